@@ -1,0 +1,156 @@
+//! Questions to the person, and the rules and trust that spare them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{FileDiff, SessionId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Approval {
+    pub id: String,
+    pub call: String,
+    pub tool: String,
+    pub subject: Subject,
+    /// Why this needs asking.
+    pub reason: String,
+    /// The rules that `always` would save for the project. If there are none, do not offer it.
+    pub rules: Vec<String>,
+}
+
+/// Exactly what would happen. Paths are real: links are resolved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Subject {
+    Command {
+        command: String,
+        cwd: String,
+        access: Access,
+    },
+    Read {
+        path: String,
+    },
+    Write {
+        diff: FileDiff,
+    },
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// What a command could reach.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    /// The project, and no network.
+    #[default]
+    Sandbox,
+    /// The project and the network.
+    Network,
+    /// All that the person can.
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Allow,
+    /// Allow, and save the approval's rules for the project.
+    Always,
+    #[default]
+    Deny,
+}
+
+/// Answers a question. The first answer from any client counts; a later one gets `not_found`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AnswerApproval {
+    pub session: SessionId,
+    pub approval: String,
+    pub decision: Decision,
+    /// With `deny`, what the model should do instead.
+    pub message: Option<String>,
+}
+
+/// Lists the rules that hold in a folder's project.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ListRules {
+    pub cwd: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Rules {
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Rule {
+    pub rule: String,
+    pub deny: bool,
+    pub source: RuleSource,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RuleSource {
+    /// Saved for this project by `always` or `rules.add`.
+    #[default]
+    Saved,
+    /// From `config.toml`, for every project.
+    Config,
+    /// From the project's own trusted `.horon/` folder.
+    Project,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// Saves a rule for a folder's project.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AddRule {
+    pub cwd: String,
+    pub rule: String,
+    #[serde(default)]
+    pub deny: bool,
+}
+
+/// Removes a saved rule.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RemoveRule {
+    pub cwd: String,
+    pub rule: String,
+    #[serde(default)]
+    pub deny: bool,
+}
+
+/// Shows a project's own Horon files and whether they are trusted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetTrust {
+    pub cwd: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Trust {
+    pub project: String,
+    /// Empty if the project has nothing to trust.
+    pub files: Vec<TrustFile>,
+    /// Of those files' names and content.
+    pub digest: String,
+    pub trusted: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TrustFile {
+    pub path: String,
+    pub text: String,
+}
+
+/// Trusts exactly the content that was shown. Fails with `conflict` if it has changed since.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SetTrust {
+    pub cwd: String,
+    /// From `trust.get`; null withdraws the trust.
+    pub digest: Option<String>,
+}

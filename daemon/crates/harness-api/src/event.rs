@@ -1,0 +1,125 @@
+//! What a subscriber hears. Events with a `seq` are stored and can be replayed; the others show work in flight and are
+//! superseded by a stored one.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Approval, ContextUse, Decision, Failure, Image, Mode, QueuedPrompt, SessionId, Settings, ToolCall, ToolStatus,
+    ToolView,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Event {
+    pub session: SessionId,
+    /// Rises within a session, with gaps. Null for events that are not stored.
+    pub seq: Option<u64>,
+    pub time: u64,
+    #[serde(flatten)]
+    pub body: EventBody,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum EventBody {
+    /// A turn began. The messages that it answers follow.
+    TurnStarted { profile: String, model: String, mode: Mode },
+    /// A prompt reached the conversation, and so left the queue if it was there.
+    UserMessage { id: String, text: String, images: Vec<Image> },
+    /// A whole reply, which replaces the one in flight.
+    AssistantMessage {
+        text: String,
+        reasoning: String,
+        calls: Vec<ToolCall>,
+        usage: Usage,
+        context: Option<ContextUse>,
+    },
+    /// A call was permitted and is running.
+    ToolStarted { call: String, name: String },
+    /// A call ended, whether or not it started. `output` is what the model is told.
+    ToolFinished {
+        call: String,
+        name: String,
+        status: ToolStatus,
+        output: String,
+        view: Option<ToolView>,
+        duration_ms: u64,
+    },
+    /// A call waits for `approval.answer`.
+    ApprovalRequested { approval: Approval },
+    /// A question is closed. `decision` is null if its turn ended first.
+    ApprovalResolved { approval: String, decision: Option<Decision> },
+    /// A turn is over, and so is any reply in flight.
+    TurnEnded {
+        status: TurnStatus,
+        error: Option<Failure>,
+        usage: Usage,
+        /// What the file tools wrote. Commands may have changed more.
+        changed_files: Vec<String>,
+        /// What was denied, a sentence each.
+        refusals: Vec<String>,
+    },
+    /// A prompt joined the queue, or the queued one with its id was changed.
+    PromptQueued { prompt: QueuedPrompt },
+    /// A prompt left the queue unsent.
+    PromptWithdrawn { id: String },
+    /// The session's settings are now these.
+    SettingsChanged { settings: Settings },
+    /// The model now gets a shorter history. `summary` is null if dropping old tool results was enough.
+    Compacted { summary: Option<String>, tokens_before: u64, context: ContextUse },
+    /// Forget the conversation's events from the `seq` in `from` up to this one.
+    Rewound { from: u64 },
+    /// An edit was undone, or with `redo` made again.
+    FilesRestored { paths: Vec<String>, redo: bool },
+    /// Something that the person should know, such as a damaged record or a parameter that the endpoint refused.
+    Warning { text: String },
+
+    /// Not stored. A request went to the model: drop any partial reply. After a reconnect or a catch-up the same `reply`
+    /// comes again, followed by its text from the start.
+    ReplyStarted { reply: String },
+    /// Not stored. More of the reply's text.
+    TextDelta { text: String },
+    /// Not stored. More of the reply's reasoning.
+    ReasoningDelta { text: String },
+    /// Not stored. The model is writing a call to this tool.
+    CallDrafting { name: String },
+    /// Not stored. The request failed and is sent again after `delay_ms`: drop any partial reply.
+    Retrying { attempt: u32, max_attempts: u32, delay_ms: u64, reason: String },
+    /// Not stored. The history is being shortened.
+    Compacting,
+    /// Not stored. More output of a running call, starting `offset` UTF-8 bytes into all that it has printed. A flood is
+    /// thinned, and after a reconnect the latest output comes again.
+    ToolOutput { call: String, offset: u64, text: String },
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TurnStatus {
+    Completed,
+    /// A client stopped it.
+    Cancelled,
+    Failed,
+    /// It reached `max_steps`.
+    Limit,
+    /// The daemon stopped or crashed under it.
+    Interrupted,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// Tokens as the endpoint reported them, or as estimated where it reported none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Usage {
+    pub input_tokens: u64,
+    /// The part of the input that came from the endpoint's cache.
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+}

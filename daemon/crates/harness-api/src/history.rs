@@ -1,0 +1,159 @@
+//! A session's past: reading it, following it, searching it and going back in it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Event, FileDiff, SessionId, SessionInfo};
+
+/// Reads stored events from the end backwards, without those that a rewind took back.
+/// A page never parts a tool call from its result, so it may pass `limit`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetHistory {
+    pub session: SessionId,
+    /// The `before` of the page after this one; left out, the latest page.
+    pub before: Option<u64>,
+    /// 200 by default, 1,000 at most.
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct HistoryPage {
+    /// Oldest first.
+    pub events: Vec<Event>,
+    /// Pass this to get the older page; null at the start of the session.
+    pub before: Option<u64>,
+    /// Subscribe after this to miss nothing since the latest page.
+    pub last_seq: u64,
+}
+
+/// Asks for `event` notifications: after the result come the stored events past `after`, then the reply and the
+/// command output in flight, then all that happens. Subscribing again replaces the connection's earlier subscription.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Subscribe {
+    pub session: SessionId,
+    /// Left out, nothing stored is replayed.
+    pub after: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Unsubscribe {
+    pub session: SessionId,
+}
+
+/// Finds text in the titles, messages and tool results of all sessions, ignoring case.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SearchSessions {
+    pub query: String,
+    /// 50 by default, 1,000 at most.
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SearchHits {
+    /// One for each session that matches, the latest updated first.
+    pub hits: Vec<SearchHit>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SearchHit {
+    pub session: SessionInfo,
+    pub seq: u64,
+    pub excerpt: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ExportSession {
+    pub session: SessionId,
+    #[serde(default)]
+    pub format: ExportFormat,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ExportFormat {
+    #[default]
+    Markdown,
+    Json,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Text {
+    pub text: String,
+}
+
+/// Reads an image that an event names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetBlob {
+    pub session: SessionId,
+    pub blob: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Blob {
+    /// Base64.
+    pub data: String,
+}
+
+/// Copies a session into a new one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ForkSession {
+    pub session: SessionId,
+    /// The `seq` of a `user_message`: the copy ends just before it. Left out, all is copied.
+    pub before: Option<u64>,
+}
+
+/// Takes back a message and all after it. The log keeps them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RewindSession {
+    pub session: SessionId,
+    /// The `seq` of a `user_message`.
+    pub before: u64,
+    /// Also undo the file edits made since. If one cannot be undone, nothing is changed.
+    #[serde(default)]
+    pub undo_edits: bool,
+}
+
+/// Takes back the latest file-writing call. Fails with `conflict`, naming the paths, if they were changed since.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Undo {
+    pub session: SessionId,
+    #[serde(default)]
+    pub force: bool,
+}
+
+/// The mirror image of `session.undo`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Redo {
+    pub session: SessionId,
+    #[serde(default)]
+    pub force: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Restored {
+    pub paths: Vec<String>,
+    /// Those among them where `force` overwrote somebody's change.
+    pub overwritten: Vec<String>,
+}
+
+/// Reads the edit journal, which lives in the daemon's memory and is empty after a restart.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ListEdits {
+    pub session: SessionId,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Edits {
+    /// Oldest first.
+    pub edits: Vec<Edit>,
+}
+
+/// One file-writing call.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Edit {
+    pub call: String,
+    /// The `seq` of its turn's `turn_started`.
+    pub turn: u64,
+    pub files: Vec<FileDiff>,
+    pub undone: bool,
+}

@@ -1,0 +1,40 @@
+//! What Horon's clients may say and hear, and where its sockets are.
+//!
+//! These types are the only definition of the wire: the JSON Schema and the other SDKs' types are generated from them.
+//! Within one protocol version things are only added, so build parameters with `..Default::default()`, match with `..`
+//! and expect kinds of event that you do not know. Times are milliseconds since the Unix epoch.
+
+mod approval;
+#[doc(hidden)]
+pub mod control;
+mod daemon;
+mod egress;
+mod error;
+mod event;
+mod history;
+pub mod limits;
+mod locations;
+mod method;
+mod project;
+mod prompt;
+pub mod rpc;
+mod session;
+mod setup;
+mod tool;
+
+pub use approval::*;
+pub use daemon::*;
+pub use egress::*;
+pub use error::*;
+pub use event::*;
+pub use history::*;
+pub use locations::*;
+pub use method::*;
+pub use project::*;
+pub use prompt::*;
+pub use session::*;
+pub use setup::*;
+pub use tool::*;
+
+/// The version of the protocol that these types describe.
+pub const PROTOCOL_VERSION: u32 = 1;

@@ -1,0 +1,114 @@
+//! The table of methods: each one's name, parameters and result.
+
+use schemars::generate::SchemaSettings;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use crate::*;
+
+/// The parameters of a method, which name it and its result.
+pub trait Method: Serialize + DeserializeOwned {
+    const NAME: &'static str;
+    /// Whether a client may send it again when the connection broke before the answer.
+    const REPEATABLE: bool;
+    type Result: Serialize + DeserializeOwned;
+}
+
+macro_rules! methods {
+    (@repeatable repeatable) => { true };
+    (@repeatable once) => { false };
+    ($($again:ident $name:literal $params:ident -> $result:ident;)*) => {
+        $(impl Method for $params {
+            const NAME: &'static str = $name;
+            const REPEATABLE: bool = methods!(@repeatable $again);
+            type Result = $result;
+        })*
+
+        /// The whole protocol as a JSON Schema, with the table of methods under `x-methods`.
+        pub fn schema() -> Value {
+            let mut generator = SchemaSettings::draft2020_12().into_generator();
+            let mut methods = Map::new();
+            $(methods.insert($name.into(), json!({
+                "params": generator.subschema_for::<$params>(),
+                "result": generator.subschema_for::<$result>(),
+                "repeatable": <$params as Method>::REPEATABLE,
+            }));)*
+            json!({
+                "$schema": "https://json-schema.org/draft/2020-12/schema",
+                "title": "Horon harness API",
+                "x-protocol": PROTOCOL_VERSION,
+                "x-methods": methods,
+                "x-notifications": {
+                    rpc::EVENT: generator.subschema_for::<Event>(),
+                    rpc::CHANGE: generator.subschema_for::<Change>(),
+                },
+                "$defs": generator.take_definitions(true),
+            })
+        }
+    };
+}
+
+methods! {
+    repeatable "hello" Hello -> Welcome;
+    repeatable "daemon.watch" Watch -> Empty;
+    repeatable "daemon.info" GetDaemonInfo -> DaemonInfo;
+
+    once "session.create" CreateSession -> SessionInfo;
+    repeatable "session.list" ListSessions -> SessionPage;
+    repeatable "session.get" GetSession -> SessionState;
+    repeatable "session.update" UpdateSession -> SessionInfo;
+    once "session.delete" DeleteSession -> Empty;
+
+    repeatable "session.prompt" Prompt -> Accepted;
+    once "session.resume" Resume -> Accepted;
+    once "session.compact" Compact -> Accepted;
+    repeatable "session.cancel" Cancel -> Empty;
+    repeatable "queue.edit" EditQueued -> Empty;
+    once "queue.withdraw" WithdrawQueued -> Empty;
+    repeatable "approval.answer" AnswerApproval -> Empty;
+
+    repeatable "session.history" GetHistory -> HistoryPage;
+    repeatable "session.subscribe" Subscribe -> SessionState;
+    repeatable "session.unsubscribe" Unsubscribe -> Empty;
+    repeatable "session.search" SearchSessions -> SearchHits;
+    repeatable "session.export" ExportSession -> Text;
+    repeatable "session.blob" GetBlob -> Blob;
+    once "session.fork" ForkSession -> SessionInfo;
+    once "session.rewind" RewindSession -> Empty;
+    once "session.undo" Undo -> Restored;
+    once "session.redo" Redo -> Restored;
+    repeatable "session.edits" ListEdits -> Edits;
+
+    repeatable "job.list" ListJobs -> Jobs;
+    repeatable "job.stop" StopJob -> Empty;
+
+    repeatable "rules.list" ListRules -> Rules;
+    repeatable "rules.add" AddRule -> Rules;
+    repeatable "rules.remove" RemoveRule -> Rules;
+    repeatable "trust.get" GetTrust -> Trust;
+    repeatable "trust.set" SetTrust -> Trust;
+
+    repeatable "egress.list" ListEgress -> EgressPage;
+    repeatable "egress.get" GetEgress -> EgressRequest;
+    repeatable "telemetry.get" GetTelemetry -> Telemetry;
+    repeatable "telemetry.set" SetTelemetry -> Telemetry;
+
+    repeatable "config.get" GetConfig -> Config;
+    repeatable "config.edit" EditConfig -> Config;
+    repeatable "provider.presets" ListPresets -> Presets;
+    repeatable "provider.discover" DiscoverProviders -> Presets;
+    repeatable "provider.models" ListModels -> Models;
+    repeatable "provider.test" TestProvider -> Empty;
+    repeatable "auth.set" SetKey -> Empty;
+    repeatable "auth.remove" RemoveKey -> Empty;
+    repeatable "auth.status" GetAuthStatus -> AuthStatus;
+
+    repeatable "files.find" FindFiles -> Paths;
+    repeatable "git.status" GetGitStatus -> GitStatus;
+    repeatable "git.diff" GetGitDiff -> GitDiff;
+    repeatable "git.draft_message" DraftCommitMessage -> Text;
+    once "git.commit" Commit -> Committed;
+    once "worktree.merge" MergeWorktree -> Committed;
+    once "worktree.remove" RemoveWorktree -> Empty;
+}

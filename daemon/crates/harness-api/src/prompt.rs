@@ -1,0 +1,110 @@
+//! Starting, steering and stopping turns.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::SessionId;
+
+/// Sends a message. The result means that it is on disk; all else arrives as events. The `user_message` with this
+/// `id` marks where the model got it, and the next `turn_ended` ends its turn.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Prompt {
+    pub session: SessionId,
+    /// Chosen by the client, unique in the session: sent again, the prompt counts once.
+    pub id: String,
+    pub text: String,
+    #[serde(default)]
+    pub images: Vec<ImageData>,
+    #[serde(default)]
+    pub delivery: Delivery,
+    #[serde(default)]
+    pub options: TurnOptions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TurnOptions {
+    /// Whether anyone can answer an approval. If not, what would ask is refused.
+    #[serde(default)]
+    pub interactive: bool,
+    /// Allow rules for this turn alone.
+    #[serde(default)]
+    pub allow: Vec<String>,
+    /// End the turn with `limit` after this many replies.
+    pub max_steps: Option<u32>,
+}
+
+/// What becomes of a prompt while a turn is running.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    /// It starts a turn of its own once this one has completed.
+    #[default]
+    Queue,
+    /// It joins this turn before the next request to the model.
+    Steer,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ImageData {
+    /// A PNG, JPEG, GIF or WebP file in base64.
+    pub data: String,
+}
+
+/// An image stored with the session; `session.blob` reads it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Image {
+    pub blob: String,
+    pub media_type: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Accepted {
+    /// Subscribe after this to see all that the call brings about.
+    pub after: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct QueuedPrompt {
+    pub id: String,
+    pub text: String,
+    pub images: Vec<Image>,
+    pub delivery: Delivery,
+}
+
+/// Changes a prompt that is still waiting.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct EditQueued {
+    pub session: SessionId,
+    pub id: String,
+    pub text: Option<String>,
+    pub delivery: Option<Delivery>,
+}
+
+/// Removes a prompt that is still waiting.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct WithdrawQueued {
+    pub session: SessionId,
+    pub id: String,
+}
+
+/// Starts a turn without a new message: it carries on after one that failed or was stopped, and takes the first
+/// queued prompt if there is one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Resume {
+    pub session: SessionId,
+    #[serde(default)]
+    pub options: TurnOptions,
+}
+
+/// Stops the running turn, if any, and returns once it has ended. Queued prompts stay until `session.resume`,
+/// or until a later turn completes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Cancel {
+    pub session: SessionId,
+}
+
+/// Starts a turn that only shortens what the model is sent. The log keeps everything.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Compact {
+    pub session: SessionId,
+}

@@ -1,0 +1,44 @@
+//! The JSON-RPC 2.0 envelope, one message a line. Batches are not part of the protocol.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ErrorCode, Failure};
+
+/// The method name of notifications that carry an [`Event`](crate::Event).
+pub const EVENT: &str = "event";
+/// The method name of notifications that carry a [`Change`](crate::Change).
+pub const CHANGE: &str = "change";
+
+/// The `error` member of a response.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ErrorObject {
+    pub code: i32,
+    pub message: String,
+    pub data: ErrorData,
+}
+
+/// Names the error more finely than JSON-RPC's number does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ErrorData {
+    pub code: ErrorCode,
+}
+
+impl From<Failure> for ErrorObject {
+    fn from(Failure { code, message }: Failure) -> Self {
+        let number = match code {
+            ErrorCode::ParseError => -32700,
+            ErrorCode::InvalidRequest => -32600,
+            ErrorCode::MethodNotFound => -32601,
+            ErrorCode::InvalidParams => -32602,
+            ErrorCode::Internal => -32603,
+            _ => -32000,
+        };
+        Self { code: number, message, data: ErrorData { code } }
+    }
+}
+
+impl From<ErrorObject> for Failure {
+    fn from(error: ErrorObject) -> Self {
+        Self::new(error.data.code, error.message)
+    }
+}

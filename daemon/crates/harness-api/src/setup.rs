@@ -1,0 +1,145 @@
+//! Config, providers and keys.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Failure;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetConfig {}
+
+/// The config in force, which is the last good one if the file is broken.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Config {
+    pub path: String,
+    /// Line and cause, if the file is broken.
+    pub error: Option<String>,
+    pub warnings: Vec<String>,
+    pub default_provider: Option<String>,
+    pub profiles: Vec<Profile>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Profile {
+    pub name: String,
+    pub base_url: String,
+    /// `bearer`, `header` or `none`.
+    pub auth: String,
+    pub auth_header: Option<String>,
+    pub api_key_env: Option<String>,
+    pub api_key_command: Option<String>,
+    /// Its own, else the one under `[provider]`.
+    pub default_model: Option<String>,
+    pub context_window: Option<u64>,
+}
+
+/// Changes keys of `config.toml`, keeping its comments. If the result would be broken, nothing is written.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct EditConfig {
+    pub edits: Vec<ConfigEdit>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ConfigEdit {
+    /// Such as `["providers", "work", "base_url"]`.
+    pub key: Vec<String>,
+    /// Null removes the key or table.
+    #[serde(default)]
+    pub value: serde_json::Value,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ListPresets {}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Presets {
+    pub presets: Vec<Preset>,
+}
+
+/// A known provider. `preset = "name"` in a profile fills in the rest.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Preset {
+    pub name: String,
+    pub label: String,
+    pub base_url: String,
+    /// Null if it needs no key.
+    pub api_key_env: Option<String>,
+    /// Whether this client's environment has that variable.
+    pub key_in_env: bool,
+    /// Whether it runs on this computer.
+    pub local: bool,
+}
+
+/// Asks the local presets' addresses for their models, and gives those that answered.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DiscoverProviders {}
+
+/// Asks a profile's endpoint for its models.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ListModels {
+    /// Left out, the default one.
+    pub profile: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Models {
+    pub models: Vec<Model>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Model {
+    pub id: String,
+    pub context_window: Option<u64>,
+}
+
+/// Sends one small real request with a tool. It fails with `auth`, `wrong_path`, `unknown_model`, `no_tool_support`,
+/// `unreachable` or another of a turn's codes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TestProvider {
+    pub profile: Option<String>,
+    pub model: Option<String>,
+}
+
+/// Puts a profile's key into the system's keychain. No method gives a key back.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SetKey {
+    pub profile: String,
+    pub key: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RemoveKey {
+    pub profile: String,
+}
+
+/// Says where each profile's key would come from, for this client.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetAuthStatus {}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AuthStatus {
+    pub profiles: Vec<KeyStatus>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct KeyStatus {
+    pub profile: String,
+    pub source: KeySource,
+    /// Why there is no key, if one is needed.
+    pub problem: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum KeySource {
+    NotNeeded,
+    Environment,
+    Command,
+    Keychain,
+    Missing,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}

@@ -1,0 +1,130 @@
+//! Tool calls as a screen shows them, and the background jobs that they leave.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Image, SessionId};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolCall {
+    /// Unique in the session.
+    pub id: String,
+    pub name: String,
+    /// As the model wrote them; a string if that was not JSON.
+    pub arguments: serde_json::Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ToolStatus {
+    Ok,
+    Error,
+    /// A rule, the mode or the person refused it.
+    Denied,
+    /// Its turn was stopped, or the daemon was.
+    Interrupted,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// What a result's card shows beside its output.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ToolView {
+    Read {
+        path: String,
+        first_line: u64,
+        last_line: u64,
+    },
+    Image {
+        path: String,
+        image: Image,
+    },
+    Edit {
+        diff: FileDiff,
+    },
+    /// `exit_code` is null if the command was ended or goes on as `job`.
+    Command {
+        exit_code: Option<i32>,
+        sandboxed: bool,
+        job: Option<u32>,
+    },
+    Matches {
+        count: u64,
+    },
+    Plan {
+        steps: Vec<PlanStep>,
+    },
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FileDiff {
+    /// Absolute.
+    pub path: String,
+    pub change: FileChange,
+    pub added: u64,
+    pub removed: u64,
+    /// Unified hunks, from the first `@@`. Null for a binary file or a diff too large to show.
+    pub patch: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileChange {
+    Added,
+    #[default]
+    Modified,
+    Deleted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PlanStep {
+    pub text: String,
+    pub status: StepStatus,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StepStatus {
+    #[default]
+    Pending,
+    Active,
+    Done,
+}
+
+/// Lists the commands that the session runs in the background.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ListJobs {
+    pub session: SessionId,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Jobs {
+    pub jobs: Vec<Job>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Job {
+    pub id: u32,
+    pub command: String,
+    pub started: u64,
+    pub running: bool,
+    pub exit_code: Option<i32>,
+    /// The end of what it has printed.
+    pub output: String,
+}
+
+/// Ends a job and all that it started.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct StopJob {
+    pub session: SessionId,
+    pub job: u32,
+}
