@@ -1,1 +1,3 @@
+//! Everything a Horon session keeps on disk.
 
+pub mod record;

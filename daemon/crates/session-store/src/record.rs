@@ -1,0 +1,411 @@
+//! The records of a session's log, as they are stored. What a release has written must always open, so these types
+//! change only by gaining kinds and optional fields. Times are milliseconds since the Unix epoch.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// One line of `events.jsonl`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub seq: u64,
+    pub time: u64,
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Body {
+    /// Always the first record.
+    Created(Created),
+    /// The session's settings from here on, whole.
+    Configured(Settings),
+    /// Sets a tag, or without a value removes it.
+    Tagged {
+        name: String,
+        value: Option<String>,
+    },
+    Archived {
+        archived: bool,
+    },
+    /// A prompt waits for its turn. A later one with the same id replaces it in its place.
+    Queued {
+        prompt: Prompt,
+        steer: bool,
+    },
+    Withdrawn {
+        id: String,
+    },
+    /// The conversation from the seq `from` up to this record no longer counts.
+    Rewound {
+        from: u64,
+    },
+
+    // The kinds from here on are the conversation, which a rewind takes back.
+    TurnStarted {
+        profile: String,
+        model: String,
+        mode: Mode,
+    },
+    /// What every later request begins with.
+    Snapshot(Snapshot),
+    /// A prompt reaches the model, and leaves the queue if it was there.
+    User(Prompt),
+    /// Horon's own words to the model, such as that the mode changed.
+    Note {
+        text: String,
+    },
+    Assistant(Reply),
+    ApprovalAsked(Approval),
+    /// Without a decision, the turn ended first.
+    ApprovalAnswered {
+        id: String,
+        decision: Option<Decision>,
+    },
+    /// Written before a call with effects runs, so that after a crash it is known to have begun.
+    ToolStarted {
+        call: String,
+        name: String,
+    },
+    ToolFinished(ToolResult),
+    TurnEnded(TurnEnd),
+    Compacted(Compaction),
+    /// An edit was undone or redone.
+    Restored {
+        paths: Vec<PathBuf>,
+        redo: bool,
+    },
+    /// For the person, not the model.
+    Warning {
+        text: String,
+    },
+    /// Added by a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Created {
+    pub format: u32,
+    pub cwd: PathBuf,
+    pub project: PathBuf,
+    /// The branch of the worktree that was made for the session.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
+    /// For a worker, the session that started it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forked_from: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
+    #[serde(default)]
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    ReadOnly,
+    Ask,
+    #[default]
+    Workspace,
+    Full,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub system: String,
+    /// The request's `tools`, as sent.
+    pub tools: Vec<Value>,
+    #[serde(flatten)]
+    pub sources: Sources,
+}
+
+/// Where a text came from and what was kept out of it, for the ledger.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sources {
+    /// The files whose content it carries.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<PathBuf>,
+    /// The names of the secrets that were masked in it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub id: String,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    #[serde(flatten)]
+    pub sources: Sources,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    /// The SHA-256 that names its blob.
+    pub blob: String,
+    pub media_type: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reasoning: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
+    /// Names the endpoint that made it, the only one to get its reasoning and `extra` back.
+    #[serde(default)]
+    pub origin: String,
+    /// The message's fields that only that endpoint understands.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub extra: Map<String, Value>,
+    /// Whether the output limit cut it short.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut: bool,
+    #[serde(default)]
+    pub usage: Usage,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<ContextUse>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// Unique in the session, which the endpoint's `wire_id` may not be.
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wire_id: Option<String>,
+    pub name: String,
+    /// As the model wrote them, JSON or not.
+    pub arguments: String,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub extra: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(more.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ContextUse {
+    pub tokens: u64,
+    pub window: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    pub id: String,
+    pub call: String,
+    pub tool: String,
+    pub subject: Subject,
+    pub reason: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Subject {
+    Command {
+        command: String,
+        cwd: PathBuf,
+        access: Access,
+    },
+    Read {
+        path: PathBuf,
+    },
+    Write {
+        diff: FileDiff,
+    },
+    /// Added by a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    #[default]
+    Sandbox,
+    Network,
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Allow,
+    Always,
+    Deny,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub call: String,
+    pub name: String,
+    pub status: ToolStatus,
+    /// What the model is told: masked and capped.
+    pub output: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view: Option<View>,
+    /// The files whose present content the model now knows, having read or written them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seen: Vec<Seen>,
+    #[serde(flatten)]
+    pub sources: Sources,
+    #[serde(default)]
+    pub duration_ms: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStatus {
+    #[default]
+    Ok,
+    Error,
+    Denied,
+    Interrupted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Seen {
+    pub path: PathBuf,
+    pub sha256: String,
+}
+
+/// The part of a result that is for the screen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum View {
+    Read {
+        path: PathBuf,
+        first_line: u64,
+        last_line: u64,
+    },
+    Image {
+        path: PathBuf,
+        image: Image,
+    },
+    Edit {
+        diff: FileDiff,
+    },
+    Command {
+        exit_code: Option<i32>,
+        sandboxed: bool,
+        job: Option<u32>,
+    },
+    Matches {
+        count: u64,
+    },
+    Plan {
+        steps: Vec<PlanStep>,
+    },
+    /// Added by a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileDiff {
+    pub path: PathBuf,
+    pub change: FileChange,
+    pub added: u64,
+    pub removed: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileChange {
+    Added,
+    #[default]
+    Modified,
+    Deleted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PlanStep {
+    pub text: String,
+    pub status: StepStatus,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepStatus {
+    #[default]
+    Pending,
+    Active,
+    Done,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TurnEnd {
+    pub status: TurnStatus,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<TurnError>,
+    #[serde(default)]
+    pub usage: Usage,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_files: Vec<PathBuf>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnStatus {
+    #[default]
+    Completed,
+    Cancelled,
+    Failed,
+    Limit,
+    Interrupted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TurnError {
+    pub code: String,
+    pub message: String,
+}
+
+/// Shortens what the model is sent. The records before it stay in the log.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Compaction {
+    /// Stands in for all messages before the seq `keep_from`. Without one, no message is dropped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    pub keep_from: u64,
+    /// Tool results before this seq are sent as a short note.
+    pub clear_before: u64,
+    pub tokens_before: u64,
+    pub context: ContextUse,
+}
