@@ -27,6 +27,14 @@ pub enum Answer {
     Failed { message: String },
 }
 
+/// An entry of the array in the home's `servers.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Server {
+    pub pid: u32,
+    pub socket: PathBuf,
+    pub api_socket: PathBuf,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     pub pid: u32,

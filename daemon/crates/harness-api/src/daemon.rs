@@ -54,6 +54,8 @@ pub enum Change {
     Sessions,
     /// `config.toml` changed: call `config.get` again.
     Config,
+    /// Somebody stopped the daemon on purpose. Every connection gets this last, whether or not it watches.
+    Stopping,
     /// Added by a later version.
     #[serde(other)]
     #[schemars(skip)]

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use crate::control::Server;
+
 /// The longest socket path that every Unix takes; macOS sets it.
 const SOCKET_PATH_BYTES: usize = 103;
 
@@ -40,6 +42,14 @@ impl Locations {
             debug_socket: socket("debug"),
             home,
         })
+    }
+
+    /// Where `servers.json` says that this home's daemon listens. A client tries these when its own do not answer: the
+    /// daemon may have been started with another runtime folder, as from a desktop while the client is on SSH.
+    pub fn announced(&self) -> Option<Self> {
+        let servers: Vec<Server> = serde_json::from_slice(&std::fs::read(self.home.join("servers.json")).ok()?).ok()?;
+        let server = servers.into_iter().next()?;
+        Some(Self { api_socket: server.api_socket, daemon_socket: server.socket, ..self.clone() })
     }
 
     /// Refuses a socket in the shared temporary folder unless its folder is this user's alone. A client must ask this

@@ -27,23 +27,28 @@ macro_rules! methods {
 
         /// The whole protocol as a JSON Schema, with the table of methods under `x-methods`.
         pub fn schema() -> Value {
-            let mut generator = SchemaSettings::draft2020_12().into_generator();
+            let mut said = SchemaSettings::draft2020_12().for_deserialize().into_generator();
+            let mut heard = SchemaSettings::draft2020_12().for_serialize().into_generator();
             let mut methods = Map::new();
             $(methods.insert($name.into(), json!({
-                "params": generator.subschema_for::<$params>(),
-                "result": generator.subschema_for::<$result>(),
+                "params": said.subschema_for::<$params>(),
+                "result": heard.subschema_for::<$result>(),
                 "repeatable": <$params as Method>::REPEATABLE,
             }));)*
+            let notifications = json!({
+                rpc::EVENT: heard.subschema_for::<Event>(),
+                rpc::CHANGE: heard.subschema_for::<Change>(),
+            });
+            // A type that travels both ways takes the looser form, in which a client may leave fields out.
+            let mut definitions = heard.take_definitions(true);
+            definitions.extend(said.take_definitions(true));
             json!({
                 "$schema": "https://json-schema.org/draft/2020-12/schema",
                 "title": "Horon harness API",
                 "x-protocol": PROTOCOL_VERSION,
                 "x-methods": methods,
-                "x-notifications": {
-                    rpc::EVENT: generator.subschema_for::<Event>(),
-                    rpc::CHANGE: generator.subschema_for::<Change>(),
-                },
-                "$defs": generator.take_definitions(true),
+                "x-notifications": notifications,
+                "$defs": definitions,
             })
         }
     };

@@ -1,4 +1,5 @@
-//! The JSON-RPC 2.0 envelope, one message a line. Batches are not part of the protocol.
+//! The JSON-RPC 2.0 envelope, one message a line. Batches are not part of the protocol. A connection's calls run side
+//! by side: where order matters, wait for the result.
 
 use serde::{Deserialize, Serialize};
 
