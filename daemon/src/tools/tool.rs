@@ -1,0 +1,139 @@
+//! What a tool is: a typed input, an effect that is declared before anything happens, and a run.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use session_store::Blobs;
+use session_store::record::{Access, FileDiff, Image, Seen, Sources, ToolStatus, View};
+use tokio_util::sync::CancellationToken;
+
+use super::shell::Jobs;
+use crate::environment::Environment;
+use crate::files::{Journal, ReadSet};
+use crate::permissions::Boundary;
+use crate::secrets::{Masker, Vault};
+
+pub trait Tool {
+    /// Gives the model its schema too. The doc comments of its fields are sent with every request: keep them short.
+    type Input: DeserializeOwned + JsonSchema;
+    const NAME: &'static str;
+    const DESCRIPTION: &'static str;
+    /// Whether its calls may run side by side.
+    const CHANGES_NOTHING: bool;
+
+    /// Works out what the call would do. It may block and read, but changes nothing, and its errors tell nothing of
+    /// a file that the model may not read.
+    fn prepare(input: Self::Input, context: Arc<Context>) -> Result<Prepared, ToolError>;
+}
+
+pub struct Prepared {
+    pub effect: Effect,
+    /// Polled only once the effect is permitted. Ends soon after the context's `cancel`.
+    pub run: BoxFuture<'static, Result<Output, ToolError>>,
+}
+
+impl Prepared {
+    /// A call whose work blocks, and so gets a thread.
+    pub fn blocking(effect: Effect, work: impl FnOnce() -> Result<Output, ToolError> + Send + 'static) -> Self {
+        let run = async { tokio::task::spawn_blocking(work).await.map_err(|error| ToolError::new(error.to_string()))? };
+        Self { effect, run: Box::pin(run) }
+    }
+}
+
+/// What the boundary judges. Paths are real: absolute, with links resolved.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    None,
+    /// Of a file, or of a folder and what is below it.
+    Read {
+        path: PathBuf,
+    },
+    /// `moved_secrets` names the secrets that the file would hold for the first time.
+    Write {
+        diff: FileDiff,
+        moved_secrets: Vec<String>,
+    },
+    Command {
+        command: String,
+        access: Access,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Output {
+    pub status: ToolStatus,
+    /// For the model. The pipeline masks and caps it; a tool that cuts text must mask it first.
+    pub text: String,
+    /// For the screen, already masked.
+    pub view: Option<View>,
+    pub images: Vec<Image>,
+    pub seen: Vec<Seen>,
+    pub sources: Sources,
+}
+
+impl Output {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn interrupted() -> Self {
+        Self { status: ToolStatus::Interrupted, ..Self::text("Interrupted.") }
+    }
+}
+
+/// Why a call failed, in words for the model: the cause and the next step. It never ends the turn.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ToolError(pub String);
+
+impl ToolError {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+/// Takes the offset and the text of what a running call has printed, already masked.
+pub type Live = Box<dyn Fn(u64, &str) + Send + Sync>;
+
+/// All that one call may use.
+pub struct Context {
+    pub call: String,
+    /// The seq of the turn's first record.
+    pub turn: u64,
+    pub cwd: PathBuf,
+    /// Without provider keys.
+    pub env: Environment,
+    pub workspace: Arc<Workspace>,
+    pub boundary: Arc<Boundary>,
+    pub masker: Arc<Masker>,
+    pub blobs: Blobs,
+    /// The bytes that this call's result may take.
+    pub cap: usize,
+    pub cancel: CancellationToken,
+    pub live: Live,
+}
+
+/// What a session's tools keep in memory between calls. It outlives the session's idle eviction.
+pub struct Workspace {
+    pub read_set: ReadSet,
+    pub journal: Journal,
+    pub jobs: Jobs,
+    pub secrets: Arc<Vault>,
+    /// The folder for output that was too long for a result. It is made when first needed.
+    pub spool: PathBuf,
+}
+
+impl Workspace {
+    pub fn new(home: &Path, spool: PathBuf) -> Self {
+        Self {
+            read_set: ReadSet::default(),
+            journal: Journal::new(spool.clone()),
+            jobs: Jobs::default(),
+            secrets: Arc::new(Vault::new(home)),
+            spool,
+        }
+    }
+}
