@@ -46,6 +46,7 @@ macro_rules! methods {
                 "$schema": "https://json-schema.org/draft/2020-12/schema",
                 "title": "Horon harness API",
                 "x-protocol": PROTOCOL_VERSION,
+                "x-frame-bytes": limits::FRAME_BYTES,
                 "x-methods": methods,
                 "x-notifications": notifications,
                 "$defs": definitions,

@@ -1,0 +1,85 @@
+// Runs programs for the project's scripts, saying what is run.
+
+import { spawnSync } from "node:child_process";
+import { accessSync, constants } from "node:fs";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("..", import.meta.url));
+
+/** @param {string} text */
+export function say(text) {
+  console.error(process.stderr.isTTY ? `\x1b[1m==> ${text}\x1b[0m` : `==> ${text}`);
+}
+
+/**
+ * @param {string} message
+ * @returns {never}
+ */
+export function fail(message) {
+  console.error(`error: ${message}`);
+  process.exit(1);
+}
+
+/**
+ * @param {string[]} command
+ * @param {import("node:child_process").SpawnSyncOptions} options
+ */
+function spawn([program = "", ...args], options) {
+  // On Windows npm and npx are batch files, which only a shell starts.
+  const shell = process.platform === "win32" && /^np[mx]$/.test(program);
+  return spawnSync(program, args, { cwd: root, shell, ...options });
+}
+
+/**
+ * Runs a command in the repository's root, in plain view, and tells whether it succeeded.
+ * @param {string[]} command
+ * @returns {boolean}
+ */
+export function attempt(command) {
+  say(command.join(" "));
+  const { status, error } = spawn(command, { stdio: "inherit" });
+  if (error) console.error(error.message);
+  return status === 0;
+}
+
+/**
+ * Like `attempt`, but a failure ends the script.
+ * @param {string[]} command
+ */
+export function run(command) {
+  if (!attempt(command)) fail(`\`${command.join(" ")}\` failed.`);
+}
+
+/**
+ * What a command prints, or nothing if it fails.
+ * @param {string[]} command
+ * @returns {string | undefined}
+ */
+export function output(command) {
+  const { status, stdout } = spawn(command, { stdio: ["ignore", "pipe", "ignore"], maxBuffer: 256 << 20 });
+  return status === 0 ? stdout.toString() : undefined;
+}
+
+/**
+ * @param {string} program
+ * @returns {boolean}
+ */
+export function onPath(program) {
+  return (process.env.PATH ?? "").split(delimiter).some((folder) => {
+    try {
+      accessSync(join(folder, executable(program)), constants.X_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  });
+}
+
+/**
+ * @param {string} program
+ * @returns {string}
+ */
+export function executable(program) {
+  return process.platform === "win32" ? `${program}.exe` : program;
+}

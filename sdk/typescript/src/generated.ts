@@ -1,0 +1,1258 @@
+// Generated from the `harness-api` crate by `npm run generate`. Do not edit.
+
+export const PROTOCOL_VERSION = 1;
+export const FRAME_BYTES = 67108864;
+
+/** Each method's parameters and result. */
+export interface Methods {
+  "hello": { params: Hello; result: Welcome };
+  "daemon.watch": { params: Watch; result: Empty };
+  "daemon.info": { params: GetDaemonInfo; result: DaemonInfo };
+  "session.create": { params: CreateSession; result: SessionInfo };
+  "session.list": { params: ListSessions; result: SessionPage };
+  "session.get": { params: GetSession; result: SessionState };
+  "session.update": { params: UpdateSession; result: SessionInfo };
+  "session.delete": { params: DeleteSession; result: Empty };
+  "session.prompt": { params: Prompt; result: Accepted };
+  "session.resume": { params: Resume; result: Accepted };
+  "session.compact": { params: Compact; result: Accepted };
+  "session.cancel": { params: Cancel; result: Empty };
+  "queue.edit": { params: EditQueued; result: Empty };
+  "queue.withdraw": { params: WithdrawQueued; result: Empty };
+  "approval.answer": { params: AnswerApproval; result: Empty };
+  "session.history": { params: GetHistory; result: HistoryPage };
+  "session.subscribe": { params: Subscribe; result: SessionState };
+  "session.unsubscribe": { params: Unsubscribe; result: Empty };
+  "session.search": { params: SearchSessions; result: SearchHits };
+  "session.export": { params: ExportSession; result: Text };
+  "session.blob": { params: GetBlob; result: Blob };
+  "session.fork": { params: ForkSession; result: SessionInfo };
+  "session.rewind": { params: RewindSession; result: Empty };
+  "session.undo": { params: Undo; result: Restored };
+  "session.redo": { params: Redo; result: Restored };
+  "session.edits": { params: ListEdits; result: Edits };
+  "job.list": { params: ListJobs; result: Jobs };
+  "job.stop": { params: StopJob; result: Empty };
+  "rules.list": { params: ListRules; result: Rules };
+  "rules.add": { params: AddRule; result: Rules };
+  "rules.remove": { params: RemoveRule; result: Rules };
+  "trust.get": { params: GetTrust; result: Trust };
+  "trust.set": { params: SetTrust; result: Trust };
+  "egress.list": { params: ListEgress; result: EgressPage };
+  "egress.get": { params: GetEgress; result: EgressRequest };
+  "telemetry.get": { params: GetTelemetry; result: Telemetry };
+  "telemetry.set": { params: SetTelemetry; result: Telemetry };
+  "config.get": { params: GetConfig; result: Config };
+  "config.edit": { params: EditConfig; result: Config };
+  "provider.presets": { params: ListPresets; result: Presets };
+  "provider.discover": { params: DiscoverProviders; result: Presets };
+  "provider.models": { params: ListModels; result: Models };
+  "provider.test": { params: TestProvider; result: Empty };
+  "auth.set": { params: SetKey; result: Empty };
+  "auth.remove": { params: RemoveKey; result: Empty };
+  "auth.status": { params: GetAuthStatus; result: AuthStatus };
+  "files.find": { params: FindFiles; result: Paths };
+  "git.status": { params: GetGitStatus; result: GitStatus };
+  "git.diff": { params: GetGitDiff; result: GitDiff };
+  "git.draft_message": { params: DraftCommitMessage; result: Text };
+  "git.commit": { params: Commit; result: Committed };
+  "worktree.merge": { params: MergeWorktree; result: Committed };
+  "worktree.remove": { params: RemoveWorktree; result: Empty };
+}
+
+/** The methods that must not be sent again when the connection broke before the answer. */
+export const UNREPEATABLE: ReadonlySet<keyof Methods> = new Set([
+  "session.create",
+  "session.delete",
+  "session.resume",
+  "session.compact",
+  "queue.withdraw",
+  "session.fork",
+  "session.rewind",
+  "session.undo",
+  "session.redo",
+  "git.commit",
+  "worktree.merge",
+  "worktree.remove",
+]);
+
+/**
+ * No parameters, or no result.
+ */
+export type Empty = Record<string, never>;
+/**
+ * Names a session. Methods also take a prefix that only one id has.
+ */
+export type SessionId = string;
+/**
+ * What the agent may do without asking.
+ */
+export type Mode = "read-only" | "ask" | "workspace" | "full";
+export type Activity = ("idle" | "running") | "waiting";
+export type TurnStatus = ("completed" | "failed") | "cancelled" | "limit" | "interrupted";
+/**
+ * What becomes of a prompt while a turn is running.
+ */
+export type Delivery = "queue" | "steer";
+/**
+ * Exactly what would happen. Paths are real: links are resolved.
+ */
+export type Subject =
+  | {
+      type: "command";
+      command: string;
+      cwd: string;
+      access: Access;
+    }
+  | {
+      type: "read";
+      path: string;
+    }
+  | {
+      type: "write";
+      diff: FileDiff;
+    };
+/**
+ * What a command could reach.
+ */
+export type Access = "sandbox" | "network" | "full";
+export type FileChange = "added" | "modified" | "deleted";
+export type StepStatus = "pending" | "active" | "done";
+export type ToolStatus = ("ok" | "error") | "denied" | "interrupted";
+/**
+ * What a result's card shows beside its output.
+ */
+export type ToolView =
+  | {
+      type: "read";
+      path: string;
+      first_line: number;
+      last_line: number;
+    }
+  | {
+      type: "image";
+      path: string;
+      image: Image;
+    }
+  | {
+      type: "edit";
+      diff: FileDiff;
+    }
+  | {
+      type: "command";
+      exit_code: number | null;
+      sandboxed: boolean;
+      job: number | null;
+    }
+  | {
+      type: "matches";
+      count: number;
+    }
+  | {
+      type: "plan";
+      steps: PlanStep[];
+    };
+export type Decision = ("allow" | "deny") | "always";
+export type ErrorCode =
+  | "parse_error"
+  | "invalid_request"
+  | "method_not_found"
+  | "invalid_params"
+  | "internal"
+  | "unsupported_protocol"
+  | "reloading"
+  | "too_large"
+  | "not_found"
+  | "busy"
+  | "conflict"
+  | "storage"
+  | "config"
+  | "no_model"
+  | "auth"
+  | "keychain"
+  | "unreachable"
+  | "wrong_path"
+  | "unknown_model"
+  | "no_tool_support"
+  | "rate_limited"
+  | "quota"
+  | "context_overflow"
+  | "provider"
+  | "stuck"
+  | "git";
+export type RuleSource = "saved" | "config" | "project";
+export type KeySource = "not_needed" | "environment" | "command" | "keychain" | "missing";
+/**
+ * Something changed that a list or a settings screen shows.
+ */
+export type Change =
+  | {
+      type: "session";
+      session: SessionInfo;
+    }
+  | {
+      type: "session_removed";
+      session: SessionId;
+    }
+  | {
+      type: "sessions";
+    }
+  | {
+      type: "config";
+    }
+  | {
+      type: "stopping";
+    };
+/**
+ * Asks for `change` notifications on this connection.
+ */
+export type Watch = Record<string, never>;
+/**
+ * Describes the installation. Measuring the disk use reads the whole home's folder listings.
+ */
+export type GetDaemonInfo = Record<string, never>;
+export type ExportFormat = "markdown" | "json";
+export type GetTelemetry = Record<string, never>;
+export type GetConfig = Record<string, never>;
+export type ListPresets = Record<string, never>;
+/**
+ * Asks the local presets' addresses for their models, and gives those that answered.
+ */
+export type DiscoverProviders = Record<string, never>;
+/**
+ * Says where each profile's key would come from, for this client.
+ */
+export type GetAuthStatus = Record<string, never>;
+export type DiffBase = "head" | "branch";
+export type EventBody =
+  | {
+      type: "turn_started";
+      profile: string;
+      model: string;
+      mode: Mode;
+    }
+  | {
+      type: "user_message";
+      id: string;
+      text: string;
+      images: Image[];
+    }
+  | {
+      type: "assistant_message";
+      text: string;
+      reasoning: string;
+      calls: ToolCall[];
+      cut: boolean;
+      usage: Usage;
+      context: ContextUse | null;
+    }
+  | {
+      type: "tool_started";
+      call: string;
+      name: string;
+    }
+  | {
+      type: "tool_finished";
+      call: string;
+      name: string;
+      status: ToolStatus;
+      output: string;
+      view: ToolView | null;
+      duration_ms: number;
+    }
+  | {
+      type: "approval_requested";
+      approval: Approval;
+    }
+  | {
+      type: "approval_resolved";
+      approval: string;
+      decision: Decision | null;
+    }
+  | {
+      type: "turn_ended";
+      status: TurnStatus;
+      error: Failure | null;
+      usage: Usage;
+      /**
+       * What the file tools wrote. Commands may have changed more.
+       */
+      changed_files: string[];
+      /**
+       * What was denied, a sentence each.
+       */
+      refusals: string[];
+    }
+  | {
+      type: "prompt_queued";
+      prompt: QueuedPrompt;
+    }
+  | {
+      type: "prompt_withdrawn";
+      id: string;
+    }
+  | {
+      type: "settings_changed";
+      settings: Settings;
+    }
+  | {
+      type: "compacted";
+      summary: string | null;
+      tokens_before: number;
+      context: ContextUse;
+    }
+  | {
+      type: "rewound";
+      from: number;
+    }
+  | {
+      type: "files_restored";
+      paths: string[];
+      redo: boolean;
+    }
+  | {
+      type: "warning";
+      text: string;
+    }
+  | {
+      type: "reply_started";
+      reply: string;
+    }
+  | {
+      type: "text_delta";
+      text: string;
+    }
+  | {
+      type: "reasoning_delta";
+      text: string;
+    }
+  | {
+      type: "call_drafting";
+      name: string;
+    }
+  | {
+      type: "retrying";
+      attempt: number;
+      max_attempts: number;
+      delay_ms: number;
+      reason: string;
+    }
+  | {
+      type: "compacting";
+    }
+  | {
+      type: "tool_output";
+      call: string;
+      offset: number;
+      text: string;
+    };
+export type Event = EventEnvelope & EventBody;
+
+export interface Welcome {
+  protocol: number;
+  version: string;
+  /**
+   * When the daemon's binary was built or installed, which orders builds of one version.
+   */
+  build: number;
+  pid: number;
+}
+export interface DaemonInfo {
+  version: string;
+  home: string;
+  logs: string;
+  /**
+   * The end of the current log file.
+   */
+  log_tail: string;
+  session_bytes: number;
+  cache_bytes: number;
+  log_bytes: number;
+  /**
+   * Why commands cannot be sandboxed here; null if they can.
+   */
+  sandbox_problem: string | null;
+}
+/**
+ * A session as a list shows it.
+ */
+export interface SessionInfo {
+  id: SessionId;
+  /**
+   * The tag `title`.
+   */
+  title: string | null;
+  /**
+   * The start of the first message.
+   */
+  preview: string;
+  tags: {
+    [k: string]: string;
+  };
+  cwd: string;
+  /**
+   * The git root above `cwd` (for a worktree, the main one's), else `cwd`.
+   */
+  project: string;
+  /**
+   * The branch of the git worktree that was made for this session.
+   */
+  worktree: string | null;
+  /**
+   * For a worker, the session that started it.
+   */
+  parent: SessionId | null;
+  created: number;
+  updated: number;
+  archived: boolean;
+  settings: Settings;
+  activity: Activity;
+  /**
+   * How the latest turn ended; null before the first has, and during a turn.
+   */
+  last_turn: TurnStatus | null;
+  last_seq: number;
+}
+/**
+ * A session's choices. As a parameter, what is left out stays as it is and an empty string goes back to the default.
+ */
+export interface Settings {
+  profile?: string | null;
+  /**
+   * A model id, or `profile:id`.
+   */
+  model?: string | null;
+  /**
+   * An endpoint to use in place of a configured profile.
+   */
+  base_url?: string | null;
+  /**
+   * Sent to the endpoint as `reasoning_effort`.
+   */
+  effort?: string | null;
+  mode?: Mode | null;
+}
+export interface SessionPage {
+  sessions: SessionInfo[];
+  next: string | null;
+}
+/**
+ * All that holds for a session as of `info.last_seq`.
+ */
+export interface SessionState {
+  info: SessionInfo;
+  queue: QueuedPrompt[];
+  approvals: Approval[];
+  plan: PlanStep[];
+  /**
+   * The sum over all turns.
+   */
+  usage: Usage;
+  /**
+   * Null before the first reply.
+   */
+  context: ContextUse | null;
+}
+export interface QueuedPrompt {
+  id: string;
+  text: string;
+  images: Image[];
+  delivery: Delivery;
+}
+/**
+ * An image stored with the session; `session.blob` reads it.
+ */
+export interface Image {
+  blob: string;
+  media_type: string;
+}
+export interface Approval {
+  id: string;
+  call: string;
+  tool: string;
+  subject: Subject;
+  /**
+   * Why this needs asking.
+   */
+  reason: string;
+  /**
+   * The rules that `always` would save for the project. If there are none, do not offer it.
+   */
+  rules: string[];
+}
+export interface FileDiff {
+  /**
+   * Absolute.
+   */
+  path: string;
+  change: FileChange;
+  added: number;
+  removed: number;
+  /**
+   * Unified hunks, from the first `@@`. Null for a binary file or a diff too large to show.
+   */
+  patch: string | null;
+}
+export interface PlanStep {
+  text: string;
+  status: StepStatus;
+}
+/**
+ * Tokens as the endpoint reported them, or as estimated where it reported none.
+ */
+export interface Usage {
+  input_tokens: number;
+  /**
+   * The part of the input that came from the endpoint's cache.
+   */
+  cached_tokens: number;
+  output_tokens: number;
+}
+/**
+ * How full the model's window is.
+ */
+export interface ContextUse {
+  tokens: number;
+  window: number;
+}
+export interface Accepted {
+  /**
+   * Subscribe after this to see all that the call brings about.
+   */
+  after: number;
+}
+export interface HistoryPage {
+  /**
+   * Oldest first.
+   */
+  events: Event[];
+  /**
+   * Pass this to get the older page; null at the start of the session.
+   */
+  before: number | null;
+  /**
+   * Subscribe after this to miss nothing since the latest page.
+   */
+  last_seq: number;
+}
+export interface ToolCall {
+  /**
+   * Unique in the session.
+   */
+  id: string;
+  name: string;
+  /**
+   * As the model wrote them; a string if that was not JSON.
+   */
+  arguments: unknown;
+}
+/**
+ * Why a call or a turn failed.
+ */
+export interface Failure {
+  code: ErrorCode;
+  /**
+   * The cause and the next step.
+   */
+  message: string;
+}
+export interface SearchHits {
+  /**
+   * One for each session that matches, the latest updated first.
+   */
+  hits: SearchHit[];
+}
+export interface SearchHit {
+  session: SessionInfo;
+  seq: number;
+  excerpt: string;
+}
+export interface Text {
+  text: string;
+}
+export interface Blob {
+  /**
+   * Base64.
+   */
+  data: string;
+}
+export interface Restored {
+  paths: string[];
+  /**
+   * Those among them where `force` overwrote somebody's change.
+   */
+  overwritten: string[];
+}
+export interface Edits {
+  /**
+   * Oldest first.
+   */
+  edits: Edit[];
+}
+/**
+ * One file-writing call.
+ */
+export interface Edit {
+  call: string;
+  /**
+   * The `seq` of its turn's `turn_started`.
+   */
+  turn: number;
+  files: FileDiff[];
+  undone: boolean;
+}
+export interface Jobs {
+  jobs: Job[];
+}
+export interface Job {
+  id: number;
+  command: string;
+  started: number;
+  running: boolean;
+  exit_code: number | null;
+  /**
+   * The end of what it has printed.
+   */
+  output: string;
+}
+export interface Rules {
+  rules: Rule[];
+}
+export interface Rule {
+  rule: string;
+  deny: boolean;
+  source: RuleSource;
+}
+export interface Trust {
+  project: string;
+  /**
+   * Empty if the project has nothing to trust.
+   */
+  files: TrustFile[];
+  /**
+   * Of those files' names and content.
+   */
+  digest: string;
+  trusted: boolean;
+}
+export interface TrustFile {
+  path: string;
+  text: string;
+}
+export interface EgressPage {
+  /**
+   * Oldest first.
+   */
+  entries: EgressEntry[];
+  /**
+   * Pass this to get the older page; null at the start.
+   */
+  before: number | null;
+  /**
+   * Totals over the whole ledger.
+   */
+  hosts: HostTotal[];
+}
+export interface EgressEntry {
+  id: number;
+  time: number;
+  /**
+   * `turn`, `title`, `compaction`, `models`, `telemetry`, `sync` and so on.
+   */
+  purpose: string;
+  method: string;
+  /**
+   * Without credentials.
+   */
+  url: string;
+  host: string;
+  /**
+   * The size of the body.
+   */
+  bytes: number;
+  /**
+   * The files whose content it carries.
+   */
+  files: string[];
+  /**
+   * How many secrets were masked in it.
+   */
+  masked: number;
+  /**
+   * Their names.
+   */
+  secrets: string[];
+}
+export interface HostTotal {
+  host: string;
+  requests: number;
+  bytes: number;
+}
+export interface EgressRequest {
+  entry: EgressEntry;
+  /**
+   * Null for an upload, of which only the hash is kept.
+   */
+  body: string | null;
+  /**
+   * Whether `body` is base64, because it was not UTF-8.
+   */
+  base64: boolean;
+  sha256: string;
+  /**
+   * The bytes from `new_start` up to `new_end` differ from the previous request with this purpose.
+   */
+  new_start: number;
+  new_end: number;
+}
+export interface Telemetry {
+  /**
+   * The opt-outs in force for this client: variables' names, or `no_telemetry`. Empty means on.
+   */
+  disabled_by: string[];
+  /**
+   * Without one, nothing is sent.
+   */
+  endpoint: string | null;
+  share_transcripts: boolean;
+  /**
+   * The body that would be sent next.
+   */
+  pending: unknown;
+}
+/**
+ * The config in force, which is the last good one if the file is broken.
+ */
+export interface Config {
+  path: string;
+  /**
+   * Line and cause, if the file is broken.
+   */
+  error: string | null;
+  warnings: string[];
+  default_provider: string | null;
+  profiles: Profile[];
+}
+export interface Profile {
+  name: string;
+  base_url: string;
+  /**
+   * `bearer`, `header` or `none`.
+   */
+  auth: string;
+  auth_header: string | null;
+  api_key_env: string | null;
+  api_key_command: string | null;
+  /**
+   * Its own, else the one under `[provider]`.
+   */
+  default_model: string | null;
+  context_window: number | null;
+}
+export interface Presets {
+  presets: Preset[];
+}
+/**
+ * A known provider. `preset = "name"` in a profile fills in the rest.
+ */
+export interface Preset {
+  name: string;
+  label: string;
+  base_url: string;
+  /**
+   * Null if it needs no key.
+   */
+  api_key_env: string | null;
+  /**
+   * Whether this client's environment has that variable.
+   */
+  key_in_env: boolean;
+  /**
+   * Whether it runs on this computer.
+   */
+  local: boolean;
+}
+export interface Models {
+  models: Model[];
+}
+export interface Model {
+  id: string;
+  context_window: number | null;
+}
+export interface AuthStatus {
+  profiles: KeyStatus[];
+}
+export interface KeyStatus {
+  profile: string;
+  source: KeySource;
+  /**
+   * Why there is no key, if one is needed.
+   */
+  problem: Failure | null;
+}
+export interface Paths {
+  /**
+   * Relative to `cwd`, best first.
+   */
+  paths: string[];
+}
+export interface GitStatus {
+  /**
+   * Null outside a repository.
+   */
+  root: string | null;
+  /**
+   * Null on a detached head.
+   */
+  branch: string | null;
+  /**
+   * The branch that this one is compared with and merged into.
+   */
+  base: string | null;
+}
+export interface GitDiff {
+  files: FileDiff[];
+}
+export interface Committed {
+  commit: string;
+}
+/**
+ * Opens a connection; nothing else is answered before it.
+ */
+export interface Hello {
+  /**
+   * The protocol version that the client was written for.
+   */
+  protocol: number;
+  /**
+   * The client's name and version, for the log.
+   */
+  client: string;
+  /**
+   * The environment for all that this connection prompts: keys, proxies and commands. It is kept in memory only.
+   * Left out, the connection keeps the one that it has, which at first is empty.
+   */
+  env?: {
+    [k: string]: string;
+  } | null;
+  /**
+   * The `horon-agent` that this client would have started. If it is newer, the daemon reloads into it.
+   */
+  binary?: string | null;
+}
+/**
+ * Makes an empty session.
+ */
+export interface CreateSession {
+  /**
+   * An absolute path to the folder to work in.
+   */
+  cwd: string;
+  title?: string | null;
+  settings?: Settings;
+  /**
+   * Work in a new git worktree of the project, on a new branch.
+   */
+  worktree?: boolean;
+}
+/**
+ * Lists sessions, the latest updated first. Workers are left out.
+ */
+export interface ListSessions {
+  /**
+   * Only those in this folder.
+   */
+  cwd?: string | null;
+  /**
+   * The archived ones in place of the others.
+   */
+  archived?: boolean;
+  /**
+   * The `next` of the page before.
+   */
+  cursor?: string | null;
+  /**
+   * 100 by default, 1,000 at most.
+   */
+  limit?: number | null;
+}
+export interface GetSession {
+  session: SessionId;
+}
+/**
+ * Changes what is given. Settings hold from the next request to the model, also within a turn.
+ */
+export interface UpdateSession {
+  session: SessionId;
+  settings?: Settings;
+  /**
+   * Tags to set, or with null to remove. Renaming sets `title`.
+   */
+  tags?: {
+    [k: string]: string | null;
+  };
+  archived?: boolean | null;
+}
+/**
+ * Stops the session's work and removes its folder and those of its workers, for good.
+ */
+export interface DeleteSession {
+  session: SessionId;
+}
+/**
+ * Sends a message. The result means that it is on disk; all else arrives as events. The `user_message` with this
+ * `id` marks where the model got it, and the next `turn_ended` ends its turn.
+ */
+export interface Prompt {
+  session: SessionId;
+  /**
+   * Chosen by the client, unique in the session: sent again, the prompt counts once.
+   */
+  id: string;
+  text: string;
+  images?: ImageData[];
+  delivery?: Delivery;
+  options?: TurnOptions;
+}
+export interface ImageData {
+  /**
+   * A PNG, JPEG, GIF or WebP file in base64.
+   */
+  data: string;
+}
+export interface TurnOptions {
+  /**
+   * Whether anyone can answer an approval. If not, what would ask is refused.
+   */
+  interactive?: boolean;
+  /**
+   * Allow rules for this turn alone.
+   */
+  allow?: string[];
+  /**
+   * End the turn with `limit` after this many replies.
+   */
+  max_steps?: number | null;
+}
+/**
+ * Starts a turn without a new message: it carries on after one that failed or was stopped, and takes the first
+ * queued prompt if there is one.
+ */
+export interface Resume {
+  session: SessionId;
+  options?: TurnOptions;
+}
+/**
+ * Starts a turn that only shortens what the model is sent. The log keeps everything.
+ */
+export interface Compact {
+  session: SessionId;
+}
+/**
+ * Stops the running turn, if any, and returns once it has ended. Queued prompts stay until `session.resume`,
+ * or until a later turn completes.
+ */
+export interface Cancel {
+  session: SessionId;
+}
+/**
+ * Changes a prompt that is still waiting.
+ */
+export interface EditQueued {
+  session: SessionId;
+  id: string;
+  text?: string | null;
+  delivery?: Delivery | null;
+}
+/**
+ * Removes a prompt that is still waiting.
+ */
+export interface WithdrawQueued {
+  session: SessionId;
+  id: string;
+}
+/**
+ * Answers a question. The first answer from any client counts; a later one gets `not_found`.
+ */
+export interface AnswerApproval {
+  session: SessionId;
+  approval: string;
+  decision: Decision;
+  /**
+   * With `deny`, what the model should do instead.
+   */
+  message?: string | null;
+}
+/**
+ * Reads stored events from the end backwards, without those that a rewind took back.
+ * A page never parts a tool call from its result, so it may pass `limit`.
+ */
+export interface GetHistory {
+  session: SessionId;
+  /**
+   * The `before` of the page after this one; left out, the latest page.
+   */
+  before?: number | null;
+  /**
+   * 200 by default, 1,000 at most.
+   */
+  limit?: number | null;
+}
+/**
+ * Asks for `event` notifications: after the result come the stored events past `after`, then the reply and the
+ * command output in flight, then all that happens. Subscribing again replaces the connection's earlier subscription.
+ */
+export interface Subscribe {
+  session: SessionId;
+  /**
+   * Left out, nothing stored is replayed.
+   */
+  after?: number | null;
+}
+export interface Unsubscribe {
+  session: SessionId;
+}
+/**
+ * Finds text in the titles, messages and tool results of all sessions, ignoring case.
+ */
+export interface SearchSessions {
+  query: string;
+  /**
+   * 50 by default, 1,000 at most.
+   */
+  limit?: number | null;
+}
+export interface ExportSession {
+  session: SessionId;
+  format?: ExportFormat;
+}
+/**
+ * Reads an image that an event names.
+ */
+export interface GetBlob {
+  session: SessionId;
+  blob: string;
+}
+/**
+ * Copies a session into a new one.
+ */
+export interface ForkSession {
+  session: SessionId;
+  /**
+   * The `seq` of a `user_message`: the copy ends just before it. Left out, all is copied.
+   */
+  before?: number | null;
+}
+/**
+ * Takes back a message and all after it. The log keeps them.
+ */
+export interface RewindSession {
+  session: SessionId;
+  /**
+   * The `seq` of a `user_message`.
+   */
+  before: number;
+  /**
+   * Also undo the file edits made since. If one cannot be undone, nothing is changed.
+   */
+  undo_edits?: boolean;
+}
+/**
+ * Takes back the latest file-writing call. Fails with `conflict`, naming the paths, if they were changed since.
+ */
+export interface Undo {
+  session: SessionId;
+  force?: boolean;
+}
+/**
+ * The mirror image of `session.undo`.
+ */
+export interface Redo {
+  session: SessionId;
+  force?: boolean;
+}
+/**
+ * Reads the edit journal, which lives in the daemon's memory and is empty after a restart.
+ */
+export interface ListEdits {
+  session: SessionId;
+}
+/**
+ * Lists the commands that the session runs in the background.
+ */
+export interface ListJobs {
+  session: SessionId;
+}
+/**
+ * Ends a job and all that it started.
+ */
+export interface StopJob {
+  session: SessionId;
+  job: number;
+}
+/**
+ * Lists the rules that hold in a folder's project.
+ */
+export interface ListRules {
+  cwd: string;
+}
+/**
+ * Saves a rule for a folder's project.
+ */
+export interface AddRule {
+  cwd: string;
+  rule: string;
+  deny?: boolean;
+}
+/**
+ * Removes a saved rule.
+ */
+export interface RemoveRule {
+  cwd: string;
+  rule: string;
+  deny?: boolean;
+}
+/**
+ * Shows a project's own Horon files and whether they are trusted.
+ */
+export interface GetTrust {
+  cwd: string;
+}
+/**
+ * Trusts exactly the content that was shown. Fails with `conflict` if it has changed since.
+ */
+export interface SetTrust {
+  cwd: string;
+  /**
+   * From `trust.get`; null withdraws the trust.
+   */
+  digest?: string | null;
+}
+/**
+ * Lists outbound requests from the end backwards.
+ */
+export interface ListEgress {
+  /**
+   * Left out, the daemon's own ledger, which is also called `daemon`.
+   */
+  session?: SessionId | null;
+  /**
+   * Only entries with a smaller id.
+   */
+  before?: number | null;
+  /**
+   * 200 by default, 1,000 at most.
+   */
+  limit?: number | null;
+}
+/**
+ * Gives back one request exactly as it was sent.
+ */
+export interface GetEgress {
+  session?: SessionId | null;
+  id: number;
+}
+/**
+ * Removes or creates the `no_telemetry` file.
+ */
+export interface SetTelemetry {
+  enabled: boolean;
+}
+/**
+ * Changes keys of `config.toml`, keeping its comments. If the result would be broken, nothing is written.
+ */
+export interface EditConfig {
+  edits: ConfigEdit[];
+}
+export interface ConfigEdit {
+  /**
+   * Such as `["providers", "work", "base_url"]`.
+   */
+  key: string[];
+  /**
+   * Null removes the key or table.
+   */
+  value?: unknown;
+}
+/**
+ * Asks a profile's endpoint for its models.
+ */
+export interface ListModels {
+  /**
+   * Left out, the default one.
+   */
+  profile?: string | null;
+}
+/**
+ * Sends one small real request with a tool. It fails with `auth`, `wrong_path`, `unknown_model`, `no_tool_support`,
+ * `unreachable` or another of a turn's codes.
+ */
+export interface TestProvider {
+  profile?: string | null;
+  model?: string | null;
+}
+/**
+ * Puts a profile's key into the system's keychain. No method gives a key back.
+ */
+export interface SetKey {
+  profile: string;
+  key: string;
+}
+export interface RemoveKey {
+  profile: string;
+}
+/**
+ * Finds files by a fuzzy match on their paths, honouring ignore files.
+ */
+export interface FindFiles {
+  cwd: string;
+  query: string;
+  /**
+   * 20 by default, 1,000 at most.
+   */
+  limit?: number | null;
+}
+export interface GetGitStatus {
+  cwd: string;
+}
+/**
+ * Compares the working tree, untracked files included, with a commit.
+ */
+export interface GetGitDiff {
+  cwd: string;
+  against?: DiffBase;
+}
+/**
+ * Has the session's model draft a commit message for what is not committed.
+ */
+export interface DraftCommitMessage {
+  session: SessionId;
+}
+/**
+ * Commits all that is not committed. The repository's hooks do not run.
+ */
+export interface Commit {
+  cwd: string;
+  message: string;
+}
+/**
+ * Merges the session's worktree branch into its base. On a conflict nothing is changed.
+ */
+export interface MergeWorktree {
+  session: SessionId;
+}
+/**
+ * Removes the session's worktree and its branch. Fails with `conflict` if that would lose work, unless forced.
+ */
+export interface RemoveWorktree {
+  session: SessionId;
+  force?: boolean;
+}
+export interface EventEnvelope {
+  session: SessionId;
+  /**
+   * Rises within a session, with gaps. Null for events that are not stored.
+   */
+  seq: number | null;
+  time: number;
+}
