@@ -1,0 +1,190 @@
+// The client: typed calls and subscriptions that outlast any one connection to the daemon.
+
+import { HoronError } from "./error.ts";
+import { type Change, type Event, type Methods, UNREPEATABLE } from "./generated.ts";
+import { type Answer, Link } from "./link.ts";
+import { Listeners } from "./listeners.ts";
+import { type SubscribeOptions, type Subscription, Subscriptions } from "./subscriptions.ts";
+import type { Transport } from "./transport.ts";
+
+export interface ClientOptions {
+  transport: Transport;
+  /** The program's name and version, for the daemon's log. */
+  name: string;
+}
+
+export interface ConnectionState {
+  readonly status: "connecting" | "connected" | "reconnecting" | "closed";
+  /** Why the last attempt to connect failed. The client keeps trying until it is closed. */
+  readonly error?: HoronError;
+}
+
+const FIRST_DELAY_MS = 50;
+const LONGEST_DELAY_MS = 5_000;
+/** Calls wait through this many failed attempts to reconnect, about ten seconds. */
+const PATIENCE = 8;
+/** A call under which the connection broke this often may be the cause, and is given up. */
+const MOST_BREAKS = 3;
+
+export class Client {
+  readonly #options: ClientOptions;
+  readonly #subscriptions = new Subscriptions();
+  readonly #watchers = new Listeners<Change>();
+  readonly #stateListeners = new Listeners<ConnectionState>();
+  /** Calls that wait for a connection. */
+  readonly #waiting: Answer<Link>[] = [];
+  #state: ConnectionState = { status: "connecting" };
+  #link: Link | undefined;
+  #wake: (() => void) | undefined;
+
+  /** Starts to connect. Calls can be made at once. */
+  constructor(options: ClientOptions) {
+    this.#options = options;
+    void this.#stayConnected();
+  }
+
+  get state(): ConnectionState {
+    return this.#state;
+  }
+
+  /** Hears each change of `state`. Gives the function that stops it. */
+  onState(listener: (state: ConnectionState) => void): () => void {
+    return this.#stateListeners.add(listener);
+  }
+
+  /**
+   * Calls a method. If the connection breaks first, the call is sent again where that is safe, and otherwise fails with
+   * `disconnected`.
+   */
+  call<M extends keyof Methods>(method: M, params: Methods[M]["params"]): Promise<Methods[M]["result"]> {
+    return new Promise((resolve, reject) => {
+      let breaks = 0;
+      const send = (link: Link) => link.request(method, params, { resolve, reject: retry });
+      const retry = (error: HoronError) => {
+        const safe = error.code === "disconnected" && !UNREPEATABLE.has(method) && ++breaks < MOST_BREAKS;
+        if (this.#closed) reject(closed());
+        // A daemon that refuses with `reloading` still answers earlier calls, and then hangs up by itself.
+        else if (safe || error.code === "reloading") this.#waiting.push({ resolve: send, reject });
+        else reject(error);
+      };
+      if (this.#closed) reject(closed());
+      else if (this.#live) send(this.#live);
+      else {
+        this.#waiting.push({ resolve: send, reject });
+        if (this.#state.error) this.retryNow();
+      }
+    });
+  }
+
+  /** Follows a session. Across reconnects no stored event is lost or repeated, and no text or output is repeated. */
+  subscribe(session: string, options: SubscribeOptions, listener: (event: Event) => void): Subscription {
+    if (this.#closed) throw closed();
+    return this.#subscriptions.add(session, options, listener);
+  }
+
+  /**
+   * Hears changes to the list of sessions and to the config. After a reconnect it hears `sessions` and `config`, as
+   * anything may have changed. Gives the function that stops it.
+   */
+  watch(listener: (change: Change) => void): () => void {
+    const stop = this.#watchers.add(listener);
+    if (this.#live && this.#watchers.size === 1) this.#requestChanges(this.#live);
+    return stop;
+  }
+
+  /** Cuts short the wait before the next attempt to connect. */
+  retryNow(): void {
+    this.#wake?.();
+  }
+
+  /** Ends the connection, the subscriptions and the calls under way. Turns go on in the daemon. */
+  close(): void {
+    if (this.#closed) return;
+    this.#enter({ status: "closed" });
+    this.#link?.close();
+    this.#subscriptions.end(closed());
+    this.#failWaiting(closed());
+    this.retryNow();
+  }
+
+  get #closed(): boolean {
+    return this.#state.status === "closed";
+  }
+
+  get #live(): Link | undefined {
+    return this.#state.status === "connected" && this.#link?.isOpen ? this.#link : undefined;
+  }
+
+  async #stayConnected(): Promise<void> {
+    let failures = 0;
+    for (let first = true; !this.#closed; first = false) {
+      const link = new Link({
+        event: (event) => this.#subscriptions.deliver(event),
+        change: (change) => this.#watchers.tell(change),
+      });
+      this.#link = link;
+      const error = await link.open(this.#options.transport, this.#options.name).catch(asHoronError);
+      if (this.#closed) return;
+      if (error) {
+        link.close();
+        this.#attemptFailed(error, ++failures);
+      } else {
+        failures = 0;
+        this.#resume(link, !first);
+        await link.ended;
+        this.#enter({ status: "reconnecting" });
+      }
+      if (!this.#closed) await this.#pause(failures);
+    }
+  }
+
+  #resume(link: Link, missedChanges: boolean): void {
+    if (this.#watchers.size > 0) this.#requestChanges(link);
+    this.#subscriptions.attach(link);
+    for (const call of this.#waiting.splice(0)) call.resolve(link);
+    this.#enter({ status: "connected" });
+    if (missedChanges) for (const type of ["sessions", "config"] as const) this.#watchers.tell({ type });
+  }
+
+  #attemptFailed(error: HoronError, failures: number): void {
+    const { status } = this.#state;
+    const handingOver = error.code === "reloading" || error.code === "disconnected";
+    const patient = failures < PATIENCE && (handingOver || status === "reconnecting");
+    if (!patient) this.#failWaiting(error);
+    if (!patient || !handingOver) this.#enter({ status, error });
+  }
+
+  #requestChanges(link: Link): void {
+    link.request("daemon.watch", {}, { resolve() {}, reject: (error) => link.close(error.message) });
+  }
+
+  #failWaiting(error: HoronError): void {
+    for (const call of this.#waiting.splice(0)) call.reject(error);
+  }
+
+  #enter(state: ConnectionState): void {
+    if (this.#closed) return;
+    this.#state = state;
+    this.#stateListeners.tell(state);
+  }
+
+  #pause(failures: number): Promise<void> {
+    const delay = Math.min(FIRST_DELAY_MS * 2 ** failures, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, delay);
+      this.#wake = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}
+
+function closed(): HoronError {
+  return new HoronError("closed", "The client was closed.");
+}
+
+function asHoronError(cause: unknown): HoronError {
+  if (cause instanceof HoronError) return cause;
+  return new HoronError("unavailable", cause instanceof Error ? cause.message : String(cause), { cause });
+}

@@ -1,0 +1,7 @@
+// Horon's API for any JavaScript runtime. `@horon/sdk/node` adds the transport that finds and starts the daemon.
+
+export { Client, type ClientOptions, type ConnectionState } from "./client.ts";
+export { HoronError } from "./error.ts";
+export type * from "./generated.ts";
+export type { EventOf, SubscribeOptions, Subscription } from "./subscriptions.ts";
+export type { Connection, Receiver, Transport } from "./transport.ts";

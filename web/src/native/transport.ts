@@ -1,0 +1,22 @@
+// The SDK's transport through the shell, which holds the socket: one command forwards lines, one channel brings them.
+
+import type { Transport } from "@horon/sdk";
+import { Channel } from "@tauri-apps/api/core";
+import { command } from "./command.ts";
+
+export const transport: Transport = {
+  async open(receiver) {
+    // Lines come in batches, and null ends them.
+    const channel = new Channel<string[] | null>((lines) => {
+      if (lines) for (const line of lines) receiver.line(line);
+      else receiver.closed();
+    });
+    const connection = await command<number>("connect", { channel });
+    // Tauri may run commands in any order, so each waits for the one before.
+    let sent = Promise.resolve();
+    const forward = (line: string | null) => {
+      sent = sent.then(() => command<void>("forward", { connection, line })).catch(() => receiver.closed());
+    };
+    return { send: forward, close: () => forward(null) };
+  },
+};
