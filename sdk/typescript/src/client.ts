@@ -14,7 +14,11 @@ export interface ClientOptions {
 }
 
 export interface ConnectionState {
-  readonly status: "connecting" | "connected" | "reconnecting" | "closed";
+  /**
+   * `stopped` means that somebody stopped the daemon on purpose. The client connects again once the daemon is back, but
+   * starts it only for a new call or `retryNow`.
+   */
+  readonly status: "connecting" | "connected" | "reconnecting" | "stopped" | "closed";
   /** Why the last attempt to connect failed. The client keeps trying until it is closed. */
   readonly error?: HoronError;
 }
@@ -63,6 +67,7 @@ export class Client {
       const retry = (error: HoronError) => {
         const safe = error.code === "disconnected" && !UNREPEATABLE.has(method) && ++breaks < MOST_BREAKS;
         if (this.#closed) reject(closed());
+        else if (this.#state.status === "stopped") reject(error);
         // A daemon that refuses with `reloading` still answers earlier calls, and then hangs up by itself.
         else if (safe || error.code === "reloading") this.#waiting.push({ resolve: send, reject });
         else reject(error);
@@ -71,7 +76,7 @@ export class Client {
       else if (this.#live) send(this.#live);
       else {
         this.#waiting.push({ resolve: send, reject });
-        if (this.#state.error) this.retryNow();
+        if (this.#state.error || this.#state.status === "stopped") this.retryNow();
       }
     });
   }
@@ -92,8 +97,9 @@ export class Client {
     return stop;
   }
 
-  /** Cuts short the wait before the next attempt to connect. */
+  /** Cuts short the wait before the next attempt to connect, and lets that attempt start a stopped daemon. */
   retryNow(): void {
+    if (this.#state.status === "stopped") this.#enter({ status: "reconnecting" });
     this.#wake?.();
   }
 
@@ -120,19 +126,24 @@ export class Client {
     for (let first = true; !this.#closed; first = false) {
       const link = new Link({
         event: (event) => this.#subscriptions.deliver(event),
-        change: (change) => this.#watchers.tell(change),
+        change: (change) => {
+          if (change.type === "stopping") this.#stopped();
+          else this.#watchers.tell(change);
+        },
       });
       this.#link = link;
-      const error = await link.open(this.#options.transport, this.#options.name).catch(asHoronError);
+      const launch = this.#state.status !== "stopped";
+      const error = await link.open(this.#options.transport, this.#options.name, launch).catch(asHoronError);
       if (this.#closed) return;
       if (error) {
         link.close();
-        this.#attemptFailed(error, ++failures);
+        if (launch) this.#attemptFailed(error, ++failures);
+        else failures = this.#state.status === "stopped" ? failures + 1 : 0;
       } else {
         failures = 0;
         this.#resume(link, !first);
         await link.ended;
-        this.#enter({ status: "reconnecting" });
+        if (this.#state.status === "connected") this.#enter({ status: "reconnecting" });
       }
       if (!this.#closed) await this.#pause(failures);
     }
@@ -152,6 +163,11 @@ export class Client {
     const patient = failures < PATIENCE && (handingOver || status === "reconnecting");
     if (!patient) this.#failWaiting(error);
     if (!patient || !handingOver) this.#enter({ status, error });
+  }
+
+  #stopped(): void {
+    this.#failWaiting(new HoronError("unavailable", "The daemon was stopped."));
+    this.#enter({ status: "stopped" });
   }
 
   #requestChanges(link: Link): void {

@@ -47,8 +47,9 @@ export class Link {
   }
 
   /** Connects and says `hello`. */
-  async open(transport: Transport, client: string): Promise<void> {
-    const connection = await transport.open({ line: (line) => this.#receive(line), closed: () => this.close() });
+  async open(transport: Transport, client: string, launch: boolean): Promise<void> {
+    const receiver = { line: (line: string) => this.#receive(line), closed: () => this.close() };
+    const connection = await transport.open(receiver, { launch });
     this.#connection = connection;
     if (this.#end) connection.close();
     await new Promise((resolve, reject) => {

@@ -2,7 +2,8 @@ import type { Hello } from "./generated.ts";
 
 /** A way to reach the daemon. The client opens a new connection whenever the last one has broken. */
 export interface Transport {
-  open(receiver: Receiver): Promise<Connection>;
+  /** With `launch`, the transport may start the daemon if none answers. */
+  open(receiver: Receiver, options: { launch: boolean }): Promise<Connection>;
 }
 
 /** Hears a connection's lines, in order and without their line ends, and then its end. */

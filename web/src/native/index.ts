@@ -18,6 +18,8 @@ export type Destination = { to: "session"; session: string } | { to: "new" } | {
 /** Gives null if the person cancels. */
 export const pickFolder = (): Promise<string | null> => command("pick_folder");
 
+export const homeFolder = (): Promise<string> => command("home_folder");
+
 /** Opens an http, https or mailto link outside the app, and refuses any other. */
 export const openLink = (url: string): Promise<void> => command("open_link", { url });
 

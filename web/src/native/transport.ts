@@ -5,13 +5,13 @@ import { Channel } from "@tauri-apps/api/core";
 import { command } from "./command.ts";
 
 export const transport: Transport = {
-  async open(receiver) {
+  async open(receiver, { launch }) {
     // Lines come in batches, and null ends them.
     const channel = new Channel<string[] | null>((lines) => {
       if (lines) for (const line of lines) receiver.line(line);
       else receiver.closed();
     });
-    const connection = await command<number>("connect", { channel });
+    const connection = await command<number>("connect", { channel, launch });
     // Tauri may run commands in any order, so each waits for the one before.
     let sent = Promise.resolve();
     const forward = (line: string | null) => {

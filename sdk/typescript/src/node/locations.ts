@@ -1,8 +1,8 @@
 // Where a home and its sockets are, by the same rules as `Locations` in the `harness-api` crate.
 
 import { createHash } from "node:crypto";
-import { lstatSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { lstatSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { HoronError } from "../error.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -34,6 +34,15 @@ export function findLocations(env: Environment = process.env): Locations {
     apiSocket: socket("HORON_AGENT_API_SOCKET", "api"),
     daemonSocket: socket("HORON_AGENT_SOCKET", "daemon"),
   };
+}
+
+/** Where `servers.json` says that a home's daemon listens: it may have been started with another runtime folder. */
+export function announcedSocket(home: string): string | undefined {
+  try {
+    return JSON.parse(readFileSync(join(home, "servers.json"), "utf8"))[0]?.api_socket;
+  } catch {
+    return undefined;
+  }
 }
 
 /**

@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 import { HoronError } from "../error.ts";
 import type { Receiver, Transport } from "../transport.ts";
 import { findBinary, launch } from "./launch.ts";
-import { checkPrivate, type Environment, findLocations } from "./locations.ts";
+import { announcedSocket, checkPrivate, type Environment, findLocations } from "./locations.ts";
 
 export interface SocketOptions {
   /** Says where the daemon is, and is what this client's turns get: keys, proxies, `PATH`. By default the process's. */
@@ -19,17 +19,18 @@ export interface SocketOptions {
 
 export function socketTransport(options: SocketOptions = {}): Transport {
   return {
-    async open(receiver) {
+    async open(receiver, { launch: mayLaunch }) {
       const env = definedOnly(options.env ?? process.env);
       const binary = options.binary ? resolve(options.binary) : findBinary(env);
-      const path = findLocations(env).apiSocket;
-      let socket = await dial(path);
-      if (!socket && options.launch !== false) {
+      const { home, apiSocket } = findLocations(env);
+      const find = async () => (await dial(apiSocket)) ?? (await dial(announcedSocket(home)));
+      let socket = await find();
+      if (!socket && mayLaunch && options.launch !== false) {
         if (!binary) throw new HoronError("unavailable", "Cannot find horon-agent: install it or set HORON_AGENT_BIN.");
         await launch(binary, env);
-        socket = await dial(path);
+        socket = await find();
       }
-      if (!socket) throw new HoronError("unavailable", `No daemon answers at ${path}.`);
+      if (!socket) throw new HoronError("unavailable", `No daemon answers at ${apiSocket}.`);
       readLines(socket, receiver);
       return { hello: { env, binary }, send: (line) => socket.write(`${line}\n`), close: () => socket.destroy() };
     },
@@ -41,7 +42,8 @@ function definedOnly(env: Environment): Record<string, string> {
 }
 
 /** Gives nothing if nobody listens. */
-async function dial(path: string): Promise<Socket | undefined> {
+async function dial(path: string | undefined): Promise<Socket | undefined> {
+  if (!path) return undefined;
   try {
     checkPrivate(path);
     const socket = createConnection(path);
