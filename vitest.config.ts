@@ -8,7 +8,7 @@ export default defineConfig({
     projects: [
       { test: { name: "sdk", include: ["sdk/typescript/src/**/*.test.ts"] } },
       "./web",
-      { test: { name: "scripts", include: ["scripts/**/*.test.ts"] } },
+      { test: { name: "scripts", include: ["scripts/**/*.test.ts"], ...acrossProcesses } },
       { test: { name: "daemon", include: ["tests/daemon/**/*.test.ts"], ...acrossProcesses } },
       { test: { name: "window", include: ["tests/window/**/*.test.ts"], fileParallelism: false, ...acrossProcesses } },
     ],

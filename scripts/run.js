@@ -52,6 +52,15 @@ export function run(command) {
 }
 
 /**
+ * Runs every command, whatever becomes of the others, and then fails if any did.
+ * @param {string[][]} commands
+ */
+export function runAll(commands) {
+  const failed = commands.filter((command) => !attempt(command));
+  if (failed.length > 0) fail(["these failed:", ...failed.map((command) => command.join(" "))].join("\n  "));
+}
+
+/**
  * What a command prints, or nothing if it fails.
  * @param {string[]} command
  * @returns {string | undefined}

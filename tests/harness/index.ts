@@ -5,11 +5,14 @@ import { Endpoint } from "./endpoint.ts";
 import { Installation } from "./installation.ts";
 
 export { describe, expect } from "vitest";
+export * from "./desktop.ts";
 export * from "./endpoint.ts";
 export * from "./follow.ts";
 export * from "./installation.ts";
 export * from "./program.ts";
 export * from "./replies.ts";
+export * from "./until.ts";
+export * from "./window.ts";
 
 export const test = base.extend<{ endpoint: Endpoint; horon: Installation }>({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads what a fixture needs from this pattern.

@@ -50,7 +50,7 @@ export class Installation {
   readonly user = join(this.root, "user");
   /** Horon's home. */
   readonly home = join(this.user, ".horon-agent");
-  readonly project = join(this.root, "project");
+  readonly project: string;
   readonly runtime = join(this.root, "run");
   readonly binary = builtBinary("horon-agent", "HORON_AGENT_BIN");
   /** What the CLI, the clients and the window get. Change it before they start. */
@@ -69,7 +69,8 @@ export class Installation {
   readonly #clients: Client[] = [];
   readonly #programs: Program[] = [];
 
-  constructor(endpoint: Endpoint) {
+  constructor(endpoint: Endpoint, projectName = "project") {
+    this.project = join(this.root, projectName);
     this.#endpoint = endpoint;
     for (const folder of [this.home, this.project, this.runtime]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeFileSync(join(this.user, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
@@ -192,6 +193,8 @@ export class Installation {
 
   async dispose(): Promise<void> {
     for (const client of this.#clients) client.close();
+    // First, as an open window would start the daemon again.
+    for (const program of this.#programs.toReversed()) await program.end();
     const pid = await this.daemonPid();
     if (pid) {
       // Stopping also ends the daemon's commands, which killing would leave behind.
@@ -199,7 +202,6 @@ export class Installation {
       const { code } = await this.cli(["stop"], { cwd: this.root }).finally(() => clearTimeout(timer));
       if (code !== 0 && (await this.daemonPid())) await this.killDaemon();
     }
-    await Promise.all(this.#programs.map((program) => program.kill()));
     await rm(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }

@@ -15,6 +15,8 @@ export interface ProgramOptions {
   env?: Record<string, string | undefined>;
   /** Its standard input, by default empty. With null it stays open, for `child.stdin`. */
   input?: string | Uint8Array | null;
+  /** Gives it a process group of its own, all of which `kill` signals. */
+  group?: boolean;
 }
 
 export class Program {
@@ -23,10 +25,12 @@ export class Program {
   readonly finished: Promise<Finished>;
   stdout = "";
   stderr = "";
+  readonly #group: boolean;
   readonly #progress = new EventEmitter();
 
-  constructor(program: string, args: string[], { input = "", ...options }: ProgramOptions = {}) {
-    this.child = spawn(program, args, options);
+  constructor(program: string, args: string[], { input = "", group = false, ...options }: ProgramOptions = {}) {
+    this.child = spawn(program, args, { ...options, detached: group });
+    this.#group = group;
     for (const stream of ["stdout", "stderr"] as const) {
       this.child[stream].setEncoding("utf8").on("data", (text: string) => {
         this[stream] += text;
@@ -51,6 +55,15 @@ export class Program {
 
   /** Signals the program, if it still runs, and waits for its exit. */
   async kill(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
-    if (this.child.kill(signal)) await once(this.child, "exit");
+    const { pid, exitCode, signalCode } = this.child;
+    if (!pid || exitCode !== null || signalCode !== null) return;
+    process.kill(this.#group ? -pid : pid, signal);
+    await once(this.child, "exit");
+  }
+
+  /** Asks the program to end, so that it can remove its sockets and locks, and kills it if it does not. */
+  async end(): Promise<void> {
+    const timer = setTimeout(() => this.kill(), 5_000);
+    await this.kill(this.#group ? "SIGKILL" : "SIGTERM").finally(() => clearTimeout(timer));
   }
 }

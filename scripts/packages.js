@@ -1,0 +1,27 @@
+// What Horon needs from the system. A row is installed only if its program (or its library, for pkg-config) is missing,
+// and is skipped on macOS if it names no `brew` package.
+
+/**
+ * @typedef {"daemon" | "window" | "tests"} Purpose
+ * @typedef {"apt" | "dnf" | "pacman" | "brew"} Installer
+ * @typedef {{ for: Purpose, program?: string, library?: string } & Partial<Record<Installer, string>>} Package
+ */
+
+/** @type {Package[]} */
+// biome-ignore format: a table
+export const PACKAGES = [
+  { for: "daemon", program: "cc", apt: "build-essential", dnf: "gcc", pacman: "base-devel" },
+  { for: "daemon", program: "git", apt: "git", dnf: "git", pacman: "git", brew: "git" },
+  { for: "daemon", program: "bwrap", apt: "bubblewrap", dnf: "bubblewrap", pacman: "bubblewrap" },
+  { for: "window", program: "pkg-config", apt: "pkg-config", dnf: "pkgconf-pkg-config", pacman: "pkgconf" },
+  { for: "window", library: "webkit2gtk-4.1", apt: "libwebkit2gtk-4.1-dev", dnf: "webkit2gtk4.1-devel", pacman: "webkit2gtk-4.1" },
+  { for: "window", library: "dbus-1", apt: "libdbus-1-dev", dnf: "dbus-devel", pacman: "dbus" },
+  { for: "tests", program: "WebKitWebDriver", apt: "webkit2gtk-driver", dnf: "/usr/bin/WebKitWebDriver", pacman: "webkitgtk-6.0" },
+  { for: "tests", program: "Xvfb", apt: "xvfb", dnf: "xorg-x11-server-Xvfb", pacman: "xorg-server-xvfb" },
+  { for: "tests", program: "xdotool", apt: "xdotool", dnf: "xdotool", pacman: "xdotool" },
+  { for: "tests", program: "xclip", apt: "xclip", dnf: "xclip", pacman: "xclip" },
+  { for: "tests", program: "dbus-daemon", apt: "dbus", dnf: "dbus-daemon", pacman: "dbus" },
+  { for: "tests", program: "gnome-keyring-daemon", apt: "gnome-keyring", dnf: "gnome-keyring", pacman: "gnome-keyring" },
+  { for: "tests", program: "pytest", apt: "python3-pytest", dnf: "python3-pytest", pacman: "python-pytest", brew: "pytest" },
+  { for: "tests", program: "rclone", apt: "rclone", dnf: "rclone", pacman: "rclone", brew: "rclone" },
+];

@@ -1,0 +1,91 @@
+// Brings a computer that has only Rust and Node to where it can build Horon. It runs before `node_modules` exists, so
+// it imports no package. It installs only what is missing, and shows each command before it runs.
+
+import { existsSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { PACKAGES } from "./packages.js";
+import { attempt, executable, fail, onPath, output, root, run, say } from "./run.js";
+
+/** @typedef {import("./packages.js").Purpose} Purpose */
+
+/** @type {Record<import("./packages.js").Installer, { program: string, refresh?: string[], install: string[] }>} */
+const INSTALLERS = {
+  apt: {
+    program: "apt-get",
+    refresh: ["apt-get", "update"],
+    install: ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "--yes", "--no-install-recommends"],
+  },
+  dnf: { program: "dnf", install: ["dnf", "install", "--assumeyes"] },
+  pacman: { program: "pacman", install: ["pacman", "--sync", "--needed", "--noconfirm"] },
+  brew: { program: "brew", install: ["brew", "install"] },
+};
+
+/** @param {Purpose[]} purposes */
+export function setUp(purposes) {
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  if (major < 20 || (major === 20 && minor < 19)) fail(`Horon needs Node 20.19 or later; this is ${process.version}.`);
+  if (!onPath("cargo")) fail("Horon needs Rust, and `cargo` is not on the path. See https://rustup.rs.");
+  if (process.platform === "darwin" && !output(["xcode-select", "--print-path"])) {
+    attempt(["xcode-select", "--install"]);
+    fail("Horon needs Apple's command line tools. Run this again once they are installed.");
+  }
+  // Windows brings WebView2, and Rust's installer the compiler.
+  if (process.platform !== "win32") installSystemPackages(purposes);
+  if (purposes.includes("window")) installNodePackages();
+}
+
+/** @param {Purpose[]} purposes */
+function installSystemPackages(purposes) {
+  const macos = process.platform === "darwin";
+  const missing = PACKAGES.filter((row) => purposes.includes(row.for) && (row.brew || !macos)).filter((row) =>
+    row.program ? !onPath(row.program) : output(["pkg-config", "--exists", row.library ?? ""]) === undefined,
+  );
+  if (missing.length === 0) return;
+  const needs = missing.map((row) => row.program ?? row.library).join(", ");
+  /** @type {import("./packages.js").Installer[]} */
+  const candidates = macos ? ["brew"] : ["apt", "dnf", "pacman"];
+  const installer = candidates.find((name) => onPath(INSTALLERS[name].program));
+  if (!installer) fail(`Install these, then run this again: ${needs}.`);
+  const { refresh, install } = INSTALLERS[installer];
+  const command = [...install, ...new Set(missing.flatMap((row) => row[installer]?.split(" ") ?? []))];
+  const sudo = macos || process.getuid?.() === 0 ? [] : ["sudo"];
+  if (sudo.length > 0 && !onPath("sudo")) fail(`Run this as root, then try again: ${command.join(" ")}`);
+  say(`Installing what this computer lacks: ${needs}`);
+  // One broken source fails the refresh, while the packages may well come from another.
+  if (refresh) attempt([...sudo, ...refresh]);
+  run([...sudo, ...command]);
+}
+
+function installNodePackages() {
+  const installed = join(root, "node_modules/.package-lock.json");
+  const flags = ["--include=dev", "--no-audit", "--no-fund"];
+  if (!existsSync(installed)) run(["npm", "ci", ...flags]);
+  else if (statSync(installed).mtimeMs < statSync(join(root, "package-lock.json")).mtimeMs) {
+    run(["npm", "install", "--no-save", ...flags]);
+  }
+}
+
+export function installRustLinters() {
+  const missing = Object.entries({ rustfmt: "fmt", clippy: "clippy" })
+    .filter(([, subcommand]) => !output(["cargo", subcommand, "--version"]))
+    .map(([component]) => component);
+  if (missing.length > 0) run(["rustup", "component", "add", ...missing]);
+}
+
+/**
+ * Builds one of Horon's two programs, and gives its path. Each is built alone, so that the window's dependencies turn
+ * on no feature in the daemon's.
+ * @param {"horon-agent" | "horon-desktop"} program
+ * @param {"debug" | "release"} profile
+ * @returns {string}
+ */
+export function build(program, profile = "debug") {
+  if (program === "horon-desktop") run(["npm", "run", "--silent", "build", "--workspace", "web"]);
+  run(["cargo", "build", "--package", program, ...(profile === "release" ? ["--release"] : [])]);
+  return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", profile, executable(program));
+}
+
+/** @returns {boolean} */
+export function hasDisplay() {
+  return ["darwin", "win32"].includes(process.platform) || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+}
