@@ -1,3 +1,38 @@
-//! Everything a Horon session keeps on disk.
+//! Everything a Horon session keeps on disk: its log, its blobs and its ledger, and the caches that make thousands
+//! of sessions quick to list. `docs/storage.md` describes the format. All calls block.
 
+mod blobs;
+mod catalog;
+mod checkpoint;
+mod codec;
+mod disk;
+mod error;
+mod fork;
+mod history;
+mod id;
+pub mod ledger;
+mod lines;
+mod log;
+mod older;
+mod reader;
 pub mod record;
+mod search;
+mod state;
+mod store;
+mod summary;
+mod syncer;
+
+pub use blobs::Blobs;
+pub use catalog::Query;
+pub use error::{Error, Result};
+pub use history::Page;
+pub use id::SessionId;
+pub use ledger::Ledger;
+pub use log::Log;
+pub use search::Hit;
+pub use store::Store;
+pub use summary::Summary;
+pub use syncer::Syncer;
+
+/// The version of the log's format. A log with a higher one is read as far as it is understood, and never written.
+pub const FORMAT: u32 = 1;

@@ -167,6 +167,9 @@ pub struct Reply {
     pub text: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reasoning: String,
+    /// The field that the reasoning came in, and goes back in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reasoning_field: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<Call>,
     /// Names the endpoint that made it, the only one to get its reasoning and `extra` back.

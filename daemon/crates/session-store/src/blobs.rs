@@ -1,0 +1,75 @@
+//! Payloads too large for a line, each in a file named by its SHA-256, so that equal ones are stored once.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::error::At;
+use crate::{Error, Result, SessionId, Store, disk, older};
+
+pub(crate) const FOLDER: &str = "blobs";
+
+/// The blobs of one session.
+#[derive(Clone, Debug)]
+pub struct Blobs {
+    store: Store,
+    session: Option<SessionId>,
+    /// The folder that `blobs/` is in.
+    owner: PathBuf,
+}
+
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+impl Blobs {
+    pub(crate) fn new(store: &Store, session: Option<&SessionId>, owner: PathBuf) -> Self {
+        Self { store: store.clone(), session: session.cloned(), owner }
+    }
+
+    /// Stores `bytes` and returns their name. The session's next sync covers them.
+    pub fn put(&self, bytes: &[u8]) -> Result<String> {
+        let name = sha256(bytes);
+        let folder = self.owner.join(FOLDER);
+        let path = folder.join(&name);
+        if disk::make_folder(&folder)? {
+            self.written(&self.owner);
+        }
+        if !fs::read(&path).is_ok_and(|stored| stored == bytes) {
+            disk::replace(&path, bytes)?;
+        }
+        self.written(&path);
+        self.written(&folder);
+        Ok(name)
+    }
+
+    /// Gives back exactly what was put, or fails.
+    pub fn get(&self, name: &str) -> Result<Vec<u8>> {
+        let bytes = self.get_unverified(name)?;
+        if sha256(&bytes) != name {
+            let path = self.owner.join(FOLDER).join(name);
+            return Err(Error::Damaged { path, reason: "its content does not match its name".into() });
+        }
+        Ok(bytes)
+    }
+
+    pub(crate) fn get_unverified(&self, name: &str) -> Result<Vec<u8>> {
+        if name.len() != 64 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Err(Error::NotFound("blob by that name, which is not a SHA-256".into()));
+        }
+        let path = self.owner.join(FOLDER).join(name);
+        let found = match (disk::if_present(fs::read(&path)).at("read", &path)?, &self.session) {
+            (None, Some(id)) if !self.owner.exists() => older::read(&self.store, id)?.images.remove(name),
+            (found, _) => found,
+        };
+        found.ok_or_else(|| Error::NotFound(format!("blob {name}")))
+    }
+
+    /// Leaves `path` to the session's next sync.
+    pub(crate) fn written(&self, path: &Path) {
+        if let Some(syncer) = self.session.as_ref().and_then(|id| self.store.syncer(id)) {
+            syncer.add(path);
+        }
+    }
+}

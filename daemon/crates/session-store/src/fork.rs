@@ -1,0 +1,120 @@
+//! Copies a session into a new one. Lines keep their bytes, so their seqs, to which compactions refer, and their
+//! kinds, known or not.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use crate::error::At;
+use crate::history::next_shown;
+use crate::reader::{Entry, Layout};
+use crate::record::{Body, Created, Record, TurnEnd, TurnStatus};
+use crate::state::State;
+use crate::store::LOG;
+use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, blobs, codec, disk, older};
+
+/// Where a copy ends.
+struct Cut {
+    /// The first seq that is left out.
+    at: u64,
+    mid_turn: bool,
+}
+
+impl Store {
+    /// The copy has the conversation up to the message with the seq `before`, and the present settings and tags. It
+    /// has no queue and no ledger, and is not archived.
+    pub fn fork(&self, id: &SessionId, before: Option<u64>) -> Result<SessionId> {
+        let state = self.state(id)?;
+        state.check_format()?;
+        let cut = self.cut(&state, before)?;
+        let copy = SessionId::random();
+        self.build(&copy, |folder, blobs| self.copy(&state, &cut, folder, blobs))?;
+        Ok(copy)
+    }
+
+    fn cut(&self, state: &State, before: Option<u64>) -> Result<Cut> {
+        let mut reader = state.reader(self)?;
+        // The start of the turn that is open, and whether it has a message yet.
+        let mut turn = None;
+        while let Some(Entry { line, .. }) = next_shown(&mut reader, state)? {
+            match (line.body, turn) {
+                (Body::User(_), Some((start, false))) if before == Some(line.seq) => {
+                    return Ok(Cut { at: start, mid_turn: false });
+                }
+                (Body::User(_), _) if before == Some(line.seq) => {
+                    return Ok(Cut { at: line.seq, mid_turn: turn.is_some() });
+                }
+                (Body::TurnStarted { .. }, _) => turn = Some((line.seq, false)),
+                (Body::User(_) | Body::Assistant(_), Some((start, _))) => turn = Some((start, true)),
+                (Body::TurnEnded(_), _) => turn = None,
+                _ => {}
+            }
+        }
+        match before {
+            Some(seq) => Err(Error::Invalid(format!("{seq} is not the seq of one of the person's messages"))),
+            None => Ok(Cut { at: state.fold.summary.last_seq + 1, mid_turn: turn.is_some() }),
+        }
+    }
+
+    fn copy(&self, state: &State, cut: &Cut, folder: &Path, blobs: &Blobs) -> Result<()> {
+        let summary = &state.fold.summary;
+        let path = folder.join(LOG);
+        let mut out = BufWriter::new(disk::open_to_write(&path, true).at("create", &path)?);
+        let mut write = |bytes: &[u8]| out.write_all(bytes).at("write", &path);
+        let encode = |seq, body| {
+            let mut line = Vec::new();
+            codec::encode(&Record { seq, time: disk::now(), body }, blobs, &mut line).map(|()| line)
+        };
+        let Created { cwd, project, .. } = summary.created.clone();
+        let forked_from = Some(summary.id.to_string());
+        write(&encode(1, Body::Created(Created { format: FORMAT, cwd, project, forked_from, ..Created::default() }))?)?;
+
+        let mut named = HashSet::new();
+        let mut reader = state.reader(self)?;
+        while let Some(Entry { line, raw }) = next_shown(&mut reader, state)? {
+            match line.body {
+                _ if line.seq >= cut.at || line.seq == 1 => {}
+                Body::Configured(_) | Body::Tagged { .. } | Body::Archived { .. } => {}
+                Body::Created(_) | Body::Queued { .. } | Body::Withdrawn { .. } => {}
+                warning if raw.is_empty() => write(&encode(line.seq, warning)?)?,
+                _ => {
+                    write(&raw)?;
+                    write(b"\n")?;
+                    // Whatever kind a record is, it names a blob by a string of 64 digits.
+                    named.extend(raw.split(|byte| *byte == b'"').filter(|part| part.len() == 64).map(<[u8]>::to_vec));
+                }
+            }
+        }
+        let end =
+            cut.mid_turn.then(|| Body::TurnEnded(TurnEnd { status: TurnStatus::Cancelled, ..TurnEnd::default() }));
+        let tags = summary.tags.clone().into_iter().map(|(name, value)| Body::Tagged { name, value: Some(value) });
+        let closing = end.into_iter().chain([Body::Configured(summary.settings.clone())]).chain(tags);
+        for (seq, body) in (cut.at.max(2)..).zip(closing) {
+            write(&encode(seq, body)?)?;
+        }
+        out.flush().at("write", &path)?;
+        self.copy_blobs(state, folder, blobs, |name| named.contains(name.as_bytes()))
+    }
+
+    fn copy_blobs(&self, state: &State, folder: &Path, blobs: &Blobs, wanted: impl Fn(&str) -> bool) -> Result<()> {
+        let id = &state.fold.summary.id;
+        if state.layout == Layout::Older {
+            let images = older::read(self, id)?.images;
+            return images
+                .iter()
+                .filter(|(name, _)| wanted(name))
+                .try_for_each(|(_, bytes)| blobs.put(bytes).map(drop));
+        }
+        let (from, to) = (self.folder(id).join(blobs::FOLDER), folder.join(blobs::FOLDER));
+        for name in disk::names(&from)?.iter().filter(|name| wanted(name)) {
+            disk::make_folder(&to)?;
+            let (from, to) = (from.join(name), to.join(name));
+            // A blob is never changed in place, so two sessions can share its file.
+            if !to.exists() && fs::hard_link(&from, &to).is_err() {
+                fs::copy(&from, &to).at("copy", &from)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! Reads a session's lines as records, wherever they are kept. A run of damage comes out as one warning, under the
+//! same seq from whichever point it is read.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::Cursor;
+use std::path::PathBuf;
+
+use crate::codec::Line;
+use crate::disk::Stamp;
+use crate::error::At;
+use crate::lines::{Lines, Piece, pieces};
+use crate::record::Body;
+use crate::{Error, Result, SessionId, Store, older};
+
+/// Where a session's records are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    Folder,
+    Older,
+}
+
+pub(crate) struct Entry {
+    pub line: Line,
+    /// As stored; empty for the warning that stands in for damage.
+    pub raw: Vec<u8>,
+}
+
+pub(crate) struct Reader {
+    pub lines: Lines,
+    pub path: PathBuf,
+    ready: VecDeque<Entry>,
+    /// Damaged pieces since the last sound record.
+    damage: u64,
+    /// The seq and time of that record.
+    last: (u64, u64),
+}
+
+impl Store {
+    /// A folder comes before older files of the same name: it is their continuation.
+    pub(crate) fn locate(&self, id: &SessionId) -> Result<(Layout, Stamp)> {
+        if let Some(stamp) = Stamp::of(&self.log_path(id))? {
+            return Ok((Layout::Folder, stamp));
+        }
+        older::stamp(self, id)?.map(|stamp| (Layout::Older, stamp)).ok_or_else(|| Error::no_session(id.as_str()))
+    }
+}
+
+impl Reader {
+    /// Reads a log as far as it went at `stamp`.
+    pub fn open(store: &Store, id: &SessionId, layout: Layout, stamp: Stamp) -> Result<Self> {
+        let path = store.log_path(id);
+        let lines = match layout {
+            Layout::Folder => Lines::new(File::open(&path).at("read", &path)?, stamp.len),
+            Layout::Older => {
+                let bytes = older::read(store, id)?.lines()?;
+                let len = bytes.len() as u64;
+                Lines::new(Cursor::new(bytes), len)
+            }
+        };
+        Ok(Self { lines, path, ready: VecDeque::new(), damage: 0, last: (0, 0) })
+    }
+
+    /// Goes on from the start of the line at `position`, which follows the record `seq`.
+    pub fn resume(&mut self, position: u64, seq: u64) -> Result<()> {
+        self.ready.clear();
+        (self.damage, self.last) = (0, (seq, 0));
+        self.lines.seek(position).at("read", &self.path)
+    }
+
+    /// Goes to a little before the record `seq`.
+    pub fn seek_before(&mut self, seq: u64) -> Result<()> {
+        self.resume(0, 0)?;
+        self.lines.seek_before::<Line>(seq).at("read", &self.path)
+    }
+
+    pub fn next_entry(&mut self) -> Result<Option<Entry>> {
+        while self.ready.is_empty() {
+            let Some(bytes) = self.lines.next_line().at("read", &self.path)? else {
+                let lost = std::mem::take(&mut self.damage);
+                return Ok((lost > 0).then(|| warning(self.last.0 + lost, self.last.1)));
+            };
+            for piece in pieces::<Line>(bytes) {
+                let Piece::Value(line, raw) = piece else {
+                    self.damage += 1;
+                    continue;
+                };
+                if std::mem::take(&mut self.damage) > 0 {
+                    self.ready.push_back(warning((line.seq - 1).max(1), self.last.1));
+                }
+                self.last = (line.seq, line.time);
+                self.ready.push_back(Entry { line, raw: raw.to_vec() });
+            }
+        }
+        Ok(self.ready.pop_front())
+    }
+}
+
+fn warning(seq: u64, time: u64) -> Entry {
+    let text = "A damaged part of this session's log was skipped here.".into();
+    Entry { line: Line { seq, time, spilled: Vec::new(), body: Body::Warning { text } }, raw: Vec::new() }
+}
