@@ -92,3 +92,65 @@ pub struct Telemetry {
     /// The body that would be sent next.
     pub pending: serde_json::Value,
 }
+
+/// Where `cloud.sync` copies sessions to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CloudDestination {
+    Folder {
+        /// Absolute.
+        path: String,
+    },
+    /// Its keys are the client's `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and `AWS_SESSION_TOKEN`.
+    S3 {
+        bucket: String,
+        /// Left out, Amazon's.
+        endpoint: Option<String>,
+        /// `us-east-1` by default.
+        region: Option<String>,
+        /// A folder in the bucket.
+        prefix: Option<String>,
+    },
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// Sends nothing: it compares the sessions with what the last sync left.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetCloud {}
+
+/// Writes `cloud_sessions.json`, or without a destination removes it. Sends nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ConfigureCloud {
+    pub destination: Option<CloudDestination>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Cloud {
+    pub destination: Option<CloudDestination>,
+    /// Null if there was none to this destination, or the cache was cleared since.
+    pub last_sync: Option<u64>,
+    /// What the next sync is expected to copy.
+    pub pending: CloudAmount,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CloudAmount {
+    pub sessions: u64,
+    pub files: u64,
+    pub bytes: u64,
+}
+
+/// Copies the files that the destination lacks or holds only the start of. It never removes any.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SyncCloud {}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CloudSynced {
+    pub copied: CloudAmount,
+    /// For each session that was left out, why.
+    pub problems: Vec<String>,
+}

@@ -99,6 +99,9 @@ methods! {
     repeatable "egress.get" GetEgress -> EgressRequest;
     repeatable "telemetry.get" GetTelemetry -> Telemetry;
     repeatable "telemetry.set" SetTelemetry -> Telemetry;
+    repeatable "cloud.status" GetCloud -> Cloud;
+    repeatable "cloud.configure" ConfigureCloud -> Cloud;
+    repeatable "cloud.sync" SyncCloud -> CloudSynced;
 
     repeatable "config.get" GetConfig -> Config;
     repeatable "config.edit" EditConfig -> Config;

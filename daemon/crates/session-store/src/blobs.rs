@@ -68,8 +68,8 @@ impl Blobs {
 
     /// Leaves `path` to the session's next sync.
     pub(crate) fn written(&self, path: &Path) {
-        if let Some(syncer) = self.session.as_ref().and_then(|id| self.store.syncer(id)) {
-            syncer.add(path);
+        if let Some(id) = &self.session {
+            self.store.syncer(id).add(path);
         }
     }
 }

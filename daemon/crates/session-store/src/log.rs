@@ -8,7 +8,6 @@ use crate::error::At;
 use crate::reader::Layout;
 use crate::record::{Body, Created, Record};
 use crate::state::{Fold, State};
-use crate::store::LOG;
 use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, Summary, Syncer, checkpoint, codec, older};
 
 #[derive(Debug)]
@@ -29,8 +28,7 @@ impl Store {
     pub fn create(&self, created: Created) -> Result<Log> {
         let id = SessionId::random();
         let folder = self.folder(&id);
-        let mut log =
-            Log::claim(self, State { layout: Layout::Folder, stamp: Stamp::default(), fold: Fold::new(&id) })?;
+        let mut log = Log::claim(self, &id)?;
         if !self.sessions().exists() {
             disk::make_folders(self.sessions())?;
             log.syncer.add(self.home());
@@ -47,36 +45,30 @@ impl Store {
             }
             return Err(error);
         }
-        log.syncer.add(&folder);
-        log.syncer.add(self.sessions());
         Ok(log)
     }
 
     /// Opens a session for writing. One in the older layout is first copied into a folder, where it continues.
     pub fn open(&self, id: &SessionId) -> Result<Log> {
-        let mut log = Log::claim(self, State { layout: Layout::Folder, stamp: Stamp::default(), fold: Fold::new(id) })?;
+        let mut log = Log::claim(self, id)?;
         if self.locate(id)?.0 == Layout::Older {
             older::import(self, id)?;
         }
         log.reload()?;
         self.note_change(id);
-        // An earlier writer may have died before its sync.
-        for path in [&log.path, &self.folder(id), self.sessions()] {
-            log.syncer.add(path);
-        }
         Ok(log)
     }
 }
 
 impl Log {
-    fn claim(store: &Store, state: State) -> Result<Self> {
-        let id = &state.fold.summary.id;
+    fn claim(store: &Store, id: &SessionId) -> Result<Self> {
+        store.claim(id)?;
         Ok(Self {
-            syncer: store.claim(id)?,
+            syncer: store.syncer(id),
             store: store.clone(),
-            path: store.folder(id).join(LOG),
+            path: store.log_path(id),
             blobs: store.blobs(id),
-            state: Arc::new(state),
+            state: Arc::new(State { layout: Layout::Folder, stamp: Stamp::default(), fold: Fold::new(id) }),
             sealed: false,
             unsaved: 0,
         })

@@ -26,18 +26,14 @@ pub struct Store(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     home: PathBuf,
     sessions: PathBuf,
-    writers: Mutex<HashMap<SessionId, Writer>>,
+    /// The sessions that have a writer, each as of its last append.
+    writers: Mutex<HashMap<SessionId, Option<Arc<State>>>>,
+    /// Apart from the writers, as blobs and ledger entries are also written while no log is open.
+    syncers: Mutex<HashMap<SessionId, Syncer>>,
     /// Read-locked by whoever has a folder in transit.
     transit: RwLock<()>,
     pub catalog: Catalog,
     pub ledgers: Ledgers,
-}
-
-#[derive(Default)]
-struct Writer {
-    /// As of its last append.
-    state: Option<Arc<State>>,
-    syncer: Syncer,
 }
 
 impl std::fmt::Debug for Store {
@@ -54,6 +50,7 @@ impl Store {
             sessions: home.join("sessions"),
             home,
             writers: Mutex::default(),
+            syncers: Mutex::default(),
             transit: RwLock::default(),
             catalog: Catalog::default(),
             ledgers: Ledgers::default(),
@@ -86,20 +83,21 @@ impl Store {
         Ok(self.names()?.into_iter().filter(|id| self.exists(id)).collect())
     }
 
-    /// The files that make up a session, from [`Self::sessions`] and with `/` between names. Each comes after the
-    /// files that it refers to.
-    pub fn files(&self, id: &SessionId) -> Result<Vec<String>> {
-        let mut files = match self.locate(id)?.0 {
-            Layout::Older => older::file_names(id).to_vec(),
-            Layout::Folder => {
-                let blobs = disk::names(&self.folder(id).join(blobs::FOLDER))?;
-                let blobs = blobs.iter().filter(|name| !name.starts_with('.'));
-                let blobs = blobs.map(|name| format!("{id}/{}/{name}", blobs::FOLDER));
-                blobs.chain([ledger::FILE, LOG].map(|name| format!("{id}/{name}"))).collect()
-            }
+    /// The files that make up a session, from [`Self::sessions`] and with `/` between names, and their sizes. Copied
+    /// in this order and up to these sizes they are a whole session at every moment, even while it is being written.
+    pub fn files(&self, id: &SessionId) -> Result<Vec<(String, u64)>> {
+        let sized = |names: Vec<String>| -> Result<Vec<_>> {
+            let size = |name: String| Ok(disk::Stamp::of(&self.sessions().join(&name))?.map(|stamp| (name, stamp.len)));
+            names.into_iter().filter_map(|name| size(name).transpose()).collect()
         };
-        files.retain(|file| self.sessions().join(file).is_file());
-        Ok(files)
+        let (Layout::Folder, stamp) = self.locate(id)? else { return sized(older::file_names(id).to_vec()) };
+        // The lines are measured before the blobs are listed, so that none names a blob that the list lacks.
+        let log = (format!("{id}/{LOG}"), self.published(id).map_or(stamp, |state| state.stamp).len);
+        let ledger = sized(vec![format!("{id}/{}", ledger::FILE)])?;
+        let blobs = disk::names(&self.folder(id).join(blobs::FOLDER))?;
+        let blobs = blobs.iter().filter(|name| !name.starts_with('.'));
+        let blobs = sized(blobs.map(|name| format!("{id}/{}/{name}", blobs::FOLDER)).collect())?;
+        Ok(blobs.into_iter().chain(ledger).chain([log]).collect())
     }
 
     /// Removes a session for good, with its ledger, its older files and what the cache knows of it.
@@ -123,6 +121,10 @@ impl Store {
     /// Drops what is held in memory for an idle session, beside its [`crate::Log`].
     pub fn release(&self, id: &SessionId) {
         self.0.ledgers.release(id);
+        let writers = self.0.writers.lock();
+        if !writers.contains_key(id) {
+            self.0.syncers.lock().remove(id);
+        }
     }
 
     /// The folder that holds the sessions.
@@ -205,11 +207,12 @@ impl Store {
         }
     }
 
-    pub(crate) fn claim(&self, id: &SessionId) -> Result<Syncer> {
+    pub(crate) fn claim(&self, id: &SessionId) -> Result<()> {
         match self.0.writers.lock().entry(id.clone()) {
-            Entry::Occupied(_) => Err(Error::Busy(id.clone())),
-            Entry::Vacant(place) => Ok(place.insert(Writer::default()).syncer.clone()),
-        }
+            Entry::Occupied(_) => return Err(Error::Busy(id.clone())),
+            Entry::Vacant(place) => place.insert(None),
+        };
+        Ok(())
     }
 
     pub(crate) fn unclaim(&self, id: &SessionId) {
@@ -222,16 +225,16 @@ impl Store {
     }
 
     pub(crate) fn publish(&self, state: &Arc<State>) {
-        if let Some(writer) = self.0.writers.lock().get_mut(&state.fold.summary.id) {
-            writer.state = Some(state.clone());
-        }
+        self.0.writers.lock().insert(state.fold.summary.id.clone(), Some(state.clone()));
     }
 
     pub(crate) fn published(&self, id: &SessionId) -> Option<Arc<State>> {
-        self.0.writers.lock().get(id)?.state.clone()
+        self.0.writers.lock().get(id)?.clone()
     }
 
-    pub(crate) fn syncer(&self, id: &SessionId) -> Option<Syncer> {
-        Some(self.0.writers.lock().get(id)?.syncer.clone())
+    pub(crate) fn syncer(&self, id: &SessionId) -> Syncer {
+        // The session is new, or its last writer may have died before its sync.
+        let first = || Syncer::new([self.log_path(id), self.folder(id), self.sessions().to_owned()]);
+        self.0.syncers.lock().entry(id.clone()).or_insert_with(first).clone()
     }
 }
