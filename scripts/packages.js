@@ -20,8 +20,10 @@ export const PACKAGES = [
   { for: "tests", program: "Xvfb", apt: "xvfb", dnf: "xorg-x11-server-Xvfb", pacman: "xorg-server-xvfb" },
   { for: "tests", program: "xdotool", apt: "xdotool", dnf: "xdotool", pacman: "xdotool" },
   { for: "tests", program: "xclip", apt: "xclip", dnf: "xclip", pacman: "xclip" },
+  { for: "tests", program: "ps", apt: "procps", dnf: "procps-ng", pacman: "procps-ng" },
+  { for: "tests", program: "openssl", apt: "openssl", dnf: "openssl", pacman: "openssl", brew: "openssl" },
   { for: "tests", program: "dbus-daemon", apt: "dbus", dnf: "dbus-daemon", pacman: "dbus" },
   { for: "tests", program: "gnome-keyring-daemon", apt: "gnome-keyring", dnf: "gnome-keyring", pacman: "gnome-keyring" },
   { for: "tests", program: "pytest", apt: "python3-pytest", dnf: "python3-pytest", pacman: "python-pytest", brew: "pytest" },
-  { for: "tests", program: "rclone", apt: "rclone", dnf: "rclone", pacman: "rclone", brew: "rclone" },
+  { for: "tests", program: "unzip", apt: "unzip", dnf: "unzip", pacman: "unzip" },
 ];

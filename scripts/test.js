@@ -1,5 +1,6 @@
 // `npm test`: sets up, builds and runs every test. Arguments go to Vitest, and leave out the Rust tests.
 
+import { installRclone } from "./rclone.js";
 import { runAll, say } from "./run.js";
 import { build, setUp } from "./setup.js";
 
@@ -7,6 +8,7 @@ const args = process.argv.slice(2);
 const linux = process.platform === "linux";
 
 setUp(["daemon", "window", "tests"]);
+await installRclone();
 build("horon-agent");
 build("horon-desktop");
 if (!linux) say("Leaving out the tests of the real window: their driver, WebKitWebDriver, exists only on Linux.");

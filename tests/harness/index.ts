@@ -12,6 +12,7 @@ export * from "./installation.ts";
 export * from "./panel.ts";
 export * from "./program.ts";
 export * from "./replies.ts";
+export * from "./socket.ts";
 export * from "./until.ts";
 export * from "./window.ts";
 

@@ -2,7 +2,7 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { startDesktop } from "./desktop.ts";
+import { findWindow, startDesktop } from "./desktop.ts";
 import { builtBinary, type Installation } from "./installation.ts";
 import { until } from "./until.ts";
 import { WebDriver, WebDriverError } from "./webdriver.ts";
@@ -185,7 +185,7 @@ export class AppWindow {
   }
 
   #id(): Promise<string> {
-    return this.xdotool("search", "--sync", "--onlyvisible", "--limit", "1", "--name", "^Horon");
+    return until("the window", () => findWindow(this.#horon));
   }
 
   #search(target: Target): Promise<Handle[]> {
