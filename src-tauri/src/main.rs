@@ -1,1 +1,144 @@
-fn main() {}
+//! Horon's desktop shell: the window, the tray and notifications. It carries the harness API between the daemon's
+//! socket and the web view, and knows nothing of turns, tools or providers.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod activity;
+mod assets;
+mod clipboard;
+mod daemon;
+mod drops;
+mod editor;
+mod environment;
+mod forward;
+mod launch;
+#[cfg(target_os = "linux")]
+mod linux;
+mod menu;
+mod native;
+mod notification;
+mod tray;
+mod window;
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use harness_api::Locations;
+use sha2::{Digest, Sha256};
+use tauri::{AppHandle, RunEvent};
+
+use crate::environment::Environment;
+use crate::launch::Launch;
+
+fn main() -> ExitCode {
+    let launch = match Launch::parse(std::env::args_os().map(|each| each.to_string_lossy().into_owned())) {
+        Ok(Launch::Print(text)) => {
+            println!("{text}");
+            return ExitCode::SUCCESS;
+        }
+        Ok(launch) => launch,
+        Err(message) => {
+            eprintln!("horon-desktop: {message}");
+            return ExitCode::from(2);
+        }
+    };
+    let inherited = environment::inherited();
+    #[cfg(target_os = "linux")]
+    {
+        if !linux::has_display() {
+            eprintln!("horon-desktop: there is no display. In a terminal, use `horon-agent run`.");
+            return ExitCode::FAILURE;
+        }
+        linux::avoid_blank_window();
+    }
+    match build(inherited, launch) {
+        Ok(app) => app.run(on_event),
+        Err(error) => {
+            report("could not start", Err::<(), _>(error));
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
+    let mut context = assets::context();
+    context.config_mut().identifier += &home_suffix(&inherited);
+    tauri::Builder::default()
+        .plugin(tauri_plugin_single_instance::init(|app, arguments, _| {
+            report("could not follow a second launch", Launch::parse(arguments).map(|launch| show(app, launch)));
+        }))
+        .plugin(tauri_plugin_autostart::Builder::new().arg(launch::TRAY).build())
+        .plugin(tauri_plugin_clipboard_manager::init())
+        .plugin(tauri_plugin_dialog::init())
+        .plugin(tauri_plugin_notification::init())
+        .plugin(window::remembered_state())
+        .manage(daemon::Daemon::new(inherited))
+        .manage(forward::Connections::default())
+        .manage(window::Page::default())
+        .invoke_handler(tauri::generate_handler![
+            clipboard::clipboard_image,
+            clipboard::copy_text,
+            editor::open_in_editor,
+            forward::connect,
+            forward::forward,
+            native::home_folder,
+            native::open_link,
+            native::pick_folder,
+            native::set_start_at_login,
+            native::starts_at_login,
+            window::listen_for_drops,
+            window::listen_for_navigation,
+            window::set_watched_session,
+        ])
+        .on_menu_event(|app, event| menu::perform(app, event.id().as_ref()))
+        .setup(move |app| {
+            let app = app.handle();
+            tauri::async_runtime::spawn(daemon::follow(app.clone()));
+            if cfg!(target_os = "macos") {
+                app.set_menu(menu::menu_bar(app)?)?;
+            }
+            notification::open_on_click(app);
+            report("could not add the tray icon", tray::add(app));
+            show(app, launch);
+            Ok(())
+        })
+        .build(context)
+}
+
+fn show(app: &AppHandle, launch: Launch) {
+    match launch {
+        Launch::Tray => tray::open_window_unless_shown(app),
+        Launch::Session(session) => window::navigate(app, window::Destination::Session { session }),
+        Launch::Window | Launch::Print(_) => window::open(app),
+    }
+}
+
+/// Sets apart the app of another home, such as the demo's: it has its own single instance, drafts and window state.
+fn home_suffix(environment: &Environment) -> String {
+    let home = |ignored: &[&str]| {
+        let found = Locations::find(|name| environment.get(name).filter(|_| !ignored.contains(&name)).cloned());
+        found.ok().map(|locations| locations.home)
+    };
+    match home(&[]).filter(|chosen| Some(chosen) != home(&["HORON_AGENT_HOME", "HORON_HOME"]).as_ref()) {
+        Some(home) => format!(".home{}", hex::encode(&Sha256::digest(home.to_string_lossy().as_bytes())[..8])),
+        None => String::new(),
+    }
+}
+
+fn on_event(app: &AppHandle, event: RunEvent) {
+    match event {
+        // The last window has closed. The app stays only where the person can see that it does.
+        RunEvent::ExitRequested { code: None, api, .. } if tray::is_shown(app) => api.prevent_exit(),
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => window::open(app),
+        _ => {}
+    }
+}
+
+/// Logs a failure that there is nobody to return to.
+fn report<T>(what: &str, result: Result<T, impl Display>) {
+    if let Err(error) = result {
+        eprintln!("horon-desktop: {what}: {error}");
+    }
+}

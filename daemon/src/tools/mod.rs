@@ -6,6 +6,7 @@ mod change;
 mod edit;
 mod glob;
 mod grep;
+mod listing;
 mod place;
 mod plan;
 mod read;

@@ -30,6 +30,9 @@ impl Blobs {
 
     /// Stores `bytes` and returns their name. The session's next sync covers them.
     pub fn put(&self, bytes: &[u8]) -> Result<String> {
+        if let Some(id) = &self.session {
+            older::import(&self.store, id)?;
+        }
         let name = sha256(bytes);
         let folder = self.owner.join(FOLDER);
         let path = folder.join(&name);

@@ -17,6 +17,7 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, Stamp};
+use crate::store::CHECKPOINTS;
 use crate::{Error, Result, SessionId, Store, Summary, codec};
 
 const TABLE: &str = "catalog.jsonl";
@@ -180,7 +181,8 @@ impl Store {
 
     /// To be called before a session is written.
     pub(crate) fn note_change(&self, id: &SessionId) {
-        self.journal().note(self, id);
+        let mut journal = self.journal();
+        if journal.changed.contains_key(id) { journal.touch(id) } else { journal.note(self, id) }
     }
 
     /// Keeps a sweep that began before the session's last append from taking it out of the journal.
@@ -293,7 +295,10 @@ impl Store {
                 None => unsettled.push(id),
             }
         }
-        known.keys().for_each(|gone| self.forget(gone));
+        let present: HashSet<_> = found.iter().map(|row| &row.id).chain(&unsettled).collect();
+        let cached = disk::names(&self.cache(CHECKPOINTS)).unwrap_or_default();
+        let cached = cached.iter().filter_map(|name| name.parse().ok());
+        cached.filter(|id| !present.contains(id)).for_each(|gone| self.forget(&gone));
         self.clear_leftovers(&names);
         found.sort_by(|a, b| a.rank().cmp(&b.rank()));
         Ok((found, unsettled))

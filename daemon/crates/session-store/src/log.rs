@@ -50,10 +50,8 @@ impl Store {
 
     /// Opens a session for writing. One in the older layout is first copied into a folder, where it continues.
     pub fn open(&self, id: &SessionId) -> Result<Log> {
+        older::import(self, id)?;
         let mut log = Log::claim(self, id)?;
-        if self.locate(id)?.0 == Layout::Older {
-            older::import(self, id)?;
-        }
         log.reload()?;
         self.note_change(id);
         Ok(log)

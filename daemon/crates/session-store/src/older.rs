@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use crate::disk::{self, Stamp};
 use crate::error::At;
+use crate::reader::Layout;
 use crate::record::{Body, Call, Created, Image, Mode, Prompt, Record, Reply, ToolResult, ToolStatus, TurnEnd, Usage};
 use crate::store::LOG;
 use crate::{Error, FORMAT, Result, SessionId, Store, blobs, codec};
@@ -84,7 +85,15 @@ pub(crate) fn stamp(store: &Store, id: &SessionId) -> Result<Option<Stamp>> {
     Ok(Some(Stamp { len: snapshot.len + journal.len, modified: snapshot.modified.max(journal.modified) }))
 }
 
+/// Gives a session its folder, if it has none yet. Fails for one that is gone.
 pub(crate) fn import(store: &Store, id: &SessionId) -> Result<()> {
+    if store.locate(id)?.0 == Layout::Folder {
+        return Ok(());
+    }
+    let _importing = store.0.importing.lock();
+    if store.locate(id)?.0 == Layout::Folder {
+        return Ok(());
+    }
     let converted = read(store, id)?;
     store.build(id, |folder, blobs| {
         let mut lines = Vec::new();

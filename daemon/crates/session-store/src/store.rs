@@ -16,6 +16,8 @@ use crate::state::State;
 use crate::{Blobs, Error, Result, SessionId, Syncer, blobs, disk, ledger, older};
 
 pub(crate) const LOG: &str = "events.jsonl";
+/// The folder of the cache that holds the sessions' checkpoints.
+pub(crate) const CHECKPOINTS: &str = "sessions";
 /// Begins the name of a folder that is being made or deleted.
 const TRANSIT: &str = ".transit-";
 
@@ -32,6 +34,8 @@ pub(crate) struct Shared {
     syncers: Mutex<HashMap<SessionId, Syncer>>,
     /// Read-locked by whoever has a folder in transit.
     transit: RwLock<()>,
+    /// Held while a session in the older layout gets its folder.
+    pub importing: Mutex<()>,
     pub catalog: Catalog,
     pub ledgers: Ledgers,
 }
@@ -52,6 +56,7 @@ impl Store {
             writers: Mutex::default(),
             syncers: Mutex::default(),
             transit: RwLock::default(),
+            importing: Mutex::default(),
             catalog: Catalog::default(),
             ledgers: Ledgers::default(),
         }))
@@ -149,7 +154,7 @@ impl Store {
     }
 
     pub(crate) fn checkpoint_path(&self, id: &SessionId) -> PathBuf {
-        self.cache("sessions").join(id.as_str())
+        self.cache(CHECKPOINTS).join(id.as_str())
     }
 
     fn exists(&self, id: &SessionId) -> bool {

@@ -20,7 +20,7 @@ use crate::checkpoint::{self, Checkpoint};
 use crate::disk::{self, Stamp};
 use crate::error::At;
 use crate::lines::{Lines, Piece, pieces};
-use crate::{Blobs, Error, Result, SessionId, Store, blobs, codec};
+use crate::{Blobs, Error, Result, SessionId, Store, blobs, codec, older};
 
 pub(crate) const FILE: &str = "ledger.jsonl";
 
@@ -258,8 +258,7 @@ impl Ledger {
         }
         match &self.session {
             None => disk::make_folders(&self.folder())?,
-            // This fails for a session that is gone, and gives one in the older layout its folder.
-            Some(id) => drop(self.store.open(id)?),
+            Some(id) => older::import(&self.store, id)?,
         }
         disk::open_to_write(&path, true).at("write", &path)
     }

@@ -1,0 +1,89 @@
+//! A session's past: reading it, searching it and going back in it.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use harness_api::{
+    Blob, Edit, Edits, Empty, Failure, ForkSession, GetBlob, GetHistory, HistoryPage, ListEdits, Redo, Restored,
+    RewindSession, SearchHit, SearchHits, SearchSessions, SessionId, SessionInfo, Undo,
+};
+
+use super::{Caller, page_size, sessions};
+use crate::daemon::News;
+use crate::failure::{blocking, invalid, storage};
+use crate::session::cut_before;
+use crate::wire;
+
+const QUERY_BYTES: usize = 1000;
+
+pub async fn page(caller: &Caller, params: GetHistory) -> Result<HistoryPage, Failure> {
+    let session = caller.recovered(&params.session).await?;
+    blocking(move || {
+        let page = session.daemon.store.page(&session.id, params.before, page_size(params.limit, 200)).map_err(storage)?;
+        let events = page.records.into_iter().filter_map(|record| wire::event(&session.id, record)).collect();
+        Ok(HistoryPage { events, before: page.before, last_seq: page.last_seq })
+    })
+    .await
+}
+
+pub async fn search(caller: &Caller, params: SearchSessions) -> Result<SearchHits, Failure> {
+    if params.query.trim().is_empty() || params.query.len() > QUERY_BYTES {
+        return Err(invalid(format!("Search for a text of 1 to {QUERY_BYTES} bytes.")));
+    }
+    let daemon = caller.daemon.clone();
+    blocking(move || {
+        let found = daemon.store.search(&params.query, page_size(params.limit, 50)).map_err(storage)?;
+        let hits = found.into_iter().map(|hit| {
+            Ok(SearchHit { session: sessions::describe(&daemon, hit.summary)?, seq: hit.seq, excerpt: hit.excerpt })
+        });
+        Ok(SearchHits { hits: hits.collect::<Result<_, Failure>>()? })
+    })
+    .await
+}
+
+pub async fn blob(caller: &Caller, params: GetBlob) -> Result<Blob, Failure> {
+    let blobs = caller.daemon.store.blobs(&caller.session_id(&params.session)?);
+    blocking(move || Ok(Blob { data: BASE64_STANDARD.encode(blobs.get(&params.blob).map_err(storage)?) })).await
+}
+
+pub async fn fork(caller: &Caller, params: ForkSession) -> Result<SessionInfo, Failure> {
+    let source = caller.recovered(&params.session).await?;
+    let copy = blocking(move || {
+        let (daemon, id) = (&source.daemon, &source.id);
+        let cut = params.before.map(|seq| cut_before(&daemon.store, id, seq)).transpose()?;
+        daemon.sessions.open(&daemon.store.fork(id, cut).map_err(storage)?)
+    })
+    .await?;
+    copy.recover().await?;
+    caller.daemon.announce(News::Session(copy.id.clone()));
+    Ok(wire::info(copy.glance()?))
+}
+
+pub async fn rewind(caller: &Caller, params: RewindSession) -> Result<Empty, Failure> {
+    caller.session(&params.session).await?.rewind(params.before, params.undo_edits).await.map(|()| Empty {})
+}
+
+pub async fn undo(caller: &Caller, params: Undo) -> Result<Restored, Failure> {
+    restore(caller, &params.session, false, params.force).await
+}
+
+pub async fn redo(caller: &Caller, params: Redo) -> Result<Restored, Failure> {
+    restore(caller, &params.session, true, params.force).await
+}
+
+async fn restore(caller: &Caller, session: &SessionId, redo: bool, force: bool) -> Result<Restored, Failure> {
+    let restored = caller.session(session).await?.restore(redo, force).await?;
+    Ok(Restored { paths: wire::paths(&restored.paths), overwritten: wire::paths(&restored.overwritten) })
+}
+
+pub async fn edits(caller: &Caller, params: ListEdits) -> Result<Edits, Failure> {
+    let (session, env) = (caller.session(&params.session).await?, caller.env.clone());
+    blocking(move || {
+        let edits = session.workspace.journal.edits(&session.masker(&env)?).into_iter().map(|edit| Edit {
+            call: edit.call,
+            turn: edit.turn,
+            files: edit.files.into_iter().map(wire::diff).collect(),
+            undone: edit.undone,
+        });
+        Ok(Edits { edits: edits.collect() })
+    })
+    .await
+}

@@ -1,0 +1,55 @@
+//! Which handler answers which method. `hello` and the subscriptions belong to the connection.
+
+use harness_api as api;
+use harness_api::{ErrorCode, Failure, Method};
+use serde_json::Value;
+
+use super::*;
+
+macro_rules! routes {
+    ($($params:ident => $handler:path,)*) => {
+        /// Gives the result as JSON.
+        pub async fn call(caller: &Caller, method: &str, params: Value) -> Result<String, Failure> {
+            match method {
+                $(api::$params::NAME => {
+                    let params: api::$params = frame::decode(params)?;
+                    let result: <api::$params as Method>::Result = Box::pin($handler(caller, params)).await?;
+                    frame::encode(&result)
+                })*
+                _ => Err(Failure::new(ErrorCode::MethodNotFound, format!("There is no method {method:.80}."))),
+            }
+        }
+    };
+}
+
+routes! {
+    GetDaemonInfo => daemon::info,
+
+    CreateSession => sessions::create,
+    ListSessions => sessions::list,
+    GetSession => sessions::get,
+    UpdateSession => sessions::update,
+    DeleteSession => sessions::delete,
+
+    Prompt => prompts::prompt,
+    Resume => prompts::resume,
+    Compact => prompts::compact,
+    Cancel => prompts::cancel,
+    EditQueued => prompts::edit_queued,
+    WithdrawQueued => prompts::withdraw_queued,
+    AnswerApproval => prompts::answer,
+
+    GetHistory => history::page,
+    SearchSessions => history::search,
+    ExportSession => export::export,
+    GetBlob => history::blob,
+    ForkSession => history::fork,
+    RewindSession => history::rewind,
+    Undo => history::undo,
+    Redo => history::redo,
+    ListEdits => history::edits,
+
+    GetCloud => cloud::status,
+    ConfigureCloud => cloud::configure,
+    SyncCloud => cloud::sync,
+}

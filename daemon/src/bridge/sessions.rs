@@ -1,0 +1,88 @@
+//! Making, listing and changing sessions.
+
+use std::path::{Path, PathBuf};
+
+use harness_api::{
+    CreateSession, DeleteSession, Empty, ErrorCode, Failure, GetSession, ListSessions, SessionInfo, SessionPage,
+    SessionState, UpdateSession,
+};
+use session_store::record::{Body, Created, Settings};
+use session_store::{Query, Summary};
+
+use super::{Caller, page_size};
+use crate::daemon::Daemon;
+use crate::failure::{blocking, invalid, storage};
+use crate::session::{Glance, Revision};
+use crate::wire;
+
+/// Every tag is in every listing, so they stay small.
+const TAG_BYTES: usize = 4096;
+
+pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInfo, Failure> {
+    let daemon = caller.daemon.clone();
+    let title = params.title.filter(|title| !title.trim().is_empty());
+    check_tag("title", title.as_deref())?;
+    blocking(move || {
+        let cwd = folder(&params.cwd)?;
+        let created = Created { project: base::policy::Project::find(&cwd).main, cwd, ..Created::default() };
+        let mut opening = vec![Body::Configured(wire::stored_settings(&Settings::default(), params.settings))];
+        opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
+        Ok(wire::info(daemon.sessions.create(created, opening)?.glance()?))
+    })
+    .await
+}
+
+pub async fn list(caller: &Caller, params: ListSessions) -> Result<SessionPage, Failure> {
+    let daemon = caller.daemon.clone();
+    blocking(move || {
+        // The sessions of a folder that has since gone are still listed.
+        let cwd = params.cwd.map(|cwd| folder(&cwd).unwrap_or_else(|_| cwd.into()));
+        let query = Query { cwd, archived: params.archived, cursor: params.cursor, limit: page_size(params.limit, 100) };
+        let (summaries, next) = daemon.store.list(&query).map_err(storage)?;
+        let sessions = summaries.into_iter().map(|summary| describe(&daemon, summary)).collect::<Result<_, _>>()?;
+        Ok(SessionPage { sessions, next })
+    })
+    .await
+}
+
+pub async fn get(caller: &Caller, params: GetSession) -> Result<SessionState, Failure> {
+    Ok(wire::state(caller.recovered(&params.session).await?.glance()?))
+}
+
+pub async fn update(caller: &Caller, params: UpdateSession) -> Result<SessionInfo, Failure> {
+    params.tags.iter().try_for_each(|(name, value)| check_tag(name, value.as_deref()))?;
+    let session = caller.session(&params.session).await?;
+    let settings = |now: &Settings| wire::stored_settings(now, params.settings);
+    session.revise(Revision { settings, tags: params.tags, archived: params.archived }).await?;
+    Ok(wire::info(session.glance()?))
+}
+
+pub async fn delete(caller: &Caller, params: DeleteSession) -> Result<Empty, Failure> {
+    caller.daemon.sessions.delete(&caller.session_id(&params.session)?).await.map(|()| Empty {})
+}
+
+/// Adds to what the store knows of a session what it is doing now.
+pub fn describe(daemon: &Daemon, summary: Summary) -> Result<SessionInfo, Failure> {
+    let live = summary.open_turn.and_then(|_| daemon.sessions.get(&summary.id));
+    Ok(wire::info(live.map_or(Ok(Glance { summary, running: false }), |session| session.glance())?))
+}
+
+/// The real path of a folder that a client names.
+pub fn folder(named: &str) -> Result<PathBuf, Failure> {
+    if !Path::new(named).is_absolute() {
+        return Err(invalid(format!("{named:?} is not an absolute path.")));
+    }
+    match dunce::canonicalize(named) {
+        Ok(real) if real.is_dir() && real.to_str().is_some() => Ok(real),
+        Ok(real) if real.is_dir() => Err(invalid(format!("The name of {} is not valid Unicode.", real.display()))),
+        Ok(_) => Err(invalid(format!("{named} is a file. Choose a folder."))),
+        Err(error) => Err(Failure::new(ErrorCode::NotFound, format!("Cannot open the folder {named}: {error}."))),
+    }
+}
+
+fn check_tag(name: &str, value: Option<&str>) -> Result<(), Failure> {
+    if name.len() + value.map_or(0, str::len) > TAG_BYTES {
+        return Err(Failure::new(ErrorCode::TooLarge, format!("A title or tag may have {TAG_BYTES} bytes.")));
+    }
+    Ok(())
+}

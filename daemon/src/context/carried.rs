@@ -1,0 +1,108 @@
+//! What passes through every compaction word for word, whatever the summariser writes: the person's messages, the plan
+//! and the names of the changed files. It is folded from the log, so no compaction stores a copy of it.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use session_store::record::{PlanStep, Sources, StepStatus, ToolResult, ToolStatus, View};
+
+use super::estimate::{clip, tokens};
+use super::history::{Entry, Kind, Said, Voice};
+
+/// A message clipped to less than this says nothing.
+const LEAST_SHARE: u64 = 100;
+/// What the tags around a message cost.
+const FRAME_TOKENS: u64 = 8;
+const MAX_FILES: usize = 500;
+
+#[derive(Clone, Default)]
+pub struct Carried {
+    /// The latest summary alone.
+    pub summary: String,
+    messages: Vec<Said>,
+    plan: Vec<PlanStep>,
+    /// The most recently changed is last.
+    changed: Vec<PathBuf>,
+}
+
+impl Carried {
+    pub fn note(&mut self, result: &ToolResult) {
+        match result.view.as_ref().filter(|_| result.status == ToolStatus::Ok) {
+            Some(View::Plan { steps }) => self.plan.clone_from(steps),
+            Some(View::Edit { diff }) => {
+                self.changed.retain(|path| *path != diff.path);
+                self.changed.push(diff.path.clone());
+                self.changed.drain(..self.changed.len().saturating_sub(MAX_FILES));
+            }
+            _ => {}
+        }
+    }
+
+    /// The message that stands in for `dropped` and for all that was dropped before. Besides the summary it takes at
+    /// most about a third of `room` tokens.
+    pub fn restate(&mut self, dropped: impl Iterator<Item = Entry>, summary: &str, room: u64) -> Said {
+        for entry in dropped {
+            if let Kind::Said(said @ Said { voice: Voice::Person, .. }) = entry.kind {
+                self.messages.push(said);
+            }
+        }
+        self.fit_messages(room / 4);
+        summary.clone_into(&mut self.summary);
+
+        let mut text = String::from("The conversation so far was shortened to fit. Carry on from where it stands.\n");
+        let mut sources = Sources::default();
+        if !self.messages.is_empty() {
+            text += "\n# What the user wrote, oldest first\n";
+        }
+        for message in &self.messages {
+            let images = if message.images.is_empty() { "" } else { "\n[with images, no longer shown]" };
+            text.extend(["<message>\n", &message.text, images, "\n</message>\n"]);
+            sources.files.extend_from_slice(&message.sources.files);
+            sources.secrets.extend_from_slice(&message.sources.secrets);
+        }
+        let plan = self.plan.iter().map(|step| format!("- [{}] {}", status(step.status), step.text));
+        let changed = self.changed.iter().map(|path| format!("- {}", path.display()));
+        let sections = [
+            ("What happened", summary.into()),
+            ("The plan", clip(&plan.collect::<Vec<_>>().join("\n"), room / 16).into_owned()),
+            ("Files that you changed", clip(&changed.collect::<Vec<_>>().join("\n"), room / 24).into_owned()),
+        ];
+        for (heading, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
+            write!(text, "\n# {heading}\n{body}\n").ok();
+        }
+        Said { voice: Voice::Summary, text, images: Vec::new(), sources }
+    }
+
+    /// Clips the longest messages first, since those are pasted material rather than instructions. The first message
+    /// is sure of half the budget and the latest of a quarter. Others are dropped only where there are too many.
+    fn fit_messages(&mut self, budget: u64) {
+        let share = |at: usize, count: usize, cap: u64| match at {
+            0 => cap.max(budget / 2),
+            _ if at + 1 == count => cap.max(budget / 4),
+            _ => cap,
+        };
+        let cost = |sizes: &[u64], cap: u64| -> u64 {
+            sizes.iter().enumerate().map(|(at, size)| FRAME_TOKENS + share(at, sizes.len(), cap).min(*size)).sum()
+        };
+        let mut sizes: Vec<u64> = self.messages.iter().map(|message| tokens(&message.text)).collect();
+        while sizes.len() > 2 && cost(&sizes, LEAST_SHARE) > budget {
+            sizes.remove(1);
+            self.messages.remove(1);
+        }
+        let mut cap = budget.max(LEAST_SHARE);
+        while cap > LEAST_SHARE && cost(&sizes, cap) > budget {
+            cap -= cap / 50;
+        }
+        for (at, message) in self.messages.iter_mut().enumerate() {
+            message.text = clip(&message.text, share(at, sizes.len(), cap)).into_owned();
+        }
+    }
+}
+
+fn status(status: StepStatus) -> &'static str {
+    match status {
+        StepStatus::Pending => "pending",
+        StepStatus::Active => "active",
+        StepStatus::Done => "done",
+    }
+}

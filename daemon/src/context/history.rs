@@ -1,0 +1,249 @@
+//! The fold of a log into what the model knows. It takes records in any order and keeps only what can be sent: a result
+//! lives with its call, and an empty reply is nothing.
+
+use std::collections::HashSet;
+
+use session_store::record::{Body, Compaction, Image, Record, Reply, Snapshot, Sources, ToolResult};
+
+use super::carried::Carried;
+use super::estimate::{Correction, Size};
+
+const CLEARED: &str = "[This result was removed to save room. Repeat the call if you still need it.]";
+/// A result this short is not worth replacing.
+const SHORT_RESULT: usize = 2 * CLEARED.len();
+
+#[derive(Clone, Default)]
+pub struct History {
+    pub snapshot: Option<Snapshot>,
+    pub entries: Vec<Entry>,
+    /// Images before this seq are sent as a note.
+    pub images_from: u64,
+    pub last_seq: u64,
+    pub correction: Correction,
+    pub carried: Carried,
+    /// The size right after the last compaction.
+    pub compacted_to: u64,
+    snapshot_size: Size,
+    entries_size: Size,
+    wire_ids: HashSet<String>,
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    pub seq: u64,
+    pub size: Size,
+    pub kind: Kind,
+}
+
+#[derive(Clone)]
+pub enum Kind {
+    Said(Said),
+    Step(Step),
+}
+
+/// Something that goes to the model in the user's role.
+#[derive(Clone)]
+pub struct Said {
+    pub voice: Voice,
+    pub text: String,
+    pub images: Vec<Image>,
+    pub sources: Sources,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Voice {
+    Person,
+    Horon,
+    /// Stands in for what a compaction dropped.
+    Summary,
+}
+
+/// A reply, and a place for each of its calls' results.
+#[derive(Clone)]
+pub struct Step {
+    /// A call keeps its `wire_id` only if no earlier one had the same.
+    pub reply: Reply,
+    pub results: Vec<Option<Outcome>>,
+}
+
+#[derive(Clone)]
+pub struct Outcome {
+    pub seq: u64,
+    pub text: String,
+    pub images: Vec<Image>,
+    pub sources: Sources,
+}
+
+/// Which entries a record has added or altered.
+pub enum Change {
+    None,
+    From(usize),
+    All,
+}
+
+impl History {
+    pub fn apply(&mut self, record: &Record) -> Change {
+        self.last_seq = self.last_seq.max(record.seq);
+        let note = |text: String| Said { voice: Voice::Horon, text, images: Vec::new(), sources: Sources::default() };
+        match &record.body {
+            Body::Snapshot(snapshot) => {
+                let tools = serde_json::Value::from(snapshot.tools.clone()).to_string();
+                self.snapshot_size = Size::of(&snapshot.system, 0) + Size::of(&tools, 0);
+                self.snapshot = Some(snapshot.clone());
+                Change::All
+            }
+            Body::User(prompt) => self.say(
+                record.seq,
+                Said {
+                    voice: Voice::Person,
+                    text: prompt.text.clone(),
+                    images: prompt.images.clone(),
+                    sources: prompt.sources.clone(),
+                },
+            ),
+            Body::Note { text } => self.say(record.seq, note(text.clone())),
+            Body::Restored { paths, redo } => {
+                let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+                let done = if *redo { "redid" } else { "undid" };
+                let text =
+                    format!("The user {done} your edit of {}. Read it again before you rely on it.", paths.join(", "));
+                self.say(record.seq, note(text))
+            }
+            Body::Assistant(reply) => self.reply(record.seq, reply),
+            Body::ToolFinished(result) => self.result(record.seq, result),
+            Body::Compacted(compaction) => {
+                self.compact(compaction);
+                Change::All
+            }
+            _ => Change::None,
+        }
+    }
+
+    pub fn size(&self) -> Size {
+        self.snapshot_size + self.entries_size
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.correction.real(self.size().total())
+    }
+
+    fn say(&mut self, seq: u64, said: Said) -> Change {
+        if said.text.trim().is_empty() && said.images.is_empty() {
+            return Change::None;
+        }
+        self.push(seq, Kind::Said(said))
+    }
+
+    fn reply(&mut self, seq: u64, reply: &Reply) -> Change {
+        self.correction.report(self.size(), reply.usage.input_tokens);
+        if reply.text.trim().is_empty() && reply.calls.is_empty() {
+            return Change::None;
+        }
+        let mut reply = reply.clone();
+        if reply.reasoning_field.is_none() {
+            reply.reasoning = String::new();
+        }
+        for call in &mut reply.calls {
+            call.wire_id.take_if(|id| id.is_empty() || !self.wire_ids.insert(id.clone()));
+        }
+        self.push(seq, Kind::Step(Step { results: vec![None; reply.calls.len()], reply }))
+    }
+
+    fn push(&mut self, seq: u64, kind: Kind) -> Change {
+        let entry = Entry::new(seq, kind);
+        self.entries_size = self.entries_size + entry.size;
+        self.entries.push(entry);
+        Change::From(self.entries.len() - 1)
+    }
+
+    /// Only the latest reply can still be answered, and each call once.
+    fn result(&mut self, seq: u64, result: &ToolResult) -> Change {
+        self.carried.note(result);
+        let Some(position) = self.entries.iter().rposition(|entry| entry.step().is_some()) else {
+            return Change::None;
+        };
+        let Entry { size, kind: Kind::Step(step), .. } = &mut self.entries[position] else { return Change::None };
+        let mut places = step.reply.calls.iter().zip(&mut step.results);
+        let Some((_, place)) = places.find(|(call, place)| call.id == result.call && place.is_none()) else {
+            return Change::None;
+        };
+        let outcome = Outcome {
+            seq,
+            text: result.output.clone(),
+            images: result.images.clone(),
+            sources: result.sources.clone(),
+        };
+        *size = *size + outcome.size();
+        self.entries_size = self.entries_size + outcome.size();
+        *place = Some(outcome);
+        Change::From(position)
+    }
+
+    pub fn compact(&mut self, compaction: &Compaction) {
+        if let Some(summary) = &compaction.summary {
+            let dropped = self.entries.iter().take_while(|entry| entry.seq < compaction.keep_from).count();
+            // On a large window an early compaction should shrink things too, but not at the price of a short task.
+            let room = compaction.context.window.min(compaction.tokens_before.max(16_000));
+            let said = self.carried.restate(self.entries.drain(..dropped), summary, self.correction.guessed(room));
+            self.entries.insert(0, Entry::new(0, Kind::Said(said)));
+        }
+        for entry in &mut self.entries {
+            entry.clear_before(compaction.clear_before);
+        }
+        self.entries_size = self.entries.iter().fold(Size::default(), |sum, entry| sum + entry.size);
+        self.correction.keep_scale();
+        self.compacted_to = self.tokens();
+    }
+}
+
+impl Entry {
+    fn new(seq: u64, kind: Kind) -> Self {
+        Self { seq, size: kind.size(), kind }
+    }
+
+    pub fn step(&self) -> Option<&Step> {
+        match &self.kind {
+            Kind::Step(step) => Some(step),
+            Kind::Said(_) => None,
+        }
+    }
+
+    pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.step().into_iter().flat_map(|step| step.results.iter().flatten())
+    }
+
+    pub fn has_images(&self, from: u64) -> bool {
+        match &self.kind {
+            Kind::Said(said) => self.seq >= from && !said.images.is_empty(),
+            Kind::Step(_) => self.outcomes().any(|outcome| outcome.seq >= from && !outcome.images.is_empty()),
+        }
+    }
+
+    fn clear_before(&mut self, seq: u64) {
+        let Kind::Step(step) = &mut self.kind else { return };
+        for outcome in step.results.iter_mut().flatten().filter(|outcome| outcome.seq < seq) {
+            if outcome.text.len() > SHORT_RESULT || !outcome.images.is_empty() {
+                *outcome =
+                    Outcome { seq: outcome.seq, text: CLEARED.into(), images: vec![], sources: Sources::default() };
+            }
+        }
+        self.size = self.kind.size();
+    }
+}
+
+impl Kind {
+    fn size(&self) -> Size {
+        match self {
+            Self::Said(said) => Size::of(&said.text, said.images.len()),
+            Self::Step(step) => {
+                step.results.iter().flatten().fold(Size::of_reply(&step.reply), |sum, outcome| sum + outcome.size())
+            }
+        }
+    }
+}
+
+impl Outcome {
+    pub fn size(&self) -> Size {
+        Size::of(&self.text, self.images.len())
+    }
+}

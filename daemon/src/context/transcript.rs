@@ -1,0 +1,67 @@
+//! The text that the summariser reads: the entries that are to go, within a given number of tokens.
+
+use session_store::record::Sources;
+
+use super::estimate::{clip, tokens};
+use super::history::{Entry, Kind, Voice};
+
+const ARGUMENT_TOKENS: u64 = 150;
+const RESULT_TOKENS: u64 = 500;
+
+/// The earlier summary and as many of the latest entries as fit, with the sources of just those.
+pub fn write(summary: &str, entries: &[Entry], budget: u64) -> (String, Sources) {
+    let earlier = clip(summary, budget / 3);
+    let mut left = budget.saturating_sub(tokens(&earlier));
+    // A long stretch gets less of each result, so that more of it is seen at all.
+    let result_limit = (left / entries.len().max(1) as u64).clamp(RESULT_TOKENS / 10, RESULT_TOKENS);
+    let mut passages = Vec::new();
+    let mut sources = Sources::default();
+    for entry in entries.iter().rev() {
+        let passage = clip(&passage(entry, result_limit), budget / 4).into_owned();
+        let Some(rest) = left.checked_sub(tokens(&passage)) else {
+            passages.push("[Earlier steps are left out.]\n".into());
+            break;
+        };
+        left = rest;
+        passages.push(passage);
+        let said = match &entry.kind {
+            Kind::Said(said) if said.voice != Voice::Summary => Some(&said.sources),
+            _ => None,
+        };
+        let results = entry.outcomes().filter(|outcome| outcome.images.is_empty());
+        for carried in results.map(|outcome| &outcome.sources).chain(said) {
+            sources.files.extend_from_slice(&carried.files);
+            sources.secrets.extend_from_slice(&carried.secrets);
+        }
+    }
+    if !earlier.is_empty() {
+        passages.push(format!("Summary of what came before:\n{earlier}\n\n"));
+    }
+    sources.files.sort();
+    sources.files.dedup();
+    sources.secrets.sort();
+    sources.secrets.dedup();
+    (passages.into_iter().rev().collect(), sources)
+}
+
+fn passage(entry: &Entry, result_limit: u64) -> String {
+    match &entry.kind {
+        Kind::Said(said) => match said.voice {
+            Voice::Person => format!("User: {}\n", said.text),
+            Voice::Horon => format!("Note: {}\n", said.text),
+            Voice::Summary => String::new(),
+        },
+        Kind::Step(step) => {
+            let mut text = String::new();
+            if !step.reply.text.is_empty() {
+                text += &format!("Agent: {}\n", step.reply.text);
+            }
+            for (call, result) in step.reply.calls.iter().zip(&step.results) {
+                let result = result.as_ref().map_or("(interrupted)", |outcome| &outcome.text);
+                let (arguments, result) = (clip(&call.arguments, ARGUMENT_TOKENS), clip(result, result_limit));
+                text += &format!("Agent calls {} {arguments}\nResult: {result}\n", call.name);
+            }
+            text
+        }
+    }
+}

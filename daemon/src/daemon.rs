@@ -1,0 +1,75 @@
+//! The parts that all sessions and connections share. Making them reads nothing and starts nothing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness_api::Locations;
+use session_store::{SessionId, Store};
+use tokio::sync::broadcast;
+
+use crate::config::LiveConfig;
+use crate::credentials::Credentials;
+use crate::egress::Egress;
+use crate::lifecycle::Lifecycle;
+use crate::permissions::Permissions;
+use crate::provider::Providers;
+use crate::session::Sessions;
+use crate::telemetry::Telemetry;
+use crate::tools::Toolbox;
+
+pub struct Daemon {
+    pub locations: Locations,
+    pub store: Store,
+    pub config: LiveConfig,
+    pub credentials: Arc<Credentials>,
+    pub egress: Egress,
+    pub providers: Providers,
+    pub telemetry: Telemetry,
+    pub permissions: Permissions,
+    pub toolbox: Toolbox,
+    pub sessions: Sessions,
+    pub lifecycle: Lifecycle,
+    news: broadcast::Sender<News>,
+}
+
+/// What changed, for those who show lists and settings.
+#[derive(Clone, Debug)]
+pub enum News {
+    Session(SessionId),
+    Removed(SessionId),
+    Sessions,
+    Config,
+}
+
+impl Daemon {
+    /// `keep_warm` is how long an idle session's history stays in memory.
+    pub fn new(locations: Locations, keep_warm: Duration) -> Arc<Self> {
+        let home = &locations.home;
+        let store = Store::new(home);
+        let credentials = Arc::new(Credentials::new(home));
+        let egress = Egress::new(store.clone());
+        Arc::new_cyclic(|daemon| Self {
+            config: LiveConfig::new(home),
+            providers: Providers::new(egress.clone(), credentials.clone(), home),
+            telemetry: Telemetry::new(home, egress.clone(), store.clone()),
+            permissions: Permissions::new(&locations),
+            toolbox: Toolbox::built_in(),
+            sessions: Sessions::new(daemon.clone(), keep_warm),
+            lifecycle: Lifecycle::default(),
+            news: broadcast::Sender::new(256),
+            locations: locations.clone(),
+            store,
+            credentials,
+            egress,
+        })
+    }
+
+    pub fn announce(&self, news: News) {
+        // Failing means that nobody is watching.
+        self.news.send(news).ok();
+    }
+
+    pub fn news(&self) -> broadcast::Receiver<News> {
+        self.news.subscribe()
+    }
+}

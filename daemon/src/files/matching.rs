@@ -1,0 +1,184 @@
+//! Finds the text that an edit means: exactly, else whole lines that differ only in whitespace, else the nearest lines.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+pub type Replacement = (Range<usize>, String);
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Miss {
+    /// Where the matches start.
+    Ambiguous(Vec<usize>),
+    /// The lines most like the ones asked for, if any are.
+    Absent(Option<Range<usize>>),
+}
+
+/// The replacements that turn `old` into `new` in `text`, in order and apart. A match counts only if it is `allowed`.
+pub fn replacements(
+    text: &str,
+    old: &str,
+    new: &str,
+    all: bool,
+    allowed: impl Fn(&Range<usize>) -> bool,
+) -> Result<Vec<Replacement>, Miss> {
+    let (mut exact, mut from) = (Vec::new(), 0);
+    while let Some(start) = text.get(from..).and_then(|rest| rest.find(old)).map(|distance| from + distance) {
+        let range = start..start + old.len();
+        // Matches that overlap are ambiguous too.
+        from = if all && allowed(&range) { range.end } else { text.ceil_char_boundary(start + 1) };
+        exact.extend(Some(range).filter(&allowed));
+        if !all && exact.len() > 100 {
+            break;
+        }
+    }
+    if exact.len() > 1 && !all {
+        return Err(Miss::Ambiguous(exact.iter().map(|range| range.start).collect()));
+    }
+    // Lines copied with too little indentation match exactly, but what is added to them would lack it.
+    let under_indented = |range: &Range<usize>| {
+        let before = &text[text[..range.start].rfind('\n').map_or(0, |at| at + 1)..range.start];
+        old.starts_with([' ', '\t']) && !before.is_empty() && before.trim().is_empty()
+    };
+    if let [only] = &exact[..]
+        && new.trim_end().contains('\n')
+        && !old.trim_end().contains('\n')
+        && under_indented(only)
+        && let Ok(reindented) = loosely(text, old, new, &allowed)
+    {
+        return Ok(vec![reindented]);
+    }
+    if exact.is_empty() {
+        return loosely(text, old, new, &allowed).map(|only| vec![only]);
+    }
+    Ok(exact.into_iter().map(|range| (range, new.to_owned())).collect())
+}
+
+fn loosely(text: &str, old: &str, new: &str, allowed: &impl Fn(&Range<usize>) -> bool) -> Result<Replacement, Miss> {
+    let (old, new) = without_shared_blank_ends(old, new);
+    let wanted: Vec<&str> = old.lines().collect();
+    if old.trim().is_empty() {
+        return Err(Miss::Absent(None));
+    }
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let alike = |(have, want): (&&str, &&str)| have.split_whitespace().eq(want.split_whitespace());
+    let (mut found, mut start) = (Vec::new(), 0);
+    for window in lines.windows(wanted.len()) {
+        if window.iter().zip(&wanted).all(alike) {
+            let mut end = start + window.iter().map(|line| line.len()).sum::<usize>();
+            end -= usize::from(!old.ends_with('\n') && text[..end].ends_with('\n'));
+            found.extend(Some(start..end).filter(allowed));
+        }
+        start += window[0].len();
+    }
+    match &found[..] {
+        [] => Err(Miss::Absent(nearest(&lines, &wanted))),
+        [only] => {
+            let have = &text[only.clone()];
+            // The file may end without the line break that was asked for.
+            let new = if old.ends_with('\n') && !have.ends_with('\n') { new.strip_suffix('\n').unwrap_or(new) } else { new };
+            reindent(new, old, have).map(|new| (only.clone(), new)).ok_or(Miss::Absent(Some(only.clone())))
+        }
+        _ => Err(Miss::Ambiguous(found.iter().map(|range| range.start).collect())),
+    }
+}
+
+/// Models wrap both strings in line breaks that the file may not have.
+fn without_shared_blank_ends<'a>(mut old: &'a str, mut new: &'a str) -> (&'a str, &'a str) {
+    while let (Some(shorter_old), Some(shorter_new)) = (old.strip_prefix('\n'), new.strip_prefix('\n')) {
+        (old, new) = (shorter_old, shorter_new);
+    }
+    while let (Some(shorter_old), Some(shorter_new)) = (old.strip_suffix('\n'), new.strip_suffix('\n')) {
+        (old, new) = (shorter_old, shorter_new);
+    }
+    (old, new)
+}
+
+fn indentation(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+/// Indents `new` as the file would, given that the model's `old` is the file's `have`. Lines that it leaves as they
+/// were stay as the file has them. None if the two disagree on which lines are deeper, since that can be meaning.
+fn reindent(new: &str, old: &str, have: &str) -> Option<String> {
+    let pairs: Vec<(&str, &str)> = old.split('\n').zip(have.split('\n')).collect();
+    let filled = pairs.iter().filter(|(old, _)| !old.trim().is_empty());
+    let mut levels: Vec<(&str, &str)> = filled.map(|(old, have)| (indentation(old), indentation(have))).collect();
+    // A copy often starts at its first word, and then that line says nothing of the others.
+    let first_is_bare = matches!(levels[..], [("", first), ref rest @ ..]
+        if !first.is_empty() && !rest.is_empty() && rest.iter().all(|(old, _)| !old.is_empty()) && !is_ordered(&mut levels.clone()));
+    let first = first_is_bare.then(|| levels.remove(0).1);
+    if !is_ordered(&mut levels) {
+        return None;
+    }
+    let new_lines: Vec<&str> = new.split('\n').collect();
+    let old_lines: Vec<&str> = pairs.iter().map(|(old, _)| *old).collect();
+    let mut lines: Vec<String> = Vec::new();
+    for (number, line) in new_lines.iter().enumerate() {
+        let depth = indentation(line);
+        lines.push(match first {
+            _ if line.trim().is_empty() => String::new(),
+            Some(first) if number == 0 => format!("{first}{line}"),
+            _ => translate(depth, &levels)? + &line[depth.len()..],
+        });
+    }
+    for step in similar::capture_diff_slices(similar::Algorithm::Myers, &old_lines, &new_lines) {
+        if let (similar::DiffTag::Equal, from, to) = step.as_tag_tuple() {
+            from.zip(to).for_each(|(from, to)| pairs[from].1.clone_into(&mut lines[to]));
+        }
+    }
+    Some(lines.join("\n"))
+}
+
+/// Sorts the levels, and says whether each of the model's is one of the file's, in the same order.
+fn is_ordered(levels: &mut Vec<(&str, &str)>) -> bool {
+    let width = |indent: &str| indent.len() + 7 * indent.matches('\t').count();
+    levels.sort_by_key(|(old, _)| width(old));
+    levels.dedup();
+    levels.windows(2).all(|pair| pair[0].0 != pair[1].0 && width(pair[0].1) < width(pair[1].1))
+}
+
+/// The file's indentation for one of the model's: that of the nearest known level, and as many steps in or out.
+fn translate(depth: &str, levels: &[(&str, &str)]) -> Option<String> {
+    let &(from, to) = levels.iter().rev().find(|(old, _)| old.len() <= depth.len()).or(levels.first())?;
+    let step = match *levels {
+        [(a, x), (b, y), ..] if b.len() > a.len() && y.len() > x.len() => (b.len() - a.len(), &y[x.len()..]),
+        // One level gives a step only between tabs and spaces. Otherwise it is a shift.
+        _ if to.ends_with('\t') && !depth.contains('\t') => (even_step(from.len(), to.len()), "\t"),
+        _ if from.ends_with('\t') && to.ends_with(' ') => (1, &to[to.len() - even_step(to.len(), from.len()).min(to.len())..]),
+        _ => (1, if depth.ends_with('\t') { "\t" } else { " " }),
+    };
+    let distance = depth.len().abs_diff(from.len());
+    if depth.len() >= from.len() {
+        Some(format!("{to}{}{}", step.1.repeat(distance / step.0), " ".repeat(distance % step.0)))
+    } else {
+        to.len().checked_sub(distance.div_ceil(step.0) * step.1.len()).map(|length| to[..length].to_owned())
+    }
+}
+
+/// The spaces that one tab stands for.
+fn even_step(spaces: usize, tabs: usize) -> usize {
+    if spaces > tabs && spaces.is_multiple_of(tabs) { spaces / tabs } else { 4 }
+}
+
+/// The run of lines that has the most in common with the wanted ones, if that is enough to be of use.
+fn nearest(lines: &[&str], wanted: &[&str]) -> Option<Range<usize>> {
+    fn words(line: &str) -> impl Iterator<Item = &str> {
+        line[..line.floor_char_boundary(500)].split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+    }
+    let vocabulary: HashSet<&str> = wanted.iter().flat_map(|line| words(line)).collect();
+    let whole: HashSet<&str> = wanted.iter().map(|line| line.trim()).collect();
+    let score = |line: &&str| {
+        let distinct: HashSet<&str> = words(line).collect();
+        let shared: usize = distinct.intersection(&vocabulary).map(|word| word.len()).sum();
+        if whole.contains(line.trim()) { 2 * shared } else { shared }
+    };
+    let scores: Vec<usize> = lines.iter().map(score).collect();
+    let height = wanted.len().min(lines.len()).max(1);
+    let sums = scores.windows(height).map(|window| window.iter().sum::<usize>()).enumerate();
+    let (first, _) = sums.rev().max_by_key(|(_, sum)| *sum).filter(|(_, sum)| *sum > 0)?;
+    let offset = |line: usize| lines.iter().take(line).map(|line| line.len()).sum();
+    Some(offset(first.saturating_sub(2))..offset(first + height + 2))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,25 @@
+//! Files as people have them: reading them within bounds, changing only the bytes that were meant, writing them
+//! safely, and taking changes back.
+
+mod diff;
+mod document;
+pub mod image;
+mod journal;
+mod load;
+mod lock;
+pub mod matching;
+mod read_set;
+mod save;
+
+use sha2::{Digest, Sha256};
+
+pub use diff::masked_diff;
+pub use document::{Document, Unwritable};
+pub use journal::{Change, Journal, JournalError, Restored};
+pub use load::{LARGEST_EDITABLE, load, open};
+pub use read_set::ReadSet;
+pub use save::private_folder;
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}

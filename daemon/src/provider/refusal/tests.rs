@@ -1,0 +1,97 @@
+use ErrorCode::*;
+use serde_json::json;
+
+use super::*;
+
+fn refusal(status: u16, body: &str) -> Refusal {
+    Refusal::new(status, &HeaderMap::new(), body.as_bytes(), &Redactor::default())
+}
+
+fn saying(status: u16, message: &str) -> Refusal {
+    refusal(status, &json!({"error": {"message": message}}).to_string())
+}
+
+fn recorded(name: &str) -> Refusal {
+    let path = format!("{}/../tests/fixtures/llama-cpp/error-{name}.http", env!("CARGO_MANIFEST_DIR"));
+    let whole = std::fs::read_to_string(path).unwrap();
+    refusal(whole[9..12].parse().unwrap(), &whole[whole.find('{').unwrap()..])
+}
+
+#[test]
+fn recorded_llama_cpp_errors_are_classified() {
+    let kinds = ["503-loading", "bad-key", "context-overflow", "bad-history-args"].map(|name| recorded(name).kind());
+    assert_eq!(kinds, [Kind::Busy, Kind::Final(Auth), Kind::Final(ContextOverflow), Kind::Passing]);
+    assert_eq!(recorded("context-overflow").window, Some(4096));
+}
+
+#[test]
+fn the_servers_words_are_found_in_any_envelope() {
+    for body in [
+        r#"{"error": {"message": "it broke", "type": "x"}}"#,
+        r#"{"error": "it broke"}"#,
+        r#"[{"error": {"code": 400, "message": "it broke", "status": "X"}}]"#,
+        r#"{"object": "error", "message": "it broke"}"#,
+        r#"{"detail": [{"msg": "it broke", "input": "insufficient_quota"}]}"#,
+        r#"{"error": {"metadata": {"raw": "{\"error\": {\"message\": \"it broke\"}}"}}}"#,
+        "<html><title>it broke</title><body>…</body></html>",
+        "it\n\u{1b}broke\n",
+    ] {
+        let refusal = refusal(400, body);
+        assert_eq!((&*refusal.words, refusal.kind()), ("it broke", Kind::Final(Provider)), "{body}");
+    }
+    assert!(refusal(500, &"é".repeat(9000)).words.len() < 700);
+}
+
+#[test]
+fn an_overflow_is_known_by_its_words_and_gives_its_window() {
+    for (status, message, window) in [
+        (400, "This model's maximum context length is 32768 tokens. However, you requested 40000.", Some(32_768)),
+        (500, "prompt is too long: 210000 tokens > 200000 maximum", Some(200_000)),
+        (400, "input length and max_tokens exceed context limit: 190000 + 20000 > 200000", Some(200_000)),
+        (400, "The input token count (9) exceeds the maximum number of tokens allowed (131072).", Some(131_072)),
+        (400, "Prompt contains 40000 tokens, too large for model with 32000 maximum context length", Some(32_000)),
+        (200, "the model is loaded with context length of only 4,096 tokens", Some(4096)),
+        (400, "Your input exceeds the context window of this model.", None),
+        (429, "Request too large for m on tokens per min (TPM): Limit 30000, Requested 40000.", None),
+        (413, "", None),
+    ] {
+        let refusal = saying(status, message);
+        assert_eq!((refusal.kind(), refusal.window), (Kind::Final(ContextOverflow), window), "{message}");
+    }
+}
+
+#[test]
+fn the_words_decide_before_the_status() {
+    for (status, message, kind) in [
+        (429, "You exceeded your current quota, please check your plan.", Kind::Final(Quota)),
+        (429, "You exceeded your current quota. Please retry in 21.5s.", Kind::Busy),
+        (429, "Rate limit reached. Upgrade at the billing page.", Kind::Busy),
+        (400, "Your credit balance is too low.", Kind::Final(Quota)),
+        (400, "API key not valid. Please pass a valid API key.", Kind::Final(Auth)),
+        (403, "Your input was flagged.", Kind::Final(Provider)),
+        (404, "model 'x' not found", Kind::Final(UnknownModel)),
+        (404, "404 page not found", Kind::Final(WrongPath)),
+        (200, "Unexpected endpoint or method. (POST /chat/completions)", Kind::Final(WrongPath)),
+        (500, "tools param requires --jinja flag", Kind::Final(NoToolSupport)),
+        (200, "Overloaded", Kind::Busy),
+        (200, "upstream fell over", Kind::Passing),
+        (502, "", Kind::Passing),
+    ] {
+        assert_eq!(saying(status, message).kind(), kind, "{message}");
+    }
+    assert_eq!(refusal(200, r#"{"error": {"code": 401, "message": "no"}}"#).kind(), Kind::Final(Auth));
+}
+
+#[test]
+fn a_wait_is_read_from_headers_or_words() {
+    let wait = |name: &'static str, value: &str| {
+        header_wait(&HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]))
+    };
+    assert_eq!(wait("retry-after", "1.5"), Some(Duration::from_millis(1500)));
+    assert_eq!(wait("retry-after-ms", "250"), Some(Duration::from_millis(250)));
+    assert!(wait("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT").unwrap() > Duration::from_secs(86_400));
+    assert_eq!(wait("retry-after", "Sat, 01 Jan 2000 00:00:00 GMT"), Some(Duration::ZERO));
+    assert_eq!([wait("retry-after", "soon"), wait("retry-after", "NaN")], [None, None]);
+    assert_eq!(saying(429, "Please try again in 1m2.5s. Thanks").wait, Some(Duration::from_millis(62_500)));
+    assert_eq!(saying(429, "Please retry after 7 seconds.").wait, Some(Duration::from_secs(7)));
+}

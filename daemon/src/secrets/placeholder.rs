@@ -1,0 +1,27 @@
+//! How a placeholder is spelled: `[secret:NAME#TAG]`. The name is for the reader; the tag alone says which value.
+
+use std::ops::Range;
+
+const OPENING: &str = "[secret:";
+pub const TAG_BYTES: usize = 6;
+const LONGEST_NAME: usize = 64;
+
+pub fn spell(name: &str, tag: &str) -> String {
+    let name: String = name.chars().filter(|c| fits_a_name(*c)).take(LONGEST_NAME).collect();
+    format!("{OPENING}{name}#{tag}]")
+}
+
+/// Where the placeholders in a text are, each with its tag. A tag that was copied badly is found too, so that it is
+/// refused instead of written in the place of a value.
+pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    text.match_indices(OPENING).filter_map(|(start, _)| {
+        let rest = text[start + OPENING.len()..].trim_start_matches(fits_a_name).strip_prefix('#')?;
+        let after = rest.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+        let tag = &rest[..rest.len() - after.len()];
+        (!tag.is_empty() && after.starts_with(']')).then(|| (start..text.len() - after.len() + 1, tag))
+    })
+}
+
+fn fits_a_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-.".contains(c)
+}

@@ -1,0 +1,130 @@
+//! Secrets that give themselves away: tokens with a well-known prefix, passwords in URLs, private keys.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::scan::{Cursor, Scan};
+use super::{judge, private_key};
+
+enum Shape {
+    /// A name, the characters beside letters and digits, and the least and greatest length after the prefix.
+    Token(&'static str, &'static str, usize, usize),
+    Jwt,
+    Url,
+    KeyHeader,
+    KeyFooter,
+}
+use Shape::Token;
+
+const SHAPES: &[(&[&str], Shape)] = &[
+    (&["://"], Shape::Url),
+    (&["-----BEGIN "], Shape::KeyHeader),
+    (&["-----END "], Shape::KeyFooter),
+    (&["eyJ"], Shape::Jwt),
+    (&["sk-"], Token("api-key", "-_", 20, 300)),
+    (&["AKIA", "ASIA"], Token("aws-key", "", 16, 16)),
+    (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], Token("github-token", "", 30, 255)),
+    (&["github_pat_"], Token("github-token", "_", 40, 255)),
+    (&["glpat-"], Token("gitlab-token", "-_", 20, 255)),
+    (&["xoxb-", "xoxp-", "xoxa-", "xapp-"], Token("slack-token", "-", 20, 255)),
+    (&["hooks.slack.com/services/"], Token("slack-webhook", "/", 30, 100)),
+    (&["sk_live_", "sk_test_", "rk_live_", "whsec_"], Token("stripe-key", "", 20, 255)),
+    (&["AIza"], Token("google-key", "-_", 35, 35)),
+    (&["GOCSPX-", "ya29."], Token("google-token", "-_", 24, 2048)),
+    (&["npm_"], Token("npm-token", "", 36, 36)),
+    (&["pypi-AgE"], Token("pypi-token", "-_", 50, 1024)),
+    (&["hf_"], Token("hugging-face-token", "", 34, 40)),
+    (&["gsk_", "xai-"], Token("api-key", "", 48, 100)),
+    (&["SG."], Token("sendgrid-key", "-_.", 66, 66)),
+    (&["dop_v1_"], Token("digitalocean-token", "", 64, 64)),
+    (&["shpat_"], Token("shopify-token", "", 32, 32)),
+    (&["AGE-SECRET-KEY-1"], Token("private-key", "", 58, 58)),
+];
+
+pub fn patterns() -> impl Iterator<Item = &'static str> {
+    SHAPES.iter().flat_map(|(prefixes, _)| prefixes.iter().copied())
+}
+
+pub fn search(scan: &mut Scan<'_>) {
+    static FINDER: LazyLock<(AhoCorasick, Vec<&Shape>)> = LazyLock::new(|| {
+        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns());
+        let shapes = SHAPES.iter().flat_map(|(prefixes, shape)| prefixes.iter().map(move |_| shape));
+        (finder.expect("the prefixes are few and short"), shapes.collect())
+    });
+    let (finder, shapes) = &*FINDER;
+    scan.each(finder, |pattern, cursor| match *shapes[pattern] {
+        Token(name, more, least, most) => token(cursor, name, more, least, most),
+        Shape::Jwt => jwt(cursor),
+        Shape::Url => url(cursor),
+        Shape::KeyHeader => private_key::after_header(cursor),
+        Shape::KeyFooter => private_key::before_footer(cursor),
+    });
+}
+
+fn token(cursor: &mut Cursor<'_>, name: &'static str, more: &str, least: usize, most: usize) {
+    // Inside base64, any short prefix turns up by chance.
+    if !cursor.starts_a_word() || (cursor.before(1) == Some(b'+') && cursor.before(2).is_some_and(|b| b != b'\n')) {
+        return;
+    }
+    let body = cursor.at;
+    let length = cursor.skip(most + 1, |b| b.is_ascii_alphanumeric() || more.as_bytes().contains(&b));
+    if (least..=most).contains(&length) && looks_random(&cursor.text[body..cursor.at]) {
+        cursor.mark(cursor.start..cursor.at, &name);
+    }
+}
+
+/// Tells a token from `sk-fading-circle-wrapper` and `ghp_xxxxxxxx`.
+fn looks_random(body: &[u8]) -> bool {
+    body.split(|b| !b.is_ascii_alphanumeric()).any(|run| {
+        let has = |kind: fn(&u8) -> bool| run.iter().any(kind);
+        let mixed = has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) || has(u8::is_ascii_digit);
+        (run.len() >= 12 && mixed || run.len() >= 16) && !run.iter().all(|b| b"xX0".contains(b))
+    })
+}
+
+fn jwt(cursor: &mut Cursor<'_>) {
+    let part = |cursor: &mut Cursor<'_>| cursor.skip(4096, |b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_');
+    let signed = cursor.starts_a_word()
+        && part(cursor) >= 8
+        && cursor.take(".eyJ")
+        && part(cursor) >= 4
+        && cursor.take(".")
+        && part(cursor) >= 20;
+    if signed {
+        cursor.mark(cursor.start..cursor.at, &"jwt");
+    }
+}
+
+fn url(cursor: &mut Cursor<'_>) {
+    let start = cursor.at;
+    cursor.skip(1024, |b| b > b' ' && !b"/?#\"'`<>\\".contains(&b));
+    let Ok(authority) = str::from_utf8(&cursor.text[start..cursor.at]) else { return };
+    let Some((login, host)) = authority.rsplit_once('@') else { return };
+    let Some((user, password)) = login.split_once(':') else { return };
+    // In compact data, a URL can be followed by an address with nothing that a URL forbids between them.
+    let not_a_login = user.contains([',', '(', ')', '[', ';', '|']) || password.contains(['{', '}', '[', ']']);
+    if !not_a_login && !host.is_empty() && !is_example(password, host) {
+        let at = start + user.len() + 1;
+        cursor.mark(at..at + password.len(), &"url-password");
+    }
+}
+
+/// Whether a URL only shows where a password goes.
+fn is_example(password: &str, host: &str) -> bool {
+    const WORDS: &[&str] = &["pass", "passwd", "password", "pwd", "pw", "secret", "token", "bar", "%s"];
+    let made_up_host = host.contains("example") || !host.contains('.') && host.starts_with("host");
+    password.len() < 3
+        || judge::is_stand_in(password)
+        || (password.starts_with('$') && judge::is_plain(&password[1..]))
+        || WORDS.iter().any(|word| password.eq_ignore_ascii_case(word))
+        || (made_up_host && judge::is_plain(password))
+}
+
+/// The password in a value that is one URL. People paste them in unescaped, so it runs to the last `@`.
+pub fn password_of(value: &str) -> Option<&str> {
+    let (login, _) = value.split_once("://")?.1.rsplit_once('@')?;
+    let (user, password) = login.split_once(':')?;
+    let port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    (!user.contains('/') && !port && !password.contains([' ', '\n', '{']) && !password.contains("://")).then_some(password)
+}

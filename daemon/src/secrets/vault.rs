@@ -1,0 +1,92 @@
+//! What a session remembers of its secrets, in memory only. A value that has left its `.env` file stays masked.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+
+use super::known::{Known, Needles};
+use super::placeholder;
+use super::watch::Watch;
+
+/// Past this many, a secret is still masked and still turns back in its own file, but cannot be moved to another.
+const MOST_RECALLED: usize = 10_000;
+
+pub struct Vault {
+    key_file: PathBuf,
+    key: OnceLock<[u8; 32]>,
+    /// Locked before `known`, where both are.
+    pub(super) watch: Mutex<Watch>,
+    pub(super) known: Mutex<Known>,
+    /// The name and the value behind each tag that was handed out.
+    shown: Mutex<HashMap<String, (String, String)>>,
+}
+
+impl Vault {
+    pub fn new(home: &Path) -> Self {
+        Self {
+            key_file: home.join("placeholder.key"),
+            key: OnceLock::new(),
+            watch: Mutex::default(),
+            known: Mutex::default(),
+            shown: Mutex::default(),
+        }
+    }
+
+    pub(super) fn needles(&self) -> Arc<Needles> {
+        self.known.lock().needles()
+    }
+
+    /// The hash is keyed, so that nobody who sees a tag can test guesses of a weak password against it.
+    pub(super) fn tag(&self, value: &str) -> String {
+        let key = self.key.get_or_init(|| {
+            let fresh = random_key();
+            stored_key(&self.key_file, fresh).unwrap_or_else(|error| {
+                tracing::warn!(%error, "placeholders will change when the daemon restarts: their key cannot be stored");
+                fresh
+            })
+        });
+        hex::encode(&Sha256::new().chain_update(key).chain_update(value).finalize()[..placeholder::TAG_BYTES])
+    }
+
+    pub(super) fn placeholder(&self, name: &str, value: &str) -> String {
+        let tag = self.tag(value);
+        let mut shown = self.shown.lock();
+        if shown.len() < MOST_RECALLED {
+            shown.entry(tag.clone()).or_insert_with(|| (name.to_owned(), value.to_owned()));
+        }
+        placeholder::spell(name, &tag)
+    }
+
+    /// The name and value behind a tag, which may have been handed out before a restart.
+    pub(super) fn recall(&self, tag: &str) -> Option<(String, String)> {
+        let shown = self.shown.lock().get(tag).cloned();
+        shown.or_else(|| {
+            let needles = self.needles();
+            let mut values = needles.values();
+            values.find(|(_, value)| self.tag(value) == tag).map(|(name, value)| (name.to_owned(), value.to_owned()))
+        })
+    }
+}
+
+fn random_key() -> [u8; 32] {
+    let mut key = [0; 32];
+    getrandom::fill(&mut key).expect("the system gives random bytes");
+    key
+}
+
+/// The home's key, which becomes `fresh` if there is none. Of racing sessions, one wins.
+fn stored_key(path: &Path, fresh: [u8; 32]) -> io::Result<[u8; 32]> {
+    if !path.exists() {
+        let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        staged.write_all(&fresh)?;
+        staged.as_file().sync_data()?;
+        if staged.persist_noclobber(path).is_ok() {
+            return Ok(fresh);
+        }
+    }
+    std::fs::read(path)?.try_into().map_err(|_| io::Error::other(format!("{} is damaged", path.display())))
+}

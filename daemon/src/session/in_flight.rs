@@ -1,0 +1,83 @@
+//! The progress that is not in the log yet, kept so that a client that attaches mid-reply sees all of it.
+
+use harness_api::EventBody;
+use session_store::record::Body;
+
+/// How much of a running call's output is replayed.
+const OUTPUT_BYTES: usize = 32 << 10;
+
+#[derive(Default)]
+pub struct InFlight(Vec<EventBody>);
+
+impl InFlight {
+    pub fn note(&mut self, event: &EventBody) {
+        use EventBody::*;
+        if matches!(event, ReplyStarted { .. } | Retrying { .. } | Compacting) {
+            self.0.clear();
+        }
+        for kept in &mut self.0 {
+            match (kept, event) {
+                (TextDelta { text }, TextDelta { text: more })
+                | (ReasoningDelta { text }, ReasoningDelta { text: more }) => return text.push_str(more),
+                (ToolOutput { call, offset, text }, ToolOutput { call: same, offset: at, text: more }) if call == same => {
+                    if *offset + text.len() as u64 != *at {
+                        text.clear();
+                        *offset = *at;
+                    }
+                    text.push_str(more);
+                    let excess = text.ceil_char_boundary(text.len().saturating_sub(OUTPUT_BYTES));
+                    text.drain(..excess);
+                    *offset += excess as u64;
+                    return;
+                }
+                _ => {}
+            }
+        }
+        self.0.push(event.clone());
+    }
+
+    /// Drops what a record supersedes.
+    pub fn settle(&mut self, record: &Body) {
+        match record {
+            Body::Assistant(_) | Body::Compacted(_) | Body::TurnEnded(_) => self.0.clear(),
+            Body::ToolFinished(result) => {
+                self.0.retain(|kept| !matches!(kept, EventBody::ToolOutput { call, .. } if *call == result.call));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn replay(&self) -> Vec<EventBody> {
+        self.0.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn replay(events: &[EventBody]) -> Vec<EventBody> {
+        let mut in_flight = InFlight::default();
+        events.iter().for_each(|event| in_flight.note(event));
+        in_flight.replay()
+    }
+
+    #[test]
+    fn only_the_latest_attempt_is_replayed_and_in_one_piece() {
+        let started = |reply: &str| EventBody::ReplyStarted { reply: reply.into() };
+        let text = |text: &str| EventBody::TextDelta { text: text.into() };
+        assert_eq!(replay(&[started("1"), text("lost"), started("2"), text("a"), text("b")]), [started("2"), text("ab")]);
+    }
+
+    #[test]
+    fn output_keeps_its_end_and_its_offset() {
+        let output = |offset: usize, text: &str| EventBody::ToolOutput {
+            call: "c".into(),
+            offset: offset as u64,
+            text: text.into(),
+        };
+        let full = "é".repeat(OUTPUT_BYTES / 2);
+        assert_eq!(replay(&[output(0, &full), output(OUTPUT_BYTES, "!")]), [output(2, &format!("{}!", &full[2..]))]);
+        assert_eq!(replay(&[output(0, "before a gap"), output(900, "after")]), [output(900, "after")]);
+    }
+}

@@ -1,0 +1,229 @@
+//! What a session has to know to take its next step, as a pure fold of its log. Because the turn keeps no such state of
+//! its own, another process can pick it up from the log alone.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use session_store::record::{
+    Approval, Body, Call, Decision, Prompt, Record, Settings, Subject, ToolResult, ToolStatus, TurnEnd, TurnError,
+    TurnStatus, Usage, View,
+};
+
+#[derive(Default)]
+pub struct Memory {
+    pub last_seq: u64,
+    pub settings: Settings,
+    /// The settings as they were when the model was last told of them.
+    pub told: Option<Settings>,
+    /// Where each prompt id first stands.
+    pub prompts: HashMap<String, u64>,
+    pub first_prompt: Option<Prompt>,
+    /// Whether the model has something to answer.
+    pub owes_reply: bool,
+    /// The latest reply's calls that have no result yet.
+    pub open_calls: Vec<OpenCall>,
+    /// The turn that has not ended.
+    pub turn: Option<Tally>,
+}
+
+#[derive(Clone)]
+pub struct OpenCall {
+    pub call: Call,
+    /// Its reply was cut short by the output limit.
+    pub cut: bool,
+    pub started: bool,
+    pub question: Option<Question>,
+}
+
+#[derive(Clone)]
+pub struct Question {
+    pub approval: Approval,
+    pub decision: Option<Decision>,
+}
+
+/// What a turn has come to so far.
+#[derive(Clone, Default)]
+pub struct Tally {
+    pub seq: u64,
+    pub replies: u32,
+    /// How many of the latest replies in a row were cut short.
+    pub cuts: u32,
+    pub tools: Vec<String>,
+    /// How often each call has failed in the very same way since anything last worked.
+    failures: HashMap<(String, String, String), u32>,
+    usage: Usage,
+    changed_files: BTreeSet<PathBuf>,
+    refusals: Vec<String>,
+}
+
+impl Memory {
+    pub fn apply(&mut self, record: &Record) {
+        self.last_seq = record.seq;
+        match &record.body {
+            Body::Configured(settings) => self.settings = settings.clone(),
+            Body::TurnStarted { .. } => self.turn = Some(Tally { seq: record.seq, ..Tally::default() }),
+            Body::TurnEnded(_) => {
+                self.turn = None;
+                self.open_calls.clear();
+            }
+            Body::Snapshot(_) => self.told = Some(self.settings.clone()),
+            Body::Compacted(_) => self.told = None,
+            Body::Note { .. } => {
+                self.owes_reply = true;
+                if let Some(told) = &mut self.told {
+                    told.mode = self.settings.mode;
+                }
+            }
+            Body::Queued { prompt, .. } => {
+                self.prompts.entry(prompt.id.clone()).or_insert(record.seq);
+            }
+            Body::User(prompt) => {
+                // A prompt that starts a turn directly follows that turn's first record.
+                let opening = self.turn.as_ref().map(|turn| turn.seq).filter(|seq| seq + 1 == record.seq);
+                self.prompts.entry(prompt.id.clone()).or_insert(opening.unwrap_or(record.seq));
+                self.first_prompt.get_or_insert_with(|| prompt.clone());
+                self.owes_reply = true;
+            }
+            Body::Assistant(reply) => {
+                let open = |call: &Call| OpenCall { call: call.clone(), cut: reply.cut, started: false, question: None };
+                self.open_calls = reply.calls.iter().map(open).collect();
+                self.owes_reply = reply.cut || !reply.calls.is_empty();
+                if let Some(turn) = &mut self.turn {
+                    turn.replies += 1;
+                    turn.cuts = if reply.cut { turn.cuts + 1 } else { 0 };
+                    turn.usage += reply.usage;
+                }
+            }
+            Body::ApprovalAsked(approval) => {
+                if let Some(open) = self.open_calls.iter_mut().find(|open| open.call.id == approval.call) {
+                    open.question = Some(Question { approval: approval.clone(), decision: None });
+                }
+            }
+            Body::ApprovalAnswered { id, decision } => {
+                for open in &mut self.open_calls {
+                    let asked = open.question.take_if(|question| question.approval.id == *id);
+                    if let (Some(question), Some(_)) = (asked, decision) {
+                        open.question = Some(Question { decision: *decision, ..question });
+                    }
+                }
+            }
+            Body::ToolStarted { call, .. } => {
+                self.open_calls.iter_mut().filter(|open| open.call.id == *call).for_each(|open| open.started = true);
+            }
+            Body::ToolFinished(result) => {
+                let position = self.open_calls.iter().position(|open| open.call.id == result.call);
+                if let (Some(open), Some(turn)) = (position.map(|at| self.open_calls.remove(at)), &mut self.turn) {
+                    turn.count(open.call, result);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn questions(&self) -> impl Iterator<Item = &Question> {
+        self.open_calls.iter().filter_map(|open| open.question.as_ref())
+    }
+
+    /// The question that a call has already put about exactly this.
+    pub fn question(&self, call: &str, subject: &Subject) -> Option<&Question> {
+        self.questions().find(|question| question.approval.call == call && question.approval.subject == *subject)
+    }
+
+    /// The records that end the open turn, leaving no question open and no call without a result.
+    pub fn closing(&self, status: TurnStatus, error: Option<TurnError>) -> Vec<Body> {
+        let Some(turn) = &self.turn else { return Vec::new() };
+        let unanswered = self.questions().filter(|question| question.decision.is_none());
+        let withdrawn = unanswered.map(|open| Body::ApprovalAnswered { id: open.approval.id.clone(), decision: None });
+        let unfinished = self.open_calls.iter().map(|open| {
+            let output = if open.started {
+                "Interrupted while it ran. It may have taken effect in part or in whole: check before you repeat it."
+            } else {
+                "Interrupted before it ran."
+            };
+            Body::ToolFinished(ToolResult {
+                call: open.call.id.clone(),
+                name: open.call.name.clone(),
+                status: ToolStatus::Interrupted,
+                output: output.into(),
+                ..ToolResult::default()
+            })
+        });
+        withdrawn.chain(unfinished).chain([Body::TurnEnded(turn.end(status, error))]).collect()
+    }
+}
+
+impl Tally {
+    fn count(&mut self, call: Call, result: &ToolResult) {
+        self.tools.push(call.name.clone());
+        match (result.status, &result.view) {
+            (ToolStatus::Ok, Some(View::Edit { diff })) => drop(self.changed_files.insert(diff.path.clone())),
+            (ToolStatus::Denied, _) => self.refusals.push(result.output.lines().next().unwrap_or_default().into()),
+            _ => {}
+        }
+        match result.status {
+            ToolStatus::Ok => self.failures.clear(),
+            ToolStatus::Interrupted => {}
+            ToolStatus::Error | ToolStatus::Denied => {
+                let start = result.output.chars().take(2000).collect();
+                *self.failures.entry((call.name, call.arguments, start)).or_default() += 1;
+            }
+        }
+    }
+
+    /// The tool whose very same call has failed the most often in a row, and how often.
+    pub fn worst_repeat(&self) -> Option<(&str, u32)> {
+        self.failures.iter().map(|((name, ..), count)| (name.as_str(), *count)).max_by_key(|(_, count)| *count)
+    }
+
+    pub fn end(&self, status: TurnStatus, error: Option<TurnError>) -> TurnEnd {
+        let changed_files = self.changed_files.iter().cloned().collect();
+        TurnEnd { status, error, usage: self.usage, changed_files, refusals: self.refusals.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use session_store::record::{Mode, Reply};
+
+    use super::*;
+
+    fn fold(bodies: impl IntoIterator<Item = Body>) -> Memory {
+        let mut memory = Memory::default();
+        let started = Body::TurnStarted { profile: "p".into(), model: "m".into(), mode: Mode::Ask };
+        for (body, seq) in std::iter::once(started).chain(bodies).zip(1..) {
+            memory.apply(&Record { seq, time: 0, body });
+        }
+        memory
+    }
+
+    fn calls(ids: &[&str]) -> Body {
+        let call = |id: &&str| Call { id: id.to_string(), name: "bash".into(), ..Call::default() };
+        Body::Assistant(Reply { calls: ids.iter().map(call).collect(), ..Reply::default() })
+    }
+
+    fn result(call: &str, status: ToolStatus) -> Body {
+        Body::ToolFinished(ToolResult { call: call.into(), status, ..ToolResult::default() })
+    }
+
+    #[test]
+    fn closing_a_turn_tells_a_started_call_from_one_that_never_ran() {
+        let started = Body::ToolStarted { call: "b".into(), name: "bash".into() };
+        let memory = fold([calls(&["a", "b", "c"]), result("a", ToolStatus::Ok), started]);
+        let [Body::ToolFinished(b), Body::ToolFinished(c), Body::TurnEnded(_)] =
+            &memory.closing(TurnStatus::Interrupted, None)[..]
+        else {
+            panic!("two results and the end");
+        };
+        assert!(b.call == "b" && b.output.contains("while it ran"));
+        assert!(c.call == "c" && c.output.contains("before it ran"));
+    }
+
+    #[test]
+    fn repeats_of_a_failing_call_count_until_something_works() {
+        let failing = || [calls(&["a"]), result("a", ToolStatus::Error)];
+        let twice = || failing().into_iter().chain(failing());
+        assert_eq!(fold(twice()).turn.unwrap().worst_repeat(), Some(("bash", 2)));
+        let mended = fold(twice().chain([calls(&["b"]), result("b", ToolStatus::Ok)]));
+        assert_eq!(mended.turn.unwrap().worst_repeat(), None);
+    }
+}

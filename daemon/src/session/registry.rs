@@ -1,0 +1,209 @@
+//! The sessions that are in memory. One stays only while a turn, a subscriber or a call holds it, or for a short while
+//! after use. Its workspace stays for as long as it has edits to undo or jobs that run.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use harness_api::{ErrorCode, Failure};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use session_store::SessionId;
+use session_store::record::{Body, Created, TurnStatus};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Brief, Session};
+use crate::daemon::{Daemon, News};
+use crate::failure::{blocking, storage};
+use crate::tools::Workspace;
+
+/// How many idle sessions keep their history in memory.
+const WARM_SESSIONS: usize = 4;
+
+pub struct Sessions {
+    daemon: Weak<Daemon>,
+    keep_warm: Duration,
+    entries: Mutex<HashMap<SessionId, Entry>>,
+    warm: Mutex<VecDeque<Warm>>,
+}
+
+struct Entry {
+    session: Weak<Session>,
+    workspace: Arc<Workspace>,
+}
+
+struct Warm {
+    session: Arc<Session>,
+    _timer: AbortOnDropHandle<()>,
+}
+
+/// What a successor needs to carry on a session's turn, beyond the log.
+#[derive(Serialize, Deserialize)]
+pub struct Handover {
+    session: String,
+    turn: Brief,
+    queued: HashMap<String, Brief>,
+}
+
+impl Sessions {
+    pub fn new(daemon: Weak<Daemon>, keep_warm: Duration) -> Self {
+        Self { daemon, keep_warm, entries: Mutex::default(), warm: Mutex::default() }
+    }
+
+    /// Makes a session whose log begins with `opening`. Blocks.
+    pub fn create(&self, created: Created, opening: Vec<Body>) -> Result<Arc<Session>, Failure> {
+        let daemon = self.daemon()?;
+        let mut log = daemon.store.create(created).map_err(storage)?;
+        log.append_all(opening).map_err(storage)?;
+        let id = log.id().clone();
+        drop(log);
+        daemon.announce(News::Session(id.clone()));
+        self.open(&id)
+    }
+
+    /// Blocks if the session is not in memory.
+    pub fn open(&self, id: &SessionId) -> Result<Arc<Session>, Failure> {
+        if let Some(session) = self.get(id) {
+            return Ok(session);
+        }
+        let daemon = self.daemon()?;
+        let created = daemon.store.summary(id).map_err(storage)?.created;
+        let mut entries = self.entries.lock();
+        let entry = entries.entry(id.clone()).or_insert_with(|| Entry {
+            session: Weak::new(),
+            workspace: Arc::new(Workspace::new(&daemon.locations.home, spool(&daemon, id))),
+        });
+        Ok(entry.session.upgrade().unwrap_or_else(|| {
+            let session = Arc::new(Session {
+                id: id.clone(),
+                created,
+                workspace: entry.workspace.clone(),
+                daemon,
+                commands: Default::default(),
+                state: Default::default(),
+                answered: Default::default(),
+            });
+            entry.session = Arc::downgrade(&session);
+            session
+        }))
+    }
+
+    /// The session, if it is in memory.
+    pub fn get(&self, id: &SessionId) -> Option<Arc<Session>> {
+        self.entries.lock().get(id)?.session.upgrade()
+    }
+
+    /// Stops a session's work and removes all that it keeps, its workers first.
+    pub async fn delete(&self, id: &SessionId) -> Result<(), Failure> {
+        let (daemon, owned) = (self.daemon()?, id.clone());
+        let session = blocking(move || daemon.sessions.open(&owned)).await?;
+        let _command = session.commands.lock().await;
+        session.stop_turn(TurnStatus::Cancelled).await;
+        session.workspace.jobs.stop_all();
+        let doomed = session.clone();
+        for child in blocking(move || doomed.daemon.store.children(&doomed.id).map_err(storage)).await? {
+            Box::pin(self.delete(&child)).await?;
+        }
+        let doomed = session.clone();
+        blocking(move || {
+            let mut state = doomed.state.lock();
+            state.log = None;
+            doomed.daemon.store.delete(&doomed.id).map_err(storage)?;
+            state.sealed = Some(Failure::new(ErrorCode::NotFound, "The session was deleted."));
+            state.subscribers = None;
+            match std::fs::remove_dir_all(spool(&doomed.daemon, &doomed.id)) {
+                Err(error) if error.kind() != std::io::ErrorKind::NotFound => tracing::warn!(%error, "a spool is left"),
+                _ => {}
+            }
+            Ok(())
+        })
+        .await?;
+        self.cool(id);
+        self.entries.lock().remove(id);
+        session.daemon.announce(News::Removed(id.clone()));
+        Ok(())
+    }
+
+    pub fn running(&self) -> Vec<Arc<Session>> {
+        self.all().into_iter().filter(|session| session.state.lock().turn.is_some()).collect()
+    }
+
+    pub fn all(&self) -> Vec<Arc<Session>> {
+        self.entries.lock().values().filter_map(|entry| entry.session.upgrade()).collect()
+    }
+
+    pub fn any_job_running(&self) -> bool {
+        self.entries.lock().values().any(|entry| entry.workspace.jobs.any_running())
+    }
+
+    pub fn stop_jobs(&self) {
+        self.entries.lock().values().for_each(|entry| entry.workspace.jobs.stop_all());
+    }
+
+    pub async fn interrupt_all(&self) {
+        join_all(self.running().iter().map(|session| session.stop_turn(TurnStatus::Interrupted))).await;
+    }
+
+    /// Ends this daemon's writing, and gives what its successor needs. The daemon must be paused.
+    pub fn hand_over(&self) -> Vec<Handover> {
+        let seal = |session: Arc<Session>| {
+            let mut state = session.state.lock();
+            state.sealed = Some(Failure::new(ErrorCode::Reloading, "The daemon is reloading."));
+            state.log = None;
+            let turn = state.turn.as_ref()?.brief.clone();
+            Some(Handover { session: session.id.to_string(), turn, queued: std::mem::take(&mut state.briefs) })
+        };
+        self.all().into_iter().filter_map(seal).collect()
+    }
+
+    pub async fn take_over(&self, handover: Handover) -> Result<(), Failure> {
+        let session = self.open(&self.daemon()?.store.resolve(&handover.session).map_err(storage)?)?;
+        session.state.lock().briefs = handover.queued;
+        session.adopt(handover.turn).await
+    }
+
+    /// Keeps a session's history in memory for a while, at the cost of the one that was used longest ago.
+    pub(super) fn keep_warm(&self, session: &Arc<Session>) {
+        let (daemon, id, span) = (session.daemon.clone(), session.id.clone(), self.keep_warm);
+        let timer = AbortOnDropHandle::new(tokio::spawn(async move {
+            tokio::time::sleep(span).await;
+            daemon.sessions.cool(&id);
+        }));
+        let mut warm = self.warm.lock();
+        warm.retain(|other| other.session.id != session.id);
+        warm.push_back(Warm { session: session.clone(), _timer: timer });
+        let coldest = (warm.len() > WARM_SESSIONS).then(|| warm.pop_front()).flatten();
+        drop(warm);
+        if let Some(coldest) = coldest {
+            tokio::spawn(coldest.session.unload());
+        }
+    }
+
+    fn cool(&self, id: &SessionId) {
+        let mut warm = self.warm.lock();
+        let cooled = warm.iter().position(|other| other.session.id == *id).and_then(|at| warm.remove(at));
+        drop(warm);
+        if let Some(cooled) = cooled {
+            tokio::spawn(cooled.session.unload());
+        }
+    }
+
+    pub(super) fn forget(&self, id: &SessionId) {
+        let mut entries = self.entries.lock();
+        let unused = |entry: &Entry| {
+            entry.session.strong_count() == 0 && entry.workspace.journal.is_empty() && !entry.workspace.jobs.any_running()
+        };
+        if entries.get(id).is_some_and(unused) {
+            entries.remove(id);
+        }
+    }
+
+    fn daemon(&self) -> Result<Arc<Daemon>, Failure> {
+        self.daemon.upgrade().ok_or_else(|| Failure::new(ErrorCode::Internal, "The daemon is shutting down."))
+    }
+}
+
+fn spool(daemon: &Daemon, id: &SessionId) -> std::path::PathBuf {
+    daemon.locations.home.join("cache").join("spool").join(id.as_str())
+}

@@ -1,0 +1,52 @@
+//! Fits a result into its share of the context window, and keeps the whole where the model can read it.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::Context;
+use crate::files;
+
+/// `text` must be masked already, as it may be spooled.
+pub fn cap(text: String, context: &Context) -> String {
+    if text.len() <= context.cap {
+        return text;
+    }
+    let rest = match spool(&text, &context.workspace.spool) {
+        Ok(path) => format!("read or grep {}", path.display()),
+        Err(error) => format!("they could not be saved ({error}), so ask for less"),
+    };
+    shorten(&text, context.cap, &rest)
+}
+
+fn spool(text: &str, folder: &Path) -> io::Result<PathBuf> {
+    files::private_folder(folder)?;
+    let mut file = tempfile::Builder::new().prefix("result-").suffix(".txt").tempfile_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    Ok(file.keep()?.1)
+}
+
+/// The start and the end, in whole lines unless that wastes half of their room.
+fn shorten(text: &str, cap: usize, rest: &str) -> String {
+    let half = cap.saturating_sub(rest.len() + 80) / 2;
+    let (head, tail) = (&text[..text.floor_char_boundary(half)], &text[text.ceil_char_boundary(text.len() - half)..]);
+    let head = head.rfind('\n').filter(|at| *at >= half / 2).map_or(head, |at| &head[..at]);
+    let tail = tail.find('\n').filter(|at| *at <= half / 2).map_or(tail, |at| &tail[at + 1..]);
+    let (left_out, line) = (text.len() - head.len() - tail.len(), head.matches('\n').count() + 1);
+    format!("{head}\n[{left_out} bytes left out after line {line}: {rest}]\n{tail}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_start_and_the_end_are_kept_within_the_cap_and_no_character_is_cut() {
+        for text in [format!("FIRST\n{}LAST", "naïve ✓\n".repeat(999)), format!("FIRST{}LAST", "✓".repeat(999))] {
+            for cap in 200..210 {
+                let short = shorten(&text, cap, "read /spool/1");
+                assert!(short.len() <= cap && short.starts_with("FIRST") && short.ends_with("LAST"), "{short}");
+                assert!(short.contains("read /spool/1"));
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What `write` and `edit` share: only a file that the model has seen as it is now may change, the change is shown
+//! before it is made, and it is made through the journal.
+
+use std::sync::Arc;
+
+use session_store::record::{Seen, View};
+
+use super::place::Place;
+use super::{Context, Effect, Output, Prepared, ToolError};
+use crate::files::{self, Change, Document, JournalError, LARGEST_EDITABLE, Unwritable};
+use crate::secrets::UnknownPlaceholder;
+
+/// The file's content, which the model has seen, or None if there is no file.
+///
+/// A file that the model may not look at, and has not been allowed to, counts as none without being looked at. If it
+/// exists after all, the write fails, and by then the person has been asked.
+pub fn current(place: &Place, context: &Context) -> Result<Option<Vec<u8>>, ToolError> {
+    let seen = context.workspace.read_set.get(&place.real);
+    if seen.is_none() && !place.is_open(context) {
+        return Ok(None);
+    }
+    let bytes = files::load(&place.real, LARGEST_EDITABLE).map_err(|error| place.failed("change", &error))?;
+    match (bytes, seen) {
+        (Some(bytes), None) if !bytes.is_empty() => Err(ToolError::new(format!("Read {place} before changing it."))),
+        (Some(bytes), Some(seen)) if files::sha256(&bytes) != seen => Err(changed(place)),
+        (bytes, _) => Ok(bytes),
+    }
+}
+
+pub fn document<'a>(place: &Place, bytes: &'a [u8], context: &Context) -> Result<Document<'a>, ToolError> {
+    let binary = || ToolError::new(format!("{place} is a binary file. Use a command to change it."));
+    let document = Document::decode(bytes).ok_or_else(binary)?;
+    context.masker.learn_file(&place.real, document.text());
+    Ok(document)
+}
+
+/// Text as a [`Document`] has it.
+pub fn with_plain_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}
+
+pub struct Proposal {
+    pub place: Place,
+    pub before: Option<Vec<u8>>,
+    pub after: Vec<u8>,
+    pub moved_secrets: Vec<String>,
+    /// What the model is told once it is done.
+    pub report: String,
+}
+
+impl Proposal {
+    pub fn prepare(self, context: Arc<Context>) -> Prepared {
+        let Self { place, before, after, moved_secrets, report } = self;
+        if before.as_ref() == Some(&after) {
+            let text = format!("{place} has this content already. It keeps its line endings and encoding.");
+            return Prepared { effect: Effect::None, run: Box::pin(async { Ok(Output::text(text)) }) };
+        }
+        let diff = files::masked_diff(&place.real, before.as_deref(), Some(&after), &context.masker);
+        Prepared::blocking(Effect::Write { diff: diff.clone(), moved_secrets }, move || {
+            let seen = Seen { path: place.real.clone(), sha256: files::sha256(&after) };
+            let is_new = before.is_none();
+            let change = Change { path: place.real.clone(), before, after: Some(after) };
+            context.workspace.journal.apply(&context.call, context.turn, vec![change]).map_err(|error| match error {
+                JournalError::Conflict(_) if is_new => ToolError::new(format!("{place} exists. Read it before changing it.")),
+                JournalError::Conflict(_) => changed(&place),
+                other => ToolError::new(other.to_string()),
+            })?;
+            context.workspace.read_set.note(&seen);
+            Ok(Output { view: Some(View::Edit { diff }), seen: vec![seen], ..Output::text(report) })
+        })
+    }
+}
+
+fn changed(place: &Place) -> ToolError {
+    ToolError::new(format!("{place} has changed since you read it, so nothing was written. Read it again."))
+}
+
+impl From<Unwritable> for ToolError {
+    fn from(error: Unwritable) -> Self {
+        Self(format!("Nothing was written: {error}."))
+    }
+}
+
+impl From<UnknownPlaceholder> for ToolError {
+    fn from(error: UnknownPlaceholder) -> Self {
+        Self(format!("Nothing was written: {error}"))
+    }
+}

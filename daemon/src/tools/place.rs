@@ -1,0 +1,63 @@
+//! The path that a call names: where it really leads, and what to call it when answering.
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{Context, Effect, ToolError};
+use crate::permissions::Verdict;
+
+pub struct Place {
+    pub real: PathBuf,
+    /// As the model wrote it.
+    named: String,
+}
+
+impl Place {
+    pub fn new(named: &str, context: &Context) -> Result<Self, ToolError> {
+        if named.trim().is_empty() || named.contains('\0') || named.len() > 4096 {
+            return Err(ToolError::new("`path` must name a file or folder."));
+        }
+        let home = context.env.get("HOME").or(context.env.get("USERPROFILE"));
+        let path = match (Path::new(named).strip_prefix("~"), home) {
+            (Ok(below), Some(home)) => Path::new(home).join(below),
+            _ => PathBuf::from(named),
+        };
+        Ok(Self { real: base::policy::resolve(&context.cwd, &path), named: named.to_owned() })
+    }
+
+    /// The session's folder, unless another is named.
+    pub fn or_cwd(named: Option<&str>, context: &Context) -> Result<Self, ToolError> {
+        Self::new(named.filter(|named| !named.is_empty()).unwrap_or("."), context)
+    }
+
+    pub fn reading(&self) -> Effect {
+        Effect::Read { path: self.real.clone() }
+    }
+
+    /// Whether the model may know what is here without anyone being asked.
+    pub fn is_open(&self, context: &Context) -> bool {
+        matches!(context.boundary.judge(&self.reading()), Verdict::Allow)
+    }
+
+    /// Checks, after the wait for an approval, that the path still leads where it was permitted to.
+    pub fn confirm(&self) -> Result<(), ToolError> {
+        if base::policy::resolve(&self.real, &self.real) != self.real {
+            return Err(ToolError::new(format!("{self} has been replaced by a link. Try again.")));
+        }
+        Ok(())
+    }
+
+    pub fn failed(&self, verb: &str, error: &io::Error) -> ToolError {
+        match error.kind() {
+            io::ErrorKind::NotFound => ToolError::new(format!("{self} does not exist. glob finds files by name.")),
+            _ => ToolError::new(format!("Cannot {verb} {self}: {error}.")),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.named)
+    }
+}

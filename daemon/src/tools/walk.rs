@@ -1,0 +1,80 @@
+//! Visits the files below a folder for `grep` and `glob`, on several threads. It honours ignore files, follows no
+//! link, skips `.git` and what the boundary hides, and stops on cancel.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use globset::{GlobBuilder, GlobMatcher};
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use tokio_util::sync::CancellationToken;
+
+use super::place::Place;
+use super::{Context, ToolError};
+
+/// A pattern for paths below a folder. One without a slash matches names at any depth, and `!` turns it round.
+pub struct Pattern {
+    glob: GlobMatcher,
+    wanted: bool,
+}
+
+impl Pattern {
+    pub fn new(pattern: &str) -> Result<Self, ToolError> {
+        let (wanted, pattern) = pattern.strip_prefix('!').map_or((true, pattern), |pattern| (false, pattern));
+        let anywhere = if pattern.contains('/') { "" } else { "**/" };
+        let glob = GlobBuilder::new(&format!("{anywhere}{}", pattern.trim_start_matches("./"))).literal_separator(true).build();
+        let glob = glob.map_err(|error| ToolError::new(format!("{pattern:?} is not a valid glob: {}.", error.kind())))?;
+        Ok(Self { glob: glob.compile_matcher(), wanted })
+    }
+}
+
+/// Gives each thread a visitor, and the visitors every entry but folders that `pattern` lets through.
+pub fn walk<V: FnMut(&DirEntry) + Send>(
+    root: &Place,
+    pattern: Option<&Pattern>,
+    context: &Arc<Context>,
+    mut visitor: impl FnMut() -> V,
+) -> Result<(), ToolError> {
+    root.confirm()?;
+    root.real.metadata().map_err(|error| root.failed("search", &error))?;
+    let mut builder = WalkBuilder::new(&root.real);
+    // In a repository, the ignore files above it do not count. Outside one, a .gitignore still does.
+    let in_repository = root.real.ancestors().any(|folder| folder.join(".git").exists());
+    // The library would find the global ignore file by the daemon's environment, not the session's.
+    builder.hidden(false).git_global(false).require_git(in_repository).current_dir(&root.real);
+    let config = context.env.get("XDG_CONFIG_HOME").map(Into::into).or(context.env.get("HOME").map(|home| Path::new(home).join(".config")));
+    if let Some(global) = config.map(|config| config.join("git/ignore")).filter(|global| global.is_file()) {
+        builder.add_ignore(global);
+    }
+    // To search in a hidden folder the call had to be approved.
+    let (approved, boundary) = (context.boundary.hides(&root.real), context.boundary.clone());
+    builder.filter_entry(move |entry| entry.file_name() != ".git" && (approved || !boundary.hides(entry.path())));
+    builder.build_parallel().run(|| {
+        let mut visit = visitor();
+        Box::new(move |entry| {
+            let matches = |entry: &DirEntry| {
+                let below = entry.path().strip_prefix(&root.real).unwrap_or(entry.path());
+                entry.depth() == 0 || pattern.is_none_or(|pattern| pattern.glob.is_match(below) == pattern.wanted)
+            };
+            if let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()) && matches(entry)) {
+                visit(&entry);
+            }
+            if context.cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
+        })
+    });
+    Ok(())
+}
+
+/// A path as the model can pass it back: from the session's folder if it is below it.
+pub fn shown(path: &Path, cwd: &Path) -> String {
+    path.strip_prefix(cwd).unwrap_or(path).display().to_string()
+}
+
+/// A reader that fails once its call is cancelled.
+pub struct Cancellable<'a, R>(pub R, pub &'a CancellationToken);
+
+impl<R: Read> Read for Cancellable<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.1.is_cancelled() { Err(io::Error::other("cancelled")) } else { self.0.read(buffer) }
+    }
+}

@@ -1,0 +1,217 @@
+//! The one way that a call takes: parse, classify, permit, run, mask, cap, record. Whatever goes wrong in a tool is that
+//! call's result; only a failure to record ends the turn.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::{FutureExt, TryStreamExt, stream};
+use harness_api::{EventBody, Failure};
+use session_store::record::{Approval, Body, Call, Subject, ToolResult, ToolStatus};
+
+use super::Turn;
+use super::step::Step;
+use crate::failure::{blocking, panicked};
+use crate::lifecycle::Work;
+use crate::permissions::Verdict;
+use crate::session::{Answer, OpenCall};
+use crate::tools::{self, Context, Effect, Output, Prepared};
+
+const RESULT_BYTES: usize = 50_000;
+/// Below this, a result could not even say how to get the rest.
+const SMALLEST_RESULT: usize = 400;
+/// Few enough that dense text such as numbers stays within its share.
+const BYTES_PER_TOKEN: u64 = 3;
+const SIDE_BY_SIDE: usize = 8;
+/// How long a stopped tool has to hand back what it has so far.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// Gives each call of the latest reply its result: those without effects side by side, the others in order.
+pub async fn run_open_calls(turn: &Turn<'_>) -> Result<(), Failure> {
+    let calls = turn.session.recall(|memory| memory.open_calls.clone())?;
+    let harmless = |open: &OpenCall| turn.session.daemon.toolbox.changes_nothing(&open.call.name);
+    let batches: Vec<&[OpenCall]> = calls.chunk_by(|one, next| harmless(one) && harmless(next)).collect();
+    for batch in batches {
+        if turn.cancel.is_cancelled() {
+            break;
+        }
+        let step = Step::new(turn).await?;
+        let cap = result_cap(step.model.window().await, calls.len());
+        let running: Vec<Result<_, Failure>> = batch.iter().map(|open| Ok(step.call(open, cap))).collect();
+        stream::iter(running).try_for_each_concurrent(SIDE_BY_SIDE, std::convert::identity).await?;
+    }
+    Ok(())
+}
+
+/// One reply's results share a fifth of the window.
+fn result_cap(window: u64, calls: usize) -> usize {
+    let share = usize::try_from(window / 5 * BYTES_PER_TOKEN).unwrap_or(usize::MAX) / calls.max(1);
+    share.clamp(SMALLEST_RESULT, RESULT_BYTES)
+}
+
+impl Step<'_> {
+    /// If the turn is stopped before the call begins, it is left open for the turn's end to close.
+    async fn call(&self, open: &OpenCall, cap: usize) -> Result<(), Failure> {
+        let (call, session) = (&open.call, self.turn.session);
+        let context = self.context(call, cap)?;
+        let Some(admitted) = self.turn.cancel.run_until_cancelled(self.admit(open, &context)).await else {
+            return Ok(());
+        };
+        let (prepared, work) = match admitted? {
+            Ok(admitted) => admitted,
+            Err(refusal) => return self.finish(call, refusal, Duration::ZERO, context).await,
+        };
+        session.record(Body::ToolStarted { call: call.id.clone(), name: call.name.clone() })?;
+        if matches!(prepared.effect, Effect::Write { .. } | Effect::Command { .. }) {
+            session.sync().await?;
+        }
+        let started = Instant::now();
+        let output = run(prepared, &context, &work).await;
+        self.finish(call, output, started.elapsed(), context).await
+    }
+
+    /// Gives the call ready to run, or the result that it gets instead.
+    async fn admit(&self, open: &OpenCall, context: &Arc<Context>) -> Result<Result<(Prepared, Work), Output>, Failure> {
+        let daemon = &self.turn.session.daemon;
+        if open.started {
+            return Ok(Err(Output::interrupted()));
+        }
+        if open.cut {
+            return Ok(Err(error("Not run: the output limit cut this reply short. Send it again in smaller pieces.")));
+        }
+        let (owner, call, context) = (daemon.clone(), open.call.clone(), context.clone());
+        let prepared = blocking(move || {
+            context.masker.refresh();
+            let prepared = owner.toolbox.prepare(&call, context.clone());
+            Ok(prepared.map(|prepared| (context.boundary.judge(&prepared.effect), prepared)))
+        });
+        let (verdict, prepared) = match prepared.await {
+            Ok(Ok(judged)) => judged,
+            Ok(Err(mistake)) => return Ok(Err(error(mistake))),
+            Err(panic) => return Ok(Err(error(panic))),
+        };
+        Ok(match self.permit(&open.call, &prepared.effect, verdict).await? {
+            Some(refusal) => Err(Output { status: ToolStatus::Denied, ..Output::text(refusal) }),
+            None => Ok((prepared, daemon.lifecycle.begin_work().await)),
+        })
+    }
+
+    /// Gives the refusal, if there is one. Its first line is also what the person sees.
+    async fn permit(&self, call: &Call, effect: &Effect, verdict: Verdict) -> Result<Option<String>, Failure> {
+        let session = self.turn.session;
+        let subject = match effect.clone() {
+            Effect::None => return Ok(None),
+            Effect::Read { path } => Subject::Read { path },
+            Effect::Write { diff, .. } => Subject::Write { diff },
+            Effect::Command { command, access } => {
+                Subject::Command { command: self.turn.masker.mask(&command).text, cwd: session.created.cwd.clone(), access }
+            }
+        };
+        let refused = format!("Refused to {}", describe(&subject));
+        let (reason, rules) = match verdict {
+            Verdict::Allow => return Ok(None),
+            Verdict::Deny { reason } => return Ok(Some(format!("{refused}. {reason}"))),
+            Verdict::Ask { reason, .. } if !self.turn.brief.options.interactive => {
+                return Ok(Some(format!("{refused}: it needs approval, and nobody can be asked. {reason}")));
+            }
+            Verdict::Ask { reason, rules } => (reason, rules),
+        };
+        let id = format!("{:016x}", fastrand::u64(..));
+        let approval = Approval { id, call: call.id.clone(), tool: call.name.clone(), subject, reason, rules };
+        Ok(match session.ask(approval).await? {
+            Answer::Allowed => None,
+            Answer::Denied { message: None } => Some(format!("{refused}: the user said no.\nDo not work around this.")),
+            Answer::Denied { message: Some(words) } => Some(format!("{refused}: the user said no.\nThey add: {words}")),
+        })
+    }
+
+    async fn finish(&self, call: &Call, output: Output, took: Duration, context: Arc<Context>) -> Result<(), Failure> {
+        let (session, name) = (self.turn.session.clone(), call.name.clone());
+        blocking(move || {
+            let Output { status, text, view, images, seen, mut sources } = output;
+            context.masker.refresh();
+            let masked = context.masker.mask(&text);
+            sources.secrets.extend(masked.secrets);
+            sources.secrets.sort();
+            sources.secrets.dedup();
+            let (call, output) = (context.call.clone(), tools::cap(masked.text, &context));
+            let duration_ms = took.as_millis().try_into().unwrap_or(u64::MAX);
+            let result = ToolResult { call, name, status, output, images, view, seen, sources, duration_ms };
+            session.record(Body::ToolFinished(result))
+        })
+        .await
+    }
+
+    fn context(&self, call: &Call, cap: usize) -> Result<Arc<Context>, Failure> {
+        let Turn { session, brief, cancel, masker } = self.turn;
+        let keys = self.config.key_variables();
+        let is_key = |name: &str| keys.iter().any(|key| key.eq_ignore_ascii_case(name));
+        let (audience, id) = (Arc::downgrade(session), call.id.clone());
+        Ok(Arc::new(Context {
+            call: call.id.clone(),
+            turn: self.turn.tally(|tally| tally.seq)?,
+            cwd: session.created.cwd.clone(),
+            env: brief.env.iter().filter(|(name, _)| !is_key(name)).collect(),
+            workspace: session.workspace.clone(),
+            boundary: self.boundary.clone(),
+            masker: masker.clone(),
+            blobs: session.daemon.store.blobs(&session.id),
+            cap,
+            cancel: cancel.child_token(),
+            live: Box::new(move |offset, text| {
+                if let Some(session) = audience.upgrade() {
+                    session.emit(EventBody::ToolOutput { call: id.clone(), offset, text: text.into() });
+                }
+            }),
+        }))
+    }
+}
+
+async fn run(prepared: Prepared, context: &Context, work: &Work) -> Output {
+    let abandoned = async {
+        context.cancel.run_until_cancelled(work.hurry.cancelled()).await;
+        context.cancel.cancel();
+        tokio::time::sleep(GRACE).await;
+    };
+    let mut output = tokio::select! {
+        ran = AssertUnwindSafe(prepared.run).catch_unwind() => match ran {
+            Ok(Ok(output)) => output,
+            Ok(Err(mistake)) => error(mistake),
+            Err(panic) => error(panicked(&*panic)),
+        },
+        () = abandoned => Output::interrupted(),
+    };
+    if output.status == ToolStatus::Interrupted && work.hurry.is_cancelled() {
+        output.text.push_str("\nHoron was updated while this ran, not stopped by the user. Repeat it if that is safe.");
+    }
+    output
+}
+
+fn error(message: impl ToString) -> Output {
+    Output { status: ToolStatus::Error, ..Output::text(message.to_string()) }
+}
+
+fn describe(subject: &Subject) -> String {
+    match subject {
+        Subject::Command { command, .. } => {
+            let start: String = command.lines().next().unwrap_or_default().chars().take(120).collect();
+            format!("run `{start}{}`", if start.len() < command.trim_end().len() { " …" } else { "" })
+        }
+        Subject::Read { path } => format!("read {}", path.display()),
+        Subject::Write { diff } => format!("write {}", diff.path.display()),
+        Subject::Unknown => "go on".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_share_a_fifth_of_the_window_up_to_fifty_kilobytes() {
+        assert_eq!(result_cap(1_000_000, 1), 50_000);
+        assert_eq!(result_cap(32_000, 1), 19_200);
+        assert_eq!(result_cap(32_000, 4), 4_800);
+        assert_eq!(result_cap(2_048, 100), SMALLEST_RESULT);
+    }
+}

@@ -1,0 +1,124 @@
+//! Which sessions are at work, folded from the daemon's changes, and which of those changes are news to the person.
+
+use harness_api::{Activity, SessionId, SessionInfo, TurnStatus};
+
+const NAME_CHARACTERS: usize = 48;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Active {
+    pub id: SessionId,
+    /// One short line.
+    pub name: String,
+    pub waiting: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct News {
+    pub session: SessionId,
+    pub name: String,
+    pub text: &'static str,
+}
+
+/// The running and waiting sessions, in the order in which they started.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Board(Vec<Active>);
+
+impl Board {
+    pub fn sessions(&self) -> &[Active] {
+        &self.0
+    }
+
+    pub fn update(&mut self, session: &SessionInfo) -> Option<News> {
+        if session.parent.is_some() {
+            return None;
+        }
+        let now = Active { id: session.id.clone(), name: name(session), waiting: session.activity == Activity::Waiting };
+        let news = |text| News { session: session.id.clone(), name: name(session), text };
+        let place = self.0.iter().position(|active| active.id == session.id);
+        if session.activity == Activity::Idle {
+            self.0.remove(place?);
+            return ending(session.last_turn?).map(news);
+        }
+        let asks = now.waiting && !place.is_some_and(|place| self.0[place].waiting);
+        match place {
+            Some(place) => self.0[place] = now,
+            None => self.0.push(now),
+        }
+        asks.then(|| news("Needs your approval"))
+    }
+
+    /// Catches up with a fresh listing.
+    pub fn replace(&mut self, sessions: &[SessionInfo]) -> Vec<News> {
+        self.0.retain(|active| sessions.iter().any(|session| session.id == active.id));
+        sessions.iter().rev().filter_map(|session| self.update(session)).collect()
+    }
+
+    pub fn remove(&mut self, id: &SessionId) {
+        self.0.retain(|active| active.id != *id);
+    }
+}
+
+fn ending(status: TurnStatus) -> Option<&'static str> {
+    match status {
+        TurnStatus::Completed => Some("Finished"),
+        TurnStatus::Failed => Some("Failed"),
+        TurnStatus::Limit => Some("Stopped at its limit of steps"),
+        TurnStatus::Interrupted => Some("Interrupted"),
+        _ => None,
+    }
+}
+
+fn name(session: &SessionInfo) -> String {
+    let words: Vec<_> = session.title.as_deref().unwrap_or(&session.preview).split_whitespace().collect();
+    let line = words.join(" ").replace(char::is_control, "");
+    match line.char_indices().nth(NAME_CHARACTERS) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None if line.is_empty() => "Untitled session".into(),
+        None => line,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn session(id: &str, activity: Activity, last_turn: Option<TurnStatus>) -> SessionInfo {
+        SessionInfo { id: SessionId(id.into()), preview: id.into(), activity, last_turn, ..Default::default() }
+    }
+
+    #[test]
+    fn asking_and_finishing_are_news_once() {
+        let mut board = Board::default();
+        let mut step = |activity, last_turn| board.update(&session("a", activity, last_turn)).map(|news| news.text);
+        assert_eq!(step(Activity::Running, None), None);
+        assert_eq!(step(Activity::Waiting, None), Some("Needs your approval"));
+        assert_eq!(step(Activity::Waiting, None), None);
+        assert_eq!(step(Activity::Idle, Some(TurnStatus::Completed)), Some("Finished"));
+        assert_eq!(step(Activity::Idle, Some(TurnStatus::Completed)), None);
+    }
+
+    #[test]
+    fn a_stop_by_the_person_and_a_worker_are_no_news() {
+        let mut board = Board::default();
+        board.update(&session("a", Activity::Running, None));
+        assert_eq!(board.update(&session("a", Activity::Idle, Some(TurnStatus::Cancelled))), None);
+        let worker = SessionInfo { parent: Some(SessionId("a".into())), ..session("w", Activity::Waiting, None) };
+        assert_eq!(board.update(&worker), None);
+        assert_eq!(board.sessions(), []);
+    }
+
+    #[test]
+    fn a_listing_tells_what_ended_meanwhile_and_drops_what_is_gone() {
+        let mut board = Board::default();
+        board.replace(&[session("a", Activity::Running, None), session("b", Activity::Running, None)]);
+        let news = board.replace(&[session("a", Activity::Idle, Some(TurnStatus::Interrupted))]);
+        assert_eq!(news.iter().map(|news| news.text).collect::<Vec<_>>(), ["Interrupted"]);
+        assert_eq!(board.sessions(), []);
+    }
+
+    #[test]
+    fn a_name_is_one_short_line() {
+        assert_eq!(name(&session("two\n  li\0nes", Activity::Idle, None)), "two lines");
+        assert_eq!(name(&session(&"ğ".repeat(99), Activity::Idle, None)), format!("{}…", "ğ".repeat(48)));
+    }
+}

@@ -1,0 +1,35 @@
+//! What Linux desktops and WebKitGTK need to be asked or told.
+
+use std::time::Duration;
+
+fn is_set(name: &str) -> bool {
+    std::env::var_os(name).is_some_and(|value| !value.is_empty())
+}
+
+pub fn has_display() -> bool {
+    is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+/// WebKitGTK's DMA-BUF renderer can leave the window blank on NVIDIA's driver and on Wayland. A value that the person
+/// has set stays. Call this before any thread starts.
+#[expect(unsafe_code, reason = "WebKitGTK takes this setting only from the environment")]
+pub fn avoid_blank_window() {
+    const SETTING: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
+    if !is_set(SETTING) && (is_set("WAYLAND_DISPLAY") || std::path::Path::new("/sys/module/nvidia").exists()) {
+        // SAFETY: no other thread exists yet that could read the environment.
+        unsafe { std::env::set_var(SETTING, "1") };
+    }
+}
+
+/// Whether anything draws tray icons. Adding one succeeds even when nothing does, as on a stock GNOME.
+pub fn has_tray_host() -> bool {
+    const WATCHER: &str = "org.kde.StatusNotifierWatcher";
+    let ask = || -> zbus::Result<bool> {
+        let bus = zbus::blocking::connection::Builder::session()?.method_timeout(Duration::from_secs(2)).build()?;
+        let properties = Some("org.freedesktop.DBus.Properties");
+        let question = (WATCHER, "IsStatusNotifierHostRegistered");
+        let answer = bus.call_method(Some(WATCHER), "/StatusNotifierWatcher", properties, "Get", &question)?;
+        Ok(answer.body().deserialize::<zbus::zvariant::OwnedValue>()?.try_into()?)
+    };
+    ask().unwrap_or(false)
+}

@@ -1,0 +1,52 @@
+//! What the items of the tray's menu and of macOS's menu bar do, and that menu bar.
+
+use tauri::menu::{Menu, MenuBuilder, MenuItem, SubmenuBuilder};
+use tauri::{AppHandle, Manager, Wry};
+use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
+
+use crate::daemon::Daemon;
+use crate::window::{self, Destination};
+
+pub const OPEN: &str = "open";
+pub const NEW: &str = "new";
+pub const QUIT: &str = "quit";
+pub const STOP: &str = "stop";
+/// A session's id follows this.
+pub const SESSION: &str = "session:";
+const SETTINGS: &str = "settings";
+
+pub fn perform(app: &AppHandle, item: &str) {
+    match item {
+        OPEN => window::open(app),
+        NEW => window::navigate(app, Destination::New),
+        SETTINGS => window::navigate(app, Destination::Settings),
+        QUIT => app.exit(0),
+        STOP => drop(tauri::async_runtime::spawn(stop_and_quit(app.clone()))),
+        _ => {
+            if let Some(session) = item.strip_prefix(SESSION) {
+                window::navigate(app, Destination::Session { session: session.into() });
+            }
+        }
+    }
+}
+
+async fn stop_and_quit(app: AppHandle) {
+    match app.state::<Daemon>().stop().await {
+        Ok(()) => app.exit(0),
+        Err(cause) => app.dialog().message(cause).title("The daemon did not stop").kind(MessageDialogKind::Error).show(drop),
+    }
+}
+
+/// Without an Edit menu, macOS gives a web view no copy and paste.
+pub fn menu_bar(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
+    let item = |id, text, keys| MenuItem::with_id(app, id, text, true, Some(keys));
+    let submenu = |text| SubmenuBuilder::new(app, text);
+    let horon = submenu("Horon").about(None).separator().item(&item(SETTINGS, "Settings…", "CmdOrCtrl+,")?).separator();
+    let horon = horon.services().separator().hide().hide_others().show_all().separator();
+    MenuBuilder::new(app)
+        .item(&horon.text(STOP, "Quit and Stop the Daemon").quit().build()?)
+        .item(&submenu("File").item(&item(NEW, "New Session", "CmdOrCtrl+N")?).separator().close_window().build()?)
+        .item(&submenu("Edit").undo().redo().separator().cut().copy().paste().select_all().build()?)
+        .item(&submenu("Window").minimize().maximize().fullscreen().build()?)
+        .build()
+}

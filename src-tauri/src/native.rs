@@ -1,0 +1,55 @@
+//! Small services of the desktop: choosing a folder, opening a link, starting at login.
+
+use tauri::{AppHandle, Manager, Url, WebviewWindow};
+use tauri_plugin_autostart::ManagerExt;
+use tauri_plugin_dialog::DialogExt;
+
+#[tauri::command]
+pub async fn pick_folder(window: WebviewWindow) -> Option<String> {
+    let (chosen, choice) = tokio::sync::oneshot::channel();
+    let dialog = window.dialog().file().set_parent(&window).set_title("Choose a project folder");
+    dialog.pick_folder(|folder| drop(chosen.send(folder)));
+    Some(choice.await.ok()??.simplified().to_string())
+}
+
+#[tauri::command]
+pub fn home_folder(app: AppHandle) -> tauri::Result<std::path::PathBuf> {
+    app.path().home_dir()
+}
+
+#[tauri::command(async)]
+pub fn open_link(url: String) -> Result<(), String> {
+    open::that_detached(outside_link(&url)?.as_str()).map_err(|error| format!("Could not open the link: {error}"))
+}
+
+/// Links come from a model, and other schemes open files or start programs.
+fn outside_link(text: &str) -> Result<Url, String> {
+    (Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "mailto")))
+        .ok_or_else(|| "Only http, https and mailto links are opened.".into())
+}
+
+#[tauri::command(async)]
+pub fn starts_at_login(app: AppHandle) -> Result<bool, String> {
+    app.autolaunch().is_enabled().map_err(|error| format!("Could not read the login items: {error}"))
+}
+
+#[tauri::command(async)]
+pub fn set_start_at_login(app: AppHandle, enabled: bool) -> Result<(), String> {
+    let changed = if enabled { app.autolaunch().enable() } else { app.autolaunch().disable() };
+    changed.map_err(|error| format!("Could not change the login items: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_web_and_mail_links_are_opened() {
+        for link in ["https://example.com/a?b=c", "HTTP://example.com", "mailto:someone@example.com"] {
+            assert!(outside_link(link).is_ok(), "{link}");
+        }
+        for link in ["file:///bin/sh", " javascript:alert(1)", "vscode://file/a", "/etc/passwd", "--help", ""] {
+            assert!(outside_link(link).is_err(), "{link}");
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! System notifications about sessions that the person is not looking at.
+
+use tauri::AppHandle;
+use tauri_plugin_notification::NotificationExt;
+
+use crate::activity::News;
+use crate::report;
+use crate::window::{self, Destination};
+
+const SESSION: &str = "session";
+
+pub fn show_unless_watched(app: &AppHandle, news: News) {
+    if window::is_watching(app, &news.session) {
+        return;
+    }
+    // Linux reads the body as markup, so the session's name, which a model wrote, goes in the title.
+    let notification = app.notification().builder().title(news.name).body(news.text).extra(SESSION, news.session);
+    report("could not show a notification", notification.show());
+}
+
+pub fn open_on_click(app: &AppHandle) {
+    let handle = app.clone();
+    let listening = app.notification().on_action(move |action| {
+        match action.notification().and_then(|shown| shown.extra().get(SESSION)?.as_str()) {
+            Some(session) => window::navigate(&handle, Destination::Session { session: session.into() }),
+            None => window::open(&handle),
+        }
+    });
+    report("could not listen for clicks on notifications", listening);
+}

@@ -1,0 +1,93 @@
+//! The tray icon, whose menu lists the sessions at work. Where no tray shows it, the app is never left without a window.
+
+use std::time::Duration;
+
+use tauri::image::Image;
+use tauri::menu::{Menu, MenuBuilder, MenuItem};
+use tauri::tray::{MouseButton, MouseButtonState, TrayIconBuilder, TrayIconEvent};
+use tauri::{AppHandle, Wry, include_image};
+
+use crate::activity::{Active, Board};
+use crate::{menu, window};
+
+const ID: &str = "horon";
+const MACOS: bool = cfg!(target_os = "macos");
+/// At login the app may start before the panel does: it looks this often, at this interval.
+const LOOKS: (u32, Duration) = (10, Duration::from_millis(500));
+
+pub fn add(app: &AppHandle) -> tauri::Result<()> {
+    let on_click = |tray: &tauri::tray::TrayIcon, event| {
+        if !MACOS && let TrayIconEvent::Click { button: MouseButton::Left, button_state: MouseButtonState::Up, .. } = event {
+            window::open(tray.app_handle());
+        }
+    };
+    let mut tray = TrayIconBuilder::with_id(ID).icon_templated(icon(false)).tooltip("Horon");
+    if cfg!(target_os = "linux") {
+        tray = tray.title("Horon");
+    }
+    tray.menu(&listing(app, &[])?).show_menu_on_left_click(MACOS).on_tray_icon_event(on_click).build(app).map(drop)
+}
+
+pub fn show(app: &AppHandle, board: &Board) -> tauri::Result<()> {
+    let Some(tray) = app.tray_by_id(ID) else { return Ok(()) };
+    let waiting = board.sessions().iter().filter(|session| session.waiting).count();
+    tray.set_menu(Some(listing(app, board.sessions())?))?;
+    if MACOS {
+        tray.set_title(Some(if waiting > 0 { waiting.to_string() } else { String::new() }))
+    } else {
+        tray.set_icon(Some(icon(waiting > 0)))
+    }
+}
+
+/// Whether the person can see the icon.
+pub fn is_shown(app: &AppHandle) -> bool {
+    #[cfg(target_os = "linux")]
+    if !crate::linux::has_tray_host() {
+        return false;
+    }
+    app.tray_by_id(ID).is_some()
+}
+
+pub fn open_window_unless_shown(app: &AppHandle) {
+    let app = app.clone();
+    std::thread::spawn(move || {
+        for _ in 0..LOOKS.0 {
+            if is_shown(&app) {
+                return;
+            }
+            std::thread::sleep(LOOKS.1);
+        }
+        window::open(&app);
+    });
+}
+
+fn icon(waiting: bool) -> Image<'static> {
+    match (MACOS, waiting) {
+        (true, _) => include_image!("icons/tray-template.png"),
+        (false, true) => include_image!("icons/tray-waiting.png"),
+        (false, false) => include_image!("icons/64x64.png"),
+    }
+}
+
+fn listing(app: &AppHandle, sessions: &[Active]) -> tauri::Result<Menu<Wry>> {
+    let heading = |text| MenuItem::new(app, text, false, None::<&str>);
+    let mut listing = MenuBuilder::new(app);
+    if sessions.is_empty() {
+        listing = listing.item(&heading("No session is running")?).separator();
+    }
+    for (title, waiting) in [("Needs you", true), ("Running", false)] {
+        let mut group = sessions.iter().filter(|session| session.waiting == waiting).peekable();
+        if group.peek().is_some() {
+            listing = listing.item(&heading(title)?);
+            for session in group {
+                // A single ampersand would mark a shortcut.
+                listing = listing.text(format!("{}{}", menu::SESSION, session.id), session.name.replace('&', "&&"));
+            }
+            listing = listing.separator();
+        }
+    }
+    (listing.text(menu::OPEN, "Open Horon").text(menu::NEW, "New session").separator())
+        .text(menu::QUIT, "Quit")
+        .text(menu::STOP, "Quit and stop the daemon")
+        .build()
+}

@@ -1,0 +1,98 @@
+// What the shell gives the page, and what it keeps from it.
+
+import { chmodSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { AppWindow, expect, type Installation, KEY, REPOSITORY, say, test, until } from "../harness/index.ts";
+
+/** Calls a command as the page does. A refusal comes back as `{ error }`. */
+function invoke(app: AppWindow, command: string, parameters = {}) {
+  return app.script(
+    "return __TAURI_INTERNALS__.invoke(...arguments).catch((error) => ({ error }))",
+    command,
+    parameters,
+  );
+}
+
+/** Puts a program on the path that only notes its arguments, and gives the way to wait for them. */
+function standIn(horon: Installation, name: string): () => Promise<string[]> {
+  const notes = join(horon.root, `${name}.notes`);
+  const script = `#!/bin/sh\nprintf '%s\\n' "$@" > ${notes}.new && mv ${notes}.new ${notes}\n`;
+  chmodSync(horon.write(join(horon.root, "bin", name), script), 0o755);
+  horon.env.PATH = `${horon.root}/bin:${horon.env.PATH}`;
+  return async () => (await until(name, () => horon.exists(notes) && horon.read(notes))).trim().split("\n");
+}
+
+test("a key that only the login shell knows reaches the endpoint", async ({ horon, endpoint }) => {
+  horon.write(join(horon.user, ".profile"), `echo Welcome back\nexport SCRIPTED_KEY=${KEY}\n`);
+  horon.env.SCRIPTED_KEY = undefined;
+  endpoint.key = KEY;
+  endpoint.script(say("The key fits."));
+  const session = await horon.session();
+  const app = await AppWindow.open(horon, { args: ["--session", session.id] });
+  await app.type("textarea", "Hello");
+  await app.keys("Enter");
+  await app.find({ text: "The key fits." });
+});
+
+test("the page can neither leave, nor load from outside, nor use Tauri's own commands", async ({ horon, endpoint }) => {
+  const app = await AppWindow.open(horon);
+  const outcomes = await app.script(
+    `const [url] = arguments;
+    window.stayed = true;
+    window.open(url);
+    location.href = url;
+    const inline = Object.assign(document.createElement("script"), { textContent: "window.ran = true" });
+    document.head.append(inline);
+    const image = Object.assign(new Image(), { src: url });
+    return Promise.allSettled([fetch(url, { mode: "no-cors" }), image.decode()]).then((all) => all.map((it) => it.status))`,
+    `${endpoint.origin}/outside`,
+  );
+  expect(outcomes).toEqual(["rejected", "rejected"]);
+  for (const command of ["plugin:window|close", "plugin:clipboard-manager|read_text", "plugin:autostart|enable"]) {
+    expect(await invoke(app, command)).toEqual({ error: expect.stringContaining("not allowed") });
+  }
+  expect(await app.script("return [window.stayed, window.ran ?? false]")).toEqual([true, false]);
+  expect(endpoint.other).toEqual([]);
+});
+
+test("web links open outside, and a script opens in the editor without being run", async ({ horon, endpoint }) => {
+  const [browser, editor] = [standIn(horon, "xdg-open"), standIn(horon, "zed")];
+  horon.env.VISUAL = "zed";
+  const path = horon.write("run me.sh", `#!/bin/sh\ntouch ${horon.project}/ran\n`);
+  chmodSync(path, 0o755);
+  const app = await AppWindow.open(horon);
+  expect(await invoke(app, "open_link", { url: `file://${path}` })).toEqual({
+    error: expect.stringContaining("Only http"),
+  });
+  await invoke(app, "open_link", { url: `${endpoint.origin}/a?b=$(c)` });
+  expect(await browser()).toEqual([`${endpoint.origin}/a?b=$(c)`]);
+  await invoke(app, "open_in_editor", { path, line: 2 });
+  expect(await editor()).toEqual([`${path}:2`]);
+  expect(await invoke(app, "open_in_editor", { path: "--help" })).toEqual({ error: "There is no file at --help." });
+  expect(horon.exists("ran")).toBe(false);
+});
+
+test("text goes to the clipboard, and an image comes from it", async ({ horon }) => {
+  const app = await AppWindow.open(horon);
+  await invoke(app, "copy_text", { text: "çay ☕" });
+  expect((await horon.spawn("xclip", ["-selection", "clipboard", "-out"]).finished).stdout).toBe("çay ☕");
+  expect(await invoke(app, "clipboard_image")).toBeNull();
+  const input = readFileSync(join(REPOSITORY, "icons/32x32.png"));
+  horon.spawn("xclip", ["-quiet", "-selection", "clipboard", "-target", "image/png"], { input });
+  const png = await until("the image", () => invoke(app, "clipboard_image"));
+  const size = `const image = new Image();
+    image.src = "data:image/png;base64," + arguments[0];
+    return image.decode().then(() => [image.width, image.height])`;
+  expect(await app.script(size, png)).toEqual([32, 32]);
+});
+
+test("starting at login adds and removes an entry for the tray", async ({ horon }) => {
+  const entry = join(horon.user, ".config/autostart/Horon.desktop");
+  const app = await AppWindow.open(horon);
+  expect(await invoke(app, "starts_at_login")).toBe(false);
+  expect(await invoke(app, "set_start_at_login", { enabled: true })).toBeNull();
+  expect(horon.read(entry)).toMatch(/^Exec=.*horon-desktop.* --tray/m);
+  expect(await invoke(app, "starts_at_login")).toBe(true);
+  await invoke(app, "set_start_at_login", { enabled: false });
+  expect(horon.exists(entry)).toBe(false);
+});

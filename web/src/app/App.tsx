@@ -1,0 +1,69 @@
+// The window's frame: sidebar, conversation and side pane. Only what a first keystroke needs is in the first chunk.
+
+import { lazy, type ReactNode } from "react";
+import { Dock } from "../composer/Dock.tsx";
+import { follow, useLive } from "../conversation/live.ts";
+import { Sidebar } from "../sidebar/Sidebar.tsx";
+import { useSession } from "../state/sessions.ts";
+import { closeDrawers, newSession, showSetup, useView } from "../state/view.ts";
+import { Button } from "../ui/Button.tsx";
+import { Boundary, Failure } from "../ui/states.tsx";
+import { Toasts } from "../ui/Toasts.tsx";
+import { Banner } from "./Banner.tsx";
+import { Header } from "./Header.tsx";
+import { Start } from "./Start.tsx";
+import { useAppActions } from "./useAppActions.ts";
+import "./app.css";
+
+const Conversation = lazy(() => import("../conversation/Conversation.tsx"));
+const SidePane = lazy(() => import("./SidePane.tsx"));
+const Overlays = lazy(() => import("./Overlays.tsx"));
+const Setup = lazy(() => import("../setup/Setup.tsx"));
+
+export function App(): ReactNode {
+  const setup = useView((view) => view.setup);
+  const overlay = useView((view) => view.overlay);
+  const finishSetup = (folder?: string) => {
+    showSetup(false);
+    if (folder) newSession(folder);
+  };
+  return (
+    <>
+      <Boundary>{setup ? <Setup onDone={finishSetup} /> : <Frame />}</Boundary>
+      <Boundary>{overlay && <Overlays overlay={overlay} />}</Boundary>
+      <Toasts />
+    </>
+  );
+}
+
+function Frame(): ReactNode {
+  const { session: id, folder, sidebar, pane, narrow } = useView();
+  const session = useSession(id);
+  const error = useLive((live) => live.error);
+  const covered = narrow && (sidebar || (pane !== null && session !== undefined));
+  useAppActions(session);
+  return (
+    <div className="frame" data-narrow={narrow}>
+      {sidebar && <Sidebar />}
+      <main className="main" data-starting={id === null}>
+        <Header session={session} />
+        <div className="stage">
+          {id === null && <Start folder={folder} />}
+          {error === undefined ? (
+            <Boundary key={id}>{session && <Conversation session={session} />}</Boundary>
+          ) : (
+            <div className="start column">
+              <Failure title="This session could not be opened" error={error} onRetry={() => follow(id)}>
+                <Button onClick={() => newSession()}>New session</Button>
+              </Failure>
+            </div>
+          )}
+          <Banner />
+        </div>
+        <Dock session={id} cwd={id === null ? folder : (session?.cwd ?? null)} />
+      </main>
+      {covered && <div className="drawer-scrim" aria-hidden onClick={closeDrawers} />}
+      <Boundary>{pane && session && <SidePane pane={pane} session={session} />}</Boundary>
+    </div>
+  );
+}

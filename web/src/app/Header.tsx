@@ -1,0 +1,75 @@
+import type { SessionInfo } from "@horon/sdk";
+import { Ellipsis, GitBranch, PanelLeft } from "lucide-react";
+import type { ReactNode } from "react";
+import { SessionMenu } from "../sidebar/SessionMenu.tsx";
+import { useQuery } from "../state/client.ts";
+import { useHome } from "../state/home.ts";
+import { useRevisions } from "../state/revisions.ts";
+import { titleOf, useSessions } from "../state/sessions.ts";
+import { showSidebar, togglePane, useView } from "../state/view.ts";
+import { withTilde } from "../text/paths.ts";
+import { Button, IconButton } from "../ui/Button.tsx";
+import { describeKeys } from "../ui/keys.ts";
+import { PANES } from "./panes.ts";
+
+export function Header({ session }: { session: SessionInfo | undefined }): ReactNode {
+  const sidebar = useView((view) => view.sidebar && !view.narrow);
+  const pane = useView((view) => view.pane);
+  const wanted = useSessions(({ byId }) =>
+    Object.values(byId).some(({ id, activity }) => activity === "waiting" && id !== session?.id),
+  );
+  return (
+    <header className="header" data-empty={!session}>
+      {!sidebar && (
+        <IconButton
+          className={wanted ? "wanted" : undefined}
+          icon={PanelLeft}
+          label={wanted ? "Show the sidebar: a session needs you" : "Show the sidebar"}
+          keys="mod+b"
+          onClick={() => showSidebar(true)}
+        />
+      )}
+      {session && (
+        <>
+          <h1 className="truncate">{titleOf(session)}</h1>
+          {session.archived && <span className="badge">Archived</span>}
+          <SessionMenu session={session} trigger={<IconButton small icon={Ellipsis} label="Session actions" />} />
+          <Whereabouts session={session} />
+          {pane === null &&
+            PANES.map(({ value, label, icon, keys }) => (
+              <Button
+                key={value}
+                variant="ghost"
+                icon={icon}
+                title={`${label} (${describeKeys(keys)})`}
+                onClick={() => togglePane(value)}
+              >
+                {label}
+              </Button>
+            ))}
+        </>
+      )}
+    </header>
+  );
+}
+
+function Whereabouts({ session: { cwd, project, worktree } }: { session: SessionInfo }): ReactNode {
+  const home = useHome();
+  const branch =
+    useQuery(
+      "git.status",
+      { cwd },
+      useRevisions(({ files }) => files),
+    ).data?.branch ?? worktree;
+  return (
+    <div className="whereabouts" title={cwd}>
+      <span className="truncate">{withTilde(worktree ? project : cwd, home)}</span>
+      {branch && (
+        <>
+          <GitBranch />
+          <span className="truncate">{branch}</span>
+        </>
+      )}
+    </div>
+  );
+}

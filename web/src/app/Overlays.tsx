@@ -1,0 +1,45 @@
+// The dialog that is open, if any.
+
+import { lazy, type ReactNode } from "react";
+import { EditMessage } from "../conversation/EditMessage.tsx";
+import { FolderChooser } from "../palette/FolderChooser.tsx";
+import { ModelPicker } from "../palette/ModelPicker.tsx";
+import { ArchivePicker, Palette } from "../palette/Palette.tsx";
+import { DeleteSession, RenameSession } from "../sidebar/SessionDialogs.tsx";
+import { useSession } from "../state/sessions.ts";
+import { closeOverlay, newSession, type Overlay } from "../state/view.ts";
+import { Dialog } from "../ui/Dialog.tsx";
+
+const Settings = lazy(() => import("../settings/Settings.tsx"));
+
+export default function Overlays({ overlay }: { overlay: Overlay }): ReactNode {
+  const session = useSession("session" in overlay ? overlay.session : null);
+  switch (overlay.type) {
+    case "palette":
+      return <Palette />;
+    case "archive":
+      return <ArchivePicker />;
+    case "model":
+      return <ModelPicker />;
+    case "settings":
+      return <Settings section={overlay.section} onClose={closeOverlay} />;
+    case "rename":
+      return session && <RenameSession session={session} />;
+    case "delete":
+      return session && <DeleteSession session={session} />;
+    case "edit":
+      return <EditMessage {...overlay} />;
+    case "folder":
+      return (
+        <Dialog title="Open a folder" size="medium" bare onClose={closeOverlay}>
+          <FolderChooser onChoose={(path) => newSession(path)} />
+        </Dialog>
+      );
+    case "image":
+      return (
+        <Dialog title={overlay.label} size="large" onClose={closeOverlay}>
+          <img className="enlarged" src={overlay.source} alt={overlay.label} />
+        </Dialog>
+      );
+  }
+}

@@ -1,0 +1,151 @@
+// The actions that belong to no one part of the window.
+
+import type { SessionInfo } from "@horon/sdk";
+import {
+  Archive,
+  ArrowDown,
+  ArrowUp,
+  Box,
+  Command,
+  FolderOpen,
+  FoldVertical,
+  GitBranchPlus,
+  Hand,
+  Monitor,
+  Moon,
+  PanelLeft,
+  Pencil,
+  Play,
+  Search,
+  Settings,
+  Square,
+  SquarePen,
+  Sun,
+  TextCursor,
+  X,
+} from "lucide-react";
+import { focusComposer } from "../composer/drafts.ts";
+import { MODES } from "../composer/modes.ts";
+import { useLive } from "../conversation/live.ts";
+import { compact, resume, stop } from "../conversation/turns.ts";
+import { operationsOn } from "../sidebar/operations.ts";
+import { byProject } from "../sidebar/projects.ts";
+import { startSearch } from "../sidebar/search.ts";
+import { type Action, useActions } from "../state/actions.ts";
+import { setTheme } from "../state/preferences.ts";
+import { listed, useSessions } from "../state/sessions.ts";
+import { changeSettings } from "../state/settings.ts";
+import { isUnread } from "../state/unread.ts";
+import * as view from "../state/view.ts";
+import { notify } from "../ui/notices.ts";
+import { PANES } from "./panes.ts";
+
+export function useAppActions(session: SessionInfo | undefined): void {
+  const running = useLive(({ status }) => status.phase !== null);
+  const asking = useLive(({ status }) => status.approvals.length > 0);
+  const covered = view.useView(({ narrow, sidebar, pane }) => narrow && (sidebar || pane !== null));
+  useActions([
+    { title: "Close the drawer", icon: X, keys: "escape", enabled: covered, run: home(view.closeDrawers) },
+    ...NAVIGATION,
+    ...(session ? sessionActions(session, running, asking) : []),
+    ...CHOICES,
+  ]);
+}
+
+/** Runs an action, and leaves the focus in the composer. */
+const home = (run: () => void) => () => {
+  run();
+  focusComposer();
+};
+const show = (type: "palette" | "folder" | "model" | "archive") => () => view.showOverlay({ type });
+
+const NAVIGATION: Action[] = [
+  { title: "New session", icon: SquarePen, keys: "mod+n", command: "new", run: home(() => view.newSession()) },
+  {
+    title: "New session in a worktree",
+    icon: GitBranchPlus,
+    keys: "mod+shift+n",
+    command: "worktree",
+    run: home(() => view.newSession(undefined, true)),
+  },
+  { title: "Open a folder…", icon: FolderOpen, keys: "mod+o", command: "folder", run: show("folder") },
+  { title: "Search all sessions", icon: Search, keys: "mod+shift+f", command: "search", run: () => startSearch() },
+  { title: "Go to the next session that needs you", icon: Hand, keys: "mod+j", run: openNeediest },
+  { title: "Go to the session above", icon: ArrowUp, keys: "alt+arrowup", run: () => openNeighbour(-1) },
+  { title: "Go to the session below", icon: ArrowDown, keys: "alt+arrowdown", run: () => openNeighbour(1) },
+  { title: "Go to the composer", icon: TextCursor, keys: "mod+l", run: home(view.closeDrawers) },
+];
+
+const CHOICES: Action[] = [
+  { title: "Choose a model…", icon: Box, keys: "mod+shift+m", command: "model", run: show("model") },
+  ...MODES.map(({ value: mode, label, icon }) => ({
+    title: `Mode: ${label}`,
+    icon,
+    command: mode,
+    run: () => changeSettings({ mode }),
+  })),
+  { title: "Archived sessions…", icon: Archive, run: show("archive") },
+  {
+    title: "Show or hide the sidebar",
+    icon: PanelLeft,
+    keys: "mod+b",
+    run: () => view.showSidebar(!view.useView.getState().sidebar),
+  },
+  { title: "Theme: Follow the system", icon: Monitor, run: () => setTheme("system") },
+  { title: "Theme: Light", icon: Sun, run: () => setTheme("light") },
+  { title: "Theme: Dark", icon: Moon, run: () => setTheme("dark") },
+  { title: "Settings", icon: Settings, keys: "mod+,", command: "settings", run: () => view.openSettings() },
+  { title: "All commands and shortcuts", icon: Command, keys: "mod+k", command: "help", run: show("palette") },
+];
+
+function sessionActions(session: SessionInfo, running: boolean, asking: boolean): Action[] {
+  const { id, last_turn } = session;
+  const unfinished = !running && last_turn !== null && last_turn !== "completed";
+  return [
+    {
+      title: "Stop this turn",
+      icon: Square,
+      keys: asking ? undefined : "escape",
+      command: "stop",
+      enabled: running,
+      run: () => stop(id),
+    },
+    { title: "Continue the last turn", icon: Play, command: "continue", enabled: unfinished, run: () => resume(id) },
+    ...PANES.map(({ value, label, icon, keys }) => ({
+      title: `Show or hide ${label}`,
+      icon,
+      keys,
+      command: value,
+      run: () => view.togglePane(value),
+    })),
+    { title: "Edit your last message…", icon: Pencil, command: "edit", run: () => editLastMessage(id) },
+    { title: "Shorten the context", icon: FoldVertical, command: "compact", enabled: !running, run: () => compact(id) },
+    ...operationsOn(session),
+  ];
+}
+
+function inSidebarOrder(): SessionInfo[] {
+  return byProject(listed(useSessions.getState().byId)).flatMap(({ sessions }) => sessions);
+}
+
+function openNeighbour(step: number): void {
+  const sessions = inSidebarOrder();
+  const next = sessions[sessions.findIndex(({ id }) => id === view.useView.getState().session) + step];
+  if (next) view.openSession(next.id);
+}
+
+function openNeediest(): void {
+  const sessions = inSidebarOrder();
+  const at = sessions.findIndex(({ id }) => id === view.useView.getState().session);
+  const others = [...sessions.slice(at + 1), ...sessions.slice(0, Math.max(at, 0))];
+  const next = others.find(({ activity }) => activity === "waiting") ?? others.find((other) => isUnread(other));
+  if (next) view.openSession(next.id);
+  else notify("No other session needs you.");
+}
+
+function editLastMessage(session: string): void {
+  const { past, tail } = useLive.getState().pages;
+  const row = [...past, tail].flatMap(({ rows }) => rows).findLast((row) => row.type === "user");
+  if (row) view.showOverlay({ type: "edit", session, seq: row.seq, text: row.text, images: row.images });
+  else notify("Scroll to the message, and use its pencil.");
+}

@@ -1,0 +1,144 @@
+// A question from the agent, with exactly what would happen.
+
+import type { Approval, Decision, Subject } from "@horon/sdk";
+import { Check, CheckCheck, Hand, X } from "lucide-react";
+import { type ReactNode, useEffect, useMemo } from "react";
+import { Code } from "../code/Code.tsx";
+import { Diff, DiffStat } from "../code/Diff.tsx";
+import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/drafts.ts";
+import { isEmpty, remainder } from "../composer/editing.ts";
+import { answer } from "../conversation/turns.ts";
+import { useActions } from "../state/actions.ts";
+import { useHome } from "../state/home.ts";
+import { useView } from "../state/view.ts";
+import { revealHidden } from "../text/hidden.ts";
+import { baseName, withTilde } from "../text/paths.ts";
+import { Button } from "../ui/Button.tsx";
+import "./approvals.css";
+
+interface ApprovalProps {
+  session: string;
+  approval: Approval;
+  /** How many more questions wait. */
+  others: number;
+  /** Whether keys answer it yet. */
+  armed: boolean;
+  onSeen: (approval: string) => void;
+}
+
+/** A key pressed sooner than this was meant for something else. */
+const NOTICE_MS = 400;
+
+const ACCESS = {
+  sandbox: "Run this command?",
+  network: "Run this command with network access?",
+  full: "Run this command outside the sandbox?",
+};
+const CHANGES = { added: "Create", modified: "Change", deleted: "Delete" };
+
+export default function ApprovalCard({ session, approval, others, armed, onSeen }: ApprovalProps): ReactNode {
+  const draft = useDraft(session);
+  const covered = useView(({ narrow, sidebar, pane }) => narrow && (sidebar || pane !== null));
+  const lasting = approval.rules.length > 0;
+  useEffect(() => {
+    const timer = setTimeout(() => onSeen(approval.id), NOTICE_MS);
+    return () => clearTimeout(timer);
+  }, [approval.id, onSeen]);
+
+  const decide = (decision: Decision, message?: string) => {
+    focusComposer();
+    return answer(session, approval, decision, message);
+  };
+  const denyWithDraft = async () => {
+    const { text } = draft;
+    if (await decide("deny", text)) changeDraft(session, remainder(draftOf(session), { text, images: [] }));
+  };
+  useActions([
+    {
+      title: "Allow the request",
+      icon: Check,
+      keys: "alt+enter",
+      enabled: armed && !covered,
+      run: () => decide("allow"),
+    },
+    { title: "Always allow such requests", icon: CheckCheck, enabled: lasting, run: () => decide("always") },
+    { title: "Deny the request", icon: X, keys: "escape", enabled: !covered, run: () => decide("deny") },
+  ]);
+
+  return (
+    <section className="question" aria-label="Approval">
+      <header role="alert">
+        <Hand />
+        <h2>{questionFor(approval)}</h2>
+        {others > 0 && <span className="faint">{others} more waiting</span>}
+      </header>
+      <p>{approval.reason}</p>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
+      <div className="card" tabIndex={0}>
+        <Evidence subject={approval.subject} />
+      </div>
+      <footer data-armed={armed}>
+        <Button variant="primary" keys={isEmpty(draft) ? "enter" : "alt+enter"} onClick={() => decide("allow")}>
+          Allow
+        </Button>
+        {lasting && (
+          <Button
+            className="always"
+            title={`Saves for this project: ${approval.rules.join(", ")}`}
+            onClick={() => decide("always")}
+          >
+            Always allow <code className="truncate">{revealHidden(approval.rules.join(", "))}</code>
+          </Button>
+        )}
+        <span className="spacer" />
+        {/\S/.test(draft.text) && <Button onClick={denyWithDraft}>Deny with my message</Button>}
+        <Button keys="escape" onClick={() => decide("deny")}>
+          Deny
+        </Button>
+      </footer>
+    </section>
+  );
+}
+
+function questionFor({ subject, tool }: Approval): string {
+  switch (subject.type) {
+    case "command":
+      return ACCESS[subject.access];
+    case "read":
+      return `Read ${revealHidden(baseName(subject.path))}?`;
+    case "write":
+      return `${CHANGES[subject.diff.change]} ${revealHidden(baseName(subject.diff.path))}?`;
+    default:
+      return `Use ${tool}?`;
+  }
+}
+
+function Evidence({ subject }: { subject: Subject }): ReactNode {
+  const home = useHome();
+  const shown = (path: string) => revealHidden(withTilde(path, home));
+  const diff = useMemo(() => {
+    if (subject.type !== "write") return undefined;
+    const { patch } = subject.diff;
+    return { ...subject.diff, patch: patch && revealHidden(patch.replaceAll("\r\n", "\n")) };
+  }, [subject]);
+  if (diff) {
+    return (
+      <>
+        <div className="card-bar">
+          <span className="spacer">{shown(diff.path)}</span>
+          <DiffStat added={diff.added} removed={diff.removed} />
+        </div>
+        <Diff diff={diff} />
+      </>
+    );
+  }
+  if (subject.type === "read") return <Code code={shown(subject.path)} language="" wrap />;
+  if (subject.type !== "command")
+    return <Code code={revealHidden(JSON.stringify(subject, null, 2))} language="json" wrap />;
+  return (
+    <>
+      <Code code={revealHidden(subject.command)} language="bash" wrap />
+      <div className="card-bar">in {shown(subject.cwd)}</div>
+    </>
+  );
+}

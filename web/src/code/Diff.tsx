@@ -1,0 +1,88 @@
+// One file's diff, as tool cards, approvals and the Changes pane all show it.
+
+import type { FileDiff } from "@horon/sdk";
+import { Plus } from "lucide-react";
+import { Fragment, memo, type ReactNode, useMemo, useState } from "react";
+import { count } from "../text/format.ts";
+import { drawSpans } from "./Code.tsx";
+import { useHighlighter } from "./highlight.ts";
+import { type DiffLine, paint, parsePatch } from "./patch.ts";
+
+interface DiffProps {
+  diff: FileDiff;
+  /** Gives each line a button that asks for a comment on it. */
+  onComment?: (line: DiffLine) => void;
+  /** What to show under a line, such as its comments. */
+  below?: (line: DiffLine) => ReactNode;
+}
+
+const LINES_AT_ONCE = 400;
+const SIGNS = { context: " ", added: "+", removed: "−" };
+
+export const Diff = memo(function Diff({ diff, onComment, below }: DiffProps): ReactNode {
+  const highlight = useHighlighter(diff.path);
+  const [limit, setLimit] = useState(LINES_AT_ONCE);
+  const hunks = useMemo(() => parsePatch(diff.patch ?? ""), [diff.patch]);
+  const shown = useMemo(() => {
+    let room = limit;
+    return hunks.flatMap(({ heading, lines: all }) => {
+      const lines = all.slice(0, room);
+      room -= lines.length;
+      return lines.length > 0 ? [{ heading, lines, spans: paint(lines, highlight) }] : [];
+    });
+  }, [hunks, limit, highlight]);
+
+  if (diff.patch === null) return <p className="diff-note">A binary file, or a change too large to show.</p>;
+  if (hunks.length === 0) return <p className="diff-note">No lines changed.</p>;
+  const hidden = hunks.reduce((sum, { lines }) => sum + lines.length, 0) - limit;
+  return (
+    <div className="diff mono">
+      {shown.map(({ heading, lines, spans }, hunk) => (
+        <Fragment key={`${lines[0]?.before}:${lines[0]?.after}`}>
+          {hunk > 0 && <div className="diff-gap truncate">{heading}</div>}
+          {lines.map((line, index) => (
+            <Fragment key={`${line.before}:${line.after}`}>
+              <div className="diff-line" data-kind={line.kind}>
+                <Gutter line={line} onComment={onComment} />
+                <span className="diff-sign">{SIGNS[line.kind]}</span>
+                <span className="diff-text">{drawSpans(spans[index] ?? [])}</span>
+              </div>
+              {below?.(line)}
+            </Fragment>
+          ))}
+        </Fragment>
+      ))}
+      {hidden > 0 && (
+        <button type="button" className="diff-more" onClick={() => setLimit(limit * 3)}>
+          Show more ({count(hidden, "line")} left)
+        </button>
+      )}
+    </div>
+  );
+});
+
+function Gutter({ line, onComment }: Pick<DiffProps, "onComment"> & { line: DiffLine }): ReactNode {
+  const number = line.after ?? line.before;
+  if (!onComment) return <span className="diff-number">{number}</span>;
+  return (
+    <button
+      type="button"
+      className="diff-number"
+      aria-label={`Comment on ${line.kind === "removed" ? "removed " : ""}line ${number}`}
+      tabIndex={line.kind === "context" ? -1 : 0}
+      onClick={() => onComment(line)}
+    >
+      <Plus />
+      {number}
+    </button>
+  );
+}
+
+export function DiffStat({ added, removed }: Pick<FileDiff, "added" | "removed">): ReactNode {
+  return (
+    <span className="diff-stat">
+      {added > 0 && <span className="diff-stat-added">+{added}</span>}
+      {removed > 0 && <span className="diff-stat-removed">−{removed}</span>}
+    </span>
+  );
+}

@@ -1,0 +1,99 @@
+// Reads unified hunks into numbered, highlighted lines, with the changed words marked.
+
+import { diffWordsWithSpace } from "diff";
+import type { Highlighter, Span } from "./highlight.ts";
+
+export interface DiffLine {
+  kind: "context" | "added" | "removed";
+  text: string;
+  /** Its number before the change; null for an added line. */
+  before: number | null;
+  /** Its number after the change; null for a removed line. */
+  after: number | null;
+}
+
+export interface Hunk {
+  /** What git found to name the place, such as the enclosing function. */
+  heading: string;
+  lines: DiffLine[];
+}
+
+type Range = [start: number, end: number];
+
+/** A pair of lines that has less than this share in common is a rewrite, and marking its words would be noise. */
+const LEAST_IN_COMMON = 0.35;
+
+export function parsePatch(patch: string): Hunk[] {
+  const hunks: Hunk[] = [];
+  let before = 0;
+  let after = 0;
+  for (const line of patch.split(/\r?\n/)) {
+    const header = /^@@ -(\d+)\S* \+(\d+)\S* @@ ?(.*)/.exec(line);
+    const lines = hunks.at(-1)?.lines;
+    const text = line.slice(1);
+    if (header) {
+      [before, after] = [Number(header[1]), Number(header[2])];
+      hunks.push({ heading: header[3] ?? "", lines: [] });
+    } else if (line[0] === "+") lines?.push({ kind: "added", text, before: null, after: after++ });
+    else if (line[0] === "-") lines?.push({ kind: "removed", text, before: before++, after: null });
+    else if (line[0] === " ") lines?.push({ kind: "context", text, before: before++, after: after++ });
+  }
+  return hunks;
+}
+
+/** Each line's spans. The two sides are highlighted apart, as each is valid code and their mixture is not. */
+export function paint(lines: DiffLine[], highlight: Highlighter): Span[][] {
+  const spans = new Map<DiffLine, Span[]>();
+  for (const other of ["added", "removed"]) {
+    const side = lines.filter(({ kind }) => kind !== other);
+    const painted = highlight(side.map(({ text }) => text).join("\n"));
+    for (const [index, line] of side.entries()) spans.set(line, painted[index] ?? []);
+  }
+  for (const [removed, added] of pairs(lines)) {
+    const words = changedWords(removed.text, added.text);
+    spans.set(removed, mark(spans.get(removed) ?? [], words.removed));
+    spans.set(added, mark(spans.get(added) ?? [], words.added));
+  }
+  return lines.map((line) => spans.get(line) ?? []);
+}
+
+function* pairs(lines: DiffLine[]): Generator<[DiffLine, DiffLine]> {
+  let removed: DiffLine[] = [];
+  for (const line of lines) {
+    if (line.kind === "context") removed = [];
+    else if (line.kind === "removed") removed.push(line);
+    else {
+      const partner = removed.shift();
+      if (partner) yield [partner, line];
+    }
+  }
+}
+
+function changedWords(before: string, after: string): { removed: Range[]; added: Range[] } {
+  const removed: Range[] = [];
+  const added: Range[] = [];
+  let [left, right, common] = [0, 0, 0];
+  for (const part of diffWordsWithSpace(before, after, { maxEditLength: 60 }) ?? []) {
+    const { length } = part.value;
+    if (part.removed) removed.push([left, left + length]);
+    else if (part.added) added.push([right, right + length]);
+    else common += part.value.trim().length;
+    if (!part.added) left += length;
+    if (!part.removed) right += length;
+  }
+  const similar = common >= LEAST_IN_COMMON * Math.min(before.trim().length, after.trim().length);
+  return similar ? { removed, added } : { removed: [], added: [] };
+}
+
+function mark(spans: Span[], ranges: Range[]): Span[] {
+  let start = 0;
+  return spans.flatMap(({ text, className }) => {
+    const [from, to] = [start, start + text.length];
+    start = to;
+    const cuts = [...new Set([from, ...ranges.flat().filter((cut) => cut > from && cut < to)])];
+    return cuts.map((cut, index) => ({
+      text: text.slice(cut - from, (cuts[index + 1] ?? to) - from),
+      className: ranges.some(([a, b]) => a <= cut && cut < b) ? `${className ?? ""} changed`.trim() : className,
+    }));
+  });
+}

@@ -1,0 +1,156 @@
+// Where the person writes. It is never unmounted, so it keeps the focus from one session to the next.
+
+import { X } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useLayoutEffect, useRef, useState } from "react";
+import { useLive } from "../conversation/live.ts";
+import { transcript } from "../conversation/transcript.ts";
+import { onFilesDropped } from "../native/index.ts";
+import { relativeTo } from "../text/paths.ts";
+import { IconButton } from "../ui/Button.tsx";
+import { attachPasted } from "./attach.ts";
+import { Controls } from "./Controls.tsx";
+import { changeDraft, draftOf, extendDraft, useDraft } from "./drafts.ts";
+import { completionAt, type Intent, insertWords, intentOf, isEmpty, mention } from "./editing.ts";
+import { type Suggestion, Suggestions, useSuggestions } from "./Suggestions.tsx";
+import { sendDraft } from "./send.ts";
+
+interface ComposerProps {
+  session: string | null;
+  cwd: string | null;
+  /** Given while a question waits: Enter in the empty composer calls it. */
+  onAllow?: () => void;
+}
+
+/** The field stops growing long before this much text. */
+const MEASURED_CHARACTERS = 3000;
+
+export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
+  const listId = useId();
+  const field = useRef<HTMLTextAreaElement>(null);
+  const draft = useDraft(session);
+  const running = useLive(({ status }) => status.phase !== null);
+  const [caret, setCaret] = useState(0);
+  const [active, setActive] = useState(0);
+  const [offering, setOffering] = useState(false);
+  const completion = offering ? completionAt(draft.text, caret) : null;
+  const { suggestions, note } = useSuggestions(completion, cwd);
+  const chosen = suggestions[Math.min(active, suggestions.length - 1)];
+
+  const wantedCaret = useRef<number>(undefined);
+  useLayoutEffect(() => {
+    if (wantedCaret.current !== undefined) field.current?.setSelectionRange(wantedCaret.current, wantedCaret.current);
+    wantedCaret.current = undefined;
+  });
+  const write = ({ text, caret }: { text: string; caret: number }) => {
+    wantedCaret.current = caret;
+    setOffering(false);
+    changeDraft(session, { text });
+  };
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it takes the focus for each session that is opened
+  useEffect(() => {
+    if (!document.querySelector(".dialog")) field.current?.focus();
+  }, [session]);
+
+  useEffect(() =>
+    onFilesDropped((files) => {
+      extendDraft(session, { images: files.flatMap(({ image }) => image ?? []) });
+      const paths = files
+        .filter(({ image }) => image === null)
+        .map(({ path }) => mention(relativeTo(cwd ?? "\0", path)));
+      const { text } = draftOf(session);
+      const at = field.current?.selectionEnd ?? text.length;
+      if (paths.length > 0) write(insertWords(text, { start: at, end: at }, paths.join(" ")));
+      field.current?.focus();
+    }),
+  );
+
+  const choose = ({ value }: Suggestion) => {
+    if (typeof value === "function") {
+      write({ text: "", caret: 0 });
+      value();
+    } else if (completion) write(insertWords(draft.text, completion, mention(value)));
+  };
+  const step = (by: number) => setActive((active + by + suggestions.length) % suggestions.length);
+  const acts: Record<Intent, () => void> = {
+    send: () => sendDraft("queue"),
+    steer: () => sendDraft("steer"),
+    allow: () => onAllow?.(),
+    nothing: () => {},
+    recall: () => {
+      const text = useLive.getState().pages.tail.rows.findLast((row) => row.type === "user")?.text ?? "";
+      write({ text, caret: text.length });
+    },
+    "page-up": () => transcript.current?.turnPage(-1),
+    "page-down": () => transcript.current?.turnPage(1),
+    accept: () => chosen && choose(chosen),
+    next: () => step(1),
+    previous: () => step(-1),
+    dismiss: () => setOffering(false),
+  };
+  const press = (event: KeyboardEvent) => {
+    const situation = { empty: isEmpty(draft), suggesting: chosen !== undefined, asking: onAllow !== undefined };
+    const intent = note && event.key === "Escape" ? "dismiss" : intentOf(event.nativeEvent, situation);
+    if (intent === null) return;
+    event.preventDefault();
+    acts[intent]();
+  };
+
+  return (
+    <div className="composer">
+      <Suggestions
+        id={listId}
+        {...{ suggestions, note }}
+        active={chosen ? suggestions.indexOf(chosen) : 0}
+        onChoose={choose}
+      />
+      <Attachments session={session} images={draft.images} />
+      <div className="composer-text" data-text={draft.text.slice(0, MEASURED_CHARACTERS)}>
+        <textarea
+          ref={field}
+          rows={1}
+          data-home-focus
+          aria-label="Message"
+          aria-autocomplete="list"
+          aria-controls={chosen && listId}
+          aria-activedescendant={chosen && `${listId}-${suggestions.indexOf(chosen)}`}
+          placeholder={running ? "Queue a message, or steer this turn" : "Message, @ for files, / for commands"}
+          value={draft.text}
+          onChange={({ target }) => {
+            changeDraft(session, { text: target.value });
+            setCaret(target.selectionStart);
+            setActive(0);
+            setOffering(true);
+          }}
+          onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
+          onBlur={({ relatedTarget }) => relatedTarget?.id !== listId && setOffering(false)}
+          onKeyDown={press}
+          onPaste={({ clipboardData }) => attachPasted(session, clipboardData)}
+        />
+      </div>
+      <Controls session={session} empty={isEmpty(draft)} running={running} />
+    </div>
+  );
+}
+
+function Attachments({ session, images }: { session: string | null; images: string[] }): ReactNode {
+  if (images.length === 0) return null;
+  const remove = (image: string) => changeDraft(session, { images: images.filter((other) => other !== image) });
+  return (
+    <ul className="attachments">
+      {images.map((image, index) => (
+        <li key={image}>
+          {/* Browsers tell the kind of a picture from its content. */}
+          <img src={`data:image/png;base64,${image}`} alt={`Attachment ${index + 1}`} />
+          <IconButton
+            small
+            variant="plain"
+            icon={X}
+            label={`Remove attachment ${index + 1}`}
+            onClick={() => remove(image)}
+          />
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,86 @@
+// The foot of the conversation: the composer, and above it whatever waits on the person.
+
+import type { Approval, HoronError } from "@horon/sdk";
+import { ChevronRight, ListChecks } from "lucide-react";
+import { lazy, type ReactNode, useState } from "react";
+import { useLive } from "../conversation/live.ts";
+import { Remedy } from "../conversation/Remedy.tsx";
+import { progressOf, Steps } from "../conversation/Steps.tsx";
+import { answer } from "../conversation/turns.ts";
+import { useQuery } from "../state/client.ts";
+import { useRevisions } from "../state/revisions.ts";
+import { Button } from "../ui/Button.tsx";
+import { Boundary, Failure } from "../ui/states.tsx";
+import { Composer } from "./Composer.tsx";
+import { Queue } from "./Queue.tsx";
+import { sendDraft, useSending } from "./send.ts";
+import "./composer.css";
+
+const ApprovalCard = lazy(() => import("../approvals/ApprovalCard.tsx"));
+const TrustPrompt = lazy(() => import("../approvals/TrustPrompt.tsx"));
+
+export function Dock({ session, cwd }: { session: string | null; cwd: string | null }): ReactNode {
+  const approvals = useLive(({ status }) => status.approvals);
+  const [approval] = approvals;
+  const [seen, setSeen] = useState<Approval["id"]>();
+  const armed = session !== null && approval !== undefined && approval.id === seen;
+  const trust = useQuery(
+    "trust.get",
+    cwd === null ? null : { cwd },
+    useRevisions(({ files }) => files),
+  );
+  return (
+    <div className="dock column">
+      <SendFailure session={session} />
+      <Boundary>
+        {cwd !== null && trust.data && !trust.data.trusted && trust.data.files.length > 0 && (
+          <TrustPrompt cwd={cwd} trust={trust.data} onChange={trust.reload} />
+        )}
+      </Boundary>
+      <div className="tray">
+        <Plan />
+        {session !== null && <Queue session={session} />}
+      </div>
+      <Boundary>
+        {session !== null && approval && (
+          <ApprovalCard
+            key={approval.id}
+            {...{ session, approval, armed }}
+            others={approvals.length - 1}
+            onSeen={setSeen}
+          />
+        )}
+      </Boundary>
+      <Composer session={session} cwd={cwd} onAllow={armed ? () => answer(session, approval, "allow") : undefined} />
+    </div>
+  );
+}
+
+function SendFailure({ session }: { session: string | null }): ReactNode {
+  const failure = useSending((sending) => sending.failure);
+  if (failure?.session !== session) return null;
+  return (
+    <Failure title="Your message was not sent" error={failure.error} onRetry={() => sendDraft("queue")}>
+      <Remedy code={(failure.error as HoronError).code} />
+      <Button onClick={() => useSending.setState({ failure: undefined })}>Dismiss</Button>
+    </Failure>
+  );
+}
+
+function Plan(): ReactNode {
+  const steps = useLive(({ status }) => status.plan);
+  const [open, setOpen] = useState(false);
+  const next = steps.find(({ status }) => status === "active") ?? steps.find(({ status }) => status === "pending");
+  if (!next) return null;
+  return (
+    <section className="plan" aria-label="Plan">
+      <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <ListChecks />
+        <span className="truncate spacer">{open ? "Plan" : next.text}</span>
+        <span className="queue-note">{progressOf(steps)}</span>
+        <ChevronRight />
+      </button>
+      {open && <Steps steps={steps} />}
+    </section>
+  );
+}

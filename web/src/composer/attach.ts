@@ -1,0 +1,30 @@
+// Images for the draft, from the clipboard or from files.
+
+import { clipboardImage } from "../native/index.ts";
+import { formatBytes } from "../text/format.ts";
+import { reportFailure } from "../ui/notices.ts";
+import { extendDraft } from "./drafts.ts";
+
+export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const IMAGE_BYTES = 20 * 2 ** 20;
+
+export function attachFiles(session: string | null, files: Iterable<File>): void {
+  for (const file of files) {
+    if (!IMAGE_TYPES.includes(file.type)) reportFailure(`${file.name} is not a PNG, JPEG, GIF or WebP image.`);
+    else if (file.size > IMAGE_BYTES)
+      reportFailure(`${file.name} is ${formatBytes(file.size)}; an image may be 20 MiB.`);
+    else {
+      const reader = new FileReader();
+      reader.onload = () => extendDraft(session, { images: [String(reader.result).replace(/^[^,]*,/, "")] });
+      reader.onerror = () => reportFailure(reader.error);
+      reader.readAsDataURL(file);
+    }
+  }
+}
+
+/** Takes the images of a paste that has no text. WebKitGTK shows the page none, so there the shell is asked. */
+export function attachPasted(session: string | null, data: DataTransfer): void {
+  if (data.getData("text/plain")) return;
+  if (data.files.length > 0) attachFiles(session, data.files);
+  else clipboardImage().then((image) => image && extendDraft(session, { images: [image] }), reportFailure);
+}

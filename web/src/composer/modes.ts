@@ -1,0 +1,10 @@
+import type { Mode } from "@horon/sdk";
+import { Eye, Hand, ShieldCheck, ShieldOff } from "lucide-react";
+import type { Option } from "../ui/Menu.tsx";
+
+export const MODES: Option<Mode>[] = [
+  { value: "read-only", label: "Read-only", icon: Eye, detail: "Looks, and changes nothing" },
+  { value: "ask", label: "Ask", icon: Hand, detail: "Asks before each edit and command" },
+  { value: "workspace", label: "Workspace", icon: ShieldCheck, detail: "Free inside the project, asks to go beyond" },
+  { value: "full", label: "Full access", icon: ShieldOff, detail: "No sandbox, and never asks" },
+];

@@ -1,0 +1,87 @@
+// Sends an earlier message again, changed: in place of all that followed it, or in a fork.
+
+import { type FormEvent, type ReactNode, useId, useState } from "react";
+import { changeDraft, extendDraft, useDraft } from "../composer/drafts.ts";
+import { client } from "../state/client.ts";
+import { noteSession } from "../state/sessions.ts";
+import { closeOverlay, type Overlay, openSession } from "../state/view.ts";
+import { Button } from "../ui/Button.tsx";
+import { Dialog } from "../ui/Dialog.tsx";
+import { matchesKeys } from "../ui/keys.ts";
+import { reportFailure } from "../ui/notices.ts";
+import { Switch } from "../ui/Switch.tsx";
+import { Failure } from "../ui/states.tsx";
+import { INTERACTIVE, readImages } from "./turns.ts";
+
+export function EditMessage({ session, seq, ...message }: Extract<Overlay, { type: "edit" }>): ReactNode {
+  const id = useId();
+  const draftKey = `${session}:${seq}`;
+  const saved = useDraft(draftKey).text;
+  const [text, setText] = useState(saved || message.text);
+  const [undo, setUndo] = useState(false);
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<unknown>();
+  const ready = !busy && (text.trim() !== "" || message.images.length > 0);
+
+  const rewind = async () => {
+    await client.call("session.cancel", { session });
+    await client.call("session.rewind", { session, before: seq, undo_edits: undo });
+    return session;
+  };
+  const fork = async () => {
+    const copy = await client.call("session.fork", { session, before: seq });
+    noteSession(copy);
+    return copy.id;
+  };
+  const send = async (branch: () => Promise<string>) => {
+    if (!ready) return;
+    setBusy(true);
+    try {
+      const images = await readImages(session, message.images);
+      const target = await branch();
+      openSession(target);
+      const prompt = { id: crypto.randomUUID(), text, images: images.map((data) => ({ data })), options: INTERACTIVE };
+      await client.call("session.prompt", { session: target, ...prompt }).catch((error: unknown) => {
+        extendDraft(target, { text, images });
+        reportFailure(error);
+      });
+      changeDraft(draftKey, { text: "" });
+    } catch (error) {
+      setError(error);
+      setBusy(false);
+    }
+  };
+  const type = ({ currentTarget: { value } }: FormEvent<HTMLTextAreaElement>) => {
+    setText(value);
+    changeDraft(draftKey, { text: value });
+  };
+
+  const footer = (
+    <>
+      <Button disabled={!ready || undo} onClick={() => send(fork)}>
+        Send in a fork
+      </Button>
+      <Button variant="primary" keys="mod+enter" disabled={!ready} onClick={() => send(rewind)}>
+        Send from here
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Edit message" size="medium" onClose={closeOverlay} footer={footer}>
+      <p className="faint">Sending from here takes back all that followed this message. A fork keeps both.</p>
+      <textarea
+        className="input"
+        aria-label="Edited message"
+        rows={7}
+        value={text}
+        onChange={type}
+        onKeyDown={(event) => matchesKeys(event, "mod+enter") && send(rewind)}
+      />
+      <div className="switch-line">
+        <Switch id={id} label="Also undo the file edits made since" checked={undo} onChange={setUndo} />
+        <label htmlFor={id}>Also undo the file edits made since</label>
+      </div>
+      {error !== undefined && <Failure title="Nothing was sent" error={error} />}
+    </Dialog>
+  );
+}

@@ -1,0 +1,59 @@
+// How a turn ended, if there is anything to say. Only the session's last ending offers to go on.
+
+import type { EventOf } from "@horon/sdk";
+import { CirclePause, FileDiff, Play } from "lucide-react";
+import { type ReactNode, use } from "react";
+import { showPane } from "../state/view.ts";
+import { count } from "../text/format.ts";
+import { baseName } from "../text/paths.ts";
+import { Button } from "../ui/Button.tsx";
+import { Failure } from "../ui/states.tsx";
+import { Place } from "./place.ts";
+import { Remedy, titleFor } from "./Remedy.tsx";
+import { resume } from "./turns.ts";
+
+const PAUSES: Record<string, string> = {
+  cancelled: "Stopped",
+  limit: "Stopped at the limit of steps",
+  interrupted: "Interrupted: the daemon stopped during this turn",
+};
+
+export function Ending({ turn, last }: { turn: EventOf<"turn_ended">; last: boolean }): ReactNode {
+  const { session } = use(Place);
+  const { status, error, changed_files: files } = turn;
+  const pause = PAUSES[status];
+  return (
+    <div className="ending">
+      {files.length > 0 && (
+        <div className="ending-line">
+          <FileDiff />
+          <strong>{count(files.length, "file")} changed</strong>
+          <span className="truncate faint spacer">{files.map(baseName).join(", ")}</span>
+          <Button small onClick={() => showPane("changes")}>
+            Review
+          </Button>
+        </div>
+      )}
+      {pause && (
+        <div className="ending-line">
+          <CirclePause />
+          <span className="spacer">{pause}</span>
+          {last && (
+            <Button small icon={Play} onClick={() => resume(session)}>
+              Continue
+            </Button>
+          )}
+        </div>
+      )}
+      {status === "failed" && (
+        <Failure
+          title={titleFor(error?.code) ?? "The turn failed"}
+          error={error ?? "No cause was recorded."}
+          onRetry={last ? () => resume(session) : undefined}
+        >
+          {last && <Remedy code={error?.code} />}
+        </Failure>
+      )}
+    </div>
+  );
+}

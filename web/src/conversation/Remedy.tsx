@@ -1,0 +1,39 @@
+// For each way in which a turn or a prompt can fail: what to call it, and the button that mends it.
+
+import type { HoronError } from "@horon/sdk";
+import type { ReactNode } from "react";
+import { newSession, openSettings, showOverlay } from "../state/view.ts";
+import { Button } from "../ui/Button.tsx";
+
+type Mend = [label: string, run: () => void];
+
+const providers = (label: string): Mend => [label, () => openSettings("providers")];
+const model: Mend = ["Choose a model", () => showOverlay({ type: "model" })];
+const logs: Mend = ["Show the log", () => openSettings("logs")];
+
+const REMEDIES: Partial<Record<HoronError["code"], [title: string, mend?: Mend]>> = {
+  auth: ["The key is missing or was refused", providers("Set the key")],
+  keychain: ["The keychain is not available", providers("Open providers")],
+  unreachable: ["The endpoint did not answer", providers("Check the address")],
+  wrong_path: ["That address is not a chat endpoint", providers("Check the address")],
+  config: ["The config cannot be used", providers("Open providers")],
+  no_model: ["No model is chosen", model],
+  unknown_model: ["The endpoint does not know this model", model],
+  no_tool_support: ["This model does not take tools", model],
+  rate_limited: ["The endpoint asks for a pause", model],
+  quota: ["The account's quota is spent", model],
+  provider: ["The endpoint failed", model],
+  stuck: ["The model kept repeating itself", model],
+  context_overflow: ["The conversation is too long for this model", ["New session", () => newSession()]],
+  storage: ["The disk refused", logs],
+  internal: ["Horon ran into a fault of its own", logs],
+};
+
+export function titleFor(code: HoronError["code"] | undefined): string | undefined {
+  return code && REMEDIES[code]?.[0];
+}
+
+export function Remedy({ code }: { code: HoronError["code"] | undefined }): ReactNode {
+  const mend = code && REMEDIES[code]?.[1];
+  return mend && <Button onClick={mend[1]}>{mend[0]}</Button>;
+}

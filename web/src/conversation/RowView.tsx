@@ -1,0 +1,123 @@
+import { Brain, FoldVertical, Pencil, TriangleAlert, Undo2 } from "lucide-react";
+import { memo, type ReactNode, use } from "react";
+import { Markdown } from "../markdown/Markdown.tsx";
+import { showOverlay } from "../state/view.ts";
+import { count, formatWhen } from "../text/format.ts";
+import { CopyButton, IconButton } from "../ui/Button.tsx";
+import { Boundary } from "../ui/states.tsx";
+import { useDisclosure } from "./disclosure.ts";
+import { Ending } from "./Ending.tsx";
+import { Fold } from "./Fold.tsx";
+import { Picture } from "./Picture.tsx";
+import { Place } from "./place.ts";
+import type { Row, RowOf } from "./rows.ts";
+import { Reads } from "./tools/Reads.tsx";
+import { ToolCard } from "./tools/ToolCard.tsx";
+
+interface RowProps {
+  row: Row;
+  /** Whether it ends an idle session. */
+  last: boolean;
+  /** Whether a search led here. */
+  marked: boolean;
+}
+
+const SHOWN_CHARACTERS = 1500;
+const SHOWN_LINES = 14;
+/** Laying out more than this at once would hold up the window. */
+const MOST_CHARACTERS = 200_000;
+
+export const RowView = memo(function RowView({ row, last, marked }: RowProps): ReactNode {
+  return (
+    <div className="row" data-type={row.type} data-marked={marked || undefined}>
+      <Boundary>
+        {row.type === "user" && <UserMessage row={row} whole={marked} />}
+        {row.type === "reply" && <Reply row={row} />}
+        {row.type === "tool" && <ToolCard call={row.call} />}
+        {row.type === "reads" && <Reads id={row.key} calls={row.calls} />}
+        {row.type === "note" && <Note row={row} />}
+        {row.type === "ending" && <Ending turn={row.turn} last={last} />}
+      </Boundary>
+    </div>
+  );
+});
+
+function UserMessage({ row, whole }: { row: RowOf<"user">; whole: boolean }): ReactNode {
+  const { session } = use(Place);
+  const [open, toggle] = useDisclosure(row.key, whole);
+  const start = row.text.slice(0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
+  const long = start.length < row.text.trimEnd().length;
+  const beyond = row.text.length - MOST_CHARACTERS;
+  const edit = () => showOverlay({ type: "edit", session, seq: row.seq, text: row.text, images: row.images });
+  return (
+    <article aria-label="Your message">
+      <div className="user-message">
+        {row.images.length > 0 && (
+          <div className="pictures">
+            {row.images.map((image) => (
+              <Picture key={image.blob} image={image} label="Attached image" />
+            ))}
+          </div>
+        )}
+        <p>{long && !open ? `${start}…` : row.text.slice(0, MOST_CHARACTERS)}</p>
+        {open && beyond > 0 && <p className="faint">Copy the message to see {count(beyond, "more character")}.</p>}
+        {long && (
+          <button type="button" className="more" aria-expanded={open} onClick={toggle}>
+            {open ? "Show less" : "Show all"}
+          </button>
+        )}
+      </div>
+      <div className="row-actions">
+        <time>{formatWhen(row.time)}</time>
+        <CopyButton text={row.text} label="Copy the message" />
+        <IconButton small icon={Pencil} label="Edit and branch from here" onClick={edit} />
+      </div>
+    </article>
+  );
+}
+
+function Reply({ row }: { row: RowOf<"reply"> }): ReactNode {
+  const text = row.text + (row.draft?.text ?? "");
+  const reasoning = row.reasoning + (row.draft?.reasoning ?? "");
+  const growing = row.draft !== undefined;
+  return (
+    <article aria-label="Reply">
+      {/\S/.test(reasoning) && (
+        <Fold id={`${row.key}:reasoning`} icon={<Brain />} summary="Reasoning">
+          <div className="aside">
+            <Markdown text={reasoning} growing={growing && !text} />
+          </div>
+        </Fold>
+      )}
+      {/\S/.test(text) && (
+        <div className="reply">
+          <Markdown text={text} growing={growing} />
+          {row.final && (
+            <div className="row-actions">
+              <CopyButton text={text} label="Copy the reply" />
+            </div>
+          )}
+        </div>
+      )}
+    </article>
+  );
+}
+
+function Note({ row }: { row: RowOf<"note"> }): ReactNode {
+  if (row.kind === "warning") {
+    return (
+      <p className="warning">
+        <TriangleAlert aria-label="Warning" />
+        {row.text}
+      </p>
+    );
+  }
+  const compacted = row.kind === "compacted";
+  return (
+    <Fold id={row.key} icon={compacted ? <FoldVertical /> : <Undo2 />} summary={row.text}>
+      {row.detail && (
+        <div className="aside">{compacted ? <Markdown text={row.detail} /> : <pre>{row.detail}</pre>}</div>
+      )}
+    </Fold>
+  );
+}

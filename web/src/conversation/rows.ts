@@ -1,0 +1,171 @@
+// The fold of events into the rows that a conversation shows. A row that an event leaves alone keeps its identity, so
+// it is not drawn again.
+
+import type { Event, EventOf, Image, ToolCall, ToolStatus, ToolView } from "@horon/sdk";
+import { count, formatTokens } from "../text/format.ts";
+
+export interface Call extends ToolCall {
+  state: "pending" | "asking" | "running" | ToolStatus;
+  /** While it runs, the end of what it has printed; afterwards, what the model was told. */
+  output: string;
+  view?: ToolView | null;
+  started?: number;
+  durationMs?: number;
+  /** The `seq` of its result. */
+  resultSeq?: number;
+}
+
+interface Words {
+  text: string;
+  reasoning: string;
+}
+
+export type Row = { key: string; seq: number } & (
+  | { type: "user"; text: string; images: Image[]; time: number }
+  /** `draft` is the part in flight. A reply that was `cut` short goes on in the same row. */
+  | ({ type: "reply"; draft?: Words; cut: boolean; final: boolean } & Words)
+  | { type: "tool"; call: Call }
+  | { type: "reads"; calls: Call[] }
+  | { type: "note"; kind: "warning" | "compacted" | "restored"; text: string; detail?: string | null }
+  | { type: "ending"; turn: EventOf<"turn_ended"> }
+);
+
+export type RowOf<Type extends Row["type"]> = Extract<Row, { type: Type }>;
+
+const READING_TOOLS = new Set(["read", "grep", "glob"]);
+const LIVE_OUTPUT_KEPT = 16_000;
+const NO_WORDS: Words = { text: "", reasoning: "" };
+
+export function foldRows(rows: Row[], event: Event): Row[] {
+  const place = { key: String(event.seq), seq: event.seq ?? Number.POSITIVE_INFINITY };
+  switch (event.type) {
+    case "user_message":
+      return [...rows, { ...place, type: "user", text: event.text, images: event.images, time: event.time }];
+    case "reply_started":
+    case "retrying":
+      return withoutDraft(rows);
+    case "text_delta":
+    case "reasoning_delta": {
+      const part = event.type === "text_delta" ? "text" : "reasoning";
+      return changeReply(rows, event, ({ draft = NO_WORDS }) => ({
+        draft: { ...draft, [part]: draft[part] + event.text },
+      }));
+    }
+    case "assistant_message": {
+      const replied = changeReply(rows, event, (row) => ({
+        seq: Math.min(row.seq, place.seq),
+        text: row.text + event.text,
+        reasoning: row.reasoning + event.reasoning,
+        draft: undefined,
+        cut: event.cut && event.calls.length === 0,
+        final: event.calls.length === 0,
+      }));
+      return event.calls.reduce((rows, call) => addCall(rows, call, place.seq), replied.filter(hasContent));
+    }
+    case "approval_requested":
+      return changeCall(rows, event.approval.call, () => ({ state: "asking" }));
+    case "tool_started":
+      return changeCall(rows, event.call, () => ({ state: "running", started: event.time }));
+    case "tool_output":
+      return changeCall(rows, event.call, ({ output, state }) =>
+        state === "running" ? { output: (output + event.text).slice(-LIVE_OUTPUT_KEPT) } : {},
+      );
+    case "tool_finished": {
+      const { status: state, output, view, duration_ms: durationMs } = event;
+      return changeCall(rows, event.call, () => ({ state, output, view, durationMs, resultSeq: place.seq }));
+    }
+    case "turn_ended": {
+      const ended = withoutDraft(rows).map(closeRow);
+      const quiet = event.status === "completed" && event.changed_files.length === 0;
+      return quiet ? ended : [...ended, { ...place, type: "ending", turn: event }];
+    }
+    case "compacted": {
+      const text = `Context shortened from ${formatTokens(event.tokens_before)} to ${formatTokens(event.context.tokens)} tokens`;
+      return [...rows, { ...place, type: "note", kind: "compacted", text, detail: event.summary }];
+    }
+    case "files_restored": {
+      const text = `${event.redo ? "Redid" : "Undid"} the edit of ${count(event.paths.length, "file")}`;
+      return [...rows, { ...place, type: "note", kind: "restored", text, detail: event.paths.join("\n") }];
+    }
+    case "warning":
+      return [...rows, { ...place, type: "note", kind: "warning", text: event.text }];
+    default:
+      return rows;
+  }
+}
+
+export function isOpen({ state }: Call): boolean {
+  return state === "pending" || state === "asking" || state === "running";
+}
+
+export function isGrowing(row: Row): boolean {
+  return row.type === "reply" && row.draft !== undefined;
+}
+
+export function callsOf(row: Row): Call[] {
+  if (row.type === "reads") return row.calls;
+  return row.type === "tool" ? [row.call] : [];
+}
+
+/** The index of the row that shows the event with this `seq`, or of the nearest one before it. */
+export function indexOfSeq(rows: Row[], seq: number): number {
+  const result = rows.findIndex((row) => callsOf(row).some(({ resultSeq }) => resultSeq === seq));
+  const exact = result >= 0 ? result : rows.findIndex((row) => row.seq === seq);
+  return exact >= 0
+    ? exact
+    : Math.max(
+        0,
+        rows.findLastIndex((row) => row.seq < seq),
+      );
+}
+
+function changeReply(rows: Row[], event: Event, change: (row: RowOf<"reply">) => Partial<RowOf<"reply">>): Row[] {
+  const growing = rows.findLastIndex(isGrowing);
+  const index = growing >= 0 ? growing : rows.length - 1;
+  const row = rows[index];
+  if (row?.type === "reply" && (row.draft || row.cut)) return rows.with(index, { ...row, ...change(row) });
+  const key = String(event.seq ?? `${event.time}:${rows.length}`);
+  const seq = Number.POSITIVE_INFINITY;
+  const fresh: RowOf<"reply"> = { key, seq, type: "reply", ...NO_WORDS, cut: false, final: false };
+  return [...rows, { ...fresh, ...change(fresh) }];
+}
+
+function withoutDraft(rows: Row[]): Row[] {
+  if (!rows.some(isGrowing)) return rows;
+  return rows.map((row) => (isGrowing(row) ? { ...row, draft: undefined } : row)).filter(hasContent);
+}
+
+function hasContent(row: Row): boolean {
+  return row.type !== "reply" || row.draft !== undefined || /\S/.test(row.text) || /\S/.test(row.reasoning);
+}
+
+function addCall(rows: Row[], asked: ToolCall, seq: number): Row[] {
+  const call: Call = { ...asked, state: "pending", output: "" };
+  const place = { key: `call:${call.id}`, seq };
+  const last = rows.at(-1);
+  if (!READING_TOOLS.has(call.name)) return [...rows, { ...place, type: "tool", call }];
+  if (last?.type === "reads") return rows.with(-1, { ...last, calls: [...last.calls, call] });
+  return [...rows, { ...place, type: "reads", calls: [call] }];
+}
+
+function changeCall(rows: Row[], id: string, change: (call: Call) => Partial<Call>): Row[] {
+  const index = rows.findLastIndex((row) => callsOf(row).some((call) => call.id === id));
+  const row = rows[index];
+  return row
+    ? rows.with(
+        index,
+        mapCalls(row, (call) => (call.id === id ? { ...call, ...change(call) } : call)),
+      )
+    : rows;
+}
+
+function closeRow(row: Row): Row {
+  if (row.type === "reply") return row.cut ? { ...row, cut: false } : row;
+  if (!callsOf(row).some(isOpen)) return row;
+  return mapCalls(row, (call) => (isOpen(call) ? { ...call, state: "interrupted" } : call));
+}
+
+function mapCalls(row: Row, map: (call: Call) => Call): Row {
+  if (row.type === "reads") return { ...row, calls: row.calls.map(map) };
+  return row.type === "tool" ? { ...row, call: map(row.call) } : row;
+}

@@ -1,0 +1,226 @@
+// A card for each tool: one line that says what it did, which unfolds to the evidence.
+
+import {
+  FilePen,
+  FilePlus,
+  FileText,
+  FolderSearch,
+  ListChecks,
+  type LucideIcon,
+  Search,
+  SquareArrowOutUpRight,
+  Terminal,
+  Wrench,
+} from "lucide-react";
+import { memo, type ReactNode, use } from "react";
+import { Code } from "../../code/Code.tsx";
+import { Diff, DiffStat } from "../../code/Diff.tsx";
+import { parsePatch } from "../../code/patch.ts";
+import { openInEditor } from "../../native/index.ts";
+import { showPane } from "../../state/view.ts";
+import { count, formatDuration } from "../../text/format.ts";
+import { relativeTo } from "../../text/paths.ts";
+import { Button, CopyButton, IconButton } from "../../ui/Button.tsx";
+import { reportFailure } from "../../ui/notices.ts";
+import { Spinner } from "../../ui/states.tsx";
+import { Elapsed } from "../Activity.tsx";
+import { Fold } from "../Fold.tsx";
+import { Picture } from "../Picture.tsx";
+import { Place } from "../place.ts";
+import type { Call } from "../rows.ts";
+import { progressOf, Steps } from "../Steps.tsx";
+import { argument, asPrinted, gist, tense } from "./describe.ts";
+
+interface Card {
+  icon: LucideIcon;
+  verb: string;
+  subject?: ReactNode;
+  /** What came of it. */
+  result?: ReactNode;
+  body?: ReactNode;
+  open?: boolean;
+}
+
+/** An edit of up to this many lines is shown unfolded. */
+const SMALL_EDIT = 12;
+
+const STATES: Partial<Record<Call["state"], ReactNode>> = {
+  asking: <span className="needs-you">needs approval</span>,
+  error: <span className="bad">failed</span>,
+  denied: "denied",
+  interrupted: "interrupted",
+};
+
+const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
+  ["bash", command],
+  ["read", read],
+  ["edit", edit],
+  ["write", edit],
+  ["grep", search],
+  ["glob", search],
+  ["plan", plan],
+]);
+
+export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactNode {
+  const { cwd } = use(Place);
+  const { icon: Icon, verb, subject, result, body, open } = (CARDS.get(call.name) ?? generic)(call, cwd);
+  const running = call.state === "running";
+  const took = call.durationMs !== undefined && call.durationMs >= 1000 && formatDuration(call.durationMs);
+  const details = body || (call.output && <Output text={call.output} />);
+  return (
+    <Fold
+      id={call.id}
+      icon={running ? <Spinner /> : <Icon />}
+      summary={
+        <>
+          {verb} <span className="subject">{subject}</span>
+        </>
+      }
+      outcome={
+        <>
+          {result || STATES[call.state]}
+          {running && call.started !== undefined ? <Elapsed since={call.started} /> : took && <span>{took}</span>}
+        </>
+      }
+      open={open}
+    >
+      {details && <div className="card">{details}</div>}
+    </Fold>
+  );
+});
+
+function command(call: Call): Card {
+  const text = argument(call, "command");
+  const view = call.view?.type === "command" ? call.view : undefined;
+  const failed = view?.exit_code ? <span className="bad">exit {view.exit_code}</span> : undefined;
+  const job = view?.job ?? undefined;
+  const long = text.length > 60 || text.includes("\n");
+  return {
+    icon: Terminal,
+    verb: tense(view?.exit_code == null ? call : { ...call, state: "ok" }, ["Run", "Running", "Ran"]),
+    subject: <code>{text.slice(0, 300)}</code>,
+    result: job === undefined ? failed : `in the background as job ${job}`,
+    open: call.state === "running" && call.output !== "",
+    body: (
+      <>
+        {long && <Code code={text} language="bash" wrap />}
+        {call.output && <Output text={call.output} fromEnd />}
+        <div className="card-bar">
+          <span className="spacer">{view && (view.sandboxed ? "In the sandbox" : "Outside the sandbox")}</span>
+          {job !== undefined && (
+            <Button small variant="ghost" onClick={() => showPane("jobs")}>
+              Show the job
+            </Button>
+          )}
+          <CopyButton text={text} label="Copy the command" />
+        </div>
+      </>
+    ),
+  };
+}
+
+function read(call: Call, cwd: string): Card {
+  const { view } = call;
+  const path = view?.type === "read" || view?.type === "image" ? view.path : argument(call, "path");
+  const card = { icon: FileText, verb: tense(call, ["Read", "Reading", "Read"]), subject: relativeTo(cwd, path) };
+  if (view?.type === "image") return { ...card, open: true, body: <Picture image={view.image} label={card.subject} /> };
+  if (view?.type !== "read") return card;
+  return {
+    ...card,
+    result: view.last_line >= view.first_line && `lines ${view.first_line}–${view.last_line}`,
+    body: (
+      <>
+        <Output text={call.output} />
+        <OpenFile path={path} line={view.first_line} />
+      </>
+    ),
+  };
+}
+
+function edit(call: Call, cwd: string): Card {
+  const diff = call.view?.type === "edit" ? call.view.diff : undefined;
+  const created = diff?.change === "added";
+  const written = call.name === "write";
+  const card = {
+    icon: created ? FilePlus : FilePen,
+    verb: tense(call, [written ? "Write" : "Edit", written ? "Writing" : "Editing", created ? "Created" : "Edited"]),
+    subject: relativeTo(cwd, diff?.path ?? argument(call, "path")),
+  };
+  if (!diff) return card;
+  const firstChange = parsePatch(diff.patch ?? "")[0]?.lines.find(({ kind }) => kind !== "context");
+  return {
+    ...card,
+    result: <DiffStat added={diff.added} removed={diff.removed} />,
+    open: diff.patch !== null && diff.added + diff.removed <= SMALL_EDIT,
+    body: (
+      <>
+        <Diff diff={diff} />
+        <OpenFile path={diff.path} line={firstChange?.after ?? firstChange?.before ?? undefined} />
+      </>
+    ),
+  };
+}
+
+function search(call: Call, cwd: string): Card {
+  const names = call.name === "glob";
+  const where = relativeTo(cwd, argument(call, "path"));
+  const found = call.view?.type === "matches" ? call.view.count : undefined;
+  return {
+    icon: names ? FolderSearch : Search,
+    verb: tense(call, names ? ["List", "Listing", "Listed"] : ["Search for", "Searching for", "Searched for"]),
+    subject: (
+      <>
+        <code>{argument(call, "pattern")}</code>
+        {where && where !== "." && ` in ${where}`}
+      </>
+    ),
+    result: found !== undefined && (names ? count(found, "file") : count(found, "match", "matches")),
+  };
+}
+
+function plan(call: Call): Card {
+  const steps = call.view?.type === "plan" ? call.view.steps : undefined;
+  return {
+    icon: ListChecks,
+    verb: tense(call, ["Update the plan", "Updating the plan", "Updated the plan"]),
+    result: steps && progressOf(steps),
+    body: steps && <Steps steps={steps} />,
+  };
+}
+
+function generic(call: Call): Card {
+  const { arguments: all, view } = call;
+  return {
+    icon: Wrench,
+    verb: call.name,
+    subject: gist(call),
+    open: view?.type === "image",
+    body: (
+      <>
+        <Code code={typeof all === "string" ? all : (JSON.stringify(all, null, 2) ?? "")} language="json" wrap />
+        {view?.type === "image" && <Picture image={view.image} label={view.path} />}
+        {view?.type === "edit" && <Diff diff={view.diff} />}
+        {call.output && <Output text={call.output} />}
+      </>
+    ),
+  };
+}
+
+/** With `fromEnd` it opens at its end, and stays there as it grows. */
+function Output({ text, fromEnd }: { text: string; fromEnd?: boolean }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+    <div className="output" data-from-end={fromEnd} tabIndex={0}>
+      <pre>{asPrinted(text)}</pre>
+    </div>
+  );
+}
+
+function OpenFile({ path, line }: { path: string; line?: number }): ReactNode {
+  const open = () => openInEditor(path, line).catch(reportFailure);
+  return (
+    <div className="card-corner">
+      <IconButton small icon={SquareArrowOutUpRight} label="Open in the editor" onClick={open} />
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+import type { SessionInfo } from "@horon/sdk";
+import { Archive, Search } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { flushSync } from "react-dom";
+import { Mark } from "../sidebar/Mark.tsx";
+import { startSearch } from "../sidebar/search.ts";
+import { availableActions } from "../state/actions.ts";
+import { useQuery } from "../state/client.ts";
+import { listed, noteSession, titleOf, useSessions } from "../state/sessions.ts";
+import { closeOverlay, openSession } from "../state/view.ts";
+import { formatWhen } from "../text/format.ts";
+import { baseName } from "../text/paths.ts";
+import { Dialog } from "../ui/Dialog.tsx";
+import { Kbd } from "../ui/Kbd.tsx";
+import { Failure } from "../ui/states.tsx";
+import { Choice, Choices, matching, Picker } from "./Picker.tsx";
+
+const describe = (session: SessionInfo) => `${titleOf(session)} ${baseName(session.project)}`;
+
+/** Runs an action once the dialog has let go of the focus, so that the action can place it. */
+function afterClosing(run: () => void): () => void {
+  return () => {
+    flushSync(closeOverlay);
+    run();
+  };
+}
+
+export function Palette(): ReactNode {
+  const [query, setQuery] = useState("");
+  const [actions] = useState(availableActions);
+  const sessions = matching(listed(useSessions((state) => state.byId)), query, describe).slice(0, query ? 20 : 4);
+  const sessionChoices = <Choices heading="Sessions">{sessions.map(sessionChoice)}</Choices>;
+  return (
+    <Dialog title="Commands" size="medium" bare onClose={closeOverlay}>
+      <Picker label="Commands" placeholder="Type a command or a session" icon={Search} query={query} onQuery={setQuery}>
+        {!query && sessionChoices}
+        <Choices heading="Actions">
+          {matching(actions, query, ({ title, command }) => `${title} ${command ?? ""}`).map(
+            ({ title, icon: Icon, keys, run }) => (
+              <Choice
+                key={title}
+                id={title}
+                icon={Icon && <Icon />}
+                trailing={keys && <Kbd keys={keys} />}
+                onChoose={afterClosing(run)}
+              >
+                {title}
+              </Choice>
+            ),
+          )}
+        </Choices>
+        {query && sessionChoices}
+        {query.trim() && (
+          <Choice id="search" icon={<Search />} onChoose={afterClosing(() => startSearch(query))}>
+            Search all sessions for “{query.trim()}”
+          </Choice>
+        )}
+      </Picker>
+    </Dialog>
+  );
+}
+
+export function ArchivePicker(): ReactNode {
+  const [query, setQuery] = useState("");
+  const { data, error, reload } = useQuery("session.list", { archived: true, limit: 1000 });
+  const sessions = matching(data?.sessions ?? [], query, describe).slice(0, 100);
+  const note = sessions.length === 0 && data && (query ? "No archived session matches." : "Nothing is archived.");
+  const footer = error ? <Failure error={error} onRetry={reload} /> : note;
+  return (
+    <Dialog title="Archived sessions" size="medium" bare onClose={closeOverlay}>
+      <Picker
+        label="Archived sessions"
+        placeholder="Find an archived session"
+        icon={Archive}
+        query={query}
+        onQuery={setQuery}
+        footer={footer}
+      >
+        {sessions.map(sessionChoice)}
+      </Picker>
+    </Dialog>
+  );
+}
+
+function sessionChoice(session: SessionInfo): ReactNode {
+  const open = () => {
+    noteSession(session);
+    openSession(session.id);
+  };
+  return (
+    <Choice
+      key={session.id}
+      id={session.id}
+      icon={<Mark session={session} />}
+      detail={baseName(session.project)}
+      trailing={<small>{formatWhen(session.updated)}</small>}
+      onChoose={afterClosing(open)}
+    >
+      {titleOf(session)}
+    </Choice>
+  );
+}

@@ -1,0 +1,153 @@
+import type { SessionInfo } from "@horon/sdk";
+import { ChevronRight, Ellipsis, GitBranch, Plus } from "lucide-react";
+import { type MouseEvent, memo, type ReactNode, useMemo, useState } from "react";
+import { focusComposer } from "../composer/drafts.ts";
+import { usePreferences } from "../state/preferences.ts";
+import { listed, refreshSessions, titleOf, useSessions, wantOlderSessions } from "../state/sessions.ts";
+import { isUnread } from "../state/unread.ts";
+import { newSession, openSession, useView } from "../state/view.ts";
+import { IconButton } from "../ui/Button.tsx";
+import { Failure } from "../ui/states.tsx";
+import { Mark } from "./Mark.tsx";
+import { byProject, type Project } from "./projects.ts";
+import { SessionMenu } from "./SessionMenu.tsx";
+
+/** One menu serves all rows, from where it was asked for. */
+interface MenuRequest {
+  session: SessionInfo;
+  left: number;
+  top: number;
+  opener: HTMLElement;
+}
+
+type OnMenu = (request: MenuRequest) => void;
+
+const AT_FIRST = 8;
+
+export function SessionList(): ReactNode {
+  const { byId, loaded, more, error } = useSessions();
+  const projects = useMemo(() => byProject(listed(byId)), [byId]);
+  const [menu, setMenu] = useState<MenuRequest>();
+  const showOlder = () => {
+    wantOlderSessions();
+    void refreshSessions();
+  };
+  return (
+    <>
+      {projects.map((project) => (
+        <ProjectGroup key={project.path} project={project} onMenu={setMenu} />
+      ))}
+      {error !== undefined && <Failure title="Sessions could not be listed" error={error} onRetry={refreshSessions} />}
+      {loaded && projects.length === 0 && <p className="sidebar-note">Your sessions will be here, by project.</p>}
+      {more && (
+        <button type="button" className="sidebar-item sidebar-more" data-stop onClick={showOlder}>
+          Load older sessions
+        </button>
+      )}
+      {menu && (
+        <SessionMenu
+          session={menu.session}
+          open
+          onOpenChange={() => {
+            setMenu(undefined);
+            menu.opener.focus();
+          }}
+          trigger={
+            <button
+              type="button"
+              className="menu-anchor"
+              aria-label="Session actions"
+              tabIndex={-1}
+              style={{ left: menu.left, top: menu.top }}
+            />
+          }
+        />
+      )}
+    </>
+  );
+}
+
+function ProjectGroup({ project, onMenu }: { project: Project; onMenu: OnMenu }): ReactNode {
+  const { path, name, sessions } = project;
+  const open = useView((view) => view.session);
+  const preferences = usePreferences();
+  const folded = preferences.folded.includes(path);
+  const [limit, setLimit] = useState(AT_FIRST);
+  const recent = new Set(sessions.toSorted((a, b) => b.updated - a.updated).slice(0, folded ? 0 : limit));
+  // What is open, at work or unread is never hidden.
+  const shown = sessions.filter(
+    (session) =>
+      recent.has(session) || session.id === open || session.activity !== "idle" || isUnread(session, preferences),
+  );
+  const fold = () =>
+    usePreferences.setState(({ folded: all }) => ({ folded: folded ? all.filter((p) => p !== path) : [...all, path] }));
+  const start = () => {
+    newSession(path);
+    focusComposer();
+  };
+  return (
+    <div className="project">
+      <div className="sidebar-row">
+        <button
+          type="button"
+          className="sidebar-item project-name"
+          data-stop
+          title={path}
+          aria-expanded={!folded}
+          onClick={fold}
+        >
+          <span className="truncate">{name}</span>
+          <ChevronRight />
+        </button>
+        <IconButton small icon={Plus} label={`New session in ${name}`} onClick={start} />
+      </div>
+      <ul>
+        {shown.map((session) => (
+          <SessionRow key={session.id} session={session} open={session.id === open} onMenu={onMenu} />
+        ))}
+      </ul>
+      {!folded && shown.length < sessions.length && (
+        <button
+          type="button"
+          className="sidebar-item sidebar-more"
+          data-stop
+          tabIndex={-1}
+          onClick={() => setLimit(limit + 50)}
+        >
+          {sessions.length - shown.length} more
+        </button>
+      )}
+    </div>
+  );
+}
+
+const SessionRow = memo(function SessionRow(props: { session: SessionInfo; open: boolean; onMenu: OnMenu }): ReactNode {
+  const { session, open, onMenu } = props;
+  const title = titleOf(session);
+  const showMenu = (event: MouseEvent<HTMLElement>) => {
+    event.preventDefault();
+    const opener = event.currentTarget;
+    const { left, bottom } = opener.getBoundingClientRect();
+    const pointed = event.type === "contextmenu" && event.clientX > 0;
+    onMenu({ session, opener, left: pointed ? event.clientX : left, top: pointed ? event.clientY : bottom });
+  };
+  return (
+    <li className="sidebar-row">
+      <button
+        type="button"
+        className="sidebar-item session"
+        data-stop
+        title={title}
+        tabIndex={open ? 0 : -1}
+        aria-current={open ? "page" : undefined}
+        onClick={() => openSession(session.id)}
+        onContextMenu={showMenu}
+      >
+        <Mark session={session} />
+        <span className="truncate spacer">{title}</span>
+        {session.worktree && <GitBranch aria-label="In a worktree" />}
+      </button>
+      <IconButton small icon={Ellipsis} label={`Actions for ${title}`} tabIndex={-1} onClick={showMenu} />
+    </li>
+  );
+});

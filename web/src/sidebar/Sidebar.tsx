@@ -1,0 +1,104 @@
+import { Archive, Command, FolderPlus, PanelLeft, Search, Settings, SquarePen, X } from "lucide-react";
+import { type KeyboardEvent, memo, type ReactNode, useEffect, useRef } from "react";
+import { focusComposer } from "../composer/drafts.ts";
+import { useConnection } from "../state/client.ts";
+import { newSession, openSettings, showOverlay, showSidebar, useView } from "../state/view.ts";
+import { IconButton } from "../ui/Button.tsx";
+import { Kbd } from "../ui/Kbd.tsx";
+import { isComposing } from "../ui/keys.ts";
+import { SearchResults } from "./SearchResults.tsx";
+import { SessionList } from "./SessionList.tsx";
+import { setQuery, useSearch } from "./search.ts";
+import "./sidebar.css";
+
+export const Sidebar = memo(function Sidebar(): ReactNode {
+  const { query, summoned } = useSearch();
+  const composing = useView(({ session }) => session === null);
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (!summoned) return;
+    input.current?.focus();
+    input.current?.select();
+    useSearch.setState({ summoned: false });
+  }, [summoned]);
+
+  const leaveSearch = () => {
+    setQuery("");
+    focusComposer();
+  };
+  const press = (event: KeyboardEvent<HTMLElement>) => {
+    if (isComposing(event.nativeEvent) || event.altKey || !event.currentTarget.contains(event.target as Node)) return;
+    const stops = [...event.currentTarget.querySelectorAll<HTMLElement>("[data-stop]")];
+    const at = stops.indexOf(event.target as HTMLElement);
+    if (event.key === "ArrowDown" || event.key === "ArrowUp") stops[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
+    else if (event.key === "Enter" && event.target === input.current && query) stops[1]?.click();
+    else if (event.key === "Escape" && (query || !useView.getState().narrow)) leaveSearch();
+    else if (event.key === "Escape") showSidebar(false);
+    else return;
+    event.preventDefault();
+  };
+
+  return (
+    <nav className="sidebar" aria-label="Sessions" onKeyDown={press}>
+      <div className="sidebar-head">
+        <span className="wordmark spacer">Horon</span>
+        <IconButton icon={Command} label="All commands" keys="mod+k" onClick={() => showOverlay({ type: "palette" })} />
+        <IconButton icon={PanelLeft} label="Hide the sidebar" keys="mod+b" onClick={() => showSidebar(false)} />
+      </div>
+      <div className="sidebar-group">
+        <button
+          type="button"
+          className="sidebar-item"
+          aria-current={composing ? "page" : undefined}
+          onClick={() => {
+            newSession();
+            focusComposer();
+          }}
+        >
+          <SquarePen />
+          <span className="spacer">New session</span>
+          <Kbd keys="mod+n" />
+        </button>
+        <label className="sidebar-item sidebar-search">
+          <Search />
+          <input
+            ref={input}
+            data-stop
+            aria-label="Search all sessions"
+            placeholder="Search"
+            spellCheck={false}
+            value={query}
+            onChange={({ target }) => setQuery(target.value)}
+          />
+          {query ? (
+            <IconButton small icon={X} label="Clear the search" onClick={leaveSearch} />
+          ) : (
+            <Kbd keys="mod+shift+f" />
+          )}
+        </label>
+      </div>
+      <div className="sidebar-list">{query.trim() ? <SearchResults query={query.trim()} /> : <SessionList />}</div>
+      <div className="sidebar-foot">
+        <DaemonState />
+        <IconButton
+          icon={FolderPlus}
+          label="Open a folder"
+          keys="mod+o"
+          onClick={() => showOverlay({ type: "folder" })}
+        />
+        <IconButton icon={Archive} label="Archived sessions" onClick={() => showOverlay({ type: "archive" })} />
+        <IconButton icon={Settings} label="Settings" keys="mod+," onClick={() => openSettings()} />
+      </div>
+    </nav>
+  );
+});
+
+function DaemonState(): ReactNode {
+  const { status, error } = useConnection();
+  const text = status === "connected" ? "Daemon running" : error ? "Daemon not running" : "Connecting";
+  return (
+    <span className="daemon-state spacer" data-connected={status === "connected"}>
+      {text}
+    </span>
+  );
+}

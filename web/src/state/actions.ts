@@ -1,0 +1,46 @@
+// The registry of actions. Whatever is registered shows in the palette and answers to its shortcut.
+
+import type { LucideIcon } from "lucide-react";
+import { useEffect, useRef } from "react";
+import { isComposing, matchesKeys } from "../ui/keys.ts";
+
+export interface Action {
+  title: string;
+  icon?: LucideIcon;
+  /** Such as "mod+shift+f". */
+  keys?: string;
+  /** Its name after "/" in the composer. */
+  command?: string;
+  /** False hides it and frees its shortcut. */
+  enabled?: boolean;
+  run: () => void;
+}
+
+const sources = new Set<{ current: Action[] }>();
+
+/** Offers actions for as long as the component is mounted. */
+export function useActions(actions: Action[]): void {
+  const source = useRef(actions);
+  useEffect(() => {
+    source.current = actions;
+  });
+  useEffect(() => {
+    sources.add(source);
+    return () => void sources.delete(source);
+  }, []);
+}
+
+export function availableActions(): Action[] {
+  return [...sources].flatMap(({ current }) => current).filter(({ enabled }) => enabled !== false);
+}
+
+/** Runs the action for a key that nothing nearer has handled. Dialogs and menus keep all keys, and fields the plain ones. */
+export function runShortcut(press: KeyboardEvent): void {
+  if (press.defaultPrevented || isComposing(press) || document.querySelector(".dialog, .menu")) return;
+  const field = press.target instanceof Element && press.target.matches("input, textarea:not([data-home-focus])");
+  if (field && !(press.ctrlKey || press.metaKey || press.altKey)) return;
+  const action = availableActions().find(({ keys }) => keys && matchesKeys(press, keys));
+  if (!action) return;
+  press.preventDefault();
+  action.run();
+}

@@ -1,0 +1,36 @@
+// Numbers and times as the window words them.
+
+export function formatBytes(bytes: number): string {
+  return bytes < 1000 ? `${bytes} B` : scaled(bytes, [" kB", " MB", " GB", " TB"]);
+}
+
+export function formatTokens(tokens: number): string {
+  return tokens < 1000 ? String(tokens) : scaled(tokens, ["k", "M", "B"]);
+}
+
+export function formatDuration(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  if (seconds < 60) return `${seconds} s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** The time of day for today, else the date. Unlike "5 minutes ago", it stays true without a timer. */
+export function formatWhen(time: number, now = new Date()): string {
+  const date = new Date(time);
+  if (date.toDateString() === now.toDateString()) return date.toLocaleTimeString(undefined, { timeStyle: "short" });
+  const year = date.getFullYear() === now.getFullYear() ? undefined : "numeric";
+  return date.toLocaleDateString(undefined, { month: "short", day: "numeric", year });
+}
+
+/** "1 file", "2 files". */
+export function count(amount: number, one: string, many = `${one}s`): string {
+  return `${amount.toLocaleString("en")} ${amount === 1 ? one : many}`;
+}
+
+function scaled(amount: number, units: string[]): string {
+  let value = amount / 1000;
+  let unit = 0;
+  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
+  return `${value < 10 ? Number(value.toFixed(1)) : Math.round(value)}${units[unit]}`;
+}

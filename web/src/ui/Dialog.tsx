@@ -1,0 +1,50 @@
+import { X } from "lucide-react";
+import { Dialog as Radix } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { IconButton } from "./Button.tsx";
+
+interface DialogProps {
+  title: string;
+  onClose: () => void;
+  size?: "small" | "medium" | "large";
+  /** No title bar and no padding: the children fill the dialog. */
+  bare?: boolean;
+  /** Buttons, the main one last. */
+  footer?: ReactNode;
+  children: ReactNode;
+}
+
+/** A modal dialog, open for as long as it is mounted. The focus returns to where it was. */
+export function Dialog({ title, onClose, size = "small", bare, footer, children }: DialogProps): ReactNode {
+  const [opener] = useState(document.activeElement);
+  const returnFocus = (event: Event) => {
+    event.preventDefault();
+    if (document.activeElement !== document.body) return;
+    const stillThere = opener instanceof HTMLElement && opener.isConnected && opener !== document.body;
+    (stillThere ? opener : document.querySelector<HTMLElement>("[data-home-focus]"))?.focus();
+  };
+  return (
+    <Radix.Root open onOpenChange={onClose}>
+      <Radix.Portal>
+        <Radix.Overlay className="scrim" />
+        <Radix.Content className="dialog" data-size={size} aria-describedby={undefined} onCloseAutoFocus={returnFocus}>
+          {bare ? (
+            <>
+              <Radix.Title className="visually-hidden">{title}</Radix.Title>
+              {children}
+            </>
+          ) : (
+            <>
+              <div className="dialog-head">
+                <Radix.Title>{title}</Radix.Title>
+                <IconButton icon={X} label="Close" tabIndex={-1} onClick={onClose} />
+              </div>
+              <div className="dialog-body">{children}</div>
+            </>
+          )}
+          {footer && <div className="dialog-foot">{footer}</div>}
+        </Radix.Content>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}

@@ -1,0 +1,39 @@
+// Short messages in the window's corner, for outcomes that have no place of their own.
+
+import { create } from "zustand";
+
+export interface Notice {
+  text: string;
+  failed: boolean;
+  action?: { label: string; run: () => void };
+}
+
+const MOST_SHOWN = 3;
+const SHOWN_MS = 6_000;
+
+export const useNotices = create<{ notices: Notice[] }>(() => ({ notices: [] }));
+
+export function notify(text: string, action?: Notice["action"]): void {
+  const notice = { text, failed: false, action };
+  show(notice);
+  setTimeout(() => dismiss(notice), SHOWN_MS);
+}
+
+/** Shows a failure until it is dismissed. Made for `.catch(reportFailure)`. */
+export function reportFailure(error: unknown): void {
+  show({ text: messageOf(error), failed: true });
+}
+
+export function dismiss(notice: Notice): void {
+  useNotices.setState(({ notices }) => ({ notices: notices.filter((other) => other !== notice) }));
+}
+
+export function messageOf(error: unknown): string {
+  return typeof error === "object" && error !== null && "message" in error ? String(error.message) : String(error);
+}
+
+function show(notice: Notice): void {
+  useNotices.setState(({ notices }) => ({
+    notices: [...notices.filter(({ text }) => text !== notice.text), notice].slice(-MOST_SHOWN),
+  }));
+}
