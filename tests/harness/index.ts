@@ -5,6 +5,7 @@ import { Endpoint } from "./endpoint.ts";
 import { Installation } from "./installation.ts";
 
 export { describe, expect } from "vitest";
+export * from "./axe.ts";
 export * from "./desktop.ts";
 export * from "./endpoint.ts";
 export * from "./follow.ts";

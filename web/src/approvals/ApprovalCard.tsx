@@ -67,9 +67,11 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
 
   return (
     <section className="question" aria-label="Approval">
-      <header role="alert">
+      <header>
         <Hand />
-        <h2>{questionFor(approval)}</h2>
+        <h2>
+          <span role="alert">{questionFor(approval)}</span>
+        </h2>
         {others > 0 && <span className="faint">{others} more waiting</span>}
       </header>
       <p>{approval.reason}</p>
