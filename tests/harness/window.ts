@@ -2,7 +2,7 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { findWindow, startDesktop } from "./desktop.ts";
+import { closeWindow, findWindow, startDesktop } from "./desktop.ts";
 import { builtBinary, type Installation } from "./installation.ts";
 import { until } from "./until.ts";
 import { WebDriver, WebDriverError } from "./webdriver.ts";
@@ -164,6 +164,16 @@ export class AppWindow {
       writeFileSync(path, png);
     }
     return png;
+  }
+
+  /** Presses the window's close button, and waits for the app to end, as it does where there is no tray. */
+  async close(): Promise<void> {
+    const pid = await this.pid();
+    await closeWindow(this.#horon, await this.#id());
+    await until("the app to end", async () => {
+      const { stdout } = await this.#horon.spawn("ps", ["-o", "stat=", "-p", `${pid}`]).finished;
+      return !/^[^Z]/.test(stdout);
+    });
   }
 
   /** Ends the app as a crash would. The daemon lives on. */

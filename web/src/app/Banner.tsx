@@ -22,6 +22,11 @@ export function Banner(): ReactNode {
     return () => clearTimeout(timer);
   }, [away]);
 
+  if (status === "stopped") {
+    return (
+      <Line text="The daemon was stopped. Your draft is kept." action="Start it" onAct={() => client.retryNow()} />
+    );
+  }
   if (away && (error || (late && status === "reconnecting"))) {
     const text = error ? error.message : "The daemon has gone. Reconnecting…";
     return <Line text={`${text} Your draft is kept.`} action="Try now" onAct={() => client.retryNow()} />;

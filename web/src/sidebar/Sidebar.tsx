@@ -95,7 +95,8 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
 
 function DaemonState(): ReactNode {
   const { status, error } = useConnection();
-  const text = status === "connected" ? "Daemon running" : error ? "Daemon not running" : "Connecting";
+  const away = error || status === "stopped" ? "Daemon not running" : "Connecting";
+  const text = status === "connected" ? "Daemon running" : away;
   return (
     <span className="daemon-state spacer" data-connected={status === "connected"}>
       {text}

@@ -1,0 +1,42 @@
+// What most tests of the conversation begin with.
+
+import type { Settings } from "@horon/sdk";
+import type { Conversation, Installation } from "../harness/installation.ts";
+import { until } from "../harness/until.ts";
+import { AppWindow, type Target, type WindowOptions } from "../harness/window.ts";
+
+export const COMPOSER = "textarea[aria-label=Message]";
+export const APPROVAL = "[aria-label=Approval]";
+
+export const button = (text: string): Target => ({ css: "button", text });
+
+/** Opens the window on a new session. */
+export async function openSession(horon: Installation, settings?: Settings, options?: WindowOptions) {
+  const session = await horon.session(settings);
+  return { session, app: await openOn(horon, session, options) };
+}
+
+export async function openOn(horon: Installation, { id }: Conversation, options?: WindowOptions): Promise<AppWindow> {
+  const app = await AppWindow.open(horon, { ...options, args: ["--session", id] });
+  await app.find(".transcript");
+  return app;
+}
+
+/** Types a message, and returns once the daemon has it. */
+export async function send(app: AppWindow, text: string, keys = "Enter"): Promise<void> {
+  await app.type(COMPOSER, text);
+  await app.keys(keys);
+  await until("the message to go", async () => (await app.text(COMPOSER)) === "");
+}
+
+/** A session with a title, which the daemon then does not ask the model for. */
+export async function titled(horon: Installation, title: string, settings?: Settings): Promise<Conversation> {
+  const session = await horon.session(settings);
+  await session.client.call("session.update", { session: session.id, tags: { title } });
+  return session;
+}
+
+export async function takeTurn(session: Conversation, prompt: string): Promise<void> {
+  await session.prompt(prompt);
+  await session.events.next("turn_ended");
+}

@@ -1,0 +1,106 @@
+// A walk through each main screen, on the demo's story. The accessibility test and the screenshots both take it.
+
+import { rmSync } from "node:fs";
+import { PROMPT, stageStory } from "../../scripts/demo/story.ts";
+import type { Endpoint } from "../harness/endpoint.ts";
+import type { Installation } from "../harness/installation.ts";
+import { call, Gate, refuse, reply, say } from "../harness/replies.ts";
+import { AppWindow, type WindowOptions } from "../harness/window.ts";
+import { APPROVAL, button, COMPOSER, send, takeTurn, titled } from "./steps.ts";
+
+export interface Tour extends Pick<WindowOptions, "theme"> {
+  width: number;
+  /** Called at each screen, once it is complete. */
+  look(screen: string, app: AppWindow): Promise<unknown>;
+}
+
+const PLAN = [
+  { text: "Find where amounts are formatted", status: "done" },
+  { text: "Pass the currency through", status: "active" },
+  { text: "Cover yen and dinars in the tests", status: "pending" },
+];
+
+export async function takeTour(horon: Installation, endpoint: Endpoint, { theme, width, look }: Tour): Promise<void> {
+  rmSync(horon.configFile);
+  const app = await AppWindow.open(horon, { theme });
+  await app.resize(width, 900);
+  const at = async (screen: string, ...marks: Parameters<AppWindow["find"]>[0][]) => {
+    for (const mark of marks) await app.find(mark);
+    await look(screen, app);
+  };
+  const command = async (text: string) => {
+    await app.keys("Control+k");
+    await app.type(".picker input", text);
+    await app.keys("Enter");
+  };
+  await app.gone(COMPOSER);
+  await at("first-run", "h1");
+
+  horon.configure();
+  await app.script("location.reload()");
+  await at("no-project", { text: "Where should Horon work?" }, button("Model: scripted"));
+  stageStory(horon, endpoint);
+  await app.keys("Control+o");
+  await app.type(".picker input", horon.project);
+  await app.keys("Enter");
+  await at("new-session", { text: "In a new worktree" });
+  await stageOtherSessions(horon, endpoint);
+
+  const story = await titled(horon, "Fix the lost cent in split bills");
+  await command("lost cent");
+  await at("empty-session", { text: "Nothing here yet" });
+  await send(app, PROMPT);
+  await story.events.next("turn_ended");
+  await at("conversation", { text: "1 file changed" }, ".reply .hljs-number");
+  for (const [index, pane] of ["changes", "sent", "jobs"].entries()) {
+    await app.keys(`Control+${index + 1}`);
+    await at(pane, ".side-pane .tab-panel :is(button, h2)");
+  }
+  await app.click(button("Close the pane"));
+
+  await app.keys("Control+k");
+  await at("palette", ".picker [role=option]");
+  await app.keys("Escape");
+  await app.keys("Control+,");
+  await at("settings", ".dialog [role=tabpanel] button");
+  await app.keys("Escape");
+  await app.gone(".dialog");
+  await app.keys("Control+Shift+f");
+  await app.type(".sidebar input", "cent");
+  await at("search", ".hit");
+  await app.keys("Escape");
+
+  await command("Update the dependencies");
+  await at("approval", `${APPROVAL} [data-armed=true]`);
+  await command("Write the release notes");
+  await at("failure", ".failure");
+  await command("Support other currencies");
+  await app.find(".plan");
+  await send(app, "Then update the README");
+  await app.type(COMPOSER, "Keep the rounding in @sp");
+  await at("running", ".queue li", ".suggestions [role=option]");
+}
+
+/** One session in each state that the sidebar marks. */
+async function stageOtherSessions(horon: Installation, endpoint: Endpoint): Promise<void> {
+  endpoint.script(say("`withTip` rounds the tip to the nearest cent, and adds it to the bill."));
+  await takeTurn(await titled(horon, "Explain how tips are rounded"), "How are tips rounded?");
+
+  endpoint.script(refuse(401, "Incorrect API key provided."));
+  await takeTurn(await titled(horon, "Write the release notes"), "Write the release notes for 1.2.");
+
+  const text = "Two packages are behind. I'll update them, and then run the tests.";
+  endpoint.script(reply({ text, calls: [["bash", { command: "npm update --save && node --test" }]] }));
+  const asking = await titled(horon, "Update the dependencies", { mode: "ask" });
+  await asking.prompt("Bring the dependencies up to date.");
+  await asking.events.next("approval_requested");
+
+  const working = new Gate();
+  endpoint.script(
+    call("plan", { steps: PLAN }),
+    reply({ text: "Amounts are plain cents throughout.", calls: [["read", { path: "src/split.js" }]] }),
+    reply({ reasoning: ["Yen have no minor unit, so cents are the wrong name for it.", working.wait] }),
+  );
+  await (await titled(horon, "Support other currencies")).prompt("Make it work for currencies other than dollars.");
+  await working.reached;
+}
