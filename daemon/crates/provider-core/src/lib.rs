@@ -1,1 +1,9 @@
+//! What a profile is, how it authenticates, and which model a name means. It knows nothing of sessions or HTTP.
 
+mod choice;
+mod presets;
+mod profile;
+
+pub use choice::{Choice, ChoiceError, Profiles, Wish};
+pub use presets::{PRESETS, Preset};
+pub use profile::{Auth, Profile, Roles, parse_base_url};

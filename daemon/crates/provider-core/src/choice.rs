@@ -1,0 +1,138 @@
+//! Which profile and model a session's settings mean.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::{PRESETS, Profile, parse_base_url};
+
+/// The key for an endpoint that is named by its URL alone. No other provider's key may go there.
+const LOOSE_KEY: &str = "HORON_AGENT_API_KEY";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    pub profile: Arc<Profile>,
+    pub model: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Profiles {
+    pub by_name: BTreeMap<String, Arc<Profile>>,
+    pub default_provider: Option<String>,
+    pub default_model: Option<String>,
+}
+
+/// What the person asked for. What is left out comes from the config.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wish<'a> {
+    pub profile: Option<&'a str>,
+    pub model: Option<&'a str>,
+    pub base_url: Option<&'a str>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ChoiceError {
+    #[error(
+        "No provider is chosen. Set default_provider under [provider] in config.toml, or pass --provider-profile, \
+         or --base-url with --model."
+    )]
+    NoProfile,
+    #[error("There is no profile \"{name}\". {known}")]
+    UnknownProfile { name: String, known: String },
+    #[error(
+        "No model is chosen. Pass --model, or set default_model under [providers.{0}] or [provider] in config.toml."
+    )]
+    NoModel(String),
+    #[error("The base URL cannot be used: {0}.")]
+    BaseUrl(String),
+}
+
+impl Profiles {
+    pub fn choose(&self, wish: Wish<'_>) -> Result<Choice, ChoiceError> {
+        let prefixed = wish.model.and_then(|model| model.split_once(':')).filter(|(name, _)| self.by_name.contains_key(*name));
+        let (name, model) = prefixed.map_or((wish.profile, wish.model), |(name, model)| (Some(name), Some(model)));
+        let profile = match wish.base_url.map(parse_base_url).transpose().map_err(ChoiceError::BaseUrl)? {
+            None => self.profile(name)?,
+            Some(base_url) if name.is_some() => Arc::new(Profile { base_url, ..Profile::clone(&*self.profile(name)?) }),
+            Some(base_url) => {
+                let loose = Profile::new("custom", base_url);
+                Arc::new(Profile { api_key_env: Some(LOOSE_KEY.into()), uses_keychain: false, ..loose })
+            }
+        };
+        let model = model.filter(|model| !model.is_empty()).or(self.default_model_of(&profile));
+        let model = model.ok_or_else(|| ChoiceError::NoModel(profile.name.clone()))?.to_owned();
+        Ok(Choice { profile, model })
+    }
+
+    /// The named profile, else the default one, else the only one.
+    pub fn profile(&self, name: Option<&str>) -> Result<Arc<Profile>, ChoiceError> {
+        let only = self.by_name.keys().next().filter(|_| self.by_name.len() == 1);
+        let name = name.or(self.default_provider.as_ref().or(only).map(String::as_str)).ok_or(ChoiceError::NoProfile)?;
+        self.by_name.get(name).cloned().ok_or_else(|| {
+            let names: Vec<&str> = self.by_name.keys().map(String::as_str).collect();
+            let known = match names[..] {
+                [] => format!("Add [providers.{name}] to config.toml."),
+                _ => format!("config.toml has: {}.", names.join(", ")),
+            };
+            ChoiceError::UnknownProfile { name: name.to_owned(), known }
+        })
+    }
+
+    pub fn default_model_of<'a>(&'a self, profile: &'a Profile) -> Option<&'a str> {
+        profile.default_model.as_deref().or(self.default_model.as_deref())
+    }
+
+    /// The variables that hold providers' keys, whether or not that provider is in use.
+    pub fn key_variables(&self) -> Vec<String> {
+        let configured = self.by_name.values().filter_map(|profile| profile.api_key_env.as_deref());
+        let known = PRESETS.iter().filter_map(|preset| preset.api_key_env);
+        configured.chain(known).chain([LOOSE_KEY]).map(str::to_owned).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn profiles() -> Profiles {
+        let profile = |name: &str, model: Option<&str>| {
+            let bare = Profile::new(name, parse_base_url("http://h/v1").unwrap());
+            let api_key_env = Some("KEY".into());
+            (name.to_owned(), Arc::new(Profile { default_model: model.map(Into::into), api_key_env, ..bare }))
+        };
+        Profiles {
+            by_name: [profile("work", Some("big")), profile("home", None)].into(),
+            default_provider: Some("work".into()),
+            default_model: Some("fallback".into()),
+        }
+    }
+
+    #[test]
+    fn flags_come_before_the_profile_and_the_profile_before_the_fallback() {
+        for (profile, model, expected) in [
+            (None, None, "work big"),
+            (Some("home"), None, "home fallback"),
+            (None, Some("other"), "work other"),
+            (None, Some("home:a:b"), "home a:b"),
+            (Some("home"), Some("llama3.1:8b"), "home llama3.1:8b"),
+        ] {
+            let choice = profiles().choose(Wish { profile, model, base_url: None }).unwrap();
+            assert_eq!(format!("{} {}", choice.profile.name, choice.model), expected);
+        }
+    }
+
+    #[test]
+    fn what_is_missing_is_named() {
+        let bare = Profiles { default_model: None, ..profiles() };
+        let error = |profile| bare.choose(Wish { profile: Some(profile), ..Wish::default() }).unwrap_err().to_string();
+        assert!(error("home").contains("default_model under [providers.home]"));
+        assert!(error("wrok").ends_with("has: home, work."));
+        assert_eq!(Profiles::default().choose(Wish::default()), Err(ChoiceError::NoProfile));
+    }
+
+    #[test]
+    fn a_loose_url_gets_no_profiles_key() {
+        let wish = Wish { model: Some("m"), base_url: Some("http://elsewhere/v1"), profile: None };
+        let profile = profiles().choose(wish).unwrap().profile;
+        assert_eq!((profile.api_key_env.as_deref(), profile.uses_keychain), (Some(LOOSE_KEY), false));
+    }
+}

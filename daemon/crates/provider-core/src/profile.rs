@@ -1,0 +1,93 @@
+//! One endpoint and the way to be let in.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use url::Url;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Profile {
+    pub name: String,
+    pub base_url: Url,
+    pub auth: Auth,
+    /// Whether a missing key is an error. If not, the request goes without one, as a local server wants it.
+    pub needs_key: bool,
+    pub api_key_env: Option<String>,
+    pub api_key_command: Option<String>,
+    /// Whether the keychain may hold its key.
+    pub uses_keychain: bool,
+    pub default_model: Option<String>,
+    pub context_window: Option<u64>,
+    pub roles: Roles,
+    pub headers: BTreeMap<String, String>,
+    pub extra_body: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Auth {
+    Bearer,
+    /// The key is the whole value of the header with this name.
+    Header(String),
+    None,
+}
+
+/// The models for other work than the session's own.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct Roles {
+    pub title: Option<String>,
+    pub worker: Option<String>,
+    pub image: Option<String>,
+}
+
+impl Profile {
+    pub fn new(name: impl Into<String>, base_url: Url) -> Self {
+        Self {
+            name: name.into(),
+            base_url,
+            auth: Auth::Bearer,
+            needs_key: false,
+            api_key_env: None,
+            api_key_command: None,
+            uses_keychain: true,
+            default_model: None,
+            context_window: None,
+            roles: Roles::default(),
+            headers: BTreeMap::new(),
+            extra_body: Map::new(),
+        }
+    }
+
+    /// A route below the base URL, whose query it keeps.
+    pub fn url(&self, route: &str) -> Url {
+        let mut url = self.base_url.clone();
+        url.set_path(&format!("{}/{route}", self.base_url.path().trim_end_matches('/')));
+        url
+    }
+}
+
+/// Takes the URL as people paste it: with space around it, a slash at its end, or the chat route still on it.
+pub fn parse_base_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url.ok_or("it must be a URL that starts with http:// or https://")?;
+    let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
+    url.set_path(&path);
+    url.set_fragment(None);
+    Ok(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_base_url_means_the_same_however_it_was_pasted() {
+        let chat = |base| Profile::new("p", parse_base_url(base).unwrap()).url("chat/completions").to_string();
+        for base in ["http://h/v1", "http://h/v1/", " http://h/v1// ", "http://h/v1/chat/completions"] {
+            assert_eq!(chat(base), "http://h/v1/chat/completions");
+        }
+        assert_eq!(chat("http://h"), "http://h/chat/completions");
+        assert_eq!(chat("https://h/d/?api-version=1"), "https://h/d/chat/completions?api-version=1");
+        assert!(parse_base_url("localhost:8080/v1").unwrap_err().contains("http://"));
+    }
+}

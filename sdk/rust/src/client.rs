@@ -1,0 +1,75 @@
+//! Typed calls. Each call and each feed has a connection to itself, so none waits for another, and dropping one
+//! disturbs no other.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures_util::FutureExt;
+use harness_api::{Method, Prompt, SessionId};
+
+use crate::launcher::ATTEMPTS;
+use crate::{Changes, Error, Launcher, Line, Subscription, Turn};
+
+/// Cheap to clone. It connects again by itself, starting the daemon if that has gone.
+#[derive(Clone)]
+pub struct Client(Arc<Shared>);
+
+struct Shared {
+    launcher: Launcher,
+    idle: Mutex<Option<Line>>,
+}
+
+impl Client {
+    pub(crate) fn new(launcher: Launcher, line: Line) -> Self {
+        Self(Arc::new(Shared { launcher, idle: Mutex::new(Some(line)) }))
+    }
+
+    /// Calls the method whose parameters these are. It is sent again after a broken connection if that is safe.
+    pub async fn call<M: Method>(&self, params: M) -> Result<M::Result, Error> {
+        let (result, line) = self.call_on_line(&params).await?;
+        *self.0.idle.lock().unwrap_or_else(PoisonError::into_inner) = Some(line);
+        Ok(result)
+    }
+
+    /// Follows a session: its stored events past `after`, then all that happens.
+    pub async fn subscribe(&self, session: SessionId, after: Option<u64>) -> Result<Subscription, Error> {
+        Subscription::start(self.clone(), session, after).await
+    }
+
+    /// Follows the changes that a list of sessions or a settings screen shows.
+    pub async fn watch(&self) -> Result<Changes, Error> {
+        Changes::start(self.clone()).await
+    }
+
+    /// Sends a prompt, with a new id if it has none, and follows the turn that answers it.
+    pub async fn prompt(&self, prompt: Prompt) -> Result<Turn, Error> {
+        Turn::start(self.clone(), prompt).await
+    }
+
+    pub(crate) async fn call_on_line<M: Method>(&self, params: &M) -> Result<(M::Result, Line), Error> {
+        let mut attempts = 1;
+        loop {
+            let mut line = self.line().await?;
+            let error = match line.ask(params).await {
+                Err(unsent) => unsent,
+                Ok(()) => match line.answer::<M>().await {
+                    Ok(result) => return Ok((result, line)),
+                    Err(Error::Disconnected) if !M::REPEATABLE => return Err(Error::Disconnected),
+                    Err(error) => error,
+                },
+            };
+            if !error.is_passing() || attempts == ATTEMPTS {
+                return Err(error);
+            }
+            attempts += 1;
+        }
+    }
+
+    async fn line(&self) -> Result<Line, Error> {
+        let mut idle = self.0.idle.lock().unwrap_or_else(PoisonError::into_inner).take();
+        // An idle line hears nothing but its end.
+        match idle.take_if(|line| line.reader.next().now_or_never().is_none()) {
+            Some(line) => Ok(line),
+            None => self.0.launcher.open(true).await,
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Finds the daemon of a home, starts it if none answers, and stops or reloads it.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use harness_api::control::{Answer, Command, READY, Status};
+use harness_api::{Hello, Locations, PROTOCOL_VERSION};
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use crate::{Client, Error, Line};
+
+const READY_LIMIT: Duration = Duration::from_secs(60);
+/// Connections in a row that may break, as they do when a reload or a stop gets in between.
+pub(crate) const ATTEMPTS: u32 = 6;
+
+#[derive(Clone)]
+pub struct Launcher {
+    env: BTreeMap<String, String>,
+    locations: Locations,
+    binary: Option<PathBuf>,
+    name: String,
+}
+
+impl Launcher {
+    /// `env` says where the home is, and is what this client's prompts run with.
+    pub fn new(env: BTreeMap<String, String>) -> Result<Self, Error> {
+        let locations = Locations::find(|name| env.get(name).cloned());
+        let locations = locations.map_err(|error| Error::Unavailable(error.to_string()))?;
+        let binary = env.get("HORON_AGENT_BIN").and_then(|path| std::path::absolute(path).ok());
+        Ok(Self { env, locations, binary, name: concat!("agent-sdk ", env!("CARGO_PKG_VERSION")).into() })
+    }
+
+    /// With this process's environment, less the variables that are not Unicode.
+    pub fn from_env() -> Result<Self, Error> {
+        let variables = std::env::vars_os();
+        Self::new(variables.filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))).collect())
+    }
+
+    /// The `horon-agent` to start. By default it is `HORON_AGENT_BIN`, else the one on the path.
+    pub fn binary(self, path: impl Into<PathBuf>) -> Self {
+        Self { binary: Some(path.into()), ..self }
+    }
+
+    /// What the daemon's log calls this client.
+    pub fn client_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    pub fn locations(&self) -> &Locations {
+        &self.locations
+    }
+
+    /// Connects, starting the daemon if need be.
+    pub async fn connect(self) -> Result<Client, Error> {
+        let line = self.open(true).await?;
+        Ok(Client::new(self, line))
+    }
+
+    /// One bare connection. Without `start`, a missing daemon is [`Error::Unavailable`].
+    pub async fn open(&self, start: bool) -> Result<Line, Error> {
+        let hello = Hello {
+            protocol: PROTOCOL_VERSION,
+            client: self.name.clone(),
+            env: Some(self.env.clone()),
+            binary: self.binary.as_ref().map(|path| path.to_string_lossy().into_owned()),
+        };
+        let mut last = Error::Disconnected;
+        for _ in 0..ATTEMPTS {
+            match self.reach(|found| &found.api_socket).await {
+                Ok(mut line) => match line.call(&hello).await {
+                    Ok(welcome) => return Ok(Line { welcome, ..line }),
+                    Err(error) if error.is_passing() || error == Error::Stopped => last = error,
+                    Err(error) => return Err(error),
+                },
+                Err(error) => {
+                    let socket = self.locations.api_socket.display();
+                    last = Error::Unavailable(format!("No daemon answers at {socket}: {error}."));
+                    if !start || error.kind() == io::ErrorKind::PermissionDenied {
+                        break;
+                    }
+                    self.start().await?;
+                }
+            }
+        }
+        Err(last)
+    }
+
+    /// None if no daemon is running.
+    pub async fn status(&self) -> Result<Option<Status>, Error> {
+        Ok(match self.control(&Command::Status).await? {
+            Some((Answer::Status(status), _)) => Some(status),
+            _ => None,
+        })
+    }
+
+    /// Returns once the daemon has gone, and says whether there was one.
+    pub async fn stop(&self) -> Result<bool, Error> {
+        let Some((_, mut line)) = self.control(&Command::Stop).await? else { return Ok(false) };
+        while line.reader.next().await.is_some() {}
+        Ok(true)
+    }
+
+    /// Has the daemon hand its work to `binary`, and says whether there was one.
+    pub async fn reload(&self, binary: &Path) -> Result<bool, Error> {
+        Ok(self.control(&Command::Reload { binary: binary.to_owned() }).await?.is_some())
+    }
+
+    async fn control(&self, command: &Command) -> Result<Option<(Answer, Line)>, Error> {
+        let Ok(mut line) = self.reach(|found| &found.daemon_socket).await else { return Ok(None) };
+        line.writer.send(&serde_json::to_string(command)?).await?;
+        match serde_json::from_str(&line.reader.next().await.ok_or(Error::Disconnected)?)? {
+            Answer::Failed { message } => Err(Error::Unavailable(message)),
+            answer => Ok(Some((answer, line))),
+        }
+    }
+
+    async fn reach(&self, socket: fn(&Locations) -> &PathBuf) -> io::Result<Line> {
+        let error = match Line::connect(socket(&self.locations)).await {
+            Ok(line) => return Ok(line),
+            Err(error) => error,
+        };
+        match self.locations.announced().filter(|announced| *announced != self.locations) {
+            Some(announced) => Line::connect(socket(&announced)).await.map_err(|_| error),
+            None => Err(error),
+        }
+    }
+
+    /// Returns once a daemon answers: this one, or one that a racing client started. It outlives this process.
+    async fn start(&self) -> Result<(), Error> {
+        let binary = self.binary.as_deref().unwrap_or(Path::new("horon-agent"));
+        let failed = |cause: String| Error::Unavailable(format!("Could not start {}: {cause}", binary.display()));
+        #[expect(clippy::disallowed_methods, reason = "the daemon's one way to start a process is not the SDK's")]
+        let mut command = tokio::process::Command::new(binary);
+        command.args(["serve", "--on-demand"]).env_clear().envs(&self.env);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        // CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP. On Unix the daemon leaves the terminal by itself.
+        #[cfg(windows)]
+        command.creation_flags(0x0800_0200);
+        let mut daemon = command.spawn().map_err(|error| failed(error.to_string()))?;
+        let output = daemon.stdout.take().ok_or_else(|| failed("it has no output.".into()))?;
+        tokio::spawn(async move { daemon.wait().await });
+        match tokio::time::timeout(READY_LIMIT, BufReader::new(output).lines().next_line()).await {
+            Ok(Ok(Some(line))) if line == READY => Ok(()),
+            Ok(Ok(Some(line))) => Err(failed(line)),
+            Ok(_) => Err(failed("it ended without a word.".into())),
+            Err(_) => Err(failed("it was not ready within a minute.".into())),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! One connection to a socket of the daemon's, a message a line.
+
+use std::io;
+use std::path::Path;
+
+use harness_api::{Change, ErrorCode, Failure, Locations, Method, Welcome, limits, rpc};
+use interprocess::local_socket::tokio::{RecvHalf, SendHalf, Stream};
+use interprocess::local_socket::traits::tokio::Stream as _;
+use interprocess::local_socket::{GenericFilePath, ToFsName};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+
+use crate::Error;
+
+/// A connection that has said `hello`, for programs that pass the protocol on. Others want a [`Client`](crate::Client).
+#[non_exhaustive]
+pub struct Line {
+    pub welcome: Welcome,
+    pub reader: Reader,
+    pub writer: Writer,
+}
+
+pub struct Reader(Lines<BufReader<RecvHalf>>);
+
+pub struct Writer(SendHalf);
+
+#[derive(Deserialize)]
+pub(crate) struct Message {
+    pub method: Option<String>,
+    pub params: Option<Box<RawValue>>,
+    result: Option<Box<RawValue>>,
+    error: Option<rpc::ErrorObject>,
+}
+
+impl Reader {
+    /// The next line, or None once the connection has ended. Dropping the future loses nothing.
+    pub async fn next(&mut self) -> Option<String> {
+        self.0.next_line().await.ok().flatten()
+    }
+}
+
+impl Writer {
+    /// `line` must hold no line break.
+    pub async fn send(&mut self, line: &str) -> Result<(), Error> {
+        self.0.write_all(format!("{line}\n").as_bytes()).await.map_err(|_| Error::Disconnected)
+    }
+}
+
+impl Line {
+    pub(crate) async fn connect(socket: &Path) -> io::Result<Self> {
+        Locations::check_private(socket)?;
+        let (reader, writer) = Stream::connect(socket.to_fs_name::<GenericFilePath>()?).await?.split();
+        Ok(Self { welcome: Welcome::default(), reader: Reader(BufReader::new(reader).lines()), writer: Writer(writer) })
+    }
+
+    /// A line carries one call at a time, so ids need not differ.
+    pub(crate) async fn ask<M: Method>(&mut self, params: &M) -> Result<(), Error> {
+        let params = serde_json::to_string(params)?;
+        let line = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{}","params":{params}}}"#, M::NAME);
+        if line.len() > limits::FRAME_BYTES {
+            let message = format!("A call may have {} MiB.", limits::FRAME_BYTES >> 20);
+            return Err(Failure::new(ErrorCode::TooLarge, message).into());
+        }
+        self.writer.send(&line).await
+    }
+
+    pub(crate) async fn answer<M: Method>(&mut self) -> Result<M::Result, Error> {
+        loop {
+            match self.message().await? {
+                Message { error: Some(error), .. } => return Err(Failure::from(error).into()),
+                Message { result: Some(result), .. } => return Ok(serde_json::from_str(result.get())?),
+                _ => {}
+            }
+        }
+    }
+
+    pub(crate) async fn call<M: Method>(&mut self, params: &M) -> Result<M::Result, Error> {
+        self.ask(params).await?;
+        self.answer::<M>().await
+    }
+
+    pub(crate) async fn message(&mut self) -> Result<Message, Error> {
+        let line = self.reader.next().await.ok_or(Error::Disconnected)?;
+        // A daemon that is killed can leave half a line.
+        let message: Message = serde_json::from_str(&line).map_err(|_| Error::Disconnected)?;
+        if let (Some(rpc::CHANGE), Some(params)) = (message.method.as_deref(), &message.params)
+            && matches!(serde_json::from_str(params.get()), Ok(Change::Stopping))
+        {
+            return Err(Error::Stopped);
+        }
+        Ok(message)
+    }
+}

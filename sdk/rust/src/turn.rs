@@ -1,0 +1,145 @@
+//! One prompt, followed from its acknowledgement to the end of the turn that answers it.
+
+use std::collections::VecDeque;
+
+use harness_api::{
+    Cancel, ErrorCode, Event, EventBody, Failure, Prompt, Resume, SessionId, TurnOptions, TurnStatus, Usage,
+    WithdrawQueued,
+};
+use serde::Serialize;
+
+use crate::{Client, Error, Subscription};
+
+pub struct Turn {
+    client: Client,
+    events: Subscription,
+    prompt: String,
+    options: TurnOptions,
+    stage: Stage,
+    /// Heard, and not yet given out.
+    heard: VecDeque<Event>,
+    outcome: Outcome,
+    /// The output limit cut the latest reply short, so the next one continues it.
+    cut: bool,
+}
+
+#[derive(PartialEq)]
+enum Stage {
+    Queued,
+    /// The turn before it did not complete, which pauses the queue.
+    Stalled,
+    Running,
+    Ended,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    pub session: SessionId,
+    pub status: TurnStatus,
+    /// The model's last reply.
+    pub text: String,
+    pub error: Option<Failure>,
+    pub usage: Usage,
+    pub changed_files: Vec<String>,
+    pub refusals: Vec<String>,
+}
+
+impl Turn {
+    pub(crate) async fn start(client: Client, mut prompt: Prompt) -> Result<Self, Error> {
+        if prompt.id.is_empty() {
+            prompt.id = format!("{:032x}", fastrand::u128(..));
+        }
+        let (session, id, options) = (prompt.session.clone(), prompt.id.clone(), prompt.options.clone());
+        let accepted = client.call(prompt).await?;
+        let events = client.subscribe(session, Some(accepted.after)).await?;
+        let outcome = Outcome {
+            session: events.state().info.id.clone(),
+            status: TurnStatus::Cancelled,
+            text: String::new(),
+            error: None,
+            usage: Usage::default(),
+            changed_files: Vec::new(),
+            refusals: Vec::new(),
+        };
+        Ok(Self { client, events, prompt: id, options, stage: Stage::Queued, heard: VecDeque::new(), outcome, cut: false })
+    }
+
+    pub fn session(&self) -> &SessionId {
+        &self.outcome.session
+    }
+
+    /// The turn's next event, or None after its last. Dropping the future loses nothing.
+    pub async fn next(&mut self) -> Result<Option<Event>, Error> {
+        while matches!(self.stage, Stage::Queued | Stage::Stalled) || self.stage == Stage::Running && self.heard.is_empty() {
+            if self.stage == Stage::Stalled {
+                let resume = Resume { session: self.session().clone(), options: self.options.clone() };
+                unless(ErrorCode::Busy, self.client.call(resume).await)?;
+                self.stage = Stage::Queued;
+            }
+            let event = self.events.next().await?;
+            self.note(event);
+        }
+        Ok(self.heard.pop_front())
+    }
+
+    /// Stops the turn, or withdraws the prompt if it still waits behind another. The events go on to the end.
+    pub async fn cancel(&mut self) -> Result<(), Error> {
+        let session = self.session().clone();
+        if matches!(self.stage, Stage::Queued | Stage::Stalled) {
+            let withdraw = WithdrawQueued { session: session.clone(), id: self.prompt.clone() };
+            if unless(ErrorCode::NotFound, self.client.call(withdraw).await)? {
+                return Ok(());
+            }
+        }
+        if self.stage != Stage::Ended {
+            self.client.call(Cancel { session }).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the end, passing over the events on the way.
+    pub async fn finish(mut self) -> Result<Outcome, Error> {
+        while self.next().await?.is_some() {}
+        Ok(self.outcome)
+    }
+
+    fn note(&mut self, event: Event) {
+        match (&self.stage, &event.body) {
+            (Stage::Running, EventBody::AssistantMessage { text, cut, .. }) => {
+                if !std::mem::replace(&mut self.cut, *cut) {
+                    self.outcome.text.clear();
+                }
+                self.outcome.text.push_str(text);
+            }
+            (Stage::Running, EventBody::TurnEnded { status, error, usage, changed_files, refusals }) => {
+                let outcome = &mut self.outcome;
+                (outcome.status, outcome.error, outcome.usage) = (*status, error.clone(), *usage);
+                (outcome.changed_files, outcome.refusals) = (changed_files.clone(), refusals.clone());
+                self.stage = Stage::Ended;
+            }
+            (Stage::Running, _) => {}
+            (_, EventBody::TurnStarted { .. }) => self.heard.clear(),
+            (_, EventBody::UserMessage { id, .. }) if *id == self.prompt => self.stage = Stage::Running,
+            (_, EventBody::PromptWithdrawn { id }) if *id == self.prompt => {
+                self.heard.clear();
+                self.stage = Stage::Ended;
+            }
+            (_, EventBody::TurnEnded { status, .. }) if *status != TurnStatus::Completed => {
+                // What was replayed may be older than the state that the prompt was accepted in.
+                let waiting = self.events.state().queue.iter().any(|queued| queued.id == self.prompt);
+                return self.stage = if waiting { Stage::Stalled } else { Stage::Queued };
+            }
+            _ => return,
+        }
+        self.heard.push_back(event);
+    }
+}
+
+/// Says whether the call succeeded, taking one refusal as a plain no.
+fn unless<T>(code: ErrorCode, result: Result<T, Error>) -> Result<bool, Error> {
+    match result {
+        Err(error) if error.code() != Some(code) => Err(error),
+        other => Ok(other.is_ok()),
+    }
+}
