@@ -54,7 +54,9 @@ async function greet(): Promise<void> {
   await Promise.all([refreshConfig(), refreshSessions()]);
   const { config } = useConfig.getState();
   const [latest] = listed(useSessions.getState().byId);
-  if (config?.profiles.length === 0 && config.error === null && !latest) showSetup(true);
+  const { unfinishedProfile } = usePreferences.getState();
+  const unset = config?.profiles.every(({ name, default_model }) => name === unfinishedProfile && !default_model);
+  if (unset && config?.error === null && !latest) showSetup(true);
   if (useView.getState().folder === null && latest) useView.setState({ folder: latest.project });
 }
 

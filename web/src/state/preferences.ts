@@ -17,6 +17,8 @@ interface Preferences {
   readUntil: number;
   /** For each session opened since, the last `seq` that was on screen. */
   seen: Record<string, number>;
+  /** The profile that first run has saved but not yet tested. */
+  unfinishedProfile: string | null;
 }
 
 export const usePreferences = create<Preferences>()(
@@ -28,6 +30,7 @@ export const usePreferences = create<Preferences>()(
       newSettings: {},
       readUntil: Date.now(),
       seen: {},
+      unfinishedProfile: null,
     }),
     { name: "preferences" },
   ),

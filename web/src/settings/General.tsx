@@ -1,0 +1,75 @@
+import { Monitor, Moon, Sun } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { openInEditor, startAtLogin } from "../native/index.ts";
+import { Segments } from "../setup/Segments.tsx";
+import { useConfig } from "../state/config.ts";
+import { useHome } from "../state/home.ts";
+import { setTheme, usePreferences } from "../state/preferences.ts";
+import { withTilde } from "../text/paths.ts";
+import { Button } from "../ui/Button.tsx";
+import { reportFailure } from "../ui/notices.ts";
+import { Switch } from "../ui/Switch.tsx";
+import { Failure } from "../ui/states.tsx";
+import { Group, Row, Section } from "./layout.tsx";
+
+const THEMES = [
+  { value: "system", label: "System", icon: Monitor },
+  { value: "light", label: "Light", icon: Sun },
+  { value: "dark", label: "Dark", icon: Moon },
+] as const;
+
+export function General(): ReactNode {
+  const theme = usePreferences((preferences) => preferences.theme);
+  return (
+    <Section title="General">
+      <Group title="Appearance">
+        <Row title="Theme" about="Motion follows your system's setting.">
+          <Segments label="Theme" options={THEMES} value={theme} onChange={setTheme} />
+        </Row>
+      </Group>
+      <Group title="Start">
+        <StartAtLogin />
+      </Group>
+      <Group title="Config">
+        <ConfigFile />
+      </Group>
+    </Section>
+  );
+}
+
+function StartAtLogin(): ReactNode {
+  const [enabled, setEnabled] = useState<boolean>();
+  const [error, setError] = useState<unknown>();
+  useEffect(() => void startAtLogin.get().then(setEnabled, setError), []);
+  const change = (enabled: boolean) => {
+    setError(undefined);
+    startAtLogin.set(enabled).then(startAtLogin.get).then(setEnabled, setError);
+  };
+  return (
+    <Row
+      title="Start at login"
+      about="Horon starts in the tray, without a window."
+      below={error !== undefined && <Failure error={error} />}
+    >
+      <Switch label="Start at login" checked={enabled ?? false} onChange={change} />
+    </Row>
+  );
+}
+
+function ConfigFile(): ReactNode {
+  const home = useHome();
+  const config = useConfig((state) => state.config);
+  if (!config) return <Row title="The daemon has not answered yet." />;
+  const { path, error, warnings } = config;
+  const problems = [...(error ? [error] : []), ...warnings];
+  const title = error ? "The file is broken, so the last good config holds" : "Part of the file is ignored";
+  return (
+    <Row
+      title={withTilde(path, home)}
+      about="Changes to the file apply as you save. Changes made here keep your comments."
+      below={problems.length > 0 && <Failure title={title} error={problems.join("\n")} />}
+    >
+      <Button onClick={() => openInEditor(path).catch(reportFailure)}>Open in the editor</Button>
+    </Row>
+  );
+}

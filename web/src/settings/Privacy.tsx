@@ -1,0 +1,93 @@
+// All that can leave the machine apart from a session's own requests: usage counts, transcripts and copies of sessions.
+
+import { type ReactNode, useState } from "react";
+import { Code } from "../code/Code.tsx";
+import { hostOf } from "../setup/connection.ts";
+import { editConfig } from "../setup/profiles.ts";
+import { useTelemetry } from "../setup/telemetry.ts";
+import { Button } from "../ui/Button.tsx";
+import { reportFailure } from "../ui/notices.ts";
+import { Switch } from "../ui/Switch.tsx";
+import { Failure } from "../ui/states.tsx";
+import { CloudSync } from "./CloudSync.tsx";
+import { Confirm } from "./Confirm.tsx";
+import { Group, Row, Section } from "./layout.tsx";
+
+export function Privacy(): ReactNode {
+  return (
+    <Section
+      title="Privacy"
+      about="A session's requests go to its provider, and its Sent pane shows them. This is what else can leave."
+    >
+      <Telemetry />
+      <CloudSync />
+    </Section>
+  );
+}
+
+function Telemetry(): ReactNode {
+  const { data, error, reload, control, destination } = useTelemetry();
+  const [showing, setShowing] = useState(false);
+  const [asking, setAsking] = useState(false);
+  if (error) return <Failure title="Telemetry could not be read" error={error} onRetry={reload} />;
+  const share = (value: boolean) => editConfig({ key: ["telemetry", "share_transcripts"], value });
+  const sharing = data?.share_transcripts ?? false;
+  const receiver = data?.endpoint ? hostOf(data.endpoint) : "the telemetry endpoint, once one is set";
+  const pending = showing && (
+    <div className="card">
+      <div className="card-bar">
+        {data?.pending ? "The next batch, as it would be sent" : "Nothing is waiting to be sent"}
+      </div>
+      {Boolean(data?.pending) && <Code wrap language="json" code={JSON.stringify(data?.pending, null, 2)} />}
+    </div>
+  );
+  return (
+    <Group title="Telemetry">
+      <Row
+        title="Share usage counts"
+        about={`The version, platform, provider and model, and how many turns and tool calls; never text. ${destination ?? ""}`}
+        below={pending}
+      >
+        <Button
+          variant="ghost"
+          aria-expanded={showing}
+          onClick={() => {
+            setShowing(!showing);
+            reload();
+          }}
+        >
+          {showing ? "Hide the data" : "Show the data"}
+        </Button>
+        <Switch label="Share usage counts" {...control} />
+      </Row>
+      <Row
+        title="Share transcripts"
+        about={
+          data && !control.checked
+            ? "No conversation is sent while usage counts are off."
+            : `Sends whole conversations, with the code in them, to ${receiver}.`
+        }
+      >
+        <Switch
+          label="Share transcripts"
+          checked={sharing}
+          disabled={!sharing && !control.checked}
+          onChange={(on) => (on ? setAsking(true) : share(false).catch(reportFailure))}
+        />
+      </Row>
+      {asking && (
+        <Confirm
+          title="Share your conversations?"
+          action="Share transcripts"
+          onConfirm={() => share(true)}
+          onClose={() => setAsking(false)}
+        >
+          <p>
+            Your messages, the replies, and the files and output in them go to {receiver}. Secrets that Horon recognises
+            are masked. What has been sent cannot be taken back.
+          </p>
+        </Confirm>
+      )}
+    </Group>
+  );
+}

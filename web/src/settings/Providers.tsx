@@ -1,0 +1,167 @@
+// The profiles: where each leads, where its key comes from, and whether it works.
+
+import type { KeyStatus, Profile } from "@horon/sdk";
+import { Check, Ellipsis, KeyRound, Plus, Star, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { openInEditor } from "../native/index.ts";
+import { hostOf } from "../setup/connection.ts";
+import { connectionRemedy, Diagnosis } from "../setup/Diagnosis.tsx";
+import { ProviderSteps } from "../setup/ProviderSteps.tsx";
+import { makeDefault, removeProfile } from "../setup/profiles.ts";
+import { useAttempt } from "../setup/useAttempt.ts";
+import { client, useQuery } from "../state/client.ts";
+import { refreshConfig, useConfig } from "../state/config.ts";
+import { modelOf } from "../state/settings.ts";
+import { Button, IconButton } from "../ui/Button.tsx";
+import { Menu, MenuItem } from "../ui/Menu.tsx";
+import { reportFailure } from "../ui/notices.ts";
+import { Failure, Spinner } from "../ui/states.tsx";
+import { Confirm } from "./Confirm.tsx";
+import { Badge, Group, Row, Section } from "./layout.tsx";
+
+export function Providers(): ReactNode {
+  const { config, error } = useConfig();
+  const [editing, setEditing] = useState<{ profile?: string }>();
+  const [justTested, setJustTested] = useState<string>();
+  const keys = useQuery("auth.status", editing ? null : {}, config);
+  if (editing) {
+    const close = (tested?: string) => {
+      setJustTested(tested);
+      setEditing(undefined);
+    };
+    const { profile } = editing;
+    return <ProviderSteps profile={profile} keep={profile !== undefined} onDone={close} onCancel={() => close()} />;
+  }
+  const add = (
+    <Button small icon={Plus} onClick={() => setEditing({})}>
+      Add a provider
+    </Button>
+  );
+  return (
+    <Section title="Providers" about="The endpoints that your sessions can talk to.">
+      {error !== undefined && <Failure error={error} onRetry={refreshConfig} />}
+      {config?.error && (
+        <Failure title="The config file is broken" error={config.error}>
+          <Button onClick={() => openInEditor(config.path).catch(reportFailure)}>Open the file</Button>
+        </Failure>
+      )}
+      {keys.error && <Failure title="The keys could not be checked" error={keys.error} onRetry={keys.reload} />}
+      <Group title="Profiles" beside={add} about="New sessions start with the default, until you pick another model.">
+        {config?.profiles.length === 0 && <Row title="No provider yet" about="Add one to start a session." />}
+        {config?.profiles.map((profile) => (
+          <ProfileRow
+            key={JSON.stringify(profile)}
+            profile={profile}
+            isDefault={profile.name === modelOf({}, config).profile}
+            status={keys.data?.profiles.find((status) => status.profile === profile.name)}
+            tested={profile.name === justTested}
+            onEdit={() => setEditing({ profile: profile.name })}
+            onKeyRemoved={keys.reload}
+          />
+        ))}
+      </Group>
+    </Section>
+  );
+}
+
+interface ProfileRowProps {
+  profile: Profile;
+  isDefault: boolean;
+  status: KeyStatus | undefined;
+  tested: boolean;
+  onEdit: () => void;
+  onKeyRemoved: () => void;
+}
+
+function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }: ProfileRowProps): ReactNode {
+  const { name, base_url, default_model } = profile;
+  const [passed, setPassed] = useState(tested);
+  const [removing, setRemoving] = useState<"profile" | "key">();
+  const attempt = useAttempt();
+  const test = () =>
+    attempt.run(async () => {
+      setPassed(false);
+      await client.call("provider.test", { profile: name });
+      setPassed(true);
+    });
+  const problem = attempt.error ?? status?.problem ?? undefined;
+  const facts = [default_model ?? "No model chosen", hostOf(base_url), status && describeKey(profile, status)];
+  const title = (
+    <>
+      {name} {isDefault && <Badge>Default</Badge>}
+    </>
+  );
+  const below = problem !== undefined && (
+    <Diagnosis error={problem}>
+      <Button onClick={onEdit}>{connectionRemedy(problem) ?? "Change the model"}</Button>
+    </Diagnosis>
+  );
+  return (
+    <Row title={title} about={facts.filter(Boolean).join(" · ")} below={below}>
+      <span className="settings-passed" role="status">
+        {attempt.busy && <Spinner />}
+        {passed && <Check />}
+        {passed && "Works"}
+      </span>
+      <Button aria-label={`Test ${name}`} onClick={test}>
+        Test
+      </Button>
+      <Button aria-label={`Edit ${name}`} onClick={onEdit}>
+        Edit
+      </Button>
+      <Menu align="end" trigger={<IconButton icon={Ellipsis} label={`More for ${name}`} />}>
+        <MenuItem icon={Star} disabled={isDefault} onSelect={() => makeDefault(name).catch(reportFailure)}>
+          Make the default
+        </MenuItem>
+        {status?.source === "keychain" && (
+          <MenuItem icon={KeyRound} onSelect={() => setRemoving("key")}>
+            Forget the key…
+          </MenuItem>
+        )}
+        <MenuItem icon={Trash2} danger onSelect={() => setRemoving("profile")}>
+          Remove…
+        </MenuItem>
+      </Menu>
+      {removing === "profile" && (
+        <Confirm
+          title={`Remove ${name}?`}
+          action="Remove"
+          danger
+          onConfirm={() => removeProfile(name)}
+          onClose={() => setRemoving(undefined)}
+        >
+          <p>
+            Its part of the config and its key in the keychain are deleted. Its sessions stay, and can go on with
+            another model.
+          </p>
+        </Confirm>
+      )}
+      {removing === "key" && (
+        <Confirm
+          title={`Forget the key of ${name}?`}
+          action="Forget the key"
+          danger
+          onConfirm={async () => {
+            await client.call("auth.remove", { profile: name });
+            setPassed(false);
+            onKeyRemoved();
+          }}
+          onClose={() => setRemoving(undefined)}
+        >
+          <p>It is deleted from the keychain. It stays valid at the provider until you revoke it there.</p>
+        </Confirm>
+      )}
+    </Row>
+  );
+}
+
+function describeKey({ api_key_env }: Profile, { source }: KeyStatus): string | undefined {
+  const words: Partial<Record<KeyStatus["source"], string>> = {
+    not_needed: "needs no key",
+    environment: `key from ${api_key_env}`,
+    command: "key from a command",
+    keychain: "key in the keychain",
+    missing: "no key",
+  };
+  return words[source];
+}

@@ -1,0 +1,70 @@
+// The presets, those with a key in the environment first. Servers on this computer are looked for only on request.
+
+import type { Preset } from "@horon/sdk";
+import { Check, Link, Radar } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { client } from "../state/client.ts";
+import { Button } from "../ui/Button.tsx";
+import { Failure, Spinner } from "../ui/states.tsx";
+import { hostOf } from "./connection.ts";
+import { Step, StepActions } from "./Step.tsx";
+import { useAttempt } from "./useAttempt.ts";
+
+interface ChooseProviderProps {
+  presets: Preset[];
+  /** Without a preset for an address of the person's own. */
+  onChoose: (preset?: Preset) => void;
+  onBack?: () => void;
+}
+
+export function ChooseProvider({ presets, onChoose, onBack }: ChooseProviderProps): ReactNode {
+  const [running, setRunning] = useState<string[]>();
+  const search = useAttempt();
+  const look = () =>
+    search.run(async () => setRunning((await client.call("provider.discover", {})).presets.map(({ name }) => name)));
+  const hosted = presets.filter(({ local }) => !local).sort((a, b) => +b.key_in_env - +a.key_in_env);
+  const tile = (preset: Preset) => {
+    const found = preset.key_in_env ? "Key found" : running?.includes(preset.name) && "Running";
+    return (
+      <button key={preset.name} type="button" className="setup-tile" onClick={() => onChoose(preset)}>
+        <strong>{preset.label}</strong>
+        <small className="truncate" data-found={Boolean(found)}>
+          {found && <Check />}
+          {found || hostOf(preset.base_url)}
+        </small>
+      </button>
+    );
+  };
+  return (
+    <Step title="Choose a provider" lead="Horon works with any endpoint that speaks OpenAI's chat API.">
+      <div className="setup-group">
+        <h3>Hosted</h3>
+        <div className="setup-tiles">
+          {hosted.map(tile)}
+          <button type="button" className="setup-tile" onClick={() => onChoose()}>
+            <strong>Custom URL</strong>
+            <small>
+              <Link />
+              Any other
+            </small>
+          </button>
+        </div>
+      </div>
+      <div className="setup-group">
+        <h3>On this computer</h3>
+        <Button small variant="ghost" icon={search.busy ? undefined : Radar} onClick={look}>
+          {search.busy && <Spinner />}
+          Look for a running server
+        </Button>
+        <div className="setup-tiles">{presets.filter(({ local }) => local).map(tile)}</div>
+        {running?.length === 0 && !search.busy && (
+          <p role="status">
+            None answered at these addresses. Start one and look again, or choose it and change its address.
+          </p>
+        )}
+      </div>
+      {search.error !== undefined && <Failure title="The search failed" error={search.error} onRetry={look} />}
+      {onBack && <StepActions onBack={onBack} />}
+    </Step>
+  );
+}

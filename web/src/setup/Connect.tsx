@@ -1,0 +1,180 @@
+// A profile's address and key. Connecting saves them and asks the endpoint for its models.
+
+import type { Model, Preset } from "@horon/sdk";
+import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
+import { client } from "../state/client.ts";
+import { Button } from "../ui/Button.tsx";
+import { Field } from "../ui/Field.tsx";
+import {
+  type Connection,
+  hostOf,
+  isOnThisComputer,
+  type KeyPlace,
+  type Mistakes,
+  mistakesIn,
+  presetAt,
+  tidy,
+} from "./connection.ts";
+import { codeOf, Diagnosis } from "./Diagnosis.tsx";
+import { saveProfile, useProfiles } from "./profiles.ts";
+import { Segments } from "./Segments.tsx";
+import { Step, StepActions } from "./Step.tsx";
+import { useAttempt } from "./useAttempt.ts";
+
+const PLACES: { value: KeyPlace; label: string }[] = [
+  { value: "keychain", label: "Paste a key" },
+  { value: "variable", label: "From a variable" },
+  { value: "command", label: "From a command" },
+  { value: "none", label: "No key" },
+];
+
+interface ConnectProps {
+  connection: Connection;
+  onChange: (connection: Connection) => void;
+  presets: Preset[];
+  /** Whether the config has this profile, which fixes its name. */
+  saved: boolean;
+  keyStored: boolean;
+  onSaved: (profile: string) => void;
+  onKeyStored: () => void;
+  onConnected: (models: Model[]) => void;
+  onBack: () => void;
+}
+
+export function Connect(props: ConnectProps): ReactNode {
+  const { connection, onChange, presets, saved, keyStored } = props;
+  const { url, place } = connection;
+  const taken = useProfiles().map(({ name }) => name);
+  const [preset] = useState(presetAt(url, presets));
+  const [mistakes, setMistakes] = useState<Mistakes>({});
+  const attempt = useAttempt();
+  const code = codeOf(attempt.error);
+  const form = useRef<HTMLFormElement>(null);
+
+  useEffect(() => {
+    const faulty = code === "auth" ? "key" : code === "unreachable" || code === "wrong_path" ? "url" : undefined;
+    const input = form.current?.elements.namedItem(Object.keys(mistakes)[0] ?? faulty ?? "");
+    if (!(input instanceof HTMLInputElement)) return;
+    input.focus();
+    if (input.name === "key") input.select();
+  }, [mistakes, code]);
+
+  const connect = () => {
+    const next = tidy(connection);
+    const found = mistakesIn(next, saved ? null : taken, keyStored);
+    onChange(next);
+    setMistakes(found);
+    if (Object.keys(found).length > 0) return attempt.clear();
+    attempt.run(async (wanted) => {
+      await saveProfile(next, presets);
+      props.onSaved(next.name);
+      if (next.place === "keychain" && next.key) {
+        await client.call("auth.set", { profile: next.name, key: next.key });
+        props.onKeyStored();
+      }
+      const { models } = await client.call("provider.models", { profile: next.name });
+      if (wanted()) props.onConnected(models);
+    });
+  };
+  const field = (name: Exclude<keyof Connection, "place">): Omit<ComponentProps<typeof Field>, "label"> => ({
+    name,
+    value: connection[name],
+    error: mistakes[name],
+    onChange: ({ target }) => {
+      onChange({ ...connection, [name]: target.value });
+      if (mistakes[name]) setMistakes({});
+    },
+  });
+  const choosePlace = (place: KeyPlace) => {
+    onChange({ ...connection, place });
+    setMistakes({});
+    attempt.clear();
+  };
+  const exposed = /^http:\/\/./i.test(url) && URL.canParse(url) && !isOnThisComputer(url);
+  const inEnvironment = preset?.key_in_env && connection.variable === preset.api_key_env;
+
+  return (
+    <Step
+      title={`Connect to ${preset?.label ?? "an endpoint"}`}
+      lead="Horon asks it for its models. Nothing of yours is sent yet but the key."
+    >
+      <form
+        ref={form}
+        className="setup-form"
+        noValidate
+        onSubmit={(event) => {
+          event.preventDefault();
+          connect();
+        }}
+      >
+        <div className="setup-pair">
+          <Field
+            label="Address"
+            placeholder="https://llm.example.com/v1"
+            hint={exposed ? "With http://, your key and code cross the network unencrypted." : undefined}
+            autoFocus={!url || place === "none"}
+            {...field("url")}
+          />
+          <Field label="Name" disabled={saved} {...field("name")} />
+        </div>
+        <Segments label="Where the key comes from" options={PLACES} value={place} onChange={choosePlace} />
+        {place !== "none" && (
+          <div className="setup-pair">
+            {place === "keychain" && (
+              <Field
+                label="API key"
+                type="password"
+                placeholder={keyStored ? "Leave empty to keep the stored key" : undefined}
+                hint="Kept in the system's keychain, never in a file of Horon's."
+                autoFocus={Boolean(url) && !document.activeElement?.matches("[role=radio]")}
+                {...field("key")}
+              />
+            )}
+            {place === "variable" && (
+              <Field
+                label="Variable"
+                className="mono"
+                placeholder="MY_API_KEY"
+                hint={
+                  inEnvironment
+                    ? "Found in your environment."
+                    : "Export it in your shell's profile, then start Horon again."
+                }
+                autoFocus={Boolean(url) && !document.activeElement?.matches("[role=radio]")}
+                {...field("variable")}
+              />
+            )}
+            {place === "command" && (
+              <Field
+                label="Command"
+                className="mono"
+                placeholder="pass show llm/key"
+                hint="Horon runs it, and uses what it prints as the key."
+                autoFocus={Boolean(url) && !document.activeElement?.matches("[role=radio]")}
+                {...field("command")}
+              />
+            )}
+            {!preset && <Field label="Header" placeholder="Authorization" hint="Optional" {...field("header")} />}
+          </div>
+        )}
+        <Diagnosis error={attempt.error}>
+          {code === "keychain" ? (
+            <>
+              <Button onClick={() => choosePlace("variable")}>Use a variable</Button>
+              <Button onClick={() => choosePlace("command")}>Use a command</Button>
+            </>
+          ) : (
+            (code === "wrong_path" || code === "provider" || code === "unknown_model") && (
+              <Button onClick={() => props.onConnected([])}>Go on without a list of models</Button>
+            )
+          )}
+        </Diagnosis>
+        <StepActions onBack={props.onBack} doing={attempt.busy && `Asking ${hostOf(url)}…`}>
+          <Button type="submit" variant="primary" keys="enter">
+            Connect
+          </Button>
+        </StepActions>
+      </form>
+    </Step>
+  );
+}

@@ -1,0 +1,86 @@
+// From a choice of provider to a profile that has answered a test. First run and the settings both use it.
+
+import type { Model, Preset } from "@horon/sdk";
+import { type ReactNode, useEffect, useState } from "react";
+import { useQuery } from "../state/client.ts";
+import { reportFailure } from "../ui/notices.ts";
+import { Failure } from "../ui/states.tsx";
+import { ChooseModel } from "./ChooseModel.tsx";
+import { ChooseProvider } from "./ChooseProvider.tsx";
+import { Connect } from "./Connect.tsx";
+import { type Connection, connectionOf, newConnection } from "./connection.ts";
+import { removeProfile, useProfiles } from "./profiles.ts";
+
+export type Stage = "provider" | "connect" | "model";
+
+interface ProviderStepsProps {
+  /** A profile to start from, past the choice of provider. */
+  profile?: string;
+  /** Whether that profile was the person's before. Going back removes one that was not. */
+  keep?: boolean;
+  onStage?: (stage: Stage) => void;
+  /** The profile is in the config, but has not passed its test. */
+  onSaved?: (profile: string) => void;
+  onDone: (profile: string) => void;
+  onCancel?: () => void;
+}
+
+export function ProviderSteps(props: ProviderStepsProps): ReactNode {
+  const [name] = useState(props.profile);
+  const profile = useProfiles().find((profile) => profile.name === name);
+  const presets = useQuery("provider.presets", {});
+  const keys = useQuery("auth.status", name === undefined ? null : {});
+  if (presets.error) return <Failure error={presets.error} onRetry={presets.reload} />;
+  if (!presets.data || (name !== undefined && !keys.data && !keys.error)) return null;
+  const source = keys.data?.profiles.find((status) => status.profile === name)?.source;
+  const start = profile && connectionOf(profile, source);
+  return <Steps {...props} presets={presets.data.presets} start={start} stored={source === "keychain"} />;
+}
+
+function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connection; stored: boolean }): ReactNode {
+  const { presets, onStage } = props;
+  const taken = useProfiles().map(({ name }) => name);
+  const [connection, setConnection] = useState(props.start);
+  const [saved, setSaved] = useState(props.start !== undefined);
+  const [keyStored, setKeyStored] = useState(props.stored);
+  const [models, setModels] = useState<Model[]>();
+  const stage = !connection ? "provider" : models ? "model" : "connect";
+  useEffect(() => onStage?.(stage), [onStage, stage]);
+
+  if (!connection) {
+    const choose = (preset?: Preset) => setConnection(newConnection(preset, taken));
+    return <ChooseProvider presets={presets} onChoose={choose} onBack={props.onCancel} />;
+  }
+  if (models) {
+    return (
+      <ChooseModel
+        profile={connection.name}
+        models={models}
+        onChosen={() => props.onDone(connection.name)}
+        onBack={() => setModels(undefined)}
+      />
+    );
+  }
+  const startOver = async () => {
+    if (saved) await removeProfile(connection.name);
+    setSaved(false);
+    setKeyStored(false);
+    setConnection(undefined);
+  };
+  return (
+    <Connect
+      connection={connection}
+      onChange={setConnection}
+      presets={presets}
+      saved={saved}
+      keyStored={keyStored}
+      onSaved={(profile) => {
+        setSaved(true);
+        props.onSaved?.(profile);
+      }}
+      onKeyStored={() => setKeyStored(true)}
+      onConnected={setModels}
+      onBack={() => (props.keep ? props.onCancel?.() : startOver().catch(reportFailure))}
+    />
+  );
+}

@@ -1,0 +1,103 @@
+// First run: a provider, its key, a tested model and a folder. It resumes where a closed window left it.
+
+import { Check } from "lucide-react";
+import { type ReactNode, useId, useState } from "react";
+import { Banner } from "../app/Banner.tsx";
+import { FolderChooser } from "../palette/FolderChooser.tsx";
+import { usePreferences } from "../state/preferences.ts";
+import { Button } from "../ui/Button.tsx";
+import { Switch } from "../ui/Switch.tsx";
+import { ProviderSteps, type Stage } from "./ProviderSteps.tsx";
+import { useProfiles } from "./profiles.ts";
+import { Step } from "./Step.tsx";
+import { useTelemetry } from "./telemetry.ts";
+
+const STAGES = { provider: "Provider", connect: "Key", model: "Model", folder: "Folder" };
+
+const leaveUnfinished = (unfinishedProfile: string | null) => usePreferences.setState({ unfinishedProfile });
+
+export default function Setup({ onDone }: { onDone: (folder?: string) => void }): ReactNode {
+  const profiles = useProfiles();
+  const [unfinished] = useState(() =>
+    profiles.find(({ name, default_model }) => name === usePreferences.getState().unfinishedProfile && !default_model),
+  );
+  const [stage, setStage] = useState<Stage>("provider");
+  const [tested, setTested] = useState<string>();
+  const model = profiles.find(({ name }) => name === tested)?.default_model;
+  const at = Object.keys(STAGES).indexOf(tested ? "folder" : stage);
+  const finish = (folder?: string) => {
+    leaveUnfinished(null);
+    onDone(folder);
+  };
+  return (
+    <main className="setup">
+      <Banner />
+      <div className="setup-column">
+        <header className="setup-head">
+          <Logo />
+          <h1>Set up Horon</h1>
+          <ol aria-label="Steps">
+            {Object.values(STAGES).map((label, index) => (
+              <li key={label} aria-current={index === at ? "step" : undefined}>
+                <span aria-hidden>{index < at ? <Check /> : index + 1}</span>
+                {label}
+              </li>
+            ))}
+          </ol>
+        </header>
+        {tested ? (
+          <Step title="Choose a folder" lead={`${model} passed the test. Which project should it work in first?`}>
+            <div className="setup-picker">
+              <FolderChooser onChoose={finish} />
+            </div>
+          </Step>
+        ) : (
+          <ProviderSteps
+            profile={unfinished?.name}
+            onStage={setStage}
+            onSaved={leaveUnfinished}
+            onDone={(profile) => {
+              leaveUnfinished(null);
+              setTested(profile);
+            }}
+          />
+        )}
+        <Privacy>
+          <Button small variant="ghost" onClick={() => finish()}>
+            Skip for now
+          </Button>
+        </Privacy>
+      </div>
+    </main>
+  );
+}
+
+function Privacy({ children }: { children: ReactNode }): ReactNode {
+  const id = useId();
+  const { control, destination, error } = useTelemetry();
+  return (
+    <footer className="setup-foot">
+      <p>
+        Your messages, and the files and output that the agent reads, go to the provider you choose, with secrets
+        masked; the Sent pane shows each request.
+      </p>
+      <div className="switch-line">
+        <Switch id={id} label="Share usage counts" {...control} />
+        <p className="spacer">
+          <label htmlFor={id}>Share usage counts,</label> never text. {error?.message ?? destination}
+        </p>
+        {children}
+      </div>
+    </footer>
+  );
+}
+
+function Logo(): ReactNode {
+  return (
+    <svg className="setup-logo" viewBox="0 0 64 64" aria-hidden="true">
+      <rect width="64" height="64" rx="15" fill="var(--accent-fill)" />
+      <path d="M20 12v40m0-12a12 12 0 0 1 24 0v12" fill="none" stroke="var(--on-accent)" strokeWidth="8" />
+      <circle cx="32" cy="44" r="4.5" fill="var(--on-accent)" />
+    </svg>
+  );
+}

@@ -1,0 +1,114 @@
+// How a profile reaches its endpoint, as a form holds it: read from the config, checked, and turned into config edits.
+
+import type { ConfigEdit, KeySource, Preset, Profile } from "@horon/sdk";
+
+export type KeyPlace = "keychain" | "variable" | "command" | "none";
+
+export interface Connection {
+  name: string;
+  url: string;
+  place: KeyPlace;
+  /** Goes to the keychain, never into the config. */
+  key: string;
+  variable: string;
+  command: string;
+  /** Empty for `Authorization: Bearer`. */
+  header: string;
+}
+
+export type Mistakes = Partial<Record<keyof Connection, string>>;
+
+/** A new profile, from a preset or from nothing, under a name that is not `taken`. */
+export function newConnection(preset: Preset | undefined, taken: string[]): Connection {
+  const stem = preset?.name.replace(/[^\w-]/g, "-") ?? "custom";
+  let name = stem;
+  for (let number = 2; taken.includes(name); number++) name = `${stem}-${number}`;
+  const place = preset?.key_in_env ? "variable" : preset && !preset.api_key_env ? "none" : "keychain";
+  const variable = preset?.api_key_env ?? "";
+  return { name, url: preset?.base_url ?? "", place, key: "", variable, command: "", header: "" };
+}
+
+export function connectionOf(profile: Profile, source: KeySource | undefined): Connection {
+  let place: KeyPlace = "keychain";
+  if (profile.auth === "none") place = "none";
+  else if (source === "environment") place = "variable";
+  else if (profile.api_key_command && source !== "keychain") place = "command";
+  else if (profile.api_key_env && source !== "keychain") place = "variable";
+  return {
+    name: profile.name,
+    url: profile.base_url,
+    place,
+    key: "",
+    variable: profile.api_key_env ?? "",
+    command: profile.api_key_command ?? "",
+    header: profile.auth === "header" ? (profile.auth_header ?? "") : "",
+  };
+}
+
+/** Undoes what pasting brings along: spaces, a `$`, and the route that documentation shows after the base URL. */
+export function tidy(connection: Connection): Connection {
+  const { name, url, place, key, variable, command, header } = connection;
+  return {
+    name: name.trim(),
+    url: url.trim().replace(/(\/chat\/completions)?\/*(?=$|\?)/, ""),
+    place,
+    key: key.trim().replace(/^Bearer\s+/i, ""),
+    variable: variable.trim().replace(/^\$/, ""),
+    command: command.trim(),
+    header: header.trim().replace(/:$/, ""),
+  };
+}
+
+/** `taken` is null for a profile that has its name already. */
+export function mistakesIn(connection: Connection, taken: string[] | null, keyStored: boolean): Mistakes {
+  const { name, url, place, key, variable, command, header } = connection;
+  const mistakes: Mistakes = {};
+  if (taken && !/^[\w-]+$/.test(name)) mistakes.name = "Use letters, digits, - and _ only.";
+  if (taken?.includes(name)) mistakes.name = "Another provider has this name.";
+  if (!/^https?:\/\/\S+$/i.test(url) || !URL.canParse(url)) {
+    mistakes.url = "Give the whole address, starting with https:// or http://.";
+  }
+  if (place === "keychain" && !key && !keyStored) mistakes.key = "Paste the key, or choose another way to get it.";
+  if (place === "keychain" && /[^ -~]/.test(key)) mistakes.key = "This has a character that no key has. Copy it again.";
+  if (place === "variable" && !/^[A-Za-z_]\w*$/.test(variable)) {
+    mistakes.variable = "Give the variable's name, such as MY_API_KEY, and not the key itself.";
+  }
+  if (place === "command" && !command) mistakes.command = "Give a command that prints the key.";
+  if (place !== "none" && !/^[\w-]*$/.test(header)) mistakes.header = "Give only the header's name, such as api-key.";
+  return mistakes;
+}
+
+/** Leaves the profile one source for its key, so that no earlier one hides it, and its other keys as they are. */
+export function editsFor(connection: Connection, presets: Preset[]): ConfigEdit[] {
+  const { name, url, place, variable, command, header } = connection;
+  const preset = presets.find((preset) => describes(preset, connection));
+  const auth = place === "none" ? "none" : header ? "header" : "bearer";
+  const values = {
+    preset: preset?.name ?? null,
+    base_url: preset ? null : url,
+    auth: preset ? null : auth,
+    auth_header: auth === "header" ? header : null,
+    api_key_env: !preset && place === "variable" ? variable : null,
+    api_key_command: place === "command" ? command : null,
+  };
+  return Object.entries(values).map(([key, value]) => ({ key: ["providers", name, key], value }));
+}
+
+export function presetAt(url: string, presets: Preset[]): Preset | undefined {
+  return presets.find(({ base_url }) => base_url.replace(/\/$/, "") === url.replace(/\/$/, ""));
+}
+
+export function hostOf(url: string): string {
+  return URL.canParse(url) ? new URL(url).host : url;
+}
+
+export function isOnThisComputer(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/.test(hostOf(url));
+}
+
+function describes(preset: Preset, { url, place, variable, header }: Connection): boolean {
+  if (!presetAt(url, [preset])) return false;
+  if (place === "none") return !preset.api_key_env;
+  if (header || !preset.api_key_env) return false;
+  return place === "variable" ? variable === preset.api_key_env : place === "keychain" && !preset.key_in_env;
+}

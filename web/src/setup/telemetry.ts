@@ -1,0 +1,35 @@
+// The telemetry switch's state, and the words for it.
+
+import type { Telemetry } from "@horon/sdk";
+import { client, useQuery } from "../state/client.ts";
+import { useConfig } from "../state/config.ts";
+import { reportFailure } from "../ui/notices.ts";
+import { hostOf } from "./connection.ts";
+
+const OPT_OUT_FILE = "no_telemetry";
+
+export function useTelemetry() {
+  const query = useQuery(
+    "telemetry.get",
+    {},
+    useConfig((state) => state.config),
+  );
+  const { data, reload } = query;
+  const control = {
+    checked: data?.disabled_by.length === 0,
+    disabled: !data || variablesIn(data).length > 0,
+    onChange: (enabled: boolean) => client.call("telemetry.set", { enabled }).then(reload, reportFailure),
+  };
+  return { ...query, control, destination: data && destinationOf(data) };
+}
+
+function variablesIn({ disabled_by }: Telemetry): string[] {
+  return disabled_by.filter((name) => name !== OPT_OUT_FILE);
+}
+
+function destinationOf(telemetry: Telemetry): string {
+  const variables = variablesIn(telemetry);
+  if (variables.length > 0) return `Turned off by ${variables.join(" and ")} in your environment.`;
+  if (telemetry.disabled_by.length > 0) return "Nothing is counted or sent.";
+  return telemetry.endpoint ? `They go to ${hostOf(telemetry.endpoint)}.` : "No endpoint is set, so none are sent.";
+}
