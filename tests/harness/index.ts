@@ -10,6 +10,7 @@ export * from "./desktop.ts";
 export * from "./endpoint.ts";
 export * from "./follow.ts";
 export * from "./installation.ts";
+export * from "./keyring.ts";
 export * from "./panel.ts";
 export * from "./program.ts";
 export * from "./replies.ts";
