@@ -1,0 +1,70 @@
+//! Commits a whole working tree, as `git add --all` and `git commit` would, with commands that run no helpers.
+
+use harness_api::{ErrorCode, Failure};
+
+use super::Repository;
+use super::git::{failed, joined, line, some_of};
+use crate::failure::invalid;
+
+const UNFINISHED: &[&str] = &["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+
+impl Repository {
+    /// Gives the new commit's id.
+    pub async fn commit(&self, message: &str) -> Result<String, Failure> {
+        let message = message.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
+        if message.is_empty() || message.contains('\0') {
+            return Err(invalid("A commit needs a message in plain text."));
+        }
+        let entries = self.uncommitted().await?;
+        let unmerged = entries.iter().any(|entry| matches!(&entry.state, [b'U', _] | [_, b'U'] | b"AA" | b"DD"));
+        if unmerged || self.has_state(UNFINISHED).await? {
+            return Err(Failure::new(ErrorCode::Conflict, "Git is in the middle of a merge or the like. Finish or abort it with git."));
+        }
+        let paths = |wanted: fn(u8) -> bool| -> Vec<&[u8]> {
+            entries.iter().filter(|entry| wanted(entry.state[1])).map(|entry| &entry.path[..]).collect()
+        };
+        let (gone, present) = (paths(|state| state == b'D'), paths(|state| !b"D ".contains(&state)));
+        let nested = some_of(present.iter().copied().filter(|path| path.ends_with(b"/")));
+        if !nested.is_empty() {
+            return Err(failed(format!("There is another repository in {nested}. Ignore it, or add it as a submodule.")));
+        }
+        self.require_unfiltered(present.clone(), "Commit with git.").await?;
+        self.require_identity().await?;
+
+        self.git.bytes(&["update-index", "--force-remove", "-z", "--stdin"], &joined(gone)).await?;
+        self.git.bytes(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &joined(present)).await?;
+        let (tree, head) = (self.git.text(&["write-tree"]).await?, self.head().await?);
+        let unchanged = match &head {
+            Some(head) => self.git.text(&["rev-parse", &format!("{head}^{{tree}}")]).await? == tree,
+            None => entries.is_empty(),
+        };
+        if unchanged {
+            return Err(failed("There is nothing to commit."));
+        }
+        let commit = self.commit_tree(&tree, head.as_slice(), &message).await?;
+        let reason = format!("commit: {:.200}", message.lines().next().unwrap_or_default());
+        self.git.text(&["update-ref", "-m", &reason, "HEAD", &commit, head.as_deref().unwrap_or_default()]).await?;
+        Ok(commit)
+    }
+
+    pub(super) async fn commit_tree(&self, tree: &str, parents: &[String], message: &str) -> Result<String, Failure> {
+        let mut arguments = vec!["commit-tree", "--no-gpg-sign", tree];
+        arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+        Ok(line(&self.git.bytes(&arguments, format!("{message}\n").as_bytes()).await?))
+    }
+
+    pub(super) async fn require_identity(&self) -> Result<(), Failure> {
+        for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
+            if self.git.run(&["var", role], b"").await?.code != Some(0) {
+                return Err(failed("Git does not know who you are. Set user.name and user.email with `git config --global`."));
+            }
+        }
+        Ok(())
+    }
+
+    /// The latest commits' first lines.
+    pub(super) async fn subjects(&self) -> Result<String, Failure> {
+        let Some(head) = self.head().await? else { return Ok(String::new()) };
+        self.git.text(&["rev-list", "--max-count=8", "--no-merges", "--no-commit-header", "--format=%s", &head, "--"]).await
+    }
+}

@@ -1,0 +1,18 @@
+//! A project's files and its git repository, for clients that never read the disk themselves.
+
+mod changes;
+mod commit;
+mod find;
+mod git;
+mod ignored;
+mod merge;
+mod message;
+mod repository;
+mod setup;
+mod worktree;
+
+pub use find::find;
+pub use message::draft;
+pub use repository::Repository;
+pub use setup::set_up;
+pub use worktree::Worktree;
