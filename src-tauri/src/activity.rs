@@ -32,7 +32,8 @@ impl Board {
         if session.parent.is_some() {
             return None;
         }
-        let now = Active { id: session.id.clone(), name: name(session), waiting: session.activity == Activity::Waiting };
+        let now =
+            Active { id: session.id.clone(), name: name(session), waiting: session.activity == Activity::Waiting };
         let news = |text| News { session: session.id.clone(), name: name(session), text };
         let place = self.0.iter().position(|active| active.id == session.id);
         if session.activity == Activity::Idle {

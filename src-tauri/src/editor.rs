@@ -14,7 +14,10 @@ use crate::environment::Environment;
 const EDITORS: &[(&[&str], &[&str])] = &[
     (&["code", "cursor", "codium", "code-insiders"], &["--goto", "{path}:{line}"]),
     (&["zed", "zeditor", "subl"], &["{path}:{line}"]),
-    (&["idea", "rustrover", "pycharm", "webstorm", "goland", "clion", "kate", "kwrite"], &["--line", "{line}", "{path}"]),
+    (
+        &["idea", "rustrover", "pycharm", "webstorm", "goland", "clion", "kate", "kwrite"],
+        &["--line", "{line}", "{path}"],
+    ),
     (&["gnome-text-editor", "gedit", "geany", "xed", "pluma", "gvim", "mvim"], &["+{line}", "{path}"]),
     (&["mousepad", "featherpad", "notepad"], &["{path}"]),
     #[cfg(target_os = "macos")]
@@ -48,7 +51,8 @@ fn choose(
         let found = find(program).ok_or_else(|| format!("HORON_EDITOR names {program}, which is not installed."))?;
         return Ok((found, pattern(program).unwrap_or(&["{path}"])));
     }
-    let preferred = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| environment.get(name)?.split_whitespace().next());
+    let preferred =
+        ["VISUAL", "EDITOR"].into_iter().filter_map(|name| environment.get(name)?.split_whitespace().next());
     (preferred.chain(EDITORS.iter().flat_map(|(names, _)| names.iter().copied())))
         .find_map(|program| Some((find(program)?, pattern(program)?)))
         .ok_or_else(|| "No text editor was found. Set HORON_EDITOR to the program that should open files.".into())

@@ -1,7 +1,91 @@
+//! Carries the harness API between the page and the daemon's socket, line by line and unread. The shell has said
+//! `hello` with the environment before the page's first line, so keys never pass through the web view.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use agent_sdk::Line;
+use tauri::ipc::Channel;
+use tauri::{AppHandle, Manager, State};
+use tokio::sync::mpsc;
+
+use crate::daemon::Daemon;
+use crate::report;
+
+/// Each message to the page costs a script's run, so lines that come closer together than this travel as one.
+const GATHERING: Duration = Duration::from_millis(6);
+const MOST_LINES: usize = 512;
+
+/// Batches of lines, and then `None` for the connection's end.
+type Lines = Channel<Option<Vec<String>>>;
+
+/// The page's open connections, by their channels' ids. Dropping a sender closes its connection.
 #[derive(Default)]
-pub struct Connections;
-impl Connections { pub fn close_all(&self) {} }
+pub struct Connections(Mutex<HashMap<u32, mpsc::UnboundedSender<String>>>);
+
+impl Connections {
+    pub fn close_all(&self) {
+        self.lock().clear();
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<u32, mpsc::UnboundedSender<String>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Opens a connection whose lines go to `channel`. With `launch` it starts the daemon if none answers.
 #[tauri::command]
-pub async fn connect() -> Result<(), String> { Err("The shell is not connected to the daemon yet.".into()) }
+pub async fn connect(app: AppHandle, channel: Lines, launch: bool) -> Result<u32, String> {
+    let id = channel.id();
+    let (sender, outgoing) = mpsc::unbounded_channel();
+    // Noted before the wait, so that a page that goes meanwhile takes this connection with it.
+    app.state::<Connections>().lock().insert(id, sender);
+    let opened = app.state::<Daemon>().open(launch).await;
+    let line = opened.inspect_err(|_| drop(app.state::<Connections>().lock().remove(&id)))?;
+    tauri::async_runtime::spawn(async move {
+        carry(line, outgoing, &channel).await;
+        if app.state::<Connections>().lock().remove(&id).is_some() {
+            report("could not reach the page", channel.send(None));
+        }
+    });
+    Ok(id)
+}
+
+/// Sends a line, or with none closes the connection. A line that cannot be sent shows as the connection's end.
 #[tauri::command]
-pub async fn forward() {}
+pub fn forward(connections: State<Connections>, connection: u32, line: Option<String>) {
+    let mut open = connections.lock();
+    match (line, open.get(&connection)) {
+        (Some(line), Some(sender)) => sender.send(line).unwrap_or_default(),
+        _ => drop(open.remove(&connection)),
+    }
+}
+
+/// Returns when the page has closed the connection, or has been given all that the daemon said before it hung up.
+async fn carry(Line { mut reader, mut writer, .. }: Line, mut outgoing: mpsc::UnboundedReceiver<String>, page: &Lines) {
+    let (heard, mut incoming) = mpsc::channel(MOST_LINES);
+    let read = async move {
+        while let Some(line) = reader.next().await
+            && heard.send(line).await.is_ok()
+        {}
+    };
+    let deliver = async move {
+        let mut batch = Vec::new();
+        while incoming.recv_many(&mut batch, MOST_LINES).await > 0
+            && page.send(Some(std::mem::take(&mut batch))).is_ok()
+        {
+            tokio::time::sleep(GATHERING).await;
+        }
+    };
+    let write = async move {
+        let mut writable = true;
+        while let Some(line) = outgoing.recv().await {
+            writable = writable && writer.send(&line).await.is_ok();
+        }
+    };
+    tokio::select! {
+        _ = async { tokio::join!(read, deliver) } => {}
+        () = write => {}
+    }
+}

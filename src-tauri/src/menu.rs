@@ -33,7 +33,9 @@ pub fn perform(app: &AppHandle, item: &str) {
 async fn stop_and_quit(app: AppHandle) {
     match app.state::<Daemon>().stop().await {
         Ok(()) => app.exit(0),
-        Err(cause) => app.dialog().message(cause).title("The daemon did not stop").kind(MessageDialogKind::Error).show(drop),
+        Err(cause) => {
+            app.dialog().message(cause).title("The daemon did not stop").kind(MessageDialogKind::Error).show(drop)
+        }
     }
 }
 

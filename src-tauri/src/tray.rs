@@ -17,7 +17,9 @@ const LOOKS: (u32, Duration) = (10, Duration::from_millis(500));
 
 pub fn add(app: &AppHandle) -> tauri::Result<()> {
     let on_click = |tray: &tauri::tray::TrayIcon, event| {
-        if !MACOS && let TrayIconEvent::Click { button: MouseButton::Left, button_state: MouseButtonState::Up, .. } = event {
+        if !MACOS
+            && let TrayIconEvent::Click { button: MouseButton::Left, button_state: MouseButtonState::Up, .. } = event
+        {
             window::open(tray.app_handle());
         }
     };

@@ -1,0 +1,95 @@
+// Opening a session of 100,000 events beside one of 100, and scrolling back through it.
+
+import { join } from "node:path";
+import type { Endpoint } from "../../tests/harness/endpoint.ts";
+import type { Installation } from "../../tests/harness/installation.ts";
+import { AppWindow } from "../../tests/harness/window.ts";
+import { takeTurn, titled } from "../../tests/window/steps.ts";
+import { PROMPT, stageStory } from "../demo/story.ts";
+import { compare, family, megabytes, print } from "./measure.ts";
+
+const ROUNDS = 7;
+const STRETCHES = 10;
+const STRETCH_MS = 20_000;
+
+/** From the click in the sidebar to the frame after the one that holds the session's last row. */
+const OPEN = `const frame = () => new Promise(requestAnimationFrame);
+  const shown = () => [...document.querySelectorAll(".ending")].some((it) => {
+    const { top } = it.getBoundingClientRect();
+    return top > innerHeight / 2 && top < innerHeight && getComputedStyle(it).visibility === "visible";
+  });
+  return (async () => {
+    [...document.querySelectorAll(".sidebar-item")].find((it) => it.textContent.startsWith("New session")).click();
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    const start = performance.now();
+    document.querySelector(".session[title=" + arguments[0] + "]").click();
+    do await frame(); while (!shown());
+    await frame();
+    return performance.now() - start;
+  })()`;
+
+/** Goes up three screens a frame, and gives the number of the earliest turn that it saw. */
+const SCROLL = `const it = document.querySelector(".transcript");
+  const end = performance.now() + arguments[0];
+  return (async () => {
+    let turn;
+    while (performance.now() < end && turn !== 0) {
+      it.scrollTop -= 3 * it.clientHeight;
+      await new Promise(requestAnimationFrame);
+      turn = Number(/Turn (\\d+)/.exec(it.querySelector(".user-message")?.textContent)?.[1] ?? turn);
+    }
+    return turn;
+  })()`;
+
+export async function history(horon: Installation, endpoint: Endpoint): Promise<void> {
+  stageStory(horon, endpoint);
+  const sessions = [];
+  for (const [title, events] of Object.entries({ Short: 100, Long: 100_000 })) {
+    horon.git("checkout", "--", ".");
+    const session = await titled(horon, title, { mode: "full" });
+    await takeTurn(session, PROMPT);
+    session.client.close();
+    sessions.push({ id: session.id, events });
+  }
+  await horon.cli(["stop"]);
+  const [, turns = 0] = sessions.map(({ id, events }) => repeatTurn(horon, id, events));
+
+  const app = await AppWindow.open(horon);
+  await app.find(".session");
+  const times = { Short: [] as number[], Long: [] as number[] };
+  for (let round = 0; round <= ROUNDS; round++) {
+    for (const [title, series] of Object.entries(times)) series.push(await app.script(OPEN, title));
+  }
+  compare("Opening 100,000 events, against 100", "ms", times.Long.slice(1), times.Short.slice(1), 2);
+  print(
+    "  the first time after the daemon's start",
+    `${times.Long[0]?.toFixed(0)} against ${times.Short[0]?.toFixed(0)} ms`,
+  );
+
+  const pids = family(await app.pid());
+  const memory = [megabytes(pids)];
+  let reached = turns;
+  for (let stretch = 0; stretch < STRETCHES && reached > 0; stretch++) {
+    reached = await app.script(SCROLL, STRETCH_MS);
+    memory.push(megabytes(pids));
+  }
+  print(`Memory, every ${STRETCH_MS / 1000} s of scrolling`, `${memory.map(Math.round).join(" ")} MB`);
+  print("  events scrolled through", `${Math.round(100_000 * (1 - reached / turns))}`);
+}
+
+/** Writes the log's one real turn again and again, until it has this many records. Gives the number of turns. */
+function repeatTurn(horon: Installation, session: string, records: number): number {
+  const log = join(horon.home, "sessions", session, "events.jsonl");
+  const lines = horon.read(log).trimEnd().split("\n");
+  const start = lines.findIndex((line) => JSON.parse(line).kind === "turn_started");
+  const turn = lines.slice(start).filter((line) => JSON.parse(line).kind !== "snapshot");
+  let turns = 0;
+  for (; lines.length < records; turns++) {
+    for (const line of turn) {
+      const own = line.replace(/"call_\d+/g, `$&_${turns}`).replace(PROMPT, `Turn ${turns}. $&`);
+      lines.push(JSON.stringify({ ...JSON.parse(own), seq: lines.length + 1 }));
+    }
+  }
+  horon.write(log, `${lines.join("\n")}\n`);
+  return turns;
+}
