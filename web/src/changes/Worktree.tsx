@@ -1,0 +1,130 @@
+// The end of a worktree's life: merging its branch, and removing it.
+
+import type { HoronError, SessionInfo } from "@horon/sdk";
+import { ChevronDown, GitMerge, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useActions } from "../state/actions.ts";
+import { client, useQuery } from "../state/client.ts";
+import { raise } from "../state/revisions.ts";
+import { count } from "../text/format.ts";
+import { Button } from "../ui/Button.tsx";
+import { Dialog } from "../ui/Dialog.tsx";
+import { Menu, MenuItem } from "../ui/Menu.tsx";
+import { notify } from "../ui/notices.ts";
+import { Failure } from "../ui/states.tsx";
+import { CommitDialog } from "./Commit.tsx";
+
+type Step = "merge" | "commit" | "remove";
+
+interface StepProps {
+  session: SessionInfo;
+  branch: string;
+  go: (step?: Step) => void;
+}
+
+export function WorktreeMenu({ session, branch }: Omit<StepProps, "go">): ReactNode {
+  const [step, go] = useState<Step>();
+  const actions = [
+    { title: "Merge the worktree…", icon: GitMerge, run: () => go("merge") },
+    { title: "Remove the worktree…", icon: Trash2, run: () => go("remove") },
+  ];
+  useActions(actions);
+  const trigger = (
+    <Button small variant="ghost" title={branch}>
+      Worktree
+      <ChevronDown className="faint" />
+    </Button>
+  );
+  return (
+    <>
+      <Menu trigger={trigger} align="end">
+        {actions.map(({ title, icon, run }) => (
+          <MenuItem key={title} icon={icon} onSelect={run}>
+            {title}
+          </MenuItem>
+        ))}
+      </Menu>
+      {step === "merge" && <Merge {...{ session, branch, go }} />}
+      {step === "commit" && <CommitDialog session={session} onClose={() => go("merge")} />}
+      {step === "remove" && <Remove {...{ session, branch, go }} />}
+    </>
+  );
+}
+
+function Merge({ session, branch, go }: StepProps): ReactNode {
+  const base = useQuery("git.status", { cwd: session.cwd }).data?.base ?? "its base";
+  const diff = useQuery("git.diff", { cwd: session.cwd });
+  const uncommitted = diff.data?.files.length ?? 0;
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<unknown>();
+  const merge = () => {
+    setBusy(true);
+    client
+      .call("worktree.merge", { session: session.id })
+      .then(({ commit }) => {
+        go();
+        raise("files");
+        notify(`Merged into ${base} as ${commit.slice(0, 7)}.`);
+      }, setError)
+      .finally(() => setBusy(false));
+  };
+  const footer = (
+    <>
+      <Button onClick={() => go()}>Cancel</Button>
+      <Button variant="primary" disabled={busy || !diff.data} onClick={uncommitted ? () => go("commit") : merge}>
+        {uncommitted ? "Commit first…" : "Merge"}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={`Merge into ${base}?`} onClose={() => go()} footer={footer}>
+      <p>
+        The commits on <strong>{branch}</strong> go into <strong>{base}</strong>. If they conflict, nothing is changed.
+      </p>
+      {uncommitted > 0 && <p>The changes to {count(uncommitted, "file")} are not committed yet.</p>}
+      {diff.error && <Failure title="The changes could not be read" error={diff.error} onRetry={diff.reload} />}
+      {error !== undefined && <Failure title="It was not merged" error={error} />}
+    </Dialog>
+  );
+}
+
+function Remove({ session, branch, go }: StepProps): ReactNode {
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<HoronError>();
+  const losesWork = error?.code === "conflict";
+  const remove = (force: boolean) => {
+    setBusy(true);
+    client
+      .call("worktree.remove", { session: session.id, force })
+      .then(() => {
+        go();
+        raise("files");
+        notify(`Removed the worktree and ${branch}.`);
+      }, setError)
+      .finally(() => setBusy(false));
+  };
+  const footer = (
+    <>
+      <Button onClick={() => go()}>Cancel</Button>
+      <Button variant="danger" disabled={busy || losesWork} onClick={() => remove(false)}>
+        Remove
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Remove this worktree?" onClose={() => go()} footer={footer}>
+      <p>
+        Its folder and the branch <strong>{branch}</strong> are deleted. The conversation stays.
+      </p>
+      {error && (
+        <Failure title={losesWork ? "Work would be lost" : "It was not removed"} error={error}>
+          {losesWork && (
+            <Button variant="danger" disabled={busy} onClick={() => remove(true)}>
+              Remove and lose the work
+            </Button>
+          )}
+        </Failure>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,147 @@
+// The ledger three ways: by request, by file and by secret. Every row leads to a request.
+
+import type { EgressPage } from "@horon/sdk";
+import { FileText, ShieldCheck } from "lucide-react";
+import { type ReactNode, useMemo, useState } from "react";
+import { count, formatBytes, formatWhen } from "../text/format.ts";
+import { baseName } from "../text/paths.ts";
+import { Button } from "../ui/Button.tsx";
+import { Segments } from "../ui/Pane.tsx";
+import { debuts, type Item, itemsOf, purposeOf } from "./ledger.ts";
+import { placeholderFor } from "./marks.ts";
+
+const NAMED_IN_A_ROW = 3;
+
+interface ListsProps {
+  page: EgressPage;
+  shortPath: (path: string) => string;
+  onOpen: (id: number, query?: string) => void;
+  loadOlder: () => Promise<void>;
+}
+
+export function Lists({ page, shortPath, onOpen, loadOlder }: ListsProps): ReactNode {
+  const [view, setView] = useState<"requests" | "files" | "secrets">("requests");
+  const [loading, setLoading] = useState(false);
+  const { entries, before } = page;
+  const files = useMemo(() => itemsOf(entries, "files"), [entries]);
+  const secrets = useMemo(() => itemsOf(entries, "secrets"), [entries]);
+  const views = [
+    { value: "requests", label: "Requests", amount: entries.length },
+    { value: "files", label: "Files", amount: files.length },
+    { value: "secrets", label: "Masked secrets", amount: secrets.length },
+  ] as const;
+  const older = () => {
+    setLoading(true);
+    void loadOlder().finally(() => setLoading(false));
+  };
+  return (
+    <div>
+      <div className="pane-bar sent-sticky">
+        <Segments label="List by" options={views} value={view} onChange={setView} />
+      </div>
+      {view === "requests" && <Requests {...{ page, files, secrets, onOpen }} />}
+      {view === "files" && (
+        <Items items={files} icon={<FileText />} name={shortPath} verb="In" onOpen={({ first }) => onOpen(first)}>
+          No file was read into these requests. What a command printed is not traced to a file: find it in the request.
+        </Items>
+      )}
+      {view === "secrets" && (
+        <Items
+          items={secrets}
+          icon={<ShieldCheck />}
+          name={String}
+          verb="Kept out of"
+          onOpen={({ first, name }) => onOpen(first, placeholderFor(name))}
+        >
+          No secret was masked in these requests. When one is, the model gets a placeholder and its name is listed here.
+        </Items>
+      )}
+      {before !== null && (
+        <p className="sent-older">
+          These lists cover the latest {count(entries.length, "request")}.
+          <Button small disabled={loading} onClick={older}>
+            Include older ones
+          </Button>
+        </p>
+      )}
+    </div>
+  );
+}
+
+type RequestsProps = Pick<ListsProps, "page" | "onOpen"> & Record<"files" | "secrets", Item[]>;
+
+function Requests({ page: { entries, hosts }, files, secrets, onOpen }: RequestsProps): ReactNode {
+  const [newFiles, newSecrets] = [debuts(files), debuts(secrets)];
+  return (
+    <ol className="sent-rows" aria-label="Requests">
+      {entries.toReversed().map((entry) => (
+        <li key={entry.id}>
+          <button type="button" className="sent-row" onClick={() => onOpen(entry.id)}>
+            <span className="sent-row-mark">{entry.id}</span>
+            <span className="sent-row-line">
+              <strong>{purposeOf(entry)}</strong>
+              <span className="spacer faint truncate">{hosts.length > 1 && entry.host}</span>
+              <span className="faint">{formatWhen(entry.time)}</span>
+              <span className="sent-size">{formatBytes(entry.bytes)}</span>
+            </span>
+            {(newFiles.has(entry.id) || newSecrets.has(entry.id)) && (
+              <span className="sent-row-chips">
+                <Names icon={<FileText />} names={newFiles.get(entry.id)} label={baseName} />
+                <Names icon={<ShieldCheck />} names={newSecrets.get(entry.id)} label={(name) => `${name} masked`} />
+              </span>
+            )}
+          </button>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+interface NamesProps {
+  icon: ReactNode;
+  names?: string[];
+  label: (name: string) => string;
+}
+
+function Names({ icon, names = [], label }: NamesProps): ReactNode {
+  return (
+    <>
+      {names.slice(0, NAMED_IN_A_ROW).map((name) => (
+        <span key={name} className="chip" title={name}>
+          {icon}
+          <span className="truncate">{label(name)}</span>
+        </span>
+      ))}
+      {names.length > NAMED_IN_A_ROW && <span className="chip">{names.length - NAMED_IN_A_ROW} more</span>}
+    </>
+  );
+}
+
+interface ItemsProps {
+  items: Item[];
+  icon: ReactNode;
+  name: (name: string) => string;
+  verb: string;
+  onOpen: (item: Item) => void;
+  /** What to say if there are none. */
+  children: ReactNode;
+}
+
+function Items({ items, icon, name, verb, onOpen, children }: ItemsProps): ReactNode {
+  if (items.length === 0) return <p className="sent-none">{children}</p>;
+  return (
+    <ul className="sent-rows">
+      {items.map((item) => (
+        <li key={item.name}>
+          <button type="button" className="sent-row" title={item.name} onClick={() => onOpen(item)}>
+            <span className="sent-row-mark">{icon}</span>
+            <strong className="truncate">{name(item.name)}</strong>
+            <span className="sent-row-detail truncate">
+              {verb} {count(item.requests, "request")} to {item.hosts.join(", ")}
+            </span>
+          </button>
+        </li>
+      ))}
+    </ul>
+  );
+}

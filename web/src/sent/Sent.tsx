@@ -1,0 +1,83 @@
+// The ledger: where requests went, what they carried and what was kept out of them.
+
+import type { SessionInfo } from "@horon/sdk";
+import { ShieldCheck } from "lucide-react";
+import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { useHome } from "../state/home.ts";
+import { relativeTo, withTilde } from "../text/paths.ts";
+import { Awaited, Segments } from "../ui/Pane.tsx";
+import { Empty } from "../ui/states.tsx";
+import { Lists } from "./Lists.tsx";
+import { Request } from "./Request.tsx";
+import { Summary } from "./Summary.tsx";
+import { useLedger } from "./useLedger.ts";
+import "./sent.css";
+
+const SCOPES = [
+  { value: "session", label: "This session" },
+  { value: "daemon", label: "Outside sessions" },
+] as const;
+
+export default function Sent({ session }: { session: SessionInfo }): ReactNode {
+  const [scope, setScope] = useState<(typeof SCOPES)[number]["value"]>("session");
+  return (
+    <div className="sent">
+      <div className="pane-bar">
+        <Segments label="Whose requests" options={SCOPES} value={scope} onChange={setScope} />
+      </div>
+      <Ledger key={scope} session={session} owner={scope === "session" ? session.id : null} />
+    </div>
+  );
+}
+
+function Ledger({ session, owner }: { session: SessionInfo; owner: string | null }): ReactNode {
+  const { page, error, reload, loadOlder } = useLedger(owner, session);
+  const [opened, setOpened] = useState<{ id: number; query: string }>();
+  const opener = useRef<Element>(null);
+  const home = useHome();
+  useLayoutEffect(() => {
+    if (!opened && opener.current instanceof HTMLElement) opener.current.focus();
+  }, [opened]);
+  const open = (id: number, query = "") => {
+    opener.current = document.activeElement;
+    setOpened({ id, query });
+  };
+  const shortPath = (path: string) => withTilde(relativeTo(session.cwd, path), home);
+
+  if (!page) return <Awaited what="The ledger" error={error} reload={reload} />;
+  const last = page.entries.at(-1)?.id;
+  return (
+    <>
+      {/* It stays under an open request, and so keeps its place. */}
+      <div className="pane-scroll">
+        {error !== undefined && <Awaited what="The latest requests" error={error} reload={reload} />}
+        {last === undefined ? (
+          <Empty icon={ShieldCheck} title="Nothing has been sent">
+            {owner === null
+              ? "Requests that belong to no session appear here, such as lists of models, telemetry and uploads."
+              : "Every request is recorded here before it leaves: where it went, which files it carried and which secrets were masked."}
+          </Empty>
+        ) : (
+          <>
+            <Summary page={page} onOpen={open} />
+            <Lists page={page} shortPath={shortPath} onOpen={open} loadOlder={loadOlder} />
+          </>
+        )}
+        <p className="pane-note">
+          Commands with network access, local MCP servers and plugins make their own connections. What they send is not
+          recorded here.
+        </p>
+      </div>
+      {opened && (
+        <Request
+          {...opened}
+          owner={owner}
+          last={last ?? opened.id}
+          shortPath={shortPath}
+          onOpen={(id) => setOpened({ ...opened, id })}
+          onBack={() => setOpened(undefined)}
+        />
+      )}
+    </>
+  );
+}
