@@ -3,7 +3,7 @@
 import type { SessionInfo } from "@horon/sdk";
 import type { ReactNode } from "react";
 import { create } from "zustand";
-import { Segments } from "../ui/Pane.tsx";
+import { Segments } from "../ui/Segments.tsx";
 import { ReviewBar } from "./Comments.tsx";
 import { GitChanges } from "./GitChanges.tsx";
 import { SessionEdits } from "./SessionEdits.tsx";
@@ -26,7 +26,7 @@ export default function Changes({ session }: { session: SessionInfo }): ReactNod
   return (
     <>
       <div className="pane-bar changes-scopes">
-        <Segments label="Which changes" options={SCOPES} value={scope} onChange={setScope} />
+        <Segments small label="Which changes" options={SCOPES} value={scope} onChange={setScope} />
         {session.worktree && <WorktreeMenu session={session} branch={session.worktree} />}
       </div>
       {scope === "session" ? (

@@ -6,7 +6,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { count, formatBytes, formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
-import { Segments } from "../ui/Pane.tsx";
+import { Segments } from "../ui/Segments.tsx";
 import { debuts, type Item, itemsOf, purposeOf } from "./ledger.ts";
 import { placeholderFor } from "./marks.ts";
 
@@ -37,7 +37,7 @@ export function Lists({ page, shortPath, onOpen, loadOlder }: ListsProps): React
   return (
     <div>
       <div className="pane-bar sent-sticky">
-        <Segments label="List by" options={views} value={view} onChange={setView} />
+        <Segments small label="List by" options={views} value={view} onChange={setView} />
       </div>
       {view === "requests" && <Requests {...{ page, files, secrets, onOpen }} />}
       {view === "files" && (

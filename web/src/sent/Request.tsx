@@ -7,7 +7,8 @@ import { useQuery } from "../state/client.ts";
 import { count, formatBytes } from "../text/format.ts";
 import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
 import { isComposing } from "../ui/keys.ts";
-import { Awaited, Segments } from "../ui/Pane.tsx";
+import { Awaited } from "../ui/Pane.tsx";
+import { Segments } from "../ui/Segments.tsx";
 import { partsOf, spanOf } from "./anatomy.ts";
 import { purposeOf } from "./ledger.ts";
 import { matchesIn, placeholderFor } from "./marks.ts";
@@ -142,6 +143,7 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
           <div className="pane-bar sent-sticky">
             {parts && (
               <Segments
+                small
                 label="Form"
                 options={FORMS}
                 value={reading.form}

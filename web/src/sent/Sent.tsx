@@ -5,7 +5,8 @@ import { ShieldCheck } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import { useHome } from "../state/home.ts";
 import { relativeTo, withTilde } from "../text/paths.ts";
-import { Awaited, Segments } from "../ui/Pane.tsx";
+import { Awaited } from "../ui/Pane.tsx";
+import { Segments } from "../ui/Segments.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Lists } from "./Lists.tsx";
 import { Request } from "./Request.tsx";
@@ -23,7 +24,7 @@ export default function Sent({ session }: { session: SessionInfo }): ReactNode {
   return (
     <div className="sent">
       <div className="pane-bar">
-        <Segments label="Whose requests" options={SCOPES} value={scope} onChange={setScope} />
+        <Segments small label="Whose requests" options={SCOPES} value={scope} onChange={setScope} />
       </div>
       <Ledger key={scope} session={session} owner={scope === "session" ? session.id : null} />
     </div>

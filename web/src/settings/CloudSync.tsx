@@ -3,7 +3,6 @@
 import type { CloudAmount, CloudDestination, CloudSynced } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
 import { pickFolder } from "../native/index.ts";
-import { Segments } from "../setup/Segments.tsx";
 import { useAttempt } from "../setup/useAttempt.ts";
 import { client, useQuery } from "../state/client.ts";
 import { useHome } from "../state/home.ts";
@@ -12,6 +11,7 @@ import { parseTypedPath, withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { reportFailure } from "../ui/notices.ts";
+import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { Group, Row } from "./layout.tsx";
 

@@ -1,13 +1,13 @@
 import { Monitor, Moon, Sun } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { openInEditor, startAtLogin } from "../native/index.ts";
-import { Segments } from "../setup/Segments.tsx";
 import { useConfig } from "../state/config.ts";
 import { useHome } from "../state/home.ts";
 import { setTheme, usePreferences } from "../state/preferences.ts";
 import { withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
+import { Segments } from "../ui/Segments.tsx";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
 import { Group, Row, Section } from "./layout.tsx";

@@ -5,6 +5,7 @@ import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from
 import { client } from "../state/client.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
+import { Segments } from "../ui/Segments.tsx";
 import {
   type Connection,
   hostOf,
@@ -17,7 +18,6 @@ import {
 } from "./connection.ts";
 import { codeOf, Diagnosis } from "./Diagnosis.tsx";
 import { saveProfile, useProfiles } from "./profiles.ts";
-import { Segments } from "./Segments.tsx";
 import { Step, StepActions } from "./Step.tsx";
 import { useAttempt } from "./useAttempt.ts";
 
