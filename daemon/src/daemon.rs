@@ -20,7 +20,7 @@ use crate::tools::Toolbox;
 pub struct Daemon {
     pub locations: Locations,
     pub store: Store,
-    pub config: LiveConfig,
+    pub config: Arc<LiveConfig>,
     pub credentials: Arc<Credentials>,
     pub egress: Egress,
     pub providers: Providers,
@@ -46,18 +46,19 @@ impl Daemon {
     pub fn new(locations: Locations, keep_warm: Duration) -> Arc<Self> {
         let home = &locations.home;
         let store = Store::new(home);
-        let credentials = Arc::new(Credentials::new(home));
+        let credentials = Arc::new(Credentials::default());
+        let config = Arc::new(LiveConfig::new(home));
         let egress = Egress::new(store.clone());
         Arc::new_cyclic(|daemon| Self {
-            config: LiveConfig::new(home),
             providers: Providers::new(egress.clone(), credentials.clone(), home),
-            telemetry: Telemetry::new(home, egress.clone(), store.clone()),
+            telemetry: Telemetry::new(home, config.clone(), egress.clone(), store.clone()),
             permissions: Permissions::new(&locations),
             toolbox: Toolbox::built_in(),
             sessions: Sessions::new(daemon.clone(), keep_warm),
             lifecycle: Lifecycle::default(),
             news: broadcast::Sender::new(256),
             locations: locations.clone(),
+            config,
             store,
             credentials,
             egress,

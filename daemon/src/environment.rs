@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,10 @@ impl Environment {
             self.0.get(name).map(String::as_str)
         };
         value.filter(|value| !value.is_empty())
+    }
+
+    pub fn user_home(&self) -> Option<&Path> {
+        self.get("HOME").or(self.get("USERPROFILE")).map(Path::new)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -1,5 +1,29 @@
 //! `horon-agent`: the daemon, and the command line that is one of its clients.
 
+mod bridge;
+mod cli;
+mod cloud;
+mod config;
+mod context;
+mod credentials;
+mod daemon;
+mod egress;
 mod environment;
+mod failure;
+mod files;
+mod lifecycle;
+mod permissions;
+mod process;
+mod provider;
+mod sandbox;
+mod secrets;
+mod server;
+mod session;
+mod telemetry;
+mod tools;
+mod turn;
+mod wire;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -45,7 +45,9 @@ pub fn paths(paths: &[PathBuf]) -> Vec<String> {
 pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
     let body = match record.body {
         Body::TurnStarted { profile, model, mode: how } => EventBody::TurnStarted { profile, model, mode: mode(how) },
-        Body::User(prompt) => EventBody::UserMessage { id: prompt.id, text: prompt.text, images: images(prompt.images) },
+        Body::User(prompt) => {
+            EventBody::UserMessage { id: prompt.id, text: prompt.text, images: images(prompt.images) }
+        }
         Body::Assistant(reply) => EventBody::AssistantMessage {
             text: reply.text,
             reasoning: reply.reasoning,
@@ -71,9 +73,11 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::Queued { prompt, steer } => EventBody::PromptQueued { prompt: queued((prompt, steer)) },
         Body::Withdrawn { id } => EventBody::PromptWithdrawn { id },
         Body::Configured(now) => EventBody::SettingsChanged { settings: settings(now) },
-        Body::Compacted(done) => {
-            EventBody::Compacted { summary: done.summary, tokens_before: done.tokens_before, context: context(done.context) }
-        }
+        Body::Compacted(done) => EventBody::Compacted {
+            summary: done.summary,
+            tokens_before: done.tokens_before,
+            context: context(done.context),
+        },
         Body::Rewound { from } => EventBody::Rewound { from },
         Body::Restored { paths: restored, redo } => EventBody::FilesRestored { paths: paths(&restored), redo },
         Body::Warning { text } => EventBody::Warning { text },
@@ -141,7 +145,8 @@ pub fn state(Glance { summary, running }: Glance) -> api::SessionState {
 
 /// The settings that `wanted` makes of `now`.
 pub fn stored_settings(now: &stored::Settings, wanted: api::Settings) -> stored::Settings {
-    let merge = |now: &Option<String>, wanted: Option<String>| wanted.or_else(|| now.clone()).filter(|it| !it.is_empty());
+    let merge =
+        |now: &Option<String>, wanted: Option<String>| wanted.or_else(|| now.clone()).filter(|it| !it.is_empty());
     // A model or an address that was chosen for one profile means nothing to another.
     let same_profile = wanted.profile.is_none() || wanted.profile == now.profile;
     let kept = |value: &Option<String>| value.clone().filter(|_| same_profile);
@@ -181,9 +186,18 @@ fn approval(asked: stored::Approval) -> api::Approval {
         }
         stored::Subject::Read { path: file } => api::Subject::Read { path: path(&file) },
         stored::Subject::Write { diff: change } => api::Subject::Write { diff: diff(change) },
+        stored::Subject::Fetch { url } => api::Subject::Fetch { url },
+        stored::Subject::Tool { arguments } => api::Subject::Tool { arguments },
         stored::Subject::Unknown => api::Subject::Unknown,
     };
-    api::Approval { id: asked.id, call: asked.call, tool: asked.tool, subject, reason: asked.reason, rules: asked.rules }
+    api::Approval {
+        id: asked.id,
+        call: asked.call,
+        tool: asked.tool,
+        subject,
+        reason: asked.reason,
+        rules: asked.rules,
+    }
 }
 
 fn view(view: stored::View) -> Option<api::ToolView> {

@@ -39,7 +39,11 @@ struct Connection {
     feeds: Mutex<Option<HashMap<Option<SessionId>, AbortOnDropHandle<()>>>>,
 }
 
-pub async fn serve(daemon: Arc<Daemon>, stream: impl AsyncRead + AsyncWrite, mut closing: watch::Receiver<Option<Closing>>) {
+pub async fn serve(
+    daemon: Arc<Daemon>,
+    stream: impl AsyncRead + AsyncWrite,
+    mut closing: watch::Receiver<Option<Closing>>,
+) {
     let _awake = daemon.lifecycle.stay_awake();
     let (reader, writer) = tokio::io::split(stream);
     let (outbox, lines) = mpsc::channel(OUTBOX_LINES);
@@ -144,7 +148,10 @@ impl Connection {
         params: Value,
     ) -> Result<(String, Option<(Option<SessionId>, subscription::Feed)>), Failure> {
         match method {
-            Watch::NAME => Ok((frame::encode(&Empty {})?, Some((None, subscription::watch(caller, self.outbox.clone()))))),
+            Watch::NAME => {
+                let Watch {} = frame::decode(params)?;
+                Ok((frame::encode(&Empty {})?, Some((None, subscription::watch(caller, self.outbox.clone())))))
+            }
             Subscribe::NAME => {
                 let Subscribe { session, after } = frame::decode(params)?;
                 let session = caller.recovered(&session).await?;

@@ -54,7 +54,8 @@ pub fn encode(value: &impl Serialize) -> Result<String, Failure> {
 }
 
 pub fn decode<P: serde::de::DeserializeOwned>(params: Value) -> Result<P, Failure> {
-    serde_path_to_error::deserialize(params).map_err(|error| crate::failure::invalid(format!("Wrong parameters: {error}.")))
+    serde_path_to_error::deserialize(params)
+        .map_err(|error| crate::failure::invalid(format!("Wrong parameters: {error}.")))
 }
 
 fn depth(value: &Value) -> usize {

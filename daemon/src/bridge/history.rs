@@ -17,7 +17,8 @@ const QUERY_BYTES: usize = 1000;
 pub async fn page(caller: &Caller, params: GetHistory) -> Result<HistoryPage, Failure> {
     let session = caller.recovered(&params.session).await?;
     blocking(move || {
-        let page = session.daemon.store.page(&session.id, params.before, page_size(params.limit, 200)).map_err(storage)?;
+        let page =
+            session.daemon.store.page(&session.id, params.before, page_size(params.limit, 200)).map_err(storage)?;
         let events = page.records.into_iter().filter_map(|record| wire::event(&session.id, record)).collect();
         Ok(HistoryPage { events, before: page.before, last_seq: page.last_seq })
     })

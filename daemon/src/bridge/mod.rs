@@ -28,7 +28,6 @@ use crate::daemon::Daemon;
 use crate::environment::Environment;
 use crate::failure::{blocking, storage};
 use crate::session::Session;
-use crate::tools::Workspace;
 
 /// The most entries in any page.
 const PAGE_MOST: u32 = 1000;
@@ -44,10 +43,6 @@ impl Caller {
     /// Resolves an id, or a prefix of one.
     pub fn session_id(&self, id: &harness_api::SessionId) -> Result<session_store::SessionId, Failure> {
         self.daemon.store.resolve(&id.0).map_err(storage)
-    }
-
-    pub fn workspace(&self, id: &harness_api::SessionId) -> Result<Arc<Workspace>, Failure> {
-        Ok(self.daemon.sessions.open(&self.session_id(id)?)?.workspace.clone())
     }
 
     async fn session(&self, id: &harness_api::SessionId) -> Result<Arc<Session>, Failure> {

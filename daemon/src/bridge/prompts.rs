@@ -80,7 +80,8 @@ fn image(image: &ImageData) -> Result<(Vec<u8>, &'static str), Failure> {
         let message = format!("An image may have {} MiB. Scale it down.", limits::IMAGE_BYTES >> 20);
         return Err(Failure::new(ErrorCode::TooLarge, message));
     }
-    let bytes = BASE64_STANDARD.decode(&image.data).map_err(|error| invalid(format!("An image is not base64: {error}")))?;
+    let bytes =
+        BASE64_STANDARD.decode(&image.data).map_err(|error| invalid(format!("An image is not base64: {error}")))?;
     let kind = files::image::media_type(&bytes).ok_or_else(|| invalid("An image must be a PNG, JPEG, GIF or WebP."))?;
     Ok((bytes, kind))
 }

@@ -37,7 +37,8 @@ pub async fn list(caller: &Caller, params: ListSessions) -> Result<SessionPage, 
     blocking(move || {
         // The sessions of a folder that has since gone are still listed.
         let cwd = params.cwd.map(|cwd| folder(&cwd).unwrap_or_else(|_| cwd.into()));
-        let query = Query { cwd, archived: params.archived, cursor: params.cursor, limit: page_size(params.limit, 100) };
+        let query =
+            Query { cwd, archived: params.archived, cursor: params.cursor, limit: page_size(params.limit, 100) };
         let (summaries, next) = daemon.store.list(&query).map_err(storage)?;
         let sessions = summaries.into_iter().map(|summary| describe(&daemon, summary)).collect::<Result<_, _>>()?;
         Ok(SessionPage { sessions, next })

@@ -95,7 +95,8 @@ pub fn watch(caller: &Caller, outbox: Outbox) -> Feed {
             let changes = match news.recv().await {
                 Ok(News::Session(id)) => {
                     let daemon = daemon.clone();
-                    let described = blocking(move || sessions::describe(&daemon, daemon.store.summary(&id).map_err(storage)?));
+                    let described =
+                        blocking(move || sessions::describe(&daemon, daemon.store.summary(&id).map_err(storage)?));
                     vec![described.await.map_or(Change::Sessions, |info| Change::Session { session: info.into() })]
                 }
                 Ok(News::Removed(id)) => vec![Change::SessionRemoved { session: wire::id(&id) }],

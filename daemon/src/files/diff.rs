@@ -57,7 +57,8 @@ fn compare(before: &str, after: &str, skipped_lines: usize, diff: &mut FileDiff)
     let mut patch = String::new();
     for hunk in lines.grouped_ops(CONTEXT_LINES) {
         let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
-        let span = |start: usize, end: usize| format!("{},{}", skipped_lines + start + usize::from(end > start), end - start);
+        let span =
+            |start: usize, end: usize| format!("{},{}", skipped_lines + start + usize::from(end > start), end - start);
         let from = span(first.old_range().start, last.old_range().end);
         let to = span(first.new_range().start, last.new_range().end);
         patch += &format!("@@ -{from} +{to} @@\n");

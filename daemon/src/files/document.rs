@@ -26,7 +26,9 @@ pub struct Document<'a> {
 pub enum Unwritable {
     #[error("the file is in {0}, which cannot hold {1:?}. Use an escape for it, or convert the file with a command")]
     Character(&'static str, char),
-    #[error("the file has invalid bytes, shown as \u{fffd}, and the change would lose them. Change the text beside them")]
+    #[error(
+        "the file has invalid bytes, shown as \u{fffd}, and the change would lose them. Change the text beside them"
+    )]
     Damage,
 }
 

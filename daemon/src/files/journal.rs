@@ -95,8 +95,11 @@ impl Journal {
     /// Makes a call's changes, provided that each file still is its `before`, and keeps them as the latest unit.
     pub fn apply(&self, call: &str, turn: u64, changes: Vec<Change>) -> Result<(), JournalError> {
         let mut state = self.state.lock();
-        let transition = |Change { path, before, after }| {
-            Transition { path, from: state.intern(before), to: state.intern(after), traits: Arc::<Mutex<Traits>>::default() }
+        let transition = |Change { path, before, after }| Transition {
+            path,
+            from: state.intern(before),
+            to: state.intern(after),
+            traits: Arc::<Mutex<Traits>>::default(),
         };
         let files: Vec<Transition> = changes.into_iter().map(transition).collect();
         transition::make(&files, false, &self.spare)?;
@@ -142,7 +145,12 @@ impl Journal {
             (state.units.clone(), state.done)
         };
         let diff = |file: &Transition| masked_diff(&file.path, bytes(&file.from), bytes(&file.to), masker);
-        let edit = |(index, Unit { call, turn, files })| Edit { call, turn, files: files.iter().map(diff).collect(), undone: index >= done };
+        let edit = |(index, Unit { call, turn, files })| Edit {
+            call,
+            turn,
+            files: files.iter().map(diff).collect(),
+            undone: index >= done,
+        };
         units.into_iter().enumerate().map(edit).collect()
     }
 

@@ -75,7 +75,8 @@ fn loosely(text: &str, old: &str, new: &str, allowed: &impl Fn(&Range<usize>) ->
         [only] => {
             let have = &text[only.clone()];
             // The file may end without the line break that was asked for.
-            let new = if old.ends_with('\n') && !have.ends_with('\n') { new.strip_suffix('\n').unwrap_or(new) } else { new };
+            let new =
+                if old.ends_with('\n') && !have.ends_with('\n') { new.strip_suffix('\n').unwrap_or(new) } else { new };
             reindent(new, old, have).map(|new| (only.clone(), new)).ok_or(Miss::Absent(Some(only.clone())))
         }
         _ => Err(Miss::Ambiguous(found.iter().map(|range| range.start).collect())),
@@ -144,7 +145,9 @@ fn translate(depth: &str, levels: &[(&str, &str)]) -> Option<String> {
         [(a, x), (b, y), ..] if b.len() > a.len() && y.len() > x.len() => (b.len() - a.len(), &y[x.len()..]),
         // One level gives a step only between tabs and spaces. Otherwise it is a shift.
         _ if to.ends_with('\t') && !depth.contains('\t') => (even_step(from.len(), to.len()), "\t"),
-        _ if from.ends_with('\t') && to.ends_with(' ') => (1, &to[to.len() - even_step(to.len(), from.len()).min(to.len())..]),
+        _ if from.ends_with('\t') && to.ends_with(' ') => {
+            (1, &to[to.len() - even_step(to.len(), from.len()).min(to.len())..])
+        }
         _ => (1, if depth.ends_with('\t') { "\t" } else { " " }),
     };
     let distance = depth.len().abs_diff(from.len());

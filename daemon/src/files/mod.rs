@@ -8,6 +8,7 @@ mod journal;
 mod load;
 mod lock;
 pub mod matching;
+mod own;
 mod read_set;
 mod save;
 
@@ -17,6 +18,7 @@ pub use diff::masked_diff;
 pub use document::{Document, Unwritable};
 pub use journal::{Change, Journal, JournalError, Restored};
 pub use load::{LARGEST_EDITABLE, load, open};
+pub use own::write_private;
 pub use read_set::ReadSet;
 pub use save::private_folder;
 

@@ -4,15 +4,69 @@ const SECRET_WORDS: &[&str] =
     &["KEY", "KEYS", "PASS", "PW", "PWD", "PAT", "SALT", "PEPPER", "AUTH", "AUTHORIZATION", "CREDS", "MNEMONIC"];
 /// These count at the end of a longer word too, as in `PGPASSWORD`.
 const SECRET_ENDINGS: &[&str] = &[
-    "PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "SECRETS", "TOKEN", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY",
-    "CREDENTIAL", "CREDENTIALS", "DBPASS",
+    "PASSWORD",
+    "PASSWD",
+    "PASSPHRASE",
+    "SECRET",
+    "SECRETS",
+    "TOKEN",
+    "APIKEY",
+    "ACCESSKEY",
+    "SECRETKEY",
+    "PRIVATEKEY",
+    "CREDENTIAL",
+    "CREDENTIALS",
+    "DBPASS",
 ];
 /// A name that ends so says something about a secret without holding it.
 const ABOUT: &[&str] = &[
-    "FILE", "PATH", "DIR", "SOCK", "URL", "URI", "ENDPOINT", "HOST", "PORT", "DOMAIN", "ID", "NAME", "USER", "USERNAME",
-    "EMAIL", "TYPE", "MODE", "METHOD", "PROVIDER", "ALGORITHM", "HEADER", "PREFIX", "LENGTH", "SIZE", "LIMIT", "COUNT",
-    "ROUNDS", "TTL", "EXPIRY", "EXPIRES", "EXPIRATION", "LIFETIME", "TIMEOUT", "IN", "SECONDS", "MINUTES", "HOURS",
-    "DAYS", "ENABLED", "REQUIRED", "VERSION", "REGION", "ISSUER", "AUDIENCE", "SCOPE", "COMMAND", "ENV",
+    "FILE",
+    "PATH",
+    "DIR",
+    "SOCK",
+    "URL",
+    "URI",
+    "ENDPOINT",
+    "HOST",
+    "PORT",
+    "DOMAIN",
+    "ID",
+    "NAME",
+    "USER",
+    "USERNAME",
+    "EMAIL",
+    "TYPE",
+    "MODE",
+    "METHOD",
+    "PROVIDER",
+    "ALGORITHM",
+    "HEADER",
+    "PREFIX",
+    "LENGTH",
+    "SIZE",
+    "LIMIT",
+    "COUNT",
+    "ROUNDS",
+    "TTL",
+    "EXPIRY",
+    "EXPIRES",
+    "EXPIRATION",
+    "LIFETIME",
+    "TIMEOUT",
+    "IN",
+    "SECONDS",
+    "MINUTES",
+    "HOURS",
+    "DAYS",
+    "ENABLED",
+    "REQUIRED",
+    "VERSION",
+    "REGION",
+    "ISSUER",
+    "AUDIENCE",
+    "SCOPE",
+    "COMMAND",
+    "ENV",
 ];
 
 pub fn is_secret_name(name: &str) -> bool {
@@ -21,7 +75,8 @@ pub fn is_secret_name(name: &str) -> bool {
     if name == "PWD" || name.starts_with("GIT_CONFIG_KEY") || (has("KEY") && (has("PUBLIC") || has("PUBLISHABLE"))) {
         return false;
     }
-    let secret = |word: &String| SECRET_WORDS.contains(&&**word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end));
+    let secret =
+        |word: &String| SECRET_WORDS.contains(&&**word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end));
     words.iter().any(secret) && words.last().is_some_and(|last| !ABOUT.contains(&&**last))
 }
 
@@ -46,7 +101,8 @@ pub fn is_stand_in(value: &str) -> bool {
     let variable = |name: &str| name.bytes().all(|b| b.is_ascii_uppercase() || b == b'_' || b.is_ascii_digit());
     let path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start))
         && (value.contains('.') || value == lower || value.starts_with("/Users/"));
-    let hint = ["your-", "your_", "your "].iter().any(|start| lower.contains(start)) && !lower.contains(char::is_numeric);
+    let hint =
+        ["your-", "your_", "your "].iter().any(|start| lower.contains(start)) && !lower.contains(char::is_numeric);
     lower.chars().all(|c| "x*.-_…#? ".contains(c))
         || ["true", "false", "null", "none", "yes", "no", "on", "off", "0", "1", "todo"].contains(&&*lower)
         || [("${", "}"), ("$(", ")"), ("{", "}"), ("<", ">"), ("[", "]"), ("%", "%")]

@@ -41,7 +41,8 @@ impl Known {
         }
         if value.contains(['\n', '\r']) || value.contains("-----BEGIN ") {
             // Placeholders never span lines, and the frame of a key is the same for every key.
-            let lines = value.split(['\n', '\r']).flat_map(|line| line.split("\\n")).flat_map(|line| line.split("-----"));
+            let lines =
+                value.split(['\n', '\r']).flat_map(|line| line.split("\\n")).flat_map(|line| line.split("-----"));
             lines.map(str::trim).filter(|line| !is_frame(line)).for_each(|line| self.learn_anywhere(name, line));
             return;
         }
@@ -93,7 +94,8 @@ impl Needles {
             // The library's default, a full DFA, takes several times as long to build.
             let mut builder = AhoCorasick::builder();
             builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
-            needles.finder = Some(builder.build(needles.patterns()).expect("secrets are far below the library's limits"));
+            needles.finder =
+                Some(builder.build(needles.patterns()).expect("secrets are far below the library's limits"));
         }
         needles
     }
@@ -104,7 +106,8 @@ impl Needles {
 
     /// Every name and value.
     pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
-        let assigned = self.names.iter().flat_map(|(name, values)| values.iter().map(|value| (&**name, value.as_str())));
+        let assigned =
+            self.names.iter().flat_map(|(name, values)| values.iter().map(|value| (&**name, value.as_str())));
         self.values.iter().map(|(value, name)| (&**name, value.as_str())).chain(assigned)
     }
 

@@ -51,7 +51,8 @@ impl Scan<'_> {
         let mut from = self.from;
         while let Some(found) = finder.find(Input::new(self.text).range(from..)) {
             let (start, at) = (found.start(), found.end());
-            let mut cursor = Cursor { text: self.text, floor: self.from, start, at, ran_out: false, spans: &mut self.spans };
+            let mut cursor =
+                Cursor { text: self.text, floor: self.from, start, at, ran_out: false, spans: &mut self.spans };
             rule(found.pattern().as_usize(), &mut cursor);
             if self.open && cursor.ran_out {
                 self.settled = self.settled.min(start);

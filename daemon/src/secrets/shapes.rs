@@ -126,5 +126,6 @@ pub fn password_of(value: &str) -> Option<&str> {
     let (login, _) = value.split_once("://")?.1.rsplit_once('@')?;
     let (user, password) = login.split_once(':')?;
     let port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-    (!user.contains('/') && !port && !password.contains([' ', '\n', '{']) && !password.contains("://")).then_some(password)
+    (!user.contains('/') && !port && !password.contains([' ', '\n', '{']) && !password.contains("://"))
+        .then_some(password)
 }

@@ -30,7 +30,9 @@ impl Build {
     }
 
     pub async fn is_outdated_by(&self, binary: &Path) -> bool {
-        let Some(time) = written(binary).filter(|time| binary.is_absolute() && *time != self.time) else { return false };
+        let Some(time) = written(binary).filter(|time| binary.is_absolute() && *time != self.time) else {
+            return false;
+        };
         if !self.considered.lock().insert((binary.to_owned(), time)) {
             return false;
         }

@@ -46,7 +46,10 @@ impl Entry {
             }
             if tokio::time::Instant::now() > deadline {
                 let servers = locations.home.join("servers.json");
-                return Err(format!("a daemon holds this home but does not answer. Its pid is in {}.", servers.display()));
+                return Err(format!(
+                    "a daemon holds this home but does not answer. Its pid is in {}.",
+                    servers.display()
+                ));
             }
             // It is either leaving, or its sockets were removed, as at a logout. This write asks it to bind them again.
             self.0.set_len(0).ok();

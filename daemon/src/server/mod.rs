@@ -65,6 +65,9 @@ pub fn serve(options: Options) -> ExitCode {
 async fn run(options: Options) -> Result<(), String> {
     let locations = Locations::find(|name| std::env::var(name).ok()).map_err(|error| error.to_string())?;
     let build = Build::own();
+    if options.on_demand {
+        os::detach();
+    }
     let entry = Entry::wait(&locations.home)?;
     let handovers = if options.take_over { reload::receive()? } else { Vec::new() };
     let Some(claim) = entry.claim(&locations).await? else {
@@ -145,7 +148,7 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
         pause
     };
     let _pause = tokio::time::timeout(STOP_PATIENCE, pause).await;
-    daemon.sessions.stop_jobs();
+    daemon.sessions.stop_jobs().await;
     sockets.stop_listening().await;
     tokio::join!(sockets.close_connections(Closing::Stopping), daemon.telemetry.flush());
     claim.withdraw(&daemon.locations);

@@ -75,6 +75,13 @@ mod native {
         })
     }
 
+    /// Lets go of the starter's terminal and folder.
+    pub fn detach() {
+        // Either fails only where it is not needed: the starter made a session, or there is no root to stand in.
+        rustix::process::setsid().ok();
+        std::env::set_current_dir("/").ok();
+    }
+
     pub fn raise_file_limit() {
         let now = getrlimit(Resource::Nofile);
         let wanted = now.maximum.map_or(OPEN_FILES, |most| most.min(OPEN_FILES));
@@ -108,6 +115,11 @@ mod native {
     pub fn stop_signals() -> io::Result<impl Future<Output = ()>> {
         let mut interrupt = tokio::signal::windows::ctrl_c()?;
         Ok(async move { interrupt.recv().await.unwrap_or_default() })
+    }
+
+    /// A folder that a process stands in cannot be removed.
+    pub fn detach() {
+        std::env::set_current_dir(std::env::temp_dir()).ok();
     }
 
     /// Windows has no such limit.

@@ -39,7 +39,9 @@ impl Successor {
         command.args(options.debug_socket.then_some("--debug-socket"));
         command.args(options.idle_seconds.map(|seconds| format!("--idle-seconds={seconds}")));
         command.env("HORON_AGENT_HOME", &locations.home);
-        command.env("HORON_AGENT_API_SOCKET", &locations.api_socket).env("HORON_AGENT_SOCKET", &locations.daemon_socket);
+        command
+            .env("HORON_AGENT_API_SOCKET", &locations.api_socket)
+            .env("HORON_AGENT_SOCKET", &locations.daemon_socket);
         let failed = |cause: String| format!("{} did not start ({cause}), so the daemon carries on.", binary.display());
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut process = spawned.map_err(|error| failed(error.to_string()))?;
@@ -63,7 +65,7 @@ impl Successor {
         // Never lifted: what waits for its end would run beside the successor.
         std::mem::forget(daemon.lifecycle.pause(DRAIN_PATIENCE).await);
         let handovers = daemon.sessions.hand_over();
-        daemon.sessions.stop_jobs();
+        daemon.sessions.stop_jobs().await;
         sockets.stop_listening().await;
         drop(claim);
         let outcome = self.hand(&handovers).await.map_err(|cause| format!("the new daemon failed: {cause}"));
@@ -96,5 +98,6 @@ impl Successor {
 /// The successor's side: says that it is there, and waits for its predecessor to let go.
 pub fn receive() -> Result<Vec<Handover>, String> {
     report(READY);
-    serde_json::from_reader(std::io::stdin().lock()).map_err(|error| format!("the handover is unreadable: {:?}", error.classify()))
+    serde_json::from_reader(std::io::stdin().lock())
+        .map_err(|error| format!("the handover is unreadable: {:?}", error.classify()))
 }

@@ -25,12 +25,17 @@ impl Session {
         }
     }
 
-    pub async fn answer(self: &Arc<Self>, id: &str, decision: Decision, message: Option<String>) -> Result<(), Failure> {
+    pub async fn answer(
+        self: &Arc<Self>,
+        id: &str,
+        decision: Decision,
+        message: Option<String>,
+    ) -> Result<(), Failure> {
         let _command = self.commands.lock().await;
         let rules = open_question(&self.state.lock(), id)?.rules.clone();
         if decision == Decision::Always {
             let session = self.clone();
-            blocking(move || session.daemon.permissions.save(&session.created.cwd, &rules)).await?;
+            blocking(move || session.daemon.permissions.save(&session.created.cwd, &rules, false)).await?;
         }
         let mut state = self.state.lock();
         open_question(&state, id)?;
@@ -46,7 +51,8 @@ impl Session {
         let memory = state.memory()?;
         let Some(asked) = memory.question(&approval.call, &approval.subject) else {
             // After a reload the call may have come to mean something else, as when its file has changed.
-            let outdated = memory.questions().filter(|old| old.approval.call == approval.call && old.decision.is_none());
+            let outdated =
+                memory.questions().filter(|old| old.approval.call == approval.call && old.decision.is_none());
             let withdrawn = outdated.map(|old| Body::ApprovalAnswered { id: old.approval.id.clone(), decision: None });
             let bodies = withdrawn.chain([Body::ApprovalAsked(approval.clone())]).collect();
             return self.append(state, bodies).map(|()| None);
@@ -61,7 +67,9 @@ impl Session {
 
 fn open_question<'a>(state: &'a State, id: &str) -> Result<&'a Approval, Failure> {
     let memory = state.turn.as_ref().and_then(|_| state.memory().ok());
-    let question = memory.and_then(|memory| memory.questions().find(|it| it.approval.id == id && it.decision.is_none()));
-    let closed = || Failure::new(ErrorCode::NotFound, "That question is no longer open: it was answered, or its turn ended.");
+    let question =
+        memory.and_then(|memory| memory.questions().find(|it| it.approval.id == id && it.decision.is_none()));
+    let closed =
+        || Failure::new(ErrorCode::NotFound, "That question is no longer open: it was answered, or its turn ended.");
     question.map(|question| &question.approval).ok_or_else(closed)
 }

@@ -19,7 +19,9 @@ impl InFlight {
             match (kept, event) {
                 (TextDelta { text }, TextDelta { text: more })
                 | (ReasoningDelta { text }, ReasoningDelta { text: more }) => return text.push_str(more),
-                (ToolOutput { call, offset, text }, ToolOutput { call: same, offset: at, text: more }) if call == same => {
+                (ToolOutput { call, offset, text }, ToolOutput { call: same, offset: at, text: more })
+                    if call == same =>
+                {
                     if *offset + text.len() as u64 != *at {
                         text.clear();
                         *offset = *at;
@@ -66,7 +68,10 @@ mod tests {
     fn only_the_latest_attempt_is_replayed_and_in_one_piece() {
         let started = |reply: &str| EventBody::ReplyStarted { reply: reply.into() };
         let text = |text: &str| EventBody::TextDelta { text: text.into() };
-        assert_eq!(replay(&[started("1"), text("lost"), started("2"), text("a"), text("b")]), [started("2"), text("ab")]);
+        assert_eq!(
+            replay(&[started("1"), text("lost"), started("2"), text("a"), text("b")]),
+            [started("2"), text("ab")]
+        );
     }
 
     #[test]

@@ -97,7 +97,14 @@ impl Session {
     pub fn masker(&self, env: &crate::environment::Environment) -> Result<Masker, Failure> {
         let config = self.daemon.config.get()?;
         let project = base::policy::Project::find(&self.created.cwd);
-        Ok(Masker::new(&self.workspace.secrets, &project.root, &self.created.cwd, env, &config.key_variables(), &self.daemon.credentials.known()))
+        Ok(Masker::new(
+            &self.workspace.secrets,
+            &project.root,
+            &self.created.cwd,
+            env,
+            &config.key_variables(),
+            &self.daemon.credentials.known(),
+        ))
     }
 
     /// Makes a change and syncs it. `change` says whether it opened a turn, which then runs.
@@ -117,7 +124,8 @@ impl Session {
     }
 
     fn queued(&self, state: &State, id: &str) -> Result<(Prompt, bool), Failure> {
-        let gone = || Failure::new(ErrorCode::NotFound, "That message is no longer in the queue: it was sent or removed.");
+        let gone =
+            || Failure::new(ErrorCode::NotFound, "That message is no longer in the queue: it was sent or removed.");
         self.glance_at(state)?.summary.queue.into_iter().find(|(prompt, _)| prompt.id == id).ok_or_else(gone)
     }
 

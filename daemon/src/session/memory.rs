@@ -85,7 +85,8 @@ impl Memory {
                 self.owes_reply = true;
             }
             Body::Assistant(reply) => {
-                let open = |call: &Call| OpenCall { call: call.clone(), cut: reply.cut, started: false, question: None };
+                let open =
+                    |call: &Call| OpenCall { call: call.clone(), cut: reply.cut, started: false, question: None };
                 self.open_calls = reply.calls.iter().map(open).collect();
                 self.owes_reply = reply.cut || !reply.calls.is_empty();
                 if let Some(turn) = &mut self.turn {

@@ -81,6 +81,7 @@ pub enum Update {
 }
 
 /// One consistent look at a session.
+#[derive(Clone)]
 pub struct Glance {
     pub summary: Summary,
     pub running: bool,
@@ -148,7 +149,11 @@ impl Session {
         Ok(Glance { summary, running: state.turn.is_some() })
     }
 
-    fn with_log<T>(&self, state: &mut State, act: impl FnOnce(&mut Log) -> session_store::Result<T>) -> Result<T, Failure> {
+    fn with_log<T>(
+        &self,
+        state: &mut State,
+        act: impl FnOnce(&mut Log) -> session_store::Result<T>,
+    ) -> Result<T, Failure> {
         if let Some(reason) = &state.sealed {
             return Err(reason.clone());
         }

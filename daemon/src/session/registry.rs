@@ -100,7 +100,7 @@ impl Sessions {
         let session = blocking(move || daemon.sessions.open(&owned)).await?;
         let _command = session.commands.lock().await;
         session.stop_turn(TurnStatus::Cancelled).await;
-        session.workspace.jobs.stop_all();
+        session.workspace.jobs.stop_all().await;
         let doomed = session.clone();
         for child in blocking(move || doomed.daemon.store.children(&doomed.id).map_err(storage)).await? {
             Box::pin(self.delete(&child)).await?;
@@ -137,8 +137,9 @@ impl Sessions {
         self.entries.lock().values().any(|entry| entry.workspace.jobs.any_running())
     }
 
-    pub fn stop_jobs(&self) {
-        self.entries.lock().values().for_each(|entry| entry.workspace.jobs.stop_all());
+    pub async fn stop_jobs(&self) {
+        let workspaces: Vec<_> = self.entries.lock().values().map(|entry| entry.workspace.clone()).collect();
+        join_all(workspaces.iter().map(|workspace| workspace.jobs.stop_all())).await;
     }
 
     pub async fn interrupt_all(&self) {
@@ -192,7 +193,9 @@ impl Sessions {
     pub(super) fn forget(&self, id: &SessionId) {
         let mut entries = self.entries.lock();
         let unused = |entry: &Entry| {
-            entry.session.strong_count() == 0 && entry.workspace.journal.is_empty() && !entry.workspace.jobs.any_running()
+            entry.session.strong_count() == 0
+                && entry.workspace.journal.is_empty()
+                && !entry.workspace.jobs.any_running()
         };
         if entries.get(id).is_some_and(unused) {
             entries.remove(id);

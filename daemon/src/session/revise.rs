@@ -88,7 +88,9 @@ impl Session {
         let mut calls = Vec::new();
         for record in self.daemon.store.records(&self.id).map_err(storage)? {
             let Record { seq, body, .. } = record.map_err(storage)?;
-            if let Body::ToolFinished(ToolResult { call, status: ToolStatus::Ok, view: Some(View::Edit { .. }), .. }) = body
+            if let Body::ToolFinished(ToolResult {
+                call, status: ToolStatus::Ok, view: Some(View::Edit { .. }), ..
+            }) = body
                 && seq >= from
             {
                 calls.push(call);
@@ -101,11 +103,11 @@ impl Session {
 /// Where to cut a log so that it ends before the message at `seq`: at the start of its turn, if it opened one.
 pub fn cut_before(store: &Store, id: &SessionId, seq: u64) -> Result<u64, Failure> {
     match &store.page(id, Some(seq.saturating_add(1)), 2).map_err(storage)?.records[..] {
-        [.., Record { seq: start, body: Body::TurnStarted { .. }, .. }, Record { seq: found, body: Body::User(_), .. }]
-            if *found == seq =>
-        {
-            Ok(*start)
-        }
+        [
+            ..,
+            Record { seq: start, body: Body::TurnStarted { .. }, .. },
+            Record { seq: found, body: Body::User(_), .. },
+        ] if *found == seq => Ok(*start),
         [.., Record { seq: found, body: Body::User(_), .. }] if *found == seq => Ok(seq),
         _ => Err(invalid(format!("{seq} is not the seq of a message of yours in this session."))),
     }

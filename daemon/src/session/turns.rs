@@ -95,6 +95,8 @@ impl Session {
         let (profile, mode) = (choice.profile.name.clone(), memory.settings.mode);
         bodies.push(Body::TurnStarted { profile, model: choice.model, mode });
         bodies.extend(opening);
+        let stale = self.daemon.config.problem().map(|problem| format!("The last good config is in use. {problem}"));
+        bodies.extend(stale.map(|text| Body::Warning { text }));
         state.turn = Some(self.running(brief));
         self.append(state, bodies).inspect_err(|_| state.turn = None)
     }

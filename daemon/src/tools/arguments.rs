@@ -41,7 +41,9 @@ fn fit(value: Value, schema: &Value, place: &str) -> Result<Value, String> {
             items.into_iter().enumerate().map(fit_item).collect()
         }
         ("array", item) if schema["items"]["type"] == kind_of(&item) => fit(Value::Array(vec![item]), schema, place),
-        ("string", Value::String(text)) => choose(text, schema).map_err(|choices| format!("{subject} must be {choices}")),
+        ("string", Value::String(text)) => {
+            choose(text, schema).map_err(|choices| format!("{subject} must be {choices}"))
+        }
         // A fraction may have lost digits on the way: 1.10 is not 1.1.
         ("string", Value::Number(number)) if !number.is_f64() => Ok(number.to_string().into()),
         ("string", Value::Bool(flag)) => Ok(flag.to_string().into()),
@@ -49,7 +51,9 @@ fn fit(value: Value, schema: &Value, place: &str) -> Result<Value, String> {
         ("integer", Value::Number(number)) if number.as_f64().is_some_and(|n| n.fract() == 0.0) => {
             Ok(number.as_f64().map(|whole| whole as i64).into())
         }
-        ("boolean", Value::Number(number)) if matches!(number.as_u64(), Some(0 | 1)) => Ok((number.as_u64() == Some(1)).into()),
+        ("boolean", Value::Number(number)) if matches!(number.as_u64(), Some(0 | 1)) => {
+            Ok((number.as_u64() == Some(1)).into())
+        }
         (_, value) if kind == kind_of(&value) => Ok(value),
         (_, value) => {
             let given = value.to_string();
@@ -73,7 +77,8 @@ fn fit_fields(given: Map<String, Value>, schema: &Value, place: &str) -> Result<
             free.find(|(ours, _)| self::plain(ours) == plain || Some(&*self::plain(ours)) == alias)
         });
         match meant {
-            Some((_, field)) if value.is_null() || (value == "" && (field["type"] != "string" || field["enum"].is_array())) => {}
+            Some((_, field))
+                if value.is_null() || (value == "" && (field["type"] != "string" || field["enum"].is_array())) => {}
             Some((ours, field)) => drop(fields.insert(ours.clone(), fit(value, field, &inside(ours))?)),
             None => {
                 unknown.push(format!("`{name}`"));
@@ -83,7 +88,8 @@ fn fit_fields(given: Map<String, Value>, schema: &Value, place: &str) -> Result<
     }
     let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let Some(missing) = required.find(|name| !fields.contains_key(*name)) else { return Ok(fields) };
-    let unknown = if unknown.is_empty() { String::new() } else { format!(", and there is no {}", unknown.join(" or ")) };
+    let unknown =
+        if unknown.is_empty() { String::new() } else { format!(", and there is no {}", unknown.join(" or ")) };
     let names: Vec<&str> = known.keys().map(String::as_str).collect();
     Err(format!("`{}` is missing{unknown} (the fields are {})", inside(missing), names.join(", ")))
 }
@@ -153,7 +159,10 @@ mod tests {
             (r#"{"path":1.10}"#, "`path` must be a string, not 1.1"),
             (r#"{"path":"a","sizes":[1,2.5]}"#, "`sizes[1]` must be an integer, not 2.5"),
             (r#"{"path":"a","access":"all"}"#, r#"`access` must be one of ["network","full"], not "all""#),
-            (r#"{"name":"a"}"#, "`path` is missing, and there is no `name` (the fields are path, limit, replace_all, access, sizes)"),
+            (
+                r#"{"name":"a"}"#,
+                "`path` is missing, and there is no `name` (the fields are path, limit, replace_all, access, sizes)",
+            ),
         ];
         for (arguments, expected) in cases {
             assert_eq!(parsed(arguments), Err(expected.to_owned()));

@@ -60,11 +60,15 @@ impl Proposal {
             let seen = Seen { path: place.real.clone(), sha256: files::sha256(&after) };
             let is_new = before.is_none();
             let change = Change { path: place.real.clone(), before, after: Some(after) };
-            context.workspace.journal.apply(&context.call, context.turn, vec![change]).map_err(|error| match error {
-                JournalError::Conflict(_) if is_new => ToolError::new(format!("{place} exists. Read it before changing it.")),
-                JournalError::Conflict(_) => changed(&place),
-                other => ToolError::new(other.to_string()),
-            })?;
+            context.workspace.journal.apply(&context.call, context.turn, vec![change]).map_err(
+                |error| match error {
+                    JournalError::Conflict(_) if is_new => {
+                        ToolError::new(format!("{place} exists. Read it before changing it."))
+                    }
+                    JournalError::Conflict(_) => changed(&place),
+                    other => ToolError::new(other.to_string()),
+                },
+            )?;
             context.workspace.read_set.note(&seen);
             Ok(Output { view: Some(View::Edit { diff }), seen: vec![seen], ..Output::text(report) })
         })

@@ -45,7 +45,9 @@ impl Tool for Edit {
         let document = change::document(&place, &before, &context)?;
         let text = document.text();
         if input.old_string.is_empty() && !text.is_empty() {
-            return Err(ToolError::new("old_string is empty. To add text, include the line beside it in both strings."));
+            return Err(ToolError::new(
+                "old_string is empty. To add text, include the line beside it in both strings.",
+            ));
         }
         let (secrets, mut moved_secrets) = (context.masker.find(text, 0..text.len()), Vec::new());
         let old = secrets.unmask(&change::with_plain_line_ends(&input.old_string), &mut Vec::new())?;

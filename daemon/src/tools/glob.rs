@@ -35,7 +35,11 @@ impl Tool for Glob {
         Ok(Prepared::blocking(root.reading(), move || {
             let (found, cwd) = (Mutex::new(Vec::new()), base::policy::resolve(&context.cwd, &context.cwd));
             walk::walk(&root, Some(&pattern), &context, || |entry| found.lock().push(walk::shown(entry.path(), &cwd)))?;
-            Ok(if context.cancel.is_cancelled() { Output::interrupted() } else { report(found.into_inner(), context.cap) })
+            Ok(if context.cancel.is_cancelled() {
+                Output::interrupted()
+            } else {
+                report(found.into_inner(), context.cap)
+            })
         }))
     }
 }

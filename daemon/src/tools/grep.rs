@@ -56,7 +56,9 @@ impl Tool for Grep {
             .crlf(true)
             .line_terminator(Some(b'\n'))
             .build(&input.pattern)
-            .map_err(|error| ToolError::new(format!("Bad pattern (it matches within a line; escape ( [ {{ with \\): {error}")))?;
+            .map_err(|error| {
+                ToolError::new(format!("Bad pattern (it matches within a line; escape ( [ {{ with \\): {error}"))
+            })?;
         let around = input.context.unwrap_or(0).min(MOST_CONTEXT);
         Ok(Prepared::blocking(root.reading(), move || {
             let counts = count(&root, names.as_ref(), &matcher, &context)?;
@@ -89,11 +91,17 @@ impl Sink for Counter {
     }
 }
 
-fn count(root: &Place, names: Option<&Pattern>, matcher: &RegexMatcher, context: &Arc<Context>) -> Result<Counts, ToolError> {
+fn count(
+    root: &Place,
+    names: Option<&Pattern>,
+    matcher: &RegexMatcher,
+    context: &Arc<Context>,
+) -> Result<Counts, ToolError> {
     let counts = Mutex::new(Counts::default());
     walk::walk(root, names, context, || {
         // A token of its own, as looking at one takes its lock.
-        let (mut searcher, matcher, cancel) = (searcher().line_number(false).build(), matcher.clone(), context.cancel.child_token());
+        let (mut searcher, matcher, cancel) =
+            (searcher().line_number(false).build(), matcher.clone(), context.cancel.child_token());
         let counts = &counts;
         move |entry| {
             if entry.file_type().is_some_and(|kind| kind.is_file()) {
@@ -111,7 +119,12 @@ fn count(root: &Place, names: Option<&Pattern>, matcher: &RegexMatcher, context:
     Ok(counts.into_inner())
 }
 
-fn report(Counts { mut files, mut unreadable }: Counts, matcher: &RegexMatcher, around: usize, context: &Context) -> Output {
+fn report(
+    Counts { mut files, mut unreadable }: Counts,
+    matcher: &RegexMatcher,
+    around: usize,
+    context: &Context,
+) -> Output {
     files.sort();
     let cwd = base::policy::resolve(&context.cwd, &context.cwd);
     let mut listing = Listing::new(context.cap.saturating_sub(200));
@@ -131,12 +144,19 @@ fn report(Counts { mut files, mut unreadable }: Counts, matcher: &RegexMatcher, 
     if count == 0 {
         text += "No matches. To search an ignored folder, give it as path.\n";
     } else if shown < count {
-        text += &format!("[{shown} of {count} matching lines in {} files. Narrow the pattern, path or glob.]\n", files.len());
+        text += &format!(
+            "[{shown} of {count} matching lines in {} files. Narrow the pattern, path or glob.]\n",
+            files.len()
+        );
     }
     if unreadable > 0 {
         text += &format!("[Files that could not be searched: {unreadable}.]\n");
     }
-    Output { view: Some(View::Matches { count }), sources: Sources { files: sources, secrets: masked.secrets }, ..Output::text(text) }
+    Output {
+        view: Some(View::Matches { count }),
+        sources: Sources { files: sources, secrets: masked.secrets },
+        ..Output::text(text)
+    }
 }
 
 struct Printer<'a> {

@@ -91,7 +91,8 @@ impl Toolbox {
     /// A request's `tools`.
     pub fn specs(&self) -> Vec<Value> {
         let spec = |tool: &Arc<dyn AnyTool>| {
-            let function = json!({ "name": tool.name(), "description": tool.description(), "parameters": tool.schema() });
+            let function =
+                json!({ "name": tool.name(), "description": tool.description(), "parameters": tool.schema() });
             json!({ "type": "function", "function": function })
         };
         self.tools.iter().map(spec).collect()

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Context, Effect, ToolError};
 use crate::permissions::Verdict;
@@ -18,11 +18,7 @@ impl Place {
         if named.trim().is_empty() || named.contains('\0') || named.len() > 4096 {
             return Err(ToolError::new("`path` must name a file or folder."));
         }
-        let home = context.env.get("HOME").or(context.env.get("USERPROFILE"));
-        let path = match (Path::new(named).strip_prefix("~"), home) {
-            (Ok(below), Some(home)) => Path::new(home).join(below),
-            _ => PathBuf::from(named),
-        };
+        let path = base::policy::expand_home(named, context.env.user_home());
         Ok(Self { real: base::policy::resolve(&context.cwd, &path), named: named.to_owned() })
     }
 

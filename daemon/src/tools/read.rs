@@ -140,7 +140,8 @@ impl Reading<'_> {
         }
         let mut window = Vec::new();
         reader.take(WINDOW).read_to_end(&mut window)?;
-        let [lead_in, window] = [&*lead_in.make_contiguous(), &window].map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n"));
+        let [lead_in, window] =
+            [&*lead_in.make_contiguous(), &window].map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n"));
         // A line that the window cuts is left for the next page, unless it is the only one.
         let whole = window.rfind('\n').filter(|_| window.len() as u64 >= WINDOW / 2).map_or(window.len(), |at| at + 1);
         self.page(&format!("{lead_in}{}", &window[..whole]), lead_in.len(), None)
@@ -172,8 +173,13 @@ impl Reading<'_> {
             }
         }
         names.sort();
-        let page: Vec<&str> = names.iter().skip(self.first as usize - 1).take(self.limit as usize).map(String::as_str).collect();
-        let part = if page.len() < names.len() { format!(", {} shown from number {}", page.len(), self.first) } else { String::new() };
+        let page: Vec<&str> =
+            names.iter().skip(self.first as usize - 1).take(self.limit as usize).map(String::as_str).collect();
+        let part = if page.len() < names.len() {
+            format!(", {} shown from number {}", page.len(), self.first)
+        } else {
+            String::new()
+        };
         Ok(Output::text(format!("{place} is a folder. Entries: {}{part}\n{}", names.len(), page.join("\n"))))
     }
 }

@@ -60,6 +60,16 @@ pub enum Effect {
         command: String,
         access: Access,
     },
+    /// `private` says that the host is this computer or on a private network.
+    Fetch {
+        url: url::Url,
+        private: bool,
+    },
+    /// Of a tool whose doings Horon cannot see into.
+    Tool {
+        name: String,
+        arguments: serde_json::Value,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

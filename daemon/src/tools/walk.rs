@@ -22,8 +22,11 @@ impl Pattern {
     pub fn new(pattern: &str) -> Result<Self, ToolError> {
         let (wanted, pattern) = pattern.strip_prefix('!').map_or((true, pattern), |pattern| (false, pattern));
         let anywhere = if pattern.contains('/') { "" } else { "**/" };
-        let glob = GlobBuilder::new(&format!("{anywhere}{}", pattern.trim_start_matches("./"))).literal_separator(true).build();
-        let glob = glob.map_err(|error| ToolError::new(format!("{pattern:?} is not a valid glob: {}.", error.kind())))?;
+        let glob = GlobBuilder::new(&format!("{anywhere}{}", pattern.trim_start_matches("./")))
+            .literal_separator(true)
+            .build();
+        let glob =
+            glob.map_err(|error| ToolError::new(format!("{pattern:?} is not a valid glob: {}.", error.kind())))?;
         Ok(Self { glob: glob.compile_matcher(), wanted })
     }
 }
@@ -42,7 +45,11 @@ pub fn walk<V: FnMut(&DirEntry) + Send>(
     let in_repository = root.real.ancestors().any(|folder| folder.join(".git").exists());
     // The library would find the global ignore file by the daemon's environment, not the session's.
     builder.hidden(false).git_global(false).require_git(in_repository).current_dir(&root.real);
-    let config = context.env.get("XDG_CONFIG_HOME").map(Into::into).or(context.env.get("HOME").map(|home| Path::new(home).join(".config")));
+    let config = context
+        .env
+        .get("XDG_CONFIG_HOME")
+        .map(Into::into)
+        .or(context.env.get("HOME").map(|home| Path::new(home).join(".config")));
     if let Some(global) = config.map(|config| config.join("git/ignore")).filter(|global| global.is_file()) {
         builder.add_ignore(global);
     }
@@ -56,7 +63,9 @@ pub fn walk<V: FnMut(&DirEntry) + Send>(
                 let below = entry.path().strip_prefix(&root.real).unwrap_or(entry.path());
                 entry.depth() == 0 || pattern.is_none_or(|pattern| pattern.glob.is_match(below) == pattern.wanted)
             };
-            if let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()) && matches(entry)) {
+            if let Some(entry) =
+                entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()) && matches(entry))
+            {
                 visit(&entry);
             }
             if context.cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }

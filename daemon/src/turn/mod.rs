@@ -19,6 +19,7 @@ use crate::context::{Conversation, Reason};
 use crate::failure::{blocking, panicked};
 use crate::secrets::Masker;
 use crate::session::{Brief, Session, Tally};
+use crate::telemetry::EndedTurn;
 
 /// How often the very same call may fail in a row before the model is warned, and before the turn is given up.
 const REPEATS: (u32, u32) = (3, 5);
@@ -61,9 +62,7 @@ pub async fn run(
 impl Turn<'_> {
     async fn steps(&self, conversation: &mut Conversation) -> Result<Outcome, Failure> {
         if self.brief.compact {
-            let step = Step::new(self).await?;
-            let done = self.unless_stopped(async || step.compact(conversation, Reason::Asked).await.map(drop)).await?;
-            return Ok(if done { Outcome::Completed } else { Outcome::Stopped });
+            return Ok(if self.consult(conversation).await? { Outcome::Completed } else { Outcome::Stopped });
         }
         loop {
             pipeline::run_open_calls(self).await?;
@@ -84,19 +83,26 @@ impl Turn<'_> {
             if let Some(text) = self.tally(correction)?? {
                 self.session.record(Body::Note { text })?;
             }
-            if !self.unless_stopped(async || Step::new(self).await?.reply(conversation).await).await? {
+            if !self.consult(conversation).await? {
                 return Ok(Outcome::Stopped);
             }
         }
     }
 
-    /// Does work that can be dropped at any moment, and says whether it was done before the turn was stopped.
+    /// Gets the reply or the summary from the model, and says whether that was done before the turn was stopped.
     /// If a reload cuts it short and then fails, it starts over.
-    async fn unless_stopped(&self, mut work: impl AsyncFnMut() -> Result<(), Failure>) -> Result<bool, Failure> {
+    async fn consult(&self, conversation: &mut Conversation) -> Result<bool, Failure> {
         let attempts = async {
             loop {
                 let permit = self.session.daemon.lifecycle.begin_work().await;
-                if let Some(done) = permit.hurry.run_until_cancelled(work()).await {
+                let step = Step::new(self).await?;
+                let work = async {
+                    match self.brief.compact {
+                        true => step.compact(conversation, Reason::Asked).await.map(drop),
+                        false => step.reply(conversation).await,
+                    }
+                };
+                if let Some(done) = permit.hurry.run_until_cancelled(work).await {
                     return done;
                 }
             }
@@ -113,8 +119,9 @@ impl Turn<'_> {
         let daemon = &self.session.daemon;
         let counted = daemon.config.get().and_then(|config| {
             let choice = crate::config::choose(&config, &self.session.recall(|memory| memory.settings.clone())?)?;
-            let tools = self.tally(|tally| tally.tools.clone())?;
-            daemon.telemetry.turn_ended(&config, &self.brief.env, &self.session.id, &choice, &tools);
+            let (seq, tools) = self.tally(|tally| (tally.seq, tally.tools.clone()))?;
+            let (session, env) = (&self.session.id, &self.brief.env);
+            daemon.telemetry.count(&EndedTurn { session, seq, choice: &choice, tools: &tools, env });
             Ok(())
         });
         if let Err(failure) = counted {
@@ -128,18 +135,21 @@ fn correction(tally: &Tally) -> Result<Option<String>, Failure> {
     match (tally.cuts, tally.worst_repeat()) {
         (CUTS.., _) => Err(Failure::new(
             ErrorCode::Provider,
-            format!("{CUTS} replies in a row hit the model's output limit. Ask for less, or raise max_tokens in extra_body."),
+            format!(
+                "{CUTS} replies in a row hit the model's output limit. Ask for less, or raise max_tokens in extra_body."
+            ),
         )),
         (1.., _) => Ok(Some(
-            "The output limit cut your reply short. Continue exactly where it stopped, and keep tool calls small.".into(),
+            "The output limit cut your reply short. Continue exactly where it stopped, and keep tool calls small."
+                .into(),
         )),
         (_, Some((tool, count))) if count >= REPEATS.1 => Err(Failure::new(
             ErrorCode::Stuck,
             format!("The same {tool} call failed {count} times in a row. Tell the model what to do differently."),
         )),
-        (_, Some((tool, count))) if count == REPEATS.0 => {
-            Ok(Some(format!("The same {tool} call has failed {count} times. Try another way, or say what is blocking you.")))
-        }
+        (_, Some((tool, count))) if count == REPEATS.0 => Ok(Some(format!(
+            "The same {tool} call has failed {count} times. Try another way, or say what is blocking you."
+        ))),
         _ => Ok(None),
     }
 }

@@ -62,7 +62,7 @@ impl Step<'_> {
             Err(refusal) => return self.finish(call, refusal, Duration::ZERO, context).await,
         };
         session.record(Body::ToolStarted { call: call.id.clone(), name: call.name.clone() })?;
-        if matches!(prepared.effect, Effect::Write { .. } | Effect::Command { .. }) {
+        if !matches!(prepared.effect, Effect::None | Effect::Read { .. }) {
             session.sync().await?;
         }
         let started = Instant::now();
@@ -71,7 +71,11 @@ impl Step<'_> {
     }
 
     /// Gives the call ready to run, or the result that it gets instead.
-    async fn admit(&self, open: &OpenCall, context: &Arc<Context>) -> Result<Result<(Prepared, Work), Output>, Failure> {
+    async fn admit(
+        &self,
+        open: &OpenCall,
+        context: &Arc<Context>,
+    ) -> Result<Result<(Prepared, Work), Output>, Failure> {
         let daemon = &self.turn.session.daemon;
         if open.started {
             return Ok(Err(Output::interrupted()));
@@ -103,11 +107,15 @@ impl Step<'_> {
             Effect::None => return Ok(None),
             Effect::Read { path } => Subject::Read { path },
             Effect::Write { diff, .. } => Subject::Write { diff },
-            Effect::Command { command, access } => {
-                Subject::Command { command: self.turn.masker.mask(&command).text, cwd: session.created.cwd.clone(), access }
-            }
+            Effect::Command { command, access } => Subject::Command {
+                command: self.turn.masker.mask(&command).text,
+                cwd: session.created.cwd.clone(),
+                access,
+            },
+            Effect::Fetch { url, .. } => Subject::Fetch { url: self.turn.masker.mask(url.as_str()).text },
+            Effect::Tool { arguments, .. } => Subject::Tool { arguments },
         };
-        let refused = format!("Refused to {}", describe(&subject));
+        let refused = format!("Refused to {}", describe(&subject, &call.name));
         let (reason, rules) = match verdict {
             Verdict::Allow => return Ok(None),
             Verdict::Deny { reason } => return Ok(Some(format!("{refused}. {reason}"))),
@@ -191,7 +199,7 @@ fn error(message: impl ToString) -> Output {
     Output { status: ToolStatus::Error, ..Output::text(message.to_string()) }
 }
 
-fn describe(subject: &Subject) -> String {
+fn describe(subject: &Subject, tool: &str) -> String {
     match subject {
         Subject::Command { command, .. } => {
             let start: String = command.lines().next().unwrap_or_default().chars().take(120).collect();
@@ -199,7 +207,8 @@ fn describe(subject: &Subject) -> String {
         }
         Subject::Read { path } => format!("read {}", path.display()),
         Subject::Write { diff } => format!("write {}", diff.path.display()),
-        Subject::Unknown => "go on".into(),
+        Subject::Fetch { url } => format!("fetch {url}"),
+        Subject::Tool { .. } | Subject::Unknown => format!("call {tool}"),
     }
 }
 

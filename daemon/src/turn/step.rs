@@ -9,7 +9,8 @@ use session_store::record::{Body, Settings, Snapshot, Sources};
 
 use super::Turn;
 use crate::failure::blocking;
-use crate::permissions::Boundary;
+use crate::permissions::{Boundary, Scope};
+use crate::process::Shell;
 use crate::provider::Model;
 
 pub struct Step<'a> {
@@ -29,7 +30,9 @@ impl<'a> Step<'a> {
         let choice = crate::config::choose(&config, &settings)?;
         let model = daemon.providers.model(choice, settings.effort.clone(), brief.env.clone(), session.id.clone());
         let (cwd, spool) = (&session.created.cwd, &session.workspace.spool);
-        let boundary = daemon.permissions.boundary(cwd, settings.mode, &config, &brief.options.allow, &brief.env, spool)?;
+        let scope =
+            Scope { cwd, mode: settings.mode, config: &config, allow: &brief.options.allow, env: &brief.env, spool };
+        let boundary = daemon.permissions.boundary(&scope)?;
         Ok(Self { turn, config, settings, model, boundary })
     }
 
@@ -49,16 +52,16 @@ impl<'a> Step<'a> {
     async fn snapshot(&self) -> Result<(), Failure> {
         let Turn { session, brief, masker, .. } = self.turn;
         let (session, env, masker) = (Arc::clone(session), brief.env.clone(), masker.clone());
-        let (boundary, problem) = (self.boundary.clone(), session.daemon.config.problem());
-        let config = self.config.clone();
+        let (boundary, config) = (self.boundary.clone(), self.config.clone());
         blocking(move || {
             let (daemon, cwd) = (&session.daemon, &session.created.cwd);
-            let project = base::policy::Project::find(cwd).root;
-            let today = jiff::Zoned::now().date().to_string();
-            let prompt = base::prompt::system(&daemon.locations.home, &project, cwd, &today, crate::tools::shell::name(&env));
+            let project = base::policy::Project::find(cwd);
+            let today = jiff::ZonedDateTime::now().date().to_string();
+            let (home, shell) = (&daemon.locations.home, Shell::find(&env).name);
+            let setting = base::prompt::Setting { home, project: &project.root, cwd, today: &today, shell };
+            let prompt = base::prompt::system(base::prompt::DEFAULT, &setting);
             let masked = masker.mask(&format!("{}\n\n{}", prompt.text.trim_end(), boundary.mode_note()));
-            let stale = problem.map(|problem| format!("The last good config is in use. {problem}"));
-            for text in prompt.warnings.into_iter().chain(config.warnings.iter().cloned()).chain(stale) {
+            for text in [prompt.warnings, config.warnings.clone(), daemon.permissions.warnings(&project)?].concat() {
                 session.record(Body::Warning { text })?;
             }
             let sources = Sources { files: prompt.files, secrets: masked.secrets };

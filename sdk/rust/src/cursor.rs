@@ -41,7 +41,8 @@ impl Cursor {
                 return None;
             }
             EventBody::ReplyStarted { reply } => {
-                (self.reply, self.text, self.reasoning) = (Some(reply.clone()), Replayable::default(), Replayable::default());
+                (self.reply, self.text, self.reasoning) =
+                    (Some(reply.clone()), Replayable::default(), Replayable::default());
             }
             EventBody::TextDelta { text } => self.text.keep_unseen(text)?,
             EventBody::ReasoningDelta { text } => self.reasoning.keep_unseen(text)?,

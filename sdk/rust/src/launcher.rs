@@ -36,7 +36,9 @@ impl Launcher {
     /// With this process's environment, less the variables that are not Unicode.
     pub fn from_env() -> Result<Self, Error> {
         let variables = std::env::vars_os();
-        Self::new(variables.filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))).collect())
+        Self::new(
+            variables.filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))).collect(),
+        )
     }
 
     /// The `horon-agent` to start. By default it is `HORON_AGENT_BIN`, else the one on the path.

@@ -4,12 +4,12 @@ use std::io;
 use std::path::Path;
 
 use harness_api::{Change, ErrorCode, Failure, Locations, Method, Welcome, limits, rpc};
-use interprocess::local_socket::tokio::{RecvHalf, SendHalf, Stream};
+use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::traits::tokio::Stream as _;
 use interprocess::local_socket::{GenericFilePath, ToFsName};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines, ReadHalf, WriteHalf};
 
 use crate::Error;
 
@@ -21,9 +21,9 @@ pub struct Line {
     pub writer: Writer,
 }
 
-pub struct Reader(Lines<BufReader<RecvHalf>>);
+pub struct Reader(Lines<BufReader<ReadHalf<Stream>>>);
 
-pub struct Writer(SendHalf);
+pub struct Writer(WriteHalf<Stream>);
 
 #[derive(Deserialize)]
 pub(crate) struct Message {
@@ -50,7 +50,7 @@ impl Writer {
 impl Line {
     pub(crate) async fn connect(socket: &Path) -> io::Result<Self> {
         Locations::check_private(socket)?;
-        let (reader, writer) = Stream::connect(socket.to_fs_name::<GenericFilePath>()?).await?.split();
+        let (reader, writer) = tokio::io::split(Stream::connect(socket.to_fs_name::<GenericFilePath>()?).await?);
         Ok(Self { welcome: Welcome::default(), reader: Reader(BufReader::new(reader).lines()), writer: Writer(writer) })
     }
 

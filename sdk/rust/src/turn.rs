@@ -62,7 +62,16 @@ impl Turn {
             changed_files: Vec::new(),
             refusals: Vec::new(),
         };
-        Ok(Self { client, events, prompt: id, options, stage: Stage::Queued, heard: VecDeque::new(), outcome, cut: false })
+        Ok(Self {
+            client,
+            events,
+            prompt: id,
+            options,
+            stage: Stage::Queued,
+            heard: VecDeque::new(),
+            outcome,
+            cut: false,
+        })
     }
 
     pub fn session(&self) -> &SessionId {
@@ -71,7 +80,9 @@ impl Turn {
 
     /// The turn's next event, or None after its last. Dropping the future loses nothing.
     pub async fn next(&mut self) -> Result<Option<Event>, Error> {
-        while matches!(self.stage, Stage::Queued | Stage::Stalled) || self.stage == Stage::Running && self.heard.is_empty() {
+        while matches!(self.stage, Stage::Queued | Stage::Stalled)
+            || self.stage == Stage::Running && self.heard.is_empty()
+        {
             if self.stage == Stage::Stalled {
                 let resume = Resume { session: self.session().clone(), options: self.options.clone() };
                 unless(ErrorCode::Busy, self.client.call(resume).await)?;

@@ -33,6 +33,13 @@ pub enum Subject {
     Write {
         diff: FileDiff,
     },
+    Fetch {
+        url: String,
+    },
+    /// Any other tool that acts outside the sandbox.
+    Tool {
+        arguments: serde_json::Value,
+    },
     /// Added by a later version.
     #[serde(other)]
     #[schemars(skip)]

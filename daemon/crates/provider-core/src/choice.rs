@@ -48,7 +48,8 @@ pub enum ChoiceError {
 
 impl Profiles {
     pub fn choose(&self, wish: Wish<'_>) -> Result<Choice, ChoiceError> {
-        let prefixed = wish.model.and_then(|model| model.split_once(':')).filter(|(name, _)| self.by_name.contains_key(*name));
+        let prefixed =
+            wish.model.and_then(|model| model.split_once(':')).filter(|(name, _)| self.by_name.contains_key(*name));
         let (name, model) = prefixed.map_or((wish.profile, wish.model), |(name, model)| (Some(name), Some(model)));
         let profile = match wish.base_url.map(parse_base_url).transpose().map_err(ChoiceError::BaseUrl)? {
             None => self.profile(name)?,
@@ -66,7 +67,8 @@ impl Profiles {
     /// The named profile, else the default one, else the only one.
     pub fn profile(&self, name: Option<&str>) -> Result<Arc<Profile>, ChoiceError> {
         let only = self.by_name.keys().next().filter(|_| self.by_name.len() == 1);
-        let name = name.or(self.default_provider.as_ref().or(only).map(String::as_str)).ok_or(ChoiceError::NoProfile)?;
+        let name =
+            name.or(self.default_provider.as_ref().or(only).map(String::as_str)).ok_or(ChoiceError::NoProfile)?;
         self.by_name.get(name).cloned().ok_or_else(|| {
             let names: Vec<&str> = self.by_name.keys().map(String::as_str).collect();
             let known = match names[..] {

@@ -246,6 +246,13 @@ pub enum Subject {
     Write {
         diff: FileDiff,
     },
+    Fetch {
+        url: String,
+    },
+    /// Any other tool that acts outside the sandbox.
+    Tool {
+        arguments: Value,
+    },
     /// Added by a later version.
     #[serde(other)]
     Unknown,

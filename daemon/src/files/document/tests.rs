@@ -63,7 +63,8 @@ fn nothing_lossy_is_written() {
 type Spelled = (Vec<u8>, Vec<(&'static str, Vec<u8>)>);
 
 fn spelled() -> impl Strategy<Value = Spelled> {
-    let characters = prop::collection::vec(select(&["a", "b", " ", "é", "語", "🙂", "\n", "\r\n", "\u{fffd}"][..]), 0..40);
+    let characters =
+        prop::collection::vec(select(&["a", "b", " ", "é", "語", "🙂", "\n", "\r\n", "\u{fffd}"][..]), 0..40);
     (0..5, characters).prop_map(|(form, characters)| {
         let bytes = |character: &str| match form {
             2 if character == "\u{fffd}" => vec![0xff],

@@ -31,7 +31,11 @@ impl Folder {
         }
     }
 
-    fn call<'a>(&self, call: &str, files: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> Result<(), JournalError> {
+    fn call<'a>(
+        &self,
+        call: &str,
+        files: impl IntoIterator<Item = (&'a str, Option<&'a str>)>,
+    ) -> Result<(), JournalError> {
         let change = |(name, after): (&str, Option<&str>)| Change {
             path: self.root.join(name),
             before: self.get(name).map(Vec::from),
@@ -117,7 +121,8 @@ enum Step {
 
 fn step() -> impl Strategy<Value = Step> {
     let name = || prop::sample::select(&NAMES[..]);
-    let text = || prop::sample::select(&[None, Some(""), Some("x"), Some("yyy"), Some("zzzzzz"), Some("past the budget")][..]);
+    let text =
+        || prop::sample::select(&[None, Some(""), Some("x"), Some("yyy"), Some("zzzzzz"), Some("past the budget")][..]);
     prop_oneof![
         3 => prop::collection::btree_map(name(), text(), 1..3).prop_map(Step::Call),
         1 => (name(), text()).prop_map(|(name, text)| Step::Person(name, text)),
@@ -135,7 +140,8 @@ struct Model {
 
 impl Model {
     fn call(&mut self, files: &BTreeMap<&'static str, Text>) {
-        self.done.push(files.iter().map(|(name, text)| (*name, self.files.insert(name, *text).flatten(), *text)).collect());
+        self.done
+            .push(files.iter().map(|(name, text)| (*name, self.files.insert(name, *text).flatten(), *text)).collect());
         self.undone.clear();
         let size = |units: &[ModelUnit]| {
             let distinct: BTreeSet<&str> = units.iter().flatten().flat_map(|file| [file.1, file.2]).flatten().collect();

@@ -33,7 +33,12 @@ fn a_match_that_is_not_allowed_does_not_count() {
 #[test]
 fn a_match_that_differs_in_whitespace_is_indented_as_the_file_is() {
     let cases = [
-        ("\tif a {\n\t\tb\n\t}\n", "    if a {\n        b\n    }", "    if a {\n        if c {\n            b\n        }\n    }", "\tif a {\n\t\tif c {\n\t\t\tb\n\t\t}\n\t}\n"),
+        (
+            "\tif a {\n\t\tb\n\t}\n",
+            "    if a {\n        b\n    }",
+            "    if a {\n        if c {\n            b\n        }\n    }",
+            "\tif a {\n\t\tif c {\n\t\t\tb\n\t\t}\n\t}\n",
+        ),
         ("    if a:\n        b\n", "if a:\n  b\n", "if a:\n  b\n  c\nd\n", "    if a:\n        b\n        c\n    d\n"),
         ("    a\n    b\n", "\ta\n\tb", "\ta\n\t\tc\n\tb", "    a\n        c\n    b\n"),
         ("    a  \n    b\n", "a\n    b", "x\n    b\n    c", "    x\n    b\n    c\n"),
@@ -56,7 +61,9 @@ fn lines_that_nest_differently_are_no_match() {
 #[test]
 fn a_miss_points_at_the_nearest_lines() {
     let text = format!("{0}let total = price * count;\n{0}", "other\n".repeat(20));
-    let Err(Miss::Absent(Some(near))) = replaced(&text, "let total = cost * count;", "", false) else { panic!("a hint") };
+    let Err(Miss::Absent(Some(near))) = replaced(&text, "let total = cost * count;", "", false) else {
+        panic!("a hint")
+    };
     assert_eq!(&text[near], "other\nother\nlet total = price * count;\nother\nother\n");
     assert_eq!(replaced(&text, "nothing alike", "", false), Err(Miss::Absent(None)));
     assert_eq!(replaced("", "a", "b", false), Err(Miss::Absent(None)));

@@ -1,0 +1,51 @@
+//! The keys that exist, for suggestions and for checking the manual. `*` stands for a name of the person's choosing.
+
+pub const KEYS: &[&str] = &[
+    "provider.default_provider",
+    "provider.default_model",
+    "providers.*.preset",
+    "providers.*.base_url",
+    "providers.*.auth",
+    "providers.*.auth_header",
+    "providers.*.api_key_env",
+    "providers.*.api_key_command",
+    "providers.*.default_model",
+    "providers.*.context_window",
+    "providers.*.roles.title",
+    "providers.*.roles.worker",
+    "providers.*.roles.image",
+    "providers.*.headers",
+    "providers.*.extra_body",
+    "storage.sync",
+    "permissions.allow",
+    "permissions.deny",
+    "sandbox.read",
+    "sandbox.write",
+    "tools.generate_image",
+    "tools.brave_search_url",
+    "telemetry.endpoint",
+    "telemetry.share_transcripts",
+];
+
+/// Says that the key at `path` is unknown, and what may have been meant.
+pub fn warning(path: &[String], keys: &[&str]) -> String {
+    let unknown = format!("The key {} is unknown and has no effect.", path.join("."));
+    let Some((name, table)) = path.split_last() else { return unknown };
+    let sibling = |key: &&str| {
+        let mut parts = key.split('.');
+        table
+            .iter()
+            .all(|part| parts.next().is_some_and(|known| known == "*" || known == part))
+            .then(|| parts.next())?
+            .map(str::to_owned)
+    };
+    let scored =
+        keys.iter().filter_map(sibling).map(|known| (strsim::jaro_winkler(&name.to_lowercase(), &known), known));
+    let nearest = scored.max_by(|one, other| one.0.total_cmp(&other.0)).filter(|(score, _)| *score > 0.8);
+    let home = keys.iter().find_map(|key| key.strip_suffix(name.as_str())?.strip_suffix('.'));
+    match (home, nearest) {
+        (Some(home), _) => format!("{unknown} It belongs under [{}].", home.replace('*', "NAME")),
+        (_, Some((_, nearest))) => format!("{unknown} Did you mean {nearest}?"),
+        _ => unknown,
+    }
+}

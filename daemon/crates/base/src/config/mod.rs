@@ -1,0 +1,168 @@
+//! What `config.toml` says. A broken file is an error with its line and cause; an unknown key is only a warning.
+
+mod edit;
+mod keys;
+mod profile;
+mod project;
+mod reading;
+
+use std::collections::BTreeMap;
+
+use provider_core::Profiles;
+use serde::Deserialize;
+use toml::Spanned;
+use url::Url;
+
+pub use self::edit::{Edit, edit};
+pub use self::keys::KEYS;
+pub use self::project::ProjectConfig;
+pub use self::reading::ConfigError;
+use self::reading::read;
+use crate::policy::Rules;
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub profiles: Profiles,
+    pub sync: Sync,
+    pub permissions: Rules,
+    pub sandbox: Sandbox,
+    pub tools: Tools,
+    pub telemetry: Telemetry,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sync {
+    /// What is acknowledged survives a power loss.
+    #[default]
+    Full,
+    /// It survives a crash of the process.
+    Fast,
+}
+
+/// More folders for commands to reach. `~` stands for the user's home.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Sandbox {
+    pub read: Vec<String>,
+    pub write: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Tools {
+    pub generate_image: bool,
+    pub brave_search_url: Option<Url>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Telemetry {
+    pub endpoint: Option<Url>,
+    pub share_transcripts: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct File {
+    provider: Defaults,
+    providers: BTreeMap<String, Spanned<profile::Table>>,
+    storage: Storage,
+    permissions: Rules,
+    sandbox: Sandbox,
+    tools: Tools,
+    telemetry: Telemetry,
+}
+
+#[derive(Default, Deserialize)]
+struct Defaults {
+    default_provider: Option<String>,
+    default_model: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Storage {
+    sync: Sync,
+}
+
+impl Config {
+    pub fn parse(text: &str) -> Result<Self, ConfigError> {
+        let (file, warnings): (File, _) = read(text, KEYS)?;
+        let by_name = file.providers.into_iter().map(|(name, table)| {
+            let at = table.span().start;
+            // A misspelt key is the usual reason for a missing one.
+            let hints = warnings.iter().filter(|warning| warning.contains(&format!("providers.{name}.")));
+            let explain =
+                |cause| hints.fold(format!("[providers.{name}] {cause}."), |all, hint| format!("{all} {hint}"));
+            let profile =
+                table.into_inner().profile(&name).map_err(|cause| ConfigError::at(text, at, explain(cause)))?;
+            Ok((name, profile.into()))
+        });
+        let Defaults { default_provider, default_model } = file.provider;
+        let profiles = Profiles { by_name: by_name.collect::<Result<_, _>>()?, default_provider, default_model };
+        let File { storage, permissions, sandbox, tools, telemetry, .. } = file;
+        Ok(Self { profiles, sync: storage.sync, permissions, sandbox, tools, telemetry, warnings })
+    }
+
+    /// The variables that hold keys of Horon's own use, which no command gets.
+    pub fn key_variables(&self) -> Vec<String> {
+        self.profiles.key_variables().into_iter().chain(["BRAVE_SEARCH_API_KEY".into()]).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use provider_core::Auth;
+
+    use super::*;
+
+    #[test]
+    fn a_preset_fills_in_what_the_profile_leaves_out() {
+        let text = "[providers.groq]\n[providers.a]\npreset = 'openai'\napi_key_env = 'MINE'\n[providers.ollama]\n\
+                    [providers.b]\nbase_url = 'http://h/v1/'\nauth_header = 'x-key'\nextra_body = { top_k = 2 }";
+        let all = Config::parse(text).unwrap().profiles.by_name;
+        assert_eq!(all["groq"].api_key_env.as_deref(), Some("GROQ_API_KEY"));
+        assert_eq!(
+            (all["a"].base_url.host_str(), all["a"].api_key_env.as_deref()),
+            (Some("api.openai.com"), Some("MINE"))
+        );
+        assert!(all["a"].needs_key && !all["ollama"].needs_key);
+        assert_eq!((&all["b"].auth, &all["b"].extra_body["top_k"]), (&Auth::Header("x-key".into()), &2.into()));
+    }
+
+    #[test]
+    fn a_profile_that_only_shares_a_presets_name_gets_none_of_its_key() {
+        let config = Config::parse("[providers.openai]\nbase_url = 'http://elsewhere/v1'").unwrap();
+        assert_eq!(config.profiles.by_name["openai"].api_key_env, None);
+    }
+
+    #[test]
+    fn a_broken_file_names_line_and_cause() {
+        for (text, line, cause) in [
+            ("[provider]\ndefault_model = big", 2, "quoted"),
+            ("\n\n[storage]\nsync = 'slow'", 4, "`full` or `fast`"),
+            ("# a\n[providers.w]\nbase_uri = 'http://h'", 2, "Did you mean base_url?"),
+            ("[providers.w]\nbase_url = 'h:80'", 1, "http://"),
+            ("[providers.w]\npreset = 'opneai'", 1, "openai, anthropic"),
+            ("[providers.groq]\nauth = 'header'", 1, "auth_header"),
+            ("[providers.groq]\ncontext_window = 0", 1, "context_window"),
+            ("[providers.groq]\napi_key_env = 'sk-abc-123'", 1, "not the key itself"),
+            ("[permissions]\nallow = ['cargo test']", 2, "bash(cargo test)"),
+            ("[provider]\ndefault_model = \u{201c}big\u{201d}", 2, "curly"),
+        ] {
+            let error = Config::parse(text).unwrap_err();
+            assert!(error.line == line && error.cause.contains(cause), "{text}: {error}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_key_warns_and_suggests_the_nearest() {
+        let config = Config::parse("default_model = 'm'\n[storge]\n[providers.groq.roles]\ntitel = 'm'").unwrap();
+        let all = config.warnings.join("\n");
+        for hint in ["under [provider]", "Did you mean storage?", "providers.groq.roles.titel", "Did you mean title?"] {
+            assert!(all.contains(hint), "{hint} in {all}");
+        }
+    }
+}

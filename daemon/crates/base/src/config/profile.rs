@@ -1,0 +1,76 @@
+//! Makes a profile of a `[providers.NAME]` table.
+
+use std::collections::BTreeMap;
+
+use provider_core::{Auth, PRESETS, Preset, Profile, Roles, parse_base_url};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+/// Less leaves no room beside the system prompt and the tools.
+const SMALLEST_WINDOW: u64 = 2048;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Table {
+    preset: Option<String>,
+    base_url: Option<String>,
+    auth: Option<Scheme>,
+    auth_header: Option<String>,
+    api_key_env: Option<String>,
+    api_key_command: Option<String>,
+    default_model: Option<String>,
+    context_window: Option<u64>,
+    roles: Roles,
+    headers: BTreeMap<String, String>,
+    extra_body: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Scheme {
+    Bearer,
+    Header,
+    None,
+}
+
+impl Table {
+    pub fn profile(self, name: &str) -> Result<Profile, String> {
+        let preset = match &self.preset {
+            Some(named) => Some(Preset::named(named).ok_or_else(|| {
+                let names: Vec<&str> = PRESETS.iter().map(|preset| preset.name).collect();
+                format!("names the preset \"{named}\", but there are only {}", names.join(", "))
+            })?),
+            None => Preset::named(name).filter(|_| self.base_url.is_none()),
+        };
+        let base_url = self.base_url.as_deref().or(preset.map(|preset| preset.base_url));
+        let base_url = parse_base_url(base_url.ok_or("needs a base_url or a preset")?);
+        let base_url = base_url.map_err(|cause| format!("has a wrong base_url: {cause}"))?;
+        let auth = match (self.auth, self.auth_header) {
+            (Some(Scheme::None), _) => Auth::None,
+            (Some(Scheme::Bearer), _) | (None, None) => Auth::Bearer,
+            (Some(Scheme::Header) | None, Some(header)) => Auth::Header(header),
+            (Some(Scheme::Header), None) => return Err("needs auth_header, the name of the header for the key".into()),
+        };
+        if self.api_key_env.as_ref().is_some_and(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) {
+            return Err("needs a variable's name in api_key_env, without `$` and not the key itself".into());
+        }
+        if self.context_window.is_some_and(|tokens| tokens < SMALLEST_WINDOW) {
+            return Err(format!("needs a context_window of at least {SMALLEST_WINDOW} tokens"));
+        }
+        let usual_variable = preset.and_then(|preset| preset.api_key_env).filter(|_| self.api_key_command.is_none());
+        let api_key_env = self.api_key_env.or(usual_variable.map(str::to_owned));
+        Ok(Profile {
+            needs_key: auth != Auth::None
+                && (self.auth.is_some() || api_key_env.is_some() || self.api_key_command.is_some()),
+            auth,
+            api_key_env,
+            api_key_command: self.api_key_command,
+            default_model: self.default_model,
+            context_window: self.context_window,
+            roles: self.roles,
+            headers: self.headers,
+            extra_body: self.extra_body,
+            ..Profile::new(name, base_url)
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! Reads TOML into a type, with the line of what is wrong and a warning for each key that the type does not know.
+
+use serde::de::DeserializeOwned;
+use serde_ignored::Path;
+
+use super::keys;
+
+/// It never quotes the line, which may hold a key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct ConfigError {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl ConfigError {
+    pub(super) fn at(text: &str, offset: usize, mut cause: String) -> Self {
+        let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        let written = text.lines().nth(line - 1).unwrap_or_default();
+        if written.contains(['\u{201c}', '\u{201d}', '\u{2018}', '\u{2019}']) {
+            cause.push_str(" (this line has curly quotes: use straight ones)");
+        } else if written.contains('\u{a0}') {
+            cause.push_str(" (this line has a no-break space: use a plain one)");
+        }
+        Self { line, cause }
+    }
+}
+
+pub fn read<T: DeserializeOwned>(text: &str, known: &[&str]) -> Result<(T, Vec<String>), ConfigError> {
+    let broken = |error: toml::de::Error| {
+        ConfigError::at(text, error.span().map_or(0, |span| span.start), error.message().into())
+    };
+    let mut warnings = Vec::new();
+    let document = toml::Deserializer::parse(text).map_err(broken)?;
+    let value = serde_ignored::deserialize(document, |path| warnings.push(keys::warning(&parts(&path), known)));
+    Ok((value.map_err(broken)?, warnings))
+}
+
+fn parts(path: &Path<'_>) -> Vec<String> {
+    match path {
+        Path::Root => Vec::new(),
+        // `Spanned` passes its value under a key of its own.
+        Path::Map { parent, key } if !key.starts_with("$__") => [parts(parent), vec![key.clone()]].concat(),
+        Path::Map { parent, .. }
+        | Path::Seq { parent, .. }
+        | Path::Some { parent }
+        | Path::NewtypeStruct { parent }
+        | Path::NewtypeVariant { parent } => parts(parent),
+    }
+}

@@ -1,0 +1,88 @@
+//! Takes a command line apart into its simple commands, wherever in it they stand.
+
+use tree_sitter::{Node, Parser};
+
+/// Past this a line counts as one that cannot be parsed.
+const LONGEST: usize = 256 << 10;
+
+#[derive(Debug, Default)]
+pub struct Line {
+    pub commands: Vec<Simple>,
+    /// Whether the commands' words are all there is to it: no assignment, substitution, loop, or redirect to a file.
+    pub plain: bool,
+}
+
+/// A program and its arguments. None stands for a word that is known only when the line runs.
+pub type Simple = Vec<Option<String>>;
+
+/// None if the line is not valid shell.
+pub fn parse(text: &str) -> Option<Line> {
+    // The grammar takes these for space, and the shell does not.
+    if text.len() > LONGEST || text.chars().any(|c| c.is_control() && !matches!(c, '\n' | '\t')) {
+        return None;
+    }
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    let tree = parser.parse(text, None).filter(|tree| !tree.root_node().has_error())?;
+    // A line continuation in the middle of a word joins it.
+    let joined = text.match_indices("\\\n").any(|(at, _)| !text[..at].ends_with([' ', '\t']));
+    let mut line = Line { commands: Vec::new(), plain: true };
+    let mut open = vec![tree.root_node()];
+    while let Some(node) = open.pop() {
+        match node.kind() {
+            "command" => line.commands.push(words(node, text)),
+            "file_redirect" => line.plain &= is_harmless_redirect(&text[node.byte_range()]),
+            "program" | "list" | "pipeline" | "subshell" | "negated_command" | "redirected_statement" | "comment" => {}
+            "command_name" | "word" | "number" | "string" | "string_content" | "raw_string" | "concatenation" => {}
+            "file_descriptor" => {}
+            _ => line.plain = false,
+        }
+        let children: Vec<Node<'_>> = node.named_children(&mut node.walk()).collect();
+        open.extend(children.into_iter().rev());
+    }
+    (!joined).then_some(line)
+}
+
+/// The words of a line that is one simple command and nothing more, or is empty.
+pub fn plain_words(text: &str) -> Option<Vec<String>> {
+    let mut line = parse(text).filter(|line| line.plain && line.commands.len() <= 1)?;
+    line.commands.pop().unwrap_or_default().into_iter().collect()
+}
+
+fn is_harmless_redirect(written: &str) -> bool {
+    let bare: String = written.trim_start_matches(|c: char| c.is_ascii_digit()).split_whitespace().collect();
+    matches!(bare.as_str(), ">&1" | ">&2" | ">/dev/null" | ">>/dev/null" | "&>/dev/null" | "</dev/null")
+}
+
+fn words(command: Node<'_>, text: &str) -> Simple {
+    let name = command.child_by_field_name("name").and_then(|name| name.named_child(0));
+    let mut cursor = command.walk();
+    name.into_iter()
+        .chain(command.children_by_field_name("argument", &mut cursor))
+        .map(|word| literal(word, text))
+        .collect()
+}
+
+/// The word's value without its quotes.
+fn literal(word: Node<'_>, text: &str) -> Option<String> {
+    let written = &text[word.byte_range()];
+    match word.kind() {
+        "word" | "number" if written.contains(['*', '?', '[', '{', '$', '`']) => None,
+        "word" | "number" => Some(unescaped(written, |_| true)),
+        "raw_string" => Some(written.get(1..written.len() - 1)?.to_owned()),
+        "string" if word.named_children(&mut word.walk()).all(|part| part.kind() == "string_content") => {
+            Some(unescaped(written.get(1..written.len() - 1)?, |c| "\"\\$`".contains(c)))
+        }
+        "concatenation" => word.children(&mut word.walk()).map(|part| literal(part, text)).collect(),
+        _ => None,
+    }
+}
+
+fn unescaped(written: &str, can_be_escaped: impl Fn(char) -> bool) -> String {
+    let mut characters = written.chars().peekable();
+    std::iter::from_fn(|| match characters.next()? {
+        '\\' => characters.next_if(|c| can_be_escaped(*c)).or(Some('\\')),
+        other => Some(other),
+    })
+    .collect()
+}

@@ -1,0 +1,171 @@
+//! Where a path really leads, and what kind of place that is. The file tools and the sandbox both go by this.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::Project;
+
+/// As many as an operating system follows.
+const MOST_LINKS: u32 = 40;
+
+/// Below the user's home: where keys, tokens and logins are kept.
+const KEY_PLACES: &[&str] = &[
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".azure",
+    ".kube",
+    ".docker",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".git-credentials",
+    ".password-store",
+    ".vault-token",
+    ".mozilla",
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/git/credentials",
+    ".config/op",
+    ".config/rclone",
+    ".config/chromium",
+    ".config/google-chrome",
+    ".local/share/keyrings",
+    "Library/Keychains",
+    "Library/Cookies",
+];
+
+const SYSTEM_KEY_PLACES: &[&str] =
+    &["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Zone {
+    Project,
+    /// In the project, but a change there would make git or Horon run something later.
+    Protected,
+    /// Horon's own, and there to be read: skills, and a session's spooled output.
+    Lent,
+    /// Keys, sockets and Horon's home.
+    Hidden,
+    Outside,
+}
+
+/// All paths are real.
+#[derive(Clone, Debug)]
+pub struct Paths {
+    pub project: Project,
+    pub user: Option<PathBuf>,
+    pub hidden: Vec<PathBuf>,
+    pub lent: Vec<PathBuf>,
+}
+
+impl Paths {
+    /// `private` is Horon's home and the places of the user's sockets.
+    pub fn new(project: Project, user: Option<&Path>, private: &[&Path], lent: &[&Path]) -> Self {
+        let real = |path: &Path| resolve(&project.root, path);
+        let user = user.map(real);
+        let keys = user.iter().flat_map(|user| KEY_PLACES.iter().map(|place| resolve_below(user, Path::new(place))));
+        let others = SYSTEM_KEY_PLACES.iter().map(PathBuf::from).chain(private.iter().copied().map(real));
+        // Whoever opens a project in such a place means to show that much of it.
+        let hidden = keys.chain(others).filter(|hidden| !project.root.starts_with(hidden)).collect();
+        Self { hidden, lent: lent.iter().copied().map(real).collect(), user, project }
+    }
+
+    pub fn zone(&self, path: &Path) -> Zone {
+        let within = |folders: &[PathBuf]| folders.iter().any(|folder| path.starts_with(folder));
+        // File systems that ignore case would take `.GIT` for the same.
+        let is_special =
+            |name: &std::ffi::OsStr| [".git", ".horon"].iter().any(|special| name.eq_ignore_ascii_case(special));
+        match path.strip_prefix(&self.project.root) {
+            _ if within(&self.lent) => Zone::Lent,
+            _ if within(&self.hidden) || path.starts_with("/proc") => Zone::Hidden,
+            Ok(below) if below.iter().any(is_special) => Zone::Protected,
+            Ok(_) => Zone::Project,
+            Err(_) => Zone::Outside,
+        }
+    }
+}
+
+/// Replaces a leading `~` with the user's home.
+pub fn expand_home(path: &str, user: Option<&Path>) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), user) {
+        (Ok(below), Some(user)) => user.join(below),
+        _ => path.into(),
+    }
+}
+
+/// The absolute path without links, whether or not it exists: a link to nothing leads where a write would land.
+pub fn resolve(cwd: &Path, path: &Path) -> PathBuf {
+    let path = cwd.join(path);
+    dunce::canonicalize(&path).unwrap_or_else(|_| resolve_below(Path::new(""), &path))
+}
+
+/// The same, below a folder that is real already.
+fn resolve_below(real: &Path, path: &Path) -> PathBuf {
+    fn follow(mut real: PathBuf, path: &Path, links: &mut u32) -> PathBuf {
+        for component in path.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => drop(real.pop()),
+                other => {
+                    real.push(other);
+                    if let (Ok(target), ..MOST_LINKS) = (real.read_link(), *links) {
+                        *links += 1;
+                        real.pop();
+                        real = follow(real, &target, links);
+                    }
+                }
+            }
+        }
+        real
+    }
+    let mut links = 0;
+    let found = follow(real.to_owned(), path, &mut links);
+    // What is left unresolved must not pass for a place in the project.
+    if links == MOST_LINKS {
+        Path::new("/proc/too-many-links").to_owned()
+    } else {
+        dunce::simplified(&found).to_owned()
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_path_is_judged_by_where_it_leads() {
+        let folder = tempfile::tempdir().unwrap();
+        let user = dunce::canonicalize(folder.path()).unwrap();
+        let (root, home) = (user.join("project"), user.join(".horon-agent"));
+        std::fs::create_dir(&root).unwrap();
+        for (link, target) in
+            [("out", ".."), ("dangling", "../new"), ("keys", "../.ssh"), ("loop", "loop"), ("h", ".git/hooks")]
+        {
+            symlink(target, root.join(link)).unwrap();
+        }
+        let project = Project { root: root.clone(), main: root.clone(), git: None };
+        let paths = Paths::new(project, Some(&user), &[&home], &[&home.join("skills")]);
+        for (path, zone) in [
+            ("new/deep/a.txt", Zone::Project),
+            ("out/project/.gitignore", Zone::Project),
+            ("missing/../../a", Zone::Outside),
+            ("missing/../out/a", Zone::Outside),
+            ("../project-two/a", Zone::Outside),
+            ("dangling", Zone::Outside),
+            ("h/pre-commit", Zone::Protected),
+            ("sub/.GIT/config", Zone::Protected),
+            (".horon/config.toml", Zone::Protected),
+            ("keys/id", Zone::Hidden),
+            ("loop/a", Zone::Hidden),
+            ("../.horon-agent/config.toml", Zone::Hidden),
+            ("../.horon-agent/skills/a/SKILL.md", Zone::Lent),
+        ] {
+            assert_eq!(paths.zone(&resolve(&root, Path::new(path))), zone, "{path}");
+        }
+    }
+}

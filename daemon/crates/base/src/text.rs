@@ -1,0 +1,31 @@
+//! Reads the small text files that people write by hand.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// The most that a config or an instruction file may hold.
+pub const LARGEST: u64 = 1 << 20;
+
+/// The file's text, in UTF-8 or as its byte order mark says, or None if there is no file.
+pub fn read(path: &Path) -> io::Result<Option<String>> {
+    let refuse = |cause: &str| Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+    match path.metadata() {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        Err(error) => return Err(error),
+        Ok(found) if !found.is_file() => return refuse("it is not a regular file"),
+        Ok(found) if found.len() > LARGEST => return refuse("it is larger than 1 MiB"),
+        Ok(_) => {}
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LARGEST).read_to_end(&mut bytes)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(Some(text.into_owned())),
+        (text, ..) => {
+            let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
+            refuse(&format!("line {line} is not UTF-8. Save the file as UTF-8"))
+        }
+    }
+}

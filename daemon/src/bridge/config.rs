@@ -1,0 +1,51 @@
+//! Showing and changing `config.toml`.
+
+use base::config::Edit;
+use harness_api::{Config, EditConfig, Failure, GetConfig, Profile};
+use provider_core::Auth;
+
+use super::Caller;
+use crate::egress::Redactor;
+use crate::failure::{blocking, invalid};
+use crate::wire;
+
+const DEEPEST_KEY: usize = 16;
+
+pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
+    let live = &caller.daemon.config;
+    let config = live.get().unwrap_or_default();
+    let profiles = config.profiles.by_name.values().map(|profile| {
+        let (auth, auth_header) = match &profile.auth {
+            Auth::Bearer => ("bearer", None),
+            Auth::Header(name) => ("header", Some(name.clone())),
+            Auth::None => ("none", None),
+        };
+        Profile {
+            name: profile.name.clone(),
+            base_url: Redactor::default().url(&profile.base_url),
+            auth: auth.into(),
+            auth_header,
+            api_key_env: profile.api_key_env.clone(),
+            api_key_command: profile.api_key_command.clone(),
+            default_model: config.profiles.default_model_of(profile).map(str::to_owned),
+            context_window: profile.context_window,
+        }
+    });
+    Ok(Config {
+        path: wire::path(live.path()),
+        error: live.problem().map(|problem| problem.message),
+        warnings: config.warnings.clone(),
+        default_provider: config.profiles.profile(None).ok().map(|profile| profile.name.clone()),
+        profiles: profiles.collect(),
+    })
+}
+
+pub async fn edit(caller: &Caller, params: EditConfig) -> Result<Config, Failure> {
+    if params.edits.iter().any(|edit| edit.key.len() > DEEPEST_KEY) {
+        return Err(invalid(format!("A key may have {DEEPEST_KEY} parts.")));
+    }
+    let edits: Vec<Edit> = params.edits.into_iter().map(|edit| Edit { key: edit.key, value: edit.value }).collect();
+    let daemon = caller.daemon.clone();
+    blocking(move || daemon.config.edit(&edits)).await?;
+    get(caller, GetConfig {}).await
+}

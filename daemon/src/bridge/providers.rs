@@ -1,0 +1,42 @@
+//! Finding, listing and trying providers.
+
+use harness_api::{DiscoverProviders, Empty, Failure, ListModels, ListPresets, Models, Preset, Presets, TestProvider};
+use provider_core::{PRESETS, Wish};
+use url::Url;
+
+use super::Caller;
+use crate::config::unchosen;
+use crate::provider;
+
+pub async fn presets(caller: &Caller, _: ListPresets) -> Result<Presets, Failure> {
+    let presets = PRESETS.iter().map(|preset| Preset {
+        name: preset.name.into(),
+        label: preset.label.into(),
+        base_url: preset.base_url.into(),
+        api_key_env: preset.api_key_env.map(Into::into),
+        key_in_env: preset.api_key_env.is_some_and(|name| caller.env.get(name).is_some()),
+        local: preset.api_key_env.is_none(),
+    });
+    Ok(Presets { presets: presets.collect() })
+}
+
+pub async fn discover(caller: &Caller, _: DiscoverProviders) -> Result<Presets, Failure> {
+    let local = presets(caller, ListPresets {}).await?.presets.into_iter().filter(|preset| preset.local);
+    let located = local.filter_map(|preset| Some((Url::parse(&format!("{}/models", preset.base_url)).ok()?, preset)));
+    let (urls, presets): (Vec<Url>, Vec<Preset>) = located.unzip();
+    let answered = provider::discover(&caller.daemon.egress, urls, &caller.env).await;
+    Ok(Presets {
+        presets: presets.into_iter().zip(answered).filter_map(|(preset, there)| there.then_some(preset)).collect(),
+    })
+}
+
+pub async fn models(caller: &Caller, params: ListModels) -> Result<Models, Failure> {
+    let profile = caller.daemon.config.get()?.profiles.profile(params.profile.as_deref()).map_err(unchosen)?;
+    Ok(Models { models: caller.daemon.providers.models(&profile, &caller.env).await? })
+}
+
+pub async fn test(caller: &Caller, params: TestProvider) -> Result<Empty, Failure> {
+    let wish = Wish { profile: params.profile.as_deref(), model: params.model.as_deref(), base_url: None };
+    let choice = caller.daemon.config.get()?.profiles.choose(wish).map_err(unchosen)?;
+    caller.daemon.providers.test(choice, caller.env.clone()).await.map(|()| Empty {})
+}

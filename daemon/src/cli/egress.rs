@@ -1,0 +1,80 @@
+//! `egress`: the ledger of what was sent.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use clap::Subcommand;
+use harness_api::{EgressEntry, EgressRequest, GetEgress, ListEgress, SessionId};
+
+use super::output::{self, Error};
+use super::{Result, connect};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List a session's requests, oldest first. Without a session, the daemon's own
+    List { session: Option<String> },
+    /// Show one request
+    Show {
+        /// A session, or `daemon`
+        session: String,
+        id: u64,
+        /// Print only the body, byte for byte
+        #[arg(long)]
+        raw: bool,
+    },
+}
+
+impl Command {
+    pub async fn perform(self, json: bool) -> Result {
+        let client = connect().await?;
+        match self {
+            Self::List { session } => {
+                let mut query = ListEgress { session: session.map(SessionId), before: None, limit: Some(1000) };
+                let mut entries = Vec::new();
+                loop {
+                    let page = client.call(query.clone()).await?;
+                    entries.splice(..0, page.entries);
+                    query.before = page.before;
+                    if query.before.is_none() {
+                        break;
+                    }
+                }
+                let heading = ["id", "time", "purpose", "host", "bytes", "files", "masked"];
+                if json { output::json(&entries) } else { output::table(heading, entries.into_iter().map(row)) }
+            }
+            Self::Show { session, id, raw } => {
+                let request = client.call(GetEgress { session: Some(SessionId(session)), id }).await?;
+                match (raw, &request.body) {
+                    (true, Some(body)) if request.base64 => output::raw(&BASE64_STANDARD.decode(body)?),
+                    (true, Some(body)) => output::raw(body.as_bytes()),
+                    (true, None) => {
+                        Err(Error::failed(format!("Of an upload only the hash is kept: {}.", request.sha256)))
+                    }
+                    _ if json => output::json(&request),
+                    _ => show(&request),
+                }
+            }
+        }
+    }
+}
+
+fn row(entry: EgressEntry) -> [String; 7] {
+    let EgressEntry { id, time, purpose, host, bytes, files, masked, .. } = entry;
+    [id.to_string(), output::time(time), purpose, host, bytes.to_string(), files.len().to_string(), masked.to_string()]
+}
+
+fn show(EgressRequest { entry, body, sha256, .. }: &EgressRequest) -> Result {
+    say!(
+        "{} {}\n{}, {}, {} bytes, SHA-256 {sha256}",
+        entry.method,
+        entry.url,
+        entry.purpose,
+        output::time(entry.time),
+        entry.bytes
+    )?;
+    entry.files.iter().try_for_each(|file| say!("carries {file}"))?;
+    entry.secrets.iter().try_for_each(|name| say!("masked {name}"))?;
+    let Some(body) = body else { return Ok(()) };
+    match serde_json::from_str::<serde_json::Value>(body) {
+        Ok(readable) => say!("\n{readable:#}"),
+        Err(_) => say!("\n{body}"),
+    }
+}

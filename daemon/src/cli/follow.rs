@@ -1,0 +1,128 @@
+//! `spawn`, `send`, `observe` and `cancel`: working with a session without holding its turn.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use harness_api::{
+    Activity, Cancel, CreateSession, Delivery, EventBody, GetHistory, GetSession, Prompt, SessionId, TurnOptions,
+};
+
+use super::approve::Approver;
+use super::progress::Progress;
+use super::settings::Settings;
+use super::{Result, connect, folder, output};
+
+#[derive(Args)]
+pub struct Spawn {
+    /// The session's title
+    name: Option<String>,
+    /// The folder to work in [default: the current one]
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+    /// Work in a new git worktree, on a new branch
+    #[arg(long)]
+    worktree: bool,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Send {
+    session: String,
+    #[arg(required = true)]
+    text: Vec<String>,
+    /// Join the running turn, in place of waiting for its end
+    #[arg(long)]
+    steer: bool,
+}
+
+#[derive(Args)]
+pub struct Observe {
+    session: String,
+    /// End once the session has nothing left to do
+    #[arg(long)]
+    until_idle: bool,
+}
+
+impl Spawn {
+    pub async fn perform(self, json: bool) -> Result {
+        let (cwd, settings) = (folder(self.cwd.as_deref())?, self.settings.into());
+        let create = CreateSession { cwd, title: self.name, settings, worktree: self.worktree, ..Default::default() };
+        let session = connect().await?.call(create).await?;
+        if json { output::json(&session) } else { say!("{}", session.id) }
+    }
+}
+
+impl Send {
+    pub async fn perform(self, json: bool) -> Result {
+        let prompt = Prompt {
+            session: SessionId(self.session),
+            id: format!("{:032x}", fastrand::u128(..)),
+            text: self.text.join(" "),
+            delivery: if self.steer { Delivery::Steer } else { Delivery::Queue },
+            // Its questions wait in the daemon for the window or for `observe`.
+            options: TurnOptions { interactive: true, ..TurnOptions::default() },
+            ..Prompt::default()
+        };
+        let accepted = connect().await?.call(prompt).await?;
+        if json { output::json(&accepted) } else { Ok(()) }
+    }
+}
+
+impl Observe {
+    /// Begins with the latest turn.
+    pub async fn perform(self, json: bool) -> Result {
+        let (client, session) = (connect().await?, SessionId(self.session));
+        let page = client.call(GetHistory { session: session.clone(), ..Default::default() }).await?;
+        let start = page
+            .events
+            .iter()
+            .rfind(|event| matches!(event.body, EventBody::TurnStarted { .. }))
+            .or(page.events.first());
+        let after = start.and_then(|event| event.seq).map_or(page.last_seq, |seq| seq.saturating_sub(1));
+        let mut events = client.subscribe(session.clone(), Some(after)).await?;
+        let state = events.state().clone();
+        let (mut progress, mut approver) =
+            (Progress::whole(json), Approver::new(client.clone(), !json && Approver::is_possible()));
+        if self.until_idle && state.info.activity == Activity::Idle && state.info.last_seq == page.last_seq {
+            return page
+                .events
+                .iter()
+                .filter(|event| event.seq > Some(after))
+                .try_for_each(|event| progress.show(event));
+        }
+        loop {
+            let event = tokio::select! {
+                event = events.next() => event?,
+                line = approver.typed() => {
+                    approver.answer(line).await?;
+                    continue;
+                }
+            };
+            progress.show(&event)?;
+            let is_past = event.seq.is_some_and(|seq| seq <= state.info.last_seq);
+            match &event.body {
+                EventBody::ApprovalRequested { approval } if is_past && !state.approvals.contains(approval) => {}
+                EventBody::TurnEnded { .. } if self.until_idle => {
+                    let after = GetHistory { session: session.clone(), limit: Some(20), before: None };
+                    let is_idle =
+                        client.call(GetSession { session: session.clone() }).await?.info.activity == Activity::Idle;
+                    let ends = client
+                        .call(after)
+                        .await?
+                        .events
+                        .into_iter()
+                        .filter(|it| matches!(it.body, EventBody::TurnEnded { .. }));
+                    if is_idle && ends.filter_map(|end| end.seq).all(|seq| event.seq.is_none_or(|seen| seq <= seen)) {
+                        return Ok(());
+                    }
+                }
+                _ => approver.note(&event),
+            }
+        }
+    }
+}
+
+pub async fn cancel(session: String) -> Result {
+    Ok(connect().await?.call(Cancel { session: SessionId(session) }).await.map(drop)?)
+}

@@ -1,0 +1,94 @@
+//! `rules` and `trust`: what a project may do without asking.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use harness_api::{AddRule, GetTrust, ListRules, RemoveRule, SetTrust};
+
+use super::approve::Approver;
+use super::output::{self, Error};
+use super::{Result, connect, folder};
+
+#[derive(Args)]
+pub struct Rules {
+    #[command(subcommand)]
+    change: Option<Change>,
+    /// A folder of the project [default: the current one]
+    #[arg(long, value_name = "FOLDER", global = true)]
+    cwd: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Change {
+    /// Save an allow rule, such as 'network(npm install)'
+    Allow { rule: String },
+    /// Save a deny rule, such as 'bash(git push)'
+    Deny { rule: String },
+    /// Remove a saved rule
+    Remove { rule: String },
+}
+
+#[derive(Args)]
+pub struct Trust {
+    /// A folder of the project [default: the current one]
+    folder: Option<PathBuf>,
+    /// Trust the files without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Withdraw the trust
+    #[arg(long, conflicts_with = "yes")]
+    revoke: bool,
+}
+
+impl Rules {
+    pub async fn perform(self, json: bool) -> Result {
+        let (client, cwd) = (connect().await?, folder(self.cwd.as_deref())?);
+        let rules = match self.change {
+            None => client.call(ListRules { cwd }).await?,
+            Some(Change::Allow { rule }) => client.call(AddRule { cwd, rule, deny: false }).await?,
+            Some(Change::Deny { rule }) => client.call(AddRule { cwd, rule, deny: true }).await?,
+            Some(Change::Remove { rule }) => {
+                match client.call(RemoveRule { cwd: cwd.clone(), rule: rule.clone(), deny: false }).await {
+                    Ok(rules) => rules,
+                    Err(_) => client.call(RemoveRule { cwd, rule, deny: true }).await?,
+                }
+            }
+        };
+        let rows = rules
+            .rules
+            .iter()
+            .map(|it| [if it.deny { "deny" } else { "allow" }.into(), output::name(&it.source), it.rule.clone()]);
+        if json { output::json(&rules.rules) } else { output::table(["kind", "from", "rule"], rows) }
+    }
+}
+
+impl Trust {
+    pub async fn perform(self, json: bool) -> Result {
+        let (client, cwd) = (connect().await?, folder(self.folder.as_deref())?);
+        let mut trust = client.call(GetTrust { cwd: cwd.clone() }).await?;
+        if self.revoke {
+            trust = client.call(SetTrust { cwd, digest: None }).await?;
+        } else if !trust.trusted && !trust.files.is_empty() && (self.yes || !json) {
+            trust.files.iter().for_each(|file| note!("── {}\n{}\n", file.path, file.text.trim_end()));
+            if !self.yes && !confirmed()? {
+                return Err(Error::failed("The files are not trusted. To trust them without a question, pass --yes."));
+            }
+            trust = client.call(SetTrust { cwd, digest: Some(trust.digest) }).await?;
+        }
+        match (trust.files.is_empty(), trust.trusted) {
+            _ if json => output::json(&trust),
+            (true, _) => say!("{} has no .horon/ or .mcp.json to trust.", trust.project),
+            (_, true) => say!("The files of {} are trusted until they change.", trust.project),
+            (_, false) => say!("The files of {} are not trusted.", trust.project),
+        }
+    }
+}
+
+fn confirmed() -> Result<bool> {
+    if !Approver::is_possible() {
+        return Ok(false);
+    }
+    output::aside("These files can allow and run commands. Trust exactly this content? [y/N] ", false);
+    let line = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+}

@@ -1,0 +1,102 @@
+//! Shows a session's events as they come. At a terminal the reply streams to standard output; all else goes to
+//! standard error, so that a pipe gets the answer alone.
+
+use std::collections::HashMap;
+use std::io::IsTerminal;
+
+use harness_api::{Event, EventBody, ToolCall, ToolStatus, ToolView, TurnStatus};
+
+use super::{Result, output};
+
+const CALL_CHARACTERS: usize = 120;
+
+pub struct Progress {
+    json: bool,
+    /// Whether replies are printed.
+    replies: bool,
+    /// Whether the person's messages and the ends of turns are, too.
+    whole: bool,
+    /// What has been printed of the reply in flight.
+    streamed: String,
+    calls: HashMap<String, String>,
+}
+
+impl Progress {
+    /// For one turn that this process asked for.
+    pub fn live(json: bool) -> Self {
+        let replies = std::io::stdout().is_terminal();
+        Self { json, replies, whole: false, streamed: String::new(), calls: HashMap::new() }
+    }
+
+    pub fn whole(json: bool) -> Self {
+        Self { replies: true, whole: true, ..Self::live(json) }
+    }
+
+    pub fn show(&mut self, event: &Event) -> Result {
+        if self.json {
+            return output::json_line(event);
+        }
+        match &event.body {
+            EventBody::TextDelta { text } if self.replies => {
+                self.streamed.push_str(text);
+                output::text(text)?;
+            }
+            EventBody::AssistantMessage { text, calls, .. } => {
+                if self.replies {
+                    let rest = text.trim_start().strip_prefix(self.streamed.trim()).unwrap_or_default().trim_end();
+                    self.streamed.push_str(rest);
+                    output::text(rest)?;
+                    self.end_line()?;
+                }
+                self.calls = calls.iter().map(|call| (call.id.clone(), describe(call))).collect();
+            }
+            EventBody::UserMessage { text, .. } if self.whole => say!("\n> {}\n", text.trim().replace('\n', "\n> "))?,
+            body => {
+                if let Some((line, dim)) = self.remark(body) {
+                    self.end_line()?;
+                    output::aside(&format!("{line}\n"), dim);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A line for standard error, and whether it is routine.
+    fn remark(&mut self, body: &EventBody) -> Option<(String, bool)> {
+        Some(match body {
+            EventBody::ToolStarted { call, name } => (format!("· {}", self.calls.get(call).unwrap_or(name)), true),
+            EventBody::ToolFinished { status: ToolStatus::Ok, .. } => return None,
+            EventBody::ToolFinished { output, view: Some(ToolView::Command { exit_code, .. }), .. } => {
+                let last = || output.lines().last().unwrap_or_default().to_owned();
+                (format!("  {}", exit_code.map_or_else(last, |code| format!("exit {code}"))), true)
+            }
+            EventBody::ToolFinished { name, status, output, .. } => {
+                (format!("! {name}: {}", output.lines().next().unwrap_or_default()), *status != ToolStatus::Denied)
+            }
+            EventBody::Retrying { attempt, max_attempts, delay_ms, reason } => {
+                (format!("! {reason} Attempt {attempt} of {max_attempts} in {} s.", delay_ms.div_ceil(1000)), false)
+            }
+            EventBody::Compacting => ("· shortening the conversation".into(), true),
+            EventBody::Warning { text } => (format!("! {text}"), false),
+            EventBody::TurnEnded { error: Some(failure), .. } if self.whole => (format!("! {failure}"), false),
+            EventBody::TurnEnded { status, .. } if self.whole && *status != TurnStatus::Completed => {
+                (format!("! The turn ended: {}.", output::name(status)), false)
+            }
+            _ => return None,
+        })
+    }
+
+    fn end_line(&mut self) -> Result {
+        let streamed = std::mem::take(&mut self.streamed);
+        if streamed.is_empty() || streamed.ends_with('\n') { Ok(()) } else { output::text("\n") }
+    }
+}
+
+/// The tool and what it is mainly about.
+fn describe(call: &ToolCall) -> String {
+    let main =
+        ["command", "pattern", "path", "url", "query", "task"].iter().find_map(|name| call.arguments[name].as_str());
+    let main = main.unwrap_or_default().trim();
+    let start: String = main.lines().next().unwrap_or_default().chars().take(CALL_CHARACTERS).collect();
+    format!("{} {start}{}", call.name, if start.len() < main.len() { " …" } else { "" }).trim_end().to_owned()
+}

@@ -1,0 +1,156 @@
+//! `sessions`, `undo` and `redo`.
+
+use std::path::PathBuf;
+
+use agent_sdk::Client;
+use clap::{Args, Subcommand, ValueEnum};
+use harness_api::{
+    Activity, DeleteSession, ExportFormat, ExportSession, ForkSession, ListSessions, Redo, SearchSessions, SessionId,
+    SessionInfo, Undo, UpdateSession,
+};
+
+use super::{Result, connect, folder, output};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List sessions, the latest first
+    List {
+        /// Only those in this folder
+        #[arg(long, value_name = "FOLDER")]
+        cwd: Option<PathBuf>,
+        /// The archived ones in place of the others
+        #[arg(long)]
+        archived: bool,
+    },
+    /// Print a session's conversation
+    Show { session: String },
+    /// Find text in all sessions
+    Search {
+        #[arg(required = true)]
+        query: Vec<String>,
+    },
+    /// Print a session as one document
+    Export {
+        session: String,
+        #[arg(long, default_value = "markdown")]
+        format: Format,
+    },
+    /// Copy a session and print the copy's id
+    Fork {
+        session: String,
+        /// End the copy before the message with this seq
+        #[arg(long, value_name = "SEQ")]
+        before: Option<u64>,
+    },
+    /// Give a session a title
+    Rename { session: String, title: String },
+    /// Take a session out of the list
+    Archive {
+        session: String,
+        /// Put it back
+        #[arg(long)]
+        restore: bool,
+    },
+    /// Remove a session for good
+    Delete { session: String },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Restore {
+    session: String,
+    /// Go ahead although the files were changed since
+    #[arg(long)]
+    force: bool,
+}
+
+impl Command {
+    pub async fn perform(self, json: bool) -> Result {
+        let client = connect().await?;
+        let update = |session| UpdateSession { session: SessionId(session), ..Default::default() };
+        match self {
+            Self::List { cwd, archived } => {
+                let cwd = cwd.map(|cwd| folder(Some(&cwd))).transpose()?;
+                let sessions = list(&client, ListSessions { cwd, archived, limit: Some(1000), cursor: None }).await?;
+                if json {
+                    output::json(&sessions)
+                } else {
+                    output::table(["id", "updated", "title", "folder"], sessions.iter().map(row))
+                }
+            }
+            Self::Show { session } => export(&client, session, json).await,
+            Self::Export { session, format } => export(&client, session, json || format == Format::Json).await,
+            Self::Search { query } => {
+                let hits = client.call(SearchSessions { query: query.join(" "), limit: Some(1000) }).await?.hits;
+                let rows =
+                    hits.iter().map(|hit| [hit.session.id.to_string(), title(&hit.session), hit.excerpt.clone()]);
+                if json { output::json(&hits) } else { output::table(["id", "title", "found"], rows) }
+            }
+            Self::Fork { session, before } => {
+                let fork = client.call(ForkSession { session: SessionId(session), before }).await?;
+                if json { output::json(&fork) } else { say!("{}", fork.id) }
+            }
+            Self::Rename { session, title } => {
+                let tags = [("title".into(), Some(title))].into();
+                Ok(client.call(UpdateSession { tags, ..update(session) }).await.map(drop)?)
+            }
+            Self::Archive { session, restore } => {
+                Ok(client.call(UpdateSession { archived: Some(!restore), ..update(session) }).await.map(drop)?)
+            }
+            Self::Delete { session } => {
+                Ok(client.call(DeleteSession { session: SessionId(session) }).await.map(drop)?)
+            }
+        }
+    }
+}
+
+impl Restore {
+    pub async fn perform(self, redo: bool, json: bool) -> Result {
+        let (client, session, force) = (connect().await?, SessionId(self.session), self.force);
+        let restored =
+            if redo { client.call(Redo { session, force }).await } else { client.call(Undo { session, force }).await }?;
+        if json {
+            return output::json(&restored);
+        }
+        restored.paths.iter().try_for_each(|path| {
+            let overwritten = if restored.overwritten.contains(path) { ", overwriting a later change" } else { "" };
+            say!("{} {path}{overwritten}", if redo { "Redid the edit of" } else { "Restored" })
+        })
+    }
+}
+
+async fn list(client: &Client, mut query: ListSessions) -> Result<Vec<SessionInfo>> {
+    let mut sessions = Vec::new();
+    loop {
+        let page = client.call(query.clone()).await?;
+        sessions.extend(page.sessions);
+        query.cursor = page.next;
+        if query.cursor.is_none() {
+            return Ok(sessions);
+        }
+    }
+}
+
+async fn export(client: &Client, session: String, json: bool) -> Result {
+    let format = if json { ExportFormat::Json } else { ExportFormat::Markdown };
+    output::text(&client.call(ExportSession { session: SessionId(session), format }).await?.text)
+}
+
+fn row(session: &SessionInfo) -> [String; 4] {
+    let when = if session.activity == Activity::Idle {
+        output::time(session.updated)
+    } else {
+        output::name(&session.activity)
+    };
+    [session.id.to_string(), when, title(session), session.cwd.clone()]
+}
+
+fn title(session: &SessionInfo) -> String {
+    session.title.as_ref().unwrap_or(&session.preview).chars().take(48).collect()
+}

@@ -1,0 +1,191 @@
+//! Decides, for one step of a turn, what may happen freely, what needs asking and what is refused.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use base::policy::{Paths, Reach, Rule, Rules, Ruling, Zone, expand_home, resolve};
+use session_store::record::{Access, Mode};
+
+use super::Scope;
+use crate::sandbox::{Limits, Sandbox};
+use crate::tools::Effect;
+
+pub struct Boundary {
+    mode: Mode,
+    rules: Rules,
+    limits: Limits,
+    sandbox: Arc<Sandbox>,
+    /// Asked once, so that a command runs the way that it was judged.
+    sandbox_problem: OnceLock<Option<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Allow,
+    /// `rules` would spare the question from now on.
+    Ask {
+        reason: String,
+        rules: Vec<String>,
+    },
+    Deny {
+        reason: String,
+    },
+}
+
+impl Boundary {
+    pub(super) fn new(scope: &Scope<'_>, paths: Paths, rules: Rules, sandbox: Arc<Sandbox>) -> Self {
+        let real = |path: &String| resolve(&paths.project.root, &expand_home(path, paths.user.as_deref()));
+        let (mut unreadable, mut unwritable) = (Vec::new(), Vec::new());
+        for rule in &rules.deny {
+            match rule {
+                Rule::Read(path) if !path.is_empty() => unreadable.push(real(path)),
+                Rule::Write(path) => unwritable.push(real(path)),
+                _ => {}
+            }
+        }
+        let limits = Limits {
+            read_only: scope.mode == Mode::ReadOnly,
+            readable: scope.config.sandbox.read.iter().map(real).collect(),
+            writable: scope.config.sandbox.write.iter().map(real).collect(),
+            unreadable,
+            unwritable,
+            temporary: scope.spool.join("tmp"),
+            paths,
+        };
+        Self { mode: scope.mode, rules, limits, sandbox, sandbox_problem: OnceLock::new() }
+    }
+
+    /// May block.
+    pub fn judge(&self, effect: &Effect) -> Verdict {
+        match effect {
+            Effect::None => Verdict::Allow,
+            Effect::Read { path } => self.path(path, false),
+            Effect::Write { diff, moved_secrets } => match self.path(&diff.path, true) {
+                Verdict::Allow | Verdict::Ask { .. } if !moved_secrets.is_empty() => {
+                    ask(format!("It would copy the secret {} into this file.", moved_secrets.join(", ")), Vec::new())
+                }
+                verdict => verdict,
+            },
+            Effect::Command { command, access } => self.command(command, *access),
+            Effect::Fetch { url, private } => match self.rules.host(url.host_str().unwrap_or_default()) {
+                ruling if *private => self.beyond(ruling, "This address is on this computer or a private network."),
+                ruling => self.beyond(ruling, "It sends a request to this host."),
+            },
+            Effect::Tool { name, .. } => self.beyond(self.rules.tool(name), "This tool acts outside the sandbox."),
+        }
+    }
+
+    /// Whether a listing or a search must pass over this real path.
+    pub fn hides(&self, path: &Path) -> bool {
+        self.mode != Mode::Full && self.limits.paths.zone(path) == Zone::Hidden || within(path, &self.limits.unreadable)
+    }
+
+    /// What a command that asks for `access` would really get. May block.
+    pub fn real_access(&self, access: Access) -> Access {
+        if self.mode == Mode::Full || self.sandbox_problem().is_some() { Access::Full } else { access }
+    }
+
+    pub fn sandbox(&self) -> (&Sandbox, &Limits) {
+        (&self.sandbox, &self.limits)
+    }
+
+    /// Tells the model of the mode.
+    pub fn mode_note(&self) -> &'static str {
+        match self.mode {
+            Mode::ReadOnly => {
+                "Mode: read-only. You cannot change the project. Commands run in a sandbox without network."
+            }
+            Mode::Ask => {
+                "Mode: ask. The user approves each write and command. Commands run in a sandbox; see bash's access."
+            }
+            Mode::Workspace => {
+                "Mode: workspace. Commands run in a sandbox: no network, and only the project and a private /tmp keep \
+                 changes. If one needs more, set bash's access and the user is asked."
+            }
+            Mode::Full => "Mode: full. There is no sandbox and nobody is asked, so take care.",
+        }
+    }
+
+    fn sandbox_problem(&self) -> Option<&str> {
+        self.sandbox_problem.get_or_init(|| self.sandbox.problem()).as_deref()
+    }
+
+    fn path(&self, path: &Path, writing: bool) -> Verdict {
+        let Limits { paths, readable, writable, .. } = &self.limits;
+        let ruling = self.rules.path(path, writing, paths);
+        let granted = within(path, writable) || !writing && within(path, readable);
+        match (ruling, self.mode, paths.zone(path)) {
+            (Ruling::Denied(rule), ..) => denied(&rule),
+            (_, Mode::Full, _) => Verdict::Allow,
+            (_, Mode::ReadOnly, _) if writing => Verdict::Deny { reason: "The session is read-only.".into() },
+            (_, _, Zone::Project | Zone::Protected | Zone::Lent) if !writing => Verdict::Allow,
+            (_, _, Zone::Hidden | Zone::Lent) => ask("This place holds keys or Horon's own files.", Vec::new()),
+            (_, _, Zone::Protected) => ask("A change here can make git or Horon run commands later.", Vec::new()),
+            (Ruling::Allowed, ..) | (_, Mode::Workspace, Zone::Project) => Verdict::Allow,
+            (.., Zone::Outside) if granted && (!writing || self.mode == Mode::Workspace) => Verdict::Allow,
+            (ruling, _, Zone::Project) => ask("In this mode every change needs approval.", wanted(ruling)),
+            (ruling, _, Zone::Outside) => ask("It is outside the project.", wanted(ruling)),
+        }
+    }
+
+    /// `access` is the real one.
+    fn command(&self, command: &str, access: Access) -> Verdict {
+        let reach = match access {
+            Access::Sandbox => Reach::Usual,
+            Access::Network => Reach::Network,
+            Access::Full => Reach::Full,
+        };
+        match (self.rules.command(command, reach), self.mode) {
+            (Ruling::Denied(rule), _) => denied(&rule),
+            (Ruling::Unclear, _) => ask("There is no telling whether a deny rule covers this command.", Vec::new()),
+            (_, Mode::Full) => Verdict::Allow,
+            _ if self.sandbox_problem().is_some() => match self.rules.command(command, Reach::Usual) {
+                Ruling::Allowed if self.mode != Mode::ReadOnly => Verdict::Allow,
+                ruling => {
+                    let rules = if self.mode == Mode::ReadOnly { Vec::new() } else { wanted(ruling) };
+                    ask(
+                        format!("It would run without a sandbox: {}.", self.sandbox_problem().unwrap_or_default()),
+                        rules,
+                    )
+                }
+            },
+            (_, Mode::ReadOnly) if access == Access::Full => {
+                Verdict::Deny { reason: "The session is read-only, so commands stay in the sandbox.".into() }
+            }
+            (Ruling::Allowed, _) => Verdict::Allow,
+            (ruling, mode) => match access {
+                Access::Sandbox if mode != Mode::Ask => Verdict::Allow,
+                Access::Sandbox => ask("In this mode every command needs approval.", wanted(ruling)),
+                Access::Network => {
+                    ask("It asks for the network. The ledger cannot show what it sends.", wanted(ruling))
+                }
+                Access::Full => ask("It asks to run outside the sandbox, with all your rights.", wanted(ruling)),
+            },
+        }
+    }
+
+    /// For what neither the file policy nor the sandbox can hold in.
+    fn beyond(&self, ruling: Ruling, reason: &str) -> Verdict {
+        match (ruling, self.mode) {
+            (Ruling::Denied(rule), _) => denied(&rule),
+            (Ruling::Allowed, _) | (_, Mode::Full) => Verdict::Allow,
+            (ruling, _) => ask(reason, wanted(ruling)),
+        }
+    }
+}
+
+fn within(path: &Path, folders: &[PathBuf]) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
+}
+
+fn wanted(ruling: Ruling) -> Vec<Rule> {
+    if let Ruling::Open(rules) = ruling { rules } else { Vec::new() }
+}
+
+fn ask(reason: impl Into<String>, rules: Vec<Rule>) -> Verdict {
+    Verdict::Ask { reason: reason.into(), rules: rules.into_iter().map(String::from).collect() }
+}
+
+fn denied(rule: &Rule) -> Verdict {
+    Verdict::Deny { reason: format!("The rule {rule} denies it.") }
+}
