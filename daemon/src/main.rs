@@ -14,6 +14,7 @@ mod files;
 mod lifecycle;
 mod permissions;
 mod process;
+mod project;
 mod provider;
 mod sandbox;
 mod secrets;

@@ -11,6 +11,7 @@ mod export;
 mod frame;
 mod history;
 mod jobs;
+mod project;
 mod prompts;
 mod providers;
 mod routes;

@@ -25,7 +25,10 @@ pub async fn find(_: &Caller, params: FindFiles) -> Result<Paths, Failure> {
     if params.query.len() > QUERY_BYTES {
         return Err(invalid(format!("Search for at most {QUERY_BYTES} bytes.")));
     }
-    blocking(move || Ok(Paths { paths: project::find(&folder(&params.cwd)?, &params.query, page_size(params.limit, 20)) })).await
+    blocking(move || {
+        Ok(Paths { paths: project::find(&folder(&params.cwd)?, &params.query, page_size(params.limit, 20)) })
+    })
+    .await
 }
 
 pub async fn status(caller: &Caller, params: GetGitStatus) -> Result<GitStatus, Failure> {
@@ -76,12 +79,16 @@ pub async fn remove(caller: &Caller, params: RemoveWorktree) -> Result<Empty, Fa
     if !params.force {
         worktree.require_nothing_to_lose().await?;
     }
-    session.workspace.jobs.stop_all();
+    session.workspace.jobs.stop_all().await;
     worktree.remove().await.map(|()| Empty {})
 }
 
 /// Makes a session in a new worktree of `created.cwd`. A set-up that fails is a warning in it, as that can be mended.
-pub async fn create_in_worktree(caller: &Caller, created: Created, mut opening: Vec<Body>) -> Result<Arc<Session>, Failure> {
+pub async fn create_in_worktree(
+    caller: &Caller,
+    created: Created,
+    mut opening: Vec<Body>,
+) -> Result<Arc<Session>, Failure> {
     let (daemon, project) = (caller.daemon.clone(), base::policy::Project::find(&created.cwd));
     let changing = CHANGING.lock().await;
     let made = Worktree::make(&created.cwd, &caller.env, &daemon.locations.home).await?;
@@ -100,7 +107,8 @@ pub async fn create_in_worktree(caller: &Caller, created: Created, mut opening: 
 
 /// A fork works in the same worktree as its original, so every session counts.
 fn require_idle(caller: &Caller, worktree: &Worktree) -> Result<(), Failure> {
-    let is_inside = |session: &Arc<Session>| worktree.root.as_ref().is_some_and(|root| session.created.cwd.starts_with(root));
+    let is_inside =
+        |session: &Arc<Session>| worktree.root.as_ref().is_some_and(|root| session.created.cwd.starts_with(root));
     if caller.daemon.sessions.running().iter().any(is_inside) {
         return Err(Failure::new(ErrorCode::Busy, "A turn is running in this worktree. Stop it or let it end."));
     }

@@ -68,6 +68,14 @@ routes! {
     RemoveKey => auth::remove,
     GetAuthStatus => auth::status,
 
+    FindFiles => project::find,
+    GetGitStatus => project::status,
+    GetGitDiff => project::diff,
+    DraftCommitMessage => project::draft_message,
+    Commit => project::commit,
+    MergeWorktree => project::merge,
+    RemoveWorktree => project::remove,
+
     ListEgress => egress::list,
     GetEgress => egress::get,
     GetTelemetry => telemetry::get,

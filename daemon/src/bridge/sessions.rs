@@ -22,14 +22,16 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
     let daemon = caller.daemon.clone();
     let title = params.title.filter(|title| !title.trim().is_empty());
     check_tag("title", title.as_deref())?;
-    blocking(move || {
-        let cwd = folder(&params.cwd)?;
-        let created = Created { project: base::policy::Project::find(&cwd).main, cwd, ..Created::default() };
-        let mut opening = vec![Body::Configured(wire::stored_settings(&Settings::default(), params.settings))];
-        opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
-        Ok(wire::info(daemon.sessions.create(created, opening)?.glance()?))
-    })
-    .await
+    let mut opening = vec![Body::Configured(wire::stored_settings(&Settings::default(), params.settings))];
+    opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
+    let cwd = blocking(move || folder(&params.cwd)).await?;
+    let created = Created { project: base::policy::Project::find(&cwd).main, cwd, ..Created::default() };
+    let session = if params.worktree {
+        super::project::create_in_worktree(caller, created, opening).await?
+    } else {
+        blocking(move || daemon.sessions.create(created, opening)).await?
+    };
+    blocking(move || Ok(wire::info(session.glance()?))).await
 }
 
 pub async fn list(caller: &Caller, params: ListSessions) -> Result<SessionPage, Failure> {

@@ -16,6 +16,11 @@ const LARGEST_COMPARED: usize = 4 << 20;
 
 /// The diff of two contents, with their secrets masked. None is a file that does not exist.
 pub fn masked_diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>, masker: &Masker) -> FileDiff {
+    diff(path, before, after, Some(masker))
+}
+
+/// Without a masker, the diff is for the person's eyes alone.
+pub fn diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>, masker: Option<&Masker>) -> FileDiff {
     let change = match (before, after) {
         (None, _) => FileChange::Added,
         (_, None) => FileChange::Deleted,
@@ -24,10 +29,13 @@ pub fn masked_diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>, mas
     let mut diff = FileDiff { path: path.to_owned(), change, ..FileDiff::default() };
     if let [Some(before), Some(after)] = [before, after].map(|bytes| Document::decode(bytes.unwrap_or_default())) {
         let texts = [before.text(), after.text()];
-        texts.iter().for_each(|text| masker.learn_file(path, text));
+        if let Some(masker) = masker {
+            texts.iter().for_each(|text| masker.learn_file(path, text));
+        }
         let (start, same_end) = unchanged_ends(texts[0].as_bytes(), texts[1].as_bytes());
         let [before, after] = texts.map(|text| {
             let (part, mut masked) = (start..text.len() - same_end, Default::default());
+            let Some(masker) = masker else { return text[part].to_owned() };
             masker.find(text, part.clone()).show(part, &mut masked);
             masked.text
         });

@@ -14,7 +14,7 @@ mod save;
 
 use sha2::{Digest, Sha256};
 
-pub use diff::masked_diff;
+pub use diff::{diff, masked_diff};
 pub use document::{Document, Unwritable};
 pub use journal::{Change, Journal, JournalError, Restored};
 pub use load::{LARGEST_EDITABLE, load, open};

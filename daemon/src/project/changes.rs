@@ -48,13 +48,16 @@ impl Repository {
         let start = start.as_ref().unwrap_or(&head);
         let (uncommitted, committed) = tokio::try_join!(self.uncommitted(), self.differing(start, &head))?;
         // `diff-index` also lists files that were merely touched.
-        let differing: HashSet<&[u8]> = uncommitted.iter().map(|entry| &entry.path[..]).chain(fields(&committed)).collect();
+        let differing: HashSet<&[u8]> =
+            uncommitted.iter().map(|entry| &entry.path[..]).chain(fields(&committed)).collect();
         let arguments = ["diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty", start, "--"];
         let listing = self.git.bytes(&arguments, b"").await?;
         let mut changed = BTreeMap::new();
         for [entry, path] in fields(&listing).collect::<Vec<_>>().as_chunks().0 {
             let entry = entry.to_str_lossy();
-            let [was, is, object, ..] = entry.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] else { continue };
+            let [was, is, object, ..] = entry.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] else {
+                continue;
+            };
             let change = match (was, is) {
                 (ABSENT, _) => FileChange::Added,
                 (_, ABSENT) => FileChange::Deleted,
@@ -70,7 +73,10 @@ impl Repository {
             changed.entry(&untracked.path).and_modify(|left| left.change = FileChange::Modified).or_insert(added);
         }
         if changed.len() > MOST_FILES {
-            let message = format!("{} files differ, and {MOST_FILES} can be shown. Add generated ones to .gitignore.", changed.len());
+            let message = format!(
+                "{} files differ, and {MOST_FILES} can be shown. Add generated ones to .gitignore.",
+                changed.len()
+            );
             return Err(Failure::new(ErrorCode::TooLarge, message));
         }
         let mut changed: Vec<Changed> = changed.into_values().collect();
@@ -87,7 +93,9 @@ impl Repository {
     }
 
     async fn fetch_before(&self, changed: &mut [Changed]) -> Result<(), Failure> {
-        let request = |files: &[&mut Changed]| files.iter().flat_map(|file| &file.object).map(|id| format!("{id}\n")).collect::<String>();
+        let request = |files: &[&mut Changed]| {
+            files.iter().flat_map(|file| &file.object).map(|id| format!("{id}\n")).collect::<String>()
+        };
         let stored: Vec<&mut Changed> = changed.iter_mut().filter(|file| file.object.is_some()).collect();
         let sizes = self.git.bytes(&["cat-file", "--batch-check=%(objectsize)"], request(&stored).as_bytes()).await?;
         let (mut budget, mut wanted) = (READ_BUDGET, Vec::new());
@@ -101,8 +109,10 @@ impl Repository {
         let contents = self.git.bytes(&["cat-file", "--batch=%(objectsize)"], request(&wanted).as_bytes()).await?;
         let mut rest = &contents[..];
         for file in wanted {
-            let parts = rest.split_once_str("\n").and_then(|(size, rest)| rest.split_at_checked(number(size)? as usize));
-            let (content, after) = parts.ok_or_else(|| failed(format!("Git did not give the old {}.", file.path.display())))?;
+            let parts =
+                rest.split_once_str("\n").and_then(|(size, rest)| rest.split_at_checked(number(size)? as usize));
+            let (content, after) =
+                parts.ok_or_else(|| failed(format!("Git did not give the old {}.", file.path.display())))?;
             file.before = Some(content.to_owned());
             rest = after.get(1..).unwrap_or_default();
         }

@@ -18,7 +18,10 @@ impl Repository {
         let entries = self.uncommitted().await?;
         let unmerged = entries.iter().any(|entry| matches!(&entry.state, [b'U', _] | [_, b'U'] | b"AA" | b"DD"));
         if unmerged || self.has_state(UNFINISHED).await? {
-            return Err(Failure::new(ErrorCode::Conflict, "Git is in the middle of a merge or the like. Finish or abort it with git."));
+            return Err(Failure::new(
+                ErrorCode::Conflict,
+                "Git is in the middle of a merge or the like. Finish or abort it with git.",
+            ));
         }
         let paths = |wanted: fn(u8) -> bool| -> Vec<&[u8]> {
             entries.iter().filter(|entry| wanted(entry.state[1])).map(|entry| &entry.path[..]).collect()
@@ -26,7 +29,9 @@ impl Repository {
         let (gone, present) = (paths(|state| state == b'D'), paths(|state| !b"D ".contains(&state)));
         let nested = some_of(present.iter().copied().filter(|path| path.ends_with(b"/")));
         if !nested.is_empty() {
-            return Err(failed(format!("There is another repository in {nested}. Ignore it, or add it as a submodule.")));
+            return Err(failed(format!(
+                "There is another repository in {nested}. Ignore it, or add it as a submodule."
+            )));
         }
         self.require_unfiltered(present.clone(), "Commit with git.").await?;
         self.require_identity().await?;
@@ -56,7 +61,9 @@ impl Repository {
     pub(super) async fn require_identity(&self) -> Result<(), Failure> {
         for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
             if self.git.run(&["var", role], b"").await?.code != Some(0) {
-                return Err(failed("Git does not know who you are. Set user.name and user.email with `git config --global`."));
+                return Err(failed(
+                    "Git does not know who you are. Set user.name and user.email with `git config --global`.",
+                ));
             }
         }
         Ok(())
@@ -65,6 +72,8 @@ impl Repository {
     /// The latest commits' first lines.
     pub(super) async fn subjects(&self) -> Result<String, Failure> {
         let Some(head) = self.head().await? else { return Ok(String::new()) };
-        self.git.text(&["rev-list", "--max-count=8", "--no-merges", "--no-commit-header", "--format=%s", &head, "--"]).await
+        self.git
+            .text(&["rev-list", "--max-count=8", "--no-merges", "--no-commit-header", "--format=%s", &head, "--"])
+            .await
     }
 }

@@ -17,11 +17,18 @@ pub fn find(folder: &Path, query: &str, limit: usize) -> Vec<String> {
     let pattern = Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
     let (mut matcher, mut characters) = (Matcher::new(Config::DEFAULT.match_paths()), Vec::new());
     let mut score = |text: &str| pattern.score(Utf32Str::new(text, &mut characters), &mut matcher);
-    let walk = WalkBuilder::new(folder).hidden(false).require_git(false).filter_entry(|entry| entry.file_name() != ".git").build();
+    let walk = WalkBuilder::new(folder)
+        .hidden(false)
+        .require_git(false)
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .build();
     let (started, mut best) = (Instant::now(), BinaryHeap::new());
     for entry in walk.take_while(|_| started.elapsed() < PATIENCE).flatten() {
-        let is_file = entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file());
-        let Some(path) = entry.path().strip_prefix(folder).ok().and_then(Path::to_str).filter(|_| is_file) else { continue };
+        let is_file =
+            entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file());
+        let Some(path) = entry.path().strip_prefix(folder).ok().and_then(Path::to_str).filter(|_| is_file) else {
+            continue;
+        };
         let path = path.replace(std::path::MAIN_SEPARATOR, "/");
         if let Some(whole) = score(&path) {
             let name = score(&entry.file_name().to_string_lossy());

@@ -15,6 +15,7 @@ use harness_api::{ErrorCode, Failure};
 use tokio::io::AsyncWriteExt;
 
 use crate::environment::Environment;
+use crate::process;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
@@ -34,8 +35,14 @@ const DISARMED: &[&str] = &[
 ];
 
 /// Git's variables that say who the person is and where their own settings are. Others could point it elsewhere.
-const KEPT_VARIABLES: &[&str] =
-    &["GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"];
+const KEPT_VARIABLES: &[&str] = &[
+    "GIT_AUTHOR_",
+    "GIT_COMMITTER_",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_EXEC_PATH",
+];
 
 const SET_VARIABLES: &[(&str, &str)] = &[
     ("GIT_ALLOW_PROTOCOL", "none"),
@@ -75,7 +82,8 @@ impl Git {
     }
 
     fn disarm(&mut self, key: &str) -> Result<(), Failure> {
-        let Some((section, (name, setting))) = key.split_once('.').and_then(|(section, rest)| Some((section, rest.rsplit_once('.')?)))
+        let Some((section, (name, setting))) =
+            key.split_once('.').and_then(|(section, rest)| Some((section, rest.rsplit_once('.')?)))
         else {
             return Ok(());
         };
@@ -125,8 +133,14 @@ impl Git {
     }
 
     pub async fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Ran, Failure> {
-        let mut command = crate::process::command("git", &self.env);
-        command.arg("-C").arg(&self.folder).args(self.overrides.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+        let program = process::find("git", self.env.get("PATH").unwrap_or_default());
+        let program = program.ok_or_else(|| failed("There is no git on the PATH. Install it."))?;
+        let mut command = process::command(program, &self.env);
+        command
+            .arg("-C")
+            .arg(&self.folder)
+            .args(self.overrides.iter().flat_map(|setting| ["-c", setting]))
+            .args(arguments);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let exchange = async {
             let mut child = command.spawn()?;
@@ -140,7 +154,6 @@ impl Git {
                 let complaint = ended.stderr.trim().to_str_lossy().chars().take(2000).collect();
                 Ok(Ran { code: ended.status.code(), output: ended.stdout, complaint })
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => Err(failed("There is no git on the PATH. Install it.")),
             Err(error) => Err(failed(format!("Cannot run git: {error}."))),
         }
     }

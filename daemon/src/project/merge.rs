@@ -14,7 +14,8 @@ impl Worktree {
         let no_base = || failed(format!("{branch} has no base branch. Merge it with git."));
         let base = origin.base(Some(branch)).await?.ok_or_else(no_base)?;
         let ours = origin.tip(&base).await?.ok_or_else(no_base)?;
-        let theirs = origin.tip(branch).await?.ok_or_else(|| failed(format!("The branch {branch} has been deleted.")))?;
+        let theirs =
+            origin.tip(branch).await?.ok_or_else(|| failed(format!("The branch {branch} has been deleted.")))?;
         let merged = match origin.git.query(&["merge-base", &ours, &theirs]).await? {
             Some(shared) if shared == theirs => return Ok(ours),
             Some(shared) if shared == ours => theirs,
@@ -27,8 +28,16 @@ impl Worktree {
         };
         let tree = origin.sibling(&root).await?;
         tree.require_unfiltered(fields(&tree.differing(&ours, &merged).await?).collect(), "Merge with git.").await?;
-        let forward =
-            ["merge", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash", "--no-verify-signatures", "--no-stat", &merged];
+        let forward = [
+            "merge",
+            "--ff-only",
+            "--no-overwrite-ignore",
+            "--no-autostash",
+            "--no-squash",
+            "--no-verify-signatures",
+            "--no-stat",
+            &merged,
+        ];
         let ran = tree.git.run(&forward, b"").await?;
         if ran.code != Some(0) {
             return Err(conflict(format!("Nothing was merged into {}. Git says: {}", root.display(), ran.complaint)));
@@ -39,7 +48,10 @@ impl Worktree {
     async fn require_committed(&self) -> Result<(), Failure> {
         let Some(tree) = self.tree().await? else { return Ok(()) };
         if tree.branch().await?.as_ref() != Some(&self.branch) {
-            return Err(conflict(format!("The worktree is no longer on {}. Switch back, or merge with git.", self.branch)));
+            return Err(conflict(format!(
+                "The worktree is no longer on {}. Switch back, or merge with git.",
+                self.branch
+            )));
         }
         let paths = some_of(tree.uncommitted().await?.iter().map(|entry| &entry.path[..]));
         if paths.is_empty() { Ok(()) } else { Err(conflict(format!("Commit the changes to {paths} first."))) }

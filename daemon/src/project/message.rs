@@ -32,12 +32,15 @@ pub async fn draft(repository: &Repository, model: &Model, masker: Masker) -> Re
     })
     .await?;
     let answer = model.aside("commit", INSTRUCTIONS, &request, sources).await?;
-    clean(&answer).ok_or_else(|| Failure::new(ErrorCode::Provider, "The model gave no message. Try again, or write one."))
+    clean(&answer)
+        .ok_or_else(|| Failure::new(ErrorCode::Provider, "The model gave no message. Try again, or write one."))
 }
 
 fn request(root: &Path, diffs: &[FileDiff], subjects: &str, masker: &Masker) -> (String, Sources) {
-    let name = |diff: &FileDiff| masker.mask(&diff.path.strip_prefix(root).unwrap_or(&diff.path).to_string_lossy()).text;
-    let mut text = format!("<recent-subjects>\n{}\n</recent-subjects>\n<files>\n", clip(&masker.mask(subjects).text, 300));
+    let name =
+        |diff: &FileDiff| masker.mask(&diff.path.strip_prefix(root).unwrap_or(&diff.path).to_string_lossy()).text;
+    let mut text =
+        format!("<recent-subjects>\n{}\n</recent-subjects>\n<files>\n", clip(&masker.mask(subjects).text, 300));
     for diff in diffs.iter().take(MOST_LISTED) {
         let change = match diff.change {
             FileChange::Added => "added",
@@ -51,7 +54,8 @@ fn request(root: &Path, diffs: &[FileDiff], subjects: &str, masker: &Masker) -> 
     }
     text += "</files>\n";
     // Shortest first, so that what one leaves of its share goes to the others, and a lock file crowds out nothing.
-    let mut patches: Vec<_> = diffs.iter().filter_map(|diff| Some((diff, diff.patch.as_deref()?))).take(MOST_PATCHES).collect();
+    let mut patches: Vec<_> =
+        diffs.iter().filter_map(|diff| Some((diff, diff.patch.as_deref()?))).take(MOST_PATCHES).collect();
     patches.sort_by_key(|(_, patch)| patch.len());
     let mut tokens = PATCH_TOKENS;
     for (index, (diff, patch)) in patches.iter().enumerate() {
@@ -60,7 +64,8 @@ fn request(root: &Path, diffs: &[FileDiff], subjects: &str, masker: &Masker) -> 
         tokens -= share.min(shown.len() as u64 / 3);
         text += &format!("--- {}\n{}\n", name(diff), shown.trim_end());
     }
-    let sources = Sources { files: patches.iter().map(|(diff, _)| diff.path.clone()).collect(), secrets: names_in(&text) };
+    let sources =
+        Sources { files: patches.iter().map(|(diff, _)| diff.path.clone()).collect(), secrets: names_in(&text) };
     (text, sources)
 }
 
@@ -86,7 +91,9 @@ mod tests {
     #[test]
     fn a_message_comes_out_of_its_wrapping() {
         let message = "fix: wait for the upload\n\nIt raced `close`.";
-        for wrapping in ["{}", "\n{}\n\n", "```\n{}\n```", "Here is a commit message:\n\n```text\n{}\n```\nHope it helps!"] {
+        for wrapping in
+            ["{}", "\n{}\n\n", "```\n{}\n```", "Here is a commit message:\n\n```text\n{}\n```\nHope it helps!"]
+        {
             assert_eq!(clean(&wrapping.replace("{}", message)).as_deref(), Some(message), "{wrapping}");
         }
         assert_eq!(clean("```\n\n```"), None);

@@ -36,7 +36,11 @@ impl Repository {
         }
         let root = real(Path::new(&line(&ran.succeeded(&arguments)?)));
         if !real(folder).starts_with(&root) {
-            return Err(failed(format!("The repository at {} has its files elsewhere. Open {}.", folder.display(), root.display())));
+            return Err(failed(format!(
+                "The repository at {} has its files elsewhere. Open {}.",
+                folder.display(),
+                root.display()
+            )));
         }
         Ok(Some(Self { git: git.within(&root), root }))
     }
@@ -103,8 +107,15 @@ impl Repository {
     }
 
     async fn status(&self, ignored: &str) -> Result<Vec<Uncommitted>, Failure> {
-        let arguments =
-            ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", ignored];
+        let arguments = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignore-submodules=dirty",
+            ignored,
+        ];
         let entry = |field: &[u8]| match field {
             [index, file, b' ', path @ ..] => Some(Uncommitted { state: [*index, *file], path: path.to_owned() }),
             _ => None,
@@ -121,10 +132,14 @@ impl Repository {
     pub(super) async fn require_unfiltered(&self, paths: Vec<&[u8]>, advice: &str) -> Result<(), Failure> {
         let answer = self.git.bytes(&["check-attr", "-z", "--stdin", "filter"], &joined(paths)).await?;
         let answer: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
-        let filtered: Vec<_> = answer.as_chunks().0.iter().filter(|[_, _, filter]| self.git.skips_filter(filter)).collect();
+        let filtered: Vec<_> =
+            answer.as_chunks().0.iter().filter(|[_, _, filter]| self.git.skips_filter(filter)).collect();
         let Some([_, _, filter]) = filtered.first() else { return Ok(()) };
         let paths = some_of(filtered.iter().map(|[path, ..]| *path));
-        Err(failed(format!("Horon does not run the git filter \"{}\", which is needed for {paths}. {advice}", filter.as_bstr())))
+        Err(failed(format!(
+            "Horon does not run the git filter \"{}\", which is needed for {paths}. {advice}",
+            filter.as_bstr()
+        )))
     }
 
     pub(super) fn path(&self, relative: &[u8]) -> PathBuf {

@@ -32,7 +32,8 @@ impl Worktree {
     /// Branches off the commit that `folder` is at.
     pub async fn make(folder: &Path, env: &Environment, home: &Path) -> Result<Made, Failure> {
         let origin = Repository::open(folder, env).await?;
-        let head = origin.head().await?.ok_or_else(|| failed("A worktree starts from a commit. Make the first one."))?;
+        let head =
+            origin.head().await?.ok_or_else(|| failed("A worktree starts from a commit. Make the first one."))?;
         let name = hex::encode(fastrand::u32(..).to_be_bytes());
         let project = origin.root.file_name().unwrap_or_default().to_string_lossy();
         let root = shelf(env, &[&origin.root, &real(home)])?.join(format!("{project:.40}-{name}"));
@@ -42,7 +43,9 @@ impl Worktree {
         let worktree = Self { origin, root: Some(root.clone()), branch };
         match worktree.fill(&root).await {
             Ok(warnings) => {
-                let twin = folder.strip_prefix(&worktree.origin.root).map(|inner| root.join(inner).components().collect::<PathBuf>());
+                let twin = folder
+                    .strip_prefix(&worktree.origin.root)
+                    .map(|inner| root.join(inner).components().collect::<PathBuf>());
                 let cwd = twin.ok().filter(|twin| twin.is_dir() && real(twin) == *twin).unwrap_or(root);
                 Ok(Made { worktree, cwd, warnings })
             }
@@ -136,7 +139,9 @@ impl Repository {
         for field in fields(&self.git.bytes(&["worktree", "list", "--porcelain", "-z"], b"").await?) {
             if let Some(root) = field.strip_prefix(b"worktree ") {
                 checkouts.push((real(&root.to_path_lossy()), None));
-            } else if let (Some(name), Some((_, branch))) = (field.strip_prefix(b"branch refs/heads/"), checkouts.last_mut()) {
+            } else if let (Some(name), Some((_, branch))) =
+                (field.strip_prefix(b"branch refs/heads/"), checkouts.last_mut())
+            {
                 *branch = Some(name.to_str_lossy().into_owned());
             }
         }
@@ -153,6 +158,7 @@ fn shelf(env: &Environment, outside: &[&Path]) -> Result<PathBuf, Failure> {
     let Some(shelf) = shelf.filter(|shelf| !outside.iter().any(|other| shelf.starts_with(other))) else {
         return Err(failed("Worktrees need a place outside the project and Horon's home. Set XDG_DATA_HOME to one."));
     };
-    private_folder(&shelf).map_err(|error| Failure::new(ErrorCode::Storage, format!("Cannot make {}: {error}.", shelf.display())))?;
+    private_folder(&shelf)
+        .map_err(|error| Failure::new(ErrorCode::Storage, format!("Cannot make {}: {error}.", shelf.display())))?;
     Ok(shelf)
 }

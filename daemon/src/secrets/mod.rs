@@ -23,6 +23,7 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::environment::Environment;
+pub use placeholder::names_in;
 use scan::Span;
 pub use stream::Stream;
 pub use vault::Vault;

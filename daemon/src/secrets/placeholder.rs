@@ -22,6 +22,12 @@ pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     })
 }
 
+/// The names in a text's placeholders, each once.
+pub fn names_in(text: &str) -> Vec<String> {
+    let names = find(text).filter_map(|(range, _)| text[range.start + OPENING.len()..].split('#').next());
+    names.collect::<std::collections::BTreeSet<_>>().into_iter().map(str::to_owned).collect()
+}
+
 fn fits_a_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || "_-.".contains(c)
 }
