@@ -64,7 +64,7 @@ impl<T: Tool> AnyTool for Typed<T> {
     }
 }
 
-fn typed<T: Tool + 'static>() -> Arc<dyn AnyTool> {
+pub fn typed<T: Tool + 'static>() -> Arc<dyn AnyTool> {
     Arc::new(Typed::<T> { schema: OnceLock::new(), tool: PhantomData })
 }
 
@@ -86,6 +86,10 @@ impl Toolbox {
             typed::<plan::Plan>(),
         ];
         Self { tools }
+    }
+
+    pub fn add(&mut self, tool: Arc<dyn AnyTool>) {
+        self.tools.push(tool);
     }
 
     /// A request's `tools`.

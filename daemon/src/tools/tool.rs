@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base::config::Config;
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -14,7 +15,9 @@ use super::shell::Jobs;
 use crate::environment::Environment;
 use crate::files::{Journal, ReadSet};
 use crate::permissions::Boundary;
+use crate::provider::Model;
 use crate::secrets::{Masker, Vault};
+use crate::session::{Brief, Session};
 
 pub trait Tool {
     /// Gives the model its schema too. The doc comments of its fields are sent with every request: keep them short.
@@ -110,6 +113,11 @@ pub type Live = Box<dyn Fn(u64, &str) + Send + Sync>;
 
 /// All that one call may use.
 pub struct Context {
+    pub session: Arc<Session>,
+    /// Its environment has the keys.
+    pub brief: Brief,
+    pub config: Arc<Config>,
+    pub model: Model,
     pub call: String,
     /// The seq of the turn's first record.
     pub turn: u64,

@@ -1,6 +1,7 @@
 //! The one turn loop. It asks the session what is still to do, does that, and hands back what happened; it keeps no
 //! state between steps and knows neither storage nor clients.
 
+mod equipment;
 mod pipeline;
 mod reply;
 mod step;

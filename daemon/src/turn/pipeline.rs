@@ -14,7 +14,7 @@ use super::step::Step;
 use crate::failure::{blocking, panicked};
 use crate::lifecycle::Work;
 use crate::permissions::Verdict;
-use crate::session::{Answer, OpenCall};
+use crate::session::{Answer, Brief, OpenCall};
 use crate::tools::{self, Context, Effect, Output, Prepared};
 
 const RESULT_BYTES: usize = 50_000;
@@ -29,13 +29,12 @@ const GRACE: Duration = Duration::from_secs(5);
 /// Gives each call of the latest reply its result: those without effects side by side, the others in order.
 pub async fn run_open_calls(turn: &Turn<'_>) -> Result<(), Failure> {
     let calls = turn.session.recall(|memory| memory.open_calls.clone())?;
-    let harmless = |open: &OpenCall| turn.session.daemon.toolbox.changes_nothing(&open.call.name);
-    let batches: Vec<&[OpenCall]> = calls.chunk_by(|one, next| harmless(one) && harmless(next)).collect();
-    for batch in batches {
-        if turn.cancel.is_cancelled() {
-            break;
-        }
+    let mut rest = &calls[..];
+    while !rest.is_empty() && !turn.cancel.is_cancelled() {
         let step = Step::new(turn).await?;
+        let harmless = rest.iter().take_while(|open| step.toolbox.changes_nothing(&open.call.name)).count();
+        let batch;
+        (batch, rest) = rest.split_at(harmless.max(1));
         let cap = result_cap(step.model.window().await, calls.len());
         let running: Vec<Result<_, Failure>> = batch.iter().map(|open| Ok(step.call(open, cap))).collect();
         stream::iter(running).try_for_each_concurrent(SIDE_BY_SIDE, std::convert::identity).await?;
@@ -83,10 +82,10 @@ impl Step<'_> {
         if open.cut {
             return Ok(Err(error("Not run: the output limit cut this reply short. Send it again in smaller pieces.")));
         }
-        let (owner, call, context) = (daemon.clone(), open.call.clone(), context.clone());
+        let (toolbox, call, context) = (self.toolbox.clone(), open.call.clone(), context.clone());
         let prepared = blocking(move || {
             context.masker.refresh();
-            let prepared = owner.toolbox.prepare(&call, context.clone());
+            let prepared = toolbox.prepare(&call, context.clone());
             Ok(prepared.map(|prepared| (context.boundary.judge(&prepared.effect), prepared)))
         });
         let (verdict, prepared) = match prepared.await {
@@ -156,6 +155,10 @@ impl Step<'_> {
         let is_key = |name: &str| keys.iter().any(|key| key.eq_ignore_ascii_case(name));
         let (audience, id) = (Arc::downgrade(session), call.id.clone());
         Ok(Arc::new(Context {
+            session: Arc::clone(session),
+            brief: Brief::clone(brief),
+            config: self.config.clone(),
+            model: self.model.clone(),
             call: call.id.clone(),
             turn: self.turn.tally(|tally| tally.seq)?,
             cwd: session.created.cwd.clone(),

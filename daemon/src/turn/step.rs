@@ -7,11 +7,12 @@ use base::config::Config;
 use harness_api::Failure;
 use session_store::record::{Body, Settings, Snapshot, Sources};
 
-use super::Turn;
+use super::{Turn, equipment};
 use crate::failure::blocking;
 use crate::permissions::{Boundary, Scope};
 use crate::process::Shell;
 use crate::provider::Model;
+use crate::tools::Toolbox;
 
 pub struct Step<'a> {
     pub turn: &'a Turn<'a>,
@@ -19,6 +20,7 @@ pub struct Step<'a> {
     pub settings: Settings,
     pub model: Model,
     pub boundary: Arc<Boundary>,
+    pub toolbox: Toolbox,
 }
 
 impl<'a> Step<'a> {
@@ -33,7 +35,8 @@ impl<'a> Step<'a> {
         let scope =
             Scope { cwd, mode: settings.mode, config: &config, allow: &brief.options.allow, env: &brief.env, spool };
         let boundary = daemon.permissions.boundary(&scope)?;
-        Ok(Self { turn, config, settings, model, boundary })
+        let toolbox = equipment::toolbox(turn, &config).await?;
+        Ok(Self { turn, config, settings, model, boundary, toolbox })
     }
 
     /// Tells the model where it is. The snapshot is replaced only where the endpoint's cache is lost anyway.
@@ -52,7 +55,7 @@ impl<'a> Step<'a> {
     async fn snapshot(&self) -> Result<(), Failure> {
         let Turn { session, brief, masker, .. } = self.turn;
         let (session, env, masker) = (Arc::clone(session), brief.env.clone(), masker.clone());
-        let (boundary, config) = (self.boundary.clone(), self.config.clone());
+        let (boundary, config, tools) = (self.boundary.clone(), self.config.clone(), self.toolbox.specs());
         blocking(move || {
             let (daemon, cwd) = (&session.daemon, &session.created.cwd);
             let project = base::policy::Project::find(cwd);
@@ -65,7 +68,7 @@ impl<'a> Step<'a> {
                 session.record(Body::Warning { text })?;
             }
             let sources = Sources { files: prompt.files, secrets: masked.secrets };
-            session.record(Body::Snapshot(Snapshot { system: masked.text, tools: daemon.toolbox.specs(), sources }))
+            session.record(Body::Snapshot(Snapshot { system: masked.text, tools, sources }))
         })
         .await
     }
