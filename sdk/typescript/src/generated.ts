@@ -42,6 +42,9 @@ export interface Methods {
   "egress.get": { params: GetEgress; result: EgressRequest };
   "telemetry.get": { params: GetTelemetry; result: Telemetry };
   "telemetry.set": { params: SetTelemetry; result: Telemetry };
+  "cloud.status": { params: GetCloud; result: Cloud };
+  "cloud.configure": { params: ConfigureCloud; result: Cloud };
+  "cloud.sync": { params: SyncCloud; result: CloudSynced };
   "config.get": { params: GetConfig; result: Config };
   "config.edit": { params: EditConfig; result: Config };
   "provider.presets": { params: ListPresets; result: Presets };
@@ -111,6 +114,14 @@ export type Subject =
   | {
       type: "write";
       diff: FileDiff;
+    }
+  | {
+      type: "fetch";
+      url: string;
+    }
+  | {
+      type: "tool";
+      arguments: unknown;
     };
 /**
  * What a command could reach.
@@ -181,6 +192,33 @@ export type ErrorCode =
   | "stuck"
   | "git";
 export type RuleSource = "saved" | "config" | "project";
+/**
+ * Where `cloud.sync` copies sessions to.
+ */
+export type CloudDestination =
+  | {
+      kind: "folder";
+      /**
+       * Absolute.
+       */
+      path: string;
+    }
+  | {
+      kind: "s3";
+      bucket: string;
+      /**
+       * Left out, Amazon's.
+       */
+      endpoint?: string | null;
+      /**
+       * `us-east-1` by default.
+       */
+      region?: string | null;
+      /**
+       * A folder in the bucket.
+       */
+      prefix?: string | null;
+    };
 export type KeySource = "not_needed" | "environment" | "command" | "keychain" | "missing";
 /**
  * Something changed that a list or a settings screen shows.
@@ -213,6 +251,14 @@ export type Watch = Record<string, never>;
 export type GetDaemonInfo = Record<string, never>;
 export type ExportFormat = "markdown" | "json";
 export type GetTelemetry = Record<string, never>;
+/**
+ * Sends nothing: it compares the sessions with what the last sync left.
+ */
+export type GetCloud = Record<string, never>;
+/**
+ * Copies the files that the destination lacks or holds only the start of. It never removes any.
+ */
+export type SyncCloud = Record<string, never>;
 export type GetConfig = Record<string, never>;
 export type ListPresets = Record<string, never>;
 /**
@@ -720,6 +766,29 @@ export interface Telemetry {
    */
   pending: unknown;
 }
+export interface Cloud {
+  destination: CloudDestination | null;
+  /**
+   * Null if there was none to this destination, or the cache was cleared since.
+   */
+  last_sync: number | null;
+  /**
+   * What the next sync is expected to copy.
+   */
+  pending: CloudAmount;
+}
+export interface CloudAmount {
+  sessions: number;
+  files: number;
+  bytes: number;
+}
+export interface CloudSynced {
+  copied: CloudAmount;
+  /**
+   * For each session that was left out, why.
+   */
+  problems: string[];
+}
 /**
  * The config in force, which is the last good one if the file is broken.
  */
@@ -1157,6 +1226,12 @@ export interface GetEgress {
  */
 export interface SetTelemetry {
   enabled: boolean;
+}
+/**
+ * Writes `cloud_sessions.json`, or without a destination removes it. Sends nothing.
+ */
+export interface ConfigureCloud {
+  destination?: CloudDestination | null;
 }
 /**
  * Changes keys of `config.toml`, keeping its comments. If the result would be broken, nothing is written.
