@@ -58,7 +58,8 @@ impl Run {
         let timeout = self.timeout;
         let text = prompt_text(self.prompt.join(" ")).await?;
         let images = self.image.iter().map(image).collect::<Result<_>>()?;
-        let options = TurnOptions { interactive, allow: self.allow.clone(), max_steps: self.max_steps };
+        let options =
+            TurnOptions { interactive, allow: self.allow.clone(), max_steps: self.max_steps, ..TurnOptions::default() };
         let mut interrupts = Interrupts::catch()?;
         let turn = async {
             let (client, turn) = self.start(Prompt { text, images, options, ..Prompt::default() }).await?;

@@ -1,9 +1,11 @@
 //! Starting, steering and stopping turns.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::SessionId;
+use crate::{McpServer, SessionId};
 
 /// Sends a message. The result means that it is on disk; all else arrives as events. The `user_message` with this
 /// `id` marks where the model got it, and the next `turn_ended` ends its turn.
@@ -31,6 +33,9 @@ pub struct TurnOptions {
     pub allow: Vec<String>,
     /// End the turn with `limit` after this many replies.
     pub max_steps: Option<u32>,
+    /// More MCP servers for this turn, by name. They are never written down.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub mcp_servers: BTreeMap<String, McpServer>,
 }
 
 /// What becomes of a prompt while a turn is running.
