@@ -32,6 +32,7 @@ pub async fn open_in_editor(daemon: State<'_, Daemon>, path: PathBuf, line: Opti
     let environment = daemon.environment().await;
     let search = environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, value)| value);
     let (program, pattern) = choose(environment, |name| which::which_in(name, search, "/").ok())?;
+    #[expect(clippy::disallowed_methods, reason = "the rule is the daemon's, and an editor is the shell's to start")]
     let mut command = tokio::process::Command::new(&program);
     command.args(arguments(pattern, &path, line.unwrap_or(1))).env_clear().envs(environment);
     let started = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();

@@ -44,6 +44,10 @@ const REDRAWN = new Set([
   "element click intercepted",
 ]);
 
+function unlessRedrawn(error: unknown): undefined {
+  if (!(error instanceof WebDriverError && REDRAWN.has(error.code))) throw error;
+}
+
 export function desktopBinary(): string {
   return builtBinary("horon-desktop", "HORON_DESKTOP_BIN");
 }
@@ -108,7 +112,8 @@ export class AppWindow {
 
   /** An element's visible text, or a field's value. */
   async text(target: Target = "body"): Promise<string> {
-    const body = "const [it] = arguments; return it.matches('input, textarea, select') ? it.value : it.innerText";
+    const body =
+      "const [it] = arguments; return it.matches('input, textarea, select') ? it.value : it.innerText.trim()";
     return this.#act(target, (element) => this.script(body, element));
   }
 
@@ -168,12 +173,11 @@ export class AppWindow {
 
   /** Presses the window's close button, and waits for the app to end, as it does where there is no tray. */
   async close(): Promise<void> {
+    const ps = async (...args: string[]) => (await this.#horon.spawn("ps", args).finished).stdout;
     const pid = await this.pid();
+    const webView = (await ps("-o", "pid=,comm=", "--ppid", `${pid}`)).match(/\d+(?= WebKit)/g) ?? [];
     await closeWindow(this.#horon, await this.#id());
-    await until("the app to end", async () => {
-      const { stdout } = await this.#horon.spawn("ps", ["-o", "stat=", "-p", `${pid}`]).finished;
-      return !/^[^Z]/.test(stdout);
-    });
+    await until("the app to end", async () => !/^[^Z]/m.test(await ps("-o", "stat=", "-p", [pid, ...webView].join())));
   }
 
   /** Ends the app as a crash would. The daemon lives on. */
@@ -198,21 +202,17 @@ export class AppWindow {
     return until("the window", () => findWindow(this.#horon));
   }
 
+  /** The driver fails if an element leaves the page between being found and being given a handle. */
   #search(target: Target): Promise<Handle[]> {
     const { css = "body *", text = null } = typeof target === "string" ? { css: target } : target;
-    return this.script(SEARCH, css, text);
+    return until("a settled page", () => this.script<Handle[]>(SEARCH, css, text).catch(unlessRedrawn));
   }
 
   /** Tries again if the page drew the element anew, or still covers it. */
   async #act<Value>(target: Target, action: (element: Handle) => Promise<Value>): Promise<Value> {
     const [value] = await this.#until(`a usable ${JSON.stringify(target)}`, async () => {
       const [element] = await this.#search(target);
-      try {
-        return element && ([await action(element)] as const);
-      } catch (error) {
-        if (error instanceof WebDriverError && REDRAWN.has(error.code)) return undefined;
-        throw error;
-      }
+      return element && action(element).then((value) => [value] as const, unlessRedrawn);
     });
     return value;
   }
