@@ -25,6 +25,16 @@ const EFFECTS = [
   { value: "deny", label: "Deny" },
 ] as const;
 
+const KINDS = [
+  ["bash(git status)", "commands that begin so"],
+  ["read(PATH)", "a file or a folder"],
+  ["network(npm ci)", "the same, with the network"],
+  ["write(PATH)", "the same, to change"],
+  ["full(docker ps)", "the same, with no sandbox"],
+  ["fetch(HOST)", "pages from a host"],
+  ["tool(NAME)", "any other tool"],
+] as const;
+
 const SOURCES: Partial<Record<Rule["source"], string>> = {
   config: "config.toml, for every project",
   project: "the project's .horon folder",
@@ -111,7 +121,7 @@ function Rules({ cwd }: { cwd: string }): ReactNode {
         <input
           className="input mono"
           aria-label="New rule"
-          placeholder="bash(cargo test *)"
+          placeholder="bash(cargo test)"
           spellCheck={false}
           autoComplete="off"
           value={rule}
@@ -124,6 +134,14 @@ function Rules({ cwd }: { cwd: string }): ReactNode {
           Add the rule
         </Button>
         {attempt.error !== undefined && <Failure title="The rule was not added" error={attempt.error} />}
+        <dl>
+          {KINDS.map(([example, meaning]) => (
+            <div key={example}>
+              <dt className="mono">{example}</dt>
+              <dd>{meaning}</dd>
+            </div>
+          ))}
+        </dl>
       </form>
     </Group>
   );

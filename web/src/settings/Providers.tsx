@@ -85,6 +85,7 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }
       setPassed(true);
     });
   const problem = attempt.error ?? status?.problem ?? undefined;
+  const variable = status?.source === "keychain" || profile.api_key_command ? null : profile.api_key_env;
   const facts = [default_model ?? "No model chosen", hostOf(base_url), status && describeKey(profile, status)];
   const title = (
     <>
@@ -92,7 +93,7 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }
     </>
   );
   const below = problem !== undefined && (
-    <Diagnosis error={problem}>
+    <Diagnosis error={problem} variable={variable}>
       <Button onClick={onEdit}>{connectionRemedy(problem) ?? "Change the model"}</Button>
     </Diagnosis>
   );

@@ -24,13 +24,14 @@ export function ChooseProvider({ presets, onChoose, onBack }: ChooseProviderProp
     search.run(async () => setRunning((await client.call("provider.discover", {})).presets.map(({ name }) => name)));
   const hosted = presets.filter(({ local }) => !local).sort((a, b) => +b.key_in_env - +a.key_in_env);
   const tile = (preset: Preset) => {
+    const host = hostOf(preset.base_url);
     const found = preset.key_in_env ? "Key found" : running?.includes(preset.name) && "Running";
     return (
       <button key={preset.name} type="button" className="setup-tile" onClick={() => onChoose(preset)}>
         <strong>{preset.label}</strong>
         <small className="truncate" data-found={Boolean(found)}>
           {found && <Check />}
-          {found || hostOf(preset.base_url)}
+          {found || (preset.local ? host : host.split(".").slice(-2).join("."))}
         </small>
       </button>
     );

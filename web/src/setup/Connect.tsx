@@ -90,13 +90,15 @@ export function Connect(props: ConnectProps): ReactNode {
     setMistakes({});
     attempt.clear();
   };
+  // Arrow keys move through the choices of a key's source, so a field that one reveals must not take the focus.
+  const keyFirst = Boolean(url) && !document.activeElement?.matches("[role=radio]");
   const exposed = /^http:\/\/./i.test(url) && URL.canParse(url) && !isOnThisComputer(url);
   const inEnvironment = preset?.key_in_env && connection.variable === preset.api_key_env;
 
   return (
     <Step
       title={`Connect to ${preset?.label ?? "an endpoint"}`}
-      lead="Horon asks it for its models. Nothing of yours is sent yet but the key."
+      lead="Connecting asks it for its models, and sends nothing but the key."
     >
       <form
         ref={form}
@@ -126,7 +128,7 @@ export function Connect(props: ConnectProps): ReactNode {
                 type="password"
                 placeholder={keyStored ? "Leave empty to keep the stored key" : undefined}
                 hint="Kept in the system's keychain, never in a file of Horon's."
-                autoFocus={Boolean(url) && !document.activeElement?.matches("[role=radio]")}
+                autoFocus={keyFirst}
                 {...field("key")}
               />
             )}
@@ -140,7 +142,7 @@ export function Connect(props: ConnectProps): ReactNode {
                     ? "Found in your environment."
                     : "Export it in your shell's profile, then start Horon again."
                 }
-                autoFocus={Boolean(url) && !document.activeElement?.matches("[role=radio]")}
+                autoFocus={keyFirst}
                 {...field("variable")}
               />
             )}
@@ -150,14 +152,14 @@ export function Connect(props: ConnectProps): ReactNode {
                 className="mono"
                 placeholder="pass show llm/key"
                 hint="Horon runs it, and uses what it prints as the key."
-                autoFocus={Boolean(url) && !document.activeElement?.matches("[role=radio]")}
+                autoFocus={keyFirst}
                 {...field("command")}
               />
             )}
             {!preset && <Field label="Header" placeholder="Authorization" hint="Optional" {...field("header")} />}
           </div>
         )}
-        <Diagnosis error={attempt.error}>
+        <Diagnosis error={attempt.error} variable={place === "variable" ? connection.variable : null}>
           {code === "keychain" ? (
             <>
               <Button onClick={() => choosePlace("variable")}>Use a variable</Button>

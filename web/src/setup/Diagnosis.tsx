@@ -2,6 +2,7 @@
 
 import type { HoronError } from "@horon/sdk";
 import type { ReactNode } from "react";
+import { messageOf } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
 
 type Code = HoronError["code"];
@@ -20,6 +21,18 @@ const TITLES: Partial<Record<Code, string>> = {
   config: "The config cannot be saved",
 };
 
+const NEXT_STEPS: Partial<Record<Code, string>> = {
+  auth: "Check the key, and that it belongs to this provider.",
+  keychain: "Unlock it and try again, or take the key from a variable or a command.",
+  unreachable: "Check the address, the network, and that the server is running.",
+  wrong_path: "Check the address; for most servers it ends in /v1.",
+  unknown_model: "Choose another model.",
+  rate_limited: "Try again in a few minutes.",
+  provider: "Try again, or choose another model.",
+};
+
+const ELSEWHERE = /`horon-agent |base_url|config\.toml|continue the session/;
+
 export function codeOf(error: unknown): Code | undefined {
   return (error as HoronError | undefined)?.code;
 }
@@ -31,7 +44,26 @@ export function connectionRemedy(error: unknown): string | undefined {
   return code === "unreachable" || code === "wrong_path" ? "Change the address" : undefined;
 }
 
-export function Diagnosis(props: { error: unknown; onRetry?: () => void; children?: ReactNode }): ReactNode {
-  const code = codeOf(props.error);
-  return props.error !== undefined && <Failure title={code && TITLES[code]} {...props} />;
+interface DiagnosisProps {
+  error: unknown;
+  /** The variable that should hold the key, if one should. */
+  variable?: string | null;
+  onRetry?: () => void;
+  children?: ReactNode;
+}
+
+export function Diagnosis({ error, variable, ...actions }: DiagnosisProps): ReactNode {
+  if (error === undefined) return null;
+  const code = codeOf(error);
+  const checkVariable =
+    code === "auth" && variable && `Check that your shell's profile exports the key as ${variable}.`;
+  const message = reword(messageOf(error), checkVariable || (code && NEXT_STEPS[code]));
+  return <Failure title={code && TITLES[code]} error={message} {...actions} />;
+}
+
+/** Puts `next` in the place of the daemon's advice, if that is for the terminal, the config file or a session. */
+function reword(message: string, next: string | undefined): string {
+  const [cause, ...rest] = message.split(/(?<=[.!?…]) /);
+  const kept = rest.filter((sentence) => !ELSEWHERE.test(sentence));
+  return next && kept.length < rest.length ? [cause, ...kept, next].join(" ") : message;
 }
