@@ -57,6 +57,7 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
             context: reply.context.map(context),
         },
         Body::ToolStarted { call, name } => EventBody::ToolStarted { call, name },
+        Body::WorkerStarted { call, worker } => EventBody::WorkerStarted { call, worker: api::SessionId(worker) },
         Body::ToolFinished(result) => EventBody::ToolFinished {
             call: result.call,
             name: result.name,
@@ -82,6 +83,8 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::Restored { paths: restored, redo } => EventBody::FilesRestored { paths: paths(&restored), redo },
         Body::Warning { text } => EventBody::Warning { text },
         Body::Created(_) | Body::Tagged { .. } | Body::Archived { .. } => return None,
+        Body::WorkerEdited { .. } | Body::WorkerRefused { .. } | Body::WorkerEnded { .. } => return None,
+        Body::Offered { .. } | Body::Instructions { .. } => return None,
         Body::Snapshot(_) | Body::Note { .. } | Body::Unknown => return None,
     };
     Some(api::Event { session: id(session), seq: Some(record.seq), time: record.time, body })
@@ -127,6 +130,7 @@ pub fn state(Glance { summary, running }: Glance) -> api::SessionState {
             project: path(&summary.created.project),
             worktree: summary.created.worktree,
             parent: summary.created.parent.map(api::SessionId),
+            agent: summary.created.agent.name,
             created: summary.created_at,
             updated: summary.updated_at,
             archived: summary.archived,
@@ -197,6 +201,7 @@ fn approval(asked: stored::Approval) -> api::Approval {
         subject,
         reason: asked.reason,
         rules: asked.rules,
+        worker: asked.worker.map(api::SessionId),
     }
 }
 

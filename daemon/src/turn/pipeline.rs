@@ -124,7 +124,8 @@ impl Step<'_> {
             Verdict::Ask { reason, rules } => (reason, rules),
         };
         let id = format!("{:016x}", fastrand::u64(..));
-        let approval = Approval { id, call: call.id.clone(), tool: call.name.clone(), subject, reason, rules };
+        let (call, tool) = (call.id.clone(), call.name.clone());
+        let approval = Approval { id, call, tool, subject, reason, rules, worker: None };
         Ok(match session.ask(approval).await? {
             Answer::Allowed => None,
             Answer::Denied { message: None } => Some(format!("{refused}: the user said no.\nDo not work around this.")),

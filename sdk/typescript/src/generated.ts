@@ -31,6 +31,9 @@ export interface Methods {
   "session.undo": { params: Undo; result: Restored };
   "session.redo": { params: Redo; result: Restored };
   "session.edits": { params: ListEdits; result: Edits };
+  "agent.catalog": { params: GetCatalog; result: Catalog };
+  "tools.offer": { params: OfferTools; result: Empty };
+  "tools.answer": { params: AnswerTool; result: Empty };
   "job.list": { params: ListJobs; result: Jobs };
   "job.stop": { params: StopJob; result: Empty };
   "rules.list": { params: ListRules; result: Rules };
@@ -249,6 +252,25 @@ export type Watch = Record<string, never>;
  * Describes the installation. Measuring the disk use reads the whole home's folder listings.
  */
 export type GetDaemonInfo = Record<string, never>;
+/**
+ * How to reach an MCP server. Values are taken as they are, without `${VARIABLE}`.
+ */
+export type McpServer =
+  | {
+      type: "stdio";
+      command: string;
+      args?: string[];
+      env?: {
+        [k: string]: string;
+      };
+    }
+  | {
+      type: "http";
+      url: string;
+      headers?: {
+        [k: string]: string;
+      };
+    };
 export type ExportFormat = "markdown" | "json";
 export type GetTelemetry = Record<string, never>;
 /**
@@ -296,6 +318,11 @@ export type EventBody =
       type: "tool_started";
       call: string;
       name: string;
+    }
+  | {
+      type: "worker_started";
+      call: string;
+      worker: SessionId;
     }
   | {
       type: "tool_finished";
@@ -448,6 +475,10 @@ export interface SessionInfo {
    * For a worker, the session that started it.
    */
   parent: SessionId | null;
+  /**
+   * The agent type that it was made from, if one was named.
+   */
+  agent: string | null;
   created: number;
   updated: number;
   archived: boolean;
@@ -525,6 +556,10 @@ export interface Approval {
    * The rules that `always` would save for the project. If there are none, do not offer it.
    */
   rules: string[];
+  /**
+   * The worker that asks, if it is not this session. `call` is then the call that the worker serves.
+   */
+  worker: SessionId | null;
 }
 export interface FileDiff {
   /**
@@ -646,6 +681,57 @@ export interface Edit {
   turn: number;
   files: FileDiff[];
   undone: boolean;
+}
+export interface Catalog {
+  /**
+   * The system prompt of the default agent.
+   */
+  prompt: string;
+  /**
+   * Horon's own tools.
+   */
+  tools: ToolSpec[];
+  /**
+   * `horton` first, then by name.
+   */
+  agents: AgentType[];
+  skills: Skill[];
+  /**
+   * For each agent type or skill that cannot be used, why.
+   */
+  warnings: string[];
+}
+/**
+ * A tool as the model is told of it.
+ */
+export interface ToolSpec {
+  /**
+   * 1 to 64 letters, digits, `_` and `-`.
+   */
+  name: string;
+  description: string;
+  /**
+   * A JSON Schema of type `object`.
+   */
+  parameters: unknown;
+}
+export interface AgentType {
+  name: string;
+  description: string;
+  prompt: string;
+  model: string | null;
+  /**
+   * Null for all tools.
+   */
+  tools: string[] | null;
+}
+export interface Skill {
+  name: string;
+  description: string;
+  /**
+   * Of its `SKILL.md`.
+   */
+  path: string;
 }
 export interface Jobs {
   jobs: Job[];
@@ -886,6 +972,18 @@ export interface Committed {
   commit: string;
 }
 /**
+ * Asks for one run of an offered tool. It is never sent twice.
+ */
+export interface ToolRequest {
+  /**
+   * The session that the tool was offered to, also when one of its workers calls.
+   */
+  session: SessionId;
+  call: string;
+  name: string;
+  arguments: unknown;
+}
+/**
  * Opens a connection; nothing else is answered before it.
  */
 export interface Hello {
@@ -923,6 +1021,24 @@ export interface CreateSession {
    * Work in a new git worktree of the project, on a new branch.
    */
   worktree?: boolean;
+  agent?: Agent;
+}
+/**
+ * Who a new session's agent is. It is stored with the session, so a later change to the type's file does not reach it.
+ */
+export interface Agent {
+  /**
+   * The agent type to start from; `horton` by default. Its model holds unless the settings name a model or an endpoint.
+   */
+  name?: string | null;
+  /**
+   * In place of the type's prompt. Horon adds the folder, the mode, the instruction files and the skills after it.
+   */
+  prompt?: string | null;
+  /**
+   * In place of the type's tool list. A name may end in `*`. Tools from `tools.offer` need not be named.
+   */
+  tools?: string[] | null;
 }
 /**
  * Lists sessions, the latest updated first. Workers are left out.
@@ -1002,6 +1118,12 @@ export interface TurnOptions {
    * End the turn with `limit` after this many replies.
    */
   max_steps?: number | null;
+  /**
+   * More MCP servers for this turn, by name. They are never written down.
+   */
+  mcp_servers?: {
+    [k: string]: McpServer;
+  };
 }
 /**
  * Starts a turn without a new message: it carries on after one that failed or was stopped, and takes the first
@@ -1145,6 +1267,35 @@ export interface Redo {
  */
 export interface ListEdits {
   session: SessionId;
+}
+/**
+ * Shows what a session in a folder can be built from.
+ */
+export interface GetCatalog {
+  cwd: string;
+}
+/**
+ * Gives a session and its workers tools that the caller runs, in place of any offered before. Each permitted call comes
+ * to this connection as a `tool_request`, and fails if the connection closes first. Offer again after a reconnect.
+ */
+export interface OfferTools {
+  session: SessionId;
+  tools: ToolSpec[];
+}
+/**
+ * Answers a `tool_request`, on any connection. Fails with `not_found` if the call has ended in the meantime.
+ */
+export interface AnswerTool {
+  session: SessionId;
+  call: string;
+  /**
+   * What the model is told.
+   */
+  output: string;
+  /**
+   * The tool failed, and `output` says why.
+   */
+  error?: boolean;
 }
 /**
  * Lists the commands that the session runs in the background.

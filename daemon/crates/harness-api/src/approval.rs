@@ -15,6 +15,8 @@ pub struct Approval {
     pub reason: String,
     /// The rules that `always` would save for the project. If there are none, do not offer it.
     pub rules: Vec<String>,
+    /// The worker that asks, if it is not this session. `call` is then the call that the worker serves.
+    pub worker: Option<SessionId>,
 }
 
 /// Exactly what would happen. Paths are real: links are resolved.

@@ -38,6 +38,8 @@ pub enum EventBody {
     },
     /// A call was permitted and is running.
     ToolStarted { call: String, name: String },
+    /// A running call has started a worker, a session that can be followed like any other.
+    WorkerStarted { call: String, worker: SessionId },
     /// A call ended, whether or not it started. `output` is what the model is told.
     ToolFinished {
         call: String,

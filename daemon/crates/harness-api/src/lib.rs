@@ -4,6 +4,7 @@
 //! Within one protocol version things are only added, so build parameters with `..Default::default()`, match with `..`
 //! and expect kinds of event that you do not know. Times are milliseconds since the Unix epoch.
 
+mod agent;
 mod approval;
 #[doc(hidden)]
 pub mod control;
@@ -23,6 +24,7 @@ mod session;
 mod setup;
 mod tool;
 
+pub use agent::*;
 pub use approval::*;
 pub use daemon::*;
 pub use egress::*;

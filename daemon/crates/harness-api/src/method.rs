@@ -38,6 +38,7 @@ macro_rules! methods {
             let notifications = json!({
                 rpc::EVENT: heard.subschema_for::<Event>(),
                 rpc::CHANGE: heard.subschema_for::<Change>(),
+                rpc::TOOL_REQUEST: heard.subschema_for::<ToolRequest>(),
             });
             // A type that travels both ways takes the looser form, in which a client may leave fields out.
             let mut definitions = heard.take_definitions(true);
@@ -85,6 +86,10 @@ methods! {
     once "session.undo" Undo -> Restored;
     once "session.redo" Redo -> Restored;
     repeatable "session.edits" ListEdits -> Edits;
+
+    repeatable "agent.catalog" GetCatalog -> Catalog;
+    repeatable "tools.offer" OfferTools -> Empty;
+    repeatable "tools.answer" AnswerTool -> Empty;
 
     repeatable "job.list" ListJobs -> Jobs;
     repeatable "job.stop" StopJob -> Empty;

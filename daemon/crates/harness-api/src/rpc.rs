@@ -9,6 +9,8 @@ use crate::{ErrorCode, Failure};
 pub const EVENT: &str = "event";
 /// The method name of notifications that carry a [`Change`](crate::Change).
 pub const CHANGE: &str = "change";
+/// The method name of notifications that carry a [`ToolRequest`](crate::ToolRequest).
+pub const TOOL_REQUEST: &str = "tool_request";
 
 /// The `error` member of a response.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

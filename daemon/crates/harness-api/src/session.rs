@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Approval, PlanStep, QueuedPrompt, TurnStatus, Usage};
+use crate::{Agent, Approval, PlanStep, QueuedPrompt, TurnStatus, Usage};
 
 /// Names a session. Methods also take a prefix that only one id has.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -73,6 +73,8 @@ pub struct SessionInfo {
     pub worktree: Option<String>,
     /// For a worker, the session that started it.
     pub parent: Option<SessionId>,
+    /// The agent type that it was made from, if one was named.
+    pub agent: Option<String>,
     pub created: u64,
     pub updated: u64,
     pub archived: bool,
@@ -114,6 +116,8 @@ pub struct CreateSession {
     /// Work in a new git worktree of the project, on a new branch.
     #[serde(default)]
     pub worktree: bool,
+    #[serde(default)]
+    pub agent: Agent,
 }
 
 /// Lists sessions, the latest updated first. Workers are left out.

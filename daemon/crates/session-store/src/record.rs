@@ -38,6 +38,10 @@ pub enum Body {
     Withdrawn {
         id: String,
     },
+    /// The tools that a client runs for the session from here on, all of them.
+    Offered {
+        tools: Vec<OfferedTool>,
+    },
     /// The conversation from the seq `from` up to this record no longer counts.
     Rewound {
         from: u64,
@@ -57,6 +61,12 @@ pub enum Body {
     Note {
         text: String,
     },
+    /// The instruction files of folders that the model has begun to work in.
+    Instructions {
+        text: String,
+        #[serde(flatten)]
+        sources: Sources,
+    },
     Assistant(Reply),
     ApprovalAsked(Approval),
     /// Without a decision, the turn ended first.
@@ -68,6 +78,21 @@ pub enum Body {
     ToolStarted {
         call: String,
         name: String,
+    },
+    WorkerStarted {
+        call: String,
+        worker: String,
+    },
+    /// A worker, or one below it, wrote a file in its own `call`.
+    WorkerEdited {
+        call: String,
+        path: PathBuf,
+    },
+    WorkerRefused {
+        refusal: String,
+    },
+    WorkerEnded {
+        usage: Usage,
     },
     ToolFinished(ToolResult),
     TurnEnded(TurnEnd),
@@ -99,6 +124,36 @@ pub struct Created {
     pub parent: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub forked_from: Option<String>,
+    #[serde(default, skip_serializing_if = "Agent::is_default")]
+    pub agent: Agent,
+}
+
+/// How a session's agent differs from the built-in one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    /// The type that it was made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// The file that the prompt came from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<String>>,
+}
+
+impl Agent {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct OfferedTool {
+    pub name: String,
+    pub description: String,
+    pub parameters: Value,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -230,6 +285,9 @@ pub struct Approval {
     pub reason: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<String>,
+    /// The worker whose question this is a copy of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -52,6 +52,7 @@ impl Fold {
             | Body::Configured(_)
             | Body::Tagged { .. }
             | Body::Archived { .. }
+            | Body::Offered { .. }
             | Body::Queued { .. }
             | Body::Withdrawn { .. } => true,
             _ => {

@@ -82,6 +82,7 @@ impl Summary {
             Body::Withdrawn { id } | Body::User(Prompt { id, .. }) => self.queue.retain(|(held, _)| held.id != *id),
             Body::TurnStarted { .. } => self.open_turn = Some(record.seq),
             Body::Assistant(reply) => self.usage += reply.usage,
+            Body::WorkerEnded { usage } => self.usage += *usage,
             Body::ApprovalAsked(approval) => {
                 self.approvals.retain(|held| held.id != approval.id);
                 self.approvals.push(approval.clone());
