@@ -1,9 +1,16 @@
 // What has changed, for review: the session's own edits, or all that git sees.
 
 import type { SessionInfo } from "@horon/sdk";
+import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { create } from "zustand";
+import { useQuery } from "../state/client.ts";
+import { useRevisions } from "../state/revisions.ts";
+import { newSession } from "../state/view.ts";
+import { Button } from "../ui/Button.tsx";
+import { Awaited } from "../ui/Pane.tsx";
 import { Segments } from "../ui/Segments.tsx";
+import { Empty } from "../ui/states.tsx";
 import { ReviewBar } from "./Comments.tsx";
 import { GitChanges } from "./GitChanges.tsx";
 import { SessionEdits } from "./SessionEdits.tsx";
@@ -23,6 +30,17 @@ const setScope = (scope: Scope) => useScope.setState(scope, true);
 
 export default function Changes({ session }: { session: SessionInfo }): ReactNode {
   const scope = useScope();
+  const revision = useRevisions(({ files }) => files);
+  const status = useQuery("git.status", { cwd: session.cwd }, revision);
+  if (!status.data && !status.error) return <Awaited what="The changes" reload={status.reload} />;
+  if (session.worktree && status.error?.code === "not_found") {
+    const actions = <Button onClick={() => newSession(session.project)}>New session in the project</Button>;
+    return (
+      <Empty icon={GitBranch} title="This worktree was removed" actions={actions}>
+        The conversation stays, but it has no folder to work in.
+      </Empty>
+    );
+  }
   return (
     <>
       <div className="pane-bar changes-scopes">
@@ -30,9 +48,13 @@ export default function Changes({ session }: { session: SessionInfo }): ReactNod
         {session.worktree && <WorktreeMenu session={session} branch={session.worktree} />}
       </div>
       {scope === "session" ? (
-        <SessionEdits session={session} onShowUncommitted={() => setScope("head")} />
+        <SessionEdits
+          session={session}
+          inRepository={Boolean(status.data?.root)}
+          onShowUncommitted={() => setScope("head")}
+        />
       ) : (
-        <GitChanges key={scope} session={session} against={scope} />
+        <GitChanges key={scope} session={session} status={status} against={scope} />
       )}
       <ReviewBar session={session} />
     </>

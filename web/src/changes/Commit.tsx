@@ -17,7 +17,7 @@ import { Failure, Spinner } from "../ui/states.tsx";
 import { extendCommitMessage, setCommitMessage, useUnsent } from "./unsent.ts";
 
 const COMMIT_KEYS = "mod+enter";
-const FILES_NAMED = 6;
+const FILES_NAMED = 100;
 
 export function CommitButton({ session }: { session: SessionInfo }): ReactNode {
   const [open, setOpen] = useState(false);
@@ -98,6 +98,7 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
       {diff.data && files.length === 0 && <p className="faint">There is nothing to commit.</p>}
       {files.length > 0 && (
         <div className="commit-files">
+          <p className="faint">Every uncommitted change goes in, yours too. The repository's hooks do not run.</p>
           <ul>
             {files.slice(0, FILES_NAMED).map((file) => (
               <li key={file.path}>
@@ -107,7 +108,6 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
             ))}
             {files.length > FILES_NAMED && <li>and {files.length - FILES_NAMED} more</li>}
           </ul>
-          <p className="faint">Every uncommitted change goes in, yours too. The repository's hooks do not run.</p>
         </div>
       )}
     </Dialog>

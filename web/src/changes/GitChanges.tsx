@@ -1,9 +1,9 @@
 // The working tree against its last commit or its base branch, so that what commands and people changed shows too.
 
-import type { DiffBase, SessionInfo } from "@horon/sdk";
+import type { DiffBase, GitStatus, SessionInfo } from "@horon/sdk";
 import { Check, FolderGit2, RefreshCw } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
-import { useQuery } from "../state/client.ts";
+import { type Query, useQuery } from "../state/client.ts";
 import { raise, useRevisions } from "../state/revisions.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
@@ -14,10 +14,15 @@ import { fromGit, unfolded } from "./grouping.ts";
 
 const refresh = () => raise("files");
 
-export function GitChanges({ session, against }: { session: SessionInfo; against: DiffBase }): ReactNode {
+interface GitChangesProps {
+  session: SessionInfo;
+  status: Query<GitStatus>;
+  against: DiffBase;
+}
+
+export function GitChanges({ session, status, against }: GitChangesProps): ReactNode {
   const { cwd } = session;
   const revision = useRevisions(({ files }) => files);
-  const status = useQuery("git.status", { cwd }, revision);
   const diff = useQuery("git.diff", status.data?.root ? { cwd, against } : null, revision);
   const files = useMemo(() => fromGit(diff.data?.files ?? []), [diff.data]);
   const again = <Button onClick={refresh}>Look again</Button>;

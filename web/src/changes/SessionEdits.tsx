@@ -25,13 +25,13 @@ const OPENING_RECORDS = 6;
 
 interface SessionEditsProps {
   session: SessionInfo;
+  inRepository: boolean;
   onShowUncommitted: () => void;
 }
 
-export function SessionEdits({ session, onShowUncommitted }: SessionEditsProps): ReactNode {
+export function SessionEdits({ session, inRepository, onShowUncommitted }: SessionEditsProps): ReactNode {
   const revision = useRevisions(({ files }) => files);
   const { data, error, reload } = useQuery("session.edits", { session: session.id }, revision);
-  const inRepository = Boolean(useQuery("git.status", { cwd: session.cwd }, revision).data?.root);
   const turns = useMemo(() => byTurn(data?.edits ?? []), [data]);
   const [refusal, setRefusal] = useState<{ direction: Direction; message: string }>();
   const [busy, setBusy] = useState(false);
@@ -119,6 +119,7 @@ export function SessionEdits({ session, onShowUncommitted }: SessionEditsProps):
           }
         >
           <p>{refusal.message}</p>
+          <p>If you go ahead, those later changes are overwritten and cannot be brought back.</p>
         </Dialog>
       )}
     </>

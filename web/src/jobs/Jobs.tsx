@@ -38,7 +38,7 @@ export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
           <JobCard key={`${job.id}:${job.started}`} session={session.id} job={job} latest={!index} onStopped={reload} />
         ))}
       </ul>
-      <p className="pane-note">Jobs go on when the window closes, and end when the daemon stops.</p>
+      <p className="pane-note">Jobs go on when the window closes, and end with the daemon.</p>
     </div>
   );
 }

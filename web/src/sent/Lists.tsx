@@ -1,25 +1,27 @@
 // The ledger three ways: by request, by file and by secret. Every row leads to a request.
 
-import type { EgressPage } from "@horon/sdk";
+import type { EgressEntry, EgressPage } from "@horon/sdk";
 import { FileText, ShieldCheck } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useMemo, useRef, useState } from "react";
 import { count, formatBytes, formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { debuts, type Item, itemsOf, purposeOf } from "./ledger.ts";
 import { placeholderFor } from "./marks.ts";
+import { useGist } from "./useGist.ts";
 
 const NAMED_IN_A_ROW = 3;
 
 interface ListsProps {
+  owner: string | null;
   page: EgressPage;
   shortPath: (path: string) => string;
   onOpen: (id: number, query?: string) => void;
   loadOlder: () => Promise<void>;
 }
 
-export function Lists({ page, shortPath, onOpen, loadOlder }: ListsProps): ReactNode {
+export function Lists({ owner, page, shortPath, onOpen, loadOlder }: ListsProps): ReactNode {
   const [view, setView] = useState<"requests" | "files" | "secrets">("requests");
   const [loading, setLoading] = useState(false);
   const { entries, before } = page;
@@ -39,7 +41,7 @@ export function Lists({ page, shortPath, onOpen, loadOlder }: ListsProps): React
       <div className="pane-bar sent-sticky">
         <Segments small label="List by" options={views} value={view} onChange={setView} />
       </div>
-      {view === "requests" && <Requests {...{ page, files, secrets, onOpen }} />}
+      {view === "requests" && <Requests {...{ owner, page, files, secrets, onOpen }} />}
       {view === "files" && (
         <Items items={files} icon={<FileText />} name={shortPath} verb="In" onOpen={({ first }) => onOpen(first)}>
           No file was read into these requests. What a command printed is not traced to a file: find it in the request.
@@ -68,9 +70,9 @@ export function Lists({ page, shortPath, onOpen, loadOlder }: ListsProps): React
   );
 }
 
-type RequestsProps = Pick<ListsProps, "page" | "onOpen"> & Record<"files" | "secrets", Item[]>;
+type RequestsProps = Pick<ListsProps, "owner" | "page" | "onOpen"> & Record<"files" | "secrets", Item[]>;
 
-function Requests({ page: { entries, hosts }, files, secrets, onOpen }: RequestsProps): ReactNode {
+function Requests({ owner, page: { entries, hosts }, files, secrets, onOpen }: RequestsProps): ReactNode {
   const [newFiles, newSecrets] = [debuts(files), debuts(secrets)];
   return (
     <ol className="sent-rows" aria-label="Requests">
@@ -79,11 +81,11 @@ function Requests({ page: { entries, hosts }, files, secrets, onOpen }: Requests
           <button type="button" className="sent-row" onClick={() => onOpen(entry.id)}>
             <span className="sent-row-mark">{entry.id}</span>
             <span className="sent-row-line">
-              <strong>{purposeOf(entry)}</strong>
-              <span className="spacer faint truncate">{hosts.length > 1 && entry.host}</span>
+              <Title owner={owner} entry={entry} />
               <span className="faint">{formatWhen(entry.time)}</span>
               <span className="sent-size">{formatBytes(entry.bytes)}</span>
             </span>
+            {hosts.length > 1 && <span className="sent-row-detail truncate">to {entry.host}</span>}
             {(newFiles.has(entry.id) || newSecrets.has(entry.id)) && (
               <span className="sent-row-chips">
                 <Names icon={<FileText />} names={newFiles.get(entry.id)} label={baseName} />
@@ -94,6 +96,16 @@ function Requests({ page: { entries, hosts }, files, secrets, onOpen }: Requests
         </li>
       ))}
     </ol>
+  );
+}
+
+function Title({ owner, entry }: { owner: string | null; entry: EgressEntry }): ReactNode {
+  const element = useRef<HTMLElement>(null);
+  const gist = useGist(owner, entry, element);
+  return (
+    <strong ref={element} className="spacer truncate" title={gist} data-aside={entry.purpose !== "turn"}>
+      {gist ?? purposeOf(entry)}
+    </strong>
   );
 }
 

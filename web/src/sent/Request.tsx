@@ -181,7 +181,7 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
         </p>
       )}
       <div className="pane-note">
-        <p>Headers, and so your keys, are never recorded.</p>
+        <p>Headers, such as the one with your API key, are not recorded.</p>
         {entry.bytes > 0 && (
           <p className="request-hash">
             SHA-256 <code className="truncate">{sha256}</code>

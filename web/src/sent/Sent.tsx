@@ -61,7 +61,7 @@ function Ledger({ session, owner }: { session: SessionInfo; owner: string | null
         ) : (
           <>
             <Summary page={page} onOpen={open} />
-            <Lists page={page} shortPath={shortPath} onOpen={open} loadOlder={loadOlder} />
+            <Lists owner={owner} page={page} shortPath={shortPath} onOpen={open} loadOlder={loadOlder} />
           </>
         )}
         <p className="pane-note">

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { partsOf, type Span, sizeOf, spanOf } from "./anatomy.ts";
+import { gistOf, partsOf, type Span, sizeOf, spanOf } from "./anatomy.ts";
 
 const NOTHING: Span = [0, 0];
 const read = { id: "c1", type: "function", function: { name: "read", arguments: '{"path":"a.rs","limit":5}' } };
@@ -35,6 +35,14 @@ test("only the appended messages are new, after text whose bytes outnumber its c
   const fresh = spanOf(body, sizeOf(before) - "]}".length, sizeOf(body) - "]}".length);
   expect(body.slice(...fresh)).toBe(`,${JSON.stringify(messages.slice(2)).slice(1, -1)}`);
   expect(partsOf(body, fresh)?.map(({ fresh }) => fresh)).toEqual([false, false, false, false, true, true]);
+});
+
+test("the gist of a request is what its end added", () => {
+  const gist = (sent: unknown[], fresh: Span = [0, Infinity]) =>
+    gistOf(partsOf(JSON.stringify({ messages: sent }), fresh) ?? []);
+  expect(gist(messages)).toBe("read a.rs");
+  expect(gist([...messages, { role: "user", content: "Stop\n that" }])).toBe("“Stop that”");
+  expect(gist(messages, NOTHING)).toBe("The same request again");
 });
 
 test("an empty range inside a part does not make it new", () => {

@@ -82,6 +82,15 @@ export function partsOf(body: string, [freshStart, freshEnd]: Span): Part[] | nu
   return parts;
 }
 
+/** What the new parts at the end of a conversation are: the person's words, or else the calls that were answered. */
+export function gistOf(parts: Part[]): string {
+  if (parts.length > 0 && !parts.some(({ fresh }) => fresh)) return "The same request again";
+  const added = parts.slice(parts.findLastIndex(({ kind, fresh }) => !fresh || kind === "assistant") + 1);
+  const said = added.findLast(({ kind, summary }) => kind === "user" && summary);
+  if (said) return `“${said.summary}”`;
+  return added.flatMap(({ kind, summary }) => (kind === "result" ? [summary] : [])).join(", ");
+}
+
 /** The places of what the array or object at `opening` holds, in valid JSON. An object's keys and values alternate. */
 function childrenOf(json: string, opening: number): Span[] {
   const spans: Span[] = [];

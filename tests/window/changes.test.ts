@@ -1,0 +1,177 @@
+// The Changes pane: review, comments, undo and redo, commits and worktrees, judged by the files and the repository.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { seriousFindings } from "../harness/axe.ts";
+import { AppWindow, call, type Endpoint, expect, type Installation, refuse, say, test } from "../harness/index.ts";
+
+const FILE = "src/upload.ts";
+const BEFORE = "export function upload() {\n  return retry(send, 3);\n}\n";
+const AFTER = BEFORE.replace("3", "5");
+
+const button = (text: string) => ({ css: ".side-pane button:enabled", text });
+const inDialog = (text: string) => ({ css: ".dialog button:enabled", text });
+const file = (text: string) => ({ css: ".changed-file-head", text });
+
+async function openChanges(horon: Installation, session: string): Promise<AppWindow> {
+  const app = await AppWindow.open(horon, { args: ["--session", session] });
+  await app.click({ css: ".header button", text: "Changes" });
+  return app;
+}
+
+/** A repository in which the agent has edited one line. */
+async function afterAnEdit(horon: Installation, endpoint: Endpoint) {
+  horon.write(FILE, BEFORE);
+  horon.commitProject();
+  endpoint.script(
+    call("read", { path: FILE }),
+    call("edit", { path: FILE, old_string: "3", new_string: "5" }),
+    say("Done."),
+  );
+  const session = await horon.session();
+  await session.prompt("Retry more often");
+  await session.events.next("turn_ended");
+  return { session, app: await openChanges(horon, session.id) };
+}
+
+test("an edit is reviewed, and a line comment becomes a prompt", async ({ horon, endpoint }) => {
+  const { session, app } = await afterAnEdit(horon, endpoint);
+  await app.find({ css: ".changes-turn-head", text: "Retry more often" });
+  expect(await app.text(".changes-total")).toMatch(/1 file\s+\+1\s+−1/);
+  expect(await app.text(".side-pane [data-kind=added] .changed")).toBe("5");
+  await app.find({ css: ".side-pane .hljs-keyword", text: "return" });
+
+  await app.click(button("Comment on line 1"));
+  await app.keys("Escape");
+  await app.gone(".comment");
+  await app.click(button("Comment on line 2"));
+  await app.type(null, "Name this <number>.");
+  await app.find(button("1 comment"));
+  expect(await seriousFindings(app)).toEqual([]);
+
+  await app.script("location.reload()");
+  await app.click({ css: ".header button", text: "Changes" });
+  expect(await app.text(".comment textarea")).toBe("Name this <number>.");
+  endpoint.script(say("Named."));
+  await app.click({ css: ".review button", text: "Send" });
+  const prompt =
+    "Please address this review comment.\n\nsrc/upload.ts:2\n> return retry(send, 5);\nName this <number>.";
+  expect((await session.events.next("user_message")).text).toBe(prompt);
+  await app.gone(".review");
+  await app.gone(".comment");
+});
+
+test("a comment outlives its line, and joins the draft", async ({ horon, endpoint }) => {
+  const { app } = await afterAnEdit(horon, endpoint);
+  await app.type("[data-home-focus]", "Also:");
+  await app.click(button("Uncommitted"));
+  await app.gone(".changes-turn");
+  await app.click(button("Comment on removed line 2"));
+  await app.type(null, "Three was right.");
+  horon.git("commit", "--all", "--message=Elsewhere");
+  await app.click(button("Look again"));
+  await app.find({ text: "Nothing to commit" });
+
+  await app.click(button("1 comment"));
+  await app.find({ css: ".review li", text: "upload.ts:2 Three was right." });
+  await app.click(button("Add to draft"));
+  await app.gone(".review");
+  expect(await app.text("[data-home-focus]")).toMatch(
+    /^Also:\n\n.*upload.ts:2 \(a removed line\).*Three was right\.$/s,
+  );
+});
+
+test("undo and redo, refused over someone's change until forced", async ({ horon, endpoint }) => {
+  const { app } = await afterAnEdit(horon, endpoint);
+  await app.click(button("Undo"));
+  await app.find(file("Undone"));
+  expect(horon.read(FILE)).toBe(BEFORE);
+  expect(await seriousFindings(app)).toEqual([]);
+  await app.click(button("Redo"));
+  await app.gone(file("Undone"));
+  expect(horon.read(FILE)).toBe(AFTER);
+
+  horon.write(FILE, "mine\n");
+  await app.click(button("Undo"));
+  expect(await app.text(".dialog")).toContain(FILE);
+  expect(await seriousFindings(app)).toEqual([]);
+  await app.click(inDialog("Keep the files"));
+  await app.gone(".dialog");
+  expect(horon.read(FILE)).toBe("mine\n");
+
+  await app.click(button("Undo"));
+  await app.click(inDialog("Undo anyway"));
+  await app.find({ css: ".toast", text: `Overwrote the later changes to ${FILE}.` });
+  expect(horon.read(FILE)).toBe(BEFORE);
+});
+
+test("all that git sees is committed with a drafted message", async ({ horon, endpoint }) => {
+  const { app } = await afterAnEdit(horon, endpoint);
+  horon.write("made by hand.txt", "hello\n");
+  await app.click(button("Uncommitted"));
+  await app.find(file("made by hand.txt"));
+  await app.find(file("upload.ts"));
+  expect(await seriousFindings(app)).toEqual([]);
+
+  await app.click(button("Commit…"));
+  await app.find({ css: ".dialog", text: "Commit to main" });
+  endpoint.sideReply = refuse(401, "No such key");
+  await app.click(inDialog("Draft a message"));
+  await app.find({ css: ".dialog .failure", text: "No message was drafted" });
+  endpoint.sideReply = say("Retry uploads five times");
+  await app.click(inDialog("Draft a message"));
+  await expect.poll(() => app.text(".dialog textarea")).toBe("Retry uploads five times");
+  expect(await seriousFindings(app)).toEqual([]);
+  await app.keys("Control+Enter");
+
+  await app.find({ text: "Nothing to commit" });
+  expect(horon.git("log", "-1", "--format=%B").trim()).toBe("Retry uploads five times");
+  expect(horon.git("status", "--porcelain")).toBe("");
+});
+
+test("a worktree's work is kept from removal, committed, merged and then removed", async ({ horon }) => {
+  horon.commitProject();
+  const { id, cwd } = await (await horon.client()).call("session.create", { cwd: horon.project, worktree: true });
+  horon.write(join(cwd, "feed.xml"), "<rss/>\n");
+  const app = await openChanges(horon, id);
+  const choose = async (text: string) => {
+    await app.click(button("Worktree"));
+    await app.click({ css: ".menu-item", text });
+  };
+  await app.click(button("Branch"));
+  await app.find({ css: ".changes-total", text: "since main" });
+
+  await choose("Remove");
+  await app.click(inDialog("Remove"));
+  await app.find({ css: ".dialog", text: "Work would be lost" });
+  await app.click(inDialog("Cancel"));
+  expect(existsSync(cwd)).toBe(true);
+
+  await choose("Merge");
+  await app.click(inDialog("Commit first"));
+  await app.find({ css: ".commit-files", text: "feed.xml" });
+  await app.type(".dialog textarea", "Add a feed");
+  await app.click(inDialog("Commit"));
+  await app.click(inDialog("Merge"));
+  await app.find({ css: ".toast", text: "Merged into main" });
+  expect(horon.read("feed.xml")).toBe("<rss/>\n");
+
+  await choose("Remove");
+  await app.click(inDialog("Remove"));
+  await app.find({ text: "This worktree was removed" });
+  expect(existsSync(cwd)).toBe(false);
+  await app.click(button("New session in the project"));
+  await app.find({ text: "In a new worktree" });
+});
+
+test("outside a repository the pane says so", async ({ horon }) => {
+  const app = await openChanges(horon, (await horon.session()).id);
+  await app.find({ text: "No edits to review" });
+  await app.click(button("Uncommitted"));
+  await app.find({ text: "Not a git repository" });
+  expect(await seriousFindings(app)).toEqual([]);
+
+  horon.commitProject();
+  await app.click(button("Look again"));
+  await app.find({ text: "Nothing to commit" });
+});

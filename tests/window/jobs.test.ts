@@ -1,0 +1,52 @@
+// The Jobs pane: following a background command, and stopping it.
+
+import { seriousFindings } from "../harness/axe.ts";
+import { AppWindow, call, expect, say, test } from "../harness/index.ts";
+
+const job = (text: string) => ({ css: ".job", text });
+
+test("a job is listed with its live output, and stopped", async ({ horon, endpoint }) => {
+  const session = await horon.session({ mode: "full" });
+  const app = await AppWindow.open(horon, { args: ["--session", session.id] });
+  await app.click({ css: ".header button", text: "Jobs" });
+  await app.find({ text: "No background jobs" });
+
+  horon.write("server.log", "\x1b[32mlistening\x1b[0m <b>now</b>\n");
+  const command = "echo $$ > server.pid; exec tail -f server.log";
+  endpoint.script(call("bash", { command, background: true }), say("It runs."));
+  await session.prompt("Start the server");
+  await session.events.next("turn_ended");
+  await app.find(job("Running for"));
+  await expect.poll(() => app.text(".job-output")).toBe("listening <b>now</b>");
+
+  const requests = Array.from({ length: 200 }, (_, index) => `GET /${index}\n`);
+  horon.write("server.log", horon.read("server.log") + requests.join(""));
+  await app.find({ css: ".job-output", text: "GET /199" });
+  const fromEnd =
+    "const [box] = arguments; return [box.scrollTop > 0, box.scrollHeight - box.scrollTop - box.clientHeight < 2]";
+  expect(await app.script(fromEnd, await app.find(".job-output"))).toEqual([true, true]);
+  expect(await seriousFindings(app)).toEqual([]);
+
+  const pid = Number(horon.read("server.pid"));
+  expect(process.kill(pid, 0)).toBe(true);
+  await app.click({ css: ".job button", text: "Stop job" });
+  await app.find(job("Stopped"));
+  expect(() => process.kill(pid, 0)).toThrow("ESRCH");
+  expect(await app.text(".job-output")).toContain("GET /199");
+});
+
+test("a job that fails after its turn says so", async ({ horon, endpoint }) => {
+  const command = "until [ -e go ]; do sleep 0.1; done; echo port in use; exit 3";
+  endpoint.script(call("bash", { command, background: true }), say("It runs."));
+  const session = await horon.session({ mode: "full" });
+  await session.prompt("Start the server");
+  await session.events.next("turn_ended");
+  const app = await AppWindow.open(horon, { args: ["--session", session.id] });
+  await app.click({ css: ".header button", text: "Jobs" });
+  await app.find(job("No output yet."));
+
+  horon.write("go", "");
+  await app.find(job("Failed with exit 3"));
+  expect(await app.text(".job-output")).toBe("port in use");
+  expect(await app.count({ css: ".job button", text: "Stop job" })).toBe(0);
+});

@@ -1,0 +1,38 @@
+// What a request added to the conversation, in a line. That takes its whole body, so it is read only for rows in
+// sight, and one at a time.
+
+import type { EgressEntry } from "@horon/sdk";
+import { type RefObject, useEffect, useState } from "react";
+import { client } from "../state/client.ts";
+import { gistOf, partsOf, spanOf } from "./anatomy.ts";
+
+const LARGEST_BYTES = 2_000_000;
+
+let latest = Promise.resolve();
+
+/** Undefined until it is known, and for a request that is not part of the conversation. */
+export function useGist(owner: string | null, entry: EgressEntry, row: RefObject<Element | null>): string | undefined {
+  const [gist, setGist] = useState<string>();
+  const { id } = entry;
+  const wanted = entry.purpose === "turn" && entry.bytes <= LARGEST_BYTES && gist === undefined;
+  useEffect(() => {
+    if (!wanted || !row.current) return;
+    let inSight = false;
+    const read = async () => {
+      if (!inSight) return;
+      const { body, new_start, new_end } = await client.call("egress.get", { session: owner, id });
+      setGist(gistOf((body && partsOf(body, spanOf(body, new_start, new_end))) || []));
+    };
+    const observer = new IntersectionObserver((sightings) => {
+      inSight = sightings.at(-1)?.isIntersecting ?? false;
+      // The row keeps its plain name. Opening it says why the request cannot be read.
+      if (inSight) latest = latest.then(read).catch(() => setGist(""));
+    });
+    observer.observe(row.current);
+    return () => {
+      inSight = false;
+      observer.disconnect();
+    };
+  }, [owner, id, wanted, row]);
+  return gist || undefined;
+}
