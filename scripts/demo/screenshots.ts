@@ -19,7 +19,7 @@ for (const name of process.argv.length > 2 ? process.argv.slice(2) : VARIANTS.ke
   const variant =
     VARIANTS.get(name) ?? fail(`There is no variant ${name}. Choose from ${[...VARIANTS.keys()].join(", ")}.`);
   const endpoint = await Endpoint.start();
-  const horon = new Installation(endpoint, "user/src/tab");
+  const horon = new Installation(endpoint, "user/src/billing");
   const look = (screen: string, app: AppWindow) =>
     settle().then(() => app.screenshot(join(FOLDER, name, `${screen}.png`)));
   try {

@@ -56,7 +56,7 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
     await app.keys(`Control+${index + 1}`);
     await at(pane, ".side-pane .tab-panel :is(button, h2)");
   }
-  await app.click(button("Close the pane"));
+  await app.keys("Control+3");
 
   await app.keys("Control+k");
   await at("palette", ".picker [role=option]");
@@ -77,8 +77,10 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
   await command("Support other currencies");
   await app.find(".plan");
   await send(app, "Then update the README");
-  await app.type(COMPOSER, "Keep the rounding in @sp");
-  await at("running", ".queue li", ".suggestions [role=option]");
+  await app.type(COMPOSER, "Keep the rounding in ");
+  await at("running", ".queue li");
+  await app.type(COMPOSER, "@sp");
+  await at("mention", ".suggestions [role=option]");
 }
 
 /** One session in each state that the sidebar marks. */

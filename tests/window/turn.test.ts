@@ -149,3 +149,28 @@ test("a whole task is done by keyboard alone", async ({ horon, endpoint }) => {
   await app.find({ css: "h1", text: "Spelling" });
   await app.find(`${COMPOSER}:focus`);
 });
+
+test("Enter cannot allow a request that a drawer covers", async ({ horon, endpoint }) => {
+  endpoint.script(call("bash", { command: "touch made" }), say("Denied, then."));
+  const { app } = await openSession(horon, { mode: "ask" });
+  await app.resize(900, 700);
+  await send(app, "Go");
+  await app.find(`${APPROVAL} [data-armed=true]`);
+  await app.keys("Control+3");
+  await app.find(".side-pane :focus");
+  await app.keys("Enter", "Escape");
+  await app.find(`${COMPOSER}:focus`);
+  await app.keys("Escape");
+  await app.find({ css: ".fold-line", text: "denied" });
+  expect(horon.exists("made")).toBe(false);
+});
+
+test("Always allow saves its rule, and the same command is not asked for again", async ({ horon, endpoint }) => {
+  const count = () => call("bash", { command: "git --version" });
+  endpoint.script(count(), count(), say("Twice."));
+  const { app, session } = await openSession(horon, { mode: "ask" });
+  await send(app, "Go");
+  await app.click(`${APPROVAL} [data-armed=true] .always`);
+  await app.find({ css: ".reply", text: "Twice." });
+  expect(session.events.all("approval_requested")).toHaveLength(1);
+});

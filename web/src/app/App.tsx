@@ -1,7 +1,8 @@
 // The window's frame: sidebar, conversation and side pane. Only what a first keystroke needs is in the first chunk.
 
-import { lazy, type ReactNode } from "react";
+import { lazy, type ReactNode, useEffect } from "react";
 import { Dock } from "../composer/Dock.tsx";
+import { focusComposer } from "../composer/drafts.ts";
 import { follow, useLive } from "../conversation/live.ts";
 import { Sidebar } from "../sidebar/Sidebar.tsx";
 import { useSession } from "../state/sessions.ts";
@@ -42,10 +43,16 @@ function Frame(): ReactNode {
   const error = useLive((live) => live.error);
   const covered = narrow && (sidebar || (pane !== null && session !== undefined));
   useAppActions(session);
+  // What a drawer covers takes no keys, so the focus goes into the drawer and comes back when it closes.
+  useEffect(() => {
+    if (document.activeElement?.closest(".sidebar, .side-pane, .dialog")) return;
+    if (covered) document.querySelector<HTMLElement>(".sidebar [aria-current]")?.focus();
+    else focusComposer();
+  }, [covered]);
   return (
     <div className="frame" data-narrow={narrow}>
       {sidebar && <Sidebar />}
-      <main className="main" data-starting={id === null}>
+      <main className="main" data-starting={id === null} inert={covered}>
         <Header session={session} />
         <div className="stage">
           {id === null && <Start folder={folder} />}

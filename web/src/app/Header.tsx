@@ -1,12 +1,12 @@
 import type { SessionInfo } from "@horon/sdk";
-import { Ellipsis, GitBranch, PanelLeft } from "lucide-react";
+import { ArrowLeft, Ellipsis, GitBranch, PanelLeft } from "lucide-react";
 import type { ReactNode } from "react";
 import { SessionMenu } from "../sidebar/SessionMenu.tsx";
 import { useQuery } from "../state/client.ts";
 import { useHome } from "../state/home.ts";
 import { useRevisions } from "../state/revisions.ts";
 import { titleOf, useSessions } from "../state/sessions.ts";
-import { showSidebar, togglePane, useView } from "../state/view.ts";
+import { openSession, showSidebar, togglePane, useView } from "../state/view.ts";
 import { withTilde } from "../text/paths.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { describeKeys } from "../ui/keys.ts";
@@ -16,7 +16,7 @@ export function Header({ session }: { session: SessionInfo | undefined }): React
   const sidebar = useView((view) => view.sidebar && !view.narrow);
   const pane = useView((view) => view.pane);
   const wanted = useSessions(({ byId }) =>
-    Object.values(byId).some(({ id, activity }) => activity === "waiting" && id !== session?.id),
+    Object.values(byId).some(({ id, activity, parent }) => activity === "waiting" && !parent && id !== session?.id),
   );
   return (
     <header className="header" data-empty={!session}>
@@ -31,7 +31,9 @@ export function Header({ session }: { session: SessionInfo | undefined }): React
       )}
       {session && (
         <>
+          {session.parent && <Parent id={session.parent} />}
           <h1 className="truncate">{titleOf(session)}</h1>
+          {session.parent && <span className="badge">Worker</span>}
           {session.archived && <span className="badge">Archived</span>}
           <SessionMenu session={session} trigger={<IconButton small icon={Ellipsis} label="Session actions" />} />
           <Whereabouts session={session} />
@@ -51,6 +53,10 @@ export function Header({ session }: { session: SessionInfo | undefined }): React
       )}
     </header>
   );
+}
+
+function Parent({ id }: { id: string }): ReactNode {
+  return <IconButton icon={ArrowLeft} label="Back to the session that started it" onClick={() => openSession(id)} />;
 }
 
 function Whereabouts({ session: { cwd, project, worktree } }: { session: SessionInfo }): ReactNode {

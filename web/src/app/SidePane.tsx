@@ -1,8 +1,8 @@
 import type { SessionInfo } from "@horon/sdk";
 import { X } from "lucide-react";
-import { type KeyboardEvent, lazy, type PointerEvent, type ReactNode } from "react";
+import { type KeyboardEvent, lazy, type PointerEvent, type ReactNode, useEffect, useRef } from "react";
 import { usePreferences } from "../state/preferences.ts";
-import { type Pane, showPane } from "../state/view.ts";
+import { type Pane, showPane, useView } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Boundary } from "../ui/states.tsx";
 import { Tabs } from "../ui/Tabs.tsx";
@@ -20,9 +20,14 @@ const WIDEST = 960;
 export default function SidePane({ pane, session }: { pane: Pane; session: SessionInfo }): ReactNode {
   const width = usePreferences((state) => state.paneWidth);
   const Content = CONTENT[pane];
+  const narrow = useView((view) => view.narrow);
+  const aside = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (narrow) aside.current?.querySelector<HTMLElement>(".tab[aria-selected=true]")?.focus();
+  }, [narrow]);
   const close = <IconButton icon={X} label="Close the pane" onClick={() => showPane(null)} />;
   return (
-    <aside className="side-pane" aria-label="Session details" style={{ width }}>
+    <aside ref={aside} className="side-pane" aria-label="Session details" style={{ width }}>
       <Tabs label="Panes" className="side-pane-tabs" tabs={PANES} value={pane} onChange={showPane} beside={close}>
         <Boundary key={`${pane}:${session.id}`}>
           <Content session={session} />

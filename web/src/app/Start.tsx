@@ -1,6 +1,6 @@
 // What stands above the composer before a session exists: where it will work.
 
-import { ChevronDown, Folder, FolderOpen } from "lucide-react";
+import { ChevronDown, Folder, FolderOpen, GitBranch } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import { useQuery } from "../state/client.ts";
 import { useHome } from "../state/home.ts";
@@ -42,6 +42,7 @@ export function Start({ folder }: { folder: string | null }): ReactNode {
           onClick={chooseFolder}
         >
           <span className="truncate">{withTilde(folder, home)}</span>
+          {git?.branch && <GitBranch className="faint" />}
           {git?.branch && <span className="truncate faint">{git.branch}</span>}
           <ChevronDown className="faint" />
         </Button>

@@ -72,6 +72,7 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
         <h2>
           <span role="alert">{questionFor(approval)}</span>
         </h2>
+        {approval.worker && <span className="badge">Asked by a worker</span>}
         {others > 0 && <span className="faint">{others} more waiting</span>}
       </header>
       <p>{approval.reason}</p>
@@ -110,6 +111,8 @@ function questionFor({ subject, tool }: Approval): string {
       return `Read ${revealHidden(baseName(subject.path))}?`;
     case "write":
       return `${CHANGES[subject.diff.change]} ${revealHidden(baseName(subject.diff.path))}?`;
+    case "fetch":
+      return "Fetch this address?";
     default:
       return `Use ${tool}?`;
   }
@@ -135,8 +138,11 @@ function Evidence({ subject }: { subject: Subject }): ReactNode {
     );
   }
   if (subject.type === "read") return <Code code={shown(subject.path)} language="" wrap />;
-  if (subject.type !== "command")
-    return <Code code={revealHidden(JSON.stringify(subject, null, 2))} language="json" wrap />;
+  if (subject.type === "fetch") return <Code code={revealHidden(subject.url)} language="" wrap />;
+  if (subject.type !== "command") {
+    const details = subject.type === "tool" ? subject.arguments : subject;
+    return <Code code={revealHidden(JSON.stringify(details, null, 2))} language="json" wrap />;
+  }
   return (
     <>
       <Code code={revealHidden(subject.command)} language="bash" wrap />

@@ -2,7 +2,7 @@
 
 import type { FileDiff } from "@horon/sdk";
 import { Plus } from "lucide-react";
-import { Fragment, memo, type ReactNode, useMemo, useState } from "react";
+import { type CSSProperties, Fragment, memo, type ReactNode, useMemo, useState } from "react";
 import { count } from "../text/format.ts";
 import { drawSpans } from "./Code.tsx";
 import { useHighlighter } from "./highlight.ts";
@@ -45,7 +45,9 @@ export const Diff = memo(function Diff({ diff, onComment, below }: DiffProps): R
               <div className="diff-line" data-kind={line.kind}>
                 <Gutter line={line} onComment={onComment} />
                 <span className="diff-sign">{SIGNS[line.kind]}</span>
-                <span className="diff-text">{drawSpans(spans[index] ?? [])}</span>
+                <span className="diff-text" style={hanging(line.text)}>
+                  {drawSpans(spans[index] ?? [])}
+                </span>
               </div>
               {below?.(line)}
             </Fragment>
@@ -60,6 +62,12 @@ export const Diff = memo(function Diff({ diff, onComment, below }: DiffProps): R
     </div>
   );
 });
+
+/** A line that wraps goes on a little deeper than it began. Not with tabs, whose stops would move. */
+function hanging(text: string): CSSProperties | undefined {
+  const depth = Math.min(text.search(/[^ ]|$/), 12) + 2;
+  return text.includes("\t") ? undefined : { paddingLeft: `${depth}ch`, textIndent: `-${depth}ch` };
+}
 
 function Gutter({ line, onComment }: Pick<DiffProps, "onComment"> & { line: DiffLine }): ReactNode {
   const number = line.after ?? line.before;

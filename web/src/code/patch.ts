@@ -22,6 +22,7 @@ type Range = [start: number, end: number];
 
 /** A pair of lines that has less than this share in common is a rewrite, and marking its words would be noise. */
 const LEAST_IN_COMMON = 0.35;
+const LOOK_AHEAD = 6;
 
 export function parsePatch(patch: string): Hunk[] {
   const hunks: Hunk[] = [];
@@ -57,15 +58,24 @@ export function paint(lines: DiffLine[], highlight: Highlighter): Span[][] {
   return lines.map((line) => spans.get(line) ?? []);
 }
 
+/** Each removed line with the added one that is most like it, in order. */
 function* pairs(lines: DiffLine[]): Generator<[DiffLine, DiffLine]> {
-  let removed: DiffLine[] = [];
-  for (const line of lines) {
-    if (line.kind === "context") removed = [];
-    else if (line.kind === "removed") removed.push(line);
-    else {
-      const partner = removed.shift();
-      if (partner) yield [partner, line];
-    }
+  let next = 0;
+  for (const [index, line] of lines.entries()) {
+    if (line.kind !== "removed") continue;
+    next = Math.max(next, index);
+    if (next === index) while (lines[next]?.kind === "removed") next++;
+    const ahead = lines.slice(next, next + LOOK_AHEAD);
+    const end = ahead.findIndex(({ kind }) => kind !== "added");
+    const words = new Set(line.text.match(/\w+/g));
+    const shared = (end < 0 ? ahead : ahead.slice(0, end)).map(
+      ({ text }) => [...new Set(text.match(/\w+/g))].filter((word) => words.has(word)).length,
+    );
+    const best = shared.indexOf(Math.max(...shared));
+    const partner = ahead[best];
+    if (!partner) continue;
+    yield [line, partner];
+    next += best + 1;
   }
 }
 

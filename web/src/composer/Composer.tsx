@@ -69,7 +69,7 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
     if (typeof value === "function") {
       write({ text: "", caret: 0 });
       value();
-    } else if (completion) write(insertWords(draft.text, completion, mention(value)));
+    } else if (completion) write(insertWords(draft.text, completion, value));
   };
   const step = (by: number) => setActive((active + by + suggestions.length) % suggestions.length);
   const acts: Record<Intent, () => void> = {

@@ -1,17 +1,17 @@
 // What `@` and `/` offer.
 
-import { File, type LucideIcon } from "lucide-react";
+import { BookOpen, File, type LucideIcon } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { availableActions } from "../state/actions.ts";
 import { useQuery } from "../state/client.ts";
 import { baseName } from "../text/paths.ts";
-import type { Completion } from "./editing.ts";
+import { type Completion, mention } from "./editing.ts";
 
 export interface Suggestion {
   label: string;
   detail: string;
   icon?: LucideIcon;
-  /** A path to mention, or a command to run. */
+  /** Words to write, or a command to run. */
   value: string | (() => void);
 }
 
@@ -24,19 +24,32 @@ interface Offer {
 export function useSuggestions(completion: Completion | null, cwd: string | null): Offer {
   const files = completion?.kind === "file" && cwd !== null;
   const { data, error } = useQuery("files.find", files ? { cwd, query: completion.query, limit: 8 } : null);
+  const skills = useQuery("agent.catalog", completion?.kind === "command" && cwd !== null ? { cwd } : null).data
+    ?.skills;
   // The last answer stays while the next is on its way, so the list does not blink with each letter.
   const latest = useRef(data);
   latest.current = files && !error ? (data ?? latest.current) : undefined;
 
   if (completion?.kind === "command") {
-    const suggestions = availableActions()
-      .filter(({ command }) => command?.startsWith(completion.query.toLowerCase()))
-      .map(({ command, title, icon, run }) => ({ label: `/${command}`, detail: title, icon, value: run }));
+    const offered: Suggestion[] = [
+      ...availableActions().flatMap(({ command, title, icon, run }) =>
+        command ? { label: `/${command}`, detail: title, icon, value: run } : [],
+      ),
+      ...(skills ?? []).map(({ name, description }) => ({
+        label: `/${name}`,
+        detail: description,
+        icon: BookOpen,
+        value: `Use the ${name} skill.`,
+      })),
+    ];
+    const suggestions = offered.filter(({ label }) =>
+      label.toLowerCase().startsWith(`/${completion.query.toLowerCase()}`),
+    );
     return { suggestions: suggestions.sort((a, b) => a.label.localeCompare(b.label)) };
   }
   const suggestions = (latest.current?.paths ?? []).map((path) => {
     const label = baseName(path);
-    return { label, detail: path.slice(0, path.lastIndexOf(label)), icon: File, value: path };
+    return { label, detail: path.slice(0, path.lastIndexOf(label)), icon: File, value: mention(path) };
   });
   return { suggestions, note: error?.message ?? (data?.paths.length === 0 ? "No file matches." : undefined) };
 }

@@ -83,7 +83,11 @@ function Reply({ row }: { row: RowOf<"reply"> }): ReactNode {
   return (
     <article aria-label="Reply">
       {/\S/.test(reasoning) && (
-        <Fold id={`${row.key}:reasoning`} icon={<Brain />} summary="Reasoning">
+        <Fold
+          id={`${row.key}:reasoning`}
+          icon={<Brain />}
+          summary={growing && !text ? latestThought(reasoning) : "Reasoning"}
+        >
           <div className="aside">
             <Markdown text={reasoning} growing={growing && !text} />
           </div>
@@ -101,6 +105,13 @@ function Reply({ row }: { row: RowOf<"reply"> }): ReactNode {
       )}
     </article>
   );
+}
+
+/** The line being written, so that the folded reasoning shows that it moves. */
+function latestThought(reasoning: string): string {
+  const end = reasoning.trimEnd();
+  const start = end.lastIndexOf("\n") + 1;
+  return end.slice(start, start + 200).replace(/[*#`]/g, "") || "Reasoning";
 }
 
 function Note({ row }: { row: RowOf<"note"> }): ReactNode {

@@ -88,7 +88,7 @@ describe("rows", () => {
 
 describe("status", () => {
   const subject = { type: "read", path: "/a" } as const;
-  const approval = { id: "q", call: "a", tool: "read", subject, reason: "", rules: [] };
+  const approval = { id: "q", call: "a", tool: "read", subject, reason: "", rules: [], worker: null };
   const prompt = { id: "Next", text: "Next", images: [], delivery: "queue" as const };
   const waiting = log(started, { type: "prompt_queued", prompt }, { type: "approval_requested", approval });
 

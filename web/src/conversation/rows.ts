@@ -11,6 +11,8 @@ export interface Call extends ToolCall {
   view?: ToolView | null;
   started?: number;
   durationMs?: number;
+  /** The session of the worker that it started. */
+  worker?: string;
   /** The `seq` of its result. */
   resultSeq?: number;
 }
@@ -63,7 +65,9 @@ export function foldRows(rows: Row[], event: Event): Row[] {
       return event.calls.reduce((rows, call) => addCall(rows, call, place.seq), replied.filter(hasContent));
     }
     case "approval_requested":
-      return changeCall(rows, event.approval.call, () => ({ state: "asking" }));
+      return changeCall(rows, event.approval.call, ({ state }) => (state === "pending" ? { state: "asking" } : {}));
+    case "worker_started":
+      return changeCall(rows, event.call, () => ({ worker: event.worker }));
     case "tool_started":
       return changeCall(rows, event.call, () => ({ state: "running", started: event.time }));
     case "tool_output":

@@ -7,7 +7,7 @@ import { startSearch } from "../sidebar/search.ts";
 import { availableActions } from "../state/actions.ts";
 import { useQuery } from "../state/client.ts";
 import { listed, noteSession, titleOf, useSessions } from "../state/sessions.ts";
-import { closeOverlay, openSession } from "../state/view.ts";
+import { closeOverlay, openSession, useView } from "../state/view.ts";
 import { formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Dialog } from "../ui/Dialog.tsx";
@@ -27,8 +27,13 @@ function afterClosing(run: () => void): () => void {
 
 export function Palette(): ReactNode {
   const [query, setQuery] = useState("");
-  const [actions] = useState(availableActions);
-  const sessions = matching(listed(useSessions((state) => state.byId)), query, describe).slice(0, query ? 20 : 4);
+  const [actions] = useState(() => availableActions().sort((a, b) => +!a.keys - +!b.keys));
+  const open = useView((view) => view.session);
+  const all = listed(useSessions((state) => state.byId));
+  // With nothing typed, Enter goes to the latest other session.
+  const sessions = query
+    ? matching(all, query, describe).slice(0, 20)
+    : all.filter(({ id }) => id !== open).slice(0, 4);
   const sessionChoices = <Choices heading="Sessions">{sessions.map(sessionChoice)}</Choices>;
   return (
     <Dialog title="Commands" size="medium" bare onClose={closeOverlay}>

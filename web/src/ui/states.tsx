@@ -1,7 +1,7 @@
 // What stands in for content: nothing to show, not yet, or a failure.
 
 import { CircleAlert, Loader, type LucideIcon } from "lucide-react";
-import { Component, type ReactNode, Suspense } from "react";
+import { Component, createElement, type ReactNode, Suspense } from "react";
 import { Button } from "./Button.tsx";
 import { messageOf } from "./notices.ts";
 
@@ -38,7 +38,7 @@ export function Failure({ title, error, onRetry, children }: FailureProps): Reac
       <CircleAlert />
       <div>
         {title && <strong>{title}</strong>}
-        <p>{messageOf(error)}</p>
+        <p>{withCode(messageOf(error))}</p>
         {(onRetry || children) && (
           <div className="failure-actions">
             {children}
@@ -48,6 +48,11 @@ export function Failure({ title, error, onRetry, children }: FailureProps): Reac
       </div>
     </div>
   );
+}
+
+/** The daemon puts commands and keys between backticks. */
+function withCode(message: string): ReactNode {
+  return message.split(/`([^`\n]+)`/).map((part, key) => (key % 2 ? createElement("code", { key }, part) : part));
 }
 
 export function Spinner(): ReactNode {

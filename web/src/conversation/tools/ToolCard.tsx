@@ -1,12 +1,15 @@
 // A card for each tool: one line that says what it did, which unfolds to the evidence.
 
 import {
+  Bot,
   FilePen,
   FilePlus,
   FileText,
   FolderSearch,
+  Globe,
   ListChecks,
   type LucideIcon,
+  MessagesSquare,
   Search,
   SquareArrowOutUpRight,
   Terminal,
@@ -17,7 +20,7 @@ import { Code } from "../../code/Code.tsx";
 import { Diff, DiffStat } from "../../code/Diff.tsx";
 import { parsePatch } from "../../code/patch.ts";
 import { openInEditor } from "../../native/index.ts";
-import { showPane } from "../../state/view.ts";
+import { openSession, showPane } from "../../state/view.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { relativeTo } from "../../text/paths.ts";
 import { Button, CopyButton, IconButton } from "../../ui/Button.tsx";
@@ -59,6 +62,9 @@ const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
   ["grep", search],
   ["glob", search],
   ["plan", plan],
+  ["fetch_url", web],
+  ["brave_search", web],
+  ["spawn_worker", worker],
 ]);
 
 export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactNode {
@@ -185,6 +191,41 @@ function plan(call: Call): Card {
     verb: tense(call, ["Update the plan", "Updating the plan", "Updated the plan"]),
     result: steps && progressOf(steps),
     body: steps && <Steps steps={steps} />,
+  };
+}
+
+function web(call: Call): Card {
+  const fetching = call.name === "fetch_url";
+  return {
+    icon: Globe,
+    verb: fetching
+      ? tense(call, ["Fetch", "Fetching", "Fetched"])
+      : `${tense(call, ["Search", "Searching", "Searched"])} the web for`,
+    subject: argument(call, fetching ? "url" : "query").slice(0, 300),
+  };
+}
+
+function worker(call: Call): Card {
+  const { worker } = call;
+  const task = argument(call, "task");
+  return {
+    icon: Bot,
+    verb: "Worker",
+    subject: task.slice(0, 300),
+    open: worker !== undefined && call.state === "running",
+    body: (
+      <>
+        <Output text={call.output || task} />
+        {worker !== undefined && (
+          <div className="card-bar">
+            <span className="spacer">{call.output ? "Its answer" : "Its task"}</span>
+            <Button small variant="ghost" icon={MessagesSquare} onClick={() => openSession(worker)}>
+              Open its conversation
+            </Button>
+          </div>
+        )}
+      </>
+    ),
   };
 }
 
