@@ -1,10 +1,10 @@
-// What Horon needs from the system. A row is installed only if its program (or its library, for pkg-config) is missing,
-// and is skipped on macOS if it names no `brew` package.
+// What Horon needs from the system. A row is installed only if its program, pkg-config library or Python module is
+// missing, and is skipped on macOS if it names no `brew` package.
 
 /**
- * @typedef {"daemon" | "window" | "tests"} Purpose
+ * @typedef {"daemon" | "window" | "tests" | "python"} Purpose
  * @typedef {"apt" | "dnf" | "pacman" | "brew"} Installer
- * @typedef {{ for: Purpose, program?: string, library?: string } & Partial<Record<Installer, string>>} Package
+ * @typedef {{ for: Purpose, program?: string, library?: string, module?: string } & Partial<Record<Installer, string>>} Package
  */
 
 /** @type {Package[]} */
@@ -16,10 +16,12 @@ export const PACKAGES = [
   { for: "window", program: "pkg-config", apt: "pkg-config", dnf: "pkgconf-pkg-config", pacman: "pkgconf" },
   { for: "window", library: "webkit2gtk-4.1", apt: "libwebkit2gtk-4.1-dev", dnf: "webkit2gtk4.1-devel", pacman: "webkit2gtk-4.1" },
   { for: "window", library: "dbus-1", apt: "libdbus-1-dev", dnf: "dbus-devel", pacman: "dbus" },
+  { for: "python", module: "ensurepip", apt: "python3-venv", dnf: "python3", pacman: "python", brew: "python" },
   { for: "tests", program: "WebKitWebDriver", apt: "webkit2gtk-driver", dnf: "/usr/bin/WebKitWebDriver", pacman: "webkitgtk-6.0" },
   { for: "tests", program: "Xvfb", apt: "xvfb", dnf: "xorg-x11-server-Xvfb", pacman: "xorg-server-xvfb" },
   { for: "tests", program: "xdotool", apt: "xdotool", dnf: "xdotool", pacman: "xdotool" },
   { for: "tests", program: "xclip", apt: "xclip", dnf: "xclip", pacman: "xclip" },
+  { for: "tests", program: "script", apt: "bsdutils", dnf: "/usr/bin/script", pacman: "util-linux" },
   { for: "tests", program: "ps", apt: "procps", dnf: "procps-ng", pacman: "procps-ng" },
   { for: "tests", program: "openssl", apt: "openssl", dnf: "openssl", pacman: "openssl", brew: "openssl" },
   { for: "tests", program: "dbus-daemon", apt: "dbus", dnf: "dbus-daemon", pacman: "dbus" },

@@ -10,6 +10,8 @@ use tokio::sync::{Notify, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock, m
 use tokio_util::sync::CancellationToken;
 
 pub struct Lifecycle {
+    /// Fires once a stopping daemon has recorded its last.
+    pub stopped: CancellationToken,
     awake: watch::Sender<usize>,
     work: Arc<RwLock<()>>,
     calls: Arc<RwLock<()>>,
@@ -48,6 +50,7 @@ impl Default for Lifecycle {
     fn default() -> Self {
         let (reloads, requests) = mpsc::unbounded_channel();
         Self {
+            stopped: CancellationToken::new(),
             awake: watch::Sender::new(0),
             work: Arc::default(),
             calls: Arc::default(),

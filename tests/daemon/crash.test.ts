@@ -21,8 +21,9 @@ function expectEveryCallAnswered({ body }: Recorded) {
   expect(answered).toEqual(body.messages.flatMap((message) => message.tool_calls?.map(({ id }) => id) ?? []));
 }
 
-test("no crash loses a prompt or a result, or runs a call twice", { timeout: CRASHES * 15_000 }, async (context) => {
-  const { horon, endpoint } = context;
+const timeout = CRASHES * 15_000;
+
+test("no crash loses a prompt or a result, or runs a call twice", { timeout }, async ({ horon, endpoint }) => {
   const random = seeded(Number(process.env.HORON_SEED ?? 1));
   horon.configure({ profile: "context_window = 2000000" });
   let marks = 0;

@@ -12,6 +12,7 @@ export * from "./follow.ts";
 export * from "./installation.ts";
 export * from "./keyring.ts";
 export * from "./panel.ts";
+export * from "./play.ts";
 export * from "./program.ts";
 export * from "./replies.ts";
 export * from "./socket.ts";

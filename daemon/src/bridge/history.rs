@@ -9,7 +9,6 @@ use harness_api::{
 use super::{Caller, page_size, sessions};
 use crate::daemon::News;
 use crate::failure::{blocking, invalid, storage};
-use crate::session::cut_before;
 use crate::wire;
 
 const QUERY_BYTES: usize = 1000;
@@ -49,8 +48,7 @@ pub async fn fork(caller: &Caller, params: ForkSession) -> Result<SessionInfo, F
     let source = caller.recovered(&params.session).await?;
     let copy = blocking(move || {
         let (daemon, id) = (&source.daemon, &source.id);
-        let cut = params.before.map(|seq| cut_before(&daemon.store, id, seq)).transpose()?;
-        daemon.sessions.open(&daemon.store.fork(id, cut).map_err(storage)?)
+        daemon.sessions.open(&daemon.store.fork(id, params.before).map_err(storage)?)
     })
     .await?;
     copy.recover().await?;

@@ -49,7 +49,12 @@ impl Subscriber {
                 self.live(event).await?;
             }
             loop {
-                match following.updates.recv().await {
+                let update = tokio::select! {
+                    biased;
+                    update = following.updates.recv() => update,
+                    () = self.session.daemon.lifecycle.stopped.cancelled() => return Ok(()),
+                };
+                match update {
                     Ok(Update::Stored(record)) => self.stored(Arc::unwrap_or_clone(record)).await?,
                     Ok(Update::Live(event)) => self.live(Arc::unwrap_or_clone(event)).await?,
                     Err(RecvError::Lagged(_)) => break,

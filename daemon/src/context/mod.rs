@@ -62,10 +62,6 @@ impl Conversation {
         }
     }
 
-    pub fn has_snapshot(&self) -> bool {
-        self.history.snapshot.is_some()
-    }
-
     /// The size of the next request, as estimated and corrected by what the endpoint last reported.
     pub fn tokens(&self) -> u64 {
         self.history.tokens()

@@ -1,8 +1,6 @@
 //! Keeps secrets out of the conversation. Each is replaced by a placeholder that is the same whenever its value is,
 //! tells nothing of that value, and never spans a line break, so masked text keeps its line numbers.
 
-#[cfg(test)]
-mod benchmark;
 mod dotenv;
 mod judge;
 mod known;

@@ -149,6 +149,7 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
     };
     let _pause = tokio::time::timeout(STOP_PATIENCE, pause).await;
     daemon.sessions.stop_jobs().await;
+    daemon.lifecycle.stopped.cancel();
     sockets.stop_listening().await;
     tokio::join!(sockets.close_connections(Closing::Stopping), daemon.telemetry.flush());
     claim.withdraw(&daemon.locations);

@@ -101,7 +101,7 @@ impl Session {
 }
 
 /// Where to cut a log so that it ends before the message at `seq`: at the start of its turn, if it opened one.
-pub fn cut_before(store: &Store, id: &SessionId, seq: u64) -> Result<u64, Failure> {
+fn cut_before(store: &Store, id: &SessionId, seq: u64) -> Result<u64, Failure> {
     match &store.page(id, Some(seq.saturating_add(1)), 2).map_err(storage)?.records[..] {
         [
             ..,
