@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { seriousFindings } from "../harness/axe.ts";
 import { AppWindow, call, type Endpoint, expect, type Installation, refuse, say, test } from "../harness/index.ts";
+import { COMPOSER, standIn } from "./steps.ts";
 
 const FILE = "src/upload.ts";
 const BEFORE = "export function upload() {\n  return retry(send, 3);\n}\n";
@@ -61,9 +62,26 @@ test("an edit is reviewed, and a line comment becomes a prompt", async ({ horon,
   await app.gone(".comment");
 });
 
+test("a file opens in the editor at its first change, and a comment is sent by keys", async ({ horon, endpoint }) => {
+  const editor = standIn(horon, "zed");
+  horon.env.VISUAL = "zed";
+  const { session, app } = await afterAnEdit(horon, endpoint);
+  await app.click(button("Open upload.ts in the editor"));
+  expect(await editor()).toEqual([`${join(horon.project, FILE)}:2`]);
+
+  endpoint.script(say("Noted."));
+  await app.script("arguments[0].focus()", await app.find(button("Open upload.ts in the editor")));
+  await app.keys("Tab", "Tab", "Enter");
+  await app.find(".comment textarea:focus");
+  await app.keys("a", "Shift+Enter", "b", "Enter");
+  await app.find({ css: "button:focus", text: "Comment on line 2" });
+  await app.keys("Control+Enter");
+  expect((await session.events.next("user_message")).text).toMatch(/upload.ts:2\n> .*\na\nb$/);
+});
+
 test("a comment outlives its line, and joins the draft", async ({ horon, endpoint }) => {
   const { app } = await afterAnEdit(horon, endpoint);
-  await app.type("[data-home-focus]", "Also:");
+  await app.type(COMPOSER, "Also:");
   await app.click(button("Uncommitted"));
   await app.gone(".changes-turn");
   await app.click(button("Comment on removed line 2"));
@@ -76,9 +94,7 @@ test("a comment outlives its line, and joins the draft", async ({ horon, endpoin
   await app.find({ css: ".review li", text: "upload.ts:2 Three was right." });
   await app.click(button("Add to draft"));
   await app.gone(".review");
-  expect(await app.text("[data-home-focus]")).toMatch(
-    /^Also:\n\n.*upload.ts:2 \(a removed line\).*Three was right\.$/s,
-  );
+  expect(await app.text(COMPOSER)).toMatch(/^Also:\n\n.*upload.ts:2 \(a removed line\).*Three was right\.$/s);
 });
 
 test("undo and redo, refused over someone's change until forced", async ({ horon, endpoint }) => {

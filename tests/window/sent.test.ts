@@ -42,7 +42,7 @@ test("a request is shown exactly, with its secret masked and what was new marked
   expect(await app.text(".sent-hosts")).toMatch(/127\.0\.0\.1.*this computer/s);
   expect(await seriousFindings(app)).toEqual([]);
   await app.click(button("Files"));
-  await expect.poll(async () => (await texts(app, ".sent-row strong")).sort()).toEqual([".env", "notes.md"]);
+  await expect.poll(async () => (await texts(app, "ul.sent-rows strong")).sort()).toEqual([".env", "notes.md"]);
 
   await app.click(button("Masked secrets"));
   await app.click({ css: ".sent-row", text: "STRIPE_SECRET_KEY" });

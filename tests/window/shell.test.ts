@@ -2,7 +2,8 @@
 
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { AppWindow, expect, type Installation, KEY, REPOSITORY, say, test, until } from "../harness/index.ts";
+import { AppWindow, expect, KEY, REPOSITORY, say, test, until } from "../harness/index.ts";
+import { standIn } from "./steps.ts";
 
 /** Calls a command as the page does. A refusal comes back as `{ error }`. */
 function invoke(app: AppWindow, command: string, parameters = {}) {
@@ -11,15 +12,6 @@ function invoke(app: AppWindow, command: string, parameters = {}) {
     command,
     parameters,
   );
-}
-
-/** Puts a program on the path that only notes its arguments, and gives the way to wait for them. */
-function standIn(horon: Installation, name: string): () => Promise<string[]> {
-  const notes = join(horon.root, `${name}.notes`);
-  const script = `#!/bin/sh\nprintf '%s\\n' "$@" > ${notes}.new && mv ${notes}.new ${notes}\n`;
-  chmodSync(horon.write(join(horon.root, "bin", name), script), 0o755);
-  horon.env.PATH = `${horon.root}/bin:${horon.env.PATH}`;
-  return async () => (await until(name, () => horon.exists(notes) && horon.read(notes))).trim().split("\n");
 }
 
 test("a key that only the login shell knows reaches the endpoint", async ({ horon, endpoint }) => {

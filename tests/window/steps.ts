@@ -1,5 +1,7 @@
 // What most tests of the conversation begin with.
 
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import type { Settings } from "@horon/sdk";
 import type { Conversation, Installation } from "../harness/installation.ts";
 import { until } from "../harness/until.ts";
@@ -39,4 +41,13 @@ export async function titled(horon: Installation, title: string, settings?: Sett
 export async function takeTurn(session: Conversation, prompt: string): Promise<void> {
   await session.prompt(prompt);
   await session.events.next("turn_ended");
+}
+
+/** Puts a program on the path that only notes its arguments, and gives the way to wait for them. */
+export function standIn(horon: Installation, name: string): () => Promise<string[]> {
+  const notes = join(horon.root, `${name}.notes`);
+  const script = `#!/bin/sh\nprintf '%s\\n' "$@" > ${notes}.new && mv ${notes}.new ${notes}\n`;
+  chmodSync(horon.write(join(horon.root, "bin", name), script), 0o755);
+  horon.env.PATH = `${horon.root}/bin:${horon.env.PATH}`;
+  return async () => (await until(name, () => horon.exists(notes) && horon.read(notes))).trim().split("\n");
 }

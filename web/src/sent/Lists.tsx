@@ -41,7 +41,9 @@ export function Lists({ owner, page, shortPath, onOpen, loadOlder }: ListsProps)
       <div className="pane-bar sent-sticky">
         <Segments small label="List by" options={views} value={view} onChange={setView} />
       </div>
-      {view === "requests" && <Requests {...{ owner, page, files, secrets, onOpen }} />}
+      <div hidden={view !== "requests"}>
+        <Requests {...{ owner, page, files, secrets, onOpen }} />
+      </div>
       {view === "files" && (
         <Items items={files} icon={<FileText />} name={shortPath} verb="In" onOpen={({ first }) => onOpen(first)}>
           No file was read into these requests. What a command printed is not traced to a file: find it in the request.

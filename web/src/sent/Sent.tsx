@@ -66,7 +66,7 @@ function Ledger({ session, owner }: { session: SessionInfo; owner: string | null
         )}
         <p className="pane-note">
           Commands with network access, local MCP servers and plugins make their own connections. What they send is not
-          recorded here.
+          recorded here. A worker's requests are listed with its own conversation.
         </p>
       </div>
       {opened && (

@@ -130,7 +130,8 @@ function messageOf(message: unknown, calls: Map<unknown, string>): Content {
       const values = parsed(called.arguments);
       const fields = isObject(values) ? Object.entries(values) : [["arguments", values] as const];
       const subject = fields.find(([name]) => ["path", "command", "pattern", "url", "query"].includes(name))?.[1];
-      calls.set(call.id, `${plain(called.name)} ${typeof subject === "string" ? subject : ""}`.trim());
+      const verb = called.name === "bash" ? "$" : plain(called.name);
+      calls.set(call.id, `${verb} ${typeof subject === "string" ? subject : ""}`.trim());
       texts.push(
         [`Calls ${plain(called.name)}`, ...fields.map(([name, value]) => `  ${field(name, value)}`)].join("\n"),
       );

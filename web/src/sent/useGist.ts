@@ -1,11 +1,12 @@
 // What a request added to the conversation, in a line. That takes its whole body, so it is read only for rows in
-// sight, and one at a time.
+// sight, and large ones one at a time.
 
 import type { EgressEntry } from "@horon/sdk";
 import { type RefObject, useEffect, useState } from "react";
 import { client } from "../state/client.ts";
 import { gistOf, partsOf, spanOf } from "./anatomy.ts";
 
+const SMALL_BYTES = 100_000;
 const LARGEST_BYTES = 2_000_000;
 
 let latest = Promise.resolve();
@@ -13,8 +14,8 @@ let latest = Promise.resolve();
 /** Undefined until it is known, and for a request that is not part of the conversation. */
 export function useGist(owner: string | null, entry: EgressEntry, row: RefObject<Element | null>): string | undefined {
   const [gist, setGist] = useState<string>();
-  const { id } = entry;
-  const wanted = entry.purpose === "turn" && entry.bytes <= LARGEST_BYTES && gist === undefined;
+  const { id, bytes } = entry;
+  const wanted = entry.purpose === "turn" && bytes <= LARGEST_BYTES && gist === undefined;
   useEffect(() => {
     if (!wanted || !row.current) return;
     let inSight = false;
@@ -25,14 +26,17 @@ export function useGist(owner: string | null, entry: EgressEntry, row: RefObject
     };
     const observer = new IntersectionObserver((sightings) => {
       inSight = sightings.at(-1)?.isIntersecting ?? false;
-      // The row keeps its plain name. Opening it says why the request cannot be read.
-      if (inSight) latest = latest.then(read).catch(() => setGist(""));
+      if (!inSight) return;
+      // After a failure the row keeps its plain name. Opening it says why the request cannot be read.
+      const attempt = () => read().catch(() => setGist(""));
+      if (bytes <= SMALL_BYTES) void attempt();
+      else latest = latest.then(attempt);
     });
     observer.observe(row.current);
     return () => {
       inSight = false;
       observer.disconnect();
     };
-  }, [owner, id, wanted, row]);
+  }, [owner, id, bytes, wanted, row]);
   return gist || undefined;
 }
