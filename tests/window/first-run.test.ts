@@ -2,6 +2,7 @@
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { editsFor, newConnection } from "../../web/src/setup/connection.ts";
 import {
   AppWindow,
   call,
@@ -175,4 +176,24 @@ test("a first run that was broken off resumes, and going back leaves no profile"
   await app.find(button("Custom URL"));
   const config = await (await horon.client()).call("config.get", {});
   expect(config).toMatchObject({ profiles: [], default_provider: null, error: null });
+});
+
+// Connecting would reach the real services, so this stops at what the form writes and the daemon makes of it.
+test("every preset gives a profile whose key comes from where the form said", async ({ horon }) => {
+  const client = await horon.client({ GROQ_API_KEY: KEY });
+  const { presets } = await client.call("provider.presets", {});
+  expect(presets.length).toBeGreaterThan(5);
+  for (const preset of presets) {
+    const offered = newConnection(preset, []);
+    const pasted = { ...offered, place: "keychain" as const };
+    for (const connection of [offered, pasted]) {
+      const { profiles, warnings } = await client.call("config.edit", { edits: editsFor(connection, presets) });
+      const profile = profiles.find(({ name }) => name === offered.name);
+      expect(warnings).toEqual([]);
+      expect(profile?.base_url).toBe(preset.base_url);
+      const status = (await client.call("auth.status", {})).profiles.find(({ profile }) => profile === offered.name);
+      const sources = { none: "not_needed", variable: "environment", keychain: "missing", command: "command" };
+      expect(status?.source, preset.name).toBe(sources[connection.place]);
+    }
+  }
 });

@@ -1,6 +1,6 @@
 // Each section of the settings changes what it says it changes.
 
-import { readdirSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import {
   AppWindow,
@@ -52,9 +52,21 @@ test("general: the theme, starting at login, and what is wrong in the config", a
   expect(await seriousFindings(app)).toEqual([]);
 });
 
+test("general: a config file that is not there yet opens in the editor", async ({ horon }) => {
+  rmSync(horon.configFile);
+  const opened = join(horon.root, "opened");
+  horon.env.HORON_EDITOR = horon.write(join(horon.root, "editor"), `#!/bin/sh\necho "$@" > "${opened}"\n`);
+  chmodSync(horon.env.HORON_EDITOR, 0o755);
+  await horon.session();
+  const app = await openSettings(horon, "General");
+  await app.click(button("Open in the editor"));
+  expect(await until("the editor", () => horon.exists(opened) && horon.read(opened))).toContain(horon.configFile);
+});
+
 test("providers: test, add, make the default, change the key, remove", async ({ horon, endpoint }) => {
   endpoint.fallback = (request) => call(request.body.tools?.[0]?.function.name ?? "", {});
   horon.configure({ profile: "# Mine, keep it." });
+  horon.write(horon.configFile, horon.read(horon.configFile).replace('default_provider = "scripted"', ""));
   await startKeyring(horon);
   const client = await horon.client();
   const app = await openSettings(horon, "Providers");
@@ -106,6 +118,7 @@ test("providers: a pasted key replaces the one from a variable, and can be forgo
   endpoint.fallback = (request) => call(request.body.tools?.[0]?.function.name ?? "", {});
   endpoint.key = `not-${KEY}`;
   horon.configure({ profile: 'headers = { x-team = "a" }' });
+  horon.write(horon.configFile, horon.read(horon.configFile).replace("/v1", "/v1?token=in-the-address-123"));
   await startKeyring(horon);
   const app = await openSettings(horon, "Providers");
   await app.click(button("Edit scripted"));
@@ -115,12 +128,27 @@ test("providers: a pasted key replaces the one from a variable, and can be forgo
   await app.click({ css: "[role=option]", text: MODEL });
   await app.find(words("key in the keychain"));
   expect(endpoint.turns.at(-1)?.headers).toMatchObject({ authorization: `Bearer not-${KEY}`, "x-team": "a" });
+  expect(endpoint.turns.at(-1)?.path).toContain("?token=in-the-address-123");
 
   await app.click(button("More for scripted"));
   await app.click(item("Forget the key"));
   await app.click(confirm);
   await app.find(words("· no key"));
   await app.gone(words("Works"));
+});
+
+test("providers: changing the model leaves the rest of a profile as it was written", async ({ horon, endpoint }) => {
+  endpoint.fallback = (request) => call(request.body.tools?.[0]?.function.name ?? "", {});
+  horon.configure({ profile: 'api_key_command = "echo fallback"' });
+  const written = horon.read(horon.configFile);
+  const app = await openSettings(horon, "Providers");
+  await app.click(button("Edit scripted"));
+  await app.click(button("Connect"));
+  await app.type("[cmdk-input]", "unlisted");
+  await app.keys("Enter");
+  await app.find(words("Works"));
+  const expected = written.replace(`default_model = "${MODEL}"`, 'default_model = "unlisted"');
+  expect(horon.read(horon.configFile).trim()).toBe(expected.trim());
 });
 
 test("permissions: rules come and go, and trust covers only what was shown", async ({ horon }) => {

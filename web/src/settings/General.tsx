@@ -1,6 +1,7 @@
 import { Monitor, Moon, Sun } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { openInEditor, startAtLogin } from "../native/index.ts";
+import { editConfig } from "../setup/profiles.ts";
 import { useConfig } from "../state/config.ts";
 import { useHome } from "../state/home.ts";
 import { setTheme, usePreferences } from "../state/preferences.ts";
@@ -61,15 +62,20 @@ function ConfigFile(): ReactNode {
   const config = useConfig((state) => state.config);
   if (!config) return <Row title="The daemon has not answered yet." />;
   const { path, error, warnings } = config;
+  const open = async () => {
+    // Before the first profile there may be no file, and an edit creates it.
+    if (!error && config.profiles.length === 0) await editConfig();
+    await openInEditor(path);
+  };
   const problems = [...(error ? [error] : []), ...warnings];
   const title = error ? "The file is broken, so the last good config holds" : "Part of the file is ignored";
   return (
     <Row
       title={withTilde(path, home)}
-      about="Changes to the file apply as you save. Changes made here keep your comments."
+      about="It applies as you save. Horon's own edits keep your comments."
       below={problems.length > 0 && <Failure title={title} error={problems.join("\n")} />}
     >
-      <Button onClick={() => openInEditor(path).catch(reportFailure)}>Open in the editor</Button>
+      <Button onClick={() => open().catch(reportFailure)}>Open in the editor</Button>
     </Row>
   );
 }

@@ -168,7 +168,7 @@ function ProjectFiles({ cwd }: { cwd: string }): ReactNode {
         <Row title="Nothing to trust" about="This project brings no Horon files of its own." />
       ) : (
         <Row title={data.trusted ? "You trust this project's files" : "This project's files are off"} about={names}>
-          <Button onClick={() => setReviewed(data)}>Review</Button>
+          <Button onClick={() => client.call("trust.get", { cwd }).then(setReviewed, reportFailure)}>Review</Button>
         </Row>
       )}
       {reviewed && (

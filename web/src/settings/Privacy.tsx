@@ -15,10 +15,7 @@ import { Group, Row, Section } from "./layout.tsx";
 
 export function Privacy(): ReactNode {
   return (
-    <Section
-      title="Privacy"
-      about="A session's requests go to its provider, and its Sent pane shows them. This is what else can leave."
-    >
+    <Section title="Privacy" about="What can leave this computer besides the requests in a session's Sent pane.">
       <Telemetry />
       <CloudSync />
     </Section>
@@ -32,7 +29,7 @@ function Telemetry(): ReactNode {
   if (error) return <Failure title="Telemetry could not be read" error={error} onRetry={reload} />;
   const share = (value: boolean) => editConfig({ key: ["telemetry", "share_transcripts"], value });
   const sharing = data?.share_transcripts ?? false;
-  const receiver = data?.endpoint ? hostOf(data.endpoint) : "the telemetry endpoint, once one is set";
+  const receiver = data?.endpoint ? hostOf(data.endpoint) : "the telemetry endpoint";
   const pending = showing && (
     <div className="card">
       <div className="card-bar">
@@ -49,7 +46,7 @@ function Telemetry(): ReactNode {
         below={pending}
       >
         <Button
-          variant="ghost"
+          small
           aria-expanded={showing}
           onClick={() => {
             setShowing(!showing);
@@ -65,7 +62,7 @@ function Telemetry(): ReactNode {
         about={
           data && !control.checked
             ? "No conversation is sent while usage counts are off."
-            : `Sends whole conversations, with the code in them, to ${receiver}.`
+            : `Sends whole conversations, code included, to ${receiver}.`
         }
       >
         <Switch

@@ -27,8 +27,8 @@ export function Storage(): ReactNode {
         <Failure title="The disk use could not be measured" error={error} onRetry={reload} />
       ) : (
         <Group title={total} beside={measure}>
-          <Row title="Sessions" about="Conversations, images and the record of what was sent. Archived ones count too.">
-            <Button variant="ghost" onClick={() => showOverlay({ type: "archive" })}>
+          <Row title="Sessions" about="Conversations, images and the record of what was sent.">
+            <Button small onClick={() => showOverlay({ type: "archive" })}>
               Show the archive
             </Button>
             {size(data?.session_bytes)}

@@ -32,10 +32,10 @@ interface ConnectProps {
   connection: Connection;
   onChange: (connection: Connection) => void;
   presets: Preset[];
-  /** Whether the config has this profile, which fixes its name. */
-  saved: boolean;
+  /** What the config has of this profile, if anything. Once it has, the name is fixed. */
+  saved: Connection | undefined;
   keyStored: boolean;
-  onSaved: (profile: string) => void;
+  onSaved: (connection: Connection) => void;
   onKeyStored: () => void;
   onConnected: (models: Model[]) => void;
   onBack: () => void;
@@ -62,12 +62,15 @@ export function Connect(props: ConnectProps): ReactNode {
   const connect = () => {
     const next = tidy(connection);
     const found = mistakesIn(next, saved ? null : taken, keyStored);
+    if (saved && next.url !== tidy(saved).url && next.url.includes("redacted")) {
+      found.url = "The secret in this address is hidden. To change the address, put the secret in again.";
+    }
     onChange(next);
     setMistakes(found);
     if (Object.keys(found).length > 0) return attempt.clear();
     attempt.run(async (wanted) => {
-      await saveProfile(next, presets);
-      props.onSaved(next.name);
+      await saveProfile(next, presets, saved);
+      props.onSaved(next);
       if (next.place === "keychain" && next.key) {
         await client.call("auth.set", { profile: next.name, key: next.key });
         props.onKeyStored();
@@ -117,7 +120,7 @@ export function Connect(props: ConnectProps): ReactNode {
             autoFocus={!url || place === "none"}
             {...field("url")}
           />
-          <Field label="Name" disabled={saved} {...field("name")} />
+          <Field label="Name" disabled={saved !== undefined} {...field("name")} />
         </div>
         <Segments label="Where the key comes from" options={PLACES} value={place} onChange={choosePlace} />
         {place !== "none" && (

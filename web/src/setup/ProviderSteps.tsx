@@ -41,7 +41,7 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connecti
   const { presets, onStage } = props;
   const taken = useProfiles().map(({ name }) => name);
   const [connection, setConnection] = useState(props.start);
-  const [saved, setSaved] = useState(props.start !== undefined);
+  const [saved, setSaved] = useState(props.start);
   const [keyStored, setKeyStored] = useState(props.stored);
   const [models, setModels] = useState<Model[]>();
   const stage = !connection ? "provider" : models ? "model" : "connect";
@@ -63,7 +63,7 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connecti
   }
   const startOver = async () => {
     if (saved) await removeProfile(connection.name);
-    setSaved(false);
+    setSaved(undefined);
     setKeyStored(false);
     setConnection(undefined);
   };
@@ -74,9 +74,9 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connecti
       presets={presets}
       saved={saved}
       keyStored={keyStored}
-      onSaved={(profile) => {
-        setSaved(true);
-        props.onSaved?.(profile);
+      onSaved={(saved) => {
+        setSaved(saved);
+        props.onSaved?.(saved.name);
       }}
       onKeyStored={() => setKeyStored(true)}
       onConnected={setModels}

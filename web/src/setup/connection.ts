@@ -30,7 +30,7 @@ export function newConnection(preset: Preset | undefined, taken: string[]): Conn
 
 export function connectionOf(profile: Profile, source: KeySource | undefined): Connection {
   let place: KeyPlace = "keychain";
-  if (profile.auth === "none") place = "none";
+  if (profile.auth === "none" || source === "not_needed") place = "none";
   else if (source === "environment") place = "variable";
   else if (profile.api_key_command && source !== "keychain") place = "command";
   else if (profile.api_key_env && source !== "keychain") place = "variable";
@@ -78,14 +78,24 @@ export function mistakesIn(connection: Connection, taken: string[] | null, keySt
   return mistakes;
 }
 
-/** Leaves the profile one source for its key, so that no earlier one hides it, and its other keys as they are. */
-export function editsFor(connection: Connection, presets: Preset[]): ConfigEdit[] {
+/**
+ * A new source for the key becomes the only one, so that no earlier one hides it. If the source is as it was `before`,
+ * the profile stays as its owner wrote it, fallbacks included.
+ */
+export function editsFor(connection: Connection, presets: Preset[], before?: Connection): ConfigEdit[] {
   const { name, url, place, variable, command, header } = connection;
+  const old = before && tidy(before);
+  if (old?.place === place && old.variable === variable && old.command === command && old.header === header) {
+    if (old.url === url) return [];
+    // A preset's variable must not follow the profile to another address unseen.
+    if (!presetAt(old.url, presets)) return [{ key: ["providers", name, "base_url"], value: url }];
+  }
   const preset = presets.find((preset) => describes(preset, connection));
   const auth = place === "none" ? "none" : header ? "header" : "bearer";
   const values = {
     preset: preset?.name ?? null,
-    base_url: preset ? null : url,
+    // The daemon shows an address without its credentials, so an unchanged one is not written back.
+    ...((old?.url !== url || presetAt(url, presets)) && { base_url: preset ? null : url }),
     auth: preset ? null : auth,
     auth_header: auth === "header" ? header : null,
     api_key_env: !preset && place === "variable" ? variable : null,

@@ -17,11 +17,11 @@ export async function editConfig(...edits: ConfigEdit[]): Promise<void> {
   useConfig.setState({ config: await client.call("config.edit", { edits }) });
 }
 
-export async function saveProfile(connection: Connection, presets: Preset[]): Promise<void> {
+export async function saveProfile(connection: Connection, presets: Preset[], before?: Connection): Promise<void> {
   const { default_provider, profiles } = await client.call("config.get", {});
   // A sole profile is the default without being named so, and a second must not unseat it.
-  const pinned = default_provider ? [] : [{ key: DEFAULT, value: profiles[0]?.name ?? connection.name }];
-  await editConfig(...editsFor(connection, presets), ...pinned);
+  const pinned = before ? [] : [{ key: DEFAULT, value: default_provider ?? profiles[0]?.name ?? connection.name }];
+  await editConfig(...editsFor(connection, presets, before), ...pinned);
 }
 
 export async function setModel(profile: string, model: string): Promise<void> {
