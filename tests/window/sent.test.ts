@@ -11,8 +11,8 @@ const button = (text: string) => ({ css: ".sent button", text });
 const texts = (app: AppWindow, css: string) =>
   app.script<string[]>("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", css);
 
-async function openSent(horon: Installation, session: string): Promise<AppWindow> {
-  const app = await AppWindow.open(horon, { args: ["--session", session] });
+async function openSent(horon: Installation, session: string, theme?: "dark"): Promise<AppWindow> {
+  const app = await AppWindow.open(horon, { theme, args: ["--session", session] });
   await app.click({ css: ".header button", text: "Sent" });
   return app;
 }
@@ -101,9 +101,10 @@ test("a long ledger is read back to its first request", async ({ horon, endpoint
   const session = await horon.session();
   await session.prompt("Read them all");
   await session.events.next("turn_ended");
-  const app = await openSent(horon, session.id);
+  const app = await openSent(horon, session.id, "dark");
 
   await app.find({ text: "These lists cover the latest 100 requests." });
+  expect(await seriousFindings(app)).toEqual([]);
   await app.click(button("Include older ones"));
   await app.gone(".sent-older");
   const ids = Array.from(

@@ -59,7 +59,9 @@ export function Parts({ parts, query }: { parts: Part[]; query: string }): React
       {repeated.length > 0 && (
         <button type="button" className="part-head" aria-expanded={earlier} onClick={() => setEarlier(!earlier)}>
           <ChevronRight className="chevron" />
-          <span className="spacer faint">{count(repeated.length, "part")} repeated from the request before</span>
+          <span className="spacer faint truncate">
+            {count(repeated.length, "part")} repeated from the request before
+          </span>
           <span className="sent-size">{formatBytes(repeated.reduce((sum, { bytes }) => sum + bytes, 0))}</span>
         </button>
       )}
