@@ -1,15 +1,20 @@
 // `npm run check`: formats, lints, types, the crates' boundaries and the generated files.
 
+import { installPython, python } from "./python.js";
 import { runAll } from "./run.js";
 import { installRustLinters, setUp } from "./setup.js";
 
-setUp(["daemon", "window"]);
+setUp(["daemon", "window", "python"]);
+installPython();
 installRustLinters();
 runAll([
   ["cargo", "fmt", "--all", "--check"],
   ["npx", "biome", "ci", "--error-on-warnings"],
   ["npx", "tsc"],
   ["npx", "tsc", "--project", "web"],
+  [python, "-m", "ruff", "format", "--check"],
+  [python, "-m", "ruff", "check"],
+  [python, "-m", "mypy", "--strict", "--cache-dir=target/mypy", "sdk/python/src", "tests/sdk/python"],
   ["node", "scripts/check-graph.js"],
   ["node", "scripts/generate.js", "--check"],
   ["cargo", "clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"],

@@ -4,6 +4,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pythonMethods, pythonTypes } from "./python-types.js";
 import { root } from "./run.js";
 import { typescriptTypes } from "./typescript-types.js";
 
@@ -16,6 +17,8 @@ const schema = execFileSync("cargo", ["run", "--quiet", "-p", "harness-api", "--
 const files = {
   "docs/api.schema.json": schema,
   "sdk/typescript/src/generated.ts": await typescriptTypes(JSON.parse(schema)),
+  "sdk/python/src/horon/types.py": pythonTypes(JSON.parse(schema)),
+  "sdk/python/src/horon/_methods.py": pythonMethods(JSON.parse(schema)),
 };
 
 for (const [name, text] of Object.entries(files)) {

@@ -34,14 +34,18 @@ export function setUp(purposes) {
   if (purposes.includes("window")) installNodePackages();
 }
 
+/** @param {import("./packages.js").Package} row */
+function isMissing({ program, library, module }) {
+  if (program) return !onPath(program);
+  return output(library ? ["pkg-config", "--exists", library] : ["python3", "-c", `import ${module}`]) === undefined;
+}
+
 /** @param {Purpose[]} purposes */
 function installSystemPackages(purposes) {
   const macos = process.platform === "darwin";
-  const missing = PACKAGES.filter((row) => purposes.includes(row.for) && (row.brew || !macos)).filter((row) =>
-    row.program ? !onPath(row.program) : output(["pkg-config", "--exists", row.library ?? ""]) === undefined,
-  );
+  const missing = PACKAGES.filter((row) => purposes.includes(row.for) && (row.brew || !macos)).filter(isMissing);
   if (missing.length === 0) return;
-  const needs = missing.map((row) => row.program ?? row.library).join(", ");
+  const needs = missing.map((row) => row.program ?? row.library ?? `Python's ${row.module}`).join(", ");
   /** @type {import("./packages.js").Installer[]} */
   const candidates = macos ? ["brew"] : ["apt", "dnf", "pacman"];
   const installer = candidates.find((name) => onPath(INSTALLERS[name].program));

@@ -1,5 +1,6 @@
 // `npm test`: sets up, builds and runs every test. Arguments go to Vitest, and leave out the Rust tests.
 
+import { installPython } from "./python.js";
 import { installRclone } from "./rclone.js";
 import { runAll, say } from "./run.js";
 import { build, setUp } from "./setup.js";
@@ -7,7 +8,8 @@ import { build, setUp } from "./setup.js";
 const args = process.argv.slice(2);
 const linux = process.platform === "linux";
 
-setUp(["daemon", "window", "tests"]);
+setUp(["daemon", "window", "tests", "python"]);
+installPython();
 await installRclone();
 build("horon-agent");
 build("horon-desktop");

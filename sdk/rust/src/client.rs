@@ -4,10 +4,10 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures_util::FutureExt;
-use harness_api::{Method, Prompt, SessionId};
+use harness_api::{CreateSession, ErrorCode, Failure, GetSession, Method, Prompt, SessionId};
 
 use crate::launcher::ATTEMPTS;
-use crate::{Changes, Error, Launcher, Line, Subscription, Turn};
+use crate::{Changes, Error, Launcher, Line, Session, Subscription, Turn};
 
 /// Cheap to clone. It connects again by itself, starting the daemon if that has gone.
 #[derive(Clone)]
@@ -28,6 +28,20 @@ impl Client {
         let (result, line) = self.call_on_line(&params).await?;
         *self.0.idle.lock().unwrap_or_else(PoisonError::into_inner) = Some(line);
         Ok(result)
+    }
+
+    /// Makes a session. Its `cwd` may be relative to the current folder, or empty for that folder.
+    pub async fn create_session(&self, params: CreateSession) -> Result<Session, Error> {
+        let folder = std::path::absolute(std::path::Path::new(".").join(&params.cwd)).ok();
+        let cwd = folder.and_then(|folder| folder.into_os_string().into_string().ok()).ok_or_else(|| {
+            Failure::new(ErrorCode::InvalidParams, "The current folder is gone or not Unicode: give an absolute cwd.")
+        })?;
+        Ok(Session::new(self.clone(), self.call(CreateSession { cwd, ..params }).await?.id))
+    }
+
+    /// A session that exists, by its id or a prefix of it.
+    pub async fn open_session(&self, id: impl Into<String>) -> Result<Session, Error> {
+        Ok(Session::new(self.clone(), self.call(GetSession { session: SessionId(id.into()) }).await?.info.id))
     }
 
     /// Follows a session: its stored events past `after`, then all that happens.

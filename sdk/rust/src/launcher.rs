@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use harness_api::control::{Answer, Command, READY, Status};
 use harness_api::{Hello, Locations, PROTOCOL_VERSION};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
+use crate::isolation::IsolatedHome;
 use crate::{Client, Error, Line};
 
 const READY_LIMIT: Duration = Duration::from_secs(60);
@@ -22,6 +24,7 @@ pub struct Launcher {
     locations: Locations,
     binary: Option<PathBuf>,
     name: String,
+    _isolated: Option<Arc<IsolatedHome>>,
 }
 
 impl Launcher {
@@ -30,7 +33,8 @@ impl Launcher {
         let locations = Locations::find(|name| env.get(name).cloned());
         let locations = locations.map_err(|error| Error::Unavailable(error.to_string()))?;
         let binary = env.get("HORON_AGENT_BIN").and_then(|path| std::path::absolute(path).ok());
-        Ok(Self { env, locations, binary, name: concat!("agent-sdk ", env!("CARGO_PKG_VERSION")).into() })
+        let name = concat!("agent-sdk ", env!("CARGO_PKG_VERSION")).into();
+        Ok(Self { env, locations, binary, name, _isolated: None })
     }
 
     /// With this process's environment, less the variables that are not Unicode.
@@ -49,6 +53,18 @@ impl Launcher {
     /// What the daemon's log calls this client.
     pub fn client_name(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    /// Uses a new, empty home with a daemon of its own. Dropping the last thing made from this launcher stops that daemon,
+    /// waits for it, and removes the home.
+    pub fn isolated(mut self) -> Result<Self, Error> {
+        let folder = tempfile::Builder::new().prefix("horon-").tempdir();
+        let folder = folder.map_err(|error| Error::Unavailable(format!("Could not make a home: {error}.")))?;
+        self.env.insert("HORON_AGENT_HOME".into(), folder.path().to_string_lossy().into_owned());
+        self.env.retain(|name, _| !matches!(name.as_str(), "HORON_AGENT_API_SOCKET" | "HORON_AGENT_SOCKET"));
+        let Self { env, locations, .. } = Self::new(self.env)?;
+        let home = IsolatedHome { locations: locations.clone(), _folder: folder };
+        Ok(Self { env, locations, _isolated: Some(Arc::new(home)), ..self })
     }
 
     pub fn locations(&self) -> &Locations {

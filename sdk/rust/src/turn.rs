@@ -1,15 +1,18 @@
 //! One prompt, followed from its acknowledgement to the end of the turn that answers it.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 use harness_api::{
-    Cancel, ErrorCode, Event, EventBody, Failure, Prompt, Resume, SessionId, TurnOptions, TurnStatus, Usage,
-    WithdrawQueued,
+    AnswerApproval, Approval, Cancel, ErrorCode, Event, EventBody, Failure, Prompt, Resume, SessionId, TurnOptions,
+    TurnStatus, Usage, WithdrawQueued,
 };
 use serde::Serialize;
+use tokio::task::{AbortHandle, JoinSet};
 
-use crate::{Client, Error, Subscription};
+use crate::message::Approver;
+use crate::{Answer, Client, Error, Session, Subscription};
 
+/// The turn runs in the daemon, whether or not this is polled or dropped.
 pub struct Turn {
     client: Client,
     events: Subscription,
@@ -21,6 +24,12 @@ pub struct Turn {
     outcome: Outcome,
     /// The output limit cut the latest reply short, so the next one continues it.
     cut: bool,
+    approver: Option<Approver>,
+    asking: JoinSet<Result<bool, Error>>,
+    /// By the approval's id.
+    questions: HashMap<String, AbortHandle>,
+    /// Keeps its tools on offer.
+    _session: Option<Session>,
 }
 
 #[derive(PartialEq)]
@@ -71,7 +80,15 @@ impl Turn {
             heard: VecDeque::new(),
             outcome,
             cut: false,
+            approver: None,
+            asking: JoinSet::new(),
+            questions: HashMap::new(),
+            _session: None,
         })
+    }
+
+    pub(crate) fn belonging_to(self, session: Session, approver: Option<Approver>) -> Self {
+        Self { approver, _session: Some(session), ..self }
     }
 
     pub fn session(&self) -> &SessionId {
@@ -88,8 +105,18 @@ impl Turn {
                 unless(ErrorCode::Busy, self.client.call(resume).await)?;
                 self.stage = Stage::Queued;
             }
-            let event = self.events.next().await?;
-            self.note(event);
+            tokio::select! {
+                event = self.events.next() => self.note(event?),
+                Some(asked) = self.asking.join_next() => match asked.map_err(|error| error.try_into_panic()) {
+                    Ok(answered) => drop(answered?),
+                    Err(Ok(panic)) => {
+                        // Nobody would ever answer.
+                        self.cancel().await?;
+                        std::panic::resume_unwind(panic);
+                    }
+                    Err(Err(_closed)) => {}
+                },
+            }
         }
         Ok(self.heard.pop_front())
     }
@@ -115,6 +142,19 @@ impl Turn {
         Ok(self.outcome)
     }
 
+    fn ask(&mut self, approval: &Approval) {
+        let Some(approver) = self.approver.clone().filter(|_| !self.questions.contains_key(&approval.id)) else {
+            return;
+        };
+        let (client, session, question) = (self.client.clone(), self.session().clone(), approval.clone());
+        let asking = self.asking.spawn(async move {
+            let approval = question.id.clone();
+            let Answer { decision, message } = approver(question).await;
+            unless(ErrorCode::NotFound, client.call(AnswerApproval { session, approval, decision, message }).await)
+        });
+        self.questions.insert(approval.id.clone(), asking);
+    }
+
     fn note(&mut self, event: Event) {
         match (&self.stage, &event.body) {
             (Stage::Running, EventBody::AssistantMessage { text, cut, .. }) => {
@@ -128,6 +168,12 @@ impl Turn {
                 (outcome.status, outcome.error, outcome.usage) = (*status, error.clone(), *usage);
                 (outcome.changed_files, outcome.refusals) = (changed_files.clone(), refusals.clone());
                 self.stage = Stage::Ended;
+            }
+            (Stage::Running, EventBody::ApprovalRequested { approval }) => self.ask(approval),
+            (Stage::Running, EventBody::ApprovalResolved { approval, .. }) => {
+                if let Some(question) = self.questions.remove(approval) {
+                    question.abort();
+                }
             }
             (Stage::Running, _) => {}
             (_, EventBody::TurnStarted { .. }) => self.heard.clear(),

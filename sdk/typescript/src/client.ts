@@ -4,7 +4,9 @@ import { HoronError } from "./error.ts";
 import { type Change, type Event, type Methods, UNREPEATABLE } from "./generated.ts";
 import { type Answer, Link } from "./link.ts";
 import { Listeners } from "./listeners.ts";
+import { Session, type SessionOptions } from "./session.ts";
 import { type SubscribeOptions, type Subscription, Subscriptions } from "./subscriptions.ts";
+import { Offers, offer, type Tool } from "./tools.ts";
 import type { Transport } from "./transport.ts";
 
 export interface ClientOptions {
@@ -33,6 +35,7 @@ const MOST_BREAKS = 3;
 export class Client {
   readonly #options: ClientOptions;
   readonly #subscriptions = new Subscriptions();
+  readonly #offers = new Offers();
   readonly #watchers = new Listeners<Change>();
   readonly #stateListeners = new Listeners<ConnectionState>();
   /** Calls that wait for a connection. */
@@ -81,6 +84,17 @@ export class Client {
     });
   }
 
+  async createSession({ cwd, agent, tools = [], ...rest }: SessionOptions): Promise<Session> {
+    const { profile, model, base_url, effort, mode } = rest;
+    const settings = { profile, model, base_url, effort, mode };
+    return this.#session((await this.call("session.create", { cwd, agent, settings })).id, tools);
+  }
+
+  /** A session that exists, by its id or a prefix of it. */
+  async openSession(id: string, { tools = [] }: Pick<SessionOptions, "tools"> = {}): Promise<Session> {
+    return this.#session((await this.call("session.get", { session: id })).info.id, tools);
+  }
+
   /** Follows a session. Across reconnects no stored event is lost or repeated, and no text or output is repeated. */
   subscribe(session: string, options: SubscribeOptions, listener: (event: Event) => void): Subscription {
     if (this.#closed) throw closed();
@@ -121,10 +135,26 @@ export class Client {
     return this.#state.status === "connected" && this.#link?.isOpen ? this.#link : undefined;
   }
 
+  async #session(id: string, tools: readonly Tool[]): Promise<Session> {
+    if (tools.length > 0) {
+      // A request may follow the daemon's answer so closely that it is heard first.
+      const offered = this.#offers.bySession;
+      const before = offered.get(id);
+      offered.set(id, tools);
+      await this.call("tools.offer", offer(id, tools)).catch((error) => {
+        if (before) offered.set(id, before);
+        else offered.delete(id);
+        throw error;
+      });
+    }
+    return new Session(this, id, tools);
+  }
+
   async #stayConnected(): Promise<void> {
     let failures = 0;
     for (let first = true; !this.#closed; first = false) {
-      const link = new Link({
+      const link: Link = new Link({
+        toolRequest: (request) => void this.#offers.serve(link, request),
         event: (event) => this.#subscriptions.deliver(event),
         change: (change) => {
           if (change.type === "stopping") this.#stopped();
@@ -151,6 +181,7 @@ export class Client {
 
   #resume(link: Link, missedChanges: boolean): void {
     if (this.#watchers.size > 0) this.#requestChanges(link);
+    this.#offers.attach(link);
     this.#subscriptions.attach(link);
     for (const call of this.#waiting.splice(0)) call.resolve(link);
     this.#enter({ status: "connected" });

@@ -50,10 +50,13 @@ export interface Methods {
   "cloud.sync": { params: SyncCloud; result: CloudSynced };
   "config.get": { params: GetConfig; result: Config };
   "config.edit": { params: EditConfig; result: Config };
+  "mcp.list": { params: ListMcpServers; result: McpServers };
   "provider.presets": { params: ListPresets; result: Presets };
   "provider.discover": { params: DiscoverProviders; result: Presets };
   "provider.models": { params: ListModels; result: Models };
   "provider.test": { params: TestProvider; result: Empty };
+  "local.get": { params: GetLocal; result: Local };
+  "local.download": { params: DownloadModel; result: Download };
   "auth.set": { params: SetKey; result: Empty };
   "auth.remove": { params: RemoveKey; result: Empty };
   "auth.status": { params: GetAuthStatus; result: AuthStatus };
@@ -222,6 +225,8 @@ export type CloudDestination =
        */
       prefix?: string | null;
     };
+export type McpSource = "config" | "project";
+export type McpStatus = ("starting" | "running" | "failed") | "stopped" | "untrusted";
 export type KeySource = "not_needed" | "environment" | "command" | "keychain" | "missing";
 /**
  * Something changed that a list or a settings screen shows.
@@ -287,6 +292,10 @@ export type ListPresets = Record<string, never>;
  * Asks the local presets' addresses for their models, and gives those that answered.
  */
 export type DiscoverProviders = Record<string, never>;
+/**
+ * Looks at this computer. Sends nothing.
+ */
+export type GetLocal = Record<string, never>;
 /**
  * Says where each profile's key would come from, for this client.
  */
@@ -903,6 +912,30 @@ export interface Profile {
    */
   default_model: string | null;
   context_window: number | null;
+  /**
+   * If Horon runs the model itself, its file or its name on Hugging Face.
+   */
+  local_model: string | null;
+}
+export interface McpServers {
+  servers: McpServerInfo[];
+}
+export interface McpServerInfo {
+  name: string;
+  source: McpSource;
+  /**
+   * The command line or the URL, with variables unexpanded and secrets masked.
+   */
+  target: string;
+  status: McpStatus;
+  /**
+   * Why it failed.
+   */
+  error: string | null;
+  /**
+   * Its tools as the model and the rules name them, once they are known.
+   */
+  tools: string[];
 }
 export interface Presets {
   presets: Preset[];
@@ -933,6 +966,37 @@ export interface Models {
 export interface Model {
   id: string;
   context_window: number | null;
+}
+export interface Local {
+  /**
+   * Why no model can be run here yet; null if one can.
+   */
+  problem: string | null;
+  /**
+   * The command that installs `llama-server`, if that is what is missing.
+   */
+  install: string | null;
+  memory_bytes: number;
+  /**
+   * A model that calls tools well and fits that memory, as a `local_model`.
+   */
+  suggested: string;
+  /**
+   * About how large its download is.
+   */
+  suggested_bytes: number;
+  /**
+   * A `context_window` that fits beside it.
+   */
+  context_window: number;
+}
+export interface Download {
+  ready: boolean;
+  done_bytes: number;
+  /**
+   * Zero until it is known.
+   */
+  total_bytes: number;
 }
 export interface AuthStatus {
   profiles: KeyStatus[];
@@ -1401,6 +1465,16 @@ export interface ConfigEdit {
   value?: unknown;
 }
 /**
+ * The servers that a session in this folder has, or without a folder those of the config.
+ */
+export interface ListMcpServers {
+  cwd?: string | null;
+  /**
+   * Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds.
+   */
+  check?: boolean;
+}
+/**
  * Asks a profile's endpoint for its models.
  */
 export interface ListModels {
@@ -1416,6 +1490,16 @@ export interface ListModels {
 export interface TestProvider {
   profile?: string | null;
   model?: string | null;
+}
+/**
+ * Makes sure that a model is on this computer, and tells how far that has come. Call it again until `ready`: a
+ * download that nobody asks after for ten seconds pauses, and goes on from there at the next call.
+ */
+export interface DownloadModel {
+  /**
+   * The absolute path of a GGUF file, or `owner/repository` on Hugging Face, with `:QUANT` to choose among its files.
+   */
+  model: string;
 }
 /**
  * Puts a profile's key into the system's keychain. No method gives a key back.

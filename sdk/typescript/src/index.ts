@@ -3,5 +3,8 @@
 export { Client, type ClientOptions, type ConnectionState } from "./client.ts";
 export { HoronError } from "./error.ts";
 export type * from "./generated.ts";
+export type { PromptOptions, Session, SessionOptions } from "./session.ts";
 export type { EventOf, SubscribeOptions, Subscription } from "./subscriptions.ts";
+export type { Tool } from "./tools.ts";
 export type { Connection, Receiver, Transport } from "./transport.ts";
+export type { Answer, Approver, Outcome, Turn } from "./turn.ts";

@@ -2,7 +2,15 @@
 // every request is answered exactly once, if only with `disconnected`.
 
 import { HoronError } from "./error.ts";
-import { type Change, type ErrorCode, type Event, FRAME_BYTES, type Methods, PROTOCOL_VERSION } from "./generated.ts";
+import {
+  type Change,
+  type ErrorCode,
+  type Event,
+  FRAME_BYTES,
+  type Methods,
+  PROTOCOL_VERSION,
+  type ToolRequest,
+} from "./generated.ts";
 import type { Connection, Transport } from "./transport.ts";
 
 export interface Answer<Result> {
@@ -13,11 +21,13 @@ export interface Answer<Result> {
 export interface Notifications {
   event(event: Event): void;
   change(change: Change): void;
+  toolRequest(request: ToolRequest): void;
 }
 
 type Message =
   | { method: "event"; params: Event }
   | { method: "change"; params: Change }
+  | { method: "tool_request"; params: ToolRequest }
   | { method?: undefined; id: number; result?: unknown; error?: { message: string; data?: { code: ErrorCode } } };
 
 /** Half a surrogate pair, as left by slicing a string, would make the whole line unreadable to the daemon. */
@@ -98,6 +108,7 @@ export class Link {
     }
     if (message.method === "event") this.#notifications.event(message.params);
     else if (message.method === "change") this.#notifications.change(message.params);
+    else if (message.method === "tool_request") this.#notifications.toolRequest(message.params);
     else if (message.method === undefined) {
       const { id, result, error } = message;
       const answer = this.#unanswered.get(id);

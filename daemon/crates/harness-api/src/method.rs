@@ -7,8 +7,9 @@ use serde_json::{Map, Value, json};
 
 use crate::*;
 
-/// The parameters of a method, which name it and its result.
-pub trait Method: Serialize + DeserializeOwned {
+/// The parameters of a method, which name it and its result. They have a default, so that a program which builds
+/// them with `..Default::default()` keeps compiling when they gain a field.
+pub trait Method: Default + Serialize + DeserializeOwned {
     const NAME: &'static str;
     /// Whether a client may send it again when the connection broke before the answer.
     const REPEATABLE: bool;
@@ -110,10 +111,13 @@ methods! {
 
     repeatable "config.get" GetConfig -> Config;
     repeatable "config.edit" EditConfig -> Config;
+    repeatable "mcp.list" ListMcpServers -> McpServers;
     repeatable "provider.presets" ListPresets -> Presets;
     repeatable "provider.discover" DiscoverProviders -> Presets;
     repeatable "provider.models" ListModels -> Models;
     repeatable "provider.test" TestProvider -> Empty;
+    repeatable "local.get" GetLocal -> Local;
+    repeatable "local.download" DownloadModel -> Download;
     repeatable "auth.set" SetKey -> Empty;
     repeatable "auth.remove" RemoveKey -> Empty;
     repeatable "auth.status" GetAuthStatus -> AuthStatus;

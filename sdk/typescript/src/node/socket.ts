@@ -42,7 +42,7 @@ function definedOnly(env: Environment): Record<string, string> {
 }
 
 /** Gives nothing if nobody listens. */
-async function dial(path: string | undefined): Promise<Socket | undefined> {
+export async function dial(path: string | undefined): Promise<Socket | undefined> {
   if (!path) return undefined;
   try {
     checkPrivate(path);

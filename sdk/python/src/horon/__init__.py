@@ -1,0 +1,27 @@
+"""Drives the Horon daemon. `horon.aio` has the same for asyncio, and `horon.types` the types of calls and events."""
+
+from . import aio, types
+from ._errors import ClosedError, DaemonError, DisconnectedError, HoronError, StoppedError, UnavailableError
+from ._options import Answer, Deny, Outcome
+from ._plain import Client, Session, Subscription, Turn, run
+from ._tool import Tool
+
+__all__ = [
+    "Answer",
+    "Client",
+    "ClosedError",
+    "DaemonError",
+    "Deny",
+    "DisconnectedError",
+    "HoronError",
+    "Outcome",
+    "Session",
+    "StoppedError",
+    "Subscription",
+    "Tool",
+    "Turn",
+    "UnavailableError",
+    "aio",
+    "run",
+    "types",
+]

@@ -1,0 +1,88 @@
+"""The keyword arguments that the plain and the asyncio face share."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypedDict
+
+from ._errors import DaemonError
+from ._tool import Tool
+from .types import Agent, Decision, Failure, Settings, TurnStatus, Usage
+
+Tools: TypeAlias = Sequence[Tool | Callable[..., object]]
+
+
+class ConnectOptions(TypedDict, total=False):
+    env: Mapping[str, str]
+    """Says where the daemon is, and is what this client's turns get: keys, proxies, PATH. By default the process's."""
+    binary: str
+    """The `horon-agent` to start. By default `HORON_AGENT_BIN`, else the one on the path."""
+    launch: bool
+    """Whether to start the daemon if none answers. By default, yes."""
+    isolated: bool
+    """Use a new, empty home with a daemon of its own. Closing the client stops that daemon and removes the home."""
+    name: str
+    """What the daemon's log calls this client."""
+
+
+class SessionOptions(Settings, total=False):
+    cwd: str | os.PathLike[str]
+    """The folder to work in. By default the current one."""
+    agent: Agent
+    """An agent type by name, or a system prompt and a choice of built-in tools of your own."""
+    tools: Tools
+    """Functions for the model to call. They run without asking."""
+
+
+class PromptOptions(TypedDict, total=False):
+    images: Sequence[bytes]
+    """PNG, JPEG, GIF or WebP files."""
+    allow: Sequence[str]
+    """Allow rules for this turn alone, such as `network(npm install)`."""
+    max_steps: int
+    """End the turn with `limit` after this many replies."""
+
+
+class RunOptions(ConnectOptions, SessionOptions, PromptOptions):
+    pass
+
+
+def take(options: dict[str, Any], kind: Any) -> Any:
+    """Removes and gives the options that belong to one of the classes above."""
+    return {key: options.pop(key) for key in list(options) if key in kind.__annotations__}
+
+
+def check(options: Mapping[str, object], kind: Any) -> None:
+    """Python lets any keyword into `**options`, and a misspelt `mode` must not pass for the default."""
+    if unknown := sorted(options.keys() - kind.__annotations__.keys()):
+        raise TypeError(f"There is no option {unknown[0]!r}. These exist: {', '.join(kind.__annotations__)}.")
+
+
+@dataclass(frozen=True)
+class Deny:
+    """An answer to an approval that also tells the model what to do instead."""
+
+    message: str
+
+
+Answer: TypeAlias = Decision | Deny
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """How a turn ended."""
+
+    session: str
+    status: TurnStatus
+    text: str
+    """The model's last reply."""
+    error: Failure | None
+    usage: Usage
+    changed_files: list[str]
+    refusals: list[str]
+
+
+def unless_failed(outcome: Outcome) -> Outcome:
+    if outcome.error:
+        raise DaemonError(outcome.error["code"], outcome.error["message"])
+    return outcome

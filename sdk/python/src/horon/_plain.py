@@ -1,0 +1,210 @@
+"""The synchronous face. Each client runs the asyncio one on a thread of its own, so it works in a notebook too."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Self, TypeAlias, TypeVar, Unpack
+
+from . import aio
+from ._errors import ClosedError
+from ._methods import Calls
+from ._options import (
+    Answer,
+    ConnectOptions,
+    Outcome,
+    PromptOptions,
+    RunOptions,
+    SessionOptions,
+    Tools,
+    check,
+    take,
+    unless_failed,
+)
+from .types import Approval, Event, Restored
+
+Approver: TypeAlias = Callable[[Approval], Answer]
+_Result = TypeVar("_Result")
+
+
+class _Loop:
+    def __init__(self) -> None:
+        self.closed = False
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="horon", daemon=True)
+        self._thread.start()
+
+    def wait(self, start: Callable[[], Awaitable[_Result]]) -> _Result:
+        async def work() -> _Result:
+            return await start()
+
+        if self.closed:
+            raise ClosedError("The client was closed.")
+        future = asyncio.run_coroutine_threadsafe(work(), self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()
+
+    def close(self) -> None:
+        async def others() -> None:
+            """Lets calls that other threads wait for end with their `ClosedError`."""
+            await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
+
+        self.closed = True
+        asyncio.run_coroutine_threadsafe(others(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+
+class Subscription:
+    """An endless iterator over a session's events, with none lost or repeated."""
+
+    def __init__(self, loop: _Loop, inner: aio.Subscription) -> None:
+        self.state = inner.state
+        """The session as it was when the subscription began."""
+        self._loop = loop
+        self._inner = inner
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Event:
+        if event := self._loop.wait(lambda: anext(self._inner, None)):
+            return event
+        raise StopIteration
+
+    def close(self) -> None:
+        if not self._loop.closed:
+            self._loop.wait(self._inner.__aexit__)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Turn:
+    """An iterator over a turn's events. `approve` is called by the thread that iterates, so it may use `input`."""
+
+    def __init__(self, loop: _Loop, inner: aio.Turn, approve: Approver | None) -> None:
+        self._loop = loop
+        self._inner = inner
+        self._approve = approve
+        self._question: Approval | None = None
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Event:
+        question, self._question = self._question, None
+        if question and self._approve:
+            try:
+                answer = self._approve(question)
+                self._loop.wait(lambda: self._inner._answer(question, answer))
+            except BaseException:
+                self.cancel()
+                raise
+        event = self._loop.wait(lambda: anext(self._inner, None))
+        if event is None:
+            raise StopIteration
+        if event["type"] == "approval_requested":
+            self._question = event["approval"]
+        return event
+
+    def cancel(self) -> None:
+        """Stops the turn, or withdraws the prompt if it still waits behind another. The events go on to the end."""
+        self._question = None
+        self._loop.wait(self._inner.cancel)
+
+    def finish(self) -> Outcome:
+        """Waits for the end, passing over the events on the way."""
+        for _ in self:
+            pass
+        return self._loop.wait(self._inner.finish)
+
+
+def _left_to_the_iterating_thread(_: Approval) -> Awaitable[Answer]:
+    return asyncio.get_running_loop().create_future()
+
+
+class Session:
+    def __init__(self, loop: _Loop, inner: aio.Session) -> None:
+        self.id = inner.id
+        self._loop = loop
+        self._inner = inner
+
+    def prompt(self, text: str, *, approve: Approver | None = None, **options: Unpack[PromptOptions]) -> Turn:
+        """Sends a message and gives the turn that answers it. Without `approve`, what would ask is refused."""
+        waiting = _left_to_the_iterating_thread if approve else None
+        return Turn(self._loop, self._loop.wait(lambda: self._inner.prompt(text, approve=waiting, **options)), approve)
+
+    def run(self, text: str, *, approve: Approver | None = None, **options: Unpack[PromptOptions]) -> Outcome:
+        """Prompts and waits for the end. A turn that fails raises `DaemonError`. Ctrl+C cancels the turn."""
+        turn = self.prompt(text, approve=approve, **options)
+        try:
+            return unless_failed(turn.finish())
+        except KeyboardInterrupt:
+            turn.cancel()
+            raise
+
+    def events(self, after: int | None = None) -> Subscription:
+        """Follows the session, whoever prompts it: the stored events past `after`, then all that happens."""
+        return Subscription(self._loop, self._loop.wait(lambda: self._inner.events(after)))
+
+    def history(self) -> list[Event]:
+        """All stored events, oldest first. `session.history` reads them by the page."""
+        return self._loop.wait(self._inner.history)
+
+    def undo(self, *, force: bool = False) -> Restored:
+        """Takes back the latest file edit. If somebody has changed its files since, only with `force`."""
+        return self._loop.wait(lambda: self._inner.undo(force=force))
+
+    def redo(self, *, force: bool = False) -> Restored:
+        return self._loop.wait(lambda: self._inner.redo(force=force))
+
+
+class Client(Calls):
+    """Connects at once, and again by itself, starting the daemon if that has gone. `with` closes it."""
+
+    def __init__(self, **options: Unpack[ConnectOptions]) -> None:
+        self._inner = aio.Client(**options)
+        self._loop = _Loop()
+        try:
+            self._loop.wait(self._inner.__aenter__)
+        except BaseException:
+            self._loop.close()
+            raise
+
+    def create_session(self, **options: Unpack[SessionOptions]) -> Session:
+        return Session(self._loop, self._loop.wait(lambda: self._inner.create_session(**options)))
+
+    def open_session(self, id: str, *, tools: Tools = ()) -> Session:
+        """A session that exists, by its id or a prefix of it."""
+        return Session(self._loop, self._loop.wait(lambda: self._inner.open_session(id, tools=tools)))
+
+    def close(self) -> None:
+        """Ends the connections and withdraws this client's tools. Turns go on, unless the home is isolated."""
+        if not self._loop.closed:
+            try:
+                self._loop.wait(self._inner.close)
+            finally:
+                self._loop.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, method: str, params: Mapping[str, Any]) -> Any:
+        return self._loop.wait(lambda: self._inner._call(method, params))
+
+
+def run(text: str, *, approve: Approver | None = None, **options: Unpack[RunOptions]) -> Outcome:
+    """Runs one turn in a new session. A turn that fails raises `DaemonError`."""
+    check(options, RunOptions)
+    rest: dict[str, Any] = dict(options)
+    with Client(**take(rest, ConnectOptions)) as client:
+        return client.create_session(**take(rest, SessionOptions)).run(text, approve=approve, **rest)

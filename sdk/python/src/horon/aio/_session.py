@@ -1,0 +1,68 @@
+"""A conversation in the daemon."""
+
+import asyncio
+import uuid
+from base64 import b64encode
+from typing import Unpack
+
+from .._options import Outcome, PromptOptions, check, unless_failed
+from ..types import Event, Prompt, Restored
+from ._offer import Offer
+from ._pool import Pool
+from ._subscription import Subscription, subscribe
+from ._turn import Approver, Turn
+
+
+class Session:
+    def __init__(self, pool: Pool, id: str, offer: Offer) -> None:
+        self.id = id
+        self._pool = pool
+        self._offer = offer
+
+    async def prompt(self, text: str, *, approve: Approver | None = None, **options: Unpack[PromptOptions]) -> Turn:
+        """Sends a message and gives the turn that answers it. Without `approve`, what would ask is refused."""
+        check(options, PromptOptions)
+        prompt: Prompt = {
+            "session": self.id,
+            "id": uuid.uuid4().hex,
+            "text": text,
+            "images": [{"data": b64encode(image).decode()} for image in options.get("images", ())],
+            "options": {
+                "interactive": approve is not None,
+                "allow": [*options.get("allow", ()), *self._offer.rules],
+                "max_steps": options.get("max_steps"),
+            },
+        }
+        await self._offer.renew()
+        accepted = await self._pool.call("session.prompt", prompt)
+        return Turn(self._pool, await self.events(accepted["after"]), prompt, approve)
+
+    async def run(self, text: str, *, approve: Approver | None = None, **options: Unpack[PromptOptions]) -> Outcome:
+        """Prompts and waits for the end. A turn that fails raises `DaemonError`. Cancelling this cancels the turn."""
+        turn = await self.prompt(text, approve=approve, **options)
+        try:
+            return unless_failed(await turn.finish())
+        except asyncio.CancelledError:
+            await turn.cancel()
+            raise
+
+    async def events(self, after: int | None = None) -> Subscription:
+        """Follows the session, whoever prompts it: the stored events past `after`, then all that happens."""
+        return await subscribe(self._pool, self.id, after)
+
+    async def history(self) -> list[Event]:
+        """All stored events, oldest first. `session.history` reads them by the page."""
+        events: list[Event] = []
+        before = None
+        while True:
+            page = await self._pool.call("session.history", {"session": self.id, "before": before, "limit": 1000})
+            events[:0] = page["events"]
+            if (before := page["before"]) is None:
+                return events
+
+    async def undo(self, *, force: bool = False) -> Restored:
+        """Takes back the latest file edit. If somebody has changed its files since, only with `force`."""
+        return await self._pool.call("session.undo", {"session": self.id, "force": force})
+
+    async def redo(self, *, force: bool = False) -> Restored:
+        return await self._pool.call("session.redo", {"session": self.id, "force": force})

@@ -1,0 +1,1374 @@
+"""What the daemon is sent and answers, as plain dictionaries.
+
+Generated from the `harness-api` crate by `npm run generate`. Do not edit.
+"""
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+
+class Welcome(TypedDict):
+    protocol: int
+    version: str
+    build: int
+    """When the daemon's binary was built or installed, which orders builds of one version."""
+    pid: int
+
+
+class Empty(TypedDict):
+    """No parameters, or no result."""
+
+
+class DaemonInfo(TypedDict):
+    version: str
+    home: str
+    logs: str
+    log_tail: str
+    """The end of the current log file."""
+    session_bytes: int
+    cache_bytes: int
+    log_bytes: int
+    sandbox_problem: str | None
+    """Why commands cannot be sandboxed here; null if they can."""
+
+
+class SessionInfo(TypedDict):
+    """A session as a list shows it."""
+    id: "SessionId"
+    title: str | None
+    """The tag `title`."""
+    preview: str
+    """The start of the first message."""
+    tags: dict[str, str]
+    cwd: str
+    project: str
+    """The git root above `cwd` (for a worktree, the main one's), else `cwd`."""
+    worktree: str | None
+    """The branch of the git worktree that was made for this session."""
+    parent: "SessionId | None"
+    """For a worker, the session that started it."""
+    agent: str | None
+    """The agent type that it was made from, if one was named."""
+    created: int
+    updated: int
+    archived: bool
+    settings: "Settings"
+    activity: "Activity"
+    last_turn: "TurnStatus | None"
+    """How the latest turn ended; null before the first has, and during a turn."""
+    last_seq: int
+
+
+SessionId: TypeAlias = str
+"""Names a session. Methods also take a prefix that only one id has."""
+
+
+class Settings(TypedDict):
+    """A session's choices. As a parameter, what is left out stays as it is and an empty string goes back to the default."""
+    profile: NotRequired[str | None]
+    model: NotRequired[str | None]
+    """A model id, or `profile:id`."""
+    base_url: NotRequired[str | None]
+    """An endpoint to use in place of a configured profile."""
+    effort: NotRequired[str | None]
+    """Sent to the endpoint as `reasoning_effort`."""
+    mode: NotRequired["Mode | None"]
+
+
+Mode: TypeAlias = Literal["read-only", "ask", "workspace", "full"]
+"""What the agent may do without asking."""
+
+
+Activity: TypeAlias = Literal["idle", "running", "waiting"]
+
+
+TurnStatus: TypeAlias = Literal["completed", "failed", "cancelled", "limit", "interrupted"]
+
+
+class SessionPage(TypedDict):
+    sessions: "list[SessionInfo]"
+    next: str | None
+
+
+class SessionState(TypedDict):
+    """All that holds for a session as of `info.last_seq`."""
+    info: "SessionInfo"
+    queue: "list[QueuedPrompt]"
+    approvals: "list[Approval]"
+    plan: "list[PlanStep]"
+    usage: "Usage"
+    """The sum over all turns."""
+    context: "ContextUse | None"
+    """Null before the first reply."""
+
+
+class QueuedPrompt(TypedDict):
+    id: str
+    text: str
+    images: "list[Image]"
+    delivery: "Delivery"
+
+
+class Image(TypedDict):
+    """An image stored with the session; `session.blob` reads it."""
+    blob: str
+    media_type: str
+
+
+Delivery: TypeAlias = Literal["queue", "steer"]
+"""What becomes of a prompt while a turn is running."""
+
+
+class Approval(TypedDict):
+    id: str
+    call: str
+    tool: str
+    subject: "Subject"
+    reason: str
+    """Why this needs asking."""
+    rules: list[str]
+    """The rules that `always` would save for the project. If there are none, do not offer it."""
+    worker: "SessionId | None"
+    """The worker that asks, if it is not this session. `call` is then the call that the worker serves."""
+
+
+class CommandSubject(TypedDict):
+    type: Literal["command"]
+    command: str
+    cwd: str
+    access: "Access"
+
+
+class ReadSubject(TypedDict):
+    type: Literal["read"]
+    path: str
+
+
+class WriteSubject(TypedDict):
+    type: Literal["write"]
+    diff: "FileDiff"
+
+
+class FetchSubject(TypedDict):
+    type: Literal["fetch"]
+    url: str
+
+
+class ToolSubject(TypedDict):
+    """Any other tool that acts outside the sandbox."""
+    type: Literal["tool"]
+    arguments: Any
+
+
+Subject: TypeAlias = CommandSubject | ReadSubject | WriteSubject | FetchSubject | ToolSubject
+"""Exactly what would happen. Paths are real: links are resolved."""
+
+
+Access: TypeAlias = Literal["sandbox", "network", "full"]
+"""What a command could reach."""
+
+
+class FileDiff(TypedDict):
+    path: str
+    """Absolute."""
+    change: "FileChange"
+    added: int
+    removed: int
+    patch: str | None
+    """Unified hunks, from the first `@@`. Null for a binary file or a diff too large to show."""
+
+
+FileChange: TypeAlias = Literal["added", "modified", "deleted"]
+
+
+class PlanStep(TypedDict):
+    text: str
+    status: "StepStatus"
+
+
+StepStatus: TypeAlias = Literal["pending", "active", "done"]
+
+
+class Usage(TypedDict):
+    """Tokens as the endpoint reported them, or as estimated where it reported none."""
+    input_tokens: int
+    cached_tokens: int
+    """The part of the input that came from the endpoint's cache."""
+    output_tokens: int
+
+
+class ContextUse(TypedDict):
+    """How full the model's window is."""
+    tokens: int
+    window: int
+
+
+class Accepted(TypedDict):
+    after: int
+    """Subscribe after this to see all that the call brings about."""
+
+
+class HistoryPage(TypedDict):
+    events: "list[Event]"
+    """Oldest first."""
+    before: int | None
+    """Pass this to get the older page; null at the start of the session."""
+    last_seq: int
+    """Subscribe after this to miss nothing since the latest page."""
+
+
+class TurnStartedEvent(TypedDict):
+    """A turn began. The messages that it answers follow."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["turn_started"]
+    profile: str
+    model: str
+    mode: "Mode"
+
+
+class UserMessageEvent(TypedDict):
+    """A prompt reached the conversation, and so left the queue if it was there."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["user_message"]
+    id: str
+    text: str
+    images: "list[Image]"
+
+
+class AssistantMessageEvent(TypedDict):
+    """A whole reply, which replaces the one in flight. If the output limit `cut` it short, the next one continues it."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["assistant_message"]
+    text: str
+    reasoning: str
+    calls: "list[ToolCall]"
+    cut: bool
+    usage: "Usage"
+    context: "ContextUse | None"
+
+
+class ToolStartedEvent(TypedDict):
+    """A call was permitted and is running."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["tool_started"]
+    call: str
+    name: str
+
+
+class WorkerStartedEvent(TypedDict):
+    """A running call has started a worker, a session that can be followed like any other."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["worker_started"]
+    call: str
+    worker: "SessionId"
+
+
+class ToolFinishedEvent(TypedDict):
+    """A call ended, whether or not it started. `output` is what the model is told."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["tool_finished"]
+    call: str
+    name: str
+    status: "ToolStatus"
+    output: str
+    view: "ToolView | None"
+    duration_ms: int
+
+
+class ApprovalRequestedEvent(TypedDict):
+    """A call waits for `approval.answer`."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["approval_requested"]
+    approval: "Approval"
+
+
+class ApprovalResolvedEvent(TypedDict):
+    """A question is closed. `decision` is null if its turn ended first."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["approval_resolved"]
+    approval: str
+    decision: "Decision | None"
+
+
+class TurnEndedEvent(TypedDict):
+    """A turn is over, and so is any reply in flight."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["turn_ended"]
+    status: "TurnStatus"
+    error: "Failure | None"
+    usage: "Usage"
+    changed_files: list[str]
+    """What the file tools wrote. Commands may have changed more."""
+    refusals: list[str]
+    """What was denied, a sentence each."""
+
+
+class PromptQueuedEvent(TypedDict):
+    """A prompt joined the queue, or the queued one with its id was changed."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["prompt_queued"]
+    prompt: "QueuedPrompt"
+
+
+class PromptWithdrawnEvent(TypedDict):
+    """A prompt left the queue unsent."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["prompt_withdrawn"]
+    id: str
+
+
+class SettingsChangedEvent(TypedDict):
+    """The session's settings are now these."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["settings_changed"]
+    settings: "Settings"
+
+
+class CompactedEvent(TypedDict):
+    """The model now gets a shorter history. `summary` is null if dropping old tool results was enough."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["compacted"]
+    summary: str | None
+    tokens_before: int
+    context: "ContextUse"
+
+
+RewoundEvent = TypedDict("RewoundEvent", {"session": "SessionId", "seq": int | None, "time": int, "type": Literal["rewound"], "from": int})
+"""Forget the conversation's events from the `seq` in `from` up to this one."""
+
+
+class FilesRestoredEvent(TypedDict):
+    """An edit was undone, or with `redo` made again."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["files_restored"]
+    paths: list[str]
+    redo: bool
+
+
+class WarningEvent(TypedDict):
+    """Something that the person should know, such as a damaged record or a parameter that the endpoint refused."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["warning"]
+    text: str
+
+
+class ReplyStartedEvent(TypedDict):
+    """Not stored. A request went to the model: drop any partial reply. After a reconnect or a catch-up the same `reply`
+    comes again, followed by its text from the start."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["reply_started"]
+    reply: str
+
+
+class TextDeltaEvent(TypedDict):
+    """Not stored. More of the reply's text."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["text_delta"]
+    text: str
+
+
+class ReasoningDeltaEvent(TypedDict):
+    """Not stored. More of the reply's reasoning."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["reasoning_delta"]
+    text: str
+
+
+class CallDraftingEvent(TypedDict):
+    """Not stored. The model is writing a call to this tool."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["call_drafting"]
+    name: str
+
+
+class RetryingEvent(TypedDict):
+    """Not stored. The request failed and is sent again after `delay_ms`: drop any partial reply."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["retrying"]
+    attempt: int
+    max_attempts: int
+    delay_ms: int
+    reason: str
+
+
+class CompactingEvent(TypedDict):
+    """Not stored. The history is being shortened."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["compacting"]
+
+
+class ToolOutputEvent(TypedDict):
+    """Not stored. More output of a running call, starting `offset` UTF-8 bytes into all that it has printed. A flood is
+    thinned, and after a reconnect the latest output comes again."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["tool_output"]
+    call: str
+    offset: int
+    text: str
+
+
+Event: TypeAlias = TurnStartedEvent | UserMessageEvent | AssistantMessageEvent | ToolStartedEvent | WorkerStartedEvent | ToolFinishedEvent | ApprovalRequestedEvent | ApprovalResolvedEvent | TurnEndedEvent | PromptQueuedEvent | PromptWithdrawnEvent | SettingsChangedEvent | CompactedEvent | RewoundEvent | FilesRestoredEvent | WarningEvent | ReplyStartedEvent | TextDeltaEvent | ReasoningDeltaEvent | CallDraftingEvent | RetryingEvent | CompactingEvent | ToolOutputEvent
+
+
+class ToolCall(TypedDict):
+    id: str
+    """Unique in the session."""
+    name: str
+    arguments: Any
+    """As the model wrote them; a string if that was not JSON."""
+
+
+ToolStatus: TypeAlias = Literal["ok", "error", "denied", "interrupted"]
+
+
+class ReadToolView(TypedDict):
+    type: Literal["read"]
+    path: str
+    first_line: int
+    last_line: int
+
+
+class ImageToolView(TypedDict):
+    type: Literal["image"]
+    path: str
+    image: "Image"
+
+
+class EditToolView(TypedDict):
+    type: Literal["edit"]
+    diff: "FileDiff"
+
+
+class CommandToolView(TypedDict):
+    """`exit_code` is null if the command was ended or goes on as `job`."""
+    type: Literal["command"]
+    exit_code: int | None
+    sandboxed: bool
+    job: int | None
+
+
+class MatchesToolView(TypedDict):
+    type: Literal["matches"]
+    count: int
+
+
+class PlanToolView(TypedDict):
+    type: Literal["plan"]
+    steps: "list[PlanStep]"
+
+
+ToolView: TypeAlias = ReadToolView | ImageToolView | EditToolView | CommandToolView | MatchesToolView | PlanToolView
+"""What a result's card shows beside its output."""
+
+
+Decision: TypeAlias = Literal["allow", "deny", "always"]
+
+
+class Failure(TypedDict):
+    """Why a call or a turn failed."""
+    code: "ErrorCode"
+    message: str
+    """The cause and the next step."""
+
+
+ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "stuck", "git"]
+
+
+class SearchHits(TypedDict):
+    hits: "list[SearchHit]"
+    """One for each session that matches, the latest updated first."""
+
+
+class SearchHit(TypedDict):
+    session: "SessionInfo"
+    seq: int
+    excerpt: str
+
+
+class Text(TypedDict):
+    text: str
+
+
+class Blob(TypedDict):
+    data: str
+    """Base64."""
+
+
+class Restored(TypedDict):
+    paths: list[str]
+    overwritten: list[str]
+    """Those among them where `force` overwrote somebody's change."""
+
+
+class Edits(TypedDict):
+    edits: "list[Edit]"
+    """Oldest first."""
+
+
+class Edit(TypedDict):
+    """One file-writing call."""
+    call: str
+    turn: int
+    """The `seq` of its turn's `turn_started`."""
+    files: "list[FileDiff]"
+    undone: bool
+
+
+class Catalog(TypedDict):
+    prompt: str
+    """The system prompt of the default agent."""
+    tools: "list[ToolSpec]"
+    """Horon's own tools."""
+    agents: "list[AgentType]"
+    """`horton` first, then by name."""
+    skills: "list[Skill]"
+    warnings: list[str]
+    """For each agent type or skill that cannot be used, why."""
+
+
+class ToolSpec(TypedDict):
+    """A tool as the model is told of it."""
+    name: str
+    """1 to 64 letters, digits, `_` and `-`."""
+    description: str
+    parameters: Any
+    """A JSON Schema of type `object`."""
+
+
+class AgentType(TypedDict):
+    name: str
+    description: str
+    prompt: str
+    model: str | None
+    tools: list[str] | None
+    """Null for all tools."""
+
+
+class Skill(TypedDict):
+    name: str
+    description: str
+    path: str
+    """Of its `SKILL.md`."""
+
+
+class Jobs(TypedDict):
+    jobs: "list[Job]"
+
+
+class Job(TypedDict):
+    id: int
+    command: str
+    started: int
+    running: bool
+    exit_code: int | None
+    output: str
+    """The end of what it has printed."""
+
+
+class Rules(TypedDict):
+    rules: "list[Rule]"
+
+
+class Rule(TypedDict):
+    rule: str
+    deny: bool
+    source: "RuleSource"
+
+
+RuleSource: TypeAlias = Literal["saved", "config", "project"]
+
+
+class Trust(TypedDict):
+    project: str
+    files: "list[TrustFile]"
+    """Empty if the project has nothing to trust."""
+    digest: str
+    """Of those files' names and content."""
+    trusted: bool
+
+
+class TrustFile(TypedDict):
+    path: str
+    text: str
+
+
+class EgressPage(TypedDict):
+    entries: "list[EgressEntry]"
+    """Oldest first."""
+    before: int | None
+    """Pass this to get the older page; null at the start."""
+    hosts: "list[HostTotal]"
+    """Totals over the whole ledger."""
+
+
+class EgressEntry(TypedDict):
+    id: int
+    time: int
+    purpose: str
+    """`turn`, `title`, `compaction`, `models`, `telemetry`, `sync` and so on."""
+    method: str
+    url: str
+    """Without credentials."""
+    host: str
+    bytes: int
+    """The size of the body."""
+    files: list[str]
+    """The files whose content it carries."""
+    masked: int
+    """How many secrets were masked in it."""
+    secrets: list[str]
+    """Their names."""
+
+
+class HostTotal(TypedDict):
+    host: str
+    requests: int
+    bytes: int
+
+
+class EgressRequest(TypedDict):
+    entry: "EgressEntry"
+    body: str | None
+    """Null for an upload, of which only the hash is kept."""
+    base64: bool
+    """Whether `body` is base64, because it was not UTF-8."""
+    sha256: str
+    new_start: int
+    """The bytes from `new_start` up to `new_end` differ from the previous request with this purpose."""
+    new_end: int
+
+
+class Telemetry(TypedDict):
+    disabled_by: list[str]
+    """The opt-outs in force for this client: variables' names, or `no_telemetry`. Empty means on."""
+    endpoint: str | None
+    """Without one, nothing is sent."""
+    share_transcripts: bool
+    pending: Any
+    """The body that would be sent next."""
+
+
+class Cloud(TypedDict):
+    destination: "CloudDestination | None"
+    last_sync: int | None
+    """Null if there was none to this destination, or the cache was cleared since."""
+    pending: "CloudAmount"
+    """What the next sync is expected to copy."""
+
+
+class FolderCloudDestination(TypedDict):
+    kind: Literal["folder"]
+    path: str
+    """Absolute."""
+
+
+class S3CloudDestination(TypedDict):
+    """Its keys are the client's `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and `AWS_SESSION_TOKEN`."""
+    kind: Literal["s3"]
+    bucket: str
+    endpoint: NotRequired[str | None]
+    """Left out, Amazon's."""
+    region: NotRequired[str | None]
+    """`us-east-1` by default."""
+    prefix: NotRequired[str | None]
+    """A folder in the bucket."""
+
+
+CloudDestination: TypeAlias = FolderCloudDestination | S3CloudDestination
+"""Where `cloud.sync` copies sessions to."""
+
+
+class CloudAmount(TypedDict):
+    sessions: int
+    files: int
+    bytes: int
+
+
+class CloudSynced(TypedDict):
+    copied: "CloudAmount"
+    problems: list[str]
+    """For each session that was left out, why."""
+
+
+class Config(TypedDict):
+    """The config in force, which is the last good one if the file is broken."""
+    path: str
+    error: str | None
+    """Line and cause, if the file is broken."""
+    warnings: list[str]
+    default_provider: str | None
+    profiles: "list[Profile]"
+
+
+class Profile(TypedDict):
+    name: str
+    base_url: str
+    auth: str
+    """`bearer`, `header` or `none`."""
+    auth_header: str | None
+    api_key_env: str | None
+    api_key_command: str | None
+    default_model: str | None
+    """Its own, else the one under `[provider]`."""
+    context_window: int | None
+    local_model: str | None
+    """If Horon runs the model itself, its file or its name on Hugging Face."""
+
+
+class McpServers(TypedDict):
+    servers: "list[McpServerInfo]"
+
+
+class McpServerInfo(TypedDict):
+    name: str
+    source: "McpSource"
+    target: str
+    """The command line or the URL, with variables unexpanded and secrets masked."""
+    status: "McpStatus"
+    error: str | None
+    """Why it failed."""
+    tools: list[str]
+    """Its tools as the model and the rules name them, once they are known."""
+
+
+McpSource: TypeAlias = Literal["config", "project"]
+
+
+McpStatus: TypeAlias = Literal["starting", "running", "failed", "stopped", "untrusted"]
+
+
+class Presets(TypedDict):
+    presets: "list[Preset]"
+
+
+class Preset(TypedDict):
+    """A known provider. `preset = "name"` in a profile fills in the rest."""
+    name: str
+    label: str
+    base_url: str
+    api_key_env: str | None
+    """Null if it needs no key."""
+    key_in_env: bool
+    """Whether this client's environment has that variable."""
+    local: bool
+    """Whether it runs on this computer."""
+
+
+class Models(TypedDict):
+    models: "list[Model]"
+
+
+class Model(TypedDict):
+    id: str
+    context_window: int | None
+
+
+class Local(TypedDict):
+    problem: str | None
+    """Why no model can be run here yet; null if one can."""
+    install: str | None
+    """The command that installs `llama-server`, if that is what is missing."""
+    memory_bytes: int
+    suggested: str
+    """A model that calls tools well and fits that memory, as a `local_model`."""
+    suggested_bytes: int
+    """About how large its download is."""
+    context_window: int
+    """A `context_window` that fits beside it."""
+
+
+class Download(TypedDict):
+    ready: bool
+    done_bytes: int
+    total_bytes: int
+    """Zero until it is known."""
+
+
+class AuthStatus(TypedDict):
+    profiles: "list[KeyStatus]"
+
+
+class KeyStatus(TypedDict):
+    profile: str
+    source: "KeySource"
+    problem: "Failure | None"
+    """Why there is no key, if one is needed."""
+
+
+KeySource: TypeAlias = Literal["not_needed", "environment", "command", "keychain", "missing"]
+
+
+class Paths(TypedDict):
+    paths: list[str]
+    """Relative to `cwd`, best first."""
+
+
+class GitStatus(TypedDict):
+    root: str | None
+    """Null outside a repository."""
+    branch: str | None
+    """Null on a detached head."""
+    base: str | None
+    """The branch that this one is compared with and merged into."""
+
+
+class GitDiff(TypedDict):
+    files: "list[FileDiff]"
+
+
+class Committed(TypedDict):
+    commit: str
+
+
+class SessionChange(TypedDict):
+    """A session was created or its `SessionInfo` changed."""
+    type: Literal["session"]
+    session: "SessionInfo"
+
+
+class SessionRemovedChange(TypedDict):
+    type: Literal["session_removed"]
+    session: "SessionId"
+
+
+class SessionsChange(TypedDict):
+    """Changes were missed or made by hand: list the sessions again."""
+    type: Literal["sessions"]
+
+
+class ConfigChange(TypedDict):
+    """`config.toml` changed: call `config.get` again."""
+    type: Literal["config"]
+
+
+class StoppingChange(TypedDict):
+    """Somebody stopped the daemon on purpose. Every connection gets this last, whether or not it watches."""
+    type: Literal["stopping"]
+
+
+Change: TypeAlias = SessionChange | SessionRemovedChange | SessionsChange | ConfigChange | StoppingChange
+"""Something changed that a list or a settings screen shows."""
+
+
+class ToolRequest(TypedDict):
+    """Asks for one run of an offered tool. It is never sent twice."""
+    session: "SessionId"
+    """The session that the tool was offered to, also when one of its workers calls."""
+    call: str
+    name: str
+    arguments: Any
+
+
+class Hello(TypedDict):
+    """Opens a connection; nothing else is answered before it."""
+    protocol: int
+    """The protocol version that the client was written for."""
+    client: str
+    """The client's name and version, for the log."""
+    env: NotRequired[dict[str, str] | None]
+    """The environment for all that this connection prompts: keys, proxies and commands. It is kept in memory only.
+    Left out, the connection keeps the one that it has, which at first is empty."""
+    binary: NotRequired[str | None]
+    """The `horon-agent` that this client would have started. If it is newer, the daemon reloads into it."""
+
+
+class Watch(TypedDict):
+    """Asks for `change` notifications on this connection."""
+
+
+class GetDaemonInfo(TypedDict):
+    """Describes the installation. Measuring the disk use reads the whole home's folder listings."""
+
+
+class CreateSession(TypedDict):
+    """Makes an empty session."""
+    cwd: str
+    """An absolute path to the folder to work in."""
+    title: NotRequired[str | None]
+    settings: NotRequired["Settings"]
+    worktree: NotRequired[bool]
+    """Work in a new git worktree of the project, on a new branch."""
+    agent: NotRequired["Agent"]
+
+
+class Agent(TypedDict):
+    """Who a new session's agent is. It is stored with the session, so a later change to the type's file does not reach it."""
+    name: NotRequired[str | None]
+    """The agent type to start from; `horton` by default. Its model holds unless the settings name a model or an endpoint."""
+    prompt: NotRequired[str | None]
+    """In place of the type's prompt. Horon adds the folder, the mode, the instruction files and the skills after it."""
+    tools: NotRequired[list[str] | None]
+    """In place of the type's tool list. A name may end in `*`. Tools from `tools.offer` need not be named."""
+
+
+class ListSessions(TypedDict):
+    """Lists sessions, the latest updated first. Workers are left out."""
+    cwd: NotRequired[str | None]
+    """Only those in this folder."""
+    archived: NotRequired[bool]
+    """The archived ones in place of the others."""
+    cursor: NotRequired[str | None]
+    """The `next` of the page before."""
+    limit: NotRequired[int | None]
+    """100 by default, 1,000 at most."""
+
+
+class GetSession(TypedDict):
+    session: "SessionId"
+
+
+class UpdateSession(TypedDict):
+    """Changes what is given. Settings hold from the next request to the model, also within a turn."""
+    session: "SessionId"
+    settings: NotRequired["Settings"]
+    tags: NotRequired[dict[str, str | None]]
+    """Tags to set, or with null to remove. Renaming sets `title`."""
+    archived: NotRequired[bool | None]
+
+
+class DeleteSession(TypedDict):
+    """Stops the session's work and removes its folder and those of its workers, for good."""
+    session: "SessionId"
+
+
+class Prompt(TypedDict):
+    """Sends a message. The result means that it is on disk; all else arrives as events. The `user_message` with this
+    `id` marks where the model got it, and the next `turn_ended` ends its turn."""
+    session: "SessionId"
+    id: str
+    """Chosen by the client, unique in the session: sent again, the prompt counts once."""
+    text: str
+    images: NotRequired["list[ImageData]"]
+    delivery: NotRequired["Delivery"]
+    options: NotRequired["TurnOptions"]
+
+
+class ImageData(TypedDict):
+    data: str
+    """A PNG, JPEG, GIF or WebP file in base64."""
+
+
+class TurnOptions(TypedDict):
+    interactive: NotRequired[bool]
+    """Whether anyone can answer an approval. If not, what would ask is refused."""
+    allow: NotRequired[list[str]]
+    """Allow rules for this turn alone."""
+    max_steps: NotRequired[int | None]
+    """End the turn with `limit` after this many replies."""
+    mcp_servers: NotRequired["dict[str, McpServer]"]
+    """More MCP servers for this turn, by name. They are never written down."""
+
+
+class StdioMcpServer(TypedDict):
+    """A program, started in the session's folder."""
+    type: Literal["stdio"]
+    command: str
+    args: NotRequired[list[str]]
+    env: NotRequired[dict[str, str]]
+
+
+class HttpMcpServer(TypedDict):
+    """Streamable HTTP."""
+    type: Literal["http"]
+    url: str
+    headers: NotRequired[dict[str, str]]
+
+
+McpServer: TypeAlias = StdioMcpServer | HttpMcpServer
+"""How to reach an MCP server. Values are taken as they are, without `${VARIABLE}`."""
+
+
+class Resume(TypedDict):
+    """Starts a turn without a new message: it carries on after one that failed or was stopped, and takes the first
+    queued prompt if there is one."""
+    session: "SessionId"
+    options: NotRequired["TurnOptions"]
+
+
+class Compact(TypedDict):
+    """Starts a turn that only shortens what the model is sent. The log keeps everything."""
+    session: "SessionId"
+
+
+class Cancel(TypedDict):
+    """Stops the running turn, if any, and returns once it has ended. Queued prompts stay until `session.resume`,
+    or until a later turn completes."""
+    session: "SessionId"
+
+
+class EditQueued(TypedDict):
+    """Changes a prompt that is still waiting."""
+    session: "SessionId"
+    id: str
+    text: NotRequired[str | None]
+    delivery: NotRequired["Delivery | None"]
+
+
+class WithdrawQueued(TypedDict):
+    """Removes a prompt that is still waiting."""
+    session: "SessionId"
+    id: str
+
+
+class AnswerApproval(TypedDict):
+    """Answers a question. The first answer from any client counts; a later one gets `not_found`."""
+    session: "SessionId"
+    approval: str
+    decision: "Decision"
+    message: NotRequired[str | None]
+    """With `deny`, what the model should do instead."""
+
+
+class GetHistory(TypedDict):
+    """Reads stored events from the end backwards, without those that a rewind took back.
+    A page never parts a tool call from its result, so it may pass `limit`."""
+    session: "SessionId"
+    before: NotRequired[int | None]
+    """The `before` of the page after this one; left out, the latest page."""
+    limit: NotRequired[int | None]
+    """200 by default, 1,000 at most."""
+
+
+class Subscribe(TypedDict):
+    """Asks for `event` notifications: after the result come the stored events past `after`, then the reply and the
+    command output in flight, then all that happens. Subscribing again replaces the connection's earlier subscription."""
+    session: "SessionId"
+    after: NotRequired[int | None]
+    """Left out, nothing stored is replayed."""
+
+
+class Unsubscribe(TypedDict):
+    session: "SessionId"
+
+
+class SearchSessions(TypedDict):
+    """Finds text in the titles, messages and tool results of all sessions, ignoring case."""
+    query: str
+    limit: NotRequired[int | None]
+    """50 by default, 1,000 at most."""
+
+
+class ExportSession(TypedDict):
+    session: "SessionId"
+    format: NotRequired["ExportFormat"]
+
+
+ExportFormat: TypeAlias = Literal["markdown", "json"]
+
+
+class GetBlob(TypedDict):
+    """Reads an image that an event names."""
+    session: "SessionId"
+    blob: str
+
+
+class ForkSession(TypedDict):
+    """Copies a session into a new one."""
+    session: "SessionId"
+    before: NotRequired[int | None]
+    """The `seq` of a `user_message`: the copy ends just before it. Left out, all is copied."""
+
+
+class RewindSession(TypedDict):
+    """Takes back a message and all after it. The log keeps them."""
+    session: "SessionId"
+    before: int
+    """The `seq` of a `user_message`."""
+    undo_edits: NotRequired[bool]
+    """Also undo the file edits made since. If one cannot be undone, nothing is changed."""
+
+
+class Undo(TypedDict):
+    """Takes back the latest file-writing call. Fails with `conflict`, naming the paths, if they were changed since."""
+    session: "SessionId"
+    force: NotRequired[bool]
+
+
+class Redo(TypedDict):
+    """The mirror image of `session.undo`."""
+    session: "SessionId"
+    force: NotRequired[bool]
+
+
+class ListEdits(TypedDict):
+    """Reads the edit journal, which lives in the daemon's memory and is empty after a restart."""
+    session: "SessionId"
+
+
+class GetCatalog(TypedDict):
+    """Shows what a session in a folder can be built from."""
+    cwd: str
+
+
+class OfferTools(TypedDict):
+    """Gives a session and its workers tools that the caller runs, in place of any offered before. Each permitted call comes
+    to this connection as a `tool_request`, and fails if the connection closes first. Offer again after a reconnect."""
+    session: "SessionId"
+    tools: "list[ToolSpec]"
+
+
+class AnswerTool(TypedDict):
+    """Answers a `tool_request`, on any connection. Fails with `not_found` if the call has ended in the meantime."""
+    session: "SessionId"
+    call: str
+    output: str
+    """What the model is told."""
+    error: NotRequired[bool]
+    """The tool failed, and `output` says why."""
+
+
+class ListJobs(TypedDict):
+    """Lists the commands that the session runs in the background."""
+    session: "SessionId"
+
+
+class StopJob(TypedDict):
+    """Ends a job and all that it started."""
+    session: "SessionId"
+    job: int
+
+
+class ListRules(TypedDict):
+    """Lists the rules that hold in a folder's project."""
+    cwd: str
+
+
+class AddRule(TypedDict):
+    """Saves a rule for a folder's project."""
+    cwd: str
+    rule: str
+    deny: NotRequired[bool]
+
+
+class RemoveRule(TypedDict):
+    """Removes a saved rule."""
+    cwd: str
+    rule: str
+    deny: NotRequired[bool]
+
+
+class GetTrust(TypedDict):
+    """Shows a project's own Horon files and whether they are trusted."""
+    cwd: str
+
+
+class SetTrust(TypedDict):
+    """Trusts exactly the content that was shown. Fails with `conflict` if it has changed since."""
+    cwd: str
+    digest: NotRequired[str | None]
+    """From `trust.get`; null withdraws the trust."""
+
+
+class ListEgress(TypedDict):
+    """Lists outbound requests from the end backwards."""
+    session: NotRequired["SessionId | None"]
+    """Left out, the daemon's own ledger, which is also called `daemon`."""
+    before: NotRequired[int | None]
+    """Only entries with a smaller id."""
+    limit: NotRequired[int | None]
+    """200 by default, 1,000 at most."""
+
+
+class GetEgress(TypedDict):
+    """Gives back one request exactly as it was sent."""
+    session: NotRequired["SessionId | None"]
+    id: int
+
+
+class GetTelemetry(TypedDict):
+    pass
+
+
+class SetTelemetry(TypedDict):
+    """Removes or creates the `no_telemetry` file."""
+    enabled: bool
+
+
+class GetCloud(TypedDict):
+    """Sends nothing: it compares the sessions with what the last sync left."""
+
+
+class ConfigureCloud(TypedDict):
+    """Writes `cloud_sessions.json`, or without a destination removes it. Sends nothing."""
+    destination: NotRequired["CloudDestination | None"]
+
+
+class SyncCloud(TypedDict):
+    """Copies the files that the destination lacks or holds only the start of. It never removes any."""
+
+
+class GetConfig(TypedDict):
+    pass
+
+
+class EditConfig(TypedDict):
+    """Changes keys of `config.toml`, keeping its comments. If the result would be broken, nothing is written."""
+    edits: "list[ConfigEdit]"
+
+
+class ConfigEdit(TypedDict):
+    key: list[str]
+    """Such as `["providers", "work", "base_url"]`."""
+    value: NotRequired[Any]
+    """Null removes the key or table."""
+
+
+class ListMcpServers(TypedDict):
+    """The servers that a session in this folder has, or without a folder those of the config."""
+    cwd: NotRequired[str | None]
+    check: NotRequired[bool]
+    """Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds."""
+
+
+class ListPresets(TypedDict):
+    pass
+
+
+class DiscoverProviders(TypedDict):
+    """Asks the local presets' addresses for their models, and gives those that answered."""
+
+
+class ListModels(TypedDict):
+    """Asks a profile's endpoint for its models."""
+    profile: NotRequired[str | None]
+    """Left out, the default one."""
+
+
+class TestProvider(TypedDict):
+    """Sends one small real request with a tool. It fails with `auth`, `wrong_path`, `unknown_model`, `no_tool_support`,
+    `unreachable` or another of a turn's codes."""
+    profile: NotRequired[str | None]
+    model: NotRequired[str | None]
+
+
+class GetLocal(TypedDict):
+    """Looks at this computer. Sends nothing."""
+
+
+class DownloadModel(TypedDict):
+    """Makes sure that a model is on this computer, and tells how far that has come. Call it again until `ready`: a
+    download that nobody asks after for ten seconds pauses, and goes on from there at the next call."""
+    model: str
+    """The absolute path of a GGUF file, or `owner/repository` on Hugging Face, with `:QUANT` to choose among its files."""
+
+
+class SetKey(TypedDict):
+    """Puts a profile's key into the system's keychain. No method gives a key back."""
+    profile: str
+    key: str
+
+
+class RemoveKey(TypedDict):
+    profile: str
+
+
+class GetAuthStatus(TypedDict):
+    """Says where each profile's key would come from, for this client."""
+
+
+class FindFiles(TypedDict):
+    """Finds files by a fuzzy match on their paths, honouring ignore files."""
+    cwd: str
+    query: str
+    limit: NotRequired[int | None]
+    """20 by default, 1,000 at most."""
+
+
+class GetGitStatus(TypedDict):
+    cwd: str
+
+
+class GetGitDiff(TypedDict):
+    """Compares the working tree, untracked files included, with a commit."""
+    cwd: str
+    against: NotRequired["DiffBase"]
+
+
+DiffBase: TypeAlias = Literal["head", "branch"]
+
+
+class DraftCommitMessage(TypedDict):
+    """Has the session's model draft a commit message for what is not committed."""
+    session: "SessionId"
+
+
+class Commit(TypedDict):
+    """Commits all that is not committed. The repository's hooks do not run."""
+    cwd: str
+    message: str
+
+
+class MergeWorktree(TypedDict):
+    """Merges the session's worktree branch into its base. On a conflict nothing is changed."""
+    session: "SessionId"
+
+
+class RemoveWorktree(TypedDict):
+    """Removes the session's worktree and its branch. Fails with `conflict` if that would lose work, unless forced."""
+    session: "SessionId"
+    force: NotRequired[bool]

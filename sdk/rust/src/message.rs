@@ -1,0 +1,79 @@
+//! What a session is prompted with, and who answers the turn's questions.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use harness_api::{Approval, Decision, ImageData, Prompt};
+
+pub(crate) type Approver = Arc<dyn Fn(Approval) -> BoxFuture<'static, Answer> + Send + Sync>;
+
+/// A prompt and its options. Plain text converts into one.
+#[derive(Clone)]
+#[must_use]
+pub struct Message {
+    pub(crate) prompt: Prompt,
+    pub(crate) approver: Option<Approver>,
+}
+
+impl Message {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { prompt: Prompt { text: text.into(), ..Prompt::default() }, approver: None }
+    }
+
+    /// Answers the turn's questions; without it, what would ask is refused. It is asked while the turn is polled, and its
+    /// future is dropped if another client answers first.
+    pub fn approve<F>(mut self, approve: impl Fn(Approval) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output: Into<Answer>> + Send + 'static,
+    {
+        self.prompt.options.interactive = true;
+        self.approver = Some(Arc::new(move |approval| approve(approval).map(Into::into).boxed()));
+        self
+    }
+
+    /// Attaches a PNG, JPEG, GIF or WebP file.
+    pub fn image(mut self, file: impl AsRef<[u8]>) -> Self {
+        self.prompt.images.push(ImageData { data: BASE64_STANDARD.encode(file) });
+        self
+    }
+
+    /// Adds an allow rule for this turn alone, such as `network(npm install)`.
+    pub fn allow(mut self, rule: impl Into<String>) -> Self {
+        self.prompt.options.allow.push(rule.into());
+        self
+    }
+
+    /// Ends the turn with `Limit` after this many replies.
+    pub fn max_steps(mut self, steps: u32) -> Self {
+        self.prompt.options.max_steps = Some(steps);
+        self
+    }
+}
+
+impl<Text: Into<String>> From<Text> for Message {
+    fn from(text: Text) -> Self {
+        Self::new(text)
+    }
+}
+
+/// An answer to a question. A [`Decision`] converts into one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    pub(crate) decision: Decision,
+    pub(crate) message: Option<String>,
+}
+
+impl Answer {
+    /// Refuses, and tells the model what to do instead.
+    pub fn deny(message: impl Into<String>) -> Self {
+        Self { decision: Decision::Deny, message: Some(message.into()) }
+    }
+}
+
+impl From<Decision> for Answer {
+    fn from(decision: Decision) -> Self {
+        Self { decision, message: None }
+    }
+}

@@ -1,0 +1,122 @@
+// A conversation in the daemon.
+
+import type { Client } from "./client.ts";
+import { HoronError } from "./error.ts";
+import { Backlog, follow } from "./feed.ts";
+import type { Agent, Event, HistoryPage, Prompt, Restored, Settings } from "./generated.ts";
+import type { Tool } from "./tools.ts";
+import { type Approver, type Outcome, Turn } from "./turn.ts";
+
+export interface SessionOptions extends Settings {
+  /** The folder to work in. Only `@horon/sdk/node` takes a relative path. */
+  cwd: string;
+  /** An agent type by name, or a system prompt and a choice of built-in tools of your own. */
+  agent?: Agent;
+  /** Functions for the model to call. They run without asking. */
+  tools?: readonly Tool[];
+}
+
+export interface PromptOptions {
+  /** Without it, what would ask is refused. If it throws, the turn is cancelled and its iterator throws the same. */
+  approve?: Approver;
+  /** PNG, JPEG, GIF or WebP files. */
+  images?: readonly Uint8Array[];
+  /** Allow rules for this turn alone, such as `network(npm install)`. */
+  allow?: readonly string[];
+  /** End the turn with `limit` after this many replies. */
+  max_steps?: number;
+  /** Cancels the turn. */
+  signal?: AbortSignal;
+}
+
+export class Session {
+  readonly id: string;
+  readonly #client: Client;
+  readonly #rules: string[];
+
+  /** @internal */
+  constructor(client: Client, id: string, tools: readonly Tool[]) {
+    this.id = id;
+    this.#client = client;
+    this.#rules = tools.map(({ name }) => `tool(${name})`);
+  }
+
+  /** Sends a message and gives the turn that answers it. */
+  async prompt(
+    text: string,
+    { approve, images = [], allow = [], max_steps, signal }: PromptOptions = {},
+  ): Promise<Turn> {
+    signal?.throwIfAborted();
+    const prompt: Prompt = {
+      session: this.id,
+      id: crypto.randomUUID(),
+      text,
+      images: images.map((image) => ({ data: base64(image) })),
+      options: { interactive: Boolean(approve), allow: [...allow, ...this.#rules], max_steps },
+    };
+    const { after } = await this.#client.call("session.prompt", prompt);
+    return new Turn(this.#client, prompt, after, approve, signal);
+  }
+
+  /** Prompts and waits for the end. A turn that fails throws its error. */
+  async run(text: string, options?: PromptOptions): Promise<Outcome> {
+    const outcome = await (await this.prompt(text, options)).finish();
+    if (outcome.error) throw new HoronError(outcome.error.code, outcome.error.message);
+    return outcome;
+  }
+
+  /** Follows the session, whoever prompts it, until the loop is left: the stored events past `after`, then all. */
+  async events(after?: number): Promise<AsyncIterableIterator<Event>> {
+    const backlog = new Backlog();
+    let subscription: ReturnType<typeof follow>;
+    await new Promise((resolve, reject) => {
+      subscription = follow(this.#client, this.id, after, {
+        event: (event) => backlog.push(event),
+        fail: (error) => {
+          backlog.end({ error });
+          reject(error);
+        },
+      });
+      subscription.ready.then(resolve, () => {});
+    });
+    const events: AsyncIterableIterator<Event> = {
+      next: () => backlog.next(),
+      async return() {
+        subscription.close();
+        backlog.end();
+        return { value: undefined, done: true };
+      },
+      [Symbol.asyncIterator]: () => events,
+    };
+    return events;
+  }
+
+  /** All stored events, oldest first. `session.history` reads them by the page. */
+  async history(): Promise<Event[]> {
+    const pages: Event[][] = [];
+    let before: number | null = null;
+    do {
+      const page: HistoryPage = await this.#client.call("session.history", { session: this.id, before, limit: 1000 });
+      pages.unshift(page.events);
+      before = page.before;
+    } while (before !== null);
+    return pages.flat();
+  }
+
+  /** Takes back the latest file edit. If somebody has changed its files since, only with `force`. */
+  undo({ force = false } = {}): Promise<Restored> {
+    return this.#client.call("session.undo", { session: this.id, force });
+  }
+
+  redo({ force = false } = {}): Promise<Restored> {
+    return this.#client.call("session.redo", { session: this.id, force });
+  }
+}
+
+/** Without `Buffer`, which only Node has. */
+function base64(bytes: Uint8Array): string {
+  const STEP = 1 << 14;
+  let binary = "";
+  for (let at = 0; at < bytes.length; at += STEP) binary += String.fromCharCode(...bytes.subarray(at, at + STEP));
+  return btoa(binary);
+}

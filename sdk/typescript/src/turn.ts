@@ -1,0 +1,152 @@
+// One prompt, followed from its acknowledgement to the end of the turn that answers it.
+
+import type { Client } from "./client.ts";
+import { HoronError } from "./error.ts";
+import { Backlog, follow } from "./feed.ts";
+import type { Approval, Decision, ErrorCode, Event, Failure, Prompt, TurnStatus, Usage } from "./generated.ts";
+import type { Subscription } from "./subscriptions.ts";
+
+/** `{ deny }` also tells the model what to do instead. */
+export type Answer = Decision | { deny: string };
+
+/** `signal` aborts once the question is closed, as when another client has answered it. */
+export type Approver = (approval: Approval, context: { signal: AbortSignal }) => Answer | Promise<Answer>;
+
+export interface Outcome {
+  session: string;
+  status: TurnStatus;
+  /** The model's last reply. */
+  text: string;
+  error: Failure | null;
+  usage: Usage;
+  changed_files: string[];
+  refusals: string[];
+}
+
+/** A turn's events, for `for await`. The turn runs, and its approver is asked, whether or not anyone iterates. */
+export class Turn implements AsyncIterable<Event> {
+  readonly #client: Client;
+  readonly #prompt: Prompt;
+  readonly #approve: Approver | undefined;
+  readonly #subscription: Subscription;
+  readonly #backlog = new Backlog();
+  readonly #asking = new Map<string, AbortController>();
+  readonly #ended = new AbortController();
+  readonly #outcome: Outcome;
+  #running = false;
+  #started: Event | undefined;
+  /** The output limit cut the latest reply short, so the next one continues it. */
+  #cut = false;
+  #approverFailure: { error: unknown } | undefined;
+
+  /** @internal */
+  constructor(client: Client, prompt: Prompt, after: number, approve?: Approver, signal?: AbortSignal) {
+    const { session } = prompt;
+    const usage = { input_tokens: 0, cached_tokens: 0, output_tokens: 0 };
+    this.#client = client;
+    this.#prompt = prompt;
+    this.#approve = approve;
+    this.#outcome = { session, status: "cancelled", text: "", error: null, usage, changed_files: [], refusals: [] };
+    this.#subscription = follow(client, session, after, {
+      event: (event) => (this.#running ? this.#noteOwn(event) : this.#noteEarlier(event)),
+      fail: (error) => this.#end({ error }),
+    });
+    const cancel = () => this.#inBackground(this.cancel());
+    if (signal?.aborted) cancel();
+    else signal?.addEventListener("abort", cancel, { signal: this.#ended.signal });
+  }
+
+  /** Leaving the loop early does not stop the turn, and a later loop goes on from there. */
+  [Symbol.asyncIterator](): AsyncIterator<Event> {
+    return { next: () => this.#backlog.next() };
+  }
+
+  /** Stops the turn, or withdraws the prompt if it still waits behind another. The events go on to the end. */
+  async cancel(): Promise<void> {
+    const { session, id } = this.#prompt;
+    if (this.#ended.signal.aborted) return;
+    if (!this.#running && (await unless("not_found", this.#client.call("queue.withdraw", { session, id })))) return;
+    if (!this.#ended.signal.aborted) await this.#client.call("session.cancel", { session });
+  }
+
+  /** Waits for the end, passing over the events on the way. */
+  async finish(): Promise<Outcome> {
+    for await (const _ of this);
+    return this.#outcome;
+  }
+
+  #noteEarlier(event: Event): void {
+    if (event.type === "turn_started") this.#started = event;
+    else if (event.type === "user_message" && event.id === this.#prompt.id) {
+      this.#running = true;
+      if (this.#started) this.#backlog.push(this.#started);
+      this.#backlog.push(event);
+    } else if (event.type === "prompt_withdrawn" && event.id === this.#prompt.id) {
+      this.#backlog.push(event);
+      this.#end();
+    } else if (event.type === "turn_ended" && event.status !== "completed") this.#inBackground(this.#resumeQueue());
+  }
+
+  /** A turn that does not complete pauses the queue. */
+  async #resumeQueue(): Promise<void> {
+    const { session, id, options } = this.#prompt;
+    const { queue } = await this.#client.call("session.get", { session });
+    if (!queue.some((queued) => queued.id === id)) return;
+    await unless("busy", this.#client.call("session.resume", { session, options }));
+  }
+
+  #noteOwn(event: Event): void {
+    this.#backlog.push(event);
+    if (event.type === "assistant_message") {
+      this.#outcome.text = (this.#cut ? this.#outcome.text : "") + event.text;
+      this.#cut = event.cut;
+    } else if (event.type === "approval_requested") this.#inBackground(this.#ask(event.approval));
+    else if (event.type === "approval_resolved") this.#asking.get(event.approval)?.abort();
+    else if (event.type === "turn_ended") {
+      const { status, error, usage, changed_files, refusals } = event;
+      Object.assign(this.#outcome, { status, error, usage, changed_files, refusals });
+      this.#end(this.#approverFailure);
+    }
+  }
+
+  async #ask(approval: Approval): Promise<void> {
+    if (!this.#approve || this.#asking.has(approval.id)) return;
+    const closed = new AbortController();
+    this.#asking.set(approval.id, closed);
+    try {
+      const answer = await this.#approve(approval, { signal: closed.signal });
+      if (closed.signal.aborted) return;
+      const how =
+        typeof answer === "string" ? { decision: answer } : { decision: "deny" as const, message: answer.deny };
+      const params = { session: this.#prompt.session, approval: approval.id, ...how };
+      await unless("not_found", this.#client.call("approval.answer", params));
+    } catch (error) {
+      if (closed.signal.aborted) return;
+      // Nobody would ever answer. The iterator throws the error after the turn's last event.
+      this.#approverFailure = { error };
+      await this.cancel();
+    }
+  }
+
+  #inBackground(work: Promise<void>): void {
+    work.catch((error) => this.#end({ error }));
+  }
+
+  #end(how?: { error: unknown }): void {
+    this.#backlog.end(how);
+    this.#subscription.close();
+    this.#ended.abort();
+    for (const closed of this.#asking.values()) closed.abort();
+  }
+}
+
+/** Says whether the call succeeded, taking one refusal as a plain no. */
+async function unless(code: ErrorCode, call: Promise<unknown>): Promise<boolean> {
+  try {
+    await call;
+    return true;
+  } catch (error) {
+    if (error instanceof HoronError && error.code === code) return false;
+    throw error;
+  }
+}
