@@ -1,6 +1,7 @@
 //! The HTTP clients, one for each way out that the callers' environments ask for, kept so that connections are reused.
 //! The daemon's own environment has no say.
 
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -8,7 +9,7 @@ use reqwest::{NoProxy, Proxy};
 use url::Url;
 
 use super::trust::{self, Trust};
-use super::{Error, is_loopback};
+use super::{Error, Request, is_loopback};
 use crate::environment::Environment;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
@@ -27,14 +28,22 @@ struct Route {
     no_proxy: Option<String>,
     /// `None` where nothing is encrypted, which spares loading the roots.
     trust: Option<Trust>,
+    /// A name, and the only addresses that it may have.
+    pinned: Option<(String, Vec<SocketAddr>)>,
+    socket: Option<std::path::PathBuf>,
 }
 
 impl Clients {
-    pub async fn get(&self, url: &Url, env: &Environment) -> Result<Client, Error> {
+    pub async fn get(&self, request: &Request) -> Result<Client, Error> {
+        let Request { url, env, addresses, socket, .. } = request;
         if !matches!(url.scheme(), "http" | "https") {
             return Err(Error::Setup(format!("Only http and https can be reached, not {}.", url.scheme())));
         }
-        let route = Route::to(url, env);
+        let pin = |(name, addresses): (&str, &[IpAddr])| {
+            (name.to_owned(), addresses.iter().map(|address| SocketAddr::new(*address, 0)).collect())
+        };
+        let pinned = url.domain().zip(addresses.as_deref()).map(pin);
+        let route = Route { pinned, socket: socket.clone(), ..Route::to(url, env) };
         if let Some((_, client)) = self.0.lock().iter().find(|(known, _)| *known == route) {
             return Ok(client.clone());
         }
@@ -50,7 +59,9 @@ impl Clients {
             return Ok(winner.clone());
         }
         if clients.len() == KEPT {
-            clients.remove(0);
+            // Pages from many hosts must not cost the provider its connection.
+            let oldest = clients.iter().position(|(known, _)| known.pinned.is_some());
+            clients.remove(oldest.unwrap_or(0));
         }
         clients.push((route, client.clone()));
         Ok(client)
@@ -65,6 +76,8 @@ impl Route {
             no_proxy: proxy.and_then(|_| env.get("no_proxy").or(env.get("NO_PROXY"))).map(str::to_owned),
             proxy: proxy.map(|(name, value)| (name, value.to_owned())),
             trust: encrypted.then(|| Trust::of(env)),
+            pinned: None,
+            socket: None,
         }
     }
 
@@ -77,6 +90,13 @@ impl Route {
             .retry(reqwest::retry::never())
             .no_proxy()
             .tls_backend_preconfigured(trust::config(self.trust.as_ref())?);
+        #[cfg(unix)]
+        if let Some(socket) = &self.socket {
+            builder = builder.unix_socket(socket.as_path());
+        }
+        if let Some((name, addresses)) = &self.pinned {
+            builder = builder.resolve_to_addrs(name, addresses);
+        }
         if let Some((name, value)) = &self.proxy {
             // A proxy of a scheme that the client does not know would be skipped in silence.
             let known = value.split_once("://").is_none_or(|(scheme, _)| {

@@ -67,10 +67,15 @@ impl Boundary {
                 verdict => verdict,
             },
             Effect::Command { command, access } => self.command(command, *access),
-            Effect::Fetch { url, private } => match self.rules.host(url.host_str().unwrap_or_default()) {
-                ruling if *private => self.beyond(ruling, "This address is on this computer or a private network."),
-                ruling => self.beyond(ruling, "It sends a request to this host."),
-            },
+            Effect::Fetch { url, private } => self.fetch(url.host_str().unwrap_or_default(), private.as_ref()),
+            Effect::All(parts) => {
+                let strictest = parts.iter().map(|part| self.judge(part)).min_by_key(|verdict| match verdict {
+                    Verdict::Deny { .. } => 0,
+                    Verdict::Ask { .. } => 1,
+                    Verdict::Allow => 2,
+                });
+                strictest.unwrap_or(Verdict::Allow)
+            }
             Effect::Tool { name, .. } => self.beyond(self.rules.tool(name), "This tool acts outside the sandbox."),
         }
     }
@@ -162,6 +167,22 @@ impl Boundary {
                 Access::Full => ask("It asks to run outside the sandbox, with all your rights.", wanted(ruling)),
             },
         }
+    }
+
+    /// A private place is allowed only by a rule that names it exactly: whoever owns a name can point it anywhere.
+    fn fetch(&self, host: &str, private: Option<&url::Host>) -> Verdict {
+        let ruling = self.rules.host(host);
+        let Some(place) = private.map(ToString::to_string) else {
+            return self.beyond(ruling, "It sends a request to this host.");
+        };
+        let exact = Rule::Fetch(place.trim_end_matches('.').into());
+        let ruling = match (ruling, self.rules.host(&place)) {
+            (denial @ Ruling::Denied(_), _) | (_, denial @ Ruling::Denied(_)) => denial,
+            _ if self.rules.allow.contains(&exact) => Ruling::Allowed,
+            _ => Ruling::Open(Vec::from_iter((!place.contains('*')).then_some(exact))),
+        };
+        let what = if place == host { place } else { format!("{host} leads to {place}, which") };
+        self.beyond(ruling, &format!("{what} is on this computer or a private network."))
     }
 
     /// For what neither the file policy nor the sandbox can hold in.

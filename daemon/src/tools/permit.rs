@@ -1,0 +1,75 @@
+//! Turns the boundary's verdicts on a call into leave to go on, by asking the person where that is needed.
+
+use harness_api::Failure;
+use session_store::record::{Approval, Subject, ToolStatus};
+
+use super::{Context, Effect, Output};
+use crate::permissions::Verdict;
+use crate::session::Answer;
+
+impl Context {
+    /// The verdict on each part of an effect. Refusals come first, so that nobody is asked in vain. May block.
+    pub fn judge(&self, effect: &Effect) -> Vec<(Effect, Verdict)> {
+        let parts = if let Effect::All(parts) = effect { parts } else { std::slice::from_ref(effect) };
+        let mut judged: Vec<_> = parts.iter().map(|part| (part.clone(), self.boundary.judge(part))).collect();
+        judged.sort_by_key(|(_, verdict)| !matches!(verdict, Verdict::Deny { .. }));
+        judged
+    }
+
+    /// Gives the refusal, if there is one. Its first line is also what the person sees. The pipeline calls this before
+    /// a run; a run calls it for what nobody could know beforehand, such as where a redirect leads.
+    pub async fn permit(&self, tool: &str, judged: Vec<(Effect, Verdict)>) -> Result<Option<Output>, Failure> {
+        for (effect, verdict) in judged {
+            if let Some(refusal) = self.refusal(tool, effect, verdict).await? {
+                return Ok(Some(Output { status: ToolStatus::Denied, ..Output::text(refusal) }));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn refusal(&self, tool: &str, effect: Effect, verdict: Verdict) -> Result<Option<String>, Failure> {
+        // One tool may stand in for another, and the person must see which would really run.
+        let tool = if let Effect::Tool { name, .. } = &effect { &name.clone() } else { tool };
+        let subject = match effect {
+            Effect::None => return Ok(None),
+            Effect::All(_) => Subject::Unknown,
+            Effect::Read { path } => Subject::Read { path },
+            Effect::Write { diff, .. } => Subject::Write { diff },
+            Effect::Command { command, access } => {
+                Subject::Command { command: self.masker.mask(&command).text, cwd: self.cwd.clone(), access }
+            }
+            Effect::Fetch { url, .. } => Subject::Fetch { url: self.masker.mask(url.as_str()).text },
+            Effect::Tool { arguments, .. } => Subject::Tool { arguments },
+        };
+        let refused = format!("Refused to {}", describe(&subject, tool));
+        let (reason, rules) = match verdict {
+            Verdict::Allow => return Ok(None),
+            Verdict::Deny { reason } => return Ok(Some(format!("{refused}. {reason}"))),
+            Verdict::Ask { reason, .. } if !self.brief.options.interactive => {
+                return Ok(Some(format!("{refused}: it needs approval, and nobody can be asked. {reason}")));
+            }
+            Verdict::Ask { reason, rules } => (reason, rules),
+        };
+        let id = format!("{:016x}", fastrand::u64(..));
+        let (call, tool) = (self.call.clone(), tool.into());
+        let approval = Approval { id, call, tool, subject, reason, rules, worker: None };
+        Ok(match self.session.ask(approval).await? {
+            Answer::Allowed => None,
+            Answer::Denied { message: None } => Some(format!("{refused}: the user said no.\nDo not work around this.")),
+            Answer::Denied { message: Some(words) } => Some(format!("{refused}: the user said no.\nThey add: {words}")),
+        })
+    }
+}
+
+fn describe(subject: &Subject, tool: &str) -> String {
+    match subject {
+        Subject::Command { command, .. } => {
+            let start: String = command.lines().next().unwrap_or_default().chars().take(120).collect();
+            format!("run `{start}{}`", if start.len() < command.trim_end().len() { " …" } else { "" })
+        }
+        Subject::Read { path } => format!("read {}", path.display()),
+        Subject::Write { diff } => format!("write {}", diff.path.display()),
+        Subject::Fetch { url } => format!("fetch {url}"),
+        Subject::Tool { .. } | Subject::Unknown => format!("call {tool}"),
+    }
+}

@@ -1,0 +1,157 @@
+//! Gets a URL that somebody else chose. Each place on the way is judged before it is asked for anything: a host before
+//! its name is looked up, its addresses before one is connected to, and each redirect like the first URL.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::time::Duration;
+
+use session_store::record::Sources;
+use url::{Host, Url};
+
+use super::address::{private_address, private_host};
+use crate::egress::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, HeaderValue, LOCATION};
+use crate::egress::{self, Method, Request, Response, StatusCode};
+use crate::provider::Clock;
+use crate::tools::{Context, Effect, Output, ToolError};
+
+const MAX_REDIRECTS: usize = 10;
+
+pub struct Download<'a> {
+    pub context: &'a Context,
+    pub tool: &'static str,
+    pub purpose: &'static str,
+    pub accept: &'static str,
+    pub largest: usize,
+    /// For all the waiting on the network. The person's time to answer is not counted.
+    pub patience: Duration,
+    /// A URL whose effect is permitted already, and with it the rest of its origin.
+    pub permitted: Option<Url>,
+    /// Whether even a public host needs leave. If not, only a private one does.
+    pub asks_for_hosts: bool,
+}
+
+pub enum Reached {
+    Resource(Resource),
+    Refused(Output),
+}
+
+pub struct Resource {
+    /// After the redirects.
+    pub url: Url,
+    pub status: StatusCode,
+    pub content_type: String,
+    pub body: Vec<u8>,
+    /// Whether there was more than the limit.
+    pub cut: bool,
+}
+
+pub fn effect(url: &Url) -> Effect {
+    Effect::Fetch { url: url.clone(), private: private_host(url) }
+}
+
+impl Download<'_> {
+    pub async fn get(&self, mut url: Url, mut sources: Sources) -> Result<Reached, ToolError> {
+        let (mut clock, mut permitted) = (Clock::default(), self.permitted.clone());
+        let mut places: Vec<Host> = Vec::new();
+        for _ in 0..=MAX_REDIRECTS {
+            if !matches!(url.scheme(), "http" | "https") {
+                return Err(ToolError::new(format!("Only http and https can be fetched, not {url}.")));
+            }
+            let named = private_host(&url);
+            if !permitted.as_ref().is_some_and(|permitted| covers(permitted, &url))
+                && (self.asks_for_hosts || named.is_some())
+                && let Some(refusal) = self.permit(effect(&url)).await?
+            {
+                return Ok(Reached::Refused(refusal));
+            }
+            if permitted.replace(url.clone()).is_some_and(|before| !covers(&before, &url)) {
+                places.clear();
+            }
+            let addresses = self.timed(&mut clock, &url, self.resolve(&url)).await?;
+            for place in addresses.iter().filter_map(private_address).filter(|_| named.is_none()) {
+                if !places.contains(&place) {
+                    places.push(place.clone());
+                    if let Some(refusal) = self.permit(Effect::Fetch { url: url.clone(), private: Some(place) }).await?
+                    {
+                        return Ok(Reached::Refused(refusal));
+                    }
+                }
+            }
+            let request = self.request(&url, addresses, std::mem::take(&mut sources));
+            let sent = async { Ok(self.context.session.daemon.egress.send(request).await?) };
+            let response = self.timed(&mut clock, &url, sent).await?;
+            let (301..=303 | 307 | 308, Some(location)) =
+                (response.status().as_u16(), response.headers().get(LOCATION))
+            else {
+                return self.timed(&mut clock, &url, self.read(&url, response)).await.map(Reached::Resource);
+            };
+            let next = url.join(&String::from_utf8_lossy(location.as_bytes()));
+            url = next.map_err(|error| ToolError::new(format!("{url} redirects to no valid URL: {error}.")))?;
+        }
+        Err(ToolError::new(format!("{url} redirects more than {MAX_REDIRECTS} times.")))
+    }
+
+    async fn permit(&self, effect: Effect) -> Result<Option<Output>, ToolError> {
+        let answer = self.context.permit(self.tool, self.context.judge(&effect)).await;
+        answer.map_err(|failure| ToolError::new(failure.message))
+    }
+
+    async fn timed<T>(
+        &self,
+        clock: &mut Clock,
+        url: &Url,
+        work: impl Future<Output = Result<T, ToolError>>,
+    ) -> Result<T, ToolError> {
+        let late = || format!("{} did not finish answering in {} seconds.", egress::host(url), self.patience.as_secs());
+        clock.within(self.patience, work).await.ok_or_else(|| ToolError::new(late()))?
+    }
+
+    /// The addresses behind a name.
+    async fn resolve(&self, url: &Url) -> Result<Vec<IpAddr>, ToolError> {
+        let Some(name) = url.domain() else { return Ok(Vec::new()) };
+        if egress::is_loopback(url) {
+            return Ok(vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]);
+        }
+        match tokio::net::lookup_host((name, 0)).await {
+            Ok(found) => Ok(found.map(|address| address.ip()).collect()),
+            // On some networks only the proxy can look names up.
+            Err(_) if egress::proxy_for(url, &self.context.brief.env).is_some() => Ok(Vec::new()),
+            Err(error) => Err(ToolError::new(format!("The host {name} was not found: {error}."))),
+        }
+    }
+
+    fn request(&self, url: &Url, addresses: Vec<IpAddr>, sources: Sources) -> Request {
+        let headers = [(ACCEPT, self.accept), (ACCEPT_ENCODING, "identity")];
+        Request {
+            session: Some(self.context.session.id.clone()),
+            headers: headers.into_iter().map(|(name, value)| (name, HeaderValue::from_static(value))).collect(),
+            sources,
+            follow_redirects: false,
+            addresses: Some(addresses),
+            ..Request::new(self.purpose, Method::GET, url.clone(), self.context.brief.env.clone())
+        }
+    }
+
+    async fn read(&self, url: &Url, mut response: Response) -> Result<Resource, ToolError> {
+        let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let (content_type, coding) = (header(CONTENT_TYPE).to_owned(), header(CONTENT_ENCODING).to_ascii_lowercase());
+        if matches!(coding.as_str(), "gzip" | "deflate" | "br" | "zstd") {
+            return Err(ToolError::new(format!("{url} is only served compressed ({coding}). Use curl --compressed.")));
+        }
+        let mut body = Vec::new();
+        while body.len() <= self.largest
+            && let Some(chunk) = response.chunk().await?
+        {
+            body.extend_from_slice(&chunk);
+        }
+        let cut = body.len() > self.largest;
+        body.truncate(self.largest);
+        Ok(Resource { url: url.clone(), status: response.status(), content_type, body, cut })
+    }
+}
+
+/// Whether leave for one URL is leave for the other: the same origin, or the same one encrypted.
+fn covers(permitted: &Url, url: &Url) -> bool {
+    let upgrade =
+        url.scheme() == "https" && permitted.host() == url.host() && permitted.port().or(url.port()).is_none();
+    upgrade || permitted.origin() == url.origin()
+}
