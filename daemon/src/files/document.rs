@@ -9,6 +9,9 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
+/// The bytes at its start that decide whether a file is binary.
+pub const BINARY_SAMPLE: usize = 8 << 10;
+
 pub struct Document<'a> {
     bytes: &'a [u8],
     encoding: &'static Encoding,
@@ -92,7 +95,8 @@ impl<'a> Document<'a> {
         let passed = &self.text[position.text..to];
         let returns = self.crlf.partition_point(|at| *at < to) - self.crlf.partition_point(|at| *at < position.text);
         position.byte += if self.encoding == UTF_16LE || self.encoding == UTF_16BE {
-            2 * (passed.encode_utf16().count() + returns)
+            // An odd byte at the end shows as a character, and stays at the end.
+            2 * (passed.encode_utf16().count() + returns).min((self.bytes.len() - position.byte) / 2)
         } else if self.damaged {
             undecoded_length(&self.bytes[position.byte..], passed.len() + returns)
         } else {
@@ -124,8 +128,8 @@ struct Position {
     byte: usize,
 }
 
-fn is_binary(bytes: &[u8]) -> bool {
-    bytes[..bytes.len().min(8 << 10)].contains(&0)
+pub fn is_binary(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_none() && bytes[..bytes.len().min(BINARY_SAMPLE)].contains(&0)
 }
 
 /// An encoding in which offsets in the text lead back to the exact bytes.

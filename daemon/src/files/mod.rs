@@ -15,10 +15,10 @@ mod save;
 use sha2::{Digest, Sha256};
 
 pub use diff::{diff, masked_diff};
-pub use document::{Document, Unwritable};
+pub use document::{BINARY_SAMPLE, Document, Unwritable, is_binary};
 pub use journal::{Change, Journal, JournalError, Restored};
 pub use load::{LARGEST_EDITABLE, load, open};
-pub use own::write_private;
+pub use own::{private_file, write_private};
 pub use read_set::ReadSet;
 pub use save::private_folder;
 

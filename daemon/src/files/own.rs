@@ -1,9 +1,19 @@
 //! Writes Horon's own small files: whole or not at all, for their owner alone, and through any link.
 
+use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::Path;
 
 use harness_api::{ErrorCode, Failure};
+
+/// Creates the file for its owner alone if it is not there.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).truncate(false);
+    options
+}
 
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let write = || -> io::Result<()> {

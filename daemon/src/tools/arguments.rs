@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value};
 
-/// The names that models trained on other agents use for ours.
+/// The names that models trained on other agents use for our fields and choices.
 const ALIASES: &[(&str, &str)] = &[
     ("filepath", "path"),
     ("file", "path"),
@@ -15,6 +15,12 @@ const ALIASES: &[(&str, &str)] = &[
     ("contents", "content"),
     ("cmd", "command"),
     ("include", "glob"),
+    ("plan", "steps"),
+    ("todos", "steps"),
+    ("step", "text"),
+    ("content", "text"),
+    ("inprogress", "active"),
+    ("completed", "done"),
 ];
 
 pub fn parse(arguments: &str, schema: &Value) -> Result<Value, String> {
@@ -25,6 +31,9 @@ pub fn parse(arguments: &str, schema: &Value) -> Result<Value, String> {
 
 fn fit(value: Value, schema: &Value, place: &str) -> Result<Value, String> {
     let Some(kind) = schema["type"].as_str() else { return Ok(value) };
+    if value.is_null() && schema["nullable"] == true {
+        return Ok(value);
+    }
     let subject = if place.is_empty() { "they".to_owned() } else { format!("`{place}`") };
     // Text in the place of anything else is often that thing, encoded once too often.
     let value = match value {
@@ -36,6 +45,13 @@ fn fit(value: Value, schema: &Value, place: &str) -> Result<Value, String> {
     };
     match (kind, value) {
         ("object", Value::Object(fields)) => fit_fields(fields, schema, place).map(Value::Object),
+        // A list of bare texts, where each item needs just one field.
+        ("object", Value::String(text))
+            if place.ends_with(']')
+                && let Some([Value::String(only)]) = schema["required"].as_array().map(Vec::as_slice) =>
+        {
+            fit_fields(Map::from_iter([(only.clone(), text.into())]), schema, place).map(Value::Object)
+        }
         ("array", Value::Array(items)) => {
             let fit_item = |(index, item)| fit(item, &schema["items"], &format!("{place}[{index}]"));
             items.into_iter().enumerate().map(fit_item).collect()
@@ -71,14 +87,13 @@ fn fit_fields(given: Map<String, Value>, schema: &Value, place: &str) -> Result<
     let exact: Vec<String> = given.keys().filter(|name| known.contains_key(*name)).cloned().collect();
     for (name, value) in given {
         let meant = known.get_key_value(&name).or_else(|| {
-            let plain = plain(&name);
-            let alias = ALIASES.iter().find(|(alias, _)| *alias == plain).map(|(_, ours)| *ours);
             let mut free = known.iter().filter(|(ours, _)| !exact.contains(ours) && !fields.contains_key(*ours));
-            free.find(|(ours, _)| self::plain(ours) == plain || Some(&*self::plain(ours)) == alias)
+            free.find(|(ours, _)| means(&name, ours))
         });
         match meant {
             Some((_, field))
-                if value.is_null() || (value == "" && (field["type"] != "string" || field["enum"].is_array())) => {}
+                if (value.is_null() && field["nullable"] != true)
+                    || (value == "" && (field["type"] != "string" || field["enum"].is_array())) => {}
             Some((ours, field)) => drop(fields.insert(ours.clone(), fit(value, field, &inside(ours))?)),
             None => {
                 unknown.push(format!("`{name}`"));
@@ -97,9 +112,14 @@ fn fit_fields(given: Map<String, Value>, schema: &Value, place: &str) -> Result<
 /// The schema's own spelling of a choice, or else the choices.
 fn choose(text: String, schema: &Value) -> Result<Value, String> {
     let Some(choices) = schema["enum"].as_array() else { return Ok(text.into()) };
-    let alike = || choices.iter().find(|choice| choice.as_str().is_some_and(|choice| plain(choice) == plain(&text)));
+    let alike = || choices.iter().find(|choice| choice.as_str().is_some_and(|choice| means(&text, choice)));
     let chosen = choices.iter().find(|choice| **choice == text).or_else(alike);
     chosen.cloned().ok_or_else(|| format!("one of {}, not {text:?}", schema["enum"]))
+}
+
+fn means(given: &str, ours: &str) -> bool {
+    let (given, ours) = (plain(given), plain(ours));
+    given == ours || ALIASES.contains(&(&given, &ours))
 }
 
 /// A name without its case and separators.

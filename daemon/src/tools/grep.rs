@@ -1,8 +1,7 @@
 //! `grep`: finds lines by regular expression. All files are counted in parallel, and then the first few in order are
 //! shown, so the answer is the same each time and only what is shown has to be masked.
 
-use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +12,7 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use session_store::record::{Sources, View};
+use tokio_util::sync::CancellationToken;
 
 use super::listing::Listing;
 use super::place::Place;
@@ -105,18 +105,38 @@ fn count(
         let counts = &counts;
         move |entry| {
             if entry.file_type().is_some_and(|kind| kind.is_file()) {
-                let mut counter = Counter(0);
-                let searched = File::open(entry.path())
-                    .and_then(|file| searcher.search_reader(&matcher, Cancellable(file, &cancel), &mut counter));
-                if searched.is_err() {
-                    counts.lock().unreadable += 1;
-                } else if counter.0 > 0 {
-                    counts.lock().files.push((entry.path().to_owned(), counter.0));
+                match count_in(entry.path(), &mut searcher, &matcher, &cancel) {
+                    Ok(0) => {}
+                    Ok(lines) => counts.lock().files.push((entry.path().to_owned(), lines)),
+                    Err(_) => counts.lock().unreadable += 1,
                 }
             }
         }
     })?;
     Ok(counts.into_inner())
+}
+
+/// Searches the same text as is shown later, whatever the file's encoding and line endings.
+fn count_in(
+    path: &Path,
+    searcher: &mut Searcher,
+    matcher: &RegexMatcher,
+    cancel: &CancellationToken,
+) -> io::Result<u64> {
+    let (file, mut counter) = (files::open(path)?, Counter(0));
+    let size = file.metadata()?.len();
+    if size > LARGEST_DECODED {
+        return searcher.search_reader(matcher, Cancellable(file, cancel), &mut counter).map(|()| counter.0);
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    (&file).take(files::BINARY_SAMPLE as u64).read_to_end(&mut bytes)?;
+    if !files::is_binary(&bytes) {
+        file.take(LARGEST_DECODED).read_to_end(&mut bytes)?;
+    }
+    if let Some(document) = Document::decode(&bytes) {
+        searcher.search_slice(matcher, document.text().as_bytes(), &mut counter)?;
+    }
+    Ok(counter.0)
 }
 
 fn report(

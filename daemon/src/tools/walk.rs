@@ -14,7 +14,7 @@ use super::{Context, ToolError};
 
 /// A pattern for paths below a folder. One without a slash matches names at any depth, and `!` turns it round.
 pub struct Pattern {
-    glob: GlobMatcher,
+    globs: Vec<GlobMatcher>,
     wanted: bool,
 }
 
@@ -22,13 +22,26 @@ impl Pattern {
     pub fn new(pattern: &str) -> Result<Self, ToolError> {
         let (wanted, pattern) = pattern.strip_prefix('!').map_or((true, pattern), |pattern| (false, pattern));
         let anywhere = if pattern.contains('/') { "" } else { "**/" };
-        let glob = GlobBuilder::new(&format!("{anywhere}{}", pattern.trim_start_matches("./")))
-            .literal_separator(true)
-            .build();
-        let glob =
-            glob.map_err(|error| ToolError::new(format!("{pattern:?} is not a valid glob: {}.", error.kind())))?;
-        Ok(Self { glob: glob.compile_matcher(), wanted })
+        let whole = format!("{anywhere}{}", pattern.trim_start_matches("./"));
+        let compile = |text: &str| GlobBuilder::new(text).literal_separator(true).build();
+        // Web frameworks put brackets in names, as in `[id]`, so they also stand for themselves.
+        let bracketed = whole.contains('[').then(|| compile(&literal_brackets(&whole)).ok()).flatten();
+        let globs = match compile(&whole) {
+            Err(error) if bracketed.is_none() => {
+                return Err(ToolError::new(format!("{pattern:?} is not a valid glob: {}.", error.kind())));
+            }
+            plain => plain.into_iter().chain(bracketed).map(|glob| glob.compile_matcher()).collect(),
+        };
+        Ok(Self { globs, wanted })
     }
+
+    fn admits(&self, path: &Path) -> bool {
+        self.globs.iter().any(|glob| glob.is_match(path)) == self.wanted
+    }
+}
+
+fn literal_brackets(pattern: &str) -> String {
+    pattern.chars().map(|c| if "[]".contains(c) { format!("[{c}]") } else { c.to_string() }).collect()
 }
 
 /// Gives each thread a visitor, and the visitors every entry but folders that `pattern` lets through.
@@ -61,7 +74,7 @@ pub fn walk<V: FnMut(&DirEntry) + Send>(
         Box::new(move |entry| {
             let matches = |entry: &DirEntry| {
                 let below = entry.path().strip_prefix(&root.real).unwrap_or(entry.path());
-                entry.depth() == 0 || pattern.is_none_or(|pattern| pattern.glob.is_match(below) == pattern.wanted)
+                entry.depth() == 0 || pattern.is_none_or(|pattern| pattern.admits(below))
             };
             if let Some(entry) =
                 entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()) && matches(entry))

@@ -102,7 +102,7 @@ proptest! {
     #[test]
     fn an_insertion_into_any_bytes_only_adds_to_them(
         file in prop::collection::vec(prop_oneof![1..=u8::MAX, select(&b"a\r\n\xff\xfe\xd8"[..])], 0..30),
-        mark in select(&[&b""[..], b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"][..]),
+        mark in select(vec![&b""[..], b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"]),
         at: Index,
     ) {
         let file = [mark, &file].concat();

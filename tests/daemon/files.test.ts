@@ -1,0 +1,384 @@
+// The file tools and the edit journal, through the daemon, on files as people have them.
+
+import { execFileSync } from "node:child_process";
+import {
+  chmodSync,
+  linkSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+} from "node:fs";
+import { join } from "node:path";
+import type { EventOf } from "@horon/sdk";
+import {
+  test as base,
+  type Call,
+  type Conversation,
+  call,
+  describe,
+  expect,
+  Gate,
+  reply,
+  say,
+} from "../harness/index.ts";
+
+type Result = EventOf<"tool_finished">;
+
+interface Agent extends Conversation {
+  /** Has the model make the calls in one reply, and gives their results in that order. */
+  does<Calls extends Call[]>(...calls: Calls): Promise<{ [Index in keyof Calls]: Result }>;
+}
+
+const test = base.extend<{ agent: Agent }>({
+  agent: async ({ horon, endpoint }, use) => {
+    horon.configure({ profile: "context_window = 1000000" });
+    const session = await horon.session();
+    const does = async (...calls: Call[]) => {
+      endpoint.script(reply({ calls }), say("Done."));
+      await session.prompt("go");
+      const made = (await session.events.next("assistant_message")).calls;
+      expect((await session.events.next("turn_ended")).status).toBe("completed");
+      return made.map(({ id }) => session.events.all("tool_finished").find((result) => result.call === id));
+    };
+    await use({ ...session, does } as Agent);
+  },
+});
+
+const read = (path: string, rest = {}): Call => ["read", { path, ...rest }];
+const write = (path: string, content: string): Call => ["write", { path, content }];
+const edit = (path: string, old_string: string, new_string: string, rest = {}): Call => [
+  "edit",
+  { path, old_string, new_string, ...rest },
+];
+const ok = (text = "") => ({ status: "ok", output: expect.stringContaining(text) });
+const error = (text: string) => ({ status: "error", output: expect.stringContaining(text) });
+const numbers = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join("");
+const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, "utf16le");
+
+const SPELLINGS: Record<string, (text: string) => Buffer> = {
+  plain: (text) => Buffer.from(text),
+  windows: (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`),
+  "old-mac": (text) => Buffer.from(text.replaceAll("\n", "\r")),
+  latin1: (text) => Buffer.from(text, "latin1"),
+  utf16le: (text) => utf16(text.replaceAll("\n", "\r\n")),
+  utf16be: (text) => utf16(text).swap16(),
+};
+
+test("every encoding and line ending reads and is found alike, and survives a change", async ({ horon, agent }) => {
+  const text = "Le café est prêt.\nÀ côté, déjà.\nFin";
+  for (const [name, spell] of Object.entries(SPELLINGS)) {
+    const path = horon.write(name, spell(text));
+    const [shown, found, first, last] = await agent.does(
+      read(name),
+      ["grep", { pattern: "côté, déjà\\.$", path: name }],
+      ["grep", { pattern: "^Le ", path: name }],
+      ["grep", { pattern: "^Fin", path: name }],
+    );
+    expect(shown.output, name).toBe("1\tLe café est prêt.\n2\tÀ côté, déjà.\n3\tFin\n");
+    expect([found, first, last].map(({ output }) => output.trimEnd())).toEqual([
+      `${name}:2:À côté, déjà.`,
+      `${name}:1:Le café est prêt.`,
+      `${name}:3:Fin`,
+    ]);
+    await agent.does(edit(name, "prêt.\nÀ", "prêt.\nVoilà.\nÀ"));
+    expect(readFileSync(path), name).toEqual(spell(text.replace("À", "Voilà.\nÀ")));
+    await agent.does(write(name, "Un thé\nà moi\n"));
+    expect(readFileSync(path), name).toEqual(spell("Un thé\nà moi\n"));
+  }
+});
+
+describe("read", () => {
+  test("pages through a long file", async ({ horon, agent }) => {
+    horon.write("long", numbers(2_500));
+    horon.write("empty", "");
+    const [start, end, past, empty] = await agent.does(
+      read("long"),
+      read("long", { offset: "2499", limit: 2 ** 60 }),
+      read("long", { offset: 2_501 }),
+      read("empty"),
+    );
+    expect(start.output).toMatch(/^1\tline 1\n.*\n2000\tline 2000\n.*offset=2001/s);
+    expect(end.output).toBe("2499\tline 2499\n2500\tline 2500\n");
+    expect(end.view).toMatchObject({ first_line: 2_499, last_line: 2_500 });
+    expect([past, empty]).toMatchObject([error("line 2500"), ok("empty")]);
+  });
+
+  test("answers within bounds, whatever it is given", async ({ horon, agent }) => {
+    horon.write("wide", `${"語".repeat(200_000)}\nnext\n`);
+    horon.write("binary", Buffer.from([1, 0, 2]));
+    truncateSync(horon.write("huge", numbers(100_000)), 300 << 20);
+    execFileSync("mkfifo", [join(horon.project, "pipe")]);
+    symlinkSync("loop", join(horon.project, "loop"));
+    await agent.client.call("session.update", { session: agent.id, settings: { mode: "full" } });
+    const results = await agent.does(
+      ...["wide", "binary", "pipe", "/dev/zero", "loop", "absent", "wide/below", ".", ""].map((path) => read(path)),
+      read("huge", { offset: 50_000, limit: 2 }),
+      write("pipe", "x"),
+    );
+    expect(results).toMatchObject([
+      ok("語…[598002 bytes cut]\n2\tnext"),
+      error("binary file of 3 bytes"),
+      error("not a regular file"),
+      error("not a regular file"),
+      error("loop"),
+      error("does not exist"),
+      error("wide/below"),
+      ok("binary\nhuge\nloop\npipe\nwide"),
+      error("`path`"),
+      ok("50000\tline 50000\n50001\tline 50001\n["),
+      error("not a regular file"),
+    ]);
+    for (const { output } of results) expect(output.length).toBeLessThan(2_000);
+  });
+
+  test("gives the model an image, known by its content", async ({ horon, endpoint, agent }) => {
+    const gif = "R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs=";
+    horon.write("picture.txt", Buffer.from(gif, "base64"));
+    expect(await agent.does(read("picture.txt"))).toMatchObject([{ view: { type: "image" } }]);
+    expect(endpoint.turns[1]?.raw.toString()).toContain(`data:image/gif;base64,${gif}`);
+  });
+});
+
+describe("a change", () => {
+  test("needs the file to have been read as it is now", async ({ horon, agent }) => {
+    const path = horon.write("a", "one");
+    expect(await agent.does(write("a", "x"), edit("a", "one", "x"), read("a"))).toMatchObject([
+      error("Read a"),
+      error("Read a"),
+      ok(),
+    ]);
+    const { atime, mtime } = statSync(path);
+    utimesSync(horon.write("a", "two"), atime, mtime);
+    expect(await agent.does(write("a", "x"), edit("a", "two", "x"))).toMatchObject([
+      error("has changed"),
+      error("has changed"),
+    ]);
+    expect(horon.read("a")).toBe("two");
+    await agent.does(read(path));
+    await horon.killDaemon();
+    utimesSync(path, 1, 1);
+    await agent.does(edit("./a", "two", "three"), edit("a", "three", "four"));
+    expect(horon.read("a")).toBe("four");
+  });
+
+  test("does not overwrite what the person saved while being asked", async ({ horon, endpoint }) => {
+    horon.write("a", "one");
+    endpoint.script(reply({ calls: [read("a"), write("a", "ours"), write("b", "ours")] }), say("Done."));
+    const { client, id: session, events, prompt } = await horon.session({ mode: "ask" });
+    await prompt("go");
+    for (const name of ["a", "b"]) {
+      const { approval } = await events.next("approval_requested");
+      horon.write(name, "theirs");
+      await client.call("approval.answer", { session, approval: approval.id, decision: "allow" });
+    }
+    await events.next("turn_ended");
+    expect(events.all("tool_finished")).toMatchObject([ok(), error("has changed"), error("exists")]);
+    expect([horon.read("a"), horon.read("b")]).toEqual(["theirs", "theirs"]);
+  });
+
+  test("by several sessions at once has one winner", async ({ horon, endpoint }) => {
+    horon.write("a", "start");
+    symlinkSync("a", join(horon.project, "link"));
+    const racers = [];
+    for (const [index, name] of ["a", "link", "a", "link"].entries()) {
+      const [session, gate] = [await horon.session(), new Gate()];
+      endpoint.script(call(...read(name)), reply({ text: [gate.wait], calls: [write(name, `${index}`)] }));
+      await session.prompt("go");
+      await gate.reached;
+      racers.push({ gate, events: session.events });
+    }
+    endpoint.fallback = say("Done.");
+    for (const { gate } of racers) gate.open();
+    const results = await Promise.all(
+      racers.map(({ events }) => events.next("tool_finished", ({ name }) => name === "write")),
+    );
+    expect(results.flatMap(({ status }, index) => (status === "ok" ? `${index}` : []))).toEqual([horon.read("a")]);
+  });
+
+  test("keeps modes and links, and leaves nothing behind", async ({ horon, agent }) => {
+    const at = (name: string) => join(horon.project, name);
+    chmodSync(horon.write("script", "one"), 0o750);
+    chmodSync(horon.write("locked", "one"), 0o444);
+    symlinkSync("script", at("soft"));
+    linkSync(horon.write("twin", "one"), at("hard"));
+    const results = await agent.does(
+      ...["soft", "hard", "locked"].flatMap((name) => [read(name), edit(name, "one", "two")]),
+    );
+    expect(results.at(-1)).toMatchObject(error("read-only"));
+    expect(["script", "twin", "locked"].map((name) => horon.read(name))).toEqual(["two", "two", "one"]);
+    expect(lstatSync(at("soft")).isSymbolicLink()).toBe(true);
+    expect(statSync(at("script")).mode & 0o777).toBe(0o750);
+    expect(readdirSync(horon.project).sort()).toEqual(["hard", "locked", "script", "soft", "twin"]);
+  });
+
+  test("that an encoding cannot hold is refused", async ({ horon, agent }) => {
+    const before = Buffer.from("café au lait\n", "latin1");
+    const path = horon.write("a", before);
+    expect(await agent.does(read("a"), edit("a", "lait", "✓"), write("a", "✓"))).toMatchObject([
+      ok(),
+      error("cannot hold"),
+      error("cannot hold"),
+    ]);
+    expect(readFileSync(path)).toEqual(before);
+  });
+
+  test("matches exactly, then by whitespace, then shows the nearest lines", async ({ horon, agent }) => {
+    horon.write("a", "fn a() {\n\tgo(1);\n\tgo(2);\n}\n");
+    const results = await agent.does(
+      read("a"),
+      edit("a", "go", "run"),
+      edit("a", "go", "$&", { replace_all: true }),
+      edit("a", "    $&(2);\n}", "    $&(2);\n    stop();\n}"),
+      edit("a", "stop(now);", "x"),
+      edit("a", "", "x"),
+      edit("absent", "a", "b"),
+    );
+    expect(results.slice(1)).toMatchObject([
+      error("lines 2, 3"),
+      ok("2 places"),
+      ok("whitespace"),
+      error("4\t\tstop();"),
+      error("empty"),
+      error("Use write"),
+    ]);
+    expect(horon.read("a")).toBe("fn a() {\n\t$&(1);\n\t$&(2);\n\tstop();\n}\n");
+    expect(results[3].view).toMatchObject({
+      diff: { added: 1, removed: 0, patch: expect.stringContaining("+\tstop();\n") },
+    });
+  });
+});
+
+describe("searching", () => {
+  test("honours ignore files, and passes over links, pipes and binaries", async ({ horon, agent }) => {
+    for (const name of ["a.ts", "src/b.ts", "src/deep/c.rs", ".hidden/d.ts", "out/e.ts", "../beyond/f.ts"])
+      horon.write(name, "x\nNeedle\ny\n");
+    horon.write("binary", "\0Needle");
+    horon.write(".gitignore", "\ufeffout/\r\n");
+    horon.commitProject();
+    horon.write(".git/g.ts", "Needle");
+    symlinkSync("../beyond", join(horon.project, "link"));
+    execFileSync("mkfifo", [join(horon.project, "pipe")]);
+    const results = await agent.does(
+      ["glob", { pattern: "*.ts" }],
+      ["glob", { pattern: "src/*" }],
+      ["glob", { pattern: `${horon.project}/src/**/*.{rs,py}` }],
+      ["grep", { pattern: "Needle" }],
+      ["grep", { pattern: "needle", ignore_case: true, glob: "*.rs", context: 1 }],
+      ["grep", { pattern: "Needle", path: "out" }],
+    );
+    expect(results.map(({ output }) => output.trimEnd().split("\n"))).toEqual([
+      [".hidden/d.ts", "a.ts", "src/b.ts"],
+      ["src/b.ts"],
+      ["src/deep/c.rs"],
+      [".hidden/d.ts:2:Needle", "a.ts:2:Needle", "src/b.ts:2:Needle", "src/deep/c.rs:2:Needle"],
+      ["src/deep/c.rs-1-x", "src/deep/c.rs:2:Needle", "src/deep/c.rs-3-y"],
+      ["out/e.ts:2:Needle"],
+    ]);
+  });
+
+  test("finds a path whose name looks like a pattern", async ({ horon, agent }) => {
+    horon.write("app/[id]/page.tsx", "Needle");
+    const results = await agent.does(
+      ["glob", { pattern: "app/[id]/*.tsx" }],
+      ["grep", { pattern: "Needle", glob: "**/[id]/page.tsx" }],
+    );
+    expect(results).toMatchObject([ok("app/[id]/page.tsx"), ok("page.tsx:1:")]);
+  });
+
+  test("bounds its answer, and says what was wrong or left out", async ({ horon, agent }) => {
+    horon.write("long", numbers(1_000));
+    horon.write("minified", `${"語".repeat(100_000)}Needle${"語".repeat(100_000)}`);
+    for (let number = 0; number < 600; number++) horon.write(`many/${number}`, "");
+    const results = await agent.does(
+      ["grep", { pattern: "line" }],
+      ["grep", { pattern: "Needle" }],
+      ["glob", { pattern: "many/" }],
+      ["grep", { pattern: "absent" }],
+      ["grep", { pattern: "go(" }],
+      ["glob", { pattern: "{a" }],
+      ["grep", { pattern: "a", path: "absent" }],
+    );
+    expect(results).toMatchObject([
+      ok("200 of 1000"),
+      ok("語Needle語"),
+      ok("500 of 600"),
+      ok("No matches"),
+      error("Bad pattern"),
+      error("not a valid glob"),
+      error("does not exist"),
+    ]);
+    expect(results[1].output.length).toBeLessThan(400);
+  });
+});
+
+test("the plan is the latest list, in the words that models use for it", async ({ agent }) => {
+  const plan = async () => (await agent.client.call("session.get", { session: agent.id })).plan;
+  await agent.does(["plan", { steps: ["read", "fix"] }]);
+  expect(await plan()).toEqual([
+    { text: "read", status: "pending" },
+    { text: "fix", status: "pending" },
+  ]);
+  const [, wrong] = await agent.does(
+    [
+      "plan",
+      {
+        steps: [
+          { text: "read", status: "completed" },
+          { text: "fix", status: "in_progress" },
+        ],
+      },
+    ],
+    ["plan", { steps: [{ text: "rest", status: "later" }] }],
+  );
+  expect(wrong).toMatchObject(error("`steps[0].status` must be one of"));
+  expect(await plan()).toEqual([
+    { text: "read", status: "done" },
+    { text: "fix", status: "active" },
+  ]);
+});
+
+describe("undo", () => {
+  test("goes back call by call, and redo forward, until the daemon ends", async ({ horon, agent }) => {
+    const { client, id: session } = agent;
+    const a = horon.write("a", "\ufeffone\r\n");
+    await agent.does(read("a"), edit("a", "one", "two"), write("new/deep/b", "b"));
+    await client.call("session.undo", { session });
+    expect(horon.exists("new")).toBe(false);
+    expect(await client.call("session.undo", { session })).toEqual({ paths: [a], overwritten: [] });
+    expect(horon.read("a")).toBe("\ufeffone\r\n");
+    await expect(client.call("session.undo", { session })).rejects.toThrow("nothing to undo");
+    await client.call("session.redo", { session });
+    expect(horon.read("a")).toBe("\ufefftwo\r\n");
+    expect((await client.call("session.edits", { session })).edits).toMatchObject([
+      { undone: false },
+      { undone: true },
+    ]);
+    await agent.does(write("c", "c"));
+    await expect(client.call("session.redo", { session })).rejects.toThrow("nothing to redo");
+    await horon.killDaemon();
+    await expect((await horon.client()).call("session.undo", { session })).rejects.toThrow("daemon restarts");
+  });
+
+  test("and redo refuse to overwrite the person's change, unless forced", async ({ horon, agent }) => {
+    const { client, id: session } = agent;
+    const a = horon.write("a", "one");
+    await agent.does(read("a"), write("a", "two"));
+    for (const [method, content] of [
+      ["session.undo", "one"],
+      ["session.redo", "two"],
+    ] as const) {
+      horon.write("a", "mine");
+      await expect(client.call(method, { session })).rejects.toMatchObject({
+        code: "conflict",
+        message: expect.stringContaining(a),
+      });
+      expect(horon.read("a")).toBe("mine");
+      expect(await client.call(method, { session, force: true })).toEqual({ paths: [a], overwritten: [a] });
+      expect(horon.read("a")).toBe(content);
+    }
+  });
+});
