@@ -1,0 +1,193 @@
+// Sessions in git worktrees of their own: making, merging and removing them.
+
+import { randomUUID } from "node:crypto";
+import { chmodSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { call, describe, expect, Follower, Gate, type Installation, say, test } from "../harness/index.ts";
+
+async function branchOff(horon: Installation, from = horon.project) {
+  const client = await horon.client();
+  const info = await client.call("session.create", { cwd: from, worktree: true });
+  const session = info.id;
+  return {
+    ...info,
+    events: await Follower.start(client, session),
+    prompt: (text: string) => client.call("session.prompt", { session, id: randomUUID(), text }),
+    commit: (name: string, text: string) => {
+      horon.write(join(info.cwd, name), text);
+      return client.call("git.commit", { cwd: info.cwd, message: `Write ${name}` });
+    },
+    merge: () => client.call("worktree.merge", { session }),
+    remove: (force = false) => client.call("worktree.remove", { session, force }),
+  };
+}
+
+function commitOnMain(horon: Installation, name: string, text: string) {
+  horon.write(name, text);
+  horon.git("add", name);
+  horon.git("commit", "--message=Meanwhile");
+}
+
+const conflict = (text: string) => ({ code: "conflict", message: expect.stringContaining(text) });
+
+describe("a new worktree", () => {
+  test("has the commit's files and the ignored settings, and the agent works in it", async ({ horon, endpoint }) => {
+    horon.write("api/a.txt", "committed");
+    horon.write(".gitignore", ".env*\nnode_modules/\n*.o\n");
+    horon.commitProject();
+    horon.write("api/a.txt", "pending");
+    chmodSync(horon.write(".env", "A=1\n"), 0o600);
+    horon.write("config/.env.local", "B=2\n");
+    horon.write("node_modules/x/index.js", "");
+    horon.write("main.o", Buffer.from([1, 0]));
+    symlinkSync(horon.write("../shared.env", "C=3\n"), join(horon.project, ".env.shared"));
+
+    const tree = await branchOff(horon, join(horon.project, "api"));
+    const root = dirname(tree.cwd);
+    expect(dirname(root)).toBe(join(horon.user, ".local/share/horon/worktrees"));
+    expect(tree).toMatchObject({ project: horon.project, worktree: expect.stringMatching(/^horon\//) });
+    expect(horon.git("-C", root, "status", "--porcelain", "--ignored=matching")).toBe(
+      "!! .env\n!! .env.shared\n!! config/.env.local\n",
+    );
+    expect(statSync(join(root, ".env")).mode & 0o777).toBe(0o600);
+    expect(readlinkSync(join(root, ".env.shared"))).toBe(join(horon.root, "shared.env"));
+
+    endpoint.script(
+      call("write", { path: "b.txt", content: "b" }),
+      call("bash", { command: "cat a.txt; git status -s" }),
+      say("Done."),
+    );
+    await tree.prompt("go");
+    await tree.events.next("turn_ended");
+    expect(endpoint.turns[2]?.results[1]).toContain("committed?? b.txt");
+    expect(horon.git("status", "--porcelain")).toBe(" M api/a.txt\n");
+  });
+
+  test("needs a repository with a commit", async ({ horon }) => {
+    await expect(branchOff(horon)).rejects.toThrow("not in a git repository");
+    horon.git("init");
+    await expect(branchOff(horon)).rejects.toThrow("starts from a commit");
+    expect((await (await horon.client()).call("session.list", {})).sessions).toEqual([]);
+  });
+
+  test("runs the set-up command once that is trusted, without the provider's key", async ({ horon }) => {
+    horon.write(".horon/config.toml", `[worktree]\nsetup = 'echo "key=$SCRIPTED_KEY" > ready'\n`);
+    horon.commitProject();
+    expect(horon.exists(join((await branchOff(horon)).cwd, "ready"))).toBe(false);
+    await trust(horon);
+    expect(horon.read(join((await branchOff(horon)).cwd, "ready"))).toBe("key=\n");
+  });
+
+  test("survives a set-up that fails, and shows its masked output", async ({ horon }) => {
+    horon.write(".horon/config.toml", `[worktree]\nsetup = 'cat .env; exit 7'\n`);
+    horon.write(".gitignore", ".env\n");
+    horon.write(".env", "API_TOKEN=k3Jx9Qw7Zp2Lm8Vt\n");
+    horon.commitProject();
+    await trust(horon);
+    const { text } = await (await branchOff(horon)).events.next("warning");
+    expect(text).toMatch(/set-up.* 7.*API_TOKEN=\[secret:/s);
+  });
+});
+
+async function trust(horon: Installation) {
+  const client = await horon.client();
+  const { digest } = await client.call("trust.get", { cwd: horon.project });
+  await client.call("trust.set", { cwd: horon.project, digest });
+}
+
+describe("merging", () => {
+  test("moves the base forward, beside the person's pending changes", async ({ horon }) => {
+    horon.commitProject();
+    horon.git("switch", "--create", "release");
+    const tree = await branchOff(horon);
+    const made = await tree.commit("a.txt", "a");
+    horon.write("mine.txt", "mine");
+    expect(await tree.merge()).toEqual(made);
+    expect(await tree.merge()).toEqual(made);
+    expect(horon.read("a.txt")).toBe("a");
+    expect(horon.git("status", "--porcelain", "--branch")).toBe("## release\n?? mine.txt\n");
+  });
+
+  test("makes a merge commit if the base has moved, also where it is not checked out", async ({ horon }) => {
+    horon.write("a.txt", "1\n2\n3\n4\n5\n");
+    horon.commitProject();
+    const tree = await branchOff(horon);
+    await tree.commit("a.txt", "one\n2\n3\n4\n5\n");
+    commitOnMain(horon, "a.txt", "1\n2\n3\n4\nfive\n");
+    horon.git("switch", "--create", "other");
+    const { commit } = await tree.merge();
+    expect(horon.git("show", "--no-patch", "--format=%H %P", "main")).toMatch(new RegExp(`^${commit} \\w+ \\w+\n$`));
+    expect(horon.git("show", "main:a.txt")).toBe("one\n2\n3\n4\nfive\n");
+    expect(horon.read("a.txt")).toBe("1\n2\n3\n4\nfive\n");
+  });
+
+  test("changes nothing if anything would be left behind, overwritten or in conflict", async ({ horon }) => {
+    horon.commitProject();
+    const tree = await branchOff(horon);
+    const refused = async (why: string) => {
+      const state = () => horon.git("status", "--porcelain") + horon.git("rev-parse", "main");
+      const before = state();
+      await expect(tree.merge()).rejects.toMatchObject(conflict(why));
+      expect(state()).toBe(before);
+    };
+    horon.write(join(tree.cwd, "a.txt"), "theirs");
+    await refused("Commit the changes to a.txt");
+    await tree.commit("a.txt", "theirs");
+    horon.write("a.txt", "mine");
+    await refused("a.txt");
+    horon.write(".git/info/exclude", "a.txt\n");
+    await refused("a.txt");
+    horon.write(".git/info/exclude", "");
+    commitOnMain(horon, "a.txt", horon.read("a.txt"));
+    await refused("conflict in a.txt");
+    horon.git("-C", tree.cwd, "switch", "--create", "astray");
+    await refused("no longer on");
+    expect(horon.read("a.txt")).toBe("mine");
+  });
+});
+
+describe("removing", () => {
+  test("is refused while it would lose work", async ({ horon }) => {
+    horon.write(".gitignore", ".env\n");
+    horon.write(".env", "A=1\n");
+    horon.commitProject();
+    const tree = await branchOff(horon);
+    horon.write(join(tree.cwd, "a.txt"), "a");
+    await expect(tree.remove()).rejects.toMatchObject(conflict("changes to a.txt"));
+    await tree.commit("a.txt", "a");
+    await expect(tree.remove()).rejects.toMatchObject(conflict("a commit that no other branch has"));
+    await tree.merge();
+    horon.write(join(tree.cwd, ".env"), "A=2\n");
+    await expect(tree.remove()).rejects.toMatchObject(conflict("changes to .env"));
+    horon.write(".env", "A=2\n");
+    await tree.remove();
+    expect(horon.exists(tree.cwd)).toBe(false);
+    expect(horon.git("branch")).toBe("* main\n");
+    await expect(tree.remove()).rejects.toMatchObject({ code: "not_found" });
+  });
+
+  test("can be forced, and works when the folder was deleted by hand", async ({ horon }) => {
+    horon.commitProject();
+    const [forced, deleted] = await Promise.all([branchOff(horon), branchOff(horon)]);
+    await forced.commit("a.txt", "a");
+    await forced.remove(true);
+    rmSync(deleted.cwd, { recursive: true });
+    await deleted.remove();
+    expect(horon.git("branch")).toBe("* main\n");
+    expect(horon.git("worktree", "list").trim().split("\n")).toHaveLength(1);
+  });
+
+  test("waits for the turn, and is only for sessions that have a worktree", async ({ horon, endpoint }) => {
+    horon.commitProject();
+    const [tree, gate] = [await branchOff(horon), new Gate()];
+    endpoint.script(say(gate.wait));
+    await tree.prompt("go");
+    await gate.reached;
+    await expect(tree.remove(true)).rejects.toMatchObject({ code: "busy" });
+    await expect(tree.merge()).rejects.toMatchObject({ code: "busy" });
+    const { client, id: session } = await horon.session();
+    await expect(client.call("worktree.remove", { session, force: true })).rejects.toMatchObject({
+      code: "invalid_params",
+    });
+  });
+});
