@@ -8,13 +8,14 @@ use std::time::Duration;
 use agent_sdk::Line;
 use tauri::ipc::Channel;
 use tauri::{AppHandle, Manager, State};
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 
 use crate::daemon::Daemon;
 use crate::report;
 
-/// Each message to the page costs a script's run, so lines that come closer together than this travel as one.
-const GATHERING: Duration = Duration::from_millis(6);
+/// Each message to the page costs a script's run and a redraw, so after one the next lines gather for this long. Each
+/// line from the page cuts one such pause short, so that answers do not wait.
+const GATHERING: Duration = Duration::from_millis(40);
 const MOST_LINES: usize = 512;
 
 /// Batches of lines, and then `None` for the connection's end.
@@ -65,6 +66,7 @@ pub fn forward(connections: State<Connections>, connection: u32, line: Option<St
 /// Returns when the page has closed the connection, or has been given all that the daemon said before it hung up.
 async fn carry(Line { mut reader, mut writer, .. }: Line, mut outgoing: mpsc::UnboundedReceiver<String>, page: &Lines) {
     let (heard, mut incoming) = mpsc::channel(MOST_LINES);
+    let asked = &Semaphore::new(0);
     let read = async move {
         while let Some(line) = reader.next().await
             && heard.send(line).await.is_ok()
@@ -75,12 +77,15 @@ async fn carry(Line { mut reader, mut writer, .. }: Line, mut outgoing: mpsc::Un
         while incoming.recv_many(&mut batch, MOST_LINES).await > 0
             && page.send(Some(std::mem::take(&mut batch))).is_ok()
         {
-            tokio::time::sleep(GATHERING).await;
+            if let Ok(Ok(question)) = tokio::time::timeout(GATHERING, asked.acquire()).await {
+                question.forget();
+            }
         }
     };
     let write = async move {
         let mut writable = true;
         while let Some(line) = outgoing.recv().await {
+            asked.add_permits(1);
             writable = writable && writer.send(&line).await.is_ok();
         }
     };
