@@ -5,17 +5,20 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::{FutureExt, StreamExt};
-use harness_api::{Change, Empty, ErrorCode, Failure, Hello, Method, Subscribe, Unsubscribe, Watch, limits, rpc};
+use harness_api::{
+    Change, Empty, ErrorCode, Failure, Hello, Method, OfferTools, Subscribe, Unsubscribe, Watch, limits, rpc,
+};
 use parking_lot::Mutex;
 use serde_json::Value;
 use session_store::SessionId;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufWriter};
 use tokio::sync::{Semaphore, mpsc, watch};
+use tokio::task::JoinSet;
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::frame::{self, Request};
-use super::{Caller, daemon, routes, subscription};
+use super::{Caller, agents, daemon, routes, subscription};
 use crate::daemon::Daemon;
 use crate::environment::Environment;
 use crate::failure::panicked;
@@ -37,6 +40,14 @@ struct Connection {
     outbox: Outbox,
     /// By session; without one, the watch on the daemon. None once the client has gone.
     feeds: Mutex<Option<HashMap<Option<SessionId>, AbortOnDropHandle<()>>>>,
+    /// The feeds of the tools that it has offered. One that was replaced stays until its calls have ended.
+    offers: Mutex<Option<JoinSet<()>>>,
+}
+
+/// What begins once a call has been answered.
+enum Sequel {
+    Feed(Option<SessionId>, subscription::Feed),
+    Offer(subscription::Feed),
 }
 
 pub async fn serve(
@@ -49,14 +60,19 @@ pub async fn serve(
     let (outbox, lines) = mpsc::channel(OUTBOX_LINES);
     let mut writing = std::pin::pin!(write(writer, lines));
     let listening = async move {
-        let connection = Arc::new(Connection { daemon, outbox, feeds: Mutex::new(Some(HashMap::new())) });
+        let (feeds, offers) = (Mutex::new(Some(HashMap::new())), Mutex::new(Some(JoinSet::new())));
+        let connection = Arc::new(Connection { daemon, outbox, feeds, offers });
         let closed = closing.wait_for(Option::is_some).map(|why| why.ok().and_then(|why| *why));
         let why = tokio::select! {
             () = connection.read(reader) => None,
             why = closed => why,
         };
-        connection.feeds.lock().take();
+        connection.offers.lock().take();
+        let feeds = connection.feeds.lock().take();
         if let (Some(Closing::Stopping), Ok(line)) = (why, frame::notification(rpc::CHANGE, &Change::Stopping)) {
+            // Subscribers first hear how their turns ended.
+            let subscriptions = feeds.into_iter().flatten().filter_map(|(session, feed)| session.map(|_| feed));
+            futures_util::future::join_all(subscriptions).await;
             connection.send(line).await;
         }
     };
@@ -130,10 +146,10 @@ impl Connection {
             self.dispatch(&caller, &method, params).await
         };
         match std::panic::AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| Err(panicked(&*panic))) {
-            Ok((result, feed)) => {
+            Ok((result, sequel)) => {
                 self.answer(id, Ok(result)).await;
-                if let Some((key, feed)) = feed {
-                    self.start(key, feed);
+                if let Some(sequel) = sequel {
+                    self.start(sequel);
                 }
             }
             Err(failure) => self.answer(id, Err(failure)).await,
@@ -146,11 +162,14 @@ impl Connection {
         caller: &Caller,
         method: &str,
         params: Value,
-    ) -> Result<(String, Option<(Option<SessionId>, subscription::Feed)>), Failure> {
+    ) -> Result<(String, Option<Sequel>), Failure> {
         match method {
             Watch::NAME => {
                 let Watch {} = frame::decode(params)?;
-                Ok((frame::encode(&Empty {})?, Some((None, subscription::watch(caller, self.outbox.clone())))))
+                Ok((
+                    frame::encode(&Empty {})?,
+                    Some(Sequel::Feed(None, subscription::watch(caller, self.outbox.clone()))),
+                ))
             }
             Subscribe::NAME => {
                 let Subscribe { session, after } = frame::decode(params)?;
@@ -158,7 +177,7 @@ impl Connection {
                 let key = Some(session.id.clone());
                 self.end(&key).await;
                 let (state, feed) = subscription::subscribe(session, after, self.outbox.clone())?;
-                Ok((frame::encode(&state)?, Some((key, feed))))
+                Ok((frame::encode(&state)?, Some(Sequel::Feed(key, feed))))
             }
             Unsubscribe::NAME => {
                 let Unsubscribe { session } = frame::decode(params)?;
@@ -168,13 +187,27 @@ impl Connection {
                 }
                 Ok((frame::encode(&Empty {})?, None))
             }
+            OfferTools::NAME => {
+                let feed = agents::offer(caller, frame::decode(params)?, self.outbox.clone()).await?;
+                Ok((frame::encode(&Empty {})?, Some(Sequel::Offer(feed))))
+            }
             _ => Ok((routes::call(caller, method, params).await?, None)),
         }
     }
 
-    fn start(&self, key: Option<SessionId>, feed: subscription::Feed) {
-        if let Some(feeds) = self.feeds.lock().as_mut() {
-            feeds.insert(key, AbortOnDropHandle::new(tokio::spawn(feed)));
+    fn start(&self, sequel: Sequel) {
+        match sequel {
+            Sequel::Feed(key, feed) => {
+                if let Some(feeds) = self.feeds.lock().as_mut() {
+                    feeds.insert(key, AbortOnDropHandle::new(tokio::spawn(feed)));
+                }
+            }
+            Sequel::Offer(feed) => {
+                if let Some(offers) = self.offers.lock().as_mut() {
+                    while offers.try_join_next().is_some() {}
+                    offers.spawn(feed);
+                }
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! The harness API's server side: it reads JSON-RPC from a connection and calls the daemon with typed values.
 //! A connection only asks and listens; nothing that the daemon does depends on it staying.
 
+mod agents;
 mod auth;
 mod cloud;
 mod config;
@@ -11,6 +12,8 @@ mod export;
 mod frame;
 mod history;
 mod jobs;
+mod local;
+mod mcp;
 mod project;
 mod prompts;
 mod providers;
@@ -49,6 +52,12 @@ impl Caller {
     async fn session(&self, id: &harness_api::SessionId) -> Result<Arc<Session>, Failure> {
         let (caller, id) = (self.clone(), id.clone());
         blocking(move || caller.daemon.sessions.open(&caller.session_id(&id)?)).await
+    }
+
+    /// A session to steer or change, which a worker is not.
+    async fn root_session(&self, id: &harness_api::SessionId) -> Result<Arc<Session>, Failure> {
+        let session = self.session(id).await?;
+        session.require_root().map(|()| session)
     }
 
     /// A session to read from, with any turn that a crash left open closed first.

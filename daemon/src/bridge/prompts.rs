@@ -24,17 +24,17 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
     let images = params.images.iter().map(image).collect::<Result<_, _>>()?;
     let message = Message { id: params.id, text: params.text, images, steer: params.delivery == Delivery::Steer };
     let brief = brief(caller, params.options)?;
-    Ok(Accepted { after: caller.session(&params.session).await?.prompt(message, brief).await? })
+    Ok(Accepted { after: caller.root_session(&params.session).await?.prompt(message, brief).await? })
 }
 
 pub async fn resume(caller: &Caller, params: Resume) -> Result<Accepted, Failure> {
     let brief = brief(caller, params.options)?;
-    Ok(Accepted { after: caller.session(&params.session).await?.resume(brief).await? })
+    Ok(Accepted { after: caller.root_session(&params.session).await?.resume(brief).await? })
 }
 
 pub async fn compact(caller: &Caller, params: Compact) -> Result<Accepted, Failure> {
     let brief = Brief { compact: true, ..brief(caller, TurnOptions::default())? };
-    Ok(Accepted { after: caller.session(&params.session).await?.resume(brief).await? })
+    Ok(Accepted { after: caller.root_session(&params.session).await?.resume(brief).await? })
 }
 
 pub async fn cancel(caller: &Caller, params: Cancel) -> Result<Empty, Failure> {

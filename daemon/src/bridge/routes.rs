@@ -1,4 +1,4 @@
-//! Which handler answers which method. `hello` and the subscriptions belong to the connection.
+//! Which handler answers which method. `hello`, the subscriptions and offers of tools belong to the connection.
 
 use harness_api as api;
 use harness_api::{ErrorCode, Failure, Method};
@@ -49,6 +49,9 @@ routes! {
     Redo => history::redo,
     ListEdits => history::edits,
 
+    GetCatalog => agents::catalog,
+    AnswerTool => agents::answer,
+
     ListJobs => jobs::list,
     StopJob => jobs::stop,
 
@@ -60,10 +63,13 @@ routes! {
 
     GetConfig => config::get,
     EditConfig => config::edit,
+    ListMcpServers => mcp::list,
     ListPresets => providers::presets,
     DiscoverProviders => providers::discover,
     ListModels => providers::models,
     TestProvider => providers::test,
+    GetLocal => local::get,
+    DownloadModel => local::download,
     SetKey => auth::set,
     RemoveKey => auth::remove,
     GetAuthStatus => auth::status,

@@ -9,7 +9,7 @@ use harness_api::{
 use session_store::record::{Body, Created, Settings};
 use session_store::{Query, Summary};
 
-use super::{Caller, page_size};
+use super::{Caller, agents, page_size};
 use crate::daemon::Daemon;
 use crate::failure::{blocking, invalid, storage};
 use crate::session::{Glance, Revision};
@@ -22,10 +22,14 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
     let daemon = caller.daemon.clone();
     let title = params.title.filter(|title| !title.trim().is_empty());
     check_tag("title", title.as_deref())?;
-    let mut opening = vec![Body::Configured(wire::stored_settings(&Settings::default(), params.settings))];
+    let (home, mut settings) =
+        (daemon.locations.home.clone(), wire::stored_settings(&Settings::default(), params.settings));
+    let (agent, settings) =
+        blocking(move || Ok((agents::resolve(&home, params.agent, &mut settings)?, settings))).await?;
+    let mut opening = vec![Body::Configured(settings)];
     opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
     let cwd = blocking(move || folder(&params.cwd)).await?;
-    let created = Created { project: base::policy::Project::find(&cwd).main, cwd, ..Created::default() };
+    let created = Created { project: base::policy::Project::find(&cwd).main, cwd, agent, ..Created::default() };
     let session = if params.worktree {
         super::project::create_in_worktree(caller, created, opening).await?
     } else {
@@ -55,6 +59,9 @@ pub async fn get(caller: &Caller, params: GetSession) -> Result<SessionState, Fa
 pub async fn update(caller: &Caller, params: UpdateSession) -> Result<SessionInfo, Failure> {
     params.tags.iter().try_for_each(|(name, value)| check_tag(name, value.as_deref()))?;
     let session = caller.session(&params.session).await?;
+    if params.settings != Default::default() {
+        session.require_root()?;
+    }
     let settings = |now: &Settings| wire::stored_settings(now, params.settings);
     session.revise(Revision { settings, tags: params.tags, archived: params.archived }).await?;
     Ok(wire::info(session.glance()?))

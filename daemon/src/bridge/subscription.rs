@@ -120,7 +120,7 @@ pub fn watch(caller: &Caller, outbox: Outbox) -> Feed {
     feed.boxed()
 }
 
-async fn notify(outbox: &Outbox, method: &str, params: &impl Serialize) -> Result<(), Failure> {
+pub async fn notify(outbox: &Outbox, method: &str, params: &impl Serialize) -> Result<(), Failure> {
     let line = frame::notification(method, params)?;
     outbox.send(line).await.map_err(|_| Failure::new(ErrorCode::Internal, "the client has gone."))
 }

@@ -82,11 +82,25 @@ impl Approver {
         rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush).ok();
         let always =
             if approval.rules.is_empty() { String::new() } else { format!(", [a]lways {}", approval.rules.join(" ")) };
-        let question =
-            format!("\n{}\n{}\n[y]es{always}, [n]o, or say what to do instead: ", subject(approval), approval.reason);
+        let asker = if approval.worker.is_some() { "A worker asks: " } else { "" };
+        let question = format!(
+            "\n{asker}{}\n{}\n[y]es{always}, [n]o, or say what to do instead: ",
+            subject(approval),
+            approval.reason
+        );
         output::aside(&question, false);
         self.reading.get_or_insert_with(|| tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok()));
     }
+}
+
+/// Where nobody can be asked, the answer is no.
+pub fn confirm(question: &str) -> Result<bool> {
+    if !Approver::is_possible() {
+        return Ok(false);
+    }
+    output::aside(&format!("{question} [y/N] "), false);
+    let line = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn subject(approval: &Approval) -> String {

@@ -22,6 +22,9 @@ pub struct Spawn {
     /// Work in a new git worktree, on a new branch
     #[arg(long)]
     worktree: bool,
+    /// The agent type, from agents/TYPE.md in Horon's home
+    #[arg(long, value_name = "TYPE")]
+    agent: Option<String>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -47,7 +50,8 @@ pub struct Observe {
 impl Spawn {
     pub async fn perform(self, json: bool) -> Result {
         let (cwd, settings) = (folder(self.cwd.as_deref())?, self.settings.into());
-        let create = CreateSession { cwd, title: self.name, settings, worktree: self.worktree, ..Default::default() };
+        let agent = harness_api::Agent { name: self.agent, ..Default::default() };
+        let create = CreateSession { cwd, title: self.name, settings, worktree: self.worktree, agent };
         let session = connect().await?.call(create).await?;
         if json { output::json(&session) } else { say!("{}", session.id) }
     }

@@ -8,7 +8,7 @@ use agent_sdk::{Client, Outcome, Turn};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Args;
 use harness_api::{
-    CreateSession, DeleteSession, ErrorCode, Failure, ImageData, ListSessions, Prompt, SessionId, TurnOptions,
+    Agent, CreateSession, DeleteSession, ErrorCode, Failure, ImageData, ListSessions, Prompt, SessionId, TurnOptions,
     TurnStatus, UpdateSession, limits,
 };
 use serde_json::json;
@@ -32,6 +32,9 @@ pub struct Run {
     cwd: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
+    /// The agent type of a new session, from agents/TYPE.md in Horon's home
+    #[arg(long, value_name = "TYPE", conflicts_with_all = ["session", "latest"])]
+    agent: Option<String>,
     /// Go on in this session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -90,7 +93,8 @@ impl Run {
         let session = match existing.clone() {
             Some(session) => client.call(UpdateSession { session, settings, ..Default::default() }).await?,
             None => {
-                client.call(CreateSession { cwd: folder(self.cwd.as_deref())?, settings, ..Default::default() }).await?
+                let (cwd, agent) = (folder(self.cwd.as_deref())?, Agent { name: self.agent, ..Agent::default() });
+                client.call(CreateSession { cwd, settings, agent, ..Default::default() }).await?
             }
         };
         let turn = client.prompt(Prompt { session: session.id.clone(), ..prompt }).await;

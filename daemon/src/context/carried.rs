@@ -2,7 +2,7 @@
 //! and the names of the changed files. It is folded from the log, so no compaction stores a copy of it.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use session_store::record::{PlanStep, Sources, StepStatus, ToolResult, ToolStatus, View};
 
@@ -27,15 +27,18 @@ pub struct Carried {
 
 impl Carried {
     pub fn note(&mut self, result: &ToolResult) {
-        match result.view.as_ref().filter(|_| result.status == ToolStatus::Ok) {
-            Some(View::Plan { steps }) => self.plan.clone_from(steps),
-            Some(View::Edit { diff }) => {
-                self.changed.retain(|path| *path != diff.path);
-                self.changed.push(diff.path.clone());
-                self.changed.drain(..self.changed.len().saturating_sub(MAX_FILES));
-            }
-            _ => {}
+        if let (ToolStatus::Ok, Some(View::Plan { steps })) = (result.status, &result.view) {
+            self.plan.clone_from(steps);
         }
+        if let Some(path) = result.written() {
+            self.note_change(path);
+        }
+    }
+
+    pub fn note_change(&mut self, changed: &Path) {
+        self.changed.retain(|path| path != changed);
+        self.changed.push(changed.into());
+        self.changed.drain(..self.changed.len().saturating_sub(MAX_FILES));
     }
 
     /// The message that stands in for `dropped` and for all that was dropped before. Besides the summary it takes at

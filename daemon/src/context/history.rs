@@ -102,6 +102,13 @@ impl History {
                 },
             ),
             Body::Note { text } => self.say(record.seq, note(text.clone())),
+            Body::Instructions { text, sources, .. } => {
+                self.say(record.seq, Said { sources: sources.clone(), ..note(text.clone()) })
+            }
+            Body::WorkerEdited { path, .. } => {
+                self.carried.note_change(path);
+                Change::None
+            }
             Body::Restored { paths, redo } => {
                 let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
                 let done = if *redo { "redid" } else { "undid" };

@@ -82,11 +82,7 @@ async fn run(options: Options) -> Result<(), String> {
     let idle = options.idle_seconds.map(Duration::from_secs);
     let daemon = Daemon::new(locations, idle.unwrap_or(KEEP_WARM));
     // Before any client can look, or it would take these turns for abandoned.
-    for handover in handovers {
-        if let Err(failure) = daemon.sessions.take_over(handover).await {
-            tracing::error!(%failure, "a turn could not be carried on");
-        }
-    }
+    daemon.sessions.take_over(handovers).await;
     let signals = os::stop_signals().map_err(|error| format!("cannot listen for signals: {error}"))?;
     let mut sockets = Sockets::new(daemon.clone(), trace);
     sockets.listen()?;
@@ -148,7 +144,7 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
         pause
     };
     let _pause = tokio::time::timeout(STOP_PATIENCE, pause).await;
-    daemon.sessions.stop_jobs().await;
+    tokio::join!(daemon.sessions.stop_jobs(), daemon.mcp.stop());
     daemon.lifecycle.stopped.cancel();
     sockets.stop_listening().await;
     tokio::join!(sockets.close_connections(Closing::Stopping), daemon.telemetry.flush());

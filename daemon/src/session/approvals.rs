@@ -31,6 +31,9 @@ impl Session {
         decision: Decision,
         message: Option<String>,
     ) -> Result<(), Failure> {
+        if let Some(worker) = self.worker_asking(id) {
+            return Box::pin(self.worker(&worker)?.answer(id, decision, message)).await;
+        }
         let _command = self.commands.lock().await;
         let rules = open_question(&self.state.lock(), id)?.rules.clone();
         if decision == Decision::Always {
@@ -47,9 +50,22 @@ impl Session {
         Ok(())
     }
 
+    /// Closes the question of a call that ends while it waits for the answer.
+    pub fn withdraw_question(&self, call: &str) -> Result<(), Failure> {
+        let mut state = self.state.lock();
+        let open = state.memory()?.questions().find(|it| it.approval.call == call && it.decision.is_none());
+        let Some(id) = open.map(|open| open.approval.id.clone()) else { return Ok(()) };
+        self.append(&mut state, vec![Body::ApprovalAnswered { id, decision: None }])
+    }
+
+    fn worker_asking(&self, id: &str) -> Option<String> {
+        self.state.lock().memory().ok()?.raised.iter().find(|raised| raised.id == id)?.worker.clone()
+    }
+
     fn pose(&self, state: &mut State, approval: &Approval) -> Result<Option<Answer>, Failure> {
         let memory = state.memory()?;
-        let Some(asked) = memory.question(&approval.call, &approval.subject) else {
+        let asked = memory.question(&approval.call, &approval.subject);
+        let Some(asked) = asked.filter(|asked| asked.approval.reason == approval.reason) else {
             // After a reload the call may have come to mean something else, as when its file has changed.
             let outdated =
                 memory.questions().filter(|old| old.approval.call == approval.call && old.decision.is_none());

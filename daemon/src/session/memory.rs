@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use session_store::record::{
-    Approval, Body, Call, Decision, Prompt, Record, Settings, Subject, ToolResult, ToolStatus, TurnEnd, TurnError,
-    TurnStatus, Usage, View,
+    Approval, Body, Call, Decision, OfferedTool, Prompt, Record, Settings, Subject, ToolResult, ToolStatus, TurnEnd,
+    TurnError, TurnStatus, Usage,
 };
 
 #[derive(Default)]
@@ -15,6 +15,10 @@ pub struct Memory {
     pub settings: Settings,
     /// The settings as they were when the model was last told of them.
     pub told: Option<Settings>,
+    /// The tools that the model was last told of.
+    pub told_tools: BTreeSet<String>,
+    /// What the person has been warned of.
+    pub warnings: BTreeSet<String>,
     /// Where each prompt id first stands.
     pub prompts: HashMap<String, u64>,
     pub first_prompt: Option<Prompt>,
@@ -24,6 +28,13 @@ pub struct Memory {
     pub open_calls: Vec<OpenCall>,
     /// The turn that has not ended.
     pub turn: Option<Tally>,
+    /// The open questions of workers.
+    pub raised: Vec<Approval>,
+    pub offered: Vec<OfferedTool>,
+    /// The folders of the files that the latest calls read or wrote.
+    pub touched: BTreeSet<PathBuf>,
+    /// The instruction files below the session's folder that have been dealt with, each with the seq where.
+    pub instructed: HashMap<PathBuf, u64>,
 }
 
 #[derive(Clone)]
@@ -33,6 +44,8 @@ pub struct OpenCall {
     pub cut: bool,
     pub started: bool,
     pub question: Option<Question>,
+    /// The worker that it has started.
+    pub worker: Option<String>,
 }
 
 #[derive(Clone)]
@@ -49,6 +62,7 @@ pub struct Tally {
     /// How many of the latest replies in a row were cut short.
     pub cuts: u32,
     pub tools: Vec<String>,
+    pub workers: u32,
     /// How often each call has failed in the very same way since anything last worked.
     failures: HashMap<(String, String, String), u32>,
     usage: Usage,
@@ -65,9 +79,22 @@ impl Memory {
             Body::TurnEnded(_) => {
                 self.turn = None;
                 self.open_calls.clear();
+                self.raised.clear();
             }
-            Body::Snapshot(_) => self.told = Some(self.settings.clone()),
-            Body::Compacted(_) => self.told = None,
+            Body::Snapshot(snapshot) => {
+                self.told = Some(self.settings.clone());
+                let names = snapshot.tools.iter().filter_map(|tool| tool["function"]["name"].as_str());
+                self.told_tools = names.map(str::to_owned).collect();
+            }
+            Body::Warning { text } => drop(self.warnings.insert(text.clone())),
+            Body::Compacted(compaction) => {
+                self.told = None;
+                self.instructed.retain(|_, seq| compaction.summary.is_none() || *seq >= compaction.keep_from);
+            }
+            Body::Offered { tools } => (self.offered, self.told) = (tools.clone(), None),
+            Body::Instructions { sources, left_out, .. } => {
+                self.instructed.extend(sources.files.iter().chain(left_out).map(|file| (file.clone(), record.seq)));
+            }
             Body::Note { .. } => {
                 self.owes_reply = true;
                 if let Some(told) = &mut self.told {
@@ -85,8 +112,14 @@ impl Memory {
                 self.owes_reply = true;
             }
             Body::Assistant(reply) => {
-                let open =
-                    |call: &Call| OpenCall { call: call.clone(), cut: reply.cut, started: false, question: None };
+                let open = |call: &Call| OpenCall {
+                    call: call.clone(),
+                    cut: reply.cut,
+                    started: false,
+                    question: None,
+                    worker: None,
+                };
+                self.touched.clear();
                 self.open_calls = reply.calls.iter().map(open).collect();
                 self.owes_reply = reply.cut || !reply.calls.is_empty();
                 if let Some(turn) = &mut self.turn {
@@ -95,12 +128,14 @@ impl Memory {
                     turn.usage += reply.usage;
                 }
             }
+            Body::ApprovalAsked(approval) if approval.worker.is_some() => self.raised.push(approval.clone()),
             Body::ApprovalAsked(approval) => {
                 if let Some(open) = self.open_calls.iter_mut().find(|open| open.call.id == approval.call) {
                     open.question = Some(Question { approval: approval.clone(), decision: None });
                 }
             }
             Body::ApprovalAnswered { id, decision } => {
+                self.raised.retain(|raised| raised.id != *id);
                 for open in &mut self.open_calls {
                     let asked = open.question.take_if(|question| question.approval.id == *id);
                     if let (Some(question), Some(_)) = (asked, decision) {
@@ -111,7 +146,18 @@ impl Memory {
             Body::ToolStarted { call, .. } => {
                 self.open_calls.iter_mut().filter(|open| open.call.id == *call).for_each(|open| open.started = true);
             }
+            Body::WorkerStarted { call, worker } => {
+                let served = self.open_calls.iter_mut().find(|open| open.call.id == *call);
+                if let (Some(open), Some(turn)) = (served, &mut self.turn) {
+                    open.worker = Some(worker.clone());
+                    turn.workers += 1;
+                }
+            }
+            Body::WorkerEdited { path, .. } => self.count(|turn| turn.changed_files.extend([path.clone()])),
+            Body::WorkerRefused { refusal } => self.count(|turn| turn.refusals.push(refusal.clone())),
+            Body::WorkerEnded { usage } => self.count(|turn| turn.usage += *usage),
             Body::ToolFinished(result) => {
+                self.touched.extend(result.seen.iter().filter_map(|seen| Some(seen.path.parent()?.to_owned())));
                 let position = self.open_calls.iter().position(|open| open.call.id == result.call);
                 if let (Some(open), Some(turn)) = (position.map(|at| self.open_calls.remove(at)), &mut self.turn) {
                     turn.count(open.call, result);
@@ -119,6 +165,17 @@ impl Memory {
             }
             _ => {}
         }
+    }
+
+    fn count(&mut self, add: impl FnOnce(&mut Tally)) {
+        if let Some(turn) = &mut self.turn {
+            add(turn);
+        }
+    }
+
+    /// The worker that an open call has started.
+    pub fn worker_of(&self, call: &str) -> Option<String> {
+        self.open_calls.iter().find(|open| open.call.id == call)?.worker.clone()
     }
 
     pub fn questions(&self) -> impl Iterator<Item = &Question> {
@@ -134,7 +191,8 @@ impl Memory {
     pub fn closing(&self, status: TurnStatus, error: Option<TurnError>) -> Vec<Body> {
         let Some(turn) = &self.turn else { return Vec::new() };
         let unanswered = self.questions().filter(|question| question.decision.is_none());
-        let withdrawn = unanswered.map(|open| Body::ApprovalAnswered { id: open.approval.id.clone(), decision: None });
+        let asked = unanswered.map(|question| &question.approval).chain(&self.raised);
+        let withdrawn = asked.map(|asked| Body::ApprovalAnswered { id: asked.id.clone(), decision: None });
         let unfinished = self.open_calls.iter().map(|open| {
             let output = if open.started {
                 "Interrupted while it ran. It may have taken effect in part or in whole: check before you repeat it."
@@ -156,11 +214,8 @@ impl Memory {
 impl Tally {
     fn count(&mut self, call: Call, result: &ToolResult) {
         self.tools.push(call.name.clone());
-        match (result.status, &result.view) {
-            (ToolStatus::Ok, Some(View::Edit { diff })) => drop(self.changed_files.insert(diff.path.clone())),
-            (ToolStatus::Denied, _) => self.refusals.push(result.output.lines().next().unwrap_or_default().into()),
-            _ => {}
-        }
+        self.changed_files.extend(result.written().cloned());
+        self.refusals.extend(result.refusal());
         match result.status {
             ToolStatus::Ok => self.failures.clear(),
             ToolStatus::Interrupted => {}

@@ -7,9 +7,11 @@ mod approvals;
 mod in_flight;
 mod input;
 mod memory;
+mod offers;
 mod registry;
 mod revise;
 mod turns;
+mod workers;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -25,8 +27,9 @@ pub use self::approvals::Answer;
 use self::in_flight::InFlight;
 pub use self::input::Message;
 pub use self::memory::{Memory, OpenCall, Tally};
+use self::offers::Runner;
 pub use self::registry::{Handover, Sessions};
-pub use self::revise::{Revision, cut_before};
+pub use self::revise::Revision;
 pub use self::turns::Brief;
 use self::turns::Running;
 use crate::context::Conversation;
@@ -42,6 +45,11 @@ pub struct Session {
     pub created: Created,
     pub workspace: Arc<Workspace>,
     pub daemon: Arc<Daemon>,
+    pub runner: Runner,
+    /// For a worker, the session that started it.
+    parent: Option<Arc<Session>>,
+    /// Makes counting a turn's workers and adding one a single act.
+    hiring: Mutex<()>,
     /// Lets one command at a time load the log and act on what it found. The turn never takes it.
     commands: tokio::sync::Mutex<()>,
     state: Mutex<State>,
@@ -171,18 +179,20 @@ impl Session {
     fn append(&self, state: &mut State, bodies: Vec<Body>) -> Result<(), Failure> {
         let records = self.with_log(state, |log| log.append_all(bodies))?;
         let listed = records.iter().any(|record| shows_in_lists(&record.body));
+        let mut reported = Ok(());
         for record in records.into_iter().map(Arc::new) {
             if let Some(loaded) = &mut state.loaded {
                 self.fold(&mut loaded.memory, &record);
                 loaded.unseen.push(record.clone());
             }
             state.in_flight.settle(&record.body);
-            state.publish(Update::Stored(record));
+            state.publish(Update::Stored(record.clone()));
+            reported = reported.and(self.report(&record.body));
         }
         if listed && self.created.parent.is_none() {
             self.daemon.announce(News::Session(self.id.clone()));
         }
-        Ok(())
+        reported
     }
 
     fn fold(&self, memory: &mut Memory, record: &Record) {

@@ -20,6 +20,8 @@ use crate::tools::Workspace;
 
 /// How many idle sessions keep their history in memory.
 const WARM_SESSIONS: usize = 4;
+/// Session folders can be edited by hand, into a circle too.
+const MOST_ANCESTORS: usize = 8;
 
 pub struct Sessions {
     daemon: Weak<Daemon>,
@@ -31,6 +33,8 @@ pub struct Sessions {
 struct Entry {
     session: Weak<Session>,
     workspace: Arc<Workspace>,
+    /// Its journal is its parent's, which keeps it.
+    is_worker: bool,
 }
 
 struct Warm {
@@ -54,25 +58,40 @@ impl Sessions {
     /// Makes a session whose log begins with `opening`. Blocks.
     pub fn create(&self, created: Created, opening: Vec<Body>) -> Result<Arc<Session>, Failure> {
         let daemon = self.daemon()?;
+        let listed = created.parent.is_none();
         let mut log = daemon.store.create(created).map_err(storage)?;
         log.append_all(opening).map_err(storage)?;
         let id = log.id().clone();
         drop(log);
-        daemon.announce(News::Session(id.clone()));
+        if listed {
+            daemon.announce(News::Session(id.clone()));
+        }
         self.open(&id)
     }
 
     /// Blocks if the session is not in memory.
     pub fn open(&self, id: &SessionId) -> Result<Arc<Session>, Failure> {
+        self.open_with_ancestors(id, MOST_ANCESTORS)
+    }
+
+    fn open_with_ancestors(&self, id: &SessionId, ancestors: usize) -> Result<Arc<Session>, Failure> {
         if let Some(session) = self.get(id) {
             return Ok(session);
         }
         let daemon = self.daemon()?;
         let created = daemon.store.summary(id).map_err(storage)?.created;
+        // A worker whose parent has gone can still be read.
+        let parent = created.parent.as_ref().and_then(|parent| {
+            self.open_with_ancestors(&daemon.store.resolve(parent).ok()?, ancestors.checked_sub(1)?).ok()
+        });
         let mut entries = self.entries.lock();
         let entry = entries.entry(id.clone()).or_insert_with(|| Entry {
             session: Weak::new(),
-            workspace: Arc::new(Workspace::new(&daemon.locations.home, spool(&daemon, id))),
+            workspace: Arc::new(match &parent {
+                Some(parent) => parent.workspace.for_worker(spool(&daemon, id)),
+                None => Workspace::new(&daemon.locations.home, spool(&daemon, id)),
+            }),
+            is_worker: parent.is_some(),
         });
         Ok(entry.session.upgrade().unwrap_or_else(|| {
             let session = Arc::new(Session {
@@ -80,6 +99,9 @@ impl Sessions {
                 created,
                 workspace: entry.workspace.clone(),
                 daemon,
+                runner: Default::default(),
+                parent: parent.clone(),
+                hiring: Default::default(),
                 commands: Default::default(),
                 state: Default::default(),
                 answered: Default::default(),
@@ -119,6 +141,7 @@ impl Sessions {
             Ok(())
         })
         .await?;
+        session.runner.close();
         self.cool(id);
         self.entries.lock().remove(id);
         session.daemon.announce(News::Removed(id.clone()));
@@ -148,24 +171,43 @@ impl Sessions {
 
     /// Ends this daemon's writing, and gives what its successor needs. The daemon must be paused.
     pub fn hand_over(&self) -> Vec<Handover> {
-        let seal = |session: Arc<Session>| {
-            let mut state = session.state.lock();
+        // All at one moment, so that no worker records what its parent no longer can. Workers lock first.
+        let mut sessions = self.all();
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.depth()));
+        let mut states: Vec<_> = sessions.iter().map(|session| (&session.id, session.state.lock())).collect();
+        let sealed = states.iter_mut().filter_map(|(id, state)| {
             state.sealed = Some(Failure::new(ErrorCode::Reloading, "The daemon is reloading."));
             state.log = None;
             let turn = state.turn.as_ref()?.brief.clone();
-            Some(Handover { session: session.id.to_string(), turn, queued: std::mem::take(&mut state.briefs) })
-        };
-        self.all().into_iter().filter_map(seal).collect()
+            Some(Handover { session: id.to_string(), turn, queued: std::mem::take(&mut state.briefs) })
+        });
+        sealed.collect()
     }
 
-    pub async fn take_over(&self, handover: Handover) -> Result<(), Failure> {
+    /// No turn goes on before all are taken up, since parents and workers count on each other.
+    pub async fn take_over(&self, handovers: Vec<Handover>) {
+        let mut adopted = Vec::new();
+        for handover in handovers {
+            match self.adopt(handover).await {
+                Ok(session) => adopted.push(session),
+                Err(failure) => tracing::error!(%failure, "a turn could not be carried on"),
+            }
+        }
+        adopted.iter().for_each(|session| session.drive(Ok(())));
+    }
+
+    async fn adopt(&self, handover: Handover) -> Result<Arc<Session>, Failure> {
         let session = self.open(&self.daemon()?.store.resolve(&handover.session).map_err(storage)?)?;
         session.state.lock().briefs = handover.queued;
-        session.adopt(handover.turn).await
+        session.adopt(handover.turn).await.map(|()| session)
     }
 
     /// Keeps a session's history in memory for a while, at the cost of the one that was used longest ago.
     pub(super) fn keep_warm(&self, session: &Arc<Session>) {
+        if session.created.parent.is_some() {
+            // A worker has one turn only.
+            return drop(tokio::spawn(session.clone().unload()));
+        }
         let (daemon, id, span) = (session.daemon.clone(), session.id.clone(), self.keep_warm);
         let timer = AbortOnDropHandle::new(tokio::spawn(async move {
             tokio::time::sleep(span).await;
@@ -194,7 +236,7 @@ impl Sessions {
         let mut entries = self.entries.lock();
         let unused = |entry: &Entry| {
             entry.session.strong_count() == 0
-                && entry.workspace.journal.is_empty()
+                && (entry.is_worker || entry.workspace.journal.is_empty())
                 && !entry.workspace.jobs.any_running()
         };
         if entries.get(id).is_some_and(unused) {

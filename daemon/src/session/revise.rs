@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use harness_api::{ErrorCode, Failure};
-use session_store::record::{Body, Record, Settings, ToolResult, ToolStatus, TurnStatus, View};
+use session_store::record::{Body, Record, Settings, TurnStatus};
 use session_store::{SessionId, Store};
 
 use super::Session;
@@ -88,12 +88,11 @@ impl Session {
         let mut calls = Vec::new();
         for record in self.daemon.store.records(&self.id).map_err(storage)? {
             let Record { seq, body, .. } = record.map_err(storage)?;
-            if let Body::ToolFinished(ToolResult {
-                call, status: ToolStatus::Ok, view: Some(View::Edit { .. }), ..
-            }) = body
-                && seq >= from
-            {
-                calls.push(call);
+            match body {
+                _ if seq < from => {}
+                Body::ToolFinished(result) if result.written().is_some() => calls.push(result.call),
+                Body::WorkerEdited { call, .. } => calls.push(call),
+                _ => {}
             }
         }
         Ok(calls)

@@ -28,7 +28,7 @@ pub(super) struct Running {
     pub brief: Brief,
     cancel: CancellationToken,
     /// How the turn ends if `cancel` has fired.
-    stopped_as: TurnStatus,
+    pub stopped_as: TurnStatus,
     ended: CancellationToken,
     _awake: Awake,
 }
@@ -46,6 +46,14 @@ impl Session {
         }
     }
 
+    /// Waits for the end of the running turn, if any.
+    pub async fn turn_ended(&self) {
+        let ended = self.state.lock().turn.as_ref().map(|turn| turn.ended.clone());
+        if let Some(ended) = ended {
+            ended.cancelled().await;
+        }
+    }
+
     /// Closes a turn that an earlier daemon left open, so that readers see how it ended.
     pub async fn recover(self: &Arc<Self>) -> Result<(), Failure> {
         let session = self.clone();
@@ -58,14 +66,13 @@ impl Session {
         self.close_abandoned(&mut self.state.lock(), TurnStatus::Interrupted)
     }
 
-    /// Carries on with the turn that this daemon's predecessor handed over.
+    /// Takes up the turn that this daemon's predecessor handed over. The caller must then [`Self::drive`] it.
     pub(super) async fn adopt(self: &Arc<Self>, brief: Brief) -> Result<(), Failure> {
         let _command = self.commands.lock().await;
         self.load().await?;
         let mut state = self.state.lock();
         if state.memory()?.turn.is_some() {
             state.turn = Some(self.running(brief));
-            self.drive(Ok(()));
         }
         Ok(())
     }
@@ -126,6 +133,7 @@ impl Session {
                     Ok(()) => turn::run(&session, &brief, &cancel, &mut conversation).await,
                     Err(failure) => Outcome::Failed(failure),
                 };
+                session.dismiss().await;
                 let more = {
                     let mut state = session.state.lock();
                     if let Some(loaded) = &mut state.loaded {

@@ -1,12 +1,15 @@
 //! The tools that the model can call, and the way from a call as the model wrote it to one that is ready to run.
 
-mod arguments;
+pub mod arguments;
 mod cap;
 mod change;
 mod edit;
 mod glob;
 mod grep;
+mod image;
 mod listing;
+mod offered;
+mod permit;
 mod place;
 mod plan;
 mod read;
@@ -14,6 +17,8 @@ mod schema;
 pub mod shell;
 mod tool;
 mod walk;
+mod web;
+mod worker;
 mod write;
 
 use std::marker::PhantomData;
@@ -23,7 +28,9 @@ use serde_json::{Value, json};
 use session_store::record::Call;
 
 pub use cap::cap;
+pub use image::GenerateImage;
 pub use tool::{Context, Effect, Output, Prepared, Tool, ToolError, Workspace};
+pub use worker::SpawnWorker;
 
 /// A tool with its input type erased, so that those known only at run time fit beside the built-in ones.
 pub trait AnyTool: Send + Sync {
@@ -31,6 +38,10 @@ pub trait AnyTool: Send + Sync {
     fn description(&self) -> &str;
     fn schema(&self) -> &Value;
     fn changes_nothing(&self) -> bool;
+    /// Whether requests tell the model of it. It can be called either way.
+    fn is_listed(&self) -> bool {
+        true
+    }
     /// `arguments` have been made to fit the schema.
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError>;
 }
@@ -84,12 +95,27 @@ impl Toolbox {
             typed::<grep::Grep>(),
             typed::<glob::Glob>(),
             typed::<plan::Plan>(),
+            typed::<web::Fetch>(),
+            typed::<web::Search>(),
+            typed::<SpawnWorker>(),
         ];
         Self { tools }
     }
 
     pub fn add(&mut self, tool: Arc<dyn AnyTool>) {
         self.tools.push(tool);
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
+        self.tools.retain(|tool| keep(tool.name()));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &dyn AnyTool> {
+        self.tools.iter().map(Arc::as_ref)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.iter().map(AnyTool::name)
     }
 
     /// A request's `tools`.
@@ -99,7 +125,11 @@ impl Toolbox {
                 json!({ "name": tool.name(), "description": tool.description(), "parameters": tool.schema() });
             json!({ "type": "function", "function": function })
         };
-        self.tools.iter().map(spec).collect()
+        self.tools.iter().filter(|tool| tool.is_listed()).map(spec).collect()
+    }
+
+    pub fn listed(&self) -> impl Iterator<Item = &str> {
+        self.tools.iter().filter(|tool| tool.is_listed()).map(|tool| tool.name())
     }
 
     /// A call of an unknown tool only fails, so it changes nothing.
@@ -120,7 +150,7 @@ impl Toolbox {
 
     fn find(&self, name: &str) -> Result<&dyn AnyTool, ToolError> {
         self.tools.iter().map(Arc::as_ref).find(|tool| tool.name() == name).ok_or_else(|| {
-            let names: Vec<&str> = self.tools.iter().map(|tool| tool.name()).collect();
+            let names: Vec<&str> = self.listed().collect();
             ToolError::new(format!("There is no tool named {name:?}. The tools are: {}.", names.join(", ")))
         })
     }
@@ -133,7 +163,7 @@ mod tests {
     #[test]
     fn the_built_in_tools_fit_their_share_of_the_first_request() {
         let specs = Value::from(Toolbox::built_in().specs()).to_string();
-        assert!(specs.len() <= 3200, "{} bytes: {specs}", specs.len());
+        assert!(specs.len() <= 4010, "{} bytes: {specs}", specs.len());
         for needless in ["$schema", "$ref", "\"title\"", "\"format\"", "null", "anyOf", "oneOf"] {
             assert!(!specs.contains(needless), "{needless} in {specs}");
         }

@@ -11,6 +11,7 @@ use session_store::Blobs;
 use session_store::record::{Access, FileDiff, Image, Seen, Sources, ToolStatus, View};
 use tokio_util::sync::CancellationToken;
 
+use super::Toolbox;
 use super::shell::Jobs;
 use crate::environment::Environment;
 use crate::files::{Journal, ReadSet};
@@ -39,6 +40,16 @@ pub struct Prepared {
 }
 
 impl Prepared {
+    /// A call whose work may be dropped at any point.
+    pub fn cancellable(
+        effect: Effect,
+        cancel: CancellationToken,
+        work: impl Future<Output = Result<Output, ToolError>> + Send + 'static,
+    ) -> Self {
+        let run = async move { cancel.run_until_cancelled(work).await.unwrap_or_else(|| Ok(Output::interrupted())) };
+        Self { effect, run: Box::pin(run) }
+    }
+
     /// A call whose work blocks, and so gets a thread.
     pub fn blocking(effect: Effect, work: impl FnOnce() -> Result<Output, ToolError> + Send + 'static) -> Self {
         let run = async { tokio::task::spawn_blocking(work).await.map_err(|error| ToolError::new(error.to_string()))? };
@@ -63,11 +74,13 @@ pub enum Effect {
         command: String,
         access: Access,
     },
-    /// `private` says that the host is this computer or on a private network.
+    /// `private` is the host, or the address that it leads to, if that is this computer or on a private network.
     Fetch {
         url: url::Url,
-        private: bool,
+        private: Option<url::Host>,
     },
+    /// Each part must be permitted.
+    All(Vec<Effect>),
     /// Of a tool whose doings Horon cannot see into.
     Tool {
         name: String,
@@ -119,7 +132,9 @@ pub struct Context {
     pub config: Arc<Config>,
     pub model: Model,
     pub call: String,
-    /// The seq of the turn's first record.
+    /// Those that this session may call.
+    pub tools: Toolbox,
+    /// The seq of the first record of the root session's turn.
     pub turn: u64,
     pub cwd: PathBuf,
     /// Without provider keys.
@@ -137,7 +152,7 @@ pub struct Context {
 /// What a session's tools keep in memory between calls. It outlives the session's idle eviction.
 pub struct Workspace {
     pub read_set: ReadSet,
-    pub journal: Journal,
+    pub journal: Arc<Journal>,
     pub jobs: Jobs,
     pub secrets: Arc<Vault>,
     /// The folder for output that was too long for a result. It is made when first needed.
@@ -148,10 +163,16 @@ impl Workspace {
     pub fn new(home: &Path, spool: PathBuf) -> Self {
         Self {
             read_set: ReadSet::default(),
-            journal: Journal::new(spool.clone()),
+            journal: Arc::new(Journal::new(spool.clone())),
             jobs: Jobs::default(),
             secrets: Arc::new(Vault::new(home)),
             spool,
         }
+    }
+
+    /// A worker's edits are undone from its parent, and a placeholder means the same to both.
+    pub fn for_worker(&self, spool: PathBuf) -> Self {
+        let (journal, secrets) = (self.journal.clone(), self.secrets.clone());
+        Self { read_set: ReadSet::default(), journal, jobs: Jobs::default(), secrets, spool }
     }
 }

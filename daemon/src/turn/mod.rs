@@ -1,7 +1,10 @@
 //! The one turn loop. It asks the session what is still to do, does that, and hands back what happened; it keeps no
 //! state between steps and knows neither storage nor clients.
 
+mod briefing;
+mod delegation;
 mod equipment;
+mod instructions;
 mod pipeline;
 mod reply;
 mod step;

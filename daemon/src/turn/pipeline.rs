@@ -7,14 +7,13 @@ use std::time::{Duration, Instant};
 
 use futures_util::{FutureExt, TryStreamExt, stream};
 use harness_api::{EventBody, Failure};
-use session_store::record::{Approval, Body, Call, Subject, ToolResult, ToolStatus};
+use session_store::record::{Body, Call, ToolResult, ToolStatus};
 
-use super::Turn;
 use super::step::Step;
+use super::{Turn, delegation};
 use crate::failure::{blocking, panicked};
 use crate::lifecycle::Work;
-use crate::permissions::Verdict;
-use crate::session::{Answer, Brief, OpenCall};
+use crate::session::{Brief, OpenCall};
 use crate::tools::{self, Context, Effect, Output, Prepared};
 
 const RESULT_BYTES: usize = 50_000;
@@ -53,6 +52,9 @@ impl Step<'_> {
     async fn call(&self, open: &OpenCall, cap: usize) -> Result<(), Failure> {
         let (call, session) = (&open.call, self.turn.session);
         let context = self.context(call, cap)?;
+        if let Some(worker) = open.worker.clone() {
+            return self.finish_with_worker(call, worker, context).await;
+        }
         let Some(admitted) = self.turn.cancel.run_until_cancelled(self.admit(open, &context)).await else {
             return Ok(());
         };
@@ -66,7 +68,22 @@ impl Step<'_> {
         }
         let started = Instant::now();
         let output = run(prepared, &context, &work).await;
-        self.finish(call, output, started.elapsed(), context).await
+        match session.recall(|memory| memory.worker_of(&call.id))? {
+            Some(worker) if output.status == ToolStatus::Ok => {
+                // The worker's own steps are what a pause waits for.
+                drop(work);
+                self.finish_with_worker(call, worker, context).await
+            }
+            _ => self.finish(call, output, started.elapsed(), context).await,
+        }
+    }
+
+    /// If the turn is stopped first, its end stops the worker and closes the call.
+    async fn finish_with_worker(&self, call: &Call, worker: String, context: Arc<Context>) -> Result<(), Failure> {
+        match self.turn.cancel.run_until_cancelled(delegation::outcome(self.turn.session, worker)).await {
+            Some((output, took)) => self.finish(call, output, took, context).await,
+            None => Ok(()),
+        }
     }
 
     /// Gives the call ready to run, or the result that it gets instead.
@@ -82,54 +99,20 @@ impl Step<'_> {
         if open.cut {
             return Ok(Err(error("Not run: the output limit cut this reply short. Send it again in smaller pieces.")));
         }
-        let (toolbox, call, context) = (self.toolbox.clone(), open.call.clone(), context.clone());
+        let (toolbox, call, own) = (self.toolbox.clone(), open.call.clone(), context.clone());
         let prepared = blocking(move || {
-            context.masker.refresh();
-            let prepared = toolbox.prepare(&call, context.clone());
-            Ok(prepared.map(|prepared| (context.boundary.judge(&prepared.effect), prepared)))
+            own.masker.refresh();
+            let prepared = toolbox.prepare(&call, own.clone());
+            Ok(prepared.map(|prepared| (own.judge(&prepared.effect), prepared)))
         });
-        let (verdict, prepared) = match prepared.await {
+        let (judged, prepared) = match prepared.await {
             Ok(Ok(judged)) => judged,
             Ok(Err(mistake)) => return Ok(Err(error(mistake))),
             Err(panic) => return Ok(Err(error(panic))),
         };
-        Ok(match self.permit(&open.call, &prepared.effect, verdict).await? {
-            Some(refusal) => Err(Output { status: ToolStatus::Denied, ..Output::text(refusal) }),
+        Ok(match context.permit(&open.call.name, judged).await? {
+            Some(refusal) => Err(refusal),
             None => Ok((prepared, daemon.lifecycle.begin_work().await)),
-        })
-    }
-
-    /// Gives the refusal, if there is one. Its first line is also what the person sees.
-    async fn permit(&self, call: &Call, effect: &Effect, verdict: Verdict) -> Result<Option<String>, Failure> {
-        let session = self.turn.session;
-        let subject = match effect.clone() {
-            Effect::None => return Ok(None),
-            Effect::Read { path } => Subject::Read { path },
-            Effect::Write { diff, .. } => Subject::Write { diff },
-            Effect::Command { command, access } => Subject::Command {
-                command: self.turn.masker.mask(&command).text,
-                cwd: session.created.cwd.clone(),
-                access,
-            },
-            Effect::Fetch { url, .. } => Subject::Fetch { url: self.turn.masker.mask(url.as_str()).text },
-            Effect::Tool { arguments, .. } => Subject::Tool { arguments },
-        };
-        let refused = format!("Refused to {}", describe(&subject, &call.name));
-        let (reason, rules) = match verdict {
-            Verdict::Allow => return Ok(None),
-            Verdict::Deny { reason } => return Ok(Some(format!("{refused}. {reason}"))),
-            Verdict::Ask { reason, .. } if !self.turn.brief.options.interactive => {
-                return Ok(Some(format!("{refused}: it needs approval, and nobody can be asked. {reason}")));
-            }
-            Verdict::Ask { reason, rules } => (reason, rules),
-        };
-        let id = format!("{:016x}", fastrand::u64(..));
-        let (call, tool) = (call.id.clone(), call.name.clone());
-        let approval = Approval { id, call, tool, subject, reason, rules, worker: None };
-        Ok(match session.ask(approval).await? {
-            Answer::Allowed => None,
-            Answer::Denied { message: None } => Some(format!("{refused}: the user said no.\nDo not work around this.")),
-            Answer::Denied { message: Some(words) } => Some(format!("{refused}: the user said no.\nThey add: {words}")),
         })
     }
 
@@ -145,6 +128,7 @@ impl Step<'_> {
             let (call, output) = (context.call.clone(), tools::cap(masked.text, &context));
             let duration_ms = took.as_millis().try_into().unwrap_or(u64::MAX);
             let result = ToolResult { call, name, status, output, images, view, seen, sources, duration_ms };
+            session.withdraw_question(&context.call)?;
             session.record(Body::ToolFinished(result))
         })
         .await
@@ -161,7 +145,8 @@ impl Step<'_> {
             config: self.config.clone(),
             model: self.model.clone(),
             call: call.id.clone(),
-            turn: self.turn.tally(|tally| tally.seq)?,
+            tools: self.toolbox.clone(),
+            turn: session.root().recall(|memory| memory.turn.as_ref().map_or(0, |tally| tally.seq))?,
             cwd: session.created.cwd.clone(),
             env: brief.env.iter().filter(|(name, _)| !is_key(name)).collect(),
             workspace: session.workspace.clone(),
@@ -201,19 +186,6 @@ async fn run(prepared: Prepared, context: &Context, work: &Work) -> Output {
 
 fn error(message: impl ToString) -> Output {
     Output { status: ToolStatus::Error, ..Output::text(message.to_string()) }
-}
-
-fn describe(subject: &Subject, tool: &str) -> String {
-    match subject {
-        Subject::Command { command, .. } => {
-            let start: String = command.lines().next().unwrap_or_default().chars().take(120).collect();
-            format!("run `{start}{}`", if start.len() < command.trim_end().len() { " …" } else { "" })
-        }
-        Subject::Read { path } => format!("read {}", path.display()),
-        Subject::Write { diff } => format!("write {}", diff.path.display()),
-        Subject::Fetch { url } => format!("fetch {url}"),
-        Subject::Tool { .. } | Subject::Unknown => format!("call {tool}"),
-    }
 }
 
 #[cfg(test)]

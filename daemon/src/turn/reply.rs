@@ -14,6 +14,7 @@ impl Step<'_> {
     pub async fn reply(&self, conversation: &mut Conversation) -> Result<(), Failure> {
         let session = self.turn.session;
         self.orient().await?;
+        self.give_instructions().await?;
         session.catch_up(conversation);
         if context::must_compact(conversation, self.model.window().await) {
             self.compact(conversation, Reason::Full).await?;

@@ -66,9 +66,12 @@ impl Store {
             let mut line = Vec::new();
             codec::encode(&Record { seq, time: disk::now(), body }, blobs, &mut line).map(|()| line)
         };
-        let Created { cwd, project, .. } = summary.created.clone();
+        let Created { cwd, project, agent, .. } = summary.created.clone();
         let forked_from = Some(summary.id.to_string());
-        write(&encode(1, Body::Created(Created { format: FORMAT, cwd, project, forked_from, ..Created::default() }))?)?;
+        write(&encode(
+            1,
+            Body::Created(Created { format: FORMAT, cwd, project, forked_from, agent, ..Created::default() }),
+        )?)?;
 
         let mut named = HashSet::new();
         let mut reader = state.reader(self)?;

@@ -66,6 +66,9 @@ pub enum Body {
         text: String,
         #[serde(flatten)]
         sources: Sources,
+        /// Those that could not be given, and are not tried again.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        left_out: Vec<PathBuf>,
     },
     Assistant(Reply),
     ApprovalAsked(Approval),
@@ -351,6 +354,22 @@ pub struct ToolResult {
     pub sources: Sources,
     #[serde(default)]
     pub duration_ms: u64,
+}
+
+impl ToolResult {
+    /// The file that the call wrote through the edit journal.
+    pub fn written(&self) -> Option<&PathBuf> {
+        match self.view.as_ref().filter(|_| self.status == ToolStatus::Ok)? {
+            View::Edit { diff } => Some(&diff.path),
+            View::Image { path, .. } if self.name == "generate_image" => Some(path),
+            _ => None,
+        }
+    }
+
+    /// What was denied, in one sentence.
+    pub fn refusal(&self) -> Option<String> {
+        (self.status == ToolStatus::Denied).then(|| self.output.lines().next().unwrap_or_default().into())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,50 @@
+//! Writes the snapshot that every request begins with: the session's agent, where it is, and its tools.
+
+use base::catalog::names_tool;
+use base::prompt::{self, Setting};
+use harness_api::Failure;
+use session_store::record::{Body, Snapshot, Sources};
+
+use super::step::Step;
+use crate::failure::blocking;
+use crate::process::Shell;
+use crate::tools::{SpawnWorker, Tool};
+
+impl Step<'_> {
+    pub async fn snapshot(&self) -> Result<(), Failure> {
+        let (session, env, masker) = (self.turn.session.clone(), self.turn.brief.env.clone(), self.turn.masker.clone());
+        let (boundary, config, toolbox) = (self.boundary.clone(), self.config.clone(), self.toolbox.clone());
+        blocking(move || {
+            let (daemon, cwd, agent) = (&session.daemon, &session.created.cwd, &session.created.agent);
+            let project = base::policy::Project::find(cwd);
+            let today = jiff::ZonedDateTime::now().date().to_string();
+            let (home, shell) = (&daemon.locations.home, Shell::find(&env).name);
+            let mut opening = agent.prompt.as_deref().unwrap_or(prompt::DEFAULT).to_owned();
+            if session.created.parent.is_some() {
+                opening = format!("{opening}\n\n{}", prompt::WORKER);
+            }
+            let mut prompt =
+                prompt::system(&opening, &Setting { home, project: &project.root, cwd, today: &today, shell });
+            prompt.files.extend(agent.file.clone());
+            if toolbox.names().any(|name| name == "read") {
+                prompt.add_skills(home, &project.root);
+            }
+            if toolbox.names().any(|name| name == SpawnWorker::NAME) {
+                prompt.add_agent_types(home);
+            }
+            let exists = |entry: &str| toolbox.names().chain(daemon.toolbox.names()).any(|it| names_tool(entry, it));
+            for entry in agent.tools.iter().flatten().filter(|entry| !exists(entry)) {
+                prompt
+                    .warnings
+                    .push(format!("The agent's tool list names \"{entry:.80}\", and there is no such tool."));
+            }
+            let masked = masker.mask(&format!("{}\n\n{}", prompt.text.trim_end(), boundary.mode_note()));
+            for text in [prompt.warnings, config.warnings.clone(), daemon.permissions.warnings(&project)?].concat() {
+                session.record(Body::Warning { text })?;
+            }
+            let sources = Sources { files: prompt.files, secrets: masked.secrets };
+            session.record(Body::Snapshot(Snapshot { system: masked.text, tools: toolbox.specs(), sources }))
+        })
+        .await
+    }
+}
