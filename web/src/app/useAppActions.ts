@@ -100,7 +100,8 @@ const CHOICES: Action[] = [
 
 function sessionActions(session: SessionInfo, running: boolean, asking: boolean): Action[] {
   const { id, last_turn } = session;
-  const unfinished = !running && last_turn !== null && last_turn !== "completed";
+  const worker = session.parent !== null;
+  const unfinished = !running && !worker && last_turn !== null && last_turn !== "completed";
   return [
     {
       title: "Stop this turn",
@@ -118,8 +119,20 @@ function sessionActions(session: SessionInfo, running: boolean, asking: boolean)
       command: value,
       run: () => view.togglePane(value),
     })),
-    { title: "Edit your last message…", icon: Pencil, command: "edit", run: () => editLastMessage(id) },
-    { title: "Shorten the context", icon: FoldVertical, command: "compact", enabled: !running, run: () => compact(id) },
+    {
+      title: "Edit your last message…",
+      icon: Pencil,
+      command: "edit",
+      enabled: !worker,
+      run: () => editLastMessage(id),
+    },
+    {
+      title: "Shorten the context",
+      icon: FoldVertical,
+      command: "compact",
+      enabled: !running && !worker,
+      run: () => compact(id),
+    },
     ...operationsOn(session),
   ];
 }

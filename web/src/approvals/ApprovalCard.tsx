@@ -7,9 +7,11 @@ import { Code } from "../code/Code.tsx";
 import { Diff, DiffStat } from "../code/Diff.tsx";
 import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/drafts.ts";
 import { isEmpty, remainder } from "../composer/editing.ts";
+import { toolName } from "../conversation/tools/describe.ts";
 import { answer } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
 import { useHome } from "../state/home.ts";
+import { useSession } from "../state/sessions.ts";
 import { useView } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { baseName, withTilde } from "../text/paths.ts";
@@ -34,11 +36,16 @@ const ACCESS = {
   network: "Run this command with network access?",
   full: "Run this command outside the sandbox?",
 };
+const TOOLS = new Map([
+  ["brave_search", "Search the web?"],
+  ["generate_image", "Have an image made?"],
+]);
 const CHANGES = { added: "Create", modified: "Change", deleted: "Delete" };
 
 export default function ApprovalCard({ session, approval, others, armed, onSeen }: ApprovalProps): ReactNode {
   const draft = useDraft(session);
   const covered = useView(({ narrow, sidebar, pane }) => narrow && (sidebar || pane !== null));
+  const composing = !useSession(session)?.parent;
   const lasting = approval.rules.length > 0;
   useEffect(() => {
     const timer = setTimeout(() => onSeen(approval.id), NOTICE_MS);
@@ -81,7 +88,11 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
         <Evidence subject={approval.subject} />
       </div>
       <footer data-armed={armed}>
-        <Button variant="primary" keys={isEmpty(draft) ? "enter" : "alt+enter"} onClick={() => decide("allow")}>
+        <Button
+          variant="primary"
+          keys={isEmpty(draft) && composing ? "enter" : "alt+enter"}
+          onClick={() => decide("allow")}
+        >
           Allow
         </Button>
         {lasting && (
@@ -112,9 +123,9 @@ function questionFor({ subject, tool }: Approval): string {
     case "write":
       return `${CHANGES[subject.diff.change]} ${revealHidden(baseName(subject.diff.path))}?`;
     case "fetch":
-      return "Fetch this address?";
+      return `Fetch from ${/\/\/([^/]*)/.exec(subject.url)?.[1] ?? "this address"}?`;
     default:
-      return `Use ${tool}?`;
+      return TOOLS.get(tool) ?? `Use ${toolName(tool)}?`;
   }
 }
 

@@ -1,4 +1,4 @@
-// Where the person writes. It is never unmounted, so it keeps the focus from one session to the next.
+// Where the person writes. It stays mounted from one session to the next, and so keeps the focus.
 
 import { X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useLayoutEffect, useRef, useState } from "react";

@@ -9,11 +9,13 @@ import { progressOf, Steps } from "../conversation/Steps.tsx";
 import { answer } from "../conversation/turns.ts";
 import { useQuery } from "../state/client.ts";
 import { useRevisions } from "../state/revisions.ts";
+import { useSession } from "../state/sessions.ts";
 import { Button } from "../ui/Button.tsx";
 import { Boundary, Failure } from "../ui/states.tsx";
 import { Composer } from "./Composer.tsx";
 import { Queue } from "./Queue.tsx";
 import { sendDraft, useSending } from "./send.ts";
+import { WorkerBar } from "./WorkerBar.tsx";
 import "./composer.css";
 
 const ApprovalCard = lazy(() => import("../approvals/ApprovalCard.tsx"));
@@ -22,6 +24,7 @@ const TrustPrompt = lazy(() => import("../approvals/TrustPrompt.tsx"));
 export function Dock({ session, cwd }: { session: string | null; cwd: string | null }): ReactNode {
   const approvals = useLive(({ status }) => status.approvals);
   const [approval] = approvals;
+  const parent = useSession(session)?.parent;
   const [seen, setSeen] = useState<Approval["id"]>();
   const armed = session !== null && approval !== undefined && approval.id === seen;
   const trust = useQuery(
@@ -51,7 +54,11 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
           />
         )}
       </Boundary>
-      <Composer session={session} cwd={cwd} onAllow={armed ? () => answer(session, approval, "allow") : undefined} />
+      {session !== null && parent ? (
+        <WorkerBar session={session} parent={parent} />
+      ) : (
+        <Composer session={session} cwd={cwd} onAllow={armed ? () => answer(session, approval, "allow") : undefined} />
+      )}
     </div>
   );
 }

@@ -26,7 +26,8 @@ export default function Conversation({ session }: { session: SessionInfo }): Rea
   const ready = useLive((live) => live.ready);
   const generation = useLive((live) => live.generation);
   const [finding, setFinding] = useState(0);
-  const place = useMemo(() => ({ session: session.id, cwd: session.cwd }), [session.id, session.cwd]);
+  const worker = session.parent !== null;
+  const place = useMemo(() => ({ session: session.id, cwd: session.cwd, worker }), [session.id, session.cwd, worker]);
   useActions([
     { title: "Find in this session", icon: Search, keys: "mod+f", command: "find", run: () => setFinding(finding + 1) },
   ]);

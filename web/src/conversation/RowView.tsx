@@ -28,6 +28,7 @@ const SHOWN_LINES = 14;
 const MOST_CHARACTERS = 200_000;
 
 export const RowView = memo(function RowView({ row, last, marked }: RowProps): ReactNode {
+  const { worker } = use(Place);
   return (
     <div className="row" data-type={row.type} data-marked={marked || undefined}>
       <Boundary>
@@ -36,21 +37,21 @@ export const RowView = memo(function RowView({ row, last, marked }: RowProps): R
         {row.type === "tool" && <ToolCard call={row.call} />}
         {row.type === "reads" && <Reads id={row.key} calls={row.calls} />}
         {row.type === "note" && <Note row={row} />}
-        {row.type === "ending" && <Ending turn={row.turn} last={last} />}
+        {row.type === "ending" && <Ending turn={row.turn} last={last && !worker} />}
       </Boundary>
     </div>
   );
 });
 
 function UserMessage({ row, whole }: { row: RowOf<"user">; whole: boolean }): ReactNode {
-  const { session } = use(Place);
+  const { session, worker } = use(Place);
   const [open, toggle] = useDisclosure(row.key, whole);
   const start = row.text.slice(0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
   const long = start.length < row.text.trimEnd().length;
   const beyond = row.text.length - MOST_CHARACTERS;
   const edit = () => showOverlay({ type: "edit", session, seq: row.seq, text: row.text, images: row.images });
   return (
-    <article aria-label="Your message">
+    <article aria-label={worker ? "Its task" : "Your message"}>
       <div className="user-message">
         {row.images.length > 0 && (
           <div className="pictures">
@@ -70,7 +71,7 @@ function UserMessage({ row, whole }: { row: RowOf<"user">; whole: boolean }): Re
       <div className="row-actions">
         <time>{formatWhen(row.time)}</time>
         <CopyButton text={row.text} label="Copy the message" />
-        <IconButton small icon={Pencil} label="Edit and branch from here" onClick={edit} />
+        {!worker && <IconButton small icon={Pencil} label="Edit and branch from here" onClick={edit} />}
       </div>
     </article>
   );

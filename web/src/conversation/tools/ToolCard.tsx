@@ -7,6 +7,7 @@ import {
   FileText,
   FolderSearch,
   Globe,
+  ImagePlus,
   ListChecks,
   type LucideIcon,
   MessagesSquare,
@@ -19,7 +20,8 @@ import { memo, type ReactNode, use } from "react";
 import { Code } from "../../code/Code.tsx";
 import { Diff, DiffStat } from "../../code/Diff.tsx";
 import { parsePatch } from "../../code/patch.ts";
-import { openInEditor } from "../../native/index.ts";
+import { safeAddress } from "../../markdown/links.ts";
+import { openInEditor, openLink } from "../../native/index.ts";
 import { openSession, showPane } from "../../state/view.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { relativeTo } from "../../text/paths.ts";
@@ -32,7 +34,7 @@ import { Picture } from "../Picture.tsx";
 import { Place } from "../place.ts";
 import type { Call } from "../rows.ts";
 import { progressOf, Steps } from "../Steps.tsx";
-import { argument, asPrinted, gist, tense } from "./describe.ts";
+import { argument, asPrinted, gist, tense, toolName } from "./describe.ts";
 
 interface Card {
   icon: LucideIcon;
@@ -62,8 +64,9 @@ const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
   ["grep", search],
   ["glob", search],
   ["plan", plan],
-  ["fetch_url", web],
-  ["brave_search", web],
+  ["fetch_url", fetched],
+  ["brave_search", webSearch],
+  ["generate_image", painted],
   ["spawn_worker", worker],
 ]);
 
@@ -194,14 +197,51 @@ function plan(call: Call): Card {
   };
 }
 
-function web(call: Call): Card {
-  const fetching = call.name === "fetch_url";
+function fetched(call: Call): Card {
+  const url = argument(call, "url");
+  const address = call.state === "ok" && safeAddress(url);
   return {
     icon: Globe,
-    verb: fetching
-      ? tense(call, ["Fetch", "Fetching", "Fetched"])
-      : `${tense(call, ["Search", "Searching", "Searched"])} the web for`,
-    subject: argument(call, fetching ? "url" : "query").slice(0, 300),
+    verb: tense(call, ["Fetch", "Fetching", "Fetched"]),
+    subject: url.slice(0, 300),
+    result: call.state === "ok" && Number(argument(call, "offset")) > 0 && "a later part",
+    body: address && (
+      <>
+        <Output text={call.output} />
+        <div className="card-bar">
+          <span className="spacer">As the model read it</span>
+          <Button small variant="ghost" onClick={() => openLink(address).catch(reportFailure)}>
+            Open in the browser
+          </Button>
+        </div>
+      </>
+    ),
+  };
+}
+
+function webSearch(call: Call): Card {
+  return {
+    icon: Globe,
+    verb: `${tense(call, ["Search", "Searching", "Searched"])} the web for`,
+    subject: argument(call, "query").slice(0, 300),
+    result: call.view?.type === "matches" && count(call.view.count, "result"),
+  };
+}
+
+function painted(call: Call, cwd: string): Card {
+  const view = call.view?.type === "image" ? call.view : undefined;
+  const prompt = argument(call, "prompt");
+  return {
+    icon: ImagePlus,
+    verb: tense(call, ["Make", "Making", "Made"]),
+    subject: relativeTo(cwd, view?.path ?? argument(call, "path")),
+    open: view !== undefined,
+    body: view && (
+      <>
+        <Picture image={view.image} label={prompt.slice(0, 300)} />
+        <Output text={prompt} />
+      </>
+    ),
   };
 }
 
@@ -210,7 +250,7 @@ function worker(call: Call): Card {
   const task = argument(call, "task");
   return {
     icon: Bot,
-    verb: "Worker",
+    verb: "Worker:",
     subject: task.slice(0, 300),
     open: worker !== undefined && call.state === "running",
     body: (
@@ -233,7 +273,7 @@ function generic(call: Call): Card {
   const { arguments: all, view } = call;
   return {
     icon: Wrench,
-    verb: call.name,
+    verb: toolName(call.name),
     subject: gist(call),
     open: view?.type === "image",
     body: (
