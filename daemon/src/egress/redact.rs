@@ -38,6 +38,17 @@ impl Redactor {
                 found.extend([BASE64_STANDARD.encode(format!("{user}:{password}")), password.into_owned()]);
             }
         }
+        Self::hiding(found)
+    }
+
+    /// For the values whose names suggest a credential.
+    pub fn of_named<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let token = |(_, value): (_, &str)| value.split_once(' ').map_or(value, |(_scheme, token)| token).to_owned();
+        // Settings such as USE_AUTH=true have these names too, and their values are words of ordinary text.
+        Self::hiding(pairs.filter(|(name, value)| is_secret(name) && value.len() >= 8).map(token).collect())
+    }
+
+    fn hiding(mut found: Vec<String>) -> Self {
         found.retain(|credential| credential.len() >= SHORTEST);
         let encoded = found.iter().map(|plain| url::form_urlencoded::byte_serialize(plain.as_bytes()).collect());
         let mut found: Vec<String> = encoded.chain(found.iter().cloned()).collect();

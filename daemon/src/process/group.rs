@@ -5,7 +5,9 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
-use tokio::process::Command;
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+#[cfg(windows)]
+use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
 /// How long a process has to clean up before it is killed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -19,8 +21,24 @@ impl Group {
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
+        {
+            use process_wrap::tokio::{CreationFlags, JobObject, KillOnDrop};
+            // The job's wrapper replaces the flags that the command had.
+            command.wrap(CreationFlags(CREATE_NO_WINDOW)).wrap(KillOnDrop).wrap(JobObject);
+        }
         command.spawn().map(Self)
+    }
+
+    /// The first process's, which on Unix is also the group's.
+    pub fn id(&self) -> Option<u32> {
+        self.0.id()
+    }
+
+    /// Fails unless all three were piped.
+    pub fn pipes(&mut self) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
+        let pipes = (self.0.stdin().take(), self.0.stdout().take(), self.0.stderr().take());
+        let (Some(input), Some(output), Some(errors)) = pipes else { return Err(io::ErrorKind::BrokenPipe.into()) };
+        Ok((input, output, errors))
     }
 
     /// Waits for the first process alone.
@@ -33,6 +51,9 @@ impl Group {
         // A signal fails only if nobody is left to get it.
         #[cfg(unix)]
         self.0.signal(rustix::process::Signal::TERM.as_raw()).ok();
+        // Windows has no way to ask.
+        #[cfg(windows)]
+        self.0.start_kill().ok();
         tokio::time::timeout(GRACE, gone).await.ok();
         self.0.start_kill().ok();
         self.wait().await.ok();
@@ -41,7 +62,6 @@ impl Group {
 
 #[cfg(windows)]
 pub fn without_window(mut command: Command) -> Command {
-    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
     command.creation_flags(CREATE_NO_WINDOW);
     command
 }

@@ -2,6 +2,7 @@
 
 mod group;
 mod shell;
+mod tether;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use tokio::process::Command;
 
 pub use self::group::Group;
 pub use self::shell::Shell;
+pub use self::tether::Tether;
 use crate::environment::Environment;
 
 /// It is killed if its handle is dropped.

@@ -37,7 +37,7 @@ impl fmt::Debug for McpServer {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ListMcpServers {
     pub cwd: Option<String>,
-    /// Start those that are not running, and answer once each has listed its tools or failed.
+    /// Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds.
     #[serde(default)]
     pub check: bool,
 }
