@@ -1,0 +1,10 @@
+#!/bin/sh
+# Stands in for another system's C compiler and archiver. A type check links nothing, so empty files will do.
+for argument; do
+  case $previous:$argument in
+    -o:* | *:*.a) : >"$argument" ;;
+    *:-Fo*) : >"${argument#-Fo}" ;;
+    *:-out:*) : >"${argument#-out:}" ;;
+  esac
+  previous=$argument
+done
