@@ -6,6 +6,8 @@ use tokio::process::Command;
 
 use crate::environment::Environment;
 
+const FROM_VARIABLE: &[&str] = &["-c", r#"eval "$HORON_COMMAND""#];
+
 pub struct Shell {
     pub program: PathBuf,
     /// What comes before the command line.
@@ -26,20 +28,32 @@ impl Shell {
     /// The `bash` on a Windows path is usually WSL's, which sees other files. Git's lies near `git`.
     #[cfg(windows)]
     pub fn find(env: &Environment) -> Self {
-        let git = super::find("git", env.get("PATH").unwrap_or_default()).unwrap_or_default();
-        match git.ancestors().skip(2).take(2).map(|folder| folder.join(r"bin\bash.exe")).find(|bash| bash.is_file()) {
-            Some(program) => Self { program, arguments: &["-c"], name: "Git Bash" },
-            None => Self {
-                program: "powershell.exe".into(),
-                arguments: &["-NoProfile", "-NonInteractive", "-Command"],
-                name: "PowerShell (the bash tool runs it)",
-            },
+        let find = |program| super::find(program, env.get("PATH").unwrap_or_default());
+        let git = find("git").unwrap_or_default();
+        let mut near = git.ancestors().skip(2).take(2).map(|folder| folder.join(r"bin\bash.exe"));
+        if let Some(program) = near.find(|bash| bash.is_file()) {
+            return Self { program, arguments: FROM_VARIABLE, name: "Git Bash" };
         }
+        // Its output is in a legacy code page unless it is told otherwise.
+        const UTF_8: &str = "try { [Console]::OutputEncoding = [Text.UTF8Encoding]::new() } catch {};";
+        let arguments = &["-NoProfile", "-NonInteractive", "-Command", UTF_8];
+        if let Some(program) = find("pwsh") {
+            return Self { program, arguments, name: "PowerShell 7 (the bash tool runs it)" };
+        }
+        let system = PathBuf::from(env.get("SystemRoot").unwrap_or(r"C:\Windows"));
+        let program = system.join(r"System32\WindowsPowerShell\v1.0\powershell.exe");
+        Self { program, arguments, name: "Windows PowerShell 5, without && (the bash tool runs it)" }
     }
 
     pub fn command(&self, line: &str, env: &Environment) -> Command {
         let mut command = super::command(&self.program, env);
-        command.args(self.arguments).arg(line);
+        command.args(self.arguments);
+        // Git's bash splits its own command line, and would halve the backslashes in an argument.
+        if self.arguments == FROM_VARIABLE {
+            command.env("HORON_COMMAND", line)
+        } else {
+            command.arg(line)
+        };
         command
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use harness_api::Locations;
 use harness_api::control::Server;
 
-use super::{os, sockets};
+use super::os;
 
 pub const START_LOCK: &str = "start.lock";
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -41,7 +41,7 @@ impl Entry {
                 Err(std::fs::TryLockError::WouldBlock) => {}
                 Err(error) => return Err(format!("cannot lock {}: {error}", path.display())),
             }
-            if sockets::answers(&locations.announced().as_ref().unwrap_or(locations).api_socket) {
+            if os::answers(&locations.announced().as_ref().unwrap_or(locations).api_socket) {
                 return Ok(None);
             }
             if tokio::time::Instant::now() > deadline {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use harness_api::control::{Answer, Command, Status};
-use interprocess::local_socket::tokio::Stream;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio_util::task::TaskTracker;
 
 use super::Build;
+use super::os::Stream;
 use crate::daemon::Daemon;
 
 const COMMAND_BYTES: u64 = 64 << 10;

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use interprocess::local_socket::tokio::Stream;
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
+use super::os::Stream;
 use crate::daemon::Daemon;
 
 pub async fn serve(daemon: Arc<Daemon>, mut trace: Receiver<Vec<u8>>, mut stream: Stream) {

@@ -84,7 +84,7 @@ async fn run(options: Options) -> Result<(), String> {
     // Before any client can look, or it would take these turns for abandoned.
     daemon.sessions.take_over(handovers).await;
     let signals = os::stop_signals().map_err(|error| format!("cannot listen for signals: {error}"))?;
-    let mut sockets = Sockets::new(daemon.clone(), trace);
+    let mut sockets = Sockets::new(daemon.clone(), trace, options.take_over);
     sockets.listen()?;
     claim.announce(&daemon.locations);
     drop(entry);

@@ -4,17 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use harness_api::Locations;
-use interprocess::local_socket::tokio::Stream;
-use interprocess::local_socket::traits::Stream as _;
-use interprocess::local_socket::traits::tokio::Listener as _;
-use interprocess::local_socket::{self, GenericFilePath, ListenerOptions, ToFsName};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio_util::task::TaskTracker;
 
 use super::logs::Trace;
-use super::{control, debug, os};
+use super::os::{self, Listener, Stream};
+use super::{control, debug};
 use crate::bridge::{self, Closing};
 use crate::daemon::Daemon;
 
@@ -24,6 +20,7 @@ const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
 pub struct Sockets {
     daemon: Arc<Daemon>,
     trace: Option<Trace>,
+    is_successor: bool,
     started: Instant,
     listeners: Vec<(PathBuf, JoinHandle<()>)>,
     clients: TaskTracker,
@@ -34,10 +31,10 @@ pub struct Sockets {
 
 impl Sockets {
     /// With a `trace`, there is a debug socket too.
-    pub fn new(daemon: Arc<Daemon>, trace: Option<Trace>) -> Self {
+    pub fn new(daemon: Arc<Daemon>, trace: Option<Trace>, is_successor: bool) -> Self {
         let (clients, controls) = (TaskTracker::new(), TaskTracker::new());
         let closing = watch::Sender::new(None);
-        Self { daemon, trace, started: Instant::now(), listeners: Vec::new(), clients, controls, closing }
+        Self { daemon, trace, is_successor, started: Instant::now(), listeners: Vec::new(), clients, controls, closing }
     }
 
     /// Binds each socket that is not there.
@@ -91,15 +88,8 @@ impl Sockets {
         if self.listeners.iter().any(|(bound, _)| bound == path) {
             return Ok(());
         }
-        let listen = || {
-            os::socket_folder(path)?;
-            Locations::check_private(path)?;
-            if !answers(path) {
-                os::remove_socket(path);
-            }
-            os::listen_privately(ListenerOptions::new().name(path.to_fs_name::<GenericFilePath>()?).reclaim_name(false))
-        };
-        let listener = listen().map_err(|error| format!("cannot listen on {}: {error}", path.display()))?;
+        let listener = Listener::bind(path, self.is_successor);
+        let mut listener = listener.map_err(|error| format!("cannot listen on {}: {error}", path.display()))?;
         let accepting = tokio::spawn(async move {
             loop {
                 match listener.accept().await {
@@ -115,8 +105,4 @@ impl Sockets {
         self.listeners.push((path.to_owned(), accepting));
         Ok(())
     }
-}
-
-pub fn answers(socket: &Path) -> bool {
-    socket.to_fs_name::<GenericFilePath>().and_then(local_socket::Stream::connect).is_ok()
 }

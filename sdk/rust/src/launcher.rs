@@ -154,10 +154,11 @@ impl Launcher {
         let mut command = tokio::process::Command::new(binary);
         command.args(["serve", "--on-demand"]).env_clear().envs(&self.env);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        // CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP. On Unix the daemon leaves the terminal by itself.
         #[cfg(windows)]
-        command.creation_flags(0x0800_0200);
-        let mut daemon = command.spawn().map_err(|error| failed(error.to_string()))?;
+        let daemon = crate::windows::spawn_apart(&mut command);
+        #[cfg(unix)]
+        let daemon = command.spawn();
+        let mut daemon = daemon.map_err(|error| failed(error.to_string()))?;
         let output = daemon.stdout.take().ok_or_else(|| failed("it has no output.".into()))?;
         tokio::spawn(async move { daemon.wait().await });
         match tokio::time::timeout(READY_LIMIT, BufReader::new(output).lines().next_line()).await {

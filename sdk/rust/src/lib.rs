@@ -15,6 +15,8 @@ mod message;
 mod session;
 mod tool;
 mod turn;
+#[cfg(windows)]
+mod windows;
 
 pub use client::Client;
 pub use error::Error;

@@ -50,7 +50,13 @@ impl Writer {
 impl Line {
     pub(crate) async fn connect(socket: &Path) -> io::Result<Self> {
         Locations::check_private(socket)?;
-        let (reader, writer) = tokio::io::split(Stream::connect(socket.to_fs_name::<GenericFilePath>()?).await?);
+        let stream = Stream::connect(socket.to_fs_name::<GenericFilePath>()?).await?;
+        #[cfg(windows)]
+        {
+            let Stream::NamedPipe(pipe) = &stream;
+            Locations::check_owner(pipe)?;
+        }
+        let (reader, writer) = tokio::io::split(stream);
         Ok(Self { welcome: Welcome::default(), reader: Reader(BufReader::new(reader).lines()), writer: Writer(writer) })
     }
 

@@ -54,6 +54,7 @@ impl Locations {
 
     /// Refuses a socket in the shared temporary folder unless its folder is this user's alone. A client must ask this
     /// before it connects, or it might hand its environment to somebody else's listener.
+    #[cfg_attr(windows, expect(unused_variables, reason = "there a client asks `check_owner`, once connected"))]
     pub fn check_private(socket: &Path) -> std::io::Result<()> {
         #[cfg(unix)]
         if let Some(folder) = socket.parent().filter(|folder| *folder == private_folder()) {
