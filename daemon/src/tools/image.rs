@@ -11,7 +11,7 @@ use serde_json::json;
 use session_store::record::{FileChange, FileDiff, Image, Seen, Sources, View};
 
 use super::place::Place;
-use super::web::{Download, Reached};
+use super::web::{Download, Leave, Reached};
 use super::{Context, Effect, Output, Prepared, Tool, ToolError, change};
 use crate::files::{self, Change, JournalError};
 use crate::provider::{Commission, Original, Picture};
@@ -118,8 +118,7 @@ impl Order {
             accept: "image/*",
             largest: LARGEST,
             patience: DOWNLOAD_PATIENCE,
-            permitted: Some(profile.base_url.clone()),
-            asks_for_hosts: false,
+            leave: Leave::Endpoint(&profile.base_url),
         };
         let cause = match download.get(url, Sources::default()).await? {
             Reached::Refused(refusal) => return Ok(Err(refusal)),

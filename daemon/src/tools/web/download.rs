@@ -10,6 +10,7 @@ use url::{Host, Url};
 use super::address::{private_address, private_host};
 use crate::egress::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, HeaderValue, LOCATION};
 use crate::egress::{self, Method, Request, Response, StatusCode};
+use crate::permissions::Verdict;
 use crate::provider::Clock;
 use crate::tools::{Context, Effect, Output, ToolError};
 
@@ -23,10 +24,16 @@ pub struct Download<'a> {
     pub largest: usize,
     /// For all the waiting on the network. The person's time to answer is not counted.
     pub patience: Duration,
-    /// A URL whose effect is permitted already, and with it the rest of its origin.
-    pub permitted: Option<Url>,
-    /// Whether even a public host needs leave. If not, only a private one does.
-    pub asks_for_hosts: bool,
+    pub leave: Leave<'a>,
+}
+
+/// What has been permitted already.
+#[derive(Clone, Copy)]
+pub enum Leave<'a> {
+    /// The first URL's host, by its name.
+    FirstHost,
+    /// To collect what this endpoint has made: from itself, or from any public host that no rule denies.
+    Endpoint(&'a Url),
 }
 
 pub enum Reached {
@@ -50,28 +57,24 @@ pub fn effect(url: &Url) -> Effect {
 
 impl Download<'_> {
     pub async fn get(&self, mut url: Url, mut sources: Sources) -> Result<Reached, ToolError> {
-        let (mut clock, mut permitted) = (Clock::default(), self.permitted.clone());
+        let mut clock = Clock::default();
+        let mut previous = matches!(self.leave, Leave::FirstHost).then(|| url.clone());
         let mut places: Vec<Host> = Vec::new();
         for _ in 0..=MAX_REDIRECTS {
             if !matches!(url.scheme(), "http" | "https") {
                 return Err(ToolError::new(format!("Only http and https can be fetched, not {url}.")));
             }
-            let named = private_host(&url);
-            if !permitted.as_ref().is_some_and(|permitted| covers(permitted, &url))
-                && (self.asks_for_hosts || named.is_some())
-                && let Some(refusal) = self.permit(effect(&url)).await?
-            {
-                return Ok(Reached::Refused(refusal));
-            }
-            if permitted.replace(url.clone()).is_some_and(|before| !covers(&before, &url)) {
+            if !previous.replace(url.clone()).is_some_and(|previous| covers(&previous, &url)) {
                 places.clear();
+                if let Some(refusal) = self.permit(&url, private_host(&url)).await? {
+                    return Ok(Reached::Refused(refusal));
+                }
             }
             let addresses = self.timed(&mut clock, &url, self.resolve(&url)).await?;
-            for place in addresses.iter().filter_map(private_address).filter(|_| named.is_none()) {
+            for place in addresses.iter().filter_map(private_address).filter(|_| private_host(&url).is_none()) {
                 if !places.contains(&place) {
                     places.push(place.clone());
-                    if let Some(refusal) = self.permit(Effect::Fetch { url: url.clone(), private: Some(place) }).await?
-                    {
+                    if let Some(refusal) = self.permit(&url, Some(place)).await? {
                         return Ok(Reached::Refused(refusal));
                     }
                 }
@@ -90,8 +93,15 @@ impl Download<'_> {
         Err(ToolError::new(format!("{url} redirects more than {MAX_REDIRECTS} times.")))
     }
 
-    async fn permit(&self, effect: Effect) -> Result<Option<Output>, ToolError> {
-        let answer = self.context.permit(self.tool, self.context.judge(&effect)).await;
+    async fn permit(&self, url: &Url, private: Option<Host>) -> Result<Option<Output>, ToolError> {
+        let is_public = private.is_none();
+        let mut judged = self.context.judge(&Effect::Fetch { url: url.clone(), private });
+        if let Leave::Endpoint(endpoint) = self.leave {
+            judged.retain(|(_, verdict)| {
+                !covers(endpoint, url) && (!is_public || matches!(verdict, Verdict::Deny { .. }))
+            });
+        }
+        let answer = self.context.permit(self.tool, judged).await;
         answer.map_err(|failure| ToolError::new(failure.message))
     }
 

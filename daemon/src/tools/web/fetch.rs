@@ -9,7 +9,7 @@ use session_store::record::{Sources, ToolStatus};
 use url::Url;
 
 use super::content;
-use super::download::{self, Download, Reached, Resource};
+use super::download::{self, Download, Leave, Reached, Resource};
 use crate::secrets;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
 
@@ -67,8 +67,7 @@ async fn run(url: Url, offset: usize, sources: Sources, context: Arc<Context>) -
         accept: ACCEPT,
         largest: LARGEST,
         patience: PATIENCE,
-        permitted: Some(url.clone()),
-        asks_for_hosts: true,
+        leave: Leave::FirstHost,
     };
     let resource = match download.get(url.clone(), sources).await? {
         Reached::Resource(resource) => resource,

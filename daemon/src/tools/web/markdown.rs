@@ -17,8 +17,22 @@ pub fn convert(html: &str) -> Result<String, ToolError> {
         ol_number_spacing: 1,
         ..Options::default()
     };
-    let converter = HtmlToMarkdown::builder().options(options).add_handler(vec!["table"], table).build();
+    let converter = HtmlToMarkdown::builder().options(options).add_handler(vec!["table"], table);
+    let converter = converter.add_handler(vec!["a", "img"], link).build();
     converter.convert(html).map_err(|error| ToolError::new(format!("The page could not be read: {error}.")))
+}
+
+/// The converter's own links have backslashes in their URLs, which a model would copy into its next call.
+fn link(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    let node = element.node;
+    let (mark, url, text) = match node.attr("src") {
+        Some(source) => ("!", source, node.attr("alt")?.replace(['[', ']'], " ")),
+        None => ("", node.attr("href")?, handlers.walk_children(node, Context::INLINE).content),
+    };
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let url = url.replace('(', "%28").replace(')', "%29").replace(' ', "%20");
+    let (before, after) = (&text[..text.len() - text.trim_start().len()], &text[text.trim_end().len()..]);
+    (!words.is_empty()).then(|| format!("{before}{mark}[{words}]({url}){after}").into())
 }
 
 /// The converter's own tables need a row of headers, and pad each cell to the width of its column.

@@ -14,6 +14,11 @@ export function gist({ arguments: all }: Call): string {
   return String(values.find((value) => typeof value === "string") ?? "").slice(0, 200);
 }
 
+/** A tool's name in words: `plugin__notes__recall` is "recall (notes)". */
+export function toolName(name: string): string {
+  return name.replace(/^(?:plugin|mcp)__(.+?)__(.+)$/, "$2 ($1)");
+}
+
 /** Picks the form of a verb, such as ["Edit", "Editing", "Edited"], that claims no more than has happened. */
 export function tense({ state }: Call, [asked, doing, done]: [string, string, string]): string {
   if (state === "ok") return done;
