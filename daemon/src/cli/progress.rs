@@ -1,7 +1,7 @@
 //! Shows a session's events as they come. At a terminal the reply streams to standard output; all else goes to
 //! standard error, so that a pipe gets the answer alone.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::IsTerminal;
 
 use harness_api::{Event, EventBody, ToolCall, ToolStatus, ToolView, TurnStatus};
@@ -19,13 +19,15 @@ pub struct Progress {
     /// What has been printed of the reply in flight.
     streamed: String,
     calls: HashMap<String, String>,
+    /// The turn's refusals that have been printed. Those of workers are known only at its end.
+    refusals: HashSet<String>,
 }
 
 impl Progress {
     /// For one turn that this process asked for.
     pub fn live(json: bool) -> Self {
         let replies = std::io::stdout().is_terminal();
-        Self { json, replies, whole: false, streamed: String::new(), calls: HashMap::new() }
+        Self { json, replies, whole: false, streamed: String::new(), calls: HashMap::new(), refusals: HashSet::new() }
     }
 
     pub fn whole(json: bool) -> Self {
@@ -52,11 +54,29 @@ impl Progress {
             }
             EventBody::UserMessage { text, .. } if self.whole => say!("\n> {}\n", text.trim().replace('\n', "\n> "))?,
             body => {
+                self.note_refusals(body)?;
                 if let Some((line, dim)) = self.remark(body) {
                     self.end_line()?;
                     output::aside(&format!("{line}\n"), dim);
                 }
             }
+        }
+        Ok(())
+    }
+
+    fn note_refusals(&mut self, body: &EventBody) -> Result {
+        match body {
+            EventBody::ToolFinished { status: ToolStatus::Denied, output, .. } => {
+                self.refusals.extend(output.lines().next().map(String::from));
+            }
+            EventBody::TurnEnded { refusals, .. } => {
+                let printed = std::mem::take(&mut self.refusals);
+                for refusal in refusals.iter().filter(|refusal| !printed.contains(*refusal)) {
+                    self.end_line()?;
+                    output::aside(&format!("! {refusal}\n"), false);
+                }
+            }
+            _ => {}
         }
         Ok(())
     }

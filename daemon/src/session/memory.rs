@@ -17,6 +17,8 @@ pub struct Memory {
     pub told: Option<Settings>,
     /// The tools that the model was last told of.
     pub told_tools: BTreeSet<String>,
+    /// The files that the latest system prompt drew on.
+    pub told_files: Vec<PathBuf>,
     /// What the person has been warned of.
     pub warnings: BTreeSet<String>,
     /// Where each prompt id first stands.
@@ -85,6 +87,7 @@ impl Memory {
                 self.told = Some(self.settings.clone());
                 let names = snapshot.tools.iter().filter_map(|tool| tool["function"]["name"].as_str());
                 self.told_tools = names.map(str::to_owned).collect();
+                self.told_files.clone_from(&snapshot.sources.files);
             }
             Body::Warning { text } => drop(self.warnings.insert(text.clone())),
             Body::Compacted(compaction) => {

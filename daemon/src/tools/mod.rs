@@ -163,7 +163,7 @@ mod tests {
     #[test]
     fn the_built_in_tools_fit_their_share_of_the_first_request() {
         let specs = Value::from(Toolbox::built_in().specs()).to_string();
-        assert!(specs.len() <= 4010, "{} bytes: {specs}", specs.len());
+        assert!(specs.len() <= 3980, "{} bytes: {specs}", specs.len());
         for needless in ["$schema", "$ref", "\"title\"", "\"format\"", "null", "anyOf", "oneOf"] {
             assert!(!specs.contains(needless), "{needless} in {specs}");
         }

@@ -1,16 +1,32 @@
 //! Writes the snapshot that every request begins with: the session's agent, where it is, and its tools.
 
+use std::path::Path;
+
 use base::catalog::names_tool;
-use base::prompt::{self, Setting};
+use base::prompt::{self, Prompt, Setting};
 use harness_api::Failure;
 use session_store::record::{Body, Snapshot, Sources};
 
 use super::step::Step;
 use crate::failure::blocking;
 use crate::process::Shell;
-use crate::tools::{SpawnWorker, Tool};
+use crate::tools::{SpawnWorker, Tool, Toolbox};
 
 impl Step<'_> {
+    /// Whether a turn begins with a skill or an agent type that the model has not been told of.
+    pub async fn catalog_has_grown(&self) -> Result<bool, Failure> {
+        if self.turn.tally(|tally| tally.replies > 0)? {
+            return Ok(false);
+        }
+        let (session, boundary, toolbox) = (self.turn.session.clone(), self.boundary.clone(), self.toolbox.clone());
+        blocking(move || {
+            let mut now = Prompt::default();
+            add_catalog(&mut now, &toolbox, &session.daemon.locations.home, &boundary.sandbox().1.paths.project.root);
+            session.recall(|memory| now.files.iter().any(|file| !memory.told_files.contains(file)))
+        })
+        .await
+    }
+
     pub async fn snapshot(&self) -> Result<(), Failure> {
         let (session, env, masker) = (self.turn.session.clone(), self.turn.brief.env.clone(), self.turn.masker.clone());
         let (boundary, config, toolbox) = (self.boundary.clone(), self.config.clone(), self.toolbox.clone());
@@ -26,12 +42,7 @@ impl Step<'_> {
             let mut prompt =
                 prompt::system(&opening, &Setting { home, project: &project.root, cwd, today: &today, shell });
             prompt.files.extend(agent.file.clone());
-            if toolbox.names().any(|name| name == "read") {
-                prompt.add_skills(home, &project.root);
-            }
-            if toolbox.names().any(|name| name == SpawnWorker::NAME) {
-                prompt.add_agent_types(home);
-            }
+            add_catalog(&mut prompt, &toolbox, home, &project.root);
             let exists = |entry: &str| toolbox.names().chain(daemon.toolbox.names()).any(|it| names_tool(entry, it));
             for entry in agent.tools.iter().flatten().filter(|entry| !exists(entry)) {
                 prompt
@@ -46,5 +57,15 @@ impl Step<'_> {
             session.record(Body::Snapshot(Snapshot { system: masked.text, tools: toolbox.specs(), sources }))
         })
         .await
+    }
+}
+
+/// Lists what these tools can make use of.
+fn add_catalog(prompt: &mut Prompt, toolbox: &Toolbox, home: &Path, project: &Path) {
+    if toolbox.names().any(|name| name == "read") {
+        prompt.add_skills(home, project);
+    }
+    if toolbox.names().any(|name| name == SpawnWorker::NAME) {
+        prompt.add_agent_types(home);
     }
 }

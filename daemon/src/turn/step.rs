@@ -43,6 +43,7 @@ impl<'a> Step<'a> {
         let route = |settings: &Settings| (settings.profile.clone(), settings.model.clone(), settings.base_url.clone());
         match session.recall(|memory| memory.told.clone())? {
             _ if equipment::has_grown(self.turn, &self.toolbox)? => self.snapshot().await,
+            Some(_) if self.catalog_has_grown().await? => self.snapshot().await,
             Some(told) if route(&told) == route(&self.settings) && told.mode == self.settings.mode => Ok(()),
             Some(told) if route(&told) == route(&self.settings) => {
                 session.record(Body::Note { text: format!("The user changed the mode. {}", self.boundary.mode_note()) })
