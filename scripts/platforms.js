@@ -2,7 +2,7 @@
 // or run. `windows` or `macos` as the first argument picks one, and the other arguments go to Cargo.
 
 import { join } from "node:path";
-import { useToolchain } from "./platforms/toolchain.js";
+import { prepareToolchain } from "./platforms/toolchain.js";
 import { fail, root, runAll } from "./run.js";
 import { installRustLinters, setUp } from "./setup.js";
 
@@ -15,7 +15,7 @@ const targets = picked ? [picked] : Object.values(TARGETS);
 
 setUp(["daemon", "platforms"]);
 installRustLinters();
-const { flags } = useToolchain(targets);
+const { flags } = prepareToolchain(targets);
 const noCc = join(root, "scripts/platforms/no-cc.sh");
 Object.assign(process.env, { TARGET_CC: noCc, TARGET_CXX: noCc, TARGET_AR: noCc });
 const clippy = ["cargo", "clippy", "--locked", "--workspace", "--all-targets", "--keep-going", ...flags];

@@ -12,7 +12,7 @@ export const folder = join(root, "target/platforms");
  * @param {string[]} targets
  * @returns {{ flags: string[], sysroot?: string }} the sysroot only if it is the copy
  */
-export function useToolchain(targets) {
+export function prepareToolchain(targets) {
   Object.assign(process.env, { CARGO_TARGET_DIR: folder, CARGO_PROFILE_DEV_DEBUG: "false" });
   const version = output(["rustc", "--version"])?.split(" ")[1] ?? fail("`rustc --version` failed.");
   const sysroot = join(folder, `rust-${version}`);

@@ -35,6 +35,9 @@ pub async fn open_in_editor(daemon: State<'_, Daemon>, path: PathBuf, line: Opti
     #[expect(clippy::disallowed_methods, reason = "the rule is the daemon's, and an editor is the shell's to start")]
     let mut command = tokio::process::Command::new(&program);
     command.args(arguments(pattern, &path, line.unwrap_or(1))).env_clear().envs(environment);
+    // CREATE_NO_WINDOW: an editor's launcher is often a batch file, which would get a console.
+    #[cfg(windows)]
+    command.creation_flags(0x0800_0000);
     let started = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     started.map(drop).map_err(|error| format!("Could not start {}: {error}", program.display()))
 }

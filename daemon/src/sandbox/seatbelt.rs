@@ -1,6 +1,7 @@
 //! The sandbox on macOS: a Seatbelt profile that denies all but the plan. Seatbelt cannot put one folder in another's
 //! place, so tools are pointed at their private folders by variables.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
@@ -26,21 +27,45 @@ pub const SYSTEM: &[&str] = &[
 ];
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
+/// `kern.procargs` would show other processes' variables, and the rest of `/dev` the user's terminals.
 const BASE: &str = r#"(version 1) (deny default)
-(allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem ipc-posix-shm pseudo-tty)
+(allow process-exec process-fork file-map-executable file-read-metadata ipc-posix-sem ipc-posix-shm pseudo-tty)
+(allow sysctl-read) (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
 (allow signal process-info* (target same-sandbox))
-(allow file-read* (literal "/") (subpath "/dev") (subpath "/private/var/select"))
-(allow file-write* (literal "/dev/null") (subpath "/dev/fd"))
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom") (subpath "/private/var/select"))
+(allow file-read* file-write* file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx")
+  (literal "/dev/dtracehelper") (subpath "/dev/fd")
+  (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
+(allow system-socket (socket-domain AF_UNIX))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo")
+  (global-name "com.apple.system.opendirectoryd.membership") (global-name "com.apple.bsd.dirhelper")
+  (global-name "com.apple.system.notification_center") (global-name "com.apple.logd")
+  (global-name "com.apple.PowerManagement.control"))
 "#;
 const NETWORK: &str = r#"(allow system-socket) (allow network-bind network-inbound (local ip))
 (allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
-(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.SystemConfiguration.configd")
-  (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
+(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.networkd")
+  (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
 "#;
-/// The end of a path, and the variable that moves it.
-const MOVABLE: [(&str, &str); 4] =
-    [("tmp", "TMPDIR"), (".cache", "XDG_CACHE_HOME"), (".npm", "npm_config_cache"), (".gradle", "GRADLE_USER_HOME")];
+/// The name of a private folder or file, a variable that points a tool there, and the folder below it to point at.
+const MOVABLE: &[(&str, &str, Option<&str>)] = &[
+    (".cache", "XDG_CACHE_HOME", None),
+    (".cache", "GOCACHE", Some("go-build")),
+    (".cache", "PIP_CACHE_DIR", Some("pip")),
+    (".cache", "YARN_CACHE_FOLDER", Some("yarn")),
+    (".cache", "CLANG_MODULE_CACHE_PATH", Some("clang")),
+    (".npm", "npm_config_cache", None),
+    ("npmrc", "npm_config_userconfig", None),
+    (".yarn", "YARN_GLOBAL_FOLDER", None),
+    (".bun-install", "BUN_INSTALL_CACHE_DIR", None),
+    (".gradle", "GRADLE_USER_HOME", None),
+    (".local-state", "XDG_STATE_HOME", None),
+    (".cargo-registry", "CARGO_HOME", None),
+    ("go-pkg", "GOMODCACHE", Some("mod")),
+    (".nuget-packages", "NUGET_PACKAGES", None),
+    ("CARGO_TARGET_DIR", "CARGO_TARGET_DIR", None),
+];
 
 pub fn probe() -> Result<(), String> {
     let mut command = process::command(PROGRAM, &Environment::default()).into_std();
@@ -55,29 +80,56 @@ pub fn probe() -> Result<(), String> {
 
 pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command> {
     let mut command = process::command(PROGRAM, env);
-    let mut profile = format!("{BASE}{}", if plan.network { NETWORK } else { "" });
-    let mut private = String::new();
-    for (index, (place, mount)) in plan.mounts.iter().enumerate() {
-        // Paths are parameters, so that none is read as profile. A later rule beats an earlier one.
-        let filter = format!("(subpath (param \"P{index}\"))");
-        let mut path = place.clone();
+    let mut profile = Profile::default();
+    // A later rule beats an earlier one, and a folder comes before what is in it.
+    for (place, mount) in &plan.mounts {
         match mount {
-            Mount::Read => profile += &format!("(allow file-read* {filter}) (deny file-write* {filter})\n"),
-            Mount::Write => {
-                profile += &format!(
-                    "(allow file-read* file-write* {filter}) (deny file-write-unlink (literal (param \"P{index}\")))\n"
-                );
+            Mount::Read => {
+                profile.add("allow file-read*", "subpath", place);
+                profile.add("deny file-write*", "subpath", place);
             }
-            Mount::Hidden => profile += &format!("(deny file-read-data file-write* {filter})\n"),
-            Mount::Private(source) => {
-                path = resolve(source, source);
-                private += &format!("(allow file-read* file-write* {filter})\n");
-                command.envs(MOVABLE.iter().filter(|(end, _)| place.ends_with(end)).map(|(_, name)| (name, source)));
-            }
-            Mount::Scratch | Mount::Link(_) => continue,
+            Mount::Write => profile.add("allow file-read* file-write*", "subpath", place),
+            Mount::Hidden => profile.add("deny file-read* file-write*", "subpath", place),
+            Mount::Private(_) | Mount::Scratch | Mount::Link(_) => {}
         }
-        command.arg(format!("-DP{index}={}", path.display()));
     }
-    command.current_dir(cwd).arg("-p").arg(profile + &private).arg("--");
+    for (place, mount) in &plan.mounts {
+        if let Mount::Private(source) = mount {
+            profile.open_private(&resolve(source, source));
+            let moved = MOVABLE.iter().filter(|(name, ..)| source.ends_with(name));
+            command
+                .envs(moved.map(|(_, name, below)| (name, below.map_or(source.clone(), |below| source.join(below)))));
+            command.envs((place == Path::new("/tmp")).then_some(("TMPDIR", source)));
+        }
+    }
+    // Rules go by path, so renaming a folder would carry what is in it out from under them.
+    let is_writable = |path: &&Path| path.ancestors().any(|folder| plan.mounts.get(folder) == Some(&Mount::Write));
+    let fixed: BTreeSet<&Path> = plan.mounts.keys().flat_map(|place| place.ancestors()).filter(is_writable).collect();
+    fixed.into_iter().for_each(|folder| profile.add("deny file-write-unlink", "literal", folder));
+    let network = if plan.network { NETWORK } else { "" };
+    let text = format!("{BASE}{network}{}(allow file-read-metadata)", profile.rules);
+    command.current_dir(cwd).args(profile.parameters).arg("-p").arg(text).arg("--");
     Ok(command)
+}
+
+/// Paths are parameters, so that none is read as a rule.
+#[derive(Default)]
+struct Profile {
+    rules: String,
+    parameters: Vec<String>,
+}
+
+impl Profile {
+    fn add(&mut self, rule: &str, filter: &str, path: &Path) {
+        let name = format!("P{}", self.parameters.len());
+        self.rules += &format!("({rule} ({filter} (param \"{name}\")))\n");
+        self.parameters.push(format!("-D{name}={}", path.display()));
+    }
+
+    /// Tools talk to their own workers over sockets in the temporary folder. The folder must not become a link, which the
+    /// next command's rules would follow.
+    fn open_private(&mut self, folder: &Path) {
+        self.add("allow file-read* file-write* network-bind network-inbound network-outbound", "subpath", folder);
+        self.add("deny file-write-unlink", "literal", folder);
+    }
 }

@@ -114,8 +114,9 @@ pub(crate) fn write_cache(path: &Path, bytes: &[u8]) -> bool {
 
 /// Confirms files and folders against power loss. One that has gone meanwhile needs nothing.
 pub(crate) fn sync(paths: &[PathBuf]) -> Result<()> {
+    let last = paths.iter().rposition(|path| !cfg!(target_vendor = "apple") || path.exists());
     for (index, path) in paths.iter().enumerate() {
-        match if_present(sync_one(path, index + 1 == paths.len())) {
+        match if_present(sync_one(path, Some(index) == last)) {
             // Some network and user-space file systems cannot sync a folder.
             Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {}
             other => drop(other.at("sync", path)?),
@@ -130,7 +131,7 @@ fn sync_one(path: &Path, last: bool) -> io::Result<()> {
     let file = File::open(path)?;
     rustix::fs::fsync(&file)?;
     match if last { rustix::fs::fcntl_fullfsync(&file) } else { Ok(()) } {
-        Err(rustix::io::Errno::NOTSUP) => Ok(()),
+        Err(rustix::io::Errno::NOTSUP | rustix::io::Errno::NOTTY) => Ok(()),
         other => Ok(other?),
     }
 }

@@ -49,9 +49,18 @@ def _digest(path: str) -> str:
 
 
 if sys.platform == "win32":
+    import _winapi
+    import ctypes
 
     def _absolute(path: str) -> str:
         return os.path.abspath(path)
+
+    def check_server(pipe: int) -> None:
+        """Refuses a pipe unless this user may do anything to the process behind it: any user may take a free name."""
+        pid = ctypes.c_ulong()
+        if not ctypes.WinDLL("kernel32").GetNamedPipeServerProcessId(ctypes.c_void_p(pipe), ctypes.byref(pid)):
+            raise ConnectionResetError
+        _winapi.CloseHandle(_winapi.OpenProcess(_winapi.PROCESS_ALL_ACCESS, False, pid.value))
 
 else:
 

@@ -22,7 +22,7 @@ export class IsolatedHome {
 
   /** Stops the home's daemon first. */
   async remove(): Promise<void> {
-    const socket = await dial(findLocations(this.env).daemonSocket);
+    const socket = await dial(this.#path, findLocations(this.env).daemonSocket);
     if (socket) {
       socket.on("error", () => socket.destroy()).write('{"command":"stop"}\n');
       await new Promise((resolve) => socket.resume().on("close", resolve));

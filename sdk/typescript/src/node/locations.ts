@@ -58,6 +58,19 @@ export function checkPrivate(socket: string): void {
   }
 }
 
+/**
+ * Whether a pipe on Windows is that of a live daemon of this user's. Any user may take a free name, and Node cannot ask
+ * who owns a pipe, so this goes by `servers.json`, which a daemon writes once the name is its own.
+ */
+export function isAnnouncedPipe(home: string, pipe: string): boolean {
+  try {
+    const [server] = JSON.parse(readFileSync(join(home, "servers.json"), "utf8"));
+    return [server.api_socket, server.socket].includes(pipe) && process.kill(server.pid, 0);
+  } catch {
+    return false;
+  }
+}
+
 /** Like Rust's `std::path::absolute`, this keeps `..` on Unix, where the part before it may be a link. */
 function absolute(path: string): string {
   if (windows) return resolve(path);

@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 import { HoronError } from "../error.ts";
 import type { Receiver, Transport } from "../transport.ts";
 import { findBinary, launch } from "./launch.ts";
-import { announcedSocket, checkPrivate, type Environment, findLocations } from "./locations.ts";
+import { announcedSocket, checkPrivate, type Environment, findLocations, isAnnouncedPipe } from "./locations.ts";
 
 export interface SocketOptions {
   /** Says where the daemon is, and is what this client's turns get: keys, proxies, `PATH`. By default the process's. */
@@ -23,7 +23,7 @@ export function socketTransport(options: SocketOptions = {}): Transport {
       const env = definedOnly(options.env ?? process.env);
       const binary = options.binary ? resolve(options.binary) : findBinary(env);
       const { home, apiSocket } = findLocations(env);
-      const find = async () => (await dial(apiSocket)) ?? (await dial(announcedSocket(home)));
+      const find = async () => (await dial(home, apiSocket)) ?? (await dial(home, announcedSocket(home)));
       let socket = await find();
       if (!socket && mayLaunch && options.launch !== false) {
         if (!binary) throw new HoronError("unavailable", "Cannot find horon-agent: install it or set HORON_AGENT_BIN.");
@@ -42,8 +42,8 @@ function definedOnly(env: Environment): Record<string, string> {
 }
 
 /** Gives nothing if nobody listens. */
-export async function dial(path: string | undefined): Promise<Socket | undefined> {
-  if (!path) return undefined;
+export async function dial(home: string, path: string | undefined): Promise<Socket | undefined> {
+  if (!path || (process.platform === "win32" && !isAnnouncedPipe(home, path))) return undefined;
   try {
     checkPrivate(path);
     const socket = createConnection(path);

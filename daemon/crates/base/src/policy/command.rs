@@ -26,7 +26,7 @@ pub fn parse(text: &str) -> Option<Line> {
     let tree = parser.parse(text, None).filter(|tree| !tree.root_node().has_error())?;
     // A line continuation in the middle of a word joins it.
     let joined = text.match_indices("\\\n").any(|(at, _)| !text[..at].ends_with([' ', '\t']));
-    let mut line = Line { commands: Vec::new(), plain: true };
+    let mut line = Line { commands: Vec::new(), plain: !cfg!(windows) || reads_alike_in_powershell(text) };
     let mut open = vec![tree.root_node()];
     while let Some(node) = open.pop() {
         match node.kind() {
@@ -47,6 +47,20 @@ pub fn parse(text: &str) -> Option<Line> {
 pub fn plain_words(text: &str) -> Option<Vec<String>> {
     let mut line = parse(text).filter(|line| line.plain && line.commands.len() <= 1)?;
     line.commands.pop().unwrap_or_default().into_iter().collect()
+}
+
+/// On Windows the line may go to PowerShell, where a backslash escapes nothing, typographic quotes are quotes, and `--%`
+/// turns quotes off. A batch file, such as `npm`, then reads its arguments once more.
+fn reads_alike_in_powershell(text: &str) -> bool {
+    let mut quote = None;
+    text.chars().all(|c| match (c, quote) {
+        ('\\' | '`' | '%' | '\u{2018}'..='\u{201e}', _) | ('&' | '|' | '<' | '>', Some(_)) | ('#', None) => false,
+        ('"' | '\'', _) if quote.is_none_or(|open| open == c) => {
+            quote = quote.xor(Some(c));
+            true
+        }
+        _ => true,
+    })
 }
 
 fn is_harmless_redirect(written: &str) -> bool {
@@ -85,4 +99,20 @@ fn unescaped(written: &str, can_be_escaped: impl Fn(char) -> bool) -> String {
         other => Some(other),
     })
     .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::reads_alike_in_powershell;
+
+    #[test]
+    fn a_line_that_windows_would_split_elsewhere_is_told_apart() {
+        for line in ["git status", "git commit -m \"it's #1\" && git log | more", "cargo test 2>&1"] {
+            assert!(reads_alike_in_powershell(line), "{line}");
+        }
+        for line in [r"git log \; calc", "git log '\u{2019}; calc; \u{2018}'", "npm test 'a&calc'", "git --% 'a|calc'"]
+        {
+            assert!(!reads_alike_in_powershell(line), "{line}");
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Where a path really leads, and what kind of place that is. The file tools and the sandbox both go by this.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use super::Project;
 
@@ -35,6 +35,19 @@ const KEY_PLACES: &[&str] = &[
     ".local/share/keyrings",
     "Library/Keychains",
     "Library/Cookies",
+    "Library/Application Support/Firefox",
+    "Library/Application Support/Google/Chrome",
+    "_netrc",
+    "AppData/Local/Google/Chrome/User Data",
+    "AppData/Local/Microsoft/Credentials",
+    "AppData/Local/Microsoft/Edge/User Data",
+    "AppData/Roaming/GitHub CLI",
+    "AppData/Roaming/Microsoft/Credentials",
+    "AppData/Roaming/Microsoft/Protect",
+    "AppData/Roaming/Mozilla",
+    "AppData/Roaming/gcloud",
+    "AppData/Roaming/gnupg",
+    "AppData/Roaming/rclone",
 ];
 
 const SYSTEM_KEY_PLACES: &[&str] =
@@ -75,9 +88,12 @@ impl Paths {
 
     pub fn zone(&self, path: &Path) -> Zone {
         let within = |folders: &[PathBuf]| folders.iter().any(|folder| path.starts_with(folder));
-        // File systems that ignore case would take `.GIT` for the same.
-        let is_special =
-            |name: &std::ffi::OsStr| [".git", ".horon"].iter().any(|special| name.eq_ignore_ascii_case(special));
+        // Some file systems take `.GIT`, `.git.` and `.git:stream` for the same.
+        let is_special = |name: &std::ffi::OsStr| {
+            let name = name.to_string_lossy();
+            let bare = name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
+            [".git", ".horon"].iter().any(|special| bare.eq_ignore_ascii_case(special))
+        };
         match path.strip_prefix(&self.project.root) {
             _ if within(&self.lent) => Zone::Lent,
             _ if within(&self.hidden) || path.starts_with("/proc") => Zone::Hidden,
@@ -99,7 +115,25 @@ pub fn expand_home(path: &str, user: Option<&Path>) -> PathBuf {
 /// The absolute path without links, whether or not it exists: a link to nothing leads where a write would land.
 pub fn resolve(cwd: &Path, path: &Path) -> PathBuf {
     let path = cwd.join(path);
-    dunce::canonicalize(&path).unwrap_or_else(|_| resolve_below(Path::new(""), &path))
+    // Merely looking at a share makes Windows sign in to its host.
+    let start = path.components().next();
+    if is_share(start) && start != cwd.components().next() {
+        return path;
+    }
+    dunce::canonicalize(&path).unwrap_or_else(|_| {
+        let found = resolve_below(Path::new(""), &path);
+        if found.is_absolute() { as_spelled_on_disk(found) } else { found }
+    })
+}
+
+fn is_share(start: Option<Component<'_>>) -> bool {
+    matches!(start, Some(Component::Prefix(prefix)) if !matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_)))
+}
+
+/// A folder may answer to other names, such as `.SSH` or `GIT~1`. This gives the part that exists its own.
+fn as_spelled_on_disk(path: PathBuf) -> PathBuf {
+    let respelled = |folder: &Path| Some(dunce::canonicalize(folder).ok()?.join(path.strip_prefix(folder).ok()?));
+    path.ancestors().skip(1).find_map(respelled).unwrap_or(path)
 }
 
 /// The same, below a folder that is real already.
@@ -159,6 +193,8 @@ mod tests {
             ("dangling", Zone::Outside),
             ("h/pre-commit", Zone::Protected),
             ("sub/.GIT/config", Zone::Protected),
+            (".git./hooks/a", Zone::Protected),
+            (".git::$INDEX_ALLOCATION/config", Zone::Protected),
             (".horon/config.toml", Zone::Protected),
             ("keys/id", Zone::Hidden),
             ("loop/a", Zone::Hidden),

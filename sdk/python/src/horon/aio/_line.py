@@ -32,7 +32,12 @@ class Line(asyncio.Protocol):
     async def connect(cls, socket: str) -> Self:
         loop, line = asyncio.get_running_loop(), cls()
         if sys.platform == "win32":
-            await cast(Any, loop).create_pipe_connection(lambda: line, socket)
+            transport, _ = await cast(Any, loop).create_pipe_connection(lambda: line, socket)
+            try:
+                _locations.check_server(transport.get_extra_info("pipe").handle)
+            except OSError:
+                line.close()
+                raise
         else:
             _locations.check_private(socket)
             await loop.create_unix_connection(lambda: line, socket)
