@@ -1,6 +1,6 @@
 // The settings dialog. A section is one component, made of the parts in `layout.tsx`, and one row of `SECTIONS`.
 
-import { HardDrive, Lock, Plug, ScrollText, ShieldCheck, SlidersHorizontal, X } from "lucide-react";
+import { Blocks, HardDrive, Lock, Plug, ScrollText, ShieldCheck, SlidersHorizontal, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { openSettings } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
@@ -9,6 +9,7 @@ import { Boundary } from "../ui/states.tsx";
 import { Tabs } from "../ui/Tabs.tsx";
 import { General } from "./General.tsx";
 import { Logs } from "./Logs.tsx";
+import { McpServers } from "./McpServers.tsx";
 import { Permissions } from "./Permissions.tsx";
 import { Privacy } from "./Privacy.tsx";
 import { Providers } from "./Providers.tsx";
@@ -19,6 +20,7 @@ const SECTIONS = [
   { value: "general", label: "General", icon: SlidersHorizontal, Content: General },
   { value: "providers", label: "Providers", icon: Plug, Content: Providers },
   { value: "permissions", label: "Permissions", icon: ShieldCheck, Content: Permissions },
+  { value: "mcp", label: "MCP servers", icon: Blocks, Content: McpServers },
   { value: "privacy", label: "Privacy", icon: Lock, Content: Privacy },
   { value: "storage", label: "Disk use", icon: HardDrive, Content: Storage },
   { value: "logs", label: "Logs", icon: ScrollText, Content: Logs },

@@ -1,6 +1,7 @@
 // A card for each tool: one line that says what it did, which unfolds to the evidence.
 
 import {
+  Blocks,
   Bot,
   FilePen,
   FilePlus,
@@ -68,11 +69,14 @@ const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
   ["brave_search", webSearch],
   ["generate_image", painted],
   ["spawn_worker", worker],
+  ["mcp_search", toolSearch],
+  ["mcp_call", served],
 ]);
 
 export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactNode {
   const { cwd } = use(Place);
-  const { icon: Icon, verb, subject, result, body, open } = (CARDS.get(call.name) ?? generic)(call, cwd);
+  const card = CARDS.get(call.name) ?? (call.name.startsWith("mcp__") ? served : generic);
+  const { icon: Icon, verb, subject, result, body, open } = card(call, cwd);
   const running = call.state === "running";
   const took = call.durationMs !== undefined && call.durationMs >= 1000 && formatDuration(call.durationMs);
   const details = body || (call.output && <Output text={call.output} />);
@@ -264,6 +268,41 @@ function worker(call: Call): Card {
             </Button>
           </div>
         )}
+      </>
+    ),
+  };
+}
+
+function toolSearch(call: Call): Card {
+  return {
+    icon: Blocks,
+    verb: `${tense(call, ["Search", "Searching", "Searched"])} the tools for`,
+    subject: argument(call, "query").slice(0, 300) || "their names",
+  };
+}
+
+/** A call of an MCP server's tool. One made through `mcp_call` is shown as the tool that it names. */
+function served(given: Call): Card {
+  const through = given.name === "mcp_call" && argument(given, "tool");
+  const inner = through && ((given.arguments as { arguments?: unknown }).arguments ?? {});
+  const call = through ? { ...given, name: through.slice(0, 100), arguments: inner } : given;
+  const name = toolName(call.name);
+  const image = call.view?.type === "image" ? call.view.image : undefined;
+  const sent = JSON.stringify(call.arguments, null, 2) ?? "{}";
+  return {
+    icon: Blocks,
+    verb: `${tense(call, ["Call", "Calling", "Called"])} ${name}`,
+    subject: gist(call),
+    open: image !== undefined,
+    body: (
+      <>
+        {sent !== "{}" && <Code code={sent} language="json" wrap />}
+        {image && <Picture image={image} label={`The image from ${name}`} />}
+        {call.output && <Output text={call.output} />}
+        <div className="card-bar">
+          <span className="spacer">From an MCP server, outside the sandbox</span>
+          {call.output && <CopyButton text={call.output} label="Copy the result" />}
+        </div>
       </>
     ),
   };
