@@ -7,16 +7,29 @@ import { build, setUp } from "./setup.js";
 
 const args = process.argv.slice(2);
 const linux = process.platform === "linux";
+const windows = process.platform === "win32";
 
-setUp(["daemon", "window", "tests", "python"]);
-installPython();
-await installRclone();
+if (linux) {
+  setUp(["daemon", "window", "tests", "python"]);
+  installPython();
+  await installRclone();
+} else setUp(["daemon", "window"]);
 build("horon-agent");
 build("horon-desktop");
-if (!linux) say("Leaving out the tests of the real window: their driver, WebKitWebDriver, exists only on Linux.");
 
+const unixOnly = windows ? ["--exclude", "horon-agent", "--exclude", "base"] : [];
 const rust = [
-  ["cargo", "test", "--no-fail-fast", "--workspace", "--exclude", "horon-desktop"],
+  ["cargo", "test", "--no-fail-fast", "--workspace", "--exclude", "horon-desktop", ...unixOnly],
   ["cargo", "test", "--no-fail-fast", "--package", "horon-desktop", "--bins"],
 ];
-runAll([...(args.length > 0 ? [] : rust), ["npx", "vitest", "run", ...(linux ? [] : ["--project=!window"]), ...args]]);
+const portable = ["sdk/typescript/src/", "web/src/", "tests/daemon/portable.test.ts"];
+if (!linux && args.length === 0) {
+  say("Leaving out the tests of the real window: their driver, WebKitWebDriver, exists only on Linux.");
+  say("Leaving out tests/daemon but for portable.test.ts: the rest assume Linux's sandbox, signals and programs.");
+  if (windows) say("Leaving out the unit tests of horon-agent and base: they assume Unix paths and shell syntax.");
+}
+runAll(
+  args.length > 0
+    ? [["npx", "vitest", "run", ...args]]
+    : [...rust, ["npx", "vitest", "run", ...(linux ? [] : portable)]],
+);
