@@ -11,7 +11,9 @@ use crate::config::LiveConfig;
 use crate::credentials::Credentials;
 use crate::egress::Egress;
 use crate::lifecycle::Lifecycle;
+use crate::mcp;
 use crate::permissions::Permissions;
+use crate::plugins::Plugins;
 use crate::provider::Providers;
 use crate::session::Sessions;
 use crate::telemetry::Telemetry;
@@ -25,7 +27,9 @@ pub struct Daemon {
     pub egress: Egress,
     pub providers: Providers,
     pub telemetry: Telemetry,
+    pub mcp: mcp::Pool,
     pub permissions: Permissions,
+    pub plugins: Plugins,
     pub toolbox: Toolbox,
     pub sessions: Sessions,
     pub lifecycle: Lifecycle,
@@ -42,7 +46,7 @@ pub enum News {
 }
 
 impl Daemon {
-    /// `keep_warm` is how long an idle session's history stays in memory.
+    /// `keep_warm` is how long an idle session's history, or an idle local model, stays in memory.
     pub fn new(locations: Locations, keep_warm: Duration) -> Arc<Self> {
         let home = &locations.home;
         let store = Store::new(home);
@@ -50,9 +54,11 @@ impl Daemon {
         let config = Arc::new(LiveConfig::new(home));
         let egress = Egress::new(store.clone());
         Arc::new_cyclic(|daemon| Self {
-            providers: Providers::new(egress.clone(), credentials.clone(), home),
+            providers: Providers::new(egress.clone(), credentials.clone(), home, keep_warm),
             telemetry: Telemetry::new(home, config.clone(), egress.clone(), store.clone()),
+            mcp: mcp::Pool::new(home, egress.clone()),
             permissions: Permissions::new(&locations),
+            plugins: Plugins::new(home),
             toolbox: Toolbox::built_in(),
             sessions: Sessions::new(daemon.clone(), keep_warm),
             lifecycle: Lifecycle::default(),

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 pub struct Lifecycle {
     /// Fires once a stopping daemon has recorded its last.
     pub stopped: CancellationToken,
-    awake: watch::Sender<usize>,
+    awake: Users,
     work: Arc<RwLock<()>>,
     calls: Arc<RwLock<()>>,
     hurry: Mutex<CancellationToken>,
@@ -21,7 +21,11 @@ pub struct Lifecycle {
     stop: Notify,
 }
 
-/// Keeps the daemon from leaving for idleness.
+/// Counts those who keep something from being stopped for idleness.
+#[derive(Default)]
+pub struct Users(watch::Sender<usize>);
+
+/// One of them.
 pub struct Awake(watch::Sender<usize>);
 
 /// Covers one request to the model or one tool call, up to and including its record.
@@ -51,7 +55,7 @@ impl Default for Lifecycle {
         let (reloads, requests) = mpsc::unbounded_channel();
         Self {
             stopped: CancellationToken::new(),
-            awake: watch::Sender::new(0),
+            awake: Users::default(),
             work: Arc::default(),
             calls: Arc::default(),
             hurry: Mutex::default(),
@@ -64,18 +68,12 @@ impl Default for Lifecycle {
 
 impl Lifecycle {
     pub fn stay_awake(&self) -> Awake {
-        self.awake.send_modify(|count| *count += 1);
-        Awake(self.awake.clone())
+        self.awake.add()
     }
 
     /// Returns once nothing has kept the daemon awake for `span`.
     pub async fn idle_for(&self, span: Duration) {
-        let mut awake = self.awake.subscribe();
-        while awake.wait_for(|count| *count == 0).await.is_ok() {
-            if tokio::time::timeout(span, awake.changed()).await.is_err() {
-                return;
-            }
-        }
+        self.awake.none_for(span).await;
     }
 
     /// Waits out a pause. If the pause ends in a reload, this never returns and the successor carries on from the log.
@@ -129,6 +127,27 @@ impl Lifecycle {
         let mut reloads = self.reload_requests.lock().await;
         reloads.close();
         std::iter::from_fn(|| reloads.try_recv().ok()).collect()
+    }
+}
+
+impl Users {
+    pub fn add(&self) -> Awake {
+        self.0.send_modify(|count| *count += 1);
+        Awake(self.0.clone())
+    }
+
+    pub fn count(&self) -> usize {
+        *self.0.borrow()
+    }
+
+    /// Returns once there has been none for `span`.
+    pub async fn none_for(&self, span: Duration) {
+        let mut count = self.0.subscribe();
+        while count.wait_for(|count| *count == 0).await.is_ok() {
+            if tokio::time::timeout(span, count.changed()).await.is_err() {
+                return;
+            }
+        }
     }
 }
 

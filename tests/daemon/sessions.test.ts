@@ -36,7 +36,8 @@ test("watchers hear of activity, archiving and deleting", async ({ horon, endpoi
   endpoint.script(say(gate.wait));
   const watcher = await horon.client();
   const changes: Change[] = [];
-  await watcher.watch((change) => changes.push(change)).ready;
+  watcher.watch((change) => changes.push(change));
+  await watcher.call("daemon.watch", {});
   const { id: session, client, prompt } = await horon.session();
   await prompt("go");
   await until("running", () => changes.some((it) => it.type === "session" && it.session.activity === "running"));
@@ -121,10 +122,11 @@ test("a folder copied in or removed by hand is announced, and continues", async 
   const session = await horon.session();
   await talk(session, "before the copy");
   let listed: string[] = [];
-  await session.client.watch(async (change) => {
+  session.client.watch(async (change) => {
     if (change.type === "sessions")
       listed = (await session.client.call("session.list", {})).sessions.map(({ id }) => id);
-  }).ready;
+  });
+  await session.client.call("daemon.watch", {});
   const folder = `${horon.home}/sessions`;
   cpSync(`${folder}/${session.id}`, `${folder}/copied`, { recursive: true });
   await until("the copy", () => listed.includes("copied"));

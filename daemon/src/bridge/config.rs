@@ -29,6 +29,7 @@ pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
             api_key_command: profile.api_key_command.clone(),
             default_model: config.profiles.default_model_of(profile).map(str::to_owned),
             context_window: profile.context_window,
+            local_model: profile.local_model.clone(),
         }
     });
     Ok(Config {

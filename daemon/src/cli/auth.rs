@@ -1,9 +1,9 @@
-//! `auth` and `models`: getting a provider ready.
+//! `auth`: providers' keys.
 
 use std::io::{IsTerminal, Read};
 
-use clap::{Args, Subcommand};
-use harness_api::{GetAuthStatus, KeySource, KeyStatus, ListModels, RemoveKey, SetKey};
+use clap::Subcommand;
+use harness_api::{GetAuthStatus, KeySource, KeyStatus, RemoveKey, SetKey};
 
 use super::{Result, connect, output};
 
@@ -15,13 +15,6 @@ pub enum Command {
     Status,
     /// Remove a profile's key from the keychain
     Remove { profile: String },
-}
-
-#[derive(Args)]
-pub struct Models {
-    /// A profile in config.toml [default: default_provider]
-    #[arg(long, value_name = "NAME")]
-    provider_profile: Option<String>,
 }
 
 impl Command {
@@ -47,16 +40,6 @@ impl Command {
             }
             Self::Remove { profile } => Ok(client.call(RemoveKey { profile }).await.map(drop)?),
         }
-    }
-}
-
-impl Models {
-    pub async fn perform(self, json: bool) -> Result {
-        let models = connect().await?.call(ListModels { profile: self.provider_profile }).await?.models;
-        let rows = models
-            .iter()
-            .map(|model| [model.id.clone(), model.context_window.map(|it| it.to_string()).unwrap_or_default()]);
-        if json { output::json(&models) } else { output::table(["model", "window"], rows) }
     }
 }
 

@@ -10,6 +10,8 @@ mod control;
 mod doctor;
 mod egress;
 mod follow;
+mod mcp;
+mod models;
 mod permissions;
 mod progress;
 mod run;
@@ -65,8 +67,11 @@ enum Command {
     /// Keep providers' keys in the system's keychain
     #[command(subcommand)]
     Auth(auth::Command),
-    /// List a provider's models
-    Models(auth::Models),
+    /// List a provider's models, or set one up on this computer
+    Models(models::Models),
+    /// Add, list or remove MCP servers
+    #[command(subcommand)]
+    Mcp(mcp::Command),
     /// Show or change a project's allow and deny rules
     Rules(permissions::Rules),
     /// Look at a project's own .horon/ and .mcp.json, and trust them
@@ -123,6 +128,7 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Egress(command) => command.perform(json).await,
         Command::Auth(command) => command.perform(json).await,
         Command::Models(models) => models.perform(json).await,
+        Command::Mcp(command) => command.perform(json).await,
         Command::Rules(rules) => rules.perform(json).await,
         Command::Trust(trust) => trust.perform(json).await,
         Command::Telemetry(command) => command.perform(json).await,

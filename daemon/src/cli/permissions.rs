@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use harness_api::{AddRule, GetTrust, ListRules, RemoveRule, SetTrust};
 
-use super::approve::Approver;
+use super::approve::confirm;
 use super::output::{self, Error};
 use super::{Result, connect, folder};
 
@@ -70,7 +70,7 @@ impl Trust {
             trust = client.call(SetTrust { cwd, digest: None }).await?;
         } else if !trust.trusted && !trust.files.is_empty() && (self.yes || !json) {
             trust.files.iter().for_each(|file| note!("── {}\n{}\n", file.path, file.text.trim_end()));
-            if !self.yes && !confirmed()? {
+            if !self.yes && !confirm("These files can allow and run commands. Trust exactly this content?")? {
                 return Err(Error::failed("The files are not trusted. To trust them without a question, pass --yes."));
             }
             trust = client.call(SetTrust { cwd, digest: Some(trust.digest) }).await?;
@@ -82,13 +82,4 @@ impl Trust {
             (_, false) => say!("The files of {} are not trusted.", trust.project),
         }
     }
-}
-
-fn confirmed() -> Result<bool> {
-    if !Approver::is_possible() {
-        return Ok(false);
-    }
-    output::aside("These files can allow and run commands. Trust exactly this content? [y/N] ", false);
-    let line = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
-    Ok(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
 }

@@ -7,6 +7,7 @@ mod redirect;
 mod trust;
 
 use std::convert::Infallible;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -17,6 +18,7 @@ use session_store::{SessionId, Store, ledger};
 use url::{Host, Url};
 
 use self::clients::Clients;
+pub use self::clients::proxy_for;
 use self::header::HeaderMap;
 pub use self::redact::Redactor;
 use crate::environment::Environment;
@@ -44,6 +46,10 @@ pub struct Request {
     pub env: Environment,
     /// Without it a redirect is the response, for a caller that must judge each host.
     pub follow_redirects: bool,
+    /// The addresses that the host was judged by. Unless a proxy is in between, no other is connected to.
+    pub addresses: Option<Vec<IpAddr>>,
+    /// The socket of a server that the daemon runs itself, which is connected to in place of the host.
+    pub socket: Option<std::path::PathBuf>,
 }
 
 #[derive(Clone)]
@@ -86,7 +92,7 @@ impl Egress {
     pub async fn send(&self, mut request: Request) -> Result<Response, Error> {
         let redactor = Redactor::of(&request.url, &request.headers, &request.env);
         for _ in 0..=MAX_REDIRECTS {
-            let client = self.clients.get(&request.url, &request.env).await?;
+            let client = self.clients.get(&request).await?;
             self.record(&request, &redactor).await?;
             let outgoing = client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());
             let sent = attach(outgoing, &request).send().await;
@@ -135,6 +141,8 @@ impl Request {
             sources: Sources::default(),
             env,
             follow_redirects: true,
+            addresses: None,
+            socket: None,
         }
     }
 }

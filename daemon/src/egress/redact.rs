@@ -44,8 +44,10 @@ impl Redactor {
     /// For the values whose names suggest a credential.
     pub fn of_named<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let token = |(_, value): (_, &str)| value.split_once(' ').map_or(value, |(_scheme, token)| token).to_owned();
-        // Settings such as USE_AUTH=true have these names too, and their values are words of ordinary text.
-        Self::hiding(pairs.filter(|(name, value)| is_secret(name) && value.len() >= 8).map(token).collect())
+        // Settings have such names too (PROJECT_KEY, SSH_KEY), and their words and paths occur in ordinary text.
+        let is_plain = |value: &str| value.chars().all(char::is_alphabetic) || std::path::Path::new(value).has_root();
+        let secret = pairs.filter(|(name, value)| is_secret(name) && value.len() >= 8 && !is_plain(value));
+        Self::hiding(secret.map(token).collect())
     }
 
     fn hiding(mut found: Vec<String>) -> Self {
@@ -113,6 +115,13 @@ mod tests {
             redactor("http://a.test/", &[("authorization", "Bearer sk/0123456789abcdef"), ("x-team", "blue")]);
         let said = "blue: sk/0123456789abcdef, sk/0123456789ab... or sk%2F0123456789abcdef";
         assert_eq!(redactor.text(said), "blue: [redacted], [redacted]... or [redacted]");
+    }
+
+    #[test]
+    fn a_setting_with_a_secret_name_is_left_in_text() {
+        let named = [("PROJECT_KEY", "platform"), ("SSH_KEY", "/home/me/.ssh/id"), ("API_KEY", "abcd1234")];
+        let said = Redactor::of_named(named.into_iter()).text("platform /home/me/.ssh/config abcd1234");
+        assert_eq!(said, "platform /home/me/.ssh/config [redacted]");
     }
 
     #[test]

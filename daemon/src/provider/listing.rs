@@ -48,6 +48,9 @@ impl Listings {
 
 impl Providers {
     pub async fn models(&self, profile: &Profile, env: &Environment) -> Result<Vec<Model>, Failure> {
+        if let (Some(_), Some(id)) = (&profile.local_model, profile.default_model.clone()) {
+            return Ok(vec![Model { id, context_window: profile.context_window }]);
+        }
         let request = self.listing_request(profile, env).await?;
         list(&self.egress, request, TIME_LIMIT).await.map_err(|trouble| explain::failure(&trouble, profile))
     }

@@ -5,6 +5,7 @@ mod body;
 mod clock;
 mod exchange;
 mod explain;
+mod images;
 mod leaked;
 mod lessons;
 mod listing;
@@ -24,18 +25,23 @@ use provider_core::{Auth, Choice, Profile};
 use secrecy::ExposeSecret;
 use session_store::SessionId;
 
+pub use self::clock::Clock;
+pub use self::images::{Commission, Original, Picture};
 use self::listing::Listings;
 pub use self::listing::discover;
 use self::memory::Memory;
 pub use self::model::Model;
+pub use self::refusal::readable;
 pub use self::title::title;
 use crate::credentials::Credentials;
 use crate::egress::Egress;
 use crate::egress::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use crate::environment::Environment;
+use crate::local::LocalModels;
 
 #[derive(Clone)]
 pub struct Providers {
+    pub local: Arc<LocalModels>,
     egress: Egress,
     credentials: Arc<Credentials>,
     memory: Arc<Memory>,
@@ -62,8 +68,9 @@ pub enum Progress<'a> {
 }
 
 impl Providers {
-    pub fn new(egress: Egress, credentials: Arc<Credentials>, home: &Path) -> Self {
-        Self { egress, credentials, memory: Arc::new(Memory::new(home)), listings: Arc::default() }
+    pub fn new(egress: Egress, credentials: Arc<Credentials>, home: &Path, idle: Duration) -> Self {
+        let local = Arc::new(LocalModels::new(home, egress.clone(), idle));
+        Self { local, egress, credentials, memory: Arc::new(Memory::new(home)), listings: Arc::default() }
     }
 
     pub fn model(&self, choice: Choice, effort: Option<String>, env: Environment, session: SessionId) -> Model {

@@ -66,6 +66,10 @@ impl Model {
         Self { providers, choice, effort, env, session, origin, claimed_window: Arc::default() }
     }
 
+    pub fn profile(&self) -> &provider_core::Profile {
+        &self.choice.profile
+    }
+
     /// Another model of the same profile, or this one.
     pub(super) fn renamed(&self, model: Option<&str>) -> Self {
         let Some(model) = model else { return self.clone() };
@@ -129,11 +133,13 @@ impl Model {
         let known = quirks.len();
         let mut dialect = Dialect { origin: self.origin.clone(), quirks };
         let mut headers = self.providers.headers(profile, &self.env).await?;
+        let server = self.providers.local.serve(profile, &self.env).await?;
         let mut may_renew_key = true;
         let mut retries = Retries::new(conversation.is_mid_turn(), manner.hasty);
         let answer = loop {
             let parameters = body::parameters(&self.choice, manner.effort, &dialect, !conversation.tools().is_empty());
             let request = self.request(manner.purpose, &headers, &parameters, conversation.render(&dialect));
+            let request = Request { socket: server.as_ref().map(|server| server.socket.clone()), ..request };
             let mut clock = Clock::default();
             let trouble = match self.attempt(request, manner.enough, &mut clock, tell).await {
                 Ok(answer) => break answer,

@@ -78,7 +78,9 @@ fn a_tree_without_secrets_is_left_as_it_is() {
     let (mut bytes, mut hits) = (0, Vec::new());
     for entry in ignore::WalkBuilder::new(tree).require_git(false).build().flatten() {
         let Ok(text) = std::fs::read_to_string(entry.path()) else { continue };
-        let masked = masker.mask(&text);
+        // Tests hold made-up secrets on purpose.
+        let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let masked = masker.mask(text);
         bytes += text.len();
         let changed = masked.text.lines().zip(text.lines()).find(|(masked, plain)| masked != plain);
         let is_test = entry.path().to_string_lossy().contains("test");

@@ -31,6 +31,8 @@ pub struct Profile {
     /// Its own, else the one under `[provider]`.
     pub default_model: Option<String>,
     pub context_window: Option<u64>,
+    /// If Horon runs the model itself, its file or its name on Hugging Face.
+    pub local_model: Option<String>,
 }
 
 /// Changes keys of `config.toml`, keeping its comments. If the result would be broken, nothing is written.

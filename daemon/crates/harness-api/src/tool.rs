@@ -40,6 +40,7 @@ pub enum ToolView {
         first_line: u64,
         last_line: u64,
     },
+    /// `path` is empty for an image that is no file.
     Image {
         path: String,
         image: Image,

@@ -53,7 +53,9 @@ impl Profiles {
         let (name, model) = prefixed.map_or((wish.profile, wish.model), |(name, model)| (Some(name), Some(model)));
         let profile = match wish.base_url.map(parse_base_url).transpose().map_err(ChoiceError::BaseUrl)? {
             None => self.profile(name)?,
-            Some(base_url) if name.is_some() => Arc::new(Profile { base_url, ..Profile::clone(&*self.profile(name)?) }),
+            Some(base_url) if name.is_some() => {
+                Arc::new(Profile { base_url, local_model: None, ..Profile::clone(&*self.profile(name)?) })
+            }
             Some(base_url) => {
                 let loose = Profile::new("custom", base_url);
                 Arc::new(Profile { api_key_env: Some(LOOSE_KEY.into()), uses_keychain: false, ..loose })

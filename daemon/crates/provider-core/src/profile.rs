@@ -10,6 +10,8 @@ use url::Url;
 pub struct Profile {
     pub name: String,
     pub base_url: Url,
+    /// The model that Horon runs itself, whose server then stands behind `base_url`.
+    pub local_model: Option<String>,
     pub auth: Auth,
     /// Whether a missing key is an error. If not, the request goes without one, as a local server wants it.
     pub needs_key: bool,
@@ -45,6 +47,7 @@ impl Profile {
         Self {
             name: name.into(),
             base_url,
+            local_model: None,
             auth: Auth::Bearer,
             needs_key: false,
             api_key_env: None,

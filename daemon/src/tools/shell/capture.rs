@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anstream::adapter::StripStr;
+use anstream::adapter::StripBytes;
 
 use crate::files;
 use crate::secrets::Masked;
@@ -118,13 +118,13 @@ pub fn with_notes(output: &str, notes: &[&str]) -> String {
 /// Turns bytes, split anywhere, into text without terminal control. A carriage return ends a line.
 pub struct Cleaner {
     decoder: encoding_rs::Decoder,
-    stripper: StripStr,
+    stripper: StripBytes,
     after_return: bool,
 }
 
 impl Default for Cleaner {
     fn default() -> Self {
-        Self { decoder: encoding_rs::UTF_8.new_decoder(), stripper: StripStr::new(), after_return: false }
+        Self { decoder: encoding_rs::UTF_8.new_decoder(), stripper: StripBytes::new(), after_return: false }
     }
 }
 
@@ -132,7 +132,8 @@ impl Cleaner {
     pub fn push(&mut self, bytes: &[u8]) -> String {
         let mut decoded = String::with_capacity(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let (_all_fits, ..) = self.decoder.decode_to_string(bytes, &mut decoded, false);
-        let text: String = self.stripper.strip_next(&decoded).collect();
+        let stripped = self.stripper.strip_next(decoded.as_bytes()).collect::<Vec<_>>().concat();
+        let text = String::from_utf8_lossy(&stripped);
         let rest = text.strip_prefix('\n').filter(|_| self.after_return).unwrap_or(&text);
         self.after_return = text.ends_with('\r') || self.after_return && text.is_empty();
         rest.replace("\r\n", "\n").replace('\r', "\n")

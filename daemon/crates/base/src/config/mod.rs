@@ -2,6 +2,7 @@
 
 mod edit;
 mod keys;
+mod mcp;
 mod profile;
 mod project;
 mod reading;
@@ -10,11 +11,13 @@ use std::collections::BTreeMap;
 
 use provider_core::Profiles;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use toml::Spanned;
 use url::Url;
 
 pub use self::edit::{Edit, edit};
 pub use self::keys::KEYS;
+pub use self::mcp::McpServer;
 pub use self::project::ProjectConfig;
 pub use self::reading::ConfigError;
 use self::reading::read;
@@ -23,6 +26,9 @@ use crate::policy::Rules;
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub profiles: Profiles,
+    pub mcp: BTreeMap<String, McpServer>,
+    /// Each plugin's own table, which only it understands.
+    pub plugins: BTreeMap<String, Map<String, Value>>,
     pub sync: Sync,
     pub permissions: Rules,
     pub sandbox: Sandbox,
@@ -68,6 +74,8 @@ pub struct Telemetry {
 struct File {
     provider: Defaults,
     providers: BTreeMap<String, Spanned<profile::Table>>,
+    mcp: BTreeMap<String, Spanned<McpServer>>,
+    plugins: BTreeMap<String, Spanned<Map<String, Value>>>,
     storage: Storage,
     permissions: Rules,
     sandbox: Sandbox,
@@ -90,20 +98,36 @@ struct Storage {
 impl Config {
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
         let (file, warnings): (File, _) = read(text, KEYS)?;
+        let wrong = |table: &str, at, cause| {
+            // A misspelt key is the usual reason for a missing one.
+            let hints = warnings.iter().filter(|warning| warning.contains(&format!("{table}.")));
+            ConfigError::at(text, at, hints.fold(format!("[{table}] {cause}."), |all, hint| format!("{all} {hint}")))
+        };
+        let mcp = file.mcp.into_iter().map(|(name, table)| {
+            let at = table.span().start;
+            let server = table.into_inner().checked().map_err(|cause| wrong(&format!("mcp.{name}"), at, cause))?;
+            Ok((name, server))
+        });
+        let mcp = mcp.collect::<Result<_, _>>()?;
+        let plugins = file.plugins.into_iter().map(|(name, table)| {
+            // It becomes part of a path.
+            if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
+                let cause = "needs a name of letters, digits, _ and -: that of its library, without the ending";
+                return Err(wrong(&format!("plugins.{name}"), table.span().start, cause.into()));
+            }
+            Ok((name, table.into_inner()))
+        });
+        let plugins = plugins.collect::<Result<_, _>>()?;
         let by_name = file.providers.into_iter().map(|(name, table)| {
             let at = table.span().start;
-            // A misspelt key is the usual reason for a missing one.
-            let hints = warnings.iter().filter(|warning| warning.contains(&format!("providers.{name}.")));
-            let explain =
-                |cause| hints.fold(format!("[providers.{name}] {cause}."), |all, hint| format!("{all} {hint}"));
             let profile =
-                table.into_inner().profile(&name).map_err(|cause| ConfigError::at(text, at, explain(cause)))?;
+                table.into_inner().profile(&name).map_err(|cause| wrong(&format!("providers.{name}"), at, cause))?;
             Ok((name, profile.into()))
         });
         let Defaults { default_provider, default_model } = file.provider;
         let profiles = Profiles { by_name: by_name.collect::<Result<_, _>>()?, default_provider, default_model };
         let File { storage, permissions, sandbox, tools, telemetry, .. } = file;
-        Ok(Self { profiles, sync: storage.sync, permissions, sandbox, tools, telemetry, warnings })
+        Ok(Self { profiles, mcp, plugins, sync: storage.sync, permissions, sandbox, tools, telemetry, warnings })
     }
 
     /// The variables that hold keys of Horon's own use, which no command gets.
@@ -149,6 +173,7 @@ mod tests {
             ("[providers.groq]\nauth = 'header'", 1, "auth_header"),
             ("[providers.groq]\ncontext_window = 0", 1, "context_window"),
             ("[providers.groq]\napi_key_env = 'sk-abc-123'", 1, "not the key itself"),
+            ("\n[plugins.'../notes']", 2, "letters, digits"),
             ("[permissions]\nallow = ['cargo test']", 2, "bash(cargo test)"),
             ("[provider]\ndefault_model = \u{201c}big\u{201d}", 2, "curly"),
         ] {

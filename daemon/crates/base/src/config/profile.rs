@@ -8,12 +8,16 @@ use serde_json::{Map, Value};
 
 /// Less leaves no room beside the system prompt and the tools.
 const SMALLEST_WINDOW: u64 = 2048;
+/// Names the server in the ledger. It is reached through a socket.
+const LOCAL_URL: &str = "http://llama-server.localhost/v1";
+const LOCAL_WINDOW: u64 = 16_384;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Table {
     preset: Option<String>,
     base_url: Option<String>,
+    local_model: Option<String>,
     auth: Option<Scheme>,
     auth_header: Option<String>,
     api_key_env: Option<String>,
@@ -34,7 +38,16 @@ enum Scheme {
 }
 
 impl Table {
-    pub fn profile(self, name: &str) -> Result<Profile, String> {
+    pub fn profile(mut self, name: &str) -> Result<Profile, String> {
+        if let Some(model) = &self.local_model {
+            if self.base_url.is_some() || self.preset.is_some() || self.roles.image.is_some() {
+                return Err("has a local_model, which goes with no base_url, preset or image role".into());
+            }
+            let short = model.rsplit(['/', '\\']).next().unwrap_or(model).trim_end_matches(".gguf");
+            self.default_model.get_or_insert_with(|| short.into());
+            self.context_window.get_or_insert(LOCAL_WINDOW);
+            (self.base_url, self.auth) = (Some(LOCAL_URL.into()), Some(Scheme::None));
+        }
         let preset = match &self.preset {
             Some(named) => Some(Preset::named(named).ok_or_else(|| {
                 let names: Vec<&str> = PRESETS.iter().map(|preset| preset.name).collect();
@@ -62,6 +75,7 @@ impl Table {
         Ok(Profile {
             needs_key: auth != Auth::None
                 && (self.auth.is_some() || api_key_env.is_some() || self.api_key_command.is_some()),
+            local_model: self.local_model,
             auth,
             api_key_env,
             api_key_command: self.api_key_command,

@@ -1,0 +1,119 @@
+//! `models`: what a provider offers, and a model on this computer.
+
+use std::io::IsTerminal;
+use std::path::Path;
+use std::time::Duration;
+
+use agent_sdk::Client;
+use clap::{Args, Subcommand};
+use harness_api::{ConfigEdit, DownloadModel, EditConfig, GetConfig, GetLocal, ListModels, TestProvider};
+use serde_json::{Value, json};
+
+use super::approve::confirm;
+use super::output::{self, Error};
+use super::{Result, connect, folder};
+
+const PROFILE: &str = "local";
+const LOOK: Duration = Duration::from_millis(200);
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Models {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// A profile in config.toml [default: default_provider]
+    #[arg(long, value_name = "NAME")]
+    provider_profile: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a model on this computer, as the profile `local`
+    Local {
+        /// A GGUF file, or OWNER/REPOSITORY[:QUANT] on Hugging Face [default: one that fits the memory]
+        model: Option<String>,
+        /// Download the suggested model without asking
+        #[arg(long, short)]
+        yes: bool,
+    },
+}
+
+impl Models {
+    pub async fn perform(self, json: bool) -> Result {
+        let client = connect().await?;
+        if let Some(Command::Local { model, yes }) = self.command {
+            return local(&client, model, yes).await;
+        }
+        let models = client.call(ListModels { profile: self.provider_profile }).await?.models;
+        let rows = models
+            .iter()
+            .map(|model| [model.id.clone(), model.context_window.map(|it| it.to_string()).unwrap_or_default()]);
+        if json { output::json(&models) } else { output::table(["model", "window"], rows) }
+    }
+}
+
+async fn local(client: &Client, model: Option<String>, yes: bool) -> Result {
+    let machine = client.call(GetLocal {}).await?;
+    if let Some(problem) = machine.problem {
+        return Err(Error::failed(problem));
+    }
+    let config = client.call(GetConfig {}).await?;
+    let old = config.profiles.iter().find(|profile| profile.name == PROFILE);
+    if old.is_some_and(|old| old.local_model.is_none()) {
+        return Err(Error::failed(format!(
+            "{} already has another profile named {PROFILE}. Rename it first.",
+            config.path
+        )));
+    }
+    let model = match model {
+        Some(file) if Path::new(&file).is_file() => folder(Some(Path::new(&file)))?,
+        Some(name) => name,
+        None => {
+            let (memory, size) = (gigabytes(machine.memory_bytes), gigabytes(machine.suggested_bytes));
+            note!("With {memory} of memory, a good choice is {} (about {size}).", machine.suggested);
+            if !yes && !confirm("Download it from Hugging Face?")? {
+                return Err(Error::failed("Nothing was downloaded. Name a model, or pass --yes."));
+            }
+            machine.suggested
+        }
+    };
+    download(client, &model).await?;
+    let edit =
+        |key: &[&str], value: Value| ConfigEdit { key: key.iter().map(|part| part.to_string()).collect(), value };
+    // The profile that was the default by being the only one stays so.
+    let default = config.default_provider.as_deref().unwrap_or(PROFILE);
+    let mut edits = vec![
+        edit(&["provider", "default_provider"], json!(default)),
+        edit(&["providers", PROFILE, "local_model"], json!(model)),
+    ];
+    edits.extend(old.is_none().then(|| edit(&["providers", PROFILE, "context_window"], json!(machine.context_window))));
+    client.call(EditConfig { edits }).await?;
+    note!("Loading the model …");
+    client.call(TestProvider { profile: Some(PROFILE.into()), model: None }).await?;
+    let choice = if default == PROFILE { String::new() } else { format!(" --provider-profile {PROFILE}") };
+    say!("The model answers. Try: horon-agent run{choice} \"explain this project\"")
+}
+
+async fn download(client: &Client, model: &str) -> Result {
+    let (is_terminal, mut shown) = (std::io::stderr().is_terminal(), None);
+    loop {
+        let progress = client.call(DownloadModel { model: model.into() }).await?;
+        if let Some(percent) = (progress.done_bytes * 100).checked_div(progress.total_bytes) {
+            let step = Some(if is_terminal { percent } else { percent / 10 });
+            let line = format!("Downloading: {percent}% of {}", gigabytes(progress.total_bytes));
+            match std::mem::replace(&mut shown, step) {
+                before if before == step => {}
+                Some(_) if is_terminal => eprintln!("\x1b[1A{line}"),
+                _ => note!("{line}"),
+            }
+        }
+        if progress.ready {
+            return Ok(());
+        }
+        tokio::time::sleep(LOOK).await;
+    }
+}
+
+fn gigabytes(bytes: u64) -> String {
+    format!("{:.1} GB", bytes as f64 / 1e9)
+}

@@ -1,0 +1,66 @@
+// A model on this computer: its download, and the life of its server.
+
+import { rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { expect, type Installation, installServer, say, serveHub, test, until, WEIGHTS } from "../harness/index.ts";
+
+const hasEnded = async (horon: Installation, pid = 0) =>
+  /^(Z.*\n)?$/.test((await horon.spawn("ps", ["-o", "stat=", "-p", `${pid}`]).finished).stdout);
+
+test("from an empty home to an answer, through a download that breaks off", async ({ horon, endpoint }) => {
+  rmSync(horon.configFile);
+  const [page, starts] = [serveHub(horon, endpoint), installServer(horon, endpoint)];
+  const whole = endpoint.pages.get(page) ?? say();
+  const set = () => horon.cli(["models", "local", "maker/tiny"]);
+  endpoint.fallback = say("Hello");
+
+  endpoint.pages.set(page, { parts: [Buffer.alloc(WEIGHTS.length)] });
+  expect(await set()).toMatchObject({ code: 1, stderr: expect.stringContaining("hash") });
+  endpoint.pages.set(page, { parts: [WEIGHTS.subarray(0, 1000)] });
+  expect(await set()).toMatchObject({ code: 1, stderr: expect.stringContaining("broke off") });
+  expect(horon.exists(horon.configFile)).toBe(false);
+  endpoint.pages.set(page, whole);
+  expect(await set()).toMatchObject({ code: 0, stderr: expect.stringContaining("100%") });
+  expect(endpoint.other.at(-1)?.headers.range).toBe("bytes=1000-");
+
+  expect((await horon.cli(["run", "go"])).stdout).toBe("Hello\n");
+  const [{ args = [] } = {}, ...more] = starts();
+  expect([horon.read(args[1] ?? ""), more]).toEqual([WEIGHTS.toString(), []]);
+  expect(statSync(dirname(args[3] ?? "")).mode & 0o777).toBe(0o700);
+  expect((await horon.cli(["egress", "list"])).stdout).toMatch(/download[\s\S]*test +llama-server\.localhost/);
+});
+
+test("the server ends when idle, starts again on demand, and never outlives the daemon", async ({
+  horon,
+  endpoint,
+}) => {
+  const starts = installServer(horon, endpoint);
+  horon.write(horon.configFile, `[providers.mine]\nlocal_model = "${horon.write("my model.gguf", WEIGHTS)}"`);
+  endpoint.fallback = say("Hello");
+  await horon.start(["serve", "--idle-seconds=2"]).printed(/Listening/, "stderr");
+  const ends = [async () => {}, () => horon.killDaemon(), () => horon.cli(["stop"])];
+  for (const [index, end] of ends.entries()) {
+    expect((await horon.cli(["run", "go"])).stdout).toBe("Hello\n");
+    await end();
+    await until("the server's end", () => hasEnded(horon, starts()[index]?.pid));
+  }
+  expect(starts()).toHaveLength(3);
+});
+
+test("what is missing or broken is named", async ({ horon, endpoint }) => {
+  const failure = async (...args: string[]) => {
+    const { code, stderr } = await horon.cli(["models", "local", ...args]);
+    expect(code).toBe(1);
+    return stderr;
+  };
+  horon.env.PATH = dirname(horon.write(`${horon.root}/bin/brew`, ""));
+  expect(await failure()).toContain("brew install llama.cpp");
+  serveHub(horon, endpoint);
+  installServer(horon, endpoint);
+  expect(await failure()).toMatch(/GB of memory, a good choice is \S+GGUF[\s\S]*Nothing was downloaded/);
+  expect(endpoint.other).toEqual([]);
+  expect(await failure("maker/other")).toContain("404");
+  expect(await failure("maker/tiny:Q8_0")).toContain("only: tiny-q4_k_m");
+  expect(await failure(horon.write("page.gguf", "<html>"))).toContain("not a GGUF file");
+  expect(await failure(horon.write("broken.gguf", WEIGHTS))).toContain("unknown architecture");
+});
