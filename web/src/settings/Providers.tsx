@@ -5,7 +5,7 @@ import { Check, Ellipsis, KeyRound, Plus, Star, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { openInEditor } from "../native/index.ts";
 import { hostOf } from "../setup/connection.ts";
-import { connectionRemedy, Diagnosis } from "../setup/Diagnosis.tsx";
+import { connectionRemedy, Diagnosis, LocalDiagnosis } from "../setup/Diagnosis.tsx";
 import { ProviderSteps } from "../setup/ProviderSteps.tsx";
 import { makeDefault, removeProfile } from "../setup/profiles.ts";
 import { useAttempt } from "../setup/useAttempt.ts";
@@ -74,7 +74,7 @@ interface ProfileRowProps {
 }
 
 function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }: ProfileRowProps): ReactNode {
-  const { name, base_url, default_model } = profile;
+  const { name, base_url, default_model, local_model } = profile;
   const [passed, setPassed] = useState(tested);
   const [removing, setRemoving] = useState<"profile" | "key">();
   const attempt = useAttempt();
@@ -86,16 +86,19 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }
     });
   const problem = attempt.error ?? status?.problem ?? undefined;
   const variable = status?.source === "keychain" || profile.api_key_command ? null : profile.api_key_env;
-  const facts = [default_model ?? "No model chosen", hostOf(base_url), status && describeKey(profile, status)];
+  const facts = local_model
+    ? [local_model, "runs on this computer"]
+    : [default_model ?? "No model chosen", hostOf(base_url), status && describeKey(profile, status)];
   const title = (
     <>
       {name} {isDefault && <Badge>Default</Badge>}
     </>
   );
+  const Explanation = local_model ? LocalDiagnosis : Diagnosis;
   const below = problem !== undefined && (
-    <Diagnosis error={problem} variable={variable}>
-      <Button onClick={onEdit}>{connectionRemedy(problem) ?? "Change the model"}</Button>
-    </Diagnosis>
+    <Explanation error={problem} variable={variable}>
+      <Button onClick={onEdit}>{(!local_model && connectionRemedy(problem)) || "Change the model"}</Button>
+    </Explanation>
   );
   return (
     <Row title={title} about={facts.filter(Boolean).join(" · ")} below={below}>
@@ -132,8 +135,10 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }
           onClose={() => setRemoving(undefined)}
         >
           <p>
-            Its part of the config and its key in the keychain are deleted. Its sessions stay, and can go on with
-            another model.
+            {local_model
+              ? "Its part of the config is deleted, and the model's file stays."
+              : "Its part of the config and its key in the keychain are deleted."}{" "}
+            Its sessions stay, and can go on with another model.
           </p>
         </Confirm>
       )}

@@ -14,10 +14,11 @@ interface ChooseProviderProps {
   presets: Preset[];
   /** Without a preset for an address of the person's own. */
   onChoose: (preset?: Preset) => void;
+  onLocal: () => void;
   onBack?: () => void;
 }
 
-export function ChooseProvider({ presets, onChoose, onBack }: ChooseProviderProps): ReactNode {
+export function ChooseProvider({ presets, onChoose, onLocal, onBack }: ChooseProviderProps): ReactNode {
   const [running, setRunning] = useState<string[]>();
   const search = useAttempt();
   const look = () =>
@@ -57,7 +58,13 @@ export function ChooseProvider({ presets, onChoose, onBack }: ChooseProviderProp
           {search.busy && <Spinner />}
           Look for a running server
         </Button>
-        <div className="setup-tiles">{presets.filter(({ local }) => local).map(tile)}</div>
+        <div className="setup-tiles">
+          <button type="button" className="setup-tile" data-wide onClick={onLocal}>
+            <strong>Run a model on this computer</strong>
+            <small>No account. Horon downloads an open model that fits the memory, and starts it when needed.</small>
+          </button>
+          {presets.filter(({ local }) => local).map(tile)}
+        </div>
         {running?.length === 0 && !search.busy && (
           <p role="status">
             None answered at these addresses. Start one and look again, or choose it and change its address.

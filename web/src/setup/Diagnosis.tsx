@@ -61,6 +61,17 @@ export function Diagnosis({ error, variable, ...actions }: DiagnosisProps): Reac
   return <Failure title={code && TITLES[code]} error={message} {...actions} />;
 }
 
+/** For a model that Horon runs itself, which has no address or key to blame. */
+export function LocalDiagnosis({ error, children }: Pick<DiagnosisProps, "error" | "children">): ReactNode {
+  if (error === undefined) return null;
+  const title = codeOf(error) === "no_tool_support" ? TITLES.no_tool_support : "The model could not be run";
+  return (
+    <Failure title={title} error={error}>
+      {children}
+    </Failure>
+  );
+}
+
 /** Puts `next` in the place of the daemon's advice, if that is for the terminal, the config file or a session. */
 function reword(message: string, next: string | undefined): string {
   const [cause, ...rest] = message.split(/(?<=[.!?…]) /);

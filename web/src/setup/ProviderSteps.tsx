@@ -9,6 +9,7 @@ import { ChooseModel } from "./ChooseModel.tsx";
 import { ChooseProvider } from "./ChooseProvider.tsx";
 import { Connect } from "./Connect.tsx";
 import { type Connection, connectionOf, newConnection } from "./connection.ts";
+import { LocalModel } from "./LocalModel.tsx";
 import { removeProfile, useProfiles } from "./profiles.ts";
 
 export type Stage = "provider" | "connect" | "model";
@@ -30,6 +31,8 @@ export function ProviderSteps(props: ProviderStepsProps): ReactNode {
   const profile = useProfiles().find((profile) => profile.name === name);
   const presets = useQuery("provider.presets", {});
   const keys = useQuery("auth.status", name === undefined ? null : {});
+  if (profile?.local_model)
+    return <LocalModel profile={profile} onDone={props.onDone} onBack={() => props.onCancel?.()} />;
   if (presets.error) return <Failure error={presets.error} onRetry={presets.reload} />;
   if (!presets.data || (name !== undefined && !keys.data && !keys.error)) return null;
   const source = keys.data?.profiles.find((status) => status.profile === name)?.source;
@@ -44,12 +47,22 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connecti
   const [saved, setSaved] = useState(props.start);
   const [keyStored, setKeyStored] = useState(props.stored);
   const [models, setModels] = useState<Model[]>();
-  const stage = !connection ? "provider" : models ? "model" : "connect";
+  const [local, setLocal] = useState(false);
+  const stage = local || models ? "model" : connection ? "connect" : "provider";
   useEffect(() => onStage?.(stage), [onStage, stage]);
 
+  const choose = (preset?: Preset) => {
+    setLocal(false);
+    setConnection(newConnection(preset, taken));
+  };
+  if (local) {
+    const onOllama = () => choose(presets.find(({ name }) => name === "ollama"));
+    return <LocalModel onDone={props.onDone} onOllama={onOllama} onBack={() => setLocal(false)} />;
+  }
   if (!connection) {
-    const choose = (preset?: Preset) => setConnection(newConnection(preset, taken));
-    return <ChooseProvider presets={presets} onChoose={choose} onBack={props.onCancel} />;
+    return (
+      <ChooseProvider presets={presets} onChoose={choose} onLocal={() => setLocal(true)} onBack={props.onCancel} />
+    );
   }
   if (models) {
     return (

@@ -20,10 +20,12 @@ interface StepActionsProps {
   onBack: () => void;
   /** What is being waited for, if anything. */
   doing?: string | false;
+  /** Shown while nothing is. */
+  note?: string;
   children?: ReactNode;
 }
 
-export function StepActions({ onBack, doing, children }: StepActionsProps): ReactNode {
+export function StepActions({ onBack, doing, note, children }: StepActionsProps): ReactNode {
   return (
     <div className="setup-actions">
       <Button variant="ghost" icon={ArrowLeft} onClick={onBack}>
@@ -31,7 +33,7 @@ export function StepActions({ onBack, doing, children }: StepActionsProps): Reac
       </Button>
       <p role="status">
         {doing && <Spinner />}
-        <span className="truncate">{doing}</span>
+        <span className="truncate">{doing || note}</span>
       </p>
       {children}
     </div>

@@ -20,12 +20,16 @@ export type Mistakes = Partial<Record<keyof Connection, string>>;
 
 /** A new profile, from a preset or from nothing, under a name that is not `taken`. */
 export function newConnection(preset: Preset | undefined, taken: string[]): Connection {
-  const stem = preset?.name.replace(/[^\w-]/g, "-") ?? "custom";
-  let name = stem;
-  for (let number = 2; taken.includes(name); number++) name = `${stem}-${number}`;
+  const name = freeName(preset?.name.replace(/[^\w-]/g, "-") ?? "custom", taken);
   const place = preset?.key_in_env ? "variable" : preset && !preset.api_key_env ? "none" : "keychain";
   const variable = preset?.api_key_env ?? "";
   return { name, url: preset?.base_url ?? "", place, key: "", variable, command: "", header: "" };
+}
+
+export function freeName(stem: string, taken: string[]): string {
+  let name = stem;
+  for (let number = 2; taken.includes(name); number++) name = `${stem}-${number}`;
+  return name;
 }
 
 export function connectionOf(profile: Profile, source: KeySource | undefined): Connection {

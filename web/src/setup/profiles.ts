@@ -1,6 +1,6 @@
 // Changes to the config's profiles, which keep `default_provider` and the keychain in step.
 
-import type { ConfigEdit, Preset, Profile } from "@horon/sdk";
+import type { Config, ConfigEdit, Preset, Profile } from "@horon/sdk";
 import { client } from "../state/client.ts";
 import { useConfig } from "../state/config.ts";
 import { usePreferences } from "../state/preferences.ts";
@@ -18,10 +18,36 @@ export async function editConfig(...edits: ConfigEdit[]): Promise<void> {
 }
 
 export async function saveProfile(connection: Connection, presets: Preset[], before?: Connection): Promise<void> {
-  const { default_provider, profiles } = await client.call("config.get", {});
-  // A sole profile is the default without being named so, and a second must not unseat it.
-  const pinned = before ? [] : [{ key: DEFAULT, value: default_provider ?? profiles[0]?.name ?? connection.name }];
+  const pinned = before ? [] : [pinDefault(await client.call("config.get", {}), connection.name)];
   await editConfig(...editsFor(connection, presets, before), ...pinned);
+}
+
+/** Keeps the model in the profile only if it answers a test and is still `wanted` then, and tells whether it did. */
+export async function tryLocalModel(
+  name: string,
+  model: string,
+  window: number,
+  wanted: () => boolean,
+): Promise<boolean> {
+  const config = await client.call("config.get", {});
+  const before = config.profiles.find((profile) => profile.name === name);
+  const edits = (local_model: string | null, context_window: number | null) =>
+    Object.entries({ local_model, context_window }).map(([key, value]) => ({ key: ["providers", name, key], value }));
+  await editConfig(...edits(model, window), ...(before ? [] : [pinDefault(config, name)]));
+  let kept = false;
+  try {
+    await client.call("provider.test", { profile: name });
+    kept = wanted();
+  } finally {
+    if (!kept) await (before ? editConfig(...edits(before.local_model, before.context_window)) : dropProfile(name));
+  }
+  if (kept && usePreferences.getState().newSettings.profile === name) forgetChosenModel();
+  return kept;
+}
+
+/** A sole profile is the default without being named so, and a second must not unseat it. */
+function pinDefault({ default_provider, profiles }: Config, added: string): ConfigEdit {
+  return { key: DEFAULT, value: default_provider ?? profiles[0]?.name ?? added };
 }
 
 export async function setModel(profile: string, model: string): Promise<void> {
@@ -40,6 +66,10 @@ export async function removeProfile(profile: string): Promise<void> {
   await client.call("auth.remove", { profile }).catch((error) => {
     if (error.code !== "keychain" && error.code !== "not_found") throw error;
   });
+  await dropProfile(profile);
+}
+
+async function dropProfile(profile: string): Promise<void> {
   const { default_provider, profiles } = await client.call("config.get", {});
   const heir = profiles.find(({ name }) => name !== profile)?.name ?? null;
   const passed = default_provider === profile ? [{ key: DEFAULT, value: heir }] : [];

@@ -1,0 +1,166 @@
+// A model that Horon runs itself: what this computer lacks for it, which model, its download and its test.
+
+import type { Download, Local, Profile } from "@horon/sdk";
+import { type ReactNode, useState } from "react";
+import { client, useQuery } from "../state/client.ts";
+import { formatBytes } from "../text/format.ts";
+import { Button, CopyButton } from "../ui/Button.tsx";
+import { Field } from "../ui/Field.tsx";
+import { Failure } from "../ui/states.tsx";
+import { freeName } from "./connection.ts";
+import { LocalDiagnosis } from "./Diagnosis.tsx";
+import { tryLocalModel, useProfiles } from "./profiles.ts";
+import { Step, StepActions } from "./Step.tsx";
+import { useAttempt } from "./useAttempt.ts";
+
+const TITLE = "Run a model on this computer";
+const LOOK_MS = 200;
+
+interface LocalModelProps {
+  /** The profile to change. Without one, a new one is made. */
+  profile?: Profile;
+  onDone: (profile: string) => void;
+  onOllama?: () => void;
+  onBack: () => void;
+}
+
+export function LocalModel(props: LocalModelProps): ReactNode {
+  const { onBack, onOllama } = props;
+  const { data, error, reload } = useQuery("local.get", {});
+  const [checked, setChecked] = useState<Local>();
+  if (error)
+    return (
+      <Failure error={error} onRetry={reload}>
+        <Button onClick={onBack}>Back</Button>
+      </Failure>
+    );
+  if (!data) return null;
+  if (!data.problem) return <Choose {...props} machine={data} />;
+  if (!data.install) {
+    return (
+      <Step title={TITLE} lead={data.problem}>
+        <StepActions onBack={onBack}>
+          {onOllama && (
+            <Button variant="primary" autoFocus onClick={onOllama}>
+              Connect to Ollama
+            </Button>
+          )}
+        </StepActions>
+      </Step>
+    );
+  }
+  const check = () => {
+    setChecked(data);
+    reload();
+  };
+  return (
+    <Step title={TITLE} lead="Horon runs models with llama.cpp, which is not installed. Run this in a terminal:">
+      <div className="setup-command">
+        <code className="mono">{data.install}</code>
+        <CopyButton text={data.install} label="Copy the command" />
+      </div>
+      <StepActions
+        onBack={onBack}
+        doing={checked === data && "Looking…"}
+        note={checked && "llama-server was not found yet."}
+      >
+        <Button variant="primary" autoFocus onClick={check}>
+          Check again
+        </Button>
+      </StepActions>
+    </Step>
+  );
+}
+
+function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machine: Local }): ReactNode {
+  const taken = useProfiles().map(({ name }) => name);
+  const [typed, setTyped] = useState(profile?.local_model ?? machine.suggested);
+  const [tokens, setTokens] = useState(String(profile?.context_window ?? machine.context_window));
+  const [submitted, setSubmitted] = useState(false);
+  const [progress, setProgress] = useState<Download>();
+  const attempt = useAttempt();
+  // File managers put quotes around a copied path.
+  const model = typed.trim().replace(/^(["'])(.*)\1$/, "$2");
+  const window = /^\d{1,8}$/.test(tokens.trim()) ? Number(tokens) : undefined;
+  const suggested = model === machine.suggested;
+
+  const start = () => {
+    setSubmitted(true);
+    if (!model || window === undefined) return;
+    attempt.run(async (wanted) => {
+      setProgress(undefined);
+      await download(model, setProgress, wanted);
+      if (!wanted()) return;
+      const name = profile?.name ?? freeName("local", taken);
+      if (await tryLocalModel(name, model, window, wanted)) onDone(name);
+    });
+  };
+  const measured = attempt.busy && progress && !progress.ready && progress.total_bytes > 0 ? progress : undefined;
+  let doing = progress?.ready ? "Loading the model and testing it…" : "Looking for the model…";
+  if (measured) doing = "Downloading…";
+  const hint = suggested
+    ? `Suggested for ${formatBytes(machine.memory_bytes)} of memory: about ${formatBytes(machine.suggested_bytes)} from Hugging Face. Or type another name, or the path of a GGUF file.`
+    : "A name on Hugging Face, such as owner/model:Q4_K_M, or the whole path of a GGUF file.";
+
+  return (
+    <Step title={TITLE} lead="It needs no account, and your code stays here. Expect less of it than of a hosted model.">
+      <form
+        className="setup-form"
+        onSubmit={(event) => {
+          event.preventDefault();
+          start();
+        }}
+      >
+        <div className="setup-pair">
+          <Field
+            label="Model"
+            name="model"
+            className="mono"
+            autoFocus
+            readOnly={attempt.busy}
+            placeholder={machine.suggested}
+            value={typed}
+            hint={hint}
+            error={submitted && !model ? "Give a model's name or the path of its file." : undefined}
+            onChange={({ target }) => setTyped(target.value)}
+          />
+          <Field
+            label="Context"
+            name="context"
+            inputMode="numeric"
+            readOnly={attempt.busy}
+            value={tokens}
+            hint="In tokens. More takes more memory."
+            error={submitted && window === undefined ? "Give a number of tokens." : undefined}
+            onChange={({ target }) => setTokens(target.value)}
+          />
+        </div>
+        {measured && (
+          <div className="setup-progress">
+            <progress aria-label="Download" value={measured.done_bytes} max={measured.total_bytes} />
+            <p>
+              {formatBytes(measured.done_bytes)} of {formatBytes(measured.total_bytes)}. If you leave, it pauses and
+              keeps what it has.
+            </p>
+          </div>
+        )}
+        <LocalDiagnosis error={attempt.error} />
+        <StepActions onBack={onBack} doing={attempt.busy && doing}>
+          <Button type="submit" variant="primary" keys="enter" disabled={attempt.busy}>
+            {/^[/~]/.test(model) || model === profile?.local_model ? "Run it" : "Download and run"}
+          </Button>
+        </StepActions>
+      </form>
+    </Step>
+  );
+}
+
+/** The daemon pauses a download that is no longer asked after. */
+async function download(model: string, onProgress: (progress: Download) => void, wanted: () => boolean): Promise<void> {
+  while (wanted()) {
+    const progress = await client.call("local.download", { model });
+    onProgress(progress);
+    if (progress.ready) return;
+    await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+  }
+}
