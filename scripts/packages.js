@@ -2,7 +2,7 @@
 // missing, and is skipped on macOS if it names no `brew` package.
 
 /**
- * @typedef {"daemon" | "window" | "tests" | "python" | "platforms" | "wine"} Purpose
+ * @typedef {"daemon" | "window" | "tests" | "benchmarks" | "python" | "platforms" | "wine"} Purpose
  * @typedef {"apt" | "dnf" | "pacman" | "brew"} Installer
  * @typedef {{ for: Purpose, program?: string, library?: string, module?: string } & Partial<Record<Installer, string>>} Package
  */
@@ -31,4 +31,5 @@ export const PACKAGES = [
   { for: "platforms", program: "llvm-rc", apt: "llvm", dnf: "llvm", pacman: "llvm" },
   { for: "wine", program: "wine", apt: "wine wine64", dnf: "wine", pacman: "wine" },
   { for: "wine", program: "x86_64-w64-mingw32-gcc", apt: "gcc-mingw-w64-x86-64-win32", dnf: "mingw64-gcc", pacman: "mingw-w64-gcc" },
+  { for: "benchmarks", program: "rg", apt: "ripgrep", dnf: "ripgrep", pacman: "ripgrep", brew: "ripgrep" },
 ];

@@ -5,21 +5,7 @@ import { Endpoint } from "./endpoint.ts";
 import { Installation } from "./installation.ts";
 
 export { describe, expect } from "vitest";
-export * from "./axe.ts";
-export * from "./desktop.ts";
-export * from "./endpoint.ts";
-export * from "./follow.ts";
-export * from "./install.ts";
-export * from "./installation.ts";
-export * from "./keyring.ts";
-export * from "./local.ts";
-export * from "./panel.ts";
-export * from "./play.ts";
-export * from "./program.ts";
-export * from "./replies.ts";
-export * from "./socket.ts";
-export * from "./until.ts";
-export * from "./window.ts";
+export * from "./parts.ts";
 
 export const test = base.extend<{ endpoint: Endpoint; horon: Installation }>({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads what a fixture needs from this pattern.

@@ -1,6 +1,5 @@
 // One turn of given calls through `horon-agent run`, for tests that care only for what the tools did.
 
-import { expect } from "vitest";
 import type { Endpoint } from "./endpoint.ts";
 import type { Installation } from "./installation.ts";
 import { type Call, call, say } from "./replies.ts";
@@ -13,6 +12,7 @@ export async function play(
 ): Promise<string[]> {
   endpoint.script(...calls.map((one) => (typeof one === "string" ? call("bash", { command: one }) : call(...one))));
   endpoint.script(say("Done"));
-  expect(await horon.cli(["run", ...flags, "go"])).toMatchObject({ code: 0, stdout: "Done\n" });
+  const { code, stdout, stderr } = await horon.cli(["run", ...flags, "go"]);
+  if (code !== 0 || stdout !== "Done\n") throw new Error(`The turn ended with ${code}: ${stdout}${stderr}`);
   return endpoint.turns.at(-1)?.results.slice(-calls.length) ?? [];
 }

@@ -1,0 +1,6 @@
+import { runParts } from "./parts.ts";
+import { cycles, idle, streaming } from "./sessions.ts";
+import { history, many, search } from "./store.ts";
+import { disk, flood, grep } from "./tools.ts";
+
+await runParts({ history, many, search, idle, streaming, cycles, disk, grep, flood });

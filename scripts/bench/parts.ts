@@ -1,0 +1,24 @@
+// Runs the parts of a benchmark that are named as arguments, or all, each in an installation of its own.
+
+import { availableParallelism, cpus, loadavg } from "node:os";
+import { Endpoint } from "../../tests/harness/endpoint.ts";
+import { Installation } from "../../tests/harness/installation.ts";
+import { fail } from "../run.js";
+
+type Part = (horon: Installation, endpoint: Endpoint) => Promise<void>;
+
+export async function runParts(parts: Record<string, Part>): Promise<void> {
+  console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}`);
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) {
+    const part = parts[name] ?? fail(`There is no part ${name}. Choose from ${Object.keys(parts).join(", ")}.`);
+    console.log(`\n${name} (load average ${loadavg()[0]?.toFixed(1)})`);
+    const endpoint = await Endpoint.start();
+    const horon = new Installation(endpoint);
+    try {
+      await part(horon, endpoint);
+    } finally {
+      await horon.dispose();
+      await endpoint.close();
+    }
+  }
+}

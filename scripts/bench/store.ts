@@ -1,0 +1,85 @@
+// Long sessions, many sessions, and search.
+
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Endpoint, type Installation, say } from "../../tests/harness/parts.ts";
+import { compare, percentile, print } from "../bench-window/measure.ts";
+import { sessionMaker, timed } from "./daemon.ts";
+
+const RUNS = 21;
+const micro = (times: number[]) => times.map((ms) => ms * 1000);
+
+export async function history(horon: Installation, endpoint: Endpoint): Promise<void> {
+  const make = await sessionMaker(horon, endpoint);
+  horon.configure({ profile: "context_window = 100000000" });
+  endpoint.fallback = say("Done");
+  const measure = async (session: string, records: number) => {
+    make(session, records);
+    let client = await horon.client();
+    const page = () => client.call("session.history", { session });
+    const open = () => Promise.all([client.call("session.get", { session }), page()]);
+    const restart = async () => {
+      client.close();
+      await horon.cli(["stop"]);
+      client = await horon.client();
+    };
+    const [copied = 0] = await timed(1, open);
+    const opening = await timed(RUNS, open, restart);
+    const paging = await timed(RUNS, page);
+    let grown = 0;
+    const growing = await timed(RUNS, page, () =>
+      client.call("session.update", { session, tags: { n: `${grown++}` } }),
+    );
+    client.close();
+    return { copied, opening, paging, growing };
+  };
+  const [usual, large] = [await measure("usual", 1_000), await measure("large", 100_000)];
+  compare("Opening 100,000 events, against 1,000", "µs", micro(large.opening), micro(usual.opening), 2);
+  compare("A history page", "µs", micro(large.paging), micro(usual.paging), 2);
+  compare("A history page while the log grows", "µs", micro(large.growing), micro(usual.growing), 2);
+  print("The first opening, with no cache", `${large.copied.toFixed(0)} against ${usual.copied.toFixed(0)} ms`);
+}
+
+export async function many(horon: Installation, endpoint: Endpoint): Promise<void> {
+  const stop = () => horon.cli(["stop"]);
+  const startUp = () => timed(RUNS, () => horon.cli(["telemetry", "status"]), stop);
+  const empty = await startUp();
+  const make = await sessionMaker(horon, endpoint);
+  const measure = async (from: number, to: number) => {
+    await stop();
+    for (let n = from; n < to; n++) make(`s${n}`, 0);
+    const list = async () => {
+      await stop();
+      const client = await horon.client();
+      const times = await timed(1, () => client.call("session.list", {}));
+      client.close();
+      return times;
+    };
+    const [copied = 0] = await list();
+    const listing = [];
+    for (let run = 0; run < RUNS; run++) listing.push(...(await list()));
+    return { copied, listing };
+  };
+  const [usual, large] = [await measure(0, 100), await measure(100, 10_000)];
+  compare("Start-up with 10,000 sessions, against none", "µs", micro(await startUp()), micro(empty), 2);
+  compare("The first page after a start, against 100", "µs", micro(large.listing), micro(usual.listing), 2);
+  print("The first list, with no cache", `${large.copied.toFixed(0)} against ${usual.copied.toFixed(0)} ms`);
+}
+
+export async function search(horon: Installation, endpoint: Endpoint): Promise<void> {
+  const make = await sessionMaker(horon, endpoint);
+  const folder = join(horon.home, "sessions");
+  let made = 0;
+  for (const megabytes of [100, 1000]) {
+    const size = async () => Number.parseInt((await horon.spawn("du", ["-sm", folder]).finished).stdout, 10);
+    while ((await size()) < megabytes) for (const end = made + 10; made < end; made++) make(`s${made}`, 5_000);
+    const client = await horon.client();
+    await client.call("session.list", {});
+    await sleep(1000);
+    const ours = await timed(5, () => client.call("session.search", { query: "no such words" }));
+    const theirs = await timed(5, () => horon.spawn("rg", ["-ilF", "no such words", folder]).finished);
+    compare(`Search in ${await size()} MB, against rg`, "ms", ours, theirs, 2);
+    print("  speed", `${((await size()) / percentile(ours, 50)).toFixed(1)} GB/s`);
+    client.close();
+  }
+}
