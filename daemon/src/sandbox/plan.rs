@@ -24,6 +24,7 @@ pub enum Mount {
     Link(PathBuf),
 }
 
+#[cfg_attr(windows, expect(dead_code, reason = "there is no sandbox to read it"))]
 pub struct Plan {
     /// By the path at which each appears. A folder comes before what is in it.
     pub mounts: BTreeMap<PathBuf, Mount>,
