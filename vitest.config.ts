@@ -4,13 +4,27 @@ import { defineConfig } from "vitest/config";
 const acrossProcesses = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 30_000 } } };
 
 export default defineConfig({
+  // `@horon/sdk` means its source, not what was last packed.
+  resolve: { tsconfigPaths: true },
   test: {
     projects: [
-      { test: { name: "sdk", include: ["sdk/typescript/src/**/*.test.ts"] } },
+      { extends: true, test: { name: "sdk", include: ["sdk/typescript/src/**/*.test.ts"] } },
       "./web",
-      { test: { name: "scripts", include: ["scripts/**/*.test.ts"], ...acrossProcesses } },
-      { test: { name: "daemon", include: ["tests/daemon/**/*.test.ts"], ...acrossProcesses } },
-      { test: { name: "window", include: ["tests/window/**/*.test.ts"], fileParallelism: false, ...acrossProcesses } },
+      { extends: true, test: { name: "scripts", include: ["scripts/**/*.test.ts"], ...acrossProcesses } },
+      { extends: true, test: { name: "daemon", include: ["tests/daemon/**/*.test.ts"], ...acrossProcesses } },
+      {
+        extends: true,
+        test: {
+          name: "sdks",
+          include: ["tests/sdk/*.test.ts"],
+          globalSetup: "tests/sdk/outside.ts",
+          ...acrossProcesses,
+        },
+      },
+      {
+        extends: true,
+        test: { name: "window", include: ["tests/window/**/*.test.ts"], fileParallelism: false, ...acrossProcesses },
+      },
     ],
   },
 });

@@ -1,6 +1,7 @@
 import { defineConfig } from "vite";
 
 export default defineConfig({
+  resolve: { tsconfigPaths: true },
   build: {
     target: ["safari16.4", "chrome111"],
     // The content security policy takes no fonts from data: addresses.

@@ -1,5 +1,6 @@
 //! `horon-agent`: the daemon, and the command line that is one of its clients.
 
+mod acp;
 mod bridge;
 mod cli;
 mod cloud;

@@ -82,6 +82,8 @@ enum Command {
     /// Copy sessions to a bucket or a folder
     #[command(subcommand)]
     Cloud(cloud::Command),
+    /// Speak the Agent Client Protocol on standard input and output, for an editor
+    Acp,
     /// Check the config, the keys, the sandbox and the daemon
     Doctor(doctor::Doctor),
     /// Run the daemon in the foreground. Other commands start it by themselves
@@ -133,6 +135,7 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Trust(trust) => trust.perform(json).await,
         Command::Telemetry(command) => command.perform(json).await,
         Command::Cloud(command) => command.perform(json).await,
+        Command::Acp => crate::acp::serve(launcher()?).await.map_err(|error| Error::failed(error.message)),
         Command::Doctor(doctor) => doctor.perform(json).await,
         Command::Status => control::status(json).await,
         Command::Stop => control::stop().await,

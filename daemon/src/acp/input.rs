@@ -1,0 +1,80 @@
+//! What an editor supplies, in the daemon's terms.
+
+use std::collections::BTreeMap;
+
+use agent_client_protocol::Result;
+use agent_client_protocol::v1::schema::{self as acp, ContentBlock, EmbeddedResourceResource as Resource};
+use harness_api::{ErrorCode, ImageData, McpServer, Prompt};
+
+use super::cards::fenced;
+use super::error;
+
+/// Editors cut a sentence into blocks at each mention, so the blocks join as they are, and what is embedded follows them.
+/// A link becomes its path, which leaves the reading to the tools and their permissions.
+pub fn prompt(blocks: Vec<ContentBlock>) -> Result<Prompt> {
+    let (mut prompt, mut embedded) = (Prompt::default(), String::new());
+    let mut after_text = false;
+    for block in blocks {
+        let is_text = matches!(block, ContentBlock::Text(_));
+        let words = match block {
+            ContentBlock::Text(block) => block.text,
+            ContentBlock::ResourceLink(link) => name(&link.uri),
+            ContentBlock::Image(image) => {
+                prompt.images.push(ImageData { data: image.data });
+                continue;
+            }
+            ContentBlock::Resource(block) => match block.resource {
+                Resource::TextResourceContents(file) => {
+                    embedded += &format!("\n\n{}:\n{}", name(&file.uri), fenced(&file.text));
+                    name(&file.uri)
+                }
+                Resource::BlobResourceContents(file) => {
+                    if file.mime_type.is_some_and(|kind| kind.starts_with("image/")) {
+                        prompt.images.push(ImageData { data: file.blob });
+                    }
+                    name(&file.uri)
+                }
+                _ => return Err(unsupported()),
+            },
+            _ => return Err(unsupported()),
+        };
+        let touching = prompt.text.ends_with(|last: char| !last.is_whitespace())
+            && words.starts_with(|first: char| !first.is_whitespace());
+        if touching {
+            prompt.text.push(if is_text && after_text { '\n' } else { ' ' });
+        }
+        prompt.text += &words;
+        after_text = is_text;
+    }
+    prompt.text += &embedded;
+    Ok(prompt)
+}
+
+fn unsupported() -> agent_client_protocol::Error {
+    error(ErrorCode::InvalidParams, "A prompt can hold text, images and resources, and nothing else.")
+}
+
+/// A file's path, with the fragment that names its lines; any other address as it is.
+fn name(uri: &str) -> String {
+    let file = url::Url::parse(uri).ok().filter(|url| url.scheme() == "file");
+    let path = file.and_then(|url| {
+        let lines = url.fragment().map(|lines| format!("#{lines}")).unwrap_or_default();
+        Some(format!("{}{lines}", url.to_file_path().ok()?.display()))
+    });
+    path.unwrap_or_else(|| uri.to_owned())
+}
+
+pub fn mcp_servers(servers: Vec<acp::McpServer>) -> Result<BTreeMap<String, McpServer>> {
+    let convert = |server| match server {
+        acp::McpServer::Stdio(server) => {
+            let env = server.env.into_iter().map(|variable| (variable.name, variable.value)).collect();
+            Ok((server.name, McpServer::Stdio { command: super::folder(&server.command), args: server.args, env }))
+        }
+        acp::McpServer::Http(server) => {
+            let headers = server.headers.into_iter().map(|header| (header.name, header.value)).collect();
+            Ok((server.name, McpServer::Http { url: server.url, headers }))
+        }
+        _ => Err(error(ErrorCode::InvalidParams, "An MCP server must use stdio or streamable HTTP; SSE will not do.")),
+    };
+    servers.into_iter().map(convert).collect()
+}

@@ -1,0 +1,226 @@
+//! `horon-agent acp`: the Agent Client Protocol on standard input and output, for editors. It is a client of the daemon
+//! like any other, and keeps nothing that the daemon does not.
+
+mod cards;
+mod conversation;
+mod input;
+mod modes;
+mod questions;
+mod relay;
+mod updates;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use agent_client_protocol::schema::ProtocolVersion;
+use agent_client_protocol::v1::{ConnectionTo, Responder, schema as acp};
+use agent_client_protocol::{Error, Result, Stdio, on_receive_notification, on_receive_request};
+use agent_sdk::{Client, Launcher};
+use harness_api::{CreateSession, ErrorCode, ListSessions, SessionId};
+use parking_lot::Mutex;
+use serde_json::json;
+use tokio::sync::OnceCell;
+
+use self::conversation::Conversation;
+use self::relay::Relay;
+
+type Editor = ConnectionTo<agent_client_protocol::Client>;
+
+/// Returns when the editor closes the input. Turns go on in the daemon.
+pub async fn serve(launcher: Launcher) -> Result<()> {
+    let agent = &Agent {
+        launcher: launcher.client_name(concat!("acp ", env!("CARGO_PKG_VERSION"))),
+        client: OnceCell::new(),
+        notices: AtomicBool::new(false),
+        open: Mutex::default(),
+    };
+    // Handlers run one at a time, in the order of the wire. Only a prompt lets others pass.
+    agent_client_protocol::Agent
+        .v1()
+        .on_receive_request(
+            async |request: acp::InitializeRequest, responder, _| responder.respond(agent.initialize(&request)),
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: acp::NewSessionRequest, responder, editor| {
+                responder.respond_with_result(agent.create(request, editor).await)
+            },
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: acp::LoadSessionRequest, responder, editor| {
+                responder.respond_with_result(agent.load(request, editor).await)
+            },
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: acp::ListSessionsRequest, responder, _| {
+                responder.respond_with_result(agent.list(request).await)
+            },
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: acp::SetSessionModeRequest, responder, _| {
+                responder.respond_with_result(agent.set_mode(request).await)
+            },
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: acp::CloseSessionRequest, responder, _| {
+                responder.respond_with_result(agent.close(request).await)
+            },
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: acp::PromptRequest, responder, editor| agent.prompt(request, responder, &editor),
+            on_receive_request!(),
+        )
+        .on_receive_notification(
+            async |cancel: acp::CancelNotification, _| {
+                agent.cancel(&cancel.session_id).await;
+                Ok(())
+            },
+            on_receive_notification!(),
+        )
+        .connect_to(Stdio::new())
+        .await
+}
+
+struct Agent {
+    launcher: Launcher,
+    /// Made by the first request that needs it, so that the editor can show why there is no daemon.
+    client: OnceCell<Client>,
+    /// Whether the editor shows notices.
+    notices: AtomicBool,
+    open: Mutex<HashMap<acp::SessionId, Arc<Conversation>>>,
+}
+
+impl Agent {
+    fn initialize(&self, request: &acp::InitializeRequest) -> acp::InitializeResponse {
+        let notices = request.client_capabilities.session.as_ref().is_some_and(|session| session.notices.is_some());
+        self.notices.store(notices, Ordering::Relaxed);
+        let sessions = acp::SessionCapabilities::new()
+            .list(acp::SessionListCapabilities::new())
+            .close(acp::SessionCloseCapabilities::new());
+        let capabilities = acp::AgentCapabilities::new()
+            .load_session(true)
+            .prompt_capabilities(acp::PromptCapabilities::new().image(true).embedded_context(true))
+            .mcp_capabilities(acp::McpCapabilities::new().http(true))
+            .session_capabilities(sessions);
+        acp::InitializeResponse::new(ProtocolVersion::V1)
+            .agent_capabilities(capabilities)
+            .agent_info(acp::Implementation::new("horon-agent", env!("CARGO_PKG_VERSION")).title("Horon"))
+    }
+
+    async fn create(&self, request: acp::NewSessionRequest, editor: Editor) -> Result<acp::NewSessionResponse> {
+        let servers = input::mcp_servers(request.mcp_servers)?;
+        let client = self.client().await?;
+        let create = CreateSession { cwd: folder(&request.cwd), ..CreateSession::default() };
+        let id = acp::SessionId::new(client.call(create).await.map_err(refusal)?.id.0);
+        let relay = Relay::start(client, editor, id.clone(), self.notices.load(Ordering::Relaxed)).await?;
+        let modes = modes::state(relay.mode());
+        self.open.lock().insert(id.clone(), Arc::new(Conversation::new(relay, servers)));
+        Ok(acp::NewSessionResponse::new(id).modes(modes))
+    }
+
+    async fn load(&self, request: acp::LoadSessionRequest, editor: Editor) -> Result<acp::LoadSessionResponse> {
+        let (id, servers) = (request.session_id, input::mcp_servers(request.mcp_servers)?);
+        let earlier = self.open.lock().remove(&id);
+        if let Some(earlier) = earlier {
+            earlier.stop_relaying();
+        }
+        let notices = self.notices.load(Ordering::Relaxed);
+        let mut relay = Relay::start(self.client().await?, editor, id.clone(), notices).await?;
+        relay.replay().await?;
+        let modes = modes::state(relay.mode());
+        self.open.lock().insert(id, Arc::new(Conversation::new(relay, servers)));
+        Ok(acp::LoadSessionResponse::new().modes(modes))
+    }
+
+    async fn list(&self, request: acp::ListSessionsRequest) -> Result<acp::ListSessionsResponse> {
+        let list =
+            ListSessions { cwd: request.cwd.as_deref().map(folder), cursor: request.cursor, ..Default::default() };
+        let page = self.client().await?.call(list).await.map_err(refusal)?;
+        let sessions = page.sessions.into_iter().map(|info| {
+            let updated = i64::try_from(info.updated).ok().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
+            acp::SessionInfo::new(info.id.0, info.cwd)
+                .title(info.title.or(Some(info.preview)).filter(|title| !title.is_empty()))
+                .updated_at(updated.map(|time| time.to_string()))
+        });
+        Ok(acp::ListSessionsResponse::new(sessions.collect()).next_cursor(page.next))
+    }
+
+    async fn set_mode(&self, request: acp::SetSessionModeRequest) -> Result<acp::SetSessionModeResponse> {
+        self.conversation(&request.session_id)?.set_mode(modes::parse(&request.mode_id)?).await?;
+        Ok(acp::SetSessionModeResponse::new())
+    }
+
+    async fn close(&self, request: acp::CloseSessionRequest) -> Result<acp::CloseSessionResponse> {
+        self.conversation(&request.session_id)?.cancel_own_turns();
+        self.open.lock().remove(&request.session_id);
+        Ok(acp::CloseSessionResponse::new())
+    }
+
+    fn prompt(
+        &self,
+        request: acp::PromptRequest,
+        responder: Responder<acp::PromptResponse>,
+        editor: &Editor,
+    ) -> Result<()> {
+        let turn =
+            self.conversation(&request.session_id).and_then(|open| Ok(open.prompt(input::prompt(request.prompt)?)));
+        match turn {
+            Ok(turn) => editor.spawn(async { responder.respond_with_result(turn.await.map(acp::PromptResponse::new)) }),
+            Err(error) => responder.respond_with_error(error),
+        }
+    }
+
+    async fn cancel(&self, id: &acp::SessionId) {
+        // A notification has no answer to carry an error.
+        if let Ok(conversation) = self.conversation(id)
+            && let Err(error) = conversation.cancel().await
+        {
+            complain(&error);
+        }
+    }
+
+    async fn client(&self) -> Result<Client> {
+        self.client.get_or_try_init(|| self.launcher.clone().connect()).await.cloned().map_err(refusal)
+    }
+
+    fn conversation(&self, id: &acp::SessionId) -> Result<Arc<Conversation>> {
+        let missing = || error(ErrorCode::NotFound, format!("The session {id} is not open: load it first."));
+        self.open.lock().get(id).cloned().ok_or_else(missing)
+    }
+}
+
+/// It came as JSON, so it is Unicode.
+fn folder(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+fn session_id(id: &acp::SessionId) -> SessionId {
+    SessionId(id.to_string())
+}
+
+/// `data.code` is the harness API's code.
+fn error(code: ErrorCode, message: impl Into<String>) -> Error {
+    let kind = match code {
+        ErrorCode::NotFound => acp::ErrorCode::ResourceNotFound,
+        ErrorCode::InvalidParams | ErrorCode::TooLarge => acp::ErrorCode::InvalidParams,
+        _ => acp::ErrorCode::InternalError,
+    };
+    Error::new(i32::from(kind), message).data(json!({ "code": code }))
+}
+
+fn refusal(cause: agent_sdk::Error) -> Error {
+    error(cause.code().unwrap_or(ErrorCode::Internal), cause.to_string())
+}
+
+/// Editors keep an agent's standard error as its log.
+fn complain(error: &Error) {
+    use std::io::Write;
+    writeln!(std::io::stderr(), "horon-agent: {}", error.message).ok();
+}

@@ -1,0 +1,178 @@
+//! Follows one session for the editor: all that happens in it, whoever prompted, and its questions.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use agent_client_protocol::Result;
+use agent_client_protocol::v1::schema::{self as acp, ContentChunk, RequestPermissionOutcome, SessionUpdate as Update};
+use agent_sdk::{Client, Subscription};
+use harness_api::{AnswerApproval, Approval, Cancel, Decision, ErrorCode, EventBody, GetBlob, Image, Mode};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::updates::{self, Updates};
+use super::{Editor, complain, questions, refusal, session_id};
+
+/// What a relay and the editor's prompts tell each other.
+#[derive(Default)]
+pub struct Shared {
+    /// The ids of the editor's prompts whose turns have not been relayed yet. It has their text already.
+    pub own_prompts: Mutex<HashSet<String>>,
+    pub progress: watch::Sender<Progress>,
+}
+
+#[derive(Default)]
+pub struct Progress {
+    /// The editor has been sent all up to this event.
+    pub seq: u64,
+    /// The daemon was stopped or is out of reach. Following it would start it, so that waits for a prompt.
+    pub paused: bool,
+}
+
+pub struct Relay {
+    pub client: Client,
+    pub id: acp::SessionId,
+    pub shared: Arc<Shared>,
+    editor: Editor,
+    events: Subscription,
+    updates: Updates,
+    /// Whether the editor prompted the running turn.
+    own_turn: bool,
+    questions: HashMap<String, Question>,
+}
+
+struct Question {
+    of_worker: bool,
+    /// Dropping it withdraws the request from the editor.
+    _asking: AbortOnDropHandle<()>,
+}
+
+impl Relay {
+    pub async fn start(client: Client, editor: Editor, id: acp::SessionId, notices: bool) -> Result<Self> {
+        let events = client.subscribe(session_id(&id), None).await.map_err(refusal)?;
+        let updates = Updates::new(events.state(), notices);
+        let (shared, questions) = Default::default();
+        Ok(Self { client, id, shared, editor, events, updates, own_turn: false, questions })
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.updates.mode
+    }
+
+    /// Sends the conversation up to where the subscription begins.
+    pub async fn replay(&mut self) -> Result<()> {
+        let end = Some(self.events.state().info.last_seq);
+        let session = self.client.open_session(self.id.to_string()).await.map_err(refusal)?;
+        for event in session.history().await.map_err(refusal)?.into_iter().filter(|event| event.seq <= end) {
+            match &event.body {
+                EventBody::UserMessage { text, images, .. } => self.send_prompt(text, images).await?,
+                // The answer to the request carries the mode.
+                EventBody::SettingsChanged { .. } => {}
+                body => self.send_updates(body)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends only with an error, when the editor has gone.
+    pub async fn follow(mut self) -> Result<()> {
+        for approval in self.events.state().approvals.clone() {
+            self.ask(&approval)?;
+        }
+        let mut progress = self.shared.progress.subscribe();
+        loop {
+            match self.events.next().await {
+                Ok(event) => {
+                    self.relay(&event.body).await?;
+                    self.shared.progress.send_modify(|progress| progress.seq = event.seq.unwrap_or(progress.seq));
+                }
+                Err(error) => {
+                    complain(&refusal(error));
+                    self.shared.progress.send_modify(|progress| progress.paused = true);
+                    // It cannot fail, as this holds the sender.
+                    progress.wait_for(|progress| !progress.paused).await.ok();
+                }
+            }
+        }
+    }
+
+    async fn relay(&mut self, body: &EventBody) -> Result<()> {
+        match body {
+            EventBody::UserMessage { id, text, images } => {
+                let own = self.shared.own_prompts.lock().remove(id);
+                self.own_turn |= own;
+                if !own {
+                    self.send_prompt(text, images).await?;
+                }
+            }
+            EventBody::ApprovalRequested { approval } => self.ask(approval)?,
+            EventBody::ApprovalResolved { approval, decision } => {
+                let closed = self.questions.remove(approval);
+                if closed.is_some_and(|question| question.of_worker) {
+                    let allowed = matches!(decision, Some(Decision::Allow | Decision::Always));
+                    let status = if allowed { acp::ToolCallStatus::Completed } else { acp::ToolCallStatus::Failed };
+                    self.send(updates::card(approval, acp::ToolCallUpdateFields::new().status(status)))?;
+                }
+            }
+            EventBody::TurnEnded { .. } => {
+                self.own_turn = false;
+                self.questions.clear();
+            }
+            _ => {}
+        }
+        self.send_updates(body)
+    }
+
+    fn ask(&mut self, approval: &Approval) -> Result<()> {
+        if self.questions.contains_key(&approval.id) {
+            return Ok(());
+        }
+        let of_worker = approval.worker.is_some();
+        if of_worker {
+            self.send(Update::ToolCall(questions::card(approval)))?;
+        }
+        let request = self.editor.send_request(questions::request(self.id.clone(), approval));
+        let (client, editor, own_turn) = (self.client.clone(), self.editor.clone(), self.own_turn);
+        let mut answer =
+            AnswerApproval { session: session_id(&self.id), approval: approval.id.clone(), ..Default::default() };
+        let asking = tokio::spawn(async move {
+            let done = match request.block_task().await.map(|response| response.outcome) {
+                Ok(RequestPermissionOutcome::Selected(selected)) => {
+                    answer.decision = questions::decision(&selected.option_id);
+                    client.call(answer).await
+                }
+                // The question stays open for another client, or for the editor's next start.
+                _ if !own_turn || editor.is_incoming_closed() => return,
+                Ok(_) => client.call(Cancel { session: answer.session }).await,
+                Err(_) => client.call(answer).await,
+            };
+            // Another client may have answered first.
+            if let Some(error) = done.err().filter(|error| error.code() != Some(ErrorCode::NotFound)) {
+                complain(&refusal(error));
+            }
+        });
+        self.questions.insert(approval.id.clone(), Question { of_worker, _asking: AbortOnDropHandle::new(asking) });
+        Ok(())
+    }
+
+    async fn send_prompt(&self, text: &str, images: &[Image]) -> Result<()> {
+        self.send(Update::UserMessageChunk(ContentChunk::new(text.into())))?;
+        for Image { blob, media_type } in images {
+            let content = match self.client.call(GetBlob { session: session_id(&self.id), blob: blob.clone() }).await {
+                Ok(blob) => acp::ContentBlock::Image(acp::ImageContent::new(blob.data, media_type)),
+                Err(error) => format!("\n(An image cannot be shown. {error})").into(),
+            };
+            self.send(Update::UserMessageChunk(ContentChunk::new(content)))?;
+        }
+        Ok(())
+    }
+
+    fn send_updates(&mut self, body: &EventBody) -> Result<()> {
+        self.updates.of(body).into_iter().try_for_each(|update| self.send(update))
+    }
+
+    fn send(&self, update: Update) -> Result<()> {
+        self.editor.send_notification(acp::SessionNotification::new(self.id.clone(), update))
+    }
+}
