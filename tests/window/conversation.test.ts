@@ -97,6 +97,25 @@ test("it follows a reply only while at the end, and the reply's end moves nothin
   expect(await topOf(app, "Second 59.")).toBe(last);
 });
 
+test("the scroll position stays when the daemon goes and comes back", async ({ horon, endpoint }) => {
+  endpoint.script(say(paragraphs("Line")));
+  const session = await titled(horon, "Reading");
+  await takeTurn(session, "Talk");
+  session.client.close();
+  const app = await openOn(horon, session);
+  await app.find({ css: "p", text: "Line 59." });
+  await app.until(AT_END);
+  await app.keys("PageUp");
+  await app.find(".to-latest");
+  const reading = await topOf(app, "Line 30.");
+  await horon.cli(["stop"]);
+  await app.find(".banner");
+  expect(await topOf(app, "Line 30.")).toBe(reading);
+  await app.click(button("Start it"));
+  await app.find({ text: "Daemon running" });
+  expect(await topOf(app, "Line 30.")).toBe(reading);
+});
+
 test("a long session is paged from its end, and find reaches what is not loaded", async ({ horon, endpoint }) => {
   endpoint.fallback = () => say(`Answer ${endpoint.turns.length}.`);
   const session = await titled(horon, "Long");

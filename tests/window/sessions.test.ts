@@ -1,6 +1,8 @@
 // Several sessions: the sidebar, search, and what can be done to a session as a whole.
 
-import { type AppWindow, call, expect, Gate, say, test } from "../harness/index.ts";
+import { rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { AppWindow, call, expect, Gate, say, test } from "../harness/index.ts";
 import { APPROVAL, button, COMPOSER, openOn, openSession, send, takeTurn, titled } from "./steps.ts";
 
 const row = (text: string, mark?: string) => ({
@@ -103,4 +105,16 @@ test("editing an earlier message takes back what followed, with its edits", asyn
   await app.find({ css: ".reply", text: "The right way." });
   expect([await app.count(".reply"), await app.text(".user-message")]).toEqual([1, "Go left, no, right"]);
   expect(horon.exists("wrong.txt")).toBe(false);
+});
+
+test("a session whose folder is gone says so, and can still be read", async ({ horon, endpoint }) => {
+  endpoint.script(say("Still here."));
+  const client = await horon.client();
+  const cwd = dirname(horon.write("short-lived/a.txt", ""));
+  const { id } = await client.call("session.create", { cwd });
+  await horon.cli(["run", "--session", id, "Hello"]);
+  rmSync(cwd, { recursive: true });
+  const app = await AppWindow.open(horon, { args: ["--session", id] });
+  await app.find({ css: ".header", text: "Folder is gone" });
+  await app.find({ css: ".reply", text: "Still here." });
 });

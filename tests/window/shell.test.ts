@@ -40,7 +40,7 @@ test("the page can neither leave, nor load from outside, nor use Tauri's own com
     `${endpoint.origin}/outside`,
   );
   expect(outcomes).toEqual(["rejected", "rejected"]);
-  for (const command of ["plugin:window|close", "plugin:clipboard-manager|read_text", "plugin:autostart|enable"]) {
+  for (const command of ["plugin:window|close", "plugin:clipboard-manager|read_text", "plugin:dialog|open"]) {
     expect(await invoke(app, command)).toEqual({ error: expect.stringContaining("not allowed") });
   }
   expect(await app.script("return [window.stayed, window.ran ?? false]")).toEqual([true, false]);
@@ -87,4 +87,17 @@ test("starting at login adds and removes an entry for the tray", async ({ horon 
   expect(await invoke(app, "starts_at_login")).toBe(true);
   await invoke(app, "set_start_at_login", { enabled: false });
   expect(horon.exists(entry)).toBe(false);
+});
+
+test("Browse takes a folder from the system's dialog", async ({ horon }) => {
+  const app = await AppWindow.open(horon);
+  await app.click({ css: "button", text: "Open a folder" });
+  await app.click({ css: "[role=option]", text: "Browse" });
+  const dialog = await app.xdotool("search", "--sync", "--onlyvisible", "--name", "Choose a project folder");
+  await app.xdotool("windowfocus", "--sync", dialog);
+  // The dialog starts in the home folder, and ignores Open until it has read that.
+  await until("the choice", async () => {
+    await app.xdotool("key", "alt+o");
+    return app.count({ text: "What shall we do in user?" });
+  });
 });

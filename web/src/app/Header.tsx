@@ -61,15 +61,14 @@ function Parent({ id }: { id: string }): ReactNode {
 
 function Whereabouts({ session: { cwd, project, worktree } }: { session: SessionInfo }): ReactNode {
   const home = useHome();
-  const branch =
-    useQuery(
-      "git.status",
-      { cwd },
-      useRevisions(({ files }) => files),
-    ).data?.branch ?? worktree;
+  const revision = useRevisions(({ files }) => files);
+  const { data, error } = useQuery("git.status", { cwd }, revision);
+  const gone = error?.code === "not_found";
+  const branch = gone ? null : (data?.branch ?? worktree);
   return (
     <div className="whereabouts" title={cwd}>
       <span className="truncate">{withTilde(worktree ? project : cwd, home)}</span>
+      {gone && <span className="badge">{worktree ? "Worktree removed" : "Folder is gone"}</span>}
       {branch && (
         <>
           <GitBranch />
