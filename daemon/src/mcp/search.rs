@@ -94,9 +94,6 @@ impl AnyTool for Call {
     fn prepare(&self, given: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let absent = || ToolError::new(format!("There is no tool {}. Find its name with mcp_search.", given["tool"]));
         let tool = self.all.iter().find(|tool| given["tool"] == tool.name).ok_or_else(absent)?;
-        if !context.tools.names().any(|name| name == tool.name) {
-            return Err(ToolError::new(format!("{} is not among this agent's tools.", tool.name)));
-        }
         let fitted = arguments::parse(&given.get("arguments").map(Value::to_string).unwrap_or_default(), tool.schema());
         let wrong = |complaint| ToolError::new(format!("Wrong arguments for {}: {complaint}.", tool.name));
         tool.prepare(fitted.map_err(wrong)?, context)

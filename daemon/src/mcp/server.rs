@@ -48,6 +48,8 @@ pub struct Server {
 struct State {
     phase: Phase,
     offers: Option<Arc<[Offer]>>,
+    /// Why it last failed. Turns go on giving this while it tries again.
+    trouble: Option<String>,
     calls: usize,
     /// It stops as soon as it has no calls.
     retired: bool,
@@ -74,7 +76,8 @@ struct Busy<'a>(&'a watch::Sender<State>);
 impl Server {
     pub fn new(launch: Launch, ground: Ground, cache: Option<PathBuf>) -> Arc<Self> {
         let offers = cache.as_deref().and_then(offer::recall);
-        let state = watch::Sender::new(State { phase: Phase::Stopped, offers, calls: 0, retired: false });
+        let state =
+            watch::Sender::new(State { phase: Phase::Stopped, offers, trouble: None, calls: 0, retired: false });
         Arc::new(Self { launch, ground, cache, made: Instant::now(), state, life: Default::default() })
     }
 
@@ -99,7 +102,7 @@ impl Server {
             tokio::time::timeout_at(self.made + FIRST_WAIT, self.settled()).await.ok();
         }
         let slow = || "it is still starting. Its tools join at your next message once it is up".into();
-        self.offers().ok_or_else(|| self.status().1.unwrap_or_else(slow))
+        self.offers().ok_or_else(|| self.state.borrow().trouble.clone().unwrap_or_else(slow))
     }
 
     /// Starts it unless it is running, and returns once it runs or has failed.
@@ -176,7 +179,10 @@ impl Server {
             let cause = exit.filter(|_| !cause.starts_with("it answered")).unwrap_or(cause);
             let cause = if said.is_empty() { cause } else { format!("{cause}. It printed:\n{said}") };
             let cause = self.launch.redactor.text(&cause);
-            self.state.send_modify(|state| state.phase = Phase::Failed { cause, at: Instant::now() });
+            self.state.send_modify(|state| {
+                state.trouble = Some(cause.clone());
+                state.phase = Phase::Failed { cause, at: Instant::now() };
+            });
         }
         ended.cancel();
     }

@@ -65,7 +65,7 @@ impl Successor {
         // Never lifted: what waits for its end would run beside the successor.
         std::mem::forget(daemon.lifecycle.pause(DRAIN_PATIENCE).await);
         let handovers = daemon.sessions.hand_over();
-        daemon.sessions.stop_jobs().await;
+        tokio::join!(daemon.sessions.stop_jobs(), daemon.mcp.stop());
         sockets.stop_listening().await;
         drop(claim);
         let outcome = self.hand(&handovers).await.map_err(|cause| format!("the new daemon failed: {cause}"));
