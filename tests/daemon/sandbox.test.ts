@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { type Call, call, expect, type Installation, json, play, say, test, until } from "../harness/index.ts";
 
 const NETWORK = ["--allow", "network"];
@@ -169,6 +169,19 @@ test("the user's downloads are lent to read, and what a command caches stays the
   expect(results[3]).toBe("kept\ntoo\nfetched\n");
   expect([readdirSync(store), horon.read(`${store}/crate`)]).toEqual([["crate"], "downloaded before"]);
   expect(horon.exists(`${horon.user}/.cache`)).toBe(false);
+});
+
+test("what a command leaves in its own /tmp can be read there, and only there", async ({ horon, endpoint }) => {
+  const path = `/tmp/${basename(horon.root)}`;
+  horon.write(`${horon.user}/note`, "private words");
+  const calls: (Call | string)[] = [
+    `echo made > ${path}; ln -s ~/note ${path}-link`,
+    ["read", { path }],
+    ["read", { path: `${path}-link` }],
+  ];
+  const [, made, linked] = await play({ horon, endpoint }, calls);
+  expect([made, linked]).toEqual([expect.stringContaining("made"), expect.stringMatching(/^Refused to read .*note/)]);
+  expect(horon.exists(path)).toBe(false);
 });
 
 test("the config can open more folders, and deny rules shut some in the project", async ({ horon, endpoint }) => {

@@ -52,6 +52,19 @@ describe.for(["full", "workspace"] as const)("in %s mode", (mode) => {
     expect([read, grep]).toEqual([expect.stringContaining("150000"), "300000\n"]);
   });
 
+  test("a crash of the daemon leaves no command running", async ({ horon, endpoint }) => {
+    const { client, events, prompt } = await horon.session({ mode });
+    endpoint.script(call("bash", { command: `echo begun; sh -c 'sleep 600; :' ${horon.root}` }));
+    await prompt("go");
+    await events.next("tool_output");
+    client.close();
+    const isRunning = async () =>
+      (await horon.spawn("ps", ["-eww", "-o", "args="]).finished).stdout.includes(`: ${horon.root}`);
+    await until("the command", isRunning);
+    await horon.killDaemon();
+    await until("its end", async () => !(await isRunning()));
+  });
+
   test("a job outlives its turn, gives only its new output, and can be stopped", async ({ horon, endpoint }) => {
     const { id, client, events, prompt } = await horon.session({ mode });
     const command = "echo first; until test -e go; do sleep 0.05; done; echo second; sleep 600";

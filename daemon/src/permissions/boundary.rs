@@ -85,6 +85,14 @@ impl Boundary {
         self.mode != Mode::Full && self.limits.paths.zone(path) == Zone::Hidden || within(path, &self.limits.unreadable)
     }
 
+    /// Where a path really leads. One that a sandboxed command made in its own `/tmp` is found there.
+    pub fn locate(&self, cwd: &Path, path: &Path) -> PathBuf {
+        let real = resolve(cwd, path);
+        let below = real.strip_prefix("/tmp").ok().filter(|_| self.mode != Mode::Full && !real.exists());
+        let private = below.map(|below| self.limits.temporary.join(below)).filter(|private| private.exists());
+        private.map_or(real, |private| resolve(cwd, &private))
+    }
+
     /// What a command that asks for `access` would really get. May block.
     pub fn real_access(&self, access: Access) -> Access {
         if self.mode == Mode::Full || self.sandbox_problem().is_some() { Access::Full } else { access }

@@ -8,6 +8,7 @@ mod logs;
 mod os;
 mod reload;
 mod sockets;
+mod tidy;
 mod watch;
 
 use std::io::Write;
@@ -113,6 +114,7 @@ async fn attend(
 ) -> Result<(), String> {
     let knock = Arc::new(tokio::sync::Notify::new());
     let _watching = AbortOnDropHandle::new(tokio::spawn(watch::home(daemon.clone(), knock.clone())));
+    tokio::spawn(tidy::spools(daemon.clone()));
     let mut leaving = std::pin::pin!(leaving);
     loop {
         let request = tokio::select! {

@@ -19,7 +19,7 @@ impl Place {
             return Err(ToolError::new("`path` must name a file or folder."));
         }
         let path = base::policy::expand_home(named, context.env.user_home());
-        Ok(Self { real: base::policy::resolve(&context.cwd, &path), named: named.to_owned() })
+        Ok(Self { real: context.boundary.locate(&context.cwd, &path), named: named.to_owned() })
     }
 
     /// The session's folder, unless another is named.

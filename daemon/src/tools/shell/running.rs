@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::capture::{Capture, Cleaner, Thinner};
 use crate::environment::Environment;
-use crate::process::{Group, Shell};
+use crate::process::{Group, Shell, Tether};
 use crate::sandbox::Reservation;
 use crate::secrets::{Masked, Stream};
 use crate::tools::{Context, Output, ToolError};
@@ -108,6 +108,8 @@ impl Running {
         drained: CancellationToken,
         reservation: Option<Reservation>,
     ) {
+        // A sandbox ends with the daemon by itself.
+        let tether = if reservation.is_none() { Tether::hold(&group).await.ok() } else { None };
         let ended_by_itself = self.stop.run_until_cancelled(async {
             let code = group.wait().await.ok().and_then(|status| status.code());
             self.state.send_replace((Stage::Exited, code));
@@ -116,6 +118,9 @@ impl Running {
         if ended_by_itself.await.is_none() {
             group.end(drained.cancelled()).await;
             tokio::time::timeout(LAST_OUTPUT, drained.cancelled()).await.ok();
+        }
+        if let Some(tether) = tether {
+            tether.release().await;
         }
         drop(reservation);
         self.state.send_modify(|(stage, _)| *stage = Stage::Gone);

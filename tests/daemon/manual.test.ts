@@ -1,0 +1,73 @@
+// The manual's reference pages against the code.
+
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, type Installation, REPOSITORY, test } from "../harness/index.ts";
+
+const read = (path: string) => readFileSync(join(REPOSITORY, path), "utf8");
+const code = (text = "") => [...text.matchAll(/`([^`]+)`/g)].map(([, inside = ""]) => inside);
+
+/** The cells of the first table after a heading or a table's first words. */
+function table(page: string, start: string): string[][] {
+  const rows = /^\| ---.*\n((?:\|.*\n)+)/m.exec(read(page).split(start)[1] ?? "")?.[1] ?? "";
+  return [...rows.matchAll(/.+/g)].map(([row]) => row.split(/(?<!\\)\|/).slice(1, -1));
+}
+
+/** Each command that can be run, with its flags. */
+async function commands(horon: Installation, path: string[] = []): Promise<[string, string[]][]> {
+  const help = (await horon.cli([...path, "--help"])).stdout;
+  const below = [...(help.split("Commands:\n")[1]?.split("\n\n")[0] ?? "").matchAll(/^ {2}(?!help)(\S+)/gm)];
+  const flags = [...help.matchAll(/^ {2}(?:-\w, | {4})(--(?!help|json)[\w-]+)/gm)].map(([, flag = ""]) => flag);
+  const own: [string, string[]][] = /^Usage:.* <COMMAND>$/m.test(help) ? [] : [[path.join(" "), flags.sort()]];
+  return [...own, ...(await Promise.all(below.map(([, name = ""]) => commands(horon, [...path, name])))).flat()];
+}
+
+test("the command line's page has exactly the commands and flags that exist", async ({ horon }) => {
+  const ofRun = table("docs/cli.md", "| Flag of `run`").flatMap(([flags]) => code(flags));
+  const documented = table("docs/cli.md", "## All commands").flatMap(([names, flags]) =>
+    code(names).map((usage) => {
+      const name = usage.replace(/ [[A-Z].*/, "");
+      return [name, (name === "run" ? ofRun.filter((flag) => flag !== "--json") : code(flags)).sort()];
+    }),
+  );
+  expect(Object.fromEntries(documented)).toEqual(Object.fromEntries(await commands(horon)));
+});
+
+test("the config's page has exactly the keys that exist, and the daemon knows each", async ({ horon }) => {
+  const documented = table("docs/config.md", "## Keys").flatMap(([keys]) => code(keys));
+  const listed =
+    read("daemon/crates/base/src/config/keys.rs")
+      .split("];")[0]
+      ?.match(/(?<=^ {4}").*(?=",$)/gm) ?? [];
+  expect(documented.toSorted()).toEqual(listed.toSorted());
+  const client = await horon.client();
+  for (const key of [...documented, "providers.*.made_up"]) {
+    horon.write(horon.configFile, `${key.replace("*", "groq")} = 1.5`);
+    const { warnings } = await client.call("config.get", {});
+    expect([key, warnings.length > 0]).toEqual([key, key.endsWith("made_up")]);
+    horon.configure();
+    await client.call("config.get", {});
+  }
+});
+
+test("every link in the manual leads to a file, and to a heading in it", () => {
+  const inDocs = readdirSync(join(REPOSITORY, "docs")).map((name) => `docs/${name}`);
+  const pages = inDocs.filter((page) => page.endsWith(".md"));
+  const slug = (heading: string) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const broken = [...pages, "README.md", "CONTRIBUTING.md"].flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, file = "", anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      const headings = () =>
+        read(target)
+          .match(/(?<=^#+ ).*/gm)
+          ?.map(slug) ?? [];
+      return existsSync(join(REPOSITORY, target)) && (!anchor || headings().includes(anchor)) ? [] : `${page}: ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
+  expect(pages.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
+});
