@@ -64,7 +64,10 @@ impl Approver {
             "y" | "yes" => (Decision::Allow, None),
             "a" | "always" if !approval.rules.is_empty() => (Decision::Always, None),
             "n" | "no" => (Decision::Deny, None),
-            "" | "a" | "always" => return Ok(self.pose()),
+            "" | "a" | "always" => {
+                self.pose();
+                return Ok(());
+            }
             _ => (Decision::Deny, Some(words.to_owned())),
         };
         match self.client.call(AnswerApproval { session, approval: approval.id, decision, message }).await {

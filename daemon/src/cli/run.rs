@@ -1,7 +1,7 @@
 //! `run`: one turn, for people and for scripts.
 
 use std::io::{IsTerminal, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use agent_sdk::{Client, Outcome, Turn};
@@ -60,7 +60,7 @@ impl Run {
         let interactive = !json && Approver::is_possible();
         let timeout = self.timeout;
         let text = prompt_text(self.prompt.join(" ")).await?;
-        let images = self.image.iter().map(image).collect::<Result<_>>()?;
+        let images = self.image.iter().map(|path| image(path)).collect::<Result<_>>()?;
         let options =
             TurnOptions { interactive, allow: self.allow.clone(), max_steps: self.max_steps, ..TurnOptions::default() };
         let mut interrupts = Interrupts::catch()?;
@@ -216,7 +216,7 @@ async fn prompt_text(words: String) -> Result<String> {
     Ok(parts.join("\n\n"))
 }
 
-fn image(path: &PathBuf) -> Result<ImageData> {
+fn image(path: &Path) -> Result<ImageData> {
     let loaded = crate::files::load(path, limits::IMAGE_BYTES as u64)
         .and_then(|bytes| Ok(bytes.ok_or(std::io::ErrorKind::NotFound)?));
     let bytes = loaded.map_err(|error| Error::failed(format!("Cannot attach {}: {error}.", path.display())))?;
