@@ -1,9 +1,10 @@
-// Derives docs/api.schema.json and the SDKs' types from the `harness-api` crate. With `--check` it writes nothing, and
-// fails if a committed file differs from what would be written.
+// Derives docs/api.schema.json, the tables of docs/api.md and the SDKs' types from the `harness-api` crate. With
+// `--check` it writes nothing, and fails if a committed file differs from what would be written.
 
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { apiReference } from "./api-reference.js";
 import { pythonMethods, pythonTypes } from "./python-types.js";
 import { root } from "./run.js";
 import { typescriptTypes } from "./typescript-types.js";
@@ -16,6 +17,7 @@ const schema = execFileSync("cargo", ["run", "--quiet", "-p", "harness-api", "--
 
 const files = {
   "docs/api.schema.json": schema,
+  "docs/api.md": apiReference(JSON.parse(schema), readFileSync(join(root, "docs/api.md"), "utf8")),
   "sdk/typescript/src/generated.ts": await typescriptTypes(JSON.parse(schema)),
   "sdk/python/src/horon/types.py": pythonTypes(JSON.parse(schema)),
   "sdk/python/src/horon/_methods.py": pythonMethods(JSON.parse(schema)),

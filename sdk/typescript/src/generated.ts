@@ -277,6 +277,9 @@ export type McpServer =
       };
     };
 export type ExportFormat = "markdown" | "json";
+/**
+ * Says whether usage counts are sent, where to, and what would be sent next.
+ */
 export type GetTelemetry = Record<string, never>;
 /**
  * Sends nothing: it compares the sessions with what the last sync left.
@@ -286,7 +289,13 @@ export type GetCloud = Record<string, never>;
  * Copies the files that the destination lacks or holds only the start of. It never removes any.
  */
 export type SyncCloud = Record<string, never>;
+/**
+ * Gives the config in force, without keys.
+ */
 export type GetConfig = Record<string, never>;
+/**
+ * Lists the providers that Horon knows.
+ */
 export type ListPresets = Record<string, never>;
 /**
  * Asks the local presets' addresses for their models, and gives those that answered.
@@ -1125,6 +1134,9 @@ export interface ListSessions {
    */
   limit?: number | null;
 }
+/**
+ * Gives a session's state: its queue, open questions, plan and usage.
+ */
 export interface GetSession {
   session: SessionId;
 }
@@ -1264,6 +1276,9 @@ export interface Subscribe {
    */
   after?: number | null;
 }
+/**
+ * Ends this connection's subscription to a session.
+ */
 export interface Unsubscribe {
   session: SessionId;
 }
@@ -1277,6 +1292,9 @@ export interface SearchSessions {
    */
   limit?: number | null;
 }
+/**
+ * Gives a whole conversation as Markdown or JSON.
+ */
 export interface ExportSession {
   session: SessionId;
   format?: ExportFormat;
@@ -1508,6 +1526,9 @@ export interface SetKey {
   profile: string;
   key: string;
 }
+/**
+ * Removes a profile's key from the system's keychain.
+ */
 export interface RemoveKey {
   profile: string;
 }
@@ -1522,6 +1543,9 @@ export interface FindFiles {
    */
   limit?: number | null;
 }
+/**
+ * Names a folder's repository and branch.
+ */
 export interface GetGitStatus {
   cwd: string;
 }

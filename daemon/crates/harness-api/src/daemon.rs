@@ -44,12 +44,9 @@ pub struct Watch {}
 #[non_exhaustive]
 pub enum Change {
     /// A session was created or its `SessionInfo` changed.
-    Session {
-        session: Box<SessionInfo>,
-    },
-    SessionRemoved {
-        session: SessionId,
-    },
+    Session { session: Box<SessionInfo> },
+    /// A session was deleted.
+    SessionRemoved { session: SessionId },
     /// Changes were missed or made by hand: list the sessions again.
     Sessions,
     /// `config.toml` changed: call `config.get` again.

@@ -73,6 +73,7 @@ pub struct EgressRequest {
     pub new_end: u64,
 }
 
+/// Says whether usage counts are sent, where to, and what would be sent next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GetTelemetry {}
 

@@ -35,6 +35,7 @@ pub struct Subscribe {
     pub after: Option<u64>,
 }
 
+/// Ends this connection's subscription to a session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Unsubscribe {
     pub session: SessionId,
@@ -61,6 +62,7 @@ pub struct SearchHit {
     pub excerpt: String,
 }
 
+/// Gives a whole conversation as Markdown or JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ExportSession {
     pub session: SessionId,

@@ -20,6 +20,7 @@ pub struct Paths {
     pub paths: Vec<String>,
 }
 
+/// Names a folder's repository and branch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GetGitStatus {
     pub cwd: String,

@@ -140,6 +140,7 @@ pub struct SessionPage {
     pub next: Option<String>,
 }
 
+/// Gives a session's state: its queue, open questions, plan and usage.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GetSession {
     pub session: SessionId,

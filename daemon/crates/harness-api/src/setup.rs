@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Failure;
 
+/// Gives the config in force, without keys.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GetConfig {}
 
@@ -50,6 +51,7 @@ pub struct ConfigEdit {
     pub value: serde_json::Value,
 }
 
+/// Lists the providers that Horon knows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ListPresets {}
 
@@ -109,6 +111,7 @@ pub struct SetKey {
     pub key: String,
 }
 
+/// Removes a profile's key from the system's keychain.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RemoveKey {
     pub profile: String,

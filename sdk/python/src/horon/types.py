@@ -494,6 +494,7 @@ class ReadToolView(TypedDict):
 
 
 class ImageToolView(TypedDict):
+    """`path` is empty for an image that is no file."""
     type: Literal["image"]
     path: str
     image: "Image"
@@ -892,6 +893,7 @@ class SessionChange(TypedDict):
 
 
 class SessionRemovedChange(TypedDict):
+    """A session was deleted."""
     type: Literal["session_removed"]
     session: "SessionId"
 
@@ -979,6 +981,7 @@ class ListSessions(TypedDict):
 
 
 class GetSession(TypedDict):
+    """Gives a session's state: its queue, open questions, plan and usage."""
     session: "SessionId"
 
 
@@ -1103,6 +1106,7 @@ class Subscribe(TypedDict):
 
 
 class Unsubscribe(TypedDict):
+    """Ends this connection's subscription to a session."""
     session: "SessionId"
 
 
@@ -1114,6 +1118,7 @@ class SearchSessions(TypedDict):
 
 
 class ExportSession(TypedDict):
+    """Gives a whole conversation as Markdown or JSON."""
     session: "SessionId"
     format: NotRequired["ExportFormat"]
 
@@ -1241,7 +1246,7 @@ class GetEgress(TypedDict):
 
 
 class GetTelemetry(TypedDict):
-    pass
+    """Says whether usage counts are sent, where to, and what would be sent next."""
 
 
 class SetTelemetry(TypedDict):
@@ -1263,7 +1268,7 @@ class SyncCloud(TypedDict):
 
 
 class GetConfig(TypedDict):
-    pass
+    """Gives the config in force, without keys."""
 
 
 class EditConfig(TypedDict):
@@ -1286,7 +1291,7 @@ class ListMcpServers(TypedDict):
 
 
 class ListPresets(TypedDict):
-    pass
+    """Lists the providers that Horon knows."""
 
 
 class DiscoverProviders(TypedDict):
@@ -1324,6 +1329,7 @@ class SetKey(TypedDict):
 
 
 class RemoveKey(TypedDict):
+    """Removes a profile's key from the system's keychain."""
     profile: str
 
 
@@ -1340,6 +1346,7 @@ class FindFiles(TypedDict):
 
 
 class GetGitStatus(TypedDict):
+    """Names a folder's repository and branch."""
     cwd: str
 
 
