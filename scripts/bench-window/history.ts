@@ -86,7 +86,7 @@ function repeatTurn(horon: Installation, session: string, records: number): numb
   let turns = 0;
   for (; lines.length < records; turns++) {
     for (const line of turn) {
-      const own = line.replace(/"call_\d+/g, `$&_${turns}`).replace(PROMPT, `Turn ${turns}. $&`);
+      const own = line.replace(/"call_\w+/g, `$&_${turns}`).replace(PROMPT, `Turn ${turns}. $&`);
       lines.push(JSON.stringify({ ...JSON.parse(own), seq: lines.length + 1 }));
     }
   }

@@ -11,9 +11,9 @@ const FLAWED = `  const share = Math.floor(cents / people);
   return Array.from({ length: people }, () => share);`;
 
 const MENDED = `  const share = Math.floor(cents / people);
-  const leftOver = cents % people;
+  const extra = cents % people;
   // The first few pay one cent more, so the shares add up.
-  return Array.from({ length: people }, (_, index) => share + (index < leftOver ? 1 : 0));`;
+  return Array.from({ length: people }, (_, i) => share + (i < extra ? 1 : 0));`;
 
 const FILES: Record<string, string> = {
   "README.md": "# Tab\n\nSplits a restaurant bill. A sample project for Horon's scripted demo.\n",

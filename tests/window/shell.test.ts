@@ -95,9 +95,9 @@ test("Browse takes a folder from the system's dialog", async ({ horon }) => {
   await app.click({ css: "[role=option]", text: "Browse" });
   const dialog = await app.xdotool("search", "--sync", "--onlyvisible", "--name", "Choose a project folder");
   await app.xdotool("windowfocus", "--sync", dialog);
-  // The dialog starts in the home folder, and ignores Open until it has read that.
+  // The dialog goes to the home folder, and ignores Open until it has read that.
   await until("the choice", async () => {
-    await app.xdotool("key", "alt+o");
+    await app.xdotool("key", "alt+Home", "alt+o");
     return app.count({ text: "What shall we do in user?" });
   });
 });
