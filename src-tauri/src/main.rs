@@ -14,6 +14,7 @@ mod forward;
 mod launch;
 #[cfg(target_os = "linux")]
 mod linux;
+mod login;
 mod menu;
 mod native;
 mod notification;
@@ -68,7 +69,6 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
         .plugin(tauri_plugin_single_instance::init(|app, arguments, _| {
             report("could not follow a second launch", Launch::parse(arguments).map(|launch| show(app, launch)));
         }))
-        .plugin(tauri_plugin_autostart::Builder::new().arg(launch::TRAY).build())
         .plugin(tauri_plugin_clipboard_manager::init())
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
@@ -82,11 +82,11 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
             editor::open_in_editor,
             forward::connect,
             forward::forward,
+            login::set_start_at_login,
+            login::starts_at_login,
             native::home_folder,
             native::open_link,
             native::pick_folder,
-            native::set_start_at_login,
-            native::starts_at_login,
             window::listen_for_drops,
             window::listen_for_navigation,
             window::set_watched_session,

@@ -1,7 +1,6 @@
-//! Small services of the desktop: choosing a folder, opening a link, starting at login.
+//! Small services of the desktop: choosing a folder and opening a link.
 
 use tauri::{AppHandle, Manager, Url, WebviewWindow};
-use tauri_plugin_autostart::ManagerExt;
 use tauri_plugin_dialog::DialogExt;
 
 #[tauri::command]
@@ -26,17 +25,6 @@ pub fn open_link(url: String) -> Result<(), String> {
 fn outside_link(text: &str) -> Result<Url, String> {
     (Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "mailto")))
         .ok_or_else(|| "Only http, https and mailto links are opened.".into())
-}
-
-#[tauri::command(async)]
-pub fn starts_at_login(app: AppHandle) -> Result<bool, String> {
-    app.autolaunch().is_enabled().map_err(|error| format!("Could not read the login items: {error}"))
-}
-
-#[tauri::command(async)]
-pub fn set_start_at_login(app: AppHandle, enabled: bool) -> Result<(), String> {
-    let changed = if enabled { app.autolaunch().enable() } else { app.autolaunch().disable() };
-    changed.map_err(|error| format!("Could not change the login items: {error}"))
 }
 
 #[cfg(test)]
