@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
@@ -19,6 +20,20 @@ export function say(text) {
 export function fail(message) {
   console.error(`error: ${message}`);
   process.exit(1);
+}
+
+/**
+ * The script's flags. Anything else ends it with `usage`.
+ * @template {NonNullable<import("node:util").ParseArgsConfig["options"]>} Options
+ * @param {Options} options
+ * @param {string} usage
+ */
+export function flags(options, usage) {
+  try {
+    return parseArgs({ options }).values;
+  } catch (error) {
+    return fail(`${/** @type {Error} */ (error).message}\nUsage: ${usage}`);
+  }
 }
 
 /**
@@ -75,9 +90,19 @@ export function output(command) {
  * @returns {boolean}
  */
 export function onPath(program) {
-  return (process.env.PATH ?? "").split(delimiter).some((folder) => {
+  return allOnPath(program).length > 0;
+}
+
+/**
+ * Every file that the path has for a program. The first is the one that runs.
+ * @param {string} program
+ * @returns {string[]}
+ */
+export function allOnPath(program) {
+  const files = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, executable(program)));
+  return files.filter((file) => {
     try {
-      accessSync(join(folder, executable(program)), constants.X_OK);
+      accessSync(file, constants.X_OK);
       return true;
     } catch {
       return false;

@@ -1,0 +1,64 @@
+// Installing the command line for a user, updating it and removing it.
+
+import { chmodSync, rmSync, statSync } from "node:fs";
+import { delimiter } from "node:path";
+import { expect, filesIn, Gate, newUser, runScript, say, test, until } from "../harness/index.ts";
+
+test("an update in mid-turn loses nothing, and uninstalling leaves only the data", async ({ horon, endpoint }) => {
+  const { user, from } = newUser(horon, { "horon-agent": horon.binary });
+  const install = () => runScript(horon, "install", "--headless", "--from", from);
+  const bin = `${user}/.local/bin`;
+  expect(await install()).toMatchObject({ code: 0, stderr: expect.stringContaining(`${bin} is not on your path`) });
+  expect(await horon.daemonPid()).toBeUndefined();
+  expect(filesIn(bin)).toEqual(["horon", "horon-agent"]);
+  const complete =
+    'source "$1"; COMP_WORDS=(horon rel) COMP_CWORD=1; $(complete -p horon | grep -o "_[a-z_]*") horon rel horon; echo $COMPREPLY';
+  const script = `${user}/.local/share/bash-completion/completions/horon`;
+  expect((await horon.spawn("bash", ["-c", complete, "-", script]).finished).stdout).toBe("reload\n");
+
+  horon.env.PATH = `${bin}${delimiter}${horon.env.PATH}`;
+  const gate = new Gate();
+  endpoint.script(say("Half", gate.wait, " and half"));
+  const turn = horon.spawn("horon", ["run", "go"]);
+  await until("the request", () => endpoint.turns.length > 0);
+  const [pid, inode] = [await horon.daemonPid(), statSync(`${bin}/horon-agent`).ino];
+  const update = install();
+  await until("the reload to begin", () => horon.logs().includes("reloading"));
+  gate.open();
+  expect(await update).toMatchObject({ code: 0, stderr: expect.not.stringContaining("your path") });
+  expect(await turn.finished).toMatchObject({ code: 0, stdout: "Half and half\n" });
+  expect(endpoint.turns).toHaveLength(1);
+  expect(statSync(`${bin}/horon-agent`).ino).not.toBe(inode);
+  expect([undefined, pid]).not.toContain(await horon.daemonPid());
+
+  expect((await runScript(horon, "uninstall")).code).toBe(0);
+  expect([await horon.daemonPid(), filesIn(user)]).toEqual([undefined, []]);
+  expect(await runScript(horon, "uninstall")).toMatchObject({ code: 0, stderr: expect.stringContaining("Nothing") });
+  const client = await horon.client({ HORON_AGENT_BIN: horon.binary });
+  expect((await client.call("session.list", {})).sessions).toHaveLength(1);
+});
+
+test("a failed update changes nothing, and another program's files are never touched", async ({ horon }) => {
+  const { user, from } = newUser(horon, { "horon-agent": horon.binary });
+  const install = (...args: string[]) => runScript(horon, "install", "--from", from, ...args);
+  const failure = (text: string) => ({ code: 1, stderr: expect.stringContaining(text) });
+  const other = horon.write(`${user}/.local/bin/horon`, "somebody else's");
+  expect(await install("--hedless")).toMatchObject(failure("Usage"));
+  expect(await install()).toMatchObject(failure("horon-desktop is missing"));
+  expect(filesIn(user)).toEqual([".local/bin/horon"]);
+
+  chmodSync(horon.write(`${horon.root}/early/horon-agent`, ""), 0o755);
+  horon.env.PATH = [`${horon.root}/early`, `${user}/.local/bin`, horon.env.PATH].join(delimiter);
+  expect((await install("--headless")).stderr).toMatch(
+    /horon is another program[\s\S]*early.horon-agent comes earlier/,
+  );
+  const installed = filesIn(user);
+  rmSync(`${from}/horon-agent`);
+  chmodSync(horon.write(`${from}/horon-agent`, "#!/bin/sh\nexit 1\n"), 0o755);
+  expect(await install("--headless")).toMatchObject(failure("could not be installed"));
+  expect(filesIn(user)).toEqual(installed);
+  expect((await horon.spawn(`${user}/.local/bin/horon-agent`, ["--version"]).finished).code).toBe(0);
+
+  await runScript(horon, "uninstall");
+  expect([filesIn(user), horon.read(other)]).toEqual([[".local/bin/horon"], "somebody else's"]);
+});
