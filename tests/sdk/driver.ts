@@ -4,6 +4,13 @@
 import type { Event } from "@horon/sdk";
 import type { Program } from "../harness/index.ts";
 
+interface Line {
+  event?: Event;
+  note?: string;
+  result?: unknown;
+  error?: unknown;
+}
+
 export class Driver {
   readonly program: Program;
   #steps = 0;
@@ -17,17 +24,14 @@ export class Driver {
   async do(step: string, args: Record<string, unknown> = {}): Promise<any> {
     const index = this.#steps++;
     this.program.child.stdin.write(`${JSON.stringify({ do: step, ...args })}\n`);
-    await this.program.printed(
-      new RegExp(`(?:^\\{"(?:result|error)".*\\n(?:(?!\\{"(?:result|error)").*\\n)*){${index + 1}}`, "m"),
-    );
-    const answer = this.#lines.filter((line) => "result" in line || "error" in line)[index];
+    const answer = await this.#printed((lines) => lines.filter((line) => "result" in line || "error" in line)[index]);
     if (answer.error) throw answer.error;
     return answer.result;
   }
 
   /** Waits for an event of this type, or a note of the driver's. */
   async heard(what: Event["type"] | "holding" | "accepted"): Promise<void> {
-    await this.program.printed(new RegExp(`"(type|note)": ?"${what}".*\\n`));
+    await this.#printed((lines) => lines.find(({ event, note }) => (event?.type ?? note) === what));
   }
 
   get events(): Event[] {
@@ -38,7 +42,16 @@ export class Driver {
     return this.events.map((event) => (event.type === "text_delta" ? event.text : "")).join("");
   }
 
-  get #lines() {
+  async #printed(find: (lines: Line[]) => Line | undefined): Promise<Line> {
+    for (;;) {
+      const lines = this.#lines;
+      const found = find(lines);
+      if (found) return found;
+      await this.program.printed(new RegExp(`^(?:[^\\n]*\\n){${lines.length + 1}}`));
+    }
+  }
+
+  get #lines(): Line[] {
     return this.program.stdout
       .split("\n")
       .slice(0, -1)
