@@ -267,6 +267,8 @@ test("errors name their cause, and the connection goes on", async ({ horon, endp
   await expect(agent.request("session/new", { cwd: horon.project, mcpServers: [sse] })).rejects.toMatchObject(invalid);
   await expect(agent.request("session/set_mode", { sessionId, modeId: "bold" })).rejects.toThrow("read-only");
   await expect(load(horon, "nobody")).rejects.toMatchObject({ code: -32002 });
+  editor.program.child.stdin.write("not JSON\n");
+  await editor.program.printed(/"code":-32700/);
   await expect(agent.request("logout", {})).rejects.toMatchObject({ code: -32601 });
   await expect(editor.prompt(sessionId, { type: "audio", data: "", mimeType: "audio/wav" })).rejects.toMatchObject(
     invalid,

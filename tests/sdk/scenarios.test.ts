@@ -16,6 +16,7 @@ import {
   until,
 } from "../harness/index.ts";
 import { Driver } from "./driver.ts";
+import { relay } from "./relay.ts";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const write = () => call("write", { path: "new.txt", content: "new\n" });
@@ -206,6 +207,34 @@ describe.for(Object.entries(inject("installed").drivers))("%s", ([, [program = "
     await next.do("follow");
     expect(next.events.find(({ type }) => type === "tool_finished")).toMatchObject({ status: "error" });
     expect(next.events.at(-1)).toMatchObject({ status: "completed" });
+  });
+
+  test("after a broken connection, what the daemon replays is not repeated", async ({ horon, endpoint }) => {
+    const gate = new Gate();
+    const command = "printf 'é1'; until [ -e release ]; do sleep 0.05; done; printf 'é2'";
+    endpoint.script(reply({ text: ["Né 🙂 ", gate.wait, "two."], calls: [["bash", { command }]] }), say("Done."));
+    await horon.client();
+    const { path, cut, timesPassed } = await relay(horon);
+    const sdk = new Driver(horon.spawn(program, args, { input: null, env: { HORON_AGENT_API_SOCKET: path } }));
+    await sdk.do("connect");
+    await sdk.do("create", { mode: "full" });
+    const outcome = sdk.do("prompt", { text: "Go" });
+    for (const [type, goOn] of [
+      ["text_delta", gate.open],
+      ["tool_output", () => horon.write("release", "")],
+    ] as const) {
+      await sdk.heard(type);
+      const before = timesPassed(`"${type}"`);
+      cut();
+      await until("the replay", () => timesPassed(`"${type}"`) > before);
+      goOn();
+    }
+    await outcome;
+    expect(sdk.streamed).toBe("Né 🙂 two.Done.");
+    const output = sdk.events.map((event) => (event.type === "tool_output" ? event.text : "")).join("");
+    // The last of a command's output may come only with its result.
+    expect(output).toMatch(/^é1(é2)?$/);
+    await expectNothingLostOrRepeated(sdk);
   });
 
   test("a reload in mid-stream loses and repeats nothing, and the tools stay", async ({ horon, endpoint }) => {

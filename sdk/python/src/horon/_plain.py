@@ -34,16 +34,24 @@ class _Loop:
         self._thread.start()
 
     def wait(self, start: Callable[[], Awaitable[_Result]]) -> _Result:
+        tasks: list[asyncio.Task[Any]] = []
+
         async def work() -> _Result:
+            tasks.extend(filter(None, [asyncio.current_task()]))
             return await start()
+
+        async def cleaned_up() -> None:
+            await asyncio.gather(*tasks, return_exceptions=True)
 
         if self.closed:
             raise ClosedError("The client was closed.")
         future = asyncio.run_coroutine_threadsafe(work(), self._loop)
         try:
             return future.result()
-        finally:
+        except KeyboardInterrupt:
             future.cancel()
+            asyncio.run_coroutine_threadsafe(cleaned_up(), self._loop).result()
+            raise
 
     def close(self) -> None:
         async def others() -> None:

@@ -3,8 +3,10 @@
 import asyncio
 import uuid
 from base64 import b64encode
+from contextlib import suppress
 from typing import Unpack
 
+from .._errors import HoronError
 from .._options import Outcome, PromptOptions, check, unless_failed
 from ..types import Event, Prompt, Restored
 from ._offer import Offer
@@ -34,8 +36,19 @@ class Session:
             },
         }
         await self._offer.renew()
-        accepted = await self._pool.call("session.prompt", prompt)
-        return Turn(self._pool, await self.events(accepted["after"]), prompt, approve)
+
+        async def send() -> Turn:
+            accepted = await self._pool.call("session.prompt", prompt)
+            return Turn(self._pool, await self.events(accepted["after"]), prompt, approve)
+
+        sending = asyncio.create_task(send())
+        try:
+            return await asyncio.shield(sending)
+        except asyncio.CancelledError:
+            # The daemon may have the prompt already, and the caller gets no turn to cancel.
+            with suppress(HoronError):
+                await (await sending).cancel()
+            raise
 
     async def run(self, text: str, *, approve: Approver | None = None, **options: Unpack[PromptOptions]) -> Outcome:
         """Prompts and waits for the end. A turn that fails raises `DaemonError`. Cancelling this cancels the turn."""
