@@ -19,6 +19,7 @@ const git = join(folder, "Git");
 for (const part of ["bin", "cmd"]) mkdirSync(join(git, part), { recursive: true });
 const cc = ["x86_64-w64-mingw32-gcc", "-o"];
 run([...cc, join(built, "bcryptprimitives.dll"), "-shared", "scripts/platforms/random.c"]);
+run([...cc, join(built, "stranger.exe"), "scripts/platforms/stranger.c"]);
 for (const program of ["bin/bash.exe", "cmd/git.exe"]) run([...cc, join(git, program), "scripts/platforms/shell.c"]);
 
 Object.assign(process.env, { WINEPREFIX: join(folder, "wine"), HORON_AGENT_BIN: join(built, "horon-agent.exe") });

@@ -3,10 +3,12 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { Endpoint } from "../../tests/harness/endpoint.ts";
 import { Installation } from "../../tests/harness/installation.ts";
 import { call, Gate, say } from "../../tests/harness/replies.ts";
+import { until } from "../../tests/harness/until.ts";
 import { say as announce } from "../run.js";
 
 /** Only ends a hang. */
@@ -28,10 +30,13 @@ const env = {
 const manage = (program: string, ...args: string[]) =>
   spawnSync(program, args, { env: { ...horon.env, ...env }, stdio: "ignore" });
 
+/** Output goes to a file, because every Wine process keeps the Unix standard error of the one that started it. */
 async function wine(args: string[], { code = 0, more = {} } = {}): Promise<string> {
-  const finished = await horon.spawn("wine", args, { env: { ...env, ...more } }).finished;
-  assert.equal(finished.code, code, `${args.join(" ")}\n${finished.stdout}${finished.stderr}`);
-  return finished.stdout + finished.stderr;
+  const file = join(horon.root, `${randomUUID()}.txt`);
+  const line = ['exec wine "$@" >"$0" 2>&1 </dev/null', file, ...args];
+  const finished = await horon.spawn("sh", ["-c", ...line], { env: { ...env, ...more } }).finished;
+  assert.equal(finished.code, code, `${args.join(" ")}\n${horon.read(file)}`);
+  return horon.read(file);
 }
 const cli = (...args: string[]) => wine([horon.binary, ...args]);
 const status = async () => JSON.parse(await cli("status", "--json"));
@@ -62,6 +67,13 @@ async function trial() {
   assert.match(failed, /Exit code 3/);
   assert.match(endpoint.turns[0]?.texts("system").join() ?? "", /Git Bash/);
 
+  announce("A command that runs out of time is ended with all that it started");
+  const endless = `"${env.HORON_AGENT_BIN}" observe ${JSON.parse(await cli("sessions", "list", "--json"))[0].id}`;
+  endpoint.script(call("bash", { command: endless, timeout: 5 }), say("Ended."));
+  await cli("run", "--mode", "full", "Watch.");
+  assert.match(endpoint.turns.at(-1)?.results[0] ?? "", /All done[\s\S]*Stopped after 5 s/);
+  await until("the observer to go", async () => (await status()).clients === 0);
+
   announce("With no sandbox, a command asks; so does a write to .git under another spelling");
   endpoint.script(
     call("bash", { command: "echo x > ran.txt" }),
@@ -90,9 +102,15 @@ async function trial() {
   announce("Stop returns once the daemon has gone");
   await cli("stop");
   await wine([horon.binary, "status"], { code: 1 });
+
+  announce("A client says nothing to a pipe of another owner's");
+  const stranger = horon.spawn("wine", [join(horon.binary, "../stranger.exe"), first.api_socket], { env });
+  await stranger.printed(/listening/);
+  assert.match(await wine([horon.binary, "sessions", "list"], { code: 1 }), /belongs to another user/);
+  assert.match((await stranger.finished).stdout, /got nothing/);
 }
 
-// Started apart, so that Wine's own services hold none of the pipes that are read here.
+// Otherwise Wine would start and end its services around each command.
 manage("wineserver", "--persistent");
 manage("wine", "wineboot");
 try {
