@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use gtk::prelude::GtkSettingsExt;
+
 fn is_set(name: &str) -> bool {
     std::env::var_os(name).is_some_and(|value| !value.is_empty())
 }
@@ -18,6 +20,14 @@ pub fn avoid_blank_window() {
     if !is_set(SETTING) && (is_set("WAYLAND_DISPLAY") || std::path::Path::new("/sys/module/nvidia").exists()) {
         // SAFETY: no other thread exists yet that could read the environment.
         unsafe { std::env::set_var(SETTING, "1") };
+    }
+}
+
+/// GTK stops a caret's blinking after a while, but WebKitGTK never does, and redraws an idle window for it twice a
+/// second. Call this on the main thread.
+pub fn steady_caret() {
+    if let Some(settings) = gtk::Settings::default() {
+        settings.set_gtk_cursor_blink(false);
     }
 }
 

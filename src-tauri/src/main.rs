@@ -98,6 +98,8 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
             if cfg!(target_os = "macos") {
                 app.set_menu(menu::menu_bar(app)?)?;
             }
+            #[cfg(target_os = "linux")]
+            linux::steady_caret();
             notification::open_on_click(app);
             report("could not add the tray icon", tray::add(app));
             show(app, launch);

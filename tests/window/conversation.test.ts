@@ -128,16 +128,24 @@ test("a long session is paged from its end, and find reaches what is not loaded"
   // Each step up moves the text by just that step, also while older pages arrive above it.
   const jumps = await app.script(`
     const it = ${TRANSCRIPT};
-    const frame = () => new Promise(requestAnimationFrame);
+    const paragraphs = () => [...it.querySelectorAll(".row p")];
+    // Observers are told in the order of their making, so this one sees the frame as the page's own have left it.
+    const painted = () => new Promise((resolve) => requestAnimationFrame(() => {
+      const observer = new ResizeObserver(() => resolve(observer.disconnect()));
+      observer.observe(document.documentElement);
+    }));
     const top = (element) => element.getBoundingClientRect().top;
     return (async () => {
       const jumps = [];
       while (!it.textContent.includes("Question 130.")) {
-        const row = [...it.querySelectorAll(".row")].find((row) => top(row) > 0);
-        const before = top(row);
+        const row = paragraphs().find((p) => top(p) > 0);
+        const expected = top(row) + 400;
         it.scrollTop -= 400;
-        await frame().then(frame).then(frame);
-        if (Math.abs(top(row) - before - 400) > 2) jumps.push(top(row) - before);
+        for (let drawn = 0; drawn < 4; drawn++) {
+          await painted();
+          const now = paragraphs().find((p) => p.textContent === row.textContent);
+          if (!now || Math.abs(top(now) - expected) > 2) jumps.push([row.textContent, drawn, now && top(now) - expected]);
+        }
       }
       return jumps;
     })()`);
