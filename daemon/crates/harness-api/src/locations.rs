@@ -96,7 +96,8 @@ fn private_folder() -> PathBuf {
     return std::env::temp_dir();
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 
