@@ -18,7 +18,8 @@ installRustLinters();
 const { flags } = prepareToolchain(targets);
 const noCc = join(root, "scripts/platforms/no-cc.sh");
 Object.assign(process.env, { TARGET_CC: noCc, TARGET_CXX: noCc, TARGET_AR: noCc });
-const clippy = ["cargo", "clippy", "--locked", "--workspace", "--all-targets", "--keep-going", ...flags];
+// `cargo clippy` might pick rustup's before the one on the path.
+const clippy = ["cargo-clippy", "clippy", "--locked", "--workspace", "--all-targets", "--keep-going", ...flags];
 runAll(
   targets.map((target) => [...clippy, "--target", target, ...args.slice(picked ? 1 : 0), "--", "--deny", "warnings"]),
 );
