@@ -97,7 +97,7 @@ test("Browse takes a folder from the system's dialog", async ({ horon }) => {
   await app.xdotool("windowfocus", "--sync", dialog);
   // The dialog goes to the home folder, and ignores Open until it has read that.
   await until("the choice", async () => {
-    await app.xdotool("key", "alt+Home", "alt+o");
+    await app.xdotool("key", "alt+o", "alt+Home");
     return app.count({ text: "What shall we do in user?" });
   });
 });
