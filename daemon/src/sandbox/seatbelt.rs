@@ -27,11 +27,12 @@ pub const SYSTEM: &[&str] = &[
 ];
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
-/// `kern.procargs` would show other processes' variables, and the rest of `/dev` the user's terminals.
+/// `kern.procargs` and `pidinfo`, which must be denied by name, would show other processes' variables, and the rest of
+/// `/dev` the user's terminals.
 const BASE: &str = r#"(version 1) (deny default)
 (allow process-exec process-fork file-map-executable file-read-metadata ipc-posix-sem ipc-posix-shm pseudo-tty)
 (allow sysctl-read) (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
-(allow signal process-info* (target same-sandbox))
+(deny process-info-pidinfo) (allow signal process-info* process-info-pidinfo (target same-sandbox))
 (allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom") (subpath "/private/var/select"))
 (allow file-read* file-write* file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx")
   (literal "/dev/dtracehelper") (subpath "/dev/fd")
@@ -67,6 +68,9 @@ const MOVABLE: &[(&str, &str, Option<&str>)] = &[
     ("CARGO_TARGET_DIR", "CARGO_TARGET_DIR", None),
 ];
 
+/// Without a template, Apple's `mktemp` ignores `TMPDIR`. It would fail, and leave a script with an empty path.
+const MKTEMP: &str = r#"() { case "$*" in "" | -d | -q | -u | -dq | -qd | -du) set -- "$@" "$TMPDIR/tmp.XXXXXXXXXX" ;; esac; command mktemp "$@"; }"#;
+
 pub fn probe() -> Result<(), String> {
     let mut command = process::command(PROGRAM, &Environment::default()).into_std();
     let profile = format!("{BASE}{NETWORK}(allow file-read*)");
@@ -99,7 +103,10 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command
             let moved = MOVABLE.iter().filter(|(name, ..)| source.ends_with(name));
             command
                 .envs(moved.map(|(_, name, below)| (name, below.map_or(source.clone(), |below| source.join(below)))));
-            command.envs((place == Path::new("/tmp")).then_some(("TMPDIR", source)));
+            if place == Path::new("/tmp") {
+                command.env("TMPDIR", source).env("TMPPREFIX", source.join("zsh"));
+                command.env("xcrun_db", source.join("xcrun_db")).env("BASH_FUNC_mktemp%%", MKTEMP);
+            }
         }
     }
     // Rules go by path, so renaming a folder would carry what is in it out from under them.
@@ -129,7 +136,8 @@ impl Profile {
     /// Tools talk to their own workers over sockets in the temporary folder. The folder must not become a link, which the
     /// next command's rules would follow.
     fn open_private(&mut self, folder: &Path) {
-        self.add("allow file-read* file-write* network-bind network-inbound network-outbound", "subpath", folder);
+        self.add("allow file-read* file-write*", "subpath", folder);
+        self.add("allow network-bind network-inbound network-outbound", "subpath", folder);
         self.add("deny file-write-unlink", "literal", folder);
     }
 }
