@@ -1,12 +1,12 @@
 // `npm run package`: builds a release, and of it this system's native package, with the daemon inside.
 
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { place } from "./install/files.js";
 import { completions } from "./install/layout.js";
 import { obtain } from "./install/programs.js";
 import { executable, fail, flags, onPath, output, root, run, say } from "./run.js";
-import { setUp } from "./setup.js";
+import { setUp, targetFolder } from "./setup.js";
 
 const { from } = flags({ from: { type: "string" } }, "npm run package -- [--from FOLDER]");
 const format = nativeFormat();
@@ -15,7 +15,7 @@ const built = { "horon-agent": obtain("horon-agent", from), "horon-desktop": obt
 
 // Tauri's bundler gets a project of copies. In the real one it would rewrite the built program, and would take the
 // tray for a reason to depend on libappindicator, which Horon does not use.
-const folder = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "package");
+const folder = join(targetFolder(), "package");
 const stage = join(folder, "stage");
 rmSync(folder, { recursive: true, force: true });
 mkdirSync(join(stage, "release"), { recursive: true });

@@ -86,7 +86,17 @@ export function installRustLinters() {
 export function build(program, profile = "debug") {
   if (program === "horon-desktop") run(["npm", "run", "--silent", "build", "--workspace", "web"]);
   run(["cargo", "build", "--package", program, ...(profile === "release" ? ["--release"] : [])]);
-  return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", profile, executable(program));
+  return join(targetFolder(), profile, executable(program));
+}
+
+/**
+ * Cargo's config can move it. The tests and benchmarks that are started from here learn it from the variable.
+ * @returns {string}
+ */
+export function targetFolder() {
+  const ask = () => JSON.parse(output(["cargo", "metadata", "--no-deps", "--format-version=1"]) ?? "").target_directory;
+  process.env.CARGO_TARGET_DIR = resolve(root, process.env.CARGO_TARGET_DIR ?? ask());
+  return process.env.CARGO_TARGET_DIR;
 }
 
 /** @returns {boolean} */

@@ -2,7 +2,7 @@
 
 import { installPython } from "./python.js";
 import { installRclone } from "./rclone.js";
-import { runAll, say } from "./run.js";
+import { onPath, runAll, say } from "./run.js";
 import { build, setUp } from "./setup.js";
 
 const args = process.argv.slice(2);
@@ -28,6 +28,7 @@ if (!linux && args.length === 0) {
   say("Leaving out tests/daemon but for portable.test.ts: the rest assume Linux's sandbox, signals and programs.");
   if (windows) say("Leaving out the unit tests of horon-agent and base: they assume Unix paths and shell syntax.");
 }
+if (linux && !onPath("apt-get")) say("Leaving out the test of the .deb: this system does not use Debian's packages.");
 runAll(
   args.length > 0
     ? [["npx", "vitest", "run", ...args]]

@@ -74,9 +74,11 @@ impl LiveConfig {
 }
 
 pub fn choose(config: &Config, settings: &Settings) -> Result<Choice, Failure> {
-    let Settings { profile, model, base_url, .. } = settings;
-    let wish = Wish { profile: profile.as_deref(), model: model.as_deref(), base_url: base_url.as_deref() };
-    config.profiles.choose(wish).map_err(unchosen)
+    config.profiles.choose(wish(settings)).map_err(unchosen)
+}
+
+pub fn wish(Settings { profile, model, base_url, .. }: &Settings) -> Wish<'_> {
+    Wish { profile: profile.as_deref(), model: model.as_deref(), base_url: base_url.as_deref() }
 }
 
 pub fn unchosen(error: ChoiceError) -> Failure {

@@ -21,6 +21,11 @@ impl Environment {
         value.filter(|value| !value.is_empty())
     }
 
+    /// All but the variables with these names, in any case.
+    pub fn without(&self, names: &[String]) -> Self {
+        self.iter().filter(|(name, _)| !names.iter().any(|other| other.eq_ignore_ascii_case(name))).collect()
+    }
+
     pub fn user_home(&self) -> Option<&Path> {
         self.get("HOME").or(self.get("USERPROFILE")).map(Path::new)
     }

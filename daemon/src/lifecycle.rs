@@ -13,12 +13,18 @@ pub struct Lifecycle {
     /// Fires once a stopping daemon has recorded its last.
     pub stopped: CancellationToken,
     awake: Users,
-    work: Arc<RwLock<()>>,
-    calls: Arc<RwLock<()>>,
-    hurry: Mutex<CancellationToken>,
+    work: Gate,
+    calls: Gate,
     reloads: mpsc::UnboundedSender<Reload>,
     reload_requests: tokio::sync::Mutex<mpsc::UnboundedReceiver<Reload>>,
     stop: Notify,
+}
+
+/// What one kind of work passes through.
+#[derive(Default)]
+struct Gate {
+    lock: Arc<RwLock<()>>,
+    hurry: Mutex<CancellationToken>,
 }
 
 /// Counts those who keep something from being stopped for idleness.
@@ -28,7 +34,7 @@ pub struct Users(watch::Sender<usize>);
 /// One of them.
 pub struct Awake(watch::Sender<usize>);
 
-/// Covers one request to the model or one tool call, up to and including its record.
+/// Covers one request to the model or one tool call, up to and including its record, or one API call.
 pub struct Work {
     /// Fires when a pause has waited long enough: the work must give up.
     pub hurry: CancellationToken,
@@ -56,9 +62,8 @@ impl Default for Lifecycle {
         Self {
             stopped: CancellationToken::new(),
             awake: Users::default(),
-            work: Arc::default(),
-            calls: Arc::default(),
-            hurry: Mutex::default(),
+            work: Gate::default(),
+            calls: Gate::default(),
             reloads,
             reload_requests: requests.into(),
             stop: Notify::new(),
@@ -78,28 +83,17 @@ impl Lifecycle {
 
     /// Waits out a pause. If the pause ends in a reload, this never returns and the successor carries on from the log.
     pub async fn begin_work(&self) -> Work {
-        let guard = self.work.clone().read_owned().await;
-        Work { hurry: self.hurry.lock().clone(), _guard: guard }
+        self.work.admit(self.work.lock.clone().read_owned().await)
     }
 
     /// Covers one API call; none during a pause.
-    pub fn begin_call(&self) -> Option<OwnedRwLockReadGuard<()>> {
-        self.calls.clone().try_read_owned().ok()
+    pub fn begin_call(&self) -> Option<Work> {
+        Some(self.calls.admit(self.calls.lock.clone().try_read_owned().ok()?))
     }
 
-    /// Lets the work in flight finish, hurrying it after `patience`. Clients are served until then.
+    /// Lets the work in flight finish while clients are still served, and then their calls. Each has its `patience`.
     pub async fn pause(&self, patience: Duration) -> Pause {
-        let mut drained = std::pin::pin!(async {
-            let work = self.work.clone().write_owned().await;
-            Pause { _guards: [work, self.calls.clone().write_owned().await] }
-        });
-        if let Ok(pause) = tokio::time::timeout(patience, &mut drained).await {
-            return pause;
-        }
-        self.hurry.lock().cancel();
-        let pause = drained.await;
-        *self.hurry.lock() = CancellationToken::new();
-        pause
+        Pause { _guards: [self.work.close(patience).await, self.calls.close(patience).await] }
     }
 
     pub fn request_stop(&self) {
@@ -127,6 +121,24 @@ impl Lifecycle {
         let mut reloads = self.reload_requests.lock().await;
         reloads.close();
         std::iter::from_fn(|| reloads.try_recv().ok()).collect()
+    }
+}
+
+impl Gate {
+    fn admit(&self, guard: OwnedRwLockReadGuard<()>) -> Work {
+        Work { hurry: self.hurry.lock().clone(), _guard: guard }
+    }
+
+    /// Waits for what is under way, and hurries it after `patience`.
+    async fn close(&self, patience: Duration) -> OwnedRwLockWriteGuard<()> {
+        let mut drained = std::pin::pin!(self.lock.clone().write_owned());
+        if let Ok(closed) = tokio::time::timeout(patience, &mut drained).await {
+            return closed;
+        }
+        self.hurry.lock().cancel();
+        let closed = drained.await;
+        *self.hurry.lock() = CancellationToken::new();
+        closed
     }
 }
 
@@ -190,5 +202,16 @@ mod tests {
         assert!(lifecycle.begin_work().now_or_never().is_none() && lifecycle.begin_call().is_none());
         drop(pause);
         assert!(!lifecycle.begin_work().await.hurry.is_cancelled());
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_pause_hurries_a_call_that_never_ends() {
+        let (lifecycle, start) = (Lifecycle::default(), Instant::now());
+        let endless = lifecycle.begin_call().unwrap();
+        tokio::join!(lifecycle.pause(MINUTE), async {
+            endless.hurry.cancelled().await;
+            drop(endless);
+        });
+        assert_eq!(start.elapsed(), MINUTE);
     }
 }

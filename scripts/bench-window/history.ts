@@ -5,8 +5,8 @@ import type { Endpoint } from "../../tests/harness/endpoint.ts";
 import type { Installation } from "../../tests/harness/installation.ts";
 import { AppWindow } from "../../tests/harness/window.ts";
 import { takeTurn, titled } from "../../tests/window/steps.ts";
+import { compare, family, megabytes, print } from "../bench/measure.ts";
 import { PROMPT, stageStory } from "../demo/story.ts";
-import { compare, family, megabytes, print } from "./measure.ts";
 
 const ROUNDS = 7;
 const STRETCHES = 10;

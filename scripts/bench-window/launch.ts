@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Installation } from "../../tests/harness/installation.ts";
 import { AppWindow, desktopBinary } from "../../tests/harness/window.ts";
 import { COMPOSER } from "../../tests/window/steps.ts";
-import { compare, cpuMs, family, megabytes, percentile, print } from "./measure.ts";
+import { compare, cpuMs, family, megabytes, percentile, print } from "../bench/measure.ts";
 
 const ROUNDS = 7;
 const SETTLING_MS = 4_000;

@@ -5,7 +5,7 @@ import type { Endpoint } from "../../tests/harness/endpoint.ts";
 import type { Installation } from "../../tests/harness/installation.ts";
 import { Gate, type Piece, say } from "../../tests/harness/replies.ts";
 import { COMPOSER, openOn, send, titled } from "../../tests/window/steps.ts";
-import { compare, cpuMs, family, percentile, print } from "./measure.ts";
+import { compare, cpuMs, family, percentile, print } from "../bench/measure.ts";
 
 const ROUNDS = 3;
 const BYTES = 60_000;

@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Endpoint, type Installation, play } from "../../tests/harness/parts.ts";
-import { megabytes } from "../bench-window/measure.ts";
+import { megabytes } from "./measure.ts";
 
 /** Milliseconds for each run. `before` is not timed. */
 export async function timed(

@@ -3,8 +3,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { findLocations } from "@horon/sdk/node";
 import { call, type Endpoint, Follower, Gate, type Installation, Line, say } from "../../tests/harness/parts.ts";
-import { cpuMs, print } from "../bench-window/measure.ts";
 import { show, weigh } from "./daemon.ts";
+import { cpuMs, print } from "./measure.ts";
 
 /** Longer than the daemon keeps a spare thread. */
 const SETTLE_MS = 12_000;

@@ -3,8 +3,8 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Endpoint, type Installation, say } from "../../tests/harness/parts.ts";
-import { compare, percentile, print } from "../bench-window/measure.ts";
 import { sessionMaker, timed } from "./daemon.ts";
+import { compare, percentile, print } from "./measure.ts";
 
 const RUNS = 21;
 const micro = (times: number[]) => times.map((ms) => ms * 1000);

@@ -2,8 +2,8 @@
 
 import { join } from "node:path";
 import { type Call, call, type Endpoint, type Installation, play, say } from "../../tests/harness/parts.ts";
-import { compare, megabytes, print } from "../bench-window/measure.ts";
 import { timed } from "./daemon.ts";
+import { compare, megabytes, print } from "./measure.ts";
 
 export async function disk(horon: Installation, endpoint: Endpoint): Promise<void> {
   horon.configure({ profile: "context_window = 2000000" });

@@ -1,6 +1,6 @@
 //! Which sessions are at work, folded from the daemon's changes, and which of those changes are news to the person.
 
-use harness_api::{Activity, SessionId, SessionInfo, TurnStatus};
+use agent_sdk::api::{Activity, SessionId, SessionInfo, TurnStatus};
 
 const NAME_CHARACTERS: usize = 48;
 

@@ -3,8 +3,8 @@
 use std::env::consts::EXE_SUFFIX;
 use std::time::Duration;
 
+use agent_sdk::api::{Change, ListSessions};
 use agent_sdk::{Error, Launcher, Line};
-use harness_api::{Change, ListSessions};
 use tauri::{AppHandle, Manager};
 use tokio::sync::OnceCell;
 

@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
+use agent_sdk::api::limits::IMAGE_BYTES;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use harness_api::limits::IMAGE_BYTES;
 use serde::Serialize;
 
 #[derive(Clone, Serialize)]

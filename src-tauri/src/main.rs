@@ -24,7 +24,7 @@ mod window;
 use std::fmt::Display;
 use std::process::ExitCode;
 
-use harness_api::Locations;
+use agent_sdk::api::Locations;
 use sha2::{Digest, Sha256};
 use tauri::{AppHandle, RunEvent};
 

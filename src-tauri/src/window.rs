@@ -3,7 +3,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use harness_api::SessionId;
+use agent_sdk::api::SessionId;
 use serde::Serialize;
 use tauri::ipc::Channel;
 use tauri::webview::{NewWindowResponse, PageLoadEvent};

@@ -133,6 +133,17 @@ test("a second client follows live, and the editor sees that client's turns and 
   expect(editor.updates("current_mode_update")).toMatchObject([{ currentModeId: "read-only" }]);
 });
 
+test("a session that the editor never used does not stay", async ({ horon, endpoint }) => {
+  endpoint.script(say("Hello."));
+  const { editor, sessionId } = await open(horon);
+  await editor.prompt(sessionId, "Go");
+  await editor.agent.request("session/new", { cwd: horon.project, mcpServers: [] });
+  editor.program.child.stdin.end();
+  await editor.program.finished;
+  const { sessions } = await (await horon.client()).call("session.list", {});
+  expect(sessions.map(({ id }) => id)).toEqual([sessionId]);
+});
+
 test("sessions are listed by folder", async ({ horon, endpoint }) => {
   endpoint.script(say("Hello."));
   const { editor, sessionId } = await open(horon);

@@ -161,3 +161,23 @@ test("a nested AGENTS.md that is broken warns once, and one that a rule denies s
   expect(events.all("warning").map(({ text }) => text)).toEqual([expect.stringContaining("line 1 is not UTF-8")]);
   expect(endpoint.turns[2]?.texts("user")).toEqual(["go"]);
 });
+
+test("the command line lists skills and agent types, and says why one is left out", async ({ horon }) => {
+  horon.write(".agents/skills/release/SKILL.md", "---\ndescription: Cut a release.\n---\nSteps.");
+  horon.write(".agents/skills/bare/SKILL.md", "No description.");
+  horon.write(`${horon.home}/agents/critic.md`, "---\ndescription: Finds faults.\ntools: read, grep\n---\nCriticise.");
+  const skills = await horon.cli(["skills"]);
+  expect(skills.stdout).toBe("release  Cut a release.\n");
+  expect(skills.stderr).toMatch(/bare.*description/);
+  expect((await horon.cli(["agents"])).stdout).toMatch(/^horton +- +all +.+\ncritic +- +read,grep +Finds faults.\n$/);
+});
+
+test("a deny rule that names one of Horon's own tools holds in every mode", async ({ horon, endpoint }) => {
+  horon.configure({ tables: '[permissions]\ndeny = ["tool(spawn_worker)"]' });
+  endpoint.script(call("spawn_worker", { task: "Look around." }), say("Done."));
+  await horon.cli(["run", "--mode", "full", "Delegate"]);
+  expect(endpoint.turns.map(({ results }) => results)).toEqual([
+    [],
+    ["Refused to call spawn_worker. The rule tool(spawn_worker) denies it."],
+  ]);
+});

@@ -98,6 +98,17 @@ test("a summary that overflows is asked for three times, with less each time", a
   expect(endpoint.turns.at(-1)?.texts("user").join()).toContain(TASK);
 });
 
+test("an outage during the summary ends the turn and costs no history", async ({ horon, endpoint }) => {
+  endpoint.fallback = say("word ".repeat(2_000));
+  const session = await horon.session();
+  await talk(session, 8);
+  endpoint.sideReply = refuse(500, "Internal error");
+  endpoint.script(OVERFLOW);
+  await session.prompt("Go on.");
+  expect((await session.events.next("turn_ended")).error?.code).toBe("provider");
+  expect(session.events.all("compacted")).toEqual([]);
+});
+
 test("an endpoint that always overflows ends the turn", async ({ horon, endpoint }) => {
   endpoint.fallback = say("word ".repeat(2_000));
   const session = await horon.session();

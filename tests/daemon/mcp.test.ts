@@ -163,6 +163,15 @@ test("a server of revision 2026-07-28 works over both transports, with a token",
   expect(await play({ horon, endpoint }, calls, FULL)).toEqual(["Hello", "Hello"]);
 });
 
+test("a key that a variable puts into the URL is not in the ledger", async ({ horon, endpoint }) => {
+  horon.env.FAR_TOKEN = "tk9Zx3cV5bN7mA2sD4";
+  await horon.cli(["mcp", "add", "far", "--url", `${endpoint.origin}/s/\${FAR_TOKEN}/mcp`]);
+  const shown = JSON.stringify(await list(horon, "--check")) + (await horon.cli(["egress", "list", "--json"])).stdout;
+  expect(endpoint.other[0]?.path).toContain(horon.env.FAR_TOKEN);
+  expect(shown).toContain("/s/[redacted]/mcp");
+  expect(shown).not.toContain(horon.env.FAR_TOKEN);
+});
+
 test("odd names, schemas and habits cost nothing", async ({ horon, endpoint }) => {
   await start(horon, serverTable(horon, "awkward", "strict"));
   const calls: Call[] = [
@@ -237,7 +246,7 @@ test("each tool asks once", async ({ horon, endpoint }) => {
   endpoint.script(call(...ECHO), call(...ECHO), call("mcp__everything__get-sum", { a: 1, b: 2 }), say("Done"));
   await prompt("go");
   for (const [tool, decision] of [
-    [ECHO[0], "always"],
+    [ECHO[0], "allow"],
     ["mcp__everything__get-sum", "deny"],
   ] as const) {
     const { approval } = await events.next("approval_requested");

@@ -115,3 +115,28 @@ test("a secret reaches neither endpoint, log nor spool, and moves only with appr
   ];
   expect(all.filter((bytes) => bytes.includes(secret.slice(0, 8)) || bytes.includes(token))).toEqual([]);
 });
+
+test("a trusted deny rule holds on when the project's files change", async ({ horon, endpoint }) => {
+  horon.write(".horon/config.toml", '[permissions]\ndeny = ["bash(ls)"]');
+  await horon.cli(["trust", "--yes"]);
+  const results = await play({ horon, endpoint }, [["write", { path: ".mcp.json", content: "{}" }], "ls"]);
+  expect(results.map(outcome)).toEqual(["runs", "no"]);
+});
+
+test("a key from a command is masked in the turn that first needed it", async ({ horon, endpoint }) => {
+  const key = "9Zx3cV5bN7mA2sD4q1";
+  horon.write("notes", `the key is ${key}\n`);
+  horon.configure({ profile: `api_key_command = "echo ${key}"` });
+  delete horon.env.SCRIPTED_KEY;
+  expect(await play({ horon, endpoint }, ["cat notes"])).toEqual([expect.stringContaining("the key is [secret:")]);
+});
+
+test.for(["http://me:hunter22@127.0.0.1:1/v1", "http://127.0.0.1:1/v1?api_key=hunter22"])(
+  "the credential in %s is not stored with a session",
+  async (base_url, { horon }) => {
+    const refusal = { code: "invalid_params", message: expect.stringContaining("HORON_AGENT_API_KEY") };
+    await expect(horon.session({ base_url })).rejects.toMatchObject(refusal);
+    const { id, client } = await horon.session();
+    await expect(client.call("session.update", { session: id, settings: { base_url } })).rejects.toMatchObject(refusal);
+  },
+);

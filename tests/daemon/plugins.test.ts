@@ -120,3 +120,28 @@ test("a wrong answer fails its call, and one that never comes holds up no stop",
   session.client.close();
   expect((await horon.cli(["stop"])).code).toBe(0);
 });
+
+test("the command line lists, enables and disables plugins, and keeps the keys of one that is on", async ({
+  horon,
+  endpoint,
+}) => {
+  compile(horon, "libnotes", join(SDK, "notes.c"));
+  horon.configure({ tables: "[plugins.gone]\nkept = 1" });
+  const plugins = async (...words: string[]) => JSON.parse((await horon.cli(["plugins", ...words, "--json"])).stdout);
+  const library = join(horon.home, "plugins", `libnotes.${ENDING}`);
+  expect(await plugins("list")).toEqual([
+    { name: "gone", enabled: true, library: null },
+    { name: "notes", enabled: false, library },
+  ]);
+  await plugins("enable", "gone");
+  expect(horon.read(horon.configFile)).toContain("kept = 1");
+
+  await plugins("enable", "notes");
+  const { outputs } = await playCalls(await horon.session({ mode: "full" }), endpoint, [remember("this")]);
+  expect(outputs).toEqual(["Noted."]);
+  expect(await plugins("disable", "gone")).toEqual([{ name: "notes", enabled: true, library }]);
+  expect(await horon.cli(["plugins", "enable", "other"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("There is no plugin other"),
+  });
+});

@@ -56,8 +56,14 @@ test("a message or an image past its limit is refused, and nothing is stored", a
   const session = await horon.session();
   const refusal = (text: string, data?: string) =>
     expect(session.prompt(text, { images: data ? [{ data }] : [] })).rejects;
-  await refusal("x".repeat((8 << 20) + 1)).toMatchObject({ code: "too_large", message: expect.stringMatching(/8 MiB/) });
-  await refusal("look", "A".repeat(28 << 20)).toMatchObject({ code: "too_large", message: expect.stringMatching(/20 MiB/) });
+  await refusal("x".repeat((8 << 20) + 1)).toMatchObject({
+    code: "too_large",
+    message: expect.stringMatching(/8 MiB/),
+  });
+  await refusal("look", "A".repeat(28 << 20)).toMatchObject({
+    code: "too_large",
+    message: expect.stringMatching(/20 MiB/),
+  });
   await refusal("look", btoa("not an image")).toMatchObject({ code: "invalid_params" });
   await refusal(" \n").toMatchObject({ code: "invalid_params" });
   expect((await session.client.call("session.get", { session: session.id })).info.preview).toBe("");

@@ -194,7 +194,9 @@ test("a title uses its own model, the profile's extras and no tools", async ({ h
   endpoint.sideReply = say('<think>Hm.</think>Title: "Fix the flaky upload test today."');
   const session = await horon.session();
   await turn(session);
-  await until("the title", async () => (await horon.cli(["sessions", "list"])).stdout.includes("Fix the flaky upload test"));
+  await until("the title", async () =>
+    (await horon.cli(["sessions", "list"])).stdout.includes("Fix the flaky upload test"),
+  );
   expect(Object.keys(endpoint.side[0]?.body ?? {})).toEqual(["model", "stream", "stream_options", "top_k", "messages"]);
   expect(endpoint.side).toMatchObject([{ headers: { "x-team": "a" }, body: { model: "small" } }]);
   expect(endpoint.turns[0]?.body).toMatchObject({ top_k: 7, tool_choice: "auto" });

@@ -171,15 +171,18 @@ test("the user's downloads are lent to read, and what a command caches stays the
   expect(horon.exists(`${horon.user}/.cache`)).toBe(false);
 });
 
-test("what a command leaves in its own /tmp can be read there, and only there", async ({ horon, endpoint }) => {
+test("file tools and commands share the session's own /tmp", async ({ horon, endpoint }) => {
   const path = `/tmp/${basename(horon.root)}`;
   horon.write(`${horon.user}/note`, "private words");
   const calls: (Call | string)[] = [
     `echo made > ${path}; ln -s ~/note ${path}-link`,
     ["read", { path }],
     ["read", { path: `${path}-link` }],
+    ["write", { path: `${path}-new/script`, content: "echo written" }],
+    `sh ${path}-new/script`,
   ];
-  const [, made, linked] = await play({ horon, endpoint }, calls);
+  const [, made, linked, , ran] = await play({ horon, endpoint }, calls);
+  expect([ran?.trim(), horon.exists(`${path}-new`)]).toEqual(["written", false]);
   expect([made, linked]).toEqual([expect.stringContaining("made"), expect.stringMatching(/^Refused to read .*note/)]);
   expect(horon.exists(path)).toBe(false);
 });

@@ -112,3 +112,39 @@ test("a daemon that cannot start gives its reason, and the daemon's errors their
   const client = await horon.client();
   await expect(client.call("session.get", { session: "nobody" })).rejects.toMatchObject({ code: "not_found" });
 });
+
+test("a cancel that names a prompt leaves another turn alone", async ({ horon, endpoint }) => {
+  const gate = new Gate();
+  endpoint.script(say("One"), say("Two", gate.wait), say("Three", new Gate().wait));
+  const { id: session, client, prompt, events } = await horon.session();
+  await prompt("first", { id: "1" });
+  await events.next("turn_ended");
+  await prompt("second", { id: "2" });
+  await client.call("session.cancel", { session, prompt: "1" });
+  gate.open();
+  expect((await events.next("turn_ended")).status).toBe("completed");
+  await prompt("third", { id: "3" });
+  await client.call("session.cancel", { session, prompt: "3" });
+  expect((await events.next("turn_ended")).status).toBe("cancelled");
+});
+
+test("progress that is replayed keeps its time", async ({ horon, endpoint }) => {
+  endpoint.script(say("Half", new Gate().wait));
+  const { id, prompt, events } = await horon.session();
+  await prompt("go");
+  const { time } = await events.next("reply_started");
+  const late = await horon.client();
+  expect(await new Promise((heard) => late.subscribe(id, {}, heard))).toMatchObject({ type: "reply_started", time });
+});
+
+test("whoever follows a session hears that it was deleted", async ({ horon, endpoint }) => {
+  endpoint.script(say("Half", new Gate().wait));
+  const { id, client, prompt } = await horon.session();
+  await prompt("go");
+  const observer = horon.start(["observe", id]);
+  await observer.printed(/Half/);
+  const ended = new Promise((onError) => client.subscribe(id, { onError }, () => {}));
+  await client.call("session.delete", { session: id });
+  expect(await ended).toMatchObject({ code: "not_found" });
+  expect((await observer.finished).code).toBe(1);
+});

@@ -190,6 +190,21 @@ describe("the way there", () => {
     expect(site.other.map(({ path }) => path)).not.toContain("/denied");
   });
 
+  test.for([
+    ["workspace", 1],
+    ["ask", 3],
+  ] as const)("in %s mode, three pages of one host ask %i times", async ([mode, times], { horon, endpoint, site }) => {
+    site.pages.set("/", page("Wiki"));
+    const session = await horon.session({ mode });
+    const { results, asked } = await playCalls(
+      session,
+      endpoint,
+      Array(3).fill(fetch(site.origin)),
+      Array(3).fill("allow"),
+    );
+    expect([results.map(({ output }) => output), asked.length]).toEqual([Array(3).fill("Wiki"), times]);
+  });
+
   // Only on Linux can the daemon be given a hosts file of its own.
   test.runIf(process.platform === "linux")(
     "a name that leads to a private address asks, and that address is the one connected to",

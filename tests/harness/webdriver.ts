@@ -31,7 +31,9 @@ export class WebDriver {
     const driver = new WebDriver(horon.spawn("WebKitWebDriver", [`--port=${port}`], { env, group: true }), port);
     const session = async () => {
       await until("WebKitWebDriver to listen", () => driver.send("GET", "/status").catch(() => false));
-      const capabilities = { alwaysMatch: { "webkitgtk:browserOptions": { binary, args }, timeouts: { script: 120_000 } } };
+      const capabilities = {
+        alwaysMatch: { "webkitgtk:browserOptions": { binary, args }, timeouts: { script: 120_000 } },
+      };
       return driver.send<{ sessionId: string }>("POST", "/session", { capabilities });
     };
     const ended = driver.program.finished.then(() => Promise.reject(new Error("WebKitWebDriver ended.")));

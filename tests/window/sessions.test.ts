@@ -118,3 +118,26 @@ test("a session whose folder is gone says so, and can still be read", async ({ h
   await app.find({ css: ".header", text: "Folder is gone" });
   await app.find({ css: ".reply", text: "Still here." });
 });
+
+test("a command's name is never sent, and a double click answers one question", async ({ horon, endpoint }) => {
+  endpoint.script(call("bash", { command: "echo one" }), call("bash", { command: "echo two" }), say("Over."));
+  const session = await titled(horon, "Alpha", { mode: "ask" });
+  const app = await openOn(horon, session);
+  await send(app, "Go");
+  await app.find(`${APPROVAL} [data-armed=true]`);
+  await app.type(COMPOSER, "/compact");
+  await app.keys("Enter");
+  await app.find({ text: "/compact cannot be used just now." });
+  await app.evaluate(`
+    const click = (detail) =>
+      document.querySelector(".question footer button").dispatchEvent(new MouseEvent("click", { bubbles: true, detail }));
+    const next = new MutationObserver(() => {
+      if (!document.querySelector(".question")?.textContent.includes("echo two")) return;
+      next.disconnect();
+      click(2);
+    });
+    next.observe(document.body, { childList: true, subtree: true });
+    click(1);`);
+  await app.find({ css: `${APPROVAL}:has([data-armed=true])`, text: "echo two" });
+  expect([session.events.all("approval_resolved").length, session.events.all("prompt_queued")]).toEqual([1, []]);
+});

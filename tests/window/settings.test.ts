@@ -269,3 +269,47 @@ test("disk use and the log show what is on the disk", async ({ horon }) => {
   await app.find({ css: ".settings-log pre", text: first });
   expect(await seriousFindings(app)).toEqual([]);
 });
+
+test("tools: image generation with its model, and a plugin that asks before it is on or off", async ({
+  horon,
+  endpoint,
+}) => {
+  horon.write(join(horon.home, "plugins/notes.so"), "not a library");
+  const app = await openSettings(horon, "Tools");
+  await app.find(words("BRAVE_SEARCH_API_KEY"));
+  await app.click(toggle("Generate images", false));
+  await app.find(toggle("Generate images", true));
+  await app.type("input[aria-label='Image model']", "painter");
+  await app.keys("Enter");
+  await until("the model in the config", () => horon.read(horon.configFile).includes('image = "painter"'));
+
+  await app.click(toggle("Load notes", false));
+  await app.find(words("all your rights"));
+  await app.click(confirm);
+  await app.find(toggle("Load notes", true));
+  await app.gone(".dialog-foot");
+  expect(await seriousFindings(app)).toEqual([]);
+  endpoint.script(say("Done."));
+  expect((await horon.cli(["run", "Go"])).stderr).toContain("The plugin notes could not be loaded");
+  expect(endpoint.turns[0]?.raw.toString()).toContain('"generate_image"');
+
+  await app.click(toggle("Load notes", true));
+  await app.click(confirm);
+  await app.find(toggle("Load notes", false));
+  expect(horon.read(horon.configFile)).not.toContain("notes");
+});
+
+test("agents and skills: what there is, what is broken, and the workers' model", async ({ horon }) => {
+  horon.configure({ profile: 'roles = { worker = "quick" }' });
+  horon.write(join(horon.home, "agents/critic.md"), "---\ndescription: Finds faults.\n---\nCriticise.");
+  horon.write(join(horon.home, "skills/release/SKILL.md"), "---\ndescription: Cut a release.\n---\nSteps.");
+  horon.write(join(horon.home, "skills/bare/SKILL.md"), "No description.");
+  const app = await openSettings(horon, "Agents and skills");
+  await app.find(words("Finds faults."));
+  await app.find(words("Cut a release."));
+  await app.find(alert("bare"));
+  expect(await seriousFindings(app)).toEqual([]);
+  await app.click("input[aria-label='Worker model'][value=quick]");
+  await app.keys("Control+a", "Backspace", "Tab");
+  await until("the role to leave the config", () => !horon.read(horon.configFile).includes("worker"));
+});

@@ -63,6 +63,10 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
   await app.keys("Escape");
   await app.keys("Control+,");
   await at("settings", ".dialog [role=tabpanel] button");
+  for (const section of ["Tools", "Agents"]) {
+    await app.click({ css: ".dialog [role=tab]", text: section });
+    await at(`settings-${section.toLowerCase()}`, ".dialog [role=tabpanel] input");
+  }
   await app.keys("Escape");
   await app.gone(".dialog");
   await app.keys("Control+Shift+f");

@@ -78,7 +78,7 @@ impl Conversation {
     pub async fn cancel(&self) -> Result<()> {
         self.cancel_own_turns();
         if self.prompts.is_empty() && !self.shared.progress.borrow().paused {
-            self.client.call(Cancel { session: self.session.clone() }).await.map_err(refusal)?;
+            self.client.call(Cancel { session: self.session.clone(), prompt: None }).await.map_err(refusal)?;
         }
         Ok(())
     }

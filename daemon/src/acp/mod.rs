@@ -18,7 +18,9 @@ use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::{ConnectionTo, Responder, schema as acp};
 use agent_client_protocol::{Error, Result, Stdio, on_receive_notification, on_receive_request};
 use agent_sdk::{Client, Launcher};
-use harness_api::{CreateSession, ErrorCode, ListSessions, SessionId};
+use harness_api::{
+    Activity, CreateSession, DeleteSession, ErrorCode, GetSession, ListSessions, SessionId, SessionInfo,
+};
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::OnceCell;
@@ -35,9 +37,10 @@ pub async fn serve(launcher: Launcher) -> Result<()> {
         client: OnceCell::new(),
         notices: AtomicBool::new(false),
         open: Mutex::default(),
+        created: Mutex::default(),
     };
     // Handlers run one at a time, in the order of the wire. Only a prompt lets others pass.
-    agent_client_protocol::Agent
+    let served = agent_client_protocol::Agent
         .v1()
         .on_receive_request(
             async |request: acp::InitializeRequest, responder, _| responder.respond(agent.initialize(&request)),
@@ -85,7 +88,12 @@ pub async fn serve(launcher: Launcher) -> Result<()> {
             on_receive_notification!(),
         )
         .connect_to(Stdio::new())
-        .await
+        .await;
+    let created = agent.created.lock().clone();
+    for id in created {
+        agent.discard_if_unused(&id).await;
+    }
+    served
 }
 
 struct Agent {
@@ -95,6 +103,8 @@ struct Agent {
     /// Whether the editor shows notices.
     notices: AtomicBool,
     open: Mutex<HashMap<acp::SessionId, Arc<Conversation>>>,
+    /// Those that it made and has not prompted.
+    created: Mutex<Vec<acp::SessionId>>,
 }
 
 impl Agent {
@@ -119,6 +129,7 @@ impl Agent {
         let client = self.client().await?;
         let create = CreateSession { cwd: folder(&request.cwd), ..CreateSession::default() };
         let id = acp::SessionId::new(client.call(create).await.map_err(refusal)?.id.0);
+        self.created.lock().push(id.clone());
         let relay = Relay::start(client, editor, id.clone(), self.notices.load(Ordering::Relaxed)).await?;
         let modes = modes::state(relay.mode());
         self.open.lock().insert(id.clone(), Arc::new(Conversation::new(relay, servers)));
@@ -160,7 +171,20 @@ impl Agent {
     async fn close(&self, request: acp::CloseSessionRequest) -> Result<acp::CloseSessionResponse> {
         self.conversation(&request.session_id)?.cancel_own_turns();
         self.open.lock().remove(&request.session_id);
+        self.discard_if_unused(&request.session_id).await;
         Ok(acp::CloseSessionResponse::new())
+    }
+
+    /// Editors make a session whenever their panel opens, and those would fill the list.
+    async fn discard_if_unused(&self, id: &acp::SessionId) {
+        let Some(client) = self.client.get().filter(|_| self.created.lock().contains(id)) else { return };
+        let Ok(state) = client.call(GetSession { session: session_id(id) }).await else { return };
+        let SessionInfo { id: session, activity, last_turn, title, .. } = state.info;
+        if (activity, last_turn, title) == (Activity::Idle, None, None)
+            && let Err(error) = client.call(DeleteSession { session }).await
+        {
+            complain(&refusal(error));
+        }
     }
 
     fn prompt(
@@ -169,6 +193,7 @@ impl Agent {
         responder: Responder<acp::PromptResponse>,
         editor: &Editor,
     ) -> Result<()> {
+        self.created.lock().retain(|id| *id != request.session_id);
         let turn =
             self.conversation(&request.session_id).and_then(|open| Ok(open.prompt(input::prompt(request.prompt)?)));
         match turn {

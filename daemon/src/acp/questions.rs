@@ -13,6 +13,7 @@ pub fn card(approval: &Approval) -> acp::ToolCall {
                 Access::Sandbox => "in the sandbox",
                 Access::Network => "with network access",
                 Access::Full => "without a sandbox",
+                _ => "with more access",
             };
             (command.clone(), vec![fenced(command).into(), format!("It would run {how}, in {cwd}.").into()])
         }

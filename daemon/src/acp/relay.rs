@@ -144,7 +144,7 @@ impl Relay {
                 }
                 // The question stays open for another client, or for the editor's next start.
                 _ if !own_turn || editor.is_incoming_closed() => return,
-                Ok(_) => client.call(Cancel { session: answer.session }).await,
+                Ok(_) => client.call(Cancel { session: answer.session, prompt: None }).await,
                 Err(_) => client.call(answer).await,
             };
             // Another client may have answered first.

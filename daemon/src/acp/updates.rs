@@ -112,9 +112,9 @@ fn usage(context: &ContextUse) -> Update {
 fn plan(steps: &[PlanStep]) -> Update {
     let entries = steps.iter().map(|step| {
         let status = match step.status {
-            StepStatus::Pending => acp::PlanEntryStatus::Pending,
             StepStatus::Active => acp::PlanEntryStatus::InProgress,
             StepStatus::Done => acp::PlanEntryStatus::Completed,
+            _ => acp::PlanEntryStatus::Pending,
         };
         acp::PlanEntry::new(&step.text, acp::PlanEntryPriority::Medium, status)
     });

@@ -1,7 +1,9 @@
 //! Showing and changing `config.toml`.
 
-use base::config::Edit;
-use harness_api::{Config, EditConfig, Failure, GetConfig, Profile};
+use std::collections::BTreeSet;
+
+use base::config::{Edit, SEARCH_KEY};
+use harness_api::{Config, EditConfig, Failure, GetConfig, Plugin, Profile};
 use provider_core::Auth;
 
 use super::Caller;
@@ -28,16 +30,29 @@ pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
             api_key_env: profile.api_key_env.clone(),
             api_key_command: profile.api_key_command.clone(),
             default_model: config.profiles.default_model_of(profile).map(str::to_owned),
+            worker_model: profile.roles.worker.clone(),
+            image_model: profile.roles.image.clone(),
             context_window: profile.context_window,
             local_model: profile.local_model.clone(),
         }
     });
+    let (daemon, current) = (caller.daemon.clone(), config.clone());
+    let libraries = blocking(move || Ok(daemon.plugins.libraries(&current))).await?;
+    let names: BTreeSet<&String> = libraries.keys().chain(config.plugins.keys()).collect();
+    let plugin = |name: &String| Plugin {
+        name: name.clone(),
+        enabled: config.plugins.contains_key(name),
+        library: libraries.get(name).map(|path| wire::path(path)),
+    };
     Ok(Config {
         path: wire::path(live.path()),
         error: live.problem().map(|problem| problem.message),
         warnings: config.warnings.clone(),
         default_provider: config.profiles.profile(None).ok().map(|profile| profile.name.clone()),
         profiles: profiles.collect(),
+        generate_image: config.tools.generate_image,
+        search_key_in_env: caller.env.get(SEARCH_KEY).is_some(),
+        plugins: names.into_iter().map(plugin).collect(),
     })
 }
 

@@ -142,8 +142,10 @@ impl Connection {
         tracing::debug!(method, "call");
         let work = async {
             let reloading = || Failure::new(ErrorCode::Reloading, "The daemon is reloading. Connect again.");
-            let _call = self.daemon.lifecycle.begin_call().ok_or_else(reloading)?;
-            self.dispatch(&caller, &method, params).await
+            let call = self.daemon.lifecycle.begin_call().ok_or_else(reloading)?;
+            // Not `reloading`, which tells a client that nothing was done and the call can be repeated.
+            let cut = || Failure::new(ErrorCode::Conflict, "The daemon had to restart before this was finished.");
+            call.hurry.run_until_cancelled(self.dispatch(&caller, &method, params)).await.ok_or_else(cut)?
         };
         match std::panic::AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| Err(panicked(&*panic))) {
             Ok((result, sequel)) => {

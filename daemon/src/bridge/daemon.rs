@@ -29,12 +29,7 @@ pub async fn hello(daemon: &Arc<Daemon>, hello: Hello) -> Result<Welcome, Failur
         );
         return Err(Failure::new(ErrorCode::UnsupportedProtocol, message));
     }
-    Ok(Welcome {
-        protocol: PROTOCOL_VERSION,
-        version: own.version.to_string(),
-        build: own.time,
-        pid: std::process::id(),
-    })
+    Ok(Welcome { protocol: PROTOCOL_VERSION, version: own.version.to_string(), pid: std::process::id() })
 }
 
 pub async fn info(caller: &Caller, _: GetDaemonInfo) -> Result<DaemonInfo, Failure> {

@@ -38,7 +38,7 @@ pub async fn compact(caller: &Caller, params: Compact) -> Result<Accepted, Failu
 }
 
 pub async fn cancel(caller: &Caller, params: Cancel) -> Result<Empty, Failure> {
-    caller.session(&params.session).await?.stop_turn(TurnStatus::Cancelled).await;
+    caller.session(&params.session).await?.stop_turn_with(params.prompt.as_ref(), TurnStatus::Cancelled).await;
     Ok(Empty {})
 }
 

@@ -22,6 +22,7 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
     let daemon = caller.daemon.clone();
     let title = params.title.filter(|title| !title.trim().is_empty());
     check_tag("title", title.as_deref())?;
+    check_settings(&params.settings)?;
     let (home, mut settings) =
         (daemon.locations.home.clone(), wire::stored_settings(&Settings::default(), params.settings));
     let (agent, settings) =
@@ -58,6 +59,7 @@ pub async fn get(caller: &Caller, params: GetSession) -> Result<SessionState, Fa
 
 pub async fn update(caller: &Caller, params: UpdateSession) -> Result<SessionInfo, Failure> {
     params.tags.iter().try_for_each(|(name, value)| check_tag(name, value.as_deref()))?;
+    check_settings(&params.settings)?;
     let session = caller.session(&params.session).await?;
     if params.settings != Default::default() {
         session.require_root()?;
@@ -87,6 +89,16 @@ pub fn folder(named: &str) -> Result<PathBuf, Failure> {
         Ok(real) if real.is_dir() => Err(invalid(format!("The name of {} is not valid Unicode.", real.display()))),
         Ok(_) => Err(invalid(format!("{named} is a file. Choose a folder."))),
         Err(error) => Err(Failure::new(ErrorCode::NotFound, format!("Cannot open the folder {named}: {error}."))),
+    }
+}
+
+fn check_settings(settings: &harness_api::Settings) -> Result<(), Failure> {
+    match settings.base_url.as_deref().map(provider_core::parse_base_url) {
+        Some(Ok(url)) if crate::egress::holds_credential(&url) => Err(crate::failure::invalid(
+            "The base URL holds a credential, which would be stored with the session. Put the key in \
+             HORON_AGENT_API_KEY, or the URL in a profile.",
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -14,7 +14,7 @@ use super::connection::Outbox;
 use super::{Caller, frame, sessions};
 use crate::daemon::News;
 use crate::failure::{blocking, storage};
-use crate::session::{Following, Session, Update};
+use crate::session::{Following, Live, Session, Update};
 use crate::wire;
 
 const REPLAY_RECORDS: usize = 200;
@@ -26,9 +26,11 @@ pub fn subscribe(session: Arc<Session>, after: Option<u64>, outbox: Outbox) -> R
     let state = wire::state(following.glance.clone());
     let mut subscriber = Subscriber { session, outbox, sent: after.unwrap_or(u64::MAX).min(state.info.last_seq) };
     let feed = async move {
-        if let Err(failure) = subscriber.follow(following).await {
-            let text = format!("This session can no longer be followed: {failure}");
-            subscriber.live(EventBody::Warning { text }).await.ok();
+        // After a reload the client subscribes again by itself.
+        if let Err(error) = subscriber.follow(following).await
+            && error.code != ErrorCode::Reloading
+        {
+            subscriber.live(Live::now(EventBody::SubscriptionEnded { error })).await.ok();
         }
     };
     Ok((state, feed.boxed()))
@@ -58,7 +60,9 @@ impl Subscriber {
                     Ok(Update::Stored(record)) => self.stored(Arc::unwrap_or_clone(record)).await?,
                     Ok(Update::Live(event)) => self.live(Arc::unwrap_or_clone(event)).await?,
                     Err(RecvError::Lagged(_)) => break,
-                    Err(RecvError::Closed) => return Err(Failure::new(ErrorCode::NotFound, "it was deleted.")),
+                    Err(RecvError::Closed) => {
+                        return Err(Failure::new(ErrorCode::NotFound, "The session was deleted."));
+                    }
                 }
             }
             following = self.session.follow()?;
@@ -87,8 +91,7 @@ impl Subscriber {
         }
     }
 
-    async fn live(&self, body: EventBody) -> Result<(), Failure> {
-        let time = jiff::Timestamp::now().as_millisecond().unsigned_abs();
+    async fn live(&self, Live { time, body }: Live) -> Result<(), Failure> {
         notify(&self.outbox, rpc::EVENT, &Event { session: wire::id(&self.session.id), seq: None, time, body }).await
     }
 }
@@ -122,5 +125,5 @@ pub fn watch(caller: &Caller, outbox: Outbox) -> Feed {
 
 pub async fn notify(outbox: &Outbox, method: &str, params: &impl Serialize) -> Result<(), Failure> {
     let line = frame::notification(method, params)?;
-    outbox.send(line).await.map_err(|_| Failure::new(ErrorCode::Internal, "the client has gone."))
+    outbox.send(line).await.map_err(|_| Failure::new(ErrorCode::Internal, "The client has gone."))
 }

@@ -113,6 +113,7 @@ fn subject(approval: &Approval) -> String {
                 Access::Sandbox => "in the sandbox",
                 Access::Network => "with network access",
                 Access::Full => "without a sandbox",
+                _ => "with more access",
             };
             format!("Run this {how}, in {cwd}?\n  {}", command.replace('\n', "\n  "))
         }

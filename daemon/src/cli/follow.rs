@@ -128,5 +128,5 @@ impl Observe {
 }
 
 pub async fn cancel(session: String) -> Result {
-    Ok(connect().await?.call(Cancel { session: SessionId(session) }).await.map(drop)?)
+    Ok(connect().await?.call(Cancel { session: SessionId(session), prompt: None }).await.map(drop)?)
 }

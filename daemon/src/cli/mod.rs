@@ -5,6 +5,7 @@ mod output;
 
 mod approve;
 mod auth;
+mod catalog;
 mod cloud;
 mod control;
 mod doctor;
@@ -13,6 +14,7 @@ mod follow;
 mod mcp;
 mod models;
 mod permissions;
+mod plugins;
 mod progress;
 mod run;
 mod sessions;
@@ -72,6 +74,13 @@ enum Command {
     /// Add, list or remove MCP servers
     #[command(subcommand)]
     Mcp(mcp::Command),
+    /// List, enable or disable native plugins
+    #[command(subcommand)]
+    Plugins(plugins::Command),
+    /// List the skills that a session here would have
+    Skills(catalog::Listing),
+    /// List the agent types for --agent and for workers
+    Agents(catalog::Listing),
     /// Show or change a project's allow and deny rules
     Rules(permissions::Rules),
     /// Look at a project's own .horon/ and .mcp.json, and trust them
@@ -131,6 +140,9 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Auth(command) => command.perform(json).await,
         Command::Models(models) => models.perform(json).await,
         Command::Mcp(command) => command.perform(json).await,
+        Command::Plugins(command) => command.perform(json).await,
+        Command::Skills(listing) => listing.skills(json).await,
+        Command::Agents(listing) => listing.agents(json).await,
         Command::Rules(rules) => rules.perform(json).await,
         Command::Trust(trust) => trust.perform(json).await,
         Command::Telemetry(command) => command.perform(json).await,

@@ -51,6 +51,6 @@ impl Folder {
 
     pub async fn write(&self, name: &str, content: Bytes) -> Result<(), Failure> {
         let path = self.sessions.join(name);
-        blocking(move || super::write(&path, &content)).await
+        blocking(move || crate::files::write_private(&path, &content)).await
     }
 }

@@ -166,25 +166,8 @@ fn read(path: &Path, range: Range<u64>) -> Result<Vec<u8>, Failure> {
     read().map_err(|error| cannot("read", path, error))
 }
 
-/// Puts a file in place whole, with its folders, all owner-only.
-fn write(path: &Path, content: &[u8]) -> Result<(), Failure> {
-    let folder = path.parent().unwrap_or(path);
-    make_folders(folder)?;
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        io::Write::write_all(file.as_file_mut(), content)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().map_err(|error| cannot("write", path, error))
-}
-
 fn make_folders(path: &Path) -> Result<(), Failure> {
-    let mut builder = std::fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(|error| cannot("create", path, error))
+    crate::files::private_folder(path).map_err(|error| cannot("create", path, error))
 }
 
 fn cannot(action: &str, path: &Path, error: io::Error) -> Failure {

@@ -27,7 +27,9 @@ impl Receipt {
     }
 
     pub fn save(&self, home: &Path) {
-        if let Err(failure) = super::write(&home.join(FILE), &serde_json::to_vec(self).unwrap_or_default()) {
+        if let Err(failure) =
+            crate::files::write_private(&home.join(FILE), &serde_json::to_vec(self).unwrap_or_default())
+        {
             tracing::debug!("{failure}");
         }
     }

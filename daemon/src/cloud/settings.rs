@@ -36,7 +36,7 @@ pub fn configure(home: &Path, destination: Option<&CloudDestination>) -> Result<
     }
     let mut fields = fields(destination);
     fields.retain(|_, value| !value.is_null());
-    super::write(&file, format!("{:#}\n", Value::Object(fields)).as_bytes())
+    crate::files::write_private(&file, format!("{:#}\n", Value::Object(fields)).as_bytes())
 }
 
 pub fn load(home: &Path) -> Result<Option<CloudDestination>, Failure> {

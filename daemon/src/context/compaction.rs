@@ -7,7 +7,7 @@ use session_store::record::{Compaction, ContextUse};
 use super::estimate::{clip, tokens};
 use super::history::{Entry, History, Kind, Said, Voice};
 use super::{Conversation, transcript};
-use crate::provider::Model;
+use crate::provider::{Model, Unanswered};
 
 const INSTRUCTIONS: &str = "You are given the record of a coding agent's work. Write the notes from which it will \
 carry on once that record is gone: what was done and found, what was decided and why, what failed, and what comes \
@@ -54,17 +54,19 @@ pub async fn compact(
     let written = match summarise(model, &plan).await {
         Ok(written) => written,
         // The turn cannot go on unshortened, and asking again would fail in the same way.
-        Err(Failure { code: ErrorCode::Provider | ErrorCode::ContextOverflow, message }) if reason != Reason::Asked => {
-            tracing::warn!("no summary for a compaction: {message}");
+        Err(Unanswered { failure, may_pass: false })
+            if reason != Reason::Asked && matches!(failure.code, ErrorCode::Provider | ErrorCode::ContextOverflow) =>
+        {
+            tracing::warn!(%failure, "no summary for a compaction");
             String::new()
         }
-        Err(failure) => return Err(failure),
+        Err(unanswered) => return Err(unanswered.failure),
     };
     let summarised = plan.with_summary(&written);
     Ok(summarised.into_iter().chain(cleared).min_by_key(|compaction| compaction.context.tokens))
 }
 
-async fn summarise(model: &Model, plan: &Plan<'_>) -> Result<String, Failure> {
+async fn summarise(model: &Model, plan: &Plan<'_>) -> Result<String, Unanswered> {
     let history = plan.history;
     let mut budget = history.correction.guessed(plan.input_room * 3 / 5);
     let mut tries = 0;
@@ -74,7 +76,9 @@ async fn summarise(model: &Model, plan: &Plan<'_>) -> Result<String, Failure> {
         let words = plan.summary_tokens() / 2;
         let request = format!("<record>\n{record}</record>\n\nWrite the notes now, in at most {words} words.");
         match model.aside("compaction", INSTRUCTIONS, &request, sources).await {
-            Err(failure) if failure.code == ErrorCode::ContextOverflow && tries < TRIES => budget = tokens(&record) / 2,
+            Err(Unanswered { failure, .. }) if failure.code == ErrorCode::ContextOverflow && tries < TRIES => {
+                budget = tokens(&record) / 2;
+            }
             outcome => return outcome,
         }
     }

@@ -20,7 +20,7 @@ use url::{Host, Url};
 use self::clients::Clients;
 pub use self::clients::proxy_for;
 use self::header::HeaderMap;
-pub use self::redact::Redactor;
+pub use self::redact::{Redactor, holds_credential};
 use crate::environment::Environment;
 
 const MAX_REDIRECTS: usize = 10;
@@ -40,6 +40,8 @@ pub struct Request {
     pub url: Url,
     /// Never recorded. A value counts as a credential if it is marked sensitive or its name suggests one.
     pub headers: HeaderMap,
+    /// Credentials that cannot be told by their place, such as a key in the URL's path.
+    pub hidden: Redactor,
     pub body: Body,
     pub sources: Sources,
     /// The client's, for proxies and certificates.
@@ -90,7 +92,7 @@ impl Egress {
 
     /// Returns once the headers of the answer are in, whatever its status. Only connecting has a time limit here.
     pub async fn send(&self, mut request: Request) -> Result<Response, Error> {
-        let redactor = Redactor::of(&request.url, &request.headers, &request.env);
+        let redactor = Redactor::of(&request.url, &request.headers, &request.env).and(&request.hidden);
         for _ in 0..=MAX_REDIRECTS {
             let client = self.clients.get(&request).await?;
             self.record(&request, &redactor).await?;
@@ -137,6 +139,7 @@ impl Request {
             method,
             url,
             headers: HeaderMap::new(),
+            hidden: Redactor::default(),
             body: Body::Parts(Vec::new()),
             sources: Sources::default(),
             env,

@@ -50,6 +50,12 @@ impl Redactor {
         Self::hiding(secret.map(token).collect())
     }
 
+    pub(super) fn and(mut self, more: &Self) -> Self {
+        self.credentials.extend_from_slice(&more.credentials);
+        self.credentials.sort_by_key(|credential| std::cmp::Reverse(credential.expose_secret().len()));
+        self
+    }
+
     fn hiding(mut found: Vec<String>) -> Self {
         found.retain(|credential| credential.len() >= SHORTEST);
         let encoded = found.iter().map(|plain| url::form_urlencoded::byte_serialize(plain.as_bytes()).collect());
@@ -81,12 +87,17 @@ impl Redactor {
     }
 }
 
+/// Whether a URL has a password, or a key in its query.
+pub fn holds_credential(url: &Url) -> bool {
+    url.password().is_some() || url.query_pairs().any(|(name, _)| is_secret(&name))
+}
+
 /// Whether a header or query parameter of this name holds a credential.
 fn is_secret(name: &str) -> bool {
     const ENDINGS: [&str; 10] =
         ["key", "token", "secret", "password", "auth", "authorization", "signature", "sig", "credential", "cookie"];
-    let name = name.to_ascii_lowercase();
-    ENDINGS.iter().any(|ending| name.ends_with(ending))
+    let lower = name.to_ascii_lowercase();
+    ENDINGS.iter().any(|ending| lower.ends_with(ending)) || crate::secrets::is_secret_name(name)
 }
 
 fn hide(mut text: &str, credential: &str) -> String {
@@ -126,9 +137,9 @@ mod tests {
 
     #[test]
     fn a_url_keeps_its_data_and_loses_its_credentials() {
-        let url = "https://me:p%40ssword@a.test:8/v1?q=rust+lang&api_key=abc&X-Amz-Signature=f00d#part";
+        let url = "https://me:p%40ssword@a.test:8/v1?q=rust+lang&api_key=abc&pwd=x&X-Amz-Signature=f00d#part";
         let redactor = redactor(url, &[]);
-        let shown = "https://a.test:8/v1?q=rust+lang&api_key=[redacted]&X-Amz-Signature=[redacted]";
+        let shown = "https://a.test:8/v1?q=rust+lang&api_key=[redacted]&pwd=[redacted]&X-Amz-Signature=[redacted]";
         assert_eq!(redactor.url(&url.parse().unwrap()), shown);
         assert_eq!(redactor.text("bad p@ssword"), "bad [redacted]");
     }

@@ -3,7 +3,7 @@
 use session_store::record::Sources;
 use url::Url;
 
-use super::header::{ACCEPT, CONTENT_TYPE, HeaderMap, LOCATION};
+use super::header::{ACCEPT, CONTENT_TYPE, HeaderMap, LOCATION, RANGE};
 use super::{Body, Error, Method, Redactor, Request, StatusCode, is_loopback};
 
 /// Turns `request` into the next hop. False if the answer is not a redirect.
@@ -43,7 +43,8 @@ pub fn follow(
         request.headers.remove(CONTENT_TYPE);
     }
     if !trusted {
-        let harmless = [ACCEPT, CONTENT_TYPE].map(|name| request.headers.remove(&name).map(|value| (name, value)));
+        let harmless =
+            [ACCEPT, CONTENT_TYPE, RANGE].map(|name| request.headers.remove(&name).map(|value| (name, value)));
         request.headers = harmless.into_iter().flatten().collect();
     }
     request.url = to;
@@ -64,6 +65,7 @@ mod tests {
     fn hop(from: &str, status: u16, to: &str) -> Result<Request, Error> {
         let mut request = Request::new("turn", Method::POST, from.parse().unwrap(), Environment::default());
         request.headers.insert("x-api-key", "the-key".parse().unwrap());
+        request.headers.insert(RANGE, "bytes=5-".parse().unwrap());
         request.body = b"words".to_vec().into();
         let redactor = Redactor::of(&request.url, &request.headers, &request.env);
         let answer = HeaderMap::from_iter([(LOCATION, to.parse().unwrap())]);
@@ -78,6 +80,11 @@ mod tests {
         {
             assert_eq!(hop("http://a.test/v1", 307, to).unwrap().headers.contains_key("x-api-key"), kept, "{to}");
         }
+    }
+
+    #[test]
+    fn a_download_resumes_at_another_host() {
+        assert_eq!(hop("https://hub.test/file", 302, "https://cdn.test/file").unwrap().headers[RANGE], "bytes=5-");
     }
 
     #[test]

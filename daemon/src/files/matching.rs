@@ -21,6 +21,9 @@ pub fn replacements(
     all: bool,
     allowed: impl Fn(&Range<usize>) -> bool,
 ) -> Result<Vec<Replacement>, Miss> {
+    if old.is_empty() {
+        return if text.is_empty() { Ok(vec![(0..0, new.to_owned())]) } else { Err(Miss::Absent(None)) };
+    }
     let (mut exact, mut from) = (Vec::new(), 0);
     while let Some(start) = text.get(from..).and_then(|rest| rest.find(old)).map(|distance| from + distance) {
         let range = start..start + old.len();

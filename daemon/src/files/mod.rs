@@ -18,9 +18,8 @@ pub use diff::{diff, masked_diff};
 pub use document::{BINARY_SAMPLE, Document, Unwritable, is_binary};
 pub use journal::{Change, Journal, JournalError, Restored};
 pub use load::{LARGEST_EDITABLE, load, open};
-pub use own::{private_file, write_private};
+pub use own::{private_file, private_folder, write_private};
 pub use read_set::ReadSet;
-pub use save::private_folder;
 
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))

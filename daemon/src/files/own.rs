@@ -1,6 +1,6 @@
 //! Writes Horon's own small files: whole or not at all, for their owner alone, and through any link.
 
-use std::fs::OpenOptions;
+use std::fs::{DirBuilder, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -15,11 +15,19 @@ pub fn private_file() -> OpenOptions {
     options
 }
 
+/// Makes a folder, and those above it, for their owner alone.
+pub fn private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let write = || -> io::Result<()> {
         let real = base::policy::resolve(path, path);
         let folder = real.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        super::private_folder(folder)?;
+        private_folder(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;

@@ -84,7 +84,7 @@ fn back_up(path: &Path, old: &[u8], spare: &Path) -> io::Result<PathBuf> {
     let mut backup = path.with_added_extension("horon-backup");
     let staged = stage(&backup, false).or_else(|_| {
         backup = spare.join(backup.file_name().unwrap_or_default());
-        private_folder(spare)?;
+        super::private_folder(spare)?;
         stage(&backup, false)
     })?;
     fill(staged.as_file(), old)?;
@@ -96,14 +96,6 @@ fn back_up(path: &Path, old: &[u8], spare: &Path) -> io::Result<PathBuf> {
         _ => failed.error,
     })?;
     Ok(backup)
-}
-
-/// Makes a folder in Horon's home, and those above it, for their owner alone.
-pub fn private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
 }
 
 #[cfg(unix)]

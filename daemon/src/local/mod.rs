@@ -48,7 +48,8 @@ impl LocalModels {
         let file = Source::parse(name, env)?.file(&self.folder)?.ok_or_else(absent)?;
         let program =
             machine::server(env).await.map_err(|lack| Failure::new(ErrorCode::Unreachable, lack.to_string()))?;
-        self.servers.lease(Launch { program, file, window }, env).await.map(Some)
+        let keyless = env.iter().filter(|(name, _)| !crate::secrets::is_secret_name(name)).collect();
+        self.servers.lease(Launch { program, file, window }, &keyless).await.map(Some)
     }
 
     pub fn download(&self, name: &str, env: &Environment) -> Result<Download, Failure> {

@@ -81,7 +81,10 @@ pub async fn open(launch: &Launch, egress: &Egress, program: &mut Option<Program
             let mut resuming = FixedInterval::default();
             resuming.max_times = Some(2);
             config.retry_config = Arc::new(resuming);
-            let transport = StreamableHttpClientTransport::with_client(Http { egress, url, headers, env }, config);
+            let transport = StreamableHttpClientTransport::with_client(
+                Http { egress, url, headers, hidden: launch.redactor.clone(), env },
+                config,
+            );
             Listener::default().serve_with_lifecycle(transport, either).await.map_err(explain_opening)
         }
     }

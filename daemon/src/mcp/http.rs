@@ -17,7 +17,7 @@ use url::Url;
 
 use super::connection::MESSAGE_BYTES;
 use crate::egress::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use crate::egress::{self, Egress, Method, Request, Response, StatusCode};
+use crate::egress::{self, Egress, Method, Redactor, Request, Response, StatusCode};
 use crate::environment::Environment;
 
 const SESSION: &str = "mcp-session-id";
@@ -36,6 +36,7 @@ pub struct Http {
     pub egress: Egress,
     pub url: Url,
     pub headers: HeaderMap,
+    pub hidden: Redactor,
     pub env: Environment,
 }
 
@@ -43,6 +44,7 @@ impl Http {
     fn request(&self, method: Method, session: Option<&str>, more: Headers) -> Result<Request, Error> {
         let mut request = Request::new("mcp", method, self.url.clone(), self.env.clone());
         request.headers = self.headers.clone();
+        request.hidden = self.hidden.clone();
         request.headers.extend(more);
         request.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         if let Some(session) = session {

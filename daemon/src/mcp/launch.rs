@@ -79,7 +79,9 @@ impl Launch {
             (http(&target, &headers)?, String::new())
         };
         let named = given().chain(headers.iter().map(|(name, value)| (name.as_str(), value.as_str())));
-        let redactor = Redactor::of_named(named.chain(options(&args)));
+        let variables = server.url.iter().chain(&server.args).flat_map(|text| VARIABLE.captures_iter(text));
+        let filled = variables.filter_map(|found| Some((found.get(1)?.as_str(), setting.env.get(&found[1])?)));
+        let redactor = Redactor::of_named(named.chain(options(&args)).chain(filled));
         let seconds = |set: Option<u32>| Duration::from_secs(set.unwrap_or(USUAL_SECONDS).into());
         let (timeout, idle) = (seconds(server.timeout_seconds), seconds(server.idle_seconds));
         let kind = files::sha256(json!([target, args, own, headers, format!("{root:?}")]).to_string().as_bytes());

@@ -7,7 +7,7 @@ use base::policy::{Paths, Reach, Rule, Rules, Ruling, Zone, expand_home, resolve
 use session_store::record::{Access, Mode};
 
 use super::Scope;
-use crate::sandbox::{Limits, Sandbox};
+use crate::sandbox::{HAS_NAMESPACES, Limits, Sandbox};
 use crate::tools::Effect;
 
 pub struct Boundary {
@@ -80,17 +80,30 @@ impl Boundary {
         }
     }
 
+    /// The refusal, if a deny rule names this very tool. That holds for Horon's own too, whatever their effect.
+    pub fn ban(&self, tool: &str) -> Option<Verdict> {
+        let rule = Rule::Tool(tool.into());
+        self.rules.deny.contains(&rule).then(|| denied(&rule))
+    }
+
     /// Whether a listing or a search must pass over this real path.
     pub fn hides(&self, path: &Path) -> bool {
         self.mode != Mode::Full && self.limits.paths.zone(path) == Zone::Hidden || within(path, &self.limits.unreadable)
     }
 
-    /// Where a path really leads. One that a sandboxed command made in its own `/tmp` is found there.
+    /// Where a path really leads. What the real `/tmp` lacks is in the one that sandboxed commands see. May block.
     pub fn locate(&self, cwd: &Path, path: &Path) -> PathBuf {
         let real = resolve(cwd, path);
-        let below = real.strip_prefix("/tmp").ok().filter(|_| self.mode != Mode::Full && !real.exists());
-        let private = below.map(|below| self.limits.temporary.join(below)).filter(|private| private.exists());
-        private.map_or(real, |private| resolve(cwd, &private))
+        let is_replaced = || HAS_NAMESPACES && !real.exists() && self.real_access(Access::Sandbox) == Access::Sandbox;
+        let Some(below) = real.strip_prefix("/tmp").ok().filter(|_| is_replaced()) else { return real };
+        let private = self.limits.temporary.join(below);
+        let in_a_real_folder = below.iter().next().is_some_and(|top| Path::new("/tmp").join(top).exists());
+        if in_a_real_folder && !private.exists() { real } else { resolve(cwd, &private) }
+    }
+
+    /// Whether approving a host or a tool covers it for the rest of the session.
+    pub fn asks_once(&self) -> bool {
+        self.mode == Mode::Workspace
     }
 
     /// What a command that asks for `access` would really get. May block.
@@ -124,10 +137,11 @@ impl Boundary {
     }
 
     fn path(&self, path: &Path, writing: bool) -> Verdict {
-        let Limits { paths, readable, writable, .. } = &self.limits;
+        let Limits { paths, readable, writable, temporary, .. } = &self.limits;
         let ruling = self.rules.path(path, writing, paths);
         let granted = within(path, writable) || !writing && within(path, readable);
-        match (ruling, self.mode, paths.zone(path)) {
+        let zone = if path.starts_with(resolve(temporary, temporary)) { Zone::Project } else { paths.zone(path) };
+        match (ruling, self.mode, zone) {
             (Ruling::Denied(rule), ..) => denied(&rule),
             (_, Mode::Full, _) => Verdict::Allow,
             (_, Mode::ReadOnly, _) if writing => Verdict::Deny { reason: "The session is read-only.".into() },

@@ -8,7 +8,7 @@ mod trust;
 use std::path::Path;
 use std::sync::Arc;
 
-use base::config::{Config, ProjectConfig};
+use base::config::Config;
 use base::policy::{Paths, Project, Rule, Rules};
 use harness_api::{ErrorCode, Failure, Locations, RuleSource};
 use session_store::record::Mode;
@@ -56,10 +56,15 @@ impl Permissions {
     }
 
     pub fn rules(&self, project: &Project, config: &Config) -> Result<[(RuleSource, Rules); 3], Failure> {
+        let saved = self.saved.of(&project.main)?;
+        let own = match self.trusted_files(project)? {
+            Some(files) => files.config()?.permissions,
+            None => Rules { allow: Vec::new(), deny: saved.trusted_deny },
+        };
         Ok([
-            (RuleSource::Saved, self.saved.of(&project.main)?.rules),
+            (RuleSource::Saved, saved.rules),
             (RuleSource::Config, config.permissions.clone()),
-            (RuleSource::Project, self.project_config(project)?.permissions),
+            (RuleSource::Project, own),
         ])
     }
 
@@ -90,14 +95,16 @@ impl Permissions {
 
     /// Trusts the content with this digest, or without one withdraws all trust in the project.
     pub fn set_trust(&self, project: &Project, digest: Option<String>) -> Result<(), Failure> {
+        let mut deny = Vec::new();
         if let Some(digest) = &digest {
             let files = OwnFiles::read(&project.root)?;
             if files.digest != *digest {
                 return Err(Failure::new(ErrorCode::Conflict, "The project's files have changed. Look at them again."));
             }
-            files.config()?;
+            deny = files.config()?.permissions.deny;
         }
         self.saved.change(&project.main, |entry| {
+            entry.trusted_deny = deny;
             match digest {
                 Some(digest) => drop(entry.trusted.insert(digest)),
                 None => entry.trusted.clear(),
@@ -126,16 +133,12 @@ impl Permissions {
     }
 
     pub fn setup_command(&self, project: &Project) -> Option<String> {
-        self.project_config(project).ok()?.worktree.setup
+        self.trusted_files(project).ok()??.config().ok()?.worktree.setup
     }
 
     /// Blocks.
     pub fn sandbox_problem(&self) -> Option<String> {
         self.sandbox.problem()
-    }
-
-    fn project_config(&self, project: &Project) -> Result<ProjectConfig, Failure> {
-        self.trusted_files(project)?.map_or_else(|| Ok(ProjectConfig::default()), |files| files.config())
     }
 }
 

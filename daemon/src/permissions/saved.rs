@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use base::policy::Rules;
+use base::policy::{Rule, Rules};
 use harness_api::{ErrorCode, Failure};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,9 @@ pub struct Entry {
     /// Digests. Worktrees on different branches may each have their own.
     #[serde(default)]
     pub trusted: BTreeSet<String>,
+    /// The deny rules of the content that was trusted last. They hold on when it changes.
+    #[serde(default)]
+    pub trusted_deny: Vec<Rule>,
 }
 
 impl Saved {

@@ -4,7 +4,7 @@
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -18,11 +18,16 @@ pub struct Library {
     handle: Handle,
 }
 
+/// Where the plugin's library is, or should be.
+pub fn path(folder: &Path, name: &str) -> PathBuf {
+    let [plain, prefixed] = ["", DLL_PREFIX].map(|prefix| folder.join(format!("{prefix}{name}{DLL_SUFFIX}")));
+    if !plain.is_file() && prefixed.is_file() { prefixed } else { plain }
+}
+
 impl Library {
     /// An error completes the sentence that begins with the plugin's name.
     pub fn open(folder: &Path, name: &str) -> Result<Self, String> {
-        let [plain, prefixed] = ["", DLL_PREFIX].map(|prefix| folder.join(format!("{prefix}{name}{DLL_SUFFIX}")));
-        let path = if !plain.is_file() && prefixed.is_file() { prefixed } else { plain };
+        let path = path(folder, name);
         if !path.is_file() {
             return Err(format!("has no library: put it at {}.", path.display()));
         }

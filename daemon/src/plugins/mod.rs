@@ -5,11 +5,13 @@ mod host;
 mod library;
 mod tool;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use base::config::Config;
 use futures_util::future::{BoxFuture, Shared};
 use futures_util::{FutureExt, TryFutureExt};
 use parking_lot::Mutex;
@@ -47,6 +49,18 @@ struct Started {
 impl Plugins {
     pub fn new(home: &Path) -> Self {
         Self { home: home.into(), by_name: Mutex::default() }
+    }
+
+    /// The libraries in the home, by the name that loads each: the one in the config, else the shorter. Blocks.
+    pub fn libraries(&self, config: &Config) -> BTreeMap<String, PathBuf> {
+        let folder = self.home.join("plugins");
+        let files = std::fs::read_dir(&folder).into_iter().flatten().flatten();
+        let named = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(DLL_SUFFIX)?.to_owned()));
+        let names = named.map(|stem| match stem.strip_prefix(DLL_PREFIX) {
+            Some(shorter) if !config.plugins.contains_key(&stem) => shorter.to_owned(),
+            _ => stem,
+        });
+        names.map(|name| (name.clone(), library::path(&folder, &name))).collect()
     }
 
     /// A plugin's tools, or a warning. One that failed is tried again unless `is_known` says that the warning has been

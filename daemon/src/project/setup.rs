@@ -21,8 +21,7 @@ const READ_BYTES: u64 = 64 << 10;
 
 /// If the command fails, the session gets a warning with the end of its output.
 pub async fn set_up(session: &Arc<Session>, line: &str, root: &Path, env: &Environment) -> Result<(), Failure> {
-    let keys = session.daemon.config.get()?.key_variables();
-    let keyless = env.iter().filter(|(name, _)| !keys.iter().any(|key| key.eq_ignore_ascii_case(name))).collect();
+    let keyless = env.without(&session.daemon.config.get()?.key_variables());
     let (ending, output) = match run(line, root, &keyless).await {
         Ok(None) => return Ok(()),
         Ok(Some(failed)) => failed,

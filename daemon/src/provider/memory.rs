@@ -2,9 +2,9 @@
 //! since servers are upgraded and restarted with other settings, and learning again costs one request.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use harness_api::Failure;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
@@ -58,16 +58,8 @@ impl Memory {
         known
     }
 
-    fn save(&self, known: &BTreeMap<String, Learned>) -> io::Result<()> {
-        let folder = self.path.parent().unwrap_or(&self.path);
-        let mut folders = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-        folders.recursive(true).create(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec(known)?)?;
-        file.persist(&self.path)?;
-        Ok(())
+    fn save(&self, known: &BTreeMap<String, Learned>) -> Result<(), Failure> {
+        crate::files::write_private(&self.path, serde_json::json!(known).to_string().as_bytes())
     }
 }
 

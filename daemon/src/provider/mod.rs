@@ -30,7 +30,7 @@ pub use self::images::{Commission, Original, Picture};
 use self::listing::Listings;
 pub use self::listing::discover;
 use self::memory::Memory;
-pub use self::model::Model;
+pub use self::model::{Model, Unanswered};
 pub use self::refusal::readable;
 pub use self::title::title;
 use crate::credentials::Credentials;

@@ -53,6 +53,25 @@ pub(super) struct Manner<'a> {
     pub enough: usize,
 }
 
+/// Why a request got no reply.
+pub struct Unanswered {
+    pub failure: Failure,
+    /// Whether the same request may succeed later.
+    pub may_pass: bool,
+}
+
+impl From<Failure> for Unanswered {
+    fn from(failure: Failure) -> Self {
+        Self { failure, may_pass: true }
+    }
+}
+
+impl From<Unanswered> for Failure {
+    fn from(unanswered: Unanswered) -> Self {
+        unanswered.failure
+    }
+}
+
 impl Model {
     pub(super) fn new(
         providers: Providers,
@@ -107,7 +126,7 @@ impl Model {
         system: &str,
         user: &str,
         sources: Sources,
-    ) -> Result<String, Failure> {
+    ) -> Result<String, Unanswered> {
         let mut conversation = Conversation::aside(system, user.to_owned(), sources, Vec::new());
         let manner = Manner { purpose, effort: None, hasty: false, enough: ASIDE_BYTES };
         Ok(self.complete(manner, &mut conversation, &mut |_| {}).await?.text)
@@ -118,7 +137,7 @@ impl Model {
         let tool = json!({"type": "function", "function": {"name": "say", "description": "Says a word.", "parameters": parameters}});
         let mut conversation = Conversation::aside("", "Say hello.".into(), Sources::default(), vec![tool]);
         let manner = Manner { purpose: "test", effort: None, hasty: true, enough: 100 };
-        self.complete(manner, &mut conversation, &mut |_| {}).await.map(drop)
+        Ok(self.complete(manner, &mut conversation, &mut |_| {}).await.map(drop)?)
     }
 
     pub(super) async fn complete(
@@ -126,7 +145,7 @@ impl Model {
         manner: Manner<'_>,
         conversation: &mut Conversation,
         tell: &mut Observer<'_>,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<Reply, Unanswered> {
         let profile = &self.choice.profile;
         let mut quirks = self.providers.memory.recall(&self.origin).quirks;
         quirks.extend(lessons::presumed(&self.choice.model));
@@ -164,7 +183,8 @@ impl Model {
             }
             let Some(Retry { attempt, max_attempts, delay }) = retries.after(&trouble) else {
                 self.providers.listings.forget(&self.origin);
-                return Err(explain::failure(&trouble, profile));
+                let may_pass = Retries::new(true, false).after(&trouble).is_some();
+                return Err(Unanswered { failure: explain::failure(&trouble, profile), may_pass });
             };
             tell(Progress::Retrying { attempt, max_attempts, delay, reason: &explain::cause(&trouble, profile) });
             tokio::time::sleep(delay).await;

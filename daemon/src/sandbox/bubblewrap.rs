@@ -11,7 +11,7 @@ use super::plan::{Mount, Plan};
 use crate::environment::Environment;
 use crate::process;
 
-pub const NEEDS_PLACEHOLDERS: bool = true;
+pub const HAS_NAMESPACES: bool = true;
 pub const SYSTEM: &[&str] = &[
     "/usr",
     "/bin",

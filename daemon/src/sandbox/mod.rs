@@ -25,6 +25,10 @@ pub use self::reserved::Reservation;
 use crate::environment::Environment;
 use crate::files;
 
+/// Whether a confined command has mounts and processes of its own. Then it has its own `/tmp`, and all that it starts
+/// ends with its shell, and with the daemon.
+pub const HAS_NAMESPACES: bool = native::HAS_NAMESPACES;
+
 /// What a command prints when it runs into the sandbox's walls.
 const SIGNS: &[&str] = &[
     "read-only file system",
@@ -101,7 +105,7 @@ impl Sandbox {
         let caches = self.caches.join(&files::sha256(project.main.as_os_str().as_encoded_bytes())[..16]);
         files::private_folder(&caches)?;
         files::private_folder(&limits.temporary)?;
-        let reservation = Reservation::new(project, native::NEEDS_PLACEHOLDERS && !limits.read_only);
+        let reservation = Reservation::new(project, HAS_NAMESPACES && !limits.read_only);
         let plan = Plan::new(limits, &caches, env, network)?;
         let env = env.iter().filter(|(name, _)| !SOCKET_VARIABLES.contains(name)).collect();
         Ok((native::command(&plan, cwd, &env)?, reservation))

@@ -176,7 +176,7 @@ impl Planner<'_> {
     /// Makes something read-only where it would be writable. A link protects what it leads to, and shows nothing new.
     fn protect(&mut self, path: &Path) {
         let real = resolve(path, path);
-        if self.above(&real) == Some(&Mount::Write) && (real.exists() || !native::NEEDS_PLACEHOLDERS) {
+        if self.above(&real) == Some(&Mount::Write) && (real.exists() || !native::HAS_NAMESPACES) {
             self.mounts.insert(real, Mount::Read);
         }
     }

@@ -12,7 +12,7 @@ use super::plan::{Mount, Plan};
 use crate::environment::Environment;
 use crate::process;
 
-pub const NEEDS_PLACEHOLDERS: bool = false;
+pub const HAS_NAMESPACES: bool = false;
 pub const SYSTEM: &[&str] = &[
     "/usr",
     "/bin",

@@ -8,7 +8,7 @@ use tokio::process::Command;
 use super::plan::Plan;
 use crate::environment::Environment;
 
-pub const NEEDS_PLACEHOLDERS: bool = false;
+pub const HAS_NAMESPACES: bool = false;
 pub const SYSTEM: &[&str] = &[];
 
 const CAUSE: &str = "Horon has none for this system";

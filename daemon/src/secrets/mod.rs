@@ -21,6 +21,7 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::environment::Environment;
+pub use judge::is_secret_name;
 pub use placeholder::names_in;
 use scan::Span;
 pub use stream::Stream;
@@ -62,12 +63,15 @@ impl Masker {
                 known.learn_variable(name, value);
             }
         }
-        for key in known_keys {
-            known.learn_secret("provider-key", key.expose_secret());
-        }
         drop(known);
+        masker.learn_keys(known_keys);
         masker.notice_folder(cwd);
         masker
+    }
+
+    pub fn learn_keys(&self, keys: &[SecretString]) {
+        let mut known = self.vault.known.lock();
+        keys.iter().for_each(|key| known.learn_secret("provider-key", key.expose_secret()));
     }
 
     /// Catches up with the project's `.env` files. When none has changed it costs a `stat` for each folder watched.

@@ -13,7 +13,7 @@ const VERSION_PATIENCE: Duration = Duration::from_secs(10);
 pub struct Build {
     pub version: Version,
     /// When the binary was written.
-    pub time: u64,
+    time: u64,
     /// The other binaries that have had their chance, so that a broken or older one is tried once.
     considered: Mutex<HashSet<(PathBuf, u64)>>,
 }

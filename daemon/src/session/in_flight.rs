@@ -6,17 +6,30 @@ use session_store::record::Body;
 /// How much of a running call's output is replayed.
 const OUTPUT_BYTES: usize = 32 << 10;
 
+/// An event that is not stored.
+#[derive(Clone)]
+pub struct Live {
+    pub time: u64,
+    pub body: EventBody,
+}
+
 #[derive(Default)]
-pub struct InFlight(Vec<EventBody>);
+pub struct InFlight(Vec<Live>);
+
+impl Live {
+    pub fn now(body: EventBody) -> Self {
+        Self { time: jiff::Timestamp::now().as_millisecond().unsigned_abs(), body }
+    }
+}
 
 impl InFlight {
-    pub fn note(&mut self, event: &EventBody) {
+    pub fn note(&mut self, event: &Live) {
         use EventBody::*;
-        if matches!(event, ReplyStarted { .. } | Retrying { .. } | Compacting) {
+        if matches!(event.body, ReplyStarted { .. } | Retrying { .. } | Compacting) {
             self.0.clear();
         }
         for kept in &mut self.0 {
-            match (kept, event) {
+            match (&mut kept.body, &event.body) {
                 (TextDelta { text }, TextDelta { text: more })
                 | (ReasoningDelta { text }, ReasoningDelta { text: more }) => return text.push_str(more),
                 (ToolOutput { call, offset, text }, ToolOutput { call: same, offset: at, text: more })
@@ -43,13 +56,13 @@ impl InFlight {
         match record {
             Body::Assistant(_) | Body::Compacted(_) | Body::TurnEnded(_) => self.0.clear(),
             Body::ToolFinished(result) => {
-                self.0.retain(|kept| !matches!(kept, EventBody::ToolOutput { call, .. } if *call == result.call));
+                self.0.retain(|kept| !matches!(&kept.body, EventBody::ToolOutput { call, .. } if *call == result.call));
             }
             _ => {}
         }
     }
 
-    pub fn replay(&self) -> Vec<EventBody> {
+    pub fn replay(&self) -> Vec<Live> {
         self.0.clone()
     }
 }
@@ -60,8 +73,8 @@ mod tests {
 
     fn replay(events: &[EventBody]) -> Vec<EventBody> {
         let mut in_flight = InFlight::default();
-        events.iter().for_each(|event| in_flight.note(event));
-        in_flight.replay()
+        events.iter().for_each(|event| in_flight.note(&Live::now(event.clone())));
+        in_flight.replay().into_iter().map(|event| event.body).collect()
     }
 
     #[test]

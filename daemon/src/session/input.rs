@@ -116,9 +116,11 @@ impl Session {
             let mut state = self.state.lock();
             (self.glance_at(&state)?.summary.last_seq, change(&mut state)?)
         };
+        let turn = opened.then(|| self.drive());
         let synced = self.sync().await;
-        if opened {
-            self.drive(synced.clone());
+        if let (Some(turn), Err(failure)) = (turn, &synced) {
+            // This fails if the turn is over already.
+            turn.try_send(failure.clone()).ok();
         }
         synced.map(|()| after)
     }

@@ -60,6 +60,8 @@ pub struct Question {
 #[derive(Clone, Default)]
 pub struct Tally {
     pub seq: u64,
+    /// The ids of the prompts that it has taken.
+    pub prompts: Vec<String>,
     pub replies: u32,
     /// How many of the latest replies in a row were cut short.
     pub cuts: u32,
@@ -111,6 +113,7 @@ impl Memory {
                 // A prompt that starts a turn directly follows that turn's first record.
                 let opening = self.turn.as_ref().map(|turn| turn.seq).filter(|seq| seq + 1 == record.seq);
                 self.prompts.entry(prompt.id.clone()).or_insert(opening.unwrap_or(record.seq));
+                self.turn.iter_mut().for_each(|turn| turn.prompts.push(prompt.id.clone()));
                 self.first_prompt.get_or_insert_with(|| prompt.clone());
                 self.owes_reply = true;
             }

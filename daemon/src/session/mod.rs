@@ -25,6 +25,7 @@ use tokio::sync::{Notify, broadcast};
 
 pub use self::approvals::Answer;
 use self::in_flight::InFlight;
+pub use self::in_flight::Live;
 pub use self::input::Message;
 pub use self::memory::{Memory, OpenCall, Tally};
 use self::offers::Runner;
@@ -85,7 +86,7 @@ struct Loaded {
 #[derive(Clone)]
 pub enum Update {
     Stored(Arc<Record>),
-    Live(Arc<EventBody>),
+    Live(Arc<Live>),
 }
 
 /// One consistent look at a session.
@@ -98,7 +99,7 @@ pub struct Glance {
 /// All that follows a glance: first what is in flight, then the updates.
 pub struct Following {
     pub glance: Glance,
-    pub in_flight: Vec<EventBody>,
+    pub in_flight: Vec<Live>,
     pub updates: broadcast::Receiver<Update>,
 }
 
@@ -108,8 +109,8 @@ impl Session {
     }
 
     /// Publishes progress that is not stored.
-    pub fn emit(&self, event: EventBody) {
-        let mut state = self.state.lock();
+    pub fn emit(&self, body: EventBody) {
+        let (event, mut state) = (Live::now(body), self.state.lock());
         state.in_flight.note(&event);
         state.publish(Update::Live(Arc::new(event)));
     }

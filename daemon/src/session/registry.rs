@@ -193,7 +193,7 @@ impl Sessions {
                 Err(failure) => tracing::error!(%failure, "a turn could not be carried on"),
             }
         }
-        adopted.iter().for_each(|session| session.drive(Ok(())));
+        adopted.iter().for_each(|session| drop(session.drive()));
     }
 
     async fn adopt(&self, handover: Handover) -> Result<Arc<Session>, Failure> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use harness_api::{ErrorCode, Failure, TurnOptions};
 use serde::{Deserialize, Serialize};
 use session_store::record::{Body, TurnError, TurnStatus};
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::{Session, State, Update};
@@ -36,11 +37,21 @@ pub(super) struct Running {
 impl Session {
     /// Stops the running turn, if any, and waits for its end.
     pub async fn stop_turn(&self, status: TurnStatus) {
-        let ended = self.state.lock().turn.as_mut().map(|turn| {
-            turn.stopped_as = status;
-            turn.cancel.cancel();
-            turn.ended.clone()
-        });
+        self.stop_turn_with(None, status).await;
+    }
+
+    /// The same, but a turn that has not taken `prompt` is left alone.
+    pub async fn stop_turn_with(&self, prompt: Option<&String>, status: TurnStatus) {
+        let ended = {
+            let mut state = self.state.lock();
+            let tally = state.memory().ok().and_then(|memory| memory.turn.as_ref());
+            let is_meant = prompt.is_none_or(|id| tally.is_some_and(|tally| tally.prompts.contains(id)));
+            state.turn.as_mut().filter(|_| is_meant).map(|turn| {
+                turn.stopped_as = status;
+                turn.cancel.cancel();
+                turn.ended.clone()
+            })
+        };
         if let Some(ended) = ended {
             ended.cancelled().await;
         }
@@ -123,15 +134,16 @@ impl Session {
         }
     }
 
-    /// Runs the open turn in the background, and after it those of the queue. If `ready` is an error, it fails with that.
-    pub(super) fn drive(self: &Arc<Self>, mut ready: Result<(), Failure>) {
-        let session = self.clone();
+    /// Runs the open turn in the background, and after it those of the queue. It begins while its prompt
+    /// is being synced, and fails with what is sent to the result. No call with effects can run before that is known.
+    pub(super) fn drive(self: &Arc<Self>) -> mpsc::Sender<Failure> {
+        let (session, (fail, mut unsynced)) = (self.clone(), mpsc::channel(1));
         tokio::spawn(async move {
             loop {
                 let Some((brief, cancel, mut conversation)) = session.state.lock().lend() else { return };
-                let outcome = match std::mem::replace(&mut ready, Ok(())) {
-                    Ok(()) => turn::run(&session, &brief, &cancel, &mut conversation).await,
-                    Err(failure) => Outcome::Failed(failure),
+                let outcome = tokio::select! {
+                    outcome = turn::run(&session, &brief, &cancel, &mut conversation) => outcome,
+                    Some(failure) = unsynced.recv() => Outcome::Failed(failure),
                 };
                 session.dismiss().await;
                 let more = {
@@ -149,6 +161,7 @@ impl Session {
                 }
             }
         });
+        fail
     }
 
     fn running(&self, brief: Brief) -> Running {
@@ -197,7 +210,9 @@ impl Session {
         }
         let tally = state.memory().ok().and_then(|memory| memory.turn.clone()).unwrap_or_default();
         state.in_flight = Default::default();
-        state.publish(Update::Live(Arc::new(wire::turn_ended(tally.end(TurnStatus::Failed, Some(error))))));
+        state.publish(Update::Live(Arc::new(super::Live::now(wire::turn_ended(
+            tally.end(TurnStatus::Failed, Some(error)),
+        )))));
         self.daemon.announce(News::Session(self.id.clone()));
     }
 }

@@ -91,9 +91,7 @@ fn fit_fields(given: Map<String, Value>, schema: &Value, place: &str) -> Result<
             free.find(|(ours, _)| means(&name, ours))
         });
         match meant {
-            Some((_, field))
-                if (value.is_null() && field["nullable"] != true)
-                    || (value == "" && (field["type"] != "string" || field["enum"].is_array())) => {}
+            Some((_, field)) if (value.is_null() || value == "") && !takes(field, &value) => {}
             Some((ours, field)) => drop(fields.insert(ours.clone(), fit(value, field, &inside(ours))?)),
             None => {
                 unknown.push(format!("`{name}`"));
@@ -107,6 +105,16 @@ fn fit_fields(given: Map<String, Value>, schema: &Value, place: &str) -> Result<
         if unknown.is_empty() { String::new() } else { format!(", and there is no {}", unknown.join(" or ")) };
     let names: Vec<&str> = known.keys().map(String::as_str).collect();
     Err(format!("`{}` is missing{unknown} (the fields are {})", inside(missing), names.join(", ")))
+}
+
+/// Whether null, or empty text, is a value of this field. Where it is not, models mean by it that they give none.
+fn takes(field: &Value, blank: &Value) -> bool {
+    match (field["enum"].as_array(), field["anyOf"].as_array(), field["type"].as_str()) {
+        _ if blank.is_null() && field["nullable"] == true => true,
+        (Some(choices), ..) => choices.contains(blank),
+        (_, Some(alternatives), _) => alternatives.iter().any(|alternative| takes(alternative, blank)),
+        (.., kind) => kind.is_none_or(|kind| kind == kind_of(blank)),
+    }
 }
 
 /// The schema's own spelling of a choice, or else the choices.
@@ -151,6 +159,14 @@ mod tests {
             "sizes": { "type": "array", "items": { "type": "integer" } },
         }});
         parse(arguments, &schema)
+    }
+
+    #[test]
+    fn a_blank_stays_where_it_is_a_value() {
+        let either = json!({ "anyOf": [{ "type": "string" }, { "type": "integer" }] });
+        let schema = json!({ "type": "object", "properties": { "a": {}, "b": {}, "c": either, "d": either } });
+        let fitted = parse(r#"{"a":"","b":null,"c":"","d":null}"#, &schema);
+        assert_eq!(fitted, Ok(json!({ "a": "", "b": null, "c": "" })));
     }
 
     #[test]

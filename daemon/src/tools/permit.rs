@@ -1,11 +1,28 @@
 //! Turns the boundary's verdicts on a call into leave to go on, by asking the person where that is needed.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use harness_api::Failure;
+use parking_lot::Mutex;
 use session_store::record::{Approval, Subject, ToolStatus};
+use tokio::sync::OwnedMutexGuard;
 
 use super::{Context, Effect, Output};
 use crate::permissions::Verdict;
 use crate::session::Answer;
+
+/// Whether each host or tool has been approved in a session, by the rules that would allow it.
+#[derive(Default)]
+pub struct Grants(Mutex<HashMap<Vec<String>, Arc<tokio::sync::Mutex<bool>>>>);
+
+impl Grants {
+    /// Calls that run side by side wait here, so that only the first of them asks.
+    async fn of(&self, rules: &[String]) -> OwnedMutexGuard<bool> {
+        let grant = self.0.lock().entry(rules.to_vec()).or_default().clone();
+        grant.lock_owned().await
+    }
+}
 
 impl Context {
     /// The verdict on each part of an effect. Refusals come first, so that nobody is asked in vain. May block.
@@ -42,7 +59,7 @@ impl Context {
             Effect::Tool { arguments, .. } => Subject::Tool { arguments },
         };
         let refused = format!("Refused to {}", describe(&subject, tool));
-        let (reason, rules) = match verdict {
+        let (mut reason, rules) = match verdict {
             Verdict::Allow => return Ok(None),
             Verdict::Deny { reason } => return Ok(Some(format!("{refused}. {reason}"))),
             Verdict::Ask { reason, .. } if !self.brief.options.interactive => {
@@ -50,10 +67,22 @@ impl Context {
             }
             Verdict::Ask { reason, rules } => (reason, rules),
         };
+        let is_lasting = matches!(subject, Subject::Fetch { .. } | Subject::Tool { .. }) && !rules.is_empty();
+        let mut grant = None;
+        if is_lasting && self.boundary.asks_once() {
+            if **grant.insert(self.workspace.grants.of(&rules).await) {
+                return Ok(None);
+            }
+            reason.push_str(" You are asked once in this session.");
+        }
         let id = format!("{:016x}", fastrand::u64(..));
         let (call, tool) = (self.call.clone(), tool.into());
         let approval = Approval { id, call, tool, subject, reason, rules, worker: None };
-        Ok(match self.session.ask(approval).await? {
+        let answer = self.session.ask(approval).await?;
+        if let Some(mut granted) = grant {
+            *granted = matches!(answer, Answer::Allowed);
+        }
+        Ok(match answer {
             Answer::Allowed => None,
             Answer::Denied { message: None } => Some(format!("{refused}: the user said no.\nDo not work around this.")),
             Answer::Denied { message: Some(words) } => Some(format!("{refused}: the user said no.\nThey add: {words}")),

@@ -12,6 +12,7 @@ use session_store::record::{Access, FileDiff, Image, Seen, Sources, ToolStatus, 
 use tokio_util::sync::CancellationToken;
 
 use super::Toolbox;
+use super::permit::Grants;
 use super::shell::Jobs;
 use crate::environment::Environment;
 use crate::files::{Journal, ReadSet};
@@ -155,6 +156,7 @@ pub struct Workspace {
     pub journal: Arc<Journal>,
     pub jobs: Jobs,
     pub secrets: Arc<Vault>,
+    pub grants: Arc<Grants>,
     /// The folder for output that was too long for a result. It is made when first needed.
     pub spool: PathBuf,
 }
@@ -166,13 +168,14 @@ impl Workspace {
             journal: Arc::new(Journal::new(spool.clone())),
             jobs: Jobs::default(),
             secrets: Arc::new(Vault::new(home)),
+            grants: Arc::default(),
             spool,
         }
     }
 
-    /// A worker's edits are undone from its parent, and a placeholder means the same to both.
+    /// A worker's edits are undone from its parent, and a placeholder or an approved host means the same to both.
     pub fn for_worker(&self, spool: PathBuf) -> Self {
-        let (journal, secrets) = (self.journal.clone(), self.secrets.clone());
-        Self { read_set: ReadSet::default(), journal, jobs: Jobs::default(), secrets, spool }
+        let (journal, secrets, grants) = (self.journal.clone(), self.secrets.clone(), self.grants.clone());
+        Self { read_set: ReadSet::default(), journal, jobs: Jobs::default(), secrets, grants, spool }
     }
 }

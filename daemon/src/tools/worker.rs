@@ -61,12 +61,11 @@ fn settings(model: Option<String>, context: &Context) -> Result<Settings, ToolEr
     let parent = context.session.settings().map_err(failed)?;
     let profile = crate::config::choose(&context.config, &parent).map_err(failed)?.profile;
     let Some(model) = model.or_else(|| profile.roles.worker.clone()) else { return Ok(parent) };
-    let is_profile = |name: &str| context.config.profiles.by_name.contains_key(name);
-    let elsewhere = model.split_once(':').is_some_and(|(name, _)| name != profile.name && is_profile(name));
+    // The parent may have named its profile only as the prefix of its model.
+    let route = context.config.profiles.without_prefix(crate::config::wish(&parent));
     Ok(Settings {
-        // The parent may have named its profile only as the prefix of its model.
-        profile: Some(profile.name.clone()).filter(|name| is_profile(name)),
-        base_url: parent.base_url.filter(|_| !elsewhere),
+        profile: route.profile.map(Into::into),
+        base_url: route.base_url.map(Into::into),
         model: Some(model),
         // What suits one model, another may refuse.
         effort: None,

@@ -103,7 +103,9 @@ impl Step<'_> {
         let prepared = blocking(move || {
             own.masker.refresh();
             let prepared = toolbox.prepare(&call, own.clone());
-            Ok(prepared.map(|prepared| (own.judge(&prepared.effect), prepared)))
+            let named = Effect::Tool { name: call.name.clone(), arguments: Default::default() };
+            let banned = own.boundary.ban(&call.name).map(|verdict| vec![(named, verdict)]);
+            Ok(prepared.map(|prepared| (banned.unwrap_or_else(|| own.judge(&prepared.effect)), prepared)))
         });
         let (judged, prepared) = match prepared.await {
             Ok(Ok(judged)) => judged,
@@ -136,8 +138,6 @@ impl Step<'_> {
 
     fn context(&self, call: &Call, cap: usize) -> Result<Arc<Context>, Failure> {
         let Turn { session, brief, cancel, masker } = self.turn;
-        let keys = self.config.key_variables();
-        let is_key = |name: &str| keys.iter().any(|key| key.eq_ignore_ascii_case(name));
         let (audience, id) = (Arc::downgrade(session), call.id.clone());
         Ok(Arc::new(Context {
             session: Arc::clone(session),
@@ -148,7 +148,7 @@ impl Step<'_> {
             tools: self.toolbox.clone(),
             turn: session.root().recall(|memory| memory.turn.as_ref().map_or(0, |tally| tally.seq))?,
             cwd: session.created.cwd.clone(),
-            env: brief.env.iter().filter(|(name, _)| !is_key(name)).collect(),
+            env: brief.env.without(&self.config.key_variables()),
             workspace: session.workspace.clone(),
             boundary: self.boundary.clone(),
             masker: masker.clone(),

@@ -27,6 +27,8 @@ impl<'a> Step<'a> {
         let daemon = &session.daemon;
         let config = daemon.config.get()?;
         let settings = session.settings()?;
+        // A key from a command or the keychain is first known once a request has needed it.
+        turn.masker.learn_keys(&daemon.credentials.known());
         let choice = crate::config::choose(&config, &settings)?;
         let model = daemon.providers.model(choice, settings.effort.clone(), brief.env.clone(), session.id.clone());
         let (cwd, spool) = (&session.created.cwd, &session.workspace.spool);

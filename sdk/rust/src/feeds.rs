@@ -1,7 +1,7 @@
 //! What the daemon tells without being asked. A feed reads only when it is polled, and carries on where it was after a
 //! reload or a crash. After a deliberate stop it fails with [`Error::Stopped`].
 
-use harness_api::{Change, Event, SessionId, SessionState, Subscribe, Watch, rpc};
+use harness_api::{Change, Event, EventBody, SessionId, SessionState, Subscribe, Watch, rpc};
 use serde::de::DeserializeOwned;
 
 use crate::cursor::Cursor;
@@ -33,7 +33,9 @@ impl Subscription {
                 self.line = Some(self.client.call_on_line(&again).await?.1);
             }
             if let Some(event) = hear(&mut self.line, rpc::EVENT).await?.and_then(|event| self.cursor.advance(event)) {
-                return Ok(event);
+                let EventBody::SubscriptionEnded { error } = event.body else { return Ok(event) };
+                self.line = None;
+                return Err(error.into());
             }
         }
     }

@@ -131,7 +131,7 @@ impl Turn {
             }
         }
         if self.stage != Stage::Ended {
-            self.client.call(Cancel { session }).await?;
+            self.client.call(Cancel { session, prompt: Some(self.prompt.clone()) }).await?;
         }
         Ok(())
     }

@@ -436,16 +436,16 @@ export type EventBody =
       call: string;
       offset: number;
       text: string;
+    }
+  | {
+      type: "subscription_ended";
+      error: Failure;
     };
 export type Event = EventEnvelope & EventBody;
 
 export interface Welcome {
   protocol: number;
   version: string;
-  /**
-   * When the daemon's binary was built or installed, which orders builds of one version.
-   */
-  build: number;
   pid: number;
 }
 export interface DaemonInfo {
@@ -905,6 +905,18 @@ export interface Config {
   warnings: string[];
   default_provider: string | null;
   profiles: Profile[];
+  /**
+   * `tools.generate_image`. The tool also needs the profile's `image_model`.
+   */
+  generate_image: boolean;
+  /**
+   * Whether this client's environment has `BRAVE_SEARCH_API_KEY`.
+   */
+  search_key_in_env: boolean;
+  /**
+   * Those that the config names or that have a library in the home, by name.
+   */
+  plugins: Plugin[];
 }
 export interface Profile {
   name: string;
@@ -920,11 +932,30 @@ export interface Profile {
    * Its own, else the one under `[provider]`.
    */
   default_model: string | null;
+  /**
+   * `roles.worker`.
+   */
+  worker_model: string | null;
+  /**
+   * `roles.image`.
+   */
+  image_model: string | null;
   context_window: number | null;
   /**
    * If Horon runs the model itself, its file or its name on Hugging Face.
    */
   local_model: string | null;
+}
+export interface Plugin {
+  name: string;
+  /**
+   * Whether the config names it. Only then is it loaded.
+   */
+  enabled: boolean;
+  /**
+   * The path of its library, or null if there is none.
+   */
+  library: string | null;
 }
 export interface McpServers {
   servers: McpServerInfo[];
@@ -1221,6 +1252,10 @@ export interface Compact {
  */
 export interface Cancel {
   session: SessionId;
+  /**
+   * Stop the turn only if it has taken the prompt with this id.
+   */
+  prompt?: string | null;
 }
 /**
  * Changes a prompt that is still waiting.

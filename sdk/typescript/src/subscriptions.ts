@@ -13,7 +13,7 @@ export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>
 export interface SubscribeOptions {
   /** Replays the stored events past this `seq`. Left out, nothing stored is replayed. */
   after?: number;
-  /** Hears why the subscription has ended for good, as when its session was deleted while the daemon was away. */
+  /** Hears why the subscription has ended for good, as when its session was deleted. */
   onError?: (error: HoronError) => void;
 }
 
@@ -67,8 +67,14 @@ export class Subscriptions {
 
   deliver(event: Event): void {
     for (const subscriber of this.#all) {
-      const fresh = subscriber.session === event.session && subscriber.answered && subscriber.cursor?.advance(event);
-      if (fresh) tell(subscriber.listener, fresh);
+      if (subscriber.session !== event.session || !subscriber.answered) continue;
+      if (event.type === "subscription_ended") {
+        this.#all.delete(subscriber);
+        subscriber.reject(new HoronError(event.error.code, event.error.message));
+      } else {
+        const fresh = subscriber.cursor?.advance(event);
+        if (fresh) tell(subscriber.listener, fresh);
+      }
     }
   }
 

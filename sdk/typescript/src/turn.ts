@@ -66,7 +66,7 @@ export class Turn implements AsyncIterable<Event> {
     const { session, id } = this.#prompt;
     if (this.#ended.signal.aborted) return;
     if (!this.#running && (await unless("not_found", this.#client.call("queue.withdraw", { session, id })))) return;
-    if (!this.#ended.signal.aborted) await this.#client.call("session.cancel", { session });
+    await this.#client.call("session.cancel", { session, prompt: id });
   }
 
   /** Waits for the end, passing over the events on the way. */

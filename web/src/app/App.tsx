@@ -6,7 +6,7 @@ import { focusComposer } from "../composer/drafts.ts";
 import { follow, useLive } from "../conversation/live.ts";
 import { Sidebar } from "../sidebar/Sidebar.tsx";
 import { useSession } from "../state/sessions.ts";
-import { closeDrawers, newSession, showSetup, useView } from "../state/view.ts";
+import { closeDrawers, isCovered, newSession, showSetup, useView } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 import { Boundary, Failure } from "../ui/states.tsx";
 import { Toasts } from "../ui/Toasts.tsx";
@@ -41,7 +41,7 @@ function Frame(): ReactNode {
   const { session: id, folder, sidebar, pane, narrow } = useView();
   const session = useSession(id);
   const error = useLive((live) => live.error);
-  const covered = narrow && (sidebar || (pane !== null && session !== undefined));
+  const covered = useView(isCovered);
   useAppActions(session);
   // What a drawer covers takes no keys, so the focus goes into the drawer and comes back when it closes.
   useEffect(() => {

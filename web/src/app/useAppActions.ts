@@ -10,6 +10,8 @@ import {
   FolderOpen,
   FoldVertical,
   GitBranchPlus,
+  GitCommitHorizontal,
+  GitMerge,
   Hand,
   Monitor,
   Moon,
@@ -22,6 +24,7 @@ import {
   SquarePen,
   Sun,
   TextCursor,
+  Undo2,
   X,
 } from "lucide-react";
 import { focusComposer } from "../composer/drafts.ts";
@@ -43,11 +46,13 @@ import { PANES } from "./panes.ts";
 export function useAppActions(session: SessionInfo | undefined): void {
   const running = useLive(({ status }) => status.phase !== null);
   const asking = useLive(({ status }) => status.approvals.length > 0);
-  const covered = view.useView(({ narrow, sidebar, pane }) => narrow && (sidebar || pane !== null));
+  const covered = view.useView(view.isCovered);
+  const reviewing = view.useView(({ pane }) => pane === "changes");
   useActions([
     { title: "Close the drawer", icon: X, keys: "escape", enabled: covered, run: home(view.closeDrawers) },
     ...NAVIGATION,
     ...(session ? sessionActions(session, running, asking) : []),
+    ...(session && !reviewing ? reviewActions(session) : []),
     ...CHOICES,
   ]);
 }
@@ -134,6 +139,16 @@ function sessionActions(session: SessionInfo, running: boolean, asking: boolean)
       run: () => compact(id),
     },
     ...operationsOn(session),
+  ];
+}
+
+/** Ways to the Changes pane, which offers these itself once it shows what they would act on. */
+function reviewActions({ worktree }: SessionInfo): Action[] {
+  const run = () => view.showPane("changes");
+  return [
+    { title: "Undo or redo an edit…", icon: Undo2, run },
+    { title: "Review and commit…", icon: GitCommitHorizontal, run },
+    { title: "Merge or remove the worktree…", icon: GitMerge, enabled: worktree !== null, run },
   ];
 }
 

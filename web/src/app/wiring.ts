@@ -1,7 +1,8 @@
 // Ties the stores to the daemon, the shell and one another, once, before the first paint.
 
 import type { Change, HoronError, SessionInfo } from "@horon/sdk";
-import { changeDraft, draftOf, extendDraft } from "../composer/drafts.ts";
+import { forgetUnsent } from "../changes/unsent.ts";
+import { draftOf, extendDraft, forgetDrafts } from "../composer/drafts.ts";
 import { follow, useLive } from "../conversation/live.ts";
 import { homeFolder, onNavigate, setWatchedSession } from "../native/index.ts";
 import { runShortcut } from "../state/actions.ts";
@@ -13,7 +14,7 @@ import { raise } from "../state/revisions.ts";
 import { forgetSession, listed, noteSession, refreshSessions, useSessions } from "../state/sessions.ts";
 import { forgetReading, isUnread, markRead } from "../state/unread.ts";
 import { newSession, openSession, openSettings, showSetup, useView } from "../state/view.ts";
-import { reportFailure } from "../ui/notices.ts";
+import { notify, reportFailure } from "../ui/notices.ts";
 
 export function wire(): void {
   client.watch(hear);
@@ -29,7 +30,9 @@ export function wire(): void {
   show(useView.getState().session);
   useSessions.subscribe(noteShown);
   useLive.subscribe(({ session, error }) => {
-    if (session !== null && (error as HoronError | undefined)?.code === "not_found") leave(session);
+    if (session === null || (error as HoronError | undefined)?.code !== "not_found") return;
+    if (!useSessions.getState().byId[session]) notify(`There is no session ${session}.`);
+    leave(session);
   });
   usePreferences.subscribe(({ theme }) => {
     if (document.documentElement.dataset.theme !== theme) document.documentElement.dataset.theme = theme;
@@ -98,5 +101,6 @@ function leave(session: string): void {
   }
   forgetSession(session);
   forgetReading(session);
-  changeDraft(session, { text: "", images: [] });
+  forgetDrafts(session);
+  forgetUnsent(session);
 }

@@ -2,7 +2,7 @@
 
 import type { Approval, Decision, Subject } from "@horon/sdk";
 import { Check, CheckCheck, Hand, X } from "lucide-react";
-import { type ReactNode, useEffect, useMemo } from "react";
+import { type MouseEvent, type ReactNode, useEffect, useMemo } from "react";
 import { Code } from "../code/Code.tsx";
 import { Diff, DiffStat } from "../code/Diff.tsx";
 import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/drafts.ts";
@@ -12,7 +12,7 @@ import { answer } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
 import { useHome } from "../state/home.ts";
 import { useSession } from "../state/sessions.ts";
-import { useView } from "../state/view.ts";
+import { isCovered, useView } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { baseName, withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -44,7 +44,7 @@ const CHANGES = { added: "Create", modified: "Change", deleted: "Delete" };
 
 export default function ApprovalCard({ session, approval, others, armed, onSeen }: ApprovalProps): ReactNode {
   const draft = useDraft(session);
-  const covered = useView(({ narrow, sidebar, pane }) => narrow && (sidebar || pane !== null));
+  const covered = useView(isCovered);
   const composing = !useSession(session)?.parent;
   const lasting = approval.rules.length > 0;
   useEffect(() => {
@@ -56,6 +56,8 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
     focusComposer();
     return answer(session, approval, decision, message);
   };
+  // The second half of a double click would land on the next question.
+  const clicked = (decision: Decision) => (click: MouseEvent) => (armed || click.detail < 2) && decide(decision);
   const denyWithDraft = async () => {
     const { text } = draft;
     if (await decide("deny", text)) changeDraft(session, remainder(draftOf(session), { text, images: [] }));
@@ -88,25 +90,21 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
         <Evidence subject={approval.subject} />
       </div>
       <footer data-armed={armed}>
-        <Button
-          variant="primary"
-          keys={isEmpty(draft) && composing ? "enter" : "alt+enter"}
-          onClick={() => decide("allow")}
-        >
+        <Button variant="primary" keys={isEmpty(draft) && composing ? "enter" : "alt+enter"} onClick={clicked("allow")}>
           Allow
         </Button>
         {lasting && (
           <Button
             className="always"
             title={`Saves for this project: ${approval.rules.join(", ")}`}
-            onClick={() => decide("always")}
+            onClick={clicked("always")}
           >
             Always allow <code className="truncate">{revealHidden(approval.rules.join(", "))}</code>
           </Button>
         )}
         <span className="spacer" />
         {/\S/.test(draft.text) && <Button onClick={denyWithDraft}>Deny with my message</Button>}
-        <Button keys="escape" onClick={() => decide("deny")}>
+        <Button keys="escape" onClick={clicked("deny")}>
           Deny
         </Button>
       </footer>

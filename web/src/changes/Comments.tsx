@@ -6,15 +6,15 @@ import { type KeyboardEvent, type ReactNode, useLayoutEffect, useRef, useState }
 import { create } from "zustand";
 import { extendDraft, focusComposer } from "../composer/drafts.ts";
 import { transcript } from "../conversation/transcript.ts";
-import { INTERACTIVE } from "../conversation/turns.ts";
+import { prompt } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
-import { client } from "../state/client.ts";
 import { closeDrawers } from "../state/view.ts";
 import { count } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { isComposing, matchesKeys } from "../ui/keys.ts";
 import { Failure } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { type Comment, numberOf, promptOf, written } from "./review.ts";
 import { changeComments, useUnsent } from "./unsent.ts";
 
@@ -79,31 +79,19 @@ export function CommentBox({ session, place }: { session: string; place: string 
 export function ReviewBar({ session: { id: session, cwd, activity } }: { session: SessionInfo }): ReactNode {
   const comments = written(useUnsent(session, ({ comments }) => comments));
   const [listed, setListed] = useState(false);
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<unknown>();
-  // A prompt that may or may not have arrived keeps its id, so that sending it again counts once.
-  const unconfirmed = useRef<{ id: string; text: string }>(undefined);
+  const { busy, error, run } = useAttempt();
 
   const handOver = () => {
     changeComments(session, (all) => all.filter((comment) => !comments.includes(comment)));
     closeDrawers();
     focusComposer();
   };
-  const send = () => {
-    const text = promptOf(comments, cwd);
-    const id = unconfirmed.current?.text === text ? unconfirmed.current.id : crypto.randomUUID();
-    unconfirmed.current = { id, text };
-    setBusy(true);
-    setError(undefined);
-    client
-      .call("session.prompt", { session, id, text, options: INTERACTIVE })
-      .then(() => {
-        unconfirmed.current = undefined;
-        handOver();
-        transcript.current?.toLatest();
-      }, setError)
-      .finally(() => setBusy(false));
-  };
+  const send = () =>
+    run(async () => {
+      await prompt(session, { text: promptOf(comments, cwd) });
+      handOver();
+      transcript.current?.toLatest();
+    });
   const addToDraft = () => {
     extendDraft(session, { text: promptOf(comments, cwd) });
     handOver();

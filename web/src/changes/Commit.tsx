@@ -6,7 +6,7 @@ import { type ReactNode, useRef, useState } from "react";
 import { DiffStat } from "../code/Diff.tsx";
 import { useActions } from "../state/actions.ts";
 import { client, useQuery } from "../state/client.ts";
-import { raise } from "../state/revisions.ts";
+import { raise, useRevisions } from "../state/revisions.ts";
 import { count } from "../text/format.ts";
 import { relativeTo } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -36,7 +36,11 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
   const { id, cwd } = session;
   const message = useUnsent(id, ({ message }) => message);
   const status = useQuery("git.status", { cwd }).data;
-  const diff = useQuery("git.diff", { cwd });
+  const diff = useQuery(
+    "git.diff",
+    { cwd },
+    useRevisions(({ files }) => files),
+  );
   const [work, setWork] = useState<"drafting" | "committing">();
   const [failure, setFailure] = useState<{ title: string; error: unknown }>();
   const field = useRef<HTMLTextAreaElement>(null);

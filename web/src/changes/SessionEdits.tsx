@@ -33,7 +33,7 @@ export function SessionEdits({ session, inRepository, onShowUncommitted }: Sessi
   const revision = useRevisions(({ files }) => files);
   const { data, error, reload } = useQuery("session.edits", { session: session.id }, revision);
   const turns = useMemo(() => byTurn(data?.edits ?? []), [data]);
-  const [refusal, setRefusal] = useState<{ direction: Direction; message: string }>();
+  const [refusal, setRefusal] = useState<{ direction: Direction; message: string; latest?: string }>();
   const [busy, setBusy] = useState(false);
 
   const names = (paths: string[]) => paths.map((path) => relativeTo(session.cwd, path)).join(", ");
@@ -41,6 +41,8 @@ export function SessionEdits({ session, inRepository, onShowUncommitted }: Sessi
     undo: data?.edits.findLast(({ undone }) => !undone)?.files.map(({ path }) => path),
     redo: data?.edits.find(({ undone }) => undone)?.files.map(({ path }) => path),
   };
+  // Once the agent has edited again, the question is about another edit than a forced undo would take.
+  const latest = data?.edits.at(-1)?.call;
   const restore = (direction: Direction, force = false) => {
     if (busy) return;
     setBusy(true);
@@ -51,7 +53,7 @@ export function SessionEdits({ session, inRepository, onShowUncommitted }: Sessi
         ({ overwritten }) => overwritten.length > 0 && notify(`Overwrote the later changes to ${names(overwritten)}.`),
         (error: HoronError) =>
           error.code === "conflict" && !force
-            ? setRefusal({ direction, message: error.message })
+            ? setRefusal({ direction, message: error.message, latest })
             : reportFailure(error),
       )
       .finally(() => {
@@ -105,7 +107,7 @@ export function SessionEdits({ session, inRepository, onShowUncommitted }: Sessi
           Edits can be undone until the daemon restarts. What commands changed is under Uncommitted.
         </p>
       </div>
-      {refusal && (
+      {refusal && refusal.latest === latest && (
         <Dialog
           title={`${VERBS[refusal.direction]} over later changes?`}
           onClose={() => setRefusal(undefined)}

@@ -12,6 +12,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { Menu, MenuItem } from "../ui/Menu.tsx";
 import { notify } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { CommitDialog } from "./Commit.tsx";
 
 type Step = "merge" | "commit" | "remove";
@@ -55,19 +56,14 @@ function Merge({ session, branch, go }: StepProps): ReactNode {
   const base = useQuery("git.status", { cwd: session.cwd }).data?.base ?? "its base";
   const diff = useQuery("git.diff", { cwd: session.cwd });
   const uncommitted = diff.data?.files.length ?? 0;
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<unknown>();
-  const merge = () => {
-    setBusy(true);
-    client
-      .call("worktree.merge", { session: session.id })
-      .then(({ commit }) => {
-        go();
-        raise("files");
-        notify(`Merged into ${base} as ${commit.slice(0, 7)}.`);
-      }, setError)
-      .finally(() => setBusy(false));
-  };
+  const { busy, error, run } = useAttempt();
+  const merge = () =>
+    run(async () => {
+      const { commit } = await client.call("worktree.merge", { session: session.id });
+      go();
+      raise("files");
+      notify(`Merged into ${base} as ${commit.slice(0, 7)}.`);
+    });
   const footer = (
     <>
       <Button onClick={() => go()}>Cancel</Button>
@@ -89,20 +85,15 @@ function Merge({ session, branch, go }: StepProps): ReactNode {
 }
 
 function Remove({ session, branch, go }: StepProps): ReactNode {
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<HoronError>();
-  const losesWork = error?.code === "conflict";
-  const remove = (force: boolean) => {
-    setBusy(true);
-    client
-      .call("worktree.remove", { session: session.id, force })
-      .then(() => {
-        go();
-        raise("files");
-        notify(`Removed the worktree and ${branch}.`);
-      }, setError)
-      .finally(() => setBusy(false));
-  };
+  const { busy, error, run } = useAttempt();
+  const losesWork = (error as HoronError | undefined)?.code === "conflict";
+  const remove = (force: boolean) =>
+    run(async () => {
+      await client.call("worktree.remove", { session: session.id, force });
+      go();
+      raise("files");
+      notify(`Removed the worktree and ${branch}.`);
+    });
   const footer = (
     <>
       <Button onClick={() => go()}>Cancel</Button>
@@ -116,7 +107,7 @@ function Remove({ session, branch, go }: StepProps): ReactNode {
       <p>
         Its folder and the branch <strong>{branch}</strong> are deleted. The conversation stays.
       </p>
-      {error && (
+      {error !== undefined && (
         <Failure title={losesWork ? "Work would be lost" : "It was not removed"} error={error}>
           {losesWork && (
             <Button variant="danger" disabled={busy} onClick={() => remove(true)}>

@@ -30,6 +30,10 @@ export function extendCommitMessage(session: string, text: string): void {
   update(session, (unsent) => ({ ...unsent, message: `${unsent.message.trim()}\n\n${text}`.trim() }));
 }
 
+export function forgetUnsent(session: string): void {
+  update(session, () => NOTHING);
+}
+
 function update(session: string, change: (unsent: Unsent) => Unsent): void {
   const { [session]: before = NOTHING, ...others } = useSessions.getState();
   const after = change(before);

@@ -146,15 +146,16 @@ function BytesSent({ session }: { session: string }): ReactNode {
 }
 
 function SendButtons({ session, empty, running }: ControlsProps): ReactNode {
-  const busy = useSending((sending) => sending.busy);
+  const { work } = useSending(session);
   const then = (act: () => void) => () => {
     act();
     focusComposer();
   };
   const queue = then(() => sendDraft("queue"));
-  if (busy) {
+  if (work) {
     return (
       <span className="sending" role="status" aria-label="Sending">
+        {work === "worktree" && "Setting up the worktree…"}
         <Spinner />
       </span>
     );

@@ -14,7 +14,7 @@ import { Button } from "../ui/Button.tsx";
 import { Boundary, Failure } from "../ui/states.tsx";
 import { Composer } from "./Composer.tsx";
 import { Queue } from "./Queue.tsx";
-import { sendDraft, useSending } from "./send.ts";
+import { noteSending, sendDraft, useSending } from "./send.ts";
 import { WorkerBar } from "./WorkerBar.tsx";
 import "./composer.css";
 
@@ -64,12 +64,12 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
 }
 
 function SendFailure({ session }: { session: string | null }): ReactNode {
-  const failure = useSending((sending) => sending.failure);
-  if (failure?.session !== session) return null;
+  const { error } = useSending(session);
+  if (error === undefined) return null;
   return (
-    <Failure title="Your message was not sent" error={failure.error} onRetry={() => sendDraft("queue")}>
-      <Remedy code={(failure.error as HoronError).code} />
-      <Button onClick={() => useSending.setState({ failure: undefined })}>Dismiss</Button>
+    <Failure title="Your message was not sent" error={error} onRetry={() => sendDraft("queue")}>
+      <Remedy code={(error as HoronError).code} />
+      <Button onClick={() => noteSending(session, {})}>Dismiss</Button>
     </Failure>
   );
 }

@@ -40,6 +40,12 @@ export function extendDraft(session: string | null, { text = "", images = [] }: 
   if (images.length > 0) changeDraft(session, { images: [...new Set([...draft.images, ...images])] });
 }
 
+/** Removes a session's draft, and those of its messages that were being edited. */
+export function forgetDrafts(session: string): void {
+  changeDraft(session, { text: "", images: [] });
+  for (const key of Object.keys(localStorage)) if (key.startsWith(`${keyOf(session)}:`)) localStorage.removeItem(key);
+}
+
 export function focusComposer(): void {
   document.querySelector<HTMLElement>("[data-home-focus]")?.focus();
 }

@@ -3,56 +3,96 @@
 import type { Delivery } from "@horon/sdk";
 import { create } from "zustand";
 import { transcript } from "../conversation/transcript.ts";
-import { INTERACTIVE } from "../conversation/turns.ts";
+import { prompt } from "../conversation/turns.ts";
+import { commandNamed } from "../state/actions.ts";
 import { client } from "../state/client.ts";
 import { noteSession } from "../state/sessions.ts";
-import { newSessionSettings } from "../state/settings.ts";
+import { newSessionSettings, retractFullMode } from "../state/settings.ts";
 import { openSession, showOverlay, useView } from "../state/view.ts";
-import { changeDraft, type Draft, draftOf } from "./drafts.ts";
+import { notify } from "../ui/notices.ts";
+import { changeDraft, draftOf } from "./drafts.ts";
 import { isEmpty, remainder } from "./editing.ts";
 
-export const useSending = create<{ busy: boolean; failure?: { session: string | null; error: unknown } }>(() => ({
-  busy: false,
-}));
+interface Sending {
+  work?: "sending" | "worktree";
+  error?: unknown;
+}
 
-let latest = Promise.resolve();
-/** A prompt that may or may not have arrived keeps its id, so that sending it again counts once. */
-let unconfirmed: { session: string; draft: Draft; id: string } | undefined;
+const IDLE: Sending = {};
+/** By session, with "" for a new one. */
+const useSendings = create<Record<string, Sending>>(() => ({}));
+/** Each gives the session that it went to, so that a second message follows the first into one just made. */
+const underWay = new Map<string | null, Promise<string | null>>();
+
+export function useSending(session: string | null): Sending {
+  return useSendings((all) => all[session ?? ""] ?? IDLE);
+}
+
+export function noteSending(session: string | null, sending: Sending): void {
+  useSendings.setState({ [session ?? ""]: sending });
+}
 
 export function sendDraft(delivery: Delivery): void {
   const { session } = useView.getState();
-  // A second message for a session that is still being made goes to that session.
-  latest = latest.then(() => send(session ?? useView.getState().session, delivery));
+  // A worktree's set-up can take minutes, and by then the draft may be half of something else.
+  if (ranCommand(session) || useSendings.getState()[session ?? ""]?.work === "worktree") return;
+  const earlier = underWay.get(session) ?? Promise.resolve(session);
+  track(
+    session,
+    earlier.then((target) => send(target, delivery)),
+  );
 }
 
-async function send(open: string | null, delivery: Delivery): Promise<void> {
+function track(session: string | null, sent: Promise<string | null>): void {
+  underWay.set(session, sent);
+  void sent.then(() => underWay.get(session) === sent && underWay.delete(session));
+}
+
+/** A draft that is just a command's name is never meant for the model. */
+function ranCommand(session: string | null): boolean {
+  const name = /^\/([\w-]+)\s*$/.exec(draftOf(session).text)?.[1];
+  const command = name === undefined ? undefined : commandNamed(name);
+  if (command?.enabled === false) notify(`/${name} cannot be used just now.`);
+  else if (command) {
+    changeDraft(session, { text: "" });
+    command.run();
+  }
+  return command !== undefined;
+}
+
+async function send(open: string | null, delivery: Delivery): Promise<string | null> {
   const draft = draftOf(open);
   const { folder, worktree } = useView.getState();
-  if (isEmpty(draft)) return;
-  if (open === null && folder === null) return showOverlay({ type: "folder" });
+  if (isEmpty(draft)) return open;
+  if (open === null && folder === null) {
+    showOverlay({ type: "folder" });
+    return open;
+  }
   let session = open;
-  useSending.setState({ busy: true, failure: undefined });
   try {
     session ??= await createSession(folder ?? "", worktree);
-    const again = unconfirmed?.session === session && unconfirmed.draft.text === draft.text ? unconfirmed : undefined;
-    const id = again?.id ?? crypto.randomUUID();
-    unconfirmed = { session, draft, id };
-    const images = draft.images.map((data) => ({ data }));
-    await client.call("session.prompt", { session, id, text: draft.text, images, delivery, options: INTERACTIVE });
-    unconfirmed = undefined;
+    noteSending(session, { work: "sending" });
+    await prompt(session, draft, delivery);
     changeDraft(session, remainder(draftOf(session), draft));
-    transcript.current?.toLatest();
-    useSending.setState({ busy: false });
+    if (useView.getState().session === session) transcript.current?.toLatest();
+    noteSending(session, IDLE);
   } catch (error) {
-    useSending.setState({ busy: false, failure: { session, error } });
+    noteSending(session, { error });
   }
+  return session;
 }
 
 async function createSession(cwd: string, worktree: boolean): Promise<string> {
+  noteSending(null, { work: worktree ? "worktree" : "sending" });
   const session = await client.call("session.create", { cwd, worktree, settings: newSessionSettings() });
+  retractFullMode();
   noteSession(session);
   changeDraft(session.id, draftOf(null));
   changeDraft(null, { text: "", images: [] });
+  noteSending(null, IDLE);
+  // What is sent from the session's own page must wait for its first message too.
+  track(session.id, underWay.get(null) ?? Promise.resolve(session.id));
+  underWay.delete(null);
   if (useView.getState().session === null) openSession(session.id);
   return session.id;
 }

@@ -11,7 +11,8 @@ import { matchesKeys } from "../ui/keys.ts";
 import { reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
-import { INTERACTIVE, readImages } from "./turns.ts";
+import { useAttempt } from "../ui/useAttempt.ts";
+import { prompt, readImages } from "./turns.ts";
 
 export function EditMessage({ session, seq, ...message }: Extract<Overlay, { type: "edit" }>): ReactNode {
   const id = useId();
@@ -19,8 +20,7 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
   const saved = useDraft(draftKey).text;
   const [text, setText] = useState(saved || message.text);
   const [undo, setUndo] = useState(false);
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<unknown>();
+  const { busy, error, run } = useAttempt();
   const ready = !busy && (text.trim() !== "" || message.images.length > 0);
 
   const rewind = async () => {
@@ -33,24 +33,18 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
     noteSession(copy);
     return copy.id;
   };
-  const send = async (branch: () => Promise<string>) => {
-    if (!ready) return;
-    setBusy(true);
-    try {
+  const send = (branch: () => Promise<string>) =>
+    ready &&
+    run(async () => {
       const images = await readImages(session, message.images);
       const target = await branch();
       openSession(target);
-      const prompt = { id: crypto.randomUUID(), text, images: images.map((data) => ({ data })), options: INTERACTIVE };
-      await client.call("session.prompt", { session: target, ...prompt }).catch((error: unknown) => {
+      await prompt(target, { text, images }).catch((error: unknown) => {
         extendDraft(target, { text, images });
         reportFailure(error);
       });
       changeDraft(draftKey, { text: "" });
-    } catch (error) {
-      setError(error);
-      setBusy(false);
-    }
-  };
+    });
   const type = ({ currentTarget: { value } }: FormEvent<HTMLTextAreaElement>) => {
     setText(value);
     changeDraft(draftKey, { text: value });

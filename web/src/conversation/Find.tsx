@@ -43,14 +43,14 @@ export function Find({ session, summons, onClose }: FindProps): ReactNode {
   };
   const press = (event: KeyboardEvent) => {
     if (isComposing(event.nativeEvent)) return;
-    if (event.key === "Enter") step(event.shiftKey ? -1 : 1);
+    if (event.key === "Enter" && event.target === input.current) step(event.shiftKey ? -1 : 1);
     else if (event.key === "Escape") close();
     else return;
     event.preventDefault();
   };
   const tally = hits.length > 0 ? `${position + 1} of ${hits.length}${complete ? "" : "+"}` : complete && "No match";
   return (
-    <search className="find">
+    <search className="find" onKeyDown={press}>
       <input
         ref={input}
         aria-label="Find in this session"
@@ -61,7 +61,6 @@ export function Find({ session, summons, onClose }: FindProps): ReactNode {
           setQuery(target.value);
           setPosition(0);
         }}
-        onKeyDown={press}
       />
       <span role="status">{query && tally}</span>
       <IconButton small icon={ChevronUp} label="Earlier match" keys="enter" onClick={() => step(1)} />

@@ -5,6 +5,7 @@ import { create } from "zustand";
 import { client } from "../state/client.ts";
 import { noteEvents } from "../state/revisions.ts";
 import { noteSession } from "../state/sessions.ts";
+import { openSession } from "../state/view.ts";
 import { reportFailure } from "../ui/notices.ts";
 import { foldTail, NO_PAGES, type Pages, pageOf, reachesTail, shownPages, wholePage, withoutFarPage } from "./pages.ts";
 import { foldStatus, IDLE, type Status, statusOf } from "./status.ts";
@@ -55,6 +56,8 @@ export function follow(session: string | null): void {
     const state = await subscription.ready;
     if (!current) return;
     noteSession(state.info);
+    // The start of an id will do on the command line.
+    if (state.info.id !== session) return openSession(state.info.id);
     replaceRows(
       { past: [], tail: pageOf(events, before ?? 0, last_seq + 1) },
       { ready: true, status: statusOf(state) },

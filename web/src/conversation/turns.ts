@@ -1,10 +1,27 @@
 // What the person can do to a session's turn.
 
-import type { Approval, Decision, HoronError, Image } from "@horon/sdk";
+import type { Approval, Decision, Delivery, HoronError, Image } from "@horon/sdk";
 import { client } from "../state/client.ts";
 import { reportFailure } from "../ui/notices.ts";
 
-export const INTERACTIVE = { interactive: true };
+const INTERACTIVE = { interactive: true };
+
+/** By session. A prompt that may or may not have arrived keeps its id, so that sending it again counts once. */
+const unconfirmed = new Map<string, { text: string; id: string }>();
+
+/** Returns once the daemon has the prompt on disk. Images are in base64. */
+export async function prompt(
+  session: string,
+  { text, images = [] }: { text: string; images?: string[] },
+  delivery: Delivery = "queue",
+): Promise<void> {
+  const earlier = unconfirmed.get(session);
+  const id = earlier?.text === text ? earlier.id : crypto.randomUUID();
+  unconfirmed.set(session, { text, id });
+  const content = { text, images: images.map((data) => ({ data })) };
+  await client.call("session.prompt", { session, id, ...content, delivery, options: INTERACTIVE });
+  unconfirmed.delete(session);
+}
 
 export function stop(session: string): void {
   client.call("session.cancel", { session }).catch(reportFailure);

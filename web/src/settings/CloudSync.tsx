@@ -3,7 +3,6 @@
 import type { CloudAmount, CloudDestination, CloudSynced } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
 import { pickFolder } from "../native/index.ts";
-import { useAttempt } from "../setup/useAttempt.ts";
 import { client, useQuery } from "../state/client.ts";
 import { useHome } from "../state/home.ts";
 import { count, formatBytes, formatWhen } from "../text/format.ts";
@@ -13,6 +12,7 @@ import { Field } from "../ui/Field.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { Group, Row } from "./layout.tsx";
 
 const KINDS = [

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { useAttempt } from "../setup/useAttempt.ts";
 import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { Failure } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 
 interface ConfirmProps {
   title: string;

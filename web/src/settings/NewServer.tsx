@@ -2,12 +2,12 @@
 
 import { Globe, Terminal } from "lucide-react";
 import { type ChangeEvent, type ReactNode, useId, useState } from "react";
-import { useAttempt } from "../setup/useAttempt.ts";
 import { client } from "../state/client.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { Group } from "./layout.tsx";
 import { editsFor, type Typed } from "./servers.ts";
 

@@ -4,7 +4,6 @@ import type { Rule, Trust } from "@horon/sdk";
 import { Folder, Trash2 } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { Code } from "../code/Code.tsx";
-import { useAttempt } from "../setup/useAttempt.ts";
 import { client, useQuery } from "../state/client.ts";
 import { useConfig } from "../state/config.ts";
 import { useHome } from "../state/home.ts";
@@ -17,6 +16,7 @@ import { Button, IconButton } from "../ui/Button.tsx";
 import { Select } from "../ui/Menu.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { Confirm } from "./Confirm.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 

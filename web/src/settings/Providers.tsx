@@ -8,7 +8,6 @@ import { hostOf } from "../setup/connection.ts";
 import { connectionRemedy, Diagnosis, LocalDiagnosis } from "../setup/Diagnosis.tsx";
 import { ProviderSteps } from "../setup/ProviderSteps.tsx";
 import { makeDefault, removeProfile } from "../setup/profiles.ts";
-import { useAttempt } from "../setup/useAttempt.ts";
 import { client, useQuery } from "../state/client.ts";
 import { refreshConfig, useConfig } from "../state/config.ts";
 import { modelOf } from "../state/settings.ts";
@@ -16,6 +15,7 @@ import { Button, IconButton } from "../ui/Button.tsx";
 import { Menu, MenuItem } from "../ui/Menu.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { Confirm } from "./Confirm.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 

@@ -7,10 +7,10 @@ import { Choice, matching, Picker } from "../palette/Picker.tsx";
 import { client } from "../state/client.ts";
 import { formatTokens } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { codeOf, connectionRemedy, Diagnosis } from "./Diagnosis.tsx";
 import { setModel, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
-import { useAttempt } from "./useAttempt.ts";
 
 const MOST_SHOWN = 100;
 

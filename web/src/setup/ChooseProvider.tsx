@@ -6,9 +6,9 @@ import { type ReactNode, useState } from "react";
 import { client } from "../state/client.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { hostOf } from "./connection.ts";
 import { Step, StepActions } from "./Step.tsx";
-import { useAttempt } from "./useAttempt.ts";
 
 interface ChooseProviderProps {
   presets: Preset[];

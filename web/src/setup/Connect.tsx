@@ -6,6 +6,7 @@ import { client } from "../state/client.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Segments } from "../ui/Segments.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import {
   type Connection,
   hostOf,
@@ -19,7 +20,6 @@ import {
 import { codeOf, Diagnosis } from "./Diagnosis.tsx";
 import { saveProfile, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
-import { useAttempt } from "./useAttempt.ts";
 
 const PLACES: { value: KeyPlace; label: string }[] = [
   { value: "keychain", label: "Paste a key" },

@@ -7,11 +7,11 @@ import { formatBytes } from "../text/format.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Failure } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { freeName } from "./connection.ts";
 import { LocalDiagnosis } from "./Diagnosis.tsx";
 import { tryLocalModel, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
-import { useAttempt } from "./useAttempt.ts";
 
 const TITLE = "Run a model on this computer";
 const LOOK_MS = 200;

@@ -30,8 +30,15 @@ export function useActions(actions: Action[]): void {
   }, []);
 }
 
+const registered = () => [...sources].flatMap(({ current }) => current);
+
 export function availableActions(): Action[] {
-  return [...sources].flatMap(({ current }) => current).filter(({ enabled }) => enabled !== false);
+  return registered().filter(({ enabled }) => enabled !== false);
+}
+
+/** Whether it is available or not. */
+export function commandNamed(name: string): Action | undefined {
+  return registered().find(({ command }) => command === name);
 }
 
 /** Runs the action for a key that nothing nearer has handled. Dialogs and menus keep all keys, and fields the plain ones. */
@@ -42,5 +49,6 @@ export function runShortcut(press: KeyboardEvent): void {
   const action = availableActions().find(({ keys }) => keys && matchesKeys(press, keys));
   if (!action) return;
   press.preventDefault();
-  action.run();
+  // A held key must not answer the next question too, or stop the turn after it.
+  if (!press.repeat || !["Enter", "Escape"].includes(press.key)) action.run();
 }

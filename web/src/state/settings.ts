@@ -19,6 +19,12 @@ export function newSessionSettings(): Settings {
   return usable(usePreferences.getState().newSettings, useConfig.getState().config);
 }
 
+/** Full mode is chosen for one session at a time. */
+export function retractFullMode(): void {
+  const { mode, ...newSettings } = usePreferences.getState().newSettings;
+  if (mode === "full") usePreferences.setState({ newSettings });
+}
+
 export function changeSettings(settings: Settings): void {
   const { session } = useView.getState();
   if (session !== null) client.call("session.update", { session, settings }).then(noteSession, reportFailure);

@@ -54,6 +54,11 @@ narrowness.addEventListener("change", ({ matches: narrow }) => {
   useView.setState(({ pane }) => ({ narrow, sidebar: !narrow, pane: narrow ? null : pane }));
 });
 
+/** Whether a drawer lies over the conversation. */
+export function isCovered({ narrow, sidebar, pane, session }: View): boolean {
+  return narrow && (sidebar || (pane !== null && session !== null));
+}
+
 export function openSession(session: string, target: number | null = null): void {
   useView.setState({ session, target, overlay: null });
   closeDrawers();

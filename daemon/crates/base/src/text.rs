@@ -19,7 +19,7 @@ pub fn read(path: &Path) -> io::Result<Option<String>> {
         Ok(found) if found.len() > LARGEST => return refuse("it is larger than 1 MiB"),
         Ok(_) => {}
     }
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(4096);
     File::open(path)?.take(LARGEST).read_to_end(&mut bytes)?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(Some(text.into_owned())),

@@ -51,6 +51,7 @@ pub enum Subject {
 /// What a command could reach.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Access {
     /// The project, and no network.
     #[default]
@@ -59,6 +60,10 @@ pub enum Access {
     Network,
     /// All that the person can.
     Full,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

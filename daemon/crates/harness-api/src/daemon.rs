@@ -29,8 +29,6 @@ pub struct Hello {
 pub struct Welcome {
     pub protocol: u32,
     pub version: String,
-    /// When the daemon's binary was built or installed, which orders builds of one version.
-    pub build: u64,
     pub pid: u32,
 }
 

@@ -94,6 +94,8 @@ pub enum EventBody {
     /// Not stored. More output of a running call, starting `offset` UTF-8 bytes into all that it has printed. A flood is
     /// thinned, and after a reconnect the latest output comes again.
     ToolOutput { call: String, offset: u64, text: String },
+    /// Not stored. No more events come, as when the session was deleted. The SDKs raise `error`.
+    SubscriptionEnded { error: Failure },
     /// Added by a later version.
     #[serde(other)]
     #[schemars(skip)]

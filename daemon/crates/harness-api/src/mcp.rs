@@ -62,15 +62,21 @@ pub struct McpServerInfo {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum McpSource {
     /// `config.toml`.
     Config,
     /// The project's `.mcp.json`.
     Project,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum McpStatus {
     /// It starts when it is needed.
     Stopped,
@@ -79,4 +85,8 @@ pub enum McpStatus {
     Failed,
     /// It does nothing until the project's files are trusted.
     Untrusted,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }

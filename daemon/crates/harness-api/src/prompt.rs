@@ -106,6 +106,9 @@ pub struct Resume {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Cancel {
     pub session: SessionId,
+    /// Stop the turn only if it has taken the prompt with this id.
+    #[serde(default)]
+    pub prompt: Option<String>,
 }
 
 /// Starts a turn that only shortens what the model is sent. The log keeps everything.

@@ -18,6 +18,21 @@ pub struct Config {
     pub warnings: Vec<String>,
     pub default_provider: Option<String>,
     pub profiles: Vec<Profile>,
+    /// `tools.generate_image`. The tool also needs the profile's `image_model`.
+    pub generate_image: bool,
+    /// Whether this client's environment has `BRAVE_SEARCH_API_KEY`.
+    pub search_key_in_env: bool,
+    /// Those that the config names or that have a library in the home, by name.
+    pub plugins: Vec<Plugin>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Plugin {
+    pub name: String,
+    /// Whether the config names it. Only then is it loaded.
+    pub enabled: bool,
+    /// The path of its library, or null if there is none.
+    pub library: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +46,10 @@ pub struct Profile {
     pub api_key_command: Option<String>,
     /// Its own, else the one under `[provider]`.
     pub default_model: Option<String>,
+    /// `roles.worker`.
+    pub worker_model: Option<String>,
+    /// `roles.image`.
+    pub image_model: Option<String>,
     pub context_window: Option<u64>,
     /// If Horon runs the model itself, its file or its name on Hugging Face.
     pub local_model: Option<String>,

@@ -48,10 +48,8 @@ pub enum ChoiceError {
 
 impl Profiles {
     pub fn choose(&self, wish: Wish<'_>) -> Result<Choice, ChoiceError> {
-        let prefixed =
-            wish.model.and_then(|model| model.split_once(':')).filter(|(name, _)| self.by_name.contains_key(*name));
-        let (name, model) = prefixed.map_or((wish.profile, wish.model), |(name, model)| (Some(name), Some(model)));
-        let profile = match wish.base_url.map(parse_base_url).transpose().map_err(ChoiceError::BaseUrl)? {
+        let Wish { profile: name, model, base_url } = self.without_prefix(wish);
+        let profile = match base_url.map(parse_base_url).transpose().map_err(ChoiceError::BaseUrl)? {
             None => self.profile(name)?,
             Some(base_url) if name.is_some() => {
                 Arc::new(Profile { base_url, local_model: None, ..Profile::clone(&*self.profile(name)?) })
@@ -64,6 +62,18 @@ impl Profiles {
         let model = model.filter(|model| !model.is_empty()).or(self.default_model_of(&profile));
         let model = model.ok_or_else(|| ChoiceError::NoModel(profile.name.clone()))?.to_owned();
         Ok(Choice { profile, model })
+    }
+
+    /// Takes `profile:model` apart. A URL that was given for another profile, or for none, must not get this one's key.
+    pub fn without_prefix<'a>(&self, wish: Wish<'a>) -> Wish<'a> {
+        match wish.model.and_then(|model| model.split_once(':')).filter(|(name, _)| self.by_name.contains_key(*name)) {
+            Some((name, model)) => Wish {
+                profile: Some(name),
+                model: Some(model),
+                base_url: wish.base_url.filter(|_| wish.profile == Some(name)),
+            },
+            None => wish,
+        }
     }
 
     /// The named profile, else the default one, else the only one.
@@ -138,5 +148,9 @@ mod tests {
         let wish = Wish { model: Some("m"), base_url: Some("http://elsewhere/v1"), profile: None };
         let profile = profiles().choose(wish).unwrap().profile;
         assert_eq!((profile.api_key_env.as_deref(), profile.uses_keychain), (Some(LOOSE_KEY), false));
+        for profile in [None, Some("work")] {
+            let chosen = profiles().choose(Wish { model: Some("home:m"), profile, ..wish }).unwrap();
+            assert_eq!(chosen.profile.base_url.host_str(), Some("h"));
+        }
     }
 }

@@ -26,6 +26,14 @@ fn several_matches_are_ambiguous_unless_all_are_meant() {
 }
 
 #[test]
+fn empty_text_matches_only_an_empty_file() {
+    for all in [false, true] {
+        assert_eq!(replaced("", "", "new", all).unwrap(), "new");
+        assert_eq!(replaced("a", "", "new", all), Err(Miss::Absent(None)));
+    }
+}
+
+#[test]
 fn a_match_that_is_not_allowed_does_not_count() {
     assert_eq!(replacements("ab ab", "ab", "c", false, |part| part.start > 0), Ok(vec![(3..5, "c".to_owned())]));
 }

@@ -86,7 +86,8 @@ async fn run(input: Input, access: record::Access, context: Arc<Context>) -> Res
     };
     let sandboxed = access != record::Access::Full;
     let goes_on = match waited {
-        Some(Ok(())) => !sandboxed && tokio::time::timeout(LINGER, running.reached(Stage::Gone)).await.is_err(),
+        Some(Ok(())) if sandboxed && sandbox::HAS_NAMESPACES => false,
+        Some(Ok(())) => tokio::time::timeout(LINGER, running.reached(Stage::Gone)).await.is_err(),
         Some(Err(_)) => background,
         None => false,
     };

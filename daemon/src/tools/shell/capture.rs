@@ -124,7 +124,11 @@ pub struct Cleaner {
 
 impl Default for Cleaner {
     fn default() -> Self {
-        Self { decoder: encoding_rs::UTF_8.new_decoder(), stripper: StripBytes::new(), after_return: false }
+        Self {
+            decoder: encoding_rs::UTF_8.new_decoder_with_bom_removal(),
+            stripper: StripBytes::new(),
+            after_return: false,
+        }
     }
 }
 
@@ -132,6 +136,11 @@ impl Cleaner {
     pub fn push(&mut self, bytes: &[u8]) -> String {
         let mut decoded = String::with_capacity(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let (_all_fits, ..) = self.decoder.decode_to_string(bytes, &mut decoded, false);
+        let is_control = |byte: u8| byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t');
+        // Most output needs nothing, and finding that out is several times as quick.
+        if !self.after_return && self.stripper == StripBytes::new() && !decoded.bytes().any(is_control) {
+            return decoded;
+        }
         let stripped = self.stripper.strip_next(decoded.as_bytes()).collect::<Vec<_>>().concat();
         let text = String::from_utf8_lossy(&stripped);
         let rest = text.strip_prefix('\n').filter(|_| self.after_return).unwrap_or(&text);

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::capture::{Capture, Cleaner, Thinner};
 use crate::environment::Environment;
 use crate::process::{Group, Shell, Tether};
-use crate::sandbox::Reservation;
+use crate::sandbox::{HAS_NAMESPACES, Reservation};
 use crate::secrets::{Masked, Stream};
 use crate::tools::{Context, Output, ToolError};
 
@@ -108,8 +108,8 @@ impl Running {
         drained: CancellationToken,
         reservation: Option<Reservation>,
     ) {
-        // A sandbox ends with the daemon by itself.
-        let tether = if reservation.is_none() { Tether::hold(&group).await.ok() } else { None };
+        let ends_with_the_daemon = reservation.is_some() && HAS_NAMESPACES;
+        let tether = if ends_with_the_daemon { None } else { Tether::hold(&group).await.ok() };
         let ended_by_itself = self.stop.run_until_cancelled(async {
             let code = group.wait().await.ok().and_then(|status| status.code());
             self.state.send_replace((Stage::Exited, code));

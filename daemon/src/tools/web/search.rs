@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use base::config::SEARCH_KEY;
 use htmd::HtmlToMarkdown;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,7 +19,6 @@ use crate::secrets;
 use crate::tools::{Context, Effect, Output, Prepared, Tool, ToolError};
 
 const ENDPOINT: &str = "https://api.search.brave.com/res/v1/web/search";
-const KEY_VARIABLE: &str = "BRAVE_SEARCH_API_KEY";
 const USUAL_COUNT: u64 = 10;
 const MOST: u64 = 20;
 const LARGEST: usize = 4 << 20;
@@ -57,11 +57,11 @@ impl Tool for Search {
 
 fn request(query: &str, count: u64, context: &Context) -> Result<Request, ToolError> {
     let env = &context.brief.env;
-    let key = env.get(KEY_VARIABLE).ok_or_else(|| {
-        ToolError::new(format!("Searching needs a key: the user must set {KEY_VARIABLE}. fetch_url works without one."))
+    let key = env.get(SEARCH_KEY).ok_or_else(|| {
+        ToolError::new(format!("Searching needs a key: the user must set {SEARCH_KEY}. fetch_url works without one."))
     })?;
     let mut key = HeaderValue::try_from(key.trim())
-        .map_err(|_| ToolError::new(format!("{KEY_VARIABLE} has a character that no key has.")))?;
+        .map_err(|_| ToolError::new(format!("{SEARCH_KEY} has a character that no key has.")))?;
     key.set_sensitive(true);
     let url = context.config.tools.brave_search_url.clone().map_or_else(|| Url::parse(ENDPOINT), Ok);
     let mut url = url.map_err(|error| ToolError::new(error.to_string()))?;
@@ -88,9 +88,9 @@ async fn send(request: Request, context: &Context) -> Result<Value, ToolError> {
     let next = match status.as_u16() {
         200..300 => "That is no search result: the user should check [tools] brave_search_url.".into(),
         429 => "The key's rate limit or quota is used up. Try once more later, or go on without searching.".into(),
-        401 | 403 => format!("The user should check {KEY_VARIABLE}."),
+        401 | 403 => format!("The user should check {SEARCH_KEY}."),
         _ if answer["error"]["code"] == "SUBSCRIPTION_TOKEN_INVALID" => {
-            format!("The user should check {KEY_VARIABLE}.")
+            format!("The user should check {SEARCH_KEY}.")
         }
         _ => String::new(),
     };

@@ -9,8 +9,6 @@ from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 class Welcome(TypedDict):
     protocol: int
     version: str
-    build: int
-    """When the daemon's binary was built or installed, which orders builds of one version."""
     pid: int
 
 
@@ -472,7 +470,17 @@ class ToolOutputEvent(TypedDict):
     text: str
 
 
-Event: TypeAlias = TurnStartedEvent | UserMessageEvent | AssistantMessageEvent | ToolStartedEvent | WorkerStartedEvent | ToolFinishedEvent | ApprovalRequestedEvent | ApprovalResolvedEvent | TurnEndedEvent | PromptQueuedEvent | PromptWithdrawnEvent | SettingsChangedEvent | CompactedEvent | RewoundEvent | FilesRestoredEvent | WarningEvent | ReplyStartedEvent | TextDeltaEvent | ReasoningDeltaEvent | CallDraftingEvent | RetryingEvent | CompactingEvent | ToolOutputEvent
+class SubscriptionEndedEvent(TypedDict):
+    """Not stored. No more events come, as when the session was deleted. The SDKs raise `error`."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["subscription_ended"]
+    error: "Failure"
+
+
+Event: TypeAlias = TurnStartedEvent | UserMessageEvent | AssistantMessageEvent | ToolStartedEvent | WorkerStartedEvent | ToolFinishedEvent | ApprovalRequestedEvent | ApprovalResolvedEvent | TurnEndedEvent | PromptQueuedEvent | PromptWithdrawnEvent | SettingsChangedEvent | CompactedEvent | RewoundEvent | FilesRestoredEvent | WarningEvent | ReplyStartedEvent | TextDeltaEvent | ReasoningDeltaEvent | CallDraftingEvent | RetryingEvent | CompactingEvent | ToolOutputEvent | SubscriptionEndedEvent
 
 
 class ToolCall(TypedDict):
@@ -764,6 +772,12 @@ class Config(TypedDict):
     warnings: list[str]
     default_provider: str | None
     profiles: "list[Profile]"
+    generate_image: bool
+    """`tools.generate_image`. The tool also needs the profile's `image_model`."""
+    search_key_in_env: bool
+    """Whether this client's environment has `BRAVE_SEARCH_API_KEY`."""
+    plugins: "list[Plugin]"
+    """Those that the config names or that have a library in the home, by name."""
 
 
 class Profile(TypedDict):
@@ -776,9 +790,21 @@ class Profile(TypedDict):
     api_key_command: str | None
     default_model: str | None
     """Its own, else the one under `[provider]`."""
+    worker_model: str | None
+    """`roles.worker`."""
+    image_model: str | None
+    """`roles.image`."""
     context_window: int | None
     local_model: str | None
     """If Horon runs the model itself, its file or its name on Hugging Face."""
+
+
+class Plugin(TypedDict):
+    name: str
+    enabled: bool
+    """Whether the config names it. Only then is it loaded."""
+    library: str | None
+    """The path of its library, or null if there is none."""
 
 
 class McpServers(TypedDict):
@@ -1062,6 +1088,8 @@ class Cancel(TypedDict):
     """Stops the running turn, if any, and returns once it has ended. Queued prompts stay until `session.resume`,
     or until a later turn completes."""
     session: "SessionId"
+    prompt: NotRequired[str | None]
+    """Stop the turn only if it has taken the prompt with this id."""
 
 
 class EditQueued(TypedDict):

@@ -23,6 +23,9 @@ pub use self::reading::ConfigError;
 use self::reading::read;
 use crate::policy::Rules;
 
+/// The variable that holds the key of `brave_search`.
+pub const SEARCH_KEY: &str = "BRAVE_SEARCH_API_KEY";
+
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub profiles: Profiles,
@@ -132,7 +135,7 @@ impl Config {
 
     /// The variables that hold keys of Horon's own use, which no command gets.
     pub fn key_variables(&self) -> Vec<String> {
-        self.profiles.key_variables().into_iter().chain(["BRAVE_SEARCH_API_KEY".into()]).collect()
+        self.profiles.key_variables().into_iter().chain([SEARCH_KEY.into()]).collect()
     }
 }
 

@@ -13,6 +13,29 @@ const RUNNERS: &[&str] = &[
     "sh", "bash", "zsh", "dash", "eval", "exec", "command", "builtin", "env", "sudo", "doas", "nohup", "nice", "time",
     "timeout", "xargs", "watch", "setsid", "stdbuf", "find",
 ];
+/// Programs that can also run a project's tools by name.
+const LAUNCHERS: &[&str] = &[
+    "npx",
+    "npm",
+    "pnpm",
+    "pnpx",
+    "yarn",
+    "bun",
+    "bunx",
+    "uv",
+    "uvx",
+    "poetry",
+    "pipenv",
+    "pipx",
+    "python",
+    "python3",
+    "bundle",
+    "conda",
+    "mise",
+    "direnv",
+    "dotenv",
+    "cross-env",
+];
 /// Programs whose name alone says too little of what a call does.
 const OPEN_ENDED: &[&str] = &[
     "python", "python3", "node", "deno", "ruby", "perl", "php", "awk", "sed", "rm", "mv", "cp", "dd", "curl", "wget",
@@ -149,11 +172,12 @@ fn may_run(line: Option<&Line>, words: &[String], nesting: u32) -> Option<bool> 
     let Some((name, arguments)) = words.split_first() else { return Some(true) };
     let mut answer = Some(false);
     for simple in &line?.commands {
-        let first = simple.first().and_then(Option::as_deref);
-        let is_runner = first.is_some_and(|first| RUNNERS.contains(&program(first)));
-        for (at, word) in simple.iter().enumerate().take(if is_runner { usize::MAX } else { 1 }) {
+        let first = simple.first().and_then(Option::as_deref).map(program);
+        let runs_others = first.is_some_and(|first| RUNNERS.contains(&first) || LAUNCHERS.contains(&first));
+        for (at, word) in simple.iter().enumerate().take(if runs_others { usize::MAX } else { 1 }) {
             let found = match word.as_deref() {
-                None => None,
+                None if awaits_program(&simple[..at]) => None,
+                None => Some(false),
                 Some(word) if program(word) == program(name) => {
                     let mut rest = simple[at + 1..].iter().flatten();
                     let found = arguments.iter().all(|wanted| rest.any(|word| word == wanted));
@@ -172,6 +196,18 @@ fn may_run(line: Option<&Line>, words: &[String], nesting: u32) -> Option<bool> 
         }
     }
     answer
+}
+
+/// Whether the word after these may name a program: since the last runner there were only options and their values.
+fn awaits_program(words: &[Option<String>]) -> bool {
+    let (mut awaits, mut after_option) = (true, false);
+    for word in words.iter().flatten() {
+        let is_runner = RUNNERS.contains(&program(word)) && program(word) != "find";
+        let is_setting = word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || word.contains('=');
+        awaits = is_runner || word.starts_with("-exec") || awaits && (is_setting || after_option);
+        after_option = word.starts_with('-') && !word.starts_with("-exec");
+    }
+    awaits
 }
 
 fn allows(prefix: &[String], simple: &Simple) -> bool {

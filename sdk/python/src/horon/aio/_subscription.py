@@ -3,7 +3,7 @@
 from typing import Self
 
 from .._cursor import Cursor
-from .._errors import HoronError, is_passing
+from .._errors import DaemonError, HoronError, is_passing
 from ..types import Event, SessionState
 from ._line import Line
 from ._pool import Pool
@@ -40,6 +40,9 @@ class Subscription:
             else:
                 if message.get("method") == "event":
                     event: Event = message["params"]
+                    if event["type"] == "subscription_ended":
+                        self._hang_up()
+                        raise DaemonError(event["error"]["code"], event["error"]["message"])
                     if self._cursor.advance(event):
                         return event
         self._hang_up()

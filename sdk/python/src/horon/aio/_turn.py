@@ -72,7 +72,7 @@ class Turn:
             if await _unless("not_found", withdrawal):
                 return
         if self._stage != "ended":
-            await self._pool.call("session.cancel", {"session": self._session})
+            await self._pool.call("session.cancel", {"session": self._session, "prompt": self._prompt["id"]})
 
     async def finish(self) -> Outcome:
         """Waits for the end, passing over the events on the way."""

@@ -115,6 +115,8 @@ fn a_deny_rule_finds_its_command_wherever_it_stands_and_beats_an_allow_rule() {
         "bash -c \"sh -c 'git push'\"",
         "ls | xargs rm -rf",
         "find . -exec rm -rf {} +",
+        "npx --yes git push",
+        "uv run git push",
     ];
     check(&rules(&["bash"], &DENIED), |ruling| matches!(ruling, Ruling::Denied(_)), &lines);
 }
@@ -122,13 +124,22 @@ fn a_deny_rule_finds_its_command_wherever_it_stands_and_beats_an_allow_rule() {
 #[test]
 fn a_deny_rule_leaves_other_commands_alone_and_asks_where_it_cannot_tell() {
     let rules = rules(&["bash"], &DENIED);
-    let harmless =
-        ["git pull", "echo git push", "git commit -m 'git push'", "rm a", "echo $HOME > a", "cat <<E\ngit push\nE"];
+    let harmless = [
+        "git pull",
+        "echo git push",
+        "git commit -m 'git push'",
+        "rm a",
+        "echo $HOME > a",
+        "cat <<E\ngit push\nE",
+        "find $DIR -name '*.rs' -exec wc -l {} +",
+        "timeout 5 pytest tests/*.py",
+        "npx prettier $FILES",
+    ];
     check(&rules, |ruling| *ruling == Ruling::Allowed, &harmless);
     check(
         &rules,
         |ruling| *ruling == Ruling::Unclear,
-        &["$GIT push", "git $VERB", "eval \"$X\"", "git 'push", "gi\\\nt push"],
+        &["$GIT push", "git $VERB", "eval \"$X\"", "sudo -u me $X", "find . -exec $X", "git 'push", "gi\\\nt push"],
     );
 }
 

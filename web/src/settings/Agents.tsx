@@ -1,0 +1,49 @@
+// The agent types and skills that a session in the open folder would have, and the workers' model.
+
+import type { ReactNode } from "react";
+import { openInEditor } from "../native/index.ts";
+import { useQuery } from "../state/client.ts";
+import { useHome } from "../state/home.ts";
+import { useView } from "../state/view.ts";
+import { Button } from "../ui/Button.tsx";
+import { reportFailure } from "../ui/notices.ts";
+import { Failure } from "../ui/states.tsx";
+import { Badge, Group, Row, Section } from "./layout.tsx";
+import { RoleModel } from "./RoleModel.tsx";
+
+export function Agents(): ReactNode {
+  const home = useHome();
+  const cwd = useView((view) => view.folder) ?? home;
+  const { data, error, reload } = useQuery("agent.catalog", cwd ? { cwd } : null);
+  return (
+    <Section title="Agents and skills" about="A new one joins a session at its next turn.">
+      {error && <Failure title="They could not be listed" error={error} onRetry={reload} />}
+      {data && data.warnings.length > 0 && (
+        <Failure title="Some cannot be used" error={data.warnings.join("\n")} onRetry={reload} />
+      )}
+      <Group title="Workers">
+        <RoleModel job="worker" title="Worker model" otherwise="The session's" />
+      </Group>
+      <Group title="Agent types" about="Each agents/NAME.md in Horon's home is a type that a worker can have.">
+        {data?.agents.map(({ name, description, model, tools }) => (
+          <Row key={name} title={name} about={[description, tools && `Tools: ${tools.join(", ")}.`].join(" ").trim()}>
+            {model && <Badge>{model}</Badge>}
+          </Row>
+        ))}
+      </Group>
+      <Group
+        title="Skills"
+        about="Folders with a SKILL.md, in skills/ in Horon's home or in the project's .agents/skills."
+      >
+        {data?.skills.length === 0 && <Row title="No skill yet" />}
+        {data?.skills.map(({ name, description, path }) => (
+          <Row key={name} title={name} about={description}>
+            <Button small aria-label={`Open ${name}`} onClick={() => openInEditor(path).catch(reportFailure)}>
+              Open
+            </Button>
+          </Row>
+        ))}
+      </Group>
+    </Section>
+  );
+}
