@@ -167,7 +167,7 @@ describe("the way there", () => {
   test("a redirect to another origin is judged again, and each hop is recorded", async ({ horon, endpoint, site }) => {
     site.pages.set("/a", redirect("b")).set("/b", redirect(`${endpoint.origin}/c`));
     endpoint.pages.set("/c", page("<a href=d>Next</a>"));
-    const session = await horon.session();
+    const session = await horon.session({ mode: "ask" });
     const calls = Array(2).fill(fetch(`${site.origin}/a`));
     const { results, asked } = await playCalls(session, endpoint, calls, ["allow", "deny", "allow", "allow"]);
     const [a, b, c] = [`${site.origin}/a`, `${site.origin}/b`, `${endpoint.origin}/c`];

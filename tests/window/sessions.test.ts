@@ -128,7 +128,7 @@ test("a command's name is never sent, and a double click answers one question", 
   await app.type(COMPOSER, "/compact");
   await app.keys("Enter");
   await app.find({ text: "/compact cannot be used just now." });
-  await app.evaluate(`
+  await app.script(`
     const click = (detail) =>
       document.querySelector(".question footer button").dispatchEvent(new MouseEvent("click", { bubbles: true, detail }));
     const next = new MutationObserver(() => {
