@@ -8,14 +8,20 @@ use std::path::Path;
 pub const LARGEST_EDITABLE: u64 = 128 << 20;
 
 pub fn open(path: &Path) -> io::Result<File> {
-    // Merely opening a device can act on it, so look first; and again, as the path may have changed in between.
+    // Merely opening a device can act on it, so look first.
     regular(fs::metadata(path)?.file_type())?;
+    open_seen(path).map(|(file, _)| file)
+}
+
+/// Opens what was just seen to be a regular file, if it still is one, and gives its size.
+pub fn open_seen(path: &Path) -> io::Result<(File, u64)> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
     let file = options.read(true).open(path)?;
-    regular(file.metadata()?.file_type())?;
-    Ok(file)
+    let metadata = file.metadata()?;
+    regular(metadata.file_type())?;
+    Ok((file, metadata.len()))
 }
 
 /// A file's bytes, or None if there is no such file.

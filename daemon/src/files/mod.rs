@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 pub use diff::{diff, masked_diff};
 pub use document::{BINARY_SAMPLE, Document, Unwritable, is_binary};
 pub use journal::{Change, Journal, JournalError, Restored};
-pub use load::{LARGEST_EDITABLE, load, open};
+pub use load::{LARGEST_EDITABLE, load, open, open_seen};
 pub use own::{private_file, private_folder, write_private};
 pub use read_set::ReadSet;
 

@@ -91,6 +91,12 @@ impl Boundary {
         self.mode != Mode::Full && self.limits.paths.zone(path) == Zone::Hidden || within(path, &self.limits.unreadable)
     }
 
+    /// Whether a hidden place begins inside this real folder.
+    pub fn hides_part_of(&self, folder: &Path) -> bool {
+        let unreadable = self.limits.unreadable.iter().map(PathBuf::as_path);
+        self.limits.paths.hidden_places().chain(unreadable).any(|place| place.starts_with(folder))
+    }
+
     /// Where a path really leads. What the real `/tmp` lacks is in the one that sandboxed commands see. May block.
     pub fn locate(&self, cwd: &Path, path: &Path) -> PathBuf {
         let real = resolve(cwd, path);

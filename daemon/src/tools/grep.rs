@@ -123,8 +123,7 @@ fn count_in(
     matcher: &RegexMatcher,
     cancel: &CancellationToken,
 ) -> io::Result<u64> {
-    let (file, mut counter) = (files::open(path)?, Counter(0));
-    let size = file.metadata()?.len();
+    let ((file, size), mut counter) = (files::open_seen(path)?, Counter(0));
     if size > LARGEST_DECODED {
         return searcher.search_reader(matcher, Cancellable(file, cancel), &mut counter).map(|()| counter.0);
     }

@@ -63,9 +63,10 @@ pub fn walk<V: FnMut(&DirEntry) + Send>(
     if let Some(global) = config.map(|config| config.join("git/ignore")).filter(|global| global.is_file()) {
         builder.add_ignore(global);
     }
-    // To search in a hidden folder the call had to be approved.
-    let (approved, boundary) = (context.boundary.hides(&root.real), context.boundary.clone());
-    builder.filter_entry(move |entry| entry.file_name() != ".git" && (approved || !boundary.hides(entry.path())));
+    let boundary = context.boundary.clone();
+    // To search in a hidden folder the call had to be approved. Judging each entry is slow, and seldom needed.
+    let all_open = boundary.hides(&root.real) || !boundary.hides_part_of(&root.real);
+    builder.filter_entry(move |entry| entry.file_name() != ".git" && (all_open || !boundary.hides(entry.path())));
     builder.build_parallel().run(|| {
         let mut visit = visitor();
         Box::new(move |entry| {

@@ -87,7 +87,6 @@ impl Paths {
     }
 
     pub fn zone(&self, path: &Path) -> Zone {
-        let within = |folders: &[PathBuf]| folders.iter().any(|folder| path.starts_with(folder));
         // Some file systems take `.GIT`, `.git.` and `.git:stream` for the same.
         let is_special = |name: &std::ffi::OsStr| {
             let name = name.to_string_lossy();
@@ -95,12 +94,17 @@ impl Paths {
             [".git", ".horon"].iter().any(|special| bare.eq_ignore_ascii_case(special))
         };
         match path.strip_prefix(&self.project.root) {
-            _ if within(&self.lent) => Zone::Lent,
-            _ if within(&self.hidden) || path.starts_with("/proc") => Zone::Hidden,
+            _ if self.lent.iter().any(|folder| path.starts_with(folder)) => Zone::Lent,
+            _ if self.hidden_places().any(|place| path.starts_with(place)) => Zone::Hidden,
             Ok(below) if below.iter().any(is_special) => Zone::Protected,
             Ok(_) => Zone::Project,
             Err(_) => Zone::Outside,
         }
+    }
+
+    /// Where the hidden zone begins.
+    pub fn hidden_places(&self) -> impl Iterator<Item = &Path> {
+        self.hidden.iter().map(PathBuf::as_path).chain([Path::new("/proc")])
     }
 }
 
