@@ -89,6 +89,8 @@ pub async fn serve(launcher: Launcher) -> Result<()> {
         )
         .connect_to(Stdio::new())
         .await;
+    // Nobody is left to relay to, and a relay would take the deletions below for failures.
+    agent.open.lock().drain().for_each(|(_, conversation)| conversation.stop_relaying());
     let created = agent.created.lock().clone();
     for id in created {
         agent.discard_if_unused(&id).await;
