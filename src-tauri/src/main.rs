@@ -94,7 +94,6 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
         .on_menu_event(|app, event| menu::perform(app, event.id().as_ref()))
         .setup(move |app| {
             let app = app.handle();
-            tauri::async_runtime::spawn(daemon::follow(app.clone()));
             if cfg!(target_os = "macos") {
                 app.set_menu(menu::menu_bar(app)?)?;
             }
@@ -102,6 +101,8 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
             linux::steady_caret();
             notification::open_on_click(app);
             report("could not add the tray icon", tray::add(app));
+            // Only now, as the first listing of sessions needs a tray to go to.
+            tauri::async_runtime::spawn(daemon::follow(app.clone()));
             show(app, launch);
             Ok(())
         })
