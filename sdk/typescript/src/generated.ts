@@ -1247,8 +1247,8 @@ export interface Compact {
   session: SessionId;
 }
 /**
- * Stops the running turn, if any, and returns once it has ended. Queued prompts stay until `session.resume`,
- * or until a later turn completes.
+ * Stops the running turn, if any, and returns once it has ended. With `prompt`, only a turn that has taken that
+ * prompt is stopped. Queued prompts stay until `session.resume`, or until a later turn completes.
  */
 export interface Cancel {
   session: SessionId;

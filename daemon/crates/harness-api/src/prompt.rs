@@ -101,8 +101,8 @@ pub struct Resume {
     pub options: TurnOptions,
 }
 
-/// Stops the running turn, if any, and returns once it has ended. Queued prompts stay until `session.resume`,
-/// or until a later turn completes.
+/// Stops the running turn, if any, and returns once it has ended. With `prompt`, only a turn that has taken that
+/// prompt is stopped. Queued prompts stay until `session.resume`, or until a later turn completes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Cancel {
     pub session: SessionId,

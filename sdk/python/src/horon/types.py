@@ -1085,8 +1085,8 @@ class Compact(TypedDict):
 
 
 class Cancel(TypedDict):
-    """Stops the running turn, if any, and returns once it has ended. Queued prompts stay until `session.resume`,
-    or until a later turn completes."""
+    """Stops the running turn, if any, and returns once it has ended. With `prompt`, only a turn that has taken that
+    prompt is stopped. Queued prompts stay until `session.resume`, or until a later turn completes."""
     session: "SessionId"
     prompt: NotRequired[str | None]
     """Stop the turn only if it has taken the prompt with this id."""
