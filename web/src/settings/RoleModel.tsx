@@ -24,7 +24,11 @@ export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode 
     editConfig({ key: ["providers", profile.name, "roles", job], value: model || null }).catch(setError);
   };
   return (
-    <Row title={title} about={`A model of ${profile.name}.`} below={error !== undefined && <Failure error={error} />}>
+    <Row
+      title={title}
+      about={`From the profile “${profile.name}”.`}
+      below={error !== undefined && <Failure error={error} />}
+    >
       <input
         key={`${profile.name} ${saved}`}
         className="input"
