@@ -21,6 +21,8 @@ export async function launch(horon: Installation): Promise<void> {
   const binary = horon.write(join(horon.root, "timed"), `#!/bin/sh\ndate +%s%3N > ${stamp}\nexec "$@"\n`);
   chmodSync(binary, 0o755);
   await horon.session();
+  // Horon chooses this where there is no GPU. The empty window gets the same gain.
+  horon.env.WEBKIT_DISABLE_DMABUF_RENDERER = "1";
 
   const series = (program: string, ready: string) => ({ program, ready, ms: [0], memory: [0], cpu: 0 });
   const ours = series(desktopBinary(), `${COMPOSER}:focus`);

@@ -68,7 +68,8 @@ export async function streaming(horon: Installation, endpoint: Endpoint): Promis
     await app.script(RECORD);
     const keys = "typing ".repeat((chunks.length * CHUNK_MS) / KEY_MS / 7);
     begin.open();
-    const typing = app.xdotool("type", "--delay", `${KEY_MS}`, keys);
+    // xdotool waits only half of its delay for each key.
+    const typing = app.xdotool("type", "--delay", `${2 * KEY_MS}`, keys);
     await end.reached;
     cpu.push(cpuMs(pids));
     frames.push(...(await app.script<number[]>("cancelAnimationFrame(recording); return gaps")));

@@ -12,22 +12,25 @@ pub fn has_display() -> bool {
     is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-/// WebKitGTK's DMA-BUF renderer can leave the window blank on NVIDIA's driver and on Wayland. A value that the person
-/// has set stays. Call this before any thread starts.
+/// WebKitGTK's DMA-BUF renderer can leave the window blank on NVIDIA's driver and on Wayland, and with no GPU it emulates
+/// one at a third of the frame rate. A value that the person has set stays. Call this before any thread starts.
 #[expect(unsafe_code, reason = "WebKitGTK takes this setting only from the environment")]
-pub fn avoid_blank_window() {
+pub fn choose_renderer() {
     const SETTING: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
-    if !is_set(SETTING) && (is_set("WAYLAND_DISPLAY") || std::path::Path::new("/sys/module/nvidia").exists()) {
+    let exists = |path| std::path::Path::new(path).exists();
+    if !is_set(SETTING) && (is_set("WAYLAND_DISPLAY") || exists("/sys/module/nvidia") || !exists("/dev/dri")) {
         // SAFETY: no other thread exists yet that could read the environment.
         unsafe { std::env::set_var(SETTING, "1") };
     }
 }
 
 /// GTK stops a caret's blinking after a while, but WebKitGTK never does, and redraws an idle window for it twice a
-/// second. Call this on the main thread.
+/// second. With blinking turned off it wakes for every frame, so the blink is made slow. Call this on the main thread.
 pub fn steady_caret() {
+    const DAY_MS: i32 = 86_400_000;
     if let Some(settings) = gtk::Settings::default() {
-        settings.set_gtk_cursor_blink(false);
+        settings.set_gtk_cursor_blink(true);
+        settings.set_gtk_cursor_blink_time(DAY_MS);
     }
 }
 

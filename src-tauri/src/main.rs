@@ -50,7 +50,7 @@ fn main() -> ExitCode {
             eprintln!("horon-desktop: there is no display. In a terminal, use `horon-agent run`.");
             return ExitCode::FAILURE;
         }
-        linux::avoid_blank_window();
+        linux::choose_renderer();
     }
     match build(inherited, launch) {
         Ok(app) => app.run(on_event),
