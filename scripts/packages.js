@@ -20,6 +20,7 @@ export const PACKAGES = [
   { for: "tests", program: "WebKitWebDriver", apt: "webkit2gtk-driver", dnf: "/usr/bin/WebKitWebDriver", pacman: "webkitgtk-6.0" },
   { for: "tests", program: "Xvfb", apt: "xvfb", dnf: "xorg-x11-server-Xvfb", pacman: "xorg-server-xvfb" },
   { for: "tests", program: "xdotool", apt: "xdotool", dnf: "xdotool", pacman: "xdotool" },
+  { for: "tests", program: "import", apt: "imagemagick", dnf: "ImageMagick", pacman: "imagemagick" },
   { for: "tests", program: "gio", apt: "libglib2.0-bin", dnf: "glib2", pacman: "glib2" },
   { for: "tests", program: "xclip", apt: "xclip", dnf: "xclip", pacman: "xclip" },
   { for: "tests", program: "script", apt: "bsdutils", dnf: "/usr/bin/script", pacman: "util-linux" },

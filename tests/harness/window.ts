@@ -1,6 +1,6 @@
 // The real window on a private desktop, driven as a person would. It needs no Vitest, so scripts use it too.
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { closeWindow, findWindow, startDesktop } from "./desktop.ts";
 import { builtBinary, type Installation } from "./installation.ts";
@@ -161,14 +161,10 @@ export class AppWindow {
     await this.xdotool("windowfocus", "--sync", await this.#id());
   }
 
-  /** Gives a PNG of the page, and saves it if a path is given. */
-  async screenshot(path?: string): Promise<Buffer> {
-    const png = Buffer.from(await this.#driver.send<string>("GET", "/screenshot"), "base64");
-    if (path) {
-      mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(path, png);
-    }
-    return png;
+  /** Saves what the display shows of the window. The driver's own screenshot never returns from the software renderer. */
+  async screenshot(path: string): Promise<void> {
+    mkdirSync(dirname(path), { recursive: true });
+    await this.#run("import", ["-silent", "-window", await this.#id(), path]);
   }
 
   /** Presses the window's close button, and waits for the app to end, as it does where there is no tray. */
@@ -192,9 +188,13 @@ export class AppWindow {
   }
 
   /** Acts on the display itself, which native dialogs need. */
-  async xdotool(...args: string[]): Promise<string> {
-    const { code, stdout, stderr } = await this.#horon.spawn("xdotool", args).finished;
-    if (code !== 0) throw new Error(`xdotool ${args.join(" ")} failed: ${stderr}`);
+  xdotool(...args: string[]): Promise<string> {
+    return this.#run("xdotool", args);
+  }
+
+  async #run(program: string, args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await this.#horon.spawn(program, args).finished;
+    if (code !== 0) throw new Error(`${program} ${args.join(" ")} failed: ${stderr}`);
     return stdout.trim();
   }
 

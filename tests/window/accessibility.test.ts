@@ -5,7 +5,7 @@ const VARIANTS = [
   { theme: "light", width: 1440 },
   { theme: "dark", width: 900 },
 ] as const;
-/** It visits fifteen screens. */
+/** It visits every main screen. */
 const timeout = 360_000;
 
 test.for(VARIANTS)(

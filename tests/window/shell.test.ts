@@ -14,6 +14,19 @@ function invoke(app: AppWindow, command: string, parameters = {}) {
   );
 }
 
+test("the page reaches the display, with the renderer that the shell chose", async ({ horon }) => {
+  const app = await AppWindow.open(horon);
+  await app.find("h1");
+  const picture = join(horon.root, "window.png");
+  const colours = async () => {
+    await app.screenshot(picture);
+    return Number((await horon.spawn("identify", ["-format", "%k", picture]).finished).stdout);
+  };
+  await expect.poll(colours, { timeout: 30_000 }).toBeGreaterThan(100);
+  await app.script("document.body.replaceChildren()");
+  await expect.poll(colours, { timeout: 30_000 }).toBe(1);
+});
+
 test("a key that only the login shell knows reaches the endpoint", async ({ horon, endpoint }) => {
   horon.write(join(horon.user, ".profile"), `echo Welcome back\nexport SCRIPTED_KEY=${KEY}\n`);
   horon.env.SCRIPTED_KEY = undefined;
