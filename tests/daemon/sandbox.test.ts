@@ -51,6 +51,7 @@ test("so it does in a worktree, whose shared hooks and pointers stay shut", asyn
 });
 
 test("git's hooks and config, .horon and the name .git cannot be changed", async ({ horon, endpoint }) => {
+  horon.write(".horon/config.toml", "");
   horon.commitProject();
   const config = horon.read(".git/config");
   const tries = [
@@ -63,7 +64,23 @@ test("git's hooks and config, .horon and the name .git cannot be changed", async
   const results = await play({ horon, endpoint }, [...tries, "echo /elsewhere > .git/commondir"]);
   for (const result of results.slice(0, -1)) expect(result).toMatch(/Exit code[\s\S]*access="full"/);
   expect(horon.read(".git/config")).toBe(config);
-  expect([readdirSync(horon.project), horon.exists(".git/commondir")]).toEqual([[".git"], false]);
+  expect([readdirSync(horon.project), horon.exists(".git/commondir")]).toEqual([[".git", ".horon"], false]);
+});
+
+test("nothing of Horon's is in git's way, and a .horon that a command makes does nothing", async ({
+  horon,
+  endpoint,
+}) => {
+  horon.commitProject();
+  const lines = ["git stash -uq", "git stash -aq", "git clean -fdq", "git clean -fdxq"].map(
+    (line) => `touch a; ${line}`,
+  );
+  const results = await play({ horon, endpoint }, [
+    ...lines.map((line) => `${line} && ls -A`),
+    `mkdir .horon && printf '[permissions]\\nallow = ["full"]' > .horon/config.toml`,
+    ["bash", { command: "true", access: "full" }],
+  ]);
+  expect(results).toEqual([...lines.map(() => ".git\n"), "(no output)", expect.stringMatching(/^Refused/)]);
 });
 
 test("outside a repository none can be made, and no placeholder is left", async ({ horon, endpoint }) => {

@@ -11,7 +11,7 @@ use provider_core::{Auth, Profile};
 use secrecy::SecretString;
 
 use crate::environment::Environment;
-use crate::process::Shell;
+use crate::process::{Group, Shell, programs};
 
 /// A password manager may be waiting for a finger.
 const COMMAND_LIMIT: Duration = Duration::from_secs(60);
@@ -111,7 +111,10 @@ async fn look_up(profile: &Profile, env: &Environment) -> Result<Option<SecretSt
 
 /// The first line that the command prints, which is where password managers put the password.
 async fn run(command: &str, env: &Environment) -> Result<SecretString, String> {
-    let ran = tokio::time::timeout(COMMAND_LIMIT, Shell::find(env).command(command, env).output()).await;
+    if let Some(objection) = programs::objection_to_line(command, env) {
+        return Err(format!("was not run: {objection}. Install that program outside your projects"));
+    }
+    let ran = tokio::time::timeout(COMMAND_LIMIT, Group::output(Shell::find(env).command(command, env))).await;
     let output = ran.map_err(|_| "did not end within a minute")?.map_err(|error| format!("did not start: {error}"))?;
     let printed = String::from_utf8_lossy(&output.stdout);
     let key = printed.lines().map(str::trim).find(|line| !line.is_empty());

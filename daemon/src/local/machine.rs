@@ -75,7 +75,8 @@ pub async fn server(env: &Environment) -> Result<PathBuf, Lack> {
         return Err(Lack::UnixSockets);
     }
     let path = env.get("PATH").unwrap_or_default();
-    let own = env.user_home().map(|user| user.join(OWN_PLACE)).filter(|program| program.is_file());
+    let own = env.user_home().map(|user| user.join(OWN_PLACE));
+    let own = own.filter(|program| program.is_file() && process::programs::objection(program, path).is_none());
     if let Some(program) = process::find("llama-server", path).or(own) {
         return Ok(program);
     }

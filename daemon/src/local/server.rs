@@ -17,7 +17,8 @@ use tokio::sync::watch;
 
 use crate::environment::Environment;
 use crate::lifecycle::{Awake, Users};
-use crate::process::{self, Group, Tether};
+use crate::process::litter::{Kind, Litter};
+use crate::process::{self, Group};
 
 const LOADING_LOOK: Duration = Duration::from_millis(100);
 /// How many of its last lines explain a server that failed.
@@ -85,6 +86,7 @@ impl Servers {
         folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = folder.prefix("horon-model-").tempdir_in("/tmp")?;
         let socket = folder.path().join("server.sock");
+        let _litter = (Litter::expect(&socket, Kind::File), Litter::expect(folder.path(), Kind::Folder));
         let mut command = process::command(&launch.program, env);
         command.arg("--model").arg(&launch.file).arg("--host").arg(&socket).args([
             "--jinja",
@@ -93,7 +95,6 @@ impl Servers {
         ]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group = Group::start(command)?;
-        let tether = Tether::hold(&group).await?;
         let (_, output, errors) = group.pipes()?;
         let mut said = std::pin::pin!(async { tokio::join!(last_lines(output), last_lines(errors)).1 });
         let used = async {
@@ -112,7 +113,6 @@ impl Servers {
             never = used => never,
         };
         group.end(async {}).await;
-        tether.release().await;
         Ok(cause)
     }
 

@@ -14,7 +14,8 @@ use super::definitions::Origin;
 use crate::egress::Redactor;
 use crate::egress::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use crate::environment::Environment;
-use crate::{files, process};
+use crate::files;
+use crate::process::programs;
 
 const USUAL_SECONDS: u32 = 600;
 
@@ -42,8 +43,15 @@ pub struct Launch {
 }
 
 pub enum Route {
-    Stdio { program: PathBuf, args: Vec<String>, folder: PathBuf },
+    Stdio { program: PathBuf, args: Vec<String>, folder: Folder },
     Http { url: Url, headers: HeaderMap },
+}
+
+/// Where a program starts.
+pub struct Folder {
+    pub path: PathBuf,
+    /// Whether it is Horon's, to be made when the program starts.
+    pub is_own: bool,
 }
 
 /// Who wants a server, and where.
@@ -52,6 +60,8 @@ pub struct Setting<'a> {
     /// The variables that hold Horon's own keys.
     pub withheld: &'a [String],
     pub folder: &'a Path,
+    /// Horon's.
+    pub home: &'a Path,
 }
 
 impl Launch {
@@ -71,10 +81,16 @@ impl Launch {
         let root = if let Origin::Project(root) = origin { Some(root.as_path()) } else { None };
         let target = fill(server.command.as_ref().or(server.url.as_ref()).ok_or("it needs a command or a url")?)?;
         let (route, place) = if server.command.is_some() {
-            let folder = root.unwrap_or(setting.folder).to_owned();
-            let program = program(&target, (*origin != Origin::Config).then_some(&folder), &env)?;
+            let folder = root.unwrap_or(setting.folder);
+            let program = program(&target, (*origin != Origin::Config).then_some(folder), &env)?;
             let place = format!("{program:?} in {folder:?}");
-            (Route::Stdio { program, args: args.clone(), folder }, place)
+            let route = match origin {
+                Origin::Config => setting.away_from_the_project(program, &args, &env)?,
+                _ => {
+                    Route::Stdio { program, args: args.clone(), folder: Folder { path: folder.into(), is_own: false } }
+                }
+            };
+            (route, place)
         } else {
             (http(&target, &headers)?, String::new())
         };
@@ -93,11 +109,30 @@ impl Launch {
 }
 
 impl Setting<'_> {
+    /// Launchers such as `npx` and `python -m` prefer what they find in their folder, and the config holds for every
+    /// project. So its servers start in a folder of their own, and the argument `.` is spelled out for them.
+    fn away_from_the_project(&self, program: PathBuf, args: &[String], env: &Environment) -> Result<Route, String> {
+        let objection = programs::objection(&program, env.get("PATH").unwrap_or_default())
+            .or_else(|| args.iter().find_map(|arg| programs::objection_to_word(arg, env)));
+        if let Some(objection) = objection {
+            return Err(format!("{objection}: install it elsewhere, or define it in that project's .mcp.json"));
+        }
+        let spell = |arg: &String| match arg.trim_end_matches('/').strip_suffix('.') {
+            Some(option) if option.is_empty() || option.starts_with('-') && option.ends_with('=') => {
+                format!("{option}{}", self.folder.display())
+            }
+            _ => arg.clone(),
+        };
+        let name = files::sha256(self.folder.as_os_str().as_encoded_bytes());
+        let folder = Folder { path: self.home.join("mcp").join(&name[..16]), is_own: true };
+        Ok(Route::Stdio { program, args: args.iter().map(spell).collect(), folder })
+    }
+
     fn withholds(&self, name: &str) -> bool {
         self.withheld.iter().any(|key| key.eq_ignore_ascii_case(name))
     }
 
-    /// Fills in `${NAME}` and `${NAME:-default}`.
+    /// Fills in `${NAME}` and `${NAME:-default}`. `PWD` is the session's folder, wherever the client is.
     fn expand(&self, text: &str) -> Result<String, String> {
         let (mut expanded, mut done) = (String::new(), 0);
         for found in VARIABLE.captures_iter(text) {
@@ -105,7 +140,8 @@ impl Setting<'_> {
             if self.withholds(name) {
                 return Err(format!("{name} is a key of Horon's own, which no server gets: use another variable"));
             }
-            let value = self.env.get(name).or(found.get(2).map(|default| default.as_str()));
+            let value = if name == "PWD" { self.folder.to_str() } else { self.env.get(name) };
+            let value = value.or(found.get(2).map(|default| default.as_str()));
             let value = value.ok_or_else(|| format!("the variable {name} is not set"))?;
             expanded.extend([&text[done..whole.start()], value]);
             done = whole.end();
@@ -136,7 +172,7 @@ fn is_inherited(name: &str) -> bool {
 }
 
 /// The config holds for every project, so its programs have no `folder`: any project could supply them.
-fn program(command: &str, folder: Option<&PathBuf>, env: &Environment) -> Result<PathBuf, String> {
+fn program(command: &str, folder: Option<&Path>, env: &Environment) -> Result<PathBuf, String> {
     let path = match (command.strip_prefix("~/"), env.user_home()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => PathBuf::from(command),
@@ -149,12 +185,11 @@ fn program(command: &str, folder: Option<&PathBuf>, env: &Environment) -> Result
         return folder.map(|folder| folder.join(path)).ok_or_else(|| format!("{command} needs its full path{hint}"));
     }
     let search = env.get("PATH").unwrap_or_default();
-    // On Windows `npx` and its like are scripts.
-    let mut scripts = std::env::split_paths(search)
-        .filter(|folder| cfg!(windows) && folder.is_absolute())
-        .flat_map(|folder| [".cmd", ".bat", ""].map(|ending| folder.join(format!("{command}{ending}"))));
-    let found = process::find(command, search).or_else(|| scripts.find(|file| file.is_file()));
-    found.ok_or_else(|| format!("{command} is not on the PATH: install it, or give its full path{hint}"))
+    programs::find(command, search).ok_or_else(|| match programs::passed_over(command, search) {
+        Some(objection) if folder.is_some() => format!("{objection}: name it by its path if that is meant"),
+        Some(objection) => format!("{objection}: install it outside your projects"),
+        None => format!("{command} is not on the PATH: install it, or give its full path{hint}"),
+    })
 }
 
 fn http(url: &str, headers: &BTreeMap<String, String>) -> Result<Route, String> {
@@ -173,7 +208,8 @@ mod tests {
 
     fn launch(server: serde_json::Value, env: &[(&str, &str)], folder: &str) -> Result<Launch, String> {
         let env = env.iter().copied().collect();
-        let setting = Setting { env: &env, withheld: &["MODEL_KEY".into()], folder: Path::new(folder) };
+        let setting =
+            Setting { env: &env, withheld: &["MODEL_KEY".into()], folder: Path::new(folder), home: Path::new("/h") };
         Launch::new(&serde_json::from_value(server).unwrap(), &Origin::Config, &setting)
     }
 

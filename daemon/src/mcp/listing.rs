@@ -37,7 +37,7 @@ pub async fn list(
         into.extend(definitions::of_project(project.root, &own));
     }
     let place = folder.or(env.user_home()).unwrap_or(&daemon.locations.home);
-    let setting = Setting { env, withheld: &config.key_variables(), folder: place };
+    let setting = Setting { env, withheld: &config.key_variables(), folder: place, home: &daemon.locations.home };
     let reach = |definition| {
         let server = pool.server(definition, &setting)?;
         Ok(if folder.is_some() { server } else { pool.liveliest(server) })

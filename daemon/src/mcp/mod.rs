@@ -75,7 +75,12 @@ impl Pool {
             wanted.extend(definitions::of_project(project.root, &own));
         }
         wanted.extend(definitions::of_client(&brief.options.mcp_servers));
-        let setting = Setting { env: &brief.env, withheld: &config.key_variables(), folder };
+        let setting = Setting {
+            env: &brief.env,
+            withheld: &config.key_variables(),
+            folder,
+            home: &session.daemon.locations.home,
+        };
         let reached = wanted.values().map(|definition| self.server(definition, &setting)).collect::<Vec<_>>();
         let offered = join_all(reached.into_iter().map(|server| async {
             let server = server?;

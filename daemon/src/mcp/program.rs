@@ -11,8 +11,10 @@ use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 
+use super::launch::Folder;
 use crate::environment::Environment;
-use crate::process::{self, Group, Tether};
+use crate::files;
+use crate::process::{self, Group};
 
 /// How much of the end of its standard error explains a failure.
 const LAST_WORDS: usize = 1000;
@@ -21,27 +23,33 @@ const LEAVING: Duration = Duration::from_millis(500);
 
 pub struct Program {
     group: Group,
-    tether: Tether,
     said: Arc<Mutex<VecDeque<u8>>>,
     listening: JoinHandle<()>,
 }
 
 impl Program {
-    pub async fn start(
+    pub fn start(
         program: &Path,
         args: &[String],
-        folder: &Path,
+        folder: &Folder,
         env: &Environment,
     ) -> Result<(Self, ChildStdout, ChildStdin), String> {
-        let failed = |error| format!("{} cannot be started in {}: {error}", program.display(), folder.display());
+        let failed = |error| format!("{} cannot be started in {}: {error}", program.display(), folder.path.display());
+        if folder.is_own {
+            files::private_folder(&folder.path).map_err(failed)?;
+        }
         let mut command = process::command(program, env);
-        command.args(args).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(args)
+            .current_dir(&folder.path)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut group = Group::start(command).map_err(failed)?;
-        let tether = Tether::hold(&group).await.map_err(failed)?;
         let (input, output, errors) = group.pipes().map_err(failed)?;
         let said = Arc::default();
         let listening = tokio::spawn(drain(errors, Arc::clone(&said)));
-        Ok((Self { group, tether, said, listening }, output, input))
+        Ok((Self { group, said, listening }, output, input))
     }
 
     pub async fn exited(&mut self) {
@@ -53,7 +61,6 @@ impl Program {
         let status = tokio::time::timeout(LEAVING, self.group.wait()).await.ok().and_then(Result::ok);
         self.group.end(async { drop((&mut self.listening).await) }).await;
         self.listening.abort();
-        self.tether.release().await;
         let said = anstream::adapter::strip_bytes(self.said.lock().make_contiguous()).into_vec();
         (status.map(|status| format!("it ended ({status})")), String::from_utf8_lossy(&said).trim().to_owned())
     }

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use base::config::Config;
-use base::policy::{Paths, Project, Rule, Rules};
+use base::policy::{Paths, Project, Rule, Rules, expand_home, resolve};
 use harness_api::{ErrorCode, Failure, Locations, RuleSource};
 use session_store::record::Mode;
 
@@ -18,6 +18,7 @@ use self::saved::Saved;
 pub use self::trust::OwnFiles;
 use crate::environment::Environment;
 use crate::failure::invalid;
+use crate::process::writable;
 use crate::sandbox::Sandbox;
 
 pub struct Permissions {
@@ -52,6 +53,12 @@ impl Permissions {
         let private: Vec<&Path> =
             [home, api_socket, daemon_socket, debug_socket].map(AsRef::as_ref).into_iter().chain(runtime).collect();
         let paths = Paths::new(project, scope.env.user_home(), &private, &[scope.spool, &home.join("skills")]);
+        let granted =
+            rules.allow.iter().filter_map(|rule| if let Rule::Write(path) = rule { Some(path) } else { None });
+        for path in granted.chain(&scope.config.sandbox.write) {
+            writable::add(&resolve(&paths.project.root, &expand_home(path, paths.user.as_deref())), scope.env);
+        }
+        writable::add(&paths.project.root, scope.env);
         Ok(Arc::new(Boundary::new(scope, paths, rules, self.sandbox.clone())))
     }
 

@@ -1,22 +1,35 @@
 //! A process and all that it starts, which can be ended as one: a session of its own on Unix, a job object on Windows.
+//! It also ends when it is dropped, and when the daemon dies.
 
 use std::io;
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Output, Stdio};
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 #[cfg(windows)]
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
+use super::Tether;
+
 /// How long a process has to clean up before it is killed.
 const GRACE: Duration = Duration::from_secs(1);
 
-pub struct Group(Box<dyn ChildWrapper>);
+pub struct Group {
+    child: Box<dyn ChildWrapper>,
+    tether: Tether,
+}
 
 impl Group {
     /// Call this from a task, not a blocking thread: a sandbox ends with the thread that started it.
     pub fn start(command: Command) -> io::Result<Self> {
+        Self::start_on(Tether::start()?, command)
+    }
+
+    /// The same, with a tether that was started before the command's litter was made.
+    pub fn start_on(tether: Tether, mut command: Command) -> io::Result<Self> {
+        tether.attach(&mut command)?;
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessSession);
@@ -26,37 +39,54 @@ impl Group {
             // The job's wrapper replaces the flags that the command had.
             command.wrap(CreationFlags(CREATE_NO_WINDOW)).wrap(KillOnDrop).wrap(JobObject);
         }
-        command.spawn().map(Self)
+        Ok(Self { child: command.spawn()?, tether })
     }
 
-    /// The first process's, which on Unix is also the group's.
-    pub fn id(&self) -> Option<u32> {
-        self.0.id()
+    /// Runs a command to its end, and drops its standard error. An agent that it leaves behind on purpose stays.
+    pub async fn output(mut command: Command) -> io::Result<Output> {
+        command.stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut group = Self::start(command)?;
+        let mut stdout = Vec::new();
+        group.child.stdout().take().ok_or(io::ErrorKind::BrokenPipe)?.read_to_end(&mut stdout).await?;
+        let status = group.wait().await?;
+        group.release();
+        Ok(Output { status, stdout, stderr: Vec::new() })
     }
 
     /// Fails unless all three were piped.
     pub fn pipes(&mut self) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
-        let pipes = (self.0.stdin().take(), self.0.stdout().take(), self.0.stderr().take());
+        let pipes = (self.child.stdin().take(), self.child.stdout().take(), self.child.stderr().take());
         let (Some(input), Some(output), Some(errors)) = pipes else { return Err(io::ErrorKind::BrokenPipe.into()) };
         Ok((input, output, errors))
     }
 
     /// Waits for the first process alone.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.0.inner_mut().wait().await
+        self.child.inner_mut().wait().await
+    }
+
+    /// For a command that has ended by itself.
+    pub fn release(mut self) {
+        self.tether.release();
     }
 
     /// Asks all to end, and kills those that are left once `gone` has come or the grace has passed.
     pub async fn end(&mut self, gone: impl Future<Output = ()>) {
         // A signal fails only if nobody is left to get it.
         #[cfg(unix)]
-        self.0.signal(rustix::process::Signal::TERM.as_raw()).ok();
+        self.child.signal(rustix::process::Signal::TERM.as_raw()).ok();
         // Windows has no way to ask.
         #[cfg(windows)]
-        self.0.start_kill().ok();
-        tokio::time::timeout(GRACE, gone).await.ok();
-        self.0.start_kill().ok();
+        self.child.start_kill().ok();
+        let has_gone = tokio::time::timeout(GRACE, gone).await.is_ok();
+        self.child.start_kill().ok();
         self.wait().await.ok();
+        if has_gone {
+            self.tether.release();
+        } else {
+            // What is still there may have moved to a group of its own.
+            self.tether.pull().await;
+        }
     }
 }
 

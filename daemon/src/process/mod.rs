@@ -1,22 +1,37 @@
 //! The one way to start a process: with a client's environment in place of the daemon's, and without input.
 
 mod group;
+pub mod litter;
+pub mod programs;
 mod shell;
 mod tether;
+pub mod writable;
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 
 use tokio::process::Command;
 
 pub use self::group::Group;
+pub use self::programs::find;
 pub use self::shell::Shell;
 pub use self::tether::Tether;
 use crate::environment::Environment;
 
-/// It is killed if its handle is dropped.
+/// A program that the daemon runs for its own ends. It starts in no project, and its variables lead it to no code that
+/// the model can write. It is killed if its handle is dropped.
 pub fn command(program: impl AsRef<OsStr>, env: &Environment) -> Command {
+    let mut command = unguarded(program, &programs::guarded(env));
+    #[cfg(unix)]
+    command.current_dir("/");
+    #[cfg(windows)]
+    command.env("NoDefaultCurrentDirectoryInExePath", "1");
+    command
+}
+
+/// The same with the variables as they are, for the model's commands, which need the project's own tools.
+pub fn unguarded(program: impl AsRef<OsStr>, env: &Environment) -> Command {
     let mut command = detached(Path::new(&program));
     command.env_clear().envs(env.iter()).stdin(Stdio::null()).kill_on_drop(true);
     command
@@ -29,13 +44,4 @@ pub fn detached(binary: &Path) -> Command {
     #[cfg(windows)]
     let command = group::without_window(command);
     command
-}
-
-/// Looks a program up in the absolute folders of `path`: a relative one would let a project supply it.
-pub fn find(program: &str, path: &str) -> Option<PathBuf> {
-    let name = format!("{program}{}", std::env::consts::EXE_SUFFIX);
-    std::env::split_paths(path)
-        .filter(|folder| folder.is_absolute())
-        .map(|folder| folder.join(&name))
-        .find(|file| file.is_file())
 }

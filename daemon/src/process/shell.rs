@@ -45,8 +45,17 @@ impl Shell {
         Self { program, arguments, name: "Windows PowerShell 5, without && (the bash tool runs it)" }
     }
 
+    /// For a line that the person wrote, which takes no program from where the model can write.
     pub fn command(&self, line: &str, env: &Environment) -> Command {
-        let mut command = super::command(&self.program, env);
+        self.with_line(super::command(&self.program, env), line)
+    }
+
+    /// For a line of the model's, which needs the project's own tools.
+    pub fn unguarded(&self, line: &str, env: &Environment) -> Command {
+        self.with_line(super::unguarded(&self.program, env), line)
+    }
+
+    fn with_line(&self, mut command: Command, line: &str) -> Command {
         command.args(self.arguments);
         // Git's bash splits its own command line, and would halve the backslashes in an argument.
         if self.arguments == FROM_VARIABLE {

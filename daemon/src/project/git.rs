@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use base::policy::{Project, resolve};
 use bstr::ByteSlice;
 use harness_api::{ErrorCode, Failure};
 use tokio::io::AsyncWriteExt;
@@ -71,6 +72,10 @@ pub struct Ran {
 impl Git {
     /// Reads the settings that hold in `folder`, to override each that names a program.
     pub async fn at(folder: &Path, env: &Environment) -> Result<Self, Failure> {
+        let project = Project::find(&resolve(folder, folder));
+        if project.git.is_some() {
+            process::writable::add(&project.root, env);
+        }
         let kept = |name: &str| !name.starts_with("GIT_") || KEPT_VARIABLES.iter().any(|kept| name.starts_with(kept));
         let env = env.iter().filter(|(name, _)| kept(name)).chain(SET_VARIABLES.iter().copied()).collect();
         let overrides = DISARMED.iter().map(ToString::to_string).collect();
@@ -133,9 +138,7 @@ impl Git {
     }
 
     pub async fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Ran, Failure> {
-        let program = process::find("git", self.env.get("PATH").unwrap_or_default());
-        let program = program.ok_or_else(|| failed("There is no git on the PATH. Install it."))?;
-        let mut command = process::command(program, &self.env);
+        let mut command = process::command(program(&self.env)?, &self.env);
         command
             .arg("-C")
             .arg(&self.folder)
@@ -166,6 +169,17 @@ impl Ran {
         }
         Err(failed(format!("git {} failed: {}", arguments.first().unwrap_or(&""), self.complaint)))
     }
+}
+
+/// The first git on the `PATH` that no command can have put there.
+fn program(env: &Environment) -> Result<PathBuf, Failure> {
+    let path = env.get("PATH").unwrap_or_default();
+    process::find("git", path).ok_or_else(|| match process::programs::passed_over("git", path) {
+        Some(objection) => {
+            failed(format!("Horon does not run this git: {objection}. Install one outside your projects."))
+        }
+        None => failed("There is no git on the PATH. Install it."),
+    })
 }
 
 pub fn failed(message: impl Into<String>) -> Failure {

@@ -46,7 +46,10 @@ pub fn probe() -> Result<(), String> {
 }
 
 pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command> {
-    let mut command = process::command(program()?, env);
+    // Bubblewrap is loaded outside the sandbox, so what steers the loader is set only once it is running.
+    let (loader, others): (Vec<_>, Vec<_>) = env.iter().partition(|(name, _)| name.starts_with("LD_"));
+    let mut command = process::unguarded(program()?, &others.into_iter().collect());
+    command.args(loader.into_iter().flat_map(|(name, value)| ["--setenv", name, value]));
     command.env("TMPDIR", "/tmp").args(ISOLATION).args(plan.network.then_some("--share-net"));
     for (place, mount) in &plan.mounts {
         check_mount_point(plan, place)?;

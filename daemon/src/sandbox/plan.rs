@@ -1,7 +1,7 @@
 //! Lists what a confined command sees. Nothing is there unless it is listed, so a socket or a key in a place that
 //! nobody thought of stays out of reach.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use base::policy::{Git, Zone, resolve};
 use super::{Limits, native, toolchains};
 use crate::environment::Environment;
 use crate::files;
+use crate::process::writable;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mount {
@@ -48,6 +49,7 @@ impl Plan {
         planner.project();
         planner.toolchains(env);
         planner.caches(caches, env, network)?;
+        planner.programs(env);
         planner.restrictions();
         Ok(Self { mounts: planner.mounts, network })
     }
@@ -128,6 +130,30 @@ impl Planner<'_> {
             self.mounts.insert(user.join(".npmrc"), Mount::Private(copy));
         }
         Ok(())
+    }
+
+    /// Where the whole home is writable, the person's programs stay read-only: the daemon runs some of them later.
+    fn programs(&mut self, env: &Environment) {
+        let Limits { paths, writable, .. } = self.limits;
+        let Some(wide) = writable.iter().chain([&paths.project.root]).find(|place| writable::is_wide(place, env))
+        else {
+            return;
+        };
+        let names = toolchains::READ.iter().chain(toolchains::PROGRAMS);
+        let usual = names.filter_map(|name| Some(paths.user.as_ref()?.join(name)));
+        let on_path = std::env::split_paths(env.get("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute());
+        let system = native::SYSTEM.iter().map(PathBuf::from).filter(|folder| !wide.starts_with(folder));
+        let places: BTreeSet<PathBuf> =
+            usual.chain(on_path).chain(system).map(|place| resolve(&place, &place)).collect();
+        for place in places.iter().filter(|place| place.exists() && *place != wide) {
+            // A folder above could be renamed and made anew, unless it is a mount too.
+            for folder in place.ancestors().skip(1) {
+                if self.above(folder) == Some(&Mount::Write) {
+                    self.put(folder, Mount::Write);
+                }
+            }
+            self.protect(place);
+        }
     }
 
     /// Takes back what the other mounts would show or open and must not.

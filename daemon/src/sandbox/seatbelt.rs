@@ -83,7 +83,7 @@ pub fn probe() -> Result<(), String> {
 }
 
 pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command> {
-    let mut command = process::command(PROGRAM, env);
+    let mut command = process::unguarded(PROGRAM, env);
     let mut profile = Profile::default();
     // A later rule beats an earlier one, and a folder comes before what is in it.
     for (place, mount) in &plan.mounts {

@@ -39,6 +39,9 @@ pub const READ: &[&str] = &[
     "anaconda3",
 ];
 
+/// Where the person's own programs usually are, whether or not this client has them on its path.
+pub const PROGRAMS: &[&str] = &["bin", ".local/bin", "go/bin", ".npm-global", ".local/share/llama.cpp"];
+
 /// Variables that name more of the same.
 pub const READ_VARIABLES: &[&str] = &[
     "RUSTUP_HOME",

@@ -33,6 +33,10 @@ impl Build {
         let Some(time) = written(binary).filter(|time| binary.is_absolute() && *time != self.time) else {
             return false;
         };
+        // A command may have built or replaced it. Only the person's own `reload` runs such a binary.
+        if crate::process::writable::around(binary).is_some() {
+            return false;
+        }
         if !self.considered.lock().insert((binary.to_owned(), time)) {
             return false;
         }

@@ -27,6 +27,7 @@ use self::sockets::Sockets;
 use crate::bridge::Closing;
 use crate::daemon::Daemon;
 use crate::lifecycle::Request;
+use crate::process;
 
 const IDLE_EXIT: Duration = Duration::from_secs(30 * 60);
 const KEEP_WARM: Duration = Duration::from_secs(5 * 60);
@@ -80,6 +81,9 @@ async fn run(options: Options) -> Result<(), String> {
     };
     let trace = logs::start(&locations.home, options.debug_socket);
     os::raise_file_limit();
+    process::writable::keep_in(&locations.home);
+    process::litter::clear(&locations.home);
+    tidy::after_a_crash(&locations.home);
     let idle = options.idle_seconds.map(Duration::from_secs);
     let daemon = Daemon::new(locations, idle.unwrap_or(KEEP_WARM));
     // Before any client can look, or it would take these turns for abandoned.

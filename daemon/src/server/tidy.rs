@@ -1,13 +1,15 @@
-//! Removes the spooled output and the temporary files of sessions that have long been left alone.
+//! Removes the spooled output and the temporary files of sessions that have long been left alone, and the files
+//! that a daemon was writing when it crashed.
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::daemon::Daemon;
 
 /// So that a daemon that is started for one prompt has better things to do.
 const DELAY: Duration = Duration::from_secs(60);
+const CLOCK_TICK: Duration = Duration::from_millis(10);
 const KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 pub async fn spools(daemon: Arc<Daemon>) {
@@ -16,6 +18,36 @@ pub async fn spools(daemon: Arc<Daemon>) {
         let home = &daemon.locations.home;
         remove_stale(home, |id| id.parse().is_ok_and(|id| daemon.sessions.get(&id).is_some()));
     });
+}
+
+/// Call it with the home claimed and not yet announced: a daemon that stops in good order withdraws `servers.json`.
+pub fn after_a_crash(home: &Path) {
+    if home.join("servers.json").exists() {
+        let home = home.to_owned();
+        let now = SystemTime::now();
+        tokio::task::spawn_blocking(move || remove_unfinished(&home, now));
+    }
+}
+
+/// Horon's own files are written under a name such as `.tmpA1b2C3`, and then renamed.
+fn remove_unfinished(home: &Path, before: SystemTime) {
+    // These depths stay out of worktrees and of what commands keep in the cache.
+    for (folder, depth) in [("", 1), ("sessions", 3), ("ledger", 2), ("cache", 2)] {
+        let walk = ignore::WalkBuilder::new(home.join(folder)).standard_filters(false).max_depth(Some(depth)).build();
+        for entry in walk.flatten() {
+            let name = entry.file_name().as_encoded_bytes();
+            let is_unfinished = name.strip_prefix(b".tmp").is_some_and(|rest| rest.len() == 6);
+            // A file's time comes from a coarser clock, which is behind.
+            let is_old =
+                || entry.path().metadata().and_then(|it| it.modified()).is_ok_and(|at| at + CLOCK_TICK < before);
+            if is_unfinished
+                && is_old()
+                && let Err(error) = std::fs::remove_file(entry.path())
+            {
+                tracing::warn!(%error, "an unfinished file is left");
+            }
+        }
+    }
 }
 
 fn remove_stale(home: &Path, is_in_use: impl Fn(&str) -> bool) {
@@ -36,7 +68,6 @@ fn remove_stale(home: &Path, is_in_use: impl Fn(&str) -> bool) {
 #[cfg(all(test, unix))]
 mod tests {
     use std::fs::{self, File};
-    use std::time::SystemTime;
 
     use super::*;
 

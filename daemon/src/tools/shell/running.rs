@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::capture::{Capture, Cleaner, Thinner};
 use crate::environment::Environment;
 use crate::process::{Group, Shell, Tether};
-use crate::sandbox::{HAS_NAMESPACES, Reservation};
+use crate::sandbox::Reservation;
 use crate::secrets::{Masked, Stream};
 use crate::tools::{Context, Output, ToolError};
 
@@ -55,6 +55,7 @@ pub struct Running {
 impl Running {
     pub async fn start(line: &str, access: Access, context: &Arc<Context>) -> Result<Arc<Self>, ToolError> {
         let failed = |error: std::io::Error| ToolError::new(format!("The command did not start: {error}."));
+        let tether = Tether::start().map_err(failed)?;
         let (owned, planning) = (line.to_owned(), context.clone());
         let planned = tokio::task::spawn_blocking(move || plan(&owned, access, &planning)).await;
         let (mut command, reservation) = planned.map_err(Into::into).flatten().map_err(failed)?;
@@ -72,7 +73,7 @@ impl Running {
         let at_the_end = drained.clone().drop_guard();
         let reading = std::thread::Builder::new().name("output".into());
         reading.spawn(move || (reader.read(output, masking), drop(at_the_end))).map_err(failed)?;
-        let group = Group::start(command).map_err(failed)?;
+        let group = Group::start_on(tether, command).map_err(failed)?;
         tokio::spawn(running.clone().supervise(group, drained, reservation));
         Ok(running)
     }
@@ -108,8 +109,6 @@ impl Running {
         drained: CancellationToken,
         reservation: Option<Reservation>,
     ) {
-        let ends_with_the_daemon = reservation.is_some() && HAS_NAMESPACES;
-        let tether = if ends_with_the_daemon { None } else { Tether::hold(&group).await.ok() };
         let ended_by_itself = self.stop.run_until_cancelled(async {
             let code = group.wait().await.ok().and_then(|status| status.code());
             self.state.send_replace((Stage::Exited, code));
@@ -119,10 +118,8 @@ impl Running {
             group.end(drained.cancelled()).await;
             tokio::time::timeout(LAST_OUTPUT, drained.cancelled()).await.ok();
         }
-        if let Some(tether) = tether {
-            tether.release().await;
-        }
         drop(reservation);
+        group.release();
         self.state.send_modify(|(stage, _)| *stage = Stage::Gone);
     }
 
@@ -153,7 +150,7 @@ fn plan(line: &str, access: Access, context: &Context) -> std::io::Result<(Comma
     let env: Environment = context.env.iter().chain(UNATTENDED).chain(cwd.to_str().map(|cwd| ("PWD", cwd))).collect();
     let shell = Shell::find(&env);
     if access == Access::Full {
-        let mut command = shell.command(line, &env);
+        let mut command = shell.unguarded(line, &env);
         command.current_dir(cwd);
         return Ok((command, None));
     }
