@@ -57,6 +57,7 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command
             Mount::Read => command.arg("--ro-bind").arg(place),
             Mount::Write => command.arg("--bind").arg(place),
             Mount::Private(source) => command.arg("--bind").arg(source),
+            Mount::Copy(source) => command.arg("--ro-bind").arg(source),
             Mount::Link(target) => command.arg("--symlink").arg(target),
             Mount::Hidden if !place.is_dir() => command.args(["--ro-bind", "/dev/null"]),
             Mount::Hidden | Mount::Scratch => command.arg("--tmpfs"),

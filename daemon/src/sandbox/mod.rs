@@ -1,5 +1,6 @@
 //! Confines a command to its project. What it may reach is one list of mounts, which each system's sandbox enforces.
 
+mod git;
 #[cfg(target_os = "linux")]
 #[path = "bubblewrap.rs"]
 mod native;
@@ -65,6 +66,7 @@ pub struct Sandbox {
     /// Holds each project's private tool caches.
     caches: PathBuf,
     works: AtomicBool,
+    git_configs: git::Reader,
 }
 
 /// What a session's commands may reach. All paths are real.
@@ -83,7 +85,11 @@ pub struct Limits {
 
 impl Sandbox {
     pub fn new(home: &Path) -> Self {
-        Self { caches: home.join("cache").join("sandbox"), works: AtomicBool::new(false) }
+        Self {
+            caches: home.join("cache").join("sandbox"),
+            works: AtomicBool::new(false),
+            git_configs: git::Reader::default(),
+        }
     }
 
     /// Why commands cannot be confined here. It is tried until it works, so mending it needs no restart. Blocks.
@@ -106,7 +112,7 @@ impl Sandbox {
         files::private_folder(&caches)?;
         files::private_folder(&limits.temporary)?;
         let reservation = Reservation::new(project, HAS_NAMESPACES && !limits.read_only);
-        let plan = Plan::new(limits, &caches, env, network)?;
+        let plan = Plan::new(limits, &git::needs(&self.git_configs, limits, env), &caches, env, network)?;
         let env = env.iter().filter(|(name, _)| !SOCKET_VARIABLES.contains(name)).collect();
         Ok((native::command(&plan, cwd, &env)?, reservation))
     }

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use base::policy::{Git, Zone, resolve};
 
-use super::{Limits, native, toolchains};
+use super::{Limits, git, native, toolchains};
 use crate::environment::Environment;
 use crate::files;
-use crate::process::writable;
+use crate::process::writable::{self, Route};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mount {
@@ -18,6 +18,8 @@ pub enum Mount {
     Write,
     /// Something of Horon's stands in for it.
     Private(PathBuf),
+    /// A file of Horon's stands in for it, to be read.
+    Copy(PathBuf),
     /// Empty, writable, and gone with the command.
     Scratch,
     Hidden,
@@ -39,7 +41,7 @@ struct Planner<'a> {
 
 impl Plan {
     /// `caches` is the project's folder for private tool caches.
-    pub fn new(limits: &Limits, caches: &Path, env: &Environment, network: bool) -> io::Result<Self> {
+    pub fn new(limits: &Limits, git: &git::Needs, caches: &Path, env: &Environment, network: bool) -> io::Result<Self> {
         let mut planner = Planner { limits, mounts: BTreeMap::new() };
         planner.mounts.insert("/tmp".into(), Mount::Private(limits.temporary.clone()));
         planner.mounts.extend(
@@ -49,6 +51,7 @@ impl Plan {
         planner.project();
         planner.toolchains(env);
         planner.caches(caches, env, network)?;
+        planner.git(git, caches)?;
         planner.programs(env);
         planner.restrictions();
         Ok(Self { mounts: planner.mounts, network })
@@ -130,6 +133,43 @@ impl Planner<'_> {
             self.mounts.insert(user.join(".npmrc"), Mount::Private(copy));
         }
         Ok(())
+    }
+
+    fn git(&mut self, needs: &git::Needs, caches: &Path) -> io::Result<()> {
+        for named in &needs.lent {
+            let real = self.lay_route(named);
+            self.lend(&real);
+        }
+        for (named, text) in &needs.configs {
+            let real = self.lay_route(named);
+            // In a folder that commands work in, a stand-in would pass for a change to the file.
+            let is_worked_on = real.starts_with(&self.limits.paths.project.root)
+                || real.ancestors().any(|folder| self.mounts.get(folder) == Some(&Mount::Write));
+            if is_worked_on {
+                continue;
+            }
+            let copy = caches.join("gitconfigs").join(files::sha256(text.as_bytes()));
+            if !copy.exists() {
+                files::write_private(&copy, text.as_bytes()).map_err(io::Error::other)?;
+            }
+            self.mounts.insert(real, Mount::Copy(copy));
+        }
+        for store in &needs.hidden {
+            if self.above(store) == Some(&Mount::Read) {
+                self.put(store, Mount::Hidden);
+            }
+        }
+        Ok(())
+    }
+
+    /// Lays the links by which a path leads to its file. Gives the real path.
+    fn lay_route(&mut self, named: &Path) -> PathBuf {
+        let Route { links, end } = Route::of(named);
+        for link in &links {
+            self.link(link, &resolve(link, link));
+        }
+        self.link(named, &end);
+        end
     }
 
     /// Where the whole home is writable, the person's programs stay read-only: the daemon runs some of them later.

@@ -88,7 +88,8 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command
     // A later rule beats an earlier one, and a folder comes before what is in it.
     for (place, mount) in &plan.mounts {
         match mount {
-            Mount::Read => {
+            // Nothing can stand in for a file here, so git reads the original.
+            Mount::Read | Mount::Copy(_) => {
                 profile.add("allow file-read*", "subpath", place);
                 profile.add("deny file-write*", "subpath", place);
             }

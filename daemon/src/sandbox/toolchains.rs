@@ -52,7 +52,6 @@ pub const READ_VARIABLES: &[&str] = &[
     "VIRTUAL_ENV",
     "CONDA_PREFIX",
     "PIP_CONFIG_FILE",
-    "GIT_CONFIG_GLOBAL",
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
     "NODE_EXTRA_CA_CERTS",
