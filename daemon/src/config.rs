@@ -7,8 +7,7 @@ use std::sync::Arc;
 use base::config::{Config, Edit};
 use harness_api::{ErrorCode, Failure};
 use parking_lot::Mutex;
-use provider_core::{Choice, ChoiceError, Wish};
-use session_store::record::Settings;
+use provider_core::ChoiceError;
 
 use crate::files;
 
@@ -57,11 +56,21 @@ impl LiveConfig {
 
     pub fn edit(&self, edits: &[Edit]) -> Result<(), Failure> {
         let _one_at_a_time = self.state.lock();
+        let (text, _) = self.edited(edits)?;
+        files::write_private(&self.path, text.as_bytes())
+    }
+
+    /// The config as these edits would leave it. Nothing is written.
+    pub fn preview(&self, edits: &[Edit]) -> Result<Config, Failure> {
+        self.edited(edits).map(|(_, config)| config)
+    }
+
+    fn edited(&self, edits: &[Edit]) -> Result<(String, Config), Failure> {
         let text = self.read().map_err(|cause| self.broken(&cause))?;
         let unchanged = |cause: String| Failure::new(ErrorCode::Config, format!("Nothing was changed: {cause}"));
         let edited = base::config::edit(&text, edits).map_err(unchanged)?;
-        Config::parse(&edited).map_err(|error| unchanged(error.cause))?;
-        files::write_private(&self.path, edited.as_bytes())
+        let config = Config::parse(&edited).map_err(|error| unchanged(error.cause))?;
+        Ok((edited, config))
     }
 
     fn read(&self) -> Result<String, String> {
@@ -71,14 +80,6 @@ impl LiveConfig {
     fn broken(&self, cause: &str) -> Failure {
         Failure::new(ErrorCode::Config, format!("{} cannot be used: {cause}", self.path.display()))
     }
-}
-
-pub fn choose(config: &Config, settings: &Settings) -> Result<Choice, Failure> {
-    config.profiles.choose(wish(settings)).map_err(unchosen)
-}
-
-pub fn wish(Settings { profile, model, base_url, .. }: &Settings) -> Wish<'_> {
-    Wish { profile: profile.as_deref(), model: model.as_deref(), base_url: base_url.as_deref() }
 }
 
 pub fn unchosen(error: ChoiceError) -> Failure {

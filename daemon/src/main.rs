@@ -14,6 +14,7 @@ mod failure;
 mod files;
 mod lifecycle;
 mod local;
+mod losses;
 mod mcp;
 mod permissions;
 mod plugins;

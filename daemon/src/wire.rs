@@ -84,7 +84,7 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::Warning { text } => EventBody::Warning { text },
         Body::Created(_) | Body::Tagged { .. } | Body::Archived { .. } => return None,
         Body::WorkerEdited { .. } | Body::WorkerRefused { .. } | Body::WorkerEnded { .. } => return None,
-        Body::Offered { .. } | Body::Instructions { .. } => return None,
+        Body::Routed(_) | Body::Offered { .. } | Body::Instructions { .. } => return None,
         Body::Snapshot(_) | Body::Note { .. } | Body::Unknown => return None,
     };
     Some(api::Event { session: id(session), seq: Some(record.seq), time: record.time, body })
@@ -135,6 +135,7 @@ pub fn state(Glance { summary, running }: Glance) -> api::SessionState {
             updated: summary.updated_at,
             archived: summary.archived,
             settings: settings(summary.settings),
+            provider: summary.routing.route.and_then(|route| route.profile),
             activity,
             last_turn,
             last_seq: summary.last_seq,

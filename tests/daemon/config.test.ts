@@ -91,3 +91,28 @@ test("without a keychain the other ways are offered, and one that appears is use
     stderr: expect.stringContaining("auth set scripted"),
   });
 });
+
+test("a key that the endpoint refuses does not replace one that works", async ({ horon, endpoint }) => {
+  delete horon.env.SCRIPTED_KEY;
+  endpoint.key = KEY;
+  endpoint.fallback = say("Hello");
+  await startKeyring(horon);
+  const set = (input: string, ...flags: string[]) => horon.cli(["auth", "set", "scripted", ...flags], { input });
+  const works = async () => (await horon.cli(["run", "go"])).code === 0;
+  await set(KEY);
+  expect(await set("mistyped-123456")).toMatchObject({ code: 1, stderr: expect.stringContaining("stored one stays") });
+  expect(await works()).toBe(true);
+  endpoint.key = "renewed-123456";
+  expect((await set(endpoint.key)).code).toBe(0);
+  expect(await works()).toBe(true);
+  expect((await set("mistyped-123456", "--force")).code).toBe(0);
+  expect(await works()).toBe(false);
+  expect((await horon.spawn("grep", ["-r", "mistyped-123456", horon.home]).finished).code).toBe(1);
+});
+
+test("removing a table keeps the comments around it", async ({ horon }) => {
+  const rest = horon.read(horon.configFile).trimEnd();
+  horon.write(horon.configFile, `# My notes\n\n[mcp.old] # for now\ncommand = "true"\n\n${rest}\n`);
+  expect((await horon.cli(["mcp", "remove", "old"])).code).toBe(0);
+  expect(horon.read(horon.configFile)).toBe(`# My notes\n\n# for now\n\n${rest}\n`);
+});

@@ -79,6 +79,22 @@ test("stopping in mid-reply hangs up on the endpoint", async ({ horon, endpoint 
   expect((await session.events.next("turn_ended")).status).toBe("cancelled");
 });
 
+test("stopping keeps what had arrived of the reply, for the person and the model", async ({ horon, endpoint }) => {
+  endpoint.script(reply({ reasoning: "Hm.", text: ["Step one", new Gate().wait] }), say("ok"));
+  const { id: session, client, events, prompt } = await horon.session();
+  await prompt("go");
+  await events.next("text_delta");
+  await client.call("session.cancel", { session });
+  expect(await events.next("assistant_message")).toMatchObject({ text: "Step one", reasoning: "Hm.", calls: [] });
+  await events.next("turn_ended");
+  await horon.killDaemon();
+  expect((await client.call("session.export", { session })).text).toContain("Step one");
+  await prompt("Not that step");
+  await events.next("turn_ended");
+  expect(endpoint.turns[1]?.texts("assistant")).toEqual(["Step one"]);
+  expect(endpoint.turns[1]?.texts("user").at(-1)).toMatch(/was stopped.*Not that step$/s);
+});
+
 test("steering joins the running turn, and the queue follows it as edited", async ({ horon, endpoint }) => {
   const gate = new Gate();
   endpoint.script(say("first", gate.wait), say("steered"), say("queued"));
@@ -138,6 +154,20 @@ test("a change of mode is a message, so each request still extends the last", as
   const [before = [], after = []] = endpoint.turns.map((turn) => turn.body.messages);
   expect(after.slice(0, before.length)).toEqual(before);
   expect(endpoint.turns[1]?.texts("user").at(-1)).toContain("changed the mode");
+});
+
+test("a change of mode is told also when the session is resumed or forked", async ({ horon, endpoint }) => {
+  endpoint.fallback = say("ok");
+  const { id: session, client, events, prompt } = await horon.session({ mode: "read-only" });
+  await prompt("one");
+  await events.next("turn_ended");
+  await client.call("session.update", { session, settings: { mode: "workspace" } });
+  const fork = await client.call("session.fork", { session });
+  await client.call("session.resume", { session });
+  await events.next("turn_ended");
+  await horon.cli(["run", "--session", fork.id, "two"]);
+  const told = expect.stringContaining("Mode: workspace");
+  expect(endpoint.turns.slice(1).map((turn) => turn.texts("user").at(-1))).toEqual([told, told]);
 });
 
 test("the same failing call is warned about, and then ends the turn", async ({ horon, endpoint }) => {

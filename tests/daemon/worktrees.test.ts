@@ -1,7 +1,7 @@
 // Sessions in git worktrees of their own: making, merging and removing them.
 
 import { randomUUID } from "node:crypto";
-import { chmodSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { call, describe, expect, Follower, Gate, type Installation, say, test } from "../harness/index.ts";
 
@@ -153,17 +153,93 @@ describe("removing", () => {
     horon.commitProject();
     const tree = await branchOff(horon);
     horon.write(join(tree.cwd, "a.txt"), "a");
-    await expect(tree.remove()).rejects.toMatchObject(conflict("changes to a.txt"));
+    await expect(tree.remove()).rejects.toMatchObject(conflict("an untracked file (a.txt)"));
     await tree.commit("a.txt", "a");
     await expect(tree.remove()).rejects.toMatchObject(conflict("a commit that no other branch has"));
     await tree.merge();
     horon.write(join(tree.cwd, ".env"), "A=2\n");
-    await expect(tree.remove()).rejects.toMatchObject(conflict("changes to .env"));
+    await expect(tree.remove()).rejects.toMatchObject(conflict("differs from the project's (.env)"));
     horon.write(".env", "A=2\n");
     await tree.remove();
     expect(horon.exists(tree.cwd)).toBe(false);
     expect(horon.git("branch")).toBe("* main\n");
     await expect(tree.remove()).rejects.toMatchObject({ code: "not_found" });
+  });
+
+  test("names every kind of loss at once", async ({ horon }) => {
+    horon.write(".gitignore", "*.local\nout/\nempty/\n");
+    for (const name of ["a.txt", "hidden.txt", "edited.local", "same.local"]) horon.write(name, "old");
+    horon.commitProject();
+    const tree = await branchOff(horon);
+    for (const name of ["one", "two", "three"]) await tree.commit(name, name);
+    horon.git("-C", tree.cwd, "update-index", "--assume-unchanged", "hidden.txt");
+    const logs = Array.from({ length: 12 }, (_, number) => `run-${number}.log`).sort();
+    for (const name of ["a.txt", "hidden.txt", "edited.local", "made.local", "out/data.db", ...logs]) {
+      horon.write(join(tree.cwd, name), "new");
+    }
+    mkdirSync(join(tree.cwd, "empty/inside"), { recursive: true });
+
+    const client = await horon.client();
+    const { losses, digest } = await client.call("worktree.losses", { session: tree.id });
+    expect(losses.map(({ items }) => items)).toEqual([
+      ["three", "two", "one"].map((name) => expect.stringContaining(`Write ${name}`)),
+      ["a.txt", "hidden.txt"],
+      logs,
+      ["edited.local"],
+      ["made.local", "out/"],
+    ]);
+    for (const { summary } of losses) await expect(tree.remove()).rejects.toMatchObject(conflict(summary));
+
+    const late = horon.write(join(tree.cwd, "late.txt"), "late");
+    const remove = () => client.call("worktree.remove", { session: tree.id, force: true, shown: digest });
+    await expect(remove()).rejects.toMatchObject(conflict("changed after"));
+    rmSync(late);
+    await remove();
+    expect(horon.exists(tree.cwd)).toBe(false);
+  });
+
+  test("counts the commits on a detached head, also when the folder was deleted by hand", async ({ horon }) => {
+    horon.commitProject();
+    const tree = await branchOff(horon);
+    horon.git("-C", tree.cwd, "switch", "--detach");
+    await tree.commit("a.txt", "a");
+    rmSync(tree.cwd, { recursive: true });
+    await expect(tree.remove()).rejects.toMatchObject(conflict("Write a.txt"));
+  });
+
+  test("ends the work there, of the session and of its fork", async ({ horon, endpoint }) => {
+    horon.commitProject();
+    const tree = await branchOff(horon);
+    const client = await horon.client();
+    const fork = await client.call("session.fork", { session: tree.id });
+    endpoint.script(call("write", { path: "a.txt", content: "a" }), say("ok"));
+    await horon.cli(["run", "--session", tree.id, "write"]);
+    await client.call("session.undo", { session: tree.id });
+    endpoint.script(call("bash", { command: "sleep 600", background: true }), say("ok"));
+    await horon.cli(["run", "--session", fork.id, "serve"]);
+    expect((await client.call("worktree.losses", { session: tree.id })).jobs).toEqual(["sleep 600"]);
+
+    await tree.remove();
+    expect((await client.call("job.list", { session: fork.id })).jobs.filter((job) => job.running)).toEqual([]);
+    const removed = { code: "not_found", message: expect.stringContaining("worktree has been removed") };
+    for (const session of [tree.id, fork.id]) {
+      await expect(client.call("session.prompt", { session, id: "late", text: "go" })).rejects.toMatchObject(removed);
+      await expect(client.call("session.resume", { session })).rejects.toMatchObject(removed);
+      await expect(client.call("session.redo", { session, force: true })).rejects.toMatchObject(removed);
+    }
+    expect(horon.exists(tree.cwd)).toBe(false);
+  });
+
+  test("by hand in mid-turn ends the turn before its next write", async ({ horon, endpoint }) => {
+    horon.commitProject();
+    const tree = await branchOff(horon);
+    endpoint.script(() => {
+      horon.git("worktree", "remove", "--force", tree.cwd);
+      return call("write", { path: "a.txt", content: "a" });
+    });
+    await tree.prompt("go");
+    expect((await tree.events.next("turn_ended")).error?.code).toBe("not_found");
+    expect(horon.exists(tree.cwd)).toBe(false);
   });
 
   test("can be forced, and works when the folder was deleted by hand", async ({ horon }) => {
@@ -190,4 +266,20 @@ describe("removing", () => {
       code: "invalid_params",
     });
   });
+});
+
+test("deleting a session names all that goes with it, and the worktree that stays", async ({ horon, endpoint }) => {
+  horon.commitProject();
+  const tree = await branchOff(horon);
+  const gate = new Gate();
+  endpoint.script(call("spawn_worker", { task: "Survey the code" }), say("Surveyed."));
+  endpoint.script(call("bash", { command: "sleep 600", background: true }), say(gate.wait));
+  await tree.prompt("go");
+  await gate.reached;
+  await tree.prompt("And then the docs");
+  const { code, stderr } = await horon.cli(["sessions", "delete", tree.id]);
+  expect(code).toBe(0);
+  for (const named of ["undo", "Survey the code", "And then the docs", "is running", "sleep 600", tree.cwd]) {
+    expect(stderr).toContain(named);
+  }
 });

@@ -158,8 +158,7 @@ test("a worktree's work is kept from removal, committed, merged and then removed
   await app.find({ css: ".changes-total", text: "since main" });
 
   await choose("Remove");
-  await app.click(inDialog("Remove"));
-  await app.find({ css: ".dialog", text: "Work would be lost" });
+  await app.find({ css: ".dialog .losses", text: "feed.xml" });
   await app.click(inDialog("Cancel"));
   expect(existsSync(cwd)).toBe(true);
 
@@ -178,6 +177,46 @@ test("a worktree's work is kept from removal, committed, merged and then removed
   expect(existsSync(cwd)).toBe(false);
   await app.click(button("New session in the project"));
   await app.find({ text: "In a new worktree" });
+});
+
+test("a file that changes while the commit dialog is open is not committed unseen", async ({ horon, endpoint }) => {
+  const { app, session } = await afterAnEdit(horon, endpoint);
+  await app.click(button("Uncommitted"));
+  await app.click(button("Commit…"));
+  await app.find({ css: ".commit-files", text: "upload.ts" });
+  endpoint.script(call("write", { path: "late.txt", content: "late" }), say("Done."));
+  await session.prompt("One more");
+  await app.find(file("late.txt"));
+  await app.type(".dialog textarea", "Retry");
+  await app.click(inDialog("Commit"));
+  await app.find({ css: ".dialog .failure", text: "late.txt changed after" });
+  expect(horon.git("log", "--format=%s")).toBe("Start\n");
+
+  await app.click(inDialog("Look again"));
+  await app.find({ css: ".commit-files", text: "late.txt" });
+  await app.click(inDialog("Commit"));
+  await app.find({ css: ".toast", text: "Committed 2 files" });
+});
+
+test("removing a worktree names each kind of loss, and destroys nothing that it did not name", async ({ horon }) => {
+  horon.write(".gitignore", "*.local\n");
+  horon.commitProject();
+  const { id, cwd } = await (await horon.client()).call("session.create", { cwd: horon.project, worktree: true });
+  horon.git("-C", cwd, "commit", "--allow-empty", "--message=A day's work");
+  for (let number = 0; number < 30; number++) horon.write(join(cwd, `run-${number}.log`), "");
+  horon.write(join(cwd, "notes.local"), "notes");
+  const app = await openChanges(horon, id);
+  await app.click(button("Worktree"));
+  await app.click({ css: ".menu-item", text: "Remove" });
+  expect(await app.text(".dialog .losses")).toMatch(/A day's work.*30 untracked files.*notes\.local/s);
+  expect(await seriousFindings(app)).toEqual([]);
+
+  horon.write(join(cwd, ".gitignore"), "*.local\n*.tmp\n");
+  await app.click(inDialog("Remove and lose the work"));
+  await app.find({ css: ".dialog .failure", text: "It was not removed" });
+  await app.find({ css: ".dialog .losses", text: ".gitignore" });
+  await app.click(inDialog("Remove and lose the work"));
+  await app.find({ text: "This worktree was removed" });
 });
 
 test("outside a repository the pane says so", async ({ horon }) => {

@@ -71,6 +71,7 @@ test("a session is forked, archived, restored and deleted", async ({ horon, endp
   await choose(app, "Restore");
   await expect.poll(() => app.count(".session")).toBe(2);
   await choose(app, "Delete");
+  await app.find({ css: ".losses", text: "its record of what was sent" });
   await app.click({ css: ".dialog-foot button", text: "Delete" });
   await expect.poll(() => app.count(".session")).toBe(1);
   expect((await session.client.call("session.list", {})).sessions.map(({ id }) => id)).toEqual([session.id]);

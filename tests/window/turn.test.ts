@@ -84,6 +84,7 @@ test("during a turn a message is queued, edited or steered, and Escape stops", a
   await endpoint.turns[2]?.ended;
   await app.click(button("Continue"));
   await app.find({ css: ".reply", text: "On." });
+  await app.find({ css: ".reply", text: "Never ending" });
 });
 
 test("a retry says why and when, and a failure offers what mends it", async ({ horon, endpoint }) => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use base::config::{Edit, SEARCH_KEY};
-use harness_api::{Config, EditConfig, Failure, GetConfig, Plugin, Profile};
+use harness_api::{Config, ConfigEdit, EditConfig, Failure, GetConfig, Plugin, Profile};
 use provider_core::Auth;
 
 use super::Caller;
@@ -57,11 +57,15 @@ pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
 }
 
 pub async fn edit(caller: &Caller, params: EditConfig) -> Result<Config, Failure> {
-    if params.edits.iter().any(|edit| edit.key.len() > DEEPEST_KEY) {
-        return Err(invalid(format!("A key may have {DEEPEST_KEY} parts.")));
-    }
-    let edits: Vec<Edit> = params.edits.into_iter().map(|edit| Edit { key: edit.key, value: edit.value }).collect();
+    let edits = checked(params.edits)?;
     let daemon = caller.daemon.clone();
     blocking(move || daemon.config.edit(&edits)).await?;
     get(caller, GetConfig {}).await
+}
+
+pub fn checked(edits: Vec<ConfigEdit>) -> Result<Vec<Edit>, Failure> {
+    if edits.iter().any(|edit| edit.key.len() > DEEPEST_KEY) {
+        return Err(invalid(format!("A key may have {DEEPEST_KEY} parts.")));
+    }
+    Ok(edits.into_iter().map(|edit| Edit { key: edit.key, value: edit.value }).collect())
 }

@@ -57,7 +57,11 @@ pub async fn fork(caller: &Caller, params: ForkSession) -> Result<SessionInfo, F
 }
 
 pub async fn rewind(caller: &Caller, params: RewindSession) -> Result<Empty, Failure> {
-    caller.root_session(&params.session).await?.rewind(params.before, params.undo_edits).await.map(|()| Empty {})
+    let session = caller.root_session(&params.session).await?;
+    if params.undo_edits {
+        session.require_worktree()?;
+    }
+    session.rewind(params.before, params.undo_edits).await.map(|()| Empty {})
 }
 
 pub async fn undo(caller: &Caller, params: Undo) -> Result<Restored, Failure> {
@@ -69,7 +73,9 @@ pub async fn redo(caller: &Caller, params: Redo) -> Result<Restored, Failure> {
 }
 
 async fn restore(caller: &Caller, session: &SessionId, redo: bool, force: bool) -> Result<Restored, Failure> {
-    let restored = caller.root_session(session).await?.restore(redo, force).await?;
+    let session = caller.root_session(session).await?;
+    session.require_worktree()?;
+    let restored = session.restore(redo, force).await?;
     Ok(Restored { paths: wire::paths(&restored.paths), overwritten: wire::paths(&restored.overwritten) })
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use harness_api::{
-    Commit, Committed, DraftCommitMessage, Empty, ErrorCode, Failure, FindFiles, GetGitDiff, GetGitStatus, GitDiff,
-    GitStatus, MergeWorktree, Paths, RemoveWorktree, Text,
+    Commit, Committed, DraftCommitMessage, Empty, ErrorCode, Failure, FindFiles, GetGitDiff, GetGitStatus,
+    GetWorktreeLosses, GitDiff, GitStatus, MergeWorktree, Paths, RemoveWorktree, Text, WorktreeLosses,
 };
 use session_store::record::{Body, Created};
 use tokio::sync::Mutex;
@@ -12,8 +12,9 @@ use tokio::sync::Mutex;
 use super::sessions::folder;
 use super::{Caller, page_size};
 use crate::failure::{blocking, invalid};
-use crate::project::{self, Repository, Worktree};
+use crate::project::{self, Losses, Repository, Worktree};
 use crate::session::Session;
+use crate::tools::Workspace;
 use crate::wire;
 
 const QUERY_BYTES: usize = 1000;
@@ -40,8 +41,11 @@ pub async fn status(caller: &Caller, params: GetGitStatus) -> Result<GitStatus, 
 }
 
 pub async fn diff(caller: &Caller, params: GetGitDiff) -> Result<GitDiff, Failure> {
-    let changes = Repository::open(&folder(&params.cwd)?, &caller.env).await?.changes(params.against).await?;
-    blocking(move || Ok(GitDiff { files: changes.compare(None).into_iter().map(wire::diff).collect() })).await
+    let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
+    // The state is noted first, so that it is never newer than what is shown.
+    let state = if params.with_state { Some(repository.state().await?) } else { None };
+    let changes = repository.changes(params.against).await?;
+    blocking(move || Ok(GitDiff { files: changes.compare(None).into_iter().map(wire::diff).collect(), state })).await
 }
 
 pub async fn draft_message(caller: &Caller, params: DraftCommitMessage) -> Result<Text, Failure> {
@@ -49,7 +53,7 @@ pub async fn draft_message(caller: &Caller, params: DraftCommitMessage) -> Resul
     let repository = Repository::open(&session.created.cwd, &env).await?;
     let (model, masker) = blocking(move || {
         let daemon = &session.daemon;
-        let choice = crate::config::choose(&*daemon.config.get()?, &session.glance()?.summary.settings)?;
+        let choice = session.destination(&*daemon.config.get()?)?.choice;
         let masker = session.masker(&env)?;
         Ok((daemon.providers.model(choice, None, env, session.id.clone()), masker))
     })
@@ -60,7 +64,7 @@ pub async fn draft_message(caller: &Caller, params: DraftCommitMessage) -> Resul
 pub async fn commit(caller: &Caller, params: Commit) -> Result<Committed, Failure> {
     let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
     let _changing = CHANGING.lock().await;
-    Ok(Committed { commit: repository.commit(&params.message).await? })
+    Ok(Committed { commit: repository.commit(&params.message, params.shown.as_ref()).await? })
 }
 
 pub async fn merge(caller: &Caller, params: MergeWorktree) -> Result<Committed, Failure> {
@@ -71,16 +75,52 @@ pub async fn merge(caller: &Caller, params: MergeWorktree) -> Result<Committed, 
     Ok(Committed { commit: worktree.merge().await? })
 }
 
+pub async fn losses(caller: &Caller, params: GetWorktreeLosses) -> Result<WorktreeLosses, Failure> {
+    let worktree = Worktree::of(&caller.session(&params.session).await?.created, &caller.env).await?;
+    let losses = worktree.losses().await?;
+    let jobs = workspaces(caller, &worktree).into_iter().flat_map(|workspace| workspace.jobs.list());
+    Ok(WorktreeLosses {
+        digest: losses.digest(),
+        losses: losses.0.into_iter().map(Into::into).collect(),
+        jobs: jobs.filter(|job| job.running).map(|job| job.command).collect(),
+    })
+}
+
 pub async fn remove(caller: &Caller, params: RemoveWorktree) -> Result<Empty, Failure> {
     let session = caller.session(&params.session).await?;
     let _changing = CHANGING.lock().await;
     let worktree = Worktree::of(&session.created, &caller.env).await?;
+    let _closed = worktree.root.as_ref().map(|root| caller.daemon.sessions.closing.close(root));
     require_idle(caller, &worktree)?;
-    if !params.force {
-        worktree.require_nothing_to_lose().await?;
+    let is_unchecked = params.force && params.shown.is_none();
+    if !is_unchecked {
+        require_accepted(&worktree.losses().await?, &params)?;
     }
-    session.workspace.jobs.stop_all().await;
+    let mut busy = workspaces(caller, &worktree);
+    busy.retain(|workspace| workspace.jobs.any_running());
+    for workspace in &busy {
+        workspace.jobs.stop_all().await;
+    }
+    if !is_unchecked && !busy.is_empty() {
+        // A job may have written its results as it ended.
+        require_accepted(&worktree.losses().await?, &params)?;
+    }
     worktree.remove().await.map(|()| Empty {})
+}
+
+fn require_accepted(losses: &Losses, params: &RemoveWorktree) -> Result<(), Failure> {
+    if !params.force {
+        return losses.require_none();
+    }
+    if params.shown == Some(losses.digest()) {
+        return Ok(());
+    }
+    Err(Failure::new(ErrorCode::Conflict, "The worktree changed after its losses were shown. Look at them again."))
+}
+
+/// Those of all the sessions that work in the worktree, forks included.
+fn workspaces(caller: &Caller, worktree: &Worktree) -> Vec<Arc<Workspace>> {
+    worktree.root.iter().flat_map(|root| caller.daemon.sessions.workspaces_in(root)).collect()
 }
 
 /// Makes a session in a new worktree of `created.cwd`. A set-up that fails is a warning in it, as that can be mended.

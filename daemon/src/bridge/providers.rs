@@ -1,12 +1,18 @@
 //! Finding, listing and trying providers.
 
-use harness_api::{DiscoverProviders, Empty, Failure, ListModels, ListPresets, Models, Preset, Presets, TestProvider};
+use std::sync::Arc;
+
+use base::config::Config;
+use harness_api::{
+    DiscoverProviders, Empty, Failure, ListModels, ListPresets, Models, Preset, Presets, ProfileDraft, TestProvider,
+};
 use provider_core::{PRESETS, Wish};
 use url::Url;
 
 use super::Caller;
 use crate::config::unchosen;
-use crate::provider;
+use crate::failure::blocking;
+use crate::provider::{self, Providers};
 
 pub async fn presets(caller: &Caller, _: ListPresets) -> Result<Presets, Failure> {
     let presets = PRESETS.iter().map(|preset| Preset {
@@ -31,12 +37,23 @@ pub async fn discover(caller: &Caller, _: DiscoverProviders) -> Result<Presets, 
 }
 
 pub async fn models(caller: &Caller, params: ListModels) -> Result<Models, Failure> {
-    let profile = caller.daemon.config.get()?.profiles.profile(params.profile.as_deref()).map_err(unchosen)?;
-    Ok(Models { models: caller.daemon.providers.models(&profile, &caller.env).await? })
+    let (config, providers) = with_draft(caller, params.draft).await?;
+    let profile = config.profiles.profile(params.profile.as_deref()).map_err(unchosen)?;
+    Ok(Models { models: providers.models(&profile, &caller.env).await? })
 }
 
 pub async fn test(caller: &Caller, params: TestProvider) -> Result<Empty, Failure> {
+    let (config, providers) = with_draft(caller, params.draft).await?;
     let wish = Wish { profile: params.profile.as_deref(), model: params.model.as_deref(), base_url: None };
-    let choice = caller.daemon.config.get()?.profiles.choose(wish).map_err(unchosen)?;
-    caller.daemon.providers.test(choice, caller.env.clone()).await.map(|()| Empty {})
+    let choice = config.profiles.choose(wish).map_err(unchosen)?;
+    providers.test(choice, caller.env.clone()).await.map(|()| Empty {})
+}
+
+/// The config and the providers as they would be once the draft is saved.
+async fn with_draft(caller: &Caller, draft: Option<ProfileDraft>) -> Result<(Arc<Config>, Providers), Failure> {
+    let daemon = caller.daemon.clone();
+    let Some(draft) = draft else { return Ok((daemon.config.get()?, daemon.providers.clone())) };
+    let key = draft.key.as_deref().map(super::auth::checked).transpose()?;
+    let edits = super::config::checked(draft.edits)?;
+    blocking(move || Ok((Arc::new(daemon.config.preview(&edits)?), daemon.providers.with_key(key)))).await
 }

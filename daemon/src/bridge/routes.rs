@@ -29,6 +29,7 @@ routes! {
     ListSessions => sessions::list,
     GetSession => sessions::get,
     UpdateSession => sessions::update,
+    GetSessionLosses => sessions::losses,
     DeleteSession => sessions::delete,
 
     Prompt => prompts::prompt,
@@ -80,6 +81,7 @@ routes! {
     DraftCommitMessage => project::draft_message,
     Commit => project::commit,
     MergeWorktree => project::merge,
+    GetWorktreeLosses => project::losses,
     RemoveWorktree => project::remove,
 
     ListEgress => egress::list,

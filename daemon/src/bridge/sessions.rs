@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use harness_api::{
-    CreateSession, DeleteSession, Empty, ErrorCode, Failure, GetSession, ListSessions, SessionInfo, SessionPage,
-    SessionState, UpdateSession,
+    CreateSession, DeleteSession, Empty, ErrorCode, Failure, GetSession, GetSessionLosses, ListSessions, SessionInfo,
+    SessionLosses, SessionPage, SessionState, UpdateSession,
 };
+use provider_core::Wish;
 use session_store::record::{Body, Created, Settings};
 use session_store::{Query, Summary};
 
 use super::{Caller, agents, page_size};
 use crate::daemon::Daemon;
 use crate::failure::{blocking, invalid, storage};
+use crate::losses::Kind;
 use crate::session::{Glance, Revision};
 use crate::wire;
 
@@ -64,9 +66,42 @@ pub async fn update(caller: &Caller, params: UpdateSession) -> Result<SessionInf
     if params.settings != Default::default() {
         session.require_root()?;
     }
+    let wish = Wish { model: params.settings.model.as_deref(), ..Wish::default() };
+    let has_prefix = caller.daemon.config.get().is_ok_and(|it| it.profiles.without_prefix(wish).profile.is_some());
+    let names_provider = params.settings.profile.is_some() || has_prefix;
     let settings = |now: &Settings| wire::stored_settings(now, params.settings);
-    session.revise(Revision { settings, tags: params.tags, archived: params.archived }).await?;
+    session.revise(Revision { settings, names_provider, tags: params.tags, archived: params.archived }).await?;
     Ok(wire::info(session.glance()?))
+}
+
+pub async fn losses(caller: &Caller, params: GetSessionLosses) -> Result<SessionLosses, Failure> {
+    let session = caller.session(&params.session).await?;
+    blocking(move || {
+        let Glance { summary, running } = session.glance()?;
+        let store = &session.daemon.store;
+        let name = |id: &session_store::SessionId| {
+            let title = store.summary(id).ok().and_then(|mut worker| worker.tags.remove("title"));
+            title.unwrap_or_else(|| id.to_string())
+        };
+        let workers = store.children(&session.id).map_err(storage)?.iter().map(name).collect();
+        let start = |text: &str| text.trim().lines().next().unwrap_or_default().chars().take(80).collect();
+        let queued = summary.queue.iter().map(|(prompt, _)| start(&prompt.text)).collect();
+        let jobs = session.workspace.jobs.list().into_iter().filter(|job| job.running).map(|job| job.command).collect();
+        let kinds = [
+            Some(Kind::single("the conversation, with its images and its record of what was sent")),
+            summary.routing.answered.then(|| Kind::single("the means to undo what it changed in the project")),
+            Kind::of(workers, "a worker's conversation", "workers' conversations"),
+            Kind::of(queued, "a queued message", "queued messages"),
+            running.then(|| Kind::single("the turn that is running")),
+            Kind::of(jobs, "a running job", "running jobs"),
+        ];
+        let Created { cwd, worktree, .. } = &session.created;
+        Ok(SessionLosses {
+            losses: kinds.into_iter().flatten().map(Into::into).collect(),
+            worktree_left: (worktree.is_some() && cwd.is_dir()).then(|| wire::path(cwd)),
+        })
+    })
+    .await
 }
 
 pub async fn delete(caller: &Caller, params: DeleteSession) -> Result<Empty, Failure> {

@@ -10,7 +10,12 @@ use super::{Result, connect, output};
 #[derive(Subcommand)]
 pub enum Command {
     /// Store a profile's key. It is asked for, or read from piped input
-    Set { profile: String },
+    Set {
+        profile: String,
+        /// Replace the stored key without testing the new one first
+        #[arg(long)]
+        force: bool,
+    },
     /// Show where each profile's key comes from
     Status,
     /// Remove a profile's key from the keychain
@@ -21,8 +26,8 @@ impl Command {
     pub async fn perform(self, json: bool) -> Result {
         let client = connect().await?;
         match self {
-            Self::Set { profile } => {
-                client.call(SetKey { key: read_key(&profile)?, profile: profile.clone() }).await?;
+            Self::Set { profile, force } => {
+                client.call(SetKey { key: read_key(&profile)?, profile: profile.clone(), force }).await?;
                 let all = client.call(GetAuthStatus {}).await?.profiles;
                 match all
                     .iter()

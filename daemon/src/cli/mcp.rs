@@ -23,7 +23,7 @@ pub enum Command {
         #[arg(long, value_name = "FOLDER")]
         cwd: Option<PathBuf>,
     },
-    /// Remove a server from the config
+    /// Remove a server from the config, with its variables and headers
     Remove { name: String },
 }
 

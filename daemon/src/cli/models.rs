@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use agent_sdk::Client;
 use clap::{Args, Subcommand};
-use harness_api::{ConfigEdit, DownloadModel, EditConfig, GetConfig, GetLocal, ListModels, TestProvider};
+use harness_api::{ConfigEdit, DownloadModel, EditConfig, GetConfig, GetLocal, ListModels, ProfileDraft, TestProvider};
 use serde_json::{Value, json};
 
 use super::approve::confirm;
@@ -44,7 +44,7 @@ impl Models {
         if let Some(Command::Local { model, yes }) = self.command {
             return local(&client, model, yes).await;
         }
-        let models = client.call(ListModels { profile: self.provider_profile }).await?.models;
+        let models = client.call(ListModels { profile: self.provider_profile, draft: None }).await?.models;
         let rows = models
             .iter()
             .map(|model| [model.id.clone(), model.context_window.map(|it| it.to_string()).unwrap_or_default()]);
@@ -87,9 +87,10 @@ async fn local(client: &Client, model: Option<String>, yes: bool) -> Result {
         edit(&["providers", PROFILE, "local_model"], json!(model)),
     ];
     edits.extend(old.is_none().then(|| edit(&["providers", PROFILE, "context_window"], json!(machine.context_window))));
-    client.call(EditConfig { edits }).await?;
+    let draft = Some(ProfileDraft { edits: edits.clone(), key: None });
     note!("Loading the model …");
-    client.call(TestProvider { profile: Some(PROFILE.into()), model: None }).await?;
+    client.call(TestProvider { profile: Some(PROFILE.into()), model: None, draft }).await?;
+    client.call(EditConfig { edits }).await?;
     let choice = if default == PROFILE { String::new() } else { format!(" --provider-profile {PROFILE}") };
     say!("The model answers. Try: horon-agent run{choice} \"explain this project\"")
 }

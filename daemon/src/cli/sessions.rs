@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use agent_sdk::Client;
 use clap::{Args, Subcommand, ValueEnum};
 use harness_api::{
-    Activity, DeleteSession, ExportFormat, ExportSession, ForkSession, ListSessions, Redo, SearchSessions, SessionId,
-    SessionInfo, Undo, UpdateSession,
+    Activity, DeleteSession, ExportFormat, ExportSession, ForkSession, GetSessionLosses, ListSessions, Redo,
+    SearchSessions, SessionId, SessionInfo, Undo, UpdateSession,
 };
 
+use super::approve::{Approver, confirm};
+use super::output::Error;
 use super::{Result, connect, folder, output};
 
 #[derive(Subcommand)]
@@ -52,7 +54,12 @@ pub enum Command {
         restore: bool,
     },
     /// Remove a session for good
-    Delete { session: String },
+    Delete {
+        session: String,
+        /// Do not ask first at a terminal
+        #[arg(long, short)]
+        yes: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -103,9 +110,7 @@ impl Command {
             Self::Archive { session, restore } => {
                 Ok(client.call(UpdateSession { archived: Some(!restore), ..update(session) }).await.map(drop)?)
             }
-            Self::Delete { session } => {
-                Ok(client.call(DeleteSession { session: SessionId(session) }).await.map(drop)?)
-            }
+            Self::Delete { session, yes } => delete(&client, SessionId(session), yes).await,
         }
     }
 }
@@ -123,6 +128,20 @@ impl Restore {
             say!("{} {path}{overwritten}", if redo { "Redid the edit of" } else { "Restored" })
         })
     }
+}
+
+async fn delete(client: &Client, session: SessionId, yes: bool) -> Result {
+    let named = client.call(GetSessionLosses { session: session.clone() }).await?;
+    note!("This deletes for good:");
+    for loss in &named.losses {
+        note!("- {}", loss.summary);
+        loss.items.iter().for_each(|item| note!("    {item}"));
+    }
+    named.worktree_left.iter().for_each(|folder| note!("Its worktree and branch stay, at {folder}."));
+    if !yes && Approver::is_possible() && !confirm("Delete the session?")? {
+        return Err(Error::failed("Nothing was deleted."));
+    }
+    Ok(client.call(DeleteSession { session }).await.map(drop)?)
 }
 
 async fn list(client: &Client, mut query: ListSessions) -> Result<Vec<SessionInfo>> {

@@ -9,6 +9,7 @@ use super::carried::Carried;
 use super::estimate::{Correction, Size};
 
 const CLEARED: &str = "[This result was removed to save room. Repeat the call if you still need it.]";
+const STOPPED: &str = "[Your reply was stopped there, before its end.]";
 /// A result this short is not worth replacing.
 const SHORT_RESULT: usize = 2 * CLEARED.len();
 
@@ -115,6 +116,11 @@ impl History {
                 let text =
                     format!("The user {done} your edit of {}. Read it again before you rely on it.", paths.join(", "));
                 self.say(record.seq, note(text))
+            }
+            Body::Assistant(reply) if reply.stopped && !reply.text.trim().is_empty() => {
+                let change = self.reply(record.seq, reply);
+                self.say(record.seq, note(STOPPED.into()));
+                change
             }
             Body::Assistant(reply) => self.reply(record.seq, reply),
             Body::ToolFinished(result) => self.result(record.seq, result),

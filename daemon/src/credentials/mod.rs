@@ -66,6 +66,11 @@ impl Credentials {
         Ok((if key.is_some() { source } else { KeySource::NotNeeded }, key))
     }
 
+    /// The key that the keychain holds for a profile, whether or not it is the one in use.
+    pub async fn stored(&self, profile: &str) -> Option<SecretString> {
+        keychain::get(profile).await.ok().flatten()
+    }
+
     /// Stores a key in the keychain, or without one removes it.
     pub async fn store(&self, profile: &str, key: Option<SecretString>) -> Result<(), Failure> {
         keychain::set(profile, key).await.map_err(|cause| {

@@ -1,27 +1,33 @@
 //! Commits a whole working tree, as `git add --all` and `git commit` would, with commands that run no helpers.
 
-use harness_api::{ErrorCode, Failure};
+use harness_api::{ErrorCode, Failure, TreeState};
 
 use super::Repository;
 use super::git::{failed, joined, line, some_of};
 use crate::failure::invalid;
 
-const UNFINISHED: &[&str] = &["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+/// The refs and the files by which git knows that it is in the middle of something. A ref is a file only in some
+/// repositories, so git is asked for it.
+const UNFINISHED_REFS: &[(&str, &str)] = &[("CHERRY_PICK_HEAD", "a cherry-pick"), ("REVERT_HEAD", "a revert")];
+const UNFINISHED_FILES: &[(&str, &str)] =
+    &[("rebase-merge", "a rebase"), ("rebase-apply", "a rebase or `git am`"), ("MERGE_HEAD", "a merge")];
 
 impl Repository {
-    /// Gives the new commit's id.
-    pub async fn commit(&self, message: &str) -> Result<String, Failure> {
+    /// Gives the new commit's id. With `shown`, it takes that state of the files or nothing.
+    pub async fn commit(&self, message: &str, shown: Option<&TreeState>) -> Result<String, Failure> {
         let message = message.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
         if message.is_empty() || message.contains('\0') {
             return Err(invalid("A commit needs a message in plain text."));
         }
         let entries = self.uncommitted().await?;
         let unmerged = entries.iter().any(|entry| matches!(&entry.state, [b'U', _] | [_, b'U'] | b"AA" | b"DD"));
-        if unmerged || self.has_state(UNFINISHED).await? {
-            return Err(Failure::new(
-                ErrorCode::Conflict,
-                "Git is in the middle of a merge or the like. Finish or abort it with git.",
-            ));
+        if let Some(work) = self.unfinished().await?.or(unmerged.then_some("resolving a conflict")) {
+            let message = format!("Git is in the middle of {work}. Finish or abort it with git.");
+            return Err(Failure::new(ErrorCode::Conflict, message));
+        }
+        let mut taken: Vec<Vec<u8>> = entries.iter().map(|entry| entry.path.clone()).collect();
+        if let Some(shown) = shown {
+            self.require_as_shown(shown, &taken).await?;
         }
         let paths = |wanted: fn(u8) -> bool| -> Vec<&[u8]> {
             entries.iter().filter(|entry| wanted(entry.state[1])).map(|entry| &entry.path[..]).collect()
@@ -39,6 +45,14 @@ impl Repository {
         self.git.bytes(&["update-index", "--force-remove", "-z", "--stdin"], &joined(gone)).await?;
         self.git.bytes(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &joined(present)).await?;
         let (tree, head) = (self.git.text(&["write-tree"]).await?, self.head().await?);
+        if let Some(shown) = shown {
+            // A file may have been written, or another staged, while git was reading them.
+            let staged = self.uncommitted().await?.into_iter().filter(|entry| !b" ?".contains(&entry.state[0]));
+            taken.extend(staged.map(|entry| entry.path));
+            taken.sort();
+            taken.dedup();
+            self.require_as_shown(shown, &taken).await?;
+        }
         let unchanged = match &head {
             Some(head) => self.git.text(&["rev-parse", &format!("{head}^{{tree}}")]).await? == tree,
             None => entries.is_empty(),
@@ -50,6 +64,23 @@ impl Repository {
         let reason = format!("commit: {:.200}", message.lines().next().unwrap_or_default());
         self.git.text(&["update-ref", "-m", &reason, "HEAD", &commit, head.as_deref().unwrap_or_default()]).await?;
         Ok(commit)
+    }
+
+    /// What git is in the middle of in this working tree, if anything.
+    pub(super) async fn unfinished(&self) -> Result<Option<&'static str>, Failure> {
+        let folder = self.git_folder().await?;
+        if let Some((_, work)) = UNFINISHED_FILES.iter().find(|(name, _)| folder.join(name).exists()) {
+            return Ok(Some(work));
+        }
+        for (name, work) in UNFINISHED_REFS {
+            // The name could also be that of a branch or a tag.
+            let found = self.git.query(&["rev-parse", "--verify", "--quiet", "--symbolic-full-name", name]).await?;
+            if found.is_some_and(|full| !full.starts_with("refs/")) {
+                return Ok(Some(work));
+            }
+        }
+        // Between two commits of a series there is no such ref.
+        Ok(folder.join("sequencer").exists().then_some("a series of cherry-picks or reverts"))
     }
 
     pub(super) async fn commit_tree(&self, tree: &str, parents: &[String], message: &str) -> Result<String, Failure> {

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use harness_api::Failure;
 
@@ -24,20 +24,6 @@ impl Repository {
                 Some(format!("{} was not copied into the worktree: {error}.", from.path(path).display()))
             };
             Ok(ignored.iter().filter_map(warning).take(20).collect())
-        })
-        .await
-    }
-
-    /// The ignored `.env` files that are not as they are in `original`.
-    pub(super) async fn own_env_files(&self, original: &Repository) -> Result<Vec<Vec<u8>>, Failure> {
-        let (mut ignored, this, original) = (self.ignored().await?, self.clone(), original.clone());
-        blocking(move || {
-            let content = |path: PathBuf| load(&path, LARGEST).ok().flatten();
-            ignored.retain(|path| {
-                this.path(path).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env"))
-                    && content(this.path(path)).is_some_and(|own| Some(own) != content(original.path(path)))
-            });
-            Ok(ignored)
         })
         .await
     }

@@ -5,13 +5,16 @@ mod commit;
 mod find;
 mod git;
 mod ignored;
+mod losses;
 mod merge;
 mod message;
 mod repository;
 mod setup;
+mod state;
 mod worktree;
 
 pub use find::find;
+pub use losses::Losses;
 pub use message::draft;
 pub use repository::Repository;
 pub use setup::set_up;

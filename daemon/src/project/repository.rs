@@ -91,8 +91,12 @@ impl Repository {
 
     /// Whether git keeps a file of this name for this working tree.
     pub(super) async fn has_state(&self, names: &[&str]) -> Result<bool, Failure> {
-        let folder = PathBuf::from(self.git.text(&["rev-parse", "--absolute-git-dir"]).await?);
+        let folder = self.git_folder().await?;
         Ok(names.iter().any(|name| folder.join(name).exists()))
+    }
+
+    pub(super) async fn git_folder(&self) -> Result<PathBuf, Failure> {
+        Ok(self.git.text(&["rev-parse", "--absolute-git-dir"]).await?.into())
     }
 
     /// A submodule counts only if it is at another commit.

@@ -7,7 +7,7 @@ use harness_api::{ErrorCode, Failure};
 use session_store::record::Created;
 
 use super::Repository;
-use super::git::{failed, fields, some_of};
+use super::git::{failed, fields};
 use super::repository::{base_key, real};
 use crate::environment::Environment;
 use crate::failure::invalid;
@@ -90,12 +90,6 @@ impl Worktree {
         }
     }
 
-    pub async fn require_nothing_to_lose(&self) -> Result<(), Failure> {
-        let Some(loss) = self.loss().await? else { return Ok(()) };
-        let message = format!("Removing the worktree would lose {loss}. Keep that first, or force the removal.");
-        Err(Failure::new(ErrorCode::Conflict, message))
-    }
-
     /// Removes the folder and the branch, whatever they hold.
     pub async fn remove(&self) -> Result<(), Failure> {
         if let Some(root) = &self.root {
@@ -106,29 +100,6 @@ impl Worktree {
             self.origin.git.text(&["branch", "--delete", "--force", "--", &self.branch]).await?;
         }
         Ok(())
-    }
-
-    async fn loss(&self) -> Result<Option<String>, Failure> {
-        let mut tips = Vec::from_iter(self.origin.tip(&self.branch).await?);
-        if let Some(tree) = self.tree().await? {
-            let mut paths = tree.own_env_files(&self.origin).await?;
-            paths.extend(tree.uncommitted().await?.into_iter().map(|entry| entry.path));
-            if !paths.is_empty() {
-                return Ok(Some(format!("changes to {}", some_of(paths.iter().map(Vec::as_slice)))));
-            }
-            if tree.has_state(&["modules"]).await? {
-                return Ok(Some("whatever was done in its submodules".into()));
-            }
-            tips.extend(tree.head().await?);
-        }
-        let own = format!("--exclude={}", self.branch);
-        let mut arguments = vec!["rev-list", "--count"];
-        arguments.extend(tips.iter().map(String::as_str).chain(["--not", &own, "--branches", "--remotes", "--"]));
-        Ok(match self.origin.git.text(&arguments).await?.as_str() {
-            "0" => None,
-            "1" => Some("a commit that no other branch has".into()),
-            count => Some(format!("{count} commits that no other branch has")),
-        })
     }
 }
 

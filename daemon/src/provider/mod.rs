@@ -22,7 +22,7 @@ use std::time::Duration;
 
 use harness_api::{ErrorCode, Failure};
 use provider_core::{Auth, Choice, Profile};
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
 use session_store::SessionId;
 
 pub use self::clock::Clock;
@@ -46,6 +46,13 @@ pub struct Providers {
     credentials: Arc<Credentials>,
     memory: Arc<Memory>,
     listings: Arc<Listings>,
+    /// A key that is being tried in place of the profile's own.
+    trial_key: Option<SecretString>,
+}
+
+/// Names an endpoint by its host and path, which leaves out any credential in the URL's user or query.
+pub fn address(base_url: &url::Url) -> String {
+    format!("{}{}", crate::egress::host(base_url), base_url.path().trim_end_matches('/'))
 }
 
 /// What happens on the way to a reply.
@@ -70,7 +77,19 @@ pub enum Progress<'a> {
 impl Providers {
     pub fn new(egress: Egress, credentials: Arc<Credentials>, home: &Path, idle: Duration) -> Self {
         let local = Arc::new(LocalModels::new(home, egress.clone(), idle));
-        Self { local, egress, credentials, memory: Arc::new(Memory::new(home)), listings: Arc::default() }
+        Self {
+            local,
+            egress,
+            credentials,
+            memory: Arc::new(Memory::new(home)),
+            listings: Arc::default(),
+            trial_key: None,
+        }
+    }
+
+    /// The same, but with this key, if one is given, for whichever profile is used.
+    pub fn with_key(&self, trial_key: Option<SecretString>) -> Self {
+        Self { trial_key, ..self.clone() }
     }
 
     pub fn model(&self, choice: Choice, effort: Option<String>, env: Environment, session: SessionId) -> Model {
@@ -102,7 +121,11 @@ impl Providers {
             Auth::Header(name) => (name_of(name)?, ""),
             Auth::None => return Ok(headers),
         };
-        if let Some(key) = self.credentials.key(profile, env).await? {
+        let key = match &self.trial_key {
+            Some(key) => Some(key.clone()),
+            None => self.credentials.key(profile, env).await?,
+        };
+        if let Some(key) = key {
             let value = HeaderValue::try_from(format!("{scheme}{}", key.expose_secret().trim()));
             let mut value = value.map_err(|_| Failure { code: ErrorCode::Auth, ..unfit("The key") })?;
             value.set_sensitive(true);

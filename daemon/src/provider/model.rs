@@ -19,7 +19,7 @@ use super::stream::{Answer, Piece};
 use super::{Progress, Providers, body, explain, leaked};
 use crate::context::{self, Conversation, Dialect, Quirk};
 use crate::egress::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
-use crate::egress::{self, Body, Method, Request};
+use crate::egress::{Body, Method, Request};
 use crate::environment::Environment;
 
 /// Where neither the profile nor the endpoint names a window. A refusal lowers it.
@@ -80,8 +80,7 @@ impl Model {
         env: Environment,
         session: Option<SessionId>,
     ) -> Self {
-        let url = &choice.profile.base_url;
-        let origin = format!("{} at {}{}", choice.model, egress::host(url), url.path().trim_end_matches('/'));
+        let origin = format!("{} at {}", choice.model, super::address(&choice.profile.base_url));
         Self { providers, choice, effort, env, session, origin, claimed_window: Arc::default() }
     }
 

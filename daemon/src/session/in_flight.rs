@@ -1,7 +1,7 @@
 //! The progress that is not in the log yet, kept so that a client that attaches mid-reply sees all of it.
 
 use harness_api::EventBody;
-use session_store::record::Body;
+use session_store::record::{Body, Reply};
 
 /// How much of a running call's output is replayed.
 const OUTPUT_BYTES: usize = 32 << 10;
@@ -60,6 +60,19 @@ impl InFlight {
             }
             _ => {}
         }
+    }
+
+    /// What has been shown of a reply that is still arriving. A call that was being written is left out.
+    pub fn partial_reply(&self) -> Option<Reply> {
+        let mut reply = Reply { stopped: true, ..Reply::default() };
+        for event in &self.0 {
+            match &event.body {
+                EventBody::TextDelta { text } => reply.text.push_str(text),
+                EventBody::ReasoningDelta { text } => reply.reasoning.push_str(text),
+                _ => {}
+            }
+        }
+        Some(reply).filter(|reply| !reply.text.trim().is_empty() || !reply.reasoning.trim().is_empty())
     }
 
     pub fn replay(&self) -> Vec<Live> {

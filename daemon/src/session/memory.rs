@@ -5,14 +5,22 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use session_store::record::{
-    Approval, Body, Call, Decision, OfferedTool, Prompt, Record, Settings, Subject, ToolResult, ToolStatus, TurnEnd,
-    TurnError, TurnStatus, Usage,
+    Approval, Body, Call, Decision, Mode, OfferedTool, Prompt, Record, Settings, Subject, ToolResult, ToolStatus,
+    TurnEnd, TurnError, TurnStatus, Usage,
 };
+
+use super::queue::Waiting;
+
+/// How the note begins that tells the model of a new mode.
+pub const MODE_CHANGED: &str = "The user changed the mode.";
 
 #[derive(Default)]
 pub struct Memory {
     pub last_seq: u64,
     pub settings: Settings,
+    /// The mode in force. It is that of the settings, except in the turn of a prompt that was queued in a narrower one.
+    pub mode: Mode,
+    pub(super) waiting: Waiting,
     /// The settings as they were when the model was last told of them.
     pub told: Option<Settings>,
     /// The tools that the model was last told of.
@@ -77,16 +85,26 @@ pub struct Tally {
 impl Memory {
     pub fn apply(&mut self, record: &Record) {
         self.last_seq = record.seq;
+        self.waiting.apply(&record.body, self.settings.mode);
         match &record.body {
-            Body::Configured(settings) => self.settings = settings.clone(),
-            Body::TurnStarted { .. } => self.turn = Some(Tally { seq: record.seq, ..Tally::default() }),
+            Body::Configured(settings) => {
+                if settings.mode != self.settings.mode {
+                    self.mode = settings.mode;
+                }
+                self.settings = settings.clone();
+            }
+            Body::TurnStarted { mode, .. } => {
+                self.mode = *mode;
+                self.turn = Some(Tally { seq: record.seq, ..Tally::default() });
+            }
             Body::TurnEnded(_) => {
+                self.mode = self.settings.mode;
                 self.turn = None;
                 self.open_calls.clear();
                 self.raised.clear();
             }
             Body::Snapshot(snapshot) => {
-                self.told = Some(self.settings.clone());
+                self.told = Some(self.in_force());
                 let names = snapshot.tools.iter().filter_map(|tool| tool["function"]["name"].as_str());
                 self.told_tools = names.map(str::to_owned).collect();
                 self.told_files.clone_from(&snapshot.sources.files);
@@ -100,10 +118,10 @@ impl Memory {
             Body::Instructions { sources, left_out, .. } => {
                 self.instructed.extend(sources.files.iter().chain(left_out).map(|file| (file.clone(), record.seq)));
             }
-            Body::Note { .. } => {
+            Body::Note { text } => {
                 self.owes_reply = true;
-                if let Some(told) = &mut self.told {
-                    told.mode = self.settings.mode;
+                if let Some(told) = self.told.as_mut().filter(|_| text.starts_with(MODE_CHANGED)) {
+                    told.mode = self.mode;
                 }
             }
             Body::Queued { prompt, .. } => {
@@ -171,6 +189,11 @@ impl Memory {
             }
             _ => {}
         }
+    }
+
+    /// The settings, with the mode that is in force.
+    pub fn in_force(&self) -> Settings {
+        Settings { mode: self.mode, ..self.settings.clone() }
     }
 
     fn count(&mut self, add: impl FnOnce(&mut Tally)) {
@@ -245,7 +268,7 @@ impl Tally {
 
 #[cfg(test)]
 mod tests {
-    use session_store::record::{Mode, Reply};
+    use session_store::record::Reply;
 
     use super::*;
 

@@ -4,12 +4,15 @@
 //! see the same order.
 
 mod approvals;
+mod folder;
 mod in_flight;
 mod input;
 mod memory;
 mod offers;
+mod queue;
 mod registry;
 mod revise;
+mod route;
 mod turns;
 mod workers;
 
@@ -27,10 +30,11 @@ pub use self::approvals::Answer;
 use self::in_flight::InFlight;
 pub use self::in_flight::Live;
 pub use self::input::Message;
-pub use self::memory::{Memory, OpenCall, Tally};
+pub use self::memory::{MODE_CHANGED, Memory, OpenCall, Tally};
 use self::offers::Runner;
 pub use self::registry::{Handover, Sessions};
 pub use self::revise::Revision;
+pub use self::route::Destination;
 pub use self::turns::Brief;
 use self::turns::Running;
 use crate::context::Conversation;

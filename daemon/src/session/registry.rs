@@ -13,6 +13,7 @@ use session_store::SessionId;
 use session_store::record::{Body, Created, TurnStatus};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::folder::Closing;
 use super::{Brief, Session};
 use crate::daemon::{Daemon, News};
 use crate::failure::{blocking, storage};
@@ -24,6 +25,7 @@ const WARM_SESSIONS: usize = 4;
 const MOST_ANCESTORS: usize = 8;
 
 pub struct Sessions {
+    pub closing: Closing,
     daemon: Weak<Daemon>,
     keep_warm: Duration,
     entries: Mutex<HashMap<SessionId, Entry>>,
@@ -33,6 +35,7 @@ pub struct Sessions {
 struct Entry {
     session: Weak<Session>,
     workspace: Arc<Workspace>,
+    cwd: std::path::PathBuf,
     /// Its journal is its parent's, which keeps it.
     is_worker: bool,
 }
@@ -52,7 +55,7 @@ pub struct Handover {
 
 impl Sessions {
     pub fn new(daemon: Weak<Daemon>, keep_warm: Duration) -> Self {
-        Self { daemon, keep_warm, entries: Mutex::default(), warm: Mutex::default() }
+        Self { closing: Closing::default(), daemon, keep_warm, entries: Mutex::default(), warm: Mutex::default() }
     }
 
     /// Makes a session whose log begins with `opening`. Blocks.
@@ -91,6 +94,7 @@ impl Sessions {
                 Some(parent) => parent.workspace.for_worker(spool(&daemon, id)),
                 None => Workspace::new(&daemon.locations.home, spool(&daemon, id)),
             }),
+            cwd: created.cwd.clone(),
             is_worker: parent.is_some(),
         });
         Ok(entry.session.upgrade().unwrap_or_else(|| {
@@ -163,6 +167,12 @@ impl Sessions {
     pub async fn stop_jobs(&self) {
         let workspaces: Vec<_> = self.entries.lock().values().map(|entry| entry.workspace.clone()).collect();
         join_all(workspaces.iter().map(|workspace| workspace.jobs.stop_all())).await;
+    }
+
+    /// The workspaces of the sessions that work in or below a folder.
+    pub fn workspaces_in(&self, folder: &std::path::Path) -> Vec<Arc<Workspace>> {
+        let entries = self.entries.lock();
+        entries.values().filter(|entry| entry.cwd.starts_with(folder)).map(|entry| entry.workspace.clone()).collect()
     }
 
     pub async fn interrupt_all(&self) {

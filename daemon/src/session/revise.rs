@@ -14,6 +14,8 @@ use crate::files::{JournalError, Restored};
 pub struct Revision<F> {
     /// Gives the new settings from the present ones.
     pub settings: F,
+    /// Whether the person named a provider, even the present one.
+    pub names_provider: bool,
     pub tags: BTreeMap<String, Option<String>>,
     pub archived: Option<bool>,
 }
@@ -25,10 +27,13 @@ impl Session {
         {
             let mut state = self.state.lock();
             let now = self.glance_at(&state)?.summary;
-            let settings = Some((revision.settings)(&now.settings)).filter(|settings| *settings != now.settings);
+            let settings = (revision.settings)(&now.settings);
+            let route = self.reroute(&now, &settings, revision.names_provider);
+            let settings = Some(settings).filter(|settings| *settings != now.settings);
             let tags = revision.tags.into_iter().filter(|(name, value)| now.tags.get(name) != value.as_ref());
             let archived = revision.archived.filter(|archived| *archived != now.archived);
             let bodies: Vec<Body> = (settings.map(Body::Configured).into_iter())
+                .chain(route)
                 .chain(tags.map(|(name, value)| Body::Tagged { name, value }))
                 .chain(archived.map(|archived| Body::Archived { archived }))
                 .collect();

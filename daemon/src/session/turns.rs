@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use harness_api::{ErrorCode, Failure, TurnOptions};
+use provider_core::Choice;
 use serde::{Deserialize, Serialize};
 use session_store::record::{Body, TurnError, TurnStatus};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::{Session, State, Update};
+use super::{Destination, Session, State, Update};
 use crate::daemon::News;
 use crate::environment::Environment;
 use crate::failure::blocking;
@@ -88,17 +89,6 @@ impl Session {
         Ok(())
     }
 
-    /// Moves the prompts that wait to steer the turn into its conversation.
-    pub fn take_steering(&self) -> Result<(), Failure> {
-        let mut state = self.state.lock();
-        let queue = self.glance_at(&state)?.summary.queue;
-        for (prompt, _) in queue.into_iter().filter(|(_, steer)| *steer) {
-            state.briefs.remove(&prompt.id);
-            self.append(&mut state, vec![Body::User(prompt)])?;
-        }
-        Ok(())
-    }
-
     pub(super) fn close_abandoned(&self, state: &mut State, status: TurnStatus) -> Result<(), Failure> {
         let closing = state.memory()?.closing(status, None);
         if state.turn.is_some() || closing.is_empty() { Ok(()) } else { self.append(state, closing) }
@@ -107,24 +97,30 @@ impl Session {
     /// Opens a turn with the records in `opening`. The caller must then [`Self::drive`] it.
     pub(super) fn begin(&self, state: &mut State, brief: Brief, opening: Option<Body>) -> Result<(), Failure> {
         self.require_idle(state)?;
+        self.require_not_closing()?;
+        self.require_folder()?;
         let memory = state.memory()?;
-        let choice = crate::config::choose(&*self.daemon.config.get()?, &memory.settings)?;
+        let routing = self.glance_at(state)?.summary.routing;
+        let destination = Destination::find(&self.daemon.config.get()?.profiles, &memory.settings, &routing)?;
+        let mode = match &opening {
+            Some(Body::User(prompt)) => memory.waiting.mode_of(&prompt.id, memory.settings.mode),
+            _ => memory.settings.mode,
+        };
         let mut bodies = memory.closing(TurnStatus::Interrupted, None);
-        let (profile, mode) = (choice.profile.name.clone(), memory.settings.mode);
-        bodies.push(Body::TurnStarted { profile, model: choice.model, mode });
+        let route = destination.record(&routing);
+        let Choice { profile, model } = destination.choice;
+        bodies.push(Body::TurnStarted { profile: profile.name.clone(), model, mode });
         bodies.extend(opening);
+        bodies.extend(route);
+        if mode != memory.settings.mode {
+            let name = serde_json::json!(mode);
+            bodies
+                .push(Body::Warning { text: format!("This message runs in the mode {name}, in which it was queued.") });
+        }
         let stale = self.daemon.config.problem().map(|problem| format!("The last good config is in use. {problem}"));
         bodies.extend(stale.map(|text| Body::Warning { text }));
         state.turn = Some(self.running(brief));
         self.append(state, bodies).inspect_err(|_| state.turn = None)
-    }
-
-    /// Opens a turn for the first queued prompt, if there is one.
-    pub(super) fn begin_queued(&self, state: &mut State, fallback: &Brief) -> Result<bool, Failure> {
-        let Some((prompt, _)) = self.glance_at(state)?.summary.queue.into_iter().next() else { return Ok(false) };
-        // A queue outlives the daemon, and the environments do not.
-        let brief = state.briefs.remove(&prompt.id).unwrap_or_else(|| Brief { compact: false, ..fallback.clone() });
-        self.begin(state, brief, Some(Body::User(prompt))).map(|()| true)
     }
 
     pub(super) fn require_idle(&self, state: &State) -> Result<(), Failure> {
@@ -186,7 +182,8 @@ impl Session {
         };
         tracing::info!(session = %self.id, ?status, code = ?failure.as_ref().map(|failure| failure.code), "turn ended");
         let error = failure.as_ref().map(wire::stored_failure);
-        let closing = state.memory().map(|memory| memory.closing(status, error));
+        let partial = state.in_flight.partial_reply().filter(|_| failure.is_none()).map(Body::Assistant);
+        let closing = state.memory().map(|memory| partial.into_iter().chain(memory.closing(status, error)).collect());
         if let Err(unsaved) = closing.and_then(|closing| self.append(state, closing)) {
             self.end_unsaved(state, wire::stored_failure(&failure.unwrap_or(unsaved)));
             return false;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use harness_api::Failure;
-use session_store::record::{Agent, Approval, Body, Created, Settings, TurnStatus};
+use session_store::record::{Agent, Approval, Body, Created, Route, Settings, TurnStatus};
 
 use super::{Memory, Session};
 use crate::failure::{invalid, storage};
@@ -49,6 +49,7 @@ impl Session {
         title: String,
         agent: Agent,
         settings: Settings,
+        route: Option<Route>,
     ) -> Result<Arc<Self>, Failure> {
         let _one_at_a_time = self.hiring.lock();
         let most = WORKERS_PER_TURN.get(self.depth()).copied().unwrap_or_default();
@@ -57,7 +58,8 @@ impl Session {
         }
         let Created { cwd, project, .. } = self.created.clone();
         let created = Created { cwd, project, parent: Some(self.id.to_string()), agent, ..Created::default() };
-        let opening = vec![Body::Configured(settings), Body::Tagged { name: "title".into(), value: Some(title) }];
+        let mut opening = vec![Body::Configured(settings), Body::Tagged { name: "title".into(), value: Some(title) }];
+        opening.extend(route.map(Body::Routed));
         let worker = self.daemon.sessions.create(created, opening)?;
         self.record(Body::WorkerStarted { call: call.into(), worker: worker.id.to_string() })?;
         Ok(worker)
@@ -70,8 +72,8 @@ impl Session {
 
     /// The settings for the next step. A worker's mode is always its root's.
     pub fn settings(&self) -> Result<Settings, Failure> {
-        let own = self.recall(|memory| memory.settings.clone())?;
-        let mode = self.root().recall(|memory| memory.settings.mode)?;
+        let own = self.recall(Memory::in_force)?;
+        let mode = self.root().recall(|memory| memory.mode)?;
         if self.parent.is_none() || mode == own.mode {
             return Ok(own);
         }

@@ -6,11 +6,11 @@ use base::catalog::{AgentType, agent_type, names_tool};
 use harness_api::Failure;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use session_store::record::{Agent, Settings};
+use session_store::record::{Agent, Route, Settings};
 
 use super::{Context, Effect, Output, Prepared, Tool, ToolError};
 use crate::failure::blocking;
-use crate::session::Message;
+use crate::session::{Destination, Message};
 
 const TITLE_CHARS: usize = 60;
 
@@ -38,7 +38,7 @@ impl Tool for SpawnWorker {
         let home = &context.session.daemon.locations.home;
         let kind = agent.filter(|name| !name.is_empty()).map(|name| agent_type(home, &name));
         let kind = kind.transpose().map_err(ToolError)?;
-        let settings = settings(kind.as_ref().and_then(|kind| kind.model.clone()), &context)?;
+        let (settings, route) = settings(kind.as_ref().and_then(|kind| kind.model.clone()), &context)?;
         let tools = tool_list(tools, kind.as_ref(), &context)?;
         let agent = match kind {
             Some(AgentType { name, prompt, file, .. }) => Agent { name: Some(name), prompt, file, tools },
@@ -47,7 +47,8 @@ impl Tool for SpawnWorker {
         let run = async move {
             let (parent, call) = (context.session.clone(), context.call.clone());
             let title = title(&context.masker.mask(&task).text);
-            let worker = blocking(move || parent.add_worker(&call, title, agent, settings)).await.map_err(failed)?;
+            let worker =
+                blocking(move || parent.add_worker(&call, title, agent, settings, route)).await.map_err(failed)?;
             let message = Message { id: context.call.clone(), text: task, images: Vec::new(), steer: false };
             worker.prompt(message, context.brief.clone()).await.map_err(failed)?;
             Ok(Output::default())
@@ -56,21 +57,21 @@ impl Tool for SpawnWorker {
     }
 }
 
-/// The parent's, with the type's model, else `roles.worker`, else the parent's own.
-fn settings(model: Option<String>, context: &Context) -> Result<Settings, ToolError> {
+/// The parent's, with the type's model, else `roles.worker`, else the parent's own. The worker stays with the parent's
+/// provider unless that model names another.
+fn settings(model: Option<String>, context: &Context) -> Result<(Settings, Option<Route>), ToolError> {
     let parent = context.session.settings().map_err(failed)?;
-    let profile = crate::config::choose(&context.config, &parent).map_err(failed)?.profile;
-    let Some(model) = model.or_else(|| profile.roles.worker.clone()) else { return Ok(parent) };
-    // The parent may have named its profile only as the prefix of its model.
-    let route = context.config.profiles.without_prefix(crate::config::wish(&parent));
-    Ok(Settings {
-        profile: route.profile.map(Into::into),
-        base_url: route.base_url.map(Into::into),
+    let Destination { choice, route } = context.session.destination(&context.config).map_err(failed)?;
+    let Some(model) = model.or_else(|| choice.profile.roles.worker.clone()) else { return Ok((parent, Some(route))) };
+    let settings = Settings {
+        base_url: parent.base_url.filter(|_| parent.profile == route.profile),
+        profile: route.profile,
         model: Some(model),
         // What suits one model, another may refuse.
         effort: None,
         mode: parent.mode,
-    })
+    };
+    Ok((settings, None))
 }
 
 /// What both the call and the type allow. The parent's own list holds besides.

@@ -62,8 +62,7 @@ async fn add_plugins(turn: &Turn<'_>, config: &Config, toolbox: &mut Toolbox) ->
 }
 
 fn has_image_model(turn: &Turn<'_>, config: &Config) -> Result<bool, Failure> {
-    let settings = turn.session.recall(|memory| memory.settings.clone())?;
-    Ok(crate::config::choose(config, &settings)?.profile.roles.image.is_some())
+    Ok(turn.session.destination(config)?.choice.profile.roles.image.is_some())
 }
 
 /// Whether a turn begins with optional tools that the model has not been told of. The person added them, or was told

@@ -122,7 +122,7 @@ impl Turn<'_> {
     fn report(&self) {
         let daemon = &self.session.daemon;
         let counted = daemon.config.get().and_then(|config| {
-            let choice = crate::config::choose(&config, &self.session.recall(|memory| memory.settings.clone())?)?;
+            let choice = self.session.destination(&config)?.choice;
             let (seq, tools) = self.tally(|tally| (tally.seq, tally.tools.clone()))?;
             let (session, env) = (&self.session.id, &self.brief.env);
             daemon.telemetry.count(&EndedTurn { session, seq, choice: &choice, tools: &tools, env });

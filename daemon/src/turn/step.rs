@@ -10,6 +10,7 @@ use session_store::record::{Body, Settings};
 use super::{Turn, equipment};
 use crate::permissions::{Boundary, Scope};
 use crate::provider::Model;
+use crate::session::MODE_CHANGED;
 use crate::tools::Toolbox;
 
 pub struct Step<'a> {
@@ -25,17 +26,19 @@ impl<'a> Step<'a> {
     pub async fn new(turn: &'a Turn<'a>) -> Result<Self, Failure> {
         let (session, brief) = (turn.session, turn.brief);
         let daemon = &session.daemon;
+        session.require_folder()?;
         let config = daemon.config.get()?;
+        // This can wait for a server to start, and a change of mode in the meantime must count.
+        let toolbox = equipment::toolbox(turn, &config).await?;
         let settings = session.settings()?;
         // A key from a command or the keychain is first known once a request has needed it.
         turn.masker.learn_keys(&daemon.credentials.known());
-        let choice = crate::config::choose(&config, &settings)?;
+        let choice = session.destination(&config)?.choice;
         let model = daemon.providers.model(choice, settings.effort.clone(), brief.env.clone(), session.id.clone());
         let (cwd, spool) = (&session.created.cwd, &session.workspace.spool);
         let scope =
             Scope { cwd, mode: settings.mode, config: &config, allow: &brief.options.allow, env: &brief.env, spool };
         let boundary = daemon.permissions.boundary(&scope)?;
-        let toolbox = equipment::toolbox(turn, &config).await?;
         Ok(Self { turn, config, settings, model, boundary, toolbox })
     }
 
@@ -48,7 +51,7 @@ impl<'a> Step<'a> {
             Some(_) if self.catalog_has_grown().await? => self.snapshot().await,
             Some(told) if route(&told) == route(&self.settings) && told.mode == self.settings.mode => Ok(()),
             Some(told) if route(&told) == route(&self.settings) => {
-                session.record(Body::Note { text: format!("The user changed the mode. {}", self.boundary.mode_note()) })
+                session.record(Body::Note { text: format!("{MODE_CHANGED} {}", self.boundary.mode_note()) })
             }
             _ => self.snapshot().await,
         }

@@ -12,6 +12,7 @@ export interface Methods {
   "session.list": { params: ListSessions; result: SessionPage };
   "session.get": { params: GetSession; result: SessionState };
   "session.update": { params: UpdateSession; result: SessionInfo };
+  "session.losses": { params: GetSessionLosses; result: SessionLosses };
   "session.delete": { params: DeleteSession; result: Empty };
   "session.prompt": { params: Prompt; result: Accepted };
   "session.resume": { params: Resume; result: Accepted };
@@ -66,6 +67,7 @@ export interface Methods {
   "git.draft_message": { params: DraftCommitMessage; result: Text };
   "git.commit": { params: Commit; result: Committed };
   "worktree.merge": { params: MergeWorktree; result: Committed };
+  "worktree.losses": { params: GetWorktreeLosses; result: WorktreeLosses };
   "worktree.remove": { params: RemoveWorktree; result: Empty };
 }
 
@@ -501,6 +503,11 @@ export interface SessionInfo {
   updated: number;
   archived: boolean;
   settings: Settings;
+  /**
+   * The profile that the session stays with until its settings name another. Null while it has none yet, and for an
+   * endpoint that is named by its URL alone.
+   */
+  provider: string | null;
   activity: Activity;
   /**
    * How the latest turn ended; null before the first has, and during a turn.
@@ -613,6 +620,26 @@ export interface Usage {
 export interface ContextUse {
   tokens: number;
   window: number;
+}
+export interface SessionLosses {
+  losses: Loss[];
+  /**
+   * The session's folder, if that is in a worktree of its own. The worktree and its branch stay.
+   */
+  worktree_left: string | null;
+}
+/**
+ * One kind of thing that an action destroys.
+ */
+export interface Loss {
+  /**
+   * Such as "2 untracked files".
+   */
+  summary: string;
+  /**
+   * The things themselves, or the first 1,000.
+   */
+  items: string[];
 }
 export interface Accepted {
   /**
@@ -1071,9 +1098,40 @@ export interface GitStatus {
 }
 export interface GitDiff {
   files: FileDiff[];
+  /**
+   * Null unless it was asked for.
+   */
+  state: TreeState | null;
+}
+/**
+ * What a working tree held when it was compared. Pass it on unchanged.
+ */
+export interface TreeState {
+  branch?: string | null;
+  head?: string | null;
+  /**
+   * A fingerprint of each uncommitted file, by its path from the root.
+   */
+  files: {
+    [k: string]: string;
+  };
 }
 export interface Committed {
   commit: string;
+}
+export interface WorktreeLosses {
+  /**
+   * The work that exists nowhere else. Without any, the removal needs no force.
+   */
+  losses: Loss[];
+  /**
+   * The commands of the jobs that would be stopped.
+   */
+  jobs: string[];
+  /**
+   * Stands for exactly these losses.
+   */
+  digest: string;
 }
 /**
  * Asks for one run of an offered tool. It is never sent twice.
@@ -1184,6 +1242,12 @@ export interface UpdateSession {
     [k: string]: string | null;
   };
   archived?: boolean | null;
+}
+/**
+ * Says what `session.delete` would destroy. Changes nothing.
+ */
+export interface GetSessionLosses {
+  session: SessionId;
 }
 /**
  * Stops the session's work and removes its folder and those of its workers, for good.
@@ -1535,6 +1599,17 @@ export interface ListModels {
    * Left out, the default one.
    */
   profile?: string | null;
+  draft?: ProfileDraft | null;
+}
+/**
+ * Changes to try before they are saved. They hold for the one call.
+ */
+export interface ProfileDraft {
+  edits?: ConfigEdit[];
+  /**
+   * A key to use in place of the profile's.
+   */
+  key?: string | null;
 }
 /**
  * Sends one small real request with a tool. It fails with `auth`, `wrong_path`, `unknown_model`, `no_tool_support`,
@@ -1543,6 +1618,7 @@ export interface ListModels {
 export interface TestProvider {
   profile?: string | null;
   model?: string | null;
+  draft?: ProfileDraft | null;
 }
 /**
  * Makes sure that a model is on this computer, and tells how far that has come. Call it again until `ready`: a
@@ -1555,11 +1631,16 @@ export interface DownloadModel {
   model: string;
 }
 /**
- * Puts a profile's key into the system's keychain. No method gives a key back.
+ * Puts a profile's key into the system's keychain. No method gives a key back. A key that would replace another is
+ * tested first: if the endpoint refuses it and not the stored one, this fails with `auth`.
  */
 export interface SetKey {
   profile: string;
   key: string;
+  /**
+   * Replace the stored key without a test.
+   */
+  force?: boolean;
 }
 /**
  * Removes a profile's key from the system's keychain.
@@ -1590,6 +1671,10 @@ export interface GetGitStatus {
 export interface GetGitDiff {
   cwd: string;
   against?: DiffBase;
+  /**
+   * Also give the `state` that `git.commit` can be held to.
+   */
+  with_state?: boolean;
 }
 /**
  * Has the session's model draft a commit message for what is not committed.
@@ -1598,11 +1683,16 @@ export interface DraftCommitMessage {
   session: SessionId;
 }
 /**
- * Commits all that is not committed. The repository's hooks do not run.
+ * Commits all that is not committed. The repository's hooks do not run. With `shown`, it fails with `conflict` if a
+ * file or the branch has changed since.
  */
 export interface Commit {
   cwd: string;
   message: string;
+  /**
+   * The `state` of the `git.diff` that the person saw.
+   */
+  shown?: TreeState | null;
 }
 /**
  * Merges the session's worktree branch into its base. On a conflict nothing is changed.
@@ -1611,11 +1701,21 @@ export interface MergeWorktree {
   session: SessionId;
 }
 /**
+ * Says what `worktree.remove` would destroy. Changes nothing.
+ */
+export interface GetWorktreeLosses {
+  session: SessionId;
+}
+/**
  * Removes the session's worktree and its branch. Fails with `conflict` if that would lose work, unless forced.
  */
 export interface RemoveWorktree {
   session: SessionId;
   force?: boolean;
+  /**
+   * The `digest` of the `worktree.losses` that the person saw. If the losses are now others, even `force` fails.
+   */
+  shown?: string | null;
 }
 export interface EventEnvelope {
   session: SessionId;

@@ -1,12 +1,13 @@
-// Commits all that is not committed. The model drafts a message only when asked, as that sends it the diff.
+// Commits the uncommitted changes as they were when the dialog opened.
+// The model drafts a message only when asked, as that sends it the diff.
 
-import type { SessionInfo } from "@horon/sdk";
+import type { GitDiff, HoronError, SessionInfo } from "@horon/sdk";
 import { GitCommitHorizontal, PenLine } from "lucide-react";
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useCallback, useEffect, useRef, useState } from "react";
 import { DiffStat } from "../code/Diff.tsx";
 import { useActions } from "../state/actions.ts";
-import { client, useQuery } from "../state/client.ts";
-import { raise, useRevisions } from "../state/revisions.ts";
+import { client, type Query, useQuery } from "../state/client.ts";
+import { raise } from "../state/revisions.ts";
 import { count } from "../text/format.ts";
 import { relativeTo } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -35,12 +36,10 @@ export function CommitButton({ session }: { session: SessionInfo }): ReactNode {
 export function CommitDialog({ session, onClose }: { session: SessionInfo; onClose: () => void }): ReactNode {
   const { id, cwd } = session;
   const message = useUnsent(id, ({ message }) => message);
-  const status = useQuery("git.status", { cwd }).data;
-  const diff = useQuery(
-    "git.diff",
-    { cwd },
-    useRevisions(({ files }) => files),
-  );
+  const root = useQuery("git.status", { cwd }).data?.root;
+  const diff = useShownChanges(cwd);
+  const branch = diff.data?.state?.branch;
+  const [named, setNamed] = useState(FILES_NAMED);
   const [work, setWork] = useState<"drafting" | "committing">();
   const [failure, setFailure] = useState<{ title: string; error: unknown }>();
   const field = useRef<HTMLTextAreaElement>(null);
@@ -58,11 +57,16 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
     extendCommitMessage(id, text);
   };
   const commit = async () => {
-    const { commit } = await client.call("git.commit", { cwd, message });
+    const { commit } = await client.call("git.commit", { cwd, message, shown: diff.data?.state });
     setCommitMessage(id, "");
     onClose();
     raise("files");
     notify(`Committed ${count(files.length, "file")} as ${commit.slice(0, 7)}.`);
+  };
+  const lookAgain = () => {
+    setFailure(undefined);
+    diff.reload();
+    raise("files");
   };
   const ready = free && message.trim() !== "";
   const submit = () => ready && attempt("committing", "Nothing was committed", commit());
@@ -85,7 +89,7 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
     </>
   );
   return (
-    <Dialog title={status?.branch ? `Commit to ${status.branch}` : "Commit"} size="medium" {...{ onClose, footer }}>
+    <Dialog title={branch ? `Commit to ${branch}` : "Commit"} size="medium" {...{ onClose, footer }}>
       <textarea
         ref={field}
         className="input"
@@ -97,23 +101,45 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
         onChange={({ target }) => setCommitMessage(id, target.value)}
         onKeyDown={(event) => matchesKeys(event, COMMIT_KEYS) && submit()}
       />
-      {failure && <Failure {...failure} />}
+      {failure && (
+        <Failure {...failure}>
+          {(failure.error as HoronError).code === "conflict" && <Button onClick={lookAgain}>Look again</Button>}
+        </Failure>
+      )}
       {diff.error && <Failure title="The changes could not be read" error={diff.error} onRetry={diff.reload} />}
       {diff.data && files.length === 0 && <p className="faint">There is nothing to commit.</p>}
       {files.length > 0 && (
         <div className="commit-files">
-          <p className="faint">Every uncommitted change goes in, yours too. The repository's hooks do not run.</p>
+          <p className="faint">These changes go in, yours too. The repository's hooks do not run.</p>
           <ul>
-            {files.slice(0, FILES_NAMED).map((file) => (
+            {files.slice(0, named).map((file) => (
               <li key={file.path}>
-                <span className="truncate">{relativeTo(status?.root ?? cwd, file.path)}</span>
+                <span className="truncate">{relativeTo(root ?? cwd, file.path)}</span>
                 <DiffStat {...file} />
               </li>
             ))}
-            {files.length > FILES_NAMED && <li>and {files.length - FILES_NAMED} more</li>}
           </ul>
+          {files.length > named && (
+            <Button small onClick={() => setNamed(files.length)}>
+              Show the other {files.length - named}
+            </Button>
+          )}
         </div>
       )}
     </Dialog>
   );
+}
+
+/** Unlike `useQuery`, it reads again only when asked, so that nothing joins the list unnoticed. */
+function useShownChanges(cwd: string): Query<GitDiff> {
+  const [answer, setAnswer] = useState<{ data?: GitDiff; error?: HoronError }>({});
+  const reload = useCallback(() => {
+    setAnswer({});
+    client.call("git.diff", { cwd, with_state: true }).then(
+      (data) => setAnswer({ data }),
+      (error: HoronError) => setAnswer({ error }),
+    );
+  }, [cwd]);
+  useEffect(reload, [reload]);
+  return { ...answer, reload };
 }

@@ -1,6 +1,6 @@
 // The end of a worktree's life: merging its branch, and removing it.
 
-import type { HoronError, SessionInfo } from "@horon/sdk";
+import type { SessionInfo } from "@horon/sdk";
 import { ChevronDown, GitMerge, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useActions } from "../state/actions.ts";
@@ -9,6 +9,7 @@ import { raise } from "../state/revisions.ts";
 import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
+import { Losses } from "../ui/Losses.tsx";
 import { Menu, MenuItem } from "../ui/Menu.tsx";
 import { notify } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
@@ -85,11 +86,16 @@ function Merge({ session, branch, go }: StepProps): ReactNode {
 }
 
 function Remove({ session, branch, go }: StepProps): ReactNode {
+  const named = useQuery("worktree.losses", { session: session.id });
+  const { losses = [], jobs = [], digest } = named.data ?? {};
   const { busy, error, run } = useAttempt();
-  const losesWork = (error as HoronError | undefined)?.code === "conflict";
-  const remove = (force: boolean) =>
+  const force = losses.length > 0;
+  const remove = () =>
     run(async () => {
-      await client.call("worktree.remove", { session: session.id, force });
+      await client.call("worktree.remove", { session: session.id, force, shown: digest }).catch((error: unknown) => {
+        named.reload();
+        throw error;
+      });
       go();
       raise("files");
       notify(`Removed the worktree and ${branch}.`);
@@ -97,24 +103,22 @@ function Remove({ session, branch, go }: StepProps): ReactNode {
   const footer = (
     <>
       <Button onClick={() => go()}>Cancel</Button>
-      <Button variant="danger" disabled={busy || losesWork} onClick={() => remove(false)}>
-        Remove
+      <Button variant="danger" disabled={busy || !named.data} onClick={remove}>
+        {force ? "Remove and lose the work" : "Remove"}
       </Button>
     </>
   );
   return (
-    <Dialog title="Remove this worktree?" onClose={() => go()} footer={footer}>
+    <Dialog title="Remove this worktree?" size="medium" onClose={() => go()} footer={footer}>
       <p>
-        Its folder and the branch <strong>{branch}</strong> are deleted. The conversation stays.
+        Its folder and the branch <strong>{branch}</strong> are deleted. The conversation stays, but it cannot go on,
+        and neither can its forks.
       </p>
-      {error !== undefined && (
-        <Failure title={losesWork ? "Work would be lost" : "It was not removed"} error={error}>
-          {losesWork && (
-            <Button variant="danger" disabled={busy} onClick={() => remove(true)}>
-              Remove and lose the work
-            </Button>
-          )}
-        </Failure>
+      {error !== undefined && <Failure title="It was not removed" error={error} />}
+      {named.error && <Failure title="Its work could not be checked" error={named.error} onRetry={named.reload} />}
+      {force && <Losses title="Work would be lost" losses={losses} />}
+      {jobs.length > 0 && (
+        <Losses title="This is stopped" losses={[{ summary: count(jobs.length, "running job"), items: jobs }]} />
       )}
     </Dialog>
   );

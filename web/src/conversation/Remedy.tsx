@@ -17,7 +17,7 @@ const REMEDIES: Partial<Record<HoronError["code"], [title: string, mend?: Mend]>
   unreachable: ["The endpoint did not answer", providers("Check the address")],
   wrong_path: ["That address is not a chat endpoint", providers("Check the address")],
   config: ["The config cannot be used", providers("Open providers")],
-  no_model: ["No model is chosen", model],
+  no_model: ["This session needs a model", model],
   unknown_model: ["The endpoint does not know this model", model],
   no_tool_support: ["This model does not take tools", model],
   rate_limited: ["The endpoint asks for a pause", model],

@@ -2,7 +2,7 @@
 
 import { Command } from "cmdk";
 import type { LucideIcon } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import "./palette.css";
 
 interface PickerProps {
@@ -11,15 +11,23 @@ interface PickerProps {
   icon: LucideIcon;
   query: string;
   onQuery: (query: string) => void;
+  /** The id of the best choice, for a list that fills over time. Enter takes it until the person moves on. */
+  best?: string;
   /** Shown under the list. */
   footer?: ReactNode;
   /** Groups and choices, already filtered. */
   children: ReactNode;
 }
 
-export function Picker({ label, placeholder, icon: Icon, query, onQuery, footer, children }: PickerProps): ReactNode {
+export function Picker(props: PickerProps): ReactNode {
+  const { label, placeholder, icon: Icon, query, onQuery, best, footer, children } = props;
+  const [moved, setMoved] = useState<{ from: string; to: string }>();
+  const selection = best !== undefined && {
+    value: moved?.from === best ? moved.to : best,
+    onValueChange: (to: string) => setMoved({ from: best, to }),
+  };
   return (
-    <Command className="picker" label={label} shouldFilter={false} vimBindings={false} loop>
+    <Command className="picker" label={label} shouldFilter={false} vimBindings={false} loop {...selection}>
       <div className="picker-field">
         <Icon />
         <Command.Input autoFocus placeholder={placeholder} value={query} onValueChange={onQuery} />

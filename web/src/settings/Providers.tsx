@@ -7,7 +7,7 @@ import { openInEditor } from "../native/index.ts";
 import { hostOf } from "../setup/connection.ts";
 import { connectionRemedy, Diagnosis, LocalDiagnosis } from "../setup/Diagnosis.tsx";
 import { ProviderSteps } from "../setup/ProviderSteps.tsx";
-import { makeDefault, removeProfile } from "../setup/profiles.ts";
+import { heirOf, makeDefault, removeProfile } from "../setup/profiles.ts";
 import { client, useQuery } from "../state/client.ts";
 import { refreshConfig, useConfig } from "../state/config.ts";
 import { modelOf } from "../state/settings.ts";
@@ -46,7 +46,11 @@ export function Providers(): ReactNode {
         </Failure>
       )}
       {keys.error && <Failure title="The keys could not be checked" error={keys.error} onRetry={keys.reload} />}
-      <Group title="Profiles" beside={add} about="New sessions start with the default, until you pick another model.">
+      <Group
+        title="Profiles"
+        beside={add}
+        about="New sessions start with the default. Each then stays with its provider."
+      >
         {config?.profiles.length === 0 && <Row title="No provider yet" about="Add one to start a session." />}
         {config?.profiles.map((profile) => (
           <ProfileRow
@@ -78,6 +82,7 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }
   const [passed, setPassed] = useState(tested);
   const [removing, setRemoving] = useState<"profile" | "key">();
   const attempt = useAttempt();
+  const heir = useConfig(({ config }) => isDefault && config && heirOf(name, config));
   const test = () =>
     attempt.run(async () => {
       setPassed(false);
@@ -137,8 +142,11 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }
           <p>
             {local_model
               ? "Its part of the config is deleted, and the model's file stays."
-              : "Its part of the config and its key in the keychain are deleted."}{" "}
-            Its sessions stay, and can go on with another model.
+              : "Its part of the config, with its address, headers and model settings, and its key in the keychain are deleted."}
+          </p>
+          <p>
+            Its sessions stay. Each waits until you choose another model for it.
+            {heir && ` New sessions will start with ${heir}.`}
           </p>
         </Confirm>
       )}

@@ -1,6 +1,6 @@
 // Chooses a profile's model, and keeps it only after a real request with a tool has worked.
 
-import type { Model } from "@horon/sdk";
+import type { Model, ProfileDraft } from "@horon/sdk";
 import { Box, Check, Search } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Choice, matching, Picker } from "../palette/Picker.tsx";
@@ -17,11 +17,13 @@ const MOST_SHOWN = 100;
 interface ChooseModelProps {
   profile: string;
   models: Model[];
+  /** Changes to the profile that are tested, and then saved, along with the model. */
+  draft?: ProfileDraft;
   onChosen: () => void;
   onBack: () => void;
 }
 
-export function ChooseModel({ profile, models, onChosen, onBack }: ChooseModelProps): ReactNode {
+export function ChooseModel({ profile, models, draft, onChosen, onBack }: ChooseModelProps): ReactNode {
   const current = useProfiles().find(({ name }) => name === profile)?.default_model;
   const [query, setQuery] = useState("");
   const [tried, setTried] = useState("");
@@ -36,20 +38,24 @@ export function ChooseModel({ profile, models, onChosen, onBack }: ChooseModelPr
   const choose = (model: string) =>
     attempt.run(async (wanted) => {
       setTried(model);
-      await client.call("provider.test", { profile, model });
+      await client.call("provider.test", { profile, model, draft });
       if (!wanted()) return;
-      await setModel(profile, model);
+      await setModel(profile, model, draft);
       onChosen();
     });
   const remedy = connectionRemedy(attempt.error);
   const modelsFault = ["no_tool_support", "unknown_model"].includes(codeOf(attempt.error) ?? "");
+  const unsaved = draft?.key || draft?.edits?.length ? " Your changes are saved once it has passed." : "";
   let footer: string | undefined;
   if (found.length > MOST_SHOWN) footer = `${MOST_SHOWN} of ${found.length} models. Type to narrow the list.`;
   else if (shown.length === 0)
     footer = typed ? "No model matches." : "The endpoint lists no models. Type the name of one.";
 
   return (
-    <Step title="Choose a model" lead="Horon tests it with one small request, to see that it can call tools.">
+    <Step
+      title="Choose a model"
+      lead={`Horon tests it with one small request, to see that it can call tools.${unsaved}`}
+    >
       <div className="setup-picker">
         <Picker
           label="Models"

@@ -1,6 +1,7 @@
-// A profile's address and key. Connecting saves them and asks the endpoint for its models.
+// A profile's address and key. Connecting asks the endpoint for its models. A new profile is saved then; one that
+// is in use stays as it is until the changes have passed a test.
 
-import type { Model, Preset } from "@horon/sdk";
+import type { Model, Preset, ProfileDraft } from "@horon/sdk";
 import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
 import { client } from "../state/client.ts";
 import { Button } from "../ui/Button.tsx";
@@ -9,6 +10,7 @@ import { Segments } from "../ui/Segments.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import {
   type Connection,
+  editsFor,
   hostOf,
   isOnThisComputer,
   type KeyPlace,
@@ -34,10 +36,12 @@ interface ConnectProps {
   presets: Preset[];
   /** What the config has of this profile, if anything. Once it has, the name is fixed. */
   saved: Connection | undefined;
+  /** Whether the saved profile is in use, so that changes are only a draft. */
+  inUse: boolean;
   keyStored: boolean;
   onSaved: (connection: Connection) => void;
   onKeyStored: () => void;
-  onConnected: (models: Model[]) => void;
+  onConnected: (models: Model[], draft?: ProfileDraft) => void;
   onBack: () => void;
 }
 
@@ -59,6 +63,17 @@ export function Connect(props: ConnectProps): ReactNode {
     if (input.name === "key") input.select();
   }, [mistakes, code]);
 
+  const draftOf = (next: Connection): ProfileDraft | undefined => {
+    const key = (next.place === "keychain" && next.key) || null;
+    return props.inUse ? { edits: editsFor(next, presets, saved), key } : undefined;
+  };
+  const save = async (next: Connection) => {
+    await saveProfile(next, presets, saved);
+    props.onSaved(next);
+    if (next.place !== "keychain" || !next.key) return;
+    await client.call("auth.set", { profile: next.name, key: next.key });
+    props.onKeyStored();
+  };
   const connect = () => {
     const next = tidy(connection);
     const found = mistakesIn(next, saved ? null : taken, keyStored);
@@ -69,14 +84,10 @@ export function Connect(props: ConnectProps): ReactNode {
     setMistakes(found);
     if (Object.keys(found).length > 0) return attempt.clear();
     attempt.run(async (wanted) => {
-      await saveProfile(next, presets, saved);
-      props.onSaved(next);
-      if (next.place === "keychain" && next.key) {
-        await client.call("auth.set", { profile: next.name, key: next.key });
-        props.onKeyStored();
-      }
-      const { models } = await client.call("provider.models", { profile: next.name });
-      if (wanted()) props.onConnected(models);
+      const draft = draftOf(next);
+      if (!draft) await save(next);
+      const { models } = await client.call("provider.models", { profile: next.name, draft });
+      if (wanted()) props.onConnected(models, draft);
     });
   };
   const field = (name: Exclude<keyof Connection, "place">): Omit<ComponentProps<typeof Field>, "label"> => ({
@@ -170,7 +181,9 @@ export function Connect(props: ConnectProps): ReactNode {
             </>
           ) : (
             (code === "wrong_path" || code === "provider" || code === "unknown_model") && (
-              <Button onClick={() => props.onConnected([])}>Go on without a list of models</Button>
+              <Button onClick={() => props.onConnected([], draftOf(tidy(connection)))}>
+                Go on without a list of models
+              </Button>
             )
           )}
         </Diagnosis>

@@ -1,6 +1,6 @@
 // From a choice of provider to a profile that has answered a test. First run and the settings both use it.
 
-import type { Model, Preset } from "@horon/sdk";
+import type { Model, Preset, ProfileDraft } from "@horon/sdk";
 import { type ReactNode, useEffect, useState } from "react";
 import { useQuery } from "../state/client.ts";
 import { reportFailure } from "../ui/notices.ts";
@@ -47,6 +47,7 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connecti
   const [saved, setSaved] = useState(props.start);
   const [keyStored, setKeyStored] = useState(props.stored);
   const [models, setModels] = useState<Model[]>();
+  const [draft, setDraft] = useState<ProfileDraft>();
   const [local, setLocal] = useState(false);
   const stage = local || models ? "model" : connection ? "connect" : "provider";
   useEffect(() => onStage?.(stage), [onStage, stage]);
@@ -69,6 +70,7 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connecti
       <ChooseModel
         profile={connection.name}
         models={models}
+        draft={draft}
         onChosen={() => props.onDone(connection.name)}
         onBack={() => setModels(undefined)}
       />
@@ -86,13 +88,17 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connecti
       onChange={setConnection}
       presets={presets}
       saved={saved}
+      inUse={Boolean(props.keep)}
       keyStored={keyStored}
       onSaved={(saved) => {
         setSaved(saved);
         props.onSaved?.(saved.name);
       }}
       onKeyStored={() => setKeyStored(true)}
-      onConnected={setModels}
+      onConnected={(models, draft) => {
+        setModels(models);
+        setDraft(draft);
+      }}
       onBack={() => (props.keep ? props.onCancel?.() : startOver().catch(reportFailure))}
     />
   );

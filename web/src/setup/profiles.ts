@@ -1,6 +1,6 @@
 // Changes to the config's profiles, which keep `default_provider` and the keychain in step.
 
-import type { Config, ConfigEdit, Preset, Profile } from "@horon/sdk";
+import type { Config, ConfigEdit, Preset, Profile, ProfileDraft } from "@horon/sdk";
 import { client } from "../state/client.ts";
 import { useConfig } from "../state/config.ts";
 import { usePreferences } from "../state/preferences.ts";
@@ -30,19 +30,14 @@ export async function tryLocalModel(
   wanted: () => boolean,
 ): Promise<boolean> {
   const config = await client.call("config.get", {});
-  const before = config.profiles.find((profile) => profile.name === name);
-  const edits = (local_model: string | null, context_window: number | null) =>
-    Object.entries({ local_model, context_window }).map(([key, value]) => ({ key: ["providers", name, key], value }));
-  await editConfig(...edits(model, window), ...(before ? [] : [pinDefault(config, name)]));
-  let kept = false;
-  try {
-    await client.call("provider.test", { profile: name });
-    kept = wanted();
-  } finally {
-    if (!kept) await (before ? editConfig(...edits(before.local_model, before.context_window)) : dropProfile(name));
-  }
-  if (kept && usePreferences.getState().newSettings.profile === name) forgetChosenModel();
-  return kept;
+  const values = Object.entries({ local_model: model, context_window: window });
+  const edits: ConfigEdit[] = values.map(([key, value]) => ({ key: ["providers", name, key], value }));
+  if (!config.profiles.some((profile) => profile.name === name)) edits.push(pinDefault(config, name));
+  await client.call("provider.test", { profile: name, draft: { edits } });
+  if (!wanted()) return false;
+  await editConfig(...edits);
+  if (usePreferences.getState().newSettings.profile === name) forgetChosenModel();
+  return true;
 }
 
 /** A sole profile is the default without being named so, and a second must not unseat it. */
@@ -50,8 +45,11 @@ function pinDefault({ default_provider, profiles }: Config, added: string): Conf
   return { key: DEFAULT, value: default_provider ?? profiles[0]?.name ?? added };
 }
 
-export async function setModel(profile: string, model: string): Promise<void> {
-  await editConfig({ key: ["providers", profile, "default_model"], value: model });
+/** Saves a model that has passed its test, along with the `draft` that it was tested with. */
+export async function setModel(profile: string, model: string, draft?: ProfileDraft): Promise<void> {
+  // The key goes first: if the keychain refuses it, the profile must keep its old source.
+  if (draft?.key) await client.call("auth.set", { profile, key: draft.key, force: true });
+  await editConfig(...(draft?.edits ?? []), { key: ["providers", profile, "default_model"], value: model });
   const { newSettings } = usePreferences.getState();
   if (newSettings.profile === profile) forgetChosenModel();
 }
@@ -61,19 +59,22 @@ export async function makeDefault(profile: string): Promise<void> {
   forgetChosenModel();
 }
 
-/** Removes its key too, which a later profile of the same name would otherwise send to its own address. */
+/**
+ * Removes its key too, which a later profile of the same name would otherwise send to its own address. The key goes
+ * last, so that it stays if the config cannot be changed.
+ */
 export async function removeProfile(profile: string): Promise<void> {
+  const config = await client.call("config.get", {});
+  const passed = config.default_provider === profile ? [{ key: DEFAULT, value: heirOf(profile, config) }] : [];
+  await editConfig({ key: ["providers", profile], value: null }, ...passed);
   await client.call("auth.remove", { profile }).catch((error) => {
     if (error.code !== "keychain" && error.code !== "not_found") throw error;
   });
-  await dropProfile(profile);
 }
 
-async function dropProfile(profile: string): Promise<void> {
-  const { default_provider, profiles } = await client.call("config.get", {});
-  const heir = profiles.find(({ name }) => name !== profile)?.name ?? null;
-  const passed = default_provider === profile ? [{ key: DEFAULT, value: heir }] : [];
-  await editConfig({ key: ["providers", profile], value: null }, ...passed);
+/** The profile that becomes the default when the default one is removed. */
+export function heirOf(profile: string, { profiles }: Config): string | null {
+  return profiles.find(({ name }) => name !== profile)?.name ?? null;
 }
 
 /** The composer's last choice would hide the new default from new sessions. */

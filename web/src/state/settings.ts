@@ -12,7 +12,9 @@ export function useSettings(): Settings {
   const session = useSession(useView((view) => view.session));
   const remembered = usePreferences((preferences) => preferences.newSettings);
   const config = useConfig((state) => state.config);
-  return session?.settings ?? usable(remembered, config);
+  if (!session) return usable(remembered, config);
+  // A session stays with its provider, which the settings name only if the person chose it.
+  return { ...session.settings, profile: session.provider ?? session.settings.profile };
 }
 
 export function newSessionSettings(): Settings {
@@ -33,10 +35,13 @@ export function changeSettings(settings: Settings): void {
 
 /** The profile and the model that settings come to. */
 export function modelOf(settings: Settings, config: Config | undefined): { profile?: string; model?: string } {
+  if (settings.base_url && !settings.profile) return { model: settings.model ?? undefined };
   const profiles = config?.profiles ?? [];
   const name = settings.profile || config?.default_provider;
   const profile = name ? profiles.find((profile) => profile.name === name) : profiles[0];
-  return { profile: profile?.name, model: settings.model || profile?.default_model || undefined };
+  const prefix = `${profile?.name}:`;
+  const model = settings.model?.startsWith(prefix) ? settings.model.slice(prefix.length) : settings.model;
+  return { profile: profile?.name, model: model || profile?.default_model || undefined };
 }
 
 /** Leaves out a remembered model whose profile has since been removed. */

@@ -48,7 +48,7 @@ pub enum ErrorCode {
     Storage,
     /// A config file cannot be used.
     Config,
-    /// No profile or no model is chosen.
+    /// No profile or no model is chosen, or the session's provider is gone.
     NoModel,
     /// The key is missing or was refused.
     Auth,

@@ -27,7 +27,8 @@ pub enum EventBody {
     TurnStarted { profile: String, model: String, mode: Mode },
     /// A prompt reached the conversation, and so left the queue if it was there.
     UserMessage { id: String, text: String, images: Vec<Image> },
-    /// A whole reply, which replaces the one in flight. If the output limit `cut` it short, the next one continues it.
+    /// A reply, which replaces the one in flight: whole, unless its turn was stopped. If the output limit `cut` it short,
+    /// the next one continues it.
     AssistantMessage {
         text: String,
         reasoning: String,

@@ -66,6 +66,7 @@ methods! {
     repeatable "session.list" ListSessions -> SessionPage;
     repeatable "session.get" GetSession -> SessionState;
     repeatable "session.update" UpdateSession -> SessionInfo;
+    repeatable "session.losses" GetSessionLosses -> SessionLosses;
     once "session.delete" DeleteSession -> Empty;
 
     repeatable "session.prompt" Prompt -> Accepted;
@@ -128,5 +129,6 @@ methods! {
     repeatable "git.draft_message" DraftCommitMessage -> Text;
     once "git.commit" Commit -> Committed;
     once "worktree.merge" MergeWorktree -> Committed;
+    repeatable "worktree.losses" GetWorktreeLosses -> WorktreeLosses;
     once "worktree.remove" RemoveWorktree -> Empty;
 }

@@ -1,5 +1,7 @@
 //! A project's files and its git state, for clients that do not read the disk.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +44,9 @@ pub struct GetGitDiff {
     pub cwd: String,
     #[serde(default)]
     pub against: DiffBase,
+    /// Also give the `state` that `git.commit` can be held to.
+    #[serde(default)]
+    pub with_state: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +62,17 @@ pub enum DiffBase {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GitDiff {
     pub files: Vec<FileDiff>,
+    /// Null unless it was asked for.
+    pub state: Option<TreeState>,
+}
+
+/// What a working tree held when it was compared. Pass it on unchanged.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TreeState {
+    pub branch: Option<String>,
+    pub head: Option<String>,
+    /// A fingerprint of each uncommitted file, by its path from the root.
+    pub files: BTreeMap<String, String>,
 }
 
 /// Has the session's model draft a commit message for what is not committed.
@@ -65,11 +81,14 @@ pub struct DraftCommitMessage {
     pub session: SessionId,
 }
 
-/// Commits all that is not committed. The repository's hooks do not run.
+/// Commits all that is not committed. The repository's hooks do not run. With `shown`, it fails with `conflict` if a
+/// file or the branch has changed since.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Commit {
     pub cwd: String,
     pub message: String,
+    /// The `state` of the `git.diff` that the person saw.
+    pub shown: Option<TreeState>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -89,4 +108,31 @@ pub struct RemoveWorktree {
     pub session: SessionId,
     #[serde(default)]
     pub force: bool,
+    /// The `digest` of the `worktree.losses` that the person saw. If the losses are now others, even `force` fails.
+    pub shown: Option<String>,
+}
+
+/// Says what `worktree.remove` would destroy. Changes nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetWorktreeLosses {
+    pub session: SessionId,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct WorktreeLosses {
+    /// The work that exists nowhere else. Without any, the removal needs no force.
+    pub losses: Vec<Loss>,
+    /// The commands of the jobs that would be stopped.
+    pub jobs: Vec<String>,
+    /// Stands for exactly these losses.
+    pub digest: String,
+}
+
+/// One kind of thing that an action destroys.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Loss {
+    /// Such as "2 untracked files".
+    pub summary: String,
+    /// The things themselves, or the first 1,000.
+    pub items: Vec<String>,
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Approval, PlanStep, QueuedPrompt, TurnStatus, Usage};
+use crate::{Agent, Approval, Loss, PlanStep, QueuedPrompt, TurnStatus, Usage};
 
 /// Names a session. Methods also take a prefix that only one id has.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -79,6 +79,9 @@ pub struct SessionInfo {
     pub updated: u64,
     pub archived: bool,
     pub settings: Settings,
+    /// The profile that the session stays with until its settings name another. Null while it has none yet, and for an
+    /// endpoint that is named by its URL alone.
+    pub provider: Option<String>,
     pub activity: Activity,
     /// How the latest turn ended; null before the first has, and during a turn.
     pub last_turn: Option<TurnStatus>,
@@ -162,4 +165,17 @@ pub struct UpdateSession {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DeleteSession {
     pub session: SessionId,
+}
+
+/// Says what `session.delete` would destroy. Changes nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetSessionLosses {
+    pub session: SessionId,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SessionLosses {
+    pub losses: Vec<Loss>,
+    /// The session's folder, if that is in a worktree of its own. The worktree and its branch stay.
+    pub worktree_left: Option<String>,
 }

@@ -102,6 +102,22 @@ pub struct DiscoverProviders {}
 pub struct ListModels {
     /// Left out, the default one.
     pub profile: Option<String>,
+    pub draft: Option<ProfileDraft>,
+}
+
+/// Changes to try before they are saved. They hold for the one call.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ProfileDraft {
+    #[serde(default)]
+    pub edits: Vec<ConfigEdit>,
+    /// A key to use in place of the profile's.
+    pub key: Option<String>,
+}
+
+impl std::fmt::Debug for ProfileDraft {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("ProfileDraft").finish_non_exhaustive()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -121,13 +137,18 @@ pub struct Model {
 pub struct TestProvider {
     pub profile: Option<String>,
     pub model: Option<String>,
+    pub draft: Option<ProfileDraft>,
 }
 
-/// Puts a profile's key into the system's keychain. No method gives a key back.
+/// Puts a profile's key into the system's keychain. No method gives a key back. A key that would replace another is
+/// tested first: if the endpoint refuses it and not the stored one, this fails with `auth`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SetKey {
     pub profile: String,
     pub key: String,
+    /// Replace the stored key without a test.
+    #[serde(default)]
+    pub force: bool,
 }
 
 /// Removes a profile's key from the system's keychain.

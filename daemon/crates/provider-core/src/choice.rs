@@ -48,7 +48,12 @@ pub enum ChoiceError {
 
 impl Profiles {
     pub fn choose(&self, wish: Wish<'_>) -> Result<Choice, ChoiceError> {
-        let Wish { profile: name, model, base_url } = self.without_prefix(wish);
+        self.choose_exactly(self.without_prefix(wish))
+    }
+
+    /// The same, but the model is an id even if it begins with a profile's name.
+    pub fn choose_exactly(&self, wish: Wish<'_>) -> Result<Choice, ChoiceError> {
+        let Wish { profile: name, model, base_url } = wish;
         let profile = match base_url.map(parse_base_url).transpose().map_err(ChoiceError::BaseUrl)? {
             None => self.profile(name)?,
             Some(base_url) if name.is_some() => {

@@ -22,8 +22,8 @@ struct Cut {
 }
 
 impl Store {
-    /// The copy has the conversation up to the message with the seq `before`, and the present settings and tags. It
-    /// has no queue and no ledger, and is not archived.
+    /// The copy has the conversation up to the message with the seq `before`, and the present settings, provider and
+    /// tags. It has no queue and no ledger, and is not archived.
     pub fn fork(&self, id: &SessionId, before: Option<u64>) -> Result<SessionId> {
         let state = self.state(id)?;
         state.check_format()?;
@@ -78,7 +78,7 @@ impl Store {
         while let Some(Entry { line, raw }) = next_shown(&mut reader, state)? {
             match line.body {
                 _ if line.seq >= cut.at || line.seq == 1 => {}
-                Body::Configured(_) | Body::Tagged { .. } | Body::Archived { .. } => {}
+                Body::Routed(_) | Body::Tagged { .. } | Body::Archived { .. } => {}
                 Body::Created(_) | Body::Queued { .. } | Body::Withdrawn { .. } => {}
                 warning if raw.is_empty() => write(&encode(line.seq, warning)?)?,
                 _ => {
@@ -92,7 +92,8 @@ impl Store {
         let end =
             cut.mid_turn.then(|| Body::TurnEnded(TurnEnd { status: TurnStatus::Cancelled, ..TurnEnd::default() }));
         let tags = summary.tags.clone().into_iter().map(|(name, value)| Body::Tagged { name, value: Some(value) });
-        let closing = end.into_iter().chain([Body::Configured(summary.settings.clone())]).chain(tags);
+        let route = summary.routing.route.clone().filter(|_| summary.routing.recorded).map(Body::Routed);
+        let closing = end.into_iter().chain([Body::Configured(summary.settings.clone())]).chain(route).chain(tags);
         for (seq, body) in (cut.at.max(2)..).zip(closing) {
             write(&encode(seq, body)?)?;
         }

@@ -22,6 +22,8 @@ pub enum Body {
     Created(Created),
     /// The session's settings from here on, whole.
     Configured(Settings),
+    /// The provider that the session stays with from here on, whatever the config's default becomes.
+    Routed(Route),
     /// Sets a tag, or without a value removes it.
     Tagged {
         name: String,
@@ -173,7 +175,20 @@ pub struct Settings {
     pub mode: Mode,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Where a session's requests go.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Route {
+    /// None for an endpoint that the settings name by its URL alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    pub model: String,
+    /// The endpoint's host and path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+}
+
+/// The modes are ordered by how much they allow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     ReadOnly,
@@ -239,6 +254,9 @@ pub struct Reply {
     /// Whether the output limit cut it short.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut: bool,
+    /// Whether the turn was stopped while it arrived, so that this is only its start.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopped: bool,
     #[serde(default)]
     pub usage: Usage,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -50,6 +50,7 @@ impl Fold {
             Body::Rewound { .. } => false,
             Body::Created(_)
             | Body::Configured(_)
+            | Body::Routed(_)
             | Body::Tagged { .. }
             | Body::Archived { .. }
             | Body::Offered { .. }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::SessionId;
 use crate::record::{
     Approval, Body, ContextUse, Created, PlanStep, Prompt, Record, Settings, ToolResult, TurnStatus, Usage, View,
 };
+use crate::{Routing, SessionId};
 
 const PREVIEW_CHARS: usize = 120;
 
@@ -24,6 +24,7 @@ pub struct Summary {
     pub tags: BTreeMap<String, String>,
     pub archived: bool,
     pub settings: Settings,
+    pub routing: Routing,
     pub last_seq: u64,
     /// The seq of a `TurnStarted` that has no end yet.
     pub open_turn: Option<u64>,
@@ -49,6 +50,7 @@ impl Summary {
             tags: BTreeMap::new(),
             archived: false,
             settings: Settings::default(),
+            routing: Routing::default(),
             last_seq: 0,
             open_turn: None,
             last_turn: None,
@@ -69,6 +71,7 @@ impl Summary {
         if !matches!(record.body, Body::Tagged { .. } | Body::Archived { .. }) {
             self.updated_at = self.updated_at.max(record.time);
         }
+        self.routing.apply(&record.body, &self.settings);
         match &record.body {
             Body::Created(created) => self.created = created.clone(),
             Body::Configured(settings) => self.settings = settings.clone(),

@@ -50,6 +50,9 @@ class SessionInfo(TypedDict):
     updated: int
     archived: bool
     settings: "Settings"
+    provider: str | None
+    """The profile that the session stays with until its settings name another. Null while it has none yet, and for an
+    endpoint that is named by its URL alone."""
     activity: "Activity"
     last_turn: "TurnStatus | None"
     """How the latest turn ended; null before the first has, and during a turn."""
@@ -200,6 +203,20 @@ class ContextUse(TypedDict):
     window: int
 
 
+class SessionLosses(TypedDict):
+    losses: "list[Loss]"
+    worktree_left: str | None
+    """The session's folder, if that is in a worktree of its own. The worktree and its branch stay."""
+
+
+class Loss(TypedDict):
+    """One kind of thing that an action destroys."""
+    summary: str
+    """Such as "2 untracked files"."""
+    items: list[str]
+    """The things themselves, or the first 1,000."""
+
+
 class Accepted(TypedDict):
     after: int
     """Subscribe after this to see all that the call brings about."""
@@ -239,7 +256,8 @@ class UserMessageEvent(TypedDict):
 
 
 class AssistantMessageEvent(TypedDict):
-    """A whole reply, which replaces the one in flight. If the output limit `cut` it short, the next one continues it."""
+    """A reply, which replaces the one in flight: whole, unless its turn was stopped. If the output limit `cut` it short,
+    the next one continues it."""
     session: "SessionId"
     seq: int | None
     """Rises within a session, with gaps. Null for events that are not stored."""
@@ -906,10 +924,29 @@ class GitStatus(TypedDict):
 
 class GitDiff(TypedDict):
     files: "list[FileDiff]"
+    state: "TreeState | None"
+    """Null unless it was asked for."""
+
+
+class TreeState(TypedDict):
+    """What a working tree held when it was compared. Pass it on unchanged."""
+    branch: NotRequired[str | None]
+    head: NotRequired[str | None]
+    files: dict[str, str]
+    """A fingerprint of each uncommitted file, by its path from the root."""
 
 
 class Committed(TypedDict):
     commit: str
+
+
+class WorktreeLosses(TypedDict):
+    losses: "list[Loss]"
+    """The work that exists nowhere else. Without any, the removal needs no force."""
+    jobs: list[str]
+    """The commands of the jobs that would be stopped."""
+    digest: str
+    """Stands for exactly these losses."""
 
 
 class SessionChange(TypedDict):
@@ -1018,6 +1055,11 @@ class UpdateSession(TypedDict):
     tags: NotRequired[dict[str, str | None]]
     """Tags to set, or with null to remove. Renaming sets `title`."""
     archived: NotRequired[bool | None]
+
+
+class GetSessionLosses(TypedDict):
+    """Says what `session.delete` would destroy. Changes nothing."""
+    session: "SessionId"
 
 
 class DeleteSession(TypedDict):
@@ -1330,6 +1372,14 @@ class ListModels(TypedDict):
     """Asks a profile's endpoint for its models."""
     profile: NotRequired[str | None]
     """Left out, the default one."""
+    draft: NotRequired["ProfileDraft | None"]
+
+
+class ProfileDraft(TypedDict):
+    """Changes to try before they are saved. They hold for the one call."""
+    edits: NotRequired["list[ConfigEdit]"]
+    key: NotRequired[str | None]
+    """A key to use in place of the profile's."""
 
 
 class TestProvider(TypedDict):
@@ -1337,6 +1387,7 @@ class TestProvider(TypedDict):
     `unreachable` or another of a turn's codes."""
     profile: NotRequired[str | None]
     model: NotRequired[str | None]
+    draft: NotRequired["ProfileDraft | None"]
 
 
 class GetLocal(TypedDict):
@@ -1351,9 +1402,12 @@ class DownloadModel(TypedDict):
 
 
 class SetKey(TypedDict):
-    """Puts a profile's key into the system's keychain. No method gives a key back."""
+    """Puts a profile's key into the system's keychain. No method gives a key back. A key that would replace another is
+    tested first: if the endpoint refuses it and not the stored one, this fails with `auth`."""
     profile: str
     key: str
+    force: NotRequired[bool]
+    """Replace the stored key without a test."""
 
 
 class RemoveKey(TypedDict):
@@ -1382,6 +1436,8 @@ class GetGitDiff(TypedDict):
     """Compares the working tree, untracked files included, with a commit."""
     cwd: str
     against: NotRequired["DiffBase"]
+    with_state: NotRequired[bool]
+    """Also give the `state` that `git.commit` can be held to."""
 
 
 DiffBase: TypeAlias = Literal["head", "branch"]
@@ -1393,9 +1449,12 @@ class DraftCommitMessage(TypedDict):
 
 
 class Commit(TypedDict):
-    """Commits all that is not committed. The repository's hooks do not run."""
+    """Commits all that is not committed. The repository's hooks do not run. With `shown`, it fails with `conflict` if a
+    file or the branch has changed since."""
     cwd: str
     message: str
+    shown: NotRequired["TreeState | None"]
+    """The `state` of the `git.diff` that the person saw."""
 
 
 class MergeWorktree(TypedDict):
@@ -1403,7 +1462,14 @@ class MergeWorktree(TypedDict):
     session: "SessionId"
 
 
+class GetWorktreeLosses(TypedDict):
+    """Says what `worktree.remove` would destroy. Changes nothing."""
+    session: "SessionId"
+
+
 class RemoveWorktree(TypedDict):
     """Removes the session's worktree and its branch. Fails with `conflict` if that would lose work, unless forced."""
     session: "SessionId"
     force: NotRequired[bool]
+    shown: NotRequired[str | None]
+    """The `digest` of the `worktree.losses` that the person saw. If the losses are now others, even `force` fails."""

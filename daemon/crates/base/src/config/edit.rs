@@ -11,12 +11,13 @@ pub struct Edit {
 }
 
 pub fn edit(text: &str, edits: &[Edit]) -> Result<String, String> {
-    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
+    let before = text.replace("\r\n", "\n");
+    let mut document: DocumentMut = before.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
     for Edit { key, value } in edits {
         set(document.as_table_mut(), key, value).map_err(|cause| format!("{}: {cause}", key.join(".")))?;
     }
-    let edited = document.to_string();
-    Ok(if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited })
+    let edited = super::comments::restore(&before, &document.to_string());
+    Ok(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
 }
 
 fn set(table: &mut dyn TableLike, key: &[String], value: &Value) -> Result<(), String> {
@@ -67,6 +68,33 @@ mod tests {
         let text = "# mine\r\n[provider]\r\n# why\r\ndefault_model = \"a\" # note\r\nold = 1\r\n";
         let edits = [("provider/default_model", json!("b")), ("provider/old", json!(null)), ("no/such", json!(null))];
         assert_eq!(edited(text, &edits).unwrap(), "# mine\r\n[provider]\r\n# why\r\ndefault_model = \"b\" # note\r\n");
+    }
+
+    #[test]
+    fn removing_a_key_or_a_table_drops_no_comment() {
+        for (before, key, after) in [
+            ("# Notes\n\n[a]\nx = 1\n\n[b]\n", "a", "# Notes\n\n[b]\n"),
+            (
+                "[a]\nx = 1\n\n# y = 2\n[b] # why\n# inside\nz = 3 # beside\n# end",
+                "b",
+                "[a]\nx = 1\n\n# y = 2\n# why\n# inside\n# beside\n# end\n",
+            ),
+            ("[a]\r\n# above\r\nx = 1\r\ny = 2\r\n", "a/x", "[a]\r\n# above\r\ny = 2\r\n"),
+            ("# one\n[a.b]\n# two\n[c]\n# three\n[a.b.env]\nx = 1\n", "a/b", "# one\n# two\n[c]\n# three\n"),
+            ("# dotted\na.b.c = 1\nd = 2\n", "a/b", "# dotted\nd = 2\n"),
+            ("x = [\n  1, # first\n]\ny = 2\n", "x", "# first\ny = 2\n"),
+            ("# same\nx = '#no'\n# same\ny = \"\"\"\n# text\n\"\"\"\n", "y", "# same\nx = '#no'\n# same\n"),
+            ("# inline\nt = { a = 1 } # kept\n", "t/a", "# inline\nt = {} # kept\n"),
+        ] {
+            assert_eq!(edited(before, &[(key, json!(null))]).unwrap(), after, "{before}");
+        }
+    }
+
+    #[test]
+    fn replacing_a_list_or_a_table_drops_no_comment() {
+        assert_eq!(edited("x = [\n  1, # first\n]\n", &[("x", json!([2]))]).unwrap(), "# first\nx = [2]\n");
+        let replaced = edited("# above\n[t]\na = 1\n", &[("t", json!({"b": 2}))]).unwrap();
+        assert!(replaced.starts_with("# above\n") && replaced.contains("b = 2"), "{replaced}");
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! What `config.toml` says. A broken file is an error with its line and cause; an unknown key is only a warning.
 
+mod comments;
 mod edit;
 mod keys;
 mod mcp;

@@ -1,0 +1,109 @@
+// Changing, removing and choosing providers loses no key, and moves no session unasked.
+
+import {
+  AppWindow,
+  Endpoint,
+  expect,
+  Gate,
+  type Installation,
+  json,
+  KEY,
+  MODEL,
+  refuse,
+  say,
+  seriousFindings,
+  startKeyring,
+  test,
+} from "../harness/index.ts";
+import { button, COMPOSER, openOn, send, takeTurn } from "./steps.ts";
+
+const inDialog = (text: string) => ({ css: ".dialog button", text });
+const alert = (text: string) => ({ css: "[role=alert]", text });
+
+/** The settings, for a profile whose working key is in the keychain. */
+async function withStoredKey(horon: Installation, endpoint: Endpoint) {
+  delete horon.env.SCRIPTED_KEY;
+  endpoint.fallback = ({ headers }) =>
+    headers.authorization === `Bearer ${KEY}` ? say("Hello") : refuse(401, "No such key.");
+  await startKeyring(horon);
+  await horon.cli(["auth", "set", "scripted"], { input: KEY });
+  const app = await AppWindow.open(horon);
+  await app.click("button[aria-label=Settings]");
+  await app.click({ css: "[role=tab]", text: "Providers" });
+  await app.find({ text: "key in the keychain" });
+  return app;
+}
+
+test("a mistyped key or address changes nothing, even where anyone may list the models", async ({
+  horon,
+  endpoint,
+}) => {
+  const app = await withStoredKey(horon, endpoint);
+  const written = horon.read(horon.configFile);
+  await app.click(inDialog("Edit scripted"));
+  await app.type("input[name=key]", "mistyped-123456");
+  await app.keys("Enter");
+  await app.click({ css: "[role=option]", text: MODEL });
+  await app.find(alert("The key is missing or was refused"));
+  await app.click(inDialog("Change the key"));
+  await app.type("input[name=url]", "/typo");
+  await app.keys("Enter");
+  await app.find(alert("not a chat endpoint"));
+  expect(horon.read(horon.configFile)).toBe(written);
+  expect((await horon.cli(["run", "go"])).stdout).toBe("Hello\n");
+});
+
+test("removing a provider while the config is broken keeps its key", async ({ horon, endpoint }) => {
+  const app = await withStoredKey(horon, endpoint);
+  horon.configure({ tables: "broken =" });
+  await app.find(alert("The config file is broken"));
+  await app.click(inDialog("More for scripted"));
+  await app.click({ css: "[role^=menuitem]", text: "Remove" });
+  await app.click(".dialog-foot button:last-child");
+  await app.find(alert("Nothing was changed"));
+  horon.configure();
+  expect((await horon.cli(["run", "go"])).stdout).toBe("Hello\n");
+});
+
+test("a session stays with its provider, and Enter in the picker moves it to the one that has the model", async ({
+  horon,
+  endpoint,
+  onTestFinished,
+}) => {
+  const other = await Endpoint.start();
+  onTestFinished(() => other.close());
+  const listed = new Gate();
+  other.pages.set("/v1/models", () => listed.wait().then(() => json({ data: [{ id: "big" }] })));
+  other.fallback = say("From the other.");
+  endpoint.pages.set("/v1/models", json({ data: [{ id: "bigger" }] }));
+  endpoint.fallback = say("From the first.");
+  horon.configure({ tables: `[providers.other]\nbase_url = "${other.url}"\ndefault_model = "usual"` });
+  const session = await horon.session();
+  await takeTurn(session, "one");
+  await session.client.call("config.edit", { edits: [{ key: ["provider", "default_provider"], value: "other" }] });
+  const app = await openOn(horon, session);
+
+  await app.click(button(`Model: ${MODEL}`));
+  await app.type("[cmdk-input]", "big");
+  await app.find({ css: "[role=option][aria-selected=true]", text: "bigger" });
+  expect(await app.count({ css: "[role=option]", text: "as typed" })).toBe(0);
+  listed.open();
+  await app.find({ css: "[role=option]", text: "as typed, at scripted" });
+  expect(await seriousFindings(app)).toEqual([]);
+  await app.keys("Enter");
+  await app.find(button("Model: big"));
+  await send(app, "two");
+  await app.find({ text: "From the other." });
+  expect(other.turns[0]?.body.model).toBe("big");
+
+  horon.configure();
+  await app.type(COMPOSER, "three");
+  await app.keys("Enter");
+  await app.find(alert('"other", which is no longer in the config'));
+  expect(endpoint.turns).toHaveLength(1);
+  await app.click({ css: "[role=alert] button", text: "Choose a model" });
+  await app.click({ css: "[role=option]", text: MODEL });
+  await app.find(button(`Model: ${MODEL}`));
+  await send(app, "!");
+  expect((await endpoint.turn(1)).texts("user").at(-1)).toBe("three!");
+});
