@@ -20,16 +20,19 @@ pub fn prompt(blocks: Vec<ContentBlock>) -> Result<Prompt> {
             ContentBlock::Text(block) => block.text,
             ContentBlock::ResourceLink(link) => name(&link.uri),
             ContentBlock::Image(image) => {
+                prompt.files.extend(image.uri.as_deref().and_then(path));
                 prompt.images.push(ImageData { data: image.data });
                 continue;
             }
             ContentBlock::Resource(block) => match block.resource {
                 Resource::TextResourceContents(file) => {
+                    prompt.files.extend(path(&file.uri));
                     embedded += &format!("\n\n{}:\n{}", name(&file.uri), fenced(&file.text));
                     name(&file.uri)
                 }
                 Resource::BlobResourceContents(file) => {
                     if file.mime_type.is_some_and(|kind| kind.starts_with("image/")) {
+                        prompt.files.extend(path(&file.uri));
                         prompt.images.push(ImageData { data: file.blob });
                     }
                     name(&file.uri)
@@ -62,6 +65,11 @@ fn name(uri: &str) -> String {
         Some(format!("{}{lines}", url.to_file_path().ok()?.display()))
     });
     path.unwrap_or_else(|| uri.to_owned())
+}
+
+fn path(uri: &str) -> Option<String> {
+    let url = url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
+    Some(url.to_file_path().ok()?.to_string_lossy().into_owned())
 }
 
 pub fn mcp_servers(servers: Vec<acp::McpServer>) -> Result<BTreeMap<String, McpServer>> {

@@ -51,14 +51,15 @@ pub async fn diff(caller: &Caller, params: GetGitDiff) -> Result<GitDiff, Failur
 pub async fn draft_message(caller: &Caller, params: DraftCommitMessage) -> Result<Text, Failure> {
     let (session, env) = (caller.session(&params.session).await?, caller.env.clone());
     let repository = Repository::open(&session.created.cwd, &env).await?;
-    let (model, masker) = blocking(move || {
+    let (model, masker, boundary) = blocking(move || {
         let daemon = &session.daemon;
         let choice = session.destination(&*daemon.config.get()?)?.choice;
         let masker = session.masker(&env)?;
-        Ok((daemon.providers.model(choice, None, env, session.id.clone()), masker))
+        let boundary = daemon.permissions.boundary_for_client(&session, &env)?;
+        Ok((daemon.providers.model(choice, None, env, session.id.clone()), masker, boundary))
     })
     .await?;
-    Ok(Text { text: project::draft(&repository, &model, masker).await? })
+    Ok(Text { text: project::draft(&repository, &model, masker, boundary).await? })
 }
 
 pub async fn commit(caller: &Caller, params: Commit) -> Result<Committed, Failure> {

@@ -1,5 +1,7 @@
 //! Starting, steering and stopping turns, and answering their questions.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_api::{
     Accepted, AnswerApproval, Cancel, Compact, Delivery, EditQueued, Empty, ErrorCode, Failure, ImageData, Prompt,
@@ -8,8 +10,9 @@ use harness_api::{
 use session_store::record::TurnStatus;
 
 use super::Caller;
-use crate::failure::invalid;
-use crate::session::{Brief, Message};
+use crate::environment::Environment;
+use crate::failure::{blocking, invalid};
+use crate::session::{Brief, Message, Session};
 use crate::{files, permissions, wire};
 
 const ID_BYTES: usize = 200;
@@ -24,7 +27,21 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
     let images = params.images.iter().map(image).collect::<Result<_, _>>()?;
     let message = Message { id: params.id, text: params.text, images, steer: params.delivery == Delivery::Steer };
     let brief = brief(caller, params.options)?;
-    Ok(Accepted { after: caller.root_session(&params.session).await?.prompt(message, brief).await? })
+    let session = caller.root_session(&params.session).await?;
+    check_attached(session.clone(), params.files, caller.env.clone()).await?;
+    Ok(Accepted { after: session.prompt(message, brief).await? })
+}
+
+async fn check_attached(session: Arc<Session>, files: Vec<String>, env: Environment) -> Result<(), Failure> {
+    if files.is_empty() {
+        return Ok(());
+    }
+    blocking(move || {
+        let boundary = session.daemon.permissions.boundary_for_client(&session, &env)?;
+        let withheld = files.iter().find_map(|file| Some((file, boundary.withholds(&session.created.cwd.join(file))?)));
+        withheld.map_or(Ok(()), |(file, reason)| Err(invalid(format!("{file} cannot be attached. {reason}"))))
+    })
+    .await
 }
 
 pub async fn resume(caller: &Caller, params: Resume) -> Result<Accepted, Failure> {

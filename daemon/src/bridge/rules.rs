@@ -11,11 +11,16 @@ use crate::wire;
 
 pub async fn list(caller: &Caller, params: ListRules) -> Result<Rules, Failure> {
     let daemon = caller.daemon.clone();
+    let env = caller.env.clone();
     blocking(move || {
         let mut rules = Vec::new();
-        for (source, set) in daemon.permissions.rules(&Project::find(&folder(&params.cwd)?), &*daemon.config.get()?)? {
+        for (source, set) in daemon.permissions.rules(&folder(&params.cwd)?, &*daemon.config.get()?, &env)? {
             for (list, deny) in [(set.allow, false), (set.deny, true)] {
-                rules.extend(list.into_iter().map(|rule| Rule { rule: rule.into(), deny, source }));
+                for rule in list.into_iter().map(|rule| Rule { rule: rule.into(), deny, source }) {
+                    if !rules.contains(&rule) {
+                        rules.push(rule);
+                    }
+                }
             }
         }
         Ok(Rules { rules })
@@ -25,13 +30,13 @@ pub async fn list(caller: &Caller, params: ListRules) -> Result<Rules, Failure> 
 
 pub async fn add(caller: &Caller, AddRule { cwd, rule, deny }: AddRule) -> Result<Rules, Failure> {
     let (daemon, real) = (caller.daemon.clone(), folder(&cwd)?);
-    blocking(move || daemon.permissions.save(&real, &[rule], deny)).await?;
+    blocking(move || daemon.permissions.save(&Project::find(&real), &[rule], deny)).await?;
     list(caller, ListRules { cwd }).await
 }
 
 pub async fn remove(caller: &Caller, RemoveRule { cwd, rule, deny }: RemoveRule) -> Result<Rules, Failure> {
     let (daemon, real) = (caller.daemon.clone(), folder(&cwd)?);
-    blocking(move || daemon.permissions.unsave(&real, &rule, deny)).await?;
+    blocking(move || daemon.permissions.unsave(&Project::find(&real), &rule, deny)).await?;
     list(caller, ListRules { cwd }).await
 }
 

@@ -61,11 +61,13 @@ impl Run {
         let timeout = self.timeout;
         let text = prompt_text(self.prompt.join(" ")).await?;
         let images = self.image.iter().map(|path| image(path)).collect::<Result<_>>()?;
+        let attached = self.image.iter().flat_map(std::path::absolute);
+        let files = attached.map(|path| path.to_string_lossy().into_owned()).collect();
         let options =
             TurnOptions { interactive, allow: self.allow.clone(), max_steps: self.max_steps, ..TurnOptions::default() };
         let mut interrupts = Interrupts::catch()?;
         let turn = async {
-            let (client, turn) = self.start(Prompt { text, images, options, ..Prompt::default() }).await?;
+            let (client, turn) = self.start(Prompt { text, images, files, options, ..Prompt::default() }).await?;
             let approver = Approver::new(client, interactive);
             follow(turn, approver, Progress::live(json), &mut interrupts, timeout).await
         };

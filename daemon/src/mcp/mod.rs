@@ -19,7 +19,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::config::{Config, McpServer};
-use base::policy::Project;
 use futures_util::future::join_all;
 use harness_api::{Failure, McpStatus};
 use parking_lot::Mutex;
@@ -70,7 +69,7 @@ impl Pool {
     pub async fn equip(&self, session: &Session, brief: &Brief, config: &Config) -> Result<Equipment, Failure> {
         self.retire_removed(config);
         let (folder, mut wanted) = (&session.created.cwd, definitions::of_config(config));
-        let project = Project::find(folder);
+        let project = session.project();
         if let Some(own) = session.daemon.permissions.trusted_files(&project)? {
             wanted.extend(definitions::of_project(project.root, &own));
         }

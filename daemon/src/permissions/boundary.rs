@@ -1,17 +1,19 @@
 //! Decides, for one step of a turn, what may happen freely, what needs asking and what is refused.
 
+mod denied;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use base::policy::{Paths, Reach, Rule, Rules, Ruling, Zone, expand_home, resolve};
+use base::policy::{Reach, Rule, Rules, Ruling, Zone, expand_home, resolve, tidied};
 use session_store::record::{Access, Mode};
 
-use super::Scope;
 use crate::sandbox::{HAS_NAMESPACES, Limits, Sandbox};
 use crate::tools::Effect;
 
 pub struct Boundary {
     mode: Mode,
+    cwd: PathBuf,
     rules: Rules,
     limits: Limits,
     sandbox: Arc<Sandbox>,
@@ -33,30 +35,24 @@ pub enum Verdict {
 }
 
 impl Boundary {
-    pub(super) fn new(scope: &Scope<'_>, paths: Paths, rules: Rules, sandbox: Arc<Sandbox>) -> Self {
-        let real = |path: &String| resolve(&paths.project.root, &expand_home(path, paths.user.as_deref()));
-        let (mut unreadable, mut unwritable) = (Vec::new(), Vec::new());
-        for rule in &rules.deny {
-            match rule {
-                Rule::Read(path) if !path.is_empty() => unreadable.push(real(path)),
-                Rule::Write(path) => unwritable.push(real(path)),
-                _ => {}
-            }
-        }
-        let limits = Limits {
-            read_only: scope.mode == Mode::ReadOnly,
-            readable: scope.config.sandbox.read.iter().map(real).collect(),
-            writable: scope.config.sandbox.write.iter().map(real).collect(),
-            unreadable,
-            unwritable,
-            temporary: scope.spool.join("tmp"),
-            paths,
-        };
-        Self { mode: scope.mode, rules, limits, sandbox, sandbox_problem: OnceLock::new() }
+    pub(super) fn new(mode: Mode, cwd: &Path, rules: Rules, limits: Limits, sandbox: Arc<Sandbox>) -> Self {
+        Self { mode, cwd: cwd.to_owned(), rules, limits, sandbox, sandbox_problem: OnceLock::new() }
     }
 
     /// May block.
     pub fn judge(&self, effect: &Effect) -> Verdict {
+        match self.verdict(effect) {
+            refusal @ Verdict::Deny { .. } => refusal,
+            verdict => {
+                let asked = || {
+                    self.doubted(effect).or_else(|| self.copies_denied(effect).filter(|_| verdict == Verdict::Allow))
+                };
+                self.names_denied(effect).or_else(asked).unwrap_or(verdict)
+            }
+        }
+    }
+
+    fn verdict(&self, effect: &Effect) -> Verdict {
         match effect {
             Effect::None => Verdict::Allow,
             Effect::Read { path } => self.path(path, false),
@@ -67,7 +63,7 @@ impl Boundary {
                 verdict => verdict,
             },
             Effect::Command { command, access } => self.command(command, *access),
-            Effect::Fetch { url, private } => self.fetch(url.host_str().unwrap_or_default(), private.as_ref()),
+            Effect::Fetch { url, private } => self.fetch(url, private.as_ref()),
             Effect::All(parts) => {
                 let strictest = parts.iter().map(|part| self.judge(part)).min_by_key(|verdict| match verdict {
                     Verdict::Deny { .. } => 0,
@@ -80,25 +76,18 @@ impl Boundary {
         }
     }
 
-    /// The refusal, if a deny rule names this very tool. That holds for Horon's own too, whatever their effect.
+    /// The refusal, if a deny rule names this tool. That holds for Horon's own too, whatever their effect.
     pub fn ban(&self, tool: &str) -> Option<Verdict> {
-        let rule = Rule::Tool(tool.into());
-        self.rules.deny.contains(&rule).then(|| denied(&rule))
-    }
-
-    /// Whether a listing or a search must pass over this real path.
-    pub fn hides(&self, path: &Path) -> bool {
-        self.mode != Mode::Full && self.limits.paths.zone(path) == Zone::Hidden || within(path, &self.limits.unreadable)
-    }
-
-    /// Whether a hidden place begins inside this real folder.
-    pub fn hides_part_of(&self, folder: &Path) -> bool {
-        let unreadable = self.limits.unreadable.iter().map(PathBuf::as_path);
-        self.limits.paths.hidden_places().chain(unreadable).any(|place| place.starts_with(folder))
+        self.rules.ban(tool).map(denied)
     }
 
     /// Where a path really leads. What the real `/tmp` lacks is in the one that sandboxed commands see. May block.
     pub fn locate(&self, cwd: &Path, path: &Path) -> PathBuf {
+        // A link that a deny rule covers is not followed, so that it is what gets judged.
+        let named = tidied(&cwd.join(path));
+        if self.limits.unreadable.covers(&named).is_some() {
+            return named;
+        }
         let real = resolve(cwd, path);
         let is_replaced = || HAS_NAMESPACES && !real.exists() && self.real_access(Access::Sandbox) == Access::Sandbox;
         let Some(below) = real.strip_prefix("/tmp").ok().filter(|_| is_replaced()) else { return real };
@@ -138,22 +127,50 @@ impl Boundary {
         }
     }
 
+    /// Tells the person of the rules that do not do what they say.
+    pub fn warnings(&self, opened: &base::config::Sandbox) -> Vec<String> {
+        let allowing = self.rules.allow.iter().filter_map(Rule::unusable);
+        let denying = self.rules.deny.iter().filter_map(Rule::unusable);
+        let mut warnings: Vec<String> = allowing.map(|it| format!("An allow rule is left out: {it}.")).collect();
+        warnings.extend(denying.map(|it| format!("Until a deny rule is mended, all of its kind asks: {it}.")));
+        let paths = &self.limits.paths;
+        let ruled = self.rules.allow.iter().filter_map(|rule| match rule {
+            Rule::Read(path) | Rule::Write(path) => Some(path),
+            _ => None,
+        });
+        for path in ruled.chain(&opened.read).chain(&opened.write) {
+            if let Err(link) = paths.granted(&expand_home(path, paths.user.as_deref())) {
+                warnings.push(format!(
+                    "Allowing {path} opens nothing, as a command could have made the link {}. Allow the place that it \
+                     leads to.",
+                    link.display()
+                ));
+            }
+        }
+        warnings
+    }
+
     fn sandbox_problem(&self) -> Option<&str> {
         self.sandbox_problem.get_or_init(|| self.sandbox.problem()).as_deref()
     }
 
     fn path(&self, path: &Path, writing: bool) -> Verdict {
-        let Limits { paths, readable, writable, temporary, .. } = &self.limits;
+        let Limits { paths, readable, writable, temporary, unreadable, unwritable, .. } = &self.limits;
+        // What may not be read may not be written.
+        if let Some(rule) = unreadable.covers(path).or_else(|| unwritable.covers(path).filter(|_| writing)) {
+            return denied(rule);
+        }
         let ruling = self.rules.path(path, writing, paths);
         let granted = within(path, writable) || !writing && within(path, readable);
         let zone = if path.starts_with(resolve(temporary, temporary)) { Zone::Project } else { paths.zone(path) };
         match (ruling, self.mode, zone) {
-            (Ruling::Denied(rule), ..) => denied(&rule),
             (_, Mode::Full, _) => Verdict::Allow,
             (_, Mode::ReadOnly, _) if writing => Verdict::Deny { reason: "The session is read-only.".into() },
             (_, _, Zone::Project | Zone::Protected | Zone::Lent) if !writing => Verdict::Allow,
             (_, _, Zone::Hidden | Zone::Lent) => ask("This place holds keys or Horon's own files.", Vec::new()),
-            (_, _, Zone::Protected) => ask("A change here can make git or Horon run commands later.", Vec::new()),
+            (_, _, Zone::Protected) => {
+                ask("A change here can lift a rule, or make git or Horon run commands later.", Vec::new())
+            }
             (Ruling::Allowed, ..) | (_, Mode::Workspace, Zone::Project) => Verdict::Allow,
             (.., Zone::Outside) if granted && (!writing || self.mode == Mode::Workspace) => Verdict::Allow,
             (ruling, _, Zone::Project) => ask("In this mode every change needs approval.", wanted(ruling)),
@@ -198,15 +215,17 @@ impl Boundary {
     }
 
     /// A private place is allowed only by a rule that names it exactly: whoever owns a name can point it anywhere.
-    fn fetch(&self, host: &str, private: Option<&url::Host>) -> Verdict {
-        let ruling = self.rules.host(host);
+    fn fetch(&self, url: &url::Url, private: Option<&url::Host>) -> Verdict {
+        let host = url.host_str().unwrap_or_default();
+        let port = url.port_or_known_default();
+        let ruling = self.rules.host(host, port);
         let Some(place) = private.map(ToString::to_string) else {
             return self.beyond(ruling, "It sends a request to this host.");
         };
         let exact = Rule::Fetch(place.trim_end_matches('.').into());
-        let ruling = match (ruling, self.rules.host(&place)) {
+        let ruling = match (ruling, self.rules.host(&place, port)) {
             (denial @ Ruling::Denied(_), _) | (_, denial @ Ruling::Denied(_)) => denial,
-            _ if self.rules.allow.contains(&exact) => Ruling::Allowed,
+            _ if self.rules.names_host(&place, port) => Ruling::Allowed,
             _ => Ruling::Open(Vec::from_iter((!place.contains('*')).then_some(exact))),
         };
         let what = if place == host { place } else { format!("{host} leads to {place}, which") };

@@ -1,25 +1,29 @@
-//! Gathers the rules that hold in a project, from the config, from what the person has saved, and from the project's
-//! own files once they are trusted.
+//! The rules that hold in a project, from the config, from what the person has saved, and from the project's own
+//! files, and the boundary that they give a session.
 
 mod boundary;
+mod claude;
+mod gather;
 mod saved;
 mod trust;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use base::config::Config;
-use base::policy::{Paths, Project, Rule, Rules, expand_home, resolve};
+use base::config::{Config, Edit};
+use base::policy::{Denial, Denied, Paths, Project, Rule, Rules, expand_home, resolve};
 use harness_api::{ErrorCode, Failure, Locations, RuleSource};
 use session_store::record::Mode;
 
 pub use self::boundary::{Boundary, Verdict};
+pub use self::claude::SeenSettings;
 use self::saved::Saved;
 pub use self::trust::OwnFiles;
 use crate::environment::Environment;
 use crate::failure::invalid;
 use crate::process::writable;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Limits, Sandbox};
+use crate::session::Session;
 
 pub struct Permissions {
     locations: Locations,
@@ -29,13 +33,12 @@ pub struct Permissions {
 
 /// Who acts, and where.
 pub struct Scope<'a> {
-    pub cwd: &'a Path,
+    pub session: &'a Session,
     pub mode: Mode,
     pub config: &'a Config,
     /// Allow rules for this turn alone.
     pub allow: &'a [String],
     pub env: &'a Environment,
-    pub spool: &'a Path,
 }
 
 impl Permissions {
@@ -45,40 +48,70 @@ impl Permissions {
     }
 
     pub fn boundary(&self, scope: &Scope<'_>) -> Result<Arc<Boundary>, Failure> {
-        let project = Project::find(scope.cwd);
+        let Scope { session, mode, config, env, .. } = *scope;
+        let cwd = &session.created.cwd;
+        let mut paths = self.paths(session, env);
+        let user = paths.user.as_deref();
+        let turn = session.root().recall(|memory| Some(memory.turn.as_ref()?.seq)).ok().flatten();
+        let settings = session.workspace.settings.with(claude::read_all(&paths.project, cwd, user)?, turn, cwd)?;
+        let gathered = self.gather(&paths.project, cwd, config, user, &settings)?;
         let mut rules = Rules { allow: check_rules(scope.allow)?, deny: Vec::new() };
-        self.rules(&project, scope.config)?.into_iter().for_each(|(_, more)| rules.extend(more));
+        gathered.by_source.into_iter().for_each(|(_, more)| rules.extend(more));
+        let (unreadable, unwritable): (Vec<Denial>, Vec<Denial>) =
+            gathered.denials.into_iter().partition(|denial| matches!(denial.rule, Rule::Read(_)));
+        let unreadable = compile(&unreadable, user)?;
+        let unwritable = compile(&unwritable, user)?;
+        paths.settings = settings.into_iter().map(|file| file.real).collect();
+        let real = |path: &String| resolve(&paths.project.root, &expand_home(path, paths.user.as_deref()));
+        paths.writable = config.sandbox.write.iter().map(real).collect();
+        let granted = |named: &[String]| -> Vec<PathBuf> {
+            let real = named.iter().filter_map(|path| paths.granted(&expand_home(path, paths.user.as_deref())).ok());
+            // What lies in the project is open already, and a running command could still swap it for a link.
+            real.filter(|path| !path.starts_with(&paths.project.root)).collect()
+        };
+        let limits = Limits {
+            read_only: mode == Mode::ReadOnly,
+            readable: granted(&config.sandbox.read),
+            writable: granted(&config.sandbox.write),
+            unreadable,
+            unwritable,
+            closed: Default::default(),
+            temporary: session.workspace.spool.join("tmp"),
+            paths,
+        };
+        let ruled = rules.written_folders(&limits.paths);
+        for place in ruled.iter().chain(&limits.writable).chain([&limits.paths.project.root]) {
+            writable::add(place, env);
+        }
+        Ok(Arc::new(Boundary::new(mode, cwd, rules, limits, self.sandbox.clone())))
+    }
+
+    /// For what a client has sent to the provider outside a turn. Only its deny rules count. Blocks.
+    pub fn boundary_for_client(&self, session: &Session, env: &Environment) -> Result<Arc<Boundary>, Failure> {
+        let config = session.daemon.config.get()?;
+        self.boundary(&Scope { session, mode: Mode::ReadOnly, config: &config, allow: &[], env })
+    }
+
+    fn paths(&self, session: &Session, env: &Environment) -> Paths {
         let Locations { home, api_socket, daemon_socket, debug_socket, .. } = &self.locations;
-        let runtime = scope.env.get("XDG_RUNTIME_DIR").map(Path::new);
+        let runtime = env.get("XDG_RUNTIME_DIR").map(Path::new);
         let private: Vec<&Path> =
             [home, api_socket, daemon_socket, debug_socket].map(AsRef::as_ref).into_iter().chain(runtime).collect();
-        let paths = Paths::new(project, scope.env.user_home(), &private, &[scope.spool, &home.join("skills")]);
-        let granted =
-            rules.allow.iter().filter_map(|rule| if let Rule::Write(path) = rule { Some(path) } else { None });
-        for path in granted.chain(&scope.config.sandbox.write) {
-            writable::add(&resolve(&paths.project.root, &expand_home(path, paths.user.as_deref())), scope.env);
-        }
-        writable::add(&paths.project.root, scope.env);
-        Ok(Arc::new(Boundary::new(scope, paths, rules, self.sandbox.clone())))
+        Paths::new(session.project(), env.user_home(), &private, &[&session.workspace.spool, &home.join("skills")])
     }
 
-    pub fn rules(&self, project: &Project, config: &Config) -> Result<[(RuleSource, Rules); 3], Failure> {
-        let saved = self.saved.of(&project.main)?;
-        let own = match self.trusted_files(project)? {
-            Some(files) => files.config()?.permissions,
-            None => Rules { allow: Vec::new(), deny: saved.trusted_deny },
-        };
-        Ok([
-            (RuleSource::Saved, saved.rules),
-            (RuleSource::Config, config.permissions.clone()),
-            (RuleSource::Project, own),
-        ])
+    /// The rules that a new session in this folder would have.
+    pub fn rules(&self, cwd: &Path, config: &Config, env: &Environment) -> Result<Vec<(RuleSource, Rules)>, Failure> {
+        let project = Project::find(cwd);
+        let user = env.user_home().map(|user| resolve(cwd, user));
+        let settings = claude::read_all(&project, cwd, user.as_deref())?;
+        Ok(self.gather(&project, cwd, config, user.as_deref(), &settings)?.by_source)
     }
 
-    /// Adds rules to those of a folder's project.
-    pub fn save(&self, cwd: &Path, rules: &[String], deny: bool) -> Result<(), Failure> {
+    /// Adds rules to those of a project.
+    pub fn save(&self, project: &Project, rules: &[String], deny: bool) -> Result<(), Failure> {
         let rules = check_rules(rules)?;
-        self.saved.change(&Project::find(cwd).main, |entry| {
+        self.saved.change(&project.main, |entry| {
             let list = if deny { &mut entry.rules.deny } else { &mut entry.rules.allow };
             list.retain(|old| !rules.contains(old));
             list.extend(rules);
@@ -86,9 +119,13 @@ impl Permissions {
         })
     }
 
-    pub fn unsave(&self, cwd: &Path, rule: &str, deny: bool) -> Result<(), Failure> {
-        let rule = check_rule(rule)?;
-        self.saved.change(&Project::find(cwd).main, |entry| {
+    /// A deny rule may have been saved for a project around or inside this one.
+    pub fn unsave(&self, project: &Project, rule: &str, deny: bool) -> Result<(), Failure> {
+        let rule = Rule::stored(rule).map_err(unusable)?;
+        let mut holders = self.saved.all()?;
+        holders.retain(|root, entry| deny && gather::is_related(root, project) && entry.rules.deny.contains(&rule));
+        let other = holders.keys().next_back().filter(|_| !holders.contains_key(&project.main));
+        self.saved.change(other.unwrap_or(&project.main), |entry| {
             let list = if deny { &mut entry.rules.deny } else { &mut entry.rules.allow };
             let absent = || Failure::new(ErrorCode::NotFound, format!("This project has no saved rule {rule}."));
             list.remove(list.iter().position(|old| *old == rule).ok_or_else(absent)?);
@@ -153,6 +190,26 @@ pub fn check_rules(rules: &[String]) -> Result<Vec<Rule>, Failure> {
     rules.iter().map(|rule| check_rule(rule)).collect()
 }
 
+/// A config file opens with a rule that cannot be used, so one must be refused before it gets there.
+pub fn check_edited_rules(edits: &[Edit]) -> Result<(), Failure> {
+    for Edit { key, value } in edits {
+        let document = key.iter().rev().fold(value.clone(), |inner, name| serde_json::json!({ name: inner }));
+        // Whatever else is wrong with it, reading the edited config says with its place.
+        let rules: Rules = serde_json::from_value(document["permissions"].clone()).unwrap_or_default();
+        rules.unusable().next().map_or(Ok(()), |rule| Err(unusable(rule.to_string())))?;
+    }
+    Ok(())
+}
+
 fn check_rule(rule: &str) -> Result<Rule, Failure> {
-    rule.parse().map_err(|cause| invalid(format!("A rule cannot be used: {cause}.")))
+    rule.parse().map_err(unusable)
+}
+
+fn unusable(cause: String) -> Failure {
+    invalid(format!("A rule cannot be used: {cause}."))
+}
+
+fn compile(denials: &[Denial], user: Option<&Path>) -> Result<Denied, Failure> {
+    let failed = |error| Failure::new(ErrorCode::Config, format!("The deny rules' globs cannot be used: {error}."));
+    Denied::new(denials, user).map_err(failed)
 }

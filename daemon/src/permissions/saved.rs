@@ -50,7 +50,7 @@ impl Saved {
     }
 
     /// A file that cannot be read stops the work, as it may hold deny rules.
-    fn all(&self) -> Result<BTreeMap<PathBuf, Entry>, Failure> {
+    pub fn all(&self) -> Result<BTreeMap<PathBuf, Entry>, Failure> {
         let text = base::text::read(&self.path).map_err(|error| self.broken(&error))?;
         text.map_or(Ok(BTreeMap::new()), |text| serde_json::from_str(&text).map_err(|error| self.broken(&error)))
     }

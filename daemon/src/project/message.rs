@@ -1,6 +1,8 @@
-//! Has a model draft a commit message. The request carries no tools, and a diff that is masked and bounded.
+//! Has a model draft a commit message. The request carries no tools, and a diff that is masked, bounded and
+//! without the files that deny rules cover.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use harness_api::{DiffBase, ErrorCode, Failure};
 use session_store::record::{FileChange, FileDiff, Sources};
@@ -9,6 +11,7 @@ use super::Repository;
 use super::git::failed;
 use crate::context::clip;
 use crate::failure::blocking;
+use crate::permissions::Boundary;
 use crate::provider::Model;
 use crate::secrets::{Masker, names_in};
 
@@ -20,13 +23,21 @@ const PATCH_TOKENS: u64 = 4000;
 const MOST_PATCHES: usize = 30;
 const MOST_LISTED: usize = 80;
 
-pub async fn draft(repository: &Repository, model: &Model, masker: Masker) -> Result<String, Failure> {
+pub async fn draft(
+    repository: &Repository,
+    model: &Model,
+    masker: Masker,
+    boundary: Arc<Boundary>,
+) -> Result<String, Failure> {
     let (changes, subjects) = tokio::try_join!(repository.changes(DiffBase::Head), repository.subjects())?;
     let root = repository.root.clone();
     let (request, sources) = blocking(move || {
-        let diffs = changes.compare(Some(&masker));
+        let mut diffs = changes.compare(Some(&masker));
+        let first = diffs.first().ok_or_else(|| failed("There is nothing to commit."))?;
+        let reason = boundary.withholds(&first.path).unwrap_or_default();
+        diffs.retain(|diff| boundary.withholds(&diff.path).is_none());
         if diffs.is_empty() {
-            return Err(failed("There is nothing to commit."));
+            return Err(failed(format!("No changed file may go to the model. {reason} Write the message yourself.")));
         }
         Ok(request(&root, &diffs, &subjects, &masker))
     })

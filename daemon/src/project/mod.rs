@@ -11,6 +11,7 @@ mod message;
 mod repository;
 mod setup;
 mod state;
+mod withheld;
 mod worktree;
 
 pub use find::find;
@@ -18,4 +19,5 @@ pub use losses::Losses;
 pub use message::draft;
 pub use repository::Repository;
 pub use setup::set_up;
+pub use withheld::{Filter, Findings, Withheld, clear_stale_marks};
 pub use worktree::Worktree;

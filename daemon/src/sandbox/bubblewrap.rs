@@ -53,13 +53,16 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command
     command.env("TMPDIR", "/tmp").args(ISOLATION).args(plan.network.then_some("--share-net"));
     for (place, mount) in &plan.mounts {
         check_mount_point(plan, place)?;
+        fix_folders(plan, place, &mut command);
         match mount {
             Mount::Read => command.arg("--ro-bind").arg(place),
             Mount::Write => command.arg("--bind").arg(place),
             Mount::Private(source) => command.arg("--bind").arg(source),
             Mount::Copy(source) => command.arg("--ro-bind").arg(source),
             Mount::Link(target) => command.arg("--symlink").arg(target),
-            Mount::Hidden if !place.is_dir() => command.args(["--ro-bind", "/dev/null"]),
+            Mount::Hidden | Mount::Denied if !place.is_dir() => command.args(["--ro-bind", "/dev/null"]),
+            // It lists as empty, and any path below it is refused instead of missing.
+            Mount::Denied => command.args(["--perms", "0444", "--tmpfs"]).arg(place).arg("--remount-ro"),
             Mount::Hidden | Mount::Scratch => command.arg("--tmpfs"),
         }
         .arg(place);
@@ -69,6 +72,19 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command
         shut_out_abstract_sockets(&mut command)?;
     }
     Ok(command)
+}
+
+/// A folder with a mount on it cannot be renamed. These mounts go beneath the one that commands see, as moving a file
+/// from one mount to another would fail.
+fn fix_folders(plan: &Plan, place: &Path, command: &mut Command) {
+    let is_in_place =
+        |folder: &&PathBuf| folder.ancestors().find(|above| plan.mounts.contains_key(*above)) == Some(place);
+    let folders: Vec<&Path> = plan.fixed.iter().filter(is_in_place).map(AsRef::as_ref).collect();
+    if !folders.is_empty() {
+        for folder in [place].into_iter().chain(folders) {
+            command.arg("--ro-bind").arg(folder).arg(folder);
+        }
+    }
 }
 
 /// By the daemon's own path, not the session's.

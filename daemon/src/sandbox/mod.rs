@@ -1,5 +1,6 @@
 //! Confines a command to its project. What it may reach is one list of mounts, which each system's sandbox enforces.
 
+mod denied;
 mod git;
 #[cfg(target_os = "linux")]
 #[path = "bubblewrap.rs"]
@@ -14,11 +15,13 @@ mod plan;
 mod reserved;
 mod toolchains;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use base::policy::Paths;
+use base::policy::{Denied, Paths};
 use tokio::process::Command;
 
 use self::plan::Plan;
@@ -77,8 +80,10 @@ pub struct Limits {
     pub readable: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
     /// From deny rules.
-    pub unreadable: Vec<PathBuf>,
-    pub unwritable: Vec<PathBuf>,
+    pub unreadable: Denied,
+    pub unwritable: Denied,
+    /// It is filled by [`Self::closed`].
+    pub closed: OnceLock<BTreeSet<PathBuf>>,
     /// The session's own temporary folder.
     pub temporary: PathBuf,
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use base::policy::{Git, Zone, resolve};
 
-use super::{Limits, git, native, toolchains};
+use super::{Limits, denied, git, native, toolchains};
 use crate::environment::Environment;
 use crate::files;
 use crate::process::writable::{self, Route};
@@ -23,6 +23,8 @@ pub enum Mount {
     /// Empty, writable, and gone with the command.
     Scratch,
     Hidden,
+    /// It is there and cannot be opened, so that git does not take it for deleted.
+    Denied,
     /// A link to this real path.
     Link(PathBuf),
 }
@@ -31,6 +33,9 @@ pub enum Mount {
 pub struct Plan {
     /// By the path at which each appears. A folder comes before what is in it.
     pub mounts: BTreeMap<PathBuf, Mount>,
+    /// Writable folders that cannot be renamed.
+    #[cfg_attr(target_os = "macos", expect(dead_code, reason = "Seatbelt fixes every folder above a mount"))]
+    pub fixed: BTreeSet<PathBuf>,
     pub network: bool,
 }
 
@@ -53,8 +58,8 @@ impl Plan {
         planner.caches(caches, env, network)?;
         planner.git(git, caches)?;
         planner.programs(env);
-        planner.restrictions();
-        Ok(Self { mounts: planner.mounts, network })
+        let fixed = planner.restrictions()?;
+        Ok(Self { mounts: planner.mounts, fixed, network })
     }
 }
 
@@ -196,20 +201,47 @@ impl Planner<'_> {
         }
     }
 
-    /// Takes back what the other mounts would show or open and must not.
-    fn restrictions(&mut self) {
+    /// Takes back what the other mounts would show or open and must not. Gives the folders that must keep their names.
+    fn restrictions(&mut self) -> io::Result<BTreeSet<PathBuf>> {
         let Limits { paths, unreadable, unwritable, .. } = self.limits;
-        for path in unwritable {
+        let mut fixed = BTreeSet::new();
+        for file in &paths.settings {
+            self.protect(file);
+            fixed.extend(file.ancestors().skip(1).map(PathBuf::from));
+        }
+        let frozen = denied::covered(unwritable, self.limits);
+        denied::check_count(&frozen, unwritable)?;
+        for path in &frozen {
             let below =
                 self.mounts.iter_mut().filter(|(place, mount)| place.starts_with(path) && **mount == Mount::Write);
             below.for_each(|(_, mount)| *mount = Mount::Read);
             self.protect(path);
+            fixed.extend(denied::fixed_folders(path, unwritable).filter(|_| path.exists()).map(PathBuf::from));
         }
-        for path in paths.hidden.iter().chain(unreadable) {
-            if matches!(self.above(path), Some(Mount::Read | Mount::Write)) {
+        for path in &paths.hidden {
+            if self.shows(path) {
                 self.put(path, Mount::Hidden);
             }
         }
+        let closed = denied::closed_everywhere(self.limits, |folder| self.shows(folder));
+        denied::check_count(&closed, unreadable)?;
+        for path in closed.iter().filter(|path| path.exists()) {
+            let is_shown = self.shows(path);
+            // A private cache holds nothing of the person's, so it stays where nothing is mounted over it.
+            let stays =
+                |mount: &Mount| matches!(mount, Mount::Scratch) || matches!(mount, Mount::Private(own) if own.is_dir());
+            self.mounts.retain(|place, mount| !place.starts_with(path) || !is_shown && stays(mount));
+            if is_shown {
+                self.put(path, Mount::Denied);
+                fixed.extend(denied::fixed_folders(path, unreadable).map(PathBuf::from));
+            }
+        }
+        fixed.retain(|folder| self.above(folder) == Some(&Mount::Write) && !self.mounts.contains_key(folder));
+        Ok(fixed)
+    }
+
+    fn shows(&self, path: &Path) -> bool {
+        matches!(self.above(path), Some(Mount::Read | Mount::Write))
     }
 
     /// Shows something for reading, unless it is there already, is hidden, or would bring the whole home with it.
@@ -217,6 +249,7 @@ impl Planner<'_> {
         let Some(real) = dunce::canonicalize(named).ok().filter(|_| named.is_absolute()) else { return };
         let paths = &self.limits.paths;
         if paths.zone(&real) != Zone::Outside
+            || named.starts_with(&paths.project.root)
             || self
                 .mounts
                 .iter()

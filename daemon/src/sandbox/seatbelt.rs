@@ -94,7 +94,7 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command
                 profile.add("deny file-write*", "subpath", place);
             }
             Mount::Write => profile.add("allow file-read* file-write*", "subpath", place),
-            Mount::Hidden => profile.add("deny file-read* file-write*", "subpath", place),
+            Mount::Hidden | Mount::Denied => profile.add("deny file-read* file-write*", "subpath", place),
             Mount::Private(_) | Mount::Scratch | Mount::Link(_) => {}
         }
     }

@@ -119,6 +119,7 @@ async fn attend(
     let knock = Arc::new(tokio::sync::Notify::new());
     let _watching = AbortOnDropHandle::new(tokio::spawn(watch::home(daemon.clone(), knock.clone())));
     tokio::spawn(tidy::spools(daemon.clone()));
+    tokio::spawn(crate::project::clear_stale_marks(daemon.locations.home.clone()));
     let mut leaving = std::pin::pin!(leaving);
     loop {
         let request = tokio::select! {

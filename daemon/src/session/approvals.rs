@@ -38,7 +38,7 @@ impl Session {
         let rules = open_question(&self.state.lock(), id)?.rules.clone();
         if decision == Decision::Always {
             let session = self.clone();
-            blocking(move || session.daemon.permissions.save(&session.created.cwd, &rules, false)).await?;
+            blocking(move || session.daemon.permissions.save(&session.project(), &rules, false)).await?;
         }
         let mut state = self.state.lock();
         open_question(&state, id)?;

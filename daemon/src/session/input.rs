@@ -96,7 +96,7 @@ impl Session {
     /// Hides the secrets of this session's project and of a client's environment.
     pub fn masker(&self, env: &crate::environment::Environment) -> Result<Masker, Failure> {
         let config = self.daemon.config.get()?;
-        let project = base::policy::Project::find(&self.created.cwd);
+        let project = self.project();
         Ok(Masker::new(
             &self.workspace.secrets,
             &project.root,

@@ -108,6 +108,15 @@ pub struct Following {
 }
 
 impl Session {
+    /// The project that the session began in. A repository that is made or removed later does not move it.
+    pub fn project(&self) -> base::policy::Project {
+        // The older layout, whose sessions are named so, recorded only the folder.
+        match self.id.as_str().starts_with("session_") && self.created.project == self.created.cwd {
+            true => base::policy::Project::find(&self.created.cwd),
+            false => base::policy::Project::pinned(&self.created.cwd, &self.created.project),
+        }
+    }
+
     pub fn record(&self, body: Body) -> Result<(), Failure> {
         self.append(&mut self.state.lock(), vec![body])
     }

@@ -16,7 +16,7 @@ use crate::secrets::UnknownPlaceholder;
 /// exists after all, the write fails, and by then the person has been asked.
 pub fn current(place: &Place, context: &Context) -> Result<Option<Vec<u8>>, ToolError> {
     let seen = context.workspace.read_set.get(&place.real);
-    if seen.is_none() && !place.is_open(context) {
+    if seen.is_none() && !place.is_open(context) || place.is_denied(context) {
         return Ok(None);
     }
     let bytes = files::load(&place.real, LARGEST_EDITABLE).map_err(|error| place.failed("change", &error))?;

@@ -36,6 +36,11 @@ impl Place {
         matches!(context.boundary.judge(&self.reading()), Verdict::Allow)
     }
 
+    /// Whether a deny rule covers it, perhaps only since the model read it.
+    pub fn is_denied(&self, context: &Context) -> bool {
+        matches!(context.boundary.judge(&self.reading()), Verdict::Deny { .. })
+    }
+
     /// Checks, after the wait for an approval, that the path still leads where it was permitted to.
     pub fn confirm(&self) -> Result<(), ToolError> {
         if base::policy::resolve(&self.real, &self.real) != self.real {

@@ -163,11 +163,11 @@ impl Reading<'_> {
 
     fn folder(&self) -> io::Result<Output> {
         let Self { place, context, .. } = self;
-        let approved = context.boundary.hides(&place.real);
+        let is_hidden = context.boundary.hidden_in(&place.real);
         let mut names = Vec::new();
         for entry in fs::read_dir(&place.real)? {
             let entry = entry?;
-            if approved || !context.boundary.hides(&entry.path()) {
+            if !is_hidden(&context.boundary, &entry.path()) {
                 let slash = if entry.file_type()?.is_dir() { "/" } else { "" };
                 names.push(format!("{}{slash}", entry.file_name().display()));
             }

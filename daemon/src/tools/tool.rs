@@ -16,7 +16,7 @@ use super::permit::Grants;
 use super::shell::Jobs;
 use crate::environment::Environment;
 use crate::files::{Journal, ReadSet};
-use crate::permissions::Boundary;
+use crate::permissions::{Boundary, SeenSettings};
 use crate::provider::Model;
 use crate::secrets::{Masker, Vault};
 use crate::session::{Brief, Session};
@@ -157,6 +157,8 @@ pub struct Workspace {
     pub jobs: Jobs,
     pub secrets: Arc<Vault>,
     pub grants: Arc<Grants>,
+    pub settings: Arc<SeenSettings>,
+    pub findings: Arc<crate::project::Findings>,
     /// The folder for output that was too long for a result. It is made when first needed.
     pub spool: PathBuf,
 }
@@ -169,6 +171,8 @@ impl Workspace {
             jobs: Jobs::default(),
             secrets: Arc::new(Vault::new(home)),
             grants: Arc::default(),
+            settings: Arc::default(),
+            findings: Arc::default(),
             spool,
         }
     }
@@ -176,6 +180,15 @@ impl Workspace {
     /// A worker's edits are undone from its parent, and a placeholder or an approved host means the same to both.
     pub fn for_worker(&self, spool: PathBuf) -> Self {
         let (journal, secrets, grants) = (self.journal.clone(), self.secrets.clone(), self.grants.clone());
-        Self { read_set: ReadSet::default(), journal, jobs: Jobs::default(), secrets, grants, spool }
+        Self {
+            read_set: ReadSet::default(),
+            journal,
+            jobs: Jobs::default(),
+            secrets,
+            grants,
+            settings: self.settings.clone(),
+            findings: self.findings.clone(),
+            spool,
+        }
     }
 }

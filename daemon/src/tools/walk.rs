@@ -64,9 +64,8 @@ pub fn walk<V: FnMut(&DirEntry) + Send>(
         builder.add_ignore(global);
     }
     let boundary = context.boundary.clone();
-    // To search in a hidden folder the call had to be approved. Judging each entry is slow, and seldom needed.
-    let all_open = boundary.hides(&root.real) || !boundary.hides_part_of(&root.real);
-    builder.filter_entry(move |entry| entry.file_name() != ".git" && (all_open || !boundary.hides(entry.path())));
+    let is_hidden = boundary.hidden_in(&root.real);
+    builder.filter_entry(move |entry| entry.file_name() != ".git" && !is_hidden(&boundary, entry.path()));
     builder.build_parallel().run(|| {
         let mut visit = visitor();
         Box::new(move |entry| {

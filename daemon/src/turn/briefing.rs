@@ -9,6 +9,7 @@ use session_store::record::{Body, Snapshot, Sources};
 
 use super::step::Step;
 use crate::failure::blocking;
+use crate::permissions::Boundary;
 use crate::process::Shell;
 use crate::tools::{SpawnWorker, Tool, Toolbox};
 
@@ -21,7 +22,7 @@ impl Step<'_> {
         let (session, boundary, toolbox) = (self.turn.session.clone(), self.boundary.clone(), self.toolbox.clone());
         blocking(move || {
             let mut now = Prompt::default();
-            add_catalog(&mut now, &toolbox, &session.daemon.locations.home, &boundary.sandbox().1.paths.project.root);
+            add_catalog(&mut now, &toolbox, &session.daemon.locations.home, &boundary);
             session.recall(|memory| now.files.iter().any(|file| !memory.told_files.contains(file)))
         })
         .await
@@ -32,17 +33,21 @@ impl Step<'_> {
         let (boundary, config, toolbox) = (self.boundary.clone(), self.config.clone(), self.toolbox.clone());
         blocking(move || {
             let (daemon, cwd, agent) = (&session.daemon, &session.created.cwd, &session.created.agent);
-            let project = base::policy::Project::find(cwd);
+            let project = session.project();
+            let withheld = &|path: &Path| boundary.withholds(path);
             let today = jiff::ZonedDateTime::now().date().to_string();
             let (home, shell) = (&daemon.locations.home, Shell::find(&env).name);
             let mut opening = agent.prompt.as_deref().unwrap_or(prompt::DEFAULT).to_owned();
             if session.created.parent.is_some() {
                 opening = format!("{opening}\n\n{}", prompt::WORKER);
             }
-            let mut prompt =
-                prompt::system(&opening, &Setting { home, project: &project.root, cwd, today: &today, shell });
+            let mut prompt = prompt::system(
+                &opening,
+                &Setting { home, project: &project.root, cwd, today: &today, shell, withheld },
+            );
             prompt.files.extend(agent.file.clone());
-            add_catalog(&mut prompt, &toolbox, home, &project.root);
+            add_catalog(&mut prompt, &toolbox, home, &boundary);
+            prompt.warnings.extend(boundary.warnings(&config.sandbox));
             let exists = |entry: &str| toolbox.names().chain(daemon.toolbox.names()).any(|it| names_tool(entry, it));
             for entry in agent.tools.iter().flatten().filter(|entry| !exists(entry)) {
                 prompt
@@ -61,9 +66,9 @@ impl Step<'_> {
 }
 
 /// Lists what these tools can make use of.
-fn add_catalog(prompt: &mut Prompt, toolbox: &Toolbox, home: &Path, project: &Path) {
+fn add_catalog(prompt: &mut Prompt, toolbox: &Toolbox, home: &Path, boundary: &Boundary) {
     if toolbox.names().any(|name| name == "read") {
-        prompt.add_skills(home, project);
+        prompt.add_skills(home, &boundary.sandbox().1.paths.project.root, &|path| boundary.withholds(path));
     }
     if toolbox.names().any(|name| name == SpawnWorker::NAME) {
         prompt.add_agent_types(home);

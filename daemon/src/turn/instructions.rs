@@ -33,7 +33,7 @@ impl Step<'_> {
                 }
                 let path = base::policy::resolve(folder, &file);
                 if !path.starts_with(project) || boundary.judge(&Effect::Read { path }) == Verdict::Allow {
-                    prompt.add_instructions(folder, Some(project));
+                    prompt.add_instructions(folder, Some(project), &|file| boundary.withholds(file));
                 }
                 considered.push(file);
             }

@@ -35,9 +35,8 @@ impl<'a> Step<'a> {
         turn.masker.learn_keys(&daemon.credentials.known());
         let choice = session.destination(&config)?.choice;
         let model = daemon.providers.model(choice, settings.effort.clone(), brief.env.clone(), session.id.clone());
-        let (cwd, spool) = (&session.created.cwd, &session.workspace.spool);
         let scope =
-            Scope { cwd, mode: settings.mode, config: &config, allow: &brief.options.allow, env: &brief.env, spool };
+            Scope { session, mode: settings.mode, config: &config, allow: &brief.options.allow, env: &brief.env };
         let boundary = daemon.permissions.boundary(&scope)?;
         Ok(Self { turn, config, settings, model, boundary, toolbox })
     }

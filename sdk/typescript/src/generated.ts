@@ -199,7 +199,7 @@ export type ErrorCode =
   | "provider"
   | "stuck"
   | "git";
-export type RuleSource = "saved" | "config" | "project";
+export type RuleSource = "saved" | "config" | "project" | "claude";
 /**
  * Where `cloud.sync` copies sessions to.
  */
@@ -1267,6 +1267,11 @@ export interface Prompt {
   id: string;
   text: string;
   images?: ImageData[];
+  /**
+   * The absolute paths of the files whose content is in `text` or `images`. If a deny rule covers one, the prompt is
+   * refused.
+   */
+  files?: string[];
   delivery?: Delivery;
   options?: TurnOptions;
 }

@@ -11,6 +11,7 @@ import { attachPasted } from "./attach.ts";
 import { Controls } from "./Controls.tsx";
 import { changeDraft, draftOf, extendDraft, useDraft } from "./drafts.ts";
 import { completionAt, type Intent, insertWords, intentOf, isEmpty, mention } from "./editing.ts";
+import { noteOrigins } from "./origins.ts";
 import { type Suggestion, Suggestions, useSuggestions } from "./Suggestions.tsx";
 import { sendDraft } from "./send.ts";
 
@@ -54,6 +55,7 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
 
   useEffect(() =>
     onFilesDropped((files) => {
+      noteOrigins(files);
       extendDraft(session, { images: files.flatMap(({ image }) => image ?? []) });
       const paths = files
         .filter(({ image }) => image === null)

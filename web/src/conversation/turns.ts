@@ -1,6 +1,7 @@
 // What the person can do to a session's turn.
 
 import type { Approval, Decision, Delivery, HoronError, Image } from "@horon/sdk";
+import { originsOf } from "../composer/origins.ts";
 import { client } from "../state/client.ts";
 import { reportFailure } from "../ui/notices.ts";
 
@@ -18,7 +19,7 @@ export async function prompt(
   const earlier = unconfirmed.get(session);
   const id = earlier?.text === text ? earlier.id : crypto.randomUUID();
   unconfirmed.set(session, { text, id });
-  const content = { text, images: images.map((data) => ({ data })) };
+  const content = { text, images: images.map((data) => ({ data })), files: originsOf(images) };
   await client.call("session.prompt", { session, id, ...content, delivery, options: INTERACTIVE });
   unconfirmed.delete(session);
 }

@@ -27,7 +27,7 @@ const EFFECTS = [
 
 const KINDS = [
   ["bash(git status)", "commands that begin so"],
-  ["read(PATH)", "a file or a folder"],
+  ["read(PATH)", "a file, a folder or a glob"],
   ["network(npm ci)", "the same, with the network"],
   ["write(PATH)", "the same, to change"],
   ["full(docker ps)", "the same, with no sandbox"],
@@ -38,6 +38,7 @@ const KINDS = [
 const SOURCES: Partial<Record<Rule["source"], string>> = {
   config: "config.toml, for every project",
   project: "the project's .horon folder",
+  claude: "the project's .claude settings",
 };
 
 export function Permissions(): ReactNode {

@@ -24,6 +24,9 @@ else, so put all that it needs there.";
 /// The first of these that a folder has holds its instructions.
 const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
+/// Why the model may not be given the file at this path, if it may not.
+pub type Withheld<'a> = &'a dyn Fn(&Path) -> Option<String>;
+
 pub struct Setting<'a> {
     /// Horon's home.
     pub home: &'a Path,
@@ -31,6 +34,7 @@ pub struct Setting<'a> {
     pub cwd: &'a Path,
     pub today: &'a str,
     pub shell: &'a str,
+    pub withheld: Withheld<'a>,
 }
 
 #[derive(Debug, Default)]
@@ -44,14 +48,14 @@ pub struct Prompt {
 
 /// `opening`, the setting, then the instructions of the home and of each folder from the project's root down to `cwd`.
 pub fn system(opening: &str, setting: &Setting<'_>) -> Prompt {
-    let Setting { home, project, cwd, today, shell } = setting;
+    let Setting { home, project, cwd, today, shell, withheld } = setting;
     let text =
         format!("{opening}\n\nFolder: {}\nSystem: {}, {shell}\nDate: {today}", cwd.display(), std::env::consts::OS);
     let mut prompt = Prompt { text, ..Prompt::default() };
-    prompt.add_instructions(home, None);
+    prompt.add_instructions(home, None, withheld);
     let folders: Vec<&Path> = cwd.ancestors().take_while(|folder| folder.starts_with(project)).collect();
     for folder in folders.into_iter().rev() {
-        prompt.add_instructions(folder, Some(project));
+        prompt.add_instructions(folder, Some(project), withheld);
     }
     prompt
 }
@@ -63,8 +67,9 @@ pub fn instructions_in(folder: &Path) -> Option<PathBuf> {
 
 impl Prompt {
     /// Lists the skills, for a model that can read them.
-    pub fn add_skills(&mut self, home: &Path, project: &Path) {
-        let found = catalog::skills(home, project);
+    pub fn add_skills(&mut self, home: &Path, project: &Path, withheld: Withheld<'_>) {
+        let mut found = catalog::skills(home, project);
+        found.items.retain(|skill| withheld(&skill.path).is_none());
         if !found.items.is_empty() {
             self.text += "\n\n# Skills\n\nWhen a task fits one of these, first read its file and follow it.";
         }
@@ -90,8 +95,11 @@ impl Prompt {
     }
 
     /// Appends a folder's instructions. A project's must lie `within` it, or a link could send any file away.
-    pub fn add_instructions(&mut self, folder: &Path, within: Option<&Path>) {
+    pub fn add_instructions(&mut self, folder: &Path, within: Option<&Path>, withheld: Withheld<'_>) {
         let Some(path) = instructions_in(folder) else { return };
+        if let Some(reason) = withheld(&path) {
+            return self.warnings.push(format!("{} is left out. {reason}", path.display()));
+        }
         if within.is_some_and(|project| !policy::resolve(folder, &path).starts_with(project)) {
             return self
                 .warnings
@@ -124,7 +132,10 @@ mod tests {
         files.iter().for_each(|(name, bytes)| fs::write(root.join(name), bytes).unwrap());
         more(&root);
         let (home, project, cwd) = (root.join("home"), root.join("project"), root.join("project/app"));
-        system(DEFAULT, &Setting { home: &home, project: &project, cwd: &cwd, today: "today", shell: "bash" })
+        system(
+            DEFAULT,
+            &Setting { home: &home, project: &project, cwd: &cwd, today: "today", shell: "bash", withheld: &|_| None },
+        )
     }
 
     #[test]

@@ -115,6 +115,8 @@ pub enum RuleSource {
     Config,
     /// From the project's own trusted `.horon/` folder.
     Project,
+    /// From the project's `.claude/settings.json` or `.claude/settings.local.json`.
+    Claude,
     /// Added by a later version.
     #[serde(other)]
     #[schemars(skip)]

@@ -17,6 +17,10 @@ pub struct Prompt {
     pub text: String,
     #[serde(default)]
     pub images: Vec<ImageData>,
+    /// The absolute paths of the files whose content is in `text` or `images`. If a deny rule covers one, the prompt is
+    /// refused.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
     #[serde(default)]
     pub delivery: Delivery,
     #[serde(default)]

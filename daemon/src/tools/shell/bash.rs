@@ -8,6 +8,7 @@ use serde::Deserialize;
 use session_store::record::{self, ToolStatus, View};
 
 use super::running::{Running, Stage};
+use crate::project::Withheld;
 use crate::sandbox;
 use crate::tools::{Context, Effect, Output, Prepared, Tool, ToolError};
 
@@ -70,7 +71,9 @@ async fn run(input: Input, access: record::Access, context: Arc<Context>) -> Res
         context.workspace.jobs.check_room()?;
     }
     let seconds = input.timeout.filter(|seconds| *seconds > 0).unwrap_or(USUAL_SECONDS).min(MOST_SECONDS);
-    let running = Running::start(&input.command, access, &context).await?;
+    let withheld = Withheld::prepare(&input.command, access, &context).await;
+    let withheld = withheld.map_err(|failure| ToolError::new(format!("The command did not start. {failure}")))?;
+    let running = Running::start(&input.command, access, &withheld, &context).await?;
     let stopping = running.stop.clone().drop_guard();
     let limit = if background { FIRST_LOOK } else { Duration::from_secs(seconds) };
     let waited = context.cancel.run_until_cancelled(tokio::time::timeout(limit, running.reached(Stage::Exited))).await;
@@ -100,6 +103,7 @@ async fn run(input: Input, access: record::Access, context: Arc<Context>) -> Res
         }
         running.reached(Stage::Gone).await;
     }
+    withheld.release().await;
     let mut output = running.take_output(context.cap);
     let advice = sandbox::advice(
         &output.text,

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::capture::{Capture, Cleaner, Thinner};
 use crate::environment::Environment;
 use crate::process::{Group, Shell, Tether};
+use crate::project::{Filter, Withheld};
 use crate::sandbox::Reservation;
 use crate::secrets::{Masked, Stream};
 use crate::tools::{Context, Output, ToolError};
@@ -53,11 +54,18 @@ pub struct Running {
 }
 
 impl Running {
-    pub async fn start(line: &str, access: Access, context: &Arc<Context>) -> Result<Arc<Self>, ToolError> {
+    pub async fn start(
+        line: &str,
+        access: Access,
+        withheld: &Withheld,
+        context: &Arc<Context>,
+    ) -> Result<Arc<Self>, ToolError> {
         let failed = |error: std::io::Error| ToolError::new(format!("The command did not start: {error}."));
         let tether = Tether::start().map_err(failed)?;
         let (owned, planning) = (line.to_owned(), context.clone());
-        let planned = tokio::task::spawn_blocking(move || plan(&owned, access, &planning)).await;
+        let variables = withheld.variables.clone();
+        let filter = withheld.filter.clone();
+        let planned = tokio::task::spawn_blocking(move || plan(&owned, access, &variables, &planning)).await;
         let (mut command, reservation) = planned.map_err(Into::into).flatten().map_err(failed)?;
         let (output, input) = std::io::pipe().map_err(failed)?;
         command.stdout(input.try_clone().map_err(failed)?).stderr(input);
@@ -72,7 +80,7 @@ impl Running {
         let (reader, masking, drained) = (running.clone(), context.masker.stream(), CancellationToken::new());
         let at_the_end = drained.clone().drop_guard();
         let reading = std::thread::Builder::new().name("output".into());
-        reading.spawn(move || (reader.read(output, masking), drop(at_the_end))).map_err(failed)?;
+        reading.spawn(move || (reader.read(output, filter, masking), drop(at_the_end))).map_err(failed)?;
         let group = Group::start_on(tether, command).map_err(failed)?;
         tokio::spawn(running.clone().supervise(group, drained, reservation));
         Ok(running)
@@ -123,7 +131,7 @@ impl Running {
         self.state.send_modify(|(stage, _)| *stage = Stage::Gone);
     }
 
-    fn read(&self, mut output: PipeReader, mut masking: Stream) {
+    fn read(&self, mut output: PipeReader, mut filter: Filter, mut masking: Stream) {
         let (mut buffer, mut cleaner, mut thinner) = (vec![0; 64 << 10], Cleaner::default(), Thinner::default());
         let mut keep = |masked: Masked| {
             let offset = self.capture.lock().push(&masked);
@@ -135,19 +143,26 @@ impl Running {
             match output.read(&mut buffer) {
                 Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
                 Ok(0) | Err(_) => break,
-                Ok(length) => keep(masking.push(&cleaner.push(&buffer[..length]))),
+                Ok(length) => keep(masking.push(&filter.push(cleaner.push(&buffer[..length])))),
             }
         }
+        keep(masking.push(&filter.finish()));
         keep(masking.finish());
     }
 }
 
-fn plan(line: &str, access: Access, context: &Context) -> std::io::Result<(Command, Option<Reservation>)> {
+fn plan(
+    line: &str,
+    access: Access,
+    variables: &[(String, String)],
+    context: &Context,
+) -> std::io::Result<(Command, Option<Reservation>)> {
     let cwd = &context.cwd;
     if !cwd.is_dir() {
         return Err(std::io::Error::other(format!("the session's folder {} no longer exists", cwd.display())));
     }
     let env: Environment = context.env.iter().chain(UNATTENDED).chain(cwd.to_str().map(|cwd| ("PWD", cwd))).collect();
+    let env: Environment = env.iter().chain(variables.iter().map(|(name, value)| (&**name, &**value))).collect();
     let shell = Shell::find(&env);
     if access == Access::Full {
         let mut command = shell.unguarded(line, &env);

@@ -667,7 +667,7 @@ class Rule(TypedDict):
     source: "RuleSource"
 
 
-RuleSource: TypeAlias = Literal["saved", "config", "project"]
+RuleSource: TypeAlias = Literal["saved", "config", "project", "claude"]
 
 
 class Trust(TypedDict):
@@ -1075,6 +1075,9 @@ class Prompt(TypedDict):
     """Chosen by the client, unique in the session: sent again, the prompt counts once."""
     text: str
     images: NotRequired["list[ImageData]"]
+    files: NotRequired[list[str]]
+    """The absolute paths of the files whose content is in `text` or `images`. If a deny rule covers one, the prompt is
+    refused."""
     delivery: NotRequired["Delivery"]
     options: NotRequired["TurnOptions"]
 

@@ -10,6 +10,8 @@ pub struct Line {
     pub commands: Vec<Simple>,
     /// Whether the commands' words are all there is to it: no assignment, substitution, loop, or redirect to a file.
     pub plain: bool,
+    /// The files that it redirects to or from.
+    pub targets: Vec<String>,
 }
 
 /// A program and its arguments. None stands for a word that is known only when the line runs.
@@ -26,12 +28,15 @@ pub fn parse(text: &str) -> Option<Line> {
     let tree = parser.parse(text, None).filter(|tree| !tree.root_node().has_error())?;
     // A line continuation in the middle of a word joins it.
     let joined = text.match_indices("\\\n").any(|(at, _)| !text[..at].ends_with([' ', '\t']));
-    let mut line = Line { commands: Vec::new(), plain: !cfg!(windows) || reads_alike_in_powershell(text) };
+    let mut line = Line { plain: !cfg!(windows) || reads_alike_in_powershell(text), ..Line::default() };
     let mut open = vec![tree.root_node()];
     while let Some(node) = open.pop() {
         match node.kind() {
             "command" => line.commands.push(words(node, text)),
-            "file_redirect" => line.plain &= is_harmless_redirect(&text[node.byte_range()]),
+            "file_redirect" => {
+                line.plain &= is_harmless_redirect(&text[node.byte_range()]);
+                line.targets.extend(node.child_by_field_name("destination").and_then(|word| literal(word, text)));
+            }
             "program" | "list" | "pipeline" | "subshell" | "negated_command" | "redirected_statement" | "comment" => {}
             "command_name" | "word" | "number" | "string" | "string_content" | "raw_string" | "concatenation" => {}
             "file_descriptor" => {}
@@ -47,6 +52,12 @@ pub fn parse(text: &str) -> Option<Line> {
 pub fn plain_words(text: &str) -> Option<Vec<String>> {
     let mut line = parse(text).filter(|line| line.plain && line.commands.len() <= 1)?;
     line.commands.pop().unwrap_or_default().into_iter().collect()
+}
+
+/// The words that are known before a line runs: those of each command, and then the targets of its redirects.
+pub fn named_words(text: &str) -> Vec<Vec<String>> {
+    let Some(line) = parse(text) else { return Vec::new() };
+    line.commands.into_iter().map(|simple| simple.into_iter().flatten().collect()).chain([line.targets]).collect()
 }
 
 /// On Windows the line may go to PowerShell, where a backslash escapes nothing, typographic quotes are quotes, and `--%`

@@ -1,12 +1,17 @@
 //! Judges commands and paths. Nothing here runs or changes anything.
 
+mod area;
+pub mod claude;
 mod command;
 mod paths;
+mod pattern;
 mod project;
 mod rule;
 mod rules;
 
+pub use area::{Area, Denial, Denied, tidied};
+pub use command::named_words;
 pub use paths::{Paths, Zone, expand_home, resolve};
 pub use project::{Git, Project};
-pub use rule::{Reach, Rule};
+pub use rule::{Reach, Rule, Unusable};
 pub use rules::{Rules, Ruling};

@@ -2,10 +2,10 @@
 
 use std::path::{Component, Path, PathBuf, Prefix};
 
-use super::Project;
+use super::{Project, claude};
 
 /// As many as an operating system follows.
-const MOST_LINKS: u32 = 40;
+const MOST_LINKS: usize = 40;
 
 /// Below the user's home: where keys, tokens and logins are kept.
 const KEY_PLACES: &[&str] = &[
@@ -56,7 +56,7 @@ const SYSTEM_KEY_PLACES: &[&str] =
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Zone {
     Project,
-    /// In the project, but a change there would make git or Horon run something later.
+    /// In the project, but a change there would lift a rule, or make git or Horon run something later.
     Protected,
     /// Horon's own, and there to be read: skills, and a session's spooled output.
     Lent,
@@ -72,6 +72,10 @@ pub struct Paths {
     pub user: Option<PathBuf>,
     pub hidden: Vec<PathBuf>,
     pub lent: Vec<PathBuf>,
+    /// The files of other agents whose deny rules hold here.
+    pub settings: Vec<PathBuf>,
+    /// The folders outside the project that commands can write.
+    pub writable: Vec<PathBuf>,
 }
 
 impl Paths {
@@ -83,7 +87,22 @@ impl Paths {
         let others = SYSTEM_KEY_PLACES.iter().map(PathBuf::from).chain(private.iter().copied().map(real));
         // Whoever opens a project in such a place means to show that much of it.
         let hidden = keys.chain(others).filter(|hidden| !project.root.starts_with(hidden)).collect();
-        Self { hidden, lent: lent.iter().copied().map(real).collect(), user, project }
+        let lent = lent.iter().copied().map(real).collect();
+        Self { hidden, lent, user, project, settings: Vec::new(), writable: Vec::new() }
+    }
+
+    /// The real path of a place that a rule or the config opens. It fails with the link on the way that a command could
+    /// have made, here or in another repository: following that would let the command choose what is opened.
+    pub fn granted(&self, path: &Path) -> Result<PathBuf, PathBuf> {
+        let is_repository = |folder: &Path| Some(folder) != self.user.as_deref() && folder.join(".git").exists();
+        let is_changeable = |link: &PathBuf| {
+            [&self.project.root].into_iter().chain(&self.writable).any(|folder| link.starts_with(folder))
+                || link.ancestors().skip(1).any(is_repository)
+        };
+        let path = self.project.root.join(path);
+        let mut links = Vec::new();
+        follow(PathBuf::new(), &path, &mut links);
+        links.into_iter().find(is_changeable).map_or_else(|| Ok(resolve(&self.project.root, &path)), Err)
     }
 
     pub fn zone(&self, path: &Path) -> Zone {
@@ -96,7 +115,9 @@ impl Paths {
         match path.strip_prefix(&self.project.root) {
             _ if self.lent.iter().any(|folder| path.starts_with(folder)) => Zone::Lent,
             _ if self.hidden_places().any(|place| path.starts_with(place)) => Zone::Hidden,
+            _ if self.settings.iter().any(|file| file == path) => Zone::Protected,
             Ok(below) if below.iter().any(is_special) => Zone::Protected,
+            Ok(below) if claude::FILES.iter().any(|file| below.ends_with(file)) => Zone::Protected,
             Ok(_) => Zone::Project,
             Err(_) => Zone::Outside,
         }
@@ -142,31 +163,33 @@ fn as_spelled_on_disk(path: PathBuf) -> PathBuf {
 
 /// The same, below a folder that is real already.
 fn resolve_below(real: &Path, path: &Path) -> PathBuf {
-    fn follow(mut real: PathBuf, path: &Path, links: &mut u32) -> PathBuf {
-        for component in path.components() {
-            match component {
-                Component::CurDir => {}
-                Component::ParentDir => drop(real.pop()),
-                other => {
-                    real.push(other);
-                    if let (Ok(target), ..MOST_LINKS) = (real.read_link(), *links) {
-                        *links += 1;
-                        real.pop();
-                        real = follow(real, &target, links);
-                    }
-                }
-            }
-        }
-        real
-    }
-    let mut links = 0;
+    let mut links = Vec::new();
     let found = follow(real.to_owned(), path, &mut links);
     // What is left unresolved must not pass for a place in the project.
-    if links == MOST_LINKS {
+    if links.len() == MOST_LINKS {
         Path::new("/proc/too-many-links").to_owned()
     } else {
         dunce::simplified(&found).to_owned()
     }
+}
+
+/// Walks a path from a real folder, and notes each link that it follows.
+fn follow(mut real: PathBuf, path: &Path, links: &mut Vec<PathBuf>) -> PathBuf {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(real.pop()),
+            other => {
+                real.push(other);
+                if let (Ok(target), ..MOST_LINKS) = (real.read_link(), links.len()) {
+                    links.push(real.clone());
+                    real.pop();
+                    real = follow(real, &target, links);
+                }
+            }
+        }
+    }
+    real
 }
 
 #[cfg(all(test, unix))]

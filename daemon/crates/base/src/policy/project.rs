@@ -25,8 +25,26 @@ pub struct Git {
 impl Project {
     /// `cwd` must be a real path.
     pub fn find(cwd: &Path) -> Self {
-        let is_root = |folder: &&Path| folder.join(".git/HEAD").exists() || folder.join(".git").is_file();
-        let root = cwd.ancestors().find(is_root);
+        Self::at(cwd.ancestors().find(|folder| is_root(folder)), cwd)
+    }
+
+    /// The project of a session that began in `main`, whatever repositories have been made or removed since.
+    pub fn pinned(cwd: &Path, main: &Path) -> Self {
+        let mut around = cwd.ancestors().filter(|folder| is_root(folder)).map(|root| Self::at(Some(root), cwd));
+        around.find(|project| project.main == main).unwrap_or_else(|| {
+            let root = if cwd.starts_with(main) { main } else { cwd };
+            Self { root: root.to_owned(), main: main.to_owned(), git: None }
+        })
+    }
+
+    /// Its root, and those of the repositories around it. One that holds the user's whole home is no project.
+    pub fn roots<'a>(&'a self, user: Option<&'a Path>) -> impl Iterator<Item = &'a Path> {
+        let around = self.root.ancestors().skip(1);
+        let around = around.filter(move |folder| !user.is_some_and(|user| user.starts_with(folder)) && is_root(folder));
+        [self.root.as_path()].into_iter().chain(around)
+    }
+
+    fn at(root: Option<&Path>, cwd: &Path) -> Self {
         let git = root.and_then(Git::of);
         let root = root.unwrap_or(cwd).to_owned();
         let main = match &git {
@@ -36,6 +54,10 @@ impl Project {
         };
         Self { main: main.unwrap_or(&root).to_owned(), root, git }
     }
+}
+
+fn is_root(folder: &Path) -> bool {
+    folder.join(".git/HEAD").exists() || folder.join(".git").is_file()
 }
 
 impl Git {

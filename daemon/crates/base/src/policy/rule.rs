@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::command;
+use super::{command, pattern};
 
 /// What a command could get at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,19 +22,35 @@ pub enum Reach {
 pub enum Rule {
     /// The words that a simple command begins with.
     Command(Reach, Vec<String>),
-    /// A file, or a folder and all below it.
+    /// A command's text, in which a star stands for anything. Only another agent's deny rules have this form.
+    Wildcard(String),
+    /// A file, a folder and all below it, or a glob.
     Read(String),
     Write(String),
-    /// A host; with `*.` before it, its subdomains.
+    /// A host, perhaps with a port; with `*.` before it, its subdomains.
     Fetch(String),
-    /// A tool's name; with `*` after it, all that begin so.
+    /// A tool's name, in which a star stands for anything.
     Tool(String),
+    /// It stands in a file, and would have been refused anywhere else.
+    Unusable(Unusable),
 }
 
-impl FromStr for Rule {
-    type Err = String;
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unusable {
+    /// The rule as it is written, which matches nothing.
+    pub rule: Box<Rule>,
+    pub cause: String,
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl fmt::Display for Unusable {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "the rule {} {}", self.rule, self.cause)
+    }
+}
+
+impl Rule {
+    /// Reads a rule from a file. One whose pattern can match nothing is kept, so that the rest of the file still opens.
+    pub fn stored(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let (kind, pattern) = text.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((text, ""));
         let pattern = pattern.trim();
@@ -46,25 +62,41 @@ impl FromStr for Rule {
                 || format!("the rule {text:?} must name the first words of one command, such as {kind}(git status)");
             words.map(|words| Self::Command(reach, words)).ok_or_else(wrong)
         };
-        let path = || match pattern.trim_end_matches("/**") {
-            path if path.contains('*') => Err(format!("the rule {text:?} must name a file or folder, without `*`")),
-            path => Ok(path.to_owned()),
-        };
-        match kind.trim().to_lowercase().as_str() {
-            "bash" => command(Reach::Usual),
-            "network" => command(Reach::Network),
-            "full" => command(Reach::Full),
-            "read" => path().map(Self::Read),
-            "write" | "edit" => path().map(Self::Write),
-            "fetch" if pattern.contains('/') => {
-                Err(format!("the rule {text:?} must name a host, such as fetch(docs.rs)"))
+        let folder = pattern.trim_end_matches("/**");
+        let path = if folder.contains(['*', ',']) { pattern } else { folder };
+        let (rule, flaw) = match kind.trim().to_lowercase().as_str() {
+            "bash" => return command(Reach::Usual),
+            "network" => return command(Reach::Network),
+            "full" => return command(Reach::Full),
+            "read" => (Self::Read(path.into()), pattern::paths(path).err()),
+            "write" | "edit" => (Self::Write(path.into()), pattern::paths(path).err()),
+            "fetch" => (Self::Fetch(pattern.to_lowercase()), pattern::hosts(&pattern.to_lowercase()).err()),
+            "tool" => (Self::Tool(pattern.into()), pattern::tools(pattern).err()),
+            _ => {
+                return Err(format!(
+                    "{text:?} is not a rule. The kinds are bash, network, full, read, write, fetch and tool, as in bash({})",
+                    if text.is_empty() || text.contains(['(', ')']) { "git status" } else { text }
+                ));
             }
-            "fetch" => Ok(Self::Fetch(pattern.to_lowercase())),
-            "tool" => Ok(Self::Tool(pattern.into())),
-            _ => Err(format!(
-                "{text:?} is not a rule. The kinds are bash, network, full, read, write, fetch and tool, as in bash({})",
-                if text.is_empty() || text.contains(['(', ')']) { "git status" } else { text }
-            )),
+        };
+        Ok(match flaw {
+            Some(cause) => Self::Unusable(Unusable { rule: Box::new(rule), cause }),
+            None => rule,
+        })
+    }
+
+    pub fn unusable(&self) -> Option<&Unusable> {
+        if let Self::Unusable(unusable) = self { Some(unusable) } else { None }
+    }
+}
+
+impl FromStr for Rule {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match Self::stored(text)? {
+            Self::Unusable(unusable) => Err(unusable.to_string()),
+            rule => Ok(rule),
         }
     }
 }
@@ -80,6 +112,8 @@ impl fmt::Display for Rule {
             Self::Command(Reach::Usual, words) => ("bash", line(words)),
             Self::Command(Reach::Network, words) => ("network", line(words)),
             Self::Command(Reach::Full, words) => ("full", line(words)),
+            Self::Wildcard(text) => ("bash", text.clone()),
+            Self::Unusable(unusable) => return unusable.rule.fmt(formatter),
             Self::Read(path) => ("read", path.clone()),
             Self::Write(path) => ("write", path.clone()),
             Self::Fetch(host) => ("fetch", host.clone()),
@@ -93,7 +127,7 @@ impl TryFrom<String> for Rule {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
+        Self::stored(&text)
     }
 }
 
@@ -119,8 +153,33 @@ mod tests {
             let rule: Rule = written.parse().unwrap();
             assert_eq!((rule.to_string().as_str(), shown.parse()), (shown, Ok(rule)));
         }
-        for wrong in ["", "bash(a && b)", "bash(a", "bash($X)", "read(*.pem)", "fetch(https://a/b)", "run(a)"] {
-            assert!(wrong.parse::<Rule>().is_err(), "{wrong}");
+        for wrong in ["", "bash(a && b)", "bash(a", "bash($X)", "run(a)"] {
+            assert!(Rule::stored(wrong).is_err(), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn a_rule_that_can_match_nothing_is_refused_with_its_cause_and_kept_in_a_file() {
+        for (written, cause) in [
+            ("read($SECRETS/a)", "variable"),
+            ("read(/home/${USER}/a)", "variable"),
+            ("write(%APPDATA%/a)", "variable"),
+            ("read(~ann/a)", "your home"),
+            ("read(a) read(b)", "one rule for each"),
+            ("read(\"a)", "stray quotes"),
+            ("read(~/\"my notes\")", "stray quotes"),
+            ("read(!a)", "no exceptions"),
+            ("read(file:///a)", "not an address"),
+            ("fetch(https://a/b)", "a host"),
+            ("fetch(.a.test)", "a host"),
+            ("fetch(a.*)", "a host"),
+            ("fetch(me@a.test)", "a host"),
+            ("fetch(a.test:http)", "a host"),
+            ("tool(github.create issue)", "as the model sees it"),
+        ] {
+            let refusal = written.parse::<Rule>().unwrap_err();
+            assert!(refusal.contains(cause) && refusal.contains(written), "{refusal}");
+            assert_eq!(Rule::stored(written).unwrap().to_string(), written);
         }
     }
 }

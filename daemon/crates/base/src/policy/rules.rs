@@ -1,12 +1,15 @@
 //! What a set of rules says of a command, a path, a host or a tool. A deny rule reads generously, to catch what it
 //! plainly means; an allow rule reads strictly, so that nothing rides along with it.
 
-use std::path::Path;
+mod denied_command;
+
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::command::{self, Line, Simple};
-use super::{Paths, Reach, Rule, expand_home, resolve};
+use self::denied_command::{NESTING, may_fit, may_run, readings};
+use super::command::{self, Simple};
+use super::{Denial, Paths, Reach, Rule, Unusable, area, pattern};
 
 /// Programs that run whatever their arguments say.
 const RUNNERS: &[&str] = &[
@@ -54,8 +57,6 @@ const SMUGGLERS: &[(&str, &[&str])] = &[
     ("npm", &["--script-shell", "--node-options"]),
     ("go", &["-exec", "-toolexec"]),
 ];
-/// How deep `sh -c` inside `sh -c` is followed.
-const NESTING: u32 = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -84,13 +85,17 @@ impl Rules {
         let line = command::parse(text);
         let mut unclear = false;
         for rule in &self.deny {
-            match rule {
-                Rule::Command(least, words) if reach >= *least => match may_run(line.as_ref(), words, NESTING) {
-                    Some(true) => return Ruling::Denied(rule.clone()),
-                    found => unclear |= found.is_none(),
-                },
-                _ => {}
+            let answers = match rule {
+                Rule::Command(least, words) if reach >= *least => {
+                    readings(words).iter().map(|words| may_run(line.as_ref(), words, NESTING)).collect()
+                }
+                Rule::Wildcard(pattern) => vec![may_fit(text, line.as_ref(), pattern)],
+                _ => Vec::new(),
+            };
+            if answers.contains(&Some(true)) {
+                return Ruling::Denied(rule.clone());
             }
+            unclear |= answers.contains(&None);
         }
         let prefixes = || {
             self.allow.iter().filter_map(|rule| match rule {
@@ -119,95 +124,88 @@ impl Rules {
         Ruling::Open(wanted)
     }
 
-    /// `path` is real. A relative pattern starts at the project's root. What may not be read may not be written.
+    /// What the allow rules say of a real path. The deny rules' paths are in [`Self::denials`].
     pub fn path(&self, path: &Path, writing: bool, paths: &Paths) -> Ruling {
-        let covers = |pattern: &str| {
-            pattern.is_empty()
-                || path.starts_with(resolve(&paths.project.root, &expand_home(pattern, paths.user.as_deref())))
-        };
-        let denies = |rule: &Rule| {
-            matches!(rule, Rule::Read(it) if covers(it)) || matches!(rule, Rule::Write(it) if writing && covers(it))
-        };
+        let covers = |it: &str| pattern::path(it).is_ok_and(|granted| area::grants(&granted, path, paths));
         let allows = |rule: &Rule| {
             matches!(rule, Rule::Write(it) if covers(it)) || matches!(rule, Rule::Read(it) if !writing && covers(it))
         };
-        let shown = path.strip_prefix(&paths.project.root).unwrap_or(path).to_string_lossy().into_owned();
-        self.decide(denies, allows, if writing { Rule::Write(shown) } else { Rule::Read(shown) })
+        let shown = path.strip_prefix(&paths.project.root).unwrap_or(path).to_string_lossy();
+        let is_plain = !shown.starts_with('~') && pattern::paths(&shown).is_ok_and(|read| read == [&*shown]);
+        let shown = if is_plain { shown.into_owned() } else { format!("'{}'", Path::new(".").join(&*shown).display()) };
+        self.decide(|_| false, allows, if writing { Rule::Write(shown) } else { Rule::Read(shown) })
     }
 
-    pub fn host(&self, host: &str) -> Ruling {
-        let host = host.trim_end_matches('.');
-        let covers = |it: &str| {
-            it.is_empty()
-                || it == host
-                || it.strip_prefix("*.").is_some_and(|domain| host.ends_with(&format!(".{domain}")))
-        };
-        let matches = |rule: &Rule| matches!(rule, Rule::Fetch(it) if covers(it));
-        self.decide(matches, matches, Rule::Fetch(host.into()))
+    /// The real places that allow rules let the file tools write in.
+    pub fn written_folders(&self, paths: &Paths) -> Vec<PathBuf> {
+        let written = self.allow.iter().filter_map(|rule| if let Rule::Write(it) = rule { Some(it) } else { None });
+        written.filter_map(|it| Some(area::granted_area(&pattern::path(it).ok()?, paths)?.base)).collect()
+    }
+
+    pub fn unusable(&self) -> impl Iterator<Item = &Unusable> {
+        self.allow.iter().chain(&self.deny).filter_map(Rule::unusable)
+    }
+
+    /// The paths of the deny rules, where a relative one starts at `anchor`.
+    pub fn denials(&self, anchor: &Path) -> Vec<Denial> {
+        let mut denials = Vec::new();
+        for rule in &self.deny {
+            let (Rule::Read(written) | Rule::Write(written)) = rule else { continue };
+            let denial = |path| Denial { rule: rule.clone(), path, anchor: anchor.into(), exceptions: Vec::new() };
+            denials.extend(pattern::paths(written).into_iter().flatten().map(denial));
+        }
+        denials
+    }
+
+    pub fn host(&self, host: &str, port: Option<u16>) -> Ruling {
+        let matches = |rule: &Rule| hosts(rule).iter().any(|it| it.covers(host, port));
+        self.decide(matches, matches, Rule::Fetch(host.trim_end_matches('.').into()))
+    }
+
+    /// Whether an allow rule has this very host, and no star in its place.
+    pub fn names_host(&self, host: &str, port: Option<u16>) -> bool {
+        self.allow.iter().flat_map(hosts).any(|it| !it.subdomains && !it.name.is_empty() && it.covers(host, port))
     }
 
     pub fn tool(&self, name: &str) -> Ruling {
-        let covers =
-            |it: &str| it.is_empty() || it == name || it.strip_suffix('*').is_some_and(|start| name.starts_with(start));
-        let matches = |rule: &Rule| matches!(rule, Rule::Tool(it) if covers(it));
-        self.decide(matches, matches, Rule::Tool(name.into()))
+        let denies = |rule: &Rule| tools(rule).iter().any(|it| denies_tool(it, name));
+        let allows = |rule: &Rule| tools(rule).iter().any(|it| pattern::fits(it, name));
+        self.decide(denies, allows, Rule::Tool(name.into()))
+    }
+
+    /// The deny rule that names a tool. One for all tools spares Horon's own.
+    pub fn ban(&self, name: &str) -> Option<&Rule> {
+        self.deny.iter().find(|rule| tools(rule).iter().any(|it| *it != "*" && denies_tool(it, name)))
     }
 
     fn decide(&self, denies: impl Fn(&Rule) -> bool, allows: impl Fn(&Rule) -> bool, wanted: Rule) -> Ruling {
+        // A name with a `*` or a quote in it would read back as another rule, or as none.
+        let text = wanted.to_string();
+        let reads_back = !text.contains('*') && text.parse().as_ref() == Ok(&wanted);
         match self.deny.iter().find(|rule| denies(rule)) {
             Some(rule) => Ruling::Denied(rule.clone()),
             None if self.allow.iter().any(allows) => Ruling::Allowed,
-            // A name with a `*` in it would read back as another rule, or as none.
-            None => Ruling::Open(Vec::from_iter((!wanted.to_string().contains('*')).then_some(wanted))),
+            None => Ruling::Open(Vec::from_iter(reads_back.then_some(wanted))),
         }
     }
+}
+
+fn hosts(rule: &Rule) -> Vec<pattern::HostPattern> {
+    if let Rule::Fetch(written) = rule { pattern::hosts(written).unwrap_or_default() } else { Vec::new() }
+}
+
+fn tools(rule: &Rule) -> Vec<&str> {
+    if let Rule::Tool(written) = rule { pattern::tools(written).unwrap_or_default() } else { Vec::new() }
+}
+
+/// Case does not count, and an MCP server's name stands for all its tools.
+fn denies_tool(denied: &str, name: &str) -> bool {
+    let (denied, name) = (denied.to_lowercase(), name.to_lowercase());
+    pattern::fits(&denied, &name) || denied.starts_with("mcp__") && pattern::fits(&format!("{denied}__*"), &name)
 }
 
 fn program(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
-}
-
-/// Whether the line runs a command with these words, in this order but with others between. None if it may.
-fn may_run(line: Option<&Line>, words: &[String], nesting: u32) -> Option<bool> {
-    let Some((name, arguments)) = words.split_first() else { return Some(true) };
-    let mut answer = Some(false);
-    for simple in &line?.commands {
-        let first = simple.first().and_then(Option::as_deref).map(program);
-        let runs_others = first.is_some_and(|first| RUNNERS.contains(&first) || LAUNCHERS.contains(&first));
-        for (at, word) in simple.iter().enumerate().take(if runs_others { usize::MAX } else { 1 }) {
-            let found = match word.as_deref() {
-                None if awaits_program(&simple[..at]) => None,
-                None => Some(false),
-                Some(word) if program(word) == program(name) => {
-                    let mut rest = simple[at + 1..].iter().flatten();
-                    let found = arguments.iter().all(|wanted| rest.any(|word| word == wanted));
-                    (found || !simple[at + 1..].contains(&None)).then_some(found)
-                }
-                Some(script) if at > 0 && script.contains([' ', '\n', ';']) && script.len() > 1 => {
-                    nesting.checked_sub(1).and_then(|nesting| may_run(command::parse(script).as_ref(), words, nesting))
-                }
-                Some(_) => Some(false),
-            };
-            match found {
-                Some(true) => return found,
-                None => answer = None,
-                Some(false) => {}
-            }
-        }
-    }
-    answer
-}
-
-/// Whether the word after these may name a program: since the last runner there were only options and their values.
-fn awaits_program(words: &[Option<String>]) -> bool {
-    let (mut awaits, mut after_option) = (true, false);
-    for word in words.iter().flatten() {
-        let is_runner = RUNNERS.contains(&program(word)) && program(word) != "find";
-        let is_setting = word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || word.contains('=');
-        awaits = is_runner || word.starts_with("-exec") || awaits && (is_setting || after_option);
-        after_option = word.starts_with('-') && !word.starts_with("-exec");
-    }
-    awaits
 }
 
 fn allows(prefix: &[String], simple: &Simple) -> bool {

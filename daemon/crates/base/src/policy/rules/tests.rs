@@ -176,6 +176,31 @@ fn the_offered_rules_are_narrow_and_allow_the_line() {
 fn hosts_and_tools_match_whole_names() {
     let rules = rules(&["fetch(docs.rs)", "fetch(*.example.com)", "tool(git_*)"], &["tool(git_push)"]);
     let hosts = ["docs.rs.", "a.example.com", "notdocs.rs", "notexample.com"];
-    assert_eq!(hosts.map(|host| rules.host(host) == Ruling::Allowed), [true, true, false, false]);
+    assert_eq!(hosts.map(|host| rules.host(host, Some(443)) == Ruling::Allowed), [true, true, false, false]);
     assert_eq!(["git_log", "git_push", "other"].map(|name| rules.tool(name) == Ruling::Allowed), [true, false, false]);
+}
+
+#[test]
+fn a_deny_rule_holds_in_the_forms_that_people_write() {
+    for (rule, host, port, other_host, other_port) in [
+        ("fetch(a.test:8080)", "a.test", 8080, "a.test", 80),
+        ("fetch(\"A.test.\")", "a.test", 80, "b.test", 80),
+        ("fetch(a.test, b.test)", "b.test", 80, "c.test", 80),
+        ("fetch(domain:*.a.test)", "b.a.test", 80, "ba.test", 80),
+        ("fetch(bücher.test)", "xn--bcher-kva.test", 80, "bucher.test", 80),
+        ("fetch(::1)", "[::1]", 80, "[::2]", 80),
+        ("fetch(*:8080)", "a.test", 8080, "a.test", 80),
+    ] {
+        let denies = |host, port| matches!(rules(&[], &[rule]).host(host, Some(port)), Ruling::Denied(_));
+        assert_eq!((denies(host, port), denies(other_host, other_port)), (true, false), "{rule}");
+    }
+    for (rule, tool) in
+        [("tool(Grep)", "grep"), ("tool(a, 'b')", "b"), ("tool(*_issue)", "new_issue"), ("tool(mcp__db)", "mcp__db__x")]
+    {
+        let rules = rules(&[], &[rule]);
+        assert!(rules.ban(tool).is_some() && rules.ban("mcp__db2__x").is_none(), "{rule}");
+    }
+    for rule in ["bash(\"git push\")", "bash(rm -rf, git push)"] {
+        check(&rules(&[], &[rule]), |ruling| matches!(ruling, Ruling::Denied(_)), &["git push origin"]);
+    }
 }

@@ -1,0 +1,212 @@
+//! The files that a rule's path stands for, once it is known where the path starts.
+
+use std::path::{Component, Path, PathBuf};
+
+use globset::{Glob, GlobBuilder, GlobSet};
+
+use super::{Paths, Rule, expand_home, resolve};
+
+/// A file or folder, or with `glob` those below a folder that match it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Area {
+    pub base: PathBuf,
+    pub glob: Option<String>,
+}
+
+impl Area {
+    /// `special` are the characters that make a name a glob. A glob without a slash matches at any depth.
+    fn new(path: &str, special: &[char], anchor: &Path, user: Option<&Path>) -> Self {
+        let anywhere = if !path.trim_end_matches('/').contains('/') && path.contains('*') { "**/" } else { "" };
+        let path = format!("{anywhere}{path}");
+        let path = path.trim_end_matches('/').trim_end_matches("/**");
+        let (base, glob) = match path.find(special) {
+            Some(at) => path.split_at(path[..at].rfind('/').map_or(0, |slash| slash + 1)),
+            None => (path, ""),
+        };
+        Self { base: anchor.join(expand_home(base, user)), glob: (!glob.is_empty()).then(|| glob.into()) }
+    }
+
+    /// How far below the base its files lie at most. None if there is no limit.
+    pub fn depth(&self) -> Option<usize> {
+        self.glob.as_ref().map_or(Some(0), |glob| (!glob.contains("**")).then(|| glob.split('/').count()))
+    }
+
+    /// Web frameworks put brackets in names, as in `[id]`, so they also stand for themselves.
+    fn globs(&self) -> Vec<Glob> {
+        let Some(glob) = &self.glob else { return Vec::new() };
+        let base = self.base.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let base = globset::escape(base.trim_end_matches('/')).replace('\\', r"\\");
+        let literal = |c: char| if "[]{}".contains(c) { format!("[{c}]") } else { c.to_string() };
+        let mut forms = vec![glob.clone(), glob.chars().map(literal).collect()];
+        forms.dedup();
+        let compile = |form: &String| {
+            let whole = format!("{base}/{form}");
+            let mut builder = GlobBuilder::new(&whole);
+            builder.literal_separator(true).backslash_escape(true).case_insensitive(!cfg!(target_os = "linux"));
+            builder.build().ok()
+        };
+        forms.iter().filter_map(compile).collect()
+    }
+}
+
+/// None if a link is in the way that a command could have made.
+pub fn granted_area(granted: &str, paths: &Paths) -> Option<Area> {
+    let area = Area::new(granted, &['*'], &paths.project.root, paths.user.as_deref());
+    Some(Area { base: paths.granted(&area.base).ok()?, ..area })
+}
+
+/// Whether the path of an allow rule covers this real one.
+pub fn grants(granted: &str, path: &Path, paths: &Paths) -> bool {
+    if matches!(granted, "" | "/" | "/**") {
+        return true;
+    }
+    let Some(area) = granted_area(granted, paths) else { return false };
+    let matches = |glob: &Glob| {
+        let matcher = glob.compile_matcher();
+        path.ancestors().any(|place| matcher.is_match(place))
+    };
+    path.starts_with(&area.base) && (area.glob.is_none() || area.globs().iter().any(matches))
+}
+
+/// One path of a deny rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Denial {
+    pub rule: Rule,
+    /// Empty for every path.
+    pub path: String,
+    /// Where a relative path starts.
+    pub anchor: PathBuf,
+    /// Paths that it leaves out, though not from a folder that it covers.
+    pub exceptions: Vec<String>,
+}
+
+/// The paths that deny rules cover, ready to be asked about many files.
+#[derive(Debug, Default)]
+pub struct Denied {
+    entries: Vec<Entry>,
+    everything: Option<Rule>,
+    globs: GlobSet,
+    /// For each glob, the position of its entry.
+    owners: Vec<usize>,
+}
+
+#[derive(Debug)]
+struct Entry {
+    rule: Rule,
+    area: Area,
+    exceptions: Option<Box<Denied>>,
+}
+
+impl Denied {
+    pub fn new(denials: &[Denial], user: Option<&Path>) -> Result<Self, globset::Error> {
+        let mut denied = Self::default();
+        let mut globs = GlobSet::builder();
+        for denial in denials {
+            if matches!(denial.path.as_str(), "" | "/" | "/**") {
+                denied.everything = Some(denial.rule.clone());
+            }
+            let exception = |path: &String| Denial { path: path.clone(), exceptions: Vec::new(), ..denial.clone() };
+            let exceptions: Vec<Denial> = denial.exceptions.iter().map(exception).collect();
+            for area in areas(denial, user) {
+                for glob in area.globs() {
+                    globs.add(glob);
+                    denied.owners.push(denied.entries.len());
+                }
+                let exceptions = (!exceptions.is_empty()).then(|| Self::new(&exceptions, user)).transpose()?;
+                denied.entries.push(Entry { rule: denial.rule.clone(), area, exceptions: exceptions.map(Box::new) });
+            }
+        }
+        Ok(Self { globs: globs.build()?, ..denied })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn areas(&self) -> impl Iterator<Item = &Area> {
+        self.entries.iter().map(|entry| &entry.area)
+    }
+
+    /// The rule that names this very path. That is enough for a walk, which has asked about the folders above.
+    pub fn names(&self, path: &Path) -> Option<&Rule> {
+        let literal = self.entries.iter().filter(|entry| entry.area.glob.is_none() && entry.area.base == path);
+        let matched = self.globs.matches(path).into_iter().map(|glob| &self.entries[self.owners[glob]]);
+        let holds = |entry: &&Entry| entry.exceptions.as_ref().is_none_or(|left_out| left_out.names(path).is_none());
+        literal.chain(matched).find(holds).map(|entry| &entry.rule).or(self.everything.as_ref())
+    }
+
+    /// The rule that names this path or a folder above it.
+    pub fn covers(&self, path: &Path) -> Option<&Rule> {
+        path.ancestors().find_map(|place| self.names(place))
+    }
+
+    /// Whether anything in this folder could be covered.
+    pub fn touches(&self, folder: &Path) -> bool {
+        self.areas().any(|area| area.base.starts_with(folder) || folder.starts_with(&area.base))
+    }
+}
+
+/// A denial reads generously: as a name and as a glob, where it is written and where its links lead.
+fn areas(Denial { path, anchor, .. }: &Denial, user: Option<&Path>) -> Vec<Area> {
+    let mut areas = Vec::new();
+    for special in [&['*', '?', '[', '{', '\\'][..], if path.contains('*') { &['*'] } else { &[] }] {
+        let written = Area::new(path, special, anchor, user);
+        for base in [resolve(anchor, &written.base), tidied(&written.base)] {
+            let area = Area { base, glob: written.glob.clone() };
+            if !areas.contains(&area) {
+                areas.push(area);
+            }
+        }
+    }
+    areas
+}
+
+/// The path without `.` and `..`, whatever links it holds.
+pub fn tidied(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(tidy.pop()),
+            other => tidy.push(other),
+        }
+    }
+    tidy
+}
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests {
+    use super::*;
+    use crate::policy::Rules;
+
+    #[test]
+    fn a_deny_rule_covers_what_it_plainly_means() {
+        for (rule, covered, open) in [
+            (r#"read("my notes")"#, "my notes/a", "my"),
+            (r"read(my\ notes)", "my notes", "notes"),
+            ("read(\u{201c}my notes\u{201d})", "my notes", "notes"),
+            ("read($HOME/x)", "/no-home/x/a", "x"),
+            (r#"read("${HOME}/x")"#, "/no-home/x", "/no-home/xy"),
+            ("read(a, b)", "b/c", "c"),
+            ("read(a, b)", "a, b", "c"),
+            (r#"read("a, b", 'c d')"#, "c d", "a"),
+            ("read(*.pem)", "deep/down/key.pem", "/elsewhere/key.pem"),
+            ("read(./*.pem)", "key.pem", "deep/key.pem"),
+            ("read(keys/*.{pem,key})", "keys/a.key", "keys/a.txt"),
+            ("read(**/secrets/**)", "a/secrets/b/c", "a/secrets.rs"),
+            ("read(~/*/id_*)", "/no-home/a/id_x", "/no-home/id_x"),
+            ("read(key-?.txt)", "key-1.txt", "key-12.txt"),
+            ("read(app/[id]/*.ts)", "app/[id]/a.ts", "app/x/a.ts"),
+            ("read(routes/$id.tsx)", "routes/$id.tsx", "routes/a.tsx"),
+            ("read(vault/)", "vault/a", "sub/vault/a"),
+            ("read(../up)", "/no-place/up/a", "up"),
+        ] {
+            let root = Path::new("/no-place/[a] project");
+            let rules = Rules { allow: Vec::new(), deny: vec![rule.parse().unwrap()] };
+            let denied = Denied::new(&rules.denials(root), Some(Path::new("/no-home"))).unwrap();
+            let covers = |path: &str| denied.covers(&root.join(path)).is_some();
+            assert_eq!((covers(covered), covers(open)), (true, false), "{rule}");
+        }
+    }
+}

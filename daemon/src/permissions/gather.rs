@@ -1,0 +1,74 @@
+//! Collects the rules that hold in a folder. Allow rules come from its own project alone. Deny rules also come from the
+//! projects around and inside it, so that making or removing a repository drops none.
+
+use std::path::Path;
+
+use base::config::Config;
+use base::policy::{Denial, Project, Rule, Rules};
+use harness_api::{Failure, RuleSource};
+
+use super::Permissions;
+use super::claude::SettingsFile;
+
+#[derive(Default)]
+pub struct Gathered {
+    pub by_source: Vec<(RuleSource, Rules)>,
+    /// The paths of all the deny rules.
+    pub denials: Vec<Denial>,
+}
+
+impl Gathered {
+    fn add(&mut self, source: RuleSource, rules: Rules, anchors: &[&Path]) {
+        self.denials.extend(anchors.iter().flat_map(|anchor| rules.denials(anchor)));
+        self.by_source.push((source, rules));
+    }
+}
+
+impl Permissions {
+    pub(super) fn gather(
+        &self,
+        project: &Project,
+        cwd: &Path,
+        config: &Config,
+        user: Option<&Path>,
+        settings: &[SettingsFile],
+    ) -> Result<Gathered, Failure> {
+        let mut gathered = Gathered::default();
+        let mut entries = self.saved.all()?;
+        let saved = entries.remove(&project.main).unwrap_or_default();
+        let own = match self.trusted_files(project)? {
+            Some(files) => files.config()?.permissions,
+            None => denying(saved.trusted_deny),
+        };
+        let mut trees = vec![project.root.as_path(), &project.main];
+        trees.dedup();
+        gathered.add(RuleSource::Saved, saved.rules, &trees);
+        let mut roots: Vec<&Path> = project.roots(user).collect();
+        roots.extend(trees.get(1));
+        gathered.add(RuleSource::Config, config.permissions.clone(), &roots);
+        gathered.add(RuleSource::Project, own, &trees);
+        for (root, entry) in entries.into_iter().filter(|(root, _)| is_related(root, project)) {
+            // A project further down speaks only for its own files.
+            let holds = |rule: &Rule| {
+                cwd.starts_with(&root) || matches!(rule, Rule::Read(it) | Rule::Write(it) if !it.is_empty())
+            };
+            for (source, deny) in [(RuleSource::Saved, entry.rules.deny), (RuleSource::Project, entry.trusted_deny)] {
+                gathered.add(source, denying(deny.into_iter().filter(holds).collect()), &[&root]);
+            }
+        }
+        for file in settings {
+            gathered.denials.extend_from_slice(&file.settings.denials);
+            gathered.by_source.push((RuleSource::Claude, denying(file.settings.deny.clone())));
+        }
+        Ok(gathered)
+    }
+}
+
+/// Whether one of the two lies in the other.
+pub fn is_related(root: &Path, project: &Project) -> bool {
+    [&project.root, &project.main].iter().any(|own| own.starts_with(root) || root.starts_with(own))
+}
+
+fn denying(deny: Vec<Rule>) -> Rules {
+    Rules { allow: Vec::new(), deny }
+}

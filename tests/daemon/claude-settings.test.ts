@@ -1,0 +1,75 @@
+// The deny rules of a project's .claude/settings*.json hold without trust, and a turn cannot lift them.
+
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { type Call, expect, play, test } from "../harness/index.ts";
+
+const FILE = ".claude/settings.json";
+const settings = (...deny: string[]) => JSON.stringify({ permissions: { allow: ["Bash"], deny } }, null, 2);
+const read = (path: string): Call => ["read", { path }];
+const denied = expect.stringContaining("denies it");
+
+test("each kind of rule holds, from both files, and allow rules do nothing", async ({ horon, endpoint }) => {
+  horon.write(FILE, `\ufeff${settings("Read(.env)", "Edit(/docs/**)", "Bash(touch no*)")}`);
+  horon.write(".claude/settings.local.json", settings("WebFetch(domain:127.0.0.1)", "Grep", "mcp__db"));
+  horon.write("app/.env", "private-words");
+  horon.write("docs/a", "kept");
+  const calls: (Call | string)[] = [
+    read("app/.env"),
+    ["write", { path: "docs/b", content: "x" }],
+    "touch nothing",
+    ["fetch_url", { url: endpoint.origin }],
+    ["grep", { pattern: "a" }],
+    "cat app/.env; echo x > docs/a",
+    ["bash", { command: "true", access: "full" }],
+  ];
+  expect(await play({ horon, endpoint }, calls)).toEqual([
+    ...Array(5).fill(denied),
+    expect.stringMatching(/Permission denied[\s\S]*Read-only/),
+    expect.stringContaining("needs approval"),
+  ]);
+  expect((await horon.cli(["rules"])).stdout).toMatch(/deny +claude +tool\(mcp__db\)/);
+});
+
+test("the file cannot be changed, moved or removed without a question", async ({ horon, endpoint }) => {
+  horon.write("vault/a", "private-words");
+  horon.commitProject();
+  const text = settings("Read(./vault/**)");
+  horon.write(FILE, text);
+  const calls: (Call | string)[] = [
+    read(FILE),
+    ["write", { path: FILE, content: "{}" }],
+    `echo {} > ${FILE}; mv ${FILE} a; mv .claude b; rm -rf .claude`,
+    "git stash -qu && git clean -qfd && echo fine",
+  ];
+  const results = await play({ horon, endpoint }, calls);
+  expect([results[1], results[3]]).toEqual([expect.stringContaining("needs approval"), "fine\n"]);
+  expect(horon.read(FILE)).toBe(text);
+});
+
+test("where nothing guards the file, its rules hold to the end of the turn", async ({ horon, endpoint }) => {
+  horon.write(FILE, settings("Read(vault)"));
+  horon.write("vault", "words");
+  expect((await play({ horon, endpoint }, [`rm ${FILE}`, read("vault")], ["--mode", "full"]))[1]).toEqual(denied);
+  expect(await play({ horon, endpoint }, [read("vault")], ["--continue"])).toEqual(["1\twords\n"]);
+});
+
+test("removing a link to the file lifts nothing", async ({ horon, endpoint }) => {
+  horon.write("shared/settings.json", settings("Read(vault)"));
+  symlinkSync("shared", join(horon.project, ".claude"));
+  await play({ horon, endpoint }, ["echo {} > shared/settings.json; rm .claude"]);
+  expect(await play({ horon, endpoint }, [read("vault")], ["--continue"])).toEqual([denied]);
+});
+
+test.for([
+  ['{ "permissions": { "deny": ["Read(a)",] } }', "trailing comma at line 1"],
+  ['{\n// mine\n"permissions": {} }', "line 2 column 1 (JSON has no comments)"],
+  ['{ "permissions": { "deny": "Read(a)" } }', "expected a sequence"],
+  [settings("Read(a"), '"Read(a" must be a tool'],
+] as const)("the broken file %j stops the turn and says why", async ([text, cause], { horon, endpoint }) => {
+  horon.write(FILE, text);
+  const { code, stderr } = await horon.cli(["run", "go"]);
+  expect([code, endpoint.turns.length]).toEqual([1, 0]);
+  expect(stderr).toContain(FILE);
+  expect(stderr).toContain(cause);
+});
