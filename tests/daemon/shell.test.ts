@@ -105,10 +105,8 @@ test("what a command leaves running becomes a job, which ends with the daemon", 
   expect(await state()).toMatch(/^(Z.*\n)?$/);
 });
 
-test("a folder that has gone is named", async ({ horon, endpoint }) => {
-  const { events, prompt } = await horon.session({ mode: "full" });
+test("a folder that has gone is named", async ({ horon }) => {
+  const { prompt } = await horon.session({ mode: "full" });
   rmSync(horon.project, { recursive: true });
-  endpoint.script(call("bash", { command: "ls" }), say("Done"));
-  await prompt("go");
-  expect((await events.next("tool_finished")).output).toContain(`${horon.project} no longer exists`);
+  await expect(prompt("go")).rejects.toThrow(`${horon.project}, is gone`);
 });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base::config::Config;
 use harness_api::Failure;
-use session_store::record::{Body, Settings};
+use session_store::record::{Body, Mode, Settings};
 
 use super::{Turn, equipment};
 use crate::permissions::{Boundary, Scope};
@@ -28,6 +28,10 @@ impl<'a> Step<'a> {
         let daemon = &session.daemon;
         session.require_folder()?;
         let config = daemon.config.get()?;
+        if turn.tally(|tally| tally.replies == 0)? {
+            // A boundary lists the places that the model can write, and no server may start from one of them.
+            boundary(turn, &config, session.settings()?.mode)?;
+        }
         // This can wait for a server to start, and a change of mode in the meantime must count.
         let toolbox = equipment::toolbox(turn, &config).await?;
         let settings = session.settings()?;
@@ -35,9 +39,7 @@ impl<'a> Step<'a> {
         turn.masker.learn_keys(&daemon.credentials.known());
         let choice = session.destination(&config)?.choice;
         let model = daemon.providers.model(choice, settings.effort.clone(), brief.env.clone(), session.id.clone());
-        let scope =
-            Scope { session, mode: settings.mode, config: &config, allow: &brief.options.allow, env: &brief.env };
-        let boundary = daemon.permissions.boundary(&scope)?;
+        let boundary = boundary(turn, &config, settings.mode)?;
         Ok(Self { turn, config, settings, model, boundary, toolbox })
     }
 
@@ -55,4 +57,9 @@ impl<'a> Step<'a> {
             _ => self.snapshot().await,
         }
     }
+}
+
+fn boundary(turn: &Turn<'_>, config: &Config, mode: Mode) -> Result<Arc<Boundary>, Failure> {
+    let (session, brief) = (turn.session, turn.brief);
+    session.daemon.permissions.boundary(&Scope { session, mode, config, allow: &brief.options.allow, env: &brief.env })
 }
