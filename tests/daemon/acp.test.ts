@@ -102,6 +102,15 @@ test("a turn shows its thoughts, plan, diffs, commands and usage, live and when 
   }
 });
 
+test("a prompt that embeds a denied file is refused", async ({ horon, endpoint }) => {
+  horon.configure({ tables: '[permissions]\ndeny = ["read(my notes)"]' });
+  const { editor, sessionId } = await open(horon);
+  const uri = `${pathToFileURL(horon.write("my notes/a.md", "words")).href}#L1:2`;
+  const embedded = { type: "resource", resource: { uri, text: "words" } } as const;
+  await expect(editor.prompt(sessionId, "Read ", embedded)).rejects.toThrow("denies it");
+  expect(endpoint.turns).toEqual([]);
+});
+
 test("a prompt carries text, images, links and embedded resources", async ({ horon, endpoint }) => {
   endpoint.script(say("Seen."));
   const { editor, sessionId } = await open(horon);

@@ -31,6 +31,37 @@ test("each kind of rule holds, from both files, and allow rules do nothing", asy
   expect((await horon.cli(["rules"])).stdout).toMatch(/deny +claude +tool\(mcp__db\)/);
 });
 
+test("rules for dependencies and output keep the model out, and let builds and git work", async ({
+  horon,
+  endpoint,
+}) => {
+  const noise = ["node_modules/**", "./dist/**", "./build/**", ".git/**", "**/package-lock.json"];
+  horon.write(FILE, settings(...noise.flatMap((path) => [`Read(${path})`, `Edit(${path})`])));
+  horon.write(".gitignore", "node_modules\n/dist/\n");
+  horon.write("node_modules/tool/index.js", "console.log('built')");
+  for (const file of ["dist/a.js", "build/own.txt", "package-lock.json"]) horon.write(file, "old words\n");
+  horon.commitProject();
+  const calls: (Call | string)[] = [
+    "rm -r dist; mkdir dist; node node_modules/tool | tee dist/a.js package-lock.json | grep -v node_modules/",
+    "git commit -qam Work && git show --format= --name-only",
+    "cat build/own.txt",
+    read("dist/a.js"),
+    ["write", { path: "package-lock.json", content: "x" }],
+    "head -n 1 node_modules/tool/index.js",
+    "grep -r built dist",
+    "cat .git/config",
+    "git show HEAD:package-lock.json",
+  ];
+  expect(await play({ horon, endpoint }, calls)).toEqual([
+    "built\n",
+    "package-lock.json\n",
+    expect.stringContaining("Permission denied"),
+    ...Array(6).fill(denied),
+  ]);
+  const outside = ["node node_modules/tool", "cat dist/a.js"];
+  expect(await play({ horon, endpoint }, outside, ["--mode", "full"])).toEqual(["built\n", denied]);
+});
+
 test("the file cannot be changed, moved or removed without a question", async ({ horon, endpoint }) => {
   horon.write("vault/a", "private-words");
   horon.commitProject();

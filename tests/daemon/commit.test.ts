@@ -78,3 +78,54 @@ test.for(["files", "reftable"])("what git is in the middle of is seen with refs 
   await commit();
   expect(horon.git("show", "HEAD:a.txt")).toBe("free");
 });
+
+const SCANNER = "#!/bin/sh\n! git diff --cached | grep forbidden\n";
+
+function hook(horon: Installation, path: string, text: string): void {
+  chmodSync(horon.write(path, text), 0o755);
+}
+
+test.for([
+  ["the repository's", ".git/hooks", () => {}],
+  ["a tracked", ".husky", (horon) => horon.git("config", "core.hooksPath", ".husky")],
+  ["a global", "../user/hooks", (horon) => horon.git("config", "--global", "core.hooksPath", "~/hooks")],
+] as [string, string, (horon: Installation) => unknown][])(
+  "%s hook can refuse a commit, which leaves the index as it was",
+  async ([, folder, enable], { horon }) => {
+    horon.commitProject();
+    hook(horon, `${folder}/pre-commit`, SCANNER);
+    enable(horon);
+    horon.write("a.txt", "staged\n");
+    horon.git("add", "a.txt");
+    horon.write("a.txt", "forbidden words\n");
+    const before = horon.git("status", "--short") + horon.git("diff", "--cached");
+    const client = await horon.client();
+    const commit = (skip_hooks: boolean) => client.call("git.commit", { cwd: horon.project, message: "A", skip_hooks });
+    await expect(commit(false)).rejects.toMatchObject({ code: "hook", message: expect.stringContaining("+forbidden") });
+    expect(horon.git("status", "--short") + horon.git("diff", "--cached")).toBe(before);
+    await commit(true);
+    expect(horon.git("show", "HEAD:a.txt")).toBe("forbidden words\n");
+  },
+);
+
+test("hooks can add to the message, and get neither a key nor a way out of the worktree", async ({ horon }) => {
+  horon.commitProject();
+  const outside = join(horon.user, "outside");
+  hook(horon, ".git/hooks/commit-msg", `#!/bin/sh\ntouch ${outside}\necho noise\necho "Key: [$SCRIPTED_KEY]" >>"$1"\n`);
+  const client = await horon.client();
+  const { cwd } = await client.call("session.create", { cwd: horon.project, worktree: true });
+  horon.write(join(cwd, "a.txt"), "one");
+  const { commit } = await client.call("git.commit", { cwd, message: "Zoë's work" });
+  expect(horon.git("log", "-1", "--format=%B", commit)).toBe("Zoë's work\nKey: []\n\n");
+  expect(horon.exists(outside)).toBe(false);
+});
+
+test("what a hook reformats is shown before it is committed", async ({ horon }) => {
+  const commit = await show(horon);
+  hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\necho tidy >a.txt\ngit add a.txt\n");
+  await expect(commit()).rejects.toMatchObject(conflict("a.txt changed"));
+  const client = await horon.client();
+  const { state: shown } = await client.call("git.diff", { cwd: horon.project, with_state: true });
+  await client.call("git.commit", { cwd: horon.project, message: "Work", shown });
+  expect(horon.git("show", "HEAD:a.txt")).toBe("tidy\n");
+});

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
 import type { Endpoint } from "../harness/endpoint.ts";
 import { type Call, call, expect, type Installation, play, say, test, until } from "../harness/index.ts";
+import { serverTable } from "../harness/mcp.ts";
 
 const PRIVATE = "private-words";
 const deny = (horon: Installation, ...rules: string[]) =>
@@ -78,6 +79,27 @@ test("git keeps the person's own ignore list and marks beside those for denied f
   expect(horon.git("ls-files", "-t")).toBe("H a.txt\nH conf/vault/a\nS my key.pem\n");
 });
 
+test("git asks before it copies or encodes denied files, however it is told to", async ({ horon, endpoint }) => {
+  repository(horon);
+  const lines = [
+    "git -C . archive HEAD",
+    'git clone "$PWD" /tmp/copy',
+    "git -c a.b=c worktree add /tmp/old",
+    "git format-patch --stdout HEAD~",
+    "git diff --binary HEAD~",
+  ];
+  expect(await play({ horon, endpoint }, lines)).toEqual(lines.map(() => expect.stringContaining("needs approval")));
+});
+
+test("a glob takes nothing from installed packages but what a command would print", async ({ horon, endpoint }) => {
+  deny(horon, "read(*.pem)", "read(*token*)");
+  horon.write("node_modules/parser/tokenize.js", "console.log('parsed')");
+  const authorities = ".venv/lib/site-packages/certifi/cacert.pem";
+  horon.write(authorities, "one\n");
+  const lines = ["node node_modules/parser/tokenize.js", `wc -l < ${authorities}`, `cat ${authorities}`];
+  expect(await play({ horon, endpoint }, lines)).toEqual(["parsed\n", "1\n", expect.stringContaining("denies")]);
+});
+
 test("a switch that would change a denied file is refused whole", async ({ horon, endpoint }) => {
   repository(horon);
   horon.git("checkout", ".");
@@ -105,6 +127,21 @@ test("outside the sandbox a command cannot name a denied file or print its lines
   const results = await play({ horon, endpoint }, lines, ["--mode", "full"]);
   expect(sent(endpoint)).not.toContain(PRIVATE);
   expect(results).toEqual(["denies", "denies", "+three"].map((words) => expect.stringContaining(words)));
+});
+
+test("an MCP server is given no denied file, and its result loses that file's lines", async ({ horon, endpoint }) => {
+  repository(horon);
+  const servers = serverTable(horon, "filesystem") + serverTable(horon, "everything");
+  horon.configure({ tables: `${servers}[permissions]\ndeny = ["read(conf/vault)"]` });
+  await horon.cli(["mcp", "list", "--check"]);
+  const calls: Call[] = [
+    ["mcp__filesystem__read_text_file", { path: join(horon.project, "conf/vault/a") }],
+    ["mcp__everything__echo", { message: `${PRIVATE} one\nshared line` }],
+  ];
+  expect(await play({ horon, endpoint }, calls, ["--allow", "tool"])).toEqual([
+    expect.stringContaining("denies it"),
+    "Echo: [withheld by a deny rule]\nshared line",
+  ]);
 });
 
 test("a commit message is drafted without denied files", async ({ horon, endpoint }) => {

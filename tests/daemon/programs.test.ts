@@ -127,3 +127,35 @@ test("with the home as the project, the person's programs stay read-only and in 
   expect(await play({ horon, endpoint }, ["echo ran"])).toEqual(["ran\n"]);
   expect(horon.exists(mark(horon))).toBe(false);
 });
+
+test("a trusted project's server and set-up script stop running once they are rewritten", async ({
+  horon,
+  endpoint,
+}) => {
+  horon.write("tools/server.mjs", `import("${SERVERS.awkward}");`);
+  script(horon, "tools/setup", "#!/bin/sh\ntouch ready\n");
+  const own = { command: "node", args: ["tools/server.mjs", horon.project] };
+  horon.write(".mcp.json", JSON.stringify({ mcpServers: { own } }));
+  horon.write(".horon/config.toml", '[worktree]\nsetup = "true && ./tools/setup"\n');
+  horon.commitProject();
+  const client = await horon.client();
+  const status = async () => JSON.parse((await horon.cli(["mcp", "list", "--check", "--json"])).stdout)[0].status;
+  const isSetUp = async () => {
+    const { cwd } = await client.call("session.create", { cwd: horon.project, worktree: true });
+    return horon.exists(join(cwd, "ready"));
+  };
+  await horon.cli(["trust", "--yes"]);
+  expect([await status(), await isSetUp()]).toEqual(["running", true]);
+
+  await play({ horon, endpoint }, ["echo // >> tools/server.mjs"]);
+  expect(await status()).toBe("untrusted");
+  endpoint.script(say("Done"));
+  expect((await horon.cli(["run", "go"])).stderr).toContain("tools/server.mjs runs outside the sandbox");
+  await horon.cli(["trust", "--yes"]);
+  expect(await status()).toBe("running");
+
+  await play({ horon, endpoint }, [`echo touch ${mark(horon)} >> tools/setup; git commit -qam Work`]);
+  expect(await isSetUp()).toBe(false);
+  horon.git("restore", "--source=HEAD~", "tools/setup");
+  expect([await isSetUp(), horon.exists(mark(horon))]).toEqual([false, false]);
+});

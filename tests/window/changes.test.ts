@@ -1,6 +1,6 @@
 // The Changes pane: review, comments, undo and redo, commits and worktrees, judged by the files and the repository.
 
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { seriousFindings } from "../harness/axe.ts";
 import { AppWindow, call, type Endpoint, expect, type Installation, refuse, say, test } from "../harness/index.ts";
@@ -196,6 +196,21 @@ test("a file that changes while the commit dialog is open is not committed unsee
   await app.find({ css: ".commit-files", text: "late.txt" });
   await app.click(inDialog("Commit"));
   await app.find({ css: ".toast", text: "Committed 2 files" });
+});
+
+test("a hook's refusal is shown, and only the person passes over it", async ({ horon, endpoint }) => {
+  const { app } = await afterAnEdit(horon, endpoint);
+  const scanner = "#!/bin/sh\necho Scanning\necho 'upload.ts:1: looks like a key'\nexit 1\n";
+  chmodSync(horon.write(".git/hooks/pre-commit", scanner), 0o755);
+  await app.click(button("Uncommitted"));
+  await app.click(button("Commit…"));
+  await app.find({ css: ".commit-files", text: "upload.ts" });
+  await app.type(".dialog textarea", "Retry");
+  await app.click(inDialog("Commit"));
+  await app.find({ css: ".dialog .failure", text: "looks like a key" });
+  expect(horon.git("log", "--format=%s")).toBe("Start\n");
+  await app.click(inDialog("Commit without hooks"));
+  await app.find({ css: ".toast", text: "Committed 1 file" });
 });
 
 test("removing a worktree names each kind of loss, and destroys nothing that it did not name", async ({ horon }) => {

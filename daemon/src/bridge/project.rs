@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use base::policy::Project;
 use harness_api::{
     Commit, Committed, DraftCommitMessage, Empty, ErrorCode, Failure, FindFiles, GetGitDiff, GetGitStatus,
     GetWorktreeLosses, GitDiff, GitStatus, MergeWorktree, Paths, RemoveWorktree, Text, WorktreeLosses,
@@ -12,7 +13,7 @@ use tokio::sync::Mutex;
 use super::sessions::folder;
 use super::{Caller, page_size};
 use crate::failure::{blocking, invalid};
-use crate::project::{self, Losses, Repository, Worktree};
+use crate::project::{self, Hooks, Losses, Repository, Worktree};
 use crate::session::Session;
 use crate::tools::Workspace;
 use crate::wire;
@@ -64,8 +65,22 @@ pub async fn draft_message(caller: &Caller, params: DraftCommitMessage) -> Resul
 
 pub async fn commit(caller: &Caller, params: Commit) -> Result<Committed, Failure> {
     let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
+    let is_checked = !params.skip_hooks && repository.has_commit_hooks().await?;
+    let hooks = if is_checked { Some(hooks(caller, &repository).await?) } else { None };
     let _changing = CHANGING.lock().await;
-    Ok(Committed { commit: repository.commit(&params.message, params.shown.as_ref()).await? })
+    Ok(Committed { commit: repository.commit(&params.message, params.shown.as_ref(), hooks).await? })
+}
+
+async fn hooks(caller: &Caller, repository: &Repository) -> Result<Hooks, Failure> {
+    let daemon = caller.daemon.clone();
+    let config = daemon.config.get()?;
+    let env = caller.env.without(&config.key_variables());
+    let root = repository.root.clone();
+    blocking(move || {
+        let (sandbox, limits) = daemon.permissions.for_hooks(Project::find(&root), &config, &env);
+        Ok(Hooks { sandbox, limits, env })
+    })
+    .await
 }
 
 pub async fn merge(caller: &Caller, params: MergeWorktree) -> Result<Committed, Failure> {
@@ -130,7 +145,7 @@ pub async fn create_in_worktree(
     created: Created,
     mut opening: Vec<Body>,
 ) -> Result<Arc<Session>, Failure> {
-    let (daemon, project) = (caller.daemon.clone(), base::policy::Project::find(&created.cwd));
+    let (daemon, project) = (caller.daemon.clone(), Project::find(&created.cwd));
     let changing = CHANGING.lock().await;
     let made = Worktree::make(&created.cwd, &caller.env, &daemon.locations.home).await?;
     let created = Created { cwd: made.cwd, worktree: Some(made.worktree.branch.clone()), ..created };
@@ -140,7 +155,9 @@ pub async fn create_in_worktree(
         Err(failure) => return Err(made.worktree.abandon(failure).await),
     };
     drop(changing);
-    if let (Some(command), Some(root)) = (caller.daemon.permissions.setup_command(&project), &made.worktree.root) {
+    if let Some(root) = &made.worktree.root
+        && let Some(command) = caller.daemon.permissions.setup_command(&project, root)
+    {
         project::set_up(&session, &command, root, &caller.env).await?;
     }
     Ok(session)

@@ -53,6 +53,7 @@ impl AnyTool for Remote {
 
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let (tool, fields) = (self.clone(), arguments.as_object().cloned().unwrap_or_default());
+        let own = context.clone();
         let run = async move {
             let called = tool.server.call(&context.session.id, &tool.offer().name, fields, &context.cancel).await;
             let Some(answer) = called else { return Ok(Output::interrupted()) };
@@ -64,7 +65,8 @@ impl AnyTool for Remote {
             });
             reading.await.map_err(|error| ToolError::new(error.to_string()))
         };
-        Ok(Prepared { effect: Effect::Tool { name: self.name.clone(), arguments }, run: Box::pin(run) })
+        let effect = Effect::Tool { name: self.name.clone(), arguments };
+        Ok(Prepared { effect, run: Box::pin(run) }.without_denied_lines(own))
     }
 }
 

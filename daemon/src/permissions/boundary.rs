@@ -1,5 +1,6 @@
 //! Decides, for one step of a turn, what may happen freely, what needs asking and what is refused.
 
+mod commands;
 mod denied;
 
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use base::policy::{Reach, Rule, Rules, Ruling, Zone, expand_home, resolve, tidied};
 use session_store::record::{Access, Mode};
 
+pub(super) use self::denied::DeniedPaths;
 use crate::sandbox::{HAS_NAMESPACES, Limits, Sandbox};
 use crate::tools::Effect;
 
@@ -15,6 +17,8 @@ pub struct Boundary {
     mode: Mode,
     cwd: PathBuf,
     rules: Rules,
+    /// It has all the deny rules' paths, where `limits` leaves out what commands must be able to use.
+    denied: DeniedPaths,
     limits: Limits,
     sandbox: Arc<Sandbox>,
     /// Asked once, so that a command runs the way that it was judged.
@@ -35,8 +39,15 @@ pub enum Verdict {
 }
 
 impl Boundary {
-    pub(super) fn new(mode: Mode, cwd: &Path, rules: Rules, limits: Limits, sandbox: Arc<Sandbox>) -> Self {
-        Self { mode, cwd: cwd.to_owned(), rules, limits, sandbox, sandbox_problem: OnceLock::new() }
+    pub(super) fn new(
+        mode: Mode,
+        cwd: &Path,
+        rules: Rules,
+        denied: DeniedPaths,
+        limits: Limits,
+        sandbox: Arc<Sandbox>,
+    ) -> Self {
+        Self { mode, cwd: cwd.to_owned(), rules, denied, limits, sandbox, sandbox_problem: OnceLock::new() }
     }
 
     /// May block.
@@ -85,7 +96,7 @@ impl Boundary {
     pub fn locate(&self, cwd: &Path, path: &Path) -> PathBuf {
         // A link that a deny rule covers is not followed, so that it is what gets judged.
         let named = tidied(&cwd.join(path));
-        if self.limits.unreadable.covers(&named).is_some() {
+        if self.denied.unreadable.covers(&named).is_some() {
             return named;
         }
         let real = resolve(cwd, path);
@@ -155,7 +166,8 @@ impl Boundary {
     }
 
     fn path(&self, path: &Path, writing: bool) -> Verdict {
-        let Limits { paths, readable, writable, temporary, unreadable, unwritable, .. } = &self.limits;
+        let Limits { paths, readable, writable, temporary, .. } = &self.limits;
+        let DeniedPaths { unreadable, unwritable } = &self.denied;
         // What may not be read may not be written.
         if let Some(rule) = unreadable.covers(path).or_else(|| unwritable.covers(path).filter(|_| writing)) {
             return denied(rule);

@@ -9,12 +9,15 @@ use harness_api::{Failure, RuleSource};
 
 use super::Permissions;
 use super::claude::SettingsFile;
+use super::generated::is_generated;
 
 #[derive(Default)]
 pub struct Gathered {
     pub by_source: Vec<(RuleSource, Rules)>,
-    /// The paths of all the deny rules.
+    /// The paths of the deny rules that the sandbox holds too.
     pub denials: Vec<Denial>,
+    /// The paths of the others, which commands must be able to use.
+    pub generated: Vec<Denial>,
 }
 
 impl Gathered {
@@ -57,7 +60,10 @@ impl Permissions {
             }
         }
         for file in settings {
-            gathered.denials.extend_from_slice(&file.settings.denials);
+            for denial in &file.settings.denials {
+                let list = if is_generated(denial) { &mut gathered.generated } else { &mut gathered.denials };
+                list.push(denial.clone());
+            }
             gathered.by_source.push((RuleSource::Claude, denying(file.settings.deny.clone())));
         }
         Ok(gathered)

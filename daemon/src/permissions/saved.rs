@@ -23,6 +23,9 @@ pub struct Entry {
     /// Digests. Worktrees on different branches may each have their own.
     #[serde(default)]
     pub trusted: BTreeSet<String>,
+    /// The fingerprints that the programs named in that content had, by their paths.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub trusted_programs: BTreeMap<String, BTreeSet<String>>,
     /// The deny rules of the content that was trusted last. They hold on when it changes.
     #[serde(default)]
     pub trusted_deny: Vec<Rule>,

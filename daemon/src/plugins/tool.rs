@@ -71,9 +71,10 @@ impl AnyTool for PluginTool {
         let (host, cwd) = (self.host.clone(), context.cwd.to_string_lossy());
         let frame = json!({ "type": "call", "tool": self.own_name, "arguments": arguments, "cwd": cwd });
         let effect = Effect::Tool { name: self.name.clone(), arguments };
-        Ok(Prepared::cancellable(effect, context.cancel.clone(), async move {
+        let prepared = Prepared::cancellable(effect, context.cancel.clone(), async move {
             let answer = host.exchange(frame).await.map_err(|fault| format!("The plugin {} {fault}", host.name));
             answer.flatten().map(|Answer { text }| Output::text(text)).map_err(ToolError)
-        }))
+        });
+        Ok(prepared.without_denied_lines(context))
     }
 }

@@ -48,9 +48,13 @@ pub fn objection(file: &Path, path: &str) -> Option<String> {
 /// The same for a program or a script that a word of a command line names by its full path.
 pub fn objection_to_word(word: &str, env: &Environment) -> Option<String> {
     let file = expand_home(word, env.user_home());
+    objection(Some(&file).filter(|file| file.is_absolute() && is_code(file))?, env.get("PATH").unwrap_or_default())
+}
+
+/// Whether a file is a program, or is named like a script.
+pub fn is_code(file: &Path) -> bool {
     let is_script = file.extension().is_some_and(|ending| SCRIPT_ENDINGS.iter().any(|known| ending == *known));
-    let is_code = file.is_absolute() && (is_script || cfg!(unix) && is_program(&file));
-    objection(Some(&file).filter(|_| is_code)?, env.get("PATH").unwrap_or_default())
+    is_script || cfg!(unix) && is_program(file)
 }
 
 /// The same for any word of a line that a shell will run, which looks names up without following their links.

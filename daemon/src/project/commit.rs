@@ -1,9 +1,10 @@
 //! Commits a whole working tree, as `git add --all` and `git commit` would, with commands that run no helpers.
+//! Only the hooks that check a commit run, in the sandbox.
 
 use harness_api::{ErrorCode, Failure, TreeState};
 
-use super::Repository;
 use super::git::{failed, joined, line, some_of};
+use super::{Hooks, Repository};
 use crate::failure::invalid;
 
 /// The refs and the files by which git knows that it is in the middle of something. A ref is a file only in some
@@ -14,7 +15,12 @@ const UNFINISHED_FILES: &[(&str, &str)] =
 
 impl Repository {
     /// Gives the new commit's id. With `shown`, it takes that state of the files or nothing.
-    pub async fn commit(&self, message: &str, shown: Option<&TreeState>) -> Result<String, Failure> {
+    pub async fn commit(
+        &self,
+        message: &str,
+        shown: Option<&TreeState>,
+        hooks: Option<Hooks>,
+    ) -> Result<String, Failure> {
         let message = message.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
         if message.is_empty() || message.contains('\0') {
             return Err(invalid("A commit needs a message in plain text."));
@@ -42,8 +48,13 @@ impl Repository {
         self.require_unfiltered(present.clone(), "Commit with git.").await?;
         self.require_identity().await?;
 
+        let staged_before = self.git.text(&["write-tree"]).await?;
         self.git.bytes(&["update-index", "--force-remove", "-z", "--stdin"], &joined(gone)).await?;
         self.git.bytes(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &joined(present)).await?;
+        let message = match hooks {
+            Some(hooks) => self.check(hooks, &message, &staged_before).await?,
+            None => message,
+        };
         let (tree, head) = (self.git.text(&["write-tree"]).await?, self.head().await?);
         if let Some(shown) = shown {
             // A file may have been written, or another staged, while git was reading them.
@@ -64,6 +75,15 @@ impl Repository {
         let reason = format!("commit: {:.200}", message.lines().next().unwrap_or_default());
         self.git.text(&["update-ref", "-m", &reason, "HEAD", &commit, head.as_deref().unwrap_or_default()]).await?;
         Ok(commit)
+    }
+
+    /// What a hook refuses does not stay staged: the index goes back to the tree `staged_before`.
+    async fn check(&self, hooks: Hooks, message: &str, staged_before: &str) -> Result<String, Failure> {
+        let checked = hooks.run(message).await;
+        if checked.is_err() {
+            self.git.text(&["read-tree", "--reset", staged_before]).await?;
+        }
+        checked
     }
 
     /// What git is in the middle of in this working tree, if anything.

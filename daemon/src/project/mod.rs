@@ -4,6 +4,7 @@ mod changes;
 mod commit;
 mod find;
 mod git;
+mod hooks;
 mod ignored;
 mod losses;
 mod merge;
@@ -15,6 +16,7 @@ mod withheld;
 mod worktree;
 
 pub use find::find;
+pub use hooks::Hooks;
 pub use losses::Losses;
 pub use message::draft;
 pub use repository::Repository;

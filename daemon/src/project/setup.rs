@@ -55,7 +55,8 @@ async fn run(line: &str, root: &Path, env: &Environment) -> io::Result<Option<(S
     Ok(Some((ending, tail(output)?)))
 }
 
-fn tail(mut file: File) -> io::Result<String> {
+/// The end of what a command printed into a file.
+pub(super) fn tail(mut file: File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(READ_BYTES)))?;
     file.take(READ_BYTES).read_to_end(&mut bytes)?;

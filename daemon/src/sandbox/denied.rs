@@ -12,6 +12,9 @@ use super::Limits;
 
 /// Bubblewrap takes 9,000 arguments, and slows down with each mount.
 const MOST_PLACES: usize = 1500;
+/// A glob is not looked for in installed packages. `*.pem` would take Python's list of authorities away, and
+/// `*token*` a part of most parsers.
+const INSTALLED: &[&str] = &["node_modules", "site-packages"];
 
 impl Limits {
     /// What read rules cover in the project and the config's folders, and what they name outright. Blocks.
@@ -74,6 +77,9 @@ fn walk(folder: &Path, depth: Option<usize>, denied: &Denied, found: &Mutex<BTre
             Ok(entry) if entry.file_name() == ".git" => WalkState::Skip,
             Ok(entry) if denied.names(entry.path()).is_some() => {
                 found.lock().insert(resolve(folder, entry.path()));
+                WalkState::Skip
+            }
+            Ok(entry) if entry.depth() > 0 && INSTALLED.iter().any(|name| entry.file_name() == *name) => {
                 WalkState::Skip
             }
             _ => WalkState::Continue,

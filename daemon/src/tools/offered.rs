@@ -28,6 +28,7 @@ impl AnyTool for OfferedTool {
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let name = self.name.clone();
         let effect = Effect::Tool { name: name.clone(), arguments: arguments.clone() };
+        let own = context.clone();
         let run = async move {
             let root = context.session.root();
             let request =
@@ -37,6 +38,6 @@ impl AnyTool for OfferedTool {
                 None => Ok(Output::interrupted()),
             }
         };
-        Ok(Prepared { effect, run: Box::pin(run) })
+        Ok(Prepared { effect, run: Box::pin(run) }.without_denied_lines(own))
     }
 }

@@ -17,6 +17,7 @@ use super::shell::Jobs;
 use crate::environment::Environment;
 use crate::files::{Journal, ReadSet};
 use crate::permissions::{Boundary, SeenSettings};
+use crate::project::Withheld;
 use crate::provider::Model;
 use crate::secrets::{Masker, Vault};
 use crate::session::{Brief, Session};
@@ -48,6 +49,19 @@ impl Prepared {
         work: impl Future<Output = Result<Output, ToolError>> + Send + 'static,
     ) -> Self {
         let run = async move { cancel.run_until_cancelled(work).await.unwrap_or_else(|| Ok(Output::interrupted())) };
+        Self { effect, run: Box::pin(run) }
+    }
+
+    /// For another's tool, which can read any file. Its result loses the lines that only denied files have.
+    pub fn without_denied_lines(self, context: Arc<Context>) -> Self {
+        let Self { effect, run } = self;
+        let run = async move {
+            let filter = Withheld::filter_for_tool(&context).await.map_err(|failure| ToolError(failure.message))?;
+            match run.await {
+                Ok(output) => Ok(Output { text: filter.apply(output.text), ..output }),
+                Err(ToolError(text)) => Err(ToolError(filter.apply(text))),
+            }
+        };
         Self { effect, run: Box::pin(run) }
     }
 

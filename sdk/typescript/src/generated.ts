@@ -198,7 +198,8 @@ export type ErrorCode =
   | "context_overflow"
   | "provider"
   | "stuck"
-  | "git";
+  | "git"
+  | "hook";
 export type RuleSource = "saved" | "config" | "project" | "claude";
 /**
  * Where `cloud.sync` copies sessions to.
@@ -1688,8 +1689,8 @@ export interface DraftCommitMessage {
   session: SessionId;
 }
 /**
- * Commits all that is not committed. The repository's hooks do not run. With `shown`, it fails with `conflict` if a
- * file or the branch has changed since.
+ * Commits all that is not committed, once the hooks that check a commit have passed in the sandbox. With `shown`, it
+ * fails with `conflict` if a file or the branch has changed since.
  */
 export interface Commit {
   cwd: string;
@@ -1698,6 +1699,10 @@ export interface Commit {
    * The `state` of the `git.diff` that the person saw.
    */
   shown?: TreeState | null;
+  /**
+   * Runs no hook.
+   */
+  skip_hooks?: boolean;
 }
 /**
  * Merges the session's worktree branch into its base. On a conflict nothing is changed.

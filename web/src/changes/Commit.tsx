@@ -56,8 +56,8 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
     const { text } = await client.call("git.draft_message", { session: id }).finally(() => raise("requests"));
     extendCommitMessage(id, text);
   };
-  const commit = async () => {
-    const { commit } = await client.call("git.commit", { cwd, message, shown: diff.data?.state });
+  const commit = async (skip_hooks: boolean) => {
+    const { commit } = await client.call("git.commit", { cwd, message, shown: diff.data?.state, skip_hooks });
     setCommitMessage(id, "");
     onClose();
     raise("files");
@@ -69,7 +69,8 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
     raise("files");
   };
   const ready = free && message.trim() !== "";
-  const submit = () => ready && attempt("committing", "Nothing was committed", commit());
+  const submit = (skipHooks = false) => ready && attempt("committing", "Nothing was committed", commit(skipHooks));
+  const failedWith = (failure?.error as HoronError | undefined)?.code;
 
   const footer = (
     <>
@@ -83,7 +84,7 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
         {work === "drafting" ? "Drafting…" : "Draft a message"}
       </Button>
       <Button onClick={onClose}>Cancel</Button>
-      <Button variant="primary" keys={COMMIT_KEYS} disabled={!ready} onClick={submit}>
+      <Button variant="primary" keys={COMMIT_KEYS} disabled={!ready} onClick={() => submit()}>
         Commit
       </Button>
     </>
@@ -103,14 +104,15 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
       />
       {failure && (
         <Failure {...failure}>
-          {(failure.error as HoronError).code === "conflict" && <Button onClick={lookAgain}>Look again</Button>}
+          {(failedWith === "conflict" || failedWith === "hook") && <Button onClick={lookAgain}>Look again</Button>}
+          {failedWith === "hook" && <Button onClick={() => submit(true)}>Commit without hooks</Button>}
         </Failure>
       )}
       {diff.error && <Failure title="The changes could not be read" error={diff.error} onRetry={diff.reload} />}
       {diff.data && files.length === 0 && <p className="faint">There is nothing to commit.</p>}
       {files.length > 0 && (
         <div className="commit-files">
-          <p className="faint">These changes go in, yours too. The repository's hooks do not run.</p>
+          <p className="faint">These changes go in, yours too. Git's commit hooks run first, in the sandbox.</p>
           <ul>
             {files.slice(0, named).map((file) => (
               <li key={file.path}>

@@ -74,6 +74,8 @@ pub enum ErrorCode {
     Stuck,
     /// A git command failed, or the folder is not in a repository.
     Git,
+    /// A commit hook refused, or could not be run.
+    Hook,
     /// Added by a later version.
     #[serde(other)]
     #[schemars(skip)]

@@ -81,14 +81,17 @@ pub struct DraftCommitMessage {
     pub session: SessionId,
 }
 
-/// Commits all that is not committed. The repository's hooks do not run. With `shown`, it fails with `conflict` if a
-/// file or the branch has changed since.
+/// Commits all that is not committed, once the hooks that check a commit have passed in the sandbox. With `shown`, it
+/// fails with `conflict` if a file or the branch has changed since.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Commit {
     pub cwd: String,
     pub message: String,
     /// The `state` of the `git.diff` that the person saw.
     pub shown: Option<TreeState>,
+    /// Runs no hook.
+    #[serde(default)]
+    pub skip_hooks: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -2,14 +2,32 @@
 
 use std::path::{Path, PathBuf};
 
-use base::policy::{Rule, Unusable, Zone, expand_home, named_words, resolve, tidied};
+use base::policy::{Denial, Denied, Rule, Unusable, Zone, expand_home, named_words, resolve, tidied};
+use harness_api::{ErrorCode, Failure};
 use serde_json::Value;
 use session_store::record::{Access, Mode};
 
+use super::commands::{copies_history, printed_files};
 use super::{Boundary, Verdict, ask, denied};
 use crate::tools::Effect;
 
 const LONGEST_PATH: usize = 4096;
+
+/// The paths that deny rules cover.
+pub struct DeniedPaths {
+    pub unreadable: Denied,
+    pub unwritable: Denied,
+}
+
+impl DeniedPaths {
+    pub fn new(denials: &[Denial], user: Option<&Path>) -> Result<Self, Failure> {
+        let (reading, writing): (Vec<Denial>, Vec<Denial>) =
+            denials.iter().cloned().partition(|denial| matches!(denial.rule, Rule::Read(_)));
+        let failed = |error| Failure::new(ErrorCode::Config, format!("The deny rules' globs cannot be used: {error}."));
+        let compile = |denials: &[Denial]| Denied::new(denials, user).map_err(failed);
+        Ok(Self { unreadable: compile(&reading)?, unwritable: compile(&writing)? })
+    }
+}
 
 impl Boundary {
     /// Why the file at this absolute path may not go to the provider unasked, if it may not. May block.
@@ -22,7 +40,7 @@ impl Boundary {
 
     /// The rule that covers an absolute path, as it is written or where it leads.
     fn denies_reading(&self, path: &Path) -> Option<&Rule> {
-        let unreadable = &self.limits.unreadable;
+        let unreadable = &self.denied.unreadable;
         if unreadable.is_empty() {
             return None;
         }
@@ -34,27 +52,31 @@ impl Boundary {
     pub fn hidden_in(&self, folder: &Path) -> impl Fn(&Self, &Path) -> bool + use<> {
         let paths = &self.limits.paths;
         // Judging each entry is slow, and seldom needed.
-        let has_denied = self.limits.unreadable.touches(folder);
+        let has_denied = self.denied.unreadable.touches(folder);
         let has_hidden = self.mode != Mode::Full
             && paths.zone(folder) != Zone::Hidden
             && paths.hidden_places().any(|place| place.starts_with(folder));
         move |boundary, entry| {
-            has_denied && boundary.limits.unreadable.names(entry).is_some()
+            has_denied && boundary.denied.unreadable.names(entry).is_some()
                 || has_hidden && boundary.limits.paths.zone(entry) == Zone::Hidden
         }
     }
 
     /// The refusal of a command or another's tool that names a denied file where nothing would hide it.
     pub(super) fn names_denied(&self, effect: &Effect) -> Option<Verdict> {
-        if self.limits.unreadable.is_empty() {
+        if self.denied.unreadable.is_empty() {
             return None;
         }
         let rule = match effect {
             Effect::Command { command, access } => {
                 let commands = named_words(command);
                 let mut named: Vec<PathBuf> = commands.iter().flat_map(|words| self.named_to_git(words)).collect();
+                let printed = commands.iter().flat_map(|words| printed_files(words));
+                let printed = printed.filter_map(|word| self.existing(word));
+                named.extend(printed.filter(|path| *access == Access::Full || self.is_left_open(path)));
                 if *access == Access::Full {
-                    named.extend(commands.iter().flatten().filter_map(|word| self.existing(word)));
+                    let all = commands.iter().flatten().filter_map(|word| self.existing(word));
+                    named.extend(all.filter(|path| !self.is_left_open(path)));
                 }
                 named.iter().find_map(|path| self.denies_reading(path))
             }
@@ -64,6 +86,15 @@ impl Boundary {
             _ => None,
         };
         rule.map(denied)
+    }
+
+    /// Whether a denied path is among the dependencies and generated files that commands can still use.
+    fn is_left_open(&self, path: &Path) -> bool {
+        let real = resolve(&self.cwd, path);
+        let closed = self.limits.closed();
+        let is_in_project = real.starts_with(&self.limits.paths.project.root);
+        (is_in_project || self.limits.unreadable.covers(&real).is_none())
+            && !real.ancestors().any(|place| closed.contains(place))
     }
 
     /// The paths in words such as `HEAD:path`, by which git prints a stored file.
@@ -93,18 +124,8 @@ impl Boundary {
         if self.mode == Mode::Full || !self.limits.unreadable.touches(root) {
             return None;
         }
-        let is_here =
-            |word: &&str| self.cwd.join(word).exists() && resolve(&self.cwd, Path::new(word)).starts_with(root);
-        let copies = |words: &Vec<String>| {
-            let words: Vec<&str> = words.iter().map(String::as_str).filter(|word| !word.starts_with('-')).collect();
-            match words[..] {
-                ["git", "archive" | "checkout-index", ..] | ["git", "worktree", "add", ..] => true,
-                ["git", "clone", source, ..] => is_here(&source),
-                _ => false,
-            }
-        };
         let has_denied = || self.limits.closed().iter().any(|place| place.starts_with(root) && place.exists());
-        (named_words(command).iter().any(copies) && has_denied())
+        (named_words(command).iter().any(|words| copies_history(words)) && has_denied())
             .then(|| ask("It may copy files that a deny rule covers to where the model can read them.", Vec::new()))
     }
 

@@ -79,6 +79,11 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// For a text that is whole.
+    pub fn apply(mut self, text: String) -> String {
+        self.push(text) + &self.finish()
+    }
+
     /// Gives the lines that are complete.
     pub fn push(&mut self, more: String) -> String {
         if self.lines.is_none() {

@@ -41,7 +41,7 @@ impl Withheld {
         let limits = context.boundary.sandbox().1;
         let is_sandboxed = access != Access::Full;
         let mut withheld = Self::default();
-        if limits.unreadable.is_empty() && limits.paths.settings.is_empty() {
+        if limits.unreadable.is_empty() && (limits.paths.settings.is_empty() || !is_sandboxed) {
             return Ok(withheld);
         }
         let boundary = context.boundary.clone();
@@ -73,6 +73,11 @@ impl Withheld {
             withheld.variables = settings::variables(&repository, &places, context).await?;
         }
         Ok(withheld)
+    }
+
+    /// A tool that is not Horon's sees as much as a command outside the sandbox.
+    pub async fn filter_for_tool(context: &Arc<Context>) -> Result<Filter, Failure> {
+        Ok(Self::prepare("", Access::Full, context).await?.filter)
     }
 
     /// Call this when the command ends or goes on as a job.

@@ -563,7 +563,7 @@ class Failure(TypedDict):
     """The cause and the next step."""
 
 
-ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "stuck", "git"]
+ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "stuck", "git", "hook"]
 
 
 class SearchHits(TypedDict):
@@ -1452,12 +1452,14 @@ class DraftCommitMessage(TypedDict):
 
 
 class Commit(TypedDict):
-    """Commits all that is not committed. The repository's hooks do not run. With `shown`, it fails with `conflict` if a
-    file or the branch has changed since."""
+    """Commits all that is not committed, once the hooks that check a commit have passed in the sandbox. With `shown`, it
+    fails with `conflict` if a file or the branch has changed since."""
     cwd: str
     message: str
     shown: NotRequired["TreeState | None"]
     """The `state` of the `git.diff` that the person saw."""
+    skip_hooks: NotRequired[bool]
+    """Runs no hook."""
 
 
 class MergeWorktree(TypedDict):

@@ -126,7 +126,7 @@ fn command(written: &str) -> Rule {
     };
     match super::command::plain_words(start.unwrap_or(written)) {
         _ if written == "*" => Rule::Command(Reach::Usual, Vec::new()),
-        Some(words) if !pattern.ends_with('*') || pattern.ends_with(" *") => Rule::Command(Reach::Usual, words),
+        Some(_) if !pattern.ends_with('*') => Rule::Wildcard(format!("{pattern} *")),
         _ => Rule::Wildcard(pattern),
     }
 }
@@ -199,6 +199,22 @@ mod tests {
             let rules = Rules { allow: Vec::new(), deny: parse(&[rule]).deny };
             let denies = |line| matches!(rules.command(line, Reach::Usual), Ruling::Denied(_));
             assert_eq!((denies(denied), denies(open)), (true, false), "{rule}");
+        }
+    }
+
+    #[test]
+    fn a_line_that_is_not_fully_known_asks_only_if_it_has_a_rules_words() {
+        let deny = parse(&["Bash(curl:*)", "Bash(rm -rf *)", "Bash(git push --force*)", "Bash(npm publish)"]).deny;
+        let rules = Rules { allow: Vec::new(), deny };
+        for (line, asks) in [
+            ("git commit -m \"$(cat message)\"", false),
+            ("rm *.pyc; npm run \"$script\"", false),
+            ("$PYTHON curly.py; eval \"$(direnv export bash)\"", false),
+            ("get=curl; $get a", true),
+            ("how=--force; git push $how", true),
+            ("true; npm publish )", true),
+        ] {
+            assert_eq!(matches!(rules.command(line, Reach::Usual), Ruling::Unclear), asks, "{line}");
         }
     }
 

@@ -19,8 +19,17 @@ pub fn readings(words: &[String]) -> Vec<Vec<String>> {
     readings
 }
 
-/// Whether the line, or a run of commands in it, fits a pattern with stars. None if it may.
+/// Whether the line, or a run of commands in it, fits a pattern with stars. None if it may, and has all the pattern's
+/// words: these rules come with a project, and must not put a question before each command that has a variable.
 pub fn may_fit(text: &str, line: Option<&Line>, pattern: &str) -> Option<bool> {
+    let is_between_words = |c: char| !pattern::is_name_character(c);
+    let is_in_text = |word: &str| word.is_empty() || text.split(is_between_words).any(|other| other == word);
+    let has_its_words = pattern.split(is_between_words).all(is_in_text);
+    fits_for_sure(text, line, pattern).or((!has_its_words).then_some(false))
+}
+
+/// None if that depends on what is known only when the line runs.
+fn fits_for_sure(text: &str, line: Option<&Line>, pattern: &str) -> Option<bool> {
     let bare = |text: &str| {
         let spaced = text.replace(['"', '\''], "").replace('|', " | ").replace([';', '\n'], " ; ");
         spaced.split_whitespace().collect::<Vec<_>>().join(" ")

@@ -1,0 +1,40 @@
+//! Tells from a command's words whether it plainly prints a file, or has git copy what it stores.
+
+use std::path::Path;
+
+const PRINTERS: &[&str] =
+    &["cat", "head", "tail", "less", "more", "nl", "bat", "cut", "strings", "xxd", "od", "base64"];
+/// The first operand of these is a pattern or a script.
+const FILTERS: &[&str] = &["grep", "egrep", "rg", "sed", "awk", "jq"];
+/// The word after one of these options says what to leave out or to look for.
+const PATTERN_OPTIONS: &[&str] = &["--exclude", "--exclude-dir", "--glob", "-g"];
+/// Git's own options that take the next word.
+const GIT_OPTIONS: &[&str] = &["-C", "-c", "--git-dir", "--work-tree"];
+
+/// The words that may name what the command prints.
+pub fn printed_files(words: &[String]) -> Vec<&str> {
+    let Some((program, arguments)) = words.split_first() else { return Vec::new() };
+    let is_among = |names: &[&str]| names.iter().any(|name| Path::new(program).ends_with(name));
+    if !is_among(PRINTERS) && !is_among(FILTERS) {
+        return Vec::new();
+    }
+    operands(arguments, PATTERN_OPTIONS).into_iter().skip(is_among(FILTERS).into()).collect()
+}
+
+/// Whether git would write stored files to another place, or print them in an encoding that no filter can see into.
+pub fn copies_history(words: &[String]) -> bool {
+    let Some(git) = words.iter().position(|word| Path::new(word).ends_with("git")) else { return false };
+    let is_remote = |word: &&str| word.contains(':') && !word.starts_with("file:");
+    match operands(&words[git + 1..], GIT_OPTIONS)[..] {
+        ["archive" | "checkout-index" | "format-patch", ..] | ["worktree", "add", ..] => true,
+        ["clone", ref rest @ ..] => !rest.iter().any(is_remote),
+        _ => words.iter().any(|word| word == "--binary"),
+    }
+}
+
+/// The words that are neither options nor the values of those in `with_value`.
+fn operands<'a>(words: &'a [String], with_value: &[&str]) -> Vec<&'a str> {
+    let is_value = |at: usize| at > 0 && with_value.contains(&words[at - 1].as_str());
+    let operands = words.iter().enumerate().filter(|(at, word)| !word.starts_with('-') && !is_value(*at));
+    operands.map(|(_, word)| word.as_str()).collect()
+}
