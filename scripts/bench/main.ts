@@ -1,6 +1,7 @@
+import { dependencies, mask } from "./masking.ts";
 import { runParts } from "./parts.ts";
 import { cycles, idle, streaming } from "./sessions.ts";
 import { history, many, search } from "./store.ts";
 import { disk, flood, grep } from "./tools.ts";
 
-await runParts({ history, many, search, idle, streaming, cycles, disk, grep, flood });
+await runParts({ history, many, search, idle, streaming, cycles, disk, grep, flood, mask, dependencies });

@@ -1,5 +1,6 @@
 // Disk use, `grep`, and a flood of output.
 
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { type Call, call, type Endpoint, type Installation, play, say } from "../../tests/harness/parts.ts";
 import { timed } from "./daemon.ts";
@@ -32,7 +33,7 @@ export async function disk(horon: Installation, endpoint: Endpoint): Promise<voi
 }
 
 /** How long the tool took by the daemon's own clock, and what it gave. */
-async function runTool(horon: Installation, endpoint: Endpoint, ...tool: Call) {
+export async function runTool(horon: Installation, endpoint: Endpoint, ...tool: Call) {
   const { client, events, prompt } = await horon.session({ mode: "workspace" });
   endpoint.script(call(...tool), say("Done"));
   await prompt("go");
@@ -40,7 +41,7 @@ async function runTool(horon: Installation, endpoint: Endpoint, ...tool: Call) {
   await events.next("turn_ended");
   client.close();
   if (status !== "ok") throw new Error(output);
-  return duration_ms;
+  return { ms: duration_ms, output };
 }
 
 export async function grep(horon: Installation, endpoint: Endpoint): Promise<void> {
@@ -51,14 +52,14 @@ export async function grep(horon: Installation, endpoint: Endpoint): Promise<voi
       horon.write(`d${files % 500}/f${files}.rs`, files % 1000 ? text : `${text}needle_${files}\n`);
     const ours = [];
     for (let run = 0; run < 7; run++)
-      ours.push(await runTool(horon, endpoint, "grep", { pattern: String.raw`needle_\d+` }));
+      ours.push((await runTool(horon, endpoint, "grep", { pattern: String.raw`needle_\d+` })).ms);
     const theirs = await timed(7, () => horon.spawn("rg", ["-n", String.raw`needle_\d+`, "."]).finished);
     compare(`${count} files of 10 kB, against rg`, "ms", ours, theirs, 1.5);
   }
 }
 
 export async function flood(horon: Installation, endpoint: Endpoint): Promise<void> {
-  horon.write(".env", "DB_PASSWORD=pw-4Rt8xW2mQv7LzK1n\n");
+  horon.write(".env", `DB_PASSWORD=${randomUUID()}\n`);
   const line = "2026-01-02 12:00:00 INFO request to https://example.com/items?id=42 took 13 ms";
   await runTool(horon, endpoint, "bash", { command: "true" });
   const pids = [(await horon.daemonPid()) ?? 0];
@@ -68,7 +69,7 @@ export async function flood(horon: Installation, endpoint: Endpoint): Promise<vo
     const watch = setInterval(() => {
       peak = Math.max(peak, megabytes(pids));
     }, 50);
-    const ms = await runTool(horon, endpoint, "bash", {
+    const { ms } = await runTool(horon, endpoint, "bash", {
       command: `yes '${line}' | head -c ${size}000000`,
       timeout: 600,
     });

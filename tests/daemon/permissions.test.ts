@@ -102,10 +102,9 @@ test("a secret reaches neither endpoint, log nor spool, and moves only with appr
   const calls: Call[] = [
     ["write", { path: ".env", content: `PORT=4000\nDB_PASSWORD=${mark}\n` }],
     ["write", { path: "copy", content: `${mark}` }],
-    ["bash", { command: `echo '${mark}' > echoed` }],
   ];
-  expect((await play({ horon, endpoint }, calls, ["--continue"])).map(outcome)).toEqual(["runs", "asks", "runs"]);
-  expect([horon.read(".env"), horon.read("echoed")]).toEqual([`PORT=4000\nDB_PASSWORD=${secret}\n`, `${mark}\n`]);
+  expect((await play({ horon, endpoint }, calls, ["--continue"])).map(outcome)).toEqual(["runs", "asks"]);
+  expect(horon.read(".env")).toBe(`PORT=4000\nDB_PASSWORD=${secret}\n`);
   const kept = readdirSync(horon.home, { recursive: true, encoding: "utf8" }).map((name) => join(horon.home, name));
   const files = kept.filter((path) => statSync(path).isFile());
   expect(files.some((path) => path.includes("spool"))).toBe(true);

@@ -2,18 +2,13 @@
 
 use std::path::Path;
 
-fn file_name(path: &Path) -> &str {
+pub fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
 pub fn is_named(path: &Path) -> bool {
     let name = file_name(path);
     name.starts_with(".env") || name.ends_with(".env")
-}
-
-/// Whether the file is one to copy and fill in, so that its plain words are not secrets.
-pub fn is_template(path: &Path) -> bool {
-    ["example", "sample", "template", "dist"].iter().any(|word| file_name(path).contains(word))
 }
 
 /// Names and values. An assignment that was commented out counts: its value is no less secret.

@@ -1,118 +1,152 @@
-//! Tells names that look secret from those that do not, and values that can be masked anywhere from plain words.
+//! Tells values that look secret from words and from names in code.
 
-const SECRET_WORDS: &[&str] =
-    &["KEY", "KEYS", "PASS", "PW", "PWD", "PAT", "SALT", "PEPPER", "AUTH", "AUTHORIZATION", "CREDS", "MNEMONIC"];
-/// These count at the end of a longer word too, as in `PGPASSWORD`.
-const SECRET_ENDINGS: &[&str] = &[
-    "PASSWORD",
-    "PASSWD",
-    "PASSPHRASE",
-    "SECRET",
-    "SECRETS",
-    "TOKEN",
-    "APIKEY",
-    "ACCESSKEY",
-    "SECRETKEY",
-    "PRIVATEKEY",
-    "CREDENTIAL",
-    "CREDENTIALS",
-    "DBPASS",
-];
-/// A name that ends so says something about a secret without holding it.
-const ABOUT: &[&str] = &[
-    "FILE",
-    "PATH",
-    "DIR",
-    "SOCK",
-    "URL",
-    "URI",
-    "ENDPOINT",
-    "HOST",
-    "PORT",
-    "DOMAIN",
-    "ID",
-    "NAME",
-    "USER",
-    "USERNAME",
-    "EMAIL",
-    "TYPE",
-    "MODE",
-    "METHOD",
-    "PROVIDER",
-    "ALGORITHM",
-    "HEADER",
-    "PREFIX",
-    "LENGTH",
-    "SIZE",
-    "LIMIT",
-    "COUNT",
-    "ROUNDS",
-    "TTL",
-    "EXPIRY",
-    "EXPIRES",
-    "EXPIRATION",
-    "LIFETIME",
-    "TIMEOUT",
-    "IN",
-    "SECONDS",
-    "MINUTES",
-    "HOURS",
-    "DAYS",
-    "ENABLED",
-    "REQUIRED",
-    "VERSION",
-    "REGION",
-    "ISSUER",
-    "AUDIENCE",
-    "SCOPE",
-    "COMMAND",
-    "ENV",
-];
+use super::harmless::{is_example, is_other_data, is_stand_in};
+use super::name::{self, Kind};
+use super::texture::Texture;
 
-pub fn is_secret_name(name: &str) -> bool {
-    let words = words(name);
-    let has = |wanted: &str| words.iter().any(|word| word == wanted);
-    if name == "PWD" || name.starts_with("GIT_CONFIG_KEY") || (has("KEY") && (has("PUBLIC") || has("PUBLISHABLE"))) {
+/// How sure it is that some text is the value of the name before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// It is data: in quotes, in an element, in a URL, or the rest of a line of config.
+    Literal,
+    /// It could also be a name in code.
+    Bare,
+    /// It only stands next to the name.
+    Nearby,
+}
+
+const SHORTEST: usize = 6;
+#[rustfmt::skip]
+const PROSE: &[&str] = &["a", "an", "the", "is", "to", "of", "or", "and", "for", "not", "in", "your", "this", "be", "de"];
+
+/// Whether a value is a secret, given what its name says and how it stands to that name.
+pub fn is_secret(value: &str, kind: Kind, setting: Setting) -> bool {
+    let shortest = match (kind, setting) {
+        (Kind::Key, Setting::Bare | Setting::Nearby) => 16,
+        (Kind::Key, _) | (_, Setting::Nearby) => 12,
+        (Kind::Token, _) => 8,
+        _ => SHORTEST,
+    };
+    if value.len() < shortest {
         return false;
     }
-    let secret =
-        |word: &String| SECRET_WORDS.contains(&&**word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end));
-    words.iter().any(secret) && words.last().is_some_and(|last| !ABOUT.contains(&&**last))
+    let texture = Texture::of(value);
+    let is_data = setting == Setting::Literal;
+    let looks_secret = if value.contains(' ') {
+        is_data && is_phrase(value, kind, &texture)
+    } else if is_issued(value, setting, &texture) || is_data && texture.is_jumble() {
+        true
+    } else if kind == Kind::Key || setting == Setting::Nearby {
+        false
+    } else if kind == Kind::Token {
+        is_data && is_chosen_token(value, &texture) && !is_example(value)
+    } else {
+        is_password(value, setting, &texture) && !is_example(value)
+    };
+    looks_secret && !is_stand_in(value) && !is_other_data(value, &texture)
 }
 
-/// The words of a name in any of the usual spellings, in capitals.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::with_capacity(name.len());
-    let mut after_small = false;
-    for c in name.chars() {
-        if after_small && c.is_ascii_uppercase() {
-            spaced.push(' ');
-        }
-        after_small = c.is_ascii_lowercase();
-        spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_uppercase() } else { ' ' });
+/// Whether a value is odd enough to be masked wherever it turns up again.
+pub fn is_distinctive(value: &str) -> bool {
+    let texture = Texture::of(value);
+    let is_made_up = value.len() >= 10 && texture.digits > 0 && texture.letters > 0 && !mentions_a_secret(value);
+    texture.is_random() || texture.is_jumble() || is_made_up
+}
+
+/// Whether a program rather than a person made the value.
+pub fn is_random(value: &str) -> bool {
+    let texture = Texture::of(value);
+    value.len() >= 16 && (texture.is_random() || texture.is_jumble()) && !is_example(value)
+}
+
+/// Whether it is random, and of the characters that services make their keys of.
+fn is_issued(value: &str, setting: Setting, texture: &Texture) -> bool {
+    // A name in code, such as `ID3D12DeviceChild`, can look random for a stretch.
+    let may_be_a_name = setting != Setting::Literal && texture.words >= 2 && texture.noise < 10;
+    let is_list = setting == Setting::Literal;
+    let fits = |b: u8| b.is_ascii_alphanumeric() || b"-_./+=:~%|\\".contains(&b) || is_list && b == b',';
+    texture.is_random() && !may_be_a_name && value.bytes().all(fits)
+}
+
+/// Parsers have tokens too, with names such as `heading1`, so this asks for more than a password has to show.
+fn is_chosen_token(value: &str, texture: &Texture) -> bool {
+    let is_mixed = texture.letters >= 4 && value.len() >= 10;
+    let is_numbered =
+        texture.longest_number >= 3 || texture.longest_number > 0 && texture.digits >= 3 && !value.contains('%');
+    is_mixed
+        && (is_numbered || texture.digits > 0 && has_symbol(value) && !value.contains("%20"))
+        && !value.contains(['(', '[', '{', '<', '"'])
+}
+
+/// Whether it has a symbol inside it, where neither a variable's sign nor punctuation would stand.
+fn has_symbol(value: &str) -> bool {
+    const SYMBOLS: [char; 8] = ['!', '@', '#', '$', '%', '^', '&', '*'];
+    // A bundler tells two names apart with `$1`.
+    value.trim_end_matches("$1").trim_end_matches("$2").trim_matches(SYMBOLS).contains(SYMBOLS)
+}
+
+fn is_password(value: &str, setting: Setting, texture: &Texture) -> bool {
+    if value.chars().filter(|c| !c.is_ascii()).count() > texture.letters {
+        return false;
     }
-    spaced.split_whitespace().map(str::to_owned).collect()
+    let has_symbol = has_symbol(value);
+    if texture.digits == 0 || texture.longest_number == 0 && texture.words >= 2 && !has_symbol {
+        return setting == Setting::Literal && (has_symbol && texture.letters >= 4 || is_long_words(value, texture));
+    }
+    if texture.letters == 0 {
+        return setting == Setting::Literal && texture.digits == value.len();
+    }
+    let is_name = value.contains(['.', '/', ':']) && texture.words > 1 || mentions_a_secret(value);
+    has_symbol
+        || value.ends_with('!') && setting == Setting::Literal
+        || texture.longest_number >= 3
+        || setting == Setting::Literal && (!is_name || texture.digits >= 2)
+        || !is_name && !value.contains(['_', '.']) && (texture.longest_number >= 2 || texture.digits >= 3)
 }
 
-/// Whether a value only marks the place of a secret, or points to one: a hint, a reference, a switch or a path.
-pub fn is_stand_in(value: &str) -> bool {
+/// Whether it is words that are strung together as a password, and not as a name in code.
+fn is_long_words(value: &str, texture: &Texture) -> bool {
+    if !value.bytes().all(|b| b.is_ascii_alphabetic() || b == b'-') || value.starts_with('-') || value.len() < 15 {
+        return false;
+    }
+    if value.bytes().all(|b| b.is_ascii_lowercase()) {
+        return true;
+    }
+    match (value.contains('-'), mentions_a_secret(value)) {
+        (true, true) => value.len() >= 24 && !value.bytes().any(|b| b.is_ascii_uppercase()),
+        (true, false) => value.matches('-').count() >= 2,
+        (false, mentions) => !mentions && texture.words >= 4,
+    }
+}
+
+fn is_phrase(value: &str, kind: Kind, texture: &Texture) -> bool {
+    let words = || value.split(' ');
+    if kind == Kind::Key || value.starts_with(' ') && value.ends_with(' ') {
+        return false;
+    }
+    if value.len() >= 32 && words().count() * 10 <= value.len() && texture.is_jumble() && texture.symbols >= 8 {
+        return true;
+    }
+    let is_prose = mentions_a_secret(value) || !value.is_ascii() || value.contains(['{', '<', '(', '=', ':', ',']);
+    let is_small = value.bytes().all(|b| b.is_ascii_lowercase() || b == b' ');
+    match kind {
+        Kind::Phrase => !is_prose && words().count() >= 3 && (is_small || texture.digits > 0),
+        Kind::Password if is_prose || words().any(|word| word.is_empty() || name::is_among(word, PROSE)) => false,
+        Kind::Password => {
+            let is_mixed = |word: &str| word.contains(char::is_numeric) && word.contains(char::is_lowercase);
+            let is_word_list = is_small && texture.words >= 4 && texture.noise == 0 && value.len() <= 48;
+            // Google shows its passwords for apps in four groups of four.
+            let is_grouped = is_small && value.len() == 19 && words().all(|word| word.len() == 4);
+            let is_numbered = words().count() <= 4 && texture.longest_number >= 2 && texture.symbols <= 1;
+            is_word_list || is_grouped || words().any(is_mixed) || is_numbered && value.contains(char::is_lowercase)
+        }
+        Kind::Token | Kind::Key => false,
+    }
+}
+
+fn mentions_a_secret(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
-    let between = |open: &str, close: &str| value.starts_with(open) && value.ends_with(close);
-    let variable = |name: &str| name.bytes().all(|b| b.is_ascii_uppercase() || b == b'_' || b.is_ascii_digit());
-    let path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start))
-        && (value.contains('.') || value == lower || value.starts_with("/Users/"));
-    let hint =
-        ["your-", "your_", "your "].iter().any(|start| lower.contains(start)) && !lower.contains(char::is_numeric);
-    lower.chars().all(|c| "x*.-_…#? ".contains(c))
-        || ["true", "false", "null", "none", "yes", "no", "on", "off", "0", "1", "todo"].contains(&&*lower)
-        || [("${", "}"), ("$(", ")"), ("{", "}"), ("<", ">"), ("[", "]"), ("%", "%")]
-            .iter()
-            .any(|(open, close)| between(open, close) && !value.contains("\":"))
-        || value.strip_prefix('$').is_some_and(variable)
-        || value.ends_with("...")
-        || lower.ends_with("xxxx")
-        || path
-        || hint
+    ["pass", "pwd", "secret", "token", "key", "cred", "auth"].iter().any(|word| lower.contains(word))
 }
 
 /// Whether a value could well stand in ordinary code or prose, where masking it would mangle them.

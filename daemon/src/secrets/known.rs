@@ -1,42 +1,73 @@
-//! The values that a session has learned to be secret, and the search for them in a text.
+//! What a session has learned: the values that are secret, and those that sample files make public.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
-
-use super::scan::{Cursor, Scan};
-use super::{judge, shapes};
+use super::cursor::Cursor;
+use super::harmless;
+use super::needles::Needles;
+use super::scan::{self, Basis, Scan};
+use super::{encoded, judge, login, name};
 
 /// A longer value is learned in pieces, which bounds what a stream holds back.
 const LONGEST: usize = 8 << 10;
 /// After its name, this much of a value's start is masked too, as `head -c` and `cut` leave it.
 const SHORTEST_START: usize = 4;
+/// Once this many bytes of values are known, more are masked only where the text gives them away.
+const MOST_REMEMBERED: usize = 32 << 10;
 
 #[derive(Default)]
 pub struct Known {
     /// Values that are masked wherever they stand, each with the first name that it was seen under.
     anywhere: BTreeMap<String, Arc<str>>,
+    /// Every spelling of those values.
+    needles: Needles,
     /// Values that are masked after their name.
     assigned: BTreeMap<String, BTreeSet<String>>,
-    needles: Option<Arc<Needles>>,
+    /// The values in sample files, each with the families of the files that hold it.
+    samples: BTreeMap<String, BTreeSet<String>>,
+    remembered: usize,
 }
 
 impl Known {
     pub fn learn_variable(&mut self, name: &str, value: &str) {
-        if let Some(password) = shapes::password_of(value) {
+        if let Some(password) = login::password_of(value) {
             let decoded = percent_encoding::percent_decode_str(password).decode_utf8_lossy();
             self.learn_anywhere(name, password);
             self.learn_anywhere(name, &decoded);
         }
-        if judge::is_secret_name(name) {
+        if name::is_secret_name(name) {
             self.learn_secret(name, value);
         }
+        for (_, inner) in stated_in(value) {
+            self.learn_anywhere(name, inner);
+        }
+    }
+
+    /// Keeps a value that some text gave away, so that it is masked without that text too.
+    pub fn remember(&mut self, name: &str, value: &str) {
+        if self.remembered < MOST_REMEMBERED && !self.anywhere.contains_key(value) && judge::is_distinctive(value) {
+            self.remembered += value.len();
+            self.learn_anywhere(name, value);
+        }
+    }
+
+    pub fn learn_sample(&mut self, family: &str, value: &str) {
+        self.samples.entry(value.to_owned()).or_default().insert(family.to_owned());
+    }
+
+    /// Whether a sample has this value, and it does not look like a real key that was pasted there.
+    pub fn is_default(&self, value: &[u8]) -> bool {
+        str::from_utf8(value).is_ok_and(|value| self.samples.contains_key(value) && !judge::is_random(value))
+    }
+
+    pub fn is_in_sample(&self, family: &str, value: &str) -> bool {
+        self.samples.get(value).is_some_and(|families| families.contains(family))
     }
 
     pub fn learn_secret(&mut self, name: &str, value: &str) {
         let value = value.trim();
-        if judge::is_stand_in(value) {
+        if harmless::is_stand_in(value) {
             return;
         }
         if value.contains(['\n', '\r']) || value.contains("-----BEGIN ") {
@@ -47,8 +78,8 @@ impl Known {
             return;
         }
         self.learn_anywhere(name, value);
-        if value.len() <= LONGEST && self.assigned.entry(name.to_owned()).or_default().insert(value.to_owned()) {
-            self.needles = None;
+        if value.len() <= LONGEST {
+            self.assigned.entry(name.to_owned()).or_default().insert(value.to_owned());
         }
     }
 
@@ -58,77 +89,53 @@ impl Known {
             self.learn_anywhere(name, first);
             return self.learn_anywhere(name, second);
         }
-        if self.anywhere.contains_key(value) || judge::is_plain(value) || judge::is_stand_in(value) {
+        if self.anywhere.contains_key(value) || judge::is_plain(value) || harmless::is_stand_in(value) {
             return;
         }
-        let json = serde_json::Value::from(value).to_string();
-        for spelling in [value, &json[1..json.len() - 1]] {
-            self.anywhere.entry(spelling.to_owned()).or_insert_with(|| name.into());
-        }
-        self.needles = None;
+        let name = Arc::from(name);
+        encoded::spellings(value).into_iter().for_each(|spelling| self.needles.add(spelling, &name));
+        self.anywhere.insert(value.to_owned(), name);
     }
 
-    pub fn needles(&mut self) -> Arc<Needles> {
-        self.needles.get_or_insert_with(|| Arc::new(Needles::new(&self.anywhere, &self.assigned))).clone()
+    /// Every name and value.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
+        let assigned =
+            self.assigned.iter().flat_map(|(name, values)| values.iter().map(|value| (&**name, value.as_str())));
+        self.anywhere.iter().map(|(value, name)| (&**name, value.as_str())).chain(assigned)
     }
+
+    pub fn search(&self, scan: &mut Scan<'_>) {
+        self.needles.search(scan);
+    }
+
+    /// Where the text ends in what may be the start of a known value.
+    pub fn begun(&self, text: &[u8]) -> Option<usize> {
+        self.needles.begun(text)
+    }
+
+    /// Marks what is known to be the value of `name`, which the cursor has just passed.
+    pub fn assigned_value(&self, cursor: &mut Cursor<'_>, name: &str) {
+        // `grep -C` joins a file's name to the line with a hyphen.
+        let last = name.rsplit('-').next().unwrap_or(name);
+        if let Some((name, values)) = self.assigned.get_key_value(name).or_else(|| self.assigned.get_key_value(last)) {
+            assignment(cursor, name, values);
+        }
+    }
+}
+
+/// The names and values of the secrets that a text gives away by what it says around them.
+pub fn stated_in(text: &str) -> impl Iterator<Item = (Arc<str>, &str)> {
+    let spans = scan::whole(text.as_bytes(), 0, &Known::default()).into_iter();
+    spans.filter(|span| span.basis == Basis::Context).map(|span| (span.name, &text[span.range]))
 }
 
 fn is_frame(line: &str) -> bool {
     line.starts_with("BEGIN ") || line.starts_with("END ")
 }
 
-/// What was known at one moment, ready to be searched for.
-pub struct Needles {
-    values: Vec<(String, Arc<str>)>,
-    names: Vec<(Arc<str>, Vec<String>)>,
-    /// Finds the values, then the names.
-    finder: Option<AhoCorasick>,
-}
-
-impl Needles {
-    fn new(anywhere: &BTreeMap<String, Arc<str>>, assigned: &BTreeMap<String, BTreeSet<String>>) -> Self {
-        let values = anywhere.iter().map(|(value, name)| (value.clone(), name.clone())).collect();
-        let names = assigned.iter().map(|(name, values)| (name.as_str().into(), values.iter().cloned().collect()));
-        let mut needles = Self { values, names: names.collect(), finder: None };
-        if needles.patterns().next().is_some() {
-            // The library's default, a full DFA, takes several times as long to build.
-            let mut builder = AhoCorasick::builder();
-            builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
-            needles.finder =
-                Some(builder.build(needles.patterns()).expect("secrets are far below the library's limits"));
-        }
-        needles
-    }
-
-    pub fn patterns(&self) -> impl Iterator<Item = &str> {
-        self.values.iter().map(|(value, _)| value.as_str()).chain(self.names.iter().map(|(name, _)| &**name))
-    }
-
-    /// Every name and value.
-    pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
-        let assigned =
-            self.names.iter().flat_map(|(name, values)| values.iter().map(|value| (&**name, value.as_str())));
-        self.values.iter().map(|(value, name)| (&**name, value.as_str())).chain(assigned)
-    }
-
-    pub fn search(&self, scan: &mut Scan<'_>) {
-        let Some(finder) = &self.finder else { return };
-        scan.each(finder, |pattern, cursor| match self.values.get(pattern) {
-            Some((_, name)) => cursor.mark(cursor.start..cursor.at, name),
-            None => {
-                let (name, values) = &self.names[pattern - self.values.len()];
-                assignment(cursor, name, values);
-            }
-        });
-    }
-}
-
 /// Marks the value in `NAME=value`, `NAME: "value"`, `"NAME" = 'value'` and their like.
-fn assignment(cursor: &mut Cursor<'_>, name: &Arc<str>, values: &[String]) {
+fn assignment(cursor: &mut Cursor<'_>, name: &str, values: &BTreeSet<String>) {
     let (quote, space) = (|b| b"\"'`".contains(&b), |b| b == b' ' || b == b'\t');
-    if !cursor.starts_a_word() || cursor.before(1) == Some(b'_') {
-        return;
-    }
     cursor.skip(1, quote);
     cursor.skip(64, space);
     if cursor.skip(1, |b| b == b'=' || b == b':') == 0 {
@@ -143,7 +150,7 @@ fn assignment(cursor: &mut Cursor<'_>, name: &Arc<str>, values: &[String]) {
         let shared = cursor.skip(value.len(), |b| expected.next() == Some(b));
         let enough = shared == value.len() || (shared >= SHORTEST_START && !judge::is_plain(value));
         if enough && value.is_char_boundary(shared) && !cursor.peek().is_some_and(|b| b.is_ascii_alphanumeric()) {
-            cursor.mark(start..cursor.at, name);
+            cursor.mark(start..cursor.at, name, Basis::Value);
         }
     }
 }

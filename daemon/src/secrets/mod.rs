@@ -1,16 +1,32 @@
 //! Keeps secrets out of the conversation. Each is replaced by a placeholder that is the same whenever its value is,
 //! tells nothing of that value, and never spans a line break, so masked text keeps its line numbers.
 
+mod cursor;
 mod dotenv;
+mod encoded;
+mod found;
+mod harmless;
 mod judge;
+mod keywords;
 mod known;
+mod kubernetes;
+mod literal;
+mod login;
+mod margin;
+mod name;
+mod named;
+mod needles;
+mod nested;
+mod paired;
 mod placeholder;
 mod private_key;
+mod sample;
 mod scan;
 mod shapes;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod texture;
 mod vault;
 mod watch;
 
@@ -21,9 +37,9 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::environment::Environment;
-pub use judge::is_secret_name;
-pub use placeholder::names_in;
-use scan::Span;
+pub use found::{Found, UnknownPlaceholder};
+pub use name::is_secret_name;
+pub use placeholder::{first_in as first_placeholder, names_in};
 pub use stream::Stream;
 pub use vault::Vault;
 
@@ -55,7 +71,7 @@ impl Masker {
         known_keys: &[SecretString],
     ) -> Self {
         let masker = Self { vault: vault.clone(), project: project.to_owned(), cwd: cwd.to_owned() };
-        let mut known = vault.known.lock();
+        let mut known = vault.known.write();
         for (name, value) in env.iter() {
             if key_variables.iter().any(|key| key == name) {
                 known.learn_secret(name, value);
@@ -70,7 +86,7 @@ impl Masker {
     }
 
     pub fn learn_keys(&self, keys: &[SecretString]) {
-        let mut known = self.vault.known.lock();
+        let mut known = self.vault.known.write();
         keys.iter().for_each(|key| known.learn_secret("provider-key", key.expose_secret()));
     }
 
@@ -79,33 +95,41 @@ impl Masker {
         self.vault.watch.lock().refresh(&self.project, &mut |path, text| self.learn_file(path, text));
     }
 
-    /// Watches the `.env` files beside a path that a tool is about to show, however deep it lies.
+    /// Watches the `.env` and sample files beside a path that a tool is about to show, however deep it lies.
     pub fn notice(&self, file: &Path) {
-        if let Some(folder) = file.parent().filter(|_| dotenv::is_named(file)) {
+        if let Some(folder) = file.parent().filter(|_| watch::is_watched(file)) {
             self.notice_folder(folder);
         }
     }
 
-    /// The same for the `.env` files of the project that a command names.
+    /// The same for the files of the project that a command names.
     pub fn notice_command(&self, command: &str) {
         let words = command.split(|c: char| c.is_whitespace() || "\"'=<>;|&()".contains(c));
-        for path in words.map(|word| self.cwd.join(word)).filter(|path| dotenv::is_named(path)) {
+        for path in words.map(|word| self.cwd.join(word)).filter(|path| watch::is_watched(path)) {
             if path.starts_with(&self.project) {
                 self.notice(&path);
             }
         }
     }
 
-    /// Learns from what a file holds, or is about to hold, if it is a `.env` file.
+    /// Learns from what a file holds, or is about to hold, if it is a `.env` file or a sample.
     pub fn learn_file(&self, path: &Path, text: &str) {
-        if dotenv::is_named(path) {
-            let template = dotenv::is_template(path);
-            let mut known = self.vault.known.lock();
-            for (name, value) in dotenv::assignments(text) {
-                if !(template && judge::is_plain(&value)) {
-                    known.learn_variable(name, &value);
-                }
-            }
+        if !watch::is_watched(path) {
+            return;
+        }
+        let variables = if dotenv::is_named(path) { dotenv::assignments(text) } else { Vec::new() };
+        let stated: Vec<_> = known::stated_in(text).collect();
+        let original = if stated.is_empty() { String::new() } else { sample::original(path).unwrap_or_default() };
+        let mut known = self.vault.known.write();
+        if sample::is_named(path) {
+            let values = variables.iter().map(|(_, value)| &**value).chain(stated.iter().map(|(_, value)| *value));
+            let defaults = values.filter(|value| !original.contains(value));
+            defaults.for_each(|value| known.learn_sample(sample::family(path), value));
+            let pasted = variables.iter().filter(|(_, value)| judge::is_random(value));
+            pasted.for_each(|(name, value)| known.learn_variable(name, value));
+        } else {
+            variables.iter().for_each(|(name, value)| known.learn_variable(name, value));
+            stated.iter().for_each(|(name, value)| known.remember(name, value));
         }
     }
 
@@ -120,7 +144,7 @@ impl Masker {
     pub fn find<'a>(&'a self, text: &'a str, part: Range<usize>) -> Found<'a> {
         let end = text.ceil_char_boundary(part.end.saturating_add(REACH));
         let start = text.floor_char_boundary(part.start.saturating_sub(REACH));
-        let spans = scan::scan(&text[..end], start, &self.vault.needles(), false).spans;
+        let spans = scan::whole(&text.as_bytes()[..end], start, &self.vault.known.read());
         Found { vault: &self.vault, text, spans }
     }
 
@@ -134,77 +158,5 @@ impl Masker {
         for folder in std::iter::once(folder).chain(above) {
             watch.add(folder, &mut |path, text| self.learn_file(path, text));
         }
-    }
-}
-
-/// The secrets in one text.
-pub struct Found<'a> {
-    vault: &'a Vault,
-    text: &'a str,
-    /// In order, and apart.
-    spans: Vec<Span>,
-}
-
-/// A placeholder that stands for nothing that this session has seen.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0} stands for no secret that is known now. Read the file that holds it again, and copy it exactly.")]
-pub struct UnknownPlaceholder(String);
-
-impl Found<'_> {
-    /// Appends a part of the text, with a whole placeholder for each secret that it touches.
-    pub fn show(&self, part: Range<usize>, masked: &mut Masked) {
-        let mut at = part.start;
-        for span in self.touching(&part) {
-            masked.text.push_str(&self.text[at..span.range.start.max(at)]);
-            masked.text.push_str(&self.placeholder(span));
-            if !masked.secrets.iter().any(|name| **name == *span.name) {
-                masked.secrets.push(span.name.to_string());
-            }
-            at = span.range.end.min(part.end);
-        }
-        masked.text.push_str(&self.text[at..part.end]);
-    }
-
-    /// Whether `part` starts or ends inside a secret.
-    pub fn is_cut_by(&self, part: &Range<usize>) -> bool {
-        self.touching(part).any(|span| span.range.start < part.start || part.end < span.range.end)
-    }
-
-    /// Turns the placeholders in what the model `wrote` for this text back into their values. `moved` gains the names
-    /// of those that the text does not hold yet.
-    pub fn unmask(&self, wrote: &str, moved: &mut Vec<String>) -> Result<String, UnknownPlaceholder> {
-        let mut marks = placeholder::find(wrote).peekable();
-        let mut held = std::collections::HashMap::new();
-        if marks.peek().is_some() {
-            let values = self.spans.iter().map(|span| &self.text[span.range.clone()]);
-            held.extend(values.map(|value| (self.vault.tag(value), value)));
-        }
-        let (mut unmasked, mut at) = (String::new(), 0);
-        for (range, tag) in marks {
-            unmasked.push_str(&wrote[at..range.start]);
-            let mark = &wrote[range.clone()];
-            if let Some(value) = held.get(tag) {
-                unmasked.push_str(value);
-            } else if self.text.contains(mark) {
-                unmasked.push_str(mark);
-            } else {
-                let (name, value) = self.vault.recall(tag).ok_or_else(|| UnknownPlaceholder(mark.to_owned()))?;
-                unmasked.push_str(&value);
-                if !moved.contains(&name) {
-                    moved.push(name);
-                }
-            }
-            at = range.end;
-        }
-        Ok(unmasked + &wrote[at..])
-    }
-
-    fn touching(&self, part: &Range<usize>) -> impl Iterator<Item = &Span> {
-        let first = self.spans.partition_point(|span| span.range.end <= part.start);
-        self.spans[first..].iter().take_while(move |span| span.range.start < part.end)
-    }
-
-    fn placeholder(&self, span: &Span) -> String {
-        self.vault.placeholder(&span.name, &self.text[span.range.clone()])
     }
 }

@@ -22,6 +22,28 @@ pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     })
 }
 
+/// The first whole placeholder in a text.
+pub fn first_in(text: &str) -> Option<&str> {
+    find(text).find(|(_, tag)| tag.len() == 2 * TAG_BYTES).map(|(range, _)| &text[range])
+}
+
+/// What looks like a placeholder that has lost its tag, with its name.
+pub fn find_untagged(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.match_indices(OPENING).filter_map(|(start, _)| {
+        let rest = &text[start + OPENING.len()..];
+        let name = &rest[..rest.len() - rest.trim_start_matches(fits_a_name).len()];
+        let is_tagged = find(&text[start..]).next().is_some_and(|(range, _)| range.start == 0);
+        (!is_tagged).then(|| (&text[start..start + OPENING.len() + name.len()], name))
+    })
+}
+
+/// Whether `at` lies inside a placeholder.
+pub fn is_around(text: &[u8], at: usize) -> bool {
+    let mut before = text[..at].iter().rev().take(LONGEST_NAME + 2 * TAG_BYTES + 2);
+    let inside = before.position(|b| !fits_a_name(char::from(*b)) && *b != b'#');
+    inside.is_some_and(|length| text[..at - length].ends_with(OPENING.as_bytes()))
+}
+
 /// The names in a text's placeholders, each once.
 pub fn names_in(text: &str) -> Vec<String> {
     let names = find(text).filter_map(|(range, _)| text[range.start + OPENING.len()..].split('#').next());

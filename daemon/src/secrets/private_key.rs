@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use super::scan::Cursor;
+use super::cursor::Cursor;
+use super::scan::Basis;
 
 const NAME: &str = "private-key";
 /// The shortest run of base64 that is taken for a full line of a key.
@@ -44,7 +45,7 @@ pub fn after_header(cursor: &mut Cursor<'_>) {
         } else {
             let run = line_run(cursor);
             if run.len() >= FULL_LINE {
-                cursor.mark(run, &NAME);
+                cursor.mark(run, NAME, Basis::Value);
                 (last_end, begun, short, breaks) = (cursor.at, true, None, 0);
             } else if begun && breaks <= 1 && run.len() > 1 {
                 short = Some(run);
@@ -52,7 +53,7 @@ pub fn after_header(cursor: &mut Cursor<'_>) {
         }
     }
     if let Some(run) = short.filter(|_| cursor.text[..cursor.at].ends_with(b"-----END ")) {
-        cursor.mark(run, &NAME);
+        cursor.mark(run, NAME, Basis::Value);
     }
 }
 
@@ -67,7 +68,7 @@ fn line_run(cursor: &mut Cursor<'_>) -> Range<usize> {
 pub fn before_footer(cursor: &mut Cursor<'_>) {
     if cursor.before(1) == Some(b'\n') && names_a_private_key(cursor) {
         for line in tail(&cursor.text[..cursor.start], cursor.floor) {
-            cursor.mark(line, &NAME);
+            cursor.mark(line, NAME, Basis::Value);
         }
     }
 }

@@ -5,24 +5,36 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, Input};
+use bstr::ByteSlice;
 
-use super::known::Needles;
-use super::{private_key, shapes};
+use super::cursor::Cursor;
+use super::known::Known;
+use super::{encoded, keywords, login, paired, placeholder, private_key, shapes};
 
 /// The bytes before its start that a rule may look at.
-pub const LOOK_BEHIND: usize = 4;
+pub const LOOK_BEHIND: usize = 8 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Span {
     pub range: Range<usize>,
     pub name: Arc<str>,
+    pub basis: Basis,
     /// Where the text that gave it away starts.
-    evidence: usize,
+    pub evidence: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The value is known, or has a secret's shape.
+    Value,
+    /// Only the text around it says that it is secret.
+    Context,
 }
 
 pub struct Scan<'a> {
-    text: &'a [u8],
-    from: usize,
+    pub text: &'a [u8],
+    pub from: usize,
+    pub known: &'a Known,
     /// In order, apart, and before `settled`.
     pub spans: Vec<Span>,
     /// Nothing that follows the text can change how it is masked up to here.
@@ -30,34 +42,78 @@ pub struct Scan<'a> {
     open: bool,
 }
 
-/// Scans `text[from..]`. If it is `open`, more may follow.
-pub fn scan<'a>(text: &'a str, from: usize, known: &Needles, open: bool) -> Scan<'a> {
-    let mut scan = Scan { text: text.as_bytes(), from, spans: Vec::new(), settled: text.len(), open };
+/// The secrets in `text[from..]`. A NUL shows as nothing, so a secret is found with NULs between its letters too.
+pub fn whole(text: &[u8], from: usize, known: &Known) -> Vec<Span> {
+    if text[from..].find_byte(0).is_none() {
+        return scan(text, from, known, false).spans;
+    }
+    let visible: Vec<u8> = text[from..].replace(b"\0", b"");
+    let mut spans = scan(&visible, 0, known, false).spans;
+    let mut offsets = (from..text.len()).filter(|at| text[*at] != 0).enumerate().peekable();
+    let mut offset_of = |wanted: usize| {
+        while offsets.next_if(|(index, _)| *index < wanted).is_some() {}
+        offsets.peek().map_or(text.len(), |(_, at)| *at)
+    };
+    for span in &mut spans {
+        span.range = offset_of(span.range.start)..offset_of(span.range.end - 1) + 1;
+    }
+    spans
+}
+
+/// Scans `text[from..]`, after which more may follow.
+pub fn so_far<'a>(text: &'a [u8], from: usize, known: &'a Known) -> Scan<'a> {
+    scan(text, from, known, true)
+}
+
+fn scan<'a>(text: &'a [u8], from: usize, known: &'a Known, open: bool) -> Scan<'a> {
+    let mut scan = Scan { text, from, known, spans: Vec::new(), settled: text.len(), open };
     known.search(&mut scan);
     shapes::search(&mut scan);
+    keywords::search(&mut scan);
+    paired::search(&mut scan);
+    login::search(&mut scan);
+    encoded::search(&mut scan);
     if open {
-        let begun = known.patterns().filter_map(|pattern| scan.begun(pattern));
-        let begun = begun.chain(shapes::patterns().filter_map(|pattern| scan.begun(pattern))).min();
-        scan.settled = scan.settled.min(begun.unwrap_or(text.len()));
-        scan.settled = private_key::possible_tail(&scan.text[..scan.settled], from);
+        let shapes = shapes::patterns().filter_map(|pattern| scan.begun(pattern)).min();
+        let begun = [shapes, known.begun(text), login::begun(text), encoded::begun(text)];
+        begun.into_iter().flatten().for_each(|start| scan.hold(start));
+        scan.hold(private_key::possible_tail(&text[..scan.settled], from));
     }
+    // A tool's output is masked again on its way to the model.
+    let stays =
+        |value: &Range<usize>| known.is_default(&text[value.clone()]) || placeholder::is_around(text, value.start);
+    scan.spans.retain(|span| span.basis == Basis::Value || !stays(&span.range));
     scan.merge();
     scan
 }
 
-impl Scan<'_> {
-    /// Runs `rule` wherever one of the finder's patterns starts, with the cursor just after it.
-    pub fn each(&mut self, finder: &AhoCorasick, mut rule: impl FnMut(usize, &mut Cursor<'_>)) {
-        let mut from = self.from;
+impl<'a> Scan<'a> {
+    /// Runs `rule` wherever one of the finder's patterns stands, from `from` on.
+    pub fn each(&mut self, finder: &AhoCorasick, mut from: usize, mut rule: impl FnMut(usize, &mut Cursor<'_>)) {
         while let Some(found) = finder.find(Input::new(self.text).range(from..)) {
-            let (start, at) = (found.start(), found.end());
-            let mut cursor =
-                Cursor { text: self.text, floor: self.from, start, at, ran_out: false, spans: &mut self.spans };
-            rule(found.pattern().as_usize(), &mut cursor);
-            if self.open && cursor.ran_out {
-                self.settled = self.settled.min(start);
+            if found.end() > self.from {
+                self.run(found.range(), |cursor| rule(found.pattern().as_usize(), cursor));
             }
-            from = start + 1;
+            from = found.start() + 1;
+        }
+    }
+
+    /// Runs `rule` with the cursor just after `pattern`.
+    pub fn run(&mut self, pattern: Range<usize>, rule: impl FnOnce(&mut Cursor<'_>)) {
+        let mut cursor = Cursor::new(self.text, self.from, pattern.clone(), &mut self.spans);
+        rule(&mut cursor);
+        if cursor.ran_out() {
+            self.hold(pattern.start);
+        }
+    }
+
+    /// Keeps back the text from `start` on, if more may follow.
+    pub fn hold(&mut self, mut start: usize) {
+        if self.open {
+            while start > self.from && self.text.get(start).is_some_and(|b| b & 0xc0 == 0x80) {
+                start -= 1;
+            }
+            self.settled = self.settled.min(start.max(self.from));
         }
     }
 
@@ -69,10 +125,11 @@ impl Scan<'_> {
 
     /// Holds back whole what reaches past `settled`, and joins secrets that overlap.
     fn merge(&mut self) {
-        self.spans.sort_by_key(|span| std::cmp::Reverse(span.range.end));
-        for span in &self.spans {
-            if span.range.end > self.settled {
-                self.settled = self.settled.min(span.evidence);
+        let mut reaches: Vec<_> = self.spans.iter().map(|span| (span.range.end, span.evidence)).collect();
+        reaches.sort_unstable();
+        for (end, evidence) in reaches.into_iter().rev() {
+            if end > self.settled {
+                self.hold(evidence);
             }
         }
         self.spans.retain(|span| span.range.end <= self.settled);
@@ -84,57 +141,5 @@ impl Scan<'_> {
             }
             overlaps
         });
-    }
-}
-
-pub struct Cursor<'a> {
-    pub text: &'a [u8],
-    /// Nothing before this may be marked.
-    pub floor: usize,
-    /// Where the rule's pattern starts.
-    pub start: usize,
-    pub at: usize,
-    ran_out: bool,
-    spans: &'a mut Vec<Span>,
-}
-
-impl Cursor<'_> {
-    pub fn peek(&mut self) -> Option<u8> {
-        self.ran_out |= self.at >= self.text.len();
-        self.text.get(self.at).copied()
-    }
-
-    /// Moves past up to `most` bytes that `fit`, and counts them.
-    pub fn skip(&mut self, most: usize, mut fit: impl FnMut(u8) -> bool) -> usize {
-        let start = self.at;
-        while self.at - start < most && self.peek().is_some_and(&mut fit) {
-            self.at += 1;
-        }
-        self.at - start
-    }
-
-    /// Moves past `word` if it comes next.
-    pub fn take(&mut self, word: &str) -> bool {
-        let (start, mut expected) = (self.at, word.bytes());
-        let found = self.skip(word.len(), |b| expected.next() == Some(b)) == word.len();
-        if !found {
-            self.at = start;
-        }
-        found
-    }
-
-    pub fn before(&self, distance: usize) -> Option<u8> {
-        self.start.checked_sub(distance).map(|at| self.text[at])
-    }
-
-    /// An escape such as `\n` or `%3D` ends the word before it.
-    pub fn starts_a_word(&self) -> bool {
-        !self.before(1).is_some_and(|b| b.is_ascii_alphanumeric())
-            || self.before(2) == Some(b'\\')
-            || self.before(3) == Some(b'%')
-    }
-
-    pub fn mark(&mut self, range: Range<usize>, name: &(impl Clone + Into<Arc<str>>)) {
-        self.spans.push(Span { evidence: self.start.min(range.start), range, name: name.clone().into() });
     }
 }

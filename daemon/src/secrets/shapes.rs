@@ -1,11 +1,12 @@
-//! Secrets that give themselves away: tokens with a well-known prefix, passwords in URLs, private keys.
+//! Secrets that give themselves away: tokens with a well-known prefix, URLs with a login, private keys.
 
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::scan::{Cursor, Scan};
-use super::{judge, private_key};
+use super::cursor::Cursor;
+use super::scan::{Basis, Scan};
+use super::{login, private_key};
 
 enum Shape {
     /// A name, the characters beside letters and digits, and the least and greatest length after the prefix.
@@ -18,7 +19,7 @@ enum Shape {
 use Shape::Token;
 
 const SHAPES: &[(&[&str], Shape)] = &[
-    (&["://"], Shape::Url),
+    (&["://", r":\/\/", r":\\/\\/"], Shape::Url),
     (&["-----BEGIN "], Shape::KeyHeader),
     (&["-----END "], Shape::KeyFooter),
     (&["eyJ"], Shape::Jwt),
@@ -29,6 +30,7 @@ const SHAPES: &[(&[&str], Shape)] = &[
     (&["glpat-"], Token("gitlab-token", "-_", 20, 255)),
     (&["xoxb-", "xoxp-", "xoxa-", "xapp-"], Token("slack-token", "-", 20, 255)),
     (&["hooks.slack.com/services/"], Token("slack-webhook", "/", 30, 100)),
+    (&["discord.com/api/webhooks/"], Token("discord-webhook", "/-_", 60, 120)),
     (&["sk_live_", "sk_test_", "rk_live_", "whsec_"], Token("stripe-key", "", 20, 255)),
     (&["AIza"], Token("google-key", "-_", 35, 35)),
     (&["GOCSPX-", "ya29."], Token("google-token", "-_", 24, 2048)),
@@ -53,10 +55,10 @@ pub fn search(scan: &mut Scan<'_>) {
         (finder.expect("the prefixes are few and short"), shapes.collect())
     });
     let (finder, shapes) = &*FINDER;
-    scan.each(finder, |pattern, cursor| match *shapes[pattern] {
+    scan.each(finder, scan.from, |pattern, cursor| match *shapes[pattern] {
         Token(name, more, least, most) => token(cursor, name, more, least, most),
         Shape::Jwt => jwt(cursor),
-        Shape::Url => url(cursor),
+        Shape::Url => login::url(cursor),
         Shape::KeyHeader => private_key::after_header(cursor),
         Shape::KeyFooter => private_key::before_footer(cursor),
     });
@@ -70,17 +72,18 @@ fn token(cursor: &mut Cursor<'_>, name: &'static str, more: &str, least: usize, 
     let body = cursor.at;
     let length = cursor.skip(most + 1, |b| b.is_ascii_alphanumeric() || more.as_bytes().contains(&b));
     if (least..=most).contains(&length) && looks_random(&cursor.text[body..cursor.at]) {
-        cursor.mark(cursor.start..cursor.at, &name);
+        cursor.mark(cursor.start..cursor.at, name, Basis::Value);
     }
 }
 
-/// Tells a token from `sk-fading-circle-wrapper` and `ghp_xxxxxxxx`.
+/// Tells a token from `sk-fading-circle-wrapper`, `ghp_xxxxxxxx` and the keys in AWS's manuals.
 fn looks_random(body: &[u8]) -> bool {
-    body.split(|b| !b.is_ascii_alphanumeric()).any(|run| {
-        let has = |kind: fn(&u8) -> bool| run.iter().any(kind);
-        let mixed = has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) || has(u8::is_ascii_digit);
-        (run.len() >= 12 && mixed || run.len() >= 16) && !run.iter().all(|b| b"xX0".contains(b))
-    })
+    !body.ends_with(b"EXAMPLE")
+        && body.split(|b| !b.is_ascii_alphanumeric()).any(|run| {
+            let has = |kind: fn(&u8) -> bool| run.iter().any(kind);
+            let mixed = has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) || has(u8::is_ascii_digit);
+            (run.len() >= 12 && mixed || run.len() >= 16) && !run.iter().all(|b| b"xX0".contains(b))
+        })
 }
 
 fn jwt(cursor: &mut Cursor<'_>) {
@@ -92,40 +95,6 @@ fn jwt(cursor: &mut Cursor<'_>) {
         && cursor.take(".")
         && part(cursor) >= 20;
     if signed {
-        cursor.mark(cursor.start..cursor.at, &"jwt");
+        cursor.mark(cursor.start..cursor.at, "jwt", Basis::Value);
     }
-}
-
-fn url(cursor: &mut Cursor<'_>) {
-    let start = cursor.at;
-    cursor.skip(1024, |b| b > b' ' && !b"/?#\"'`<>\\".contains(&b));
-    let Ok(authority) = str::from_utf8(&cursor.text[start..cursor.at]) else { return };
-    let Some((login, host)) = authority.rsplit_once('@') else { return };
-    let Some((user, password)) = login.split_once(':') else { return };
-    // In compact data, a URL can be followed by an address with nothing that a URL forbids between them.
-    let not_a_login = user.contains([',', '(', ')', '[', ';', '|']) || password.contains(['{', '}', '[', ']']);
-    if !not_a_login && !host.is_empty() && !is_example(password, host) {
-        let at = start + user.len() + 1;
-        cursor.mark(at..at + password.len(), &"url-password");
-    }
-}
-
-/// Whether a URL only shows where a password goes.
-fn is_example(password: &str, host: &str) -> bool {
-    const WORDS: &[&str] = &["pass", "passwd", "password", "pwd", "pw", "secret", "token", "bar", "%s"];
-    let made_up_host = host.contains("example") || !host.contains('.') && host.starts_with("host");
-    password.len() < 3
-        || judge::is_stand_in(password)
-        || (password.starts_with('$') && judge::is_plain(&password[1..]))
-        || WORDS.iter().any(|word| password.eq_ignore_ascii_case(word))
-        || (made_up_host && judge::is_plain(password))
-}
-
-/// The password in a value that is one URL. People paste them in unescaped, so it runs to the last `@`.
-pub fn password_of(value: &str) -> Option<&str> {
-    let (login, _) = value.split_once("://")?.1.rsplit_once('@')?;
-    let (user, password) = login.split_once(':')?;
-    let port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-    (!user.contains('/') && !port && !password.contains([' ', '\n', '{']) && !password.contains("://"))
-        .then_some(password)
 }

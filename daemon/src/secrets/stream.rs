@@ -38,9 +38,17 @@ impl Stream {
 
     fn release(&mut self, open: bool) -> Masked {
         let vault = &self.masker.vault;
-        let scan = scan::scan(&self.text, self.held, &vault.needles(), open);
-        let (settled, mut masked) = (scan.settled, Masked::default());
-        Found { vault, text: &self.text, spans: scan.spans }.show(self.held..settled, &mut masked);
+        let text = self.text.as_bytes();
+        let known = vault.known.read();
+        let (spans, settled) = if open {
+            let scan = scan::so_far(text, self.held, &known);
+            (scan.spans, scan.settled)
+        } else {
+            (scan::whole(text, self.held, &known), text.len())
+        };
+        drop(known);
+        let mut masked = Masked::default();
+        Found { vault, text: &self.text, spans }.show(self.held..settled, &mut masked);
         let gone = self.text.floor_char_boundary(settled.saturating_sub(scan::LOOK_BEHIND));
         self.text.drain(..gone);
         self.held = settled - gone;

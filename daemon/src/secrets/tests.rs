@@ -14,8 +14,22 @@ fn shaped() -> [String; 6] {
         format!("sk-proj-{body}"),
         format!("AKIA{}", body[..16].to_uppercase()),
         format!("eyJ{body}.eyJ{body}.{body}"),
-        format!("postgres://app{}{body}@db.internal/app", ':'),
+        format!("postgres://app{}{}@db.internal/app", ':', body.to_lowercase()),
         key + &["-----END", "RSA PRIVATE KEY-----"].join(" "),
+    ]
+}
+
+/// Secrets that only the text around them gives away, each with a value of its own.
+fn stated() -> [String; 6] {
+    use base64::Engine;
+    let encoded = base64::prelude::BASE64_STANDARD.encode(format!("{}\nSMTP_PASS=Lq83Zt0vNw52\n", "#".repeat(40)));
+    [
+        "- name: API_TOKEN\n  value: Vn4Xq81LzT0bRk7w".into(),
+        "{\"a\":\"{\\\"password\\\":\\\"Größe2718\\\"}\"}".into(),
+        "data:\n  billing: Hs7Kd92mQx1Z\nkind: Secret".into(),
+        "shop:Willow5821@tcp(db)/shop db:5432:shop:me:Maple9173".into(),
+        "secret: |\n  Bt6Yw3Jp9Fc2Xr8M\nCookie: a=b; sid=Pz5Gm1Wd7Kq4Ts9V".into(),
+        format!("{}\n{}", &encoded[..76], &encoded[76..]),
     ]
 }
 
@@ -64,29 +78,71 @@ fn a_placeholder_turns_back_and_says_when_it_moves() {
     let file = format!("DB_PASSWORD={PASSWORD}\n");
     let (masker, _folder) = masker(&file, &[]);
     let (masked, mut moved) = (masker.mask(&file).text, Vec::new());
-    assert_eq!((masker.find(&file, 0..file.len()).unmask(&masked, &mut moved), moved.len()), (Ok(file.clone()), 0));
-    assert_eq!(masker.find("", 0..0).unmask(&masked, &mut moved), Ok(file));
+    assert_eq!(
+        (masker.find(&file, 0..file.len()).unmask(&masked, Path::new("a"), &mut moved), moved.len()),
+        (Ok(file.clone()), 0)
+    );
+    assert_eq!(masker.find("", 0..0).unmask(&masked, Path::new("a"), &mut moved), Ok(file));
     assert_eq!(moved, ["DB_PASSWORD"]);
-    assert!(masker.find("", 0..0).unmask("[secret:DB_PASSWORD#00]", &mut moved).is_err());
+    assert!(masker.find("", 0..0).unmask("[secret:DB_PASSWORD#00]", Path::new("a"), &mut moved).is_err());
 }
 
-/// This repository, or the tree in `HORON_MASK_TREE`.
 #[test]
-fn a_tree_without_secrets_is_left_as_it_is() {
-    let tree = std::env::var("HORON_MASK_TREE").unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/..").into());
+fn masking_twice_changes_nothing_more() {
+    let (masker, _folder) = masker("", &[]);
+    let once = masker.mask(&[shaped(), stated()].concat().join("\n")).text;
+    assert_eq!(masker.mask(&once).text, once);
+}
+
+#[test]
+fn this_repository_is_left_as_it_is() {
+    let tree = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
     let (masker, _folder) = masker("DB_PASSWORD=postgres\nAPI_KEY=test\n", &[]);
     let (mut bytes, mut hits) = (0, Vec::new());
     for entry in ignore::WalkBuilder::new(tree).require_git(false).build().flatten() {
         let Ok(text) = std::fs::read_to_string(entry.path()) else { continue };
         // Tests hold made-up secrets on purpose.
         let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        if entry.path().strip_prefix(tree).unwrap().to_string_lossy().contains("test") {
+            continue;
+        }
         let masked = masker.mask(text);
         bytes += text.len();
         let changed = masked.text.lines().zip(text.lines()).find(|(masked, plain)| masked != plain);
-        let is_test = entry.path().to_string_lossy().contains("test");
-        hits.extend(changed.filter(|_| !is_test).map(|(line, _)| format!("{}: {line:.160}", entry.path().display())));
+        hits.extend(changed.map(|(line, _)| format!("{}: {line:.160}", entry.path().display())));
     }
     assert!(bytes > 500_000 && hits.is_empty(), "{} of {bytes} bytes: {hits:#?}", hits.len());
+}
+
+/// The keys and passwords that services and password managers make, drawn with a fixed seed.
+#[test]
+fn hardly_any_generated_value_gets_past_its_name() {
+    const SMALL: &str = "abcdefghijklmnopqrstuvwxyz0123456789";
+    let mixed = format!("{SMALL}ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    let alphabets = [
+        ("0123456789abcdef".to_owned(), 32),
+        (mixed.clone(), 22),
+        (format!("{mixed}+/"), 40),
+        (format!("{mixed}-_"), 32),
+        (format!("{mixed}!@#$%^&*"), 20),
+        (format!("{SMALL}!@#$%^&*(-_=+)"), 50),
+    ];
+    let forms =
+        ["DB_PASSWORD=§", "STRIPE_KEY=§", "  token: §", "api_key = §", "\"secret\": \"§\",", "amqp://me:§@queue/"];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut missed = Vec::new();
+    for (alphabet, length) in alphabets {
+        for form in forms.iter().cycle().take(600) {
+            let value: String = (0..length).filter_map(|_| random.choice(alphabet.bytes()).map(char::from)).collect();
+            let text = form.replace('§', &value);
+            let masked: usize =
+                scan::whole(text.as_bytes(), 0, &Default::default()).iter().map(|span| span.range.len()).sum();
+            if masked + 2 < length {
+                missed.push(text);
+            }
+        }
+    }
+    assert!(missed.len() <= 18, "more than 1 in 200 of 3,600: {missed:#?}");
 }
 
 proptest! {
@@ -94,12 +150,12 @@ proptest! {
 
     #[test]
     fn a_stream_split_anywhere_is_masked_like_the_whole(
-        picks in prop::collection::vec(0..12usize, 1..8),
+        picks in prop::collection::vec(0..18usize, 1..8),
         sizes in prop::collection::vec(1..90usize, 1..20),
     ) {
         let (masker, _folder) = masker(&format!("DB_PASSWORD={PASSWORD}\nPIN_SECRET=plain\n"), &[]);
         let plain = [PASSWORD, "PIN_SECRET=plain", "pw-7H", "sk-fading-circle", "naïve ✓", "https://h/a@b"];
-        let parts: Vec<String> = shaped().into_iter().chain(plain.map(String::from)).collect();
+        let parts: Vec<String> = shaped().into_iter().chain(stated()).chain(plain.map(String::from)).collect();
         let text: String = picks.iter().map(|pick| format!("{}\n", parts[*pick])).collect();
         let (mut stream, mut rest, mut streamed) = (masker.stream(), text.as_str(), String::new());
         for size in sizes.iter().cycle() {

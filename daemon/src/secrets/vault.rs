@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use sha2::{Digest, Sha256};
 
-use super::known::{Known, Needles};
+use super::known::Known;
 use super::placeholder;
 use super::watch::Watch;
 
@@ -20,7 +20,7 @@ pub struct Vault {
     key: OnceLock<[u8; 32]>,
     /// Locked before `known`, where both are.
     pub(super) watch: Mutex<Watch>,
-    pub(super) known: Mutex<Known>,
+    pub(super) known: RwLock<Known>,
     /// The name and the value behind each tag that was handed out.
     shown: Mutex<HashMap<String, (String, String)>>,
 }
@@ -31,13 +31,9 @@ impl Vault {
             key_file: home.join("placeholder.key"),
             key: OnceLock::new(),
             watch: Mutex::default(),
-            known: Mutex::default(),
+            known: RwLock::default(),
             shown: Mutex::default(),
         }
-    }
-
-    pub(super) fn needles(&self) -> Arc<Needles> {
-        self.known.lock().needles()
     }
 
     /// The hash is keyed, so that nobody who sees a tag can test guesses of a weak password against it.
@@ -65,8 +61,8 @@ impl Vault {
     pub(super) fn recall(&self, tag: &str) -> Option<(String, String)> {
         let shown = self.shown.lock().get(tag).cloned();
         shown.or_else(|| {
-            let needles = self.needles();
-            let mut values = needles.values();
+            let known = self.known.read();
+            let mut values = known.values();
             values.find(|(_, value)| self.tag(value) == tag).map(|(name, value)| (name.to_owned(), value.to_owned()))
         })
     }

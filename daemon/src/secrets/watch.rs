@@ -1,11 +1,11 @@
-//! Finds a project's `.env` files and follows their changes, by looking at time stamps when asked.
+//! Finds a project's `.env` files and sample files, and follows their changes, by looking at time stamps when asked.
 
 use std::collections::{HashMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::dotenv;
+use super::{dotenv, sample};
 use crate::files::{self, Document};
 
 /// The search goes breadth first and stops at these, so that it stays cheap in any project.
@@ -68,15 +68,23 @@ impl Watch {
             let now = stamp(file);
             if now.is_none() || self.files.get(file) != Some(&now) {
                 self.files.insert(file.clone(), now);
-                // What cannot be read here cannot be shown by a tool either.
-                let bytes = files::load(file, LARGEST_FILE).ok().flatten().unwrap_or_default();
-                if let Some(document) = Document::decode(&bytes) {
-                    learn(file, document.text());
+                if let Some(text) = text_of(file) {
+                    learn(file, &text);
                 }
             }
         }
         &listing.folders
     }
+}
+
+pub fn is_watched(path: &Path) -> bool {
+    dotenv::is_named(path) || sample::is_named(path)
+}
+
+/// None for what cannot be read as text. If a tool shows such a file, its secrets are found by what the text says.
+pub fn text_of(file: &Path) -> Option<String> {
+    let bytes = files::load(file, LARGEST_FILE).ok()??;
+    Some(Document::decode(&bytes)?.text().to_owned())
 }
 
 /// None if it cannot be had, or is too young to rely on.
@@ -95,7 +103,7 @@ fn list(folder: &Path, stamp: Option<Stamp>) -> Listing {
             if (!name.starts_with('.') || name == ".devcontainer") && !NOT_THE_PROJECTS_OWN.contains(&&*name) {
                 listing.folders.push(entry.path());
             }
-        } else if dotenv::is_named(Path::new(&name)) {
+        } else if is_watched(Path::new(&name)) {
             listing.files.push(entry.path());
         }
     }

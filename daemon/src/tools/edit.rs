@@ -50,8 +50,8 @@ impl Tool for Edit {
             ));
         }
         let (secrets, mut moved_secrets) = (context.masker.find(text, 0..text.len()), Vec::new());
-        let old = secrets.unmask(&change::with_plain_line_ends(&input.old_string), &mut Vec::new())?;
-        let new = secrets.unmask(&change::with_plain_line_ends(&input.new_string), &mut moved_secrets)?;
+        let old = secrets.unmask(&change::with_plain_line_ends(&input.old_string), &place.real, &mut Vec::new())?;
+        let new = secrets.unmask(&change::with_plain_line_ends(&input.new_string), &place.real, &mut moved_secrets)?;
         if old == new {
             return Err(ToolError::new("old_string and new_string are the same."));
         }

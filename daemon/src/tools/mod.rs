@@ -143,6 +143,13 @@ impl Toolbox {
             .map_err(|complaint| ToolError::new(format!("Wrong arguments for {}: {complaint}.", tool.name())))?;
         let prepared = tool.prepare(arguments, context.clone())?;
         if let Effect::Command { command, .. } = &prepared.effect {
+            // A command would write the placeholder itself, perhaps over the only copy of the secret.
+            if let Some(mark) = crate::secrets::first_placeholder(command) {
+                return Err(ToolError::new(format!(
+                    "Not run: a command would get {mark} as it is, not the secret. Use edit or write to put it in a \
+                     file, or have the command read it from its file or variable."
+                )));
+            }
             context.masker.notice_command(command);
         }
         Ok(prepared)

@@ -31,7 +31,7 @@ impl Tool for Write {
         let before = change::current(&place, &context)?;
         let document = change::document(&place, before.as_deref().unwrap_or_default(), &context)?;
         let (text, mut moved_secrets) = (document.text(), Vec::new());
-        let content = context.masker.find(text, 0..text.len()).unmask(&content, &mut moved_secrets)?;
+        let content = context.masker.find(text, 0..text.len()).unmask(&content, &place.real, &mut moved_secrets)?;
         let lines = content.lines().count();
         let after = if before.as_ref().is_none_or(Vec::is_empty) {
             content.into_bytes()
