@@ -99,10 +99,10 @@ test("if every process is killed, the next daemon clears up", async ({ horon, en
   for (const { pid, line } of processes(horon)) if (line.includes("horon-tether")) process.kill(pid, "SIGKILL");
   process.kill(daemon, "SIGKILL");
   await allGone(horon);
-  const unfinished = horon.write(`${horon.home}/.tmpA1b2C3`, "half");
-  utimesSync(unfinished, 1, 1);
+  const unfinished = ["", "marked/"].map((folder) => horon.write(`${horon.home}/${folder}.tmpA1b2C3`, ""));
+  for (const file of unfinished) utimesSync(file, 1, 1);
   expect(readdirSync(horon.project)).toEqual([".git"]);
   await horon.client();
   expect(readdirSync(horon.project)).toEqual([]);
-  await until("the unfinished file's removal", () => !horon.exists(unfinished));
+  await until("the unfinished files' removal", () => !unfinished.some((file) => horon.exists(file)));
 });

@@ -32,7 +32,7 @@ pub fn after_a_crash(home: &Path) {
 /// Horon's own files are written under a name such as `.tmpA1b2C3`, and then renamed.
 fn remove_unfinished(home: &Path, before: SystemTime) {
     // These depths stay out of worktrees and of what commands keep in the cache.
-    for (folder, depth) in [("", 1), ("sessions", 3), ("ledger", 2), ("cache", 2)] {
+    for (folder, depth) in [("", 1), ("marked", 1), ("sessions", 3), ("ledger", 2), ("cache", 2)] {
         let walk = ignore::WalkBuilder::new(home.join(folder)).standard_filters(false).max_depth(Some(depth)).build();
         for entry in walk.flatten() {
             let name = entry.file_name().as_encoded_bytes();
