@@ -72,6 +72,14 @@ pub fn is_secret_name(name: &str) -> bool {
 
 /// What a name in a text says of the value beside it.
 pub fn kind_of(name: &str) -> Option<Kind> {
+    // What Vault calls a secret's ID is the secret.
+    if is_among(name, &["secret_id", "secret-id"]) || name.ends_with("_SECRET_ID") {
+        return Some(Kind::Key);
+    }
+    // The commonest ending in `ABOUT` is ruled out before the name is split.
+    if name.ends_with("_id") {
+        return None;
+    }
     let mut found = None;
     let mut previous = "";
     let mut is_followed = false;
@@ -88,10 +96,6 @@ pub fn kind_of(name: &str) -> Option<Kind> {
     let is_public = kind < Kind::Password && words(name).any(|word| is_among(word, PUBLIC));
     if is_public || name.starts_with("GIT_CONFIG_KEY") {
         return None;
-    }
-    // What Vault calls a secret's ID is the secret.
-    if is_among(name, &["secret_id", "secret-id"]) || name.ends_with("_SECRET_ID") {
-        return Some(Kind::Key);
     }
     if !is_followed || is_capitals(name) && !is_about(name) {
         return Some(kind);

@@ -34,6 +34,9 @@ pub fn after_stem(cursor: &mut Cursor<'_>, known: &Known) {
     cursor.at = end;
     known.assigned_value(cursor, text);
     cursor.at = end;
+    if is_counter(cursor) {
+        return;
+    }
     let Some(kind) = name::kind_of(text) else { return };
     let before = cursor.behind(start, 16);
     let is_placeholder = text == "secret" && before.ends_with(b"[") && cursor.peek() == Some(b':');
@@ -64,6 +67,15 @@ fn may_have_a_value(cursor: &mut Cursor<'_>) -> bool {
         Some(b',' | b';' | b')' | b'/' | b'#' | b'[') | None => cursor.take(",Parameter") || cursor.take(",Value"),
         Some(_) => true,
     }
+}
+
+/// Whether `=` and a number come next that is too short to be a secret. Logs are full of these.
+fn is_counter(cursor: &mut Cursor<'_>) -> bool {
+    let start = cursor.at;
+    let found =
+        cursor.take("=") && cursor.skip(5, |b| b.is_ascii_digit()) > 0 && matches!(cursor.peek(), Some(b' ' | b'\n'));
+    cursor.at = start;
+    found
 }
 
 /// Leaves out the end of an escape, the line number of `grep -C` and the dashes of a flag or a diff.
