@@ -15,6 +15,7 @@ use crate::mcp;
 use crate::permissions::Permissions;
 use crate::plugins::Plugins;
 use crate::provider::Providers;
+use crate::restore;
 use crate::session::Sessions;
 use crate::telemetry::Telemetry;
 use crate::tools::Toolbox;
@@ -31,6 +32,7 @@ pub struct Daemon {
     pub permissions: Permissions,
     pub plugins: Plugins,
     pub toolbox: Toolbox,
+    pub restore: Arc<restore::Store>,
     pub sessions: Sessions,
     pub lifecycle: Lifecycle,
     news: broadcast::Sender<News>,
@@ -60,6 +62,7 @@ impl Daemon {
             permissions: Permissions::new(&locations),
             plugins: Plugins::new(home),
             toolbox: Toolbox::built_in(),
+            restore: Arc::new(restore::Store::new(home, config.clone())),
             sessions: Sessions::new(daemon.clone(), keep_warm),
             lifecycle: Lifecycle::default(),
             news: broadcast::Sender::new(256),

@@ -80,6 +80,9 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
             context: context(done.context),
         },
         Body::Rewound { from } => EventBody::Rewound { from },
+        Body::FilesChanged { call, point, paths: changed } => {
+            EventBody::FilesChanged { call, point, paths: paths(&changed) }
+        }
         Body::Restored { paths: restored, redo } => EventBody::FilesRestored { paths: paths(&restored), redo },
         Body::Warning { text } => EventBody::Warning { text },
         Body::Created(_) | Body::Tagged { .. } | Body::Archived { .. } => return None,

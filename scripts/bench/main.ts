@@ -1,7 +1,22 @@
 import { dependencies, mask } from "./masking.ts";
 import { runParts } from "./parts.ts";
+import { restore10k, restore100k } from "./restore.ts";
 import { cycles, idle, streaming } from "./sessions.ts";
 import { history, many, search } from "./store.ts";
 import { disk, flood, grep } from "./tools.ts";
 
-await runParts({ history, many, search, idle, streaming, cycles, disk, grep, flood, mask, dependencies });
+await runParts({
+  history,
+  many,
+  search,
+  idle,
+  streaming,
+  cycles,
+  disk,
+  grep,
+  flood,
+  mask,
+  dependencies,
+  restore10k,
+  restore100k,
+});

@@ -342,7 +342,7 @@ test("the plan is the latest list, in the words that models use for it", async (
 });
 
 describe("undo", () => {
-  test("goes back call by call, and redo forward, until the daemon ends", async ({ horon, agent }) => {
+  test("goes back call by call, and redo forward, also after a crash", async ({ horon, agent }) => {
     const { client, id: session } = agent;
     const a = horon.write("a", "\ufeffone\r\n");
     await agent.does(read("a"), edit("a", "one", "two"), write("new/deep/b", "b"));
@@ -360,7 +360,8 @@ describe("undo", () => {
     await agent.does(write("c", "c"));
     await expect(client.call("session.redo", { session })).rejects.toThrow("nothing to redo");
     await horon.killDaemon();
-    await expect((await horon.client()).call("session.undo", { session })).rejects.toThrow("daemon restarts");
+    for (const _ of ["c", "a"]) await (await horon.client()).call("session.undo", { session });
+    expect([horon.exists("c"), horon.read("a")]).toEqual([false, "\ufeffone\r\n"]);
   });
 
   test("and redo refuse to overwrite the person's change, unless forced", async ({ horon, agent }) => {

@@ -61,7 +61,7 @@ async function record(horon: Installation, endpoint: Endpoint, cwd: string, fold
     call("edit", { path: "menu.txt", old_string: "3", new_string: "4" }),
     reply({ text: "A long account. ".repeat(1_100), usage: { prompt_tokens: 1_500, completion_tokens: 4_400 } }),
     say("Taken back."),
-    call("bash", { command: "echo checked" }),
+    call("bash", { command: "echo checked | tee checked.txt" }),
     say("It is 4 now."),
   );
   const first = talk(client, session, events, TASK, { images: [{ data: GIF }] });
@@ -87,8 +87,10 @@ async function record(horon: Installation, endpoint: Endpoint, cwd: string, fold
 
 async function opensAndContinues(horon: Installation, endpoint: Endpoint, folder: string) {
   const witnessed: Witnessed = JSON.parse(readFileSync(join(folder, "witnessed.json"), "utf8"));
-  // The project is now somewhere else. The ledger stays as it was.
-  const moved = (text: string) => text.replaceAll(witnessed.cwd, horon.project);
+  // The project and the endpoint are now somewhere else. The ledger stays as it was.
+  const address = `"address":"${endpoint.url.replace("http://", "")}"`;
+  const moved = (text: string) =>
+    text.replaceAll(witnessed.cwd, horon.project).replaceAll(/"address":"[^"]+"/g, address);
   const [session, log] = ["kept", join(horon.home, "sessions/kept/events.jsonl")];
   cpSync(folder, join(horon.home, "sessions/kept"), { recursive: true });
   const before = horon.read(horon.write(log, moved(horon.read(log))));

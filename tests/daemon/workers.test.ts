@@ -122,7 +122,8 @@ test("reloads in a row leave busy workers to run each call once", async ({ horon
   for (let round = 0; round < 3; round++) expect((await horon.cli(["reload"])).code).toBe(0);
   reloading = false;
   expect((await events.next("turn_ended")).status).toBe("completed");
-  const counted = (count: string) => Array.from({ length: Number(count) }, (_, index) => `${index}\n`).join("");
+  const counted = (count: string) =>
+    Array.from({ length: Number.parseInt(count, 10) }, (_, index) => `${index}\n`).join("");
   expect(names.map((name) => horon.read(name))).toEqual(endpoint.turns.at(-1)?.results.map(counted));
 });
 
@@ -206,7 +207,10 @@ test("a reload carries on parent, worker and question, and repeats nothing", asy
   expect((await horon.cli(["reload"])).code).toBe(0);
   expect(await horon.daemonPid()).not.toBe(before);
   await client.call("approval.answer", { session: id, approval: approval.id, decision: "allow" });
-  expect(await events.next("turn_ended")).toMatchObject({ status: "completed", changed_files: [expect.any(String)] });
+  expect(await events.next("turn_ended")).toMatchObject({
+    status: "completed",
+    changed_files: [`${horon.root}/outside`, `${horon.project}/count`],
+  });
   expect(of("go")[1]?.results).toEqual([expect.stringMatching(/^up\n/)]);
   expect([horon.read("count"), endpoint.turns.length, events.all("approval_requested").length]).toEqual([
     "ran\n",

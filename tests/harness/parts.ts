@@ -11,6 +11,7 @@ export * from "./local.ts";
 export * from "./panel.ts";
 export * from "./play.ts";
 export * from "./program.ts";
+export * from "./project-state.ts";
 export * from "./replies.ts";
 export * from "./socket.ts";
 export * from "./until.ts";

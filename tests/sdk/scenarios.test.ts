@@ -79,7 +79,7 @@ describe.for(Object.entries(inject("installed").drivers))("%s", ([, [program = "
     expect(horon.exists(`${horon.home}/sessions`)).toBe(false);
   });
 
-  test("events stream, an image arrives, and edits can be undone and redone", async ({ horon, endpoint }) => {
+  test("events stream, an image arrives, and edits can be undone, redone and restored", async ({ horon, endpoint }) => {
     const gate = new Gate();
     endpoint.script(write(), say("One ", gate.wait, "two."), say("A dot."));
     const { sdk } = await inSession(horon);
@@ -96,6 +96,8 @@ describe.for(Object.entries(inject("installed").drivers))("%s", ([, [program = "
     expect(horon.read("new.txt")).toBe("new\n");
     horon.write("new.txt", "mine");
     await expect(sdk.do("undo")).rejects.toMatchObject({ code: "conflict" });
+    expect(await sdk.do("restore")).toMatchObject({ overwritten: [`${horon.project}/new.txt`] });
+    expect(horon.exists("new.txt")).toBe(false);
     await sdk.do("run", { text: "What is this?", image: horon.write("dot.png", Buffer.from(PNG, "base64")) });
     expect(endpoint.turns[2]?.raw.toString()).toContain(`data:image/png;base64,${PNG}`);
   });

@@ -2,13 +2,14 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_api::{
-    Blob, Edit, Edits, Empty, Failure, ForkSession, GetBlob, GetHistory, HistoryPage, ListEdits, Redo, Restored,
-    RewindSession, SearchHit, SearchHits, SearchSessions, SessionId, SessionInfo, Undo,
+    Blob, Empty, Failure, ForkSession, GetBlob, GetHistory, HistoryPage, RewindSession, SearchHit, SearchHits,
+    SearchSessions, SessionInfo,
 };
 
 use super::{Caller, page_size, sessions};
 use crate::daemon::News;
 use crate::failure::{blocking, invalid, storage};
+use crate::session::Rewind;
 use crate::wire;
 
 const QUERY_BYTES: usize = 1000;
@@ -61,34 +62,6 @@ pub async fn rewind(caller: &Caller, params: RewindSession) -> Result<Empty, Fai
     if params.undo_edits {
         session.require_worktree()?;
     }
-    session.rewind(params.before, params.undo_edits).await.map(|()| Empty {})
-}
-
-pub async fn undo(caller: &Caller, params: Undo) -> Result<Restored, Failure> {
-    restore(caller, &params.session, false, params.force).await
-}
-
-pub async fn redo(caller: &Caller, params: Redo) -> Result<Restored, Failure> {
-    restore(caller, &params.session, true, params.force).await
-}
-
-async fn restore(caller: &Caller, session: &SessionId, redo: bool, force: bool) -> Result<Restored, Failure> {
-    let session = caller.root_session(session).await?;
-    session.require_worktree()?;
-    let restored = session.restore(redo, force).await?;
-    Ok(Restored { paths: wire::paths(&restored.paths), overwritten: wire::paths(&restored.overwritten) })
-}
-
-pub async fn edits(caller: &Caller, params: ListEdits) -> Result<Edits, Failure> {
-    let (session, env) = (caller.session(&params.session).await?, caller.env.clone());
-    blocking(move || {
-        let edits = session.workspace.journal.edits(&session.masker(&env)?).into_iter().map(|edit| Edit {
-            call: edit.call,
-            turn: edit.turn,
-            files: edit.files.into_iter().map(wire::diff).collect(),
-            undone: edit.undone,
-        });
-        Ok(Edits { edits: edits.collect() })
-    })
-    .await
+    let rewind = Rewind { before: params.before, undoes_changes: params.undo_edits, stops_turn: params.stop };
+    session.rewind(rewind).await.map(|()| Empty {})
 }

@@ -17,6 +17,7 @@ mod mcp;
 mod project;
 mod prompts;
 mod providers;
+mod restore;
 mod routes;
 mod rules;
 mod sessions;

@@ -16,6 +16,7 @@ mod models;
 mod permissions;
 mod plugins;
 mod progress;
+mod restore;
 mod run;
 mod sessions;
 mod settings;
@@ -59,10 +60,12 @@ enum Command {
     /// List, show, search, export, fork, rename, archive or delete sessions
     #[command(subcommand)]
     Sessions(sessions::Command),
-    /// Take back a session's latest file edit
-    Undo(sessions::Restore),
-    /// Make the latest undone edit again
-    Redo(sessions::Restore),
+    /// Take back a session's latest change, by a file tool or a command
+    Undo(restore::Step),
+    /// Make the latest undone change again
+    Redo(restore::Step),
+    /// List a session's restore points, or go back to one
+    Restore(restore::GoBack),
     /// Show what was sent from this computer
     #[command(subcommand)]
     Egress(egress::Command),
@@ -134,8 +137,9 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Observe(observe) => observe.perform(json).await,
         Command::Cancel { session } => follow::cancel(session).await,
         Command::Sessions(command) => command.perform(json).await,
-        Command::Undo(restore) => restore.perform(false, json).await,
-        Command::Redo(restore) => restore.perform(true, json).await,
+        Command::Undo(step) => step.undo(json).await,
+        Command::Redo(step) => step.redo(json).await,
+        Command::Restore(restore) => restore.perform(json).await,
         Command::Egress(command) => command.perform(json).await,
         Command::Auth(command) => command.perform(json).await,
         Command::Models(models) => models.perform(json).await,

@@ -1,12 +1,12 @@
-//! `sessions`, `undo` and `redo`.
+//! `sessions`.
 
 use std::path::PathBuf;
 
 use agent_sdk::Client;
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Subcommand, ValueEnum};
 use harness_api::{
-    Activity, DeleteSession, ExportFormat, ExportSession, ForkSession, GetSessionLosses, ListSessions, Redo,
-    SearchSessions, SessionId, SessionInfo, Undo, UpdateSession,
+    Activity, DeleteSession, ExportFormat, ExportSession, ForkSession, GetSessionLosses, ListSessions, SearchSessions,
+    SessionId, SessionInfo, UpdateSession,
 };
 
 use super::approve::{Approver, confirm};
@@ -69,14 +69,6 @@ pub enum Format {
     Json,
 }
 
-#[derive(Args)]
-pub struct Restore {
-    session: String,
-    /// Go ahead although the files were changed since
-    #[arg(long)]
-    force: bool,
-}
-
 impl Command {
     pub async fn perform(self, json: bool) -> Result {
         let client = connect().await?;
@@ -112,21 +104,6 @@ impl Command {
             }
             Self::Delete { session, yes } => delete(&client, SessionId(session), yes).await,
         }
-    }
-}
-
-impl Restore {
-    pub async fn perform(self, redo: bool, json: bool) -> Result {
-        let (client, session, force) = (connect().await?, SessionId(self.session), self.force);
-        let restored =
-            if redo { client.call(Redo { session, force }).await } else { client.call(Undo { session, force }).await }?;
-        if json {
-            return output::json(&restored);
-        }
-        restored.paths.iter().try_for_each(|path| {
-            let overwritten = if restored.overwritten.contains(path) { ", overwriting a later change" } else { "" };
-            say!("{} {path}{overwritten}", if redo { "Redid the edit of" } else { "Restored" })
-        })
     }
 }
 

@@ -8,6 +8,7 @@ use session_store::record::{Body, Compaction, Image, Record, Reply, Snapshot, So
 use super::carried::Carried;
 use super::estimate::{Correction, Size};
 
+const MOST_RESTORED_NAMED: usize = 30;
 const CLEARED: &str = "[This result was removed to save room. Repeat the call if you still need it.]";
 const STOPPED: &str = "[Your reply was stopped there, before its end.]";
 /// A result this short is not worth replacing.
@@ -110,12 +111,18 @@ impl History {
                 self.carried.note_change(path);
                 Change::None
             }
+            Body::Restored { paths, .. } if paths.is_empty() => Change::None,
             Body::Restored { paths, redo } => {
-                let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+                let (named, rest) = paths.split_at(paths.len().min(MOST_RESTORED_NAMED));
+                let mut paths = named.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
+                if !rest.is_empty() {
+                    paths += " and more files";
+                }
                 let done = if *redo { "redid" } else { "undid" };
-                let text =
-                    format!("The user {done} your edit of {}. Read it again before you rely on it.", paths.join(", "));
-                self.say(record.seq, note(text))
+                self.say(
+                    record.seq,
+                    note(format!("The user {done} your edit of {paths}. Read it again before you rely on it.")),
+                )
             }
             Body::Assistant(reply) if reply.stopped && !reply.text.trim().is_empty() => {
                 let change = self.reply(record.seq, reply);

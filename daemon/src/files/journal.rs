@@ -1,192 +1,232 @@
-//! Makes a session's changes to files and remembers them, in memory, for undo and redo. Every change checks under
-//! the file's lock that the file is still what it expects, and a change to several files happens whole or not at all.
-
-mod transition;
+//! Makes the file tools' changes, and holds their contents in memory, so that they can be shown and undone whatever
+//! room the disk has. Every change checks under the file's lock that the file is still what it expects.
 
 use std::collections::{HashMap, VecDeque};
-use std::io;
-use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fs, io};
 
 use parking_lot::Mutex;
 use session_store::record::FileDiff;
 
-use super::{masked_diff, sha256};
+use super::{ContentId, LARGEST_EDITABLE, load, lock, masked_diff, save};
 use crate::secrets::Masker;
-use transition::{Traits, Transition};
 
-const BUDGET: usize = 64 << 20;
+/// The bytes that one journal may hold, and all together. The oldest edits go first, and the latest always stays.
+#[derive(Clone, Copy)]
+struct Budget {
+    each: usize,
+    total: usize,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { each: 64 << 20, total: 256 << 20 }
+    }
+}
 
 /// What one call does to one real path. None is a file that does not exist.
 pub struct Change {
     pub path: PathBuf,
     pub before: Option<Vec<u8>>,
-    pub after: Option<Vec<u8>>,
-}
-
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Restored {
-    pub paths: Vec<PathBuf>,
-    /// Those among them where force overwrote somebody's change.
-    pub overwritten: Vec<PathBuf>,
+    pub after: Vec<u8>,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum JournalError {
-    #[error("There is nothing to {0}. Edits are remembered only until the daemon restarts.")]
-    Nothing(&'static str),
-    #[error("Changed by someone else since, so nothing was touched: {}.", list(.0))]
-    Conflict(Vec<PathBuf>),
-    #[error("Some of those edits are no longer remembered, so nothing was touched.")]
-    Forgotten,
+pub enum WriteError {
+    #[error("Something else has changed the file.")]
+    Conflict,
     #[error("Cannot write {}: {source}.", path.display())]
     Io { path: PathBuf, source: io::Error },
 }
 
-fn list(paths: &[PathBuf]) -> String {
-    paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
+#[derive(Clone)]
+pub struct Content {
+    pub id: ContentId,
+    pub bytes: Arc<Vec<u8>>,
 }
 
-/// One writing call, for the screen.
+#[derive(Clone)]
 pub struct Edit {
     pub call: String,
     pub turn: u64,
-    pub files: Vec<FileDiff>,
-    pub undone: bool,
+    pub path: PathBuf,
+    pub before: Option<Content>,
+    pub after: Content,
+    journal: u64,
 }
 
-type Content = Option<Arc<Vec<u8>>>;
-
-#[derive(Clone)]
-struct Unit {
-    call: String,
-    turn: u64,
-    files: Vec<Transition>,
+/// The edits of all sessions, oldest first.
+#[derive(Default)]
+pub struct Journals {
+    edits: Mutex<VecDeque<Edit>>,
+    budget: Budget,
+    opened: AtomicU64,
 }
 
+/// One session's part of them.
 pub struct Journal {
-    state: Mutex<State>,
-    budget: usize,
+    all: Arc<Journals>,
+    number: u64,
     /// Where a backup goes that cannot go beside its file.
     spare: PathBuf,
 }
 
-#[derive(Default)]
-struct State {
-    /// Oldest first. The first `done` are in effect, and the others have been undone.
-    units: VecDeque<Unit>,
-    done: usize,
-    /// The units' contents by SHA-256.
-    contents: HashMap<String, Weak<Vec<u8>>>,
-    /// Calls that were undone and can no longer be redone.
-    abandoned: Vec<String>,
+impl Journals {
+    pub fn open(self: &Arc<Self>, spare: PathBuf) -> Journal {
+        Journal { all: self.clone(), number: self.opened.fetch_add(1, Ordering::Relaxed), spare }
+    }
 }
 
 impl Journal {
-    pub fn new(spare: PathBuf) -> Self {
-        Self { state: Mutex::default(), budget: BUDGET, spare }
-    }
-
     pub fn is_empty(&self) -> bool {
-        // It is locked while it writes, and a caller that only asks must not wait for a disk.
-        self.state.try_lock().is_some_and(|state| state.units.is_empty())
+        !self.all.edits.lock().iter().any(|edit| edit.journal == self.number)
     }
 
-    /// Makes a call's changes, provided that each file still is its `before`, and keeps them as the latest unit.
-    pub fn apply(&self, call: &str, turn: u64, changes: Vec<Change>) -> Result<(), JournalError> {
-        let mut state = self.state.lock();
-        let transition = |Change { path, before, after }| Transition {
-            path,
-            from: state.intern(before),
-            to: state.intern(after),
-            traits: Arc::<Mutex<Traits>>::default(),
+    /// Names a change's contents. One that is held already is shared.
+    pub fn prepare(&self, call: String, turn: u64, Change { path, before, after }: Change) -> Edit {
+        let intern = |mut bytes: Vec<u8>| {
+            let id = ContentId::of(&bytes);
+            bytes.shrink_to_fit();
+            Content { id, bytes: self.find(id).unwrap_or_else(|| Arc::new(bytes)) }
         };
-        let files: Vec<Transition> = changes.into_iter().map(transition).collect();
-        transition::make(&files, false, &self.spare)?;
-        let done = state.done;
-        let undone = state.units.split_off(done);
-        state.abandoned.extend(undone.into_iter().map(|unit| unit.call));
-        state.units.push_back(Unit { call: call.to_owned(), turn, files });
-        while state.bytes() > self.budget && state.units.len() > 1 {
-            state.units.pop_front();
+        Edit { call, turn, path, before: before.map(intern), after: intern(after), journal: self.number }
+    }
+
+    /// Makes the edit, provided that the file still is its `before`. Gives the folders that it made, deepest first.
+    pub fn apply(&self, edit: Edit) -> Result<Vec<PathBuf>, WriteError> {
+        let folders = self.write(&edit)?;
+        let mut edits = self.all.edits.lock();
+        edits.push_back(edit);
+        let is_own = |edit: &Edit| edit.journal == self.number;
+        while size(edits.iter().filter(|edit| is_own(edit))) > self.all.budget.each
+            && let Some(oldest) = edits.iter().position(is_own).filter(|at| at + 1 < edits.len())
+        {
+            edits.remove(oldest);
         }
-        state.done = state.units.len();
-        Ok(())
-    }
-
-    pub fn undo(&self, force: bool) -> Result<Restored, JournalError> {
-        let mut state = self.state.lock();
-        let latest = state.done.checked_sub(1).ok_or(JournalError::Nothing("undo"))?;
-        self.undo_from(&mut state, latest, force)
-    }
-
-    pub fn redo(&self, force: bool) -> Result<Restored, JournalError> {
-        let mut state = self.state.lock();
-        let unit = state.units.get(state.done).ok_or(JournalError::Nothing("redo"))?;
-        let restored = transition::make(&unit.files, force, &self.spare)?;
-        state.done += 1;
-        Ok(restored)
-    }
-
-    /// Undoes the session's latest calls together, or none of them. Those that are undone already are skipped.
-    pub fn undo_calls(&self, calls: &[String]) -> Result<Restored, JournalError> {
-        let mut state = self.state.lock();
-        let mut first = state.done;
-        for call in calls.iter().filter(|call| !state.abandoned.contains(call)) {
-            first = first.min(state.units.iter().position(|unit| unit.call == *call).ok_or(JournalError::Forgotten)?);
+        while edits.len() > 1 && size(edits.iter()) > self.all.budget.total {
+            edits.pop_front();
         }
-        self.undo_from(&mut state, first, false)
+        Ok(folders)
+    }
+
+    pub fn content(&self, id: ContentId) -> Option<Vec<u8>> {
+        self.find(id).map(|bytes| bytes.to_vec())
     }
 
     /// Oldest first.
-    pub fn edits(&self, masker: &Masker) -> Vec<Edit> {
-        let (units, done) = {
-            let state = self.state.lock();
-            (state.units.clone(), state.done)
-        };
-        let diff = |file: &Transition| masked_diff(&file.path, bytes(&file.from), bytes(&file.to), masker);
-        let edit = |(index, Unit { call, turn, files })| Edit {
-            call,
-            turn,
-            files: files.iter().map(diff).collect(),
-            undone: index >= done,
-        };
-        units.into_iter().enumerate().map(edit).collect()
+    pub fn edits(&self) -> Vec<Edit> {
+        self.all.edits.lock().iter().filter(|edit| edit.journal == self.number).cloned().collect()
     }
 
-    fn undo_from(&self, state: &mut State, first: usize, force: bool) -> Result<Restored, JournalError> {
-        let files = state.units.range(first..state.done).flat_map(|unit| &unit.files);
-        let backwards: Vec<Transition> = files.rev().map(Transition::reversed).collect();
-        let restored = transition::make(&backwards, force, &self.spare)?;
-        state.done = first;
-        Ok(restored)
-    }
-}
-
-impl State {
-    fn intern(&mut self, content: Option<Vec<u8>>) -> Content {
-        let mut content = content?;
-        let slot = self.contents.entry(sha256(&content)).or_default();
-        Some(slot.upgrade().unwrap_or_else(|| {
-            content.shrink_to_fit();
-            let content = Arc::new(content);
-            *slot = Arc::downgrade(&content);
-            content
-        }))
+    pub fn clear(&self) {
+        self.all.edits.lock().retain(|edit| edit.journal != self.number);
     }
 
-    /// What the units hold, each content counted once.
-    fn bytes(&mut self) -> usize {
-        self.contents.retain(|_, content| content.strong_count() > 0);
-        let files = self.units.iter().flat_map(|unit| &unit.files);
-        let contents = files.flat_map(|file| [&file.from, &file.to]).flatten();
-        contents.map(|content| (Arc::as_ptr(content), content.len())).collect::<HashMap<_, _>>().values().sum()
+    fn find(&self, id: ContentId) -> Option<Arc<Vec<u8>>> {
+        let edits = self.all.edits.lock();
+        edits
+            .iter()
+            .rev()
+            .flat_map(Edit::contents)
+            .find(|content| content.id == id)
+            .map(|content| content.bytes.clone())
+    }
+
+    fn write(&self, Edit { path, before, after, .. }: &Edit) -> Result<Vec<PathBuf>, WriteError> {
+        let failed = |source| WriteError::Io { path: path.clone(), source };
+        let _lock = lock::lock([path.as_path()]);
+        // Writing through a link that has appeared would reach a file that nobody permitted.
+        if base::policy::resolve(path, path) != *path {
+            return Err(failed(io::Error::other("a link now stands in its path")));
+        }
+        if load(path, LARGEST_EDITABLE).map_err(failed)?.as_ref() != before.as_ref().map(|before| &*before.bytes) {
+            return Err(WriteError::Conflict);
+        }
+        match before {
+            Some(before) => save::replace(path, &before.bytes, &after.bytes, &self.spare).map(|()| Vec::new()),
+            None => create(path, &after.bytes),
+        }
+        .map_err(failed)
     }
 }
 
-fn bytes(content: &Content) -> Option<&[u8]> {
-    content.as_ref().map(|bytes| bytes.as_slice())
+impl Drop for Journal {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
+
+impl Edit {
+    pub fn diff(&self, masker: &Masker) -> FileDiff {
+        masked_diff(&self.path, self.before.as_ref().map(|before| &before.bytes[..]), Some(&self.after.bytes), masker)
+    }
+
+    fn contents(&self) -> impl Iterator<Item = &Content> {
+        self.before.iter().chain([&self.after])
+    }
+}
+
+/// Leaves no new folder behind if it fails.
+fn create(path: &Path, bytes: &[u8]) -> io::Result<Vec<PathBuf>> {
+    let missing = path.ancestors().skip(1).take_while(|folder| !folder.exists());
+    let folders: Vec<PathBuf> = missing.map(Path::to_owned).collect();
+    let made = folders.first().map_or(Ok(()), fs::create_dir_all).and_then(|()| save::create(path, bytes));
+    if made.is_err() {
+        folders.iter().try_for_each(fs::remove_dir).ok();
+    }
+    made.map(|()| folders)
+}
+
+/// What the edits hold, each content counted once.
+fn size<'a>(edits: impl Iterator<Item = &'a Edit>) -> usize {
+    let contents = edits.flat_map(Edit::contents).map(|content| (content.id, content.bytes.len()));
+    contents.collect::<HashMap<_, _>>().values().sum()
 }
 
 #[cfg(test)]
-mod tests;
+mod tests {
+    use super::*;
+
+    fn folder() -> (tempfile::TempDir, PathBuf) {
+        let keep = tempfile::tempdir().unwrap();
+        let root = dunce::canonicalize(keep.path()).unwrap();
+        (keep, root)
+    }
+
+    fn write(journal: &Journal, path: PathBuf, before: Option<&str>, after: &str) -> Result<Vec<PathBuf>, WriteError> {
+        let change = Change { path, before: before.map(Vec::from), after: after.into() };
+        journal.apply(journal.prepare(after.into(), 1, change))
+    }
+
+    #[test]
+    fn a_change_to_a_file_that_has_moved_on_is_refused() {
+        let (_keep, root) = folder();
+        let journal = Arc::<Journals>::default().open(root.clone());
+        fs::write(root.join("a"), "theirs").unwrap();
+        assert!(matches!(write(&journal, root.join("a"), Some("seen"), "ours"), Err(WriteError::Conflict)));
+        assert!(fs::read(root.join("a")).unwrap() == b"theirs" && journal.is_empty());
+    }
+
+    #[test]
+    fn each_journal_and_all_together_drop_their_oldest_edits_and_keep_the_latest() {
+        let (_keep, root) = folder();
+        let all = Arc::new(Journals { budget: Budget { each: 8, total: 12 }, ..Journals::default() });
+        let (one, two) = (all.open(root.clone()), all.open(root.clone()));
+        let add = |journal: &Journal, text: &str| write(journal, root.join(text), None, text).unwrap();
+        let calls = |journal: &Journal| journal.edits().into_iter().map(|edit| edit.call).collect::<Vec<_>>();
+        for text in ["aaaa", "bbbb", "cccc"] {
+            add(&one, text);
+        }
+        assert_eq!(calls(&one), ["bbbb", "cccc"]);
+        for text in ["dddd", "eeee"] {
+            add(&two, text);
+        }
+        assert_eq!((calls(&one), calls(&two).len()), (vec!["cccc".to_owned()], 2));
+        add(&one, "past either budget");
+        assert_eq!((calls(&one).len(), calls(&two).len()), (1, 0));
+        drop(one);
+        assert!(all.edits.lock().is_empty());
+    }
+}

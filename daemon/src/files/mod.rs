@@ -1,6 +1,7 @@
-//! Files as people have them: reading them within bounds, changing only the bytes that were meant, writing them
-//! safely, and taking changes back.
+//! Files as people have them: reading them within bounds, changing only the bytes that were meant, and writing
+//! them safely.
 
+mod content_id;
 mod diff;
 mod document;
 pub mod image;
@@ -14,12 +15,15 @@ mod save;
 
 use sha2::{Digest, Sha256};
 
+pub use content_id::ContentId;
 pub use diff::{diff, masked_diff};
 pub use document::{BINARY_SAMPLE, Document, Unwritable, is_binary};
-pub use journal::{Change, Journal, JournalError, Restored};
+pub use journal::{Change, Content, Journal, Journals, WriteError};
 pub use load::{LARGEST_EDITABLE, load, open, open_seen};
+pub use lock::lock;
 pub use own::{private_file, private_folder, write_private};
 pub use read_set::ReadSet;
+pub use save::{inherit, is_staged, replace, staged_name};
 
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))

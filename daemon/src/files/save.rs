@@ -1,20 +1,44 @@
 //! Writes a file so that a crash leaves the old content or the new, and all else about the file stays: its mode,
 //! owner, extended attributes and hard links.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::process::litter::{Kind, Litter};
+
+const STAGED_PREFIX: &str = ".horon-";
+const STAGED_SUFFIX: &str = ".tmp";
+
+/// A new file beside its place. It does not outlast the daemon.
+struct Staged {
+    file: NamedTempFile,
+    _litter: Option<Litter>,
+}
+
 /// Makes a file that does not exist yet, in a folder that does.
-pub fn create(path: &Path, bytes: &[u8], permissions: Option<&Permissions>) -> io::Result<()> {
-    let staged = stage(path, permissions.is_none())?;
-    if let Some(permissions) = permissions {
-        staged.as_file().set_permissions(permissions.clone())?;
-    }
-    fill(staged.as_file(), bytes)?;
-    staged.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let staged = stage(path, true)?;
+    fill(staged.file.as_file(), bytes)?;
+    staged.file.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Gives a new file the owner and attributes of the one that it is to replace. Fails if a rename would lose something.
+pub fn inherit(path: &Path, new: &File) -> io::Result<()> {
+    let old = super::open(path)?;
+    identity::copy(&old, &old.metadata()?, new)
+}
+
+/// The name of a file that is on its way into a project.
+pub fn staged_name(middle: &str) -> String {
+    format!("{STAGED_PREFIX}{middle}{STAGED_SUFFIX}")
+}
+
+pub fn is_staged(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str());
+    name.is_some_and(|name| name.starts_with(STAGED_PREFIX) && name.ends_with(STAGED_SUFFIX))
 }
 
 /// Changes a file from `old` to `new`. `spare` is a folder for the backup, if one is needed and cannot go beside it.
@@ -26,12 +50,12 @@ pub fn replace(path: &Path, old: &[u8], new: &[u8], spare: &Path) -> io::Result<
     }
     let file = File::options().write(true).open(path)?;
     if let Ok(staged) = stage(path, false)
-        && identity::copy(&file, &metadata, staged.as_file()).is_ok()
+        && identity::copy(&file, &metadata, staged.file.as_file()).is_ok()
     {
-        fill(staged.as_file(), new)?;
+        fill(staged.file.as_file(), new)?;
         still(path, &metadata)?;
         // A file that is a mount point cannot be renamed over.
-        if staged.persist(path).is_ok() {
+        if staged.file.persist(path).is_ok() {
             return Ok(());
         }
     }
@@ -59,12 +83,17 @@ fn still(path: &Path, before: &Metadata) -> io::Result<()> {
 }
 
 /// An empty file beside `path`: private, or with the `usual` permissions of a new file.
-fn stage(path: &Path, usual: bool) -> io::Result<NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    if usual && let Some(permissions) = identity::usual_permissions() {
-        builder.permissions(permissions);
-    }
-    builder.prefix(".horon-").suffix(".tmp").tempfile_in(path.parent().unwrap_or(path))
+fn stage(path: &Path, usual: bool) -> io::Result<Staged> {
+    let mut litter = None;
+    let open = |name: &Path| {
+        litter = Some(Litter::expect(name, Kind::File));
+        let mut options = if usual { File::options() } else { super::private_file() };
+        options.write(true).create_new(true).open(name)
+    };
+    let folder = path.parent().unwrap_or(path);
+    let file =
+        tempfile::Builder::new().prefix(STAGED_PREFIX).suffix(STAGED_SUFFIX).rand_bytes(12).make_in(folder, open)?;
+    Ok(Staged { file, _litter: litter })
 }
 
 fn fill(mut file: &File, bytes: &[u8]) -> io::Result<()> {
@@ -87,8 +116,8 @@ fn back_up(path: &Path, old: &[u8], spare: &Path) -> io::Result<PathBuf> {
         super::private_folder(spare)?;
         stage(&backup, false)
     })?;
-    fill(staged.as_file(), old)?;
-    staged.persist_noclobber(&backup).map_err(|failed| match failed.error.kind() {
+    fill(staged.file.as_file(), old)?;
+    staged.file.persist_noclobber(&backup).map_err(|failed| match failed.error.kind() {
         ErrorKind::AlreadyExists => io::Error::other(format!(
             "an earlier write was interrupted and left {}; compare the two and remove it",
             backup.display()
@@ -100,16 +129,11 @@ fn back_up(path: &Path, old: &[u8], spare: &Path) -> io::Result<PathBuf> {
 
 #[cfg(unix)]
 mod identity {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+    use std::os::unix::fs::{MetadataExt, fchown};
 
     use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
 
-    use super::{File, Metadata, Permissions, io};
-
-    /// The umask narrows these.
-    pub fn usual_permissions() -> Option<Permissions> {
-        Some(Permissions::from_mode(0o666))
-    }
+    use super::{File, Metadata, io};
 
     /// Makes `to` fit to take the place of `from`, or fails if it cannot be.
     pub fn copy(from: &File, metadata: &Metadata, to: &File) -> io::Result<()> {
@@ -130,11 +154,7 @@ mod identity {
 
 #[cfg(not(unix))]
 mod identity {
-    use super::{File, Metadata, Permissions, io};
-
-    pub fn usual_permissions() -> Option<Permissions> {
-        None
-    }
+    use super::{File, Metadata, io};
 
     pub fn copy(_: &File, _: &Metadata, _: &File) -> io::Result<()> {
         Err(io::Error::other("a rename would lose its access list, streams and links"))
@@ -144,6 +164,7 @@ mod identity {
 #[cfg(test)]
 #[cfg(unix)]
 mod tests {
+    use std::fs::Permissions;
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
     use super::*;
@@ -195,6 +216,6 @@ mod tests {
     #[test]
     fn creating_never_overwrites() {
         let (_folder, path) = file(0o644);
-        assert_eq!(create(&path, b"new", None).unwrap_err().kind(), ErrorKind::AlreadyExists);
+        assert_eq!(create(&path, b"new").unwrap_err().kind(), ErrorKind::AlreadyExists);
     }
 }

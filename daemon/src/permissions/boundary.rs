@@ -107,6 +107,15 @@ impl Boundary {
         if in_a_real_folder && !private.exists() { real } else { resolve(cwd, &private) }
     }
 
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// Whether the sandbox keeps a command with this real access from changing the project.
+    pub fn confines_to_reading(&self, access: Access) -> bool {
+        self.mode == Mode::ReadOnly && access != Access::Full
+    }
+
     /// Whether approving a host or a tool covers it for the rest of the session.
     pub fn asks_once(&self) -> bool {
         self.mode == Mode::Workspace

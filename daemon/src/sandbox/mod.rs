@@ -25,7 +25,7 @@ use base::policy::{Denied, Paths};
 use tokio::process::Command;
 
 use self::plan::Plan;
-pub use self::reserved::Reservation;
+pub use self::reserved::{Reservation, is_placeholder};
 use crate::environment::Environment;
 use crate::files;
 

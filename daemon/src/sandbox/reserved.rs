@@ -39,6 +39,11 @@ impl Reservation {
     }
 }
 
+/// Whether this folder is there only for as long as some command runs.
+pub fn is_placeholder(path: &Path) -> bool {
+    PLACEHOLDERS.lock().contains_key(path) && path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+}
+
 /// Says whether the name is now held by a placeholder.
 fn hold(path: &Path) -> bool {
     let mut held = PLACEHOLDERS.lock();

@@ -46,6 +46,7 @@ pub struct Options {
 }
 
 pub fn serve(options: Options) -> ExitCode {
+    crate::memory::keep_little();
     // Two threads keep one busy session from stalling the rest; all that blocks has threads of its own.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let served = runtime.map_err(|error| format!("cannot start a runtime: {error}")).and_then(|runtime| {
@@ -119,6 +120,7 @@ async fn attend(
     let knock = Arc::new(tokio::sync::Notify::new());
     let _watching = AbortOnDropHandle::new(tokio::spawn(watch::home(daemon.clone(), knock.clone())));
     tokio::spawn(tidy::spools(daemon.clone()));
+    tokio::spawn(tidy::restore_points(daemon.clone(), options.idle_seconds.map(Duration::from_secs)));
     tokio::spawn(crate::project::clear_stale_marks(daemon.locations.home.clone()));
     let mut leaving = std::pin::pin!(leaving);
     loop {

@@ -1,14 +1,17 @@
-//! Removes the spooled output and the temporary files of sessions that have long been left alone, and the files
-//! that a daemon was writing when it crashed.
+//! Removes the spooled output and the temporary files of sessions that have long been left alone, old restore
+//! points, and the files that a daemon was writing when it crashed.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use session_store::Store;
+
 use crate::daemon::Daemon;
 
 /// So that a daemon that is started for one prompt has better things to do.
 const DELAY: Duration = Duration::from_secs(60);
+const BETWEEN_ROUNDS: Duration = Duration::from_secs(6 * 60 * 60);
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 const KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -18,6 +21,20 @@ pub async fn spools(daemon: Arc<Daemon>) {
         let home = &daemon.locations.home;
         remove_stale(home, |id| id.parse().is_ok_and(|id| daemon.sessions.get(&id).is_some()));
     });
+}
+
+/// Finishes what an earlier daemon left open in the store, and then keeps the store within its limits. `idle` is how soon
+/// the daemon may leave, if that is not as usual.
+pub async fn restore_points(daemon: Arc<Daemon>, idle: Option<Duration>) {
+    let store = daemon.restore.clone();
+    tokio::task::spawn_blocking(move || store.recover());
+    tokio::time::sleep(idle.map_or(DELAY, |idle| DELAY.min(idle / 2))).await;
+    loop {
+        let daemon = daemon.clone();
+        let is_gone = |store: &Store, id: &str| matches!(store.resolve(id), Err(session_store::Error::NotFound { .. }));
+        tokio::task::spawn_blocking(move || daemon.restore.tidy(|id| !is_gone(&daemon.store, id)));
+        tokio::time::sleep(BETWEEN_ROUNDS).await;
+    }
 }
 
 /// Call it with the home claimed and not yet announced: a daemon that stops in good order withdraws `servers.json`.
@@ -32,7 +49,7 @@ pub fn after_a_crash(home: &Path) {
 /// Horon's own files are written under a name such as `.tmpA1b2C3`, and then renamed.
 fn remove_unfinished(home: &Path, before: SystemTime) {
     // These depths stay out of worktrees and of what commands keep in the cache.
-    for (folder, depth) in [("", 1), ("marked", 1), ("sessions", 3), ("ledger", 2), ("cache", 2)] {
+    for (folder, depth) in [("", 1), ("marked", 1), ("sessions", 3), ("ledger", 2), ("cache", 2), ("restore", 4)] {
         let walk = ignore::WalkBuilder::new(home.join(folder)).standard_filters(false).max_depth(Some(depth)).build();
         for entry in walk.flatten() {
             let name = entry.file_name().as_encoded_bytes();

@@ -178,6 +178,7 @@ impl Memory {
                 }
             }
             Body::WorkerEdited { path, .. } => self.count(|turn| turn.changed_files.extend([path.clone()])),
+            Body::FilesChanged { paths, .. } => self.count(|turn| turn.changed_files.extend(paths.iter().cloned())),
             Body::WorkerRefused { refusal } => self.count(|turn| turn.refusals.push(refusal.clone())),
             Body::WorkerEnded { usage } => self.count(|turn| turn.usage += *usage),
             Body::ToolFinished(result) => {

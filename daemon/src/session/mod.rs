@@ -11,9 +11,11 @@ mod memory;
 mod offers;
 mod queue;
 mod registry;
+mod restoring;
 mod revise;
 mod route;
 mod turns;
+mod watching;
 mod workers;
 
 use std::collections::HashMap;
@@ -33,10 +35,13 @@ pub use self::input::Message;
 pub use self::memory::{MODE_CHANGED, Memory, OpenCall, Tally};
 use self::offers::Runner;
 pub use self::registry::{Handover, Sessions};
+pub use self::restoring::Rewind;
 pub use self::revise::Revision;
 pub use self::route::Destination;
 pub use self::turns::Brief;
 use self::turns::Running;
+use self::watching::FollowedJobs;
+pub use self::watching::{MOST_PATHS, Watched};
 use crate::context::Conversation;
 use crate::daemon::{Daemon, News};
 use crate::failure::{blocking, storage};
@@ -59,6 +64,7 @@ pub struct Session {
     commands: tokio::sync::Mutex<()>,
     state: Mutex<State>,
     answered: Notify,
+    followed: FollowedJobs,
 }
 
 #[derive(Default)]
@@ -246,10 +252,15 @@ impl Session {
     async fn unload(self: Arc<Self>) {
         let _command = self.commands.lock().await;
         let mut state = self.state.lock();
-        if state.turn.is_none() {
-            (state.loaded, state.log) = (None, None);
-            self.workspace.read_set.clear();
-            self.daemon.store.release(&self.id);
+        if state.turn.is_some() {
+            return;
+        }
+        (state.loaded, state.log) = (None, None);
+        self.workspace.read_set.clear();
+        self.daemon.store.release(&self.id);
+        if self.parent.is_none() {
+            let session = self.clone();
+            tokio::task::spawn_blocking(move || session.workspace.points.rest(&session.project().root));
         }
     }
 }
@@ -274,5 +285,12 @@ impl Drop for Session {
 }
 
 fn shows_in_lists(body: &Body) -> bool {
-    !matches!(body, Body::ToolStarted { .. } | Body::ToolFinished(_) | Body::Snapshot(_) | Body::Note { .. })
+    !matches!(
+        body,
+        Body::ToolStarted { .. }
+            | Body::FilesChanged { .. }
+            | Body::ToolFinished(_)
+            | Body::Snapshot(_)
+            | Body::Note { .. }
+    )
 }

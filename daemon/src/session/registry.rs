@@ -1,5 +1,5 @@
 //! The sessions that are in memory. One stays only while a turn, a subscriber or a call holds it, or for a short while
-//! after use. Its workspace stays for as long as it has edits to undo or jobs that run.
+//! after use. Its workspace stays for as long as it holds changes in memory or has jobs that run.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Weak};
@@ -36,7 +36,7 @@ struct Entry {
     session: Weak<Session>,
     workspace: Arc<Workspace>,
     cwd: std::path::PathBuf,
-    /// Its journal is its parent's, which keeps it.
+    /// Its restore points are its parent's, which keeps them.
     is_worker: bool,
 }
 
@@ -92,7 +92,10 @@ impl Sessions {
             session: Weak::new(),
             workspace: Arc::new(match &parent {
                 Some(parent) => parent.workspace.for_worker(spool(&daemon, id)),
-                None => Workspace::new(&daemon.locations.home, spool(&daemon, id)),
+                None => {
+                    let points = daemon.restore.points(&created.project, id.as_str());
+                    Workspace::new(&daemon.locations.home, spool(&daemon, id), points)
+                }
             }),
             cwd: created.cwd.clone(),
             is_worker: parent.is_some(),
@@ -109,6 +112,7 @@ impl Sessions {
                 commands: Default::default(),
                 state: Default::default(),
                 answered: Default::default(),
+                followed: Default::default(),
             });
             entry.session = Arc::downgrade(&session);
             session
@@ -138,6 +142,10 @@ impl Sessions {
             doomed.daemon.store.delete(&doomed.id).map_err(storage)?;
             state.sealed = Some(Failure::new(ErrorCode::NotFound, "The session was deleted."));
             state.subscribers = None;
+            drop(state);
+            if doomed.parent.is_none() {
+                doomed.workspace.points.delete();
+            }
             match std::fs::remove_dir_all(spool(&doomed.daemon, &doomed.id)) {
                 Err(error) if error.kind() != std::io::ErrorKind::NotFound => tracing::warn!(%error, "a spool is left"),
                 _ => {}
@@ -246,7 +254,7 @@ impl Sessions {
         let mut entries = self.entries.lock();
         let unused = |entry: &Entry| {
             entry.session.strong_count() == 0
-                && (entry.is_worker || entry.workspace.journal.is_empty())
+                && (entry.is_worker || !entry.workspace.points.is_needed())
                 && !entry.workspace.jobs.any_running()
         };
         if entries.get(id).is_some_and(unused) {

@@ -94,6 +94,7 @@ impl Session {
         if self.parent.is_some() {
             self.workspace.jobs.stop_all().await;
         }
+        self.settle_jobs().await;
     }
 
     /// Copies a worker's record to the parent, if it is of a kind that concerns it and the parent still waits.
@@ -120,7 +121,10 @@ fn copy_for(parent: &Memory, worker: &str, body: &Body) -> Option<Body> {
             None => result.refusal().map(|refusal| Body::WorkerRefused { refusal }),
         },
         Body::TurnEnded(end) => Some(Body::WorkerEnded { usage: end.usage }),
-        Body::ApprovalAnswered { .. } | Body::WorkerEdited { .. } | Body::WorkerRefused { .. } => Some(body.clone()),
+        Body::ApprovalAnswered { .. }
+        | Body::FilesChanged { .. }
+        | Body::WorkerEdited { .. }
+        | Body::WorkerRefused { .. } => Some(body.clone()),
         _ => None,
     }
 }

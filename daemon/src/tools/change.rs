@@ -7,7 +7,7 @@ use session_store::record::{Seen, View};
 
 use super::place::Place;
 use super::{Context, Effect, Output, Prepared, ToolError};
-use crate::files::{self, Change, Document, JournalError, LARGEST_EDITABLE, Unwritable};
+use crate::files::{self, Change, Document, LARGEST_EDITABLE, Unwritable};
 use crate::secrets::UnknownPlaceholder;
 
 /// The file's content, which the model has seen, or None if there is no file.
@@ -59,16 +59,12 @@ impl Proposal {
         Prepared::blocking(Effect::Write { diff: diff.clone(), moved_secrets }, move || {
             let seen = Seen { path: place.real.clone(), sha256: files::sha256(&after) };
             let is_new = before.is_none();
-            let change = Change { path: place.real.clone(), before, after: Some(after) };
-            context.workspace.journal.apply(&context.call, context.turn, vec![change]).map_err(
-                |error| match error {
-                    JournalError::Conflict(_) if is_new => {
-                        ToolError::new(format!("{place} exists. Read it before changing it."))
-                    }
-                    JournalError::Conflict(_) => changed(&place),
-                    other => ToolError::new(other.to_string()),
-                },
-            )?;
+            let conflict = || match is_new {
+                true => ToolError::new(format!("{place} exists. Read it before changing it.")),
+                false => changed(&place),
+            };
+            let tool = if is_new { "write" } else { "edit" };
+            context.write(tool, Change { path: place.real.clone(), before, after }, conflict)?;
             context.workspace.read_set.note(&seen);
             Ok(Output { view: Some(View::Edit { diff }), seen: vec![seen], ..Output::text(report) })
         })

@@ -13,7 +13,7 @@ use session_store::record::{FileChange, FileDiff, Image, Seen, Sources, View};
 use super::place::Place;
 use super::web::{Download, Leave, Reached};
 use super::{Context, Effect, Output, Prepared, Tool, ToolError, change};
-use crate::files::{self, Change, JournalError};
+use crate::files::{self, Change};
 use crate::provider::{Commission, Original, Picture};
 
 const MOST_ORIGINALS: usize = 16;
@@ -140,11 +140,9 @@ impl Order {
             text += " Its name says another format: rename or convert it.";
         }
         let seen = Seen { path: place.real.clone(), sha256: files::sha256(&bytes) };
-        let change = Change { path: place.real.clone(), before: before.clone(), after: Some(bytes) };
-        context.workspace.journal.apply(&context.call, context.turn, vec![change]).map_err(|error| match error {
-            JournalError::Conflict(_) => ToolError::new(format!("{place} is not as you last saw it, so it was kept.")),
-            other => ToolError::new(other.to_string()),
-        })?;
+        let change = Change { path: place.real.clone(), before: before.clone(), after: bytes };
+        let conflict = || ToolError::new(format!("{place} is not as you last saw it, so it was kept."));
+        context.write("generate_image", change, conflict)?;
         context.workspace.read_set.note(&seen);
         let view = View::Image { path: place.real.clone(), image: Image { blob, media_type: media_type.into() } };
         Ok(Output { view: Some(view), seen: vec![seen], ..Output::text(text) })

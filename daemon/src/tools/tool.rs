@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use base::config::Config;
 use futures_util::future::BoxFuture;
+use harness_api::Failure;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use session_store::Blobs;
@@ -15,10 +16,11 @@ use super::Toolbox;
 use super::permit::Grants;
 use super::shell::Jobs;
 use crate::environment::Environment;
-use crate::files::{Journal, ReadSet};
+use crate::files::{Change, ReadSet, WriteError};
 use crate::permissions::{Boundary, SeenSettings};
 use crate::project::Withheld;
 use crate::provider::Model;
+use crate::restore::{Origin, Points};
 use crate::secrets::{Masker, Vault};
 use crate::session::{Brief, Session};
 
@@ -164,10 +166,31 @@ pub struct Context {
     pub live: Live,
 }
 
+impl Context {
+    /// Places a change of this call in the root session's timeline.
+    pub fn origin(&self, label: String) -> Result<Origin, Failure> {
+        let seq = self.session.root().recall(|memory| memory.last_seq)?;
+        Ok(Origin { turn: self.turn, seq, call: Some(self.call.clone()), label })
+    }
+
+    /// Writes a file so that it can be undone. `conflict` words the error for a file that is not as expected. May block.
+    pub fn write(&self, tool: &str, change: Change, conflict: impl FnOnce() -> ToolError) -> Result<(), ToolError> {
+        let origin = self.origin(tool.into()).map_err(|failure| ToolError::new(failure.message))?;
+        let warning = self.workspace.points.edit(origin, change).map_err(|error| match error {
+            WriteError::Conflict => conflict(),
+            other => ToolError::new(other.to_string()),
+        })?;
+        if let Some(Err(failure)) = warning.map(|text| self.session.warn_once(text)) {
+            tracing::warn!(%failure, "a warning is not recorded");
+        }
+        Ok(())
+    }
+}
+
 /// What a session's tools keep in memory between calls. It outlives the session's idle eviction.
 pub struct Workspace {
     pub read_set: ReadSet,
-    pub journal: Arc<Journal>,
+    pub points: Arc<Points>,
     pub jobs: Jobs,
     pub secrets: Arc<Vault>,
     pub grants: Arc<Grants>,
@@ -178,10 +201,10 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(home: &Path, spool: PathBuf) -> Self {
+    pub fn new(home: &Path, spool: PathBuf, points: Points) -> Self {
         Self {
             read_set: ReadSet::default(),
-            journal: Arc::new(Journal::new(spool.clone())),
+            points: Arc::new(points),
             jobs: Jobs::default(),
             secrets: Arc::new(Vault::new(home)),
             grants: Arc::default(),
@@ -191,12 +214,12 @@ impl Workspace {
         }
     }
 
-    /// A worker's edits are undone from its parent, and a placeholder or an approved host means the same to both.
+    /// A worker's changes are undone from its parent, and a placeholder or an approved host means the same to both.
     pub fn for_worker(&self, spool: PathBuf) -> Self {
-        let (journal, secrets, grants) = (self.journal.clone(), self.secrets.clone(), self.grants.clone());
+        let (points, secrets, grants) = (self.points.clone(), self.secrets.clone(), self.grants.clone());
         Self {
             read_set: ReadSet::default(),
-            journal,
+            points,
             jobs: Jobs::default(),
             secrets,
             grants,

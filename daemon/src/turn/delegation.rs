@@ -14,6 +14,7 @@ use crate::wire;
 
 /// Enough for an answer that came in several pieces, and the turn's end.
 const LAST_RECORDS: usize = 24;
+const MOST_FILES_NAMED: usize = 50;
 
 /// Also gives how long the worker took.
 pub async fn outcome(parent: &Arc<Session>, worker: String) -> (Output, Duration) {
@@ -64,7 +65,10 @@ fn report(records: &[Record]) -> Output {
     };
     let list =
         |heading: &str, items: &[String]| (!items.is_empty()).then(|| format!("{heading}\n- {}", items.join("\n- ")));
-    let changed = list("Files that the worker changed:", &wire::paths(&end.changed_files));
+    let (named, rest) = end.changed_files.split_at(end.changed_files.len().min(MOST_FILES_NAMED));
+    let mut changed = wire::paths(named);
+    changed.extend((!rest.is_empty()).then(|| format!("{} more", rest.len())));
+    let changed = list("Files that the worker changed:", &changed);
     let refused = list("What the worker was refused:", &end.refusals);
     let status = if trouble.is_some() { ToolStatus::Error } else { ToolStatus::Ok };
     let parts: Vec<String> = [trouble, answer, changed, refused].into_iter().flatten().collect();

@@ -9,6 +9,7 @@ mod pipeline;
 mod reply;
 mod step;
 mod title;
+mod tracking;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! The one way that a call takes: parse, classify, permit, run, mask, cap, record. Whatever goes wrong in a tool is that
+//! The one way that a call takes: parse, classify, permit, keep, run, mask, cap, record. Whatever goes wrong in a tool is that
 //! call's result; only a failure to record ends the turn.
 
 use std::panic::AssertUnwindSafe;
@@ -10,7 +10,7 @@ use harness_api::{EventBody, Failure};
 use session_store::record::{Body, Call, ToolResult, ToolStatus};
 
 use super::step::Step;
-use super::{Turn, delegation};
+use super::{Turn, delegation, tracking};
 use crate::failure::{blocking, panicked};
 use crate::lifecycle::Work;
 use crate::session::{Brief, OpenCall};
@@ -62,19 +62,28 @@ impl Step<'_> {
             Ok(admitted) => admitted,
             Err(refusal) => return self.finish(call, refusal, Duration::ZERO, context).await,
         };
+        let Some(watched) = context.cancel.run_until_cancelled(tracking::begin(&prepared.effect, &context)).await
+        else {
+            return Ok(());
+        };
+        let watched = watched?;
         session.record(Body::ToolStarted { call: call.id.clone(), name: call.name.clone() })?;
         if !matches!(prepared.effect, Effect::None | Effect::Read { .. }) {
             session.sync().await?;
         }
         let started = Instant::now();
         let output = run(prepared, &context, &work).await;
+        let took = started.elapsed();
+        if let Some(watched) = watched {
+            tracking::finish(watched, &output).await?;
+        }
         match session.recall(|memory| memory.worker_of(&call.id))? {
             Some(worker) if output.status == ToolStatus::Ok => {
                 // The worker's own steps are what a pause waits for.
                 drop(work);
                 self.finish_with_worker(call, worker, context).await
             }
-            _ => self.finish(call, output, started.elapsed(), context).await,
+            _ => self.finish(call, output, took, context).await,
         }
     }
 
@@ -105,7 +114,11 @@ impl Step<'_> {
             let prepared = toolbox.prepare(&call, own.clone());
             let named = Effect::Tool { name: call.name.clone(), arguments: Default::default() };
             let banned = own.boundary.ban(&call.name).map(|verdict| vec![(named, verdict)]);
-            Ok(prepared.map(|prepared| (banned.unwrap_or_else(|| own.judge(&prepared.effect)), prepared)))
+            Ok(prepared.map(|prepared| {
+                let mut judged = banned.unwrap_or_else(|| own.judge(&prepared.effect));
+                tracking::guard(&mut judged, &own);
+                (judged, prepared)
+            }))
         });
         let (judged, prepared) = match prepared.await {
             Ok(Ok(judged)) => judged,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use harness_api::{Event, GetHistory, Redo, Restored, SessionId, Undo};
+use harness_api::{Event, GetHistory, ListPoints, Points, Redo, Restore, Restored, SessionId, Undo};
 use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -69,13 +69,24 @@ impl Session {
         }
     }
 
-    /// Takes back the latest file edit, unless somebody has changed its files since. [`Undo`] can force it.
+    /// Takes back the latest edit or command, unless somebody has changed its files since. [`Undo`] can force it.
     pub async fn undo(&self) -> Result<Restored, Error> {
         self.client.call(Undo { session: self.id.clone(), force: false }).await
     }
 
     pub async fn redo(&self) -> Result<Restored, Error> {
         self.client.call(Redo { session: self.id.clone(), force: false }).await
+    }
+
+    /// The restore points, oldest first.
+    pub async fn points(&self) -> Result<Points, Error> {
+        self.client.call(ListPoints { session: self.id.clone() }).await
+    }
+
+    /// Takes back the point with this id and all after it. If somebody has changed their files since, only with `force`.
+    /// That can be undone in turn.
+    pub async fn restore(&self, point: u64, force: bool) -> Result<Restored, Error> {
+        self.client.call(Restore { session: self.id.clone(), point, force }).await
     }
 
     /// An offer lapses when the daemon is stopped or cannot be started.

@@ -31,6 +31,9 @@ export interface Methods {
   "session.rewind": { params: RewindSession; result: Empty };
   "session.undo": { params: Undo; result: Restored };
   "session.redo": { params: Redo; result: Restored };
+  "session.restore": { params: Restore; result: Restored };
+  "session.points": { params: ListPoints; result: Points };
+  "session.point": { params: GetPoint; result: PointChanges };
   "session.edits": { params: ListEdits; result: Edits };
   "agent.catalog": { params: GetCatalog; result: Catalog };
   "tools.offer": { params: OfferTools; result: Empty };
@@ -82,6 +85,7 @@ export const UNREPEATABLE: ReadonlySet<keyof Methods> = new Set([
   "session.rewind",
   "session.undo",
   "session.redo",
+  "session.restore",
   "git.commit",
   "worktree.merge",
   "worktree.remove",
@@ -200,6 +204,7 @@ export type ErrorCode =
   | "stuck"
   | "git"
   | "hook";
+export type PointKind = "edit" | "command" | "unattributed" | "restore" | "forced" | "damaged";
 export type RuleSource = "saved" | "config" | "project" | "claude";
 /**
  * Where `cloud.sync` copies sessions to.
@@ -369,7 +374,7 @@ export type EventBody =
       error: Failure | null;
       usage: Usage;
       /**
-       * What the file tools wrote. Commands may have changed more.
+       * What file tools, commands and workers changed, with at most 1,000 files for one command.
        */
       changed_files: string[];
       /**
@@ -398,6 +403,12 @@ export type EventBody =
   | {
       type: "rewound";
       from: number;
+    }
+  | {
+      type: "files_changed";
+      call: string;
+      point: number;
+      paths: string[];
     }
   | {
       type: "files_restored";
@@ -704,11 +715,90 @@ export interface Blob {
   data: string;
 }
 export interface Restored {
+  /**
+   * The first 1,000. A git folder counts as one.
+   */
   paths: string[];
   /**
-   * Those among them where `force` overwrote somebody's change.
+   * Where `force` overwrote somebody's change.
    */
   overwritten: string[];
+  /**
+   * How many more paths there are, if any.
+   */
+  unlisted?: number | null;
+  /**
+   * A sentence for each thing that could not be brought back, if any.
+   */
+  not_covered?: string[];
+}
+export interface Points {
+  /**
+   * Oldest first.
+   */
+  points: Point[];
+  /**
+   * The point that `session.undo` would take back.
+   */
+  undo: number | null;
+  /**
+   * The point that `session.redo` would make again.
+   */
+  redo: number | null;
+  /**
+   * A sentence for each of the first things in the project that no point covers, build output aside.
+   */
+  not_covered: string[];
+}
+/**
+ * One change to a session's files.
+ */
+export interface Point {
+  /**
+   * Rises within a session.
+   */
+  id: number;
+  time: number;
+  kind: PointKind;
+  /**
+   * The `seq` of its turn's `turn_started`. What the person did counts to the turn of the point before it.
+   */
+  turn: number;
+  call: string | null;
+  /**
+   * The start of the command line, or the tool's name.
+   */
+  label: string;
+  /**
+   * For a `restore`, the point that it went back to.
+   */
+  target: number | null;
+  /**
+   * The first 20 files that it changed. If it changed none, the folders.
+   */
+  paths: string[];
+  /**
+   * How many they are in all.
+   */
+  files: number;
+  /**
+   * What it changed in git, such as `index`, `stash` or `branch main`.
+   */
+  git: string[];
+  /**
+   * Whether it has been taken back.
+   */
+  undone: boolean;
+  /**
+   * A sentence for each of the first things that it changed and cannot bring back.
+   */
+  not_covered: string[];
+}
+export interface PointChanges {
+  /**
+   * The first 200.
+   */
+  files: FileDiff[];
 }
 export interface Edits {
   /**
@@ -1431,12 +1521,17 @@ export interface RewindSession {
    */
   before: number;
   /**
-   * Also undo the file edits made since. If one cannot be undone, nothing is changed.
+   * Also take back what file tools and commands have changed since. If that cannot be done, nothing is changed.
    */
   undo_edits?: boolean;
+  /**
+   * Stop a running turn in place of failing with `busy`, unless the rewind is seen to fail for another reason.
+   */
+  stop?: boolean;
 }
 /**
- * Takes back the latest file-writing call. Fails with `conflict`, naming the paths, if they were changed since.
+ * Takes back the latest change, whether a file tool or a command made it. Fails with `conflict`, naming the paths, if
+ * they were changed since.
  */
 export interface Undo {
   session: SessionId;
@@ -1450,7 +1545,28 @@ export interface Redo {
   force?: boolean;
 }
 /**
- * Reads the edit journal, which lives in the daemon's memory and is empty after a restart.
+ * Takes back a restore point and all after it, by the rules of `session.undo`. That can be undone in turn.
+ */
+export interface Restore {
+  session: SessionId;
+  point: number;
+  force?: boolean;
+}
+/**
+ * Lists a session's restore points.
+ */
+export interface ListPoints {
+  session: SessionId;
+}
+/**
+ * Shows what a restore point changed, with secrets masked.
+ */
+export interface GetPoint {
+  session: SessionId;
+  point: number;
+}
+/**
+ * Reads the edit journal: what the file tools wrote. It lives in the daemon's memory and is empty after a restart.
  */
 export interface ListEdits {
   session: SessionId;

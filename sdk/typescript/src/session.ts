@@ -3,7 +3,7 @@
 import type { Client } from "./client.ts";
 import { HoronError } from "./error.ts";
 import { Backlog, follow } from "./feed.ts";
-import type { Agent, Event, HistoryPage, Prompt, Restored, Settings } from "./generated.ts";
+import type { Agent, Event, HistoryPage, Points, Prompt, Restored, Settings } from "./generated.ts";
 import type { Tool } from "./tools.ts";
 import { type Approver, type Outcome, Turn } from "./turn.ts";
 
@@ -103,13 +103,23 @@ export class Session {
     return pages.flat();
   }
 
-  /** Takes back the latest file edit. If somebody has changed its files since, only with `force`. */
+  /** Takes back the latest edit or command. If somebody has changed its files since, only with `force`. */
   undo({ force = false } = {}): Promise<Restored> {
     return this.#client.call("session.undo", { session: this.id, force });
   }
 
   redo({ force = false } = {}): Promise<Restored> {
     return this.#client.call("session.redo", { session: this.id, force });
+  }
+
+  /** The restore points, oldest first. */
+  points(): Promise<Points> {
+    return this.#client.call("session.points", { session: this.id });
+  }
+
+  /** Takes back the point with this id and all after it, by the rules of `undo`. That can be undone in turn. */
+  restore(point: number, { force = false } = {}): Promise<Restored> {
+    return this.#client.call("session.restore", { session: this.id, point, force });
   }
 }
 

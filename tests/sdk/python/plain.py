@@ -62,6 +62,9 @@ class Steps:
     def redo(self) -> object:
         return self.session.redo()
 
+    def restore(self) -> object:
+        return self.session.restore(self.session.points()["points"][0]["id"], force=True)
+
     def close(self) -> None:
         self.client.close()
 

@@ -67,6 +67,9 @@ class Steps:
     async def redo(self) -> object:
         return await self.session.redo()
 
+    async def restore(self) -> object:
+        return await self.session.restore((await self.session.points())["points"][0]["id"], force=True)
+
     async def close(self) -> None:
         await self.client.close()
 

@@ -122,6 +122,10 @@ impl Steps {
             "history" => json!(self.session().history().await?),
             "undo" => json!(self.session().undo().await?),
             "redo" => json!(self.session().redo().await?),
+            "restore" => {
+                let first = self.session().points().await?.points[0].id;
+                json!(self.session().restore(first, true).await?)
+            }
             "close" => {
                 *self = Self::default();
                 Value::Null

@@ -69,6 +69,7 @@ const steps: Record<string, (step: any) => Promise<unknown>> = {
   history: () => session.history(),
   undo: () => session.undo(),
   redo: () => session.redo(),
+  restore: async () => session.restore((await session.points()).points[0]?.id ?? 0, { force: true }),
   close: () => client.close(),
 };
 

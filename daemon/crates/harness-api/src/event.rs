@@ -59,7 +59,7 @@ pub enum EventBody {
         status: TurnStatus,
         error: Option<Failure>,
         usage: Usage,
-        /// What the file tools wrote. Commands may have changed more.
+        /// What file tools, commands and workers changed, with at most 1,000 files for one command.
         changed_files: Vec<String>,
         /// What was denied, a sentence each.
         refusals: Vec<String>,
@@ -74,7 +74,9 @@ pub enum EventBody {
     Compacted { summary: Option<String>, tokens_before: u64, context: ContextUse },
     /// Forget the conversation's events from the `seq` in `from` up to this one.
     Rewound { from: u64 },
-    /// An edit was undone, or with `redo` made again.
+    /// A command, a job or an outside tool changed files or git, and `point` can take that back. `paths` are the first 1,000.
+    FilesChanged { call: String, point: u64, paths: Vec<String> },
+    /// A change was taken back, or with `redo` made again.
     FilesRestored { paths: Vec<String>, redo: bool },
     /// Something that the person should know, such as a damaged record or a parameter that the endpoint refused.
     Warning { text: String },

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, FileDiff, SessionId, SessionInfo};
+use crate::{Event, SessionId, SessionInfo};
 
 /// Reads stored events from the end backwards, without those that a rewind took back.
 /// A page never parts a tool call from its result, so it may pass `limit`.
@@ -110,52 +110,10 @@ pub struct RewindSession {
     pub session: SessionId,
     /// The `seq` of a `user_message`.
     pub before: u64,
-    /// Also undo the file edits made since. If one cannot be undone, nothing is changed.
+    /// Also take back what file tools and commands have changed since. If that cannot be done, nothing is changed.
     #[serde(default)]
     pub undo_edits: bool,
-}
-
-/// Takes back the latest file-writing call. Fails with `conflict`, naming the paths, if they were changed since.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Undo {
-    pub session: SessionId,
+    /// Stop a running turn in place of failing with `busy`, unless the rewind is seen to fail for another reason.
     #[serde(default)]
-    pub force: bool,
-}
-
-/// The mirror image of `session.undo`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Redo {
-    pub session: SessionId,
-    #[serde(default)]
-    pub force: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Restored {
-    pub paths: Vec<String>,
-    /// Those among them where `force` overwrote somebody's change.
-    pub overwritten: Vec<String>,
-}
-
-/// Reads the edit journal, which lives in the daemon's memory and is empty after a restart.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct ListEdits {
-    pub session: SessionId,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Edits {
-    /// Oldest first.
-    pub edits: Vec<Edit>,
-}
-
-/// One file-writing call.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Edit {
-    pub call: String,
-    /// The `seq` of its turn's `turn_started`.
-    pub turn: u64,
-    pub files: Vec<FileDiff>,
-    pub undone: bool,
+    pub stop: bool,
 }

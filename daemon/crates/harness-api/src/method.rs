@@ -87,6 +87,9 @@ methods! {
     once "session.rewind" RewindSession -> Empty;
     once "session.undo" Undo -> Restored;
     once "session.redo" Redo -> Restored;
+    once "session.restore" Restore -> Restored;
+    repeatable "session.points" ListPoints -> Points;
+    repeatable "session.point" GetPoint -> PointChanges;
     repeatable "session.edits" ListEdits -> Edits;
 
     repeatable "agent.catalog" GetCatalog -> Catalog;

@@ -102,7 +102,13 @@ pub enum Body {
     ToolFinished(ToolResult),
     TurnEnded(TurnEnd),
     Compacted(Compaction),
-    /// An edit was undone or redone.
+    /// A call other than a file tool's changed the project, here or in a worker. `point` is its restore point.
+    FilesChanged {
+        call: String,
+        point: u64,
+        paths: Vec<PathBuf>,
+    },
+    /// A change was taken back or made again.
     Restored {
         paths: Vec<PathBuf>,
         redo: bool,

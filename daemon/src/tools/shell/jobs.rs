@@ -41,6 +41,13 @@ impl Jobs {
         true
     }
 
+    /// Returns once it has gone, and says whether it ended by itself.
+    pub async fn ended(&self, id: u32) -> bool {
+        let Some(job) = self.get(id) else { return false };
+        job.reached(Stage::Gone).await;
+        !job.stop.is_cancelled()
+    }
+
     pub async fn stop_all(&self) {
         join_all(self.running().into_iter().map(|id| self.stop(id))).await;
     }

@@ -20,7 +20,7 @@ from ._options import (
     take,
     unless_failed,
 )
-from .types import Approval, Event, Restored
+from .types import Approval, Event, Points, Restored
 
 Approver: TypeAlias = Callable[[Approval], Answer]
 _Result = TypeVar("_Result")
@@ -166,11 +166,19 @@ class Session:
         return self._loop.wait(self._inner.history)
 
     def undo(self, *, force: bool = False) -> Restored:
-        """Takes back the latest file edit. If somebody has changed its files since, only with `force`."""
+        """Takes back the latest edit or command. If somebody has changed its files since, only with `force`."""
         return self._loop.wait(lambda: self._inner.undo(force=force))
 
     def redo(self, *, force: bool = False) -> Restored:
         return self._loop.wait(lambda: self._inner.redo(force=force))
+
+    def points(self) -> Points:
+        """The restore points, oldest first."""
+        return self._loop.wait(self._inner.points)
+
+    def restore(self, point: int, *, force: bool = False) -> Restored:
+        """Takes back the point with this id and all after it, by the rules of `undo`. That can be undone in turn."""
+        return self._loop.wait(lambda: self._inner.restore(point, force=force))
 
 
 class Client(Calls):

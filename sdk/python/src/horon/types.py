@@ -340,7 +340,7 @@ class TurnEndedEvent(TypedDict):
     error: "Failure | None"
     usage: "Usage"
     changed_files: list[str]
-    """What the file tools wrote. Commands may have changed more."""
+    """What file tools, commands and workers changed, with at most 1,000 files for one command."""
     refusals: list[str]
     """What was denied, a sentence each."""
 
@@ -391,8 +391,20 @@ RewoundEvent = TypedDict("RewoundEvent", {"session": "SessionId", "seq": int | N
 """Forget the conversation's events from the `seq` in `from` up to this one."""
 
 
+class FilesChangedEvent(TypedDict):
+    """A command, a job or an outside tool changed files or git, and `point` can take that back. `paths` are the first 1,000."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["files_changed"]
+    call: str
+    point: int
+    paths: list[str]
+
+
 class FilesRestoredEvent(TypedDict):
-    """An edit was undone, or with `redo` made again."""
+    """A change was taken back, or with `redo` made again."""
     session: "SessionId"
     seq: int | None
     """Rises within a session, with gaps. Null for events that are not stored."""
@@ -498,7 +510,7 @@ class SubscriptionEndedEvent(TypedDict):
     error: "Failure"
 
 
-Event: TypeAlias = TurnStartedEvent | UserMessageEvent | AssistantMessageEvent | ToolStartedEvent | WorkerStartedEvent | ToolFinishedEvent | ApprovalRequestedEvent | ApprovalResolvedEvent | TurnEndedEvent | PromptQueuedEvent | PromptWithdrawnEvent | SettingsChangedEvent | CompactedEvent | RewoundEvent | FilesRestoredEvent | WarningEvent | ReplyStartedEvent | TextDeltaEvent | ReasoningDeltaEvent | CallDraftingEvent | RetryingEvent | CompactingEvent | ToolOutputEvent | SubscriptionEndedEvent
+Event: TypeAlias = TurnStartedEvent | UserMessageEvent | AssistantMessageEvent | ToolStartedEvent | WorkerStartedEvent | ToolFinishedEvent | ApprovalRequestedEvent | ApprovalResolvedEvent | TurnEndedEvent | PromptQueuedEvent | PromptWithdrawnEvent | SettingsChangedEvent | CompactedEvent | RewoundEvent | FilesChangedEvent | FilesRestoredEvent | WarningEvent | ReplyStartedEvent | TextDeltaEvent | ReasoningDeltaEvent | CallDraftingEvent | RetryingEvent | CompactingEvent | ToolOutputEvent | SubscriptionEndedEvent
 
 
 class ToolCall(TypedDict):
@@ -588,8 +600,57 @@ class Blob(TypedDict):
 
 class Restored(TypedDict):
     paths: list[str]
+    """The first 1,000. A git folder counts as one."""
     overwritten: list[str]
-    """Those among them where `force` overwrote somebody's change."""
+    """Where `force` overwrote somebody's change."""
+    unlisted: NotRequired[int | None]
+    """How many more paths there are, if any."""
+    not_covered: NotRequired[list[str]]
+    """A sentence for each thing that could not be brought back, if any."""
+
+
+class Points(TypedDict):
+    points: "list[Point]"
+    """Oldest first."""
+    undo: int | None
+    """The point that `session.undo` would take back."""
+    redo: int | None
+    """The point that `session.redo` would make again."""
+    not_covered: list[str]
+    """A sentence for each of the first things in the project that no point covers, build output aside."""
+
+
+class Point(TypedDict):
+    """One change to a session's files."""
+    id: int
+    """Rises within a session."""
+    time: int
+    kind: "PointKind"
+    turn: int
+    """The `seq` of its turn's `turn_started`. What the person did counts to the turn of the point before it."""
+    call: str | None
+    label: str
+    """The start of the command line, or the tool's name."""
+    target: int | None
+    """For a `restore`, the point that it went back to."""
+    paths: list[str]
+    """The first 20 files that it changed. If it changed none, the folders."""
+    files: int
+    """How many they are in all."""
+    git: list[str]
+    """What it changed in git, such as `index`, `stash` or `branch main`."""
+    undone: bool
+    """Whether it has been taken back."""
+    not_covered: list[str]
+    """A sentence for each of the first things that it changed and cannot bring back."""
+
+
+PointKind: TypeAlias = Literal["edit", "command", "unattributed", "restore", "forced", "damaged"]
+
+
+class PointChanges(TypedDict):
+    files: "list[FileDiff]"
+    """The first 200."""
 
 
 class Edits(TypedDict):
@@ -1218,11 +1279,14 @@ class RewindSession(TypedDict):
     before: int
     """The `seq` of a `user_message`."""
     undo_edits: NotRequired[bool]
-    """Also undo the file edits made since. If one cannot be undone, nothing is changed."""
+    """Also take back what file tools and commands have changed since. If that cannot be done, nothing is changed."""
+    stop: NotRequired[bool]
+    """Stop a running turn in place of failing with `busy`, unless the rewind is seen to fail for another reason."""
 
 
 class Undo(TypedDict):
-    """Takes back the latest file-writing call. Fails with `conflict`, naming the paths, if they were changed since."""
+    """Takes back the latest change, whether a file tool or a command made it. Fails with `conflict`, naming the paths, if
+    they were changed since."""
     session: "SessionId"
     force: NotRequired[bool]
 
@@ -1233,8 +1297,26 @@ class Redo(TypedDict):
     force: NotRequired[bool]
 
 
+class Restore(TypedDict):
+    """Takes back a restore point and all after it, by the rules of `session.undo`. That can be undone in turn."""
+    session: "SessionId"
+    point: int
+    force: NotRequired[bool]
+
+
+class ListPoints(TypedDict):
+    """Lists a session's restore points."""
+    session: "SessionId"
+
+
+class GetPoint(TypedDict):
+    """Shows what a restore point changed, with secrets masked."""
+    session: "SessionId"
+    point: int
+
+
 class ListEdits(TypedDict):
-    """Reads the edit journal, which lives in the daemon's memory and is empty after a restart."""
+    """Reads the edit journal: what the file tools wrote. It lives in the daemon's memory and is empty after a restart."""
     session: "SessionId"
 
 

@@ -27,6 +27,8 @@ pub const KEYS: &[&str] = &[
     "mcp.*.idle_seconds",
     "plugins.*",
     "storage.sync",
+    "restore.max_bytes",
+    "restore.max_days",
     "permissions.allow",
     "permissions.deny",
     "sandbox.read",

@@ -34,6 +34,7 @@ pub struct Config {
     /// Each plugin's own table, which only it understands.
     pub plugins: BTreeMap<String, Map<String, Value>>,
     pub sync: Sync,
+    pub restore: Restore,
     pub permissions: Rules,
     pub sandbox: Sandbox,
     pub tools: Tools,
@@ -49,6 +50,20 @@ pub enum Sync {
     Full,
     /// It survives a crash of the process.
     Fast,
+}
+
+/// How much is kept for restore points, and for how long.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct Restore {
+    pub max_bytes: u64,
+    pub max_days: u64,
+}
+
+impl Default for Restore {
+    fn default() -> Self {
+        Self { max_bytes: 2 << 30, max_days: 14 }
+    }
 }
 
 /// More folders for commands to reach. `~` stands for the user's home.
@@ -81,6 +96,7 @@ struct File {
     mcp: BTreeMap<String, Spanned<McpServer>>,
     plugins: BTreeMap<String, Spanned<Map<String, Value>>>,
     storage: Storage,
+    restore: Restore,
     permissions: Rules,
     sandbox: Sandbox,
     tools: Tools,
@@ -130,8 +146,19 @@ impl Config {
         });
         let Defaults { default_provider, default_model } = file.provider;
         let profiles = Profiles { by_name: by_name.collect::<Result<_, _>>()?, default_provider, default_model };
-        let File { storage, permissions, sandbox, tools, telemetry, .. } = file;
-        Ok(Self { profiles, mcp, plugins, sync: storage.sync, permissions, sandbox, tools, telemetry, warnings })
+        let File { storage, restore, permissions, sandbox, tools, telemetry, .. } = file;
+        Ok(Self {
+            profiles,
+            mcp,
+            plugins,
+            sync: storage.sync,
+            restore,
+            permissions,
+            sandbox,
+            tools,
+            telemetry,
+            warnings,
+        })
     }
 
     /// The variables that hold keys of Horon's own use, which no command gets.

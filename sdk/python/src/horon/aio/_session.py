@@ -8,7 +8,7 @@ from typing import Unpack
 
 from .._errors import HoronError
 from .._options import Outcome, PromptOptions, check, unless_failed
-from ..types import Event, Prompt, Restored
+from ..types import Event, Points, Prompt, Restored
 from ._offer import Offer
 from ._pool import Pool
 from ._subscription import Subscription, subscribe
@@ -74,8 +74,16 @@ class Session:
                 return events
 
     async def undo(self, *, force: bool = False) -> Restored:
-        """Takes back the latest file edit. If somebody has changed its files since, only with `force`."""
+        """Takes back the latest edit or command. If somebody has changed its files since, only with `force`."""
         return await self._pool.call("session.undo", {"session": self.id, "force": force})
 
     async def redo(self, *, force: bool = False) -> Restored:
         return await self._pool.call("session.redo", {"session": self.id, "force": force})
+
+    async def points(self) -> Points:
+        """The restore points, oldest first."""
+        return await self._pool.call("session.points", {"session": self.id})
+
+    async def restore(self, point: int, *, force: bool = False) -> Restored:
+        """Takes back the point with this id and all after it, by the rules of `undo`. That can be undone in turn."""
+        return await self._pool.call("session.restore", {"session": self.id, "point": point, "force": force})

@@ -1,0 +1,101 @@
+// What restore points cost in time, disk and memory, in a clean checkout.
+
+import { execFileSync } from "node:child_process";
+import { dirname, join } from "node:path";
+import { call, type Endpoint, type Installation, say } from "../../tests/harness/parts.ts";
+import { compare, megabytes, percentile, print } from "./measure.ts";
+
+const RUNS = 21;
+
+function checkOut(horon: Installation, count: number): void {
+  horon.write(".gitignore", "node_modules\ntarget\n*.log\n");
+  for (let n = 0; n < count; n++) {
+    const lines = Array.from(
+      { length: 20 + (n % 120) },
+      (_, line) => `export const value_${n}_${line} = ${n * line};\n`,
+    );
+    horon.write(`packages/p${Math.floor(n / 1000)}/src/d${Math.floor(n / 10) % 100}/file_${n}.ts`, lines.join(""));
+  }
+  horon.git("init", "--quiet");
+  horon.git("add", "--all");
+  horon.git("-c", "gc.auto=0", "commit", "--quiet", "--message=Start");
+  horon.git("gc", "--quiet");
+}
+
+/** The bytes of disk that the last folder takes beyond those before it. */
+function onDisk(...folders: string[]): number {
+  const lines = execFileSync("du", ["-s", "--block-size=1", ...folders], { encoding: "utf8" }).trim();
+  return Number.parseInt(lines.split("\n").at(-1) ?? "", 10);
+}
+
+/** Makes a point in a small repository, so that what does not depend on a project's size is counted apart. */
+async function warmUp(horon: Installation, endpoint: Endpoint): Promise<void> {
+  const cwd = dirname(horon.write("../small/a", "a"));
+  for (const line of ["init --quiet", "add a", "commit --quiet --message=Start", "gc --quiet"]) {
+    horon.git("-C", cwd, ...line.split(" "));
+  }
+  endpoint.script(call("bash", { command: "echo b > a" }), say("Done"));
+  await horon.cli(["run", "go"], { cwd });
+}
+
+function measure(count: number) {
+  return async (horon: Installation, endpoint: Endpoint): Promise<void> => {
+    checkOut(horon, count);
+    const checkout = onDisk(join(horon.project, "packages"));
+    const { client, id: session, events, prompt } = await horon.session({ mode: "workspace" });
+    /** The milliseconds from each reply to the request that carries its command's result. */
+    const turn = async (commands: string[]): Promise<number[]> => {
+      const times: number[] = [];
+      const replies = [...commands.map((command) => call("bash", { command })), say("Done")];
+      endpoint.script(
+        ...replies.map((reply) => () => {
+          times.push(performance.now());
+          return reply;
+        }),
+      );
+      await prompt("go");
+      await events.next("turn_ended");
+      return commands.map((_, at) => (times[at + 1] ?? Number.NaN) - (times[at] ?? Number.NaN));
+    };
+    const repeat = (command: (run: number) => string) => turn(Array.from({ length: RUNS }, (_, run) => command(run)));
+
+    const plain = percentile(await repeat(() => "true"), 50);
+    const store = join(horon.home, "restore");
+    print(
+      "A turn that only reads",
+      `${horon.exists(store) ? "MADE a store" : "keeps nothing"}; ${plain.toFixed(0)} ms a command`,
+    );
+    const pids = [(await horon.daemonPid()) ?? 0];
+    const idle = megabytes(pids);
+    await warmUp(horon, endpoint);
+    const memory = megabytes(pids);
+    print("Memory for any first point", `${(memory - idle).toFixed(1)} MB, mostly code and threads`);
+    const [first = 0] = await turn(["touch first"]);
+    const own = onDisk(horon.project, store);
+    const share = `${((100 * own) / checkout).toFixed(1)}% of ${(checkout / 1e6).toFixed(0)} MB, target 5%`;
+    print("The first point", `${first.toFixed(0)} ms; ${(own / 1e6).toFixed(1)} MB on disk (${share})`);
+
+    const status = Array.from({ length: RUNS }, () => {
+      const start = performance.now();
+      horon.git("status");
+      return performance.now() - start;
+    });
+    const added = async (command: (run: number) => string) => (await repeat(command)).map((ms) => ms - plain);
+    compare("Added to a command that changes nothing", "ms", await added(() => "sh -c true"), status, 1.5);
+    compare("Added to one that changes a file", "ms", await added((run) => `echo ${run} > first`), status, 1.5);
+    const grown = megabytes(pids) - memory;
+    print(
+      "Memory for this project",
+      `${grown.toFixed(1)} MB more, ${((grown * 1e6) / count).toFixed(0)} bytes a file (target 200)`,
+    );
+
+    await turn(["rm -rf packages .git"]);
+    const start = performance.now();
+    await client.call("session.undo", { session });
+    print("Undoing the removal of everything", `${((performance.now() - start) / 1000).toFixed(1)} s`);
+    if (horon.git("status", "--short") !== "?? first\n") throw new Error("The checkout did not come back whole.");
+  };
+}
+
+export const restore10k = measure(10_000);
+export const restore100k = measure(100_000);
