@@ -13,6 +13,7 @@ const AFTER = BEFORE.replace("3", "5");
 const button = (text: string) => ({ css: ".side-pane button:enabled", text });
 const inDialog = (text: string) => ({ css: ".dialog button:enabled", text });
 const file = (text: string) => ({ css: ".changed-file-head", text });
+const UNDONE = { css: ".point", text: "Undone" };
 
 async function openChanges(horon: Installation, session: string): Promise<AppWindow> {
   const app = await AppWindow.open(horon, { args: ["--session", session] });
@@ -100,11 +101,11 @@ test("a comment outlives its line, and joins the draft", async ({ horon, endpoin
 test("undo and redo, refused over someone's change until forced", async ({ horon, endpoint }) => {
   const { app } = await afterAnEdit(horon, endpoint);
   await app.click(button("Undo"));
-  await app.find(file("Undone"));
+  await app.find(UNDONE);
   expect(horon.read(FILE)).toBe(BEFORE);
   expect(await seriousFindings(app)).toEqual([]);
   await app.click(button("Redo"));
-  await app.gone(file("Undone"));
+  await app.gone(UNDONE);
   expect(horon.read(FILE)).toBe(AFTER);
 
   horon.write(FILE, "mine\n");
@@ -119,6 +120,10 @@ test("undo and redo, refused over someone's change until forced", async ({ horon
   await app.click(inDialog("Undo anyway"));
   await app.find({ css: ".toast", text: `Overwrote the later changes to ${FILE}.` });
   expect(horon.read(FILE)).toBe(BEFORE);
+
+  await app.click({ css: ".point[data-kind=forced] button", text: "Go back to before this" });
+  await app.find({ css: ".point", text: "Brought back what was overwritten" });
+  expect(horon.read(FILE)).toBe("mine\n");
 });
 
 test("all that git sees is committed with a drafted message", async ({ horon, endpoint }) => {
@@ -236,7 +241,7 @@ test("removing a worktree names each kind of loss, and destroys nothing that it 
 
 test("outside a repository the pane says so", async ({ horon }) => {
   const app = await openChanges(horon, (await horon.session()).id);
-  await app.find({ text: "No edits to review" });
+  await app.find({ text: "No changes to review" });
   await app.click(button("Uncommitted"));
   await app.find({ text: "Not a git repository" });
   expect(await seriousFindings(app)).toEqual([]);

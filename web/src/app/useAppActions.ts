@@ -146,7 +146,7 @@ function sessionActions(session: SessionInfo, running: boolean, asking: boolean)
 function reviewActions({ worktree }: SessionInfo): Action[] {
   const run = () => view.showPane("changes");
   return [
-    { title: "Undo or redo an edit…", icon: Undo2, run },
+    { title: "Undo a change or go back…", icon: Undo2, run },
     { title: "Review and commit…", icon: GitCommitHorizontal, run },
     { title: "Merge or remove the worktree…", icon: GitMerge, enabled: worktree !== null, run },
   ];

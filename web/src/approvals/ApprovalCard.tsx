@@ -14,7 +14,7 @@ import { useHome } from "../state/home.ts";
 import { useSession } from "../state/sessions.ts";
 import { isCovered, useView } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
-import { baseName, withTilde } from "../text/paths.ts";
+import { baseName, pathPerLine, withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import "./approvals.css";
 
@@ -46,6 +46,8 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
   const draft = useDraft(session);
   const covered = useView(isCovered);
   const composing = !useSession(session)?.parent;
+  const reason =
+    approval.subject.type === "command" ? pathPerLine(approval.subject.cwd, approval.reason) : approval.reason;
   const lasting = approval.rules.length > 0;
   useEffect(() => {
     const timer = setTimeout(() => onSeen(approval.id), NOTICE_MS);
@@ -84,7 +86,7 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
         {approval.worker && <span className="badge">Asked by a worker</span>}
         {others > 0 && <span className="faint">{others} more waiting</span>}
       </header>
-      <p>{approval.reason}</p>
+      <p tabIndex={reason.includes("\n") ? 0 : undefined}>{reason}</p>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
       <div className="card" tabIndex={0}>
         <Evidence subject={approval.subject} />

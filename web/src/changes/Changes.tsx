@@ -1,4 +1,4 @@
-// What has changed, for review: the session's own edits, or all that git sees.
+// What has changed, for review: the session's own timeline, or all that git sees.
 
 import type { SessionInfo } from "@horon/sdk";
 import { GitBranch } from "lucide-react";
@@ -13,7 +13,7 @@ import { Segments } from "../ui/Segments.tsx";
 import { Empty } from "../ui/states.tsx";
 import { ReviewBar } from "./Comments.tsx";
 import { GitChanges } from "./GitChanges.tsx";
-import { SessionEdits } from "./SessionEdits.tsx";
+import { Timeline } from "./Timeline.tsx";
 import { WorktreeMenu } from "./Worktree.tsx";
 import "./changes.css";
 
@@ -48,7 +48,8 @@ export default function Changes({ session }: { session: SessionInfo }): ReactNod
         {session.worktree && <WorktreeMenu session={session} branch={session.worktree} />}
       </div>
       {scope === "session" ? (
-        <SessionEdits
+        <Timeline
+          key={session.id}
           session={session}
           inRepository={Boolean(status.data?.root)}
           onShowUncommitted={() => setScope("head")}

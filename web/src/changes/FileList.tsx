@@ -24,7 +24,7 @@ export function Total({ files, children }: { files: ChangedFile[]; children?: Re
   const total = totalOf(files);
   return (
     <p className="changes-total" aria-live="polite">
-      <strong>{total.files > 0 ? count(total.files, "file") : "All undone"}</strong>
+      <strong>{count(total.files, "file")}</strong>
       <DiffStat {...total} />
       <span className="faint truncate">{children}</span>
     </p>
@@ -35,10 +35,12 @@ interface FileListProps {
   session: SessionInfo;
   files: ChangedFile[];
   unfolded: Set<ChangedFile>;
+  /** How many are listed before the person asks for more. */
+  atFirst?: number;
 }
 
-export function FileList({ session, files, unfolded }: FileListProps): ReactNode {
-  const [limit, setLimit] = useState(FILES_AT_ONCE);
+export function FileList({ session, files, unfolded, atFirst = FILES_AT_ONCE }: FileListProps): ReactNode {
+  const [limit, setLimit] = useState(atFirst);
   return (
     <div>
       {files.slice(0, limit).map((file) => (
@@ -96,10 +98,10 @@ function File({ session, file, unfolded }: { session: SessionInfo; file: Changed
       {open &&
         revisions.map((revision, index) => (
           <div key={revision.id} className="revision" data-undone={revision.undone}>
-            {revisions.length > 1 && (
-              <p className="revision-head">
-                Edit {index + 1} of {revisions.length}
-                {revision.undone && " · undone"}
+            {(revisions.length > 1 || revision.command) && (
+              <p className="revision-head truncate">
+                {revisions.length > 1 && `${index + 1} of ${revisions.length} · `}
+                {revision.command ? <code>{revealHidden(revision.command)}</code> : "edit"}
               </p>
             )}
             <CommentedDiff session={session.id} revision={revision} />

@@ -1,4 +1,4 @@
-// The working tree against its last commit or its base branch, so that what commands and people changed shows too.
+// The working tree against its last commit or its base branch, so that what people changed shows too.
 
 import type { DiffBase, GitStatus, SessionInfo } from "@horon/sdk";
 import { Check, FolderGit2, RefreshCw } from "lucide-react";
@@ -30,7 +30,7 @@ export function GitChanges({ session, status, against }: GitChangesProps): React
   if (status.data?.root === null) {
     return (
       <Empty icon={FolderGit2} title="Not a git repository" actions={again}>
-        Run <code>git init</code> in this folder to see here what commands change, and to commit.
+        Run <code>git init</code> in this folder to see here all that has changed, and to commit.
       </Empty>
     );
   }

@@ -1,12 +1,14 @@
-// Arranges diffs for reading: by turn, then by file.
+// Arranges diffs for reading: by file, then by the restore point that made them.
 
-import type { Edit, FileChange, FileDiff } from "@horon/sdk";
+import type { FileChange, FileDiff, Point } from "@horon/sdk";
 
 export interface Revision {
   /** Names this diff among all that the pane can show. */
   id: string;
   diff: FileDiff;
   undone: boolean;
+  /** The command that made it, where there are other points to tell it from. */
+  command?: string;
 }
 
 export interface ChangedFile {
@@ -18,26 +20,23 @@ export interface ChangedFile {
 /** Files unfold by themselves until this many lines are on screen. */
 const LINES_UNFOLDED = 600;
 
-/** The latest turn first. */
-export function byTurn(edits: Edit[]): { turn: number; files: ChangedFile[] }[] {
-  const turns = new Map<number, Map<string, Revision[]>>();
-  for (const { call, turn, files, undone } of edits) {
-    const paths = turns.get(turn) ?? new Map<string, Revision[]>();
-    turns.set(turn, paths);
-    for (const diff of files) {
-      paths.set(diff.path, [...(paths.get(diff.path) ?? []), { id: `${call}\0${diff.path}`, diff, undone }]);
+export function fromPoints(points: Point[], diffsOf: (point: Point) => FileDiff[] | undefined): ChangedFile[] {
+  const paths = new Map<string, Revision[]>();
+  for (const point of points) {
+    const command = points.length > 1 && point.kind === "command" ? point.label : undefined;
+    for (const diff of diffsOf(point) ?? []) {
+      const revision = { id: `${point.id}\0${diff.path}`, diff, undone: point.undone, command };
+      paths.set(diff.path, [...(paths.get(diff.path) ?? []), revision]);
     }
   }
-  return [...turns]
-    .map(([turn, paths]) => ({ turn, files: [...paths].map(([path, revisions]) => ({ path, revisions })) }))
-    .reverse();
+  return [...paths].map(([path, revisions]) => ({ path, revisions }));
 }
 
 export function fromGit(diffs: FileDiff[]): ChangedFile[] {
   return diffs.map((diff) => ({ path: diff.path, revisions: [{ id: `git\0${diff.path}`, diff, undone: false }] }));
 }
 
-/** What is in effect: undone edits count for nothing. */
+/** What is in effect: undone changes count for nothing. */
 export function totalOf(files: ChangedFile[]): { files: number; added: number; removed: number } {
   const diffs = files.flatMap(({ revisions }) => revisions.filter(({ undone }) => !undone).map(({ diff }) => diff));
   return {

@@ -14,6 +14,8 @@ import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { prompt, readImages } from "./turns.ts";
 
+const UNDO = "Also take back what edits and commands have changed since";
+
 export function EditMessage({ session, seq, ...message }: Extract<Overlay, { type: "edit" }>): ReactNode {
   const id = useId();
   const draftKey = `${session}:${seq}`;
@@ -24,8 +26,7 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
   const ready = !busy && (text.trim() !== "" || message.images.length > 0);
 
   const rewind = async () => {
-    await client.call("session.cancel", { session });
-    await client.call("session.rewind", { session, before: seq, undo_edits: undo });
+    await client.call("session.rewind", { session, before: seq, undo_edits: undo, stop: true });
     return session;
   };
   const fork = async () => {
@@ -72,8 +73,8 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
         onKeyDown={(event) => matchesKeys(event, "mod+enter") && send(rewind)}
       />
       <div className="switch-line">
-        <Switch id={id} label="Also undo the file edits made since" checked={undo} onChange={setUndo} />
-        <label htmlFor={id}>Also undo the file edits made since</label>
+        <Switch id={id} label={UNDO} checked={undo} onChange={setUndo} />
+        <label htmlFor={id}>{UNDO}</label>
       </div>
       {error !== undefined && <Failure title="Nothing was sent" error={error} />}
     </Dialog>

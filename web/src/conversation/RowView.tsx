@@ -3,6 +3,7 @@ import { memo, type ReactNode, use } from "react";
 import { Markdown } from "../markdown/Markdown.tsx";
 import { showOverlay } from "../state/view.ts";
 import { count, formatWhen } from "../text/format.ts";
+import { pathPerLine } from "../text/paths.ts";
 import { CopyButton, IconButton } from "../ui/Button.tsx";
 import { Boundary } from "../ui/states.tsx";
 import { useDisclosure } from "./disclosure.ts";
@@ -116,11 +117,12 @@ function latestThought(reasoning: string): string {
 }
 
 function Note({ row }: { row: RowOf<"note"> }): ReactNode {
+  const { cwd } = use(Place);
   if (row.kind === "warning") {
     return (
       <p className="warning">
         <TriangleAlert aria-label="Warning" />
-        {row.text}
+        {pathPerLine(cwd, row.text)}
       </p>
     );
   }

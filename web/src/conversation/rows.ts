@@ -2,7 +2,7 @@
 // it is not drawn again.
 
 import type { Event, EventOf, Image, ToolCall, ToolStatus, ToolView } from "@horon/sdk";
-import { count, formatTokens } from "../text/format.ts";
+import { describeRestored, formatTokens } from "../text/format.ts";
 
 export interface Call extends ToolCall {
   state: "pending" | "asking" | "running" | ToolStatus;
@@ -36,6 +36,8 @@ export type RowOf<Type extends Row["type"]> = Extract<Row, { type: Type }>;
 
 const READING_TOOLS = new Set(["read", "grep", "glob"]);
 const LIVE_OUTPUT_KEPT = 16_000;
+/** The daemon lists no more than these. */
+const MOST_RESTORED_PATHS = 1_000;
 const NO_WORDS: Words = { text: "", reasoning: "" };
 
 export function foldRows(rows: Row[], event: Event): Row[] {
@@ -88,7 +90,9 @@ export function foldRows(rows: Row[], event: Event): Row[] {
       return [...rows, { ...place, type: "note", kind: "compacted", text, detail: event.summary }];
     }
     case "files_restored": {
-      const text = `${event.redo ? "Redid" : "Undid"} the edit of ${count(event.paths.length, "file")}`;
+      if (event.paths.length === 0) return rows;
+      const more = event.paths.length >= MOST_RESTORED_PATHS ? "at least " : "";
+      const text = `${event.redo ? "Redid the change to" : "Restored"} ${more}${describeRestored(event.paths)}`;
       return [...rows, { ...place, type: "note", kind: "restored", text, detail: event.paths.join("\n") }];
     }
     case "warning":

@@ -28,6 +28,13 @@ export function count(amount: number, one: string, many = `${one}s`): string {
   return `${amount.toLocaleString("en")} ${amount === 1 ? one : many}`;
 }
 
+/** "2 files and git's state". Among the paths of a restore, a git folder stands for all that changed in it. */
+export function describeRestored(paths: string[], unlisted = 0): string {
+  const files = paths.filter((path) => !/[/\\]\.git$/.test(path)).length;
+  if (files === paths.length) return count(files + unlisted, "file");
+  return files > 0 ? `${count(files + unlisted, "file")} and git's state` : "git's state";
+}
+
 function scaled(amount: number, units: string[]): string {
   let value = amount / 1000;
   let unit = 0;

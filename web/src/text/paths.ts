@@ -30,3 +30,8 @@ export function parseTypedPath(typed: string, home: string): string {
   if (home) path = path.replace(/^~(?=$|[/\\])/, () => home);
   return path.replace(/(?<=[^/\\:])[/\\]+$/, "");
 }
+
+/** Gives a line of its own to each sentence that begins with a path in `folder`, and takes the folder off that path. */
+export function pathPerLine(folder: string, text: string): string {
+  return text.replaceAll(`. ${folder}/`, ".\n").replaceAll(`. ${folder}\\`, ".\n");
+}
