@@ -1,12 +1,11 @@
 // Where restore points end: what is not covered, a full disk, a damaged store and the budget.
 
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
 import { type Call, describe, expect, filesOf, type Installation, play, test, until } from "../harness/index.ts";
-
-const bash = (command: string): Call => ["bash", { command }];
+import { bash } from "./restore-stage.ts";
 
 /** The store's files that have `part` in their path. */
 function stored(horon: Installation, part: string): string[] {
@@ -44,11 +43,21 @@ function withUncoveredFiles(horon: Installation) {
 describe("a command that plainly destroys what is not covered", () => {
   test("asks first, whatever the allow rules say", async ({ horon, endpoint }) => {
     withUncoveredFiles(horon);
+    horon.write(".git/info/exclude", "deps\n");
+    horon.git("init", "deps/patched");
+    symlinkSync("data", join(horon.project, "link"));
     horon.configure({ tables: '[permissions]\nallow = ["bash(rm)"]' });
     const before = filesOf(horon.project);
     const commands = [
       ...["rm -rf data", "rm -rf ./*", "cd data && rm *.csv", "git clean -fdx", "find . -name '*.csv' -delete"],
       ...["echo > data/rows.csv", "rm -r media", "git clean -fd", "cp src/a media/film.bin", "sh -c 'rm -R data/'"],
+      ...[
+        "(cd src && ls); rm -rf data",
+        "find data -type f | xargs rm",
+        "for f in data/*; do rm $f; done",
+        "mv data /tmp/",
+      ],
+      ...["sed -i d data/rows.csv", "git stash -a", "cp -r src/data .", "rm -r link/", "rm -rf deps"],
     ];
     const { asked } = await playCalls(
       await horon.session(),
@@ -66,11 +75,21 @@ describe("a command that plainly destroys what is not covered", () => {
     const session = await horon.session();
     const harmless = [
       "find . -name '*.pyc' -delete",
-      "echo > data/new",
+      "echo one > data/new",
+      "echo two > data/new",
+      "rm data/new",
       "git reset --hard",
       "rm -rf dist node_modules src vendor",
     ];
-    expect((await playCalls(session, endpoint, harmless.map(bash))).asked).toEqual([]);
+    expect(
+      (
+        await playCalls(
+          session,
+          endpoint,
+          harmless.map((line) => bash(line)),
+        )
+      ).asked,
+    ).toEqual([]);
     await session.client.call("session.undo", { session: session.id });
     expect([horon.read("vendor/patched.c"), horon.read("src/a")]).toEqual(["tracked though ignored", "content"]);
     expect(session.events.all("warning")).toEqual([]);
@@ -102,6 +121,45 @@ test("what a script destroys beyond the limits is told, and undo brings back the
   const { code, stderr } = await horon.cli(["undo", session.id]);
   expect([code, horon.read("src/a"), horon.exists("moved.bin")]).toEqual([0, "content", true]);
   expect(stderr).toMatch(/Not restored: .*data.*\nNot restored: .*film\.bin/);
+});
+
+test("undo does not remove what was moved out of an uncovered folder", async ({ horon, endpoint }) => {
+  withUncoveredFiles(horon);
+  horon.write("data/rows.csv", "rows");
+  const session = await horon.session();
+  await playCalls(session, endpoint, [bash("touch first"), bash("mv data moved; mv src lib; echo more >> lib/a")]);
+  const { not_covered } = await session.client.call("session.undo", { session: session.id });
+  expect(not_covered?.[1]).toContain("moved/rows.csv: it was moved here");
+  expect([horon.read("moved/rows.csv"), horon.read("src/a"), horon.exists("lib")]).toEqual(["rows", "content", false]);
+});
+
+test("a folder stays covered when a command has git ignore it, or makes it a venv", async ({ horon, endpoint }) => {
+  for (const name of ["notes/a", "backend/app.py"]) horon.write(name, "mine");
+  const session = await horon.session();
+  const commands = ["echo notes > .gitignore; touch backend/pyvenv.cfg", "rm -r notes backend"];
+  await playCalls(
+    session,
+    endpoint,
+    commands.map((line) => bash(line)),
+  );
+  await session.client.call("session.undo", { session: session.id });
+  expect([horon.read("notes/a"), horon.read("backend/app.py")]).toEqual(["mine", "mine"]);
+});
+
+test("without root's rights, what a command closed to its owner is restored too", async ({ horon, endpoint }) => {
+  for (const name of ["closed/a", "b", "opened/c"]) horon.write(name, "old");
+  for (const folder of ["closed", "opened"]) chmodSync(join(horon.project, folder), 0o555);
+  const before = filesOf(horon.project);
+  const powerless = ["--dev-bind", "/", "/", "--die-with-parent", "--cap-drop", "ALL"];
+  await horon.spawn("bwrap", [...powerless, horon.binary, "serve"]).printed(/Listening/, "stderr");
+  const session = await horon.session({ mode: "full" });
+  const command =
+    "echo x >> closed/a; chmod 000 b; chmod 755 opened; rm opened/c; mkdir new; touch new/d; chmod 555 new";
+  const { outputs } = await playCalls(session, endpoint, [bash(`${command}; cat b`)]);
+  expect(outputs[0]).toContain("Permission denied");
+  await session.client.call("session.undo", { session: session.id });
+  expect(filesOf(horon.project)).toEqual(before);
+  for (const folder of ["closed", "opened"]) chmodSync(join(horon.project, folder), 0o755);
 });
 
 test("not even force overwrites a file of which no copy can be kept", async ({ horon, endpoint }) => {

@@ -3,44 +3,8 @@
 import { linkSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
-import {
-  type Call,
-  call,
-  describe,
-  expect,
-  filesOf,
-  type Installation,
-  play,
-  say,
-  stateOf,
-  test,
-  until,
-} from "../harness/index.ts";
-
-const bash = (command: string, more = {}): Call => ["bash", { command, ...more }];
-
-/** A repository with history, a stash, staged, unstaged and untracked work, and a `.env`. */
-function dayOfWork(horon: Installation) {
-  horon.write(".gitignore", ".env\nnode_modules\n");
-  horon.write("src/a.txt", "one\n");
-  horon.write("src/b.txt", "bee\n");
-  horon.commitProject();
-  horon.git("gc", "--quiet");
-  horon.write("src/a.txt", "one\ntwo\n");
-  horon.git("commit", "-am", "Second");
-  horon.git("branch", "idea");
-  horon.write("src/b.txt", "stashed\n");
-  horon.git("stash");
-  horon.write("src/b.txt", "staged\n");
-  horon.git("add", "src/b.txt");
-  horon.write("src/b.txt", "unstaged\n");
-  horon.write("notes.txt", "untracked\n");
-  horon.write(".env", "TOKEN=k3Jx9Qw7Zp2Lm8Vt\n");
-}
-
-async function latestSession(horon: Installation): Promise<string> {
-  return JSON.parse((await horon.cli(["sessions", "list", "--json"])).stdout)[0].id;
-}
+import { type Call, call, describe, expect, filesOf, play, say, stateOf, test, until } from "../harness/index.ts";
+import { bash, dayOfWork, latestSession } from "./restore-stage.ts";
 
 test.for([
   "rm -rf .git",
@@ -119,26 +83,6 @@ test("undo leaves the person's other work alone, and what force overwrites can b
   expect(filesOf(horon.project)).toEqual(theirs);
 });
 
-test("a commit of the person's is not undone along with the agent's", async ({ horon, endpoint }) => {
-  dayOfWork(horon);
-  await play({ horon, endpoint }, ["git commit -qm Agent"]);
-  horon.git("commit", "-am", "Mine");
-  const { code, stderr } = await horon.cli(["undo", await latestSession(horon)]);
-  expect([code, horon.git("log", "-1", "--format=%s")]).toEqual([1, "Mine\n"]);
-  expect(stderr).toContain(".git/refs/heads/main");
-});
-
-test("a dropped stash comes back although the person has had git remove it for good", async ({ horon, endpoint }) => {
-  dayOfWork(horon);
-  const [session, other] = [await horon.session(), await horon.session()];
-  await playCalls(session, endpoint, [bash("git stash drop")]);
-  horon.git("gc", "--quiet", "--prune=now");
-  await playCalls(other, endpoint, [bash("touch other")]);
-  await other.client.call("session.delete", { session: other.id });
-  await session.client.call("session.undo", { session: session.id });
-  expect(horon.git("show", "stash@{0}:src/b.txt")).toBe("stashed\n");
-});
-
 test("not even force writes through a link that has appeared", async ({ horon, endpoint }) => {
   horon.write("docs/a", "old");
   await play({ horon, endpoint }, ["echo new > docs/a"]);
@@ -170,55 +114,6 @@ test("a turn that only reads keeps nothing, and keeping runs none of git's filte
   expect([horon.read("notes.txt"), horon.exists("../ran")]).toEqual(["untracked\n", false]);
   expect(filesOf(join(horon.project, ".git"))).toEqual(git);
   expect(statSync(join(horon.home, "restore")).mode & 0o077).toBe(0);
-});
-
-describe("repositories of other shapes", () => {
-  test("a nested one comes back with its history, and a new one goes whole", async ({ horon, endpoint }) => {
-    dayOfWork(horon);
-    horon.git("clone", "--quiet", "--no-local", ".", "lib");
-    const before = stateOf(horon, "lib");
-    await play({ horon, endpoint }, [
-      "rm -rf lib",
-      "git init -q new",
-      "cd new && touch a && git add a && git commit -qm First",
-    ]);
-    const session = await latestSession(horon);
-    for (const _ of [1, 2, 3]) expect((await horon.cli(["undo", session])).code).toBe(0);
-    expect(stateOf(horon, "lib")).toEqual(before);
-    for (const _ of [1, 2, 3]) await horon.cli(["redo", session]);
-    expect(horon.git("-C", "new", "log", "--format=%s")).toBe("First\n");
-  });
-
-  test.for(["--object-format=sha256", "--template="])("one made with %s", async (option, { horon, endpoint }) => {
-    horon.git("init", option);
-    dayOfWork(horon);
-    horon.git("update-index", "--split-index");
-    const before = stateOf(horon);
-    await play({ horon, endpoint }, ["git reset -q --hard HEAD~1; git stash clear"]);
-    horon.git("status");
-    await horon.cli(["undo", await latestSession(horon)]);
-    expect(stateOf(horon)).toEqual(before);
-  });
-
-  test("in a worktree, undo spares what the person committed in the main tree meanwhile", async ({
-    horon,
-    endpoint,
-  }) => {
-    dayOfWork(horon);
-    const client = await horon.client();
-    const { id: session, cwd } = await client.call("session.create", { cwd: horon.project, worktree: true });
-    const command = "git reset -q --hard HEAD~1; touch waiting; until [ -e go ]; do sleep 0.05; done; rm waiting go";
-    endpoint.script(call(...bash(command)), say("Done"));
-    const run = horon.cli(["run", "--session", session, "go"]);
-    await until("the command", () => horon.exists(join(cwd, "waiting")));
-    horon.git("commit", "-am", "Mine");
-    horon.write(join(cwd, "go"), "");
-    await run;
-    await client.call("session.undo", { session });
-    expect(horon.git("-C", cwd, "log", "-1", "--format=%s")).toBe("Second\n");
-    expect(horon.git("-C", cwd, "status", "--short")).toBe("");
-    expect(horon.git("log", "-1", "--format=%s")).toBe("Mine\n");
-  });
 });
 
 describe("rewind", () => {

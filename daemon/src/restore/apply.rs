@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
+use super::disk::Opened;
 use super::node::{Change, Node, is_folder, mode, same_content};
 use super::objects::Objects;
 use super::plan::Plan;
@@ -46,6 +47,9 @@ impl<'a> Apply<'a> {
     /// Gives the paths whose content the store lacks.
     pub fn run(&self) -> Result<Vec<PathBuf>, Error> {
         let changes: Vec<&Change> = self.plan.changes.values().collect();
+        let parents: BTreeSet<&Path> = changes.iter().filter_map(|change| change.path.parent()).collect();
+        let lasting = parents.into_iter().filter(|folder| !self.plan.changes.contains_key(*folder));
+        let _opened: Vec<Opened> = lasting.map(|folder| Opened::new(folder, 0o700)).collect();
         let mut reversals = Vec::new();
         let outcome = self.stage_and_commit(&changes, &mut reversals);
         if outcome.is_err() {
@@ -227,6 +231,7 @@ pub fn remove_temporaries<'a>(paths: impl Iterator<Item = &'a Path>, token: &str
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         if name.contains(token) {
             had_begun |= name.contains(OLD);
+            let _opened = file.parent().map(|folder| Opened::new(folder, 0o700));
             disk::discard(&file);
         }
     }

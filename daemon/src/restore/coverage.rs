@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
+use super::disk;
 use super::git::{self, Index};
 use super::node::Reason;
 
@@ -35,8 +36,8 @@ const ALWAYS_BUILT: &[&str] = &[
     ".zig-cache",
     ".stack-work",
 ];
-/// Files by which a folder says the same of itself.
-const SIGNS_OF_A_BUILD: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+/// What `python -m venv` makes beside `pyvenv.cfg`. People keep their own files there too.
+const VENV_PARTS: &str = "bin lib lib64 include share etc Lib Include Scripts";
 /// Folders that count as built if git ignores them.
 const BUILT_IF_IGNORED: &str = "target build _build .build dist dist-newstyle out .output bin obj Debug Release \
     DerivedData Pods vendor deps bower_components venv .venv coverage htmlcov .nyc_output test-results \
@@ -85,12 +86,19 @@ impl<'a> Place<'a> {
         }
         let parent = self.parent.filter(|_| !self.in_git)?;
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let is_built = ALWAYS_BUILT.contains(&&*name) || SIGNS_OF_A_BUILD.iter().any(|it| self.path.join(it).exists());
+        let has = |file: &str| self.path.join(file).exists();
+        let is_built = ALWAYS_BUILT.contains(&&*name)
+            || has("CACHEDIR.TAG")
+            || is_listed(VENV_PARTS, &name) && parent.path.join("pyvenv.cfg").exists();
+        let looks_built = || {
+            is_listed(BUILT_IF_IGNORED, &name) || has_built_ending(&name) || has("CMakeCache.txt") || has("pyvenv.cfg")
+        };
+        let holds_a_repository =
+            || has(".git") || disk::list(&self.path).iter().any(|below| below.join(".git").exists());
         let reason = match is_built {
             true => Reason::BuildOutput,
             false if !self.is_ignored() => return None,
-            false if is_listed(BUILT_IF_IGNORED, &name) || has_built_ending(&name) => Reason::BuildOutput,
-            false if self.path.join("CMakeCache.txt").exists() => Reason::BuildOutput,
+            false if looks_built() && !holds_a_repository() => Reason::BuildOutput,
             false => Reason::IgnoredFolder,
         };
         (!parent.tracks(&self.path)).then_some(reason)

@@ -7,6 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use self::native::{OpenFolder, is_shared, make_link, set_mode, stat, sync_all};
 
 const SECOND: i64 = 1_000_000_000;
+/// How far the times that files get can be behind the clock.
+pub const CLOCK_LAG: i64 = SECOND / 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -42,8 +44,30 @@ impl Stat {
 
     /// The stamp, or 0 if the file could still change within the same tick of the file system's clock.
     pub fn settled_stamp(&self, now: i64) -> u64 {
-        let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
+        let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { 2 * CLOCK_LAG };
         if (now - self.changed).abs() < tick { 0 } else { self.stamp() }
+    }
+}
+
+/// Gives the owner more rights to a file or a folder for as long as it lives.
+pub struct Opened<'a> {
+    path: &'a Path,
+    usual_mode: Option<u16>,
+}
+
+impl<'a> Opened<'a> {
+    /// If that is not allowed, whatever needed the rights fails with the cause.
+    pub fn new(path: &'a Path, rights: u16) -> Self {
+        let lacking = stat(path).ok().filter(|stat| stat.kind != Kind::Link && stat.mode & rights != rights);
+        Self { path, usual_mode: lacking.map(|stat| stat.mode).filter(|mode| set_mode(path, mode | rights).is_ok()) }
+    }
+}
+
+impl Drop for Opened<'_> {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.usual_mode.map(|mode| set_mode(self.path, mode)) {
+            tracing::warn!(%error, "a mode is not set back");
+        }
     }
 }
 

@@ -1,10 +1,9 @@
 //! What the files in a git folder are. Git is never run, so none of the person's hooks or filters is.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use base::policy::{Git, resolve};
+use base::policy::resolve;
 use bstr::{BStr, ByteSlice, ByteVec};
 use gix_index::entry::Flags;
 
@@ -120,34 +119,17 @@ pub fn exclude_file(root: &Path) -> PathBuf {
     own.join(pointer(&own.join("commondir"), "").unwrap_or_default()).join("info/exclude")
 }
 
-fn pointer(file: &Path, prefix: &str) -> Option<String> {
+/// The rest of one of git's one-line files.
+pub fn pointer(file: &Path, prefix: &str) -> Option<String> {
     let bytes = crate::files::load(file, 8192).ok()??;
     Some(bytes.to_str().ok()?.strip_prefix(prefix)?.trim_end().to_owned())
 }
 
-/// The parts of a shared git folder that belong to the working trees outside `root`: their heads, indexes and
-/// branches. People and other sessions work there at the same time.
-pub fn parts_of_other_worktrees(root: &Path, git: &Git) -> Vec<PathBuf> {
-    let is_ours = |folder: &PathBuf| {
-        *folder == git.own
-            || pointer(&folder.join("gitdir"), "").is_some_and(|to| resolve(folder, to.as_ref()).starts_with(root))
-    };
-    let mut parts: Vec<PathBuf> = disk::list(&git.common.join("worktrees"));
-    parts.retain(|folder| !is_ours(folder));
-    let mut heads: Vec<PathBuf> = parts.iter().map(|folder| folder.join("HEAD")).collect();
-    if git.own != git.common {
-        heads.push(git.common.join("HEAD"));
-        let own_files = disk::list(&git.common).into_iter().filter(|path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            name.starts_with(|first: char| first.is_ascii_uppercase()) || name.starts_with("rebase-")
-        });
-        parts.extend(own_files.chain(["index", "logs/HEAD", "sequencer"].map(|name| git.common.join(name))));
-    }
-    for branch in heads.iter().filter_map(|head| pointer(head, "ref: ")) {
-        parts.extend([git.common.join(&branch), git.common.join("logs").join(&branch)]);
-    }
-    parts.retain(|part| fs::symlink_metadata(part).is_ok());
-    parts
+/// For the path of a ref's own file, the git folder and the ref's name.
+pub fn ref_name(path: &Path) -> Option<(&Path, String)> {
+    let refs = path.ancestors().skip(1).filter(|above| above.ends_with("refs"));
+    let folder = refs.filter_map(Path::parent).find(|folder| folder.join("objects").is_dir())?;
+    Some((folder, name_in_git(path.strip_prefix(folder).ok()?).into_string().ok()?))
 }
 
 /// Says in a few words what changed in git folders.

@@ -12,6 +12,7 @@ mod examine;
 mod git;
 mod node;
 mod objects;
+mod packed;
 mod plan;
 mod point;
 mod points;
@@ -19,13 +20,16 @@ mod prune;
 mod review;
 mod risk;
 mod scan;
+mod scratch;
 mod shelf;
 mod span;
 mod standing;
+mod steps;
 mod timeline;
 mod tracker;
 mod travel;
 mod tree;
+mod worktrees;
 
 use std::collections::HashMap;
 use std::io;
@@ -70,7 +74,7 @@ impl Store {
     pub fn points(self: &Arc<Self>, project: &Path, session: &str) -> Points {
         let shelf = self.shelf(self.home.join("restore").join(key(project)));
         let journal = self.journals.open(self.home.join("cache").join("backups"));
-        Points { journal, store: self.clone(), timeline: shelf.timeline(session), shelf }
+        Points { journal, scratch: Default::default(), store: self.clone(), timeline: shelf.timeline(session), shelf }
     }
 
     /// Takes up what an earlier daemon left unfinished. May block.

@@ -47,6 +47,8 @@ pub enum Reason {
     IgnoredFile,
     /// A program makes it again, so nobody is told of it.
     BuildOutput,
+    MovedIn,
+    Packed,
 }
 
 impl Reason {
@@ -60,6 +62,8 @@ impl Reason {
             Self::IgnoredFolder => "it is a folder that git ignores",
             Self::IgnoredFile => "git ignores it, and it is large or one of many",
             Self::BuildOutput => "it is build output",
+            Self::MovedIn => "it was moved here from a place that is not covered",
+            Self::Packed => "git has packed this ref since, so only git can remove it",
         }
     }
 }
@@ -121,9 +125,16 @@ pub struct Change {
     /// Whether the path is in a git folder, not in a working tree.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub git: bool,
+    /// For a ref, the value in `packed-refs`, which is the ref's for as long as it has no file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub packed: Option<String>,
 }
 
 impl Change {
+    pub fn new(path: PathBuf, before: Option<Node>, after: Option<Node>, git: bool) -> Self {
+        Self { path, before, after, git, packed: None }
+    }
+
     pub fn reversed(self) -> Self {
         Self { before: self.after, after: self.before, ..self }
     }

@@ -10,41 +10,11 @@ use super::disk::{self, Kind, Stat};
 use super::examine::examine;
 use super::node::{Change, Node, Reason, Uncovered, is_folder, mode, same, same_content, skipped};
 use super::objects::Objects;
+use super::packed::PackedRefs;
+use super::steps::Step;
 use super::tree::Leaf;
-use super::{Error, git};
+use super::{Error, git, worktrees};
 use crate::files::{self, ContentId, LARGEST_EDITABLE};
-
-/// The net effect of several changes on one path, backwards.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Step {
-    /// From what should be there now to what was there first.
-    pub change: Change,
-    /// Somebody else changed the path between two of the changes.
-    pub has_gap: bool,
-}
-
-/// `changes` are oldest first. The steps are sorted by path.
-pub fn backwards(changes: impl IntoIterator<Item = Change>) -> Vec<Step> {
-    let mut chains: BTreeMap<PathBuf, Vec<Change>> = BTreeMap::new();
-    for change in changes {
-        let chain = chains.entry(change.path.clone()).or_default();
-        match chain.last() {
-            // A crash can have one change recorded twice.
-            Some(last) if *last == change => {}
-            Some(last) if same(last.before, change.after) && same(last.after, change.before) => drop(chain.pop()),
-            _ => chain.push(change),
-        }
-    }
-    let step = |mut chain: Vec<Change>| {
-        let has_gap = chain.windows(2).any(|pair| !same_content(pair[0].after, pair[1].before));
-        let first = chain.first()?.before;
-        let change = Change { before: first, ..chain.pop()? }.reversed();
-        let is_void =
-            same(change.before, change.after) && !matches!(first, Some(Node::Skipped(_) | Node::Object { .. }));
-        (!is_void).then_some(Step { change, has_gap })
-    };
-    chains.into_values().filter_map(step).collect()
-}
 
 #[derive(Default)]
 pub struct Plan {
@@ -67,13 +37,18 @@ struct Planner<'a> {
     going: HashSet<PathBuf>,
     /// All paths that are to go, by their spelling in lower case.
     leaving: HashMap<String, PathBuf>,
+    /// The paths in git folders that the steps change.
+    in_git: HashSet<PathBuf>,
+    packed: PackedRefs,
 }
 
 pub fn make(steps: Vec<Step>, objects: &Objects) -> Result<Plan, Error> {
     let changes = || steps.iter().map(|step| &step.change);
     let leaving = changes().filter(|it| it.after.is_none()).map(|it| (lower_case(&it.path), it.path.clone())).collect();
     let going = changes().filter(|it| is_folder(it.before) && !is_folder(it.after)).map(|it| it.path.clone()).collect();
-    let mut planner = Planner { plan: Plan::default(), objects, is_real: HashMap::new(), going, leaving };
+    let in_git = changes().filter(|it| it.git).map(|it| it.path.clone()).collect();
+    let (plan, is_real, packed) = Default::default();
+    let mut planner = Planner { plan, objects, is_real, going, leaving, in_git, packed };
     for step in steps {
         let path = step.change.path.clone();
         planner.add(step).map_err(|source| Error::Io { path, source })?;
@@ -86,31 +61,37 @@ pub fn make(steps: Vec<Step>, objects: &Objects) -> Result<Plan, Error> {
 }
 
 impl Planner<'_> {
-    fn add(&mut self, Step { change, has_gap }: Step) -> io::Result<()> {
-        let Change { path, before: expected, after: mut target, git } = change;
-        if self.plan.left.last().is_some_and(|left| path.starts_with(&left.path)) {
+    fn add(&mut self, Step { change, has_gap, repacks }: Step) -> io::Result<()> {
+        if self.is_left(&change) {
             return Ok(());
         }
-        if let Some(reason) = skipped(target).or(skipped(expected).filter(|_| target.is_none())) {
-            self.plan.left.extend((reason != Reason::BuildOutput).then_some(Uncovered { path, reason }));
-            return Ok(());
-        }
-        // Later commits may build on an object, so it goes only with its repository.
-        if git && target.is_none() && git::object_folder(&path).is_some_and(|folder| !self.going.contains(folder)) {
-            return Ok(());
-        }
+        let Change { path, before: mut expected, after: mut target, git, packed: was_packed } = change;
         let found = match expected {
             None if self.is_other_spelling(&path) => None,
             // An object that git has written anew may be compressed differently, and is as good.
             None | Some(Node::Object { .. }) => self.observe(&path, git, None)?,
             Some(_) => self.observe(&path, git, target)?,
         };
+        let packed = if git { self.packed.value(&path) } else { None };
+        // What the path amounts to, which for a ref without a file is its packed value.
+        let mut state = found;
+        if !repacks {
+            state = found.or_else(|| self.ref_file(packed.as_ref()));
+            expected = expected.or_else(|| self.ref_file(was_packed.as_ref()));
+        }
+        if !repacks && target.is_none() && packed != was_packed {
+            target = self.ref_file(was_packed.as_ref());
+            if target.is_none() {
+                self.plan.left.push(Uncovered { path, reason: Reason::Packed });
+                return Ok(());
+            }
+        }
         let is_of_one_kind = is_folder(found) == is_folder(target);
         // A mode that the changes did not set is the person's.
         if let Some(own) = mode(found).filter(|_| is_of_one_kind && mode(expected) == mode(target)) {
             target = target.map(|node| node.with_mode(own));
         }
-        if same(found, target) || expected.is_none() && is_folder(found) && is_folder(target) {
+        if same(found, target) || same(state, target) || expected.is_none() && is_folder(found) && is_folder(target) {
             return Ok(());
         }
         let is_harmless = match target {
@@ -118,7 +99,9 @@ impl Planner<'_> {
             Some(Node::Object { .. }) => found.is_none(),
             _ => false,
         };
-        if !is_harmless && (has_gap || skipped(found).is_some() || !same_content(found, expected)) {
+        let is_in_use =
+            || git && target.is_none() && worktrees::is_checked_out(&path, |head| self.in_git.contains(head));
+        if !is_harmless && (has_gap || !is_as_expected(state, expected) || is_in_use()) {
             self.plan.conflicts.push(path.clone());
             // Not even force destroys what cannot be had back.
             if let Some(reason) = self.lacks_copy(&path, found) {
@@ -129,8 +112,21 @@ impl Planner<'_> {
         if target.is_some() {
             self.make_way(&path, git)?;
         }
-        self.plan.changes.insert(path.clone(), Change { path, before: found, after: target, git });
+        self.plan.changes.insert(path.clone(), Change { packed, ..Change::new(path, found, target, git) });
         Ok(())
+    }
+
+    /// Whether the path stays as it is, whatever is there.
+    fn is_left(&mut self, Change { path, before: expected, after: target, git, .. }: &Change) -> bool {
+        if self.plan.left.last().is_some_and(|left| path.starts_with(&left.path)) {
+            return true;
+        }
+        if let Some(reason) = skipped(*target).or(skipped(*expected).filter(|_| target.is_none())) {
+            self.plan.left.extend((reason != Reason::BuildOutput).then(|| Uncovered { path: path.clone(), reason }));
+            return true;
+        }
+        // Later commits may build on an object, so it goes only with its repository.
+        *git && target.is_none() && git::object_folder(path).is_some_and(|folder| !self.going.contains(folder))
     }
 
     /// What is at the path now. Its content is kept, so that overwriting it can be taken back in turn. If `like` is one
@@ -143,7 +139,13 @@ impl Planner<'_> {
         self.plan.seen.insert(path.to_owned(), stat);
         let object = like.filter(|node| matches!(node, Node::Object { .. }));
         let known = object.map(|node| Leaf { stamp: 0, node, is_kept: true });
+        // A command may have taken the owner's right to read it.
+        let is_closed = stat.kind == Kind::File && stat.mode & 0o400 == 0;
+        let _opened = is_closed.then(|| disk::Opened::new(path, 0o400));
         let node = match stat.kind {
+            Kind::File if is_closed => {
+                examine(path, stat, git, known, self.objects).map(|leaf| leaf.node.with_mode(stat.mode))
+            }
             Kind::Folder => Some(Node::Folder { mode: stat.mode }),
             Kind::Other => Some(Node::Skipped(Reason::Unreadable)),
             Kind::File | Kind::Link => examine(path, stat, git, known, self.objects).map(|leaf| leaf.node),
@@ -154,6 +156,14 @@ impl Planner<'_> {
             return Ok(content.map(|content| Node::File { id: ContentId::of(&content), mode: stat.mode }));
         }
         Ok(node)
+    }
+
+    fn ref_file(&self, value: Option<&String>) -> Option<Node> {
+        let content = value?.as_bytes();
+        let id = ContentId::of(content);
+        // If there is no room, the restore fails for the lack of it.
+        self.objects.keep(id, content);
+        Some(Node::File { id, mode: 0o644 })
     }
 
     fn lacks_copy(&self, path: &Path, found: Option<Node>) -> Option<Reason> {
@@ -190,7 +200,7 @@ impl Planner<'_> {
         }
         self.make_way(parent, git)?;
         let after = Some(Node::Folder { mode: 0o755 });
-        self.plan.changes.insert(parent.to_owned(), Change { path: parent.to_owned(), before: None, after, git });
+        self.plan.changes.insert(parent.to_owned(), Change::new(parent.to_owned(), None, after, git));
         Ok(())
     }
 
@@ -206,6 +216,10 @@ impl Planner<'_> {
             let goes_too =
                 git::is_passing(&path) || git::object_folder(&path).is_some_and(|it| self.going.contains(it));
             if git && goes_too {
+                self.sweep(path)?;
+            } else if git && git::folder_of(&path).is_some_and(|repository| self.going.contains(repository)) {
+                // Somebody has worked in a repository that is to go.
+                self.plan.conflicts.push(path.clone());
                 self.sweep(path)?;
             } else {
                 is_emptied = false;
@@ -224,35 +238,18 @@ impl Planner<'_> {
         if is_folder(before) {
             disk::list(&path).into_iter().try_for_each(|below| self.sweep(below))?;
         }
-        self.plan.changes.insert(path.clone(), Change { path, before, after: None, git: true });
+        self.plan.changes.insert(path.clone(), Change::new(path, before, None, true));
         Ok(())
+    }
+}
+
+fn is_as_expected(found: Option<Node>, expected: Option<Node>) -> bool {
+    match expected {
+        Some(Node::Skipped(Reason::Unreadable)) => mode(found).is_some_and(|mode| mode & 0o400 == 0),
+        _ => skipped(found).is_none() && same_content(found, expected),
     }
 }
 
 fn lower_case(path: &Path) -> String {
     path.to_string_lossy().to_lowercase()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn change(before: &str, after: &str) -> Change {
-        let node = |text: &str| (!text.is_empty()).then(|| Node::File { id: ContentId::of(text.as_bytes()), mode: 0 });
-        Change { path: "f".into(), before: node(before), after: node(after), git: false }
-    }
-
-    #[test]
-    fn changes_in_a_row_become_one_step_and_a_gap_is_noticed() {
-        let steps = backwards([change("", "a"), change("a", "b")]);
-        assert_eq!(steps, [Step { change: change("b", ""), has_gap: false }]);
-        assert!(backwards([change("", "a"), change("mine", "b")])[0].has_gap);
-    }
-
-    #[test]
-    fn a_change_and_its_undo_do_not_count() {
-        assert_eq!(backwards([change("a", "b"), change("b", "a")]), []);
-        let steps = backwards([change("a", "b"), change("b", "a"), change("mine", "c")]);
-        assert_eq!(steps, [Step { change: change("c", "mine"), has_gap: false }]);
-    }
 }

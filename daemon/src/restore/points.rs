@@ -11,6 +11,7 @@ use super::disk;
 use super::node::{Change, Node, Reason, Uncovered};
 use super::point::{self, Action, Header, Origin};
 use super::scan::MOST_ENTRIES;
+use super::scratch::Scratch;
 use super::shelf::{Locked, Shelf};
 use super::span::{Report, Span};
 use super::timeline::Timeline;
@@ -22,6 +23,7 @@ const AFTERMATH: Duration = Duration::from_secs(60);
 
 pub struct Points {
     pub journal: Journal,
+    pub(super) scratch: Scratch,
     pub(super) store: Arc<Store>,
     pub(super) shelf: Arc<Shelf>,
     pub(super) timeline: Arc<Timeline>,
@@ -57,7 +59,9 @@ impl Points {
         });
         locked.settle(&HashSet::new());
         let (path, before, after) = (edit.path.clone(), edit.before.as_ref().map(|it| it.id), edit.after.id);
+        let began = disk::now() - disk::CLOCK_LAG;
         let folders = self.journal.apply(edit)?;
+        self.scratch.note(began);
         let changes = edit_changes(&path, before, after, &folders);
         let lost = Vec::from_iter(unkept.map(|reason| Uncovered { path, reason }));
         let header = Header::new(self.timeline.next_id(), Action::Edit, origin, &changes, &[]);
@@ -117,7 +121,7 @@ impl Points {
 
 fn edit_changes(path: &Path, before: Option<ContentId>, after: ContentId, folders: &[PathBuf]) -> Vec<Change> {
     let mode = |path: &Path, usual| disk::stat(path).map_or(usual, |stat| stat.mode);
-    let change = |path: &Path, before, after| Change { path: path.to_owned(), before, after: Some(after), git: false };
+    let change = |path: &Path, before, after| Change::new(path.to_owned(), before, Some(after), false);
     let folders = folders.iter().rev().map(|folder| change(folder, None, Node::Folder { mode: mode(folder, 0o755) }));
     let mode = mode(path, 0o644);
     folders.chain([change(path, before.map(|id| Node::File { id, mode }), Node::File { id: after, mode })]).collect()
@@ -153,6 +157,9 @@ impl Watch {
             let is_soon = |until: &mut i64| i128::from(disk::now() - *until) < AFTERMATH.as_nanos().cast_signed();
             state.attended_until.take_if(|until| by_itself && is_soon(until));
             state.is_over = true;
+            if state.attended_until.is_none() {
+                self.points.scratch.note(self.span.began);
+            }
         }
         let report = self.settle(false);
         crate::memory::give_back();

@@ -56,6 +56,7 @@ impl Points {
                 }
             }
         }
+        lost.retain(|it| it.reason == Reason::NoRoom || !self.scratch.holds(&it.path));
         lost.sort_by(|one, other| one.path.cmp(&other.path));
         (!lost.is_empty())
             .then(|| format!("It destroys what no restore point covers. {}", point::sentences(&lost).join(" ")))

@@ -160,7 +160,7 @@ impl<'a> Scan<'a> {
         let after = entry.item.node();
         if was_touched || !same(before, after) {
             self.rules_changed.fetch_or(is_a_rule(&entry.name, place.in_git), Relaxed);
-            self.note(|| Change { path: path(), before, after, git: is_git(place, &entry.name) });
+            self.note(|| Change::new(path(), before, after, is_git(place, &entry.name)));
         }
         match &entry.item {
             Item::Leaf(Leaf { node: Node::Skipped(reason), .. }) => self.not_covered(path(), *reason),
@@ -188,7 +188,8 @@ impl<'a> Scan<'a> {
         }
         if is_new || self.purpose == Purpose::Rejudge {
             let reason = if place.path == self.home { Some(Reason::BuildOutput) } else { place.skips_itself() };
-            if let Some(reason) = reason {
+            // An ignore rule that a command adds must not take the cover from a folder.
+            if let Some(reason) = reason.filter(|reason| is_new || *reason != Reason::IgnoredFolder) {
                 return Some(Item::Leaf(Leaf { stamp: 0, ..skipped(reason, stat) }));
             }
         }
@@ -225,7 +226,7 @@ impl<'a> Scan<'a> {
             if let Item::Folder(below) = item {
                 self.all_gone(&path, git, below.entries);
             }
-            self.note(|| Change { path, before: Some(before), after: None, git });
+            self.note(|| Change::new(path, Some(before), None, git));
         }
     }
 

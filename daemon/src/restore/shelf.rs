@@ -201,11 +201,11 @@ impl<'a> Locked<'a> {
                 continue;
             }
             let note = files::load(&file, 1 << 20).ok().flatten().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-            let Some(Note { session, scope, origin }) = note else {
+            let Some(Note { session, scope, origin, began }) = note else {
                 disk::discard(&file);
                 continue;
             };
-            let span = Span::orphan(origin, self.shelf.timeline(&session), file);
+            let span = Span::orphan(origin, began, self.shelf.timeline(&session), file);
             self.tracker(&scope).0.spans.push(Arc::new(span));
         }
         self.settle(&written.iter().map(PathBuf::as_path).collect());

@@ -3,7 +3,8 @@
 //! A scan cannot see who wrote a file. The command that began last gets the changes, provided that its turn was still
 //! running when they were made. Other changes are noted as unattributed: they can be restored, and undo passes them by.
 
-use std::fs::File;
+use std::collections::HashSet;
+use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -12,10 +13,11 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::disk;
-use super::node::{Change, Uncovered, same};
+use super::node::{Change, Node, Reason, Uncovered, same};
 use super::point::{self, Action, Header, Origin};
 use super::timeline::Timeline;
 use super::tracker::Scope;
+use crate::files::ContentId;
 
 /// How long after its last sign of life a command may still have written, in nanoseconds.
 const GRACE: i64 = 500_000_000;
@@ -26,9 +28,12 @@ pub struct Note {
     pub session: String,
     pub scope: Scope,
     pub origin: Origin,
+    pub began: i64,
 }
 
 pub struct Span {
+    /// Nanoseconds since the Unix epoch.
+    pub began: i64,
     origin: Origin,
     timeline: Arc<Timeline>,
     note: PathBuf,
@@ -65,23 +70,32 @@ pub struct Report {
 
 impl Span {
     pub fn new(origin: Origin, timeline: Arc<Timeline>, note: PathBuf) -> Self {
-        Self { origin, timeline, note, state: Mutex::default() }
+        Self { began: disk::now(), origin, timeline, note, state: Mutex::default() }
     }
 
     /// The span of a command that an earlier daemon left open.
-    pub fn orphan(origin: Origin, timeline: Arc<Timeline>, note: PathBuf) -> Self {
+    pub fn orphan(origin: Origin, began: i64, timeline: Arc<Timeline>, note: PathBuf) -> Self {
         let last_sign = disk::stat(&note).map_or(0, |stat| stat.modified);
         let state =
             State { attended_until: Some(last_sign + GRACE), is_over: true, is_orphan: true, ..State::default() };
-        Self { origin, timeline, note, state: Mutex::new(state) }
+        Self { began, origin, timeline, note, state: Mutex::new(state) }
     }
 
     pub fn session(&self) -> &str {
         &self.timeline.session
     }
 
+    pub fn label(&self) -> &str {
+        &self.origin.label
+    }
+
     pub fn write_note(&self, scope: &Scope) -> std::io::Result<()> {
-        let note = Note { session: self.session().into(), scope: scope.clone(), origin: self.origin.clone() };
+        let note = Note {
+            session: self.session().into(),
+            scope: scope.clone(),
+            origin: self.origin.clone(),
+            began: self.began,
+        };
         disk::write_whole(&self.note, &serde_json::to_vec(&note)?)
     }
 
@@ -124,10 +138,12 @@ impl Span {
     }
 }
 
-/// Makes points of what a scan found. `spans` are in the order in which they began.
-pub fn attribute(spans: &[Arc<Span>], changes: Vec<Change>, found: &Found) {
+/// Makes points of what a scan found. `spans` are in the order in which they began. The changes in `anybodys` are known
+/// to be unattributed.
+pub fn attribute(spans: &[Arc<Span>], mut changes: Vec<Change>, mut anybodys: Vec<Change>, found: &Found) {
     let attended = || spans.iter().rev().filter(|span| span.is_attended());
     let Some(owner) = attended().next().or(spans.last()) else { return };
+    mark_moved_in(&mut changes, owner.began);
     let mut told = vec![owner.session()];
     for other in attended() {
         if !told.contains(&other.session()) {
@@ -139,12 +155,29 @@ pub fn attribute(spans: &[Arc<Span>], changes: Vec<Change>, found: &Found) {
         let state = owner.state.lock();
         (state.attended_until, state.is_orphan)
     };
-    let Some(until) = until else { return owner.record(Action::Command, changes, found) };
-    // A deletion has no time, and bringing a file back destroys nothing.
-    let owns_deletions = is_orphan || changes.iter().all(|change| change.after.is_none());
-    let is_early = |path: &Path| is_orphan && disk::stat(path).is_ok_and(|stat| stat.changed <= until);
-    let is_own = |change: &Change| if change.after.is_none() { owns_deletions } else { is_early(&change.path) };
-    let (own, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(is_own);
-    owner.record(Action::Command, own, found);
-    owner.record(Action::Unattributed, others, found);
+    if let Some(until) = until {
+        // A deletion has no time, and bringing a file back destroys nothing.
+        let owns_deletions = is_orphan || changes.iter().all(|change| change.after.is_none());
+        let is_early = |path: &Path| is_orphan && disk::stat(path).is_ok_and(|stat| stat.changed <= until);
+        let is_own = |change: &Change| if change.after.is_none() { owns_deletions } else { is_early(&change.path) };
+        anybodys.extend(changes.extract_if(.., |change| !is_own(change)));
+    }
+    owner.record(Action::Command, changes, found);
+    owner.record(Action::Unattributed, anybodys, found);
+}
+
+/// Finds the new paths whose files are older than the command and came from no covered path. Undo must not remove
+/// them, as it could not put them back where they were.
+fn mark_moved_in(changes: &mut [Change], began: i64) {
+    let known: HashSet<ContentId> = changes.iter().filter_map(|change| change.before?.content()).collect();
+    let is_old =
+        |time: std::io::Result<SystemTime>| time.is_ok_and(|time| disk::nanoseconds(time) < began - disk::CLOCK_LAG);
+    for change in changes.iter_mut().filter(|change| !change.git && change.before.is_none()) {
+        let Some(Node::File { id, .. }) = change.after else { continue };
+        let is_moved =
+            |found: Metadata| is_old(found.created()) && is_old(found.modified()) && !disk::is_shared(&found);
+        if !known.contains(&id) && change.path.symlink_metadata().is_ok_and(is_moved) {
+            change.before = Some(Node::Skipped(Reason::MovedIn));
+        }
+    }
 }

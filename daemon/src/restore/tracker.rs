@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use base::policy::{Git, Project};
+use base::policy::Project;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::node::{Change, Node, Reason, Uncovered};
 use super::objects::{Needed, Objects};
+use super::packed::PackedRefs;
 use super::scan::{Findings, Purpose, Scan};
 use super::span::{self, Found, Span};
 use super::tree::{Leaf, Tree};
+use super::worktrees::{Owner, Sharing};
 use super::{disk, git, point};
 
 const FRESH: Duration = Duration::from_millis(20);
@@ -107,16 +109,8 @@ impl Tracker {
         let purpose = if is_first || self.spans.is_empty() { Purpose::Refresh } else { Purpose::ListChanges };
         if let Some(Findings { mut changes, rules_changed, .. }) = self.scan(objects, purpose) {
             self.needs_judging |= rules_changed && !is_first;
-            let foreign = self.parts_of_others(changes.iter().any(|change| change.git));
-            changes.retain(|change| {
-                let is_foreign = || change.after.is_some() && foreign.iter().any(|part| change.path.starts_with(part));
-                !written.contains(&*change.path) && !is_foreign()
-            });
-            // New objects alone change nothing that anybody sees.
-            if !changes.iter().all(|it| it.git && it.before.is_none() && git::object_folder(&it.path).is_some()) {
-                let objects = self.objects_behind(&changes);
-                span::attribute(&self.spans, changes, &Found { unkept: &unkept, objects: &objects });
-            }
+            changes.retain(|change| !written.contains(&*change.path));
+            self.attribute(changes, &unkept, objects);
         }
         for span in over {
             span.remove_note();
@@ -209,6 +203,29 @@ impl Tracker {
         saved.inspect_err(|_| disk::discard(&self.file))
     }
 
+    fn attribute(&mut self, mut changes: Vec<Change>, unkept: &[Uncovered], objects: &Objects) {
+        let mut packed = PackedRefs::default();
+        for change in changes.iter_mut().filter(|change| change.git) {
+            change.packed = packed.value(&change.path);
+        }
+        let git = self.scope.git.as_ref().filter(|_| changes.iter().any(|change| change.git));
+        let mut anybodys = Vec::new();
+        if let Some(mut sharing) =
+            git.and_then(|(own, common)| Sharing::find(&self.scope.root, own, common, &self.uncovered))
+        {
+            sharing.note_switch(&changes, objects);
+            let commands = self.spans.iter().map(|span| span.label()).collect::<Vec<_>>().join("\n");
+            changes.retain(|change| sharing.owner(change, &commands) != Owner::OtherTree);
+            anybodys.extend(changes.extract_if(.., |change| sharing.owner(change, &commands) == Owner::Anybody));
+        }
+        // New objects alone change nothing that anybody sees.
+        if changes.iter().all(|it| it.git && it.before.is_none() && git::object_folder(&it.path).is_some()) {
+            changes.clear();
+        }
+        let objects = self.objects_behind(&changes);
+        span::attribute(&self.spans, changes, anybodys, &Found { unkept, objects: &objects });
+    }
+
     /// The unchanged objects of each repository in which the changes overwrote or removed something.
     fn objects_behind(&mut self, changes: &[Change]) -> Vec<Change> {
         let outside = self.scope.git_outside().map(Path::to_owned);
@@ -225,16 +242,11 @@ impl Tracker {
                 && folders.iter().any(|it| folder.starts_with(it))
             {
                 let path = folder.join(name.to_path_lossy());
-                objects.push(Change { path, before: Some(leaf.node), after: Some(leaf.node), git: true });
+                objects.push(Change::new(path, Some(leaf.node), Some(leaf.node), true));
             }
         });
         objects.retain(|object| changes.binary_search_by(|change| change.path.cmp(&object.path)).is_err());
         objects
-    }
-
-    fn parts_of_others(&self, is_needed: bool) -> Vec<PathBuf> {
-        let git = self.scope.git.clone().filter(|_| is_needed).map(|(own, common)| Git { own, common });
-        git.map(|git| git::parts_of_other_worktrees(&self.scope.root, &git)).unwrap_or_default()
     }
 
     fn each_leaf(&mut self, mut visit: impl FnMut(&Path, &[u8], &mut Leaf)) {

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use super::apply::{self, Apply};
 use super::disk::Kind;
 use super::node::{Change, Node, Uncovered, is_folder};
-use super::plan::{self, Plan, Step};
+use super::plan::{self, Plan};
 use super::point::{self, Action, Header, Origin};
 use super::shelf::Locked;
 use super::standing::Standing;
+use super::steps::{Step, backwards, forwards};
 use super::timeline::Timeline;
 use super::{Error, Points, disk, git};
 use crate::files::{self, ContentId};
@@ -134,12 +135,8 @@ fn route(timeline: &Timeline, to: &Destination) -> Result<Option<Route>, Error> 
             _ => damaged.push(point.id),
         }
     }
-    let steps = if matches!(to, Destination::Redo) { forwards(changes) } else { plan::backwards(changes) };
+    let steps = if matches!(to, Destination::Redo) { forwards(changes) } else { backwards(changes) };
     Ok(Some(Route { action, steps, edited, damaged }))
-}
-
-fn forwards(changes: Vec<Change>) -> Vec<Step> {
-    plan::backwards(changes.into_iter().rev().map(Change::reversed))
 }
 
 struct Trip<'a> {

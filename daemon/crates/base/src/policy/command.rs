@@ -17,18 +17,8 @@ pub struct Line {
 /// A program and its arguments. None stands for a word that is known only when the line runs.
 pub type Simple = Vec<Option<String>>;
 
-/// A word as far as it is known before the line runs.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Word {
-    pub text: String,
-    /// Whether the shell expands it to the names of files.
-    pub is_pattern: bool,
-}
-
-/// Stands for the program where [`with_patterns`] gives a redirect that overwrites a file.
-pub const OVERWRITE: &str = ">";
-
-fn syntax(text: &str) -> Option<Tree> {
+/// None if the line is not valid shell.
+pub fn syntax(text: &str) -> Option<Tree> {
     // The grammar takes these for space, and the shell does not.
     if text.len() > LONGEST || text.chars().any(|c| c.is_control() && !matches!(c, '\n' | '\t')) {
         return None;
@@ -38,7 +28,6 @@ fn syntax(text: &str) -> Option<Tree> {
     parser.parse(text, None).filter(|tree| !tree.root_node().has_error())
 }
 
-/// None if the line is not valid shell.
 pub fn parse(text: &str) -> Option<Line> {
     let tree = syntax(text)?;
     // A line continuation in the middle of a word joins it.
@@ -47,7 +36,7 @@ pub fn parse(text: &str) -> Option<Line> {
     let mut open = vec![tree.root_node()];
     while let Some(node) = open.pop() {
         match node.kind() {
-            "command" => line.commands.push(words(node, |word| literal(word, text))),
+            "command" => line.commands.push(words(node, text)),
             "file_redirect" => {
                 line.plain &= is_harmless_redirect(&text[node.byte_range()]);
                 line.targets.extend(node.child_by_field_name("destination").and_then(|word| literal(word, text)));
@@ -61,26 +50,6 @@ pub fn parse(text: &str) -> Option<Line> {
         open.extend(children.into_iter().rev());
     }
     (!joined).then_some(line)
-}
-
-/// The line's commands in their order, with the patterns among their words.
-pub fn with_patterns(text: &str) -> Vec<Vec<Option<Word>>> {
-    let Some(tree) = syntax(text) else { return Vec::new() };
-    let (mut commands, mut open) = (Vec::new(), vec![tree.root_node()]);
-    while let Some(node) = open.pop() {
-        let overwrites = || node.children(&mut node.walk()).any(|part| matches!(part.kind(), ">" | ">|" | "&>"));
-        match node.kind() {
-            "command" => commands.push(words(node, |word| patterned(word, text))),
-            "file_redirect" if overwrites() => {
-                let file = node.child_by_field_name("destination").and_then(|word| patterned(word, text));
-                commands.push(vec![Some(Word { text: OVERWRITE.into(), is_pattern: false }), file]);
-            }
-            _ => {}
-        }
-        let children: Vec<Node<'_>> = node.named_children(&mut node.walk()).collect();
-        open.extend(children.into_iter().rev());
-    }
-    commands
 }
 
 /// The words of a line that is one simple command and nothing more, or is empty.
@@ -114,33 +83,17 @@ fn is_harmless_redirect(written: &str) -> bool {
     matches!(bare.as_str(), ">&1" | ">&2" | ">/dev/null" | ">>/dev/null" | "&>/dev/null" | "</dev/null")
 }
 
-fn words<'a, T>(command: Node<'a>, read: impl Fn(Node<'a>) -> T) -> Vec<T> {
+fn words(command: Node<'_>, text: &str) -> Simple {
     let name = command.child_by_field_name("name").and_then(|name| name.named_child(0));
     let mut cursor = command.walk();
-    name.into_iter().chain(command.children_by_field_name("argument", &mut cursor)).map(read).collect()
-}
-
-fn patterned(word: Node<'_>, text: &str) -> Option<Word> {
-    let plain = |text: &str| Some(Word { text: text.into(), is_pattern: false });
-    let written = &text[word.byte_range()];
-    match (word.kind(), written) {
-        _ if let Some(text) = literal(word, text) => plain(&text),
-        ("word", _) if !written.contains(['$', '`']) => Some(Word { text: written.into(), is_pattern: true }),
-        ("string_content", _) => plain(written),
-        (_, "$PWD" | "${PWD}" | "$(pwd)") => plain("."),
-        (_, "$HOME" | "${HOME}") => plain("~"),
-        ("concatenation" | "string", _) => {
-            let parts =
-                word.named_children(&mut word.walk()).map(|part| patterned(part, text)).collect::<Option<Vec<_>>>()?;
-            let is_pattern = parts.iter().any(|part| part.is_pattern);
-            Some(Word { text: parts.into_iter().map(|part| part.text).collect(), is_pattern })
-        }
-        _ => None,
-    }
+    name.into_iter()
+        .chain(command.children_by_field_name("argument", &mut cursor))
+        .map(|word| literal(word, text))
+        .collect()
 }
 
 /// The word's value without its quotes.
-fn literal(word: Node<'_>, text: &str) -> Option<String> {
+pub fn literal(word: Node<'_>, text: &str) -> Option<String> {
     let written = &text[word.byte_range()];
     match word.kind() {
         "word" | "number" if written.contains(['*', '?', '[', '{', '$', '`']) => None,

@@ -1,17 +1,16 @@
-//! What a command line plainly says about the files that it changes. Nothing is known here of what a script does.
+//! What a command line plainly says about the files that it destroys. Nothing is known here of what a script does.
 
 use std::path::Path;
 
-use super::command::{self, Word};
+use super::script::{self, Part, Word};
 
 /// How deep `sh -c` inside `sh -c` is followed.
 const NESTING: u32 = 4;
 /// Programs that run the words after their own options.
 const WRAPPERS: &[&str] = &["sudo", "doas", "env", "command", "exec", "nohup", "nice", "time", "timeout", "npx"];
-/// Programs that have no option for writing a file or running another.
-const READERS: &str = "ls cat head tail wc grep egrep fgrep pwd echo true false which stat du df cmp diff cut tr nl tac \
-    basename dirname realpath readlink cd sleep jq test sha256sum md5sum uname whoami id";
-const GIT_READERS: &str = "status log diff show blame ls-files ls-tree rev-parse rev-list cat-file shortlog describe";
+/// The programs that are looked for behind those.
+const DESTROYERS: &str =
+    "rm rimraf unlink truncate shred tee dd mv cp install ln sed perl sort rsync find xargs git sh bash";
 
 /// A place that a command destroys.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,42 +45,22 @@ impl Reaches {
     }
 }
 
-/// Whether the line can be seen to change no file.
-pub fn only_reads(text: &str) -> bool {
-    let is_listed = |list: &str, word: &str| list.split_whitespace().any(|listed| listed == word);
-    let reads = |simple: &command::Simple| {
-        let Some((Some(program), rest)) = simple.split_first() else { return false };
-        if is_listed(READERS, program) {
-            return true;
-        }
-        let Some(rest) = rest.iter().map(Option::as_deref).collect::<Option<Vec<&str>>>() else { return false };
-        let lacks = |starts: &[&str]| !rest.iter().any(|word| starts.iter().any(|start| word.starts_with(start)));
-        match (program.as_str(), &rest[..]) {
-            ("rg", _) => lacks(&["--pre", "--hostname-bin"]),
-            ("find", _) => lacks(&["-delete", "-exec", "-ok", "-fprint", "-fls"]),
-            ("git", [verb, ..]) => is_listed(GIT_READERS, verb) && lacks(&["--ou"]),
-            ("sort", _) => !rest.iter().any(|word| word.starts_with('-') && word.contains('o')),
-            ("sed", ["-n", script, files @ ..]) => {
-                let lines = script.strip_suffix('p').unwrap_or("?");
-                lines.chars().all(|c| c.is_ascii_digit() || ",$".contains(c))
-                    && !files.iter().any(|it| it.starts_with('-'))
-            }
-            _ => false,
-        }
-    };
-    command::parse(text).is_some_and(|line| line.plain && line.commands.iter().all(reads))
-}
-
 /// The places that the line removes or overwrites, as far as its words say.
 pub fn destroyed_by(text: &str) -> Vec<Target> {
-    let mut reading = Reading { folder: Some(String::new()), targets: Vec::new() };
+    let mut reading = Reading { folder: Some(String::new()), ..Reading::default() };
     reading.line(text, NESTING);
     reading.targets
 }
 
+#[derive(Default)]
 struct Reading {
     /// Where the line has changed to. None if there is no telling.
     folder: Option<String>,
+    /// Where `cd -` and `popd` lead, and where each open subshell began.
+    left: Vec<Option<String>>,
+    outer: Vec<Option<String>>,
+    /// What the latest `find` or `ls` printed.
+    listed: Vec<Target>,
     targets: Vec<Target>,
 }
 
@@ -107,82 +86,121 @@ impl<'a> Arguments<'a> {
 
 impl Reading {
     fn line(&mut self, text: &str, nesting: u32) {
-        for words in command::with_patterns(text) {
-            self.command(&words, nesting);
+        for part in script::parts(text) {
+            match part {
+                Part::Command(words) => self.command(&words, nesting),
+                Part::Overwrite(files) => self.add(&files.iter().collect::<Vec<_>>(), &Reaches::Content),
+                Part::Enter => self.outer.push(self.folder.clone()),
+                Part::Leave => self.folder = self.outer.pop().flatten(),
+            }
         }
+    }
+
+    /// Reads a line that runs in a shell of its own.
+    fn inner_line(&mut self, text: &str, nesting: u32) {
+        let folder = self.folder.clone();
+        nesting.checked_sub(1).into_iter().for_each(|nesting| self.line(text, nesting));
+        self.folder = folder;
     }
 
     fn command(&mut self, words: &[Option<Word>], nesting: u32) {
         let Some((Some(first), rest)) = words.split_first() else { return };
         let arguments = Arguments(rest.iter().flatten().collect());
         let operands = arguments.operands();
-        match first.text.rsplit('/').next().unwrap_or_default() {
+        match program(first) {
             name if WRAPPERS.contains(&name) => {
-                let is_setting =
-                    |text: &str| text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || text.contains('=');
-                let start =
-                    rest.iter().take_while(|word| word.as_ref().is_some_and(|word| is_setting(&word.text))).count();
-                self.command(&rest[start..], nesting);
+                let is_known = |word: &Word| DESTROYERS.split(' ').any(|name| name == program(word));
+                let start = rest.iter().position(|word| word.as_ref().is_some_and(is_known));
+                start.into_iter().for_each(|start| self.command(&rest[start..], nesting));
             }
-            "sh" | "bash" | "zsh" | "dash" if nesting > 0 && arguments.has(&['c'], "-c") => {
-                let folder = self.folder.clone();
-                operands.first().into_iter().for_each(|script| self.line(&script.text, nesting - 1));
-                self.folder = folder;
+            "sh" | "bash" | "zsh" | "dash" if arguments.has(&['c'], "-c") => {
+                operands.first().into_iter().for_each(|script| self.inner_line(&script.text, nesting));
             }
-            "cd" | "pushd" => self.folder = operands.first().and_then(|to| self.located(&to.text)),
+            "eval" => self.inner_line(&joined(&arguments.0), nesting),
+            "popd" => self.folder = self.left.pop().flatten(),
+            "cd" if arguments.has(&[], "-") => self.folder = self.left.pop().flatten(),
+            "cd" | "pushd" => {
+                let to = operands.first().and_then(|to| self.located(&to.text));
+                self.left.push(std::mem::replace(&mut self.folder, to));
+            }
             "rm" if arguments.has(&['r', 'R'], "--recursive") => self.add(&operands, &Reaches::All),
             "rimraf" => self.add(&operands, &Reaches::All),
             "rm" | "unlink" => self.add(&operands, &Reaches::File),
             "tee" if arguments.has(&['a'], "--append") => {}
-            command::OVERWRITE | "truncate" | "shred" | "tee" => self.add(&operands, &Reaches::Content),
+            "truncate" | "shred" | "tee" => self.add(&operands, &Reaches::Content),
+            "sed" | "perl" if arguments.has(&['i'], "--in-place") => self.add(&operands, &Reaches::Content),
+            "sort" => self.add(arguments.value_of(&["-o", "--output"]).as_slice(), &Reaches::Content),
             "dd" => {
                 let output = operands.iter().find_map(|word| word.text.strip_prefix("of="));
                 output.into_iter().for_each(|path| self.push(path, false, Reaches::Content));
             }
-            name @ ("mv" | "cp")
-                if rest.last().is_some_and(Option::is_some) && !arguments.has(&['n'], "--no-clobber") =>
-            {
-                let Some((to, sources)) = operands.split_last() else { return };
-                let reaches = if name == "mv" { Reaches::File } else { Reaches::Content };
-                let names =
-                    sources.iter().filter(|source| !source.is_pattern).filter_map(|it| Path::new(&it.text).file_name());
-                names.for_each(|name| self.push(&format!("{}/{}", to.text, name.display()), false, reaches.clone()));
-                self.add(&[to], &reaches);
+            "ln" if !arguments.has(&['f'], "--force") => {}
+            name @ ("mv" | "cp" | "install" | "ln") if rest.last().is_some_and(Option::is_some) => {
+                self.transfer(name, &arguments)
             }
             "rsync" if arguments.0.iter().any(|word| word.text.starts_with("--delete")) => {
-                self.add(operands.last().map(std::slice::from_ref).unwrap_or_default(), &Reaches::All);
+                self.add(operands.last().copied().as_slice(), &Reaches::All);
             }
+            "ls" => self.list(|reading| reading.add(&operands, &Reaches::All)),
             "find" => self.find(&arguments),
-            "git" => self.git(&arguments),
+            "xargs" if operands.iter().any(|word| removes(word)) => self.targets.append(&mut self.listed),
+            "git" => self.git(&arguments, nesting),
             _ => {}
         }
     }
 
-    fn find(&mut self, arguments: &Arguments) {
-        let removes = arguments.value_of(&["-exec", "-execdir"]).is_some_and(|program| program.text == "rm");
-        if !removes && !arguments.has(&[], "-delete") {
+    /// Keeps the places that `add` adds as a listing, which destroys nothing yet.
+    fn list(&mut self, add: impl FnOnce(&mut Self)) {
+        let before = self.targets.len();
+        add(self);
+        self.listed = self.targets.split_off(before);
+    }
+
+    fn transfer(&mut self, name: &str, arguments: &Arguments) {
+        let mut sources = arguments.operands();
+        let folder = arguments.value_of(&["-t", "--target-directory"]);
+        let Some(to) = folder.or_else(|| sources.pop()).filter(|_| !arguments.has(&['n'], "--no-clobber")) else {
             return;
+        };
+        sources.retain(|source| Some(*source) != folder);
+        let reaches = if name == "cp" { Reaches::Content } else { Reaches::File };
+        let merges = name == "cp" && arguments.has(&['r', 'R', 'a'], "--recursive");
+        for source in &sources {
+            let Some(file) = Path::new(&source.text).file_name() else { continue };
+            let path = format!("{}/{}", to.text.trim_end_matches('/'), file.display());
+            self.push(&path, source.is_pattern, if merges { Reaches::All } else { reaches.clone() });
         }
-        let named = arguments
-            .value_of(&["-name", "-iname"])
-            .filter(|_| !arguments.has(&[], "!") && !arguments.has(&[], "-not"));
-        let reaches = named.map_or(Reaches::All, |name| Reaches::Named(name.text.clone()));
-        let starts: Vec<&Word> =
-            arguments.0.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).copied().collect();
-        if !arguments.has(&[], "-empty") {
-            self.add_or_here(&starts, reaches);
+        self.add(&[to], &reaches);
+        // What goes to a temporary folder is as good as gone.
+        if name == "mv" && ["/tmp", "/var/tmp"].iter().any(|temporary| Path::new(&to.text).starts_with(temporary)) {
+            self.add(&sources, &Reaches::All);
         }
     }
 
-    fn git(&mut self, all: &Arguments) {
+    fn find(&mut self, arguments: &Arguments) {
+        let is_negated = arguments.has(&[], "!") || arguments.has(&[], "-not");
+        let names = arguments.0.windows(2).filter(|pair| !is_negated && ["-name", "-iname"].contains(&&*pair[0].text));
+        let mut found: Vec<Reaches> = names.map(|pair| Reaches::Named(pair[1].text.clone())).collect();
+        if found.is_empty() && !arguments.has(&[], "-empty") {
+            found.push(Reaches::All);
+        }
+        let starts: Vec<&Word> =
+            arguments.0.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).copied().collect();
+        self.list(|reading| found.into_iter().for_each(|reaches| reading.add_or_here(&starts, reaches)));
+        if arguments.has(&[], "-delete") || arguments.value_of(&["-exec", "-execdir"]).is_some_and(removes) {
+            self.targets.append(&mut self.listed);
+        }
+    }
+
+    fn git(&mut self, all: &Arguments, nesting: u32) {
         let (folder, mut words) = (self.folder.clone(), &all.0[..]);
         while let [option, value, rest @ ..] = words
-            && ["-C", "-c"].contains(&&*option.text)
+            && option.text.starts_with('-')
         {
             if option.text == "-C" {
                 self.folder = self.located(&value.text);
             }
-            words = rest;
+            words = if ["-C", "-c"].contains(&&*option.text) { rest } else { &words[1..] };
         }
         let arguments = Arguments(words.iter().skip(1).copied().collect());
         let operands = arguments.operands();
@@ -194,10 +212,21 @@ impl Reading {
                     if arguments.has(&['x', 'X'], "-x") { Reaches::UntrackedAndIgnored } else { Reaches::Untracked };
                 self.add_or_here(&paths, reaches);
             }
+            // Undo would drop the stash, and with it the only copy.
+            "stash" if arguments.has(&['a'], "--all") => self.push("/", false, Reaches::UntrackedAndIgnored),
+            "stash" if arguments.has(&['u'], "--include-untracked") => self.push("/", false, Reaches::Untracked),
             "reset" if arguments.has(&[], "--hard") => self.push("/", false, Reaches::Modified),
             "checkout" | "switch" if arguments.has(&['f'], "--force") => self.push("/", false, Reaches::Modified),
             "restore" if arguments.has(&['S'], "--staged") && !arguments.has(&['W'], "--worktree") => {}
             "checkout" | "restore" => self.add(&operands, &Reaches::Modified),
+            "worktree" if arguments.has(&[], "remove") && arguments.has(&['f'], "--force") => {
+                self.add(operands.get(1..).unwrap_or_default(), &Reaches::All);
+            }
+            "submodule" if arguments.has(&[], "foreach") => {
+                let is_own = |word: &&&Word| word.text == "foreach" || word.text.starts_with('-');
+                let start = arguments.0.iter().take_while(is_own).count();
+                self.inner_line(&joined(&arguments.0[start..]), nesting);
+            }
             _ => {}
         }
         self.folder = folder;
@@ -208,7 +237,13 @@ impl Reading {
     }
 
     fn add(&mut self, words: &[&Word], reaches: &Reaches) {
-        words.iter().for_each(|word| self.push(&word.text, word.is_pattern, reaches.clone()));
+        for word in words {
+            self.push(&word.text, word.is_pattern, reaches.clone());
+            // With a slash at its end, a link stands for the folder that it leads to.
+            if word.text.ends_with('/') && *reaches == Reaches::All {
+                self.push(&format!("{}*", word.text), true, Reaches::All);
+            }
+        }
     }
 
     fn push(&mut self, path: &str, is_pattern: bool, reaches: Reaches) {
@@ -225,21 +260,21 @@ impl Reading {
     }
 }
 
+fn program(word: &Word) -> &str {
+    word.text.rsplit('/').next().unwrap_or_default()
+}
+
+fn removes(word: &Word) -> bool {
+    ["rm", "unlink", "shred"].contains(&program(word))
+}
+
+fn joined(words: &[&Word]) -> String {
+    words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_line_only_reads_if_each_of_its_commands_can_be_seen_to() {
-        for line in ["ls -la src/*", "git log --oneline | head -5", "cd a && sed -n 1,20p b 2>&1", "find . -name x"] {
-            assert!(only_reads(line), "{line}");
-        }
-        let writers =
-            ["cat a > b", "ls $(rm a)", "sed -n 1p -i a", "sed -n 'w b' a", "find . -delete", "./ls", "sort -uo a a"];
-        for line in writers.into_iter().chain(["git diff --output=a", "git checkout .", "X=1 ls", "ls; make", "ls '"]) {
-            assert!(!only_reads(line), "{line}");
-        }
-    }
 
     #[test]
     fn the_places_that_a_line_destroys_are_read_from_its_words() {
@@ -253,6 +288,14 @@ mod tests {
             ("find data -name '*.csv' -delete", &["data Named(\"*.csv\")"]),
             ("mv a/b c", &["c/b File", "c File"]),
             ("rm -r {a,b}/c \"$PWD/d\"", &["{a,b}/c All", "./d All"]),
+            ("(cd a; ls); cd b; cd -; pushd c; popd; rm d", &["d File"]),
+            ("d=x; for f in a/* b; do rm \"$d/$f\"; done", &["x/a/* File", "x/b File"]),
+            ("find a -name '*.b' | xargs -0 rm; find c | xargs wc", &["a Named(\"*.b\")"]),
+            ("timeout -s KILL 5 git --no-pager clean -f; eval 'rm a{1..3}'", &[". Untracked", "a* File"]),
+            (
+                "mv a /tmp; sed -i s/b/c/ d; sed p e",
+                &["/tmp/a File", "/tmp File", "a All", "s/b/c/ Content", "d Content"],
+            ),
             ("git clean -n; git restore --staged a; cd $X; rm b; echo rm -rf c", &[]),
         ] {
             assert_eq!(found(line), expected, "{line}");

@@ -7,13 +7,16 @@ mod destruction;
 mod paths;
 mod pattern;
 mod project;
+mod read_only;
 mod rule;
 mod rules;
+mod script;
 
 pub use area::{Area, Denial, Denied, tidied};
 pub use command::named_words;
-pub use destruction::{Reaches, Target, destroyed_by, only_reads};
+pub use destruction::{Reaches, Target, destroyed_by};
 pub use paths::{Paths, Zone, expand_home, resolve};
 pub use project::{Git, Project};
+pub use read_only::only_reads;
 pub use rule::{Reach, Rule, Unusable};
 pub use rules::{Rules, Ruling};
