@@ -136,9 +136,8 @@ impl Cleaner {
     pub fn push(&mut self, bytes: &[u8]) -> String {
         let mut decoded = String::with_capacity(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let (_all_fits, ..) = self.decoder.decode_to_string(bytes, &mut decoded, false);
-        let is_control = |byte: u8| byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t');
         // Most output needs nothing, and finding that out is several times as quick.
-        if !self.after_return && self.stripper == StripBytes::new() && !decoded.bytes().any(is_control) {
+        if !self.after_return && self.stripper == StripBytes::new() && !has_control(decoded.as_bytes()) {
             return decoded;
         }
         let stripped = self.stripper.strip_next(decoded.as_bytes()).collect::<Vec<_>>().concat();
@@ -147,6 +146,21 @@ impl Cleaner {
         self.after_return = text.ends_with('\r') || self.after_return && text.is_empty();
         rest.replace("\r\n", "\n").replace('\r', "\n")
     }
+}
+
+/// Whether there is an ASCII control character other than a tab or a line feed. Looks at eight bytes at once.
+fn has_control(bytes: &[u8]) -> bool {
+    const EACH: u64 = u64::MAX / 0xff;
+    let holds_one = |word: &[u8; 8]| {
+        let word = u64::from_ne_bytes(*word);
+        // Sets the top bit of each byte whose other bits are worth `least` or more.
+        let from = |least: u64| (word & (EACH * 0x7f)) + EACH * (0x80 - least);
+        (!from(0x09) | (from(0x0b) & !from(0x20)) | from(0x7f)) & !word & (EACH * 0x80) != 0
+    };
+    let (words, rest) = bytes.as_chunks();
+    let mut last = [b' '; 8];
+    last[..rest.len()].copy_from_slice(rest);
+    words.iter().any(holds_one) || holds_one(&last)
 }
 
 /// Keeps a flood from clients.
@@ -176,6 +190,18 @@ mod tests {
                 "röd\ta\n50%\n100%\u{fffd}\n",
                 "at {at}"
             );
+        }
+    }
+
+    #[test]
+    fn a_control_character_is_noticed_at_any_place_beside_any_text() {
+        for (byte, around) in (0..=u8::MAX).flat_map(|byte| b"\t\n ~\x80\xff".map(|around| (byte, around))) {
+            let expected = byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t');
+            for at in 0..19 {
+                let mut bytes = [around; 19];
+                bytes[at] = byte;
+                assert_eq!(has_control(&bytes), expected, "{bytes:?}");
+            }
         }
     }
 
