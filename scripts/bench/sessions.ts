@@ -8,6 +8,8 @@ import { cpuMs, print } from "./measure.ts";
 
 /** Longer than the daemon keeps a spare thread. */
 const SETTLE_MS = 12_000;
+/** The daemon tidies its folders a minute after its start, and then not for hours. */
+const TIDIED_MS = 70_000;
 
 async function takeTurns(horon: Installation, endpoint: Endpoint, count: number): Promise<void> {
   for (let done = 0; done < count; done++) {
@@ -25,6 +27,7 @@ export async function idle(horon: Installation, endpoint: Endpoint): Promise<voi
   endpoint.fallback = ({ results }) =>
     results.length > 0 ? say("Done") : call("write", { path: `f${files++}`, content: "x" });
   await takeTurns(horon, endpoint, 10);
+  const tidied = sleep(TIDIED_MS);
   await sleep(SETTLE_MS);
   const before = await weigh(horon);
   print("At the start", show(before));
@@ -39,6 +42,7 @@ export async function idle(horon: Installation, endpoint: Endpoint): Promise<voi
     print(`With ${all} more idle sessions`, `${show(after)} (${each.toFixed(1)} kB each, target 50)`);
   }
   const pids = [(await horon.daemonPid()) ?? 0];
+  await tidied;
   const used = cpuMs(pids);
   await sleep(10_000);
   print("CPU in 10 idle seconds", `${cpuMs(pids) - used} ms`);
