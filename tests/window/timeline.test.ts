@@ -113,6 +113,7 @@ test("a long session shows its latest turns, and a large change its first files"
   await playCalls(session, endpoint, [bash("mkdir many && cd many && touch $(seq 230)")]);
   const app = await openTimeline(horon, session);
   await app.find({ css: ".timeline-line", text: "only its first 200 files" });
+  await app.find(file("third.txt"));
   await app.find(file("second.txt"));
   expect(await app.count(file("first.txt"))).toBe(0);
   expect(await app.text(".changes-total")).toBe("4 changes");
@@ -142,6 +143,9 @@ test("what no point covers is listed, asked about, and named when going back", a
   expect(await seriousFindings(app)).toEqual([]);
   await app.click({ css: `${APPROVAL} [data-armed=true] button`, text: "Allow" });
   expect(await app.text(point("rm -rf"))).toMatch(/Cannot be brought back.*model\.bin/s);
+  // The later turn's diffs push the button down when they arrive.
+  await app.find({ css: ".ending", text: "2 files changed" });
+  await app.find(file("model.bin"));
 
   await app.click(goBackBefore("touch new.txt"));
   expect(await app.text(".dialog")).toMatch(/Not all was brought back.*model\.bin/s);
