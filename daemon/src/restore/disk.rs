@@ -83,6 +83,10 @@ pub fn nanoseconds(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos().try_into().unwrap_or(i64::MAX))
 }
 
+pub fn milliseconds(nanoseconds: i64) -> u64 {
+    (nanoseconds / 1_000_000).unsigned_abs()
+}
+
 pub fn now() -> i64 {
     nanoseconds(SystemTime::now())
 }

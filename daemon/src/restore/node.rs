@@ -112,6 +112,11 @@ pub fn is_folder(node: Option<Node>) -> bool {
     matches!(node, Some(Node::Folder { .. }))
 }
 
+/// Whether anything but a folder is there.
+pub fn is_file(node: Option<Node>) -> bool {
+    node.is_some() && !is_folder(node)
+}
+
 pub fn skipped(node: Option<Node>) -> Option<Reason> {
     if let Some(Node::Skipped(reason)) = node { Some(reason) } else { None }
 }
@@ -141,7 +146,7 @@ impl Change {
 
     /// Whether it concerns a file or a link of a working tree.
     pub fn is_of_a_file(&self) -> bool {
-        !self.git && [self.before, self.after].into_iter().any(|node| node.is_some() && !is_folder(node))
+        !self.git && (is_file(self.before) || is_file(self.after))
     }
 }
 

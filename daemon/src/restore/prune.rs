@@ -78,7 +78,7 @@ impl Store {
                 timeline.headers().iter().for_each(|header| add(header.time, Part::Point(timeline.clone(), header.id)));
             }
             for file in shelf.lock().idle_trees() {
-                add(disk::stat(&file).map_or(0, |stat| milliseconds(stat.modified)), Part::Tree(file));
+                add(disk::stat(&file).map_or(0, |stat| disk::milliseconds(stat.modified)), Part::Tree(file));
             }
         }
         all.sort_by_key(|old| old.time);
@@ -112,9 +112,5 @@ fn drop_all<'a>(old: impl Iterator<Item = &'a Old>) {
 }
 
 fn now() -> u64 {
-    milliseconds(disk::now())
-}
-
-fn milliseconds(nanoseconds: i64) -> u64 {
-    (nanoseconds / 1_000_000).unsigned_abs()
+    disk::milliseconds(disk::now())
 }

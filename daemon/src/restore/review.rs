@@ -5,7 +5,7 @@ use std::path::Path;
 
 use session_store::record::{FileChange, FileDiff};
 
-use super::node::{Change, Node, is_folder};
+use super::node::{Change, Node, is_file, is_folder};
 use super::point::{self, Action, Header};
 use super::standing::Standing;
 use super::tracker::summary_file;
@@ -86,7 +86,6 @@ impl Points {
 }
 
 fn without_patch(change: &Change) -> FileDiff {
-    let is_file = |node: Option<Node>| node.is_some() && !is_folder(node);
     let kind = match (is_file(change.before), is_file(change.after)) {
         (false, _) => FileChange::Added,
         (_, false) => FileChange::Deleted,

@@ -106,7 +106,7 @@ impl Timeline {
     fn load(&self) -> Vec<Point> {
         let read = |file: PathBuf| {
             let id = file.file_name()?.to_str()?.strip_suffix(ENDING)?.parse().ok()?;
-            let time = || disk::stat(&file).map_or(0, |stat| (stat.modified / 1_000_000).unsigned_abs());
+            let time = || disk::stat(&file).map_or(0, |stat| disk::milliseconds(stat.modified));
             let header = point::read_header(&file).ok().filter(|header| header.id == id);
             Some(Point { header: header.unwrap_or_else(|| Header::damaged(id, time())), unsaved: None })
         };
