@@ -17,5 +17,5 @@ runAll([
   [python, "-m", "mypy", "--strict", "--cache-dir=target/mypy", "sdk/python/src", "tests/sdk/python"],
   ["node", "scripts/check-graph.js"],
   ["node", "scripts/generate.js", "--check"],
-  ["cargo", "clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"],
+  ["cargo", "clippy", "--quiet", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"],
 ]);
