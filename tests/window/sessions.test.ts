@@ -48,6 +48,8 @@ test("search leads to the message in another session", async ({ horon, endpoint 
   const app = await openOn(horon, other);
   await app.keys("Control+Shift+f");
   await app.type(".sidebar input:focus", "capacitor");
+  // A pause in the typing searches for a part of the word first.
+  await app.find({ css: ".hit mark", text: "capacitor" });
   await app.find({ css: ".hit", text: "Time travel" });
   expect([await app.count(".hit"), await app.text(".hit mark")]).toEqual([1, "capacitor"]);
   await app.keys("Enter");
