@@ -17,6 +17,7 @@ import {
 } from "../harness/index.ts";
 import { button, COMPOSER, openOn, send, takeTurn } from "./steps.ts";
 
+const CONFIRM = ".dialog-foot button:last-child";
 const inDialog = (text: string) => ({ css: ".dialog button", text });
 const alert = (text: string) => ({ css: "[role=alert]", text });
 
@@ -25,20 +26,20 @@ async function withStoredKey(horon: Installation, endpoint: Endpoint) {
   delete horon.env.SCRIPTED_KEY;
   endpoint.fallback = ({ headers }) =>
     headers.authorization === `Bearer ${KEY}` ? say("Hello") : refuse(401, "No such key.");
-  await startKeyring(horon);
+  const keyring = await startKeyring(horon);
   await horon.cli(["auth", "set", "scripted"], { input: KEY });
   const app = await AppWindow.open(horon);
   await app.click("button[aria-label=Settings]");
   await app.click({ css: "[role=tab]", text: "Providers" });
   await app.find({ text: "key in the keychain" });
-  return app;
+  return { app, keyring };
 }
 
 test("a mistyped key or address changes nothing, even where anyone may list the models", async ({
   horon,
   endpoint,
 }) => {
-  const app = await withStoredKey(horon, endpoint);
+  const { app } = await withStoredKey(horon, endpoint);
   const written = horon.read(horon.configFile);
   await app.click(inDialog("Edit scripted"));
   await app.type("input[name=key]", "mistyped-123456");
@@ -54,15 +55,34 @@ test("a mistyped key or address changes nothing, even where anyone may list the 
 });
 
 test("removing a provider while the config is broken keeps its key", async ({ horon, endpoint }) => {
-  const app = await withStoredKey(horon, endpoint);
+  const { app } = await withStoredKey(horon, endpoint);
   horon.configure({ tables: "broken =" });
   await app.find(alert("The config file is broken"));
   await app.click(inDialog("More for scripted"));
   await app.click({ css: "[role^=menuitem]", text: "Remove" });
-  await app.click(".dialog-foot button:last-child");
+  await app.click(CONFIRM);
   await app.find(alert("Nothing was changed"));
   horon.configure();
   expect((await horon.cli(["run", "go"])).stdout).toBe("Hello\n");
+});
+
+test("a key that could not be removed with its provider is named, and goes at the next try", async ({
+  horon,
+  endpoint,
+}) => {
+  const { app, keyring } = await withStoredKey(horon, endpoint);
+  await app.click(inDialog("More for scripted"));
+  await app.click({ css: "[role^=menuitem]", text: "Remove" });
+  await keyring.end();
+  await app.click(CONFIRM);
+  await app.find(alert("its key is still in the keychain"));
+  expect(horon.read(horon.configFile)).not.toContain("scripted");
+
+  await startKeyring(horon);
+  await app.click(CONFIRM);
+  await app.gone(CONFIRM);
+  horon.configure();
+  await app.find({ text: "· no key" });
 });
 
 test("a session stays with its provider, and Enter in the picker moves it to the one that has the model", async ({

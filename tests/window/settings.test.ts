@@ -102,6 +102,7 @@ test("providers: test, add, make the default, change the key, remove", async ({ 
   await app.click(button("More for custom"));
   await app.click(item("Remove"));
   await app.click(confirm);
+  await app.gone(confirm);
   await app.gone(button("Test custom"));
   expect(await client.call("config.get", {})).toMatchObject({
     default_provider: "scripted",
@@ -112,6 +113,7 @@ test("providers: test, add, make the default, change the key, remove", async ({ 
   // A profile that takes the name later does not inherit the key.
   horon.configure({ tables: `[providers.custom]\nbase_url = "${endpoint.url}"\nauth = "bearer"` });
   await app.find(words("· no key"));
+  expect(await app.count(words("Works"))).toBe(0);
 });
 
 test("providers: a pasted key replaces the one from a variable, and can be forgotten", async ({ horon, endpoint }) => {

@@ -7,7 +7,7 @@ import { openInEditor } from "../native/index.ts";
 import { hostOf } from "../setup/connection.ts";
 import { connectionRemedy, Diagnosis, LocalDiagnosis } from "../setup/Diagnosis.tsx";
 import { ProviderSteps } from "../setup/ProviderSteps.tsx";
-import { heirOf, makeDefault, removeProfile } from "../setup/profiles.ts";
+import { makeDefault } from "../setup/profiles.ts";
 import { client, useQuery } from "../state/client.ts";
 import { refreshConfig, useConfig } from "../state/config.ts";
 import { modelOf } from "../state/settings.ts";
@@ -18,11 +18,13 @@ import { Failure, Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { Confirm } from "./Confirm.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
+import { type Removal, RemoveProfile } from "./RemoveProfile.tsx";
 
 export function Providers(): ReactNode {
   const { config, error } = useConfig();
   const [editing, setEditing] = useState<{ profile?: string }>();
   const [justTested, setJustTested] = useState<string>();
+  const [removal, setRemoval] = useState<Removal>();
   const keys = useQuery("auth.status", editing ? null : {}, config);
   if (editing) {
     const close = (tested?: string) => {
@@ -32,6 +34,11 @@ export function Providers(): ReactNode {
     const { profile } = editing;
     return <ProviderSteps profile={profile} keep={profile !== undefined} onDone={close} onCancel={() => close()} />;
   }
+  const endRemoval = () => {
+    setRemoval(undefined);
+    setJustTested(undefined);
+    keys.reload();
+  };
   const add = (
     <Button small icon={Plus} onClick={() => setEditing({})}>
       Add a provider
@@ -60,10 +67,12 @@ export function Providers(): ReactNode {
             status={keys.data?.profiles.find((status) => status.profile === profile.name)}
             tested={profile.name === justTested}
             onEdit={() => setEditing({ profile: profile.name })}
+            onRemove={setRemoval}
             onKeyRemoved={keys.reload}
           />
         ))}
       </Group>
+      {removal && <RemoveProfile {...removal} onClose={endRemoval} />}
     </Section>
   );
 }
@@ -74,15 +83,17 @@ interface ProfileRowProps {
   status: KeyStatus | undefined;
   tested: boolean;
   onEdit: () => void;
+  onRemove: (removal: Removal) => void;
   onKeyRemoved: () => void;
 }
 
-function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }: ProfileRowProps): ReactNode {
+function ProfileRow(props: ProfileRowProps): ReactNode {
+  const { profile, isDefault, status, tested, onEdit, onRemove, onKeyRemoved } = props;
   const { name, base_url, default_model, local_model } = profile;
   const [passed, setPassed] = useState(tested);
-  const [removing, setRemoving] = useState<"profile" | "key">();
+  const [forgetting, setForgetting] = useState(false);
   const attempt = useAttempt();
-  const heir = useConfig(({ config }) => isDefault && config && heirOf(name, config));
+  const keyStored = status?.source === "keychain";
   const test = () =>
     attempt.run(async () => {
       setPassed(false);
@@ -90,7 +101,7 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }
       setPassed(true);
     });
   const problem = attempt.error ?? status?.problem ?? undefined;
-  const variable = status?.source === "keychain" || profile.api_key_command ? null : profile.api_key_env;
+  const variable = keyStored || profile.api_key_command ? null : profile.api_key_env;
   const facts = local_model
     ? [local_model, "runs on this computer"]
     : [default_model ?? "No model chosen", hostOf(base_url), status && describeKey(profile, status)];
@@ -122,35 +133,16 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }
         <MenuItem icon={Star} disabled={isDefault} onSelect={() => makeDefault(name).catch(reportFailure)}>
           Make the default
         </MenuItem>
-        {status?.source === "keychain" && (
-          <MenuItem icon={KeyRound} onSelect={() => setRemoving("key")}>
+        {keyStored && (
+          <MenuItem icon={KeyRound} onSelect={() => setForgetting(true)}>
             Forget the key…
           </MenuItem>
         )}
-        <MenuItem icon={Trash2} danger onSelect={() => setRemoving("profile")}>
+        <MenuItem icon={Trash2} danger onSelect={() => onRemove({ profile, isDefault, keyStored })}>
           Remove…
         </MenuItem>
       </Menu>
-      {removing === "profile" && (
-        <Confirm
-          title={`Remove ${name}?`}
-          action="Remove"
-          danger
-          onConfirm={() => removeProfile(name)}
-          onClose={() => setRemoving(undefined)}
-        >
-          <p>
-            {local_model
-              ? "Its part of the config is deleted, and the model's file stays."
-              : "Its part of the config, with its address, headers and model settings, and its key in the keychain are deleted."}
-          </p>
-          <p>
-            Its sessions stay. Each waits until you choose another model for it.
-            {heir && ` New sessions will start with ${heir}.`}
-          </p>
-        </Confirm>
-      )}
-      {removing === "key" && (
+      {forgetting && (
         <Confirm
           title={`Forget the key of ${name}?`}
           action="Forget the key"
@@ -160,7 +152,7 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onKeyRemoved }
             setPassed(false);
             onKeyRemoved();
           }}
-          onClose={() => setRemoving(undefined)}
+          onClose={() => setForgetting(false)}
         >
           <p>It is deleted from the keychain. It stays valid at the provider until you revoke it there.</p>
         </Confirm>

@@ -77,7 +77,7 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connecti
     );
   }
   const startOver = async () => {
-    if (saved) await removeProfile(connection.name);
+    if (saved) await removeProfile(connection.name, keyStored);
     setSaved(undefined);
     setKeyStored(false);
     setConnection(undefined);

@@ -61,14 +61,16 @@ export async function makeDefault(profile: string): Promise<void> {
 
 /**
  * Removes its key too, which a later profile of the same name would otherwise send to its own address. The key goes
- * last, so that it stays if the config cannot be changed.
+ * last, so that it stays if the config cannot be changed. A computer may have no keychain, so a failure there counts
+ * only if a key is known to be stored.
  */
-export async function removeProfile(profile: string): Promise<void> {
+export async function removeProfile(profile: string, keyStored: boolean): Promise<void> {
   const config = await client.call("config.get", {});
   const passed = config.default_provider === profile ? [{ key: DEFAULT, value: heirOf(profile, config) }] : [];
   await editConfig({ key: ["providers", profile], value: null }, ...passed);
   await client.call("auth.remove", { profile }).catch((error) => {
-    if (error.code !== "keychain" && error.code !== "not_found") throw error;
+    if (error.code === "not_found" || (error.code === "keychain" && !keyStored)) return;
+    throw new Error(`The profile is removed, but its key is still in the keychain. ${error.message}`, { cause: error });
   });
 }
 
