@@ -77,7 +77,9 @@ test("without a keychain the other ways are offered, and one that appears is use
   endpoint.key = KEY;
   endpoint.fallback = say("Hello");
   const set = () => horon.cli(["auth", "set", "scripted"], { input: `${KEY}\r\n` });
+  const remove = () => horon.cli(["auth", "remove", "scripted"]);
   expect(await set()).toMatchObject({ code: 1, stderr: expect.stringMatching(/api_key_env.*api_key_command/) });
+  expect(await remove()).toMatchObject({ code: 1, stderr: expect.stringMatching(/unlock it, and try again\.$/m) });
 
   await startKeyring(horon);
   expect(await set()).toMatchObject({ code: 0, stdout: "The key is stored.\n" });
@@ -85,7 +87,7 @@ test("without a keychain the other ways are offered, and one that appears is use
   expect((await horon.cli(["auth", "status"])).stdout).toBe("scripted  keychain\n");
   expect((await horon.cli(["run", "go"])).stdout).toBe("Hello\n");
   expect((await horon.spawn("grep", ["-r", KEY, horon.home]).finished).code).toBe(1);
-  expect((await horon.cli(["auth", "remove", "scripted"])).code).toBe(0);
+  expect((await remove()).code).toBe(0);
   expect(await horon.cli(["run", "go"])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("auth set scripted"),

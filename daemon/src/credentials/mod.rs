@@ -73,13 +73,16 @@ impl Credentials {
 
     /// Stores a key in the keychain, or without one removes it.
     pub async fn store(&self, profile: &str, key: Option<SecretString>) -> Result<(), Failure> {
-        keychain::set(profile, key).await.map_err(|cause| {
-            let message = format!(
-                "{cause}. Without one, name a variable that holds the key in api_key_env, or a command that prints it \
-                 in api_key_command, under [providers.{profile}] in config.toml."
-            );
-            Failure::new(ErrorCode::Keychain, message)
-        })?;
+        let advice = if key.is_some() {
+            format!(
+                "Without one, name a variable that holds the key in api_key_env, or a command that prints it in \
+                 api_key_command, under [providers.{profile}] in config.toml."
+            )
+        } else {
+            "Start or unlock it, and try again.".into()
+        };
+        let failure = |cause| Failure::new(ErrorCode::Keychain, format!("{cause}. {advice}"));
+        keychain::set(profile, key).await.map_err(failure)?;
         self.recent.lock().remove(profile);
         Ok(())
     }
