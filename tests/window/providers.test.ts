@@ -15,9 +15,8 @@ import {
   startKeyring,
   test,
 } from "../harness/index.ts";
-import { button, COMPOSER, openOn, send, takeTurn } from "./steps.ts";
+import { button, COMPOSER, CONFIRM, openOn, send, takeTurn } from "./steps.ts";
 
-const CONFIRM = ".dialog-foot button:last-child";
 const inDialog = (text: string) => ({ css: ".dialog button", text });
 const alert = (text: string) => ({ css: "[role=alert]", text });
 

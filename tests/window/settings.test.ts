@@ -15,12 +15,12 @@ import {
   test,
   until,
 } from "../harness/index.ts";
+import { CONFIRM } from "./steps.ts";
 
 const button = (text: string) => ({ css: ".dialog button", text });
 const item = (text: string) => ({ css: "[role^=menuitem]", text });
 const alert = (text: string) => ({ css: ".dialog [role=alert]", text });
 const words = (text: string) => ({ css: ".dialog *", text });
-const confirm = ".dialog-foot button:last-child";
 const toggle = (label: string, on: boolean) => `[role=switch][aria-label="${label}"][aria-checked=${on}]`;
 
 async function openSettings(horon: Installation, section: string): Promise<AppWindow> {
@@ -101,8 +101,8 @@ test("providers: test, add, make the default, change the key, remove", async ({ 
 
   await app.click(button("More for custom"));
   await app.click(item("Remove"));
-  await app.click(confirm);
-  await app.gone(confirm);
+  await app.click(CONFIRM);
+  await app.gone(CONFIRM);
   await app.gone(button("Test custom"));
   expect(await client.call("config.get", {})).toMatchObject({
     default_provider: "scripted",
@@ -134,7 +134,7 @@ test("providers: a pasted key replaces the one from a variable, and can be forgo
 
   await app.click(button("More for scripted"));
   await app.click(item("Forget the key"));
-  await app.click(confirm);
+  await app.click(CONFIRM);
   await app.find(words("· no key"));
   await app.gone(words("Works"));
 });
@@ -180,13 +180,13 @@ test("permissions: rules come and go, and trust covers only what was shown", asy
   await app.find(words("The first version"));
   expect(await seriousFindings(app)).toEqual([]);
   horon.write(".horon/config.toml", "# The second version\n");
-  await app.click(confirm);
+  await app.click(CONFIRM);
   await app.find(".dialog-body [role=alert]");
   expect(await trusted()).toBe(false);
   await app.click(button("Cancel"));
   await app.click(button("Review"));
   await app.find(words("The second version"));
-  await app.click(confirm);
+  await app.click(CONFIRM);
   await app.find(words("You trust this project's files"));
   expect(await trusted()).toBe(true);
   await app.click(button("Review"));
@@ -209,7 +209,7 @@ test("privacy: transcripts are shared only once confirmed, and telemetry turns o
   await app.click(button("Cancel"));
   expect((await telemetry()).share_transcripts).toBe(false);
   await app.click(toggle("Share transcripts", false));
-  await app.click(confirm);
+  await app.click(CONFIRM);
   await app.find(toggle("Share transcripts", true));
   expect((await telemetry()).share_transcripts).toBe(true);
 
@@ -287,7 +287,7 @@ test("tools: image generation with its model, and a plugin that asks before it i
 
   await app.click(toggle("Load notes", false));
   await app.find(words("all your rights"));
-  await app.click(confirm);
+  await app.click(CONFIRM);
   await app.find(toggle("Load notes", true));
   await app.gone(".dialog-foot");
   expect(await seriousFindings(app)).toEqual([]);
@@ -296,7 +296,7 @@ test("tools: image generation with its model, and a plugin that asks before it i
   expect(endpoint.turns[0]?.raw.toString()).toContain('"generate_image"');
 
   await app.click(toggle("Load notes", true));
-  await app.click(confirm);
+  await app.click(CONFIRM);
   await app.find(toggle("Load notes", false));
   expect(horon.read(horon.configFile)).not.toContain("notes");
 });

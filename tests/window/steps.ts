@@ -9,6 +9,7 @@ import { AppWindow, type Target, type WindowOptions } from "../harness/window.ts
 
 export const COMPOSER = "textarea[aria-label=Message]";
 export const APPROVAL = "[aria-label=Approval]";
+export const CONFIRM = ".dialog-foot button:last-child";
 
 export const button = (text: string): Target => ({ css: "button", text });
 
