@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use base::config::Config;
 use harness_api::{
-    DiscoverProviders, Empty, Failure, ListModels, ListPresets, Models, Preset, Presets, ProfileDraft, TestProvider,
+    ChooseModel, DiscoverProviders, Empty, Failure, ListModels, ListPresets, ModelChoice, Models, Preset, Presets,
+    ProfileDraft, TestProvider,
 };
 use provider_core::{PRESETS, Wish};
 use url::Url;
 
 use super::Caller;
 use crate::config::unchosen;
-use crate::failure::blocking;
+use crate::failure::{blocking, invalid};
 use crate::provider::{self, Providers};
+use crate::session::Destination;
+use crate::wire;
 
 pub async fn presets(caller: &Caller, _: ListPresets) -> Result<Presets, Failure> {
     let presets = PRESETS.iter().map(|preset| Preset {
@@ -40,6 +43,29 @@ pub async fn models(caller: &Caller, params: ListModels) -> Result<Models, Failu
     let (config, providers) = with_draft(caller, params.draft).await?;
     let profile = config.profiles.profile(params.profile.as_deref()).map_err(unchosen)?;
     Ok(Models { models: providers.models(&profile, &caller.env).await? })
+}
+
+pub async fn choose(caller: &Caller, params: ChooseModel) -> Result<ModelChoice, Failure> {
+    let session = match &params.session {
+        Some(_) if params.settings != Default::default() => {
+            return Err(invalid("Give a session or settings, not both."));
+        }
+        Some(id) => Some(caller.session(id).await?),
+        None => None,
+    };
+    let daemon = caller.daemon.clone();
+    blocking(move || {
+        let config = daemon.config.get()?;
+        let Destination { route, .. } = match session {
+            Some(session) => session.destination(&config)?,
+            None => {
+                let settings = wire::stored_settings(&Default::default(), params.settings);
+                Destination::find(&config.profiles, &settings, &Default::default())?
+            }
+        };
+        Ok(ModelChoice { profile: route.profile, model: route.model })
+    })
+    .await
 }
 
 pub async fn test(caller: &Caller, params: TestProvider) -> Result<Empty, Failure> {

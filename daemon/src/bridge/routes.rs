@@ -71,6 +71,7 @@ routes! {
     ListPresets => providers::presets,
     DiscoverProviders => providers::discover,
     ListModels => providers::models,
+    ChooseModel => providers::choose,
     TestProvider => providers::test,
     GetLocal => local::get,
     DownloadModel => local::download,

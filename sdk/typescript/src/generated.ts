@@ -58,6 +58,7 @@ export interface Methods {
   "provider.presets": { params: ListPresets; result: Presets };
   "provider.discover": { params: DiscoverProviders; result: Presets };
   "provider.models": { params: ListModels; result: Models };
+  "provider.choose": { params: ChooseModel; result: ModelChoice };
   "provider.test": { params: TestProvider; result: Empty };
   "local.get": { params: GetLocal; result: Local };
   "local.download": { params: DownloadModel; result: Download };
@@ -1125,6 +1126,13 @@ export interface Model {
   id: string;
   context_window: number | null;
 }
+export interface ModelChoice {
+  /**
+   * Null for an endpoint that is named by its URL alone.
+   */
+  profile: string | null;
+  model: string;
+}
 export interface Local {
   /**
    * Why no model can be run here yet; null if one can.
@@ -1732,6 +1740,17 @@ export interface ProfileDraft {
    * A key to use in place of the profile's.
    */
   key?: string | null;
+}
+/**
+ * Says which profile and model the next request would go to, and sends nothing. It fails as that turn would, mostly
+ * with `no_model`.
+ */
+export interface ChooseModel {
+  /**
+   * Left out, the answer is for a new session with `settings`.
+   */
+  session?: SessionId | null;
+  settings?: Settings;
 }
 /**
  * Sends one small real request with a tool. It fails with `auth`, `wrong_path`, `unknown_model`, `no_tool_support`,

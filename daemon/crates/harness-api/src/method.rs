@@ -119,6 +119,7 @@ methods! {
     repeatable "provider.presets" ListPresets -> Presets;
     repeatable "provider.discover" DiscoverProviders -> Presets;
     repeatable "provider.models" ListModels -> Models;
+    repeatable "provider.choose" ChooseModel -> ModelChoice;
     repeatable "provider.test" TestProvider -> Empty;
     repeatable "local.get" GetLocal -> Local;
     repeatable "local.download" DownloadModel -> Download;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
+use crate::{Failure, SessionId, Settings};
 
 /// Gives the config in force, without keys.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -129,6 +129,23 @@ pub struct Models {
 pub struct Model {
     pub id: String,
     pub context_window: Option<u64>,
+}
+
+/// Says which profile and model the next request would go to, and sends nothing. It fails as that turn would, mostly
+/// with `no_model`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ChooseModel {
+    /// Left out, the answer is for a new session with `settings`.
+    pub session: Option<SessionId>,
+    #[serde(default)]
+    pub settings: Settings,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelChoice {
+    /// Null for an endpoint that is named by its URL alone.
+    pub profile: Option<String>,
+    pub model: String,
 }
 
 /// Sends one small real request with a tool. It fails with `auth`, `wrong_path`, `unknown_model`, `no_tool_support`,

@@ -934,6 +934,12 @@ class Model(TypedDict):
     context_window: int | None
 
 
+class ModelChoice(TypedDict):
+    profile: str | None
+    """Null for an endpoint that is named by its URL alone."""
+    model: str
+
+
 class Local(TypedDict):
     problem: str | None
     """Why no model can be run here yet; null if one can."""
@@ -1465,6 +1471,14 @@ class ProfileDraft(TypedDict):
     edits: NotRequired["list[ConfigEdit]"]
     key: NotRequired[str | None]
     """A key to use in place of the profile's."""
+
+
+class ChooseModel(TypedDict):
+    """Says which profile and model the next request would go to, and sends nothing. It fails as that turn would, mostly
+    with `no_model`."""
+    session: NotRequired["SessionId | None"]
+    """Left out, the answer is for a new session with `settings`."""
+    settings: NotRequired["Settings"]
 
 
 class TestProvider(TypedDict):
