@@ -6,12 +6,13 @@
  */
 const ALLOWED = {
   "horon-desktop": ["agent-sdk"],
-  "horon-agent": ["agent-sdk", "base", "harness-api", "provider-core", "session-store"],
+  "horon-agent": ["base", "cli", "harness-api", "provider-core", "session-store"],
   "agent-sdk": ["harness-api"],
   base: ["provider-core"],
+  cli: ["agent-sdk", "base", "harness-api"],
   "harness-api": [],
   "provider-core": [],
-  "session-store": [],
+  "session-store": ["base"],
 };
 
 const HEADLESS = "horon-agent";

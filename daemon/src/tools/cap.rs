@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::Context;
-use crate::files;
+use crate::io::files;
 
 /// `text` must be masked already, as it may be spooled.
 pub fn cap(text: String, context: &Context) -> String {

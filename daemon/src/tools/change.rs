@@ -6,9 +6,12 @@ use std::sync::Arc;
 use session_store::record::{Seen, View};
 
 use super::place::Place;
-use super::{Context, Effect, Output, Prepared, ToolError};
-use crate::files::{self, Change, Document, LARGEST_EDITABLE, Unwritable};
-use crate::secrets::UnknownPlaceholder;
+use super::{Context, Output, Prepared, ToolError};
+use crate::boundary::Effect;
+use crate::io::files::{self, Document, LARGEST_EDITABLE, Unwritable};
+use crate::io::secrets::UnknownPlaceholder;
+use crate::workspace::diff::masked_diff;
+use crate::workspace::journal::Change;
 
 /// The file's content, which the model has seen, or None if there is no file.
 ///
@@ -55,7 +58,7 @@ impl Proposal {
             let text = format!("{place} has this content already. It keeps its line endings and encoding.");
             return Prepared { effect: Effect::None, run: Box::pin(async { Ok(Output::text(text)) }) };
         }
-        let diff = files::masked_diff(&place.real, before.as_deref(), Some(&after), &context.masker);
+        let diff = masked_diff(&place.real, before.as_deref(), Some(&after), &context.masker);
         Prepared::blocking(Effect::Write { diff: diff.clone(), moved_secrets }, move || {
             let seen = Seen { path: place.real.clone(), sha256: files::sha256(&after) };
             let is_new = before.is_none();

@@ -10,8 +10,8 @@ use super::change::{self, Proposal};
 use super::listing::Listing;
 use super::place::Place;
 use super::{Context, Prepared, Tool, ToolError};
-use crate::files::matching::{self, Miss};
-use crate::secrets::Found;
+use crate::io::files::matching::{self, Miss};
+use crate::io::secrets::Found;
 
 const HINT_BYTES: usize = 4000;
 

@@ -18,7 +18,7 @@ use super::listing::Listing;
 use super::place::Place;
 use super::walk::{self, Cancellable, Pattern};
 use super::{Context, Output, Prepared, Tool, ToolError};
-use crate::files::{self, Document};
+use crate::io::files::{self, Document};
 
 const MOST_MATCHES: u64 = 200;
 const MOST_CONTEXT: usize = 20;

@@ -12,9 +12,11 @@ use session_store::record::{FileChange, FileDiff, Image, Seen, Sources, View};
 
 use super::place::Place;
 use super::web::{Download, Leave, Reached};
-use super::{Context, Effect, Output, Prepared, Tool, ToolError, change};
-use crate::files::{self, Change};
-use crate::provider::{Commission, Original, Picture};
+use super::{Context, Output, Prepared, Tool, ToolError, change};
+use crate::boundary::Effect;
+use crate::io::files;
+use crate::model::provider::{Commission, Original, Picture};
+use crate::workspace::journal::Change;
 
 const MOST_ORIGINALS: usize = 16;
 const LARGEST: usize = 48 << 20;
@@ -124,7 +126,7 @@ impl Order {
             Reached::Refused(refusal) => return Ok(Err(refusal)),
             Reached::Resource(found) if found.cut => format!("it is over {} MiB", LARGEST >> 20),
             Reached::Resource(found) if found.status.is_success() => return Ok(Ok(found.body)),
-            Reached::Resource(found) => format!("{} answered {}", crate::egress::host(&found.url), found.status),
+            Reached::Resource(found) => format!("{} answered {}", crate::io::egress::host(&found.url), found.status),
         };
         Err(ToolError::new(format!("The image was made but could not be fetched: {cause}.")))
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::secrets::{Found, Masked};
+use crate::io::secrets::{Found, Masked};
 
 const LONGEST_LINE: usize = 2000;
 

@@ -8,13 +8,15 @@ mod glob;
 mod grep;
 mod image;
 mod listing;
+pub mod mcp;
 mod offered;
 mod permit;
 mod place;
 mod plan;
+pub mod plugins;
 mod read;
 mod schema;
-pub mod shell;
+mod shell;
 mod tool;
 mod walk;
 mod web;
@@ -29,8 +31,11 @@ use session_store::record::Call;
 
 pub use cap::cap;
 pub use image::GenerateImage;
-pub use tool::{Context, Effect, Output, Prepared, Tool, ToolError, Workspace};
+pub use permit::Grants;
+pub use tool::{Context, Output, Prepared, Tool, ToolError};
 pub use worker::SpawnWorker;
+
+use crate::boundary::Effect;
 
 /// A tool with its input type erased, so that those known only at run time fit beside the built-in ones.
 pub trait AnyTool: Send + Sync {
@@ -144,7 +149,7 @@ impl Toolbox {
         let prepared = tool.prepare(arguments, context.clone())?;
         if let Effect::Command { command, .. } = &prepared.effect {
             // A command would write the placeholder itself, perhaps over the only copy of the secret.
-            if let Some(mark) = crate::secrets::first_placeholder(command) {
+            if let Some(mark) = crate::io::secrets::first_placeholder(command) {
                 return Err(ToolError::new(format!(
                     "Not run: a command would get {mark} as it is, not the secret. Use edit or write to put it in a \
                      file, or have the command read it from its file or variable."

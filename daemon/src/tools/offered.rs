@@ -6,7 +6,8 @@ use harness_api::ToolRequest;
 use serde_json::Value;
 use session_store::record::OfferedTool;
 
-use super::{AnyTool, Context, Effect, Output, Prepared, ToolError};
+use super::{AnyTool, Context, Output, Prepared, ToolError};
+use crate::boundary::Effect;
 
 impl AnyTool for OfferedTool {
     fn name(&self) -> &str {
@@ -32,7 +33,7 @@ impl AnyTool for OfferedTool {
         let run = async move {
             let root = context.session.root();
             let request =
-                ToolRequest { session: crate::wire::id(&root.id), call: context.call.clone(), name, arguments };
+                ToolRequest { session: crate::host::wire::id(&root.id), call: context.call.clone(), name, arguments };
             match context.cancel.run_until_cancelled(root.runner.run(request)).await {
                 Some(answer) => answer.map(Output::text).map_err(ToolError),
                 None => Ok(Output::interrupted()),

@@ -8,9 +8,10 @@ use parking_lot::Mutex;
 use session_store::record::{Approval, Subject, ToolStatus};
 use tokio::sync::OwnedMutexGuard;
 
-use super::{Context, Effect, Output};
-use crate::permissions::Verdict;
-use crate::session::Answer;
+use super::{Context, Output};
+use crate::boundary::Effect;
+use crate::boundary::permissions::Verdict;
+use crate::engine::session::Answer;
 
 /// Whether each host or tool has been approved in a session, by the rules that would allow it.
 #[derive(Default)]

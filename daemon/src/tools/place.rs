@@ -4,8 +4,9 @@ use std::fmt;
 use std::io;
 use std::path::PathBuf;
 
-use super::{Context, Effect, ToolError};
-use crate::permissions::Verdict;
+use super::{Context, ToolError};
+use crate::boundary::Effect;
+use crate::boundary::permissions::Verdict;
 
 pub struct Place {
     pub real: PathBuf,

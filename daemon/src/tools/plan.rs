@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use session_store::record::{PlanStep, StepStatus, View};
 
-use super::{Context, Effect, Output, Prepared, Tool, ToolError};
+use super::{Context, Output, Prepared, Tool, ToolError};
+use crate::boundary::Effect;
 
 const MOST_STEPS: usize = 100;
 const LONGEST_STEP: usize = 1000;

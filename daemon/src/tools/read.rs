@@ -15,7 +15,7 @@ use super::listing::Listing;
 use super::place::Place;
 use super::walk::Cancellable;
 use super::{Context, Output, Prepared, Tool, ToolError};
-use crate::files::{self, Document, LARGEST_EDITABLE};
+use crate::io::files::{self, Document, LARGEST_EDITABLE};
 
 const USUAL_LINES: u64 = 2000;
 /// Room for the note that says how to go on.

@@ -1,6 +1,6 @@
 //! What a tool is: a typed input, an effect that is declared before anything happens, and a run.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use base::config::Config;
@@ -9,20 +9,20 @@ use harness_api::Failure;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use session_store::Blobs;
-use session_store::record::{Access, FileDiff, Image, Seen, Sources, ToolStatus, View};
+use session_store::record::{Image, Seen, Sources, ToolStatus, View};
 use tokio_util::sync::CancellationToken;
 
 use super::Toolbox;
-use super::permit::Grants;
-use super::shell::Jobs;
-use crate::environment::Environment;
-use crate::files::{Change, ReadSet, WriteError};
-use crate::permissions::{Boundary, SeenSettings};
-use crate::project::Withheld;
-use crate::provider::Model;
-use crate::restore::{Origin, Points};
-use crate::secrets::{Masker, Vault};
-use crate::session::{Brief, Session};
+use crate::boundary::Effect;
+use crate::boundary::permissions::Boundary;
+use crate::engine::session::{Brief, Session};
+use crate::io::environment::Environment;
+use crate::io::secrets::Masker;
+use crate::model::provider::Model;
+use crate::workspace::Workspace;
+use crate::workspace::git::Withheld;
+use crate::workspace::journal::{Change, WriteError};
+use crate::workspace::restore::Origin;
 
 pub trait Tool {
     /// Gives the model its schema too. The doc comments of its fields are sent with every request: keep them short.
@@ -72,37 +72,6 @@ impl Prepared {
         let run = async { tokio::task::spawn_blocking(work).await.map_err(|error| ToolError::new(error.to_string()))? };
         Self { effect, run: Box::pin(run) }
     }
-}
-
-/// What the boundary judges. Paths are real: absolute, with links resolved.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Effect {
-    None,
-    /// Of a file, or of a folder and what is below it.
-    Read {
-        path: PathBuf,
-    },
-    /// `moved_secrets` names the secrets that the file would hold for the first time.
-    Write {
-        diff: FileDiff,
-        moved_secrets: Vec<String>,
-    },
-    Command {
-        command: String,
-        access: Access,
-    },
-    /// `private` is the host, or the address that it leads to, if that is this computer or on a private network.
-    Fetch {
-        url: url::Url,
-        private: Option<url::Host>,
-    },
-    /// Each part must be permitted.
-    All(Vec<Effect>),
-    /// Of a tool whose doings Horon cannot see into.
-    Tool {
-        name: String,
-        arguments: serde_json::Value,
-    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -184,48 +153,5 @@ impl Context {
             tracing::warn!(%failure, "a warning is not recorded");
         }
         Ok(())
-    }
-}
-
-/// What a session's tools keep in memory between calls. It outlives the session's idle eviction.
-pub struct Workspace {
-    pub read_set: ReadSet,
-    pub points: Arc<Points>,
-    pub jobs: Jobs,
-    pub secrets: Arc<Vault>,
-    pub grants: Arc<Grants>,
-    pub settings: Arc<SeenSettings>,
-    pub findings: Arc<crate::project::Findings>,
-    /// The folder for output that was too long for a result. It is made when first needed.
-    pub spool: PathBuf,
-}
-
-impl Workspace {
-    pub fn new(home: &Path, spool: PathBuf, points: Points) -> Self {
-        Self {
-            read_set: ReadSet::default(),
-            points: Arc::new(points),
-            jobs: Jobs::default(),
-            secrets: Arc::new(Vault::new(home)),
-            grants: Arc::default(),
-            settings: Arc::default(),
-            findings: Arc::default(),
-            spool,
-        }
-    }
-
-    /// A worker's changes are undone from its parent, and a placeholder or an approved host means the same to both.
-    pub fn for_worker(&self, spool: PathBuf) -> Self {
-        let (points, secrets, grants) = (self.points.clone(), self.secrets.clone(), self.grants.clone());
-        Self {
-            read_set: ReadSet::default(),
-            points,
-            jobs: Jobs::default(),
-            secrets,
-            grants,
-            settings: self.settings.clone(),
-            findings: self.findings.clone(),
-            spool,
-        }
     }
 }

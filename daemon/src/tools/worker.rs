@@ -8,9 +8,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use session_store::record::{Agent, Route, Settings};
 
-use super::{Context, Effect, Output, Prepared, Tool, ToolError};
-use crate::failure::blocking;
-use crate::session::{Destination, Message};
+use super::{Context, Output, Prepared, Tool, ToolError};
+use crate::boundary::Effect;
+use crate::engine::session::{Destination, Message};
+use crate::io::failure::blocking;
 
 const TITLE_CHARS: usize = 60;
 

@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use session_store::record::{self, ToolStatus, View};
 
-use super::running::{Running, Stage};
-use crate::project::Withheld;
-use crate::sandbox;
-use crate::tools::{Context, Effect, Output, Prepared, Tool, ToolError};
+use crate::boundary::Effect;
+use crate::boundary::sandbox;
+use crate::tools::{Context, Output, Prepared, Tool, ToolError};
+use crate::workspace::git::Withheld;
+use crate::workspace::jobs::{Running, Stage};
 
 const USUAL_SECONDS: u64 = 120;
 const MOST_SECONDS: u64 = 3600;
@@ -113,6 +114,6 @@ async fn run(input: Input, access: record::Access, context: Arc<Context>) -> Res
     let job_note = job.map(|id| format!("It goes on as job {id}."));
     let notes = [Some(ending.as_str()), job_note.as_deref(), advice.filter(|_| sandboxed)];
     let notes: Vec<&str> = notes.into_iter().flatten().filter(|note| !note.is_empty()).collect();
-    output.text = super::capture::with_notes(&output.text, &notes);
+    output.text = crate::workspace::jobs::capture::with_notes(&output.text, &notes);
     Ok(Output { status, view: Some(View::Command { exit_code: running.exit_code(), sandboxed, job }), ..output })
 }

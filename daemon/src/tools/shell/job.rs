@@ -6,9 +6,10 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::capture::with_notes;
-use super::running::Stage;
-use crate::tools::{Context, Effect, Output, Prepared, Tool, ToolError};
+use crate::boundary::Effect;
+use crate::tools::{Context, Output, Prepared, Tool, ToolError};
+use crate::workspace::jobs::Stage;
+use crate::workspace::jobs::capture::with_notes;
 
 const LONGEST_WAIT: u64 = 600;
 

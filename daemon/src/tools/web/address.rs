@@ -8,7 +8,7 @@ use url::{Host, Url};
 pub fn private_host(url: &Url) -> Option<Host> {
     let host = url.host()?;
     let private = match host {
-        Host::Domain(_) => crate::egress::is_loopback(url),
+        Host::Domain(_) => crate::io::egress::is_loopback(url),
         Host::Ipv4(address) => is_private_v4(address),
         Host::Ipv6(address) => is_private_v6(address),
     };

@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 
 use super::download::Resource;
 use super::{markdown, page};
-use crate::files;
+use crate::io::files;
 use crate::tools::ToolError;
 
 /// How far into a document its own declaration of a charset is looked for.

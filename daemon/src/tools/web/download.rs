@@ -8,11 +8,12 @@ use session_store::record::Sources;
 use url::{Host, Url};
 
 use super::address::{private_address, private_host};
-use crate::egress::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, HeaderValue, LOCATION};
-use crate::egress::{self, Method, Request, Response, StatusCode};
-use crate::permissions::Verdict;
-use crate::provider::Clock;
-use crate::tools::{Context, Effect, Output, ToolError};
+use crate::boundary::Effect;
+use crate::boundary::permissions::Verdict;
+use crate::io::egress::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, HeaderValue, LOCATION};
+use crate::io::egress::{self, Method, Request, Response, StatusCode};
+use crate::model::provider::Clock;
+use crate::tools::{Context, Output, ToolError};
 
 const MAX_REDIRECTS: usize = 10;
 

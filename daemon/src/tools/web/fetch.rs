@@ -10,7 +10,7 @@ use url::Url;
 
 use super::content;
 use super::download::{self, Download, Leave, Reached, Resource};
-use crate::secrets;
+use crate::io::secrets;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
 
 const LARGEST: usize = 10 << 20;

@@ -13,7 +13,7 @@ pub use fetch::Fetch;
 pub use search::Search;
 
 use super::ToolError;
-use crate::egress;
+use crate::io::egress;
 
 impl From<egress::Error> for ToolError {
     fn from(error: egress::Error) -> Self {

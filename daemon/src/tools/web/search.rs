@@ -12,11 +12,12 @@ use session_store::record::{Sources, View};
 use url::Url;
 
 use super::page;
-use crate::egress::header::{ACCEPT, HeaderValue};
-use crate::egress::{self, Method, Request};
-use crate::provider::{Clock, readable};
-use crate::secrets;
-use crate::tools::{Context, Effect, Output, Prepared, Tool, ToolError};
+use crate::boundary::Effect;
+use crate::io::egress::header::{ACCEPT, HeaderValue};
+use crate::io::egress::{self, Method, Request};
+use crate::io::secrets;
+use crate::model::provider::{Clock, readable};
+use crate::tools::{Context, Output, Prepared, Tool, ToolError};
 
 const ENDPOINT: &str = "https://api.search.brave.com/res/v1/web/search";
 const USUAL_COUNT: u64 = 10;

@@ -1,0 +1,105 @@
+//! `doctor`: checks what a turn needs, and says how to mend what is wrong. It sends nothing unless asked to.
+
+use agent_sdk::Client;
+use clap::Args;
+use harness_api::{Config, GetAuthStatus, GetConfig, GetDaemonInfo, GetTelemetry, TestProvider};
+use serde::Serialize;
+
+use super::output::{self, Error};
+use super::{Result, auth, connect, telemetry};
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Also send one small request to the default model
+    #[arg(long)]
+    online: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Grade {
+    Ok,
+    Warning,
+    Failed,
+}
+
+#[derive(Default, Serialize)]
+struct Checks(Vec<Check>);
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    status: Grade,
+    detail: String,
+}
+
+impl Doctor {
+    pub async fn perform(self, json: bool) -> Result {
+        let mut checks = Checks::default();
+        if let Err(error) = async { checks.all(&connect().await?, self.online).await }.await {
+            checks.add("daemon", Grade::Failed, Err(error.message));
+        }
+        let rows = checks.0.iter().map(|check| [output::name(&check.status), check.name.into(), check.detail.clone()]);
+        if json { output::json(&checks) } else { output::table(["", "check", ""], rows) }?;
+        if checks.0.iter().any(|check| check.status == Grade::Failed) { Err(Error::failed("")) } else { Ok(()) }
+    }
+}
+
+impl Checks {
+    async fn all(&mut self, client: &Client, online: bool) -> Result {
+        let info = client.call(GetDaemonInfo {}).await?;
+        self.add("daemon", Grade::Failed, Ok(format!("Horon {}, with its logs in {}", info.version, info.logs)));
+        let writable =
+            tempfile::tempfile_in(&info.home).and_then(|mut file| std::io::Write::write_all(&mut file, b"test"));
+        self.add(
+            "home",
+            Grade::Failed,
+            writable.map(|()| info.home.clone()).map_err(|error| format!("{}: {error}", info.home)),
+        );
+        let config = client.call(GetConfig {}).await?;
+        self.add("config", Grade::Failed, config.error.clone().map_or(Ok(config.path.clone()), Err));
+        config.warnings.iter().for_each(|warning| self.add("config", Grade::Warning, Err(warning.clone())));
+        self.add("model", Grade::Failed, model(&config));
+        for status in client.call(GetAuthStatus {}).await.map(|all| all.profiles).unwrap_or_default() {
+            let detail = format!("{}: {}", status.profile, auth::source(&status));
+            let grade =
+                if Some(&status.profile) == config.default_provider.as_ref() { Grade::Failed } else { Grade::Warning };
+            self.add("key", grade, if status.problem.is_some() { Err(detail) } else { Ok(detail) });
+        }
+        if online {
+            let answered = client.call(TestProvider::default()).await;
+            self.add(
+                "endpoint",
+                Grade::Failed,
+                answered.map(|_| "answers, and takes tools".into()).map_err(|error| error.to_string()),
+            );
+        }
+        let unconfined = info.sandbox_problem.map(|problem| format!("Commands ask instead: {problem}."));
+        self.add("sandbox", Grade::Warning, unconfined.map_or(Ok("works".into()), Err));
+        let git = which::which("git").ok();
+        self.add(
+            "git",
+            Grade::Warning,
+            git.map(|git| git.display().to_string()).ok_or("Install git for diffs and worktrees.".into()),
+        );
+        self.add("telemetry", Grade::Warning, Ok(telemetry::summary(&client.call(GetTelemetry {}).await?)));
+        Ok(())
+    }
+
+    /// `grade` is how bad it is if the result is an error.
+    fn add(&mut self, name: &'static str, grade: Grade, result: std::result::Result<String, String>) {
+        let status = if result.is_ok() { Grade::Ok } else { grade };
+        self.0.push(Check { name, status, detail: result.unwrap_or_else(|problem| problem) });
+    }
+}
+
+fn model(config: &Config) -> std::result::Result<String, String> {
+    let profile = config.profiles.iter().find(|profile| Some(&profile.name) == config.default_provider.as_ref());
+    let profile =
+        profile.ok_or("No provider is chosen. Add a [providers.NAME] table, and name it in default_provider.")?;
+    let model = profile
+        .default_model
+        .as_ref()
+        .ok_or_else(|| format!("Set default_model under [providers.{}].", profile.name))?;
+    Ok(format!("{model} at {}", profile.base_url))
+}

@@ -1,0 +1,117 @@
+//! What the command line prints, and how it ends. Text from a model or a file reaches a terminal without the power to
+//! control it.
+
+use std::io::{self, IsTerminal, Write};
+
+use serde::Serialize;
+
+/// A line on standard output.
+macro_rules! say {
+    ($($format:tt)*) => { $crate::output::text(&format!("{}\n", format_args!($($format)*))) };
+}
+
+/// A line on standard error, where nothing is left to do if it cannot be written.
+macro_rules! note {
+    ($($format:tt)*) => { $crate::output::aside(&format!("{}\n", format_args!($($format)*)), false) };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// Whoever read the output has had enough.
+    Quietly = 0,
+    Failed = 1,
+    Usage = 2,
+    Limit = 3,
+    Interrupted = 130,
+}
+
+#[derive(Debug)]
+pub struct Error {
+    pub exit: Exit,
+    pub message: String,
+}
+
+impl Error {
+    pub fn new(exit: Exit, message: impl Into<String>) -> Self {
+        Self { exit, message: message.into() }
+    }
+
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self::new(Exit::Failed, message)
+    }
+}
+
+impl<E: std::error::Error> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::failed(error.to_string())
+    }
+}
+
+/// Exactly these bytes.
+pub fn raw(bytes: &[u8]) -> Result<(), Error> {
+    let mut out = io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Error::new(Exit::Quietly, ""),
+        _ => Error::failed(format!("Cannot write the output: {error}.")),
+    })
+}
+
+pub fn text(text: &str) -> Result<(), Error> {
+    if io::stdout().is_terminal() { raw(inert(text).as_bytes()) } else { raw(text.as_bytes()) }
+}
+
+pub fn aside(text: &str, dim: bool) {
+    let (on, off) = if dim { ("\x1b[2m", "\x1b[0m") } else { ("", "") };
+    write!(anstream::stderr(), "{on}{}{off}", inert(text)).ok();
+}
+
+pub fn json(value: &impl Serialize) -> Result<(), Error> {
+    say!("{}", serde_json::to_string_pretty(value)?)
+}
+
+pub fn json_line(value: &impl Serialize) -> Result<(), Error> {
+    say!("{}", serde_json::to_string(value)?)
+}
+
+/// Columns that line up, with a heading at a terminal.
+pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<(), Error> {
+    let heading = io::stdout().is_terminal().then(|| heading.map(str::to_uppercase));
+    let rows: Vec<[String; N]> =
+        heading.into_iter().chain(rows).map(|row| row.map(|cell| cell.replace(['\n', '\t'], " "))).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: [usize; N] = std::array::from_fn(|column| if column + 1 == N { 0 } else { width(column).min(200) });
+    rows.iter().try_for_each(|row| {
+        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        say!("{}", cells.join("  ").trim_end())
+    })
+}
+
+pub fn time(milliseconds: u64) -> String {
+    let moment = jiff::Timestamp::from_millisecond(milliseconds.try_into().unwrap_or(0)).unwrap_or_default();
+    moment.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// The name that a value has in JSON.
+pub fn name(value: &impl Serialize) -> String {
+    serde_json::to_value(value)
+        .ok()
+        .and_then(|name| name.as_str().map(|name| name.replace('_', " ")))
+        .unwrap_or_default()
+}
+
+/// Shows the characters that could move the cursor or turn the text round, in place of obeying them.
+fn inert(text: &str) -> String {
+    let is_active = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let shown = |c: char| if is_active(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.replace("\r\n", "\n").chars().map(shown).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn text_cannot_control_the_terminal() {
+        assert_eq!(super::inert("rm -rf ~\r\x1b[2Kls\u{202e}\té\r\n"), "rm -rf ~\\r\\u{1b}[2Kls\\u{202e}\té\n");
+    }
+}

@@ -1,0 +1,238 @@
+//! `run`: one turn, for people and for scripts.
+
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use agent_sdk::{Client, Outcome, Turn};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use clap::Args;
+use harness_api::{
+    Agent, CreateSession, DeleteSession, ErrorCode, Failure, ImageData, ListSessions, Prompt, SessionId, TurnOptions,
+    TurnStatus, UpdateSession, limits,
+};
+use serde_json::json;
+
+use super::approve::Approver;
+use super::output::{self, Error, Exit};
+use super::progress::Progress;
+use super::settings::Settings;
+use super::signals::Interrupts;
+use super::{Result, connect, folder};
+
+/// How long piped input may take before the wait is explained.
+const QUIET_WAIT: Duration = Duration::from_secs(3);
+
+#[derive(Args)]
+pub struct Run {
+    /// What to ask. Several words are joined
+    prompt: Vec<String>,
+    /// The folder to work in [default: the current one]
+    #[arg(long, value_name = "FOLDER", conflicts_with = "session")]
+    cwd: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+    /// The agent type of a new session, from agents/TYPE.md in Horon's home
+    #[arg(long, value_name = "TYPE", conflicts_with_all = ["session", "latest"])]
+    agent: Option<String>,
+    /// Go on in this session
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Go on in this folder's latest session
+    #[arg(long = "continue", short, conflicts_with = "session")]
+    latest: bool,
+    /// Allow something for this turn, such as 'network(npm install)'. May be repeated
+    #[arg(long, value_name = "RULE", value_parser = |rule: &str| rule.parse::<base::policy::Rule>().map(String::from))]
+    allow: Vec<String>,
+    /// Attach an image. May be repeated
+    #[arg(long, value_name = "FILE")]
+    image: Vec<PathBuf>,
+    /// Stop after this many replies of the model
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
+    max_steps: Option<u32>,
+    /// Stop after this many seconds, or a span such as 10m
+    #[arg(long, value_name = "SECONDS", value_parser = span)]
+    timeout: Option<Duration>,
+}
+
+impl Run {
+    pub async fn perform(self, json: bool) -> Result {
+        let interactive = !json && Approver::is_possible();
+        let timeout = self.timeout;
+        let text = prompt_text(self.prompt.join(" ")).await?;
+        let images = self.image.iter().map(|path| image(path)).collect::<Result<_>>()?;
+        let attached = self.image.iter().flat_map(std::path::absolute);
+        let files = attached.map(|path| path.to_string_lossy().into_owned()).collect();
+        let options =
+            TurnOptions { interactive, allow: self.allow.clone(), max_steps: self.max_steps, ..TurnOptions::default() };
+        let mut interrupts = Interrupts::catch()?;
+        let turn = async {
+            let (client, turn) = self.start(Prompt { text, images, files, options, ..Prompt::default() }).await?;
+            let approver = Approver::new(client, interactive);
+            follow(turn, approver, Progress::live(json), &mut interrupts, timeout).await
+        };
+        match turn.await {
+            Ok((outcome, stopped)) => conclude(outcome, stopped, json),
+            Err(Stop::Cli(error)) => Err(error),
+            Err(Stop::Sdk(error)) => {
+                let failure = Failure::new(error.code().unwrap_or(ErrorCode::Internal), error.to_string());
+                if json {
+                    output::json_line(&json!({ "type": "result", "status": TurnStatus::Failed, "error": failure }))?;
+                }
+                Err(error.into())
+            }
+        }
+    }
+
+    async fn start(self, prompt: Prompt) -> std::result::Result<(Client, Turn), Stop> {
+        let client = connect().await?;
+        let settings = self.settings.into();
+        let existing = match (self.session, self.latest) {
+            (Some(id), _) => Some(SessionId(id)),
+            (None, true) => Some(latest(&client, folder(self.cwd.as_deref())?).await?),
+            (None, false) => None,
+        };
+        let session = match existing.clone() {
+            Some(session) => client.call(UpdateSession { session, settings, ..Default::default() }).await?,
+            None => {
+                let (cwd, agent) = (folder(self.cwd.as_deref())?, Agent { name: self.agent, ..Agent::default() });
+                client.call(CreateSession { cwd, settings, agent, ..Default::default() }).await?
+            }
+        };
+        let turn = client.prompt(Prompt { session: session.id.clone(), ..prompt }).await;
+        if existing.is_none() && matches!(turn, Err(agent_sdk::Error::Failed(_))) {
+            // The refusal matters more than the empty session that may be left.
+            client.call(DeleteSession { session: session.id }).await.ok();
+        }
+        Ok((client, turn?))
+    }
+}
+
+/// Why there is no outcome.
+enum Stop {
+    Cli(Error),
+    Sdk(agent_sdk::Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Cli(error)
+    }
+}
+
+impl From<agent_sdk::Error> for Stop {
+    fn from(error: agent_sdk::Error) -> Self {
+        Self::Sdk(error)
+    }
+}
+
+/// Also gives the reason, if the turn was stopped from here.
+async fn follow(
+    mut turn: Turn,
+    mut approver: Approver,
+    mut progress: Progress,
+    interrupts: &mut Interrupts,
+    timeout: Option<Duration>,
+) -> std::result::Result<(Outcome, Option<Exit>), Stop> {
+    let mut deadline = std::pin::pin!(tokio::time::sleep(timeout.unwrap_or_default()));
+    let mut stopped = None;
+    loop {
+        let reason = tokio::select! {
+            event = turn.next() => {
+                let Some(event) = event? else { return Ok((turn.finish().await?, stopped)) };
+                progress.show(&event)?;
+                approver.note(&event);
+                continue;
+            }
+            line = approver.typed() => {
+                approver.answer(line).await?;
+                continue;
+            }
+            () = interrupts.next() => Exit::Interrupted,
+            () = &mut deadline, if timeout.is_some() && stopped.is_none() => Exit::Limit,
+        };
+        if stopped.replace(reason).is_some() {
+            return Err(Error::new(Exit::Interrupted, "").into());
+        }
+        turn.cancel().await?;
+    }
+}
+
+fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool) -> Result {
+    if (stopped, outcome.status) == (Some(Exit::Limit), TurnStatus::Cancelled) {
+        outcome.status = TurnStatus::Limit;
+    }
+    if json {
+        let mut result = json!(outcome);
+        result["type"] = "result".into();
+        output::json_line(&result)?;
+    } else if outcome.status == TurnStatus::Completed && !std::io::stdout().is_terminal() {
+        say!("{}", outcome.text.trim_end())?;
+    }
+    let again = format!("Go on with: horon-agent run --session {} …", outcome.session);
+    Err(match (outcome.status, outcome.error) {
+        (TurnStatus::Completed, _) => return Ok(()),
+        (_, Some(failure)) => Error::failed(failure.message),
+        (TurnStatus::Limit, _) if stopped.is_some() => {
+            Error::new(Exit::Limit, format!("Stopped at --timeout. {again}"))
+        }
+        (TurnStatus::Limit, _) => Error::new(Exit::Limit, format!("Stopped at --max-steps. {again}")),
+        (TurnStatus::Cancelled, _) => Error::new(Exit::Interrupted, format!("Stopped. {again}")),
+        _ => Error::failed(format!("The daemon ended in the middle of the turn. {again}")),
+    })
+}
+
+async fn latest(client: &Client, cwd: String) -> Result<SessionId> {
+    let page = client.call(ListSessions { cwd: Some(cwd.clone()), limit: Some(1), ..Default::default() }).await?;
+    let none = || Error::failed(format!("There is no session in {cwd} to continue."));
+    page.sessions.into_iter().next().map(|session| session.id).ok_or_else(none)
+}
+
+async fn prompt_text(words: String) -> Result<String> {
+    let mut reading = tokio::task::spawn_blocking(|| {
+        let (input, mut bytes) = (std::io::stdin(), Vec::new());
+        let most = if input.is_terminal() { 0 } else { limits::MESSAGE_BYTES as u64 + 1 };
+        input.take(most).read_to_end(&mut bytes).map(|_| bytes)
+    });
+    let bytes = match tokio::time::timeout(QUIET_WAIT, &mut reading).await {
+        Ok(read) => read??,
+        Err(_) => {
+            note!("Waiting for the end of the piped input. If there is none, add </dev/null.");
+            reading.await??
+        }
+    };
+    if bytes.len() > limits::MESSAGE_BYTES {
+        let most = limits::MESSAGE_BYTES >> 20;
+        return Err(Error::failed(format!(
+            "Piped input may have {most} MiB. Save it to a file and name that instead."
+        )));
+    }
+    let (piped, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let parts: Vec<&str> = [words.trim(), piped.trim_end()].into_iter().filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() {
+        return Err(Error::new(
+            Exit::Usage,
+            "There is no prompt. Give one, as in: horon-agent run \"explain this project\"",
+        ));
+    }
+    Ok(parts.join("\n\n"))
+}
+
+fn image(path: &Path) -> Result<ImageData> {
+    let unusable = |cause: &dyn std::fmt::Display| Error::failed(format!("Cannot attach {}: {cause}.", path.display()));
+    let found = path.metadata().map_err(|error| unusable(&error))?;
+    if !found.is_file() {
+        return Err(unusable(&"it is not a regular file"));
+    }
+    if found.len() > limits::IMAGE_BYTES as u64 {
+        return Err(unusable(&format!("it is over the limit of {} MiB", limits::IMAGE_BYTES >> 20)));
+    }
+    let bytes = std::fs::read(path).map_err(|error| unusable(&error))?;
+    Ok(ImageData { data: BASE64_STANDARD.encode(bytes) })
+}
+
+fn span(text: &str) -> std::result::Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let span = seconds.or_else(|| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok());
+    span.filter(|span| !span.is_zero()).ok_or_else(|| "it must be more than zero seconds, or a span such as 10m".into())
+}

@@ -1,0 +1,7 @@
+//! Decides what a call may do, and confines commands to that. It asks nobody: it only says when asking is needed.
+
+mod effect;
+pub mod permissions;
+pub mod sandbox;
+
+pub use self::effect::Effect;

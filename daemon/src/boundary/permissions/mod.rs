@@ -1,0 +1,257 @@
+//! The rules that hold in a project, from the config, from what the person has saved, and from the project's own
+//! files, and the boundary that they give a session.
+
+mod boundary;
+mod claude;
+mod gather;
+mod generated;
+mod named_programs;
+mod saved;
+mod trust;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base::config::{Config, Edit};
+use base::policy::{Denied, Paths, Project, Rule, Rules, expand_home, resolve};
+use harness_api::{ErrorCode, Failure, Locations, RuleSource};
+use session_store::record::Mode;
+
+use self::boundary::DeniedPaths;
+pub use self::boundary::{Boundary, Verdict};
+pub use self::claude::SeenSettings;
+use self::saved::{Entry, Saved};
+pub use self::trust::OwnFiles;
+use crate::boundary::sandbox::{Limits, Sandbox};
+use crate::engine::session::Session;
+use crate::io::environment::Environment;
+use crate::io::failure::invalid;
+use crate::io::files;
+use crate::io::process::writable;
+
+const UNTRUSTED: &str = "This project's .horon/ and .mcp.json do nothing until you trust them: `horon-agent trust`.";
+
+pub struct Permissions {
+    locations: Locations,
+    saved: Saved,
+    sandbox: Arc<Sandbox>,
+}
+
+/// Who acts, and where.
+pub struct Scope<'a> {
+    pub session: &'a Session,
+    pub mode: Mode,
+    pub config: &'a Config,
+    /// Allow rules for this turn alone.
+    pub allow: &'a [String],
+    pub env: &'a Environment,
+}
+
+impl Permissions {
+    pub fn new(locations: &Locations) -> Self {
+        let sandbox = Arc::new(Sandbox::new(&locations.home));
+        Self { saved: Saved::new(&locations.home), sandbox, locations: locations.clone() }
+    }
+
+    pub fn boundary(&self, scope: &Scope<'_>) -> Result<Arc<Boundary>, Failure> {
+        let Scope { session, mode, config, env, .. } = *scope;
+        let cwd = &session.created.cwd;
+        let mut paths = self.paths(session.project(), &session.workspace.spool, env);
+        let user = paths.user.as_deref();
+        let turn = session.root().recall(|memory| Some(memory.turn.as_ref()?.seq)).ok().flatten();
+        let settings = session.workspace.settings.with(claude::read_all(&paths.project, cwd, user)?, turn, cwd)?;
+        let gathered = self.gather(&paths.project, cwd, config, user, &settings)?;
+        let mut rules = Rules { allow: check_rules(scope.allow)?, deny: Vec::new() };
+        gathered.by_source.into_iter().for_each(|(_, more)| rules.extend(more));
+        let DeniedPaths { unreadable, unwritable } = DeniedPaths::new(&gathered.denials, user)?;
+        let denied = DeniedPaths::new(&[gathered.denials, gathered.generated].concat(), user)?;
+        paths.settings = settings.into_iter().map(|file| file.real).collect();
+        let temporary = session.workspace.spool.join("tmp");
+        let limits =
+            Limits { read_only: mode == Mode::ReadOnly, unreadable, unwritable, ..limits(paths, config, temporary) };
+        let ruled = rules.written_folders(&limits.paths);
+        for place in ruled.iter().chain(&limits.writable).chain([&limits.paths.project.root]) {
+            writable::add(place, env);
+        }
+        Ok(Arc::new(Boundary::new(mode, cwd, rules, denied, limits, self.sandbox.clone())))
+    }
+
+    /// For what a client has sent to the provider outside a turn. Only its deny rules count. Blocks.
+    pub fn boundary_for_client(&self, session: &Session, env: &Environment) -> Result<Arc<Boundary>, Failure> {
+        let config = session.daemon.config.get()?;
+        self.boundary(&Scope { session, mode: Mode::ReadOnly, config: &config, allow: &[], env })
+    }
+
+    /// The sandbox for a repository's commit hooks. They must see all that is committed, and their output goes to the
+    /// person alone, so no deny rule counts. Blocks.
+    pub fn for_hooks(&self, project: Project, config: &Config, env: &Environment) -> (Arc<Sandbox>, Limits) {
+        let name = files::sha256(project.root.as_os_str().as_encoded_bytes());
+        let spool = self.locations.home.join("cache").join("spool").join(format!("hooks-{name:.16}"));
+        let limits = limits(self.paths(project, &spool, env), config, spool.join("tmp"));
+        limits.writable.iter().for_each(|place| writable::add(place, env));
+        (self.sandbox.clone(), limits)
+    }
+
+    fn paths(&self, project: Project, spool: &Path, env: &Environment) -> Paths {
+        let Locations { home, api_socket, daemon_socket, debug_socket, .. } = &self.locations;
+        let runtime = env.get("XDG_RUNTIME_DIR").map(Path::new);
+        let private: Vec<&Path> =
+            [home, api_socket, daemon_socket, debug_socket].map(AsRef::as_ref).into_iter().chain(runtime).collect();
+        Paths::new(project, env.user_home(), &private, &[spool, &home.join("skills")])
+    }
+
+    /// The rules that a new session in this folder would have.
+    pub fn rules(&self, cwd: &Path, config: &Config, env: &Environment) -> Result<Vec<(RuleSource, Rules)>, Failure> {
+        let project = Project::find(cwd);
+        let user = env.user_home().map(|user| resolve(cwd, user));
+        let settings = claude::read_all(&project, cwd, user.as_deref())?;
+        Ok(self.gather(&project, cwd, config, user.as_deref(), &settings)?.by_source)
+    }
+
+    /// Adds rules to those of a project.
+    pub fn save(&self, project: &Project, rules: &[String], deny: bool) -> Result<(), Failure> {
+        let rules = check_rules(rules)?;
+        self.saved.change(&project.main, |entry| {
+            let list = if deny { &mut entry.rules.deny } else { &mut entry.rules.allow };
+            list.retain(|old| !rules.contains(old));
+            list.extend(rules);
+            Ok(())
+        })
+    }
+
+    /// A deny rule may have been saved for a project around or inside this one.
+    pub fn unsave(&self, project: &Project, rule: &str, deny: bool) -> Result<(), Failure> {
+        let rule = Rule::stored(rule).map_err(unusable)?;
+        let mut holders = self.saved.all()?;
+        holders.retain(|root, entry| deny && gather::is_related(root, project) && entry.rules.deny.contains(&rule));
+        let other = holders.keys().next_back().filter(|_| !holders.contains_key(&project.main));
+        self.saved.change(other.unwrap_or(&project.main), |entry| {
+            let list = if deny { &mut entry.rules.deny } else { &mut entry.rules.allow };
+            let absent = || Failure::new(ErrorCode::NotFound, format!("This project has no saved rule {rule}."));
+            list.remove(list.iter().position(|old| *old == rule).ok_or_else(absent)?);
+            Ok(())
+        })
+    }
+
+    pub fn trusts(&self, project: &Project, files: &OwnFiles) -> Result<bool, Failure> {
+        Ok(is_trusted(&self.saved.of(&project.main)?, project, files))
+    }
+
+    /// Trusts the content with this digest, or without one withdraws all trust in the project.
+    pub fn set_trust(&self, project: &Project, digest: Option<String>) -> Result<(), Failure> {
+        let mut deny = Vec::new();
+        let mut programs = BTreeMap::new();
+        if let Some(digest) = &digest {
+            let files = OwnFiles::read(&project.root)?;
+            if files.digest != *digest {
+                return Err(Failure::new(ErrorCode::Conflict, "The project's files have changed. Look at them again."));
+            }
+            deny = files.config()?.permissions.deny;
+            programs = named_programs::fingerprints(&project.root, &files);
+        }
+        self.saved.change(&project.main, |entry| {
+            entry.trusted_deny = deny;
+            if digest.is_none() {
+                entry.trusted.clear();
+                entry.trusted_programs.clear();
+            }
+            entry.trusted.extend(digest);
+            for (name, fingerprint) in programs {
+                entry.trusted_programs.entry(name).or_default().insert(fingerprint);
+            }
+            Ok(())
+        })
+    }
+
+    /// The project's own files, if they are as the person trusted them. What cannot be read was never trusted.
+    pub fn trusted_files(&self, project: &Project) -> Result<Option<OwnFiles>, Failure> {
+        let entry = self.saved.of(&project.main)?;
+        let files = (!entry.trusted.is_empty()).then(|| OwnFiles::read(&project.root).ok()).flatten();
+        Ok(files.filter(|files| is_trusted(&entry, project, files)))
+    }
+
+    /// What the person should know before a turn in this project.
+    pub fn warnings(&self, project: &Project) -> Result<Vec<String>, Failure> {
+        let own = match OwnFiles::read(&project.root) {
+            Ok(own) if own.files.is_empty() => return Ok(Vec::new()),
+            Ok(own) => own,
+            Err(failure) => return Ok(vec![failure.message]),
+        };
+        let entry = self.saved.of(&project.main)?;
+        if !entry.trusted.contains(&own.digest) {
+            return Ok(vec![UNTRUSTED.into()]);
+        }
+        Ok(match changed_program(&entry, &project.root, &own) {
+            Some(name) => vec![format!("{name} runs outside the sandbox and is not as you trusted it. {UNTRUSTED}")],
+            None => own.config()?.warnings,
+        })
+    }
+
+    /// The command for a new worktree of the project. Its scripts come from a commit, and must be trusted as they are there.
+    pub fn setup_command(&self, project: &Project, worktree: &Path) -> Option<String> {
+        let files = self.trusted_files(project).ok()??;
+        let changed = changed_program(&self.saved.of(&project.main).ok()?, worktree, &files);
+        files.config().ok()?.worktree.setup.filter(|_| changed.is_none())
+    }
+
+    /// Blocks.
+    pub fn sandbox_problem(&self) -> Option<String> {
+        self.sandbox.problem()
+    }
+}
+
+/// What commands reach in the default mode, where there is no deny rule.
+fn limits(mut paths: Paths, config: &Config, temporary: PathBuf) -> Limits {
+    let real = |path: &String| resolve(&paths.project.root, &expand_home(path, paths.user.as_deref()));
+    paths.writable = config.sandbox.write.iter().map(real).collect();
+    let granted = |named: &[String]| -> Vec<PathBuf> {
+        let real = named.iter().filter_map(|path| paths.granted(&expand_home(path, paths.user.as_deref())).ok());
+        // What lies in the project is open already, and a running command could still swap it for a link.
+        real.filter(|path| !path.starts_with(&paths.project.root)).collect()
+    };
+    Limits {
+        read_only: false,
+        readable: granted(&config.sandbox.read),
+        writable: granted(&config.sandbox.write),
+        unreadable: Denied::default(),
+        unwritable: Denied::default(),
+        closed: Default::default(),
+        temporary,
+        paths,
+    }
+}
+
+fn is_trusted(entry: &Entry, project: &Project, files: &OwnFiles) -> bool {
+    entry.trusted.contains(&files.digest) && changed_program(entry, &project.root, files).is_none()
+}
+
+/// A program that the project's own files name, and that the person has not trusted as it is now.
+fn changed_program(entry: &Entry, root: &Path, files: &OwnFiles) -> Option<String> {
+    let is_known = |name: &String, now: &String| entry.trusted_programs.get(name).is_some_and(|all| all.contains(now));
+    let mut programs = named_programs::fingerprints(root, files).into_iter();
+    programs.find(|(name, now)| !is_known(name, now)).map(|(name, _)| name)
+}
+
+pub fn check_rules(rules: &[String]) -> Result<Vec<Rule>, Failure> {
+    rules.iter().map(|rule| check_rule(rule)).collect()
+}
+
+/// A config file opens with a rule that cannot be used, so one must be refused before it gets there.
+pub fn check_edited_rules(edits: &[Edit]) -> Result<(), Failure> {
+    for Edit { key, value } in edits {
+        let document = key.iter().rev().fold(value.clone(), |inner, name| serde_json::json!({ name: inner }));
+        // Whatever else is wrong with it, reading the edited config says with its place.
+        let rules: Rules = serde_json::from_value(document["permissions"].clone()).unwrap_or_default();
+        rules.unusable().next().map_or(Ok(()), |rule| Err(unusable(rule.to_string())))?;
+    }
+    Ok(())
+}
+
+fn check_rule(rule: &str) -> Result<Rule, Failure> {
+    rule.parse().map_err(unusable)
+}
+
+fn unusable(cause: String) -> Failure {
+    invalid(format!("A rule cannot be used: {cause}."))
+}

@@ -1,0 +1,43 @@
+//! Finds the project's programs that its `.mcp.json` and its set-up command name. They run outside the sandbox and
+//! the model can rewrite them, so the person's trust holds only while they stay as they were.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use base::config::McpServer;
+use base::policy::resolve;
+
+use super::OwnFiles;
+use crate::io::files;
+use crate::io::process::programs::{is_code, words};
+
+/// They are looked at in every step of a turn, so a larger one is known by its size and time.
+const LARGEST_HASHED: u64 = 1 << 20;
+
+/// The fingerprint of each one that exists, by its path from the project's root.
+pub fn fingerprints(root: &Path, own: &OwnFiles) -> BTreeMap<String, String> {
+    let servers = own.files.get(".mcp.json").and_then(|text| McpServer::all_in_json(text).ok()).unwrap_or_default();
+    let servers = servers.into_values().flatten();
+    let mut lines: Vec<String> = servers.flat_map(|server| server.command.into_iter().chain(server.args)).collect();
+    lines.extend(own.config().ok().and_then(|config| config.worktree.setup));
+    let named = lines.iter().flat_map(|line| words(line).chain([line.as_str()]));
+    let fingerprinted = named.filter_map(|word| {
+        let file = root.join(word.trim_start_matches("${PWD}/").trim_start_matches("$PWD/"));
+        let name = file.strip_prefix(root).ok()?.to_string_lossy().into_owned();
+        Some((name, fingerprint(root, &file)?))
+    });
+    fingerprinted.collect()
+}
+
+fn fingerprint(root: &Path, file: &Path) -> Option<String> {
+    let found = file.metadata().ok().filter(|found| found.is_file() && is_code(file))?;
+    let real = resolve(root, file);
+    // The interpreter of a virtual environment is a link to the system's, whose updates are not the model's work.
+    if !real.starts_with(root) && crate::io::process::writable::around(&real).is_none() {
+        return Some(real.to_string_lossy().into_owned());
+    }
+    Some(match files::load(&real, LARGEST_HASHED) {
+        Ok(Some(bytes)) => files::sha256(&bytes),
+        _ => format!("{} {:?}", found.len(), found.modified().ok()),
+    })
+}

@@ -1,0 +1,77 @@
+//! Keeps a command from creating what would make git run something later. Only what exists can be mounted read-only, so
+//! an empty folder holds each missing name for as long as a command runs. None is ever in a repository's working tree,
+//! where git would trip over it: `.horon` needs none, as it does nothing until the person has trusted its content.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use base::policy::Project;
+use parking_lot::Mutex;
+
+use crate::io::files::litter::{Kind, Litter};
+
+/// Removing a placeholder would lift its mount in every command that relies on it.
+static PLACEHOLDERS: Mutex<BTreeMap<PathBuf, Placeholder>> = Mutex::new(BTreeMap::new());
+
+struct Placeholder {
+    users: usize,
+    _folder: Litter,
+}
+
+pub struct Reservation {
+    placeholders: Vec<PathBuf>,
+    /// This file would have git take its config and hooks from elsewhere. No placeholder for it is harmless, so it is
+    /// removed if it appears.
+    _commondir: Option<Litter>,
+}
+
+impl Reservation {
+    pub(super) fn new(project: &Project, needed: bool) -> Self {
+        if !needed {
+            return Self { placeholders: Vec::new(), _commondir: None };
+        }
+        let common = project.git.as_ref().map(|git| &git.common);
+        let mut placeholders = vec![project.root.join(".git")];
+        placeholders.extend(common.map(|git| git.join("hooks")));
+        placeholders.retain(|path| hold(path));
+        let commondir = common.map(|git| git.join("commondir")).filter(|file| file.symlink_metadata().is_err());
+        Self { placeholders, _commondir: commondir.map(|file| Litter::expect(&file, Kind::File)) }
+    }
+}
+
+/// Whether this folder is there only for as long as some command runs.
+pub fn is_placeholder(path: &Path) -> bool {
+    PLACEHOLDERS.lock().contains_key(path) && path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+}
+
+/// Says whether the name is now held by a placeholder.
+fn hold(path: &Path) -> bool {
+    let mut held = PLACEHOLDERS.lock();
+    if let Some(placeholder) = held.get_mut(path) {
+        placeholder.users += 1;
+        return true;
+    }
+    if path.symlink_metadata().is_ok() {
+        return false;
+    }
+    let folder = Litter::expect(path, Kind::Folder);
+    // Where the daemon cannot create a name, neither can the command.
+    let is_made = std::fs::create_dir(path).is_ok();
+    if is_made {
+        held.insert(path.to_owned(), Placeholder { users: 1, _folder: folder });
+    }
+    is_made
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        let mut held = PLACEHOLDERS.lock();
+        for path in &self.placeholders {
+            let Some(placeholder) = held.get_mut(path) else { continue };
+            placeholder.users -= 1;
+            if placeholder.users == 0 {
+                held.remove(path);
+            }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Where there is no sandbox, commands ask instead.
+
+use std::io;
+use std::path::Path;
+
+use tokio::process::Command;
+
+use super::plan::Plan;
+use crate::io::environment::Environment;
+
+pub const HAS_NAMESPACES: bool = false;
+pub const SYSTEM: &[&str] = &[];
+
+const CAUSE: &str = "Horon has none for this system";
+
+pub fn probe() -> Result<(), String> {
+    Err(CAUSE.into())
+}
+
+pub fn command(_: &Plan, _: &Path, _: &Environment) -> io::Result<Command> {
+    Err(io::Error::other(CAUSE))
+}

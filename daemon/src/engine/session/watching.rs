@@ -1,0 +1,116 @@
+//! Follows a session's commands for restore points while they run, and records in its log what they changed.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use harness_api::Failure;
+use parking_lot::Mutex;
+use session_store::record::Body;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Session;
+use crate::io::failure::blocking;
+use crate::workspace::restore::{Report, Watch};
+
+/// How often a running command's note is touched, which tells after a crash when the daemon died.
+const PULSE: Duration = Duration::from_millis(250);
+/// The most paths in one record.
+pub const MOST_PATHS: usize = 1000;
+
+/// A call that is running under a restore point.
+pub struct Watched {
+    session: Arc<Session>,
+    call: String,
+    watch: Arc<Watch>,
+    _pulse: AbortOnDropHandle<()>,
+}
+
+/// The session's jobs that are followed. Each is owned by the task that waits for its end.
+#[derive(Default)]
+pub(super) struct FollowedJobs(Mutex<Vec<Weak<Watched>>>);
+
+impl FollowedJobs {
+    fn add(&self, job: &Arc<Watched>) {
+        let mut jobs = self.0.lock();
+        jobs.retain(|other| other.strong_count() > 0);
+        jobs.push(Arc::downgrade(job));
+    }
+}
+
+impl Watched {
+    pub fn new(session: Arc<Session>, call: String, watch: Watch) -> Self {
+        let watch = Arc::new(watch);
+        let pulsing = Arc::downgrade(&watch);
+        let pulse = tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(PULSE).await;
+                let Some(watch) = pulsing.upgrade().filter(|watch| watch.is_attended()) else { return };
+                tokio::task::spawn_blocking(move || watch.give_sign_of_life());
+            }
+        });
+        Self { session, call, watch, _pulse: AbortOnDropHandle::new(pulse) }
+    }
+
+    pub async fn end(self) -> Result<(), Failure> {
+        blocking(move || self.record(self.watch.end(true))).await
+    }
+
+    /// Records what the job has changed so far, and the rest when it ends.
+    pub async fn follow_job(self, job: u32) -> Result<(), Failure> {
+        let watched = Arc::new(self);
+        watched.session.followed.add(&watched);
+        let own = watched.clone();
+        tokio::spawn(async move {
+            let by_itself = own.session.workspace.jobs.ended(job).await;
+            let recorded = blocking(move || {
+                // A successor has taken the store over, and closes the job's point itself.
+                if own.session.state.lock().sealed.is_some() {
+                    return Ok(());
+                }
+                own.record(own.watch.end(by_itself))
+            });
+            if let Err(failure) = recorded.await {
+                tracing::warn!(%failure, "a job's changes are not in its session's log");
+            }
+        });
+        blocking(move || watched.record(watched.watch.settle(false))).await
+    }
+
+    fn record(&self, Report { points, warnings }: Report) -> Result<(), Failure> {
+        for (point, paths) in points {
+            self.session.record(Body::FilesChanged { call: self.call.clone(), point, paths: recordable(&paths) })?;
+        }
+        warnings.into_iter().try_for_each(|text| self.session.warn_once(text))
+    }
+}
+
+impl Session {
+    /// Records what the jobs of the turn that is ending have changed. What changes later may be the person's doing.
+    pub(super) async fn settle_jobs(&self) {
+        let followed: Vec<_> = self.followed.0.lock().iter().filter_map(Weak::upgrade).collect();
+        for watched in followed {
+            let settled = blocking(move || {
+                let watch = &watched.watch;
+                watched.record(if watch.is_attended() { watch.settle(true) } else { watch.take_report() })
+            });
+            if let Err(failure) = settled.await {
+                tracing::warn!(%failure, "a job's changes are not in its session's log");
+            }
+        }
+    }
+
+    /// Tells the person, unless they have been told the same in this session.
+    pub fn warn_once(&self, text: String) -> Result<(), Failure> {
+        let root = self.root();
+        if root.recall(|memory| memory.warnings.contains(&text)).unwrap_or(false) {
+            return Ok(());
+        }
+        root.record(Body::Warning { text })
+    }
+}
+
+/// The first paths, as text: a record cannot hold a name that is not Unicode.
+pub(super) fn recordable(paths: &[PathBuf]) -> Vec<PathBuf> {
+    paths.iter().take(MOST_PATHS).map(|path| path.to_string_lossy().into_owned().into()).collect()
+}

@@ -1,0 +1,69 @@
+//! Storing and removing keys, and saying where each comes from. No key is ever given back.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use harness_api::{AuthStatus, Empty, ErrorCode, Failure, GetAuthStatus, KeySource, KeyStatus, RemoveKey, SetKey};
+use provider_core::{Choice, Profile};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::Caller;
+use crate::io::config::unchosen;
+use crate::io::egress;
+use crate::io::failure::invalid;
+
+const KEY_BYTES: usize = 8192;
+
+pub async fn set(caller: &Caller, params: SetKey) -> Result<Empty, Failure> {
+    let key = checked(&params.key)?;
+    let config = caller.daemon.config.get()?;
+    let profile = config.profiles.profile(Some(&params.profile)).map_err(unchosen)?;
+    let stored = if params.force { None } else { caller.daemon.credentials.stored(&profile.name).await };
+    if let Some(stored) = stored.filter(|stored| stored.expose_secret() != key.expose_secret()) {
+        let model = config.profiles.default_model_of(&profile);
+        if is_refused(caller, &profile, model, &key).await && !is_refused(caller, &profile, model, &stored).await {
+            let message = format!(
+                "{} refused the new key, so the stored one stays. Copy the key again, or pass --force to store it anyway.",
+                egress::host(&profile.base_url)
+            );
+            return Err(Failure::new(ErrorCode::Auth, message));
+        }
+    }
+    caller.daemon.credentials.store(&profile.name, Some(key)).await.map(|()| Empty {})
+}
+
+/// A key without what pasting brings along.
+pub fn checked(key: &str) -> Result<SecretString, Failure> {
+    let key = key.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    if key.is_empty() || key.len() > KEY_BYTES || !key.chars().all(|c| c.is_ascii_graphic() || c == ' ') {
+        return Err(invalid("A key is one line of ASCII letters, digits and signs. Copy it again."));
+    }
+    Ok(key.into())
+}
+
+/// Some endpoints list their models to anyone, so the list serves only where there is no model to ask.
+async fn is_refused(caller: &Caller, profile: &Arc<Profile>, model: Option<&str>, key: &SecretString) -> bool {
+    let providers = caller.daemon.providers.with_key(Some(key.clone()));
+    let tried = match model {
+        Some(model) => {
+            providers.test(Choice { profile: profile.clone(), model: model.into() }, caller.env.clone()).await
+        }
+        None => providers.models(profile, &caller.env).await.map(drop),
+    };
+    tried.is_err_and(|failure| failure.code == ErrorCode::Auth)
+}
+
+pub async fn remove(caller: &Caller, params: RemoveKey) -> Result<Empty, Failure> {
+    caller.daemon.credentials.store(&params.profile, None).await.map(|()| Empty {})
+}
+
+pub async fn status(caller: &Caller, _: GetAuthStatus) -> Result<AuthStatus, Failure> {
+    let config = caller.daemon.config.get()?;
+    Ok(AuthStatus { profiles: join_all(config.profiles.by_name.values().map(|profile| of(caller, profile))).await })
+}
+
+async fn of(caller: &Caller, profile: &Profile) -> KeyStatus {
+    let found = caller.daemon.credentials.find(profile, &caller.env).await;
+    let source = found.as_ref().map_or(KeySource::Missing, |(source, _)| *source);
+    KeyStatus { profile: profile.name.clone(), source, problem: found.err() }
+}

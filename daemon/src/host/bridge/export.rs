@@ -1,0 +1,75 @@
+//! A whole session as one document: JSON for programs, Markdown for people.
+
+use harness_api::{Event, EventBody, ExportFormat, ExportSession, Failure, SessionInfo, Text, ToolView, TurnStatus};
+use serde_json::json;
+
+use super::Caller;
+use crate::host::wire;
+use crate::io::failure::{blocking, storage};
+
+pub async fn export(caller: &Caller, params: ExportSession) -> Result<Text, Failure> {
+    let session = caller.recovered(&params.session).await?;
+    blocking(move || {
+        let info = wire::info(session.glance()?);
+        let records = session.daemon.store.records(&session.id).map_err(storage)?;
+        let events = records.filter_map(|record| record.map(|record| wire::event(&session.id, record)).transpose());
+        let events: Vec<Event> = events.collect::<Result<_, _>>().map_err(storage)?;
+        let text = match params.format {
+            ExportFormat::Json => format!("{:#}\n", json!({ "session": info, "events": events })),
+            ExportFormat::Markdown => markdown(&info, &events),
+        };
+        Ok(Text { text })
+    })
+    .await
+}
+
+fn markdown(info: &SessionInfo, events: &[Event]) -> String {
+    let title = one_line(info.title.as_deref().unwrap_or(&info.preview));
+    let mut blocks = vec![format!("# {title}"), format!("Session {} in {}", info.id, one_line(&info.cwd))];
+    let mut answering = false;
+    for event in events {
+        match &event.body {
+            EventBody::UserMessage { text, images, .. } => {
+                answering = false;
+                blocks.extend(["## You".into(), text.clone()]);
+                blocks.extend(images.iter().map(|image| format!("*An image ({}).*", image.media_type)));
+            }
+            EventBody::AssistantMessage { text, calls, .. } => {
+                if !std::mem::replace(&mut answering, true) {
+                    blocks.push("## Horon".into());
+                }
+                blocks.push(text.clone());
+                for call in calls {
+                    blocks.push(format!("**{}**", one_line(&call.name)));
+                    blocks.push(fenced("json", &format!("{:#}", call.arguments)));
+                }
+            }
+            EventBody::ToolFinished { output, view, .. } => blocks.push(match view {
+                Some(ToolView::Edit { diff }) => fenced("diff", diff.patch.as_deref().unwrap_or(output)),
+                _ => fenced("text", output),
+            }),
+            EventBody::TurnEnded { error: Some(error), .. } => {
+                blocks.push(format!("> Failed: {}", one_line(&error.message)))
+            }
+            EventBody::TurnEnded { status, .. } if *status != TurnStatus::Completed => {
+                blocks.push("> The turn was stopped before it was done.".into());
+            }
+            EventBody::Compacted { .. } => blocks.push("> The conversation was compacted here.".into()),
+            EventBody::Warning { text } => blocks.push(format!("> {}", one_line(text))),
+            _ => {}
+        }
+    }
+    blocks.retain(|block| !block.trim().is_empty());
+    blocks.join("\n\n") + "\n"
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A code block that nothing in `text` can close.
+fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}

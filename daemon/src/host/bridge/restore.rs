@@ -1,0 +1,98 @@
+//! What a session did to its files: seeing it, and taking it back.
+
+use harness_api::{
+    Edit, Edits, Failure, GetPoint, ListEdits, ListPoints, Point, PointChanges, PointKind, Points, Redo, Restore,
+    Restored, SessionId, Undo,
+};
+
+use super::Caller;
+use crate::engine::session::MOST_PATHS;
+use crate::host::wire;
+use crate::io::failure::blocking;
+use crate::workspace::restore::{Action, Destination, Header};
+
+pub async fn undo(caller: &Caller, params: Undo) -> Result<Restored, Failure> {
+    travel(caller, &params.session, Destination::Undo, params.force).await
+}
+
+pub async fn redo(caller: &Caller, params: Redo) -> Result<Restored, Failure> {
+    travel(caller, &params.session, Destination::Redo, params.force).await
+}
+
+pub async fn restore(caller: &Caller, params: Restore) -> Result<Restored, Failure> {
+    travel(caller, &params.session, Destination::Point(params.point), params.force).await
+}
+
+async fn travel(caller: &Caller, session: &SessionId, to: Destination, force: bool) -> Result<Restored, Failure> {
+    let session = caller.root_session(session).await?;
+    session.require_worktree()?;
+    let restored = session.restore(to, force).await?;
+    let (listed, unlisted) = restored.paths.split_at(restored.paths.len().min(MOST_PATHS));
+    Ok(Restored {
+        paths: wire::paths(listed),
+        overwritten: wire::paths(&restored.overwritten[..restored.overwritten.len().min(MOST_PATHS)]),
+        unlisted: (!unlisted.is_empty()).then_some(unlisted.len() as u64),
+        not_covered: restored.not_covered,
+    })
+}
+
+pub async fn edits(caller: &Caller, params: ListEdits) -> Result<Edits, Failure> {
+    let (session, env) = (caller.session(&params.session).await?, caller.env.clone());
+    blocking(move || {
+        let points = &session.workspace.points;
+        let (masker, undone) = (session.masker(&env)?, points.undone_calls());
+        let edits = points.journal.edits().into_iter().map(|edit| Edit {
+            files: vec![wire::diff(edit.diff(&masker))],
+            undone: undone.contains(&edit.call),
+            call: edit.call,
+            turn: edit.turn,
+        });
+        Ok(Edits { edits: edits.collect() })
+    })
+    .await
+}
+
+pub async fn points(caller: &Caller, params: ListPoints) -> Result<Points, Failure> {
+    let session = caller.session(&params.session).await?;
+    blocking(move || {
+        let found = session.workspace.points.overview(&session.project().root);
+        let points = found.points.into_iter().map(|(header, undone)| describe(header, undone)).collect();
+        Ok(Points { points, undo: found.undo, redo: found.redo, not_covered: found.not_covered })
+    })
+    .await
+}
+
+pub async fn point(caller: &Caller, params: GetPoint) -> Result<PointChanges, Failure> {
+    let (session, env) = (caller.session(&params.session).await?, caller.env.clone());
+    blocking(move || {
+        let diffs = session.workspace.points.diffs(params.point, &session.masker(&env)?)?;
+        Ok(PointChanges { files: diffs.into_iter().map(wire::diff).collect() })
+    })
+    .await
+}
+
+fn describe(header: Header, undone: bool) -> Point {
+    let (kind, target) = match header.action {
+        Action::Edit => (PointKind::Edit, None),
+        Action::Command => (PointKind::Command, None),
+        Action::Unattributed => (PointKind::Unattributed, None),
+        Action::Restore { to } => (PointKind::Restore, Some(to)),
+        Action::Undo { .. } | Action::Redo { .. } => (PointKind::Forced, None),
+        Action::Damaged => (PointKind::Damaged, None),
+    };
+    let Header { id, time, origin, paths, files, git, not_covered, .. } = header;
+    Point {
+        id,
+        time,
+        kind,
+        turn: origin.turn,
+        call: origin.call,
+        label: origin.label,
+        target,
+        paths,
+        files,
+        git,
+        undone,
+        not_covered,
+    }
+}

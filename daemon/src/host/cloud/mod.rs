@@ -1,0 +1,175 @@
+//! Copies sessions to a bucket or a folder, only when asked and only where `cloud_sessions.json` says. A copy has the
+//! layout of the home, is whole at every moment, and only ever grows: nothing there is removed or overwritten with
+//! anything but its own continuation.
+
+mod folder;
+mod receipt;
+mod s3;
+mod settings;
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use harness_api::{Cloud, CloudAmount, CloudDestination, CloudSynced, ErrorCode, Failure};
+use session_store::{SessionId, Store};
+
+use self::folder::Folder;
+use self::receipt::Receipt;
+use self::s3::Bucket;
+pub use self::settings::configure;
+use crate::io::egress::Egress;
+use crate::io::environment::Environment;
+use crate::io::failure::{blocking, storage};
+
+const SESSIONS_AT_ONCE: usize = 4;
+/// A file is held in memory while it is copied.
+const FILE_BYTES: u64 = 2 << 30;
+/// A copy that ends in the same bytes as this much of the original, at the same place, is its start: lines carry times.
+const PROOF_BYTES: u64 = 1024;
+
+/// By their paths from the sessions folder.
+type Sizes = HashMap<String, u64>;
+type Files = Vec<(String, u64)>;
+
+enum Target {
+    Folder(Folder),
+    Bucket(Box<Bucket>),
+}
+
+impl Target {
+    async fn list(&self) -> Result<Sizes, Failure> {
+        match self {
+            Self::Folder(folder) => folder.list().await,
+            Self::Bucket(bucket) => bucket.list().await,
+        }
+    }
+
+    async fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+        match self {
+            Self::Folder(folder) => folder.read(name, range).await,
+            Self::Bucket(bucket) => bucket.read(name, range).await,
+        }
+    }
+
+    async fn write(&self, name: &str, content: Bytes) -> Result<(), Failure> {
+        match self {
+            Self::Folder(folder) => folder.write(name, content).await,
+            Self::Bucket(bucket) => bucket.write(name, content).await,
+        }
+    }
+}
+
+/// Blocks, and sends nothing.
+pub fn status(home: &Path, store: &Store) -> Result<Cloud, Failure> {
+    let Some(destination) = settings::load(home)? else { return Ok(Cloud::default()) };
+    let (last_sync, there) = Receipt::load(home, &destination).map(|receipt| (receipt.time, receipt.sizes)).unzip();
+    let (there, mut pending) = (there.unwrap_or_default(), CloudAmount::default());
+    for id in store.ids().map_err(storage)? {
+        count(&mut pending, &differing(store, &id, &there).unwrap_or_default());
+    }
+    Ok(Cloud { destination: Some(destination), last_sync, pending })
+}
+
+/// A problem of one session leaves the others to be copied; one of the destination ends the sync.
+pub async fn sync(home: &Path, store: &Store, egress: &Egress, env: &Environment) -> Result<CloudSynced, Failure> {
+    let (at, all) = (home.to_owned(), store.clone());
+    let (destination, ids) = blocking(move || Ok((settings::require(&at)?, all.ids().map_err(storage)?))).await?;
+    let target = match &destination {
+        CloudDestination::Folder { path } => Target::Folder(Folder::new(path)),
+        bucket => Target::Bucket(Box::new(Bucket::new(settings::place(bucket)?, egress, env)?)),
+    };
+    let there = Arc::new(target.list().await?);
+    let (mut synced, mut sizes) = (CloudSynced::default(), Sizes::clone(&there));
+    let copies = stream::iter(ids).map(|id| copy(store, id, &target, there.clone()));
+    let mut copies = copies.buffer_unordered(SESSIONS_AT_ONCE);
+    while let Some(outcome) = copies.next().await {
+        match outcome? {
+            Outcome::Copied(files) => {
+                count(&mut synced.copied, &files);
+                sizes.extend(files);
+            }
+            Outcome::LeftOut(problem) => synced.problems.push(problem),
+        }
+    }
+    let home = home.to_owned();
+    blocking(move || {
+        Receipt::new(destination, sizes).save(&home);
+        Ok(synced)
+    })
+    .await
+}
+
+enum Outcome {
+    Copied(Files),
+    LeftOut(String),
+}
+
+async fn copy(store: &Store, id: SessionId, target: &Target, there: Arc<Sizes>) -> Result<Outcome, Failure> {
+    let left_out = |why: &str| Ok(Outcome::LeftOut(format!("Session {id} was left out: {why}")));
+    let (from, session, known) = (store.clone(), id.clone(), there.clone());
+    let files = match blocking(move || differing(&from, &session, &known)).await {
+        Ok(files) => files,
+        Err(failure) => return left_out(&failure.message),
+    };
+    let original = |name: &str, range| {
+        let path = store.sessions().join(name);
+        blocking(move || read(&path, range))
+    };
+    for (name, size) in &files {
+        if *size > FILE_BYTES {
+            return left_out(&format!("{name} is larger than {} GiB.", FILE_BYTES >> 30));
+        }
+        // A blob's name says what belongs in it, so a copy of another size is merely broken.
+        let Some(&end) = there.get(name).filter(|end| **end > 0 && !name.contains("/blobs/")) else { continue };
+        let proof = end.saturating_sub(PROOF_BYTES)..end;
+        if end > *size || original(name, proof.clone()).await.ok() != Some(target.read(name, proof).await?) {
+            return left_out(&format!(
+                "the copy of {name} holds something that this computer's does not. Keep both by renaming the \
+                 session's folder here, or remove the copy."
+            ));
+        }
+    }
+    for (name, size) in &files {
+        match original(name, 0..*size).await {
+            Ok(content) => target.write(name, content.into()).await?,
+            Err(failure) => return left_out(&failure.message),
+        }
+    }
+    Ok(Outcome::Copied(files))
+}
+
+/// A session's files only grow, so one that has the size of its copy is the same.
+fn differing(store: &Store, id: &SessionId, there: &Sizes) -> Result<Files, Failure> {
+    let mut files = store.files(id).map_err(storage)?;
+    files.retain(|(name, size)| there.get(name) != Some(size));
+    Ok(files)
+}
+
+fn count(amount: &mut CloudAmount, files: &Files) {
+    amount.sessions += u64::from(!files.is_empty());
+    amount.files += files.len() as u64;
+    amount.bytes += files.iter().map(|(_, size)| size).sum::<u64>();
+}
+
+fn read(path: &Path, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+    let read = || {
+        let (mut file, mut bytes) = (File::open(path)?, vec![0; (range.end - range.start) as usize]);
+        io::Seek::seek(&mut file, io::SeekFrom::Start(range.start))?;
+        file.read_exact(&mut bytes).map(|()| bytes)
+    };
+    read().map_err(|error| cannot("read", path, error))
+}
+
+fn make_folders(path: &Path) -> Result<(), Failure> {
+    crate::io::files::private_folder(path).map_err(|error| cannot("create", path, error))
+}
+
+fn cannot(action: &str, path: &Path, error: io::Error) -> Failure {
+    Failure::new(ErrorCode::Storage, format!("Cannot {action} {}: {error}", path.display()))
+}

@@ -1,0 +1,165 @@
+//! `horon-agent serve`: the daemon's life from claiming its home to leaving it.
+
+mod build;
+mod claim;
+mod control;
+mod debug;
+mod logs;
+mod os;
+mod reload;
+mod sockets;
+mod tidy;
+mod watch;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cli::ServeOptions;
+use harness_api::Locations;
+use harness_api::control::READY;
+use tokio_util::task::AbortOnDropHandle;
+
+pub use self::build::Build;
+use self::claim::{Claim, Entry};
+pub use self::logs::tail as log_tail;
+use self::sockets::Sockets;
+use crate::engine::lifecycle::Request;
+use crate::host::bridge::Closing;
+use crate::host::daemon::Daemon;
+use crate::io::process;
+
+const IDLE_EXIT: Duration = Duration::from_secs(30 * 60);
+const KEEP_WARM: Duration = Duration::from_secs(5 * 60);
+/// How long stopped turns have to record their end.
+const STOP_PATIENCE: Duration = Duration::from_secs(8);
+
+pub fn serve(options: ServeOptions) -> ExitCode {
+    crate::io::memory::keep_little();
+    // Two threads keep one busy session from stalling the rest; all that blocks has threads of its own.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let served = runtime.map_err(|error| format!("cannot start a runtime: {error}")).and_then(|runtime| {
+        let served = runtime.block_on(run(options));
+        // The connection that asked for the stop must close last, with the process.
+        std::mem::forget(runtime);
+        served
+    });
+    let Err(cause) = served else { return ExitCode::SUCCESS };
+    tracing::error!(cause, "the daemon cannot run");
+    if options.on_demand || options.take_over {
+        report(&cause);
+    } else {
+        eprintln!("horon-agent: {cause}");
+    }
+    ExitCode::FAILURE
+}
+
+async fn run(options: ServeOptions) -> Result<(), String> {
+    let locations = Locations::find(|name| std::env::var(name).ok()).map_err(|error| error.to_string())?;
+    let build = Build::own();
+    if options.on_demand {
+        os::detach();
+    }
+    let entry = Entry::wait(&locations.home)?;
+    let handovers = if options.take_over { reload::receive()? } else { Vec::new() };
+    let Some(claim) = entry.claim(&locations).await? else {
+        if !options.on_demand {
+            return Err("a daemon is already running for this home. See `horon-agent status`.".into());
+        }
+        report(READY);
+        return Ok(());
+    };
+    let trace = logs::start(&locations.home, options.debug_socket);
+    os::raise_file_limit();
+    process::writable::keep_in(&locations.home);
+    crate::io::files::litter::clear(&locations.home);
+    tidy::after_a_crash(&locations.home);
+    let idle = options.idle_seconds.map(Duration::from_secs);
+    let daemon = Daemon::new(locations, idle.unwrap_or(KEEP_WARM));
+    // Before any client can look, or it would take these turns for abandoned.
+    daemon.sessions.take_over(handovers).await;
+    let signals = os::stop_signals().map_err(|error| format!("cannot listen for signals: {error}"))?;
+    let mut sockets = Sockets::new(daemon.clone(), trace, options.take_over);
+    sockets.listen()?;
+    claim.announce(&daemon.locations);
+    drop(entry);
+    if options.on_demand || options.take_over {
+        report(READY);
+    } else {
+        eprintln!("Listening on {}", daemon.locations.api_socket.display());
+    }
+    tracing::info!(version = %build.version, pid = std::process::id(), "ready");
+    let leaving = async {
+        tokio::select! {
+            () = signals => {}
+            () = idle_for(&daemon, idle.unwrap_or(IDLE_EXIT)), if options.on_demand => {}
+        }
+    };
+    attend(&daemon, options, claim, sockets, leaving).await
+}
+
+/// Serves until it is time to stop or a successor has taken over.
+async fn attend(
+    daemon: &Arc<Daemon>,
+    options: ServeOptions,
+    claim: Claim,
+    mut sockets: Sockets,
+    leaving: impl Future<Output = ()>,
+) -> Result<(), String> {
+    let knock = Arc::new(tokio::sync::Notify::new());
+    let _watching = AbortOnDropHandle::new(tokio::spawn(watch::home(daemon.clone(), knock.clone())));
+    tokio::spawn(tidy::spools(daemon.clone()));
+    tokio::spawn(tidy::restore_points(daemon.clone(), options.idle_seconds.map(Duration::from_secs)));
+    tokio::spawn(crate::workspace::git::clear_stale_marks(daemon.locations.home.clone()));
+    let mut leaving = std::pin::pin!(leaving);
+    loop {
+        let request = tokio::select! {
+            request = daemon.lifecycle.next_request() => request,
+            () = &mut leaving => Request::Stop,
+            () = knock.notified() => {
+                sockets.mend();
+                claim.announce(&daemon.locations);
+                continue;
+            }
+        };
+        let Request::Reload(request) = request else {
+            stop(daemon, claim, sockets).await;
+            return Ok(());
+        };
+        match reload::Successor::start(&request.binary, &daemon.locations, options).await {
+            Ok(successor) => return successor.take_place_of(daemon, claim, sockets, request).await,
+            Err(cause) => drop(request.outcome.send(Err(cause))),
+        }
+    }
+}
+
+async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
+    tracing::info!("stopping");
+    // The pause keeps calls from starting new turns while the running ones end.
+    let pause = async {
+        let (pause, ()) = tokio::join!(daemon.lifecycle.pause(STOP_PATIENCE), daemon.sessions.interrupt_all());
+        daemon.sessions.interrupt_all().await;
+        pause
+    };
+    let _pause = tokio::time::timeout(STOP_PATIENCE, pause).await;
+    tokio::join!(daemon.sessions.stop_jobs(), daemon.mcp.stop());
+    daemon.lifecycle.stopped.cancel();
+    sockets.stop_listening().await;
+    tokio::join!(sockets.close_connections(Closing::Stopping), daemon.telemetry.flush());
+    claim.withdraw(&daemon.locations);
+}
+
+async fn idle_for(daemon: &Daemon, span: Duration) {
+    loop {
+        daemon.lifecycle.idle_for(span).await;
+        if !daemon.sessions.any_job_running() {
+            return;
+        }
+    }
+}
+
+/// Tells whoever started this process how that went. It may have stopped listening.
+fn report(line: &str) {
+    writeln!(std::io::stdout(), "{line}").ok();
+}

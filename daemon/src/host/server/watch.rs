@@ -1,0 +1,65 @@
+//! Notices what people do to the home by hand: edits of the config, and session folders that come and go.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio::sync::{Notify, mpsc};
+
+use super::claim::START_LOCK;
+use super::os;
+use crate::host::daemon::{Daemon, News};
+
+/// Editors save in several steps, and a copy takes a moment.
+const SETTLE: Duration = Duration::from_millis(50);
+
+/// `knock` is told when a starter found the home held and the daemon out of reach.
+pub async fn home(daemon: Arc<Daemon>, knock: Arc<Notify>) {
+    if let Err(error) = watch(&daemon, &knock).await {
+        tracing::warn!(%error, "changes by hand in the home are not noticed");
+    }
+}
+
+async fn watch(daemon: &Daemon, knock: &Notify) -> notify::Result<()> {
+    let home = dunce::canonicalize(&daemon.locations.home)?;
+    let sessions = home.join("sessions");
+    let (sender, mut events) = mpsc::unbounded_channel();
+    let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+    let mut watcher = RecommendedWatcher::new(move |event| drop(sender.send(event)), config)?;
+    watcher.watch(&home, RecursiveMode::NonRecursive)?;
+    os::private_folder(&sessions)?;
+    watcher.watch(&sessions, RecursiveMode::NonRecursive)?;
+    while let Some(first) = events.recv().await {
+        tokio::time::sleep(SETTLE).await;
+        let mut paths = BTreeSet::<PathBuf>::new();
+        for event in std::iter::once(first).chain(std::iter::from_fn(|| events.try_recv().ok())) {
+            match event {
+                Ok(event) if !event.need_rescan() => paths.extend(event.paths),
+                _ => paths.extend([home.join("config.toml"), sessions.clone()]),
+            }
+        }
+        if paths.contains(&home.join(START_LOCK)) {
+            knock.notify_one();
+        }
+        if paths.contains(&home.join("config.toml")) {
+            daemon.announce(News::Config);
+        }
+        // The folder itself may have been replaced, as from a backup.
+        if paths.contains(&sessions) && sessions.is_dir() {
+            watcher.watch(&sessions, RecursiveMode::NonRecursive)?;
+        }
+        if paths.iter().any(|path| path.starts_with(&sessions) && !is_own(daemon, path)) {
+            daemon.store.refresh();
+            daemon.announce(News::Sessions);
+        }
+    }
+    Ok(())
+}
+
+/// Whether this is the folder of a session that the daemon has in hand, and so has just made.
+fn is_own(daemon: &Daemon, path: &Path) -> bool {
+    let id = path.file_name().and_then(|name| name.to_str()?.parse().ok());
+    id.is_some_and(|id| daemon.sessions.get(&id).is_some()) && path.exists()
+}

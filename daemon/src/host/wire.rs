@@ -1,0 +1,244 @@
+//! Translates between what is stored and what clients hear. Only here do the two sets of types meet, so either can change.
+
+use std::path::{Path, PathBuf};
+
+use harness_api as api;
+use harness_api::EventBody;
+use serde_json::Value;
+use session_store::SessionId;
+use session_store::record::{self as stored, Body, Record};
+
+use crate::engine::session::Glance;
+
+/// Defines a function between two enums whose variants have the same names.
+macro_rules! same_names {
+    ($visibility:vis $name:ident: $from:ty => $to:ty { $($variant:ident),* }) => {
+        $visibility fn $name(value: $from) -> $to {
+            match value { $(<$from>::$variant => <$to>::$variant,)* }
+        }
+    };
+}
+
+same_names!(mode: stored::Mode => api::Mode { ReadOnly, Ask, Workspace, Full });
+same_names!(stored_mode: api::Mode => stored::Mode { ReadOnly, Ask, Workspace, Full });
+same_names!(decision: stored::Decision => api::Decision { Allow, Always, Deny });
+same_names!(pub stored_decision: api::Decision => stored::Decision { Allow, Always, Deny });
+same_names!(access: stored::Access => api::Access { Sandbox, Network, Full });
+same_names!(tool_status: stored::ToolStatus => api::ToolStatus { Ok, Error, Denied, Interrupted });
+same_names!(turn_status: stored::TurnStatus => api::TurnStatus { Completed, Cancelled, Failed, Limit, Interrupted });
+same_names!(file_change: stored::FileChange => api::FileChange { Added, Modified, Deleted });
+same_names!(step_status: stored::StepStatus => api::StepStatus { Pending, Active, Done });
+
+pub fn id(id: &SessionId) -> api::SessionId {
+    api::SessionId(id.to_string())
+}
+
+pub fn path(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+pub fn paths(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|each| path(each)).collect()
+}
+
+/// None for a record that is not for clients.
+pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
+    let body = match record.body {
+        Body::TurnStarted { profile, model, mode: how } => EventBody::TurnStarted { profile, model, mode: mode(how) },
+        Body::User(prompt) => {
+            EventBody::UserMessage { id: prompt.id, text: prompt.text, images: images(prompt.images) }
+        }
+        Body::Assistant(reply) => EventBody::AssistantMessage {
+            text: reply.text,
+            reasoning: reply.reasoning,
+            calls: reply.calls.into_iter().map(call).collect(),
+            cut: reply.cut,
+            usage: usage(reply.usage),
+            context: reply.context.map(context),
+        },
+        Body::ToolStarted { call, name } => EventBody::ToolStarted { call, name },
+        Body::WorkerStarted { call, worker } => EventBody::WorkerStarted { call, worker: api::SessionId(worker) },
+        Body::ToolFinished(result) => EventBody::ToolFinished {
+            call: result.call,
+            name: result.name,
+            status: tool_status(result.status),
+            output: result.output,
+            view: result.view.and_then(view),
+            duration_ms: result.duration_ms,
+        },
+        Body::ApprovalAsked(asked) => EventBody::ApprovalRequested { approval: approval(asked) },
+        Body::ApprovalAnswered { id, decision: given } => {
+            EventBody::ApprovalResolved { approval: id, decision: given.map(decision) }
+        }
+        Body::TurnEnded(end) => turn_ended(end),
+        Body::Queued { prompt, steer } => EventBody::PromptQueued { prompt: queued((prompt, steer)) },
+        Body::Withdrawn { id } => EventBody::PromptWithdrawn { id },
+        Body::Configured(now) => EventBody::SettingsChanged { settings: settings(now) },
+        Body::Compacted(done) => EventBody::Compacted {
+            summary: done.summary,
+            tokens_before: done.tokens_before,
+            context: context(done.context),
+        },
+        Body::Rewound { from } => EventBody::Rewound { from },
+        Body::FilesChanged { call, point, paths: changed } => {
+            EventBody::FilesChanged { call, point, paths: paths(&changed) }
+        }
+        Body::Restored { paths: restored, redo } => EventBody::FilesRestored { paths: paths(&restored), redo },
+        Body::Warning { text } => EventBody::Warning { text },
+        Body::Created(_) | Body::Tagged { .. } | Body::Archived { .. } => return None,
+        Body::WorkerEdited { .. } | Body::WorkerRefused { .. } | Body::WorkerEnded { .. } => return None,
+        Body::Routed(_) | Body::Offered { .. } | Body::Instructions { .. } => return None,
+        Body::Snapshot(_) | Body::Note { .. } | Body::Unknown => return None,
+    };
+    Some(api::Event { session: id(session), seq: Some(record.seq), time: record.time, body })
+}
+
+pub fn turn_ended(end: stored::TurnEnd) -> EventBody {
+    let failure = |error: stored::TurnError| {
+        api::Failure::new(serde_json::from_value(error.code.into()).unwrap_or(api::ErrorCode::Unknown), error.message)
+    };
+    EventBody::TurnEnded {
+        status: turn_status(end.status),
+        error: end.error.map(failure),
+        usage: usage(end.usage),
+        changed_files: paths(&end.changed_files),
+        refusals: end.refusals,
+    }
+}
+
+pub fn stored_failure(failure: &api::Failure) -> stored::TurnError {
+    let code = serde_json::json!(failure.code).as_str().unwrap_or_default().into();
+    stored::TurnError { code, message: failure.message.clone() }
+}
+
+pub fn info(glance: Glance) -> api::SessionInfo {
+    state(glance).info
+}
+
+pub fn state(Glance { summary, running }: Glance) -> api::SessionState {
+    let approvals: Vec<_> = summary.approvals.into_iter().filter(|_| running).map(approval).collect();
+    let (activity, last_turn) = match (running, summary.open_turn) {
+        (true, _) if approvals.is_empty() => (api::Activity::Running, None),
+        (true, _) => (api::Activity::Waiting, None),
+        (false, Some(_)) => (api::Activity::Idle, Some(api::TurnStatus::Interrupted)),
+        (false, None) => (api::Activity::Idle, summary.last_turn.map(turn_status)),
+    };
+    api::SessionState {
+        info: api::SessionInfo {
+            id: id(&summary.id),
+            title: summary.tags.get("title").cloned(),
+            preview: summary.preview,
+            tags: summary.tags,
+            cwd: path(&summary.created.cwd),
+            project: path(&summary.created.project),
+            worktree: summary.created.worktree,
+            parent: summary.created.parent.map(api::SessionId),
+            agent: summary.created.agent.name,
+            created: summary.created_at,
+            updated: summary.updated_at,
+            archived: summary.archived,
+            settings: settings(summary.settings),
+            provider: summary.routing.route.and_then(|route| route.profile),
+            activity,
+            last_turn,
+            last_seq: summary.last_seq,
+        },
+        queue: summary.queue.into_iter().map(queued).collect(),
+        approvals,
+        plan: plan(summary.plan),
+        usage: usage(summary.usage),
+        context: summary.context.map(context),
+    }
+}
+
+/// The settings that `wanted` makes of `now`.
+pub fn stored_settings(now: &stored::Settings, wanted: api::Settings) -> stored::Settings {
+    let merge =
+        |now: &Option<String>, wanted: Option<String>| wanted.or_else(|| now.clone()).filter(|it| !it.is_empty());
+    // A model or an address that was chosen for one profile means nothing to another.
+    let same_profile = wanted.profile.is_none() || wanted.profile == now.profile;
+    let kept = |value: &Option<String>| value.clone().filter(|_| same_profile);
+    stored::Settings {
+        model: merge(&kept(&now.model), wanted.model),
+        base_url: merge(&kept(&now.base_url), wanted.base_url),
+        profile: merge(&now.profile, wanted.profile),
+        effort: merge(&now.effort, wanted.effort),
+        mode: wanted.mode.map_or(now.mode, stored_mode),
+    }
+}
+
+pub fn diff(diff: stored::FileDiff) -> api::FileDiff {
+    let stored::FileDiff { path: file, change, added, removed, patch } = diff;
+    api::FileDiff { path: path(&file), change: file_change(change), added, removed, patch }
+}
+
+fn settings(settings: stored::Settings) -> api::Settings {
+    let stored::Settings { profile, model, base_url, effort, mode: how } = settings;
+    api::Settings { profile, model, base_url, effort, mode: Some(mode(how)) }
+}
+
+fn queued((prompt, steer): (stored::Prompt, bool)) -> api::QueuedPrompt {
+    let delivery = if steer { api::Delivery::Steer } else { api::Delivery::Queue };
+    api::QueuedPrompt { id: prompt.id, text: prompt.text, images: images(prompt.images), delivery }
+}
+
+fn call(call: stored::Call) -> api::ToolCall {
+    let arguments = serde_json::from_str(&call.arguments).unwrap_or(Value::String(call.arguments));
+    api::ToolCall { id: call.id, name: call.name, arguments }
+}
+
+fn approval(asked: stored::Approval) -> api::Approval {
+    let subject = match asked.subject {
+        stored::Subject::Command { command, cwd, access: reach } => {
+            api::Subject::Command { command, cwd: path(&cwd), access: access(reach) }
+        }
+        stored::Subject::Read { path: file } => api::Subject::Read { path: path(&file) },
+        stored::Subject::Write { diff: change } => api::Subject::Write { diff: diff(change) },
+        stored::Subject::Fetch { url } => api::Subject::Fetch { url },
+        stored::Subject::Tool { arguments } => api::Subject::Tool { arguments },
+        stored::Subject::Unknown => api::Subject::Unknown,
+    };
+    api::Approval {
+        id: asked.id,
+        call: asked.call,
+        tool: asked.tool,
+        subject,
+        reason: asked.reason,
+        rules: asked.rules,
+        worker: asked.worker.map(api::SessionId),
+    }
+}
+
+fn view(view: stored::View) -> Option<api::ToolView> {
+    use api::ToolView;
+    use stored::View;
+    Some(match view {
+        View::Read { path: file, first_line, last_line } => ToolView::Read { path: path(&file), first_line, last_line },
+        View::Image { path: file, image: shown } => ToolView::Image { path: path(&file), image: image(shown) },
+        View::Edit { diff: change } => ToolView::Edit { diff: diff(change) },
+        View::Command { exit_code, sandboxed, job } => ToolView::Command { exit_code, sandboxed, job },
+        View::Matches { count } => ToolView::Matches { count },
+        View::Plan { steps } => ToolView::Plan { steps: plan(steps) },
+        View::Unknown => return None,
+    })
+}
+
+fn plan(steps: Vec<stored::PlanStep>) -> Vec<api::PlanStep> {
+    steps.into_iter().map(|step| api::PlanStep { text: step.text, status: step_status(step.status) }).collect()
+}
+
+fn image(stored::Image { blob, media_type }: stored::Image) -> api::Image {
+    api::Image { blob, media_type }
+}
+
+fn images(images: Vec<stored::Image>) -> Vec<api::Image> {
+    images.into_iter().map(image).collect()
+}
+
+fn usage(stored::Usage { input_tokens, cached_tokens, output_tokens }: stored::Usage) -> api::Usage {
+    api::Usage { input_tokens, cached_tokens, output_tokens }
+}
+
+fn context(stored::ContextUse { tokens, window }: stored::ContextUse) -> api::ContextUse {
+    api::ContextUse { tokens, window }
+}

@@ -1,0 +1,250 @@
+//! The one door to the network. A request, and each redirect of it, is in the ledger before it is sent, or is not
+//! sent. Its credentials go to the origin that it names and nowhere else: not to the ledger, nor into an error.
+
+mod clients;
+mod redact;
+mod redirect;
+mod trust;
+
+use std::convert::Infallible;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use harness_api::{ErrorCode, Failure};
+pub use reqwest::{Method, StatusCode, header};
+use session_store::record::Sources;
+use session_store::{SessionId, Store, ledger};
+use url::{Host, Url};
+
+use self::clients::Clients;
+pub use self::clients::proxy_for;
+use self::header::HeaderMap;
+pub use self::redact::{Redactor, holds_credential};
+use crate::io::environment::Environment;
+
+const MAX_REDIRECTS: usize = 10;
+
+#[derive(Clone)]
+pub struct Egress {
+    store: Store,
+    clients: Arc<Clients>,
+}
+
+/// One outbound request. Start from [`Request::new`] and fill in the rest.
+pub struct Request {
+    /// Whose ledger gets it. `None` is the daemon's.
+    pub session: Option<SessionId>,
+    pub purpose: &'static str,
+    pub method: Method,
+    pub url: Url,
+    /// Never recorded. A value counts as a credential if it is marked sensitive or its name suggests one.
+    pub headers: HeaderMap,
+    /// Credentials that cannot be told by their place, such as a key in the URL's path.
+    pub hidden: Redactor,
+    pub body: Body,
+    pub sources: Sources,
+    /// The client's, for proxies and certificates.
+    pub env: Environment,
+    /// Without it a redirect is the response, for a caller that must judge each host.
+    pub follow_redirects: bool,
+    /// The addresses that the host was judged by. Unless a proxy is in between, no other is connected to.
+    pub addresses: Option<Vec<IpAddr>>,
+    /// The socket of a server that the daemon runs itself, which is connected to in place of the host.
+    pub socket: Option<std::path::PathBuf>,
+}
+
+#[derive(Clone)]
+pub enum Body {
+    /// Sent one after another without being joined. The ledger can give them back.
+    Parts(Vec<Bytes>),
+    /// The ledger keeps only its size and hash.
+    Upload(Bytes),
+}
+
+pub struct Response {
+    inner: reqwest::Response,
+    redactor: Redactor,
+}
+
+/// No message holds a credential.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("The request was not sent, because it could not be recorded first: {0}")]
+    Ledger(String),
+    /// A proxy, a certificate or a URL that trying again will not mend.
+    #[error("{0}")]
+    Setup(String),
+    #[error("Could not connect to {url}: {cause}")]
+    Connect { url: String, cause: String },
+    #[error("The connection to {url} broke: {cause}")]
+    Broken { url: String, cause: String },
+    #[error("{url} redirects {problem}")]
+    Redirect { url: String, problem: String },
+    #[error("The answer from {url} is larger than {limit} bytes")]
+    TooLarge { url: String, limit: usize },
+}
+
+impl Egress {
+    pub fn new(store: Store) -> Self {
+        Self { store, clients: Arc::default() }
+    }
+
+    /// Returns once the headers of the answer are in, whatever its status. Only connecting has a time limit here.
+    pub async fn send(&self, mut request: Request) -> Result<Response, Error> {
+        let redactor = Redactor::of(&request.url, &request.headers, &request.env).and(&request.hidden);
+        for _ in 0..=MAX_REDIRECTS {
+            let client = self.clients.get(&request).await?;
+            self.record(&request, &redactor).await?;
+            let outgoing = client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());
+            let sent = attach(outgoing, &request).send().await;
+            let inner = sent.map_err(|error| transport_error(error, &request.url, &redactor))?;
+            if !request.follow_redirects || !redirect::follow(&mut request, inner.status(), inner.headers(), &redactor)?
+            {
+                return Ok(Response { inner, redactor });
+            }
+        }
+        Err(Error::Redirect { url: redactor.url(&request.url), problem: format!("more than {MAX_REDIRECTS} times") })
+    }
+
+    async fn record(&self, request: &Request, redactor: &Redactor) -> Result<(), Error> {
+        let ledger = self.store.ledger(request.session.as_ref());
+        let entry = ledger::Request {
+            purpose: request.purpose.into(),
+            method: request.method.to_string(),
+            url: redactor.url(&request.url),
+            host: host(&request.url),
+            files: request.sources.files.iter().map(|file| file.to_string_lossy().into_owned()).collect(),
+            secrets: request.sources.secrets.clone(),
+        };
+        let body = request.body.clone();
+        let written = tokio::task::spawn_blocking(move || match &body {
+            Body::Parts(parts) => {
+                let parts: Vec<&[u8]> = parts.iter().map(AsRef::as_ref).collect();
+                ledger.record(entry, ledger::Payload::Parts(&parts))
+            }
+            Body::Upload(bytes) => ledger.record(entry, ledger::Payload::HashOnly(bytes)),
+        });
+        let written = written.await.map_err(|error| Error::Ledger(error.to_string()))?;
+        written.map(drop).map_err(|error| Error::Ledger(error.to_string()))
+    }
+}
+
+impl Request {
+    /// A request of the daemon's own, without headers or body.
+    pub fn new(purpose: &'static str, method: Method, url: Url, env: Environment) -> Self {
+        Self {
+            session: None,
+            purpose,
+            method,
+            url,
+            headers: HeaderMap::new(),
+            hidden: Redactor::default(),
+            body: Body::Parts(Vec::new()),
+            sources: Sources::default(),
+            env,
+            follow_redirects: true,
+            addresses: None,
+            socket: None,
+        }
+    }
+}
+
+impl From<Vec<u8>> for Body {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Parts(vec![bytes.into()])
+    }
+}
+
+impl Response {
+    pub fn status(&self) -> StatusCode {
+        self.inner.status()
+    }
+
+    pub fn headers(&self) -> &HeaderMap {
+        self.inner.headers()
+    }
+
+    /// Servers echo keys: pass what they say through this before anybody sees it.
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// The next piece of the body, or `None` at its end.
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
+        let chunk = self.inner.chunk().await;
+        chunk.map_err(|error| transport_error(error, self.inner.url(), &self.redactor))
+    }
+
+    /// The whole body, unless it is larger than `limit`.
+    pub async fn bytes(&mut self, limit: usize) -> Result<Vec<u8>, Error> {
+        let mut body = Vec::new();
+        while let Some(chunk) = self.chunk().await? {
+            if body.len() + chunk.len() > limit {
+                return Err(Error::TooLarge { url: self.redactor.url(self.inner.url()), limit });
+            }
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::Ledger(_) => ErrorCode::Storage,
+            Error::Setup(_) | Error::Connect { .. } | Error::Broken { .. } => ErrorCode::Unreachable,
+            Error::Redirect { .. } => ErrorCode::WrongPath,
+            Error::TooLarge { .. } => ErrorCode::TooLarge,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+/// Whether the URL names this computer.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        None => false,
+    }
+}
+
+/// The host, with its port unless that is the scheme's own.
+pub fn host(url: &Url) -> String {
+    url[url::Position::BeforeHost..url::Position::AfterPort].to_owned()
+}
+
+fn attach(outgoing: reqwest::RequestBuilder, request: &Request) -> reqwest::RequestBuilder {
+    match &request.body {
+        Body::Upload(bytes) => outgoing.body(bytes.clone()),
+        Body::Parts(parts) if parts.is_empty() => outgoing,
+        Body::Parts(parts) => {
+            // Not every server takes a chunked request.
+            let length: usize = parts.iter().map(Bytes::len).sum();
+            let stream = futures_util::stream::iter(parts.clone().into_iter().map(Ok::<_, Infallible>));
+            outgoing.header(header::CONTENT_LENGTH, length).body(reqwest::Body::wrap_stream(stream))
+        }
+    }
+}
+
+fn transport_error(error: reqwest::Error, url: &Url, redactor: &Redactor) -> Error {
+    let error = error.without_url();
+    let mut root: &dyn std::error::Error = &error;
+    while let Some(deeper) = root.source() {
+        root = deeper;
+    }
+    let (url, cause) = (redactor.url(url), redactor.text(&root.to_string()));
+    if !error.is_connect() {
+        Error::Broken { url, cause }
+    } else if cause.contains("certificate") {
+        Error::Setup(format!(
+            "{url} is not trusted: {cause}. If a private authority signed it, name that authority's file in SSL_CERT_FILE."
+        ))
+    } else if error.is_timeout() {
+        Error::Connect { url, cause: "no answer in time".into() }
+    } else {
+        Error::Connect { url, cause }
+    }
+}

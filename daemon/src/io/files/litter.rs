@@ -1,0 +1,88 @@
+//! Files and empty folders outside the home that must not outlast the daemon. Each has a note under `litter/` in the
+//! home, from before it can exist until it has gone. After a crash a tether removes what the notes name, and if none
+//! survived, the next daemon does.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fs, io};
+
+use crate::io::files;
+
+static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+static COUNT: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    File,
+    /// It stays if the person has put something into it.
+    Folder,
+}
+
+/// Dropping it removes what it names.
+pub struct Litter {
+    path: PathBuf,
+    kind: Kind,
+    note: Option<PathBuf>,
+}
+
+impl Kind {
+    /// The ending of its note's name, which the tether's script knows too.
+    fn ending(self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Folder => "folder",
+        }
+    }
+}
+
+impl Litter {
+    /// A note that cannot be written, as on a full disk, must not stop the command that would make room.
+    pub fn expect(path: &Path, kind: Kind) -> Self {
+        let note = write_note(path, kind).inspect_err(|error| tracing::warn!(%error, "a crash would leave a file"));
+        Self { path: path.to_owned(), kind, note: note.ok() }
+    }
+}
+
+impl Drop for Litter {
+    fn drop(&mut self) {
+        // Either fails where there is nothing to remove.
+        match self.kind {
+            Kind::File => fs::remove_file(&self.path).ok(),
+            Kind::Folder => fs::remove_dir(&self.path).ok(),
+        };
+        if let Some(note) = &self.note {
+            fs::remove_file(note).ok();
+        }
+    }
+}
+
+/// Removes what an earlier daemon left, and keeps this one's notes in the same place. Call it with the home claimed.
+pub fn clear(home: &Path) {
+    let folder = FOLDER.get_or_init(|| home.join("litter"));
+    let notes: Vec<PathBuf> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    for kind in [Kind::File, Kind::Folder] {
+        for note in notes.iter().filter(|note| note.extension().is_some_and(|ending| ending == kind.ending())) {
+            if let Ok(path) = note.read_link() {
+                drop(Litter { path, kind, note: Some(note.clone()) });
+            }
+        }
+    }
+}
+
+/// What the paths of this daemon's notes begin with.
+pub fn prefix() -> Option<PathBuf> {
+    Some(FOLDER.get()?.join(format!("{}-", std::process::id())))
+}
+
+/// A note is a link, as that is made whole in one step.
+fn write_note(path: &Path, kind: Kind) -> io::Result<PathBuf> {
+    let mut note = prefix().ok_or(io::ErrorKind::NotFound)?.into_os_string();
+    note.push(format!("{}.{}", COUNT.fetch_add(1, Ordering::Relaxed), kind.ending()));
+    files::private_folder(FOLDER.get().ok_or(io::ErrorKind::NotFound)?)?;
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(path, &note)?;
+    #[cfg(windows)]
+    std::os::windows::fs::symlink_file(path, &note)?;
+    Ok(note.into())
+}

@@ -1,0 +1,12 @@
+//! The daemon's ways to the machine and the network. Nothing here knows of sessions, tools or models.
+
+pub mod config;
+pub mod credentials;
+pub mod egress;
+pub mod environment;
+pub mod failure;
+pub mod files;
+pub mod idle;
+pub mod memory;
+pub mod process;
+pub mod secrets;

@@ -1,0 +1,133 @@
+//! The places that the model's commands and tools can write, or once could. What they left there outlasts the session
+//! and the daemon, so the list is kept in `writable.json` in the home, and only grows.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use base::policy::resolve;
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::io::environment::Environment;
+use crate::io::files;
+
+const FILE: &str = "writable.json";
+/// As many as an operating system follows.
+const MOST_LINKS: usize = 40;
+
+/// There is one list for the process, as every program that it starts is judged by it.
+static LIST: Mutex<List> = Mutex::new(List { home: None, places: BTreeSet::new(), is_read: false, is_saved: true });
+
+struct List {
+    home: Option<PathBuf>,
+    places: BTreeSet<PathBuf>,
+    is_read: bool,
+    is_saved: bool,
+}
+
+/// Names the home whose list holds. Nothing is read yet.
+pub fn keep_in(home: &Path) {
+    LIST.lock().home = Some(home.to_owned());
+}
+
+/// Adds a real path before anything can write there.
+pub fn add(place: &Path, env: &Environment) {
+    let places = if is_wide(place, env) {
+        // The sandbox keeps the person's programs read-only here, but it cannot guard a folder that does not exist.
+        let folders = std::env::split_paths(env.get("PATH").unwrap_or_default());
+        let missing = folders.filter(|folder| folder.is_absolute() && !folder.exists());
+        missing.map(|folder| resolve(&folder, &folder)).filter(|folder| folder.starts_with(place)).collect()
+    } else {
+        vec![place.to_owned()]
+    };
+    let mut list = list();
+    for place in places {
+        if list.around(&place).is_none() {
+            list.places.insert(place);
+            list.is_saved = false;
+        }
+    }
+    list.save();
+}
+
+/// Whether a real path holds the whole home or the system's programs. Listing it would leave no program to run.
+pub fn is_wide(place: &Path, env: &Environment) -> bool {
+    Path::new("/usr/bin").starts_with(place)
+        || env.user_home().is_some_and(|user| resolve(user, user).starts_with(place))
+}
+
+/// The listed place that an absolute path lies in, leads to, or passes through by a link.
+pub fn around(path: &Path) -> Option<PathBuf> {
+    let Route { links, end } = Route::of(path);
+    let list = list();
+    links.iter().chain([&end]).find_map(|step| list.around(step)).map(Path::to_owned)
+}
+
+fn list() -> MutexGuard<'static, List> {
+    let mut list = LIST.lock();
+    if !list.is_read
+        && let Some(home) = list.home.clone()
+    {
+        list.is_read = true;
+        // The sandboxes' private caches and temporary folders are there.
+        list.places.insert(resolve(&home, Path::new("cache")));
+        match read(&home.join(FILE)) {
+            Ok(places) => list.places.extend(places),
+            Err(error) => tracing::warn!(%error, "{FILE} cannot be read, so its list starts anew"),
+        }
+    }
+    list
+}
+
+fn read(file: &Path) -> std::io::Result<Vec<PathBuf>> {
+    Ok(base::text::read(file)?.map(|text| serde_json::from_str(&text)).transpose()?.unwrap_or_default())
+}
+
+impl List {
+    fn around<'a>(&self, real: &'a Path) -> Option<&'a Path> {
+        real.ancestors().find(|folder| self.places.contains(*folder))
+    }
+
+    /// A failure is tried again at the next step of a turn. Meanwhile the list holds in memory.
+    fn save(&mut self) {
+        let Some(home) = self.home.as_ref().filter(|_| !self.is_saved) else { return };
+        let places: Vec<_> = self.places.iter().map(|place| place.to_string_lossy()).collect();
+        match files::write_private(&home.join(FILE), format!("{:#}\n", serde_json::json!(places)).as_bytes()) {
+            Ok(()) => self.is_saved = true,
+            Err(failure) => tracing::warn!(cause = failure.message, "{FILE} is not written"),
+        }
+    }
+}
+
+/// How the system gets from an absolute path to a file.
+pub struct Route {
+    /// Each link on the way, by the real path of the link itself.
+    pub links: Vec<PathBuf>,
+    pub end: PathBuf,
+}
+
+impl Route {
+    pub fn of(path: &Path) -> Self {
+        let mut route = Self { links: Vec::new(), end: PathBuf::new() };
+        route.follow(path);
+        // A folder may answer to other spellings than the listed one.
+        if cfg!(not(target_os = "linux")) {
+            route.end = resolve(&route.end, &route.end);
+        }
+        route
+    }
+
+    fn follow(&mut self, path: &Path) {
+        for component in path.components() {
+            if component == Component::ParentDir {
+                self.end.pop();
+                continue;
+            }
+            self.end.push(component);
+            if let Some(target) = self.end.read_link().ok().filter(|_| self.links.len() < MOST_LINKS) {
+                self.links.push(self.end.clone());
+                self.end.pop();
+                self.follow(&target);
+            }
+        }
+    }
+}

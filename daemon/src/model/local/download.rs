@@ -1,0 +1,179 @@
+//! Fetches a model's files from Hugging Face. A download goes on where it broke off, and counts only once its hash fits.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use harness_api::{Download, ErrorCode, Failure};
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+use tokio::io::AsyncWriteExt;
+use url::Url;
+
+use super::source::{COMPLETE, Hub, Listed};
+use crate::io::egress::header::{AUTHORIZATION, HeaderValue, RANGE};
+use crate::io::egress::{Egress, Method, Request, Response, StatusCode};
+use crate::io::environment::Environment;
+use crate::io::failure::{blocking, invalid};
+use crate::io::files;
+
+const HUB: &str = "https://huggingface.co";
+const UNWATCHED: Duration = Duration::from_secs(10);
+const SILENCE: Duration = Duration::from_secs(60);
+const LISTING_BYTES: usize = 8 << 20;
+
+pub struct Transfer {
+    hub: Hub,
+    folder: PathBuf,
+    egress: Egress,
+    env: Environment,
+    state: Mutex<State>,
+}
+
+struct State {
+    progress: Result<Download, Failure>,
+    asked: Instant,
+    /// Nobody asked any more, or it is complete.
+    over: bool,
+}
+
+impl Transfer {
+    pub fn start(hub: Hub, folder: PathBuf, egress: Egress, env: Environment) -> Arc<Self> {
+        let state = Mutex::new(State { progress: Ok(Download::default()), asked: Instant::now(), over: false });
+        let transfer = Arc::new(Self { hub, folder, egress, env, state });
+        let running = transfer.clone();
+        tokio::spawn(async move {
+            match running.run().await {
+                Ok(()) => running.state.lock().over = true,
+                Err(failure) => running.state.lock().progress = Err(failure),
+            }
+        });
+        transfer
+    }
+
+    pub fn progress(&self) -> Result<Download, Failure> {
+        let mut state = self.state.lock();
+        state.asked = Instant::now();
+        state.progress.clone()
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.state.lock().over
+    }
+
+    async fn run(&self) -> Result<(), Failure> {
+        let Hub { owner, repository, .. } = &self.hub;
+        let mut listing = self.get(&format!("api/models/{owner}/{repository}/tree/main?recursive=true"), 0).await?;
+        let listed = serde_json::from_slice(&listing.bytes(LISTING_BYTES).await?);
+        let unreadable =
+            |error| Failure::new(ErrorCode::Provider, format!("The hub's list of files cannot be read: {error}."));
+        let parts = self.hub.choose(listed.map_err(unreadable)?)?;
+        let total_bytes = parts.iter().map(|part| part.size).sum();
+        self.state.lock().progress = Ok(Download { total_bytes, ..Download::default() });
+        files::private_folder(&self.folder).map_err(|error| unwritable(&self.folder, &error))?;
+        let name = |part: &Listed| part.path.rsplit('/').next().unwrap_or_default().to_owned();
+        for part in &parts {
+            if !self.fetch(part, &self.folder.join(name(part))).await? {
+                return Ok(());
+            }
+        }
+        files::write_private(&self.folder.join(COMPLETE), parts.first().map(name).unwrap_or_default().as_bytes())
+    }
+
+    /// Says whether the file is complete.
+    async fn fetch(&self, part: &Listed, path: &Path) -> Result<bool, Failure> {
+        let failed = |error: io::Error| unwritable(path, &error);
+        let mut file =
+            tokio::fs::OpenOptions::from(files::private_file()).append(true).open(path).await.map_err(failed)?;
+        let mut have = file.metadata().await.map_err(failed)?.len();
+        if have < part.size {
+            let mut response = self
+                .get(&format!("{}/{}/resolve/main/{}", self.hub.owner, self.hub.repository, part.path), have)
+                .await?;
+            if response.status() != StatusCode::PARTIAL_CONTENT {
+                file.set_len(0).await.map_err(failed)?;
+                have = 0;
+            }
+            self.advance(have);
+            while have < part.size {
+                let chunk = tokio::time::timeout(SILENCE, response.chunk()).await.ok().and_then(|chunk| chunk.ok()?);
+                let Some(chunk) = chunk else {
+                    file.flush().await.map_err(failed)?;
+                    return Err(Failure::new(
+                        ErrorCode::Unreachable,
+                        "The download broke off. Start it again, and it goes on from there.",
+                    ));
+                };
+                file.write_all(&chunk).await.map_err(failed)?;
+                have += chunk.len() as u64;
+                if !self.advance(chunk.len() as u64) {
+                    return file.flush().await.map(|()| false).map_err(failed);
+                }
+            }
+        } else {
+            self.advance(have);
+        }
+        file.flush().await.and(file.sync_all().await).map_err(failed)?;
+        let (path, expected) = (path.to_owned(), part.lfs.as_ref().map(|large| large.oid.clone()));
+        blocking(move || expected.map_or(Ok(()), |expected| verify(&path, &expected))).await.map(|()| true)
+    }
+
+    /// Says whether anybody still cares.
+    fn advance(&self, bytes: u64) -> bool {
+        let mut state = self.state.lock();
+        if let Ok(progress) = &mut state.progress {
+            progress.done_bytes += bytes;
+        }
+        state.asked.elapsed() < UNWATCHED
+    }
+
+    async fn get(&self, route: &str, from: u64) -> Result<Response, Failure> {
+        let hub = self.env.get("HF_ENDPOINT").unwrap_or(HUB).trim_end_matches('/');
+        let url = Url::parse(&format!("{hub}/{route}"))
+            .map_err(|error| invalid(format!("HF_ENDPOINT is not a URL: {error}.")))?;
+        let mut request = Request::new("download", Method::GET, url, self.env.clone());
+        let header = |value: String| HeaderValue::try_from(value).map_err(|_| invalid("HF_TOKEN is not a token."));
+        if let Some(token) = self.env.get("HF_TOKEN") {
+            request.headers.insert(AUTHORIZATION, header(format!("Bearer {}", token.trim()))?);
+        }
+        if from > 0 {
+            request.headers.insert(RANGE, header(format!("bytes={from}-"))?);
+        }
+        let silent = |_| Failure::new(ErrorCode::Unreachable, "The hub does not answer.");
+        let response = tokio::time::timeout(SILENCE, self.egress.send(request)).await.map_err(silent)??;
+        let (status, Hub { owner, repository, .. }) = (response.status(), &self.hub);
+        match status.as_u16() {
+            200..300 => Ok(response),
+            401 | 403 | 404 => Err(Failure::new(
+                ErrorCode::UnknownModel,
+                format!(
+                    "The hub answered {status} for {owner}/{repository}. Check the name; a gated model needs HF_TOKEN."
+                ),
+            )),
+            _ => Err(Failure::new(ErrorCode::Provider, format!("The hub answered {status}. Try again later."))),
+        }
+    }
+}
+
+/// Removes a file that does not have its hash.
+fn verify(path: &Path, expected: &str) -> Result<(), Failure> {
+    let fits = || -> io::Result<bool> {
+        let (mut file, mut hash, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 20]);
+        while let length @ 1.. = file.read(&mut buffer)? {
+            hash.update(&buffer[..length]);
+        }
+        if hex::encode(hash.finalize()) == expected { Ok(true) } else { std::fs::remove_file(path).map(|()| false) }
+    };
+    let damaged = || {
+        Failure::new(
+            ErrorCode::Provider,
+            "The download does not have the hash that the hub lists, and is removed. Start it again.",
+        )
+    };
+    fits().map_err(|error| unwritable(path, &error))?.then_some(()).ok_or_else(damaged)
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Failure {
+    Failure::new(ErrorCode::Storage, format!("Cannot write {}: {error}.", path.display()))
+}

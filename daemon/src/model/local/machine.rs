@@ -1,0 +1,92 @@
+//! What this computer can run, and how it gets llama.cpp.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use harness_api::Local;
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+use crate::io::environment::Environment;
+use crate::io::process;
+
+const GB: u64 = 1_000_000_000;
+
+/// The least memory, an open model that is trained to call tools, its size, and a window whose cache fits beside it.
+/// The larger two are mixtures of experts, which stay quick without a GPU.
+const SUGGESTIONS: [(u64, &str, u64, u64); 4] = [
+    (31 * GB, "unsloth/Qwen3-Coder-30B-A3B-Instruct-GGUF:Q4_K_M", 19 * GB, 32_768),
+    (22 * GB, "ggml-org/gpt-oss-20b-GGUF:MXFP4", 12 * GB, 32_768),
+    (15 * GB, "Qwen/Qwen3-8B-GGUF:Q4_K_M", 5 * GB, 24_576),
+    (0, "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M", 5 * GB / 2, 12_288),
+];
+
+/// A package manager, what asks it whether it has llama.cpp (where that depends on the release), and what installs it.
+const INSTALLERS: [(&str, &[&str], &str); 8] = [
+    ("brew", &[], "brew install llama.cpp"),
+    ("apt-cache", &["show", "llama.cpp"], "sudo apt install llama.cpp"),
+    ("dnf", &["--cacheonly", "info", "llama-cpp"], "sudo dnf install llama-cpp"),
+    ("pacman", &["-Si", "llama.cpp"], "sudo pacman -S llama.cpp"),
+    ("nix", &[], "nix profile install nixpkgs#llama-cpp"),
+    ("pixi", &[], "pixi global install llama.cpp"),
+    ("micromamba", &[], "micromamba create -p ~/.local/share/llama.cpp -c conda-forge llama.cpp"),
+    ("conda", &[], "conda create -p ~/.local/share/llama.cpp -c conda-forge llama.cpp"),
+];
+const FROM_SOURCE: &str = "git clone --depth 1 https://github.com/ggml-org/llama.cpp ~/.local/src/llama.cpp && \
+    cmake -S ~/.local/src/llama.cpp -B ~/.local/share/llama.cpp && \
+    cmake --build ~/.local/share/llama.cpp --target llama-server --parallel 4";
+/// Where those commands that do not use the path put it, below the user's home.
+const OWN_PLACE: &str = ".local/share/llama.cpp/bin/llama-server";
+
+pub enum Lack {
+    UnixSockets,
+    /// With the command that installs it.
+    Server(&'static str),
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnixSockets => formatter.write_str(
+                "Horon cannot run a model itself on Windows. Install Ollama (winget install Ollama.Ollama) and use the ollama preset.",
+            ),
+            Self::Server(install) => write!(formatter, "llama.cpp's llama-server is not installed. Install it with: {install}"),
+        }
+    }
+}
+
+pub async fn survey(env: &Environment) -> Local {
+    let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let memory_bytes = System::new_with_specifics(memory).total_memory();
+    let fitting = SUGGESTIONS.into_iter().find(|(least, ..)| memory_bytes >= *least);
+    let (_, suggested, suggested_bytes, context_window) = fitting.unwrap_or_default();
+    let lack = server(env).await.err();
+    Local {
+        install: if let Some(Lack::Server(install)) = lack { Some(install.into()) } else { None },
+        problem: lack.map(|lack| lack.to_string()),
+        memory_bytes,
+        suggested: suggested.into(),
+        suggested_bytes,
+        context_window,
+    }
+}
+
+pub async fn server(env: &Environment) -> Result<PathBuf, Lack> {
+    if !cfg!(unix) {
+        return Err(Lack::UnixSockets);
+    }
+    let path = env.get("PATH").unwrap_or_default();
+    let own = env.user_home().map(|user| user.join(OWN_PLACE));
+    let own = own.filter(|program| program.is_file() && process::programs::objection(program, path).is_none());
+    if let Some(program) = process::find("llama-server", path).or(own) {
+        return Ok(program);
+    }
+    for (manager, query, install) in INSTALLERS {
+        let Some(manager) = process::find(manager, path) else { continue };
+        if query.is_empty()
+            || process::command(manager, env).args(query).output().await.is_ok_and(|asked| asked.status.success())
+        {
+            return Err(Lack::Server(install));
+        }
+    }
+    Err(Lack::Server(FROM_SOURCE))
+}

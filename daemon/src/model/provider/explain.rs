@@ -1,0 +1,67 @@
+//! Words a failed request for people: what happened, in the server's own words where it had any, and the next step.
+
+use harness_api::{ErrorCode, Failure};
+use provider_core::Profile;
+
+use super::exchange::Trouble;
+use super::retry;
+use super::stream::{MAX_CALLS, MAX_REPLY_BYTES};
+use crate::io::egress::{self, Redactor};
+
+/// What happened, in a sentence.
+pub fn cause(trouble: &Trouble, profile: &Profile) -> String {
+    let host = egress::host(&profile.base_url);
+    let mut sentence = match trouble {
+        Trouble::Transport(error) => error.to_string(),
+        Trouble::Refused(refusal) if refusal.words.is_empty() => format!("{host} answered {}", refusal.status),
+        Trouble::Refused(refusal) => format!("{host} answered {}: {}", refusal.status, refusal.words),
+        Trouble::Broken(cause) => format!("The reply from {host} is incomplete: {cause}"),
+        Trouble::NotChat(start) => format!("{host} answered, but not as a chat endpoint does: {start}"),
+        Trouble::Silent(limit) => format!("{host} sent nothing new for {} seconds", limit.as_secs()),
+        Trouble::TooLarge => {
+            format!("The reply from {host} passed the limit of {} MiB or {MAX_CALLS} calls", MAX_REPLY_BYTES >> 20)
+        }
+    };
+    if !sentence.ends_with(['.', '!', '?', '…']) {
+        sentence.push('.');
+    }
+    sentence
+}
+
+pub fn failure(trouble: &Trouble, profile: &Profile) -> Failure {
+    use egress::Error;
+    let code = match trouble {
+        Trouble::Transport(Error::Ledger(_)) => ErrorCode::Storage,
+        Trouble::Transport(Error::Connect { .. } | Error::Setup(_)) | Trouble::Silent(_) => ErrorCode::Unreachable,
+        Trouble::Transport(Error::Redirect { .. }) | Trouble::NotChat(_) => ErrorCode::WrongPath,
+        Trouble::Transport(_) | Trouble::Broken(_) | Trouble::TooLarge => ErrorCode::Provider,
+        Trouble::Refused(refusal) => retry::code(refusal.kind(), refusal.status, refusal.wait),
+    };
+    let (name, base_url) = (&profile.name, Redactor::default().url(&profile.base_url));
+    let next = match (code, trouble) {
+        (_, Trouble::Transport(Error::Ledger(_) | Error::Setup(_))) => String::new(),
+        (ErrorCode::Unreachable, _) if egress::is_loopback(&profile.base_url) => {
+            format!("Check that the server is running, or correct base_url of the profile \"{name}\".")
+        }
+        (ErrorCode::Unreachable, _) => format!("Check the network, any proxy, and base_url of the profile \"{name}\"."),
+        (ErrorCode::WrongPath, _) => format!("Check base_url ({base_url}); for most servers it ends in /v1."),
+        (ErrorCode::Auth, _) => match &profile.api_key_env {
+            Some(variable) => format!("Check the key in {variable}, or store one with `horon-agent auth set {name}`."),
+            None => {
+                format!("Check the key of the profile \"{name}\", or store one with `horon-agent auth set {name}`.")
+            }
+        },
+        (ErrorCode::UnknownModel, _) => "`horon-agent models` lists the models that it has.".into(),
+        (ErrorCode::NoToolSupport, _) => {
+            "Horon needs tool calls: turn them on in the server, or choose another model.".into()
+        }
+        (ErrorCode::Quota, _) => "Add credit to the account or choose another profile, then continue.".into(),
+        (ErrorCode::ContextOverflow, _) => "Send less at once, or use a model with a larger window.".into(),
+        (ErrorCode::RateLimited, Trouble::Refused(refusal)) => {
+            let minutes = refusal.wait.map_or(1, |wait| wait.as_secs().div_ceil(60).max(1));
+            format!("Nothing is lost: continue the session in about {minutes} min.")
+        }
+        _ => "Nothing is lost: continue the session to try again, or choose another model.".into(),
+    };
+    Failure::new(code, format!("{} {next}", cause(trouble, profile)).trim_end())
+}

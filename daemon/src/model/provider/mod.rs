@@ -1,0 +1,136 @@
+//! Talks to OpenAI-compatible endpoints. One runtime serves them all: how they differ is data, learned from their
+//! refusals. A caller gets a whole reply or a failure that names the cause and the next step.
+
+mod body;
+mod clock;
+mod exchange;
+mod explain;
+mod images;
+mod leaked;
+mod lessons;
+mod listing;
+mod memory;
+mod model;
+mod refusal;
+mod retry;
+mod stream;
+mod title;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness_api::{ErrorCode, Failure};
+use provider_core::{Auth, Choice, Profile};
+use secrecy::{ExposeSecret, SecretString};
+use session_store::SessionId;
+
+pub use self::clock::Clock;
+pub use self::images::{Commission, Original, Picture};
+use self::listing::Listings;
+pub use self::listing::discover;
+use self::memory::Memory;
+pub use self::model::{Model, Unanswered};
+pub use self::refusal::readable;
+pub use self::title::title;
+use crate::io::credentials::Credentials;
+use crate::io::egress::Egress;
+use crate::io::egress::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use crate::io::environment::Environment;
+use crate::model::local::LocalModels;
+
+#[derive(Clone)]
+pub struct Providers {
+    pub local: Arc<LocalModels>,
+    egress: Egress,
+    credentials: Arc<Credentials>,
+    memory: Arc<Memory>,
+    listings: Arc<Listings>,
+    /// A key that is being tried in place of the profile's own.
+    trial_key: Option<SecretString>,
+}
+
+/// Names an endpoint by its host and path, which leaves out any credential in the URL's user or query.
+pub fn address(base_url: &url::Url) -> String {
+    format!("{}{}", crate::io::egress::host(base_url), base_url.path().trim_end_matches('/'))
+}
+
+/// What happens on the way to a reply.
+#[derive(Debug)]
+pub enum Progress<'a> {
+    /// A request goes out, and what was shown of an earlier one no longer counts.
+    Started,
+    Text(&'a str),
+    Reasoning(&'a str),
+    /// The model is writing a call to this tool.
+    Drafting(&'a str),
+    Retrying {
+        /// The number of the attempt that follows the delay.
+        attempt: u32,
+        max_attempts: u32,
+        delay: Duration,
+        reason: &'a str,
+    },
+    Warning(String),
+}
+
+impl Providers {
+    pub fn new(egress: Egress, credentials: Arc<Credentials>, home: &Path, idle: Duration) -> Self {
+        let local = Arc::new(LocalModels::new(home, egress.clone(), idle));
+        Self {
+            local,
+            egress,
+            credentials,
+            memory: Arc::new(Memory::new(home)),
+            listings: Arc::default(),
+            trial_key: None,
+        }
+    }
+
+    /// The same, but with this key, if one is given, for whichever profile is used.
+    pub fn with_key(&self, trial_key: Option<SecretString>) -> Self {
+        Self { trial_key, ..self.clone() }
+    }
+
+    pub fn model(&self, choice: Choice, effort: Option<String>, env: Environment, session: SessionId) -> Model {
+        Model::new(self.clone(), choice, effort, env, Some(session))
+    }
+
+    /// Sends one small request with a tool, which is the only way to know that key, path, model and tools all work.
+    pub async fn test(&self, choice: Choice, env: Environment) -> Result<(), Failure> {
+        Model::new(self.clone(), choice, None, env, None).test().await
+    }
+
+    /// The profile's own headers and its key.
+    async fn headers(&self, profile: &Profile, env: &Environment) -> Result<HeaderMap, Failure> {
+        let unfit = |what: &str| {
+            let message =
+                format!("{what} of the profile \"{}\" has a character that no header can hold.", profile.name);
+            Failure::new(ErrorCode::Config, message)
+        };
+        let name_of = |name: &str| HeaderName::try_from(name).map_err(|_| unfit("A header's name"));
+        let mut headers = HeaderMap::new();
+        for (name, value) in &profile.headers {
+            headers.insert(
+                name_of(name)?,
+                HeaderValue::try_from(value).map_err(|_| unfit(&format!("The header {name}")))?,
+            );
+        }
+        let (name, scheme) = match &profile.auth {
+            Auth::Bearer => (AUTHORIZATION, "Bearer "),
+            Auth::Header(name) => (name_of(name)?, ""),
+            Auth::None => return Ok(headers),
+        };
+        let key = match &self.trial_key {
+            Some(key) => Some(key.clone()),
+            None => self.credentials.key(profile, env).await?,
+        };
+        if let Some(key) = key {
+            let value = HeaderValue::try_from(format!("{scheme}{}", key.expose_secret().trim()));
+            let mut value = value.map_err(|_| Failure { code: ErrorCode::Auth, ..unfit("The key") })?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+        }
+        Ok(headers)
+    }
+}

@@ -1,0 +1,54 @@
+//! Gathers the servers of a folder. Of two with one name, a client's wins over the project's, and that over the config's.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use base::config::{Config, McpServer};
+use harness_api as api;
+
+use crate::boundary::permissions::OwnFiles;
+
+const FILE: &str = ".mcp.json";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Config,
+    /// With the project's root.
+    Project(PathBuf),
+    Client,
+}
+
+pub struct Definition {
+    pub origin: Origin,
+    pub server: Result<McpServer, String>,
+}
+
+pub type Definitions = BTreeMap<String, Definition>;
+
+pub fn of_config(config: &Config) -> Definitions {
+    let define = |server: &McpServer| Definition { origin: Origin::Config, server: Ok(server.clone()) };
+    config.mcp.iter().map(|(name, server)| (name.clone(), define(server))).collect()
+}
+
+/// A file that cannot be read stands as one broken server under the file's name.
+pub fn of_project(root: PathBuf, own: &OwnFiles) -> Definitions {
+    let servers = own.files.get(FILE).map(|text| {
+        McpServer::all_in_json(text)
+            .unwrap_or_else(|cause| [(FILE.into(), Err(format!("the file cannot be read: {cause}")))].into())
+    });
+    let define = |server| Definition { origin: Origin::Project(root.clone()), server };
+    servers.into_iter().flatten().map(|(name, server)| (name, define(server))).collect()
+}
+
+pub fn of_client(servers: &BTreeMap<String, api::McpServer>) -> Definitions {
+    let define = |server: api::McpServer| {
+        let server = match server {
+            api::McpServer::Stdio { command, args, env } => {
+                McpServer { command: Some(command), args, env, ..McpServer::default() }
+            }
+            api::McpServer::Http { url, headers } => McpServer { url: Some(url), headers, ..McpServer::default() },
+        };
+        Definition { origin: Origin::Client, server: server.checked().map_err(|problem| format!("it {problem}")) }
+    };
+    servers.iter().map(|(name, server)| (name.clone(), define(server.clone()))).collect()
+}

@@ -1,0 +1,82 @@
+//! Tells clients which servers there are and how they are doing.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use base::policy::Project;
+use futures_util::future::join_all;
+use harness_api::{Failure, McpServerInfo, McpSource, McpStatus};
+
+use super::Pool;
+use super::definitions::{self, Definition, Origin};
+use super::launch::{self, Setting};
+use super::server::Server;
+use super::tool::Names;
+use crate::boundary::permissions::OwnFiles;
+use crate::host::daemon::Daemon;
+use crate::io::environment::Environment;
+
+/// After this a server is reported as still starting: a reload waits for the calls in flight.
+const CHECKING: Duration = Duration::from_secs(30);
+
+/// Without a folder, a server of the config counts as running if it runs in any, and is checked in the user's home.
+pub async fn list(
+    daemon: &Daemon,
+    env: &Environment,
+    folder: Option<&Path>,
+    check: bool,
+) -> Result<Vec<McpServerInfo>, Failure> {
+    let (pool, config) = (&daemon.mcp, daemon.config.get()?);
+    pool.retire_removed(&config);
+    let (mut wanted, mut untrusted) = (definitions::of_config(&config), definitions::Definitions::new());
+    if let Some(project) = folder.map(Project::find)
+        && let Ok(own) = OwnFiles::read(&project.root)
+    {
+        let into = if daemon.permissions.trusts(&project, &own)? { &mut wanted } else { &mut untrusted };
+        into.extend(definitions::of_project(project.root, &own));
+    }
+    let place = folder.or(env.user_home()).unwrap_or(&daemon.locations.home);
+    let setting = Setting { env, withheld: &config.key_variables(), folder: place, home: &daemon.locations.home };
+    let reach = |definition| {
+        let server = pool.server(definition, &setting)?;
+        Ok(if folder.is_some() { server } else { pool.liveliest(server) })
+    };
+    let servers: Vec<Result<Arc<Server>, String>> = wanted.values().map(reach).collect();
+    if check {
+        tokio::time::timeout(CHECKING, join_all(servers.iter().flatten().map(Server::check))).await.ok();
+    }
+    let mut names = Names::default();
+    let usable = wanted.iter().zip(servers).map(|((name, definition), server)| {
+        let offers = server.as_ref().ok().and_then(|server| server.offers()).unwrap_or_default();
+        let tools = offers.iter().map(|offer| names.next(name, &offer.name)).collect();
+        let (status, error) = server.map_or_else(|cause| (McpStatus::Failed, Some(cause)), |server| server.status());
+        McpServerInfo { status, error, tools, ..inert(name, definition) }
+    });
+    Ok(usable.chain(untrusted.iter().map(|(name, definition)| inert(name, definition))).collect())
+}
+
+fn inert(name: &str, definition: &Definition) -> McpServerInfo {
+    McpServerInfo {
+        name: name.into(),
+        source: if definition.origin == Origin::Config { McpSource::Config } else { McpSource::Project },
+        target: definition.server.as_ref().map(launch::shown).unwrap_or_default(),
+        status: McpStatus::Untrusted,
+        error: None,
+        tools: Vec::new(),
+    }
+}
+
+impl Pool {
+    /// Of this server and its like in other folders, the one with the most to tell.
+    fn liveliest(&self, own: Arc<Server>) -> Arc<Server> {
+        let rank = |server: &&Arc<Server>| {
+            let order = [McpStatus::Stopped, McpStatus::Failed, McpStatus::Starting, McpStatus::Running];
+            let status = server.status().0;
+            (order.iter().position(|known| *known == status), Arc::ptr_eq(server, &own))
+        };
+        let servers = self.servers.lock();
+        let alike = servers.values().map(|member| &member.server).filter(|it| it.launch.kind == own.launch.kind);
+        alike.max_by_key(rank).unwrap_or(&own).clone()
+    }
+}

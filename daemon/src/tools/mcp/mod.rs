@@ -1,0 +1,158 @@
+//! The pool of MCP servers. Sessions whose definitions resolve alike share one server, which runs only while it is of
+//! use. With no server defined, nothing here starts, reads or waits.
+
+mod connection;
+mod content;
+mod definitions;
+mod http;
+mod launch;
+mod listing;
+mod offer;
+mod program;
+mod schema;
+mod search;
+mod server;
+mod tool;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base::config::{Config, McpServer};
+use futures_util::future::join_all;
+use harness_api::{Failure, McpStatus};
+use parking_lot::Mutex;
+
+use self::definitions::{Definition, Origin};
+use self::launch::{Launch, Setting};
+pub use self::listing::list;
+pub use self::search::FINDERS;
+use self::server::{Ground, Server};
+use self::tool::{Names, Remote};
+use crate::engine::session::{Brief, Session};
+use crate::io::egress::Egress;
+use crate::tools::AnyTool;
+
+/// Every MCP tool's name begins so.
+pub const PREFIX: &str = "mcp_";
+/// What MCP tools may add to each request. Past it, they are searched for.
+const BUDGET_BYTES: usize = 16_000;
+/// Past this many servers, those that are not running are forgotten.
+const MOST_REMEMBERED: usize = 256;
+
+pub struct Pool {
+    ground: Ground,
+    cache: PathBuf,
+    servers: Mutex<HashMap<String, Member>>,
+}
+
+struct Member {
+    server: Arc<Server>,
+    /// Its table, if the config is what asked for it.
+    configured: Option<McpServer>,
+}
+
+#[derive(Default)]
+pub struct Equipment {
+    pub tools: Vec<Arc<dyn AnyTool>>,
+    /// For the person: which servers are left out, and why.
+    pub warnings: Vec<String>,
+}
+
+impl Pool {
+    pub fn new(home: &Path, egress: Egress) -> Self {
+        let ground = Ground { egress, stopping: Default::default(), lives: Default::default() };
+        Self { ground, cache: home.join("cache").join("mcp"), servers: Mutex::default() }
+    }
+
+    /// The MCP tools of a turn.
+    pub async fn equip(&self, session: &Session, brief: &Brief, config: &Config) -> Result<Equipment, Failure> {
+        self.retire_removed(config);
+        let (folder, mut wanted) = (&session.created.cwd, definitions::of_config(config));
+        let project = session.project();
+        if let Some(own) = session.daemon.permissions.trusted_files(&project)? {
+            wanted.extend(definitions::of_project(project.root, &own));
+        }
+        wanted.extend(definitions::of_client(&brief.options.mcp_servers));
+        let setting = Setting {
+            env: &brief.env,
+            withheld: &config.key_variables(),
+            folder,
+            home: &session.daemon.locations.home,
+        };
+        let reached = wanted.values().map(|definition| self.server(definition, &setting)).collect::<Vec<_>>();
+        let offered = join_all(reached.into_iter().map(|server| async {
+            let server = server?;
+            Ok::<_, String>((server.offers_soon().await?, server))
+        }));
+        let (mut remotes, mut names, mut warnings) = (Vec::new(), Names::default(), Vec::new());
+        for (offered, server_name) in offered.await.into_iter().zip(wanted.keys()) {
+            match offered {
+                Ok((offers, server)) => remotes.extend(offers.iter().enumerate().map(|(position, offer)| Remote {
+                    name: names.next(server_name, &offer.name),
+                    server_name: server_name.clone(),
+                    server: server.clone(),
+                    offers: offers.clone(),
+                    position,
+                    listed: schema::has_plain_names(&offer.schema),
+                })),
+                Err(cause) => warnings.push(format!("Going on without the MCP server {server_name}: {cause}.")),
+            }
+        }
+        remotes.retain(|tool| may_use(session, &tool.name));
+        Ok(Equipment { tools: within_budget(remotes), warnings })
+    }
+
+    /// Returns once every server's processes have gone.
+    pub async fn stop(&self) {
+        self.ground.stopping.cancel();
+        self.ground.lives.close();
+        self.ground.lives.wait().await;
+    }
+
+    /// It is not started.
+    fn server(&self, definition: &Definition, setting: &Setting<'_>) -> Result<Arc<Server>, String> {
+        let (origin, table) = (&definition.origin, definition.server.as_ref()?);
+        let launch = Launch::new(table, origin, setting)?;
+        let mut servers = self.servers.lock();
+        if servers.len() > MOST_REMEMBERED {
+            let is_up = |server: &Server| matches!(server.status().0, McpStatus::Starting | McpStatus::Running);
+            servers.retain(|_, member| is_up(&member.server) || Arc::strong_count(&member.server) > 1);
+        }
+        let member = servers.entry(launch.key.clone()).or_insert_with(|| {
+            let cache = (*origin != Origin::Client).then(|| self.cache.join(format!("{}.json", launch.kind)));
+            let configured = (*origin == Origin::Config).then(|| table.clone());
+            Member { server: Server::new(launch, self.ground.clone(), cache), configured }
+        });
+        Ok(member.server.clone())
+    }
+
+    /// Stops the servers that the config no longer has, each once its calls are done.
+    fn retire_removed(&self, config: &Config) {
+        let is_gone = |table: &McpServer| !config.mcp.values().any(|present| present == table);
+        let mut servers = self.servers.lock();
+        let removed = servers.extract_if(|_, member| member.configured.as_ref().is_some_and(is_gone));
+        removed.for_each(|(_, member)| member.server.retire());
+    }
+}
+
+/// The tool lists of the session and its ancestors count here too, or `mcp_call` would be a way past them.
+fn may_use(session: &Session, tool: &str) -> bool {
+    let [_, any] = FINDERS;
+    let mut lists = session.lineage().filter_map(|session| session.created.agent.tools.as_ref());
+    lists.all(|list| list.iter().any(|entry| entry == any || base::catalog::names_tool(entry, tool)))
+}
+
+fn within_budget(mut remotes: Vec<Remote>) -> Vec<Arc<dyn AnyTool>> {
+    if remotes.is_empty() {
+        return Vec::new();
+    }
+    // The wrapping that a request puts around each tool.
+    const FRAME: usize = 80;
+    let bytes = |tool: &Remote| FRAME + tool.name.len() + tool.description().len() + tool.schema().to_string().len();
+    if remotes.iter().map(bytes).sum::<usize>() > BUDGET_BYTES {
+        remotes.iter_mut().for_each(|tool| tool.listed = false);
+    }
+    let finders = search::tools(&remotes);
+    remotes.into_iter().map(|tool| Arc::new(tool) as Arc<dyn AnyTool>).chain(finders).collect()
+}

@@ -1,0 +1,46 @@
+//! A tool as its server lists it, and the cache that lets a turn offer it without starting the server.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::schema;
+use crate::io::failure::blocking;
+use crate::io::files;
+
+const DESCRIPTION_BYTES: usize = 2000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    /// The server's own name for it.
+    pub name: String,
+    pub description: String,
+    /// Already plain enough for any endpoint.
+    pub schema: Value,
+}
+
+impl Offer {
+    pub fn new(listed: &Value) -> Option<Self> {
+        let description = listed["description"].as_str().or(listed["title"].as_str()).unwrap_or_default().trim();
+        Some(Self {
+            name: listed["name"].as_str()?.into(),
+            description: description[..description.floor_char_boundary(DESCRIPTION_BYTES)].into(),
+            schema: schema::plain(&listed["inputSchema"]),
+        })
+    }
+}
+
+/// An empty list counts as none, or nothing would ever start the server again.
+pub fn recall(file: &Path) -> Option<Arc<[Offer]>> {
+    let offers: Vec<Offer> = serde_json::from_slice(&std::fs::read(file).ok()?).ok()?;
+    (!offers.is_empty()).then(|| offers.into())
+}
+
+pub async fn remember(file: PathBuf, offers: Arc<[Offer]>) {
+    let written = blocking(move || files::write_private(&file, serde_json::json!(offers).to_string().as_bytes()));
+    if let Err(failure) = written.await {
+        tracing::debug!(%failure, "an MCP server's tools are not cached");
+    }
+}

@@ -1,0 +1,279 @@
+//! One shared server through its lives: it starts when needed, and stops when idle, broken or told to.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness_api::McpStatus;
+use rmcp::{Peer, RoleClient};
+use serde_json::{Map, Value};
+use session_store::SessionId;
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::connection::{self, CallError};
+use super::launch::Launch;
+use super::offer::{self, Offer};
+use super::program::Program;
+use crate::io::egress::Egress;
+
+/// Long, since a first start may download the server.
+const STARTING: Duration = Duration::from_secs(120);
+/// How long turns wait for a server whose tools are not known yet. They do so once.
+const FIRST_WAIT: Duration = Duration::from_secs(5);
+/// How long turns leave a server alone that failed before it listed its tools.
+const REST: Duration = Duration::from_secs(30);
+const CLOSING: Duration = Duration::from_secs(1);
+
+/// What all servers share.
+#[derive(Clone)]
+pub struct Ground {
+    pub egress: Egress,
+    pub stopping: CancellationToken,
+    pub lives: TaskTracker,
+}
+
+pub struct Server {
+    pub launch: Launch,
+    ground: Ground,
+    cache: Option<PathBuf>,
+    made: Instant,
+    state: watch::Sender<State>,
+    /// Held through a life, so that the next process starts only once the last has gone.
+    life: tokio::sync::Mutex<()>,
+}
+
+struct State {
+    phase: Phase,
+    offers: Option<Arc<[Offer]>>,
+    /// Why it last failed. Turns go on giving this while it tries again.
+    trouble: Option<String>,
+    calls: usize,
+    /// It stops as soon as it has no calls.
+    retired: bool,
+}
+
+#[derive(Clone)]
+enum Phase {
+    Stopped,
+    Starting,
+    /// `ended` fires once the phase tells why.
+    Running {
+        peer: Peer<RoleClient>,
+        ended: CancellationToken,
+    },
+    Failed {
+        cause: String,
+        at: Instant,
+    },
+}
+
+/// Keeps a server from stopping for idleness.
+struct Busy<'a>(&'a watch::Sender<State>);
+
+impl Server {
+    pub fn new(launch: Launch, ground: Ground, cache: Option<PathBuf>) -> Arc<Self> {
+        let offers = cache.as_deref().and_then(offer::recall);
+        let state =
+            watch::Sender::new(State { phase: Phase::Stopped, offers, trouble: None, calls: 0, retired: false });
+        Arc::new(Self { launch, ground, cache, made: Instant::now(), state, life: Default::default() })
+    }
+
+    pub fn offers(&self) -> Option<Arc<[Offer]>> {
+        self.state.borrow().offers.clone()
+    }
+
+    pub fn status(&self) -> (McpStatus, Option<String>) {
+        match &self.state.borrow().phase {
+            Phase::Stopped => (McpStatus::Stopped, None),
+            Phase::Starting => (McpStatus::Starting, None),
+            Phase::Running { .. } => (McpStatus::Running, None),
+            Phase::Failed { cause, .. } => (McpStatus::Failed, Some(cause.clone())),
+        }
+    }
+
+    /// The tools for a turn. It starts the server only to learn them, and does not wait long for that.
+    pub async fn offers_soon(self: &Arc<Self>) -> Result<Arc<[Offer]>, String> {
+        let resting = matches!(self.state.borrow().phase, Phase::Failed { at, .. } if at.elapsed() < REST);
+        if self.offers().is_none() && !resting {
+            self.start();
+            tokio::time::timeout_at(self.made + FIRST_WAIT, self.settled()).await.ok();
+        }
+        let slow = || "it is still starting. Its tools join at your next message once it is up".into();
+        self.offers().ok_or_else(|| self.state.borrow().trouble.clone().unwrap_or_else(slow))
+    }
+
+    /// Starts it unless it is running, and returns once it runs or has failed.
+    pub async fn check(self: &Arc<Self>) {
+        self.start();
+        self.settled().await;
+    }
+
+    pub fn retire(&self) {
+        self.state.send_modify(|state| state.retired = true);
+    }
+
+    /// `None` if the call was cancelled. A call is never sent twice: it may have taken effect.
+    pub async fn call(
+        self: &Arc<Self>,
+        session: &SessionId,
+        tool: &str,
+        arguments: Map<String, Value>,
+        cancel: &CancellationToken,
+    ) -> Option<Result<Value, String>> {
+        let _busy = Busy::new(&self.state);
+        let cause = || self.status().1.unwrap_or_else(|| "it has stopped".into());
+        self.start();
+        let Phase::Running { peer, ended } = cancel.run_until_cancelled(self.settled()).await? else {
+            return Some(Err(cause()));
+        };
+        let give_up = async { drop(timeout(self.launch.timeout, cancel.cancelled()).await) };
+        let answer = ended.run_until_cancelled(connection::call(&peer, session, tool, arguments, give_up)).await;
+        Some(match answer.unwrap_or(Err(CallError::Closed)) {
+            Ok(result) => Ok(result),
+            Err(CallError::Failed(cause)) => Err(self.launch.redactor.text(&cause)),
+            Err(CallError::GivenUp) if cancel.is_cancelled() => return None,
+            Err(CallError::GivenUp) => Err(format!(
+                "it gave no answer within {} s (its timeout_seconds). The call may have taken effect",
+                self.launch.timeout.as_secs()
+            )),
+            Err(CallError::Closed) => {
+                // A remote server can drop one answer and stay connected.
+                let over = timeout(CLOSING * 4, ended.cancelled()).await.is_ok();
+                let cause = if over { cause() } else { "its answer broke off".into() };
+                Err(format!("{cause}\nThe call may have taken effect. The next call reaches the server afresh"))
+            }
+        })
+    }
+
+    fn start(self: &Arc<Self>) {
+        let begun = self.state.send_if_modified(|state| {
+            let down = matches!(state.phase, Phase::Stopped | Phase::Failed { .. });
+            if down {
+                state.phase = Phase::Starting;
+            }
+            down
+        });
+        if begun {
+            self.ground.lives.spawn(self.clone().live());
+        }
+    }
+
+    async fn settled(&self) -> Phase {
+        let mut state = self.state.subscribe();
+        let settled = state.wait_for(|state| !matches!(state.phase, Phase::Starting)).await;
+        settled.map_or(Phase::Stopped, |state| state.phase.clone())
+    }
+
+    async fn live(self: Arc<Self>) {
+        let _only_life = self.life.lock().await;
+        let (mut program, ended) = (None, CancellationToken::new());
+        let served = self.ground.stopping.run_until_cancelled(self.serve(&mut program, &ended)).await;
+        let (exit, said) = match program {
+            Some(program) => program.end().await,
+            None => Default::default(),
+        };
+        if let Err(cause) = served.unwrap_or_else(|| Err("Horon is stopping".into())) {
+            let cause = exit.filter(|_| !cause.starts_with("it answered")).unwrap_or(cause);
+            let cause = if said.is_empty() { cause } else { format!("{cause}. It printed:\n{said}") };
+            let cause = self.launch.redactor.text(&cause);
+            self.state.send_modify(|state| {
+                state.trouble = Some(cause.clone());
+                state.phase = Phase::Failed { cause, at: Instant::now() };
+            });
+        }
+        ended.cancel();
+    }
+
+    /// Ends well only for idleness, and has then set the phase itself.
+    async fn serve(&self, program: &mut Option<Program>, ended: &CancellationToken) -> Result<(), String> {
+        let opening = timeout(STARTING, async {
+            let service = connection::open(&self.launch, &self.ground.egress, program).await?;
+            self.learn(service.peer()).await.map(|()| service)
+        });
+        let service = tokio::select! {
+            opened = opening => opened.map_err(|_| format!("it did not answer within {} s", STARTING.as_secs()))??,
+            () = self.unwanted() => return Err("it was removed".into()),
+        };
+        let (peer, changed) = (service.peer().clone(), service.service().tools_changed.clone());
+        self.state.send_modify(|state| state.phase = Phase::Running { peer: peer.clone(), ended: ended.clone() });
+        let close = service.cancellation_token();
+        let mut closed = std::pin::pin!(service.waiting());
+        let exited = async {
+            match program {
+                Some(program) => program.exited().await,
+                None => std::future::pending().await,
+            }
+            // Its last answer may still be in the pipe, which something that it started may hold open.
+            sleep(CLOSING).await;
+        };
+        tokio::select! {
+            _ = &mut closed => {}
+            () = exited => {}
+            () = self.follow(&peer, &changed) => {}
+            () = self.stop_when_idle() => {
+                close.cancel();
+                timeout(CLOSING, closed).await.ok();
+                return Ok(());
+            }
+        }
+        Err("it closed the connection".into())
+    }
+
+    async fn learn(&self, peer: &Peer<RoleClient>) -> Result<(), String> {
+        let offers: Arc<[Offer]> = connection::list(peer).await?.into();
+        if let Some(file) = &self.cache
+            && self.offers().as_ref() != Some(&offers)
+        {
+            offer::remember(file.clone(), offers.clone()).await;
+        }
+        self.state.send_modify(|state| state.offers = Some(offers));
+        Ok(())
+    }
+
+    async fn follow(&self, peer: &Peer<RoleClient>, changed: &Notify) {
+        loop {
+            changed.notified().await;
+            if self.learn(peer).await.is_err() {
+                tracing::debug!("an MCP server's changed tools could not be listed");
+            }
+            // Some servers announce a change whenever they are asked.
+            sleep(CLOSING).await;
+        }
+    }
+
+    async fn unwanted(&self) {
+        self.state.subscribe().wait_for(|state| state.retired && state.calls == 0).await.ok();
+    }
+
+    async fn stop_when_idle(&self) {
+        let mut state = self.state.subscribe();
+        while let Ok(retired) = state.wait_for(|state| state.calls == 0).await.map(|state| state.retired) {
+            let quiet = retired || timeout(self.launch.idle, state.changed()).await.is_err();
+            let stop = |state: &mut State| {
+                if state.calls == 0 {
+                    state.phase = Phase::Stopped;
+                }
+                state.calls == 0
+            };
+            if quiet && self.state.send_if_modified(stop) {
+                return;
+            }
+        }
+    }
+}
+
+impl<'a> Busy<'a> {
+    fn new(state: &'a watch::Sender<State>) -> Self {
+        state.send_modify(|state| state.calls += 1);
+        Self(state)
+    }
+}
+
+impl Drop for Busy<'_> {
+    fn drop(&mut self) {
+        self.0.send_modify(|state| state.calls -= 1);
+    }
+}

@@ -1,0 +1,109 @@
+//! A server's tool as one of the model's.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::content;
+use super::offer::Offer;
+use super::server::Server;
+use crate::boundary::Effect;
+use crate::io::files;
+use crate::tools::{AnyTool, Context, Output, Prepared, ToolError};
+
+const LONGEST_NAME: usize = 64;
+
+#[derive(Clone)]
+pub struct Remote {
+    pub name: String,
+    pub server_name: String,
+    pub server: Arc<Server>,
+    pub offers: Arc<[Offer]>,
+    pub position: usize,
+    pub listed: bool,
+}
+
+impl Remote {
+    pub fn offer(&self) -> &Offer {
+        &self.offers[self.position]
+    }
+}
+
+impl AnyTool for Remote {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn description(&self) -> &str {
+        &self.offer().description
+    }
+
+    fn schema(&self) -> &Value {
+        &self.offer().schema
+    }
+
+    /// A server's own word on that is only a hint.
+    fn changes_nothing(&self) -> bool {
+        false
+    }
+
+    fn is_listed(&self) -> bool {
+        self.listed
+    }
+
+    fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
+        let (tool, fields) = (self.clone(), arguments.as_object().cloned().unwrap_or_default());
+        let own = context.clone();
+        let run = async move {
+            let called = tool.server.call(&context.session.id, &tool.offer().name, fields, &context.cancel).await;
+            let Some(answer) = called else { return Ok(Output::interrupted()) };
+            let failed = |cause| ToolError::new(format!("The MCP server {} failed: {cause}.", tool.server_name));
+            let result = answer.map_err(failed)?;
+            let reading = tokio::task::spawn_blocking(move || {
+                let output = content::output(&result, &context.blobs);
+                Output { text: tool.server.launch.redactor.text(&output.text), ..output }
+            });
+            reading.await.map_err(|error| ToolError::new(error.to_string()))
+        };
+        let effect = Effect::Tool { name: self.name.clone(), arguments };
+        Ok(Prepared { effect, run: Box::pin(run) }.without_denied_lines(own))
+    }
+}
+
+/// Gives tools names that fit `[A-Za-z0-9_-]{1,64}` and differ.
+#[derive(Default)]
+pub struct Names(HashSet<String>);
+
+impl Names {
+    pub fn next(&mut self, server: &str, tool: &str) -> String {
+        let unfit = |c: char| !c.is_ascii_alphanumeric() && c != '-';
+        let mut name = format!("mcp__{server}__{tool}").replace(unfit, "_");
+        let mut seed = format!("{server}\n{tool}");
+        while name.len() > LONGEST_NAME || self.0.contains(&name) {
+            seed = files::sha256(seed.as_bytes());
+            name = format!("{name:.0$}_{seed:.6}", LONGEST_NAME - 7);
+        }
+        self.0.insert(name.clone());
+        name
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..ProptestConfig::default() })]
+        #[test]
+        fn any_names_come_to_fit_and_differ(tools in prop::collection::vec(("[a_ ]{0,2}", "[a.é]{0,2}|.{0,90}"), 0..40)) {
+            let (mut names, pattern) = (Names::default(), regex::Regex::new("^[A-Za-z0-9_-]{1,64}$").unwrap());
+            let given: HashSet<String> = tools.iter().map(|(server, tool)| names.next(server, tool)).collect();
+            prop_assert_eq!(given.len(), tools.len());
+            prop_assert!(given.iter().all(|name| pattern.is_match(name)));
+        }
+    }
+}

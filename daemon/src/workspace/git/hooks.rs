@@ -1,0 +1,118 @@
+//! Runs the hooks that check a commit, as a secret scanner does. They run in the sandbox: the model can edit hooks in
+//! the working tree, and whatever any hook runs from there.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use harness_api::{ErrorCode, Failure};
+
+use super::Repository;
+use super::command::fields;
+use super::setup::tail;
+use crate::boundary::sandbox::{Limits, Sandbox};
+use crate::io::environment::Environment;
+use crate::io::failure::blocking;
+use crate::io::process::programs::is_program;
+use crate::io::process::{Group, Tether};
+
+const CHECKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+const SHOWN_BYTES: usize = 2000;
+const LONGEST_MESSAGE: u64 = 8 << 20;
+/// It reads the message and prints it as the hooks leave it. Git sends what they print to standard error.
+const SCRIPT: &str = r#"file=$(git rev-parse --git-path COMMIT_EDITMSG) && cat >"$file" &&
+git hook run --ignore-missing pre-commit &&
+git hook run --ignore-missing prepare-commit-msg -- "$file" message &&
+git hook run --ignore-missing commit-msg -- "$file" &&
+cat "$file""#;
+
+/// Where a repository's hooks run.
+pub struct Hooks {
+    pub sandbox: Arc<Sandbox>,
+    pub limits: Limits,
+    /// It has no provider's key.
+    pub env: Environment,
+}
+
+impl Repository {
+    /// Whether git would run a hook that can refuse a commit.
+    pub async fn has_commit_hooks(&self) -> Result<bool, Failure> {
+        let named = self.git.bytes(&["config", "--path", "--get-all", "-z", "core.hooksPath"], b"").await?;
+        // The last value is the one with which the daemon switches hooks off.
+        let named = fields(&named).collect::<Vec<_>>().into_iter().rev().nth(1);
+        let folder = match named {
+            Some(folder) => self.path(folder),
+            None => self.root.join(self.git.text(&["rev-parse", "--git-common-dir"]).await?).join("hooks"),
+        };
+        Ok(CHECKS.iter().any(|name| is_program(&folder.join(name))))
+    }
+}
+
+impl Hooks {
+    /// Checks what is staged, and gives the message as the hooks leave it.
+    pub(super) async fn run(self, message: &str) -> Result<String, Failure> {
+        let not_run = |cause: String| refusal(format!("The commit hooks could not be run: {cause}."));
+        let tether = Tether::start().map_err(|error| not_run(error.to_string()))?;
+        let (command, _reservation) = blocking(move || {
+            if let Some(problem) = self.sandbox.problem() {
+                return Err(not_run(format!("they need the sandbox, and {problem}")));
+            }
+            let confined = self.sandbox.confine(&self.limits, &self.limits.paths.project.root, &self.env, false);
+            confined.map_err(|error| not_run(error.to_string()))
+        })
+        .await?;
+        exchange(tether, command, message).await.map_err(|error| not_run(error.to_string()))?.into_message()
+    }
+}
+
+/// How the hooks ended.
+enum Ending {
+    Passed { message: String },
+    Refused { output: String },
+}
+
+impl Ending {
+    fn into_message(self) -> Result<String, Failure> {
+        match self {
+            Self::Passed { message } if message.is_empty() => Err(refusal("A commit hook emptied the message.".into())),
+            Self::Passed { message } => Ok(message),
+            Self::Refused { output } => {
+                let output = anstream::adapter::strip_str(&output).to_string();
+                let end = output[output.ceil_char_boundary(output.len().saturating_sub(SHOWN_BYTES))..].trim();
+                Err(refusal(format!("A commit hook refused. It ran in the sandbox, without network.\n{end}")))
+            }
+        }
+    }
+}
+
+async fn exchange(tether: Tether, mut command: tokio::process::Command, message: &str) -> io::Result<Ending> {
+    let mut input = tempfile::tempfile()?;
+    writeln!(input, "{message}")?;
+    input.rewind()?;
+    let edited = tempfile::tempfile()?;
+    let output = tempfile::tempfile()?;
+    command.args(["/bin/sh", "-c", SCRIPT]).env("GIT_EDITOR", ":");
+    command.stdin(input).stdout(edited.try_clone()?).stderr(output.try_clone()?);
+    let mut group = Group::start_on(tether, command)?;
+    let ended = tokio::time::timeout(TIME_LIMIT, group.wait()).await;
+    group.end(std::future::ready(())).await;
+    let late = |_| io::Error::other(format!("they did not end within {} minutes", TIME_LIMIT.as_secs() / 60));
+    match ended.map_err(late)??.success() {
+        true => Ok(Ending::Passed { message: read_message(edited)? }),
+        false => Ok(Ending::Refused { output: tail(output)? }),
+    }
+}
+
+fn read_message(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(LONGEST_MESSAGE).read_to_end(&mut bytes)?;
+    Ok(bytes.trim().to_str_lossy().into_owned())
+}
+
+fn refusal(message: String) -> Failure {
+    Failure::new(ErrorCode::Hook, message)
+}

@@ -1,0 +1,162 @@
+//! Finds all that exists only in a worktree and on its branch, and so would go with them.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use bstr::ByteSlice;
+use harness_api::{ErrorCode, Failure};
+use sha2::{Digest, Sha256};
+
+use super::command::fields;
+use super::state::content_hash;
+use super::{Repository, Worktree};
+use crate::io::failure::blocking;
+use crate::workspace::losses::Kind;
+
+pub struct Losses(pub Vec<Kind>);
+
+impl Losses {
+    pub fn digest(&self) -> String {
+        let named: Vec<_> = self.0.iter().map(|kind| (&kind.summary, &kind.items)).collect();
+        hex::encode(Sha256::digest(serde_json::json!(named).to_string()))
+    }
+
+    pub fn require_none(&self) -> Result<(), Failure> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        let all = self.0.iter().map(Kind::phrase).collect::<Vec<_>>().join("; ");
+        let message = format!("Removing the worktree would lose {all}. Keep that first, or force the removal.");
+        Err(Failure::new(ErrorCode::Conflict, message))
+    }
+}
+
+impl Worktree {
+    pub async fn losses(&self) -> Result<Losses, Failure> {
+        let tree = self.tree().await?;
+        let mut kinds = Vec::from_iter(self.own_commits(tree.as_ref()).await?);
+        if let Some(tree) = &tree {
+            kinds.extend(tree.own_files().await?);
+            kinds.extend(tree.own_ignored_files(&self.origin).await?);
+            kinds.extend(tree.unfinished().await?.map(|work| Kind::single(format!("{work} in progress"))));
+        }
+        Ok(Losses(kinds))
+    }
+
+    async fn own_commits(&self, tree: Option<&Repository>) -> Result<Option<Kind>, Failure> {
+        let mut tips = Vec::from_iter(self.origin.tip(&self.branch).await?);
+        // Git still knows the detached head of a worktree whose folder was deleted by hand.
+        match (tree, &self.root) {
+            (Some(tree), _) => tips.extend(tree.head().await?),
+            (None, Some(root)) => tips.extend(self.origin.head_of(root).await?),
+            (None, None) => {}
+        }
+        if tips.is_empty() {
+            return Ok(None);
+        }
+        let own = format!("--exclude={}", self.branch);
+        let mut arguments = vec!["rev-list", "--no-commit-header", "--format=%h %s"];
+        arguments.extend(tips.iter().map(String::as_str));
+        arguments.extend(["--not", &own, "--branches", "--remotes", "--tags", "--"]);
+        let commits = self.origin.git.text(&arguments).await?.lines().map(str::to_owned).collect();
+        Ok(Kind::of(commits, "a commit that no other branch has", "commits that no other branch has"))
+    }
+}
+
+impl Repository {
+    /// The commit that another working tree is at.
+    async fn head_of(&self, root: &Path) -> Result<Option<String>, Failure> {
+        let listing = self.git.bytes(&["worktree", "list", "--porcelain", "-z"], b"").await?;
+        let is_it = |path: &[u8]| super::repository::real(&path.to_path_lossy()) == root;
+        let mut own = fields(&listing).skip_while(|field| !field.strip_prefix(b"worktree ").is_some_and(is_it));
+        let head = own.nth(1).and_then(|field| field.strip_prefix(b"HEAD "));
+        Ok(head.filter(|id| id.iter().any(|digit| *digit != b'0')).map(text))
+    }
+
+    async fn own_files(&self) -> Result<Vec<Kind>, Failure> {
+        let entries = self.uncommitted().await?;
+        let paths = |untracked: bool| -> Vec<String> {
+            entries.iter().filter(|entry| (entry.state == *b"??") == untracked).map(|entry| text(&entry.path)).collect()
+        };
+        let mut changed = paths(false);
+        let mut submodules = Vec::new();
+        for entry in fields(&self.git.bytes(&["ls-files", "-v", "--stage", "-z"], b"").await?) {
+            let Some((facts, path)) = entry.split_once_str("\t") else { continue };
+            let [tag, mode, object, ..] = facts.fields().collect::<Vec<_>>()[..] else { continue };
+            if mode == b"160000" {
+                let is_checked_out = fs::read_dir(self.path(path)).is_ok_and(|mut inside| inside.next().is_some());
+                submodules.extend(is_checked_out.then(|| text(path)));
+            } else if matches!(tag, b"h" | b"s" | b"S") && self.path(path).is_file() {
+                // `git status` does not look at a file that is marked assume-unchanged or skip-worktree.
+                let now = self.git.text(&["hash-object", "--", &text(path)]).await?;
+                changed.extend((now.as_bytes() != object).then(|| text(path)));
+            }
+        }
+        changed.sort();
+        changed.dedup();
+        let in_submodules = "whatever was done in its submodules";
+        let has_submodules = !submodules.is_empty() || self.has_state(&["modules"]).await?;
+        let kinds = [
+            Kind::of(changed, "uncommitted changes to a file", "files' uncommitted changes"),
+            Kind::of(paths(true), "an untracked file", "untracked files"),
+            has_submodules.then(|| Kind { summary: in_submodules.into(), items: submodules }),
+        ];
+        Ok(kinds.into_iter().flatten().collect())
+    }
+
+    /// The ignored files and folders that hold something which `original` does not have in the same place.
+    async fn own_ignored_files(&self, original: &Self) -> Result<Vec<Kind>, Failure> {
+        let ignored = self.ignored().await?;
+        let here = self.clone();
+        let original = original.clone();
+        blocking(move || {
+            let own = ignored.iter().filter(|path| !is_copy(&here.path(path), &original.path(path)).unwrap_or(false));
+            let (edited, made): (Vec<_>, Vec<_>) = own.partition(|path| original.path(path).is_file());
+            let names = |paths: Vec<&Vec<u8>>| paths.into_iter().map(|path| text(path)).collect();
+            let kinds = [
+                Kind::of(
+                    names(edited),
+                    "an ignored file that differs from the project's",
+                    "ignored files that differ from the project's",
+                ),
+                Kind::of(names(made), "an ignored file or folder made there", "ignored files and folders made there"),
+            ];
+            Ok(kinds.into_iter().flatten().collect())
+        })
+        .await
+    }
+}
+
+/// Whether `original` has all that `path` holds. It stops at the first difference.
+fn is_copy(path: &Path, original: &Path) -> io::Result<bool> {
+    let found = path.symlink_metadata()?;
+    if found.is_dir() {
+        for entry in fs::read_dir(path)? {
+            let name = entry?.file_name();
+            if !is_copy(&path.join(&name), &original.join(&name))? {
+                return Ok(false);
+            }
+        }
+        return Ok(true);
+    }
+    if found.is_symlink() {
+        let target = fs::read_link(path)?;
+        let same_link = fs::read_link(original).is_ok_and(|other| other == target);
+        return Ok(same_link || target == dunce::canonicalize(original)?);
+    }
+    if !found.is_file() {
+        // A socket or a pipe holds nothing.
+        return Ok(true);
+    }
+    let other = original.metadata()?;
+    // A link in the project that leads back here is no second copy.
+    let is_other_file = other.is_file() && dunce::canonicalize(original)? != path;
+    Ok(is_other_file
+        && other.len() == found.len()
+        && content_hash(File::open(path)?)? == content_hash(File::open(original)?)?)
+}
+
+fn text(bytes: &[u8]) -> String {
+    bytes.to_str_lossy().into_owned()
+}

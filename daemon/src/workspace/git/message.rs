@@ -1,0 +1,112 @@
+//! Has a model draft a commit message. The request carries no tools, and a diff that is masked, bounded and
+//! without the files that deny rules cover.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use harness_api::{DiffBase, ErrorCode, Failure};
+use session_store::record::{FileChange, FileDiff, Sources};
+
+use super::Repository;
+use super::command::failed;
+use crate::boundary::permissions::Boundary;
+use crate::io::failure::blocking;
+use crate::io::secrets::{Masker, names_in};
+use crate::model::context::clip;
+use crate::model::provider::Model;
+
+const INSTRUCTIONS: &str = "Write a git commit message for the given changes, in the style and language of the recent \
+subjects: one line of at most 72 characters, and only if that leaves something important unsaid, a blank line and a \
+short body. Reply with the message alone.";
+/// With the list of files, this fits the smallest windows in use.
+const PATCH_TOKENS: u64 = 4000;
+const MOST_PATCHES: usize = 30;
+const MOST_LISTED: usize = 80;
+
+pub async fn draft(
+    repository: &Repository,
+    model: &Model,
+    masker: Masker,
+    boundary: Arc<Boundary>,
+) -> Result<String, Failure> {
+    let (changes, subjects) = tokio::try_join!(repository.changes(DiffBase::Head), repository.subjects())?;
+    let root = repository.root.clone();
+    let (request, sources) = blocking(move || {
+        let mut diffs = changes.compare(Some(&masker));
+        let first = diffs.first().ok_or_else(|| failed("There is nothing to commit."))?;
+        let reason = boundary.withholds(&first.path).unwrap_or_default();
+        diffs.retain(|diff| boundary.withholds(&diff.path).is_none());
+        if diffs.is_empty() {
+            return Err(failed(format!("No changed file may go to the model. {reason} Write the message yourself.")));
+        }
+        Ok(request(&root, &diffs, &subjects, &masker))
+    })
+    .await?;
+    let answer = model.aside("commit", INSTRUCTIONS, &request, sources).await?;
+    clean(&answer)
+        .ok_or_else(|| Failure::new(ErrorCode::Provider, "The model gave no message. Try again, or write one."))
+}
+
+fn request(root: &Path, diffs: &[FileDiff], subjects: &str, masker: &Masker) -> (String, Sources) {
+    let name =
+        |diff: &FileDiff| masker.mask(&diff.path.strip_prefix(root).unwrap_or(&diff.path).to_string_lossy()).text;
+    let mut text =
+        format!("<recent-subjects>\n{}\n</recent-subjects>\n<files>\n", clip(&masker.mask(subjects).text, 300));
+    for diff in diffs.iter().take(MOST_LISTED) {
+        let change = match diff.change {
+            FileChange::Added => "added",
+            FileChange::Modified => "modified",
+            FileChange::Deleted => "deleted",
+        };
+        text += &format!("{change} {} (+{} -{})\n", name(diff), diff.added, diff.removed);
+    }
+    if diffs.len() > MOST_LISTED {
+        text += &format!("and {} more\n", diffs.len() - MOST_LISTED);
+    }
+    text += "</files>\n";
+    // Shortest first, so that what one leaves of its share goes to the others, and a lock file crowds out nothing.
+    let mut patches: Vec<_> =
+        diffs.iter().filter_map(|diff| Some((diff, diff.patch.as_deref()?))).take(MOST_PATCHES).collect();
+    patches.sort_by_key(|(_, patch)| patch.len());
+    let mut tokens = PATCH_TOKENS;
+    for (index, (diff, patch)) in patches.iter().enumerate() {
+        let share = tokens / (patches.len() - index) as u64;
+        let shown = clip(patch, share);
+        tokens -= share.min(shown.len() as u64 / 3);
+        text += &format!("--- {}\n{}\n", name(diff), shown.trim_end());
+    }
+    let sources =
+        Sources { files: patches.iter().map(|(diff, _)| diff.path.clone()).collect(), secrets: names_in(&text) };
+    (text, sources)
+}
+
+/// Takes away the preamble and the fence that models put around a message.
+fn clean(answer: &str) -> Option<String> {
+    let mut text = answer.trim();
+    if let Some((first, rest)) = text.split_once('\n')
+        && first.trim_end().ends_with(':')
+        && first.to_lowercase().contains("message")
+    {
+        text = rest.trim();
+    }
+    if let Some((_language, fenced)) = text.strip_prefix("```").and_then(|rest| rest.split_once('\n')) {
+        text = fenced.rsplit_once("```").map_or(fenced, |(inside, _)| inside).trim();
+    }
+    (!text.is_empty()).then(|| text.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_comes_out_of_its_wrapping() {
+        let message = "fix: wait for the upload\n\nIt raced `close`.";
+        for wrapping in
+            ["{}", "\n{}\n\n", "```\n{}\n```", "Here is a commit message:\n\n```text\n{}\n```\nHope it helps!"]
+        {
+            assert_eq!(clean(&wrapping.replace("{}", message)).as_deref(), Some(message), "{wrapping}");
+        }
+        assert_eq!(clean("```\n\n```"), None);
+    }
+}

@@ -1,0 +1,162 @@
+//! One working tree of a git repository, and what can be asked of it without changing anything.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use harness_api::Failure;
+
+use super::command::{Git, failed, fields, joined, line, some_of};
+use crate::io::environment::Environment;
+
+#[derive(Clone)]
+pub struct Repository {
+    pub root: PathBuf,
+    pub(super) git: Git,
+}
+
+/// A path that is not as the last commit has it.
+pub(super) struct Uncommitted {
+    /// As in `git status --short`: how the index differs, and how the file differs from the index.
+    pub state: [u8; 2],
+    /// From the root. It ends in `/` for a repository inside this one.
+    pub path: Vec<u8>,
+}
+
+impl Repository {
+    /// None outside a repository.
+    pub async fn find(folder: &Path, env: &Environment) -> Result<Option<Self>, Failure> {
+        // This also spares those who have no git an error in every plain folder.
+        if !folder.ancestors().any(|above| above.join(".git").exists()) {
+            return Ok(None);
+        }
+        let (git, arguments) = (Git::at(folder, env).await?, ["rev-parse", "--show-toplevel"]);
+        let ran = git.run(&arguments, b"").await?;
+        if ran.complaint.contains("not a git repository (or any") {
+            return Ok(None);
+        }
+        let root = real(Path::new(&line(&ran.succeeded(&arguments)?)));
+        if !real(folder).starts_with(&root) {
+            return Err(failed(format!(
+                "The repository at {} has its files elsewhere. Open {}.",
+                folder.display(),
+                root.display()
+            )));
+        }
+        Ok(Some(Self { git: git.within(&root), root }))
+    }
+
+    pub async fn open(folder: &Path, env: &Environment) -> Result<Self, Failure> {
+        let absent = || failed(format!("{} is not in a git repository. Run `git init` to make one.", folder.display()));
+        Self::find(folder, env).await?.ok_or_else(absent)
+    }
+
+    /// Another working tree of this repository.
+    pub(super) async fn sibling(&self, root: &Path) -> Result<Self, Failure> {
+        Ok(Self { root: root.to_owned(), git: self.git.elsewhere(root).await? })
+    }
+
+    /// None on a detached head.
+    pub async fn branch(&self) -> Result<Option<String>, Failure> {
+        self.target("HEAD", "refs/heads/").await
+    }
+
+    /// The branch that `branch` was made from, if Horon made it, and otherwise the repository's main one.
+    pub async fn base(&self, branch: Option<&str>) -> Result<Option<String>, Failure> {
+        let mut candidates = Vec::new();
+        if let Some(branch) = branch {
+            candidates.extend(self.git.query(&["config", "--get", &base_key(branch)]).await?);
+        }
+        candidates.extend(self.target("refs/remotes/origin/HEAD", "refs/remotes/origin/").await?);
+        for candidate in candidates.into_iter().chain(["main".into(), "master".into()]) {
+            if self.tip(&candidate).await?.is_some() {
+                return Ok(Some(candidate).filter(|base| Some(base.as_str()) != branch));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn target(&self, name: &str, prefix: &str) -> Result<Option<String>, Failure> {
+        let target = self.git.query(&["symbolic-ref", "--quiet", name]).await?;
+        Ok(target.and_then(|target| target.strip_prefix(prefix).map(str::to_owned)))
+    }
+
+    /// None before the first commit.
+    pub(super) async fn head(&self) -> Result<Option<String>, Failure> {
+        self.git.query(&["rev-parse", "--verify", "--quiet", "HEAD"]).await
+    }
+
+    pub(super) async fn tip(&self, branch: &str) -> Result<Option<String>, Failure> {
+        self.git.query(&["rev-parse", "--verify", "--quiet", &format!("refs/heads/{branch}")]).await
+    }
+
+    /// Whether git keeps a file of this name for this working tree.
+    pub(super) async fn has_state(&self, names: &[&str]) -> Result<bool, Failure> {
+        let folder = self.git_folder().await?;
+        Ok(names.iter().any(|name| folder.join(name).exists()))
+    }
+
+    pub(super) async fn git_folder(&self) -> Result<PathBuf, Failure> {
+        Ok(self.git.text(&["rev-parse", "--absolute-git-dir"]).await?.into())
+    }
+
+    /// A submodule counts only if it is at another commit.
+    pub(super) async fn uncommitted(&self) -> Result<Vec<Uncommitted>, Failure> {
+        self.status("--ignored=no").await
+    }
+
+    /// What an ignore rule matches. A folder ends in `/`, and what it holds is left out.
+    pub(super) async fn ignored(&self) -> Result<Vec<Vec<u8>>, Failure> {
+        let entries = self.status("--ignored=matching").await?.into_iter();
+        Ok(entries.filter(|entry| entry.state == *b"!!").map(|entry| entry.path).collect())
+    }
+
+    async fn status(&self, ignored: &str) -> Result<Vec<Uncommitted>, Failure> {
+        let arguments = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignore-submodules=dirty",
+            ignored,
+        ];
+        let entry = |field: &[u8]| match field {
+            [index, file, b' ', path @ ..] => Some(Uncommitted { state: [*index, *file], path: path.to_owned() }),
+            _ => None,
+        };
+        Ok(fields(&self.git.bytes(&arguments, b"").await?).filter_map(entry).collect())
+    }
+
+    /// The paths that differ between two commits, each followed by a zero byte.
+    pub(super) async fn differing(&self, from: &str, to: &str) -> Result<Vec<u8>, Failure> {
+        self.git.bytes(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--"], b"").await
+    }
+
+    /// Without its filter a file would be stored wrongly: a large one whole, an encrypted one in the clear.
+    pub(super) async fn require_unfiltered(&self, paths: Vec<&[u8]>, advice: &str) -> Result<(), Failure> {
+        let answer = self.git.bytes(&["check-attr", "-z", "--stdin", "filter"], &joined(paths)).await?;
+        let answer: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
+        let filtered: Vec<_> =
+            answer.as_chunks().0.iter().filter(|[_, _, filter]| self.git.skips_filter(filter)).collect();
+        let Some([_, _, filter]) = filtered.first() else { return Ok(()) };
+        let paths = some_of(filtered.iter().map(|[path, ..]| *path));
+        Err(failed(format!(
+            "Horon does not run the git filter \"{}\", which is needed for {paths}. {advice}",
+            filter.as_bstr()
+        )))
+    }
+
+    pub(super) fn path(&self, relative: &[u8]) -> PathBuf {
+        self.root.join(relative.to_path_lossy()).components().collect()
+    }
+}
+
+/// The setting that records where a worktree's branch came from. Git removes it along with the branch.
+pub(super) fn base_key(branch: &str) -> String {
+    format!("branch.{branch}.horon-base")
+}
+
+/// A path with its links resolved, as far as it exists.
+pub(super) fn real(path: &Path) -> PathBuf {
+    base::policy::resolve(path, path)
+}

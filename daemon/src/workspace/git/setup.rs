@@ -1,0 +1,64 @@
+//! Runs a project's trusted set-up command in a new worktree.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness_api::Failure;
+use session_store::record::Body;
+
+use crate::engine::session::Session;
+use crate::io::environment::Environment;
+use crate::io::failure::blocking;
+use crate::io::process::{Group, Shell};
+
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+const SHOWN_BYTES: usize = 2000;
+/// More is read than is shown, so that a secret across the cut is still recognised.
+const READ_BYTES: u64 = 64 << 10;
+
+/// If the command fails, the session gets a warning with the end of its output.
+pub async fn set_up(session: &Arc<Session>, line: &str, root: &Path, env: &Environment) -> Result<(), Failure> {
+    let keyless = env.without(&session.daemon.config.get()?.key_variables());
+    let (ending, output) = match run(line, root, &keyless).await {
+        Ok(None) => return Ok(()),
+        Ok(Some(failed)) => failed,
+        Err(error) => (format!("could not be run: {error}"), String::new()),
+    };
+    let (session, env) = (session.clone(), env.clone());
+    blocking(move || {
+        let output = session.masker(&env)?.mask(&anstream::adapter::strip_str(&output).to_string()).text;
+        let end = &output[output.ceil_char_boundary(output.len().saturating_sub(SHOWN_BYTES))..];
+        let text = format!(
+            "The set-up command in .horon/config.toml {ending}. The worktree may lack what it installs.\n{end}"
+        );
+        session.record(Body::Warning { text: text.trim_end().to_owned() })
+    })
+    .await
+}
+
+/// How it failed, if it did, and the last that it printed. What it leaves running is ended, as nobody else would.
+async fn run(line: &str, root: &Path, env: &Environment) -> io::Result<Option<(String, String)>> {
+    let output = tempfile::tempfile()?;
+    let mut command = Shell::find(env).command(line, env);
+    command.current_dir(root).env("PWD", root).stdout(output.try_clone()?).stderr(output.try_clone()?);
+    let mut group = Group::start(command)?;
+    let ended = tokio::time::timeout(TIME_LIMIT, group.wait()).await;
+    group.end(std::future::ready(())).await;
+    let ending = match ended.ok().transpose()? {
+        Some(status) if status.success() => return Ok(None),
+        Some(status) => format!("failed ({status})"),
+        None => format!("was stopped after {} minutes", TIME_LIMIT.as_secs() / 60),
+    };
+    Ok(Some((ending, tail(output)?)))
+}
+
+/// The end of what a command printed into a file.
+pub(super) fn tail(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(READ_BYTES)))?;
+    file.take(READ_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -1,0 +1,111 @@
+//! Notes what a working tree holds when its changes are shown, so that a commit takes that and nothing newer.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use bstr::ByteSlice;
+use harness_api::{ErrorCode, Failure, TreeState};
+use sha2::{Digest, Sha256};
+
+use super::Repository;
+use super::command::some_of;
+use crate::io::failure::blocking;
+
+/// A larger file is known by its size and time, as git knows it.
+const LARGEST_HASHED: u64 = 1 << 20;
+
+impl Repository {
+    pub async fn state(&self) -> Result<TreeState, Failure> {
+        let paths: Vec<_> = self.uncommitted().await?.into_iter().map(|entry| entry.path).collect();
+        Ok(TreeState {
+            branch: self.branch().await?,
+            head: self.head().await?,
+            files: self.fingerprints(&paths).await?,
+        })
+    }
+
+    /// Refuses unless the uncommitted `paths` are those that were shown, and hold what they held.
+    pub(super) async fn require_as_shown(&self, shown: &TreeState, paths: &[Vec<u8>]) -> Result<(), Failure> {
+        let refused = |cause: &str| {
+            let message = format!("{cause} after the changes were shown. Look at them again, and then commit.");
+            Err(Failure::new(ErrorCode::Conflict, message))
+        };
+        if self.branch().await? != shown.branch {
+            return refused("Another branch was checked out");
+        }
+        if self.head().await? != shown.head {
+            return refused("The branch moved to another commit");
+        }
+        let now = self.fingerprints(paths).await?;
+        let all: BTreeSet<&String> = now.keys().chain(shown.files.keys()).collect();
+        let changed = all.into_iter().filter(|path| now.get(*path) != shown.files.get(*path));
+        match some_of(changed.map(String::as_bytes)) {
+            named if named.is_empty() => Ok(()),
+            named => refused(&format!("{named} changed")),
+        }
+    }
+
+    async fn fingerprints(&self, paths: &[Vec<u8>]) -> Result<BTreeMap<String, String>, Failure> {
+        let name = |path: &[u8]| path.to_str_lossy().into_owned();
+        let mut prints = BTreeMap::new();
+        let mut files = Vec::new();
+        for path in paths {
+            let place = self.path(path);
+            if place.join(".git").exists() && !place.is_symlink() {
+                // Of a submodule, a commit takes only which commit it is at.
+                let head = async { self.sibling(&place).await?.head().await };
+                prints.insert(name(path), head.await.ok().flatten().unwrap_or_default());
+            } else {
+                files.push((name(path), place));
+            }
+        }
+        blocking(move || {
+            for (name, place) in files {
+                prints.insert(name, fingerprint(&place).unwrap_or_else(|error| error.kind().to_string()));
+            }
+            Ok(prints)
+        })
+        .await
+    }
+}
+
+fn fingerprint(path: &Path) -> io::Result<String> {
+    let found = path.symlink_metadata()?;
+    if found.is_symlink() {
+        return Ok(format!("link {}", fs::read_link(path)?.display()));
+    }
+    if !found.is_file() {
+        return Ok("not a file".into());
+    }
+    let content = match found.len() {
+        ..=LARGEST_HASHED => content_hash(File::open(path)?)?,
+        size => format!("{size} {:?}", found.modified()?),
+    };
+    Ok(if is_executable(&found) { format!("executable {content}") } else { content })
+}
+
+pub(super) fn content_hash(file: File) -> io::Result<String> {
+    let mut reader = BufReader::new(file);
+    let mut hasher = Sha256::new();
+    loop {
+        let piece = reader.fill_buf()?;
+        if piece.is_empty() {
+            return Ok(hex::encode(hasher.finalize()));
+        }
+        hasher.update(piece);
+        let read = piece.len();
+        reader.consume(read);
+    }
+}
+
+#[cfg(unix)]
+fn is_executable(file: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(file) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &Metadata) -> bool {
+    false
+}

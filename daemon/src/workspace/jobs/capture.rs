@@ -1,0 +1,224 @@
+//! A command's output on its way to the model: cleaned of terminal control, bounded in memory, and spooled when it is
+//! too long for a result.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anstream::adapter::StripBytes;
+
+use crate::io::files;
+use crate::io::secrets::Masked;
+
+/// No result is longer, so this much of the start and of the end is enough to keep.
+const KEPT: usize = 50_000;
+const SPOOL_BYTES: u64 = 64 << 20;
+/// Room in a result for the notes around the output.
+const NOTES: usize = 600;
+/// How much is shown live in how long.
+const LIVE: (usize, Duration) = (128 << 10, Duration::from_millis(200));
+
+pub struct Capture {
+    head: String,
+    tail: String,
+    total: u64,
+    /// Up to where the model has been told.
+    taken: u64,
+    secrets: Vec<String>,
+    folder: PathBuf,
+    /// Past this many bytes all goes to the spool too.
+    threshold: usize,
+    spool: Option<io::Result<(File, PathBuf)>>,
+}
+
+impl Capture {
+    pub fn new(folder: PathBuf, cap: usize) -> Self {
+        let (head, tail, threshold) = (String::new(), String::new(), room(cap));
+        Self { head, tail, total: 0, taken: 0, secrets: Vec::new(), folder, threshold, spool: None }
+    }
+
+    /// Gives the offset at which the text stands.
+    pub fn push(&mut self, Masked { text, secrets }: &Masked) -> u64 {
+        let offset = self.total;
+        self.total += text.len() as u64;
+        if self.total > self.threshold as u64 && offset < SPOOL_BYTES {
+            self.write(text);
+        }
+        if offset == self.head.len() as u64 {
+            self.head.push_str(&text[..text.floor_char_boundary(KEPT - self.head.len())]);
+        }
+        self.tail.push_str(text);
+        if self.tail.len() > 4 * KEPT {
+            self.tail.drain(..self.tail.floor_char_boundary(self.tail.len() - KEPT));
+        }
+        self.secrets.extend(secrets.iter().filter(|name| !self.secrets.contains(name)).cloned().collect::<Vec<_>>());
+        offset
+    }
+
+    pub fn take_new(&mut self, cap: usize) -> Masked {
+        let from = std::mem::replace(&mut self.taken, self.total);
+        let (new, room) = (self.total - from, room(cap));
+        let text = if new <= room as u64 {
+            self.end(new as usize).to_owned()
+        } else {
+            self.write("");
+            let head = &self.head[..self.head.floor_char_boundary(if from == 0 { room / 2 } else { 0 })];
+            let tail = self.end(room - head.len());
+            let rest = match &self.spool {
+                Some(Ok((_, path))) if self.total > SPOOL_BYTES => {
+                    format!("the first 64 MiB are in {}", path.display())
+                }
+                Some(Ok((_, path))) => format!("read or grep {}", path.display()),
+                _ => "they could not be saved, so print less".into(),
+            };
+            format!("{head}\n[{} bytes left out: {rest}]\n{tail}", new - (head.len() + tail.len()) as u64)
+        };
+        Masked { text, secrets: std::mem::take(&mut self.secrets) }
+    }
+
+    pub fn latest(&self) -> &str {
+        self.end(KEPT)
+    }
+
+    fn end(&self, bytes: usize) -> &str {
+        &self.tail[self.tail.ceil_char_boundary(self.tail.len().saturating_sub(bytes))..]
+    }
+
+    /// The spool begins while the tail still holds everything.
+    fn write(&mut self, text: &str) {
+        let spool = self.spool.get_or_insert_with(|| {
+            files::private_folder(&self.folder)?;
+            let mut file = tempfile::Builder::new().prefix("output-").suffix(".txt").tempfile_in(&self.folder)?;
+            file.write_all(self.tail.as_bytes())?;
+            Ok(file.keep()?)
+        });
+        if let Ok((file, _)) = spool
+            && let Err(error) = file.write_all(text.as_bytes())
+        {
+            *spool = Err(error);
+        }
+    }
+}
+
+fn room(cap: usize) -> usize {
+    cap.min(KEPT).saturating_sub(NOTES).max(cap.min(KEPT) / 4)
+}
+
+/// The output, and after it what Horon has to say of it.
+pub fn with_notes(output: &str, notes: &[&str]) -> String {
+    match (output.trim_end(), notes) {
+        ("", []) => "(no output)".into(),
+        (_, []) => output.into(),
+        ("", _) => format!("[{}]", notes.join(" ")),
+        (output, _) => format!("{output}\n[{}]", notes.join(" ")),
+    }
+}
+
+/// Turns bytes, split anywhere, into text without terminal control. A carriage return ends a line.
+pub struct Cleaner {
+    decoder: encoding_rs::Decoder,
+    stripper: StripBytes,
+    after_return: bool,
+}
+
+impl Default for Cleaner {
+    fn default() -> Self {
+        Self {
+            decoder: encoding_rs::UTF_8.new_decoder_with_bom_removal(),
+            stripper: StripBytes::new(),
+            after_return: false,
+        }
+    }
+}
+
+impl Cleaner {
+    pub fn push(&mut self, bytes: &[u8]) -> String {
+        let mut decoded = String::with_capacity(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        let (_all_fits, ..) = self.decoder.decode_to_string(bytes, &mut decoded, false);
+        // Most output needs nothing, and finding that out is several times as quick.
+        if !self.after_return && self.stripper == StripBytes::new() && !has_control(decoded.as_bytes()) {
+            return decoded;
+        }
+        let stripped = self.stripper.strip_next(decoded.as_bytes()).collect::<Vec<_>>().concat();
+        let text = String::from_utf8_lossy(&stripped);
+        let rest = text.strip_prefix('\n').filter(|_| self.after_return).unwrap_or(&text);
+        self.after_return = text.ends_with('\r') || self.after_return && text.is_empty();
+        rest.replace("\r\n", "\n").replace('\r', "\n")
+    }
+}
+
+/// Whether there is an ASCII control character other than a tab or a line feed. Looks at eight bytes at once.
+fn has_control(bytes: &[u8]) -> bool {
+    const EACH: u64 = u64::MAX / 0xff;
+    let holds_one = |word: &[u8; 8]| {
+        let word = u64::from_ne_bytes(*word);
+        // Sets the top bit of each byte whose other bits are worth `least` or more.
+        let from = |least: u64| (word & (EACH * 0x7f)) + EACH * (0x80 - least);
+        (!from(0x09) | (from(0x0b) & !from(0x20)) | from(0x7f)) & !word & (EACH * 0x80) != 0
+    };
+    let (words, rest) = bytes.as_chunks();
+    let mut last = [b' '; 8];
+    last[..rest.len()].copy_from_slice(rest);
+    words.iter().any(holds_one) || holds_one(&last)
+}
+
+/// Keeps a flood from clients.
+#[derive(Default)]
+pub struct Thinner(Option<(Instant, usize)>);
+
+impl Thinner {
+    pub fn admits(&mut self, bytes: usize) -> bool {
+        self.0.take_if(|(since, _)| since.elapsed() > LIVE.1);
+        let (_, shown) = self.0.get_or_insert_with(|| (Instant::now(), 0));
+        *shown += bytes;
+        bytes > 0 && *shown - bytes < LIVE.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_split_at_any_byte_is_cleaned_alike() {
+        let bytes = b"\x1b[1;31mr\xc3\xb6d\x1b[0m\ta\r\n\x1b]0;title\x0750%\r100%\xff\0\n";
+        for at in 0..bytes.len() {
+            let mut cleaner = Cleaner::default();
+            assert_eq!(
+                cleaner.push(&bytes[..at]) + &cleaner.push(&bytes[at..]),
+                "röd\ta\n50%\n100%\u{fffd}\n",
+                "at {at}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_control_character_is_noticed_at_any_place_beside_any_text() {
+        for (byte, around) in (0..=u8::MAX).flat_map(|byte| b"\t\n ~\x80\xff".map(|around| (byte, around))) {
+            let expected = byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t');
+            for at in 0..19 {
+                let mut bytes = [around; 19];
+                bytes[at] = byte;
+                assert_eq!(has_control(&bytes), expected, "{bytes:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn long_output_keeps_its_start_and_end_and_the_spool_has_all() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut capture = Capture::new(folder.path().into(), 2000);
+        let lines: Vec<String> = (0..40_000).map(|number| format!("lïne {number}\n")).collect();
+        for line in &lines {
+            capture.push(&Masked { text: line.clone(), secrets: Vec::new() });
+        }
+        let text = capture.take_new(2000).text;
+        assert!(text.len() <= 2000 && text.starts_with("lïne 0\n") && text.ends_with("lïne 39999\n"), "{text}");
+        let path = text.split_once("read or grep ").unwrap().1.split_once("]\n").unwrap().0;
+        assert_eq!(std::fs::read_to_string(path).unwrap(), lines.concat());
+        assert!(capture.tail.len() <= 4 * KEPT);
+        capture.push(&Masked { text: "more".into(), secrets: Vec::new() });
+        assert_eq!(capture.take_new(2000).text, "more");
+    }
+}

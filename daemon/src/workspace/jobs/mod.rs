@@ -1,0 +1,81 @@
+//! The commands that a session runs in the background. They end with the daemon.
+
+pub mod capture;
+mod running;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+
+pub use self::running::{Running, Stage};
+use crate::tools::ToolError;
+
+const MOST_RUNNING: usize = 16;
+/// Past this many, the oldest that has ended is forgotten.
+const MOST_KEPT: usize = 32;
+
+#[derive(Default)]
+pub struct Jobs(Mutex<BTreeMap<u32, Arc<Running>>>);
+
+impl Jobs {
+    pub fn any_running(&self) -> bool {
+        !self.running().is_empty()
+    }
+
+    pub fn list(&self) -> Vec<harness_api::Job> {
+        let describe = |(id, job): (&u32, &Arc<Running>)| harness_api::Job {
+            id: *id,
+            command: job.command.clone(),
+            started: job.started,
+            running: job.stage() != Stage::Gone,
+            exit_code: job.exit_code().filter(|_| job.stage() == Stage::Gone),
+            output: job.latest_output(),
+        };
+        self.0.lock().iter().map(describe).collect()
+    }
+
+    /// Returns once it has gone, and says whether there is such a job.
+    pub async fn stop(&self, id: u32) -> bool {
+        let Some(job) = self.get(id) else { return false };
+        job.stop.cancel();
+        job.reached(Stage::Gone).await;
+        true
+    }
+
+    /// Returns once it has gone, and says whether it ended by itself.
+    pub async fn ended(&self, id: u32) -> bool {
+        let Some(job) = self.get(id) else { return false };
+        job.reached(Stage::Gone).await;
+        !job.stop.is_cancelled()
+    }
+
+    pub async fn stop_all(&self) {
+        join_all(self.running().into_iter().map(|id| self.stop(id))).await;
+    }
+
+    pub fn get(&self, id: u32) -> Option<Arc<Running>> {
+        self.0.lock().get(&id).cloned()
+    }
+
+    pub fn check_room(&self) -> Result<(), ToolError> {
+        let full = || ToolError::new(format!("{MOST_RUNNING} jobs are running already. Stop one first."));
+        (self.running().len() < MOST_RUNNING).then_some(()).ok_or_else(full)
+    }
+
+    pub fn add(&self, job: Arc<Running>) -> u32 {
+        let mut jobs = self.0.lock();
+        let id = jobs.last_key_value().map_or(1, |(last, _)| last + 1);
+        let ended = jobs.iter().find(|(_, job)| job.stage() == Stage::Gone).map(|(id, _)| *id);
+        if let Some(oldest) = ended.filter(|_| jobs.len() >= MOST_KEPT) {
+            jobs.remove(&oldest);
+        }
+        jobs.insert(id, job);
+        id
+    }
+
+    fn running(&self) -> Vec<u32> {
+        self.0.lock().iter().filter(|(_, job)| job.stage() != Stage::Gone).map(|(id, _)| *id).collect()
+    }
+}

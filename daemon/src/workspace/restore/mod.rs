@@ -1,0 +1,152 @@
+//! Restore points: what a session did to its project, by any means, kept on disk so that it can be taken back.
+//!
+//! Before a command runs, a scan sees to it that every covered file's content is in the store. A second scan afterwards
+//! finds what differs, and that list is the point. A git folder is scanned like any other, so that history, refs, index
+//! and stash come back as files. Taking points back touches only their paths, and does so whole or not at all.
+
+mod apply;
+mod budget;
+mod coverage;
+mod disk;
+mod examine;
+mod git;
+mod node;
+mod objects;
+mod packed;
+mod plan;
+mod point;
+mod points;
+mod prune;
+mod review;
+mod risk;
+mod scan;
+mod scratch;
+mod shelf;
+mod span;
+mod standing;
+mod steps;
+mod timeline;
+mod tracker;
+mod travel;
+mod tree;
+mod worktrees;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use harness_api::{ErrorCode, Failure};
+use parking_lot::Mutex;
+
+use self::budget::Budget;
+pub use self::point::{Action, Header, Origin};
+pub use self::points::{Points, Watch};
+use self::shelf::Shelf;
+pub use self::span::Report;
+pub use self::tracker::Scope;
+pub use self::travel::{Destination, Restored};
+use crate::io::config::LiveConfig;
+use crate::io::files;
+use crate::workspace::journal::Journals;
+
+/// The folder `restore/` in the home. Making this reads nothing.
+pub struct Store {
+    home: PathBuf,
+    budget: Arc<Budget>,
+    journals: Arc<Journals>,
+    shelves: Mutex<HashMap<PathBuf, Arc<Shelf>>>,
+    failed_to_make_room: Mutex<Option<Instant>>,
+}
+
+impl Store {
+    pub fn new(home: &Path, config: Arc<LiveConfig>) -> Self {
+        Self {
+            home: home.to_owned(),
+            budget: Arc::new(Budget::new(home.join("restore"), config)),
+            journals: Arc::default(),
+            shelves: Mutex::default(),
+            failed_to_make_room: Mutex::default(),
+        }
+    }
+
+    /// `project` is the main working tree, so that worktrees share what is kept.
+    pub fn points(self: &Arc<Self>, project: &Path, session: &str) -> Points {
+        let shelf = self.shelf(self.home.join("restore").join(key(project)));
+        let journal = self.journals.open(self.home.join("cache").join("backups"));
+        Points { journal, scratch: Default::default(), store: self.clone(), timeline: shelf.timeline(session), shelf }
+    }
+
+    /// Takes up what an earlier daemon left unfinished. May block.
+    pub fn recover(&self) {
+        for shelf in self.shelves().iter().filter(|shelf| !disk::list(&shelf.open_folder()).is_empty()) {
+            drop(shelf.lock());
+            crate::io::memory::give_back();
+        }
+    }
+
+    fn shelves(&self) -> Vec<Arc<Shelf>> {
+        let folders = disk::list(&self.home.join("restore")).into_iter().filter(|folder| folder.is_dir());
+        folders.map(|folder| self.shelf(folder)).collect()
+    }
+
+    fn shelf(&self, folder: PathBuf) -> Arc<Shelf> {
+        let new = |folder: &PathBuf| Arc::new(Shelf::new(folder.clone(), self.home.clone(), self.budget.clone()));
+        self.shelves.lock().entry(folder).or_insert_with_key(new).clone()
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("There is nothing to {0}.")]
+    Nothing(&'static str),
+    #[error(
+        "There is nothing to undo. Files changed while a command ran, and anybody may have done it: to take that back, \
+         restore point {0}."
+    )]
+    OnlyUnattributed(u64),
+    #[error("This session has no restore point {0}. It may have been dropped for its age or for room.")]
+    NoPoint(u64),
+    #[error("Some of those changes are no longer kept, so nothing was touched.")]
+    Forgotten,
+    #[error("Changed by someone else since, so nothing was touched: {}.", list(.0))]
+    Conflict(Vec<PathBuf>),
+    #[error("Restore point {0} is damaged, so nothing was touched. Force passes over it.")]
+    Damaged(u64),
+    #[error("The store has no intact copy of {}, so nothing was touched. Force restores the rest.", list(.0))]
+    Missing(Vec<PathBuf>),
+    #[error("Cannot restore {}, so nothing was touched: {source}.", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("Restoring failed and could not be reversed: {0}. Horon finishes it when it next starts.")]
+    NotReversed(io::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::Nothing(_) | Error::OnlyUnattributed(_) | Error::NoPoint(_) | Error::Forgotten => {
+                ErrorCode::NotFound
+            }
+            Error::Conflict(_) => ErrorCode::Conflict,
+            Error::Damaged(_) | Error::Missing(_) | Error::Io { .. } | Error::NotReversed(_) => ErrorCode::Storage,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+/// The first of some paths, for a message.
+fn list(paths: &[PathBuf]) -> String {
+    let (named, rest) = paths.split_at(paths.len().min(20));
+    let named = named.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
+    if rest.is_empty() { named } else { format!("{named} and {} more", rest.len()) }
+}
+
+/// A file name that stands for a path.
+fn key(path: &Path) -> String {
+    files::sha256(path.as_os_str().as_encoded_bytes())[..16].to_owned()
+}
+
+fn unsaved(error: &io::Error) -> String {
+    format!("Restore points cannot be written, so new ones last only until Horon restarts: {error}.")
+}

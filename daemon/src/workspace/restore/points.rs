@@ -1,0 +1,184 @@
+//! What a session and its workers use to have their changes recorded. All of it may block.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Store;
+use super::coverage::LARGEST_FILE;
+use super::disk;
+use super::node::{Change, Node, Reason, Uncovered};
+use super::point::{self, Action, Header, Origin};
+use super::scan::MOST_ENTRIES;
+use super::scratch::Scratch;
+use super::shelf::{Locked, Shelf};
+use super::span::{Report, Span};
+use super::timeline::Timeline;
+use super::tracker::Scope;
+use crate::workspace::content_id::ContentId;
+use crate::workspace::journal::{self, Journal, WriteError};
+
+/// A job that ends by itself so soon after its turn still counts as part of it.
+const AFTERMATH: Duration = Duration::from_secs(60);
+
+pub struct Points {
+    pub journal: Journal,
+    pub(super) scratch: Scratch,
+    pub(super) store: Arc<Store>,
+    pub(super) shelf: Arc<Shelf>,
+    pub(super) timeline: Arc<Timeline>,
+}
+
+/// Follows what one command does. If it is dropped before [`Self::end`], the next scan closes it.
+pub struct Watch {
+    points: Arc<Points>,
+    span: Arc<Span>,
+}
+
+impl Points {
+    /// Keeps the project as it is now, so that what follows can be taken back. The error says why that cannot be done.
+    pub fn watch(self: &Arc<Self>, scope: &Scope, user: Option<&Path>, origin: Origin) -> Result<Watch, String> {
+        let mut locked = self.prepared(scope, user)?;
+        let name = format!("{:020}-{:08x}.json", disk::now(), fastrand::u32(..));
+        let span = Arc::new(Span::new(origin, self.timeline.clone(), self.shelf.open_folder().join(name)));
+        locked.tracker(scope).0.begin(span.clone());
+        Ok(Watch { points: self.clone(), span })
+    }
+
+    /// Makes a file tool's change and records it. Gives what the person should be told.
+    pub fn edit(&self, origin: Origin, change: journal::Change) -> Result<Option<String>, WriteError> {
+        let edit = self.journal.prepare(origin.call.clone().unwrap_or_default(), origin.turn, change);
+        let keep = |locked: &Locked, content: &journal::Content| match content.bytes.len() as u64 {
+            ..=LARGEST_FILE => (!locked.objects.keep(content.id, &content.bytes)).then_some(Reason::NoRoom),
+            _ => Some(Reason::TooLarge),
+        };
+        let mut unkept = None;
+        let mut locked = self.with_room(|locked| {
+            unkept = edit.before.as_ref().and_then(|before| keep(locked, before));
+            keep(locked, &edit.after);
+        });
+        locked.settle(&HashSet::new());
+        let (path, before, after) = (edit.path.clone(), edit.before.as_ref().map(|it| it.id), edit.after.id);
+        let began = disk::now() - disk::CLOCK_LAG;
+        let folders = self.journal.apply(edit)?;
+        self.scratch.note(began);
+        let changes = edit_changes(&path, before, after, &folders);
+        let lost = Vec::from_iter(unkept.map(|reason| Uncovered { path, reason }));
+        let header = Header::new(self.timeline.next_id(), Action::Edit, origin, &changes, &[]);
+        let saved = self.timeline.add(header, changes.clone());
+        locked.settle(&changes.iter().map(|change| &*change.path).collect());
+        Ok(match saved {
+            Err(error) => Some(super::unsaved(&error)),
+            Ok(()) => point::sentences(&lost)
+                .pop()
+                .map(|why| format!("This edit can be undone only until Horon restarts. {why}")),
+        })
+    }
+
+    /// Whether something would be lost if this were dropped.
+    pub fn is_needed(&self) -> bool {
+        !self.journal.is_empty() || self.timeline.has_unsaved()
+    }
+
+    /// Frees the memory that following the project takes.
+    pub fn rest(&self, root: &Path) {
+        self.shelf.lock().rest(root);
+        crate::io::memory::give_back();
+    }
+
+    /// The shelf, with all kept that is covered now. The error says why nothing is.
+    pub(super) fn prepared(&self, scope: &Scope, user: Option<&Path>) -> Result<Locked<'_>, String> {
+        let root = &scope.root;
+        if root.parent().is_none() || user.is_some_and(|user| base::policy::resolve(user, user).starts_with(root)) {
+            return Err(format!("{} holds your whole home folder", root.display()));
+        }
+        let mut locked = self.with_room(|locked| {
+            let (tracker, objects) = locked.tracker(scope);
+            tracker.prepare(objects);
+        });
+        match locked.tracker(scope).0.is_too_large {
+            true => Err(format!("{} holds more than {MOST_ENTRIES} files", root.display())),
+            false => Ok(locked),
+        }
+    }
+
+    /// Runs `keep` under the lock. If it lacked room, it runs once more after old points have gone.
+    fn with_room(&self, mut keep: impl FnMut(&mut Locked)) -> Locked<'_> {
+        let mut locked = self.shelf.lock();
+        keep(&mut locked);
+        let refused = locked.objects.finish();
+        if refused == 0 || !self.store.may_make_room(refused) {
+            return locked;
+        }
+        drop(locked);
+        self.store.make_room(refused);
+        let mut locked = self.shelf.lock();
+        keep(&mut locked);
+        locked.objects.finish();
+        locked
+    }
+}
+
+fn edit_changes(path: &Path, before: Option<ContentId>, after: ContentId, folders: &[PathBuf]) -> Vec<Change> {
+    let mode = |path: &Path, usual| disk::stat(path).map_or(usual, |stat| stat.mode);
+    let change = |path: &Path, before, after| Change::new(path.to_owned(), before, Some(after), false);
+    let folders = folders.iter().rev().map(|folder| change(folder, None, Node::Folder { mode: mode(folder, 0o755) }));
+    let mode = mode(path, 0o644);
+    folders.chain([change(path, before.map(|id| Node::File { id, mode }), Node::File { id: after, mode })]).collect()
+}
+
+impl Watch {
+    /// Tells a later daemon that the command was still attended now.
+    pub fn give_sign_of_life(&self) {
+        if self.span.is_attended() {
+            self.span.give_sign_of_life();
+        }
+    }
+
+    pub fn is_attended(&self) -> bool {
+        self.span.is_attended()
+    }
+
+    /// Records what a command that goes on has changed so far. With `turn_ends`, the person takes over from here.
+    pub fn settle(&self, turn_ends: bool) -> Report {
+        self.points.shelf.lock().settle_if(&HashSet::new(), |span| std::ptr::eq(span, &*self.span));
+        self.give_sign_of_life();
+        let mut state = self.span.state.lock();
+        if turn_ends {
+            state.attended_until.get_or_insert_with(disk::now);
+        }
+        std::mem::take(&mut state.report)
+    }
+
+    /// Records the rest of what the command changed.
+    pub fn end(&self, by_itself: bool) -> Report {
+        {
+            let mut state = self.span.state.lock();
+            let is_soon = |until: &mut i64| i128::from(disk::now() - *until) < AFTERMATH.as_nanos().cast_signed();
+            state.attended_until.take_if(|until| by_itself && is_soon(until));
+            state.is_over = true;
+            if state.attended_until.is_none() {
+                self.points.scratch.note(self.span.began);
+            }
+        }
+        let report = self.settle(false);
+        crate::io::memory::give_back();
+        report
+    }
+
+    /// What is to be recorded of scans that others caused.
+    pub fn take_report(&self) -> Report {
+        std::mem::take(&mut self.span.state.lock().report)
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        let mut state = self.span.state.lock();
+        if !state.is_over {
+            state.attended_until.get_or_insert_with(disk::now);
+            (state.is_over, state.is_orphan) = (true, true);
+        }
+    }
+}

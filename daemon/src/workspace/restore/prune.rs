@@ -1,0 +1,116 @@
+//! Keeps the store within its age and its size, by dropping the oldest points first.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::shelf::Shelf;
+use super::timeline::Timeline;
+use super::{Points, Store, disk};
+
+const HOUR: u64 = 60 * 60 * 1000;
+/// How long after an attempt to make room has failed no other is made.
+const PAUSE: Duration = Duration::from_secs(60);
+
+/// Something that may be dropped.
+struct Old {
+    /// Milliseconds since the Unix epoch.
+    time: u64,
+    shelf: Arc<Shelf>,
+    part: Part,
+}
+
+enum Part {
+    Point(Arc<Timeline>, u64),
+    /// A saved scan, which holds on to the contents that a project had.
+    Tree(PathBuf),
+}
+
+impl Store {
+    /// Drops what is past `max_days` or the size limit, and the points of sessions that no longer exist.
+    pub fn tidy(&self, exists: impl Fn(&str) -> bool) {
+        let limit = now().saturating_sub(self.budget.settings().max_days.saturating_mul(24 * HOUR));
+        let shelves = self.shelves();
+        shelves.iter().flat_map(|shelf| shelf.timelines()).filter(|it| !exists(&it.session)).for_each(|it| it.delete());
+        drop_all(self.oldest_first().iter().take_while(|old| old.time < limit));
+        for shelf in shelves {
+            let mut locked = shelf.lock();
+            if !locked.idle_trees().is_empty() || !locked.remove_if_unused() {
+                locked.clear_out();
+            }
+        }
+        if self.budget.used() > self.budget.limit() {
+            self.make_room(0);
+        }
+        crate::io::memory::give_back();
+    }
+
+    pub(super) fn may_make_room(&self, wanted: u64) -> bool {
+        wanted <= self.budget.limit() && self.failed_to_make_room.lock().is_none_or(|at| at.elapsed() > PAUSE)
+    }
+
+    /// Frees `wanted` bytes and more, so that this is not needed again at once. The caller holds no shelf's lock.
+    pub(super) fn make_room(&self, wanted: u64) {
+        let target = self.budget.limit().saturating_sub(wanted.max(self.budget.limit() / 4));
+        let mut old = self.oldest_first();
+        // What is being worked on stays: each session's latest point, and the scans that go with them.
+        let is_latest = |old: &Old| match &old.part {
+            Part::Point(timeline, id) => timeline.next_id() == id + 1,
+            Part::Tree(_) => true,
+        };
+        old.retain(|old| old.time + HOUR < now() || !is_latest(old));
+        let mut batches = old.chunks(old.len().div_ceil(8).max(1));
+        loop {
+            self.shelves().iter().for_each(|shelf| shelf.lock().clear_out());
+            match batches.next() {
+                Some(batch) if self.budget.used() > target => drop_all(batch.iter()),
+                _ => break,
+            }
+        }
+        *self.failed_to_make_room.lock() = (self.budget.room() < wanted).then(Instant::now);
+    }
+
+    fn oldest_first(&self) -> Vec<Old> {
+        let mut all = Vec::new();
+        for shelf in self.shelves() {
+            let mut add = |time, part| all.push(Old { time, shelf: shelf.clone(), part });
+            for timeline in shelf.timelines() {
+                timeline.headers().iter().for_each(|header| add(header.time, Part::Point(timeline.clone(), header.id)));
+            }
+            for file in shelf.lock().idle_trees() {
+                add(disk::stat(&file).map_or(0, |stat| disk::milliseconds(stat.modified)), Part::Tree(file));
+            }
+        }
+        all.sort_by_key(|old| old.time);
+        all
+    }
+}
+
+impl Points {
+    /// Removes the session's points, and all that only they needed.
+    pub fn delete(&self) {
+        let mut locked = self.shelf.lock();
+        let had_points = !self.timeline.headers().is_empty();
+        self.timeline.delete();
+        self.journal.clear();
+        locked.forget_commands(&self.timeline.session);
+        if !locked.remove_if_unused() && had_points {
+            locked.clear_out();
+        }
+        crate::io::memory::give_back();
+    }
+}
+
+fn drop_all<'a>(old: impl Iterator<Item = &'a Old>) {
+    for Old { shelf, part, .. } in old {
+        let mut locked = shelf.lock();
+        match part {
+            Part::Point(timeline, id) => timeline.drop_through(*id),
+            Part::Tree(file) => locked.drop_tree(file),
+        }
+    }
+}
+
+fn now() -> u64 {
+    disk::milliseconds(disk::now())
+}

@@ -1,0 +1,263 @@
+//! Undo, redo, rewind and restore. Each takes some points back, and is itself recorded as a point. While files change, a
+//! note in the store lets the next daemon finish the work.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::apply::{self, Apply};
+use super::disk::Kind;
+use super::node::{Change, Node, Uncovered, is_folder};
+use super::plan::{self, Plan};
+use super::point::{self, Action, Header, Origin};
+use super::shelf::Locked;
+use super::standing::Standing;
+use super::steps::{Step, backwards, forwards};
+use super::timeline::Timeline;
+use super::{Error, Points, disk, git};
+use crate::io::files;
+use crate::workspace::content_id::ContentId;
+
+/// The ending of the note's name.
+pub const INTENT: &str = "restoring";
+
+pub enum Destination {
+    Undo,
+    Redo,
+    /// Before this point.
+    Point(u64),
+    /// Before the record with the seq `from`. The session's log says that `calls` have changed files since.
+    Rewind {
+        from: u64,
+        calls: Vec<String>,
+    },
+}
+
+#[derive(Default)]
+pub struct Restored {
+    /// The files of working trees, and each git folder as one path.
+    pub paths: Vec<PathBuf>,
+    /// Where force overwrote somebody's change.
+    pub overwritten: Vec<PathBuf>,
+    /// A sentence for each thing that was left as it is.
+    pub not_covered: Vec<String>,
+}
+
+/// What to do, before the files have been looked at.
+struct Route {
+    action: Action,
+    steps: Vec<Step>,
+    edited: HashSet<PathBuf>,
+    /// The points that force passes over.
+    damaged: Vec<u64>,
+}
+
+impl Points {
+    /// Fails as [`Self::travel`] would if somebody's change is in the way, and changes nothing.
+    pub fn try_out(&self, to: &Destination) -> Result<(), Error> {
+        let mut locked = self.shelf.lock();
+        locked.settle(&HashSet::new());
+        let Some(route) = route(&self.timeline, to)? else { return Ok(()) };
+        check(&plan::make(route.steps, &locked.objects)?, &route.damaged)
+    }
+
+    /// `seq` places it in the session's log.
+    pub fn travel(&self, to: &Destination, seq: u64, force: bool) -> Result<Restored, Error> {
+        let mut locked = self.shelf.lock();
+        locked.settle(&HashSet::new());
+        let Some(route) = route(&self.timeline, to)? else { return Ok(Restored::default()) };
+        let _one_writer = files::lock(route.edited.iter().map(PathBuf::as_path));
+        let plan = plan::make(route.steps, &locked.objects)?;
+        if !force {
+            check(&plan, &route.damaged)?;
+        }
+        let turn = self.timeline.headers().last().map_or(0, |latest| latest.origin.turn);
+        let origin = Origin { turn, seq, ..Origin::default() };
+        let changes: Vec<Change> = plan.changes.values().cloned().collect();
+        let mut header = Header::new(self.timeline.next_id(), route.action, origin, &changes, &plan.left);
+        let overwritten: Vec<PathBuf> =
+            plan.conflicts.iter().filter(|it| plan.changes.contains_key(*it)).cloned().collect();
+        header.overwrote = !overwritten.is_empty();
+        let trip = Trip { timeline: &self.timeline, header, edited: route.edited, skips_missing: force };
+        let outcome = trip.make(&locked, &plan, &|id| self.journal.content(id));
+        if matches!(outcome, Err(Error::Missing(_))) || outcome.as_ref().is_ok_and(|missing| !missing.is_empty()) {
+            locked.distrust();
+        }
+        let missing = outcome?;
+        locked.settle(&plan.changes.keys().map(PathBuf::as_path).collect());
+        Ok(describe(changes, overwritten, &plan.left, &missing, &route.damaged))
+    }
+}
+
+/// Fails if it takes force to go on. What force would overwrite is named first.
+fn check(plan: &Plan, damaged: &[u64]) -> Result<(), Error> {
+    if !plan.conflicts.is_empty() {
+        return Err(Error::Conflict(plan.conflicts.clone()));
+    }
+    damaged.first().map_or(Ok(()), |id| Err(Error::Damaged(*id)))
+}
+
+/// None if a rewind has nothing to take back.
+fn route(timeline: &Timeline, to: &Destination) -> Result<Option<Route>, Error> {
+    let headers = timeline.headers();
+    let standing = Standing::of(&headers);
+    let points = match to {
+        Destination::Undo => standing.next_undo(),
+        Destination::Redo => standing.next_redo(),
+        Destination::Point(id) => standing.back_to(headers.iter().find(|it| it.id == *id).ok_or(Error::NoPoint(*id))?),
+        Destination::Rewind { from, calls } => {
+            let known: HashSet<&String> = headers.iter().filter_map(|header| header.origin.call.as_ref()).collect();
+            if !calls.iter().all(|call| known.contains(call)) {
+                return Err(Error::Forgotten);
+            }
+            standing.since(*from)
+        }
+    };
+    let of: Vec<u64> = points.iter().map(|point| point.id).collect();
+    let action = match to {
+        Destination::Undo if of.is_empty() => {
+            let in_effect = standing.in_effect();
+            let unattributed =
+                headers.iter().rfind(|it| it.action == Action::Unattributed && in_effect.contains(&it.id));
+            return Err(unattributed.map_or(Error::Nothing("undo"), |point| Error::OnlyUnattributed(point.id)));
+        }
+        Destination::Redo if of.is_empty() => return Err(Error::Nothing("redo")),
+        Destination::Rewind { .. } if of.is_empty() => return Ok(None),
+        Destination::Undo | Destination::Rewind { .. } => Action::Undo { of },
+        Destination::Redo => Action::Redo { of },
+        Destination::Point(id) => Action::Restore { to: *id },
+    };
+    let (mut changes, mut edited, mut damaged) = (Vec::new(), HashSet::new(), Vec::new());
+    for point in points {
+        match timeline.changes(point.id) {
+            Ok(own) if point.action != Action::Damaged => {
+                edited.extend(own.iter().filter(|_| point.action == Action::Edit).map(|change| change.path.clone()));
+                changes.extend(own);
+            }
+            _ => damaged.push(point.id),
+        }
+    }
+    let steps = if matches!(to, Destination::Redo) { forwards(changes) } else { backwards(changes) };
+    Ok(Some(Route { action, steps, edited, damaged }))
+}
+
+struct Trip<'a> {
+    timeline: &'a Timeline,
+    header: Header,
+    edited: HashSet<PathBuf>,
+    skips_missing: bool,
+}
+
+impl Trip<'_> {
+    /// Changes the files and records that. Gives the paths whose content the store lacks.
+    fn make(
+        self,
+        locked: &Locked,
+        plan: &Plan,
+        remembered: &(dyn Fn(ContentId) -> Option<Vec<u8>> + Sync),
+    ) -> Result<Vec<PathBuf>, Error> {
+        let intent = locked.shelf.open_folder().join(format!("{}.{INTENT}", self.timeline.session));
+        let mut changes: Vec<Change> = plan.changes.values().cloned().collect();
+        // A full disk must not stop the undo that would make room.
+        if let Err(error) = point::write(&intent, &self.header, &changes) {
+            tracing::warn!(%error, "a crash would leave a restore unfinished");
+        }
+        locked.objects.finish();
+        let apply = Apply {
+            plan,
+            objects: &locked.objects,
+            remembered,
+            edited: &self.edited,
+            token: &token(&intent),
+            syncs: locked.shelf.budget.syncs(),
+            skips_missing: self.skips_missing,
+        };
+        let outcome = apply.run();
+        if let Ok(missing) = &outcome {
+            let missing: HashSet<&PathBuf> = missing.iter().collect();
+            changes.retain(|change| !missing.contains(&change.path));
+            if let Err(error) = self.timeline.add(self.header, changes) {
+                tracing::warn!(%error, "a restore is recorded in memory only");
+            }
+        }
+        if !matches!(outcome, Err(Error::NotReversed(_))) {
+            disk::discard(&intent);
+        }
+        outcome
+    }
+}
+
+/// Completes a restore that a crash cut short, if it had begun to change files, and gives its paths. A file that
+/// somebody has changed since is left alone.
+pub fn finish_interrupted(locked: &Locked, intent: &Path) -> Vec<PathBuf> {
+    let read = point::read_header(intent).and_then(|header| Ok((header, point::read_changes(intent)?)));
+    let Ok((header, changes)) = read else {
+        disk::discard(intent);
+        return Vec::new();
+    };
+    let timeline = locked.shelf.timeline(&intent.file_stem().unwrap_or_default().to_string_lossy());
+    let paths: Vec<PathBuf> = changes.iter().map(|change| change.path.clone()).collect();
+    let mut has_begun = apply::remove_temporaries(paths.iter().map(PathBuf::as_path), &token(intent));
+    let mut remaining = changes.clone();
+    // A new folder is private until its files are in it.
+    for change in remaining.iter_mut().filter(|change| is_folder(change.after) && !is_folder(change.before)) {
+        if disk::stat(&change.path).is_ok_and(|stat| stat.kind == Kind::Folder) {
+            change.before = Some(Node::Folder { mode: 0o700 });
+            has_begun = true;
+        }
+    }
+    let finished = plan::make(forwards(remaining), &locked.objects).and_then(|mut plan| {
+        has_begun |= paths.iter().any(|path| !plan.changes.contains_key(path));
+        if !has_begun || timeline.next_id() > header.id {
+            return Ok(());
+        }
+        for path in std::mem::take(&mut plan.conflicts) {
+            if plan.changes.get(&path).is_some_and(|change| change.before.is_some()) {
+                plan.changes.remove(&path);
+            }
+        }
+        let apply = Apply {
+            plan: &plan,
+            objects: &locked.objects,
+            remembered: &|_| None,
+            edited: &HashSet::new(),
+            token: &token(intent),
+            syncs: true,
+            skips_missing: true,
+        };
+        apply.run()?;
+        timeline.add(header, changes).map_err(|source| Error::Io { path: intent.to_owned(), source })
+    });
+    if let Err(error) = finished {
+        tracing::error!(%error, "an interrupted restore could not be finished");
+    }
+    disk::discard(intent);
+    paths
+}
+
+fn token(intent: &Path) -> String {
+    super::key(intent)
+}
+
+fn describe(
+    mut changes: Vec<Change>,
+    mut overwritten: Vec<PathBuf>,
+    left: &[Uncovered],
+    missing: &[PathBuf],
+    damaged: &[u64],
+) -> Restored {
+    let is_missing: HashSet<&PathBuf> = missing.iter().collect();
+    changes.retain(|change| !is_missing.contains(&change.path));
+    overwritten.retain(|path| !is_missing.contains(path));
+    let mut paths = point::listed_paths(&changes);
+    let in_git = changes.iter().filter(|change| change.git);
+    let mut git_folders: Vec<PathBuf> =
+        in_git.filter_map(|change| Some(git::folder_of(&change.path)?.into())).collect();
+    git_folders.dedup();
+    paths.splice(..0, git_folders);
+    let mut not_covered = point::sentences(left);
+    if !missing.is_empty() {
+        not_covered.push(format!("The store has no intact copy of {}.", super::list(missing)));
+    }
+    not_covered.extend(damaged.iter().map(|id| format!("Restore point {id} is damaged, and was passed over.")));
+    Restored { paths, overwritten, not_covered }
+}
