@@ -2,7 +2,7 @@
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { editsFor, newConnection } from "../../web/src/setup/connection.ts";
+import { editsFor, newForm } from "../../web/src/setup/form.ts";
 import {
   AppWindow,
   call,
@@ -184,7 +184,7 @@ test("every preset gives a profile whose key comes from where the form said", as
   const { presets } = await client.call("provider.presets", {});
   expect(presets.length).toBeGreaterThan(5);
   for (const preset of presets) {
-    const offered = newConnection(preset, []);
+    const offered = newForm(preset, []);
     const pasted = { ...offered, place: "keychain" as const };
     for (const connection of [offered, pasted]) {
       const { profiles, warnings } = await client.call("config.edit", { edits: editsFor(connection, presets) });

@@ -3,8 +3,9 @@
 import { lazy, type ReactNode, useEffect } from "react";
 import { Dock } from "../composer/Dock.tsx";
 import { focusComposer } from "../composer/drafts.ts";
-import { follow, useLive } from "../conversation/live.ts";
+import { useLive } from "../conversation/live.ts";
 import { Sidebar } from "../sidebar/Sidebar.tsx";
+import { useConnection } from "../state/connection.ts";
 import { useSession } from "../state/sessions.ts";
 import { closeDrawers, isCovered, newSession, showSetup, useView } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
@@ -38,6 +39,7 @@ export function App(): ReactNode {
 }
 
 function Frame(): ReactNode {
+  const { live } = useConnection();
   const { session: id, folder, sidebar, pane, narrow } = useView();
   const session = useSession(id);
   const error = useLive((live) => live.error);
@@ -60,7 +62,7 @@ function Frame(): ReactNode {
             <Boundary key={id}>{session && <Conversation session={session} />}</Boundary>
           ) : (
             <div className="start column">
-              <Failure title="This session could not be opened" error={error} onRetry={() => follow(id)}>
+              <Failure title="This session could not be opened" error={error} onRetry={() => live.follow(id)}>
                 <Button onClick={() => newSession()}>New session</Button>
               </Failure>
             </div>

@@ -2,18 +2,18 @@
 
 import { CircleAlert } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { openInEditor } from "../native/index.ts";
-import { client, useConnection } from "../state/client.ts";
-import { refreshConfig, useConfig } from "../state/config.ts";
+import { useConfig } from "../state/config.ts";
+import { useConnection, useConnectionState } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
-import { messageOf, reportFailure } from "../ui/notices.ts";
+import { EditorButton } from "../ui/EditorButton.tsx";
 
 /** A reload of the daemon is over sooner, and should pass unnoticed. */
 const GRACE_MS = 800;
 
 export function Banner(): ReactNode {
-  const { status, error } = useConnection();
-  const { config, error: unreadable } = useConfig();
+  const { client } = useConnection();
+  const { status, error } = useConnectionState();
+  const { data: config, error: unreadable, reload } = useConfig();
   const [late, setLate] = useState(false);
   const away = status !== "connected";
   useEffect(() => {
@@ -22,32 +22,22 @@ export function Banner(): ReactNode {
     return () => clearTimeout(timer);
   }, [away]);
 
-  if (status === "stopped") {
-    return (
-      <Line text="The daemon was stopped. Your draft is kept." action="Start it" onAct={() => client.retryNow()} />
-    );
-  }
-  if (away && (error || (late && status === "reconnecting"))) {
-    const text = error ? error.message : "The daemon has gone. Reconnecting…";
-    return <Line text={`${text} Your draft is kept.`} action="Try now" onAct={() => client.retryNow()} />;
-  }
-  if (config?.error) {
-    const open = () => openInEditor(config.path).catch(reportFailure);
-    return <Line text={config.error} action="Open the file" onAct={open} />;
-  }
-  return (
-    !away && unreadable !== undefined && <Line text={messageOf(unreadable)} action="Try again" onAct={refreshConfig} />
-  );
-}
-
-function Line({ text, action, onAct }: { text: string; action: string; onAct: () => void }): ReactNode {
-  return (
+  const line = (text: string, button: ReactNode) => (
     <div className="banner" role="alert">
       <CircleAlert />
       <span className="spacer">{text}</span>
-      <Button small onClick={onAct}>
-        {action}
-      </Button>
+      {button}
     </div>
   );
+  const retry = (label: string) => (
+    <Button small onClick={away ? () => client.retryNow() : reload}>
+      {label}
+    </Button>
+  );
+  if (status === "stopped") return line("The daemon was stopped. Your draft is kept.", retry("Start it"));
+  if (away && (error || (late && status === "reconnecting"))) {
+    return line(`${error?.message ?? "The daemon has gone. Reconnecting…"} Your draft is kept.`, retry("Try now"));
+  }
+  if (config?.error) return line(config.error, <EditorButton small path={config.path} text="Open the file" />);
+  return !away && unreadable && line(unreadable.message, retry("Try again"));
 }

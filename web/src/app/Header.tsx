@@ -2,9 +2,7 @@ import type { SessionInfo } from "@horon/sdk";
 import { ArrowLeft, Ellipsis, GitBranch, PanelLeft } from "lucide-react";
 import type { ReactNode } from "react";
 import { SessionMenu } from "../sidebar/SessionMenu.tsx";
-import { useQuery } from "../state/client.ts";
-import { useHome } from "../state/home.ts";
-import { useRevisions } from "../state/revisions.ts";
+import { useCall, useHome } from "../state/connection.ts";
 import { titleOf, useSessions } from "../state/sessions.ts";
 import { openSession, showSidebar, togglePane, useView } from "../state/view.ts";
 import { withTilde } from "../text/paths.ts";
@@ -36,7 +34,7 @@ export function Header({ session }: { session: SessionInfo | undefined }): React
           {session.parent && <span className="badge">Worker</span>}
           {session.archived && <span className="badge">Archived</span>}
           <SessionMenu session={session} trigger={<IconButton small icon={Ellipsis} label="Session actions" />} />
-          <Whereabouts session={session} />
+          <FolderAndBranch session={session} />
           {pane === null &&
             PANES.map(({ value, label, icon, keys }) => (
               <Button
@@ -59,10 +57,9 @@ function Parent({ id }: { id: string }): ReactNode {
   return <IconButton icon={ArrowLeft} label="Back to the session that started it" onClick={() => openSession(id)} />;
 }
 
-function Whereabouts({ session: { cwd, project, worktree } }: { session: SessionInfo }): ReactNode {
+function FolderAndBranch({ session: { cwd, project, worktree } }: { session: SessionInfo }): ReactNode {
   const home = useHome();
-  const revision = useRevisions(({ files }) => files);
-  const { data, error } = useQuery("git.status", { cwd }, revision);
+  const { data, error } = useCall("git.status", { cwd });
   const gone = error?.code === "not_found";
   const branch = gone ? null : (data?.branch ?? worktree);
   return (

@@ -12,15 +12,16 @@ import { Dialog } from "../ui/Dialog.tsx";
 
 const Settings = lazy(() => import("../settings/Settings.tsx"));
 
+const PICKERS = {
+  palette: { title: "Commands", picker: <Palette /> },
+  archive: { title: "Archived sessions", picker: <ArchivePicker /> },
+  model: { title: "Choose a model", picker: <ModelPicker /> },
+  folder: { title: "Open a folder", picker: <FolderChooser onChoose={(path) => newSession(path)} /> },
+};
+
 export default function Overlays({ overlay }: { overlay: Overlay }): ReactNode {
   const session = useSession("session" in overlay ? overlay.session : null);
   switch (overlay.type) {
-    case "palette":
-      return <Palette />;
-    case "archive":
-      return <ArchivePicker />;
-    case "model":
-      return <ModelPicker />;
     case "settings":
       return <Settings section={overlay.section} onClose={closeOverlay} />;
     case "rename":
@@ -29,17 +30,19 @@ export default function Overlays({ overlay }: { overlay: Overlay }): ReactNode {
       return session && <DeleteSession session={session} />;
     case "edit":
       return <EditMessage {...overlay} />;
-    case "folder":
-      return (
-        <Dialog title="Open a folder" size="medium" bare onClose={closeOverlay}>
-          <FolderChooser onChoose={(path) => newSession(path)} />
-        </Dialog>
-      );
     case "image":
       return (
         <Dialog title={overlay.label} size="large" onClose={closeOverlay}>
           <img className="enlarged" src={overlay.source} alt={overlay.label} />
         </Dialog>
       );
+    default: {
+      const { title, picker } = PICKERS[overlay.type];
+      return (
+        <Dialog key={title} title={title} size="medium" bare onClose={closeOverlay}>
+          {picker}
+        </Dialog>
+      );
+    }
   }
 }

@@ -2,8 +2,7 @@
 
 import { ChevronDown, Folder, FolderOpen, GitBranch } from "lucide-react";
 import { type ReactNode, useId } from "react";
-import { useQuery } from "../state/client.ts";
-import { useHome } from "../state/home.ts";
+import { useCall, useHome } from "../state/connection.ts";
 import { showOverlay, useView } from "../state/view.ts";
 import { baseName, withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -14,9 +13,10 @@ const chooseFolder = () => showOverlay({ type: "folder" });
 
 export function Start({ folder }: { folder: string | null }): ReactNode {
   const id = useId();
+  const setWorktree = (worktree: boolean) => useView.setState({ worktree });
   const home = useHome();
   const worktree = useView((view) => view.worktree);
-  const { data: git, error } = useQuery("git.status", folder === null ? null : { cwd: folder });
+  const { data: git, error } = useCall("git.status", folder === null ? null : { cwd: folder });
   if (folder === null) {
     return (
       <div className="start column">
@@ -48,12 +48,7 @@ export function Start({ folder }: { folder: string | null }): ReactNode {
         </Button>
         {(git?.root || worktree) && (
           <span className="switch-line" title="A copy of the project on a new branch, which you can merge later">
-            <Switch
-              id={id}
-              label="In a new worktree"
-              checked={worktree}
-              onChange={(worktree) => useView.setState({ worktree })}
-            />
+            <Switch id={id} label="In a new worktree" checked={worktree} onChange={setWorktree} />
             <label htmlFor={id}>In a new worktree</label>
           </span>
         )}

@@ -27,16 +27,18 @@ import {
   Undo2,
   X,
 } from "lucide-react";
-import { focusComposer } from "../composer/drafts.ts";
+import { refocusing } from "../composer/drafts.ts";
 import { MODES } from "../composer/modes.ts";
 import { useLive } from "../conversation/live.ts";
-import { compact, resume, stop } from "../conversation/turns.ts";
+import { turnsOf } from "../conversation/turns.ts";
+import { useNative } from "../native/context.ts";
 import { operationsOn } from "../sidebar/operations.ts";
 import { byProject } from "../sidebar/projects.ts";
 import { startSearch } from "../sidebar/search.ts";
 import { type Action, useActions } from "../state/actions.ts";
+import { type Connection, useConnection } from "../state/connection.ts";
 import { setTheme } from "../state/preferences.ts";
-import { listed, useSessions } from "../state/sessions.ts";
+import { listed, type Sessions } from "../state/sessions.ts";
 import { changeSettings } from "../state/settings.ts";
 import { isUnread } from "../state/unread.ts";
 import * as view from "../state/view.ts";
@@ -44,50 +46,48 @@ import { notify } from "../ui/notices.ts";
 import { PANES } from "./panes.ts";
 
 export function useAppActions(session: SessionInfo | undefined): void {
+  const connection = useConnection();
+  const native = useNative();
   const running = useLive(({ status }) => status.phase !== null);
   const asking = useLive(({ status }) => status.approvals.length > 0);
   const covered = view.useView(view.isCovered);
   const reviewing = view.useView(({ pane }) => pane === "changes");
   useActions([
-    { title: "Close the drawer", icon: X, keys: "escape", enabled: covered, run: home(view.closeDrawers) },
-    ...NAVIGATION,
-    ...(session ? sessionActions(session, running, asking) : []),
+    { title: "Close the drawer", icon: X, keys: "escape", enabled: covered, run: refocusing(view.closeDrawers) },
+    ...navigation(connection),
+    ...(session ? sessionActions(connection, session, running, asking) : []),
+    ...(session ? operationsOn(connection, native, session) : []),
     ...(session && !reviewing ? reviewActions(session) : []),
-    ...CHOICES,
+    ...choices(connection),
   ]);
 }
 
-/** Runs an action, and leaves the focus in the composer. */
-const home = (run: () => void) => () => {
-  run();
-  focusComposer();
-};
 const show = (type: "palette" | "folder" | "model" | "archive") => () => view.showOverlay({ type });
 
-const NAVIGATION: Action[] = [
-  { title: "New session", icon: SquarePen, keys: "mod+n", command: "new", run: home(() => view.newSession()) },
+const navigation = ({ sessions }: Connection): Action[] => [
+  { title: "New session", icon: SquarePen, keys: "mod+n", command: "new", run: refocusing(() => view.newSession()) },
   {
     title: "New session in a worktree",
     icon: GitBranchPlus,
     keys: "mod+shift+n",
     command: "worktree",
-    run: home(() => view.newSession(undefined, true)),
+    run: refocusing(() => view.newSession(undefined, true)),
   },
   { title: "Open a folder…", icon: FolderOpen, keys: "mod+o", command: "folder", run: show("folder") },
   { title: "Search all sessions", icon: Search, keys: "mod+shift+f", command: "search", run: () => startSearch() },
-  { title: "Go to the next session that needs you", icon: Hand, keys: "mod+j", run: openNeediest },
-  { title: "Go to the session above", icon: ArrowUp, keys: "alt+arrowup", run: () => openNeighbour(-1) },
-  { title: "Go to the session below", icon: ArrowDown, keys: "alt+arrowdown", run: () => openNeighbour(1) },
-  { title: "Go to the composer", icon: TextCursor, keys: "mod+l", run: home(view.closeDrawers) },
+  { title: "Go to the next session that needs you", icon: Hand, keys: "mod+j", run: () => openNextWaiting(sessions) },
+  { title: "Go to the session above", icon: ArrowUp, keys: "alt+arrowup", run: () => openNeighbour(sessions, -1) },
+  { title: "Go to the session below", icon: ArrowDown, keys: "alt+arrowdown", run: () => openNeighbour(sessions, 1) },
+  { title: "Go to the composer", icon: TextCursor, keys: "mod+l", run: refocusing(view.closeDrawers) },
 ];
 
-const CHOICES: Action[] = [
+const choices = (connection: Connection): Action[] => [
   { title: "Choose a model…", icon: Box, keys: "mod+shift+m", command: "model", run: show("model") },
   ...MODES.map(({ value: mode, label, icon }) => ({
     title: `Mode: ${label}`,
     icon,
     command: mode,
-    run: () => changeSettings({ mode }),
+    run: () => changeSettings(connection, { mode }),
   })),
   { title: "Archived sessions…", icon: Archive, run: show("archive") },
   {
@@ -103,8 +103,9 @@ const CHOICES: Action[] = [
   { title: "All commands and shortcuts", icon: Command, keys: "mod+k", command: "help", run: show("palette") },
 ];
 
-function sessionActions(session: SessionInfo, running: boolean, asking: boolean): Action[] {
+function sessionActions(connection: Connection, session: SessionInfo, running: boolean, asking: boolean): Action[] {
   const { id, last_turn } = session;
+  const { stop, resume, compact } = turnsOf(connection, id);
   const worker = session.parent !== null;
   const unfinished = !running && !worker && last_turn !== null && last_turn !== "completed";
   return [
@@ -114,9 +115,9 @@ function sessionActions(session: SessionInfo, running: boolean, asking: boolean)
       keys: asking ? undefined : "escape",
       command: "stop",
       enabled: running,
-      run: () => stop(id),
+      run: stop,
     },
-    { title: "Continue the last turn", icon: Play, command: "continue", enabled: unfinished, run: () => resume(id) },
+    { title: "Continue the last turn", icon: Play, command: "continue", enabled: unfinished, run: resume },
     ...PANES.map(({ value, label, icon, keys }) => ({
       title: `Show or hide ${label}`,
       icon,
@@ -129,16 +130,15 @@ function sessionActions(session: SessionInfo, running: boolean, asking: boolean)
       icon: Pencil,
       command: "edit",
       enabled: !worker,
-      run: () => editLastMessage(id),
+      run: () => editLastMessage(connection, id),
     },
     {
       title: "Shorten the context",
       icon: FoldVertical,
       command: "compact",
       enabled: !running && !worker,
-      run: () => compact(id),
+      run: compact,
     },
-    ...operationsOn(session),
   ];
 }
 
@@ -152,18 +152,18 @@ function reviewActions({ worktree }: SessionInfo): Action[] {
   ];
 }
 
-function inSidebarOrder(): SessionInfo[] {
-  return byProject(listed(useSessions.getState().byId)).flatMap(({ sessions }) => sessions);
+function inSidebarOrder({ store }: Sessions): SessionInfo[] {
+  return byProject(listed(store.getState().byId)).flatMap(({ sessions }) => sessions);
 }
 
-function openNeighbour(step: number): void {
-  const sessions = inSidebarOrder();
+function openNeighbour(all: Sessions, step: number): void {
+  const sessions = inSidebarOrder(all);
   const next = sessions[sessions.findIndex(({ id }) => id === view.useView.getState().session) + step];
   if (next) view.openSession(next.id);
 }
 
-function openNeediest(): void {
-  const sessions = inSidebarOrder();
+function openNextWaiting(all: Sessions): void {
+  const sessions = inSidebarOrder(all);
   const at = sessions.findIndex(({ id }) => id === view.useView.getState().session);
   const others = [...sessions.slice(at + 1), ...sessions.slice(0, Math.max(at, 0))];
   const next = others.find(({ activity }) => activity === "waiting") ?? others.find((other) => isUnread(other));
@@ -171,8 +171,8 @@ function openNeediest(): void {
   else notify("No other session needs you.");
 }
 
-function editLastMessage(session: string): void {
-  const { past, tail } = useLive.getState().pages;
+function editLastMessage({ live }: Connection, session: string): void {
+  const { past, tail } = live.store.getState().pages;
   const row = [...past, tail].flatMap(({ rows }) => rows).findLast((row) => row.type === "user");
   if (row) view.showOverlay({ type: "edit", session, seq: row.seq, text: row.text, images: row.images });
   else notify("Scroll to the message, and use its pencil.");

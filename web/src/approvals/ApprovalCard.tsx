@@ -8,9 +8,9 @@ import { Diff, DiffStat } from "../code/Diff.tsx";
 import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/drafts.ts";
 import { isEmpty, remainder } from "../composer/editing.ts";
 import { toolName } from "../conversation/tools/describe.ts";
-import { answer } from "../conversation/turns.ts";
+import { useTurns } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
-import { useHome } from "../state/home.ts";
+import { useHome } from "../state/connection.ts";
 import { useSession } from "../state/sessions.ts";
 import { isCovered, useView } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
@@ -43,6 +43,7 @@ const TOOLS = new Map([
 const CHANGES = { added: "Create", modified: "Change", deleted: "Delete" };
 
 export default function ApprovalCard({ session, approval, others, armed, onSeen }: ApprovalProps): ReactNode {
+  const { answer } = useTurns(session);
   const draft = useDraft(session);
   const covered = useView(isCovered);
   const composing = !useSession(session)?.parent;
@@ -56,7 +57,7 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
 
   const decide = (decision: Decision, message?: string) => {
     focusComposer();
-    return answer(session, approval, decision, message);
+    return answer(approval, decision, message);
   };
   // The second half of a double click would land on the next question.
   const clicked = (decision: Decision) => (click: MouseEvent) => (armed || click.detail < 2) && decide(decision);

@@ -4,8 +4,7 @@ import type { SessionInfo } from "@horon/sdk";
 import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { create } from "zustand";
-import { useQuery } from "../state/client.ts";
-import { useRevisions } from "../state/revisions.ts";
+import { useCall } from "../state/connection.ts";
 import { newSession } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
@@ -30,8 +29,7 @@ const setScope = (scope: Scope) => useScope.setState(scope, true);
 
 export default function Changes({ session }: { session: SessionInfo }): ReactNode {
   const scope = useScope();
-  const revision = useRevisions(({ files }) => files);
-  const status = useQuery("git.status", { cwd: session.cwd }, revision);
+  const status = useCall("git.status", { cwd: session.cwd });
   if (!status.data && !status.error) return <Awaited what="The changes" reload={status.reload} />;
   if (session.worktree && status.error?.code === "not_found") {
     const actions = <Button onClick={() => newSession(session.project)}>New session in the project</Button>;
@@ -48,14 +46,9 @@ export default function Changes({ session }: { session: SessionInfo }): ReactNod
         {session.worktree && <WorktreeMenu session={session} branch={session.worktree} />}
       </div>
       {scope === "session" ? (
-        <Timeline
-          key={session.id}
-          session={session}
-          inRepository={Boolean(status.data?.root)}
-          onShowUncommitted={() => setScope("head")}
-        />
+        <Timeline session={session} onShowUncommitted={() => setScope("head")} />
       ) : (
-        <GitChanges key={scope} session={session} status={status} against={scope} />
+        <GitChanges key={scope} session={session} against={scope} />
       )}
       <ReviewBar session={session} />
     </>

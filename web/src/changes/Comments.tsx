@@ -6,7 +6,7 @@ import { type KeyboardEvent, type ReactNode, useLayoutEffect, useRef, useState }
 import { create } from "zustand";
 import { extendDraft, focusComposer } from "../composer/drafts.ts";
 import { transcript } from "../conversation/transcript.ts";
-import { prompt } from "../conversation/turns.ts";
+import { useTurns } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
 import { closeDrawers } from "../state/view.ts";
 import { count } from "../text/format.ts";
@@ -77,6 +77,7 @@ export function CommentBox({ session, place }: { session: string; place: string 
 
 /** Lists every comment, also one whose line has changed since and so has no place in a diff. */
 export function ReviewBar({ session: { id: session, cwd, activity } }: { session: SessionInfo }): ReactNode {
+  const { prompt } = useTurns(session);
   const comments = written(useUnsent(session, ({ comments }) => comments));
   const [listed, setListed] = useState(false);
   const { busy, error, run } = useAttempt();
@@ -88,7 +89,7 @@ export function ReviewBar({ session: { id: session, cwd, activity } }: { session
   };
   const send = () =>
     run(async () => {
-      await prompt(session, { text: promptOf(comments, cwd) });
+      await prompt({ text: promptOf(comments, cwd) });
       handOver();
       transcript.current?.toLatest();
     });

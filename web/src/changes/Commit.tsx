@@ -1,13 +1,13 @@
 // Commits the uncommitted changes as they were when the dialog opened.
 // The model drafts a message only when asked, as that sends it the diff.
 
-import type { GitDiff, HoronError, SessionInfo } from "@horon/sdk";
+import type { HoronError, SessionInfo } from "@horon/sdk";
 import { GitCommitHorizontal, PenLine } from "lucide-react";
-import { type ReactNode, useCallback, useEffect, useRef, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { DiffStat } from "../code/Diff.tsx";
 import { useActions } from "../state/actions.ts";
-import { client, type Query, useQuery } from "../state/client.ts";
-import { raise } from "../state/revisions.ts";
+import { FILES, invalidate } from "../state/cache.ts";
+import { READ_ONCE, useCall, useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { relativeTo } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -34,10 +34,13 @@ export function CommitButton({ session }: { session: SessionInfo }): ReactNode {
 }
 
 export function CommitDialog({ session, onClose }: { session: SessionInfo; onClose: () => void }): ReactNode {
+  const { call, queries } = useConnection();
   const { id, cwd } = session;
   const message = useUnsent(id, ({ message }) => message);
-  const root = useQuery("git.status", { cwd }).data?.root;
-  const diff = useShownChanges(cwd);
+  const root = useCall("git.status", { cwd }).data?.root;
+  // The changes are read again only when the person asks, so that nothing joins the list unnoticed.
+  const shown = { cwd, with_state: true };
+  const diff = useCall("git.diff", shown, READ_ONCE);
   const branch = diff.data?.state?.branch;
   const [named, setNamed] = useState(FILES_NAMED);
   const [work, setWork] = useState<"drafting" | "committing">();
@@ -53,20 +56,20 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
     done.catch((error: unknown) => setFailure({ title, error })).finally(() => setWork(undefined));
   };
   const draft = async () => {
-    const { text } = await client.call("git.draft_message", { session: id }).finally(() => raise("requests"));
+    const { text } = await call("git.draft_message", { session: id });
     extendCommitMessage(id, text);
   };
   const commit = async (skip_hooks: boolean) => {
-    const { commit } = await client.call("git.commit", { cwd, message, shown: diff.data?.state, skip_hooks });
+    const { commit } = await call("git.commit", { cwd, message, shown: diff.data?.state, skip_hooks });
     setCommitMessage(id, "");
     onClose();
-    raise("files");
+    invalidate(queries, FILES);
     notify(`Committed ${count(files.length, "file")} as ${commit.slice(0, 7)}.`);
   };
   const lookAgain = () => {
     setFailure(undefined);
-    diff.reload();
-    raise("files");
+    void queries.resetQueries({ queryKey: ["git.diff", shown] });
+    invalidate(queries, FILES);
   };
   const ready = free && message.trim() !== "";
   const submit = (skipHooks = false) => ready && attempt("committing", "Nothing was committed", commit(skipHooks));
@@ -130,18 +133,4 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
       )}
     </Dialog>
   );
-}
-
-/** Unlike `useQuery`, it reads again only when asked, so that nothing joins the list unnoticed. */
-function useShownChanges(cwd: string): Query<GitDiff> {
-  const [answer, setAnswer] = useState<{ data?: GitDiff; error?: HoronError }>({});
-  const reload = useCallback(() => {
-    setAnswer({});
-    client.call("git.diff", { cwd, with_state: true }).then(
-      (data) => setAnswer({ data }),
-      (error: HoronError) => setAnswer({ error }),
-    );
-  }, [cwd]);
-  useEffect(reload, [reload]);
-  return { ...answer, reload };
 }

@@ -1,17 +1,16 @@
 // Changed files, each of which unfolds to its diffs and their comments.
 
 import type { SessionInfo } from "@horon/sdk";
-import { ChevronRight, MessageSquare, SquareArrowOutUpRight } from "lucide-react";
+import { ChevronRight, MessageSquare } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { Diff, DiffStat } from "../code/Diff.tsx";
 import { type DiffLine, parsePatch } from "../code/patch.ts";
-import { openInEditor } from "../native/index.ts";
 import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { baseName, relativeTo } from "../text/paths.ts";
-import { Button, IconButton } from "../ui/Button.tsx";
-import { reportFailure } from "../ui/notices.ts";
+import { Button } from "../ui/Button.tsx";
+import { EditorButton } from "../ui/EditorButton.tsx";
 import { CommentBox, startComment } from "./Comments.tsx";
 import { type ChangedFile, outcomeOf, type Revision, totalOf } from "./grouping.ts";
 import { isIn, placeOf } from "./review.ts";
@@ -87,12 +86,11 @@ function File({ session, file, unfolded }: { session: SessionInfo; file: Changed
           )}
           <DiffStat {...totalOf([file])} />
         </button>
-        <IconButton
-          small
-          icon={SquareArrowOutUpRight}
-          label={`Open ${name} in the editor`}
+        <EditorButton
+          path={path}
+          line={() => firstChange(file)}
+          title={`Open ${name} in the editor`}
           disabled={!exists}
-          onClick={() => openInEditor(path, firstChange(file)).catch(reportFailure)}
         />
       </div>
       {open &&

@@ -1,10 +1,10 @@
 // The working tree against its last commit or its base branch, so that what people changed shows too.
 
-import type { DiffBase, GitStatus, SessionInfo } from "@horon/sdk";
+import type { DiffBase, SessionInfo } from "@horon/sdk";
 import { Check, FolderGit2, RefreshCw } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
-import { type Query, useQuery } from "../state/client.ts";
-import { raise, useRevisions } from "../state/revisions.ts";
+import { FILES, invalidate } from "../state/cache.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -12,18 +12,11 @@ import { CommitButton } from "./Commit.tsx";
 import { FileList, Total } from "./FileList.tsx";
 import { fromGit, unfolded } from "./grouping.ts";
 
-const refresh = () => raise("files");
-
-interface GitChangesProps {
-  session: SessionInfo;
-  status: Query<GitStatus>;
-  against: DiffBase;
-}
-
-export function GitChanges({ session, status, against }: GitChangesProps): ReactNode {
-  const { cwd } = session;
-  const revision = useRevisions(({ files }) => files);
-  const diff = useQuery("git.diff", status.data?.root ? { cwd, against } : null, revision);
+export function GitChanges({ session, against }: { session: SessionInfo; against: DiffBase }): ReactNode {
+  const { queries } = useConnection();
+  const refresh = () => invalidate(queries, FILES);
+  const status = useCall("git.status", { cwd: session.cwd });
+  const diff = useCall("git.diff", status.data?.root ? { cwd: session.cwd, against } : null);
   const files = useMemo(() => fromGit(diff.data?.files ?? []), [diff.data]);
   const again = <Button onClick={refresh}>Look again</Button>;
 

@@ -4,8 +4,7 @@ import type { Points, SessionInfo } from "@horon/sdk";
 import { History, Redo2, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useActions } from "../state/actions.ts";
-import { useQuery } from "../state/client.ts";
-import { useRevisions } from "../state/revisions.ts";
+import { useCall } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
@@ -27,15 +26,10 @@ const STEPS = [
   { direction: "redo", verb: "Redo", icon: Redo2 },
 ] as const;
 
-interface TimelineProps {
-  session: SessionInfo;
-  inRepository: boolean;
-  onShowUncommitted: () => void;
-}
-
-export function Timeline({ session, inRepository, onShowUncommitted }: TimelineProps): ReactNode {
-  const revision = useRevisions(({ files }) => files);
-  const { data, error, reload } = useQuery("session.points", { session: session.id }, revision);
+export function Timeline(props: { session: SessionInfo; onShowUncommitted: () => void }): ReactNode {
+  const { session, onShowUncommitted } = props;
+  const inRepository = Boolean(useCall("git.status", { cwd: session.cwd }).data?.root);
+  const { data, error, reload } = useCall("session.points", { session: session.id });
   const { busy, restore, dialog } = useRestore(session, data);
   useActions([
     { title: "Undo the latest change", icon: Undo2, enabled: Boolean(data?.undo), run: () => restore("undo") },

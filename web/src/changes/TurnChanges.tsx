@@ -3,8 +3,7 @@
 import type { Point, SessionInfo } from "@horon/sdk";
 import { History } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useQuery } from "../state/client.ts";
-import { useRevisions } from "../state/revisions.ts";
+import { useCall } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
@@ -107,8 +106,7 @@ export function TurnChanges(props: TurnChangesProps): ReactNode {
 
 function Prompt({ session, turn }: { session: string; turn: number }): ReactNode {
   const opening = { session, before: turn + OPENING_RECORDS, limit: OPENING_RECORDS };
-  const rewinds = useRevisions(({ rewinds }) => rewinds);
-  const { data } = useQuery("session.history", turn > 0 ? opening : null, rewinds);
+  const { data } = useCall("session.history", turn > 0 ? opening : null);
   const [start, ...after] = data?.events.filter(({ seq }) => seq !== null && seq >= turn) ?? [];
   const message = start?.seq === turn ? after.find((event) => event.type === "user_message")?.text : undefined;
   const title = start?.seq === turn ? message || "A turn without a message" : "A turn no longer in the conversation";

@@ -4,10 +4,10 @@ import type { SessionInfo } from "@horon/sdk";
 import { ChevronDown, GitMerge, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useActions } from "../state/actions.ts";
-import { client, useQuery } from "../state/client.ts";
-import { raise } from "../state/revisions.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
+import { Confirm } from "../ui/Confirm.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { Losses } from "../ui/Losses.tsx";
 import { Menu, MenuItem } from "../ui/Menu.tsx";
@@ -54,15 +54,15 @@ export function WorktreeMenu({ session, branch }: Omit<StepProps, "go">): ReactN
 }
 
 function Merge({ session, branch, go }: StepProps): ReactNode {
-  const base = useQuery("git.status", { cwd: session.cwd }).data?.base ?? "its base";
-  const diff = useQuery("git.diff", { cwd: session.cwd });
+  const { call } = useConnection();
+  const base = useCall("git.status", { cwd: session.cwd }).data?.base ?? "its base";
+  const diff = useCall("git.diff", { cwd: session.cwd });
   const uncommitted = diff.data?.files.length ?? 0;
   const { busy, error, run } = useAttempt();
   const merge = () =>
     run(async () => {
-      const { commit } = await client.call("worktree.merge", { session: session.id });
+      const { commit } = await call("worktree.merge", { session: session.id });
       go();
-      raise("files");
       notify(`Merged into ${base} as ${commit.slice(0, 7)}.`);
     });
   const footer = (
@@ -86,40 +86,34 @@ function Merge({ session, branch, go }: StepProps): ReactNode {
 }
 
 function Remove({ session, branch, go }: StepProps): ReactNode {
-  const named = useQuery("worktree.losses", { session: session.id });
-  const { losses = [], jobs = [], digest } = named.data ?? {};
-  const { busy, error, run } = useAttempt();
+  const { call } = useConnection();
+  const { data, error, reload } = useCall("worktree.losses", { session: session.id });
+  const { losses = [], jobs = [], digest } = data ?? {};
   const force = losses.length > 0;
-  const remove = () =>
-    run(async () => {
-      await client.call("worktree.remove", { session: session.id, force, shown: digest }).catch((error: unknown) => {
-        named.reload();
-        throw error;
-      });
-      go();
-      raise("files");
-      notify(`Removed the worktree and ${branch}.`);
-    });
-  const footer = (
-    <>
-      <Button onClick={() => go()}>Cancel</Button>
-      <Button variant="danger" disabled={busy || !named.data} onClick={remove}>
-        {force ? "Remove and lose the work" : "Remove"}
-      </Button>
-    </>
-  );
+  const remove = async () => {
+    await call("worktree.remove", { session: session.id, force, shown: digest });
+    notify(`Removed the worktree and ${branch}.`);
+  };
   return (
-    <Dialog title="Remove this worktree?" size="medium" onClose={() => go()} footer={footer}>
+    <Confirm
+      title="Remove this worktree?"
+      size="medium"
+      action={force ? "Remove and lose the work" : "Remove"}
+      failureTitle="It was not removed"
+      danger
+      disabled={!data}
+      onConfirm={remove}
+      onClose={() => go()}
+    >
       <p>
         Its folder and the branch <strong>{branch}</strong> are deleted. The conversation stays, but it cannot go on,
         and neither can its forks.
       </p>
-      {error !== undefined && <Failure title="It was not removed" error={error} />}
-      {named.error && <Failure title="Its work could not be checked" error={named.error} onRetry={named.reload} />}
+      {error && <Failure title="Its work could not be checked" error={error} onRetry={reload} />}
       {force && <Losses title="Work would be lost" losses={losses} />}
       {jobs.length > 0 && (
         <Losses title="This is stopped" losses={[{ summary: count(jobs.length, "running job"), items: jobs }]} />
       )}
-    </Dialog>
+    </Confirm>
   );
 }

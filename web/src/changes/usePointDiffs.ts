@@ -1,53 +1,32 @@
-// Fetches the diffs of restore points. A point never changes, so those of the session last looked at are kept.
+// Fetches the diffs of restore points. A point never changes, so its diffs are kept for a while after the pane closes.
 
-import type { FileDiff, HoronError, Point } from "@horon/sdk";
-import { useEffect, useState } from "react";
-import { create } from "zustand";
-import { client, useConnection } from "../state/client.ts";
+import type { Point } from "@horon/sdk";
+import { type UseQueryOptions, useQueries } from "@tanstack/react-query";
+import { invalidate } from "../state/cache.ts";
+import { type Answer, READ_ONCE, useConnection } from "../state/connection.ts";
 
 const REQUESTS_AT_ONCE = 8;
+const KEPT_MS = 60_000;
 
-export interface PointDiffs {
-  /** Undefined until they have come. */
-  of: (point: Point) => FileDiff[] | undefined;
-  errorOf: (point: Point) => HoronError | undefined;
-  retry: () => void;
-}
+export type PointDiffs = ReturnType<typeof usePointDiffs>;
 
-const useKept = create<{ session?: string; diffs: Record<string, FileDiff[]> }>(() => ({ diffs: {} }));
-
-/** Fetches the diffs of `wanted`, in that order. */
-export function usePointDiffs(session: string, wanted: Point[]): PointDiffs {
-  const { diffs } = useKept();
-  const [errors, setErrors] = useState<Record<string, HoronError>>({});
-  const connected = useConnection().status === "connected";
-  // An id is used again once all of a session's points have been dropped.
-  const keyOf = ({ id, time }: Point) => `${session}:${id}:${time}`;
-  const next = wanted.filter((point) => !diffs[keyOf(point)] && !errors[keyOf(point)]).slice(0, REQUESTS_AT_ONCE);
-
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the keys stand for the session and the points
-  useEffect(() => {
-    if (!connected) return setErrors({});
-    if (next.length === 0) return;
-    let current = true;
-    const found: Record<string, FileDiff[]> = {};
-    const failed: Record<string, HoronError> = {};
-    const fetch = async (point: Point) => {
-      try {
-        found[keyOf(point)] = (await client.call("session.point", { session, point: point.id })).files;
-      } catch (error) {
-        failed[keyOf(point)] = error as HoronError;
-      }
-    };
-    void Promise.all(next.map(fetch)).then(() => {
-      if (!current) return;
-      useKept.setState((kept) => ({ session, diffs: { ...(kept.session === session && kept.diffs), ...found } }));
-      setErrors((errors) => ({ ...errors, ...failed }));
-    });
-    return () => {
-      current = false;
-    };
-  }, [next.map(keyOf).join(), connected]);
-
-  return { of: (point) => diffs[keyOf(point)], errorOf: (point) => errors[keyOf(point)], retry: () => setErrors({}) };
+/** Fetches the diffs of `wanted`, in that order. `of` gives undefined until a point's have come. */
+export function usePointDiffs(session: string, wanted: Point[]) {
+  const { queries } = useConnection();
+  // An id is used again once all of a session's points have been dropped, so the time is part of the key.
+  const keyOf = ({ id, time }: Point) => ["session.point", { session, point: id }, time];
+  const points = [...new Set(wanted)];
+  const waiting = points.filter((point) => !queries.getQueryData(keyOf(point))).slice(REQUESTS_AT_ONCE);
+  const queryFor = (point: Point): UseQueryOptions<Answer<"session.point">> => ({
+    ...READ_ONCE,
+    queryKey: keyOf(point),
+    enabled: !waiting.includes(point),
+    gcTime: KEPT_MS,
+  });
+  const answers = useQueries({ queries: points.map(queryFor) }, queries).map(({ data }) => data);
+  return {
+    of: (point: Point) => answers[points.indexOf(point)]?.data?.files,
+    errorOf: (point: Point) => answers[points.indexOf(point)]?.error,
+    retry: () => invalidate(queries, ["session.point"]),
+  };
 }

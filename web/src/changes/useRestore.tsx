@@ -2,8 +2,7 @@
 
 import type { HoronError, Point, Points, Restored, SessionInfo } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
-import { client } from "../state/client.ts";
-import { raise } from "../state/revisions.ts";
+import { type Connection, useConnection } from "../state/connection.ts";
 import { count, describeRestored } from "../text/format.ts";
 import { relativeTo } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -33,6 +32,7 @@ interface Restoring {
 }
 
 export function useRestore(session: SessionInfo, points: Points | undefined): Restoring {
+  const connection = useConnection();
   const [busy, setBusy] = useState(false);
   const [refusal, setRefusal] = useState<Refusal>();
   const [left, setLeft] = useState<string[]>();
@@ -43,9 +43,9 @@ export function useRestore(session: SessionInfo, points: Points | undefined): Re
     setBusy(true);
     setRefusal(undefined);
     try {
-      const restored = await send(session.id, to, force);
+      const restored = await send(connection, session.id, to, force);
       setLeft(restored.not_covered);
-      await announce(session, to, restored);
+      await announce(connection, session, to, restored);
     } catch (thrown) {
       const error = thrown as HoronError;
       const canForce = error.code === "conflict" || (error.code === "storage" && OFFERS_FORCE.test(error.message));
@@ -53,7 +53,6 @@ export function useRestore(session: SessionInfo, points: Points | undefined): Re
       else reportFailure(error);
     }
     setBusy(false);
-    raise("files");
   };
 
   let dialog: ReactNode;
@@ -100,14 +99,15 @@ function Refused({ folder, to, error, onForce, onClose }: RefusedProps): ReactNo
   );
 }
 
-function send(session: string, to: Destination, force: boolean): Promise<Restored> {
+function send({ call }: Connection, session: string, to: Destination, force: boolean): Promise<Restored> {
   return typeof to === "number"
-    ? client.call("session.restore", { session, point: to, force })
-    : client.call(`session.${to}`, { session, force });
+    ? call("session.restore", { session, point: to, force })
+    : call(`session.${to}`, { session, force });
 }
 
 /** A plain undo or redo shows in the timeline, and needs no word. */
-async function announce(session: SessionInfo, to: Destination, { paths, overwritten, unlisted }: Restored) {
+async function announce(connection: Connection, session: SessionInfo, to: Destination, restored: Restored) {
+  const { paths, overwritten, unlisted } = restored;
   if (typeof to !== "number" && overwritten.length === 0) return;
   if (paths.length === 0) return notify("No file was changed.");
   const named = overwritten.slice(0, MOST_NAMED).map((path) => relativeTo(session.cwd, path));
@@ -116,20 +116,22 @@ async function announce(session: SessionInfo, to: Destination, { paths, overwrit
     overwritten.length > 0
       ? `Overwrote the later changes to ${named.join(", ")}${more}.`
       : `Restored ${describeRestored(paths, unlisted ?? 0)}.`;
-  const own = await latestChange(session.id).catch(() => undefined);
+  const own = await latestChange(connection, session.id).catch(() => undefined);
   const isOwn = own?.kind === "restore" || own?.kind === "forced";
-  notify(text, isOwn ? { label: "Undo", run: () => reverse(session.id, own).catch(reportFailure) } : undefined);
+  if (!isOwn) return notify(text);
+  notify(text, { label: "Undo", run: () => reverse(connection, session.id, own).catch(reportFailure) });
 }
 
-async function latestChange(session: string): Promise<Point | undefined> {
-  const { points } = await client.call("session.points", { session });
+async function latestChange({ call }: Connection, session: string): Promise<Point | undefined> {
+  const { points } = await call("session.points", { session });
   return points.findLast(({ kind }) => kind !== "unattributed");
 }
 
 /** Takes back a restore or a forced step, unless that would take something else along. */
-async function reverse(session: string, point: Point): Promise<void> {
-  const latest = await latestChange(session);
+async function reverse(connection: Connection, session: string, point: Point): Promise<void> {
+  const latest = await latestChange(connection, session);
   if (latest?.id !== point.id || latest.undone) return notify("More has changed since. Go back from the timeline.");
-  const { not_covered: left = [] } = await send(session, point.kind === "restore" ? "undo" : point.id, false);
+  const to = point.kind === "restore" ? "undo" : point.id;
+  const { not_covered: left = [] } = await send(connection, session, to, false);
   if (left.length > 0) reportFailure(`Not all was brought back. ${left.join(" ")}`);
 }

@@ -4,10 +4,11 @@ import { X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useLayoutEffect, useRef, useState } from "react";
 import { useLive } from "../conversation/live.ts";
 import { transcript } from "../conversation/transcript.ts";
-import { onFilesDropped } from "../native/index.ts";
+import { useNative } from "../native/context.ts";
+import { useConnection } from "../state/connection.ts";
 import { relativeTo } from "../text/paths.ts";
 import { IconButton } from "../ui/Button.tsx";
-import { attachPasted } from "./attach.ts";
+import { attachFiles, attachPasted } from "./attach.ts";
 import { Controls } from "./Controls.tsx";
 import { changeDraft, draftOf, extendDraft, useDraft } from "./drafts.ts";
 import { completionAt, type Intent, insertWords, intentOf, isEmpty, mention } from "./editing.ts";
@@ -26,6 +27,8 @@ interface ComposerProps {
 const MEASURED_CHARACTERS = 3000;
 
 export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
+  const connection = useConnection();
+  const native = useNative();
   const listId = useId();
   const field = useRef<HTMLTextAreaElement>(null);
   const draft = useDraft(session);
@@ -54,7 +57,10 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
   }, [session]);
 
   useEffect(() =>
-    onFilesDropped((files) => {
+    native.onFilesDropped((dropped) => {
+      const files = dropped.filter((file) => "path" in file);
+      const fromBrowser = dropped.filter((file) => file instanceof File);
+      attachFiles(session, fromBrowser);
       noteOrigins(files);
       extendDraft(session, { images: files.flatMap(({ image }) => image ?? []) });
       const paths = files
@@ -75,12 +81,12 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
   };
   const step = (by: number) => setActive((active + by + suggestions.length) % suggestions.length);
   const acts: Record<Intent, () => void> = {
-    send: () => sendDraft("queue"),
-    steer: () => sendDraft("steer"),
+    send: () => sendDraft(connection, "queue"),
+    steer: () => sendDraft(connection, "steer"),
     allow: () => onAllow?.(),
     nothing: () => {},
     recall: () => {
-      const text = useLive.getState().pages.tail.rows.findLast((row) => row.type === "user")?.text ?? "";
+      const text = connection.live.store.getState().pages.tail.rows.findLast((row) => row.type === "user")?.text ?? "";
       write({ text, caret: text.length });
     },
     "page-up": () => transcript.current?.turnPage(-1),
@@ -127,7 +133,7 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
           onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
           onBlur={({ relatedTarget }) => relatedTarget?.id !== listId && setOffering(false)}
           onKeyDown={press}
-          onPaste={({ clipboardData }) => attachPasted(session, clipboardData)}
+          onPaste={({ clipboardData }) => attachPasted(native, session, clipboardData)}
         />
       </div>
       <Controls session={session} empty={isEmpty(draft)} running={running} />

@@ -4,19 +4,17 @@ import type { ContextUse } from "@horon/sdk";
 import { ArrowUp, ArrowUpFromLine, ChevronDown, FoldVertical, Gauge, ImagePlus, Square } from "lucide-react";
 import { memo, type ReactNode, useRef } from "react";
 import { useLive } from "../conversation/live.ts";
-import { compact, stop } from "../conversation/turns.ts";
+import { turnsOf, useTurns } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
-import { useQuery } from "../state/client.ts";
-import { useConfig } from "../state/config.ts";
-import { useRevisions } from "../state/revisions.ts";
-import { changeSettings, modelOf, useSettings } from "../state/settings.ts";
+import { useCall, useConnection } from "../state/connection.ts";
+import { changeSettings, useModelChoice, useSettings } from "../state/settings.ts";
 import { showOverlay, togglePane } from "../state/view.ts";
 import { formatBytes, formatTokens } from "../text/format.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Menu, MenuItem, Select } from "../ui/Menu.tsx";
 import { Spinner } from "../ui/states.tsx";
 import { attachFiles, IMAGE_TYPES } from "./attach.ts";
-import { focusComposer } from "./drafts.ts";
+import { focusComposer, refocusing } from "./drafts.ts";
 import { MODES } from "./modes.ts";
 import { sendDraft, useSending } from "./send.ts";
 
@@ -34,11 +32,9 @@ const EFFORTS = [
 ];
 
 export const Controls = memo(function Controls({ session, empty, running }: ControlsProps): ReactNode {
+  const connection = useConnection();
   const settings = useSettings();
-  const { model } = modelOf(
-    settings,
-    useConfig((state) => state.config),
-  );
+  const { data: choice, error } = useModelChoice();
   const context = useLive(({ status }) => status.context);
   return (
     <div className="composer-controls">
@@ -48,10 +44,10 @@ export const Controls = memo(function Controls({ session, empty, running }: Cont
         variant="ghost"
         className="model"
         title="Model"
-        aria-label={`Model: ${model ?? "none"}`}
+        aria-label={`Model: ${choice?.model ?? (error ? "none" : "loading")}`}
         onClick={() => showOverlay({ type: "model" })}
       >
-        <span className="truncate">{model ?? "Choose a model"}</span>
+        <span className="truncate">{choice?.model ?? (error ? "Choose a model" : "Model")}</span>
         <ChevronDown className="faint" />
       </Button>
       <Select
@@ -60,7 +56,7 @@ export const Controls = memo(function Controls({ session, empty, running }: Cont
         label="Mode"
         options={MODES}
         value={settings.mode ?? "workspace"}
-        onChange={(mode) => changeSettings({ mode })}
+        onChange={(mode) => changeSettings(connection, { mode })}
       />
       <Select
         small
@@ -68,7 +64,7 @@ export const Controls = memo(function Controls({ session, empty, running }: Cont
         label="Effort"
         options={EFFORTS}
         value={settings.effort ?? ""}
-        onChange={(effort) => changeSettings({ effort })}
+        onChange={(effort) => changeSettings(connection, { effort })}
       />
       <span className="spacer" />
       {session && context && (empty || !running) && (
@@ -104,6 +100,7 @@ function Attach({ session }: { session: string | null }): ReactNode {
 }
 
 function ContextMeter(props: { session: string; context: ContextUse; running: boolean }): ReactNode {
+  const { compact } = useTurns(props.session);
   const { tokens, window } = props.context;
   const percent = Math.min(100, Math.round((100 * tokens) / Math.max(window, 1)));
   const trigger = (
@@ -117,7 +114,7 @@ function ContextMeter(props: { session: string; context: ContextUse; running: bo
   );
   return (
     <Menu trigger={trigger} align="end">
-      <MenuItem icon={FoldVertical} disabled={props.running} onSelect={() => compact(props.session)}>
+      <MenuItem icon={FoldVertical} disabled={props.running} onSelect={compact}>
         Shorten the context now
         <small>
           {formatTokens(tokens)} of {formatTokens(window)} tokens in use
@@ -128,8 +125,7 @@ function ContextMeter(props: { session: string; context: ContextUse; running: bo
 }
 
 function BytesSent({ session }: { session: string }): ReactNode {
-  const revision = useRevisions((revisions) => revisions.requests);
-  const hosts = useQuery("egress.list", { session, limit: 1 }, revision).data?.hosts ?? [];
+  const hosts = useCall("egress.list", { session, limit: 1 }).data?.hosts ?? [];
   if (hosts.length === 0) return null;
   return (
     <Button
@@ -146,12 +142,9 @@ function BytesSent({ session }: { session: string }): ReactNode {
 }
 
 function SendButtons({ session, empty, running }: ControlsProps): ReactNode {
+  const connection = useConnection();
   const { work } = useSending(session);
-  const then = (act: () => void) => () => {
-    act();
-    focusComposer();
-  };
-  const queue = then(() => sendDraft("queue"));
+  const queue = refocusing(() => sendDraft(connection, "queue"));
   if (work) {
     return (
       <span className="sending" role="status" aria-label="Sending">
@@ -164,12 +157,16 @@ function SendButtons({ session, empty, running }: ControlsProps): ReactNode {
     return <IconButton variant="primary" icon={ArrowUp} label="Send" keys="enter" disabled={empty} onClick={queue} />;
   }
   if (empty) {
-    const halt = then(() => stop(session));
+    const halt = refocusing(turnsOf(connection, session).stop);
     return <IconButton variant="plain" className="stop" icon={Square} label="Stop" keys="escape" onClick={halt} />;
   }
   return (
     <>
-      <Button keys="mod+enter" title="Join this turn at its next step" onClick={then(() => sendDraft("steer"))}>
+      <Button
+        keys="mod+enter"
+        title="Join this turn at its next step"
+        onClick={refocusing(() => sendDraft(connection, "steer"))}
+      >
         Steer
       </Button>
       <Button variant="primary" keys="enter" title="Send when this turn has finished" onClick={queue}>

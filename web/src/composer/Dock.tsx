@@ -6,9 +6,8 @@ import { lazy, type ReactNode, useState } from "react";
 import { useLive } from "../conversation/live.ts";
 import { Remedy } from "../conversation/Remedy.tsx";
 import { progressOf, Steps } from "../conversation/Steps.tsx";
-import { answer } from "../conversation/turns.ts";
-import { useQuery } from "../state/client.ts";
-import { useRevisions } from "../state/revisions.ts";
+import { turnsOf } from "../conversation/turns.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { useSession } from "../state/sessions.ts";
 import { Button } from "../ui/Button.tsx";
 import { Boundary, Failure } from "../ui/states.tsx";
@@ -22,23 +21,19 @@ const ApprovalCard = lazy(() => import("../approvals/ApprovalCard.tsx"));
 const TrustPrompt = lazy(() => import("../approvals/TrustPrompt.tsx"));
 
 export function Dock({ session, cwd }: { session: string | null; cwd: string | null }): ReactNode {
+  const connection = useConnection();
   const approvals = useLive(({ status }) => status.approvals);
   const [approval] = approvals;
   const parent = useSession(session)?.parent;
   const [seen, setSeen] = useState<Approval["id"]>();
   const armed = session !== null && approval !== undefined && approval.id === seen;
-  const trust = useQuery(
-    "trust.get",
-    cwd === null ? null : { cwd },
-    useRevisions(({ files }) => files),
-  );
+  const trust = useCall("trust.get", cwd === null ? null : { cwd }).data;
+  const allow = armed ? () => turnsOf(connection, session).answer(approval, "allow") : undefined;
   return (
     <div className="dock column">
       <SendFailure session={session} />
       <Boundary>
-        {cwd !== null && trust.data && !trust.data.trusted && trust.data.files.length > 0 && (
-          <TrustPrompt cwd={cwd} trust={trust.data} onChange={trust.reload} />
-        )}
+        {cwd !== null && trust && !trust.trusted && trust.files.length > 0 && <TrustPrompt cwd={cwd} trust={trust} />}
       </Boundary>
       <div className="tray">
         <Plan />
@@ -57,17 +52,18 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
       {session !== null && parent ? (
         <WorkerBar session={session} parent={parent} />
       ) : (
-        <Composer session={session} cwd={cwd} onAllow={armed ? () => answer(session, approval, "allow") : undefined} />
+        <Composer session={session} cwd={cwd} onAllow={allow} />
       )}
     </div>
   );
 }
 
 function SendFailure({ session }: { session: string | null }): ReactNode {
+  const connection = useConnection();
   const { error } = useSending(session);
   if (error === undefined) return null;
   return (
-    <Failure title="Your message was not sent" error={error} onRetry={() => sendDraft("queue")}>
+    <Failure title="Your message was not sent" error={error} onRetry={() => sendDraft(connection, "queue")}>
       <Remedy code={(error as HoronError).code} />
       <Button onClick={() => noteSending(session, {})}>Dismiss</Button>
     </Failure>

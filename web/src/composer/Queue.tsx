@@ -4,8 +4,8 @@ import type { QueuedPrompt } from "@horon/sdk";
 import { CornerDownRight, ListEnd, Pencil, Play, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLive } from "../conversation/live.ts";
-import { readImages, resume } from "../conversation/turns.ts";
-import { client } from "../state/client.ts";
+import { useTurns } from "../conversation/turns.ts";
+import { useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { notify, reportFailure } from "../ui/notices.ts";
@@ -25,13 +25,15 @@ export function Queue({ session }: { session: string }): ReactNode {
 }
 
 function Queued(props: { session: string; prompt: QueuedPrompt; running: boolean; first: boolean }): ReactNode {
+  const { call } = useConnection();
   const { session, prompt, running } = props;
+  const { readImages, resume } = useTurns(session);
   const { id, text } = prompt;
   const steering = running && prompt.delivery === "steer";
   /** Takes it out of the queue, so that it cannot leave half edited. Gives the way to put it into the composer. */
   const withdraw = async () => {
-    const images = await readImages(session, prompt.images);
-    await client.call("queue.withdraw", { session, id });
+    const images = await readImages(prompt.images);
+    await call("queue.withdraw", { session, id });
     focusComposer();
     return () => extendDraft(session, { text, images });
   };
@@ -39,7 +41,7 @@ function Queued(props: { session: string; prompt: QueuedPrompt; running: boolean
   const remove = () =>
     withdraw().then((run) => notify("Removed from the queue.", { label: "Restore as draft", run }), reportFailure);
   const deliver = () =>
-    client.call("queue.edit", { session, id, delivery: steering ? "queue" : "steer" }).catch(reportFailure);
+    call("queue.edit", { session, id, delivery: steering ? "queue" : "steer" }).catch(reportFailure);
   return (
     <li>
       {steering ? <CornerDownRight /> : <ListEnd />}
@@ -54,7 +56,7 @@ function Queued(props: { session: string; prompt: QueuedPrompt; running: boolean
         </Button>
       )}
       {!running && props.first && (
-        <Button small variant="ghost" icon={Play} onClick={() => resume(session)}>
+        <Button small variant="ghost" icon={Play} onClick={resume}>
           Send now
         </Button>
       )}

@@ -3,7 +3,7 @@
 import { BookOpen, File, type LucideIcon } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { availableActions } from "../state/actions.ts";
-import { useQuery } from "../state/client.ts";
+import { useCall } from "../state/connection.ts";
 import { baseName } from "../text/paths.ts";
 import { type Completion, mention } from "./editing.ts";
 
@@ -23,9 +23,8 @@ interface Offer {
 
 export function useSuggestions(completion: Completion | null, cwd: string | null): Offer {
   const files = completion?.kind === "file" && cwd !== null;
-  const { data, error } = useQuery("files.find", files ? { cwd, query: completion.query, limit: 8 } : null);
-  const skills = useQuery("agent.catalog", completion?.kind === "command" && cwd !== null ? { cwd } : null).data
-    ?.skills;
+  const { data, error } = useCall("files.find", files ? { cwd, query: completion.query, limit: 8 } : null);
+  const skills = useCall("agent.catalog", completion?.kind === "command" && cwd !== null ? { cwd } : null).data?.skills;
   // The last answer stays while the next is on its way, so the list does not blink with each letter.
   const latest = useRef(data);
   latest.current = files && !error ? (data ?? latest.current) : undefined;

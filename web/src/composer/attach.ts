@@ -1,6 +1,6 @@
 // Images for the draft, from the clipboard or from files.
 
-import { clipboardImage } from "../native/index.ts";
+import type { Native } from "../native/context.ts";
 import { formatBytes } from "../text/format.ts";
 import { reportFailure } from "../ui/notices.ts";
 import { extendDraft } from "./drafts.ts";
@@ -23,8 +23,8 @@ export function attachFiles(session: string | null, files: Iterable<File>): void
 }
 
 /** Takes the images of a paste that has no text. WebKitGTK shows the page none, so there the shell is asked. */
-export function attachPasted(session: string | null, data: DataTransfer): void {
+export function attachPasted(native: Native, session: string | null, data: DataTransfer): void {
   if (data.getData("text/plain")) return;
   if (data.files.length > 0) attachFiles(session, data.files);
-  else clipboardImage().then((image) => image && extendDraft(session, { images: [image] }), reportFailure);
+  else native.clipboardImage?.().then((image) => image && extendDraft(session, { images: [image] }), reportFailure);
 }

@@ -50,6 +50,12 @@ export function focusComposer(): void {
   document.querySelector<HTMLElement>("[data-home-focus]")?.focus();
 }
 
+/** Makes a handler that runs `action` and leaves the focus in the composer. */
+export const refocusing = (action: () => void) => () => {
+  action();
+  focusComposer();
+};
+
 function load(session: string | null): Draft {
   const key = keyOf(session);
   const draft = { text: localStorage.getItem(key) ?? "", images: [] };

@@ -1,6 +1,6 @@
 // Which files the latest dropped images came from, so that the daemon can hold its deny rules against them.
 
-import type { DroppedFile } from "../native/index.ts";
+import type { DroppedFile } from "../native/context.ts";
 
 const REMEMBERED = 50;
 /** Enough of an image to tell it from the others without keeping it in memory. */

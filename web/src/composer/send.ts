@@ -3,10 +3,9 @@
 import type { Delivery } from "@horon/sdk";
 import { create } from "zustand";
 import { transcript } from "../conversation/transcript.ts";
-import { prompt } from "../conversation/turns.ts";
+import { turnsOf } from "../conversation/turns.ts";
 import { commandNamed } from "../state/actions.ts";
-import { client } from "../state/client.ts";
-import { noteSession } from "../state/sessions.ts";
+import type { Connection } from "../state/connection.ts";
 import { newSessionSettings, retractFullMode } from "../state/settings.ts";
 import { openSession, showOverlay, useView } from "../state/view.ts";
 import { notify } from "../ui/notices.ts";
@@ -32,15 +31,13 @@ export function noteSending(session: string | null, sending: Sending): void {
   useSendings.setState({ [session ?? ""]: sending });
 }
 
-export function sendDraft(delivery: Delivery): void {
+export function sendDraft(connection: Connection, delivery: Delivery): void {
   const { session } = useView.getState();
   // A worktree's set-up can take minutes, and by then the draft may be half of something else.
   if (ranCommand(session) || useSendings.getState()[session ?? ""]?.work === "worktree") return;
   const earlier = underWay.get(session) ?? Promise.resolve(session);
-  track(
-    session,
-    earlier.then((target) => send(target, delivery)),
-  );
+  const sent = earlier.then((target) => send(connection, target, delivery));
+  track(session, sent);
 }
 
 function track(session: string | null, sent: Promise<string | null>): void {
@@ -60,7 +57,7 @@ function ranCommand(session: string | null): boolean {
   return command !== undefined;
 }
 
-async function send(open: string | null, delivery: Delivery): Promise<string | null> {
+async function send(connection: Connection, open: string | null, delivery: Delivery): Promise<string | null> {
   const draft = draftOf(open);
   const { folder, worktree } = useView.getState();
   if (isEmpty(draft)) return open;
@@ -70,9 +67,9 @@ async function send(open: string | null, delivery: Delivery): Promise<string | n
   }
   let session = open;
   try {
-    session ??= await createSession(folder ?? "", worktree);
+    session ??= await createSession(connection, folder ?? "", worktree);
     noteSending(session, { work: "sending" });
-    await prompt(session, draft, delivery);
+    await turnsOf(connection, session).prompt(draft, delivery);
     changeDraft(session, remainder(draftOf(session), draft));
     if (useView.getState().session === session) transcript.current?.toLatest();
     noteSending(session, IDLE);
@@ -82,11 +79,12 @@ async function send(open: string | null, delivery: Delivery): Promise<string | n
   return session;
 }
 
-async function createSession(cwd: string, worktree: boolean): Promise<string> {
+async function createSession(connection: Connection, cwd: string, worktree: boolean): Promise<string> {
   noteSending(null, { work: worktree ? "worktree" : "sending" });
-  const session = await client.call("session.create", { cwd, worktree, settings: newSessionSettings() });
+  const settings = await newSessionSettings(connection);
+  const session = await connection.call("session.create", { cwd, worktree, settings });
   retractFullMode();
-  noteSession(session);
+  connection.sessions.note(session);
   changeDraft(session.id, draftOf(null));
   changeDraft(null, { text: "", images: [] });
   noteSending(null, IDLE);

@@ -2,7 +2,7 @@
 // turn moves nothing.
 
 import { type ReactNode, useEffect, useState } from "react";
-import { useConnection } from "../state/client.ts";
+import { useConnectionState } from "../state/connection.ts";
 import { formatDuration } from "../text/format.ts";
 import { Spinner } from "../ui/states.tsx";
 import { useLive } from "./live.ts";
@@ -17,7 +17,7 @@ const WORDS = {
 
 export function Activity(): ReactNode {
   const phase = useLive(({ status }) => (status.approvals.length > 0 ? null : status.phase));
-  const connected = useConnection().status === "connected";
+  const connected = useConnectionState().status === "connected";
   const text = connected && phase && describe(phase);
   return (
     <div className="activity">

@@ -5,6 +5,7 @@ import { ArrowDown, MessageSquare, Search } from "lucide-react";
 import { type ReactNode, useEffect, useImperativeHandle, useMemo, useRef, useState } from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { useActions } from "../state/actions.ts";
+import { useConnection } from "../state/connection.ts";
 import { useView } from "../state/view.ts";
 import { baseName } from "../text/paths.ts";
 import { IconButton } from "../ui/Button.tsx";
@@ -13,7 +14,7 @@ import { Empty } from "../ui/states.tsx";
 import { Activity } from "./Activity.tsx";
 import { disclose } from "./disclosure.ts";
 import { Find } from "./Find.tsx";
-import { loadAround, returnToTail, useLive } from "./live.ts";
+import { useLive } from "./live.ts";
 import { reachesTail, shownPages } from "./pages.ts";
 import { Place } from "./place.ts";
 import { RowView } from "./RowView.tsx";
@@ -35,18 +36,19 @@ export default function Conversation({ session }: { session: SessionInfo }): Rea
   return (
     <Place value={place}>
       {ready && <Transcript key={generation} project={session.project} />}
-      {finding > 0 && <Find session={session.id} summons={finding} onClose={() => setFinding(0)} />}
+      {finding > 0 && <Find session={session.id} focusRequests={finding} onClose={() => setFinding(0)} />}
     </Place>
   );
 }
 
 function Transcript({ project }: { project: string }): ReactNode {
+  const { live } = useConnection();
   const pages = useLive((live) => live.pages);
   const shifted = useLive((live) => live.shifted);
   const running = useLive((live) => live.status.phase !== null);
   const target = useView((view) => view.target);
   const rows = useMemo(() => shownPages(pages).flatMap(({ rows }) => rows), [pages]);
-  const live = reachesTail(pages);
+  const atTail = reachesTail(pages);
   const list = useRef<VirtualizerHandle>(null);
   const { scroller, away, setFollowing } = useScrolling(target === null);
   const [marked, setMarked] = useState<string>();
@@ -55,7 +57,7 @@ function Transcript({ project }: { project: string }): ReactNode {
   // biome-ignore lint/correctness/useExhaustiveDependencies: it scrolls once for each target, not with each row
   useEffect(() => {
     if (target === null) return;
-    if (!holdsTarget) return void loadAround(target).catch(reportFailure);
+    if (!holdsTarget) return void live.loadAround(target).catch(reportFailure);
     const index = indexOfSeq(rows, target);
     const row = rows[index];
     const call = row && callsOf(row).find(({ resultSeq }) => resultSeq === target);
@@ -67,7 +69,7 @@ function Transcript({ project }: { project: string }): ReactNode {
   }, [target, holdsTarget]);
 
   const toLatest = () => {
-    returnToTail();
+    live.returnToTail();
     setFollowing(true);
   };
   const turnPage = (pages: number) => {
@@ -77,7 +79,7 @@ function Transcript({ project }: { project: string }): ReactNode {
   useActions([{ title: "Go to the latest message", icon: ArrowDown, keys: "mod+end", run: toLatest }]);
   useImperativeHandle(transcript, () => ({ toLatest, turnPage }));
 
-  const last = live && !running ? rows.findLast(({ type }) => type !== "note") : undefined;
+  const last = atTail && !running ? rows.findLast(({ type }) => type !== "note") : undefined;
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
@@ -86,7 +88,7 @@ function Transcript({ project }: { project: string }): ReactNode {
           <Virtualizer ref={list} scrollRef={scroller} data={rows} shift={shifted} bufferSize={600}>
             {(row) => <RowView key={row.key} row={row} last={row === last} marked={row.key === marked} />}
           </Virtualizer>
-          {live && <Activity />}
+          {atTail && <Activity />}
         </div>
       </section>
       {rows.length === 0 && !running && pages.tail.first === 0 && (

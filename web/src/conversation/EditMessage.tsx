@@ -2,8 +2,7 @@
 
 import { type FormEvent, type ReactNode, useId, useState } from "react";
 import { changeDraft, extendDraft, useDraft } from "../composer/drafts.ts";
-import { client } from "../state/client.ts";
-import { noteSession } from "../state/sessions.ts";
+import { useConnection } from "../state/connection.ts";
 import { closeOverlay, type Overlay, openSession } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
@@ -12,11 +11,12 @@ import { reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
-import { prompt, readImages } from "./turns.ts";
+import { turnsOf } from "./turns.ts";
 
 const UNDO = "Also take back what edits and commands have changed since";
 
 export function EditMessage({ session, seq, ...message }: Extract<Overlay, { type: "edit" }>): ReactNode {
+  const connection = useConnection();
   const id = useId();
   const draftKey = `${session}:${seq}`;
   const saved = useDraft(draftKey).text;
@@ -26,21 +26,22 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
   const ready = !busy && (text.trim() !== "" || message.images.length > 0);
 
   const rewind = async () => {
-    await client.call("session.rewind", { session, before: seq, undo_edits: undo, stop: true });
+    await connection.call("session.rewind", { session, before: seq, undo_edits: undo, stop: true });
     return session;
   };
   const fork = async () => {
-    const copy = await client.call("session.fork", { session, before: seq });
-    noteSession(copy);
+    const copy = await connection.call("session.fork", { session, before: seq });
+    connection.sessions.note(copy);
     return copy.id;
   };
   const send = (branch: () => Promise<string>) =>
     ready &&
     run(async () => {
-      const images = await readImages(session, message.images);
+      const images = await turnsOf(connection, session).readImages(message.images);
       const target = await branch();
       openSession(target);
-      await prompt(target, { text, images }).catch((error: unknown) => {
+      const { prompt } = turnsOf(connection, target);
+      await prompt({ text, images }).catch((error: unknown) => {
         extendDraft(target, { text, images });
         reportFailure(error);
       });

@@ -10,7 +10,7 @@ import { Button } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
 import { Place } from "./place.ts";
 import { Remedy, titleFor } from "./Remedy.tsx";
-import { resume } from "./turns.ts";
+import { useTurns } from "./turns.ts";
 
 const PAUSES: Record<string, string> = {
   cancelled: "Stopped",
@@ -19,7 +19,7 @@ const PAUSES: Record<string, string> = {
 };
 
 export function Ending({ turn, last }: { turn: EventOf<"turn_ended">; last: boolean }): ReactNode {
-  const { session } = use(Place);
+  const { resume } = useTurns(use(Place).session);
   const { status, error, changed_files: files } = turn;
   const pause = PAUSES[status];
   return (
@@ -39,7 +39,7 @@ export function Ending({ turn, last }: { turn: EventOf<"turn_ended">; last: bool
           <CirclePause />
           <span className="spacer">{pause}</span>
           {last && (
-            <Button small icon={Play} onClick={() => resume(session)}>
+            <Button small icon={Play} onClick={resume}>
               Continue
             </Button>
           )}
@@ -49,7 +49,7 @@ export function Ending({ turn, last }: { turn: EventOf<"turn_ended">; last: bool
         <Failure
           title={titleFor(error?.code) ?? "The turn failed"}
           error={error ?? "No cause was recorded."}
-          onRetry={last ? () => resume(session) : undefined}
+          onRetry={last ? resume : undefined}
         >
           {last && <Remedy code={error?.code} />}
         </Failure>

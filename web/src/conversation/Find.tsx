@@ -1,10 +1,10 @@
 // Finds text in the whole of a session, also in the pages that are not in memory.
 
-import type { Event } from "@horon/sdk";
+import type { Event, HistoryPage } from "@horon/sdk";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { focusComposer } from "../composer/drafts.ts";
-import { client } from "../state/client.ts";
+import { refocusing } from "../composer/drafts.ts";
+import { useConnection } from "../state/connection.ts";
 import { useView } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { isComposing } from "../ui/keys.ts";
@@ -13,13 +13,13 @@ import { reportFailure } from "../ui/notices.ts";
 interface FindProps {
   session: string;
   /** Rises each time the person asks for the field. */
-  summons: number;
+  focusRequests: number;
   onClose: () => void;
 }
 
 const TYPING_PAUSE_MS = 150;
 
-export function Find({ session, summons, onClose }: FindProps): ReactNode {
+export function Find({ session, focusRequests, onClose }: FindProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const [query, setQuery] = useState("");
   const [position, setPosition] = useState(0);
@@ -28,19 +28,16 @@ export function Find({ session, summons, onClose }: FindProps): ReactNode {
   useMarks(query);
 
   useEffect(() => {
-    if (summons === 0) return;
+    if (focusRequests === 0) return;
     input.current?.focus();
     input.current?.select();
-  }, [summons]);
+  }, [focusRequests]);
   useEffect(() => {
     if (hit !== undefined) useView.setState({ target: hit });
   }, [hit]);
 
   const step = (by: number) => hits.length > 0 && setPosition((position + by + hits.length) % hits.length);
-  const close = () => {
-    onClose();
-    focusComposer();
-  };
+  const close = refocusing(onClose);
   const press = (event: KeyboardEvent) => {
     if (isComposing(event.nativeEvent)) return;
     if (event.key === "Enter" && event.target === input.current) step(event.shiftKey ? -1 : 1);
@@ -72,6 +69,7 @@ export function Find({ session, summons, onClose }: FindProps): ReactNode {
 
 /** The `seq` of each event that holds the text, the latest first. */
 function useHits(session: string, query: string): { hits: number[]; complete: boolean } {
+  const { call } = useConnection();
   const [found, setFound] = useState({ query, hits: [] as number[], complete: true });
   useEffect(() => {
     if (!query) return;
@@ -81,11 +79,7 @@ function useHits(session: string, query: string): { hits: number[]; complete: bo
       let hits: number[] = [];
       let before: number | null = null;
       do {
-        const page: { events: Event[]; before: number | null } = await client.call("session.history", {
-          session,
-          before,
-          limit: 1000,
-        });
+        const page: HistoryPage = await call("session.history", { session, before, limit: 1000 });
         const matching = page.events.filter((event) => textOf(event).search(pattern) >= 0);
         hits = [...hits, ...matching.map(({ seq }) => seq ?? 0).reverse()];
         before = page.before;
@@ -97,7 +91,7 @@ function useHits(session: string, query: string): { hits: number[]; complete: bo
       wanted = false;
       clearTimeout(timer);
     };
-  }, [session, query]);
+  }, [call, session, query]);
   return found.query === query ? found : { hits: [], complete: false };
 }
 

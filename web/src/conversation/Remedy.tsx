@@ -5,13 +5,13 @@ import type { ReactNode } from "react";
 import { newSession, openSettings, showOverlay } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 
-type Mend = [label: string, run: () => void];
+type Fix = [label: string, run: () => void];
 
-const providers = (label: string): Mend => [label, () => openSettings("providers")];
-const model: Mend = ["Choose a model", () => showOverlay({ type: "model" })];
-const logs: Mend = ["Show the log", () => openSettings("logs")];
+const providers = (label: string): Fix => [label, () => openSettings("providers")];
+const model: Fix = ["Choose a model", () => showOverlay({ type: "model" })];
+const logs: Fix = ["Show the log", () => openSettings("logs")];
 
-const REMEDIES: Partial<Record<HoronError["code"], [title: string, mend?: Mend]>> = {
+const REMEDIES: Partial<Record<HoronError["code"], [title: string, fix?: Fix]>> = {
   auth: ["The key is missing or was refused", providers("Set the key")],
   keychain: ["The keychain is not available", providers("Open providers")],
   unreachable: ["The endpoint did not answer", providers("Check the address")],
@@ -34,6 +34,6 @@ export function titleFor(code: HoronError["code"] | undefined): string | undefin
 }
 
 export function Remedy({ code }: { code: HoronError["code"] | undefined }): ReactNode {
-  const mend = code && REMEDIES[code]?.[1];
-  return mend && <Button onClick={mend[1]}>{mend[0]}</Button>;
+  const fix = code && REMEDIES[code]?.[1];
+  return fix && <Button onClick={fix[1]}>{fix[0]}</Button>;
 }

@@ -1,11 +1,11 @@
 // Which folds the person has opened or closed. It is kept apart from the rows, which leave the page when scrolled away.
 
 import { create } from "zustand";
-import { useLive } from "./live.ts";
+import { useView } from "../state/view.ts";
 
 const useChoices = create<Record<string, boolean>>(() => ({}));
 
-useLive.subscribe((now, before) => {
+useView.subscribe((now, before) => {
   if (now.session !== before.session) useChoices.setState({}, true);
 });
 

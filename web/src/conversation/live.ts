@@ -1,10 +1,9 @@
 // The open session, kept current: it loads the latest page, follows events from there and applies them once a frame.
 
 import type { Event, Subscription } from "@horon/sdk";
-import { create } from "zustand";
-import { client } from "../state/client.ts";
-import { noteEvents } from "../state/revisions.ts";
-import { noteSession } from "../state/sessions.ts";
+import { createStore, useStore } from "zustand";
+import { invalidate, staleAfterEvent } from "../state/cache.ts";
+import { type Connection, useConnection } from "../state/connection.ts";
 import { openSession } from "../state/view.ts";
 import { reportFailure } from "../ui/notices.ts";
 import { foldTail, NO_PAGES, type Pages, pageOf, reachesTail, shownPages, wholePage, withoutFarPage } from "./pages.ts";
@@ -28,130 +27,145 @@ const MOST_WAITING = 500;
 
 const CLOSED = { ready: false, error: undefined, pages: NO_PAGES, status: IDLE, shifted: false };
 
-export const useLive = create<Live>(() => ({ session: null, generation: 0, ...CLOSED }));
-
-let stopFollowing = () => {};
-let paging = false;
-
-export function follow(session: string | null): void {
-  stopFollowing();
-  let subscription: Subscription | undefined;
-  let current = true;
-  let started = false;
-  const waiting: Event[] = [];
-  stopFollowing = () => {
-    current = false;
-    subscription?.close();
-  };
-  const fail = (error: unknown) => current && useLive.setState({ error });
-  const flush = () => current && started && apply(waiting.splice(0));
-  const hear = (event: Event) => {
-    if (waiting.push(event) === 1) requestAnimationFrame(flush);
-    if (waiting.length >= MOST_WAITING) flush();
-  };
-  const load = async (session: string) => {
-    const { events, before, last_seq } = await client.call("session.history", { session, limit: PAGE_EVENTS });
-    if (!current) return;
-    subscription = client.subscribe(session, { after: last_seq, onError: fail }, hear);
-    const state = await subscription.ready;
-    if (!current) return;
-    noteSession(state.info);
-    // The start of an id will do on the command line.
-    if (state.info.id !== session) return openSession(state.info.id);
-    replaceRows(
-      { past: [], tail: pageOf(events, before ?? 0, last_seq + 1) },
-      { ready: true, status: statusOf(state) },
-    );
-    started = true;
-    flush();
-  };
-  useLive.setState(session === useLive.getState().session ? { error: undefined } : { session, ...CLOSED });
-  if (session !== null) load(session).catch(fail);
+export function useLive<Part>(select: (live: Live) => Part): Part {
+  return useStore(useConnection().live.store, select);
 }
 
-export function loadOlder(): void {
-  const before = shownPages(useLive.getState().pages)[0]?.first;
-  if (!before) return;
-  void turnPage(before, "newest", (events, older) => pageOf(events, older ?? 0, before));
-}
+export class LiveSession {
+  readonly store = createStore<Live>(() => ({ session: null, generation: 0, ...CLOSED }));
+  readonly #connection: Omit<Connection, "live">;
+  #stopFollowing = () => {};
+  #paging = false;
 
-export function loadNewer(): void {
-  const { pages } = useLive.getState();
-  const first = pages.past.at(-1)?.end;
-  if (first === undefined || reachesTail(pages)) {
-    letGo("oldest");
-    return;
+  constructor(connection: Omit<Connection, "live">) {
+    this.#connection = connection;
   }
-  // History is read backwards, but a range of this many numbers cannot hold more events than one page.
-  const end = Math.min(first + PAGE_EVENTS, pages.tail.first);
-  void turnPage(end, "oldest", (events) => wholePage(events, first, end));
-}
 
-/** Makes sure that the event with this `seq` is among the rows. */
-export async function loadAround(seq: number): Promise<void> {
-  const { session, pages } = useLive.getState();
-  if (session === null || shownPages(pages).some(({ first, end }) => first <= seq && seq < end)) return;
-  if (seq >= pages.tail.first) return returnToTail();
-  const end = Math.min(seq + PAGE_EVENTS / 2, pages.tail.first);
-  const { events, before } = await client.call("session.history", { session, before: end, limit: PAGE_EVENTS });
-  const now = useLive.getState();
-  if (now.session === session) replaceRows({ ...now.pages, past: [wholePage(events, before ?? 0, end)] });
-}
+  follow(session: string | null): void {
+    const { client, sessions } = this.#connection;
+    this.#stopFollowing();
+    let subscription: Subscription | undefined;
+    let current = true;
+    let started = false;
+    const waiting: Event[] = [];
+    this.#stopFollowing = () => {
+      current = false;
+      subscription?.close();
+    };
+    const fail = (error: unknown) => current && this.store.setState({ error });
+    const flush = () => current && started && this.#apply(waiting.splice(0));
+    const hear = (event: Event) => {
+      if (waiting.push(event) === 1) requestAnimationFrame(flush);
+      if (waiting.length >= MOST_WAITING) flush();
+    };
+    const load = async (session: string) => {
+      const { events, before, last_seq } = await client.call("session.history", { session, limit: PAGE_EVENTS });
+      if (!current) return;
+      subscription = client.subscribe(session, { after: last_seq, onError: fail }, hear);
+      const state = await subscription.ready;
+      if (!current) return;
+      sessions.note(state.info);
+      // The start of an id will do on the command line.
+      if (state.info.id !== session) return openSession(state.info.id);
+      this.#replaceRows(
+        { past: [], tail: pageOf(events, before ?? 0, last_seq + 1) },
+        { ready: true, status: statusOf(state) },
+      );
+      started = true;
+      flush();
+    };
+    this.store.setState(session === this.store.getState().session ? { error: undefined } : { session, ...CLOSED });
+    if (session !== null) load(session).catch(fail);
+  }
 
-export function returnToTail(): void {
-  const { pages } = useLive.getState();
-  if (!reachesTail(pages)) replaceRows({ ...pages, past: [] });
-}
+  loadOlder(): void {
+    const before = shownPages(this.store.getState().pages)[0]?.first;
+    if (!before) return;
+    void this.#loadPage(before, "newest", (events, older) => pageOf(events, older ?? 0, before));
+  }
 
-function apply(events: Event[]): void {
-  if (events.length === 0) return;
-  const { session, pages, status } = useLive.getState();
-  noteEvents(events);
-  // A rewind can reach past what is held, and changes the plan and the context too.
-  if (events.some(({ type }) => type === "rewound")) follow(session);
-  else {
-    useLive.setState({
-      pages: events.reduce(foldTail, pages),
-      status: events.reduce(foldStatus, status),
-      shifted: false,
+  loadNewer(): void {
+    const { pages } = this.store.getState();
+    const first = pages.past.at(-1)?.end;
+    if (first === undefined || reachesTail(pages)) {
+      this.#dropFarPage("oldest");
+      return;
+    }
+    // History is read backwards, but a range of this many numbers cannot hold more events than one page.
+    const end = Math.min(first + PAGE_EVENTS, pages.tail.first);
+    void this.#loadPage(end, "oldest", (events) => wholePage(events, first, end));
+  }
+
+  /** Makes sure that the event with this `seq` is among the rows. */
+  async loadAround(seq: number): Promise<void> {
+    const { session, pages } = this.store.getState();
+    if (session === null || shownPages(pages).some(({ first, end }) => first <= seq && seq < end)) return;
+    if (seq >= pages.tail.first) return this.returnToTail();
+    const end = Math.min(seq + PAGE_EVENTS / 2, pages.tail.first);
+    const { events, before } = await this.#connection.call("session.history", {
+      session,
+      before: end,
+      limit: PAGE_EVENTS,
     });
+    const now = this.store.getState();
+    if (now.session === session) this.#replaceRows({ ...now.pages, past: [wholePage(events, before ?? 0, end)] });
   }
-}
 
-function replaceRows(pages: Pages, also?: Partial<Live>): void {
-  useLive.setState(({ generation }) => ({ pages, generation: generation + 1, shifted: false, ...also }));
-}
-
-async function turnPage(
-  before: number,
-  far: "oldest" | "newest",
-  toPage: (events: Event[], older: number | null) => Pages["tail"],
-): Promise<void> {
-  const { session, generation } = useLive.getState();
-  if (paging || session === null || client.state.status !== "connected") return;
-  paging = true;
-  try {
-    // The list keeps its place only if one end changes at a time, so the far end goes before the near one comes.
-    letGo(far);
-    const history = await client.call("session.history", { session, before, limit: PAGE_EVENTS });
-    const { pages, ...now } = useLive.getState();
-    if (now.session !== session || now.generation !== generation) return;
-    const page = toPage(history.events, history.before);
-    const older = shownPages(pages)[0]?.first === page.end;
-    if (!older && pages.past.at(-1)?.end !== page.first) return;
-    useLive.setState({
-      pages: { ...pages, past: older ? [page, ...pages.past] : [...pages.past, page] },
-      shifted: older,
-    });
-  } catch (error) {
-    reportFailure(error);
-  } finally {
-    paging = false;
+  returnToTail(): void {
+    const { pages } = this.store.getState();
+    if (!reachesTail(pages)) this.#replaceRows({ ...pages, past: [] });
   }
-}
 
-function letGo(side: "oldest" | "newest"): void {
-  const { pages } = useLive.getState();
-  const fewer = withoutFarPage(pages, side);
-  if (fewer !== pages) useLive.setState({ pages: fewer, shifted: side === "oldest" });
+  #apply(events: Event[]): void {
+    if (events.length === 0) return;
+    const { session, pages, status } = this.store.getState();
+    invalidate(this.#connection.queries, events.flatMap(staleAfterEvent));
+    // A rewind can reach past what is held, and changes the plan and the context too.
+    if (events.some(({ type }) => type === "rewound")) this.follow(session);
+    else {
+      this.store.setState({
+        pages: events.reduce(foldTail, pages),
+        status: events.reduce(foldStatus, status),
+        shifted: false,
+      });
+    }
+  }
+
+  #replaceRows(pages: Pages, also?: Partial<Live>): void {
+    this.store.setState(({ generation }) => ({ pages, generation: generation + 1, shifted: false, ...also }));
+  }
+
+  async #loadPage(
+    before: number,
+    far: "oldest" | "newest",
+    toPage: (events: Event[], older: number | null) => Pages["tail"],
+  ): Promise<void> {
+    const { session, generation } = this.store.getState();
+    if (this.#paging || session === null || this.#connection.client.state.status !== "connected") return;
+    this.#paging = true;
+    try {
+      // The list keeps its place only if one end changes at a time, so the far end goes before the near one comes.
+      this.#dropFarPage(far);
+      const history = await this.#connection.call("session.history", { session, before, limit: PAGE_EVENTS });
+      const { pages, ...now } = this.store.getState();
+      if (now.session !== session || now.generation !== generation) return;
+      const page = toPage(history.events, history.before);
+      const older = shownPages(pages)[0]?.first === page.end;
+      if (!older && pages.past.at(-1)?.end !== page.first) return;
+      this.store.setState({
+        pages: { ...pages, past: older ? [page, ...pages.past] : [...pages.past, page] },
+        shifted: older,
+      });
+    } catch (error) {
+      reportFailure(error);
+    } finally {
+      this.#paging = false;
+    }
+  }
+
+  #dropFarPage(side: "oldest" | "newest"): void {
+    const { pages } = this.store.getState();
+    const fewer = withoutFarPage(pages, side);
+    if (fewer !== pages) this.store.setState({ pages: fewer, shifted: side === "oldest" });
+  }
 }

@@ -1,7 +1,7 @@
 // Keeps the conversation at its end while the person is there, and asks for pages as they near an edge.
 
 import { type RefObject, useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
-import { loadNewer, loadOlder, useLive } from "./live.ts";
+import { useConnection } from "../state/connection.ts";
 import { reachesTail } from "./pages.ts";
 
 const AT_END_PX = 6;
@@ -16,6 +16,7 @@ interface Scrolling {
 }
 
 export function useScrolling(startAtEnd: boolean): Scrolling {
+  const { live } = useConnection();
   const scroller = useRef<HTMLElement>(null);
   const following = useRef(startAtEnd);
   const [away, setAway] = useState(!startAtEnd);
@@ -33,18 +34,18 @@ export function useScrolling(startAtEnd: boolean): Scrolling {
     let last = { top: element.scrollTop, height: element.scrollHeight };
 
     const settle = (resized: boolean) => {
-      const live = reachesTail(useLive.getState().pages);
+      const atTail = reachesTail(live.store.getState().pages);
       const { scrollHeight: height, clientHeight } = element;
       const distance = () => height - clientHeight - element.scrollTop;
       // The list also moves itself when it measures rows. That changes the height; the person's scrolling does not.
       const scrolledUp = element.scrollTop < last.top && height === last.height;
-      if (!live || (scrolledUp && distance() > AT_END_PX)) following.current = false;
+      if (!atTail || (scrolledUp && distance() > AT_END_PX)) following.current = false;
       else if (distance() <= AT_END_PX && !scrolledUp) following.current = true;
       if (following.current && (resized || height !== last.height)) element.scrollTop = height;
       last = { top: element.scrollTop, height };
-      setAway(!following.current && (!live || distance() > FAR_FROM_END_PX));
-      if (last.top < NEAR_EDGE_PX) loadOlder();
-      if (distance() < NEAR_EDGE_PX) loadNewer();
+      setAway(!following.current && (!atTail || distance() > FAR_FROM_END_PX));
+      if (last.top < NEAR_EDGE_PX) live.loadOlder();
+      if (distance() < NEAR_EDGE_PX) live.loadNewer();
     };
 
     const listening = new AbortController();
@@ -65,7 +66,7 @@ export function useScrolling(startAtEnd: boolean): Scrolling {
       listening.abort();
       observer.disconnect();
     };
-  }, []);
+  }, [live]);
 
   return { scroller, away, setFollowing };
 }

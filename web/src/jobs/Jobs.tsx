@@ -4,9 +4,7 @@ import type { Job, SessionInfo } from "@horon/sdk";
 import { ChevronRight, Square, SquareTerminal } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import { asPrinted } from "../conversation/tools/describe.ts";
-import { client, useQuery } from "../state/client.ts";
-import { usePulse } from "../state/pulse.ts";
-import { useRevisions } from "../state/revisions.ts";
+import { type Answer, useCall, useConnection } from "../state/connection.ts";
 import { formatDuration, formatWhen } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
@@ -16,13 +14,15 @@ import "./jobs.css";
 
 const POLL_MS = 500;
 
-export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
-  const [polling, setPolling] = useState(false);
-  const revision = useRevisions(({ files }) => files) + usePulse(polling, POLL_MS);
-  const { data, error, reload } = useQuery("job.list", { session: session.id }, revision);
-  const running = data?.jobs.some((job) => job.running) ?? false;
-  if (running !== polling) setPolling(running);
+const POLLED = {
+  refetchInterval: ({ state }: { state: { data?: Answer<"job.list"> } }) =>
+    state.data?.data?.jobs.some((job) => job.running) ? POLL_MS : false,
+  // An unchanged list is drawn again too, which moves the running times on.
+  structuralSharing: false,
+};
 
+export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
+  const { data, error, reload } = useCall("job.list", { session: session.id }, POLLED);
   if (!data) return <Awaited what="The jobs" error={error} reload={reload} />;
   if (data.jobs.length === 0) {
     return (
@@ -35,7 +35,7 @@ export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
     <div className="pane-scroll">
       <ul className="jobs">
         {data.jobs.toReversed().map((job, index) => (
-          <JobCard key={`${job.id}:${job.started}`} session={session.id} job={job} latest={!index} onStopped={reload} />
+          <JobCard key={`${job.id}:${job.started}`} session={session.id} job={job} latest={!index} />
         ))}
       </ul>
       <p className="pane-note">Jobs go on when the window closes, and end with the daemon.</p>
@@ -43,14 +43,8 @@ export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
   );
 }
 
-interface JobCardProps {
-  session: string;
-  job: Job;
-  latest: boolean;
-  onStopped: () => void;
-}
-
-function JobCard({ session, job, latest, onStopped }: JobCardProps): ReactNode {
+function JobCard({ session, job, latest }: { session: string; job: Job; latest: boolean }): ReactNode {
+  const { call } = useConnection();
   const [open, setOpen] = useState(job.running || latest);
   const [stopping, setStopping] = useState(false);
   const [error, setError] = useState<unknown>();
@@ -61,7 +55,7 @@ function JobCard({ session, job, latest, onStopped }: JobCardProps): ReactNode {
     heading.current?.focus();
     setStopping(true);
     setError(undefined);
-    client.call("job.stop", { session, job: job.id }).then(onStopped, (error: unknown) => {
+    call("job.stop", { session, job: job.id }).catch((error: unknown) => {
       setStopping(false);
       setError(error);
     });

@@ -6,7 +6,7 @@ import type { MarkedToken, Token, Tokens } from "marked";
 import { parseEntities } from "parse-entities";
 import { createElement, Fragment, memo, type ReactNode, useMemo, useRef } from "react";
 import { Code } from "../code/Code.tsx";
-import { openLink } from "../native/index.ts";
+import { useNative } from "../native/context.ts";
 import { CopyButton } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { parseMore, parseWhole, UNPARSED } from "./blocks.ts";
@@ -154,6 +154,7 @@ function Table({ token }: { token: Tokens.Table }): ReactNode {
 }
 
 function Link({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  const { openLink } = useNative();
   const address = safeAddress(href);
   if (!address) return <span title={href}>{children}</span>;
   const open = (event: { stopPropagation: () => void }) => {

@@ -20,3 +20,5 @@ export const transport: Transport = {
     return { send: forward, close: () => forward(null) };
   },
 };
+
+export const homeFolder = (): Promise<string> => command("home_folder");

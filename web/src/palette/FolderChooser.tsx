@@ -2,15 +2,16 @@
 
 import { Folder, FolderInput, FolderOpen } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { pickFolder } from "../native/index.ts";
-import { client } from "../state/client.ts";
-import { useHome } from "../state/home.ts";
+import { useNative } from "../native/context.ts";
+import { useConnection, useHome } from "../state/connection.ts";
 import { listed, useSessions } from "../state/sessions.ts";
 import { baseName, isAbsolute, parseTypedPath, withTilde } from "../text/paths.ts";
 import { Failure } from "../ui/states.tsx";
 import { Choice, Choices, matching, Picker } from "./Picker.tsx";
 
 export function FolderChooser({ onChoose }: { onChoose: (path: string) => void }): ReactNode {
+  const { call } = useConnection();
+  const { pickFolder } = useNative();
   const home = useHome();
   const [query, setQuery] = useState("");
   const [error, setError] = useState<unknown>();
@@ -18,8 +19,8 @@ export function FolderChooser({ onChoose }: { onChoose: (path: string) => void }
   const projects = [...new Set(listed(useSessions((state) => state.byId)).map(({ project }) => project))];
   const recent = matching(projects, typed, (path) => path).filter((path) => path !== typed);
   // The daemon refuses to look at a folder that is not there, and says why.
-  const choose = (cwd: string) => client.call("git.status", { cwd }).then(() => onChoose(cwd), setError);
-  const browse = () => pickFolder().then((path) => (path === null ? undefined : choose(path)), setError);
+  const choose = (cwd: string) => call("git.status", { cwd }).then(() => onChoose(cwd), setError);
+  const browse = () => pickFolder?.().then((path) => (path === null ? undefined : choose(path)), setError);
   const hint = typed && !isAbsolute(typed) && recent.length === 0 && "Type the whole path, starting with / or ~.";
   return (
     <Picker
@@ -45,9 +46,11 @@ export function FolderChooser({ onChoose }: { onChoose: (path: string) => void }
           </Choice>
         ))}
       </Choices>
-      <Choice id="browse" icon={<FolderOpen />} onChoose={browse}>
-        Browse…
-      </Choice>
+      {pickFolder && (
+        <Choice id="browse" icon={<FolderOpen />} onChoose={browse}>
+          Browse…
+        </Choice>
+      )}
     </Picker>
   );
 }

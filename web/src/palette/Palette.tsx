@@ -5,16 +5,16 @@ import { flushSync } from "react-dom";
 import { Mark } from "../sidebar/Mark.tsx";
 import { startSearch } from "../sidebar/search.ts";
 import { availableActions } from "../state/actions.ts";
-import { useQuery } from "../state/client.ts";
-import { listed, noteSession, titleOf, useSessions } from "../state/sessions.ts";
+import { useCall, useConnection } from "../state/connection.ts";
+import { listed, titleOf, useSessions } from "../state/sessions.ts";
 import { closeOverlay, openSession, useView } from "../state/view.ts";
 import { formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
-import { Dialog } from "../ui/Dialog.tsx";
 import { Kbd } from "../ui/Kbd.tsx";
 import { Failure } from "../ui/states.tsx";
 import { Choice, Choices, matching, Picker } from "./Picker.tsx";
 
+const sessionChoice = (session: SessionInfo) => <SessionChoice key={session.id} session={session} />;
 const describe = (session: SessionInfo) => `${titleOf(session)} ${baseName(session.project)}`;
 
 /** Runs an action once the dialog has let go of the focus, so that the action can place it. */
@@ -36,65 +36,61 @@ export function Palette(): ReactNode {
     : all.filter(({ id }) => id !== open).slice(0, 4);
   const sessionChoices = <Choices heading="Sessions">{sessions.map(sessionChoice)}</Choices>;
   return (
-    <Dialog title="Commands" size="medium" bare onClose={closeOverlay}>
-      <Picker label="Commands" placeholder="Type a command or a session" icon={Search} query={query} onQuery={setQuery}>
-        {!query && sessionChoices}
-        <Choices heading="Actions">
-          {matching(actions, query, ({ title, command }) => `${title} ${command ?? ""}`).map(
-            ({ title, icon: Icon, keys, run }) => (
-              <Choice
-                key={title}
-                id={title}
-                icon={Icon && <Icon />}
-                trailing={keys && <Kbd keys={keys} />}
-                onChoose={afterClosing(run)}
-              >
-                {title}
-              </Choice>
-            ),
-          )}
-        </Choices>
-        {query && sessionChoices}
-        {query.trim() && (
-          <Choice id="search" icon={<Search />} onChoose={afterClosing(() => startSearch(query))}>
-            Search all sessions for “{query.trim()}”
-          </Choice>
+    <Picker label="Commands" placeholder="Type a command or a session" icon={Search} query={query} onQuery={setQuery}>
+      {!query && sessionChoices}
+      <Choices heading="Actions">
+        {matching(actions, query, ({ title, command }) => `${title} ${command ?? ""}`).map(
+          ({ title, icon: Icon, keys, run }) => (
+            <Choice
+              key={title}
+              id={title}
+              icon={Icon && <Icon />}
+              trailing={keys && <Kbd keys={keys} />}
+              onChoose={afterClosing(run)}
+            >
+              {title}
+            </Choice>
+          ),
         )}
-      </Picker>
-    </Dialog>
+      </Choices>
+      {query && sessionChoices}
+      {query.trim() && (
+        <Choice id="search" icon={<Search />} onChoose={afterClosing(() => startSearch(query))}>
+          Search all sessions for “{query.trim()}”
+        </Choice>
+      )}
+    </Picker>
   );
 }
 
 export function ArchivePicker(): ReactNode {
   const [query, setQuery] = useState("");
-  const { data, error, reload } = useQuery("session.list", { archived: true, limit: 1000 });
+  const { data, error, reload } = useCall("session.list", { archived: true, limit: 1000 });
   const sessions = matching(data?.sessions ?? [], query, describe).slice(0, 100);
   const note = sessions.length === 0 && data && (query ? "No archived session matches." : "Nothing is archived.");
   const footer = error ? <Failure error={error} onRetry={reload} /> : note;
   return (
-    <Dialog title="Archived sessions" size="medium" bare onClose={closeOverlay}>
-      <Picker
-        label="Archived sessions"
-        placeholder="Find an archived session"
-        icon={Archive}
-        query={query}
-        onQuery={setQuery}
-        footer={footer}
-      >
-        {sessions.map(sessionChoice)}
-      </Picker>
-    </Dialog>
+    <Picker
+      label="Archived sessions"
+      placeholder="Find an archived session"
+      icon={Archive}
+      query={query}
+      onQuery={setQuery}
+      footer={footer}
+    >
+      {sessions.map(sessionChoice)}
+    </Picker>
   );
 }
 
-function sessionChoice(session: SessionInfo): ReactNode {
+function SessionChoice({ session }: { session: SessionInfo }): ReactNode {
+  const { sessions } = useConnection();
   const open = () => {
-    noteSession(session);
+    sessions.note(session);
     openSession(session.id);
   };
   return (
     <Choice
-      key={session.id}
       id={session.id}
       icon={<Mark session={session} />}
       detail={baseName(session.project)}

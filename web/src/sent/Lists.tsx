@@ -7,7 +7,8 @@ import { count, formatBytes, formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Segments } from "../ui/Segments.tsx";
-import { debuts, type Item, itemsOf, purposeOf } from "./ledger.ts";
+import { useAttempt } from "../ui/useAttempt.ts";
+import { type Item, itemsOf, namesByFirstRequest, purposeOf } from "./ledger.ts";
 import { placeholderFor } from "./marks.ts";
 import { useGist } from "./useGist.ts";
 
@@ -23,7 +24,7 @@ interface ListsProps {
 
 export function Lists({ owner, page, shortPath, onOpen, loadOlder }: ListsProps): ReactNode {
   const [view, setView] = useState<"requests" | "files" | "secrets">("requests");
-  const [loading, setLoading] = useState(false);
+  const { busy, run } = useAttempt();
   const { entries, before } = page;
   const files = useMemo(() => itemsOf(entries, "files"), [entries]);
   const secrets = useMemo(() => itemsOf(entries, "secrets"), [entries]);
@@ -32,10 +33,6 @@ export function Lists({ owner, page, shortPath, onOpen, loadOlder }: ListsProps)
     { value: "files", label: "Files", amount: files.length },
     { value: "secrets", label: "Masked secrets", amount: secrets.length },
   ] as const;
-  const older = () => {
-    setLoading(true);
-    void loadOlder().finally(() => setLoading(false));
-  };
   return (
     <div>
       <div className="pane-bar sent-sticky">
@@ -63,7 +60,7 @@ export function Lists({ owner, page, shortPath, onOpen, loadOlder }: ListsProps)
       {before !== null && (
         <p className="sent-older">
           These lists cover the latest {count(entries.length, "request")}.
-          <Button small disabled={loading} onClick={older}>
+          <Button small disabled={busy} onClick={() => run(loadOlder)}>
             Include older ones
           </Button>
         </p>
@@ -75,7 +72,7 @@ export function Lists({ owner, page, shortPath, onOpen, loadOlder }: ListsProps)
 type RequestsProps = Pick<ListsProps, "owner" | "page" | "onOpen"> & Record<"files" | "secrets", Item[]>;
 
 function Requests({ owner, page: { entries, hosts }, files, secrets, onOpen }: RequestsProps): ReactNode {
-  const [newFiles, newSecrets] = [debuts(files), debuts(secrets)];
+  const [newFiles, newSecrets] = [namesByFirstRequest(files), namesByFirstRequest(secrets)];
   return (
     <ol className="sent-rows" aria-label="Requests">
       {entries.toReversed().map((entry) => (

@@ -3,7 +3,7 @@
 import type { EgressRequest } from "@horon/sdk";
 import { ArrowLeft, ChevronDown, ChevronUp, FileText, Search, ShieldCheck } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
-import { useQuery } from "../state/client.ts";
+import { READ_ONCE, useCall } from "../state/connection.ts";
 import { count, formatBytes } from "../text/format.ts";
 import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
 import { isComposing } from "../ui/keys.ts";
@@ -41,7 +41,7 @@ interface RequestProps {
 }
 
 export function Request({ owner, id, last, query, shortPath, onOpen, onBack }: RequestProps): ReactNode {
-  const { data, error, reload } = useQuery("egress.get", { session: owner, id });
+  const { data, error, reload } = useCall("egress.get", { session: owner, id }, READ_ONCE);
   const [reading, setReading] = useState<Reading>({ form: "readable", query });
   const back = useRef<HTMLButtonElement>(null);
   useEffect(() => back.current?.focus(), []);

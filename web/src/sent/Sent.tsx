@@ -3,7 +3,7 @@
 import type { SessionInfo } from "@horon/sdk";
 import { ShieldCheck } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
-import { useHome } from "../state/home.ts";
+import { useHome } from "../state/connection.ts";
 import { relativeTo, withTilde } from "../text/paths.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Segments } from "../ui/Segments.tsx";

@@ -1,6 +1,6 @@
 import type { EgressEntry, EgressPage } from "@horon/sdk";
 import { expect, test } from "vitest";
-import { debuts, isLoopback, itemsOf, joined, purposeOf } from "./ledger.ts";
+import { isLoopback, itemsOf, joined, namesByFirstRequest, purposeOf } from "./ledger.ts";
 
 function entry(id: number, rest: Partial<EgressEntry> = {}): EgressEntry {
   const request = { purpose: "turn", method: "POST", url: "", host: "a.test" };
@@ -30,7 +30,7 @@ test("a file is told by its first request, how many had it and where they went",
     { name: "b", first: 3, requests: 1, hosts: ["b.test"] },
     { name: "a", first: 1, requests: 2, hosts: ["a.test", "b.test"] },
   ]);
-  expect(Object.fromEntries(debuts(items))).toEqual({ 1: ["a"], 3: ["b"] });
+  expect(Object.fromEntries(namesByFirstRequest(items))).toEqual({ 1: ["a"], 3: ["b"] });
 });
 
 test("only a loopback address is called this computer", () => {

@@ -59,7 +59,7 @@ export function itemsOf(entries: EgressEntry[], kind: "files" | "secrets"): Item
 }
 
 /** By a request's id, the names of the items that it was the first to have. */
-export function debuts(items: Item[]): Map<number, string[]> {
+export function namesByFirstRequest(items: Item[]): Map<number, string[]> {
   const names = new Map<number, string[]>();
   for (const { first, name } of items) names.set(first, [...(names.get(first) ?? []), name]);
   return names;

@@ -3,7 +3,7 @@
 
 import type { EgressEntry } from "@horon/sdk";
 import { type RefObject, useEffect, useState } from "react";
-import { client } from "../state/client.ts";
+import { useConnection } from "../state/connection.ts";
 import { gistOf, partsOf, spanOf } from "./anatomy.ts";
 
 const SMALL_BYTES = 100_000;
@@ -13,6 +13,7 @@ let latest = Promise.resolve();
 
 /** Undefined until it is known, and for a request that is not part of the conversation. */
 export function useGist(owner: string | null, entry: EgressEntry, row: RefObject<Element | null>): string | undefined {
+  const { call } = useConnection();
   const [gist, setGist] = useState<string>();
   const { id, bytes } = entry;
   const wanted = entry.purpose === "turn" && bytes <= LARGEST_BYTES && gist === undefined;
@@ -21,7 +22,7 @@ export function useGist(owner: string | null, entry: EgressEntry, row: RefObject
     let inSight = false;
     const read = async () => {
       if (!inSight) return;
-      const { body, new_start, new_end } = await client.call("egress.get", { session: owner, id });
+      const { body, new_start, new_end } = await call("egress.get", { session: owner, id });
       setGist(gistOf((body && partsOf(body, spanOf(body, new_start, new_end))) || []));
     };
     const observer = new IntersectionObserver((sightings) => {
@@ -37,6 +38,6 @@ export function useGist(owner: string | null, entry: EgressEntry, row: RefObject
       inSight = false;
       observer.disconnect();
     };
-  }, [owner, id, bytes, wanted, row]);
+  }, [call, owner, id, bytes, wanted, row]);
   return gist || undefined;
 }

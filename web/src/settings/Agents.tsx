@@ -1,12 +1,9 @@
 // The agent types and skills that a session in the open folder would have, and the workers' model.
 
 import type { ReactNode } from "react";
-import { openInEditor } from "../native/index.ts";
-import { useQuery } from "../state/client.ts";
-import { useHome } from "../state/home.ts";
+import { useCall, useHome } from "../state/connection.ts";
 import { useView } from "../state/view.ts";
-import { Button } from "../ui/Button.tsx";
-import { reportFailure } from "../ui/notices.ts";
+import { EditorButton } from "../ui/EditorButton.tsx";
 import { Failure } from "../ui/states.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 import { RoleModel } from "./RoleModel.tsx";
@@ -14,7 +11,7 @@ import { RoleModel } from "./RoleModel.tsx";
 export function Agents(): ReactNode {
   const home = useHome();
   const cwd = useView((view) => view.folder) ?? home;
-  const { data, error, reload } = useQuery("agent.catalog", cwd ? { cwd } : null);
+  const { data, error, reload } = useCall("agent.catalog", cwd ? { cwd } : null);
   return (
     <Section title="Agents and skills" about="A new one joins a session at its next turn.">
       {error && <Failure title="They could not be listed" error={error} onRetry={reload} />}
@@ -38,9 +35,7 @@ export function Agents(): ReactNode {
         {data?.skills.length === 0 && <Row title="No skill yet" />}
         {data?.skills.map(({ name, description, path }) => (
           <Row key={name} title={name} about={description}>
-            <Button small aria-label={`Open ${name}`} onClick={() => openInEditor(path).catch(reportFailure)}>
-              Open
-            </Button>
+            <EditorButton small path={path} text="Open" aria-label={`Open ${name}`} />
           </Row>
         ))}
       </Group>

@@ -2,13 +2,13 @@
 
 import type { CloudAmount, CloudDestination, CloudSynced } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
-import { pickFolder } from "../native/index.ts";
-import { client, useQuery } from "../state/client.ts";
-import { useHome } from "../state/home.ts";
+import { useNative } from "../native/context.ts";
+import { useCall, useConnection, useHome } from "../state/connection.ts";
 import { count, formatBytes, formatWhen } from "../text/format.ts";
 import { parseTypedPath, withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
+import { Form } from "../ui/Form.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
@@ -23,8 +23,9 @@ const KINDS = [
 const ABOUT = "Sessions are copied only when you ask, and are not encrypted. Nothing is removed from the copy.";
 
 export function CloudSync(): ReactNode {
+  const { call } = useConnection();
   const home = useHome();
-  const { data, error, reload } = useQuery("cloud.status", {});
+  const { data, error, reload } = useCall("cloud.status", {});
   const [editing, setEditing] = useState(false);
   const [synced, setSynced] = useState<CloudSynced>();
   const attempt = useAttempt();
@@ -32,19 +33,15 @@ export function CloudSync(): ReactNode {
   const sync = () =>
     attempt.run(async () => {
       setSynced(undefined);
-      setSynced(await client.call("cloud.sync", {}).finally(reload));
+      setSynced(await call("cloud.sync", {}));
     });
   const edit = () => {
     setSynced(undefined);
     attempt.clear();
     setEditing(true);
   };
-  const close = () => {
-    setEditing(false);
-    reload();
-  };
   let content: ReactNode;
-  if (editing) content = <DestinationForm current={destination} onClose={close} />;
+  if (editing) content = <DestinationForm current={destination} onClose={() => setEditing(false)} />;
   else if (!data || !destination) {
     const failure = error && <Failure error={error} onRetry={reload} />;
     content = (
@@ -82,6 +79,8 @@ export function CloudSync(): ReactNode {
 }
 
 function DestinationForm({ current, onClose }: { current?: CloudDestination; onClose: () => void }): ReactNode {
+  const { call } = useConnection();
+  const { pickFolder } = useNative();
   const home = useHome();
   const s3 = current?.kind === "s3" ? current : undefined;
   const [kind, setKind] = useState<"folder" | "s3">(s3 ? "s3" : "folder");
@@ -99,22 +98,16 @@ function DestinationForm({ current, onClose }: { current?: CloudDestination; onC
     onChange: ({ target }: { target: HTMLInputElement }) => setValues({ ...values, [name]: target.value }),
   });
   const configure = (destination: CloudDestination | null) =>
-    attempt.run(() => client.call("cloud.configure", { destination }).then(onClose));
+    attempt.run(() => call("cloud.configure", { destination }).then(onClose));
   const save = () => {
     const given = (name: keyof typeof values) => values[name].trim() || null;
     if (kind === "folder") return configure({ kind, path: parseTypedPath(values.path, home) });
     const optional = { endpoint: given("endpoint"), region: given("region"), prefix: given("prefix") };
     configure({ kind, bucket: values.bucket.trim(), ...optional });
   };
-  const browse = () => pickFolder().then((path) => path && setValues({ ...values, path }), reportFailure);
+  const browse = () => pickFolder?.().then((path) => path && setValues({ ...values, path }), reportFailure);
   return (
-    <form
-      className="settings-form"
-      onSubmit={(event) => {
-        event.preventDefault();
-        save();
-      }}
-    >
+    <Form className="settings-form" onSubmit={save}>
       <Segments label="Kind of destination" options={KINDS} value={kind} onChange={setKind} />
       {kind === "folder" ? (
         <div className="settings-browse">
@@ -124,7 +117,7 @@ function DestinationForm({ current, onClose }: { current?: CloudDestination; onC
             autoFocus={!document.activeElement?.matches("[role=radio]")}
             {...field("path")}
           />
-          <Button onClick={browse}>Browse…</Button>
+          {pickFolder && <Button onClick={browse}>Browse…</Button>}
         </div>
       ) : (
         <div className="settings-fields">
@@ -144,7 +137,7 @@ function DestinationForm({ current, onClose }: { current?: CloudDestination; onC
           Save
         </Button>
       </div>
-    </form>
+    </Form>
   );
 }
 

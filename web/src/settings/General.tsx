@@ -1,9 +1,8 @@
 import { Monitor, Moon, Sun } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { openInEditor, startAtLogin } from "../native/index.ts";
-import { editConfig } from "../setup/profiles.ts";
-import { useConfig } from "../state/config.ts";
-import { useHome } from "../state/home.ts";
+import { type Native, useNative } from "../native/context.ts";
+import { editConfig, useConfig } from "../state/config.ts";
+import { useConnection, useHome } from "../state/connection.ts";
 import { setTheme, usePreferences } from "../state/preferences.ts";
 import { withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -20,6 +19,7 @@ const THEMES = [
 ] as const;
 
 export function General(): ReactNode {
+  const { startAtLogin } = useNative();
   const theme = usePreferences((preferences) => preferences.theme);
   return (
     <Section title="General">
@@ -28,9 +28,11 @@ export function General(): ReactNode {
           <Segments label="Theme" options={THEMES} value={theme} onChange={setTheme} />
         </Row>
       </Group>
-      <Group title="Start">
-        <StartAtLogin />
-      </Group>
+      {startAtLogin && (
+        <Group title="Start">
+          <StartAtLogin startAtLogin={startAtLogin} />
+        </Group>
+      )}
       <Group title="Config">
         <ConfigFile />
       </Group>
@@ -38,10 +40,10 @@ export function General(): ReactNode {
   );
 }
 
-function StartAtLogin(): ReactNode {
+function StartAtLogin({ startAtLogin }: Required<Pick<Native, "startAtLogin">>): ReactNode {
   const [enabled, setEnabled] = useState<boolean>();
   const [error, setError] = useState<unknown>();
-  useEffect(() => void startAtLogin.get().then(setEnabled, setError), []);
+  useEffect(() => void startAtLogin.get().then(setEnabled, setError), [startAtLogin]);
   const change = (enabled: boolean) => {
     setError(undefined);
     startAtLogin.set(enabled).then(startAtLogin.get).then(setEnabled, setError);
@@ -58,14 +60,16 @@ function StartAtLogin(): ReactNode {
 }
 
 function ConfigFile(): ReactNode {
+  const connection = useConnection();
+  const { openInEditor } = useNative();
   const home = useHome();
-  const config = useConfig((state) => state.config);
+  const config = useConfig().data;
   if (!config) return <Row title="The daemon has not answered yet." />;
   const { path, error, warnings } = config;
   const open = async () => {
     // Before the first profile there may be no file, and an edit creates it.
-    if (!error && config.profiles.length === 0) await editConfig();
-    await openInEditor(path);
+    if (!error && config.profiles.length === 0) await editConfig(connection);
+    await openInEditor?.(path);
   };
   const problems = [...(error ? [error] : []), ...warnings];
   const title = error ? "The file is broken, so the last good config holds" : "Part of the file is ignored";
@@ -75,7 +79,7 @@ function ConfigFile(): ReactNode {
       about="It applies as you save. Horon's own edits keep your comments."
       below={problems.length > 0 && <Failure title={title} error={problems.join("\n")} />}
     >
-      <Button onClick={() => open().catch(reportFailure)}>Open in the editor</Button>
+      {openInEditor && <Button onClick={() => open().catch(reportFailure)}>Open in the editor</Button>}
     </Row>
   );
 }

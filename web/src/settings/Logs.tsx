@@ -1,7 +1,6 @@
 import { RefreshCw } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef } from "react";
-import { useQuery } from "../state/client.ts";
-import { useHome } from "../state/home.ts";
+import { useCall, useHome } from "../state/connection.ts";
 import { withTilde } from "../text/paths.ts";
 import { CopyButton, IconButton } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
@@ -9,7 +8,7 @@ import { Section } from "./layout.tsx";
 
 export function Logs(): ReactNode {
   const home = useHome();
-  const { data, error, reload } = useQuery("daemon.info", {});
+  const { data, error, reload } = useCall("daemon.info", {});
   const tail = useRef<HTMLPreElement>(null);
   useLayoutEffect(() => {
     if (data) tail.current?.scrollTo(0, tail.current.scrollHeight);

@@ -2,17 +2,16 @@
 
 import type { McpServerInfo, McpStatus } from "@horon/sdk";
 import { Plus, Trash2 } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
-import { client, useQuery } from "../state/client.ts";
-import { useConfig } from "../state/config.ts";
-import { usePulse } from "../state/pulse.ts";
+import { type ReactNode, useState } from "react";
+import { editConfig } from "../state/config.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { openSettings, useView } from "../state/view.ts";
 import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
+import { Confirm } from "../ui/Confirm.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { Confirm } from "./Confirm.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 import { NewServer } from "./NewServer.tsx";
 import "./servers.css";
@@ -25,20 +24,21 @@ const STATUSES: Record<McpStatus, string> = {
   untrusted: "Not trusted",
 };
 
+/** No event tells that a server has started or stopped. */
+const POLLED = { refetchInterval: 1000 };
+
 export function McpServers(): ReactNode {
+  const { call } = useConnection();
   const folder = useView((view) => view.folder);
-  const config = useConfig((state) => state.config);
-  const pulse = usePulse(true, 1000);
-  const revision = useMemo(() => [config, pulse], [config, pulse]);
-  const here = useQuery("mcp.list", folder ? { cwd: folder } : null, revision);
+  const here = useCall("mcp.list", folder ? { cwd: folder } : null, POLLED);
   // A folder that has gone must not hide the config's servers.
   const cwd = here.error ? undefined : folder;
-  const anywhere = useQuery("mcp.list", cwd ? null : {}, revision);
+  const anywhere = useCall("mcp.list", cwd ? null : {}, POLLED);
   const { data, error, reload } = cwd ? here : anywhere;
   const [adding, setAdding] = useState(false);
   const servers = data?.servers ?? [];
   const start = () => {
-    client.call("mcp.list", { cwd, check: true }).then(reload, reportFailure);
+    call("mcp.list", { cwd, check: true }).then(reload, reportFailure);
     reload();
   };
   const buttons = (
@@ -72,7 +72,7 @@ export function McpServers(): ReactNode {
         <Group title="Servers" beside={buttons} about="Sessions share a server. It stops by itself when it is idle.">
           {data && servers.length === 0 && <Row title="No server yet" about="Add a program or an address." />}
           {servers.map((server) => (
-            <ServerRow key={`${server.source} ${server.name}`} server={server} onRemoved={reload} />
+            <ServerRow key={`${server.source} ${server.name}`} server={server} />
           ))}
         </Group>
       )}
@@ -80,11 +80,11 @@ export function McpServers(): ReactNode {
   );
 }
 
-function ServerRow({ server, onRemoved }: { server: McpServerInfo; onRemoved: () => void }): ReactNode {
+function ServerRow({ server }: { server: McpServerInfo }): ReactNode {
+  const connection = useConnection();
   const { source, target, status, error, tools } = server;
   const [removing, setRemoving] = useState(false);
   const name = revealHidden(server.name);
-  const remove = () => client.call("config.edit", { edits: [{ key: ["mcp", server.name], value: null }] });
   const title = (
     <>
       {name} {source === "project" && <Badge>This project</Badge>}
@@ -112,7 +112,7 @@ function ServerRow({ server, onRemoved }: { server: McpServerInfo; onRemoved: ()
           title={`Remove ${name}?`}
           action="Remove the server"
           danger
-          onConfirm={() => remove().then(onRemoved)}
+          onConfirm={() => editConfig(connection, { key: ["mcp", server.name], value: null })}
           onClose={() => setRemoving(false)}
         >
           <p>It leaves the config, with its variables and headers, and its tools leave your sessions.</p>

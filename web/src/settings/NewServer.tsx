@@ -2,9 +2,10 @@
 
 import { Globe, Terminal } from "lucide-react";
 import { type ChangeEvent, type ReactNode, useId, useState } from "react";
-import { client } from "../state/client.ts";
+import { useConnection } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
+import { Form } from "../ui/Form.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
@@ -28,6 +29,7 @@ interface NewServerProps {
 }
 
 export function NewServer({ taken, onAdded, onCancel }: NewServerProps): ReactNode {
+  const { call } = useConnection();
   const [typed, setTyped] = useState<Typed>({ name: "", kind: "program", target: "", pairs: "", tokenVariable: "" });
   const attempt = useAttempt();
   const id = useId();
@@ -40,17 +42,12 @@ export function NewServer({ taken, onAdded, onCancel }: NewServerProps): ReactNo
     value: typed[name],
     onChange: ({ target }: ChangeEvent<{ value: string }>) => change({ [name]: target.value }),
   });
+  const add = () => attempt.run(async () => call("config.edit", { edits: editsFor(typed) }).then(onAdded));
   const words = WORDS[typed.kind];
   const clash = taken.includes(typed.name.trim()) ? "Another server has this name." : undefined;
   return (
     <Group title="New server">
-      <form
-        className="settings-form"
-        onSubmit={(event) => {
-          event.preventDefault();
-          attempt.run(async () => client.call("config.edit", { edits: editsFor(typed) }).then(onAdded));
-        }}
-      >
+      <Form className="settings-form" onSubmit={add}>
         <Segments label="Kind of server" options={KINDS} value={typed.kind} onChange={(kind) => change({ kind })} />
         <Field label="Name" autoFocus error={clash} {...bind("name")} />
         <Field label={words.target} className="mono" placeholder={words.example} {...bind("target")} />
@@ -69,7 +66,7 @@ export function NewServer({ taken, onAdded, onCancel }: NewServerProps): ReactNo
             Add and start
           </Button>
         </div>
-      </form>
+      </Form>
     </Group>
   );
 }

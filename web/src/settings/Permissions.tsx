@@ -2,22 +2,19 @@
 
 import type { Rule, Trust } from "@horon/sdk";
 import { Folder, Trash2 } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
-import { Code } from "../code/Code.tsx";
-import { client, useQuery } from "../state/client.ts";
-import { useConfig } from "../state/config.ts";
-import { useHome } from "../state/home.ts";
-import { raise, useRevisions } from "../state/revisions.ts";
+import { type ReactNode, useState } from "react";
+import { TrustDialog } from "../approvals/TrustDialog.tsx";
+import { useCall, useConnection, useHome } from "../state/connection.ts";
 import { listed, useSessions } from "../state/sessions.ts";
 import { showOverlay, useView } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { baseName, relativeTo, withTilde } from "../text/paths.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
+import { Form } from "../ui/Form.tsx";
 import { Select } from "../ui/Menu.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
-import { Confirm } from "./Confirm.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 
 const EFFECTS = [
@@ -54,7 +51,7 @@ export function Permissions(): ReactNode {
     detail: withTilde(value, home),
     icon: Folder,
   }));
-  const sandbox = useQuery("daemon.info", {}).data?.sandbox_problem;
+  const sandbox = useCall("daemon.info", {}).data?.sandbox_problem;
   return (
     <Section title="Permissions" about="What the agent may do without asking you, and what it may never do.">
       {sandbox && <Failure title="Commands cannot be sandboxed here, so they ask first" error={sandbox} />}
@@ -76,19 +73,16 @@ export function Permissions(): ReactNode {
 }
 
 function Rules({ cwd }: { cwd: string }): ReactNode {
-  const config = useConfig((state) => state.config);
-  const files = useRevisions((revisions) => revisions.files);
-  const revision = useMemo(() => [config, files], [config, files]);
-  const { data, error, reload } = useQuery("rules.list", { cwd }, revision);
+  const { call } = useConnection();
+  const { data, error, reload } = useCall("rules.list", { cwd });
   const [rule, setRule] = useState("");
   const [effect, setEffect] = useState<"allow" | "deny">("allow");
   const attempt = useAttempt();
   if (error) return <Failure title="The rules could not be read" error={error} onRetry={reload} />;
   const add = () =>
     attempt.run(async () => {
-      await client.call("rules.add", { cwd, rule: rule.trim(), deny: effect === "deny" });
+      await call("rules.add", { cwd, rule: rule.trim(), deny: effect === "deny" });
       setRule("");
-      reload();
     });
   return (
     <Group
@@ -104,20 +98,14 @@ function Rules({ cwd }: { cwd: string }): ReactNode {
               small
               icon={Trash2}
               label={`Remove ${rule}`}
-              onClick={() => client.call("rules.remove", { cwd, rule, deny }).then(reload, reportFailure)}
+              onClick={() => call("rules.remove", { cwd, rule, deny }).catch(reportFailure)}
             />
           ) : (
             <small>From {SOURCES[source] ?? "elsewhere"}</small>
           )}
         </div>
       ))}
-      <form
-        className="settings-new-rule"
-        onSubmit={(event) => {
-          event.preventDefault();
-          add();
-        }}
-      >
+      <Form className="settings-new-rule" onSubmit={add}>
         <Select label="Effect" options={EFFECTS} value={effect} onChange={setEffect} />
         <input
           className="input mono"
@@ -143,60 +131,28 @@ function Rules({ cwd }: { cwd: string }): ReactNode {
             </div>
           ))}
         </dl>
-      </form>
+      </Form>
     </Group>
   );
 }
 
 function ProjectFiles({ cwd }: { cwd: string }): ReactNode {
-  const { data, error, reload } = useQuery(
-    "trust.get",
-    { cwd },
-    useRevisions((revisions) => revisions.files),
-  );
-  // What is reviewed stays as it was opened, so that a later change cannot be trusted unseen.
+  const { call } = useConnection();
+  const { data, error, reload } = useCall("trust.get", { cwd });
   const [reviewed, setReviewed] = useState<Trust>();
   if (error) return <Failure title="The project's files could not be read" error={error} onRetry={reload} />;
   if (!data) return null;
   const names = data.files.map(({ path }) => revealHidden(relativeTo(data.project, path))).join(", ");
-  const close = () => {
-    setReviewed(undefined);
-    raise("files");
-  };
   return (
     <Group title="Trust">
       {data.files.length === 0 ? (
         <Row title="Nothing to trust" about="This project brings no Horon files of its own." />
       ) : (
         <Row title={data.trusted ? "You trust this project's files" : "This project's files are off"} about={names}>
-          <Button onClick={() => client.call("trust.get", { cwd }).then(setReviewed, reportFailure)}>Review</Button>
+          <Button onClick={() => call("trust.get", { cwd }).then(setReviewed, reportFailure)}>Review</Button>
         </Row>
       )}
-      {reviewed && (
-        <Confirm
-          title={
-            reviewed.trusted
-              ? `What you trust in ${baseName(reviewed.project)}`
-              : `Trust ${baseName(reviewed.project)}?`
-          }
-          size="medium"
-          action={reviewed.trusted ? "Withdraw the trust" : "Trust these files"}
-          danger={reviewed.trusted}
-          onConfirm={() => client.call("trust.set", { cwd, digest: reviewed.trusted ? null : reviewed.digest })}
-          onClose={close}
-        >
-          <p className="faint">
-            These files can allow commands and start programs as you. Your trust covers exactly this content: if it
-            changes, you are asked again.
-          </p>
-          {reviewed.files.map(({ path, text }) => (
-            <div key={path} className="card">
-              <div className="card-bar">{revealHidden(relativeTo(reviewed.project, path))}</div>
-              <Code wrap code={revealHidden(text.replaceAll("\r\n", "\n").trimEnd())} language={path} />
-            </div>
-          ))}
-        </Confirm>
-      )}
+      {reviewed && <TrustDialog cwd={cwd} trust={reviewed} onClose={() => setReviewed(undefined)} />}
     </Group>
   );
 }

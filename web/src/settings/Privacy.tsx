@@ -2,15 +2,16 @@
 
 import { type ReactNode, useState } from "react";
 import { Code } from "../code/Code.tsx";
-import { hostOf } from "../setup/connection.ts";
-import { editConfig } from "../setup/profiles.ts";
+import { hostOf } from "../setup/form.ts";
 import { useTelemetry } from "../setup/telemetry.ts";
+import { editConfig } from "../state/config.ts";
+import { useConnection } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
+import { Confirm } from "../ui/Confirm.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
 import { CloudSync } from "./CloudSync.tsx";
-import { Confirm } from "./Confirm.tsx";
 import { Group, Row, Section } from "./layout.tsx";
 
 export function Privacy(): ReactNode {
@@ -23,11 +24,12 @@ export function Privacy(): ReactNode {
 }
 
 function Telemetry(): ReactNode {
+  const connection = useConnection();
   const { data, error, reload, control, destination } = useTelemetry();
   const [showing, setShowing] = useState(false);
   const [asking, setAsking] = useState(false);
   if (error) return <Failure title="Telemetry could not be read" error={error} onRetry={reload} />;
-  const share = (value: boolean) => editConfig({ key: ["telemetry", "share_transcripts"], value });
+  const share = (value: boolean) => editConfig(connection, { key: ["telemetry", "share_transcripts"], value });
   const sharing = data?.share_transcripts ?? false;
   const receiver = data?.endpoint ? hostOf(data.endpoint) : "the telemetry endpoint";
   const pending = showing && (

@@ -3,29 +3,28 @@
 import type { KeyStatus, Profile } from "@horon/sdk";
 import { Check, Ellipsis, KeyRound, Plus, Star, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { openInEditor } from "../native/index.ts";
-import { hostOf } from "../setup/connection.ts";
 import { connectionRemedy, Diagnosis, LocalDiagnosis } from "../setup/Diagnosis.tsx";
+import { hostOf } from "../setup/form.ts";
 import { ProviderSteps } from "../setup/ProviderSteps.tsx";
 import { makeDefault } from "../setup/profiles.ts";
-import { client, useQuery } from "../state/client.ts";
-import { refreshConfig, useConfig } from "../state/config.ts";
-import { modelOf } from "../state/settings.ts";
+import { useConfig } from "../state/config.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
+import { Confirm } from "../ui/Confirm.tsx";
+import { EditorButton } from "../ui/EditorButton.tsx";
 import { Menu, MenuItem } from "../ui/Menu.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
-import { Confirm } from "./Confirm.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 import { type Removal, RemoveProfile } from "./RemoveProfile.tsx";
 
 export function Providers(): ReactNode {
-  const { config, error } = useConfig();
+  const { data: config, error, reload } = useConfig();
   const [editing, setEditing] = useState<{ profile?: string }>();
   const [justTested, setJustTested] = useState<string>();
   const [removal, setRemoval] = useState<Removal>();
-  const keys = useQuery("auth.status", editing ? null : {}, config);
+  const keys = useCall("auth.status", editing ? null : {});
   if (editing) {
     const close = (tested?: string) => {
       setJustTested(tested);
@@ -37,7 +36,6 @@ export function Providers(): ReactNode {
   const endRemoval = () => {
     setRemoval(undefined);
     setJustTested(undefined);
-    keys.reload();
   };
   const add = (
     <Button small icon={Plus} onClick={() => setEditing({})}>
@@ -46,10 +44,10 @@ export function Providers(): ReactNode {
   );
   return (
     <Section title="Providers" about="The endpoints that your sessions can talk to.">
-      {error !== undefined && <Failure error={error} onRetry={refreshConfig} />}
+      {error !== undefined && <Failure error={error} onRetry={reload} />}
       {config?.error && (
         <Failure title="The config file is broken" error={config.error}>
-          <Button onClick={() => openInEditor(config.path).catch(reportFailure)}>Open the file</Button>
+          <EditorButton path={config.path} text="Open the file" />
         </Failure>
       )}
       {keys.error && <Failure title="The keys could not be checked" error={keys.error} onRetry={keys.reload} />}
@@ -63,12 +61,11 @@ export function Providers(): ReactNode {
           <ProfileRow
             key={JSON.stringify(profile)}
             profile={profile}
-            isDefault={profile.name === modelOf({}, config).profile}
+            isDefault={profile.name === config.default_provider}
             status={keys.data?.profiles.find((status) => status.profile === profile.name)}
             tested={profile.name === justTested}
             onEdit={() => setEditing({ profile: profile.name })}
             onRemove={setRemoval}
-            onKeyRemoved={keys.reload}
           />
         ))}
       </Group>
@@ -84,11 +81,10 @@ interface ProfileRowProps {
   tested: boolean;
   onEdit: () => void;
   onRemove: (removal: Removal) => void;
-  onKeyRemoved: () => void;
 }
 
-function ProfileRow(props: ProfileRowProps): ReactNode {
-  const { profile, isDefault, status, tested, onEdit, onRemove, onKeyRemoved } = props;
+function ProfileRow({ profile, isDefault, status, tested, onEdit, onRemove }: ProfileRowProps): ReactNode {
+  const connection = useConnection();
   const { name, base_url, default_model, local_model } = profile;
   const [passed, setPassed] = useState(tested);
   const [forgetting, setForgetting] = useState(false);
@@ -97,7 +93,7 @@ function ProfileRow(props: ProfileRowProps): ReactNode {
   const test = () =>
     attempt.run(async () => {
       setPassed(false);
-      await client.call("provider.test", { profile: name });
+      await connection.call("provider.test", { profile: name });
       setPassed(true);
     });
   const problem = attempt.error ?? status?.problem ?? undefined;
@@ -130,7 +126,7 @@ function ProfileRow(props: ProfileRowProps): ReactNode {
         Edit
       </Button>
       <Menu align="end" trigger={<IconButton icon={Ellipsis} label={`More for ${name}`} />}>
-        <MenuItem icon={Star} disabled={isDefault} onSelect={() => makeDefault(name).catch(reportFailure)}>
+        <MenuItem icon={Star} disabled={isDefault} onSelect={() => makeDefault(connection, name).catch(reportFailure)}>
           Make the default
         </MenuItem>
         {keyStored && (
@@ -147,11 +143,7 @@ function ProfileRow(props: ProfileRowProps): ReactNode {
           title={`Forget the key of ${name}?`}
           action="Forget the key"
           danger
-          onConfirm={async () => {
-            await client.call("auth.remove", { profile: name });
-            setPassed(false);
-            onKeyRemoved();
-          }}
+          onConfirm={() => connection.call("auth.remove", { profile: name }).then(() => setPassed(false))}
           onClose={() => setForgetting(false)}
         >
           <p>It is deleted from the keychain. It stays valid at the provider until you revoke it there.</p>

@@ -3,9 +3,10 @@
 
 import type { Profile } from "@horon/sdk";
 import type { ReactNode } from "react";
-import { heirOf, removeProfile } from "../setup/profiles.ts";
+import { nextDefault, removeProfile } from "../setup/profiles.ts";
 import { useConfig } from "../state/config.ts";
-import { Confirm } from "./Confirm.tsx";
+import { useConnection } from "../state/connection.ts";
+import { Confirm } from "../ui/Confirm.tsx";
 
 export interface Removal {
   profile: Profile;
@@ -13,20 +14,18 @@ export interface Removal {
   keyStored: boolean;
 }
 
-export function RemoveProfile({
-  profile,
-  isDefault,
-  keyStored,
-  onClose,
-}: Removal & { onClose: () => void }): ReactNode {
+export function RemoveProfile(props: Removal & { onClose: () => void }): ReactNode {
+  const { profile, isDefault, keyStored, onClose } = props;
+  const connection = useConnection();
+  const config = useConfig().data;
   const { name, local_model } = profile;
-  const heir = useConfig(({ config }) => isDefault && config && heirOf(name, config));
+  const next = isDefault && config && nextDefault(name, config);
   return (
     <Confirm
       title={`Remove ${name}?`}
       action="Remove"
       danger
-      onConfirm={() => removeProfile(name, keyStored)}
+      onConfirm={() => removeProfile(connection, name, keyStored)}
       onClose={onClose}
     >
       <p>
@@ -36,7 +35,7 @@ export function RemoveProfile({
       </p>
       <p>
         Its sessions stay. Each waits until you choose another model for it.
-        {heir && ` New sessions will start with ${heir}.`}
+        {next && ` New sessions will start with ${next}.`}
       </p>
     </Confirm>
   );

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
-import { editConfig } from "../setup/profiles.ts";
-import { useConfig } from "../state/config.ts";
+import { editConfig, useConfig } from "../state/config.ts";
+import { useConnection } from "../state/connection.ts";
 import { Failure } from "../ui/states.tsx";
 import { Row } from "./layout.tsx";
 
@@ -13,7 +13,9 @@ interface RoleModelProps {
 
 /** The default profile's model for one job. It is saved on Enter, or when the field is left. */
 export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode {
-  const profile = useConfig(({ config }) => config?.profiles.find(({ name }) => name === config.default_provider));
+  const connection = useConnection();
+  const config = useConfig().data;
+  const profile = config?.profiles.find(({ name }) => name === config.default_provider);
   const [error, setError] = useState<unknown>();
   if (!profile) return <Row title={title} about="It belongs to a provider. Choose a default one first." />;
   const saved = profile[`${job}_model`] ?? "";
@@ -21,7 +23,7 @@ export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode 
     const model = typed.trim();
     setError(undefined);
     if (model === saved) return;
-    editConfig({ key: ["providers", profile.name, "roles", job], value: model || null }).catch(setError);
+    editConfig(connection, { key: ["providers", profile.name, "roles", job], value: model || null }).catch(setError);
   };
   return (
     <Row

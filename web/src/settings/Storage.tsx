@@ -1,7 +1,6 @@
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { useQuery } from "../state/client.ts";
-import { useHome } from "../state/home.ts";
+import { useCall, useHome } from "../state/connection.ts";
 import { showOverlay } from "../state/view.ts";
 import { formatBytes } from "../text/format.ts";
 import { withTilde } from "../text/paths.ts";
@@ -11,7 +10,7 @@ import { Group, Row, Section } from "./layout.tsx";
 
 export function Storage(): ReactNode {
   const home = useHome();
-  const { data, error, reload } = useQuery("daemon.info", {});
+  const { data, error, reload } = useCall("daemon.info", {});
   const size = (bytes?: number) => (
     <span className="settings-size">{bytes === undefined ? "…" : formatBytes(bytes)}</span>
   );

@@ -1,24 +1,25 @@
 // The tools that need setting up: web search, image generation and plugins.
 
 import type { Plugin } from "@horon/sdk";
-import { type ReactNode, useEffect, useState } from "react";
-import { editConfig } from "../setup/profiles.ts";
-import { refreshConfig, useConfig } from "../state/config.ts";
-import { useHome } from "../state/home.ts";
+import { type ReactNode, useState } from "react";
+import { editConfig, useConfig } from "../state/config.ts";
+import { useConnection, useHome } from "../state/connection.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { withTilde } from "../text/paths.ts";
+import { Confirm } from "../ui/Confirm.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
-import { Confirm } from "./Confirm.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 import { RoleModel } from "./RoleModel.tsx";
 
 export function Tools(): ReactNode {
-  const config = useConfig((state) => state.config);
+  const connection = useConnection();
   // No change is announced when a library is put in place.
-  useEffect(() => void refreshConfig(), []);
+  const config = useConfig({ refetchOnMount: "always" }).data;
   if (!config) return <Section title="Tools" about="The daemon has not answered yet." />;
   const { search_key_in_env, generate_image, plugins } = config;
+  const allowImages = (value: boolean) =>
+    editConfig(connection, { key: ["tools", "generate_image"], value }).catch(reportFailure);
   return (
     <Section title="Tools" about="Outside full mode, each of these asks before it is used.">
       <Group title="The web">
@@ -38,11 +39,7 @@ export function Tools(): ReactNode {
       </Group>
       <Group title="Images">
         <Row title="Generate images" about="The agent can draw and edit images once it has a model for that.">
-          <Switch
-            label="Generate images"
-            checked={generate_image}
-            onChange={(value) => editConfig({ key: ["tools", "generate_image"], value }).catch(reportFailure)}
-          />
+          <Switch label="Generate images" checked={generate_image} onChange={allowImages} />
         </Row>
         <RoleModel job="image" title="Image model" otherwise="None" />
       </Group>
@@ -57,6 +54,7 @@ export function Tools(): ReactNode {
 }
 
 function PluginRow({ plugin }: { plugin: Plugin }): ReactNode {
+  const connection = useConnection();
   const home = useHome();
   const [wanted, setWanted] = useState<boolean>();
   const name = revealHidden(plugin.name);
@@ -71,7 +69,7 @@ function PluginRow({ plugin }: { plugin: Plugin }): ReactNode {
           title={wanted ? `Load ${name}?` : `Stop using ${name}?`}
           action={wanted ? "Load the plugin" : "Remove it from the config"}
           danger={!wanted}
-          onConfirm={() => editConfig({ key: ["plugins", plugin.name], value: wanted ? {} : null })}
+          onConfirm={() => editConfig(connection, { key: ["plugins", plugin.name], value: wanted ? {} : null })}
           onClose={() => setWanted(undefined)}
         >
           <p>

@@ -4,7 +4,7 @@ import type { Model, ProfileDraft } from "@horon/sdk";
 import { Box, Check, Search } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Choice, matching, Picker } from "../palette/Picker.tsx";
-import { client } from "../state/client.ts";
+import { useConnection } from "../state/connection.ts";
 import { formatTokens } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
@@ -24,6 +24,7 @@ interface ChooseModelProps {
 }
 
 export function ChooseModel({ profile, models, draft, onChosen, onBack }: ChooseModelProps): ReactNode {
+  const connection = useConnection();
   const current = useProfiles().find(({ name }) => name === profile)?.default_model;
   const [query, setQuery] = useState("");
   const [tried, setTried] = useState("");
@@ -38,9 +39,9 @@ export function ChooseModel({ profile, models, draft, onChosen, onBack }: Choose
   const choose = (model: string) =>
     attempt.run(async (wanted) => {
       setTried(model);
-      await client.call("provider.test", { profile, model, draft });
+      await connection.call("provider.test", { profile, model, draft });
       if (!wanted()) return;
-      await setModel(profile, model, draft);
+      await setModel(connection, profile, model, draft);
       onChosen();
     });
   const remedy = connectionRemedy(attempt.error);

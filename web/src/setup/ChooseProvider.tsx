@@ -3,11 +3,11 @@
 import type { Preset } from "@horon/sdk";
 import { Check, Link, Radar } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { client } from "../state/client.ts";
+import { useConnection } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
-import { hostOf } from "./connection.ts";
+import { hostOf } from "./form.ts";
 import { Step, StepActions } from "./Step.tsx";
 
 interface ChooseProviderProps {
@@ -19,10 +19,11 @@ interface ChooseProviderProps {
 }
 
 export function ChooseProvider({ presets, onChoose, onLocal, onBack }: ChooseProviderProps): ReactNode {
+  const { call } = useConnection();
   const [running, setRunning] = useState<string[]>();
   const search = useAttempt();
   const look = () =>
-    search.run(async () => setRunning((await client.call("provider.discover", {})).presets.map(({ name }) => name)));
+    search.run(async () => setRunning((await call("provider.discover", {})).presets.map(({ name }) => name)));
   const hosted = presets.filter(({ local }) => !local).sort((a, b) => +b.key_in_env - +a.key_in_env);
   const tile = (preset: Preset) => {
     const host = hostOf(preset.base_url);

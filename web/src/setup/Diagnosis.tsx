@@ -2,22 +2,16 @@
 
 import type { HoronError } from "@horon/sdk";
 import type { ReactNode } from "react";
+import { titleFor } from "../conversation/Remedy.tsx";
 import { messageOf } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
 
 type Code = HoronError["code"];
 
+/** Where a set-up words a failure otherwise than a session does. */
 const TITLES: Partial<Record<Code, string>> = {
-  auth: "The key is missing or was refused",
-  keychain: "The keychain is not available",
   unreachable: "Nothing answered at that address",
-  wrong_path: "That address is not a chat endpoint",
-  unknown_model: "The endpoint does not know this model",
-  no_tool_support: "This model does not take tools",
   no_model: "No model is chosen",
-  rate_limited: "The endpoint asks for a pause",
-  quota: "The account's quota is spent",
-  provider: "The endpoint failed",
   config: "The config cannot be saved",
 };
 
@@ -58,13 +52,13 @@ export function Diagnosis({ error, variable, ...actions }: DiagnosisProps): Reac
   const checkVariable =
     code === "auth" && variable && `Check that your shell's profile exports the key as ${variable}.`;
   const message = reword(messageOf(error), checkVariable || (code && NEXT_STEPS[code]));
-  return <Failure title={code && TITLES[code]} error={message} {...actions} />;
+  return <Failure title={code && (TITLES[code] ?? titleFor(code))} error={message} {...actions} />;
 }
 
 /** For a model that Horon runs itself, which has no address or key to blame. */
 export function LocalDiagnosis({ error, children }: Pick<DiagnosisProps, "error" | "children">): ReactNode {
   if (error === undefined) return null;
-  const title = codeOf(error) === "no_tool_support" ? TITLES.no_tool_support : "The model could not be run";
+  const title = codeOf(error) === "no_tool_support" ? titleFor("no_tool_support") : "The model could not be run";
   return (
     <Failure title={title} error={error}>
       {children}

@@ -1,20 +1,22 @@
 // A model that Horon runs itself: what this computer lacks for it, which model, its download and its test.
 
 import type { Download, Local, Profile } from "@horon/sdk";
+import { useIsFetching } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { client, useQuery } from "../state/client.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { formatBytes } from "../text/format.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
+import { Form } from "../ui/Form.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
-import { freeName } from "./connection.ts";
 import { LocalDiagnosis } from "./Diagnosis.tsx";
+import { freeName } from "./form.ts";
 import { tryLocalModel, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
 
 const TITLE = "Run a model on this computer";
-const LOOK_MS = 200;
+const POLL_MS = 200;
 
 interface LocalModelProps {
   /** The profile to change. Without one, a new one is made. */
@@ -26,8 +28,9 @@ interface LocalModelProps {
 
 export function LocalModel(props: LocalModelProps): ReactNode {
   const { onBack, onOllama } = props;
-  const { data, error, reload } = useQuery("local.get", {});
-  const [checked, setChecked] = useState<Local>();
+  const { data, error, reload } = useCall("local.get", {});
+  const [checked, setChecked] = useState(false);
+  const looking = useIsFetching({ queryKey: ["local.get"] }, useConnection().queries) > 0;
   if (error)
     return (
       <Failure error={error} onRetry={reload}>
@@ -50,7 +53,7 @@ export function LocalModel(props: LocalModelProps): ReactNode {
     );
   }
   const check = () => {
-    setChecked(data);
+    setChecked(true);
     reload();
   };
   return (
@@ -61,8 +64,8 @@ export function LocalModel(props: LocalModelProps): ReactNode {
       </div>
       <StepActions
         onBack={onBack}
-        doing={checked === data && "Looking…"}
-        note={checked && "llama-server was not found yet."}
+        doing={checked && looking && "Looking…"}
+        note={checked ? "llama-server was not found yet." : undefined}
       >
         <Button variant="primary" autoFocus onClick={check}>
           Check again
@@ -73,6 +76,7 @@ export function LocalModel(props: LocalModelProps): ReactNode {
 }
 
 function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machine: Local }): ReactNode {
+  const connection = useConnection();
   const taken = useProfiles().map(({ name }) => name);
   const [typed, setTyped] = useState(profile?.local_model ?? machine.suggested);
   const [tokens, setTokens] = useState(String(profile?.context_window ?? machine.context_window));
@@ -89,10 +93,16 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
     if (!model || window === undefined) return;
     attempt.run(async (wanted) => {
       setProgress(undefined);
-      await download(model, setProgress, wanted);
+      // The daemon pauses a download that is no longer asked after.
+      while (wanted()) {
+        const progress = await connection.call("local.download", { model });
+        setProgress(progress);
+        if (progress.ready) break;
+        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      }
       if (!wanted()) return;
       const name = profile?.name ?? freeName("local", taken);
-      if (await tryLocalModel(name, model, window, wanted)) onDone(name);
+      if (await tryLocalModel(connection, name, model, window, wanted)) onDone(name);
     });
   };
   const measured = attempt.busy && progress && !progress.ready && progress.total_bytes > 0 ? progress : undefined;
@@ -104,13 +114,7 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
 
   return (
     <Step title={TITLE} lead="It needs no account, and your code stays here. Expect less of it than of a hosted model.">
-      <form
-        className="setup-form"
-        onSubmit={(event) => {
-          event.preventDefault();
-          start();
-        }}
-      >
+      <Form className="setup-form" onSubmit={start}>
         <div className="setup-pair">
           <Field
             label="Model"
@@ -150,17 +154,7 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
             {/^[/~]/.test(model) || model === profile?.local_model ? "Run it" : "Download and run"}
           </Button>
         </StepActions>
-      </form>
+      </Form>
     </Step>
   );
-}
-
-/** The daemon pauses a download that is no longer asked after. */
-async function download(model: string, onProgress: (progress: Download) => void, wanted: () => boolean): Promise<void> {
-  while (wanted()) {
-    const progress = await client.call("local.download", { model });
-    onProgress(progress);
-    if (progress.ready) return;
-    await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
-  }
 }

@@ -2,13 +2,13 @@
 
 import type { Model, Preset, ProfileDraft } from "@horon/sdk";
 import { type ReactNode, useEffect, useState } from "react";
-import { useQuery } from "../state/client.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
 import { ChooseModel } from "./ChooseModel.tsx";
 import { ChooseProvider } from "./ChooseProvider.tsx";
 import { Connect } from "./Connect.tsx";
-import { type Connection, connectionOf, newConnection } from "./connection.ts";
+import { formOf, newForm, type ProfileForm } from "./form.ts";
 import { LocalModel } from "./LocalModel.tsx";
 import { removeProfile, useProfiles } from "./profiles.ts";
 
@@ -29,63 +29,62 @@ interface ProviderStepsProps {
 export function ProviderSteps(props: ProviderStepsProps): ReactNode {
   const [name] = useState(props.profile);
   const profile = useProfiles().find((profile) => profile.name === name);
-  const presets = useQuery("provider.presets", {});
-  const keys = useQuery("auth.status", name === undefined ? null : {});
+  const presets = useCall("provider.presets", {});
+  const keys = useCall("auth.status", name === undefined ? null : {});
   if (profile?.local_model)
     return <LocalModel profile={profile} onDone={props.onDone} onBack={() => props.onCancel?.()} />;
   if (presets.error) return <Failure error={presets.error} onRetry={presets.reload} />;
   if (!presets.data || (name !== undefined && !keys.data && !keys.error)) return null;
   const source = keys.data?.profiles.find((status) => status.profile === name)?.source;
-  const start = profile && connectionOf(profile, source);
+  const start = profile && formOf(profile, source);
   return <Steps {...props} presets={presets.data.presets} start={start} stored={source === "keychain"} />;
 }
 
-function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connection; stored: boolean }): ReactNode {
+function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: ProfileForm; stored: boolean }): ReactNode {
+  const connection = useConnection();
   const { presets, onStage } = props;
   const taken = useProfiles().map(({ name }) => name);
-  const [connection, setConnection] = useState(props.start);
+  const [form, setForm] = useState(props.start);
   const [saved, setSaved] = useState(props.start);
   const [keyStored, setKeyStored] = useState(props.stored);
-  const [models, setModels] = useState<Model[]>();
-  const [draft, setDraft] = useState<ProfileDraft>();
+  const [connected, setConnected] = useState<{ models: Model[]; draft?: ProfileDraft }>();
   const [local, setLocal] = useState(false);
-  const stage = local || models ? "model" : connection ? "connect" : "provider";
+  const stage = local || connected ? "model" : form ? "connect" : "provider";
   useEffect(() => onStage?.(stage), [onStage, stage]);
 
   const choose = (preset?: Preset) => {
     setLocal(false);
-    setConnection(newConnection(preset, taken));
+    setForm(newForm(preset, taken));
   };
   if (local) {
     const onOllama = () => choose(presets.find(({ name }) => name === "ollama"));
     return <LocalModel onDone={props.onDone} onOllama={onOllama} onBack={() => setLocal(false)} />;
   }
-  if (!connection) {
+  if (!form) {
     return (
       <ChooseProvider presets={presets} onChoose={choose} onLocal={() => setLocal(true)} onBack={props.onCancel} />
     );
   }
-  if (models) {
+  if (connected) {
     return (
       <ChooseModel
-        profile={connection.name}
-        models={models}
-        draft={draft}
-        onChosen={() => props.onDone(connection.name)}
-        onBack={() => setModels(undefined)}
+        profile={form.name}
+        {...connected}
+        onChosen={() => props.onDone(form.name)}
+        onBack={() => setConnected(undefined)}
       />
     );
   }
   const startOver = async () => {
-    if (saved) await removeProfile(connection.name, keyStored);
+    if (saved) await removeProfile(connection, form.name, keyStored);
     setSaved(undefined);
     setKeyStored(false);
-    setConnection(undefined);
+    setForm(undefined);
   };
   return (
     <Connect
-      connection={connection}
-      onChange={setConnection}
+      form={form}
+      onChange={setForm}
       presets={presets}
       saved={saved}
       inUse={Boolean(props.keep)}
@@ -95,10 +94,7 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: Connecti
         props.onSaved?.(saved.name);
       }}
       onKeyStored={() => setKeyStored(true)}
-      onConnected={(models, draft) => {
-        setModels(models);
-        setDraft(draft);
-      }}
+      onConnected={(models, draft) => setConnected({ models, draft })}
       onBack={() => (props.keep ? props.onCancel?.() : startOver().catch(reportFailure))}
     />
   );

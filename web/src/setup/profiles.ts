@@ -1,41 +1,35 @@
 // Changes to the config's profiles, which keep `default_provider` and the keychain in step.
 
-import type { Config, ConfigEdit, Preset, Profile, ProfileDraft } from "@horon/sdk";
-import { client } from "../state/client.ts";
-import { useConfig } from "../state/config.ts";
+import type { Config, ConfigEdit, Profile, ProfileDraft } from "@horon/sdk";
+import { editConfig, readConfig, useConfig } from "../state/config.ts";
+import type { Connection } from "../state/connection.ts";
 import { usePreferences } from "../state/preferences.ts";
-import { type Connection, editsFor } from "./connection.ts";
 
 const DEFAULT = ["provider", "default_provider"];
-const NONE: Profile[] = [];
 
 export function useProfiles(): Profile[] {
-  return useConfig(({ config }) => config?.profiles ?? NONE);
+  return useConfig().data?.profiles ?? [];
 }
 
-export async function editConfig(...edits: ConfigEdit[]): Promise<void> {
-  useConfig.setState({ config: await client.call("config.edit", { edits }) });
-}
-
-export async function saveProfile(connection: Connection, presets: Preset[], before?: Connection): Promise<void> {
-  const pinned = before ? [] : [pinDefault(await client.call("config.get", {}), connection.name)];
-  await editConfig(...editsFor(connection, presets, before), ...pinned);
+export async function addProfile(connection: Connection, name: string, edits: ConfigEdit[]): Promise<void> {
+  await editConfig(connection, ...edits, pinDefault(await readConfig(connection), name));
 }
 
 /** Keeps the model in the profile only if it answers a test and is still `wanted` then, and tells whether it did. */
 export async function tryLocalModel(
+  connection: Connection,
   name: string,
   model: string,
   window: number,
   wanted: () => boolean,
 ): Promise<boolean> {
-  const config = await client.call("config.get", {});
+  const config = await readConfig(connection);
   const values = Object.entries({ local_model: model, context_window: window });
   const edits: ConfigEdit[] = values.map(([key, value]) => ({ key: ["providers", name, key], value }));
   if (!config.profiles.some((profile) => profile.name === name)) edits.push(pinDefault(config, name));
-  await client.call("provider.test", { profile: name, draft: { edits } });
+  await connection.call("provider.test", { profile: name, draft: { edits } });
   if (!wanted()) return false;
-  await editConfig(...edits);
+  await editConfig(connection, ...edits);
   if (usePreferences.getState().newSettings.profile === name) forgetChosenModel();
   return true;
 }
@@ -46,16 +40,16 @@ function pinDefault({ default_provider, profiles }: Config, added: string): Conf
 }
 
 /** Saves a model that has passed its test, along with the `draft` that it was tested with. */
-export async function setModel(profile: string, model: string, draft?: ProfileDraft): Promise<void> {
+export async function setModel(connection: Connection, profile: string, model: string, draft?: ProfileDraft) {
   // The key goes first: if the keychain refuses it, the profile must keep its old source.
-  if (draft?.key) await client.call("auth.set", { profile, key: draft.key, force: true });
-  await editConfig(...(draft?.edits ?? []), { key: ["providers", profile, "default_model"], value: model });
+  if (draft?.key) await connection.call("auth.set", { profile, key: draft.key, force: true });
+  await editConfig(connection, ...(draft?.edits ?? []), { key: ["providers", profile, "default_model"], value: model });
   const { newSettings } = usePreferences.getState();
   if (newSettings.profile === profile) forgetChosenModel();
 }
 
-export async function makeDefault(profile: string): Promise<void> {
-  await editConfig({ key: DEFAULT, value: profile });
+export async function makeDefault(connection: Connection, profile: string): Promise<void> {
+  await editConfig(connection, { key: DEFAULT, value: profile });
   forgetChosenModel();
 }
 
@@ -64,18 +58,18 @@ export async function makeDefault(profile: string): Promise<void> {
  * last, so that it stays if the config cannot be changed. A computer may have no keychain, so a failure there counts
  * only if a key is known to be stored.
  */
-export async function removeProfile(profile: string, keyStored: boolean): Promise<void> {
-  const config = await client.call("config.get", {});
-  const passed = config.default_provider === profile ? [{ key: DEFAULT, value: heirOf(profile, config) }] : [];
-  await editConfig({ key: ["providers", profile], value: null }, ...passed);
-  await client.call("auth.remove", { profile }).catch((error) => {
+export async function removeProfile(connection: Connection, profile: string, keyStored: boolean): Promise<void> {
+  const config = await readConfig(connection);
+  const passed = config.default_provider === profile ? [{ key: DEFAULT, value: nextDefault(profile, config) }] : [];
+  await editConfig(connection, { key: ["providers", profile], value: null }, ...passed);
+  await connection.call("auth.remove", { profile }).catch((error) => {
     if (error.code === "not_found" || (error.code === "keychain" && !keyStored)) return;
     throw new Error(`The profile is removed, but its key is still in the keychain. ${error.message}`, { cause: error });
   });
 }
 
 /** The profile that becomes the default when the default one is removed. */
-export function heirOf(profile: string, { profiles }: Config): string | null {
+export function nextDefault(profile: string, { profiles }: Config): string | null {
   return profiles.find(({ name }) => name !== profile)?.name ?? null;
 }
 

@@ -1,24 +1,20 @@
 // The telemetry switch's state, and the words for it.
 
 import type { Telemetry } from "@horon/sdk";
-import { client, useQuery } from "../state/client.ts";
-import { useConfig } from "../state/config.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { reportFailure } from "../ui/notices.ts";
-import { hostOf } from "./connection.ts";
+import { hostOf } from "./form.ts";
 
 const OPT_OUT_FILE = "no_telemetry";
 
 export function useTelemetry() {
-  const query = useQuery(
-    "telemetry.get",
-    {},
-    useConfig((state) => state.config),
-  );
-  const { data, reload } = query;
+  const { call } = useConnection();
+  const query = useCall("telemetry.get", {});
+  const { data } = query;
   const control = {
     checked: data?.disabled_by.length === 0,
     disabled: !data || variablesIn(data).length > 0,
-    onChange: (enabled: boolean) => client.call("telemetry.set", { enabled }).then(reload, reportFailure),
+    onChange: (enabled: boolean) => call("telemetry.set", { enabled }).catch(reportFailure),
   };
   return { ...query, control, destination: data && destinationOf(data) };
 }

@@ -1,23 +1,25 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { useQuery } from "../state/client.ts";
-import { noteSession, titleOf } from "../state/sessions.ts";
+import { useCall, useConnection } from "../state/connection.ts";
+import { titleOf } from "../state/sessions.ts";
 import { openSession, useView } from "../state/view.ts";
 import { formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Failure } from "../ui/states.tsx";
+import { Item } from "./Item.tsx";
 
 const TYPING_PAUSE_MS = 120;
 /** How much of an excerpt goes before the match, so that it shows within two lines. */
 const LEAD = 24;
 
 export function SearchResults({ query: typed }: { query: string }): ReactNode {
+  const { sessions } = useConnection();
   const open = useView((view) => view.session);
   const [query, setQuery] = useState<string>();
   useEffect(() => {
     const timer = setTimeout(() => setQuery(typed), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [typed]);
-  const { data, error, reload } = useQuery("session.search", query === undefined ? null : { query });
+  const { data, error, reload } = useCall("session.search", query === undefined ? null : { query });
 
   if (error) return <Failure title="The search failed" error={error} onRetry={reload} />;
   if (!data?.hits.length) {
@@ -31,13 +33,11 @@ export function SearchResults({ query: typed }: { query: string }): ReactNode {
     <ul aria-label="Search results">
       {data.hits.map(({ session, seq, excerpt }) => (
         <li key={session.id}>
-          <button
-            type="button"
-            className="sidebar-item hit"
-            data-stop
+          <Item
+            className="hit"
             aria-current={session.id === open ? "page" : undefined}
             onClick={() => {
-              noteSession(session);
+              sessions.note(session);
               openSession(session.id, seq);
             }}
           >
@@ -47,7 +47,7 @@ export function SearchResults({ query: typed }: { query: string }): ReactNode {
               {baseName(session.project)} · {formatWhen(session.updated)}
               {session.archived && " · archived"}
             </small>
-          </button>
+          </Item>
         </li>
       ))}
     </ul>

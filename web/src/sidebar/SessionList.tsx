@@ -1,13 +1,15 @@
 import type { SessionInfo } from "@horon/sdk";
 import { ChevronRight, Ellipsis, GitBranch, Plus } from "lucide-react";
 import { type MouseEvent, memo, type ReactNode, useMemo, useState } from "react";
-import { focusComposer } from "../composer/drafts.ts";
+import { refocusing } from "../composer/drafts.ts";
+import { useConnection } from "../state/connection.ts";
 import { usePreferences } from "../state/preferences.ts";
-import { listed, refreshSessions, titleOf, useSessions, wantOlderSessions } from "../state/sessions.ts";
+import { listed, titleOf, useSessions } from "../state/sessions.ts";
 import { isUnread } from "../state/unread.ts";
 import { newSession, openSession, useView } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
+import { Item } from "./Item.tsx";
 import { Mark } from "./Mark.tsx";
 import { byProject, type Project } from "./projects.ts";
 import { SessionMenu } from "./SessionMenu.tsx";
@@ -25,24 +27,22 @@ type OnMenu = (request: MenuRequest) => void;
 const AT_FIRST = 8;
 
 export function SessionList(): ReactNode {
-  const { byId, loaded, more, error } = useSessions();
+  const { sessions } = useConnection();
+  const { byId, loaded, more, error } = useSessions((state) => state);
   const projects = useMemo(() => byProject(listed(byId)), [byId]);
   const [menu, setMenu] = useState<MenuRequest>();
-  const showOlder = () => {
-    wantOlderSessions();
-    void refreshSessions();
-  };
+  const retry = () => sessions.refresh();
   return (
     <>
       {projects.map((project) => (
         <ProjectGroup key={project.path} project={project} onMenu={setMenu} />
       ))}
-      {error !== undefined && <Failure title="Sessions could not be listed" error={error} onRetry={refreshSessions} />}
+      {error !== undefined && <Failure title="Sessions could not be listed" error={error} onRetry={retry} />}
       {loaded && projects.length === 0 && <p className="sidebar-note">Your sessions will be here, by project.</p>}
       {more && (
-        <button type="button" className="sidebar-item sidebar-more" data-stop onClick={showOlder}>
+        <Item className="sidebar-more" onClick={() => sessions.refresh(1)}>
           Load older sessions
-        </button>
+        </Item>
       )}
       {menu && (
         <SessionMenu
@@ -81,24 +81,14 @@ function ProjectGroup({ project, onMenu }: { project: Project; onMenu: OnMenu })
   );
   const fold = () =>
     usePreferences.setState(({ folded: all }) => ({ folded: folded ? all.filter((p) => p !== path) : [...all, path] }));
-  const start = () => {
-    newSession(path);
-    focusComposer();
-  };
+  const start = refocusing(() => newSession(path));
   return (
     <div className="project">
       <div className="sidebar-row">
-        <button
-          type="button"
-          className="sidebar-item project-name"
-          data-stop
-          title={path}
-          aria-expanded={!folded}
-          onClick={fold}
-        >
+        <Item className="project-name" title={path} aria-expanded={!folded} onClick={fold}>
           <span className="truncate">{name}</span>
           <ChevronRight />
-        </button>
+        </Item>
         <IconButton small icon={Plus} label={`New session in ${name}`} onClick={start} />
       </div>
       <ul>
@@ -107,15 +97,9 @@ function ProjectGroup({ project, onMenu }: { project: Project; onMenu: OnMenu })
         ))}
       </ul>
       {!folded && shown.length < sessions.length && (
-        <button
-          type="button"
-          className="sidebar-item sidebar-more"
-          data-stop
-          tabIndex={-1}
-          onClick={() => setLimit(limit + 50)}
-        >
+        <Item className="sidebar-more" tabIndex={-1} onClick={() => setLimit(limit + 50)}>
           {sessions.length - shown.length} more
-        </button>
+        </Item>
       )}
     </div>
   );
@@ -133,10 +117,8 @@ const SessionRow = memo(function SessionRow(props: { session: SessionInfo; open:
   };
   return (
     <li className="sidebar-row">
-      <button
-        type="button"
-        className="sidebar-item session"
-        data-stop
+      <Item
+        className="session"
         title={title}
         tabIndex={open ? 0 : -1}
         aria-current={open ? "page" : undefined}
@@ -146,7 +128,7 @@ const SessionRow = memo(function SessionRow(props: { session: SessionInfo; open:
         <Mark session={session} />
         <span className="truncate spacer">{title}</span>
         {session.worktree && <GitBranch aria-label="In a worktree" />}
-      </button>
+      </Item>
       <IconButton small icon={Ellipsis} label={`Actions for ${title}`} tabIndex={-1} onClick={showMenu} />
     </li>
   );

@@ -1,14 +1,17 @@
 import type { SessionInfo } from "@horon/sdk";
 import { type ComponentProps, Fragment, type ReactNode } from "react";
+import { useNative } from "../native/context.ts";
+import { useConnection } from "../state/connection.ts";
 import { Menu, MenuItem, MenuSeparator } from "../ui/Menu.tsx";
 import { operationsOn } from "./operations.ts";
 
 type SessionMenuProps = Omit<ComponentProps<typeof Menu>, "children"> & { session: SessionInfo };
 
 export function SessionMenu({ session, ...menu }: SessionMenuProps): ReactNode {
+  const operations = operationsOn(useConnection(), useNative(), session);
   return (
     <Menu {...menu}>
-      {operationsOn(session).map(({ label, icon, danger, run }) => (
+      {operations.map(({ label, icon, danger, run }) => (
         <Fragment key={label}>
           {danger && <MenuSeparator />}
           <MenuItem icon={icon} danger={danger} onSelect={run}>

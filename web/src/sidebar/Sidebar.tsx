@@ -1,7 +1,7 @@
 import { Archive, Command, FolderPlus, PanelLeft, Search, Settings, SquarePen, X } from "lucide-react";
 import { type KeyboardEvent, memo, type ReactNode, useEffect, useRef } from "react";
-import { focusComposer } from "../composer/drafts.ts";
-import { useConnection } from "../state/client.ts";
+import { refocusing } from "../composer/drafts.ts";
+import { useConnectionState } from "../state/connection.ts";
 import { newSession, openSettings, showOverlay, showSidebar, useView } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Kbd } from "../ui/Kbd.tsx";
@@ -12,20 +12,17 @@ import { setQuery, useSearch } from "./search.ts";
 import "./sidebar.css";
 
 export const Sidebar = memo(function Sidebar(): ReactNode {
-  const { query, summoned } = useSearch();
+  const { query, wantsFocus } = useSearch();
   const composing = useView(({ session }) => session === null);
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {
-    if (!summoned) return;
+    if (!wantsFocus) return;
     input.current?.focus();
     input.current?.select();
-    useSearch.setState({ summoned: false });
-  }, [summoned]);
+    useSearch.setState({ wantsFocus: false });
+  }, [wantsFocus]);
 
-  const leaveSearch = () => {
-    setQuery("");
-    focusComposer();
-  };
+  const leaveSearch = refocusing(() => setQuery(""));
   const press = (event: KeyboardEvent<HTMLElement>) => {
     if (isComposing(event.nativeEvent) || event.altKey || !event.currentTarget.contains(event.target as Node)) return;
     const stops = [...event.currentTarget.querySelectorAll<HTMLElement>("[data-stop]")];
@@ -50,10 +47,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
           type="button"
           className="sidebar-item"
           aria-current={composing ? "page" : undefined}
-          onClick={() => {
-            newSession();
-            focusComposer();
-          }}
+          onClick={refocusing(() => newSession())}
         >
           <SquarePen />
           <span className="spacer">New session</span>
@@ -94,7 +88,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
 });
 
 function DaemonState(): ReactNode {
-  const { status, error } = useConnection();
+  const { status, error } = useConnectionState();
   const away = error || status === "stopped" ? "Daemon not running" : "Connecting";
   const text = status === "connected" ? "Daemon running" : away;
   return (

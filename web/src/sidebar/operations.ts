@@ -2,15 +2,17 @@
 
 import type { SessionInfo } from "@horon/sdk";
 import { Archive, ArchiveRestore, ClipboardCopy, GitFork, Pencil, Trash2 } from "lucide-react";
-import { copyText } from "../native/index.ts";
+import type { Native } from "../native/context.ts";
 import type { Action } from "../state/actions.ts";
-import { client } from "../state/client.ts";
-import { noteSession, titleOf } from "../state/sessions.ts";
+import type { Connection } from "../state/connection.ts";
+import { titleOf } from "../state/sessions.ts";
 import { markRead } from "../state/unread.ts";
 import { newSession, openSession, showOverlay, useView } from "../state/view.ts";
 import { notify, reportFailure } from "../ui/notices.ts";
 
-export function operationsOn(session: SessionInfo): (Action & { label: string; danger?: boolean })[] {
+type Operation = Action & { label: string; danger?: boolean };
+
+export function operationsOn(connection: Connection, native: Native, session: SessionInfo): Operation[] {
   const { id, archived } = session;
   return [
     {
@@ -25,21 +27,21 @@ export function operationsOn(session: SessionInfo): (Action & { label: string; d
       title: "Fork this session",
       icon: GitFork,
       command: "fork",
-      run: () => fork(id).catch(reportFailure),
+      run: () => fork(connection, id).catch(reportFailure),
     },
     {
       label: "Copy as Markdown",
       title: "Copy this session as Markdown",
       icon: ClipboardCopy,
       command: "copy",
-      run: () => copy(id).catch(reportFailure),
+      run: () => copy(connection, native, id).catch(reportFailure),
     },
     {
       label: archived ? "Restore" : "Archive",
       title: archived ? "Restore this session from the archive" : "Archive this session",
       icon: archived ? ArchiveRestore : Archive,
       command: archived ? "restore" : "archive",
-      run: () => setArchived(session, !archived).catch(reportFailure),
+      run: () => setArchived(connection, session, !archived).catch(reportFailure),
     },
     {
       label: "Delete…",
@@ -51,24 +53,24 @@ export function operationsOn(session: SessionInfo): (Action & { label: string; d
   ];
 }
 
-async function fork(session: string): Promise<void> {
-  const copy = await client.call("session.fork", { session });
-  noteSession(copy);
+async function fork({ call, sessions }: Connection, session: string): Promise<void> {
+  const copy = await call("session.fork", { session });
+  sessions.note(copy);
   markRead(copy);
   openSession(copy.id);
 }
 
-async function copy(session: string): Promise<void> {
-  await copyText((await client.call("session.export", { session, format: "markdown" })).text);
+async function copy({ call }: Connection, { copyText }: Native, session: string): Promise<void> {
+  await copyText((await call("session.export", { session, format: "markdown" })).text);
   notify("Copied the session as Markdown.");
 }
 
-async function setArchived(session: SessionInfo, archived: boolean): Promise<void> {
-  noteSession(await client.call("session.update", { session: session.id, archived }));
+async function setArchived(connection: Connection, session: SessionInfo, archived: boolean): Promise<void> {
+  connection.sessions.note(await connection.call("session.update", { session: session.id, archived }));
   if (!archived) return;
   if (useView.getState().session === session.id) newSession(session.project);
   notify(`Archived “${titleOf(session)}”.`, {
     label: "Undo",
-    run: () => setArchived(session, false).catch(reportFailure),
+    run: () => setArchived(connection, session, false).catch(reportFailure),
   });
 }

@@ -1,8 +1,8 @@
 import { create } from "zustand";
 import { showSidebar } from "../state/view.ts";
 
-/** The sidebar's search field. `summoned` asks it to take the focus. */
-export const useSearch = create(() => ({ query: "", summoned: false }));
+/** The sidebar's search field. `wantsFocus` asks it to take the focus. */
+export const useSearch = create(() => ({ query: "", wantsFocus: false }));
 
 export function setQuery(query: string): void {
   useSearch.setState({ query });
@@ -10,5 +10,5 @@ export function setQuery(query: string): void {
 
 export function startSearch(query = useSearch.getState().query): void {
   showSidebar(true);
-  useSearch.setState({ query, summoned: true });
+  useSearch.setState({ query, wantsFocus: true });
 }

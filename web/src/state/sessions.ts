@@ -1,11 +1,11 @@
-// The list of sessions, kept current from the daemon's change notices.
+// A daemon's list of sessions. Lists, change notices and the results of calls all add to it, and the newest wins.
 
-import type { SessionInfo, SessionPage } from "@horon/sdk";
-import { create } from "zustand";
-import { client } from "./client.ts";
+import type { Client, SessionInfo, SessionPage } from "@horon/sdk";
+import { createStore, useStore } from "zustand";
+import { useConnection } from "./connection.ts";
 import { useView } from "./view.ts";
 
-interface Sessions {
+interface State {
   /** The listed sessions, and any other that was opened or has changed: archived ones and workers too. */
   byId: Record<string, SessionInfo>;
   loaded: boolean;
@@ -15,9 +15,55 @@ interface Sessions {
 }
 
 const PAGE = 100;
-let wanted = PAGE;
 
-export const useSessions = create<Sessions>(() => ({ byId: {}, loaded: false, more: false }));
+export class Sessions {
+  readonly store = createStore<State>(() => ({ byId: {}, loaded: false, more: false }));
+  readonly #client: Client;
+  #wanted = PAGE;
+
+  constructor(client: Client) {
+    this.#client = client;
+  }
+
+  get(id: string | null): SessionInfo | undefined {
+    return id === null ? undefined : this.store.getState().byId[id];
+  }
+
+  readonly note = (session: SessionInfo): void => {
+    this.store.setState(({ byId }) => ({ byId: { ...byId, [session.id]: newer(byId[session.id], session) } }));
+  };
+
+  forget(id: string): void {
+    this.store.setState(({ byId: { [id]: _gone, ...byId } }) => ({ byId }));
+  }
+
+  /** Lists the sessions anew, with `olderPages` more than before. The open one is kept even if the list omits it. */
+  async refresh(olderPages = 0): Promise<void> {
+    this.#wanted += olderPages * PAGE;
+    try {
+      const before = this.store.getState().byId;
+      const sessions: SessionInfo[] = [];
+      let cursor: string | null = null;
+      do {
+        const page: SessionPage = await this.#client.call("session.list", { cursor, limit: PAGE });
+        sessions.push(...page.sessions);
+        cursor = page.next;
+      } while (cursor !== null && sessions.length < this.#wanted);
+      const open = useView.getState().session;
+      const now = this.store.getState().byId;
+      const changed = Object.values(now).filter((session) => session !== before[session.id] || session.id === open);
+      const byId = Object.fromEntries(changed.map((session) => [session.id, session]));
+      for (const session of sessions) byId[session.id] = newer(byId[session.id], session);
+      this.store.setState({ byId, loaded: true, more: cursor !== null, error: undefined });
+    } catch (error) {
+      this.store.setState({ error });
+    }
+  }
+}
+
+export function useSessions<Part>(select: (state: State) => Part): Part {
+  return useStore(useConnection().sessions.store, select);
+}
 
 export function useSession(id: string | null): SessionInfo | undefined {
   return useSessions((state) => (id === null ? undefined : state.byId[id]));
@@ -28,44 +74,10 @@ export function titleOf(session: SessionInfo): string {
 }
 
 /** The sessions that the sidebar lists, the latest updated first. */
-export function listed(byId: Sessions["byId"]): SessionInfo[] {
+export function listed(byId: State["byId"]): SessionInfo[] {
   return Object.values(byId)
     .filter((session) => !session.archived && !session.parent)
     .sort((a, b) => b.updated - a.updated);
-}
-
-export function noteSession(session: SessionInfo): void {
-  useSessions.setState(({ byId }) => ({ byId: { ...byId, [session.id]: newer(byId[session.id], session) } }));
-}
-
-export function forgetSession(id: string): void {
-  useSessions.setState(({ byId: { [id]: _gone, ...byId } }) => ({ byId }));
-}
-
-/** Lists the sessions anew. The open one is kept even if the list leaves it out. */
-export async function refreshSessions(): Promise<void> {
-  try {
-    const before = useSessions.getState().byId;
-    const sessions: SessionInfo[] = [];
-    let cursor: string | null = null;
-    do {
-      const page: SessionPage = await client.call("session.list", { cursor, limit: PAGE });
-      sessions.push(...page.sessions);
-      cursor = page.next;
-    } while (cursor !== null && sessions.length < wanted);
-    const open = useView.getState().session;
-    const now = useSessions.getState().byId;
-    const changed = Object.values(now).filter((session) => session !== before[session.id] || session.id === open);
-    const byId = Object.fromEntries(changed.map((session) => [session.id, session]));
-    for (const session of sessions) byId[session.id] = newer(byId[session.id], session);
-    useSessions.setState({ byId, loaded: true, more: cursor !== null, error: undefined });
-  } catch (error) {
-    useSessions.setState({ error });
-  }
-}
-
-export function wantOlderSessions(): void {
-  wanted += PAGE;
 }
 
 function newer(known: SessionInfo | undefined, heard: SessionInfo): SessionInfo {

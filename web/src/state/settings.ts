@@ -1,24 +1,31 @@
 // The model, effort and mode of the open session, or of the one about to be made.
 
 import type { Config, Settings } from "@horon/sdk";
+import { keepPreviousData } from "@tanstack/react-query";
 import { reportFailure } from "../ui/notices.ts";
-import { client } from "./client.ts";
-import { useConfig } from "./config.ts";
+import { readConfig, useConfig } from "./config.ts";
+import { type Answer, type Connection, useCall } from "./connection.ts";
 import { usePreferences } from "./preferences.ts";
-import { noteSession, useSession } from "./sessions.ts";
+import { useSession } from "./sessions.ts";
 import { useView } from "./view.ts";
 
 export function useSettings(): Settings {
   const session = useSession(useView((view) => view.session));
   const remembered = usePreferences((preferences) => preferences.newSettings);
-  const config = useConfig((state) => state.config);
-  if (!session) return usable(remembered, config);
-  // A session stays with its provider, which the settings name only if the person chose it.
-  return { ...session.settings, profile: session.provider ?? session.settings.profile };
+  const config = useConfig().data;
+  return session?.settings ?? usable(remembered, config);
 }
 
-export function newSessionSettings(): Settings {
-  return usable(usePreferences.getState().newSettings, useConfig.getState().config);
+/** The profile and the model that the next turn would use. The last answer stays until the next has come. */
+export function useModelChoice(): Answer<"provider.choose"> {
+  const session = useView((view) => view.session);
+  const settings = useSettings();
+  const params = session === null ? { settings } : { session };
+  return useCall("provider.choose", params, { placeholderData: keepPreviousData });
+}
+
+export async function newSessionSettings(connection: Connection): Promise<Settings> {
+  return usable(usePreferences.getState().newSettings, await readConfig(connection));
 }
 
 /** Full mode is chosen for one session at a time. */
@@ -27,21 +34,10 @@ export function retractFullMode(): void {
   if (mode === "full") usePreferences.setState({ newSettings });
 }
 
-export function changeSettings(settings: Settings): void {
+export function changeSettings({ call, sessions }: Connection, settings: Settings): void {
   const { session } = useView.getState();
-  if (session !== null) client.call("session.update", { session, settings }).then(noteSession, reportFailure);
+  if (session !== null) call("session.update", { session, settings }).then(sessions.note, reportFailure);
   else usePreferences.setState(({ newSettings }) => ({ newSettings: { ...newSettings, ...settings } }));
-}
-
-/** The profile and the model that settings come to. */
-export function modelOf(settings: Settings, config: Config | undefined): { profile?: string; model?: string } {
-  if (settings.base_url && !settings.profile) return { model: settings.model ?? undefined };
-  const profiles = config?.profiles ?? [];
-  const name = settings.profile || config?.default_provider;
-  const profile = name ? profiles.find((profile) => profile.name === name) : profiles[0];
-  const prefix = `${profile?.name}:`;
-  const model = settings.model?.startsWith(prefix) ? settings.model.slice(prefix.length) : settings.model;
-  return { profile: profile?.name, model: model || profile?.default_model || undefined };
 }
 
 /** Leaves out a remembered model whose profile has since been removed. */

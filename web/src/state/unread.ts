@@ -12,6 +12,11 @@ export function markRead(session: SessionInfo): void {
   if (isUnread(session)) usePreferences.setState(({ seen }) => ({ seen: { ...seen, [session.id]: session.last_seq } }));
 }
 
+/** A session that was read stays so when only its title or its settings change. */
+export function carryRead(before: SessionInfo | undefined, after: SessionInfo): void {
+  if (before?.activity === "idle" && before.last_turn === after.last_turn && !isUnread(before)) markRead(after);
+}
+
 export function forgetReading(session: string): void {
   usePreferences.setState(({ seen: { [session]: _gone, ...seen } }) => ({ seen }));
 }

@@ -1,6 +1,6 @@
 import { Check, Copy, type LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useState } from "react";
-import { copyText } from "../native/index.ts";
+import { useNative } from "../native/context.ts";
 import { Kbd } from "./Kbd.tsx";
 import { describeKeys } from "./keys.ts";
 import { reportFailure } from "./notices.ts";
@@ -36,6 +36,7 @@ export function IconButton({ label, keys, ...rest }: ButtonProps & { icon: Lucid
 }
 
 export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }): ReactNode {
+  const { copyText } = useNative();
   const [copied, setCopied] = useState(false);
   useEffect(() => {
     if (!copied) return;

@@ -2,7 +2,6 @@ import { Check, ChevronDown, type LucideIcon } from "lucide-react";
 import { DropdownMenu as Radix } from "radix-ui";
 import type { ComponentProps, ReactElement, ReactNode } from "react";
 import { Button } from "./Button.tsx";
-import { Kbd } from "./Kbd.tsx";
 
 interface MenuProps extends Pick<Radix.DropdownMenuProps, "open" | "onOpenChange"> {
   /** A button. */
@@ -37,19 +36,17 @@ export function Menu({ trigger, align = "start", children, ...state }: MenuProps
 
 interface MenuItemProps {
   icon?: LucideIcon;
-  keys?: string;
   danger?: boolean;
   disabled?: boolean;
   onSelect: () => void;
   children: ReactNode;
 }
 
-export function MenuItem({ icon: Icon, keys, danger, children, ...rest }: MenuItemProps): ReactNode {
+export function MenuItem({ icon: Icon, danger, children, ...rest }: MenuItemProps): ReactNode {
   return (
     <Radix.Item className="menu-item" data-danger={danger} {...rest}>
       {Icon && <Icon />}
       <span className="spacer">{children}</span>
-      {keys && <Kbd keys={keys} />}
     </Radix.Item>
   );
 }

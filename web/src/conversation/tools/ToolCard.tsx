@@ -13,7 +13,6 @@ import {
   type LucideIcon,
   MessagesSquare,
   Search,
-  SquareArrowOutUpRight,
   Terminal,
   Wrench,
 } from "lucide-react";
@@ -22,11 +21,12 @@ import { Code } from "../../code/Code.tsx";
 import { Diff, DiffStat } from "../../code/Diff.tsx";
 import { parsePatch } from "../../code/patch.ts";
 import { safeAddress } from "../../markdown/links.ts";
-import { openInEditor, openLink } from "../../native/index.ts";
+import { useNative } from "../../native/context.ts";
 import { openSession, showPane } from "../../state/view.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { relativeTo } from "../../text/paths.ts";
-import { Button, CopyButton, IconButton } from "../../ui/Button.tsx";
+import { Button, CopyButton } from "../../ui/Button.tsx";
+import { EditorButton } from "../../ui/EditorButton.tsx";
 import { reportFailure } from "../../ui/notices.ts";
 import { Spinner } from "../../ui/states.tsx";
 import { Elapsed } from "../Activity.tsx";
@@ -65,17 +65,17 @@ const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
   ["grep", search],
   ["glob", search],
   ["plan", plan],
-  ["fetch_url", fetched],
+  ["fetch_url", fetchedPage],
   ["brave_search", webSearch],
-  ["generate_image", painted],
+  ["generate_image", generatedImage],
   ["spawn_worker", worker],
   ["mcp_search", toolSearch],
-  ["mcp_call", served],
+  ["mcp_call", mcpCall],
 ]);
 
 export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactNode {
   const { cwd } = use(Place);
-  const card = CARDS.get(call.name) ?? (call.name.startsWith("mcp__") ? served : generic);
+  const card = CARDS.get(call.name) ?? (call.name.startsWith("mcp__") ? mcpCall : generic);
   const { icon: Icon, verb, subject, result, body, open } = card(call, cwd);
   const running = call.state === "running";
   const took = call.durationMs !== undefined && call.durationMs >= 1000 && formatDuration(call.durationMs);
@@ -201,7 +201,7 @@ function plan(call: Call): Card {
   };
 }
 
-function fetched(call: Call): Card {
+function fetchedPage(call: Call): Card {
   const url = argument(call, "url");
   const address = call.state === "ok" && safeAddress(url);
   return {
@@ -214,9 +214,7 @@ function fetched(call: Call): Card {
         <Output text={call.output} />
         <div className="card-bar">
           <span className="spacer">As the model read it</span>
-          <Button small variant="ghost" onClick={() => openLink(address).catch(reportFailure)}>
-            Open in the browser
-          </Button>
+          <OpenLink address={address} />
         </div>
       </>
     ),
@@ -232,7 +230,7 @@ function webSearch(call: Call): Card {
   };
 }
 
-function painted(call: Call, cwd: string): Card {
+function generatedImage(call: Call, cwd: string): Card {
   const view = call.view?.type === "image" ? call.view : undefined;
   const prompt = argument(call, "prompt");
   return {
@@ -282,7 +280,7 @@ function toolSearch(call: Call): Card {
 }
 
 /** A call of an MCP server's tool. One made through `mcp_call` is shown as the tool that it names. */
-function served(given: Call): Card {
+function mcpCall(given: Call): Card {
   const through = given.name === "mcp_call" && argument(given, "tool");
   const inner = through && ((given.arguments as { arguments?: unknown }).arguments ?? {});
   const call = through ? { ...given, name: through.slice(0, 100), arguments: inner } : given;
@@ -337,10 +335,18 @@ function Output({ text, fromEnd }: { text: string; fromEnd?: boolean }): ReactNo
 }
 
 function OpenFile({ path, line }: { path: string; line?: number }): ReactNode {
-  const open = () => openInEditor(path, line).catch(reportFailure);
   return (
     <div className="card-corner">
-      <IconButton small icon={SquareArrowOutUpRight} label="Open in the editor" onClick={open} />
+      <EditorButton path={path} line={() => line} />
     </div>
+  );
+}
+
+function OpenLink({ address }: { address: string }): ReactNode {
+  const { openLink } = useNative();
+  return (
+    <Button small variant="ghost" onClick={() => openLink(address).catch(reportFailure)}>
+      Open in the browser
+    </Button>
   );
 }

@@ -4,7 +4,7 @@ import type { ConfigEdit, KeySource, Preset, Profile } from "@horon/sdk";
 
 export type KeyPlace = "keychain" | "variable" | "command" | "none";
 
-export interface Connection {
+export interface ProfileForm {
   name: string;
   url: string;
   place: KeyPlace;
@@ -16,10 +16,10 @@ export interface Connection {
   header: string;
 }
 
-export type Mistakes = Partial<Record<keyof Connection, string>>;
+export type FieldErrors = Partial<Record<keyof ProfileForm, string>>;
 
 /** A new profile, from a preset or from nothing, under a name that is not `taken`. */
-export function newConnection(preset: Preset | undefined, taken: string[]): Connection {
+export function newForm(preset: Preset | undefined, taken: string[]): ProfileForm {
   const name = freeName(preset?.name.replace(/[^\w-]/g, "-") ?? "custom", taken);
   const place = preset?.key_in_env ? "variable" : preset && !preset.api_key_env ? "none" : "keychain";
   const variable = preset?.api_key_env ?? "";
@@ -32,7 +32,7 @@ export function freeName(stem: string, taken: string[]): string {
   return name;
 }
 
-export function connectionOf(profile: Profile, source: KeySource | undefined): Connection {
+export function formOf(profile: Profile, source: KeySource | undefined): ProfileForm {
   let place: KeyPlace = "keychain";
   if (profile.auth === "none" || source === "not_needed") place = "none";
   else if (source === "environment") place = "variable";
@@ -50,8 +50,8 @@ export function connectionOf(profile: Profile, source: KeySource | undefined): C
 }
 
 /** Undoes what pasting brings along: spaces, a `$`, and the route that documentation shows after the base URL. */
-export function tidy(connection: Connection): Connection {
-  const { name, url, place, key, variable, command, header } = connection;
+export function tidy(form: ProfileForm): ProfileForm {
+  const { name, url, place, key, variable, command, header } = form;
   return {
     name: name.trim(),
     url: url.trim().replace(/(\/chat\/completions)?\/*(?=$|\?)/, ""),
@@ -64,37 +64,37 @@ export function tidy(connection: Connection): Connection {
 }
 
 /** `taken` is null for a profile that has its name already. */
-export function mistakesIn(connection: Connection, taken: string[] | null, keyStored: boolean): Mistakes {
-  const { name, url, place, key, variable, command, header } = connection;
-  const mistakes: Mistakes = {};
-  if (taken && !/^[\w-]+$/.test(name)) mistakes.name = "Use letters, digits, - and _ only.";
-  if (taken?.includes(name)) mistakes.name = "Another provider has this name.";
+export function validate(form: ProfileForm, taken: string[] | null, keyStored: boolean): FieldErrors {
+  const { name, url, place, key, variable, command, header } = form;
+  const errors: FieldErrors = {};
+  if (taken && !/^[\w-]+$/.test(name)) errors.name = "Use letters, digits, - and _ only.";
+  if (taken?.includes(name)) errors.name = "Another provider has this name.";
   if (!/^https?:\/\/\S+$/i.test(url) || !URL.canParse(url)) {
-    mistakes.url = "Give the whole address, starting with https:// or http://.";
+    errors.url = "Give the whole address, starting with https:// or http://.";
   }
-  if (place === "keychain" && !key && !keyStored) mistakes.key = "Paste the key, or choose another way to get it.";
-  if (place === "keychain" && /[^ -~]/.test(key)) mistakes.key = "This has a character that no key has. Copy it again.";
+  if (place === "keychain" && !key && !keyStored) errors.key = "Paste the key, or choose another way to get it.";
+  if (place === "keychain" && /[^ -~]/.test(key)) errors.key = "This has a character that no key has. Copy it again.";
   if (place === "variable" && !/^[A-Za-z_]\w*$/.test(variable)) {
-    mistakes.variable = "Give the variable's name, such as MY_API_KEY, and not the key itself.";
+    errors.variable = "Give the variable's name, such as MY_API_KEY, and not the key itself.";
   }
-  if (place === "command" && !command) mistakes.command = "Give a command that prints the key.";
-  if (place !== "none" && !/^[\w-]*$/.test(header)) mistakes.header = "Give only the header's name, such as api-key.";
-  return mistakes;
+  if (place === "command" && !command) errors.command = "Give a command that prints the key.";
+  if (place !== "none" && !/^[\w-]*$/.test(header)) errors.header = "Give only the header's name, such as api-key.";
+  return errors;
 }
 
 /**
  * A new source for the key becomes the only one, so that no earlier one hides it. If the source is as it was `before`,
  * the profile stays as its owner wrote it, fallbacks included.
  */
-export function editsFor(connection: Connection, presets: Preset[], before?: Connection): ConfigEdit[] {
-  const { name, url, place, variable, command, header } = connection;
+export function editsFor(form: ProfileForm, presets: Preset[], before?: ProfileForm): ConfigEdit[] {
+  const { name, url, place, variable, command, header } = form;
   const old = before && tidy(before);
   if (old?.place === place && old.variable === variable && old.command === command && old.header === header) {
     if (old.url === url) return [];
     // A preset's variable must not follow the profile to another address unseen.
     if (!presetAt(old.url, presets)) return [{ key: ["providers", name, "base_url"], value: url }];
   }
-  const preset = presets.find((preset) => describes(preset, connection));
+  const preset = presets.find((preset) => describes(preset, form));
   const auth = place === "none" ? "none" : header ? "header" : "bearer";
   const values = {
     preset: preset?.name ?? null,
@@ -116,11 +116,7 @@ export function hostOf(url: string): string {
   return URL.canParse(url) ? new URL(url).host : url;
 }
 
-export function isOnThisComputer(url: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/.test(hostOf(url));
-}
-
-function describes(preset: Preset, { url, place, variable, header }: Connection): boolean {
+function describes(preset: Preset, { url, place, variable, header }: ProfileForm): boolean {
   if (!presetAt(url, [preset])) return false;
   if (place === "none") return !preset.api_key_env;
   if (header || !preset.api_key_env) return false;

@@ -1,0 +1,40 @@
+// What the page asks of the program that shows it. That program leaves out an ability that it lacks, and the page then
+// hides the control for it. A function that fails rejects with an `Error` whose message can be shown.
+
+import { createContext, use } from "react";
+
+export interface Native {
+  /** Opens an http, https or mailto link outside the app, and refuses any other. */
+  openLink(url: string): Promise<void>;
+  copyText(text: string): Promise<void>;
+  /** A browser knows no paths, and hands over `File`s. Gives the function that stops listening. */
+  onFilesDropped(listener: (files: (DroppedFile | File)[]) => void): () => void;
+  /** A request from before the window opened goes to the first listener. Gives the function that stops listening. */
+  onNavigate(listener: (destination: Destination) => void): () => void;
+  /** Gives null if the person cancels. */
+  pickFolder?(): Promise<string | null>;
+  /** Opens a file, given by its absolute path, in a text editor. The file is never run. */
+  openInEditor?(path: string, line?: number): Promise<void>;
+  /** For a web view whose paste events carry no image: the clipboard's as a PNG in base64, or null if it holds none. */
+  clipboardImage?(): Promise<string | null>;
+  startAtLogin?: { get(): Promise<boolean>; set(enabled: boolean): Promise<void> };
+  /** Names the session on screen, about which no notification is shown while the window has the focus. */
+  setWatchedSession?(session: string | null): Promise<void>;
+}
+
+export interface DroppedFile {
+  path: string;
+  /** The content in base64, if it is a PNG, JPEG, GIF or WebP file that a prompt can carry. */
+  image: string | null;
+}
+
+/** Where the tray, a menu, a second launch or the page's address asks the window to go. */
+export type Destination = { to: "session"; session: string } | { to: "new" } | { to: "settings" };
+
+export const NativeContext = createContext<Native | null>(null);
+
+export function useNative(): Native {
+  const native = use(NativeContext);
+  if (!native) throw new Error("This component needs a NativeContext above it.");
+  return native;
+}

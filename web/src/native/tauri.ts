@@ -1,0 +1,32 @@
+// The abilities of the desktop shell.
+
+import { Channel } from "@tauri-apps/api/core";
+import { command } from "./command.ts";
+import type { Native } from "./context.ts";
+
+export const native: Native = {
+  openLink: (url) => command("open_link", { url }),
+  copyText: (text) => command("copy_text", { text }),
+  onFilesDropped: listenable("listen_for_drops"),
+  onNavigate: listenable("listen_for_navigation"),
+  pickFolder: () => command("pick_folder"),
+  openInEditor: (path, line) => command("open_in_editor", { path, line }),
+  clipboardImage: () => command("clipboard_image"),
+  startAtLogin: { get: () => command("starts_at_login"), set: (enabled) => command("set_start_at_login", { enabled }) },
+  setWatchedSession: (session) => command("set_watched_session", { session }),
+};
+
+function listenable<Value>(name: string): (listener: (value: Value) => void) => () => void {
+  const listeners = new Set<(value: Value) => void>();
+  let channel: Channel<Value> | undefined;
+  return (listener) => {
+    listeners.add(listener);
+    if (!channel) {
+      channel = new Channel((value) => {
+        for (const each of [...listeners]) each(value);
+      });
+      void command(name, { channel });
+    }
+    return () => void listeners.delete(listener);
+  };
+}
