@@ -44,6 +44,8 @@ test("a job that fails after its turn says so", async ({ horon, endpoint }) => {
   const app = await AppWindow.open(horon, { args: ["--session", session.id] });
   await app.click({ css: ".header button", text: "Jobs" });
   await app.find(job("No output yet."));
+  const runningFor = await app.text(".job-state");
+  await expect.poll(() => app.text(".job-state"), { message: "a silent job's time moves on" }).not.toBe(runningFor);
 
   horon.write("go", "");
   await app.find(job("Failed with exit 3"));
