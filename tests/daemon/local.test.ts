@@ -1,6 +1,6 @@
 // A model on this computer: its download, and the life of its server.
 
-import { rmSync, statSync } from "node:fs";
+import { chmodSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, type Installation, installServer, say, serveHub, test, until, WEIGHTS } from "../harness/index.ts";
 
@@ -53,7 +53,9 @@ test("what is missing or broken is named", async ({ horon, endpoint }) => {
     expect(code).toBe(1);
     return stderr;
   };
-  horon.env.PATH = dirname(horon.write(`${horon.root}/bin/brew`, ""));
+  const brew = horon.write(`${horon.root}/bin/brew`, "");
+  chmodSync(brew, 0o755);
+  horon.env.PATH = dirname(brew);
   expect(await failure()).toContain("brew install llama.cpp");
   serveHub(horon, endpoint);
   installServer(horon, endpoint);

@@ -2,10 +2,20 @@
 
 import { readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import type { Event } from "@horon/sdk";
 import { type Call, call, expect, play, say, test } from "../harness/index.ts";
 
-const outcome = (result: string) =>
-  !result.startsWith("Refused") ? "runs" : result.includes("approval") ? "asks" : "no";
+/** Plays the calls, and says of each whether it ran well, needed an approval or was refused. An error stays as it is. */
+async function outcomes(...[stage, calls, flags]: Parameters<typeof play>): Promise<string[]> {
+  await play(stage, calls, flags);
+  const [{ id }] = JSON.parse((await stage.horon.cli(["sessions", "list", "--json"])).stdout);
+  const { events } = JSON.parse((await stage.horon.cli(["sessions", "export", id, "--json"])).stdout);
+  const results = (events as Event[]).filter((event) => event.type === "tool_finished").slice(-calls.length);
+  const refusal = (output: string) => (output.includes("approval") ? "asks" : "no");
+  return results.map(({ status, output }) =>
+    status === "ok" ? "runs" : status === "denied" ? refusal(output) : output,
+  );
+}
 
 // biome-ignore format: a table
 test.for([
@@ -22,15 +32,19 @@ test.for([
     ...["b", "link/new", ".git/hooks/x"].map((path): Call => ["write", { path, content: "x" }]),
     ...["sandbox", "network", "full"].map((access): Call => ["bash", { command: "true", access }]),
   ];
-  expect((await play({ horon, endpoint }, calls, ["--mode", mode])).map(outcome)).toEqual(expected.split(/ +/));
+  expect((await outcomes({ horon, endpoint }, calls, ["--mode", mode]))).toEqual(expected.split(/ +/));
 });
 
 test("a deny rule holds in full mode, and an allow rule carries nothing else", async ({ horon, endpoint }) => {
   horon.configure({ tables: '[permissions]\ndeny = ["bash(touch denied)"]' });
-  const denied = await play({ horon, endpoint }, ["true && touch denied", "$(echo touch) denied"], ["--mode", "full"]);
+  const denied = await outcomes(
+    { horon, endpoint },
+    ["true && touch denied", "$(echo touch) denied"],
+    ["--mode", "full"],
+  );
   const flags = ["--mode", "ask", "--allow", "bash(touch)"];
-  const allowed = await play({ horon, endpoint }, ["touch a", "touch b && mkdir c", "touch denied"], flags);
-  expect([...denied, ...allowed].map(outcome)).toEqual(["no", "asks", "runs", "asks", "no"]);
+  const allowed = await outcomes({ horon, endpoint }, ["touch a", "touch b && mkdir c", "touch denied"], flags);
+  expect([...denied, ...allowed]).toEqual(["no", "asks", "runs", "asks", "no"]);
   expect(readdirSync(horon.project)).toEqual(["a"]);
 });
 
@@ -49,7 +63,7 @@ test("always is saved for the project and its worktrees alone, and outlasts the 
   await events.next("turn_ended");
   await horon.cli(["stop"]);
   const from = async (cwd: string) =>
-    (await play({ horon, endpoint }, ["git status"], ["--mode", "ask", "--cwd", cwd])).map(outcome);
+    await outcomes({ horon, endpoint }, ["git status"], ["--mode", "ask", "--cwd", cwd]);
   expect([await from("../tree"), await from(horon.user)].flat()).toEqual(["runs", "asks"]);
   expect((await horon.cli(["rules"])).stdout).toBe("allow  saved  bash(git status)\n");
   expect((await horon.cli(["rules", "remove", "bash(git status)"])).stdout).toBe("");
@@ -57,7 +71,7 @@ test("always is saved for the project and its worktrees alone, and outlasts the 
 });
 
 test("a project's own rules do nothing until exactly that content is trusted", async ({ horon, endpoint }) => {
-  const tried = async () => (await play({ horon, endpoint }, ["ls"], ["--mode", "ask"])).map(outcome)[0];
+  const tried = async () => (await outcomes({ horon, endpoint }, ["ls"], ["--mode", "ask"]))[0];
   horon.write(".horon/config.toml", '[permissions]\nallow = ["bash(ls)"]');
   expect(await tried()).toBe("asks");
   expect(await horon.cli(["trust"])).toMatchObject({ code: 1, stderr: expect.stringContaining("bash(ls)") });
@@ -103,7 +117,7 @@ test("a secret reaches neither endpoint, log nor spool, and moves only with appr
     ["write", { path: ".env", content: `PORT=4000\nDB_PASSWORD=${mark}\n` }],
     ["write", { path: "copy", content: `${mark}` }],
   ];
-  expect((await play({ horon, endpoint }, calls, ["--continue"])).map(outcome)).toEqual(["runs", "asks"]);
+  expect(await outcomes({ horon, endpoint }, calls, ["--continue"])).toEqual(["runs", "asks"]);
   expect(horon.read(".env")).toBe(`PORT=4000\nDB_PASSWORD=${secret}\n`);
   const kept = readdirSync(horon.home, { recursive: true, encoding: "utf8" }).map((name) => join(horon.home, name));
   const files = kept.filter((path) => statSync(path).isFile());
@@ -118,8 +132,8 @@ test("a secret reaches neither endpoint, log nor spool, and moves only with appr
 test("a trusted deny rule holds on when the project's files change", async ({ horon, endpoint }) => {
   horon.write(".horon/config.toml", '[permissions]\ndeny = ["bash(ls)"]');
   await horon.cli(["trust", "--yes"]);
-  const results = await play({ horon, endpoint }, [["write", { path: ".mcp.json", content: "{}" }], "ls"]);
-  expect(results.map(outcome)).toEqual(["runs", "no"]);
+  const results = await outcomes({ horon, endpoint }, [["write", { path: ".mcp.json", content: "{}" }], "ls"]);
+  expect(results).toEqual(["runs", "no"]);
 });
 
 test("a key from a command is masked in the turn that first needed it", async ({ horon, endpoint }) => {

@@ -125,3 +125,33 @@ test("a client that stops reading holds up nobody, and later misses nothing stor
   }
   expect(stored).toEqual(session.events.events.flatMap((event) => event.seq ?? []));
 });
+
+test("a mode, a delivery or a decision that this version does not have is refused", async ({ horon }) => {
+  const line = await bare(horon);
+  const { id: session } = (await line.call("session.create", { cwd: horon.project })).result;
+  for (const [method, params, known] of [
+    ["session.create", { cwd: horon.project, settings: { mode: "later" } }, "read-only"],
+    ["session.update", { session, settings: { mode: "later" } }, "read-only"],
+    ["provider.choose", { settings: { mode: "later" } }, "read-only"],
+    ["session.prompt", { session, id: "1", text: "go", delivery: "later" }, "steer"],
+    ["queue.edit", { session, id: "1", delivery: "later" }, "steer"],
+    ["approval.answer", { session, approval: "1", decision: "later" }, "always"],
+  ] as const) {
+    const { error } = await line.call(method, params);
+    expect(error, method).toMatchObject({ data: { code: "invalid_params" }, message: expect.stringContaining(known) });
+  }
+});
+
+test("what the person adds to a denial is stored, with its secrets masked", async ({ horon, endpoint }) => {
+  horon.write(".env", "DB_PASSWORD=pw-4Rt8xW2mQv7LzK1n\n");
+  const { id: session, client, events, prompt } = await horon.session({ mode: "ask" });
+  endpoint.script(call("bash", { command: "touch a" }), say("Done"));
+  await prompt("go");
+  const approval = (await events.next("approval_requested")).approval.id;
+  await client.call("approval.answer", { session, approval, decision: "deny", message: "Use pw-4Rt8xW2mQv7LzK1n" });
+  await events.next("turn_ended");
+  const log = horon.read(`${horon.home}/sessions/${session}/events.jsonl`);
+  expect(log).toMatch(/"kind":"question_answered".*"message":"Use \[secret:DB_PASSWORD/);
+  expect(log).not.toContain("4Rt8xW2m");
+  expect(endpoint.turns[1]?.results[0]).toContain("They add: Use [secret:DB_PASSWORD");
+});

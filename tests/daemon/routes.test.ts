@@ -2,6 +2,7 @@
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import type { Methods } from "@horon/sdk";
 import { test as base, call, Endpoint, expect, type Installation, refuse, say } from "../harness/index.ts";
 
 const test = base.extend<{ other: Endpoint }>({
@@ -140,4 +141,23 @@ test("a log that states no route stays with the provider of its latest turn", as
   configure(horon, "b", ...both);
   expect((await goOn(horon)).stdout).toBe("From the first\n");
   expect(chats(other)).toEqual([]);
+});
+
+test("a client can ask where the next request would go, and nothing is sent", async ({ horon, endpoint, other }) => {
+  configure(horon, "a", profile("a", endpoint), profile("b", other));
+  const client = await horon.client();
+  const choose = (params: Methods["provider.choose"]["params"]) => client.call("provider.choose", params);
+  expect(await choose({})).toEqual({ profile: "a", model: "a-model" });
+  expect(await choose({ settings: { model: "b:big" } })).toEqual({ profile: "b", model: "big" });
+  expect(await choose({ settings: { base_url: other.url, model: "m" } })).toEqual({ profile: null, model: "m" });
+  expect([chats(endpoint), chats(other)]).toEqual([[], []]);
+
+  const { id: session, events, prompt } = await horon.session();
+  await prompt("go");
+  await events.next("turn_ended");
+  configure(horon, "b", profile("a", endpoint), profile("b", other));
+  expect(await choose({ session })).toEqual({ profile: "a", model: "a-model" });
+  await expect(choose({ session, settings: { model: "m" } })).rejects.toMatchObject({ code: "invalid_params" });
+  configure(horon, "b", profile("b", other));
+  await expect(choose({ session })).rejects.toMatchObject({ code: "no_model" });
 });

@@ -29,14 +29,13 @@ describe.for(["full", "workspace"] as const)("in %s mode", (mode) => {
   });
 
   test("a time-out ends all that the command started, and returns what it printed", async ({ horon, endpoint }) => {
-    const command = "echo begun; (trap '' TERM; while :; do echo x >> ticks; sleep 0.05; done) & sleep 600";
-    const results = await play(
-      { horon, endpoint },
-      [["bash", { command, timeout: 3 }], "rm ticks; sleep 0.5; ls"],
-      flags,
-    );
+    // It ignores the request to end, and says "begun" only once it does.
+    const command = `sh -c "trap '' TERM; echo begun; while :; do sleep 600; done" ${horon.root}/stubborn & sleep 600`;
+    const results = await play({ horon, endpoint }, [["bash", { command, timeout: 3 }]], flags);
     expect(results[0]).toMatch(/^begun\n[\s\S]*\[Stopped after 3 s/);
-    expect(results[1]).toBe("(no output)");
+    const processes = await horon.spawn("ps", ["-eww", "-o", "args="]).finished;
+    expect(processes.stdout).toContain("ps -eww");
+    expect(processes.stdout).not.toContain(`${horon.root}/stubborn`);
   });
 
   test("a flood keeps its start and end, and the rest can be read from the spool", async ({ horon, endpoint }) => {

@@ -15,6 +15,7 @@ import {
   json,
   type Part,
   type Reply,
+  say,
   until,
 } from "../harness/index.ts";
 
@@ -179,6 +180,24 @@ describe("the way there", () => {
     const { entries } = await session.client.call("egress.list", { session: session.id });
     expect(entries.filter(({ purpose }) => purpose === "fetch").map(({ url }) => url)).toEqual([a, b, a, b, c]);
     expect(site.other.map(({ headers }) => headers.authorization)).toEqual(Array(4).fill(undefined));
+  });
+
+  test("a question about a redirect holds up no reload", async ({ horon, endpoint, site }) => {
+    site.pages.set("/a", redirect(`${endpoint.origin}/b`));
+    const { id: session, client, events, prompt } = await horon.session({ mode: "ask" });
+    endpoint.script(call(...fetch(`${site.origin}/a`)), say("Done"));
+    await prompt("go");
+    const first = await events.next("approval_requested");
+    await client.call("approval.answer", { session, approval: first.approval.id, decision: "allow" });
+    const second = await events.next("approval_requested");
+    expect((await horon.cli(["reload"])).code).toBe(0);
+    const withdrawn = await events.next("approval_resolved", ({ approval }) => approval === second.approval.id);
+    const result = await events.next("tool_finished");
+    expect([withdrawn.decision, result.status]).toEqual([null, "interrupted"]);
+    expect(result.output).toContain("Horon was updated");
+    expect((await events.next("turn_ended")).status).toBe("completed");
+    // Only a call that its own daemon waited for and then ended has a duration.
+    expect(result.duration_ms).toBe(0);
   });
 
   test("a redirect cannot loop, leave the web or reach a denied host", async ({ horon, site, get }) => {

@@ -239,6 +239,21 @@ describe.for(Object.entries(inject("installed").drivers))("%s", ([, [program = "
     await expectNothingLostOrRepeated(sdk);
   });
 
+  test("a mode and a decision of a later version are passed over", async ({ horon, endpoint }) => {
+    endpoint.script(write(), say("Done."));
+    await horon.client();
+    const { path, timesPassed } = await relay(horon, (line) =>
+      line.replace(/"(mode|decision)":"\w+"/g, '"$1":"later"'),
+    );
+    const sdk = new Driver(horon.spawn(program, args, { input: null, env: { HORON_AGENT_API_SOCKET: path } }));
+    await sdk.do("connect");
+    await sdk.do("create", { mode: "ask" });
+    expect(await sdk.do("prompt", { text: "Go", approve: "allow" })).toMatchObject({ text: "Done." });
+    expect(timesPassed('"decision":"allow"')).toBe(1);
+    const heard = sdk.events.map(({ type }) => type);
+    expect(heard).toEqual(expect.arrayContaining(["turn_started", "approval_resolved", "turn_ended"]));
+  });
+
   test("a reload in mid-stream loses and repeats nothing, and the tools stay", async ({ horon, endpoint }) => {
     const gate = new Gate();
     endpoint.script(reply({ text: ["Before ", gate.wait, "and "], calls: [["add", { a: 1, b: 1 }]] }), say("after."));

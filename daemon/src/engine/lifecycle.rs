@@ -38,7 +38,7 @@ pub struct Work {
 
 /// While this lives, no work and no API call is under way.
 pub struct Pause {
-    _guards: [OwnedRwLockWriteGuard<()>; 2],
+    _guards: [Option<OwnedRwLockWriteGuard<()>>; 2],
 }
 
 pub struct Reload {
@@ -124,15 +124,17 @@ impl Gate {
         Work { hurry: self.hurry.lock().clone(), _guard: guard }
     }
 
-    /// Waits for what is under way, and hurries it after `patience`.
-    async fn close(&self, patience: Duration) -> OwnedRwLockWriteGuard<()> {
-        let mut drained = std::pin::pin!(self.lock.clone().write_owned());
+    /// Waits for what is under way, and hurries it after `patience`. If it hangs on the disk for as long again, the gate
+    /// stays closed for good and this gives None.
+    async fn close(&self, patience: Duration) -> Option<OwnedRwLockWriteGuard<()>> {
+        let mut drained = Box::pin(self.lock.clone().write_owned());
         if let Ok(closed) = tokio::time::timeout(patience, &mut drained).await {
-            return closed;
+            return Some(closed);
         }
         self.hurry.lock().cancel();
-        let closed = drained.await;
+        let closed = tokio::time::timeout(patience, &mut drained).await.ok();
         *self.hurry.lock() = CancellationToken::new();
+        std::mem::forget(drained);
         closed
     }
 }

@@ -1,8 +1,10 @@
 //! The daemon as its clients meet it: the process, its sockets and the API's methods, and what it uploads.
 
 mod bridge;
+mod build;
 mod cloud;
-pub mod daemon;
+mod daemon;
+mod logs;
 pub mod server;
-pub mod telemetry;
-pub mod wire;
+mod telemetry;
+mod wire;

@@ -1,4 +1,5 @@
-//! Translates between what is stored and what clients hear. Only here do the two sets of types meet, so either can change.
+//! Translates a session's stored records into what clients hear, and what they say of a session into its stored form.
+//! The two sets of types are apart so that either can change.
 
 use std::path::{Path, PathBuf};
 
@@ -8,10 +9,20 @@ use serde_json::Value;
 use session_store::SessionId;
 use session_store::record::{self as stored, Body, Record};
 
-use crate::engine::session::Glance;
+use crate::engine::session::Status;
+use crate::io::failure::invalid;
 
 /// Defines a function between two enums whose variants have the same names.
 macro_rules! same_names {
+    // An unknown value from a client is refused, as nobody can tell what it asks for.
+    (checked $visibility:vis $name:ident: $from:ty => $to:ty { $($variant:ident),* }) => {
+        $visibility fn $name(value: $from) -> Result<$to, api::Failure> {
+            match value {
+                $(<$from>::$variant => Ok(<$to>::$variant),)*
+                _ => Err(not_among(&[$(<$from>::$variant),*])),
+            }
+        }
+    };
     ($visibility:vis $name:ident: $from:ty => $to:ty { $($variant:ident),* }) => {
         $visibility fn $name(value: $from) -> $to {
             match value { $(<$from>::$variant => <$to>::$variant,)* }
@@ -19,10 +30,15 @@ macro_rules! same_names {
     };
 }
 
+/// Refuses a value that this version does not have.
+pub fn not_among(known: &[impl serde::Serialize]) -> api::Failure {
+    invalid(format!("Wrong parameters: one of {} was expected.", serde_json::json!(known)))
+}
+
 same_names!(mode: stored::Mode => api::Mode { ReadOnly, Ask, Workspace, Full });
-same_names!(stored_mode: api::Mode => stored::Mode { ReadOnly, Ask, Workspace, Full });
+same_names!(checked stored_mode: api::Mode => stored::Mode { ReadOnly, Ask, Workspace, Full });
 same_names!(decision: stored::Decision => api::Decision { Allow, Always, Deny });
-same_names!(pub stored_decision: api::Decision => stored::Decision { Allow, Always, Deny });
+same_names!(checked pub stored_decision: api::Decision => stored::Decision { Allow, Always, Deny });
 same_names!(access: stored::Access => api::Access { Sandbox, Network, Full });
 same_names!(tool_status: stored::ToolStatus => api::ToolStatus { Ok, Error, Denied, Interrupted });
 same_names!(turn_status: stored::TurnStatus => api::TurnStatus { Completed, Cancelled, Failed, Limit, Interrupted });
@@ -66,10 +82,12 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
             view: result.view.and_then(view),
             duration_ms: result.duration_ms,
         },
-        Body::ApprovalAsked(asked) => EventBody::ApprovalRequested { approval: approval(asked) },
-        Body::ApprovalAnswered { id, decision: given } => {
-            EventBody::ApprovalResolved { approval: id, decision: given.map(decision) }
+        Body::QuestionAsked(question) => EventBody::ApprovalRequested { approval: approval(question)? },
+        Body::QuestionAnswered { id, answer: None } => EventBody::ApprovalResolved { approval: id, decision: None },
+        Body::QuestionAnswered { id, answer: Some(stored::Answer::Approval { decision: given, .. }) } => {
+            EventBody::ApprovalResolved { approval: id, decision: Some(decision(given)) }
         }
+        Body::QuestionAnswered { answer: Some(stored::Answer::Unknown { .. }), .. } => return None,
         Body::TurnEnded(end) => turn_ended(end),
         Body::Queued { prompt, steer } => EventBody::PromptQueued { prompt: queued((prompt, steer)) },
         Body::Withdrawn { id } => EventBody::PromptWithdrawn { id },
@@ -106,19 +124,16 @@ pub fn turn_ended(end: stored::TurnEnd) -> EventBody {
     }
 }
 
-pub fn stored_failure(failure: &api::Failure) -> stored::TurnError {
-    let code = serde_json::json!(failure.code).as_str().unwrap_or_default().into();
-    stored::TurnError { code, message: failure.message.clone() }
+pub fn info(status: Status) -> api::SessionInfo {
+    state(status).info
 }
 
-pub fn info(glance: Glance) -> api::SessionInfo {
-    state(glance).info
-}
-
-pub fn state(Glance { summary, running }: Glance) -> api::SessionState {
-    let approvals: Vec<_> = summary.approvals.into_iter().filter(|_| running).map(approval).collect();
+pub fn state(status: Status) -> api::SessionState {
+    let is_waiting = status.open_questions().next().is_some();
+    let approvals = status.open_questions().cloned().filter_map(approval).collect();
+    let Status { summary, running } = status;
     let (activity, last_turn) = match (running, summary.open_turn) {
-        (true, _) if approvals.is_empty() => (api::Activity::Running, None),
+        (true, _) if !is_waiting => (api::Activity::Running, None),
         (true, _) => (api::Activity::Waiting, None),
         (false, Some(_)) => (api::Activity::Idle, Some(api::TurnStatus::Interrupted)),
         (false, None) => (api::Activity::Idle, summary.last_turn.map(turn_status)),
@@ -152,19 +167,19 @@ pub fn state(Glance { summary, running }: Glance) -> api::SessionState {
 }
 
 /// The settings that `wanted` makes of `now`.
-pub fn stored_settings(now: &stored::Settings, wanted: api::Settings) -> stored::Settings {
+pub fn stored_settings(now: &stored::Settings, wanted: api::Settings) -> Result<stored::Settings, api::Failure> {
     let merge =
         |now: &Option<String>, wanted: Option<String>| wanted.or_else(|| now.clone()).filter(|it| !it.is_empty());
     // A model or an address that was chosen for one profile means nothing to another.
     let same_profile = wanted.profile.is_none() || wanted.profile == now.profile;
     let kept = |value: &Option<String>| value.clone().filter(|_| same_profile);
-    stored::Settings {
+    Ok(stored::Settings {
         model: merge(&kept(&now.model), wanted.model),
         base_url: merge(&kept(&now.base_url), wanted.base_url),
         profile: merge(&now.profile, wanted.profile),
         effort: merge(&now.effort, wanted.effort),
-        mode: wanted.mode.map_or(now.mode, stored_mode),
-    }
+        mode: wanted.mode.map_or(Ok(now.mode), stored_mode)?,
+    })
 }
 
 pub fn diff(diff: stored::FileDiff) -> api::FileDiff {
@@ -187,10 +202,12 @@ fn call(call: stored::Call) -> api::ToolCall {
     api::ToolCall { id: call.id, name: call.name, arguments }
 }
 
-fn approval(asked: stored::Approval) -> api::Approval {
+/// None for a question of another kind.
+fn approval(question: stored::Question) -> Option<api::Approval> {
+    let stored::Topic::Approval(asked) = question.topic else { return None };
     let subject = match asked.subject {
-        stored::Subject::Command { command, cwd, access: reach } => {
-            api::Subject::Command { command, cwd: path(&cwd), access: access(reach) }
+        stored::Subject::Command { command, cwd, access: asked } => {
+            api::Subject::Command { command, cwd: path(&cwd), access: access(asked) }
         }
         stored::Subject::Read { path: file } => api::Subject::Read { path: path(&file) },
         stored::Subject::Write { diff: change } => api::Subject::Write { diff: diff(change) },
@@ -198,15 +215,15 @@ fn approval(asked: stored::Approval) -> api::Approval {
         stored::Subject::Tool { arguments } => api::Subject::Tool { arguments },
         stored::Subject::Unknown => api::Subject::Unknown,
     };
-    api::Approval {
-        id: asked.id,
-        call: asked.call,
+    Some(api::Approval {
+        id: question.id,
+        call: question.call.unwrap_or_default(),
         tool: asked.tool,
         subject,
         reason: asked.reason,
         rules: asked.rules,
-        worker: asked.worker.map(api::SessionId),
-    }
+        worker: question.worker.map(api::SessionId),
+    })
 }
 
 fn view(view: stored::View) -> Option<api::ToolView> {

@@ -68,7 +68,6 @@ impl LiveConfig {
     fn edited(&self, edits: &[Edit]) -> Result<(String, Config), Failure> {
         let text = self.read().map_err(|cause| self.broken(&cause))?;
         let unchanged = |cause: String| Failure::new(ErrorCode::Config, format!("Nothing was changed: {cause}"));
-        crate::boundary::permissions::check_edited_rules(edits)?;
         let edited = base::config::edit(&text, edits).map_err(unchanged)?;
         let config = Config::parse(&edited).map_err(|error| unchanged(error.cause))?;
         Ok((edited, config))

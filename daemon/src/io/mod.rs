@@ -7,6 +7,8 @@ pub mod environment;
 pub mod failure;
 pub mod files;
 pub mod idle;
+pub mod keyed;
 pub mod memory;
 pub mod process;
 pub mod secrets;
+pub mod threads;

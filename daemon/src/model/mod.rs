@@ -3,3 +3,4 @@
 pub mod context;
 pub mod local;
 pub mod provider;
+pub mod schema;

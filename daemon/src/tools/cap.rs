@@ -25,14 +25,12 @@ fn spool(text: &str, folder: &Path) -> io::Result<PathBuf> {
     Ok(file.keep()?.1)
 }
 
-/// The start and the end, in whole lines unless that wastes half of their room.
 fn shorten(text: &str, cap: usize, rest: &str) -> String {
     let half = cap.saturating_sub(rest.len() + 80) / 2;
-    let (head, tail) = (&text[..text.floor_char_boundary(half)], &text[text.ceil_char_boundary(text.len() - half)..]);
-    let head = head.rfind('\n').filter(|at| *at >= half / 2).map_or(head, |at| &head[..at]);
-    let tail = tail.find('\n').filter(|at| *at <= half / 2).map_or(tail, |at| &tail[at + 1..]);
-    let (left_out, line) = (text.len() - head.len() - tail.len(), head.matches('\n').count() + 1);
-    format!("{head}\n[{left_out} bytes left out after line {line}: {rest}]\n{tail}")
+    base::text::elide((text, half), (text, half), |head, tail| {
+        let left_out = text.len() - head.len() - tail.len();
+        format!("{left_out} bytes left out after line {}: {rest}", head.matches('\n').count() + 1)
+    })
 }
 
 #[cfg(test)]

@@ -56,10 +56,10 @@ impl Proposal {
         let Self { place, before, after, moved_secrets, report } = self;
         if before.as_ref() == Some(&after) {
             let text = format!("{place} has this content already. It keeps its line endings and encoding.");
-            return Prepared { effect: Effect::None, run: Box::pin(async { Ok(Output::text(text)) }) };
+            return Prepared::new(Effect::None, async { Ok(Output::text(text)) });
         }
         let diff = masked_diff(&place.real, before.as_deref(), Some(&after), &context.masker);
-        Prepared::blocking(Effect::Write { diff: diff.clone(), moved_secrets }, move || {
+        Prepared::new(Effect::Write { diff: diff.clone(), moved_secrets }, async move {
             let seen = Seen { path: place.real.clone(), sha256: files::sha256(&after) };
             let is_new = before.is_none();
             let conflict = || match is_new {
@@ -67,7 +67,7 @@ impl Proposal {
                 false => changed(&place),
             };
             let tool = if is_new { "write" } else { "edit" };
-            context.write(tool, Change { path: place.real.clone(), before, after }, conflict)?;
+            context.write(tool, Change { diff: diff.clone(), before, after }, conflict)?;
             context.workspace.read_set.note(&seen);
             Ok(Output { view: Some(View::Edit { diff }), seen: vec![seen], ..Output::text(report) })
         })

@@ -33,7 +33,7 @@ impl Tool for Edit {
         "Replace text in a file you have read. old_string must match once, without line numbers.";
     const CHANGES_NOTHING: bool = false;
 
-    fn prepare(input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+    fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let place = Place::new(&input.path, &context)?;
         let Some(before) = change::current(&place, &context)? else {
             return Err(ToolError::new(if place.is_open(&context) {

@@ -27,12 +27,12 @@ impl Tool for Glob {
     const DESCRIPTION: &'static str = "Find files by name, e.g. src/**/*.ts. Skips ignored files.";
     const CHANGES_NOTHING: bool = true;
 
-    fn prepare(input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+    fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let (folder, pattern) = split(&input.pattern);
         let path = std::path::Path::new(input.path.as_deref().unwrap_or_default());
         let folder = if folder.starts_with('~') { folder.into() } else { path.join(folder) };
         let (root, pattern) = (Place::or_cwd(folder.to_str(), &context)?, Pattern::new(&pattern)?);
-        Ok(Prepared::blocking(root.reading(), move || {
+        Ok(Prepared::new(root.reading(), async move {
             let (found, cwd) = (Mutex::new(Vec::new()), base::policy::resolve(&context.cwd, &context.cwd));
             walk::walk(&root, Some(&pattern), &context, || |entry| found.lock().push(walk::shown(entry.path(), &cwd)))?;
             Ok(if context.cancel.is_cancelled() {

@@ -47,7 +47,7 @@ impl Tool for Grep {
     const DESCRIPTION: &'static str = "Search file contents by regex. Skips ignored files.";
     const CHANGES_NOTHING: bool = true;
 
-    fn prepare(input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+    fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let root = Place::or_cwd(input.path.as_deref(), &context)?;
         let names = input.glob.as_deref().filter(|glob| !glob.is_empty()).map(Pattern::new).transpose()?;
         let matcher = RegexMatcherBuilder::new()
@@ -60,7 +60,7 @@ impl Tool for Grep {
                 ToolError::new(format!("Bad pattern (it matches within a line; escape ( [ {{ with \\): {error}"))
             })?;
         let around = input.context.unwrap_or(0).min(MOST_CONTEXT);
-        Ok(Prepared::blocking(root.reading(), move || {
+        Ok(Prepared::new(root.reading(), async move {
             let counts = count(&root, names.as_ref(), &matcher, &context)?;
             let output = report(counts, &matcher, around, &context);
             Ok(if context.cancel.is_cancelled() { Output::interrupted() } else { output })

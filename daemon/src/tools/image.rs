@@ -11,18 +11,19 @@ use serde_json::json;
 use session_store::record::{FileChange, FileDiff, Image, Seen, Sources, View};
 
 use super::place::Place;
-use super::web::{Download, Leave, Reached};
+use super::web::{Download, Permitted, Reached};
 use super::{Context, Output, Prepared, Tool, ToolError, change};
 use crate::boundary::Effect;
 use crate::io::files;
-use crate::model::provider::{Commission, Original, Picture};
+use crate::model::provider::{Model, Original, Picture};
 use crate::workspace::journal::Change;
 
 const MOST_ORIGINALS: usize = 16;
 const LARGEST: usize = 48 << 20;
 const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(120);
 
-pub struct GenerateImage;
+/// It holds the profile's image model.
+pub struct GenerateImage(pub Model);
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
@@ -33,10 +34,11 @@ pub struct Input {
     images: Option<Vec<String>>,
 }
 
-struct Order {
-    model: String,
+struct ImageCall {
+    model: Model,
     prompt: String,
     place: Place,
+    diff: FileDiff,
     before: Option<Vec<u8>>,
     originals: Vec<Place>,
     context: Arc<Context>,
@@ -48,9 +50,7 @@ impl Tool for GenerateImage {
     const DESCRIPTION: &'static str = "Make an image from a prompt.";
     const CHANGES_NOTHING: bool = false;
 
-    fn prepare(Input { prompt, path, images }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        let model = context.model.profile().roles.image.clone();
-        let model = model.ok_or_else(|| ToolError::new("This profile has no roles.image."))?;
+    fn prepare(&self, Input { prompt, path, images }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let (prompt, images) = (context.masker.mask(prompt.trim()).text, images.unwrap_or_default());
         if prompt.is_empty() {
             return Err(ToolError::new("`prompt` must describe the image."));
@@ -69,19 +69,19 @@ impl Tool for GenerateImage {
         let arguments = json!({ "prompt": prompt, "path": path, "images": images });
         let effects = originals.iter().map(Place::reading).chain([
             Effect::Tool { name: Self::NAME.into(), arguments },
-            Effect::Write { diff, moved_secrets: Vec::new() },
+            Effect::Write { diff: diff.clone(), moved_secrets: Vec::new() },
         ]);
         let (effect, cancel) = (Effect::All(effects.collect()), context.cancel.clone());
-        let order = Arc::new(Order { model, prompt, place, before, originals, context });
+        let call = ImageCall { model: self.0.clone(), prompt, place, diff, before, originals, context };
         let run = async move {
             // Once the picture is there it is saved, so that the result never disagrees with the disk.
-            match cancel.run_until_cancelled(order.obtain()).await.transpose()? {
-                Some(Ok(bytes)) => order.blocking(|order| order.save(bytes)).await,
+            match cancel.run_until_cancelled(call.obtain()).await.transpose()? {
+                Some(Ok(bytes)) => call.save(bytes),
                 Some(Err(refusal)) => Ok(refusal),
                 None => Ok(Output::interrupted()),
             }
         };
-        Ok(Prepared { effect, run: Box::pin(run) })
+        Ok(Prepared::new(effect, run))
     }
 }
 
@@ -93,34 +93,22 @@ fn replaced(place: &Place, originals: &[Place], context: &Context) -> Result<Opt
     change::current(place, context)
 }
 
-impl Order {
-    async fn blocking<T: Send + 'static>(
-        self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> Result<T, ToolError> + Send + 'static,
-    ) -> Result<T, ToolError> {
-        let order = self.clone();
-        tokio::task::spawn_blocking(move || work(&order)).await.map_err(|error| ToolError::new(error.to_string()))?
-    }
-
+impl ImageCall {
     /// The picture, or the refusal to fetch it from where the endpoint left it.
-    async fn obtain(self: &Arc<Self>) -> Result<Result<Vec<u8>, Output>, ToolError> {
-        let Self { model, prompt, context, .. } = &**self;
-        let originals = self.blocking(|order| order.originals.iter().map(load).collect()).await?;
-        let (profile, session, env) = (context.model.profile(), context.session.id.clone(), &context.brief.env);
-        let made =
-            context.session.daemon.providers.picture(Commission { profile, model, prompt, originals, session, env });
-        let url = match made.await.map_err(|failure| ToolError::new(failure.message))? {
+    async fn obtain(&self) -> Result<Result<Vec<u8>, Output>, ToolError> {
+        let Self { model, prompt, context, .. } = self;
+        let originals = self.originals.iter().map(load).collect::<Result<_, _>>()?;
+        let url = match model.picture(prompt, originals).await? {
             Picture::Bytes(bytes) => return Ok(Ok(bytes)),
             Picture::At(url) => url,
         };
         let download = Download {
             context,
-            tool: GenerateImage::NAME,
             purpose: "image",
             accept: "image/*",
             largest: LARGEST,
             patience: DOWNLOAD_PATIENCE,
-            leave: Leave::Endpoint(&profile.base_url),
+            permitted: Permitted::Endpoint(&model.profile().base_url),
         };
         let cause = match download.get(url, Sources::default()).await? {
             Reached::Refused(refusal) => return Ok(Err(refusal)),
@@ -136,13 +124,13 @@ impl Order {
         let media_type = files::image::media_type(&bytes)
             .ok_or_else(|| ToolError::new("The endpoint's answer is no PNG, JPEG, WebP or GIF. Nothing was saved."))?;
         place.confirm()?;
-        let blob = context.blobs.put(&bytes).map_err(|error| ToolError::new(error.to_string()))?;
+        let blob = context.workspace.blobs.put(&bytes).map_err(|error| ToolError::new(error.to_string()))?;
         let mut text = format!("Saved {place} ({media_type}, {} bytes).", bytes.len());
         if media_type_by_name(&place.real) != Some(media_type) {
             text += " Its name says another format: rename or convert it.";
         }
         let seen = Seen { path: place.real.clone(), sha256: files::sha256(&bytes) };
-        let change = Change { path: place.real.clone(), before: before.clone(), after: bytes };
+        let change = Change { diff: self.diff.clone(), before: before.clone(), after: bytes };
         let conflict = || ToolError::new(format!("{place} is not as you last saw it, so it was kept."));
         context.write("generate_image", change, conflict)?;
         context.workspace.read_set.note(&seen);

@@ -1,21 +1,20 @@
 //! The tools that the model can call, and the way from a call as the model wrote it to one that is ready to run.
 
-pub mod arguments;
+mod arguments;
 mod cap;
 mod change;
+pub mod client;
+mod context;
 mod edit;
 mod glob;
 mod grep;
 mod image;
 mod listing;
 pub mod mcp;
-mod offered;
-mod permit;
 mod place;
 mod plan;
 pub mod plugins;
 mod read;
-mod schema;
 mod shell;
 mod tool;
 mod walk;
@@ -23,65 +22,66 @@ mod web;
 mod worker;
 mod write;
 
-use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 use session_store::record::Call;
 
 pub use cap::cap;
+pub use context::{Context, Engine, Network};
 pub use image::GenerateImage;
-pub use permit::Grants;
-pub use tool::{Context, Output, Prepared, Tool, ToolError};
-pub use worker::SpawnWorker;
+pub use tool::{Output, Prepared, Tool, ToolError};
+pub use web::Search;
+pub use worker::{SpawnWorker, WorkerTask};
 
 use crate::boundary::Effect;
+use crate::model::schema;
 
 /// A tool with its input type erased, so that those known only at run time fit beside the built-in ones.
 pub trait AnyTool: Send + Sync {
-    fn name(&self) -> &str;
-    fn description(&self) -> &str;
-    fn schema(&self) -> &Value;
-    fn changes_nothing(&self) -> bool;
-    /// Whether requests tell the model of it. It can be called either way.
-    fn is_listed(&self) -> bool {
-        true
-    }
+    fn spec(&self) -> Spec<'_>;
     /// `arguments` have been made to fit the schema.
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError>;
 }
 
+/// What the model and the pipeline know of a tool.
+#[derive(Clone, Copy)]
+pub struct Spec<'a> {
+    pub name: &'a str,
+    pub description: &'a str,
+    pub schema: &'a Value,
+    pub changes_nothing: bool,
+    /// Whether requests tell the model of it. It can be called either way.
+    pub is_listed: bool,
+}
+
+impl<'a> Spec<'a> {
+    /// A listed tool that may change things. An outside tool's own word on that would be only a hint.
+    fn new(name: &'a str, description: &'a str, schema: &'a Value) -> Self {
+        Self { name, description, schema, changes_nothing: false, is_listed: true }
+    }
+}
+
 struct Typed<T> {
     schema: OnceLock<Value>,
-    tool: PhantomData<fn() -> T>,
+    tool: T,
 }
 
 impl<T: Tool> AnyTool for Typed<T> {
-    fn name(&self) -> &str {
-        T::NAME
-    }
-
-    fn description(&self) -> &str {
-        T::DESCRIPTION
-    }
-
-    fn schema(&self) -> &Value {
-        self.schema.get_or_init(schema::of::<T::Input>)
-    }
-
-    fn changes_nothing(&self) -> bool {
-        T::CHANGES_NOTHING
+    fn spec(&self) -> Spec<'_> {
+        let schema = self.schema.get_or_init(|| schema::minimal(schemars::schema_for!(T::Input).as_value()));
+        Spec { changes_nothing: T::CHANGES_NOTHING, ..Spec::new(T::NAME, T::DESCRIPTION, schema) }
     }
 
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let input = serde_json::from_value(arguments)
             .map_err(|error| ToolError::new(format!("Wrong arguments for {}: {error}.", T::NAME)))?;
-        T::prepare(input, context)
+        self.tool.prepare(input, context)
     }
 }
 
-pub fn typed<T: Tool + 'static>() -> Arc<dyn AnyTool> {
-    Arc::new(Typed::<T> { schema: OnceLock::new(), tool: PhantomData })
+pub fn typed<T: Tool + 'static>(tool: T) -> Arc<dyn AnyTool> {
+    Arc::new(Typed { schema: OnceLock::new(), tool })
 }
 
 #[derive(Clone)]
@@ -92,60 +92,64 @@ pub struct Toolbox {
 impl Toolbox {
     pub fn built_in() -> Self {
         let tools = vec![
-            typed::<read::Read>(),
-            typed::<write::Write>(),
-            typed::<edit::Edit>(),
-            typed::<shell::Bash>(),
-            typed::<shell::Job>(),
-            typed::<grep::Grep>(),
-            typed::<glob::Glob>(),
-            typed::<plan::Plan>(),
-            typed::<web::Fetch>(),
-            typed::<web::Search>(),
-            typed::<SpawnWorker>(),
+            typed(read::Read),
+            typed(write::Write),
+            typed(edit::Edit),
+            typed(shell::Bash),
+            typed(shell::Job),
+            typed(grep::Grep),
+            typed(glob::Glob),
+            typed(plan::Plan),
+            typed(web::Fetch),
+            typed(Search::default()),
+            typed(SpawnWorker),
         ];
         Self { tools }
     }
 
-    pub fn add(&mut self, tool: Arc<dyn AnyTool>) {
-        self.tools.push(tool);
+    pub fn extend(&mut self, tools: impl IntoIterator<Item = Arc<dyn AnyTool>>) {
+        self.tools.extend(tools);
+    }
+
+    /// Puts a tool in the place of its namesake.
+    pub fn replace(&mut self, tool: Arc<dyn AnyTool>) {
+        self.tools.iter_mut().filter(|old| old.spec().name == tool.spec().name).for_each(|old| *old = tool.clone());
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
-        self.tools.retain(|tool| keep(tool.name()));
+        self.tools.retain(|tool| keep(tool.spec().name));
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &dyn AnyTool> {
-        self.tools.iter().map(Arc::as_ref)
+    pub fn iter(&self) -> impl Iterator<Item = Spec<'_>> {
+        self.tools.iter().map(|tool| tool.spec())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.iter().map(AnyTool::name)
+        self.iter().map(|tool| tool.name)
     }
 
     /// A request's `tools`.
     pub fn specs(&self) -> Vec<Value> {
-        let spec = |tool: &Arc<dyn AnyTool>| {
-            let function =
-                json!({ "name": tool.name(), "description": tool.description(), "parameters": tool.schema() });
+        let spec = |tool: Spec<'_>| {
+            let function = json!({ "name": tool.name, "description": tool.description, "parameters": tool.schema });
             json!({ "type": "function", "function": function })
         };
-        self.tools.iter().filter(|tool| tool.is_listed()).map(spec).collect()
+        self.iter().filter(|tool| tool.is_listed).map(spec).collect()
     }
 
     pub fn listed(&self) -> impl Iterator<Item = &str> {
-        self.tools.iter().filter(|tool| tool.is_listed()).map(|tool| tool.name())
+        self.iter().filter(|tool| tool.is_listed).map(|tool| tool.name)
     }
 
     /// A call of an unknown tool only fails, so it changes nothing.
     pub fn changes_nothing(&self, name: &str) -> bool {
-        self.find(name).map_or(true, AnyTool::changes_nothing)
+        self.find(name).map_or(true, |tool| tool.spec().changes_nothing)
     }
 
     pub fn prepare(&self, call: &Call, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let tool = self.find(&call.name)?;
-        let arguments = arguments::parse(&call.arguments, tool.schema())
-            .map_err(|complaint| ToolError::new(format!("Wrong arguments for {}: {complaint}.", tool.name())))?;
+        let arguments = arguments::parse(&call.arguments, tool.spec().schema)
+            .map_err(|complaint| ToolError::new(format!("Wrong arguments for {}: {complaint}.", tool.spec().name)))?;
         let prepared = tool.prepare(arguments, context.clone())?;
         if let Effect::Command { command, .. } = &prepared.effect {
             // A command would write the placeholder itself, perhaps over the only copy of the secret.
@@ -161,7 +165,7 @@ impl Toolbox {
     }
 
     fn find(&self, name: &str) -> Result<&dyn AnyTool, ToolError> {
-        self.tools.iter().map(Arc::as_ref).find(|tool| tool.name() == name).ok_or_else(|| {
+        self.tools.iter().map(Arc::as_ref).find(|tool| tool.spec().name == name).ok_or_else(|| {
             let names: Vec<&str> = self.listed().collect();
             ToolError::new(format!("There is no tool named {name:?}. The tools are: {}.", names.join(", ")))
         })

@@ -41,7 +41,7 @@ impl Tool for Plan {
     const DESCRIPTION: &'static str = "Show the user your checklist for a long task. Send all steps each time.";
     const CHANGES_NOTHING: bool = true;
 
-    fn prepare(Input { steps }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+    fn prepare(&self, Input { steps }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         if steps.len() > MOST_STEPS || steps.iter().any(|step| step.text.len() > LONGEST_STEP) {
             return Err(ToolError::new(format!("A plan has at most {MOST_STEPS} steps of {LONGEST_STEP} bytes.")));
         }
@@ -57,6 +57,6 @@ impl Tool for Plan {
         let done = steps.iter().filter(|step| step.status == StepStatus::Done).count();
         let text = format!("Plan shown: {done} of {} steps done.", steps.len());
         let output = Output { view: Some(View::Plan { steps }), ..Output::text(text) };
-        Ok(Prepared { effect: Effect::None, run: Box::pin(async { Ok(output) }) })
+        Ok(Prepared::new(Effect::None, async { Ok(output) }))
     }
 }

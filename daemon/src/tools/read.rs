@@ -40,11 +40,11 @@ impl Tool for Read {
     const DESCRIPTION: &'static str = "Read a file's numbered lines, an image or a folder.";
     const CHANGES_NOTHING: bool = true;
 
-    fn prepare(input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+    fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let place = Place::new(&input.path, &context)?;
         let first = input.offset.unwrap_or(1).max(1);
         let limit = input.limit.filter(|limit| *limit > 0).unwrap_or(USUAL_LINES);
-        Ok(Prepared::blocking(place.reading(), move || {
+        Ok(Prepared::new(place.reading(), async move {
             place.confirm()?;
             match (Reading { place: &place, first, limit, context: &context }).run() {
                 Err(_) if context.cancel.is_cancelled() => Ok(Output::interrupted()),
@@ -151,7 +151,7 @@ impl Reading<'_> {
         if bytes.len() > IMAGE_BYTES {
             return Err(io::Error::other(format!("an image may take {} MiB; make a smaller copy", IMAGE_BYTES >> 20)));
         }
-        let blob = self.context.blobs.put(bytes).map_err(io::Error::other)?;
+        let blob = self.context.workspace.blobs.put(bytes).map_err(io::Error::other)?;
         let (path, image) = (self.place.real.clone(), Image { blob, media_type: media_type.to_owned() });
         Ok(Output {
             view: Some(View::Image { path: path.clone(), image: image.clone() }),

@@ -23,7 +23,7 @@ impl Tool for Write {
     const DESCRIPTION: &'static str = "Create a file, or replace one you have read.";
     const CHANGES_NOTHING: bool = false;
 
-    fn prepare(Input { path, content }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+    fn prepare(&self, Input { path, content }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         if path.ends_with(std::path::is_separator) {
             return Err(ToolError::new(format!("{path} names a folder. Writing a file makes its folders.")));
         }

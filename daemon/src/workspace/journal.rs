@@ -11,9 +11,7 @@ use parking_lot::Mutex;
 use session_store::record::FileDiff;
 
 use super::content_id::ContentId;
-use super::diff::masked_diff;
 use crate::io::files::{self, LARGEST_EDITABLE, load};
-use crate::io::secrets::Masker;
 
 /// The bytes that one journal may hold, and all together. The oldest edits go first, and the latest always stays.
 #[derive(Clone, Copy)]
@@ -30,7 +28,8 @@ impl Default for Budget {
 
 /// What one call does to one real path. None is a file that does not exist.
 pub struct Change {
-    pub path: PathBuf,
+    /// It has the path, and is kept so that it never has to be worked out again.
+    pub diff: FileDiff,
     pub before: Option<Vec<u8>>,
     pub after: Vec<u8>,
 }
@@ -53,7 +52,7 @@ pub struct Content {
 pub struct Edit {
     pub call: String,
     pub turn: u64,
-    pub path: PathBuf,
+    pub diff: Arc<FileDiff>,
     pub before: Option<Content>,
     pub after: Content,
     journal: u64,
@@ -87,13 +86,20 @@ impl Journal {
     }
 
     /// Names a change's contents. One that is held already is shared.
-    pub fn prepare(&self, call: String, turn: u64, Change { path, before, after }: Change) -> Edit {
+    pub fn prepare(&self, call: String, turn: u64, Change { diff, before, after }: Change) -> Edit {
         let intern = |mut bytes: Vec<u8>| {
             let id = ContentId::of(&bytes);
             bytes.shrink_to_fit();
             Content { id, bytes: self.find(id).unwrap_or_else(|| Arc::new(bytes)) }
         };
-        Edit { call, turn, path, before: before.map(intern), after: intern(after), journal: self.number }
+        Edit {
+            call,
+            turn,
+            diff: Arc::new(diff),
+            before: before.map(intern),
+            after: intern(after),
+            journal: self.number,
+        }
     }
 
     /// Makes the edit, provided that the file still is its `before`. Gives the folders that it made, deepest first.
@@ -136,7 +142,8 @@ impl Journal {
             .map(|content| content.bytes.clone())
     }
 
-    fn write(&self, Edit { path, before, after, .. }: &Edit) -> Result<Vec<PathBuf>, WriteError> {
+    fn write(&self, Edit { diff, before, after, .. }: &Edit) -> Result<Vec<PathBuf>, WriteError> {
+        let path = &diff.path;
         let failed = |source| WriteError::Io { path: path.clone(), source };
         let _lock = files::lock([path.as_path()]);
         // Writing through a link that has appeared would reach a file that nobody permitted.
@@ -161,10 +168,6 @@ impl Drop for Journal {
 }
 
 impl Edit {
-    pub fn diff(&self, masker: &Masker) -> FileDiff {
-        masked_diff(&self.path, self.before.as_ref().map(|before| &before.bytes[..]), Some(&self.after.bytes), masker)
-    }
-
     fn contents(&self) -> impl Iterator<Item = &Content> {
         self.before.iter().chain([&self.after])
     }
@@ -182,9 +185,10 @@ fn create(path: &Path, bytes: &[u8]) -> io::Result<Vec<PathBuf>> {
 }
 
 /// What the edits hold, each content counted once.
-fn size<'a>(edits: impl Iterator<Item = &'a Edit>) -> usize {
+fn size<'a>(edits: impl Iterator<Item = &'a Edit> + Clone) -> usize {
+    let patches: usize = edits.clone().flat_map(|edit| &edit.diff.patch).map(String::len).sum();
     let contents = edits.flat_map(Edit::contents).map(|content| (content.id, content.bytes.len()));
-    contents.collect::<HashMap<_, _>>().values().sum()
+    patches + contents.collect::<HashMap<_, _>>().values().sum::<usize>()
 }
 
 #[cfg(test)]
@@ -198,7 +202,11 @@ mod tests {
     }
 
     fn write(journal: &Journal, path: PathBuf, before: Option<&str>, after: &str) -> Result<Vec<PathBuf>, WriteError> {
-        let change = Change { path, before: before.map(Vec::from), after: after.into() };
+        let change = Change {
+            diff: FileDiff { path, ..FileDiff::default() },
+            before: before.map(Vec::from),
+            after: after.into(),
+        };
         journal.apply(journal.prepare(after.into(), 1, change))
     }
 

@@ -13,52 +13,61 @@ pub mod restore;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use session_store::{Blobs, SessionId, Store};
+
 use self::jobs::Jobs;
 use self::read_set::ReadSet;
 use self::restore::Points;
 use crate::boundary::permissions::SeenSettings;
+use crate::io::keyed::Keyed;
 use crate::io::secrets::Vault;
-use crate::tools::Grants;
 
-/// What a session's tools keep in memory between calls. It outlives the session's idle eviction.
+/// What a session's tools keep between calls. It stays in memory when the idle session itself is dropped.
 pub struct Workspace {
     pub read_set: ReadSet,
     pub points: Arc<Points>,
     pub jobs: Jobs,
+    pub blobs: Blobs,
     pub secrets: Arc<Vault>,
-    pub grants: Arc<Grants>,
+    /// Whether each host or tool has been approved in the session, by the rules that would allow it.
+    pub grants: Arc<Keyed<Vec<String>, tokio::sync::Mutex<bool>>>,
     pub settings: Arc<SeenSettings>,
     pub findings: Arc<git::Findings>,
+    /// Horon's home.
+    pub home: PathBuf,
     /// The folder for output that was too long for a result. It is made when first needed.
     pub spool: PathBuf,
 }
 
 impl Workspace {
-    pub fn new(home: &Path, spool: PathBuf, points: Points) -> Self {
+    pub fn new(home: &Path, session: &SessionId, store: &Store, points: Points) -> Self {
         Self {
             read_set: ReadSet::default(),
             points: Arc::new(points),
             jobs: Jobs::default(),
+            blobs: store.blobs(session),
             secrets: Arc::new(Vault::new(home)),
             grants: Arc::default(),
             settings: Arc::default(),
             findings: Arc::default(),
-            spool,
+            home: home.to_owned(),
+            spool: home.join("cache").join("spool").join(session.as_str()),
         }
     }
 
     /// A worker's changes are undone from its parent, and a placeholder or an approved host means the same to both.
-    pub fn for_worker(&self, spool: PathBuf) -> Self {
-        let (points, secrets, grants) = (self.points.clone(), self.secrets.clone(), self.grants.clone());
+    pub fn for_worker(&self, worker: &SessionId, store: &Store) -> Self {
         Self {
             read_set: ReadSet::default(),
-            points,
+            points: self.points.clone(),
             jobs: Jobs::default(),
-            secrets,
-            grants,
+            blobs: store.blobs(worker),
+            secrets: self.secrets.clone(),
+            grants: self.grants.clone(),
             settings: self.settings.clone(),
             findings: self.findings.clone(),
-            spool,
+            home: self.home.clone(),
+            spool: self.spool.with_file_name(worker.as_str()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Reads the small text files that people write by hand.
+//! Reads the small text files that people write by hand, and shortens long text.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -28,4 +28,23 @@ pub fn read(path: &Path) -> io::Result<Option<String>> {
             refuse(&format!("line {line} is not UTF-8. Save the file as UTF-8"))
         }
     }
+}
+
+/// The last `bytes` of a text at most, in whole characters.
+pub fn end(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// Joins the start of `head` and the end of `tail`, each within its room in bytes, around a note of what is left out.
+/// Both keep whole lines unless that would waste half of their room. `note` is given what is kept of them.
+pub fn elide(
+    (head, head_room): (&str, usize),
+    (tail, tail_room): (&str, usize),
+    note: impl FnOnce(&str, &str) -> String,
+) -> String {
+    let head = &head[..head.floor_char_boundary(head_room)];
+    let head = head.rfind('\n').filter(|at| *at >= head_room / 2).map_or(head, |at| &head[..at]);
+    let tail = end(tail, tail_room);
+    let tail = tail.find('\n').filter(|at| *at <= tail_room / 2).map_or(tail, |at| &tail[at + 1..]);
+    format!("{head}\n[{}]\n{tail}", note(head, tail))
 }

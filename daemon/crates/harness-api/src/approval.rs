@@ -68,12 +68,17 @@ pub enum Access {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Decision {
     Allow,
     /// Allow, and save the approval's rules for the project.
     Always,
     #[default]
     Deny,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// Answers a question. The first answer from any client counts; a later one gets `not_found`.

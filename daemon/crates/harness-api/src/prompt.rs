@@ -45,12 +45,17 @@ pub struct TurnOptions {
 /// What becomes of a prompt while a turn is running.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Delivery {
     /// It starts a turn of its own once this one has completed.
     #[default]
     Queue,
     /// It joins this turn before the next request to the model.
     Steer,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

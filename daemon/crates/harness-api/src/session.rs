@@ -21,12 +21,17 @@ impl fmt::Display for SessionId {
 /// What the agent may do without asking.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Mode {
     ReadOnly,
     Ask,
     #[default]
     Workspace,
     Full,
+    /// Added by a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// A session's choices. As a parameter, what is left out stays as it is and an empty string goes back to the default.

@@ -23,7 +23,7 @@ pub struct Profiles {
 
 /// What the person asked for. What is left out comes from the config.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Wish<'a> {
+pub struct ModelSpec<'a> {
     pub profile: Option<&'a str>,
     pub model: Option<&'a str>,
     pub base_url: Option<&'a str>,
@@ -47,13 +47,13 @@ pub enum ChoiceError {
 }
 
 impl Profiles {
-    pub fn choose(&self, wish: Wish<'_>) -> Result<Choice, ChoiceError> {
-        self.choose_exactly(self.without_prefix(wish))
+    pub fn choose(&self, spec: ModelSpec<'_>) -> Result<Choice, ChoiceError> {
+        self.choose_exactly(self.without_prefix(spec))
     }
 
     /// The same, but the model is an id even if it begins with a profile's name.
-    pub fn choose_exactly(&self, wish: Wish<'_>) -> Result<Choice, ChoiceError> {
-        let Wish { profile: name, model, base_url } = wish;
+    pub fn choose_exactly(&self, spec: ModelSpec<'_>) -> Result<Choice, ChoiceError> {
+        let ModelSpec { profile: name, model, base_url } = spec;
         let profile = match base_url.map(parse_base_url).transpose().map_err(ChoiceError::BaseUrl)? {
             None => self.profile(name)?,
             Some(base_url) if name.is_some() => {
@@ -70,14 +70,14 @@ impl Profiles {
     }
 
     /// Takes `profile:model` apart. A URL that was given for another profile, or for none, must not get this one's key.
-    pub fn without_prefix<'a>(&self, wish: Wish<'a>) -> Wish<'a> {
-        match wish.model.and_then(|model| model.split_once(':')).filter(|(name, _)| self.by_name.contains_key(*name)) {
-            Some((name, model)) => Wish {
+    pub fn without_prefix<'a>(&self, spec: ModelSpec<'a>) -> ModelSpec<'a> {
+        match spec.model.and_then(|model| model.split_once(':')).filter(|(name, _)| self.by_name.contains_key(*name)) {
+            Some((name, model)) => ModelSpec {
                 profile: Some(name),
                 model: Some(model),
-                base_url: wish.base_url.filter(|_| wish.profile == Some(name)),
+                base_url: spec.base_url.filter(|_| spec.profile == Some(name)),
             },
-            None => wish,
+            None => spec,
         }
     }
 
@@ -134,7 +134,7 @@ mod tests {
             (None, Some("home:a:b"), "home a:b"),
             (Some("home"), Some("llama3.1:8b"), "home llama3.1:8b"),
         ] {
-            let choice = profiles().choose(Wish { profile, model, base_url: None }).unwrap();
+            let choice = profiles().choose(ModelSpec { profile, model, base_url: None }).unwrap();
             assert_eq!(format!("{} {}", choice.profile.name, choice.model), expected);
         }
     }
@@ -142,19 +142,21 @@ mod tests {
     #[test]
     fn what_is_missing_is_named() {
         let bare = Profiles { default_model: None, ..profiles() };
-        let error = |profile| bare.choose(Wish { profile: Some(profile), ..Wish::default() }).unwrap_err().to_string();
+        let error = |profile| {
+            bare.choose(ModelSpec { profile: Some(profile), ..ModelSpec::default() }).unwrap_err().to_string()
+        };
         assert!(error("home").contains("default_model under [providers.home]"));
         assert!(error("wrok").ends_with("has: home, work."));
-        assert_eq!(Profiles::default().choose(Wish::default()), Err(ChoiceError::NoProfile));
+        assert_eq!(Profiles::default().choose(ModelSpec::default()), Err(ChoiceError::NoProfile));
     }
 
     #[test]
     fn a_loose_url_gets_no_profiles_key() {
-        let wish = Wish { model: Some("m"), base_url: Some("http://elsewhere/v1"), profile: None };
-        let profile = profiles().choose(wish).unwrap().profile;
+        let spec = ModelSpec { model: Some("m"), base_url: Some("http://elsewhere/v1"), profile: None };
+        let profile = profiles().choose(spec).unwrap().profile;
         assert_eq!((profile.api_key_env.as_deref(), profile.uses_keychain), (Some(LOOSE_KEY), false));
         for profile in [None, Some("work")] {
-            let chosen = profiles().choose(Wish { model: Some("home:m"), profile, ..wish }).unwrap();
+            let chosen = profiles().choose(ModelSpec { model: Some("home:m"), profile, ..spec }).unwrap();
             assert_eq!(chosen.profile.base_url.host_str(), Some("h"));
         }
     }

@@ -4,6 +4,6 @@ mod choice;
 mod presets;
 mod profile;
 
-pub use choice::{Choice, ChoiceError, Profiles, Wish};
+pub use choice::{Choice, ChoiceError, ModelSpec, Profiles};
 pub use presets::{PRESETS, Preset};
 pub use profile::{Auth, Profile, Roles, parse_base_url};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::error::At;
-use crate::{Error, Result, SessionId, Store, disk, older};
+use crate::{Error, Result, SessionId, Store, disk};
 
 pub(crate) const FOLDER: &str = "blobs";
 
@@ -31,7 +31,7 @@ impl Blobs {
     /// Stores `bytes` and returns their name. The session's next sync covers them.
     pub fn put(&self, bytes: &[u8]) -> Result<String> {
         if let Some(id) = &self.session {
-            older::import(&self.store, id)?;
+            self.store.make_writable(id)?;
         }
         let name = sha256(bytes);
         let folder = self.owner.join(FOLDER);
@@ -63,7 +63,7 @@ impl Blobs {
         }
         let path = self.owner.join(FOLDER).join(name);
         let found = match (disk::if_present(fs::read(&path)).at("read", &path)?, &self.session) {
-            (None, Some(id)) if !self.owner.exists() => older::read(&self.store, id)?.images.remove(name),
+            (None, Some(id)) if !self.owner.exists() => self.store.inline_blob(id, name)?,
             (found, _) => found,
         };
         found.ok_or_else(|| Error::NotFound(format!("blob {name}")))

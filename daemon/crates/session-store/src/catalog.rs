@@ -227,7 +227,8 @@ impl Store {
         let state = self.state(id).inspect_err(|error| tracing::debug!("not listed: {error}")).ok()?;
         let Summary { updated_at: updated, created, archived, .. } = &state.fold.summary;
         let (cwd, parent) = (created.cwd.clone(), created.parent.clone());
-        let row = Row { updated: *updated, id: id.clone(), cwd, archived: *archived, parent, stamp: state.stamp };
+        let row =
+            Row { updated: *updated, id: id.clone(), cwd, archived: *archived, parent, stamp: state.source.stamp };
         // Without one sound record there is nothing to show.
         (*updated > 0).then_some(row)
     }
@@ -289,7 +290,7 @@ impl Store {
         let (mut found, mut unsettled) = (Vec::new(), Vec::new());
         let names = disk::names(self.sessions())?;
         for id in names.iter().filter_map(|name| self.id_of(name)).unique() {
-            let stamp = self.locate(&id).ok().map(|(_, stamp)| stamp);
+            let stamp = self.locate(&id).ok().map(|source| source.stamp);
             match known.remove(&id).filter(|row| Some(row.stamp) == stamp).or_else(|| self.row(&id)) {
                 Some(row) => found.push(row),
                 None => unsettled.push(id),

@@ -2,17 +2,16 @@
 //! kinds, known or not.
 
 use std::collections::HashSet;
-use std::fs;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use crate::error::At;
 use crate::history::next_shown;
-use crate::reader::{Entry, Layout};
+use crate::reader::Entry;
 use crate::record::{Body, Created, Record, TurnEnd, TurnStatus};
 use crate::state::State;
 use crate::store::LOG;
-use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, blobs, codec, disk, older};
+use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, codec, disk};
 
 /// Where a copy ends.
 struct Cut {
@@ -98,27 +97,6 @@ impl Store {
             write(&encode(seq, body)?)?;
         }
         out.flush().at("write", &path)?;
-        self.copy_blobs(state, folder, blobs, |name| named.contains(name.as_bytes()))
-    }
-
-    fn copy_blobs(&self, state: &State, folder: &Path, blobs: &Blobs, wanted: impl Fn(&str) -> bool) -> Result<()> {
-        let id = &state.fold.summary.id;
-        if state.layout == Layout::Older {
-            let images = older::read(self, id)?.images;
-            return images
-                .iter()
-                .filter(|(name, _)| wanted(name))
-                .try_for_each(|(_, bytes)| blobs.put(bytes).map(drop));
-        }
-        let (from, to) = (self.folder(id).join(blobs::FOLDER), folder.join(blobs::FOLDER));
-        for name in disk::names(&from)?.iter().filter(|name| wanted(name)) {
-            disk::make_folder(&to)?;
-            let (from, to) = (from.join(name), to.join(name));
-            // A blob is never changed in place, so two sessions can share its file.
-            if !to.exists() && fs::hard_link(&from, &to).is_err() {
-                fs::copy(&from, &to).at("copy", &from)?;
-            }
-        }
-        Ok(())
+        self.copy_blobs(&summary.id, state.source, folder, blobs, |name| named.contains(name.as_bytes()))
     }
 }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::reader::{Entry, Reader};
-use crate::record::{Body, Record};
+use crate::record::{Body, Question, Record};
 use crate::state::State;
 use crate::{Result, SessionId, Store};
 
@@ -55,7 +55,9 @@ impl Store {
                 break;
             }
             match line.body {
-                Body::ToolFinished(_) | Body::ToolStarted { .. } | Body::ApprovalAsked(_) => lacks_call = true,
+                Body::ToolFinished(_)
+                | Body::ToolStarted { .. }
+                | Body::QuestionAsked(Question { call: Some(_), .. }) => lacks_call = true,
                 Body::Assistant(_) | Body::TurnStarted { .. } => lacks_call = false,
                 _ => {}
             }

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use crate::disk::{self, Stamp};
 use crate::error::At;
-use crate::reader::Layout;
 use crate::record::{Body, Created, Record};
 use crate::state::{Fold, State};
-use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, Summary, Syncer, checkpoint, codec, older};
+use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, Summary, Syncer, checkpoint, codec};
 
 #[derive(Debug)]
 pub struct Log {
@@ -48,9 +47,9 @@ impl Store {
         Ok(log)
     }
 
-    /// Opens a session for writing. One in the older layout is first copied into a folder, where it continues.
+    /// Opens a session for writing.
     pub fn open(&self, id: &SessionId) -> Result<Log> {
-        older::import(self, id)?;
+        self.make_writable(id)?;
         let mut log = Log::claim(self, id)?;
         log.reload()?;
         self.note_change(id);
@@ -66,7 +65,7 @@ impl Log {
             store: store.clone(),
             path: store.log_path(id),
             blobs: store.blobs(id),
-            state: Arc::new(State { layout: Layout::Folder, stamp: Stamp::default(), fold: Fold::new(id) }),
+            state: Arc::new(State { source: Default::default(), fold: Fold::new(id) }),
             sealed: false,
             unsaved: 0,
         })
@@ -93,7 +92,7 @@ impl Log {
         let file = disk::if_present(disk::open_to_write(&self.path, false)).at("write", &self.path)?;
         let file = file.ok_or_else(|| Error::no_session(self.id().as_str()))?;
         let stamp = Stamp::new(&file.metadata().at("write", &self.path)?);
-        if stamp.len != self.state.stamp.len {
+        if stamp.len != self.state.source.stamp.len {
             self.reload()?;
         }
         let mut bytes = if self.ends_torn()? { vec![b'\n'] } else { Vec::new() };
@@ -109,7 +108,7 @@ impl Log {
         if rewound {
             self.refold(&mut state.fold, &records)?;
         }
-        state.stamp = disk::append(&file, self.state.stamp.len, &bytes).at("write", &self.path)?;
+        state.source.stamp = disk::append(&file, self.state.source.stamp.len, &bytes).at("write", &self.path)?;
         self.syncer.add(&self.path);
         self.publish(state);
         self.sealed = true;
@@ -133,10 +132,11 @@ impl Log {
     }
 
     fn ends_torn(&self) -> Result<bool> {
-        if self.sealed || self.state.stamp.len == 0 {
+        if self.sealed || self.state.source.stamp.len == 0 {
             return Ok(false);
         }
-        let tail = self.state.reader(&self.store)?.lines.bytes_before(self.state.stamp.len).at("read", &self.path)?;
+        let tail =
+            self.state.reader(&self.store)?.lines.bytes_before(self.state.source.stamp.len).at("read", &self.path)?;
         Ok(!tail.ends_with(b"\n"))
     }
 

@@ -2,23 +2,14 @@
 //! same seq from whichever point it is read.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::Cursor;
 use std::path::PathBuf;
 
 use crate::codec::Line;
-use crate::disk::Stamp;
 use crate::error::At;
+use crate::layout::Source;
 use crate::lines::{Lines, Piece, pieces};
 use crate::record::Body;
-use crate::{Error, Result, SessionId, Store, older};
-
-/// Where a session's records are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Layout {
-    Folder,
-    Older,
-}
+use crate::{Result, SessionId, Store};
 
 pub(crate) struct Entry {
     pub line: Line,
@@ -36,28 +27,9 @@ pub(crate) struct Reader {
     last: (u64, u64),
 }
 
-impl Store {
-    /// A folder comes before older files of the same name: it is their continuation.
-    pub(crate) fn locate(&self, id: &SessionId) -> Result<(Layout, Stamp)> {
-        if let Some(stamp) = Stamp::of(&self.log_path(id))? {
-            return Ok((Layout::Folder, stamp));
-        }
-        older::stamp(self, id)?.map(|stamp| (Layout::Older, stamp)).ok_or_else(|| Error::no_session(id.as_str()))
-    }
-}
-
 impl Reader {
-    /// Reads a log as far as it went at `stamp`.
-    pub fn open(store: &Store, id: &SessionId, layout: Layout, stamp: Stamp) -> Result<Self> {
-        let path = store.log_path(id);
-        let lines = match layout {
-            Layout::Folder => Lines::new(File::open(&path).at("read", &path)?, stamp.len),
-            Layout::Older => {
-                let bytes = older::read(store, id)?.lines()?;
-                let len = bytes.len() as u64;
-                Lines::new(Cursor::new(bytes), len)
-            }
-        };
+    pub fn open(store: &Store, id: &SessionId, source: Source) -> Result<Self> {
+        let (lines, path) = (store.lines(id, source)?, store.log_path(id));
         Ok(Self { lines, path, ready: VecDeque::new(), damage: 0, last: (0, 0) })
     }
 

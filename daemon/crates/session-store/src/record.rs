@@ -1,10 +1,16 @@
 //! The records of a session's log, as they are stored. What a release has written must always open, so these types
-//! change only by gaining kinds and optional fields. Times are milliseconds since the Unix epoch.
+//! change only by gaining kinds, values and optional fields. A value that a later version has added reads as the most
+//! cautious one that this version knows. Times are milliseconds since the Unix epoch.
+
+mod question;
 
 use std::path::PathBuf;
 
+pub use base::policy::Access;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+pub use self::question::{Answer, Approval, Decision, Question, Subject, Topic};
 
 /// One line of `events.jsonl`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,11 +79,14 @@ pub enum Body {
         left_out: Vec<PathBuf>,
     },
     Assistant(Reply),
-    ApprovalAsked(Approval),
-    /// Without a decision, the turn ended first.
-    ApprovalAnswered {
+    #[serde(alias = "approval_asked")]
+    QuestionAsked(Question),
+    /// Without an answer, the question was withdrawn.
+    #[serde(alias = "approval_answered")]
+    QuestionAnswered {
         id: String,
-        decision: Option<Decision>,
+        #[serde(flatten)]
+        answer: Option<Answer>,
     },
     /// Written before a call with effects runs, so that after a crash it is known to have begun.
     ToolStarted {
@@ -197,11 +206,12 @@ pub struct Route {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
-    ReadOnly,
-    Ask,
+    Ask = 1,
     #[default]
-    Workspace,
-    Full,
+    Workspace = 2,
+    Full = 3,
+    #[serde(other)]
+    ReadOnly = 0,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -303,63 +313,6 @@ pub struct ContextUse {
     pub window: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Approval {
-    pub id: String,
-    pub call: String,
-    pub tool: String,
-    pub subject: Subject,
-    pub reason: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub rules: Vec<String>,
-    /// The worker whose question this is a copy of.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub worker: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Subject {
-    Command {
-        command: String,
-        cwd: PathBuf,
-        access: Access,
-    },
-    Read {
-        path: PathBuf,
-    },
-    Write {
-        diff: FileDiff,
-    },
-    Fetch {
-        url: String,
-    },
-    /// Any other tool that acts outside the sandbox.
-    Tool {
-        arguments: Value,
-    },
-    /// Added by a later version.
-    #[serde(other)]
-    Unknown,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Access {
-    #[default]
-    Sandbox,
-    Network,
-    Full,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    Allow,
-    Always,
-    Deny,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToolResult {
     pub call: String,
@@ -401,9 +354,10 @@ impl ToolResult {
 pub enum ToolStatus {
     #[default]
     Ok,
-    Error,
     Denied,
     Interrupted,
+    #[serde(other)]
+    Error,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -458,9 +412,10 @@ pub struct FileDiff {
 #[serde(rename_all = "snake_case")]
 pub enum FileChange {
     Added,
-    #[default]
-    Modified,
     Deleted,
+    #[default]
+    #[serde(other)]
+    Modified,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -472,10 +427,11 @@ pub struct PlanStep {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StepStatus {
-    #[default]
-    Pending,
     Active,
     Done,
+    #[default]
+    #[serde(other)]
+    Pending,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -499,6 +455,7 @@ pub enum TurnStatus {
     Cancelled,
     Failed,
     Limit,
+    #[serde(other)]
     Interrupted,
 }
 

@@ -10,9 +10,8 @@ use regex::{Regex, RegexBuilder};
 use crate::codec::{Line, SPILL_MARK};
 use crate::error::At;
 use crate::lines::{Piece, pieces};
-use crate::reader::Layout;
 use crate::record::Body;
-use crate::{Blobs, Error, Result, SessionId, Store, Summary, older};
+use crate::{Blobs, Error, Result, SessionId, Store, Summary};
 
 const QUERY_BYTES: usize = 4096;
 /// Bytes of an excerpt before and after the match.
@@ -143,9 +142,9 @@ impl Store {
             }
             Ok(true)
         });
-        match self.locate(id)?.0 {
-            Layout::Folder => searcher.search_path(&needle.stored, &path, sink),
-            Layout::Older => searcher.search_slice(&needle.stored, &older::read(self, id)?.lines()?, sink),
+        match self.lines_in_memory(id, self.locate(id)?)? {
+            None => searcher.search_path(&needle.stored, &path, sink),
+            Some(lines) => searcher.search_slice(&needle.stored, &lines, sink),
         }
         .at("search", &path)?;
         Ok(hit)

@@ -8,16 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::{self, Checkpoint};
 use crate::codec::Line;
-use crate::disk::Stamp;
 use crate::error::At;
-use crate::reader::{Layout, Reader};
+use crate::layout::Source;
+use crate::reader::Reader;
 use crate::record::{Body, Record};
 use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, Summary};
 
 #[derive(Clone, Debug)]
 pub(crate) struct State {
-    pub layout: Layout,
-    pub stamp: Stamp,
+    pub source: Source,
     pub fold: Fold,
 }
 
@@ -89,7 +88,7 @@ impl Fold {
 
 impl State {
     pub fn reader(&self, store: &Store) -> Result<Reader> {
-        Reader::open(store, &self.fold.summary.id, self.layout, self.stamp)
+        Reader::open(store, &self.fold.summary.id, self.source)
     }
 
     pub fn check_format(&self) -> Result<()> {
@@ -101,20 +100,21 @@ impl State {
     }
 
     pub fn save(&self, store: &Store, reader: &mut Reader) -> Result<()> {
-        let tail = reader.lines.bytes_before(self.stamp.len).at("read", &reader.path)?;
-        checkpoint::save(&store.checkpoint_path(&self.fold.summary.id), self.stamp, &tail, &self.fold);
+        let tail = reader.lines.bytes_before(self.source.stamp.len).at("read", &reader.path)?;
+        checkpoint::save(&store.checkpoint_path(&self.fold.summary.id), self.source.stamp, &tail, &self.fold);
         Ok(())
     }
 
     /// The state of what is on the disk, whatever a writer believes.
     pub fn load(store: &Store, id: &SessionId) -> Result<Self> {
-        let (layout, stamp) = store.locate(id)?;
+        let source = store.locate(id)?;
+        let stamp = source.stamp;
         let known = Checkpoint::<Fold>::load(&store.checkpoint_path(id)).filter(|known| known.fold.summary.id == *id);
         let known = match known {
-            Some(known) if known.stamp == stamp => return Ok(Self { layout, stamp, fold: known.fold }),
-            known => known.filter(|_| layout == Layout::Folder),
+            Some(known) if known.stamp == stamp => return Ok(Self { source, fold: known.fold }),
+            known => known.filter(|_| source.only_grows()),
         };
-        let mut reader = Reader::open(store, id, layout, stamp)?;
+        let mut reader = Reader::open(store, id, source)?;
         let mut fold = Fold::new(id);
         match known {
             Some(known) if known.is_behind(stamp, &mut reader.lines).at("read", &reader.path)? => {
@@ -127,7 +127,7 @@ impl State {
             }
         }
         fold.read_on(&mut reader, &store.blobs(id))?;
-        let state = Self { layout, stamp, fold };
+        let state = Self { source, fold };
         state.save(store, &mut reader)?;
         Ok(state)
     }
@@ -146,10 +146,10 @@ fn format(reader: &mut Reader) -> Result<u32> {
 
 impl Store {
     pub(crate) fn state(&self, id: &SessionId) -> Result<Arc<State>> {
-        let (_, stamp) = self.locate(id)?;
+        let stamp = self.locate(id)?.stamp;
         match self.published(id) {
             // A longer file is an append under way.
-            Some(state) if state.stamp.len <= stamp.len => Ok(state),
+            Some(state) if state.source.stamp.len <= stamp.len => Ok(state),
             _ => State::load(self, id).map(Arc::new),
         }
     }

@@ -11,9 +11,8 @@ use parking_lot::{Mutex, RwLock};
 use crate::catalog::Catalog;
 use crate::error::At;
 use crate::ledger::Ledgers;
-use crate::reader::Layout;
 use crate::state::State;
-use crate::{Blobs, Error, Result, SessionId, Syncer, blobs, disk, ledger, older};
+use crate::{Blobs, Error, Result, SessionId, Syncer, blobs, disk};
 
 pub(crate) const LOG: &str = "events.jsonl";
 /// The folder of the cache that holds the sessions' checkpoints.
@@ -34,7 +33,7 @@ pub(crate) struct Shared {
     syncers: Mutex<HashMap<SessionId, Syncer>>,
     /// Read-locked by whoever has a folder in transit.
     transit: RwLock<()>,
-    /// Held while a session in the older layout gets its folder.
+    /// Held while a session that had no folder gets one.
     pub importing: Mutex<()>,
     pub catalog: Catalog,
     pub ledgers: Ledgers,
@@ -88,35 +87,12 @@ impl Store {
         Ok(self.names()?.into_iter().filter(|id| self.exists(id)).collect())
     }
 
-    /// The files that make up a session, from [`Self::sessions`] and with `/` between names, and their sizes. Copied
-    /// in this order and up to these sizes they are a whole session at every moment, even while it is being written.
-    pub fn files(&self, id: &SessionId) -> Result<Vec<(String, u64)>> {
-        let sized = |names: Vec<String>| -> Result<Vec<_>> {
-            let size = |name: String| Ok(disk::Stamp::of(&self.sessions().join(&name))?.map(|stamp| (name, stamp.len)));
-            names.into_iter().filter_map(|name| size(name).transpose()).collect()
-        };
-        let (Layout::Folder, stamp) = self.locate(id)? else { return sized(older::file_names(id).to_vec()) };
-        // The lines are measured before the blobs are listed, so that none names a blob that the list lacks.
-        let log = (format!("{id}/{LOG}"), self.published(id).map_or(stamp, |state| state.stamp).len);
-        let ledger = sized(vec![format!("{id}/{}", ledger::FILE)])?;
-        let blobs = disk::names(&self.folder(id).join(blobs::FOLDER))?;
-        let blobs = blobs.iter().filter(|name| !name.starts_with('.'));
-        let blobs = sized(blobs.map(|name| format!("{id}/{}/{name}", blobs::FOLDER)).collect())?;
-        Ok(blobs.into_iter().chain(ledger).chain([log]).collect())
-    }
-
-    /// Removes a session for good, with its ledger, its older files and what the cache knows of it.
+    /// Removes a session for good, with its ledger and what the cache knows of it.
     pub fn delete(&self, id: &SessionId) -> Result<()> {
         self.locate(id)?;
         let _in_use = self.0.transit.read();
-        let (folder, doomed) = (self.folder(id), self.transit_folder());
-        self.change_folder(id, || {
-            // The older files go first: were they left by a crash, the session would come back as it once was.
-            for path in older::file_names(id).map(|name| self.sessions().join(name)) {
-                disk::if_present(fs::remove_file(&path)).at("remove", &path)?;
-            }
-            disk::if_present(fs::rename(&folder, &doomed)).at("remove", &folder)
-        })?;
+        let doomed = self.transit_folder();
+        self.change_folder(id, || self.unlist(id, &doomed))?;
         self.release(id);
         self.forget(id);
         self.change_folder(id, || disk::if_present(fs::remove_dir_all(&doomed)).at("remove", &doomed))?;
@@ -164,10 +140,6 @@ impl Store {
     /// The ids that the names in the sessions folder would have, were they all sessions.
     pub(crate) fn names(&self) -> Result<BTreeSet<SessionId>> {
         Ok(disk::names(self.sessions())?.iter().filter_map(|name| self.id_of(name)).collect())
-    }
-
-    pub(crate) fn id_of(&self, name: &str) -> Option<SessionId> {
-        older::id_of(name).filter(|_| self.sessions().join(name).is_file()).unwrap_or(name).parse().ok()
     }
 
     /// Removes a session's checkpoints, which quote it.

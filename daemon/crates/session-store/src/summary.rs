@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::record::{
-    Approval, Body, ContextUse, Created, PlanStep, Prompt, Record, Settings, ToolResult, TurnStatus, Usage, View,
+    Body, ContextUse, Created, PlanStep, Prompt, Question, Record, Settings, ToolResult, TurnStatus, Usage, View,
 };
 use crate::{Routing, SessionId};
 
@@ -32,7 +32,8 @@ pub struct Summary {
     pub last_turn: Option<TurnStatus>,
     /// Each with whether it steers.
     pub queue: Vec<(Prompt, bool)>,
-    pub approvals: Vec<Approval>,
+    /// Those that are open.
+    pub questions: Vec<Question>,
     pub plan: Vec<PlanStep>,
     /// The sum over all replies. What a rewind takes back was still spent.
     pub usage: Usage,
@@ -55,7 +56,7 @@ impl Summary {
             open_turn: None,
             last_turn: None,
             queue: Vec::new(),
-            approvals: Vec::new(),
+            questions: Vec::new(),
             plan: Vec::new(),
             usage: Usage::default(),
             context: None,
@@ -86,12 +87,15 @@ impl Summary {
             Body::TurnStarted { .. } => self.open_turn = Some(record.seq),
             Body::Assistant(reply) => self.usage += reply.usage,
             Body::WorkerEnded { usage } => self.usage += *usage,
-            Body::ApprovalAsked(approval) => {
-                self.approvals.retain(|held| held.id != approval.id);
-                self.approvals.push(approval.clone());
+            Body::QuestionAsked(question) => {
+                self.questions.retain(|open| open.id != question.id);
+                self.questions.push(question.clone());
             }
-            Body::ApprovalAnswered { id, .. } => self.approvals.retain(|held| held.id != *id),
-            Body::TurnEnded(_) | Body::Rewound { .. } => (self.open_turn, self.approvals) = (None, Vec::new()),
+            Body::QuestionAnswered { id, .. } => self.questions.retain(|open| open.id != *id),
+            Body::TurnEnded(_) | Body::Rewound { .. } => {
+                self.open_turn = None;
+                self.questions.retain(|open| open.call.is_none());
+            }
             _ => {}
         }
         self.apply_conversation(&record.body);

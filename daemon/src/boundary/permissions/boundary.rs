@@ -6,7 +6,7 @@ mod denied;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use base::policy::{Reach, Rule, Rules, Ruling, Zone, expand_home, resolve, tidied};
+use base::policy::{Paths, Rule, Rules, Ruling, Zone, expand_home, resolve, tidied};
 use session_store::record::{Access, Mode};
 
 pub(super) use self::denied::DeniedPaths;
@@ -19,8 +19,8 @@ pub struct Boundary {
     rules: Rules,
     /// It has all the deny rules' paths, where `limits` leaves out what commands must be able to use.
     denied: DeniedPaths,
-    limits: Limits,
-    sandbox: Arc<Sandbox>,
+    pub limits: Limits,
+    pub sandbox: Arc<Sandbox>,
     /// Asked once, so that a command runs the way that it was judged.
     sandbox_problem: OnceLock<Option<String>>,
 }
@@ -50,7 +50,14 @@ impl Boundary {
         Self { mode, cwd: cwd.to_owned(), rules, denied, limits, sandbox, sandbox_problem: OnceLock::new() }
     }
 
-    /// May block.
+    /// The verdict on each part of an effect. Refusals come first, so that nobody is asked in vain.
+    pub fn judge_parts(&self, effect: &Effect) -> Vec<(Effect, Verdict)> {
+        let parts = if let Effect::All(parts) = effect { parts } else { std::slice::from_ref(effect) };
+        let mut judged: Vec<_> = parts.iter().map(|part| (part.clone(), self.judge(part))).collect();
+        judged.sort_by_key(|(_, verdict)| !matches!(verdict, Verdict::Deny { .. }));
+        judged
+    }
+
     pub fn judge(&self, effect: &Effect) -> Verdict {
         match self.verdict(effect) {
             refusal @ Verdict::Deny { .. } => refusal,
@@ -92,7 +99,7 @@ impl Boundary {
         self.rules.ban(tool).map(denied)
     }
 
-    /// Where a path really leads. What the real `/tmp` lacks is in the one that sandboxed commands see. May block.
+    /// Where a path really leads. What the real `/tmp` lacks is in the one that sandboxed commands see.
     pub fn locate(&self, cwd: &Path, path: &Path) -> PathBuf {
         // A link that a deny rule covers is not followed, so that it is what gets judged.
         let named = tidied(&cwd.join(path));
@@ -121,13 +128,13 @@ impl Boundary {
         self.mode == Mode::Workspace
     }
 
-    /// What a command that asks for `access` would really get. May block.
+    /// What a command that asks for `access` would really get.
     pub fn real_access(&self, access: Access) -> Access {
         if self.mode == Mode::Full || self.sandbox_problem().is_some() { Access::Full } else { access }
     }
 
-    pub fn sandbox(&self) -> (&Sandbox, &Limits) {
-        (&self.sandbox, &self.limits)
+    pub fn paths(&self) -> &Paths {
+        &self.limits.paths
     }
 
     /// Tells the model of the mode.
@@ -201,16 +208,11 @@ impl Boundary {
 
     /// `access` is the real one.
     fn command(&self, command: &str, access: Access) -> Verdict {
-        let reach = match access {
-            Access::Sandbox => Reach::Usual,
-            Access::Network => Reach::Network,
-            Access::Full => Reach::Full,
-        };
-        match (self.rules.command(command, reach), self.mode) {
+        match (self.rules.command(command, access), self.mode) {
             (Ruling::Denied(rule), _) => denied(&rule),
             (Ruling::Unclear, _) => ask("There is no telling whether a deny rule covers this command.", Vec::new()),
             (_, Mode::Full) => Verdict::Allow,
-            _ if self.sandbox_problem().is_some() => match self.rules.command(command, Reach::Usual) {
+            _ if self.sandbox_problem().is_some() => match self.rules.command(command, Access::Sandbox) {
                 Ruling::Allowed if self.mode != Mode::ReadOnly => Verdict::Allow,
                 ruling => {
                     let rules = if self.mode == Mode::ReadOnly { Vec::new() } else { wanted(ruling) };

@@ -24,7 +24,6 @@ pub use self::claude::SeenSettings;
 use self::saved::{Entry, Saved};
 pub use self::trust::OwnFiles;
 use crate::boundary::sandbox::{Limits, Sandbox};
-use crate::engine::session::Session;
 use crate::io::environment::Environment;
 use crate::io::failure::invalid;
 use crate::io::files;
@@ -40,7 +39,13 @@ pub struct Permissions {
 
 /// Who acts, and where.
 pub struct Scope<'a> {
-    pub session: &'a Session,
+    pub project: Project,
+    pub cwd: &'a Path,
+    /// The session's own folder for long output and temporary files.
+    pub spool: &'a Path,
+    pub settings: &'a SeenSettings,
+    /// The seq at which the root session's turn began, if one is running.
+    pub turn: Option<u64>,
     pub mode: Mode,
     pub config: &'a Config,
     /// Allow rules for this turn alone.
@@ -54,20 +59,18 @@ impl Permissions {
         Self { saved: Saved::new(&locations.home), sandbox, locations: locations.clone() }
     }
 
-    pub fn boundary(&self, scope: &Scope<'_>) -> Result<Arc<Boundary>, Failure> {
-        let Scope { session, mode, config, env, .. } = *scope;
-        let cwd = &session.created.cwd;
-        let mut paths = self.paths(session.project(), &session.workspace.spool, env);
+    pub fn boundary(&self, scope: Scope<'_>) -> Result<Arc<Boundary>, Failure> {
+        let Scope { project, cwd, spool, settings, turn, mode, config, allow, env } = scope;
+        let mut paths = self.paths(project, spool, env);
         let user = paths.user.as_deref();
-        let turn = session.root().recall(|memory| Some(memory.turn.as_ref()?.seq)).ok().flatten();
-        let settings = session.workspace.settings.with(claude::read_all(&paths.project, cwd, user)?, turn, cwd)?;
+        let settings = settings.with(claude::read_all(&paths.project, cwd, user)?, turn, cwd)?;
         let gathered = self.gather(&paths.project, cwd, config, user, &settings)?;
-        let mut rules = Rules { allow: check_rules(scope.allow)?, deny: Vec::new() };
+        let mut rules = Rules { allow: check_rules(allow)?, deny: Vec::new() };
         gathered.by_source.into_iter().for_each(|(_, more)| rules.extend(more));
         let DeniedPaths { unreadable, unwritable } = DeniedPaths::new(&gathered.denials, user)?;
         let denied = DeniedPaths::new(&[gathered.denials, gathered.generated].concat(), user)?;
         paths.settings = settings.into_iter().map(|file| file.real).collect();
-        let temporary = session.workspace.spool.join("tmp");
+        let temporary = spool.join("tmp");
         let limits =
             Limits { read_only: mode == Mode::ReadOnly, unreadable, unwritable, ..limits(paths, config, temporary) };
         let ruled = rules.written_folders(&limits.paths);
@@ -77,14 +80,8 @@ impl Permissions {
         Ok(Arc::new(Boundary::new(mode, cwd, rules, denied, limits, self.sandbox.clone())))
     }
 
-    /// For what a client has sent to the provider outside a turn. Only its deny rules count. Blocks.
-    pub fn boundary_for_client(&self, session: &Session, env: &Environment) -> Result<Arc<Boundary>, Failure> {
-        let config = session.daemon.config.get()?;
-        self.boundary(&Scope { session, mode: Mode::ReadOnly, config: &config, allow: &[], env })
-    }
-
     /// The sandbox for a repository's commit hooks. They must see all that is committed, and their output goes to the
-    /// person alone, so no deny rule counts. Blocks.
+    /// person alone, so no deny rule counts.
     pub fn for_hooks(&self, project: Project, config: &Config, env: &Environment) -> (Arc<Sandbox>, Limits) {
         let name = files::sha256(project.root.as_os_str().as_encoded_bytes());
         let spool = self.locations.home.join("cache").join("spool").join(format!("hooks-{name:.16}"));
@@ -195,7 +192,6 @@ impl Permissions {
         files.config().ok()?.worktree.setup.filter(|_| changed.is_none())
     }
 
-    /// Blocks.
     pub fn sandbox_problem(&self) -> Option<String> {
         self.sandbox.problem()
     }

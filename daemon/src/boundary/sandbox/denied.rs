@@ -17,7 +17,7 @@ const MOST_PLACES: usize = 1500;
 const INSTALLED: &[&str] = &["node_modules", "site-packages"];
 
 impl Limits {
-    /// What read rules cover in the project and the config's folders, and what they name outright. Blocks.
+    /// What read rules cover in the project and the config's folders, and what they name outright.
     pub fn closed(&self) -> &BTreeSet<PathBuf> {
         self.closed.get_or_init(|| covered(&self.unreadable, self))
     }

@@ -97,14 +97,14 @@ impl Sandbox {
         }
     }
 
-    /// Why commands cannot be confined here. It is tried until it works, so mending it needs no restart. Blocks.
+    /// Why commands cannot be confined here. It is tried until it works, so mending it needs no restart.
     pub fn problem(&self) -> Option<String> {
         let problem = if self.works.load(Ordering::Relaxed) { None } else { native::probe().err() };
         self.works.store(problem.is_none(), Ordering::Relaxed);
         problem
     }
 
-    /// The start of a command line that runs the rest confined. Keep the reservation until all of that has ended. Blocks.
+    /// The start of a command line that runs the rest confined. Keep the reservation until all of that has ended.
     pub fn confine(
         &self,
         limits: &Limits,

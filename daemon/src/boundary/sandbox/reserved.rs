@@ -2,16 +2,16 @@
 //! an empty folder holds each missing name for as long as a command runs. None is ever in a repository's working tree,
 //! where git would trip over it: `.horon` needs none, as it does nothing until the person has trusted its content.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use base::policy::Project;
 use parking_lot::Mutex;
 
 use crate::io::files::litter::{Kind, Litter};
+use crate::io::keyed::Keyed;
 
-/// Removing a placeholder would lift its mount in every command that relies on it.
-static PLACEHOLDERS: Mutex<BTreeMap<PathBuf, Placeholder>> = Mutex::new(BTreeMap::new());
+/// The commands that run at one time share a placeholder, as removing it would lift its mount in all of them.
+static PLACEHOLDERS: Keyed<PathBuf, Mutex<Option<Placeholder>>> = Keyed::new();
 
 struct Placeholder {
     users: usize,
@@ -41,13 +41,14 @@ impl Reservation {
 
 /// Whether this folder is there only for as long as some command runs.
 pub fn is_placeholder(path: &Path) -> bool {
-    PLACEHOLDERS.lock().contains_key(path) && path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+    path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) && PLACEHOLDERS.get(path.into()).lock().is_some()
 }
 
 /// Says whether the name is now held by a placeholder.
 fn hold(path: &Path) -> bool {
-    let mut held = PLACEHOLDERS.lock();
-    if let Some(placeholder) = held.get_mut(path) {
+    let slot = PLACEHOLDERS.get(path.into());
+    let mut held = slot.lock();
+    if let Some(placeholder) = &mut *held {
         placeholder.users += 1;
         return true;
     }
@@ -58,19 +59,20 @@ fn hold(path: &Path) -> bool {
     // Where the daemon cannot create a name, neither can the command.
     let is_made = std::fs::create_dir(path).is_ok();
     if is_made {
-        held.insert(path.to_owned(), Placeholder { users: 1, _folder: folder });
+        *held = Some(Placeholder { users: 1, _folder: folder });
     }
     is_made
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        let mut held = PLACEHOLDERS.lock();
         for path in &self.placeholders {
-            let Some(placeholder) = held.get_mut(path) else { continue };
+            let slot = PLACEHOLDERS.get(path.clone());
+            let mut held = slot.lock();
+            let Some(placeholder) = &mut *held else { continue };
             placeholder.users -= 1;
             if placeholder.users == 0 {
-                held.remove(path);
+                *held = None;
             }
         }
     }

@@ -61,7 +61,7 @@ impl Session {
     }
 
     pub(super) fn require_not_closing(&self) -> Result<(), Failure> {
-        if self.daemon.sessions.closing.0.lock().iter().any(|folder| self.created.cwd.starts_with(folder)) {
+        if self.sessions.closing.0.lock().iter().any(|folder| self.created.cwd.starts_with(folder)) {
             return Err(Failure::new(ErrorCode::Busy, "This session's worktree is being removed."));
         }
         Ok(())

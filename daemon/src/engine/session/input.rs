@@ -1,13 +1,15 @@
-//! What clients put into a session: prompts, changes to the queue, and requests for a turn without a message.
-//! Each is acknowledged only once it is durable.
+//! What clients put into a session: prompts, changes to the queue, requests for a turn without a message, and their
+//! own tools. A prompt or a change to the queue is acknowledged only once it is durable.
 
 use std::sync::Arc;
 
-use harness_api::{ErrorCode, Failure};
-use session_store::record::{Body, Image, Prompt, Sources};
+use harness_api::{ErrorCode, Failure, ToolRequest};
+use session_store::record::{Body, Image, OfferedTool, Prompt, Sources};
+use tokio::sync::mpsc;
 
-use super::{Brief, Session, State};
-use crate::io::failure::{blocking, invalid, storage};
+use super::{Session, TurnHandle, TurnRequest, Writer};
+use crate::io::environment::Environment;
+use crate::io::failure::{invalid, storage};
 use crate::io::secrets::Masker;
 
 /// A prompt as it arrives: not yet masked or stored.
@@ -21,122 +23,122 @@ pub struct Message {
 
 impl Session {
     /// Starts a turn or joins the queue. Gives the seq after which its effects show.
-    pub async fn prompt(self: &Arc<Self>, message: Message, brief: Brief) -> Result<u64, Failure> {
+    pub async fn prompt(self: &Arc<Self>, message: Message, request: TurnRequest) -> Result<u64, Failure> {
         let _command = self.commands.lock().await;
-        self.load().await?;
-        if let Some(seq) = self.recall(|memory| memory.prompts.get(&message.id).copied())? {
-            return self.sync().await.map(|()| seq.saturating_sub(1));
+        self.load()?;
+        if let Some(seq) = self.inspect(|log| log.prompts.get(&message.id).copied())? {
+            return self.sync().map(|()| seq.saturating_sub(1));
         }
-        let (session, env, steer) = (self.clone(), brief.env.clone(), message.steer);
-        let prompt = blocking(move || session.store_message(message, &session.masker(&env)?)).await?;
-        self.acknowledge(|state| {
-            if state.turn.is_none() {
-                return self.begin(state, brief, Some(Body::User(prompt))).map(|()| true);
+        let steer = message.steer;
+        let prompt = self.store_message(message, &self.masker(&request.env)?)?;
+        let config = self.check_ready();
+        self.acknowledge(|writer| {
+            if writer.state().turn.is_none() {
+                return self.begin(writer, config, request, Some(Body::User(prompt))).map(Some);
             }
             let id = prompt.id.clone();
-            self.append(state, vec![Body::Queued { prompt, steer }])?;
-            state.briefs.insert(id, brief);
-            Ok(false)
+            writer.append(vec![Body::Queued { prompt, steer }])?;
+            writer.state().queued_requests.insert(id, request);
+            Ok(None)
         })
-        .await
     }
 
     /// Starts a turn without a new message.
-    pub async fn resume(self: &Arc<Self>, brief: Brief) -> Result<u64, Failure> {
+    pub async fn resume(self: &Arc<Self>, request: TurnRequest) -> Result<u64, Failure> {
         let _command = self.commands.lock().await;
-        self.load().await?;
-        self.acknowledge(|state| {
-            self.require_idle(state)?;
-            if !brief.compact && self.begin_queued(state, &brief)? {
-                return Ok(true);
+        self.load()?;
+        let config = self.check_ready();
+        self.acknowledge(|writer| {
+            writer.require_idle()?;
+            if !request.compact
+                && let Some(turn) = self.begin_queued(writer, config.clone(), &request)?
+            {
+                return Ok(Some(turn));
             }
-            let memory = state.memory()?;
-            if memory.first_prompt.is_none() {
+            if self.inspect(|log| log.first_prompt.is_none())? {
                 return Err(invalid("This session has no message yet."));
             }
-            let nudge = (!brief.compact && !memory.owes_reply).then(|| Body::Note { text: "Carry on.".into() });
-            self.begin(state, brief, nudge).map(|()| true)
+            let needs_nudge = !request.compact && !self.inspect(|log| log.owes_reply)?;
+            self.begin(writer, config, request, needs_nudge.then(|| Body::Note { text: "Carry on.".into() })).map(Some)
         })
-        .await
     }
 
     pub async fn edit_queued(
-        self: &Arc<Self>,
+        &self,
         id: &str,
         text: Option<String>,
         steer: Option<bool>,
-        env: &crate::io::environment::Environment,
+        env: &Environment,
     ) -> Result<(), Failure> {
         let _command = self.commands.lock().await;
-        let (session, env) = (self.clone(), env.clone());
-        let masked = blocking(move || text.map(|text| Ok(session.masker(&env)?.mask(&text))).transpose()).await?;
-        self.acknowledge(|state| {
-            let (mut prompt, steered) = self.queued(state, id)?;
+        let masked = text.map(|text| self.masker(env).map(|masker| masker.mask(&text))).transpose()?;
+        let edited = self.acknowledge(|writer| {
+            let (mut prompt, steered) = writer.queued(id)?;
             if let Some(masked) = masked {
                 prompt.text = masked.text;
                 prompt.sources.secrets = masked.secrets;
             }
-            self.append(state, vec![Body::Queued { prompt, steer: steer.unwrap_or(steered) }]).map(|()| false)
-        })
-        .await
-        .map(drop)
+            writer.append(vec![Body::Queued { prompt, steer: steer.unwrap_or(steered) }]).map(|()| None)
+        });
+        edited.map(drop)
     }
 
-    pub async fn withdraw(self: &Arc<Self>, id: &str) -> Result<(), Failure> {
+    pub async fn withdraw(&self, id: &str) -> Result<(), Failure> {
         let _command = self.commands.lock().await;
-        self.acknowledge(|state| {
-            self.queued(state, id)?;
-            state.briefs.remove(id);
-            self.append(state, vec![Body::Withdrawn { id: id.into() }]).map(|()| false)
-        })
-        .await
-        .map(drop)
+        let withdrawn = self.acknowledge(|writer| {
+            writer.queued(id)?;
+            writer.state().queued_requests.remove(id);
+            writer.append(vec![Body::Withdrawn { id: id.into() }]).map(|()| None)
+        });
+        withdrawn.map(drop)
     }
 
-    /// Hides the secrets of this session's project and of a client's environment.
-    pub fn masker(&self, env: &crate::io::environment::Environment) -> Result<Masker, Failure> {
-        let config = self.daemon.config.get()?;
-        let project = self.project();
-        Ok(Masker::new(
-            &self.workspace.secrets,
-            &project.root,
-            &self.created.cwd,
-            env,
-            &config.key_variables(),
-            &self.daemon.credentials.known(),
-        ))
-    }
-
-    /// Makes a change and syncs it. `change` says whether it opened a turn, which then runs.
-    async fn acknowledge(
+    /// Records the tools that a client offers, so that the model's tool list holds across a reload. Gives the requests
+    /// for them, which end when a later offer has taken over and their calls have ended.
+    pub async fn offer(
         self: &Arc<Self>,
-        change: impl FnOnce(&mut State) -> Result<bool, Failure>,
-    ) -> Result<u64, Failure> {
-        let (after, opened) = {
-            let mut state = self.state.lock();
-            (self.glance_at(&state)?.summary.last_seq, change(&mut state)?)
-        };
-        let turn = opened.then(|| self.drive());
-        let synced = self.sync().await;
-        if let (Some(turn), Err(failure)) = (turn, &synced) {
-            // This fails if the turn is over already.
-            turn.try_send(failure.clone()).ok();
+        tools: Vec<OfferedTool>,
+    ) -> Result<mpsc::UnboundedReceiver<ToolRequest>, Failure> {
+        let _command = self.commands.lock().await;
+        self.load()?;
+        let (client, requests) = mpsc::unbounded_channel();
+        let client = (!tools.is_empty()).then_some(client);
+        if self.inspect(|log| log.offered != tools)? {
+            self.record(Body::Offered { tools })?;
         }
-        synced.map(|()| after)
+        self.tool_client.connect(client);
+        Ok(requests)
     }
 
-    fn queued(&self, state: &State, id: &str) -> Result<(Prompt, bool), Failure> {
-        let gone =
-            || Failure::new(ErrorCode::NotFound, "That message is no longer in the queue: it was sent or removed.");
-        self.glance_at(state)?.summary.queue.into_iter().find(|(prompt, _)| prompt.id == id).ok_or_else(gone)
+    /// Makes a change and syncs it. A turn that the change has opened runs meanwhile, and fails if the sync does. None of
+    /// its calls can have had an effect by then, as each of them syncs first.
+    fn acknowledge(
+        &self,
+        change: impl FnOnce(&mut Writer<'_>) -> Result<Option<TurnHandle>, Failure>,
+    ) -> Result<u64, Failure> {
+        let mut writer = self.writer();
+        let after = writer.status()?.summary.last_seq;
+        let opened = change(&mut writer)?;
+        drop(writer);
+        self.sync().inspect_err(|failure| opened.iter().for_each(|turn| turn.fail(failure)))?;
+        Ok(after)
     }
 
     fn store_message(&self, message: Message, masker: &Masker) -> Result<Prompt, Failure> {
-        let blobs = self.daemon.store.blobs(&self.id);
+        let blobs = &self.workspace.blobs;
         let store = |(bytes, kind): (Vec<u8>, &str)| Ok(Image { blob: blobs.put(&bytes)?, media_type: kind.into() });
         let images = message.images.into_iter().map(store).collect::<Result<_, _>>().map_err(storage)?;
         let masked = masker.mask(&message.text);
         let sources = Sources { files: Vec::new(), secrets: masked.secrets };
         Ok(Prompt { id: message.id, text: masked.text, images, sources })
+    }
+}
+
+impl Writer<'_> {
+    /// A prompt in the queue, and whether it steers.
+    fn queued(&self, id: &str) -> Result<(Prompt, bool), Failure> {
+        let gone = "That message is no longer in the queue: it was sent or removed.";
+        let found = self.status()?.summary.queue.into_iter().find(|(prompt, _)| prompt.id == id);
+        found.ok_or_else(|| Failure::new(ErrorCode::NotFound, gone))
     }
 }

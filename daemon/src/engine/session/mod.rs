@@ -1,50 +1,65 @@
-//! A live session: the one writer of its log, the owner of its turn, and the source of its subscribers' updates.
+//! A live session. It is the one writer of its log, it owns its turn, and it publishes both to its subscribers.
 //!
-//! Every change is a record. One lock covers appending a record, folding it and publishing it, so that all who look
-//! see the same order.
+//! A session has three locks, which are always taken in this order:
+//!
+//! 1. `commands` lets one client's command at a time load the log and act on what it found. The turn never takes it,
+//!    so a command that holds it can wait for the turn to end.
+//! 2. `log` is held through a [`Writer`], while records are checked, written and published. That gives everybody the same
+//!    order of records. Its holder may wait for Horon's home, but never touches the project, which may be on a slow mount.
+//! 3. `state` guards memory alone, and is never held while the disk is used. Stopping a turn needs only this lock.
+//!
+//! A worker's `log` may be held while its parent's is taken, but never the other way round. Most methods use the disk,
+//! so their callers need a thread of their own.
 
-mod approvals;
 mod folder;
 mod in_flight;
 mod input;
-mod memory;
-mod offers;
+mod log_state;
+mod questions;
 mod queue;
 mod registry;
 mod restoring;
-mod revise;
 mod route;
+#[cfg(test)]
+mod tests;
+mod tracking;
+mod turn_handle;
 mod turns;
-mod watching;
+mod update;
 mod workers;
+mod writer;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use base::config::Sync;
-use harness_api::{ErrorCode, EventBody, Failure};
+use base::config::{Config, Sync};
+use base::policy::Project;
+use harness_api::{ErrorCode, Failure};
 use parking_lot::Mutex;
-use session_store::record::{Body, Created, Record};
+use session_store::record::{Answer, Body, Created, Mode, Record, TurnEnd};
 use session_store::{Log, SessionId, Summary};
-use tokio::sync::{Notify, broadcast};
+use tokio::sync::{broadcast, oneshot};
 
-pub use self::approvals::Answer;
 use self::in_flight::InFlight;
 pub use self::in_flight::Live;
 pub use self::input::Message;
-pub use self::memory::{MODE_CHANGED, Memory, OpenCall, Tally};
-use self::offers::Runner;
+pub use self::log_state::{LogState, MODE_CHANGED, OpenCall, TurnStats};
 pub use self::registry::{Handover, Sessions};
 pub use self::restoring::Rewind;
-pub use self::revise::Revision;
 pub use self::route::Destination;
-pub use self::turns::Brief;
+pub use self::tracking::{MOST_PATHS, TrackedCall};
+pub use self::turn_handle::{TurnHandle, TurnRequest};
 use self::turns::Running;
-use self::watching::FollowedJobs;
-pub use self::watching::{MOST_PATHS, Watched};
-use crate::host::daemon::{Daemon, News};
-use crate::io::failure::{blocking, storage};
+pub use self::turns::{Outcome, TurnLoop};
+pub use self::update::Changes;
+use self::writer::Writer;
+use super::services::Services;
+use crate::boundary::permissions::{Boundary, Scope};
+use crate::io::environment::Environment;
+use crate::io::failure::storage;
+use crate::io::secrets::Masker;
 use crate::model::context::Conversation;
+use crate::tools::client::ToolClient;
 use crate::workspace::Workspace;
 
 /// How far a subscriber may fall behind before it has to catch up from the log.
@@ -54,42 +69,41 @@ pub struct Session {
     pub id: SessionId,
     pub created: Created,
     pub workspace: Arc<Workspace>,
-    pub daemon: Arc<Daemon>,
-    pub runner: Runner,
-    /// For a worker, the session that started it.
+    pub services: Arc<Services>,
+    pub tool_client: Arc<ToolClient>,
+    sessions: Arc<Sessions>,
+    /// For a worker, this is the session that started it.
     parent: Option<Arc<Session>>,
-    /// Makes counting a turn's workers and adding one a single act.
-    hiring: Mutex<()>,
-    /// Lets one command at a time load the log and act on what it found. The turn never takes it.
+    /// It is held while a turn's workers are counted and one is added, so that two calls cannot both take the last place.
+    adding_worker: Mutex<()>,
     commands: tokio::sync::Mutex<()>,
+    /// The log stays open while the session is loaded. Otherwise it is opened for each write.
+    log: Mutex<Option<Log>>,
     state: Mutex<State>,
-    answered: Notify,
-    followed: FollowedJobs,
+    tracked_jobs: tracking::TrackedJobs,
 }
 
 #[derive(Default)]
 struct State {
-    /// Kept for as long as `loaded` is.
-    log: Option<Log>,
-    /// Always loaded during a turn.
+    /// A session is loaded throughout a turn, and for a while after its last use.
     loaded: Option<Loaded>,
     turn: Option<Running>,
-    /// The clients' environments for queued prompts, by prompt id.
-    briefs: HashMap<String, Brief>,
-    /// What the person said along with a denial, by approval id.
-    objections: HashMap<String, String>,
+    /// What the queued prompts' clients brought along, by prompt id.
+    queued_requests: HashMap<String, TurnRequest>,
+    /// Those who wait for the answers to open questions, by question id.
+    askers: HashMap<String, oneshot::Sender<Option<Answer>>>,
     in_flight: InFlight,
     subscribers: Option<broadcast::Sender<Update>>,
-    /// Why nothing more may be written: the session was deleted or handed to a successor.
+    /// Once the session is deleted or handed to a successor, every write fails with this.
     sealed: Option<Failure>,
 }
 
-/// The folds of the log that a turn needs.
+/// What a turn needs of the log.
 struct Loaded {
-    memory: Memory,
-    /// Away while a turn uses it.
+    log_state: LogState,
+    /// A running turn takes the conversation out, and puts it back when it ends.
     conversation: Option<Conversation>,
-    /// The records that the conversation has yet to see.
+    /// These records were appended after the conversation last caught up.
     unseen: Vec<Arc<Record>>,
 }
 
@@ -97,178 +111,126 @@ struct Loaded {
 pub enum Update {
     Stored(Arc<Record>),
     Live(Arc<Live>),
+    /// The turn is over, but the disk refused the record of that.
+    UnsavedEnd(Arc<TurnEnd>),
 }
 
-/// One consistent look at a session.
+/// A session at one moment.
 #[derive(Clone)]
-pub struct Glance {
+pub struct Status {
     pub summary: Summary,
     pub running: bool,
 }
 
-/// All that follows a glance: first what is in flight, then the updates.
-pub struct Following {
-    pub glance: Glance,
+/// A subscriber takes these in order, and so misses nothing and sees nothing twice.
+pub struct Subscription {
+    pub status: Status,
     pub in_flight: Vec<Live>,
     pub updates: broadcast::Receiver<Update>,
 }
 
 impl Session {
     /// The project that the session began in. A repository that is made or removed later does not move it.
-    pub fn project(&self) -> base::policy::Project {
-        // The older layout, whose sessions are named so, recorded only the folder.
-        match self.id.as_str().starts_with("session_") && self.created.project == self.created.cwd {
-            true => base::policy::Project::find(&self.created.cwd),
-            false => base::policy::Project::pinned(&self.created.cwd, &self.created.project),
+    pub fn project(&self) -> Project {
+        match self.created.known_project(&self.id) {
+            Some(main) => Project::pinned(&self.created.cwd, main),
+            None => Project::find(&self.created.cwd),
         }
+    }
+
+    /// Hides the secrets of this session's project and of a client's environment.
+    pub fn masker(&self, env: &Environment) -> Result<Masker, Failure> {
+        let key_variables = self.services.config.get()?.key_variables();
+        let keys = self.services.credentials.known();
+        Ok(Masker::new(&self.workspace.secrets, &self.project().root, &self.created.cwd, env, &key_variables, &keys))
+    }
+
+    /// Gathers the rules that hold now. `allow` adds rules for one turn.
+    pub fn boundary(
+        &self,
+        mode: Mode,
+        config: &Config,
+        allow: &[String],
+        env: &Environment,
+    ) -> Result<Arc<Boundary>, Failure> {
+        let Workspace { spool, settings, .. } = &*self.workspace;
+        let turn = self.root().inspect(|log| Some(log.turn.as_ref()?.seq)).ok().flatten();
+        let cwd = &self.created.cwd;
+        let scope = Scope { project: self.project(), cwd, spool, settings, turn, mode, config, allow, env };
+        self.services.permissions.boundary(scope)
+    }
+
+    /// The boundary for what a client has sent to the provider outside a turn. Only its deny rules count.
+    pub fn client_boundary(&self, env: &Environment) -> Result<Arc<Boundary>, Failure> {
+        self.boundary(Mode::ReadOnly, &*self.services.config.get()?, &[], env)
     }
 
     pub fn record(&self, body: Body) -> Result<(), Failure> {
-        self.append(&mut self.state.lock(), vec![body])
+        self.writer().append(vec![body])
     }
 
-    /// Publishes progress that is not stored.
-    pub fn emit(&self, body: EventBody) {
-        let (event, mut state) = (Live::now(body), self.state.lock());
-        state.in_flight.note(&event);
-        state.publish(Update::Live(Arc::new(event)));
-    }
-
-    /// Makes all that is recorded safe against power loss, unless the config settles for less.
-    pub async fn sync(&self) -> Result<(), Failure> {
-        if self.daemon.config.get().is_ok_and(|config| config.sync == Sync::Fast) {
+    /// Makes all that is recorded safe against power loss, unless the config settles for less. It holds no lock while
+    /// it waits for the disk.
+    pub fn sync(&self) -> Result<(), Failure> {
+        if self.services.config.get().is_ok_and(|config| config.sync == Sync::Fast) {
             return Ok(());
         }
-        let syncer = self.with_log(&mut self.state.lock(), |log| Ok(log.syncer()))?;
-        blocking(move || syncer.sync().map_err(storage)).await
+        let syncer = self.writer().with_log(|log| Ok(log.syncer()))?;
+        syncer.sync().map_err(storage)
     }
 
-    pub fn glance(&self) -> Result<Glance, Failure> {
-        self.glance_at(&self.state.lock())
+    pub fn status(&self) -> Result<Status, Failure> {
+        self.writer().status()
     }
 
-    pub fn follow(&self) -> Result<Following, Failure> {
-        let mut state = self.state.lock();
-        Ok(Following {
-            glance: self.glance_at(&state)?,
-            in_flight: state.in_flight.replay(),
-            updates: state.subscribers.get_or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe(),
-        })
+    pub fn subscribe(&self) -> Result<Subscription, Failure> {
+        let writer = self.writer();
+        let status = writer.status()?;
+        let mut state = writer.state();
+        let updates = state.subscribers.get_or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe();
+        Ok(Subscription { status, in_flight: state.in_flight.replay(), updates })
     }
 
-    /// Looks into the fold of the log, which is there throughout a turn and after [`Self::load`].
-    pub fn recall<T>(&self, look: impl FnOnce(&Memory) -> T) -> Result<T, Failure> {
-        self.state.lock().memory().map(look)
+    /// Looks at what the log has come to. It fails unless the session is loaded.
+    pub fn inspect<T>(&self, look: impl FnOnce(&LogState) -> T) -> Result<T, Failure> {
+        self.state.lock().log_state().map(look)
     }
 
-    /// Brings the turn's conversation up to date with the log.
-    pub fn catch_up(&self, conversation: &mut Conversation) {
-        let unseen = self.state.lock().loaded.as_mut().map(|loaded| std::mem::take(&mut loaded.unseen));
-        for record in unseen.into_iter().flatten() {
-            conversation.apply(&record);
+    /// Brings the log into memory, unless it is there and current. The caller holds `commands`.
+    fn load(self: &Arc<Self>) -> Result<(), Failure> {
+        let mut writer = self.writer();
+        let Status { summary, running } = writer.status()?;
+        if !running && !self.inspect(|log| log.last_seq == summary.last_seq).unwrap_or(false) {
+            writer.read_log()?;
         }
-    }
-
-    fn glance_at(&self, state: &State) -> Result<Glance, Failure> {
-        let summary = match &state.log {
-            Some(log) => log.summary().clone(),
-            None => self.daemon.store.summary(&self.id).map_err(storage)?,
-        };
-        Ok(Glance { summary, running: state.turn.is_some() })
-    }
-
-    fn with_log<T>(
-        &self,
-        state: &mut State,
-        act: impl FnOnce(&mut Log) -> session_store::Result<T>,
-    ) -> Result<T, Failure> {
-        if let Some(reason) = &state.sealed {
-            return Err(reason.clone());
-        }
-        let log = match &mut state.log {
-            Some(log) => log,
-            closed => closed.insert(self.daemon.store.open(&self.id).map_err(storage)?),
-        };
-        let result = act(log).map_err(storage);
-        if state.loaded.is_none() {
-            state.log = None;
-        }
-        result
-    }
-
-    fn append(&self, state: &mut State, bodies: Vec<Body>) -> Result<(), Failure> {
-        let records = self.with_log(state, |log| log.append_all(bodies))?;
-        let listed = records.iter().any(|record| shows_in_lists(&record.body));
-        let mut reported = Ok(());
-        for record in records.into_iter().map(Arc::new) {
-            if let Some(loaded) = &mut state.loaded {
-                self.fold(&mut loaded.memory, &record);
-                loaded.unseen.push(record.clone());
-            }
-            state.in_flight.settle(&record.body);
-            state.publish(Update::Stored(record.clone()));
-            reported = reported.and(self.report(&record.body));
-        }
-        if listed && self.created.parent.is_none() {
-            self.daemon.announce(News::Session(self.id.clone()));
-        }
-        reported
-    }
-
-    fn fold(&self, memory: &mut Memory, record: &Record) {
-        memory.apply(record);
-        if let Body::ToolFinished(result) = &record.body {
-            result.seen.iter().for_each(|seen| self.workspace.read_set.note(seen));
-        }
-    }
-
-    /// Reads the log into memory, unless it is there and current. The caller holds `commands`.
-    async fn load(self: &Arc<Self>) -> Result<(), Failure> {
-        let session = self.clone();
-        blocking(move || {
-            let Glance { summary, running } = session.glance()?;
-            if running || session.recall(|memory| memory.last_seq == summary.last_seq).unwrap_or(false) {
-                return Ok(());
-            }
-            let store = &session.daemon.store;
-            let mut memory = Memory::default();
-            let mut conversation = Conversation::new(store.blobs(&session.id));
-            session.workspace.read_set.clear();
-            for record in store.records(&session.id).map_err(storage)? {
-                let record = record.map_err(storage)?;
-                session.fold(&mut memory, &record);
-                conversation.apply(&record);
-            }
-            memory.last_seq = summary.last_seq;
-            session.state.lock().loaded = Some(Loaded { memory, conversation: Some(conversation), unseen: Vec::new() });
-            Ok(())
-        })
-        .await?;
-        self.daemon.sessions.keep_warm(self);
+        drop(writer);
+        self.sessions.keep_warm(self);
         Ok(())
     }
 
     /// Frees what can be read again from the log, unless a turn is using it.
     async fn unload(self: Arc<Self>) {
-        let _command = self.commands.lock().await;
-        let mut state = self.state.lock();
-        if state.turn.is_some() {
+        let command = self.commands.lock().await;
+        let mut writer = self.writer();
+        if writer.state().turn.is_some() {
             return;
         }
-        (state.loaded, state.log) = (None, None);
+        writer.state().loaded = None;
+        writer.close();
         self.workspace.read_set.clear();
-        self.daemon.store.release(&self.id);
+        self.services.store.release(&self.id);
+        drop(writer);
+        drop(command);
         if self.parent.is_none() {
-            let session = self.clone();
-            tokio::task::spawn_blocking(move || session.workspace.points.rest(&session.project().root));
+            self.workspace.points.rest(&self.project().root);
         }
     }
 }
 
 impl State {
-    fn memory(&self) -> Result<&Memory, Failure> {
+    fn log_state(&self) -> Result<&LogState, Failure> {
         let unloaded = || Failure::new(ErrorCode::Internal, "The session's log is not loaded.");
-        self.loaded.as_ref().map(|loaded| &loaded.memory).ok_or_else(unloaded)
+        self.loaded.as_ref().map(|loaded| &loaded.log_state).ok_or_else(unloaded)
     }
 
     fn publish(&mut self, update: Update) {
@@ -280,17 +242,6 @@ impl State {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.daemon.sessions.forget(&self.id);
+        self.sessions.forget(&self.id);
     }
-}
-
-fn shows_in_lists(body: &Body) -> bool {
-    !matches!(
-        body,
-        Body::ToolStarted { .. }
-            | Body::FilesChanged { .. }
-            | Body::ToolFinished(_)
-            | Body::Snapshot(_)
-            | Body::Note { .. }
-    )
 }

@@ -2,11 +2,13 @@
 //! no MCP server and no wider mode.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use base::config::Config;
 use harness_api::{Failure, TurnOptions};
 use session_store::record::{Body, Mode};
 
-use super::{Brief, Session, State};
+use super::{Session, TurnHandle, TurnRequest, Writer};
 
 /// What the log says of the prompts in the queue, by id.
 #[derive(Default)]
@@ -57,34 +59,38 @@ impl Waiting {
     }
 }
 
-impl Session {
+impl TurnHandle {
     /// Moves the prompts that wait to steer the turn into its conversation.
     pub fn take_steering(&self) -> Result<(), Failure> {
-        let mut state = self.state.lock();
-        let queue = self.glance_at(&state)?.summary.queue;
-        for (prompt, _) in queue.into_iter().filter(|(_, steer)| *steer) {
-            let memory = state.memory()?;
-            let turn = state.turn.as_ref();
-            if turn.is_some_and(|turn| memory.waiting.may_steer(&prompt.id, &turn.brief.options, memory.mode)) {
-                state.briefs.remove(&prompt.id);
-                self.append(&mut state, vec![Body::User(prompt)])?;
+        let mut writer = self.writer()?;
+        for (prompt, _) in writer.status()?.summary.queue.into_iter().filter(|(_, steer)| *steer) {
+            if self.session.inspect(|log| log.waiting.may_steer(&prompt.id, &self.request.options, log.mode))? {
+                writer.state().queued_requests.remove(&prompt.id);
+                writer.append(vec![Body::User(prompt)])?;
             }
         }
         Ok(())
     }
+}
 
+impl Session {
     /// Opens a turn for the first queued prompt, if there is one. A queue outlives the daemon and its clients'
     /// environments do not, so the prompt may have to borrow that of `latest`.
-    pub(super) fn begin_queued(&self, state: &mut State, latest: &Brief) -> Result<bool, Failure> {
-        let Some((prompt, _)) = self.glance_at(state)?.summary.queue.into_iter().next() else { return Ok(false) };
+    pub(super) fn begin_queued(
+        self: &Arc<Self>,
+        writer: &mut Writer<'_>,
+        config: Result<Arc<Config>, Failure>,
+        latest: &TurnRequest,
+    ) -> Result<Option<TurnHandle>, Failure> {
+        let Some((prompt, _)) = writer.status()?.summary.queue.into_iter().next() else { return Ok(None) };
         let id = prompt.id.clone();
-        let brief = state.briefs.get(&id).cloned().unwrap_or_else(|| {
+        let request = writer.state().queued_requests.get(&id).cloned().unwrap_or_else(|| {
             let TurnOptions { interactive, max_steps, .. } = latest.options;
             let options = TurnOptions { interactive, max_steps, ..TurnOptions::default() };
-            Brief { env: latest.env.clone(), options, compact: false }
+            TurnRequest { env: latest.env.clone(), options, compact: false }
         });
-        self.begin(state, brief, Some(Body::User(prompt)))?;
-        state.briefs.remove(&id);
-        Ok(true)
+        let turn = self.begin(writer, config, request, Some(Body::User(prompt)))?;
+        writer.state().queued_requests.remove(&id);
+        Ok(Some(turn))
     }
 }

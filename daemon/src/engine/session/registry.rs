@@ -1,5 +1,6 @@
-//! The sessions that are in memory. One stays only while a turn, a subscriber or a call holds it, or for a short while
-//! after use. Its workspace stays for as long as it holds changes in memory or has jobs that run.
+//! The sessions that are in memory. A session stays there while a turn, a subscriber or a call holds it, and for a short
+//! while after its last use. Its workspace outlives it for as long as it has running jobs, or edits that are kept only in
+//! log.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Weak};
@@ -14,9 +15,10 @@ use session_store::record::{Body, Created, TurnStatus};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::folder::Closing;
-use super::{Brief, Session};
-use crate::host::daemon::{Daemon, News};
-use crate::io::failure::{blocking, storage};
+use super::{Session, TurnHandle, TurnLoop, TurnRequest};
+use crate::engine::services::{Notice, Services};
+use crate::io::failure::storage;
+use crate::io::threads::on_own_thread;
 use crate::workspace::Workspace;
 
 /// How many idle sessions keep their history in memory.
@@ -26,7 +28,8 @@ const MOST_ANCESTORS: usize = 8;
 
 pub struct Sessions {
     pub closing: Closing,
-    daemon: Weak<Daemon>,
+    pub(super) turn_loop: TurnLoop,
+    pub services: Arc<Services>,
     keep_warm: Duration,
     entries: Mutex<HashMap<SessionId, Entry>>,
     warm: Mutex<VecDeque<Warm>>,
@@ -49,53 +52,54 @@ struct Warm {
 #[derive(Serialize, Deserialize)]
 pub struct Handover {
     session: String,
-    turn: Brief,
-    queued: HashMap<String, Brief>,
+    turn: TurnRequest,
+    queued: HashMap<String, TurnRequest>,
 }
 
 impl Sessions {
-    pub fn new(daemon: Weak<Daemon>, keep_warm: Duration) -> Self {
-        Self { closing: Closing::default(), daemon, keep_warm, entries: Mutex::default(), warm: Mutex::default() }
+    /// `keep_warm` is how long an idle session's history stays in memory.
+    pub fn new(services: Arc<Services>, keep_warm: Duration, turn_loop: TurnLoop) -> Arc<Self> {
+        let closing = Closing::default();
+        Arc::new(Self { closing, turn_loop, services, keep_warm, entries: Mutex::default(), warm: Mutex::default() })
     }
 
-    /// Makes a session whose log begins with `opening`. Blocks.
-    pub fn create(&self, created: Created, opening: Vec<Body>) -> Result<Arc<Session>, Failure> {
-        let daemon = self.daemon()?;
+    /// Makes a session whose log begins with `opening`.
+    pub fn create(self: &Arc<Self>, created: Created, opening: Vec<Body>) -> Result<Arc<Session>, Failure> {
         let listed = created.parent.is_none();
-        let mut log = daemon.store.create(created).map_err(storage)?;
+        let mut log = self.services.store.create(created).map_err(storage)?;
         log.append_all(opening).map_err(storage)?;
         let id = log.id().clone();
         drop(log);
         if listed {
-            daemon.announce(News::Session(id.clone()));
+            self.services.announce(Notice::Session(id.clone()));
         }
         self.open(&id)
     }
 
-    /// Blocks if the session is not in memory.
-    pub fn open(&self, id: &SessionId) -> Result<Arc<Session>, Failure> {
+    pub fn open(self: &Arc<Self>, id: &SessionId) -> Result<Arc<Session>, Failure> {
         self.open_with_ancestors(id, MOST_ANCESTORS)
     }
 
-    fn open_with_ancestors(&self, id: &SessionId, ancestors: usize) -> Result<Arc<Session>, Failure> {
+    /// Opens the session with this id, or the only one whose id begins so.
+    pub fn find(self: &Arc<Self>, name: &str) -> Result<Arc<Session>, Failure> {
+        self.open(&self.services.store.resolve(name).map_err(storage)?)
+    }
+
+    fn open_with_ancestors(self: &Arc<Self>, id: &SessionId, ancestors: usize) -> Result<Arc<Session>, Failure> {
         if let Some(session) = self.get(id) {
             return Ok(session);
         }
-        let daemon = self.daemon()?;
-        let created = daemon.store.summary(id).map_err(storage)?.created;
+        let Services { store, restore, locations, .. } = &*self.services;
+        let created = store.summary(id).map_err(storage)?.created;
         // A worker whose parent has gone can still be read.
-        let parent = created.parent.as_ref().and_then(|parent| {
-            self.open_with_ancestors(&daemon.store.resolve(parent).ok()?, ancestors.checked_sub(1)?).ok()
-        });
+        let parent = (created.parent.as_ref())
+            .and_then(|parent| self.open_with_ancestors(&store.resolve(parent).ok()?, ancestors.checked_sub(1)?).ok());
         let mut entries = self.entries.lock();
         let entry = entries.entry(id.clone()).or_insert_with(|| Entry {
             session: Weak::new(),
             workspace: Arc::new(match &parent {
-                Some(parent) => parent.workspace.for_worker(spool(&daemon, id)),
-                None => {
-                    let points = daemon.restore.points(&created.project, id.as_str());
-                    Workspace::new(&daemon.locations.home, spool(&daemon, id), points)
-                }
+                Some(parent) => parent.workspace.for_worker(id, store),
+                None => Workspace::new(&locations.home, id, store, restore.points(&created.project, id.as_str())),
             }),
             cwd: created.cwd.clone(),
             is_worker: parent.is_some(),
@@ -105,14 +109,15 @@ impl Sessions {
                 id: id.clone(),
                 created,
                 workspace: entry.workspace.clone(),
-                daemon,
-                runner: Default::default(),
+                services: self.services.clone(),
+                tool_client: Default::default(),
+                sessions: self.clone(),
                 parent: parent.clone(),
-                hiring: Default::default(),
+                adding_worker: Default::default(),
                 commands: Default::default(),
+                log: Default::default(),
                 state: Default::default(),
-                answered: Default::default(),
-                followed: Default::default(),
+                tracked_jobs: Default::default(),
             });
             entry.session = Arc::downgrade(&session);
             session
@@ -125,38 +130,35 @@ impl Sessions {
     }
 
     /// Stops a session's work and removes all that it keeps, its workers first.
-    pub async fn delete(&self, id: &SessionId) -> Result<(), Failure> {
-        let (daemon, owned) = (self.daemon()?, id.clone());
-        let session = blocking(move || daemon.sessions.open(&owned)).await?;
+    pub async fn delete(self: &Arc<Self>, id: &SessionId) -> Result<(), Failure> {
+        let session = self.open(id)?;
         let _command = session.commands.lock().await;
-        session.stop_turn(TurnStatus::Cancelled).await;
+        session.stop_turn(TurnStatus::Cancelled, None).await;
         session.workspace.jobs.stop_all().await;
-        let doomed = session.clone();
-        for child in blocking(move || doomed.daemon.store.children(&doomed.id).map_err(storage)).await? {
+        for child in self.services.store.children(id).map_err(storage)? {
             Box::pin(self.delete(&child)).await?;
         }
-        let doomed = session.clone();
-        blocking(move || {
-            let mut state = doomed.state.lock();
-            state.log = None;
-            doomed.daemon.store.delete(&doomed.id).map_err(storage)?;
-            state.sealed = Some(Failure::new(ErrorCode::NotFound, "The session was deleted."));
-            state.subscribers = None;
-            drop(state);
-            if doomed.parent.is_none() {
-                doomed.workspace.points.delete();
-            }
-            match std::fs::remove_dir_all(spool(&doomed.daemon, &doomed.id)) {
-                Err(error) if error.kind() != std::io::ErrorKind::NotFound => tracing::warn!(%error, "a spool is left"),
-                _ => {}
-            }
-            Ok(())
-        })
-        .await?;
-        session.runner.close();
+        let mut writer = session.writer();
+        writer.close();
+        self.services.store.delete(id).map_err(storage)?;
+        let mut state = writer.state();
+        state.sealed = Some(Failure::new(ErrorCode::NotFound, "The session was deleted."));
+        state.subscribers = None;
+        state.askers.clear();
+        drop(state);
+        drop(writer);
+        if session.parent.is_none() {
+            session.workspace.points.delete();
+        }
+        match std::fs::remove_dir_all(&session.workspace.spool) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => tracing::warn!(%error, "a spool is left"),
+            _ => {}
+        }
+        // This lets the client's connection drop its hold on the session.
+        session.tool_client.connect(None);
         self.cool(id);
         self.entries.lock().remove(id);
-        session.daemon.announce(News::Removed(id.clone()));
+        self.services.announce(Notice::Removed(id.clone()));
         Ok(())
     }
 
@@ -184,52 +186,55 @@ impl Sessions {
     }
 
     pub async fn interrupt_all(&self) {
-        join_all(self.running().iter().map(|session| session.stop_turn(TurnStatus::Interrupted))).await;
+        join_all(self.running().iter().map(|session| session.stop_turn(TurnStatus::Interrupted, None))).await;
     }
 
     /// Ends this daemon's writing, and gives what its successor needs. The daemon must be paused.
     pub fn hand_over(&self) -> Vec<Handover> {
-        // All at one moment, so that no worker records what its parent no longer can. Workers lock first.
+        // All are sealed at one moment, so that no worker records what its parent no longer can. Workers lock first.
         let mut sessions = self.all();
         sessions.sort_by_key(|session| std::cmp::Reverse(session.depth()));
-        let mut states: Vec<_> = sessions.iter().map(|session| (&session.id, session.state.lock())).collect();
-        let sealed = states.iter_mut().filter_map(|(id, state)| {
+        let mut writers: Vec<_> = sessions.iter().map(|session| session.writer()).collect();
+        let mut handovers = Vec::new();
+        for writer in &mut writers {
+            writer.close();
+            let mut state = writer.state();
             state.sealed = Some(Failure::new(ErrorCode::Reloading, "The daemon is reloading."));
-            state.log = None;
-            let turn = state.turn.as_ref()?.brief.clone();
-            Some(Handover { session: id.to_string(), turn, queued: std::mem::take(&mut state.briefs) })
-        });
-        sealed.collect()
+            if let Some(turn) = state.turn.as_ref().map(|running| running.request.clone()) {
+                let queued = std::mem::take(&mut state.queued_requests);
+                handovers.push(Handover { session: writer.session.id.to_string(), turn, queued });
+            }
+        }
+        handovers
     }
 
     /// No turn goes on before all are taken up, since parents and workers count on each other.
-    pub async fn take_over(&self, handovers: Vec<Handover>) {
-        let mut adopted = Vec::new();
-        for handover in handovers {
-            match self.adopt(handover).await {
-                Ok(session) => adopted.push(session),
+    pub fn take_over(self: &Arc<Self>, handovers: Vec<Handover>) {
+        let mut turns = Vec::new();
+        for Handover { session, turn, queued } in handovers {
+            let adopted = self.find(&session).and_then(|session| {
+                session.state.lock().queued_requests = queued;
+                session.adopt(turn)
+            });
+            match adopted {
+                Ok(turn) => turns.extend(turn),
                 Err(failure) => tracing::error!(%failure, "a turn could not be carried on"),
             }
         }
-        adopted.iter().for_each(|session| drop(session.drive()));
-    }
-
-    async fn adopt(&self, handover: Handover) -> Result<Arc<Session>, Failure> {
-        let session = self.open(&self.daemon()?.store.resolve(&handover.session).map_err(storage)?)?;
-        session.state.lock().briefs = handover.queued;
-        session.adopt(handover.turn).await.map(|()| session)
+        turns.iter().for_each(TurnHandle::spawn);
     }
 
     /// Keeps a session's history in memory for a while, at the cost of the one that was used longest ago.
-    pub(super) fn keep_warm(&self, session: &Arc<Session>) {
+    pub(super) fn keep_warm(self: &Arc<Self>, session: &Arc<Session>) {
         if session.created.parent.is_some() {
             // A worker has one turn only.
-            return drop(tokio::spawn(session.clone().unload()));
+            return drop(tokio::spawn(on_own_thread(session.clone().unload())));
         }
-        let (daemon, id, span) = (session.daemon.clone(), session.id.clone(), self.keep_warm);
+        let sessions = self.clone();
+        let id = session.id.clone();
         let timer = AbortOnDropHandle::new(tokio::spawn(async move {
-            tokio::time::sleep(span).await;
-            daemon.sessions.cool(&id);
+            tokio::time::sleep(sessions.keep_warm).await;
+            sessions.cool(&id);
         }));
         let mut warm = self.warm.lock();
         warm.retain(|other| other.session.id != session.id);
@@ -237,7 +242,7 @@ impl Sessions {
         let coldest = (warm.len() > WARM_SESSIONS).then(|| warm.pop_front()).flatten();
         drop(warm);
         if let Some(coldest) = coldest {
-            tokio::spawn(coldest.session.unload());
+            tokio::spawn(on_own_thread(coldest.session.unload()));
         }
     }
 
@@ -246,7 +251,7 @@ impl Sessions {
         let cooled = warm.iter().position(|other| other.session.id == *id).and_then(|at| warm.remove(at));
         drop(warm);
         if let Some(cooled) = cooled {
-            tokio::spawn(cooled.session.unload());
+            tokio::spawn(on_own_thread(cooled.session.unload()));
         }
     }
 
@@ -261,12 +266,4 @@ impl Sessions {
             entries.remove(id);
         }
     }
-
-    fn daemon(&self) -> Result<Arc<Daemon>, Failure> {
-        self.daemon.upgrade().ok_or_else(|| Failure::new(ErrorCode::Internal, "The daemon is shutting down."))
-    }
-}
-
-fn spool(daemon: &Daemon, id: &SessionId) -> std::path::PathBuf {
-    daemon.locations.home.join("cache").join("spool").join(id.as_str())
 }

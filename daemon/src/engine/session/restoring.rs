@@ -7,8 +7,8 @@ use session_store::record::{Body, Record, TurnStatus};
 use session_store::{SessionId, Store};
 
 use super::Session;
-use super::watching::recordable;
-use crate::io::failure::{blocking, invalid, storage};
+use super::tracking::recordable;
+use crate::io::failure::{invalid, storage};
 use crate::workspace::restore::{Destination, Restored};
 
 #[derive(Clone, Copy)]
@@ -23,49 +23,41 @@ pub struct Rewind {
 impl Session {
     pub async fn rewind(self: &Arc<Self>, rewind: Rewind) -> Result<(), Failure> {
         let _command = self.commands.lock().await;
-        if rewind.stops_turn && self.state.lock().turn.is_some() {
-            let session = self.clone();
-            blocking(move || session.rewind_files(rewind, true)).await?;
-            self.stop_turn(TurnStatus::Cancelled).await;
+        if rewind.stops_turn && self.status()?.running {
+            self.rewind_files(rewind, true)?;
+            self.stop_turn(TurnStatus::Cancelled, None).await;
         }
-        self.require_idle(&self.state.lock())?;
-        let session = self.clone();
-        blocking(move || {
-            let (from, restored) = session.rewind_files(rewind, false)?;
-            let left = (!restored.not_covered.is_empty())
-                .then(|| Body::Warning { text: format!("Not all was taken back. {}", restored.not_covered.join(" ")) });
-            let mut state = session.state.lock();
-            state.loaded = None;
-            session.append(&mut state, [Body::Rewound { from }].into_iter().chain(left).collect())
-        })
-        .await?;
-        // A message that steered a turn leaves that turn without its end.
-        self.load().await?;
-        self.close_abandoned(&mut self.state.lock(), TurnStatus::Cancelled)?;
-        self.sync().await
+        self.writer().require_idle()?;
+        let (from, restored) = self.rewind_files(rewind, false)?;
+        let left = (!restored.not_covered.is_empty())
+            .then(|| Body::Warning { text: format!("Not all was taken back. {}", restored.not_covered.join(" ")) });
+        let mut writer = self.writer();
+        writer.state().loaded = None;
+        writer.append([Body::Rewound { from }].into_iter().chain(left).collect())?;
+        drop(writer);
+        self.load()?;
+        // Taking back a message that steered a turn leaves that turn without its end.
+        self.writer().close_abandoned(TurnStatus::Cancelled)?;
+        self.sync()
     }
 
     /// Takes changes back or makes them again, and lets the model know.
-    pub async fn restore(self: &Arc<Self>, to: Destination, force: bool) -> Result<Restored, Failure> {
+    pub async fn restore(&self, to: Destination, force: bool) -> Result<Restored, Failure> {
         let _command = self.commands.lock().await;
-        let session = self.clone();
-        blocking(move || {
-            let seq = session.glance()?.summary.last_seq;
-            let mut restored = session.workspace.points.travel(&to, seq, force)?;
-            crate::io::memory::give_back();
-            let redo = matches!(to, Destination::Redo);
-            // The files have changed, so this must not look like a refusal.
-            if let Err(failure) = session.record(Body::Restored { paths: recordable(&restored.paths), redo }) {
-                restored.not_covered.push(format!("The model could not be told of this. {failure}"));
-            }
-            Ok(restored)
-        })
-        .await
+        let seq = self.status()?.summary.last_seq;
+        let mut restored = self.workspace.points.travel(&to, seq, force)?;
+        crate::io::memory::give_back();
+        let redo = matches!(to, Destination::Redo);
+        // The files have changed, so this must not look like a refusal.
+        if let Err(failure) = self.record(Body::Restored { paths: recordable(&restored.paths), redo }) {
+            restored.not_covered.push(format!("The model could not be told of this. {failure}"));
+        }
+        Ok(restored)
     }
 
     /// Also gives the seq where the log is to be cut. A trial changes nothing.
     fn rewind_files(&self, rewind: Rewind, is_trial: bool) -> Result<(u64, Restored), Failure> {
-        let from = cut_before(&self.daemon.store, &self.id, rewind.before)?;
+        let from = cut_before(&self.services.store, &self.id, rewind.before)?;
         if !rewind.undoes_changes {
             return Ok((from, Restored::default()));
         }
@@ -78,7 +70,7 @@ impl Session {
     /// The calls from the seq `from` on that changed files.
     fn changing_calls(&self, from: u64) -> Result<Vec<String>, Failure> {
         let mut calls = Vec::new();
-        for record in self.daemon.store.records(&self.id).map_err(storage)? {
+        for record in self.services.store.records(&self.id).map_err(storage)? {
             let Record { seq, body, .. } = record.map_err(storage)?;
             match body {
                 _ if seq < from => {}

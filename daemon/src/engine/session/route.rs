@@ -3,7 +3,7 @@
 
 use base::config::Config;
 use harness_api::{ErrorCode, Failure};
-use provider_core::{Choice, Profiles, Wish};
+use provider_core::{Choice, ModelSpec, Profiles};
 use session_store::Routing;
 use session_store::record::{Body, Route, Settings};
 use url::Url;
@@ -24,14 +24,14 @@ pub struct Destination {
 
 impl Session {
     pub fn destination(&self, config: &Config) -> Result<Destination, Failure> {
-        let summary = self.glance()?.summary;
+        let summary = self.status()?.summary;
         Destination::find(&config.profiles, &summary.settings, &summary.routing)
     }
 
     /// The record of where `wanted` settings take the session. `named` says that the person named a provider, which
     /// moves the session even if the settings stay the same.
     pub(super) fn reroute(&self, now: &session_store::Summary, wanted: &Settings, named: bool) -> Option<Body> {
-        let config = self.daemon.config.get().ok()?;
+        let config = self.services.config.get().ok()?;
         let mut routing = now.routing.clone();
         routing.apply(&Body::Configured(wanted.clone()), &now.settings);
         if named {
@@ -49,22 +49,22 @@ impl Session {
 
 impl Destination {
     pub fn find(profiles: &Profiles, settings: &Settings, routing: &Routing) -> Result<Self, Failure> {
-        let mut wish = Wish {
+        let mut spec = ModelSpec {
             profile: settings.profile.as_deref(),
             model: settings.model.as_deref(),
             base_url: settings.base_url.as_deref(),
         };
-        let Some(route) = &routing.route else { return Self::exactly(profiles, profiles.without_prefix(wish)) };
+        let Some(route) = &routing.route else { return Self::exactly(profiles, profiles.without_prefix(spec)) };
         // An id such as `llama3:8b` stays an id when a profile named `llama3` is added.
-        let is_known_id = wish.model == Some(&route.model);
-        let prefixed = profiles.without_prefix(wish);
-        if !is_known_id && prefixed.model != wish.model {
-            wish = prefixed;
-            if wish.profile != route.profile.as_deref() {
-                return Self::exactly(profiles, wish);
+        let is_known_id = spec.model == Some(&route.model);
+        let prefixed = profiles.without_prefix(spec);
+        if !is_known_id && prefixed.model != spec.model {
+            spec = prefixed;
+            if spec.profile != route.profile.as_deref() {
+                return Self::exactly(profiles, spec);
             }
         }
-        let Some(name) = route.profile.as_deref() else { return Self::exactly(profiles, wish) };
+        let Some(name) = route.profile.as_deref() else { return Self::exactly(profiles, spec) };
         let Some(profile) = profiles.by_name.get(name) else {
             return Err(stranded(format!(
                 "This session is with the provider \"{name}\", which is no longer in the config."
@@ -73,12 +73,12 @@ impl Destination {
         // The model under `[provider]` changes along with the default provider, and then means nothing to this one.
         let is_default = profiles.profile(None).is_ok_and(|default| default.name == name);
         let usual = if is_default { profiles.default_model_of(profile) } else { profile.default_model.as_deref() };
-        let wish = Wish {
+        let spec = ModelSpec {
             profile: Some(name),
-            model: wish.model.or(usual).or(Some(&route.model)),
-            base_url: wish.base_url.filter(|_| wish.profile == Some(name)),
+            model: spec.model.or(usual).or(Some(&route.model)),
+            base_url: spec.base_url.filter(|_| spec.profile == Some(name)),
         };
-        let found = Self::exactly(profiles, wish)?;
+        let found = Self::exactly(profiles, spec)?;
         found.require_same_address(route, routing).map(|()| found)
     }
 
@@ -88,9 +88,9 @@ impl Destination {
         (!is_logged).then(|| Body::Routed(self.route.clone()))
     }
 
-    fn exactly(profiles: &Profiles, wish: Wish<'_>) -> Result<Self, Failure> {
-        let choice = profiles.choose_exactly(wish).map_err(unchosen)?;
-        let by_url = wish.profile.is_none() && wish.base_url.is_some();
+    fn exactly(profiles: &Profiles, spec: ModelSpec<'_>) -> Result<Self, Failure> {
+        let choice = profiles.choose_exactly(spec).map_err(unchosen)?;
+        let by_url = spec.profile.is_none() && spec.base_url.is_some();
         let route = Route {
             profile: Some(choice.profile.name.clone()).filter(|_| !by_url),
             model: choice.model.clone(),

@@ -1,222 +1,266 @@
-//! Beginning and ending turns. A session has at most one, and it belongs to the session, not to whoever asked for it.
+//! The life of a turn. A session has at most one, and the turn belongs to the session, not to whoever asked for it.
+//!
+//! A turn begins when its first records are written. It then runs on a thread of its own, which also records its end
+//! and begins the next queued turn. If that thread panics, or hangs on the disk after the turn was stopped, a second
+//! thread records the end instead.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use harness_api::{ErrorCode, Failure, TurnOptions};
+use base::config::Config;
+use futures_util::future::BoxFuture;
+use harness_api::{ErrorCode, Failure};
 use provider_core::Choice;
-use serde::{Deserialize, Serialize};
-use session_store::record::{Body, TurnError, TurnStatus};
-use tokio::sync::mpsc;
-use tokio_util::sync::CancellationToken;
+use session_store::record::{Body, TurnStatus};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Destination, Session, State, Update};
-use crate::engine::turn::{self, Outcome};
-use crate::host::daemon::News;
-use crate::host::wire;
-use crate::io::environment::Environment;
-use crate::io::failure::blocking;
+use super::{Destination, Session, TurnHandle, TurnRequest, Update, Writer};
+use crate::engine::services::Notice;
+use crate::io::failure;
 use crate::io::idle::Awake;
+use crate::io::threads::on_own_thread;
+use crate::model::context::Conversation;
 
-/// What a turn takes from the client that asked for it. It lives in memory only.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Brief {
-    pub env: Environment,
-    pub options: TurnOptions,
-    /// The turn is only to compact the history.
-    pub compact: bool,
+/// How long a stopped turn has to end by itself. It is more than a stopped tool has, and less than a stopping daemon waits.
+const STOP_PATIENCE: Duration = Duration::from_secs(7);
+
+/// Takes an open turn to its end. Sessions are given this, as the loop depends on them.
+pub type TurnLoop =
+    Box<dyn for<'a> Fn(&'a TurnHandle, &'a mut Conversation) -> BoxFuture<'a, Result<Outcome, Failure>> + Send + Sync>;
+
+pub enum Outcome {
+    Completed,
+    Limit,
+    Stopped,
+    Failed(Failure),
 }
 
+/// What the session knows of its running turn. The turn ends when this is dropped.
 pub(super) struct Running {
-    pub brief: Brief,
+    pub request: TurnRequest,
     cancel: CancellationToken,
-    /// How the turn ends if `cancel` has fired.
+    /// The turn ends in this way if `cancel` has fired.
     pub stopped_as: TurnStatus,
-    ended: CancellationToken,
+    /// This is why it was stopped, if no client stopped it.
+    failure: Option<Failure>,
+    ended: DropGuard,
     _awake: Awake,
 }
 
-impl Session {
-    /// Stops the running turn, if any, and waits for its end.
-    pub async fn stop_turn(&self, status: TurnStatus) {
-        self.stop_turn_with(None, status).await;
+impl TurnHandle {
+    /// Stops the turn with an error, unless it has ended.
+    pub(super) fn fail(&self, failure: &Failure) {
+        if let Some(running) = self.session.state.lock().turn.as_mut().filter(|_| !self.ended.is_cancelled()) {
+            running.failure = Some(failure.clone());
+            running.cancel.cancel();
+        }
     }
 
-    /// The same, but a turn that has not taken `prompt` is left alone.
-    pub async fn stop_turn_with(&self, prompt: Option<&String>, status: TurnStatus) {
+    /// Runs the turn in the background.
+    pub(super) fn spawn(&self) {
+        let turn = self.clone();
+        tokio::spawn(async move {
+            let hung = async {
+                turn.cancel.cancelled().await;
+                tokio::time::sleep(STOP_PATIENCE).await;
+            };
+            let outcome = tokio::select! {
+                ran = on_own_thread(turn.clone().run()) => match ran {
+                    Ok(()) => return,
+                    Err(panic) => Outcome::Failed(panic),
+                },
+                () = hung => Outcome::Stopped,
+            };
+            on_own_thread(turn.abandon(outcome)).await.ok();
+        });
+    }
+
+    async fn run(self) {
+        let session = &self.session;
+        let conversation = session.state.lock().loaded.as_mut().and_then(|loaded| loaded.conversation.take());
+        let Some(mut conversation) = conversation else { return self.abandon(Outcome::Stopped).await };
+        let outcome = (session.sessions.turn_loop)(&self, &mut conversation).await.unwrap_or_else(Outcome::Failed);
+        self.stop_workers().await;
+        session.settle_jobs();
+        let config = session.check_ready();
+        let Ok(mut writer) = self.writer() else { return };
+        if let Some(loaded) = &mut writer.state().loaded {
+            loaded.conversation = Some(conversation);
+        }
+        if writer.end_turn(outcome)
+            && !self.cancel.is_cancelled()
+            && let Err(failure) = session.begin_queued(&mut writer, config, &self.request)
+        {
+            let text = format!("The queued message is still waiting: {failure}");
+            if let Err(unsaved) = writer.append(vec![Body::Warning { text }]) {
+                tracing::warn!(session = %session.id, %failure, %unsaved, "the queue cannot go on");
+            }
+        }
+        drop(writer);
+        self.clean_up();
+    }
+
+    /// Ends the turn without its thread, and without touching the project.
+    async fn abandon(self, outcome: Outcome) {
+        self.cancel.cancel();
+        self.stop_workers().await;
+        let Ok(mut writer) = self.writer() else { return };
+        writer.end_turn(outcome);
+        // The thread still has the conversation.
+        if writer.read_log().is_err() {
+            writer.state().loaded = None;
+        }
+        drop(writer);
+        self.clean_up();
+    }
+
+    fn clean_up(&self) {
+        if let Err(failure) = self.session.sync() {
+            tracing::warn!(session = %self.session.id, %failure, "a finished turn is not synced");
+        }
+        self.session.sessions.keep_warm(&self.session);
+    }
+
+    fn running(&self) -> Running {
+        Running {
+            request: self.request.clone(),
+            cancel: self.cancel.clone(),
+            stopped_as: TurnStatus::Cancelled,
+            failure: None,
+            ended: self.ended.clone().drop_guard(),
+            _awake: self.session.services.lifecycle.stay_awake(),
+        }
+    }
+}
+
+impl Session {
+    /// Stops the running turn, if there is one, and waits for its end. With `prompt`, a turn that has not taken that
+    /// prompt is left alone.
+    pub async fn stop_turn(&self, status: TurnStatus, prompt: Option<&String>) {
         let ended = {
             let mut state = self.state.lock();
-            let tally = state.memory().ok().and_then(|memory| memory.turn.as_ref());
-            let is_meant = prompt.is_none_or(|id| tally.is_some_and(|tally| tally.prompts.contains(id)));
-            state.turn.as_mut().filter(|_| is_meant).map(|turn| {
-                turn.stopped_as = status;
-                turn.cancel.cancel();
-                turn.ended.clone()
-            })
+            let stats = state.log_state().ok().and_then(|log| log.turn.as_ref());
+            let is_meant = prompt.is_none_or(|id| stats.is_some_and(|stats| stats.prompts.contains(id)));
+            let Some(running) = state.turn.as_mut().filter(|_| is_meant) else { return };
+            running.stopped_as = status;
+            running.cancel.cancel();
+            running.ended.token().clone()
         };
-        if let Some(ended) = ended {
-            ended.cancelled().await;
-        }
+        ended.cancelled().await;
     }
 
-    /// Waits for the end of the running turn, if any.
+    /// Waits for the end of the running turn, if there is one.
     pub async fn turn_ended(&self) {
-        let ended = self.state.lock().turn.as_ref().map(|turn| turn.ended.clone());
-        if let Some(ended) = ended {
-            ended.cancelled().await;
-        }
+        let Some(ended) = self.state.lock().turn.as_ref().map(|running| running.ended.token().clone()) else { return };
+        ended.cancelled().await;
     }
 
     /// Closes a turn that an earlier daemon left open, so that readers see how it ended.
     pub async fn recover(self: &Arc<Self>) -> Result<(), Failure> {
-        let session = self.clone();
-        let glance = blocking(move || session.glance()).await?;
-        if glance.running || glance.summary.open_turn.is_none() {
+        let status = self.status()?;
+        if status.running || status.summary.open_turn.is_none() {
             return Ok(());
         }
         let _command = self.commands.lock().await;
-        self.load().await?;
-        self.close_abandoned(&mut self.state.lock(), TurnStatus::Interrupted)
+        self.load()?;
+        self.writer().close_abandoned(TurnStatus::Interrupted)
     }
 
-    /// Takes up the turn that this daemon's predecessor handed over. The caller must then [`Self::drive`] it.
-    pub(super) async fn adopt(self: &Arc<Self>, brief: Brief) -> Result<(), Failure> {
-        let _command = self.commands.lock().await;
-        self.load().await?;
-        let mut state = self.state.lock();
-        if state.memory()?.turn.is_some() {
-            state.turn = Some(self.running(brief));
-        }
-        Ok(())
+    /// Takes up the turn that this daemon's predecessor handed over, before any client can call. The caller spawns it.
+    pub(super) fn adopt(self: &Arc<Self>, request: TurnRequest) -> Result<Option<TurnHandle>, Failure> {
+        let mut writer = self.writer();
+        writer.read_log()?;
+        let turn = self.inspect(|log| log.turn.is_some())?.then(|| TurnHandle::new(self.clone(), request));
+        writer.state().turn = turn.as_ref().map(TurnHandle::running);
+        Ok(turn)
     }
 
-    pub(super) fn close_abandoned(&self, state: &mut State, status: TurnStatus) -> Result<(), Failure> {
-        let closing = state.memory()?.closing(status, None);
-        if state.turn.is_some() || closing.is_empty() { Ok(()) } else { self.append(state, closing) }
-    }
-
-    /// Opens a turn with the records in `opening`. The caller must then [`Self::drive`] it.
-    pub(super) fn begin(&self, state: &mut State, brief: Brief, opening: Option<Body>) -> Result<(), Failure> {
-        self.require_idle(state)?;
-        self.require_not_closing()?;
+    /// Makes the checks that look at the project, which must not be made under the writer. [`Self::begin`] takes the result.
+    pub fn check_ready(&self) -> Result<Arc<Config>, Failure> {
         self.require_folder()?;
-        let memory = state.memory()?;
-        let routing = self.glance_at(state)?.summary.routing;
-        let destination = Destination::find(&self.daemon.config.get()?.profiles, &memory.settings, &routing)?;
-        let mode = match &opening {
-            Some(Body::User(prompt)) => memory.waiting.mode_of(&prompt.id, memory.settings.mode),
-            _ => memory.settings.mode,
-        };
-        let mut bodies = memory.closing(TurnStatus::Interrupted, None);
-        let route = destination.record(&routing);
+        self.services.config.get()
+    }
+
+    /// Opens a turn with the record in `opening`, and spawns it.
+    pub(super) fn begin(
+        self: &Arc<Self>,
+        writer: &mut Writer<'_>,
+        config: Result<Arc<Config>, Failure>,
+        request: TurnRequest,
+        opening: Option<Body>,
+    ) -> Result<TurnHandle, Failure> {
+        writer.require_idle()?;
+        self.require_not_closing()?;
+        let summary = writer.status()?.summary;
+        let destination = Destination::find(&config?.profiles, &summary.settings, &summary.routing)?;
+        let mode = self.inspect(|log| match &opening {
+            Some(Body::User(prompt)) => log.waiting.mode_of(&prompt.id, log.settings.mode),
+            _ => log.settings.mode,
+        })?;
+        let mut bodies = self.inspect(|log| log.closing(TurnStatus::Interrupted, None))?;
+        let route = destination.record(&summary.routing);
         let Choice { profile, model } = destination.choice;
         bodies.push(Body::TurnStarted { profile: profile.name.clone(), model, mode });
         bodies.extend(opening);
         bodies.extend(route);
-        if mode != memory.settings.mode {
-            let name = serde_json::json!(mode);
-            bodies
-                .push(Body::Warning { text: format!("This message runs in the mode {name}, in which it was queued.") });
+        if mode != summary.settings.mode {
+            let text = format!("This message runs in the mode {}, in which it was queued.", serde_json::json!(mode));
+            bodies.push(Body::Warning { text });
         }
-        let stale = self.daemon.config.problem().map(|problem| format!("The last good config is in use. {problem}"));
-        bodies.extend(stale.map(|text| Body::Warning { text }));
-        state.turn = Some(self.running(brief));
-        self.append(state, bodies).inspect_err(|_| state.turn = None)
+        if let Some(problem) = self.services.config.problem() {
+            bodies.push(Body::Warning { text: format!("The last good config is in use. {problem}") });
+        }
+        let turn = TurnHandle::new(self.clone(), request);
+        writer.append_and(bodies, |state| {
+            state.turn = Some(turn.running());
+            turn.spawn();
+        })?;
+        Ok(turn)
     }
+}
 
-    pub(super) fn require_idle(&self, state: &State) -> Result<(), Failure> {
-        match state.turn {
+impl Writer<'_> {
+    pub fn require_idle(&self) -> Result<(), Failure> {
+        match self.state().turn {
             Some(_) => Err(Failure::new(ErrorCode::Busy, "A turn is running in this session. Stop it or let it end.")),
             None => Ok(()),
         }
     }
 
-    /// Runs the open turn in the background, and after it those of the queue. It begins while its prompt
-    /// is being synced, and fails with what is sent to the result. No call with effects can run before that is known.
-    pub(super) fn drive(self: &Arc<Self>) -> mpsc::Sender<Failure> {
-        let (session, (fail, mut unsynced)) = (self.clone(), mpsc::channel(1));
-        tokio::spawn(async move {
-            loop {
-                let Some((brief, cancel, mut conversation)) = session.state.lock().lend() else { return };
-                let outcome = tokio::select! {
-                    outcome = turn::run(&session, &brief, &cancel, &mut conversation) => outcome,
-                    Some(failure) = unsynced.recv() => Outcome::Failed(failure),
-                };
-                session.dismiss().await;
-                let more = {
-                    let mut state = session.state.lock();
-                    if let Some(loaded) = &mut state.loaded {
-                        loaded.conversation = Some(conversation);
-                    }
-                    session.end(&mut state, outcome)
-                };
-                if let Err(failure) = session.sync().await {
-                    tracing::warn!(session = %session.id, %failure, "a finished turn is not synced");
-                }
-                if !more {
-                    return session.daemon.sessions.keep_warm(&session);
-                }
-            }
-        });
-        fail
-    }
-
-    fn running(&self, brief: Brief) -> Running {
-        Running {
-            brief,
-            cancel: CancellationToken::new(),
-            stopped_as: TurnStatus::Cancelled,
-            ended: CancellationToken::new(),
-            _awake: self.daemon.lifecycle.stay_awake(),
+    /// Closes a turn that is open in the log although it does not run.
+    pub fn close_abandoned(&mut self, status: TurnStatus) -> Result<(), Failure> {
+        if self.state().turn.is_some() {
+            return Ok(());
         }
+        self.append(self.session.inspect(|log| log.closing(status, None))?)
     }
 
-    /// Records the turn's end, and says whether a queued prompt has opened another.
-    fn end(&self, state: &mut State, outcome: Outcome) -> bool {
-        let Some(turn) = state.turn.take() else { return false };
-        let _ended = turn.ended.clone().drop_guard();
-        let (status, failure) = match outcome {
+    /// Records the running turn's end, and says whether the turn is now on record as completed.
+    fn end_turn(&mut self, outcome: Outcome) -> bool {
+        let session = self.session;
+        let running = self.state().turn.as_ref().map(|running| (running.stopped_as, running.failure.clone()));
+        let Some((stopped_as, stopped_by)) = running else { return false };
+        let (status, failure) = match stopped_by.map_or(outcome, Outcome::Failed) {
             Outcome::Completed => (TurnStatus::Completed, None),
             Outcome::Limit => (TurnStatus::Limit, None),
-            Outcome::Stopped => (turn.stopped_as, None),
+            Outcome::Stopped => (stopped_as, None),
             Outcome::Failed(failure) => (TurnStatus::Failed, Some(failure)),
         };
-        tracing::info!(session = %self.id, ?status, code = ?failure.as_ref().map(|failure| failure.code), "turn ended");
-        let error = failure.as_ref().map(wire::stored_failure);
-        let partial = state.in_flight.partial_reply().filter(|_| failure.is_none()).map(Body::Assistant);
-        let closing = state.memory().map(|memory| partial.into_iter().chain(memory.closing(status, error)).collect());
-        if let Err(unsaved) = closing.and_then(|closing| self.append(state, closing)) {
-            self.end_unsaved(state, wire::stored_failure(&failure.unwrap_or(unsaved)));
-            return false;
+        tracing::info!(session = %session.id, ?status, code = ?failure.as_ref().map(|it| it.code), "turn ended");
+        let partial = self.state().in_flight.partial_reply().filter(|_| failure.is_none()).map(Body::Assistant);
+        let closing = session.inspect(|log| log.closing(status, failure.as_ref().map(failure::stored)));
+        let closing = closing.map(|closing| partial.into_iter().chain(closing).collect());
+        let saved = closing.and_then(|closing| self.append_and(closing, |state| state.turn = None));
+        let Err(unsaved) = saved else { return status == TurnStatus::Completed };
+        // The subscribers hear of the end now, and the log gets one as soon as it can be written.
+        let mut state = self.state();
+        if state.turn.take().is_some() && state.sealed.is_none() {
+            let stats = state.log_state().ok().and_then(|log| log.turn.clone()).unwrap_or_default();
+            let end = stats.end(TurnStatus::Failed, Some(failure::stored(&failure.unwrap_or(unsaved))));
+            state.in_flight = Default::default();
+            state.publish(Update::UnsavedEnd(Arc::new(end)));
+            session.services.announce(Notice::Session(session.id.clone()));
         }
-        if status != TurnStatus::Completed || turn.cancel.is_cancelled() {
-            return false;
-        }
-        self.begin_queued(state, &turn.brief).unwrap_or_else(|failure| {
-            let text = format!("The queued message is still waiting: {failure}");
-            if let Err(unsaved) = self.append(state, vec![Body::Warning { text }]) {
-                tracing::warn!(session = %self.id, %failure, %unsaved, "the queue cannot go on");
-            }
-            false
-        })
-    }
-
-    /// Tells the subscribers of an end that the disk refused. The log gets its own as soon as it can be written.
-    fn end_unsaved(&self, state: &mut State, error: TurnError) {
-        if state.sealed.is_some() {
-            return;
-        }
-        let tally = state.memory().ok().and_then(|memory| memory.turn.clone()).unwrap_or_default();
-        state.in_flight = Default::default();
-        state.publish(Update::Live(Arc::new(super::Live::now(wire::turn_ended(
-            tally.end(TurnStatus::Failed, Some(error)),
-        )))));
-        self.daemon.announce(News::Session(self.id.clone()));
-    }
-}
-
-impl State {
-    fn lend(&mut self) -> Option<(Brief, CancellationToken, crate::model::context::Conversation)> {
-        let turn = self.turn.as_ref()?;
-        Some((turn.brief.clone(), turn.cancel.clone(), self.loaded.as_mut()?.conversation.take()?))
+        false
     }
 }

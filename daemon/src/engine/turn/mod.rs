@@ -1,143 +1,115 @@
 //! The one turn loop. It asks the session what is still to do, does that, and hands back what happened; it keeps no
-//! state between steps and knows neither storage nor clients.
+//! state between steps and knows no client. It has a thread of its own, so it may use the disk.
 
-mod briefing;
-mod delegation;
-mod equipment;
+mod compaction;
 mod instructions;
+mod permit;
 mod pipeline;
 mod reply;
 mod step;
+mod system_prompt;
 mod title;
+mod toolbox;
 mod tracking;
+mod workers;
 
-use std::panic::AssertUnwindSafe;
+use std::ops::Deref;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
 use harness_api::{ErrorCode, Failure};
 use session_store::record::Body;
-use tokio_util::sync::CancellationToken;
 
 use self::step::Step;
-use crate::engine::session::{Brief, Session, Tally};
-use crate::host::telemetry::EndedTurn;
-use crate::io::failure::{blocking, panicked};
+use super::session::{Outcome, TurnHandle, TurnStats};
 use crate::io::secrets::Masker;
 use crate::model::context::{Conversation, Reason};
 
-/// How often the very same call may fail in a row before the model is warned, and before the turn is given up.
-const REPEATS: (u32, u32) = (3, 5);
+/// The model is warned when the very same call has failed this often in a row.
+const REPEATS_TO_WARN: u32 = 3;
+const REPEATS_TO_GIVE_UP: u32 = 5;
 /// How many replies in a row the output limit may cut short.
 const CUTS: u32 = 4;
 
-pub enum Outcome {
-    Completed,
-    Limit,
-    Stopped,
-    Failed(Failure),
-}
-
-struct Turn<'a> {
-    session: &'a Arc<Session>,
-    brief: &'a Brief,
-    cancel: &'a CancellationToken,
+#[derive(Clone)]
+struct Turn {
+    handle: TurnHandle,
     masker: Arc<Masker>,
 }
 
-/// Takes the session's open turn to its end.
-pub async fn run(
-    session: &Arc<Session>,
-    brief: &Brief,
-    cancel: &CancellationToken,
-    conversation: &mut Conversation,
-) -> Outcome {
-    let work = async {
-        let (owner, env) = (session.clone(), brief.env.clone());
-        let masker = Arc::new(blocking(move || owner.masker(&env)).await?);
-        let turn = Turn { session, brief, cancel, masker };
-        let outcome = turn.steps(conversation).await;
-        turn.report();
-        outcome
-    };
-    let outcome = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| Err(panicked(&*panic)));
-    outcome.unwrap_or_else(Outcome::Failed)
+impl Deref for Turn {
+    type Target = TurnHandle;
+
+    fn deref(&self) -> &TurnHandle {
+        &self.handle
+    }
 }
 
-impl Turn<'_> {
-    async fn steps(&self, conversation: &mut Conversation) -> Result<Outcome, Failure> {
-        if self.brief.compact {
-            return Ok(if self.consult(conversation).await? { Outcome::Completed } else { Outcome::Stopped });
+/// Takes the session's open turn to its end.
+pub async fn run(handle: &TurnHandle, conversation: &mut Conversation) -> Result<Outcome, Failure> {
+    let turn = Turn { handle: handle.clone(), masker: Arc::new(handle.session.masker(&handle.request.env)?) };
+    if turn.request.compact {
+        return Ok(turn.call_model(conversation).await?.unwrap_or(Outcome::Completed));
+    }
+    loop {
+        pipeline::run_open_calls(&turn).await?;
+        if turn.cancel.is_cancelled() {
+            return Ok(Outcome::Stopped);
         }
-        loop {
-            pipeline::run_open_calls(self).await?;
-            if self.cancel.is_cancelled() {
-                return Ok(Outcome::Stopped);
-            }
-            let replies = self.tally(|tally| tally.replies)?;
-            let spent = self.brief.options.max_steps.is_some_and(|most| replies >= most);
-            if !spent {
-                self.session.take_steering()?;
-            }
-            if !self.session.recall(|memory| memory.owes_reply)? {
-                return Ok(Outcome::Completed);
-            }
-            if spent {
-                return Ok(Outcome::Limit);
-            }
-            if let Some(text) = self.tally(correction)?? {
-                self.session.record(Body::Note { text })?;
-            }
-            if !self.consult(conversation).await? {
-                return Ok(Outcome::Stopped);
-            }
+        let replies = turn.stats(|stats| stats.replies)?;
+        let spent = turn.request.options.max_steps.is_some_and(|most| replies >= most);
+        if !spent {
+            turn.take_steering()?;
+        }
+        if !turn.session.inspect(|log| log.owes_reply)? {
+            return Ok(Outcome::Completed);
+        }
+        if spent {
+            return Ok(Outcome::Limit);
+        }
+        if let Some(text) = turn.stats(correction)?? {
+            turn.record(Body::Note { text })?;
+        }
+        if let Some(outcome) = turn.call_model(conversation).await? {
+            return Ok(outcome);
         }
     }
+}
 
-    /// Gets the reply or the summary from the model, and says whether that was done before the turn was stopped.
-    /// If a reload cuts it short and then fails, it starts over.
-    async fn consult(&self, conversation: &mut Conversation) -> Result<bool, Failure> {
+impl Turn {
+    /// Gets the reply or the summary from the model. It gives an outcome only if the turn was stopped meanwhile. If a
+    /// reload cuts it short and then fails, it starts over.
+    async fn call_model(&self, conversation: &mut Conversation) -> Result<Option<Outcome>, Failure> {
         let attempts = async {
             loop {
-                let permit = self.session.daemon.lifecycle.begin_work().await;
+                let work = self.session.services.lifecycle.begin_work().await;
                 let step = Step::new(self).await?;
-                let work = async {
-                    match self.brief.compact {
+                let attempt = async {
+                    match self.request.compact {
                         true => step.compact(conversation, Reason::Asked).await.map(drop),
                         false => step.reply(conversation).await,
                     }
                 };
-                if let Some(done) = permit.hurry.run_until_cancelled(work).await {
-                    return done;
+                if let Some(done) = work.hurry.run_until_cancelled(attempt).await {
+                    return done.map(|()| None);
                 }
             }
         };
-        Ok(self.cancel.run_until_cancelled(attempts).await.transpose()?.is_some())
+        self.cancel.run_until_cancelled(attempts).await.unwrap_or(Ok(Some(Outcome::Stopped)))
     }
 
-    fn tally<T>(&self, look: impl FnOnce(&Tally) -> T) -> Result<T, Failure> {
+    fn stats<T>(&self, look: impl FnOnce(&TurnStats) -> T) -> Result<T, Failure> {
         let ended = || Failure::new(ErrorCode::Internal, "The turn has already ended.");
-        self.session.recall(|memory| memory.turn.as_ref().map(look))?.ok_or_else(ended)
+        self.session.inspect(|log| log.turn.as_ref().map(look))?.ok_or_else(ended)
     }
 
-    fn report(&self) {
-        let daemon = &self.session.daemon;
-        let counted = daemon.config.get().and_then(|config| {
-            let choice = self.session.destination(&config)?.choice;
-            let (seq, tools) = self.tally(|tally| (tally.seq, tally.tools.clone()))?;
-            let (session, env) = (&self.session.id, &self.brief.env);
-            daemon.telemetry.count(&EndedTurn { session, seq, choice: &choice, tools: &tools, env });
-            Ok(())
-        });
-        if let Err(failure) = counted {
-            tracing::debug!(%failure, "a turn is not counted");
-        }
+    fn warn(&self, text: String) -> Result<(), Failure> {
+        self.record(Body::Warning { text })
     }
 }
 
 /// What the model must be told before its next reply because it is getting nowhere, or why the turn is given up.
-fn correction(tally: &Tally) -> Result<Option<String>, Failure> {
-    match (tally.cuts, tally.worst_repeat()) {
+fn correction(stats: &TurnStats) -> Result<Option<String>, Failure> {
+    match (stats.cuts, stats.worst_repeat()) {
         (CUTS.., _) => Err(Failure::new(
             ErrorCode::Provider,
             format!(
@@ -148,11 +120,11 @@ fn correction(tally: &Tally) -> Result<Option<String>, Failure> {
             "The output limit cut your reply short. Continue exactly where it stopped, and keep tool calls small."
                 .into(),
         )),
-        (_, Some((tool, count))) if count >= REPEATS.1 => Err(Failure::new(
+        (_, Some((tool, count))) if count >= REPEATS_TO_GIVE_UP => Err(Failure::new(
             ErrorCode::Stuck,
             format!("The same {tool} call failed {count} times in a row. Tell the model what to do differently."),
         )),
-        (_, Some((tool, count))) if count == REPEATS.0 => Ok(Some(format!(
+        (_, Some((tool, count))) if count == REPEATS_TO_WARN => Ok(Some(format!(
             "The same {tool} call has failed {count} times. Try another way, or say what is blocking you."
         ))),
         _ => Ok(None),

@@ -1,21 +1,25 @@
 //! The one way that a call takes: parse, classify, permit, keep, run, mask, cap, record. Whatever goes wrong in a tool is that
 //! call's result; only a failure to record ends the turn.
 
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures_util::{FutureExt, TryStreamExt, stream};
+use futures_util::future::BoxFuture;
+use futures_util::{TryStreamExt, stream};
 use harness_api::{EventBody, Failure};
+use parking_lot::Mutex;
 use session_store::record::{Body, Call, ToolResult, ToolStatus};
+use tokio_util::sync::CancellationToken;
 
+use super::Turn;
 use super::step::Step;
-use super::{Turn, delegation, tracking};
 use crate::boundary::Effect;
+use crate::boundary::permissions::Verdict;
 use crate::engine::lifecycle::Work;
-use crate::engine::session::{Brief, OpenCall};
-use crate::io::failure::{blocking, panicked};
-use crate::tools::{self, Context, Output, Prepared};
+use crate::engine::session::OpenCall;
+use crate::io::threads::{blocking, on_own_thread};
+use crate::tools::{self, Context, Engine, Network, Output, Prepared, ToolError, WorkerTask};
+use crate::workspace::restore::Origin;
 
 const RESULT_BYTES: usize = 50_000;
 /// Below this, a result could not even say how to get the rest.
@@ -25,18 +29,33 @@ const BYTES_PER_TOKEN: u64 = 3;
 const SIDE_BY_SIDE: usize = 8;
 /// How long a stopped tool has to hand back what it has so far.
 const GRACE: Duration = Duration::from_secs(5);
+const RELOADED: &str = "\nHoron was updated while this ran, not stopped by the user. Repeat it if that is safe.";
+
+/// One call on its way through the pipeline. Its tool sees this only as an [`Engine`].
+pub struct ActiveCall {
+    pub step: Arc<Step>,
+    pub call: Call,
+    /// A reload waits for the call while this is held. It is let go for as long as the call waits for an answer.
+    pub work: Mutex<Option<Work>>,
+}
+
+enum Admission {
+    Admitted(Prepared),
+    /// The call does not run, and gets this result.
+    Refused(Output),
+}
 
 /// Gives each call of the latest reply its result: those without effects side by side, the others in order.
-pub async fn run_open_calls(turn: &Turn<'_>) -> Result<(), Failure> {
-    let calls = turn.session.recall(|memory| memory.open_calls.clone())?;
+pub async fn run_open_calls(turn: &Turn) -> Result<(), Failure> {
+    let calls = turn.session.inspect(|log| log.open_calls.clone())?;
     let mut rest = &calls[..];
     while !rest.is_empty() && !turn.cancel.is_cancelled() {
-        let step = Step::new(turn).await?;
+        let step = Arc::new(Step::new(turn).await?);
         let harmless = rest.iter().take_while(|open| step.toolbox.changes_nothing(&open.call.name)).count();
         let batch;
         (batch, rest) = rest.split_at(harmless.max(1));
         let cap = result_cap(step.model.window().await, calls.len());
-        let running: Vec<Result<_, Failure>> = batch.iter().map(|open| Ok(step.call(open, cap))).collect();
+        let running: Vec<Result<_, Failure>> = batch.iter().map(|open| Ok(run_call(&step, open, cap))).collect();
         stream::iter(running).try_for_each_concurrent(SIDE_BY_SIDE, std::convert::identity).await?;
     }
     Ok(())
@@ -48,158 +67,172 @@ fn result_cap(window: u64, calls: usize) -> usize {
     share.clamp(SMALLEST_RESULT, RESULT_BYTES)
 }
 
-impl Step<'_> {
-    /// If the turn is stopped before the call begins, it is left open for the turn's end to close.
-    async fn call(&self, open: &OpenCall, cap: usize) -> Result<(), Failure> {
-        let (call, session) = (&open.call, self.turn.session);
-        let context = self.context(call, cap)?;
-        if let Some(worker) = open.worker.clone() {
-            return self.finish_with_worker(call, worker, context).await;
-        }
-        let Some(admitted) = self.turn.cancel.run_until_cancelled(self.admit(open, &context)).await else {
+/// If the turn is stopped before the call begins, or while its worker runs, the call is left for the turn's end to close.
+async fn run_call(step: &Arc<Step>, open: &OpenCall, cap: usize) -> Result<(), Failure> {
+    let turn = &step.turn;
+    let active = Arc::new(ActiveCall { step: step.clone(), call: open.call.clone(), work: Mutex::default() });
+    let context = active.context(cap);
+    if open.worker.is_none() {
+        let Some(admission) = turn.cancel.run_until_cancelled(active.admit(open, &context)).await else {
             return Ok(());
         };
-        let (prepared, work) = match admitted? {
-            Ok(admitted) => admitted,
-            Err(refusal) => return self.finish(call, refusal, Duration::ZERO, context).await,
+        let (output, took) = match admission? {
+            Admission::Refused(refusal) => (refusal, Duration::ZERO),
+            Admission::Admitted(prepared) => match active.run(prepared, &context).await? {
+                Some(ran) => ran,
+                None => return Ok(()),
+            },
         };
-        let Some(watched) = context.cancel.run_until_cancelled(tracking::begin(&prepared.effect, &context)).await
-        else {
-            return Ok(());
-        };
-        let watched = watched?;
-        session.record(Body::ToolStarted { call: call.id.clone(), name: call.name.clone() })?;
-        if !matches!(prepared.effect, Effect::None | Effect::Read { .. }) {
-            session.sync().await?;
+        if output.status != ToolStatus::Ok || active.worker()?.is_none() {
+            return active.finish(output, took, &context);
         }
-        let started = Instant::now();
-        let output = run(prepared, &context, &work).await;
-        let took = started.elapsed();
-        if let Some(watched) = watched {
-            tracking::finish(watched, &output).await?;
-        }
-        match session.recall(|memory| memory.worker_of(&call.id))? {
-            Some(worker) if output.status == ToolStatus::Ok => {
-                // The worker's own steps are what a pause waits for.
-                drop(work);
-                self.finish_with_worker(call, worker, context).await
-            }
-            _ => self.finish(call, output, took, context).await,
-        }
+        // A reload waits for the worker's own steps instead.
+        active.work.lock().take();
+    }
+    match turn.cancel.run_until_cancelled(active.worker_result()).await {
+        Some((output, took)) => active.finish(output, took, &context),
+        None => Ok(()),
+    }
+}
+
+impl ActiveCall {
+    fn context(self: &Arc<Self>, cap: usize) -> Arc<Context> {
+        let Step { turn, config, boundary, .. } = &*self.step;
+        let session = &turn.session;
+        Arc::new(Context {
+            call: self.call.id.clone(),
+            cwd: session.created.cwd.clone(),
+            env: turn.request.env.without(&config.key_variables()),
+            workspace: session.workspace.clone(),
+            boundary: boundary.clone(),
+            masker: turn.masker.clone(),
+            network: Network::new(session.services.egress.clone(), session.id.clone()),
+            engine: self.clone(),
+            cap,
+            cancel: turn.cancel.child_token(),
+        })
     }
 
-    /// If the turn is stopped first, its end stops the worker and closes the call.
-    async fn finish_with_worker(&self, call: &Call, worker: String, context: Arc<Context>) -> Result<(), Failure> {
-        match self.turn.cancel.run_until_cancelled(delegation::outcome(self.turn.session, worker)).await {
-            Some((output, took)) => self.finish(call, output, took, context).await,
-            None => Ok(()),
-        }
-    }
-
-    /// Gives the call ready to run, or the result that it gets instead.
-    async fn admit(
-        &self,
-        open: &OpenCall,
-        context: &Arc<Context>,
-    ) -> Result<Result<(Prepared, Work), Output>, Failure> {
-        let daemon = &self.turn.session.daemon;
+    async fn admit(self: &Arc<Self>, open: &OpenCall, context: &Arc<Context>) -> Result<Admission, Failure> {
         if open.started {
-            return Ok(Err(Output::interrupted()));
+            return Ok(Admission::Refused(reloaded(Output::interrupted())));
         }
         if open.cut {
-            return Ok(Err(error("Not run: the output limit cut this reply short. Send it again in smaller pieces.")));
+            let cut = "Not run: the output limit cut this reply short. Send it again in smaller pieces.";
+            return Ok(Admission::Refused(Output::error(cut)));
         }
-        let (toolbox, call, own) = (self.toolbox.clone(), open.call.clone(), context.clone());
-        let prepared = blocking(move || {
-            own.masker.refresh();
-            let prepared = toolbox.prepare(&call, own.clone());
-            let named = Effect::Tool { name: call.name.clone(), arguments: Default::default() };
-            let banned = own.boundary.ban(&call.name).map(|verdict| vec![(named, verdict)]);
-            Ok(prepared.map(|prepared| {
-                let mut judged = banned.unwrap_or_else(|| own.judge(&prepared.effect));
-                tracking::guard(&mut judged, &own);
-                (judged, prepared)
-            }))
-        });
-        let (judged, prepared) = match prepared.await {
-            Ok(Ok(judged)) => judged,
-            Ok(Err(mistake)) => return Ok(Err(error(mistake))),
-            Err(panic) => return Ok(Err(error(panic))),
+        let active = self.clone();
+        let context = context.clone();
+        let classified = blocking(move || Ok(active.classify(context))).await;
+        let (prepared, judged) = match classified.map_err(ToolError::from).flatten() {
+            Ok(classified) => classified,
+            Err(mistake) => return Ok(Admission::Refused(Output::error(mistake))),
         };
-        Ok(match context.permit(&open.call.name, judged).await? {
-            Some(refusal) => Err(refusal),
-            None => Ok((prepared, daemon.lifecycle.begin_work().await)),
-        })
+        Ok(self.check(judged).await?.map_or(Admission::Admitted(prepared), Admission::Refused))
     }
 
-    async fn finish(&self, call: &Call, output: Output, took: Duration, context: Arc<Context>) -> Result<(), Failure> {
-        let (session, name) = (self.turn.session.clone(), call.name.clone());
-        blocking(move || {
-            let Output { status, text, view, images, seen, mut sources } = output;
-            context.masker.refresh();
-            let masked = context.masker.mask(&text);
-            sources.secrets.extend(masked.secrets);
-            sources.secrets.sort();
-            sources.secrets.dedup();
-            let (call, output) = (context.call.clone(), tools::cap(masked.text, &context));
-            let duration_ms = took.as_millis().try_into().unwrap_or(u64::MAX);
-            let result = ToolResult { call, name, status, output, images, view, seen, sources, duration_ms };
-            session.withdraw_question(&context.call)?;
-            session.record(Body::ToolFinished(result))
-        })
-        .await
+    /// Has the tool declare its effect, and the boundary judge each part of it.
+    fn classify(&self, context: Arc<Context>) -> Result<(Prepared, Vec<(Effect, Verdict)>), ToolError> {
+        context.masker.refresh();
+        let prepared = self.step.toolbox.prepare(&self.call, context.clone())?;
+        let mut judged = match context.boundary.ban(&self.call.name) {
+            Some(ban) => vec![(Effect::Tool { name: self.call.name.clone(), arguments: Default::default() }, ban)],
+            None => context.boundary.judge_parts(&prepared.effect),
+        };
+        self.guard_unkept(&mut judged, &context);
+        Ok((prepared, judged))
     }
 
-    fn context(&self, call: &Call, cap: usize) -> Result<Arc<Context>, Failure> {
-        let Turn { session, brief, cancel, masker } = self.turn;
-        let (audience, id) = (Arc::downgrade(session), call.id.clone());
-        Ok(Arc::new(Context {
-            session: Arc::clone(session),
-            brief: Brief::clone(brief),
-            config: self.config.clone(),
-            model: self.model.clone(),
-            call: call.id.clone(),
-            tools: self.toolbox.clone(),
-            turn: session.root().recall(|memory| memory.turn.as_ref().map_or(0, |tally| tally.seq))?,
-            cwd: session.created.cwd.clone(),
-            env: brief.env.without(&self.config.key_variables()),
-            workspace: session.workspace.clone(),
-            boundary: self.boundary.clone(),
-            masker: masker.clone(),
-            blobs: session.daemon.store.blobs(&session.id),
-            cap,
-            cancel: cancel.child_token(),
-            live: Box::new(move |offset, text| {
-                if let Some(session) = audience.upgrade() {
-                    session.emit(EventBody::ToolOutput { call: id.clone(), offset, text: text.into() });
-                }
-            }),
-        }))
+    /// Gives the output and how long the tool took, or None if the turn was stopped before the tool began.
+    async fn run(
+        self: &Arc<Self>,
+        prepared: Prepared,
+        context: &Arc<Context>,
+    ) -> Result<Option<(Output, Duration)>, Failure> {
+        let turn = &self.step.turn;
+        let starting = async {
+            let work = turn.session.services.lifecycle.begin_work().await;
+            self.begin_tracking(&prepared.effect, context).await.map(|tracked| (work, tracked))
+        };
+        let Some((work, tracked)) = turn.cancel.run_until_cancelled(starting).await.transpose()? else {
+            return Ok(None);
+        };
+        let hurry = work.hurry.clone();
+        *self.work.lock() = Some(work);
+        turn.record(Body::ToolStarted { call: self.call.id.clone(), name: self.call.name.clone() })?;
+        if !matches!(prepared.effect, Effect::None | Effect::Read { .. }) {
+            turn.session.sync()?;
+        }
+        let started = Instant::now();
+        let output = run_tool(prepared, &context.cancel, &hurry).await;
+        let took = started.elapsed();
+        tracked.map_or(Ok(()), |tracked| super::tracking::end(tracked, &output))?;
+        Ok(Some((output, took)))
+    }
+
+    fn finish(&self, output: Output, took: Duration, context: &Context) -> Result<(), Failure> {
+        // A job or an abandoned tool may hold on to the call for longer.
+        let _work = self.work.lock().take();
+        let Output { status, text, view, images, seen, mut sources } = output;
+        context.masker.refresh();
+        let masked = context.masker.mask(&text);
+        sources.secrets.extend(masked.secrets);
+        sources.secrets.sort();
+        sources.secrets.dedup();
+        let Call { id: call, name, .. } = self.call.clone();
+        let output = tools::cap(masked.text, context);
+        let duration_ms = took.as_millis().try_into().unwrap_or(u64::MAX);
+        self.step.turn.finish_call(ToolResult { call, name, status, output, images, view, seen, sources, duration_ms })
     }
 }
 
-async fn run(prepared: Prepared, context: &Context, work: &Work) -> Output {
+impl Engine for ActiveCall {
+    fn permit(&self, judged: Vec<(Effect, Verdict)>) -> BoxFuture<'_, Result<Option<Output>, Failure>> {
+        Box::pin(self.check(judged))
+    }
+
+    fn origin(&self, label: String) -> Result<Origin, Failure> {
+        let call = Some(self.call.id.clone());
+        let root = self.step.turn.session.root();
+        root.inspect(|log| Origin {
+            turn: log.turn.as_ref().map_or(0, |turn| turn.seq),
+            seq: log.last_seq,
+            call,
+            label,
+        })
+    }
+
+    fn warn(&self, text: String) {
+        if let Err(failure) = self.step.turn.session.warn_once(text) {
+            tracing::warn!(%failure, "a warning is not recorded");
+        }
+    }
+
+    fn show_output(&self, offset: u64, text: &str) {
+        self.step.turn.emit(EventBody::ToolOutput { call: self.call.id.clone(), offset, text: text.into() });
+    }
+
+    fn prepare_worker(self: Arc<Self>, task: WorkerTask) -> Result<Prepared, ToolError> {
+        super::workers::prepare(self, task)
+    }
+}
+
+/// The tool gets a thread of its own, so that one which hangs on the disk can be left behind.
+async fn run_tool(prepared: Prepared, cancel: &CancellationToken, hurry: &CancellationToken) -> Output {
     let abandoned = async {
-        context.cancel.run_until_cancelled(work.hurry.cancelled()).await;
-        context.cancel.cancel();
+        cancel.run_until_cancelled(hurry.cancelled()).await;
+        cancel.cancel();
         tokio::time::sleep(GRACE).await;
     };
-    let mut output = tokio::select! {
-        ran = AssertUnwindSafe(prepared.run).catch_unwind() => match ran {
-            Ok(Ok(output)) => output,
-            Ok(Err(mistake)) => error(mistake),
-            Err(panic) => error(panicked(&*panic)),
-        },
+    let output = tokio::select! {
+        ran = on_own_thread(prepared.run) => ran.map_err(ToolError::from).flatten().unwrap_or_else(Output::error),
         () = abandoned => Output::interrupted(),
     };
-    if output.status == ToolStatus::Interrupted && work.hurry.is_cancelled() {
-        output.text.push_str("\nHoron was updated while this ran, not stopped by the user. Repeat it if that is safe.");
-    }
-    output
+    if output.status == ToolStatus::Interrupted && hurry.is_cancelled() { reloaded(output) } else { output }
 }
 
-fn error(message: impl ToString) -> Output {
-    Output { status: ToolStatus::Error, ..Output::text(message.to_string()) }
+fn reloaded(output: Output) -> Output {
+    Output { text: output.text + RELOADED, ..output }
 }
 
 #[cfg(test)]

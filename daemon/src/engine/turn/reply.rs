@@ -10,12 +10,11 @@ use crate::model::provider::Progress;
 /// How often one request may be refused as too long and compacted.
 const OVERFLOWS: u32 = 3;
 
-impl Step<'_> {
+impl Step {
     pub async fn reply(&self, conversation: &mut Conversation) -> Result<(), Failure> {
-        let session = self.turn.session;
-        self.orient().await?;
-        self.give_instructions().await?;
-        session.catch_up(conversation);
+        self.update_system_prompt()?;
+        self.give_instructions()?;
+        self.turn.catch_up(conversation)?;
         if context::must_compact(conversation, self.model.window().await) {
             self.compact(conversation, Reason::Full).await?;
         }
@@ -31,31 +30,12 @@ impl Step<'_> {
                 answered => break answered?,
             }
         };
-        session.record(Body::Assistant(reply))?;
+        self.turn.record(Body::Assistant(reply))?;
         self.title_if_due()
     }
 
-    /// Says whether there was anything to shorten.
-    pub async fn compact(&self, conversation: &mut Conversation, reason: Reason) -> Result<bool, Failure> {
-        let session = self.turn.session;
-        session.catch_up(conversation);
-        session.emit(EventBody::Compacting);
-        let asked = matches!(reason, Reason::Asked);
-        let Some(compaction) = context::compact(&self.model, conversation, reason).await? else {
-            if asked {
-                session.record(Body::Warning { text: "The conversation is too short to compact.".into() })?;
-            }
-            return Ok(false);
-        };
-        session.record(Body::Compacted(compaction))?;
-        self.orient().await?;
-        session.catch_up(conversation);
-        Ok(true)
-    }
-
     fn show(&self, progress: Progress<'_>) {
-        let session = self.turn.session;
-        session.emit(match progress {
+        self.turn.emit(match progress {
             Progress::Started => EventBody::ReplyStarted { reply: format!("{:016x}", fastrand::u64(..)) },
             Progress::Text(text) => EventBody::TextDelta { text: text.into() },
             Progress::Reasoning(text) => EventBody::ReasoningDelta { text: text.into() },
@@ -65,8 +45,8 @@ impl Step<'_> {
                 EventBody::Retrying { attempt, max_attempts, delay_ms, reason: reason.to_string() }
             }
             Progress::Warning(text) => {
-                if let Err(failure) = session.record(Body::Warning { text }) {
-                    tracing::warn!(session = %session.id, %failure, "a warning is not recorded");
+                if let Err(failure) = self.turn.warn(text) {
+                    tracing::warn!(session = %self.turn.session.id, %failure, "a warning is not recorded");
                 }
                 return;
             }

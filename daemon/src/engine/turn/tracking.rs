@@ -7,74 +7,74 @@ use base::policy::{destroyed_by, only_reads};
 use harness_api::Failure;
 use session_store::record::{Mode, View};
 
+use super::pipeline::ActiveCall;
 use crate::boundary::Effect;
 use crate::boundary::permissions::Verdict;
-use crate::engine::session::Watched;
-use crate::io::failure::blocking;
+use crate::engine::session::TrackedCall;
+use crate::io::threads::blocking;
 use crate::tools::{Context, Output};
 use crate::workspace::restore::Scope;
 
 const LONGEST_LABEL: usize = 400;
 
-/// Turns a command's verdict into a question if it has to be one. An allow rule does not know what is at stake. May block.
-pub fn guard(judged: &mut [(Effect, Verdict)], context: &Context) {
-    for (effect, verdict) in judged {
-        let Effect::Command { command, access } = effect else { continue };
-        let is_settled = matches!(verdict, Verdict::Deny { .. }) || context.boundary.mode() == Mode::Full;
-        if is_settled || context.boundary.confines_to_reading(*access) {
-            continue;
-        }
-        let targets = destroyed_by(command);
-        if targets.is_empty() {
-            continue;
-        }
-        let scope = Scope::from(context.session.project());
-        let Some(risk) = context.workspace.points.at_risk(&scope, context.env.user_home(), &context.cwd, &targets)
-        else {
-            continue;
-        };
-        let reason = if let Verdict::Ask { reason, .. } = verdict { format!("{reason} {risk}") } else { risk };
-        *verdict = Verdict::Ask { reason, rules: Vec::new() };
-    }
-}
-
-/// Keeps the project as it is before the call runs. None if the call needs no point, or can have none.
-pub async fn begin(effect: &Effect, context: &Arc<Context>) -> Result<Option<Watched>, Failure> {
-    let (context, effect) = match effect {
-        Effect::Command { .. } | Effect::Tool { .. } => (context.clone(), effect.clone()),
-        _ => return Ok(None),
-    };
-    blocking(move || {
-        let Some(label) = label(&effect, &context) else { return Ok(None) };
-        let (session, scope) = (&context.session, Scope::from(context.session.project()));
-        match context.workspace.points.watch(&scope, context.env.user_home(), context.origin(label)?) {
-            Ok(watch) => Ok(Some(Watched::new(session.clone(), context.call.clone(), watch))),
-            Err(why) => {
-                session.warn_once(format!("Undo cannot take back what commands do here: {why}.")).map(|()| None)
+impl ActiveCall {
+    /// Turns a command's verdict into a question if it has to be one. An allow rule does not know what is at stake.
+    pub fn guard_unkept(&self, judged: &mut [(Effect, Verdict)], context: &Context) {
+        for (effect, verdict) in judged {
+            let Effect::Command { command, access } = effect else { continue };
+            let is_settled = matches!(verdict, Verdict::Deny { .. }) || context.boundary.mode() == Mode::Full;
+            if is_settled || context.boundary.confines_to_reading(*access) {
+                continue;
+            }
+            let targets = destroyed_by(command);
+            if targets.is_empty() {
+                continue;
+            }
+            let scope = Scope::from(self.step.turn.session.project());
+            if let Some(risk) =
+                context.workspace.points.at_risk(&scope, context.env.user_home(), &context.cwd, &targets)
+            {
+                let reason = if let Verdict::Ask { reason, .. } = verdict { format!("{reason} {risk}") } else { risk };
+                *verdict = Verdict::Ask { reason, rules: Vec::new() };
             }
         }
-    })
-    .await
+    }
+
+    /// Keeps the project as it is before the call runs. None if the call needs no point, or can have none.
+    pub async fn begin_tracking(
+        &self,
+        effect: &Effect,
+        context: &Arc<Context>,
+    ) -> Result<Option<TrackedCall>, Failure> {
+        let label = match effect {
+            Effect::Command { command, access }
+                if !context.boundary.confines_to_reading(*access) && !only_reads(command) =>
+            {
+                context.masker.mask(command).text.chars().take(LONGEST_LABEL).collect()
+            }
+            Effect::Tool { name, .. } if !self.step.toolbox.changes_nothing(name) => name.clone(),
+            _ => return Ok(None),
+        };
+        let origin = context.engine.origin(label)?;
+        let session = self.step.turn.session.clone();
+        let context = context.clone();
+        // The first scan of a large project takes seconds, and Stop must not wait for it.
+        blocking(move || {
+            match session.workspace.points.watch(&session.project().into(), context.env.user_home(), origin) {
+                Ok(watch) => Ok(Some(TrackedCall::new(session, context.call.clone(), watch))),
+                Err(why) => {
+                    session.warn_once(format!("Undo cannot take back what commands do here: {why}.")).map(|()| None)
+                }
+            }
+        })
+        .await
+    }
 }
 
 /// Records what the call changed. A command that goes on as a job is followed to its end.
-pub async fn finish(watched: Watched, output: &Output) -> Result<(), Failure> {
+pub fn end(tracked: TrackedCall, output: &Output) -> Result<(), Failure> {
     match output.view {
-        Some(View::Command { job: Some(job), .. }) => watched.follow_job(job).await,
-        _ => watched.end().await,
-    }
-}
-
-/// What the timeline calls the change. None if the call cannot make one.
-fn label(effect: &Effect, context: &Context) -> Option<String> {
-    match effect {
-        Effect::Command { command, access } if context.boundary.confines_to_reading(*access) || only_reads(command) => {
-            None
-        }
-        Effect::Command { command, .. } => {
-            Some(context.masker.mask(command).text.chars().take(LONGEST_LABEL).collect())
-        }
-        Effect::Tool { name, .. } if !context.tools.changes_nothing(name) => Some(name.clone()),
-        _ => None,
+        Some(View::Command { job: Some(job), .. }) => tracked.follow_job(job),
+        _ => tracked.end(),
     }
 }

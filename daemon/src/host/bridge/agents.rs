@@ -12,9 +12,9 @@ use session_store::record::{Agent, OfferedTool, Settings};
 
 use super::connection::Outbox;
 use super::subscription::{Feed, notify};
-use super::{Caller, sessions};
+use super::{Caller, Scope, sessions};
 use crate::host::wire;
-use crate::io::failure::{blocking, invalid};
+use crate::io::failure::invalid;
 
 /// The most that endpoints take in one request.
 const MOST_TOOLS: usize = 128;
@@ -22,35 +22,32 @@ const MOST_TOOLS: usize = 128;
 const DEFINITION_BYTES: usize = base::text::LARGEST as usize;
 
 pub async fn catalog(caller: &Caller, params: GetCatalog) -> Result<Catalog, Failure> {
-    let daemon = caller.daemon.clone();
-    blocking(move || {
-        let (home, project) = (&daemon.locations.home, base::policy::Project::find(&sessions::folder(&params.cwd)?));
-        let (agents, skills) = (catalog::agent_types(home), catalog::skills(home, &project.root));
-        let agent = |catalog::AgentType { name, description, prompt, model, tools, .. }| AgentType {
-            prompt: prompt.unwrap_or_else(|| base::prompt::DEFAULT.into()),
-            name,
-            description,
-            model,
-            tools,
-        };
-        let skill = |catalog::Skill { name, description, path }| Skill { name, description, path: wire::path(&path) };
-        let tools = daemon.toolbox.iter().map(|tool| ToolSpec {
-            name: tool.name().into(),
-            description: tool.description().into(),
-            parameters: tool.schema().clone(),
-        });
-        Ok(Catalog {
-            prompt: base::prompt::DEFAULT.into(),
-            tools: tools.collect(),
-            agents: agents.items.into_iter().map(agent).collect(),
-            skills: skills.items.into_iter().map(skill).collect(),
-            warnings: [agents.warnings, skills.warnings].concat(),
-        })
+    let home = &caller.services.locations.home;
+    let project = base::policy::Project::find(&sessions::folder(&params.cwd)?);
+    let (agents, skills) = (catalog::agent_types(home), catalog::skills(home, &project.root));
+    let agent = |catalog::AgentType { name, description, prompt, model, tools, .. }| AgentType {
+        prompt: prompt.unwrap_or_else(|| base::prompt::DEFAULT.into()),
+        name,
+        description,
+        model,
+        tools,
+    };
+    let skill = |catalog::Skill { name, description, path }| Skill { name, description, path: wire::path(&path) };
+    let tools = caller.services.toolbox.iter().map(|tool| ToolSpec {
+        name: tool.name.into(),
+        description: tool.description.into(),
+        parameters: tool.schema.clone(),
+    });
+    Ok(Catalog {
+        prompt: base::prompt::DEFAULT.into(),
+        tools: tools.collect(),
+        agents: agents.items.into_iter().map(agent).collect(),
+        skills: skills.items.into_iter().map(skill).collect(),
+        warnings: [agents.warnings, skills.warnings].concat(),
     })
-    .await
 }
 
-/// What to store of a new session's agent. The type's model goes into `settings`, unless those choose one. Blocks.
+/// What to store of a new session's agent. The type's model goes into `settings`, unless those choose one.
 pub fn resolve(home: &Path, wanted: harness_api::Agent, settings: &mut Settings) -> Result<Agent, Failure> {
     let harness_api::Agent { name, prompt, tools } = wanted;
     if prompt.iter().chain(tools.iter().flatten()).map(String::len).sum::<usize>() > DEFINITION_BYTES {
@@ -67,8 +64,9 @@ pub fn resolve(home: &Path, wanted: harness_api::Agent, settings: &mut Settings)
 
 /// Gives the feed that carries the tools' requests to the client. They count as gone when it is dropped.
 pub async fn offer(caller: &Caller, params: OfferTools, outbox: Outbox) -> Result<Feed, Failure> {
+    caller.require(Scope::Administer, "offer tools")?;
     check(caller, &params.tools)?;
-    let session = caller.root_session(&params.session).await?;
+    let session = caller.root_session(&params.session)?;
     let stored = |ToolSpec { name, description, parameters }| OfferedTool { name, description, parameters };
     let mut requests = session.offer(params.tools.into_iter().map(stored).collect()).await?;
     let feed = async move {
@@ -85,17 +83,17 @@ pub async fn offer(caller: &Caller, params: OfferTools, outbox: Outbox) -> Resul
 
 pub async fn answer(caller: &Caller, params: AnswerTool) -> Result<Empty, Failure> {
     let answer = if params.error { Err(params.output) } else { Ok(params.output) };
-    caller.session(&params.session).await?.runner.answer(&params.call, answer).map(|()| Empty {})
+    caller.session(&params.session)?.tool_client.answer(&params.call, answer).map(|()| Empty {})
 }
 
 /// A tool that the endpoint would refuse would fail every request of the session.
 fn check(caller: &Caller, tools: &[ToolSpec]) -> Result<(), Failure> {
     let bytes: usize = tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len()).sum();
-    let most = MOST_TOOLS - caller.daemon.toolbox.names().count();
+    let most = MOST_TOOLS - caller.services.toolbox.names().count();
     if tools.len() > most || bytes > DEFINITION_BYTES {
         return Err(Failure::new(ErrorCode::TooLarge, format!("Offer at most {most} tools, of 1 MiB together.")));
     }
-    let mut taken: HashSet<&str> = caller.daemon.toolbox.names().collect();
+    let mut taken: HashSet<&str> = caller.services.toolbox.names().collect();
     for ToolSpec { name, parameters, .. } in tools {
         if !(1..=64).contains(&name.len()) || !name.bytes().all(|it| it.is_ascii_alphanumeric() || b"_-".contains(&it))
         {

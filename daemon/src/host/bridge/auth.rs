@@ -16,9 +16,9 @@ const KEY_BYTES: usize = 8192;
 
 pub async fn set(caller: &Caller, params: SetKey) -> Result<Empty, Failure> {
     let key = checked(&params.key)?;
-    let config = caller.daemon.config.get()?;
+    let config = caller.config()?;
     let profile = config.profiles.profile(Some(&params.profile)).map_err(unchosen)?;
-    let stored = if params.force { None } else { caller.daemon.credentials.stored(&profile.name).await };
+    let stored = if params.force { None } else { caller.services.credentials.stored(&profile.name).await };
     if let Some(stored) = stored.filter(|stored| stored.expose_secret() != key.expose_secret()) {
         let model = config.profiles.default_model_of(&profile);
         if is_refused(caller, &profile, model, &key).await && !is_refused(caller, &profile, model, &stored).await {
@@ -29,7 +29,7 @@ pub async fn set(caller: &Caller, params: SetKey) -> Result<Empty, Failure> {
             return Err(Failure::new(ErrorCode::Auth, message));
         }
     }
-    caller.daemon.credentials.store(&profile.name, Some(key)).await.map(|()| Empty {})
+    caller.services.credentials.store(&profile.name, Some(key)).await.map(|()| Empty {})
 }
 
 /// A key without what pasting brings along.
@@ -43,7 +43,7 @@ pub fn checked(key: &str) -> Result<SecretString, Failure> {
 
 /// Some endpoints list their models to anyone, so the list serves only where there is no model to ask.
 async fn is_refused(caller: &Caller, profile: &Arc<Profile>, model: Option<&str>, key: &SecretString) -> bool {
-    let providers = caller.daemon.providers.with_key(Some(key.clone()));
+    let providers = caller.services.providers.with_key(Some(key.clone()));
     let tried = match model {
         Some(model) => {
             providers.test(Choice { profile: profile.clone(), model: model.into() }, caller.env.clone()).await
@@ -54,16 +54,16 @@ async fn is_refused(caller: &Caller, profile: &Arc<Profile>, model: Option<&str>
 }
 
 pub async fn remove(caller: &Caller, params: RemoveKey) -> Result<Empty, Failure> {
-    caller.daemon.credentials.store(&params.profile, None).await.map(|()| Empty {})
+    caller.services.credentials.store(&params.profile, None).await.map(|()| Empty {})
 }
 
 pub async fn status(caller: &Caller, _: GetAuthStatus) -> Result<AuthStatus, Failure> {
-    let config = caller.daemon.config.get()?;
+    let config = caller.config()?;
     Ok(AuthStatus { profiles: join_all(config.profiles.by_name.values().map(|profile| of(caller, profile))).await })
 }
 
 async fn of(caller: &Caller, profile: &Profile) -> KeyStatus {
-    let found = caller.daemon.credentials.find(profile, &caller.env).await;
+    let found = caller.services.credentials.find(profile, &caller.env).await;
     let source = found.as_ref().map_or(KeySource::Missing, |(source, _)| *source);
     KeyStatus { profile: profile.name.clone(), source, problem: found.err() }
 }

@@ -7,14 +7,15 @@ use harness_api::{Config, ConfigEdit, EditConfig, Failure, GetConfig, Plugin, Pr
 use provider_core::Auth;
 
 use super::Caller;
+use crate::boundary::permissions::check_edited_rules;
 use crate::host::wire;
 use crate::io::egress::Redactor;
-use crate::io::failure::{blocking, invalid};
+use crate::io::failure::invalid;
 
 const DEEPEST_KEY: usize = 16;
 
 pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
-    let live = &caller.daemon.config;
+    let live = &caller.services.config;
     let config = live.get().unwrap_or_default();
     let profiles = config.profiles.by_name.values().map(|profile| {
         let (auth, auth_header) = match &profile.auth {
@@ -36,8 +37,7 @@ pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
             local_model: profile.local_model.clone(),
         }
     });
-    let (daemon, current) = (caller.daemon.clone(), config.clone());
-    let libraries = blocking(move || Ok(daemon.plugins.libraries(&current))).await?;
+    let libraries = caller.services.plugins.libraries(&config);
     let names: BTreeSet<&String> = libraries.keys().chain(config.plugins.keys()).collect();
     let plugin = |name: &String| Plugin {
         name: name.clone(),
@@ -58,8 +58,7 @@ pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
 
 pub async fn edit(caller: &Caller, params: EditConfig) -> Result<Config, Failure> {
     let edits = checked(params.edits)?;
-    let daemon = caller.daemon.clone();
-    blocking(move || daemon.config.edit(&edits)).await?;
+    caller.services.config.edit(&edits)?;
     get(caller, GetConfig {}).await
 }
 
@@ -67,5 +66,6 @@ pub fn checked(edits: Vec<ConfigEdit>) -> Result<Vec<Edit>, Failure> {
     if edits.iter().any(|edit| edit.key.len() > DEEPEST_KEY) {
         return Err(invalid(format!("A key may have {DEEPEST_KEY} parts.")));
     }
-    Ok(edits.into_iter().map(|edit| Edit { key: edit.key, value: edit.value }).collect())
+    let edits: Vec<_> = edits.into_iter().map(|edit| Edit { key: edit.key, value: edit.value }).collect();
+    check_edited_rules(&edits).map(|()| edits)
 }

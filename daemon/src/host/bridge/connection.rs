@@ -18,10 +18,9 @@ use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::frame::{self, Request};
-use super::{Caller, agents, daemon, routes, subscription};
-use crate::host::daemon::Daemon;
+use super::{Caller, Scope, agents, daemon, routes, subscription};
 use crate::io::environment::Environment;
-use crate::io::failure::panicked;
+use crate::io::threads::on_own_thread;
 
 const OUTBOX_LINES: usize = 64;
 const CALLS_AT_ONCE: usize = 256;
@@ -36,35 +35,31 @@ pub enum Closing {
 pub type Outbox = mpsc::Sender<String>;
 
 struct Connection {
-    daemon: Arc<Daemon>,
     outbox: Outbox,
-    /// By session; without one, the watch on the daemon. None once the client has gone.
+    /// Its subscriptions, by session. The one without a session watches the daemon. This is None once the client has gone.
     feeds: Mutex<Option<HashMap<Option<SessionId>, AbortOnDropHandle<()>>>>,
     /// The feeds of the tools that it has offered. One that was replaced stays until its calls have ended.
     offers: Mutex<Option<JoinSet<()>>>,
 }
 
 /// What begins once a call has been answered.
-enum Sequel {
+enum FollowUp {
     Feed(Option<SessionId>, subscription::Feed),
     Offer(subscription::Feed),
 }
 
-pub async fn serve(
-    daemon: Arc<Daemon>,
-    stream: impl AsyncRead + AsyncWrite,
-    mut closing: watch::Receiver<Option<Closing>>,
-) {
-    let _awake = daemon.lifecycle.stay_awake();
+pub async fn serve(caller: Caller, stream: impl AsyncRead + AsyncWrite, mut closing: watch::Receiver<Option<Closing>>) {
+    let _awake = caller.services.lifecycle.stay_awake();
     let (reader, writer) = tokio::io::split(stream);
     let (outbox, lines) = mpsc::channel(OUTBOX_LINES);
     let mut writing = std::pin::pin!(write(writer, lines));
     let listening = async move {
-        let (feeds, offers) = (Mutex::new(Some(HashMap::new())), Mutex::new(Some(JoinSet::new())));
-        let connection = Arc::new(Connection { daemon, outbox, feeds, offers });
+        let feeds = Mutex::new(Some(HashMap::new()));
+        let offers = Mutex::new(Some(JoinSet::new()));
+        let connection = Arc::new(Connection { outbox, feeds, offers });
         let closed = closing.wait_for(Option::is_some).map(|why| why.ok().and_then(|why| *why));
         let why = tokio::select! {
-            () = connection.read(reader) => None,
+            () = connection.read(caller, reader) => None,
             why = closed => why,
         };
         connection.offers.lock().take();
@@ -94,12 +89,25 @@ async fn write(writer: impl AsyncWrite + Unpin, mut lines: mpsc::Receiver<String
     Ok(())
 }
 
+async fn hello(caller: &mut Caller, params: Value) -> Result<String, Failure> {
+    let mut hello: Hello = frame::decode(params)?;
+    if hello.env.is_some() || hello.binary.is_some() {
+        caller.require(Scope::Administer, "name an environment or a binary")?;
+    }
+    let brought = hello.env.take().map(Environment::from_iter);
+    let welcome = on_own_thread(daemon::hello(caller.clone(), hello)).await??;
+    if let Some(env) = brought {
+        caller.env = env;
+    }
+    frame::encode(&welcome)
+}
+
 impl Connection {
-    async fn read(self: &Arc<Self>, reader: impl AsyncRead + Unpin) {
+    async fn read(self: &Arc<Self>, mut caller: Caller, reader: impl AsyncRead + Unpin) {
         let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), limits::FRAME_BYTES);
         let mut lines = FramedRead::new(reader, codec);
         let calls = Arc::new(Semaphore::new(CALLS_AT_ONCE));
-        let mut env = None;
+        let mut has_greeted = false;
         while let Some(line) = lines.next().await {
             let request = match line {
                 Ok(line) if line.trim_ascii().is_empty() => continue,
@@ -112,46 +120,40 @@ impl Connection {
                     Err(frame::refusal(&Value::Null, Failure::new(ErrorCode::TooLarge, message)))
                 }
             };
-            match (request, &env) {
-                (Err(refusal), _) => self.send(refusal).await,
-                (Ok(Request { id, method, params }), _) if method == Hello::NAME => {
-                    let welcome = self.hello(params, &mut env).await;
+            match request {
+                Err(refusal) => self.send(refusal).await,
+                Ok(Request { id, method, params }) if method == Hello::NAME => {
+                    let welcome = hello(&mut caller, params).await;
+                    has_greeted |= welcome.is_ok();
                     self.answer(id, welcome).await;
                 }
-                (Ok(Request { id, .. }), None) => {
+                Ok(Request { id, .. }) if !has_greeted => {
                     self.answer(id, Err(Failure::new(ErrorCode::InvalidRequest, "Call hello first."))).await;
                 }
-                (Ok(request), Some(env)) => {
+                Ok(request) => {
                     let Ok(slot) = calls.clone().acquire_owned().await else { return };
-                    let caller = Caller { daemon: self.daemon.clone(), env: Environment::clone(env) };
-                    tokio::spawn(self.clone().call(caller, request).map(move |()| drop(slot)));
+                    tokio::spawn(self.clone().call(caller.clone(), request).map(move |()| drop(slot)));
                 }
             }
         }
     }
 
-    async fn hello(&self, params: Value, env: &mut Option<Environment>) -> Result<String, Failure> {
-        let mut hello: Hello = frame::decode(params)?;
-        let brought = hello.env.take().map(Environment::from_iter);
-        let welcome = daemon::hello(&self.daemon, hello).await?;
-        *env = Some(brought.or(env.take()).unwrap_or_default());
-        frame::encode(&welcome)
-    }
-
     async fn call(self: Arc<Self>, caller: Caller, Request { id, method, params }: Request) {
-        tracing::debug!(method, "call");
+        tracing::debug!(method, caller = &*caller.identity, "call");
+        let connection = self.clone();
         let work = async {
             let reloading = || Failure::new(ErrorCode::Reloading, "The daemon is reloading. Connect again.");
-            let call = self.daemon.lifecycle.begin_call().ok_or_else(reloading)?;
+            let call = caller.services.lifecycle.begin_call().ok_or_else(reloading)?;
+            let handled = on_own_thread(async move { connection.dispatch(&caller, &method, params).await });
             // Not `reloading`, which tells a client that nothing was done and the call can be repeated.
             let cut = || Failure::new(ErrorCode::Conflict, "The daemon had to restart before this was finished.");
-            call.hurry.run_until_cancelled(self.dispatch(&caller, &method, params)).await.ok_or_else(cut)?
+            call.hurry.run_until_cancelled(handled).await.ok_or_else(cut)??
         };
-        match std::panic::AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| Err(panicked(&*panic))) {
-            Ok((result, sequel)) => {
+        match work.await {
+            Ok((result, follow_up)) => {
                 self.answer(id, Ok(result)).await;
-                if let Some(sequel) = sequel {
-                    self.start(sequel);
+                if let Some(follow_up) = follow_up {
+                    self.start(follow_up);
                 }
             }
             Err(failure) => self.answer(id, Err(failure)).await,
@@ -164,13 +166,13 @@ impl Connection {
         caller: &Caller,
         method: &str,
         params: Value,
-    ) -> Result<(String, Option<Sequel>), Failure> {
+    ) -> Result<(String, Option<FollowUp>), Failure> {
         match method {
             Watch::NAME => {
                 let Watch {} = frame::decode(params)?;
                 Ok((
                     frame::encode(&Empty {})?,
-                    Some(Sequel::Feed(None, subscription::watch(caller, self.outbox.clone()))),
+                    Some(FollowUp::Feed(None, subscription::watch(caller, self.outbox.clone()))),
                 ))
             }
             Subscribe::NAME => {
@@ -179,7 +181,7 @@ impl Connection {
                 let key = Some(session.id.clone());
                 self.end(&key).await;
                 let (state, feed) = subscription::subscribe(session, after, self.outbox.clone())?;
-                Ok((frame::encode(&state)?, Some(Sequel::Feed(key, feed))))
+                Ok((frame::encode(&state)?, Some(FollowUp::Feed(key, feed))))
             }
             Unsubscribe::NAME => {
                 let Unsubscribe { session } = frame::decode(params)?;
@@ -191,20 +193,20 @@ impl Connection {
             }
             OfferTools::NAME => {
                 let feed = agents::offer(caller, frame::decode(params)?, self.outbox.clone()).await?;
-                Ok((frame::encode(&Empty {})?, Some(Sequel::Offer(feed))))
+                Ok((frame::encode(&Empty {})?, Some(FollowUp::Offer(feed))))
             }
             _ => Ok((routes::call(caller, method, params).await?, None)),
         }
     }
 
-    fn start(&self, sequel: Sequel) {
-        match sequel {
-            Sequel::Feed(key, feed) => {
+    fn start(&self, follow_up: FollowUp) {
+        match follow_up {
+            FollowUp::Feed(key, feed) => {
                 if let Some(feeds) = self.feeds.lock().as_mut() {
                     feeds.insert(key, AbortOnDropHandle::new(tokio::spawn(feed)));
                 }
             }
-            Sequel::Offer(feed) => {
+            FollowUp::Offer(feed) => {
                 if let Some(offers) = self.offers.lock().as_mut() {
                     while offers.try_join_next().is_some() {}
                     offers.spawn(feed);

@@ -1,23 +1,21 @@
 //! The handshake, and what a client may learn of the installation.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use harness_api::{DaemonInfo, ErrorCode, Failure, GetDaemonInfo, Hello, PROTOCOL_VERSION, Welcome};
 
 use super::Caller;
-use crate::host::daemon::Daemon;
-use crate::host::server::{self, Build};
+use crate::host::build::Build;
+use crate::host::logs;
 use crate::host::wire;
-use crate::io::failure::blocking;
 
-pub async fn hello(daemon: &Arc<Daemon>, hello: Hello) -> Result<Welcome, Failure> {
+pub async fn hello(caller: Caller, hello: Hello) -> Result<Welcome, Failure> {
     tracing::debug!(client = %format_args!("{:.80}", hello.client), "hello");
     let own = Build::own();
     if let Some(binary) = hello.binary
         && own.is_outdated_by(Path::new(&binary)).await
     {
-        match daemon.lifecycle.request_reload(binary.into()).await {
+        match caller.services.lifecycle.request_reload(binary.into()).await {
             Ok(()) => return Err(Failure::new(ErrorCode::Reloading, "The daemon has been updated. Connect again.")),
             Err(cause) => tracing::warn!(cause, "a newer binary could not take over"),
         }
@@ -33,21 +31,17 @@ pub async fn hello(daemon: &Arc<Daemon>, hello: Hello) -> Result<Welcome, Failur
 }
 
 pub async fn info(caller: &Caller, _: GetDaemonInfo) -> Result<DaemonInfo, Failure> {
-    let daemon = caller.daemon.clone();
-    blocking(move || {
-        let home = &daemon.locations.home;
-        Ok(DaemonInfo {
-            version: Build::own().version.to_string(),
-            home: wire::path(home),
-            logs: wire::path(&home.join("logs")),
-            log_tail: server::log_tail(home),
-            session_bytes: size(&home.join("sessions")),
-            cache_bytes: size(&home.join("cache")),
-            log_bytes: size(&home.join("logs")),
-            sandbox_problem: daemon.permissions.sandbox_problem(),
-        })
+    let home = &caller.services.locations.home;
+    Ok(DaemonInfo {
+        version: Build::own().version.to_string(),
+        home: wire::path(home),
+        logs: wire::path(&home.join("logs")),
+        log_tail: logs::tail(home),
+        session_bytes: size(&home.join("sessions")),
+        cache_bytes: size(&home.join("cache")),
+        log_bytes: size(&home.join("logs")),
+        sandbox_problem: caller.services.permissions.sandbox_problem(),
     })
-    .await
 }
 
 /// What cannot be read, or vanishes meanwhile, counts as nothing.

@@ -6,44 +6,35 @@ use harness_api::{EgressEntry, EgressPage, EgressRequest, Failure, GetEgress, Ho
 use session_store::ledger::{Entry, Ledger};
 
 use super::{Caller, page_size};
-use crate::io::failure::{blocking, storage};
+use crate::io::failure::storage;
 
 const DAEMONS_LEDGER: &str = "daemon";
 
 pub async fn list(caller: &Caller, params: ListEgress) -> Result<EgressPage, Failure> {
-    let caller = caller.clone();
-    blocking(move || {
-        let page =
-            ledger(&caller, params.session)?.page(params.before, page_size(params.limit, 200)).map_err(storage)?;
-        let hosts = page.hosts.into_iter();
-        Ok(EgressPage {
-            entries: page.entries.into_iter().map(entry).collect(),
-            before: page.before,
-            hosts: hosts
-                .map(|total| HostTotal { host: total.host, requests: total.requests, bytes: total.bytes })
-                .collect(),
-        })
+    let page = ledger(caller, params.session)?.page(params.before, page_size(params.limit, 200)).map_err(storage)?;
+    let hosts = page.hosts.into_iter();
+    Ok(EgressPage {
+        entries: page.entries.into_iter().map(entry).collect(),
+        before: page.before,
+        hosts: hosts
+            .map(|total| HostTotal { host: total.host, requests: total.requests, bytes: total.bytes })
+            .collect(),
     })
-    .await
 }
 
 pub async fn get(caller: &Caller, params: GetEgress) -> Result<EgressRequest, Failure> {
-    let caller = caller.clone();
-    blocking(move || {
-        let sent = ledger(&caller, params.session)?.get(params.id).map_err(storage)?;
-        let (body, base64) = match sent.body.map(String::from_utf8).transpose() {
-            Ok(text) => (text, false),
-            Err(binary) => (Some(BASE64_STANDARD.encode(binary.as_bytes())), true),
-        };
-        let (new_start, new_end) = (sent.new.start, sent.new.end);
-        Ok(EgressRequest { entry: entry(sent.entry), body, base64, sha256: sent.sha256, new_start, new_end })
-    })
-    .await
+    let sent = ledger(caller, params.session)?.get(params.id).map_err(storage)?;
+    let (body, base64) = match sent.body.map(String::from_utf8).transpose() {
+        Ok(text) => (text, false),
+        Err(binary) => (Some(BASE64_STANDARD.encode(binary.as_bytes())), true),
+    };
+    let (new_start, new_end) = (sent.new.start, sent.new.end);
+    Ok(EgressRequest { entry: entry(sent.entry), body, base64, sha256: sent.sha256, new_start, new_end })
 }
 
 fn ledger(caller: &Caller, session: Option<SessionId>) -> Result<Ledger, Failure> {
     let session = session.filter(|id| id.0 != DAEMONS_LEDGER).map(|id| caller.session_id(&id)).transpose()?;
-    Ok(caller.daemon.store.ledger(session.as_ref()))
+    Ok(caller.services.store.ledger(session.as_ref()))
 }
 
 fn entry(Entry { id, time, purpose, method, url, host, bytes, files, secrets }: Entry) -> EgressEntry {

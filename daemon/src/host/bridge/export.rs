@@ -5,22 +5,19 @@ use serde_json::json;
 
 use super::Caller;
 use crate::host::wire;
-use crate::io::failure::{blocking, storage};
+use crate::io::failure::storage;
 
 pub async fn export(caller: &Caller, params: ExportSession) -> Result<Text, Failure> {
     let session = caller.recovered(&params.session).await?;
-    blocking(move || {
-        let info = wire::info(session.glance()?);
-        let records = session.daemon.store.records(&session.id).map_err(storage)?;
-        let events = records.filter_map(|record| record.map(|record| wire::event(&session.id, record)).transpose());
-        let events: Vec<Event> = events.collect::<Result<_, _>>().map_err(storage)?;
-        let text = match params.format {
-            ExportFormat::Json => format!("{:#}\n", json!({ "session": info, "events": events })),
-            ExportFormat::Markdown => markdown(&info, &events),
-        };
-        Ok(Text { text })
-    })
-    .await
+    let info = wire::info(session.status()?);
+    let records = session.services.store.records(&session.id).map_err(storage)?;
+    let events = records.filter_map(|record| record.map(|record| wire::event(&session.id, record)).transpose());
+    let events: Vec<Event> = events.collect::<Result<_, _>>().map_err(storage)?;
+    let text = match params.format {
+        ExportFormat::Json => format!("{:#}\n", json!({ "session": info, "events": events })),
+        ExportFormat::Markdown => markdown(&info, &events),
+    };
+    Ok(Text { text })
 }
 
 fn markdown(info: &SessionInfo, events: &[Event]) -> String {

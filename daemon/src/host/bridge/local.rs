@@ -6,9 +6,9 @@ use super::Caller;
 use crate::model::local;
 
 pub async fn get(caller: &Caller, _: GetLocal) -> Result<Local, Failure> {
-    Ok(local::survey(&caller.env).await)
+    Ok(local::survey(&caller.env))
 }
 
 pub async fn download(caller: &Caller, params: DownloadModel) -> Result<Download, Failure> {
-    caller.daemon.providers.local.download(&params.model, &caller.env)
+    caller.services.providers.local.download(&params.model, &caller.env)
 }

@@ -4,10 +4,10 @@ use harness_api::{Failure, ListMcpServers, McpServers};
 
 use super::Caller;
 use super::sessions::folder;
+use crate::tools::mcp;
 
 pub async fn list(caller: &Caller, params: ListMcpServers) -> Result<McpServers, Failure> {
     let cwd = params.cwd.as_deref().map(folder).transpose()?;
-    Ok(McpServers {
-        servers: crate::tools::mcp::list(&caller.daemon, &caller.env, cwd.as_deref(), params.check).await?,
-    })
+    let scope = mcp::Scope { config: &*caller.config()?, permissions: &caller.services.permissions, env: &caller.env };
+    Ok(McpServers { servers: mcp::list(&caller.services.mcp, scope, cwd.as_deref(), params.check).await? })
 }

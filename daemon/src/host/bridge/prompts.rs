@@ -1,20 +1,17 @@
 //! Starting, steering and stopping turns, and answering their questions.
 
-use std::sync::Arc;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_api::{
     Accepted, AnswerApproval, Cancel, Compact, Delivery, EditQueued, Empty, ErrorCode, Failure, ImageData, Prompt,
     Resume, TurnOptions, WithdrawQueued, limits,
 };
-use session_store::record::TurnStatus;
+use session_store::record::{Access, Answer, Approval, Decision, Subject, Topic, TurnStatus};
 
-use super::Caller;
+use super::{Caller, Scope};
 use crate::boundary::permissions;
-use crate::engine::session::{Brief, Message, Session};
+use crate::engine::session::{Message, TurnRequest};
 use crate::host::wire;
-use crate::io::environment::Environment;
-use crate::io::failure::{blocking, invalid};
+use crate::io::failure::invalid;
 use crate::io::files;
 
 const ID_BYTES: usize = 200;
@@ -27,62 +24,79 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
         check_text(&params.text)?;
     }
     let images = params.images.iter().map(image).collect::<Result<_, _>>()?;
-    let message = Message { id: params.id, text: params.text, images, steer: params.delivery == Delivery::Steer };
-    let brief = brief(caller, params.options)?;
-    let session = caller.root_session(&params.session).await?;
-    check_attached(session.clone(), params.files, caller.env.clone()).await?;
-    Ok(Accepted { after: session.prompt(message, brief).await? })
-}
-
-async fn check_attached(session: Arc<Session>, files: Vec<String>, env: Environment) -> Result<(), Failure> {
-    if files.is_empty() {
-        return Ok(());
+    let message = Message { id: params.id, text: params.text, images, steer: steers(params.delivery)? };
+    let request = turn_request(caller, params.options)?;
+    let session = caller.root_session(&params.session)?;
+    if !params.files.is_empty() {
+        let boundary = session.client_boundary(&caller.env)?;
+        for file in params.files {
+            if let Some(reason) = boundary.withholds(&session.created.cwd.join(&file)) {
+                return Err(invalid(format!("{file} cannot be attached. {reason}")));
+            }
+        }
     }
-    blocking(move || {
-        let boundary = session.daemon.permissions.boundary_for_client(&session, &env)?;
-        let withheld = files.iter().find_map(|file| Some((file, boundary.withholds(&session.created.cwd.join(file))?)));
-        withheld.map_or(Ok(()), |(file, reason)| Err(invalid(format!("{file} cannot be attached. {reason}"))))
-    })
-    .await
+    Ok(Accepted { after: session.prompt(message, request).await? })
 }
 
 pub async fn resume(caller: &Caller, params: Resume) -> Result<Accepted, Failure> {
-    let brief = brief(caller, params.options)?;
-    Ok(Accepted { after: caller.root_session(&params.session).await?.resume(brief).await? })
+    let request = turn_request(caller, params.options)?;
+    Ok(Accepted { after: caller.root_session(&params.session)?.resume(request).await? })
 }
 
 pub async fn compact(caller: &Caller, params: Compact) -> Result<Accepted, Failure> {
-    let brief = Brief { compact: true, ..brief(caller, TurnOptions::default())? };
-    Ok(Accepted { after: caller.root_session(&params.session).await?.resume(brief).await? })
+    let request = TurnRequest { compact: true, ..turn_request(caller, TurnOptions::default())? };
+    Ok(Accepted { after: caller.root_session(&params.session)?.resume(request).await? })
 }
 
 pub async fn cancel(caller: &Caller, params: Cancel) -> Result<Empty, Failure> {
-    caller.session(&params.session).await?.stop_turn_with(params.prompt.as_ref(), TurnStatus::Cancelled).await;
+    caller.session(&params.session)?.stop_turn(TurnStatus::Cancelled, params.prompt.as_ref()).await;
     Ok(Empty {})
 }
 
 pub async fn edit_queued(caller: &Caller, params: EditQueued) -> Result<Empty, Failure> {
     params.text.as_deref().map(check_text).transpose()?;
-    let steer = params.delivery.map(|delivery| delivery == Delivery::Steer);
-    caller.session(&params.session).await?.edit_queued(&params.id, params.text, steer, &caller.env).await?;
+    let steer = params.delivery.map(steers).transpose()?;
+    caller.session(&params.session)?.edit_queued(&params.id, params.text, steer, &caller.env).await?;
     Ok(Empty {})
 }
 
 pub async fn withdraw_queued(caller: &Caller, params: WithdrawQueued) -> Result<Empty, Failure> {
-    caller.session(&params.session).await?.withdraw(&params.id).await.map(|()| Empty {})
+    caller.session(&params.session)?.withdraw(&params.id).await.map(|()| Empty {})
 }
 
 pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Failure> {
-    let decision = wire::stored_decision(params.decision);
-    caller.session(&params.session).await?.answer(&params.approval, decision, params.message).await.map(|()| Empty {})
+    let decision = wire::stored_decision(params.decision)?;
+    let session = caller.session(&params.session)?;
+    let grants_full = matches!(
+        session.open_question(&params.approval)?.topic,
+        Topic::Approval(Approval { subject: Subject::Command { access: Access::Full, .. }, .. })
+    );
+    if decision == Decision::Always || decision == Decision::Allow && grants_full {
+        caller.require(Scope::Administer, "save a rule or grant full access")?;
+    }
+    let message = match params.message.filter(|message| decision == Decision::Deny && !message.trim().is_empty()) {
+        Some(message) => Some(session.masker(&caller.env)?.mask(&message).text),
+        None => None,
+    };
+    session.answer(&params.approval, Answer::Approval { decision, message }).await.map(|()| Empty {})
 }
 
-fn brief(caller: &Caller, options: TurnOptions) -> Result<Brief, Failure> {
+fn steers(delivery: Delivery) -> Result<bool, Failure> {
+    match delivery {
+        Delivery::Queue | Delivery::Steer => Ok(delivery == Delivery::Steer),
+        _ => Err(wire::not_among(&[Delivery::Queue, Delivery::Steer])),
+    }
+}
+
+fn turn_request(caller: &Caller, options: TurnOptions) -> Result<TurnRequest, Failure> {
+    if !options.allow.is_empty() || !options.mcp_servers.is_empty() {
+        caller.require(Scope::Administer, "bring rules or MCP servers")?;
+    }
     permissions::check_rules(&options.allow)?;
     if options.max_steps == Some(0) {
         return Err(invalid("max_steps must be at least 1."));
     }
-    Ok(Brief { env: caller.env.clone(), options, compact: false })
+    Ok(TurnRequest { env: caller.env.clone(), options, compact: false })
 }
 
 fn check_text(text: &str) -> Result<(), Failure> {

@@ -1,5 +1,7 @@
 //! What a session did to its files: seeing it, and taking it back.
 
+use std::sync::Arc;
+
 use harness_api::{
     Edit, Edits, Failure, GetPoint, ListEdits, ListPoints, Point, PointChanges, PointKind, Points, Redo, Restore,
     Restored, SessionId, Undo,
@@ -8,7 +10,6 @@ use harness_api::{
 use super::Caller;
 use crate::engine::session::MOST_PATHS;
 use crate::host::wire;
-use crate::io::failure::blocking;
 use crate::workspace::restore::{Action, Destination, Header};
 
 pub async fn undo(caller: &Caller, params: Undo) -> Result<Restored, Failure> {
@@ -24,7 +25,7 @@ pub async fn restore(caller: &Caller, params: Restore) -> Result<Restored, Failu
 }
 
 async fn travel(caller: &Caller, session: &SessionId, to: Destination, force: bool) -> Result<Restored, Failure> {
-    let session = caller.root_session(session).await?;
+    let session = caller.root_session(session)?;
     session.require_worktree()?;
     let restored = session.restore(to, force).await?;
     let (listed, unlisted) = restored.paths.split_at(restored.paths.len().min(MOST_PATHS));
@@ -37,38 +38,29 @@ async fn travel(caller: &Caller, session: &SessionId, to: Destination, force: bo
 }
 
 pub async fn edits(caller: &Caller, params: ListEdits) -> Result<Edits, Failure> {
-    let (session, env) = (caller.session(&params.session).await?, caller.env.clone());
-    blocking(move || {
-        let points = &session.workspace.points;
-        let (masker, undone) = (session.masker(&env)?, points.undone_calls());
-        let edits = points.journal.edits().into_iter().map(|edit| Edit {
-            files: vec![wire::diff(edit.diff(&masker))],
-            undone: undone.contains(&edit.call),
-            call: edit.call,
-            turn: edit.turn,
-        });
-        Ok(Edits { edits: edits.collect() })
-    })
-    .await
+    let session = caller.session(&params.session)?;
+    let points = &session.workspace.points;
+    let undone = points.undone_calls();
+    let edits = points.journal.edits().into_iter().map(|edit| Edit {
+        files: vec![wire::diff(Arc::unwrap_or_clone(edit.diff))],
+        undone: undone.contains(&edit.call),
+        call: edit.call,
+        turn: edit.turn,
+    });
+    Ok(Edits { edits: edits.collect() })
 }
 
 pub async fn points(caller: &Caller, params: ListPoints) -> Result<Points, Failure> {
-    let session = caller.session(&params.session).await?;
-    blocking(move || {
-        let found = session.workspace.points.overview(&session.project().root);
-        let points = found.points.into_iter().map(|(header, undone)| describe(header, undone)).collect();
-        Ok(Points { points, undo: found.undo, redo: found.redo, not_covered: found.not_covered })
-    })
-    .await
+    let session = caller.session(&params.session)?;
+    let found = session.workspace.points.overview(&session.project().root);
+    let points = found.points.into_iter().map(|(header, undone)| describe(header, undone)).collect();
+    Ok(Points { points, undo: found.undo, redo: found.redo, not_covered: found.not_covered })
 }
 
 pub async fn point(caller: &Caller, params: GetPoint) -> Result<PointChanges, Failure> {
-    let (session, env) = (caller.session(&params.session).await?, caller.env.clone());
-    blocking(move || {
-        let diffs = session.workspace.points.diffs(params.point, &session.masker(&env)?)?;
-        Ok(PointChanges { files: diffs.into_iter().map(wire::diff).collect() })
-    })
-    .await
+    let session = caller.session(&params.session)?;
+    let diffs = session.workspace.points.diffs(params.point, &session.masker(&caller.env)?)?;
+    Ok(PointChanges { files: diffs.into_iter().map(wire::diff).collect() })
 }
 
 fn describe(header: Header, undone: bool) -> Point {

@@ -1,4 +1,5 @@
-//! Which handler answers which method. `hello`, the subscriptions and offers of tools belong to the connection.
+//! Which handler answers which method, and the scope that a caller needs for it. `hello`, the subscriptions and offers of
+//! tools belong to the connection.
 
 use harness_api as api;
 use harness_api::{ErrorCode, Failure, Method};
@@ -7,11 +8,12 @@ use serde_json::Value;
 use super::*;
 
 macro_rules! routes {
-    ($($params:ident => $handler:path,)*) => {
+    ($($scope:ident $params:ident => $handler:path,)*) => {
         /// Gives the result as JSON.
         pub async fn call(caller: &Caller, method: &str, params: Value) -> Result<String, Failure> {
             match method {
                 $(api::$params::NAME => {
+                    caller.require(Scope::$scope, &format!("call {method}"))?;
                     let params: api::$params = frame::decode(params)?;
                     let result: <api::$params as Method>::Result = Box::pin($handler(caller, params)).await?;
                     frame::encode(&result)
@@ -23,76 +25,76 @@ macro_rules! routes {
 }
 
 routes! {
-    GetDaemonInfo => daemon::info,
+    Administer GetDaemonInfo => daemon::info,
 
-    CreateSession => sessions::create,
-    ListSessions => sessions::list,
-    GetSession => sessions::get,
-    UpdateSession => sessions::update,
-    GetSessionLosses => sessions::losses,
-    DeleteSession => sessions::delete,
+    Work CreateSession => sessions::create,
+    Read ListSessions => sessions::list,
+    Read GetSession => sessions::get,
+    Work UpdateSession => sessions::update,
+    Read GetSessionLosses => sessions::losses,
+    Work DeleteSession => sessions::delete,
 
-    Prompt => prompts::prompt,
-    Resume => prompts::resume,
-    Compact => prompts::compact,
-    Cancel => prompts::cancel,
-    EditQueued => prompts::edit_queued,
-    WithdrawQueued => prompts::withdraw_queued,
-    AnswerApproval => prompts::answer,
+    Work Prompt => prompts::prompt,
+    Work Resume => prompts::resume,
+    Work Compact => prompts::compact,
+    Work Cancel => prompts::cancel,
+    Work EditQueued => prompts::edit_queued,
+    Work WithdrawQueued => prompts::withdraw_queued,
+    Work AnswerApproval => prompts::answer,
 
-    GetHistory => history::page,
-    SearchSessions => history::search,
-    ExportSession => export::export,
-    GetBlob => history::blob,
-    ForkSession => history::fork,
-    RewindSession => history::rewind,
-    Undo => restore::undo,
-    Redo => restore::redo,
-    Restore => restore::restore,
-    ListPoints => restore::points,
-    GetPoint => restore::point,
-    ListEdits => restore::edits,
+    Read GetHistory => history::page,
+    Read SearchSessions => history::search,
+    Read ExportSession => export::export,
+    Read GetBlob => history::blob,
+    Work ForkSession => history::fork,
+    Work RewindSession => history::rewind,
+    Work Undo => restore::undo,
+    Work Redo => restore::redo,
+    Work Restore => restore::restore,
+    Read ListPoints => restore::points,
+    Read GetPoint => restore::point,
+    Read ListEdits => restore::edits,
 
-    GetCatalog => agents::catalog,
-    AnswerTool => agents::answer,
+    Read GetCatalog => agents::catalog,
+    Administer AnswerTool => agents::answer,
 
-    ListJobs => jobs::list,
-    StopJob => jobs::stop,
+    Read ListJobs => jobs::list,
+    Work StopJob => jobs::stop,
 
-    ListRules => rules::list,
-    AddRule => rules::add,
-    RemoveRule => rules::remove,
-    GetTrust => rules::trust,
-    SetTrust => rules::set_trust,
+    Read ListRules => rules::list,
+    Administer AddRule => rules::add,
+    Administer RemoveRule => rules::remove,
+    Read GetTrust => rules::trust,
+    Administer SetTrust => rules::set_trust,
 
-    GetConfig => config::get,
-    EditConfig => config::edit,
-    ListMcpServers => mcp::list,
-    ListPresets => providers::presets,
-    DiscoverProviders => providers::discover,
-    ListModels => providers::models,
-    ChooseModel => providers::choose,
-    TestProvider => providers::test,
-    GetLocal => local::get,
-    DownloadModel => local::download,
-    SetKey => auth::set,
-    RemoveKey => auth::remove,
-    GetAuthStatus => auth::status,
+    Read GetConfig => config::get,
+    Administer EditConfig => config::edit,
+    Administer ListMcpServers => mcp::list,
+    Read ListPresets => providers::presets,
+    Administer DiscoverProviders => providers::discover,
+    Work ListModels => providers::models,
+    Read ChooseModel => providers::choose,
+    Administer TestProvider => providers::test,
+    Administer GetLocal => local::get,
+    Administer DownloadModel => local::download,
+    Administer SetKey => auth::set,
+    Administer RemoveKey => auth::remove,
+    Administer GetAuthStatus => auth::status,
 
-    FindFiles => project::find,
-    GetGitStatus => project::status,
-    GetGitDiff => project::diff,
-    DraftCommitMessage => project::draft_message,
-    Commit => project::commit,
-    MergeWorktree => project::merge,
-    GetWorktreeLosses => project::losses,
-    RemoveWorktree => project::remove,
+    Read FindFiles => project::find,
+    Read GetGitStatus => project::status,
+    Read GetGitDiff => project::diff,
+    Work DraftCommitMessage => project::draft_message,
+    Work Commit => project::commit,
+    Work MergeWorktree => project::merge,
+    Read GetWorktreeLosses => project::losses,
+    Work RemoveWorktree => project::remove,
 
-    ListEgress => egress::list,
-    GetEgress => egress::get,
-    GetTelemetry => telemetry::get,
-    SetTelemetry => telemetry::set,
-    GetCloud => cloud::status,
-    ConfigureCloud => cloud::configure,
-    SyncCloud => cloud::sync,
+    Read ListEgress => egress::list,
+    Read GetEgress => egress::get,
+    Administer GetTelemetry => telemetry::get,
+    Administer SetTelemetry => telemetry::set,
+    Administer GetCloud => cloud::status,
+    Administer ConfigureCloud => cloud::configure,
+    Administer SyncCloud => cloud::sync,
 }

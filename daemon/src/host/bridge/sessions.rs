@@ -6,112 +6,102 @@ use harness_api::{
     CreateSession, DeleteSession, Empty, ErrorCode, Failure, GetSession, GetSessionLosses, ListSessions, SessionInfo,
     SessionLosses, SessionPage, SessionState, UpdateSession,
 };
-use provider_core::Wish;
+use provider_core::ModelSpec;
 use session_store::record::{Body, Created, Settings};
 use session_store::{Query, Summary};
 
-use super::{Caller, agents, page_size};
-use crate::engine::session::{Glance, Revision};
+use super::{Caller, Scope, agents, page_size};
+use crate::engine::session::{Changes, Status};
+use crate::engine::worktrees;
 use crate::host::daemon::Daemon;
 use crate::host::wire;
-use crate::io::failure::{blocking, invalid, storage};
+use crate::io::failure::{invalid, storage};
 use crate::workspace::losses::Kind;
 
 /// Every tag is in every listing, so they stay small.
 const TAG_BYTES: usize = 4096;
 
 pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInfo, Failure> {
-    let daemon = caller.daemon.clone();
     let title = params.title.filter(|title| !title.trim().is_empty());
     check_tag("title", title.as_deref())?;
-    check_settings(&params.settings)?;
-    let (home, mut settings) =
-        (daemon.locations.home.clone(), wire::stored_settings(&Settings::default(), params.settings));
-    let (agent, settings) =
-        blocking(move || Ok((agents::resolve(&home, params.agent, &mut settings)?, settings))).await?;
+    check_settings(caller, &params.settings)?;
+    let mut settings = wire::stored_settings(&Settings::default(), params.settings)?;
+    let agent = agents::resolve(&caller.services.locations.home, params.agent, &mut settings)?;
     let mut opening = vec![Body::Configured(settings)];
     opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
-    let cwd = blocking(move || folder(&params.cwd)).await?;
+    let cwd = folder(&params.cwd)?;
     let created = Created { project: base::policy::Project::find(&cwd).main, cwd, agent, ..Created::default() };
     let session = if params.worktree {
-        super::project::create_in_worktree(caller, created, opening).await?
+        worktrees::create_session(&caller.sessions, created, opening, &caller.env).await?
     } else {
-        blocking(move || daemon.sessions.create(created, opening)).await?
+        caller.sessions.create(created, opening)?
     };
-    blocking(move || Ok(wire::info(session.glance()?))).await
+    Ok(wire::info(session.status()?))
 }
 
 pub async fn list(caller: &Caller, params: ListSessions) -> Result<SessionPage, Failure> {
-    let daemon = caller.daemon.clone();
-    blocking(move || {
-        // The sessions of a folder that has since gone are still listed.
-        let cwd = params.cwd.map(|cwd| folder(&cwd).unwrap_or_else(|_| cwd.into()));
-        let query =
-            Query { cwd, archived: params.archived, cursor: params.cursor, limit: page_size(params.limit, 100) };
-        let (summaries, next) = daemon.store.list(&query).map_err(storage)?;
-        let sessions = summaries.into_iter().map(|summary| describe(&daemon, summary)).collect::<Result<_, _>>()?;
-        Ok(SessionPage { sessions, next })
-    })
-    .await
+    // The sessions of a folder that has since gone are still listed.
+    let cwd = params.cwd.map(|cwd| folder(&cwd).unwrap_or_else(|_| cwd.into()));
+    let query = Query { cwd, archived: params.archived, cursor: params.cursor, limit: page_size(params.limit, 100) };
+    let (summaries, next) = caller.services.store.list(&query).map_err(storage)?;
+    let sessions = summaries.into_iter().map(|summary| describe(caller, summary)).collect::<Result<_, _>>()?;
+    Ok(SessionPage { sessions, next })
 }
 
 pub async fn get(caller: &Caller, params: GetSession) -> Result<SessionState, Failure> {
-    Ok(wire::state(caller.recovered(&params.session).await?.glance()?))
+    Ok(wire::state(caller.recovered(&params.session).await?.status()?))
 }
 
 pub async fn update(caller: &Caller, params: UpdateSession) -> Result<SessionInfo, Failure> {
     params.tags.iter().try_for_each(|(name, value)| check_tag(name, value.as_deref()))?;
-    check_settings(&params.settings)?;
-    let session = caller.session(&params.session).await?;
+    check_settings(caller, &params.settings)?;
+    let session = caller.session(&params.session)?;
     if params.settings != Default::default() {
         session.require_root()?;
     }
-    let wish = Wish { model: params.settings.model.as_deref(), ..Wish::default() };
-    let has_prefix = caller.daemon.config.get().is_ok_and(|it| it.profiles.without_prefix(wish).profile.is_some());
+    let spec = ModelSpec { model: params.settings.model.as_deref(), ..ModelSpec::default() };
+    let has_prefix = caller.config().is_ok_and(|it| it.profiles.without_prefix(spec).profile.is_some());
     let names_provider = params.settings.profile.is_some() || has_prefix;
     let settings = |now: &Settings| wire::stored_settings(now, params.settings);
-    session.revise(Revision { settings, names_provider, tags: params.tags, archived: params.archived }).await?;
-    Ok(wire::info(session.glance()?))
+    session.update(Changes { settings, names_provider, tags: params.tags, archived: params.archived }).await?;
+    Ok(wire::info(session.status()?))
 }
 
 pub async fn losses(caller: &Caller, params: GetSessionLosses) -> Result<SessionLosses, Failure> {
-    let session = caller.session(&params.session).await?;
-    blocking(move || {
-        let Glance { summary, running } = session.glance()?;
-        let store = &session.daemon.store;
-        let name = |id: &session_store::SessionId| {
-            let title = store.summary(id).ok().and_then(|mut worker| worker.tags.remove("title"));
-            title.unwrap_or_else(|| id.to_string())
-        };
-        let workers = store.children(&session.id).map_err(storage)?.iter().map(name).collect();
-        let start = |text: &str| text.trim().lines().next().unwrap_or_default().chars().take(80).collect();
-        let queued = summary.queue.iter().map(|(prompt, _)| start(&prompt.text)).collect();
-        let jobs = session.workspace.jobs.list().into_iter().filter(|job| job.running).map(|job| job.command).collect();
-        let kinds = [
-            Some(Kind::single("the conversation, with its images and its record of what was sent")),
-            summary.routing.answered.then(|| Kind::single("the means to undo what it changed in the project")),
-            Kind::of(workers, "a worker's conversation", "workers' conversations"),
-            Kind::of(queued, "a queued message", "queued messages"),
-            running.then(|| Kind::single("the turn that is running")),
-            Kind::of(jobs, "a running job", "running jobs"),
-        ];
-        let Created { cwd, worktree, .. } = &session.created;
-        Ok(SessionLosses {
-            losses: kinds.into_iter().flatten().map(Into::into).collect(),
-            worktree_left: (worktree.is_some() && cwd.is_dir()).then(|| wire::path(cwd)),
-        })
+    let session = caller.session(&params.session)?;
+    let Status { summary, running } = session.status()?;
+    let store = &session.services.store;
+    let name = |id: &session_store::SessionId| {
+        let title = store.summary(id).ok().and_then(|mut worker| worker.tags.remove("title"));
+        title.unwrap_or_else(|| id.to_string())
+    };
+    let workers = store.children(&session.id).map_err(storage)?.iter().map(name).collect();
+    let start = |text: &str| text.trim().lines().next().unwrap_or_default().chars().take(80).collect();
+    let queued = summary.queue.iter().map(|(prompt, _)| start(&prompt.text)).collect();
+    let jobs = session.workspace.jobs.list().into_iter().filter(|job| job.running).map(|job| job.command).collect();
+    let kinds = [
+        Some(Kind::single("the conversation, with its images and its record of what was sent")),
+        summary.routing.answered.then(|| Kind::single("the means to undo what it changed in the project")),
+        Kind::of(workers, "a worker's conversation", "workers' conversations"),
+        Kind::of(queued, "a queued message", "queued messages"),
+        running.then(|| Kind::single("the turn that is running")),
+        Kind::of(jobs, "a running job", "running jobs"),
+    ];
+    let Created { cwd, worktree, .. } = &session.created;
+    Ok(SessionLosses {
+        losses: kinds.into_iter().flatten().map(Into::into).collect(),
+        worktree_left: (worktree.is_some() && cwd.is_dir()).then(|| wire::path(cwd)),
     })
-    .await
 }
 
 pub async fn delete(caller: &Caller, params: DeleteSession) -> Result<Empty, Failure> {
-    caller.daemon.sessions.delete(&caller.session_id(&params.session)?).await.map(|()| Empty {})
+    caller.sessions.delete(&caller.session_id(&params.session)?).await.map(|()| Empty {})
 }
 
 /// Adds to what the store knows of a session what it is doing now.
 pub fn describe(daemon: &Daemon, summary: Summary) -> Result<SessionInfo, Failure> {
     let live = summary.open_turn.and_then(|_| daemon.sessions.get(&summary.id));
-    Ok(wire::info(live.map_or(Ok(Glance { summary, running: false }), |session| session.glance())?))
+    Ok(wire::info(live.map_or(Ok(Status { summary, running: false }), |session| session.status())?))
 }
 
 /// The real path of a folder that a client names.
@@ -127,14 +117,19 @@ pub fn folder(named: &str) -> Result<PathBuf, Failure> {
     }
 }
 
-fn check_settings(settings: &harness_api::Settings) -> Result<(), Failure> {
-    match settings.base_url.as_deref().map(provider_core::parse_base_url) {
-        Some(Ok(url)) if crate::io::egress::holds_credential(&url) => Err(crate::io::failure::invalid(
+fn check_settings(caller: &Caller, settings: &harness_api::Settings) -> Result<(), Failure> {
+    if settings.mode == Some(harness_api::Mode::Full) {
+        caller.require(Scope::Administer, "choose the full mode")?;
+    }
+    let Some(url) = settings.base_url.as_deref().filter(|url| !url.is_empty()) else { return Ok(()) };
+    caller.require(Scope::Administer, "name an endpoint")?;
+    if provider_core::parse_base_url(url).is_ok_and(|url| crate::io::egress::holds_credential(&url)) {
+        return Err(invalid(
             "The base URL holds a credential, which would be stored with the session. Put the key in \
              HORON_AGENT_API_KEY, or the URL in a profile.",
-        )),
-        _ => Ok(()),
+        ));
     }
+    Ok(())
 }
 
 fn check_tag(name: &str, value: Option<&str>) -> Result<(), Failure> {

@@ -12,22 +12,23 @@ use tokio::sync::broadcast::error::RecvError;
 
 use super::connection::Outbox;
 use super::{Caller, frame, sessions};
-use crate::engine::session::{Following, Live, Session, Update};
-use crate::host::daemon::News;
+use crate::engine::services::Notice;
+use crate::engine::session::{Live, Session, Subscription, Update};
 use crate::host::wire;
-use crate::io::failure::{blocking, storage};
+use crate::io::failure::storage;
+use crate::io::threads::blocking;
 
 const REPLAY_RECORDS: usize = 200;
 
 pub type Feed = BoxFuture<'static, ()>;
 
 pub fn subscribe(session: Arc<Session>, after: Option<u64>, outbox: Outbox) -> Result<(SessionState, Feed), Failure> {
-    let following = session.follow()?;
-    let state = wire::state(following.glance.clone());
+    let subscription = session.subscribe()?;
+    let state = wire::state(subscription.status.clone());
     let mut subscriber = Subscriber { session, outbox, sent: after.unwrap_or(u64::MAX).min(state.info.last_seq) };
     let feed = async move {
         // After a reload the client subscribes again by itself.
-        if let Err(error) = subscriber.follow(following).await
+        if let Err(error) = subscriber.follow(subscription).await
             && error.code != ErrorCode::Reloading
         {
             subscriber.live(Live::now(EventBody::SubscriptionEnded { error })).await.ok();
@@ -44,35 +45,39 @@ struct Subscriber {
 }
 
 impl Subscriber {
-    async fn follow(&mut self, mut following: Following) -> Result<(), Failure> {
+    async fn follow(&mut self, mut subscription: Subscription) -> Result<(), Failure> {
         loop {
-            self.replay(following.glance.summary.last_seq).await?;
-            for event in following.in_flight {
+            self.replay(subscription.status.summary.last_seq).await?;
+            for event in subscription.in_flight {
                 self.live(event).await?;
             }
             loop {
                 let update = tokio::select! {
                     biased;
-                    update = following.updates.recv() => update,
-                    () = self.session.daemon.lifecycle.stopped.cancelled() => return Ok(()),
+                    update = subscription.updates.recv() => update,
+                    () = self.session.services.lifecycle.stopped.cancelled() => return Ok(()),
                 };
                 match update {
                     Ok(Update::Stored(record)) => self.stored(Arc::unwrap_or_clone(record)).await?,
                     Ok(Update::Live(event)) => self.live(Arc::unwrap_or_clone(event)).await?,
+                    Ok(Update::UnsavedEnd(end)) => {
+                        self.live(Live::now(wire::turn_ended(Arc::unwrap_or_clone(end)))).await?
+                    }
                     Err(RecvError::Lagged(_)) => break,
                     Err(RecvError::Closed) => {
                         return Err(Failure::new(ErrorCode::NotFound, "The session was deleted."));
                     }
                 }
             }
-            following = self.session.follow()?;
+            let session = self.session.clone();
+            subscription = blocking(move || session.subscribe()).await?;
         }
     }
 
     async fn replay(&mut self, until: u64) -> Result<(), Failure> {
         while self.sent < until {
             let (session, after) = (self.session.clone(), self.sent);
-            let read = move || session.daemon.store.after(&session.id, after, REPLAY_RECORDS).map_err(storage);
+            let read = move || session.services.store.after(&session.id, after, REPLAY_RECORDS).map_err(storage);
             for record in blocking(read).await?.into_iter().take_while(|record| record.seq <= until) {
                 self.stored(record).await?;
             }
@@ -97,19 +102,21 @@ impl Subscriber {
 }
 
 pub fn watch(caller: &Caller, outbox: Outbox) -> Feed {
-    let (daemon, mut news) = (caller.daemon.clone(), caller.daemon.news());
+    let caller = caller.clone();
+    let mut notices = caller.services.notices.subscribe();
     let feed = async move {
         loop {
-            let changes = match news.recv().await {
-                Ok(News::Session(id)) => {
-                    let daemon = daemon.clone();
-                    let described =
-                        blocking(move || sessions::describe(&daemon, daemon.store.summary(&id).map_err(storage)?));
+            let changes = match notices.recv().await {
+                Ok(Notice::Session(id)) => {
+                    let caller = caller.clone();
+                    let described = blocking(move || {
+                        sessions::describe(&caller, caller.services.store.summary(&id).map_err(storage)?)
+                    });
                     vec![described.await.map_or(Change::Sessions, |info| Change::Session { session: info.into() })]
                 }
-                Ok(News::Removed(id)) => vec![Change::SessionRemoved { session: wire::id(&id) }],
-                Ok(News::Sessions) => vec![Change::Sessions],
-                Ok(News::Config) => vec![Change::Config],
+                Ok(Notice::Removed(id)) => vec![Change::SessionRemoved { session: wire::id(&id) }],
+                Ok(Notice::Sessions) => vec![Change::Sessions],
+                Ok(Notice::Config) => vec![Change::Config],
                 Err(RecvError::Lagged(_)) => vec![Change::Sessions, Change::Config],
                 Err(RecvError::Closed) => return,
             };

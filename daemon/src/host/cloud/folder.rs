@@ -7,7 +7,7 @@ use bytes::Bytes;
 use harness_api::{ErrorCode, Failure};
 
 use super::Sizes;
-use crate::io::failure::blocking;
+use crate::io::threads::blocking;
 
 pub struct Folder {
     root: PathBuf,

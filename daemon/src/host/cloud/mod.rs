@@ -12,7 +12,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
@@ -25,7 +24,8 @@ use self::s3::Bucket;
 pub use self::settings::configure;
 use crate::io::egress::Egress;
 use crate::io::environment::Environment;
-use crate::io::failure::{blocking, storage};
+use crate::io::failure::storage;
+use crate::io::threads::blocking;
 
 const SESSIONS_AT_ONCE: usize = 4;
 /// A file is held in memory while it is copied.
@@ -78,15 +78,15 @@ pub fn status(home: &Path, store: &Store) -> Result<Cloud, Failure> {
 
 /// A problem of one session leaves the others to be copied; one of the destination ends the sync.
 pub async fn sync(home: &Path, store: &Store, egress: &Egress, env: &Environment) -> Result<CloudSynced, Failure> {
-    let (at, all) = (home.to_owned(), store.clone());
-    let (destination, ids) = blocking(move || Ok((settings::require(&at)?, all.ids().map_err(storage)?))).await?;
+    let destination = settings::require(home)?;
+    let ids = store.ids().map_err(storage)?;
     let target = match &destination {
         CloudDestination::Folder { path } => Target::Folder(Folder::new(path)),
         bucket => Target::Bucket(Box::new(Bucket::new(settings::place(bucket)?, egress, env)?)),
     };
-    let there = Arc::new(target.list().await?);
-    let (mut synced, mut sizes) = (CloudSynced::default(), Sizes::clone(&there));
-    let copies = stream::iter(ids).map(|id| copy(store, id, &target, there.clone()));
+    let there = target.list().await?;
+    let (mut synced, mut sizes) = (CloudSynced::default(), there.clone());
+    let copies = stream::iter(ids).map(|id| copy(store, id, &target, &there));
     let mut copies = copies.buffer_unordered(SESSIONS_AT_ONCE);
     while let Some(outcome) = copies.next().await {
         match outcome? {
@@ -97,12 +97,8 @@ pub async fn sync(home: &Path, store: &Store, egress: &Egress, env: &Environment
             Outcome::LeftOut(problem) => synced.problems.push(problem),
         }
     }
-    let home = home.to_owned();
-    blocking(move || {
-        Receipt::new(destination, sizes).save(&home);
-        Ok(synced)
-    })
-    .await
+    Receipt::new(destination, sizes).save(home);
+    Ok(synced)
 }
 
 enum Outcome {
@@ -110,10 +106,9 @@ enum Outcome {
     LeftOut(String),
 }
 
-async fn copy(store: &Store, id: SessionId, target: &Target, there: Arc<Sizes>) -> Result<Outcome, Failure> {
+async fn copy(store: &Store, id: SessionId, target: &Target, there: &Sizes) -> Result<Outcome, Failure> {
     let left_out = |why: &str| Ok(Outcome::LeftOut(format!("Session {id} was left out: {why}")));
-    let (from, session, known) = (store.clone(), id.clone(), there.clone());
-    let files = match blocking(move || differing(&from, &session, &known)).await {
+    let files = match differing(store, &id, there) {
         Ok(files) => files,
         Err(failure) => return left_out(&failure.message),
     };

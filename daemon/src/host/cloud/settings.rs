@@ -21,7 +21,6 @@ pub struct Place {
     pub prefix: String,
 }
 
-/// Blocks.
 pub fn configure(home: &Path, destination: Option<&CloudDestination>) -> Result<(), Failure> {
     let file = home.join(FILE);
     let Some(destination) = destination else {

@@ -7,20 +7,20 @@ use harness_api::control::{Answer, Command, Status};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio_util::task::TaskTracker;
 
-use super::Build;
 use super::os::Stream;
+use crate::host::build::Build;
 use crate::host::daemon::Daemon;
 
 const COMMAND_BYTES: u64 = 64 << 10;
 
 #[derive(Clone)]
-pub struct Desk {
+pub struct Control {
     pub daemon: Arc<Daemon>,
     pub clients: TaskTracker,
     pub started: Instant,
 }
 
-impl Desk {
+impl Control {
     pub async fn serve(self, stream: Stream) {
         if let Err(error) = self.answer(stream).await {
             tracing::debug!(%error, "a control call broke off");
@@ -34,7 +34,8 @@ impl Desk {
         let answer = match &command {
             Ok(Command::Status) => Answer::Status(self.status()),
             Ok(Command::Stop) => Answer::Done,
-            Ok(Command::Reload { binary }) => match self.daemon.lifecycle.request_reload(binary.clone()).await {
+            Ok(Command::Reload { binary }) => match self.daemon.services.lifecycle.request_reload(binary.clone()).await
+            {
                 Ok(()) => Answer::Done,
                 Err(message) => Answer::Failed { message },
             },
@@ -44,7 +45,7 @@ impl Desk {
         line.push(b'\n');
         let written = stream.write_all(&line).await;
         if let Ok(Command::Stop) = command {
-            self.daemon.lifecycle.request_stop();
+            self.daemon.services.lifecycle.request_stop();
             // The end of the process closes it, which is how the caller knows.
             std::mem::forget(stream);
         }
@@ -52,7 +53,7 @@ impl Desk {
     }
 
     fn status(&self) -> Status {
-        let locations = &self.daemon.locations;
+        let locations = &self.daemon.services.locations;
         Status {
             pid: std::process::id(),
             version: Build::own().version.to_string(),

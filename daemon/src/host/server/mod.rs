@@ -1,10 +1,8 @@
 //! `horon-agent serve`: the daemon's life from claiming its home to leaving it.
 
-mod build;
 mod claim;
 mod control;
 mod debug;
-mod logs;
 mod os;
 mod reload;
 mod sockets;
@@ -17,18 +15,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cli::ServeOptions;
+use futures_util::FutureExt;
 use harness_api::Locations;
 use harness_api::control::READY;
-use tokio_util::task::AbortOnDropHandle;
 
-pub use self::build::Build;
 use self::claim::{Claim, Entry};
-pub use self::logs::tail as log_tail;
 use self::sockets::Sockets;
+use super::build::Build;
+use super::logs;
 use crate::engine::lifecycle::Request;
 use crate::host::bridge::Closing;
 use crate::host::daemon::Daemon;
 use crate::io::process;
+use crate::io::threads::{self, on_own_thread};
 
 const IDLE_EXIT: Duration = Duration::from_secs(30 * 60);
 const KEEP_WARM: Duration = Duration::from_secs(5 * 60);
@@ -37,9 +36,7 @@ const STOP_PATIENCE: Duration = Duration::from_secs(8);
 
 pub fn serve(options: ServeOptions) -> ExitCode {
     crate::io::memory::keep_little();
-    // Two threads keep one busy session from stalling the rest; all that blocks has threads of its own.
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    let served = runtime.map_err(|error| format!("cannot start a runtime: {error}")).and_then(|runtime| {
+    let served = threads::runtime().map_err(|error| format!("cannot start a runtime: {error}")).and_then(|runtime| {
         let served = runtime.block_on(run(options));
         // The connection that asked for the stop must close last, with the process.
         std::mem::forget(runtime);
@@ -78,16 +75,16 @@ async fn run(options: ServeOptions) -> Result<(), String> {
     let idle = options.idle_seconds.map(Duration::from_secs);
     let daemon = Daemon::new(locations, idle.unwrap_or(KEEP_WARM));
     // Before any client can look, or it would take these turns for abandoned.
-    daemon.sessions.take_over(handovers).await;
+    daemon.sessions.take_over(handovers);
     let signals = os::stop_signals().map_err(|error| format!("cannot listen for signals: {error}"))?;
     let mut sockets = Sockets::new(daemon.clone(), trace, options.take_over);
     sockets.listen()?;
-    claim.announce(&daemon.locations);
+    claim.announce(&daemon.services.locations);
     drop(entry);
     if options.on_demand || options.take_over {
         report(READY);
     } else {
-        eprintln!("Listening on {}", daemon.locations.api_socket.display());
+        eprintln!("Listening on {}", daemon.services.locations.api_socket.display());
     }
     tracing::info!(version = %build.version, pid = std::process::id(), "ready");
     let leaving = async {
@@ -99,7 +96,7 @@ async fn run(options: ServeOptions) -> Result<(), String> {
     attend(&daemon, options, claim, sockets, leaving).await
 }
 
-/// Serves until it is time to stop or a successor has taken over.
+/// Serves until it is time to stop or a successor has taken over. This runs on the main thread, which may use the disk.
 async fn attend(
     daemon: &Arc<Daemon>,
     options: ServeOptions,
@@ -107,19 +104,20 @@ async fn attend(
     mut sockets: Sockets,
     leaving: impl Future<Output = ()>,
 ) -> Result<(), String> {
-    let knock = Arc::new(tokio::sync::Notify::new());
-    let _watching = AbortOnDropHandle::new(tokio::spawn(watch::home(daemon.clone(), knock.clone())));
+    let knock = tokio::sync::Notify::new();
+    let mut watching = std::pin::pin!(watch::home(daemon, &knock).fuse());
     tokio::spawn(tidy::spools(daemon.clone()));
     tokio::spawn(tidy::restore_points(daemon.clone(), options.idle_seconds.map(Duration::from_secs)));
-    tokio::spawn(crate::workspace::git::clear_stale_marks(daemon.locations.home.clone()));
+    tokio::spawn(on_own_thread(crate::workspace::git::clear_stale_marks(daemon.services.locations.home.clone())));
     let mut leaving = std::pin::pin!(leaving);
     loop {
         let request = tokio::select! {
-            request = daemon.lifecycle.next_request() => request,
+            request = daemon.services.lifecycle.next_request() => request,
             () = &mut leaving => Request::Stop,
+            () = &mut watching => continue,
             () = knock.notified() => {
                 sockets.mend();
-                claim.announce(&daemon.locations);
+                claim.announce(&daemon.services.locations);
                 continue;
             }
         };
@@ -127,7 +125,7 @@ async fn attend(
             stop(daemon, claim, sockets).await;
             return Ok(());
         };
-        match reload::Successor::start(&request.binary, &daemon.locations, options).await {
+        match reload::Successor::start(&request.binary, &daemon.services.locations, options).await {
             Ok(successor) => return successor.take_place_of(daemon, claim, sockets, request).await,
             Err(cause) => drop(request.outcome.send(Err(cause))),
         }
@@ -138,21 +136,21 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
     tracing::info!("stopping");
     // The pause keeps calls from starting new turns while the running ones end.
     let pause = async {
-        let (pause, ()) = tokio::join!(daemon.lifecycle.pause(STOP_PATIENCE), daemon.sessions.interrupt_all());
+        let (pause, ()) = tokio::join!(daemon.services.lifecycle.pause(STOP_PATIENCE), daemon.sessions.interrupt_all());
         daemon.sessions.interrupt_all().await;
         pause
     };
     let _pause = tokio::time::timeout(STOP_PATIENCE, pause).await;
-    tokio::join!(daemon.sessions.stop_jobs(), daemon.mcp.stop());
-    daemon.lifecycle.stopped.cancel();
+    tokio::join!(daemon.sessions.stop_jobs(), daemon.services.mcp.stop());
+    daemon.services.lifecycle.stopped.cancel();
     sockets.stop_listening().await;
     tokio::join!(sockets.close_connections(Closing::Stopping), daemon.telemetry.flush());
-    claim.withdraw(&daemon.locations);
+    claim.withdraw(&daemon.services.locations);
 }
 
 async fn idle_for(daemon: &Daemon, span: Duration) {
     loop {
-        daemon.lifecycle.idle_for(span).await;
+        daemon.services.lifecycle.idle_for(span).await;
         if !daemon.sessions.any_job_running() {
             return;
         }

@@ -64,13 +64,13 @@ impl Successor {
     ) -> Result<(), String> {
         tracing::info!(binary = %request.binary.display(), "reloading");
         // Never lifted: what waits for its end would run beside the successor.
-        std::mem::forget(daemon.lifecycle.pause(DRAIN_PATIENCE).await);
+        std::mem::forget(daemon.services.lifecycle.pause(DRAIN_PATIENCE).await);
         let handovers = daemon.sessions.hand_over();
-        tokio::join!(daemon.sessions.stop_jobs(), daemon.mcp.stop());
+        tokio::join!(daemon.sessions.stop_jobs(), daemon.services.mcp.stop());
         sockets.stop_listening().await;
         drop(claim);
         let outcome = self.hand(&handovers).await.map_err(|cause| format!("the new daemon failed: {cause}"));
-        for asker in std::iter::once(request).chain(daemon.lifecycle.last_requests().await) {
+        for asker in std::iter::once(request).chain(daemon.services.lifecycle.last_requests().await) {
             asker.outcome.send(outcome.clone()).ok();
         }
         tokio::join!(sockets.close_connections(Closing::Reloading), daemon.telemetry.flush());

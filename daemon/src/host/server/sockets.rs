@@ -8,11 +8,11 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio_util::task::TaskTracker;
 
-use super::logs::Trace;
 use super::os::{self, Listener, Stream};
 use super::{control, debug};
-use crate::host::bridge::{self, Closing};
+use crate::host::bridge::{self, Caller, Closing};
 use crate::host::daemon::Daemon;
+use crate::host::logs::Trace;
 
 /// How long clients have to read their last lines.
 const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
@@ -39,15 +39,16 @@ impl Sockets {
 
     /// Binds each socket that is not there.
     pub fn listen(&mut self) -> Result<(), String> {
-        let locations = self.daemon.locations.clone();
+        let locations = self.daemon.services.locations.clone();
         let (daemon, clients, closing) = (self.daemon.clone(), self.clients.clone(), self.closing.clone());
         self.bind(&locations.api_socket, move |stream| {
-            clients.spawn(bridge::serve(daemon.clone(), stream, closing.subscribe()));
+            clients.spawn(bridge::serve(Caller::local(daemon.clone()), stream, closing.subscribe()));
         })?;
-        let desk = control::Desk { daemon: self.daemon.clone(), clients: self.clients.clone(), started: self.started };
+        let control =
+            control::Control { daemon: self.daemon.clone(), clients: self.clients.clone(), started: self.started };
         let controls = self.controls.clone();
         self.bind(&locations.daemon_socket, move |stream| {
-            controls.spawn(desk.clone().serve(stream));
+            controls.spawn(control.clone().serve(stream));
         })?;
         let Some(trace) = self.trace.clone() else { return Ok(()) };
         let daemon = self.daemon.clone();

@@ -18,7 +18,7 @@ const KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 pub async fn spools(daemon: Arc<Daemon>) {
     tokio::time::sleep(DELAY).await;
     tokio::task::spawn_blocking(move || {
-        let home = &daemon.locations.home;
+        let home = &daemon.services.locations.home;
         remove_stale(home, |id| id.parse().is_ok_and(|id| daemon.sessions.get(&id).is_some()));
     });
 }
@@ -26,13 +26,13 @@ pub async fn spools(daemon: Arc<Daemon>) {
 /// Finishes what an earlier daemon left open in the store, and then keeps the store within its limits. `idle` is how soon
 /// the daemon may leave, if that is not as usual.
 pub async fn restore_points(daemon: Arc<Daemon>, idle: Option<Duration>) {
-    let store = daemon.restore.clone();
+    let store = daemon.services.restore.clone();
     tokio::task::spawn_blocking(move || store.recover());
     tokio::time::sleep(idle.map_or(DELAY, |idle| DELAY.min(idle / 2))).await;
     loop {
         let daemon = daemon.clone();
         let is_gone = |store: &Store, id: &str| matches!(store.resolve(id), Err(session_store::Error::NotFound { .. }));
-        tokio::task::spawn_blocking(move || daemon.restore.tidy(|id| !is_gone(&daemon.store, id)));
+        tokio::task::spawn_blocking(move || daemon.services.restore.tidy(|id| !is_gone(&daemon.services.store, id)));
         tokio::time::sleep(BETWEEN_ROUNDS).await;
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
@@ -10,20 +9,21 @@ use tokio::sync::{Notify, mpsc};
 
 use super::claim::START_LOCK;
 use super::os;
-use crate::host::daemon::{Daemon, News};
+use crate::engine::services::Notice;
+use crate::host::daemon::Daemon;
 
 /// Editors save in several steps, and a copy takes a moment.
 const SETTLE: Duration = Duration::from_millis(50);
 
 /// `knock` is told when a starter found the home held and the daemon out of reach.
-pub async fn home(daemon: Arc<Daemon>, knock: Arc<Notify>) {
-    if let Err(error) = watch(&daemon, &knock).await {
+pub async fn home(daemon: &Daemon, knock: &Notify) {
+    if let Err(error) = watch(daemon, knock).await {
         tracing::warn!(%error, "changes by hand in the home are not noticed");
     }
 }
 
 async fn watch(daemon: &Daemon, knock: &Notify) -> notify::Result<()> {
-    let home = dunce::canonicalize(&daemon.locations.home)?;
+    let home = dunce::canonicalize(&daemon.services.locations.home)?;
     let sessions = home.join("sessions");
     let (sender, mut events) = mpsc::unbounded_channel();
     let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
@@ -44,15 +44,15 @@ async fn watch(daemon: &Daemon, knock: &Notify) -> notify::Result<()> {
             knock.notify_one();
         }
         if paths.contains(&home.join("config.toml")) {
-            daemon.announce(News::Config);
+            daemon.services.announce(Notice::Config);
         }
         // The folder itself may have been replaced, as from a backup.
         if paths.contains(&sessions) && sessions.is_dir() {
             watcher.watch(&sessions, RecursiveMode::NonRecursive)?;
         }
         if paths.iter().any(|path| path.starts_with(&sessions) && !is_own(daemon, path)) {
-            daemon.store.refresh();
-            daemon.announce(News::Sessions);
+            daemon.services.store.refresh();
+            daemon.services.announce(Notice::Sessions);
         }
     }
     Ok(())

@@ -3,26 +3,26 @@
 
 mod report;
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use harness_api::{ErrorCode, Failure};
 use parking_lot::Mutex;
-use provider_core::Choice;
 use serde_json::{Value, json};
 use session_store::record::Body as Recorded;
 use session_store::{SessionId, Store};
 use url::Url;
 
 use self::report::{Counts, Report, VERSION};
+use crate::engine::services::Services;
+use crate::engine::session::TurnHandle;
 use crate::host::wire;
-use crate::io::config::LiveConfig;
 use crate::io::egress::header::{CONTENT_TYPE, HeaderValue};
-use crate::io::egress::{Body, Egress, Method, Request};
+use crate::io::egress::{Body, Method, Request};
 use crate::io::environment::Environment;
-use crate::io::failure::{blocking, storage};
+use crate::io::failure::storage;
 use crate::io::files;
+use crate::io::threads::on_own_thread;
 
 const OPT_OUT_VARIABLES: [&str; 2] = ["HORON_AGENT_NO_TELEMETRY", "DO_NOT_TRACK"];
 const OPT_OUT_FILE: &str = "no_telemetry";
@@ -33,10 +33,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct Telemetry {
-    home: PathBuf,
-    config: Arc<LiveConfig>,
-    egress: Egress,
-    store: Store,
+    services: Arc<Services>,
     batch: Arc<Mutex<Option<Batch>>>,
 }
 
@@ -49,35 +46,32 @@ struct Batch {
     env: Environment,
 }
 
-pub struct EndedTurn<'a> {
-    pub session: &'a SessionId,
-    pub seq: u64,
-    pub choice: &'a Choice,
-    pub tools: &'a [String],
-    pub env: &'a Environment,
-}
-
 impl Telemetry {
-    pub fn new(home: &Path, config: Arc<LiveConfig>, egress: Egress, store: Store) -> Self {
-        Self { home: home.to_owned(), config, egress, store, batch: Arc::default() }
+    pub fn new(services: Arc<Services>) -> Self {
+        Self { services, batch: Arc::default() }
     }
 
-    pub fn count(&self, turn: &EndedTurn<'_>) {
-        if self.endpoint().is_none() || !self.opt_outs(turn.env).is_empty() {
+    /// Call it as a turn ends.
+    pub fn count(&self, TurnHandle { session, request, .. }: &TurnHandle) {
+        if self.endpoint().is_none() || !self.opt_outs(&request.env).is_empty() {
             return *self.batch.lock() = None;
         }
+        let Ok(destination) = self.services.config.get().and_then(|config| session.destination(&config)) else {
+            return;
+        };
+        let Ok(Some(stats)) = session.inspect(|log| log.turn.clone()) else { return };
         let mut batch = self.batch.lock();
         let batch = batch.get_or_insert_with(|| {
             let telemetry = self.clone();
             tokio::spawn(async move {
                 tokio::time::sleep(BATCH_SPAN).await;
-                telemetry.flush().await;
+                on_own_thread(async move { telemetry.flush().await }).await
             });
             Batch::default()
         });
-        batch.counts.add(turn.choice, turn.tools);
-        batch.env = turn.env.clone();
-        batch.transcripts.extend(self.shares_transcripts().then(|| (turn.session.clone(), turn.seq)));
+        batch.counts.add(&destination.choice, &stats.tools);
+        batch.env = request.env.clone();
+        batch.transcripts.extend(self.shares_transcripts().then(|| (session.id.clone(), stats.seq)));
     }
 
     /// Sends the batch, once. It is lost if that fails.
@@ -102,7 +96,7 @@ impl Telemetry {
     }
 
     pub fn set(&self, enabled: bool) -> Result<(), Failure> {
-        let marker = self.home.join(OPT_OUT_FILE);
+        let marker = self.services.locations.home.join(OPT_OUT_FILE);
         match enabled {
             false => files::write_private(&marker, b""),
             true if !marker.exists() => Ok(()),
@@ -115,21 +109,21 @@ impl Telemetry {
     fn opt_outs(&self, env: &Environment) -> Vec<String> {
         let is_set =
             |name: &&str| env.get(name).is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"));
-        let file = self.home.join(OPT_OUT_FILE).exists().then_some(OPT_OUT_FILE);
+        let file = self.services.locations.home.join(OPT_OUT_FILE).exists().then_some(OPT_OUT_FILE);
         OPT_OUT_VARIABLES.into_iter().filter(is_set).chain(file).map(str::to_owned).collect()
     }
 
     fn endpoint(&self) -> Option<Url> {
         let built_in = || option_env!("HORON_TELEMETRY_ENDPOINT")?.parse().ok();
-        self.config.get().ok()?.telemetry.endpoint.clone().or_else(built_in)
+        self.services.config.get().ok()?.telemetry.endpoint.clone().or_else(built_in)
     }
 
     fn shares_transcripts(&self) -> bool {
-        self.config.get().is_ok_and(|config| config.telemetry.share_transcripts)
+        self.services.config.get().is_ok_and(|config| config.telemetry.share_transcripts)
     }
 
     fn report(&self, batch: &Batch) -> Report {
-        let reported = std::fs::read_to_string(self.home.join(REPORTED_FILE)).ok();
+        let reported = std::fs::read_to_string(self.services.locations.home.join(REPORTED_FILE)).ok();
         let shared = if self.shares_transcripts() { batch.transcripts.len() } else { 0 };
         Report::new(reported.as_deref(), &batch.counts, shared)
     }
@@ -141,18 +135,18 @@ impl Telemetry {
             request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
             request
         };
-        self.egress.send(post("telemetry", json!(self.report(&batch)).to_string().into_bytes().into())).await?;
-        files::write_private(&self.home.join(REPORTED_FILE), VERSION.as_bytes())?;
-        for (session, seq) in
-            batch.transcripts.iter().filter(|_| self.shares_transcripts()).cloned().collect::<Vec<_>>()
-        {
+        self.services
+            .egress
+            .send(post("telemetry", json!(self.report(&batch)).to_string().into_bytes().into()))
+            .await?;
+        files::write_private(&self.services.locations.home.join(REPORTED_FILE), VERSION.as_bytes())?;
+        for (session, seq) in batch.transcripts.iter().filter(|_| self.shares_transcripts()) {
             let sources = session_store::record::Sources {
                 files: vec![format!("sessions/{session}").into()],
                 secrets: Vec::new(),
             };
-            let store = self.store.clone();
-            let body = blocking(move || transcript(&store, &session, seq)).await?;
-            self.egress.send(Request { sources, ..post("transcript", Body::Upload(body.into())) }).await?;
+            let body = transcript(&self.services.store, session, *seq)?;
+            self.services.egress.send(Request { sources, ..post("transcript", Body::Upload(body.into())) }).await?;
         }
         Ok(())
     }

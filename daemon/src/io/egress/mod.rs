@@ -21,6 +21,7 @@ use self::clients::Clients;
 pub use self::clients::proxy_for;
 use self::header::HeaderMap;
 pub use self::redact::{Redactor, holds_credential};
+pub use self::redirect::is_same_site;
 use crate::io::environment::Environment;
 
 const MAX_REDIRECTS: usize = 10;
@@ -46,9 +47,12 @@ pub struct Request {
     pub sources: Sources,
     /// The client's, for proxies and certificates.
     pub env: Environment,
-    /// Without it a redirect is the response, for a caller that must judge each host.
+    /// Without it a redirect is the response.
     pub follow_redirects: bool,
-    /// The addresses that the host was judged by. Unless a proxy is in between, no other is connected to.
+    /// How many it has followed.
+    pub redirects: usize,
+    /// The addresses that the host was judged by. Unless a proxy is in between, no other is connected to. A caller
+    /// that gives them judges every hop itself, so its redirects may lead anywhere.
     pub addresses: Option<Vec<IpAddr>>,
     /// The socket of a server that the daemon runs itself, which is connected to in place of the host.
     pub socket: Option<std::path::PathBuf>,
@@ -92,19 +96,31 @@ impl Egress {
 
     /// Returns once the headers of the answer are in, whatever its status. Only connecting has a time limit here.
     pub async fn send(&self, mut request: Request) -> Result<Response, Error> {
-        let redactor = Redactor::of(&request.url, &request.headers, &request.env).and(&request.hidden);
-        for _ in 0..=MAX_REDIRECTS {
-            let client = self.clients.get(&request).await?;
-            self.record(&request, &redactor).await?;
-            let outgoing = client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());
-            let sent = attach(outgoing, &request).send().await;
-            let inner = sent.map_err(|error| transport_error(error, &request.url, &redactor))?;
-            if !request.follow_redirects || !redirect::follow(&mut request, inner.status(), inner.headers(), &redactor)?
-            {
-                return Ok(Response { inner, redactor });
+        loop {
+            if let Some(response) = self.hop(&mut request).await? {
+                return Ok(response);
             }
         }
-        Err(Error::Redirect { url: redactor.url(&request.url), problem: format!("more than {MAX_REDIRECTS} times") })
+    }
+
+    /// Sends a request to one place. If that redirects it, the request is turned into the next one, and this gives None.
+    pub async fn hop(&self, request: &mut Request) -> Result<Option<Response>, Error> {
+        if request.redirects == 0 {
+            request.hidden = Redactor::of(&request.url, &request.headers, &request.env).and(&request.hidden);
+        }
+        let redactor = request.hidden.clone();
+        if request.redirects > MAX_REDIRECTS {
+            let problem = format!("more than {MAX_REDIRECTS} times");
+            return Err(Error::Redirect { url: redactor.url(&request.url), problem });
+        }
+        let client = self.clients.get(request).await?;
+        self.record(request, &redactor).await?;
+        let outgoing = client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());
+        let sent = attach(outgoing, request).send().await;
+        let inner = sent.map_err(|error| transport_error(error, &request.url, &redactor))?;
+        let is_redirected =
+            request.follow_redirects && redirect::follow(request, inner.status(), inner.headers(), &redactor)?;
+        Ok((!is_redirected).then_some(Response { inner, redactor }))
     }
 
     async fn record(&self, request: &Request, redactor: &Redactor) -> Result<(), Error> {
@@ -144,6 +160,7 @@ impl Request {
             sources: Sources::default(),
             env,
             follow_redirects: true,
+            redirects: 0,
             addresses: None,
             socket: None,
         }

@@ -9,6 +9,7 @@ use url::Url;
 use super::clients::proxy_for;
 use super::header::HeaderMap;
 use crate::io::environment::Environment;
+use crate::io::secrets::is_credential_name;
 
 const HIDDEN: &str = "[redacted]";
 /// Anything shorter is a dummy, and would be found in every sentence.
@@ -25,11 +26,15 @@ pub struct Redactor {
 impl Redactor {
     pub(super) fn of(url: &Url, headers: &HeaderMap, env: &Environment) -> Self {
         let mut found: Vec<String> = Vec::new();
-        for (_, value) in headers.iter().filter(|(name, value)| value.is_sensitive() || is_secret(name.as_str())) {
+        for (_, value) in
+            headers.iter().filter(|(name, value)| value.is_sensitive() || is_credential_name(name.as_str()))
+        {
             let value = String::from_utf8_lossy(value.as_bytes());
             found.push(value.split_once(' ').map_or(&*value, |(_scheme, token)| token).to_owned());
         }
-        found.extend(url.query_pairs().filter(|(name, _)| is_secret(name)).map(|(_, value)| value.into_owned()));
+        found.extend(
+            url.query_pairs().filter(|(name, _)| is_credential_name(name)).map(|(_, value)| value.into_owned()),
+        );
         let proxy = proxy_for(url, env).and_then(|(_, proxy)| Url::parse(proxy).ok());
         for url in proxy.iter().chain([url]) {
             if let Some(password) = url.password() {
@@ -46,7 +51,7 @@ impl Redactor {
         let token = |(_, value): (_, &str)| value.split_once(' ').map_or(value, |(_scheme, token)| token).to_owned();
         // Settings have such names too (PROJECT_KEY, SSH_KEY), and their words and paths occur in ordinary text.
         let is_plain = |value: &str| value.chars().all(char::is_alphabetic) || std::path::Path::new(value).has_root();
-        let secret = pairs.filter(|(name, value)| is_secret(name) && value.len() >= 8 && !is_plain(value));
+        let secret = pairs.filter(|(name, value)| is_credential_name(name) && value.len() >= 8 && !is_plain(value));
         Self::hiding(secret.map(token).collect())
     }
 
@@ -75,7 +80,7 @@ impl Redactor {
         for (position, pair) in url.query().into_iter().flat_map(|query| query.split('&')).enumerate() {
             shown.push(if position == 0 { '?' } else { '&' });
             shown += &match pair.split_once('=') {
-                Some((name, _)) if is_secret(name) => format!("{name}={HIDDEN}"),
+                Some((name, _)) if is_credential_name(name) => format!("{name}={HIDDEN}"),
                 _ => self.text(pair),
             };
         }
@@ -89,15 +94,7 @@ impl Redactor {
 
 /// Whether a URL has a password, or a key in its query.
 pub fn holds_credential(url: &Url) -> bool {
-    url.password().is_some() || url.query_pairs().any(|(name, _)| is_secret(&name))
-}
-
-/// Whether a header or query parameter of this name holds a credential.
-fn is_secret(name: &str) -> bool {
-    const ENDINGS: [&str; 10] =
-        ["key", "token", "secret", "password", "auth", "authorization", "signature", "sig", "credential", "cookie"];
-    let lower = name.to_ascii_lowercase();
-    ENDINGS.iter().any(|ending| lower.ends_with(ending)) || crate::io::secrets::is_secret_name(name)
+    url.password().is_some() || url.query_pairs().any(|(name, _)| is_credential_name(&name))
 }
 
 fn hide(mut text: &str, credential: &str) -> String {

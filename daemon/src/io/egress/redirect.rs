@@ -3,7 +3,7 @@
 use session_store::record::Sources;
 use url::Url;
 
-use super::header::{ACCEPT, CONTENT_TYPE, HeaderMap, LOCATION, RANGE};
+use super::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, HeaderMap, LOCATION, RANGE};
 use super::{Body, Error, Method, Redactor, Request, StatusCode, is_loopback};
 
 /// Turns `request` into the next hop. False if the answer is not a redirect.
@@ -20,8 +20,10 @@ pub fn follow(
     let refuse = |problem: String| Error::Redirect { url: redactor.url(from), problem };
     let to = from.join(&String::from_utf8_lossy(location.as_bytes()));
     let to = to.map_err(|error| refuse(format!("to something that is no URL: {error}")))?;
-    let trusted = from.origin() == to.origin() || is_upgrade(from, &to);
-    let objection = if from.scheme() == "https" && to.scheme() != "https" {
+    let trusted = is_same_site(from, &to);
+    let objection = if request.addresses.is_some() {
+        None
+    } else if from.scheme() == "https" && to.scheme() != "https" {
         Some("is not encrypted")
     } else if is_loopback(&to) && !is_loopback(from) {
         Some("is on this computer")
@@ -43,18 +45,19 @@ pub fn follow(
         request.headers.remove(CONTENT_TYPE);
     }
     if !trusted {
-        let harmless =
-            [ACCEPT, CONTENT_TYPE, RANGE].map(|name| request.headers.remove(&name).map(|value| (name, value)));
+        let harmless = [ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, RANGE]
+            .map(|name| request.headers.remove(&name).map(|value| (name, value)));
         request.headers = harmless.into_iter().flatten().collect();
     }
     request.url = to;
+    request.redirects += 1;
     Ok(true)
 }
 
-fn is_upgrade(from: &Url, to: &Url) -> bool {
-    (from.scheme(), to.scheme()) == ("http", "https")
-        && from.host() == to.host()
-        && (from.port(), to.port()) == (None, None)
+/// Whether the second URL has the first one's origin, or is that origin encrypted.
+pub fn is_same_site(from: &Url, to: &Url) -> bool {
+    let is_upgrade = to.scheme() == "https" && from.host() == to.host() && from.port().or(to.port()).is_none();
+    is_upgrade || from.origin() == to.origin()
 }
 
 #[cfg(test)]

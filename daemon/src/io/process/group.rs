@@ -22,7 +22,7 @@ pub struct Group {
 }
 
 impl Group {
-    /// Call this from a task, not a blocking thread: a sandbox ends with the thread that started it.
+    /// It blocks until the program runs. A sandbox ends with the thread that started it.
     pub fn start(command: Command) -> io::Result<Self> {
         Self::start_on(Tether::start()?, command)
     }

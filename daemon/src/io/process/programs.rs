@@ -26,12 +26,10 @@ pub fn find(program: &str, path: &str) -> Option<PathBuf> {
     candidates(program, path).find(|file| writable_source(file, path).is_none())
 }
 
-/// The files of this name in the absolute folders of `path`. On Windows `npx` and its like are scripts.
+/// The programs of this name in the absolute folders of `path`.
 fn candidates(program: &str, path: &str) -> impl Iterator<Item = PathBuf> {
-    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat", ""] } else { &[""] };
-    let folders = move || std::env::split_paths(path).filter(|folder| folder.is_absolute());
-    let files = endings.iter().flat_map(move |ending| folders().map(move |at| at.join(format!("{program}{ending}"))));
-    files.filter(|file| file.is_file())
+    let folders = std::env::join_paths(std::env::split_paths(path).filter(|folder| folder.is_absolute()));
+    which::which_in_global(program, folders.ok()).into_iter().flatten()
 }
 
 /// Why the first program of this name is passed over, if it is.

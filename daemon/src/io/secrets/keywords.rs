@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
+use super::name::STEMS;
 use super::scan::Scan;
 use super::{kubernetes, login, named};
 
@@ -18,11 +19,6 @@ enum Rule {
     Data,
 }
 
-/// Every secret-looking name has one of these in it, in small letters, capitalised or in capitals.
-const STEMS: &[&str] = &[
-    "pass", "pwd", "secret", "token", "key", "auth", "cred", "salt", "pepper", "cookie", "mnemonic", "bearer",
-    "session",
-];
 const OTHERS: &[(Rule, &[&str])] = &[
     (Rule::Name, &["_pw", "_PW", "PW=", "_pat", "_PAT", "psk", "PSK=", "bindpw", "rootpw", "totp"]),
     (Rule::Signature, &["sig=", "ignature="]),

@@ -38,7 +38,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use crate::io::environment::Environment;
 pub use found::{Found, UnknownPlaceholder};
-pub use name::is_secret_name;
+pub use name::{is_credential_name, is_secret_name};
 pub use placeholder::{first_in as first_placeholder, names_in};
 pub use stream::Stream;
 pub use vault::Vault;

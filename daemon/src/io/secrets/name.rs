@@ -1,4 +1,4 @@
-//! Tells names that look secret from those that do not.
+//! Tells names that look secret from those that do not, wherever they stand: in a text, a variable, a header or a URL.
 
 /// How strongly a name says that its value is secret. The weaker it is, the more the value itself has to show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,6 +13,11 @@ pub enum Kind {
     Phrase,
 }
 
+/// Every secret-looking name has one of these in it, in small letters, capitalised or in capitals.
+pub const STEMS: &[&str] = &[
+    "pass", "pwd", "secret", "token", "key", "auth", "cred", "salt", "pepper", "cookie", "mnemonic", "bearer",
+    "session",
+];
 const SECRET_WORDS: &[&str] =
     &["key", "keys", "pass", "pw", "pwd", "pat", "salt", "pepper", "auth", "authorization", "creds", "mnemonic"];
 #[rustfmt::skip]
@@ -68,6 +73,12 @@ pub fn is_secret_name(name: &str) -> bool {
     }
     let is_secret = |word| is_among(word, SECRET_WORDS) || kind_by_ending(word).is_some();
     words(name).any(is_secret) && words(name).last().is_some_and(|last| !is_among(last, ABOUT))
+}
+
+/// The same for a header or a query parameter, which may also hold a signature or a cookie.
+pub fn is_credential_name(name: &str) -> bool {
+    let ends_with = |ending: &&str| without_ending(name, ending).is_some();
+    is_secret_name(name) || ["key", "auth", "authorization", "signature", "sig", "cookie"].iter().any(ends_with)
 }
 
 /// What a name in a text says of the value beside it.

@@ -91,14 +91,14 @@ pub fn reply_tokens(reply: &Reply) -> u64 {
 
 /// The text if it is within `limit` tokens, else its start and its end.
 pub fn clip(text: &str, limit: u64) -> Cow<'_, str> {
-    const GAP: &str = "\n[… left out …]\n";
+    const GAP: &str = "… left out …";
     if tokens(text) <= limit {
         return text.into();
     }
-    let room = limit.saturating_sub(tokens(GAP)) * UNIT;
-    let head = text.floor_char_boundary(fitting(text.bytes(), room * 2 / 3));
-    let tail = text.ceil_char_boundary(text.len() - fitting(text.bytes().rev(), room / 3));
-    format!("{}{GAP}{}", &text[..head], &text[tail..]).into()
+    let room = limit.saturating_sub(tokens(GAP) + 2) * UNIT;
+    let head_room = fitting(text.bytes(), room * 2 / 3);
+    let tail_room = fitting(text.bytes().rev(), room / 3);
+    base::text::elide((text, head_room), (text, tail_room), |_, _| GAP.into()).into()
 }
 
 fn fitting(bytes: impl Iterator<Item = u8>, room: u64) -> usize {

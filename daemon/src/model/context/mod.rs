@@ -18,7 +18,7 @@ use serde_json::Value;
 use session_store::Blobs;
 use session_store::record::{Body, Prompt, Record, Snapshot, Sources};
 
-pub use self::compaction::{Reason, compact, must_compact};
+pub use self::compaction::{Plan, Reason, SUMMARY_INSTRUCTIONS, must_compact};
 pub use self::dialect::{Dialect, Quirk};
 pub use self::estimate::{clip, reply_tokens};
 use self::history::{Change, History};

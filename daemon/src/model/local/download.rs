@@ -15,8 +15,9 @@ use super::source::{COMPLETE, Hub, Listed};
 use crate::io::egress::header::{AUTHORIZATION, HeaderValue, RANGE};
 use crate::io::egress::{Egress, Method, Request, Response, StatusCode};
 use crate::io::environment::Environment;
-use crate::io::failure::{blocking, invalid};
+use crate::io::failure::invalid;
 use crate::io::files;
+use crate::io::threads::on_own_thread;
 
 const HUB: &str = "https://huggingface.co";
 const UNWATCHED: Duration = Duration::from_secs(10);
@@ -43,12 +44,12 @@ impl Transfer {
         let state = Mutex::new(State { progress: Ok(Download::default()), asked: Instant::now(), over: false });
         let transfer = Arc::new(Self { hub, folder, egress, env, state });
         let running = transfer.clone();
-        tokio::spawn(async move {
+        tokio::spawn(on_own_thread(async move {
             match running.run().await {
                 Ok(()) => running.state.lock().over = true,
                 Err(failure) => running.state.lock().progress = Err(failure),
             }
-        });
+        }));
         transfer
     }
 
@@ -115,8 +116,7 @@ impl Transfer {
             self.advance(have);
         }
         file.flush().await.and(file.sync_all().await).map_err(failed)?;
-        let (path, expected) = (path.to_owned(), part.lfs.as_ref().map(|large| large.oid.clone()));
-        blocking(move || expected.map_or(Ok(()), |expected| verify(&path, &expected))).await.map(|()| true)
+        part.lfs.as_ref().map_or(Ok(()), |large| verify(path, &large.oid)).map(|()| true)
     }
 
     /// Says whether anybody still cares.

@@ -20,30 +20,20 @@ const SUGGESTIONS: [(u64, &str, u64, u64); 4] = [
     (0, "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M", 5 * GB / 2, 12_288),
 ];
 
-/// A package manager, what asks it whether it has llama.cpp (where that depends on the release), and what installs it.
-const INSTALLERS: [(&str, &[&str], &str); 8] = [
-    ("brew", &[], "brew install llama.cpp"),
-    ("apt-cache", &["show", "llama.cpp"], "sudo apt install llama.cpp"),
-    ("dnf", &["--cacheonly", "info", "llama-cpp"], "sudo dnf install llama-cpp"),
-    ("pacman", &["-Si", "llama.cpp"], "sudo pacman -S llama.cpp"),
-    ("nix", &[], "nix profile install nixpkgs#llama-cpp"),
-    ("pixi", &[], "pixi global install llama.cpp"),
-    ("micromamba", &[], "micromamba create -p ~/.local/share/llama.cpp -c conda-forge llama.cpp"),
-    ("conda", &[], "conda create -p ~/.local/share/llama.cpp -c conda-forge llama.cpp"),
-];
+const WITH_HOMEBREW: &str = "brew install llama.cpp";
 const FROM_SOURCE: &str = "git clone --depth 1 https://github.com/ggml-org/llama.cpp ~/.local/src/llama.cpp && \
     cmake -S ~/.local/src/llama.cpp -B ~/.local/share/llama.cpp && \
     cmake --build ~/.local/share/llama.cpp --target llama-server --parallel 4";
-/// Where those commands that do not use the path put it, below the user's home.
+/// Where a build from source puts it, below the user's home.
 const OWN_PLACE: &str = ".local/share/llama.cpp/bin/llama-server";
 
-pub enum Lack {
+pub enum Missing {
     UnixSockets,
     /// With the command that installs it.
     Server(&'static str),
 }
 
-impl fmt::Display for Lack {
+impl fmt::Display for Missing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::UnixSockets => formatter.write_str(
@@ -54,15 +44,15 @@ impl fmt::Display for Lack {
     }
 }
 
-pub async fn survey(env: &Environment) -> Local {
+pub fn survey(env: &Environment) -> Local {
     let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     let memory_bytes = System::new_with_specifics(memory).total_memory();
     let fitting = SUGGESTIONS.into_iter().find(|(least, ..)| memory_bytes >= *least);
     let (_, suggested, suggested_bytes, context_window) = fitting.unwrap_or_default();
-    let lack = server(env).await.err();
+    let missing = server(env).err();
     Local {
-        install: if let Some(Lack::Server(install)) = lack { Some(install.into()) } else { None },
-        problem: lack.map(|lack| lack.to_string()),
+        install: if let Some(Missing::Server(install)) = missing { Some(install.into()) } else { None },
+        problem: missing.map(|missing| missing.to_string()),
         memory_bytes,
         suggested: suggested.into(),
         suggested_bytes,
@@ -70,23 +60,13 @@ pub async fn survey(env: &Environment) -> Local {
     }
 }
 
-pub async fn server(env: &Environment) -> Result<PathBuf, Lack> {
+pub fn server(env: &Environment) -> Result<PathBuf, Missing> {
     if !cfg!(unix) {
-        return Err(Lack::UnixSockets);
+        return Err(Missing::UnixSockets);
     }
     let path = env.get("PATH").unwrap_or_default();
     let own = env.user_home().map(|user| user.join(OWN_PLACE));
     let own = own.filter(|program| program.is_file() && process::programs::objection(program, path).is_none());
-    if let Some(program) = process::find("llama-server", path).or(own) {
-        return Ok(program);
-    }
-    for (manager, query, install) in INSTALLERS {
-        let Some(manager) = process::find(manager, path) else { continue };
-        if query.is_empty()
-            || process::command(manager, env).args(query).output().await.is_ok_and(|asked| asked.status.success())
-        {
-            return Err(Lack::Server(install));
-        }
-    }
-    Err(Lack::Server(FROM_SOURCE))
+    let install = || if process::find("brew", path).is_some() { WITH_HOMEBREW } else { FROM_SOURCE };
+    process::find("llama-server", path).or(own).ok_or_else(|| Missing::Server(install()))
 }

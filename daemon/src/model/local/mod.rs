@@ -47,7 +47,7 @@ impl LocalModels {
         };
         let file = Source::parse(name, env)?.file(&self.folder)?.ok_or_else(absent)?;
         let program =
-            machine::server(env).await.map_err(|lack| Failure::new(ErrorCode::Unreachable, lack.to_string()))?;
+            machine::server(env).map_err(|missing| Failure::new(ErrorCode::Unreachable, missing.to_string()))?;
         let keyless = env.iter().filter(|(name, _)| !crate::io::secrets::is_secret_name(name)).collect();
         self.servers.lease(Launch { program, file, window }, &keyless).await.map(Some)
     }

@@ -19,6 +19,7 @@ use crate::io::environment::Environment;
 use crate::io::files::litter::{Kind, Litter};
 use crate::io::idle::{Awake, Users};
 use crate::io::process::{self, Group};
+use crate::io::threads::on_own_thread;
 
 const LOADING_LOOK: Duration = Duration::from_millis(100);
 /// How many of its last lines explain a server that failed.
@@ -59,7 +60,7 @@ impl Servers {
             let mut running = self.running.lock();
             let server = running.entry(launch.clone()).or_insert_with(|| {
                 let server = Arc::<Server>::default();
-                tokio::spawn(self.clone().keep(launch, server.clone(), env.clone()));
+                tokio::spawn(on_own_thread(self.clone().keep(launch, server.clone(), env.clone())));
                 server
             });
             (server.outcome.subscribe(), server.users.add())

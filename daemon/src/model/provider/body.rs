@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::model::context::{Dialect, Quirk, Rendered};
 
-/// Everything but the tools and the messages. Nothing optional is sent unasked, except the wish for usage.
+/// Everything but the tools and the messages. Nothing optional is sent unasked, except the spec for usage.
 pub fn parameters(choice: &Choice, effort: Option<&str>, dialect: &Dialect, has_tools: bool) -> Map<String, Value> {
     let mut all = Map::new();
     all.insert("model".into(), choice.model.as_str().into());

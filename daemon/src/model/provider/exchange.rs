@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::clock::Clock;
 use super::refusal::{Refusal, readable};
-use super::stream::{Answer, Fault, Piece, Reader};
+use super::stream::{Answer, Piece, Reader, StreamError};
 use crate::io::egress::{self, Egress, Response};
 
 /// A local server can take ten minutes to read a long prompt.
@@ -16,7 +16,7 @@ const MAX_ERROR_BYTES: usize = 256 << 10;
 
 /// Why an attempt gave no reply. No text in it holds a credential, except a refusal's `text`, which is never shown.
 #[derive(Debug)]
-pub enum Trouble {
+pub enum AttemptError {
     Transport(egress::Error),
     Refused(Refusal),
     Broken(String),
@@ -29,17 +29,17 @@ pub struct Exchange<'a> {
     pub egress: &'a Egress,
     pub clock: &'a mut Clock,
     /// The bytes of text after which to stop listening and take what there is.
-    pub enough: usize,
+    pub most_bytes: usize,
     pub show: &'a mut (dyn FnMut(Piece<'_>) + Send),
 }
 
 impl Exchange<'_> {
-    pub async fn run(self, request: egress::Request) -> Result<Answer, Trouble> {
-        let Self { egress, clock, enough, show } = self;
+    pub async fn run(self, request: egress::Request) -> Result<Answer, AttemptError> {
+        let Self { egress, clock, most_bytes, show } = self;
         let sent = clock.within(FIRST_TOKEN_LIMIT, egress.send(request)).await;
-        let mut response = sent.ok_or(Trouble::Silent(FIRST_TOKEN_LIMIT))?.map_err(Trouble::Transport)?;
+        let mut response = sent.ok_or(AttemptError::Silent(FIRST_TOKEN_LIMIT))?.map_err(AttemptError::Transport)?;
         if !response.status().is_success() {
-            return Err(Trouble::Refused(refusal(response).await));
+            return Err(AttemptError::Refused(refusal(response).await));
         }
         let mut reader = Reader::default();
         let mut limit = FIRST_TOKEN_LIMIT;
@@ -48,23 +48,23 @@ impl Exchange<'_> {
                 Some(Ok(Some(bytes))) => bytes,
                 Some(Ok(None)) => break,
                 _ if reader.has_stopped() => break,
-                Some(Err(error)) => return Err(Trouble::Transport(error)),
-                None => return Err(Trouble::Silent(limit)),
+                Some(Err(error)) => return Err(AttemptError::Transport(error)),
+                None => return Err(AttemptError::Silent(limit)),
             };
             let before = (reader.written(), reader.has_stopped());
-            reader.push(&bytes, show).map_err(|fault| trouble(fault, &response))?;
+            reader.push(&bytes, show).map_err(|error| attempt_error(error, &response))?;
             if (reader.written(), reader.has_stopped()) != before {
                 limit = if reader.has_stopped() { TRAILER_LIMIT } else { IDLE_LIMIT };
                 clock.restart();
             }
-            if reader.text().len() > enough {
+            if reader.text().len() > most_bytes {
                 let reply =
                     session_store::record::Reply { text: reader.text().into(), cut: true, ..Default::default() };
                 return Ok(Answer { reply, filtered: false });
             }
         }
         let is_done = reader.is_done();
-        let answer = reader.finish(show).map_err(|fault| trouble(fault, &response));
+        let answer = reader.finish(show).map_err(|error| attempt_error(error, &response));
         if is_done {
             // A connection is reused only once its body has been read to the end.
             tokio::spawn(tokio::time::timeout(TRAILER_LIMIT, async move { response.bytes(MAX_ERROR_BYTES).await }));
@@ -91,14 +91,14 @@ pub async fn refusal(mut response: Response) -> Refusal {
     )
 }
 
-fn trouble(fault: Fault, response: &Response) -> Trouble {
+fn attempt_error(error: StreamError, response: &Response) -> AttemptError {
     let redactor = response.redactor();
-    match fault {
-        Fault::Refused(envelope) => {
-            Trouble::Refused(Refusal::new(200, response.headers(), envelope.to_string().as_bytes(), redactor))
+    match error {
+        StreamError::Refused(envelope) => {
+            AttemptError::Refused(Refusal::new(200, response.headers(), envelope.to_string().as_bytes(), redactor))
         }
-        Fault::Broken(cause) => Trouble::Broken(readable(&cause, redactor)),
-        Fault::NotChat(start) => Trouble::NotChat(readable(&start, redactor)),
-        Fault::TooLarge => Trouble::TooLarge,
+        StreamError::Broken(cause) => AttemptError::Broken(readable(&cause, redactor)),
+        StreamError::NotChat(start) => AttemptError::NotChat(readable(&start, redactor)),
+        StreamError::TooLarge => AttemptError::TooLarge,
     }
 }

@@ -3,22 +3,22 @@
 use harness_api::{ErrorCode, Failure};
 use provider_core::Profile;
 
-use super::exchange::Trouble;
+use super::exchange::AttemptError;
 use super::retry;
 use super::stream::{MAX_CALLS, MAX_REPLY_BYTES};
 use crate::io::egress::{self, Redactor};
 
 /// What happened, in a sentence.
-pub fn cause(trouble: &Trouble, profile: &Profile) -> String {
+pub fn cause(error: &AttemptError, profile: &Profile) -> String {
     let host = egress::host(&profile.base_url);
-    let mut sentence = match trouble {
-        Trouble::Transport(error) => error.to_string(),
-        Trouble::Refused(refusal) if refusal.words.is_empty() => format!("{host} answered {}", refusal.status),
-        Trouble::Refused(refusal) => format!("{host} answered {}: {}", refusal.status, refusal.words),
-        Trouble::Broken(cause) => format!("The reply from {host} is incomplete: {cause}"),
-        Trouble::NotChat(start) => format!("{host} answered, but not as a chat endpoint does: {start}"),
-        Trouble::Silent(limit) => format!("{host} sent nothing new for {} seconds", limit.as_secs()),
-        Trouble::TooLarge => {
+    let mut sentence = match error {
+        AttemptError::Transport(error) => error.to_string(),
+        AttemptError::Refused(refusal) if refusal.words.is_empty() => format!("{host} answered {}", refusal.status),
+        AttemptError::Refused(refusal) => format!("{host} answered {}: {}", refusal.status, refusal.words),
+        AttemptError::Broken(cause) => format!("The reply from {host} is incomplete: {cause}"),
+        AttemptError::NotChat(start) => format!("{host} answered, but not as a chat endpoint does: {start}"),
+        AttemptError::Silent(limit) => format!("{host} sent nothing new for {} seconds", limit.as_secs()),
+        AttemptError::TooLarge => {
             format!("The reply from {host} passed the limit of {} MiB or {MAX_CALLS} calls", MAX_REPLY_BYTES >> 20)
         }
     };
@@ -28,18 +28,20 @@ pub fn cause(trouble: &Trouble, profile: &Profile) -> String {
     sentence
 }
 
-pub fn failure(trouble: &Trouble, profile: &Profile) -> Failure {
+pub fn failure(error: &AttemptError, profile: &Profile) -> Failure {
     use egress::Error;
-    let code = match trouble {
-        Trouble::Transport(Error::Ledger(_)) => ErrorCode::Storage,
-        Trouble::Transport(Error::Connect { .. } | Error::Setup(_)) | Trouble::Silent(_) => ErrorCode::Unreachable,
-        Trouble::Transport(Error::Redirect { .. }) | Trouble::NotChat(_) => ErrorCode::WrongPath,
-        Trouble::Transport(_) | Trouble::Broken(_) | Trouble::TooLarge => ErrorCode::Provider,
-        Trouble::Refused(refusal) => retry::code(refusal.kind(), refusal.status, refusal.wait),
+    let code = match error {
+        AttemptError::Transport(Error::Ledger(_)) => ErrorCode::Storage,
+        AttemptError::Transport(Error::Connect { .. } | Error::Setup(_)) | AttemptError::Silent(_) => {
+            ErrorCode::Unreachable
+        }
+        AttemptError::Transport(Error::Redirect { .. }) | AttemptError::NotChat(_) => ErrorCode::WrongPath,
+        AttemptError::Transport(_) | AttemptError::Broken(_) | AttemptError::TooLarge => ErrorCode::Provider,
+        AttemptError::Refused(refusal) => retry::code(refusal.kind(), refusal.status, refusal.wait),
     };
     let (name, base_url) = (&profile.name, Redactor::default().url(&profile.base_url));
-    let next = match (code, trouble) {
-        (_, Trouble::Transport(Error::Ledger(_) | Error::Setup(_))) => String::new(),
+    let next = match (code, error) {
+        (_, AttemptError::Transport(Error::Ledger(_) | Error::Setup(_))) => String::new(),
         (ErrorCode::Unreachable, _) if egress::is_loopback(&profile.base_url) => {
             format!("Check that the server is running, or correct base_url of the profile \"{name}\".")
         }
@@ -57,11 +59,11 @@ pub fn failure(trouble: &Trouble, profile: &Profile) -> Failure {
         }
         (ErrorCode::Quota, _) => "Add credit to the account or choose another profile, then continue.".into(),
         (ErrorCode::ContextOverflow, _) => "Send less at once, or use a model with a larger window.".into(),
-        (ErrorCode::RateLimited, Trouble::Refused(refusal)) => {
+        (ErrorCode::RateLimited, AttemptError::Refused(refusal)) => {
             let minutes = refusal.wait.map_or(1, |wait| wait.as_secs().div_ceil(60).max(1));
             format!("Nothing is lost: continue the session in about {minutes} min.")
         }
         _ => "Nothing is lost: continue the session to try again, or choose another model.".into(),
     };
-    Failure::new(code, format!("{} {next}", cause(trouble, profile)).trim_end())
+    Failure::new(code, format!("{} {next}", cause(error, profile)).trim_end())
 }

@@ -7,29 +7,19 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 use bytes::Bytes;
 use harness_api::{ErrorCode, Failure};
-use provider_core::Profile;
+use provider_core::{Choice, Profile};
 use serde_json::{Map, Value};
 use session_store::record::Sources;
 use url::Url;
 
-use super::exchange::{Trouble, refusal};
+use super::exchange::{AttemptError, refusal};
 use super::refusal::readable;
-use super::{Clock, Providers, explain};
+use super::{Clock, Model, explain};
 use crate::io::egress::header::{CONTENT_TYPE, HeaderValue};
 use crate::io::egress::{self, Body, Method, Request};
-use crate::io::environment::Environment;
 
 const PATIENCE: Duration = Duration::from_secs(10 * 60);
 const LARGEST_ANSWER: usize = 64 << 20;
-
-pub struct Commission<'a> {
-    pub profile: &'a Profile,
-    pub model: &'a str,
-    pub prompt: &'a str,
-    pub originals: Vec<Original>,
-    pub session: session_store::SessionId,
-    pub env: &'a Environment,
-}
 
 pub struct Original {
     pub path: PathBuf,
@@ -42,12 +32,17 @@ pub enum Picture {
     At(Url),
 }
 
-impl Providers {
+impl Model {
+    /// The model that makes this profile's pictures, if it has one.
+    pub fn image_model(&self) -> Option<Self> {
+        self.profile().roles.image.as_deref().map(|name| self.renamed(Some(name)))
+    }
+
     /// It is tried once only, as each try may be paid for.
-    pub async fn picture(&self, commission: Commission<'_>) -> Result<Picture, Failure> {
-        let Commission { profile, model, prompt, originals, session, env } = commission;
+    pub async fn picture(&self, prompt: &str, originals: Vec<Original>) -> Result<Picture, Failure> {
+        let Self { providers, choice: Choice { profile, model }, env, session, .. } = self;
         let mut fields = profile.extra_body.clone();
-        fields.extend([("model".into(), model.into()), ("prompt".into(), prompt.into())]);
+        fields.extend([("model".into(), model.as_str().into()), ("prompt".into(), prompt.into())]);
         let (route, content_type, body) = if originals.is_empty() {
             ("images/generations", "application/json".into(), Value::from(fields).to_string().into_bytes().into())
         } else {
@@ -56,22 +51,22 @@ impl Providers {
         };
         let files = originals.into_iter().map(|original| original.path).collect();
         let mut request = Request {
-            session: Some(session),
-            headers: self.headers(profile, env).await?,
+            session: session.clone(),
+            headers: providers.headers(profile, env).await?,
             body,
             sources: Sources { files, secrets: crate::io::secrets::names_in(prompt) },
             ..Request::new("image", Method::POST, profile.url(route), env.clone())
         };
         request.headers.extend(HeaderValue::try_from(content_type).map(|value| (CONTENT_TYPE, value)));
         let answer = Clock::default().within(PATIENCE, self.exchange(request, profile)).await;
-        answer.unwrap_or_else(|| Err(failure(&Trouble::Silent(PATIENCE), profile)))
+        answer.unwrap_or_else(|| Err(failure(&AttemptError::Silent(PATIENCE), profile)))
     }
 
     async fn exchange(&self, request: Request, profile: &Profile) -> Result<Picture, Failure> {
         let asked = request.url.clone();
-        let mut response = self.egress.send(request).await?;
+        let mut response = self.providers.egress.send(request).await?;
         if !response.status().is_success() {
-            return Err(failure(&Trouble::Refused(refusal(response).await), profile));
+            return Err(failure(&AttemptError::Refused(refusal(response).await), profile));
         }
         let body = response.bytes(LARGEST_ANSWER).await?;
         picture_in(&body, &asked).ok_or_else(|| {
@@ -81,8 +76,8 @@ impl Providers {
     }
 }
 
-fn failure(trouble: &Trouble, profile: &Profile) -> Failure {
-    Failure::new(ErrorCode::Provider, explain::cause(trouble, profile))
+fn failure(error: &AttemptError, profile: &Profile) -> Failure {
+    Failure::new(ErrorCode::Provider, explain::cause(error, profile))
 }
 
 fn picture_in(body: &[u8], asked: &Url) -> Option<Picture> {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use session_store::SessionId;
 use url::Url;
 
-use super::exchange::{self, Trouble};
+use super::exchange::{self, AttemptError};
 use super::refusal::{Kind, Refusal, readable};
 use super::stream::number;
 use super::{Providers, explain};
@@ -52,7 +52,7 @@ impl Providers {
             return Ok(vec![Model { id, context_window: profile.context_window }]);
         }
         let request = self.listing_request(profile, env).await?;
-        list(&self.egress, request, TIME_LIMIT).await.map_err(|trouble| explain::failure(&trouble, profile))
+        list(&self.egress, request, TIME_LIMIT).await.map_err(|error| explain::failure(&error, profile))
     }
 
     /// Never fails: whatever is wrong, the chat request that follows will say so.
@@ -74,8 +74,8 @@ impl Providers {
             Ok(models) => {
                 models.iter().find(|one| one.id == *model || models.len() == 1).and_then(|one| one.context_window)
             }
-            Err(Trouble::Transport(_)) => return known,
-            Err(Trouble::Refused(refusal)) if refusal.kind() == Kind::Busy => return known,
+            Err(AttemptError::Transport(_)) => return known,
+            Err(AttemptError::Refused(refusal)) if refusal.kind() == Kind::Busy => return known,
             Err(_) => known,
         };
         self.listings.0.lock().insert(origin.to_owned(), (Instant::now(), window));
@@ -95,20 +95,20 @@ pub async fn discover(egress: &Egress, urls: Vec<Url>, env: &Environment) -> Vec
     join_all(requests.map(async |request| list(egress, request, SHORT_TIME_LIMIT).await.is_ok())).await
 }
 
-async fn list(egress: &Egress, request: Request, limit: Duration) -> Result<Vec<Model>, Trouble> {
+async fn list(egress: &Egress, request: Request, limit: Duration) -> Result<Vec<Model>, AttemptError> {
     let listed = async {
-        let mut response = egress.send(request).await.map_err(Trouble::Transport)?;
+        let mut response = egress.send(request).await.map_err(AttemptError::Transport)?;
         if !response.status().is_success() {
-            return Err(Trouble::Refused(exchange::refusal(response).await));
+            return Err(AttemptError::Refused(exchange::refusal(response).await));
         }
-        let body = response.bytes(MAX_BYTES).await.map_err(Trouble::Transport)?;
+        let body = response.bytes(MAX_BYTES).await.map_err(AttemptError::Transport)?;
         let document: Value = serde_json::from_slice(&body).unwrap_or_default();
         parse(&document).ok_or_else(|| match document.get("error") {
-            Some(_) => Trouble::Refused(Refusal::new(200, response.headers(), &body, response.redactor())),
-            None => Trouble::NotChat(readable(&String::from_utf8_lossy(&body), response.redactor())),
+            Some(_) => AttemptError::Refused(Refusal::new(200, response.headers(), &body, response.redactor())),
+            None => AttemptError::NotChat(readable(&String::from_utf8_lossy(&body), response.redactor())),
         })
     };
-    tokio::time::timeout(limit, listed).await.unwrap_or(Err(Trouble::Silent(limit)))
+    tokio::time::timeout(limit, listed).await.unwrap_or(Err(AttemptError::Silent(limit)))
 }
 
 fn parse(document: &Value) -> Option<Vec<Model>> {
@@ -132,7 +132,7 @@ mod tests {
 
     use super::*;
 
-    const LLAMA_CPP: &str = include_str!("../../../tests/fixtures/llama-cpp/models.http");
+    const LLAMA_CPP: &str = include_str!("../../../../tests/fixtures/llama-cpp/models.http");
 
     #[test]
     fn the_window_in_use_wins_over_the_trained_one() {

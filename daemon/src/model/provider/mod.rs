@@ -26,11 +26,11 @@ use secrecy::{ExposeSecret, SecretString};
 use session_store::SessionId;
 
 pub use self::clock::Clock;
-pub use self::images::{Commission, Original, Picture};
+pub use self::images::{Original, Picture};
 use self::listing::Listings;
 pub use self::listing::discover;
 use self::memory::Memory;
-pub use self::model::{Model, Unanswered};
+pub use self::model::{Model, RequestError};
 pub use self::refusal::readable;
 pub use self::title::title;
 use crate::io::credentials::Credentials;

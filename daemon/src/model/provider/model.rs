@@ -10,7 +10,7 @@ use session_store::record::{ContextUse, Reply, Sources};
 use tokio::sync::OnceCell;
 
 use super::clock::Clock;
-use super::exchange::{Exchange, Trouble};
+use super::exchange::{AttemptError, Exchange};
 use super::lessons::{self, Lesson};
 use super::memory::Lowered;
 use super::refusal::{Kind, Refusal};
@@ -33,42 +33,42 @@ type Observer<'a> = dyn FnMut(Progress<'_>) + Send + 'a;
 
 #[derive(Clone)]
 pub struct Model {
-    providers: Providers,
+    pub(super) providers: Providers,
     pub(super) choice: Choice,
     effort: Option<String>,
-    env: Environment,
-    session: Option<SessionId>,
+    pub(super) env: Environment,
+    pub(super) session: Option<SessionId>,
     /// Names the model at its endpoint.
     origin: String,
     claimed_window: Arc<OnceCell<u64>>,
 }
 
 /// How one kind of request is made.
-pub(super) struct Manner<'a> {
+pub(super) struct RequestOptions<'a> {
     pub purpose: &'static str,
     pub effort: Option<&'a str>,
     /// Whether to give up after one retry.
-    pub hasty: bool,
+    pub retries_once: bool,
     /// The bytes of text after which to stop listening.
-    pub enough: usize,
+    pub most_bytes: usize,
 }
 
 /// Why a request got no reply.
-pub struct Unanswered {
+pub struct RequestError {
     pub failure: Failure,
     /// Whether the same request may succeed later.
     pub may_pass: bool,
 }
 
-impl From<Failure> for Unanswered {
+impl From<Failure> for RequestError {
     fn from(failure: Failure) -> Self {
         Self { failure, may_pass: true }
     }
 }
 
-impl From<Unanswered> for Failure {
-    fn from(unanswered: Unanswered) -> Self {
-        unanswered.failure
+impl From<RequestError> for Failure {
+    fn from(error: RequestError) -> Self {
+        error.failure
     }
 }
 
@@ -104,8 +104,13 @@ impl Model {
 
     /// The next reply in the conversation. Dropping the future cancels it.
     pub async fn reply(&self, conversation: &mut Conversation, tell: &mut Observer<'_>) -> Result<Reply, Failure> {
-        let manner = Manner { purpose: "turn", effort: self.effort.as_deref(), hasty: false, enough: usize::MAX };
-        let mut reply = self.complete(manner, conversation, tell).await?;
+        let options = RequestOptions {
+            purpose: "turn",
+            effort: self.effort.as_deref(),
+            retries_once: false,
+            most_bytes: usize::MAX,
+        };
+        let mut reply = self.complete(options, conversation, tell).await?;
         leaked::recover(&mut reply, conversation.tools());
         reply.origin.clone_from(&self.origin);
         for call in &mut reply.calls {
@@ -125,26 +130,26 @@ impl Model {
         system: &str,
         user: &str,
         sources: Sources,
-    ) -> Result<String, Unanswered> {
+    ) -> Result<String, RequestError> {
         let mut conversation = Conversation::aside(system, user.to_owned(), sources, Vec::new());
-        let manner = Manner { purpose, effort: None, hasty: false, enough: ASIDE_BYTES };
-        Ok(self.complete(manner, &mut conversation, &mut |_| {}).await?.text)
+        let options = RequestOptions { purpose, effort: None, retries_once: false, most_bytes: ASIDE_BYTES };
+        Ok(self.complete(options, &mut conversation, &mut |_| {}).await?.text)
     }
 
     pub(super) async fn test(&self) -> Result<(), Failure> {
         let parameters = json!({"type": "object", "properties": {"word": {"type": "string"}}});
         let tool = json!({"type": "function", "function": {"name": "say", "description": "Says a word.", "parameters": parameters}});
         let mut conversation = Conversation::aside("", "Say hello.".into(), Sources::default(), vec![tool]);
-        let manner = Manner { purpose: "test", effort: None, hasty: true, enough: 100 };
-        Ok(self.complete(manner, &mut conversation, &mut |_| {}).await.map(drop)?)
+        let options = RequestOptions { purpose: "test", effort: None, retries_once: true, most_bytes: 100 };
+        Ok(self.complete(options, &mut conversation, &mut |_| {}).await.map(drop)?)
     }
 
     pub(super) async fn complete(
         &self,
-        manner: Manner<'_>,
+        options: RequestOptions<'_>,
         conversation: &mut Conversation,
         tell: &mut Observer<'_>,
-    ) -> Result<Reply, Unanswered> {
+    ) -> Result<Reply, RequestError> {
         let profile = &self.choice.profile;
         let mut quirks = self.providers.memory.recall(&self.origin).quirks;
         quirks.extend(lessons::presumed(&self.choice.model));
@@ -153,17 +158,17 @@ impl Model {
         let mut headers = self.providers.headers(profile, &self.env).await?;
         let server = self.providers.local.serve(profile, &self.env).await?;
         let mut may_renew_key = true;
-        let mut retries = Retries::new(conversation.is_mid_turn(), manner.hasty);
+        let mut retries = Retries::new(conversation.is_mid_turn(), options.retries_once);
         let answer = loop {
-            let parameters = body::parameters(&self.choice, manner.effort, &dialect, !conversation.tools().is_empty());
-            let request = self.request(manner.purpose, &headers, &parameters, conversation.render(&dialect));
+            let parameters = body::parameters(&self.choice, options.effort, &dialect, !conversation.tools().is_empty());
+            let request = self.request(options.purpose, &headers, &parameters, conversation.render(&dialect));
             let request = Request { socket: server.as_ref().map(|server| server.socket.clone()), ..request };
             let mut clock = Clock::default();
-            let trouble = match self.attempt(request, manner.enough, &mut clock, tell).await {
+            let error = match self.attempt(request, options.most_bytes, &mut clock, tell).await {
                 Ok(answer) => break answer,
-                Err(trouble) => trouble,
+                Err(error) => error,
             };
-            if let Trouble::Refused(refusal) = &trouble {
+            if let AttemptError::Refused(refusal) = &error {
                 if refusal.kind() == Kind::Final(ErrorCode::Auth) && std::mem::take(&mut may_renew_key) {
                     // A key from a command or the keychain may have been replaced since it was read.
                     self.providers.credentials.forget(profile);
@@ -180,16 +185,16 @@ impl Model {
             if clock.slept() {
                 retries.forgive();
             }
-            let Some(Retry { attempt, max_attempts, delay }) = retries.after(&trouble) else {
+            let Some(Retry { attempt, max_attempts, delay }) = retries.after(&error) else {
                 self.providers.listings.forget(&self.origin);
-                let may_pass = Retries::new(true, false).after(&trouble).is_some();
-                return Err(Unanswered { failure: explain::failure(&trouble, profile), may_pass });
+                let may_pass = Retries::new(true, false).after(&error).is_some();
+                return Err(RequestError { failure: explain::failure(&error, profile), may_pass });
             };
-            tell(Progress::Retrying { attempt, max_attempts, delay, reason: &explain::cause(&trouble, profile) });
+            tell(Progress::Retrying { attempt, max_attempts, delay, reason: &explain::cause(&error, profile) });
             tokio::time::sleep(delay).await;
         };
         self.remember(&dialect.quirks[known..]);
-        self.warn_of_costs(&dialect, &manner, conversation, tell);
+        self.warn_of_costs(&dialect, &options, conversation, tell);
         if answer.filtered {
             tell(Progress::Warning("The endpoint's content filter stopped this reply.".into()));
         }
@@ -219,10 +224,10 @@ impl Model {
     async fn attempt(
         &self,
         request: Request,
-        enough: usize,
+        most_bytes: usize,
         clock: &mut Clock,
         tell: &mut Observer<'_>,
-    ) -> Result<Answer, Trouble> {
+    ) -> Result<Answer, AttemptError> {
         tell(Progress::Started);
         let mut show = |piece: Piece<'_>| {
             tell(match piece {
@@ -231,7 +236,7 @@ impl Model {
                 Piece::Drafting(name) => Progress::Drafting(name),
             });
         };
-        Exchange { egress: &self.providers.egress, clock, enough, show: &mut show }.run(request).await
+        Exchange { egress: &self.providers.egress, clock, most_bytes, show: &mut show }.run(request).await
     }
 
     /// Whether the refusal taught something, so that the request is now another.
@@ -269,7 +274,7 @@ impl Model {
     fn warn_of_costs(
         &self,
         dialect: &Dialect,
-        manner: &Manner<'_>,
+        options: &RequestOptions<'_>,
         conversation: &mut Conversation,
         tell: &mut Observer<'_>,
     ) {
@@ -277,7 +282,7 @@ impl Model {
             let applies = match quirk {
                 Quirk::NoImages => conversation.has_images(),
                 Quirk::Omit { name, value } => {
-                    body::parameters(&self.choice, manner.effort, &Dialect::default(), true).get(name) == Some(value)
+                    body::parameters(&self.choice, options.effort, &Dialect::default(), true).get(name) == Some(value)
                 }
                 _ => true,
             };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use harness_api::ErrorCode;
 
-use super::exchange::Trouble;
+use super::exchange::AttemptError;
 use super::refusal::Kind;
 use crate::io::egress;
 
@@ -17,7 +17,7 @@ pub struct Retries {
     /// Whether the endpoint was there a moment ago, so that its absence is likely to pass.
     was_reached: bool,
     /// For a request that nobody should be kept waiting for.
-    hasty: bool,
+    retries_once: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -29,8 +29,8 @@ pub struct Retry {
 }
 
 impl Retries {
-    pub fn new(was_reached: bool, hasty: bool) -> Self {
-        Self { attempts: 0, was_reached, hasty }
+    pub fn new(was_reached: bool, retries_once: bool) -> Self {
+        Self { attempts: 0, was_reached, retries_once }
     }
 
     /// The computer slept, so the failures so far say nothing, and the network may need a moment.
@@ -38,23 +38,24 @@ impl Retries {
         (self.attempts, self.was_reached) = (0, true);
     }
 
-    pub fn after(&mut self, trouble: &Trouble) -> Option<Retry> {
-        let is_absent = matches!(trouble, Trouble::Transport(egress::Error::Connect { .. }));
+    pub fn after(&mut self, error: &AttemptError) -> Option<Retry> {
+        let is_absent = matches!(error, AttemptError::Transport(egress::Error::Connect { .. }));
         self.was_reached |= !is_absent;
-        let asked = if let Trouble::Refused(refusal) = trouble { refusal.wait } else { None };
-        let (max_attempts, first_delay_ms) = match trouble {
-            Trouble::Refused(refusal) => match refusal.kind() {
+        let asked = if let AttemptError::Refused(refusal) = error { refusal.wait } else { None };
+        let (max_attempts, first_delay_ms) = match error {
+            AttemptError::Refused(refusal) => match refusal.kind() {
                 Kind::Busy => (8, 1000),
                 Kind::Passing => (6, 500),
                 Kind::Final(_) => return None,
             },
             _ if is_absent && !self.was_reached => (3, 400),
             _ if is_absent => (8, 500),
-            Trouble::Transport(egress::Error::Broken { .. }) | Trouble::Broken(_) => (6, 500),
-            Trouble::Silent(_) => (3, 500),
-            Trouble::Transport(_) | Trouble::NotChat(_) | Trouble::TooLarge => return None,
+            AttemptError::Transport(egress::Error::Broken { .. }) | AttemptError::Broken(_) => (6, 500),
+            AttemptError::Silent(_) => (3, 500),
+            AttemptError::Transport(_) | AttemptError::NotChat(_) | AttemptError::TooLarge => return None,
         };
-        let (max_attempts, longest) = if self.hasty { (2, LONGEST_BACKOFF / 6) } else { (max_attempts, LONGEST_WAIT) };
+        let (max_attempts, longest) =
+            if self.retries_once { (2, LONGEST_BACKOFF / 6) } else { (max_attempts, LONGEST_WAIT) };
         self.attempts += 1;
         if self.attempts >= max_attempts || asked.is_some_and(|asked| asked > longest) {
             return None;
@@ -79,17 +80,17 @@ mod tests {
     use super::super::refusal::Refusal;
     use super::*;
 
-    fn delays(mut retries: Retries, trouble: &Trouble) -> Vec<f64> {
-        std::iter::from_fn(|| retries.after(trouble)).take(100).map(|retry| retry.delay.as_secs_f64()).collect()
+    fn delays(mut retries: Retries, error: &AttemptError) -> Vec<f64> {
+        std::iter::from_fn(|| retries.after(error)).take(100).map(|retry| retry.delay.as_secs_f64()).collect()
     }
 
-    fn refused(status: u16, wait: Option<u64>) -> Trouble {
-        Trouble::Refused(Refusal { status, wait: wait.map(Duration::from_secs), ..Refusal::default() })
+    fn refused(status: u16, wait: Option<u64>) -> AttemptError {
+        AttemptError::Refused(Refusal { status, wait: wait.map(Duration::from_secs), ..Refusal::default() })
     }
 
     #[test]
     fn an_absent_endpoint_gets_seconds_unless_it_was_just_there() {
-        let absent = Trouble::Transport(egress::Error::Connect { url: String::new(), cause: String::new() });
+        let absent = AttemptError::Transport(egress::Error::Connect { url: String::new(), cause: String::new() });
         assert!(delays(Retries::new(false, false), &absent).iter().sum::<f64>() < 2.0);
         let mut woken = Retries::new(false, false);
         woken.forgive();

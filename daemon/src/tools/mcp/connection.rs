@@ -64,7 +64,7 @@ pub async fn open(launch: &Launch, egress: &Egress, program: &mut Option<Program
                 if let Some(first) = program.take() {
                     first.end().await;
                 }
-                let (started, output, input) = Program::start(path, args, folder, &launch.env)?;
+                let (started, output, input) = Program::start(path, args, folder, &launch.env).await?;
                 *program = Some(started);
                 let transport = AsyncRwTransport::new_client(output, input).with_max_line_length(MESSAGE_BYTES);
                 match Listener::default().serve_with_lifecycle(transport, era).await {

@@ -12,7 +12,6 @@ use crate::tools::Output;
 
 const MOST_IMAGES: usize = 8;
 
-/// Blocks.
 pub fn output(result: &Value, blobs: &Blobs) -> Output {
     let (mut lines, mut images, mut has_text) = (Vec::new(), Vec::new(), false);
     for block in result["content"].as_array().into_iter().flatten() {

@@ -25,11 +25,11 @@ const REFUSAL_BYTES: usize = 64 << 10;
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
-pub type Error = StreamableHttpError<Trouble>;
+pub type Error = StreamableHttpError<HttpError>;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Trouble(String);
+pub struct HttpError(String);
 
 #[derive(Clone)]
 pub struct Http {
@@ -48,14 +48,14 @@ impl Http {
         request.headers.extend(more);
         request.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         if let Some(session) = session {
-            request.headers.insert(SESSION, session.parse().map_err(trouble)?);
+            request.headers.insert(SESSION, session.parse().map_err(http_error)?);
         }
         Ok(request)
     }
 }
 
 impl StreamableHttpClient for Http {
-    type Error = Trouble;
+    type Error = HttpError;
 
     async fn post_message(
         &self,
@@ -70,7 +70,7 @@ impl StreamableHttpClient for Http {
         request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         request.session = asked.and_then(|asked| asked.request.extensions().get::<SessionId>().cloned());
         request.body = serde_json::to_vec(&message)?.into();
-        let mut response = self.egress.send(request).await.map_err(trouble)?;
+        let mut response = self.egress.send(request).await.map_err(http_error)?;
         let status = response.status();
         if status.is_success() {
             let session = header(&response, SESSION).map(str::to_owned);
@@ -79,8 +79,8 @@ impl StreamableHttpClient for Http {
                 Some(_) if status == StatusCode::ACCEPTED => Posted::Accepted,
                 Some(_) if is_stream(&response) => Posted::Sse(events(response), session),
                 Some(_) => {
-                    let body = response.bytes(MESSAGE_BYTES).await.map_err(trouble)?;
-                    let foreign = |_| trouble("its answer is not MCP: check the url, which often ends in /mcp");
+                    let body = response.bytes(MESSAGE_BYTES).await.map_err(http_error)?;
+                    let foreign = |_| http_error("its answer is not MCP: check the url, which often ends in /mcp");
                     Posted::Json(serde_json::from_slice(&body).map_err(foreign)?, session)
                 }
             });
@@ -93,7 +93,7 @@ impl StreamableHttpClient for Http {
         let refusal = format!("it answered {status}: {words:.300}");
         let is_probe = asked.is_some_and(|asked| matches!(asked.request, ClientRequest::DiscoverRequest(_)));
         match (status.as_u16(), asked) {
-            (401 | 403, _) => Err(trouble(format!("{refusal} (check its token: bearer_token_env or headers)"))),
+            (401 | 403, _) => Err(http_error(format!("{refusal} (check its token: bearer_token_env or headers)"))),
             (404, _) if session.is_some() => Err(Error::SessionExpired),
             // Many servers say 400 for a session that they have forgotten.
             (400, _) if session.is_some() && words.to_lowercase().contains("session") => Err(Error::SessionExpired),
@@ -102,12 +102,12 @@ impl StreamableHttpClient for Http {
                 let error = error.unwrap_or_else(|| ErrorData::invalid_request(refusal, None));
                 Ok(Posted::Json(ServerJsonRpcMessage::error(error, Some(asked.id.clone())), None))
             }
-            _ => Err(trouble(refusal)),
+            _ => Err(http_error(refusal)),
         }
     }
 
     async fn delete_session(&self, _: Arc<str>, id: Arc<str>, _: Option<String>, more: Headers) -> Result<(), Error> {
-        self.egress.send(self.request(Method::DELETE, Some(&id), more)?).await.map(drop).map_err(trouble)
+        self.egress.send(self.request(Method::DELETE, Some(&id), more)?).await.map(drop).map_err(http_error)
     }
 
     /// Only resumes an answer that broke off. A standing stream would mean traffic while nothing is going on.
@@ -121,17 +121,17 @@ impl StreamableHttpClient for Http {
     ) -> Result<Events, Error> {
         let last_event = last_event.ok_or(Error::ServerDoesNotSupportSse)?;
         let mut request = self.request(Method::GET, session.as_deref(), more)?;
-        request.headers.insert("last-event-id", last_event.parse().map_err(trouble)?);
-        let response = self.egress.send(request).await.map_err(trouble)?;
+        request.headers.insert("last-event-id", last_event.parse().map_err(http_error)?);
+        let response = self.egress.send(request).await.map_err(http_error)?;
         if response.status().is_success() && is_stream(&response) {
             return Ok(events(response));
         }
-        Err(trouble(format!("its answer broke off, and it answered {} when asked for the rest", response.status())))
+        Err(http_error(format!("its answer broke off, and it answered {} when asked for the rest", response.status())))
     }
 }
 
-fn trouble(cause: impl ToString) -> Error {
-    Error::Client(Trouble(cause.to_string()))
+fn http_error(cause: impl ToString) -> Error {
+    Error::Client(HttpError(cause.to_string()))
 }
 
 fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {

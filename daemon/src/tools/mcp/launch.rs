@@ -48,6 +48,7 @@ pub enum Route {
 }
 
 /// Where a program starts.
+#[derive(Clone)]
 pub struct Folder {
     pub path: PathBuf,
     /// Whether it is Horon's, to be made when the program starts.

@@ -8,36 +8,33 @@ use base::policy::Project;
 use futures_util::future::join_all;
 use harness_api::{Failure, McpServerInfo, McpSource, McpStatus};
 
-use super::Pool;
 use super::definitions::{self, Definition, Origin};
 use super::launch::{self, Setting};
 use super::server::Server;
 use super::tool::Names;
+use super::{Pool, Scope};
 use crate::boundary::permissions::OwnFiles;
-use crate::host::daemon::Daemon;
-use crate::io::environment::Environment;
 
 /// After this a server is reported as still starting: a reload waits for the calls in flight.
 const CHECKING: Duration = Duration::from_secs(30);
 
 /// Without a folder, a server of the config counts as running if it runs in any, and is checked in the user's home.
 pub async fn list(
-    daemon: &Daemon,
-    env: &Environment,
+    pool: &Pool,
+    Scope { config, permissions, env }: Scope<'_>,
     folder: Option<&Path>,
     check: bool,
 ) -> Result<Vec<McpServerInfo>, Failure> {
-    let (pool, config) = (&daemon.mcp, daemon.config.get()?);
-    pool.retire_removed(&config);
-    let (mut wanted, mut untrusted) = (definitions::of_config(&config), definitions::Definitions::new());
+    pool.retire_removed(config);
+    let (mut wanted, mut untrusted) = (definitions::of_config(config), definitions::Definitions::new());
     if let Some(project) = folder.map(Project::find)
         && let Ok(own) = OwnFiles::read(&project.root)
     {
-        let into = if daemon.permissions.trusts(&project, &own)? { &mut wanted } else { &mut untrusted };
+        let into = if permissions.trusts(&project, &own)? { &mut wanted } else { &mut untrusted };
         into.extend(definitions::of_project(project.root, &own));
     }
-    let place = folder.or(env.user_home()).unwrap_or(&daemon.locations.home);
-    let setting = Setting { env, withheld: &config.key_variables(), folder: place, home: &daemon.locations.home };
+    let place = folder.or(env.user_home()).unwrap_or(&pool.home);
+    let setting = Setting { env, withheld: &config.key_variables(), folder: place, home: &pool.home };
     let reach = |definition| {
         let server = pool.server(definition, &setting)?;
         Ok(if folder.is_some() { server } else { pool.liveliest(server) })

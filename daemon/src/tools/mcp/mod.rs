@@ -9,16 +9,16 @@ mod launch;
 mod listing;
 mod offer;
 mod program;
-mod schema;
 mod search;
 mod server;
 mod tool;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::config::{Config, McpServer};
+use base::policy::Project;
 use futures_util::future::join_all;
 use harness_api::{Failure, McpStatus};
 use parking_lot::Mutex;
@@ -27,10 +27,12 @@ use self::definitions::{Definition, Origin};
 use self::launch::{Launch, Setting};
 pub use self::listing::list;
 pub use self::search::FINDERS;
-use self::server::{Ground, Server};
+use self::server::{Server, Shared};
 use self::tool::{Names, Remote};
-use crate::engine::session::{Brief, Session};
+use crate::boundary::permissions::Permissions;
 use crate::io::egress::Egress;
+use crate::io::environment::Environment;
+use crate::model::schema;
 use crate::tools::AnyTool;
 
 /// Every MCP tool's name begins so.
@@ -41,8 +43,8 @@ const BUDGET_BYTES: usize = 16_000;
 const MOST_REMEMBERED: usize = 256;
 
 pub struct Pool {
-    ground: Ground,
-    cache: PathBuf,
+    shared: Shared,
+    home: PathBuf,
     servers: Mutex<HashMap<String, Member>>,
 }
 
@@ -52,8 +54,15 @@ struct Member {
     configured: Option<McpServer>,
 }
 
+/// What decides which servers there are, and how they start.
+pub struct Scope<'a> {
+    pub config: &'a Config,
+    pub permissions: &'a Permissions,
+    pub env: &'a Environment,
+}
+
 #[derive(Default)]
-pub struct Equipment {
+pub struct Tools {
     pub tools: Vec<Arc<dyn AnyTool>>,
     /// For the person: which servers are left out, and why.
     pub warnings: Vec<String>,
@@ -61,31 +70,34 @@ pub struct Equipment {
 
 impl Pool {
     pub fn new(home: &Path, egress: Egress) -> Self {
-        let ground = Ground { egress, stopping: Default::default(), lives: Default::default() };
-        Self { ground, cache: home.join("cache").join("mcp"), servers: Mutex::default() }
+        let shared = Shared { egress, stopping: Default::default(), lives: Default::default() };
+        Self { shared, home: home.to_owned(), servers: Mutex::default() }
     }
 
-    /// The MCP tools of a turn.
-    pub async fn equip(&self, session: &Session, brief: &Brief, config: &Config) -> Result<Equipment, Failure> {
+    /// The MCP tools of a turn in `folder`, with those of the servers that its client has brought.
+    pub async fn tools(
+        &self,
+        Scope { config, permissions, env }: &Scope<'_>,
+        project: &Project,
+        folder: &Path,
+        brought: &BTreeMap<String, harness_api::McpServer>,
+        may_use: impl Fn(&str) -> bool,
+    ) -> Result<Tools, Failure> {
         self.retire_removed(config);
-        let (folder, mut wanted) = (&session.created.cwd, definitions::of_config(config));
-        let project = session.project();
-        if let Some(own) = session.daemon.permissions.trusted_files(&project)? {
-            wanted.extend(definitions::of_project(project.root, &own));
+        let mut wanted = definitions::of_config(config);
+        if let Some(own) = permissions.trusted_files(project)? {
+            wanted.extend(definitions::of_project(project.root.clone(), &own));
         }
-        wanted.extend(definitions::of_client(&brief.options.mcp_servers));
-        let setting = Setting {
-            env: &brief.env,
-            withheld: &config.key_variables(),
-            folder,
-            home: &session.daemon.locations.home,
-        };
+        wanted.extend(definitions::of_client(brought));
+        let setting = Setting { env, withheld: &config.key_variables(), folder, home: &self.home };
         let reached = wanted.values().map(|definition| self.server(definition, &setting)).collect::<Vec<_>>();
         let offered = join_all(reached.into_iter().map(|server| async {
             let server = server?;
             Ok::<_, String>((server.offers_soon().await?, server))
         }));
-        let (mut remotes, mut names, mut warnings) = (Vec::new(), Names::default(), Vec::new());
+        let mut remotes = Vec::new();
+        let mut names = Names::default();
+        let mut warnings = Vec::new();
         for (offered, server_name) in offered.await.into_iter().zip(wanted.keys()) {
             match offered {
                 Ok((offers, server)) => remotes.extend(offers.iter().enumerate().map(|(position, offer)| Remote {
@@ -99,15 +111,15 @@ impl Pool {
                 Err(cause) => warnings.push(format!("Going on without the MCP server {server_name}: {cause}.")),
             }
         }
-        remotes.retain(|tool| may_use(session, &tool.name));
-        Ok(Equipment { tools: within_budget(remotes), warnings })
+        remotes.retain(|tool| may_use(&tool.name));
+        Ok(Tools { tools: within_budget(remotes), warnings })
     }
 
     /// Returns once every server's processes have gone.
     pub async fn stop(&self) {
-        self.ground.stopping.cancel();
-        self.ground.lives.close();
-        self.ground.lives.wait().await;
+        self.shared.stopping.cancel();
+        self.shared.lives.close();
+        self.shared.lives.wait().await;
     }
 
     /// It is not started.
@@ -120,9 +132,10 @@ impl Pool {
             servers.retain(|_, member| is_up(&member.server) || Arc::strong_count(&member.server) > 1);
         }
         let member = servers.entry(launch.key.clone()).or_insert_with(|| {
-            let cache = (*origin != Origin::Client).then(|| self.cache.join(format!("{}.json", launch.kind)));
+            let cache = (*origin != Origin::Client)
+                .then(|| self.home.join("cache").join("mcp").join(format!("{}.json", launch.kind)));
             let configured = (*origin == Origin::Config).then(|| table.clone());
-            Member { server: Server::new(launch, self.ground.clone(), cache), configured }
+            Member { server: Server::new(launch, self.shared.clone(), cache), configured }
         });
         Ok(member.server.clone())
     }
@@ -136,20 +149,15 @@ impl Pool {
     }
 }
 
-/// The tool lists of the session and its ancestors count here too, or `mcp_call` would be a way past them.
-fn may_use(session: &Session, tool: &str) -> bool {
-    let [_, any] = FINDERS;
-    let mut lists = session.lineage().filter_map(|session| session.created.agent.tools.as_ref());
-    lists.all(|list| list.iter().any(|entry| entry == any || base::catalog::names_tool(entry, tool)))
-}
-
 fn within_budget(mut remotes: Vec<Remote>) -> Vec<Arc<dyn AnyTool>> {
     if remotes.is_empty() {
         return Vec::new();
     }
     // The wrapping that a request puts around each tool.
     const FRAME: usize = 80;
-    let bytes = |tool: &Remote| FRAME + tool.name.len() + tool.description().len() + tool.schema().to_string().len();
+    let bytes = |tool: &Remote| {
+        FRAME + tool.name.len() + tool.offer().description.len() + tool.offer().schema.to_string().len()
+    };
     if remotes.iter().map(bytes).sum::<usize>() > BUDGET_BYTES {
         remotes.iter_mut().for_each(|tool| tool.listed = false);
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::schema;
-use crate::io::failure::blocking;
 use crate::io::files;
+use crate::io::threads::blocking;
+use crate::model::schema;
 
 const DESCRIPTION_BYTES: usize = 2000;
 

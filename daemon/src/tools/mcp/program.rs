@@ -15,6 +15,7 @@ use super::launch::Folder;
 use crate::io::environment::Environment;
 use crate::io::files;
 use crate::io::process::{self, Group};
+use crate::io::threads::blocking;
 
 /// How much of the end of its standard error explains a failure.
 const LAST_WORDS: usize = 1000;
@@ -28,7 +29,17 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn start(
+    pub async fn start(
+        program: &Path,
+        args: &[String],
+        folder: &Folder,
+        env: &Environment,
+    ) -> Result<(Self, ChildStdout, ChildStdin), String> {
+        let (program, args, folder, env) = (program.to_owned(), args.to_vec(), folder.clone(), env.clone());
+        blocking(move || Ok(Self::spawn(&program, &args, &folder, &env))).await.map_err(|panic| panic.message)?
+    }
+
+    fn spawn(
         program: &Path,
         args: &[String],
         folder: &Folder,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::tool::Remote;
 use crate::boundary::Effect;
-use crate::tools::{AnyTool, Context, Output, Prepared, ToolError, arguments};
+use crate::tools::{AnyTool, Context, Output, Prepared, Spec, ToolError, arguments};
 
 pub const FINDERS: [&str; 2] = ["mcp_search", "mcp_call"];
 const MOST_FOUND: usize = 5;
@@ -44,58 +44,27 @@ struct Call {
 }
 
 impl AnyTool for Search {
-    fn name(&self) -> &str {
-        FINDERS[0]
-    }
-
-    fn description(&self) -> &str {
-        &self.description
-    }
-
-    fn schema(&self) -> &Value {
-        &SEARCH
-    }
-
-    fn changes_nothing(&self) -> bool {
-        true
-    }
-
-    fn is_listed(&self) -> bool {
-        self.listed
+    fn spec(&self) -> Spec<'_> {
+        Spec { changes_nothing: true, is_listed: self.listed, ..Spec::new(FINDERS[0], &self.description, &SEARCH) }
     }
 
     fn prepare(&self, arguments: Value, _: Arc<Context>) -> Result<Prepared, ToolError> {
         let text = find(&self.all, arguments["query"].as_str().unwrap_or_default());
-        Ok(Prepared { effect: Effect::None, run: Box::pin(async { Ok(Output::text(text)) }) })
+        Ok(Prepared::new(Effect::None, async { Ok(Output::text(text)) }))
     }
 }
 
 impl AnyTool for Call {
-    fn name(&self) -> &str {
-        FINDERS[1]
-    }
-
-    fn description(&self) -> &str {
-        "Call a tool that mcp_search found."
-    }
-
-    fn schema(&self) -> &Value {
-        &CALL
-    }
-
-    fn changes_nothing(&self) -> bool {
-        false
-    }
-
-    fn is_listed(&self) -> bool {
-        self.listed
+    fn spec(&self) -> Spec<'_> {
+        Spec { is_listed: self.listed, ..Spec::new(FINDERS[1], "Call a tool that mcp_search found.", &CALL) }
     }
 
     /// Its effect is that of the tool itself, so rules and approvals see no difference.
     fn prepare(&self, given: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let absent = || ToolError::new(format!("There is no tool {}. Find its name with mcp_search.", given["tool"]));
         let tool = self.all.iter().find(|tool| given["tool"] == tool.name).ok_or_else(absent)?;
-        let fitted = arguments::parse(&given.get("arguments").map(Value::to_string).unwrap_or_default(), tool.schema());
+        let fitted =
+            arguments::parse(&given.get("arguments").map(Value::to_string).unwrap_or_default(), &tool.offer().schema);
         let wrong = |complaint| ToolError::new(format!("Wrong arguments for {}: {complaint}.", tool.name));
         tool.prepare(fitted.map_err(wrong)?, context)
     }
@@ -105,7 +74,7 @@ fn find(all: &[Remote], query: &str) -> String {
     let lower = query.to_lowercase();
     let words: Vec<&str> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let score = |tool: &Remote| {
-        let (name, description) = (tool.name.to_lowercase(), tool.description().to_lowercase());
+        let (name, description) = (tool.name.to_lowercase(), tool.offer().description.to_lowercase());
         let weigh = |word: &&str| 3 * usize::from(name.contains(word)) + usize::from(description.contains(word));
         (query == tool.name || query == tool.offer().name, words.iter().map(weigh).sum::<usize>())
     };
@@ -116,8 +85,9 @@ fn find(all: &[Remote], query: &str) -> String {
         let start = if words.is_empty() { "" } else { "Nothing matches. " };
         return format!("{start}Search for one of these to see its parameters:\n{}", names.join("\n"));
     }
-    let describe =
-        |(_, tool): &(_, &Remote)| format!("{}: {}\nParameters: {}", tool.name, tool.description(), tool.schema());
+    let describe = |(_, tool): &(_, &Remote)| {
+        format!("{}: {}\nParameters: {}", tool.name, tool.offer().description, tool.offer().schema)
+    };
     let mut parts: Vec<String> = found.iter().take(MOST_FOUND).map(describe).collect();
     if found.len() > MOST_FOUND {
         parts.push(format!("{} more match less well.", found.len() - MOST_FOUND));

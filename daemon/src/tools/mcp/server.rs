@@ -29,7 +29,7 @@ const CLOSING: Duration = Duration::from_secs(1);
 
 /// What all servers share.
 #[derive(Clone)]
-pub struct Ground {
+pub struct Shared {
     pub egress: Egress,
     pub stopping: CancellationToken,
     pub lives: TaskTracker,
@@ -37,7 +37,7 @@ pub struct Ground {
 
 pub struct Server {
     pub launch: Launch,
-    ground: Ground,
+    shared: Shared,
     cache: Option<PathBuf>,
     made: Instant,
     state: watch::Sender<State>,
@@ -49,7 +49,7 @@ struct State {
     phase: Phase,
     offers: Option<Arc<[Offer]>>,
     /// Why it last failed. Turns go on giving this while it tries again.
-    trouble: Option<String>,
+    last_error: Option<String>,
     calls: usize,
     /// It stops as soon as it has no calls.
     retired: bool,
@@ -74,11 +74,11 @@ enum Phase {
 struct Busy<'a>(&'a watch::Sender<State>);
 
 impl Server {
-    pub fn new(launch: Launch, ground: Ground, cache: Option<PathBuf>) -> Arc<Self> {
+    pub fn new(launch: Launch, shared: Shared, cache: Option<PathBuf>) -> Arc<Self> {
         let offers = cache.as_deref().and_then(offer::recall);
         let state =
-            watch::Sender::new(State { phase: Phase::Stopped, offers, trouble: None, calls: 0, retired: false });
-        Arc::new(Self { launch, ground, cache, made: Instant::now(), state, life: Default::default() })
+            watch::Sender::new(State { phase: Phase::Stopped, offers, last_error: None, calls: 0, retired: false });
+        Arc::new(Self { launch, shared, cache, made: Instant::now(), state, life: Default::default() })
     }
 
     pub fn offers(&self) -> Option<Arc<[Offer]>> {
@@ -102,7 +102,7 @@ impl Server {
             tokio::time::timeout_at(self.made + FIRST_WAIT, self.settled()).await.ok();
         }
         let slow = || "it is still starting. Its tools join at your next message once it is up".into();
-        self.offers().ok_or_else(|| self.state.borrow().trouble.clone().unwrap_or_else(slow))
+        self.offers().ok_or_else(|| self.state.borrow().last_error.clone().unwrap_or_else(slow))
     }
 
     /// Starts it unless it is running, and returns once it runs or has failed.
@@ -157,7 +157,7 @@ impl Server {
             down
         });
         if begun {
-            self.ground.lives.spawn(self.clone().live());
+            self.shared.lives.spawn(self.clone().live());
         }
     }
 
@@ -170,7 +170,7 @@ impl Server {
     async fn live(self: Arc<Self>) {
         let _only_life = self.life.lock().await;
         let (mut program, ended) = (None, CancellationToken::new());
-        let served = self.ground.stopping.run_until_cancelled(self.serve(&mut program, &ended)).await;
+        let served = self.shared.stopping.run_until_cancelled(self.serve(&mut program, &ended)).await;
         let (exit, said) = match program {
             Some(program) => program.end().await,
             None => Default::default(),
@@ -180,7 +180,7 @@ impl Server {
             let cause = if said.is_empty() { cause } else { format!("{cause}. It printed:\n{said}") };
             let cause = self.launch.redactor.text(&cause);
             self.state.send_modify(|state| {
-                state.trouble = Some(cause.clone());
+                state.last_error = Some(cause.clone());
                 state.phase = Phase::Failed { cause, at: Instant::now() };
             });
         }
@@ -190,7 +190,7 @@ impl Server {
     /// Ends well only for idleness, and has then set the phase itself.
     async fn serve(&self, program: &mut Option<Program>, ended: &CancellationToken) -> Result<(), String> {
         let opening = timeout(STARTING, async {
-            let service = connection::open(&self.launch, &self.ground.egress, program).await?;
+            let service = connection::open(&self.launch, &self.shared.egress, program).await?;
             self.learn(service.peer()).await.map(|()| service)
         });
         let service = tokio::select! {

@@ -10,7 +10,7 @@ use super::offer::Offer;
 use super::server::Server;
 use crate::boundary::Effect;
 use crate::io::files;
-use crate::tools::{AnyTool, Context, Output, Prepared, ToolError};
+use crate::tools::{AnyTool, Context, Output, Prepared, Spec, ToolError};
 
 const LONGEST_NAME: usize = 64;
 
@@ -31,43 +31,23 @@ impl Remote {
 }
 
 impl AnyTool for Remote {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn description(&self) -> &str {
-        &self.offer().description
-    }
-
-    fn schema(&self) -> &Value {
-        &self.offer().schema
-    }
-
-    /// A server's own word on that is only a hint.
-    fn changes_nothing(&self) -> bool {
-        false
-    }
-
-    fn is_listed(&self) -> bool {
-        self.listed
+    fn spec(&self) -> Spec<'_> {
+        Spec { is_listed: self.listed, ..Spec::new(&self.name, &self.offer().description, &self.offer().schema) }
     }
 
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let (tool, fields) = (self.clone(), arguments.as_object().cloned().unwrap_or_default());
         let own = context.clone();
         let run = async move {
-            let called = tool.server.call(&context.session.id, &tool.offer().name, fields, &context.cancel).await;
+            let called = tool.server.call(&context.network.ledger, &tool.offer().name, fields, &context.cancel).await;
             let Some(answer) = called else { return Ok(Output::interrupted()) };
             let failed = |cause| ToolError::new(format!("The MCP server {} failed: {cause}.", tool.server_name));
             let result = answer.map_err(failed)?;
-            let reading = tokio::task::spawn_blocking(move || {
-                let output = content::output(&result, &context.blobs);
-                Output { text: tool.server.launch.redactor.text(&output.text), ..output }
-            });
-            reading.await.map_err(|error| ToolError::new(error.to_string()))
+            let output = content::output(&result, &context.workspace.blobs);
+            Ok(Output { text: tool.server.launch.redactor.text(&output.text), ..output })
         };
         let effect = Effect::Tool { name: self.name.clone(), arguments };
-        Ok(Prepared { effect, run: Box::pin(run) }.without_denied_lines(own))
+        Ok(Prepared::new(effect, run).without_denied_lines(own))
     }
 }
 

@@ -51,7 +51,7 @@ impl Plugins {
         Self { home: home.into(), by_name: Mutex::default() }
     }
 
-    /// The libraries in the home, by the name that loads each: the one in the config, else the shorter. Blocks.
+    /// The libraries in the home, by the name that loads each: the one in the config, else the shorter.
     pub fn libraries(&self, config: &Config) -> BTreeMap<String, PathBuf> {
         let folder = self.home.join("plugins");
         let files = std::fs::read_dir(&folder).into_iter().flatten().flatten();
@@ -96,8 +96,8 @@ async fn start(host: Host, config: Map<String, Value>, home: PathBuf) -> Result<
     let mut tools = Tools::new();
     for offer in offers {
         let tool = PluginTool::new(&host, offer)?;
-        if tools.iter().any(|other| other.name() == tool.name()) {
-            return Err(format!("offers {} twice.", tool.name()));
+        if tools.iter().any(|other| other.spec().name == tool.spec().name) {
+            return Err(format!("offers {} twice.", tool.spec().name));
         }
         tools.push(Arc::new(tool));
     }

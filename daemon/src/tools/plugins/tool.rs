@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::host::Host;
 use crate::boundary::Effect;
-use crate::tools::{AnyTool, Context, Output, Prepared, ToolError};
+use crate::tools::{AnyTool, Context, Output, Prepared, Spec, ToolError};
 
 /// Endpoints refuse longer ones.
 const LONGEST_NAME: usize = 64;
@@ -52,20 +52,8 @@ impl PluginTool {
 }
 
 impl AnyTool for PluginTool {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn description(&self) -> &str {
-        &self.description
-    }
-
-    fn schema(&self) -> &Value {
-        &self.schema
-    }
-
-    fn changes_nothing(&self) -> bool {
-        false
+    fn spec(&self) -> Spec<'_> {
+        Spec::new(&self.name, &self.description, &self.schema)
     }
 
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use session_store::record::{self, ToolStatus, View};
+use session_store::record::{Access, ToolStatus, View};
 
+use super::start::start;
 use crate::boundary::Effect;
 use crate::boundary::sandbox;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
-use crate::workspace::git::Withheld;
-use crate::workspace::jobs::{Running, Stage};
+use crate::workspace::jobs::Stage;
 
 const USUAL_SECONDS: u64 = 120;
 const MOST_SECONDS: u64 = 3600;
@@ -35,46 +35,35 @@ pub struct Input {
     access: Option<Access>,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Access {
-    Sandbox,
-    Network,
-    Full,
-}
-
 impl Tool for Bash {
     type Input = Input;
     const NAME: &'static str = "bash";
     const DESCRIPTION: &'static str = "Run a command in a new shell in the session's folder, without input.";
     const CHANGES_NOTHING: bool = false;
 
-    fn prepare(input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+    fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         if input.command.trim().is_empty() || input.command.contains('\0') {
             return Err(ToolError::new("`command` must be a command line."));
         }
         if input.command.len() > LONGEST_COMMAND {
             return Err(ToolError::new(format!("A command may have {LONGEST_COMMAND} bytes. Write it to a script.")));
         }
-        let access = context.boundary.real_access(match input.access {
-            None | Some(Access::Sandbox) => record::Access::Sandbox,
-            Some(Access::Network) => record::Access::Network,
-            Some(Access::Full) => record::Access::Full,
-        });
+        let access = context.boundary.real_access(input.access.unwrap_or_default());
         let effect = Effect::Command { command: input.command.clone(), access };
-        Ok(Prepared { effect, run: Box::pin(run(input, access, context)) })
+        Ok(Prepared::new(effect, run(input, access, context)))
     }
 }
 
-async fn run(input: Input, access: record::Access, context: Arc<Context>) -> Result<Output, ToolError> {
+async fn run(input: Input, access: Access, context: Arc<Context>) -> Result<Output, ToolError> {
     let background = input.background == Some(true);
     if background {
-        context.workspace.jobs.check_room()?;
+        context.workspace.jobs.check_room().map_err(ToolError)?;
     }
     let seconds = input.timeout.filter(|seconds| *seconds > 0).unwrap_or(USUAL_SECONDS).min(MOST_SECONDS);
-    let withheld = Withheld::prepare(&input.command, access, &context).await;
+    let withheld = context.withheld(&input.command, access).await;
     let withheld = withheld.map_err(|failure| ToolError::new(format!("The command did not start. {failure}")))?;
-    let running = Running::start(&input.command, access, &withheld, &context).await?;
+    let running = start(&input.command, access, &withheld, &context).await;
+    let running = running.map_err(|error| ToolError::new(format!("The command did not start: {error}.")))?;
     let stopping = running.stop.clone().drop_guard();
     let limit = if background { FIRST_LOOK } else { Duration::from_secs(seconds) };
     let waited = context.cancel.run_until_cancelled(tokio::time::timeout(limit, running.reached(Stage::Exited))).await;
@@ -88,7 +77,7 @@ async fn run(input: Input, access: record::Access, context: Arc<Context>) -> Res
             None => (ToolStatus::Error, "Ended by a signal.".into()),
         },
     };
-    let sandboxed = access != record::Access::Full;
+    let sandboxed = access != Access::Full;
     let goes_on = match waited {
         Some(Ok(())) if sandboxed && sandbox::HAS_NAMESPACES => false,
         Some(Ok(())) => tokio::time::timeout(LINGER, running.reached(Stage::Gone)).await.is_err(),
@@ -105,15 +94,12 @@ async fn run(input: Input, access: record::Access, context: Arc<Context>) -> Res
         running.reached(Stage::Gone).await;
     }
     withheld.release().await;
-    let mut output = running.take_output(context.cap);
-    let advice = sandbox::advice(
-        &output.text,
-        running.exit_code().is_some_and(|code| code > 1),
-        access == record::Access::Network,
-    );
+    let mut output = super::output(&running, context.cap);
+    let advice =
+        sandbox::advice(&output.text, running.exit_code().is_some_and(|code| code > 1), access == Access::Network);
     let job_note = job.map(|id| format!("It goes on as job {id}."));
     let notes = [Some(ending.as_str()), job_note.as_deref(), advice.filter(|_| sandboxed)];
     let notes: Vec<&str> = notes.into_iter().flatten().filter(|note| !note.is_empty()).collect();
-    output.text = crate::workspace::jobs::capture::with_notes(&output.text, &notes);
+    output.text = super::with_notes(&output.text, &notes);
     Ok(Output { status, view: Some(View::Command { exit_code: running.exit_code(), sandboxed, job }), ..output })
 }

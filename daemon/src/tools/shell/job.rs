@@ -6,10 +6,10 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::with_notes;
 use crate::boundary::Effect;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
 use crate::workspace::jobs::Stage;
-use crate::workspace::jobs::capture::with_notes;
 
 const LONGEST_WAIT: u64 = 600;
 
@@ -29,8 +29,8 @@ impl Tool for Job {
     const DESCRIPTION: &'static str = "Get a background job's new output, or stop it.";
     const CHANGES_NOTHING: bool = false;
 
-    fn prepare(input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        Ok(Prepared { effect: Effect::None, run: Box::pin(run(input, context)) })
+    fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+        Ok(Prepared::new(Effect::None, run(input, context)))
     }
 }
 
@@ -51,6 +51,6 @@ async fn run(Input { id, wait, stop }: Input, context: Arc<Context>) -> Result<O
         (Stage::Gone, None) => format!("Job {id} was stopped."),
         _ => format!("Job {id} is running."),
     };
-    let output = job.take_output(context.cap);
+    let output = super::output(&job, context.cap);
     Ok(Output { text: with_notes(&output.text, &[&state]), ..output })
 }

@@ -10,27 +10,24 @@ use url::{Host, Url};
 use super::address::{private_address, private_host};
 use crate::boundary::Effect;
 use crate::boundary::permissions::Verdict;
-use crate::io::egress::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, HeaderValue, LOCATION};
-use crate::io::egress::{self, Method, Request, Response, StatusCode};
+use crate::io::egress::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, HeaderValue};
+use crate::io::egress::{self, Method, Request, Response, StatusCode, is_same_site};
 use crate::model::provider::Clock;
 use crate::tools::{Context, Output, ToolError};
 
-const MAX_REDIRECTS: usize = 10;
-
 pub struct Download<'a> {
     pub context: &'a Context,
-    pub tool: &'static str,
     pub purpose: &'static str,
     pub accept: &'static str,
     pub largest: usize,
     /// For all the waiting on the network. The person's time to answer is not counted.
     pub patience: Duration,
-    pub leave: Leave<'a>,
+    pub permitted: Permitted<'a>,
 }
 
 /// What has been permitted already.
 #[derive(Clone, Copy)]
-pub enum Leave<'a> {
+pub enum Permitted<'a> {
     /// The first URL's host, by its name.
     FirstHost,
     /// To collect what this endpoint has made: from itself, or from any public host that no rule denies.
@@ -57,15 +54,19 @@ pub fn effect(url: &Url) -> Effect {
 }
 
 impl Download<'_> {
-    pub async fn get(&self, mut url: Url, mut sources: Sources) -> Result<Reached, ToolError> {
+    pub async fn get(&self, url: Url, sources: Sources) -> Result<Reached, ToolError> {
         let mut clock = Clock::default();
-        let mut previous = matches!(self.leave, Leave::FirstHost).then(|| url.clone());
+        let mut previous = matches!(self.permitted, Permitted::FirstHost).then(|| url.clone());
         let mut places: Vec<Host> = Vec::new();
-        for _ in 0..=MAX_REDIRECTS {
+        let mut request = Request { sources, ..Request::new(self.purpose, Method::GET, url, self.context.env.clone()) };
+        request.headers.insert(ACCEPT, HeaderValue::from_static(self.accept));
+        request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        loop {
+            let url = request.url.clone();
             if !matches!(url.scheme(), "http" | "https") {
                 return Err(ToolError::new(format!("Only http and https can be fetched, not {url}.")));
             }
-            if !previous.replace(url.clone()).is_some_and(|previous| covers(&previous, &url)) {
+            if !previous.replace(url.clone()).is_some_and(|previous| is_same_site(&previous, &url)) {
                 places.clear();
                 if let Some(refusal) = self.permit(&url, private_host(&url)).await? {
                     return Ok(Reached::Refused(refusal));
@@ -80,30 +81,23 @@ impl Download<'_> {
                     }
                 }
             }
-            let request = self.request(&url, addresses, std::mem::take(&mut sources));
-            let sent = async { Ok(self.context.session.daemon.egress.send(request).await?) };
-            let response = self.timed(&mut clock, &url, sent).await?;
-            let (301..=303 | 307 | 308, Some(location)) =
-                (response.status().as_u16(), response.headers().get(LOCATION))
-            else {
+            request.addresses = Some(addresses);
+            let sent = async { Ok(self.context.network.hop(&mut request).await?) };
+            if let Some(response) = self.timed(&mut clock, &url, sent).await? {
                 return self.timed(&mut clock, &url, self.read(&url, response)).await.map(Reached::Resource);
-            };
-            let next = url.join(&String::from_utf8_lossy(location.as_bytes()));
-            url = next.map_err(|error| ToolError::new(format!("{url} redirects to no valid URL: {error}.")))?;
+            }
         }
-        Err(ToolError::new(format!("{url} redirects more than {MAX_REDIRECTS} times.")))
     }
 
     async fn permit(&self, url: &Url, private: Option<Host>) -> Result<Option<Output>, ToolError> {
         let is_public = private.is_none();
-        let mut judged = self.context.judge(&Effect::Fetch { url: url.clone(), private });
-        if let Leave::Endpoint(endpoint) = self.leave {
+        let mut judged = self.context.boundary.judge_parts(&Effect::Fetch { url: url.clone(), private });
+        if let Permitted::Endpoint(endpoint) = self.permitted {
             judged.retain(|(_, verdict)| {
-                !covers(endpoint, url) && (!is_public || matches!(verdict, Verdict::Deny { .. }))
+                !is_same_site(endpoint, url) && (!is_public || matches!(verdict, Verdict::Deny { .. }))
             });
         }
-        let answer = self.context.permit(self.tool, judged).await;
-        answer.map_err(|failure| ToolError::new(failure.message))
+        Ok(self.context.engine.permit(judged).await?)
     }
 
     async fn timed<T>(
@@ -125,20 +119,8 @@ impl Download<'_> {
         match tokio::net::lookup_host((name, 0)).await {
             Ok(found) => Ok(found.map(|address| address.ip()).collect()),
             // On some networks only the proxy can look names up.
-            Err(_) if egress::proxy_for(url, &self.context.brief.env).is_some() => Ok(Vec::new()),
+            Err(_) if egress::proxy_for(url, &self.context.env).is_some() => Ok(Vec::new()),
             Err(error) => Err(ToolError::new(format!("The host {name} was not found: {error}."))),
-        }
-    }
-
-    fn request(&self, url: &Url, addresses: Vec<IpAddr>, sources: Sources) -> Request {
-        let headers = [(ACCEPT, self.accept), (ACCEPT_ENCODING, "identity")];
-        Request {
-            session: Some(self.context.session.id.clone()),
-            headers: headers.into_iter().map(|(name, value)| (name, HeaderValue::from_static(value))).collect(),
-            sources,
-            follow_redirects: false,
-            addresses: Some(addresses),
-            ..Request::new(self.purpose, Method::GET, url.clone(), self.context.brief.env.clone())
         }
     }
 
@@ -158,11 +140,4 @@ impl Download<'_> {
         body.truncate(self.largest);
         Ok(Resource { url: url.clone(), status: response.status(), content_type, body, cut })
     }
-}
-
-/// Whether leave for one URL is leave for the other: the same origin, or the same one encrypted.
-fn covers(permitted: &Url, url: &Url) -> bool {
-    let upgrade =
-        url.scheme() == "https" && permitted.host() == url.host() && permitted.port().or(url.port()).is_none();
-    upgrade || permitted.origin() == url.origin()
 }

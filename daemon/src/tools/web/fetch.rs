@@ -9,7 +9,7 @@ use session_store::record::{Sources, ToolStatus};
 use url::Url;
 
 use super::content;
-use super::download::{self, Download, Leave, Reached, Resource};
+use super::download::{self, Download, Permitted, Reached, Resource};
 use crate::io::secrets;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
 
@@ -36,7 +36,7 @@ impl Tool for Fetch {
     const DESCRIPTION: &'static str = "Read a web page as Markdown.";
     const CHANGES_NOTHING: bool = true;
 
-    fn prepare(Input { url, offset }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+    fn prepare(&self, Input { url, offset }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let masked = context.masker.mask(url.trim()).text;
         let sources = Sources { secrets: secrets::names_in(&masked), ..Sources::default() };
         let url = parse(&masked)?;
@@ -62,19 +62,17 @@ fn parse(text: &str) -> Result<Url, ToolError> {
 async fn run(url: Url, offset: usize, sources: Sources, context: Arc<Context>) -> Result<Output, ToolError> {
     let download = Download {
         context: &context,
-        tool: Fetch::NAME,
         purpose: "fetch",
         accept: ACCEPT,
         largest: LARGEST,
         patience: PATIENCE,
-        leave: Leave::FirstHost,
+        permitted: Permitted::FirstHost,
     };
     let resource = match download.get(url.clone(), sources).await? {
         Reached::Resource(resource) => resource,
         Reached::Refused(refusal) => return Ok(refusal),
     };
-    let shown = tokio::task::spawn_blocking(move || show(&url, &resource, offset, &context)).await;
-    shown.map_err(|error| ToolError::new(error.to_string()))?
+    show(&url, &resource, offset, &context)
 }
 
 fn show(asked: &Url, resource: &Resource, offset: usize, context: &Context) -> Result<Output, ToolError> {

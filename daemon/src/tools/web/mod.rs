@@ -8,7 +8,7 @@ mod markdown;
 mod page;
 mod search;
 
-pub use download::{Download, Leave, Reached};
+pub use download::{Download, Permitted, Reached};
 pub use fetch::Fetch;
 pub use search::Search;
 

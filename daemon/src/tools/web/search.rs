@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use base::config::SEARCH_KEY;
+use base::config::{Config, SEARCH_KEY};
 use htmd::HtmlToMarkdown;
 use schemars::JsonSchema;
+use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use session_store::record::{Sources, View};
@@ -15,6 +16,7 @@ use super::page;
 use crate::boundary::Effect;
 use crate::io::egress::header::{ACCEPT, HeaderValue};
 use crate::io::egress::{self, Method, Request};
+use crate::io::environment::Environment;
 use crate::io::secrets;
 use crate::model::provider::{Clock, readable};
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
@@ -26,7 +28,17 @@ const LARGEST: usize = 4 << 20;
 const LONGEST_SNIPPET: usize = 2000;
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub struct Search;
+#[derive(Default)]
+pub struct Search {
+    key: Option<SecretString>,
+    endpoint: Option<Url>,
+}
+
+impl Search {
+    pub fn new(config: &Config, env: &Environment) -> Self {
+        Self { key: env.get(SEARCH_KEY).map(Into::into), endpoint: config.tools.brave_search_url.clone() }
+    }
+}
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
@@ -41,12 +53,12 @@ impl Tool for Search {
     /// The cheapest plan allows one search at a time.
     const CHANGES_NOTHING: bool = false;
 
-    fn prepare(Input { query, count }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+    fn prepare(&self, Input { query, count }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let (query, count) = (context.masker.mask(query.trim()).text, count.unwrap_or(USUAL_COUNT).clamp(1, MOST));
         if query.is_empty() {
             return Err(ToolError::new("`query` must hold the words to search for."));
         }
-        let request = request(&query, count, &context)?;
+        let request = request(self, &query, count, &context)?;
         let effect = Effect::Tool { name: Self::NAME.into(), arguments: json!({ "query": query }) };
         Ok(Prepared::cancellable(effect, context.cancel.clone(), async move {
             let late = format!("The search gave no answer in {} seconds.", PATIENCE.as_secs());
@@ -56,21 +68,19 @@ impl Tool for Search {
     }
 }
 
-fn request(query: &str, count: u64, context: &Context) -> Result<Request, ToolError> {
-    let env = &context.brief.env;
-    let key = env.get(SEARCH_KEY).ok_or_else(|| {
+fn request(search: &Search, query: &str, count: u64, context: &Context) -> Result<Request, ToolError> {
+    let key = search.key.as_ref().ok_or_else(|| {
         ToolError::new(format!("Searching needs a key: the user must set {SEARCH_KEY}. fetch_url works without one."))
     })?;
-    let mut key = HeaderValue::try_from(key.trim())
+    let mut key = HeaderValue::try_from(key.expose_secret().trim())
         .map_err(|_| ToolError::new(format!("{SEARCH_KEY} has a character that no key has.")))?;
     key.set_sensitive(true);
-    let url = context.config.tools.brave_search_url.clone().map_or_else(|| Url::parse(ENDPOINT), Ok);
+    let url = search.endpoint.clone().map_or_else(|| Url::parse(ENDPOINT), Ok);
     let mut url = url.map_err(|error| ToolError::new(error.to_string()))?;
     url.query_pairs_mut().append_pair("q", query).append_pair("count", &count.to_string());
     let mut request = Request {
-        session: Some(context.session.id.clone()),
         sources: Sources { secrets: secrets::names_in(query), ..Sources::default() },
-        ..Request::new("search", Method::GET, url, env.clone())
+        ..Request::new("search", Method::GET, url, context.env.clone())
     };
     request.headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
     request.headers.insert("x-subscription-token", key);
@@ -79,7 +89,7 @@ fn request(query: &str, count: u64, context: &Context) -> Result<Request, ToolEr
 
 async fn send(request: Request, context: &Context) -> Result<Value, ToolError> {
     let host = egress::host(&request.url);
-    let mut response = context.session.daemon.egress.send(request).await?;
+    let mut response = context.network.send(request).await?;
     let body = response.bytes(LARGEST).await?;
     let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
     let status = response.status();

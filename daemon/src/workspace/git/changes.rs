@@ -122,7 +122,7 @@ impl Repository {
 }
 
 impl Changes {
-    /// Reads the files and compares them. Blocks.
+    /// Reads the files and compares them.
     pub fn compare(self, masker: Option<&Masker>) -> Vec<FileDiff> {
         if let Some(masker) = masker {
             // A value may stand in a file that comes before the `.env` file that makes it a secret.

@@ -121,7 +121,7 @@ impl Repository {
     }
 
     /// The latest commits' first lines.
-    pub(super) async fn subjects(&self) -> Result<String, Failure> {
+    pub async fn subjects(&self) -> Result<String, Failure> {
         let Some(head) = self.head().await? else { return Ok(String::new()) };
         self.git
             .text(&["rev-list", "--max-count=8", "--no-merges", "--no-commit-header", "--format=%s", &head, "--"])

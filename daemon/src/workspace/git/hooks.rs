@@ -11,16 +11,14 @@ use harness_api::{ErrorCode, Failure};
 
 use super::Repository;
 use super::command::fields;
-use super::setup::tail;
+use super::setup::{SHOWN_BYTES, tail};
 use crate::boundary::sandbox::{Limits, Sandbox};
 use crate::io::environment::Environment;
-use crate::io::failure::blocking;
 use crate::io::process::programs::is_program;
 use crate::io::process::{Group, Tether};
 
 const CHECKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 const TIME_LIMIT: Duration = Duration::from_secs(600);
-const SHOWN_BYTES: usize = 2000;
 const LONGEST_MESSAGE: u64 = 8 << 20;
 /// It reads the message and prints it as the hooks leave it. Git sends what they print to standard error.
 const SCRIPT: &str = r#"file=$(git rev-parse --git-path COMMIT_EDITMSG) && cat >"$file" &&
@@ -56,14 +54,11 @@ impl Hooks {
     pub(super) async fn run(self, message: &str) -> Result<String, Failure> {
         let not_run = |cause: String| refusal(format!("The commit hooks could not be run: {cause}."));
         let tether = Tether::start().map_err(|error| not_run(error.to_string()))?;
-        let (command, _reservation) = blocking(move || {
-            if let Some(problem) = self.sandbox.problem() {
-                return Err(not_run(format!("they need the sandbox, and {problem}")));
-            }
-            let confined = self.sandbox.confine(&self.limits, &self.limits.paths.project.root, &self.env, false);
-            confined.map_err(|error| not_run(error.to_string()))
-        })
-        .await?;
+        if let Some(problem) = self.sandbox.problem() {
+            return Err(not_run(format!("they need the sandbox, and {problem}")));
+        }
+        let confined = self.sandbox.confine(&self.limits, &self.limits.paths.project.root, &self.env, false);
+        let (command, _reservation) = confined.map_err(|error| not_run(error.to_string()))?;
         exchange(tether, command, message).await.map_err(|error| not_run(error.to_string()))?.into_message()
     }
 }
@@ -80,8 +75,7 @@ impl Ending {
             Self::Passed { message } if message.is_empty() => Err(refusal("A commit hook emptied the message.".into())),
             Self::Passed { message } => Ok(message),
             Self::Refused { output } => {
-                let output = anstream::adapter::strip_str(&output).to_string();
-                let end = output[output.ceil_char_boundary(output.len().saturating_sub(SHOWN_BYTES))..].trim();
+                let end = base::text::end(&output, SHOWN_BYTES).trim();
                 Err(refusal(format!("A commit hook refused. It ran in the sandbox, without network.\n{end}")))
             }
         }

@@ -8,7 +8,6 @@ use harness_api::Failure;
 
 use super::Repository;
 use super::repository::real;
-use crate::io::failure::blocking;
 use crate::io::files::{Document, load};
 
 const LARGEST: u64 = 1 << 20;
@@ -17,15 +16,12 @@ impl Repository {
     /// Copies small text files only, and no ignored folder: the rest is what a build makes, and would be stale.
     /// Gives a warning for each that could not be copied.
     pub(super) async fn copy_ignored(&self, to: &Repository) -> Result<Vec<String>, Failure> {
-        let (ignored, from, to) = (self.ignored().await?, self.clone(), to.clone());
-        blocking(move || {
-            let warning = |path: &Vec<u8>| {
-                let error = copy(&from.root, &from.path(path), &to.path(path)).err()?;
-                Some(format!("{} was not copied into the worktree: {error}.", from.path(path).display()))
-            };
-            Ok(ignored.iter().filter_map(warning).take(20).collect())
-        })
-        .await
+        let ignored = self.ignored().await?;
+        let warning = |path: &Vec<u8>| {
+            let error = copy(&self.root, &self.path(path), &to.path(path)).err()?;
+            Some(format!("{} was not copied into the worktree: {error}.", self.path(path).display()))
+        };
+        Ok(ignored.iter().filter_map(warning).take(20).collect())
     }
 }
 

@@ -11,7 +11,6 @@ use sha2::{Digest, Sha256};
 use super::command::fields;
 use super::state::content_hash;
 use super::{Repository, Worktree};
-use crate::io::failure::blocking;
 use crate::workspace::losses::Kind;
 
 pub struct Losses(pub Vec<Kind>);
@@ -108,23 +107,18 @@ impl Repository {
     /// The ignored files and folders that hold something which `original` does not have in the same place.
     async fn own_ignored_files(&self, original: &Self) -> Result<Vec<Kind>, Failure> {
         let ignored = self.ignored().await?;
-        let here = self.clone();
-        let original = original.clone();
-        blocking(move || {
-            let own = ignored.iter().filter(|path| !is_copy(&here.path(path), &original.path(path)).unwrap_or(false));
-            let (edited, made): (Vec<_>, Vec<_>) = own.partition(|path| original.path(path).is_file());
-            let names = |paths: Vec<&Vec<u8>>| paths.into_iter().map(|path| text(path)).collect();
-            let kinds = [
-                Kind::of(
-                    names(edited),
-                    "an ignored file that differs from the project's",
-                    "ignored files that differ from the project's",
-                ),
-                Kind::of(names(made), "an ignored file or folder made there", "ignored files and folders made there"),
-            ];
-            Ok(kinds.into_iter().flatten().collect())
-        })
-        .await
+        let own = ignored.iter().filter(|path| !is_copy(&self.path(path), &original.path(path)).unwrap_or(false));
+        let (edited, made): (Vec<_>, Vec<_>) = own.partition(|path| original.path(path).is_file());
+        let names = |paths: Vec<&Vec<u8>>| paths.into_iter().map(|path| text(path)).collect();
+        let kinds = [
+            Kind::of(
+                names(edited),
+                "an ignored file that differs from the project's",
+                "ignored files that differ from the project's",
+            ),
+            Kind::of(names(made), "an ignored file or folder made there", "ignored files and folders made there"),
+        ];
+        Ok(kinds.into_iter().flatten().collect())
     }
 }
 

@@ -7,17 +7,29 @@ mod hooks;
 mod ignored;
 mod losses;
 mod merge;
-mod message;
 mod repository;
 mod setup;
 mod state;
 mod withheld;
 mod worktree;
 
-pub use hooks::Hooks;
-pub use losses::Losses;
-pub use message::draft;
-pub use repository::Repository;
-pub use setup::set_up;
-pub use withheld::{Filter, Findings, Withheld, clear_stale_marks};
-pub use worktree::Worktree;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base::policy::Project;
+use tokio::sync::Mutex;
+
+pub use self::command::failed;
+pub use self::hooks::Hooks;
+pub use self::repository::Repository;
+pub use self::setup::set_up;
+pub use self::withheld::{Filter, Findings, Withheld, WithheldScope, clear_stale_marks};
+pub use self::worktree::Worktree;
+use crate::io::keyed::Keyed;
+
+/// The lock to hold while changing the repository that a folder is in. A change takes several git commands, and two at
+/// once would trip over each other. A repository's worktrees share one lock.
+pub fn change_lock(folder: &Path) -> Arc<Mutex<()>> {
+    static LOCKS: Keyed<PathBuf, Mutex<()>> = Keyed::new();
+    LOCKS.get(Project::find(folder).main)
+}

@@ -3,40 +3,27 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
-use harness_api::Failure;
-use session_store::record::Body;
+use base::text;
 
-use crate::engine::session::Session;
 use crate::io::environment::Environment;
-use crate::io::failure::blocking;
 use crate::io::process::{Group, Shell};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
-const SHOWN_BYTES: usize = 2000;
+pub(super) const SHOWN_BYTES: usize = 2000;
 /// More is read than is shown, so that a secret across the cut is still recognised.
 const READ_BYTES: u64 = 64 << 10;
 
-/// If the command fails, the session gets a warning with the end of its output.
-pub async fn set_up(session: &Arc<Session>, line: &str, root: &Path, env: &Environment) -> Result<(), Failure> {
-    let keyless = env.without(&session.daemon.config.get()?.key_variables());
-    let (ending, output) = match run(line, root, &keyless).await {
-        Ok(None) => return Ok(()),
-        Ok(Some(failed)) => failed,
+/// If the command fails, this gives a warning with the end of its output, which it passes through `mask`.
+pub async fn set_up(line: &str, root: &Path, env: &Environment, mask: impl FnOnce(&str) -> String) -> Option<String> {
+    let (ending, output) = match run(line, root, env).await {
+        Ok(ended) => ended?,
         Err(error) => (format!("could not be run: {error}"), String::new()),
     };
-    let (session, env) = (session.clone(), env.clone());
-    blocking(move || {
-        let output = session.masker(&env)?.mask(&anstream::adapter::strip_str(&output).to_string()).text;
-        let end = &output[output.ceil_char_boundary(output.len().saturating_sub(SHOWN_BYTES))..];
-        let text = format!(
-            "The set-up command in .horon/config.toml {ending}. The worktree may lack what it installs.\n{end}"
-        );
-        session.record(Body::Warning { text: text.trim_end().to_owned() })
-    })
-    .await
+    let output = mask(&output);
+    let warning = format!("The set-up command in .horon/config.toml {ending}. The worktree may lack what it installs.");
+    Some(format!("{warning}\n{}", text::end(&output, SHOWN_BYTES)).trim_end().to_owned())
 }
 
 /// How it failed, if it did, and the last that it printed. What it leaves running is ended, as nobody else would.
@@ -55,10 +42,10 @@ async fn run(line: &str, root: &Path, env: &Environment) -> io::Result<Option<(S
     Ok(Some((ending, tail(output)?)))
 }
 
-/// The end of what a command printed into a file.
+/// The end of what a command printed into a file, without terminal control.
 pub(super) fn tail(mut file: File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(READ_BYTES)))?;
     file.take(READ_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string())
 }

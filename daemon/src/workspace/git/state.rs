@@ -11,7 +11,6 @@ use sha2::{Digest, Sha256};
 
 use super::Repository;
 use super::command::some_of;
-use crate::io::failure::blocking;
 
 /// A larger file is known by its size and time, as git knows it.
 const LARGEST_HASHED: u64 = 1 << 20;
@@ -61,13 +60,10 @@ impl Repository {
                 files.push((name(path), place));
             }
         }
-        blocking(move || {
-            for (name, place) in files {
-                prints.insert(name, fingerprint(&place).unwrap_or_else(|error| error.kind().to_string()));
-            }
-            Ok(prints)
-        })
-        .await
+        for (name, place) in files {
+            prints.insert(name, fingerprint(&place).unwrap_or_else(|error| error.kind().to_string()));
+        }
+        Ok(prints)
     }
 }
 

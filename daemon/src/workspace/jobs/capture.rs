@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anstream::adapter::StripBytes;
+use base::text::{elide, end};
 
 use crate::io::files;
 use crate::io::secrets::Masked;
@@ -60,11 +61,10 @@ impl Capture {
         let from = std::mem::replace(&mut self.taken, self.total);
         let (new, room) = (self.total - from, room(cap));
         let text = if new <= room as u64 {
-            self.end(new as usize).to_owned()
+            end(&self.tail, new as usize).to_owned()
         } else {
             self.write("");
-            let head = &self.head[..self.head.floor_char_boundary(if from == 0 { room / 2 } else { 0 })];
-            let tail = self.end(room - head.len());
+            let head_room = if from == 0 { room / 2 } else { 0 };
             let rest = match &self.spool {
                 Some(Ok((_, path))) if self.total > SPOOL_BYTES => {
                     format!("the first 64 MiB are in {}", path.display())
@@ -72,17 +72,15 @@ impl Capture {
                 Some(Ok((_, path))) => format!("read or grep {}", path.display()),
                 _ => "they could not be saved, so print less".into(),
             };
-            format!("{head}\n[{} bytes left out: {rest}]\n{tail}", new - (head.len() + tail.len()) as u64)
+            elide((&self.head, head_room), (&self.tail, room - head_room), |head, tail| {
+                format!("{} bytes left out: {rest}", new - (head.len() + tail.len()) as u64)
+            })
         };
         Masked { text, secrets: std::mem::take(&mut self.secrets) }
     }
 
     pub fn latest(&self) -> &str {
-        self.end(KEPT)
-    }
-
-    fn end(&self, bytes: usize) -> &str {
-        &self.tail[self.tail.ceil_char_boundary(self.tail.len().saturating_sub(bytes))..]
+        end(&self.tail, KEPT)
     }
 
     /// The spool begins while the tail still holds everything.
@@ -103,16 +101,6 @@ impl Capture {
 
 fn room(cap: usize) -> usize {
     cap.min(KEPT).saturating_sub(NOTES).max(cap.min(KEPT) / 4)
-}
-
-/// The output, and after it what Horon has to say of it.
-pub fn with_notes(output: &str, notes: &[&str]) -> String {
-    match (output.trim_end(), notes) {
-        ("", []) => "(no output)".into(),
-        (_, []) => output.into(),
-        ("", _) => format!("[{}]", notes.join(" ")),
-        (output, _) => format!("{output}\n[{}]", notes.join(" ")),
-    }
 }
 
 /// Turns bytes, split anywhere, into text without terminal control. A carriage return ends a line.

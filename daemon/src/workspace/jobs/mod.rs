@@ -1,6 +1,6 @@
 //! The commands that a session runs in the background. They end with the daemon.
 
-pub mod capture;
+mod capture;
 mod running;
 
 use std::collections::BTreeMap;
@@ -9,8 +9,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 
-pub use self::running::{Running, Stage};
-use crate::tools::ToolError;
+pub use self::running::{Launch, OutputRoute, Running, Stage};
 
 const MOST_RUNNING: usize = 16;
 /// Past this many, the oldest that has ended is forgotten.
@@ -59,8 +58,8 @@ impl Jobs {
         self.0.lock().get(&id).cloned()
     }
 
-    pub fn check_room(&self) -> Result<(), ToolError> {
-        let full = || ToolError::new(format!("{MOST_RUNNING} jobs are running already. Stop one first."));
+    pub fn check_room(&self) -> Result<(), String> {
+        let full = || format!("{MOST_RUNNING} jobs are running already. Stop one first.");
         (self.running().len() < MOST_RUNNING).then_some(()).ok_or_else(full)
     }
 

@@ -1,36 +1,22 @@
-//! One command from its start until all of it has gone. A task sees to the processes, and a thread reads their output.
+//! One command from its start until all of it has gone. One thread sees to the processes, and another reads their output.
 
-use std::io::{PipeReader, Read};
+use std::io::{self, PipeReader, Read};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use session_store::record::{Access, Sources};
 use tokio::process::Command;
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::capture::{Capture, Cleaner, Thinner};
 use crate::boundary::sandbox::Reservation;
-use crate::io::environment::Environment;
-use crate::io::process::{Group, Shell, Tether};
+use crate::io::process::{Group, Tether};
 use crate::io::secrets::{Masked, Stream};
-use crate::tools::{Context, Output, ToolError};
-use crate::workspace::git::{Filter, Withheld};
+use crate::io::threads::on_own_thread;
+use crate::workspace::git::Filter;
 
-/// Nobody is there to answer an editor, a pager or a prompt.
-const UNATTENDED: [(&str, &str); 10] = [
-    ("EDITOR", "true"),
-    ("VISUAL", "true"),
-    ("GIT_EDITOR", "true"),
-    ("GIT_SEQUENCE_EDITOR", "true"),
-    ("PAGER", "cat"),
-    ("GIT_PAGER", "cat"),
-    ("GIT_TERMINAL_PROMPT", "0"),
-    ("TERM", "dumb"),
-    ("NO_COLOR", "1"),
-    ("PYTHONUNBUFFERED", "1"),
-];
 /// How long the last output may take once the processes have been killed. One that left the group can hold it open.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
 
@@ -49,40 +35,66 @@ pub struct Running {
     pub stop: CancellationToken,
     state: watch::Sender<(Stage, Option<i32>)>,
     capture: Mutex<Capture>,
-    /// The call that shows the output live, until it ends.
-    audience: Mutex<Option<Arc<Context>>>,
+    /// It is there until the call that started the command ends.
+    show: Mutex<Option<Show>>,
+}
+
+/// Takes the offset and the text of new output.
+type Show = Box<dyn Fn(u64, &str) + Send>;
+
+pub struct Launch {
+    pub tether: Tether,
+    pub command: Command,
+    pub reservation: Option<Reservation>,
+}
+
+/// What becomes of the output, in this order.
+pub struct OutputRoute {
+    pub filter: Filter,
+    pub masking: Stream,
+    /// What does not fit `cap` is kept in this folder.
+    pub spool: PathBuf,
+    pub cap: usize,
+    pub show: Show,
 }
 
 impl Running {
-    pub async fn start(
-        line: &str,
-        access: Access,
-        withheld: &Withheld,
-        context: &Arc<Context>,
-    ) -> Result<Arc<Self>, ToolError> {
-        let failed = |error: std::io::Error| ToolError::new(format!("The command did not start: {error}."));
-        let tether = Tether::start().map_err(failed)?;
-        let (owned, planning) = (line.to_owned(), context.clone());
-        let variables = withheld.variables.clone();
-        let filter = withheld.filter.clone();
-        let planned = tokio::task::spawn_blocking(move || plan(&owned, access, &variables, &planning)).await;
-        let (mut command, reservation) = planned.map_err(Into::into).flatten().map_err(failed)?;
-        let (output, input) = std::io::pipe().map_err(failed)?;
-        command.stdout(input.try_clone().map_err(failed)?).stderr(input);
+    /// `line` is the masked command line.
+    pub async fn start(line: String, launch: Launch, route: OutputRoute) -> io::Result<Arc<Self>> {
+        let Launch { tether, mut command, reservation } = launch;
+        let OutputRoute { filter, masking, spool, cap, show } = route;
+        let (output, input) = io::pipe()?;
+        command.stdout(input.try_clone()?).stderr(input);
         let running = Arc::new(Self {
-            command: context.masker.mask(line).text,
+            command: line,
             started: jiff::Timestamp::now().as_millisecond().unsigned_abs(),
             stop: CancellationToken::new(),
             state: watch::Sender::new((Stage::Running, None)),
-            capture: Mutex::new(Capture::new(context.workspace.spool.clone(), context.cap)),
-            audience: Mutex::new(Some(context.clone())),
+            capture: Mutex::new(Capture::new(spool, cap)),
+            show: Mutex::new(Some(show)),
         });
-        let (reader, masking, drained) = (running.clone(), context.masker.stream(), CancellationToken::new());
+        let drained = CancellationToken::new();
         let at_the_end = drained.clone().drop_guard();
-        let reading = std::thread::Builder::new().name("output".into());
-        reading.spawn(move || (reader.read(output, filter, masking), drop(at_the_end))).map_err(failed)?;
-        let group = Group::start_on(tether, command).map_err(failed)?;
-        tokio::spawn(running.clone().supervise(group, drained, reservation));
+        let reader = running.clone();
+        std::thread::Builder::new().name("output".into()).spawn(move || {
+            let _at_the_end = at_the_end;
+            reader.read(output, filter, masking);
+        })?;
+        let (report, started) = oneshot::channel();
+        let supervisor = running.clone();
+        // A sandbox ends with the thread that started it, and a job outlives its call's.
+        tokio::spawn(on_own_thread(async move {
+            match Group::start_on(tether, command) {
+                Ok(group) => {
+                    report.send(Ok(())).ok();
+                    supervisor.supervise(group, drained, reservation).await;
+                }
+                Err(error) => drop(report.send(Err(error))),
+            }
+        }));
+        let stop_if_dropped = running.stop.clone().drop_guard();
+        started.await.map_err(io::Error::other)??;
+        stop_if_dropped.disarm();
         Ok(running)
     }
 
@@ -101,10 +113,9 @@ impl Running {
     }
 
     /// What it has printed since this was last asked. No more is shown live.
-    pub fn take_output(&self, cap: usize) -> Output {
-        self.audience.lock().take();
-        let Masked { text, secrets } = self.capture.lock().take_new(cap);
-        Output { sources: Sources { files: Vec::new(), secrets }, ..Output::text(text) }
+    pub fn take_output(&self, cap: usize) -> Masked {
+        self.show.lock().take();
+        self.capture.lock().take_new(cap)
     }
 
     pub fn latest_output(&self) -> String {
@@ -132,11 +143,13 @@ impl Running {
     }
 
     fn read(&self, mut output: PipeReader, mut filter: Filter, mut masking: Stream) {
-        let (mut buffer, mut cleaner, mut thinner) = (vec![0; 64 << 10], Cleaner::default(), Thinner::default());
+        let mut buffer = vec![0; 64 << 10];
+        let mut cleaner = Cleaner::default();
+        let mut thinner = Thinner::default();
         let mut keep = |masked: Masked| {
             let offset = self.capture.lock().push(&masked);
-            if let Some(context) = self.audience.lock().as_ref().filter(|_| thinner.admits(masked.text.len())) {
-                (context.live)(offset, &masked.text);
+            if let Some(show) = self.show.lock().as_ref().filter(|_| thinner.admits(masked.text.len())) {
+                show(offset, &masked.text);
             }
         };
         loop {
@@ -149,28 +162,4 @@ impl Running {
         keep(masking.push(&filter.finish()));
         keep(masking.finish());
     }
-}
-
-fn plan(
-    line: &str,
-    access: Access,
-    variables: &[(String, String)],
-    context: &Context,
-) -> std::io::Result<(Command, Option<Reservation>)> {
-    let cwd = &context.cwd;
-    if !cwd.is_dir() {
-        return Err(std::io::Error::other(format!("the session's folder {} no longer exists", cwd.display())));
-    }
-    let env: Environment = context.env.iter().chain(UNATTENDED).chain(cwd.to_str().map(|cwd| ("PWD", cwd))).collect();
-    let env: Environment = env.iter().chain(variables.iter().map(|(name, value)| (&**name, &**value))).collect();
-    let shell = Shell::find(&env);
-    if access == Access::Full {
-        let mut command = shell.unguarded(line, &env);
-        command.current_dir(cwd);
-        return Ok((command, None));
-    }
-    let (sandbox, limits) = context.boundary.sandbox();
-    let (mut command, reservation) = sandbox.confine(limits, cwd, &env, access == Access::Network)?;
-    command.arg(&shell.program).args(shell.arguments).arg(line);
-    Ok((command, Some(reservation)))
 }

@@ -15,6 +15,7 @@ use super::objects::Objects;
 use super::plan::Plan;
 use super::{Error, disk, git};
 use crate::io::files::{self, LARGEST_EDITABLE};
+use crate::io::threads::in_own_pool;
 use crate::workspace::content_id::ContentId;
 
 const NEW: &str = "new";
@@ -78,7 +79,7 @@ impl<'a> Apply<'a> {
             changes.iter().filter_map(|it| Some((it.before?.content()?, &*it.path))).collect();
         let stage =
             |(at, change): (usize, &&Change)| self.stage(at, change, &on_disk).map_err(|error| failed(change, error));
-        let staged: Vec<Staged> = changes.par_iter().enumerate().map(stage).collect::<Result<_, _>>()?;
+        let staged: Vec<Staged> = in_own_pool(|| changes.par_iter().enumerate().map(stage).collect::<Result<_, _>>())?;
         let (missing, ready): (Vec<_>, Vec<_>) =
             changes.iter().zip(&staged).enumerate().partition(|(_, (_, staged))| matches!(staged, Staged::Missing));
         let missing: Vec<PathBuf> = missing.iter().map(|(_, (change, _))| change.path.clone()).collect();

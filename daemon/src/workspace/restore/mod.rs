@@ -78,7 +78,7 @@ impl Store {
         Points { journal, scratch: Default::default(), store: self.clone(), timeline: shelf.timeline(session), shelf }
     }
 
-    /// Takes up what an earlier daemon left unfinished. May block.
+    /// Takes up what an earlier daemon left unfinished.
     pub fn recover(&self) {
         for shelf in self.shelves().iter().filter(|shelf| !disk::list(&shelf.open_folder()).is_empty()) {
             drop(shelf.lock());

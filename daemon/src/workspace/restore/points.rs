@@ -1,4 +1,4 @@
-//! What a session and its workers use to have their changes recorded. All of it may block.
+//! What a session and its workers use to have their changes recorded.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -59,7 +59,7 @@ impl Points {
             keep(locked, &edit.after);
         });
         locked.settle(&HashSet::new());
-        let (path, before, after) = (edit.path.clone(), edit.before.as_ref().map(|it| it.id), edit.after.id);
+        let (path, before, after) = (edit.diff.path.clone(), edit.before.as_ref().map(|it| it.id), edit.after.id);
         let began = disk::now() - disk::CLOCK_LAG;
         let folders = self.journal.apply(edit)?;
         self.scratch.note(began);
@@ -129,11 +129,13 @@ fn edit_changes(path: &Path, before: Option<ContentId>, after: ContentId, folder
 }
 
 impl Watch {
-    /// Tells a later daemon that the command was still attended now.
-    pub fn give_sign_of_life(&self) {
-        if self.span.is_attended() {
+    /// Tells a later daemon that the command was still attended now, and says whether it is.
+    pub fn give_sign_of_life(&self) -> bool {
+        let is_attended = self.span.is_attended();
+        if is_attended {
             self.span.give_sign_of_life();
         }
+        is_attended
     }
 
     pub fn is_attended(&self) -> bool {

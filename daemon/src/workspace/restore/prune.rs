@@ -11,6 +11,7 @@ use super::{Points, Store, disk};
 const HOUR: u64 = 60 * 60 * 1000;
 /// How long after an attempt to make room has failed no other is made.
 const PAUSE: Duration = Duration::from_secs(60);
+const BUSY: Duration = Duration::from_secs(5);
 
 /// Something that may be dropped.
 struct Old {
@@ -30,9 +31,9 @@ impl Store {
     /// Drops what is past `max_days` or the size limit, and the points of sessions that no longer exist.
     pub fn tidy(&self, exists: impl Fn(&str) -> bool) {
         let limit = now().saturating_sub(self.budget.settings().max_days.saturating_mul(24 * HOUR));
-        let shelves = self.shelves();
+        let shelves = self.free_shelves();
         shelves.iter().flat_map(|shelf| shelf.timelines()).filter(|it| !exists(&it.session)).for_each(|it| it.delete());
-        drop_all(self.oldest_first().iter().take_while(|old| old.time < limit));
+        drop_all(oldest_first(&shelves).iter().take_while(|old| old.time < limit));
         for shelf in shelves {
             let mut locked = shelf.lock();
             if !locked.idle_trees().is_empty() || !locked.remove_if_unused() {
@@ -52,7 +53,8 @@ impl Store {
     /// Frees `wanted` bytes and more, so that this is not needed again at once. The caller holds no shelf's lock.
     pub(super) fn make_room(&self, wanted: u64) {
         let target = self.budget.limit().saturating_sub(wanted.max(self.budget.limit() / 4));
-        let mut old = self.oldest_first();
+        let shelves = self.free_shelves();
+        let mut old = oldest_first(&shelves);
         // What is being worked on stays: each session's latest point, and the scans that go with them.
         let is_latest = |old: &Old| match &old.part {
             Part::Point(timeline, id) => timeline.next_id() == id + 1,
@@ -61,7 +63,7 @@ impl Store {
         old.retain(|old| old.time + HOUR < now() || !is_latest(old));
         let mut batches = old.chunks(old.len().div_ceil(8).max(1));
         loop {
-            self.shelves().iter().for_each(|shelf| shelf.lock().clear_out());
+            shelves.iter().for_each(|shelf| shelf.lock().clear_out());
             match batches.next() {
                 Some(batch) if self.budget.used() > target => drop_all(batch.iter()),
                 _ => break,
@@ -70,19 +72,9 @@ impl Store {
         *self.failed_to_make_room.lock() = (self.budget.room() < wanted).then(Instant::now);
     }
 
-    fn oldest_first(&self) -> Vec<Old> {
-        let mut all = Vec::new();
-        for shelf in self.shelves() {
-            let mut add = |time, part| all.push(Old { time, shelf: shelf.clone(), part });
-            for timeline in shelf.timelines() {
-                timeline.headers().iter().for_each(|header| add(header.time, Part::Point(timeline.clone(), header.id)));
-            }
-            for file in shelf.lock().idle_trees() {
-                add(disk::stat(&file).map_or(0, |stat| disk::milliseconds(stat.modified)), Part::Tree(file));
-            }
-        }
-        all.sort_by_key(|old| old.time);
-        all
+    /// Passes over a project that stays busy, as one on a stalled mount does. The others must not wait for it.
+    fn free_shelves(&self) -> Vec<Arc<Shelf>> {
+        self.shelves().into_iter().filter(|shelf| shelf.is_free_within(BUSY)).collect()
     }
 }
 
@@ -99,6 +91,21 @@ impl Points {
         }
         crate::io::memory::give_back();
     }
+}
+
+fn oldest_first(shelves: &[Arc<Shelf>]) -> Vec<Old> {
+    let mut all = Vec::new();
+    for shelf in shelves {
+        let mut add = |time, part| all.push(Old { time, shelf: shelf.clone(), part });
+        for timeline in shelf.timelines() {
+            timeline.headers().iter().for_each(|header| add(header.time, Part::Point(timeline.clone(), header.id)));
+        }
+        for file in shelf.lock().idle_trees() {
+            add(disk::stat(&file).map_or(0, |stat| disk::milliseconds(stat.modified)), Part::Tree(file));
+        }
+    }
+    all.sort_by_key(|old| old.time);
+    all
 }
 
 fn drop_all<'a>(old: impl Iterator<Item = &'a Old>) {

@@ -16,7 +16,7 @@ use super::{Points, coverage, point};
 const MOST_MATCHES: usize = 20_000;
 
 impl Points {
-    /// The reason to ask first, if there is one. May block.
+    /// The reason to ask first, if there is one.
     pub fn at_risk(&self, scope: &Scope, user: Option<&Path>, cwd: &Path, targets: &[Target]) -> Option<String> {
         let tops = || [Some(&*scope.root), scope.git_outside()].into_iter().flatten();
         let mut doomed: Vec<(PathBuf, &Target)> = Vec::new();

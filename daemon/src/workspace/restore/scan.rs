@@ -17,6 +17,7 @@ use super::objects::Objects;
 use super::tree::{Entry, Folder, Item, Leaf};
 use crate::boundary::sandbox;
 use crate::io::files;
+use crate::io::threads::in_own_pool;
 
 pub const MOST_ENTRIES: usize = 500_000;
 
@@ -69,7 +70,7 @@ impl<'a> Scan<'a> {
     pub fn top(&self, path: &Path, in_git: bool, folder: &mut Folder) {
         let place = Place::top(path.to_owned(), in_git);
         match disk::if_present(disk::stat(path)) {
-            Ok(Some(stat)) if stat.kind == Kind::Folder => self.folder(&place, folder, &stat),
+            Ok(Some(stat)) if stat.kind == Kind::Folder => in_own_pool(|| self.folder(&place, folder, &stat)),
             Ok(_) => {
                 self.all_gone(path, in_git, std::mem::take(&mut folder.entries));
                 folder.stamp = 0;

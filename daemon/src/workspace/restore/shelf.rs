@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
@@ -50,6 +51,10 @@ impl Shelf {
             locked.recover();
         }
         locked
+    }
+
+    pub fn is_free_within(&self, span: Duration) -> bool {
+        self.trackers.try_lock_for(span).is_some()
     }
 
     pub fn timeline(&self, session: &str) -> Arc<Timeline> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::pattern::is_name_character;
-use super::{Denial, Reach, Rule};
+use super::{Access, Denial, Rule};
 
 /// From the folder that they belong to.
 pub const FILES: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
@@ -125,7 +125,7 @@ fn command(written: &str) -> Rule {
         None => written.into(),
     };
     match super::command::plain_words(start.unwrap_or(written)) {
-        _ if written == "*" => Rule::Command(Reach::Usual, Vec::new()),
+        _ if written == "*" => Rule::Command(Access::Sandbox, Vec::new()),
         Some(_) if !pattern.ends_with('*') => Rule::Wildcard(format!("{pattern} *")),
         _ => Rule::Wildcard(pattern),
     }
@@ -197,7 +197,7 @@ mod tests {
             ("Bash(curl * | sh)", "cd a && curl a|sh", "curl a | shasum"),
         ] {
             let rules = Rules { allow: Vec::new(), deny: parse(&[rule]).deny };
-            let denies = |line| matches!(rules.command(line, Reach::Usual), Ruling::Denied(_));
+            let denies = |line| matches!(rules.command(line, Access::Sandbox), Ruling::Denied(_));
             assert_eq!((denies(denied), denies(open)), (true, false), "{rule}");
         }
     }
@@ -214,7 +214,7 @@ mod tests {
             ("how=--force; git push $how", true),
             ("true; npm publish )", true),
         ] {
-            assert_eq!(matches!(rules.command(line, Reach::Usual), Ruling::Unclear), asks, "{line}");
+            assert_eq!(matches!(rules.command(line, Access::Sandbox), Ruling::Unclear), asks, "{line}");
         }
     }
 

@@ -18,5 +18,5 @@ pub use destruction::{Reaches, Target, destroyed_by};
 pub use paths::{Paths, Zone, expand_home, resolve};
 pub use project::{Git, Project};
 pub use read_only::only_reads;
-pub use rule::{Reach, Rule, Unusable};
+pub use rule::{Access, Rule, Unusable};
 pub use rules::{Rules, Ruling};

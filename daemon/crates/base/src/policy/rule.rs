@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{command, pattern};
 
-/// What a command could get at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
-    /// What the mode gives it anyway.
-    Usual,
+// The `bash` tool's schema comes from this, and a doc comment here would be sent with every request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    #[default]
+    Sandbox,
     Network,
     Full,
 }
@@ -21,7 +22,7 @@ pub enum Reach {
 #[serde(try_from = "String", into = "String")]
 pub enum Rule {
     /// The words that a simple command begins with.
-    Command(Reach, Vec<String>),
+    Command(Access, Vec<String>),
     /// A command's text, in which a star stands for anything. Only another agent's deny rules have this form.
     Wildcard(String),
     /// A file, a folder and all below it, or a glob.
@@ -54,20 +55,20 @@ impl Rule {
         let text = text.trim();
         let (kind, pattern) = text.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((text, ""));
         let pattern = pattern.trim();
-        let command = |reach| {
+        let command = |access| {
             // Other agents end a prefix with a star.
             let prefix = pattern.strip_suffix('*').map_or(pattern, |start| start.trim_end_matches(':'));
             let words = command::plain_words(prefix);
             let wrong =
                 || format!("the rule {text:?} must name the first words of one command, such as {kind}(git status)");
-            words.map(|words| Self::Command(reach, words)).ok_or_else(wrong)
+            words.map(|words| Self::Command(access, words)).ok_or_else(wrong)
         };
         let folder = pattern.trim_end_matches("/**");
         let path = if folder.contains(['*', ',']) { pattern } else { folder };
         let (rule, flaw) = match kind.trim().to_lowercase().as_str() {
-            "bash" => return command(Reach::Usual),
-            "network" => return command(Reach::Network),
-            "full" => return command(Reach::Full),
+            "bash" => return command(Access::Sandbox),
+            "network" => return command(Access::Network),
+            "full" => return command(Access::Full),
             "read" => (Self::Read(path.into()), pattern::paths(path).err()),
             "write" | "edit" => (Self::Write(path.into()), pattern::paths(path).err()),
             "fetch" => (Self::Fetch(pattern.to_lowercase()), pattern::hosts(&pattern.to_lowercase()).err()),
@@ -109,9 +110,9 @@ impl fmt::Display for Rule {
         };
         let line = |words: &[String]| words.iter().map(quoted).collect::<Vec<_>>().join(" ");
         let (kind, pattern) = match self {
-            Self::Command(Reach::Usual, words) => ("bash", line(words)),
-            Self::Command(Reach::Network, words) => ("network", line(words)),
-            Self::Command(Reach::Full, words) => ("full", line(words)),
+            Self::Command(Access::Sandbox, words) => ("bash", line(words)),
+            Self::Command(Access::Network, words) => ("network", line(words)),
+            Self::Command(Access::Full, words) => ("full", line(words)),
             Self::Wildcard(text) => ("bash", text.clone()),
             Self::Unusable(unusable) => return unusable.rule.fmt(formatter),
             Self::Read(path) => ("read", path.clone()),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use self::denied_command::{NESTING, may_fit, may_run, readings};
 use super::command::{self, Simple};
-use super::{Denial, Paths, Reach, Rule, Unusable, area, pattern};
+use super::{Access, Denial, Paths, Rule, Unusable, area, pattern};
 
 /// Programs that run whatever their arguments say.
 const RUNNERS: &[&str] = &[
@@ -81,12 +81,12 @@ impl Rules {
         self.deny.extend(more.deny);
     }
 
-    pub fn command(&self, text: &str, reach: Reach) -> Ruling {
+    pub fn command(&self, text: &str, access: Access) -> Ruling {
         let line = command::parse(text);
         let mut unclear = false;
         for rule in &self.deny {
             let answers = match rule {
-                Rule::Command(least, words) if reach >= *least => {
+                Rule::Command(least, words) if access >= *least => {
                     readings(words).iter().map(|words| may_run(line.as_ref(), words, NESTING)).collect()
                 }
                 Rule::Wildcard(pattern) => vec![may_fit(text, line.as_ref(), pattern)],
@@ -99,7 +99,7 @@ impl Rules {
         }
         let prefixes = || {
             self.allow.iter().filter_map(|rule| match rule {
-                Rule::Command(most, words) if reach <= *most => Some(words),
+                Rule::Command(most, words) if access <= *most => Some(words),
                 _ => None,
             })
         };
@@ -118,7 +118,7 @@ impl Rules {
         if missing.is_empty() && !line.commands.is_empty() {
             return Ruling::Allowed;
         }
-        let wanted = missing.into_iter().map(|simple| suggest(simple).map(|words| Rule::Command(reach, words)));
+        let wanted = missing.into_iter().map(|simple| suggest(simple).map(|words| Rule::Command(access, words)));
         let mut wanted = wanted.collect::<Option<Vec<_>>>().unwrap_or_default();
         wanted.dedup();
         Ruling::Open(wanted)

@@ -20,7 +20,7 @@ use crate::checkpoint::{self, Checkpoint};
 use crate::disk::{self, Stamp};
 use crate::error::At;
 use crate::lines::{Lines, Piece, pieces};
-use crate::{Blobs, Error, Result, SessionId, Store, blobs, codec, older};
+use crate::{Blobs, Error, Result, SessionId, Store, blobs, codec};
 
 pub(crate) const FILE: &str = "ledger.jsonl";
 
@@ -258,7 +258,7 @@ impl Ledger {
         }
         match &self.session {
             None => disk::make_folders(&self.folder())?,
-            Some(id) => older::import(&self.store, id)?,
+            Some(id) => self.store.make_writable(id)?,
         }
         disk::open_to_write(&path, true).at("write", &path)
     }

@@ -6,4 +6,5 @@ mod history;
 mod home;
 mod ledger;
 mod older;
+mod records;
 mod search;

@@ -30,7 +30,7 @@ impl DeniedPaths {
 }
 
 impl Boundary {
-    /// Why the file at this absolute path may not go to the provider unasked, if it may not. May block.
+    /// Why the file at this absolute path may not go to the provider unasked, if it may not.
     pub fn withholds(&self, path: &Path) -> Option<String> {
         match (self.denies_reading(path), self.unusable_for(&Effect::Read { path: path.into() })) {
             (Some(rule), _) => Some(format!("The rule {rule} denies it.")),

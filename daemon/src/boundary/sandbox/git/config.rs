@@ -52,7 +52,7 @@ struct Remembered {
 }
 
 impl Reader {
-    /// None if there is no such file, or no git to read it. Blocks.
+    /// None if there is no such file, or no git to read it.
     pub fn read(&self, file: &Path, env: &Environment) -> Option<Arc<Parsed>> {
         file.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST)?;
         let content = std::fs::read(file).ok()?;

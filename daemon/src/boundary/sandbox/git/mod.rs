@@ -48,7 +48,6 @@ struct Search<'a> {
     needs: Needs,
 }
 
-/// Blocks.
 pub fn needs(reader: &Reader, limits: &Limits, env: &Environment) -> Needs {
     let mut search = Search { reader, limits, env, needs: Needs::default() };
     search.personal();

@@ -10,7 +10,7 @@ fn prose(tokens: usize) -> String {
 
 /// Summarises with `written`, and checks that the record tells the truth about its effect.
 fn summarise(log: &mut Log, reason: Reason, written: &str) {
-    let compaction = Plan::new(&log.conversation.history, WINDOW, reason).with_summary(written).unwrap();
+    let compaction = Plan::new(&log.conversation, WINDOW, reason).with_summary(written).unwrap();
     log.add([Body::Compacted(compaction.clone())]);
     assert_eq!(log.conversation.tokens(), compaction.context.tokens);
     assert!(compaction.context.tokens < compaction.tokens_before);
@@ -31,7 +31,7 @@ fn old_results_go_first_and_take_their_files_off_the_ledger() {
         log.add(step(id, &prose(4000)));
     }
     assert!(must_compact(&log.conversation, WINDOW));
-    let cleared = Plan::new(&log.conversation.history, WINDOW, Reason::Full).outcome(None).unwrap();
+    let cleared = Plan::new(&log.conversation, WINDOW, Reason::Full).outcome(None).unwrap();
     log.add([Body::Compacted(cleared)]);
     assert_eq!((log.messages(&[]).len(), log.files()), (16, vec!["g.txt".into()]));
     assert!(log.conversation.tokens() < 5000);
@@ -81,7 +81,7 @@ fn of_too_many_messages_the_first_and_the_latest_stay() {
 #[test]
 fn a_message_too_large_for_the_window_does_not_block_the_next() {
     let mut log = Log::new(&prose(90_000));
-    assert_eq!(Plan::new(&log.conversation.history, WINDOW, Reason::Overflow).with_summary("notes"), None);
+    assert_eq!(Plan::new(&log.conversation, WINDOW, Reason::Overflow).with_summary("notes"), None);
     log.add([user("never mind")]);
     summarise(&mut log, Reason::Overflow, "notes");
     assert!(log.conversation.tokens() < WINDOW / 2 && log.text().contains("never mind"));

@@ -4,7 +4,7 @@
 use bstr::ByteSlice;
 use serde_json::{Value, json};
 
-use super::Fault;
+use super::StreamError;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const MAX_PAYLOAD_BYTES: usize = 16 << 20;
@@ -35,10 +35,10 @@ enum Framing {
     Json,
 }
 
-type Sink<'a> = dyn FnMut(Frame) -> Result<(), Fault> + 'a;
+type Sink<'a> = dyn FnMut(Frame) -> Result<(), StreamError> + 'a;
 
 impl Frames {
-    pub fn push(&mut self, bytes: &[u8], sink: &mut Sink<'_>) -> Result<(), Fault> {
+    pub fn push(&mut self, bytes: &[u8], sink: &mut Sink<'_>) -> Result<(), StreamError> {
         let mut bytes = bytes;
         if self.framing.is_none() {
             let Some(start) =
@@ -59,14 +59,14 @@ impl Frames {
             bytes = &bytes[end + 1..];
         }
         self.unread.extend_from_slice(bytes);
-        if self.unread.len() + self.data.len() > MAX_PAYLOAD_BYTES { Err(Fault::TooLarge) } else { Ok(()) }
+        if self.unread.len() + self.data.len() > MAX_PAYLOAD_BYTES { Err(StreamError::TooLarge) } else { Ok(()) }
     }
 
     /// Reads what the last line break did not end.
-    pub fn finish(&mut self, sink: &mut Sink<'_>) -> Result<(), Fault> {
+    pub fn finish(&mut self, sink: &mut Sink<'_>) -> Result<(), StreamError> {
         if let Some(Framing::Json) = self.framing {
             for document in serde_json::Deserializer::from_str(&String::from_utf8_lossy(&self.unread)).into_iter() {
-                match document.map_err(|error| Fault::Broken(format!("its JSON is damaged ({error})")))? {
+                match document.map_err(|error| StreamError::Broken(format!("its JSON is damaged ({error})")))? {
                     Value::Array(all) => all.into_iter().try_for_each(|one| sink(Frame::Payload(one)))?,
                     one => sink(Frame::Payload(one))?,
                 }
@@ -74,10 +74,10 @@ impl Frames {
             return Ok(());
         }
         self.line(sink)?;
-        if self.saw_event || self.opening.is_empty() { Ok(()) } else { Err(Fault::NotChat(self.opening.clone())) }
+        if self.saw_event || self.opening.is_empty() { Ok(()) } else { Err(StreamError::NotChat(self.opening.clone())) }
     }
 
-    fn line(&mut self, sink: &mut Sink<'_>) -> Result<(), Fault> {
+    fn line(&mut self, sink: &mut Sink<'_>) -> Result<(), StreamError> {
         let line = std::mem::take(&mut self.unread);
         let line = String::from_utf8_lossy(&line);
         let (field, value) = line.split_once(':').unwrap_or((&line, ""));
@@ -85,7 +85,7 @@ impl Frames {
             "" if line.is_empty() => {
                 self.is_error = false;
                 if !self.data.is_empty() {
-                    return Err(Fault::Broken("one of its events is damaged".into()));
+                    return Err(StreamError::Broken("one of its events is damaged".into()));
                 }
             }
             "event" => self.is_error = value.trim() == "error",
@@ -102,7 +102,7 @@ impl Frames {
     }
 
     /// A payload counts as soon as it is whole, since some servers leave out the blank line.
-    fn data(&mut self, value: &str, sink: &mut Sink<'_>) -> Result<(), Fault> {
+    fn data(&mut self, value: &str, sink: &mut Sink<'_>) -> Result<(), StreamError> {
         if self.data.is_empty() && !value.starts_with('{') {
             return match value {
                 "[DONE]" => sink(Frame::Done),

@@ -30,7 +30,7 @@ pub enum Piece<'a> {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Fault {
+pub enum StreamError {
     /// An error in the body, with its envelope.
     Refused(Value),
     /// The reply is incomplete, for this reason.
@@ -68,7 +68,7 @@ struct Draft {
 }
 
 impl Reader {
-    pub fn push(&mut self, bytes: &[u8], show: &mut dyn FnMut(Piece<'_>)) -> Result<(), Fault> {
+    pub fn push(&mut self, bytes: &[u8], show: &mut dyn FnMut(Piece<'_>)) -> Result<(), StreamError> {
         let read = self.frames.push(bytes, &mut |frame| self.draft.frame(frame, show));
         if self.draft.done { Ok(()) } else { read }
     }
@@ -88,17 +88,17 @@ impl Reader {
     }
 
     /// Call it once the body has ended, cleanly or not.
-    pub fn finish(mut self, show: &mut dyn FnMut(Piece<'_>)) -> Result<Answer, Fault> {
+    pub fn finish(mut self, show: &mut dyn FnMut(Piece<'_>)) -> Result<Answer, StreamError> {
         if !self.draft.done {
             self.frames.finish(&mut |frame| self.draft.frame(frame, show))?;
         }
         let Draft { mut reply, mut think, calls, finish_reason, saw_choice, stray, done, .. } = self.draft;
         if !saw_choice {
-            return Err(stray.map_or(Fault::Broken("it was empty".into()), Fault::NotChat));
+            return Err(stray.map_or(StreamError::Broken("it was empty".into()), StreamError::NotChat));
         }
-        let reason = finish_reason.or(done.then(String::new)).ok_or(Fault::Broken("it ended early".into()))?;
+        let reason = finish_reason.or(done.then(String::new)).ok_or(StreamError::Broken("it ended early".into()))?;
         if ["error", "abort", "insufficient", "malformed"].iter().any(|word| reason.contains(word)) {
-            return Err(Fault::Broken(format!("the server ended it with \"{}\"", reason.replace('_', " "))));
+            return Err(StreamError::Broken(format!("the server ended it with \"{}\"", reason.replace('_', " "))));
         }
         think.finish(&mut |piece| add(&mut reply, piece, show));
         reply.calls = calls.finish();
@@ -113,7 +113,7 @@ impl Reader {
 }
 
 impl Draft {
-    fn frame(&mut self, frame: Frame, show: &mut dyn FnMut(Piece<'_>)) -> Result<(), Fault> {
+    fn frame(&mut self, frame: Frame, show: &mut dyn FnMut(Piece<'_>)) -> Result<(), StreamError> {
         let payload = match frame {
             Frame::Payload(payload) if !self.done => payload,
             _ => {
@@ -123,10 +123,10 @@ impl Draft {
         };
         let choice = &payload["choices"][0];
         if is_set(&choice["error"]) {
-            return Err(Fault::Refused(serde_json::json!({"error": choice["error"]})));
+            return Err(StreamError::Refused(serde_json::json!({"error": choice["error"]})));
         }
         if is_set(&payload["error"]) || payload["object"] == "error" || payload["type"] == "error" {
-            return Err(Fault::Refused(payload));
+            return Err(StreamError::Refused(payload));
         }
         for usage in [&payload["x_groq"]["usage"], &choice["usage"], &payload["usage"]] {
             note_usage(&mut self.reply.usage, usage);
@@ -147,7 +147,7 @@ impl Draft {
             self.message(&choice["message"], true, show);
             self.finish_reason.get_or_insert_default();
         }
-        if self.bytes > MAX_REPLY_BYTES || self.calls.count() > MAX_CALLS { Err(Fault::TooLarge) } else { Ok(()) }
+        if self.bytes > MAX_REPLY_BYTES || self.calls.count() > MAX_CALLS { Err(StreamError::TooLarge) } else { Ok(()) }
     }
 
     fn message(&mut self, message: &Value, is_whole: bool, show: &mut dyn FnMut(Piece<'_>)) {

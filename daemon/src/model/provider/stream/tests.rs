@@ -14,7 +14,7 @@ fn recorded(name: &str) -> String {
 }
 
 /// The outcome, and the text and reasoning that were shown on the way.
-fn read_pieces<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> (Result<Answer, Fault>, String, String) {
+fn read_pieces<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> (Result<Answer, StreamError>, String, String) {
     let (mut text, mut reasoning) = (String::new(), String::new());
     let mut show = |piece: Piece<'_>| match piece {
         Piece::Text(more) => text += more,
@@ -26,7 +26,7 @@ fn read_pieces<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> (Result<Answer
     (pushed.and_then(|()| reader.finish(&mut show)), text, reasoning)
 }
 
-fn read(body: &str) -> Result<Reply, Fault> {
+fn read(body: &str) -> Result<Reply, StreamError> {
     let (answer, text, reasoning) = read_pieces([body.as_bytes()]);
     answer.map(|answer| answer.reply).inspect(|reply| assert_eq!((&reply.text, &reply.reasoning), (&text, &reasoning)))
 }
@@ -183,7 +183,7 @@ fn an_unfinished_reply_is_never_an_answer() {
     let half = event(&json!({"content": "half"}), Some(""));
     let damaged = format!("{half}data: {{\"choices\": [\n\n{}", content(&["rest"]));
     for body in ["", DONE, &half, &half[..20], &damaged, "{\"choices\": [", &event(&json!({}), Some("error"))] {
-        assert!(matches!(read(body), Err(Fault::Broken(_))), "{body}");
+        assert!(matches!(read(body), Err(StreamError::Broken(_))), "{body}");
     }
 }
 
@@ -197,16 +197,19 @@ fn an_error_inside_a_200_is_a_refusal() {
         "error: {\"message\": \"no\"}\n\n",
     ] {
         let body = [&event(&json!({"content": "half"}), None), error, DONE].concat();
-        assert!(matches!(read(&body), Err(Fault::Refused(said)) if said.to_string().contains("\"no\"")), "{error}");
+        assert!(
+            matches!(read(&body), Err(StreamError::Refused(said)) if said.to_string().contains("\"no\"")),
+            "{error}"
+        );
     }
-    assert!(matches!(read(r#"{"error": "no"}"#), Err(Fault::Refused(_))));
+    assert!(matches!(read(r#"{"error": "no"}"#), Err(StreamError::Refused(_))));
     assert!(read(&content(&["a"]).replace("{\"choices", "{\"error\":null,\"choices")).is_ok());
 }
 
 #[test]
 fn a_body_of_another_kind_is_named() {
-    assert_eq!(read("<!doctype html>\n<p>hello"), Err(Fault::NotChat("<!doctype html>".into())));
-    assert_eq!(read(r#"{"ok":true}"#), Err(Fault::NotChat(r#"{"ok":true}"#.into())));
+    assert_eq!(read("<!doctype html>\n<p>hello"), Err(StreamError::NotChat("<!doctype html>".into())));
+    assert_eq!(read(r#"{"ok":true}"#), Err(StreamError::NotChat(r#"{"ok":true}"#.into())));
 }
 
 #[test]
@@ -214,7 +217,7 @@ fn a_reply_without_end_is_refused() {
     let text = event(&json!({"content": "x".repeat(1 << 20)}), None);
     let call = |index| event(&fragment(Some(index), None, Some("x"), "{}"), None);
     for body in [text.repeat(9), (0..300).map(call).collect(), format!("data: {}", "x".repeat(17 << 20))] {
-        assert_eq!(read(&body), Err(Fault::TooLarge));
+        assert_eq!(read(&body), Err(StreamError::TooLarge));
     }
 }
 

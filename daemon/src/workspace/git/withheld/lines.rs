@@ -12,7 +12,6 @@ use ignore::WalkBuilder;
 use super::stored::Tracked;
 use super::topmost;
 use crate::boundary::permissions::Boundary;
-use crate::io::failure::blocking;
 use crate::io::files::{self, Document};
 use crate::workspace::git::Repository;
 use crate::workspace::git::command::fields;
@@ -131,10 +130,9 @@ impl Cache {
         repository: Option<&Repository>,
         stored: &[Tracked],
         on_disk: &BTreeSet<PathBuf>,
-        boundary: &Arc<Boundary>,
+        boundary: &Boundary,
     ) -> Result<Filter, Failure> {
-        let places = on_disk.clone();
-        let files = blocking(move || Ok(places.iter().flat_map(|place| files_in(place)).collect())).await?;
+        let files = on_disk.iter().flat_map(|place| files_in(place)).collect();
         let sources = Sources { objects: objects_of(stored, boundary), files };
         if sources != self.sources {
             let (contents, open) = match repository {
@@ -142,8 +140,7 @@ impl Cache {
                 None => (Vec::new(), None),
             };
             let files = sources.files.keys().cloned().collect();
-            let boundary = boundary.clone();
-            let lines = blocking(move || Ok(learn(&contents, files, open, &boundary))).await?;
+            let lines = learn(&contents, files, open, boundary);
             let filter = Filter { lines: (!lines.whole.is_empty()).then(|| Arc::new(lines)), held: String::new() };
             *self = Self { sources, filter };
         }
@@ -165,7 +162,7 @@ fn files_in(place: &Path) -> Vec<(PathBuf, (u64, Option<SystemTime>))> {
 fn objects_of(stored: &[Tracked], boundary: &Boundary) -> BTreeSet<String> {
     let mut by_place: BTreeMap<PathBuf, (BTreeSet<&Path>, Vec<&String>)> = BTreeMap::new();
     for file in stored {
-        let (paths, objects) = by_place.entry(topmost(&file.path, &boundary.sandbox().1.unreadable)).or_default();
+        let (paths, objects) = by_place.entry(topmost(&file.path, &boundary.limits.unreadable)).or_default();
         paths.insert(&file.path);
         objects.push(&file.object);
     }
@@ -175,7 +172,7 @@ fn objects_of(stored: &[Tracked], boundary: &Boundary) -> BTreeSet<String> {
 
 /// `open` are the project's own files. Without git, those that no ignore file leaves out count.
 fn learn(contents: &[Vec<u8>], files: Vec<PathBuf>, open: Option<Vec<PathBuf>>, boundary: &Boundary) -> Lines {
-    let limits = boundary.sandbox().1;
+    let limits = &boundary.limits;
     let mut lines = Lines::default();
     contents.iter().for_each(|bytes| lines.add(bytes));
     read_each(files.into_iter(), DENIED_BUDGET, |bytes| lines.add(bytes));

@@ -1,7 +1,7 @@
 //! Marks denied files as `skip-worktree` while a sandboxed command runs, so that its git takes them for unchanged and
 //! neither stages, stashes nor overwrites them. A note in the home lets a later daemon take the marks away.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,8 +13,9 @@ use tokio::sync::Mutex;
 use super::or_nothing;
 use super::stored::Tracked;
 use crate::io::environment::Environment;
-use crate::io::failure::blocking;
 use crate::io::files;
+use crate::io::keyed::Keyed;
+use crate::io::threads::on_own_thread;
 use crate::workspace::git::Repository;
 use crate::workspace::git::command::{Git, fields, joined};
 
@@ -24,7 +25,7 @@ const ATTEMPTS: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(50);
 
 /// How many commands rely on the marks of each note.
-static USERS: Mutex<BTreeMap<PathBuf, usize>> = Mutex::const_new(BTreeMap::new());
+static USERS: Keyed<PathBuf, Mutex<usize>> = Keyed::new();
 
 pub struct Marks(Option<Marked>);
 
@@ -41,19 +42,20 @@ impl Marks {
         let root = repository.root.as_os_str().as_encoded_bytes();
         let marked = Marked { git: repository.git.clone(), note: home.join(NOTES).join(&files::sha256(root)[..16]) };
         // The lock comes first, or another command's marks could be listed as set and then be taken away.
-        let mut users = USERS.lock().await;
+        let users = USERS.get(marked.note.clone());
+        let mut users = users.lock().await;
         let tracked = or_nothing(repository.tracked(denied).await);
         let names: Vec<&[u8]> = tracked.iter().filter(|file| file.is_watched).map(|file| &file.name[..]).collect();
         if let Err(failure) = marked.add(root, &names).await {
             tracing::warn!(%failure, "denied files are not marked for git");
         }
-        *users.entry(marked.note.clone()).or_default() += 1;
+        *users += 1;
         (tracked, Self(Some(marked)))
     }
 
     pub async fn clear(mut self) {
         if let Some(marked) = self.0.take() {
-            tokio::spawn(marked.leave()).await.ok();
+            tokio::spawn(on_own_thread(marked.leave())).await.ok();
         }
     }
 }
@@ -61,7 +63,7 @@ impl Marks {
 impl Drop for Marks {
     fn drop(&mut self) {
         if let (Some(marked), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(marked.leave());
+            runtime.spawn(on_own_thread(marked.leave()));
         }
     }
 }
@@ -74,16 +76,16 @@ impl Marked {
         let earlier = std::fs::read(&self.note).unwrap_or_default();
         let all: BTreeSet<&[u8]> = fields(&earlier).skip(1).chain(names.iter().copied()).collect();
         let text = joined([root].into_iter().chain(all));
-        let note = self.note.clone();
-        blocking(move || files::write_private(&note, &text)).await?;
+        files::write_private(&self.note, &text)?;
         self.update("--skip-worktree", names).await
     }
 
     async fn leave(self) {
-        let mut users = USERS.lock().await;
-        match users.remove(&self.note) {
-            Some(count @ 2..) => drop(users.insert(self.note.clone(), count - 1)),
-            _ => self.remove_all().await,
+        let users = USERS.get(self.note.clone());
+        let mut users = users.lock().await;
+        *users -= 1;
+        if *users == 0 {
+            self.remove_all().await;
         }
     }
 
@@ -119,10 +121,11 @@ impl Marked {
 
 /// Takes away the marks that a daemon left when it was killed.
 pub async fn clear_stale_marks(home: PathBuf) {
-    let users = USERS.lock().await;
     for note in home.join(NOTES).read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let users = USERS.get(note.clone());
+        let users = users.lock().await;
         let text = std::fs::read(&note).unwrap_or_default();
-        let Some(root) = fields(&text).next().filter(|_| !users.contains_key(&note)) else { continue };
+        let Some(root) = fields(&text).next().filter(|_| *users == 0) else { continue };
         // There is no client yet whose environment could be used.
         let own = ["PATH", "HOME"].into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)));
         let root = root.to_path_lossy();

@@ -7,7 +7,6 @@ mod settings;
 mod stored;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use base::policy::Denied;
 use harness_api::Failure;
@@ -19,8 +18,17 @@ pub use self::marks::clear_stale_marks;
 use self::stored::History;
 use super::Repository;
 use super::command::Git;
-use crate::io::failure::blocking;
-use crate::tools::Context;
+use crate::boundary::permissions::Boundary;
+use crate::io::environment::Environment;
+
+/// Where a command runs.
+pub struct WithheldScope<'a> {
+    pub boundary: &'a Boundary,
+    pub env: &'a Environment,
+    pub home: &'a Path,
+    pub spool: &'a Path,
+    pub findings: &'a Findings,
+}
 
 /// What one command needs.
 #[derive(Default)]
@@ -37,20 +45,18 @@ pub struct Withheld {
 pub struct Findings(tokio::sync::Mutex<(History, lines::Cache)>);
 
 impl Withheld {
-    pub async fn prepare(line: &str, access: Access, context: &Arc<Context>) -> Result<Self, Failure> {
-        let limits = context.boundary.sandbox().1;
+    pub async fn prepare(line: &str, access: Access, scope: &WithheldScope<'_>) -> Result<Self, Failure> {
+        let limits = &scope.boundary.limits;
         let is_sandboxed = access != Access::Full;
         let mut withheld = Self::default();
         if limits.unreadable.is_empty() && (limits.paths.settings.is_empty() || !is_sandboxed) {
             return Ok(withheld);
         }
-        let boundary = context.boundary.clone();
-        let on_disk = blocking(move || Ok(boundary.sandbox().1.closed().clone())).await?;
-        let repository = repository(context).await;
+        let on_disk = limits.closed().clone();
+        let repository = repository(scope).await;
         let tracked = match &repository {
             Some(repository) if is_sandboxed => {
-                let home = &context.session.daemon.locations.home;
-                let (tracked, marks) = Marks::set(repository, &limits.unreadable, home).await;
+                let (tracked, marks) = Marks::set(repository, &limits.unreadable, scope.home).await;
                 withheld.marks = Some(marks);
                 tracked
             }
@@ -59,25 +65,20 @@ impl Withheld {
         };
         let mut stored = tracked.clone();
         if !is_sandboxed || !tracked.is_empty() || line.contains("git") {
-            let mut findings = context.workspace.findings.0.lock().await;
+            let mut findings = scope.findings.0.lock().await;
             let (history, cache) = &mut *findings;
             if let Some(repository) = &repository {
                 or_nothing(history.update(repository, &limits.unreadable).await);
                 stored.extend(history.versions.iter().cloned());
             }
-            withheld.filter = cache.filter(repository.as_ref(), &stored, &on_disk, &context.boundary).await?;
+            withheld.filter = cache.filter(repository.as_ref(), &stored, &on_disk, scope.boundary).await?;
         }
         if let Some(repository) = repository.filter(|_| is_sandboxed) {
             let mut places = on_disk;
             places.extend(stored.iter().map(|file| topmost(&file.path, &limits.unreadable)));
-            withheld.variables = settings::variables(&repository, &places, context).await?;
+            withheld.variables = settings::variables(&repository, &places, scope).await?;
         }
         Ok(withheld)
-    }
-
-    /// A tool that is not Horon's sees as much as a command outside the sandbox.
-    pub async fn filter_for_tool(context: &Arc<Context>) -> Result<Filter, Failure> {
-        Ok(Self::prepare("", Access::Full, context).await?.filter)
     }
 
     /// Call this when the command ends or goes on as a job.
@@ -88,11 +89,11 @@ impl Withheld {
     }
 }
 
-async fn repository(context: &Context) -> Option<Repository> {
-    let limits = context.boundary.sandbox().1;
+async fn repository(scope: &WithheldScope<'_>) -> Option<Repository> {
+    let limits = &scope.boundary.limits;
     let project = &limits.paths.project;
     project.git.as_ref()?;
-    let git = or_nothing(Git::at(&project.root, &context.env).await.map(Some))?;
+    let git = or_nothing(Git::at(&project.root, scope.env).await.map(Some))?;
     Some(Repository { root: project.root.clone(), git })
 }
 

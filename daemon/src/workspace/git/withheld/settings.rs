@@ -6,18 +6,17 @@ use std::path::{Path, PathBuf};
 use base::policy::resolve;
 use harness_api::Failure;
 
-use crate::io::failure::blocking;
+use super::WithheldScope;
 use crate::io::files;
-use crate::tools::Context;
 use crate::workspace::git::Repository;
 
 /// The variables that bring the settings in, for this repository alone. The person's own lists come first in ours.
 pub async fn variables(
     repository: &Repository,
     denied: &BTreeSet<PathBuf>,
-    context: &Context,
+    scope: &WithheldScope<'_>,
 ) -> Result<Vec<(String, String)>, Failure> {
-    let paths = &context.boundary.sandbox().1.paths;
+    let paths = scope.boundary.paths();
     let patterns = |places: &mut dyn Iterator<Item = &PathBuf>| -> Vec<String> {
         places.filter_map(|place| Some(format!("/{}", pattern(place.strip_prefix(&repository.root).ok()?)))).collect()
     };
@@ -27,21 +26,18 @@ pub async fn variables(
     let attributes: String =
         patterns(&mut denied.iter()).iter().map(|it| format!("{it} -diff\n{it}/** -diff\n")).collect();
     let Some(git) = paths.project.git.as_ref().filter(|_| !ignored.is_empty()) else { return Ok(Vec::new()) };
-    let folder = resolve(&context.cwd, &context.workspace.spool).join("git");
+    let folder = resolve(&repository.root, scope.spool).join("git");
     let mut config = "[core]\n".to_owned();
     let mut written = Vec::new();
     for (key, name, ours) in [("excludesFile", "ignore", ignored), ("attributesFile", "attributes", attributes)] {
-        let own = own_list(repository, key, name, context).await;
+        let own = own_list(repository, key, name, scope).await;
         written.push((folder.join(name), [&own[..], b"\n", ours.as_bytes()].concat()));
         config += &format!("{key} = {:?}\n", folder.join(name).to_string_lossy());
     }
     written.push((folder.join("config"), config.into_bytes()));
-    blocking(move || {
-        written.retain(|(file, bytes)| std::fs::read(file).ok().as_ref() != Some(bytes));
-        written.iter().try_for_each(|(file, bytes)| files::write_private(file, bytes))
-    })
-    .await?;
-    let count: usize = context.env.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();
+    written.retain(|(file, bytes)| std::fs::read(file).ok().as_ref() != Some(bytes));
+    written.iter().try_for_each(|(file, bytes)| files::write_private(file, bytes))?;
+    let count: usize = scope.env.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();
     Ok(vec![
         ("GIT_CONFIG_COUNT".into(), (count + 1).to_string()),
         (format!("GIT_CONFIG_KEY_{count}"), format!("includeIf.gitdir:{}.path", pattern(&git.own))),
@@ -49,15 +45,15 @@ pub async fn variables(
     ])
 }
 
-async fn own_list(repository: &Repository, key: &str, name: &str, context: &Context) -> Vec<u8> {
+async fn own_list(repository: &Repository, key: &str, name: &str, scope: &WithheldScope<'_>) -> Vec<u8> {
     let named = repository.git.query(&["config", "--path", "--get", &format!("core.{key}")]).await.ok().flatten();
-    let config = context.env.get("XDG_CONFIG_HOME").map(PathBuf::from);
-    let usual = config.or(context.env.user_home().map(|user| user.join(".config"))).map(|it| it.join("git").join(name));
+    let config = scope.env.get("XDG_CONFIG_HOME").map(PathBuf::from);
+    let usual = config.or(scope.env.user_home().map(|user| user.join(".config"))).map(|it| it.join("git").join(name));
     let file = named.map(|named| repository.root.join(named)).or(usual);
     // A command could have put a link to any file in the place of one in the project.
-    let paths = &context.boundary.sandbox().1.paths;
+    let paths = scope.boundary.paths();
     let file = file.filter(|file| !file.starts_with(&paths.project.root) || paths.granted(file).is_ok());
-    let file = file.filter(|file| context.boundary.withholds(file).is_none());
+    let file = file.filter(|file| scope.boundary.withholds(file).is_none());
     file.and_then(|file| files::load(&file, base::text::LARGEST).ok()?).unwrap_or_default()
 }
 

@@ -6,7 +6,7 @@ fn rules(allow: &[&str], deny: &[&str]) -> Rules {
 }
 
 fn check(rules: &Rules, expected: impl Fn(&Ruling) -> bool, lines: &[&str]) {
-    let judged = lines.iter().map(|line| (line, rules.command(line, Reach::Usual)));
+    let judged = lines.iter().map(|line| (line, rules.command(line, Access::Sandbox)));
     let wrong: Vec<_> = judged.filter(|(_, ruling)| !expected(ruling)).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -146,10 +146,10 @@ fn a_deny_rule_leaves_other_commands_alone_and_asks_where_it_cannot_tell() {
 #[test]
 fn an_allow_rule_covers_less_reach_and_a_deny_rule_more() {
     let rules = rules(&["network(a)"], &["network(b)"]);
-    let at = |line, reach| rules.command(line, reach);
-    assert_eq!([at("a", Reach::Usual), at("a", Reach::Network)], [Ruling::Allowed, Ruling::Allowed]);
-    assert!(matches!(at("a", Reach::Full), Ruling::Open(_)) && matches!(at("b", Reach::Usual), Ruling::Open(_)));
-    assert!(matches!(at("b", Reach::Full), Ruling::Denied(_)));
+    let at = |line, access| rules.command(line, access);
+    assert_eq!([at("a", Access::Sandbox), at("a", Access::Network)], [Ruling::Allowed, Ruling::Allowed]);
+    assert!(matches!(at("a", Access::Full), Ruling::Open(_)) && matches!(at("b", Access::Sandbox), Ruling::Open(_)));
+    assert!(matches!(at("b", Access::Full), Ruling::Denied(_)));
 }
 
 #[test]
@@ -165,10 +165,10 @@ fn the_offered_rules_are_narrow_and_allow_the_line() {
         ("make > log", ""),
         ("rm *", ""),
     ] {
-        let Ruling::Open(allow) = Rules::default().command(line, Reach::Network) else { panic!("{line}") };
+        let Ruling::Open(allow) = Rules::default().command(line, Access::Network) else { panic!("{line}") };
         assert_eq!(allow.iter().map(Rule::to_string).collect::<Vec<_>>().join(" "), offered);
         let saved = Rules { allow, deny: Vec::new() };
-        assert_eq!(saved.command(line, Reach::Network) == Ruling::Allowed, !offered.is_empty(), "{line}");
+        assert_eq!(saved.command(line, Access::Network) == Ruling::Allowed, !offered.is_empty(), "{line}");
     }
 }
 

@@ -12,9 +12,7 @@ use serde_json::Value;
 
 use crate::disk::{self, Stamp};
 use crate::error::At;
-use crate::reader::Layout;
 use crate::record::{Body, Call, Created, Image, Mode, Prompt, Record, Reply, ToolResult, ToolStatus, TurnEnd, Usage};
-use crate::store::LOG;
 use crate::{Error, FORMAT, Result, SessionId, Store, blobs, codec};
 
 const ENDINGS: [&str; 2] = [".journal.jsonl", ".json"];
@@ -57,8 +55,8 @@ struct Message {
 }
 
 #[derive(Default)]
-pub(crate) struct Converted {
-    records: Vec<Record>,
+pub(super) struct Converted {
+    pub records: Vec<Record>,
     /// By the names of their blobs.
     pub images: HashMap<String, Vec<u8>>,
     meta: Meta,
@@ -69,41 +67,23 @@ pub(crate) struct Converted {
 }
 
 /// The journal, then the snapshot.
-pub(crate) fn file_names(id: &SessionId) -> [String; 2] {
+pub(super) fn file_names(id: &SessionId) -> [String; 2] {
     ENDINGS.map(|ending| format!("{id}{ending}"))
 }
 
-pub(crate) fn id_of(file_name: &str) -> Option<&str> {
+pub(super) fn id_of(file_name: &str) -> Option<&str> {
     ENDINGS.iter().find_map(|ending| file_name.strip_suffix(ending))
 }
 
 /// One stamp for both files.
-pub(crate) fn stamp(store: &Store, id: &SessionId) -> Result<Option<Stamp>> {
+pub(super) fn stamp(store: &Store, id: &SessionId) -> Result<Option<Stamp>> {
     let [journal, snapshot] = file_names(id).map(|name| Stamp::of(&store.sessions().join(name)));
     let Some(snapshot) = snapshot? else { return Ok(None) };
     let journal = journal?.unwrap_or_default();
     Ok(Some(Stamp { len: snapshot.len + journal.len, modified: snapshot.modified.max(journal.modified) }))
 }
 
-/// Gives a session its folder, if it has none yet. Fails for one that is gone.
-pub(crate) fn import(store: &Store, id: &SessionId) -> Result<()> {
-    if store.locate(id)?.0 == Layout::Folder {
-        return Ok(());
-    }
-    let _importing = store.0.importing.lock();
-    if store.locate(id)?.0 == Layout::Folder {
-        return Ok(());
-    }
-    let converted = read(store, id)?;
-    store.build(id, |folder, blobs| {
-        let mut lines = Vec::new();
-        converted.records.iter().try_for_each(|record| codec::encode(record, blobs, &mut lines))?;
-        converted.images.values().try_for_each(|bytes| blobs.put(bytes).map(drop))?;
-        disk::replace(&folder.join(LOG), &lines)
-    })
-}
-
-pub(crate) fn read(store: &Store, id: &SessionId) -> Result<Converted> {
+pub(super) fn read(store: &Store, id: &SessionId) -> Result<Converted> {
     let [journal, path] = file_names(id).map(|name| store.sessions().join(name));
     let bytes = disk::if_present(fs::read(&path)).at("read", &path)?.ok_or_else(|| Error::no_session(id.as_str()))?;
     let Snapshot { mut messages, mut meta } =

@@ -2,18 +2,20 @@
 
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::OnceLock;
 
 use file_rotate::compression::Compression;
 use file_rotate::suffix::AppendCount;
 use file_rotate::{ContentLimit, FileRotate};
+use parking_lot::Mutex;
 use tokio::sync::broadcast;
 use tracing::Level;
 use tracing_subscriber::Layer;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 
-use super::os;
+use crate::io::files::{private_file, private_folder};
+use crate::io::threads;
 
 const FILE_BYTES: usize = 2 << 20;
 const OLD_FILES: usize = 3;
@@ -24,17 +26,24 @@ pub type Trace = broadcast::Sender<Vec<u8>>;
 
 struct TraceWriter(Trace);
 
+/// A line from one of the runtime's threads waits until another thread has written it.
+struct FileWriter;
+
+static WAITING: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+static FILE: OnceLock<Mutex<FileRotate<AppendCount>>> = OnceLock::new();
+
 /// A home that takes no log is served without one.
 pub fn start(home: &Path, traced: bool) -> Option<Trace> {
     // Libraries' own messages may quote requests, so only Horon's are taken.
     let ours = |level: Level| Targets::new().with_target("horon_agent", level).with_target("session_store", level);
     let layer = || tracing_subscriber::fmt::layer().log_internal_errors(false);
-    let file = os::private_folder(&home.join("logs")).ok().map(|()| {
-        let mut options = os::private_file();
+    let file = private_folder(&home.join("logs")).ok().map(|()| {
+        let mut options = private_file();
         options.read(true).append(true);
         let limit = ContentLimit::BytesSurpassed(FILE_BYTES);
         let file = FileRotate::new(path(home), AppendCount::new(OLD_FILES), limit, Compression::None, Some(options));
-        layer().with_writer(Mutex::new(file)).with_filter(ours(Level::INFO))
+        FILE.get_or_init(|| Mutex::new(file));
+        layer().with_writer(|| FileWriter).with_filter(ours(Level::INFO))
     });
     let trace = traced.then(|| Trace::new(1024));
     let live = trace.clone().map(|trace| {
@@ -46,8 +55,16 @@ pub fn start(home: &Path, traced: bool) -> Option<Trace> {
     trace
 }
 
+/// Writes the lines that are waiting. A disk that refuses them loses them.
+fn flush() {
+    let Some(mut file) = FILE.get().map(Mutex::lock) else { return };
+    let lines = std::mem::take(&mut *WAITING.lock());
+    file.write_all(&lines).ok();
+}
+
 /// The end of the current file, or why it cannot be read.
 pub fn tail(home: &Path) -> String {
+    flush();
     let read = || -> std::io::Result<String> {
         let mut file = std::fs::File::open(path(home))?;
         file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
@@ -60,6 +77,21 @@ pub fn tail(home: &Path) -> String {
 
 fn path(home: &Path) -> PathBuf {
     home.join("logs").join("daemon.log")
+}
+
+impl Write for FileWriter {
+    fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
+        WAITING.lock().extend_from_slice(line);
+        match threads::is_runtime() {
+            true => drop(tokio::task::spawn_blocking(flush)),
+            false => flush(),
+        }
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
 }
 
 impl Write for TraceWriter {

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use session_store::record::{
-    Approval, Body, Call, Decision, Mode, OfferedTool, Prompt, Record, Settings, Subject, ToolResult, ToolStatus,
-    TurnEnd, TurnError, TurnStatus, Usage,
+    Answer, Body, Call, Mode, OfferedTool, Prompt, Question, Record, Settings, ToolResult, ToolStatus, TurnEnd,
+    TurnError, TurnStatus, Usage,
 };
 
 use super::queue::Waiting;
@@ -15,7 +15,7 @@ use super::queue::Waiting;
 pub const MODE_CHANGED: &str = "The user changed the mode.";
 
 #[derive(Default)]
-pub struct Memory {
+pub struct LogState {
     pub last_seq: u64,
     pub settings: Settings,
     /// The mode in force. It is that of the settings, except in the turn of a prompt that was queued in a narrower one.
@@ -37,9 +37,9 @@ pub struct Memory {
     /// The latest reply's calls that have no result yet.
     pub open_calls: Vec<OpenCall>,
     /// The turn that has not ended.
-    pub turn: Option<Tally>,
-    /// The open questions of workers.
-    pub raised: Vec<Approval>,
+    pub turn: Option<TurnStats>,
+    /// The questions of the latest calls and of their workers, each with its answer if it has one.
+    questions: Vec<(Question, Option<Answer>)>,
     pub offered: Vec<OfferedTool>,
     /// The folders of the files that the latest calls read or wrote.
     pub touched: BTreeSet<PathBuf>,
@@ -53,20 +53,13 @@ pub struct OpenCall {
     /// Its reply was cut short by the output limit.
     pub cut: bool,
     pub started: bool,
-    pub question: Option<Question>,
     /// The worker that it has started.
     pub worker: Option<String>,
 }
 
-#[derive(Clone)]
-pub struct Question {
-    pub approval: Approval,
-    pub decision: Option<Decision>,
-}
-
 /// What a turn has come to so far.
 #[derive(Clone, Default)]
-pub struct Tally {
+pub struct TurnStats {
     pub seq: u64,
     /// The ids of the prompts that it has taken.
     pub prompts: Vec<String>,
@@ -82,7 +75,7 @@ pub struct Tally {
     refusals: Vec<String>,
 }
 
-impl Memory {
+impl LogState {
     pub fn apply(&mut self, record: &Record) {
         self.last_seq = record.seq;
         self.waiting.apply(&record.body, self.settings.mode);
@@ -95,13 +88,13 @@ impl Memory {
             }
             Body::TurnStarted { mode, .. } => {
                 self.mode = *mode;
-                self.turn = Some(Tally { seq: record.seq, ..Tally::default() });
+                self.turn = Some(TurnStats { seq: record.seq, ..TurnStats::default() });
             }
             Body::TurnEnded(_) => {
                 self.mode = self.settings.mode;
                 self.turn = None;
                 self.open_calls.clear();
-                self.raised.clear();
+                self.questions.clear();
             }
             Body::Snapshot(snapshot) => {
                 self.told = Some(self.in_force());
@@ -136,14 +129,9 @@ impl Memory {
                 self.owes_reply = true;
             }
             Body::Assistant(reply) => {
-                let open = |call: &Call| OpenCall {
-                    call: call.clone(),
-                    cut: reply.cut,
-                    started: false,
-                    question: None,
-                    worker: None,
-                };
+                let open = |call: &Call| OpenCall { call: call.clone(), cut: reply.cut, started: false, worker: None };
                 self.touched.clear();
+                self.questions.clear();
                 self.open_calls = reply.calls.iter().map(open).collect();
                 self.owes_reply = reply.cut || !reply.calls.is_empty();
                 if let Some(turn) = &mut self.turn {
@@ -152,19 +140,11 @@ impl Memory {
                     turn.usage += reply.usage;
                 }
             }
-            Body::ApprovalAsked(approval) if approval.worker.is_some() => self.raised.push(approval.clone()),
-            Body::ApprovalAsked(approval) => {
-                if let Some(open) = self.open_calls.iter_mut().find(|open| open.call.id == approval.call) {
-                    open.question = Some(Question { approval: approval.clone(), decision: None });
-                }
-            }
-            Body::ApprovalAnswered { id, decision } => {
-                self.raised.retain(|raised| raised.id != *id);
-                for open in &mut self.open_calls {
-                    let asked = open.question.take_if(|question| question.approval.id == *id);
-                    if let (Some(question), Some(_)) = (asked, decision) {
-                        open.question = Some(Question { decision: *decision, ..question });
-                    }
+            Body::QuestionAsked(question) if question.call.is_some() => self.questions.push((question.clone(), None)),
+            Body::QuestionAnswered { id, answer: None } => self.questions.retain(|(question, _)| question.id != *id),
+            Body::QuestionAnswered { id, answer } => {
+                if let Some((_, given)) = self.questions.iter_mut().find(|(question, _)| question.id == *id) {
+                    given.clone_from(answer);
                 }
             }
             Body::ToolStarted { call, .. } => {
@@ -197,7 +177,7 @@ impl Memory {
         Settings { mode: self.mode, ..self.settings.clone() }
     }
 
-    fn count(&mut self, add: impl FnOnce(&mut Tally)) {
+    fn count(&mut self, add: impl FnOnce(&mut TurnStats)) {
         if let Some(turn) = &mut self.turn {
             add(turn);
         }
@@ -208,21 +188,20 @@ impl Memory {
         self.open_calls.iter().find(|open| open.call.id == call)?.worker.clone()
     }
 
-    pub fn questions(&self) -> impl Iterator<Item = &Question> {
-        self.open_calls.iter().filter_map(|open| open.question.as_ref())
+    /// What a call has asked itself, not through a worker.
+    pub fn questions_of(&self, call: &str) -> impl Iterator<Item = &(Question, Option<Answer>)> {
+        self.questions.iter().filter(move |(it, _)| it.worker.is_none() && it.call.as_deref() == Some(call))
     }
 
-    /// The question that a call has already put about exactly this.
-    pub fn question(&self, call: &str, subject: &Subject) -> Option<&Question> {
-        self.questions().find(|question| question.approval.call == call && question.approval.subject == *subject)
+    /// The records that withdraw some of a call's open questions.
+    pub fn withdrawing(&self, call: &str, is_meant: impl Fn(&Question) -> bool) -> Vec<Body> {
+        self.questions_of(call).filter(|(question, _)| is_meant(question)).filter_map(withdrawal).collect()
     }
 
     /// The records that end the open turn, leaving no question open and no call without a result.
     pub fn closing(&self, status: TurnStatus, error: Option<TurnError>) -> Vec<Body> {
         let Some(turn) = &self.turn else { return Vec::new() };
-        let unanswered = self.questions().filter(|question| question.decision.is_none());
-        let asked = unanswered.map(|question| &question.approval).chain(&self.raised);
-        let withdrawn = asked.map(|asked| Body::ApprovalAnswered { id: asked.id.clone(), decision: None });
+        let withdrawn = self.questions.iter().filter_map(withdrawal);
         let unfinished = self.open_calls.iter().map(|open| {
             let output = if open.started {
                 "Interrupted while it ran. It may have taken effect in part or in whole: check before you repeat it."
@@ -241,7 +220,12 @@ impl Memory {
     }
 }
 
-impl Tally {
+/// None for a question that has been answered.
+fn withdrawal((question, answer): &(Question, Option<Answer>)) -> Option<Body> {
+    answer.is_none().then(|| Body::QuestionAnswered { id: question.id.clone(), answer: None })
+}
+
+impl TurnStats {
     fn count(&mut self, call: Call, result: &ToolResult) {
         self.tools.push(call.name.clone());
         self.changed_files.extend(result.written().cloned());
@@ -273,13 +257,13 @@ mod tests {
 
     use super::*;
 
-    fn fold(bodies: impl IntoIterator<Item = Body>) -> Memory {
-        let mut memory = Memory::default();
+    fn fold(bodies: impl IntoIterator<Item = Body>) -> LogState {
+        let mut log = LogState::default();
         let started = Body::TurnStarted { profile: "p".into(), model: "m".into(), mode: Mode::Ask };
         for (body, seq) in std::iter::once(started).chain(bodies).zip(1..) {
-            memory.apply(&Record { seq, time: 0, body });
+            log.apply(&Record { seq, time: 0, body });
         }
-        memory
+        log
     }
 
     fn calls(ids: &[&str]) -> Body {
@@ -294,9 +278,9 @@ mod tests {
     #[test]
     fn closing_a_turn_tells_a_started_call_from_one_that_never_ran() {
         let started = Body::ToolStarted { call: "b".into(), name: "bash".into() };
-        let memory = fold([calls(&["a", "b", "c"]), result("a", ToolStatus::Ok), started]);
+        let log = fold([calls(&["a", "b", "c"]), result("a", ToolStatus::Ok), started]);
         let [Body::ToolFinished(b), Body::ToolFinished(c), Body::TurnEnded(_)] =
-            &memory.closing(TurnStatus::Interrupted, None)[..]
+            &log.closing(TurnStatus::Interrupted, None)[..]
         else {
             panic!("two results and the end");
         };

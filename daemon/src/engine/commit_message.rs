@@ -2,18 +2,15 @@
 //! without the files that deny rules cover.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use harness_api::{DiffBase, ErrorCode, Failure};
 use session_store::record::{FileChange, FileDiff, Sources};
 
-use super::Repository;
-use super::command::failed;
-use crate::boundary::permissions::Boundary;
-use crate::io::failure::blocking;
+use super::session::Session;
+use crate::io::environment::Environment;
 use crate::io::secrets::{Masker, names_in};
 use crate::model::context::clip;
-use crate::model::provider::Model;
+use crate::workspace::git::{Repository, failed};
 
 const INSTRUCTIONS: &str = "Write a git commit message for the given changes, in the style and language of the recent \
 subjects: one line of at most 72 characters, and only if that leaves something important unsaid, a blank line and a \
@@ -23,25 +20,21 @@ const PATCH_TOKENS: u64 = 4000;
 const MOST_PATCHES: usize = 30;
 const MOST_LISTED: usize = 80;
 
-pub async fn draft(
-    repository: &Repository,
-    model: &Model,
-    masker: Masker,
-    boundary: Arc<Boundary>,
-) -> Result<String, Failure> {
+pub async fn draft(session: &Session, env: &Environment) -> Result<String, Failure> {
+    let repository = Repository::open(&session.created.cwd, env).await?;
+    let choice = session.destination(&*session.services.config.get()?)?.choice;
+    let model = session.services.providers.model(choice, None, env.clone(), session.id.clone());
+    let masker = session.masker(env)?;
+    let boundary = session.client_boundary(env)?;
     let (changes, subjects) = tokio::try_join!(repository.changes(DiffBase::Head), repository.subjects())?;
-    let root = repository.root.clone();
-    let (request, sources) = blocking(move || {
-        let mut diffs = changes.compare(Some(&masker));
-        let first = diffs.first().ok_or_else(|| failed("There is nothing to commit."))?;
-        let reason = boundary.withholds(&first.path).unwrap_or_default();
-        diffs.retain(|diff| boundary.withholds(&diff.path).is_none());
-        if diffs.is_empty() {
-            return Err(failed(format!("No changed file may go to the model. {reason} Write the message yourself.")));
-        }
-        Ok(request(&root, &diffs, &subjects, &masker))
-    })
-    .await?;
+    let mut diffs = changes.compare(Some(&masker));
+    let first = diffs.first().ok_or_else(|| failed("There is nothing to commit."))?;
+    let reason = boundary.withholds(&first.path).unwrap_or_default();
+    diffs.retain(|diff| boundary.withholds(&diff.path).is_none());
+    if diffs.is_empty() {
+        return Err(failed(format!("No changed file may go to the model. {reason} Write the message yourself.")));
+    }
+    let (request, sources) = request(&repository.root, &diffs, &subjects, &masker);
     let answer = model.aside("commit", INSTRUCTIONS, &request, sources).await?;
     clean(&answer)
         .ok_or_else(|| Failure::new(ErrorCode::Provider, "The model gave no message. Try again, or write one."))

@@ -10,7 +10,7 @@ use session_store::record::Body;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Session;
-use crate::io::failure::blocking;
+use crate::io::threads::blocking;
 use crate::workspace::restore::{Report, Watch};
 
 /// How often a running command's note is touched, which tells after a crash when the daemon died.
@@ -19,7 +19,7 @@ const PULSE: Duration = Duration::from_millis(250);
 pub const MOST_PATHS: usize = 1000;
 
 /// A call that is running under a restore point.
-pub struct Watched {
+pub struct TrackedCall {
     session: Arc<Session>,
     call: String,
     watch: Arc<Watch>,
@@ -28,39 +28,41 @@ pub struct Watched {
 
 /// The session's jobs that are followed. Each is owned by the task that waits for its end.
 #[derive(Default)]
-pub(super) struct FollowedJobs(Mutex<Vec<Weak<Watched>>>);
+pub(super) struct TrackedJobs(Mutex<Vec<Weak<TrackedCall>>>);
 
-impl FollowedJobs {
-    fn add(&self, job: &Arc<Watched>) {
+impl TrackedJobs {
+    fn add(&self, job: &Arc<TrackedCall>) {
         let mut jobs = self.0.lock();
         jobs.retain(|other| other.strong_count() > 0);
         jobs.push(Arc::downgrade(job));
     }
 }
 
-impl Watched {
+impl TrackedCall {
     pub fn new(session: Arc<Session>, call: String, watch: Watch) -> Self {
         let watch = Arc::new(watch);
         let pulsing = Arc::downgrade(&watch);
         let pulse = tokio::spawn(async move {
             loop {
                 tokio::time::sleep(PULSE).await;
-                let Some(watch) = pulsing.upgrade().filter(|watch| watch.is_attended()) else { return };
-                tokio::task::spawn_blocking(move || watch.give_sign_of_life());
+                let Some(watch) = pulsing.upgrade() else { return };
+                if blocking(move || Ok(watch.give_sign_of_life())).await != Ok(true) {
+                    return;
+                }
             }
         });
         Self { session, call, watch, _pulse: AbortOnDropHandle::new(pulse) }
     }
 
-    pub async fn end(self) -> Result<(), Failure> {
-        blocking(move || self.record(self.watch.end(true))).await
+    pub fn end(self) -> Result<(), Failure> {
+        self.record(self.watch.end(true))
     }
 
     /// Records what the job has changed so far, and the rest when it ends.
-    pub async fn follow_job(self, job: u32) -> Result<(), Failure> {
-        let watched = Arc::new(self);
-        watched.session.followed.add(&watched);
-        let own = watched.clone();
+    pub fn follow_job(self, job: u32) -> Result<(), Failure> {
+        let tracked = Arc::new(self);
+        tracked.session.tracked_jobs.add(&tracked);
+        let own = tracked.clone();
         tokio::spawn(async move {
             let by_itself = own.session.workspace.jobs.ended(job).await;
             let recorded = blocking(move || {
@@ -70,11 +72,9 @@ impl Watched {
                 }
                 own.record(own.watch.end(by_itself))
             });
-            if let Err(failure) = recorded.await {
-                tracing::warn!(%failure, "a job's changes are not in its session's log");
-            }
+            recorded.await.unwrap_or_else(unrecorded);
         });
-        blocking(move || watched.record(watched.watch.settle(false))).await
+        tracked.record(tracked.watch.settle(false))
     }
 
     fn record(&self, Report { points, warnings }: Report) -> Result<(), Failure> {
@@ -87,27 +87,26 @@ impl Watched {
 
 impl Session {
     /// Records what the jobs of the turn that is ending have changed. What changes later may be the person's doing.
-    pub(super) async fn settle_jobs(&self) {
-        let followed: Vec<_> = self.followed.0.lock().iter().filter_map(Weak::upgrade).collect();
-        for watched in followed {
-            let settled = blocking(move || {
-                let watch = &watched.watch;
-                watched.record(if watch.is_attended() { watch.settle(true) } else { watch.take_report() })
-            });
-            if let Err(failure) = settled.await {
-                tracing::warn!(%failure, "a job's changes are not in its session's log");
-            }
+    pub(super) fn settle_jobs(&self) {
+        let jobs: Vec<_> = self.tracked_jobs.0.lock().iter().filter_map(Weak::upgrade).collect();
+        for job in jobs {
+            let report = if job.watch.is_attended() { job.watch.settle(true) } else { job.watch.take_report() };
+            job.record(report).unwrap_or_else(unrecorded);
         }
     }
 
     /// Tells the person, unless they have been told the same in this session.
     pub fn warn_once(&self, text: String) -> Result<(), Failure> {
         let root = self.root();
-        if root.recall(|memory| memory.warnings.contains(&text)).unwrap_or(false) {
+        if root.inspect(|log| log.warnings.contains(&text)).unwrap_or(false) {
             return Ok(());
         }
         root.record(Body::Warning { text })
     }
+}
+
+fn unrecorded(failure: Failure) {
+    tracing::warn!(%failure, "a job's changes are not in its session's log");
 }
 
 /// The first paths, as text: a record cannot hold a name that is not Unicode.

@@ -1,5 +1,5 @@
-//! Rewrites whatever a server gives as a schema into the plain part of JSON Schema that endpoints accept, since one
-//! schema that an endpoint refuses fails the whole request. It only ever loosens: the server still checks.
+//! Rewrites any JSON Schema into the plain part that endpoints accept, since one schema that an endpoint refuses fails
+//! the whole request.
 
 use serde_json::{Map, Value, json};
 
@@ -11,9 +11,20 @@ const DEEPEST: usize = 12;
 const MOST_PARTS: usize = 2000;
 const DESCRIPTION_BYTES: usize = 1000;
 
-/// Always an object with `properties`.
+/// For what an outside server gives. It only ever loosens, as the server still checks.
 pub fn plain(schema: &Value) -> Value {
-    let mut root = Rewriter { root: schema, within: vec!["#"], parts: 0 }.rewrite(schema, 0);
+    rewrite(schema, false)
+}
+
+/// The same without nulls, bounds or defaults, and with only the first alternative of a union. Every endpoint takes
+/// this form, and it costs the fewest bytes.
+pub fn minimal(schema: &Value) -> Value {
+    rewrite(schema, true)
+}
+
+/// The result is always an object with `properties`.
+fn rewrite(schema: &Value, is_minimal: bool) -> Value {
+    let mut root = Rewriter { root: schema, is_minimal, within: vec!["#"], parts: 0 }.rewrite(schema, 0);
     let mut properties = root.get("properties").and_then(Value::as_object).cloned().unwrap_or_default();
     // No endpoint takes a choice at the top, so every choice's fields are offered.
     for choice in root.get("anyOf").and_then(Value::as_array).into_iter().flatten() {
@@ -36,6 +47,7 @@ pub fn has_plain_names(schema: &Value) -> bool {
 
 struct Rewriter<'a> {
     root: &'a Value,
+    is_minimal: bool,
     /// The references that are being followed.
     within: Vec<&'a str>,
     parts: usize,
@@ -54,6 +66,8 @@ impl<'a> Rewriter<'a> {
             self.within.push(reference);
             plain = self.rewrite(target, depth + 1);
             self.within.pop();
+        } else if self.is_minimal && schema["$ref"].is_string() {
+            plain.insert("type".into(), "object".into());
         }
         for part in list(&schema["allOf"]) {
             merge(&mut plain, self.rewrite(part, depth + 1));
@@ -72,7 +86,7 @@ impl<'a> Rewriter<'a> {
             [] => {}
             _ => choices = types.iter().map(|kind| self.of_type(kind, schema, depth)).collect(),
         }
-        if choices.len() == 1 {
+        if choices.len() == 1 || self.is_minimal && !choices.is_empty() && !plain.contains_key("type") {
             merge(&mut plain, choices.remove(0));
         } else if !choices.is_empty() && !plain.contains_key("type") {
             plain.insert("anyOf".into(), choices.into());
@@ -81,7 +95,8 @@ impl<'a> Rewriter<'a> {
             choices.iter_mut().for_each(|choice| choice.retain(|key, _| key == "properties"));
             choices.into_iter().for_each(|choice| merge(&mut plain, choice));
         }
-        if !nulls.is_empty() || named.iter().any(|name| name == "null") || schema["nullable"] == true {
+        let is_nullable = !nulls.is_empty() || named.iter().any(|name| name == "null") || schema["nullable"] == true;
+        if is_nullable && !self.is_minimal {
             plain.insert("nullable".into(), true.into());
         }
         if let Some(text) = schema["description"].as_str() {
@@ -120,16 +135,19 @@ impl<'a> Rewriter<'a> {
                     keep("enum", choices.into());
                 }
             }
+            _ if self.is_minimal => {}
             _ => {
                 for key in ["minimum", "maximum"].into_iter().filter(|key| schema[key].is_number()) {
                     keep(key, schema[key].clone());
                 }
             }
         }
-        if matches!(
-            (kind, &schema["default"]),
-            ("string", Value::String(_)) | ("integer" | "number", Value::Number(_)) | ("boolean", Value::Bool(_))
-        ) {
+        if !self.is_minimal
+            && matches!(
+                (kind, &schema["default"]),
+                ("string", Value::String(_)) | ("integer" | "number", Value::Number(_)) | ("boolean", Value::Bool(_))
+            )
+        {
             keep("default", schema["default"].clone());
         }
         plain
@@ -206,5 +224,30 @@ mod tests {
         };
         let levels: Object = (0..20).map(|depth| (depth.to_string(), level(depth))).collect();
         assert!(plain(&json!({ "$defs": levels, "$ref": "#/$defs/0" })).to_string().len() < 100_000);
+    }
+
+    #[test]
+    fn a_plain_schema_has_no_references_or_unions() {
+        let schema = json!({
+            "$schema": "draft", "type": "object", "required": ["step"],
+            "$defs": {"Step": {"type": "string", "enum": ["a"]}},
+            "properties": {
+                "step": {"$ref": "#/$defs/Step", "description": "d"},
+                "format": {"anyOf": [{"type": "null"}, {"type": "integer", "format": "u8"}]},
+                "list": {"type": ["array", "null"], "items": {"$ref": "#/$defs/Step"}},
+            },
+        });
+        let expected = json!({"type": "object", "required": ["step"], "properties": {
+            "step": {"type": "string", "enum": ["a"], "description": "d"},
+            "format": {"type": "integer"},
+            "list": {"type": "array", "items": {"type": "string", "enum": ["a"]}},
+        }});
+        assert_eq!(minimal(&schema), expected);
+    }
+
+    #[test]
+    fn a_schema_that_contains_itself_ends() {
+        let schema = json!({"type": "object", "properties": {"child": {"$ref": "#"}}});
+        assert!(!minimal(&schema).to_string().contains("$ref"));
     }
 }

@@ -1,16 +1,17 @@
-//! The tools that a client runs for a session. What they are is in the log, so the model's tool list holds across a
-//! reload. Who runs them is known only here, for as long as that client is connected.
+//! Tools that are functions in a client's own process.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_api::{ErrorCode, Failure, ToolRequest};
+use harness_api::{ErrorCode, Failure, SessionId, ToolRequest};
 use parking_lot::Mutex;
-use session_store::record::{Body, OfferedTool};
+use serde_json::Value;
+use session_store::record::OfferedTool;
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::Session;
+use super::{AnyTool, Context, Output, Prepared, Spec, ToolError};
+use crate::boundary::Effect;
 
 /// How long a daemon that has not seen the client yet waits for it to come back.
 const RETURN_PATIENCE: Duration = Duration::from_secs(10);
@@ -18,36 +19,19 @@ const RETURN_PATIENCE: Duration = Duration::from_secs(10);
 /// The tool's output, or why it failed.
 pub type ToolAnswer = Result<String, String>;
 
+/// The client that runs a session's offered tools. It is known only for as long as it is connected.
 #[derive(Default)]
-pub struct Runner {
+pub struct ToolClient {
     /// Closed once the client has gone.
     client: watch::Sender<Option<mpsc::UnboundedSender<ToolRequest>>>,
     /// By call id.
     waiting: Mutex<HashMap<String, oneshot::Sender<ToolAnswer>>>,
 }
 
-struct Waiting<'a>(&'a Runner, String);
+struct Waiting<'a>(&'a ToolClient, String);
 
-impl Session {
-    /// Gives the requests for these tools. They end when a later offer has taken over and their calls have ended.
-    pub async fn offer(
-        self: &Arc<Self>,
-        tools: Vec<OfferedTool>,
-    ) -> Result<mpsc::UnboundedReceiver<ToolRequest>, Failure> {
-        let _command = self.commands.lock().await;
-        self.load().await?;
-        let (client, requests) = mpsc::unbounded_channel();
-        let client = (!tools.is_empty()).then_some(client);
-        if self.recall(|memory| memory.offered != tools)? {
-            self.record(Body::Offered { tools })?;
-        }
-        self.runner.client.send_replace(client);
-        Ok(requests)
-    }
-}
-
-impl Runner {
-    pub async fn run(&self, request: ToolRequest) -> ToolAnswer {
+impl ToolClient {
+    async fn run(&self, request: ToolRequest) -> ToolAnswer {
         let name = request.name.clone();
         let (sender, answer) = oneshot::channel();
         let client = self.client().await;
@@ -69,9 +53,9 @@ impl Runner {
         taken.then_some(()).ok_or_else(ended)
     }
 
-    /// Lets the client's connection drop its hold on the session.
-    pub(super) fn close(&self) {
-        self.client.send_replace(None);
+    /// Sends later requests to this client, or to none.
+    pub fn connect(&self, client: Option<mpsc::UnboundedSender<ToolRequest>>) {
+        self.client.send_replace(client);
     }
 
     async fn client(&self) -> mpsc::UnboundedSender<ToolRequest> {
@@ -86,5 +70,27 @@ impl Runner {
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
         self.0.waiting.lock().remove(&self.1);
+    }
+}
+
+pub struct ClientTool {
+    pub offered: OfferedTool,
+    /// The session that it was offered to. A worker's calls are made in that session's name.
+    pub session: SessionId,
+    pub client: Arc<ToolClient>,
+}
+
+impl AnyTool for ClientTool {
+    fn spec(&self) -> Spec<'_> {
+        Spec::new(&self.offered.name, &self.offered.description, &self.offered.parameters)
+    }
+
+    fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
+        let name = self.offered.name.clone();
+        let effect = Effect::Tool { name: name.clone(), arguments: arguments.clone() };
+        let request = ToolRequest { session: self.session.clone(), call: context.call.clone(), name, arguments };
+        let client = self.client.clone();
+        let run = async move { client.run(request).await.map(Output::text).map_err(ToolError) };
+        Ok(Prepared::cancellable(effect, context.cancel.clone(), run).without_denied_lines(context))
     }
 }

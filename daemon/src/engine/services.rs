@@ -1,0 +1,74 @@
+//! The parts that all sessions share. Making them reads nothing and starts nothing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness_api::Locations;
+use session_store::{SessionId, Store};
+use tokio::sync::broadcast;
+
+use super::lifecycle::Lifecycle;
+use crate::boundary::permissions::Permissions;
+use crate::io::config::LiveConfig;
+use crate::io::credentials::Credentials;
+use crate::io::egress::Egress;
+use crate::model::provider::Providers;
+use crate::tools::plugins::Plugins;
+use crate::tools::{Toolbox, mcp};
+use crate::workspace::restore;
+
+pub struct Services {
+    pub locations: Locations,
+    pub store: Store,
+    pub config: Arc<LiveConfig>,
+    pub credentials: Arc<Credentials>,
+    pub egress: Egress,
+    pub providers: Providers,
+    pub mcp: mcp::Pool,
+    pub permissions: Permissions,
+    pub plugins: Plugins,
+    pub toolbox: Toolbox,
+    pub restore: Arc<restore::Store>,
+    pub lifecycle: Lifecycle,
+    pub notices: broadcast::Sender<Notice>,
+}
+
+/// Says what has changed, for the clients that show lists and settings.
+#[derive(Clone, Debug)]
+pub enum Notice {
+    Session(SessionId),
+    Removed(SessionId),
+    Sessions,
+    Config,
+}
+
+impl Services {
+    /// `keep_warm` is how long an idle local model stays in memory.
+    pub fn new(locations: Locations, keep_warm: Duration) -> Self {
+        let home = &locations.home;
+        let store = Store::new(home);
+        let credentials = Arc::new(Credentials::default());
+        let config = Arc::new(LiveConfig::new(home));
+        let egress = Egress::new(store.clone());
+        Self {
+            providers: Providers::new(egress.clone(), credentials.clone(), home, keep_warm),
+            mcp: mcp::Pool::new(home, egress.clone()),
+            permissions: Permissions::new(&locations),
+            plugins: Plugins::new(home),
+            toolbox: Toolbox::built_in(),
+            restore: Arc::new(restore::Store::new(home, config.clone())),
+            lifecycle: Lifecycle::default(),
+            notices: broadcast::Sender::new(256),
+            locations,
+            config,
+            store,
+            credentials,
+            egress,
+        }
+    }
+
+    pub fn announce(&self, notice: Notice) {
+        // Failing means that nobody is watching.
+        self.notices.send(notice).ok();
+    }
+}

@@ -1,0 +1,84 @@
+//! Questions to the person. A question and its answer are records, so any client can answer and a reload loses neither.
+//! Any number can be open at once.
+
+use harness_api::{ErrorCode, Failure};
+use session_store::record::{Answer, Body, Decision, Question, Topic};
+use tokio::sync::oneshot;
+
+use super::{Session, Status, Writer};
+use crate::io::failure::invalid;
+
+impl Session {
+    /// Waits for the answer, which is None if the question is withdrawn. The caller must not hold the lifecycle's `Work`
+    /// meanwhile, or it would hold up a reload.
+    pub async fn ask(&self, call: Option<&str>, topic: Topic) -> Result<Option<Answer>, Failure> {
+        let (asker, answer) = oneshot::channel();
+        self.writer().ask(call, topic, asker)?;
+        Ok(answer.await.ok().flatten())
+    }
+
+    /// The first answer counts. One to the copy of a worker's question is passed on to that worker.
+    pub async fn answer(&self, id: &str, answer: Answer) -> Result<(), Failure> {
+        let command = self.commands.lock().await;
+        let question = self.open_question(id)?;
+        if let Some(worker) = &question.worker {
+            drop(command);
+            return Box::pin(self.worker(worker)?.answer(id, answer)).await;
+        }
+        match (&question.topic, &answer) {
+            (Topic::Approval(approval), Answer::Approval { decision: Decision::Always, .. }) => {
+                self.services.permissions.save(&self.project(), &approval.rules, false)?;
+            }
+            (Topic::Approval(_), Answer::Approval { .. }) => {}
+            _ => return Err(invalid("That question needs another kind of answer.")),
+        }
+        let mut writer = self.writer();
+        // Its turn may have ended while the rules were saved.
+        writer.open_question(id)?;
+        writer.append(vec![Body::QuestionAnswered { id: id.into(), answer: Some(answer) }])
+    }
+
+    pub fn open_question(&self, id: &str) -> Result<Question, Failure> {
+        self.writer().open_question(id)
+    }
+}
+
+impl Writer<'_> {
+    /// A call that a successor takes up asks again, and then finds its question, and perhaps the answer, in the log.
+    fn ask(&mut self, call: Option<&str>, topic: Topic, asker: oneshot::Sender<Option<Answer>>) -> Result<(), Failure> {
+        let mut bodies = Vec::new();
+        if let Some(call) = call {
+            let mut state = self.state();
+            let log = state.log_state()?;
+            if !log.open_calls.iter().any(|open| open.call.id == call) {
+                return Ok(());
+            }
+            let earlier = log.questions_of(call).find(|(question, _)| question.topic == topic).cloned();
+            // After a reload the call may have come to mean something else, as when its file has changed.
+            bodies = log.withdrawing(call, |question| !state.askers.contains_key(&question.id));
+            if let Some((question, answer)) = earlier {
+                match answer {
+                    Some(answer) => drop(asker.send(Some(answer))),
+                    None => drop(state.askers.insert(question.id, asker)),
+                }
+                return Ok(());
+            }
+        }
+        let id = format!("{:016x}", fastrand::u64(..));
+        bodies.push(Body::QuestionAsked(Question { id: id.clone(), call: call.map(Into::into), worker: None, topic }));
+        self.append_and(bodies, |state| drop(state.askers.insert(id, asker)))
+    }
+
+    fn open_question(&self, id: &str) -> Result<Question, Failure> {
+        let closed = "That question is no longer open: it was answered, or its turn ended.";
+        let found = self.status()?.open_questions().find(|question| question.id == id).cloned();
+        found.ok_or_else(|| Failure::new(ErrorCode::NotFound, closed))
+    }
+}
+
+impl Status {
+    /// A call's question is over once its turn no longer runs, even if a crash kept that from being recorded.
+    pub fn open_questions(&self) -> impl Iterator<Item = &Question> {
+        self.summary.questions.iter().filter(|question| self.running || question.call.is_none())
+    }
+}

@@ -1,0 +1,46 @@
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use harness_api::Locations;
+use session_store::record::{Approval, Decision, Subject, Topic, TurnEnd};
+
+use super::*;
+
+fn sessions(home: &std::path::Path) -> Arc<Sessions> {
+    let locations = Locations::find(|name| (name == "HORON_AGENT_HOME").then(|| home.display().to_string())).unwrap();
+    let services = Arc::new(Services::new(locations, Duration::ZERO));
+    Sessions::new(services, Duration::ZERO, Box::new(|_, _| Box::pin(async { Ok(Outcome::Completed) })))
+}
+
+fn fetching(url: &str) -> Topic {
+    let subject = Subject::Fetch { url: url.into() };
+    Topic::Approval(Approval { tool: "bash".into(), subject, reason: String::new(), rules: Vec::new() })
+}
+
+fn open_ids(session: &Session) -> Vec<String> {
+    session.status().unwrap().open_questions().map(|question| question.id.clone()).collect()
+}
+
+#[tokio::test]
+async fn questions_without_a_call_stay_open_side_by_side_and_each_gets_its_own_answer() {
+    let home = tempfile::tempdir().unwrap();
+    let session = sessions(home.path()).create(Created::default(), Vec::new()).unwrap();
+    let mut first = Box::pin(session.ask(None, fetching("https://a.test")));
+    let mut second = Box::pin(session.ask(None, fetching("https://b.test")));
+    assert!((&mut first).now_or_never().is_none() && (&mut second).now_or_never().is_none());
+    session.record(Body::TurnEnded(TurnEnd::default())).unwrap();
+    let [first_id, second_id] = &open_ids(&session)[..] else { panic!("two are open") };
+
+    let denial = Answer::Approval { decision: Decision::Deny, message: Some("Use the mirror.".into()) };
+    let wrong_kind = session.answer(second_id, Answer::Unknown { topic: "form".into() }).await;
+    assert_eq!(wrong_kind.unwrap_err().code, ErrorCode::InvalidParams);
+    session.answer(second_id, denial.clone()).await.unwrap();
+    assert_eq!(second.await.unwrap(), Some(denial.clone()));
+    assert_eq!(session.answer(second_id, denial.clone()).await.unwrap_err().code, ErrorCode::NotFound);
+    assert!((&mut first).now_or_never().is_none());
+
+    let after_a_restart = sessions(home.path()).open(&session.id).unwrap();
+    assert_eq!(open_ids(&after_a_restart), std::slice::from_ref(first_id));
+    after_a_restart.answer(first_id, denial).await.unwrap();
+    assert!(open_ids(&after_a_restart).is_empty());
+}

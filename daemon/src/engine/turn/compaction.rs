@@ -1,0 +1,64 @@
+//! Shortens what the model is sent, and asks it for a summary where dropping old tool results is not enough.
+
+use harness_api::{ErrorCode, EventBody, Failure};
+use session_store::record::{Body, Compaction};
+
+use super::step::Step;
+use crate::model::context::{Conversation, Plan, Reason, SUMMARY_INSTRUCTIONS};
+use crate::model::provider::RequestError;
+
+const TRIES: u32 = 3;
+
+impl Step {
+    /// Says whether there was anything to shorten.
+    pub async fn compact(&self, conversation: &mut Conversation, reason: Reason) -> Result<bool, Failure> {
+        self.turn.catch_up(conversation)?;
+        self.turn.emit(EventBody::Compacting);
+        let plan = Plan::new(conversation, self.model.window().await, reason);
+        let Some(compaction) = self.shortest(&plan, reason).await? else {
+            if reason == Reason::Asked {
+                self.turn.warn("The conversation is too short to compact.".into())?;
+            }
+            return Ok(false);
+        };
+        self.turn.record(Body::Compacted(compaction))?;
+        self.update_system_prompt()?;
+        self.turn.catch_up(conversation).map(|()| true)
+    }
+
+    async fn shortest(&self, plan: &Plan<'_>, reason: Reason) -> Result<Option<Compaction>, Failure> {
+        let cleared = plan.outcome(None);
+        let is_enough = reason != Reason::Asked && cleared.as_ref().is_some_and(|cleared| plan.is_enough(cleared));
+        if is_enough || !plan.gains_from_summary() {
+            return Ok(cleared);
+        }
+        let written = match self.summarise(plan).await {
+            Ok(written) => written,
+            // The turn cannot go on unshortened, and asking again would fail in the same way.
+            Err(RequestError { failure, may_pass: false })
+                if reason != Reason::Asked
+                    && matches!(failure.code, ErrorCode::Provider | ErrorCode::ContextOverflow) =>
+            {
+                tracing::warn!(%failure, "no summary for a compaction");
+                String::new()
+            }
+            Err(error) => return Err(error.failure),
+        };
+        Ok(plan.with_summary(&written).into_iter().chain(cleared).min_by_key(|compaction| compaction.context.tokens))
+    }
+
+    async fn summarise(&self, plan: &Plan<'_>) -> Result<String, RequestError> {
+        let mut refused = None;
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            let (request, sources) = plan.summary_request(refused.as_deref());
+            match self.model.aside("compaction", SUMMARY_INSTRUCTIONS, &request, sources).await {
+                Err(error) if error.failure.code == ErrorCode::ContextOverflow && tries < TRIES => {
+                    refused = Some(request)
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+}

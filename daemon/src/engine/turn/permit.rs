@@ -1,0 +1,94 @@
+//! Turns the boundary's verdicts on a call into a yes or a no, by asking the person where that is needed.
+
+use harness_api::Failure;
+use session_store::record::{Answer, Approval, Decision, Sources, Subject, ToolStatus, Topic};
+
+use super::pipeline::ActiveCall;
+use super::step::Step;
+use crate::boundary::Effect;
+use crate::boundary::permissions::Verdict;
+use crate::io::secrets::names_in;
+use crate::tools::Output;
+
+impl ActiveCall {
+    /// Gives the refusal, if there is one. Its first line is also what the person sees.
+    pub async fn check(&self, judged: Vec<(Effect, Verdict)>) -> Result<Option<Output>, Failure> {
+        let asks = judged.iter().any(|(_, verdict)| matches!(verdict, Verdict::Ask { .. }));
+        let was_working = asks && self.work.lock().take().is_some();
+        let mut refusal = None;
+        for (effect, verdict) in judged {
+            if refusal.is_none() {
+                refusal = self.refusal(effect, verdict).await?;
+            }
+        }
+        if was_working {
+            let work = self.step.turn.session.services.lifecycle.begin_work().await;
+            *self.work.lock() = Some(work);
+        }
+        Ok(refusal.map(|text| {
+            let sources = Sources { secrets: names_in(&text), ..Sources::default() };
+            Output { status: ToolStatus::Denied, sources, ..Output::text(text) }
+        }))
+    }
+
+    async fn refusal(&self, effect: Effect, verdict: Verdict) -> Result<Option<String>, Failure> {
+        let Step { turn, boundary, .. } = &*self.step;
+        // One tool may stand in for another, and the person must see which would really run.
+        let tool = if let Effect::Tool { name, .. } = &effect { &name.clone() } else { &self.call.name };
+        let subject = match effect {
+            Effect::None => return Ok(None),
+            Effect::All(_) => Subject::Unknown,
+            Effect::Read { path } => Subject::Read { path },
+            Effect::Write { diff, .. } => Subject::Write { diff },
+            Effect::Command { command, access } => Subject::Command {
+                command: turn.masker.mask(&command).text,
+                cwd: turn.session.created.cwd.clone(),
+                access,
+            },
+            Effect::Fetch { url, .. } => Subject::Fetch { url: turn.masker.mask(url.as_str()).text },
+            Effect::Tool { arguments, .. } => Subject::Tool { arguments },
+        };
+        let refused = format!("Refused to {}", describe(&subject, tool));
+        let (mut reason, rules) = match verdict {
+            Verdict::Allow => return Ok(None),
+            Verdict::Deny { reason } => return Ok(Some(format!("{refused}. {reason}"))),
+            Verdict::Ask { reason, .. } if !turn.request.options.interactive => {
+                return Ok(Some(format!("{refused}: it needs approval, and nobody can be asked. {reason}")));
+            }
+            Verdict::Ask { reason, rules } => (reason, rules),
+        };
+        let is_lasting = matches!(subject, Subject::Fetch { .. } | Subject::Tool { .. }) && !rules.is_empty();
+        // Calls that run side by side wait for this lock, so that only the first of them asks.
+        let grant = (is_lasting && boundary.asks_once()).then(|| turn.session.workspace.grants.get(rules.clone()));
+        let mut granted = None;
+        if let Some(grant) = &grant {
+            if **granted.insert(grant.lock().await) {
+                return Ok(None);
+            }
+            reason.push_str(" You are asked once in this session.");
+        }
+        let approval = Approval { tool: tool.into(), subject, reason, rules };
+        let refusal = match turn.session.ask(Some(&self.call.id), Topic::Approval(approval)).await? {
+            Some(Answer::Approval { decision: Decision::Allow | Decision::Always, .. }) => None,
+            Some(Answer::Approval { message: Some(words), .. }) => Some(format!("They add: {words}")),
+            _ => Some("Do not work around this.".into()),
+        };
+        if let Some(mut granted) = granted {
+            *granted = refusal.is_none();
+        }
+        Ok(refusal.map(|advice| format!("{refused}: the user said no.\n{advice}")))
+    }
+}
+
+fn describe(subject: &Subject, tool: &str) -> String {
+    match subject {
+        Subject::Command { command, .. } => {
+            let start: String = command.lines().next().unwrap_or_default().chars().take(120).collect();
+            format!("run `{start}{}`", if start.len() < command.trim_end().len() { " …" } else { "" })
+        }
+        Subject::Read { path } => format!("read {}", path.display()),
+        Subject::Write { diff } => format!("write {}", diff.path.display()),
+        Subject::Fetch { url } => format!("fetch {url}"),
+        Subject::Tool { .. } | Subject::Unknown => format!("call {tool}"),
+    }
+}

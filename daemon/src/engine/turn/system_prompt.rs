@@ -1,0 +1,85 @@
+//! Keeps current the snapshot that every request begins with: the session's agent, where it is, and its tools.
+
+use std::path::Path;
+
+use base::catalog::names_tool;
+use base::prompt::{self, Prompt, Setting};
+use harness_api::Failure;
+use session_store::record::{Body, Settings, Snapshot, Sources};
+
+use super::step::Step;
+use crate::engine::session::MODE_CHANGED;
+use crate::io::process::Shell;
+use crate::tools::{GenerateImage, SpawnWorker, Tool, mcp, plugins};
+
+impl Step {
+    /// The snapshot is replaced only where the endpoint's cache is lost anyway, or the person has added something.
+    pub fn update_system_prompt(&self) -> Result<(), Failure> {
+        let route = |settings: &Settings| (settings.profile.clone(), settings.model.clone(), settings.base_url.clone());
+        let told = self.turn.session.inspect(|log| log.told.clone())?;
+        let Some(told) = told.filter(|told| route(told) == route(&self.settings)) else { return self.snapshot() };
+        if self.turn.stats(|stats| stats.replies == 0)? && self.has_additions()? {
+            return self.snapshot();
+        }
+        if told.mode == self.settings.mode {
+            return Ok(());
+        }
+        self.turn.record(Body::Note { text: format!("{MODE_CHANGED} {}", self.boundary.mode_note()) })
+    }
+
+    /// Whether there is an optional tool, a skill or an agent type that the model has not been told of.
+    fn has_additions(&self) -> Result<bool, Failure> {
+        let optional = [mcp::PREFIX, plugins::PREFIX, GenerateImage::NAME];
+        let mut tools = self.toolbox.listed().filter(|name| optional.iter().any(|start| name.starts_with(start)));
+        let mut catalog = Prompt::default();
+        self.add_catalog(&mut catalog);
+        self.turn.session.inspect(|log| {
+            tools.any(|name| !log.told_tools.contains(name))
+                || catalog.files.iter().any(|file| !log.told_files.contains(file))
+        })
+    }
+
+    fn snapshot(&self) -> Result<(), Failure> {
+        let Self { turn, boundary, config, toolbox, .. } = self;
+        let services = &turn.session.services;
+        let created = &turn.session.created;
+        let project = turn.session.project();
+        let mut opening = created.agent.prompt.as_deref().unwrap_or(prompt::DEFAULT).to_owned();
+        if created.parent.is_some() {
+            opening = format!("{opening}\n\n{}", prompt::WORKER);
+        }
+        let setting = Setting {
+            home: &services.locations.home,
+            project: &project.root,
+            cwd: &created.cwd,
+            today: &jiff::ZonedDateTime::now().date().to_string(),
+            shell: Shell::find(&turn.request.env).name,
+            withheld: &|path: &Path| boundary.withholds(path),
+        };
+        let mut prompt = prompt::system(&opening, &setting);
+        prompt.files.extend(created.agent.file.clone());
+        self.add_catalog(&mut prompt);
+        prompt.warnings.extend(boundary.warnings(&config.sandbox));
+        let exists = |entry: &str| toolbox.names().chain(services.toolbox.names()).any(|it| names_tool(entry, it));
+        for entry in created.agent.tools.iter().flatten().filter(|entry| !exists(entry)) {
+            prompt.warnings.push(format!("The agent's tool list names \"{entry:.80}\", and there is no such tool."));
+        }
+        let masked = turn.masker.mask(&format!("{}\n\n{}", prompt.text.trim_end(), boundary.mode_note()));
+        for text in [prompt.warnings, config.warnings.clone(), services.permissions.warnings(&project)?].concat() {
+            turn.warn(text)?;
+        }
+        let sources = Sources { files: prompt.files, secrets: masked.secrets };
+        turn.record(Body::Snapshot(Snapshot { system: masked.text, tools: toolbox.specs(), sources }))
+    }
+
+    /// Lists what this step's tools can make use of.
+    fn add_catalog(&self, prompt: &mut Prompt) {
+        let home = &self.turn.session.services.locations.home;
+        if self.toolbox.names().any(|name| name == "read") {
+            prompt.add_skills(home, &self.boundary.paths().project.root, &|path| self.boundary.withholds(path));
+        }
+        if self.toolbox.names().any(|name| name == SpawnWorker::NAME) {
+            prompt.add_agent_types(home);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What a tool is given for one call. Nothing here leads to a session, to the config or to a provider's key.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use harness_api::Failure;
+use session_store::SessionId;
+use session_store::record::Access;
+use tokio_util::sync::CancellationToken;
+
+use super::{Output, Prepared, ToolError, WorkerTask};
+use crate::boundary::Effect;
+use crate::boundary::permissions::{Boundary, Verdict};
+use crate::io::egress::{self, Egress, Request, Response};
+use crate::io::environment::Environment;
+use crate::io::secrets::Masker;
+use crate::workspace::Workspace;
+use crate::workspace::git::{Withheld, WithheldScope};
+use crate::workspace::journal::{Change, WriteError};
+use crate::workspace::restore::Origin;
+
+pub struct Context {
+    /// The call's id.
+    pub call: String,
+    pub cwd: PathBuf,
+    /// The client's environment, without the keys of providers.
+    pub env: Environment,
+    pub workspace: Arc<Workspace>,
+    pub boundary: Arc<Boundary>,
+    pub masker: Arc<Masker>,
+    pub network: Network,
+    pub engine: Arc<dyn Engine>,
+    /// The bytes that this call's result may take.
+    pub cap: usize,
+    pub cancel: CancellationToken,
+}
+
+/// All that a call can ask of the engine that runs it.
+pub trait Engine: Send + Sync {
+    /// Gets permission for what nobody could know before the run, such as where a redirect leads. Gives the refusal,
+    /// if there is one.
+    fn permit(&self, judged: Vec<(Effect, Verdict)>) -> BoxFuture<'_, Result<Option<Output>, Failure>>;
+    /// Places a change of this call in the root session's timeline.
+    fn origin(&self, label: String) -> Result<Origin, Failure>;
+    /// Tells the person, once in a session.
+    fn warn(&self, text: String);
+    /// Shows what a running call has printed from `offset` on. The text must be masked already.
+    fn show_output(&self, offset: u64, text: &str);
+    fn prepare_worker(self: Arc<Self>, task: WorkerTask) -> Result<Prepared, ToolError>;
+}
+
+/// The door to the network, for requests that belong in one session's ledger.
+pub struct Network {
+    egress: Egress,
+    pub ledger: SessionId,
+}
+
+impl Network {
+    pub fn new(egress: Egress, ledger: SessionId) -> Self {
+        Self { egress, ledger }
+    }
+
+    pub async fn send(&self, request: Request) -> Result<Response, egress::Error> {
+        self.egress.send(Request { session: Some(self.ledger.clone()), ..request }).await
+    }
+
+    /// See [`Egress::hop`].
+    pub async fn hop(&self, request: &mut Request) -> Result<Option<Response>, egress::Error> {
+        request.session = Some(self.ledger.clone());
+        self.egress.hop(request).await
+    }
+}
+
+impl Context {
+    /// Writes a file so that it can be undone. `conflict` words the error for a file that is not as expected.
+    pub fn write(&self, tool: &str, change: Change, conflict: impl FnOnce() -> ToolError) -> Result<(), ToolError> {
+        let warning =
+            self.workspace.points.edit(self.engine.origin(tool.into())?, change).map_err(|error| match error {
+                WriteError::Conflict => conflict(),
+                other => ToolError::new(other.to_string()),
+            })?;
+        warning.into_iter().for_each(|text| self.engine.warn(text));
+        Ok(())
+    }
+
+    /// What keeps denied files from a command with this access.
+    pub async fn withheld(&self, line: &str, access: Access) -> Result<Withheld, Failure> {
+        let Workspace { home, spool, findings, .. } = &*self.workspace;
+        Withheld::prepare(
+            line,
+            access,
+            &WithheldScope { boundary: &self.boundary, env: &self.env, home, spool, findings },
+        )
+        .await
+    }
+}
