@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -28,6 +28,16 @@ impl Environment {
 
     pub fn user_home(&self) -> Option<&Path> {
         self.get("HOME").or(self.get("USERPROFILE")).map(Path::new)
+    }
+
+    pub fn search_path(&self) -> &str {
+        self.get("PATH").unwrap_or_default()
+    }
+
+    /// Where git looks for the person's `config`, `ignore` and `attributes`.
+    pub fn git_config_folder(&self) -> Option<PathBuf> {
+        let config = self.get("XDG_CONFIG_HOME").map(PathBuf::from);
+        Some(config.or_else(|| Some(self.user_home()?.join(".config")))?.join("git"))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -18,6 +18,10 @@ pub fn invalid(message: impl Into<String>) -> Failure {
     Failure::new(ErrorCode::InvalidParams, message)
 }
 
+pub fn cannot(action: &str, path: &std::path::Path, error: std::io::Error) -> Failure {
+    Failure::new(ErrorCode::Storage, format!("Cannot {action} {}: {error}.", path.display()))
+}
+
 /// The form in which a log keeps it.
 pub fn stored(failure: &Failure) -> TurnError {
     let code = serde_json::json!(failure.code).as_str().unwrap_or_default().into();

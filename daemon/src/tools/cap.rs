@@ -1,8 +1,5 @@
 //! Fits a result into its share of the context window, and keeps the whole where the model can read it.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-
 use super::Context;
 use crate::io::files;
 
@@ -11,18 +8,11 @@ pub fn cap(text: String, context: &Context) -> String {
     if text.len() <= context.cap {
         return text;
     }
-    let rest = match spool(&text, &context.workspace.spool) {
-        Ok(path) => format!("read or grep {}", path.display()),
+    let rest = match files::spool(&context.workspace.spool, "result-", &text) {
+        Ok((_, path)) => format!("read or grep {}", path.display()),
         Err(error) => format!("they could not be saved ({error}), so ask for less"),
     };
     shorten(&text, context.cap, &rest)
-}
-
-fn spool(text: &str, folder: &Path) -> io::Result<PathBuf> {
-    files::private_folder(folder)?;
-    let mut file = tempfile::Builder::new().prefix("result-").suffix(".txt").tempfile_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    Ok(file.keep()?.1)
 }
 
 fn shorten(text: &str, cap: usize, rest: &str) -> String {

@@ -10,7 +10,7 @@ use super::{Context, Output, Prepared, ToolError};
 use crate::boundary::Effect;
 use crate::io::files::{self, Document, LARGEST_EDITABLE, Unwritable};
 use crate::io::secrets::UnknownPlaceholder;
-use crate::workspace::diff::masked_diff;
+use crate::workspace::diff::diff;
 use crate::workspace::journal::Change;
 
 /// The file's content, which the model has seen, or None if there is no file.
@@ -58,7 +58,7 @@ impl Proposal {
             let text = format!("{place} has this content already. It keeps its line endings and encoding.");
             return Prepared::new(Effect::None, async { Ok(Output::text(text)) });
         }
-        let diff = masked_diff(&place.real, before.as_deref(), Some(&after), &context.masker);
+        let diff = diff(&place.real, before.as_deref(), Some(&after), Some(&context.masker));
         Prepared::new(Effect::Write { diff: diff.clone(), moved_secrets }, async move {
             let seen = Seen { path: place.real.clone(), sha256: files::sha256(&after) };
             let is_new = before.is_none();

@@ -28,15 +28,13 @@ pub struct ToolClient {
     waiting: Mutex<HashMap<String, oneshot::Sender<ToolAnswer>>>,
 }
 
-struct Waiting<'a>(&'a ToolClient, String);
-
 impl ToolClient {
     async fn run(&self, request: ToolRequest) -> ToolAnswer {
         let name = request.name.clone();
         let (sender, answer) = oneshot::channel();
         let client = self.client().await;
         self.waiting.lock().insert(request.call.clone(), sender);
-        let _waiting = Waiting(self, request.call.clone());
+        let _waiting = scopeguard::guard(request.call.clone(), |call| drop(self.waiting.lock().remove(&call)));
         if client.send(request).is_err() {
             return Err(format!("Not run: the program that offers {name} is not connected. Do without it."));
         }
@@ -64,12 +62,6 @@ impl ToolClient {
         let gone = || mpsc::unbounded_channel().0;
         self.client.send_modify(|client| *client = client.take().or_else(|| Some(gone())));
         self.client.borrow().clone().unwrap_or_else(gone)
-    }
-}
-
-impl Drop for Waiting<'_> {
-    fn drop(&mut self) {
-        self.0.waiting.lock().remove(&self.1);
     }
 }
 

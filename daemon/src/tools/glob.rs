@@ -33,7 +33,7 @@ impl Tool for Glob {
         let folder = if folder.starts_with('~') { folder.into() } else { path.join(folder) };
         let (root, pattern) = (Place::or_cwd(folder.to_str(), &context)?, Pattern::new(&pattern)?);
         Ok(Prepared::new(root.reading(), async move {
-            let (found, cwd) = (Mutex::new(Vec::new()), base::policy::resolve(&context.cwd, &context.cwd));
+            let (found, cwd) = (Mutex::new(Vec::new()), base::policy::real_path(&context.cwd));
             walk::walk(&root, Some(&pattern), &context, || |entry| found.lock().push(walk::shown(entry.path(), &cwd)))?;
             Ok(if context.cancel.is_cancelled() {
                 Output::interrupted()

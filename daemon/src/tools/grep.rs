@@ -145,7 +145,7 @@ fn report(
     context: &Context,
 ) -> Output {
     files.sort();
-    let cwd = base::policy::resolve(&context.cwd, &context.cwd);
+    let cwd = base::policy::real_path(&context.cwd);
     let mut listing = Listing::new(context.cap.saturating_sub(200));
     listing.width = listing.width.min(WIDTH);
     let mut printer = Printer { listing, matches: 0, full: false, matcher, context };

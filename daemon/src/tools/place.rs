@@ -44,7 +44,7 @@ impl Place {
 
     /// Checks, after the wait for an approval, that the path still leads where it was permitted to.
     pub fn confirm(&self) -> Result<(), ToolError> {
-        if base::policy::resolve(&self.real, &self.real) != self.real {
+        if base::policy::real_path(&self.real) != self.real {
             return Err(ToolError::new(format!("{self} has been replaced by a link. Try again.")));
         }
         Ok(())

@@ -58,9 +58,7 @@ pub fn walk<V: FnMut(&DirEntry) + Send>(
     let in_repository = root.real.ancestors().any(|folder| folder.join(".git").exists());
     // The library would find the global ignore file by the daemon's environment, not the session's.
     builder.hidden(false).git_global(false).require_git(in_repository).current_dir(&root.real);
-    let config =
-        context.env.get("XDG_CONFIG_HOME").map(Into::into).or(context.env.user_home().map(|home| home.join(".config")));
-    if let Some(global) = config.map(|config| config.join("git/ignore")).filter(|global| global.is_file()) {
+    if let Some(global) = context.env.git_config_folder().map(|git| git.join("ignore")).filter(|file| file.is_file()) {
         builder.add_ignore(global);
     }
     let boundary = context.boundary.clone();

@@ -14,18 +14,9 @@ const LARGEST_PATCH: usize = 256 << 10;
 /// Past this much between the first difference and the last, lines are counted and not compared.
 const LARGEST_COMPARED: usize = 4 << 20;
 
-/// The diff of two contents, with their secrets masked. None is a file that does not exist.
-pub fn masked_diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>, masker: &Masker) -> FileDiff {
-    diff(path, before, after, Some(masker))
-}
-
-/// Without a masker, the diff is for the person's eyes alone.
+/// The diff of two contents. None is a file that does not exist. Without a masker, it is for the person's eyes alone.
 pub fn diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>, masker: Option<&Masker>) -> FileDiff {
-    let change = match (before, after) {
-        (None, _) => FileChange::Added,
-        (_, None) => FileChange::Deleted,
-        _ => FileChange::Modified,
-    };
+    let change = FileChange::between(before.is_some(), after.is_some());
     let mut diff = FileDiff { path: path.to_owned(), change, ..FileDiff::default() };
     if let [Some(before), Some(after)] = [before, after].map(|bytes| Document::decode(bytes.unwrap_or_default())) {
         let texts = [before.text(), after.text()];

@@ -147,7 +147,7 @@ impl Journal {
         let failed = |source| WriteError::Io { path: path.clone(), source };
         let _lock = files::lock([path.as_path()]);
         // Writing through a link that has appeared would reach a file that nobody permitted.
-        if base::policy::resolve(path, path) != *path {
+        if base::policy::real_path(path) != *path {
             return Err(failed(io::Error::other("a link now stands in its path")));
         }
         if load(path, LARGEST_EDITABLE).map_err(failed)?.as_ref() != before.as_ref().map(|before| &*before.bytes) {

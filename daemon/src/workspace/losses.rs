@@ -29,12 +29,8 @@ impl Kind {
 
     /// The summary with the first items, as part of a sentence.
     pub fn phrase(&self) -> String {
-        let (named, rest) = self.items.split_at(self.items.len().min(MOST_IN_A_MESSAGE));
-        match (named.len(), rest.len()) {
-            (0, _) => self.summary.clone(),
-            (_, 0) => format!("{} ({})", self.summary, named.join(", ")),
-            (_, more) => format!("{} ({} and {more} more)", self.summary, named.join(", ")),
-        }
+        let named = base::text::some_of(&self.items, MOST_IN_A_MESSAGE);
+        if self.items.is_empty() { self.summary.clone() } else { format!("{} ({named})", self.summary) }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Decisions that need no daemon: what the config says, what the model is told first, and how risky a command or a path
-//! is.
+//! is. It also has the few file operations that the crates above it share.
 
 pub mod catalog;
 pub mod config;
+pub mod files;
 pub mod policy;
 pub mod prompt;
 pub mod text;

@@ -10,14 +10,11 @@ pub const LARGEST: u64 = 1 << 20;
 /// The file's text, in UTF-8 or as its byte order mark says, or None if there is no file.
 pub fn read(path: &Path) -> io::Result<Option<String>> {
     let refuse = |cause: &str| Err(io::Error::new(io::ErrorKind::InvalidData, cause));
-    match path.metadata() {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            return Ok(None);
-        }
-        Err(error) => return Err(error),
-        Ok(found) if !found.is_file() => return refuse("it is not a regular file"),
-        Ok(found) if found.len() > LARGEST => return refuse("it is larger than 1 MiB"),
-        Ok(_) => {}
+    match crate::files::if_present(path.metadata())? {
+        None => return Ok(None),
+        Some(found) if !found.is_file() => return refuse("it is not a regular file"),
+        Some(found) if found.len() > LARGEST => return refuse("it is larger than 1 MiB"),
+        Some(_) => {}
     }
     let mut bytes = Vec::with_capacity(4096);
     File::open(path)?.take(LARGEST).read_to_end(&mut bytes)?;
@@ -47,4 +44,14 @@ pub fn elide(
     let tail = end(tail, tail_room);
     let tail = tail.find('\n').filter(|at| *at <= tail_room / 2).map_or(tail, |at| &tail[at + 1..]);
     format!("{head}\n[{}]\n{tail}", note(head, tail))
+}
+
+/// Names the first `most` items, and counts the others.
+pub fn some_of(items: impl IntoIterator<Item: ToString>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let named = items.by_ref().take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
 }

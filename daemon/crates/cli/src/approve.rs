@@ -109,13 +109,7 @@ pub fn confirm(question: &str) -> Result<bool> {
 fn subject(approval: &Approval) -> String {
     match &approval.subject {
         Subject::Command { command, cwd, access } => {
-            let how = match access {
-                Access::Sandbox => "in the sandbox",
-                Access::Network => "with network access",
-                Access::Full => "without a sandbox",
-                _ => "with more access",
-            };
-            format!("Run this {how}, in {cwd}?\n  {}", command.replace('\n', "\n  "))
+            format!("Run this {}, in {cwd}?\n  {}", confinement(*access), command.replace('\n', "\n  "))
         }
         Subject::Read { path } => format!("Read {path}?"),
         Subject::Write { diff } => {
@@ -128,5 +122,15 @@ fn subject(approval: &Approval) -> String {
         Subject::Fetch { url } => format!("Fetch {url}?"),
         Subject::Tool { arguments } => format!("Call {}?\n{arguments:#}", approval.tool),
         _ => format!("Call {}?", approval.tool),
+    }
+}
+
+/// How a command with this access runs, as part of a sentence.
+pub fn confinement(access: Access) -> &'static str {
+    match access {
+        Access::Sandbox => "in the sandbox",
+        Access::Network => "with network access",
+        Access::Full => "without a sandbox",
+        _ => "with more access",
     }
 }

@@ -32,6 +32,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::control::ServeOptions;
 use self::output::{Error, Exit};
+pub use self::signals::Interrupts;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 

@@ -113,7 +113,7 @@ impl Progress {
 }
 
 /// The tool and what it is mainly about.
-fn describe(call: &ToolCall) -> String {
+pub fn describe(call: &ToolCall) -> String {
     let main =
         ["command", "pattern", "path", "url", "query", "task"].iter().find_map(|name| call.arguments[name].as_str());
     let main = main.unwrap_or_default().trim();

@@ -1,7 +1,10 @@
 //! The flags that choose a session's model and mode.
 
-use clap::{Args, ValueEnum};
-use harness_api as api;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use harness_api::{self as api, Mode};
+
+const MODES: [&str; 4] = ["read-only", "ask", "workspace", "full"];
 
 #[derive(Args)]
 pub struct Settings {
@@ -15,29 +18,15 @@ pub struct Settings {
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
     /// What the agent may do without asking [default: workspace]
-    #[arg(long)]
+    #[arg(long, value_parser = PossibleValuesParser::new(MODES).try_map(|name| serde_json::from_value::<Mode>(name.into())))]
     mode: Option<Mode>,
     /// The model's reasoning effort, such as low or high
     #[arg(long)]
     effort: Option<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Mode {
-    ReadOnly,
-    Ask,
-    Workspace,
-    Full,
-}
-
 impl From<Settings> for api::Settings {
     fn from(Settings { model, provider_profile, base_url, mode, effort }: Settings) -> Self {
-        let mode = mode.map(|mode| match mode {
-            Mode::ReadOnly => api::Mode::ReadOnly,
-            Mode::Ask => api::Mode::Ask,
-            Mode::Workspace => api::Mode::Workspace,
-            Mode::Full => api::Mode::Full,
-        });
         // A profile named for a session that had a loose URL replaces it, and the other way round.
         let (profile, base_url) = match (provider_profile, base_url) {
             (None, None) => (None, None),

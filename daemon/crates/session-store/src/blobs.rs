@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
+use base::files::sha256;
 
 use crate::error::At;
 use crate::{Error, Result, SessionId, Store, disk};
@@ -17,10 +17,6 @@ pub struct Blobs {
     session: Option<SessionId>,
     /// The folder that `blobs/` is in.
     owner: PathBuf,
-}
-
-pub(crate) fn sha256(bytes: &[u8]) -> String {
-    hex::encode(Sha256::digest(bytes))
 }
 
 impl Blobs {

@@ -5,10 +5,10 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
+use base::files::sha256;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::blobs::sha256;
 use crate::disk::{self, Stamp};
 use crate::lines::Lines;
 

@@ -1,11 +1,12 @@
 //! The few file operations that the store is built from, and all its platform code. Whatever they create is
 //! owner-only from the start.
 
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use base::files;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -29,15 +30,15 @@ impl Stamp {
     }
 }
 
-pub(crate) fn now() -> u64 {
+/// The time as records hold it: milliseconds since the Unix epoch.
+pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
 }
 
 pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    use ErrorKind::{InvalidFilename, NotADirectory, NotFound};
     match result {
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename) => Ok(None),
-        other => other.map(Some),
+        Err(error) if error.kind() == ErrorKind::InvalidFilename => Ok(None),
+        other => files::if_present(other),
     }
 }
 
@@ -50,34 +51,20 @@ pub(crate) fn names(folder: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
-fn folder_builder() -> DirBuilder {
-    #[cfg(unix)]
-    {
-        let mut builder = DirBuilder::new();
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder
-    }
-    #[cfg(not(unix))]
-    DirBuilder::new()
-}
-
 /// Makes a folder, but not its parent, and says whether it is new.
 pub(crate) fn make_folder(path: &Path) -> Result<bool> {
-    match folder_builder().create(path) {
+    match files::folder_builder(false).create(path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
         other => other.map(|()| true).at("create", path),
     }
 }
 
 pub(crate) fn make_folders(path: &Path) -> Result<()> {
-    folder_builder().recursive(true).create(path).at("create", path)
+    files::private_folder(path).at("create", path)
 }
 
 pub(crate) fn open_to_write(path: &Path, create: bool) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(create).truncate(false).open(path)
+    files::private_file().write(true).create(create).open(path)
 }
 
 /// Writes at the end of a file of length `len`: all of `bytes`, or as far as the disk allows none of them.
@@ -94,13 +81,7 @@ pub(crate) fn append(mut file: &File, len: u64, bytes: &[u8]) -> io::Result<Stam
 
 /// Puts a whole file in place at once.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.as_file_mut().write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().at("write", path)
+    files::write_atomically(path, |file| file.write_all(bytes)).at("write", path)
 }
 
 /// Writes a file of the cache, which may fail without harm, and says whether it did write.

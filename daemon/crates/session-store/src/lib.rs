@@ -25,6 +25,7 @@ mod syncer;
 
 pub use blobs::Blobs;
 pub use catalog::Query;
+pub use disk::now;
 pub use error::{Error, Result};
 pub use history::Page;
 pub use id::SessionId;

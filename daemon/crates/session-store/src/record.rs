@@ -418,6 +418,16 @@ pub enum FileChange {
     Modified,
 }
 
+impl FileChange {
+    pub fn between(existed: bool, exists: bool) -> Self {
+        match (existed, exists) {
+            (false, _) => Self::Added,
+            (_, false) => Self::Deleted,
+            _ => Self::Modified,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PlanStep {
     pub text: String,

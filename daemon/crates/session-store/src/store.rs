@@ -24,6 +24,7 @@ const TRANSIT: &str = ".transit-";
 #[derive(Clone)]
 pub struct Store(pub(crate) Arc<Shared>);
 
+#[derive(Default)]
 pub(crate) struct Shared {
     home: PathBuf,
     sessions: PathBuf,
@@ -49,16 +50,7 @@ impl Store {
     /// Touches no file.
     pub fn new(home: impl AsRef<Path>) -> Self {
         let home = home.as_ref().to_owned();
-        Self(Arc::new(Shared {
-            sessions: home.join("sessions"),
-            home,
-            writers: Mutex::default(),
-            syncers: Mutex::default(),
-            transit: RwLock::default(),
-            importing: Mutex::default(),
-            catalog: Catalog::default(),
-            ledgers: Ledgers::default(),
-        }))
+        Self(Arc::new(Shared { sessions: home.join("sessions"), home, ..Shared::default() }))
     }
 
     pub fn blobs(&self, id: &SessionId) -> Blobs {

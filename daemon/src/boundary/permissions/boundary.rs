@@ -6,7 +6,7 @@ mod denied;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use base::policy::{Paths, Rule, Rules, Ruling, Zone, expand_home, resolve, tidied};
+use base::policy::{Paths, Rule, Rules, Ruling, Zone, expand_home, real_path, resolve, tidied};
 use session_store::record::{Access, Mode};
 
 pub(super) use self::denied::DeniedPaths;
@@ -82,13 +82,9 @@ impl Boundary {
             },
             Effect::Command { command, access } => self.command(command, *access),
             Effect::Fetch { url, private } => self.fetch(url, private.as_ref()),
-            Effect::All(parts) => {
-                let strictest = parts.iter().map(|part| self.judge(part)).min_by_key(|verdict| match verdict {
-                    Verdict::Deny { .. } => 0,
-                    Verdict::Ask { .. } => 1,
-                    Verdict::Allow => 2,
-                });
-                strictest.unwrap_or(Verdict::Allow)
+            Effect::All(_) => {
+                let mut verdicts = self.judge_parts(effect).into_iter().map(|(_, verdict)| verdict);
+                verdicts.find(|verdict| *verdict != Verdict::Allow).unwrap_or(Verdict::Allow)
             }
             Effect::Tool { name, .. } => self.beyond(self.rules.tool(name), "This tool acts outside the sandbox."),
         }
@@ -190,7 +186,7 @@ impl Boundary {
         }
         let ruling = self.rules.path(path, writing, paths);
         let granted = within(path, writable) || !writing && within(path, readable);
-        let zone = if path.starts_with(resolve(temporary, temporary)) { Zone::Project } else { paths.zone(path) };
+        let zone = if path.starts_with(real_path(temporary)) { Zone::Project } else { paths.zone(path) };
         match (ruling, self.mode, zone) {
             (_, Mode::Full, _) => Verdict::Allow,
             (_, Mode::ReadOnly, _) if writing => Verdict::Deny { reason: "The session is read-only.".into() },

@@ -83,8 +83,8 @@ impl Permissions {
     /// The sandbox for a repository's commit hooks. They must see all that is committed, and their output goes to the
     /// person alone, so no deny rule counts.
     pub fn for_hooks(&self, project: Project, config: &Config, env: &Environment) -> (Arc<Sandbox>, Limits) {
-        let name = files::sha256(project.root.as_os_str().as_encoded_bytes());
-        let spool = self.locations.home.join("cache").join("spool").join(format!("hooks-{name:.16}"));
+        let name = files::name_for(&project.root);
+        let spool = self.locations.home.join("cache").join("spool").join(format!("hooks-{name}"));
         let limits = limits(self.paths(project, &spool, env), config, spool.join("tmp"));
         limits.writable.iter().for_each(|place| writable::add(place, env));
         (self.sandbox.clone(), limits)
@@ -230,7 +230,7 @@ fn changed_program(entry: &Entry, root: &Path, files: &OwnFiles) -> Option<Strin
 }
 
 pub fn check_rules(rules: &[String]) -> Result<Vec<Rule>, Failure> {
-    rules.iter().map(|rule| check_rule(rule)).collect()
+    rules.iter().map(|rule| rule.parse().map_err(unusable)).collect()
 }
 
 /// A config file opens with a rule that cannot be used, so one must be refused before it gets there.
@@ -242,10 +242,6 @@ pub fn check_edited_rules(edits: &[Edit]) -> Result<(), Failure> {
         rules.unusable().next().map_or(Ok(()), |rule| Err(unusable(rule.to_string())))?;
     }
     Ok(())
-}
-
-fn check_rule(rule: &str) -> Result<Rule, Failure> {
-    rule.parse().map_err(unusable)
 }
 
 fn unusable(cause: String) -> Failure {

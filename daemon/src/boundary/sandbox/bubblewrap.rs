@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use base::policy::resolve;
+use base::policy::real_path;
 use landlock::{Ruleset, RulesetAttr, Scope};
 use tokio::process::Command;
 
@@ -38,11 +38,11 @@ pub fn probe() -> Result<(), String> {
     let ran = command.args(["--ro-bind", "/", "/"]).args(ISOLATION).args(["/bin/sh", "-c", ":"]).output();
     let output = ran.map_err(|error| format!("bubblewrap does not start ({error})"))?;
     let said = String::from_utf8_lossy(&output.stderr);
-    output
-        .status
-        .success()
-        .then_some(())
-        .ok_or_else(|| format!("bubblewrap cannot make its namespaces here ({})", said.trim()))
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(format!("bubblewrap cannot make its namespaces here ({})", said.trim()))
+    }
 }
 
 pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command> {
@@ -97,8 +97,8 @@ fn program() -> io::Result<PathBuf> {
 fn check_mount_point(plan: &Plan, place: &Path) -> io::Result<()> {
     let above = place.ancestors().skip(1).find_map(|folder| plan.mounts.get_key_value(folder));
     let Some((folder, Mount::Private(source))) = above else { return Ok(()) };
-    let point = resolve(source, source).join(place.strip_prefix(folder).unwrap_or(place));
-    match resolve(&point, &point) == point {
+    let point = real_path(source).join(place.strip_prefix(folder).unwrap_or(place));
+    match real_path(&point) == point {
         true => Ok(()),
         false => {
             Err(io::Error::other(format!("a link is in the way of {}; remove {}", place.display(), source.display())))

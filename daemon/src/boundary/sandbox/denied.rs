@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use base::policy::{Area, Denied, resolve};
+use base::policy::{Area, Denied, real_path, resolve};
 use ignore::{WalkBuilder, WalkState};
 use parking_lot::Mutex;
 
@@ -33,7 +33,7 @@ pub fn covered(denied: &Denied, limits: &Limits) -> BTreeSet<PathBuf> {
     let mut walks = BTreeSet::new();
     for area in denied.areas() {
         if area.glob.is_none() {
-            found.extend(denied.names(&area.base).map(|_| resolve(&area.base, &area.base)));
+            found.extend(denied.names(&area.base).map(|_| real_path(&area.base)));
         } else if limits.opened().any(|folder| area.base.starts_with(folder)) {
             walks.insert((&area.base, area.depth()));
         } else {

@@ -65,6 +65,7 @@ const SOCKET_VARIABLES: &[&str] = &[
     "XAUTHORITY",
 ];
 
+#[derive(Default)]
 pub struct Sandbox {
     /// Holds each project's private tool caches.
     caches: PathBuf,
@@ -90,11 +91,7 @@ pub struct Limits {
 
 impl Sandbox {
     pub fn new(home: &Path) -> Self {
-        Self {
-            caches: home.join("cache").join("sandbox"),
-            works: AtomicBool::new(false),
-            git_configs: git::Reader::default(),
-        }
+        Self { caches: home.join("cache").join("sandbox"), ..Self::default() }
     }
 
     /// Why commands cannot be confined here. It is tried until it works, so mending it needs no restart.
@@ -113,7 +110,7 @@ impl Sandbox {
         network: bool,
     ) -> io::Result<(Command, Reservation)> {
         let project = &limits.paths.project;
-        let caches = self.caches.join(&files::sha256(project.main.as_os_str().as_encoded_bytes())[..16]);
+        let caches = self.caches.join(files::name_for(&project.main));
         files::private_folder(&caches)?;
         files::private_folder(&limits.temporary)?;
         let reservation = Reservation::new(project, HAS_NAMESPACES && !limits.read_only);

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use base::policy::{Git, Zone, resolve};
+use base::policy::{Git, Resolved, Zone, real_path, resolve};
 
 use super::{Limits, denied, git, native, toolchains};
 use crate::io::environment::Environment;
 use crate::io::files;
-use crate::io::process::writable::{self, Route};
+use crate::io::process::writable;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mount {
@@ -93,7 +93,7 @@ impl Planner<'_> {
         wanted.extend(env.get("CARGO_HOME").map(|home| Path::new(home).join("config.toml")));
         // With systemd it is a link into /run.
         wanted.push(resolve(Path::new("/"), Path::new("etc/resolv.conf")));
-        for folder in std::env::split_paths(env.get("PATH").unwrap_or_default()) {
+        for folder in std::env::split_paths(env.search_path()) {
             let prefix = folder.parent().filter(|prefix| folder.ends_with("bin") && Some(*prefix) != env.user_home());
             wanted.extend(
                 prefix.into_iter().flat_map(|prefix| toolchains::BESIDE_BIN.iter().map(|name| prefix.join(name))),
@@ -169,9 +169,9 @@ impl Planner<'_> {
 
     /// Lays the links by which a path leads to its file. Gives the real path.
     fn lay_route(&mut self, named: &Path) -> PathBuf {
-        let Route { links, end } = Route::of(named);
+        let Resolved { links, end } = Resolved::of(named);
         for link in &links {
-            self.link(link, &resolve(link, link));
+            self.link(link, &real_path(link));
         }
         self.link(named, &end);
         end
@@ -186,10 +186,9 @@ impl Planner<'_> {
         };
         let names = toolchains::READ.iter().chain(toolchains::PROGRAMS);
         let usual = names.filter_map(|name| Some(paths.user.as_ref()?.join(name)));
-        let on_path = std::env::split_paths(env.get("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute());
+        let on_path = std::env::split_paths(env.search_path()).filter(|folder| folder.is_absolute());
         let system = native::SYSTEM.iter().map(PathBuf::from).filter(|folder| !wide.starts_with(folder));
-        let places: BTreeSet<PathBuf> =
-            usual.chain(on_path).chain(system).map(|place| resolve(&place, &place)).collect();
+        let places: BTreeSet<PathBuf> = usual.chain(on_path).chain(system).map(|place| real_path(&place)).collect();
         for place in places.iter().filter(|place| place.exists() && *place != wide) {
             // A folder above could be renamed and made anew, unless it is a mount too.
             for folder in place.ancestors().skip(1) {
@@ -274,7 +273,7 @@ impl Planner<'_> {
 
     /// Makes something read-only where it would be writable. A link protects what it leads to, and shows nothing new.
     fn protect(&mut self, path: &Path) {
-        let real = resolve(path, path);
+        let real = real_path(path);
         if self.above(&real) == Some(&Mount::Write) && (real.exists() || !native::HAS_NAMESPACES) {
             self.mounts.insert(real, Mount::Read);
         }

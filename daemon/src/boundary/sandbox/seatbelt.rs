@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-use base::policy::resolve;
+use base::policy::{real_path, resolve};
 use tokio::process::Command;
 
 use super::plan::{Mount, Plan};
@@ -100,7 +100,7 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command
     }
     for (place, mount) in &plan.mounts {
         if let Mount::Private(source) = mount {
-            profile.open_private(&resolve(source, source));
+            profile.open_private(&real_path(source));
             let moved = MOVABLE.iter().filter(|(name, ..)| source.ends_with(name));
             command
                 .envs(moved.map(|(_, name, below)| (name, below.map_or(source.clone(), |below| source.join(below)))));

@@ -2,7 +2,6 @@
 //! layout of the home, is whole at every moment, and only ever grows: nothing there is removed or overwritten with
 //! anything but its own continuation.
 
-mod folder;
 mod receipt;
 mod s3;
 mod settings;
@@ -11,14 +10,13 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use harness_api::{Cloud, CloudAmount, CloudDestination, CloudSynced, ErrorCode, Failure};
 use session_store::{SessionId, Store};
 
-use self::folder::Folder;
 use self::receipt::Receipt;
 use self::s3::Bucket;
 pub use self::settings::configure;
@@ -38,28 +36,33 @@ type Sizes = HashMap<String, u64>;
 type Files = Vec<(String, u64)>;
 
 enum Target {
-    Folder(Folder),
+    /// It may be on another disk, or one that a sync program watches.
+    Folder(PathBuf),
     Bucket(Box<Bucket>),
 }
 
 impl Target {
     async fn list(&self) -> Result<Sizes, Failure> {
         match self {
-            Self::Folder(folder) => folder.list().await,
+            Self::Folder(root) => list(root),
             Self::Bucket(bucket) => bucket.list().await,
         }
     }
 
     async fn read(&self, name: &str, range: Range<u64>) -> Result<Vec<u8>, Failure> {
         match self {
-            Self::Folder(folder) => folder.read(name, range).await,
+            Self::Folder(root) => read(&root.join("sessions").join(name), range),
             Self::Bucket(bucket) => bucket.read(name, range).await,
         }
     }
 
     async fn write(&self, name: &str, content: Bytes) -> Result<(), Failure> {
         match self {
-            Self::Folder(folder) => folder.write(name, content).await,
+            Self::Folder(root) => {
+                let path = root.join("sessions").join(name);
+                // On another thread, so that the other sessions' copies go on while this one waits for the disk.
+                blocking(move || crate::io::files::write_private(&path, &content)).await
+            }
             Self::Bucket(bucket) => bucket.write(name, content).await,
         }
     }
@@ -81,7 +84,7 @@ pub async fn sync(home: &Path, store: &Store, egress: &Egress, env: &Environment
     let destination = settings::require(home)?;
     let ids = store.ids().map_err(storage)?;
     let target = match &destination {
-        CloudDestination::Folder { path } => Target::Folder(Folder::new(path)),
+        CloudDestination::Folder { path } => Target::Folder(path.into()),
         bucket => Target::Bucket(Box::new(Bucket::new(settings::place(bucket)?, egress, env)?)),
     };
     let there = target.list().await?;
@@ -112,10 +115,7 @@ async fn copy(store: &Store, id: SessionId, target: &Target, there: &Sizes) -> R
         Ok(files) => files,
         Err(failure) => return left_out(&failure.message),
     };
-    let original = |name: &str, range| {
-        let path = store.sessions().join(name);
-        blocking(move || read(&path, range))
-    };
+    let original = |name: &str, range| read(&store.sessions().join(name), range);
     for (name, size) in &files {
         if *size > FILE_BYTES {
             return left_out(&format!("{name} is larger than {} GiB.", FILE_BYTES >> 30));
@@ -123,7 +123,7 @@ async fn copy(store: &Store, id: SessionId, target: &Target, there: &Sizes) -> R
         // A blob's name says what belongs in it, so a copy of another size is merely broken.
         let Some(&end) = there.get(name).filter(|end| **end > 0 && !name.contains("/blobs/")) else { continue };
         let proof = end.saturating_sub(PROOF_BYTES)..end;
-        if end > *size || original(name, proof.clone()).await.ok() != Some(target.read(name, proof).await?) {
+        if end > *size || original(name, proof.clone()).ok() != Some(target.read(name, proof).await?) {
             return left_out(&format!(
                 "the copy of {name} holds something that this computer's does not. Keep both by renaming the \
                  session's folder here, or remove the copy."
@@ -131,7 +131,7 @@ async fn copy(store: &Store, id: SessionId, target: &Target, there: &Sizes) -> R
         }
     }
     for (name, size) in &files {
-        match original(name, 0..*size).await {
+        match original(name, 0..*size) {
             Ok(content) => target.write(name, content.into()).await?,
             Err(failure) => return left_out(&failure.message),
         }
@@ -150,6 +150,27 @@ fn count(amount: &mut CloudAmount, files: &Files) {
     amount.sessions += u64::from(!files.is_empty());
     amount.files += files.len() as u64;
     amount.bytes += files.iter().map(|(_, size)| size).sum::<u64>();
+}
+
+fn list(root: &Path) -> Result<Sizes, Failure> {
+    // Making it here would fill this disk in the place of one that is not plugged in.
+    if !root.is_dir() {
+        let message = format!("{} is not there. Connect its disk, or configure it again.", root.display());
+        return Err(Failure::new(ErrorCode::NotFound, message));
+    }
+    let sessions = root.join("sessions");
+    make_folders(&sessions)?;
+    let unreadable = |error| cannot("list", &sessions, io::Error::other(error));
+    let mut sizes = Sizes::new();
+    for entry in ignore::WalkBuilder::new(&sessions).standard_filters(false).build() {
+        let entry = entry.map_err(unreadable)?;
+        let metadata = entry.metadata().map_err(unreadable)?;
+        let parts = entry.path().iter().skip(sessions.iter().count()).map(|part| part.to_string_lossy());
+        if metadata.is_file() {
+            sizes.insert(parts.collect::<Vec<_>>().join("/"), metadata.len());
+        }
+    }
+    Ok(sizes)
 }
 
 fn read(path: &Path, range: Range<u64>) -> Result<Vec<u8>, Failure> {

@@ -18,7 +18,7 @@ pub struct Receipt {
 
 impl Receipt {
     pub fn new(destination: CloudDestination, sizes: Sizes) -> Self {
-        Self { destination, time: jiff::Timestamp::now().as_millisecond().unsigned_abs(), sizes }
+        Self { destination, time: session_store::now(), sizes }
     }
 
     pub fn load(home: &Path, destination: &CloudDestination) -> Option<Self> {

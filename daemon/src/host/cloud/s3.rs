@@ -12,7 +12,7 @@ use url::Url;
 
 use super::Sizes;
 use super::settings::Place;
-use crate::io::egress::{self, Body, Egress, Method, Request, StatusCode, header};
+use crate::io::egress::{self, Body, Egress, Method, Request, Response, StatusCode, header};
 use crate::io::environment::Environment;
 
 const SIGNATURE_LIFE: Duration = Duration::from_secs(15 * 60);
@@ -104,27 +104,27 @@ impl Bucket {
                 return Err(Failure::new(ErrorCode::Unreachable, message));
             };
             let passing = match &answer {
-                Ok(Err((status, _))) => status.is_server_error() || *status == StatusCode::TOO_MANY_REQUESTS,
+                Ok((response, _)) => {
+                    response.status().is_server_error() || response.status() == StatusCode::TOO_MANY_REQUESTS
+                }
                 other => matches!(other, Err(egress::Error::Broken { .. })),
             };
-            match waits.next().filter(|_| passing) {
-                Some(wait) => tokio::time::sleep(wait).await,
-                None => return answer?.map_err(|(status, said)| self.refusal(status, &said)),
-            }
+            let Some(wait) = waits.next().filter(|_| passing) else {
+                let (response, body) = answer?;
+                return if response.status().is_success() { Ok(body) } else { Err(self.refusal(&response, &body)) };
+            };
+            tokio::time::sleep(wait).await;
         }
     }
 
-    /// The body, or the status and the words of a refusal.
-    async fn exchange(&self, request: Request) -> Result<Result<Vec<u8>, (StatusCode, String)>, egress::Error> {
+    async fn exchange(&self, request: Request) -> Result<(Response, Vec<u8>), egress::Error> {
         let mut response = self.egress.send(request).await?;
-        let body = response.bytes(ANSWER_BYTES).await?;
-        Ok(match response.status() {
-            status if status.is_success() => Ok(body),
-            status => Err((status, response.redactor().text(&String::from_utf8_lossy(&body)))),
-        })
+        response.bytes(ANSWER_BYTES).await.map(|body| (response, body))
     }
 
-    fn refusal(&self, status: StatusCode, said: &str) -> Failure {
+    fn refusal(&self, response: &Response, body: &[u8]) -> Failure {
+        let status = response.status();
+        let said = response.redactor().text(&String::from_utf8_lossy(body));
         let element = |name| Some(said.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
         let words = ["Code", "Message"].into_iter().filter_map(element).collect::<Vec<_>>().join(": ");
         let (code, advice) = match status.as_u16() {

@@ -10,6 +10,7 @@ use harness_api::Locations;
 use harness_api::control::Server;
 
 use super::os;
+use crate::io::files;
 
 pub const START_LOCK: &str = "start.lock";
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -24,7 +25,7 @@ pub struct Claim {
 
 impl Entry {
     pub fn wait(home: &Path) -> Result<Self, String> {
-        os::private_folder(home).map_err(|error| format!("cannot make the home {}: {error}", home.display()))?;
+        files::private_folder(home).map_err(|error| format!("cannot make the home {}: {error}", home.display()))?;
         let lock = open(&home.join(START_LOCK))?;
         lock.lock().map_err(|error| format!("cannot lock a file in {}: {error}", home.display()))?;
         Ok(Self(lock))
@@ -62,12 +63,9 @@ impl Claim {
     /// Writes `servers.json`. Without it only clients with the same runtime folder find the daemon, so it is not vital.
     pub fn announce(&self, locations: &Locations) {
         let (socket, api_socket) = (locations.daemon_socket.clone(), locations.api_socket.clone());
-        let write = || -> std::io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(&locations.home)?;
-            file.write_all(&serde_json::to_vec(&[Server { pid: std::process::id(), socket, api_socket }])?)?;
-            Ok(file.persist(locations.home.join("servers.json")).map(drop)?)
-        };
-        if let Err(error) = write() {
+        let servers = [Server { pid: std::process::id(), socket, api_socket }];
+        let fill = |file: &mut File| file.write_all(&serde_json::to_vec(&servers)?);
+        if let Err(error) = files::write_atomically(&locations.home.join("servers.json"), fill) {
             tracing::warn!(%error, "servers.json is not written");
         }
     }
@@ -81,6 +79,6 @@ impl Claim {
 
 /// A file that cannot be written can still be locked, so a read-only home can be served.
 fn open(path: &Path) -> Result<File, String> {
-    let opened = os::private_file().write(true).open(path);
+    let opened = files::private_file().write(true).open(path);
     opened.or_else(|error| File::open(path).map_err(|_| format!("cannot create {}: {error}", path.display())))
 }

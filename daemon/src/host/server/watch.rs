@@ -8,7 +8,6 @@ use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::{Notify, mpsc};
 
 use super::claim::START_LOCK;
-use super::os;
 use crate::engine::services::Notice;
 use crate::host::daemon::Daemon;
 
@@ -29,7 +28,7 @@ async fn watch(daemon: &Daemon, knock: &Notify) -> notify::Result<()> {
     let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
     let mut watcher = RecommendedWatcher::new(move |event| drop(sender.send(event)), config)?;
     watcher.watch(&home, RecursiveMode::NonRecursive)?;
-    os::private_folder(&sessions)?;
+    crate::io::files::private_folder(&sessions)?;
     watcher.watch(&sessions, RecursiveMode::NonRecursive)?;
     while let Some(first) = events.recv().await {
         tokio::time::sleep(SETTLE).await;

@@ -6,7 +6,7 @@ mod report;
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_api::{ErrorCode, Failure};
+use harness_api::Failure;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use session_store::record::Body as Recorded;
@@ -20,7 +20,7 @@ use crate::host::wire;
 use crate::io::egress::header::{CONTENT_TYPE, HeaderValue};
 use crate::io::egress::{Body, Method, Request};
 use crate::io::environment::Environment;
-use crate::io::failure::storage;
+use crate::io::failure::{cannot, storage};
 use crate::io::files;
 use crate::io::threads::on_own_thread;
 
@@ -100,9 +100,7 @@ impl Telemetry {
         match enabled {
             false => files::write_private(&marker, b""),
             true if !marker.exists() => Ok(()),
-            true => std::fs::remove_file(&marker).map_err(|error| {
-                Failure::new(ErrorCode::Storage, format!("Cannot remove {}: {error}.", marker.display()))
-            }),
+            true => std::fs::remove_file(&marker).map_err(|error| cannot("remove", &marker, error)),
         }
     }
 

@@ -60,7 +60,7 @@ impl Drop for Litter {
 /// Removes what an earlier daemon left, and keeps this one's notes in the same place. Call it with the home claimed.
 pub fn clear(home: &Path) {
     let folder = FOLDER.get_or_init(|| home.join("litter"));
-    let notes: Vec<PathBuf> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let notes = files::list(folder);
     for kind in [Kind::File, Kind::Folder] {
         for note in notes.iter().filter(|note| note.extension().is_some_and(|ending| ending == kind.ending())) {
             if let Ok(path) = note.read_link() {
@@ -80,9 +80,6 @@ fn write_note(path: &Path, kind: Kind) -> io::Result<PathBuf> {
     let mut note = prefix().ok_or(io::ErrorKind::NotFound)?.into_os_string();
     note.push(format!("{}.{}", COUNT.fetch_add(1, Ordering::Relaxed), kind.ending()));
     files::private_folder(FOLDER.get().ok_or(io::ErrorKind::NotFound)?)?;
-    #[cfg(unix)]
-    std::os::unix::fs::symlink(path, &note)?;
-    #[cfg(windows)]
-    std::os::windows::fs::symlink_file(path, &note)?;
+    files::link_file(path, &note)?;
     Ok(note.into())
 }

@@ -53,11 +53,13 @@ impl Group {
         Ok(Output { status, stdout, stderr: Vec::new() })
     }
 
-    /// Fails unless all three were piped.
-    pub fn pipes(&mut self) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
-        let pipes = (self.child.stdin().take(), self.child.stdout().take(), self.child.stderr().take());
+    /// Starts a command with a pipe for its input, its output and its errors.
+    pub fn start_piped(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut group = Self::start(command)?;
+        let pipes = (group.child.stdin().take(), group.child.stdout().take(), group.child.stderr().take());
         let (Some(input), Some(output), Some(errors)) = pipes else { return Err(io::ErrorKind::BrokenPipe.into()) };
-        Ok((input, output, errors))
+        Ok((group, input, output, errors))
     }
 
     /// Waits for the first process alone.

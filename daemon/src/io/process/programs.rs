@@ -46,7 +46,7 @@ pub fn objection(file: &Path, path: &str) -> Option<String> {
 /// The same for a program or a script that a word of a command line names by its full path.
 pub fn objection_to_word(word: &str, env: &Environment) -> Option<String> {
     let file = expand_home(word, env.user_home());
-    objection(Some(&file).filter(|file| file.is_absolute() && is_code(file))?, env.get("PATH").unwrap_or_default())
+    objection(Some(&file).filter(|file| file.is_absolute() && is_code(file))?, env.search_path())
 }
 
 /// Whether a file is a program, or is named like a script.

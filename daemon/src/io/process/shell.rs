@@ -19,7 +19,7 @@ pub struct Shell {
 impl Shell {
     #[cfg(unix)]
     pub fn find(env: &Environment) -> Self {
-        match super::find("bash", &format!("{}:/bin:/usr/bin", env.get("PATH").unwrap_or_default())) {
+        match super::find("bash", &format!("{}:/bin:/usr/bin", env.search_path())) {
             Some(program) => Self { program, arguments: &["-c"], name: "bash" },
             None => Self { program: "/bin/sh".into(), arguments: &["-c"], name: "POSIX sh" },
         }
@@ -28,7 +28,7 @@ impl Shell {
     /// The `bash` on a Windows path is usually WSL's, which sees other files. Git's lies near `git`.
     #[cfg(windows)]
     pub fn find(env: &Environment) -> Self {
-        let find = |program| super::find(program, env.get("PATH").unwrap_or_default());
+        let find = |program| super::find(program, env.search_path());
         let git = find("git").unwrap_or_default();
         let mut near = git.ancestors().skip(2).take(2).map(|folder| folder.join(r"bin\bash.exe"));
         if let Some(program) = near.find(|bash| bash.is_file()) {

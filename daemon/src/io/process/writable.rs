@@ -2,17 +2,15 @@
 //! and the daemon, so the list is kept in `writable.json` in the home, and only grows.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use base::policy::resolve;
+use base::policy::{Resolved, real_path, resolve};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::io::environment::Environment;
 use crate::io::files;
 
 const FILE: &str = "writable.json";
-/// As many as an operating system follows.
-const MOST_LINKS: usize = 40;
 
 /// There is one list for the process, as every program that it starts is judged by it.
 static LIST: Mutex<List> = Mutex::new(List { home: None, places: BTreeSet::new(), is_read: false, is_saved: true });
@@ -33,9 +31,9 @@ pub fn keep_in(home: &Path) {
 pub fn add(place: &Path, env: &Environment) {
     let places = if is_wide(place, env) {
         // The sandbox keeps the person's programs read-only here, but it cannot guard a folder that does not exist.
-        let folders = std::env::split_paths(env.get("PATH").unwrap_or_default());
+        let folders = std::env::split_paths(env.search_path());
         let missing = folders.filter(|folder| folder.is_absolute() && !folder.exists());
-        missing.map(|folder| resolve(&folder, &folder)).filter(|folder| folder.starts_with(place)).collect()
+        missing.map(|folder| real_path(&folder)).filter(|folder| folder.starts_with(place)).collect()
     } else {
         vec![place.to_owned()]
     };
@@ -51,13 +49,12 @@ pub fn add(place: &Path, env: &Environment) {
 
 /// Whether a real path holds the whole home or the system's programs. Listing it would leave no program to run.
 pub fn is_wide(place: &Path, env: &Environment) -> bool {
-    Path::new("/usr/bin").starts_with(place)
-        || env.user_home().is_some_and(|user| resolve(user, user).starts_with(place))
+    Path::new("/usr/bin").starts_with(place) || env.user_home().is_some_and(|user| real_path(user).starts_with(place))
 }
 
 /// The listed place that an absolute path lies in, leads to, or passes through by a link.
 pub fn around(path: &Path) -> Option<PathBuf> {
-    let Route { links, end } = Route::of(path);
+    let Resolved { links, end } = Resolved::of(path);
     let list = list();
     links.iter().chain([&end]).find_map(|step| list.around(step)).map(Path::to_owned)
 }
@@ -94,40 +91,6 @@ impl List {
         match files::write_private(&home.join(FILE), format!("{:#}\n", serde_json::json!(places)).as_bytes()) {
             Ok(()) => self.is_saved = true,
             Err(failure) => tracing::warn!(cause = failure.message, "{FILE} is not written"),
-        }
-    }
-}
-
-/// How the system gets from an absolute path to a file.
-pub struct Route {
-    /// Each link on the way, by the real path of the link itself.
-    pub links: Vec<PathBuf>,
-    pub end: PathBuf,
-}
-
-impl Route {
-    pub fn of(path: &Path) -> Self {
-        let mut route = Self { links: Vec::new(), end: PathBuf::new() };
-        route.follow(path);
-        // A folder may answer to other spellings than the listed one.
-        if cfg!(not(target_os = "linux")) {
-            route.end = resolve(&route.end, &route.end);
-        }
-        route
-    }
-
-    fn follow(&mut self, path: &Path) {
-        for component in path.components() {
-            if component == Component::ParentDir {
-                self.end.pop();
-                continue;
-            }
-            self.end.push(component);
-            if let Some(target) = self.end.read_link().ok().filter(|_| self.links.len() < MOST_LINKS) {
-                self.links.push(self.end.clone());
-                self.end.pop();
-                self.follow(&target);
-            }
         }
     }
 }

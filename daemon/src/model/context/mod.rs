@@ -25,6 +25,7 @@ use self::history::{Change, History};
 pub use self::wire::Rendered;
 use self::wire::Wire;
 
+#[derive(Default)]
 pub struct Conversation {
     history: History,
     wire: Wire,
@@ -35,22 +36,18 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn new(blobs: Blobs) -> Self {
-        Self { blobs: Some(blobs), ..Self::empty() }
+        Self { blobs: Some(blobs), ..Self::default() }
     }
 
     /// A conversation of one message that belongs to no log.
     pub fn aside(system: &str, text: String, sources: Sources, tools: Vec<Value>) -> Self {
         let snapshot = Snapshot { system: system.to_owned(), tools, ..Snapshot::default() };
         let prompt = Prompt { text, sources, ..Prompt::default() };
-        let mut conversation = Self::empty();
+        let mut conversation = Self::default();
         for (seq, body) in [(1, Body::Snapshot(snapshot)), (2, Body::User(prompt))] {
             conversation.apply(&Record { seq, time: 0, body });
         }
         conversation
-    }
-
-    fn empty() -> Self {
-        Self { history: History::default(), wire: Wire::default(), blobs: None, warned: HashSet::new() }
     }
 
     /// Takes the log's next record. After a rewind, build a new conversation instead.

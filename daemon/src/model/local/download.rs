@@ -1,21 +1,19 @@
 //! Fetches a model's files from Hugging Face. A download goes on where it broke off, and counts only once its hash fits.
 
-use std::io::{self, Read};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use harness_api::{Download, ErrorCode, Failure};
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
-use tokio::io::AsyncWriteExt;
 use url::Url;
 
 use super::source::{COMPLETE, Hub, Listed};
 use crate::io::egress::header::{AUTHORIZATION, HeaderValue, RANGE};
 use crate::io::egress::{Egress, Method, Request, Response, StatusCode};
 use crate::io::environment::Environment;
-use crate::io::failure::invalid;
+use crate::io::failure::{cannot, invalid};
 use crate::io::files;
 use crate::io::threads::on_own_thread;
 
@@ -72,7 +70,7 @@ impl Transfer {
         let parts = self.hub.choose(listed.map_err(unreadable)?)?;
         let total_bytes = parts.iter().map(|part| part.size).sum();
         self.state.lock().progress = Ok(Download { total_bytes, ..Download::default() });
-        files::private_folder(&self.folder).map_err(|error| unwritable(&self.folder, &error))?;
+        files::private_folder(&self.folder).map_err(|error| cannot("write", &self.folder, error))?;
         let name = |part: &Listed| part.path.rsplit('/').next().unwrap_or_default().to_owned();
         for part in &parts {
             if !self.fetch(part, &self.folder.join(name(part))).await? {
@@ -84,39 +82,41 @@ impl Transfer {
 
     /// Says whether the file is complete.
     async fn fetch(&self, part: &Listed, path: &Path) -> Result<bool, Failure> {
-        let failed = |error: io::Error| unwritable(path, &error);
-        let mut file =
-            tokio::fs::OpenOptions::from(files::private_file()).append(true).open(path).await.map_err(failed)?;
-        let mut have = file.metadata().await.map_err(failed)?.len();
+        let failed = |error| cannot("write", path, error);
+        let mut file = files::private_file().append(true).open(path).map_err(failed)?;
+        let mut have = file.metadata().map_err(failed)?.len();
         if have < part.size {
             let mut response = self
                 .get(&format!("{}/{}/resolve/main/{}", self.hub.owner, self.hub.repository, part.path), have)
                 .await?;
             if response.status() != StatusCode::PARTIAL_CONTENT {
-                file.set_len(0).await.map_err(failed)?;
+                file.set_len(0).map_err(failed)?;
                 have = 0;
             }
             self.advance(have);
             while have < part.size {
                 let chunk = tokio::time::timeout(SILENCE, response.chunk()).await.ok().and_then(|chunk| chunk.ok()?);
-                let Some(chunk) = chunk else {
-                    file.flush().await.map_err(failed)?;
-                    return Err(Failure::new(
-                        ErrorCode::Unreachable,
-                        "The download broke off. Start it again, and it goes on from there.",
-                    ));
-                };
-                file.write_all(&chunk).await.map_err(failed)?;
+                let broken = "The download broke off. Start it again, and it goes on from there.";
+                let chunk = chunk.ok_or_else(|| Failure::new(ErrorCode::Unreachable, broken))?;
+                file.write_all(&chunk).map_err(failed)?;
                 have += chunk.len() as u64;
                 if !self.advance(chunk.len() as u64) {
-                    return file.flush().await.map(|()| false).map_err(failed);
+                    return Ok(false);
                 }
             }
         } else {
             self.advance(have);
         }
-        file.flush().await.and(file.sync_all().await).map_err(failed)?;
-        part.lfs.as_ref().map_or(Ok(()), |large| verify(path, &large.oid)).map(|()| true)
+        file.sync_all().map_err(failed)?;
+        drop(file);
+        if let Some(large) = &part.lfs
+            && files::sha256_of_file(path).map_err(failed)? != large.oid
+        {
+            std::fs::remove_file(path).map_err(failed)?;
+            let damaged = "The download does not have the hash that the hub lists, and is removed. Start it again.";
+            return Err(Failure::new(ErrorCode::Provider, damaged));
+        }
+        Ok(true)
     }
 
     /// Says whether anybody still cares.
@@ -154,26 +154,4 @@ impl Transfer {
             _ => Err(Failure::new(ErrorCode::Provider, format!("The hub answered {status}. Try again later."))),
         }
     }
-}
-
-/// Removes a file that does not have its hash.
-fn verify(path: &Path, expected: &str) -> Result<(), Failure> {
-    let fits = || -> io::Result<bool> {
-        let (mut file, mut hash, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 20]);
-        while let length @ 1.. = file.read(&mut buffer)? {
-            hash.update(&buffer[..length]);
-        }
-        if hex::encode(hash.finalize()) == expected { Ok(true) } else { std::fs::remove_file(path).map(|()| false) }
-    };
-    let damaged = || {
-        Failure::new(
-            ErrorCode::Provider,
-            "The download does not have the hash that the hub lists, and is removed. Start it again.",
-        )
-    };
-    fits().map_err(|error| unwritable(path, &error))?.then_some(()).ok_or_else(damaged)
-}
-
-fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    Failure::new(ErrorCode::Storage, format!("Cannot write {}: {error}.", path.display()))
 }

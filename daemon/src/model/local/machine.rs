@@ -1,6 +1,5 @@
 //! What this computer can run, and how it gets llama.cpp.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use harness_api::Local;
@@ -27,21 +26,15 @@ const FROM_SOURCE: &str = "git clone --depth 1 https://github.com/ggml-org/llama
 /// Where a build from source puts it, below the user's home.
 const OWN_PLACE: &str = ".local/share/llama.cpp/bin/llama-server";
 
+#[derive(Debug, thiserror::Error)]
 pub enum Missing {
+    #[error(
+        "Horon cannot run a model itself on Windows. Install Ollama (winget install Ollama.Ollama) and use the ollama \
+         preset."
+    )]
     UnixSockets,
-    /// With the command that installs it.
+    #[error("llama.cpp's llama-server is not installed. Install it with: {0}")]
     Server(&'static str),
-}
-
-impl fmt::Display for Missing {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::UnixSockets => formatter.write_str(
-                "Horon cannot run a model itself on Windows. Install Ollama (winget install Ollama.Ollama) and use the ollama preset.",
-            ),
-            Self::Server(install) => write!(formatter, "llama.cpp's llama-server is not installed. Install it with: {install}"),
-        }
-    }
 }
 
 pub fn survey(env: &Environment) -> Local {
@@ -64,7 +57,7 @@ pub fn server(env: &Environment) -> Result<PathBuf, Missing> {
     if !cfg!(unix) {
         return Err(Missing::UnixSockets);
     }
-    let path = env.get("PATH").unwrap_or_default();
+    let path = env.search_path();
     let own = env.user_home().map(|user| user.join(OWN_PLACE));
     let own = own.filter(|program| program.is_file() && process::programs::objection(program, path).is_none());
     let install = || if process::find("brew", path).is_some() { WITH_HOMEBREW } else { FROM_SOURCE };

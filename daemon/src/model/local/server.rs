@@ -3,7 +3,6 @@
 use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -94,9 +93,7 @@ impl Servers {
             "--ctx-size",
             &launch.window.to_string(),
         ]);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut group = Group::start(command)?;
-        let (_, output, errors) = group.pipes()?;
+        let (mut group, _, output, errors) = Group::start_piped(command)?;
         let mut said = std::pin::pin!(async { tokio::join!(last_lines(output), last_lines(errors)).1 });
         let used = async {
             while !is_healthy(&socket).await.unwrap_or(false) {

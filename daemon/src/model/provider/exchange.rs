@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::clock::Clock;
 use super::refusal::{Refusal, readable};
-use super::stream::{Answer, Piece, Reader, StreamError};
+use super::stream::{Answer, Reader, StreamError};
+use super::{Observer, Progress};
 use crate::io::egress::{self, Egress, Response};
 
 /// A local server can take ten minutes to read a long prompt.
@@ -25,52 +26,48 @@ pub enum AttemptError {
     TooLarge,
 }
 
-pub struct Exchange<'a> {
-    pub egress: &'a Egress,
-    pub clock: &'a mut Clock,
-    /// The bytes of text after which to stop listening and take what there is.
-    pub most_bytes: usize,
-    pub show: &'a mut (dyn FnMut(Piece<'_>) + Send),
-}
-
-impl Exchange<'_> {
-    pub async fn run(self, request: egress::Request) -> Result<Answer, AttemptError> {
-        let Self { egress, clock, most_bytes, show } = self;
-        let sent = clock.within(FIRST_TOKEN_LIMIT, egress.send(request)).await;
-        let mut response = sent.ok_or(AttemptError::Silent(FIRST_TOKEN_LIMIT))?.map_err(AttemptError::Transport)?;
-        if !response.status().is_success() {
-            return Err(AttemptError::Refused(refusal(response).await));
-        }
-        let mut reader = Reader::default();
-        let mut limit = FIRST_TOKEN_LIMIT;
-        while !reader.is_done() {
-            let bytes = match clock.within(limit, response.chunk()).await {
-                Some(Ok(Some(bytes))) => bytes,
-                Some(Ok(None)) => break,
-                _ if reader.has_stopped() => break,
-                Some(Err(error)) => return Err(AttemptError::Transport(error)),
-                None => return Err(AttemptError::Silent(limit)),
-            };
-            let before = (reader.written(), reader.has_stopped());
-            reader.push(&bytes, show).map_err(|error| attempt_error(error, &response))?;
-            if (reader.written(), reader.has_stopped()) != before {
-                limit = if reader.has_stopped() { TRAILER_LIMIT } else { IDLE_LIMIT };
-                clock.restart();
-            }
-            if reader.text().len() > most_bytes {
-                let reply =
-                    session_store::record::Reply { text: reader.text().into(), cut: true, ..Default::default() };
-                return Ok(Answer { reply, filtered: false });
-            }
-        }
-        let is_done = reader.is_done();
-        let answer = reader.finish(show).map_err(|error| attempt_error(error, &response));
-        if is_done {
-            // A connection is reused only once its body has been read to the end.
-            tokio::spawn(tokio::time::timeout(TRAILER_LIMIT, async move { response.bytes(MAX_ERROR_BYTES).await }));
-        }
-        answer
+/// After `most_bytes` of text it stops listening, and takes what there is.
+pub async fn attempt(
+    egress: &Egress,
+    request: egress::Request,
+    most_bytes: usize,
+    clock: &mut Clock,
+    show: &mut Observer<'_>,
+) -> Result<Answer, AttemptError> {
+    show(Progress::Started);
+    let sent = clock.within(FIRST_TOKEN_LIMIT, egress.send(request)).await;
+    let mut response = sent.ok_or(AttemptError::Silent(FIRST_TOKEN_LIMIT))?.map_err(AttemptError::Transport)?;
+    if !response.status().is_success() {
+        return Err(AttemptError::Refused(refusal(response).await));
     }
+    let mut reader = Reader::default();
+    let mut limit = FIRST_TOKEN_LIMIT;
+    while !reader.is_done() {
+        let bytes = match clock.within(limit, response.chunk()).await {
+            Some(Ok(Some(bytes))) => bytes,
+            Some(Ok(None)) => break,
+            _ if reader.has_stopped() => break,
+            Some(Err(error)) => return Err(AttemptError::Transport(error)),
+            None => return Err(AttemptError::Silent(limit)),
+        };
+        let before = (reader.written(), reader.has_stopped());
+        reader.push(&bytes, show).map_err(|error| attempt_error(error, &response))?;
+        if (reader.written(), reader.has_stopped()) != before {
+            limit = if reader.has_stopped() { TRAILER_LIMIT } else { IDLE_LIMIT };
+            clock.restart();
+        }
+        if reader.text().len() > most_bytes {
+            let reply = session_store::record::Reply { text: reader.text().into(), cut: true, ..Default::default() };
+            return Ok(Answer { reply, filtered: false });
+        }
+    }
+    let is_done = reader.is_done();
+    let answer = reader.finish(show).map_err(|error| attempt_error(error, &response));
+    if is_done {
+        // A connection is reused only once its body has been read to the end.
+        tokio::spawn(tokio::time::timeout(TRAILER_LIMIT, async move { response.bytes(MAX_ERROR_BYTES).await }));
+    }
+    answer
 }
 
 /// Reads an answer whose status is an error. Whatever becomes of its body, the status stands.

@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use harness_api::Failure;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
+use crate::io::files::write_private;
 use crate::model::context::Quirk;
 
 const LAPSE_SECONDS: i64 = 24 * 60 * 60;
@@ -45,7 +45,7 @@ impl Memory {
     pub fn note(&self, origin: &str, change: impl FnOnce(&mut Learned)) {
         let mut known = self.known();
         change(known.entry(origin.to_owned()).or_insert_with(|| Learned { time: now(), ..Learned::default() }));
-        if let Err(error) = self.save(&known) {
+        if let Err(error) = write_private(&self.path, serde_json::json!(*known).to_string().as_bytes()) {
             tracing::warn!(%error, "what an endpoint taught is kept in memory only");
         }
     }
@@ -56,10 +56,6 @@ impl Memory {
             MutexGuard::map(self.known.lock(), |known| known.get_or_insert_with(|| read().unwrap_or_default()));
         known.retain(|_, learned| now().saturating_sub(learned.time) < LAPSE_SECONDS);
         known
-    }
-
-    fn save(&self, known: &BTreeMap<String, Learned>) -> Result<(), Failure> {
-        crate::io::files::write_private(&self.path, serde_json::json!(known).to_string().as_bytes())
     }
 }
 

@@ -74,6 +74,8 @@ pub enum Progress<'a> {
     Warning(String),
 }
 
+type Observer<'a> = dyn FnMut(Progress<'_>) + Send + 'a;
+
 impl Providers {
     pub fn new(egress: Egress, credentials: Arc<Credentials>, home: &Path, idle: Duration) -> Self {
         let local = Arc::new(LocalModels::new(home, egress.clone(), idle));

@@ -10,13 +10,12 @@ use session_store::record::{ContextUse, Reply, Sources};
 use tokio::sync::OnceCell;
 
 use super::clock::Clock;
-use super::exchange::{AttemptError, Exchange};
+use super::exchange::{AttemptError, attempt};
 use super::lessons::{self, Lesson};
 use super::memory::Lowered;
 use super::refusal::{Kind, Refusal};
 use super::retry::{Retries, Retry};
-use super::stream::{Answer, Piece};
-use super::{Progress, Providers, body, explain, leaked};
+use super::{Observer, Progress, Providers, body, explain, leaked};
 use crate::io::egress::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use crate::io::egress::{Body, Method, Request};
 use crate::io::environment::Environment;
@@ -28,8 +27,6 @@ const DEFAULT_WINDOW: u64 = 128_000;
 const ASIDE_BYTES: usize = 32 << 10;
 /// How far the reported input may fall short of the estimate, besides by half, before it looks truncated.
 const TRUNCATION_SLACK: u64 = 2000;
-
-type Observer<'a> = dyn FnMut(Progress<'_>) + Send + 'a;
 
 #[derive(Clone)]
 pub struct Model {
@@ -164,7 +161,7 @@ impl Model {
             let request = self.request(options.purpose, &headers, &parameters, conversation.render(&dialect));
             let request = Request { socket: server.as_ref().map(|server| server.socket.clone()), ..request };
             let mut clock = Clock::default();
-            let error = match self.attempt(request, options.most_bytes, &mut clock, tell).await {
+            let error = match attempt(&self.providers.egress, request, options.most_bytes, &mut clock, tell).await {
                 Ok(answer) => break answer,
                 Err(error) => error,
             };
@@ -219,24 +216,6 @@ impl Model {
             sources: rendered.sources,
             ..Request::new(purpose, Method::POST, url, self.env.clone())
         }
-    }
-
-    async fn attempt(
-        &self,
-        request: Request,
-        most_bytes: usize,
-        clock: &mut Clock,
-        tell: &mut Observer<'_>,
-    ) -> Result<Answer, AttemptError> {
-        tell(Progress::Started);
-        let mut show = |piece: Piece<'_>| {
-            tell(match piece {
-                Piece::Text(text) => Progress::Text(text),
-                Piece::Reasoning(text) => Progress::Reasoning(text),
-                Piece::Drafting(name) => Progress::Drafting(name),
-            });
-        };
-        Exchange { egress: &self.providers.egress, clock, most_bytes, show: &mut show }.run(request).await
     }
 
     /// Whether the refusal taught something, so that the request is now another.

@@ -57,14 +57,14 @@ impl ClientHandler for Listener {
 pub async fn open(launch: &Launch, egress: &Egress, program: &mut Option<Program>) -> Result<Service, String> {
     let either = ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
     match &launch.route {
-        Route::Stdio { program: path, args, folder } => {
+        Route::Stdio(invocation) => {
             let mut failure = String::new();
             // Some older servers exit at a first message that is not `initialize`.
             for era in [either, ClientLifecycleMode::Initialize] {
                 if let Some(first) = program.take() {
                     first.end().await;
                 }
-                let (started, output, input) = Program::start(path, args, folder, &launch.env).await?;
+                let (started, output, input) = Program::start(invocation.clone(), launch.env.clone()).await?;
                 *program = Some(started);
                 let transport = AsyncRwTransport::new_client(output, input).with_max_line_length(MESSAGE_BYTES);
                 match Listener::default().serve_with_lifecycle(transport, era).await {

@@ -43,16 +43,17 @@ pub struct Launch {
 }
 
 pub enum Route {
-    Stdio { program: PathBuf, args: Vec<String>, folder: Folder },
+    Stdio(Invocation),
     Http { url: Url, headers: HeaderMap },
 }
 
-/// Where a program starts.
 #[derive(Clone)]
-pub struct Folder {
-    pub path: PathBuf,
-    /// Whether it is Horon's, to be made when the program starts.
-    pub is_own: bool,
+pub struct Invocation {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub folder: PathBuf,
+    /// Whether the folder is Horon's, to be made when the program starts.
+    pub makes_folder: bool,
 }
 
 /// Who wants a server, and where.
@@ -85,13 +86,11 @@ impl Launch {
             let folder = root.unwrap_or(setting.folder);
             let program = program(&target, (*origin != Origin::Config).then_some(folder), &env)?;
             let place = format!("{program:?} in {folder:?}");
-            let route = match origin {
+            let invocation = match origin {
                 Origin::Config => setting.away_from_the_project(program, &args, &env)?,
-                _ => {
-                    Route::Stdio { program, args: args.clone(), folder: Folder { path: folder.into(), is_own: false } }
-                }
+                _ => Invocation { program, args: args.clone(), folder: folder.into(), makes_folder: false },
             };
-            (route, place)
+            (Route::Stdio(invocation), place)
         } else {
             (http(&target, &headers)?, String::new())
         };
@@ -112,8 +111,13 @@ impl Launch {
 impl Setting<'_> {
     /// Launchers such as `npx` and `python -m` prefer what they find in their folder, and the config holds for every
     /// project. So its servers start in a folder of their own, and the argument `.` is spelled out for them.
-    fn away_from_the_project(&self, program: PathBuf, args: &[String], env: &Environment) -> Result<Route, String> {
-        let objection = programs::objection(&program, env.get("PATH").unwrap_or_default())
+    fn away_from_the_project(
+        &self,
+        program: PathBuf,
+        args: &[String],
+        env: &Environment,
+    ) -> Result<Invocation, String> {
+        let objection = programs::objection(&program, env.search_path())
             .or_else(|| args.iter().find_map(|arg| programs::objection_to_word(arg, env)));
         if let Some(objection) = objection {
             return Err(format!("{objection}: install it elsewhere, or define it in that project's .mcp.json"));
@@ -124,9 +128,8 @@ impl Setting<'_> {
             }
             _ => arg.clone(),
         };
-        let name = files::sha256(self.folder.as_os_str().as_encoded_bytes());
-        let folder = Folder { path: self.home.join("mcp").join(&name[..16]), is_own: true };
-        Ok(Route::Stdio { program, args: args.iter().map(spell).collect(), folder })
+        let folder = self.home.join("mcp").join(files::name_for(self.folder));
+        Ok(Invocation { program, args: args.iter().map(spell).collect(), folder, makes_folder: true })
     }
 
     fn withholds(&self, name: &str) -> bool {
@@ -185,7 +188,7 @@ fn program(command: &str, folder: Option<&Path>, env: &Environment) -> Result<Pa
     if path.components().count() > 1 {
         return folder.map(|folder| folder.join(path)).ok_or_else(|| format!("{command} needs its full path{hint}"));
     }
-    let search = env.get("PATH").unwrap_or_default();
+    let search = env.search_path();
     programs::find(command, search).ok_or_else(|| match programs::passed_over(command, search) {
         Some(objection) if folder.is_some() => format!("{objection}: name it by its path if that is meant"),
         Some(objection) => format!("{objection}: install it outside your projects"),

@@ -1,8 +1,6 @@
 //! A stdio server's process, with all that it starts.
 
 use std::collections::VecDeque;
-use std::path::Path;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +9,7 @@ use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 
-use super::launch::Folder;
+use super::launch::Invocation;
 use crate::io::environment::Environment;
 use crate::io::files;
 use crate::io::process::{self, Group};
@@ -29,35 +27,19 @@ pub struct Program {
 }
 
 impl Program {
-    pub async fn start(
-        program: &Path,
-        args: &[String],
-        folder: &Folder,
-        env: &Environment,
-    ) -> Result<(Self, ChildStdout, ChildStdin), String> {
-        let (program, args, folder, env) = (program.to_owned(), args.to_vec(), folder.clone(), env.clone());
-        blocking(move || Ok(Self::spawn(&program, &args, &folder, &env))).await.map_err(|panic| panic.message)?
+    pub async fn start(invocation: Invocation, env: Environment) -> Result<(Self, ChildStdout, ChildStdin), String> {
+        blocking(move || Ok(Self::spawn(&invocation, &env))).await.map_err(|panic| panic.message)?
     }
 
-    fn spawn(
-        program: &Path,
-        args: &[String],
-        folder: &Folder,
-        env: &Environment,
-    ) -> Result<(Self, ChildStdout, ChildStdin), String> {
-        let failed = |error| format!("{} cannot be started in {}: {error}", program.display(), folder.path.display());
-        if folder.is_own {
-            files::private_folder(&folder.path).map_err(failed)?;
+    fn spawn(invocation: &Invocation, env: &Environment) -> Result<(Self, ChildStdout, ChildStdin), String> {
+        let Invocation { program, args, folder, makes_folder } = invocation;
+        let failed = |error| format!("{} cannot be started in {}: {error}", program.display(), folder.display());
+        if *makes_folder {
+            files::private_folder(folder).map_err(failed)?;
         }
         let mut command = process::command(program, env);
-        command
-            .args(args)
-            .current_dir(&folder.path)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut group = Group::start(command).map_err(failed)?;
-        let (input, output, errors) = group.pipes().map_err(failed)?;
+        command.args(args).current_dir(folder);
+        let (group, input, output, errors) = Group::start_piped(command).map_err(failed)?;
         let said = Arc::default();
         let listening = tokio::spawn(drain(errors, Arc::clone(&said)));
         Ok((Self { group, said, listening }, output, input))

@@ -70,9 +70,6 @@ enum Phase {
     },
 }
 
-/// Keeps a server from stopping for idleness.
-struct Busy<'a>(&'a watch::Sender<State>);
-
 impl Server {
     pub fn new(launch: Launch, shared: Shared, cache: Option<PathBuf>) -> Arc<Self> {
         let offers = cache.as_deref().and_then(offer::recall);
@@ -123,7 +120,9 @@ impl Server {
         arguments: Map<String, Value>,
         cancel: &CancellationToken,
     ) -> Option<Result<Value, String>> {
-        let _busy = Busy::new(&self.state);
+        // A call keeps the server from stopping for idleness.
+        self.state.send_modify(|state| state.calls += 1);
+        scopeguard::defer! { self.state.send_modify(|state| state.calls -= 1) }
         let cause = || self.status().1.unwrap_or_else(|| "it has stopped".into());
         self.start();
         let Phase::Running { peer, ended } = cancel.run_until_cancelled(self.settled()).await? else {
@@ -262,18 +261,5 @@ impl Server {
                 return;
             }
         }
-    }
-}
-
-impl<'a> Busy<'a> {
-    fn new(state: &'a watch::Sender<State>) -> Self {
-        state.send_modify(|state| state.calls += 1);
-        Self(state)
-    }
-}
-
-impl Drop for Busy<'_> {
-    fn drop(&mut self) {
-        self.0.send_modify(|state| state.calls -= 1);
     }
 }

@@ -59,11 +59,7 @@ impl Repository {
             let [was, is, object, ..] = entry.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] else {
                 continue;
             };
-            let change = match (was, is) {
-                (ABSENT, _) => FileChange::Added,
-                (_, ABSENT) => FileChange::Deleted,
-                _ => FileChange::Modified,
-            };
+            let change = FileChange::between(was != ABSENT, is != ABSENT);
             if differing.contains(path) {
                 let object = (![ABSENT, SUBMODULE].contains(&was)).then(|| object.to_owned());
                 changed.insert(*path, Changed { path: self.path(path), change, object, before: None });
@@ -94,28 +90,20 @@ impl Repository {
     }
 
     async fn fetch_before(&self, changed: &mut [Changed]) -> Result<(), Failure> {
-        let request = |files: &[&mut Changed]| {
-            files.iter().flat_map(|file| &file.object).map(|id| format!("{id}\n")).collect::<String>()
-        };
         let stored: Vec<&mut Changed> = changed.iter_mut().filter(|file| file.object.is_some()).collect();
-        let sizes = self.git.bytes(&["cat-file", "--batch-check=%(objectsize)"], request(&stored).as_bytes()).await?;
-        let (mut budget, mut wanted) = (READ_BUDGET, Vec::new());
-        for (file, size) in stored.into_iter().zip(sizes.lines()) {
-            // A partial clone may lack the object.
-            if let Some(size) = number(size).filter(|size| *size <= budget.min(LARGEST_FILE)) {
+        let sizes = self.sizes(&objects(&stored)).await?;
+        let mut budget = READ_BUDGET;
+        let mut wanted = Vec::new();
+        for (file, size) in stored.into_iter().zip(sizes) {
+            if let Some(size) = size.filter(|size| *size <= budget.min(LARGEST_FILE)) {
                 budget -= size;
                 wanted.push(file);
             }
         }
-        let contents = self.git.bytes(&["cat-file", "--batch=%(objectsize)"], request(&wanted).as_bytes()).await?;
-        let mut rest = &contents[..];
+        let mut contents = self.contents(&objects(&wanted)).await?.into_iter();
         for file in wanted {
-            let parts =
-                rest.split_once_str("\n").and_then(|(size, rest)| rest.split_at_checked(number(size)? as usize));
-            let (content, after) =
-                parts.ok_or_else(|| failed(format!("Git did not give the old {}.", file.path.display())))?;
-            file.before = Some(content.to_owned());
-            rest = after.get(1..).unwrap_or_default();
+            let absent = || failed(format!("Git did not give the old {}.", file.path.display()));
+            file.before = Some(contents.next().ok_or_else(absent)?);
         }
         Ok(())
     }
@@ -155,6 +143,6 @@ fn content(path: &Path, limit: u64) -> Option<Vec<u8>> {
     }
 }
 
-fn number(digits: &[u8]) -> Option<u64> {
-    digits.to_str().ok()?.parse().ok()
+fn objects<'a>(files: &'a [&mut Changed]) -> Vec<&'a String> {
+    files.iter().flat_map(|file| &file.object).collect()
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use base::policy::{Project, resolve};
+use base::policy::{Project, real_path};
 use bstr::ByteSlice;
 use harness_api::{ErrorCode, Failure};
 use tokio::io::AsyncWriteExt;
@@ -72,7 +72,7 @@ pub struct Ran {
 impl Git {
     /// Reads the settings that hold in `folder`, to override each that names a program.
     pub async fn at(folder: &Path, env: &Environment) -> Result<Self, Failure> {
-        let project = Project::find(&resolve(folder, folder));
+        let project = Project::find(&real_path(folder));
         if project.git.is_some() {
             process::writable::add(&project.root, env);
         }
@@ -173,7 +173,7 @@ impl Ran {
 
 /// The first git on the `PATH` that no command can have put there.
 fn program(env: &Environment) -> Result<PathBuf, Failure> {
-    let path = env.get("PATH").unwrap_or_default();
+    let path = env.search_path();
     process::find("git", path).ok_or_else(|| match process::programs::passed_over("git", path) {
         Some(objection) => {
             failed(format!("Horon does not run this git: {objection}. Install one outside your projects."))
@@ -202,10 +202,5 @@ pub fn line(output: &[u8]) -> String {
 
 /// The first few paths, for a message.
 pub fn some_of<'a>(paths: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let mut paths = paths.into_iter();
-    let named = paths.by_ref().take(10).map(ByteSlice::to_str_lossy).collect::<Vec<_>>().join(", ");
-    match paths.count() {
-        0 => named,
-        more => format!("{named} and {more} more"),
-    }
+    base::text::some_of(paths.into_iter().map(ByteSlice::to_str_lossy), 10)
 }

@@ -1,24 +1,21 @@
 //! Runs the hooks that check a commit, as a secret scanner does. They run in the sandbox: the model can edit hooks in
 //! the working tree, and whatever any hook runs from there.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::sync::Arc;
-use std::time::Duration;
 
 use bstr::ByteSlice;
 use harness_api::{ErrorCode, Failure};
 
 use super::Repository;
 use super::command::fields;
-use super::setup::{SHOWN_BYTES, tail};
+use super::setup::{SHOWN_BYTES, TIME_LIMIT, tail, wait_and_end};
 use crate::boundary::sandbox::{Limits, Sandbox};
 use crate::io::environment::Environment;
 use crate::io::process::programs::is_program;
 use crate::io::process::{Group, Tether};
 
 const CHECKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
-const TIME_LIMIT: Duration = Duration::from_secs(600);
 const LONGEST_MESSAGE: u64 = 8 << 20;
 /// It reads the message and prints it as the hooks leave it. Git sends what they print to standard error.
 const SCRIPT: &str = r#"file=$(git rev-parse --git-path COMMIT_EDITMSG) && cat >"$file" &&
@@ -52,59 +49,41 @@ impl Repository {
 impl Hooks {
     /// Checks what is staged, and gives the message as the hooks leave it.
     pub(super) async fn run(self, message: &str) -> Result<String, Failure> {
-        let not_run = |cause: String| refusal(format!("The commit hooks could not be run: {cause}."));
-        let tether = Tether::start().map_err(|error| not_run(error.to_string()))?;
+        let (passed, text) = self
+            .exchange(message)
+            .await
+            .map_err(|cause| refusal(format!("The commit hooks could not be run: {cause}.")))?;
+        if !passed {
+            let end = base::text::end(&text, SHOWN_BYTES).trim();
+            return Err(refusal(format!("A commit hook refused. It ran in the sandbox, without network.\n{end}")));
+        }
+        if text.is_empty() { Err(refusal("A commit hook emptied the message.".into())) } else { Ok(text) }
+    }
+
+    /// Says whether the hooks passed. If so it gives their message, and otherwise what they printed.
+    async fn exchange(&self, message: &str) -> io::Result<(bool, String)> {
+        let tether = Tether::start()?;
         if let Some(problem) = self.sandbox.problem() {
-            return Err(not_run(format!("they need the sandbox, and {problem}")));
+            return Err(io::Error::other(format!("they need the sandbox, and {problem}")));
         }
-        let confined = self.sandbox.confine(&self.limits, &self.limits.paths.project.root, &self.env, false);
-        let (command, _reservation) = confined.map_err(|error| not_run(error.to_string()))?;
-        exchange(tether, command, message).await.map_err(|error| not_run(error.to_string()))?.into_message()
-    }
-}
-
-/// How the hooks ended.
-enum Ending {
-    Passed { message: String },
-    Refused { output: String },
-}
-
-impl Ending {
-    fn into_message(self) -> Result<String, Failure> {
-        match self {
-            Self::Passed { message } if message.is_empty() => Err(refusal("A commit hook emptied the message.".into())),
-            Self::Passed { message } => Ok(message),
-            Self::Refused { output } => {
-                let end = base::text::end(&output, SHOWN_BYTES).trim();
-                Err(refusal(format!("A commit hook refused. It ran in the sandbox, without network.\n{end}")))
-            }
+        let root = &self.limits.paths.project.root;
+        let (mut command, _reservation) = self.sandbox.confine(&self.limits, root, &self.env, false)?;
+        let mut input = tempfile::tempfile()?;
+        writeln!(input, "{message}")?;
+        input.rewind()?;
+        let mut edited = tempfile::tempfile()?;
+        let output = tempfile::tempfile()?;
+        command.args(["/bin/sh", "-c", SCRIPT]).env("GIT_EDITOR", ":");
+        command.stdin(input).stdout(edited.try_clone()?).stderr(output.try_clone()?);
+        let late = || io::Error::other(format!("they did not end within {} minutes", TIME_LIMIT.as_secs() / 60));
+        if !wait_and_end(Group::start_on(tether, command)?).await?.ok_or_else(late)?.success() {
+            return Ok((false, tail(output)?));
         }
+        let mut bytes = Vec::new();
+        edited.rewind()?;
+        edited.take(LONGEST_MESSAGE).read_to_end(&mut bytes)?;
+        Ok((true, bytes.trim().to_str_lossy().into_owned()))
     }
-}
-
-async fn exchange(tether: Tether, mut command: tokio::process::Command, message: &str) -> io::Result<Ending> {
-    let mut input = tempfile::tempfile()?;
-    writeln!(input, "{message}")?;
-    input.rewind()?;
-    let edited = tempfile::tempfile()?;
-    let output = tempfile::tempfile()?;
-    command.args(["/bin/sh", "-c", SCRIPT]).env("GIT_EDITOR", ":");
-    command.stdin(input).stdout(edited.try_clone()?).stderr(output.try_clone()?);
-    let mut group = Group::start_on(tether, command)?;
-    let ended = tokio::time::timeout(TIME_LIMIT, group.wait()).await;
-    group.end(std::future::ready(())).await;
-    let late = |_| io::Error::other(format!("they did not end within {} minutes", TIME_LIMIT.as_secs() / 60));
-    match ended.map_err(late)??.success() {
-        true => Ok(Ending::Passed { message: read_message(edited)? }),
-        false => Ok(Ending::Refused { output: tail(output)? }),
-    }
-}
-
-fn read_message(mut file: File) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(LONGEST_MESSAGE).read_to_end(&mut bytes)?;
-    Ok(bytes.trim().to_str_lossy().into_owned())
 }
 
 fn refusal(message: String) -> Failure {

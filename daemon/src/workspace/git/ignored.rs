@@ -4,11 +4,11 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
+use base::policy::real_path;
 use harness_api::Failure;
 
 use super::Repository;
-use super::repository::real;
-use crate::io::files::{Document, load};
+use crate::io::files::{Document, link_file, load};
 
 const LARGEST: u64 = 1 << 20;
 
@@ -31,16 +31,11 @@ fn copy(root: &Path, from: &Path, to: &Path) -> io::Result<()> {
     if !wanted || to.symlink_metadata().is_ok() {
         return Ok(());
     }
-    if real(to) != to {
+    if real_path(to) != to {
         return Err(io::Error::other("a link stands in its path there"));
     }
     to.parent().map_or(Ok(()), fs::create_dir_all)?;
     // A copy of what lies outside the project would put it within the agent's reach.
-    let target = real(from);
-    if target.starts_with(root) { fs::copy(from, to).map(drop) } else { link(target, to) }
+    let target = real_path(from);
+    if target.starts_with(root) { fs::copy(from, to).map(drop) } else { link_file(target, to) }
 }
-
-#[cfg(unix)]
-use std::os::unix::fs::symlink as link;
-#[cfg(windows)]
-use std::os::windows::fs::symlink_file as link;

@@ -1,16 +1,15 @@
 //! Finds all that exists only in a worktree and on its branch, and so would go with them.
 
-use std::fs::{self, File};
+use std::fs::{self};
 use std::io;
 use std::path::Path;
 
 use bstr::ByteSlice;
 use harness_api::{ErrorCode, Failure};
-use sha2::{Digest, Sha256};
 
 use super::command::fields;
-use super::state::content_hash;
 use super::{Repository, Worktree};
+use crate::io::files::{sha256, sha256_of_file};
 use crate::workspace::losses::Kind;
 
 pub struct Losses(pub Vec<Kind>);
@@ -18,7 +17,7 @@ pub struct Losses(pub Vec<Kind>);
 impl Losses {
     pub fn digest(&self) -> String {
         let named: Vec<_> = self.0.iter().map(|kind| (&kind.summary, &kind.items)).collect();
-        hex::encode(Sha256::digest(serde_json::json!(named).to_string()))
+        sha256(serde_json::json!(named).to_string().as_bytes())
     }
 
     pub fn require_none(&self) -> Result<(), Failure> {
@@ -48,7 +47,10 @@ impl Worktree {
         // Git still knows the detached head of a worktree whose folder was deleted by hand.
         match (tree, &self.root) {
             (Some(tree), _) => tips.extend(tree.head().await?),
-            (None, Some(root)) => tips.extend(self.origin.head_of(root).await?),
+            (None, Some(root)) => {
+                let checkouts = self.origin.checkouts().await?;
+                tips.extend(checkouts.into_iter().find(|it| it.root == *root).and_then(|it| it.head));
+            }
             (None, None) => {}
         }
         if tips.is_empty() {
@@ -64,15 +66,6 @@ impl Worktree {
 }
 
 impl Repository {
-    /// The commit that another working tree is at.
-    async fn head_of(&self, root: &Path) -> Result<Option<String>, Failure> {
-        let listing = self.git.bytes(&["worktree", "list", "--porcelain", "-z"], b"").await?;
-        let is_it = |path: &[u8]| super::repository::real(&path.to_path_lossy()) == root;
-        let mut own = fields(&listing).skip_while(|field| !field.strip_prefix(b"worktree ").is_some_and(is_it));
-        let head = own.nth(1).and_then(|field| field.strip_prefix(b"HEAD "));
-        Ok(head.filter(|id| id.iter().any(|digit| *digit != b'0')).map(text))
-    }
-
     async fn own_files(&self) -> Result<Vec<Kind>, Failure> {
         let entries = self.uncommitted().await?;
         let paths = |untracked: bool| -> Vec<String> {
@@ -95,7 +88,7 @@ impl Repository {
         changed.sort();
         changed.dedup();
         let in_submodules = "whatever was done in its submodules";
-        let has_submodules = !submodules.is_empty() || self.has_state(&["modules"]).await?;
+        let has_submodules = !submodules.is_empty() || self.git_folder().await?.join("modules").exists();
         let kinds = [
             Kind::of(changed, "uncommitted changes to a file", "files' uncommitted changes"),
             Kind::of(paths(true), "an untracked file", "untracked files"),
@@ -146,9 +139,7 @@ fn is_copy(path: &Path, original: &Path) -> io::Result<bool> {
     let other = original.metadata()?;
     // A link in the project that leads back here is no second copy.
     let is_other_file = other.is_file() && dunce::canonicalize(original)? != path;
-    Ok(is_other_file
-        && other.len() == found.len()
-        && content_hash(File::open(path)?)? == content_hash(File::open(original)?)?)
+    Ok(is_other_file && other.len() == found.len() && sha256_of_file(path)? == sha256_of_file(original)?)
 }
 
 fn text(bytes: &[u8]) -> String {

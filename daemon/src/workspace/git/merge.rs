@@ -21,8 +21,8 @@ impl Worktree {
             Some(shared) if shared == ours => theirs,
             _ => self.combine(&base, [ours.clone(), theirs]).await?,
         };
-        let checkout = origin.checkouts().await?.into_iter().find(|(_, on)| on.as_ref() == Some(&base));
-        let Some((root, _)) = checkout else {
+        let checkout = origin.checkouts().await?.into_iter().find(|it| it.branch.as_ref() == Some(&base));
+        let Some(root) = checkout.map(|it| it.root) else {
             origin.git.text(&["branch", "--force", "--no-track", "--", &base, &merged]).await?;
             return Ok(merged);
         };

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use base::policy::real_path;
 use bstr::ByteSlice;
 use harness_api::Failure;
 
@@ -34,8 +35,8 @@ impl Repository {
         if ran.complaint.contains("not a git repository (or any") {
             return Ok(None);
         }
-        let root = real(Path::new(&line(&ran.succeeded(&arguments)?)));
-        if !real(folder).starts_with(&root) {
+        let root = real_path(Path::new(&line(&ran.succeeded(&arguments)?)));
+        if !real_path(folder).starts_with(&root) {
             return Err(failed(format!(
                 "The repository at {} has its files elsewhere. Open {}.",
                 folder.display(),
@@ -89,12 +90,6 @@ impl Repository {
         self.git.query(&["rev-parse", "--verify", "--quiet", &format!("refs/heads/{branch}")]).await
     }
 
-    /// Whether git keeps a file of this name for this working tree.
-    pub(super) async fn has_state(&self, names: &[&str]) -> Result<bool, Failure> {
-        let folder = self.git_folder().await?;
-        Ok(names.iter().any(|name| folder.join(name).exists()))
-    }
-
     pub(super) async fn git_folder(&self) -> Result<PathBuf, Failure> {
         Ok(self.git.text(&["rev-parse", "--absolute-git-dir"]).await?.into())
     }
@@ -132,6 +127,29 @@ impl Repository {
         self.git.bytes(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--"], b"").await
     }
 
+    /// The size of each object. A partial clone may lack one.
+    pub(super) async fn sizes(&self, objects: &[&String]) -> Result<Vec<Option<u64>>, Failure> {
+        Ok(self.cat_file("--batch-check=%(objectsize)", objects).await?.lines().map(number).collect())
+    }
+
+    /// The content of each object, up to the first that git does not give.
+    pub(super) async fn contents(&self, objects: &[&String]) -> Result<Vec<Vec<u8>>, Failure> {
+        let output = self.cat_file("--batch=%(objectsize)", objects).await?;
+        let mut rest = &output[..];
+        let contents = std::iter::from_fn(|| {
+            let (size, after) = rest.split_once_str("\n")?;
+            let (content, after) = after.split_at_checked(number(size)? as usize)?;
+            rest = after.get(1..).unwrap_or_default();
+            Some(content.to_owned())
+        });
+        Ok(contents.collect())
+    }
+
+    async fn cat_file(&self, option: &str, objects: &[&String]) -> Result<Vec<u8>, Failure> {
+        let request: String = objects.iter().map(|id| format!("{id}\n")).collect();
+        self.git.bytes(&["cat-file", option], request.as_bytes()).await
+    }
+
     /// Without its filter a file would be stored wrongly: a large one whole, an encrypted one in the clear.
     pub(super) async fn require_unfiltered(&self, paths: Vec<&[u8]>, advice: &str) -> Result<(), Failure> {
         let answer = self.git.bytes(&["check-attr", "-z", "--stdin", "filter"], &joined(paths)).await?;
@@ -156,7 +174,6 @@ pub(super) fn base_key(branch: &str) -> String {
     format!("branch.{branch}.horon-base")
 }
 
-/// A path with its links resolved, as far as it exists.
-pub(super) fn real(path: &Path) -> PathBuf {
-    base::policy::resolve(path, path)
+fn number(digits: &[u8]) -> Option<u64> {
+    digits.to_str().ok()?.parse().ok()
 }

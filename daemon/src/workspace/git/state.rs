@@ -1,16 +1,16 @@
 //! Notes what a working tree holds when its changes are shown, so that a commit takes that and nothing newer.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File, Metadata};
-use std::io::{self, BufRead, BufReader};
+use std::fs::{self};
+use std::io::{self};
 use std::path::Path;
 
 use bstr::ByteSlice;
 use harness_api::{ErrorCode, Failure, TreeState};
-use sha2::{Digest, Sha256};
 
 use super::Repository;
 use super::command::some_of;
+use crate::io::files::sha256_of_file;
 
 /// A larger file is known by its size and time, as git knows it.
 const LARGEST_HASHED: u64 = 1 << 20;
@@ -47,21 +47,16 @@ impl Repository {
     }
 
     async fn fingerprints(&self, paths: &[Vec<u8>]) -> Result<BTreeMap<String, String>, Failure> {
-        let name = |path: &[u8]| path.to_str_lossy().into_owned();
         let mut prints = BTreeMap::new();
-        let mut files = Vec::new();
         for path in paths {
             let place = self.path(path);
-            if place.join(".git").exists() && !place.is_symlink() {
+            let print = if place.join(".git").exists() && !place.is_symlink() {
                 // Of a submodule, a commit takes only which commit it is at.
-                let head = async { self.sibling(&place).await?.head().await };
-                prints.insert(name(path), head.await.ok().flatten().unwrap_or_default());
+                async { self.sibling(&place).await?.head().await }.await.ok().flatten().unwrap_or_default()
             } else {
-                files.push((name(path), place));
-            }
-        }
-        for (name, place) in files {
-            prints.insert(name, fingerprint(&place).unwrap_or_else(|error| error.kind().to_string()));
+                fingerprint(&place).unwrap_or_else(|error| error.kind().to_string())
+            };
+            prints.insert(path.to_str_lossy().into_owned(), print);
         }
         Ok(prints)
     }
@@ -76,32 +71,12 @@ fn fingerprint(path: &Path) -> io::Result<String> {
         return Ok("not a file".into());
     }
     let content = match found.len() {
-        ..=LARGEST_HASHED => content_hash(File::open(path)?)?,
+        ..=LARGEST_HASHED => sha256_of_file(path)?,
         size => format!("{size} {:?}", found.modified()?),
     };
-    Ok(if is_executable(&found) { format!("executable {content}") } else { content })
-}
-
-pub(super) fn content_hash(file: File) -> io::Result<String> {
-    let mut reader = BufReader::new(file);
-    let mut hasher = Sha256::new();
-    loop {
-        let piece = reader.fill_buf()?;
-        if piece.is_empty() {
-            return Ok(hex::encode(hasher.finalize()));
-        }
-        hasher.update(piece);
-        let read = piece.len();
-        reader.consume(read);
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(&found) & 0o100 != 0 {
+        return Ok(format!("executable {content}"));
     }
-}
-
-#[cfg(unix)]
-fn is_executable(file: &Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::mode(file) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &Metadata) -> bool {
-    false
+    Ok(content)
 }

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use base::policy::real_path;
 use bstr::ByteSlice;
 use harness_api::{ErrorCode, Failure};
 use session_store::record::Created;
 
 use super::Repository;
 use super::command::{failed, fields};
-use super::repository::{base_key, real};
+use super::repository::base_key;
 use crate::io::environment::Environment;
-use crate::io::failure::invalid;
+use crate::io::failure::{cannot, invalid};
 use crate::io::files::private_folder;
 
 pub struct Worktree {
@@ -36,7 +37,7 @@ impl Worktree {
             origin.head().await?.ok_or_else(|| failed("A worktree starts from a commit. Make the first one."))?;
         let name = hex::encode(fastrand::u32(..).to_be_bytes());
         let project = origin.root.file_name().unwrap_or_default().to_string_lossy();
-        let root = shelf(env, &[&origin.root, &real(home)])?.join(format!("{project:.40}-{name}"));
+        let root = shelf(env, &[&origin.root, &real_path(home)])?.join(format!("{project:.40}-{name}"));
         let branch = format!("horon/{name}");
         // The files come later, once the settings that hold in the new place are known and disarmed.
         origin.git.text(&["worktree", "add", "--no-checkout", "-b", &branch, &root.to_string_lossy(), &head]).await?;
@@ -46,7 +47,7 @@ impl Worktree {
                 let twin = folder
                     .strip_prefix(&worktree.origin.root)
                     .map(|inner| root.join(inner).components().collect::<PathBuf>());
-                let cwd = twin.ok().filter(|twin| twin.is_dir() && real(twin) == *twin).unwrap_or(root);
+                let cwd = twin.ok().filter(|twin| twin.is_dir() && real_path(twin) == *twin).unwrap_or(root);
                 Ok(Made { worktree, cwd, warnings })
             }
             Err(failure) => Err(worktree.abandon(failure).await),
@@ -74,7 +75,7 @@ impl Worktree {
     pub async fn of(session: &Created, env: &Environment) -> Result<Self, Failure> {
         let branch = session.worktree.clone().ok_or_else(|| invalid("This session has no worktree of its own."))?;
         let origin = Repository::open(&session.project, env).await?;
-        let linked = origin.checkouts().await?.into_iter().skip(1).map(|(root, _)| root);
+        let linked = origin.checkouts().await?.into_iter().skip(1).map(|checkout| checkout.root);
         let root = linked.filter(|root| session.cwd.starts_with(root)).max();
         if root.is_none() && origin.tip(&branch).await?.is_none() {
             return Err(Failure::new(ErrorCode::NotFound, "This session's worktree has been removed."));
@@ -103,20 +104,25 @@ impl Worktree {
     }
 }
 
+/// A working tree as git lists it.
+pub(super) struct Checkout {
+    pub root: PathBuf,
+    pub head: Option<String>,
+    pub branch: Option<String>,
+}
+
 impl Repository {
-    /// Each working tree, the main one first, and the branch that it is on.
-    pub(super) async fn checkouts(&self) -> Result<Vec<(PathBuf, Option<String>)>, Failure> {
-        let mut checkouts = Vec::new();
-        for field in fields(&self.git.bytes(&["worktree", "list", "--porcelain", "-z"], b"").await?) {
-            if let Some(root) = field.strip_prefix(b"worktree ") {
-                checkouts.push((real(&root.to_path_lossy()), None));
-            } else if let (Some(name), Some((_, branch))) =
-                (field.strip_prefix(b"branch refs/heads/"), checkouts.last_mut())
-            {
-                *branch = Some(name.to_str_lossy().into_owned());
-            }
-        }
-        Ok(checkouts)
+    /// The main working tree comes first.
+    pub(super) async fn checkouts(&self) -> Result<Vec<Checkout>, Failure> {
+        let listing = self.git.bytes(&["worktree", "list", "--porcelain", "-z"], b"").await?;
+        let checkout = |entry: &[u8]| {
+            let field = |name: &str| fields(entry).find_map(|field| field.strip_prefix(name.as_bytes()));
+            let text = |name| field(name).map(|value| value.to_str_lossy().into_owned());
+            let root = real_path(&field("worktree ")?.to_path_lossy());
+            let head = text("HEAD ").filter(|id| id.bytes().any(|digit| digit != b'0'));
+            Some(Checkout { root, head, branch: text("branch refs/heads/") })
+        };
+        Ok(listing.split_str("\0\0").filter_map(checkout).collect())
     }
 }
 
@@ -125,11 +131,10 @@ impl Repository {
 fn shelf(env: &Environment, outside: &[&Path]) -> Result<PathBuf, Failure> {
     let path = |name: &str| env.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let usual = if cfg!(windows) { path("LOCALAPPDATA") } else { path("HOME").map(|user| user.join(".local/share")) };
-    let shelf = path("XDG_DATA_HOME").or(usual).map(|data| real(&data.join("horon").join("worktrees")));
+    let shelf = path("XDG_DATA_HOME").or(usual).map(|data| real_path(&data.join("horon").join("worktrees")));
     let Some(shelf) = shelf.filter(|shelf| !outside.iter().any(|other| shelf.starts_with(other))) else {
         return Err(failed("Worktrees need a place outside the project and Horon's home. Set XDG_DATA_HOME to one."));
     };
-    private_folder(&shelf)
-        .map_err(|error| Failure::new(ErrorCode::Storage, format!("Cannot make {}: {error}.", shelf.display())))?;
+    private_folder(&shelf).map_err(|error| cannot("make", &shelf, error))?;
     Ok(shelf)
 }

@@ -17,9 +17,11 @@ const KEPT: usize = 50_000;
 const SPOOL_BYTES: u64 = 64 << 20;
 /// Room in a result for the notes around the output.
 const NOTES: usize = 600;
-/// How much is shown live in how long.
-const LIVE: (usize, Duration) = (128 << 10, Duration::from_millis(200));
+/// So many bytes are shown live in each span.
+const LIVE_BYTES: usize = 128 << 10;
+const LIVE_SPAN: Duration = Duration::from_millis(200);
 
+#[derive(Default)]
 pub struct Capture {
     head: String,
     tail: String,
@@ -35,8 +37,7 @@ pub struct Capture {
 
 impl Capture {
     pub fn new(folder: PathBuf, cap: usize) -> Self {
-        let (head, tail, threshold) = (String::new(), String::new(), room(cap));
-        Self { head, tail, total: 0, taken: 0, secrets: Vec::new(), folder, threshold, spool: None }
+        Self { folder, threshold: room(cap), ..Self::default() }
     }
 
     /// Gives the offset at which the text stands.
@@ -85,12 +86,7 @@ impl Capture {
 
     /// The spool begins while the tail still holds everything.
     fn write(&mut self, text: &str) {
-        let spool = self.spool.get_or_insert_with(|| {
-            files::private_folder(&self.folder)?;
-            let mut file = tempfile::Builder::new().prefix("output-").suffix(".txt").tempfile_in(&self.folder)?;
-            file.write_all(self.tail.as_bytes())?;
-            Ok(file.keep()?)
-        });
+        let spool = self.spool.get_or_insert_with(|| files::spool(&self.folder, "output-", &self.tail));
         if let Ok((file, _)) = spool
             && let Err(error) = file.write_all(text.as_bytes())
         {
@@ -157,10 +153,10 @@ pub struct Thinner(Option<(Instant, usize)>);
 
 impl Thinner {
     pub fn admits(&mut self, bytes: usize) -> bool {
-        self.0.take_if(|(since, _)| since.elapsed() > LIVE.1);
+        self.0.take_if(|(since, _)| since.elapsed() > LIVE_SPAN);
         let (_, shown) = self.0.get_or_insert_with(|| (Instant::now(), 0));
         *shown += bytes;
-        bytes > 0 && *shown - bytes < LIVE.0
+        bytes > 0 && *shown - bytes < LIVE_BYTES
     }
 }
 

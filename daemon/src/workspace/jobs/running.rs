@@ -67,7 +67,7 @@ impl Running {
         command.stdout(input.try_clone()?).stderr(input);
         let running = Arc::new(Self {
             command: line,
-            started: jiff::Timestamp::now().as_millisecond().unsigned_abs(),
+            started: session_store::now(),
             stop: CancellationToken::new(),
             state: watch::Sender::new((Stage::Running, None)),
             capture: Mutex::new(Capture::new(spool, cap)),

@@ -229,7 +229,7 @@ fn set_mode<'a>(path: &'a Path, from: u16, to: u16, reversals: &mut Vec<Reversal
 pub fn remove_temporaries<'a>(paths: impl Iterator<Item = &'a Path>, token: &str) -> bool {
     let folders: BTreeSet<&Path> = paths.flat_map(|path| path.ancestors().skip(1)).collect();
     let mut had_begun = false;
-    for file in folders.into_iter().flat_map(disk::list).filter(|file| files::is_staged(file)) {
+    for file in folders.into_iter().flat_map(files::list).filter(|file| files::is_staged(file)) {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         if name.contains(token) {
             had_begun |= name.contains(OLD);

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::disk;
 use crate::io::config::LiveConfig;
+use crate::io::files;
 
 const BLOCK: u64 = 4096;
 
@@ -70,5 +71,5 @@ fn measure(folder: &Path) -> u64 {
         Ok(found) if !disk::is_shared(&found) => on_disk(found.len()),
         _ => 0,
     };
-    disk::list(folder).iter().map(size).sum()
+    files::list(folder).iter().map(size).sum()
 }

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
-use super::disk;
 use super::git::{self, Index};
 use super::node::Reason;
+use crate::io::files;
 
 pub const LARGEST_FILE: u64 = 50_000_000;
 const LARGEST_IGNORED_FILE: u64 = 10_000_000;
@@ -47,6 +47,7 @@ const BUILT_ENDINGS: &str = "o obj a so dylib dll exe class pyc pyo tsbuildinfo 
     coverage egg-info";
 
 /// A folder on the way down a project.
+#[derive(Default)]
 pub struct Place<'a> {
     pub path: PathBuf,
     pub in_git: bool,
@@ -61,17 +62,7 @@ pub struct Place<'a> {
 
 impl<'a> Place<'a> {
     pub fn top(path: PathBuf, in_git: bool) -> Self {
-        Self {
-            path,
-            in_git,
-            parent: None,
-            depth: 0,
-            is_repository: OnceLock::new(),
-            is_ignored: OnceLock::new(),
-            rules: OnceLock::new(),
-            index: OnceLock::new(),
-            ignored_bytes: AtomicU64::new(0),
-        }
+        Self { path, in_git, ..Self::default() }
     }
 
     pub fn below(&'a self, path: PathBuf) -> Self {
@@ -94,7 +85,7 @@ impl<'a> Place<'a> {
             is_listed(BUILT_IF_IGNORED, &name) || has_built_ending(&name) || has("CMakeCache.txt") || has("pyvenv.cfg")
         };
         let holds_a_repository =
-            || has(".git") || disk::list(&self.path).iter().any(|below| below.join(".git").exists());
+            || has(".git") || files::list(&self.path).iter().any(|below| below.join(".git").exists());
         let reason = match is_built {
             true => Reason::BuildOutput,
             false if !self.is_ignored() => return None,

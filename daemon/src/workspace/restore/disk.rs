@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use self::native::{OpenFolder, is_shared, make_link, set_mode, stat, sync_all};
+use crate::io::files;
 
 const SECOND: i64 = 1_000_000_000;
 /// How far the times that files get can be behind the clock.
@@ -83,39 +84,24 @@ pub fn nanoseconds(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos().try_into().unwrap_or(i64::MAX))
 }
 
-pub fn milliseconds(nanoseconds: i64) -> u64 {
-    (nanoseconds / 1_000_000).unsigned_abs()
+/// When a file was last written, in milliseconds since the Unix epoch.
+pub fn modified_at(path: &Path) -> u64 {
+    stat(path).map_or(0, |stat| (stat.modified / 1_000_000).unsigned_abs())
 }
 
 pub fn now() -> i64 {
     nanoseconds(SystemTime::now())
 }
 
-/// Turns "there is nothing at this path" into None.
-pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
-        other => other.map(Some),
-    }
-}
-
-/// The paths in a folder, or none if it cannot be listed.
-pub fn list(folder: &Path) -> Vec<std::path::PathBuf> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
-}
-
 /// Writes one of the store's files, whole or not at all.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    crate::io::files::private_folder(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    io::Write::write_all(&mut file, bytes)?;
-    Ok(file.persist(path).map(drop)?)
+    files::private_folder(path.parent().ok_or(io::ErrorKind::InvalidInput)?)?;
+    files::write_atomically(path, |file| io::Write::write_all(file, bytes))
 }
 
 /// Removes a file of the store. One that stays is only a waste of room.
 pub fn discard(path: &Path) {
-    if let Err(error) = if_present(std::fs::remove_file(path)) {
+    if let Err(error) = files::if_present(std::fs::remove_file(path)) {
         tracing::warn!(%error, "a file is left in the store of restore points");
     }
 }

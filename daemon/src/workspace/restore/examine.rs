@@ -30,7 +30,7 @@ pub fn examine(path: &Path, mut stat: Stat, in_git: bool, known: Option<Leaf>, o
             return Some(skipped(Reason::TooLarge, &stat));
         }
         let now = disk::now();
-        let content = match disk::if_present(read(path, &stat)) {
+        let content = match files::if_present(read(path, &stat)) {
             Ok(content) => content?,
             Err(_) => return Some(skipped(Reason::Unreadable, &stat)),
         };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use base::policy::resolve;
+use base::policy::{git_pointer, resolve};
 use bstr::{BStr, ByteSlice, ByteVec};
 use gix_index::entry::Flags;
 
@@ -110,19 +110,13 @@ fn name_in_git(relative: &Path) -> Vec<u8> {
 /// The git folder of the working tree at `root`.
 pub fn own_folder(root: &Path) -> PathBuf {
     let dot = root.join(".git");
-    pointer(&dot, "gitdir: ").map_or(dot, |named| resolve(root, Path::new(&named)))
+    git_pointer(&dot, "gitdir: ").map_or(dot, |named| resolve(root, Path::new(&named)))
 }
 
 /// The file of patterns that the repository at `root` ignores besides those in its tree.
 pub fn exclude_file(root: &Path) -> PathBuf {
     let own = own_folder(root);
-    own.join(pointer(&own.join("commondir"), "").unwrap_or_default()).join("info/exclude")
-}
-
-/// The rest of one of git's one-line files.
-pub fn pointer(file: &Path, prefix: &str) -> Option<String> {
-    let bytes = crate::io::files::load(file, 8192).ok()??;
-    Some(bytes.to_str().ok()?.strip_prefix(prefix)?.trim_end().to_owned())
+    own.join(git_pointer(&own.join("commondir"), "").unwrap_or_default()).join("info/exclude")
 }
 
 /// For the path of a ref's own file, the git folder and the ref's name.

@@ -73,21 +73,21 @@ impl Store {
 
     /// `project` is the main working tree, so that worktrees share what is kept.
     pub fn points(self: &Arc<Self>, project: &Path, session: &str) -> Points {
-        let shelf = self.shelf(self.home.join("restore").join(key(project)));
+        let shelf = self.shelf(self.home.join("restore").join(files::name_for(project)));
         let journal = self.journals.open(self.home.join("cache").join("backups"));
         Points { journal, scratch: Default::default(), store: self.clone(), timeline: shelf.timeline(session), shelf }
     }
 
     /// Takes up what an earlier daemon left unfinished.
     pub fn recover(&self) {
-        for shelf in self.shelves().iter().filter(|shelf| !disk::list(&shelf.open_folder()).is_empty()) {
+        for shelf in self.shelves().iter().filter(|shelf| !files::list(&shelf.open_folder()).is_empty()) {
             drop(shelf.lock());
             crate::io::memory::give_back();
         }
     }
 
     fn shelves(&self) -> Vec<Arc<Shelf>> {
-        let folders = disk::list(&self.home.join("restore")).into_iter().filter(|folder| folder.is_dir());
+        let folders = files::list(&self.home.join("restore")).into_iter().filter(|folder| folder.is_dir());
         folders.map(|folder| self.shelf(folder)).collect()
     }
 
@@ -137,14 +137,7 @@ impl From<Error> for Failure {
 
 /// The first of some paths, for a message.
 fn list(paths: &[PathBuf]) -> String {
-    let (named, rest) = paths.split_at(paths.len().min(20));
-    let named = named.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
-    if rest.is_empty() { named } else { format!("{named} and {} more", rest.len()) }
-}
-
-/// A file name that stands for a path.
-fn key(path: &Path) -> String {
-    files::sha256(path.as_os_str().as_encoded_bytes())[..16].to_owned()
+    base::text::some_of(paths.iter().map(|path| path.display()), 20)
 }
 
 fn unsaved(error: &io::Error) -> String {

@@ -84,13 +84,9 @@ impl<'a> Objects<'a> {
             return Some(found.len());
         }
         disk::discard(&path);
-        let folder = path.parent()?;
-        files::private_folder(folder).ok()?;
-        let copy = |path: &Path| {
-            let mut copy = tempfile::NamedTempFile::new_in(folder)?;
-            io::copy(&mut files::open(source)?, copy.as_file_mut())?;
-            Ok(copy.persist(path).map(drop)?)
-        };
+        files::private_folder(path.parent()?).ok()?;
+        let copy =
+            |path: &Path| files::write_atomically(path, |copy| io::copy(&mut files::open(source)?, copy).map(drop));
         let is_kept = fs::hard_link(source, &path).is_ok() || self.take_room(size) && self.note(path.clone(), copy);
         if name.starts_with("pack") {
             self.packs.lock().take();
@@ -151,7 +147,7 @@ impl<'a> Objects<'a> {
         self.finish();
         drop((staying, self.packs.lock().take()));
         drop(packs);
-        for path in disk::list(&self.folder).iter().flat_map(|folder| disk::list(folder)) {
+        for path in files::list(&self.folder).iter().flat_map(|folder| files::list(folder)) {
             let name = name(&path);
             let id = ContentId::parse(&name.to_string_lossy().replace(['/', '\\'], ""));
             let is_needed = needed.names.contains(&name) || id.is_some_and(|id| needed.contents.contains(&id));
@@ -172,7 +168,7 @@ impl<'a> Objects<'a> {
                 let sum = path.file_stem().and_then(|stem| stem.to_str()?.rsplit('-').next());
                 path.extension().is_some_and(|ending| ending == "idx") && sum.and_then(ContentId::parse).is_some()
             };
-            let indexes = disk::list(&self.folder.join("pack")).into_iter().filter(is_usable);
+            let indexes = files::list(&self.folder.join("pack")).into_iter().filter(is_usable);
             Arc::new(indexes.filter_map(|index| Bundle::at(index, gix_hash::Kind::Sha1).ok()).collect())
         };
         self.packs.lock().get_or_insert_with(open).clone()
@@ -196,14 +192,8 @@ impl<'a> Objects<'a> {
 
     /// Says whether `write` made the file.
     fn note(&self, path: PathBuf, write: impl FnOnce(&Path) -> io::Result<()>) -> bool {
-        match write(&path) {
-            Ok(()) => self.writing.lock().unsynced.push(path),
-            Err(error) => {
-                tracing::warn!(%error, "a file is not kept for restore points");
-                return false;
-            }
-        }
-        true
+        let written = write(&path).inspect_err(|error| tracing::warn!(%error, "a file is not kept for restore points"));
+        written.map(|()| self.writing.lock().unsynced.push(path)).is_ok()
     }
 }
 

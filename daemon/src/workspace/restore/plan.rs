@@ -136,7 +136,7 @@ impl Planner<'_> {
         if !path.parent().is_some_and(|parent| self.is_real_folder(parent)) {
             return Ok(None);
         }
-        let Some(stat) = disk::if_present(disk::stat(path))? else { return Ok(None) };
+        let Some(stat) = files::if_present(disk::stat(path))? else { return Ok(None) };
         self.plan.seen.insert(path.to_owned(), stat);
         let object = like.filter(|node| matches!(node, Node::Object { .. }));
         let known = object.map(|node| Leaf { stamp: 0, node, is_kept: true });
@@ -237,7 +237,7 @@ impl Planner<'_> {
     fn sweep(&mut self, path: PathBuf) -> io::Result<()> {
         let before = self.observe(&path, true, None)?;
         if is_folder(before) {
-            disk::list(&path).into_iter().try_for_each(|below| self.sweep(below))?;
+            files::list(&path).into_iter().try_for_each(|below| self.sweep(below))?;
         }
         self.plan.changes.insert(path.clone(), Change::new(path, before, None, true));
         Ok(())

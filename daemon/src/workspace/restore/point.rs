@@ -75,7 +75,7 @@ impl Header {
         Self {
             format: FORMAT,
             id,
-            time: disk::milliseconds(disk::now()),
+            time: session_store::now(),
             action,
             origin,
             paths: files.iter().take(MOST_NAMED).map(|path| path.to_string_lossy().into_owned()).collect(),

@@ -90,7 +90,7 @@ impl Points {
     /// The shelf, with all kept that is covered now. The error says why nothing is.
     pub(super) fn prepared(&self, scope: &Scope, user: Option<&Path>) -> Result<Locked<'_>, String> {
         let root = &scope.root;
-        if root.parent().is_none() || user.is_some_and(|user| base::policy::resolve(user, user).starts_with(root)) {
+        if root.parent().is_none() || user.is_some_and(|user| base::policy::real_path(user).starts_with(root)) {
             return Err(format!("{} holds your whole home folder", root.display()));
         }
         let mut locked = self.with_room(|locked| {

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use session_store::now;
+
 use super::shelf::Shelf;
 use super::timeline::Timeline;
 use super::{Points, Store, disk};
@@ -101,7 +103,7 @@ fn oldest_first(shelves: &[Arc<Shelf>]) -> Vec<Old> {
             timeline.headers().iter().for_each(|header| add(header.time, Part::Point(timeline.clone(), header.id)));
         }
         for file in shelf.lock().idle_trees() {
-            add(disk::stat(&file).map_or(0, |stat| disk::milliseconds(stat.modified)), Part::Tree(file));
+            add(disk::modified_at(&file), Part::Tree(file));
         }
     }
     all.sort_by_key(|old| old.time);
@@ -116,8 +118,4 @@ fn drop_all<'a>(old: impl Iterator<Item = &'a Old>) {
             Part::Tree(file) => locked.drop_tree(file),
         }
     }
-}
-
-fn now() -> u64 {
-    disk::milliseconds(disk::now())
 }

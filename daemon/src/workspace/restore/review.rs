@@ -11,7 +11,7 @@ use super::standing::Standing;
 use super::tracker::summary_file;
 use super::{Error, Points};
 use crate::io::secrets::Masker;
-use crate::workspace::diff::masked_diff;
+use crate::workspace::diff::diff;
 
 const MOST_FILES: usize = 200;
 /// Past so many bytes of content, and of patches, a point's other files are only named.
@@ -74,7 +74,7 @@ impl Points {
             let diff = match has_room.then(|| content(change.before).zip(content(change.after))).flatten() {
                 Some((before, after)) => {
                     compared += before.iter().chain(&after).map(Vec::len).sum::<usize>();
-                    masked_diff(&change.path, before.as_deref(), after.as_deref(), masker)
+                    diff(&change.path, before.as_deref(), after.as_deref(), Some(masker))
                 }
                 None => without_patch(change),
             };
@@ -86,10 +86,6 @@ impl Points {
 }
 
 fn without_patch(change: &Change) -> FileDiff {
-    let kind = match (is_file(change.before), is_file(change.after)) {
-        (false, _) => FileChange::Added,
-        (_, false) => FileChange::Deleted,
-        _ => FileChange::Modified,
-    };
+    let kind = FileChange::between(is_file(change.before), is_file(change.after));
     FileDiff { path: change.path.clone(), change: kind, ..FileDiff::default() }
 }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::time::Instant;
 
-use base::policy::{Reaches, Target, expand_home, resolve};
+use base::policy::{Reaches, Target, expand_home, real_path};
 use globset::GlobBuilder;
 
 use super::disk::{self, Kind};
@@ -11,6 +11,7 @@ use super::git::Index;
 use super::node::{Reason, Uncovered};
 use super::tracker::Scope;
 use super::{Points, coverage, point};
+use crate::io::files;
 
 /// How many paths one pattern is expanded to.
 const MOST_MATCHES: usize = 20_000;
@@ -125,11 +126,11 @@ fn expand(word: &Path, is_pattern: bool) -> Vec<PathBuf> {
             let name = path.file_name().unwrap_or_default();
             glob.is_match(name) && (text.starts_with(['.', '{']) || !name.as_encoded_bytes().starts_with(b"."))
         };
-        paths = paths.iter().flat_map(|folder| disk::list(folder)).filter(fits).take(MOST_MATCHES).collect();
+        paths = paths.iter().flat_map(|folder| files::list(folder)).filter(fits).take(MOST_MATCHES).collect();
     }
     let real = |path: PathBuf| match path.parent().zip(path.file_name()) {
-        Some((folder, name)) => resolve(folder, folder).join(name),
-        None => resolve(&path, &path),
+        Some((folder, name)) => real_path(folder).join(name),
+        None => real_path(&path),
     };
     paths.into_iter().map(real).collect()
 }

@@ -69,7 +69,7 @@ impl<'a> Scan<'a> {
 
     pub fn top(&self, path: &Path, in_git: bool, folder: &mut Folder) {
         let place = Place::top(path.to_owned(), in_git);
-        match disk::if_present(disk::stat(path)) {
+        match files::if_present(disk::stat(path)) {
             Ok(Some(stat)) if stat.kind == Kind::Folder => in_own_pool(|| self.folder(&place, folder, &stat)),
             Ok(_) => {
                 self.all_gone(path, in_git, std::mem::take(&mut folder.entries));
@@ -134,7 +134,7 @@ impl<'a> Scan<'a> {
     fn entry(&self, place: &Place, open: &OpenFolder, entry: &mut Entry) {
         let path = || place.path.join(entry.name.to_path_lossy());
         let before = entry.item.node();
-        let stat = match disk::if_present(open.stat(&entry.name)) {
+        let stat = match files::if_present(open.stat(&entry.name)) {
             Ok(stat) => stat.filter(|stat| stat.kind != Kind::Other),
             Err(_) => return self.not_covered(path(), Reason::Unreadable),
         };

@@ -70,7 +70,7 @@ impl Shelf {
 
     /// Those that have points.
     pub fn timelines(&self) -> Vec<Arc<Timeline>> {
-        let folders = disk::list(&self.folder.join("sessions"));
+        let folders = files::list(&self.folder.join("sessions"));
         let mut sessions: BTreeSet<String> =
             folders.iter().filter_map(|it| Some(it.file_name()?.to_str()?.into())).collect();
         let live: Vec<_> = self.timelines.lock().values().filter_map(Weak::upgrade).collect();
@@ -84,7 +84,7 @@ impl Shelf {
     }
 
     pub fn tree_file(&self, root: &Path) -> PathBuf {
-        self.folder.join("trees").join(super::key(root))
+        self.folder.join("trees").join(files::name_for(root))
     }
 }
 
@@ -152,7 +152,7 @@ impl<'a> Locked<'a> {
         let is_unused = self.shelf.timelines().is_empty() && self.trackers.values().all(|it| it.spans.is_empty());
         if is_unused {
             self.trackers.clear();
-            if let Err(error) = disk::if_present(std::fs::remove_dir_all(&self.shelf.folder)) {
+            if let Err(error) = files::if_present(std::fs::remove_dir_all(&self.shelf.folder)) {
                 tracing::warn!(%error, "a project's restore points are left");
             }
             self.shelf.budget.forget_use();
@@ -190,14 +190,14 @@ impl<'a> Locked<'a> {
     }
 
     fn saved_trees(&self) -> Vec<PathBuf> {
-        let mut files = disk::list(&self.shelf.folder.join("trees"));
+        let mut files = files::list(&self.shelf.folder.join("trees"));
         files.retain(|file| file.extension().is_none());
         files
     }
 
     /// Finishes the restores that an earlier daemon began, and makes points of what its last commands did.
     fn recover(&mut self) {
-        let mut notes = disk::list(&self.shelf.open_folder());
+        let mut notes = files::list(&self.shelf.open_folder());
         notes.sort();
         let mut written = Vec::new();
         for file in notes {

@@ -12,6 +12,7 @@ use super::budget::Budget;
 use super::disk;
 use super::node::Change;
 use super::point::{self, Header};
+use crate::io::files;
 
 const ENDING: &str = ".jsonl.gz";
 
@@ -79,7 +80,7 @@ impl Timeline {
     pub fn delete(&self) {
         self.is_deleted.store(true, Ordering::Relaxed);
         *self.points.lock() = Some(Vec::new());
-        if let Err(error) = disk::if_present(std::fs::remove_dir_all(&self.folder)) {
+        if let Err(error) = files::if_present(std::fs::remove_dir_all(&self.folder)) {
             tracing::warn!(%error, "a session's restore points are left");
         }
     }
@@ -106,11 +107,13 @@ impl Timeline {
     fn load(&self) -> Vec<Point> {
         let read = |file: PathBuf| {
             let id = file.file_name()?.to_str()?.strip_suffix(ENDING)?.parse().ok()?;
-            let time = || disk::stat(&file).map_or(0, |stat| disk::milliseconds(stat.modified));
             let header = point::read_header(&file).ok().filter(|header| header.id == id);
-            Some(Point { header: header.unwrap_or_else(|| Header::damaged(id, time())), unsaved: None })
+            Some(Point {
+                header: header.unwrap_or_else(|| Header::damaged(id, disk::modified_at(&file))),
+                unsaved: None,
+            })
         };
-        let mut points: Vec<Point> = disk::list(&self.folder).into_iter().filter_map(read).collect();
+        let mut points: Vec<Point> = files::list(&self.folder).into_iter().filter_map(read).collect();
         points.sort_by_key(|point| point.header.id);
         points
     }

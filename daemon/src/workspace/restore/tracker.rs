@@ -40,6 +40,7 @@ impl Scope {
     }
 }
 
+#[derive(Default)]
 pub struct Tracker {
     pub scope: Scope,
     /// They are in the order in which they began.
@@ -61,20 +62,7 @@ pub struct Tracker {
 
 impl Tracker {
     pub fn new(scope: Scope, file: PathBuf, home: PathBuf) -> Self {
-        let (spans, uncovered) = Default::default();
-        Self {
-            scope,
-            spans,
-            uncovered,
-            is_too_large: false,
-            file,
-            home,
-            tree: None,
-            has_file: false,
-            is_saved: false,
-            needs_judging: false,
-            checked: None,
-        }
+        Self { scope, file, home, ..Self::default() }
     }
 
     /// A git folder stays covered even when a command has made it unrecognizable.

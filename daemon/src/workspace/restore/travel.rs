@@ -15,7 +15,6 @@ use super::steps::{Step, backwards, forwards};
 use super::timeline::Timeline;
 use super::{Error, Points, disk, git};
 use crate::io::files;
-use crate::workspace::content_id::ContentId;
 
 /// The ending of the note's name.
 pub const INTENT: &str = "restoring";
@@ -72,19 +71,44 @@ impl Points {
         }
         let turn = self.timeline.headers().last().map_or(0, |latest| latest.origin.turn);
         let origin = Origin { turn, seq, ..Origin::default() };
-        let changes: Vec<Change> = plan.changes.values().cloned().collect();
+        let mut changes: Vec<Change> = plan.changes.values().cloned().collect();
         let mut header = Header::new(self.timeline.next_id(), route.action, origin, &changes, &plan.left);
-        let overwritten: Vec<PathBuf> =
+        let mut overwritten: Vec<PathBuf> =
             plan.conflicts.iter().filter(|it| plan.changes.contains_key(*it)).cloned().collect();
         header.overwrote = !overwritten.is_empty();
-        let trip = Trip { timeline: &self.timeline, header, edited: route.edited, skips_missing: force };
-        let outcome = trip.make(&locked, &plan, &|id| self.journal.content(id));
+        let intent = self.shelf.open_folder().join(format!("{}.{INTENT}", self.timeline.session));
+        // A full disk must not stop the undo that would make room.
+        if let Err(error) = point::write(&intent, &header, &changes) {
+            tracing::warn!(%error, "a crash would leave a restore unfinished");
+        }
+        locked.objects.finish();
+        let apply = Apply {
+            plan: &plan,
+            objects: &locked.objects,
+            remembered: &|id| self.journal.content(id),
+            edited: &route.edited,
+            token: &files::name_for(&intent),
+            syncs: self.shelf.budget.syncs(),
+            skips_missing: force,
+        };
+        let outcome = apply.run();
+        if let Ok(missing) = &outcome {
+            let missing: HashSet<&PathBuf> = missing.iter().collect();
+            changes.retain(|change| !missing.contains(&change.path));
+            overwritten.retain(|path| !missing.contains(path));
+            if let Err(error) = self.timeline.add(header, changes.clone()) {
+                tracing::warn!(%error, "a restore is recorded in memory only");
+            }
+        }
+        if !matches!(outcome, Err(Error::NotReversed(_))) {
+            disk::discard(&intent);
+        }
         if matches!(outcome, Err(Error::Missing(_))) || outcome.as_ref().is_ok_and(|missing| !missing.is_empty()) {
             locked.distrust();
         }
-        let missing = outcome?;
+        let not_covered = not_covered(&plan.left, &outcome?, &route.damaged);
         locked.settle(&plan.changes.keys().map(PathBuf::as_path).collect());
-        Ok(describe(changes, overwritten, &plan.left, &missing, &route.damaged))
+        Ok(Restored { paths: restored_paths(&changes), overwritten, not_covered })
     }
 }
 
@@ -140,52 +164,6 @@ fn route(timeline: &Timeline, to: &Destination) -> Result<Option<Route>, Error> 
     Ok(Some(Route { action, steps, edited, damaged }))
 }
 
-struct Trip<'a> {
-    timeline: &'a Timeline,
-    header: Header,
-    edited: HashSet<PathBuf>,
-    skips_missing: bool,
-}
-
-impl Trip<'_> {
-    /// Changes the files and records that. Gives the paths whose content the store lacks.
-    fn make(
-        self,
-        locked: &Locked,
-        plan: &Plan,
-        remembered: &(dyn Fn(ContentId) -> Option<Vec<u8>> + Sync),
-    ) -> Result<Vec<PathBuf>, Error> {
-        let intent = locked.shelf.open_folder().join(format!("{}.{INTENT}", self.timeline.session));
-        let mut changes: Vec<Change> = plan.changes.values().cloned().collect();
-        // A full disk must not stop the undo that would make room.
-        if let Err(error) = point::write(&intent, &self.header, &changes) {
-            tracing::warn!(%error, "a crash would leave a restore unfinished");
-        }
-        locked.objects.finish();
-        let apply = Apply {
-            plan,
-            objects: &locked.objects,
-            remembered,
-            edited: &self.edited,
-            token: &token(&intent),
-            syncs: locked.shelf.budget.syncs(),
-            skips_missing: self.skips_missing,
-        };
-        let outcome = apply.run();
-        if let Ok(missing) = &outcome {
-            let missing: HashSet<&PathBuf> = missing.iter().collect();
-            changes.retain(|change| !missing.contains(&change.path));
-            if let Err(error) = self.timeline.add(self.header, changes) {
-                tracing::warn!(%error, "a restore is recorded in memory only");
-            }
-        }
-        if !matches!(outcome, Err(Error::NotReversed(_))) {
-            disk::discard(&intent);
-        }
-        outcome
-    }
-}
-
 /// Completes a restore that a crash cut short, if it had begun to change files, and gives its paths. A file that
 /// somebody has changed since is left alone.
 pub fn finish_interrupted(locked: &Locked, intent: &Path) -> Vec<PathBuf> {
@@ -196,7 +174,7 @@ pub fn finish_interrupted(locked: &Locked, intent: &Path) -> Vec<PathBuf> {
     };
     let timeline = locked.shelf.timeline(&intent.file_stem().unwrap_or_default().to_string_lossy());
     let paths: Vec<PathBuf> = changes.iter().map(|change| change.path.clone()).collect();
-    let mut has_begun = apply::remove_temporaries(paths.iter().map(PathBuf::as_path), &token(intent));
+    let mut has_begun = apply::remove_temporaries(paths.iter().map(PathBuf::as_path), &files::name_for(intent));
     let mut remaining = changes.clone();
     // A new folder is private until its files are in it.
     for change in remaining.iter_mut().filter(|change| is_folder(change.after) && !is_folder(change.before)) {
@@ -220,7 +198,7 @@ pub fn finish_interrupted(locked: &Locked, intent: &Path) -> Vec<PathBuf> {
             objects: &locked.objects,
             remembered: &|_| None,
             edited: &HashSet::new(),
-            token: &token(intent),
+            token: &files::name_for(intent),
             syncs: true,
             skips_missing: true,
         };
@@ -234,30 +212,19 @@ pub fn finish_interrupted(locked: &Locked, intent: &Path) -> Vec<PathBuf> {
     paths
 }
 
-fn token(intent: &Path) -> String {
-    super::key(intent)
+fn restored_paths(changes: &[Change]) -> Vec<PathBuf> {
+    let in_git = changes.iter().filter(|change| change.git);
+    let mut paths: Vec<PathBuf> = in_git.filter_map(|change| Some(git::folder_of(&change.path)?.into())).collect();
+    paths.dedup();
+    paths.extend(point::listed_paths(changes));
+    paths
 }
 
-fn describe(
-    mut changes: Vec<Change>,
-    mut overwritten: Vec<PathBuf>,
-    left: &[Uncovered],
-    missing: &[PathBuf],
-    damaged: &[u64],
-) -> Restored {
-    let is_missing: HashSet<&PathBuf> = missing.iter().collect();
-    changes.retain(|change| !is_missing.contains(&change.path));
-    overwritten.retain(|path| !is_missing.contains(path));
-    let mut paths = point::listed_paths(&changes);
-    let in_git = changes.iter().filter(|change| change.git);
-    let mut git_folders: Vec<PathBuf> =
-        in_git.filter_map(|change| Some(git::folder_of(&change.path)?.into())).collect();
-    git_folders.dedup();
-    paths.splice(..0, git_folders);
+fn not_covered(left: &[Uncovered], missing: &[PathBuf], damaged: &[u64]) -> Vec<String> {
     let mut not_covered = point::sentences(left);
     if !missing.is_empty() {
         not_covered.push(format!("The store has no intact copy of {}.", super::list(missing)));
     }
     not_covered.extend(damaged.iter().map(|id| format!("Restore point {id} is damaged, and was passed over.")));
-    Restored { paths, overwritten, not_covered }
+    not_covered
 }

@@ -3,12 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use base::policy::resolve;
+use base::policy::{git_pointer, resolve};
 
-use super::disk;
-use super::git::{self, pointer};
+use super::git;
 use super::node::{Change, Uncovered};
 use super::objects::Objects;
+use crate::io::files;
 
 #[derive(PartialEq, Eq)]
 pub enum Owner {
@@ -33,9 +33,9 @@ impl Sharing {
         let is_covered = |tree: &Path| tree.starts_with(root) && !uncovered.iter().any(|it| tree.starts_with(&it.path));
         let is_ours = |folder: &PathBuf| {
             folder == own
-                || pointer(&folder.join("gitdir"), "").is_some_and(|to| is_covered(&resolve(folder, to.as_ref())))
+                || git_pointer(&folder.join("gitdir"), "").is_some_and(|to| is_covered(&resolve(folder, to.as_ref())))
         };
-        let mut others = disk::list(&common.join("worktrees"));
+        let mut others = files::list(&common.join("worktrees"));
         others.retain(|folder| !is_ours(folder));
         let mut branches: Vec<PathBuf> = others.iter().flat_map(|folder| branch_files(common, head(folder))).collect();
         if own != common {
@@ -44,7 +44,7 @@ impl Sharing {
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
                 name.starts_with(|first: char| first.is_ascii_uppercase()) || name.starts_with("rebase-")
             };
-            others.extend(disk::list(common).into_iter().filter(is_of_main_tree));
+            others.extend(files::list(common).into_iter().filter(is_of_main_tree));
             others.extend(["index", "logs/HEAD", "sequencer"].map(|name| common.join(name)));
         }
         others.extend(branches);
@@ -84,12 +84,12 @@ impl Sharing {
 /// Whether a linked working tree has the branch with this file checked out, and is not about to leave it.
 pub fn is_checked_out(branch: &Path, is_changing: impl Fn(&Path) -> bool) -> bool {
     let Some((common, name)) = git::ref_name(branch) else { return false };
-    let mut trees = disk::list(&common.join("worktrees")).into_iter();
+    let mut trees = files::list(&common.join("worktrees")).into_iter();
     trees.any(|folder| !is_changing(&folder.join("HEAD")) && head(&folder).is_some_and(|head| head == name))
 }
 
 fn head(folder: &Path) -> Option<String> {
-    pointer(&folder.join("HEAD"), "ref: ")
+    git_pointer(&folder.join("HEAD"), "ref: ")
 }
 
 fn branch_files(common: &Path, branch: Option<String>) -> Vec<PathBuf> {

@@ -123,48 +123,39 @@ impl Config {
             let hints = warnings.iter().filter(|warning| warning.contains(&format!("{table}.")));
             ConfigError::at(text, at, hints.fold(format!("[{table}] {cause}."), |all, hint| format!("{all} {hint}")))
         };
-        let mcp = file.mcp.into_iter().map(|(name, table)| {
-            let at = table.span().start;
-            let server = table.into_inner().checked().map_err(|cause| wrong(&format!("mcp.{name}"), at, cause))?;
-            Ok((name, server))
-        });
-        let mcp = mcp.collect::<Result<_, _>>()?;
-        let plugins = file.plugins.into_iter().map(|(name, table)| {
+        let mcp = check_tables("mcp", file.mcp, wrong, |_, server| server.checked())?;
+        let plugins = check_tables("plugins", file.plugins, wrong, |name, table| {
             // It becomes part of a path.
-            if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
-                let cause = "needs a name of letters, digits, _ and -: that of its library, without the ending";
-                return Err(wrong(&format!("plugins.{name}"), table.span().start, cause.into()));
-            }
-            Ok((name, table.into_inner()))
-        });
-        let plugins = plugins.collect::<Result<_, _>>()?;
-        let by_name = file.providers.into_iter().map(|(name, table)| {
-            let at = table.span().start;
-            let profile =
-                table.into_inner().profile(&name).map_err(|cause| wrong(&format!("providers.{name}"), at, cause))?;
-            Ok((name, profile.into()))
-        });
+            let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+            let cause = "needs a name of letters, digits, _ and -: that of its library, without the ending";
+            if is_name { Ok(table) } else { Err(cause.into()) }
+        })?;
+        let by_name = check_tables("providers", file.providers, wrong, |name, table| Ok(table.profile(name)?.into()))?;
         let Defaults { default_provider, default_model } = file.provider;
-        let profiles = Profiles { by_name: by_name.collect::<Result<_, _>>()?, default_provider, default_model };
-        let File { storage, restore, permissions, sandbox, tools, telemetry, .. } = file;
-        Ok(Self {
-            profiles,
-            mcp,
-            plugins,
-            sync: storage.sync,
-            restore,
-            permissions,
-            sandbox,
-            tools,
-            telemetry,
-            warnings,
-        })
+        let profiles = Profiles { by_name, default_provider, default_model };
+        let File { storage: Storage { sync }, restore, permissions, sandbox, tools, telemetry, .. } = file;
+        Ok(Self { profiles, mcp, plugins, sync, restore, permissions, sandbox, tools, telemetry, warnings })
     }
 
     /// The variables that hold keys of Horon's own use, which no command gets.
     pub fn key_variables(&self) -> Vec<String> {
         self.profiles.key_variables().into_iter().chain([SEARCH_KEY.into()]).collect()
     }
+}
+
+/// Checks each `[kind.NAME]` table. `wrong` is given the heading, the offset and the cause of one that fails.
+fn check_tables<T, U>(
+    kind: &str,
+    tables: BTreeMap<String, Spanned<T>>,
+    wrong: impl Fn(&str, usize, String) -> ConfigError,
+    check: impl Fn(&str, T) -> Result<U, String>,
+) -> Result<BTreeMap<String, U>, ConfigError> {
+    let checked = tables.into_iter().map(|(name, table)| {
+        let at = table.span().start;
+        let value = check(&name, table.into_inner()).map_err(|cause| wrong(&format!("{kind}.{name}"), at, cause))?;
+        Ok((name, value))
+    });
+    checked.collect()
 }
 
 #[cfg(test)]

@@ -4,6 +4,8 @@ use tree_sitter::{Node, Parser, Tree};
 
 /// Past this a line counts as one that cannot be parsed.
 const LONGEST: usize = 256 << 10;
+/// How deep `sh -c` inside `sh -c` is followed.
+pub const NESTING: u32 = 4;
 
 #[derive(Debug, Default)]
 pub struct Line {
@@ -36,7 +38,7 @@ pub fn parse(text: &str) -> Option<Line> {
     let mut open = vec![tree.root_node()];
     while let Some(node) = open.pop() {
         match node.kind() {
-            "command" => line.commands.push(words(node, text)),
+            "command" => line.commands.push(words(node).into_iter().map(|word| literal(word, text)).collect()),
             "file_redirect" => {
                 line.plain &= is_harmless_redirect(&text[node.byte_range()]);
                 line.targets.extend(node.child_by_field_name("destination").and_then(|word| literal(word, text)));
@@ -83,13 +85,15 @@ fn is_harmless_redirect(written: &str) -> bool {
     matches!(bare.as_str(), ">&1" | ">&2" | ">/dev/null" | ">>/dev/null" | "&>/dev/null" | "</dev/null")
 }
 
-fn words(command: Node<'_>, text: &str) -> Simple {
+/// A command's name and its arguments.
+pub fn words(command: Node<'_>) -> Vec<Node<'_>> {
     let name = command.child_by_field_name("name").and_then(|name| name.named_child(0));
-    let mut cursor = command.walk();
-    name.into_iter()
-        .chain(command.children_by_field_name("argument", &mut cursor))
-        .map(|word| literal(word, text))
-        .collect()
+    name.into_iter().chain(command.children_by_field_name("argument", &mut command.walk())).collect()
+}
+
+/// A program's name without its folder.
+pub fn program(word: &str) -> &str {
+    word.rsplit('/').next().unwrap_or(word)
 }
 
 /// The word's value without its quotes.

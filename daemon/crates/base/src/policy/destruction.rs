@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
+use super::command::{NESTING, program};
 use super::script::{self, Part, Word};
 
-/// How deep `sh -c` inside `sh -c` is followed.
-const NESTING: u32 = 4;
 /// Programs that run the words after their own options.
 const WRAPPERS: &[&str] = &["sudo", "doas", "env", "command", "exec", "nohup", "nice", "time", "timeout", "npx"];
 /// The programs that are looked for behind those.
@@ -107,9 +106,9 @@ impl Reading {
         let Some((Some(first), rest)) = words.split_first() else { return };
         let arguments = Arguments(rest.iter().flatten().collect());
         let operands = arguments.operands();
-        match program(first) {
+        match program(&first.text) {
             name if WRAPPERS.contains(&name) => {
-                let is_known = |word: &Word| DESTROYERS.split(' ').any(|name| name == program(word));
+                let is_known = |word: &Word| DESTROYERS.split(' ').any(|name| name == program(&word.text));
                 let start = rest.iter().position(|word| word.as_ref().is_some_and(is_known));
                 start.into_iter().for_each(|start| self.command(&rest[start..], nesting));
             }
@@ -260,12 +259,8 @@ impl Reading {
     }
 }
 
-fn program(word: &Word) -> &str {
-    word.text.rsplit('/').next().unwrap_or_default()
-}
-
 fn removes(word: &Word) -> bool {
-    ["rm", "unlink", "shred"].contains(&program(word))
+    ["rm", "unlink", "shred"].contains(&program(&word.text))
 }
 
 fn joined(words: &[&Word]) -> String {

@@ -151,6 +151,27 @@ pub fn resolve(cwd: &Path, path: &Path) -> PathBuf {
     })
 }
 
+/// The same for a path that is absolute already.
+pub fn real_path(path: &Path) -> PathBuf {
+    resolve(path, path)
+}
+
+/// How the system gets from an absolute path to a file.
+pub struct Resolved {
+    /// Each link on the way, by the real path of the link itself.
+    pub links: Vec<PathBuf>,
+    pub end: PathBuf,
+}
+
+impl Resolved {
+    pub fn of(path: &Path) -> Self {
+        let mut links = Vec::new();
+        let end = follow(PathBuf::new(), path, &mut links);
+        // A folder may answer to other spellings than the listed one.
+        Self { links, end: if cfg!(target_os = "linux") { end } else { real_path(&end) } }
+    }
+}
+
 fn is_share(start: Option<Component<'_>>) -> bool {
     matches!(start, Some(Component::Prefix(prefix)) if !matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_)))
 }

@@ -1,6 +1,5 @@
 //! Finds the project that a folder belongs to, without running git.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::resolve;
@@ -80,13 +79,19 @@ impl Git {
 
 /// The path that one of git's one-line files names.
 fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
-    file.metadata().ok().filter(|found| found.is_file() && found.len() < 8192)?;
-    let text = fs::read_to_string(file).ok()?;
-    Some(resolve(file.parent()?, Path::new(text.strip_prefix(prefix)?.trim_end())))
+    Some(resolve(file.parent()?, Path::new(&git_pointer(file, prefix)?)))
+}
+
+/// The rest of one of git's one-line files.
+pub fn git_pointer(file: &Path, prefix: &str) -> Option<String> {
+    let bytes = crate::files::load(file, 8192).ok()??;
+    Some(str::from_utf8(&bytes).ok()?.strip_prefix(prefix)?.trim_end().to_owned())
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

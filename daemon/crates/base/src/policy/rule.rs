@@ -36,17 +36,12 @@ pub enum Rule {
     Unusable(Unusable),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the rule {rule} {cause}")]
 pub struct Unusable {
     /// The rule as it is written, which matches nothing.
     pub rule: Box<Rule>,
     pub cause: String,
-}
-
-impl fmt::Display for Unusable {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "the rule {} {}", self.rule, self.cause)
-    }
 }
 
 impl Rule {

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::denied_command::{NESTING, may_fit, may_run, readings};
-use super::command::{self, Simple};
+use self::denied_command::{may_fit, may_run, readings};
+use super::command::{self, NESTING, Simple, program};
 use super::{Access, Denial, Paths, Rule, Unusable, area, pattern};
 
 /// Programs that run whatever their arguments say.
@@ -202,10 +202,6 @@ fn tools(rule: &Rule) -> Vec<&str> {
 fn denies_tool(denied: &str, name: &str) -> bool {
     let (denied, name) = (denied.to_lowercase(), name.to_lowercase());
     pattern::fits(&denied, &name) || denied.starts_with("mcp__") && pattern::fits(&format!("{denied}__*"), &name)
-}
-
-fn program(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
 }
 
 fn allows(prefix: &[String], simple: &Simple) -> bool {

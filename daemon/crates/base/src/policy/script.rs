@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::command::{literal, syntax};
+use super::command::{self, literal, syntax};
 
 /// How many values one word is followed with.
 const MOST_VALUES: usize = 64;
@@ -64,9 +64,8 @@ struct Script<'a> {
 
 impl Script<'_> {
     fn command(&self, node: Node<'_>) -> Vec<Option<Word>> {
-        let name = node.child_by_field_name("name").and_then(|name| name.named_child(0));
         let mut words = Vec::new();
-        for word in name.into_iter().chain(node.children_by_field_name("argument", &mut node.walk())) {
+        for word in command::words(node) {
             let values = self.values(word);
             if values.is_empty() {
                 words.push(None);

@@ -4,14 +4,11 @@ use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, ToolCallContent, ToolKind};
 use harness_api::{FileChange, FileDiff, ToolCall, ToolStatus, ToolView};
-use serde_json::Value;
-
-const TITLE_CHARACTERS: usize = 120;
 
 pub fn announced(call: &ToolCall, cwd: &Path) -> acp::ToolCall {
     let kind = kind(&call.name);
     let path = call.arguments["path"].as_str().filter(|_| matches!(kind, ToolKind::Read | ToolKind::Edit));
-    acp::ToolCall::new(call.id.clone(), title(&call.name, &call.arguments))
+    acp::ToolCall::new(call.id.clone(), crate::progress::describe(call))
         .name(call.name.clone())
         .kind(kind)
         .locations(path.map(|path| acp::ToolCallLocation::new(cwd.join(path))).into_iter().collect())
@@ -41,14 +38,6 @@ pub fn kind(tool: &str) -> ToolKind {
         "plan" => ToolKind::Think,
         _ => ToolKind::Other,
     }
-}
-
-/// The tool and what it is mainly about.
-fn title(tool: &str, arguments: &Value) -> String {
-    let main = ["command", "pattern", "path", "url", "query", "task"].iter().find_map(|name| arguments[name].as_str());
-    let main = main.unwrap_or_default().trim();
-    let start: String = main.lines().next().unwrap_or_default().chars().take(TITLE_CHARACTERS).collect();
-    format!("{tool} {start}{}", if start.len() < main.len() { " …" } else { "" }).trim_end().to_owned()
 }
 
 /// One diff for each hunk, as the daemon sends hunks and not whole files.

@@ -59,12 +59,9 @@ fn unsupported() -> agent_client_protocol::Error {
 
 /// A file's path, with the fragment that names its lines; any other address as it is.
 fn name(uri: &str) -> String {
-    let file = url::Url::parse(uri).ok().filter(|url| url.scheme() == "file");
-    let path = file.and_then(|url| {
-        let lines = url.fragment().map(|lines| format!("#{lines}")).unwrap_or_default();
-        Some(format!("{}{lines}", url.to_file_path().ok()?.display()))
-    });
-    path.unwrap_or_else(|| uri.to_owned())
+    let Some(path) = path(uri) else { return uri.to_owned() };
+    let lines = url::Url::parse(uri).ok().and_then(|url| Some(format!("#{}", url.fragment()?)));
+    path + &lines.unwrap_or_default()
 }
 
 fn path(uri: &str) -> Option<String> {

@@ -1,7 +1,7 @@
 //! Approvals as the protocol's permission requests.
 
 use agent_client_protocol::v1::schema::{self as acp, PermissionOption, PermissionOptionKind as Kind};
-use harness_api::{Access, Approval, Decision, Subject};
+use harness_api::{Approval, Decision, Subject};
 
 use super::cards::{self, fenced};
 
@@ -9,12 +9,7 @@ use super::cards::{self, fenced};
 pub fn card(approval: &Approval) -> acp::ToolCall {
     let (title, mut content) = match &approval.subject {
         Subject::Command { command, cwd, access } => {
-            let how = match access {
-                Access::Sandbox => "in the sandbox",
-                Access::Network => "with network access",
-                Access::Full => "without a sandbox",
-                _ => "with more access",
-            };
+            let how = crate::approve::confinement(*access);
             (command.clone(), vec![fenced(command).into(), format!("It would run {how}, in {cwd}.").into()])
         }
         Subject::Read { path } => (format!("read {path}"), vec![]),

@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::disk::{self, Stamp};
 use crate::error::At;
 use crate::record::{Body, Call, Created, Image, Mode, Prompt, Record, Reply, ToolResult, ToolStatus, TurnEnd, Usage};
-use crate::{Error, FORMAT, Result, SessionId, Store, blobs, codec};
+use crate::{Error, FORMAT, Result, SessionId, Store, codec};
 
 const ENDINGS: [&str; 2] = [".journal.jsonl", ".json"];
 
@@ -264,7 +264,7 @@ impl Converted {
     fn images(&mut self, content: &[Value]) -> Vec<Image> {
         let decode = |block: &Value| {
             let bytes = base64::prelude::BASE64_STANDARD.decode(block["data"].as_str()?).ok()?;
-            let image = Image { blob: blobs::sha256(&bytes), media_type: string(&block["media_type"]) };
+            let image = Image { blob: base::files::sha256(&bytes), media_type: string(&block["media_type"]) };
             self.images.insert(image.blob.clone(), bytes);
             Some(image)
         };

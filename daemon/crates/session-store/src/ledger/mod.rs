@@ -20,7 +20,7 @@ use crate::checkpoint::{self, Checkpoint};
 use crate::disk::{self, Stamp};
 use crate::error::At;
 use crate::lines::{Lines, Piece, pieces};
-use crate::{Blobs, Error, Result, SessionId, Store, blobs, codec};
+use crate::{Blobs, Error, Result, SessionId, Store, codec};
 
 pub(crate) const FILE: &str = "ledger.jsonl";
 
@@ -165,7 +165,7 @@ impl Ledger {
             Payload::HashOnly(_) => Chain::default(),
         };
         let (bytes, sha256, body) = match payload {
-            Payload::HashOnly(bytes) => (bytes.len(), blobs::sha256(bytes), None),
+            Payload::HashOnly(bytes) => (bytes.len(), base::files::sha256(bytes), None),
             Payload::Parts(parts) => {
                 let (delta, changed) = chain.advance(parts);
                 (chain.body.len(), chain.sha256(), Some(StoredBody::new(delta, changed, &blobs)?))

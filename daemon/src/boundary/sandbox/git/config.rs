@@ -70,7 +70,7 @@ impl Reader {
 }
 
 pub fn program(env: &Environment) -> Option<PathBuf> {
-    process::find("git", env.get("PATH").unwrap_or_default()).or_else(|| process::find("git", programs::SYSTEM_PATH))
+    process::find("git", env.search_path()).or_else(|| process::find("git", programs::SYSTEM_PATH))
 }
 
 fn parse(file: &Path, env: &Environment) -> Option<Parsed> {

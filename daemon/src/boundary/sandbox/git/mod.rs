@@ -8,14 +8,13 @@ mod scripts;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use base::policy::{Zone, expand_home, resolve};
+use base::policy::{Resolved, Zone, expand_home, real_path};
 
 pub use self::config::Reader;
 use self::config::{Parsed, Setting};
 use super::Limits;
 use crate::io::environment::Environment;
 use crate::io::process::programs::{is_program, words};
-use crate::io::process::writable::Route;
 
 /// Git gives up on includes at this depth.
 const DEEPEST: usize = 10;
@@ -64,7 +63,7 @@ impl Search<'_> {
         let env = self.env;
         let in_home = |name: &str| env.user_home().map(|user| user.join(name));
         let named = |name: &str| env.get(name).map(PathBuf::from);
-        let xdg = named("XDG_CONFIG_HOME").or_else(|| in_home(".config")).map(|folder| folder.join("git"));
+        let xdg = env.git_config_folder();
         let in_xdg = |name: &str| xdg.as_ref().map(|folder| folder.join(name));
         let installed = config::program(env).and_then(|git| Some(git.parent()?.parent()?.join("etc/gitconfig")));
         let system = [Some("/etc/gitconfig".into()), installed, named("GIT_CONFIG_SYSTEM")];
@@ -75,7 +74,7 @@ impl Search<'_> {
         for path in [in_xdg("ignore"), in_xdg("attributes"), named("GIT_TEMPLATE_DIR")].into_iter().flatten() {
             self.lend(&path, Source::Person);
         }
-        self.needs.hidden.extend(in_xdg("credentials").map(|file| resolve(&file, &file)));
+        self.needs.hidden.extend(in_xdg("credentials").map(|file| real_path(&file)));
         let count = env.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0_u16);
         for index in 0..count {
             let value = env.get(&format!("GIT_CONFIG_VALUE_{index}"));
@@ -128,7 +127,7 @@ impl Search<'_> {
             ("credential", "helper") | ("http", "cookiefile" | "sslkey") if source == Source::Person => {
                 let files = words(value).map(|word| expand_home(word, user));
                 let stores = files.filter(|file| file.is_absolute() && file.is_file() && !is_program(file));
-                self.needs.hidden.extend(stores.map(|file| resolve(&file, &file)));
+                self.needs.hidden.extend(stores.map(|file| real_path(&file)));
             }
             ("alias", _)
             | ("filter", "clean" | "smudge" | "process")
@@ -156,7 +155,7 @@ impl Search<'_> {
         if !path.is_absolute() || !path.exists() {
             return None;
         }
-        let Route { links, end } = Route::of(path);
+        let Resolved { links, end } = Resolved::of(path);
         let is_shut = source == Source::Repository && self.limits.paths.zone(&end) == Zone::Hidden;
         (!is_shut && !links.iter().any(|link| self.is_writable(link))).then_some(end)
     }

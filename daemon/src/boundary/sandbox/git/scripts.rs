@@ -61,7 +61,7 @@ impl Search<'_> {
         let text = self.expand(&lines.join("\n"));
         let beside = script.into_iter().flat_map(|file| [Some(file.to_owned()), dunce::canonicalize(file).ok()]);
         let beside: BTreeSet<PathBuf> = beside.filter_map(|file| Some(file?.parent()?.to_owned())).collect();
-        let on_path = std::env::split_paths(env.get("PATH").unwrap_or_default());
+        let on_path = std::env::split_paths(env.search_path());
         let on_path: Vec<PathBuf> = on_path.filter(|folder| folder.starts_with(user)).collect();
         for word in words(&text).collect::<BTreeSet<_>>() {
             let files: Vec<PathBuf> = match word.split_once('/') {

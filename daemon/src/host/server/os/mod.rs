@@ -5,4 +5,3 @@
 mod native;
 
 pub use self::native::*;
-pub use crate::io::files::{private_file, private_folder};

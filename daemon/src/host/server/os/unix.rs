@@ -10,7 +10,6 @@ use interprocess::local_socket::traits::Stream as _;
 use interprocess::local_socket::traits::tokio::Listener as _;
 use interprocess::local_socket::{self, GenericFilePath, ListenerOptions, ToFsName};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::signal::unix::{SignalKind, signal};
 
 /// Enough for hundreds of sessions with several clients each, and within what macOS grants.
 const OPEN_FILES: u64 = 10_240;
@@ -20,7 +19,7 @@ pub struct Listener(local_socket::tokio::Listener);
 impl Listener {
     /// A successor binds like any other, as its predecessor has removed the file.
     pub fn bind(path: &Path, _is_successor: bool) -> io::Result<Self> {
-        path.parent().map_or(Ok(()), super::private_folder)?;
+        path.parent().map_or(Ok(()), crate::io::files::private_folder)?;
         Locations::check_private(path)?;
         if !answers(path) {
             remove_socket(path);
@@ -62,14 +61,8 @@ pub fn remove_socket(path: &Path) {
 }
 
 pub fn stop_signals() -> io::Result<impl Future<Output = ()>> {
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
+    let mut interrupts = cli::Interrupts::catch()?;
+    Ok(async move { interrupts.next().await })
 }
 
 /// Lets go of the starter's terminal and folder.

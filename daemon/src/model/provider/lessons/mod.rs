@@ -63,12 +63,9 @@ pub enum Lesson {
     BadImage,
 }
 
-/// Quirks that no refusal would teach, by how the model's name starts.
-pub fn presumed(model: &str) -> impl Iterator<Item = Quirk> {
-    [("anthropic/", Quirk::CacheMarks)]
-        .into_iter()
-        .filter(|(start, _)| model.starts_with(start))
-        .map(|(_, quirk)| quirk)
+/// The quirk that no refusal would teach, by how the model's name starts.
+pub fn presumed(model: &str) -> Option<Quirk> {
+    model.starts_with("anthropic/").then_some(Quirk::CacheMarks)
 }
 
 /// Never one that `dialect` has already, so each is tried once. `parameters` are those that were sent.

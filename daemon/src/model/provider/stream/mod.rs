@@ -13,6 +13,7 @@ use session_store::record::{Reply, Usage};
 use self::calls::Calls;
 use self::frames::{Frame, Frames};
 use self::think::Think;
+use super::Progress;
 
 /// Of text, reasoning and calls together.
 pub const MAX_REPLY_BYTES: usize = 8 << 20;
@@ -20,14 +21,6 @@ pub const MAX_CALLS: usize = 256;
 const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
 /// Fields of a message that its endpoint wants back as they came.
 const PRIVATE_FIELDS: [&str; 2] = ["extra_content", "reasoning_opaque"];
-
-/// Something to show while the reply is written.
-#[derive(Clone, Copy, Debug)]
-pub enum Piece<'a> {
-    Text(&'a str),
-    Reasoning(&'a str),
-    Drafting(&'a str),
-}
 
 #[derive(Debug, PartialEq)]
 pub enum StreamError {
@@ -68,7 +61,7 @@ struct Draft {
 }
 
 impl Reader {
-    pub fn push(&mut self, bytes: &[u8], show: &mut dyn FnMut(Piece<'_>)) -> Result<(), StreamError> {
+    pub fn push(&mut self, bytes: &[u8], show: &mut dyn FnMut(Progress<'_>)) -> Result<(), StreamError> {
         let read = self.frames.push(bytes, &mut |frame| self.draft.frame(frame, show));
         if self.draft.done { Ok(()) } else { read }
     }
@@ -88,7 +81,7 @@ impl Reader {
     }
 
     /// Call it once the body has ended, cleanly or not.
-    pub fn finish(mut self, show: &mut dyn FnMut(Piece<'_>)) -> Result<Answer, StreamError> {
+    pub fn finish(mut self, show: &mut dyn FnMut(Progress<'_>)) -> Result<Answer, StreamError> {
         if !self.draft.done {
             self.frames.finish(&mut |frame| self.draft.frame(frame, show))?;
         }
@@ -113,7 +106,7 @@ impl Reader {
 }
 
 impl Draft {
-    fn frame(&mut self, frame: Frame, show: &mut dyn FnMut(Piece<'_>)) -> Result<(), StreamError> {
+    fn frame(&mut self, frame: Frame, show: &mut dyn FnMut(Progress<'_>)) -> Result<(), StreamError> {
         let payload = match frame {
             Frame::Payload(payload) if !self.done => payload,
             _ => {
@@ -150,7 +143,7 @@ impl Draft {
         if self.bytes > MAX_REPLY_BYTES || self.calls.count() > MAX_CALLS { Err(StreamError::TooLarge) } else { Ok(()) }
     }
 
-    fn message(&mut self, message: &Value, is_whole: bool, show: &mut dyn FnMut(Piece<'_>)) {
+    fn message(&mut self, message: &Value, is_whole: bool, show: &mut dyn FnMut(Progress<'_>)) {
         self.reasoning(message, show);
         self.content(&message["content"], show);
         self.content(&message["refusal"], show);
@@ -161,7 +154,7 @@ impl Draft {
                 fragment["index"] = position.into();
             }
             if let Some(name) = self.calls.push(&fragment) {
-                show(Piece::Drafting(name));
+                show(Progress::Drafting(name));
             }
         }
         for field in PRIVATE_FIELDS.into_iter().filter(|field| is_set(&message[field])) {
@@ -170,20 +163,20 @@ impl Draft {
     }
 
     /// Some servers send the same reasoning in two fields, so only one is shown.
-    fn reasoning(&mut self, message: &Value, show: &mut dyn FnMut(Piece<'_>)) {
+    fn reasoning(&mut self, message: &Value, show: &mut dyn FnMut(Progress<'_>)) {
         let plain =
             REASONING_FIELDS.into_iter().find(|field| message[field].as_str().is_some_and(|text| !text.is_empty()));
         if let Some(field) = plain {
             let text = message[field].as_str().unwrap_or_default();
             self.bytes += text.len();
             self.reply.reasoning_field.get_or_insert_with(|| field.into());
-            add(&mut self.reply, Piece::Reasoning(text), show);
+            add(&mut self.reply, Progress::Reasoning(text), show);
         }
         for detail in list(&message["reasoning_details"]).filter_map(Value::as_object) {
             self.bytes += detail.values().filter_map(Value::as_str).map(str::len).sum::<usize>();
             let text = ["text", "summary"].into_iter().find_map(|key| detail.get(key)?.as_str());
             if let (None, Some(text)) = (plain, text) {
-                add(&mut self.reply, Piece::Reasoning(text), show);
+                add(&mut self.reply, Progress::Reasoning(text), show);
             }
             if let Value::Array(details) = self.reply.extra.entry("reasoning_details").or_insert(Value::Array(vec![])) {
                 merge_detail(details, detail);
@@ -191,7 +184,7 @@ impl Draft {
         }
     }
 
-    fn content(&mut self, content: &Value, show: &mut dyn FnMut(Piece<'_>)) {
+    fn content(&mut self, content: &Value, show: &mut dyn FnMut(Progress<'_>)) {
         match content {
             Value::String(text) => {
                 self.bytes += text.len();
@@ -205,7 +198,7 @@ impl Draft {
                     thought.into_iter().flat_map(|thought| list(thought).map(|part| &part["text"]).chain([thought]));
                 for text in parts.filter_map(Value::as_str) {
                     self.bytes += text.len();
-                    add(&mut self.reply, Piece::Reasoning(text), show);
+                    add(&mut self.reply, Progress::Reasoning(text), show);
                 }
             }
             Value::Object(_) => self.content(&content["text"], show),
@@ -214,11 +207,11 @@ impl Draft {
     }
 }
 
-fn add(reply: &mut Reply, piece: Piece<'_>, show: &mut dyn FnMut(Piece<'_>)) {
+fn add(reply: &mut Reply, piece: Progress<'_>, show: &mut dyn FnMut(Progress<'_>)) {
     match piece {
-        Piece::Text("") | Piece::Reasoning("") | Piece::Drafting(_) => return,
-        Piece::Text(text) => reply.text += text,
-        Piece::Reasoning(text) => reply.reasoning += text,
+        Progress::Text(text) if !text.is_empty() => reply.text += text,
+        Progress::Reasoning(text) if !text.is_empty() => reply.reasoning += text,
+        _ => return,
     }
     show(piece);
 }

@@ -16,10 +16,10 @@ fn recorded(name: &str) -> String {
 /// The outcome, and the text and reasoning that were shown on the way.
 fn read_pieces<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> (Result<Answer, StreamError>, String, String) {
     let (mut text, mut reasoning) = (String::new(), String::new());
-    let mut show = |piece: Piece<'_>| match piece {
-        Piece::Text(more) => text += more,
-        Piece::Reasoning(more) => reasoning += more,
-        Piece::Drafting(_) => {}
+    let mut show = |piece: Progress<'_>| match piece {
+        Progress::Text(more) => text += more,
+        Progress::Reasoning(more) => reasoning += more,
+        _ => {}
     };
     let mut reader = Reader::default();
     let pushed = pieces.into_iter().try_for_each(|piece| reader.push(piece, &mut show));

@@ -135,12 +135,7 @@ impl Cache {
         let files = on_disk.iter().flat_map(|place| files_in(place)).collect();
         let sources = Sources { objects: objects_of(stored, boundary), files };
         if sources != self.sources {
-            let (contents, open) = match repository {
-                Some(repository) => (repository.contents(&sources.objects).await?, repository.all_tracked().await.ok()),
-                None => (Vec::new(), None),
-            };
-            let files = sources.files.keys().cloned().collect();
-            let lines = learn(&contents, files, open, boundary);
+            let lines = learn(repository, &sources, boundary).await?;
             let filter = Filter { lines: (!lines.whole.is_empty()).then(|| Arc::new(lines)), held: String::new() };
             *self = Self { sources, filter };
         }
@@ -170,21 +165,25 @@ fn objects_of(stored: &[Tracked], boundary: &Boundary) -> BTreeSet<String> {
     small.flat_map(|(_, objects)| objects).cloned().collect()
 }
 
-/// `open` are the project's own files. Without git, those that no ignore file leaves out count.
-fn learn(contents: &[Vec<u8>], files: Vec<PathBuf>, open: Option<Vec<PathBuf>>, boundary: &Boundary) -> Lines {
-    let limits = &boundary.limits;
+/// The lines of the denied files, less those that the project's other files have too.
+async fn learn(repository: Option<&Repository>, sources: &Sources, boundary: &Boundary) -> Result<Lines, Failure> {
     let mut lines = Lines::default();
-    contents.iter().for_each(|bytes| lines.add(bytes));
-    read_each(files.into_iter(), DENIED_BUDGET, |bytes| lines.add(bytes));
+    let mut tracked = None;
+    if let Some(repository) = repository {
+        repository.small_contents(&sources.objects).await?.iter().for_each(|bytes| lines.add(bytes));
+        tracked = repository.all_tracked().await.ok();
+    }
+    read_each(sources.files.keys().cloned(), DENIED_BUDGET, |bytes| lines.add(bytes));
     if !lines.whole.is_empty() {
-        let open = open.unwrap_or_else(|| {
-            let walk = WalkBuilder::new(&limits.paths.project.root).hidden(false).require_git(false).build();
+        // Without git, the files that no ignore file leaves out count.
+        let open = tracked.unwrap_or_else(|| {
+            let walk = WalkBuilder::new(&boundary.paths().project.root).hidden(false).require_git(false).build();
             walk.flatten().take(MOST_OPEN_FILES).map(ignore::DirEntry::into_path).collect()
         });
-        let open = open.into_iter().take(MOST_OPEN_FILES).filter(|file| boundary.withholds(file).is_none());
+        let open = open.into_iter().filter(|file| boundary.withholds(file).is_none());
         read_each(open, OPEN_BUDGET, |bytes| lines.subtract(bytes));
     }
-    lines
+    Ok(lines)
 }
 
 fn read_each(files: impl Iterator<Item = PathBuf>, mut budget: u64, mut visit: impl FnMut(&[u8])) {
@@ -203,32 +202,18 @@ impl Repository {
     }
 
     /// The smallest of the objects that fit the budget.
-    async fn contents(&self, objects: &BTreeSet<String>) -> Result<Vec<Vec<u8>>, Failure> {
-        let request: String = objects.iter().map(|id| format!("{id}\n")).collect();
-        let sizes = self.git.bytes(&["cat-file", "--batch-check=%(objectsize)"], request.as_bytes()).await?;
-        // A partial clone may lack an object.
-        let sized = sizes.lines().zip(objects).filter_map(|(size, id)| Some((size.to_str().ok()?.parse().ok()?, id)));
+    async fn small_contents(&self, objects: &BTreeSet<String>) -> Result<Vec<Vec<u8>>, Failure> {
+        let sizes = self.sizes(&Vec::from_iter(objects)).await?;
+        let sized = sizes.into_iter().zip(objects).filter_map(|(size, id)| Some((size?, id)));
         let mut wanted = Vec::new();
         let mut total = 0;
         for (size, id) in sized.collect::<BTreeSet<(u64, _)>>() {
             total += size;
             if size <= LARGEST_FILE && total <= DENIED_BUDGET {
-                wanted.push((size as usize, id));
+                wanted.push(id);
             }
         }
-        let request: String = wanted.iter().map(|(_, id)| format!("{id}\n")).collect();
-        let output = self.git.bytes(&["cat-file", "--batch=%(objectsize)"], request.as_bytes()).await?;
-        let mut rest = &output[..];
-        let mut contents = Vec::new();
-        for (size, _) in wanted {
-            let Some((content, after)) = rest.split_once_str("\n").and_then(|(_, rest)| rest.split_at_checked(size))
-            else {
-                break;
-            };
-            contents.push(content.to_owned());
-            rest = after.get(1..).unwrap_or_default();
-        }
-        Ok(contents)
+        self.contents(&wanted).await
     }
 }
 

@@ -40,7 +40,8 @@ impl Marks {
     /// still does not take them for deleted.
     pub async fn set(repository: &Repository, denied: &Denied, home: &Path) -> (Vec<Tracked>, Self) {
         let root = repository.root.as_os_str().as_encoded_bytes();
-        let marked = Marked { git: repository.git.clone(), note: home.join(NOTES).join(&files::sha256(root)[..16]) };
+        let note = home.join(NOTES).join(files::name_for(&repository.root));
+        let marked = Marked { git: repository.git.clone(), note };
         // The lock comes first, or another command's marks could be listed as set and then be taken away.
         let users = USERS.get(marked.note.clone());
         let mut users = users.lock().await;
@@ -121,7 +122,7 @@ impl Marked {
 
 /// Takes away the marks that a daemon left when it was killed.
 pub async fn clear_stale_marks(home: PathBuf) {
-    for note in home.join(NOTES).read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+    for note in files::list(&home.join(NOTES)) {
         let users = USERS.get(note.clone());
         let users = users.lock().await;
         let text = std::fs::read(&note).unwrap_or_default();

@@ -47,8 +47,7 @@ pub async fn variables(
 
 async fn own_list(repository: &Repository, key: &str, name: &str, scope: &WithheldScope<'_>) -> Vec<u8> {
     let named = repository.git.query(&["config", "--path", "--get", &format!("core.{key}")]).await.ok().flatten();
-    let config = scope.env.get("XDG_CONFIG_HOME").map(PathBuf::from);
-    let usual = config.or(scope.env.user_home().map(|user| user.join(".config"))).map(|it| it.join("git").join(name));
+    let usual = scope.env.git_config_folder().map(|folder| folder.join(name));
     let file = named.map(|named| repository.root.join(named)).or(usual);
     // A command could have put a link to any file in the place of one in the project.
     let paths = scope.boundary.paths();

@@ -1,11 +1,9 @@
 //! Looks in a command line for what a deny rule names, wherever it stands.
 
 use super::{LAUNCHERS, RUNNERS, program};
-use crate::policy::command::{self, Line};
+use crate::policy::command::{self, Line, NESTING};
 use crate::policy::pattern;
 
-/// How deep `sh -c` inside `sh -c` is followed.
-pub const NESTING: u32 = 4;
 /// How many places in a line are tried as the start of a pattern with stars.
 const MOST_STARTS: usize = 200;
 
