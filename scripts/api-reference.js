@@ -5,7 +5,7 @@
 const MARK = "<!-- What follows is written by `npm run generate`, from the comments in the harness-api crate. -->";
 
 /** @param {Schema} reference */
-const nameOf = (reference) => reference.$ref.replace("#/$defs/", "");
+export const nameOf = (reference) => reference.$ref.replace("#/$defs/", "");
 
 /**
  * @param {Schema} node

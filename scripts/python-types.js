@@ -1,5 +1,7 @@
 // Turns the harness API's JSON Schema into the Python SDK's `types.py` and `_methods.py`.
 
+import { nameOf } from "./api-reference.js";
+
 /** @typedef {Record<string, any>} Schema */
 
 const BANNER = "Generated from the `harness-api` crate by `npm run generate`. Do not edit.";
@@ -7,8 +9,6 @@ const BANNER = "Generated from the `harness-api` crate by `npm run generate`. Do
 const PRIMITIVES = { string: "str", integer: "int", number: "float", boolean: "bool", null: "None" };
 const KEYWORDS = /^(and|as|async|await|class|def|del|else|except|for|from|global|if|import|in|is|not|or|pass|with)$/;
 
-/** @param {Schema} reference */
-const nameOf = (reference) => reference.$ref.replace("#/$defs/", "");
 /** @param {string} tag */
 const pascal = (tag) => tag.replace(/(?:^|[_-])(.)/g, (_, letter) => letter.toUpperCase());
 /** @param {unknown[]} values */

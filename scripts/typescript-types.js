@@ -1,12 +1,10 @@
 // Turns the harness API's JSON Schema into the TypeScript SDK's `generated.ts`.
 
 import { compile } from "json-schema-to-typescript";
+import { nameOf } from "./api-reference.js";
 
 /** @typedef {import("json-schema-to-typescript").JSONSchema} Schema */
 /** @typedef {{ params: { $ref: string }, result: { $ref: string }, repeatable: boolean }} Method */
-
-/** @param {{ $ref: string }} reference */
-const nameOf = (reference) => reference.$ref.replace("#/$defs/", "");
 
 /**
  * The library would name a described reference as a type of its own, type an object without properties as `{}`, which
@@ -15,7 +13,7 @@ const nameOf = (reference) => reference.$ref.replace("#/$defs/", "");
  * @param {Schema} node
  */
 function simplify(_key, node) {
-  if (node?.$ref) return { tsType: nameOf({ $ref: node.$ref }), description: node.description };
+  if (node?.$ref) return { tsType: nameOf(node), description: node.description };
   if (node?.type === "object" && !node.properties && !node.additionalProperties && !node.oneOf) {
     return { tsType: "Record<string, never>", description: node.description };
   }

@@ -1,5 +1,6 @@
 // Memory and CPU time as Linux counts them, and the figures' arithmetic.
 
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 
 const TICK_MS = 10;
@@ -24,6 +25,11 @@ export function family(pid: number): number[] {
 /** The proportional set size. */
 export function megabytes(pids: number[]): number {
   return sum(pids.map((pid) => Number(/^Pss:\s+(\d+)/m.exec(read(pid, "smaps_rollup"))?.[1]))) * 0.001024;
+}
+
+/** The figure that `du` gives for its last folder, which leaves out what the folders before it hold too. */
+export function du(...args: string[]): number {
+  return Number.parseInt(execFileSync("du", args, { encoding: "utf8" }).trim().split("\n").at(-1) ?? "", 10);
 }
 
 export function cpuMs(pids: number[]): number {

@@ -1,9 +1,8 @@
 // What restore points cost in time, disk and memory, in a clean checkout.
 
-import { execFileSync } from "node:child_process";
 import { dirname, join } from "node:path";
 import { call, type Endpoint, type Installation, say } from "../../tests/harness/parts.ts";
-import { compare, megabytes, percentile, print } from "./measure.ts";
+import { compare, du, megabytes, percentile, print } from "./measure.ts";
 
 const RUNS = 21;
 
@@ -22,12 +21,6 @@ function checkOut(horon: Installation, count: number): void {
   horon.git("gc", "--quiet");
 }
 
-/** The bytes of disk that the last folder takes beyond those before it. */
-function onDisk(...folders: string[]): number {
-  const lines = execFileSync("du", ["-s", "--block-size=1", ...folders], { encoding: "utf8" }).trim();
-  return Number.parseInt(lines.split("\n").at(-1) ?? "", 10);
-}
-
 /** Makes a point in a small repository, so that what does not depend on a project's size is counted apart. */
 async function warmUp(horon: Installation, endpoint: Endpoint): Promise<void> {
   const cwd = dirname(horon.write("../small/a", "a"));
@@ -41,7 +34,7 @@ async function warmUp(horon: Installation, endpoint: Endpoint): Promise<void> {
 function measure(count: number) {
   return async (horon: Installation, endpoint: Endpoint): Promise<void> => {
     checkOut(horon, count);
-    const checkout = onDisk(join(horon.project, "packages"));
+    const checkout = du("-sB1", join(horon.project, "packages"));
     const { client, id: session, events, prompt } = await horon.session({ mode: "workspace" });
     /** The milliseconds from each reply to the request that carries its command's result. */
     const turn = async (commands: string[]): Promise<number[]> => {
@@ -71,7 +64,7 @@ function measure(count: number) {
     const memory = megabytes(pids);
     print("Memory for any first point", `${(memory - idle).toFixed(1)} MB, mostly code and threads`);
     const [first = 0] = await turn(["touch first"]);
-    const own = onDisk(horon.project, store);
+    const own = du("-sB1", horon.project, store);
     const share = `${((100 * own) / checkout).toFixed(1)}% of ${(checkout / 1e6).toFixed(0)} MB, target 5%`;
     print("The first point", `${first.toFixed(0)} ms; ${(own / 1e6).toFixed(1)} MB on disk (${share})`);
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Endpoint, type Installation, say } from "../../tests/harness/parts.ts";
 import { sessionMaker, timed } from "./daemon.ts";
-import { compare, percentile, print } from "./measure.ts";
+import { compare, du, percentile, print } from "./measure.ts";
 
 const RUNS = 21;
 const micro = (times: number[]) => times.map((ms) => ms * 1000);
@@ -71,15 +71,15 @@ export async function search(horon: Installation, endpoint: Endpoint): Promise<v
   const folder = join(horon.home, "sessions");
   let made = 0;
   for (const megabytes of [100, 1000]) {
-    const size = async () => Number.parseInt((await horon.spawn("du", ["-sm", folder]).finished).stdout, 10);
-    while ((await size()) < megabytes) for (const end = made + 10; made < end; made++) make(`s${made}`, 5_000);
+    const size = () => du("-sm", folder);
+    while (size() < megabytes) for (const end = made + 10; made < end; made++) make(`s${made}`, 5_000);
     const client = await horon.client();
     await client.call("session.list", {});
     await sleep(1000);
     const ours = await timed(5, () => client.call("session.search", { query: "no such words" }));
     const theirs = await timed(5, () => horon.spawn("rg", ["-ilF", "no such words", folder]).finished);
-    compare(`Search in ${await size()} MB, against rg`, "ms", ours, theirs, 2);
-    print("  speed", `${((await size()) / percentile(ours, 50)).toFixed(1)} GB/s`);
+    compare(`Search in ${size()} MB, against rg`, "ms", ours, theirs, 2);
+    print("  speed", `${(size() / percentile(ours, 50)).toFixed(1)} GB/s`);
     client.close();
   }
 }

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { type Call, call, type Endpoint, type Installation, play, say } from "../../tests/harness/parts.ts";
 import { timed } from "./daemon.ts";
-import { compare, megabytes, print } from "./measure.ts";
+import { compare, du, megabytes, print } from "./measure.ts";
 
 export async function disk(horon: Installation, endpoint: Endpoint): Promise<void> {
   horon.configure({ profile: "context_window = 2000000" });
@@ -18,10 +18,7 @@ export async function disk(horon: Installation, endpoint: Endpoint): Promise<voi
       Array.from({ length: steps }, (_, n) => read(n)),
     );
     const [{ id }] = JSON.parse((await horon.cli(["sessions", "list", "--json"])).stdout);
-    const bytes = Number.parseInt(
-      (await horon.spawn("du", ["-sb", join(horon.home, "sessions", id)]).finished).stdout,
-      10,
-    );
+    const bytes = du("-sb", join(horon.home, "sessions", id));
     const conversation = endpoint.turns.at(-1)?.raw.length ?? 0;
     const sent = endpoint.turns.splice(0).reduce((total, { raw }) => total + raw.length, 0);
     const ratio = (bytes / conversation).toFixed(2);

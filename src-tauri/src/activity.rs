@@ -21,9 +21,9 @@ pub struct News {
 
 /// The running and waiting sessions, in the order in which they started.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Board(Vec<Active>);
+pub struct ActiveSessions(Vec<Active>);
 
-impl Board {
+impl ActiveSessions {
     pub fn sessions(&self) -> &[Active] {
         &self.0
     }
@@ -89,8 +89,8 @@ mod tests {
 
     #[test]
     fn asking_and_finishing_are_news_once() {
-        let mut board = Board::default();
-        let mut step = |activity, last_turn| board.update(&session("a", activity, last_turn)).map(|news| news.text);
+        let mut active = ActiveSessions::default();
+        let mut step = |activity, last_turn| active.update(&session("a", activity, last_turn)).map(|news| news.text);
         assert_eq!(step(Activity::Running, None), None);
         assert_eq!(step(Activity::Waiting, None), Some("Needs your approval"));
         assert_eq!(step(Activity::Waiting, None), None);
@@ -100,21 +100,21 @@ mod tests {
 
     #[test]
     fn a_stop_by_the_person_and_a_worker_are_no_news() {
-        let mut board = Board::default();
-        board.update(&session("a", Activity::Running, None));
-        assert_eq!(board.update(&session("a", Activity::Idle, Some(TurnStatus::Cancelled))), None);
+        let mut active = ActiveSessions::default();
+        active.update(&session("a", Activity::Running, None));
+        assert_eq!(active.update(&session("a", Activity::Idle, Some(TurnStatus::Cancelled))), None);
         let worker = SessionInfo { parent: Some(SessionId("a".into())), ..session("w", Activity::Waiting, None) };
-        assert_eq!(board.update(&worker), None);
-        assert_eq!(board.sessions(), []);
+        assert_eq!(active.update(&worker), None);
+        assert_eq!(active.sessions(), []);
     }
 
     #[test]
     fn a_listing_tells_what_ended_meanwhile_and_drops_what_is_gone() {
-        let mut board = Board::default();
-        board.replace(&[session("a", Activity::Running, None), session("b", Activity::Running, None)]);
-        let news = board.replace(&[session("a", Activity::Idle, Some(TurnStatus::Interrupted))]);
+        let mut active = ActiveSessions::default();
+        active.replace(&[session("a", Activity::Running, None), session("b", Activity::Running, None)]);
+        let news = active.replace(&[session("a", Activity::Idle, Some(TurnStatus::Interrupted))]);
         assert_eq!(news.iter().map(|news| news.text).collect::<Vec<_>>(), ["Interrupted"]);
-        assert_eq!(board.sessions(), []);
+        assert_eq!(active.sessions(), []);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use agent_sdk::{Error, Launcher, Line};
 use tauri::{AppHandle, Manager};
 use tokio::sync::OnceCell;
 
-use crate::activity::{Board, News};
+use crate::activity::{ActiveSessions, News};
 use crate::environment::{self, Environment};
 use crate::{notification, report, tray};
 
@@ -63,7 +63,7 @@ pub async fn follow(app: AppHandle) {
         if ended != Err(Error::Stopped) {
             report("could not follow the daemon", ended);
         }
-        show(&app, Board::default(), Vec::new()).await;
+        show(&app, ActiveSessions::default(), Vec::new()).await;
         tokio::time::sleep(PAUSE).await;
         while !matches!(launcher.status().await, Ok(Some(_))) {
             tokio::time::sleep(PAUSE).await;
@@ -74,31 +74,31 @@ pub async fn follow(app: AppHandle) {
 async fn watch(app: &AppHandle, launcher: Launcher) -> Result<(), Error> {
     let client = launcher.connect().await?;
     let mut changes = client.watch().await?;
-    let mut board = Board::default();
+    let mut sessions = ActiveSessions::default();
     let mut change = Change::Sessions;
     loop {
-        let before = board.clone();
+        let before = sessions.clone();
         let news = match change {
-            Change::Session { session } => Vec::from_iter(board.update(&session)),
-            Change::Sessions => board.replace(&client.call(ListSessions::default()).await?.sessions),
+            Change::Session { session } => Vec::from_iter(sessions.update(&session)),
+            Change::Sessions => sessions.replace(&client.call(ListSessions::default()).await?.sessions),
             Change::SessionRemoved { session } => {
-                board.remove(&session);
+                sessions.remove(&session);
                 Vec::new()
             }
             _ => Vec::new(),
         };
-        if board != before {
-            show(app, board.clone(), news).await;
+        if sessions != before {
+            show(app, sessions.clone(), news).await;
         }
         change = changes.next().await?;
     }
 }
 
 /// The tray and the notification server are reached by blocking calls.
-async fn show(app: &AppHandle, board: Board, news: Vec<News>) {
+async fn show(app: &AppHandle, sessions: ActiveSessions, news: Vec<News>) {
     let app = app.clone();
     let shown = tauri::async_runtime::spawn_blocking(move || {
-        report("could not update the tray", tray::show(&app, &board));
+        report("could not update the tray", tray::show(&app, &sessions));
         news.into_iter().for_each(|news| notification::show_unless_watched(&app, news));
     });
     report("could not show what changed", shown.await);

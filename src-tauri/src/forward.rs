@@ -2,10 +2,10 @@
 //! `hello` with the environment before the page's first line, so keys never pass through the web view.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use agent_sdk::Line;
+use parking_lot::Mutex;
 use tauri::ipc::Channel;
 use tauri::{AppHandle, Manager, State};
 use tokio::sync::{Semaphore, mpsc};
@@ -27,11 +27,7 @@ pub struct Connections(Mutex<HashMap<u32, mpsc::UnboundedSender<String>>>);
 
 impl Connections {
     pub fn close_all(&self) {
-        self.lock().clear();
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<u32, mpsc::UnboundedSender<String>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().clear();
     }
 }
 
@@ -41,12 +37,12 @@ pub async fn connect(app: AppHandle, channel: Lines, launch: bool) -> Result<u32
     let id = channel.id();
     let (sender, outgoing) = mpsc::unbounded_channel();
     // Noted before the wait, so that a page that goes meanwhile takes this connection with it.
-    app.state::<Connections>().lock().insert(id, sender);
+    app.state::<Connections>().0.lock().insert(id, sender);
     let opened = app.state::<Daemon>().open(launch).await;
-    let line = opened.inspect_err(|_| drop(app.state::<Connections>().lock().remove(&id)))?;
+    let line = opened.inspect_err(|_| drop(app.state::<Connections>().0.lock().remove(&id)))?;
     tauri::async_runtime::spawn(async move {
         carry(line, outgoing, &channel).await;
-        if app.state::<Connections>().lock().remove(&id).is_some() {
+        if app.state::<Connections>().0.lock().remove(&id).is_some() {
             report("could not reach the page", channel.send(None));
         }
     });
@@ -56,7 +52,7 @@ pub async fn connect(app: AppHandle, channel: Lines, launch: bool) -> Result<u32
 /// Sends a line, or with none closes the connection. A line that cannot be sent shows as the connection's end.
 #[tauri::command]
 pub fn forward(connections: State<Connections>, connection: u32, line: Option<String>) {
-    let mut open = connections.lock();
+    let mut open = connections.0.lock();
     match (line, open.get(&connection)) {
         (Some(line), Some(sender)) => sender.send(line).unwrap_or_default(),
         _ => drop(open.remove(&connection)),

@@ -7,7 +7,7 @@ use tauri::menu::{Menu, MenuBuilder, MenuItem};
 use tauri::tray::{MouseButton, MouseButtonState, TrayIconBuilder, TrayIconEvent};
 use tauri::{AppHandle, Wry, include_image};
 
-use crate::activity::{Active, Board};
+use crate::activity::{Active, ActiveSessions};
 use crate::{menu, window};
 
 const ID: &str = "horon";
@@ -30,10 +30,10 @@ pub fn add(app: &AppHandle) -> tauri::Result<()> {
     tray.menu(&listing(app, &[])?).show_menu_on_left_click(MACOS).on_tray_icon_event(on_click).build(app).map(drop)
 }
 
-pub fn show(app: &AppHandle, board: &Board) -> tauri::Result<()> {
+pub fn show(app: &AppHandle, active: &ActiveSessions) -> tauri::Result<()> {
     let Some(tray) = app.tray_by_id(ID) else { return Ok(()) };
-    let waiting = board.sessions().iter().filter(|session| session.waiting).count();
-    tray.set_menu(Some(listing(app, board.sessions())?))?;
+    let waiting = active.sessions().iter().filter(|session| session.waiting).count();
+    tray.set_menu(Some(listing(app, active.sessions())?))?;
     if MACOS {
         tray.set_title(Some(if waiting > 0 { waiting.to_string() } else { String::new() }))
     } else {

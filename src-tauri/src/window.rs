@@ -1,9 +1,8 @@
 //! The one window. It is built when asked for and destroyed when closed, which frees the web view. It shows Horon's
 //! own page and never goes anywhere else.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use agent_sdk::api::SessionId;
+use parking_lot::Mutex;
 use serde::Serialize;
 use tauri::ipc::Channel;
 use tauri::webview::{NewWindowResponse, PageLoadEvent};
@@ -26,22 +25,15 @@ pub enum Destination {
 }
 
 /// What the shell knows of the loaded page.
-#[derive(Default)]
-pub struct Page(Mutex<PageState>);
+pub type Page = Mutex<PageState>;
 
 #[derive(Default)]
-struct PageState {
+pub struct PageState {
     watched: Option<SessionId>,
     navigation: Option<Channel<Destination>>,
     drops: Option<Channel<Vec<DroppedFile>>>,
     /// Where to go once a page listens.
     wanted: Option<Destination>,
-}
-
-impl Page {
-    fn lock(&self) -> MutexGuard<'_, PageState> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 pub fn remembered_state() -> tauri::plugin::TauriPlugin<tauri::Wry> {

@@ -23,7 +23,7 @@ const MOST_LISTED: usize = 80;
 pub async fn draft(session: &Session, env: &Environment) -> Result<String, Failure> {
     let repository = Repository::open(&session.created.cwd, env).await?;
     let choice = session.destination(&*session.services.config.get()?)?.choice;
-    let model = session.services.providers.model(choice, None, env.clone(), session.id.clone());
+    let model = session.services.providers.model(choice, None, env.clone(), Some(session.id.clone()));
     let masker = session.masker(env)?;
     let boundary = session.client_boundary(env)?;
     let (changes, subjects) = tokio::try_join!(repository.changes(DiffBase::Head), repository.subjects())?;

@@ -1,6 +1,5 @@
 //! The path that a call names: where it really leads, and what to call it when answering.
 
-use std::fmt;
 use std::io;
 use std::path::PathBuf;
 
@@ -8,6 +7,8 @@ use super::{Context, ToolError};
 use crate::boundary::Effect;
 use crate::boundary::permissions::Verdict;
 
+#[derive(derive_more::Display)]
+#[display("{named}")]
 pub struct Place {
     pub real: PathBuf,
     /// As the model wrote it.
@@ -55,11 +56,5 @@ impl Place {
             io::ErrorKind::NotFound => ToolError::new(format!("{self} does not exist. glob finds files by name.")),
             _ => ToolError::new(format!("Cannot {verb} {self}: {error}.")),
         }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.named)
     }
 }

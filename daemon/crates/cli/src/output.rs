@@ -93,10 +93,7 @@ pub fn time(milliseconds: u64) -> String {
 
 /// The name that a value has in JSON.
 pub fn name(value: &impl Serialize) -> String {
-    serde_json::to_value(value)
-        .ok()
-        .and_then(|name| name.as_str().map(|name| name.replace('_', " ")))
-        .unwrap_or_default()
+    serde_json::to_value(value).unwrap_or_default().as_str().unwrap_or_default().replace('_', " ")
 }
 
 /// Shows the characters that could move the cursor or turn the text round, in place of obeying them.

@@ -109,21 +109,10 @@ impl Run {
 }
 
 /// Why there is no outcome.
+#[derive(derive_more::From)]
 enum Stop {
     Cli(Error),
     Sdk(agent_sdk::Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Cli(error)
-    }
-}
-
-impl From<agent_sdk::Error> for Stop {
-    fn from(error: agent_sdk::Error) -> Self {
-        Self::Sdk(error)
-    }
 }
 
 /// Also gives the reason, if the turn was stopped from here.

@@ -3,6 +3,7 @@
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use harness_api::{self as api, Mode};
+use serde_json::from_value;
 
 const MODES: [&str; 4] = ["read-only", "ask", "workspace", "full"];
 
@@ -18,7 +19,7 @@ pub struct Settings {
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
     /// What the agent may do without asking [default: workspace]
-    #[arg(long, value_parser = PossibleValuesParser::new(MODES).try_map(|name| serde_json::from_value::<Mode>(name.into())))]
+    #[arg(long, value_parser = PossibleValuesParser::new(MODES).try_map(|name| from_value::<Mode>(name.into())))]
     mode: Option<Mode>,
     /// The model's reasoning effort, such as low or high
     #[arg(long)]

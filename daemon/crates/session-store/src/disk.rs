@@ -63,6 +63,13 @@ pub(crate) fn make_folders(path: &Path) -> Result<()> {
     files::private_folder(path).at("create", path)
 }
 
+/// Removes a folder that does no harm if it has to stay.
+pub(crate) fn discard_folder(path: &Path) {
+    if let Err(error) = if_present(fs::remove_dir_all(path)) {
+        tracing::warn!("cannot remove {}: {error}", path.display());
+    }
+}
+
 pub(crate) fn open_to_write(path: &Path, create: bool) -> io::Result<File> {
     files::private_file().write(true).create(create).open(path)
 }

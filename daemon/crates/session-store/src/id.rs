@@ -1,6 +1,5 @@
 //! A session's id is the name of its folder, so that a folder copied in under any name is a session.
 
-use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -9,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 
 /// Always one plain, visible component of a path.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, derive_more::Display)]
 #[serde(try_from = "String")]
 pub struct SessionId(Arc<str>);
 
@@ -44,11 +43,5 @@ impl TryFrom<String> for SessionId {
 
     fn try_from(name: String) -> Result<Self, Error> {
         name.parse()
-    }
-}
-
-impl fmt::Display for SessionId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
     }
 }

@@ -35,15 +35,10 @@ impl Store {
         if !self.change_folder(&id, || disk::make_folder(&folder))? {
             return Err(Error::Busy(id));
         }
-        let first = disk::open_to_write(&log.path, true)
+        disk::open_to_write(&log.path, true)
             .at("create", &log.path)
-            .and_then(|_| log.append(Body::Created(Created { format: FORMAT, ..created })));
-        if let Err(error) = first {
-            if let Err(error) = std::fs::remove_dir_all(&folder) {
-                tracing::warn!("cannot remove {}: {error}", folder.display());
-            }
-            return Err(error);
-        }
+            .and_then(|_| log.append(Body::Created(Created { format: FORMAT, ..created })))
+            .inspect_err(|_| disk::discard_folder(&folder))?;
         Ok(log)
     }
 

@@ -234,6 +234,13 @@ pub struct Sources {
     pub secrets: Vec<String>,
 }
 
+impl Sources {
+    pub fn extend(&mut self, more: &Self) {
+        self.files.extend_from_slice(&more.files);
+        self.secrets.extend_from_slice(&more.secrets);
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
     pub id: String,

@@ -156,9 +156,7 @@ impl Store {
             self.change_folder(id, || fs::rename(&draft, self.folder(id)).at("create", &self.folder(id)))?;
             disk::sync(&[self.sessions().to_owned()])
         });
-        if let Err(error) = disk::if_present(fs::remove_dir_all(&draft)) {
-            tracing::warn!("cannot remove {}: {error}", draft.display());
-        }
+        disk::discard_folder(&draft);
         built
     }
 
@@ -170,17 +168,14 @@ impl Store {
     pub(crate) fn clear_leftovers(&self, names: &[String]) {
         let Some(_none_in_use) = self.0.transit.try_write() else { return };
         for path in names.iter().filter(|name| name.starts_with(TRANSIT)).map(|name| self.sessions().join(name)) {
-            if let Err(error) = disk::if_present(fs::remove_dir_all(&path)) {
-                tracing::warn!("cannot remove {}: {error}", path.display());
-            }
+            disk::discard_folder(&path);
         }
     }
 
     pub(crate) fn claim(&self, id: &SessionId) -> Result<()> {
-        match self.0.writers.lock().entry(id.clone()) {
-            Entry::Occupied(_) => return Err(Error::Busy(id.clone())),
-            Entry::Vacant(place) => place.insert(None),
-        };
+        let mut writers = self.0.writers.lock();
+        let Entry::Vacant(place) = writers.entry(id.clone()) else { return Err(Error::Busy(id.clone())) };
+        place.insert(None);
         Ok(())
     }
 

@@ -37,7 +37,8 @@ impl Step {
         // A key from a command or the keychain is first known once a request has needed it.
         turn.masker.learn_keys(&session.services.credentials.known());
         let choice = session.destination(&config)?.choice;
-        let model = session.services.providers.model(choice, settings.effort.clone(), env.clone(), session.id.clone());
+        let model =
+            session.services.providers.model(choice, settings.effort.clone(), env.clone(), Some(session.id.clone()));
         turn.fit_toolbox(&mut toolbox, &config, &model)?;
         let boundary = boundary(settings.mode)?;
         Ok(Self { turn: turn.clone(), config, settings, model, boundary, toolbox })

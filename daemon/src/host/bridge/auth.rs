@@ -46,7 +46,8 @@ async fn is_refused(caller: &Caller, profile: &Arc<Profile>, model: Option<&str>
     let providers = caller.services.providers.with_key(Some(key.clone()));
     let tried = match model {
         Some(model) => {
-            providers.test(Choice { profile: profile.clone(), model: model.into() }, caller.env.clone()).await
+            let choice = Choice { profile: profile.clone(), model: model.into() };
+            providers.model(choice, None, caller.env.clone(), None).test().await
         }
         None => providers.models(profile, &caller.env).await.map(drop),
     };

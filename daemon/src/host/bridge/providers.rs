@@ -64,7 +64,7 @@ pub async fn test(caller: &Caller, params: TestProvider) -> Result<Empty, Failur
     let (config, providers) = with_draft(caller, params.draft)?;
     let spec = ModelSpec { profile: params.profile.as_deref(), model: params.model.as_deref(), base_url: None };
     let choice = config.profiles.choose(spec).map_err(unchosen)?;
-    providers.test(choice, caller.env.clone()).await.map(|()| Empty {})
+    providers.model(choice, None, caller.env.clone(), None).test().await.map(|()| Empty {})
 }
 
 /// The config and the providers as they would be once the draft is saved.

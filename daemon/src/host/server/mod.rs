@@ -112,15 +112,18 @@ async fn attend(
     let mut leaving = std::pin::pin!(leaving);
     loop {
         let request = tokio::select! {
-            request = daemon.services.lifecycle.next_request() => request,
-            () = &mut leaving => Request::Stop,
-            () = &mut watching => continue,
-            () = knock.notified() => {
-                sockets.mend();
-                claim.announce(&daemon.services.locations);
-                continue;
-            }
-        };
+                    request = daemon.services.lifecycle.next_request() => request,
+                    () = &mut leaving => Request::Stop,
+                    Err(error) = &mut watching => {
+        tracing::warn!(%error, "changes by hand in the home are not noticed");
+        continue;
+        }
+                    () = knock.notified() => {
+                        sockets.mend();
+                        claim.announce(&daemon.services.locations);
+                        continue;
+                    }
+                };
         let Request::Reload(request) = request else {
             stop(daemon, claim, sockets).await;
             return Ok(());

@@ -15,13 +15,7 @@ use crate::host::daemon::Daemon;
 const SETTLE: Duration = Duration::from_millis(50);
 
 /// `knock` is told when a starter found the home held and the daemon out of reach.
-pub async fn home(daemon: &Daemon, knock: &Notify) {
-    if let Err(error) = watch(daemon, knock).await {
-        tracing::warn!(%error, "changes by hand in the home are not noticed");
-    }
-}
-
-async fn watch(daemon: &Daemon, knock: &Notify) -> notify::Result<()> {
+pub async fn home(daemon: &Daemon, knock: &Notify) -> notify::Result<()> {
     let home = dunce::canonicalize(&daemon.services.locations.home)?;
     let sessions = home.join("sessions");
     let (sender, mut events) = mpsc::unbounded_channel();

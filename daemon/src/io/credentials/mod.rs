@@ -32,11 +32,7 @@ struct Recent {
 }
 
 impl Credentials {
-    /// None if the profile does without.
-    pub async fn key(&self, profile: &Profile, env: &Environment) -> Result<Option<SecretString>, Failure> {
-        self.find(profile, env).await.map(|(_, key)| key)
-    }
-
+    /// The key is None if the profile does without.
     pub async fn find(
         &self,
         profile: &Profile,

@@ -15,10 +15,9 @@ enum Key {
     Inode(u64, u64),
 }
 
-pub struct Lock(Vec<Key>);
-
 /// Waits until all the real paths are free and takes them together, so that no two callers can deadlock.
-pub fn lock<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Lock {
+#[must_use = "dropping the guard frees the paths"]
+pub fn lock<'a>(paths: impl IntoIterator<Item = &'a Path>) -> impl Sized {
     let mut keys = Vec::new();
     for path in paths {
         keys.push(Key::Path(path.to_owned()));
@@ -31,12 +30,8 @@ pub fn lock<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Lock {
     let mut held = HELD.lock();
     RELEASED.wait_while(&mut held, |held| keys.iter().any(|key| held.contains(key)));
     held.extend(keys.iter().cloned());
-    Lock(keys)
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        HELD.lock().retain(|key| !self.0.contains(key));
+    scopeguard::guard(keys, |keys| {
+        HELD.lock().retain(|key| !keys.contains(key));
         RELEASED.notify_all();
-    }
+    })
 }

@@ -15,6 +15,7 @@ use super::watch::Watch;
 /// Past this many, a secret is still masked and still turns back in its own file, but cannot be moved to another.
 const MOST_RECALLED: usize = 10_000;
 
+#[derive(Default)]
 pub struct Vault {
     key_file: PathBuf,
     key: OnceLock<[u8; 32]>,
@@ -27,19 +28,14 @@ pub struct Vault {
 
 impl Vault {
     pub fn new(home: &Path) -> Self {
-        Self {
-            key_file: home.join("placeholder.key"),
-            key: OnceLock::new(),
-            watch: Mutex::default(),
-            known: RwLock::default(),
-            shown: Mutex::default(),
-        }
+        Self { key_file: home.join("placeholder.key"), ..Self::default() }
     }
 
     /// The hash is keyed, so that nobody who sees a tag can test guesses of a weak password against it.
     pub(super) fn tag(&self, value: &str) -> String {
         let key = self.key.get_or_init(|| {
-            let fresh = random_key();
+            let mut fresh = [0; 32];
+            getrandom::fill(&mut fresh).expect("the system gives random bytes");
             stored_key(&self.key_file, fresh).unwrap_or_else(|error| {
                 tracing::warn!(%error, "placeholders will change when the daemon restarts: their key cannot be stored");
                 fresh
@@ -66,12 +62,6 @@ impl Vault {
             values.find(|(_, value)| self.tag(value) == tag).map(|(name, value)| (name.to_owned(), value.to_owned()))
         })
     }
-}
-
-fn random_key() -> [u8; 32] {
-    let mut key = [0; 32];
-    getrandom::fill(&mut key).expect("the system gives random bytes");
-    key
 }
 
 /// The home's key, which becomes `fresh` if there is none. Of racing sessions, one wins.

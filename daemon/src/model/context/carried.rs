@@ -60,8 +60,7 @@ impl Carried {
         for message in &self.messages {
             let images = if message.images.is_empty() { "" } else { "\n[with images, no longer shown]" };
             text.extend(["<message>\n", &message.text, images, "\n</message>\n"]);
-            sources.files.extend_from_slice(&message.sources.files);
-            sources.secrets.extend_from_slice(&message.sources.secrets);
+            sources.extend(&message.sources);
         }
         let plan = self.plan.iter().map(|step| format!("- [{}] {}", status(step.status), step.text));
         let changed = self.changed.iter().map(|path| format!("- {}", path.display()));

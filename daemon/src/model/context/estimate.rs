@@ -1,7 +1,6 @@
 //! Counts tokens without a tokenizer: a guess from the kinds of byte, corrected by what the endpoint reports.
 
 use std::borrow::Cow;
-use std::ops::Add;
 
 use session_store::record::Reply;
 
@@ -11,7 +10,7 @@ pub const IMAGE_TOKENS: u64 = 1200;
 /// Weights are in twelfths of a token.
 const UNIT: u64 = 12;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, derive_more::Add, derive_more::AddAssign)]
 pub struct Size {
     pub certain: u64,
     /// Images and reasoning, which endpoints count in very different ways.
@@ -30,14 +29,6 @@ impl Size {
 
     pub fn total(self) -> u64 {
         self.certain + self.doubtful
-    }
-}
-
-impl Add for Size {
-    type Output = Self;
-
-    fn add(self, more: Self) -> Self {
-        Self { certain: self.certain + more.certain, doubtful: self.doubtful + more.doubtful }
     }
 }
 

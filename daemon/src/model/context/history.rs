@@ -171,7 +171,7 @@ impl History {
 
     fn push(&mut self, seq: u64, kind: Kind) -> Change {
         let entry = Entry::new(seq, kind);
-        self.entries_size = self.entries_size + entry.size;
+        self.entries_size += entry.size;
         self.entries.push(entry);
         Change::From(self.entries.len() - 1)
     }
@@ -193,8 +193,9 @@ impl History {
             images: result.images.clone(),
             sources: result.sources.clone(),
         };
-        *size = *size + outcome.size();
-        self.entries_size = self.entries_size + outcome.size();
+        let added = outcome.size();
+        *size += added;
+        self.entries_size += added;
         *place = Some(outcome);
         Change::From(position)
     }

@@ -49,7 +49,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn system(&mut self, text: &str, sources: &Sources) {
-        self.carry(sources);
+        self.sources.extend(sources);
         if self.dialect.has(&Quirk::NoSystemRole) {
             self.text(text);
         } else if !text.trim().is_empty() {
@@ -63,7 +63,7 @@ impl<'a> Writer<'a> {
             Kind::Said(said) => {
                 self.text(&said.text);
                 if self.images(entry.seq, &said.images) || !said.text.is_empty() {
-                    self.carry(&said.sources);
+                    self.sources.extend(&said.sources);
                 }
             }
             Kind::Step(step) => {
@@ -139,7 +139,7 @@ impl<'a> Writer<'a> {
                 self.text(&format!("The image from call {id}:"));
             }
             if self.images(outcome.seq, &outcome.images) || outcome.images.is_empty() {
-                self.carry(&outcome.sources);
+                self.sources.extend(&outcome.sources);
             }
         }
     }
@@ -193,11 +193,6 @@ impl<'a> Writer<'a> {
             Some(Part::Text(before)) => before.extend(["\n\n", text]),
             _ => self.parts.push(Part::Text(text.to_owned())),
         }
-    }
-
-    fn carry(&mut self, sources: &Sources) {
-        self.sources.files.extend_from_slice(&sources.files);
-        self.sources.secrets.extend_from_slice(&sources.secrets);
     }
 
     fn push(&mut self, role: Role, message: Value) {

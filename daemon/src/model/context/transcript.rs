@@ -29,10 +29,7 @@ pub fn write(summary: &str, entries: &[Entry], budget: u64) -> (String, Sources)
             _ => None,
         };
         let results = entry.outcomes().filter(|outcome| outcome.images.is_empty());
-        for carried in results.map(|outcome| &outcome.sources).chain(said) {
-            sources.files.extend_from_slice(&carried.files);
-            sources.secrets.extend_from_slice(&carried.secrets);
-        }
+        results.map(|outcome| &outcome.sources).chain(said).for_each(|more| sources.extend(more));
     }
     if !earlier.is_empty() {
         passages.push(format!("Summary of what came before:\n{earlier}\n\n"));

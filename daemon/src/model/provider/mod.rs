@@ -21,9 +21,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness_api::{ErrorCode, Failure};
-use provider_core::{Auth, Choice, Profile};
+use provider_core::{Auth, Profile};
 use secrecy::{ExposeSecret, SecretString};
-use session_store::SessionId;
 
 pub use self::clock::Clock;
 pub use self::images::{Original, Picture};
@@ -94,15 +93,6 @@ impl Providers {
         Self { trial_key, ..self.clone() }
     }
 
-    pub fn model(&self, choice: Choice, effort: Option<String>, env: Environment, session: SessionId) -> Model {
-        Model::new(self.clone(), choice, effort, env, Some(session))
-    }
-
-    /// Sends one small request with a tool, which is the only way to know that key, path, model and tools all work.
-    pub async fn test(&self, choice: Choice, env: Environment) -> Result<(), Failure> {
-        Model::new(self.clone(), choice, None, env, None).test().await
-    }
-
     /// The profile's own headers and its key.
     async fn headers(&self, profile: &Profile, env: &Environment) -> Result<HeaderMap, Failure> {
         let unfit = |what: &str| {
@@ -125,7 +115,7 @@ impl Providers {
         };
         let key = match &self.trial_key {
             Some(key) => Some(key.clone()),
-            None => self.credentials.key(profile, env).await?,
+            None => self.credentials.find(profile, env).await?.1,
         };
         if let Some(key) = key {
             let value = HeaderValue::try_from(format!("{scheme}{}", key.expose_secret().trim()));

@@ -69,18 +69,15 @@ impl From<RequestError> for Failure {
     }
 }
 
-impl Model {
-    pub(super) fn new(
-        providers: Providers,
-        choice: Choice,
-        effort: Option<String>,
-        env: Environment,
-        session: Option<SessionId>,
-    ) -> Self {
+impl Providers {
+    /// Without a session, the model's requests go into the daemon's own ledger.
+    pub fn model(&self, choice: Choice, effort: Option<String>, env: Environment, session: Option<SessionId>) -> Model {
         let origin = format!("{} at {}", choice.model, super::address(&choice.profile.base_url));
-        Self { providers, choice, effort, env, session, origin, claimed_window: Arc::default() }
+        Model { providers: self.clone(), choice, effort, env, session, origin, claimed_window: Arc::default() }
     }
+}
 
+impl Model {
     pub fn profile(&self) -> &provider_core::Profile {
         &self.choice.profile
     }
@@ -89,7 +86,7 @@ impl Model {
     pub(super) fn renamed(&self, model: Option<&str>) -> Self {
         let Some(model) = model else { return self.clone() };
         let choice = Choice { profile: self.choice.profile.clone(), model: model.to_owned() };
-        Self::new(self.providers.clone(), choice, None, self.env.clone(), self.session.clone())
+        self.providers.model(choice, None, self.env.clone(), self.session.clone())
     }
 
     /// In tokens: the profile's, else the endpoint's, and less if a refusal has named less.
@@ -133,7 +130,8 @@ impl Model {
         Ok(self.complete(options, &mut conversation, &mut |_| {}).await?.text)
     }
 
-    pub(super) async fn test(&self) -> Result<(), Failure> {
+    /// Sends one small request with a tool, which is the only way to know that key, path, model and tools all work.
+    pub async fn test(&self) -> Result<(), Failure> {
         let parameters = json!({"type": "object", "properties": {"word": {"type": "string"}}});
         let tool = json!({"type": "function", "function": {"name": "say", "description": "Says a word.", "parameters": parameters}});
         let mut conversation = Conversation::aside("", "Say hello.".into(), Sources::default(), vec![tool]);

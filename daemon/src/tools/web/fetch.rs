@@ -68,11 +68,10 @@ async fn run(url: Url, offset: usize, sources: Sources, context: Arc<Context>) -
         patience: PATIENCE,
         permitted: Permitted::FirstHost,
     };
-    let resource = match download.get(url.clone(), sources).await? {
-        Reached::Resource(resource) => resource,
-        Reached::Refused(refusal) => return Ok(refusal),
-    };
-    show(&url, &resource, offset, &context)
+    match download.get(url.clone(), sources).await? {
+        Reached::Resource(resource) => show(&url, &resource, offset, &context),
+        Reached::Refused(refusal) => Ok(refusal),
+    }
 }
 
 fn show(asked: &Url, resource: &Resource, offset: usize, context: &Context) -> Result<Output, ToolError> {

@@ -96,13 +96,11 @@ async fn send(request: Request, context: &Context) -> Result<Value, ToolError> {
     if status.is_success() && answer.is_object() {
         return Ok(answer);
     }
+    let is_wrong_key = matches!(status.as_u16(), 401 | 403) || answer["error"]["code"] == "SUBSCRIPTION_TOKEN_INVALID";
     let next = match status.as_u16() {
         200..300 => "That is no search result: the user should check [tools] brave_search_url.".into(),
         429 => "The key's rate limit or quota is used up. Try once more later, or go on without searching.".into(),
-        401 | 403 => format!("The user should check {SEARCH_KEY}."),
-        _ if answer["error"]["code"] == "SUBSCRIPTION_TOKEN_INVALID" => {
-            format!("The user should check {SEARCH_KEY}.")
-        }
+        _ if is_wrong_key => format!("The user should check {SEARCH_KEY}."),
         _ => String::new(),
     };
     let words = answer["error"]["detail"].as_str().map_or_else(|| String::from_utf8_lossy(&body), Into::into);

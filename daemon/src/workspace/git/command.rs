@@ -186,6 +186,10 @@ pub fn failed(message: impl Into<String>) -> Failure {
     Failure::new(ErrorCode::Git, message)
 }
 
+pub fn conflict(message: String) -> Failure {
+    Failure::new(ErrorCode::Conflict, message)
+}
+
 /// The parts of what a command printed under `-z`.
 pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|byte| *byte == 0).filter(|field| !field.is_empty())

@@ -1,9 +1,9 @@
 //! Commits a whole working tree, as `git add --all` and `git commit` would, with commands that run no helpers.
 //! Only the hooks that check a commit run, in the sandbox.
 
-use harness_api::{ErrorCode, Failure, TreeState};
+use harness_api::{Failure, TreeState};
 
-use super::command::{failed, joined, line, some_of};
+use super::command::{conflict, failed, joined, line, some_of};
 use super::{Hooks, Repository};
 use crate::io::failure::invalid;
 
@@ -28,8 +28,7 @@ impl Repository {
         let entries = self.uncommitted().await?;
         let unmerged = entries.iter().any(|entry| matches!(&entry.state, [b'U', _] | [_, b'U'] | b"AA" | b"DD"));
         if let Some(work) = self.unfinished().await?.or(unmerged.then_some("resolving a conflict")) {
-            let message = format!("Git is in the middle of {work}. Finish or abort it with git.");
-            return Err(Failure::new(ErrorCode::Conflict, message));
+            return Err(conflict(format!("Git is in the middle of {work}. Finish or abort it with git.")));
         }
         let mut taken: Vec<Vec<u8>> = entries.iter().map(|entry| entry.path.clone()).collect();
         if let Some(shown) = shown {

@@ -5,9 +5,9 @@ use std::io;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use harness_api::{ErrorCode, Failure};
+use harness_api::Failure;
 
-use super::command::fields;
+use super::command::{conflict, fields};
 use super::{Repository, Worktree};
 use crate::io::files::{sha256, sha256_of_file};
 use crate::workspace::losses::Kind;
@@ -25,8 +25,7 @@ impl Losses {
             return Ok(());
         }
         let all = self.0.iter().map(Kind::phrase).collect::<Vec<_>>().join("; ");
-        let message = format!("Removing the worktree would lose {all}. Keep that first, or force the removal.");
-        Err(Failure::new(ErrorCode::Conflict, message))
+        Err(conflict(format!("Removing the worktree would lose {all}. Keep that first, or force the removal.")))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Merges a worktree's branch into its base. The result is worked out apart from any working tree, so a conflict
 //! changes nothing, and the base then only moves forward to it.
 
-use harness_api::{ErrorCode, Failure};
+use harness_api::Failure;
 
 use super::Worktree;
-use super::command::{failed, fields, line, some_of};
+use super::command::{conflict, failed, fields, line, some_of};
 
 impl Worktree {
     /// Gives the commit that the base is then at.
@@ -70,8 +70,4 @@ impl Worktree {
         let tree = line(fields(&ran.succeeded(&arguments)?).next().unwrap_or_default());
         origin.commit_tree(&tree, &parents, &format!("Merge branch '{branch}' into {base}")).await
     }
-}
-
-fn conflict(message: String) -> Failure {
-    Failure::new(ErrorCode::Conflict, message)
 }

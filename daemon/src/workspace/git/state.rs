@@ -6,10 +6,10 @@ use std::io::{self};
 use std::path::Path;
 
 use bstr::ByteSlice;
-use harness_api::{ErrorCode, Failure, TreeState};
+use harness_api::{Failure, TreeState};
 
 use super::Repository;
-use super::command::some_of;
+use super::command::{conflict, some_of};
 use crate::io::files::sha256_of_file;
 
 /// A larger file is known by its size and time, as git knows it.
@@ -28,8 +28,7 @@ impl Repository {
     /// Refuses unless the uncommitted `paths` are those that were shown, and hold what they held.
     pub(super) async fn require_as_shown(&self, shown: &TreeState, paths: &[Vec<u8>]) -> Result<(), Failure> {
         let refused = |cause: &str| {
-            let message = format!("{cause} after the changes were shown. Look at them again, and then commit.");
-            Err(Failure::new(ErrorCode::Conflict, message))
+            Err(conflict(format!("{cause} after the changes were shown. Look at them again, and then commit.")))
         };
         if self.branch().await? != shown.branch {
             return refused("Another branch was checked out");

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
-use super::disk::Opened;
 use super::node::{Change, Node, is_folder, mode, same_content};
 use super::objects::Objects;
 use super::plan::Plan;
@@ -51,7 +50,7 @@ impl<'a> Apply<'a> {
         let changes: Vec<&Change> = self.plan.changes.values().collect();
         let parents: BTreeSet<&Path> = changes.iter().filter_map(|change| change.path.parent()).collect();
         let lasting = parents.into_iter().filter(|folder| !self.plan.changes.contains_key(*folder));
-        let _opened: Vec<Opened> = lasting.map(|folder| Opened::new(folder, 0o700)).collect();
+        let _granted: Vec<_> = lasting.map(|folder| disk::grant(folder, 0o700)).collect();
         let mut reversals = Vec::new();
         let outcome = self.stage_and_commit(&changes, &mut reversals);
         if outcome.is_err() {
@@ -233,7 +232,7 @@ pub fn remove_temporaries<'a>(paths: impl Iterator<Item = &'a Path>, token: &str
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         if name.contains(token) {
             had_begun |= name.contains(OLD);
-            let _opened = file.parent().map(|folder| Opened::new(folder, 0o700));
+            let _granted = file.parent().map(|folder| disk::grant(folder, 0o700));
             disk::discard(&file);
         }
     }

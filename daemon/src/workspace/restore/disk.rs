@@ -50,26 +50,14 @@ impl Stat {
     }
 }
 
-/// Gives the owner more rights to a file or a folder for as long as it lives.
-pub struct Opened<'a> {
-    path: &'a Path,
-    usual_mode: Option<u16>,
-}
-
-impl<'a> Opened<'a> {
-    /// If that is not allowed, whatever needed the rights fails with the cause.
-    pub fn new(path: &'a Path, rights: u16) -> Self {
-        let lacking = stat(path).ok().filter(|stat| stat.kind != Kind::Link && stat.mode & rights != rights);
-        Self { path, usual_mode: lacking.map(|stat| stat.mode).filter(|mode| set_mode(path, mode | rights).is_ok()) }
-    }
-}
-
-impl Drop for Opened<'_> {
-    fn drop(&mut self) {
-        if let Some(Err(error)) = self.usual_mode.map(|mode| set_mode(self.path, mode)) {
-            tracing::warn!(%error, "a mode is not set back");
-        }
-    }
+/// Gives the owner more rights to a file or a folder for as long as the guard lives. If that is not allowed, whatever
+/// needed the rights fails with the cause.
+pub fn grant(path: &Path, rights: u16) -> Option<impl Sized> {
+    let usual = stat(path).ok().filter(|stat| stat.kind != Kind::Link && stat.mode & rights != rights)?.mode;
+    set_mode(path, usual | rights).ok()?;
+    Some(scopeguard::guard(usual, move |usual| {
+        set_mode(path, usual).unwrap_or_else(|error| tracing::warn!(%error, "a mode is not set back"));
+    }))
 }
 
 pub fn mix(numbers: &[u64]) -> u64 {

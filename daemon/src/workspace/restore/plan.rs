@@ -142,15 +142,13 @@ impl Planner<'_> {
         let known = object.map(|node| Leaf { stamp: 0, node, is_kept: true });
         // A command may have taken the owner's right to read it.
         let is_closed = stat.kind == Kind::File && stat.mode & 0o400 == 0;
-        let _opened = is_closed.then(|| disk::Opened::new(path, 0o400));
+        let _granted = is_closed.then(|| disk::grant(path, 0o400));
         let node = match stat.kind {
-            Kind::File if is_closed => {
-                examine(path, stat, git, known, self.objects).map(|leaf| leaf.node.with_mode(stat.mode))
-            }
             Kind::Folder => Some(Node::Folder { mode: stat.mode }),
             Kind::Other => Some(Node::Skipped(Reason::Unreadable)),
             Kind::File | Kind::Link => examine(path, stat, git, known, self.objects).map(|leaf| leaf.node),
         };
+        let node = node.map(|node| if is_closed { node.with_mode(stat.mode) } else { node });
         // The file tools change larger files than a scan keeps.
         if skipped(node) == Some(Reason::TooLarge) && stat.size <= LARGEST_EDITABLE {
             let content = files::load(path, LARGEST_EDITABLE)?;

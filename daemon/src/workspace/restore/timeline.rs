@@ -33,8 +33,7 @@ struct Point {
 
 impl Timeline {
     pub fn new(session: String, folder: PathBuf, budget: Arc<Budget>) -> Self {
-        let (has_unsaved, is_deleted) = Default::default();
-        Self { session, folder, budget, points: Mutex::default(), has_unsaved, is_deleted }
+        Self { session, folder, budget, points: Mutex::default(), has_unsaved: false.into(), is_deleted: false.into() }
     }
 
     pub fn headers(&self) -> Vec<Header> {

@@ -15,16 +15,15 @@ const LARGEST: u64 = 1 << 20;
 const MOST_REMEMBERED: usize = 256;
 
 /// The last part of a key whose value is a credential, as in `github.token`, `sendemail.smtpPass` or `http.extraHeader`.
-#[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(token|secret|pass(word|wd|phrase)?|api-?key|access-?key|extraheader|cookie)$|^(auth|key|pat)$")
-        .unwrap()
+        .expect("a fixed pattern")
 });
 /// A login in a URL, or a literal credential in a command line. `ssh://git@host` and `password=$TOKEN` are neither.
-#[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
 static SECRET_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     let login = r"https?://[^/\s$]+@|://[^/\s:]*:[^/\s$]+@";
-    Regex::new(&format!(r#"(?i){login}|(password=|token=|bearer |authorization: *\w+ )["']?[\w+/]"#)).unwrap()
+    Regex::new(&format!(r#"(?i){login}|(password=|token=|bearer |authorization: *\w+ )["']?[\w+/]"#))
+        .expect("a fixed pattern")
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -22,8 +22,8 @@ const USUAL_HOOKS: &[&str] = &["pre-commit", "prepare-commit-msg", "commit-msg",
 const RULE_FILES: &[&str] = &["git", "hook", "pre-commit", "pattern", "rule", "ignore", "scan", "talisman"];
 const KEY_FILES: &[&str] = &["token", "credential", "passw", "auth", "key", "env", "cookie", "github", "gitlab"];
 
-#[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\$(?:(\w+)|\{(\w+)(?::-([^}]*))?\})("/)?"#).unwrap());
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\$(?:(\w+)|\{(\w+)(?::-([^}]*))?\})("/)?"#).expect("a fixed pattern"));
 
 impl Search<'_> {
     pub(super) fn hooks(&mut self, folder: &Path, source: Source) {
