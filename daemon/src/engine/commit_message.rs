@@ -35,7 +35,7 @@ pub async fn draft(session: &Session, env: &Environment) -> Result<String, Failu
         return Err(failed(format!("No changed file may go to the model. {reason} Write the message yourself.")));
     }
     let (request, sources) = request(&repository.root, &diffs, &subjects, &masker);
-    let answer = model.aside("commit", INSTRUCTIONS, &request, sources).await?;
+    let answer = model.side_request("commit", INSTRUCTIONS, &request, sources).await?;
     clean(&answer)
         .ok_or_else(|| Failure::new(ErrorCode::Provider, "The model gave no message. Try again, or write one."))
 }

@@ -11,7 +11,7 @@ use crate::boundary::Effect;
 use crate::io::files::{self, Document, LARGEST_EDITABLE, Unwritable};
 use crate::io::secrets::UnknownPlaceholder;
 use crate::workspace::diff::diff;
-use crate::workspace::journal::Change;
+use crate::workspace::journal::FileWrite;
 
 /// The file's content, which the model has seen, or None if there is no file.
 ///
@@ -67,7 +67,7 @@ impl Proposal {
                 false => changed(&place),
             };
             let tool = if is_new { "write" } else { "edit" };
-            context.write(tool, Change { diff: diff.clone(), before, after }, conflict)?;
+            context.write(tool, FileWrite { diff: diff.clone(), before, after }, conflict)?;
             context.workspace.read_set.note(&seen);
             Ok(Output { view: Some(View::Edit { diff }), seen: vec![seen], ..Output::text(report) })
         })

@@ -14,7 +14,7 @@ use super::{AnyTool, Context, Output, Prepared, Spec, ToolError};
 use crate::boundary::Effect;
 
 /// How long a daemon that has not seen the client yet waits for it to come back.
-const RETURN_PATIENCE: Duration = Duration::from_secs(10);
+const RETURN_LIMIT: Duration = Duration::from_secs(10);
 
 /// The tool's output, or why it failed.
 pub type ToolAnswer = Result<String, String>;
@@ -57,7 +57,7 @@ impl ToolClient {
     }
 
     async fn client(&self) -> mpsc::UnboundedSender<ToolRequest> {
-        tokio::time::timeout(RETURN_PATIENCE, self.client.subscribe().wait_for(Option::is_some)).await.ok();
+        tokio::time::timeout(RETURN_LIMIT, self.client.subscribe().wait_for(Option::is_some)).await.ok();
         // One that never came counts as gone, so that only the first call waits.
         let gone = || mpsc::unbounded_channel().0;
         self.client.send_modify(|client| *client = client.take().or_else(|| Some(gone())));

@@ -17,7 +17,7 @@ use crate::io::environment::Environment;
 use crate::io::secrets::Masker;
 use crate::workspace::Workspace;
 use crate::workspace::git::{Withheld, WithheldScope};
-use crate::workspace::journal::{Change, WriteError};
+use crate::workspace::journal::{FileWrite, WriteError};
 use crate::workspace::restore::Origin;
 
 pub struct Context {
@@ -74,7 +74,7 @@ impl Network {
 
 impl Context {
     /// Writes a file so that it can be undone. `conflict` words the error for a file that is not as expected.
-    pub fn write(&self, tool: &str, change: Change, conflict: impl FnOnce() -> ToolError) -> Result<(), ToolError> {
+    pub fn write(&self, tool: &str, change: FileWrite, conflict: impl FnOnce() -> ToolError) -> Result<(), ToolError> {
         let warning =
             self.workspace.points.edit(self.engine.origin(tool.into())?, change).map_err(|error| match error {
                 WriteError::Conflict => conflict(),

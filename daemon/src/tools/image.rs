@@ -16,11 +16,11 @@ use super::{Context, Output, Prepared, Tool, ToolError, change};
 use crate::boundary::Effect;
 use crate::io::files;
 use crate::model::provider::{Model, Original, Picture};
-use crate::workspace::journal::Change;
+use crate::workspace::journal::FileWrite;
 
 const MOST_ORIGINALS: usize = 16;
 const LARGEST: usize = 48 << 20;
-const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(120);
+const DOWNLOAD_LIMIT: Duration = Duration::from_secs(120);
 
 /// It holds the profile's image model.
 pub struct GenerateImage(pub Model);
@@ -107,7 +107,7 @@ impl ImageCall {
             purpose: "image",
             accept: "image/*",
             largest: LARGEST,
-            patience: DOWNLOAD_PATIENCE,
+            time_limit: DOWNLOAD_LIMIT,
             permitted: Permitted::Endpoint(&model.profile().base_url),
         };
         let cause = match download.get(url, Sources::default()).await? {
@@ -130,7 +130,7 @@ impl ImageCall {
             text += " Its name says another format: rename or convert it.";
         }
         let seen = Seen { path: place.real.clone(), sha256: files::sha256(&bytes) };
-        let change = Change { diff: self.diff.clone(), before: before.clone(), after: bytes };
+        let change = FileWrite { diff: self.diff.clone(), before: before.clone(), after: bytes };
         let conflict = || ToolError::new(format!("{place} is not as you last saw it, so it was kept."));
         context.write("generate_image", change, conflict)?;
         context.workspace.read_set.note(&seen);

@@ -16,11 +16,11 @@ pub struct Plan;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
-    steps: Vec<Step>,
+    steps: Vec<PlanItem>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Step {
+struct PlanItem {
     text: String,
     #[serde(default)]
     status: Status,
@@ -45,7 +45,7 @@ impl Tool for Plan {
         if steps.len() > MOST_STEPS || steps.iter().any(|step| step.text.len() > LONGEST_STEP) {
             return Err(ToolError::new(format!("A plan has at most {MOST_STEPS} steps of {LONGEST_STEP} bytes.")));
         }
-        let step = |Step { text, status }| {
+        let step = |PlanItem { text, status }| {
             let status = match status {
                 Status::Pending => StepStatus::Pending,
                 Status::Active => StepStatus::Active,

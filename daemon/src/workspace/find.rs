@@ -10,7 +10,7 @@ use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 
 /// Somebody is typing, so a vast folder gets the best of what was reached by then.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIME_LIMIT: Duration = Duration::from_secs(3);
 
 /// Paths relative to `folder`, best first. Among equals, one whose name matches comes first, and then the shorter.
 pub fn find(folder: &Path, query: &str, limit: usize) -> Vec<String> {
@@ -23,7 +23,7 @@ pub fn find(folder: &Path, query: &str, limit: usize) -> Vec<String> {
         .filter_entry(|entry| entry.file_name() != ".git")
         .build();
     let (started, mut best) = (Instant::now(), BinaryHeap::new());
-    for entry in walk.take_while(|_| started.elapsed() < PATIENCE).flatten() {
+    for entry in walk.take_while(|_| started.elapsed() < TIME_LIMIT).flatten() {
         let is_file =
             entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file());
         let Some(path) = entry.path().strip_prefix(folder).ok().and_then(Path::to_str).filter(|_| is_file) else {

@@ -27,7 +27,7 @@ impl Default for Budget {
 }
 
 /// What one call does to one real path. None is a file that does not exist.
-pub struct Change {
+pub struct FileWrite {
     /// It has the path, and is kept so that it never has to be worked out again.
     pub diff: FileDiff,
     pub before: Option<Vec<u8>>,
@@ -86,7 +86,7 @@ impl Journal {
     }
 
     /// Names a change's contents. One that is held already is shared.
-    pub fn prepare(&self, call: String, turn: u64, Change { diff, before, after }: Change) -> Edit {
+    pub fn prepare(&self, call: String, turn: u64, FileWrite { diff, before, after }: FileWrite) -> Edit {
         let intern = |mut bytes: Vec<u8>| {
             let id = ContentId::of(&bytes);
             bytes.shrink_to_fit();
@@ -202,7 +202,7 @@ mod tests {
     }
 
     fn write(journal: &Journal, path: PathBuf, before: Option<&str>, after: &str) -> Result<Vec<PathBuf>, WriteError> {
-        let change = Change {
+        let change = FileWrite {
             diff: FileDiff { path, ..FileDiff::default() },
             before: before.map(Vec::from),
             after: after.into(),

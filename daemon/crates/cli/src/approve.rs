@@ -33,7 +33,7 @@ impl Approver {
                 self.open.remove(at);
                 if at == 0 {
                     note!("(no longer open)");
-                    self.pose();
+                    self.ask();
                 }
             }
             _ => {}
@@ -44,7 +44,7 @@ impl Approver {
         if self.enabled {
             self.open.push_back((session.clone(), approval.clone()));
             if self.open.len() == 1 {
-                self.pose();
+                self.ask();
             }
         }
     }
@@ -65,7 +65,7 @@ impl Approver {
             "a" | "always" if !approval.rules.is_empty() => (Decision::Always, None),
             "n" | "no" => (Decision::Deny, None),
             "" | "a" | "always" => {
-                self.pose();
+                self.ask();
                 return Ok(());
             }
             _ => (Decision::Deny, Some(words.to_owned())),
@@ -74,11 +74,11 @@ impl Approver {
             Err(error) if error.code() != Some(ErrorCode::NotFound) => return Err(error.into()),
             _ => self.open.pop_front(),
         };
-        self.pose();
+        self.ask();
         Ok(())
     }
 
-    fn pose(&mut self) {
+    fn ask(&mut self) {
         let Some((_, approval)) = self.open.front() else { return };
         // What was typed before the question is no answer to it.
         #[cfg(unix)]
@@ -91,7 +91,7 @@ impl Approver {
             subject(approval),
             approval.reason
         );
-        output::aside(&question, false);
+        output::to_stderr(&question, false);
         self.reading.get_or_insert_with(|| tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok()));
     }
 }
@@ -101,7 +101,7 @@ pub fn confirm(question: &str) -> Result<bool> {
     if !Approver::is_possible() {
         return Ok(false);
     }
-    output::aside(&format!("{question} [y/N] "), false);
+    output::to_stderr(&format!("{question} [y/N] "), false);
     let line = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
     Ok(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
 }

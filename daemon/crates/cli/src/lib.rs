@@ -63,11 +63,11 @@ enum Command {
     #[command(subcommand)]
     Sessions(sessions::Command),
     /// Take back a session's latest change, by a file tool or a command
-    Undo(restore::Step),
+    Undo(restore::UndoArgs),
     /// Make the latest undone change again
-    Redo(restore::Step),
+    Redo(restore::UndoArgs),
     /// List a session's restore points, or go back to one
-    Restore(restore::GoBack),
+    Restore(restore::RestoreArgs),
     /// Show what was sent from this computer
     #[command(subcommand)]
     Egress(egress::Command),
@@ -140,8 +140,8 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Observe(observe) => observe.perform(json).await,
         Command::Cancel { session } => follow::cancel(session).await,
         Command::Sessions(command) => command.perform(json).await,
-        Command::Undo(step) => step.undo(json).await,
-        Command::Redo(step) => step.redo(json).await,
+        Command::Undo(args) => args.undo(json).await,
+        Command::Redo(args) => args.redo(json).await,
         Command::Restore(restore) => restore.perform(json).await,
         Command::Egress(command) => command.perform(json).await,
         Command::Auth(command) => command.perform(json).await,

@@ -12,7 +12,7 @@ macro_rules! say {
 
 /// A line on standard error, where nothing is left to do if it cannot be written.
 macro_rules! note {
-    ($($format:tt)*) => { $crate::output::aside(&format!("{}\n", format_args!($($format)*)), false) };
+    ($($format:tt)*) => { $crate::output::to_stderr(&format!("{}\n", format_args!($($format)*)), false) };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ pub fn text(text: &str) -> Result<(), Error> {
     if io::stdout().is_terminal() { raw(inert(text).as_bytes()) } else { raw(text.as_bytes()) }
 }
 
-pub fn aside(text: &str, dim: bool) {
+pub fn to_stderr(text: &str, dim: bool) {
     let (on, off) = if dim { ("\x1b[2m", "\x1b[0m") } else { ("", "") };
     write!(anstream::stderr(), "{on}{}{off}", inert(text)).ok();
 }

@@ -12,14 +12,14 @@ use super::{Result, connect, folder};
 #[derive(Args)]
 pub struct Rules {
     #[command(subcommand)]
-    change: Option<Change>,
+    action: Option<Action>,
     /// A folder of the project [default: the current one]
     #[arg(long, value_name = "FOLDER", global = true)]
     cwd: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
-enum Change {
+enum Action {
     /// Save an allow rule, such as 'network(npm install)'
     Allow { rule: String },
     /// Save a deny rule, such as 'bash(git push)'
@@ -43,11 +43,11 @@ pub struct Trust {
 impl Rules {
     pub async fn perform(self, json: bool) -> Result {
         let (client, cwd) = (connect().await?, folder(self.cwd.as_deref())?);
-        let rules = match self.change {
+        let rules = match self.action {
             None => client.call(ListRules { cwd }).await?,
-            Some(Change::Allow { rule }) => client.call(AddRule { cwd, rule, deny: false }).await?,
-            Some(Change::Deny { rule }) => client.call(AddRule { cwd, rule, deny: true }).await?,
-            Some(Change::Remove { rule }) => {
+            Some(Action::Allow { rule }) => client.call(AddRule { cwd, rule, deny: false }).await?,
+            Some(Action::Deny { rule }) => client.call(AddRule { cwd, rule, deny: true }).await?,
+            Some(Action::Remove { rule }) => {
                 match client.call(RemoveRule { cwd: cwd.clone(), rule: rule.clone(), deny: false }).await {
                     Ok(rules) => rules,
                     Err(_) => client.call(RemoveRule { cwd, rule, deny: true }).await?,

@@ -57,7 +57,7 @@ impl Progress {
                 self.note_refusals(body)?;
                 if let Some((line, dim)) = self.remark(body) {
                     self.end_line()?;
-                    output::aside(&format!("{line}\n"), dim);
+                    output::to_stderr(&format!("{line}\n"), dim);
                 }
             }
         }
@@ -73,7 +73,7 @@ impl Progress {
                 let printed = std::mem::take(&mut self.refusals);
                 for refusal in refusals.iter().filter(|refusal| !printed.contains(*refusal)) {
                     self.end_line()?;
-                    output::aside(&format!("! {refusal}\n"), false);
+                    output::to_stderr(&format!("! {refusal}\n"), false);
                 }
             }
             _ => {}

@@ -6,7 +6,7 @@ use harness_api::{ListPoints, Point, PointKind, Points, Redo, Restore, Restored,
 use super::{Result, connect, output};
 
 #[derive(Args)]
-pub struct Step {
+pub struct UndoArgs {
     session: String,
     /// Go ahead although the files were changed since
     #[arg(long)]
@@ -14,7 +14,7 @@ pub struct Step {
 }
 
 #[derive(Args)]
-pub struct GoBack {
+pub struct RestoreArgs {
     session: String,
     /// Go back to how the files were just before this point. Left out, the points are listed
     point: Option<u64>,
@@ -23,7 +23,7 @@ pub struct GoBack {
     force: bool,
 }
 
-impl Step {
+impl UndoArgs {
     pub async fn undo(self, json: bool) -> Result {
         let undo = Undo { session: SessionId(self.session), force: self.force };
         report(&connect().await?.call(undo).await?, "Restored", json)
@@ -35,7 +35,7 @@ impl Step {
     }
 }
 
-impl GoBack {
+impl RestoreArgs {
     pub async fn perform(self, json: bool) -> Result {
         let (client, session) = (connect().await?, SessionId(self.session));
         match self.point {

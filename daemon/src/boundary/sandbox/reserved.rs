@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use base::policy::Project;
 use parking_lot::Mutex;
 
-use crate::io::files::litter::{Kind, Litter};
+use crate::io::files::cleanup::{Cleanup, Kind};
 use crate::io::keyed::Keyed;
 
 /// The commands that run at one time share a placeholder, as removing it would lift its mount in all of them.
@@ -15,14 +15,14 @@ static PLACEHOLDERS: Keyed<PathBuf, Mutex<Option<Placeholder>>> = Keyed::new();
 
 struct Placeholder {
     users: usize,
-    _folder: Litter,
+    _folder: Cleanup,
 }
 
 pub struct Reservation {
     placeholders: Vec<PathBuf>,
     /// This file would have git take its config and hooks from elsewhere. No placeholder for it is harmless, so it is
     /// removed if it appears.
-    _commondir: Option<Litter>,
+    _commondir: Option<Cleanup>,
 }
 
 impl Reservation {
@@ -35,7 +35,7 @@ impl Reservation {
         placeholders.extend(common.map(|git| git.join("hooks")));
         placeholders.retain(|path| hold(path));
         let commondir = common.map(|git| git.join("commondir")).filter(|file| file.symlink_metadata().is_err());
-        Self { placeholders, _commondir: commondir.map(|file| Litter::expect(&file, Kind::File)) }
+        Self { placeholders, _commondir: commondir.map(|file| Cleanup::register(&file, Kind::File)) }
     }
 }
 
@@ -55,7 +55,7 @@ fn hold(path: &Path) -> bool {
     if path.symlink_metadata().is_ok() {
         return false;
     }
-    let folder = Litter::expect(path, Kind::Folder);
+    let folder = Cleanup::register(path, Kind::Folder);
     // Where the daemon cannot create a name, neither can the command.
     let is_made = std::fs::create_dir(path).is_ok();
     if is_made {

@@ -9,7 +9,7 @@ use session_store::{SessionId, Store};
 use super::Session;
 use super::tracking::recordable;
 use crate::io::failure::{invalid, storage};
-use crate::workspace::restore::{Destination, Restored};
+use crate::workspace::restore::{RestoreTo, Restored};
 
 #[derive(Clone, Copy)]
 pub struct Rewind {
@@ -42,12 +42,12 @@ impl Session {
     }
 
     /// Takes changes back or makes them again, and lets the model know.
-    pub async fn restore(&self, to: Destination, force: bool) -> Result<Restored, Failure> {
+    pub async fn restore(&self, to: RestoreTo, force: bool) -> Result<Restored, Failure> {
         let _command = self.commands.lock().await;
         let seq = self.status()?.summary.last_seq;
-        let mut restored = self.workspace.points.travel(&to, seq, force)?;
+        let mut restored = self.workspace.points.restore(&to, seq, force)?;
         crate::io::memory::give_back();
-        let redo = matches!(to, Destination::Redo);
+        let redo = matches!(to, RestoreTo::Redo);
         // The files have changed, so this must not look like a refusal.
         if let Err(failure) = self.record(Body::Restored { paths: recordable(&restored.paths), redo }) {
             restored.not_covered.push(format!("The model could not be told of this. {failure}"));
@@ -61,9 +61,9 @@ impl Session {
         if !rewind.undoes_changes {
             return Ok((from, Restored::default()));
         }
-        let (points, to) = (&self.workspace.points, Destination::Rewind { from, calls: self.changing_calls(from)? });
+        let (points, to) = (&self.workspace.points, RestoreTo::Rewind { from, calls: self.changing_calls(from)? });
         let restored =
-            if is_trial { points.try_out(&to).map(|()| Restored::default()) } else { points.travel(&to, from, false) };
+            if is_trial { points.dry_run(&to).map(|()| Restored::default()) } else { points.restore(&to, from, false) };
         Ok((from, restored?))
     }
 

@@ -53,7 +53,7 @@ impl Step {
         loop {
             tries += 1;
             let (request, sources) = plan.summary_request(refused.as_deref());
-            match self.model.aside("compaction", SUMMARY_INSTRUCTIONS, &request, sources).await {
+            match self.model.side_request("compaction", SUMMARY_INSTRUCTIONS, &request, sources).await {
                 Err(error) if error.failure.code == ErrorCode::ContextOverflow && tries < TRIES => {
                     refused = Some(request)
                 }

@@ -20,10 +20,10 @@ impl Turn {
         let session = &self.session;
         let services = &session.services;
         let mut toolbox = services.toolbox.clone();
-        let scope = mcp::Scope { config, permissions: &services.permissions, env: &self.request.env };
+        let inputs = mcp::Inputs { config, permissions: &services.permissions, env: &self.request.env };
         let project = session.project();
         let servers = &self.request.options.mcp_servers;
-        let found = services.mcp.tools(&scope, &project, &session.created.cwd, servers, |tool| may_use(session, tool));
+        let found = services.mcp.tools(&inputs, &project, &session.created.cwd, servers, |tool| may_use(session, tool));
         let found = self.cancel.run_until_cancelled(found).await.transpose()?.unwrap_or_default();
         toolbox.extend(found.tools);
         found.warnings.iter().try_for_each(|warning| self.warn_unless_known(warning))?;

@@ -8,6 +8,7 @@ use crate::tools::mcp;
 
 pub async fn list(caller: &Caller, params: ListMcpServers) -> Result<McpServers, Failure> {
     let cwd = params.cwd.as_deref().map(folder).transpose()?;
-    let scope = mcp::Scope { config: &*caller.config()?, permissions: &caller.services.permissions, env: &caller.env };
-    Ok(McpServers { servers: mcp::list(&caller.services.mcp, scope, cwd.as_deref(), params.check).await? })
+    let inputs =
+        mcp::Inputs { config: &*caller.config()?, permissions: &caller.services.permissions, env: &caller.env };
+    Ok(McpServers { servers: mcp::list(&caller.services.mcp, inputs, cwd.as_deref(), params.check).await? })
 }

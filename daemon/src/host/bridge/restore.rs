@@ -10,21 +10,21 @@ use harness_api::{
 use super::Caller;
 use crate::engine::session::MOST_PATHS;
 use crate::host::wire;
-use crate::workspace::restore::{Action, Destination, Header};
+use crate::workspace::restore::{Action, Header, RestoreTo};
 
 pub async fn undo(caller: &Caller, params: Undo) -> Result<Restored, Failure> {
-    travel(caller, &params.session, Destination::Undo, params.force).await
+    restore_to(caller, &params.session, RestoreTo::Undo, params.force).await
 }
 
 pub async fn redo(caller: &Caller, params: Redo) -> Result<Restored, Failure> {
-    travel(caller, &params.session, Destination::Redo, params.force).await
+    restore_to(caller, &params.session, RestoreTo::Redo, params.force).await
 }
 
 pub async fn restore(caller: &Caller, params: Restore) -> Result<Restored, Failure> {
-    travel(caller, &params.session, Destination::Point(params.point), params.force).await
+    restore_to(caller, &params.session, RestoreTo::Point(params.point), params.force).await
 }
 
-async fn travel(caller: &Caller, session: &SessionId, to: Destination, force: bool) -> Result<Restored, Failure> {
+async fn restore_to(caller: &Caller, session: &SessionId, to: RestoreTo, force: bool) -> Result<Restored, Failure> {
     let session = caller.root_session(session)?;
     session.require_worktree()?;
     let restored = session.restore(to, force).await?;

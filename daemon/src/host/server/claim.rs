@@ -13,17 +13,17 @@ use super::os;
 use crate::io::files;
 
 pub const START_LOCK: &str = "start.lock";
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIME_LIMIT: Duration = Duration::from_secs(20);
 
 /// The turn to start.
-pub struct Entry(File);
+pub struct StartLock(File);
 
 /// The right to be this home's daemon.
 pub struct Claim {
     _lock: File,
 }
 
-impl Entry {
+impl StartLock {
     pub fn wait(home: &Path) -> Result<Self, String> {
         files::private_folder(home).map_err(|error| format!("cannot make the home {}: {error}", home.display()))?;
         let lock = open(&home.join(START_LOCK))?;
@@ -35,7 +35,7 @@ impl Entry {
     pub async fn claim(&self, locations: &Locations) -> Result<Option<Claim>, String> {
         let path = locations.home.join("daemon.lock");
         let lock = open(&path)?;
-        let deadline = tokio::time::Instant::now() + PATIENCE;
+        let deadline = tokio::time::Instant::now() + TIME_LIMIT;
         loop {
             match lock.try_lock() {
                 Ok(()) => return Ok(Some(Claim { _lock: lock })),

@@ -19,7 +19,7 @@ use futures_util::FutureExt;
 use harness_api::Locations;
 use harness_api::control::READY;
 
-use self::claim::{Claim, Entry};
+use self::claim::{Claim, StartLock};
 use self::sockets::Sockets;
 use super::build::Build;
 use super::logs;
@@ -32,7 +32,7 @@ use crate::io::threads::{self, on_own_thread};
 const IDLE_EXIT: Duration = Duration::from_secs(30 * 60);
 const KEEP_WARM: Duration = Duration::from_secs(5 * 60);
 /// How long stopped turns have to record their end.
-const STOP_PATIENCE: Duration = Duration::from_secs(8);
+const STOP_LIMIT: Duration = Duration::from_secs(8);
 
 pub fn serve(options: ServeOptions) -> ExitCode {
     crate::io::memory::keep_little();
@@ -58,9 +58,9 @@ async fn run(options: ServeOptions) -> Result<(), String> {
     if options.on_demand {
         os::detach();
     }
-    let entry = Entry::wait(&locations.home)?;
+    let start_lock = StartLock::wait(&locations.home)?;
     let handovers = if options.take_over { reload::receive()? } else { Vec::new() };
-    let Some(claim) = entry.claim(&locations).await? else {
+    let Some(claim) = start_lock.claim(&locations).await? else {
         if !options.on_demand {
             return Err("a daemon is already running for this home. See `horon-agent status`.".into());
         }
@@ -70,7 +70,7 @@ async fn run(options: ServeOptions) -> Result<(), String> {
     let trace = logs::start(&locations.home, options.debug_socket);
     os::raise_file_limit();
     process::writable::keep_in(&locations.home);
-    crate::io::files::litter::clear(&locations.home);
+    crate::io::files::cleanup::clear(&locations.home);
     tidy::after_a_crash(&locations.home);
     let idle = options.idle_seconds.map(Duration::from_secs);
     let daemon = Daemon::new(locations, idle.unwrap_or(KEEP_WARM));
@@ -80,7 +80,7 @@ async fn run(options: ServeOptions) -> Result<(), String> {
     let mut sockets = Sockets::new(daemon.clone(), trace, options.take_over);
     sockets.listen()?;
     claim.announce(&daemon.services.locations);
-    drop(entry);
+    drop(start_lock);
     if options.on_demand || options.take_over {
         report(READY);
     } else {
@@ -93,19 +93,19 @@ async fn run(options: ServeOptions) -> Result<(), String> {
             () = idle_for(&daemon, idle.unwrap_or(IDLE_EXIT)), if options.on_demand => {}
         }
     };
-    attend(&daemon, options, claim, sockets, leaving).await
+    serve_until_stopped(&daemon, options, claim, sockets, leaving).await
 }
 
 /// Serves until it is time to stop or a successor has taken over. This runs on the main thread, which may use the disk.
-async fn attend(
+async fn serve_until_stopped(
     daemon: &Arc<Daemon>,
     options: ServeOptions,
     claim: Claim,
     mut sockets: Sockets,
     leaving: impl Future<Output = ()>,
 ) -> Result<(), String> {
-    let knock = tokio::sync::Notify::new();
-    let mut watching = std::pin::pin!(watch::home(daemon, &knock).fuse());
+    let rebind_wanted = tokio::sync::Notify::new();
+    let mut watching = std::pin::pin!(watch::home(daemon, &rebind_wanted).fuse());
     tokio::spawn(tidy::spools(daemon.clone()));
     tokio::spawn(tidy::restore_points(daemon.clone(), options.idle_seconds.map(Duration::from_secs)));
     tokio::spawn(on_own_thread(crate::workspace::git::clear_stale_marks(daemon.services.locations.home.clone())));
@@ -118,8 +118,8 @@ async fn attend(
         tracing::warn!(%error, "changes by hand in the home are not noticed");
         continue;
         }
-                    () = knock.notified() => {
-                        sockets.mend();
+                    () = rebind_wanted.notified() => {
+                        sockets.rebind();
                         claim.announce(&daemon.services.locations);
                         continue;
                     }
@@ -139,11 +139,11 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
     tracing::info!("stopping");
     // The pause keeps calls from starting new turns while the running ones end.
     let pause = async {
-        let (pause, ()) = tokio::join!(daemon.services.lifecycle.pause(STOP_PATIENCE), daemon.sessions.interrupt_all());
+        let (pause, ()) = tokio::join!(daemon.services.lifecycle.pause(STOP_LIMIT), daemon.sessions.interrupt_all());
         daemon.sessions.interrupt_all().await;
         pause
     };
-    let _pause = tokio::time::timeout(STOP_PATIENCE, pause).await;
+    let _pause = tokio::time::timeout(STOP_LIMIT, pause).await;
     tokio::join!(daemon.sessions.stop_jobs(), daemon.services.mcp.stop());
     daemon.services.lifecycle.stopped.cancel();
     sockets.stop_listening().await;

@@ -24,8 +24,8 @@ use crate::host::bridge::Closing;
 use crate::host::daemon::Daemon;
 
 /// How long a request or a command in flight may take to finish.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
-const REPORT_PATIENCE: Duration = Duration::from_secs(60);
+const DRAIN_LIMIT: Duration = Duration::from_secs(20);
+const REPORT_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Successor {
     process: Child,
@@ -64,7 +64,7 @@ impl Successor {
     ) -> Result<(), String> {
         tracing::info!(binary = %request.binary.display(), "reloading");
         // Never lifted: what waits for its end would run beside the successor.
-        std::mem::forget(daemon.services.lifecycle.pause(DRAIN_PATIENCE).await);
+        std::mem::forget(daemon.services.lifecycle.pause(DRAIN_LIMIT).await);
         let handovers = daemon.sessions.hand_over();
         tokio::join!(daemon.sessions.stop_jobs(), daemon.services.mcp.stop());
         sockets.stop_listening().await;
@@ -86,7 +86,7 @@ impl Successor {
     }
 
     async fn reported(&mut self) -> Result<(), String> {
-        match tokio::time::timeout(REPORT_PATIENCE, self.reports.next_line()).await {
+        match tokio::time::timeout(REPORT_LIMIT, self.reports.next_line()).await {
             Ok(Ok(Some(line))) if line == READY => Ok(()),
             Ok(Ok(Some(line))) => Err(line),
             Ok(Ok(None)) => Err("it ended without a word".into()),

@@ -15,7 +15,7 @@ use crate::host::daemon::Daemon;
 use crate::host::logs::Trace;
 
 /// How long clients have to read their last lines.
-const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
+const FLUSH_LIMIT: Duration = Duration::from_secs(1);
 
 pub struct Sockets {
     daemon: Arc<Daemon>,
@@ -58,7 +58,7 @@ impl Sockets {
     }
 
     /// Binds again any socket whose file somebody has removed.
-    pub fn mend(&mut self) {
+    pub fn rebind(&mut self) {
         for (_, accepting) in self.listeners.extract_if(.., |(path, _)| cfg!(unix) && !path.exists()) {
             accepting.abort();
         }
@@ -80,7 +80,7 @@ impl Sockets {
         self.clients.close();
         self.controls.close();
         let closed = async { tokio::join!(self.clients.wait(), self.controls.wait()) };
-        if tokio::time::timeout(FLUSH_PATIENCE, closed).await.is_err() {
+        if tokio::time::timeout(FLUSH_LIMIT, closed).await.is_err() {
             tracing::info!("a client was not reading when the daemon left");
         }
     }

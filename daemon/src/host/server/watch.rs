@@ -14,8 +14,8 @@ use crate::host::daemon::Daemon;
 /// Editors save in several steps, and a copy takes a moment.
 const SETTLE: Duration = Duration::from_millis(50);
 
-/// `knock` is told when a starter found the home held and the daemon out of reach.
-pub async fn home(daemon: &Daemon, knock: &Notify) -> notify::Result<()> {
+/// `rebind_wanted` is notified when a starter found the home held and the daemon out of reach.
+pub async fn home(daemon: &Daemon, rebind_wanted: &Notify) -> notify::Result<()> {
     let home = dunce::canonicalize(&daemon.services.locations.home)?;
     let sessions = home.join("sessions");
     let (sender, mut events) = mpsc::unbounded_channel();
@@ -34,7 +34,7 @@ pub async fn home(daemon: &Daemon, knock: &Notify) -> notify::Result<()> {
             }
         }
         if paths.contains(&home.join(START_LOCK)) {
-            knock.notify_one();
+            rebind_wanted.notify_one();
         }
         if paths.contains(&home.join("config.toml")) {
             daemon.services.announce(Notice::Config);

@@ -1,9 +1,9 @@
 //! Files as people have them: reading them within bounds, changing only the bytes that were meant, and writing
 //! them safely.
 
+pub mod cleanup;
 mod document;
 pub mod image;
-pub mod litter;
 mod lock;
 pub mod matching;
 mod save;

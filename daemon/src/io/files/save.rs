@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::io::files::litter::{Kind, Litter};
+use crate::io::files::cleanup::{Cleanup, Kind};
 
 const STAGED_PREFIX: &str = ".horon-";
 const STAGED_SUFFIX: &str = ".tmp";
@@ -15,7 +15,7 @@ const STAGED_SUFFIX: &str = ".tmp";
 /// A new file beside its place. It does not outlast the daemon.
 struct Staged {
     file: NamedTempFile,
-    _litter: Option<Litter>,
+    _cleanup: Option<Cleanup>,
 }
 
 /// Makes a file that does not exist yet, in a folder that does.
@@ -84,16 +84,16 @@ fn still(path: &Path, before: &Metadata) -> io::Result<()> {
 
 /// An empty file beside `path`: private, or with the `usual` permissions of a new file.
 fn stage(path: &Path, usual: bool) -> io::Result<Staged> {
-    let mut litter = None;
+    let mut cleanup = None;
     let open = |name: &Path| {
-        litter = Some(Litter::expect(name, Kind::File));
+        cleanup = Some(Cleanup::register(name, Kind::File));
         let mut options = if usual { File::options() } else { super::private_file() };
         options.write(true).create_new(true).open(name)
     };
     let folder = path.parent().unwrap_or(path);
     let file =
         tempfile::Builder::new().prefix(STAGED_PREFIX).suffix(STAGED_SUFFIX).rand_bytes(12).make_in(folder, open)?;
-    Ok(Staged { file, _litter: litter })
+    Ok(Staged { file, _cleanup: cleanup })
 }
 
 fn fill(mut file: &File, bytes: &[u8]) -> io::Result<()> {

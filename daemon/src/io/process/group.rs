@@ -11,25 +11,25 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 #[cfg(windows)]
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
-use super::Tether;
+use super::Watchdog;
 
 /// How long a process has to clean up before it is killed.
 const GRACE: Duration = Duration::from_secs(1);
 
 pub struct Group {
     child: Box<dyn ChildWrapper>,
-    tether: Tether,
+    watchdog: Watchdog,
 }
 
 impl Group {
     /// It blocks until the program runs. A sandbox ends with the thread that started it.
     pub fn start(command: Command) -> io::Result<Self> {
-        Self::start_on(Tether::start()?, command)
+        Self::start_on(Watchdog::start()?, command)
     }
 
-    /// The same, with a tether that was started before the command's litter was made.
-    pub fn start_on(tether: Tether, mut command: Command) -> io::Result<Self> {
-        tether.attach(&mut command)?;
+    /// The same, with a watchdog that was started before the command's files were registered for cleanup.
+    pub fn start_on(watchdog: Watchdog, mut command: Command) -> io::Result<Self> {
+        watchdog.attach(&mut command)?;
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessSession);
@@ -39,7 +39,7 @@ impl Group {
             // The job's wrapper replaces the flags that the command had.
             command.wrap(CreationFlags(CREATE_NO_WINDOW)).wrap(KillOnDrop).wrap(JobObject);
         }
-        Ok(Self { child: command.spawn()?, tether })
+        Ok(Self { child: command.spawn()?, watchdog })
     }
 
     /// Runs a command to its end, and drops its standard error. An agent that it leaves behind on purpose stays.
@@ -69,7 +69,7 @@ impl Group {
 
     /// For a command that has ended by itself.
     pub fn release(mut self) {
-        self.tether.release();
+        self.watchdog.release();
     }
 
     /// Asks all to end, and kills those that are left once `gone` has come or the grace has passed.
@@ -84,10 +84,10 @@ impl Group {
         self.child.start_kill().ok();
         self.wait().await.ok();
         if has_gone {
-            self.tether.release();
+            self.watchdog.release();
         } else {
             // What is still there may have moved to a group of its own.
-            self.tether.pull().await;
+            self.watchdog.trigger().await;
         }
     }
 }

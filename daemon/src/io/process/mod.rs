@@ -3,7 +3,7 @@
 mod group;
 pub mod programs;
 mod shell;
-mod tether;
+mod watchdog;
 pub mod writable;
 
 use std::ffi::OsStr;
@@ -15,7 +15,7 @@ use tokio::process::Command;
 pub use self::group::Group;
 pub use self::programs::find;
 pub use self::shell::Shell;
-pub use self::tether::Tether;
+pub use self::watchdog::Watchdog;
 use crate::io::environment::Environment;
 
 /// A program that the daemon runs for its own ends. It starts in no project, and its variables lead it to no code that

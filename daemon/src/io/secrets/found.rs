@@ -62,7 +62,7 @@ impl Found<'_> {
                 unmasked.push_str(value);
             } else if self.text.contains(mark) {
                 unmasked.push_str(mark);
-            } else if let Some((name, value)) = self.vault.recall(tag) {
+            } else if let Some((name, value)) = self.vault.look_up(tag) {
                 unmasked.push_str(&value);
                 let is_in_sample = self.vault.known.read().is_in_sample(sample::family(file), &value);
                 if !is_in_sample && !self.holds(&value) && !moved.contains(&name) {

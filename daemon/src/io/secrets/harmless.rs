@@ -1,7 +1,7 @@
 //! Tells the values that stay as they are, whatever their name: references, examples, hashes and other data.
 
+use super::char_stats::CharStats;
 use super::name;
-use super::texture::Texture;
 
 /// A value that is no more than one of these and a `123` is everybody's default.
 #[rustfmt::skip]
@@ -37,10 +37,10 @@ pub fn is_example(value: &str) -> bool {
 }
 
 /// Whether it is a template, a hash, a version, a date, a colour, a number in code, a file's name or an address.
-pub fn is_other_data(value: &str, texture: &Texture) -> bool {
+pub fn is_other_data(value: &str, stats: &CharStats) -> bool {
     let is_colour = |digits: &str| digits.len() <= 8 && digits.bytes().all(|b| b.is_ascii_hexdigit());
-    is_version(value, texture)
-        || is_template(value, texture)
+    is_version(value, stats)
+        || is_template(value, stats)
         || value.rsplit_once('.').is_some_and(|(_, ending)| name::is_among(ending, FILE_ENDINGS))
         || is_hex_number(value)
         || value.strip_prefix('#').is_some_and(is_colour)
@@ -56,23 +56,23 @@ fn is_hex_number(value: &str) -> bool {
 }
 
 /// Whether it begins as `1.2` or `2024-01` does.
-fn is_version(value: &str, texture: &Texture) -> bool {
+fn is_version(value: &str, stats: &CharStats) -> bool {
     let number = value.trim_start_matches(['^', '~', '>', '<', '=', 'v']);
     let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
     (1..=4).contains(&(number.len() - rest.len()))
         && match rest.as_bytes() {
-            [b'.', b'0'..=b'9', ..] => texture.symbols <= 2,
-            [b'-', b'0'..=b'9', ..] => texture.letters <= 2,
+            [b'.', b'0'..=b'9', ..] => stats.symbols <= 2,
+            [b'-', b'0'..=b'9', ..] => stats.letters <= 2,
             _ => false,
         }
 }
 
-fn is_template(value: &str, texture: &Texture) -> bool {
-    let is_variable = value.starts_with(['$', '%', '@']) && texture.noise <= 3 && texture.symbols <= 1;
+fn is_template(value: &str, stats: &CharStats) -> bool {
+    let is_variable = value.starts_with(['$', '%', '@']) && stats.noise <= 3 && stats.symbols <= 1;
     let has_field = value.split_once('{').is_some_and(|(_, rest)| rest.contains('}'));
     let has_syntax = is_variable || has_field || SYNTAX.iter().any(|part| value.contains(part));
     let has_escape = ["\\x", "\\u", "\\d"].iter().any(|part| value.contains(part));
-    has_syntax && !texture.is_opaque() || has_escape && !(texture.is_opaque() && texture.symbols >= 5)
+    has_syntax && !stats.is_opaque() || has_escape && !(stats.is_opaque() && stats.symbols >= 5)
 }
 
 /// Whether a value only marks the place of a secret, or points to one: a hint, a reference, a switch or a path.
@@ -97,7 +97,7 @@ fn is_bracketed(value: &str) -> bool {
     let is_reference = [("${", "}"), ("$(", ")"), ("[secret:", "]")].iter().any(is_between);
     // ODBC puts a real password in braces.
     let is_gap =
-        [("{", "}"), ("<", ">"), ("[", "]"), ("%", "%")].iter().any(is_between) && !Texture::of(value).is_opaque();
+        [("{", "}"), ("<", ">"), ("[", "]"), ("%", "%")].iter().any(is_between) && !CharStats::of(value).is_opaque();
     (is_reference || is_gap) && !value.contains("\":")
 }
 
@@ -108,8 +108,8 @@ fn is_path(value: &str) -> bool {
         return is_on_a_drive || ["./", "../", "~/"].iter().any(|start| value.starts_with(start));
     };
     let folder = rest.split('/').next().unwrap_or(rest);
-    let texture = Texture::of(value);
+    let stats = CharStats::of(value);
     folder == "Users"
         || folder.len() >= 3 && folder.bytes().all(|b| b.is_ascii_lowercase())
-        || !texture.is_random() && !texture.is_jumble()
+        || !stats.is_random() && !stats.is_jumble()
 }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::char_stats::CharStats;
 use super::cursor::{Cursor, LONGEST_LINE, is_quote};
 use super::judge::{self, Setting};
 use super::margin;
 use super::name::{self, Kind};
 use super::scan::Basis;
-use super::texture::Texture;
 
 /// The words that a header puts before a credential.
 const SCHEMES: &[&str] = &["bearer", "basic", "token", "bot", "apikey", "api-key", "key", "oauth", "negotiate", "ssws"];
@@ -175,9 +175,9 @@ pub fn generated(cursor: &mut Cursor<'_>, name: &Name<'_>) -> bool {
         return false;
     }
     let text = cursor.str(value.clone());
-    let texture = Texture::of(text.trim_end_matches([',', ';']));
+    let stats = CharStats::of(text.trim_end_matches([',', ';']));
     let least_symbols = if text.contains(['(', '[', '{', '<', ';', ',', '=']) { 3 } else { 2 };
-    texture.is_opaque() && texture.symbols >= least_symbols && check(cursor, name, value, Setting::Literal)
+    stats.is_opaque() && stats.symbols >= least_symbols && check(cursor, name, value, Setting::Literal)
 }
 
 /// Checks the string in `String::from("…")` and its like.
@@ -256,7 +256,7 @@ fn is_expression(text: &str, setting: Setting) -> bool {
     if setting != Setting::Literal {
         return bracket.is_some() || OPERATORS.iter().any(|operator| text.contains(operator));
     }
-    bracket.is_some_and(|at| Texture::of(&text[..at]).noise <= 3 && !Texture::of(text).is_opaque())
+    bracket.is_some_and(|at| CharStats::of(&text[..at]).noise <= 3 && !CharStats::of(text).is_opaque())
 }
 
 /// Checks the text of an XML element.

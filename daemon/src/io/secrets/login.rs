@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::char_stats::CharStats;
 use super::cursor::{Cursor, is_quote};
 use super::harmless;
 use super::judge::{self, Setting};
 use super::literal::{self, Name};
 use super::name::{self, Kind};
 use super::scan::{Basis, Scan};
-use super::texture::Texture;
 
 const LONGEST_LOGIN: usize = 300;
 /// The programs whose flag takes a password, or a user and a password.
@@ -42,7 +42,7 @@ pub fn url(cursor: &mut Cursor<'_>) {
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
     // In compact data, a URL can be followed by an address with nothing that a URL forbids between them.
     let not_a_login = user.contains([',', '(', ')', '[', ';', '|'])
-        || password.contains(['{', '}', '[', ']']) && !Texture::of(password).is_opaque();
+        || password.contains(['{', '}', '[', ']']) && !CharStats::of(password).is_opaque();
     if not_a_login || host.is_empty() || password.contains("://") {
         return;
     }

@@ -1,6 +1,7 @@
 //! Keeps secrets out of the conversation. Each is replaced by a placeholder that is the same whenever its value is,
 //! tells nothing of that value, and never spans a line break, so masked text keeps its line numbers.
 
+mod char_stats;
 mod cursor;
 mod dotenv;
 mod encoded;
@@ -26,7 +27,6 @@ mod shapes;
 mod stream;
 #[cfg(test)]
 mod tests;
-mod texture;
 mod vault;
 mod watch;
 

@@ -13,7 +13,7 @@ use super::placeholder;
 use super::watch::Watch;
 
 /// Past this many, a secret is still masked and still turns back in its own file, but cannot be moved to another.
-const MOST_RECALLED: usize = 10_000;
+const MOST_REMEMBERED: usize = 10_000;
 
 #[derive(Default)]
 pub struct Vault {
@@ -47,14 +47,14 @@ impl Vault {
     pub(super) fn placeholder(&self, name: &str, value: &str) -> String {
         let tag = self.tag(value);
         let mut shown = self.shown.lock();
-        if shown.len() < MOST_RECALLED {
+        if shown.len() < MOST_REMEMBERED {
             shown.entry(tag.clone()).or_insert_with(|| (name.to_owned(), value.to_owned()));
         }
         placeholder::spell(name, &tag)
     }
 
     /// The name and value behind a tag, which may have been handed out before a restart.
-    pub(super) fn recall(&self, tag: &str) -> Option<(String, String)> {
+    pub(super) fn look_up(&self, tag: &str) -> Option<(String, String)> {
         let shown = self.shown.lock().get(tag).cloned();
         shown.or_else(|| {
             let known = self.known.read();

@@ -4,7 +4,7 @@
 use session_store::record::{Compaction, ContextUse, Sources};
 
 use super::estimate::{clip, tokens};
-use super::history::{Entry, History, Kind, Said, Voice};
+use super::history::{Author, Entry, History, Kind, Message};
 use super::{Conversation, transcript};
 
 pub const SUMMARY_INSTRUCTIONS: &str = "You are given the record of a coding agent's work. Write the notes from which it will \
@@ -76,7 +76,7 @@ impl<'a> Plan<'a> {
     pub fn summary_request(&self, refused: Option<&str>) -> (String, Sources) {
         let history = self.history;
         let budget = refused.map_or(history.correction.guessed(self.input_room * 3 / 5), |text| tokens(text) / 2);
-        let (record, sources) = transcript::write(&history.carried.summary, &history.entries[..self.keep], budget);
+        let (record, sources) = transcript::write(&history.retained.summary, &history.entries[..self.keep], budget);
         let words = self.summary_tokens() / 2;
         (format!("<record>\n{record}</record>\n\nWrite the notes now, in at most {words} words."), sources)
     }
@@ -87,7 +87,7 @@ impl<'a> Plan<'a> {
 
     /// Makes the best of whatever the summariser wrote.
     pub fn with_summary(&self, written: &str) -> Option<Compaction> {
-        let earlier = &self.history.carried.summary;
+        let earlier = &self.history.retained.summary;
         let written = if written.trim().is_empty() { NO_SUMMARY } else { written.trim() };
         let summary = match tokens(written) {
             ..THIN_SUMMARY_TOKENS if earlier.ends_with(written) => earlier.clone(),
@@ -117,14 +117,14 @@ impl<'a> Plan<'a> {
 /// The latest entries stay while they fit into `share` tokens. So does what the model has yet to answer: the person's
 /// last message whatever its size, and the last results unless they are far too large.
 fn first_kept(entries: &[Entry], share: u64) -> usize {
-    let is_prompt = |entry: &Entry| matches!(entry.kind, Kind::Said(Said { voice: Voice::Person, .. }));
+    let is_prompt = |entry: &Entry| matches!(entry.kind, Kind::Message(Message { author: Author::Person, .. }));
     let unanswered = entries.iter().rposition(|entry| is_prompt(entry) || entry.step().is_some()).filter(|at| {
         is_prompt(&entries[*at]) || (entries[*at].outcomes().count() > 0 && entries[*at].size.total() <= 2 * share)
     });
     let mut used = 0;
     let fitting = entries.iter().rev().take_while(|entry| {
         used += entry.size.total();
-        used <= share && !matches!(entry.kind, Kind::Said(Said { voice: Voice::Summary, .. }))
+        used <= share && !matches!(entry.kind, Kind::Message(Message { author: Author::Summary, .. }))
     });
     (entries.len() - fitting.count()).min(unanswered.unwrap_or(entries.len()))
 }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 
 use session_store::record::{Body, Compaction, Image, Record, Reply, Snapshot, Sources, ToolResult};
 
-use super::carried::Carried;
 use super::estimate::{Correction, Size};
+use super::retained::Retained;
 
 const MOST_RESTORED_NAMED: usize = 30;
 const CLEARED: &str = "[This result was removed to save room. Repeat the call if you still need it.]";
@@ -22,7 +22,7 @@ pub struct History {
     pub images_from: u64,
     pub last_seq: u64,
     pub correction: Correction,
-    pub carried: Carried,
+    pub retained: Retained,
     /// The size right after the last compaction.
     pub compacted_to: u64,
     snapshot_size: Size,
@@ -39,21 +39,21 @@ pub struct Entry {
 
 #[derive(Clone)]
 pub enum Kind {
-    Said(Said),
+    Message(Message),
     Step(Step),
 }
 
 /// Something that goes to the model in the user's role.
 #[derive(Clone)]
-pub struct Said {
-    pub voice: Voice,
+pub struct Message {
+    pub author: Author,
     pub text: String,
     pub images: Vec<Image>,
     pub sources: Sources,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Voice {
+pub enum Author {
     Person,
     Horon,
     /// Stands in for what a compaction dropped.
@@ -65,11 +65,11 @@ pub enum Voice {
 pub struct Step {
     /// A call keeps its `wire_id` only if no earlier one had the same.
     pub reply: Reply,
-    pub results: Vec<Option<Outcome>>,
+    pub results: Vec<Option<CallResult>>,
 }
 
 #[derive(Clone)]
-pub struct Outcome {
+pub struct CallResult {
     pub seq: u64,
     pub text: String,
     pub images: Vec<Image>,
@@ -77,41 +77,42 @@ pub struct Outcome {
 }
 
 /// Which entries a record has added or altered.
-pub enum Change {
+pub enum Altered {
     None,
     From(usize),
     All,
 }
 
 impl History {
-    pub fn apply(&mut self, record: &Record) -> Change {
+    pub fn apply(&mut self, record: &Record) -> Altered {
         self.last_seq = self.last_seq.max(record.seq);
-        let note = |text: String| Said { voice: Voice::Horon, text, images: Vec::new(), sources: Sources::default() };
+        let note =
+            |text: String| Message { author: Author::Horon, text, images: Vec::new(), sources: Sources::default() };
         match &record.body {
             Body::Snapshot(snapshot) => {
                 let tools = serde_json::Value::from(snapshot.tools.clone()).to_string();
                 self.snapshot_size = Size::of(&snapshot.system, 0) + Size::of(&tools, 0);
                 self.snapshot = Some(snapshot.clone());
-                Change::All
+                Altered::All
             }
-            Body::User(prompt) => self.say(
+            Body::User(prompt) => self.add_message(
                 record.seq,
-                Said {
-                    voice: Voice::Person,
+                Message {
+                    author: Author::Person,
                     text: prompt.text.clone(),
                     images: prompt.images.clone(),
                     sources: prompt.sources.clone(),
                 },
             ),
-            Body::Note { text } => self.say(record.seq, note(text.clone())),
+            Body::Note { text } => self.add_message(record.seq, note(text.clone())),
             Body::Instructions { text, sources, .. } => {
-                self.say(record.seq, Said { sources: sources.clone(), ..note(text.clone()) })
+                self.add_message(record.seq, Message { sources: sources.clone(), ..note(text.clone()) })
             }
             Body::WorkerEdited { path, .. } => {
-                self.carried.note_change(path);
-                Change::None
+                self.retained.note_change(path);
+                Altered::None
             }
-            Body::Restored { paths, .. } if paths.is_empty() => Change::None,
+            Body::Restored { paths, .. } if paths.is_empty() => Altered::None,
             Body::Restored { paths, redo } => {
                 let (named, rest) = paths.split_at(paths.len().min(MOST_RESTORED_NAMED));
                 let mut paths = named.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
@@ -119,23 +120,23 @@ impl History {
                     paths += " and more files";
                 }
                 let done = if *redo { "redid" } else { "undid" };
-                self.say(
+                self.add_message(
                     record.seq,
                     note(format!("The user {done} your edit of {paths}. Read it again before you rely on it.")),
                 )
             }
             Body::Assistant(reply) if reply.stopped && !reply.text.trim().is_empty() => {
                 let change = self.reply(record.seq, reply);
-                self.say(record.seq, note(STOPPED.into()));
+                self.add_message(record.seq, note(STOPPED.into()));
                 change
             }
             Body::Assistant(reply) => self.reply(record.seq, reply),
             Body::ToolFinished(result) => self.result(record.seq, result),
             Body::Compacted(compaction) => {
                 self.compact(compaction);
-                Change::All
+                Altered::All
             }
-            _ => Change::None,
+            _ => Altered::None,
         }
     }
 
@@ -147,17 +148,17 @@ impl History {
         self.correction.real(self.size().total())
     }
 
-    fn say(&mut self, seq: u64, said: Said) -> Change {
-        if said.text.trim().is_empty() && said.images.is_empty() {
-            return Change::None;
+    fn add_message(&mut self, seq: u64, message: Message) -> Altered {
+        if message.text.trim().is_empty() && message.images.is_empty() {
+            return Altered::None;
         }
-        self.push(seq, Kind::Said(said))
+        self.push(seq, Kind::Message(message))
     }
 
-    fn reply(&mut self, seq: u64, reply: &Reply) -> Change {
+    fn reply(&mut self, seq: u64, reply: &Reply) -> Altered {
         self.correction.report(self.size(), reply.usage.input_tokens);
         if reply.text.trim().is_empty() && reply.calls.is_empty() {
-            return Change::None;
+            return Altered::None;
         }
         let mut reply = reply.clone();
         if reply.reasoning_field.is_none() {
@@ -169,25 +170,25 @@ impl History {
         self.push(seq, Kind::Step(Step { results: vec![None; reply.calls.len()], reply }))
     }
 
-    fn push(&mut self, seq: u64, kind: Kind) -> Change {
+    fn push(&mut self, seq: u64, kind: Kind) -> Altered {
         let entry = Entry::new(seq, kind);
         self.entries_size += entry.size;
         self.entries.push(entry);
-        Change::From(self.entries.len() - 1)
+        Altered::From(self.entries.len() - 1)
     }
 
     /// Only the latest reply can still be answered, and each call once.
-    fn result(&mut self, seq: u64, result: &ToolResult) -> Change {
-        self.carried.note(result);
+    fn result(&mut self, seq: u64, result: &ToolResult) -> Altered {
+        self.retained.note(result);
         let Some(position) = self.entries.iter().rposition(|entry| entry.step().is_some()) else {
-            return Change::None;
+            return Altered::None;
         };
-        let Entry { size, kind: Kind::Step(step), .. } = &mut self.entries[position] else { return Change::None };
+        let Entry { size, kind: Kind::Step(step), .. } = &mut self.entries[position] else { return Altered::None };
         let mut places = step.reply.calls.iter().zip(&mut step.results);
         let Some((_, place)) = places.find(|(call, place)| call.id == result.call && place.is_none()) else {
-            return Change::None;
+            return Altered::None;
         };
-        let outcome = Outcome {
+        let outcome = CallResult {
             seq,
             text: result.output.clone(),
             images: result.images.clone(),
@@ -197,7 +198,7 @@ impl History {
         *size += added;
         self.entries_size += added;
         *place = Some(outcome);
-        Change::From(position)
+        Altered::From(position)
     }
 
     pub fn compact(&mut self, compaction: &Compaction) {
@@ -205,8 +206,8 @@ impl History {
             let dropped = self.entries.iter().take_while(|entry| entry.seq < compaction.keep_from).count();
             // On a large window an early compaction should shrink things too, but not at the price of a short task.
             let room = compaction.context.window.min(compaction.tokens_before.max(16_000));
-            let said = self.carried.restate(self.entries.drain(..dropped), summary, self.correction.guessed(room));
-            self.entries.insert(0, Entry::new(0, Kind::Said(said)));
+            let message = self.retained.restate(self.entries.drain(..dropped), summary, self.correction.guessed(room));
+            self.entries.insert(0, Entry::new(0, Kind::Message(message)));
         }
         for entry in &mut self.entries {
             entry.clear_before(compaction.clear_before);
@@ -225,17 +226,17 @@ impl Entry {
     pub fn step(&self) -> Option<&Step> {
         match &self.kind {
             Kind::Step(step) => Some(step),
-            Kind::Said(_) => None,
+            Kind::Message(_) => None,
         }
     }
 
-    pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+    pub fn outcomes(&self) -> impl Iterator<Item = &CallResult> {
         self.step().into_iter().flat_map(|step| step.results.iter().flatten())
     }
 
     pub fn has_images(&self, from: u64) -> bool {
         match &self.kind {
-            Kind::Said(said) => self.seq >= from && !said.images.is_empty(),
+            Kind::Message(message) => self.seq >= from && !message.images.is_empty(),
             Kind::Step(_) => self.outcomes().any(|outcome| outcome.seq >= from && !outcome.images.is_empty()),
         }
     }
@@ -245,7 +246,7 @@ impl Entry {
         for outcome in step.results.iter_mut().flatten().filter(|outcome| outcome.seq < seq) {
             if outcome.text.len() > SHORT_RESULT || !outcome.images.is_empty() {
                 *outcome =
-                    Outcome { seq: outcome.seq, text: CLEARED.into(), images: vec![], sources: Sources::default() };
+                    CallResult { seq: outcome.seq, text: CLEARED.into(), images: vec![], sources: Sources::default() };
             }
         }
         self.size = self.kind.size();
@@ -255,7 +256,7 @@ impl Entry {
 impl Kind {
     fn size(&self) -> Size {
         match self {
-            Self::Said(said) => Size::of(&said.text, said.images.len()),
+            Self::Message(message) => Size::of(&message.text, message.images.len()),
             Self::Step(step) => {
                 step.results.iter().flatten().fold(Size::of_reply(&step.reply), |sum, outcome| sum + outcome.size())
             }
@@ -263,7 +264,7 @@ impl Kind {
     }
 }
 
-impl Outcome {
+impl CallResult {
     pub fn size(&self) -> Size {
         Size::of(&self.text, self.images.len())
     }

@@ -60,10 +60,10 @@ impl<'a> Writer<'a> {
 
     pub fn entry(&mut self, entry: &Entry) {
         match &entry.kind {
-            Kind::Said(said) => {
-                self.text(&said.text);
-                if self.images(entry.seq, &said.images) || !said.text.is_empty() {
-                    self.sources.extend(&said.sources);
+            Kind::Message(message) => {
+                self.text(&message.text);
+                if self.images(entry.seq, &message.images) || !message.text.is_empty() {
+                    self.sources.extend(&message.sources);
                 }
             }
             Kind::Step(step) => {

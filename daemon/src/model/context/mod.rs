@@ -1,12 +1,12 @@
 //! What the model is sent: the log folded into a history, that history as well-formed messages, how many tokens they
 //! are, and how they are shortened. Any log gives a request that strict endpoints take, and each extends the one before.
 
-mod carried;
 mod compaction;
 mod dialect;
 mod estimate;
 mod history;
 mod messages;
+mod retained;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -21,7 +21,7 @@ use session_store::record::{Body, Prompt, Record, Snapshot, Sources};
 pub use self::compaction::{Plan, Reason, SUMMARY_INSTRUCTIONS, must_compact};
 pub use self::dialect::{Dialect, Quirk};
 pub use self::estimate::{clip, reply_tokens};
-use self::history::{Change, History};
+use self::history::{Altered, History};
 pub use self::wire::Rendered;
 use self::wire::Wire;
 
@@ -40,7 +40,7 @@ impl Conversation {
     }
 
     /// A conversation of one message that belongs to no log.
-    pub fn aside(system: &str, text: String, sources: Sources, tools: Vec<Value>) -> Self {
+    pub fn standalone(system: &str, text: String, sources: Sources, tools: Vec<Value>) -> Self {
         let snapshot = Snapshot { system: system.to_owned(), tools, ..Snapshot::default() };
         let prompt = Prompt { text, sources, ..Prompt::default() };
         let mut conversation = Self::default();
@@ -53,9 +53,9 @@ impl Conversation {
     /// Takes the log's next record. After a rewind, build a new conversation instead.
     pub fn apply(&mut self, record: &Record) {
         match self.history.apply(record) {
-            Change::None => {}
-            Change::From(entry) => self.wire.forget_from(entry, &self.history),
-            Change::All => self.wire = Wire::default(),
+            Altered::None => {}
+            Altered::From(entry) => self.wire.forget_from(entry, &self.history),
+            Altered::All => self.wire = Wire::default(),
         }
     }
 

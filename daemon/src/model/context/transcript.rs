@@ -3,7 +3,7 @@
 use session_store::record::Sources;
 
 use super::estimate::{clip, tokens};
-use super::history::{Entry, Kind, Voice};
+use super::history::{Author, Entry, Kind};
 
 const ARGUMENT_TOKENS: u64 = 150;
 const RESULT_TOKENS: u64 = 500;
@@ -24,12 +24,12 @@ pub fn write(summary: &str, entries: &[Entry], budget: u64) -> (String, Sources)
         };
         left = rest;
         passages.push(passage);
-        let said = match &entry.kind {
-            Kind::Said(said) if said.voice != Voice::Summary => Some(&said.sources),
+        let message = match &entry.kind {
+            Kind::Message(message) if message.author != Author::Summary => Some(&message.sources),
             _ => None,
         };
         let results = entry.outcomes().filter(|outcome| outcome.images.is_empty());
-        results.map(|outcome| &outcome.sources).chain(said).for_each(|more| sources.extend(more));
+        results.map(|outcome| &outcome.sources).chain(message).for_each(|more| sources.extend(more));
     }
     if !earlier.is_empty() {
         passages.push(format!("Summary of what came before:\n{earlier}\n\n"));
@@ -43,10 +43,10 @@ pub fn write(summary: &str, entries: &[Entry], budget: u64) -> (String, Sources)
 
 fn passage(entry: &Entry, result_limit: u64) -> String {
     match &entry.kind {
-        Kind::Said(said) => match said.voice {
-            Voice::Person => format!("User: {}\n", said.text),
-            Voice::Horon => format!("Note: {}\n", said.text),
-            Voice::Summary => String::new(),
+        Kind::Message(message) => match message.author {
+            Author::Person => format!("User: {}\n", message.text),
+            Author::Horon => format!("Note: {}\n", message.text),
+            Author::Summary => String::new(),
         },
         Kind::Step(step) => {
             let mut text = String::new();

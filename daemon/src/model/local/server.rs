@@ -15,7 +15,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufRead
 use tokio::sync::watch;
 
 use crate::io::environment::Environment;
-use crate::io::files::litter::{Kind, Litter};
+use crate::io::files::cleanup::{Cleanup, Kind};
 use crate::io::idle::{Awake, Users};
 use crate::io::process::{self, Group};
 use crate::io::threads::on_own_thread;
@@ -86,7 +86,7 @@ impl Servers {
         folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = folder.prefix("horon-model-").tempdir_in("/tmp")?;
         let socket = folder.path().join("server.sock");
-        let _litter = (Litter::expect(&socket, Kind::File), Litter::expect(folder.path(), Kind::Folder));
+        let _cleanup = (Cleanup::register(&socket, Kind::File), Cleanup::register(folder.path(), Kind::Folder));
         let mut command = process::command(&launch.program, env);
         command.arg("--model").arg(&launch.file).arg("--host").arg(&socket).args([
             "--jinja",

@@ -18,7 +18,7 @@ use super::{Clock, Model, explain};
 use crate::io::egress::header::{CONTENT_TYPE, HeaderValue};
 use crate::io::egress::{self, Body, Method, Request};
 
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
+const TIME_LIMIT: Duration = Duration::from_secs(10 * 60);
 const LARGEST_ANSWER: usize = 64 << 20;
 
 pub struct Original {
@@ -58,8 +58,8 @@ impl Model {
             ..Request::new("image", Method::POST, profile.url(route), env.clone())
         };
         request.headers.extend(HeaderValue::try_from(content_type).map(|value| (CONTENT_TYPE, value)));
-        let answer = Clock::default().within(PATIENCE, self.exchange(request, profile)).await;
-        answer.unwrap_or_else(|| Err(failure(&AttemptError::Silent(PATIENCE), profile)))
+        let answer = Clock::default().within(TIME_LIMIT, self.exchange(request, profile)).await;
+        answer.unwrap_or_else(|| Err(failure(&AttemptError::Silent(TIME_LIMIT), profile)))
     }
 
     async fn exchange(&self, request: Request, profile: &Profile) -> Result<Picture, Failure> {

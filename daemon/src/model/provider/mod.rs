@@ -1,15 +1,15 @@
 //! Talks to OpenAI-compatible endpoints. One runtime serves them all: how they differ is data, learned from their
 //! refusals. A caller gets a whole reply or a failure that names the cause and the next step.
 
+mod adaptation;
 mod body;
 mod clock;
+mod endpoint_cache;
 mod exchange;
 mod explain;
 mod images;
 mod leaked;
-mod lessons;
 mod listing;
-mod memory;
 mod model;
 mod refusal;
 mod retry;
@@ -25,10 +25,10 @@ use provider_core::{Auth, Profile};
 use secrecy::{ExposeSecret, SecretString};
 
 pub use self::clock::Clock;
+use self::endpoint_cache::EndpointCache;
 pub use self::images::{Original, Picture};
 use self::listing::Listings;
 pub use self::listing::discover;
-use self::memory::Memory;
 pub use self::model::{Model, RequestError};
 pub use self::refusal::readable;
 pub use self::title::title;
@@ -43,7 +43,7 @@ pub struct Providers {
     pub local: Arc<LocalModels>,
     egress: Egress,
     credentials: Arc<Credentials>,
-    memory: Arc<Memory>,
+    cache: Arc<EndpointCache>,
     listings: Arc<Listings>,
     /// A key that is being tried in place of the profile's own.
     trial_key: Option<SecretString>,
@@ -82,7 +82,7 @@ impl Providers {
             local,
             egress,
             credentials,
-            memory: Arc::new(Memory::new(home)),
+            cache: Arc::new(EndpointCache::new(home)),
             listings: Arc::default(),
             trial_key: None,
         }

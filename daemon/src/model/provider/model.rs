@@ -9,10 +9,10 @@ use session_store::SessionId;
 use session_store::record::{ContextUse, Reply, Sources};
 use tokio::sync::OnceCell;
 
+use super::adaptation::{self, Adaptation};
 use super::clock::Clock;
+use super::endpoint_cache::Lowered;
 use super::exchange::{AttemptError, attempt};
-use super::lessons::{self, Lesson};
-use super::memory::Lowered;
 use super::refusal::{Kind, Refusal};
 use super::retry::{Retries, Retry};
 use super::{Observer, Progress, Providers, body, explain, leaked};
@@ -24,7 +24,7 @@ use crate::model::context::{self, Conversation, Dialect, Quirk};
 /// Where neither the profile nor the endpoint names a window. A refusal lowers it.
 const DEFAULT_WINDOW: u64 = 128_000;
 /// A side request's answer is of no use beyond this.
-const ASIDE_BYTES: usize = 32 << 10;
+const SIDE_REQUEST_BYTES: usize = 32 << 10;
 /// How far the reported input may fall short of the estimate, besides by half, before it looks truncated.
 const TRUNCATION_SLACK: u64 = 2000;
 
@@ -92,41 +92,41 @@ impl Model {
     /// In tokens: the profile's, else the endpoint's, and less if a refusal has named less.
     pub async fn window(&self) -> u64 {
         let claimed = self.claimed_window().await;
-        let lowered = self.providers.memory.recall(&self.origin).window;
+        let lowered = self.providers.cache.get(&self.origin).window;
         lowered.filter(|lowered| lowered.claimed == claimed).map_or(claimed, |lowered| lowered.tokens)
     }
 
     /// The next reply in the conversation. Dropping the future cancels it.
-    pub async fn reply(&self, conversation: &mut Conversation, tell: &mut Observer<'_>) -> Result<Reply, Failure> {
+    pub async fn reply(&self, conversation: &mut Conversation, report: &mut Observer<'_>) -> Result<Reply, Failure> {
         let options = RequestOptions {
             purpose: "turn",
             effort: self.effort.as_deref(),
             retries_once: false,
             most_bytes: usize::MAX,
         };
-        let mut reply = self.complete(options, conversation, tell).await?;
+        let mut reply = self.complete(options, conversation, report).await?;
         leaked::recover(&mut reply, conversation.tools());
         reply.origin.clone_from(&self.origin);
         for call in &mut reply.calls {
             call.id = format!("call_{}", std::iter::repeat_with(fastrand::alphanumeric).take(12).collect::<String>());
         }
         if reply.text.trim().is_empty() && reply.calls.is_empty() && !reply.cut {
-            tell(Progress::Warning(format!("{} ended its reply without saying anything.", self.choice.model)));
+            report(Progress::Warning(format!("{} ended its reply without saying anything.", self.choice.model)));
         }
-        self.account(&mut reply, conversation, tell).await;
+        self.account(&mut reply, conversation, report).await;
         Ok(reply)
     }
 
     /// The answer to a request outside the conversation, which has no tools.
-    pub async fn aside(
+    pub async fn side_request(
         &self,
         purpose: &'static str,
         system: &str,
         user: &str,
         sources: Sources,
     ) -> Result<String, RequestError> {
-        let mut conversation = Conversation::aside(system, user.to_owned(), sources, Vec::new());
-        let options = RequestOptions { purpose, effort: None, retries_once: false, most_bytes: ASIDE_BYTES };
+        let mut conversation = Conversation::standalone(system, user.to_owned(), sources, Vec::new());
+        let options = RequestOptions { purpose, effort: None, retries_once: false, most_bytes: SIDE_REQUEST_BYTES };
         Ok(self.complete(options, &mut conversation, &mut |_| {}).await?.text)
     }
 
@@ -134,7 +134,7 @@ impl Model {
     pub async fn test(&self) -> Result<(), Failure> {
         let parameters = json!({"type": "object", "properties": {"word": {"type": "string"}}});
         let tool = json!({"type": "function", "function": {"name": "say", "description": "Says a word.", "parameters": parameters}});
-        let mut conversation = Conversation::aside("", "Say hello.".into(), Sources::default(), vec![tool]);
+        let mut conversation = Conversation::standalone("", "Say hello.".into(), Sources::default(), vec![tool]);
         let options = RequestOptions { purpose: "test", effort: None, retries_once: true, most_bytes: 100 };
         Ok(self.complete(options, &mut conversation, &mut |_| {}).await.map(drop)?)
     }
@@ -143,11 +143,11 @@ impl Model {
         &self,
         options: RequestOptions<'_>,
         conversation: &mut Conversation,
-        tell: &mut Observer<'_>,
+        report: &mut Observer<'_>,
     ) -> Result<Reply, RequestError> {
         let profile = &self.choice.profile;
-        let mut quirks = self.providers.memory.recall(&self.origin).quirks;
-        quirks.extend(lessons::presumed(&self.choice.model));
+        let mut quirks = self.providers.cache.get(&self.origin).quirks;
+        quirks.extend(adaptation::presumed(&self.choice.model));
         let known = quirks.len();
         let mut dialect = Dialect { origin: self.origin.clone(), quirks };
         let mut headers = self.providers.headers(profile, &self.env).await?;
@@ -159,7 +159,7 @@ impl Model {
             let request = self.request(options.purpose, &headers, &parameters, conversation.render(&dialect));
             let request = Request { socket: server.as_ref().map(|server| server.socket.clone()), ..request };
             let mut clock = Clock::default();
-            let error = match attempt(&self.providers.egress, request, options.most_bytes, &mut clock, tell).await {
+            let error = match attempt(&self.providers.egress, request, options.most_bytes, &mut clock, report).await {
                 Ok(answer) => break answer,
                 Err(error) => error,
             };
@@ -172,10 +172,10 @@ impl Model {
                         continue;
                     }
                 }
-                if self.adapt(refusal, &parameters, &mut dialect, conversation, tell) {
+                if self.adapt(refusal, &parameters, &mut dialect, conversation, report) {
                     continue;
                 }
-                self.lower_window(refusal, tell).await;
+                self.lower_window(refusal, report).await;
             }
             if clock.slept() {
                 retries.forgive();
@@ -185,13 +185,13 @@ impl Model {
                 let may_pass = Retries::new(true, false).after(&error).is_some();
                 return Err(RequestError { failure: explain::failure(&error, profile), may_pass });
             };
-            tell(Progress::Retrying { attempt, max_attempts, delay, reason: &explain::cause(&error, profile) });
+            report(Progress::Retrying { attempt, max_attempts, delay, reason: &explain::cause(&error, profile) });
             tokio::time::sleep(delay).await;
         };
         self.remember(&dialect.quirks[known..]);
-        self.warn_of_costs(&dialect, &options, conversation, tell);
+        self.warn_of_costs(&dialect, &options, conversation, report);
         if answer.filtered {
-            tell(Progress::Warning("The endpoint's content filter stopped this reply.".into()));
+            report(Progress::Warning("The endpoint's content filter stopped this reply.".into()));
         }
         // What a filter stopped may end in the middle of a call.
         Ok(Reply { calls: if answer.filtered { Vec::new() } else { answer.reply.calls }, ..answer.reply })
@@ -223,24 +223,24 @@ impl Model {
         parameters: &Map<String, Value>,
         dialect: &mut Dialect,
         conversation: &mut Conversation,
-        tell: &mut Observer<'_>,
+        report: &mut Observer<'_>,
     ) -> bool {
-        match lessons::learn(refusal, dialect, parameters, conversation) {
-            Some(Lesson::Quirk(quirk)) => dialect.quirks.push(quirk),
-            Some(Lesson::BadImage) => {
+        match adaptation::learn(refusal, dialect, parameters, conversation) {
+            Some(Adaptation::Quirk(quirk)) => dialect.quirks.push(quirk),
+            Some(Adaptation::BadImage) => {
                 conversation.drop_images();
                 let words = &refusal.words;
-                tell(Progress::Warning(format!("An image was refused, so those so far are left out: {words}")));
+                report(Progress::Warning(format!("An image was refused, so those so far are left out: {words}")));
             }
             None => return false,
         }
         true
     }
 
-    /// Only lessons that got a request through are kept.
+    /// Only the quirks that got a request through are kept.
     fn remember(&self, quirks: &[Quirk]) {
         if !quirks.is_empty() {
-            self.providers.memory.note(&self.origin, |learned| {
+            self.providers.cache.update(&self.origin, |learned| {
                 learned.quirks.retain(|known| !quirks.contains(known));
                 learned.quirks.extend_from_slice(quirks);
             });
@@ -253,9 +253,9 @@ impl Model {
         dialect: &Dialect,
         options: &RequestOptions<'_>,
         conversation: &mut Conversation,
-        tell: &mut Observer<'_>,
+        report: &mut Observer<'_>,
     ) {
-        for (quirk, cost) in dialect.quirks.iter().filter_map(|quirk| Some((quirk, lessons::cost(quirk)?))) {
+        for (quirk, cost) in dialect.quirks.iter().filter_map(|quirk| Some((quirk, adaptation::cost(quirk)?))) {
             let applies = match quirk {
                 Quirk::NoImages => conversation.has_images(),
                 Quirk::Omit { name, value } => {
@@ -265,7 +265,7 @@ impl Model {
             };
             let warning = format!("{} {cost}", self.choice.model);
             if applies && conversation.first_warning(&warning) {
-                tell(Progress::Warning(warning));
+                report(Progress::Warning(warning));
             }
         }
     }
@@ -278,30 +278,30 @@ impl Model {
         *self.claimed_window.get_or_init(|| async { listed().await.unwrap_or(DEFAULT_WINDOW) }).await
     }
 
-    async fn lower_window(&self, refusal: &Refusal, tell: &mut Observer<'_>) {
+    async fn lower_window(&self, refusal: &Refusal, report: &mut Observer<'_>) {
         let Some(tokens) = refusal.window else { return };
         let (claimed, window) = (self.claimed_window().await, self.window().await);
         if tokens < window {
-            self.providers.memory.note(&self.origin, |learned| learned.window = Some(Lowered { claimed, tokens }));
+            self.providers.cache.update(&self.origin, |learned| learned.window = Some(Lowered { claimed, tokens }));
             let model = &self.choice.model;
-            tell(Progress::Warning(format!(
+            report(Progress::Warning(format!(
                 "{model} has a window of {tokens} tokens, not {window}. Horon keeps to that."
             )));
         }
     }
 
     /// Checks the reported usage against the estimate, and fills in what was not reported.
-    async fn account(&self, reply: &mut Reply, conversation: &mut Conversation, tell: &mut Observer<'_>) {
+    async fn account(&self, reply: &mut Reply, conversation: &mut Conversation, report: &mut Observer<'_>) {
         let (reported, least) = (reply.usage.input_tokens, conversation.certain_tokens());
         let is_short = reported < least / 2;
         if is_short && reported > 0 && least - reported > TRUNCATION_SLACK && conversation.first_warning(&self.origin) {
-            tell(Progress::Warning(format!(
+            report(Progress::Warning(format!(
                 "The endpoint read {reported} tokens of about {least}, so it may be dropping the rest in silence. Raise \
                  its window (for Ollama, OLLAMA_CONTEXT_LENGTH) and set context_window in the profile to match."
             )));
         }
-        if reported > self.window().await && self.providers.memory.recall(&self.origin).window.is_some() {
-            self.providers.memory.note(&self.origin, |learned| learned.window = None);
+        if reported > self.window().await && self.providers.cache.get(&self.origin).window.is_some() {
+            self.providers.cache.update(&self.origin, |learned| learned.window = None);
         }
         let input = if is_short || reported == 0 { conversation.tokens() } else { reported };
         if reported == 0 {

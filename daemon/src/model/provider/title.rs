@@ -16,7 +16,7 @@ const MESSAGE_TOKENS: u64 = 500;
 pub async fn title(model: &Model, first: &Prompt) -> Result<String, Failure> {
     let model = model.renamed(model.choice.profile.roles.title.as_deref());
     let text = format!("<message>\n{}\n</message>", clip(&first.text, MESSAGE_TOKENS));
-    let mut conversation = Conversation::aside(INSTRUCTIONS, text, first.sources.clone(), Vec::new());
+    let mut conversation = Conversation::standalone(INSTRUCTIONS, text, first.sources.clone(), Vec::new());
     let options = RequestOptions { purpose: "title", effort: None, retries_once: true, most_bytes: 1000 };
     let reply = model.complete(options, &mut conversation, &mut |_| {}).await?;
     clean(&reply.text).ok_or_else(|| Failure::new(ErrorCode::Provider, "The model gave no title."))

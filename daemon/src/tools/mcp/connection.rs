@@ -176,7 +176,7 @@ fn explain_opening(error: ClientInitializeError) -> String {
 
 fn explain_transport(error: &DynamicTransportError) -> String {
     match error.error.downcast_ref::<http::Error>() {
-        Some(http::Error::Client(trouble)) => trouble.to_string(),
+        Some(http::Error::Client(cause)) => cause.to_string(),
         _ => format!("the connection broke ({})", error.error),
     }
 }

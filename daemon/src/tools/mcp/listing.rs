@@ -12,7 +12,7 @@ use super::definitions::{self, Definition, Origin};
 use super::launch::{self, Setting};
 use super::server::Server;
 use super::tool::Names;
-use super::{Pool, Scope};
+use super::{Inputs, Pool};
 use crate::boundary::permissions::OwnFiles;
 
 /// After this a server is reported as still starting: a reload waits for the calls in flight.
@@ -21,7 +21,7 @@ const CHECKING: Duration = Duration::from_secs(30);
 /// Without a folder, a server of the config counts as running if it runs in any, and is checked in the user's home.
 pub async fn list(
     pool: &Pool,
-    Scope { config, permissions, env }: Scope<'_>,
+    Inputs { config, permissions, env }: Inputs<'_>,
     folder: Option<&Path>,
     check: bool,
 ) -> Result<Vec<McpServerInfo>, Failure> {

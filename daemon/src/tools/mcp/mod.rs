@@ -55,7 +55,7 @@ struct Member {
 }
 
 /// What decides which servers there are, and how they start.
-pub struct Scope<'a> {
+pub struct Inputs<'a> {
     pub config: &'a Config,
     pub permissions: &'a Permissions,
     pub env: &'a Environment,
@@ -77,7 +77,7 @@ impl Pool {
     /// The MCP tools of a turn in `folder`, with those of the servers that its client has brought.
     pub async fn tools(
         &self,
-        Scope { config, permissions, env }: &Scope<'_>,
+        Inputs { config, permissions, env }: &Inputs<'_>,
         project: &Project,
         folder: &Path,
         brought: &BTreeMap<String, harness_api::McpServer>,

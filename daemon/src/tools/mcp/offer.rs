@@ -33,12 +33,12 @@ impl Offer {
 }
 
 /// An empty list counts as none, or nothing would ever start the server again.
-pub fn recall(file: &Path) -> Option<Arc<[Offer]>> {
+pub fn load(file: &Path) -> Option<Arc<[Offer]>> {
     let offers: Vec<Offer> = serde_json::from_slice(&std::fs::read(file).ok()?).ok()?;
     (!offers.is_empty()).then(|| offers.into())
 }
 
-pub async fn remember(file: PathBuf, offers: Arc<[Offer]>) {
+pub async fn save(file: PathBuf, offers: Arc<[Offer]>) {
     let written = blocking(move || files::write_private(&file, serde_json::json!(offers).to_string().as_bytes()));
     if let Err(failure) = written.await {
         tracing::debug!(%failure, "an MCP server's tools are not cached");

@@ -72,7 +72,7 @@ enum Phase {
 
 impl Server {
     pub fn new(launch: Launch, shared: Shared, cache: Option<PathBuf>) -> Arc<Self> {
-        let offers = cache.as_deref().and_then(offer::recall);
+        let offers = cache.as_deref().and_then(offer::load);
         let state =
             watch::Sender::new(State { phase: Phase::Stopped, offers, last_error: None, calls: 0, retired: false });
         Arc::new(Self { launch, shared, cache, made: Instant::now(), state, life: Default::default() })
@@ -226,7 +226,7 @@ impl Server {
         if let Some(file) = &self.cache
             && self.offers().as_ref() != Some(&offers)
         {
-            offer::remember(file.clone(), offers.clone()).await;
+            offer::save(file.clone(), offers.clone()).await;
         }
         self.state.send_modify(|state| state.offers = Some(offers));
         Ok(())

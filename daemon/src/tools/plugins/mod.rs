@@ -69,7 +69,7 @@ impl Plugins {
         let begin = |host: &Host| {
             let name = name.to_owned();
             let started = start(host.clone(), config.clone(), self.home.clone());
-            started.map_err(move |fault| format!("The plugin {name} {fault}")).boxed().shared()
+            started.map_err(move |cause| format!("The plugin {name} {cause}")).boxed().shared()
         };
         let mut all = self.by_name.lock();
         let plugin = all.entry(name.into()).or_insert_with(|| {

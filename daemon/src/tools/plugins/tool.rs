@@ -61,7 +61,7 @@ impl AnyTool for PluginTool {
         let frame = json!({ "type": "call", "tool": self.own_name, "arguments": arguments, "cwd": cwd });
         let effect = Effect::Tool { name: self.name.clone(), arguments };
         let prepared = Prepared::cancellable(effect, context.cancel.clone(), async move {
-            let answer = host.exchange(frame).await.map_err(|fault| format!("The plugin {} {fault}", host.name));
+            let answer = host.exchange(frame).await.map_err(|cause| format!("The plugin {} {cause}", host.name));
             answer.flatten().map(|Answer { text }| Output::text(text)).map_err(ToolError)
         });
         Ok(prepared.without_denied_lines(context))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use session_store::record::Access;
 
 use crate::io::environment::Environment;
-use crate::io::process::{Shell, Tether};
+use crate::io::process::{Shell, Watchdog};
 use crate::tools::Context;
 use crate::workspace::git::Withheld;
 use crate::workspace::jobs::{Launch, OutputRoute, Running};
@@ -30,7 +30,7 @@ pub async fn start(line: &str, access: Access, withheld: &Withheld, context: &Co
     if !cwd.is_dir() {
         return Err(io::Error::other(format!("the session's folder {} no longer exists", cwd.display())));
     }
-    let tether = Tether::start()?;
+    let watchdog = Watchdog::start()?;
     let ours = UNATTENDED.into_iter().chain(cwd.to_str().map(|cwd| ("PWD", cwd)));
     let for_git = withheld.variables.iter().map(|(name, value)| (&**name, &**value));
     let env: Environment = context.env.iter().chain(ours).chain(for_git).collect();
@@ -38,11 +38,11 @@ pub async fn start(line: &str, access: Access, withheld: &Withheld, context: &Co
     let launch = if access == Access::Full {
         let mut command = shell.unguarded(line, &env);
         command.current_dir(cwd);
-        Launch { tether, command, reservation: None }
+        Launch { watchdog, command, reservation: None }
     } else {
         let (mut command, held) = boundary.sandbox.confine(&boundary.limits, cwd, &env, access == Access::Network)?;
         command.arg(&shell.program).args(shell.arguments).arg(line);
-        Launch { tether, command, reservation: Some(held) }
+        Launch { watchdog, command, reservation: Some(held) }
     };
     let engine = context.engine.clone();
     let route = OutputRoute {

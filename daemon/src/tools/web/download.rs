@@ -21,7 +21,7 @@ pub struct Download<'a> {
     pub accept: &'static str,
     pub largest: usize,
     /// For all the waiting on the network. The person's time to answer is not counted.
-    pub patience: Duration,
+    pub time_limit: Duration,
     pub permitted: Permitted<'a>,
 }
 
@@ -106,8 +106,9 @@ impl Download<'_> {
         url: &Url,
         work: impl Future<Output = Result<T, ToolError>>,
     ) -> Result<T, ToolError> {
-        let late = || format!("{} did not finish answering in {} seconds.", egress::host(url), self.patience.as_secs());
-        clock.within(self.patience, work).await.ok_or_else(|| ToolError::new(late()))?
+        let late =
+            || format!("{} did not finish answering in {} seconds.", egress::host(url), self.time_limit.as_secs());
+        clock.within(self.time_limit, work).await.ok_or_else(|| ToolError::new(late()))?
     }
 
     /// The addresses behind a name.

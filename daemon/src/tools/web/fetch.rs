@@ -14,7 +14,7 @@ use crate::io::secrets;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
 
 const LARGEST: usize = 10 << 20;
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIME_LIMIT: Duration = Duration::from_secs(30);
 const LONGEST_URL: usize = 8 << 10;
 const ACCEPT: &str = "text/markdown, text/html;q=0.9, */*;q=0.8";
 /// Room for the note that says how to go on.
@@ -65,7 +65,7 @@ async fn run(url: Url, offset: usize, sources: Sources, context: Arc<Context>) -
         purpose: "fetch",
         accept: ACCEPT,
         largest: LARGEST,
-        patience: PATIENCE,
+        time_limit: TIME_LIMIT,
         permitted: Permitted::FirstHost,
     };
     match download.get(url.clone(), sources).await? {

@@ -26,7 +26,7 @@ const USUAL_COUNT: u64 = 10;
 const MOST: u64 = 20;
 const LARGEST: usize = 4 << 20;
 const LONGEST_SNIPPET: usize = 2000;
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct Search {
@@ -61,8 +61,8 @@ impl Tool for Search {
         let request = request(self, &query, count, &context)?;
         let effect = Effect::Tool { name: Self::NAME.into(), arguments: json!({ "query": query }) };
         Ok(Prepared::cancellable(effect, context.cancel.clone(), async move {
-            let late = format!("The search gave no answer in {} seconds.", PATIENCE.as_secs());
-            let answer = Clock::default().within(PATIENCE, send(request, &context)).await;
+            let late = format!("The search gave no answer in {} seconds.", TIME_LIMIT.as_secs());
+            let answer = Clock::default().within(TIME_LIMIT, send(request, &context)).await;
             Ok(list(&answer.ok_or(ToolError(late))??, count))
         }))
     }

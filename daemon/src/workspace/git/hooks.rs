@@ -13,7 +13,7 @@ use super::setup::{SHOWN_BYTES, TIME_LIMIT, tail, wait_and_end};
 use crate::boundary::sandbox::{Limits, Sandbox};
 use crate::io::environment::Environment;
 use crate::io::process::programs::is_program;
-use crate::io::process::{Group, Tether};
+use crate::io::process::{Group, Watchdog};
 
 const CHECKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 const LONGEST_MESSAGE: u64 = 8 << 20;
@@ -62,7 +62,7 @@ impl Hooks {
 
     /// Says whether the hooks passed. If so it gives their message, and otherwise what they printed.
     async fn exchange(&self, message: &str) -> io::Result<(bool, String)> {
-        let tether = Tether::start()?;
+        let watchdog = Watchdog::start()?;
         if let Some(problem) = self.sandbox.problem() {
             return Err(io::Error::other(format!("they need the sandbox, and {problem}")));
         }
@@ -76,7 +76,7 @@ impl Hooks {
         command.args(["/bin/sh", "-c", SCRIPT]).env("GIT_EDITOR", ":");
         command.stdin(input).stdout(edited.try_clone()?).stderr(output.try_clone()?);
         let late = || io::Error::other(format!("they did not end within {} minutes", TIME_LIMIT.as_secs() / 60));
-        if !wait_and_end(Group::start_on(tether, command)?).await?.ok_or_else(late)?.success() {
+        if !wait_and_end(Group::start_on(watchdog, command)?).await?.ok_or_else(late)?.success() {
             return Ok((false, tail(output)?));
         }
         let mut bytes = Vec::new();

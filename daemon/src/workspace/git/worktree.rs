@@ -37,7 +37,7 @@ impl Worktree {
             origin.head().await?.ok_or_else(|| failed("A worktree starts from a commit. Make the first one."))?;
         let name = hex::encode(fastrand::u32(..).to_be_bytes());
         let project = origin.root.file_name().unwrap_or_default().to_string_lossy();
-        let root = shelf(env, &[&origin.root, &real_path(home)])?.join(format!("{project:.40}-{name}"));
+        let root = worktrees_folder(env, &[&origin.root, &real_path(home)])?.join(format!("{project:.40}-{name}"));
         let branch = format!("horon/{name}");
         // The files come later, once the settings that hold in the new place are known and disarmed.
         origin.git.text(&["worktree", "add", "--no-checkout", "-b", &branch, &root.to_string_lossy(), &head]).await?;
@@ -128,13 +128,13 @@ impl Repository {
 
 /// The folder that holds worktrees. In the project its tools would find every file twice, and the sandbox hides
 /// Horon's home.
-fn shelf(env: &Environment, outside: &[&Path]) -> Result<PathBuf, Failure> {
+fn worktrees_folder(env: &Environment, outside: &[&Path]) -> Result<PathBuf, Failure> {
     let path = |name: &str| env.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let usual = if cfg!(windows) { path("LOCALAPPDATA") } else { path("HOME").map(|user| user.join(".local/share")) };
-    let shelf = path("XDG_DATA_HOME").or(usual).map(|data| real_path(&data.join("horon").join("worktrees")));
-    let Some(shelf) = shelf.filter(|shelf| !outside.iter().any(|other| shelf.starts_with(other))) else {
+    let folder = path("XDG_DATA_HOME").or(usual).map(|data| real_path(&data.join("horon").join("worktrees")));
+    let Some(folder) = folder.filter(|folder| !outside.iter().any(|other| folder.starts_with(other))) else {
         return Err(failed("Worktrees need a place outside the project and Horon's home. Set XDG_DATA_HOME to one."));
     };
-    private_folder(&shelf).map_err(|error| cannot("make", &shelf, error))?;
-    Ok(shelf)
+    private_folder(&folder).map_err(|error| cannot("make", &folder, error))?;
+    Ok(folder)
 }

@@ -149,9 +149,9 @@ fn has_control(bytes: &[u8]) -> bool {
 
 /// Keeps a flood from clients.
 #[derive(Default)]
-pub struct Thinner(Option<(Instant, usize)>);
+pub struct Throttle(Option<(Instant, usize)>);
 
-impl Thinner {
+impl Throttle {
     pub fn admits(&mut self, bytes: usize) -> bool {
         self.0.take_if(|(since, _)| since.elapsed() > LIVE_SPAN);
         let (_, shown) = self.0.get_or_insert_with(|| (Instant::now(), 0));

@@ -10,9 +10,9 @@ use tokio::process::Command;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::capture::{Capture, Cleaner, Thinner};
+use super::capture::{Capture, Cleaner, Throttle};
 use crate::boundary::sandbox::Reservation;
-use crate::io::process::{Group, Tether};
+use crate::io::process::{Group, Watchdog};
 use crate::io::secrets::{Masked, Stream};
 use crate::io::threads::on_own_thread;
 use crate::workspace::git::Filter;
@@ -43,7 +43,7 @@ pub struct Running {
 type Show = Box<dyn Fn(u64, &str) + Send>;
 
 pub struct Launch {
-    pub tether: Tether,
+    pub watchdog: Watchdog,
     pub command: Command,
     pub reservation: Option<Reservation>,
 }
@@ -61,7 +61,7 @@ pub struct OutputRoute {
 impl Running {
     /// `line` is the masked command line.
     pub async fn start(line: String, launch: Launch, route: OutputRoute) -> io::Result<Arc<Self>> {
-        let Launch { tether, mut command, reservation } = launch;
+        let Launch { watchdog, mut command, reservation } = launch;
         let OutputRoute { filter, masking, spool, cap, show } = route;
         let (output, input) = io::pipe()?;
         command.stdout(input.try_clone()?).stderr(input);
@@ -84,7 +84,7 @@ impl Running {
         let supervisor = running.clone();
         // A sandbox ends with the thread that started it, and a job outlives its call's.
         tokio::spawn(on_own_thread(async move {
-            match Group::start_on(tether, command) {
+            match Group::start_on(watchdog, command) {
                 Ok(group) => {
                     report.send(Ok(())).ok();
                     supervisor.supervise(group, drained, reservation).await;
@@ -145,10 +145,10 @@ impl Running {
     fn read(&self, mut output: PipeReader, mut filter: Filter, mut masking: Stream) {
         let mut buffer = vec![0; 64 << 10];
         let mut cleaner = Cleaner::default();
-        let mut thinner = Thinner::default();
+        let mut throttle = Throttle::default();
         let mut keep = |masked: Masked| {
             let offset = self.capture.lock().push(&masked);
-            if let Some(show) = self.show.lock().as_ref().filter(|_| thinner.admits(masked.text.len())) {
+            if let Some(show) = self.show.lock().as_ref().filter(|_| throttle.admits(masked.text.len())) {
                 show(offset, &masked.text);
             }
         };

@@ -48,10 +48,10 @@ const BUILT_ENDINGS: &str = "o obj a so dylib dll exe class pyc pyo tsbuildinfo 
 
 /// A folder on the way down a project.
 #[derive(Default)]
-pub struct Place<'a> {
+pub struct Level<'a> {
     pub path: PathBuf,
     pub in_git: bool,
-    parent: Option<&'a Place<'a>>,
+    parent: Option<&'a Level<'a>>,
     depth: usize,
     is_repository: OnceLock<bool>,
     is_ignored: OnceLock<bool>,
@@ -60,7 +60,7 @@ pub struct Place<'a> {
     ignored_bytes: AtomicU64,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Level<'a> {
     pub fn top(path: PathBuf, in_git: bool) -> Self {
         Self { path, in_git, ..Self::default() }
     }
@@ -123,12 +123,12 @@ impl<'a> Place<'a> {
     }
 
     /// This folder and those above it, up to the root of its repository.
-    fn upwards(&self) -> impl Iterator<Item = &Place<'a>> {
-        std::iter::successors(Some(self), |place| place.parent.filter(|_| !place.is_repository()))
+    fn upwards(&self) -> impl Iterator<Item = &Level<'a>> {
+        std::iter::successors(Some(self), |level| level.parent.filter(|_| !level.is_repository()))
     }
 
     fn ignores(&self, path: &Path, is_folder: bool) -> bool {
-        let ruling = || self.upwards().map(|place| place.rules().matched(path, is_folder)).find(|it| !it.is_none());
+        let ruling = || self.upwards().map(|level| level.rules().matched(path, is_folder)).find(|it| !it.is_none());
         !self.is_repository() && self.is_ignored() || ruling().is_some_and(|ruling| ruling.is_ignore())
     }
 

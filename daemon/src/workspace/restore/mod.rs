@@ -10,25 +10,25 @@ mod coverage;
 mod disk;
 mod examine;
 mod git;
+mod net_change;
 mod node;
 mod objects;
 mod packed;
 mod plan;
 mod point;
 mod points;
+mod project_store;
 mod prune;
 mod review;
 mod risk;
 mod scan;
 mod scratch;
-mod shelf;
 mod span;
-mod standing;
-mod steps;
 mod timeline;
 mod tracker;
-mod travel;
 mod tree;
+mod undo;
+mod undo_stack;
 mod worktrees;
 
 use std::collections::HashMap;
@@ -43,10 +43,10 @@ use parking_lot::Mutex;
 use self::budget::Budget;
 pub use self::point::{Action, Header, Origin};
 pub use self::points::{Points, Watch};
-use self::shelf::Shelf;
+use self::project_store::ProjectStore;
 pub use self::span::Report;
 pub use self::tracker::Scope;
-pub use self::travel::{Destination, Restored};
+pub use self::undo::{RestoreTo, Restored};
 use crate::io::config::LiveConfig;
 use crate::io::files;
 use crate::workspace::journal::Journals;
@@ -56,7 +56,7 @@ pub struct Store {
     home: PathBuf,
     budget: Arc<Budget>,
     journals: Arc<Journals>,
-    shelves: Mutex<HashMap<PathBuf, Arc<Shelf>>>,
+    projects: Mutex<HashMap<PathBuf, Arc<ProjectStore>>>,
     failed_to_make_room: Mutex<Option<Instant>>,
 }
 
@@ -66,34 +66,41 @@ impl Store {
             home: home.to_owned(),
             budget: Arc::new(Budget::new(home.join("restore"), config)),
             journals: Arc::default(),
-            shelves: Mutex::default(),
+            projects: Mutex::default(),
             failed_to_make_room: Mutex::default(),
         }
     }
 
-    /// `project` is the main working tree, so that worktrees share what is kept.
-    pub fn points(self: &Arc<Self>, project: &Path, session: &str) -> Points {
-        let shelf = self.shelf(self.home.join("restore").join(files::name_for(project)));
+    /// `main` is the main working tree, so that worktrees share what is kept.
+    pub fn points(self: &Arc<Self>, main: &Path, session: &str) -> Points {
+        let project = self.project(self.home.join("restore").join(files::name_for(main)));
         let journal = self.journals.open(self.home.join("cache").join("backups"));
-        Points { journal, scratch: Default::default(), store: self.clone(), timeline: shelf.timeline(session), shelf }
+        Points {
+            journal,
+            scratch: Default::default(),
+            store: self.clone(),
+            timeline: project.timeline(session),
+            project,
+        }
     }
 
     /// Takes up what an earlier daemon left unfinished.
     pub fn recover(&self) {
-        for shelf in self.shelves().iter().filter(|shelf| !files::list(&shelf.open_folder()).is_empty()) {
-            drop(shelf.lock());
+        for project in self.projects().iter().filter(|project| !files::list(&project.open_folder()).is_empty()) {
+            drop(project.lock());
             crate::io::memory::give_back();
         }
     }
 
-    fn shelves(&self) -> Vec<Arc<Shelf>> {
+    fn projects(&self) -> Vec<Arc<ProjectStore>> {
         let folders = files::list(&self.home.join("restore")).into_iter().filter(|folder| folder.is_dir());
-        folders.map(|folder| self.shelf(folder)).collect()
+        folders.map(|folder| self.project(folder)).collect()
     }
 
-    fn shelf(&self, folder: PathBuf) -> Arc<Shelf> {
-        let new = |folder: &PathBuf| Arc::new(Shelf::new(folder.clone(), self.home.clone(), self.budget.clone()));
-        self.shelves.lock().entry(folder).or_insert_with_key(new).clone()
+    fn project(&self, folder: PathBuf) -> Arc<ProjectStore> {
+        let new =
+            |folder: &PathBuf| Arc::new(ProjectStore::new(folder.clone(), self.home.clone(), self.budget.clone()));
+        self.projects.lock().entry(folder).or_insert_with_key(new).clone()
     }
 }
 

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use super::coverage::LARGEST_FILE;
 use super::disk::{self, Kind, Stat};
 use super::examine::examine;
+use super::net_change::NetChange;
 use super::node::{Change, Node, Reason, Uncovered, is_folder, mode, same, same_content, skipped};
 use super::objects::Objects;
 use super::packed::PackedRefs;
-use super::steps::Step;
 use super::tree::Leaf;
 use super::{Error, git, worktrees};
 use crate::io::files::{self, LARGEST_EDITABLE};
@@ -38,21 +38,21 @@ struct Planner<'a> {
     going: HashSet<PathBuf>,
     /// All paths that are to go, by their spelling in lower case.
     leaving: HashMap<String, PathBuf>,
-    /// The paths in git folders that the steps change.
+    /// The paths in git folders that the net changes name.
     in_git: HashSet<PathBuf>,
     packed: PackedRefs,
 }
 
-pub fn make(steps: Vec<Step>, objects: &Objects) -> Result<Plan, Error> {
-    let changes = || steps.iter().map(|step| &step.change);
+pub fn make(net_changes: Vec<NetChange>, objects: &Objects) -> Result<Plan, Error> {
+    let changes = || net_changes.iter().map(|net| &net.change);
     let leaving = changes().filter(|it| it.after.is_none()).map(|it| (lower_case(&it.path), it.path.clone())).collect();
     let going = changes().filter(|it| is_folder(it.before) && !is_folder(it.after)).map(|it| it.path.clone()).collect();
     let in_git = changes().filter(|it| it.git).map(|it| it.path.clone()).collect();
     let (plan, is_real, packed) = Default::default();
     let mut planner = Planner { plan, objects, is_real, going, leaving, in_git, packed };
-    for step in steps {
-        let path = step.change.path.clone();
-        planner.add(step).map_err(|source| Error::Io { path, source })?;
+    for net in net_changes {
+        let path = net.change.path.clone();
+        planner.add(net).map_err(|source| Error::Io { path, source })?;
     }
     let folders = planner.plan.changes.values().rev().filter(|it| is_folder(it.before) && !is_folder(it.after));
     for path in folders.map(|change| change.path.clone()).collect::<Vec<_>>() {
@@ -62,7 +62,7 @@ pub fn make(steps: Vec<Step>, objects: &Objects) -> Result<Plan, Error> {
 }
 
 impl Planner<'_> {
-    fn add(&mut self, Step { change, has_gap, repacks }: Step) -> io::Result<()> {
+    fn add(&mut self, NetChange { change, has_gap, repacks }: NetChange) -> io::Result<()> {
         if self.is_left(&change) {
             return Ok(());
         }

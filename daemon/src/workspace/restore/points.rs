@@ -10,9 +10,9 @@ use super::coverage::LARGEST_FILE;
 use super::disk;
 use super::node::{Change, Node, Reason, Uncovered};
 use super::point::{self, Action, Header, Origin};
+use super::project_store::{Locked, ProjectStore};
 use super::scan::MOST_ENTRIES;
 use super::scratch::Scratch;
-use super::shelf::{Locked, Shelf};
 use super::span::{Report, Span};
 use super::timeline::Timeline;
 use super::tracker::Scope;
@@ -26,7 +26,7 @@ pub struct Points {
     pub journal: Journal,
     pub(super) scratch: Scratch,
     pub(super) store: Arc<Store>,
-    pub(super) shelf: Arc<Shelf>,
+    pub(super) project: Arc<ProjectStore>,
     pub(super) timeline: Arc<Timeline>,
 }
 
@@ -41,13 +41,13 @@ impl Points {
     pub fn watch(self: &Arc<Self>, scope: &Scope, user: Option<&Path>, origin: Origin) -> Result<Watch, String> {
         let mut locked = self.prepared(scope, user)?;
         let name = format!("{:020}-{:08x}.json", disk::now(), fastrand::u32(..));
-        let span = Arc::new(Span::new(origin, self.timeline.clone(), self.shelf.open_folder().join(name)));
+        let span = Arc::new(Span::new(origin, self.timeline.clone(), self.project.open_folder().join(name)));
         locked.tracker(scope).0.begin(span.clone());
         Ok(Watch { points: self.clone(), span })
     }
 
     /// Makes a file tool's change and records it. Gives what the person should be told.
-    pub fn edit(&self, origin: Origin, change: journal::Change) -> Result<Option<String>, WriteError> {
+    pub fn edit(&self, origin: Origin, change: journal::FileWrite) -> Result<Option<String>, WriteError> {
         let edit = self.journal.prepare(origin.call.clone().unwrap_or_default(), origin.turn, change);
         let keep = |locked: &Locked, content: &journal::Content| match content.bytes.len() as u64 {
             ..=LARGEST_FILE => (!locked.objects.keep(content.id, &content.bytes)).then_some(Reason::NoRoom),
@@ -83,11 +83,11 @@ impl Points {
 
     /// Frees the memory that following the project takes.
     pub fn rest(&self, root: &Path) {
-        self.shelf.lock().rest(root);
+        self.project.lock().rest(root);
         crate::io::memory::give_back();
     }
 
-    /// The shelf, with all kept that is covered now. The error says why nothing is.
+    /// The project's store, with all kept that is covered now. The error says why nothing is.
     pub(super) fn prepared(&self, scope: &Scope, user: Option<&Path>) -> Result<Locked<'_>, String> {
         let root = &scope.root;
         if root.parent().is_none() || user.is_some_and(|user| base::policy::real_path(user).starts_with(root)) {
@@ -105,7 +105,7 @@ impl Points {
 
     /// Runs `keep` under the lock. If it lacked room, it runs once more after old points have gone.
     fn with_room(&self, mut keep: impl FnMut(&mut Locked)) -> Locked<'_> {
-        let mut locked = self.shelf.lock();
+        let mut locked = self.project.lock();
         keep(&mut locked);
         let refused = locked.objects.finish();
         if refused == 0 || !self.store.may_make_room(refused) {
@@ -113,7 +113,7 @@ impl Points {
         }
         drop(locked);
         self.store.make_room(refused);
-        let mut locked = self.shelf.lock();
+        let mut locked = self.project.lock();
         keep(&mut locked);
         locked.objects.finish();
         locked
@@ -144,7 +144,7 @@ impl Watch {
 
     /// Records what a command that goes on has changed so far. With `turn_ends`, the person takes over from here.
     pub fn settle(&self, turn_ends: bool) -> Report {
-        self.points.shelf.lock().settle_if(&HashSet::new(), |span| std::ptr::eq(span, &*self.span));
+        self.points.project.lock().settle_if(&HashSet::new(), |span| std::ptr::eq(span, &*self.span));
         self.give_sign_of_life();
         let mut state = self.span.state.lock();
         if turn_ends {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use session_store::now;
 
-use super::shelf::Shelf;
+use super::project_store::ProjectStore;
 use super::timeline::Timeline;
 use super::{Points, Store, disk};
 
@@ -19,7 +19,7 @@ const BUSY: Duration = Duration::from_secs(5);
 struct Old {
     /// Milliseconds since the Unix epoch.
     time: u64,
-    shelf: Arc<Shelf>,
+    project: Arc<ProjectStore>,
     part: Part,
 }
 
@@ -33,11 +33,15 @@ impl Store {
     /// Drops what is past `max_days` or the size limit, and the points of sessions that no longer exist.
     pub fn tidy(&self, exists: impl Fn(&str) -> bool) {
         let limit = now().saturating_sub(self.budget.settings().max_days.saturating_mul(24 * HOUR));
-        let shelves = self.free_shelves();
-        shelves.iter().flat_map(|shelf| shelf.timelines()).filter(|it| !exists(&it.session)).for_each(|it| it.delete());
-        drop_all(oldest_first(&shelves).iter().take_while(|old| old.time < limit));
-        for shelf in shelves {
-            let mut locked = shelf.lock();
+        let projects = self.free_projects();
+        projects
+            .iter()
+            .flat_map(|project| project.timelines())
+            .filter(|it| !exists(&it.session))
+            .for_each(|it| it.delete());
+        drop_all(oldest_first(&projects).iter().take_while(|old| old.time < limit));
+        for project in projects {
+            let mut locked = project.lock();
             if !locked.idle_trees().is_empty() || !locked.remove_if_unused() {
                 locked.clear_out();
             }
@@ -52,11 +56,11 @@ impl Store {
         wanted <= self.budget.limit() && self.failed_to_make_room.lock().is_none_or(|at| at.elapsed() > PAUSE)
     }
 
-    /// Frees `wanted` bytes and more, so that this is not needed again at once. The caller holds no shelf's lock.
+    /// Frees `wanted` bytes and more, so that this is not needed again at once. The caller holds no project's lock.
     pub(super) fn make_room(&self, wanted: u64) {
         let target = self.budget.limit().saturating_sub(wanted.max(self.budget.limit() / 4));
-        let shelves = self.free_shelves();
-        let mut old = oldest_first(&shelves);
+        let projects = self.free_projects();
+        let mut old = oldest_first(&projects);
         // What is being worked on stays: each session's latest point, and the scans that go with them.
         let is_latest = |old: &Old| match &old.part {
             Part::Point(timeline, id) => timeline.next_id() == id + 1,
@@ -65,7 +69,7 @@ impl Store {
         old.retain(|old| old.time + HOUR < now() || !is_latest(old));
         let mut batches = old.chunks(old.len().div_ceil(8).max(1));
         loop {
-            shelves.iter().for_each(|shelf| shelf.lock().clear_out());
+            projects.iter().for_each(|project| project.lock().clear_out());
             match batches.next() {
                 Some(batch) if self.budget.used() > target => drop_all(batch.iter()),
                 _ => break,
@@ -75,15 +79,15 @@ impl Store {
     }
 
     /// Passes over a project that stays busy, as one on a stalled mount does. The others must not wait for it.
-    fn free_shelves(&self) -> Vec<Arc<Shelf>> {
-        self.shelves().into_iter().filter(|shelf| shelf.is_free_within(BUSY)).collect()
+    fn free_projects(&self) -> Vec<Arc<ProjectStore>> {
+        self.projects().into_iter().filter(|project| project.is_free_within(BUSY)).collect()
     }
 }
 
 impl Points {
     /// Removes the session's points, and all that only they needed.
     pub fn delete(&self) {
-        let mut locked = self.shelf.lock();
+        let mut locked = self.project.lock();
         let had_points = !self.timeline.headers().is_empty();
         self.timeline.delete();
         self.journal.clear();
@@ -95,14 +99,14 @@ impl Points {
     }
 }
 
-fn oldest_first(shelves: &[Arc<Shelf>]) -> Vec<Old> {
+fn oldest_first(projects: &[Arc<ProjectStore>]) -> Vec<Old> {
     let mut all = Vec::new();
-    for shelf in shelves {
-        let mut add = |time, part| all.push(Old { time, shelf: shelf.clone(), part });
-        for timeline in shelf.timelines() {
+    for project in projects {
+        let mut add = |time, part| all.push(Old { time, project: project.clone(), part });
+        for timeline in project.timelines() {
             timeline.headers().iter().for_each(|header| add(header.time, Part::Point(timeline.clone(), header.id)));
         }
-        for file in shelf.lock().idle_trees() {
+        for file in project.lock().idle_trees() {
             add(disk::modified_at(&file), Part::Tree(file));
         }
     }
@@ -111,8 +115,8 @@ fn oldest_first(shelves: &[Arc<Shelf>]) -> Vec<Old> {
 }
 
 fn drop_all<'a>(old: impl Iterator<Item = &'a Old>) {
-    for Old { shelf, part, .. } in old {
-        let mut locked = shelf.lock();
+    for Old { project, part, .. } in old {
+        let mut locked = project.lock();
         match part {
             Part::Point(timeline, id) => timeline.drop_through(*id),
             Part::Tree(file) => locked.drop_tree(file),

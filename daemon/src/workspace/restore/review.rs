@@ -7,8 +7,8 @@ use session_store::record::{FileChange, FileDiff};
 
 use super::node::{Change, Node, is_file, is_folder};
 use super::point::{self, Action, Header};
-use super::standing::Standing;
 use super::tracker::summary_file;
+use super::undo_stack::UndoStack;
 use super::{Error, Points};
 use crate::io::secrets::Masker;
 use crate::workspace::diff::diff;
@@ -30,19 +30,20 @@ pub struct Overview {
 impl Points {
     pub fn overview(&self, root: &Path) -> Overview {
         let not_covered = {
-            let mut locked = self.shelf.lock();
+            let mut locked = self.project.lock();
             locked.settle_if(&HashSet::new(), |span| !span.is_attended());
-            let saved = || serde_json::from_slice(&std::fs::read(summary_file(&self.shelf.tree_file(root))).ok()?).ok();
+            let saved =
+                || serde_json::from_slice(&std::fs::read(summary_file(&self.project.tree_file(root))).ok()?).ok();
             locked.known_tracker(root).map(|tracker| point::sentences(&tracker.uncovered)).or_else(saved)
         };
         let headers = self.timeline.headers();
-        let standing = Standing::of(&headers);
-        let in_effect = standing.in_effect();
+        let stack = UndoStack::of(&headers);
+        let in_effect = stack.in_effect();
         let is_shown = |it: &&Header| it.overwrote || !matches!(it.action, Action::Undo { .. } | Action::Redo { .. });
         Overview {
             points: headers.iter().filter(is_shown).map(|it| (it.clone(), !in_effect.contains(&it.id))).collect(),
-            undo: standing.next_undo().last().map(|point| point.id),
-            redo: standing.next_redo().first().map(|point| point.id),
+            undo: stack.next_undo().last().map(|point| point.id),
+            redo: stack.next_redo().first().map(|point| point.id),
             not_covered: not_covered.unwrap_or_default(),
         }
     }
@@ -50,13 +51,13 @@ impl Points {
     /// The calls whose changes have been taken back.
     pub fn undone_calls(&self) -> HashSet<String> {
         let headers = self.timeline.headers();
-        let in_effect = Standing::of(&headers).in_effect();
+        let in_effect = UndoStack::of(&headers).in_effect();
         headers.into_iter().filter(|it| !in_effect.contains(&it.id)).filter_map(|it| it.origin.call).collect()
     }
 
     /// What a point did to the first of its files.
     pub fn diffs(&self, id: u64, masker: &Masker) -> Result<Vec<FileDiff>, Error> {
-        let locked = self.shelf.lock();
+        let locked = self.project.lock();
         if !self.timeline.headers().iter().any(|header| header.id == id) {
             return Err(Error::NoPoint(id));
         }

@@ -8,7 +8,7 @@ use bstr::{ByteSlice, ByteVec};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::coverage::{Place, is_a_rule};
+use super::coverage::{Level, is_a_rule};
 use super::disk::{self, Kind, OpenFolder, Stat};
 use super::examine::{examine, skipped};
 use super::git;
@@ -68,9 +68,9 @@ impl<'a> Scan<'a> {
     }
 
     pub fn top(&self, path: &Path, in_git: bool, folder: &mut Folder) {
-        let place = Place::top(path.to_owned(), in_git);
+        let level = Level::top(path.to_owned(), in_git);
         match files::if_present(disk::stat(path)) {
-            Ok(Some(stat)) if stat.kind == Kind::Folder => in_own_pool(|| self.folder(&place, folder, &stat)),
+            Ok(Some(stat)) if stat.kind == Kind::Folder => in_own_pool(|| self.folder(&level, folder, &stat)),
             Ok(_) => {
                 self.all_gone(path, in_git, std::mem::take(&mut folder.entries));
                 folder.stamp = 0;
@@ -92,31 +92,31 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn folder(&self, place: &Place, folder: &mut Folder, stat: &Stat) {
+    fn folder(&self, level: &Level, folder: &mut Folder, stat: &Stat) {
         folder.mode = stat.mode;
-        let opened = OpenFolder::new(&place.path).and_then(|open| {
+        let opened = OpenFolder::new(&level.path).and_then(|open| {
             if folder.stamp != stat.stamp() {
-                self.list(place, folder, stat)?;
+                self.list(level, folder, stat)?;
             }
             Ok(open)
         });
-        let Ok(open) = opened else { return self.not_covered(place.path.clone(), Reason::Unreadable) };
+        let Ok(open) = opened else { return self.not_covered(level.path.clone(), Reason::Unreadable) };
         if self.entries.fetch_add(folder.entries.len(), Relaxed) + folder.entries.len() > MOST_ENTRIES {
             return;
         }
         // Git's objects come first, so that no content is copied which is among them.
         let git = folder.entries.binary_search_by(|entry| entry.name[..].cmp(b".git")).ok();
         if let Some(at) = git {
-            self.entry(place, &open, &mut folder.entries[at]);
+            self.entry(level, &open, &mut folder.entries[at]);
         }
         let others = folder.entries.par_iter_mut().enumerate().filter(|(at, _)| Some(*at) != git);
-        others.for_each(|(_, entry)| self.entry(place, &open, entry));
+        others.for_each(|(_, entry)| self.entry(level, &open, entry));
     }
 
     /// Gives the folder an entry for each name that it has now.
-    fn list(&self, place: &Place, folder: &mut Folder, stat: &Stat) -> std::io::Result<()> {
+    fn list(&self, level: &Level, folder: &mut Folder, stat: &Stat) -> std::io::Result<()> {
         let stamp = stat.settled_stamp(disk::now());
-        let names = place.path.read_dir()?.map(|entry| Ok(Vec::from_os_str_lossy(&entry?.file_name())[..].into()));
+        let names = level.path.read_dir()?.map(|entry| Ok(Vec::from_os_str_lossy(&entry?.file_name())[..].into()));
         let mut names = names.collect::<std::io::Result<Vec<Box<[u8]>>>>()?;
         names.sort_unstable();
         let mut old = std::mem::replace(&mut folder.entries, Vec::with_capacity(names.len())).into_iter().peekable();
@@ -126,13 +126,13 @@ impl<'a> Scan<'a> {
             folder.entries.push(old.next_if(|entry| entry.name == name).unwrap_or(Entry { name, item: Item::Nothing }));
         }
         gone.extend(old);
-        self.all_gone(&place.path, place.in_git, gone);
+        self.all_gone(&level.path, level.in_git, gone);
         folder.stamp = stamp;
         Ok(())
     }
 
-    fn entry(&self, place: &Place, open: &OpenFolder, entry: &mut Entry) {
-        let path = || place.path.join(entry.name.to_path_lossy());
+    fn entry(&self, level: &Level, open: &OpenFolder, entry: &mut Entry) {
+        let path = || level.path.join(entry.name.to_path_lossy());
         let before = entry.item.node();
         let stat = match files::if_present(open.stat(&entry.name)) {
             Ok(stat) => stat.filter(|stat| stat.kind != Kind::Other),
@@ -140,17 +140,17 @@ impl<'a> Scan<'a> {
         };
         let replacement = match (&mut entry.item, stat) {
             (Item::Leaf(leaf), Some(stat)) if self.still_holds(leaf, &stat) => None,
-            (item, Some(stat)) if stat.kind == Kind::Folder => self.subfolder(&place.below(path()), item, &stat),
-            (item, Some(stat)) => Some(self.file(place, &path(), item, stat).map_or(Item::Nothing, Item::Leaf)),
+            (item, Some(stat)) if stat.kind == Kind::Folder => self.subfolder(&level.below(path()), item, &stat),
+            (item, Some(stat)) => Some(self.file(level, &path(), item, stat).map_or(Item::Nothing, Item::Leaf)),
             (Item::Nothing, None) => return,
             (_, None) => Some(Item::Nothing),
         };
         let mut was_touched = false;
         if let Some(item) = replacement {
             match (std::mem::replace(&mut entry.item, item), &entry.item) {
-                (Item::Folder(old), Item::Nothing) => self.all_gone(&path(), is_git(place, &entry.name), old.entries),
+                (Item::Folder(old), Item::Nothing) => self.all_gone(&path(), is_git(level, &entry.name), old.entries),
                 (Item::Folder(old), _) if stat.is_some_and(|stat| stat.kind != Kind::Folder) => {
-                    self.all_gone(&path(), is_git(place, &entry.name), old.entries);
+                    self.all_gone(&path(), is_git(level, &entry.name), old.entries);
                 }
                 (Item::Leaf(old), Item::Leaf(new)) => {
                     was_touched = old.stamp != new.stamp && node::skipped(before).is_some();
@@ -161,8 +161,8 @@ impl<'a> Scan<'a> {
         }
         let after = entry.item.node();
         if was_touched || !same(before, after) {
-            self.rules_changed.fetch_or(is_a_rule(&entry.name, place.in_git), Relaxed);
-            self.note(|| Change::new(path(), before, after, is_git(place, &entry.name)));
+            self.rules_changed.fetch_or(is_a_rule(&entry.name, level.in_git), Relaxed);
+            self.note(|| Change::new(path(), before, after, is_git(level, &entry.name)));
         }
         match &entry.item {
             Item::Leaf(Leaf { node: Node::Skipped(reason), .. }) => self.not_covered(path(), *reason),
@@ -183,40 +183,40 @@ impl<'a> Scan<'a> {
     }
 
     /// Scans a folder, and gives its new item if it needs another.
-    fn subfolder(&self, place: &Place, item: &mut Item, stat: &Stat) -> Option<Item> {
+    fn subfolder(&self, level: &Level, item: &mut Item, stat: &Stat) -> Option<Item> {
         let is_new = !matches!(item, Item::Folder(_));
-        if is_new && sandbox::is_placeholder(&place.path) {
+        if is_new && sandbox::is_placeholder(&level.path) {
             return Some(Item::Nothing);
         }
         if is_new || self.purpose == Purpose::Rejudge {
-            let reason = if place.path == self.home { Some(Reason::BuildOutput) } else { place.skips_itself() };
+            let reason = if level.path == self.home { Some(Reason::BuildOutput) } else { level.skips_itself() };
             // An ignore rule that a command adds must not take the cover from a folder.
             if let Some(reason) = reason.filter(|reason| is_new || *reason != Reason::IgnoredFolder) {
                 return Some(Item::Leaf(Leaf { stamp: 0, ..skipped(reason, stat) }));
             }
         }
         if let Item::Folder(folder) = item {
-            self.folder(place, folder, stat);
+            self.folder(level, folder, stat);
             return None;
         }
-        if OpenFolder::new(&place.path).is_err() {
+        if OpenFolder::new(&level.path).is_err() {
             return Some(Item::Leaf(skipped(Reason::Unreadable, stat)));
         }
         let mut folder = Box::<Folder>::default();
-        self.folder(place, &mut folder, stat);
+        self.folder(level, &mut folder, stat);
         Some(Item::Folder(folder))
     }
 
-    fn file(&self, place: &Place, path: &Path, item: &Item, stat: Stat) -> Option<Leaf> {
-        if files::is_staged(path) || place.in_git && git::is_passing(path) {
+    fn file(&self, level: &Level, path: &Path, item: &Item, stat: Stat) -> Option<Leaf> {
+        if files::is_staged(path) || level.in_git && git::is_passing(path) {
             return None;
         }
         let known = if let Item::Leaf(leaf) = item { Some(*leaf) } else { None };
         let is_covered = known.is_some_and(|leaf| !matches!(leaf.node, Node::Skipped(_)));
-        let reason = if is_covered { None } else { place.skips_file(path, stat.size) };
+        let reason = if is_covered { None } else { level.skips_file(path, stat.size) };
         match reason {
             Some(reason) => Some(skipped(reason, &stat)),
-            None => examine(path, stat, place.in_git, known, self.objects),
+            None => examine(path, stat, level.in_git, known, self.objects),
         }
     }
 
@@ -255,6 +255,6 @@ impl<'a> Scan<'a> {
     }
 }
 
-fn is_git(place: &Place, name: &[u8]) -> bool {
-    place.in_git || name == b".git"
+fn is_git(level: &Level, name: &[u8]) -> bool {
+    level.in_git || name == b".git"
 }

@@ -52,7 +52,7 @@ pub struct State {
 }
 
 /// What a scan knows besides the changes.
-pub struct Found<'a> {
+pub struct ScanFacts<'a> {
     /// What the scan before it left out.
     pub unkept: &'a [Uncovered],
     /// Git's objects that did not change, and that earlier refs may lead to. A point lists them, so that it can bring
@@ -116,7 +116,7 @@ impl Span {
         self.state.lock().report.warnings.push(text);
     }
 
-    fn record(&self, action: Action, mut changes: Vec<Change>, found: &Found) {
+    fn record(&self, action: Action, mut changes: Vec<Change>, found: &ScanFacts) {
         let lost = point::lost(&changes, found.unkept);
         let is_own = action == Action::Command;
         if is_own && !lost.is_empty() {
@@ -138,9 +138,9 @@ impl Span {
     }
 }
 
-/// Makes points of what a scan found. `spans` are in the order in which they began. The changes in `anybodys` are known
+/// Makes points of what a scan found. `spans` are in the order in which they began. The changes in `unattributed` are known
 /// to be unattributed.
-pub fn attribute(spans: &[Arc<Span>], mut changes: Vec<Change>, mut anybodys: Vec<Change>, found: &Found) {
+pub fn attribute(spans: &[Arc<Span>], mut changes: Vec<Change>, mut unattributed: Vec<Change>, found: &ScanFacts) {
     let attended = || spans.iter().rev().filter(|span| span.is_attended());
     let Some(owner) = attended().next().or(spans.last()) else { return };
     mark_moved_in(&mut changes, owner.began);
@@ -160,10 +160,10 @@ pub fn attribute(spans: &[Arc<Span>], mut changes: Vec<Change>, mut anybodys: Ve
         let owns_deletions = is_orphan || changes.iter().all(|change| change.after.is_none());
         let is_early = |path: &Path| is_orphan && disk::stat(path).is_ok_and(|stat| stat.changed <= until);
         let is_own = |change: &Change| if change.after.is_none() { owns_deletions } else { is_early(&change.path) };
-        anybodys.extend(changes.extract_if(.., |change| !is_own(change)));
+        unattributed.extend(changes.extract_if(.., |change| !is_own(change)));
     }
     owner.record(Action::Command, changes, found);
-    owner.record(Action::Unattributed, anybodys, found);
+    owner.record(Action::Unattributed, unattributed, found);
 }
 
 /// Finds the new paths whose files are older than the command and came from no covered path. Undo must not remove

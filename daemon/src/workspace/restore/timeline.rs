@@ -45,7 +45,7 @@ impl Timeline {
         unsaved.map_or_else(|| point::read_changes(&self.file(id)), Ok)
     }
 
-    /// The caller holds the shelf's lock until it has added the point.
+    /// The caller holds the project's lock until it has added the point.
     pub fn next_id(&self) -> u64 {
         self.points().last().map_or(1, |point| point.header.id + 1)
     }

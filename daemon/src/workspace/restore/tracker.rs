@@ -13,7 +13,7 @@ use super::node::{Change, Node, Reason, Uncovered};
 use super::objects::{Needed, Objects};
 use super::packed::PackedRefs;
 use super::scan::{Findings, Purpose, Scan};
-use super::span::{self, Found, Span};
+use super::span::{self, ScanFacts, Span};
 use super::tree::{Leaf, Tree};
 use super::worktrees::{Owner, Sharing};
 use super::{disk, git, point};
@@ -197,21 +197,21 @@ impl Tracker {
             change.packed = packed.value(&change.path);
         }
         let git = self.scope.git.as_ref().filter(|_| changes.iter().any(|change| change.git));
-        let mut anybodys = Vec::new();
+        let mut unattributed = Vec::new();
         if let Some(mut sharing) =
             git.and_then(|(own, common)| Sharing::find(&self.scope.root, own, common, &self.uncovered))
         {
             sharing.note_switch(&changes, objects);
             let commands = self.spans.iter().map(|span| span.label()).collect::<Vec<_>>().join("\n");
             changes.retain(|change| sharing.owner(change, &commands) != Owner::OtherTree);
-            anybodys.extend(changes.extract_if(.., |change| sharing.owner(change, &commands) == Owner::Anybody));
+            unattributed.extend(changes.extract_if(.., |change| sharing.owner(change, &commands) == Owner::Anybody));
         }
         // New objects alone change nothing that anybody sees.
         if changes.iter().all(|it| it.git && it.before.is_none() && git::object_folder(&it.path).is_some()) {
             changes.clear();
         }
         let objects = self.objects_behind(&changes);
-        span::attribute(&self.spans, changes, anybodys, &Found { unkept, objects: &objects });
+        span::attribute(&self.spans, changes, unattributed, &ScanFacts { unkept, objects: &objects });
     }
 
     /// The unchanged objects of each repository in which the changes overwrote or removed something.

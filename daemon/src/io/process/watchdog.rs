@@ -1,5 +1,5 @@
 //! Ends a process and all that it started if the daemon dies without doing so, even by SIGKILL. A small shell,
-//! `tether.sh`, reads a pipe that only the daemon holds. It starts first, and the new process gives it its own id before
+//! `watchdog.sh`, reads a pipe that only the daemon holds. It starts first, and the new process gives it its own id before
 //! it runs anything, so there is no moment at which a crash goes unseen. On Windows the job object does all this.
 
 use std::io::{self, PipeWriter, Write};
@@ -9,12 +9,12 @@ use tokio::process::{Child, Command};
 
 use super::programs::SYSTEM_PATH;
 use crate::io::environment::Environment;
-use crate::io::files::litter;
+use crate::io::files::cleanup;
 
 /// Dropping it ends the processes too.
-pub struct Tether(Option<(Child, PipeWriter)>);
+pub struct Watchdog(Option<(Child, PipeWriter)>);
 
-impl Tether {
+impl Watchdog {
     pub fn start() -> io::Result<Self> {
         if cfg!(windows) {
             return Ok(Self(None));
@@ -22,9 +22,9 @@ impl Tether {
         let (input, pipe) = io::pipe()?;
         // NixOS keeps nothing but `sh` and `env` in the usual folders.
         let path = format!("{SYSTEM_PATH}:/run/current-system/sw/bin");
-        let env = Environment::from_iter([("PATH", path.as_str()), ("SCRIPT", include_str!("tether.sh"))]);
+        let env = Environment::from_iter([("PATH", path.as_str()), ("SCRIPT", include_str!("watchdog.sh"))]);
         let mut command = super::unguarded("/bin/sh", &env);
-        command.args(["-c", r#"eval "$SCRIPT""#, "horon-tether"]).args(litter::prefix());
+        command.args(["-c", r#"eval "$SCRIPT""#, "horon-tether"]).args(cleanup::prefix());
         command.current_dir("/").kill_on_drop(false);
         #[cfg(unix)]
         command.process_group(0);
@@ -54,7 +54,7 @@ impl Tether {
     }
 
     /// Returns once what is left has been ended.
-    pub(super) async fn pull(&mut self) {
+    pub(super) async fn trigger(&mut self) {
         if let Some(mut watch) = self.say("end") {
             watch.wait().await.ok();
         }
@@ -67,7 +67,7 @@ impl Tether {
     }
 }
 
-impl Drop for Tether {
+impl Drop for Watchdog {
     fn drop(&mut self) {
         self.say("end");
     }

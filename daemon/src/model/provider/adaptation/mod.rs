@@ -57,7 +57,7 @@ const TABLE: [(Quirk, &[&[&str]]); 10] = [
 
 /// A change to the request that may get it through.
 #[derive(Debug, PartialEq)]
-pub enum Lesson {
+pub enum Adaptation {
     Quirk(Quirk),
     /// The model sees, but not one of these images. That holds for this conversation only.
     BadImage,
@@ -74,7 +74,7 @@ pub fn learn(
     dialect: &Dialect,
     parameters: &Map<String, Value>,
     conversation: &Conversation,
-) -> Option<Lesson> {
+) -> Option<Adaptation> {
     if !matches!(refusal.kind(), Kind::Passing | Kind::Final(ErrorCode::Provider)) {
         return None;
     }
@@ -83,13 +83,13 @@ pub fn learn(
             let one_image =
                 refusal.says(&["format", "size", "large", "dimension", "decode", "unsupported image", "at most"]);
             return Some(if refusal.says(BLIND) && !one_image {
-                Lesson::Quirk(Quirk::NoImages)
+                Adaptation::Quirk(Quirk::NoImages)
             } else {
-                Lesson::BadImage
+                Adaptation::BadImage
             });
         }
         if refusal.says(&["content"]) && refusal.says(&["string"]) {
-            return Some(Lesson::Quirk(Quirk::NoImages));
+            return Some(Adaptation::Quirk(Quirk::NoImages));
         }
     }
     let tabled = TABLE.into_iter().filter(|(_, groups)| groups.iter().all(|phrases| refusal.says(phrases)));
@@ -102,7 +102,12 @@ pub fn learn(
     let about_schemas =
         !conversation.tools().is_empty() && refusal.says(SCHEMA_WORDS) && !refusal.says(&["tool_use_failed"]);
     let schemas = [Quirk::PlainSchemas].into_iter().chain(odd_tools).filter(|_| about_schemas);
-    tabled.map(|(quirk, _)| quirk).chain(omitted).chain(schemas).find(|quirk| !dialect.has(quirk)).map(Lesson::Quirk)
+    tabled
+        .map(|(quirk, _)| quirk)
+        .chain(omitted)
+        .chain(schemas)
+        .find(|quirk| !dialect.has(quirk))
+        .map(Adaptation::Quirk)
 }
 
 /// What the person loses by a quirk, if anything, to follow the model's name.

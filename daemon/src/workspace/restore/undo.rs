@@ -6,20 +6,20 @@ use std::path::{Path, PathBuf};
 
 use super::apply::{self, Apply};
 use super::disk::Kind;
+use super::net_change::{NetChange, backwards, forwards};
 use super::node::{Change, Node, Uncovered, is_folder};
 use super::plan::{self, Plan};
 use super::point::{self, Action, Header, Origin};
-use super::shelf::Locked;
-use super::standing::Standing;
-use super::steps::{Step, backwards, forwards};
+use super::project_store::Locked;
 use super::timeline::Timeline;
+use super::undo_stack::UndoStack;
 use super::{Error, Points, disk, git};
 use crate::io::files;
 
 /// The ending of the note's name.
 pub const INTENT: &str = "restoring";
 
-pub enum Destination {
+pub enum RestoreTo {
     Undo,
     Redo,
     /// Before this point.
@@ -42,41 +42,41 @@ pub struct Restored {
 }
 
 /// What to do, before the files have been looked at.
-struct Route {
+struct Selection {
     action: Action,
-    steps: Vec<Step>,
+    net_changes: Vec<NetChange>,
     edited: HashSet<PathBuf>,
     /// The points that force passes over.
     damaged: Vec<u64>,
 }
 
 impl Points {
-    /// Fails as [`Self::travel`] would if somebody's change is in the way, and changes nothing.
-    pub fn try_out(&self, to: &Destination) -> Result<(), Error> {
-        let mut locked = self.shelf.lock();
+    /// Fails as [`Self::restore`] would if somebody's change is in the way, and changes nothing.
+    pub fn dry_run(&self, to: &RestoreTo) -> Result<(), Error> {
+        let mut locked = self.project.lock();
         locked.settle(&HashSet::new());
-        let Some(route) = route(&self.timeline, to)? else { return Ok(()) };
-        check(&plan::make(route.steps, &locked.objects)?, &route.damaged)
+        let Some(selection) = select(&self.timeline, to)? else { return Ok(()) };
+        check(&plan::make(selection.net_changes, &locked.objects)?, &selection.damaged)
     }
 
     /// `seq` places it in the session's log.
-    pub fn travel(&self, to: &Destination, seq: u64, force: bool) -> Result<Restored, Error> {
-        let mut locked = self.shelf.lock();
+    pub fn restore(&self, to: &RestoreTo, seq: u64, force: bool) -> Result<Restored, Error> {
+        let mut locked = self.project.lock();
         locked.settle(&HashSet::new());
-        let Some(route) = route(&self.timeline, to)? else { return Ok(Restored::default()) };
-        let _one_writer = files::lock(route.edited.iter().map(PathBuf::as_path));
-        let plan = plan::make(route.steps, &locked.objects)?;
+        let Some(selection) = select(&self.timeline, to)? else { return Ok(Restored::default()) };
+        let _one_writer = files::lock(selection.edited.iter().map(PathBuf::as_path));
+        let plan = plan::make(selection.net_changes, &locked.objects)?;
         if !force {
-            check(&plan, &route.damaged)?;
+            check(&plan, &selection.damaged)?;
         }
         let turn = self.timeline.headers().last().map_or(0, |latest| latest.origin.turn);
         let origin = Origin { turn, seq, ..Origin::default() };
         let mut changes: Vec<Change> = plan.changes.values().cloned().collect();
-        let mut header = Header::new(self.timeline.next_id(), route.action, origin, &changes, &plan.left);
+        let mut header = Header::new(self.timeline.next_id(), selection.action, origin, &changes, &plan.left);
         let mut overwritten: Vec<PathBuf> =
             plan.conflicts.iter().filter(|it| plan.changes.contains_key(*it)).cloned().collect();
         header.overwrote = !overwritten.is_empty();
-        let intent = self.shelf.open_folder().join(format!("{}.{INTENT}", self.timeline.session));
+        let intent = self.project.open_folder().join(format!("{}.{INTENT}", self.timeline.session));
         // A full disk must not stop the undo that would make room.
         if let Err(error) = point::write(&intent, &header, &changes) {
             tracing::warn!(%error, "a crash would leave a restore unfinished");
@@ -86,9 +86,9 @@ impl Points {
             plan: &plan,
             objects: &locked.objects,
             remembered: &|id| self.journal.content(id),
-            edited: &route.edited,
+            edited: &selection.edited,
             token: &files::name_for(&intent),
-            syncs: self.shelf.budget.syncs(),
+            syncs: self.project.budget.syncs(),
             skips_missing: force,
         };
         let outcome = apply.run();
@@ -106,7 +106,7 @@ impl Points {
         if matches!(outcome, Err(Error::Missing(_))) || outcome.as_ref().is_ok_and(|missing| !missing.is_empty()) {
             locked.distrust();
         }
-        let not_covered = not_covered(&plan.left, &outcome?, &route.damaged);
+        let not_covered = not_covered(&plan.left, &outcome?, &selection.damaged);
         locked.settle(&plan.changes.keys().map(PathBuf::as_path).collect());
         Ok(Restored { paths: restored_paths(&changes), overwritten, not_covered })
     }
@@ -121,34 +121,34 @@ fn check(plan: &Plan, damaged: &[u64]) -> Result<(), Error> {
 }
 
 /// None if a rewind has nothing to take back.
-fn route(timeline: &Timeline, to: &Destination) -> Result<Option<Route>, Error> {
+fn select(timeline: &Timeline, to: &RestoreTo) -> Result<Option<Selection>, Error> {
     let headers = timeline.headers();
-    let standing = Standing::of(&headers);
+    let stack = UndoStack::of(&headers);
     let points = match to {
-        Destination::Undo => standing.next_undo(),
-        Destination::Redo => standing.next_redo(),
-        Destination::Point(id) => standing.back_to(headers.iter().find(|it| it.id == *id).ok_or(Error::NoPoint(*id))?),
-        Destination::Rewind { from, calls } => {
+        RestoreTo::Undo => stack.next_undo(),
+        RestoreTo::Redo => stack.next_redo(),
+        RestoreTo::Point(id) => stack.back_to(headers.iter().find(|it| it.id == *id).ok_or(Error::NoPoint(*id))?),
+        RestoreTo::Rewind { from, calls } => {
             let known: HashSet<&String> = headers.iter().filter_map(|header| header.origin.call.as_ref()).collect();
             if !calls.iter().all(|call| known.contains(call)) {
                 return Err(Error::Forgotten);
             }
-            standing.since(*from)
+            stack.since(*from)
         }
     };
     let of: Vec<u64> = points.iter().map(|point| point.id).collect();
     let action = match to {
-        Destination::Undo if of.is_empty() => {
-            let in_effect = standing.in_effect();
+        RestoreTo::Undo if of.is_empty() => {
+            let in_effect = stack.in_effect();
             let unattributed =
                 headers.iter().rfind(|it| it.action == Action::Unattributed && in_effect.contains(&it.id));
             return Err(unattributed.map_or(Error::Nothing("undo"), |point| Error::OnlyUnattributed(point.id)));
         }
-        Destination::Redo if of.is_empty() => return Err(Error::Nothing("redo")),
-        Destination::Rewind { .. } if of.is_empty() => return Ok(None),
-        Destination::Undo | Destination::Rewind { .. } => Action::Undo { of },
-        Destination::Redo => Action::Redo { of },
-        Destination::Point(id) => Action::Restore { to: *id },
+        RestoreTo::Redo if of.is_empty() => return Err(Error::Nothing("redo")),
+        RestoreTo::Rewind { .. } if of.is_empty() => return Ok(None),
+        RestoreTo::Undo | RestoreTo::Rewind { .. } => Action::Undo { of },
+        RestoreTo::Redo => Action::Redo { of },
+        RestoreTo::Point(id) => Action::Restore { to: *id },
     };
     let (mut changes, mut edited, mut damaged) = (Vec::new(), HashSet::new(), Vec::new());
     for point in points {
@@ -160,8 +160,8 @@ fn route(timeline: &Timeline, to: &Destination) -> Result<Option<Route>, Error> 
             _ => damaged.push(point.id),
         }
     }
-    let steps = if matches!(to, Destination::Redo) { forwards(changes) } else { backwards(changes) };
-    Ok(Some(Route { action, steps, edited, damaged }))
+    let net_changes = if matches!(to, RestoreTo::Redo) { forwards(changes) } else { backwards(changes) };
+    Ok(Some(Selection { action, net_changes, edited, damaged }))
 }
 
 /// Completes a restore that a crash cut short, if it had begun to change files, and gives its paths. A file that
@@ -172,7 +172,7 @@ pub fn finish_interrupted(locked: &Locked, intent: &Path) -> Vec<PathBuf> {
         disk::discard(intent);
         return Vec::new();
     };
-    let timeline = locked.shelf.timeline(&intent.file_stem().unwrap_or_default().to_string_lossy());
+    let timeline = locked.project.timeline(&intent.file_stem().unwrap_or_default().to_string_lossy());
     let paths: Vec<PathBuf> = changes.iter().map(|change| change.path.clone()).collect();
     let mut has_begun = apply::remove_temporaries(paths.iter().map(PathBuf::as_path), &files::name_for(intent));
     let mut remaining = changes.clone();

@@ -12,7 +12,7 @@ const FOLLOWERS: [&str; 26] = [
 const JOINERS: &[u8] = b"-_./+= ";
 
 #[derive(Default)]
-pub struct Texture {
+pub struct CharStats {
     pub letters: usize,
     pub digits: usize,
     /// The most digits in a row, leaving out sizes such as the one in `sha256`.
@@ -29,17 +29,17 @@ pub struct Texture {
     has_both_cases: bool,
 }
 
-impl Texture {
+impl CharStats {
     pub fn of(value: &str) -> Self {
-        let mut texture = Self::default();
+        let mut stats = Self::default();
         for run in value.as_bytes().split(|b| !b.is_ascii_alphanumeric()) {
-            texture.add(run);
+            stats.add(run);
         }
         let symbols = value.bytes().filter(|b| b.is_ascii_punctuation() && !JOINERS.contains(b));
-        texture.symbols = symbols.fold(0u128, |seen, b| seen | 1 << b).count_ones();
-        texture.has_both_cases =
+        stats.symbols = symbols.fold(0u128, |seen, b| seen | 1 << b).count_ones();
+        stats.has_both_cases =
             value.bytes().any(|b| b.is_ascii_uppercase()) && value.bytes().any(|b| b.is_ascii_lowercase());
-        texture
+        stats
     }
 
     /// Whether it has a random run, or is random as a whole though marks cut it into short runs, as in a UUID.

@@ -1,4 +1,4 @@
-//! Folds the changes of several points into one step for each path.
+//! Folds the changes of several points into one net change for each path.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use super::packed;
 
 /// The net effect of several changes on one path, backwards.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct NetChange {
     /// From what should be there now to what was there first.
     pub change: Change,
     /// Somebody else changed the path between two of the changes.
@@ -17,8 +17,8 @@ pub struct Step {
     pub repacks: bool,
 }
 
-/// `changes` are oldest first. The steps are sorted by path.
-pub fn backwards(changes: impl IntoIterator<Item = Change>) -> Vec<Step> {
+/// `changes` are oldest first. The result is sorted by path.
+pub fn backwards(changes: impl IntoIterator<Item = Change>) -> Vec<NetChange> {
     let mut chains: BTreeMap<PathBuf, Vec<Change>> = BTreeMap::new();
     for change in changes {
         let chain = chains.entry(change.path.clone()).or_default();
@@ -30,20 +30,20 @@ pub fn backwards(changes: impl IntoIterator<Item = Change>) -> Vec<Step> {
         }
     }
     let repacks = chains.keys().any(|path| packed::is_file(path));
-    let step = |mut chain: Vec<Change>| {
+    let net = |mut chain: Vec<Change>| {
         let has_gap = chain.windows(2).any(|pair| !same_content(pair[0].after, pair[1].before));
         let first = chain.first()?.before;
         let packed = chain.first()?.packed.clone();
         let change = Change { before: first, packed, ..chain.pop()? }.reversed();
         let is_void =
             same(change.before, change.after) && !matches!(first, Some(Node::Skipped(_) | Node::Object { .. }));
-        (!is_void).then_some(Step { change, has_gap, repacks })
+        (!is_void).then_some(NetChange { change, has_gap, repacks })
     };
-    chains.into_values().filter_map(step).collect()
+    chains.into_values().filter_map(net).collect()
 }
 
 /// The same for making the changes again.
-pub fn forwards(changes: Vec<Change>) -> Vec<Step> {
+pub fn forwards(changes: Vec<Change>) -> Vec<NetChange> {
     backwards(changes.into_iter().rev().map(Change::reversed))
 }
 
@@ -59,15 +59,15 @@ mod tests {
 
     #[test]
     fn changes_in_a_row_become_one_step_and_a_gap_is_noticed() {
-        let steps = backwards([change("", "a"), change("a", "b")]);
-        assert_eq!(steps, [Step { change: change("b", ""), has_gap: false, repacks: false }]);
+        let net_changes = backwards([change("", "a"), change("a", "b")]);
+        assert_eq!(net_changes, [NetChange { change: change("b", ""), has_gap: false, repacks: false }]);
         assert!(backwards([change("", "a"), change("mine", "b")])[0].has_gap);
     }
 
     #[test]
     fn a_change_and_its_undo_do_not_count() {
         assert_eq!(backwards([change("a", "b"), change("b", "a")]), []);
-        let steps = backwards([change("a", "b"), change("b", "a"), change("mine", "c")]);
-        assert_eq!(steps, [Step { change: change("c", "mine"), has_gap: false, repacks: false }]);
+        let net_changes = backwards([change("a", "b"), change("b", "a"), change("mine", "c")]);
+        assert_eq!(net_changes, [NetChange { change: change("c", "mine"), has_gap: false, repacks: false }]);
     }
 }

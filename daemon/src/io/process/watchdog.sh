@@ -2,7 +2,7 @@
 #   a number    the command's first process, which leads a session of its own
 #   release     all has ended
 #   end         end what is left
-# The end of the pipe without either word means that the daemon has died. $1 begins the paths of its notes of litter.
+# The end of the pipe without either word means that the daemon has died. $1 begins the paths of its cleanup notes.
 
 notes=$1
 leader=

@@ -1,4 +1,4 @@
-//! Remembers what endpoints have taught, in a cache file that may vanish at any time. Each memory lapses after a day,
+//! Remembers what endpoints have taught, in a cache file that may vanish at any time. Each entry lapses after a day,
 //! since servers are upgraded and restarted with other settings, and learning again costs one request.
 
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use crate::model::context::Quirk;
 
 const LAPSE_SECONDS: i64 = 24 * 60 * 60;
 
-pub struct Memory {
+pub struct EndpointCache {
     path: PathBuf,
     /// By origin. Read on first use.
     known: Mutex<Option<BTreeMap<String, Learned>>>,
@@ -33,16 +33,16 @@ pub struct Lowered {
     pub tokens: u64,
 }
 
-impl Memory {
+impl EndpointCache {
     pub fn new(home: &Path) -> Self {
         Self { path: home.join("cache").join("endpoints.json"), known: Mutex::default() }
     }
 
-    pub fn recall(&self, origin: &str) -> Learned {
+    pub fn get(&self, origin: &str) -> Learned {
         self.known().get(origin).cloned().unwrap_or_default()
     }
 
-    pub fn note(&self, origin: &str, change: impl FnOnce(&mut Learned)) {
+    pub fn update(&self, origin: &str, change: impl FnOnce(&mut Learned)) {
         let mut known = self.known();
         change(known.entry(origin.to_owned()).or_insert_with(|| Learned { time: now(), ..Learned::default() }));
         if let Err(error) = write_private(&self.path, serde_json::json!(*known).to_string().as_bytes()) {
@@ -68,12 +68,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_lesson_outlasts_the_process_but_not_a_day() {
+    fn a_quirk_outlasts_the_process_but_not_a_day() {
         let home = tempfile::tempdir().unwrap();
-        Memory::new(home.path()).note("a", |learned| learned.quirks.push(Quirk::NoImages));
-        let memory = Memory::new(home.path());
-        assert_eq!((memory.recall("a").quirks, memory.recall("b").quirks), (vec![Quirk::NoImages], vec![]));
-        memory.note("a", |learned| learned.time -= LAPSE_SECONDS);
-        assert!(memory.recall("a").quirks.is_empty());
+        EndpointCache::new(home.path()).update("a", |learned| learned.quirks.push(Quirk::NoImages));
+        let cache = EndpointCache::new(home.path());
+        assert_eq!((cache.get("a").quirks, cache.get("b").quirks), (vec![Quirk::NoImages], vec![]));
+        cache.update("a", |learned| learned.time -= LAPSE_SECONDS);
+        assert!(cache.get("a").quirks.is_empty());
     }
 }

@@ -15,10 +15,10 @@ use super::objects::{Needed, Objects};
 use super::span::{Note, Span};
 use super::timeline::Timeline;
 use super::tracker::{Scope, Tracker, summary_file};
-use super::{disk, git, travel};
+use super::{disk, git, undo};
 use crate::io::files;
 
-pub struct Shelf {
+pub struct ProjectStore {
     pub folder: PathBuf,
     pub budget: Arc<Budget>,
     home: PathBuf,
@@ -28,13 +28,13 @@ pub struct Shelf {
 }
 
 pub struct Locked<'a> {
-    pub shelf: &'a Shelf,
+    pub project: &'a ProjectStore,
     pub objects: Objects<'a>,
     /// They go by the files of their trees.
     trackers: MappedMutexGuard<'a, HashMap<PathBuf, Tracker>>,
 }
 
-impl Shelf {
+impl ProjectStore {
     pub fn new(folder: PathBuf, home: PathBuf, budget: Arc<Budget>) -> Self {
         Self { folder, budget, home, trackers: Mutex::default(), timelines: Mutex::default() }
     }
@@ -43,7 +43,7 @@ impl Shelf {
         let trackers = self.trackers.lock();
         let is_first = trackers.is_none();
         let mut locked = Locked {
-            shelf: self,
+            project: self,
             objects: Objects::new(self.folder.join("objects"), &self.budget),
             trackers: MutexGuard::map(trackers, Option::get_or_insert_default),
         };
@@ -90,15 +90,15 @@ impl Shelf {
 
 impl<'a> Locked<'a> {
     pub fn tracker(&mut self, scope: &Scope) -> (&mut Tracker, &Objects<'a>) {
-        let file = self.shelf.tree_file(&scope.root);
-        let new = || Tracker::new(scope.clone(), file.clone(), self.shelf.home.clone());
+        let file = self.project.tree_file(&scope.root);
+        let new = || Tracker::new(scope.clone(), file.clone(), self.project.home.clone());
         let tracker = self.trackers.entry(file.clone()).or_insert_with(new);
         tracker.widen(scope);
         (tracker, &self.objects)
     }
 
     pub fn known_tracker(&self, root: &Path) -> Option<&Tracker> {
-        self.trackers.get(&self.shelf.tree_file(root))
+        self.trackers.get(&self.project.tree_file(root))
     }
 
     /// Gives the running commands what they have changed so far. Horon itself has just written the paths in `written`.
@@ -147,15 +147,15 @@ impl<'a> Locked<'a> {
         }
     }
 
-    /// Removes the whole shelf if no session has a point or a running command, and says whether it did.
+    /// Removes the project's whole store if no session has a point or a running command, and says whether it did.
     pub fn remove_if_unused(&mut self) -> bool {
-        let is_unused = self.shelf.timelines().is_empty() && self.trackers.values().all(|it| it.spans.is_empty());
+        let is_unused = self.project.timelines().is_empty() && self.trackers.values().all(|it| it.spans.is_empty());
         if is_unused {
             self.trackers.clear();
-            if let Err(error) = files::if_present(std::fs::remove_dir_all(&self.shelf.folder)) {
+            if let Err(error) = files::if_present(std::fs::remove_dir_all(&self.project.folder)) {
                 tracing::warn!(%error, "a project's restore points are left");
             }
-            self.shelf.budget.forget_use();
+            self.project.budget.forget_use();
         }
         is_unused
     }
@@ -163,7 +163,7 @@ impl<'a> Locked<'a> {
     /// Removes the contents that no point and no tree needs.
     pub fn clear_out(&mut self) {
         let mut needed = Needed::default();
-        for timeline in self.shelf.timelines() {
+        for timeline in self.project.timelines() {
             for header in timeline.headers() {
                 let changes = match timeline.changes(header.id) {
                     Ok(changes) => changes,
@@ -186,23 +186,23 @@ impl<'a> Locked<'a> {
         }
         self.trackers.values_mut().for_each(|tracker| tracker.note_needs(&mut needed));
         self.objects.retain(&needed);
-        self.shelf.budget.forget_use();
+        self.project.budget.forget_use();
     }
 
     fn saved_trees(&self) -> Vec<PathBuf> {
-        let mut files = files::list(&self.shelf.folder.join("trees"));
+        let mut files = files::list(&self.project.folder.join("trees"));
         files.retain(|file| file.extension().is_none());
         files
     }
 
     /// Finishes the restores that an earlier daemon began, and makes points of what its last commands did.
     fn recover(&mut self) {
-        let mut notes = files::list(&self.shelf.open_folder());
+        let mut notes = files::list(&self.project.open_folder());
         notes.sort();
         let mut written = Vec::new();
         for file in notes {
-            if file.extension().is_some_and(|ending| ending == travel::INTENT) {
-                written.extend(travel::finish_interrupted(self, &file));
+            if file.extension().is_some_and(|ending| ending == undo::INTENT) {
+                written.extend(undo::finish_interrupted(self, &file));
                 continue;
             }
             let note = files::load(&file, 1 << 20).ok().flatten().and_then(|bytes| serde_json::from_slice(&bytes).ok());
@@ -210,7 +210,7 @@ impl<'a> Locked<'a> {
                 disk::discard(&file);
                 continue;
             };
-            let span = Span::orphan(origin, began, self.shelf.timeline(&session), file);
+            let span = Span::orphan(origin, began, self.project.timeline(&session), file);
             self.tracker(&scope).0.spans.push(Arc::new(span));
         }
         self.settle(&written.iter().map(PathBuf::as_path).collect());

@@ -1,5 +1,5 @@
 //! Files and empty folders outside the home that must not outlast the daemon. Each has a note under `litter/` in the
-//! home, from before it can exist until it has gone. After a crash a tether removes what the notes name, and if none
+//! home, from before it can exist until it has gone. After a crash a watchdog removes what the notes name, and if none
 //! survived, the next daemon does.
 
 use std::path::{Path, PathBuf};
@@ -20,14 +20,14 @@ pub enum Kind {
 }
 
 /// Dropping it removes what it names.
-pub struct Litter {
+pub struct Cleanup {
     path: PathBuf,
     kind: Kind,
     note: Option<PathBuf>,
 }
 
 impl Kind {
-    /// The ending of its note's name, which the tether's script knows too.
+    /// The ending of its note's name, which the watchdog's script knows too.
     fn ending(self) -> &'static str {
         match self {
             Self::File => "file",
@@ -36,15 +36,15 @@ impl Kind {
     }
 }
 
-impl Litter {
+impl Cleanup {
     /// A note that cannot be written, as on a full disk, must not stop the command that would make room.
-    pub fn expect(path: &Path, kind: Kind) -> Self {
+    pub fn register(path: &Path, kind: Kind) -> Self {
         let note = write_note(path, kind).inspect_err(|error| tracing::warn!(%error, "a crash would leave a file"));
         Self { path: path.to_owned(), kind, note: note.ok() }
     }
 }
 
-impl Drop for Litter {
+impl Drop for Cleanup {
     fn drop(&mut self) {
         // Either fails where there is nothing to remove.
         match self.kind {
@@ -64,7 +64,7 @@ pub fn clear(home: &Path) {
     for kind in [Kind::File, Kind::Folder] {
         for note in notes.iter().filter(|note| note.extension().is_some_and(|ending| ending == kind.ending())) {
             if let Ok(path) = note.read_link() {
-                drop(Litter { path, kind, note: Some(note.clone()) });
+                drop(Cleanup { path, kind, note: Some(note.clone()) });
             }
         }
     }

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use super::point::{Action, Header};
 
-pub struct Standing<'a> {
+pub struct UndoStack<'a> {
     points: &'a [Header],
     /// The two stacks of undo and redo, each with its next point last.
     done: Vec<&'a Header>,
     undone: Vec<&'a Header>,
 }
 
-impl<'a> Standing<'a> {
+impl<'a> UndoStack<'a> {
     pub fn of(points: &'a [Header]) -> Self {
         let (mut done, mut undone) = (Vec::<&Header>::new(), Vec::new());
         let shift = |ids: &[u64], from: &mut Vec<&'a Header>, to: &mut Vec<&'a Header>| {
@@ -111,23 +111,23 @@ mod tests {
     #[test]
     fn calls_that_were_undone_together_are_redone_oldest_first() {
         let points = timeline(vec![Action::Edit, Action::Command, Action::Edit, Action::Undo { of: vec![2, 3] }]);
-        let standing = Standing::of(&points);
-        assert_eq!((ids(standing.next_undo()), ids(standing.next_redo())), (vec![1], vec![2]));
+        let stack = UndoStack::of(&points);
+        assert_eq!((ids(stack.next_undo()), ids(stack.next_redo())), (vec![1], vec![2]));
     }
 
     #[test]
     fn going_back_to_before_an_undone_point_puts_the_earlier_ones_in_effect_again() {
         let undo = |id| Action::Undo { of: vec![id] };
         let mut actions = vec![Action::Edit, Action::Edit, undo(2), undo(1), Action::Restore { to: 2 }];
-        assert_eq!(Standing::of(&timeline(actions.clone())).in_effect(), HashSet::from([1, 5]));
+        assert_eq!(UndoStack::of(&timeline(actions.clone())).in_effect(), HashSet::from([1, 5]));
         actions.push(undo(5));
-        assert!(Standing::of(&timeline(actions)).in_effect().is_disjoint(&HashSet::from([1, 2, 5])));
+        assert!(UndoStack::of(&timeline(actions)).in_effect().is_disjoint(&HashSet::from([1, 2, 5])));
     }
 
     #[test]
     fn a_rewind_does_not_undo_a_restore_that_went_further_back() {
         let points = timeline(vec![Action::Edit, Action::Edit, Action::Restore { to: 1 }, Action::Command]);
-        assert_eq!(ids(Standing::of(&points).since(15)), [4]);
-        assert_eq!(ids(Standing::of(&points).since(5)), [1, 2, 3, 4]);
+        assert_eq!(ids(UndoStack::of(&points).since(15)), [4]);
+        assert_eq!(ids(UndoStack::of(&points).since(5)), [1, 2, 3, 4]);
     }
 }

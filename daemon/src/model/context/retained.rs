@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use session_store::record::{PlanStep, Sources, StepStatus, ToolResult, ToolStatus, View};
 
 use super::estimate::{clip, tokens};
-use super::history::{Entry, Kind, Said, Voice};
+use super::history::{Author, Entry, Kind, Message};
 
 /// A message clipped to less than this says nothing.
 const LEAST_SHARE: u64 = 100;
@@ -16,16 +16,16 @@ const FRAME_TOKENS: u64 = 8;
 const MAX_FILES: usize = 500;
 
 #[derive(Clone, Default)]
-pub struct Carried {
+pub struct Retained {
     /// The latest summary alone.
     pub summary: String,
-    messages: Vec<Said>,
+    messages: Vec<Message>,
     plan: Vec<PlanStep>,
     /// The most recently changed is last.
     changed: Vec<PathBuf>,
 }
 
-impl Carried {
+impl Retained {
     pub fn note(&mut self, result: &ToolResult) {
         if let (ToolStatus::Ok, Some(View::Plan { steps })) = (result.status, &result.view) {
             self.plan.clone_from(steps);
@@ -43,10 +43,10 @@ impl Carried {
 
     /// The message that stands in for `dropped` and for all that was dropped before. Besides the summary it takes at
     /// most about a third of `room` tokens.
-    pub fn restate(&mut self, dropped: impl Iterator<Item = Entry>, summary: &str, room: u64) -> Said {
+    pub fn restate(&mut self, dropped: impl Iterator<Item = Entry>, summary: &str, room: u64) -> Message {
         for entry in dropped {
-            if let Kind::Said(said @ Said { voice: Voice::Person, .. }) = entry.kind {
-                self.messages.push(said);
+            if let Kind::Message(message @ Message { author: Author::Person, .. }) = entry.kind {
+                self.messages.push(message);
             }
         }
         self.fit_messages(room / 4);
@@ -72,7 +72,7 @@ impl Carried {
         for (heading, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
             write!(text, "\n# {heading}\n{body}\n").ok();
         }
-        Said { voice: Voice::Summary, text, images: Vec::new(), sources }
+        Message { author: Author::Summary, text, images: Vec::new(), sources }
     }
 
     /// Clips the longest messages first, since those are pasted material rather than instructions. The first message

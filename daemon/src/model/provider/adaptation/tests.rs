@@ -14,9 +14,9 @@ fn omit(name: &str) -> Quirk {
     Quirk::Omit { name: name.into(), value: parameters()[name].clone() }
 }
 
-fn lesson(status: u16, error: &Value, known: &[Quirk], with_image: bool) -> Option<Lesson> {
+fn lesson(status: u16, error: &Value, known: &[Quirk], with_image: bool) -> Option<Adaptation> {
     let tools = vec![json!({"function": {"name": "odd"}})];
-    let mut conversation = Conversation::aside("", "hi".into(), Sources::default(), tools);
+    let mut conversation = Conversation::standalone("", "hi".into(), Sources::default(), tools);
     let images = if with_image { vec![Image::default()] } else { vec![] };
     conversation.apply(&Record { seq: 3, time: 0, body: Body::User(Prompt { images, ..Prompt::default() }) });
     let body = json!({"error": error}).to_string();
@@ -46,27 +46,27 @@ fn each_refusal_teaches_its_quirk_once() {
         (json!("invalid message content type: <nil>"), Quirk::ContentRequired),
         (json!("Unknown name \"$ref\" at 'tools[0].function_declarations'"), Quirk::PlainSchemas),
     ] {
-        assert_eq!(lesson(400, &error, &[], false), Some(Lesson::Quirk(quirk.clone())), "{error}");
-        assert_ne!(lesson(400, &error, std::slice::from_ref(&quirk), false), Some(Lesson::Quirk(quirk)));
+        assert_eq!(lesson(400, &error, &[], false), Some(Adaptation::Quirk(quirk.clone())), "{error}");
+        assert_ne!(lesson(400, &error, std::slice::from_ref(&quirk), false), Some(Adaptation::Quirk(quirk)));
     }
 }
 
 #[test]
 fn a_tool_goes_only_if_plain_schemas_did_not_help() {
     let error = json!("Invalid schema for function 'odd': array has no items");
-    assert_eq!(lesson(400, &error, &[], false), Some(Lesson::Quirk(Quirk::PlainSchemas)));
+    assert_eq!(lesson(400, &error, &[], false), Some(Adaptation::Quirk(Quirk::PlainSchemas)));
     assert_eq!(
         lesson(400, &error, &[Quirk::PlainSchemas], false),
-        Some(Lesson::Quirk(Quirk::WithoutTool("odd".into())))
+        Some(Adaptation::Quirk(Quirk::WithoutTool("odd".into())))
     );
 }
 
 #[test]
 fn one_bad_image_does_not_make_a_model_blind() {
     let blind = json!("image input is not supported - hint: you may need to provide the mmproj");
-    assert_eq!(lesson(500, &blind, &[], true), Some(Lesson::Quirk(Quirk::NoImages)));
+    assert_eq!(lesson(500, &blind, &[], true), Some(Adaptation::Quirk(Quirk::NoImages)));
     assert_eq!(lesson(500, &blind, &[], false), None);
-    assert_eq!(lesson(400, &json!("You uploaded an unsupported image."), &[], true), Some(Lesson::BadImage));
+    assert_eq!(lesson(400, &json!("You uploaded an unsupported image."), &[], true), Some(Adaptation::BadImage));
 }
 
 #[test]
