@@ -64,7 +64,7 @@ impl Tool for GenerateImage {
         let place = Place::new(&path, &context)?;
         let originals = images.iter().map(|path| Place::new(path, &context)).collect::<Result<Vec<_>, _>>()?;
         let before = replaced(&place, &originals, &context)?;
-        let change = if before.is_some() { FileChange::Modified } else { FileChange::Added };
+        let change = FileChange::between(before.is_some(), true);
         let diff = FileDiff { path: place.real.clone(), change, ..FileDiff::default() };
         let arguments = json!({ "prompt": prompt, "path": path, "images": images });
         let effects = originals.iter().map(Place::reading).chain([

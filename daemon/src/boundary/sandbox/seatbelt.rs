@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-use base::policy::{real_path, resolve};
+use base::policy::real_path;
 use tokio::process::Command;
 
 use super::plan::{Mount, Plan};

@@ -11,7 +11,7 @@ use rusty_s3::{Credentials, S3Action};
 use url::Url;
 
 use super::Sizes;
-use super::settings::BucketPrefix;
+use super::settings::Location;
 use crate::io::egress::{self, Body, Egress, Method, Request, Response, StatusCode, header};
 use crate::io::environment::Environment;
 
@@ -23,14 +23,14 @@ const ANSWER_BYTES: usize = 16 << 20;
 const SLOWEST_UPLOAD: u64 = 20_000;
 
 pub struct Bucket {
-    place: BucketPrefix,
+    place: Location,
     credentials: Credentials,
     egress: Egress,
     env: Environment,
 }
 
 impl Bucket {
-    pub fn new(place: BucketPrefix, egress: &Egress, env: &Environment) -> Result<Self, Failure> {
+    pub fn new(place: Location, egress: &Egress, env: &Environment) -> Result<Self, Failure> {
         let variable = |name| {
             let message = || format!("{name} is not set, so nothing was sent. The bucket's keys come from there.");
             env.get(name).map(str::trim).ok_or_else(|| Failure::new(ErrorCode::Auth, message()))
@@ -44,7 +44,7 @@ impl Bucket {
     }
 
     pub async fn list(&self) -> Result<Sizes, Failure> {
-        let BucketPrefix { bucket, prefix } = &self.place;
+        let Location { bucket, prefix } = &self.place;
         let (mut sizes, mut token) = (Sizes::new(), None::<String>);
         loop {
             let mut action = bucket.list_objects_v2(Some(&self.credentials));

@@ -15,7 +15,7 @@ use crate::io::failure::invalid;
 const FILE: &str = "cloud_sessions.json";
 
 /// Where in which bucket the sessions go.
-pub struct BucketPrefix {
+pub struct Location {
     pub bucket: Bucket,
     /// Ends in `sessions/`.
     pub prefix: String,
@@ -82,7 +82,7 @@ fn check(home: &Path, destination: &CloudDestination) -> Result<(), Failure> {
     Ok(())
 }
 
-pub fn place(destination: &CloudDestination) -> Result<BucketPrefix, Failure> {
+pub fn place(destination: &CloudDestination) -> Result<Location, Failure> {
     let CloudDestination::S3 { bucket, endpoint, region, prefix } = destination else {
         return Err(invalid("The destination's `kind` must be `s3` or `folder`."));
     };
@@ -108,10 +108,8 @@ pub fn place(destination: &CloudDestination) -> Result<BucketPrefix, Failure> {
     let plain = |url: &Url| url.username().is_empty() && url.password().is_none() && url.query().is_none();
     let url = Url::parse(&url).ok().filter(plain).ok_or_else(unusable)?;
     let bucket = Bucket::new(url, style, bucket.clone(), region.to_owned()).map_err(|_| unusable())?;
-    Ok(BucketPrefix {
-        bucket,
-        prefix: folders.iter().chain(&["sessions"]).map(|folder| format!("{folder}/")).collect(),
-    })
+    let prefix = folders.iter().chain(&["sessions"]).map(|folder| format!("{folder}/")).collect();
+    Ok(Location { bucket, prefix })
 }
 
 #[cfg(test)]
@@ -119,7 +117,7 @@ mod tests {
     use super::*;
 
     fn address(json: &str) -> Result<String, String> {
-        let BucketPrefix { bucket, prefix } = place(&parse(json)?).map_err(|failure| failure.message)?;
+        let Location { bucket, prefix } = place(&parse(json)?).map_err(|failure| failure.message)?;
         Ok(bucket.object_url(&prefix).into())
     }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use session_store::Store;
 
 use crate::host::daemon::Daemon;
+use crate::io::files;
 
 /// So that a daemon that is started for one prompt has better things to do.
 const DELAY: Duration = Duration::from_secs(60);
@@ -71,12 +72,11 @@ fn remove_stale(home: &Path, is_in_use: impl Fn(&str) -> bool) {
     let is_recent = |path: &Path| {
         path.metadata().and_then(|found| found.modified()).is_ok_and(|at| at.elapsed().unwrap_or_default() < KEPT)
     };
-    for spool in home.join("cache").join("spool").read_dir().into_iter().flatten().flatten() {
-        let id = spool.file_name().to_string_lossy().into_owned();
-        let is_wanted = is_in_use(&id)
-            || is_recent(&spool.path())
-            || is_recent(&home.join("sessions").join(&id).join("events.jsonl"));
-        if !is_wanted && let Err(error) = std::fs::remove_dir_all(spool.path()) {
+    for spool in files::list(&home.join("cache").join("spool")) {
+        let id = spool.file_name().unwrap_or_default().to_string_lossy();
+        let is_wanted =
+            is_in_use(&id) || is_recent(&spool) || is_recent(&home.join("sessions").join(&*id).join("events.jsonl"));
+        if !is_wanted && let Err(error) = std::fs::remove_dir_all(&spool) {
             tracing::warn!(%error, "an old spool is left");
         }
     }

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use session_store::record::{Body, Compaction, Image, Record, Reply, Snapshot, Sources, ToolResult};
+use session_store::record::{Body, Compaction, Image, Prompt, Record, Reply, Snapshot, Sources, ToolResult};
 
 use super::estimate::{Correction, Size};
 use super::retained::Retained;
@@ -95,15 +95,10 @@ impl History {
                 self.snapshot = Some(snapshot.clone());
                 Altered::All
             }
-            Body::User(prompt) => self.add_message(
-                record.seq,
-                Message {
-                    author: Author::Person,
-                    text: prompt.text.clone(),
-                    images: prompt.images.clone(),
-                    sources: prompt.sources.clone(),
-                },
-            ),
+            Body::User(prompt) => {
+                let Prompt { text, images, sources, .. } = prompt.clone();
+                self.add_message(record.seq, Message { author: Author::Person, text, images, sources })
+            }
             Body::Note { text } => self.add_message(record.seq, note(text.clone())),
             Body::Instructions { text, sources, .. } => {
                 self.add_message(record.seq, Message { sources: sources.clone(), ..note(text.clone()) })

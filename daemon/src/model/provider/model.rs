@@ -98,12 +98,8 @@ impl Model {
 
     /// The next reply in the conversation. Dropping the future cancels it.
     pub async fn reply(&self, conversation: &mut Conversation, report: &mut Observer<'_>) -> Result<Reply, Failure> {
-        let options = RequestOptions {
-            purpose: "turn",
-            effort: self.effort.as_deref(),
-            retries_once: false,
-            most_bytes: usize::MAX,
-        };
+        let effort = self.effort.as_deref();
+        let options = RequestOptions { purpose: "turn", effort, retries_once: false, most_bytes: usize::MAX };
         let mut reply = self.complete(options, conversation, report).await?;
         leaked::recover(&mut reply, conversation.tools());
         reply.origin.clone_from(&self.origin);

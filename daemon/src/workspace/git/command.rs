@@ -57,7 +57,7 @@ const SET_VARIABLES: &[(&str, &str)] = &[
 #[derive(Clone)]
 pub struct Git {
     folder: PathBuf,
-    env: Environment,
+    pub env: Environment,
     overrides: Vec<String>,
     filters: BTreeSet<String>,
 }
@@ -110,11 +110,6 @@ impl Git {
     /// The same settings, in another folder of the same working tree.
     pub fn within(self, folder: &Path) -> Self {
         Self { folder: folder.to_owned(), ..self }
-    }
-
-    /// The same repository's other working trees can have settings of their own.
-    pub async fn elsewhere(&self, folder: &Path) -> Result<Self, Failure> {
-        Self::at(folder, &self.env).await
     }
 
     /// Whether git would have run a filter of this name.

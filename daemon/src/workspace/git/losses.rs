@@ -1,6 +1,6 @@
 //! Finds all that exists only in a worktree and on its branch, and so would go with them.
 
-use std::fs::{self};
+use std::fs;
 use std::io;
 use std::path::Path;
 

@@ -30,7 +30,8 @@ impl Repository {
         if !folder.ancestors().any(|above| above.join(".git").exists()) {
             return Ok(None);
         }
-        let (git, arguments) = (Git::at(folder, env).await?, ["rev-parse", "--show-toplevel"]);
+        let git = Git::at(folder, env).await?;
+        let arguments = ["rev-parse", "--show-toplevel"];
         let ran = git.run(&arguments, b"").await?;
         if ran.complaint.contains("not a git repository (or any") {
             return Ok(None);
@@ -51,9 +52,9 @@ impl Repository {
         Self::find(folder, env).await?.ok_or_else(absent)
     }
 
-    /// Another working tree of this repository.
+    /// Another working tree of this repository, which can have settings of its own.
     pub(super) async fn sibling(&self, root: &Path) -> Result<Self, Failure> {
-        Ok(Self { root: root.to_owned(), git: self.git.elsewhere(root).await? })
+        Ok(Self { root: root.to_owned(), git: Git::at(root, &self.git.env).await? })
     }
 
     /// None on a detached head.

@@ -1,8 +1,8 @@
 //! Notes what a working tree holds when its changes are shown, so that a commit takes that and nothing newer.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self};
-use std::io::{self};
+use std::fs;
+use std::io;
 use std::path::Path;
 
 use bstr::ByteSlice;

@@ -75,13 +75,8 @@ impl Store {
     pub fn points(self: &Arc<Self>, main: &Path, session: &str) -> Points {
         let project = self.project(self.home.join("restore").join(files::name_for(main)));
         let journal = self.journals.open(self.home.join("cache").join("backups"));
-        Points {
-            journal,
-            scratch: Default::default(),
-            store: self.clone(),
-            timeline: project.timeline(session),
-            project,
-        }
+        let timeline = project.timeline(session);
+        Points { journal, scratch: Default::default(), store: self.clone(), timeline, project }
     }
 
     /// Takes up what an earlier daemon left unfinished.

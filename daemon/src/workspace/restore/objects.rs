@@ -66,10 +66,7 @@ impl<'a> Objects<'a> {
         if self.room() == 0 {
             return self.take_room(content.len().max(1) as u64);
         }
-        let write = |packed: Vec<u8>| {
-            self.take_room(packed.len() as u64) && self.note(self.loose(id), |path| disk::write_whole(path, &packed))
-        };
-        compress(content).is_ok_and(write)
+        compress(content).is_ok_and(|packed| self.take_room(packed.len() as u64) && self.write_loose(id, &packed))
     }
 
     /// Whether it is worth reading a file again for which there was no room. If not, it counts as refused again.
@@ -138,7 +135,7 @@ impl<'a> Objects<'a> {
             };
             let take_out = |id: &ContentId| {
                 let packed = unpack(pack, *id).and_then(|content| compress(&content).ok());
-                packed.is_some_and(|packed| self.note(self.loose(*id), |path| disk::write_whole(path, &packed)))
+                packed.is_some_and(|packed| self.write_loose(*id, &packed))
             };
             if !needed.contents.iter().filter(only_here).all(take_out) {
                 spared.extend([pack.index.path().to_owned(), pack.pack.path().to_owned()]);
@@ -188,6 +185,10 @@ impl<'a> Objects<'a> {
         *room = left;
         self.budget.spend(bytes);
         true
+    }
+
+    fn write_loose(&self, id: ContentId, packed: &[u8]) -> bool {
+        self.note(self.loose(id), |path| disk::write_whole(path, packed))
     }
 
     /// Says whether `write` made the file.

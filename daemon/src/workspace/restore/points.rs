@@ -180,7 +180,8 @@ impl Drop for Watch {
         let mut state = self.span.state.lock();
         if !state.is_over {
             state.attended_until.get_or_insert_with(disk::now);
-            (state.is_over, state.is_orphan) = (true, true);
+            state.is_over = true;
+            state.is_orphan = true;
         }
     }
 }

@@ -34,11 +34,8 @@ impl Store {
     pub fn tidy(&self, exists: impl Fn(&str) -> bool) {
         let limit = now().saturating_sub(self.budget.settings().max_days.saturating_mul(24 * HOUR));
         let projects = self.free_projects();
-        projects
-            .iter()
-            .flat_map(|project| project.timelines())
-            .filter(|it| !exists(&it.session))
-            .for_each(|it| it.delete());
+        let timelines = projects.iter().flat_map(|project| project.timelines());
+        timelines.filter(|it| !exists(&it.session)).for_each(|it| it.delete());
         drop_all(oldest_first(&projects).iter().take_while(|old| old.time < limit));
         for project in projects {
             let mut locked = project.lock();

@@ -10,7 +10,7 @@ const BLOCK: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub(super) enum Operation {
+pub(super) enum Run {
     /// A start and a length in the sequence before.
     Copy(usize, usize),
     /// So many of the new items.
@@ -19,7 +19,7 @@ pub(super) enum Operation {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Delta<T> {
-    pub steps: Vec<Operation>,
+    pub steps: Vec<Run>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
     pub new: Vec<T>,
 }
@@ -44,8 +44,8 @@ impl<T: Clone> Delta<T> {
     fn copy(&mut self, start: usize, len: usize) {
         match self.steps.last_mut() {
             _ if len == 0 => {}
-            Some(Operation::Copy(from, copied)) if *from + *copied == start => *copied += len,
-            _ => self.steps.push(Operation::Copy(start, len)),
+            Some(Run::Copy(from, copied)) if *from + *copied == start => *copied += len,
+            _ => self.steps.push(Run::Copy(start, len)),
         }
     }
 
@@ -53,22 +53,22 @@ impl<T: Clone> Delta<T> {
         self.new.extend_from_slice(items);
         match self.steps.last_mut() {
             _ if items.is_empty() => {}
-            Some(Operation::Take(taken)) => *taken += items.len(),
-            _ => self.steps.push(Operation::Take(items.len())),
+            Some(Run::Take(taken)) => *taken += items.len(),
+            _ => self.steps.push(Run::Take(items.len())),
         }
     }
 
     /// Turns the sequence before into this one, without moving their common start. `None` if they do not fit.
     pub fn apply(&self, items: &mut Vec<T>) -> Option<()> {
         let (kept, steps) = match self.steps[..] {
-            [Operation::Copy(0, len), ref rest @ ..] => (items.get(..len)?.len(), rest),
+            [Run::Copy(0, len), ref rest @ ..] => (items.get(..len)?.len(), rest),
             ref all => (0, all),
         };
         let (mut tail, mut new) = (Vec::new(), &self.new[..]);
         for step in steps {
             tail.extend_from_slice(match *step {
-                Operation::Copy(start, len) => items.get(start..)?.get(..len)?,
-                Operation::Take(len) => new.split_off(..len)?,
+                Run::Copy(start, len) => items.get(start..)?.get(..len)?,
+                Run::Take(len) => new.split_off(..len)?,
             });
         }
         items.truncate(kept);

@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
-use super::delta::{Delta, Operation};
+use super::delta::{Delta, Run};
 use crate::codec::LARGE;
 use crate::lines::{Lines, Numbered, Piece, pieces};
 use crate::{Blobs, Result};
@@ -41,7 +41,7 @@ pub(super) struct Stored {
 pub(super) struct StoredBody {
     /// Where it differs from the previous body of its purpose.
     pub changed: (u64, u64),
-    steps: Vec<Operation>,
+    steps: Vec<Run>,
     /// The new bytes are here if they are a short text, else in `blob`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     text: String,
@@ -80,9 +80,7 @@ impl Stored {
     /// About how many bytes it takes to read this entry.
     pub fn weight(&self) -> u64 {
         let steps = self.body.iter().flat_map(|body| &body.steps);
-        256 + steps
-            .map(|step| if let Operation::Take(len) = step { *len as u64 } else { 0 })
-            .fold(0, u64::saturating_add)
+        256 + steps.map(|step| if let Run::Take(len) = step { *len as u64 } else { 0 }).fold(0, u64::saturating_add)
     }
 }
 

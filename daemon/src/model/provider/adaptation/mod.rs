@@ -82,11 +82,8 @@ pub fn learn(
         if refusal.says(&["image", "multimodal", "vision"]) {
             let one_image =
                 refusal.says(&["format", "size", "large", "dimension", "decode", "unsupported image", "at most"]);
-            return Some(if refusal.says(BLIND) && !one_image {
-                Adaptation::Quirk(Quirk::NoImages)
-            } else {
-                Adaptation::BadImage
-            });
+            let is_blind = refusal.says(BLIND) && !one_image;
+            return Some(if is_blind { Adaptation::Quirk(Quirk::NoImages) } else { Adaptation::BadImage });
         }
         if refusal.says(&["content"]) && refusal.says(&["string"]) {
             return Some(Adaptation::Quirk(Quirk::NoImages));
@@ -102,12 +99,8 @@ pub fn learn(
     let about_schemas =
         !conversation.tools().is_empty() && refusal.says(SCHEMA_WORDS) && !refusal.says(&["tool_use_failed"]);
     let schemas = [Quirk::PlainSchemas].into_iter().chain(odd_tools).filter(|_| about_schemas);
-    tabled
-        .map(|(quirk, _)| quirk)
-        .chain(omitted)
-        .chain(schemas)
-        .find(|quirk| !dialect.has(quirk))
-        .map(Adaptation::Quirk)
+    let mut candidates = tabled.map(|(quirk, _)| quirk).chain(omitted).chain(schemas);
+    candidates.find(|quirk| !dialect.has(quirk)).map(Adaptation::Quirk)
 }
 
 /// What the person loses by a quirk, if anything, to follow the model's name.

@@ -27,6 +27,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 /// How many commands rely on the marks of each note.
 static USERS: Keyed<PathBuf, Mutex<usize>> = Keyed::new();
 
+#[derive(Default)]
 pub struct Marks(Option<Marked>);
 
 struct Marked {

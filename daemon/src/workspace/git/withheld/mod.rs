@@ -37,7 +37,7 @@ pub struct Withheld {
     pub variables: Vec<(String, String)>,
     /// For its output.
     pub filter: Filter,
-    marks: Option<Marks>,
+    marks: Marks,
 }
 
 /// What a session has found out, so that only the first command pays for it.
@@ -57,7 +57,7 @@ impl Withheld {
         let tracked = match &repository {
             Some(repository) if is_sandboxed => {
                 let (tracked, marks) = Marks::set(repository, &limits.unreadable, scope.home).await;
-                withheld.marks = Some(marks);
+                withheld.marks = marks;
                 tracked
             }
             Some(repository) => or_nothing(repository.tracked(&limits.unreadable).await),
@@ -83,9 +83,7 @@ impl Withheld {
 
     /// Call this when the command ends or goes on as a job.
     pub async fn release(self) {
-        if let Some(marks) = self.marks {
-            marks.clear().await;
-        }
+        self.marks.clear().await;
     }
 }
 
