@@ -26,8 +26,8 @@ function check(members: Record<string, string>, outside: Record<string, string> 
 
 test("allowed edges, and a GUI crate in the shell, pass", () => {
   const shell = 'dependencies = { agent-sdk.path = "../agent-sdk", tauri = "1" }';
-  const daemon = 'dependencies.agent-sdk.path = "../agent-sdk"';
-  expect(check({ "horon-desktop": shell, "horon-agent": daemon, "agent-sdk": "" }, { tauri: "" })).toEqual([]);
+  const cli = 'dependencies.agent-sdk.path = "../agent-sdk"';
+  expect(check({ "horon-desktop": shell, cli, "agent-sdk": "" }, { tauri: "" })).toEqual([]);
 });
 
 test.for(["dependencies", "dev-dependencies", "target.'cfg(windows)'.dependencies"])(

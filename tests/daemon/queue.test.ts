@@ -47,3 +47,20 @@ test("a change of mode that comes with no prompt holds for the queue", async ({ 
   await events.next("tool_finished");
   expect(horon.exists(outside)).toBe(true);
 });
+
+test("a stop that comes between two turns stops the second", async ({ horon, endpoint }) => {
+  const { id: session, client, events, prompt } = await horon.session();
+  for (let round = 0; round < 40; round++) {
+    const first = new Gate();
+    endpoint.fallback = say(first.wait, "Done");
+    await prompt("first");
+    await first.reached;
+    endpoint.fallback = say(new Gate().wait);
+    await prompt("second");
+    first.open();
+    expect((await events.next("turn_ended")).status).toBe("completed");
+    await client.call("session.cancel", { session });
+    expect((await client.call("session.get", { session })).info.last_turn).toBe("cancelled");
+    await events.next("turn_ended");
+  }
+});

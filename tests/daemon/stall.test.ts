@@ -2,13 +2,14 @@
 // threads that all sessions share.
 
 import { randomUUID } from "node:crypto";
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import {
   type Call,
   call,
   expect,
   Follower,
+  Gate,
   type Installation,
   play,
   REPOSITORY,
@@ -142,4 +143,39 @@ test("a project that stalls under a running command holds up no other's restore 
   await client.call("session.cancel", { session });
   expect((await events.next("turn_ended")).status).toBe("cancelled");
   expect((await horon.cli(["stop"], { cwd: horon.root })).code).toBe(0);
+});
+
+test("a job in a stalled project keeps the daemon neither from stopping nor from starting again", async ({
+  horon,
+  endpoint,
+}) => {
+  horon.commitProject();
+  const disk = await serve(horon);
+  await play({ horon, endpoint }, [["bash", { command: "sleep 600", background: true }]]);
+  disk.stall();
+  expect((await horon.cli(["stop"], { cwd: horon.root })).code).toBe(0);
+  await disk.hung();
+  // What the job's sandbox left in the project is for the next daemon to remove.
+  mkdirSync(join(horon.home, "litter"), { recursive: true });
+  symlinkSync(join(horon.project, ".git/commondir"), join(horon.home, "litter/1-0.file"));
+  await serve(horon);
+  await workElsewhere(horon, endpoint);
+});
+
+test("calls that hang do not keep Stop from being read", async ({ horon, endpoint }) => {
+  const disk = await serve(horon);
+  const client = await horon.client();
+  const { id: session } = await client.call("session.create", { cwd: horon.user });
+  const events = await Follower.start(client, session);
+  const gate = new Gate();
+  endpoint.script(say(gate.wait));
+  await client.call("session.prompt", { session, id: randomUUID(), text: "go" });
+  await gate.reached;
+  disk.stall();
+  const calls = Array.from({ length: 257 }, () => client.call("trust.get", { cwd: horon.project }));
+  await expect(calls.pop()).rejects.toMatchObject({ code: "busy" });
+  await client.call("session.cancel", { session });
+  expect((await events.next("turn_ended")).status).toBe("cancelled");
+  disk.recover();
+  await Promise.all(calls);
 });

@@ -200,6 +200,16 @@ describe("the way there", () => {
     expect(result.duration_ms).toBe(0);
   });
 
+  test("a credential that a redirect brings is kept out of the ledger", async ({ horon, endpoint, site }) => {
+    site.pages.set("/a", redirect(`/files/${SECRET}?token=${SECRET}`));
+    const session = await horon.session({ mode: "full" });
+    await playCalls(session, endpoint, [fetch(`${site.origin}/a`)]);
+    const { entries } = await session.client.call("egress.list", { session: session.id });
+    expect(entries.findLast(({ purpose }) => purpose === "fetch")?.url).toBe(
+      `${site.origin}/files/[redacted]?token=[redacted]`,
+    );
+  });
+
   test("a redirect cannot loop, leave the web or reach a denied host", async ({ horon, site, get }) => {
     horon.configure({ tables: '[permissions]\ndeny = ["fetch(localhost)"]' });
     const denied = `${site.origin.replace("127.0.0.1", "localhost")}/denied`;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::{Notify, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock, mpsc, oneshot};
+use tokio::sync::{OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock, mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::io::idle::{Awake, Users};
 
 pub struct Lifecycle {
+    pub stop_wanted: CancellationToken,
     /// Fires once a stopping daemon has recorded its last.
     pub stopped: CancellationToken,
     awake: Users,
@@ -19,7 +20,6 @@ pub struct Lifecycle {
     calls: Gate,
     reloads: mpsc::UnboundedSender<Reload>,
     reload_requests: tokio::sync::Mutex<mpsc::UnboundedReceiver<Reload>>,
-    stop: Notify,
 }
 
 /// What one kind of work passes through.
@@ -46,11 +46,6 @@ pub struct Reload {
     pub outcome: oneshot::Sender<Result<(), String>>,
 }
 
-pub enum Request {
-    Stop,
-    Reload(Reload),
-}
-
 impl Default for Lifecycle {
     fn default() -> Self {
         let (reloads, requests) = mpsc::unbounded_channel();
@@ -61,7 +56,7 @@ impl Default for Lifecycle {
             calls: Gate::default(),
             reloads,
             reload_requests: requests.into(),
-            stop: Notify::new(),
+            stop_wanted: CancellationToken::new(),
         }
     }
 }
@@ -91,10 +86,6 @@ impl Lifecycle {
         Pause { _guards: [self.work.close(patience).await, self.calls.close(patience).await] }
     }
 
-    pub fn request_stop(&self) {
-        self.stop.notify_one();
-    }
-
     /// Returns once a successor has taken over, or with the reason why none has.
     pub async fn request_reload(&self, binary: PathBuf) -> Result<(), String> {
         let (outcome, answer) = oneshot::channel();
@@ -103,12 +94,8 @@ impl Lifecycle {
         answer.await.map_err(|_| gone)?
     }
 
-    pub async fn next_request(&self) -> Request {
-        let mut reloads = self.reload_requests.lock().await;
-        tokio::select! {
-            () = self.stop.notified() => Request::Stop,
-            Some(reload) = reloads.recv() => Request::Reload(reload),
-        }
+    pub async fn next_reload(&self) -> Option<Reload> {
+        self.reload_requests.lock().await.recv().await
     }
 
     /// Gives the reload requests that are still waiting, and refuses later ones.

@@ -66,7 +66,7 @@ pub async fn remove(
 ) -> Result<(), Failure> {
     let _changing = change_lock(&session.project).lock_owned().await;
     let worktree = Worktree::of(session, env).await?;
-    let _closed = worktree.root.as_ref().map(|root| sessions.closing.close(root));
+    let _closed = worktree.root.as_ref().map(|root| sessions.close_folder(root));
     require_idle(sessions, &worktree)?;
     require_accepted(&worktree, accepted).await?;
     let mut busy = workspaces(sessions, &worktree);

@@ -8,7 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use parking_lot::Mutex;
 use semver::Version;
 
-const VERSION_PATIENCE: Duration = Duration::from_secs(10);
+const VERSION_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Build {
     pub version: Version,
@@ -50,6 +50,6 @@ fn written(binary: &Path) -> Option<u64> {
 
 async fn version_of(binary: &Path) -> Option<Version> {
     let mut command = crate::io::process::detached(binary);
-    let output = tokio::time::timeout(VERSION_PATIENCE, command.arg("--version").kill_on_drop(true).output());
+    let output = tokio::time::timeout(VERSION_LIMIT, command.arg("--version").kill_on_drop(true).output());
     str::from_utf8(&output.await.ok()?.ok()?.stdout).ok()?.trim().strip_prefix("horon-agent ")?.parse().ok()
 }

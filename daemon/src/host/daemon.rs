@@ -9,6 +9,7 @@ use super::telemetry::Telemetry;
 use crate::engine::services::Services;
 use crate::engine::session::{Sessions, TurnLoop};
 use crate::engine::turn;
+use crate::workspace::jobs::END_LIMIT;
 
 pub struct Daemon {
     pub services: Arc<Services>,
@@ -31,5 +32,10 @@ impl Daemon {
             })
         });
         Arc::new(Self { sessions: Sessions::new(services.clone(), keep_warm, turn_loop), services, telemetry })
+    }
+
+    /// Ends all jobs and MCP servers, without waiting long for one that hangs on the disk.
+    pub async fn stop_processes(&self) {
+        let _ = tokio::join!(self.sessions.stop_jobs(), tokio::time::timeout(END_LIMIT, self.services.mcp.stop()));
     }
 }

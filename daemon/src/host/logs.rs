@@ -24,11 +24,11 @@ const TAIL_BYTES: u64 = 32 << 10;
 /// The log's lines as they are written, debug ones included.
 pub type Trace = broadcast::Sender<Vec<u8>>;
 
-struct TraceWriter(Trace);
+/// Hands each line to a function.
+#[derive(Clone)]
+struct EachLine<F>(F);
 
-/// A line from one of the runtime's threads waits until another thread has written it.
-struct FileWriter;
-
+/// A line from one of the runtime's threads waits here until another thread has written it.
 static WAITING: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 static FILE: OnceLock<Mutex<FileRotate<AppendCount>>> = OnceLock::new();
 
@@ -43,11 +43,13 @@ pub fn start(home: &Path, traced: bool) -> Option<Trace> {
         let limit = ContentLimit::BytesSurpassed(FILE_BYTES);
         let file = FileRotate::new(path(home), AppendCount::new(OLD_FILES), limit, Compression::None, Some(options));
         FILE.get_or_init(|| Mutex::new(file));
-        layer().with_writer(|| FileWriter).with_filter(ours(Level::INFO))
+        layer().with_writer(|| EachLine(write_line)).with_filter(ours(Level::INFO))
     });
     let trace = traced.then(|| Trace::new(1024));
     let live = trace.clone().map(|trace| {
-        tracing_subscriber::fmt::layer().with_writer(move || TraceWriter(trace.clone())).with_filter(ours(Level::DEBUG))
+        // Sending fails only while nobody is tracing.
+        let writer = EachLine(move |line: &[u8]| drop(trace.send(line.to_vec())));
+        tracing_subscriber::fmt::layer().with_writer(move || writer.clone()).with_filter(ours(Level::DEBUG))
     });
     tracing::subscriber::set_global_default(tracing_subscriber::registry().with(file).with(live)).ok()?;
     // A panic's message may quote the text that caused it.
@@ -79,25 +81,14 @@ fn path(home: &Path) -> PathBuf {
     home.join("logs").join("daemon.log")
 }
 
-impl Write for FileWriter {
-    fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
-        WAITING.lock().extend_from_slice(line);
-        match threads::is_runtime() {
-            true => drop(tokio::task::spawn_blocking(flush)),
-            false => flush(),
-        }
-        Ok(line.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
+fn write_line(line: &[u8]) {
+    WAITING.lock().extend_from_slice(line);
+    if threads::is_runtime() { drop(tokio::task::spawn_blocking(flush)) } else { flush() }
 }
 
-impl Write for TraceWriter {
+impl<F: Fn(&[u8])> Write for EachLine<F> {
     fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
-        // Failing means that nobody is tracing.
-        self.0.send(line.to_vec()).ok();
+        self.0(line);
         Ok(line.len())
     }
 

@@ -100,7 +100,8 @@ impl<'a> Rewriter<'a> {
             plain.insert("nullable".into(), true.into());
         }
         if let Some(text) = schema["description"].as_str() {
-            plain.insert("description".into(), text[..text.floor_char_boundary(DESCRIPTION_BYTES)].into());
+            let most = if self.is_minimal { text.len() } else { DESCRIPTION_BYTES };
+            plain.insert("description".into(), text[..text.floor_char_boundary(most)].into());
         }
         let fields = plain.get("properties").cloned().unwrap_or_default();
         let mut required = plain.remove("required").as_ref().map(list).unwrap_or_default().to_vec();
@@ -135,7 +136,7 @@ impl<'a> Rewriter<'a> {
                     keep("enum", choices.into());
                 }
             }
-            _ if self.is_minimal => {}
+            _ if self.is_minimal => schema.get("enum").into_iter().for_each(|choices| keep("enum", choices.clone())),
             _ => {
                 for key in ["minimum", "maximum"].into_iter().filter(|key| schema[key].is_number()) {
                     keep(key, schema[key].clone());
@@ -249,5 +250,11 @@ mod tests {
     fn a_schema_that_contains_itself_ends() {
         let schema = json!({"type": "object", "properties": {"child": {"$ref": "#"}}});
         assert!(!minimal(&schema).to_string().contains("$ref"));
+    }
+
+    #[test]
+    fn the_minimal_form_keeps_choices_of_numbers_and_whole_descriptions() {
+        let level = json!({ "type": "integer", "enum": [1, 2], "description": "d".repeat(2 * DESCRIPTION_BYTES) });
+        assert_eq!(minimal(&json!({ "properties": { "level": level } }))["properties"]["level"], level);
     }
 }

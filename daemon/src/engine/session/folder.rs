@@ -1,33 +1,17 @@
 //! Keeps a session from working in a folder that has gone. The file tools would make it anew, and what they wrote there
 //! would belong to no repository.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use harness_api::{ErrorCode, Failure};
-use parking_lot::Mutex;
 
-use super::Session;
+use super::{Session, Sessions};
 
-/// The folders that are being removed.
-#[derive(Default)]
-pub struct Closing(Mutex<Vec<PathBuf>>);
-
-/// No turn begins in the folder for as long as this lives.
-pub struct Closed<'a> {
-    list: &'a Closing,
-    folder: PathBuf,
-}
-
-impl Closing {
-    pub fn close(&self, folder: &Path) -> Closed<'_> {
-        self.0.lock().push(folder.to_owned());
-        Closed { list: self, folder: folder.to_owned() }
-    }
-}
-
-impl Drop for Closed<'_> {
-    fn drop(&mut self) {
-        self.list.0.lock().retain(|folder| *folder != self.folder);
+impl Sessions {
+    /// No turn begins in the folder for as long as the result lives.
+    pub fn close_folder(&self, folder: &Path) -> impl Drop {
+        self.closing.lock().push(folder.to_owned());
+        scopeguard::guard(folder, |folder| self.closing.lock().retain(|other| other != folder))
     }
 }
 
@@ -61,7 +45,7 @@ impl Session {
     }
 
     pub(super) fn require_not_closing(&self) -> Result<(), Failure> {
-        if self.sessions.closing.0.lock().iter().any(|folder| self.created.cwd.starts_with(folder)) {
+        if self.sessions.closing.lock().iter().any(|folder| self.created.cwd.starts_with(folder)) {
             return Err(Failure::new(ErrorCode::Busy, "This session's worktree is being removed."));
         }
         Ok(())

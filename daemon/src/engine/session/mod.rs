@@ -6,7 +6,7 @@
 //!    so a command that holds it can wait for the turn to end.
 //! 2. `log` is held through a [`Writer`], while records are checked, written and published. That gives everybody the same
 //!    order of records. Its holder may wait for Horon's home, but never touches the project, which may be on a slow mount.
-//! 3. `state` guards memory alone, and is never held while the disk is used. Stopping a turn needs only this lock.
+//! 3. `state` guards memory alone, and is never held while the disk is used. Stopping a running turn needs only this lock.
 //!
 //! A worker's `log` may be held while its parent's is taken, but never the other way round. Most methods use the disk,
 //! so their callers need a thread of their own.
@@ -30,7 +30,7 @@ mod workers;
 mod writer;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use base::config::{Config, Sync};
 use base::policy::Project;
@@ -48,7 +48,7 @@ pub use self::registry::{Handover, Sessions};
 pub use self::restoring::Rewind;
 pub use self::route::Destination;
 pub use self::tracking::{MOST_PATHS, TrackedCall};
-pub use self::turn_handle::{TurnHandle, TurnRequest};
+pub use self::turn_handle::{TurnHandle, TurnRequest, Working};
 use self::turns::Running;
 pub use self::turns::{Outcome, TurnLoop};
 pub use self::update::Changes;
@@ -80,7 +80,8 @@ pub struct Session {
     /// The log stays open while the session is loaded. Otherwise it is opened for each write.
     log: Mutex<Option<Log>>,
     state: Mutex<State>,
-    tracked_jobs: tracking::TrackedJobs,
+    /// Each is owned by the task that waits for its end.
+    tracked_jobs: Mutex<Vec<Weak<TrackedCall>>>,
 }
 
 #[derive(Default)]
@@ -222,7 +223,7 @@ impl Session {
         drop(writer);
         drop(command);
         if self.parent.is_none() {
-            self.workspace.points.rest(&self.project().root);
+            self.workspace.points.unload(&self.project().root);
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{Session, Status, Writer};
 use crate::io::failure::invalid;
 
 impl Session {
-    /// Waits for the answer, which is None if the question is withdrawn. The caller must not hold the lifecycle's `Work`
+    /// Waits for the answer, which is None if the question is withdrawn. The caller must not hold a `Working`
     /// meanwhile, or it would hold up a reload.
     pub async fn ask(&self, call: Option<&str>, topic: Topic) -> Result<Option<Answer>, Failure> {
         let (asker, answer) = oneshot::channel();

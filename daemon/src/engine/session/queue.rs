@@ -47,6 +47,10 @@ impl Waiting {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The mode that a prompt runs in while the session is in `mode`.
     pub fn mode_of(&self, id: &str, mode: Mode) -> Mode {
         self.0.get(id).filter(|terms| terms.overtaken).map_or(mode, |terms| terms.mode.min(mode))

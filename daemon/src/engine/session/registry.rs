@@ -3,6 +3,7 @@
 //! log.
 
 use std::collections::{HashMap, VecDeque};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -14,7 +15,6 @@ use session_store::SessionId;
 use session_store::record::{Body, Created, TurnStatus};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::folder::Closing;
 use super::{Session, TurnHandle, TurnLoop, TurnRequest};
 use crate::engine::services::{Notice, Services};
 use crate::io::failure::storage;
@@ -27,7 +27,8 @@ const WARM_SESSIONS: usize = 4;
 const MOST_ANCESTORS: usize = 8;
 
 pub struct Sessions {
-    pub closing: Closing,
+    /// The folders that are being removed.
+    pub(super) closing: Mutex<Vec<PathBuf>>,
     pub(super) turn_loop: TurnLoop,
     pub services: Arc<Services>,
     keep_warm: Duration,
@@ -38,7 +39,7 @@ pub struct Sessions {
 struct Entry {
     session: Weak<Session>,
     workspace: Arc<Workspace>,
-    cwd: std::path::PathBuf,
+    cwd: PathBuf,
     /// Its restore points are its parent's, which keeps them.
     is_worker: bool,
 }
@@ -59,7 +60,7 @@ pub struct Handover {
 impl Sessions {
     /// `keep_warm` is how long an idle session's history stays in memory.
     pub fn new(services: Arc<Services>, keep_warm: Duration, turn_loop: TurnLoop) -> Arc<Self> {
-        let closing = Closing::default();
+        let closing = Mutex::default();
         Arc::new(Self { closing, turn_loop, services, keep_warm, entries: Mutex::default(), warm: Mutex::default() })
     }
 
@@ -180,13 +181,13 @@ impl Sessions {
     }
 
     /// The workspaces of the sessions that work in or below a folder.
-    pub fn workspaces_in(&self, folder: &std::path::Path) -> Vec<Arc<Workspace>> {
+    pub fn workspaces_in(&self, folder: &Path) -> Vec<Arc<Workspace>> {
         let entries = self.entries.lock();
         entries.values().filter(|entry| entry.cwd.starts_with(folder)).map(|entry| entry.workspace.clone()).collect()
     }
 
     pub async fn interrupt_all(&self) {
-        join_all(self.running().iter().map(|session| session.stop_turn(TurnStatus::Interrupted, None))).await;
+        join_all(self.all().iter().map(|session| session.stop_turn(TurnStatus::Interrupted, None))).await;
     }
 
     /// Ends this daemon's writing, and gives what its successor needs. The daemon must be paused.

@@ -44,3 +44,17 @@ async fn questions_without_a_call_stay_open_side_by_side_and_each_gets_its_own_a
     after_a_restart.answer(first_id, denial).await.unwrap();
     assert!(open_ids(&after_a_restart).is_empty());
 }
+
+#[tokio::test]
+async fn a_worker_does_not_begin_once_its_parent_has_no_turn() {
+    let home = tempfile::tempdir().unwrap();
+    let sessions = sessions(home.path());
+    let parent = sessions.create(Created::default(), Vec::new()).unwrap();
+    let created = Created { parent: Some(parent.id.to_string()), cwd: home.path().into(), ..Created::default() };
+    let worker = sessions.create(created, Vec::new()).unwrap();
+    parent.load().unwrap();
+    let message = Message { id: "late".into(), text: "go".into(), images: Vec::new(), steer: false };
+    let request = TurnRequest { env: Environment::default(), options: Default::default(), compact: false };
+    let refusal = worker.prompt(message, request).await.unwrap_err();
+    assert_eq!(refusal.message, "The turn that asked for this worker has ended.");
+}

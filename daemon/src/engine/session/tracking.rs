@@ -5,7 +5,6 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use harness_api::Failure;
-use parking_lot::Mutex;
 use session_store::record::Body;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -26,18 +25,6 @@ pub struct TrackedCall {
     _pulse: AbortOnDropHandle<()>,
 }
 
-/// The session's jobs that are followed. Each is owned by the task that waits for its end.
-#[derive(Default)]
-pub(super) struct TrackedJobs(Mutex<Vec<Weak<TrackedCall>>>);
-
-impl TrackedJobs {
-    fn add(&self, job: &Arc<TrackedCall>) {
-        let mut jobs = self.0.lock();
-        jobs.retain(|other| other.strong_count() > 0);
-        jobs.push(Arc::downgrade(job));
-    }
-}
-
 impl TrackedCall {
     pub fn new(session: Arc<Session>, call: String, watch: Watch) -> Self {
         let watch = Arc::new(watch);
@@ -46,7 +33,7 @@ impl TrackedCall {
             loop {
                 tokio::time::sleep(PULSE).await;
                 let Some(watch) = pulsing.upgrade() else { return };
-                if blocking(move || Ok(watch.give_sign_of_life())).await != Ok(true) {
+                if blocking(move || Ok(watch.heartbeat())).await != Ok(true) {
                     return;
                 }
             }
@@ -54,14 +41,11 @@ impl TrackedCall {
         Self { session, call, watch, _pulse: AbortOnDropHandle::new(pulse) }
     }
 
-    pub fn end(self) -> Result<(), Failure> {
-        self.record(self.watch.end(true))
-    }
-
-    /// Records what the job has changed so far, and the rest when it ends.
-    pub fn follow_job(self, job: u32) -> Result<(), Failure> {
+    /// Records what the call has changed. If it goes on as a job, the rest is recorded when that ends.
+    pub fn end(self, job: Option<u32>) -> Result<(), Failure> {
+        let Some(job) = job else { return self.record(self.watch.end(true)) };
         let tracked = Arc::new(self);
-        tracked.session.tracked_jobs.add(&tracked);
+        tracked.session.tracked_jobs.lock().push(Arc::downgrade(&tracked));
         let own = tracked.clone();
         tokio::spawn(async move {
             let by_itself = own.session.workspace.jobs.ended(job).await;
@@ -88,7 +72,8 @@ impl TrackedCall {
 impl Session {
     /// Records what the jobs of the turn that is ending have changed. What changes later may be the person's doing.
     pub(super) fn settle_jobs(&self) {
-        let jobs: Vec<_> = self.tracked_jobs.0.lock().iter().filter_map(Weak::upgrade).collect();
+        self.tracked_jobs.lock().retain(|job| job.strong_count() > 0);
+        let jobs: Vec<_> = self.tracked_jobs.lock().iter().filter_map(Weak::upgrade).collect();
         for job in jobs {
             let report = if job.watch.is_attended() { job.watch.settle(true) } else { job.watch.take_report() };
             job.record(report).unwrap_or_else(unrecorded);

@@ -1,12 +1,13 @@
-//! A turn's way to change its session. Once the turn has ended nothing gets through, so a thread that comes back from a
-//! stalled disk cannot disturb a later turn.
+//! A turn's way to change its session. Once the turn has ended nothing gets through this handle, so a thread that comes
+//! back from a stalled disk cannot add to a later turn's conversation.
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use harness_api::{ErrorCode, EventBody, Failure, TurnOptions};
 use serde::{Deserialize, Serialize};
 use session_store::record::{Body, ToolResult};
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Live, Session, Update, Writer};
 use crate::io::environment::Environment;
@@ -31,9 +32,26 @@ pub struct TurnHandle {
     pub(super) ended: CancellationToken,
 }
 
+/// A reload waits for the turn while this lives, but not past the turn's end.
+pub struct Working {
+    /// It fires when a reload has waited long enough, and the work must give up.
+    pub hurry: CancellationToken,
+    _done: DropGuard,
+}
+
 impl TurnHandle {
     pub(super) fn new(session: Arc<Session>, request: TurnRequest) -> Self {
         Self { session, request, cancel: CancellationToken::new(), ended: CancellationToken::new() }
+    }
+
+    /// Waits out a pause, and then covers one request to the model or one tool call.
+    pub async fn begin_work(&self) -> Working {
+        let work = self.session.services.lifecycle.begin_work().await;
+        let hurry = work.hurry.clone();
+        let done = self.ended.child_token();
+        // A task holds it, as the turn's own thread may hang.
+        tokio::spawn(done.clone().cancelled_owned().map(move |()| drop(work)));
+        Working { hurry, _done: done.drop_guard() }
     }
 
     pub fn record(&self, body: Body) -> Result<(), Failure> {

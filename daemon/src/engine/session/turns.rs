@@ -22,7 +22,7 @@ use crate::io::threads::on_own_thread;
 use crate::model::context::Conversation;
 
 /// How long a stopped turn has to end by itself. It is more than a stopped tool has, and less than a stopping daemon waits.
-const STOP_PATIENCE: Duration = Duration::from_secs(7);
+const STOP_LIMIT: Duration = Duration::from_secs(7);
 
 /// Takes an open turn to its end. Sessions are given this, as the loop depends on them.
 pub type TurnLoop =
@@ -43,6 +43,8 @@ pub(super) struct Running {
     pub stopped_as: TurnStatus,
     /// This is why it was stopped, if no client stopped it.
     failure: Option<Failure>,
+    /// It is false once the turn has begun to stop its workers.
+    pub takes_workers: bool,
     ended: DropGuard,
     _awake: Awake,
 }
@@ -62,7 +64,7 @@ impl TurnHandle {
         tokio::spawn(async move {
             let hung = async {
                 turn.cancel.cancelled().await;
-                tokio::time::sleep(STOP_PATIENCE).await;
+                tokio::time::sleep(STOP_LIMIT).await;
             };
             let outcome = tokio::select! {
                 ran = on_own_thread(turn.clone().run()) => match ran {
@@ -82,7 +84,10 @@ impl TurnHandle {
         let outcome = (session.sessions.turn_loop)(&self, &mut conversation).await.unwrap_or_else(Outcome::Failed);
         self.stop_workers().await;
         session.settle_jobs();
-        let config = session.check_ready();
+        // Only a turn that has a successor waits for a look at the project.
+        let goes_on =
+            matches!(outcome, Outcome::Completed) && session.inspect(|log| !log.waiting.is_empty()) == Ok(true);
+        let config = if goes_on { session.check_ready() } else { session.services.config.get() };
         let Ok(mut writer) = self.writer() else { return };
         if let Some(loaded) = &mut writer.state().loaded {
             loaded.conversation = Some(conversation);
@@ -127,6 +132,7 @@ impl TurnHandle {
             cancel: self.cancel.clone(),
             stopped_as: TurnStatus::Cancelled,
             failure: None,
+            takes_workers: true,
             ended: self.ended.clone().drop_guard(),
             _awake: self.session.services.lifecycle.stay_awake(),
         }
@@ -137,16 +143,23 @@ impl Session {
     /// Stops the running turn, if there is one, and waits for its end. With `prompt`, a turn that has not taken that
     /// prompt is left alone.
     pub async fn stop_turn(&self, status: TurnStatus, prompt: Option<&String>) {
-        let ended = {
+        let stop = || {
             let mut state = self.state.lock();
             let stats = state.log_state().ok().and_then(|log| log.turn.as_ref());
             let is_meant = prompt.is_none_or(|id| stats.is_some_and(|stats| stats.prompts.contains(id)));
-            let Some(running) = state.turn.as_mut().filter(|_| is_meant) else { return };
+            let running = state.turn.as_mut().filter(|_| is_meant)?;
             running.stopped_as = status;
             running.cancel.cancel();
-            running.ended.token().clone()
+            Some(running.ended.token().clone())
         };
-        ended.cancelled().await;
+        // Whoever holds the writer may be about to begin a turn, such as the next one of the queue.
+        let after_writer = || {
+            let _writer = self.writer();
+            stop()
+        };
+        if let Some(ended) = stop().or_else(after_writer) {
+            ended.cancelled().await;
+        }
     }
 
     /// Waits for the end of the running turn, if there is one.
@@ -191,6 +204,7 @@ impl Session {
     ) -> Result<TurnHandle, Failure> {
         writer.require_idle()?;
         self.require_not_closing()?;
+        self.require_waiting_parent()?;
         let summary = writer.status()?.summary;
         let destination = Destination::find(&config?.profiles, &summary.settings, &summary.routing)?;
         let mode = self.inspect(|log| match &opening {

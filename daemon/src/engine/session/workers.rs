@@ -79,6 +79,18 @@ impl Session {
         self.record(Body::Configured(settings.clone())).map(|()| settings)
     }
 
+    /// A worker whose start was held up must not begin once its parent has given up on it.
+    pub(super) fn require_waiting_parent(&self) -> Result<(), Failure> {
+        let Some(parent) = &self.parent else { return Ok(()) };
+        let state = parent.state.lock();
+        let mut calls = state.log_state()?.open_calls.iter();
+        let is_awaited = calls.any(|open| open.worker.as_deref() == Some(self.id.as_str()));
+        match is_awaited && state.turn.as_ref().is_some_and(|turn| turn.takes_workers) {
+            true => Ok(()),
+            false => Err(invalid("The turn that asked for this worker has ended.")),
+        }
+    }
+
     /// Copies a worker's record to the parent, if it is of a kind that concerns it and the parent still waits.
     pub(super) fn report_to_parent(&self, body: &Body) -> Result<(), Failure> {
         let Some(parent) = &self.parent else { return Ok(()) };
@@ -94,13 +106,14 @@ impl TurnHandle {
     /// Ends what must not outlast the turn: its workers, and a worker's background commands.
     pub(super) async fn stop_workers(&self) {
         let session = &self.session;
-        let (ids, status) = {
-            let state = session.state.lock();
-            let Some(running) = state.turn.as_ref().filter(|_| !self.ended.is_cancelled()) else { return };
-            let calls = state.log_state().into_iter().flat_map(|log| &log.open_calls);
-            (Vec::from_iter(calls.filter_map(|open| open.worker.clone())), running.stopped_as)
+        let status = {
+            let mut state = session.state.lock();
+            let Some(running) = state.turn.as_mut().filter(|_| !self.ended.is_cancelled()) else { return };
+            running.takes_workers = false;
+            running.stopped_as
         };
-        let workers: Vec<_> = ids.iter().filter_map(|id| session.worker(id).ok()).collect();
+        let ids = session.inspect(|log| Vec::from_iter(log.open_calls.iter().filter_map(|open| open.worker.clone())));
+        let workers: Vec<_> = ids.iter().flatten().filter_map(|id| session.worker(id).ok()).collect();
         join_all(workers.iter().map(|worker| worker.stop_turn(status, None))).await;
         if session.parent.is_some() {
             session.workspace.jobs.stop_all().await;

@@ -13,7 +13,6 @@ mod toolbox;
 mod tracking;
 mod workers;
 
-use std::ops::Deref;
 use std::sync::Arc;
 
 use harness_api::{ErrorCode, Failure};
@@ -30,18 +29,11 @@ const REPEATS_TO_GIVE_UP: u32 = 5;
 /// How many replies in a row the output limit may cut short.
 const CUTS: u32 = 4;
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Deref)]
 struct Turn {
+    #[deref]
     handle: TurnHandle,
     masker: Arc<Masker>,
-}
-
-impl Deref for Turn {
-    type Target = TurnHandle;
-
-    fn deref(&self) -> &TurnHandle {
-        &self.handle
-    }
 }
 
 /// Takes the session's open turn to its end.
@@ -81,7 +73,7 @@ impl Turn {
     async fn call_model(&self, conversation: &mut Conversation) -> Result<Option<Outcome>, Failure> {
         let attempts = async {
             loop {
-                let work = self.session.services.lifecycle.begin_work().await;
+                let work = self.begin_work().await;
                 let step = Step::new(self).await?;
                 let attempt = async {
                     match self.request.compact {

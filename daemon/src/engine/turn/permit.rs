@@ -22,7 +22,7 @@ impl ActiveCall {
             }
         }
         if was_working {
-            let work = self.step.turn.session.services.lifecycle.begin_work().await;
+            let work = self.step.turn.begin_work().await;
             *self.work.lock() = Some(work);
         }
         Ok(refusal.map(|text| {

@@ -5,18 +5,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
-use futures_util::{TryStreamExt, stream};
+use futures_util::{FutureExt, TryStreamExt, stream};
 use harness_api::{EventBody, Failure};
 use parking_lot::Mutex;
-use session_store::record::{Body, Call, ToolResult, ToolStatus};
+use session_store::record::{Body, Call, ToolResult, ToolStatus, View};
 use tokio_util::sync::CancellationToken;
 
 use super::Turn;
 use super::step::Step;
 use crate::boundary::Effect;
 use crate::boundary::permissions::Verdict;
-use crate::engine::lifecycle::Work;
-use crate::engine::session::OpenCall;
+use crate::engine::session::{OpenCall, Working};
 use crate::io::threads::{blocking, on_own_thread};
 use crate::tools::{self, Context, Engine, Network, Output, Prepared, ToolError, WorkerTask};
 use crate::workspace::restore::Origin;
@@ -36,7 +35,7 @@ pub struct ActiveCall {
     pub step: Arc<Step>,
     pub call: Call,
     /// A reload waits for the call while this is held. It is let go for as long as the call waits for an answer.
-    pub work: Mutex<Option<Work>>,
+    pub work: Mutex<Option<Working>>,
 }
 
 enum Admission {
@@ -151,7 +150,7 @@ impl ActiveCall {
     ) -> Result<Option<(Output, Duration)>, Failure> {
         let turn = &self.step.turn;
         let starting = async {
-            let work = turn.session.services.lifecycle.begin_work().await;
+            let work = turn.begin_work().await;
             self.begin_tracking(&prepared.effect, context).await.map(|tracked| (work, tracked))
         };
         let Some((work, tracked)) = turn.cancel.run_until_cancelled(starting).await.transpose()? else {
@@ -166,7 +165,15 @@ impl ActiveCall {
         let started = Instant::now();
         let output = run_tool(prepared, &context.cancel, &hurry).await;
         let took = started.elapsed();
-        tracked.map_or(Ok(()), |tracked| super::tracking::end(tracked, &output))?;
+        if let Some(tracked) = tracked {
+            let job = if let Some(View::Command { job, .. }) = output.view { job } else { None };
+            let scanned = blocking(move || tracked.end(job));
+            // A slow scan must not cost a stopped call its result. It records what it finds when it is done.
+            tokio::select! {
+                recorded = scanned => recorded?,
+                () = turn.cancel.cancelled().then(|()| tokio::time::sleep(GRACE)) => {}
+            }
+        }
         Ok(Some((output, took)))
     }
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use base::policy::{destroyed_by, only_reads};
 use harness_api::Failure;
-use session_store::record::{Mode, View};
+use session_store::record::Mode;
 
 use super::pipeline::ActiveCall;
 use crate::boundary::Effect;
 use crate::boundary::permissions::Verdict;
 use crate::engine::session::TrackedCall;
 use crate::io::threads::blocking;
-use crate::tools::{Context, Output};
+use crate::tools::Context;
 use crate::workspace::restore::Scope;
 
 const LONGEST_LABEL: usize = 400;
@@ -68,13 +68,5 @@ impl ActiveCall {
             }
         })
         .await
-    }
-}
-
-/// Records what the call changed. A command that goes on as a job is followed to its end.
-pub fn end(tracked: TrackedCall, output: &Output) -> Result<(), Failure> {
-    match output.view {
-        Some(View::Command { job: Some(job), .. }) => tracked.follow_job(job),
-        _ => tracked.end(),
     }
 }

@@ -1,6 +1,5 @@
 //! Who is calling, and what they may do. The way in decides both, so nothing that a client says can widen them.
 
-use std::ops::Deref;
 use std::sync::Arc;
 
 use base::config::Config;
@@ -22,21 +21,14 @@ pub enum Scope {
     Administer,
 }
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Deref)]
 pub struct Caller {
+    #[deref]
     pub daemon: Arc<Daemon>,
     /// It names the caller in the daemon's log and in a refusal.
     pub identity: Arc<str>,
     pub scope: Scope,
     pub env: Environment,
-}
-
-impl Deref for Caller {
-    type Target = Daemon;
-
-    fn deref(&self) -> &Daemon {
-        &self.daemon
-    }
 }
 
 impl Caller {

@@ -3,10 +3,11 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
 use harness_api::{
-    Change, Empty, ErrorCode, Failure, Hello, Method, OfferTools, Subscribe, Unsubscribe, Watch, limits, rpc,
+    Cancel, Change, Empty, ErrorCode, Failure, Hello, Method, OfferTools, Subscribe, Unsubscribe, Watch, limits, rpc,
 };
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -24,6 +25,8 @@ use crate::io::threads::on_own_thread;
 
 const OUTBOX_LINES: usize = 64;
 const CALLS_AT_ONCE: usize = 256;
+/// If none of them ends for this long, as on a stalled mount, further calls are refused so that a cancel can be read.
+const SLOT_WAIT: Duration = Duration::from_secs(5);
 
 /// Why the daemon closes its connections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +111,7 @@ impl Connection {
         let mut lines = FramedRead::new(reader, codec);
         let calls = Arc::new(Semaphore::new(CALLS_AT_ONCE));
         let mut has_greeted = false;
+        let mut is_jammed = false;
         while let Some(line) = lines.next().await {
             let request = match line {
                 Ok(line) if line.trim_ascii().is_empty() => continue,
@@ -131,8 +135,16 @@ impl Connection {
                     self.answer(id, Err(Failure::new(ErrorCode::InvalidRequest, "Call hello first."))).await;
                 }
                 Ok(request) => {
-                    let Ok(slot) = calls.clone().acquire_owned().await else { return };
-                    tokio::spawn(self.clone().call(caller.clone(), request).map(move |()| drop(slot)));
+                    let wait = if is_jammed { Duration::ZERO } else { SLOT_WAIT };
+                    let slot = tokio::time::timeout(wait, calls.clone().acquire_owned()).await;
+                    is_jammed = slot.is_err();
+                    if is_jammed && request.method != Cancel::NAME {
+                        let message =
+                            format!("{CALLS_AT_ONCE} calls on this connection have not ended. Try again later.");
+                        self.answer(request.id, Err(Failure::new(ErrorCode::Busy, message))).await;
+                    } else {
+                        tokio::spawn(self.clone().call(caller.clone(), request).map(move |()| drop(slot)));
+                    }
                 }
             }
         }

@@ -45,7 +45,7 @@ impl Control {
         line.push(b'\n');
         let written = stream.write_all(&line).await;
         if let Ok(Command::Stop) = command {
-            self.daemon.services.lifecycle.request_stop();
+            self.daemon.services.lifecycle.stop_wanted.cancel();
             // The end of the process closes it, which is how the caller knows.
             std::mem::forget(stream);
         }

@@ -23,7 +23,6 @@ use self::claim::{Claim, StartLock};
 use self::sockets::Sockets;
 use super::build::Build;
 use super::logs;
-use crate::engine::lifecycle::Request;
 use crate::host::bridge::Closing;
 use crate::host::daemon::Daemon;
 use crate::io::process;
@@ -70,7 +69,7 @@ async fn run(options: ServeOptions) -> Result<(), String> {
     let trace = logs::start(&locations.home, options.debug_socket);
     os::raise_file_limit();
     process::writable::keep_in(&locations.home);
-    crate::io::files::cleanup::clear(&locations.home);
+    crate::io::files::cleanup::clear(&locations.home).await;
     tidy::after_a_crash(&locations.home);
     let idle = options.idle_seconds.map(Duration::from_secs);
     let daemon = Daemon::new(locations, idle.unwrap_or(KEEP_WARM));
@@ -90,6 +89,7 @@ async fn run(options: ServeOptions) -> Result<(), String> {
     let leaving = async {
         tokio::select! {
             () = signals => {}
+            () = daemon.services.lifecycle.stop_wanted.cancelled() => {}
             () = idle_for(&daemon, idle.unwrap_or(IDLE_EXIT)), if options.on_demand => {}
         }
     };
@@ -112,27 +112,25 @@ async fn serve_until_stopped(
     let mut leaving = std::pin::pin!(leaving);
     loop {
         let request = tokio::select! {
-                    request = daemon.services.lifecycle.next_request() => request,
-                    () = &mut leaving => Request::Stop,
-                    Err(error) = &mut watching => {
-        tracing::warn!(%error, "changes by hand in the home are not noticed");
-        continue;
-        }
-                    () = rebind_wanted.notified() => {
-                        sockets.rebind();
-                        claim.announce(&daemon.services.locations);
-                        continue;
-                    }
-                };
-        let Request::Reload(request) = request else {
-            stop(daemon, claim, sockets).await;
-            return Ok(());
+            Some(request) = daemon.services.lifecycle.next_reload() => request,
+            () = &mut leaving => break,
+            Err(error) = &mut watching => {
+                tracing::warn!(%error, "changes by hand in the home are not noticed");
+                continue;
+            }
+            () = rebind_wanted.notified() => {
+                sockets.rebind();
+                claim.announce(&daemon.services.locations);
+                continue;
+            }
         };
         match reload::Successor::start(&request.binary, &daemon.services.locations, options).await {
             Ok(successor) => return successor.take_place_of(daemon, claim, sockets, request).await,
             Err(cause) => drop(request.outcome.send(Err(cause))),
         }
     }
+    stop(daemon, claim, sockets).await;
+    Ok(())
 }
 
 async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
@@ -144,7 +142,7 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
         pause
     };
     let _pause = tokio::time::timeout(STOP_LIMIT, pause).await;
-    tokio::join!(daemon.sessions.stop_jobs(), daemon.services.mcp.stop());
+    daemon.stop_processes().await;
     daemon.services.lifecycle.stopped.cancel();
     sockets.stop_listening().await;
     tokio::join!(sockets.close_connections(Closing::Stopping), daemon.telemetry.flush());

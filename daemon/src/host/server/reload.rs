@@ -66,7 +66,7 @@ impl Successor {
         // Never lifted: what waits for its end would run beside the successor.
         std::mem::forget(daemon.services.lifecycle.pause(DRAIN_LIMIT).await);
         let handovers = daemon.sessions.hand_over();
-        tokio::join!(daemon.sessions.stop_jobs(), daemon.services.mcp.stop());
+        daemon.stop_processes().await;
         sockets.stop_listening().await;
         drop(claim);
         let outcome = self.hand(&handovers).await.map_err(|cause| format!("the new daemon failed: {cause}"));

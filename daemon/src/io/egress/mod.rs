@@ -24,8 +24,6 @@ pub use self::redact::{Redactor, holds_credential};
 pub use self::redirect::is_same_site;
 use crate::io::environment::Environment;
 
-const MAX_REDIRECTS: usize = 10;
-
 #[derive(Clone)]
 pub struct Egress {
     store: Store,
@@ -105,14 +103,10 @@ impl Egress {
 
     /// Sends a request to one place. If that redirects it, the request is turned into the next one, and this gives None.
     pub async fn hop(&self, request: &mut Request) -> Result<Option<Response>, Error> {
-        if request.redirects == 0 {
+        if request.redirects == 0 || request.addresses.is_some() {
             request.hidden = Redactor::of(&request.url, &request.headers, &request.env).and(&request.hidden);
         }
         let redactor = request.hidden.clone();
-        if request.redirects > MAX_REDIRECTS {
-            let problem = format!("more than {MAX_REDIRECTS} times");
-            return Err(Error::Redirect { url: redactor.url(&request.url), problem });
-        }
         let client = self.clients.get(request).await?;
         self.record(request, &redactor).await?;
         let outgoing = client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());

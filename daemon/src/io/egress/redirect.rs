@@ -6,6 +6,8 @@ use url::Url;
 use super::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, HeaderMap, LOCATION, RANGE};
 use super::{Body, Error, Method, Redactor, Request, StatusCode, is_loopback};
 
+const MAX_REDIRECTS: usize = 10;
+
 /// Turns `request` into the next hop. False if the answer is not a redirect.
 pub fn follow(
     request: &mut Request,
@@ -18,6 +20,9 @@ pub fn follow(
     };
     let from = &request.url;
     let refuse = |problem: String| Error::Redirect { url: redactor.url(from), problem };
+    if request.redirects == MAX_REDIRECTS {
+        return Err(refuse(format!("more than {MAX_REDIRECTS} times")));
+    }
     let to = from.join(&String::from_utf8_lossy(location.as_bytes()));
     let to = to.map_err(|error| refuse(format!("to something that is no URL: {error}")))?;
     let trusted = is_same_site(from, &to);

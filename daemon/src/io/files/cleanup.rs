@@ -5,9 +5,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 use std::{fs, io};
 
+use futures_util::future::join_all;
+
 use crate::io::files;
+
+/// A project on a stalled mount must not keep the daemon from starting.
+const CLEAR_LIMIT: Duration = Duration::from_secs(2);
 
 static FOLDER: OnceLock<PathBuf> = OnceLock::new();
 static COUNT: AtomicU64 = AtomicU64::new(0);
@@ -58,15 +64,14 @@ impl Drop for Cleanup {
 }
 
 /// Removes what an earlier daemon left, and keeps this one's notes in the same place. Call it with the home claimed.
-pub fn clear(home: &Path) {
-    let folder = FOLDER.get_or_init(|| home.join("litter"));
-    let notes = files::list(folder);
+pub async fn clear(home: &Path) {
+    let notes = files::list(FOLDER.get_or_init(|| home.join("litter")));
     for kind in [Kind::File, Kind::Folder] {
-        for note in notes.iter().filter(|note| note.extension().is_some_and(|ending| ending == kind.ending())) {
-            if let Ok(path) = note.read_link() {
-                drop(Cleanup { path, kind, note: Some(note.clone()) });
-            }
-        }
+        let notes = notes.iter().filter(|note| note.extension().is_some_and(|ending| ending == kind.ending()));
+        let left =
+            notes.filter_map(|note| Some(Cleanup { path: note.read_link().ok()?, kind, note: Some(note.clone()) }));
+        let removed = join_all(left.map(|left| tokio::task::spawn_blocking(|| drop(left))));
+        tokio::time::timeout(CLEAR_LIMIT, removed).await.ok();
     }
 }
 

@@ -44,6 +44,9 @@ pub async fn start(line: &str, access: Access, withheld: &Withheld, context: &Co
         command.arg(&shell.program).args(shell.arguments).arg(line);
         Launch { watchdog, command, reservation: Some(held) }
     };
+    if context.cancel.is_cancelled() {
+        return Err(io::Error::other("the turn was stopped first"));
+    }
     let engine = context.engine.clone();
     let route = OutputRoute {
         filter: withheld.filter.clone(),

@@ -5,12 +5,15 @@ mod running;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 
 pub use self::running::{Launch, OutputRoute, Running, Stage};
 
+/// How long a stopped process is waited for. On a stalled mount it may never go.
+pub const END_LIMIT: Duration = Duration::from_secs(5);
 const MOST_RUNNING: usize = 16;
 /// Past this many, the oldest that has ended is forgotten.
 const MOST_KEPT: usize = 32;
@@ -35,11 +38,11 @@ impl Jobs {
         self.0.lock().iter().map(describe).collect()
     }
 
-    /// Returns once it has gone, and says whether there is such a job.
+    /// Waits until it has gone, and says whether there is such a job.
     pub async fn stop(&self, id: u32) -> bool {
         let Some(job) = self.get(id) else { return false };
         job.stop.cancel();
-        job.reached(Stage::Gone).await;
+        tokio::time::timeout(END_LIMIT, job.reached(Stage::Gone)).await.ok();
         true
     }
 

@@ -82,8 +82,8 @@ impl Points {
     }
 
     /// Frees the memory that following the project takes.
-    pub fn rest(&self, root: &Path) {
-        self.project.lock().rest(root);
+    pub fn unload(&self, root: &Path) {
+        self.project.lock().unload(root);
         crate::io::memory::give_back();
     }
 
@@ -130,10 +130,10 @@ fn edit_changes(path: &Path, before: Option<ContentId>, after: ContentId, folder
 
 impl Watch {
     /// Tells a later daemon that the command was still attended now, and says whether it is.
-    pub fn give_sign_of_life(&self) -> bool {
+    pub fn heartbeat(&self) -> bool {
         let is_attended = self.span.is_attended();
         if is_attended {
-            self.span.give_sign_of_life();
+            self.span.heartbeat();
         }
         is_attended
     }
@@ -145,7 +145,7 @@ impl Watch {
     /// Records what a command that goes on has changed so far. With `turn_ends`, the person takes over from here.
     pub fn settle(&self, turn_ends: bool) -> Report {
         self.points.project.lock().settle_if(&HashSet::new(), |span| std::ptr::eq(span, &*self.span));
-        self.give_sign_of_life();
+        self.heartbeat();
         let mut state = self.span.state.lock();
         if turn_ends {
             state.attended_until.get_or_insert_with(disk::now);

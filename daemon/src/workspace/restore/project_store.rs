@@ -128,7 +128,7 @@ impl<'a> Locked<'a> {
     }
 
     /// Frees the memory of a tree in which nothing runs.
-    pub fn rest(&mut self, root: &Path) {
+    pub fn unload(&mut self, root: &Path) {
         self.trackers.retain(|_, tracker| tracker.scope.root != root || !tracker.spans.is_empty());
     }
 

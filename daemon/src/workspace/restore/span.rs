@@ -103,7 +103,7 @@ impl Span {
         disk::discard(&self.note);
     }
 
-    pub fn give_sign_of_life(&self) {
+    pub fn heartbeat(&self) {
         // There is no note if the disk was full.
         File::options().write(true).open(&self.note).and_then(|note| note.set_modified(SystemTime::now())).ok();
     }
