@@ -66,15 +66,12 @@ function Merge({ session, branch, go }: StepProps): ReactNode {
       notify(`Merged into ${base} as ${commit.slice(0, 7)}.`);
     });
   const footer = (
-    <>
-      <Button onClick={() => go()}>Cancel</Button>
-      <Button variant="primary" disabled={busy || !diff.data} onClick={uncommitted ? () => go("commit") : merge}>
-        {uncommitted ? "Commit first…" : "Merge"}
-      </Button>
-    </>
+    <Button variant="primary" disabled={busy || !diff.data} onClick={uncommitted ? () => go("commit") : merge}>
+      {uncommitted ? "Commit first…" : "Merge"}
+    </Button>
   );
   return (
-    <Dialog title={`Merge into ${base}?`} onClose={() => go()} footer={footer}>
+    <Dialog title={`Merge into ${base}?`} onClose={() => go()} cancel="Cancel" footer={footer}>
       <p>
         The commits on <strong>{branch}</strong> go into <strong>{base}</strong>. If they conflict, nothing is changed.
       </p>

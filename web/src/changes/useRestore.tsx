@@ -61,9 +61,8 @@ export function useRestore(session: SessionInfo, points: Points | undefined): Re
     const force = () => restore(refusal.to, true);
     dialog = <Refused folder={session.cwd} {...refusal} onForce={force} onClose={() => setRefusal(undefined)} />;
   } else if (left?.length) {
-    const close = () => setLeft(undefined);
     dialog = (
-      <Dialog title="Not all was brought back" onClose={close} footer={<Button onClick={close}>Close</Button>}>
+      <Dialog title="Not all was brought back" onClose={() => setLeft(undefined)} cancel="Close">
         <NotCovered folder={session.cwd} sentences={left} />
       </Dialog>
     );
@@ -80,16 +79,14 @@ interface RefusedProps extends Refusal {
 function Refused({ folder, to, error, onForce, onClose }: RefusedProps): ReactNode {
   const verb = typeof to === "number" ? "Go back" : { undo: "Undo", redo: "Redo" }[to];
   const isConflict = error.code === "conflict";
+  const title = `${verb} ${isConflict ? "over later changes" : "only in part"}?`;
   const footer = (
-    <>
-      <Button onClick={onClose}>Keep the files</Button>
-      <Button variant="danger" onClick={onForce}>
-        {verb} anyway
-      </Button>
-    </>
+    <Button variant="danger" onClick={onForce}>
+      {verb} anyway
+    </Button>
   );
   return (
-    <Dialog title={`${verb} ${isConflict ? "over later changes" : "only in part"}?`} onClose={onClose} footer={footer}>
+    <Dialog title={title} onClose={onClose} cancel="Keep the files" footer={footer}>
       <p className="refusal">{withoutFolder(folder, error.message)}</p>
       <p className="faint">
         If you go ahead, {isConflict ? "those changes are" : "any later changes to the same files are"} overwritten. The

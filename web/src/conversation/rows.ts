@@ -119,12 +119,8 @@ export function callsOf(row: Row): Call[] {
 export function indexOfSeq(rows: Row[], seq: number): number {
   const result = rows.findIndex((row) => callsOf(row).some(({ resultSeq }) => resultSeq === seq));
   const exact = result >= 0 ? result : rows.findIndex((row) => row.seq === seq);
-  return exact >= 0
-    ? exact
-    : Math.max(
-        0,
-        rows.findLastIndex((row) => row.seq < seq),
-      );
+  const nearest = exact >= 0 ? exact : rows.findLastIndex((row) => row.seq < seq);
+  return Math.max(nearest, 0);
 }
 
 function changeReply(rows: Row[], event: Event, change: (row: RowOf<"reply">) => Partial<RowOf<"reply">>): Row[] {
@@ -159,12 +155,8 @@ function addCall(rows: Row[], asked: ToolCall, seq: number): Row[] {
 function changeCall(rows: Row[], id: string, change: (call: Call) => Partial<Call>): Row[] {
   const index = rows.findLastIndex((row) => callsOf(row).some((call) => call.id === id));
   const row = rows[index];
-  return row
-    ? rows.with(
-        index,
-        mapCalls(row, (call) => (call.id === id ? { ...call, ...change(call) } : call)),
-      )
-    : rows;
+  const changed = row && mapCalls(row, (call) => (call.id === id ? { ...call, ...change(call) } : call));
+  return changed ? rows.with(index, changed) : rows;
 }
 
 function closeRow(row: Row): Row {

@@ -44,11 +44,7 @@ export function spanOf(text: string, start: number, end: number): Span {
 
 /** Null if the body is not a JSON object. No value is left out: what has no better form is shown as JSON. */
 export function partsOf(body: string, [freshStart, freshEnd]: Span): Part[] | null {
-  try {
-    if (!isObject(JSON.parse(body))) return null;
-  } catch {
-    return null;
-  }
+  if (!isObject(parsed(body))) return null;
   const read = (span: Span): unknown => JSON.parse(body.slice(...span));
   const part = (spans: Span[], content: Content): Part => ({
     summary: content.text.slice(0, 200).replace(/\s+/g, " ").trim(),

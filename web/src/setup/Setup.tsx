@@ -62,17 +62,13 @@ export default function Setup({ onDone }: { onDone: (folder?: string) => void })
             }}
           />
         )}
-        <Privacy>
-          <Button small variant="ghost" onClick={() => finish()}>
-            Skip for now
-          </Button>
-        </Privacy>
+        <Footer onSkip={() => finish()} />
       </div>
     </main>
   );
 }
 
-function Privacy({ children }: { children: ReactNode }): ReactNode {
+function Footer({ onSkip }: { onSkip: () => void }): ReactNode {
   const id = useId();
   const { control, destination, error } = useTelemetry();
   return (
@@ -86,7 +82,9 @@ function Privacy({ children }: { children: ReactNode }): ReactNode {
         <p className="spacer">
           <label htmlFor={id}>Share usage counts,</label> never text. {error?.message ?? destination}
         </p>
-        {children}
+        <Button small variant="ghost" onClick={onSkip}>
+          Skip for now
+        </Button>
       </div>
     </footer>
   );

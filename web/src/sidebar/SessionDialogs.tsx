@@ -24,15 +24,12 @@ export function RenameSession({ session }: { session: SessionInfo }): ReactNode 
       .then(sessions.note)
       .then(closeOverlay, (error: unknown) => setError(messageOf(error)));
   const footer = (
-    <>
-      <Button onClick={closeOverlay}>Cancel</Button>
-      <Button variant="primary" type="submit" form={form}>
-        Rename
-      </Button>
-    </>
+    <Button variant="primary" type="submit" form={form}>
+      Rename
+    </Button>
   );
   return (
-    <Dialog title="Rename session" onClose={closeOverlay} footer={footer}>
+    <Dialog title="Rename session" onClose={closeOverlay} cancel="Cancel" footer={footer}>
       <Form id={form} onSubmit={rename}>
         <Field label="Title" value={title} error={error} onChange={({ target }) => setTitle(target.value)} />
       </Form>

@@ -23,15 +23,12 @@ export function Confirm(props: ConfirmProps): ReactNode {
   const { busy, error, run } = useAttempt();
   const confirm = () => run(() => onConfirm().then(onClose));
   const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button variant={danger ? "danger" : "primary"} disabled={disabled || busy} onClick={confirm}>
-        {action}
-      </Button>
-    </>
+    <Button variant={danger ? "danger" : "primary"} disabled={disabled || busy} onClick={confirm}>
+      {action}
+    </Button>
   );
   return (
-    <Dialog title={title} size={size} footer={footer} onClose={onClose}>
+    <Dialog title={title} size={size} cancel="Cancel" footer={footer} onClose={onClose}>
       {error !== undefined && <Failure title={failureTitle} error={error} />}
       {children}
     </Dialog>

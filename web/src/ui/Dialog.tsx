@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useState } from "react";
-import { IconButton } from "./Button.tsx";
+import { Button, IconButton } from "./Button.tsx";
 
 interface DialogProps {
   title: string;
@@ -9,13 +9,15 @@ interface DialogProps {
   size?: "small" | "medium" | "large";
   /** No title bar and no padding: the children fill the dialog. */
   bare?: boolean;
+  /** The label of a first button in the footer, which closes the dialog. */
+  cancel?: string;
   /** Buttons, the main one last. */
   footer?: ReactNode;
   children: ReactNode;
 }
 
 /** A modal dialog, open for as long as it is mounted. The focus returns to where it was. */
-export function Dialog({ title, onClose, size = "small", bare, footer, children }: DialogProps): ReactNode {
+export function Dialog({ title, onClose, size = "small", bare, cancel, footer, children }: DialogProps): ReactNode {
   const [opener] = useState(document.activeElement);
   const returnFocus = (event: Event) => {
     event.preventDefault();
@@ -42,7 +44,12 @@ export function Dialog({ title, onClose, size = "small", bare, footer, children 
               <div className="dialog-body">{children}</div>
             </>
           )}
-          {footer && <div className="dialog-foot">{footer}</div>}
+          {(cancel || footer) && (
+            <div className="dialog-foot">
+              {cancel && <Button onClick={onClose}>{cancel}</Button>}
+              {footer}
+            </div>
+          )}
         </Radix.Content>
       </Radix.Portal>
     </Radix.Root>
