@@ -153,13 +153,11 @@ export class Client {
   async #stayConnected(): Promise<void> {
     let failures = 0;
     for (let first = true; !this.#closed; first = false) {
-      const link: Link = new Link({
-        toolRequest: (request) => void this.#offers.serve(link, request),
-        event: (event) => this.#subscriptions.deliver(event),
-        change: (change) => {
-          if (change.type === "stopping") this.#stopped();
-          else this.#watchers.tell(change);
-        },
+      const link: Link = new Link(({ method, params }) => {
+        if (method === "event") this.#subscriptions.deliver(params);
+        else if (method === "tool_request") void this.#offers.serve(link, params);
+        else if (method === "change" && params.type === "stopping") this.#stopped();
+        else if (method === "change") this.#watchers.tell(params);
       });
       this.#link = link;
       const launch = this.#state.status !== "stopped";

@@ -21,25 +21,21 @@ class Replayable {
 }
 
 export class Cursor {
-  #seq: number;
+  /** The last stored event that was let through. */
+  seq: number;
   #reply: { id: string; text_delta: Replayable; reasoning_delta: Replayable } | undefined;
   /** For each running call, the offset in bytes up to which its output was delivered. */
   readonly #output = new Map<string, number>();
 
   constructor(after: number) {
-    this.#seq = after;
-  }
-
-  /** The last stored event that was let through. */
-  get seq(): number {
-    return this.#seq;
+    this.seq = after;
   }
 
   /** The part of an event that is new, if any. */
   advance(event: Event): Event | undefined {
     if (event.seq !== null) {
-      if (event.seq <= this.#seq) return undefined;
-      this.#seq = event.seq;
+      if (event.seq <= this.seq) return undefined;
+      this.seq = event.seq;
     }
     switch (event.type) {
       case "reply_started":

@@ -18,16 +18,13 @@ export interface Answer<Result> {
   reject(error: HoronError): void;
 }
 
-export interface Notifications {
-  event(event: Event): void;
-  change(change: Change): void;
-  toolRequest(request: ToolRequest): void;
-}
-
-type Message =
+type Notification =
   | { method: "event"; params: Event }
   | { method: "change"; params: Change }
-  | { method: "tool_request"; params: ToolRequest }
+  | { method: "tool_request"; params: ToolRequest };
+
+type Message =
+  | Notification
   | { method?: undefined; id: number; result?: unknown; error?: { message: string; data?: { code: ErrorCode } } };
 
 /** Half a surrogate pair, as left by slicing a string, would make the whole line unreadable to the daemon. */
@@ -40,17 +37,16 @@ function tooLarge(line: string): boolean {
 }
 
 export class Link {
-  /** Gives the reason once the connection has ended. */
-  readonly ended: Promise<HoronError>;
-  readonly #notifications: Notifications;
+  readonly ended: Promise<void>;
+  readonly #hear: (notification: Notification) => void;
   readonly #unanswered = new Map<number, Answer<unknown>>();
-  #announceEnd: (reason: HoronError) => void = () => {};
+  #announceEnd = () => {};
   #connection: Connection | undefined;
   #end: HoronError | undefined;
   #lastId = 0;
 
-  constructor(notifications: Notifications) {
-    this.#notifications = notifications;
+  constructor(hear: (notification: Notification) => void) {
+    this.#hear = hear;
     this.ended = new Promise((resolve) => {
       this.#announceEnd = resolve;
     });
@@ -70,7 +66,7 @@ export class Link {
   request<M extends keyof Methods>(
     method: M,
     params: Methods[M]["params"],
-    answer: Answer<Methods[M]["result"]>,
+    answer: Answer<Methods[M]["result"]> = { resolve() {}, reject() {} },
   ): void {
     const id = ++this.#lastId;
     const line = JSON.stringify({ jsonrpc: "2.0", id, method, params }, wellFormed);
@@ -94,7 +90,7 @@ export class Link {
     this.#connection?.close();
     for (const answer of this.#unanswered.values()) answer.reject(this.#end);
     this.#unanswered.clear();
-    this.#announceEnd(this.#end);
+    this.#announceEnd();
   }
 
   #receive(line: string): void {
@@ -106,10 +102,8 @@ export class Link {
       this.close("The daemon sent a line that is not JSON.");
       return;
     }
-    if (message.method === "event") this.#notifications.event(message.params);
-    else if (message.method === "change") this.#notifications.change(message.params);
-    else if (message.method === "tool_request") this.#notifications.toolRequest(message.params);
-    else if (message.method === undefined) {
+    if (message.method !== undefined) this.#hear(message);
+    else {
       const { id, result, error } = message;
       const answer = this.#unanswered.get(id);
       this.#unanswered.delete(id);

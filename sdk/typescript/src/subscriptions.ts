@@ -118,6 +118,6 @@ export class Subscriptions {
   #release(session: string): void {
     if (this.#of(session).length > 0) return;
     // If this fails, the subscription has gone already, or its events are ignored here.
-    this.#link?.request("session.unsubscribe", { session }, { resolve() {}, reject() {} });
+    this.#link?.request("session.unsubscribe", { session });
   }
 }

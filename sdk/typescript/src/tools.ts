@@ -21,11 +21,11 @@ export class Offers {
 
   attach(link: Link): void {
     // A refusal means that the session has gone, or that this connection is about to.
-    for (const [session, tools] of this.bySession) link.request("tools.offer", offer(session, tools), IGNORED);
+    for (const [session, tools] of this.bySession) link.request("tools.offer", offer(session, tools));
   }
 
   async serve(link: Link, { session, call, name, arguments: args }: ToolRequest): Promise<void> {
-    const fail = (output: string) => link.request("tools.answer", { session, call, output, error: true }, IGNORED);
+    const fail = (output: string) => link.request("tools.answer", { session, call, output, error: true });
     try {
       const tool = this.bySession.get(session)?.find((tool) => tool.name === name);
       if (!tool) throw new Error(`The program no longer offers ${name}.`);
@@ -39,5 +39,3 @@ export class Offers {
     }
   }
 }
-
-const IGNORED = { resolve() {}, reject() {} };

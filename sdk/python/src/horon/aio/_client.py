@@ -20,14 +20,7 @@ class Client(AsyncCalls):
 
     def __init__(self, **options: Unpack[ConnectOptions]) -> None:
         check(options, ConnectOptions)
-        launcher = Launcher(
-            options.get("env", os.environ),
-            options.get("binary"),
-            options.get("name", "horon-sdk for Python"),
-            options.get("launch", True),
-            options.get("isolated", False),
-        )
-        self._pool = Pool(launcher)
+        self._pool = Pool(Launcher(options))
 
     async def create_session(self, **options: Unpack[SessionOptions]) -> Session:
         check(options, SessionOptions)

@@ -13,6 +13,7 @@ from concurrent.futures import Future
 from .._errors import HoronError, StoppedError, UnavailableError, is_passing
 from .._locations import OVERRIDES, SocketKind, sockets
 from .._methods import PROTOCOL_VERSION
+from .._options import ConnectOptions
 from ._line import Line
 
 # Connections in a row that may break, as they do when a reload or a stop gets in between.
@@ -21,13 +22,15 @@ _READY_LIMIT_SECONDS = 60
 
 
 class Launcher:
-    def __init__(self, env: Mapping[str, str], binary: str | None, name: str, launch: bool, isolated: bool) -> None:
+    def __init__(self, options: ConnectOptions) -> None:
+        env = options.get("env", os.environ)
         self._env = dict(env)
-        binary = binary or env.get("HORON_AGENT_BIN") or shutil.which("horon-agent", path=env.get("PATH", ""))
+        binary = options.get("binary") or env.get("HORON_AGENT_BIN")
+        binary = binary or shutil.which("horon-agent", path=env.get("PATH", ""))
         self._binary = binary and os.path.abspath(binary)
-        self._name = name
-        self._launch = launch
-        self._own_home = tempfile.mkdtemp(prefix="horon-") if isolated else None
+        self._name = options.get("name", "horon-sdk for Python")
+        self._launch = options.get("launch", True)
+        self._own_home = tempfile.mkdtemp(prefix="horon-") if options.get("isolated") else None
         if self._own_home:
             self._env["HORON_AGENT_HOME"] = self._own_home
             for override in OVERRIDES.values():

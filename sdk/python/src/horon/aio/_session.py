@@ -11,7 +11,7 @@ from .._options import Outcome, PromptOptions, check, unless_failed
 from ..types import Event, Points, Prompt, Restored
 from ._offer import Offer
 from ._pool import Pool
-from ._subscription import Subscription, subscribe
+from ._subscription import Subscription
 from ._turn import Approver, Turn
 
 
@@ -61,7 +61,8 @@ class Session:
 
     async def events(self, after: int | None = None) -> Subscription:
         """Follows the session, whoever prompts it: the stored events past `after`, then all that happens."""
-        return await subscribe(self._pool, self.id, after)
+        state, line = await self._pool.call_on_line("session.subscribe", {"session": self.id, "after": after})
+        return Subscription(self._pool, state, line, after)
 
     async def history(self) -> list[Event]:
         """All stored events, oldest first. `session.history` reads them by the page."""

@@ -62,8 +62,3 @@ class Subscription:
         if self._line:
             self._line.close()
         self._line = None
-
-
-async def subscribe(pool: Pool, session: str, after: int | None) -> Subscription:
-    state, line = await pool.call_on_line("session.subscribe", {"session": session, "after": after})
-    return Subscription(pool, state, line, after)
