@@ -3,8 +3,8 @@
 import { isUtf8 } from "node:buffer";
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Endpoint, Installation } from "../../tests/harness/parts.ts";
 import { percentile, print } from "./measure.ts";
 import { runTool } from "./tools.ts";
@@ -64,16 +64,8 @@ function dependencyFiles(): string[] {
   const metadata = output("cargo", "metadata", "--locked", "--format-version=1", "--filter-platform=host-tuple");
   const crates: { source: string | null; manifest_path: string }[] = JSON.parse(metadata).packages;
   const folders = crates.filter(({ source }) => source).map(({ manifest_path }) => dirname(manifest_path));
-  return ["node_modules", ...folders].flatMap(filesIn);
-}
-
-/** Follows no link, as npm links this repository's own packages into `node_modules`. */
-function filesIn(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    if (entry.isDirectory()) return filesIn(path);
-    return entry.isFile() ? [path] : [];
-  });
+  // It follows no link, as npm links this repository's own packages into `node_modules`.
+  return output("find", "node_modules", ...folders, "-type", "f", "-print0").match(/[^\0]+/g) ?? [];
 }
 
 function* batches(paths: string[]): Generator<{ path: string; text: string }[]> {

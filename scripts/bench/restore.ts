@@ -2,6 +2,7 @@
 
 import { dirname, join } from "node:path";
 import { call, type Endpoint, type Installation, say } from "../../tests/harness/parts.ts";
+import { timed } from "./daemon.ts";
 import { compare, du, megabytes, percentile, print } from "./measure.ts";
 
 const RUNS = 21;
@@ -68,11 +69,7 @@ function measure(count: number) {
     const share = `${((100 * own) / checkout).toFixed(1)}% of ${(checkout / 1e6).toFixed(0)} MB, target 5%`;
     print("The first point", `${first.toFixed(0)} ms; ${(own / 1e6).toFixed(1)} MB on disk (${share})`);
 
-    const status = Array.from({ length: RUNS }, () => {
-      const start = performance.now();
-      horon.git("status");
-      return performance.now() - start;
-    });
+    const status = await timed(RUNS, async () => horon.git("status"));
     const added = async (command: (run: number) => string) => (await repeat(command)).map((ms) => ms - plain);
     compare("Added to a command that changes nothing", "ms", await added(() => "sh -c true"), status, 1.5);
     compare("Added to one that changes a file", "ms", await added((run) => `echo ${run} > first`), status, 1.5);
@@ -83,9 +80,8 @@ function measure(count: number) {
     );
 
     await turn(["rm -rf packages .git"]);
-    const start = performance.now();
-    await client.call("session.undo", { session });
-    print("Undoing the removal of everything", `${((performance.now() - start) / 1000).toFixed(1)} s`);
+    const [undoing = 0] = await timed(1, () => client.call("session.undo", { session }));
+    print("Undoing the removal of everything", `${(undoing / 1000).toFixed(1)} s`);
     if (horon.git("status", "--short") !== "?? first\n") throw new Error("The checkout did not come back whole.");
   };
 }
