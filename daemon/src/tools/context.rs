@@ -6,7 +6,6 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use harness_api::Failure;
 use session_store::SessionId;
-use session_store::record::Access;
 use tokio_util::sync::CancellationToken;
 
 use super::{Output, Prepared, ToolError, WorkerTask};
@@ -16,7 +15,6 @@ use crate::io::egress::{self, Egress, Request, Response};
 use crate::io::environment::Environment;
 use crate::io::secrets::Masker;
 use crate::workspace::Workspace;
-use crate::workspace::git::{Withheld, WithheldScope};
 use crate::workspace::journal::{FileWrite, WriteError};
 use crate::workspace::restore::Origin;
 
@@ -82,16 +80,5 @@ impl Context {
             })?;
         warning.into_iter().for_each(|text| self.engine.warn(text));
         Ok(())
-    }
-
-    /// What keeps denied files from a command with this access.
-    pub async fn withheld(&self, line: &str, access: Access) -> Result<Withheld, Failure> {
-        let Workspace { home, spool, findings, .. } = &*self.workspace;
-        Withheld::prepare(
-            line,
-            access,
-            &WithheldScope { boundary: &self.boundary, env: &self.env, home, spool, findings },
-        )
-        .await
     }
 }

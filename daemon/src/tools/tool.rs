@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Context;
 use crate::boundary::Effect;
+use crate::workspace::git::Withheld;
 
 /// A tool holds whatever it alone needs, such as a key, so that the context can stay the same for all.
 pub trait Tool: Send + Sync {
@@ -52,7 +53,8 @@ impl Prepared {
     pub fn without_denied_lines(self, context: Arc<Context>) -> Self {
         let Self { effect, run } = self;
         Self::new(effect, async move {
-            let filter = context.withheld("", Access::Full).await?.filter;
+            let filter =
+                Withheld::prepare("", Access::Full, &context.boundary, &context.env, &context.workspace).await?.filter;
             match run.await {
                 Ok(output) => Ok(Output { text: filter.apply(output.text), ..output }),
                 Err(ToolError(text)) => Err(ToolError(filter.apply(text))),

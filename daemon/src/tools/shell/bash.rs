@@ -11,6 +11,7 @@ use super::start::start;
 use crate::boundary::Effect;
 use crate::boundary::sandbox;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
+use crate::workspace::git::Withheld;
 use crate::workspace::jobs::Stage;
 
 const USUAL_SECONDS: u64 = 120;
@@ -60,7 +61,7 @@ async fn run(input: Input, access: Access, context: Arc<Context>) -> Result<Outp
         context.workspace.jobs.check_room().map_err(ToolError)?;
     }
     let seconds = input.timeout.filter(|seconds| *seconds > 0).unwrap_or(USUAL_SECONDS).min(MOST_SECONDS);
-    let withheld = context.withheld(&input.command, access).await;
+    let withheld = Withheld::prepare(&input.command, access, &context.boundary, &context.env, &context.workspace).await;
     let withheld = withheld.map_err(|failure| ToolError::new(format!("The command did not start. {failure}")))?;
     let running = start(&input.command, access, &withheld, &context).await;
     let running = running.map_err(|error| ToolError::new(format!("The command did not start: {error}.")))?;

@@ -23,7 +23,7 @@ pub use self::command::failed;
 pub use self::hooks::Hooks;
 pub use self::repository::Repository;
 pub use self::setup::set_up;
-pub use self::withheld::{Filter, Findings, Withheld, WithheldScope, clear_stale_marks};
+pub use self::withheld::{Filter, Findings, Withheld, clear_stale_marks};
 pub use self::worktree::Worktree;
 use crate::io::keyed::Keyed;
 

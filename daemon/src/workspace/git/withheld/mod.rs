@@ -20,15 +20,7 @@ use super::Repository;
 use super::command::Git;
 use crate::boundary::permissions::Boundary;
 use crate::io::environment::Environment;
-
-/// Where a command runs.
-pub struct WithheldScope<'a> {
-    pub boundary: &'a Boundary,
-    pub env: &'a Environment,
-    pub home: &'a Path,
-    pub spool: &'a Path,
-    pub findings: &'a Findings,
-}
+use crate::workspace::Workspace;
 
 /// What one command needs.
 #[derive(Default)]
@@ -45,18 +37,24 @@ pub struct Withheld {
 pub struct Findings(tokio::sync::Mutex<(History, lines::Cache)>);
 
 impl Withheld {
-    pub async fn prepare(line: &str, access: Access, scope: &WithheldScope<'_>) -> Result<Self, Failure> {
-        let limits = &scope.boundary.limits;
+    pub async fn prepare(
+        line: &str,
+        access: Access,
+        boundary: &Boundary,
+        env: &Environment,
+        workspace: &Workspace,
+    ) -> Result<Self, Failure> {
+        let limits = &boundary.limits;
         let is_sandboxed = access != Access::Full;
         let mut withheld = Self::default();
         if limits.unreadable.is_empty() && (limits.paths.settings.is_empty() || !is_sandboxed) {
             return Ok(withheld);
         }
         let on_disk = limits.closed().clone();
-        let repository = repository(scope).await;
+        let repository = repository(boundary, env).await;
         let tracked = match &repository {
             Some(repository) if is_sandboxed => {
-                let (tracked, marks) = Marks::set(repository, &limits.unreadable, scope.home).await;
+                let (tracked, marks) = Marks::set(repository, &limits.unreadable, &workspace.home).await;
                 withheld.marks = marks;
                 tracked
             }
@@ -65,18 +63,18 @@ impl Withheld {
         };
         let mut stored = tracked.clone();
         if !is_sandboxed || !tracked.is_empty() || line.contains("git") {
-            let mut findings = scope.findings.0.lock().await;
+            let mut findings = workspace.findings.0.lock().await;
             let (history, cache) = &mut *findings;
             if let Some(repository) = &repository {
                 or_nothing(history.update(repository, &limits.unreadable).await);
                 stored.extend(history.versions.iter().cloned());
             }
-            withheld.filter = cache.filter(repository.as_ref(), &stored, &on_disk, scope.boundary).await?;
+            withheld.filter = cache.filter(repository.as_ref(), &stored, &on_disk, boundary).await?;
         }
         if let Some(repository) = repository.filter(|_| is_sandboxed) {
             let mut places = on_disk;
             places.extend(stored.iter().map(|file| topmost(&file.path, &limits.unreadable)));
-            withheld.variables = settings::variables(&repository, &places, scope).await?;
+            withheld.variables = settings::variables(&repository, &places, boundary, env, &workspace.spool).await?;
         }
         Ok(withheld)
     }
@@ -87,11 +85,11 @@ impl Withheld {
     }
 }
 
-async fn repository(scope: &WithheldScope<'_>) -> Option<Repository> {
-    let limits = &scope.boundary.limits;
+async fn repository(boundary: &Boundary, env: &Environment) -> Option<Repository> {
+    let limits = &boundary.limits;
     let project = &limits.paths.project;
     project.git.as_ref()?;
-    let git = or_nothing(Git::at(&project.root, scope.env).await.map(Some))?;
+    let git = or_nothing(Git::at(&project.root, env).await.map(Some))?;
     Some(Repository { root: project.root.clone(), git })
 }
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use base::policy::resolve;
 use harness_api::Failure;
 
-use super::WithheldScope;
+use crate::boundary::permissions::Boundary;
+use crate::io::environment::Environment;
 use crate::io::files;
 use crate::workspace::git::Repository;
 
@@ -14,9 +15,11 @@ use crate::workspace::git::Repository;
 pub async fn variables(
     repository: &Repository,
     denied: &BTreeSet<PathBuf>,
-    scope: &WithheldScope<'_>,
+    boundary: &Boundary,
+    env: &Environment,
+    spool: &Path,
 ) -> Result<Vec<(String, String)>, Failure> {
-    let paths = scope.boundary.paths();
+    let paths = boundary.paths();
     let patterns = |places: &mut dyn Iterator<Item = &PathBuf>| -> Vec<String> {
         places.filter_map(|place| Some(format!("/{}", pattern(place.strip_prefix(&repository.root).ok()?)))).collect()
     };
@@ -26,18 +29,18 @@ pub async fn variables(
     let attributes: String =
         patterns(&mut denied.iter()).iter().map(|it| format!("{it} -diff\n{it}/** -diff\n")).collect();
     let Some(git) = paths.project.git.as_ref().filter(|_| !ignored.is_empty()) else { return Ok(Vec::new()) };
-    let folder = resolve(&repository.root, scope.spool).join("git");
+    let folder = resolve(&repository.root, spool).join("git");
     let mut config = "[core]\n".to_owned();
     let mut written = Vec::new();
     for (key, name, ours) in [("excludesFile", "ignore", ignored), ("attributesFile", "attributes", attributes)] {
-        let own = own_list(repository, key, name, scope).await;
+        let own = own_list(repository, key, name, boundary, env).await;
         written.push((folder.join(name), [&own[..], b"\n", ours.as_bytes()].concat()));
         config += &format!("{key} = {:?}\n", folder.join(name).to_string_lossy());
     }
     written.push((folder.join("config"), config.into_bytes()));
     written.retain(|(file, bytes)| std::fs::read(file).ok().as_ref() != Some(bytes));
     written.iter().try_for_each(|(file, bytes)| files::write_private(file, bytes))?;
-    let count: usize = scope.env.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();
+    let count: usize = env.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();
     Ok(vec![
         ("GIT_CONFIG_COUNT".into(), (count + 1).to_string()),
         (format!("GIT_CONFIG_KEY_{count}"), format!("includeIf.gitdir:{}.path", pattern(&git.own))),
@@ -45,14 +48,14 @@ pub async fn variables(
     ])
 }
 
-async fn own_list(repository: &Repository, key: &str, name: &str, scope: &WithheldScope<'_>) -> Vec<u8> {
+async fn own_list(repository: &Repository, key: &str, name: &str, boundary: &Boundary, env: &Environment) -> Vec<u8> {
     let named = repository.git.query(&["config", "--path", "--get", &format!("core.{key}")]).await.ok().flatten();
-    let usual = scope.env.git_config_folder().map(|folder| folder.join(name));
+    let usual = env.git_config_folder().map(|folder| folder.join(name));
     let file = named.map(|named| repository.root.join(named)).or(usual);
     // A command could have put a link to any file in the place of one in the project.
-    let paths = scope.boundary.paths();
+    let paths = boundary.paths();
     let file = file.filter(|file| !file.starts_with(&paths.project.root) || paths.granted(file).is_ok());
-    let file = file.filter(|file| scope.boundary.withholds(file).is_none());
+    let file = file.filter(|file| boundary.withholds(file).is_none());
     file.and_then(|file| files::load(&file, base::text::LARGEST).ok()?).unwrap_or_default()
 }
 
