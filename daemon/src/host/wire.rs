@@ -131,11 +131,11 @@ pub fn info(status: Status) -> api::SessionInfo {
 }
 
 pub fn state(status: Status) -> api::SessionState {
-    let is_waiting = status.open_questions().next().is_some();
+    let questions = status.open_questions().count() as u32;
     let approvals = status.open_questions().cloned().filter_map(approval).collect();
     let Status { summary, running } = status;
     let (activity, last_turn) = match (running, summary.open_turn) {
-        (true, _) if !is_waiting => (api::Activity::Running, None),
+        (true, _) if questions == 0 => (api::Activity::Running, None),
         (true, _) => (api::Activity::Waiting, None),
         (false, Some(_)) => (api::Activity::Idle, Some(api::TurnStatus::Interrupted)),
         (false, None) => (api::Activity::Idle, summary.last_turn.map(turn_status)),
@@ -157,6 +157,7 @@ pub fn state(status: Status) -> api::SessionState {
             settings: settings(summary.settings),
             provider: summary.routing.route.and_then(|route| route.profile),
             activity,
+            questions,
             last_turn,
             last_seq: summary.last_seq,
         },
@@ -172,6 +173,7 @@ pub fn state(status: Status) -> api::SessionState {
 pub fn stored_settings(now: &stored::Settings, wanted: api::Settings) -> Result<stored::Settings, api::Failure> {
     let merge =
         |now: &Option<String>, wanted: Option<String>| wanted.or_else(|| now.clone()).filter(|it| !it.is_empty());
+    let folder = |it: api::Folder| stored::Folder { path: it.path.into(), read_only: it.read_only };
     // A model or an address that was chosen for one profile means nothing to another.
     let same_profile = wanted.profile.is_none() || wanted.profile == now.profile;
     let kept = |value: &Option<String>| value.clone().filter(|_| same_profile);
@@ -181,6 +183,7 @@ pub fn stored_settings(now: &stored::Settings, wanted: api::Settings) -> Result<
         profile: merge(&now.profile, wanted.profile),
         effort: merge(&now.effort, wanted.effort),
         mode: wanted.mode.map_or(Ok(now.mode), stored_mode)?,
+        folders: wanted.folders.map_or_else(|| now.folders.clone(), |all| all.into_iter().map(folder).collect()),
     })
 }
 
@@ -190,8 +193,9 @@ pub fn diff(diff: stored::FileDiff) -> api::FileDiff {
 }
 
 fn settings(settings: stored::Settings) -> api::Settings {
-    let stored::Settings { profile, model, base_url, effort, mode: how } = settings;
-    api::Settings { profile, model, base_url, effort, mode: Some(mode(how)) }
+    let stored::Settings { profile, model, base_url, effort, mode: how, folders } = settings;
+    let folders = folders.iter().map(|it| api::Folder { path: path(&it.path), read_only: it.read_only }).collect();
+    api::Settings { profile, model, base_url, effort, mode: Some(mode(how)), folders: Some(folders) }
 }
 
 fn queued((prompt, steer): (stored::Prompt, bool)) -> api::QueuedPrompt {
@@ -214,6 +218,9 @@ fn approval(question: stored::Question) -> Option<api::Approval> {
         stored::Subject::Read { path: file } => api::Subject::Read { path: path(&file) },
         stored::Subject::Write { diff: change } => api::Subject::Write { diff: diff(change) },
         stored::Subject::Fetch { url } => api::Subject::Fetch { url },
+        stored::Subject::Host { host, port, command, registries } => {
+            api::Subject::Host { host, port, command, registries }
+        }
         stored::Subject::Tool { arguments } => api::Subject::Tool { arguments },
         stored::Subject::Unknown => api::Subject::Unknown,
     };

@@ -40,6 +40,7 @@ export interface Methods {
   "tools.answer": { params: AnswerTool; result: Empty };
   "job.list": { params: ListJobs; result: Jobs };
   "job.stop": { params: StopJob; result: Empty };
+  "job.open": { params: OpenPort; result: OpenedPort };
   "rules.list": { params: ListRules; result: Rules };
   "rules.add": { params: AddRule; result: Rules };
   "rules.remove": { params: RemoveRule; result: Rules };
@@ -132,6 +133,16 @@ export type Subject =
   | {
       type: "fetch";
       url: string;
+    }
+  | {
+      type: "host";
+      host: string;
+      port: number;
+      command: string;
+      /**
+       * If there are any, `host` is a package registry, and the answer is for all of these hosts.
+       */
+      registries: string[];
     }
   | {
       type: "tool";
@@ -485,6 +496,10 @@ export interface DaemonInfo {
    * Why commands cannot be sandboxed here; null if they can.
    */
   sandbox_problem: string | null;
+  /**
+   * The shell commands that mend that, in order, where they are known.
+   */
+  sandbox_steps: string[];
 }
 /**
  * A session as a list shows it.
@@ -530,6 +545,10 @@ export interface SessionInfo {
   provider: string | null;
   activity: Activity;
   /**
+   * How many questions are open. A job can have one while `activity` is `idle`.
+   */
+  questions: number;
+  /**
    * How the latest turn ended; null before the first has, and during a turn.
    */
   last_turn: TurnStatus | null;
@@ -554,6 +573,17 @@ export interface Settings {
    */
   effort?: string | null;
   mode?: Mode | null;
+  /**
+   * The folders beside the project that tools and commands may use. A list replaces the one before.
+   */
+  folders?: Folder[] | null;
+}
+export interface Folder {
+  /**
+   * Absolute. It comes back with its links resolved.
+   */
+  path: string;
+  read_only?: boolean;
 }
 export interface SessionPage {
   sessions: SessionInfo[];
@@ -591,6 +621,9 @@ export interface Image {
 }
 export interface Approval {
   id: string;
+  /**
+   * Empty for a `host`, which belongs to no call and can be open while no turn runs.
+   */
   call: string;
   tool: string;
   subject: Subject;
@@ -906,6 +939,25 @@ export interface Job {
    * The end of what it has printed.
    */
   output: string;
+  /**
+   * The TCP ports that it listens on. Only Linux tells.
+   */
+  ports: JobPort[];
+}
+export interface JobPort {
+  port: number;
+  /**
+   * Where the person reaches it. It is null for a port in the sandbox until `job.open` forwards it.
+   */
+  url: string | null;
+}
+export interface OpenedPort {
+  job: number;
+  /**
+   * The port on the person's loopback.
+   */
+  port: number;
+  url: string;
 }
 export interface Rules {
   rules: Rule[];
@@ -949,7 +1001,7 @@ export interface EgressEntry {
   id: number;
   time: number;
   /**
-   * `turn`, `title`, `compaction`, `models`, `telemetry`, `sync` and so on.
+   * `turn`, `title`, `compaction`, `models`, `command`, `telemetry`, `sync` and so on.
    */
   purpose: string;
   method: string;
@@ -959,7 +1011,7 @@ export interface EgressEntry {
   url: string;
   host: string;
   /**
-   * The size of the body.
+   * The size of the body, or all that a connection sent.
    */
   bytes: number;
   /**
@@ -974,16 +1026,43 @@ export interface EgressEntry {
    * Their names.
    */
   secrets: string[];
+  /**
+   * Only with the purpose `command`. Then `url` names no path, and there is no body.
+   */
+  connection: Connection | null;
+}
+/**
+ * A connection that a command made through the proxy. What it carried is not kept.
+ */
+export interface Connection {
+  /**
+   * The start of the command line, masked.
+   */
+  command: string;
+  /**
+   * In bytes. It is null, and the entry's `bytes` is 0, while the connection is open or if the daemon crashed meanwhile.
+   */
+  received: number | null;
+  /**
+   * Why the host could not be reached.
+   */
+  failure: string | null;
 }
 export interface HostTotal {
   host: string;
+  /**
+   * A command's connection counts as one.
+   */
   requests: number;
+  /**
+   * What was sent.
+   */
   bytes: number;
 }
 export interface EgressRequest {
   entry: EgressEntry;
   /**
-   * Null for an upload, of which only the hash is kept.
+   * Null for a connection, and for an upload, of which only the hash is kept.
    */
   body: string | null;
   /**
@@ -1723,6 +1802,14 @@ export interface ListJobs {
 export interface StopJob {
   session: SessionId;
   job: number;
+}
+/**
+ * Forwards a job's port from the session's own loopback to the person's, until the job ends. The port keeps its number
+ * if that is free. Fails with `not_found` if no job listens on it.
+ */
+export interface OpenPort {
+  session: SessionId;
+  port: number;
 }
 /**
  * Lists the rules that hold in a folder's project.

@@ -7,4 +7,5 @@ pub mod files;
 pub mod money;
 pub mod policy;
 pub mod prompt;
+pub mod registries;
 pub mod text;

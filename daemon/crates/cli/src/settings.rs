@@ -33,6 +33,6 @@ impl From<Settings> for api::Settings {
             (None, None) => (None, None),
             (profile, base_url) => (Some(profile.unwrap_or_default()), Some(base_url.unwrap_or_default())),
         };
-        Self { profile, model, base_url, effort, mode }
+        Self { profile, model, base_url, effort, mode, folders: None }
     }
 }

@@ -8,6 +8,7 @@ use crate::{FileDiff, SessionId};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Approval {
     pub id: String,
+    /// Empty for a `host`, which belongs to no call and can be open while no turn runs.
     pub call: String,
     pub tool: String,
     pub subject: Subject,
@@ -38,6 +39,14 @@ pub enum Subject {
     Fetch {
         url: String,
     },
+    /// A sandboxed command or a job wants a connection, which waits for the answer. `allow` holds for the session.
+    Host {
+        host: String,
+        port: u16,
+        command: String,
+        /// If there are any, `host` is a package registry, and the answer is for all of these hosts.
+        registries: Vec<String>,
+    },
     /// Any other tool that acts outside the sandbox.
     Tool {
         arguments: serde_json::Value,
@@ -53,10 +62,10 @@ pub enum Subject {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Access {
-    /// The project, and no network.
+    /// The project, the session's own loopback, and the hosts that are allowed.
     #[default]
     Sandbox,
-    /// The project and the network.
+    /// The project and the whole network, unseen by the ledger.
     Network,
     /// All that the person can.
     Full,

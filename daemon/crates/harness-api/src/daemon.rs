@@ -73,4 +73,7 @@ pub struct DaemonInfo {
     pub log_bytes: u64,
     /// Why commands cannot be sandboxed here; null if they can.
     pub sandbox_problem: Option<String>,
+    /// The shell commands that mend that, in order, where they are known.
+    #[serde(default)]
+    pub sandbox_steps: Vec<String>,
 }

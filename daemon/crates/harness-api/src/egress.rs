@@ -29,7 +29,9 @@ pub struct EgressPage {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct HostTotal {
     pub host: String,
+    /// A command's connection counts as one.
     pub requests: u64,
+    /// What was sent.
     pub bytes: u64,
 }
 
@@ -37,13 +39,13 @@ pub struct HostTotal {
 pub struct EgressEntry {
     pub id: u64,
     pub time: u64,
-    /// `turn`, `title`, `compaction`, `models`, `telemetry`, `sync` and so on.
+    /// `turn`, `title`, `compaction`, `models`, `command`, `telemetry`, `sync` and so on.
     pub purpose: String,
     pub method: String,
     /// Without credentials.
     pub url: String,
     pub host: String,
-    /// The size of the body.
+    /// The size of the body, or all that a connection sent.
     pub bytes: u64,
     /// The files whose content it carries.
     pub files: Vec<String>,
@@ -51,6 +53,19 @@ pub struct EgressEntry {
     pub masked: u64,
     /// Their names.
     pub secrets: Vec<String>,
+    /// Only with the purpose `command`. Then `url` names no path, and there is no body.
+    pub connection: Option<Connection>,
+}
+
+/// A connection that a command made through the proxy. What it carried is not kept.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Connection {
+    /// The start of the command line, masked.
+    pub command: String,
+    /// In bytes. It is null, and the entry's `bytes` is 0, while the connection is open or if the daemon crashed meanwhile.
+    pub received: Option<u64>,
+    /// Why the host could not be reached.
+    pub failure: Option<String>,
 }
 
 /// Gives back one request exactly as it was sent.
@@ -63,7 +78,7 @@ pub struct GetEgress {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct EgressRequest {
     pub entry: EgressEntry,
-    /// Null for an upload, of which only the hash is kept.
+    /// Null for a connection, and for an upload, of which only the hash is kept.
     pub body: Option<String>,
     /// Whether `body` is base64, because it was not UTF-8.
     pub base64: bool,

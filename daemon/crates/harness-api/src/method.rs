@@ -98,6 +98,7 @@ methods! {
 
     repeatable "job.list" ListJobs -> Jobs;
     repeatable "job.stop" StopJob -> Empty;
+    repeatable "job.open" OpenPort -> OpenedPort;
 
     repeatable "rules.list" ListRules -> Rules;
     repeatable "rules.add" AddRule -> Rules;

@@ -46,6 +46,16 @@ pub struct Settings {
     /// level gets its nearest. Any other word is sent as it is.
     pub effort: Option<String>,
     pub mode: Option<Mode>,
+    /// The folders beside the project that tools and commands may use. A list replaces the one before.
+    pub folders: Option<Vec<Folder>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Folder {
+    /// Absolute. It comes back with its links resolved.
+    pub path: String,
+    #[serde(default)]
+    pub read_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -89,6 +99,9 @@ pub struct SessionInfo {
     /// endpoint that is named by its URL alone.
     pub provider: Option<String>,
     pub activity: Activity,
+    /// How many questions are open. A job can have one while `activity` is `idle`.
+    #[serde(default)]
+    pub questions: u32,
     /// How the latest turn ended; null before the first has, and during a turn.
     pub last_turn: Option<TurnStatus>,
     pub last_seq: u64,

@@ -131,6 +131,32 @@ pub struct Job {
     pub exit_code: Option<i32>,
     /// The end of what it has printed.
     pub output: String,
+    /// The TCP ports that it listens on. Only Linux tells.
+    #[serde(default)]
+    pub ports: Vec<JobPort>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct JobPort {
+    pub port: u16,
+    /// Where the person reaches it. It is null for a port in the sandbox until `job.open` forwards it.
+    pub url: Option<String>,
+}
+
+/// Forwards a job's port from the session's own loopback to the person's, until the job ends. The port keeps its number
+/// if that is free. Fails with `not_found` if no job listens on it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OpenPort {
+    pub session: SessionId,
+    pub port: u16,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OpenedPort {
+    pub job: u32,
+    /// The port on the person's loopback.
+    pub port: u16,
+    pub url: String,
 }
 
 /// Ends a job and all that it started.

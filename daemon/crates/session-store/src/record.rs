@@ -211,6 +211,16 @@ pub struct Settings {
     pub effort: Option<String>,
     #[serde(default)]
     pub mode: Mode,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<Folder>,
+}
+
+/// A folder beside the project that the person has given a session, by its real path.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Folder {
+    pub path: PathBuf,
+    #[serde(default)]
+    pub read_only: bool,
 }
 
 /// Where a session's requests go.

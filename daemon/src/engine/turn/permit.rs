@@ -89,6 +89,7 @@ fn describe(subject: &Subject, tool: &str) -> String {
         Subject::Read { path } => format!("read {}", path.display()),
         Subject::Write { diff } => format!("write {}", diff.path.display()),
         Subject::Fetch { url } => format!("fetch {url}"),
+        Subject::Host { host, port, .. } => format!("connect to {host}:{port}"),
         Subject::Tool { .. } | Subject::Unknown => format!("call {tool}"),
     }
 }

@@ -74,6 +74,7 @@ fn settings(model: Option<String>, step: &Step) -> Result<(Settings, Option<Rout
         model: Some(model),
         effort: parent.effort,
         mode: parent.mode,
+        folders: parent.folders,
     };
     Ok((settings, None))
 }

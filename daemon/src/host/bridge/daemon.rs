@@ -41,6 +41,7 @@ pub async fn info(caller: &Caller, _: GetDaemonInfo) -> Result<DaemonInfo, Failu
         cache_bytes: size(&home.join("cache")),
         log_bytes: size(&home.join("logs")),
         sandbox_problem: caller.services.permissions.sandbox_problem(),
+        sandbox_steps: Vec::new(),
     })
 }
 

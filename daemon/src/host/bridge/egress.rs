@@ -38,5 +38,17 @@ fn ledger(caller: &Caller, session: Option<SessionId>) -> Result<Ledger, Failure
 }
 
 fn entry(Entry { id, time, purpose, method, url, host, bytes, files, secrets }: Entry) -> EgressEntry {
-    EgressEntry { id, time, purpose, method, url, host, bytes, files, masked: secrets.len() as u64, secrets }
+    EgressEntry {
+        id,
+        time,
+        purpose,
+        method,
+        url,
+        host,
+        bytes,
+        files,
+        masked: secrets.len() as u64,
+        secrets,
+        connection: None,
+    }
 }

@@ -1,11 +1,15 @@
 //! A session's background commands.
 
-use harness_api::{Empty, ErrorCode, Failure, Jobs, ListJobs, StopJob};
+use harness_api::{Empty, ErrorCode, Failure, Jobs, ListJobs, OpenPort, OpenedPort, StopJob};
 
 use super::Caller;
 
 pub async fn list(caller: &Caller, params: ListJobs) -> Result<Jobs, Failure> {
     Ok(Jobs { jobs: caller.session(&params.session)?.workspace.jobs.list() })
+}
+
+pub async fn open(_: &Caller, params: OpenPort) -> Result<OpenedPort, Failure> {
+    Err(Failure::new(ErrorCode::NotFound, format!("No job listens on port {}.", params.port)))
 }
 
 pub async fn stop(caller: &Caller, params: StopJob) -> Result<Empty, Failure> {

@@ -60,6 +60,7 @@ routes! {
 
     Read ListJobs => jobs::list,
     Work StopJob => jobs::stop,
+    Administer OpenPort => jobs::open,
 
     Read ListRules => rules::list,
     Administer AddRule => rules::add,

@@ -34,6 +34,7 @@ impl Jobs {
             running: job.stage() != Stage::Gone,
             exit_code: job.exit_code().filter(|_| job.stage() == Stage::Gone),
             output: job.latest_output(),
+            ports: Vec::new(),
         };
         self.0.lock().iter().map(describe).collect()
     }

@@ -27,6 +27,8 @@ class DaemonInfo(TypedDict):
     log_bytes: int
     sandbox_problem: str | None
     """Why commands cannot be sandboxed here; null if they can."""
+    sandbox_steps: list[str]
+    """The shell commands that mend that, in order, where they are known."""
 
 
 class SessionInfo(TypedDict):
@@ -54,6 +56,8 @@ class SessionInfo(TypedDict):
     """The profile that the session stays with until its settings name another. Null while it has none yet, and for an
     endpoint that is named by its URL alone."""
     activity: "Activity"
+    questions: int
+    """How many questions are open. A job can have one while `activity` is `idle`."""
     last_turn: "TurnStatus | None"
     """How the latest turn ended; null before the first has, and during a turn."""
     last_seq: int
@@ -74,10 +78,18 @@ class Settings(TypedDict):
     """How hard the model reasons: `none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`. A model that lacks the
     level gets its nearest. Any other word is sent as it is."""
     mode: NotRequired["Mode | None"]
+    folders: NotRequired["list[Folder] | None"]
+    """The folders beside the project that tools and commands may use. A list replaces the one before."""
 
 
 Mode: TypeAlias = Literal["read-only", "ask", "workspace", "full"]
 """What the agent may do without asking."""
+
+
+class Folder(TypedDict):
+    path: str
+    """Absolute. It comes back with its links resolved."""
+    read_only: NotRequired[bool]
 
 
 Activity: TypeAlias = Literal["idle", "running", "waiting"]
@@ -123,6 +135,7 @@ Delivery: TypeAlias = Literal["queue", "steer"]
 class Approval(TypedDict):
     id: str
     call: str
+    """Empty for a `host`, which belongs to no call and can be open while no turn runs."""
     tool: str
     subject: "Subject"
     reason: str
@@ -155,13 +168,23 @@ class FetchSubject(TypedDict):
     url: str
 
 
+class HostSubject(TypedDict):
+    """A sandboxed command or a job wants a connection, which waits for the answer. `allow` holds for the session."""
+    type: Literal["host"]
+    host: str
+    port: int
+    command: str
+    registries: list[str]
+    """If there are any, `host` is a package registry, and the answer is for all of these hosts."""
+
+
 class ToolSubject(TypedDict):
     """Any other tool that acts outside the sandbox."""
     type: Literal["tool"]
     arguments: Any
 
 
-Subject: TypeAlias = CommandSubject | ReadSubject | WriteSubject | FetchSubject | ToolSubject
+Subject: TypeAlias = CommandSubject | ReadSubject | WriteSubject | FetchSubject | HostSubject | ToolSubject
 """Exactly what would happen. Paths are real: links are resolved."""
 
 
@@ -736,6 +759,21 @@ class Job(TypedDict):
     exit_code: int | None
     output: str
     """The end of what it has printed."""
+    ports: "list[JobPort]"
+    """The TCP ports that it listens on. Only Linux tells."""
+
+
+class JobPort(TypedDict):
+    port: int
+    url: str | None
+    """Where the person reaches it. It is null for a port in the sandbox until `job.open` forwards it."""
+
+
+class OpenedPort(TypedDict):
+    job: int
+    port: int
+    """The port on the person's loopback."""
+    url: str
 
 
 class Rules(TypedDict):
@@ -778,31 +816,45 @@ class EgressEntry(TypedDict):
     id: int
     time: int
     purpose: str
-    """`turn`, `title`, `compaction`, `models`, `telemetry`, `sync` and so on."""
+    """`turn`, `title`, `compaction`, `models`, `command`, `telemetry`, `sync` and so on."""
     method: str
     url: str
     """Without credentials."""
     host: str
     bytes: int
-    """The size of the body."""
+    """The size of the body, or all that a connection sent."""
     files: list[str]
     """The files whose content it carries."""
     masked: int
     """How many secrets were masked in it."""
     secrets: list[str]
     """Their names."""
+    connection: "Connection | None"
+    """Only with the purpose `command`. Then `url` names no path, and there is no body."""
+
+
+class Connection(TypedDict):
+    """A connection that a command made through the proxy. What it carried is not kept."""
+    command: str
+    """The start of the command line, masked."""
+    received: int | None
+    """In bytes. It is null, and the entry's `bytes` is 0, while the connection is open or if the daemon crashed meanwhile."""
+    failure: str | None
+    """Why the host could not be reached."""
 
 
 class HostTotal(TypedDict):
     host: str
     requests: int
+    """A command's connection counts as one."""
     bytes: int
+    """What was sent."""
 
 
 class EgressRequest(TypedDict):
     entry: "EgressEntry"
     body: str | None
-    """Null for an upload, of which only the hash is kept."""
+    """Null for a connection, and for an upload, of which only the hash is kept."""
     base64: bool
     """Whether `body` is base64, because it was not UTF-8."""
     sha256: str
@@ -1427,6 +1479,13 @@ class StopJob(TypedDict):
     """Ends a job and all that it started."""
     session: "SessionId"
     job: int
+
+
+class OpenPort(TypedDict):
+    """Forwards a job's port from the session's own loopback to the person's, until the job ends. The port keeps its number
+    if that is free. Fails with `not_found` if no job listens on it."""
+    session: "SessionId"
+    port: int
 
 
 class ListRules(TypedDict):

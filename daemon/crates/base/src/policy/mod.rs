@@ -18,5 +18,5 @@ pub use destruction::{Reaches, Target, destroyed_by};
 pub use paths::{Paths, Resolved, Zone, expand_home, real_path, resolve};
 pub use project::{Git, Project, git_pointer};
 pub use read_only::only_reads;
-pub use rule::{Access, Rule, Unusable};
+pub use rule::{Access, REGISTRIES, Rule, Unusable};
 pub use rules::{Rules, Ruling};

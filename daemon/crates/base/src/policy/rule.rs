@@ -17,6 +17,9 @@ pub enum Access {
     Full,
 }
 
+/// In a `host` rule, this stands for the usual package registries and the person's mirrors.
+pub const REGISTRIES: &str = "@registries";
+
 /// An empty pattern matches everything of its kind.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -30,6 +33,8 @@ pub enum Rule {
     Write(String),
     /// A host, perhaps with a port; with `*.` before it, its subdomains.
     Fetch(String),
+    /// The same, for a command's connections through the proxy. It can also be [`REGISTRIES`].
+    Host(String),
     /// A tool's name, in which a star stands for anything.
     Tool(String),
     /// It stands in a file, and would have been refused anywhere else.
@@ -67,10 +72,15 @@ impl Rule {
             "read" => (Self::Read(path.into()), pattern::paths(path).err()),
             "write" | "edit" => (Self::Write(path.into()), pattern::paths(path).err()),
             "fetch" => (Self::Fetch(pattern.to_lowercase()), pattern::hosts(&pattern.to_lowercase()).err()),
+            "host" if pattern.eq_ignore_ascii_case(REGISTRIES) => (Self::Host(REGISTRIES.into()), None),
+            "host" => {
+                let flaw = pattern::hosts(&pattern.to_lowercase()).err();
+                (Self::Host(pattern.to_lowercase()), flaw.map(|flaw| flaw.replace("fetch(", "host(")))
+            }
             "tool" => (Self::Tool(pattern.into()), pattern::tools(pattern).err()),
             _ => {
                 return Err(format!(
-                    "{text:?} is not a rule. The kinds are bash, network, full, read, write, fetch and tool, as in bash({})",
+                    "{text:?} is not a rule. The kinds are bash, network, full, read, write, host, fetch and tool, as in bash({})",
                     if text.is_empty() || text.contains(['(', ')']) { "git status" } else { text }
                 ));
             }
@@ -113,6 +123,7 @@ impl fmt::Display for Rule {
             Self::Read(path) => ("read", path.clone()),
             Self::Write(path) => ("write", path.clone()),
             Self::Fetch(host) => ("fetch", host.clone()),
+            Self::Host(host) => ("host", host.clone()),
             Self::Tool(name) => ("tool", name.clone()),
         };
         if pattern.is_empty() { formatter.write_str(kind) } else { write!(formatter, "{kind}({pattern})") }
@@ -144,6 +155,7 @@ mod tests {
             (r#"full(sh -c "it's (x)")"#, r#"full(sh -c 'it'"'"'s (x)')"#),
             ("network", "network"),
             ("edit(src/**)", "write(src)"),
+            ("Host(@Registries)", "host(@registries)"),
             ("fetch(Docs.rs)", "fetch(docs.rs)"),
         ] {
             let rule: Rule = written.parse().unwrap();
@@ -167,6 +179,7 @@ mod tests {
             ("read(!a)", "no exceptions"),
             ("read(file:///a)", "not an address"),
             ("fetch(https://a/b)", "a host"),
+            ("host(https://a.test)", "such as host("),
             ("fetch(.a.test)", "a host"),
             ("fetch(a.*)", "a host"),
             ("fetch(me@a.test)", "a host"),

@@ -1,6 +1,7 @@
 //! What a set of rules says of a command, a path, a host or a tool. A deny rule reads generously, to catch what it
 //! plainly means; an allow rule reads strictly, so that nothing rides along with it.
 
+mod connections;
 mod denied_command;
 
 use std::path::{Path, PathBuf};
@@ -159,7 +160,8 @@ impl Rules {
 
     pub fn host(&self, host: &str, port: Option<u16>) -> Ruling {
         let matches = |rule: &Rule| hosts(rule).iter().any(|it| it.covers(host, port));
-        self.decide(matches, matches, Rule::Fetch(host.trim_end_matches('.').into()))
+        let denies = |rule: &Rule| matches(rule) || connections::names_for_both(rule, host, port);
+        self.decide(denies, matches, Rule::Fetch(host.trim_end_matches('.').into()))
     }
 
     /// Whether an allow rule has this very host, and no star in its place.

@@ -20,6 +20,13 @@ pub struct Question {
     pub topic: Topic,
 }
 
+impl Question {
+    /// Whether a command's connection waits for it. It then lasts no longer than that command.
+    pub fn is_for_connection(&self) -> bool {
+        matches!(self.topic, Topic::Approval(Approval { subject: Subject::Host { .. }, .. }))
+    }
+}
+
 /// What is asked. Every kind but an approval is stored with its name in `topic`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "topic", rename_all = "snake_case")]
@@ -73,6 +80,13 @@ pub enum Subject {
     },
     Fetch {
         url: String,
+    },
+    Host {
+        host: String,
+        port: u16,
+        command: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        registries: Vec<String>,
     },
     /// Any other tool that acts outside the sandbox.
     Tool {
