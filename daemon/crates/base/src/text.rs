@@ -27,6 +27,13 @@ pub fn read(path: &Path) -> io::Result<Option<String>> {
     }
 }
 
+/// The text of another program's file, with `\n` after each line. Such a program puts up with a stray byte in a comment,
+/// so that is replaced. None if the file cannot be read.
+pub fn read_leniently(path: &Path) -> Option<String> {
+    let bytes = crate::files::load(path, LARGEST).ok()??;
+    Some(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 /// The last `bytes` of a text at most, in whole characters.
 pub fn end(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
