@@ -81,8 +81,14 @@ fn reads_alike_in_powershell(text: &str) -> bool {
 }
 
 fn is_harmless_redirect(written: &str) -> bool {
-    let bare: String = written.trim_start_matches(|c: char| c.is_ascii_digit()).split_whitespace().collect();
-    matches!(bare.as_str(), ">&1" | ">&2" | ">/dev/null" | ">>/dev/null" | "&>/dev/null" | "</dev/null")
+    let written = written.trim_start_matches(|c: char| c.is_ascii_digit());
+    let (operator, target) = written.split_at(written.find(|c| !"<>&".contains(c)).unwrap_or_default());
+    matches!((operator, target.trim()), (">&", "1" | "2") | (">" | ">>" | "&>" | "<", "/dev/null"))
+}
+
+/// Whether a word is one of those that a list has, with space between them.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
 }
 
 /// A command's name and its arguments.
