@@ -9,7 +9,9 @@ pub struct Active {
     pub id: SessionId,
     /// One short line.
     pub name: String,
+    /// Whether a question is open. A job can ask one while no turn runs.
     pub waiting: bool,
+    in_turn: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -32,20 +34,28 @@ impl ActiveSessions {
         if session.parent.is_some() {
             return None;
         }
-        let now =
-            Active { id: session.id.clone(), name: name(session), waiting: session.activity == Activity::Waiting };
-        let news = |text| News { session: session.id.clone(), name: name(session), text };
+        let now = Active {
+            id: session.id.clone(),
+            name: name(session),
+            waiting: session.questions > 0 || session.activity == Activity::Waiting,
+            in_turn: session.activity != Activity::Idle,
+        };
         let place = self.0.iter().position(|active| active.id == session.id);
-        if session.activity == Activity::Idle {
-            self.0.remove(place?);
-            return ending(session.last_turn?).map(news);
+        let before = place.map(|place| &self.0[place]);
+        let text = if now.waiting && !before.is_some_and(|before| before.waiting) {
+            Some("Needs your approval")
+        } else if !now.in_turn && before.is_some_and(|before| before.in_turn) {
+            session.last_turn.and_then(ending)
+        } else {
+            None
+        };
+        match (place, now.waiting || now.in_turn) {
+            (Some(place), true) => self.0[place] = now,
+            (Some(_), false) => self.remove(&session.id),
+            (None, true) => self.0.push(now),
+            (None, false) => {}
         }
-        let asks = now.waiting && !place.is_some_and(|place| self.0[place].waiting);
-        match place {
-            Some(place) => self.0[place] = now,
-            None => self.0.push(now),
-        }
-        asks.then(|| news("Needs your approval"))
+        text.map(|text| News { session: session.id.clone(), name: name(session), text })
     }
 
     /// Catches up with a fresh listing.
@@ -96,6 +106,21 @@ mod tests {
         assert_eq!(step(Activity::Waiting, None), None);
         assert_eq!(step(Activity::Idle, Some(TurnStatus::Completed)), Some("Finished"));
         assert_eq!(step(Activity::Idle, Some(TurnStatus::Completed)), None);
+    }
+
+    #[test]
+    fn a_jobs_question_waits_between_turns_and_its_answer_ends_no_turn() {
+        let mut active = ActiveSessions::default();
+        let mut step = |activity, questions| {
+            let last_turn = (activity == Activity::Idle).then_some(TurnStatus::Completed);
+            let news = active.update(&SessionInfo { questions, ..session("a", activity, last_turn) });
+            (news.map(|news| news.text), active.sessions().first().map(|session| session.waiting))
+        };
+        assert_eq!(step(Activity::Idle, 1), (Some("Needs your approval"), Some(true)));
+        assert_eq!(step(Activity::Idle, 2), (None, Some(true)));
+        assert_eq!(step(Activity::Waiting, 2), (None, Some(true)));
+        assert_eq!(step(Activity::Idle, 1), (Some("Finished"), Some(true)));
+        assert_eq!(step(Activity::Idle, 0), (None, None));
     }
 
     #[test]

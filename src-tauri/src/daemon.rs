@@ -3,8 +3,8 @@
 use std::env::consts::EXE_SUFFIX;
 use std::time::Duration;
 
-use agent_sdk::api::{Change, ListSessions};
-use agent_sdk::{Error, Launcher, Line};
+use agent_sdk::api::{Change, ListSessions, SessionInfo};
+use agent_sdk::{Client, Error, Launcher, Line};
 use tauri::{AppHandle, Manager};
 use tokio::sync::OnceCell;
 
@@ -80,7 +80,7 @@ async fn watch(app: &AppHandle, launcher: Launcher) -> Result<(), Error> {
         let before = sessions.clone();
         let news = match change {
             Change::Session { session } => Vec::from_iter(sessions.update(&session)),
-            Change::Sessions => sessions.replace(&client.call(ListSessions::default()).await?.sessions),
+            Change::Sessions => sessions.replace(&latest_sessions(&client).await?),
             Change::SessionRemoved { session } => {
                 sessions.remove(&session);
                 Vec::new()
@@ -92,6 +92,13 @@ async fn watch(app: &AppHandle, launcher: Launcher) -> Result<(), Error> {
         }
         change = changes.next().await?;
     }
+}
+
+/// Archiving a session stops neither its turn nor its jobs, so the archived ones are listed too.
+async fn latest_sessions(client: &Client) -> Result<Vec<SessionInfo>, Error> {
+    let mut sessions = client.call(ListSessions::default()).await?.sessions;
+    sessions.extend(client.call(ListSessions { archived: true, ..ListSessions::default() }).await?.sessions);
+    Ok(sessions)
 }
 
 /// The tray and the notification server are reached by blocking calls.

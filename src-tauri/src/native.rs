@@ -4,9 +4,9 @@ use tauri::{AppHandle, Manager, Url, WebviewWindow};
 use tauri_plugin_dialog::DialogExt;
 
 #[tauri::command]
-pub async fn pick_folder(window: WebviewWindow) -> Option<String> {
+pub async fn pick_folder(window: WebviewWindow, title: String) -> Option<String> {
     let (chosen, choice) = tokio::sync::oneshot::channel();
-    let dialog = window.dialog().file().set_parent(&window).set_title("Choose a project folder");
+    let dialog = window.dialog().file().set_parent(&window).set_title(title);
     dialog.pick_folder(|folder| drop(chosen.send(folder)));
     Some(choice.await.ok()??.simplified().to_string())
 }

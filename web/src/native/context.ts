@@ -11,8 +11,8 @@ export interface Native {
   onFilesDropped(listener: (files: (DroppedFile | File)[]) => void): () => void;
   /** A request from before the window opened goes to the first listener. Gives the function that stops listening. */
   onNavigate(listener: (destination: Destination) => void): () => void;
-  /** Gives null if the person cancels. */
-  pickFolder?(): Promise<string | null>;
+  /** `title` is the dialog's. Gives null if the person cancels. */
+  pickFolder?(title: string): Promise<string | null>;
   /** Opens a file, given by its absolute path, in a text editor. The file is never run. */
   openInEditor?(path: string, line?: number): Promise<void>;
   /** For a web view whose paste events carry no image: the clipboard's as a PNG in base64, or null if it holds none. */

@@ -9,7 +9,7 @@ export const native: Native = {
   copyText: (text) => command("copy_text", { text }),
   onFilesDropped: listenable("listen_for_drops"),
   onNavigate: listenable("listen_for_navigation"),
-  pickFolder: () => command("pick_folder"),
+  pickFolder: (title) => command("pick_folder", { title }),
   openInEditor: (path, line) => command("open_in_editor", { path, line }),
   clipboardImage: () => command("clipboard_image"),
   startAtLogin: { get: () => command("starts_at_login"), set: (enabled) => command("set_start_at_login", { enabled }) },

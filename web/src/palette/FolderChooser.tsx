@@ -20,7 +20,8 @@ export function FolderChooser({ onChoose }: { onChoose: (path: string) => void }
   const recent = matching(projects, typed, (path) => path).filter((path) => path !== typed);
   // The daemon refuses to look at a folder that is not there, and says why.
   const choose = (cwd: string) => call("git.status", { cwd }).then(() => onChoose(cwd), setError);
-  const browse = () => pickFolder?.().then((path) => (path === null ? undefined : choose(path)), setError);
+  const browse = () =>
+    pickFolder?.("Choose a project folder").then((path) => (path === null ? undefined : choose(path)), setError);
   const hint = typed && !isAbsolute(typed) && recent.length === 0 && "Type the whole path, starting with / or ~.";
   return (
     <Picker

@@ -105,7 +105,11 @@ function DestinationForm({ current, onClose }: { current?: CloudDestination; onC
     const optional = { endpoint: given("endpoint"), region: given("region"), prefix: given("prefix") };
     configure({ kind, bucket: values.bucket.trim(), ...optional });
   };
-  const browse = () => pickFolder?.().then((path) => path && setValues({ ...values, path }), reportFailure);
+  const browse = () =>
+    pickFolder?.("Choose a folder for the copies").then(
+      (path) => path && setValues({ ...values, path }),
+      reportFailure,
+    );
   return (
     <Form className="settings-form" onSubmit={save}>
       <Segments label="Kind of destination" options={KINDS} value={kind} onChange={setKind} />
