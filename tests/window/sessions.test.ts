@@ -17,7 +17,11 @@ async function choose(app: AppWindow, text: string): Promise<void> {
 
 test("two sessions run at once, each with its mark, its words and its draft", async ({ horon, endpoint }) => {
   const gate = new Gate();
-  endpoint.script(say("Alpha begins", gate.wait, " and ends."), call("bash", { command: "true" }), say("Beta ends."));
+  endpoint.script(
+    say("Alpha begins", gate.wait, " and ends."),
+    call("bash", { command: "touch made" }),
+    say("Beta ends."),
+  );
   await titled(horon, "Beta", { mode: "ask" });
   const app = await openOn(horon, await titled(horon, "Alpha"));
   await send(app, "Go");
@@ -123,7 +127,7 @@ test("a session whose folder is gone says so, and can still be read", async ({ h
 });
 
 test("a command's name is never sent, and a double click answers one question", async ({ horon, endpoint }) => {
-  endpoint.script(call("bash", { command: "echo one" }), call("bash", { command: "echo two" }), say("Over."));
+  endpoint.script(call("bash", { command: "touch one" }), call("bash", { command: "touch two" }), say("Over."));
   const session = await titled(horon, "Alpha", { mode: "ask" });
   const app = await openOn(horon, session);
   await send(app, "Go");
@@ -135,12 +139,12 @@ test("a command's name is never sent, and a double click answers one question", 
     const click = (detail) =>
       document.querySelector(".question footer button").dispatchEvent(new MouseEvent("click", { bubbles: true, detail }));
     const next = new MutationObserver(() => {
-      if (!document.querySelector(".question")?.textContent.includes("echo two")) return;
+      if (!document.querySelector(".question")?.textContent.includes("touch two")) return;
       next.disconnect();
       click(2);
     });
     next.observe(document.body, { childList: true, subtree: true });
     click(1);`);
-  await app.find({ css: `${APPROVAL}:has([data-armed=true])`, text: "echo two" });
+  await app.find({ css: `${APPROVAL}:has([data-armed=true])`, text: "touch two" });
   expect([session.events.all("approval_resolved").length, session.events.all("prompt_queued")]).toEqual([1, []]);
 });

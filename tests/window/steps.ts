@@ -9,6 +9,8 @@ import { AppWindow, type Target, type WindowOptions } from "../harness/window.ts
 
 export const COMPOSER = "textarea[aria-label=Message]";
 export const APPROVAL = "[aria-label=Approval]";
+/** The question, once it has been on screen long enough to take an answer. */
+export const ARMED = `${APPROVAL}:has([data-armed=true])`;
 export const CONFIRM = ".dialog-foot button:last-child";
 
 export const button = (text: string): Target => ({ css: "button", text });

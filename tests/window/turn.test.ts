@@ -16,7 +16,7 @@ test("a request streams its reply, asks for a command, and changes a file", asyn
   await app.click({ css: "[role=option]", text: horon.project });
   await app.find({ text: "What shall we do in project?" });
   await app.click(button("Mode:"));
-  await app.click({ css: "[role=menuitemradio]", text: "Asks before each edit" });
+  await app.click({ css: "[role=menuitemradio]", text: "Asks before edits" });
 
   await send(app, "Say what you will do");
   await app.find({ css: ".reply", text: "I will" });
@@ -133,7 +133,7 @@ test("a whole task is done by keyboard alone", async ({ horon, endpoint }) => {
   expect(await app.text(COMPOSER)).toBe("Mend @src/greeting.txt ");
   await app.keys("Enter");
 
-  await app.find({ css: APPROVAL, text: "touch unwanted" });
+  await app.find({ css: `${APPROVAL}:has([data-armed=true])`, text: "touch unwanted" });
   await app.keys("Escape");
   await app.find({ css: `${APPROVAL}:has([data-armed=true])`, text: "echo hello" });
   await app.keys("Enter");
@@ -167,7 +167,7 @@ test("Enter cannot allow a request that a drawer covers", async ({ horon, endpoi
 });
 
 test("Always allow saves its rule, and the same command is not asked for again", async ({ horon, endpoint }) => {
-  const count = () => call("bash", { command: "git --version" });
+  const count = () => call("bash", { command: "touch made" });
   endpoint.script(count(), count(), say("Twice."));
   const { app, session } = await openSession(horon, { mode: "ask" });
   await send(app, "Go");

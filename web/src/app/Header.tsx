@@ -3,7 +3,7 @@ import { ArrowLeft, Ellipsis, GitBranch, PanelLeft } from "lucide-react";
 import type { ReactNode } from "react";
 import { SessionMenu } from "../sidebar/SessionMenu.tsx";
 import { useCall, useHome } from "../state/connection.ts";
-import { titleOf, useSessions } from "../state/sessions.ts";
+import { needsYou, titleOf, useSessions } from "../state/sessions.ts";
 import { openSession, showSidebar, togglePane, useView } from "../state/view.ts";
 import { withTilde } from "../text/paths.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
@@ -14,7 +14,7 @@ export function Header({ session }: { session: SessionInfo | undefined }): React
   const sidebar = useView((view) => view.sidebar && !view.narrow);
   const pane = useView((view) => view.pane);
   const wanted = useSessions(({ byId }) =>
-    Object.values(byId).some(({ id, activity, parent }) => activity === "waiting" && !parent && id !== session?.id),
+    Object.values(byId).some((other) => needsYou(other) && !other.parent && other.id !== session?.id),
   );
   return (
     <header className="header" data-empty={!session}>

@@ -11,6 +11,7 @@ import { closeOverlay, newSession, type Overlay } from "../state/view.ts";
 import { Dialog } from "../ui/Dialog.tsx";
 
 const Settings = lazy(() => import("../settings/Settings.tsx"));
+const Folders = lazy(() => import("../folders/Folders.tsx"));
 const Usage = lazy(() => import("../usage/Usage.tsx"));
 
 const PICKERS = {
@@ -27,6 +28,8 @@ export default function Overlays({ overlay }: { overlay: Overlay }): ReactNode {
       return <Settings section={overlay.section} onClose={closeOverlay} />;
     case "usage":
       return <Usage onClose={closeOverlay} />;
+    case "folders":
+      return <Folders />;
     case "rename":
       return session && <RenameSession session={session} />;
     case "delete":

@@ -28,6 +28,7 @@ import {
   Undo2,
   X,
 } from "lucide-react";
+import { useLingering } from "../approvals/notice.ts";
 import { refocusing } from "../composer/drafts.ts";
 import { MODES } from "../composer/modes.ts";
 import { useLive } from "../conversation/live.ts";
@@ -39,7 +40,7 @@ import { startSearch } from "../sidebar/search.ts";
 import { type Action, useActions } from "../state/actions.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
 import { setTheme } from "../state/preferences.ts";
-import { listed, type Sessions } from "../state/sessions.ts";
+import { listed, needsYou, type Sessions } from "../state/sessions.ts";
 import { changeSettings } from "../state/settings.ts";
 import { isUnread } from "../state/unread.ts";
 import * as view from "../state/view.ts";
@@ -50,7 +51,7 @@ export function useAppActions(session: SessionInfo | undefined): void {
   const connection = useConnection();
   const native = useNative();
   const running = useLive(({ status }) => status.phase !== null);
-  const asking = useLive(({ status }) => status.approvals.length > 0);
+  const asking = useLingering(useLive(({ status }) => status.approvals.length > 0));
   const covered = view.useView(view.isCovered);
   const reviewing = view.useView(({ pane }) => pane === "changes");
   useActions([
@@ -168,7 +169,7 @@ function openNextWaiting(all: Sessions): void {
   const sessions = inSidebarOrder(all);
   const at = sessions.findIndex(({ id }) => id === view.useView.getState().session);
   const others = [...sessions.slice(at + 1), ...sessions.slice(0, Math.max(at, 0))];
-  const next = others.find(({ activity }) => activity === "waiting") ?? others.find((other) => isUnread(other));
+  const next = others.find(needsYou) ?? others.find((other) => isUnread(other));
   if (next) view.openSession(next.id);
   else notify("No other session needs you.");
 }

@@ -1,46 +1,31 @@
 // A question from the agent, with exactly what would happen.
 
-import type { Approval, Decision, Subject } from "@horon/sdk";
+import type { Approval, Decision } from "@horon/sdk";
 import { Check, CheckCheck, Hand, X } from "lucide-react";
-import { type MouseEvent, type ReactNode, useEffect, useMemo } from "react";
-import { Code } from "../code/Code.tsx";
-import { Diff, DiffStat } from "../code/Diff.tsx";
+import { type ReactNode, useEffect } from "react";
 import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/drafts.ts";
 import { isEmpty, remainder } from "../composer/editing.ts";
-import { toolName } from "../conversation/tools/describe.ts";
 import { useTurns } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
-import { useHome } from "../state/connection.ts";
 import { useSession } from "../state/sessions.ts";
 import { isCovered, useView } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
-import { baseName, pathPerLine, withTilde } from "../text/paths.ts";
+import { pathPerLine } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
+import { Evidence } from "./Evidence.tsx";
+import { NOTICE_MS } from "./notice.ts";
+import { questionFor } from "./words.ts";
 import "./approvals.css";
 
 interface ApprovalProps {
   session: string;
   approval: Approval;
-  /** How many more questions wait. */
-  others: number;
-  /** Whether keys answer it yet. */
+  /** The questions that wait behind it. */
+  others: Approval[];
+  /** Whether keys and clicks answer it yet. */
   armed: boolean;
   onSeen: (approval: string) => void;
 }
-
-/** A key pressed sooner than this was meant for something else. */
-const NOTICE_MS = 400;
-
-const ACCESS = {
-  sandbox: "Run this command?",
-  network: "Run this command with network access?",
-  full: "Run this command outside the sandbox?",
-};
-const TOOLS = new Map([
-  ["brave_search", "Search the web?"],
-  ["generate_image", "Have an image made?"],
-]);
-const CHANGES = { added: "Create", modified: "Change", deleted: "Delete" };
 
 export default function ApprovalCard({ session, approval, others, armed, onSeen }: ApprovalProps): ReactNode {
   const { answer } = useTurns(session);
@@ -59,8 +44,9 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
     focusComposer();
     return answer(approval, decision, message);
   };
-  // The second half of a double click would land on the next question.
-  const clicked = (decision: Decision) => (click: MouseEvent) => (armed || click.detail < 2) && decide(decision);
+  // A question can take the place of one that was just answered or withdrawn, under a click that was meant for that.
+  const onceSeen = (answer: () => unknown) => () => armed && answer();
+  const clicked = (decision: Decision) => onceSeen(() => decide(decision));
   const denyWithDraft = async () => {
     const { text } = draft;
     if (await decide("deny", text)) changeDraft(session, remainder(draftOf(session), { text, images: [] }));
@@ -73,8 +59,8 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
       enabled: armed && !covered,
       run: () => decide("allow"),
     },
-    { title: "Always allow such requests", icon: CheckCheck, enabled: lasting, run: () => decide("always") },
-    { title: "Deny the request", icon: X, keys: "escape", enabled: !covered, run: () => decide("deny") },
+    { title: "Always allow such requests", icon: CheckCheck, enabled: armed && lasting, run: () => decide("always") },
+    { title: "Deny the request", icon: X, keys: "escape", enabled: armed && !covered, run: () => decide("deny") },
   ]);
 
   return (
@@ -85,7 +71,11 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
           <span role="alert">{questionFor(approval)}</span>
         </h2>
         {approval.worker && <span className="badge">Asked by a worker</span>}
-        {others > 0 && <span className="faint">{others} more waiting</span>}
+        {others.length > 0 && (
+          <span className="faint" title={others.map(questionFor).join("\n")}>
+            {others.length} more waiting
+          </span>
+        )}
       </header>
       <p tabIndex={reason.includes("\n") ? 0 : undefined}>{reason}</p>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
@@ -94,7 +84,7 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
       </div>
       <footer data-armed={armed}>
         <Button variant="primary" keys={isEmpty(draft) && composing ? "enter" : "alt+enter"} onClick={clicked("allow")}>
-          Allow
+          {approval.subject.type === "host" ? "Allow for this session" : "Allow"}
         </Button>
         {lasting && (
           <Button
@@ -106,59 +96,11 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
           </Button>
         )}
         <span className="spacer" />
-        {/\S/.test(draft.text) && <Button onClick={denyWithDraft}>Deny with my message</Button>}
+        {/\S/.test(draft.text) && <Button onClick={onceSeen(denyWithDraft)}>Deny with my message</Button>}
         <Button keys="escape" onClick={clicked("deny")}>
           Deny
         </Button>
       </footer>
     </section>
-  );
-}
-
-function questionFor({ subject, tool }: Approval): string {
-  switch (subject.type) {
-    case "command":
-      return ACCESS[subject.access];
-    case "read":
-      return `Read ${revealHidden(baseName(subject.path))}?`;
-    case "write":
-      return `${CHANGES[subject.diff.change]} ${revealHidden(baseName(subject.diff.path))}?`;
-    case "fetch":
-      return `Fetch from ${/\/\/([^/]*)/.exec(subject.url)?.[1] ?? "this address"}?`;
-    default:
-      return TOOLS.get(tool) ?? `Use ${toolName(tool)}?`;
-  }
-}
-
-function Evidence({ subject }: { subject: Subject }): ReactNode {
-  const home = useHome();
-  const shown = (path: string) => revealHidden(withTilde(path, home));
-  const diff = useMemo(() => {
-    if (subject.type !== "write") return undefined;
-    const { patch } = subject.diff;
-    return { ...subject.diff, patch: patch && revealHidden(patch.replaceAll("\r\n", "\n")) };
-  }, [subject]);
-  if (diff) {
-    return (
-      <>
-        <div className="card-bar">
-          <span className="spacer">{shown(diff.path)}</span>
-          <DiffStat added={diff.added} removed={diff.removed} />
-        </div>
-        <Diff diff={diff} />
-      </>
-    );
-  }
-  if (subject.type === "read") return <Code code={shown(subject.path)} language="" wrap />;
-  if (subject.type === "fetch") return <Code code={revealHidden(subject.url)} language="" wrap />;
-  if (subject.type !== "command") {
-    const details = subject.type === "tool" ? subject.arguments : subject;
-    return <Code code={revealHidden(JSON.stringify(details, null, 2))} language="json" wrap />;
-  }
-  return (
-    <>
-      <Code code={revealHidden(subject.command)} language="bash" wrap />
-      <div className="card-bar">in {shown(subject.cwd)}</div>
-    </>
   );
 }

@@ -1,8 +1,9 @@
 // The bar under the composer's text: the session's choices, its meters, and send or stop.
 
-import { ArrowUp, ChevronDown, ImagePlus, Square } from "lucide-react";
+import { ArrowUp, ChevronDown, FolderPlus, ImagePlus, Square } from "lucide-react";
 import { lazy, memo, type ReactNode, useRef } from "react";
 import { turnsOf } from "../conversation/turns.ts";
+import { showFolders, useFolders } from "../folders/added.ts";
 import { useActions } from "../state/actions.ts";
 import { useConnection } from "../state/connection.ts";
 import { changeSettings, useModelChoice, useSettings } from "../state/settings.ts";
@@ -60,6 +61,7 @@ export const Controls = memo(function Controls({ session, empty, running }: Cont
           onChange={(effort) => changeSettings(connection, { effort })}
         />
       )}
+      <AddedFolders />
       <span className="spacer" />
       <Boundary>{session && (empty || !running) && <Meters session={session} />}</Boundary>
       <SendButtons session={session} empty={empty} running={running} />
@@ -87,6 +89,18 @@ function Attach({ session }: { session: string | null }): ReactNode {
         }}
       />
     </>
+  );
+}
+
+function AddedFolders(): ReactNode {
+  const { length } = useFolders();
+  useActions([{ title: "Add or remove other folders…", icon: FolderPlus, command: "add-dir", run: showFolders }]);
+  if (length === 0) return <IconButton small icon={FolderPlus} label="Add a folder" onClick={showFolders} />;
+  const label = `Added folders: ${length}`;
+  return (
+    <Button small variant="ghost" icon={FolderPlus} title={label} aria-label={label} onClick={showFolders}>
+      {length}
+    </Button>
   );
 }
 

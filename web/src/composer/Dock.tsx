@@ -1,12 +1,13 @@
 // The foot of the conversation: the composer, and above it whatever waits on the person.
 
-import type { Approval, HoronError } from "@horon/sdk";
+import type { HoronError } from "@horon/sdk";
 import { ChevronRight, ListChecks } from "lucide-react";
 import { lazy, type ReactNode, useState } from "react";
 import { useLive } from "../conversation/live.ts";
 import { Remedy } from "../conversation/Remedy.tsx";
 import { progressOf, Steps } from "../conversation/Steps.tsx";
 import { turnsOf } from "../conversation/turns.ts";
+import { showFolders, useFolders } from "../folders/added.ts";
 import { useCall, useConnection } from "../state/connection.ts";
 import { useSession } from "../state/sessions.ts";
 import { Button } from "../ui/Button.tsx";
@@ -23,9 +24,10 @@ const WorkerBar = lazy(() => import("./WorkerBar.tsx"));
 export function Dock({ session, cwd }: { session: string | null; cwd: string | null }): ReactNode {
   const connection = useConnection();
   const approvals = useLive(({ status }) => status.approvals);
+  // The oldest stays in front, so that one which arrives later never takes an answer that was meant for it.
   const [approval] = approvals;
   const parent = useSession(session)?.parent;
-  const [seen, setSeen] = useState<Approval["id"]>();
+  const [seen, setSeen] = useState<string>();
   const armed = session !== null && approval !== undefined && approval.id === seen;
   const trust = useCall("trust.get", cwd === null ? null : { cwd }).data;
   const allow = armed ? () => turnsOf(connection, session).answer(approval, "allow") : undefined;
@@ -44,7 +46,7 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
           <ApprovalCard
             key={approval.id}
             {...{ session, approval, armed }}
-            others={approvals.length - 1}
+            others={approvals.slice(1)}
             onSeen={setSeen}
           />
         )}
@@ -63,10 +65,12 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
 function SendFailure({ session }: { session: string | null }): ReactNode {
   const connection = useConnection();
   const { error } = useSending(session);
+  const folders = useFolders();
   if (error === undefined) return null;
   return (
     <Failure title="Your message was not sent" error={error} onRetry={() => sendDraft(connection, "queue")}>
       <Remedy code={(error as HoronError).code} />
+      {session === null && folders.length > 0 && <Button onClick={showFolders}>Added folders…</Button>}
       <Button onClick={() => noteSending(session, {})}>Dismiss</Button>
     </Failure>
   );

@@ -9,7 +9,7 @@ import { CostMeter } from "../cost/CostMeter.tsx";
 import { useCall } from "../state/connection.ts";
 import { useModelChoice } from "../state/settings.ts";
 import { togglePane } from "../state/view.ts";
-import { formatBytes, formatTokens } from "../text/format.ts";
+import { formatBytes, formatTokens, nameSome } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Popover, PopoverAction } from "../ui/Popover.tsx";
 import { ConfigHint } from "./ConfigHint.tsx";
@@ -76,7 +76,7 @@ function BytesSent({ session }: { session: string }): ReactNode {
       variant="ghost"
       className="bytes-sent"
       icon={ArrowUpFromLine}
-      title={`Sent to ${hosts.map(({ host }) => host).join(", ")}`}
+      title={`Sent to ${nameSome(hosts.map(({ host }) => host))}`}
       onClick={() => togglePane("sent")}
     >
       {formatBytes(hosts.reduce((sum, { bytes }) => sum + bytes, 0))} sent

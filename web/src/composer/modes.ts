@@ -4,7 +4,12 @@ import type { Option } from "../ui/Menu.tsx";
 
 export const MODES: Option<Mode>[] = [
   { value: "read-only", label: "Read-only", icon: Eye, detail: "Looks, and changes nothing" },
-  { value: "ask", label: "Ask", icon: Hand, detail: "Asks before each edit and command" },
-  { value: "workspace", label: "Workspace", icon: ShieldCheck, detail: "Free inside the project, asks to go beyond" },
+  { value: "ask", label: "Ask", icon: Hand, detail: "Asks before edits, and commands that do more than read" },
+  {
+    value: "workspace",
+    label: "Workspace",
+    icon: ShieldCheck,
+    detail: "Free inside the project, asks for new hosts and to go beyond",
+  },
   { value: "full", label: "Full access", icon: ShieldOff, detail: "No sandbox, and never asks" },
 ];

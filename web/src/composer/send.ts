@@ -4,6 +4,7 @@ import type { Delivery } from "@horon/sdk";
 import { create } from "zustand";
 import { transcript } from "../conversation/transcript.ts";
 import { turnsOf } from "../conversation/turns.ts";
+import { planFolders } from "../folders/added.ts";
 import { commandNamed } from "../state/actions.ts";
 import type { Connection } from "../state/connection.ts";
 import { newSessionSettings, retractFullMode } from "../state/settings.ts";
@@ -82,7 +83,9 @@ async function send(connection: Connection, open: string | null, delivery: Deliv
 async function createSession(connection: Connection, cwd: string, worktree: boolean): Promise<string> {
   noteSending(null, { work: worktree ? "worktree" : "sending" });
   const settings = await newSessionSettings(connection);
-  const session = await connection.call("session.create", { cwd, worktree, settings });
+  const folders = useView.getState().added[cwd];
+  const session = await connection.call("session.create", { cwd, worktree, settings: { ...settings, folders } });
+  planFolders(cwd, []);
   retractFullMode();
   connection.sessions.note(session);
   changeDraft(session.id, draftOf(null));

@@ -6,7 +6,7 @@ import { useConnectionState } from "../state/connection.ts";
 import { formatDuration } from "../text/format.ts";
 import { Spinner } from "../ui/states.tsx";
 import { useLive } from "./live.ts";
-import type { Phase } from "./status.ts";
+import { holdsTurn, type Phase } from "./status.ts";
 
 const WORDS = {
   working: "Working",
@@ -16,7 +16,7 @@ const WORDS = {
 };
 
 export function Activity(): ReactNode {
-  const phase = useLive(({ status }) => (status.approvals.length > 0 ? null : status.phase));
+  const phase = useLive(({ status }) => (status.approvals.some(holdsTurn) ? null : status.phase));
   const connected = useConnectionState().status === "connected";
   const text = connected && phase && describe(phase);
   return (

@@ -121,6 +121,18 @@ describe("status", () => {
     expect(stopped).toEqual({ ...IDLE, queue: [prompt] });
     expect(log(user("Next")).reduce(foldStatus, stopped)).toEqual(IDLE);
   });
+
+  test("questions about hosts outlast a turn, start none, and keep their order", () => {
+    const about = (host: string) => {
+      const subject = { type: "host" as const, host, port: 443, command: "serve", registries: [] };
+      return { type: "approval_requested" as const, approval: { ...approval, id: host, call: "", subject } };
+    };
+    const events = [...waiting, ...log(about("a.test"), ended("completed"), about("b.test"))];
+    const idle = events.reduce(foldStatus, IDLE);
+    expect([idle.phase, idle.approvals.map(({ id }) => id)]).toEqual([null, ["a.test", "b.test"]]);
+    const withdrawn = log({ type: "approval_resolved", approval: "a.test", decision: null });
+    expect(withdrawn.reduce(foldStatus, idle).approvals.map(({ id }) => id)).toEqual(["b.test"]);
+  });
 });
 
 describe("pages", () => {

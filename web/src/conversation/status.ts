@@ -26,6 +26,11 @@ export function statusOf({ info, queue, approvals, plan, context }: SessionState
   return { phase, queue, approvals, plan, context };
 }
 
+/** A question about a host holds up only its connection. A job may have asked it, so it can outlast the turn. */
+export function holdsTurn({ subject }: Approval): boolean {
+  return subject.type !== "host";
+}
+
 export function foldStatus(status: Status, event: Event): Status {
   const since = event.time;
   const enter = (type: "working" | "waiting" | "thinking" | "writing" | "compacting" | "tools"): Status =>
@@ -55,7 +60,7 @@ export function foldStatus(status: Status, event: Event): Status {
     case "tool_finished":
       return event.view?.type === "plan" ? { ...status, plan: event.view.steps } : status;
     case "turn_ended":
-      return { ...status, phase: null, approvals: [] };
+      return { ...status, phase: null, approvals: status.approvals.filter((approval) => !holdsTurn(approval)) };
     case "approval_requested":
       return { ...status, approvals: put(status.approvals, event.approval) };
     case "approval_resolved":

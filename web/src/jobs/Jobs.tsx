@@ -10,6 +10,7 @@ import { revealHidden } from "../text/hidden.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Empty, Failure } from "../ui/states.tsx";
+import { Ports } from "./Ports.tsx";
 import "./jobs.css";
 
 const POLL_MS = 500;
@@ -27,7 +28,8 @@ export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
   if (data.jobs.length === 0) {
     return (
       <Empty icon={SquareTerminal} title="No background jobs">
-        When the agent leaves a command running, such as a dev server or a watcher, you can follow it and stop it here.
+        When the agent leaves a command running, such as a dev server or a watcher, you can follow it, open its port and
+        stop it here.
       </Empty>
     );
   }
@@ -80,6 +82,7 @@ function JobCard({ session, job, latest }: { session: string; job: Job; latest: 
           )}
         </div>
       </div>
+      {job.running && job.ports.length > 0 && <Ports session={session} ports={job.ports} />}
       {error !== undefined && <Failure title="It was not stopped" error={error} onRetry={stop} />}
       {open && <Output job={job} text={output} />}
     </li>

@@ -1,13 +1,15 @@
-// The ledger three ways: by request, by file and by secret. Every row leads to a request.
+// The ledger by request, by file and by secret, where every row leads to a request, and by commands' connections.
 
 import type { EgressEntry, EgressPage } from "@horon/sdk";
-import { FileText, ShieldCheck } from "lucide-react";
+import { FileText, ShieldCheck, Terminal } from "lucide-react";
 import { type ReactNode, useMemo, useRef, useState } from "react";
-import { count, formatBytes, formatWhen } from "../text/format.ts";
+import { flushSync } from "react-dom";
+import { count, formatBytes, formatWhen, nameSome } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Segments } from "../ui/Segments.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { Connections } from "./Connections.tsx";
+import { stepsOf } from "./connections.ts";
 import { type Item, itemsOf, namesByFirstRequest, purposeOf } from "./ledger.ts";
 import { placeholderFor } from "./marks.ts";
 import { useGist } from "./useGist.ts";
@@ -17,30 +19,41 @@ const NAMED_IN_A_ROW = 3;
 interface ListsProps {
   owner: string | null;
   page: EgressPage;
+  /** Whether a command can be running. */
+  working: boolean;
   shortPath: (path: string) => string;
   onOpen: (id: number, query?: string) => void;
-  loadOlder: () => Promise<void>;
+  loadOlder: () => void;
 }
 
-export function Lists({ owner, page, shortPath, onOpen, loadOlder }: ListsProps): ReactNode {
-  const [view, setView] = useState<"requests" | "files" | "secrets">("requests");
-  const { busy, run } = useAttempt();
+export function Lists({ owner, page, working, shortPath, onOpen, loadOlder }: ListsProps): ReactNode {
+  const [view, setView] = useState<"requests" | "files" | "secrets" | "connections">("requests");
+  const bar = useRef<HTMLDivElement>(null);
   const { entries, before } = page;
   const files = useMemo(() => itemsOf(entries, "files"), [entries]);
   const secrets = useMemo(() => itemsOf(entries, "secrets"), [entries]);
+  const connections = entries.filter(({ connection }) => connection).length;
+  const requests = entries.length - connections;
   const views = [
-    { value: "requests", label: "Requests", amount: entries.length },
+    { value: "requests", label: "Requests", amount: requests },
     { value: "files", label: "Files", amount: files.length },
     { value: "secrets", label: "Masked secrets", amount: secrets.length },
+    ...(connections > 0 ? [{ value: "connections", label: "Connections", amount: connections } as const] : []),
   ] as const;
+  const showConnections = () => {
+    // The row that was used is about to be hidden, and the keyboard's place would go with it.
+    flushSync(() => setView("connections"));
+    bar.current?.querySelector<HTMLElement>("[aria-checked=true]")?.focus();
+  };
   return (
     <div>
-      <div className="pane-bar sent-sticky">
+      <div ref={bar} className="pane-bar sent-sticky">
         <Segments small label="List by" options={views} value={view} onChange={setView} />
       </div>
       <div hidden={view !== "requests"}>
-        <Requests {...{ owner, page, files, secrets, onOpen }} />
+        <Requests {...{ owner, page, files, secrets, onOpen, showConnections }} />
       </div>
+      {view === "connections" && <Connections entries={entries} working={working} />}
       {view === "files" && (
         <Items items={files} icon={<FileText />} name={shortPath} verb="In" onOpen={({ first }) => onOpen(first)}>
           No file was read into these requests. What a command printed is not traced to a file: find it in the request.
@@ -59,8 +72,9 @@ export function Lists({ owner, page, shortPath, onOpen, loadOlder }: ListsProps)
       )}
       {before !== null && (
         <p className="sent-older">
-          These lists cover the latest {count(entries.length, "request")}.
-          <Button small disabled={busy} onClick={() => run(loadOlder)}>
+          These lists cover the latest {count(requests, "request")}
+          {connections > 0 && ` and ${count(connections, "connection")}`}.
+          <Button small onClick={loadOlder}>
             Include older ones
           </Button>
         </p>
@@ -69,32 +83,63 @@ export function Lists({ owner, page, shortPath, onOpen, loadOlder }: ListsProps)
   );
 }
 
-type RequestsProps = Pick<ListsProps, "owner" | "page" | "onOpen"> & Record<"files" | "secrets", Item[]>;
+interface RequestsProps extends Pick<ListsProps, "owner" | "page" | "onOpen"> {
+  files: Item[];
+  secrets: Item[];
+  showConnections: () => void;
+}
 
-function Requests({ owner, page: { entries, hosts }, files, secrets, onOpen }: RequestsProps): ReactNode {
+function Requests({
+  owner,
+  page: { entries, hosts },
+  files,
+  secrets,
+  onOpen,
+  showConnections,
+}: RequestsProps): ReactNode {
   const [newFiles, newSecrets] = [namesByFirstRequest(files), namesByFirstRequest(secrets)];
   return (
     <ol className="sent-rows" aria-label="Requests">
-      {entries.toReversed().map((entry) => (
-        <li key={entry.id}>
-          <button type="button" className="sent-row" onClick={() => onOpen(entry.id)}>
-            <span className="sent-row-mark">{entry.id}</span>
-            <span className="sent-row-line">
-              <Title owner={owner} entry={entry} />
-              <span className="faint">{formatWhen(entry.time)}</span>
-              <span className="sent-size">{formatBytes(entry.bytes)}</span>
-            </span>
-            {hosts.length > 1 && <span className="sent-row-detail truncate">to {entry.host}</span>}
-            {(newFiles.has(entry.id) || newSecrets.has(entry.id)) && (
-              <span className="sent-row-chips">
-                <Names icon={<FileText />} names={newFiles.get(entry.id)} label={baseName} />
-                <Names icon={<ShieldCheck />} names={newSecrets.get(entry.id)} label={(name) => `${name} masked`} />
-              </span>
+      {stepsOf(entries)
+        .reverse()
+        .map((entry) => (
+          <li key={entry.id}>
+            {"connections" in entry ? (
+              <ConnectionsRow amount={entry.connections} hosts={[...entry.hosts]} onOpen={showConnections} />
+            ) : (
+              <button type="button" className="sent-row" onClick={() => onOpen(entry.id)}>
+                <span className="sent-row-mark">{entry.id}</span>
+                <span className="sent-row-line">
+                  <Title owner={owner} entry={entry} />
+                  <span className="faint">{formatWhen(entry.time)}</span>
+                  <span className="sent-size">{formatBytes(entry.bytes)}</span>
+                </span>
+                {hosts.length > 1 && <span className="sent-row-detail truncate">to {entry.host}</span>}
+                {(newFiles.has(entry.id) || newSecrets.has(entry.id)) && (
+                  <span className="sent-row-chips">
+                    <Names icon={<FileText />} names={newFiles.get(entry.id)} label={baseName} />
+                    <Names icon={<ShieldCheck />} names={newSecrets.get(entry.id)} label={(name) => `${name} masked`} />
+                  </span>
+                )}
+              </button>
             )}
-          </button>
-        </li>
-      ))}
+          </li>
+        ))}
     </ol>
+  );
+}
+
+function ConnectionsRow({ amount, hosts, onOpen }: { amount: number; hosts: string[]; onOpen: () => void }): ReactNode {
+  return (
+    <button type="button" className="sent-row" onClick={onOpen}>
+      <span className="sent-row-mark">
+        <Terminal />
+      </span>
+      <strong className="truncate" data-aside>
+        {count(amount, "connection")} by commands
+      </strong>
+      <span className="sent-row-detail truncate">to {nameSome(hosts)}</span>
+    </button>
   );
 }
 

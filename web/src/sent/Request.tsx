@@ -3,6 +3,7 @@
 import type { EgressRequest } from "@horon/sdk";
 import { ArrowLeft, ChevronDown, ChevronUp, FileText, Search, ShieldCheck } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { READ_ONCE, useCall } from "../state/connection.ts";
 import { count, formatBytes } from "../text/format.ts";
 import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
@@ -34,6 +35,8 @@ interface RequestProps {
   owner: string | null;
   id: number;
   last: number;
+  earlier?: number;
+  later?: number;
   /** What to search for at first. */
   query: string;
   shortPath: (path: string) => string;
@@ -41,15 +44,16 @@ interface RequestProps {
   onBack: () => void;
 }
 
-export function Request({ owner, id, last, query, shortPath, onOpen, onBack }: RequestProps): ReactNode {
+export function Request(props: RequestProps): ReactNode {
+  const { owner, id, last, earlier, later, query, shortPath, onOpen, onBack } = props;
   const { data, error, reload } = useCall("egress.get", { session: owner, id }, READ_ONCE);
   const [reading, setReading] = useState<Reading>({ form: "readable", query });
   const back = useRef<HTMLButtonElement>(null);
   useEffect(() => back.current?.focus(), []);
-  const step = (to: number) => {
+  const step = (to: number | undefined, button: HTMLButtonElement) => {
+    flushSync(() => onOpen(to ?? id));
     // At either end the button is disabled, and would drop the focus.
-    if (to === 1 || to === last) back.current?.focus();
-    onOpen(to);
+    if (button.disabled) back.current?.focus();
   };
   const press = (event: KeyboardEvent) => {
     if (event.key !== "Escape" || isComposing(event.nativeEvent)) return;
@@ -66,8 +70,20 @@ export function Request({ owner, id, last, query, shortPath, onOpen, onBack }: R
         <span className="request-place">
           {id} of {last}
         </span>
-        <IconButton small icon={ChevronUp} label="Later request" disabled={id >= last} onClick={() => step(id + 1)} />
-        <IconButton small icon={ChevronDown} label="Earlier request" disabled={id <= 1} onClick={() => step(id - 1)} />
+        <IconButton
+          small
+          icon={ChevronUp}
+          label="Later request"
+          disabled={!later}
+          onClick={({ currentTarget }) => step(later, currentTarget)}
+        />
+        <IconButton
+          small
+          icon={ChevronDown}
+          label="Earlier request"
+          disabled={!earlier}
+          onClick={({ currentTarget }) => step(earlier, currentTarget)}
+        />
       </div>
       {data ? (
         <Contents key={id} request={data} {...{ reading, setReading, shortPath }} />
@@ -177,13 +193,11 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
           )}
         </>
       ) : (
-        <p className="request-remark">
-          {body === null ? "Of an upload, only the size and the hash are kept." : "This request had no body."}
-        </p>
+        <p className="request-remark">{whyNoBody(request)}</p>
       )}
       <div className="pane-note">
         <p>Headers, such as the one with your API key, are not recorded.</p>
-        {entry.bytes > 0 && (
+        {entry.bytes > 0 && !entry.connection && (
           <p className="request-hash">
             SHA-256 <code className="truncate">{sha256}</code>
             <CopyButton text={sha256} label="Copy the hash" />
@@ -192,6 +206,11 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
       </div>
     </div>
   );
+}
+
+function whyNoBody({ entry, body }: EgressRequest): string {
+  if (entry.connection) return "What a connection carried is not kept.";
+  return body === null ? "Of an upload, only the size and the hash are kept." : "This request had no body.";
 }
 
 function novelty(fresh: number, all: number): ReactNode {

@@ -9,6 +9,7 @@ import { Awaited } from "../ui/Pane.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Lists } from "./Lists.tsx";
+import { neighboursOf } from "./ledger.ts";
 import { Request } from "./Request.tsx";
 import { Summary } from "./Summary.tsx";
 import { useLedger } from "./useLedger.ts";
@@ -32,7 +33,7 @@ export default function Sent({ session }: { session: SessionInfo }): ReactNode {
 }
 
 function Ledger({ session, owner }: { session: SessionInfo; owner: string | null }): ReactNode {
-  const { page, error, reload, loadOlder } = useLedger(owner, session);
+  const { page, error, working, reload, loadOlder } = useLedger(owner, session);
   const [opened, setOpened] = useState<{ id: number; query: string }>();
   const opener = useRef<Element>(null);
   const home = useHome();
@@ -56,17 +57,17 @@ function Ledger({ session, owner }: { session: SessionInfo; owner: string | null
           <Empty icon={ShieldCheck} title="Nothing has been sent">
             {owner === null
               ? "Requests that belong to no session appear here, such as lists of models, telemetry and uploads."
-              : "Every request is recorded here before it leaves: where it went, which files it carried and which secrets were masked."}
+              : "Every request is recorded here before it leaves: where it went, which files it carried and which secrets were masked. So is every connection that a command makes from the sandbox."}
           </Empty>
         ) : (
           <>
             <Summary page={page} onOpen={open} />
-            <Lists owner={owner} page={page} shortPath={shortPath} onOpen={open} loadOlder={loadOlder} />
+            <Lists {...{ owner, page, working, shortPath, loadOlder }} onOpen={open} />
           </>
         )}
         <p className="pane-note">
-          Commands with network access, local MCP servers and plugins make their own connections. What they send is not
-          recorded here. A worker's requests are listed with its own conversation.
+          Not recorded here: what local MCP servers and plugins send, and commands that were given the whole network or
+          ran outside the sandbox. A worker's requests are listed with its own conversation.
         </p>
       </div>
       {opened && (
@@ -74,6 +75,7 @@ function Ledger({ session, owner }: { session: SessionInfo; owner: string | null
           {...opened}
           owner={owner}
           last={last ?? opened.id}
+          {...neighboursOf(page, opened.id)}
           shortPath={shortPath}
           onOpen={(id) => setOpened({ ...opened, id })}
           onBack={() => setOpened(undefined)}

@@ -4,32 +4,45 @@ import type { EgressPage } from "@horon/sdk";
 import { Globe, Laptop } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { count, formatBytes, formatWhen } from "../text/format.ts";
+import { Button } from "../ui/Button.tsx";
+import { describeAmount } from "./connections.ts";
 import { isLoopback, purposeOf } from "./ledger.ts";
 
 const BARS = 48;
+const HOSTS_AT_FIRST = 5;
 
 export function Summary({ page, onOpen }: { page: EgressPage; onOpen: (id: number) => void }): ReactNode {
   const hosts = page.hosts.toSorted((a, b) => b.bytes - a.bytes);
   const bytes = hosts.reduce((sum, { bytes }) => sum + bytes, 0);
-  const requests = hosts.reduce((sum, { requests }) => sum + requests, 0);
+  const requests = page.entries.filter(({ connection }) => !connection);
+  const [all, setAll] = useState(false);
   return (
     <div className="sent-summary">
       <h2>
-        <strong>{formatBytes(bytes)}</strong> sent in {count(requests, "request")} to {count(hosts.length, "host")}
+        <strong>{formatBytes(bytes)}</strong> sent in {describeAmount(page)} to {count(hosts.length, "host")}
       </h2>
-      {page.entries.length > 1 && bytes > 0 && <Chart entries={page.entries.slice(-BARS)} onOpen={onOpen} />}
+      {requests.length > 1 && requests.some(({ bytes }) => bytes > 0) && (
+        <Chart entries={requests.slice(-BARS)} onOpen={onOpen} />
+      )}
       <ul className="sent-hosts" aria-label="Hosts">
-        {hosts.map(({ host, requests, bytes }) => (
+        {(all ? hosts : hosts.slice(0, HOSTS_AT_FIRST)).map(({ host, bytes }) => (
           <li key={host}>
             {isLoopback(host) ? <Laptop /> : <Globe />}
             <strong className="truncate" title={host}>
               {host}
             </strong>
             <span className="spacer faint truncate">{isLoopback(host) && "this computer"}</span>
-            <span className="faint">{count(requests, "request")}</span>
+            <span className="faint">{describeAmount(page, host)}</span>
             <span className="sent-size">{formatBytes(bytes)}</span>
           </li>
         ))}
+        {hosts.length > HOSTS_AT_FIRST && (
+          <li>
+            <Button small variant="ghost" aria-expanded={all} onClick={() => setAll(!all)}>
+              {all ? "Fewer hosts" : count(hosts.length - HOSTS_AT_FIRST, "more host")}
+            </Button>
+          </li>
+        )}
       </ul>
     </div>
   );

@@ -1,27 +1,11 @@
-import type { EgressEntry, EgressPage } from "@horon/sdk";
+import type { EgressEntry } from "@horon/sdk";
 import { expect, test } from "vitest";
-import { isLoopback, itemsOf, joined, namesByFirstRequest, purposeOf } from "./ledger.ts";
+import { isLoopback, itemsOf, namesByFirstRequest, neighboursOf, purposeOf } from "./ledger.ts";
 
 function entry(id: number, rest: Partial<EgressEntry> = {}): EgressEntry {
   const request = { purpose: "turn", method: "POST", url: "", host: "a.test" };
-  return { id, time: 0, bytes: 1, files: [], masked: 0, secrets: [], ...request, ...rest };
+  return { id, time: 0, bytes: 1, files: [], masked: 0, secrets: [], connection: null, ...request, ...rest };
 }
-
-function page(first: number, last: number): EgressPage {
-  const entries = Array.from({ length: last - first + 1 }, (_, index) => entry(first + index));
-  return { entries, before: first > 1 ? first : null, hosts: [] };
-}
-
-test("pages that meet or overlap become one, in either order", () => {
-  expect(joined(page(3, 6), page(5, 8))).toEqual(page(3, 8));
-  expect(joined(page(3, 6), page(1, 2))).toEqual(page(1, 6));
-  expect(joined(page(1, 0), page(1, 2))).toEqual(page(1, 2));
-});
-
-test("a hole is never hidden", () => {
-  expect(joined(page(1, 2), page(4, 5))).toEqual(page(4, 5));
-  expect(joined(page(4, 5), page(1, 2))).toEqual(page(4, 5));
-});
 
 test("a file is told by its first request, how many had it and where they went", () => {
   const entries = [entry(1, { files: ["a", "a"] }), entry(2), entry(3, { files: ["a", "b"], host: "b.test" })];
@@ -31,6 +15,18 @@ test("a file is told by its first request, how many had it and where they went",
     { name: "a", first: 1, requests: 2, hosts: ["a.test", "b.test"] },
   ]);
   expect(Object.fromEntries(namesByFirstRequest(items))).toEqual({ 1: ["a"], 3: ["b"] });
+});
+
+test("stepping from request to request passes over connections, and goes on before what is held", () => {
+  const connection = { command: "npm ci", received: 1, failure: null };
+  const entries = [entry(4, { connection }), entry(5), entry(6, { connection }), entry(7), entry(8, { connection })];
+  const around = (id: number) => Object.values(neighboursOf({ entries, before: 4, hosts: [] }, id));
+  expect([7, 5, 3, 1].map(around)).toEqual([
+    [5, undefined],
+    [3, 7],
+    [2, 5],
+    [undefined, 2],
+  ]);
 });
 
 test("only a loopback address is called this computer", () => {

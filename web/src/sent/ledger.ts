@@ -7,6 +7,7 @@ const PURPOSES = new Map([
   ["title", "Session title"],
   ["compaction", "Summary"],
   ["commit", "Commit message"],
+  ["command", "A command's connection"],
   ["fetch", "Web page"],
   ["search", "Web search"],
   ["image", "Image"],
@@ -25,15 +26,15 @@ export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i.test(host);
 }
 
-/** Joins two runs of entries. Of two that do not meet, the later is kept, so that the result has no hole. */
-export function joined(held: EgressPage | undefined, page: EgressPage): EgressPage {
-  const start = ({ entries }: EgressPage) => entries[0]?.id ?? 0;
-  const end = ({ entries }: EgressPage) => entries.at(-1)?.id ?? 0;
-  if (!held) return page;
-  const [earlier, later] = start(held) <= start(page) ? [held, page] : [page, held];
-  if (end(earlier) + 1 < start(later)) return later;
-  const entries = [...earlier.entries, ...later.entries.filter(({ id }) => id > end(earlier))];
-  return { entries, before: earlier.before, hosts: page.hosts };
+/** The requests on either side of an entry, past any connections. Before those that are held, ids are taken one by one. */
+export function neighboursOf({ entries, before }: EgressPage, id: number): { earlier?: number; later?: number } {
+  const ids = entries.filter(({ connection }) => !connection).map(({ id }) => id);
+  const firstHeld = before ?? 1;
+  const unheld = Math.min(id, firstHeld) - 1;
+  return {
+    earlier: ids.findLast((other) => other < id) ?? (unheld > 0 ? unheld : undefined),
+    later: id + 1 < firstHeld ? id + 1 : ids.find((other) => other > id),
+  };
 }
 
 export interface Item {

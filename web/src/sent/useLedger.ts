@@ -1,33 +1,39 @@
-// Holds the end of a ledger and keeps it current. Asking for the last entry is cheap; a page is read when that changes.
+// Holds the end of a ledger and keeps it current. Asking for the last entry is cheap; more is read only if it is new.
 
-import type { EgressPage, SessionInfo } from "@horon/sdk";
-import { useState } from "react";
-import { invalidate } from "../state/cache.ts";
-import { READ_ONCE, useCall, useConnection } from "../state/connection.ts";
-import { reportFailure } from "../ui/notices.ts";
-import { joined } from "./ledger.ts";
+import type { HoronError, SessionInfo } from "@horon/sdk";
+import { useRef } from "react";
+import { type Answer, useCall, useConnection } from "../state/connection.ts";
+import { caughtUp, type List, withOlder } from "./reading.ts";
 
-const PAGE = 100;
-/** No event tells of a request until its answer comes, so a running turn's ledger is polled. */
+/** No event tells of a connection, or of a request until its answer comes, so the ledger is polled while either can start. */
 const POLL_MS = 1000;
 
 /** `owner` is the session's id, or null for the daemon's own ledger. It must not change while mounted. */
 export function useLedger(owner: string | null, { activity }: SessionInfo) {
-  const { call, queries } = useConnection();
-  const refetchInterval = activity === "running" && POLL_MS;
-  const last = useCall("egress.list", { session: owner, limit: 1 }, { refetchInterval });
-  const before = (last.data?.entries[0]?.id ?? 0) + 1;
-  const latest = useCall("egress.list", last.data ? { session: owner, before, limit: PAGE } : null, READ_ONCE);
-  const [{ page, taken }, setHeld] = useState<{ page?: EgressPage; taken?: EgressPage }>({});
-  if (latest.data && latest.data !== taken) setHeld({ page: joined(page, latest.data), taken: latest.data });
-  return {
-    page,
-    error: last.error ?? latest.error,
-    reload: () => invalidate(queries, ["egress.list"]),
-    loadOlder: () =>
-      call("egress.list", { session: owner, before: page?.before, limit: PAGE }).then(
-        (older) => setHeld((held) => ({ ...held, page: joined(held.page, older) })),
-        reportFailure,
-      ),
+  const { client, queries } = useConnection();
+  const jobs = useCall("job.list", owner === null ? null : { session: owner }).data?.jobs;
+  const working = activity !== "idle" || (jobs?.some(({ running }) => running) ?? false);
+  const olderThan = useRef<number>(undefined);
+  const list: List = (page) => client.call("egress.list", { session: owner, ...page });
+  const queryFn = async ({ queryKey }: { queryKey: readonly unknown[] }): Promise<Answer<"egress.list">> => {
+    // As every query does, it waits for a daemon that is away, and does not start it.
+    if (client.state.status !== "connected") return new Promise(() => {});
+    const held = queries.getQueryData<Answer<"egress.list">>(queryKey)?.data;
+    try {
+      const end = await list({ limit: 1 });
+      // The meter under the composer shows these totals too.
+      queries.setQueryData(["egress.list", { session: owner, limit: 1 }], { data: end });
+      const page = await caughtUp(list, held, end);
+      return { data: page.before === olderThan.current ? await withOlder(list, page) : page };
+    } catch (error) {
+      return { data: held, error: error as HoronError };
+    }
   };
+  const options = { queryFn, refetchInterval: working && POLL_MS };
+  const { data: page, error, reload } = useCall("egress.list", { session: owner }, options);
+  const loadOlder = () => {
+    olderThan.current = page?.before ?? undefined;
+    reload();
+  };
+  return { page, error, working, reload, loadOlder };
 }

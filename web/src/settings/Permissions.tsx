@@ -15,7 +15,9 @@ import { Select } from "../ui/Menu.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
+import { explainHostRule } from "./hosts.ts";
 import { Badge, Group, Row, Section } from "./layout.tsx";
+import { SandboxProblem } from "./SandboxProblem.tsx";
 
 const EFFECTS = [
   { value: "allow", label: "Allow" },
@@ -25,11 +27,13 @@ const EFFECTS = [
 const KINDS = [
   ["bash(git status)", "commands that begin so"],
   ["read(PATH)", "a file, a folder or a glob"],
-  ["network(npm ci)", "the same, with the network"],
+  ["network(npm ci)", "the same, with any host, unrecorded"],
   ["write(PATH)", "the same, to change"],
   ["full(docker ps)", "the same, with no sandbox"],
   ["fetch(HOST)", "pages from a host"],
+  ["host(NAME)", "commands' connections to a host"],
   ["tool(NAME)", "any other tool"],
+  ["host(@registries)", "the same, to package registries"],
 ] as const;
 
 const SOURCES: Partial<Record<Rule["source"], string>> = {
@@ -51,10 +55,9 @@ export function Permissions(): ReactNode {
     detail: withTilde(value, home),
     icon: Folder,
   }));
-  const sandbox = useCall("daemon.info", {}).data?.sandbox_problem;
   return (
     <Section title="Permissions" about="What the agent may do without asking you, and what it may never do.">
-      {sandbox && <Failure title="Commands cannot be sandboxed here, so they ask first" error={sandbox} />}
+      <SandboxProblem />
       <Group>
         {cwd === undefined ? (
           <Row title="No project yet" about="Rules and trust belong to a project.">
@@ -87,12 +90,14 @@ function Rules({ cwd }: { cwd: string }): ReactNode {
   return (
     <Group
       title="Rules"
-      about="Answering a question with Always adds a rule here. A rule that denies wins over one that allows."
+      about="Answering a question with Always adds a rule here. A rule that denies wins over one that allows. A host can have a port, or *. before it for its subdomains; one on this computer or a private network needs its exact name and port."
     >
       {data?.rules.map(({ rule, deny, source }) => (
         <div key={`${source} ${deny} ${rule}`} className="settings-rule" data-deny={deny}>
           <Badge>{deny ? "Deny" : "Allow"}</Badge>
-          <code className="spacer">{revealHidden(rule)}</code>
+          <span className="spacer">
+            <code>{revealHidden(rule)}</code> <small>{explainHostRule(rule)}</small>
+          </span>
           {source === "saved" ? (
             <IconButton
               small

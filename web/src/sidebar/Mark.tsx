@@ -1,6 +1,7 @@
 import type { SessionInfo } from "@horon/sdk";
 import type { ReactNode } from "react";
 import { usePreferences } from "../state/preferences.ts";
+import { needsYou } from "../state/sessions.ts";
 import { isUnread } from "../state/unread.ts";
 
 /** A session's state at a glance. Each has a shape of its own, as well as a colour. */
@@ -12,8 +13,9 @@ export function Mark({ session }: { session: SessionInfo }): ReactNode {
   return state ? <span className="mark" role="img" aria-label={state} title={state} /> : <span className="mark" />;
 }
 
-function stateOf({ activity, last_turn }: SessionInfo, unread: boolean): string | undefined {
-  if (activity === "waiting") return "Needs you";
+function stateOf(session: SessionInfo, unread: boolean): string | undefined {
+  const { activity, last_turn } = session;
+  if (needsYou(session)) return "Needs you";
   if (activity === "running") return "Running";
   if (!unread) return undefined;
   return last_turn === "failed" || last_turn === "interrupted" ? "Failed" : "Unread";

@@ -4,7 +4,7 @@ import { type MouseEvent, memo, type ReactNode, useMemo, useState } from "react"
 import { refocusing } from "../composer/drafts.ts";
 import { useConnection } from "../state/connection.ts";
 import { usePreferences } from "../state/preferences.ts";
-import { listed, titleOf, useSessions } from "../state/sessions.ts";
+import { listed, needsYou, titleOf, useSessions } from "../state/sessions.ts";
 import { isUnread } from "../state/unread.ts";
 import { newSession, openSession, useView } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
@@ -74,10 +74,14 @@ function ProjectGroup({ project, onMenu }: { project: Project; onMenu: OnMenu })
   const folded = preferences.folded.includes(path);
   const [limit, setLimit] = useState(AT_FIRST);
   const recent = new Set(sessions.toSorted((a, b) => b.updated - a.updated).slice(0, folded ? 0 : limit));
-  // What is open, at work or unread is never hidden.
+  // What is open, at work, asking or unread is never hidden.
   const shown = sessions.filter(
     (session) =>
-      recent.has(session) || session.id === open || session.activity !== "idle" || isUnread(session, preferences),
+      recent.has(session) ||
+      session.id === open ||
+      session.activity !== "idle" ||
+      needsYou(session) ||
+      isUnread(session, preferences),
   );
   const fold = () =>
     usePreferences.setState(({ folded: all }) => ({ folded: folded ? all.filter((p) => p !== path) : [...all, path] }));

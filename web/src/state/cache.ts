@@ -18,6 +18,7 @@ export const STALE_AFTER_CALL: Partial<Record<Method, Method[]>> = {
   "cloud.sync": ["cloud.status"],
   "config.edit": CONFIG,
   "git.draft_message": ["egress.list"],
+  "job.open": ["job.list"],
   "job.stop": ["job.list"],
   "rules.add": ["rules.list"],
   "rules.remove": ["rules.list"],

@@ -15,6 +15,8 @@ interface State {
 }
 
 const PAGE = 100;
+/** Asking updates a session, so an archived one that asks is among the latest. */
+const ARCHIVED_PAGE = 20;
 
 export class Sessions {
   readonly store = createStore<State>(() => ({ byId: {}, loaded: false, more: false }));
@@ -42,22 +44,31 @@ export class Sessions {
     this.#wanted += olderPages * PAGE;
     try {
       const before = this.store.getState().byId;
-      const sessions: SessionInfo[] = [];
-      let cursor: string | null = null;
-      do {
-        const page: SessionPage = await this.#client.call("session.list", { cursor, limit: PAGE });
-        sessions.push(...page.sessions);
-        cursor = page.next;
-      } while (cursor !== null && sessions.length < this.#wanted);
+      const [{ sessions, more }, archived] = await Promise.all([
+        this.#list(),
+        this.#client.call("session.list", { archived: true, limit: ARCHIVED_PAGE }),
+      ]);
+      sessions.push(...archived.sessions.filter(needsYou));
       const open = useView.getState().session;
       const now = this.store.getState().byId;
       const changed = Object.values(now).filter((session) => session !== before[session.id] || session.id === open);
       const byId = Object.fromEntries(changed.map((session) => [session.id, session]));
       for (const session of sessions) byId[session.id] = newer(byId[session.id], session);
-      this.store.setState({ byId, loaded: true, more: cursor !== null, error: undefined });
+      this.store.setState({ byId, loaded: true, more, error: undefined });
     } catch (error) {
       this.store.setState({ error });
     }
+  }
+
+  async #list(): Promise<{ sessions: SessionInfo[]; more: boolean }> {
+    const sessions: SessionInfo[] = [];
+    let cursor: string | null = null;
+    do {
+      const page: SessionPage = await this.#client.call("session.list", { cursor, limit: PAGE });
+      sessions.push(...page.sessions);
+      cursor = page.next;
+    } while (cursor !== null && sessions.length < this.#wanted);
+    return { sessions, more: cursor !== null };
   }
 }
 
@@ -73,10 +84,15 @@ export function titleOf(session: SessionInfo): string {
   return session.title || session.preview || "New session";
 }
 
-/** The sessions that the sidebar lists, the latest updated first. */
+/** A job can ask a question while no turn runs. */
+export function needsYou({ activity, questions }: SessionInfo): boolean {
+  return questions > 0 || activity === "waiting";
+}
+
+/** The sessions that the sidebar lists, the latest updated first. An archived one is among them while it asks. */
 export function listed(byId: State["byId"]): SessionInfo[] {
   return Object.values(byId)
-    .filter((session) => !session.archived && !session.parent)
+    .filter((session) => (!session.archived || needsYou(session)) && !session.parent)
     .sort((a, b) => b.updated - a.updated);
 }
 

@@ -1,13 +1,13 @@
 // What the window shows: which session, which pane, which dialog.
 
-import type { Image } from "@horon/sdk";
+import type { Folder, Image } from "@horon/sdk";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
 
 export type Pane = "changes" | "sent" | "jobs";
 
 export type Overlay =
-  | { type: "palette" | "folder" | "model" | "archive" | "usage" }
+  | { type: "palette" | "folder" | "model" | "archive" | "usage" | "folders" }
   | { type: "settings"; section?: string }
   | { type: "rename" | "delete"; session: string }
   | { type: "edit"; session: string; seq: number; text: string; images: Image[] }
@@ -20,6 +20,8 @@ interface View {
   folder: string | null;
   /** Whether a new session gets a git worktree. */
   worktree: boolean;
+  /** By the folder that a new session would work in, the others that it would get. */
+  added: Record<string, Folder[]>;
   /** The `seq` of an event to scroll to once the session is open. */
   target: number | null;
   pane: Pane | null;
@@ -39,6 +41,7 @@ export const useView = create<View>()(
       session: null,
       folder: null,
       worktree: false,
+      added: {},
       target: null,
       pane: null,
       sidebar: !narrowness.matches,
@@ -46,7 +49,7 @@ export const useView = create<View>()(
       overlay: null,
       setup: false,
     }),
-    { name: "view", partialize: ({ session, folder }) => ({ session, folder }) },
+    { name: "view", partialize: ({ session, folder, added }) => ({ session, folder, added }) },
   ),
 );
 

@@ -28,6 +28,11 @@ export function count(amount: number, one: string, many = `${one}s`): string {
   return `${amount.toLocaleString("en")} ${amount === 1 ? one : many}`;
 }
 
+/** "a, b, c and 4 more". */
+export function nameSome(names: string[], most = 3): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
 /** "2 files and git's state". Among the paths of a restore, a git folder stands for all that changed in it. */
 export function describeRestored(paths: string[], unlisted = 0): string {
   const files = paths.filter((path) => !/[/\\]\.git$/.test(path)).length;

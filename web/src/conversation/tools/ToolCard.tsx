@@ -112,7 +112,15 @@ function command(call: Call): Card {
     icon: Terminal,
     verb: tense(view?.exit_code == null ? call : { ...call, state: "ok" }, ["Run", "Running", "Ran"]),
     subject: <code>{text.slice(0, 300)}</code>,
-    result: job === undefined ? failed : `in the background as job ${job}`,
+    result:
+      job === undefined ? (
+        failed
+      ) : (
+        <>
+          {failed}
+          <span>{view?.exit_code == null ? `in the background as job ${job}` : `left job ${job} running`}</span>
+        </>
+      ),
     open: call.state === "running" && call.output !== "",
     body: (
       <>

@@ -1,0 +1,67 @@
+// Exactly what a question would allow.
+
+import type { Subject } from "@horon/sdk";
+import { type ReactNode, useMemo } from "react";
+import { Code } from "../code/Code.tsx";
+import { Diff, DiffStat } from "../code/Diff.tsx";
+import { useHome } from "../state/connection.ts";
+import { count } from "../text/format.ts";
+import { revealHidden } from "../text/hidden.ts";
+import { withTilde } from "../text/paths.ts";
+
+export function Evidence({ subject }: { subject: Subject }): ReactNode {
+  const home = useHome();
+  const shown = (path: string) => revealHidden(withTilde(path, home));
+  const diff = useMemo(() => {
+    if (subject.type !== "write") return undefined;
+    const { patch } = subject.diff;
+    return { ...subject.diff, patch: patch && revealHidden(patch.replaceAll("\r\n", "\n")) };
+  }, [subject]);
+  if (diff) {
+    return (
+      <>
+        <div className="card-bar">
+          <span className="spacer">{shown(diff.path)}</span>
+          <DiffStat added={diff.added} removed={diff.removed} />
+        </div>
+        <Diff diff={diff} />
+      </>
+    );
+  }
+  if (subject.type === "read") return <Code code={shown(subject.path)} language="" wrap />;
+  if (subject.type === "fetch") return <Code code={revealHidden(subject.url)} language="" wrap />;
+  if (subject.type === "host") {
+    return (
+      <>
+        <Code code={revealHidden(subject.command)} language="bash" wrap />
+        {subject.registries.length > 0 && <Registries hosts={subject.registries} />}
+      </>
+    );
+  }
+  if (subject.type !== "command") {
+    const details = subject.type === "tool" ? subject.arguments : subject;
+    return <Code code={revealHidden(JSON.stringify(details, null, 2))} language="json" wrap />;
+  }
+  return (
+    <>
+      <Code code={revealHidden(subject.command)} language="bash" wrap />
+      <div className="card-bar">
+        <span className="spacer">in {shown(subject.cwd)}</span>
+        {subject.access !== "sandbox" && <span>Its connections will not be listed in Sent</span>}
+      </div>
+    </>
+  );
+}
+
+function Registries({ hosts }: { hosts: string[] }): ReactNode {
+  return (
+    <div className="registries">
+      <span>One answer covers {count(hosts.length, "host")}:</span>
+      <ul aria-label="Package registries">
+        {hosts.map((host) => (
+          <li key={host}>{revealHidden(host)}</li>
+        ))}
+      </ul>
+    </div>
+  );
+}

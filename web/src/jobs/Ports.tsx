@@ -1,0 +1,43 @@
+// The ports that a job listens on. One in the sandbox is out of the person's reach until it is opened here.
+
+import type { JobPort } from "@horon/sdk";
+import { ExternalLink } from "lucide-react";
+import type { ReactNode } from "react";
+import { useNative } from "../native/context.ts";
+import { useConnection } from "../state/connection.ts";
+import { Button, CopyButton } from "../ui/Button.tsx";
+import { Failure } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
+
+export function Ports({ session, ports }: { session: string; ports: JobPort[] }): ReactNode {
+  const { call } = useConnection();
+  const { openLink } = useNative();
+  const attempt = useAttempt();
+  const open = (port: number) => attempt.run(async () => openLink((await call("job.open", { session, port })).url));
+  return (
+    <>
+      <ul className="job-ports" aria-label="Ports">
+        {ports.map(({ port, url }) => (
+          <li key={port}>
+            <strong>Port {port}</strong>
+            <span className="spacer truncate faint" title={url ?? undefined}>
+              {url === null ? "only in the sandbox" : `at ${url}`}
+            </span>
+            {url !== null && <CopyButton text={url} label={`Copy the address of port ${port}`} />}
+            <Button
+              small
+              icon={ExternalLink}
+              aria-label={`Open port ${port} in the browser`}
+              title={url === null ? "Forwards the port to this computer until the job ends, and opens it" : undefined}
+              // The second half of a double click would open a second tab.
+              onClick={({ detail }) => detail < 2 && open(port)}
+            >
+              Open
+            </Button>
+          </li>
+        ))}
+      </ul>
+      {attempt.error !== undefined && <Failure title="The port was not opened" error={attempt.error} />}
+    </>
+  );
+}
