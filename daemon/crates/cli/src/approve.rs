@@ -1,10 +1,12 @@
 //! Puts a session's questions to the person at the terminal, one at a time. Another client may answer first.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::io::IsTerminal;
 
 use agent_sdk::Client;
-use harness_api::{Access, AnswerApproval, Approval, Decision, ErrorCode, Event, EventBody, SessionId, Subject};
+use harness_api::{
+    Access, AnswerApproval, Approval, Decision, ErrorCode, Event, EventBody, GetSession, SessionId, Subject,
+};
 use tokio::task::JoinHandle;
 
 use super::{Result, output};
@@ -13,6 +15,8 @@ pub struct Approver {
     client: Client,
     enabled: bool,
     open: VecDeque<(SessionId, Approval)>,
+    /// The ids of all questions so far, as one can arrive both in a state and as an event.
+    seen: HashSet<String>,
     reading: Option<JoinHandle<Option<String>>>,
 }
 
@@ -22,31 +26,57 @@ impl Approver {
     }
 
     pub fn new(client: Client, enabled: bool) -> Self {
-        Self { client, enabled, open: VecDeque::new(), reading: None }
+        Self { client, enabled, open: VecDeque::new(), seen: HashSet::new(), reading: None }
     }
 
     pub fn note(&mut self, event: &Event) {
         match &event.body {
             EventBody::ApprovalRequested { approval } => self.add(&event.session, approval),
-            EventBody::ApprovalResolved { approval, .. } => {
-                let Some(at) = self.open.iter().position(|(_, open)| open.id == *approval) else { return };
-                self.open.remove(at);
-                if at == 0 {
-                    note!("(no longer open)");
-                    self.ask();
-                }
-            }
+            EventBody::ApprovalResolved { approval, .. } => self.close(approval),
             _ => {}
         }
     }
 
     pub fn add(&mut self, session: &SessionId, approval: &Approval) {
-        if self.enabled {
+        if self.enabled && self.seen.insert(approval.id.clone()) {
             self.open.push_back((session.clone(), approval.clone()));
             if self.open.len() == 1 {
                 self.ask();
             }
         }
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.enabled
+    }
+
+    pub fn is_asking(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    /// Puts the questions that jobs raised before the events that are being followed.
+    pub async fn catch_up(&mut self, session: &SessionId) -> Result {
+        if self.enabled {
+            let open = self.client.call(GetSession { session: session.clone() }).await?.approvals;
+            open.iter().filter(|approval| is_of_host(approval)).for_each(|approval| self.add(session, approval));
+        }
+        Ok(())
+    }
+
+    /// Goes on after a turn, until no question is open.
+    pub async fn settle(&mut self, session: &SessionId) -> Result {
+        let mut events = self.client.subscribe(session.clone(), None).await?;
+        let open = &events.state().approvals;
+        let known: Vec<String> = self.open.iter().rev().map(|(_, approval)| approval.id.clone()).collect();
+        known.iter().filter(|id| open.iter().all(|approval| approval.id != **id)).for_each(|id| self.close(id));
+        open.iter().for_each(|approval| self.add(session, approval));
+        while self.is_asking() {
+            tokio::select! {
+                event = events.next() => self.note(&event?),
+                line = self.typed() => self.answer(line).await?,
+            }
+        }
+        Ok(())
     }
 
     /// The next line, or None at the end of input. It never comes while no question has been put.
@@ -78,6 +108,15 @@ impl Approver {
         Ok(())
     }
 
+    fn close(&mut self, id: &str) {
+        let Some(at) = self.open.iter().position(|(_, open)| open.id == id) else { return };
+        self.open.remove(at);
+        if at == 0 {
+            note!("(no longer open)");
+            self.ask();
+        }
+    }
+
     fn ask(&mut self) {
         let Some((_, approval)) = self.open.front() else { return };
         // What was typed before the question is no answer to it.
@@ -86,8 +125,9 @@ impl Approver {
         let always =
             if approval.rules.is_empty() { String::new() } else { format!(", [a]lways {}", approval.rules.join(" ")) };
         let asker = if approval.worker.is_some() { "A worker asks: " } else { "" };
+        let (yes, no) = if is_of_host(approval) { (" for this session", " for now") } else { ("", "") };
         let question = format!(
-            "\n{asker}{}\n{}\n[y]es{always}, [n]o, or say what to do instead: ",
+            "\n{asker}{}\n{}\n[y]es{yes}{always}, [n]o{no}, or say what to do instead: ",
             subject(approval),
             approval.reason
         );
@@ -120,9 +160,32 @@ fn subject(approval: &Approval) -> String {
             )
         }
         Subject::Fetch { url } => format!("Fetch {url}?"),
+        Subject::Host { host, port, command, registries } => {
+            let question =
+                format!("Let this connect to {}?\n  {}", address(host, *port), command.replace('\n', "\n  "));
+            [Some(question), registries_covered(registries)].into_iter().flatten().collect::<Vec<_>>().join("\n")
+        }
         Subject::Tool { arguments } => format!("Call {}?\n{arguments:#}", approval.tool),
         _ => format!("Call {}?", approval.tool),
     }
+}
+
+/// Such a question belongs to no call, and does not end with a turn.
+pub fn is_of_host(approval: &Approval) -> bool {
+    matches!(approval.subject, Subject::Host { .. })
+}
+
+pub fn address(host: &str, port: u16) -> String {
+    if host.contains(':') && !host.starts_with('[') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+}
+
+pub fn registries_covered(registries: &[String]) -> Option<String> {
+    (!registries.is_empty())
+        .then(|| format!("The answer is for all these package registries: {}.", registries.join(", ")))
+}
+
+pub fn left_open(session: &SessionId) -> String {
+    format!("A job waits for an answer. Give it in the window, or at a terminal with: horon-agent observe {session}")
 }
 
 /// How a command with this access runs, as part of a sentence.

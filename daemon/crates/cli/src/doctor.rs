@@ -1,5 +1,9 @@
 //! `doctor`: checks what a turn needs, and says how to mend what is wrong. It sends nothing unless asked to.
 
+mod git;
+
+use std::path::Path;
+
 use agent_sdk::Client;
 use clap::Args;
 use harness_api::{Config, GetAuthStatus, GetConfig, GetDaemonInfo, GetTelemetry, TestProvider};
@@ -31,6 +35,8 @@ struct Check {
     name: &'static str,
     status: Grade,
     detail: String,
+    /// The shell commands that mend it.
+    steps: Vec<String>,
 }
 
 impl Doctor {
@@ -39,8 +45,7 @@ impl Doctor {
         if let Err(error) = async { checks.all(&connect().await?, self.online).await }.await {
             checks.add("daemon", Grade::Failed, Err(error.message));
         }
-        let rows = checks.0.iter().map(|check| [output::name(&check.status), check.name.into(), check.detail.clone()]);
-        if json { output::json(&checks) } else { output::table(["", "check", ""], rows) }?;
+        if json { output::json(&checks) } else { checks.print() }?;
         if checks.0.iter().any(|check| check.status == Grade::Failed) { Err(Error::failed("")) } else { Ok(()) }
     }
 }
@@ -69,15 +74,24 @@ impl Checks {
         if online {
             self.endpoint(client).await;
         }
-        let unconfined = info.sandbox_problem.map(|problem| format!("Commands ask instead: {problem}."));
-        self.add("sandbox", Grade::Warning, unconfined.map_or(Ok("works".into()), Err));
-        let git = which::which("git").ok();
-        self.add(
-            "git",
-            Grade::Warning,
-            git.map(|git| git.display().to_string()).ok_or("Install git for diffs and worktrees.".into()),
-        );
+        match info.sandbox_problem {
+            Some(problem) => {
+                let detail = format!("Commands ask instead: {problem}.");
+                self.0.push(Check { name: "sandbox", status: Grade::Warning, detail, steps: info.sandbox_steps });
+            }
+            None => self.add("sandbox", Grade::Warning, Ok("works".into())),
+        }
+        self.add("git", Grade::Warning, git::check(Path::new(&info.home)).await);
         self.add("telemetry", Grade::Warning, Ok(telemetry::summary(&client.call(GetTelemetry {}).await?)));
+        Ok(())
+    }
+
+    fn print(&self) -> Result {
+        let rows = self.0.iter().map(|check| [output::name(&check.status), check.name.into(), check.detail.clone()]);
+        output::table(["", "check", ""], rows)?;
+        for check in self.0.iter().filter(|check| !check.steps.is_empty()) {
+            say!("\nTo make the {} work, run:\n  {}", check.name, check.steps.join("\n  "))?;
+        }
         Ok(())
     }
 
@@ -94,7 +108,7 @@ impl Checks {
     /// `grade` is how bad it is if the result is an error.
     fn add(&mut self, name: &'static str, grade: Grade, result: std::result::Result<String, String>) {
         let status = if result.is_ok() { Grade::Ok } else { grade };
-        self.0.push(Check { name, status, detail: result.unwrap_or_else(|problem| problem) });
+        self.0.push(Check { name, status, detail: result.unwrap_or_else(|problem| problem), steps: Vec::new() });
     }
 }
 

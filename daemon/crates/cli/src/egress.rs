@@ -2,16 +2,16 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Subcommand;
-use harness_api::{EgressEntry, EgressRequest, GetEgress, ListEgress, SessionId};
+use harness_api::{Connection, EgressEntry, EgressRequest, GetEgress, ListEgress, SessionId};
 
 use super::output::{self, Error};
 use super::{Result, connect};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List a session's requests, oldest first. Without a session, the daemon's own
+    /// List a session's requests and its commands' connections, oldest first. Without a session, the daemon's own
     List { session: Option<String> },
-    /// Show one request
+    /// Show one request or connection
     Show {
         /// A session, or `daemon`
         session: String,
@@ -37,7 +37,7 @@ impl Command {
                         break;
                     }
                 }
-                let heading = ["id", "time", "purpose", "host", "bytes", "files", "masked"];
+                let heading = ["id", "time", "purpose", "host", "bytes", "files", "masked", "connection"];
                 if json { output::json(&entries) } else { output::table(heading, entries.into_iter().map(row)) }
             }
             Self::Show { session, id, raw } => {
@@ -45,6 +45,9 @@ impl Command {
                 match (raw, &request.body) {
                     (true, Some(body)) if request.base64 => output::raw(&BASE64_STANDARD.decode(body)?),
                     (true, Some(body)) => output::raw(body.as_bytes()),
+                    (true, None) if request.entry.connection.is_some() => {
+                        Err(Error::failed("What a command's connection carried is not kept. Leave out --raw."))
+                    }
                     (true, None) => {
                         Err(Error::failed(format!("Of an upload only the hash is kept: {}.", request.sha256)))
                     }
@@ -56,12 +59,27 @@ impl Command {
     }
 }
 
-fn row(entry: EgressEntry) -> [String; 7] {
-    let EgressEntry { id, time, purpose, host, bytes, files, masked, .. } = entry;
-    [id.to_string(), output::time(time), purpose, host, bytes.to_string(), files.len().to_string(), masked.to_string()]
+fn row(entry: EgressEntry) -> [String; 8] {
+    let EgressEntry { id, time, purpose, host, bytes, files, masked, connection, .. } = entry;
+    let connection = connection.map(|it| format!("{}; by {}", traffic(bytes, &it), it.command)).unwrap_or_default();
+    let (files, masked) = (files.len().to_string(), masked.to_string());
+    [id.to_string(), output::time(time), purpose, host, bytes.to_string(), files, masked, connection]
+}
+
+fn traffic(sent: u64, connection: &Connection) -> String {
+    match (&connection.failure, connection.received) {
+        (Some(cause), _) => format!("failed: {}", cause.trim_end_matches('.')),
+        (None, Some(received)) => format!("sent {sent} bytes, received {received}"),
+        (None, None) => "open, or cut off by a crash".into(),
+    }
 }
 
 fn show(EgressRequest { entry, body, sha256, .. }: &EgressRequest) -> Result {
+    if let Some(connection) = &entry.connection {
+        let command = connection.command.replace('\n', "\n  ");
+        say!("{} {}\n{}, {}", entry.method, entry.url, entry.purpose, output::time(entry.time))?;
+        return say!("{}\nby {command}", traffic(entry.bytes, connection));
+    }
     say!(
         "{} {}\n{}, {}, {} bytes, SHA-256 {sha256}",
         entry.method,

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use agent_sdk::Client;
 use clap::Args;
 use harness_api::{
-    Activity, Cancel, CreateSession, Delivery, EventBody, GetHistory, GetSession, Prompt, SessionId, TurnOptions,
+    Activity, Approval, Cancel, CreateSession, Delivery, Event, EventBody, GetHistory, GetSession, Prompt, SessionId,
+    SessionInfo, TurnOptions,
 };
 
-use super::approve::Approver;
+use super::approve::{self, Approver};
 use super::progress::Progress;
 use super::settings::Settings;
 use super::{Result, connect, folder, output};
@@ -88,13 +90,16 @@ impl Observe {
         let state = events.state().clone();
         let (mut progress, mut approver) =
             (Progress::whole(json), Approver::new(client.clone(), !json && Approver::is_possible()));
+        let replayed = || page.events.iter().filter(|event| event.seq > Some(after));
         if self.until_idle && state.info.activity == Activity::Idle && state.info.last_seq == page.last_seq {
-            return page
-                .events
-                .iter()
-                .filter(|event| event.seq > Some(after))
-                .try_for_each(|event| progress.show(event));
+            replayed().try_for_each(|event| progress.show(event))?;
+            return leave(&state.info, approver).await;
         }
+        // A job may have raised its question before the latest turn.
+        let is_replayed = |open: &Approval| {
+            replayed().any(|event| matches!(&event.body, EventBody::ApprovalRequested { approval } if approval == open))
+        };
+        state.approvals.iter().filter(|open| !is_replayed(open)).for_each(|open| approver.add(&state.info.id, open));
         loop {
             let event = tokio::select! {
                 event = events.next() => event?,
@@ -108,23 +113,34 @@ impl Observe {
             match &event.body {
                 EventBody::ApprovalRequested { approval } if is_past && !state.approvals.contains(approval) => {}
                 EventBody::TurnEnded { .. } if self.until_idle => {
-                    let after = GetHistory { session: session.clone(), limit: Some(20), before: None };
-                    let is_idle =
-                        client.call(GetSession { session: session.clone() }).await?.info.activity == Activity::Idle;
-                    let ends = client
-                        .call(after)
-                        .await?
-                        .events
-                        .into_iter()
-                        .filter(|it| matches!(it.body, EventBody::TurnEnded { .. }));
-                    if is_idle && ends.filter_map(|end| end.seq).all(|seq| event.seq.is_none_or(|seen| seq <= seen)) {
-                        return Ok(());
+                    if let Some(info) = idle_since(&client, &event).await? {
+                        return leave(&info, approver).await;
                     }
                 }
                 _ => approver.note(&event),
             }
         }
     }
+}
+
+/// The session, if it is idle and this was the end of its latest turn.
+async fn idle_since(client: &Client, end: &Event) -> Result<Option<SessionInfo>> {
+    let session = end.session.clone();
+    let info = client.call(GetSession { session: session.clone() }).await?.info;
+    let latest = client.call(GetHistory { session, limit: Some(20), before: None }).await?.events;
+    let is_later_end = |event: &Event| matches!(event.body, EventBody::TurnEnded { .. }) && event.seq > end.seq;
+    Ok((info.activity == Activity::Idle && !latest.iter().any(is_later_end)).then_some(info))
+}
+
+/// An idle session can still have a job's question. A script is told of it, and is not kept waiting.
+async fn leave(session: &SessionInfo, mut approver: Approver) -> Result {
+    if approver.is_enabled() {
+        return approver.settle(&session.id).await;
+    }
+    if session.questions > 0 {
+        note!("{}", approve::left_open(&session.id));
+    }
+    Ok(())
 }
 
 pub async fn cancel(session: String) -> Result {

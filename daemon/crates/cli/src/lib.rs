@@ -12,7 +12,9 @@ mod control;
 mod cost;
 mod doctor;
 mod egress;
+mod folders;
 mod follow;
+mod jobs;
 mod mcp;
 mod models;
 mod permissions;
@@ -64,6 +66,9 @@ enum Command {
     /// List, show, search, export, fork, rename, archive or delete sessions
     #[command(subcommand)]
     Sessions(sessions::Command),
+    /// List, read or stop a session's background commands, or open one of their ports
+    #[command(subcommand)]
+    Jobs(jobs::Command),
     /// Take back a session's latest change, by a file tool or a command
     Undo(restore::UndoArgs),
     /// Make the latest undone change again
@@ -101,7 +106,7 @@ enum Command {
     #[command(subcommand)]
     Cloud(cloud::Command),
     /// Speak the Agent Client Protocol on standard input and output, for an editor
-    Acp,
+    Acp(folders::AddedFolders),
     /// Check the config, the keys, the sandbox and the daemon
     Doctor(doctor::Doctor),
     /// Run the daemon in the foreground. Other commands start it by themselves
@@ -144,6 +149,7 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Observe(observe) => observe.perform(json).await,
         Command::Cancel { session } => follow::cancel(session).await,
         Command::Sessions(command) => command.perform(json).await,
+        Command::Jobs(command) => command.perform(json).await,
         Command::Undo(args) => args.undo(json).await,
         Command::Redo(args) => args.redo(json).await,
         Command::Restore(restore) => restore.perform(json).await,
@@ -159,7 +165,9 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Trust(trust) => trust.perform(json).await,
         Command::Telemetry(command) => command.perform(json).await,
         Command::Cloud(command) => command.perform(json).await,
-        Command::Acp => acp::serve(launcher()?).await.map_err(|error| Error::failed(error.message)),
+        Command::Acp(added) => {
+            acp::serve(launcher()?, added.folders).await.map_err(|error| Error::failed(error.message))
+        }
         Command::Doctor(doctor) => doctor.perform(json).await,
         Command::Status => control::status(json).await,
         Command::Stop => control::stop().await,

@@ -9,7 +9,18 @@ use super::approve::confirm;
 use super::output::{self, Error};
 use super::{Result, connect, folder};
 
+const KINDS: &str = "Rules:
+  bash(WORDS)     commands that begin with these words
+  network(WORDS)  the same, with the whole network
+  full(WORDS)     the same, outside the sandbox
+  host(NAME)      connections of sandboxed commands; also *.NAME, NAME:PORT and @registries
+  read(PATH)      a file, a folder or a glob
+  write(PATH)     the same, for writing
+  fetch(NAME)     the web tool's requests to a host
+  tool(NAME)      an MCP, plugin or client tool";
+
 #[derive(Args)]
+#[command(after_help = KINDS)]
 pub struct Rules {
     #[command(subcommand)]
     action: Option<Action>,
@@ -20,9 +31,9 @@ pub struct Rules {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Save an allow rule, such as 'network(npm install)'
+    /// Save an allow rule, such as 'host(pypi.org)', 'host(*.example.com)' or 'full(docker ps)'
     Allow { rule: String },
-    /// Save a deny rule, such as 'bash(git push)'
+    /// Save a deny rule, such as 'bash(git push)' or 'host(example.com)'
     Deny { rule: String },
     /// Remove a saved rule
     Remove { rule: String },

@@ -1,5 +1,6 @@
 //! `run`: one turn, for people and for scripts.
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,17 +9,17 @@ use agent_sdk::{Client, Outcome, Turn};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Args;
 use harness_api::{
-    Agent, CreateSession, DeleteSession, ErrorCode, Failure, ImageData, ListSessions, Prompt, SessionId, TurnOptions,
-    TurnStatus, UpdateSession, limits,
+    Agent, CreateSession, DeleteSession, ErrorCode, EventBody, Failure, GetSession, ImageData, ListSessions, Prompt,
+    SessionId, TurnOptions, TurnStatus, UpdateSession, limits,
 };
 use serde_json::json;
 
-use super::approve::Approver;
+use super::approve::{self, Approver};
 use super::output::{self, Error, Exit};
 use super::progress::Progress;
 use super::settings::Settings;
 use super::signals::Interrupts;
-use super::{Result, connect, cost, folder};
+use super::{Result, connect, cost, folder, folders};
 
 /// How long piped input may take before the wait is explained.
 const QUIET_WAIT: Duration = Duration::from_secs(3);
@@ -41,7 +42,7 @@ pub struct Run {
     /// Go on in this folder's latest session
     #[arg(long = "continue", short, conflicts_with = "session")]
     latest: bool,
-    /// Allow something for this turn, such as 'network(npm install)'. May be repeated
+    /// Allow something for this turn, such as 'host(pypi.org)' or 'full(docker ps)'. May be repeated
     #[arg(long, value_name = "RULE", value_parser = |rule: &str| rule.parse::<base::policy::Rule>().map(String::from))]
     allow: Vec<String>,
     /// Attach an image. May be repeated
@@ -94,14 +95,20 @@ impl Run {
 
     async fn start(self, prompt: Prompt) -> std::result::Result<(Client, Turn), Stop> {
         let client = connect().await?;
-        let settings = self.settings.into();
+        let mut settings = harness_api::Settings::from(self.settings);
         let existing = match (self.session, self.latest) {
             (Some(id), _) => Some(SessionId(id)),
             (None, true) => Some(latest(&client, folder(self.cwd.as_deref())?).await?),
             (None, false) => None,
         };
         let session = match existing.clone() {
-            Some(session) => client.call(UpdateSession { session, settings, ..Default::default() }).await?,
+            Some(session) => {
+                if let Some(added) = settings.folders {
+                    let before = client.call(GetSession { session: session.clone() }).await?.info.settings.folders;
+                    settings.folders = Some(folders::joined(before.unwrap_or_default(), added));
+                }
+                client.call(UpdateSession { session, settings, ..Default::default() }).await?
+            }
             None => {
                 let (cwd, agent) = (folder(self.cwd.as_deref())?, Agent { name: self.agent, ..Agent::default() });
                 client.call(CreateSession { cwd, settings, agent, ..Default::default() }).await?
@@ -136,8 +143,11 @@ async fn follow(
     loop {
         let reason = tokio::select! {
             event = turn.next() => {
-                let Some(event) = event? else { return Ok((turn.finish().await?, stopped)) };
+                let Some(event) = event? else { break };
                 progress.show(&event)?;
+                if matches!(event.body, EventBody::UserMessage { .. }) {
+                    approver.catch_up(&event.session).await?;
+                }
                 approver.note(&event);
                 continue;
             }
@@ -153,6 +163,19 @@ async fn follow(
         }
         turn.cancel().await?;
     }
+    let outcome = turn.finish().await?;
+    // A job's question outlasts the turn, and the person may be typing the answer.
+    if stopped.is_none() && approver.is_asking() {
+        tokio::select! {
+            settled = approver.settle(&outcome.session) => settled?,
+            () = interrupts.next() => {}
+            () = &mut deadline, if timeout.is_some() => {}
+        }
+    }
+    if approver.is_asking() {
+        note!("\n{}", approve::left_open(&outcome.session));
+    }
+    Ok((outcome, stopped))
 }
 
 fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool) -> Result {
@@ -166,6 +189,9 @@ fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool) -> Result {
     } else if outcome.status == TurnStatus::Completed && !std::io::stdout().is_terminal() {
         say!("{}", outcome.text.trim_end())?;
     }
+    if let Some(flags) = allow_flags(&outcome.refusals).filter(|_| !json) {
+        note!("To allow those connections, run again with {flags}");
+    }
     let again = format!("Go on with: horon-agent run --session {} …", outcome.session);
     Err(match (outcome.status, outcome.error) {
         (TurnStatus::Completed, _) => return Ok(()),
@@ -178,6 +204,17 @@ fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool) -> Result {
         (TurnStatus::Cancelled, _) => Error::new(Exit::Interrupted, format!("Stopped. {again}")),
         _ => Error::failed(format!("The daemon ended in the middle of the turn. {again}")),
     })
+}
+
+/// The daemon's refusal of a host that it could not ask about names the rule that would allow it.
+fn allow_flags(refusals: &[String]) -> Option<String> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "@.-_:[]".contains(c);
+    let patterns = refusals.iter().flat_map(|refusal| refusal.split(" host(").skip(1));
+    let patterns = patterns.filter_map(|rest| Some(rest.split_once(')')?.0));
+    // The line is pasted into a shell, and a command chose the name.
+    let patterns: BTreeSet<&str> = patterns.filter(|pattern| pattern.chars().all(is_plain)).collect();
+    let flags: Vec<String> = patterns.into_iter().map(|pattern| format!("--allow 'host({pattern})'")).collect();
+    (!flags.is_empty()).then(|| flags.join(" "))
 }
 
 async fn latest(client: &Client, cwd: String) -> Result<SessionId> {

@@ -162,10 +162,10 @@ async fn export(client: &Client, session: String, json: bool) -> Result {
 }
 
 fn row(session: &SessionInfo) -> [String; 4] {
-    let when = if session.activity == Activity::Idle {
-        output::time(session.updated)
-    } else {
-        output::name(&session.activity)
+    let when = match session.activity {
+        Activity::Idle | Activity::Running if session.questions > 0 => "has a question".into(),
+        Activity::Idle => output::time(session.updated),
+        activity => output::name(&activity),
     };
     [session.id.to_string(), when, title(session), session.cwd.clone()]
 }

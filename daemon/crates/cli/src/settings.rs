@@ -1,9 +1,11 @@
-//! The flags that choose a session's model and mode.
+//! The flags that choose a session's model, mode and folders.
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use harness_api::{self as api, Mode};
 use serde_json::from_value;
+
+use super::folders::{self, AddedFolders};
 
 const MODES: [&str; 4] = ["read-only", "ask", "workspace", "full"];
 
@@ -24,15 +26,18 @@ pub struct Settings {
     /// The model's reasoning effort: none, minimal, low, medium, high, xhigh or max
     #[arg(long)]
     effort: Option<String>,
+    #[command(flatten)]
+    added: AddedFolders,
 }
 
 impl From<Settings> for api::Settings {
-    fn from(Settings { model, provider_profile, base_url, mode, effort }: Settings) -> Self {
+    fn from(Settings { model, provider_profile, base_url, mode, effort, added }: Settings) -> Self {
         // A profile named for a session that had a loose URL replaces it, and the other way round.
         let (profile, base_url) = match (provider_profile, base_url) {
             (None, None) => (None, None),
             (profile, base_url) => (Some(profile.unwrap_or_default()), Some(base_url.unwrap_or_default())),
         };
-        Self { profile, model, base_url, effort, mode, folders: None }
+        let folders = Some(folders::joined(Vec::new(), added.folders)).filter(|folders| !folders.is_empty());
+        Self { profile, model, base_url, effort, mode, folders }
     }
 }

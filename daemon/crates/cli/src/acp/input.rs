@@ -1,13 +1,26 @@
 //! What an editor supplies, in the daemon's terms.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use agent_client_protocol::Result;
 use agent_client_protocol::v1::schema::{self as acp, ContentBlock, EmbeddedResourceResource as Resource};
-use harness_api::{ErrorCode, ImageData, McpServer, Prompt};
+use harness_api::{ErrorCode, Folder, ImageData, McpServer, Prompt};
 
 use super::cards::fenced;
-use super::error;
+use super::{error, folder};
+use crate::folders;
+
+/// A session's added folders, once the editor has named its `roots`. The protocol knows no folder that is only for
+/// reading, so one that was stays so. An editor that names none takes away none that another client added.
+pub fn folders(before: &[Folder], roots: &[PathBuf], flagged: &[Folder]) -> Vec<Folder> {
+    let named = roots.iter().map(|root| {
+        let named = Folder { path: folder(root), read_only: false };
+        before.iter().find(|known| root.is_absolute() && folders::is_same(known, &named)).cloned().unwrap_or(named)
+    });
+    let kept = if roots.is_empty() { before.to_vec() } else { Vec::new() };
+    folders::joined(kept, named.chain(flagged.iter().cloned()))
+}
 
 /// Editors cut a sentence into blocks at each mention, so the blocks join as they are, and what is embedded follows them.
 /// A link becomes its path, which leaves the reading to the tools and their permissions.

@@ -11,7 +11,7 @@ mod relay;
 mod updates;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -20,7 +20,8 @@ use agent_client_protocol::v1::{ConnectionTo, Responder, schema as acp};
 use agent_client_protocol::{Error, Result, Stdio, on_receive_notification, on_receive_request};
 use agent_sdk::{Client, Launcher};
 use harness_api::{
-    Activity, CreateSession, DeleteSession, ErrorCode, GetSession, ListSessions, SessionId, SessionInfo,
+    Activity, CreateSession, DeleteSession, ErrorCode, Folder, GetSession, ListSessions, SessionId, SessionInfo,
+    Settings, UpdateSession,
 };
 use parking_lot::Mutex;
 use serde_json::json;
@@ -32,9 +33,10 @@ use self::relay::Relay;
 type Editor = ConnectionTo<agent_client_protocol::Client>;
 
 /// Returns when the editor closes the input. Turns go on in the daemon.
-pub async fn serve(launcher: Launcher) -> Result<()> {
+pub async fn serve(launcher: Launcher, folders: Vec<Folder>) -> Result<()> {
     let agent = &Agent {
         launcher: launcher.client_name(concat!("acp ", env!("CARGO_PKG_VERSION"))),
+        folders,
         client: OnceCell::new(),
         notices: AtomicBool::new(false),
         open: Mutex::default(),
@@ -101,6 +103,8 @@ pub async fn serve(launcher: Launcher) -> Result<()> {
 
 struct Agent {
     launcher: Launcher,
+    /// From `--add-dir`, for every session that the editor opens.
+    folders: Vec<Folder>,
     /// Made by the first request that needs it, so that the editor can show why there is no daemon.
     client: OnceCell<Client>,
     /// Whether the editor shows notices.
@@ -116,6 +120,7 @@ impl Agent {
         self.notices.store(notices, Ordering::Relaxed);
         let sessions = acp::SessionCapabilities::new()
             .list(acp::SessionListCapabilities::new())
+            .additional_directories(acp::SessionAdditionalDirectoriesCapabilities::new())
             .close(acp::SessionCloseCapabilities::new());
         let capabilities = acp::AgentCapabilities::new()
             .load_session(true)
@@ -130,7 +135,9 @@ impl Agent {
     async fn create(&self, request: acp::NewSessionRequest, editor: Editor) -> Result<acp::NewSessionResponse> {
         let servers = input::mcp_servers(request.mcp_servers)?;
         let client = self.client().await?;
-        let create = CreateSession { cwd: folder(&request.cwd), ..CreateSession::default() };
+        let folders = input::folders(&[], &request.additional_directories, &self.folders);
+        let settings = Settings { folders: Some(folders).filter(|folders| !folders.is_empty()), ..Settings::default() };
+        let create = CreateSession { cwd: folder(&request.cwd), settings, ..CreateSession::default() };
         let id = acp::SessionId::new(client.call(create).await.map_err(refusal)?.id.0);
         self.created.lock().push(id.clone());
         let relay = Relay::start(client, editor, id.clone(), self.notices.load(Ordering::Relaxed)).await?;
@@ -141,6 +148,7 @@ impl Agent {
 
     async fn load(&self, request: acp::LoadSessionRequest, editor: Editor) -> Result<acp::LoadSessionResponse> {
         let (id, servers) = (request.session_id, input::mcp_servers(request.mcp_servers)?);
+        self.set_folders(session_id(&id), &request.additional_directories).await?;
         let earlier = self.open.lock().remove(&id);
         if let Some(earlier) = earlier {
             earlier.stop_relaying();
@@ -153,13 +161,27 @@ impl Agent {
         Ok(acp::LoadSessionResponse::new().modes(modes))
     }
 
+    async fn set_folders(&self, session: SessionId, roots: &[PathBuf]) -> Result<()> {
+        let client = self.client().await?;
+        let state = client.call(GetSession { session: session.clone() }).await.map_err(refusal)?;
+        let before = state.info.settings.folders.unwrap_or_default();
+        let folders = input::folders(&before, roots, &self.folders);
+        if folders != before {
+            let settings = Settings { folders: Some(folders), ..Settings::default() };
+            client.call(UpdateSession { session, settings, ..UpdateSession::default() }).await.map_err(refusal)?;
+        }
+        Ok(())
+    }
+
     async fn list(&self, request: acp::ListSessionsRequest) -> Result<acp::ListSessionsResponse> {
         let list =
             ListSessions { cwd: request.cwd.as_deref().map(folder), cursor: request.cursor, ..Default::default() };
         let page = self.client().await?.call(list).await.map_err(refusal)?;
         let sessions = page.sessions.into_iter().map(|info| {
             let updated = i64::try_from(info.updated).ok().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
+            let roots = info.settings.folders.into_iter().flatten().map(|folder| folder.path.into());
             acp::SessionInfo::new(info.id.0, info.cwd)
+                .additional_directories(roots.collect())
                 .title(info.title.or(Some(info.preview)).filter(|title| !title.is_empty()))
                 .updated_at(updated.map(|time| time.to_string()))
         });

@@ -45,7 +45,8 @@ pub struct Relay {
 }
 
 struct Question {
-    of_worker: bool,
+    has_own_card: bool,
+    is_of_host: bool,
     /// Dropping it withdraws the request from the editor.
     _asking: AbortOnDropHandle<()>,
 }
@@ -113,7 +114,7 @@ impl Relay {
             EventBody::ApprovalRequested { approval } => self.ask(approval)?,
             EventBody::ApprovalResolved { approval, decision } => {
                 let closed = self.questions.remove(approval);
-                if closed.is_some_and(|question| question.of_worker) {
+                if closed.is_some_and(|question| question.has_own_card) {
                     let allowed = matches!(decision, Some(Decision::Allow | Decision::Always));
                     let status = if allowed { acp::ToolCallStatus::Completed } else { acp::ToolCallStatus::Failed };
                     self.send(updates::card(approval, acp::ToolCallUpdateFields::new().status(status)))?;
@@ -121,7 +122,7 @@ impl Relay {
             }
             EventBody::TurnEnded { .. } => {
                 self.own_turn = false;
-                self.questions.clear();
+                self.questions.retain(|_, question| question.is_of_host);
             }
             _ => {}
         }
@@ -133,8 +134,9 @@ impl Relay {
         if self.questions.contains_key(&approval.id) {
             return Ok(());
         }
-        let of_worker = approval.worker.is_some();
-        if of_worker {
+        let has_own_card = questions::has_own_card(approval);
+        let is_of_host = crate::approve::is_of_host(approval);
+        if has_own_card {
             self.send(Update::ToolCall(questions::card(approval)))?;
         }
         let request = self.editor.send_request(questions::request(self.id.clone(), approval));
@@ -149,15 +151,17 @@ impl Relay {
                 }
                 // The question stays open for another client, or for the editor's next start.
                 _ if !own_turn || editor.is_incoming_closed() => return,
-                Ok(_) => client.call(Cancel { session: answer.session, prompt: None }).await,
-                Err(_) => client.call(answer).await,
+                // A host's question can outlast its turn, and must not cancel a later one.
+                Ok(_) if !is_of_host => client.call(Cancel { session: answer.session, prompt: None }).await,
+                _ => client.call(answer).await,
             };
             // Another client may have answered first.
             if let Some(error) = done.err().filter(|error| error.code() != Some(ErrorCode::NotFound)) {
                 complain(&refusal(error));
             }
         });
-        self.questions.insert(approval.id.clone(), Question { of_worker, _asking: AbortOnDropHandle::new(asking) });
+        let question = Question { has_own_card, is_of_host, _asking: AbortOnDropHandle::new(asking) };
+        self.questions.insert(approval.id.clone(), question);
         Ok(())
     }
 
