@@ -154,6 +154,7 @@ fn explain(error: &serde_json::Error, text: &str) -> String {
 #[cfg(unix)]
 mod tests {
     use super::*;
+    use crate::policy::rules::tests::site;
     use crate::policy::{Denied, Rules, Ruling};
 
     fn parse(deny: &[&str]) -> Settings {
@@ -197,7 +198,7 @@ mod tests {
             ("Bash(curl * | sh)", "cd a && curl a|sh", "curl a | shasum"),
         ] {
             let rules = Rules { allow: Vec::new(), deny: parse(&[rule]).deny };
-            let denies = |line| matches!(rules.command(line, Access::Sandbox), Ruling::Denied(_));
+            let denies = |line| matches!(rules.command(line, Access::Sandbox, &site()), Ruling::Denied(_));
             assert_eq!((denies(denied), denies(open)), (true, false), "{rule}");
         }
     }
@@ -214,7 +215,7 @@ mod tests {
             ("how=--force; git push $how", true),
             ("true; npm publish )", true),
         ] {
-            assert_eq!(matches!(rules.command(line, Access::Sandbox), Ruling::Unclear), asks, "{line}");
+            assert_eq!(matches!(rules.command(line, Access::Sandbox, &site()), Ruling::Unclear), asks, "{line}");
         }
     }
 

@@ -10,8 +10,12 @@ pub const NESTING: u32 = 4;
 #[derive(Debug, Default)]
 pub struct Line {
     pub commands: Vec<Simple>,
-    /// Whether the commands' words are all there is to it: no assignment, substitution, loop, or redirect to a file.
+    /// Whether the commands' words and `variables` are all there is to it: no substitution, loop, or redirect to a file.
     pub plain: bool,
+    /// The names and values that it sets before a command or exports.
+    pub variables: Vec<(String, String)>,
+    /// The places in `commands` of those that all the rest waits for with `&&`, in the same shell.
+    pub awaited: Vec<usize>,
     /// The files that it redirects to or from.
     pub targets: Vec<String>,
 }
@@ -35,28 +39,84 @@ pub fn parse(text: &str) -> Option<Line> {
     // A line continuation in the middle of a word joins it.
     let joined = text.match_indices("\\\n").any(|(at, _)| !text[..at].ends_with([' ', '\t']));
     let mut line = Line { plain: !cfg!(windows) || reads_alike_in_powershell(text), ..Line::default() };
-    let mut open = vec![tree.root_node()];
-    while let Some(node) = open.pop() {
+    let chain = chain_start(text);
+    // Where the command that reaches furthest so far ends, and its place.
+    let mut latest = (0, 0);
+    // Each node comes with the kind of its parent.
+    let mut open = vec![(tree.root_node(), "")];
+    while let Some((node, parent)) = open.pop() {
+        let written = &text[node.byte_range()];
         match node.kind() {
-            "command" => line.commands.push(words(node).into_iter().map(|word| literal(word, text)).collect()),
-            "file_redirect" => {
-                line.plain &= is_harmless_redirect(&text[node.byte_range()]);
-                line.targets.extend(node.child_by_field_name("destination").and_then(|word| literal(word, text)));
+            "command" => {
+                if node.start_byte() >= chain && stands_between_ands(node, text) {
+                    line.awaited.push(line.commands.len());
+                }
+                latest = latest.max((node.end_byte(), line.commands.len()));
+                line.commands.push(simple(node, text));
             }
+            "file_redirect" => {
+                line.plain &= is_harmless_redirect(written);
+                let mut cursor = node.walk();
+                let mut words = node.children_by_field_name("destination", &mut cursor).map(|word| literal(word, text));
+                line.targets.extend(words.next().flatten());
+                // The grammar gives a redirect all the words after it, and the shell gives them to the command.
+                if let Some(simple) = line.commands.get_mut(latest.1) {
+                    simple.extend(words);
+                }
+            }
+            "variable_assignment" if matches!(parent, "command" | "declaration_command") => {
+                match variable(node, text) {
+                    Some(variable) => line.variables.push(variable),
+                    None => line.plain = false,
+                }
+            }
+            "variable_name" if parent == "variable_assignment" => {}
+            "declaration_command" if written.starts_with("export ") => {
+                line.plain &= node.named_children(&mut node.walk()).all(|part| part.kind() == "variable_assignment");
+            }
+            "simple_expansion" if written == "$?" => continue,
             "program" | "list" | "pipeline" | "subshell" | "negated_command" | "redirected_statement" | "comment" => {}
             "command_name" | "word" | "number" | "string" | "string_content" | "raw_string" | "concatenation" => {}
             "file_descriptor" => {}
             _ => line.plain = false,
         }
         let children: Vec<Node<'_>> = node.named_children(&mut node.walk()).collect();
-        open.extend(children.into_iter().rev());
+        open.extend(children.into_iter().rev().map(|child| (child, node.kind())));
     }
     (!joined).then_some(line)
 }
 
+fn simple(command: Node<'_>, text: &str) -> Simple {
+    let words = words(command);
+    let is_echo = words.first().is_some_and(|name| &text[name.byte_range()] == "echo");
+    // Printing the last exit code tells nothing of files or variables.
+    let with_exit_code = |word: &Node<'_>| {
+        let written = &text[word.byte_range()];
+        (is_echo && !written.replace("$?", "").contains(['*', '?', '[', '{', '$', '`'])).then(|| written.to_owned())
+    };
+    words.iter().map(|word| literal(*word, text).or_else(|| with_exit_code(word))).collect()
+}
+
+fn variable(assignment: Node<'_>, text: &str) -> Option<(String, String)> {
+    let name = assignment.child_by_field_name("name").filter(|name| text[name.end_byte()..].starts_with('='))?;
+    let value = assignment.child_by_field_name("value").map_or(Some(String::new()), |value| literal(value, text))?;
+    Some((text[name.byte_range()].to_owned(), value))
+}
+
+/// From here on the line surely has no operator but `&&` and `|`.
+fn chain_start(text: &str) -> usize {
+    let masked = text.trim_end().replace("&&", "  ").replace(">&", "  ").replace("||", ";;");
+    masked.rfind([';', '\n', '&', ')', '\\']).map_or(0, |at| at + 1)
+}
+
+fn stands_between_ands(command: Node<'_>, text: &str) -> bool {
+    let before = text[..command.start_byte()].trim_end_matches(' ');
+    (before.is_empty() || before.ends_with("&&")) && text[command.end_byte()..].trim_start().starts_with("&&")
+}
+
 /// The words of a line that is one simple command and nothing more, or is empty.
 pub fn plain_words(text: &str) -> Option<Vec<String>> {
-    let mut line = parse(text).filter(|line| line.plain && line.commands.len() <= 1)?;
+    let mut line = parse(text).filter(|line| line.plain && line.variables.is_empty() && line.commands.len() <= 1)?;
     line.commands.pop().unwrap_or_default().into_iter().collect()
 }
 

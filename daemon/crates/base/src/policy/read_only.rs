@@ -19,7 +19,7 @@ pub fn only_reads(text: &str) -> bool {
 impl Line {
     /// Whether each command is a known reader, with no redirect, substitution or option that writes or runs something.
     pub fn only_reads(&self) -> bool {
-        self.plain && self.commands.iter().all(|simple| reads(simple))
+        self.plain && self.variables.is_empty() && self.commands.iter().all(|simple| reads(simple))
     }
 }
 
@@ -130,6 +130,7 @@ mod tests {
             "git stash",
             "git checkout .",
             "X=1 ls",
+            "export X=1; ls",
             "ls; make",
             "ls '",
         ] {

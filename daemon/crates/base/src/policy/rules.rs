@@ -1,15 +1,19 @@
 //! What a set of rules says of a command, a path, a host or a tool. A deny rule reads generously, to catch what it
 //! plainly means; an allow rule reads strictly, so that nothing rides along with it.
 
+mod allowed_command;
+mod companions;
 mod connections;
 mod denied_command;
+mod folders;
+mod spellings;
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use self::denied_command::{may_fit, may_run, readings};
-use super::command::{self, NESTING, Simple, program};
+use super::command::{self, NESTING, program};
 use super::{Access, Denial, Paths, Rule, Unusable, area, pattern};
 
 /// Programs that run whatever their arguments say.
@@ -31,8 +35,6 @@ const LAUNCHERS: &[&str] = &[
     "poetry",
     "pipenv",
     "pipx",
-    "python",
-    "python3",
     "bundle",
     "conda",
     "mise",
@@ -40,24 +42,16 @@ const LAUNCHERS: &[&str] = &[
     "dotenv",
     "cross-env",
 ];
-/// Programs whose name alone says too little of what a call does.
-const OPEN_ENDED: &[&str] = &[
-    "python", "python3", "node", "deno", "ruby", "perl", "php", "awk", "sed", "rm", "mv", "cp", "dd", "curl", "wget",
-    "ssh",
-];
-/// Options that make a program run another.
-const SMUGGLERS: &[(&str, &[&str])] = &[
-    ("find", &["-exec", "-execdir", "-ok", "-okdir", "-delete", "-fprint", "-fprint0", "-fprintf", "-fls"]),
-    (
-        "git",
-        &["-c", "--config", "--config-env", "--exec", "--exec-path", "--upload-pack", "--receive-pack", "--output"],
-    ),
-    ("rg", &["--pre", "--hostname-bin"]),
-    ("tar", &["--to-command", "--checkpoint-action", "--use-compress-program", "-I"]),
-    ("cargo", &["--config"]),
-    ("npm", &["--script-shell", "--node-options"]),
-    ("go", &["-exec", "-toolexec"]),
-];
+
+/// Where a command line would run. All paths are real.
+#[derive(Clone, Copy, Debug)]
+pub struct Site<'a> {
+    pub cwd: &'a Path,
+    pub project: &'a Path,
+    pub user: Option<&'a Path>,
+    /// Without a sandbox, a command has all the person's rights whatever access it asks for.
+    pub has_sandbox: bool,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -82,7 +76,7 @@ impl Rules {
         self.deny.extend(more.deny);
     }
 
-    pub fn command(&self, text: &str, access: Access) -> Ruling {
+    pub fn command(&self, text: &str, access: Access, site: &Site<'_>) -> Ruling {
         let line = command::parse(text);
         let mut unclear = false;
         for rule in &self.deny {
@@ -98,31 +92,14 @@ impl Rules {
             }
             unclear |= answers.contains(&None);
         }
-        let prefixes = || {
-            self.allow.iter().filter_map(|rule| match rule {
-                Rule::Command(most, words) if access <= *most => Some(words),
-                _ => None,
-            })
-        };
         if unclear {
             return Ruling::Unclear;
         }
-        if prefixes().any(Vec::is_empty) {
-            return Ruling::Allowed;
-        }
-        let Some(line) = line.filter(|line| line.plain) else { return Ruling::Open(Vec::new()) };
-        let is_allowed = |simple: &&Simple| prefixes().any(|prefix| allows(prefix, simple));
-        let mut missing: Vec<&Simple> = line.commands.iter().filter(|simple| !is_allowed(simple)).collect();
-        if line.commands.iter().any(|simple| is_allowed(&simple) || !is_companion(simple)) {
-            missing.retain(|simple| !is_companion(simple));
-        }
-        if missing.is_empty() && !line.commands.is_empty() {
-            return Ruling::Allowed;
-        }
-        let wanted = missing.into_iter().map(|simple| suggest(simple).map(|words| Rule::Command(access, words)));
-        let mut wanted = wanted.collect::<Option<Vec<_>>>().unwrap_or_default();
-        wanted.dedup();
-        Ruling::Open(wanted)
+        let prefixes = self.allow.iter().filter_map(|rule| match rule {
+            Rule::Command(most, words) if access <= *most => Some(&words[..]),
+            _ => None,
+        });
+        allowed_command::judge(&prefixes.collect::<Vec<_>>(), line, access, site)
     }
 
     /// What the allow rules say of a real path. The deny rules' paths are in [`Self::denials`].
@@ -192,6 +169,11 @@ impl Rules {
     }
 }
 
+/// Whether a program, named without its folder, may run what its arguments say.
+fn runs_others(name: &str) -> bool {
+    RUNNERS.contains(&name) || LAUNCHERS.contains(&name) || spellings::is_python(name)
+}
+
 fn hosts(rule: &Rule) -> Vec<pattern::HostPattern> {
     if let Rule::Fetch(written) = rule { pattern::hosts(written).unwrap_or_default() } else { Vec::new() }
 }
@@ -206,56 +188,7 @@ fn denies_tool(denied: &str, name: &str) -> bool {
     pattern::fits(&denied, &name) || denied.starts_with("mcp__") && pattern::fits(&format!("{denied}__*"), &name)
 }
 
-fn allows(prefix: &[String], simple: &Simple) -> bool {
-    let Some((start, rest)) = simple.split_at_checked(prefix.len()) else { return false };
-    let options = SMUGGLERS.iter().find(|(name, _)| prefix.first().is_some_and(|first| program(first) == *name));
-    let smuggles = |word: &Option<String>| match (options, word) {
-        (None, _) => false,
-        (Some(_), None) => true,
-        (Some((_, options)), Some(word)) => options.contains(&word.split('=').next().unwrap_or(word)),
-    };
-    start.iter().zip(prefix).all(|(word, wanted)| word.as_ref() == Some(wanted)) && !rest.iter().any(smuggles)
-}
-
-/// Whether it only goes down into a folder, prints its arguments, or trims what is piped into it.
-fn is_companion(simple: &Simple) -> bool {
-    let Some(words) = simple.iter().map(Option::as_deref).collect::<Option<Vec<&str>>>() else { return false };
-    let is_flag = |word: &str, letters: &str| {
-        word.strip_prefix('-').is_some_and(|flags| flags.chars().all(|c| c.is_ascii_digit() || letters.contains(c)))
-    };
-    match words[..] {
-        ["true" | "false" | "pwd"] | ["echo" | "sleep", ..] => true,
-        ["cd", folder] => !folder.starts_with(['/', '~', '-']) && !folder.contains(".."),
-        ["head" | "tail", "-n" | "-c", count] => count.parse::<i64>().is_ok(),
-        ["head" | "tail" | "wc" | "sort" | "uniq" | "cat", ref flags @ ..] => {
-            flags.iter().all(|flag| is_flag(flag, "clnruw"))
-        }
-        ["grep", ref flags @ .., pattern] => {
-            !pattern.starts_with('-') && flags.iter().all(|flag| is_flag(flag, "EFcinovw"))
-        }
-        _ => false,
-    }
-}
-
-/// The shortest start of a command that says what it does.
-fn suggest(simple: &Simple) -> Option<Vec<String>> {
-    let known: Vec<String> = simple.iter().map_while(Clone::clone).collect();
-    let name = program(known.first()?);
-    let is_verb = |at: usize| {
-        known.get(at).is_some_and(|word| {
-            word.starts_with(char::is_alphabetic)
-                && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
-        })
-    };
-    let length = match known.get(1).map(String::as_str) {
-        _ if RUNNERS.contains(&name) || OPEN_ENDED.contains(&name) => simple.len(),
-        Some("run" | "exec" | "compose" | "pip") if is_verb(2) => 3,
-        Some(_) if is_verb(1) => 2,
-        _ if SMUGGLERS.iter().any(|(smuggler, _)| *smuggler == name) => simple.len(),
-        _ => 1,
-    };
-    known.get(..length).map(<[String]>::to_vec).filter(|prefix| allows(prefix, simple))
-}
-
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
+#[cfg(all(test, unix))]
+mod typed_tests;

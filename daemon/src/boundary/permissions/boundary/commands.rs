@@ -1,6 +1,11 @@
-//! Tells from a command's words whether it plainly prints a file, or has git copy what it stores.
+//! Tells from a command's words what the rules say of it, and whether it plainly prints a file or has git copy what it
+//! stores.
 
 use std::path::Path;
+
+use base::policy::{Access, Ruling, Site};
+
+use super::Boundary;
 
 const PRINTERS: &[&str] =
     &["cat", "head", "tail", "less", "more", "nl", "bat", "cut", "strings", "xxd", "od", "base64"];
@@ -10,6 +15,19 @@ const FILTERS: &[&str] = &["grep", "egrep", "rg", "sed", "awk", "jq"];
 const PATTERN_OPTIONS: &[&str] = &["--exclude", "--exclude-dir", "--glob", "-g"];
 /// Git's own options that take the next word.
 const GIT_OPTIONS: &[&str] = &["-C", "-c", "--git-dir", "--work-tree"];
+
+impl Boundary {
+    pub(super) fn command_ruling(&self, command: &str, access: Access) -> Ruling {
+        let paths = self.paths();
+        let site = Site {
+            cwd: &self.cwd,
+            project: &paths.project.root,
+            user: paths.user.as_deref(),
+            has_sandbox: self.sandbox_problem().is_none(),
+        };
+        self.rules.command(command, access, &site)
+    }
+}
 
 /// The words that may name what the command prints.
 pub fn printed_files(words: &[String]) -> Vec<&str> {

@@ -1,19 +1,28 @@
 //! Looks in a command line for what a deny rule names, wherever it stands.
 
-use super::{LAUNCHERS, RUNNERS, program};
+use super::spellings::{is_python, same_program};
+use super::{RUNNERS, program, runs_others};
 use crate::policy::command::{self, Line, NESTING};
 use crate::policy::pattern;
 
 /// How many places in a line are tried as the start of a pattern with stars.
 const MOST_STARTS: usize = 200;
 
-/// The commands that a deny rule may mean: its words, and what they say without quotes and as a list.
+/// The commands that a deny rule may mean: its words, what they say without quotes and as a list, and the module that
+/// they have Python run.
 pub fn readings(words: &[String]) -> Vec<Vec<String>> {
     let text = words.join(" ");
     let plain = |item: &str| item.trim_matches(['\u{201c}', '\u{201d}']).split_whitespace().map(String::from).collect();
     let mut readings: Vec<Vec<String>> = text.split(", ").map(plain).collect();
     readings.retain(|reading| !reading.is_empty() && reading != words);
     readings.push(words.to_vec());
+    if let [python, option, module @ ..] = words
+        && is_python(program(python))
+        && option == "-m"
+        && !module.is_empty()
+    {
+        readings.push(module.to_vec());
+    }
     readings
 }
 
@@ -60,10 +69,12 @@ fn runs(line: &Line, nesting: u32) -> Vec<String> {
     for simple in &line.commands {
         let words: Vec<&str> = simple.iter().map(|word| word.as_deref().unwrap_or("*")).collect();
         let first = words.first().map(|first| program(first));
-        let runs_others = first.is_some_and(|first| RUNNERS.contains(&first) || LAUNCHERS.contains(&first));
+        let runs_others = first.is_some_and(runs_others);
         for (at, word) in words.iter().enumerate().take(if runs_others { MOST_STARTS } else { 1 }) {
             found.push(words[at..].join(" "));
-            found.push([&[program(word)], &words[at + 1..]].concat().join(" "));
+            let name = program_at(word, at);
+            let others = ["pip", "pip3", "python", "python3"].into_iter().filter(|other| same_program(other, name));
+            found.extend(others.chain([name]).map(|name| [&[name], &words[at + 1..]].concat().join(" ")));
             if at > 0 && nesting > 0 && word.contains(' ') {
                 found.extend(command::parse(word).iter().flat_map(|script| runs(script, nesting - 1)));
             }
@@ -78,12 +89,12 @@ pub fn may_run(line: Option<&Line>, words: &[String], nesting: u32) -> Option<bo
     let mut answer = Some(false);
     for simple in &line?.commands {
         let first = simple.first().and_then(Option::as_deref).map(program);
-        let runs_others = first.is_some_and(|first| RUNNERS.contains(&first) || LAUNCHERS.contains(&first));
+        let runs_others = first.is_some_and(runs_others);
         for (at, word) in simple.iter().enumerate().take(if runs_others { usize::MAX } else { 1 }) {
             let found = match word.as_deref() {
                 None if awaits_program(&simple[..at]) => None,
                 None => Some(false),
-                Some(word) if program(word) == program(name) => {
+                Some(word) if same_program(program(name), program_at(word, at)) => {
                     let mut rest = simple[at + 1..].iter().flatten();
                     let found = arguments.iter().all(|wanted| rest.any(|word| word == wanted));
                     (found || !simple[at + 1..].contains(&None)).then_some(found)
@@ -101,6 +112,11 @@ pub fn may_run(line: Option<&Line>, words: &[String], nesting: u32) -> Option<bo
         }
     }
     answer
+}
+
+/// The program that a command's word may name. Python takes `-mpip` for `-m pip`.
+fn program_at(word: &str, at: usize) -> &str {
+    word.strip_prefix("-m").filter(|_| at > 0).unwrap_or_else(|| program(word))
 }
 
 /// Whether the word after these may name a program: since the last runner there were only options and their values.

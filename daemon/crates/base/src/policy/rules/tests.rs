@@ -1,12 +1,16 @@
 use super::*;
 
-fn rules(allow: &[&str], deny: &[&str]) -> Rules {
+pub fn site() -> Site<'static> {
+    Site { cwd: Path::new("/project"), project: Path::new("/project"), user: None, has_sandbox: true }
+}
+
+pub fn rules(allow: &[&str], deny: &[&str]) -> Rules {
     let parsed = |all: &[&str]| all.iter().map(|rule| rule.parse().unwrap()).collect();
     Rules { allow: parsed(allow), deny: parsed(deny) }
 }
 
 fn check(rules: &Rules, expected: impl Fn(&Ruling) -> bool, lines: &[&str]) {
-    let judged = lines.iter().map(|line| (line, rules.command(line, Access::Sandbox)));
+    let judged = lines.iter().map(|line| (line, rules.command(line, Access::Sandbox, &site())));
     let wrong: Vec<_> = judged.filter(|(_, ruling)| !expected(ruling)).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -117,6 +121,9 @@ fn a_deny_rule_finds_its_command_wherever_it_stands_and_beats_an_allow_rule() {
         "find . -exec rm -rf {} +",
         "npx --yes git push",
         "uv run git push",
+        "git 2>/dev/null push",
+        "echo a | git $(true) >log push",
+        ">log git push",
     ];
     check(&rules(&["bash"], &DENIED), |ruling| matches!(ruling, Ruling::Denied(_)), &lines);
 }
@@ -146,7 +153,7 @@ fn a_deny_rule_leaves_other_commands_alone_and_asks_where_it_cannot_tell() {
 #[test]
 fn an_allow_rule_covers_less_reach_and_a_deny_rule_more() {
     let rules = rules(&["network(a)"], &["network(b)"]);
-    let at = |line, access| rules.command(line, access);
+    let at = |line, access| rules.command(line, access, &site());
     assert_eq!([at("a", Access::Sandbox), at("a", Access::Network)], [Ruling::Allowed, Ruling::Allowed]);
     assert!(matches!(at("a", Access::Full), Ruling::Open(_)) && matches!(at("b", Access::Sandbox), Ruling::Open(_)));
     assert!(matches!(at("b", Access::Full), Ruling::Denied(_)));
@@ -165,10 +172,10 @@ fn the_offered_rules_are_narrow_and_allow_the_line() {
         ("make > log", ""),
         ("rm *", ""),
     ] {
-        let Ruling::Open(allow) = Rules::default().command(line, Access::Network) else { panic!("{line}") };
+        let Ruling::Open(allow) = Rules::default().command(line, Access::Network, &site()) else { panic!("{line}") };
         assert_eq!(allow.iter().map(Rule::to_string).collect::<Vec<_>>().join(" "), offered);
         let saved = Rules { allow, deny: Vec::new() };
-        assert_eq!(saved.command(line, Access::Network) == Ruling::Allowed, !offered.is_empty(), "{line}");
+        assert_eq!(saved.command(line, Access::Network, &site()) == Ruling::Allowed, !offered.is_empty(), "{line}");
     }
 }
 
