@@ -1,24 +1,37 @@
-// The Python that checks and tests the Python SDK: a virtual environment under `target/`, with the pinned tools.
+// The virtual environments under `target/`, with their pinned tools: one checks and tests the Python SDK, and the other
+// holds the package managers that the tests run in the sandbox.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fail, output, root, run } from "./run.js";
 
-const REQUIREMENTS = "sdk/python/requirements-dev.txt";
 const windows = process.platform === "win32";
-const folder = join(root, "target/python");
+const PROGRAM = windows ? "Scripts/python.exe" : "bin/python";
 
-export const python = join(folder, windows ? "Scripts/python.exe" : "bin/python");
+export const python = join(root, "target/python", PROGRAM);
 
 export function installPython() {
-  const wanted = readFileSync(join(root, REQUIREMENTS), "utf8");
-  const installed = join(folder, "installed.txt");
-  if (existsSync(python) && existsSync(installed) && readFileSync(installed, "utf8") === wanted) return;
+  install("target/python", "sdk/python/requirements-dev.txt");
+}
+
+export function installPythonToolchains() {
+  install("target/python-toolchains", "tests/fixtures/toolchains/requirements.txt");
+}
+
+/**
+ * @param {string} folder
+ * @param {string} requirements
+ */
+function install(folder, requirements) {
+  const wanted = readFileSync(join(root, requirements), "utf8");
+  const own = join(root, folder, PROGRAM);
+  const installed = join(root, folder, "installed.txt");
+  if (existsSync(own) && existsSync(installed) && readFileSync(installed, "utf8") === wanted) return;
   const system = windows ? "python" : "python3";
   if (output([system, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]) === undefined) {
     fail(`The Python SDK needs Python 3.11 or later as \`${system}\`.`);
   }
-  run([system, "-m", "venv", "--clear", folder]);
-  run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", REQUIREMENTS]);
+  run([system, "-m", "venv", "--clear", join(root, folder)]);
+  run([own, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", requirements]);
   writeFileSync(installed, wanted);
 }

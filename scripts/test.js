@@ -1,6 +1,6 @@
 // `npm test`: sets up, builds and runs every test. Arguments go to Vitest, and leave out the Rust tests.
 
-import { installPython } from "./python.js";
+import { installPython, installPythonToolchains } from "./python.js";
 import { installRclone } from "./rclone.js";
 import { onPath, runAll, say } from "./run.js";
 import { build, setUp } from "./setup.js";
@@ -12,6 +12,7 @@ const windows = process.platform === "win32";
 if (linux) {
   setUp(["daemon", "window", "tests", "python"]);
   installPython();
+  installPythonToolchains();
   await installRclone();
 } else setUp(["daemon", "window"]);
 build("horon-agent");
