@@ -2,6 +2,7 @@
 
 mod effect;
 pub mod permissions;
+pub mod proxy;
 pub mod sandbox;
 
 pub use self::effect::Effect;

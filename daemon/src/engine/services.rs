@@ -19,6 +19,8 @@ use crate::workspace::restore;
 
 pub struct Services {
     pub locations: Locations,
+    /// When this daemon started.
+    pub began: u64,
     pub store: Store,
     pub config: Arc<LiveConfig>,
     pub credentials: Arc<Credentials>,
@@ -60,6 +62,7 @@ impl Services {
             lifecycle: Lifecycle::default(),
             notices: broadcast::Sender::new(256),
             locations,
+            began: session_store::now(),
             config,
             store,
             credentials,

@@ -106,7 +106,7 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::Restored { paths: restored, redo } => EventBody::FilesRestored { paths: paths(&restored), redo },
         Body::Warning { text } => EventBody::Warning { text },
         Body::Created(_) | Body::Tagged { .. } | Body::Archived { .. } => return None,
-        Body::WorkerEdited { .. } | Body::WorkerRefused { .. } => return None,
+        Body::WorkerEdited { .. } | Body::Refused { .. } => return None,
         Body::Routed(_) | Body::Offered { .. } | Body::Instructions { .. } => return None,
         Body::Snapshot(_) | Body::Note { .. } | Body::Unknown => return None,
     };

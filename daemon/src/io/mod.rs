@@ -9,6 +9,8 @@ pub mod files;
 pub mod idle;
 pub mod keyed;
 pub mod memory;
+pub mod ports;
 pub mod process;
+pub mod relay;
 pub mod secrets;
 pub mod threads;

@@ -2,16 +2,20 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use base::registries::Configured;
 use futures_util::future::BoxFuture;
 use harness_api::Failure;
 use session_store::SessionId;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::{Output, Prepared, ToolError, WorkerTask};
 use crate::boundary::Effect;
 use crate::boundary::permissions::{Boundary, Verdict};
-use crate::io::egress::{self, Egress, Request, Response};
+use crate::boundary::proxy::Gate;
+use crate::io::egress::{self, Egress, Exit, Request, Response};
 use crate::io::environment::Environment;
 use crate::io::secrets::Masker;
 use crate::workspace::Workspace;
@@ -45,7 +49,21 @@ pub trait Engine: Send + Sync {
     fn warn(&self, text: String);
     /// Shows what a running call has printed from `offset` on. The text must be masked already.
     fn show_output(&self, offset: u64, text: &str);
+    /// What decides on the connections of a command of this call, for as long as that runs.
+    fn gate(&self, command: Connecting) -> Arc<dyn Gate>;
     fn prepare_worker(self: Arc<Self>, task: WorkerTask) -> Result<Prepared, ToolError>;
+}
+
+/// A command that may make connections.
+pub struct Connecting {
+    pub line: String,
+    /// The same, masked.
+    pub shown: String,
+    pub configured: Configured,
+    /// How long a connection waits for the person's answer.
+    pub patience: Duration,
+    /// It counts the connections that are waiting for one.
+    pub waiting: watch::Sender<usize>,
 }
 
 /// The door to the network, for requests that belong in one session's ledger.
@@ -61,6 +79,11 @@ impl Network {
 
     pub async fn send(&self, request: Request) -> Result<Response, egress::Error> {
         self.egress.send(Request { session: Some(self.ledger.clone()), ..request }).await
+    }
+
+    /// See [`Egress::exit`].
+    pub fn exit(&self, command: String, env: Environment, proxy: Option<url::Url>) -> Exit {
+        self.egress.exit(&self.ledger, command, env, proxy)
     }
 
     /// See [`Egress::hop`].

@@ -29,7 +29,7 @@ use serde_json::{Value, json};
 use session_store::record::Call;
 
 pub use cap::cap;
-pub use context::{Context, Engine, Network};
+pub use context::{Connecting, Context, Engine, Network};
 pub use image::GenerateImage;
 pub use tool::{Output, Prepared, Tool, ToolError};
 pub use web::Search;

@@ -4,6 +4,7 @@ mod content_id;
 pub mod diff;
 pub mod find;
 pub mod git;
+pub mod host_answers;
 pub mod jobs;
 pub mod journal;
 pub mod losses;
@@ -15,10 +16,12 @@ use std::sync::Arc;
 
 use session_store::{Blobs, SessionId, Store};
 
+use self::host_answers::HostAnswers;
 use self::jobs::Jobs;
 use self::read_set::ReadSet;
 use self::restore::Points;
 use crate::boundary::permissions::SeenSettings;
+use crate::boundary::sandbox::Enclosure;
 use crate::io::keyed::Keyed;
 use crate::io::secrets::Vault;
 
@@ -31,6 +34,8 @@ pub struct Workspace {
     pub secrets: Arc<Vault>,
     /// Whether each host or tool has been approved in the session, by the rules that would allow it.
     pub grants: Arc<Keyed<Vec<String>, tokio::sync::Mutex<bool>>>,
+    pub host_answers: Arc<HostAnswers>,
+    pub enclosure: Arc<Enclosure>,
     pub settings: Arc<SeenSettings>,
     pub findings: Arc<git::Findings>,
     /// Horon's home.
@@ -48,6 +53,8 @@ impl Workspace {
             blobs: store.blobs(session),
             secrets: Arc::new(Vault::new(home)),
             grants: Arc::default(),
+            host_answers: Arc::default(),
+            enclosure: Arc::default(),
             settings: Arc::default(),
             findings: Arc::default(),
             home: home.to_owned(),
@@ -56,6 +63,7 @@ impl Workspace {
     }
 
     /// A worker's changes are undone from its parent, and a placeholder or an approved host means the same to both.
+    /// They share one loopback too.
     pub fn for_worker(&self, worker: &SessionId, store: &Store) -> Self {
         Self {
             read_set: ReadSet::default(),
@@ -64,6 +72,8 @@ impl Workspace {
             blobs: store.blobs(worker),
             secrets: self.secrets.clone(),
             grants: self.grants.clone(),
+            host_answers: self.host_answers.clone(),
+            enclosure: self.enclosure.clone(),
             settings: self.settings.clone(),
             findings: self.findings.clone(),
             home: self.home.clone(),

@@ -64,7 +64,7 @@ pub struct Connection {
     pub command: String,
     /// In bytes. It is null, and the entry's `bytes` is 0, while the connection is open or if the daemon crashed meanwhile.
     pub received: Option<u64>,
-    /// Why the host could not be reached.
+    /// Why the host could not be reached, or why there are no counts.
     pub failure: Option<String>,
 }
 

@@ -104,7 +104,9 @@ pub enum Body {
         call: String,
         path: PathBuf,
     },
-    WorkerRefused {
+    /// Something was refused that is no result of this session's own calls: a worker's call, or a connection.
+    #[serde(alias = "worker_refused")]
+    Refused {
         refusal: String,
     },
     /// A worker, or one below it, has used this much more.

@@ -1,17 +1,20 @@
 //! Decides, for one step of a turn, what may happen freely, what needs asking and what is refused.
 
 mod commands;
+mod connections;
 mod denied;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use base::policy::{Paths, Rule, Rules, Ruling, Zone, expand_home, real_path, resolve, tidied};
+use base::policy::{Paths, Rule, Rules, Ruling, Zone, expand_home, only_reads, real_path, resolve, runs_later, tidied};
 use session_store::record::{Access, Mode};
 
+pub use self::connections::Connection;
 pub(super) use self::denied::DeniedPaths;
 use crate::boundary::Effect;
 use crate::boundary::sandbox::{HAS_NAMESPACES, Limits, Sandbox};
+use crate::io::environment::Environment;
 
 pub struct Boundary {
     mode: Mode,
@@ -21,6 +24,8 @@ pub struct Boundary {
     denied: DeniedPaths,
     pub limits: Limits,
     pub sandbox: Arc<Sandbox>,
+    /// The client's. It says where the person's tools and their settings are.
+    env: Environment,
     /// Asked once, so that a command runs the way that it was judged.
     sandbox_problem: OnceLock<Option<String>>,
 }
@@ -46,8 +51,9 @@ impl Boundary {
         denied: DeniedPaths,
         limits: Limits,
         sandbox: Arc<Sandbox>,
+        env: Environment,
     ) -> Self {
-        Self { mode, cwd: cwd.to_owned(), rules, denied, limits, sandbox, sandbox_problem: OnceLock::new() }
+        Self { mode, cwd: cwd.to_owned(), rules, denied, limits, sandbox, env, sandbox_problem: OnceLock::new() }
     }
 
     /// The verdict on each part of an effect. Refusals come first, so that nobody is asked in vain.
@@ -95,7 +101,7 @@ impl Boundary {
         self.rules.ban(tool).map(denied)
     }
 
-    /// Where a path really leads. What the real `/tmp` lacks is in the one that sandboxed commands see.
+    /// Where a path really leads. What the person's `/tmp` or tool folders lack is in those that sandboxed commands see.
     pub fn locate(&self, cwd: &Path, path: &Path) -> PathBuf {
         // A link that a deny rule covers is not followed, so that it is what gets judged.
         let named = tidied(&cwd.join(path));
@@ -104,7 +110,13 @@ impl Boundary {
         }
         let real = resolve(cwd, path);
         let is_replaced = || HAS_NAMESPACES && !real.exists() && self.real_access(Access::Sandbox) == Access::Sandbox;
-        let Some(below) = real.strip_prefix("/tmp").ok().filter(|_| is_replaced()) else { return real };
+        if real.starts_with(&self.limits.paths.project.root) || !is_replaced() {
+            return real;
+        }
+        if let Some(private) = self.limits.in_private_folder(&self.env, &real) {
+            return private;
+        }
+        let Ok(below) = real.strip_prefix("/tmp") else { return real };
         let private = self.limits.temporary.join(below);
         let in_a_real_folder = below.iter().next().is_some_and(|top| Path::new("/tmp").join(top).exists());
         if in_a_real_folder && !private.exists() { real } else { resolve(cwd, &private) }
@@ -117,6 +129,11 @@ impl Boundary {
     /// Whether the sandbox keeps a command with this real access from changing the project.
     pub fn confines_to_reading(&self, access: Access) -> bool {
         self.mode == Mode::ReadOnly && access != Access::Full
+    }
+
+    /// Whether a line runs unasked because it is seen only to read. The sandbox then holds it to that.
+    pub fn takes_for_reading(&self, command: &str, access: Access) -> bool {
+        self.mode == Mode::Ask && access == Access::Sandbox && only_reads(command)
     }
 
     /// Whether approving a host or a tool covers it for the rest of the session.
@@ -137,14 +154,15 @@ impl Boundary {
     pub fn mode_note(&self) -> &'static str {
         match self.mode {
             Mode::ReadOnly => {
-                "Mode: read-only. You cannot change the project. Commands run in a sandbox without network."
+                "Mode: read-only. You cannot change the project. Commands run in a sandbox; the user is asked for each new host."
             }
             Mode::Ask => {
-                "Mode: ask. The user approves each write and command. Commands run in a sandbox; see bash's access."
+                "Mode: ask. The user approves each write, each new host, and each command but plain reads. Commands run in a \
+                 sandbox; see bash's access."
             }
             Mode::Workspace => {
-                "Mode: workspace. Commands run in a sandbox: no network, and only the project and a private /tmp keep \
-                 changes. If one needs more, set bash's access and the user is asked."
+                "Mode: workspace. Commands run in a sandbox: only the project and a private /tmp keep changes. Installs, \
+                 downloads and your own localhost servers work there; the user is asked for each new host."
             }
             Mode::Full => "Mode: full. There is no sandbox and nobody is asked, so take care.",
         }
@@ -186,29 +204,47 @@ impl Boundary {
         }
         let ruling = self.rules.path(path, writing, paths);
         let granted = within(path, writable) || !writing && within(path, readable);
-        let zone = if path.starts_with(real_path(temporary)) { Zone::Project } else { paths.zone(path) };
+        let zone = match paths.zone(path) {
+            _ if path.starts_with(real_path(temporary)) => Zone::Project,
+            Zone::Hidden if path.starts_with(&self.limits.caches) => Zone::Lent,
+            Zone::Project | Zone::Outside if writing && self.mode != Mode::Full && self.runs_later(path) => {
+                Zone::Protected
+            }
+            zone => zone,
+        };
+        let is_shown = || self.sandbox_problem().is_none() && self.sandbox.shows(&self.limits, &self.env, path);
         match (ruling, self.mode, zone) {
             (_, Mode::Full, _) => Verdict::Allow,
             (_, Mode::ReadOnly, _) if writing => Verdict::Deny { reason: "The session is read-only.".into() },
             (_, _, Zone::Project | Zone::Protected | Zone::Lent) if !writing => Verdict::Allow,
             (_, _, Zone::Hidden | Zone::Lent) => ask("This place holds keys or Horon's own files.", Vec::new()),
             (_, _, Zone::Protected) => {
-                ask("A change here can lift a rule, or make git or Horon run commands later.", Vec::new())
+                ask("A change here can lift a rule, or make something run later outside the sandbox.", Vec::new())
             }
             (Ruling::Allowed, ..) | (_, Mode::Workspace, Zone::Project) => Verdict::Allow,
             (.., Zone::Outside) if granted && (!writing || self.mode == Mode::Workspace) => Verdict::Allow,
+            (.., Zone::Outside) if !writing && is_shown() => Verdict::Allow,
             (ruling, _, Zone::Project) => ask("In this mode every change needs approval.", wanted(ruling)),
             (ruling, _, Zone::Outside) => ask("It is outside the project.", wanted(ruling)),
         }
     }
 
+    /// Whether a path is one of the project's hooks, or is to another writable folder what the protected zone is to it.
+    fn runs_later(&self, path: &Path) -> bool {
+        let Limits { paths, writable, .. } = &self.limits;
+        let mut others = writable.iter().filter(|_| !path.starts_with(&paths.project.root));
+        others.any(|folder| path.strip_prefix(folder).is_ok_and(runs_later))
+            || paths.project.git.is_some()
+                && self.sandbox.hooks(&self.limits, &self.env).iter().any(|it| path.starts_with(it))
+    }
+
     /// `access` is the real one.
     fn command(&self, command: &str, access: Access) -> Verdict {
-        match (self.rules.command(command, access), self.mode) {
+        match (self.command_ruling(command, access), self.mode) {
             (Ruling::Denied(rule), _) => denied(&rule),
             (Ruling::Unclear, _) => ask("There is no telling whether a deny rule covers this command.", Vec::new()),
             (_, Mode::Full) => Verdict::Allow,
-            _ if self.sandbox_problem().is_some() => match self.rules.command(command, Access::Sandbox) {
+            _ if self.sandbox_problem().is_some() => match self.command_ruling(command, Access::Sandbox) {
                 Ruling::Allowed if self.mode != Mode::ReadOnly => Verdict::Allow,
                 ruling => {
                     let rules = if self.mode == Mode::ReadOnly { Vec::new() } else { wanted(ruling) };
@@ -223,10 +259,12 @@ impl Boundary {
             }
             (Ruling::Allowed, _) => Verdict::Allow,
             (ruling, mode) => match access {
-                Access::Sandbox if mode != Mode::Ask => Verdict::Allow,
-                Access::Sandbox => ask("In this mode every command needs approval.", wanted(ruling)),
+                Access::Sandbox if mode != Mode::Ask || self.takes_for_reading(command, access) => Verdict::Allow,
+                Access::Sandbox => {
+                    ask("In this mode a command needs approval unless it plainly only reads.", wanted(ruling))
+                }
                 Access::Network => {
-                    ask("It asks for the network. The ledger cannot show what it sends.", wanted(ruling))
+                    ask("It asks for the whole network. The ledger cannot show what it sends.", wanted(ruling))
                 }
                 Access::Full => ask("It asks to run outside the sandbox, with all your rights.", wanted(ruling)),
             },

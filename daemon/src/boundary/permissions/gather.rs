@@ -6,6 +6,7 @@ use std::path::Path;
 use base::config::Config;
 use base::policy::{Denial, Project, Rule, Rules};
 use harness_api::{Failure, RuleSource};
+use session_store::record::Folder;
 
 use super::Permissions;
 use super::claude::SettingsFile;
@@ -32,6 +33,7 @@ impl Permissions {
         &self,
         project: &Project,
         cwd: &Path,
+        added: &[Folder],
         config: &Config,
         user: Option<&Path>,
         settings: &[SettingsFile],
@@ -45,12 +47,15 @@ impl Permissions {
         };
         let mut trees = vec![project.root.as_path(), &project.main];
         trees.dedup();
+        // A rule such as `read(.env)` means the same in a folder that is worked on beside the project.
+        trees.extend(added.iter().map(|folder| folder.path.as_path()));
         gathered.add(RuleSource::Saved, saved.rules, &trees);
         let mut roots: Vec<&Path> = project.roots(user).collect();
-        roots.extend(trees.get(1));
+        roots.extend(&trees[1..]);
         gathered.add(RuleSource::Config, config.permissions.clone(), &roots);
         gathered.add(RuleSource::Project, own, &trees);
-        for (root, entry) in entries.into_iter().filter(|(root, _)| is_related(root, project)) {
+        let is_in_added = |root: &Path| added.iter().any(|it| it.path.starts_with(root) || root.starts_with(&it.path));
+        for (root, entry) in entries.into_iter().filter(|(root, _)| is_related(root, project) || is_in_added(root)) {
             // A project further down speaks only for its own files.
             let holds = |rule: &Rule| {
                 cwd.starts_with(&root) || matches!(rule, Rule::Read(it) | Rule::Write(it) if !it.is_empty())

@@ -3,6 +3,7 @@
 
 mod boundary;
 mod claude;
+mod folders;
 mod gather;
 mod generated;
 mod named_programs;
@@ -10,16 +11,16 @@ mod saved;
 mod trust;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use base::config::{Config, Edit};
-use base::policy::{Denied, Paths, Project, Rule, Rules, expand_home, resolve};
+use base::policy::{Paths, Project, Rule, Rules, resolve};
 use harness_api::{ErrorCode, Failure, Locations, RuleSource};
-use session_store::record::Mode;
+use session_store::record::{Folder, Mode};
 
 use self::boundary::DeniedPaths;
-pub use self::boundary::{Boundary, Verdict};
+pub use self::boundary::{Boundary, Connection, Verdict};
 pub use self::claude::SeenSettings;
 use self::saved::{Entry, Saved};
 pub use self::trust::OwnFiles;
@@ -47,6 +48,7 @@ pub struct Scope<'a> {
     /// The seq at which the root session's turn began, if one is running.
     pub turn: Option<u64>,
     pub mode: Mode,
+    pub folders: &'a [Folder],
     pub config: &'a Config,
     /// Allow rules for this turn alone.
     pub allow: &'a [String],
@@ -55,29 +57,28 @@ pub struct Scope<'a> {
 
 impl Permissions {
     pub fn new(locations: &Locations) -> Self {
-        let sandbox = Arc::new(Sandbox::new(&locations.home));
+        let sandbox = Arc::default();
         Self { saved: Saved::new(&locations.home), sandbox, locations: locations.clone() }
     }
 
     pub fn boundary(&self, scope: Scope<'_>) -> Result<Arc<Boundary>, Failure> {
-        let Scope { project, cwd, spool, settings, turn, mode, config, allow, env } = scope;
+        let Scope { project, cwd, spool, settings, turn, mode, folders, config, allow, env } = scope;
         let mut paths = self.paths(project, spool, env);
         let user = paths.user.as_deref();
         let settings = settings.with(claude::read_all(&paths.project, cwd, user)?, turn, cwd)?;
-        let gathered = self.gather(&paths.project, cwd, config, user, &settings)?;
+        let gathered = self.gather(&paths.project, cwd, folders, config, user, &settings)?;
         let mut rules = Rules { allow: check_rules(allow)?, deny: Vec::new() };
         gathered.by_source.into_iter().for_each(|(_, more)| rules.extend(more));
         let DeniedPaths { unreadable, unwritable } = DeniedPaths::new(&gathered.denials, user)?;
         let denied = DeniedPaths::new(&[gathered.denials, gathered.generated].concat(), user)?;
         paths.settings = settings.into_iter().map(|file| file.real).collect();
         let temporary = spool.join("tmp");
-        let limits =
-            Limits { read_only: mode == Mode::ReadOnly, unreadable, unwritable, ..limits(paths, config, temporary) };
+        let limits = Limits { unreadable, unwritable, ..self.limits(paths, config, folders, temporary) };
         let ruled = rules.written_folders(&limits.paths);
         for place in ruled.iter().chain(&limits.writable).chain([&limits.paths.project.root]) {
             writable::add(place, env);
         }
-        Ok(Arc::new(Boundary::new(mode, cwd, rules, denied, limits, self.sandbox.clone())))
+        Ok(Arc::new(Boundary::new(mode, cwd, rules, denied, limits, self.sandbox.clone(), env.clone())))
     }
 
     /// The sandbox for a repository's commit hooks. They must see all that is committed, and their output goes to the
@@ -85,7 +86,7 @@ impl Permissions {
     pub fn for_hooks(&self, project: Project, config: &Config, env: &Environment) -> (Arc<Sandbox>, Limits) {
         let name = files::name_for(&project.root);
         let spool = self.locations.home.join("cache").join("spool").join(format!("hooks-{name}"));
-        let limits = limits(self.paths(project, &spool, env), config, spool.join("tmp"));
+        let limits = self.limits(self.paths(project, &spool, env), config, &[], spool.join("tmp"));
         limits.writable.iter().for_each(|place| writable::add(place, env));
         (self.sandbox.clone(), limits)
     }
@@ -103,7 +104,7 @@ impl Permissions {
         let project = Project::find(cwd);
         let user = env.user_home().map(|user| resolve(cwd, user));
         let settings = claude::read_all(&project, cwd, user.as_deref())?;
-        Ok(self.gather(&project, cwd, config, user.as_deref(), &settings)?.by_source)
+        Ok(self.gather(&project, cwd, &[], config, user.as_deref(), &settings)?.by_source)
     }
 
     /// Adds rules to those of a project.
@@ -194,27 +195,6 @@ impl Permissions {
 
     pub fn sandbox_problem(&self) -> Option<String> {
         self.sandbox.problem()
-    }
-}
-
-/// What commands reach in the default mode, where there is no deny rule.
-fn limits(mut paths: Paths, config: &Config, temporary: PathBuf) -> Limits {
-    let real = |path: &String| resolve(&paths.project.root, &expand_home(path, paths.user.as_deref()));
-    paths.writable = config.sandbox.write.iter().map(real).collect();
-    let granted = |named: &[String]| -> Vec<PathBuf> {
-        let real = named.iter().filter_map(|path| paths.granted(&expand_home(path, paths.user.as_deref())).ok());
-        // What lies in the project is open already, and a running command could still swap it for a link.
-        real.filter(|path| !path.starts_with(&paths.project.root)).collect()
-    };
-    Limits {
-        read_only: false,
-        readable: granted(&config.sandbox.read),
-        writable: granted(&config.sandbox.write),
-        unreadable: Denied::default(),
-        unwritable: Denied::default(),
-        closed: Default::default(),
-        temporary,
-        paths,
     }
 }
 

@@ -1,12 +1,15 @@
 //! The sandbox on Linux: new namespaces that hold only the plan's mounts, and no capabilities.
 
-use std::io;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use base::policy::real_path;
 use landlock::{Ruleset, RulesetAttr, Scope};
 use tokio::process::Command;
 
+use super::Reach;
+use super::namespaces::Namespaces;
 use super::plan::{Mount, Plan};
 use crate::io::environment::Environment;
 use crate::io::process;
@@ -32,43 +35,68 @@ pub const SYSTEM: &[&str] = &[
 const ISOLATION: [&str; 8] =
     ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"];
 
-pub fn probe() -> Result<(), String> {
+/// Starts a sandbox, and takes over its user namespace if the system lets the daemon use that.
+pub fn probe() -> Result<Option<Namespaces>, String> {
     let mut command =
         process::command(program().map_err(|error| error.to_string())?, &Environment::default()).into_std();
-    let ran = command.args(["--ro-bind", "/", "/"]).args(ISOLATION).args(["/bin/sh", "-c", ":"]).output();
-    let output = ran.map_err(|error| format!("bubblewrap does not start ({error})"))?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    if output.status.success() {
-        Ok(())
-    } else {
-        Err(format!("bubblewrap cannot make its namespaces here ({})", said.trim()))
-    }
+    command.args(["--ro-bind", "/", "/", "--info-fd", "1"]).args(ISOLATION);
+    command.args(["/bin/sh", "-c", "echo ready >&2; read line"]);
+    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child = started.map_err(|error| format!("bubblewrap does not start ({error})"))?;
+    let mut said = String::new();
+    let lines = child.stderr.take().map(|errors| BufReader::new(errors).lines().map_while(Result::ok));
+    let is_ready = lines.into_iter().flatten().inspect(|line| said.push_str(line)).any(|line| line == "ready");
+    let adopted = child.stdout.take().filter(|_| is_ready).map(|info| Namespaces::adopt(sandboxed_process(info)?));
+    // Its input is closed first, which ends it.
+    child.wait().ok();
+    let adopted = adopted.ok_or_else(|| format!("bubblewrap cannot make its namespaces here ({})", said.trim()))?;
+    Ok(adopted.inspect_err(|error| tracing::warn!(%error, "the sandbox's user namespace cannot be entered")).ok())
 }
 
-pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command> {
+fn sandboxed_process(info: impl Read) -> io::Result<u32> {
+    #[derive(serde::Deserialize)]
+    struct Info {
+        #[serde(rename = "child-pid")]
+        process: u32,
+    }
+    let info: Info = serde::Deserialize::deserialize(&mut serde_json::Deserializer::from_reader(info))?;
+    Ok(info.process)
+}
+
+pub fn command(plan: &Plan, cwd: &Path, env: &Environment, reach: Reach) -> io::Result<Command> {
     // Bubblewrap is loaded outside the sandbox, so what steers the loader is set only once it is running.
     let (loader, others): (Vec<_>, Vec<_>) = env.iter().partition(|(name, _)| name.starts_with("LD_"));
     let mut command = process::unguarded(program()?, &others.into_iter().collect());
     command.args(loader.into_iter().flat_map(|(name, value)| ["--setenv", name, value]));
-    command.env("TMPDIR", "/tmp").args(ISOLATION).args(plan.network.then_some("--share-net"));
+    command.env("TMPDIR", "/tmp").args(ISOLATION);
+    // A command with a proxy is started inside its session's network, and keeps that.
+    command.args((reach != Reach::Nowhere).then_some("--share-net"));
     for (place, mount) in &plan.mounts {
         check_mount_point(plan, place)?;
         fix_folders(plan, place, &mut command);
         match mount {
             Mount::Read => command.arg("--ro-bind").arg(place),
             Mount::Write => command.arg("--bind").arg(place),
-            Mount::Private(source) => command.arg("--bind").arg(source),
-            Mount::Copy(source) => command.arg("--ro-bind").arg(source),
+            Mount::Private(source) | Mount::Draft(source) | Mount::Layer { merged: source, .. } => {
+                command.arg("--bind").arg(source)
+            }
+            Mount::Copy(source) | Mount::Settings(source) => command.arg("--ro-bind").arg(source),
             Mount::Link(target) => command.arg("--symlink").arg(target),
             Mount::Hidden | Mount::Denied if !place.is_dir() => command.args(["--ro-bind", "/dev/null"]),
             // It lists as empty, and any path below it is refused instead of missing.
             Mount::Denied => command.args(["--perms", "0444", "--tmpfs"]).arg(place).arg("--remount-ro"),
-            Mount::Hidden | Mount::Scratch => command.arg("--tmpfs"),
+            Mount::Hidden | Mount::Empty => command.arg("--tmpfs"),
         }
         .arg(place);
     }
+    // These had to take the mount points below them first.
+    for (place, mount) in &plan.mounts {
+        if *mount == Mount::Empty || *mount == Mount::Hidden && place.is_dir() {
+            command.arg("--remount-ro").arg(place);
+        }
+    }
     command.args(["--remount-ro", "/", "--chdir"]).arg(cwd).arg("--");
-    if plan.network {
+    if reach == Reach::Whole {
         shut_out_abstract_sockets(&mut command)?;
     }
     Ok(command)
@@ -88,15 +116,15 @@ fn fix_folders(plan: &Plan, place: &Path, command: &mut Command) {
 }
 
 /// By the daemon's own path, not the session's.
-fn program() -> io::Result<PathBuf> {
+pub fn program() -> io::Result<PathBuf> {
     let found = process::find("bwrap", &std::env::var("PATH").unwrap_or_else(|_| "/usr/bin".into()));
     found.ok_or_else(|| io::Error::other("bubblewrap (bwrap) is not installed"))
 }
 
 /// Bubblewrap creates a mount point wherever links lead, and an earlier command may have left some in a private folder.
 fn check_mount_point(plan: &Plan, place: &Path) -> io::Result<()> {
-    let above = place.ancestors().skip(1).find_map(|folder| plan.mounts.get_key_value(folder));
-    let Some((folder, Mount::Private(source))) = above else { return Ok(()) };
+    let above = place.parent().and_then(|folder| plan.mount_of(folder));
+    let Some((folder, Mount::Private(source) | Mount::Layer { upper: source, .. })) = above else { return Ok(()) };
     let point = real_path(source).join(place.strip_prefix(folder).unwrap_or(place));
     match real_path(&point) == point {
         true => Ok(()),

@@ -1,7 +1,19 @@
-//! Confines a command to its project. What it may reach is one list of mounts, which each system's sandbox enforces.
+//! Confines a command to its project. What it may reach is one list of mounts, which each system's sandbox enforces, and
+//! its way to the network is a proxy.
 
+mod confinement;
 mod denied;
+mod drafts;
+mod enclosure;
 mod git;
+mod hints;
+mod layers;
+mod loopback;
+#[cfg(target_os = "linux")]
+mod namespaces;
+#[cfg(not(target_os = "linux"))]
+#[path = "no_namespaces.rs"]
+mod namespaces;
 #[cfg(target_os = "linux")]
 #[path = "bubblewrap.rs"]
 mod native;
@@ -12,72 +24,49 @@ mod native;
 #[path = "unsupported.rs"]
 mod native;
 mod plan;
+mod protected;
+mod remedy;
 mod reserved;
+mod settings;
+mod start;
+mod tool_folders;
 mod toolchains;
 
-use std::collections::BTreeSet;
-use std::io;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{OnceLock, Weak};
 
-use base::policy::{Denied, Paths};
-use tokio::process::Command;
+use base::policy::{Denied, Paths, resolve};
+use parking_lot::Mutex;
 
-use self::plan::Plan;
-pub use self::reserved::{Reservation, is_placeholder};
+pub use self::confinement::{Confinement, EarlyExit, Report};
+pub use self::enclosure::Enclosure;
+pub use self::hints::Ran;
+use self::layers::Layers;
+pub use self::loopback::{Forward, Loopback, Proxying};
+use self::namespaces::Namespaces;
+use self::plan::{Inputs, Plan};
+pub use self::reserved::is_placeholder;
+pub use self::start::{Network, Request};
 use crate::io::environment::Environment;
-use crate::io::files;
 
 /// Whether a confined command has mounts and processes of its own. Then it has its own `/tmp`, and all that it starts
-/// ends with its shell, and with the daemon.
+/// ends with its sandbox, and with the daemon.
 pub const HAS_NAMESPACES: bool = native::HAS_NAMESPACES;
-
-/// What a command prints when it runs into the sandbox's walls.
-const SIGNS: &[&str] = &[
-    "read-only file system",
-    "erofs",
-    "operation not permitted",
-    "permission denied",
-    "resource busy",
-    "network is unreachable",
-    "enetunreach",
-    "could not resolve",
-    "couldn't resolve",
-    "name resolution",
-    "eai_again",
-    "enotfound",
-    "connection refused",
-    "econnrefused",
-    "failed to connect",
-    "cannot connect",
-    "failed to sign",
-];
-
-/// Variables that name the user's sockets and displays.
-const SOCKET_VARIABLES: &[&str] = &[
-    "SSH_AUTH_SOCK",
-    "GPG_AGENT_INFO",
-    "DBUS_SESSION_BUS_ADDRESS",
-    "XDG_RUNTIME_DIR",
-    "DISPLAY",
-    "WAYLAND_DISPLAY",
-    "XAUTHORITY",
-];
 
 #[derive(Default)]
 pub struct Sandbox {
-    /// Holds each project's private tool caches.
-    caches: PathBuf,
-    works: AtomicBool,
+    /// It is set once the sandbox is known to work, and is None where commands can share no namespaces.
+    namespaces: OnceLock<Option<Namespaces>>,
+    /// By the project's folder of private caches.
+    layers: Mutex<HashMap<PathBuf, Weak<Layers>>>,
     git_configs: git::Reader,
 }
 
 /// What a session's commands may reach. All paths are real.
 pub struct Limits {
     pub paths: Paths,
-    pub read_only: bool,
-    /// From the config.
+    /// From the config, and the session's added folders.
     pub readable: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
     /// From deny rules.
@@ -87,52 +76,66 @@ pub struct Limits {
     pub closed: OnceLock<BTreeSet<PathBuf>>,
     /// The session's own temporary folder.
     pub temporary: PathBuf,
+    /// It holds the project's private tool folders.
+    pub caches: PathBuf,
+}
+
+/// How much of the network a confined command has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Reach {
+    Nowhere,
+    /// What the proxy on this port lets through.
+    Proxy(u16),
+    Whole,
 }
 
 impl Sandbox {
-    pub fn new(home: &Path) -> Self {
-        Self { caches: home.join("cache").join("sandbox"), ..Self::default() }
-    }
-
     /// Why commands cannot be confined here. It is tried until it works, so mending it needs no restart.
     pub fn problem(&self) -> Option<String> {
-        let problem = if self.works.load(Ordering::Relaxed) { None } else { native::probe().err() };
-        self.works.store(problem.is_none(), Ordering::Relaxed);
-        problem
+        if self.namespaces.get().is_some() {
+            return None;
+        }
+        native::probe().map(|namespaces| self.namespaces.get_or_init(|| namespaces)).err()
     }
 
-    /// The start of a command line that runs the rest confined. Keep the reservation until all of that has ended.
-    pub fn confine(
-        &self,
-        limits: &Limits,
-        cwd: &Path,
-        env: &Environment,
-        network: bool,
-    ) -> io::Result<(Command, Reservation)> {
-        let project = &limits.paths.project;
-        let caches = self.caches.join(files::name_for(&project.main));
-        files::private_folder(&caches)?;
-        files::private_folder(&limits.temporary)?;
-        let reservation = Reservation::new(project, HAS_NAMESPACES && !limits.read_only);
-        let plan = Plan::new(limits, &git::needs(&self.git_configs, limits, env), &caches, env, network)?;
-        let env = env.iter().filter(|(name, _)| !SOCKET_VARIABLES.contains(name)).collect();
-        Ok((native::command(&plan, cwd, &env)?, reservation))
+    /// The hooks that lie where commands can write.
+    pub fn hooks(&self, limits: &Limits, env: &Environment) -> BTreeSet<PathBuf> {
+        git::needs(&self.git_configs, limits, env).hooks
+    }
+
+    /// Whether any command could print all that is at a real path.
+    pub fn shows(&self, limits: &Limits, env: &Environment, path: &Path) -> bool {
+        let folders = tool_folders::find(limits, env);
+        let inputs = Inputs {
+            limits,
+            env,
+            git: &git::needs(&self.git_configs, limits, env),
+            read_only: true,
+            fills_stores: false,
+            home: PathBuf::new(),
+            tool_folders: folders.iter().map(|folder| (folder, folder.lent.clone())).collect(),
+            stand_ins: settings::stand_ins(limits, env, None).into_iter().map(|(it, _)| (it, PathBuf::new())).collect(),
+            run_later: Vec::new(),
+        };
+        Plan::new(&inputs).is_ok_and(|plan| plan.shows_whole(path))
     }
 }
 
-/// Tells the model how to ask, if a confined command looks as if it was stopped.
-pub fn advice(output: &str, failed: bool, network: bool) -> Option<&'static str> {
-    let output = output.to_lowercase();
-    let is_unexplained =
-        failed && (output.trim().is_empty() || output.contains("no such file") || output.contains("not found"));
-    let advice = match network {
-        true => {
-            "This ran in the sandbox, which keeps it to the project. If that is why it failed, ask with access=\"full\"."
-        }
-        false => {
-            "This ran in the sandbox, without network and kept to the project. If that is why it failed, run it again \
-             with access=\"network\", or with access=\"full\" for other files; the user is asked."
-        }
-    };
-    (is_unexplained || SIGNS.iter().any(|sign| output.contains(sign))).then_some(advice)
+impl Limits {
+    /// Where a file really is that commands have put into one of the person's tool folders.
+    pub fn in_private_folder(&self, env: &Environment, path: &Path) -> Option<PathBuf> {
+        let folders = tool_folders::find(self, env);
+        let mut places =
+            folders.iter().rev().filter_map(|it| Some(it.private.join(path.strip_prefix(&it.place).ok()?)));
+        places.find(|place| place.exists()).map(|place| resolve(path, &place))
+    }
+}
+
+/// The shell commands that mend a [problem](Sandbox::problem).
+pub fn steps(problem: &str) -> Vec<String> {
+    #[cfg(target_os = "linux")]
+    let program = native::program().ok();
+    #[cfg(not(target_os = "linux"))]
+    let program: Option<PathBuf> = None;
+    remedy::steps(problem, program.as_deref())
 }

@@ -2,9 +2,9 @@
 //! an empty folder holds each missing name for as long as a command runs. None is ever in a repository's working tree,
 //! where git would trip over it: `.horon` needs none, as it does nothing until the person has trusted its content.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use base::policy::Project;
 use parking_lot::Mutex;
 
 use crate::io::files::cleanup::{Cleanup, Kind};
@@ -18,24 +18,23 @@ struct Placeholder {
     _folder: Cleanup,
 }
 
+#[derive(Default)]
 pub struct Reservation {
     placeholders: Vec<PathBuf>,
-    /// This file would have git take its config and hooks from elsewhere. No placeholder for it is harmless, so it is
+    /// Such a file would have git take its config and hooks from elsewhere. No placeholder for it is harmless, so it is
     /// removed if it appears.
-    _commondir: Option<Cleanup>,
+    _commondirs: Vec<Cleanup>,
 }
 
 impl Reservation {
-    pub(super) fn new(project: &Project, needed: bool) -> Self {
-        if !needed {
-            return Self { placeholders: Vec::new(), _commondir: None };
-        }
-        let common = project.git.as_ref().map(|git| &git.common);
-        let mut placeholders = vec![project.root.join(".git")];
-        placeholders.extend(common.map(|git| git.join("hooks")));
+    /// `repositories` are git's own folders.
+    pub(super) fn new(root: &Path, repositories: &BTreeSet<&Path>) -> Self {
+        let mut placeholders = vec![root.join(".git")];
+        placeholders.extend(repositories.iter().map(|git| git.join("hooks")));
         placeholders.retain(|path| hold(path));
-        let commondir = common.map(|git| git.join("commondir")).filter(|file| file.symlink_metadata().is_err());
-        Self { placeholders, _commondir: commondir.map(|file| Cleanup::register(&file, Kind::File)) }
+        let commondirs = repositories.iter().map(|git| git.join("commondir"));
+        let missing = commondirs.filter(|file| file.symlink_metadata().is_err());
+        Self { placeholders, _commondirs: missing.map(|file| Cleanup::register(&file, Kind::File)).collect() }
     }
 }
 

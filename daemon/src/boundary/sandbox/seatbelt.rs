@@ -8,6 +8,8 @@ use std::path::Path;
 use base::policy::real_path;
 use tokio::process::Command;
 
+use super::Reach;
+use super::namespaces::Namespaces;
 use super::plan::{Mount, Plan};
 use crate::io::environment::Environment;
 use crate::io::process;
@@ -71,7 +73,7 @@ const MOVABLE: &[(&str, &str, Option<&str>)] = &[
 /// Without a template, Apple's `mktemp` ignores `TMPDIR`. It would fail, and leave a script with an empty path.
 const MKTEMP: &str = r#"() { case "$*" in "" | -d | -q | -u | -dq | -qd | -du) set -- "$@" "$TMPDIR/tmp.XXXXXXXXXX" ;; esac; command mktemp "$@"; }"#;
 
-pub fn probe() -> Result<(), String> {
+pub fn probe() -> Result<Option<Namespaces>, String> {
     let mut command = process::command(PROGRAM, &Environment::default()).into_std();
     let profile = format!("{BASE}{NETWORK}(allow file-read*)");
     let output = command
@@ -79,10 +81,10 @@ pub fn probe() -> Result<(), String> {
         .output()
         .map_err(|error| format!("Seatbelt does not start ({error})"))?;
     let said = String::from_utf8_lossy(&output.stderr);
-    output.status.success().then_some(()).ok_or_else(|| format!("Seatbelt refuses the profile ({})", said.trim()))
+    output.status.success().then_some(None).ok_or_else(|| format!("Seatbelt refuses the profile ({})", said.trim()))
 }
 
-pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command> {
+pub fn command(plan: &Plan, cwd: &Path, env: &Environment, reach: Reach) -> io::Result<Command> {
     let mut command = process::unguarded(PROGRAM, env);
     let mut profile = Profile::default();
     // A later rule beats an earlier one, and a folder comes before what is in it.
@@ -95,7 +97,7 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command
             }
             Mount::Write => profile.add("allow file-read* file-write*", "subpath", place),
             Mount::Hidden | Mount::Denied => profile.add("deny file-read* file-write*", "subpath", place),
-            Mount::Private(_) | Mount::Scratch | Mount::Link(_) => {}
+            _ => {}
         }
     }
     for (place, mount) in &plan.mounts {
@@ -114,7 +116,13 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment) -> io::Result<Command
     let is_writable = |path: &&Path| path.ancestors().any(|folder| plan.mounts.get(folder) == Some(&Mount::Write));
     let fixed: BTreeSet<&Path> = plan.mounts.keys().flat_map(|place| place.ancestors()).filter(is_writable).collect();
     fixed.into_iter().for_each(|folder| profile.add("deny file-write-unlink", "literal", folder));
-    let network = if plan.network { NETWORK } else { "" };
+    let network = match reach {
+        Reach::Nowhere => String::new(),
+        Reach::Proxy(port) => {
+            format!("(allow system-socket) (allow network-outbound (remote tcp \"localhost:{port}\"))\n")
+        }
+        Reach::Whole => NETWORK.into(),
+    };
     let text = format!("{BASE}{network}{}(allow file-read-metadata)", profile.rules);
     command.current_dir(cwd).args(profile.parameters).arg("-p").arg(text).arg("--");
     Ok(command)

@@ -61,36 +61,57 @@ pub const READ_VARIABLES: &[&str] = &[
 /// Beside a `bin` folder on the path.
 pub const BESIDE_BIN: &[&str] = &["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
 
-/// Caches that tools write as they go. Each project has its own: what a command put into the user's would be run
-/// later, outside the sandbox.
-pub const PRIVATE: &[&str] = &[".cache", ".npm", ".yarn", ".bun/install", ".gradle", ".local/state"];
+/// Folders that tools write as they go, and that also hold tokens. Each project has its own, which begins empty.
+pub const PRIVATE: &[&str] = &[".cache", ".npm", ".yarn", ".gradle", ".local/state"];
 
-/// Stores of downloaded packages. The user's is lent for reading until a command with network has filled the project's.
-pub const DOWNLOADS: &[&str] = &[
+/// Variables that name more of the same.
+pub const PRIVATE_VARIABLES: &[&str] = &["CARGO_TARGET_DIR"];
+
+/// Caches without which a tool is only slower. What a command put into the person's would be run later, outside the
+/// sandbox, so this list and the next two are lent beneath a private layer.
+pub const CACHES: &[&str] = &[
+    ".npm/_cacache",
+    ".npm/_npx",
+    ".yarn/berry/cache",
+    ".bun/install/cache",
+    ".gradle/caches",
+    ".gradle/wrapper",
+    ".cache/yarn",
+    ".cache/pnpm",
+    ".cache/node-gyp",
+    ".cache/pip",
+    ".cache/uv",
+    ".cache/pypoetry/cache",
+    ".cache/pypoetry/artifacts",
+    ".cache/pre-commit",
+    ".cache/go-build",
+];
+
+/// Stores of downloaded packages, which a project needs in order to build.
+pub const STORES: &[&str] = &[
     ".cargo/registry",
     ".cargo/git",
     "go/pkg",
     ".m2/repository",
+    ".m2/wrapper",
     ".nuget/packages",
+    ".local/share/pnpm/store",
     ".cache/ms-playwright",
     ".cache/node/corepack",
 ];
 
-/// An `.npmrc` without its logins: the registries and proxies that it names are still needed.
-pub fn without_logins(npmrc: &str) -> String {
-    let is_login = |line: &&str| {
-        ["_auth", "_password", "token", "key", "cert="].iter().any(|sign| line.to_lowercase().contains(sign))
-    };
-    let has_password = |line: &&str| line.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
-    npmrc.lines().filter(|line| !is_login(line) && !has_password(line)).flat_map(|line| [line, "\n"]).collect()
-}
+/// Folders that hold one environment for each project.
+pub const ENVIRONMENTS: &[&str] = &[".cache/pypoetry/virtualenvs", ".local/share/virtualenvs", ".virtualenvs"];
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn an_npmrc_keeps_its_registries_and_loses_its_logins() {
-        let kept = "registry=https://r.example/\n@team:registry=https://t.example/\n";
-        let logins = "//r.example/:_authToken=abc\r\n_password=x\nproxy=http://me:pw@p.example\n";
-        assert_eq!(super::without_logins(&format!("{logins}{kept}")), kept);
-    }
-}
+/// The start of some of those paths, and the variable that moves it. The first that is set counts.
+pub const MOVED: &[(&str, &str)] = &[
+    (".cargo", "CARGO_HOME"),
+    (".npm", "npm_config_cache"),
+    (".gradle", "GRADLE_USER_HOME"),
+    (".cache/pip", "PIP_CACHE_DIR"),
+    (".cache/uv", "UV_CACHE_DIR"),
+    (".cache/pypoetry", "POETRY_CACHE_DIR"),
+    (".cache/pre-commit", "PRE_COMMIT_HOME"),
+    (".cache", "XDG_CACHE_HOME"),
+    (".local/share", "XDG_DATA_HOME"),
+];

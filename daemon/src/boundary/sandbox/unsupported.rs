@@ -5,6 +5,8 @@ use std::path::Path;
 
 use tokio::process::Command;
 
+use super::Reach;
+use super::namespaces::Namespaces;
 use super::plan::Plan;
 use crate::io::environment::Environment;
 
@@ -13,10 +15,10 @@ pub const SYSTEM: &[&str] = &[];
 
 const CAUSE: &str = "Horon has none for this system";
 
-pub fn probe() -> Result<(), String> {
+pub fn probe() -> Result<Option<Namespaces>, String> {
     Err(CAUSE.into())
 }
 
-pub fn command(_: &Plan, _: &Path, _: &Environment) -> io::Result<Command> {
+pub fn command(_: &Plan, _: &Path, _: &Environment, _: Reach) -> io::Result<Command> {
     Err(io::Error::other(CAUSE))
 }

@@ -13,6 +13,8 @@ use super::queue::Waiting;
 
 /// How the note begins that tells the model of a new mode.
 pub const MODE_CHANGED: &str = "The user changed the mode.";
+/// The same for its added folders.
+pub const FOLDERS_CHANGED: &str = "The user changed the session's folders.";
 
 #[derive(Default)]
 pub struct LogState {
@@ -118,6 +120,9 @@ impl LogState {
                 if let Some(told) = self.told.as_mut().filter(|_| text.starts_with(MODE_CHANGED)) {
                     told.mode = self.mode;
                 }
+                if let Some(told) = self.told.as_mut().filter(|_| text.starts_with(FOLDERS_CHANGED)) {
+                    told.folders.clone_from(&self.settings.folders);
+                }
             }
             Body::Queued { prompt, .. } => {
                 self.prompts.entry(prompt.id.clone()).or_insert(record.seq);
@@ -160,7 +165,7 @@ impl LogState {
             }
             Body::WorkerEdited { path, .. } => self.count(|turn| turn.changed_files.extend([path.clone()])),
             Body::FilesChanged { paths, .. } => self.count(|turn| turn.changed_files.extend(paths.iter().cloned())),
-            Body::WorkerRefused { refusal } => self.count(|turn| turn.refusals.push(refusal.clone())),
+            Body::Refused { refusal } => self.count(|turn| turn.refusals.push(refusal.clone())),
             Body::ToolFinished(result) => {
                 self.touched.extend(result.seen.iter().filter_map(|seen| Some(seen.path.parent()?.to_owned())));
                 let position = self.open_calls.iter().position(|open| open.call.id == result.call);

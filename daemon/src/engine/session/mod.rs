@@ -44,7 +44,7 @@ use tokio::sync::{broadcast, oneshot};
 use self::in_flight::InFlight;
 pub use self::in_flight::Live;
 pub use self::input::Message;
-pub use self::log_state::{LogState, MODE_CHANGED, OpenCall, TurnStats};
+pub use self::log_state::{FOLDERS_CHANGED, LogState, MODE_CHANGED, OpenCall, TurnStats};
 pub use self::registry::{Handover, Sessions};
 pub use self::restoring::Rewind;
 pub use self::route::Destination;
@@ -158,7 +158,8 @@ impl Session {
         let Workspace { spool, settings, .. } = &*self.workspace;
         let turn = self.root().inspect(|log| Some(log.turn.as_ref()?.seq)).ok().flatten();
         let cwd = &self.created.cwd;
-        let scope = Scope { project: self.project(), cwd, spool, settings, turn, mode, config, allow, env };
+        let folders = &self.root_settings()?.folders;
+        let scope = Scope { project: self.project(), cwd, spool, settings, turn, mode, folders, config, allow, env };
         self.services.permissions.boundary(scope)
     }
 

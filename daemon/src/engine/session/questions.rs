@@ -2,6 +2,7 @@
 //! Any number can be open at once.
 
 use harness_api::{ErrorCode, Failure};
+use session_store::Summary;
 use session_store::record::{Answer, Body, Decision, Question, Topic};
 use tokio::sync::oneshot;
 
@@ -15,6 +16,22 @@ impl Session {
         let (asker, answer) = oneshot::channel();
         self.writer().ask(call, topic, asker)?;
         Ok(answer.await.ok().flatten())
+    }
+
+    /// Asks what belongs to no call, and withdraws the question if `over` comes first.
+    pub async fn ask_until(&self, topic: Topic, over: impl Future) -> Result<Option<Answer>, Failure> {
+        let (asker, mut answer) = oneshot::channel();
+        let id = self.writer().ask_anew(None, topic, Vec::new(), asker)?;
+        tokio::select! {
+            answer = &mut answer => return Ok(answer.ok().flatten()),
+            _ = over => {}
+        }
+        let mut writer = self.writer();
+        // Without its asker the question is no longer listed, even if the disk refuses the record.
+        if writer.state().askers.remove(&id).is_some() {
+            writer.append(vec![Body::QuestionAnswered { id, answer: None }])?;
+        }
+        Ok(answer.try_recv().ok().flatten())
     }
 
     /// The first answer counts. One to the copy of a worker's question is passed on to that worker.
@@ -64,19 +81,49 @@ impl Writer<'_> {
                 return Ok(());
             }
         }
+        self.ask_anew(call, topic, bodies, asker).map(drop)
+    }
+
+    /// Appends a question after `bodies`, and gives its id.
+    fn ask_anew(
+        &mut self,
+        call: Option<&str>,
+        topic: Topic,
+        mut bodies: Vec<Body>,
+        asker: oneshot::Sender<Option<Answer>>,
+    ) -> Result<String, Failure> {
         let id = format!("{:016x}", fastrand::u64(..));
         bodies.push(Body::QuestionAsked(Question { id: id.clone(), call: call.map(Into::into), worker: None, topic }));
-        self.append_and(bodies, |state| drop(state.askers.insert(id, asker)))
+        self.append_and(bodies, |state| drop(state.askers.insert(id.clone(), asker)))?;
+        Ok(id)
+    }
+
+    /// Withdraws the questions whose connections ended with an earlier daemon.
+    pub(super) fn withdraw_abandoned(&mut self) -> Result<(), Failure> {
+        let questions = self.summary()?.questions.into_iter();
+        let abandoned = questions.filter(|question| self.is_abandoned(question));
+        let withdrawals = abandoned.map(|question| Body::QuestionAnswered { id: question.id, answer: None }).collect();
+        self.append(withdrawals)
+    }
+
+    pub(super) fn is_abandoned(&self, question: &Question) -> bool {
+        question.is_for_connection() && !self.state().askers.contains_key(&question.id)
     }
 
     fn open_question(&self, id: &str) -> Result<Question, Failure> {
-        let closed = "That question is no longer open: it was answered, or its turn ended.";
+        let closed = "That question is no longer open: it was answered, or its turn or command ended.";
         let found = self.status()?.open_questions().find(|question| question.id == id).cloned();
         found.ok_or_else(|| Failure::new(ErrorCode::NotFound, closed))
     }
 }
 
 impl Status {
+    /// That of a session which is not in memory. Neither a turn nor a connection waits in such a one.
+    pub fn at_rest(mut summary: Summary) -> Self {
+        summary.questions.retain(|question| !question.is_for_connection());
+        Self { summary, running: false }
+    }
+
     /// A call's question is over once its turn no longer runs, even if a crash kept that from being recorded.
     pub fn open_questions(&self) -> impl Iterator<Item = &Question> {
         self.summary.questions.iter().filter(|question| self.running || question.call.is_none())

@@ -1,6 +1,6 @@
 //! The sessions that are in memory. A session stays there while a turn, a subscriber or a call holds it, and for a short
-//! while after its last use. Its workspace outlives it for as long as it has running jobs, or edits that are kept only in
-//! log.
+//! while after its last use. Its workspace outlives it for as long as it has running jobs, allowed hosts, or edits
+//! that are kept only in its log.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -261,6 +261,7 @@ impl Sessions {
         let unused = |entry: &Entry| {
             entry.session.strong_count() == 0
                 && (entry.is_worker || !entry.workspace.points.is_needed())
+                && (entry.is_worker || entry.workspace.host_answers.is_empty())
                 && !entry.workspace.jobs.any_running()
         };
         if entries.get(id).is_some_and(unused) {

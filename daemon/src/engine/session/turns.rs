@@ -124,6 +124,10 @@ impl TurnHandle {
         if let Err(failure) = self.session.sync() {
             tracing::warn!(session = %self.session.id, %failure, "a finished turn is not synced");
         }
+        if self.session.parent.is_none() {
+            self.session.workspace.host_answers.keep_only_allowed();
+            self.session.workspace.enclosure.release();
+        }
         self.session.sessions.keep_warm(&self.session);
     }
 
@@ -169,8 +173,9 @@ impl Session {
         ended.cancelled().await;
     }
 
-    /// Closes a turn that an earlier daemon left open, so that readers see how it ended.
+    /// Closes a turn and the questions that an earlier daemon left open, so that readers see how they ended.
     pub async fn recover(self: &Arc<Self>) -> Result<(), Failure> {
+        self.writer().withdraw_abandoned()?;
         let status = self.status()?;
         if status.running || status.summary.open_turn.is_none() {
             return Ok(());
@@ -184,6 +189,7 @@ impl Session {
     pub(super) fn adopt(self: &Arc<Self>, request: TurnRequest) -> Result<Option<TurnHandle>, Failure> {
         let mut writer = self.writer();
         writer.read_log()?;
+        writer.withdraw_abandoned()?;
         let turn = self.inspect(|log| log.turn.is_some())?.then(|| TurnHandle::new(self.clone(), request));
         writer.state().turn = turn.as_ref().map(TurnHandle::running);
         Ok(turn)

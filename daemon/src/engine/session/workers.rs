@@ -8,7 +8,7 @@ use harness_api::Failure;
 use session_store::record::{Agent, Body, Created, Question, Route, Settings, Usage};
 
 use super::{LogState, Session, TurnHandle};
-use crate::io::failure::invalid;
+use crate::io::failure::{invalid, storage};
 
 /// How many workers one turn may start, by its depth: first in the person's session, then in a worker. A worker's own
 /// workers may start none.
@@ -68,15 +68,22 @@ impl Session {
         self.sessions.find(id)
     }
 
-    /// The settings for the next step. A worker's mode is always its root's.
+    /// The settings for the next step. A worker's mode and folders are always its root's.
     pub fn settings(&self) -> Result<Settings, Failure> {
         let own = self.inspect(LogState::in_force)?;
-        let mode = self.root().inspect(|log| log.mode)?;
-        if self.parent.is_none() || mode == own.mode {
+        let Settings { mode, folders, .. } = self.root_settings()?;
+        let settings = Settings { mode, folders, ..own.clone() };
+        if self.parent.is_none() || settings == own {
             return Ok(own);
         }
-        let settings = Settings { mode, ..own };
         self.record(Body::Configured(settings.clone())).map(|()| settings)
+    }
+
+    /// The root session's settings that are in force, whether or not it is loaded.
+    pub fn root_settings(&self) -> Result<Settings, Failure> {
+        let root = self.root();
+        let stored = |_| root.services.store.summary(&root.id).map(|summary| summary.settings).map_err(storage);
+        root.inspect(LogState::in_force).or_else(stored)
     }
 
     /// A worker whose start was held up must not begin once its parent has given up on it.
@@ -130,12 +137,12 @@ fn copy_for(parent: &LogState, worker: &str, body: &Body) -> Option<Body> {
         }
         Body::ToolFinished(result) => match result.written() {
             Some(path) => Some(Body::WorkerEdited { call: result.call.clone(), path: path.clone() }),
-            None => result.refusal().map(|refusal| Body::WorkerRefused { refusal }),
+            None => result.refusal().map(|refusal| Body::Refused { refusal }),
         },
         Body::QuestionAnswered { .. }
         | Body::FilesChanged { .. }
         | Body::WorkerEdited { .. }
-        | Body::WorkerRefused { .. } => Some(body.clone()),
+        | Body::Refused { .. } => Some(body.clone()),
         _ => body.turn_usage().filter(|usage| *usage != Usage::default()).map(|usage| Body::WorkerSpent { usage }),
     }
 }

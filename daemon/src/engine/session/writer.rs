@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use harness_api::Failure;
 use parking_lot::MutexGuard;
-use session_store::Log;
 use session_store::record::{Body, Record};
+use session_store::{Log, Summary};
 
 use super::{Loaded, LogState, Session, State, Status, Update};
 use crate::engine::services::Notice;
@@ -38,11 +38,16 @@ impl Writer<'_> {
     }
 
     pub fn status(&self) -> Result<Status, Failure> {
-        let summary = match &*self.log {
-            Some(log) => log.summary().clone(),
-            None => self.session.services.store.summary(&self.session.id).map_err(storage)?,
-        };
+        let mut summary = self.summary()?;
+        summary.questions.retain(|question| !self.is_abandoned(question));
         Ok(Status { summary, running: self.state().turn.is_some() })
+    }
+
+    pub fn summary(&self) -> Result<Summary, Failure> {
+        match &*self.log {
+            Some(log) => Ok(log.summary().clone()),
+            None => self.session.services.store.summary(&self.session.id).map_err(storage),
+        }
     }
 
     /// Writes all of the records or none, and publishes them.

@@ -2,6 +2,7 @@
 //! state between steps and knows no client. It has a thread of its own, so it may use the disk.
 
 mod compaction;
+mod hosts;
 mod instructions;
 mod permit;
 mod pipeline;

@@ -12,12 +12,14 @@ use session_store::record::{Body, Call, ToolResult, ToolStatus, View};
 use tokio_util::sync::CancellationToken;
 
 use super::Turn;
+use super::hosts::HostGate;
 use super::step::Step;
 use crate::boundary::Effect;
 use crate::boundary::permissions::Verdict;
+use crate::boundary::proxy::Gate;
 use crate::engine::session::{OpenCall, Working};
 use crate::io::threads::{blocking, on_own_thread};
-use crate::tools::{self, Context, Engine, Network, Output, Prepared, ToolError, WorkerTask};
+use crate::tools::{self, Connecting, Context, Engine, Network, Output, Prepared, ToolError, WorkerTask};
 use crate::workspace::restore::Origin;
 
 const RESULT_BYTES: usize = 50_000;
@@ -217,6 +219,10 @@ impl Engine for ActiveCall {
 
     fn show_output(&self, offset: u64, text: &str) {
         self.step.turn.emit(EventBody::ToolOutput { call: self.call.id.clone(), offset, text: text.into() });
+    }
+
+    fn gate(&self, command: Connecting) -> Arc<dyn Gate> {
+        Arc::new(HostGate::new(self.step.turn.handle.clone(), command))
     }
 
     fn prepare_worker(self: Arc<Self>, task: WorkerTask) -> Result<Prepared, ToolError> {

@@ -5,10 +5,10 @@ use std::path::Path;
 use base::catalog::names_tool;
 use base::prompt::{self, Prompt, Setting};
 use harness_api::Failure;
-use session_store::record::{Body, Settings, Snapshot, Sources};
+use session_store::record::{Body, Folder, Settings, Snapshot, Sources};
 
 use super::step::Step;
-use crate::engine::session::MODE_CHANGED;
+use crate::engine::session::{FOLDERS_CHANGED, MODE_CHANGED};
 use crate::io::process::Shell;
 use crate::tools::{GenerateImage, SpawnWorker, Tool, mcp, plugins};
 
@@ -21,10 +21,20 @@ impl Step {
         if self.turn.stats(|stats| stats.replies == 0)? && self.has_additions()? {
             return self.snapshot();
         }
+        if told.folders != self.settings.folders {
+            let now = self.folders_note().unwrap_or_else(|| "There is only the project now.".into());
+            self.turn.record(Body::Note { text: self.turn.masker.mask(&format!("{FOLDERS_CHANGED} {now}")).text })?;
+        }
         if told.mode == self.settings.mode {
             return Ok(());
         }
         self.turn.record(Body::Note { text: format!("{MODE_CHANGED} {}", self.boundary.mode_note()) })
+    }
+
+    fn folders_note(&self) -> Option<String> {
+        let name = |it: &Folder| format!("{}{}", it.path.display(), if it.read_only { " (read-only)" } else { "" });
+        let names: Vec<String> = self.settings.folders.iter().map(name).collect();
+        (!names.is_empty()).then(|| format!("Beside the project, tools and commands have: {}.", names.join(", ")))
     }
 
     /// Whether there is an optional tool, a skill or an agent type that the model has not been told of.
@@ -64,7 +74,8 @@ impl Step {
         for entry in created.agent.tools.iter().flatten().filter(|entry| !exists(entry)) {
             prompt.warnings.push(format!("The agent's tool list names \"{entry:.80}\", and there is no such tool."));
         }
-        let masked = turn.masker.mask(&format!("{}\n\n{}", prompt.text.trim_end(), boundary.mode_note()));
+        let folders = self.folders_note().map(|note| format!(" {note}")).unwrap_or_default();
+        let masked = turn.masker.mask(&format!("{}\n\n{}{folders}", prompt.text.trim_end(), boundary.mode_note()));
         for text in [prompt.warnings, config.warnings.clone(), services.permissions.warnings(&project)?].concat() {
             turn.warn(text)?;
         }

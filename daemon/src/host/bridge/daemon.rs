@@ -32,6 +32,7 @@ pub async fn hello(caller: Caller, hello: Hello) -> Result<Welcome, Failure> {
 
 pub async fn info(caller: &Caller, _: GetDaemonInfo) -> Result<DaemonInfo, Failure> {
     let home = &caller.services.locations.home;
+    let sandbox_problem = caller.services.permissions.sandbox_problem();
     Ok(DaemonInfo {
         version: Build::own().version.to_string(),
         home: wire::path(home),
@@ -40,8 +41,8 @@ pub async fn info(caller: &Caller, _: GetDaemonInfo) -> Result<DaemonInfo, Failu
         session_bytes: size(&home.join("sessions")),
         cache_bytes: size(&home.join("cache")),
         log_bytes: size(&home.join("logs")),
-        sandbox_problem: caller.services.permissions.sandbox_problem(),
-        sandbox_steps: Vec::new(),
+        sandbox_steps: sandbox_problem.as_deref().map(crate::boundary::sandbox::steps).unwrap_or_default(),
+        sandbox_problem,
     })
 }
 

@@ -2,19 +2,22 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use harness_api::{EgressEntry, EgressPage, EgressRequest, Failure, GetEgress, HostTotal, ListEgress, SessionId};
-use session_store::ledger::{Entry, Ledger};
+use harness_api::{
+    Connection, EgressEntry, EgressPage, EgressRequest, Failure, GetEgress, HostTotal, ListEgress, SessionId,
+};
+use session_store::ledger::{self, Entry, Ledger};
 
 use super::{Caller, page_size};
 use crate::io::failure::storage;
 
 const DAEMONS_LEDGER: &str = "daemon";
+const CUT_OFF: &str = "The daemon ended while it was open.";
 
 pub async fn list(caller: &Caller, params: ListEgress) -> Result<EgressPage, Failure> {
     let page = ledger(caller, params.session)?.page(params.before, page_size(params.limit, 200)).map_err(storage)?;
     let hosts = page.hosts.into_iter();
     Ok(EgressPage {
-        entries: page.entries.into_iter().map(entry).collect(),
+        entries: page.entries.into_iter().map(|it| entry(caller, it)).collect(),
         before: page.before,
         hosts: hosts
             .map(|total| HostTotal { host: total.host, requests: total.requests, bytes: total.bytes })
@@ -29,7 +32,7 @@ pub async fn get(caller: &Caller, params: GetEgress) -> Result<EgressRequest, Fa
         Err(binary) => (Some(BASE64_STANDARD.encode(binary.as_bytes())), true),
     };
     let (new_start, new_end) = (sent.new.start, sent.new.end);
-    Ok(EgressRequest { entry: entry(sent.entry), body, base64, sha256: sent.sha256, new_start, new_end })
+    Ok(EgressRequest { entry: entry(caller, sent.entry), body, base64, sha256: sent.sha256, new_start, new_end })
 }
 
 fn ledger(caller: &Caller, session: Option<SessionId>) -> Result<Ledger, Failure> {
@@ -37,18 +40,12 @@ fn ledger(caller: &Caller, session: Option<SessionId>) -> Result<Ledger, Failure
     Ok(caller.services.store.ledger(session.as_ref()))
 }
 
-fn entry(Entry { id, time, purpose, method, url, host, bytes, files, secrets }: Entry) -> EgressEntry {
-    EgressEntry {
-        id,
-        time,
-        purpose,
-        method,
-        url,
-        host,
-        bytes,
-        files,
-        masked: secrets.len() as u64,
-        secrets,
-        connection: None,
-    }
+fn entry(caller: &Caller, entry: Entry) -> EgressEntry {
+    let Entry { id, time, purpose, method, url, host, bytes, files, secrets, connection } = entry;
+    let connection = connection.map(|ledger::Connection { command, received, failure }| {
+        let was_cut_off = received.is_none() && time < caller.services.began;
+        Connection { command, received, failure: failure.or(was_cut_off.then(|| CUT_OFF.into())) }
+    });
+    let masked = secrets.len() as u64;
+    EgressEntry { id, time, purpose, method, url, host, bytes, files, masked, secrets, connection }
 }

@@ -8,8 +8,11 @@ pub async fn list(caller: &Caller, params: ListJobs) -> Result<Jobs, Failure> {
     Ok(Jobs { jobs: caller.session(&params.session)?.workspace.jobs.list() })
 }
 
-pub async fn open(_: &Caller, params: OpenPort) -> Result<OpenedPort, Failure> {
-    Err(Failure::new(ErrorCode::NotFound, format!("No job listens on port {}.", params.port)))
+pub async fn open(caller: &Caller, OpenPort { session, port }: OpenPort) -> Result<OpenedPort, Failure> {
+    let opened = caller.session(&session)?.workspace.jobs.open(port).await;
+    let failed = |error| Failure::new(ErrorCode::Internal, format!("Port {port} cannot be forwarded: {error}."));
+    let missing = || Failure::new(ErrorCode::NotFound, format!("No job of this session listens on port {port}."));
+    opened.map_err(failed)?.ok_or_else(missing)
 }
 
 pub async fn stop(caller: &Caller, params: StopJob) -> Result<Empty, Failure> {

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use base::policy::Project;
 use harness_api::{
     CreateSession, DeleteSession, Empty, ErrorCode, Failure, GetSession, GetSessionLosses, ListSessions, SessionInfo,
     SessionLosses, SessionPage, SessionState, UpdateSession,
 };
 use provider_core::ModelSpec;
-use session_store::record::{Body, Created, Settings};
+use session_store::record::{Body, Created, Folder, Settings};
 use session_store::{Query, Summary};
 
 use super::{Caller, Scope, agents, page_size};
@@ -25,12 +26,14 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
     let title = params.title.filter(|title| !title.trim().is_empty());
     check_tag("title", title.as_deref())?;
     check_settings(caller, &params.settings)?;
+    let cwd = folder(&params.cwd)?;
+    let project = Project::find(&cwd);
     let mut settings = wire::stored_settings(&Settings::default(), params.settings)?;
+    settings.folders = added_folders(caller, project.clone(), &[], settings.folders)?;
     let agent = agents::resolve(&caller.services.locations.home, params.agent, &mut settings)?;
     let mut opening = vec![Body::Configured(settings)];
     opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
-    let cwd = folder(&params.cwd)?;
-    let created = Created { project: base::policy::Project::find(&cwd).main, cwd, agent, ..Created::default() };
+    let created = Created { project: project.main, cwd, agent, ..Created::default() };
     let session = if params.worktree {
         worktrees::create_session(&caller.sessions, created, opening, &caller.env).await?
     } else {
@@ -62,7 +65,18 @@ pub async fn update(caller: &Caller, params: UpdateSession) -> Result<SessionInf
     let spec = ModelSpec { model: params.settings.model.as_deref(), ..ModelSpec::default() };
     let has_prefix = caller.config().is_ok_and(|it| it.profiles.without_prefix(spec).profile.is_some());
     let names_provider = params.settings.profile.is_some() || has_prefix;
-    let settings = |now: &Settings| wire::stored_settings(now, params.settings);
+    // The folders are looked at here, as the session's writer must not wait for their disks.
+    let before = session.status()?.summary.settings;
+    let wanted = wire::stored_settings(&before, params.settings.clone())?.folders;
+    let folders =
+        params.settings.folders.as_ref().map(|_| added_folders(caller, session.project(), &before.folders, wanted));
+    let folders = folders.transpose()?;
+    let settings = |now: &Settings| {
+        Ok(Settings {
+            folders: folders.unwrap_or_else(|| now.folders.clone()),
+            ..wire::stored_settings(now, params.settings)?
+        })
+    };
     session.update(Changes { settings, names_provider, tags: params.tags, archived: params.archived }).await?;
     Ok(wire::info(session.status()?))
 }
@@ -100,8 +114,9 @@ pub async fn delete(caller: &Caller, params: DeleteSession) -> Result<Empty, Fai
 
 /// Adds to what the store knows of a session what it is doing now.
 pub fn describe(daemon: &Daemon, summary: Summary) -> Result<SessionInfo, Failure> {
-    let live = summary.open_turn.and_then(|_| daemon.sessions.get(&summary.id));
-    Ok(wire::info(live.map_or(Ok(Status { summary, running: false }), |session| session.status())?))
+    let is_busy = summary.open_turn.is_some() || !summary.questions.is_empty();
+    let live = is_busy.then(|| daemon.sessions.get(&summary.id)).flatten();
+    Ok(wire::info(live.map_or(Ok(Status::at_rest(summary)), |session| session.status())?))
 }
 
 /// The real path of a folder that a client names.
@@ -115,6 +130,28 @@ pub fn folder(named: &str) -> Result<PathBuf, Failure> {
         Ok(_) => Err(invalid(format!("{named} is a file. Choose a folder."))),
         Err(error) => Err(Failure::new(ErrorCode::NotFound, format!("Cannot open the folder {named}: {error}."))),
     }
+}
+
+/// Gives each folder once, by its real path. One that the session has already may have gone meanwhile.
+fn added_folders(
+    caller: &Caller,
+    project: Project,
+    before: &[Folder],
+    wanted: Vec<Folder>,
+) -> Result<Vec<Folder>, Failure> {
+    let mut folders: Vec<Folder> = Vec::new();
+    for mut added in wanted {
+        if !before.contains(&added) {
+            caller.require(Scope::Administer, "add a folder")?;
+            added.path = folder(&added.path.to_string_lossy())?;
+        }
+        folders.retain(|earlier| earlier.path != added.path);
+        folders.push(added);
+    }
+    if folders.iter().any(|added| !before.contains(added)) {
+        caller.services.permissions.check_folders(project, &folders, &caller.env)?;
+    }
+    Ok(folders)
 }
 
 fn check_settings(caller: &Caller, settings: &harness_api::Settings) -> Result<(), Failure> {

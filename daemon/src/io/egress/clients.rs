@@ -12,7 +12,7 @@ use super::trust::{self, Trust};
 use super::{Error, Request, is_loopback};
 use crate::io::environment::Environment;
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+pub const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const KEPT: usize = 8;
 
 #[expect(clippy::disallowed_types, reason = "this is the door")]

@@ -1,10 +1,13 @@
 //! The one door to the network. A request, and each redirect of it, is in the ledger before it is sent, or is not
 //! sent. Its credentials go to the origin that it names and nowhere else: not to the ledger, nor into an error.
 
+pub mod address;
 mod clients;
+mod connection;
 mod redact;
 mod redirect;
 mod trust;
+mod upstream;
 
 use std::convert::Infallible;
 use std::net::IpAddr;
@@ -15,10 +18,11 @@ use harness_api::{ErrorCode, Failure};
 pub use reqwest::{Method, StatusCode, header};
 use session_store::record::Sources;
 use session_store::{SessionId, Store, ledger};
-use url::{Host, Url};
+use url::Url;
 
-use self::clients::Clients;
 pub use self::clients::proxy_for;
+use self::clients::{CONNECT_LIMIT, Clients};
+pub use self::connection::{Exit, Route, Target};
 use self::header::HeaderMap;
 pub use self::redact::{Redactor, holds_credential};
 pub use self::redirect::is_same_site;
@@ -214,12 +218,7 @@ impl From<Error> for Failure {
 
 /// Whether the URL names this computer.
 pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        None => false,
-    }
+    url.host().is_some_and(|host| address::is_this_computer(&host))
 }
 
 /// The host, with its port unless that is the scheme's own.

@@ -62,6 +62,11 @@ impl Group {
         Ok((group, input, output, errors))
     }
 
+    /// The id of the first process, until that has been waited for.
+    pub fn id(&self) -> Option<u32> {
+        self.child.id()
+    }
+
     /// Waits for the first process alone.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.child.inner_mut().wait().await

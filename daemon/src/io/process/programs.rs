@@ -27,7 +27,7 @@ pub fn find(program: &str, path: &str) -> Option<PathBuf> {
 }
 
 /// The programs of this name in the absolute folders of `path`.
-fn candidates(program: &str, path: &str) -> impl Iterator<Item = PathBuf> {
+pub fn candidates(program: &str, path: &str) -> impl Iterator<Item = PathBuf> {
     let folders = std::env::join_paths(std::env::split_paths(path).filter(|folder| folder.is_absolute()));
     which::which_in_global(program, folders.ok()).into_iter().flatten()
 }

@@ -6,16 +6,19 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use session_store::record::{Access, ToolStatus, View};
+use tokio::sync::watch;
+use tokio::time::Instant;
 
-use super::start::start;
+use super::start::{Start, start};
 use crate::boundary::Effect;
-use crate::boundary::sandbox;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
 use crate::workspace::git::Withheld;
-use crate::workspace::jobs::Stage;
+use crate::workspace::jobs::{Running, Stage};
 
 const USUAL_SECONDS: u64 = 120;
 const MOST_SECONDS: u64 = 3600;
+/// How long a connection waits for the person's answer, unless the call's own `timeout` is shorter.
+const ANSWER_SECONDS: u64 = 300;
 /// Linux takes no longer argument.
 const LONGEST_COMMAND: usize = 128_000;
 /// How long a background command is watched, so that one that fails at once is seen to.
@@ -32,7 +35,7 @@ pub struct Input {
     timeout: Option<u64>,
     /// Keep it running as a job
     background: Option<bool>,
-    /// Only if the sandbox is not enough
+    /// Only if a result says that the sandbox is not enough
     access: Option<Access>,
 }
 
@@ -56,51 +59,93 @@ impl Tool for Bash {
 }
 
 async fn run(input: Input, access: Access, context: Arc<Context>) -> Result<Output, ToolError> {
+    let jobs = &context.workspace.jobs;
     let background = input.background == Some(true);
     if background {
-        context.workspace.jobs.check_room().map_err(ToolError)?;
+        jobs.check_room().map_err(ToolError)?;
     }
-    let seconds = input.timeout.filter(|seconds| *seconds > 0).unwrap_or(USUAL_SECONDS).min(MOST_SECONDS);
+    let timeout = input.timeout.filter(|seconds| *seconds > 0);
+    let seconds = timeout.unwrap_or(USUAL_SECONDS).min(MOST_SECONDS);
+    let patience = Duration::from_secs(timeout.filter(|_| !background).unwrap_or(ANSWER_SECONDS).min(ANSWER_SECONDS));
     let withheld = Withheld::prepare(&input.command, access, &context.boundary, &context.env, &context.workspace).await;
     let withheld = withheld.map_err(|failure| ToolError::new(format!("The command did not start. {failure}")))?;
-    let running = start(&input.command, access, &withheld, &context).await;
+    let waiting = watch::Sender::new(0);
+    let wanted = Start { line: &input.command, access, withheld: &withheld, patience, waiting: waiting.clone() };
+    let running = start(wanted, &context).await;
     let running = running.map_err(|error| ToolError::new(format!("The command did not start: {error}.")))?;
     let stopping = running.stop.clone().drop_guard();
-    let limit = if background { FIRST_LOOK } else { Duration::from_secs(seconds) };
-    let waited = context.cancel.run_until_cancelled(tokio::time::timeout(limit, running.reached(Stage::Exited))).await;
-    let (status, ending) = match waited {
-        None => (ToolStatus::Interrupted, "Stopped before it ended.".to_owned()),
-        Some(Err(_)) if background => (ToolStatus::Ok, String::new()),
-        Some(Err(_)) => (ToolStatus::Error, format!("Stopped after {seconds} s. Raise timeout, or use background.")),
-        Some(Ok(())) => match running.exit_code() {
-            Some(0) => (ToolStatus::Ok, String::new()),
-            Some(code) => (ToolStatus::Error, format!("Exit code {code}.")),
-            None => (ToolStatus::Error, "Ended by a signal.".into()),
-        },
+    let limit = async {
+        if background { tokio::time::sleep(FIRST_LOOK).await } else { run_out(seconds, waiting.subscribe()).await }
     };
-    let sandboxed = access != Access::Full;
-    let goes_on = match waited {
-        Some(Ok(())) if sandboxed && sandbox::HAS_NAMESPACES => false,
-        Some(Ok(())) => tokio::time::timeout(LINGER, running.reached(Stage::Gone)).await.is_err(),
-        Some(Err(_)) => background,
-        None => false,
+    let ending = tokio::select! {
+        biased;
+        () = running.reached(Stage::Exited) => Ending::Exited,
+        () = context.cancel.cancelled() => Ending::Interrupted,
+        () = limit => if background { Ending::InBackground } else { Ending::TimedOut },
     };
-    let job = goes_on.then(|| context.workspace.jobs.add(running.clone()));
-    if goes_on {
-        stopping.disarm();
-    } else {
-        if running.stage() == Stage::Running {
-            running.stop.cancel();
+    let (status, mut notes) = match (ending, running.exit_code()) {
+        (Ending::Interrupted, _) => (ToolStatus::Interrupted, vec!["Stopped before it ended.".to_owned()]),
+        (Ending::InBackground, _) | (Ending::Exited, Some(0)) => (ToolStatus::Ok, Vec::new()),
+        (Ending::TimedOut, _) => {
+            (ToolStatus::Error, vec![format!("Stopped after {seconds} s. Raise timeout, or use background.")])
         }
-        running.reached(Stage::Gone).await;
+        (Ending::Exited, Some(code)) => (ToolStatus::Error, vec![format!("Exit code {code}.")]),
+        (Ending::Exited, None) => (ToolStatus::Error, vec!["Ended by a signal.".into()]),
+    };
+    let job = hand_on(&running, ending, &context, &mut notes).await;
+    if job.is_some() {
+        stopping.disarm();
     }
     withheld.release().await;
+    let sandboxed = access != Access::Full;
+    if !sandboxed {
+        context.workspace.enclosure.look_again();
+    }
     let mut output = super::output(&running, context.cap);
-    let advice =
-        sandbox::advice(&output.text, running.exit_code().is_some_and(|code| code > 1), access == Access::Network);
-    let job_note = job.map(|id| format!("It goes on as job {id}."));
-    let notes = [Some(ending.as_str()), job_note.as_deref(), advice.filter(|_| sandboxed)];
-    let notes: Vec<&str> = notes.into_iter().flatten().filter(|note| !note.is_empty()).collect();
+    notes.extend(super::sandbox_notes(&running, &input.command, &output.text, &context));
     output.text = super::with_notes(&output.text, &notes);
     Ok(Output { status, view: Some(View::Command { exit_code: running.exit_code(), sandboxed, job }), ..output })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Exited,
+    Interrupted,
+    TimedOut,
+    InBackground,
+}
+
+/// Makes a job of what goes on. Otherwise it returns once all of the command has gone.
+async fn hand_on(running: &Arc<Running>, ending: Ending, context: &Context, notes: &mut Vec<String>) -> Option<u32> {
+    let jobs = &context.workspace.jobs;
+    let lingers =
+        ending == Ending::Exited && tokio::time::timeout(LINGER, running.reached(Stage::Ended)).await.is_err();
+    match jobs.check_room() {
+        Err(full) if lingers => notes.push(format!("What it left running was stopped: {full}")),
+        _ if lingers || ending == Ending::InBackground => {
+            let id = jobs.add(running.clone());
+            notes.push(format!("It goes on as job {id}."));
+            return Some(id);
+        }
+        _ => {}
+    }
+    if running.stage() < Stage::Ended {
+        running.stop.cancel();
+    }
+    running.reached(Stage::Gone).await;
+    None
+}
+
+/// Returns after so many seconds. The time for which a connection waits for the person does not count.
+async fn run_out(seconds: u64, mut waiting: watch::Receiver<usize>) {
+    let mut left = Duration::from_secs(seconds);
+    loop {
+        // The call holds the sender, so neither wait can fail.
+        waiting.wait_for(|count| *count == 0).await.ok();
+        let began = Instant::now();
+        if tokio::time::timeout(left, waiting.wait_for(|count| *count > 0)).await.is_err() {
+            return;
+        }
+        left = left.saturating_sub(began.elapsed());
+    }
 }

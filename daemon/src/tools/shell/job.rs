@@ -52,5 +52,6 @@ async fn run(Input { id, wait, stop }: Input, context: Arc<Context>) -> Result<O
         _ => format!("Job {id} is running."),
     };
     let output = super::output(&job, context.cap);
-    Ok(Output { text: with_notes(&output.text, &[&state]), ..output })
+    let notes = [vec![state], super::sandbox_notes(&job, &job.command, &output.text, &context)].concat();
+    Ok(Output { text: with_notes(&output.text, &notes), ..output })
 }

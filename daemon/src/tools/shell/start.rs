@@ -2,12 +2,15 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use session_store::record::Access;
+use tokio::sync::watch;
 
+use crate::boundary::sandbox::{Confinement, Network, Proxying, Request};
 use crate::io::environment::Environment;
 use crate::io::process::{Shell, Watchdog};
-use crate::tools::Context;
+use crate::tools::{Connecting, Context};
 use crate::workspace::git::Withheld;
 use crate::workspace::jobs::{Launch, OutputRoute, Running};
 
@@ -25,7 +28,20 @@ const UNATTENDED: [(&str, &str); 10] = [
     ("PYTHONUNBUFFERED", "1"),
 ];
 
-pub async fn start(line: &str, access: Access, withheld: &Withheld, context: &Context) -> io::Result<Arc<Running>> {
+/// How much of a command line the ledger keeps with each of its connections.
+const LEDGER_CHARACTERS: usize = 200;
+
+pub struct Start<'a> {
+    pub line: &'a str,
+    pub access: Access,
+    pub withheld: &'a Withheld,
+    /// See [`Connecting`] for these two.
+    pub patience: Duration,
+    pub waiting: watch::Sender<usize>,
+}
+
+pub async fn start(wanted: Start<'_>, context: &Context) -> io::Result<Arc<Running>> {
+    let Start { line, access, withheld, .. } = wanted;
     let Context { cwd, boundary, masker, .. } = context;
     if !cwd.is_dir() {
         return Err(io::Error::other(format!("the session's folder {} no longer exists", cwd.display())));
@@ -35,14 +51,25 @@ pub async fn start(line: &str, access: Access, withheld: &Withheld, context: &Co
     let for_git = withheld.variables.iter().map(|(name, value)| (&**name, &**value));
     let env: Environment = context.env.iter().chain(ours).chain(for_git).collect();
     let shell = Shell::find(&env);
+    let shown = masker.mask(line).text;
     let launch = if access == Access::Full {
         let mut command = shell.unguarded(line, &env);
         command.current_dir(cwd);
-        Launch { watchdog, command, reservation: None }
+        Launch { watchdog, command, confinement: None, early_exit: None }
     } else {
-        let (mut command, held) = boundary.sandbox.confine(&boundary.limits, cwd, &env, access == Access::Network)?;
-        command.arg(&shell.program).args(shell.arguments).arg(line);
-        Launch { watchdog, command, reservation: Some(held) }
+        let only_reads = boundary.takes_for_reading(line, access);
+        let network = match access {
+            Access::Network => Network::Whole,
+            _ if only_reads => Network::None,
+            _ => Network::Proxied(proxying(wanted, &shown, context)),
+        };
+        let read_only = only_reads || boundary.confines_to_reading(access);
+        let enclosure = &context.workspace.enclosure;
+        let request = Request { limits: &boundary.limits, enclosure, cwd, env: &env, read_only, network };
+        let (mut command, mut confinement) = boundary.sandbox.confine(request).await?;
+        confinement.warnings.drain(..).for_each(|text| context.engine.warn(text));
+        let early_exit = Confinement::run_line(&mut command, &shell, line)?;
+        Launch { watchdog, command, confinement: Some(confinement), early_exit }
     };
     if context.cancel.is_cancelled() {
         return Err(io::Error::other("the turn was stopped first"));
@@ -55,5 +82,15 @@ pub async fn start(line: &str, access: Access, withheld: &Withheld, context: &Co
         cap: context.cap,
         show: Box::new(move |offset, text| engine.show_output(offset, text)),
     };
-    Running::start(masker.mask(line).text, launch, route).await
+    Running::start(shown, launch, route).await
+}
+
+fn proxying(Start { line, patience, waiting, .. }: Start<'_>, shown: &str, context: &Context) -> Proxying {
+    let configured = context.boundary.configured_registries();
+    let local = context.boundary.local_targets(&configured);
+    let start = shown.chars().take(LEDGER_CHARACTERS).collect();
+    let exit = context.network.exit(start, context.env.clone(), configured.proxy.clone());
+    let gate =
+        context.engine.gate(Connecting { line: line.into(), shown: shown.into(), configured, patience, waiting });
+    Proxying { gate, exit, local }
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use session_store::record::Sources;
 use url::{Host, Url};
 
-use super::address::{private_address, private_host};
 use crate::boundary::Effect;
 use crate::boundary::permissions::Verdict;
+use crate::io::egress::address::{private_address, private_host};
 use crate::io::egress::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, HeaderValue};
 use crate::io::egress::{self, Method, Request, Response, StatusCode, is_same_site};
 use crate::model::provider::Clock;

@@ -1,6 +1,5 @@
 //! The tools that read the web. What the model writes goes out as it is: a secret's placeholder stays a placeholder.
 
-mod address;
 mod content;
 mod download;
 mod fetch;

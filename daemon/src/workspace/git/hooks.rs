@@ -10,7 +10,7 @@ use harness_api::{ErrorCode, Failure};
 use super::Repository;
 use super::command::fields;
 use super::setup::{SHOWN_BYTES, TIME_LIMIT, tail, wait_and_end};
-use crate::boundary::sandbox::{Limits, Sandbox};
+use crate::boundary::sandbox::{Enclosure, Limits, Network, Request, Sandbox};
 use crate::io::environment::Environment;
 use crate::io::process::programs::is_program;
 use crate::io::process::{Group, Watchdog};
@@ -67,7 +67,10 @@ impl Hooks {
             return Err(io::Error::other(format!("they need the sandbox, and {problem}")));
         }
         let root = &self.limits.paths.project.root;
-        let (mut command, _reservation) = self.sandbox.confine(&self.limits, root, &self.env, false)?;
+        let Self { limits, env, .. } = self;
+        let enclosure = &Enclosure::default();
+        let request = Request { limits, enclosure, cwd: root, env, read_only: false, network: Network::None };
+        let (mut command, _confinement) = self.sandbox.confine(request).await?;
         let mut input = tempfile::tempfile()?;
         writeln!(input, "{message}")?;
         input.rewind()?;

@@ -1,6 +1,7 @@
 //! The commands that a session runs in the background. They end with the daemon.
 
 mod capture;
+mod ports;
 mod running;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use harness_api::OpenedPort;
 use parking_lot::Mutex;
 
 pub use self::running::{Launch, OutputRoute, Running, Stage};
@@ -34,9 +36,27 @@ impl Jobs {
             running: job.stage() != Stage::Gone,
             exit_code: job.exit_code().filter(|_| job.stage() == Stage::Gone),
             output: job.latest_output(),
-            ports: Vec::new(),
+            ports: job.ports.list(),
         };
-        self.0.lock().iter().map(describe).collect()
+        self.all().iter().map(describe).collect()
+    }
+
+    /// Lets the person reach a job's port. None if no job listens on it.
+    pub async fn open(&self, wanted: u16) -> std::io::Result<Option<OpenedPort>> {
+        for (id, job) in self.all().into_iter().rev() {
+            if let Some(port) = job.ports.open(wanted).await? {
+                return Ok(Some(OpenedPort { job: id, port, url: ports::url(port) }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The ports that jobs listen on in the session's own loopback, with their ids.
+    pub fn ports_inside(&self) -> BTreeMap<u16, u32> {
+        self.all()
+            .into_iter()
+            .flat_map(|(id, job)| job.ports.inside().into_iter().map(move |port| (port, id)))
+            .collect()
     }
 
     /// Waits until it has gone, and says whether there is such a job.
@@ -76,6 +96,10 @@ impl Jobs {
         }
         jobs.insert(id, job);
         id
+    }
+
+    fn all(&self) -> BTreeMap<u32, Arc<Running>> {
+        self.0.lock().clone()
     }
 
     fn running(&self) -> Vec<u32> {

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::capture::{Capture, Cleaner, Throttle};
-use crate::boundary::sandbox::Reservation;
+use super::ports::Ports;
+use crate::boundary::sandbox::{Confinement, EarlyExit, Report};
 use crate::io::process::{Group, Watchdog};
 use crate::io::secrets::{Masked, Stream};
 use crate::io::threads::on_own_thread;
@@ -25,6 +27,8 @@ pub enum Stage {
     Running,
     /// The shell has exited, and what it started may still be printing.
     Exited,
+    /// Its processes have ended, and what they leave is being settled.
+    Ended,
     Gone,
 }
 
@@ -33,6 +37,9 @@ pub struct Running {
     pub command: String,
     pub started: u64,
     pub stop: CancellationToken,
+    pub ports: Ports,
+    /// It is None outside the sandbox.
+    pub report: Option<Arc<Report>>,
     state: watch::Sender<(Stage, Option<i32>)>,
     capture: Mutex<Capture>,
     /// It is there until the call that started the command ends.
@@ -45,7 +52,8 @@ type Show = Box<dyn Fn(u64, &str) + Send>;
 pub struct Launch {
     pub watchdog: Watchdog,
     pub command: Command,
-    pub reservation: Option<Reservation>,
+    pub confinement: Option<Confinement>,
+    pub early_exit: Option<EarlyExit>,
 }
 
 /// What becomes of the output, in this order.
@@ -61,7 +69,7 @@ pub struct OutputRoute {
 impl Running {
     /// `line` is the masked command line.
     pub async fn start(line: String, launch: Launch, route: OutputRoute) -> io::Result<Arc<Self>> {
-        let Launch { watchdog, mut command, reservation } = launch;
+        let Launch { watchdog, mut command, confinement, early_exit } = launch;
         let OutputRoute { filter, masking, spool, cap, show } = route;
         let (output, input) = io::pipe()?;
         command.stdout(input.try_clone()?).stderr(input);
@@ -69,6 +77,8 @@ impl Running {
             command: line,
             started: session_store::now(),
             stop: CancellationToken::new(),
+            ports: Ports::default(),
+            report: confinement.as_ref().map(|confinement| confinement.report.clone()),
             state: watch::Sender::new((Stage::Running, None)),
             capture: Mutex::new(Capture::new(spool, cap)),
             show: Mutex::new(Some(show)),
@@ -86,8 +96,9 @@ impl Running {
         tokio::spawn(on_own_thread(async move {
             match Group::start_on(watchdog, command) {
                 Ok(group) => {
+                    supervisor.ports.begin(group.id(), confinement.as_ref().and_then(Confinement::loopback).cloned());
                     report.send(Ok(())).ok();
-                    supervisor.supervise(group, drained, reservation).await;
+                    supervisor.supervise(group, drained, confinement, early_exit).await;
                 }
                 Err(error) => drop(report.send(Err(error))),
             }
@@ -126,9 +137,13 @@ impl Running {
         self: Arc<Self>,
         mut group: Group,
         drained: CancellationToken,
-        reservation: Option<Reservation>,
+        mut confinement: Option<Confinement>,
+        early_exit: Option<EarlyExit>,
     ) {
         let ended_by_itself = self.stop.run_until_cancelled(async {
+            if let Some(code) = OptionFuture::from(early_exit.map(EarlyExit::code)).await.flatten() {
+                self.state.send_replace((Stage::Exited, Some(code)));
+            }
             let code = group.wait().await.ok().and_then(|status| status.code());
             self.state.send_replace((Stage::Exited, code));
             drained.cancelled().await;
@@ -137,7 +152,9 @@ impl Running {
             group.end(drained.cancelled()).await;
             tokio::time::timeout(LAST_OUTPUT, drained.cancelled()).await.ok();
         }
-        drop(reservation);
+        self.state.send_modify(|(stage, _)| *stage = Stage::Ended);
+        self.ports.end().await;
+        OptionFuture::from(confinement.as_mut().map(Confinement::end)).await;
         group.release();
         self.state.send_modify(|(stage, _)| *stage = Stage::Gone);
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf, Prefix};
 
-use super::{Project, claude};
+use super::Project;
 
 /// As many as an operating system follows.
 const MOST_LINKS: usize = 40;
@@ -50,13 +50,28 @@ const KEY_PLACES: &[&str] = &[
     "AppData/Roaming/rclone",
 ];
 
+/// What these say is run later and outside the sandbox: by git, a shell, an editor, Horon or another agent.
+pub const RUN_LATER: &[&str] = &[
+    ".git",
+    ".horon",
+    ".envrc",
+    ".mcp.json",
+    ".agents",
+    ".claude",
+    ".codex",
+    ".vscode",
+    ".idea",
+    ".husky",
+    ".githooks",
+];
+
 const SYSTEM_KEY_PLACES: &[&str] =
     &["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Zone {
     Project,
-    /// In the project, but a change there would lift a rule, or make git or Horon run something later.
+    /// In the project, but a change there would lift a rule, or make something run later outside the sandbox.
     Protected,
     /// Horon's own, and there to be read: skills, and a session's spooled output.
     Lent,
@@ -106,18 +121,11 @@ impl Paths {
     }
 
     pub fn zone(&self, path: &Path) -> Zone {
-        // Some file systems take `.GIT`, `.git.` and `.git:stream` for the same.
-        let is_special = |name: &std::ffi::OsStr| {
-            let name = name.to_string_lossy();
-            let bare = name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
-            [".git", ".horon"].iter().any(|special| bare.eq_ignore_ascii_case(special))
-        };
         match path.strip_prefix(&self.project.root) {
             _ if self.lent.iter().any(|folder| path.starts_with(folder)) => Zone::Lent,
             _ if self.hidden_places().any(|place| path.starts_with(place)) => Zone::Hidden,
             _ if self.settings.iter().any(|file| file == path) => Zone::Protected,
-            Ok(below) if below.iter().any(is_special) => Zone::Protected,
-            Ok(below) if claude::FILES.iter().any(|file| below.ends_with(file)) => Zone::Protected,
+            Ok(below) if runs_later(below) => Zone::Protected,
             Ok(_) => Zone::Project,
             Err(_) => Zone::Outside,
         }
@@ -127,6 +135,16 @@ impl Paths {
     pub fn hidden_places(&self) -> impl Iterator<Item = &Path> {
         self.hidden.iter().map(PathBuf::as_path).chain([Path::new("/proc")])
     }
+}
+
+/// Whether a path below a folder that is worked on leads into one of [`RUN_LATER`].
+pub fn runs_later(below: &Path) -> bool {
+    below.iter().any(|name| {
+        // Some file systems take `.GIT`, `.git.` and `.git:stream` for the same.
+        let name = name.to_string_lossy();
+        let bare = name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
+        RUN_LATER.iter().any(|special| bare.eq_ignore_ascii_case(special))
+    })
 }
 
 /// Replaces a leading `~` with the user's home.
@@ -244,6 +262,10 @@ mod tests {
             (".git./hooks/a", Zone::Protected),
             (".git::$INDEX_ALLOCATION/config", Zone::Protected),
             (".horon/config.toml", Zone::Protected),
+            ("web/.vscode/tasks.json", Zone::Protected),
+            (".claude/settings.local.json", Zone::Protected),
+            (".envrc", Zone::Protected),
+            (".envrc.example", Zone::Project),
             ("keys/id", Zone::Hidden),
             ("loop/a", Zone::Hidden),
             ("../.horon-agent/config.toml", Zone::Hidden),

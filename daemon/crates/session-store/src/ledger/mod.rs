@@ -2,6 +2,7 @@
 //! and comes back exactly, proven by its hash, or not at all.
 
 mod chain;
+mod connection;
 mod delta;
 mod stored;
 
@@ -15,6 +16,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use self::chain::Chain;
+pub use self::connection::{Closing, Connection};
 use self::stored::{Names, Stored, StoredBody};
 use crate::checkpoint::{self, Checkpoint};
 use crate::disk::{self, Stamp};
@@ -43,6 +45,8 @@ pub enum Payload<'a> {
     Parts(&'a [&'a [u8]]),
     /// An upload, of which only size and hash are kept.
     HashOnly(&'a [u8]),
+    /// A connection of this command. Nothing that it carries is kept, and [`Ledger::close`] adds how much that was.
+    Connection(&'a str),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,6 +60,7 @@ pub struct Entry {
     pub bytes: u64,
     pub files: Vec<String>,
     pub secrets: Vec<String>,
+    pub connection: Option<Connection>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -128,6 +133,12 @@ impl Totals {
             None => self.hosts.push(HostTotal { host: stored.host.clone(), requests: 1, bytes: stored.bytes }),
         }
     }
+
+    fn close(&mut self, closing: &Closing) {
+        if let Some(total) = self.hosts.iter_mut().find(|total| total.host == closing.host) {
+            total.bytes = total.bytes.saturating_add(closing.sent);
+        }
+    }
 }
 
 impl Ledgers {
@@ -150,22 +161,18 @@ impl Store {
 impl Ledger {
     /// Returns the entry's id. A request for which this fails must not be sent.
     pub fn record(&self, request: Request, payload: Payload<'_>) -> Result<u64> {
-        let writer = self.store.0.ledgers.0.lock().entry(self.session.clone()).or_default().clone();
+        let writer = self.writer();
         let writer = &mut *writer.lock();
-        let (path, blobs) = (self.path(), self.blobs());
-        let file = self.open_to_write()?;
-        let stamp = Stamp::new(&file.metadata().at("write", &path)?);
-        if stamp != writer.stamp {
-            *writer = Writer { stamp, totals: self.totals(stamp)?, ..Writer::default() };
-            blobs.written(&self.folder());
-        }
+        let file = self.open_current(writer)?;
+        let blobs = self.blobs();
         // Until the line is written the chain is out of the writer, so that after a failure it is read anew.
         let mut chain = match payload {
             Payload::Parts(_) => self.take_chain(writer, &request.purpose),
-            Payload::HashOnly(_) => Chain::default(),
+            Payload::HashOnly(_) | Payload::Connection(_) => Chain::default(),
         };
         let (bytes, sha256, body) = match payload {
             Payload::HashOnly(bytes) => (bytes.len(), base::files::sha256(bytes), None),
+            Payload::Connection(_) => (0, String::new(), None),
             Payload::Parts(parts) => {
                 let (delta, changed) = chain.advance(parts);
                 (chain.body.len(), chain.sha256(), Some(StoredBody::new(delta, changed, &blobs)?))
@@ -185,14 +192,22 @@ impl Ledger {
             host,
             sha256,
             body,
+            command: if let Payload::Connection(command) = payload { Some(command.into()) } else { None },
         };
-        self.append(writer, &file, &stored)?;
+        self.append(writer, &file, &codec::to_json(&stored)?, |totals| totals.add(&stored))?;
         if stored.body.is_some() {
             (chain.id, chain.names) = (Some(stored.id), Names { files, secrets });
             chain.weight += stored.weight();
             writer.chains.insert(stored.purpose, chain);
         }
         Ok(stored.id)
+    }
+
+    pub fn close(&self, closing: &Closing) -> Result<()> {
+        let writer = self.writer();
+        let writer = &mut *writer.lock();
+        let file = self.open_current(writer)?;
+        self.append(writer, &file, &codec::to_json(closing)?, |totals| totals.close(closing))
     }
 
     /// Up to `limit` entries with an id below `before`.
@@ -210,17 +225,21 @@ impl Ledger {
             }
             ends.insert(stored.id, names);
         }
+        self.add_counts(stamp, &mut entries)?;
         Ok(Page { entries, before: (start > 1).then_some(start), hosts })
     }
 
     pub fn get(&self, id: u64) -> Result<Sent> {
-        let entries = self.read(self.view()?.0, id..id.saturating_add(1))?;
+        let stamp = self.view()?.0;
+        let entries = self.read(stamp, id..id.saturating_add(1))?;
         let stored = entries.get(&id).ok_or_else(|| Error::NotFound(format!("request {id} in this ledger")))?;
         let sha256 = stored.sha256.clone();
         let Some(StoredBody { changed: (start, end), .. }) = stored.body else {
             let mut names = Names::default();
             names.apply(stored);
-            return Ok(Sent { entry: names.entry(stored), body: None, sha256, new: 0..0 });
+            let mut entry = names.entry(stored);
+            self.add_counts(stamp, std::slice::from_mut(&mut entry))?;
+            return Ok(Sent { entry, body: None, sha256, new: 0..0 });
         };
         let chain = match Chain::replay(entries.values(), &self.blobs()) {
             Ok(Some(chain)) => chain,
@@ -251,6 +270,21 @@ impl Ledger {
             .map_or_else(|| self.store.cache("ledger"), |id| self.store.cache("ledgers").join(id.as_str()))
     }
 
+    fn writer(&self) -> Arc<Mutex<Writer>> {
+        self.store.0.ledgers.0.lock().entry(self.session.clone()).or_default().clone()
+    }
+
+    /// Opens the file, and brings the writer up to date with it.
+    fn open_current(&self, writer: &mut Writer) -> Result<File> {
+        let file = self.open_to_write()?;
+        let stamp = Stamp::new(&file.metadata().at("write", &self.path())?);
+        if stamp != writer.stamp {
+            *writer = Writer { stamp, totals: self.totals(stamp)?, ..Writer::default() };
+            self.blobs().written(&self.folder());
+        }
+        Ok(file)
+    }
+
     fn open_to_write(&self) -> Result<File> {
         let path = self.path();
         if let Some(file) = disk::if_present(disk::open_to_write(&path, true)).at("write", &path)? {
@@ -263,13 +297,13 @@ impl Ledger {
         disk::open_to_write(&path, true).at("write", &path)
     }
 
-    fn append(&self, writer: &mut Writer, file: &File, stored: &Stored) -> Result<()> {
+    fn append(&self, writer: &mut Writer, file: &File, json: &[u8], count: impl FnOnce(&mut Totals)) -> Result<()> {
         let (path, len) = (self.path(), writer.stamp.len);
         let torn = !writer.sealed && len > 0 && !self.tail(writer.stamp)?.ends_with(b"\n");
-        let line = [if torn { &b"\n"[..] } else { b"" }, &codec::to_json(stored)?, b"\n"].concat();
+        let line = [if torn { &b"\n"[..] } else { b"" }, json, b"\n"].concat();
         writer.stamp = disk::append(file, len, &line).at("write", &path)?;
         writer.sealed = true;
-        writer.totals.add(stored);
+        count(&mut writer.totals);
         self.blobs().written(&path);
         if writer.stamp.len / checkpoint::INTERVAL > len / checkpoint::INTERVAL
             && let Ok(tail) = self.tail(writer.stamp)
@@ -318,6 +352,13 @@ impl Ledger {
         stored::with_bases(&mut self.lines(stamp)?, ids).at("read", &self.path())
     }
 
+    fn add_counts(&self, stamp: Stamp, entries: &mut [Entry]) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        connection::add_counts(&mut self.lines(stamp)?, entries).at("read", &self.path())
+    }
+
     fn totals(&self, stamp: Stamp) -> Result<Totals> {
         if stamp.len == 0 {
             return Ok(Totals::default());
@@ -330,6 +371,9 @@ impl Ledger {
         };
         lines.seek(start).at("read", &path)?;
         while let Some(line) = lines.next_line().at("read", &path)? {
+            if let Some(closing) = Closing::of(line) {
+                totals.close(&closing);
+            }
             for piece in pieces(line) {
                 if let Piece::Value(stored, _) = piece {
                     totals.add(&stored);

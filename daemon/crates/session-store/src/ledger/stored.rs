@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Entry;
 use super::delta::{Delta, Run};
+use super::{Connection, Entry};
 use crate::codec::LARGE;
 use crate::lines::{Lines, Numbered, Piece, pieces};
 use crate::{Blobs, Result};
@@ -35,6 +35,9 @@ pub(super) struct Stored {
     /// Left out where only the hash is kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<StoredBody>,
+    /// The command whose connection this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -112,6 +115,7 @@ impl Names {
             bytes: stored.bytes,
             files: self.files.clone(),
             secrets: self.secrets.clone(),
+            connection: stored.command.clone().map(|command| Connection { command, ..Connection::default() }),
         }
     }
 }

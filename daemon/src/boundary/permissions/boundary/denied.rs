@@ -147,7 +147,7 @@ impl Boundary {
     }
 }
 
-fn doubt(unusable: &Unusable) -> String {
+pub(super) fn doubt(unusable: &Unusable) -> String {
     format!("There is no telling whether a deny rule covers it: {unusable}.")
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use bstr::ByteSlice;
@@ -11,7 +12,7 @@ use regex::Regex;
 use crate::io::environment::Environment;
 use crate::io::process::{self, programs};
 
-const LARGEST: u64 = 1 << 20;
+pub const LARGEST: u64 = 1 << 20;
 const MOST_REMEMBERED: usize = 256;
 
 /// The last part of a key whose value is a credential, as in `github.token`, `sendemail.smtpPass` or `http.extraHeader`.
@@ -72,13 +73,19 @@ pub fn program(env: &Environment) -> Option<PathBuf> {
     process::find("git", env.search_path()).or_else(|| process::find("git", programs::SYSTEM_PATH))
 }
 
-fn parse(file: &Path, env: &Environment) -> Option<Parsed> {
+/// The start of a `git config` for this file alone. None if there is no git.
+pub fn command(file: &Path, env: &Environment) -> Option<Command> {
     // Without a home, a fault in another of the person's files is not taken for one in this.
     let others =
         env.iter().filter(|(name, _)| !name.starts_with("GIT_") && !["HOME", "XDG_CONFIG_HOME"].contains(name));
     let bare = others.chain([("GIT_CONFIG_NOSYSTEM", "1")]).collect();
     let mut command = process::command(program(env)?, &bare).into_std();
-    let ran = command.args(["config", "--list", "-z", "--no-includes", "--file"]).arg(file).output().ok()?;
+    command.args(["config", "--no-includes", "--file"]).arg(file);
+    Some(command)
+}
+
+pub fn parse(file: &Path, env: &Environment) -> Option<Parsed> {
+    let ran = command(file, env)?.args(["--list", "-z"]).output().ok()?;
     // A git that was killed has said nothing about the file.
     if ran.status.code()? != 0 {
         return Some(Parsed::Broken);

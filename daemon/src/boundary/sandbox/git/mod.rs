@@ -3,6 +3,7 @@
 //! condition, which git then judges for itself.
 
 mod config;
+mod draft;
 mod scripts;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,6 +13,7 @@ use base::policy::{Resolved, Zone, expand_home, real_path};
 
 pub use self::config::Reader;
 use self::config::{Parsed, Setting};
+pub use self::draft::ConfigDraft;
 use super::Limits;
 use crate::io::environment::Environment;
 use crate::io::process::programs::{is_program, words};
@@ -31,6 +33,8 @@ pub struct Needs {
     pub lent: BTreeSet<PathBuf>,
     /// The real paths of credential stores.
     pub hidden: BTreeSet<PathBuf>,
+    /// The real paths of the hooks, and of their folders, that lie where commands can write.
+    pub hooks: BTreeSet<PathBuf>,
 }
 
 /// Who names a path. A repository may be a stranger's, and must not be able to call up the person's files.
@@ -53,6 +57,7 @@ pub fn needs(reader: &Reader, limits: &Limits, env: &Environment) -> Needs {
     if let Some(git) = &limits.paths.project.git {
         search.config(&git.common.join("config"), Source::Repository, 0);
         search.config(&git.own.join("config.worktree"), Source::Repository, 0);
+        search.guard_hooks(&git.common.join("hooks"));
         search.hooks(&git.common.join("hooks"), Source::Repository);
     }
     search.needs
@@ -110,7 +115,10 @@ impl Search<'_> {
         let path = expand_home(value, user);
         match (setting.section.as_str(), setting.name.as_str()) {
             ("include" | "includeif", "path") => self.config(&folder.join(path), source, depth + 1),
-            ("core", "hookspath") => self.hooks(&path, source),
+            ("core", "hookspath") => {
+                self.guard_hooks(&self.limits.paths.project.root.join(&path));
+                self.hooks(&path, source);
+            }
             ("core", "excludesfile" | "attributesfile")
             | ("commit", "template")
             | ("init", "templatedir")

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use base::policy::expand_home;
+use base::policy::{expand_home, real_path};
 use regex::{Captures, Regex};
 
 use super::{Search, Source, has_in_name};
+use crate::boundary::sandbox::Limits;
 use crate::boundary::sandbox::native::SYSTEM;
+use crate::io::files;
 use crate::io::process::programs::{is_program, words};
 
 /// How many scripts deep a hook is followed.
@@ -26,6 +28,20 @@ static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"\$(?:(\w+)|\{(\w+)(?::-([^}]*))?\})("/)?"#).expect("a fixed pattern"));
 
 impl Search<'_> {
+    /// Notes a folder of hooks and where its links lead. Of a folder that is worked on as a whole, only the hooks count.
+    pub(super) fn guard_hooks(&mut self, folder: &Path) {
+        let Limits { paths, writable, .. } = self.limits;
+        let is_worked_on = |place: &Path| writable.iter().chain([&paths.project.root]).any(|it| it.starts_with(place));
+        let folder = real_path(folder);
+        let mut places = Vec::from_iter(USUAL_HOOKS.iter().map(|name| folder.join(name)));
+        if !is_worked_on(&folder) {
+            places = files::list(&folder).into_iter().filter(|hook| hook.is_symlink()).chain([folder]).collect();
+        }
+        let places = places.iter().map(|place| real_path(place));
+        let guarded: Vec<PathBuf> = places.filter(|place| self.is_writable(place) && !is_worked_on(place)).collect();
+        self.needs.hooks.extend(guarded);
+    }
+
     pub(super) fn hooks(&mut self, folder: &Path, source: Source) {
         let is_usual = || USUAL_HOOKS.iter().any(|name| folder.join(name).exists());
         if source == Source::Repository && !is_usual() || self.lend(folder, source).is_none() {

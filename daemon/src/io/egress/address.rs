@@ -4,15 +4,26 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use url::{Host, Url};
 
-/// The URL's host, if its spelling alone shows it to be private. Any other name is judged again once it is resolved.
+/// The URL's host, if it [is private](is_private).
 pub fn private_host(url: &Url) -> Option<Host> {
-    let host = url.host()?;
-    let private = match host {
-        Host::Domain(_) => crate::io::egress::is_loopback(url),
+    url.host().map(|host| host.to_owned()).filter(is_private)
+}
+
+/// Whether its spelling alone shows a host to be private. Any other name is judged again once it is resolved.
+pub fn is_private(host: &Host) -> bool {
+    match *host {
+        Host::Domain(_) => is_this_computer(host),
         Host::Ipv4(address) => is_private_v4(address),
         Host::Ipv6(address) => is_private_v6(address),
-    };
-    private.then(|| host.to_owned())
+    }
+}
+
+pub fn is_this_computer(host: &Host<impl AsRef<str>>) -> bool {
+    match host {
+        Host::Domain(name) => name.as_ref().trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Host::Ipv4(address) => address.is_loopback() || address.is_unspecified(),
+        Host::Ipv6(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+    }
 }
 
 pub fn private_address(address: &IpAddr) -> Option<Host> {
