@@ -2,6 +2,7 @@ import { formats } from "./formats.ts";
 import { dependencies, mask } from "./masking.ts";
 import { runParts } from "./parts.ts";
 import { restore10k, restore100k } from "./restore.ts";
+import { commands, download } from "./sandbox.ts";
 import { cycles, idle, streaming } from "./sessions.ts";
 import { history, many, search } from "./store.ts";
 import { disk, flood, grep } from "./tools.ts";
@@ -17,6 +18,8 @@ await runParts({
   disk,
   grep,
   flood,
+  commands,
+  download,
   mask,
   dependencies,
   restore10k,

@@ -30,7 +30,7 @@ test.for([
   const calls: Call[] = [
     ...["a", "link/outside", "~/.ssh/config"].map((path): Call => ["read", { path }]),
     ...["b", "link/new", ".git/hooks/x"].map((path): Call => ["write", { path, content: "x" }]),
-    ...["sandbox", "network", "full"].map((access): Call => ["bash", { command: "true", access }]),
+    ...["sandbox", "network", "full"].map((access): Call => ["bash", { command: "sh -c true", access }]),
   ];
   expect((await outcomes({ horon, endpoint }, calls, ["--mode", mode]))).toEqual(expected.split(/ +/));
 });
@@ -55,26 +55,25 @@ test("always is saved for the project and its worktrees alone, and outlasts the 
   horon.commitProject();
   horon.git("worktree", "add", "../tree");
   const { id, events, prompt } = await horon.session({ mode: "ask" });
-  endpoint.script(call("bash", { command: "git status -s" }), say("Done"));
+  endpoint.script(call("bash", { command: "git gc -q" }), say("Done"));
   await prompt("go");
   const { approval } = await events.next("approval_requested");
   const other = await horon.client();
   await other.call("approval.answer", { session: id, approval: approval.id, decision: "always" });
   await events.next("turn_ended");
   await horon.cli(["stop"]);
-  const from = async (cwd: string) =>
-    await outcomes({ horon, endpoint }, ["git status"], ["--mode", "ask", "--cwd", cwd]);
+  const from = async (cwd: string) => await outcomes({ horon, endpoint }, ["git gc"], ["--mode", "ask", "--cwd", cwd]);
   expect([await from("../tree"), await from(horon.user)].flat()).toEqual(["runs", "asks"]);
-  expect((await horon.cli(["rules"])).stdout).toBe("allow  saved  bash(git status)\n");
-  expect((await horon.cli(["rules", "remove", "bash(git status)"])).stdout).toBe("");
+  expect((await horon.cli(["rules"])).stdout).toBe("allow  saved  bash(git gc)\n");
+  expect((await horon.cli(["rules", "remove", "bash(git gc)"])).stdout).toBe("");
   expect(await from(".")).toEqual(["asks"]);
 });
 
 test("a project's own rules do nothing until exactly that content is trusted", async ({ horon, endpoint }) => {
-  const tried = async () => (await outcomes({ horon, endpoint }, ["ls"], ["--mode", "ask"]))[0];
-  horon.write(".horon/config.toml", '[permissions]\nallow = ["bash(ls)"]');
+  const tried = async () => (await outcomes({ horon, endpoint }, ["touch a"], ["--mode", "ask"]))[0];
+  horon.write(".horon/config.toml", '[permissions]\nallow = ["bash(touch)"]');
   expect(await tried()).toBe("asks");
-  expect(await horon.cli(["trust"])).toMatchObject({ code: 1, stderr: expect.stringContaining("bash(ls)") });
+  expect(await horon.cli(["trust"])).toMatchObject({ code: 1, stderr: expect.stringContaining("bash(touch)") });
   expect((await horon.cli(["trust", "--yes"])).code).toBe(0);
   expect(await tried()).toBe("runs");
 
@@ -132,7 +131,7 @@ test("a secret reaches neither endpoint, log nor spool, and moves only with appr
 test("a trusted deny rule holds on when the project's files change", async ({ horon, endpoint }) => {
   horon.write(".horon/config.toml", '[permissions]\ndeny = ["bash(ls)"]');
   await horon.cli(["trust", "--yes"]);
-  const results = await outcomes({ horon, endpoint }, [["write", { path: ".mcp.json", content: "{}" }], "ls"]);
+  const results = await outcomes({ horon, endpoint }, ["echo {} > .mcp.json", "ls"]);
   expect(results).toEqual(["runs", "no"]);
 });
 

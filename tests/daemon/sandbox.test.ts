@@ -39,7 +39,7 @@ test("so it does in a worktree, whose shared hooks and pointers stay shut", asyn
   const tree = join(horon.root, "tree");
   horon.git("worktree", "add", "-b", "side", tree);
   const git = join(horon.project, ".git");
-  const shut = [".git", `${git}/hooks/x`, `${git}/config`, `${git}/worktrees/tree/commondir`, `${horon.project}/x`];
+  const shut = [".git", `${git}/hooks/x`, `${git}/worktrees/tree/commondir`, `${horon.project}/x`];
   const [tested, committed, written] = await play(
     { horon, endpoint },
     ["cargo test", "git add -A && git commit -m Side", `for f in ${shut.join(" ")}; do echo >> $f && echo open; done`],
@@ -56,13 +56,18 @@ test("git's hooks and config, .horon and the name .git cannot be changed", async
   const config = horon.read(".git/config");
   const tries = [
     "touch .git/hooks/pre-commit",
-    "git config core.fsmonitor x",
+    "rm .git/config",
     "mv .git/hooks .git/old",
     "mv .git other",
     "mkdir -p .horon && touch .horon/config.toml",
   ];
-  const results = await play({ horon, endpoint }, [...tries, "echo /elsewhere > .git/commondir"]);
-  for (const result of results.slice(0, -1)) expect(result).toMatch(/Exit code[\s\S]*access="full"/);
+  const results = await play({ horon, endpoint }, [
+    ...tries,
+    "git config core.fsmonitor x",
+    "echo /elsewhere > .git/commondir",
+  ]);
+  expect(results.at(-2)).toMatch(/^\[Not kept in .git\/config: core.fsmonitor.*access="full"/);
+  for (const result of results.slice(0, -2)) expect(result).toMatch(/Exit code[\s\S]*access="full"/);
   expect(horon.read(".git/config")).toBe(config);
   expect([readdirSync(horon.project), horon.exists(".git/commondir")]).toEqual([[".git", ".horon"], false]);
 });
@@ -133,7 +138,7 @@ function hasScopedLandlock(): boolean {
   return Number(execFileSync("python3", ["-c", version], { encoding: "utf8" })) >= 6;
 }
 
-test("npm install and a dev server each need one approval", async ({ horon, endpoint }) => {
+test("with network access, npm install and a dev server each need one approval", async ({ horon, endpoint }) => {
   horon.write(`${horon.root}/pad/package/package.json`, '{ "name": "pad", "version": "1.0.0" }');
   horon.write(`${horon.root}/pad/package/index.js`, 'module.exports = "padded";');
   const tarball = execFileSync("tar", ["-cz", "package"], { cwd: `${horon.root}/pad` });
@@ -164,28 +169,6 @@ test("npm install and a dev server each need one approval", async ({ horon, endp
   const [, port] = await until("the server", async () => /port (\d+)\n/.exec(await output()));
   expect(await (await fetch(`http://127.0.0.1:${port}`)).text()).toBe("padded");
   expect(horon.exists(`${horon.user}/.npm`)).toBe(false);
-});
-
-test("the user's downloads are lent to read, and what a command caches stays the project's", async ({
-  horon,
-  endpoint,
-}) => {
-  const store = `${horon.user}/.cargo/registry`;
-  horon.write(`${store}/crate`, "downloaded before");
-  const results = await play(
-    { horon, endpoint },
-    [
-      `cat ${store}/crate; echo poison > ${store}/crate`,
-      "echo kept > ~/.cache/a; echo too > /tmp/a",
-      networked(`echo fetched > ${store}/new`),
-      `cat ~/.cache/a /tmp/a ${store}/new`,
-    ],
-    NETWORK,
-  );
-  expect(results[0]).toMatch(/downloaded before.*Read-only file system/s);
-  expect(results[3]).toBe("kept\ntoo\nfetched\n");
-  expect([readdirSync(store), horon.read(`${store}/crate`)]).toEqual([["crate"], "downloaded before"]);
-  expect(horon.exists(`${horon.user}/.cache`)).toBe(false);
 });
 
 test("file tools and commands share the session's own /tmp", async ({ horon, endpoint }) => {

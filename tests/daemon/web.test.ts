@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
+import { serveWithNames } from "../harness/hosts.ts";
 import {
   test as base,
   type Call,
@@ -16,7 +17,6 @@ import {
   type Part,
   type Reply,
   say,
-  until,
 } from "../harness/index.ts";
 
 const SECRET = "hunter2-4f9a1c7e55d0";
@@ -238,11 +238,7 @@ describe("the way there", () => {
   test.runIf(process.platform === "linux")(
     "a name that leads to a private address asks, and that address is the one connected to",
     async ({ horon, endpoint, site }) => {
-      const hosts = horon.write("hosts", "127.0.0.1 wiki.test\n");
-      const names = horon.write("nsswitch.conf", "passwd: files\nhosts: files\n");
-      const mounts = ["--dev-bind", "/", "/", "--bind", hosts, "/etc/hosts", "--bind", names, "/etc/nsswitch.conf"];
-      horon.spawn("bwrap", [...mounts, horon.binary, "serve"], { group: true });
-      await until("the daemon", () => horon.daemonPid());
+      await serveWithNames(horon, ["wiki.test"]);
       site.pages.set("/", page("Wiki"));
       endpoint.script(call(...fetch(site.origin.replace("127.0.0.1", "wiki.test"))));
       const session = await horon.session();
@@ -255,7 +251,7 @@ describe("the way there", () => {
       const second = (await session.events.next("approval_requested")).approval;
       expect(second.reason).toContain("wiki.test leads to 127.0.0.1");
       expect(site.other).toEqual([]);
-      horon.write("hosts", "");
+      horon.write(`${horon.root}/hosts`, "");
       await allow(second);
       expect((await session.events.next("tool_finished")).output).toBe("Wiki");
     },
