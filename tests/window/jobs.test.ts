@@ -1,7 +1,8 @@
-// The Jobs pane: following a background command, and stopping it.
+// The Jobs pane: following a background command, opening its port, and stopping it.
 
 import { seriousFindings } from "../harness/axe.ts";
-import { AppWindow, call, expect, say, test } from "../harness/index.ts";
+import { AppWindow, call, expect, say, test, until } from "../harness/index.ts";
+import { button, openSession, standIn, takeTurn } from "./steps.ts";
 
 const job = (text: string) => ({ css: ".job", text });
 
@@ -51,4 +52,26 @@ test("a job that fails after its turn says so", async ({ horon, endpoint }) => {
   await app.find(job("Failed with exit 3"));
   expect(await app.text(".job-output")).toBe("port in use");
   expect(await app.count({ css: ".job button", text: "Stop job" })).toBe(0);
+});
+
+test("one click forwards a server in the sandbox and opens it, until its job ends", async ({ horon, endpoint }) => {
+  const browser = standIn(horon, "xdg-open");
+  horon.write("site/index.html", "Served from the sandbox");
+  const command = "exec python3 -u -m http.server 0 --bind 127.0.0.1 --directory site";
+  endpoint.script(call("bash", { command, background: true }), say("It runs."));
+  const { app, session } = await openSession(horon);
+  await takeTurn(session, "Start the server");
+  await app.click({ css: ".header button", text: "Jobs" });
+  const port = await until("its port", async () => /port (\d+)/.exec(await app.text(".job-output"))?.[1]);
+  await app.find({ css: ".job-ports li", text: `Port ${port}only in the sandbox` });
+
+  await app.click(button(`Open port ${port} in the browser`));
+  const [url = ""] = await browser();
+  expect(await (await fetch(url)).text()).toBe("Served from the sandbox");
+  await app.find({ css: ".job-ports li", text: `at ${url.replace(/\/$/, "")}` });
+  expect(await seriousFindings(app)).toEqual([]);
+
+  await app.click(button("Stop job"));
+  await app.gone(".job-ports");
+  await expect.poll(() => fetch(url).catch(() => "refused")).toBe("refused");
 });

@@ -318,3 +318,17 @@ test("agents and skills: what there is, what is broken, and the workers' model",
   await app.keys("Control+a", "Backspace", "Tab");
   await until("the role to leave the config", () => !horon.read(horon.configFile).includes("worker"));
 });
+
+test("permissions: where there is no sandbox, the steps that mend it can be copied", async ({ horon }) => {
+  // The daemon starts with a path on which there is no bubblewrap.
+  const client = await horon.client({ PATH: horon.runtime });
+  const { sandbox_steps: steps } = await client.call("daemon.info", {});
+  expect(steps.join("\n")).toContain("bubblewrap");
+  const app = await openSettings(horon, "Permissions");
+  await app.find(alert("is not installed"));
+  expect(await app.text(".sandbox-steps pre")).toBe(steps.join("\n"));
+  expect(await seriousFindings(app)).toEqual([]);
+  await app.click(button("Copy the steps"));
+  await app.find(button("Copied"));
+  expect((await horon.spawn("xclip", ["-selection", "clipboard", "-out"]).finished).stdout).toBe(steps.join("\n"));
+});

@@ -27,6 +27,12 @@ export async function openOn(horon: Installation, { id }: Conversation, options?
   return app;
 }
 
+/** Loads the page anew, and returns once the new one is drawn. */
+export async function reload(app: AppWindow): Promise<void> {
+  await app.script("window.replaced = true; location.reload()");
+  await app.until("return !window.replaced && document.querySelector('.frame') !== null");
+}
+
 /** Types a message, and returns once the daemon has it. */
 export async function send(app: AppWindow, text: string, keys = "Enter"): Promise<void> {
   await app.type(COMPOSER, text);

@@ -1,13 +1,15 @@
 // A walk through each main screen, on the demo's story. The accessibility test and the screenshots both take it.
 
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { stageEarlierDays } from "../../scripts/demo/earlier.ts";
 import { PROMPT, stageStory } from "../../scripts/demo/story.ts";
 import type { Endpoint } from "../harness/endpoint.ts";
 import type { Installation } from "../harness/installation.ts";
 import { call, Gate, refuse, reply, say } from "../harness/replies.ts";
-import { AppWindow, type WindowOptions } from "../harness/window.ts";
-import { APPROVAL, button, COMPOSER, send, takeTurn, titled } from "./steps.ts";
+import { AppWindow, type Target, type WindowOptions } from "../harness/window.ts";
+import { startSite } from "./sites.ts";
+import { APPROVAL, ARMED, button, COMPOSER, send, takeTurn, titled } from "./steps.ts";
 
 export interface Tour extends Pick<WindowOptions, "theme"> {
   width: number;
@@ -26,7 +28,7 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
   stageEarlierDays(horon);
   const app = await AppWindow.open(horon, { theme });
   await app.resize(width, 900);
-  const at = async (screen: string, ...marks: Parameters<AppWindow["find"]>[0][]) => {
+  const at = async (screen: string, ...marks: Target[]) => {
     for (const mark of marks) await app.find(mark);
     await look(screen, app);
   };
@@ -82,7 +84,7 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
   await app.keys("Escape");
   await app.keys("Control+,");
   await at("settings", ".dialog [role=tabpanel] button");
-  for (const section of ["Providers", "Tools", "Agents"]) {
+  for (const section of ["Providers", "Permissions", "Tools", "Agents"]) {
     await app.click({ css: ".dialog [role=tab]", text: section });
     await at(`settings-${section.toLowerCase()}`, ".dialog [role=tabpanel] input");
   }
@@ -108,6 +110,7 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
 
   await command("Update the dependencies");
   await at("approval", `${APPROVAL} [data-armed=true]`);
+  await tourSandbox(horon, endpoint, app, at, command);
   await command("Write the release notes");
   await at("failure", ".failure");
   await command("Support other currencies");
@@ -117,6 +120,48 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
   await at("running", ".queue li");
   await app.type(COMPOSER, "@sp");
   await at("mention", ".suggestions [role=option]");
+}
+
+/** An install that asks for the registries, the dev server after it, and a library beside the project. */
+async function tourSandbox(
+  horon: Installation,
+  endpoint: Endpoint,
+  app: AppWindow,
+  at: (screen: string, ...marks: Target[]) => Promise<void>,
+  command: (text: string) => Promise<void>,
+): Promise<void> {
+  const mirror = await startSite((_, response) => response.setHeader("connection", "close").end("x".repeat(40_000)));
+  try {
+    const library = join(horon.user, "src/currencies");
+    mkdirSync(library);
+    horon.write("scripts/install.sh", `${mirror.curl("/[1-120]")} > /dev/null\n`);
+    horon.env.npm_config_registry = `http://${mirror.host}/`;
+    const session = await titled(horon, "Preview the bill page", { folders: [{ path: library, read_only: true }] });
+    endpoint.script(
+      reply({ text: "I'll install the packages first.", calls: [["bash", { command: "sh scripts/install.sh" }]] }),
+      call("bash", { command: "python3 -u -m http.server 0 --bind 127.0.0.1", background: true }),
+      say("The preview is running."),
+    );
+    await command("Preview the bill");
+    await session.prompt("Start a preview of the bill page.");
+    await at("host", ARMED);
+    await app.click(button("Allow for this session"));
+    await session.events.next("turn_ended");
+  } finally {
+    await mirror.close();
+  }
+  await app.keys("Control+2");
+  await app.find(".sent-summary");
+  await at("sent-with-connections", { css: ".sent-row", text: "connections by commands" });
+  await app.click({ css: ".sent-row", text: "connections by commands" });
+  await at("connections", ".connections-host");
+  await app.keys("Control+3");
+  await at("job-ports", ".job-ports");
+  await app.keys("Control+3");
+  await app.click(button("Added folders: 1"));
+  await at("folders", ".folders li");
+  await app.keys("Escape");
+  await app.gone(".dialog");
 }
 
 /** One session in each state that the sidebar marks. */

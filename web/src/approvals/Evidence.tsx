@@ -1,13 +1,15 @@
 // Exactly what a question would allow.
 
 import type { Subject } from "@horon/sdk";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { Code } from "../code/Code.tsx";
 import { Diff, DiffStat } from "../code/Diff.tsx";
 import { useHome } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { withTilde } from "../text/paths.ts";
+
+const REGISTRIES_AT_FIRST = 8;
 
 export function Evidence({ subject }: { subject: Subject }): ReactNode {
   const home = useHome();
@@ -54,14 +56,20 @@ export function Evidence({ subject }: { subject: Subject }): ReactNode {
 }
 
 function Registries({ hosts }: { hosts: string[] }): ReactNode {
+  const [all, setAll] = useState(false);
   return (
     <div className="registries">
       <span>One answer covers {count(hosts.length, "host")}:</span>
       <ul aria-label="Package registries">
-        {hosts.map((host) => (
+        {(all ? hosts : hosts.slice(0, REGISTRIES_AT_FIRST)).map((host) => (
           <li key={host}>{revealHidden(host)}</li>
         ))}
-      </ul>
+      </ul>{" "}
+      {hosts.length > REGISTRIES_AT_FIRST && (
+        <button type="button" aria-expanded={all} onClick={() => setAll(!all)}>
+          {all ? "Show fewer" : `and ${hosts.length - REGISTRIES_AT_FIRST} more`}
+        </button>
+      )}
     </div>
   );
 }

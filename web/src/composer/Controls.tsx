@@ -1,6 +1,6 @@
 // The bar under the composer's text: the session's choices, its meters, and send or stop.
 
-import { ArrowUp, ChevronDown, FolderPlus, ImagePlus, Square } from "lucide-react";
+import { ArrowUp, ChevronDown, Folders, ImagePlus, Square } from "lucide-react";
 import { lazy, memo, type ReactNode, useRef } from "react";
 import { turnsOf } from "../conversation/turns.ts";
 import { showFolders, useFolders } from "../folders/added.ts";
@@ -94,11 +94,11 @@ function Attach({ session }: { session: string | null }): ReactNode {
 
 function AddedFolders(): ReactNode {
   const { length } = useFolders();
-  useActions([{ title: "Add or remove other folders…", icon: FolderPlus, command: "add-dir", run: showFolders }]);
-  if (length === 0) return <IconButton small icon={FolderPlus} label="Add a folder" onClick={showFolders} />;
+  useActions([{ title: "Add or remove other folders…", icon: Folders, command: "add-dir", run: showFolders }]);
+  if (length === 0) return <IconButton small icon={Folders} label="Add a folder" onClick={showFolders} />;
   const label = `Added folders: ${length}`;
   return (
-    <Button small variant="ghost" icon={FolderPlus} title={label} aria-label={label} onClick={showFolders}>
+    <Button small variant="ghost" icon={Folders} title={label} aria-label={label} onClick={showFolders}>
       {length}
     </Button>
   );

@@ -32,7 +32,9 @@ function Command({ command, time, hosts }: CommandUse): ReactNode {
   return (
     <li className="card">
       <div className="connections-command">
-        <code className="spacer">{revealHidden(command)}</code>
+        <code className="spacer" title={revealHidden(command)}>
+          {revealHidden(command)}
+        </code>
         <span className="faint">{formatWhen(time)}</span>
       </div>
       <ul>

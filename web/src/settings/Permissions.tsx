@@ -27,13 +27,13 @@ const EFFECTS = [
 const KINDS = [
   ["bash(git status)", "commands that begin so"],
   ["read(PATH)", "a file, a folder or a glob"],
-  ["network(npm ci)", "the same, with any host, unrecorded"],
+  ["network(npm ci)", "the same, with all hosts"],
   ["write(PATH)", "the same, to change"],
   ["full(docker ps)", "the same, with no sandbox"],
   ["fetch(HOST)", "pages from a host"],
-  ["host(NAME)", "commands' connections to a host"],
+  ["host(NAME)", "a host, for commands"],
   ["tool(NAME)", "any other tool"],
-  ["host(@registries)", "the same, to package registries"],
+  ["host(@registries)", "the package registries"],
 ] as const;
 
 const SOURCES: Partial<Record<Rule["source"], string>> = {

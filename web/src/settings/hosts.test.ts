@@ -11,7 +11,7 @@ test.for([
   ["host(a.test, *.b.test:80)", "these hosts"],
   ["host(*:443)", "port 443 of any host"],
   ["host", "any host"],
-  ["host(@registries)", "the usual package registries and your mirrors"],
+  ["host(@registries)", "package registries and your mirrors"],
 ] as const)("%s is explained", ([rule, place]) => {
   expect(explainHostRule(rule)).toBe(`Commands' connections to ${place}`);
 });

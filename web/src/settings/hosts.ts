@@ -7,7 +7,7 @@ export function explainHostRule(rule: string): string | undefined {
   const pattern = match[1] ?? "";
   if (/[,\s]/.test(pattern)) return "Commands' connections to these hosts";
   const [, name = pattern, port] = /^(\[.*\]|[^:]*):(?:(\d+)|\*)$/.exec(pattern) ?? [];
-  if (name === "@registries") return "Commands' connections to the usual package registries and your mirrors";
+  if (name === "@registries") return "Commands' connections to package registries and your mirrors";
   let place = "this host";
   if (name === "" || name === "*") place = "any host";
   else if (name.startsWith("*.")) place = "its subdomains";
