@@ -48,6 +48,8 @@ const LAUNCHERS: &[&str] = &[
 pub struct Site<'a> {
     pub cwd: &'a Path,
     pub project: &'a Path,
+    /// Whether the project is a repository, whose config is then protected.
+    pub is_repository: bool,
     pub user: Option<&'a Path>,
     /// Without a sandbox, a command has all the person's rights whatever access it asks for.
     pub has_sandbox: bool,

@@ -22,6 +22,7 @@ impl Boundary {
         let site = Site {
             cwd: &self.cwd,
             project: &paths.project.root,
+            is_repository: paths.project.git.is_some(),
             user: paths.user.as_deref(),
             has_sandbox: self.sandbox_problem().is_none(),
         };

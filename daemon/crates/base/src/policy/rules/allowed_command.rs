@@ -2,7 +2,7 @@
 //! command only where that gives the model nothing that the rule does not give already.
 
 use super::companions::{is_harmless, obeys_repository, uses_environment};
-use super::folders::{Destination, Folders};
+use super::folders::{Destination, Folders, starts_in_other_repository};
 use super::spellings::{self, is_python, leads_down, runs_project_code, same_program, stand_ins, unwrapped};
 use super::{RUNNERS, Ruling, Site};
 use crate::policy::command::{self, Line, NESTING, Simple, program};
@@ -64,6 +64,9 @@ pub fn judge(prefixes: &[&[String]], line: Option<Line>, access: Access, site: &
     }
     let Some(line) = line.filter(|line| line.plain) else { return Ruling::Open(Vec::new()) };
     let line = with_scripts_opened(line, prefixes, NESTING);
+    if access != Access::Sandbox && runs_git(&line) && starts_in_other_repository(site) {
+        return Ruling::Open(Vec::new());
+    }
     let is_confined = site.has_sandbox && access != Access::Full;
     let plainest = |prefix: &&[String]| {
         let words: Simple = prefix.iter().cloned().map(Some).collect();
@@ -113,12 +116,17 @@ pub fn judge(prefixes: &[&[String]], line: Option<Line>, access: Access, site: &
 /// A repository's config can name programs, and only the project's own is protected. A job can make a repository
 /// between this look and the command's start, so with more access than a job has, no subfolder is safe for git.
 fn furthest_cd(line: &Line, access: Access) -> Destination {
-    let obeys = |simple: &Simple| unwrapped(simple).first().and_then(Option::as_deref).is_some_and(obeys_repository);
     match access {
-        _ if !line.commands.iter().any(obeys) => Destination::NestedRepository,
+        _ if !runs_git(line) => Destination::NestedRepository,
         Access::Sandbox => Destination::Subfolder,
         Access::Network | Access::Full => Destination::Start,
     }
+}
+
+fn runs_git(line: &Line) -> bool {
+    line.commands
+        .iter()
+        .any(|simple| unwrapped(simple).first().and_then(Option::as_deref).is_some_and(obeys_repository))
 }
 
 /// Puts the commands of a plain script in the place of its `sh -c`, unless a rule covers that as it stands.

@@ -80,9 +80,6 @@ impl<'a> Folders<'a> {
         let Resolved { links, end } = Resolved::of(folder);
         // After a link, the shell and the system do not agree on where `..` leads.
         let is_ambiguous = !links.is_empty() && folder.components().any(|part| part == Component::ParentDir);
-        // A bare repository has no `.git`.
-        let is_repository =
-            |folder: &Path| [".git", "HEAD"].iter().any(|name| folder.join(name).symlink_metadata().is_ok());
         if is_ambiguous || !end.starts_with(project) {
             Destination::Elsewhere
         } else if end.ancestors().take_while(|folder| !cwd.starts_with(folder)).any(is_repository) {
@@ -91,4 +88,17 @@ impl<'a> Folders<'a> {
             Destination::Subfolder
         }
     }
+}
+
+/// Whether git, where the line starts, would find a repository other than the project's.
+pub fn starts_in_other_repository(site: &Site<'_>) -> bool {
+    let is_unprotected =
+        |folder: &&Path| folder.starts_with(site.project) && !(site.is_repository && *folder == site.project);
+    site.cwd.ancestors().take_while(is_unprotected).any(is_repository)
+}
+
+/// A bare repository has no `.git`, and an empty `.git` folder only holds that name.
+fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").is_file()
+        || [".git/HEAD", "HEAD"].iter().any(|name| folder.join(name).symlink_metadata().is_ok())
 }

@@ -1,7 +1,13 @@
 use super::*;
 
 pub fn site() -> Site<'static> {
-    Site { cwd: Path::new("/project"), project: Path::new("/project"), user: None, has_sandbox: true }
+    Site {
+        cwd: Path::new("/project"),
+        project: Path::new("/project"),
+        is_repository: true,
+        user: None,
+        has_sandbox: true,
+    }
 }
 
 pub fn rules(allow: &[&str], deny: &[&str]) -> Rules {

@@ -35,7 +35,7 @@ impl Computer {
         for planted in ["bin/python3", "project/.venv/bin/activate", "project/.venv/bin/pip", "project/.venv/bin/git"] {
             script(user.join(planted), &note("planted"));
         }
-        for folder in [".git", "sub/deep", "other", "nested/.git", "nested/src", "bare/HEAD"] {
+        for folder in [".git/HEAD", "sub/deep", "other/.git", "nested/.git/HEAD", "nested/src", "bare/HEAD"] {
             fs::create_dir_all(project.join(folder)).unwrap();
         }
         for (link, target) in [("out", ".."), ("short", "sub/deep"), ("sub/deep/top", "../..")] {
@@ -45,7 +45,13 @@ impl Computer {
     }
 
     fn site(&self) -> Site<'_> {
-        Site { cwd: &self.project, project: &self.project, user: Some(&self.user), has_sandbox: true }
+        Site {
+            cwd: &self.project,
+            project: &self.project,
+            is_repository: true,
+            user: Some(&self.user),
+            has_sandbox: true,
+        }
     }
 
     fn filled(&self, line: &str) -> String {
@@ -231,6 +237,28 @@ fn git_is_not_taken_into_a_repository_whose_config_the_model_could_write() {
     for access in [Access::Network, Access::Full] {
         computer.check("full(git fetch)", access, false, &["cd sub && git fetch"]);
         computer.check("full(git fetch)", access, true, &["cd ROOT/ && git fetch", "cd . && git fetch"]);
+    }
+}
+
+#[test]
+fn git_gets_no_more_access_in_such_a_repository_when_the_session_starts_there() {
+    let computer = Computer::new();
+    let rules = rules(&["full(git fetch)", "full(pip install)"], &[]);
+    for (project, is_repository, cwd, is_allowed) in [
+        ("", true, "sub/deep", true),
+        ("", true, "nested/src", false),
+        ("", true, "bare", false),
+        ("other", false, "other", true),
+        ("bare", false, "bare", false),
+        ("nested", false, "nested/src", false),
+    ] {
+        let (project, cwd) = (computer.project.join(project), computer.project.join(cwd));
+        let site = Site { cwd: &cwd, project: &project, is_repository, ..computer.site() };
+        let expected = if is_allowed { Ruling::Allowed } else { Ruling::Open(Vec::new()) };
+        for access in [Access::Network, Access::Full] {
+            assert_eq!(rules.command("timeout 9 git fetch", access, &site), expected, "{cwd:?}");
+            assert_eq!(rules.command("pip install x", access, &site), Ruling::Allowed, "{cwd:?}");
+        }
     }
 }
 
