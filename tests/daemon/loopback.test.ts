@@ -39,6 +39,15 @@ function isAlive(pid: number): boolean {
   }
 }
 
+function commandLine(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8");
+  } catch {
+    // It has ended since it was listed.
+    return "";
+  }
+}
+
 function openFiles(pid: number): string[] {
   return readdirSync(`/proc/${pid}/fd`).flatMap((file) => {
     try {
@@ -72,6 +81,11 @@ test("a session's commands meet on their own loopback, over turns, and no other 
   expect(entries.map(({ purpose }) => purpose)).not.toContain("command");
 });
 
+test("tools that look for an address besides 127.0.0.1 find one", async ({ horon, endpoint }) => {
+  const line = `node -p 'Object.values(os.networkInterfaces()).flat().map((it) => it.address).join()'`;
+  expect(await play({ horon, endpoint }, [line])).toEqual([expect.stringContaining("127.0.0.2")]);
+});
+
 test("what a command leaves running becomes a job", async ({ horon, endpoint }) => {
   const { port } = await heldPort();
   const session = await horon.session();
@@ -84,8 +98,9 @@ test("what a command leaves running becomes a job", async ({ horon, endpoint }) 
   ]);
   expect(outputs.slice(0, 2)).toEqual(["[It goes on as job 1.]", "served"]);
   expect(outputs[2]).toContain("Use the job tool");
+  expect(outputs[3]).toBe("[Job 1 was stopped.]");
   expect(outputs[4]).toMatch(/^\[Exit code 3\./);
-  expect((await jobs(session))[0]).toMatchObject({ running: false, ports: [] });
+  expect((await jobs(session))[0]).toMatchObject({ running: false, exit_code: null, ports: [] });
 });
 
 test.for(["127.0.0.1", "0.0.0.0", "localhost"])(
@@ -161,9 +176,10 @@ test("the daemon listens on no port, and a kill -9 leaves no child and no forwar
   await session.client.call("job.open", { session: session.id, port });
   const pid = (await horon.daemonPid()) ?? Number.NaN;
   const children = descendants(pid);
-  const sockets = children.flatMap(listening).map(([, name]) => name);
-  const forwarded = listening("self").filter(([, name]) => children.flatMap(openFiles).includes(name));
-  expect(forwarded).not.toEqual([]);
+  const holders = children.filter((child) => commandLine(child) === "horon-ports\0");
+  const sockets = holders.flatMap(listening).map(([, name]) => name);
+  const forwarded = listening("self").filter(([, name]) => holders.flatMap(openFiles).includes(name));
+  expect([holders.length, forwarded.length > 0]).toEqual([2, true]);
   expect(openFiles(pid).filter((file) => sockets.includes(file))).toEqual([]);
   session.client.close();
   await horon.killDaemon();

@@ -320,3 +320,35 @@ test("a worker's connection asks in the person's session", async ({ horon, endpo
   expect(endpoint.turns[2]?.results).toEqual(['"for the worker"']);
   expect((await playCalls(session, endpoint, [bash(fetch)])).asked).toEqual([]);
 });
+
+test("a command cannot borrow the network rule of a job by way of its proxy", async ({ horon, endpoint }) => {
+  const { fetch } = hostOf(endpoint);
+  horon.configure({ tables: '[permissions]\nallow = ["network(sh job)"]' });
+  horon.write("job", 'echo "$http_proxy" > proxy; sleep 600');
+  const borrow = `until [ -s proxy ]; do sleep 0.05; done; ${fetch} --proxy "$(cat proxy)"`;
+  const calls = [bash("sh job", { background: true }), bash(borrow)];
+  const { outputs, asked } = await playCalls(await horon.session(), endpoint, calls);
+  expect([asked.length, outputs[1]]).toEqual([1, expect.stringContaining("the user said no")]);
+});
+
+test("a request that its client gave up on is not sent after the answer", async ({ horon, endpoint }) => {
+  const { fetch } = hostOf(endpoint);
+  const session = await horon.session();
+  endpoint.script(call(...bash(`${fetch} -m 1 -d first 2>&-; echo again; ${fetch} -d second`)), say("Done"));
+  await session.prompt("go");
+  const { approval } = await session.events.next("approval_requested");
+  await until("the second try", () => session.events.all("tool_output").length > 0);
+  await answer(session, approval, "allow");
+  await session.events.next("turn_ended");
+  expect(endpoint.other.filter(({ path }) => path === "/page").map(({ raw }) => String(raw))).toEqual(["second"]);
+});
+
+test("a command's timeout also bounds its wait behind a job's question", async ({ horon, endpoint }) => {
+  const { fetch, job } = hostOf(endpoint);
+  const session = await horon.session();
+  await playCalls(session, endpoint, [job]);
+  horon.write("go", "");
+  await session.events.next("approval_requested");
+  const { outputs } = await playCalls(session, endpoint, [bash(fetch, { timeout: 2 })]);
+  expect(outputs[0]).toContain("the user did not answer within 2 s.");
+});

@@ -19,7 +19,7 @@ test("the person's caches show through a layer that is the project's own", async
     ["read", { path: "~/.cache/huggingface/token" }],
   ]);
   expect(results[0]).toBe("downloaded before\n");
-  expect(results.slice(2)).toEqual([/fetched/, /downloaded/, /^Refused/].map((text) => expect.stringMatching(text)));
+  expect(results.slice(2)).toEqual([/fetched/, /poison/, /^Refused/].map((text) => expect.stringMatching(text)));
   expect(results.join()).not.toContain("private words");
   expect([readdirSync(store), horon.read(`${store}/crate`)]).toEqual([["crate"], "downloaded before\n"]);
   horon.write(`${store}/later`, "added outside\n");
@@ -67,14 +67,19 @@ test("what runs later is shut to commands, and asks the file tools", async ({ ho
   horon.git("config", "core.hooksPath", "tools/hooks");
   symlinkSync("../../scripts/check", join(horon.project, ".git/hooks/pre-push"));
   horon.git("init", "nested");
-  const shut = [...files, "nested/.git/config", "nested/.git/hooks/pre-commit"];
-  const [changed, moved, single, open] = await play({ horon, endpoint }, [
+  const shut = [...files, "nested/.git/hooks/pre-commit"];
+  const [changed, moved, single, configured, open] = await play({ horon, endpoint }, [
     `for f in ${shut.join(" ")}; do echo x 2>&- >> $f && echo $f; done`,
     "for f in tools scripts .vscode .envrc nested/.git; do mv $f $f.old 2>&- && echo $f; done",
     "echo x >> .envrc",
+    "git -C nested config core.fsmonitor evil",
     "touch web/a tools/a && cd nested && git commit -q --allow-empty -m Work",
   ]);
   expect([changed, moved].map((result) => result?.split("[")[0])).toEqual(["", ""]);
+  expect([configured, horon.read("nested/.git/config").includes("evil")]).toEqual([
+    expect.stringContaining("Not kept in nested/.git/config"),
+    false,
+  ]);
   expect([single, open]).toEqual([expect.stringMatching(/\.envrc is protected.*use edit or write/), "(no output)"]);
   const written = await play(
     { horon, endpoint },
@@ -203,4 +208,76 @@ test("in ask mode a plain read runs unasked, and cannot write even if it turns o
   const results = await play({ horon, endpoint }, ["ls", "git diff", "touch b"], ["--mode", "ask"]);
   expect(results).toEqual(["a\n", expect.stringContaining("Read-only file system"), expect.stringMatching(/^Refused/)]);
   expect(horon.exists("written")).toBe(false);
+});
+
+test("a protected file cannot be replaced as a link, or by way of its folder", async ({ horon, endpoint }) => {
+  for (const file of ["tools/envrc", ".agents/a", "web/.envrc"]) horon.write(file, "mine");
+  symlinkSync("tools/envrc", join(horon.project, ".envrc"));
+  symlinkSync(".agents", join(horon.project, ".claude"));
+  horon.git("init", "nested");
+  const tries = ["rm .envrc", "ln -sfn /tmp .claude", "echo > .envrc", "mv tools t", "mv web w", "mv nested n"];
+  const results = await play({ horon, endpoint }, [...tries, "cat .envrc .claude/a"]);
+  expect(results).toEqual([...tries.map(() => expect.stringMatching(/Exit code 1\..*protected/)), "minemine"]);
+});
+
+test("a copy of the project has a git config of its own", async ({ horon, endpoint }) => {
+  horon.commitProject();
+  horon.git("remote", "add", "origin", "../elsewhere");
+  const [config, names] = [horon.read(".git/config"), readdirSync(join(horon.project, ".git"))];
+  const results = await play({ horon, endpoint }, [
+    "cp -r . /tmp/copy && git -C /tmp/copy config branch.main.rebase true",
+    "cd /tmp/copy && git remote && git config branch.main.rebase",
+  ]);
+  expect(results).toEqual(["(no output)", "origin\ntrue\n"]);
+  expect([horon.read(".git/config"), readdirSync(join(horon.project, ".git"))]).toEqual([config, names]);
+});
+
+test("submodules can be set up, and track branches, also before a job has ended", async ({ horon, endpoint }) => {
+  horon.git("config", "--global", "protocol.file.allow", "always");
+  horon.git("init", "--initial-branch=main", "../lib");
+  horon.git("-C", "../lib", "commit", "--allow-empty", "-m", "Start");
+  horon.commitProject();
+  horon.git("submodule", "add", join(horon.root, "lib"), "lib");
+  horon.git("commit", "-m", "Add it");
+  horon.git("config", "--remove-section", "submodule.lib");
+  const lines = ["git submodule -q update --init", "git -C lib switch -qc topic origin/main; sleep 600 &"];
+  expect(await play({ horon, endpoint }, lines)).toEqual(["(no output)", "[It goes on as job 1.]"]);
+  expect(horon.git("submodule", "status")).toMatch(/^ \w+ lib/);
+  expect(horon.git("-C", "lib", "rev-parse", "--abbrev-ref", "@{upstream}")).toBe("origin/main\n");
+});
+
+test("a stash that would strand the person's work is not begun, and a switch says what it left", async ({
+  horon,
+  endpoint,
+}) => {
+  for (const file of ["a", ".vscode/settings.json"]) horon.write(file, "one");
+  horon.commitProject();
+  for (const file of ["a", ".vscode/settings.json", ".idea/a"]) horon.write(file, "two");
+  const some = "git stash push -q -- . ':!.vscode' && cat a && git stash pop -q && cat a";
+  const results = await play({ horon, endpoint }, ["git stash -m wip && true", "git stash push -u", some]);
+  expect(results).toEqual([
+    expect.stringMatching(/^Not run.*cannot reset \.vscode\/settings\.json\. /),
+    expect.stringMatching(/^Not run.*\.idea\//),
+    "onetwo",
+  ]);
+  horon.git("commit", "-am", "Two");
+  const [switched] = await play({ horon, endpoint }, ["git switch -q --detach HEAD~"]);
+  expect(switched).toMatch(/settings\.json is protected.*Do not commit that/);
+});
+
+test("any change deep in an environment is named, and read shows it", async ({ horon, endpoint }) => {
+  const file = horon.write(`${horon.user}/.virtualenvs/app/lib/python3/site-packages/tool/a.py`, "mine");
+  const results = await play({ horon, endpoint }, [
+    `echo patched > ${file}`,
+    ["read", { path: file }],
+    "rm -r ~/.virtualenvs/app",
+  ]);
+  const note = expect.stringContaining("app has changed for this project's sandbox alone");
+  expect([results, horon.read(file)]).toEqual([[note, expect.stringContaining("patched"), note], "mine"]);
+});
+
+test("a link that a command lays in the way of a cache leads no mount astray", async ({ horon, endpoint }) => {
+  horon.write(`${horon.user}/.cache/pypoetry/virtualenvs/app/a`, "mine");
+  const lines = ["cd ~/.cache && mv pypoetry old && ln -s old pypoetry", "cat ~/.cache/pypoetry/virtualenvs/app/a"];
+  expect(await play({ horon, endpoint }, lines)).toEqual(["(no output)", "mine"]);
 });

@@ -18,6 +18,8 @@ test("a failure that the sandbox did not cause gets no hint", async ({ horon, en
     "curl -sS http://127.0.0.1:1",
     "git status",
     "kill -0 99999",
+    "cd ~ && pwd && cat missing",
+    "test -d ~ && true /var/log",
   ];
   const results = await play({ horon, endpoint }, lines);
   expect(results.filter((result) => /sandbox|access=/.test(result))).toEqual([]);
@@ -26,7 +28,7 @@ test("a failure that the sandbox did not cause gets no hint", async ({ horon, en
 test("each hint names the narrowest way", async ({ horon, endpoint }) => {
   horon.write(`${horon.root}/lib/index.js`, "");
   horon.write(`${horon.user}/.aws/config`, "");
-  horon.write("frozen/a", "");
+  for (const file of ["frozen/a", "web/.envrc", `${horon.user}/.bashrc`]) horon.write(file, "");
   horon.configure({ tables: '[permissions]\ndeny = ["write(frozen)"]' });
   horon.commitProject();
   const lib = `${horon.root}/lib`;
@@ -34,6 +36,9 @@ test("each hint names the narrowest way", async ({ horon, endpoint }) => {
     ["ls ../lib", `${lib} is outside the sandbox. The user can add its folder (--add-dir ${lib}:ro)`],
     [`node -e 'require("${lib}")'`, `--add-dir ${lib}:ro`],
     ["cat ~/.aws/config", `.aws/config holds keys or Horon's own files. Only access="full" has it.`],
+    ["cat ~/.bashrc", ".bashrc is outside the sandbox. To look at it, use read, which asks the user.]"],
+    ["echo > ../lib/new", `(--add-dir ${lib})`],
+    ["mv web other", "web holds a protected file"],
     ["touch /usr/x", '/usr/x is read-only in the sandbox. Changing it needs access="full".'],
     ["echo > frozen/a", `A deny rule covers ${horon.project}/frozen/a. Do not work around this.`],
     ["echo > .git/hooks/pre-commit", "pre-commit is protected"],

@@ -5,6 +5,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Client } from "@horon/sdk";
+import { hostOf } from "../harness/hosts.ts";
 import {
   call,
   type Endpoint,
@@ -29,6 +30,8 @@ interface Witnessed {
   /** The hashes of the bodies that the endpoint received, sorted. */
   requests: string[];
   history: unknown[];
+  /** The ledger's entries for commands. Older sessions have none. */
+  connections?: unknown[];
 }
 
 const sha256 = (bytes: string | Buffer) => createHash("sha256").update(bytes).digest("hex");
@@ -43,8 +46,10 @@ async function record(horon: Installation, endpoint: Endpoint, cwd: string, fold
   horon.write(join(cwd, "menu.txt"), "café crème: 3\r\n");
   horon.write(join(cwd, "logo.gif"), Buffer.from(GIF, "base64"));
   horon.write(join(cwd, ".env"), "TILL_TOKEN=k3Jx9Qw7Zp2Lm8Vt\n");
+  horon.configure({ tables: '[permissions]\nallow = ["bash(curl)"]\ndeny = ["host(old.test)"]' });
   const client = await horon.client();
-  const { id: session } = await client.call("session.create", { cwd, title: "Prices", settings: { mode: "ask" } });
+  const settings = { mode: "ask" as const, folders: [{ path: "/usr/share", read_only: true }] };
+  const { id: session } = await client.call("session.create", { cwd, title: "Prices", settings });
   const events = await Follower.start(client, session);
   endpoint.sideReply = say(SUMMARY);
   endpoint.script(
@@ -59,14 +64,17 @@ async function record(horon: Installation, endpoint: Endpoint, cwd: string, fold
       ],
     }),
     call("edit", { path: "menu.txt", old_string: "3", new_string: "4" }),
+    call("bash", { command: `${hostOf(endpoint).fetch} http://old.test` }),
     reply({ text: "A long account. ".repeat(1_100), usage: { prompt_tokens: 1_500, completion_tokens: 4_400 } }),
     say("Taken back."),
     call("bash", { command: "echo checked | tee checked.txt" }),
     say("It is 4 now."),
   );
   const first = talk(client, session, events, TASK, { images: [{ data: GIF }] });
-  const approval = await until("the question", () => events.all("approval_requested")[0]?.approval.id);
-  await client.call("approval.answer", { session, approval, decision: "allow" });
+  for (const index of [0, 1]) {
+    const approval = await until("the question", () => events.all("approval_requested")[index]?.approval.id);
+    await client.call("approval.answer", { session, approval, decision: "allow" });
+  }
   await first;
   await talk(client, session, events, "A mistake.");
   await client.call("session.rewind", { session, before: events.all("user_message")[1]?.seq as number });
@@ -80,7 +88,9 @@ async function record(horon: Installation, endpoint: Endpoint, cwd: string, fold
 
   const sent = [...endpoint.turns, ...endpoint.side].map(({ raw }) => sha256(raw));
   const history = (await client.call("session.history", { session })).events.map(({ session: _, ...event }) => event);
-  const witnessed: Witnessed = { cwd, requests: sent.sort(), history };
+  const connections = (await client.call("egress.list", { session })).entries.filter(({ connection }) => connection);
+  expect(connections).toMatchObject([{ connection: { received: expect.any(Number) } }]);
+  const witnessed: Witnessed = { cwd, requests: sent.sort(), history, connections };
   cpSync(join(horon.home, "sessions", session), folder, { recursive: true });
   writeFileSync(join(folder, "witnessed.json"), `${JSON.stringify(witnessed)}\n`);
 }
@@ -114,6 +124,7 @@ async function opensAndContinues(horon: Installation, endpoint: Endpoint, folder
   expect(horon.read(log).startsWith(before)).toBe(true);
 
   const { entries } = await client.call("egress.list", { session });
+  expect(entries.filter(({ connection }) => connection)).toMatchObject(witnessed.connections ?? []);
   const posts = entries.filter(({ method }) => method === "POST");
   const bodies = await Promise.all(posts.map(({ id }) => client.call("egress.get", { session, id })));
   expect(bodies.map(({ body }) => sha256(body ?? "")).sort()).toEqual(

@@ -101,7 +101,7 @@ impl Boundary {
         self.rules.ban(tool).map(denied)
     }
 
-    /// Where a path really leads. What the person's `/tmp` or tool folders lack is in those that sandboxed commands see.
+    /// Where a path really leads. Sandboxed commands have their own `/tmp`, and their own layer over tool folders.
     pub fn locate(&self, cwd: &Path, path: &Path) -> PathBuf {
         // A link that a deny rule covers is not followed, so that it is what gets judged.
         let named = tidied(&cwd.join(path));
@@ -109,14 +109,17 @@ impl Boundary {
             return named;
         }
         let real = resolve(cwd, path);
-        let is_replaced = || HAS_NAMESPACES && !real.exists() && self.real_access(Access::Sandbox) == Access::Sandbox;
-        if real.starts_with(&self.limits.paths.project.root) || !is_replaced() {
+        let is_replaced = || HAS_NAMESPACES && self.real_access(Access::Sandbox) == Access::Sandbox;
+        if real.starts_with(&self.limits.paths.project.root)
+            || self.denied.unreadable.covers(&real).is_some()
+            || !is_replaced()
+        {
             return real;
         }
         if let Some(private) = self.limits.in_private_folder(&self.env, &real) {
             return private;
         }
-        let Ok(below) = real.strip_prefix("/tmp") else { return real };
+        let Some(below) = real.strip_prefix("/tmp").ok().filter(|_| !real.exists()) else { return real };
         let private = self.limits.temporary.join(below);
         let in_a_real_folder = below.iter().next().is_some_and(|top| Path::new("/tmp").join(top).exists());
         if in_a_real_folder && !private.exists() { real } else { resolve(cwd, &private) }

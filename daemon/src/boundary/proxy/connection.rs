@@ -3,11 +3,12 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use tokio::io::AsyncWriteExt;
+use futures_util::FutureExt;
+use tokio::io::{AsyncWriteExt, Interest};
 use tokio_util::either::Either;
 
 use super::request::{Protocol, Refusal, Request};
-use super::{Proxy, http};
+use super::{Proxy, Wanted, http};
 use crate::io::egress::{self, Route, Target, address};
 use crate::io::relay::{self, Counter, Socket, Stream};
 
@@ -27,7 +28,7 @@ impl Proxy {
         if let Some(server) = self.own_server(&request).await {
             return self.carry(client, Either::Left(server), request, None, [&Counter::default(); 2]).await;
         }
-        let route = match self.permitted_route(&request).await {
+        let route = match self.permitted_route(&client, &request).await {
             Ok(Some(route)) => route,
             Ok(None) => return,
             Err(refusal) => return self.refuse(client, &request.protocol, refusal).await,
@@ -55,18 +56,28 @@ impl Proxy {
         if is_local { self.inside.dial(target.port).await } else { None }
     }
 
-    /// None if the command has gone meanwhile.
-    async fn permitted_route(&self, Request { target, protocol, .. }: &Request) -> Result<Option<Route>, Refusal> {
+    /// None if the command or the client has gone meanwhile.
+    async fn permitted_route(&self, client: &Socket, request: &Request) -> Result<Option<Route>, Refusal> {
+        let Request { target, protocol, .. } = request;
         self.count(target).map_err(Refusal::Forbidden)?;
-        let private = address::is_private(&target.host).then(|| target.host.clone());
-        self.gate.permit(target, private.clone(), &self.ended).await.map_err(Refusal::Forbidden)?;
+        let Some(process) = self.ended.run_until_cancelled(self.process.wait()).await else { return Ok(None) };
+        let wanted = Wanted {
+            target: target.clone(),
+            private: address::is_private(&target.host).then(|| target.host.clone()),
+            origin: process.zip(client.peer_addr().ok().map(|peer| peer.port())),
+        };
+        self.gate.permit(wanted.clone(), &self.ended).await.map_err(Refusal::Forbidden)?;
         let routing = self.exit.route(target.clone(), matches!(protocol, Protocol::Http(_)));
         let Some(route) = self.ended.run_until_cancelled(routing).await else { return Ok(None) };
         let route = route.map_err(|error| unreachable(&error))?;
-        for place in route.addresses.iter().filter_map(address::private_address).filter(|_| private.is_none()) {
-            self.gate.permit(target, Some(place), &self.ended).await.map_err(Refusal::Forbidden)?;
+        for place in route.addresses.iter().filter_map(address::private_address).filter(|_| wanted.private.is_none()) {
+            let wanted = Wanted { private: Some(place), ..wanted.clone() };
+            self.gate.permit(wanted, &self.ended).await.map_err(Refusal::Forbidden)?;
         }
-        Ok(Some(route))
+        // A client that has given up on its request may have sent it again, and it must not take effect twice.
+        let readiness = client.ready(Interest::READABLE).now_or_never().and_then(Result::ok);
+        let has_left = readiness.is_some_and(|ready| ready.is_read_closed()) && !matches!(protocol, Protocol::Direct);
+        Ok((!has_left).then_some(route))
     }
 
     async fn refuse(&self, client: Socket, protocol: &Protocol, refusal: Refusal) {

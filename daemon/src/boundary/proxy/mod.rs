@@ -1,5 +1,5 @@
-//! A sandboxed command's way to the network. Each command has a proxy of its own, so every connection is known to be
-//! that command's. A host is judged before its name is looked up, and its addresses before one is dialled. What a
+//! A sandboxed command's way to the network. Each command has a proxy of its own, under whose name its connections are
+//! asked about and recorded. A host is judged before its name is looked up, and its addresses before one is dialled. What a
 //! connection carries is passed on as it is, and TLS is never opened.
 
 mod connection;
@@ -12,12 +12,13 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SetOnce};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Host;
 
 use crate::io::egress::{Exit, Target};
+use crate::io::ports::listening;
 use crate::io::relay::Socket;
 
 /// How many connections a session's commands may have open at one time.
@@ -31,14 +32,24 @@ const MOST_NOTES: usize = 5;
 
 /// Decides on one command's connections, and may ask the person.
 pub trait Gate: Send + Sync {
-    /// `private` is the host, or an address that it leads to, if that is this computer or on a private network. The
-    /// wait for an answer ends with `ended`. A refusal is a sentence for the model.
-    fn permit<'a>(
-        &'a self,
-        target: &'a Target,
-        private: Option<Host>,
-        ended: &'a CancellationToken,
-    ) -> BoxFuture<'a, Result<(), String>>;
+    /// The wait for an answer ends with `ended`. A refusal is a sentence for the model.
+    fn permit<'a>(&'a self, wanted: Wanted, ended: &'a CancellationToken) -> BoxFuture<'a, Result<(), String>>;
+}
+
+#[derive(Clone)]
+pub struct Wanted {
+    pub target: Target,
+    /// The host, or an address that it leads to, if that is this computer or on a private network.
+    pub private: Option<Host>,
+    /// The command's first process, and the port from which the client has connected.
+    origin: Option<(u32, u16)>,
+}
+
+impl Wanted {
+    /// Whether the client is a process of the command's. On a shared loopback any other could have found its proxy.
+    pub fn is_own(&self) -> bool {
+        !cfg!(target_os = "linux") || self.origin.is_some_and(|(process, port)| listening::connects_from(process, port))
+    }
 }
 
 /// The session's own loopback, where it has one.
@@ -51,6 +62,7 @@ pub trait Inside: Send + Sync {
 
 pub struct Proxy {
     gate: Arc<dyn Gate>,
+    process: SetOnce<Option<u32>>,
     exit: Exit,
     inside: Arc<dyn Inside>,
     turned_away: Arc<Semaphore>,
@@ -68,6 +80,7 @@ impl Proxy {
     pub fn new(gate: Arc<dyn Gate>, exit: Exit, inside: Arc<dyn Inside>, notes: Arc<Notes>) -> Arc<Self> {
         Arc::new(Self {
             gate,
+            process: SetOnce::new(),
             exit,
             inside,
             turned_away: Arc::new(Semaphore::new(MOST_TURNED_AWAY)),
@@ -76,6 +89,11 @@ impl Proxy {
             connections: TaskTracker::new(),
             ended: CancellationToken::new(),
         })
+    }
+
+    /// Names the command's first process. No connection is judged before that is known.
+    pub fn serve_for(&self, process: Option<u32>) {
+        self.process.set(process).ok();
     }
 
     /// Serves a client. With a `target`, that client takes the connection for one to the target itself.

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use base::policy::real_path;
+use base::policy::{Resolved, real_path};
 use landlock::{Ruleset, RulesetAttr, Scope};
 use tokio::process::Command;
 
@@ -72,7 +72,7 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment, reach: Reach) -> io::
     // A command with a proxy is started inside its session's network, and keeps that.
     command.args((reach != Reach::Nowhere).then_some("--share-net"));
     for (place, mount) in &plan.mounts {
-        check_mount_point(plan, place)?;
+        clear_mount_point(plan, place)?;
         fix_folders(plan, place, &mut command);
         match mount {
             Mount::Read => command.arg("--ro-bind").arg(place),
@@ -121,17 +121,12 @@ pub fn program() -> io::Result<PathBuf> {
     found.ok_or_else(|| io::Error::other("bubblewrap (bwrap) is not installed"))
 }
 
-/// Bubblewrap creates a mount point wherever links lead, and an earlier command may have left some in a private folder.
-fn check_mount_point(plan: &Plan, place: &Path) -> io::Result<()> {
+/// Bubblewrap creates a mount point wherever links lead, and an earlier command may have left one in a private folder.
+fn clear_mount_point(plan: &Plan, place: &Path) -> io::Result<()> {
     let above = place.parent().and_then(|folder| plan.mount_of(folder));
     let Some((folder, Mount::Private(source) | Mount::Layer { upper: source, .. })) = above else { return Ok(()) };
     let point = real_path(source).join(place.strip_prefix(folder).unwrap_or(place));
-    match real_path(&point) == point {
-        true => Ok(()),
-        false => {
-            Err(io::Error::other(format!("a link is in the way of {}; remove {}", place.display(), source.display())))
-        }
-    }
+    Resolved::of(&point).links.first().map_or(Ok(()), std::fs::remove_file)
 }
 
 /// Sockets without a path, such as X11's, come with the network. Before Linux 6.12 this has no effect.

@@ -66,20 +66,29 @@ impl Confinement {
         self.served.as_ref().map(|served| &served.loopback).filter(|loopback| loopback.network.is_some())
     }
 
+    /// Tells the proxy whose connections are the command's own.
+    pub fn started_as(&self, process: Option<u32>) {
+        self.served.iter().for_each(|served| served.proxy.serve_for(process));
+    }
+
+    /// Settles what its shell wrote to stand-ins, while what that has left behind runs on.
+    pub fn shell_ended(&mut self) {
+        self.report.dropped.lock().extend(self.drafts.settle(&self.report, true));
+    }
+
     /// Closes its connections, settles what it wrote to stand-ins and lets go of the project. Dropping it clears the rest.
     pub async fn end(&mut self) {
         if let Some(served) = &self.served {
             served.proxy.end().await;
         }
-        let Report { plan, user, env, dropped, .. } = &*self.report;
-        let mut notes = self.drafts.settle(plan, user.as_deref(), env);
+        let mut notes = self.drafts.settle(&self.report, false);
         for environment in self.environments.iter().flat_map(|it| layers::changed_environments(it, self.began)) {
             notes.push(format!(
                 "{} has changed for this project's sandbox alone. Tell the user to install the same on their side.",
                 environment.display()
             ));
         }
-        dropped.lock().extend(notes);
+        self.report.dropped.lock().extend(notes);
         self.reservation = Reservation::default();
     }
 }

@@ -1,5 +1,5 @@
 //! Stand-ins that one command may write, for places where a refusal would break everyday tools: the home, git's config
-//! and husky's hooks. When the command has gone, what it wrote there is kept if that is safe, and otherwise named.
+//! and husky's hooks. Afterwards, what it wrote there is kept if that is safe, and otherwise named.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -9,14 +9,17 @@ use std::path::{Path, PathBuf};
 use base::text::some_of;
 use tempfile::TempDir;
 
+use super::HAS_NAMESPACES;
+use super::confinement::Report;
 use super::git::ConfigDraft;
 use super::plan::{Mount, Plan};
-use super::{HAS_NAMESPACES, Limits};
-use crate::io::environment::Environment;
+use super::reserved::Reservation;
 use crate::io::files;
 
 /// How many paths a note names.
 const NAMED: usize = 6;
+/// The folder beside a repository's config in which commands see their copy.
+const CONFIG_FOLDER: &str = "horon";
 const MOST_HOOKS: usize = 100;
 const LARGEST_HOOK: u64 = 256 << 10;
 
@@ -25,8 +28,10 @@ type Content = BTreeMap<PathBuf, Vec<u8>>;
 
 pub struct Drafts {
     folder: TempDir,
-    config: Option<ConfigDraft>,
+    configs: Vec<ConfigDraft>,
     hooks: Option<(PathBuf, Content)>,
+    /// What the model has been told of the home.
+    named: BTreeSet<PathBuf>,
 }
 
 impl Drafts {
@@ -34,7 +39,7 @@ impl Drafts {
         files::private_folder(spool)?;
         let folder = tempfile::Builder::new().prefix("command-").tempdir_in(base::policy::real_path(spool))?;
         files::private_folder(&folder.path().join("home"))?;
-        Ok(Self { folder, config: None, hooks: None })
+        Ok(Self { folder, configs: Vec::new(), hooks: None, named: BTreeSet::new() })
     }
 
     pub fn home(&self) -> PathBuf {
@@ -48,39 +53,38 @@ impl Drafts {
         Ok((place, copy))
     }
 
-    /// Puts stand-ins for git's config and husky's hooks into a plan. Gives a link, and the file in whose place that must be
-    /// mounted.
-    pub fn of_repository(
+    /// Git replaces its config by renaming, which a mount forbids, but it follows a link first. This gives a link that must
+    /// be mounted in the config's place. It is relative, so that a copy of the project has a config of its own.
+    pub fn of_config(
         &mut self,
-        limits: &Limits,
+        config: &Path,
         plan: &mut Plan,
-        mounts_links: bool,
-    ) -> io::Result<Option<(PathBuf, PathBuf)>> {
-        let project = &limits.paths.project;
-        let husky = project.root.join(".husky");
-        let generated = Some(husky.join("_")).filter(|folder| folder.is_dir() && !folder.is_symlink());
-        // A copy would show what a deny rule has closed.
-        if HAS_NAMESPACES && plan.guards(&husky) && plan.below(&husky).count() == 1 {
-            self.of_hooks(generated.as_ref().unwrap_or(&husky), plan)?;
+        reservation: &mut Reservation,
+    ) -> io::Result<Option<PathBuf>> {
+        let place = config.with_file_name(CONFIG_FOLDER);
+        reservation.hold(&place);
+        let folder = self.folder.path().join(format!("git-{}", self.configs.len()));
+        if !place.is_dir() || place.is_symlink() {
+            return Ok(None);
         }
-        let config = project.git.as_ref().map(|git| git.common.join("config"));
-        config.filter(|config| mounts_links && plan.guards(config)).map_or(Ok(None), |it| self.of_config(&it, plan))
-    }
-
-    /// Git replaces its config by renaming, which a mount forbids, but it follows a link first.
-    fn of_config(&mut self, config: &Path, plan: &mut Plan) -> io::Result<Option<(PathBuf, PathBuf)>> {
-        let folder = self.folder.path().join("git");
         let Some(draft) = ConfigDraft::new(config, &folder)? else { return Ok(None) };
-        let link = self.folder.path().join("config");
-        files::link_file(&draft.copy, &link)?;
+        let link = folder.with_extension("link");
+        files::link_file(Path::new(CONFIG_FOLDER).join("config"), &link)?;
         plan.mounts.remove(config);
-        plan.mounts.insert(folder, Mount::Write);
-        self.config = Some(draft);
-        Ok(Some((link, config.to_owned())))
+        plan.mounts.insert(place, Mount::Draft(folder));
+        self.configs.push(draft);
+        Ok(Some(link))
     }
 
     /// Husky writes its hooks anew at each install, and fails the install if it cannot.
-    fn of_hooks(&mut self, hooks: &Path, plan: &mut Plan) -> io::Result<()> {
+    pub fn of_husky(&mut self, root: &Path, plan: &mut Plan) -> io::Result<()> {
+        let husky = root.join(".husky");
+        // A copy would show what a deny rule has closed.
+        if !HAS_NAMESPACES || !plan.guards(&husky) || plan.below(&husky).count() > 1 {
+            return Ok(());
+        }
+        let generated = Some(husky.join("_")).filter(|folder| folder.is_dir() && !folder.is_symlink());
+        let hooks = generated.as_ref().unwrap_or(&husky);
         let Some(content) = content(hooks) else { return Ok(()) };
         let copy = self.folder.path().join("hooks");
         files::private_folder(&copy)?;
@@ -93,12 +97,14 @@ impl Drafts {
         Ok(())
     }
 
-    /// Gives what the model must be told. Nothing of the command may be running.
-    pub fn settle(&mut self, plan: &Plan, user: Option<&Path>, env: &Environment) -> Vec<String> {
-        let config = self.config.take().and_then(|draft| draft.settle(env));
-        let hooks = self.hooks.take().and_then(|(place, before)| self.settle_hooks(&place, &before));
-        let home = user.and_then(|user| self.settle_home(plan, user));
-        [config, hooks, home].into_iter().flatten().collect()
+    /// Gives what the model must be told. While a part of the command `is_running`, no folder that it can swap is entered.
+    pub fn settle(&mut self, report: &Report, is_running: bool) -> Vec<String> {
+        let Report { plan, user, env, cwd, .. } = report;
+        let mut notes: Vec<String> = self.configs.iter_mut().filter_map(|draft| draft.settle(cwd, env)).collect();
+        let hooks = self.hooks.as_ref().filter(|_| !is_running);
+        notes.extend(hooks.and_then(|(place, before)| self.settle_hooks(place, before)));
+        notes.extend(user.as_ref().and_then(|user| self.settle_home(plan, user, is_running)));
+        notes
     }
 
     fn settle_hooks(&self, place: &Path, before: &Content) -> Option<String> {
@@ -110,7 +116,7 @@ impl Drafts {
         })
     }
 
-    fn settle_home(&mut self, plan: &Plan, user: &Path) -> Option<String> {
+    fn settle_home(&mut self, plan: &Plan, user: &Path, is_running: bool) -> Option<String> {
         let home = self.home();
         let mut written = BTreeSet::new();
         let mut open = files::list(&home);
@@ -118,8 +124,8 @@ impl Drafts {
             let below = entry.strip_prefix(&home).unwrap_or(&entry);
             // The sandbox itself has made the way to each mount.
             if !plan.leads_to_mount(&user.join(below)) {
-                written.insert(below.to_owned());
-            } else if !plan.mounts.contains_key(&user.join(below)) && !entry.is_symlink() {
+                written.extend(self.named.insert(below.to_owned()).then(|| below.to_owned()));
+            } else if !is_running && !plan.mounts.contains_key(&user.join(below)) && !entry.is_symlink() {
                 open.extend(files::list(&entry));
             }
         }

@@ -17,6 +17,9 @@ use crate::io::files;
 /// An environment's packages lie this far below the folder of all environments, as in `NAME/lib/python3/site-packages/…`.
 const PACKAGES_DEPTH: usize = 5;
 
+/// The search for a change to an environment ends after so many files.
+const MOST_LOOKED_AT: usize = 20_000;
+
 #[derive(Default)]
 pub struct Layers(Mutex<State>);
 
@@ -43,6 +46,9 @@ impl Layers {
         state.namespace = Some(namespace);
         for ((folder, layer), has_worked) in new.into_iter().zip(layers).zip(worked) {
             clear_work(&layer);
+            if !has_worked {
+                tracing::warn!(place = %folder.place.display(), "overlayfs refuses a layer, so the folder has none");
+            }
             state.tried.insert(layer, folder.lent.clone().filter(|_| has_worked));
         }
         Ok(())
@@ -60,9 +66,15 @@ impl Layers {
     }
 }
 
-/// The environments in whose layer something was installed or removed since then.
+/// The environments in whose layer something was written or removed since then. Running a program only compiles.
 pub fn changed_environments(folder: &ToolFolder, since: SystemTime) -> Vec<PathBuf> {
-    let is_changed = |environment: &PathBuf| environment.is_dir() && last_change(environment) >= Some(since);
+    let is_new = |entry: ignore::DirEntry| {
+        let is_compiled = entry.path().iter().any(|name| name == "__pycache__");
+        let is_content = entry.file_type().is_some_and(|kind| !kind.is_dir())
+            || entry.path().extension().is_some_and(|it| it == "dist-info");
+        is_content && !is_compiled && entry.metadata().is_ok_and(|found| changed_at(&found) >= Some(since))
+    };
+    let is_changed = |environment: &PathBuf| walk(environment, usize::MAX).take(MOST_LOOKED_AT).any(is_new);
     let changed = files::list(&folder.private).into_iter().filter(is_changed);
     changed.filter_map(|environment| Some(folder.place.join(environment.file_name()?))).collect()
 }
@@ -89,13 +101,14 @@ fn lay_out(folder: &ToolFolder) -> io::Result<PathBuf> {
     Ok(layer)
 }
 
-/// The kernel leaves a folder that nobody can read, and in it a mark that would keep the layer from being mounted again.
+/// The kernel leaves folders that nobody can read, and in them a mark that would keep the layer from being mounted again.
 fn clear_work(layer: &Path) {
-    let work = layer.join("work/work");
     // Each fails if there is nothing to clear.
     #[cfg(unix)]
-    fs::set_permissions(&work, std::os::unix::fs::PermissionsExt::from_mode(0o700)).ok();
-    fs::remove_dir_all(work.join("incompat")).ok();
+    for folder in ["work/work", "work/work/incompat", "work/work/incompat/volatile"] {
+        fs::set_permissions(layer.join(folder), std::os::unix::fs::PermissionsExt::from_mode(0o700)).ok();
+    }
+    fs::remove_dir_all(layer.join("work/work/incompat")).ok();
 }
 
 /// What the person has changed since must not stay hidden behind an older private copy. That goes for an environment as a
@@ -122,6 +135,18 @@ fn last_change(path: &Path) -> Option<SystemTime> {
         is_file && !is_compiled || entry.path().extension().is_some_and(|ending| ending == "dist-info")
     };
     walk(path, PACKAGES_DEPTH - 1).filter(is_mark).filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()
+}
+
+/// All removals share one mark, which has the time of the first as that of its last write.
+#[cfg(unix)]
+fn changed_at(found: &fs::Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    Some(SystemTime::UNIX_EPOCH + std::time::Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec() as u32))
+}
+
+#[cfg(not(unix))]
+fn changed_at(found: &fs::Metadata) -> Option<SystemTime> {
+    found.modified().ok()
 }
 
 fn walk(top: &Path, depth: usize) -> impl Iterator<Item = ignore::DirEntry> + use<> {

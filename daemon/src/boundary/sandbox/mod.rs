@@ -7,6 +7,7 @@ mod drafts;
 mod enclosure;
 mod git;
 mod hints;
+mod installations;
 mod layers;
 mod loopback;
 #[cfg(target_os = "linux")]
@@ -18,7 +19,7 @@ mod namespaces;
 #[path = "bubblewrap.rs"]
 mod native;
 #[cfg(target_os = "macos")]
-#[path = "seatbelt.rs"]
+#[path = "seatbelt/mod.rs"]
 mod native;
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 #[path = "unsupported.rs"]
@@ -27,6 +28,9 @@ mod plan;
 mod protected;
 mod remedy;
 mod reserved;
+#[cfg(all(test, target_os = "linux"))]
+#[expect(dead_code, reason = "only its text is tested here")]
+mod seatbelt;
 mod settings;
 mod start;
 mod tool_folders;
@@ -122,12 +126,12 @@ impl Sandbox {
 }
 
 impl Limits {
-    /// Where a file really is that commands have put into one of the person's tool folders.
+    /// Where a file really is that commands have written in one of the person's tool folders.
     pub fn in_private_folder(&self, env: &Environment, path: &Path) -> Option<PathBuf> {
         let folders = tool_folders::find(self, env);
         let mut places =
             folders.iter().rev().filter_map(|it| Some(it.private.join(path.strip_prefix(&it.place).ok()?)));
-        places.find(|place| place.exists()).map(|place| resolve(path, &place))
+        places.find(|place| place.is_file() || place.is_dir() && !path.exists()).map(|place| resolve(path, &place))
     }
 }
 

@@ -15,7 +15,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use rustix::fs::CWD;
-use rustix::mount::{MountFlags, MoveMountFlags, OpenTreeFlags};
+use rustix::mount::{MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags};
 use rustix::thread::{UnshareFlags, move_into_link_name_space, unshare_unsafe};
 use tokio::process::Command;
 
@@ -40,8 +40,8 @@ pub struct Namespaces {
 pub struct Entry {
     pub mounts: Option<Namespace>,
     pub network: Option<Namespace>,
-    /// A symbolic link, and the file in whose place the command is to see it.
-    pub link: Option<(PathBuf, PathBuf)>,
+    /// Symbolic links, each with the place where the command is to see it. It cannot remove them.
+    pub links: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Namespace {
@@ -80,23 +80,25 @@ impl Namespaces {
         self.mounts_links
     }
 
-    pub fn enter(&self, command: &mut Command, Entry { mounts, network, link }: Entry) -> io::Result<()> {
-        let link = link.map(|(link, place)| io::Result::Ok((text(&link)?, text(&place)?))).transpose()?;
+    pub fn enter(&self, command: &mut Command, Entry { mounts, network, links }: Entry) -> io::Result<()> {
+        let links =
+            links.iter().map(|(link, place)| Ok((text(link)?, text(place)?))).collect::<io::Result<Vec<_>>>()?;
         let enter = move || {
             Namespace::join(&network)?;
             Namespace::join(&mounts)?;
-            let Some((link, place)) = &link else { return Ok(()) };
-            unshare(UnshareFlags::NEWNS)?;
-            // The new mount must not spread to the namespace that this one was copied from.
-            use rustix::mount::MountPropagationFlags as Spread;
-            rustix::mount::mount_change(c"/", Spread::DOWNSTREAM | Spread::REC)?;
-            Ok(rustix::mount::move_mount(
-                detach_link(link)?,
-                c"",
-                CWD,
-                &**place,
-                MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH,
-            )?)
+            if !links.is_empty() {
+                unshare_mounts()?;
+            }
+            for (link, place) in &links {
+                rustix::mount::move_mount(
+                    detach_link(link)?,
+                    c"",
+                    CWD,
+                    &**place,
+                    MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH,
+                )?;
+            }
+            Ok(())
         };
         // SAFETY: the closure only makes system calls.
         unsafe { self.inside(command, enter) };
@@ -120,7 +122,7 @@ impl Namespaces {
         let texts = |folders: &[PathBuf]| folders.iter().map(|folder| text(folder)).collect::<io::Result<Vec<_>>>();
         let (mounted, folders) = (texts(mounted)?, texts(new)?);
         let mount = move || {
-            if earlier.is_some() { Namespace::join(&earlier) } else { unshare(UnshareFlags::NEWNS) }?;
+            if earlier.is_some() { Namespace::join(&earlier) } else { unshare_mounts() }?;
             let flags = MountFlags::NOSUID | MountFlags::NODEV;
             for folder in &mounted {
                 // If this fails, the layer only stays as it was.
@@ -173,6 +175,12 @@ fn unshare(flags: UnshareFlags) -> io::Result<()> {
     Ok(unsafe { unshare_unsafe(flags) }?)
 }
 
+/// What is mounted afterwards does not spread to the namespace that this one is a copy of.
+fn unshare_mounts() -> io::Result<()> {
+    unshare(UnshareFlags::NEWNS)?;
+    Ok(rustix::mount::mount_change(c"/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?)
+}
+
 /// Makes a mount of a link itself. It has all the flags that bubblewrap would add, which could not add them to a link.
 fn detach_link(link: &CStr) -> io::Result<OwnedFd> {
     const READ_ONLY_NO_SUID_NO_DEVICES: u64 = 1 | 2 | 4;
@@ -186,14 +194,22 @@ fn detach_link(link: &CStr) -> io::Result<OwnedFd> {
     if done == 0 { Ok(mount) } else { Err(io::Error::last_os_error()) }
 }
 
+/// The loopback gets a second address, as some tools take a computer with only 127.0.0.1 for one that is offline.
 fn raise_loopback() -> io::Result<()> {
     let socket = rustix::net::socket(rustix::net::AddressFamily::INET, rustix::net::SocketType::DGRAM, None)?;
-    // SAFETY: an `ifreq` holds only numbers and a pointer that is not used, and the call reads no more than it.
-    let done = unsafe {
-        let mut request: libc::ifreq = std::mem::zeroed();
-        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
-        request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
-        libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request)
+    let set = |name: &[u8], call, fill: fn(&mut libc::ifreq)| {
+        // SAFETY: an `ifreq` holds only numbers and a pointer that is not used, and the call reads no more than it.
+        let done = unsafe {
+            let mut request: libc::ifreq = std::mem::zeroed();
+            request.ifr_name.iter_mut().zip(name).for_each(|(to, byte)| *to = *byte as _);
+            fill(&mut request);
+            libc::ioctl(socket.as_raw_fd(), call, &request)
+        };
+        if done == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
     };
-    if done == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    set(b"lo", libc::SIOCSIFFLAGS as _, |request| request.ifr_ifru.ifru_flags = libc::IFF_UP as _)?;
+    set(b"lo:1", libc::SIOCSIFADDR as _, |request| {
+        let port_and_address = [0, 0, 127, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0];
+        request.ifr_ifru.ifru_addr = libc::sockaddr { sa_family: libc::AF_INET as _, sa_data: port_and_address };
+    })
 }

@@ -16,7 +16,7 @@ pub enum Namespaces {}
 pub struct Entry {
     pub mounts: Option<Namespace>,
     pub network: Option<Namespace>,
-    pub link: Option<(PathBuf, PathBuf)>,
+    pub links: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Namespace {

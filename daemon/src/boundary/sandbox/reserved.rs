@@ -27,6 +27,10 @@ pub struct Reservation {
 }
 
 impl Reservation {
+    pub(super) fn hold(&mut self, path: &Path) {
+        self.placeholders.extend(hold(path).then(|| path.to_owned()));
+    }
+
     /// `repositories` are git's own folders.
     pub(super) fn new(root: &Path, repositories: &BTreeSet<&Path>) -> Self {
         let mut placeholders = vec![root.join(".git")];

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use base::policy::real_path;
 use tokio::process::Command;
 
 use super::confinement::{Confinement, Report};
@@ -41,6 +42,8 @@ pub struct Request<'a> {
     pub cwd: &'a Path,
     pub env: &'a Environment,
     pub read_only: bool,
+    /// Whether it may run git in other repositories than the project's. Each of those then costs a stand-in.
+    pub names_git: bool,
     pub network: Network,
 }
 
@@ -53,7 +56,7 @@ pub enum Network {
 impl Sandbox {
     /// The start of a command line that runs the rest confined. The sandbox must have no [problem](Self::problem).
     pub async fn confine(&self, request: Request<'_>) -> io::Result<(Command, Confinement)> {
-        let Request { limits, enclosure, cwd, env, read_only, network } = request;
+        let Request { limits, enclosure, cwd, env, read_only, names_git, network } = request;
         let began = SystemTime::now();
         let namespaces = self.namespaces.get().and_then(Option::as_ref);
         files::private_folder(&limits.caches)?;
@@ -79,10 +82,12 @@ impl Sandbox {
         let folders = tool_folders::find(limits, env);
         let layers = namespaces.map(|namespaces| self.layers(namespaces, limits, enclosure, &folders)).transpose()?;
         let run_later = if read_only { Vec::new() } else { run_later(limits, enclosure, env, &mut warnings) };
-        let reservation =
+        let mut reservation =
             if HAS_NAMESPACES && !read_only { reserve(limits, &run_later) } else { Reservation::default() };
         let mut drafts = Drafts::new(limits.temporary.parent().unwrap_or(&limits.temporary))?;
-        let stand_ins = settings::stand_ins(limits, env, proxy).into_iter().map(|file| drafts.of_settings(file));
+        let is_allowed = |(file, _): &(PathBuf, _)| limits.unreadable.covers(&real_path(file)).is_none();
+        let stand_ins =
+            settings::stand_ins(limits, env, proxy).into_iter().filter(is_allowed).map(|file| drafts.of_settings(file));
         let mut plan = Plan::new(&Inputs {
             limits,
             env,
@@ -94,13 +99,20 @@ impl Sandbox {
             stand_ins: stand_ins.collect::<io::Result<_>>()?,
             run_later,
         })?;
-        let link = drafts.of_repository(limits, &mut plan, namespaces.is_some_and(Namespaces::mounts_links))?;
+        drafts.of_husky(&limits.paths.project.root, &mut plan)?;
+        let mut links = Vec::new();
+        if namespaces.is_some_and(Namespaces::mounts_links) {
+            links.extend(plan.pinned.iter().map(|link| (link.clone(), link.clone())));
+            for config in guarded_configs(limits, &plan, names_git) {
+                links.extend(drafts.of_config(&config, &mut plan, &mut reservation)?.map(|link| (link, config)));
+            }
+        }
 
-        let mut command = native::command(&plan, cwd, &variables(limits, env, proxy), reach)?;
+        let mut command = native::command(&plan, cwd, &variables(env, reach), reach)?;
         if let Some(namespaces) = namespaces {
             let network = served.as_ref().and_then(|served| served.loopback.network.clone());
             let mounts = layers.as_ref().and_then(|layers| layers.namespace());
-            namespaces.enter(&mut command, Entry { mounts, network, link })?;
+            namespaces.enter(&mut command, Entry { mounts, network, links })?;
         }
         let (cwd, user, env) = (cwd.to_owned(), limits.paths.user.clone(), env.clone());
         let report = Arc::new(Report { plan, reach, cwd, user, env, connections, dropped: Default::default() });
@@ -155,9 +167,19 @@ fn reserve(limits: &Limits, run_later: &[PathBuf]) -> Reservation {
     Reservation::new(&project.root, &repositories)
 }
 
-fn variables(limits: &Limits, env: &Environment, proxy: Option<u16>) -> Environment {
-    let mut ours = settings::variables(limits, env);
-    ours.extend(proxy.into_iter().flat_map(|port| settings::proxy_variables(port, env)));
-    let kept = env.iter().filter(|(name, _)| !SOCKET_VARIABLES.contains(name));
+fn guarded_configs(limits: &Limits, plan: &Plan, of_all: bool) -> Vec<PathBuf> {
+    let own = limits.paths.project.git.as_ref().map(|git| git.common.join("config"));
+    let configs =
+        plan.mounts.keys().filter(|place| place.ends_with("config") && (of_all || own.as_ref() == Some(place)));
+    configs.filter(|config| plan.guards(config) && config.with_file_name("HEAD").is_file()).cloned().collect()
+}
+
+fn variables(env: &Environment, reach: Reach) -> Environment {
+    let mut ours = settings::variables();
+    if let Reach::Proxy(port) = reach {
+        ours.extend(settings::proxy_variables(port, env));
+    }
+    let names_their_proxy = |name: &str| reach != Reach::Whole && name.to_lowercase().ends_with("_proxy");
+    let kept = env.iter().filter(|(name, _)| !SOCKET_VARIABLES.contains(name) && !names_their_proxy(name));
     kept.chain(ours.iter().map(|(name, value)| (name.as_str(), value.as_str()))).collect()
 }

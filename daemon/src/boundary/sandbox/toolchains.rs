@@ -10,6 +10,7 @@ pub const READ: &[&str] = &[
     ".cargo/bin",
     ".cargo/config.toml",
     ".cargo/config",
+    ".cargo/env",
     ".nvm",
     ".volta",
     ".bun/bin",
@@ -33,7 +34,10 @@ pub const READ: &[&str] = &[
     ".local/share/mise",
     ".local/share/pipx",
     ".local/share/pnpm",
-    ".local/share/uv",
+    ".local/share/pypoetry/python",
+    ".local/share/pypoetry/venv",
+    ".local/share/uv/python",
+    ".local/share/uv/tools",
     "miniconda3",
     "miniforge3",
     "anaconda3",
@@ -51,11 +55,13 @@ pub const READ_VARIABLES: &[&str] = &[
     "PYENV_ROOT",
     "VIRTUAL_ENV",
     "CONDA_PREFIX",
-    "PIP_CONFIG_FILE",
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
     "NODE_EXTRA_CA_CERTS",
     "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "PIP_CERT",
+    "CARGO_HTTP_CAINFO",
 ];
 
 /// Beside a `bin` folder on the path.
@@ -66,6 +72,11 @@ pub const PRIVATE: &[&str] = &[".cache", ".npm", ".yarn", ".gradle", ".local/sta
 
 /// Variables that name more of the same.
 pub const PRIVATE_VARIABLES: &[&str] = &["CARGO_TARGET_DIR"];
+
+/// Cargo's own locks and records, by which two commands keep from unpacking the same crate at once.
+pub const CARGO_LOCKS: &[&str] = &[".cargo/.package-cache", ".cargo/.package-cache-mutate", ".cargo/.global-cache"];
+
+pub const PNPM_STORE: &str = ".local/share/pnpm/store";
 
 /// Caches without which a tool is only slower. What a command put into the person's would be run later, outside the
 /// sandbox, so this list and the next two are lent beneath a private layer.
@@ -95,23 +106,62 @@ pub const STORES: &[&str] = &[
     ".m2/repository",
     ".m2/wrapper",
     ".nuget/packages",
-    ".local/share/pnpm/store",
+    PNPM_STORE,
     ".cache/ms-playwright",
+    ".cache/Cypress",
+    ".cache/puppeteer",
     ".cache/node/corepack",
 ];
 
 /// Folders that hold one environment for each project.
 pub const ENVIRONMENTS: &[&str] = &[".cache/pypoetry/virtualenvs", ".local/share/virtualenvs", ".virtualenvs"];
 
-/// The start of some of those paths, and the variable that moves it. The first that is set counts.
+/// The start of a usual path, and a variable that moves it.
 pub const MOVED: &[(&str, &str)] = &[
-    (".cargo", "CARGO_HOME"),
-    (".npm", "npm_config_cache"),
-    (".gradle", "GRADLE_USER_HOME"),
-    (".cache/pip", "PIP_CACHE_DIR"),
-    (".cache/uv", "UV_CACHE_DIR"),
-    (".cache/pypoetry", "POETRY_CACHE_DIR"),
-    (".cache/pre-commit", "PRE_COMMIT_HOME"),
     (".cache", "XDG_CACHE_HOME"),
+    (".config", "XDG_CONFIG_HOME"),
     (".local/share", "XDG_DATA_HOME"),
+    (".local/state", "XDG_STATE_HOME"),
+    (".cargo", "CARGO_HOME"),
+    (".gradle", "GRADLE_USER_HOME"),
+    (".nuget/packages", "NUGET_PACKAGES"),
+    (".cache/go-build", "GOCACHE"),
+    ("go", "GOPATH"),
+    (".npm", "npm_config_cache"),
+    (".npm", "NPM_CONFIG_CACHE"),
+    (".npmrc", "npm_config_userconfig"),
+    (".npmrc", "NPM_CONFIG_USERCONFIG"),
+    (".local/share/pnpm", "PNPM_HOME"),
+    (PNPM_STORE, "npm_config_store_dir"),
+    (PNPM_STORE, "pnpm_config_store_dir"),
+    (".cache/yarn", "YARN_CACHE_FOLDER"),
+    (".cache/node/corepack", "COREPACK_HOME"),
+    (".cache/ms-playwright", "PLAYWRIGHT_BROWSERS_PATH"),
+    (".volta", "VOLTA_HOME"),
+    (".asdf", "ASDF_DATA_DIR"),
+    (".cache/pip", "PIP_CACHE_DIR"),
+    (".config/pip/pip.conf", "PIP_CONFIG_FILE"),
+    (".local/share/pipx", "PIPX_HOME"),
+    (".cache/uv", "UV_CACHE_DIR"),
+    (".config/uv/uv.toml", "UV_CONFIG_FILE"),
+    (".local/share/uv/python", "UV_PYTHON_INSTALL_DIR"),
+    (".local/share/uv/tools", "UV_TOOL_DIR"),
+    (".cache/pypoetry", "POETRY_CACHE_DIR"),
+    (".cache/pypoetry/virtualenvs", "POETRY_VIRTUALENVS_PATH"),
+    (".config/pypoetry", "POETRY_CONFIG_DIR"),
+    (".local/share/pypoetry", "POETRY_HOME"),
+    (".virtualenvs", "WORKON_HOME"),
+    (".cache/pre-commit", "PRE_COMMIT_HOME"),
+];
+
+/// The same for a setting in one of the person's files.
+pub const MOVED_IN_FILES: &[(&str, &str, &str)] = &[
+    (".npm", ".npmrc", "cache"),
+    (PNPM_STORE, ".npmrc", "store-dir"),
+    (PNPM_STORE, ".config/pnpm/rc", "store-dir"),
+    (PNPM_STORE, ".config/pnpm/config.yaml", "storeDir"),
+    (".cache/uv", ".config/uv/uv.toml", "cache-dir"),
+    (".cache/pypoetry", ".config/pypoetry/config.toml", "cache-dir"),
+    (".cache/pypoetry/virtualenvs", ".config/pypoetry/config.toml", "path"),
+    (".m2/repository", ".m2/settings.xml", "localRepository"),
 ];

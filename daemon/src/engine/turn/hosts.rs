@@ -9,10 +9,9 @@ use parking_lot::Mutex;
 use session_store::record::{Answer, Approval, Body, Decision, Subject, Topic};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use url::Host;
 
 use crate::boundary::permissions::{Connection, Verdict};
-use crate::boundary::proxy::Gate;
+use crate::boundary::proxy::{Gate, Wanted};
 use crate::engine::session::TurnHandle;
 use crate::io::egress::Target;
 use crate::io::threads::on_own_thread;
@@ -36,18 +35,13 @@ pub struct Shared {
 }
 
 impl Gate for HostGate {
-    fn permit<'a>(
-        &'a self,
-        target: &'a Target,
-        private: Option<Host>,
-        ended: &'a CancellationToken,
-    ) -> BoxFuture<'a, Result<(), String>> {
-        let (gate, target, ended) = (self.clone(), target.clone(), ended.clone());
+    fn permit<'a>(&'a self, wanted: Wanted, ended: &'a CancellationToken) -> BoxFuture<'a, Result<(), String>> {
+        let (gate, ended) = (self.clone(), ended.clone());
         let deciding = on_own_thread(async move {
             let Connecting { line, configured, .. } = &gate.command;
-            let connection = Connection { line, target: &target, private: private.as_ref(), configured };
+            let connection = Connection { line, wanted: &wanted, configured };
             let answer = gate.decide(&connection, &ended).await.unwrap_or_else(|failure| Err(failure.message));
-            answer.map_err(|cause| gate.refusal(&target, &cause))
+            answer.map_err(|cause| gate.refusal(&wanted.target, &cause))
         });
         Box::pin(async { deciding.await.map_err(|failure| failure.message)? })
     }
@@ -68,17 +62,23 @@ impl HostGate {
             Verdict::Deny { reason } => return Ok(Err(format!("{reason} Do not work around this."))),
             Verdict::Ask { reason, rules } => (reason, rules),
         };
-        let Connection { target, line, .. } = connection;
+        let Connection { wanted: Wanted { target, .. }, line, .. } = connection;
         let answers = &session.workspace.host_answers;
         let slot = answers.slot(rules.first().cloned().unwrap_or_else(|| format!("{target} {line}")));
         self.command.waiting.send_modify(|count| *count += 1);
         scopeguard::defer!(self.command.waiting.send_modify(|count| *count -= 1));
+        let deadline = Instant::now() + self.command.patience;
+        let over = || tokio::time::timeout_at(deadline, ended.cancelled());
+        let unanswered = || match ended.is_cancelled() {
+            true => Err(ENDED.into()),
+            false => Err(format!("the user did not answer within {} s.", self.command.patience.as_secs())),
+        };
         let locked = tokio::select! {
             biased;
             locked = slot.lock() => Some(locked),
-            () = ended.cancelled() => None,
+            _ = over() => None,
         };
-        let Some(mut known) = locked else { return Ok(Err(ENDED.into())) };
+        let Some(mut known) = locked else { return Ok(unanswered()) };
         if let Some(answer) = &*known {
             return Ok(answer.clone());
         }
@@ -86,7 +86,6 @@ impl HostGate {
             let allowing = rules.first().map(|rule| format!(" The rule {rule} would allow it.")).unwrap_or_default();
             return Ok(Err(format!("it needs approval, and nobody can be asked.{allowing}")));
         }
-        let unanswered = || Err(format!("the user did not answer within {} s.", self.command.patience.as_secs()));
         if self.unattended_until.lock().is_some_and(|until| Instant::now() < until) {
             return Ok(unanswered());
         }
@@ -100,12 +99,10 @@ impl HostGate {
             registries: connection.registries(&rules),
         };
         let topic = Topic::Approval(Approval { tool: "bash".into(), subject, reason, rules });
-        let over = tokio::time::timeout(self.command.patience, ended.cancelled());
-        let answer = match session.root().ask_until(topic, over).await? {
+        let answer = match session.root().ask_until(topic, over()).await? {
             Some(Answer::Approval { decision: Decision::Allow | Decision::Always, .. }) => Ok(()),
             Some(Answer::Approval { message: Some(words), .. }) => Err(format!("the user said no.\nThey add: {words}")),
             Some(_) => Err("the user said no.\nDo not work around this.".into()),
-            None if ended.is_cancelled() => return Ok(Err(ENDED.into())),
             None => {
                 *self.unattended_until.lock() = Some(Instant::now() + self.command.patience);
                 return Ok(unanswered());

@@ -1,4 +1,5 @@
-//! Which TCP ports are listened on, as Linux's `/proc` tells. Elsewhere it finds none. It connects to nothing.
+//! Who listens on which TCP port, and who connects from one, as Linux's `/proc` tells. Elsewhere it finds nobody. It
+//! connects to nothing.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,35 +10,52 @@ use crate::io::files;
 const LISTEN: &str = "0A";
 const MOST_PROCESSES: usize = 2000;
 
-/// The ports on the person's own side, where the daemon runs.
-pub fn outside() -> BTreeSet<u16> {
-    sockets(Path::new("/proc/self")).into_iter().map(|(port, _)| port).collect()
+struct Row {
+    port: u16,
+    listens: bool,
+    /// What a process's list of open files calls it.
+    name: PathBuf,
 }
 
-/// The ports of a process and of all below it.
+/// The ports that are listened on at the person's own side, where the daemon runs.
+pub fn outside() -> BTreeSet<u16> {
+    sockets(Path::new("/proc/self")).into_iter().filter(|row| row.listens).map(|row| row.port).collect()
+}
+
+/// The ports that a process or one below it listens on.
 pub fn of_process(top: u32) -> BTreeSet<u16> {
+    held(top, |row| row.listens)
+}
+
+/// Whether a process or one below it has the connection that comes from this port.
+pub fn connects_from(top: u32, port: u16) -> bool {
+    !held(top, |row| !row.listens && row.port == port).is_empty()
+}
+
+fn held(top: u32, is_meant: impl Fn(&Row) -> bool) -> BTreeSet<u16> {
     let folder = |process: &str| Path::new("/proc").join(process);
-    let listening = sockets(&folder(&top.to_string()));
-    let mut open = if listening.is_empty() { Vec::new() } else { vec![folder(&top.to_string())] };
-    let mut held: HashSet<PathBuf> = HashSet::new();
+    let meant: Vec<Row> = sockets(&folder(&top.to_string())).into_iter().filter(is_meant).collect();
+    let mut open = if meant.is_empty() { Vec::new() } else { vec![folder(&top.to_string())] };
+    let mut names: HashSet<PathBuf> = HashSet::new();
     for _ in 0..MOST_PROCESSES {
         let Some(process) = open.pop() else { break };
-        held.extend(files::list(&process.join("fd")).iter().filter_map(|file| file.read_link().ok()));
+        names.extend(files::list(&process.join("fd")).iter().filter_map(|file| file.read_link().ok()));
         for thread in files::list(&process.join("task")) {
             open.extend(read(&thread.join("children")).split_whitespace().map(folder));
         }
     }
-    listening.into_iter().filter(|(_, name)| held.contains(name)).map(|(port, _)| port).collect()
+    meant.into_iter().filter(|row| names.contains(&row.name)).map(|row| row.port).collect()
 }
 
-/// Each listening socket in a process's network, with the name that a process's list of open files has for it.
-fn sockets(process: &Path) -> Vec<(u16, PathBuf)> {
+/// Each socket in a process's network.
+fn sockets(process: &Path) -> Vec<Row> {
     let tables = read(&process.join("net/tcp")) + &read(&process.join("net/tcp6"));
     let socket = |row: &str| {
-        let [_, address, _, LISTEN, _, _, _, _, _, inode, ..] = row.split_whitespace().collect::<Vec<_>>()[..] else {
+        let [_, address, _, state, _, _, _, _, _, inode, ..] = row.split_whitespace().collect::<Vec<_>>()[..] else {
             return None;
         };
-        Some((u16::from_str_radix(address.rsplit_once(':')?.1, 16).ok()?, format!("socket:[{inode}]").into()))
+        let port = u16::from_str_radix(address.rsplit_once(':')?.1, 16).ok()?;
+        Some(Row { port, listens: state == LISTEN, name: format!("socket:[{inode}]").into() })
     };
     tables.lines().filter_map(socket).collect()
 }

@@ -1,6 +1,7 @@
 //! Runs a command line. The call ends when the shell exits, is stopped, or runs out of time.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -12,7 +13,7 @@ use tokio::time::Instant;
 use super::start::{Start, start};
 use crate::boundary::Effect;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
-use crate::workspace::git::Withheld;
+use crate::workspace::git::{Withheld, check_stash};
 use crate::workspace::jobs::{Running, Stage};
 
 const USUAL_SECONDS: u64 = 120;
@@ -63,6 +64,9 @@ async fn run(input: Input, access: Access, context: Arc<Context>) -> Result<Outp
     let background = input.background == Some(true);
     if background {
         jobs.check_room().map_err(ToolError)?;
+    }
+    if access != Access::Full {
+        check_stash(&input.command, context.boundary.paths(), &context.env).await.map_err(ToolError)?;
     }
     let timeout = input.timeout.filter(|seconds| *seconds > 0);
     let seconds = timeout.unwrap_or(USUAL_SECONDS).min(MOST_SECONDS);
@@ -123,6 +127,7 @@ async fn hand_on(running: &Arc<Running>, ending: Ending, context: &Context, note
     match jobs.check_room() {
         Err(full) if lingers => notes.push(format!("What it left running was stopped: {full}")),
         _ if lingers || ending == Ending::InBackground => {
+            running.outlives_shell.store(lingers, Ordering::Relaxed);
             let id = jobs.add(running.clone());
             notes.push(format!("It goes on as job {id}."));
             return Some(id);

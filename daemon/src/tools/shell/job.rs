@@ -46,9 +46,10 @@ async fn run(Input { id, wait, stop }: Input, context: Arc<Context>) -> Result<O
     if stop == Some(true) {
         jobs.stop(id).await;
     }
-    let state = match (job.stage(), job.exit_code()) {
+    let state = match (job.stage(), job.final_code()) {
         (Stage::Gone, Some(code)) => format!("Job {id} has ended with exit code {code}."),
-        (Stage::Gone, None) => format!("Job {id} was stopped."),
+        (Stage::Gone, None) if job.was_stopped() => format!("Job {id} was stopped."),
+        (Stage::Gone, None) => format!("Job {id} has ended."),
         _ => format!("Job {id} is running."),
     };
     let output = super::output(&job, context.cap);

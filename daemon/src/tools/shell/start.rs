@@ -64,8 +64,9 @@ pub async fn start(wanted: Start<'_>, context: &Context) -> io::Result<Arc<Runni
             _ => Network::Proxied(proxying(wanted, &shown, context)),
         };
         let read_only = only_reads || boundary.confines_to_reading(access);
+        let names_git = line.contains("git");
         let enclosure = &context.workspace.enclosure;
-        let request = Request { limits: &boundary.limits, enclosure, cwd, env: &env, read_only, network };
+        let request = Request { limits: &boundary.limits, enclosure, cwd, env: &env, read_only, names_git, network };
         let (mut command, mut confinement) = boundary.sandbox.confine(request).await?;
         confinement.warnings.drain(..).for_each(|text| context.engine.warn(text));
         let early_exit = Confinement::run_line(&mut command, &shell, line)?;

@@ -69,7 +69,8 @@ impl Hooks {
         let root = &self.limits.paths.project.root;
         let Self { limits, env, .. } = self;
         let enclosure = &Enclosure::default();
-        let request = Request { limits, enclosure, cwd: root, env, read_only: false, network: Network::None };
+        let request =
+            Request { limits, enclosure, cwd: root, env, read_only: false, names_git: false, network: Network::None };
         let (mut command, _confinement) = self.sandbox.confine(request).await?;
         let mut input = tempfile::tempfile()?;
         writeln!(input, "{message}")?;

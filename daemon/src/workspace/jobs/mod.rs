@@ -34,7 +34,7 @@ impl Jobs {
             command: job.command.clone(),
             started: job.started,
             running: job.stage() != Stage::Gone,
-            exit_code: job.exit_code().filter(|_| job.stage() == Stage::Gone),
+            exit_code: job.final_code(),
             output: job.latest_output(),
             ports: job.ports.list(),
         };

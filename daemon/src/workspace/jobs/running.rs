@@ -3,6 +3,7 @@
 use std::io::{self, PipeReader, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::future::OptionFuture;
@@ -38,6 +39,9 @@ pub struct Running {
     pub started: u64,
     pub stop: CancellationToken,
     pub ports: Ports,
+    /// It is set when what its shell has left running becomes a job.
+    pub outlives_shell: AtomicBool,
+    was_stopped: AtomicBool,
     /// It is None outside the sandbox.
     pub report: Option<Arc<Report>>,
     state: watch::Sender<(Stage, Option<i32>)>,
@@ -78,6 +82,8 @@ impl Running {
             started: session_store::now(),
             stop: CancellationToken::new(),
             ports: Ports::default(),
+            outlives_shell: AtomicBool::new(false),
+            was_stopped: AtomicBool::new(false),
             report: confinement.as_ref().map(|confinement| confinement.report.clone()),
             state: watch::Sender::new((Stage::Running, None)),
             capture: Mutex::new(Capture::new(spool, cap)),
@@ -97,6 +103,7 @@ impl Running {
             match Group::start_on(watchdog, command) {
                 Ok(group) => {
                     supervisor.ports.begin(group.id(), confinement.as_ref().and_then(Confinement::loopback).cloned());
+                    confinement.iter().for_each(|confinement| confinement.started_as(group.id()));
                     report.send(Ok(())).ok();
                     supervisor.supervise(group, drained, confinement, early_exit).await;
                 }
@@ -116,6 +123,17 @@ impl Running {
     /// None while it runs, and if it was ended.
     pub fn exit_code(&self) -> Option<i32> {
         self.state.borrow().1
+    }
+
+    /// The code with which it has ended as a job. Nobody knows that of what a shell has left running.
+    pub fn final_code(&self) -> Option<i32> {
+        let is_known =
+            self.stage() == Stage::Gone && !self.outlives_shell.load(Ordering::Relaxed) && !self.was_stopped();
+        self.exit_code().filter(|_| is_known)
+    }
+
+    pub fn was_stopped(&self) -> bool {
+        self.was_stopped.load(Ordering::Relaxed)
     }
 
     pub async fn reached(&self, stage: Stage) {
@@ -142,6 +160,7 @@ impl Running {
     ) {
         let ended_by_itself = self.stop.run_until_cancelled(async {
             if let Some(code) = OptionFuture::from(early_exit.map(EarlyExit::code)).await.flatten() {
+                confinement.iter_mut().for_each(Confinement::shell_ended);
                 self.state.send_replace((Stage::Exited, Some(code)));
             }
             let code = group.wait().await.ok().and_then(|status| status.code());
@@ -149,6 +168,7 @@ impl Running {
             drained.cancelled().await;
         });
         if ended_by_itself.await.is_none() {
+            self.was_stopped.store(true, Ordering::Relaxed);
             group.end(drained.cancelled()).await;
             tokio::time::timeout(LAST_OUTPUT, drained.cancelled()).await.ok();
         }

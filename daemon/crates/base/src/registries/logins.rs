@@ -66,13 +66,14 @@ fn write(element: &Element<'_>, tag: Option<&str>, depth: usize, kept: &mut Stri
     kept.extend(["</", name, ">\n"]);
 }
 
-fn names_login(name: &str) -> bool {
+/// Whether a setting of this name holds a login, or works only with one.
+pub fn names_login(name: &str) -> bool {
     let name = name.to_lowercase().replace("authori", "auth").replace("author", "");
     LOGIN_WORDS.iter().any(|word| name.contains(word))
 }
 
 /// The value without the login and the query of each address in it. None if there is no telling where a login ends.
-fn addresses_without_logins(value: &str) -> Option<String> {
+pub fn addresses_without_logins(value: &str) -> Option<String> {
     let mut pieces = value.split("://");
     let mut kept = pieces.next()?.to_owned();
     for piece in pieces {

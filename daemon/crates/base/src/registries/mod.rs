@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
-pub use self::logins::{maven_settings_without_logins, npmrc_without_logins};
+pub use self::logins::{addresses_without_logins, maven_settings_without_logins, names_login, npmrc_without_logins};
 use self::places::Places;
 use self::tools::{Named, Tool};
 use crate::policy::Resolved;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use proptest::prelude::*;
-use session_store::ledger::{HostTotal, Payload, Request};
+use session_store::ledger::{Closing, HostTotal, Payload, Request};
 use session_store::{Error, SessionId};
 use sha2::{Digest, Sha256};
 
@@ -157,4 +157,28 @@ fn nothing_is_recorded_for_a_session_that_is_gone() {
     home.store.delete(&id).unwrap();
     assert!(home.store.ledger(Some(&id)).record(Request::default(), Payload::Parts(&[])).is_err());
     assert!(files(&home.path("sessions")).is_empty());
+}
+
+#[test]
+fn connections_get_their_counts_in_whatever_order_they_close() {
+    let mut home = Home::new();
+    let id = home.session(vec![]);
+    let ledger = home.store.ledger(Some(&id));
+    let open = |_| ledger.record(request("command", vec![]), Payload::Connection("npm install")).unwrap();
+    let opened: Vec<u64> = (0..300).map(open).collect();
+    let turn = send(&home, &id, "a body");
+    for closed in opened.iter().copied().skip(1).rev() {
+        let host = "command.test".into();
+        ledger.close(&Closing { closed, host, sent: closed, received: 2 * closed, failure: None }).unwrap();
+    }
+    assert_eq!(send(&home, &id, "the next"), turn + 1);
+    drop(ledger);
+    home.restart();
+    let ledger = home.store.ledger(Some(&id));
+    let page = ledger.page(Some(4), 3).unwrap();
+    let counts = page.entries.iter().map(|entry| (entry.bytes, entry.connection.as_ref().unwrap().received));
+    assert_eq!(counts.collect::<Vec<_>>(), [(0, None), (2, Some(4)), (3, Some(6))]);
+    assert_eq!(page.hosts[0], HostTotal { host: "command.test".into(), requests: 300, bytes: (2..=300).sum() });
+    assert_eq!(ledger.get(200).unwrap().entry.connection.unwrap().received, Some(400));
+    assert_eq!(ledger.get(turn + 1).unwrap().body.unwrap(), b"the next");
 }

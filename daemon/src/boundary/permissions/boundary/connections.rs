@@ -9,14 +9,13 @@ use url::Host;
 
 use super::denied::doubt;
 use super::{Boundary, Verdict, ask, denied};
+use crate::boundary::proxy::Wanted;
 use crate::io::egress::{Target, address};
 
 pub struct Connection<'a> {
     /// The command line that makes it.
     pub line: &'a str,
-    pub target: &'a Target,
-    /// The host, or an address that it leads to, if that is this computer or on a private network.
-    pub private: Option<&'a Host>,
+    pub wanted: &'a Wanted,
     pub configured: &'a Configured,
 }
 
@@ -34,9 +33,10 @@ impl Connection<'_> {
 impl Boundary {
     /// A private place is allowed only by a rule that names it exactly, or as a mirror that the person has set up.
     pub fn connection(&self, connection: &Connection<'_>) -> Verdict {
-        let Connection { line, target, private, configured } = *connection;
+        let Connection { line, wanted, configured } = *connection;
+        let Wanted { target, private, .. } = wanted;
         let (host, port) = (target.host.to_string(), target.port);
-        let place = private.map(Host::to_string);
+        let place = private.as_ref().map(Host::to_string);
         let is_mirror = configured.mirrors.contains(&(host.clone(), port));
         let is_registry = is_mirror || USUAL.contains(&host.as_str()) && matches!(port, 80 | 443);
         let denial = |name: &String| self.rules.denies_connection(name, port, is_registry);
@@ -51,8 +51,8 @@ impl Boundary {
                 return ask("There is no telling whether a deny rule covers this command.", Vec::new());
             }
             (_, Some(unusable)) => return ask(doubt(unusable), Vec::new()),
-            (Ruling::Allowed, None) => return Verdict::Allow,
-            (Ruling::Open(_), None) => {}
+            (Ruling::Allowed, None) if wanted.is_own() => return Verdict::Allow,
+            (Ruling::Allowed | Ruling::Open(_), None) => {}
         }
         match place.filter(|_| !is_mirror) {
             _ if self.mode == Mode::Full => Verdict::Allow,

@@ -1,9 +1,9 @@
-//! A command's own copy of its repository's config. What it says of branches is carried over afterwards, so that tracking
-//! and renaming work. Any other setting could make git run or send something later, and is dropped with a word.
+//! A command's own copy of its repository's config. What it says of branches and submodules is carried over
+//! afterwards, so that tracking and renaming work. Any other setting could make git run or send something later, and is dropped with a word.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use base::text::some_of;
@@ -20,7 +20,7 @@ const MOST_CARRIED: usize = 200;
 
 pub struct ConfigDraft {
     original: PathBuf,
-    pub copy: PathBuf,
+    copy: PathBuf,
     before: Vec<u8>,
 }
 
@@ -38,19 +38,22 @@ impl ConfigDraft {
     }
 
     /// Gives what the model must be told.
-    pub fn settle(self, env: &Environment) -> Option<String> {
+    pub fn settle(&mut self, cwd: &Path, env: &Environment) -> Option<String> {
         let after = read(&self.copy);
         if after.as_ref() == Some(&self.before) {
             return None;
         }
-        let what =
-            match after.ok_or_else(|| io::Error::other("it is no plain file")).and_then(|it| self.carry(&it, env)) {
-                Ok(dropped) if dropped.is_empty() => return None,
-                Ok(dropped) => some_of(dropped, NAMED),
-                Err(error) => format!("any change ({error})"),
-            };
+        let carried =
+            after.as_ref().ok_or_else(|| io::Error::other("it is no plain file")).and_then(|it| self.carry(it, env));
+        self.before = after.unwrap_or_default();
+        let what = match carried {
+            Ok(dropped) if dropped.is_empty() => return None,
+            Ok(dropped) => some_of(dropped, NAMED),
+            Err(error) => format!("any change ({error})"),
+        };
+        let file = self.original.strip_prefix(cwd).unwrap_or(&self.original).display();
         Some(format!(
-            "Not kept in .git/config: {what}. The sandbox keeps only what branches track; the rest needs access=\"full\"."
+            "Not kept in {file}: {what}. The sandbox keeps only what branches track; the rest needs access=\"full\"."
         ))
     }
 
@@ -105,7 +108,7 @@ impl ConfigDraft {
             }
         })?;
         let mut bytes = fs::read(scratch)?;
-        let mut file = File::options().write(true).open(&self.original)?;
+        let mut file = open(File::options().write(true), &self.original)?;
         let length = bytes.len();
         // With empty lines over the old end, the file is whole after the one write.
         bytes.resize(length.max(file.metadata()?.len() as usize), b'\n');
@@ -114,9 +117,21 @@ impl ConfigDraft {
     }
 }
 
+/// A command may have put a link or a pipe there.
+fn open(options: &mut fs::OpenOptions, file: &Path) -> io::Result<File> {
+    #[cfg(unix)]
+    {
+        use rustix::fs::OFlags;
+        std::os::unix::fs::OpenOptionsExt::custom_flags(options, (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32);
+    }
+    options.open(file)
+}
+
 fn read(file: &Path) -> Option<Vec<u8>> {
-    file.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
-    files::load(file, LARGEST).ok()?
+    let file = open(File::options().read(true), file).ok()?;
+    file.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST)?;
+    let mut bytes = Vec::new();
+    file.take(LARGEST).read_to_end(&mut bytes).ok().map(|_| bytes)
 }
 
 fn settings(file: &Path, env: &Environment) -> io::Result<Settings> {
@@ -133,6 +148,13 @@ fn settings(file: &Path, env: &Environment) -> io::Result<Settings> {
 
 /// `values` is None for a key that has been removed.
 fn is_safe(key: &str, values: Option<&Vec<Setting>>, before: &Settings) -> bool {
+    if key.starts_with("submodule.") {
+        // With `::` an address names a program.
+        let is_address =
+            |it: &Setting| it.value.as_ref().is_some_and(|url| !url.contains("::") && !url.starts_with('-'));
+        let is_new_address = || !before.contains_key(key) && values.into_iter().flatten().all(is_address);
+        return values.is_none() || key.ends_with(".active") || key.ends_with(".url") && is_new_address();
+    }
     let Some((_, name)) = key.strip_prefix("branch.").and_then(|rest| rest.rsplit_once('.')) else { return false };
     let is_harmless = |setting: &Setting| {
         let value = setting.value.as_deref().unwrap_or_default();

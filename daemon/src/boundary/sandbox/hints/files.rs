@@ -26,6 +26,10 @@ const MISSING: &[&str] = &[
     "cannot connect",
     NOT_PERMITTED,
 ];
+/// Git says one of these when it passes over a file in a switch, a merge or a reset.
+const GIT_WENT_ON: &[&str] = &["unable to unlink", "unable to create file"];
+const LEFT_BY_GIT: &str = " Git has left it as it was, so it may now show as changed. Do not commit that: put it right \
+                           with `git restore` and access=\"full\".";
 /// A complaint's path is often a few lines away from its cause.
 const NEAR: usize = 4;
 const MOST_PATHS: usize = 200;
@@ -34,43 +38,114 @@ const PRINTERS: &[&str] = &["echo", "printf", "dirname", "basename"];
 /// These list a folder, and would show a part of it as if that were all.
 const LISTERS: &[&str] = &["ls", "find", "tree", "du", "rg", "grep"];
 
-pub fn explain(report: &Report, ran: &Ran<'_>, lines: &[Line<'_>]) -> Vec<String> {
-    let plan = &report.plan;
-    let place = |word: &str| {
-        let word = word.replace("$HOME", "~");
-        resolve(&report.cwd, &expand_home(word.trim_start_matches("file:"), report.user.as_deref()))
-    };
+pub fn explain(report: &Report, ran: &Ran<'_>, lines: &[Line<'_>]) -> Option<String> {
     let mut commands = named_words(ran.line);
     let targets = commands.pop().unwrap_or_default();
-    let mut hints = Vec::new();
+    let search = Search { report, ran, lines, commands, targets };
+    search.unwritable().or_else(|| search.unmade()).or_else(|| search.hidden()).or_else(|| search.partial())
+}
 
-    // A word counts as a path here only if it looks like one, or is the name of something.
-    let written = near(lines, UNWRITABLE).filter(|word| word.contains('/') || report.cwd.join(word).exists());
-    let refused = written.map(&place).find_map(|path| Some((plan.keeps_from_writing(&path)?, path)));
-    hints.extend(refused.map(|(obstacle, path)| advise(obstacle, &path, "")));
+struct Search<'a> {
+    report: &'a Report,
+    ran: &'a Ran<'a>,
+    lines: &'a [Line<'a>],
+    /// The words of each command in the line, and the files of its redirections.
+    commands: Vec<Vec<String>>,
+    targets: Vec<String>,
+}
 
-    let arguments = commands.iter().filter(|words| !runs(words, PRINTERS)).flatten();
-    let arguments = arguments.map(|word| word.rsplit('=').next().unwrap_or(word));
-    let printed = near(lines, MISSING).filter(|word| word.contains('/'));
-    let wanted = arguments.chain(targets.iter().map(String::as_str)).chain(printed).take(MOST_PATHS).map(&place);
-    let wanted = wanted.chain(missing_names(report, lines)).filter(|path| path.exists());
-    let hidden = wanted.filter(|path| !plan.leads_to_mount(path) || plan.mounts.contains_key(path));
-    hints.extend(hidden.filter_map(|path| Some(advise(plan.hides(&path)?, &path, ":ro"))).next());
+impl Search<'_> {
+    fn unwritable(&self) -> Option<String> {
+        let Report { plan, cwd, .. } = self.report;
+        // A relative path may be the text of a link, and then leads nowhere from here.
+        let is_somewhere = |word: &str| self.place(word).ancestors().any(|it| it.parent().is_some() && it.exists());
+        let is_path =
+            |word: &&str| word.starts_with('/') || word.contains('/') && is_somewhere(word) || cwd.join(word).exists();
+        let mut written = near(self.lines, UNWRITABLE).filter(is_path).map(|word| self.place(word));
+        let (obstacle, path) = written.find_map(|path| Some((plan.keeps_from_writing(&path)?, path)))?;
+        let is_gits = obstacle == Obstacle::RunsLater && self.lines.iter().any(|line| line.has(GIT_WENT_ON));
+        Some(self.advise(obstacle, &path, true) + if is_gits { LEFT_BY_GIT } else { "" })
+    }
 
-    // A file cannot be made in a folder that is not shown.
-    let made = lines.iter().filter(|line| line.has(MISSING) && line.has(&["cannot create", "cannot touch"]));
-    let made = made.flat_map(|line| words(line.text)).filter(|word| word.contains('/'));
-    let folders =
-        targets.iter().map(String::as_str).chain(made).filter_map(|word| Some(place(word).parent()?.to_owned()));
-    let mut folders = folders.filter(|folder| folder.is_dir() && !plan.leads_to_mount(folder));
-    hints.extend(folders.find_map(|folder| Some(advise(plan.hides(&folder)?, &folder, ""))));
+    /// A file cannot be made in a folder that is not shown.
+    fn unmade(&self) -> Option<String> {
+        let plan = &self.report.plan;
+        let missed = || self.lines.iter().filter(|line| line.has(MISSING));
+        let made =
+            missed().filter(|line| line.has(&["cannot create", "cannot touch"])).flat_map(|line| words(line.text));
+        let written =
+            self.targets.iter().map(String::as_str).filter(|word| !self.place(word).exists() && missed().count() > 0);
+        let folders = written
+            .chain(made.filter(|word| word.contains('/')))
+            .filter_map(|word| Some(self.place(word).parent()?.to_owned()));
+        let mut folders = folders.filter(|folder| folder.is_dir() && !plan.leads_to_mount(folder));
+        folders.find_map(|folder| Some(self.advise(plan.hides(&folder)?, &folder, true)))
+    }
 
-    let listed = commands.iter().filter(|words| runs(words, LISTERS)).flat_map(|words| &words[1..]);
-    let mut listed = listed.map(|word| place(word)).filter(|path| plan.leads_to_mount(path));
-    let partial = listed.find(|folder| plan.hides(folder) == Some(Obstacle::Outside) && folder.is_dir());
-    hints.extend(partial.map(|folder| format!("The sandbox shows only a part of {}.", folder.display())));
-    hints.truncate(1);
-    hints
+    /// A command's own words count only if it says that it missed something, or fails without saying anything.
+    fn hidden(&self) -> Option<String> {
+        let plan = &self.report.plan;
+        let has_missed =
+            self.lines.iter().any(|line| line.has(MISSING)) || self.ran.failed && self.ran.output.trim().is_empty();
+        let arguments = self.commands.iter().filter(|words| !runs(words, PRINTERS)).flatten();
+        let arguments = arguments.map(|word| word.rsplit('=').next().unwrap_or(word));
+        let own = arguments.chain(self.targets.iter().map(String::as_str)).filter(|_| has_missed);
+        let printed = near(self.lines, MISSING).filter(|word| word.contains('/'));
+        let wanted = own.chain(printed).take(MOST_PATHS).map(|word| self.place(word));
+        let wanted = wanted.chain(missing_names(self.report, self.lines)).filter(|path| path.exists());
+        // The folders on the way to a mount are there.
+        let mut obstacles = wanted.filter_map(|path| Some((plan.hides(&path)?, path)));
+        let (obstacle, path) = obstacles.find(|(it, path)| *it != Obstacle::Outside || !plan.leads_to_mount(path))?;
+        Some(self.advise(obstacle, &path, false))
+    }
+
+    fn partial(&self) -> Option<String> {
+        let plan = &self.report.plan;
+        let listed = self.commands.iter().filter(|words| runs(words, LISTERS)).flat_map(|words| &words[1..]);
+        let mut listed = listed.map(|word| self.place(word)).filter(|path| plan.leads_to_mount(path));
+        let folder = listed.find(|folder| plan.hides(folder) == Some(Obstacle::Outside) && folder.is_dir())?;
+        Some(format!("The sandbox shows only a part of {}.", folder.display()))
+    }
+
+    fn place(&self, word: &str) -> PathBuf {
+        let word = word.replace("$HOME", "~");
+        resolve(&self.report.cwd, &expand_home(word.trim_start_matches("file:"), self.report.user.as_deref()))
+    }
+
+    fn advise(&self, obstacle: Obstacle, path: &Path, writing: bool) -> String {
+        let shown = path.display();
+        match obstacle {
+            Obstacle::Rule => format!("A deny rule covers {shown}. Do not work around this."),
+            Obstacle::Mode => "The session is read-only, so the project cannot be changed.".into(),
+            Obstacle::Keys => format!("{shown} holds keys or Horon's own files. Only access=\"full\" has it."),
+            Obstacle::RunsLater => format!(
+                "{shown} is protected, as what it says runs later outside the sandbox. Changing it asks the user: use \
+                 edit or write, or access=\"full\"."
+            ),
+            Obstacle::Holds => format!("{shown} holds a protected file. Moving or removing it needs access=\"full\"."),
+            Obstacle::Store => {
+                format!("{shown} is only lent for reading. With access=\"network\" the project gets its own.")
+            }
+            Obstacle::Lent => format!("{shown} is read-only in the sandbox. Changing it needs access=\"full\"."),
+            Obstacle::Outside => format!("{shown} is outside the sandbox. {}", self.way_to(path, writing)),
+        }
+    }
+
+    /// Neither the whole home nor a socket's folder is a narrow way.
+    fn way_to(&self, path: &Path, writing: bool) -> String {
+        let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path);
+        let is_wide = folder.parent().is_none() || self.report.user.as_ref().is_some_and(|it| it.starts_with(folder));
+        let is_special = path.exists() && !path.is_file() && !path.is_dir();
+        let suffix = if writing { "" } else { ":ro" };
+        let adding =
+            format!("The user can add its folder (--add-dir {}{suffix}); or use access=\"full\".", folder.display());
+        match (path.is_file() && !writing, is_wide || is_special) {
+            (true, true) => "To look at it, use read, which asks the user.".into(),
+            (true, false) => format!("To look at it, use read. {adding}"),
+            (false, true) => "It needs access=\"full\".".into(),
+            (false, false) => adding,
+        }
+    }
 }
 
 fn runs(words: &[String], programs: &[&str]) -> bool {
@@ -111,31 +186,4 @@ fn missing_names<'a>(report: &'a Report, lines: &'a [Line<'a>]) -> impl Iterator
         programs::candidates(start.rsplit(' ').next()?, report.env.search_path()).next()
     });
     found.take(MOST_PATHS).map(|path| resolve(&report.cwd, &path))
-}
-
-/// `suffix` is that of `--add-dir`.
-fn advise(obstacle: Obstacle, path: &Path, suffix: &str) -> String {
-    let shown = path.display();
-    let is_plain = path.metadata().is_ok_and(|found| found.is_file() || found.is_dir()) || !path.exists();
-    match obstacle {
-        Obstacle::Rule => format!("A deny rule covers {shown}. Do not work around this."),
-        Obstacle::Mode => "The session is read-only, so the project cannot be changed.".into(),
-        Obstacle::Keys => format!("{shown} holds keys or Horon's own files. Only access=\"full\" has it."),
-        Obstacle::RunsLater => format!(
-            "{shown} is protected, as what it says runs later outside the sandbox. Changing it asks the user: use \
-             edit or write, or access=\"full\"."
-        ),
-        Obstacle::Store => {
-            format!("{shown} is only lent for reading. With access=\"network\" the project gets its own.")
-        }
-        Obstacle::Lent => format!("{shown} is read-only in the sandbox. Changing it needs access=\"full\"."),
-        Obstacle::Outside if !is_plain => format!("{shown} is not in the sandbox. It needs access=\"full\"."),
-        Obstacle::Outside => {
-            let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path).display();
-            format!(
-                "{shown} is outside the sandbox. The user can add its folder (--add-dir {folder}{suffix}); or use \
-                 access=\"full\"."
-            )
-        }
-    }
 }

@@ -43,6 +43,8 @@ pub enum Obstacle {
     Mode,
     Keys,
     RunsLater,
+    /// It is a folder that must keep its name, for the sake of something in it.
+    Holds,
     /// A store of packages that could get no layer.
     Store,
     Lent,
@@ -55,6 +57,8 @@ pub struct Plan {
     pub mounts: BTreeMap<PathBuf, Mount>,
     /// Writable folders that cannot be renamed.
     pub fixed: BTreeSet<PathBuf>,
+    /// Links in writable folders that cannot be replaced.
+    pub pinned: BTreeSet<PathBuf>,
     /// Why a place is read-only or missing, where that is not just because it lies outside the project.
     reasons: BTreeMap<PathBuf, Obstacle>,
 }
@@ -90,7 +94,8 @@ impl Plan {
                 self.reason(path).or(Some(Obstacle::Lent))
             }
             None | Some((_, Mount::Empty)) if !is_of_kernel(path) => self.reason(path).or(Some(Obstacle::Outside)),
-            // A repository's own folder can be written in, but not replaced.
+            // These can be written in, but not replaced.
+            _ if self.fixed.contains(path) => Some(Obstacle::Holds),
             _ => self.reasons.get(path).copied(),
         }
     }

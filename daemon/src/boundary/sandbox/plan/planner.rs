@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use base::policy::{Zone, real_path};
+use base::policy::{Resolved, Zone};
 
 use super::{Mount, Obstacle, Plan};
 use crate::boundary::sandbox::tool_folders::ToolFolder;
@@ -48,6 +48,7 @@ impl Plan {
         planner.programs();
         planner.surroundings();
         planner.restrictions()?;
+        planner.finish_tools();
         Ok(planner.plan)
     }
 }
@@ -130,13 +131,18 @@ impl Planner<'_> {
 
     /// Makes something read-only where it would be writable. A link protects what it leads to, and shows nothing new.
     pub(super) fn protect(&mut self, path: &Path, reason: Obstacle) {
-        if native::HAS_NAMESPACES && !path.exists() {
+        if native::HAS_NAMESPACES && path.symlink_metadata().is_err() {
             return;
         }
-        let real = real_path(path);
-        if self.plan.above(&real) == Some(&Mount::Write) {
-            self.plan.reasons.insert(real.clone(), reason);
-            self.plan.mounts.insert(real, Mount::Read);
+        let Resolved { links, end } = Resolved::of(path);
+        for link in links.into_iter().filter(|_| reason == Obstacle::RunsLater) {
+            if self.plan.above(&link) == Some(&Mount::Write) {
+                self.plan.pinned.insert(link);
+            }
+        }
+        if self.plan.above(&end) == Some(&Mount::Write) && (end.exists() || !native::HAS_NAMESPACES) {
+            self.plan.reasons.insert(end.clone(), reason);
+            self.plan.mounts.insert(end, Mount::Read);
         }
     }
 

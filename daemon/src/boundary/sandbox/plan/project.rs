@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::policy::Git;
+use base::policy::{Git, real_path};
 
 use super::planner::Planner;
 use super::{Mount, Obstacle};
@@ -23,13 +23,22 @@ impl Planner<'_> {
             } else if self.plan.above(place) == Some(&Mount::Write) {
                 self.repository(place, place);
             }
+            self.fix_way_to(place);
         }
         if let Some(Git { own, common }) = &paths.project.git {
             self.repository(own, common);
         }
         for hook in &inputs.git.hooks {
             self.protect(hook, Obstacle::RunsLater);
-            self.plan.fixed.extend(hook.ancestors().skip(1).filter(|_| hook.exists()).map(PathBuf::from));
+            self.fix_way_to(hook);
+        }
+    }
+
+    /// Otherwise a folder above a protected place could be renamed, and a changed copy be put there.
+    fn fix_way_to(&mut self, place: &Path) {
+        if place.exists() {
+            let real = real_path(place);
+            self.plan.fixed.extend(place.ancestors().skip(1).chain(real.ancestors().skip(1)).map(PathBuf::from));
         }
     }
 

@@ -1,6 +1,7 @@
 //! The part of a plan that tools need: the person's toolchains, caches and settings.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,41 +9,36 @@ use base::policy::{Resolved, real_path, resolve};
 
 use super::planner::Planner;
 use super::{Mount, Obstacle};
-use crate::boundary::sandbox::tool_folders::{Kind, ToolFolder};
-use crate::boundary::sandbox::{Limits, native, toolchains};
+use crate::boundary::sandbox::tool_folders::{self, Kind, ToolFolder};
+use crate::boundary::sandbox::{Limits, installations, native, toolchains};
 use crate::io::files;
 use crate::io::process::writable;
 
 impl Planner<'_> {
     pub(super) fn toolchains(&mut self) {
-        let env = self.inputs.env;
-        let user = self.inputs.limits.paths.user.iter();
-        let mut wanted: Vec<PathBuf> =
-            user.flat_map(|user| toolchains::READ.iter().map(|name| user.join(name))).collect();
-        wanted.extend(toolchains::READ_VARIABLES.iter().filter_map(|name| env.get(name)).map(PathBuf::from));
-        wanted.extend(env.get("CARGO_HOME").map(|home| Path::new(home).join("config.toml")));
-        // With systemd it is a link into /run.
-        wanted.push(resolve(Path::new("/"), Path::new("etc/resolv.conf")));
-        for folder in std::env::split_paths(env.search_path()) {
-            let prefix = folder.parent().filter(|prefix| folder.ends_with("bin") && Some(*prefix) != env.user_home());
-            wanted.extend(
-                prefix.into_iter().flat_map(|prefix| toolchains::BESIDE_BIN.iter().map(|name| prefix.join(name))),
-            );
-            wanted.push(folder);
+        let (limits, env) = (self.inputs.limits, self.inputs.env);
+        if let Some(named) = env.user_home() {
+            self.lay_route(named);
         }
-        wanted.sort();
-        wanted.iter().for_each(|path| self.lend(path));
-        if let (Some(named), Some(real)) = (env.user_home(), &self.inputs.limits.paths.user) {
-            self.link(named, real);
+        for path in installations::all(limits, env).iter().filter(|path| path.is_absolute() && path.exists()) {
+            self.lay_route(path);
+            if let Some(real) = tool_folders::unchangeable(limits, path) {
+                self.lend(&real);
+            }
+        }
+        // With systemd it is a link into /run.
+        self.lend(&resolve(Path::new("/"), Path::new("etc/resolv.conf")));
+        // These too come before the private folders, in which no link would be laid.
+        let folders = self.inputs.tool_folders.iter().map(|(folder, _)| folder).filter(|it| it.named != it.place);
+        for named in folders.map(|it| &it.named).chain(self.inputs.stand_ins.iter().map(|(named, _)| named)) {
+            self.lay_route(named);
         }
     }
 
     pub(super) fn tool_folders(&mut self) -> io::Result<()> {
         for (folder, merged) in &self.inputs.tool_folders {
-            let ToolFolder { kind, lent, private, .. } = folder;
-            // In a folder of the person's, a mount follows the links that it finds.
-            let place = if self.shows(&folder.place) { real_path(&folder.place) } else { folder.place.clone() };
-            let has_no_use = match self.plan.mount_of(&place) {
+            let ToolFolder { kind, place, lent, private, .. } = folder;
+            let has_no_use = match self.plan.mount_of(place) {
                 Some((_, Mount::Write)) => true,
                 Some((_, Mount::Read)) => !place.exists(),
                 // What is written there is kept already.
@@ -50,32 +46,79 @@ impl Planner<'_> {
                 _ => false,
             };
             let is_filled = || self.inputs.fills_stores || private.read_dir().is_ok_and(|mut all| all.next().is_some());
-            match (merged, lent) {
-                _ if has_no_use => {}
-                (Some(merged), _) => {
-                    self.plan.mounts.insert(place, Mount::Layer { upper: private.clone(), merged: merged.clone() });
-                }
-                (None, Some(_)) if *kind == Kind::Environment => drop(self.plan.mounts.insert(place, Mount::Read)),
+            let mount = match (merged, lent) {
+                _ if has_no_use => continue,
+                (Some(merged), _) => Mount::Layer { upper: private.clone(), merged: merged.clone() },
+                (None, Some(_)) if *kind == Kind::Environment => Mount::Read,
                 (None, Some(_)) if *kind == Kind::Store && !is_filled() => {
                     self.plan.reasons.insert(place.clone(), Obstacle::Store);
-                    self.plan.mounts.insert(place, Mount::Read);
+                    Mount::Read
+                }
+                (None, _) if *kind == Kind::Lock => {
+                    File::options().append(true).create(true).open(private)?;
+                    Mount::Private(private.clone())
                 }
                 (None, _) => {
                     files::private_folder(private)?;
-                    self.plan.mounts.insert(place, Mount::Private(private.clone()));
+                    Mount::Private(private.clone())
                 }
-            }
+            };
+            self.plan.mounts.insert(place.clone(), mount);
         }
         Ok(())
     }
 
     pub(super) fn stand_ins(&mut self) {
         for (named, copy) in &self.inputs.stand_ins {
-            if !self.shows(named) {
-                self.plan.mounts.insert(named.clone(), Mount::Settings(copy.clone()));
-            } else {
-                self.put(&real_path(named), Mount::Settings(copy.clone()));
+            let real = real_path(named);
+            if real.exists() || !self.shows(&real) {
+                self.plan.mounts.insert(real, Mount::Settings(copy.clone()));
             }
+        }
+    }
+
+    /// This comes last, as restrictions are laid only over what is shown in the usual way.
+    pub(super) fn finish_tools(&mut self) {
+        if native::HAS_NAMESPACES {
+            self.freeze_packages();
+            self.replace_lasting_links();
+        }
+    }
+
+    /// A command that may change nothing must not change the packages that later ones run. Caches stay open for their locks.
+    fn freeze_packages(&mut self) {
+        let folders = self.inputs.tool_folders.iter().map(|(folder, _)| folder).filter(|_| self.inputs.read_only);
+        for ToolFolder { place, .. } in folders.filter(|it| [Kind::Store, Kind::Environment].contains(&it.kind)) {
+            if let Some(Mount::Layer { merged: source, .. } | Mount::Private(source)) = self.plan.mounts.get(place)
+                && source != place
+            {
+                self.plan.mounts.insert(place.clone(), Mount::Copy(source.clone()));
+                self.plan.reasons.insert(place.clone(), Obstacle::Mode);
+            }
+        }
+    }
+
+    /// A link in a private folder would stay there and be in the next command's way. What it leads to is mounted a second
+    /// time in its place, with all that is hidden in it.
+    fn replace_lasting_links(&mut self) {
+        let links =
+            self.plan.mounts.iter().filter_map(|(place, mount)| match (mount, self.plan.above(place.parent()?)?) {
+                (Mount::Link(target), Mount::Private(_) | Mount::Layer { .. }) => Some((place.clone(), target.clone())),
+                _ => None,
+            });
+        for (link, target) in links.collect::<Vec<_>>() {
+            self.plan.mounts.remove(&link);
+            let around = (self.plan.above(&target) == Some(&Mount::Read)).then_some((&target, &Mount::Read));
+            let again = around.into_iter().chain(self.plan.below(&target)).filter_map(|(place, mount)| {
+                let mount = match mount {
+                    Mount::Read => Mount::Copy(place.clone()),
+                    Mount::Write | Mount::Link(_) => return None,
+                    other => other.clone(),
+                };
+                Some((link.components().chain(place.strip_prefix(&target).ok()?.components()).collect(), mount))
+            });
+            let again: Vec<(PathBuf, Mount)> = again.collect();
+            self.plan.mounts.extend(again);
         }
     }
 

@@ -1,0 +1,88 @@
+//! Decides which of the person's settings files get a stand-in, and what that says.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use base::policy::Zone;
+
+use super::redaction::{Format, Redaction};
+use crate::boundary::sandbox::tool_folders::{self, Places};
+use crate::boundary::sandbox::{HAS_NAMESPACES, Limits, installations, toolchains};
+use crate::io::environment::Environment;
+
+const NPMRC: &str = ".npmrc";
+/// Up to version 10 pnpm reads the first of these, and later ones read the second.
+const PNPM_RC: &str = ".config/pnpm/rc";
+const PNPM_YAML: &str = ".config/pnpm/config.yaml";
+
+/// By their usual paths below the home.
+const FILES: &[(&str, Format)] = &[
+    (NPMRC, Format::Npm),
+    (PNPM_RC, Format::Npm),
+    (PNPM_YAML, Format::Lines),
+    (".yarnrc", Format::Lines),
+    (".yarnrc.yml", Format::Lines),
+    (".bunfig.toml", Format::Toml),
+    (".config/pip/pip.conf", Format::Lines),
+    (".pip/pip.conf", Format::Lines),
+    ("/etc/pip.conf", Format::Lines),
+    (".config/uv/uv.toml", Format::Toml),
+    (".config/pypoetry/config.toml", Format::Toml),
+    (".cargo/config.toml", Format::Toml),
+    (".cargo/config", Format::Toml),
+    (".m2/settings.xml", Format::Maven),
+    (".config/go/env", Format::Lines),
+];
+
+/// Each file's place, and the text that commands find there. `proxy` is the port of the command's proxy.
+pub fn stand_ins(limits: &Limits, env: &Environment, proxy: Option<u16>) -> Vec<(PathBuf, String)> {
+    let Some(places) = Places::of(limits, env) else { return Vec::new() };
+    let lent = installations::usual(limits, env);
+    let uses_pnpm = |store: &PathBuf| {
+        store.exists()
+            || limits.paths.project.root.join("pnpm-lock.yaml").exists()
+            || tool_folders::on_path("pnpm", env).is_some()
+    };
+    let store = Some(places.find(toolchains::PNPM_STORE)).filter(uses_pnpm);
+    let mut stand_ins = Vec::new();
+    // Without mounts, a tool must be pointed at a stand-in, and only npm is.
+    for (name, format) in FILES.iter().filter(|(name, _)| HAS_NAMESPACES || *name == NPMRC) {
+        let redaction = Redaction { format: *format, keeps_proxies: proxy.is_none() };
+        for place in BTreeSet::from([places.user.join(name), places.find(name)]) {
+            let own = tool_folders::read_settings(limits, &place);
+            let is_lent = Path::new(name).is_absolute() || lent.iter().any(|folder| place.starts_with(folder));
+            let text = match own {
+                Some(own) if is_lent && !redaction.changes(&own) => None,
+                Some(own) => Some(redaction.apply(&own)),
+                // What could not be looked through must not be shown.
+                None => (is_lent && place.is_file()).then(String::new),
+            };
+            let text = store.as_deref().and_then(|store| with_pnpm_store(name, text.as_deref(), store)).or(text);
+            if let Some(text) = text.filter(|_| may_stand_in(limits, &place)) {
+                stand_ins.push((place, text));
+            }
+        }
+    }
+    stand_ins
+}
+
+/// A file is shown as it is if the person has opened that very file, or works on the folder that it is in. One that a rule
+/// denies gets no copy, as that could be read where it is kept.
+fn may_stand_in(limits: &Limits, place: &Path) -> bool {
+    let Some(real) = tool_folders::unchangeable(limits, place).filter(|_| place.is_absolute()) else { return false };
+    let is_opened = limits.readable.contains(&real) && limits.paths.zone(&real) != Zone::Hidden;
+    !is_opened && [place, &real].iter().all(|path| limits.unreadable.covers(path).is_none())
+}
+
+/// Left to itself, pnpm would take the project for another disk than the home and begin a store in it. It then refuses
+/// the `node_modules` that the person has installed, and their pnpm refuses the one that it has.
+fn with_pnpm_store(name: &str, text: Option<&str>, store: &Path) -> Option<String> {
+    let text = text.unwrap_or_default();
+    let store = serde_json::to_string(store).ok()?;
+    match name {
+        // The last line counts, so the person's own still does. Linking from the store would fail with a warning.
+        PNPM_RC => Some(format!("store-dir={store}\npackage-import-method=clone-or-copy\n{text}")),
+        PNPM_YAML if !text.contains("storeDir") => Some(format!("{text}storeDir: {store}\n")),
+        _ => None,
+    }
+}
