@@ -4,7 +4,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures_util::FutureExt;
-use harness_api::{CreateSession, ErrorCode, Failure, GetSession, Method, Prompt, SessionId};
+use harness_api::{CreateSession, ErrorCode, Failure, Folder, GetSession, Method, Prompt, SessionId};
 
 use crate::launcher::ATTEMPTS;
 use crate::{Changes, Error, Launcher, Line, Session, Subscription, Turn};
@@ -30,13 +30,11 @@ impl Client {
         Ok(result)
     }
 
-    /// Makes a session. Its `cwd` may be relative to the current folder, or empty for that folder.
-    pub async fn create_session(&self, params: CreateSession) -> Result<Session, Error> {
-        let folder = std::path::absolute(std::path::Path::new(".").join(&params.cwd)).ok();
-        let cwd = folder.and_then(|folder| folder.into_os_string().into_string().ok()).ok_or_else(|| {
-            Failure::new(ErrorCode::InvalidParams, "The current folder is gone or not Unicode: give an absolute cwd.")
-        })?;
-        Ok(Session::new(self.clone(), self.call(CreateSession { cwd, ..params }).await?.id))
+    /// Makes a session. Its `cwd` and `folders` may be relative to the current folder, which an empty `cwd` names.
+    pub async fn create_session(&self, mut params: CreateSession) -> Result<Session, Error> {
+        params.cwd = absolute(&params.cwd)?;
+        params.settings.folders = params.settings.folders.map(located).transpose()?;
+        Ok(Session::new(self.clone(), self.call(params).await?.id))
     }
 
     /// A session that exists, by its id or a prefix of it.
@@ -86,4 +84,20 @@ impl Client {
             None => self.0.launcher.open(true).await,
         }
     }
+}
+
+/// An empty path is a mistake, and is left for the daemon to refuse.
+pub(crate) fn located(mut folders: Vec<Folder>) -> Result<Vec<Folder>, Error> {
+    for folder in folders.iter_mut().filter(|folder| !folder.path.is_empty()) {
+        folder.path = absolute(&folder.path)?;
+    }
+    Ok(folders)
+}
+
+fn absolute(path: &str) -> Result<String, Error> {
+    let path = std::path::absolute(std::path::Path::new(".").join(path)).ok();
+    path.and_then(|path| path.into_os_string().into_string().ok()).ok_or_else(|| {
+        let problem = "The current folder is gone or not Unicode: give an absolute path.";
+        Failure::new(ErrorCode::InvalidParams, problem).into()
+    })
 }

@@ -39,7 +39,7 @@ impl Message {
         self
     }
 
-    /// Adds an allow rule for this turn alone, such as `network(npm install)`.
+    /// Adds an allow rule for this turn alone, such as `host(pypi.org)`.
     pub fn allow(mut self, rule: impl Into<String>) -> Self {
         self.prompt.options.allow.push(rule.into());
         self

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use harness_api::{Event, GetHistory, ListPoints, Points, Redo, Restore, Restored, SessionId, TurnStatus, Undo};
+use harness_api::{
+    Event, Folder, GetHistory, Job, ListJobs, ListPoints, OpenPort, OpenedPort, Points, Redo, Restore, Restored,
+    SessionId, Settings, StopJob, TurnStatus, Undo, UpdateSession,
+};
 use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{Client, Error, Message, Outcome, Subscription, Tool, Turn, tool};
+use crate::{Answer, Client, Error, Message, Outcome, Questions, Subscription, Tool, Turn, client, tool, turn};
 
 /// Cheap to clone. Its tools are withdrawn once the last clone, and the last of its turns, is dropped.
 #[derive(Clone)]
@@ -54,6 +57,40 @@ impl Session {
     /// Follows the session, whoever prompts it: the stored events past `after`, then all that happens.
     pub async fn events(&self, after: Option<u64>) -> Result<Subscription, Error> {
         self.client.subscribe(self.id.clone(), after).await
+    }
+
+    /// The questions that are open, and then each new one. A job can ask for a host while no turn runs, so no turn's
+    /// approver hears of it.
+    pub async fn questions(&self) -> Result<Questions, Error> {
+        self.events(None).await.map(Questions::new)
+    }
+
+    /// Answers the question with this id, and says whether it was still open.
+    pub async fn answer(&self, approval: impl Into<String>, answer: impl Into<Answer>) -> Result<bool, Error> {
+        turn::send_answer(&self.client, self.id.clone(), approval.into(), answer.into()).await
+    }
+
+    /// Replaces the folders beside the project that tools and commands may use. Gives them with their links resolved.
+    pub async fn set_folders(&self, folders: impl IntoIterator<Item = Folder>) -> Result<Vec<Folder>, Error> {
+        let folders = Some(client::located(folders.into_iter().collect())?);
+        let settings = Settings { folders, ..Settings::default() };
+        let update = UpdateSession { session: self.id.clone(), settings, ..UpdateSession::default() };
+        Ok(self.client.call(update).await?.settings.folders.unwrap_or_default())
+    }
+
+    /// The commands in the background, with the end of their output and the ports that they listen on.
+    pub async fn jobs(&self) -> Result<Vec<Job>, Error> {
+        Ok(self.client.call(ListJobs { session: self.id.clone() }).await?.jobs)
+    }
+
+    /// Ends a job and all that it started.
+    pub async fn stop_job(&self, job: u32) -> Result<(), Error> {
+        self.client.call(StopJob { session: self.id.clone(), job }).await.map(drop)
+    }
+
+    /// Forwards a job's port to this computer's loopback, until the job ends.
+    pub async fn open_port(&self, port: u16) -> Result<OpenedPort, Error> {
+        self.client.call(OpenPort { session: self.id.clone(), port }).await
     }
 
     /// All stored events, oldest first. [`GetHistory`] reads them by the page.

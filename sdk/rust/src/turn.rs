@@ -3,8 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 
 use harness_api::{
-    AnswerApproval, Approval, Cancel, ErrorCode, Event, EventBody, Failure, Prompt, Resume, SessionId, TurnOptions,
-    TurnStatus, Usage, WithdrawQueued,
+    AnswerApproval, Approval, Cancel, ErrorCode, Event, EventBody, Failure, Prompt, Resume, SessionId, Subject,
+    TurnOptions, TurnStatus, Usage, WithdrawQueued,
 };
 use serde::Serialize;
 use tokio::task::{AbortHandle, JoinSet};
@@ -28,6 +28,8 @@ pub struct Turn {
     asking: JoinSet<Result<bool, Error>>,
     /// By the approval's id.
     questions: HashMap<String, AbortHandle>,
+    /// The questions that are open while the turn waits to run. A job's outlasts the turn that it came in.
+    earlier: Vec<Approval>,
     /// Keeps its tools on offer.
     _session: Option<Session>,
 }
@@ -77,6 +79,7 @@ impl Turn {
         };
         Ok(Self {
             client,
+            earlier: events.state().approvals.clone(),
             events,
             prompt: id,
             options,
@@ -153,8 +156,8 @@ impl Turn {
         let (client, session, question) = (self.client.clone(), self.session().clone(), approval.clone());
         let asking = self.asking.spawn(async move {
             let approval = question.id.clone();
-            let Answer { decision, message } = approver(question).await;
-            unless(ErrorCode::NotFound, client.call(AnswerApproval { session, approval, decision, message }).await)
+            let answer = approver(question).await;
+            send_answer(&client, session, approval, answer).await
         });
         self.questions.insert(approval.id.clone(), asking);
     }
@@ -172,6 +175,7 @@ impl Turn {
                 (outcome.status, outcome.error, outcome.usage) = (*status, error.clone(), *usage);
                 (outcome.changed_files, outcome.refusals) = (changed_files.clone(), refusals.clone());
                 self.stage = Stage::Ended;
+                self.asking.abort_all();
             }
             (Stage::Running, EventBody::ApprovalRequested { approval }) => self.ask(approval),
             (Stage::Running, EventBody::ApprovalResolved { approval, .. }) => {
@@ -181,7 +185,18 @@ impl Turn {
             }
             (Stage::Running, _) => {}
             (_, EventBody::TurnStarted { .. }) => self.heard.clear(),
-            (_, EventBody::UserMessage { id, .. }) if *id == self.prompt => self.stage = Stage::Running,
+            (_, EventBody::UserMessage { id, .. }) if *id == self.prompt => {
+                self.stage = Stage::Running;
+                let earlier = std::mem::take(&mut self.earlier);
+                earlier
+                    .iter()
+                    .filter(|open| matches!(open.subject, Subject::Host { .. }))
+                    .for_each(|open| self.ask(open));
+            }
+            (_, EventBody::ApprovalRequested { approval }) => return self.earlier.push(approval.clone()),
+            (_, EventBody::ApprovalResolved { approval, .. }) => {
+                return self.earlier.retain(|open| open.id != *approval);
+            }
             (_, EventBody::PromptWithdrawn { id }) if *id == self.prompt => {
                 self.heard.clear();
                 self.stage = Stage::Ended;
@@ -195,6 +210,16 @@ impl Turn {
         }
         self.heard.push_back(event);
     }
+}
+
+/// Says whether the question was still open.
+pub(crate) async fn send_answer(
+    client: &Client,
+    session: SessionId,
+    approval: String,
+    Answer { decision, message }: Answer,
+) -> Result<bool, Error> {
+    unless(ErrorCode::NotFound, client.call(AnswerApproval { session, approval, decision, message }).await)
 }
 
 /// Says whether the call succeeded, taking one refusal as a plain no.

@@ -1,7 +1,7 @@
 // The client: typed calls and subscriptions that outlast any one connection to the daemon.
 
 import { HoronError } from "./error.ts";
-import { type Change, type Event, type Methods, UNREPEATABLE } from "./generated.ts";
+import { type Change, type Event, type Folder, type Methods, UNREPEATABLE } from "./generated.ts";
 import { type Answer, Link } from "./link.ts";
 import { Listeners } from "./listeners.ts";
 import { Session, type SessionOptions } from "./session.ts";
@@ -85,9 +85,14 @@ export class Client {
   }
 
   async createSession({ cwd, agent, tools = [], ...rest }: SessionOptions): Promise<Session> {
-    const { profile, model, base_url, effort, mode } = rest;
-    const settings = { profile, model, base_url, effort, mode };
+    const { profile, model, base_url, effort, mode, folders } = rest;
+    const settings = { profile, model, base_url, effort, mode, folders: folders && this.located(folders) };
     return this.#session((await this.call("session.create", { cwd, agent, settings })).id, tools);
+  }
+
+  /** @internal Only a client that has a current folder can make paths absolute. */
+  located(folders: readonly Folder[]): Folder[] {
+    return [...folders];
   }
 
   /** A session that exists, by its id or a prefix of it. */

@@ -3,12 +3,25 @@
 import type { Client } from "./client.ts";
 import { HoronError } from "./error.ts";
 import { Backlog, follow } from "./feed.ts";
-import type { Agent, Event, HistoryPage, Points, Prompt, Restored, Settings } from "./generated.ts";
+import type {
+  Agent,
+  Approval,
+  Event,
+  Folder,
+  HistoryPage,
+  Job,
+  OpenedPort,
+  Points,
+  Prompt,
+  Restored,
+  SessionState,
+  Settings,
+} from "./generated.ts";
 import type { Tool } from "./tools.ts";
-import { type Approver, type Outcome, Turn } from "./turn.ts";
+import { type Answer, type Approver, type Outcome, sendAnswer, Turn } from "./turn.ts";
 
 export interface SessionOptions extends Settings {
-  /** The folder to work in. Only `@horon/sdk/node` takes a relative path. */
+  /** The folder to work in. Only `@horon/sdk/node` takes a relative path, here and in `folders`. */
   cwd: string;
   /** An agent type by name, or a system prompt and a choice of built-in tools of your own. */
   agent?: Agent;
@@ -21,7 +34,7 @@ export interface PromptOptions {
   approve?: Approver;
   /** PNG, JPEG, GIF or WebP files. */
   images?: readonly Uint8Array[];
-  /** Allow rules for this turn alone, such as `network(npm install)`. */
+  /** Allow rules for this turn alone, such as `host(pypi.org)`. */
   allow?: readonly string[];
   /** End the turn with `limit` after this many replies. */
   max_steps?: number;
@@ -73,28 +86,60 @@ export class Session {
 
   /** Follows the session, whoever prompts it, until the loop is left: the stored events past `after`, then all. */
   async events(after?: number): Promise<AsyncIterableIterator<Event>> {
-    const backlog = new Backlog();
-    let subscription: ReturnType<typeof follow>;
-    await new Promise((resolve, reject) => {
-      subscription = follow(this.#client, this.id, after, {
-        event: (event) => backlog.push(event),
-        fail: (error) => {
-          backlog.end({ error });
-          reject(error);
-        },
-      });
-      subscription.ready.then(resolve, () => {});
-    });
-    const events: AsyncIterableIterator<Event> = {
-      next: () => backlog.next(),
+    return (await this.#follow(after)).events;
+  }
+
+  /**
+   * The questions that are open, and then each new one, until the loop is left. A job can ask for a host while no turn
+   * runs, so no turn's `approve` hears of it.
+   */
+  async questions(): Promise<AsyncIterableIterator<Approval>> {
+    const { state, events } = await this.#follow(undefined);
+    const open = [...state.approvals];
+    const questions: AsyncIterableIterator<Approval> = {
+      async next() {
+        for (;;) {
+          const approval = open.shift();
+          if (approval) return { value: approval, done: false };
+          const { value, done } = await events.next();
+          if (done) return { value: undefined, done };
+          if (value.type === "approval_requested") open.push(value.approval);
+        }
+      },
       async return() {
-        subscription.close();
-        backlog.end();
+        open.length = 0;
+        await events.return?.();
         return { value: undefined, done: true };
       },
-      [Symbol.asyncIterator]: () => events,
+      [Symbol.asyncIterator]: () => questions,
     };
-    return events;
+    return questions;
+  }
+
+  /** Answers the question with this id, and says whether it was still open. */
+  answer(approval: string, answer: Answer): Promise<boolean> {
+    return sendAnswer(this.#client, this.id, approval, answer);
+  }
+
+  /** Replaces the folders beside the project that tools and commands may use. Gives them with their links resolved. */
+  async setFolders(folders: readonly Folder[]): Promise<Folder[]> {
+    const settings = { folders: this.#client.located(folders) };
+    return (await this.#client.call("session.update", { session: this.id, settings })).settings.folders ?? [];
+  }
+
+  /** The commands in the background, with the end of their output and the ports that they listen on. */
+  async jobs(): Promise<Job[]> {
+    return (await this.#client.call("job.list", { session: this.id })).jobs;
+  }
+
+  /** Ends a job and all that it started. */
+  async stopJob(job: number): Promise<void> {
+    await this.#client.call("job.stop", { session: this.id, job });
+  }
+
+  /** Forwards a job's port to this computer's loopback, until the job ends. */
+  openPort(port: number): Promise<OpenedPort> {
+    return this.#client.call("job.open", { session: this.id, port });
   }
 
   /** All stored events, oldest first. `session.history` reads them by the page. */
@@ -126,6 +171,31 @@ export class Session {
   /** Takes back the point with this id and all after it, by the rules of `undo`. That can be undone in turn. */
   restore(point: number, { force = false } = {}): Promise<Restored> {
     return this.#client.call("session.restore", { session: this.id, point, force });
+  }
+
+  async #follow(after: number | undefined): Promise<{ state: SessionState; events: AsyncIterableIterator<Event> }> {
+    const backlog = new Backlog();
+    let subscription: ReturnType<typeof follow>;
+    const state = await new Promise<SessionState>((resolve, reject) => {
+      subscription = follow(this.#client, this.id, after, {
+        event: (event) => backlog.push(event),
+        fail: (error) => {
+          backlog.end({ error });
+          reject(error);
+        },
+      });
+      subscription.ready.then(resolve, () => {});
+    });
+    const events: AsyncIterableIterator<Event> = {
+      next: () => backlog.next(),
+      async return() {
+        subscription.close();
+        backlog.end();
+        return { value: undefined, done: true };
+      },
+      [Symbol.asyncIterator]: () => events,
+    };
+    return { state, events };
   }
 }
 

@@ -9,7 +9,7 @@ import type { Subscription } from "./subscriptions.ts";
 /** `{ deny }` also tells the model what to do instead. */
 export type Answer = Decision | { deny: string };
 
-/** `signal` aborts once the question is closed, as when another client has answered it. */
+/** `signal` aborts once another client has answered, the question is withdrawn, or the turn has ended. */
 export type Approver = (approval: Approval, context: { signal: AbortSignal }) => Answer | Promise<Answer>;
 
 export interface Outcome {
@@ -31,6 +31,9 @@ export class Turn implements AsyncIterable<Event> {
   readonly #subscription: Subscription;
   readonly #backlog = new Backlog();
   readonly #asking = new Map<string, AbortController>();
+  /** Questions that were open before the turn ran. A job's outlasts the turn that it came in. */
+  readonly #earlier: Approval[] = [];
+  readonly #resolved = new Set<string>();
   readonly #ended = new AbortController();
   readonly #outcome: Outcome;
   #running = false;
@@ -48,9 +51,17 @@ export class Turn implements AsyncIterable<Event> {
     this.#approve = approve;
     this.#outcome = { session, status: "cancelled", text: "", error: null, usage, changed_files: [], refusals: [] };
     this.#subscription = follow(client, session, after, {
-      event: (event) => (this.#running ? this.#noteOwn(event) : this.#noteEarlier(event)),
+      event: (event) => {
+        if (event.type === "approval_resolved") this.#resolved.add(event.approval);
+        if (this.#running) this.#noteOwn(event);
+        else this.#noteEarlier(event);
+      },
       fail: (error) => this.#end({ error }),
     });
+    this.#subscription.ready.then(
+      ({ approvals }) => this.#inherit(approvals),
+      () => {},
+    );
     const cancel = () => this.#inBackground(this.cancel());
     if (signal?.aborted) cancel();
     else signal?.addEventListener("abort", cancel, { signal: this.#ended.signal });
@@ -81,10 +92,19 @@ export class Turn implements AsyncIterable<Event> {
       this.#running = true;
       if (this.#started) this.#backlog.push(this.#started);
       this.#backlog.push(event);
-    } else if (event.type === "prompt_withdrawn" && event.id === this.#prompt.id) {
+      this.#inherit(this.#earlier.splice(0));
+    } else if (event.type === "approval_requested") this.#inherit([event.approval]);
+    else if (event.type === "prompt_withdrawn" && event.id === this.#prompt.id) {
       this.#backlog.push(event);
       this.#end();
     } else if (event.type === "turn_ended" && event.status !== "completed") this.#inBackground(this.#resumeQueue());
+  }
+
+  #inherit(approvals: Approval[]): void {
+    for (const approval of approvals.filter(({ subject }) => subject.type === "host")) {
+      if (this.#running) this.#inBackground(this.#ask(approval));
+      else this.#earlier.push(approval);
+    }
   }
 
   /** A turn that does not complete pauses the queue. */
@@ -111,15 +131,12 @@ export class Turn implements AsyncIterable<Event> {
 
   async #ask(approval: Approval): Promise<void> {
     if (!this.#approve || this.#asking.has(approval.id)) return;
+    if (this.#resolved.has(approval.id) || this.#ended.signal.aborted) return;
     const closed = new AbortController();
     this.#asking.set(approval.id, closed);
     try {
       const answer = await this.#approve(approval, { signal: closed.signal });
-      if (closed.signal.aborted) return;
-      const how =
-        typeof answer === "string" ? { decision: answer } : { decision: "deny" as const, message: answer.deny };
-      const params = { session: this.#prompt.session, approval: approval.id, ...how };
-      await unless("not_found", this.#client.call("approval.answer", params));
+      if (!closed.signal.aborted) await sendAnswer(this.#client, this.#prompt.session, approval.id, answer);
     } catch (error) {
       if (closed.signal.aborted) return;
       // Nobody would ever answer. The iterator throws the error after the turn's last event.
@@ -138,6 +155,12 @@ export class Turn implements AsyncIterable<Event> {
     this.#ended.abort();
     for (const closed of this.#asking.values()) closed.abort();
   }
+}
+
+/** Says whether the question was still open. */
+export function sendAnswer(client: Client, session: string, approval: string, answer: Answer): Promise<boolean> {
+  const how = typeof answer === "string" ? { decision: answer } : { decision: "deny" as const, message: answer.deny };
+  return unless("not_found", client.call("approval.answer", { session, approval, ...how }));
 }
 
 /** Says whether the call succeeded, taking one refusal as a plain no. */

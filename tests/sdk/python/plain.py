@@ -9,6 +9,7 @@ from typing import Any
 from parts import APPROVERS, TOOLS, tell, tell_error
 
 import horon
+from horon.types import Folder
 
 
 class Steps:
@@ -55,6 +56,24 @@ class Steps:
                 tell(event=event)
                 if event["type"] == "turn_ended":
                     break
+
+    def allow_twice(self) -> object:
+        with self.session.questions() as questions:
+            tell(note="holding")
+            question = next(questions)
+        return [question, *[self.session.answer(question["id"], "allow") for _ in range(2)]]
+
+    def set_folders(self, folders: list[Folder]) -> object:
+        return self.session.set_folders(folders)
+
+    def jobs(self) -> object:
+        return self.session.jobs()
+
+    def stop_job(self, job: int) -> None:
+        self.session.stop_job(job)
+
+    def open_port(self, port: int) -> object:
+        return self.session.open_port(port)
 
     def history(self) -> object:
         return self.session.history()

@@ -10,7 +10,7 @@ from typing import Any
 from parts import APPROVERS, TOOLS, tell, tell_error
 
 from horon import Answer, aio
-from horon.types import Approval
+from horon.types import Approval, Folder
 
 
 class Steps:
@@ -60,6 +60,24 @@ class Steps:
                 tell(event=event)
                 if event["type"] == "turn_ended":
                     break
+
+    async def allow_twice(self) -> object:
+        async with await self.session.questions() as questions:
+            tell(note="holding")
+            question = await anext(questions)
+        return [question, *[await self.session.answer(question["id"], "allow") for _ in range(2)]]
+
+    async def set_folders(self, folders: list[Folder]) -> object:
+        return await self.session.set_folders(folders)
+
+    async def jobs(self) -> object:
+        return await self.session.jobs()
+
+    async def stop_job(self, job: int) -> None:
+        await self.session.stop_job(job)
+
+    async def open_port(self, port: int) -> object:
+        return await self.session.open_port(port)
 
     async def history(self) -> object:
         return await self.session.history()

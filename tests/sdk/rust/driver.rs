@@ -3,7 +3,7 @@
 use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
-use agent_sdk::api::{Agent, Approval, CreateSession, Decision, EventBody, GetCatalog, GetDaemonInfo};
+use agent_sdk::api::{Agent, Approval, CreateSession, Decision, EventBody, Folder, GetCatalog, GetDaemonInfo};
 use agent_sdk::{Answer, Client, Error, Launcher, Message, Session, Tool};
 use futures_util::FutureExt;
 use schemars::JsonSchema;
@@ -120,6 +120,20 @@ impl Steps {
                     }
                 }
             }
+            "allow_twice" => {
+                let mut questions = self.session().questions().await?;
+                println!("{}", json!({ "note": "holding" }));
+                let question = questions.next().await?;
+                let allow = || self.session().answer(&question.id, Decision::Allow);
+                json!([question, allow().await?, allow().await?])
+            }
+            "set_folders" => {
+                let folders: Vec<Folder> = serde_json::from_value(step["folders"].clone())?;
+                json!(self.session().set_folders(folders).await?)
+            }
+            "jobs" => json!(self.session().jobs().await?),
+            "stop_job" => json!(self.session().stop_job(serde_json::from_value(step["job"].clone())?).await?),
+            "open_port" => json!(self.session().open_port(serde_json::from_value(step["port"].clone())?).await?),
             "history" => json!(self.session().history().await?),
             "undo" => json!(self.session().undo().await?),
             "redo" => json!(self.session().redo().await?),

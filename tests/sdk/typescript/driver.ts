@@ -36,8 +36,8 @@ const steps: Record<string, (step: any) => Promise<unknown>> = {
     client = await connect({ isolated });
     return (await client.call("daemon.info", {})).home;
   },
-  async create({ mode, base_url, model }) {
-    session = await client.createSession({ mode, base_url, model, tools });
+  async create({ mode, base_url, model, folders }) {
+    session = await client.createSession({ mode, base_url, model, folders, tools });
     return session.id;
   },
   async variant() {
@@ -67,6 +67,18 @@ const steps: Record<string, (step: any) => Promise<unknown>> = {
       if (event.type === "turn_ended") break;
     }
   },
+  async allow_twice() {
+    const questions = await session.questions();
+    tell({ note: "holding" });
+    for await (const question of questions) {
+      return [question, await session.answer(question.id, "allow"), await session.answer(question.id, "allow")];
+    }
+    return undefined;
+  },
+  set_folders: ({ folders }) => session.setFolders(folders),
+  jobs: () => session.jobs(),
+  stop_job: ({ job }) => session.stopJob(job),
+  open_port: ({ port }) => session.openPort(port),
   history: () => session.history(),
   undo: () => session.undo(),
   redo: () => session.redo(),

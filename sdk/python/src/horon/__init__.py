@@ -3,7 +3,7 @@
 from . import aio, types
 from ._errors import ClosedError, DaemonError, DisconnectedError, HoronError, StoppedError, UnavailableError
 from ._options import Answer, Deny, Outcome
-from ._plain import Client, Session, Subscription, Turn, run
+from ._plain import Client, Questions, Session, Subscription, Turn, run
 from ._tool import Tool
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "DisconnectedError",
     "HoronError",
     "Outcome",
+    "Questions",
     "Session",
     "StoppedError",
     "Subscription",

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypedDict
 
 from ._errors import DaemonError
 from ._tool import Tool
-from .types import Agent, Decision, Failure, Settings, TurnStatus, Usage
+from .types import Agent, Decision, Failure, Folder, Settings, TurnStatus, Usage
 
 Tools: TypeAlias = Sequence[Tool | Callable[..., object]]
 
@@ -38,7 +38,7 @@ class PromptOptions(TypedDict, total=False):
     images: Sequence[bytes]
     """PNG, JPEG, GIF or WebP files."""
     allow: Sequence[str]
-    """Allow rules for this turn alone, such as `network(npm install)`."""
+    """Allow rules for this turn alone, such as `host(pypi.org)`."""
     max_steps: int
     """End the turn with `limit` after this many replies."""
     max_cost: float
@@ -58,6 +58,13 @@ def check(options: Mapping[str, object], kind: Any) -> None:
     """Python lets any keyword into `**options`, and a misspelt `mode` must not pass for the default."""
     if unknown := sorted(options.keys() - kind.__annotations__.keys()):
         raise TypeError(f"There is no option {unknown[0]!r}. These exist: {', '.join(kind.__annotations__)}.")
+
+
+def located(folders: Sequence[Folder]) -> list[Folder]:
+    """Makes the paths absolute. An empty one is a mistake, and is left for the daemon to refuse."""
+    if isinstance(folders, str) or not all(isinstance(folder, Mapping) for folder in folders):
+        raise TypeError('folders must be a list such as [{"path": "../lib", "read_only": True}].')
+    return [{**folder, "path": folder["path"] and os.path.abspath(folder["path"])} for folder in folders]
 
 
 @dataclass(frozen=True)

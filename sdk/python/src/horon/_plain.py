@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Self, TypeAlias, TypeVar, Unpack
 
 from . import aio
@@ -20,7 +20,7 @@ from ._options import (
     take,
     unless_failed,
 )
-from .types import Approval, Event, Points, Restored
+from .types import Approval, Event, Folder, Job, OpenedPort, Points, Restored
 
 Approver: TypeAlias = Callable[[Approval], Answer]
 _Result = TypeVar("_Result")
@@ -93,37 +93,61 @@ class Subscription:
         self.close()
 
 
+class Questions:
+    """An endless iterator over a session's questions: those that are open, and then each new one."""
+
+    def __init__(self, loop: _Loop, inner: aio.Questions) -> None:
+        self._loop = loop
+        self._inner = inner
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Approval:
+        if approval := self._loop.wait(lambda: anext(self._inner, None)):
+            return approval
+        raise StopIteration
+
+    def close(self) -> None:
+        if not self._loop.closed:
+            self._loop.wait(self._inner.__aexit__)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
 class Turn:
     """An iterator over a turn's events. `approve` is called by the thread that iterates, so it may use `input`."""
 
-    def __init__(self, loop: _Loop, inner: aio.Turn, approve: Approver | None) -> None:
-        self._loop = loop
+    def __init__(self, session: "Session", inner: aio.Turn, approve: Approver | None) -> None:
+        self._session = session
+        self._loop = session._loop
         self._inner = inner
         self._approve = approve
-        self._question: Approval | None = None
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Event:
-        question, self._question = self._question, None
-        if question and self._approve:
+        # The inner turn changes this only while it is being waited for.
+        unasked = self._inner._open
+        while self._approve and unasked:
+            question = unasked.pop(next(iter(unasked)))
             try:
-                answer = self._approve(question)
-                self._loop.wait(lambda: self._inner._answer(question, answer))
+                self._session.answer(question["id"], self._approve(question))
             except BaseException:
                 self.cancel()
                 raise
-        event = self._loop.wait(lambda: anext(self._inner, None))
-        if event is None:
-            raise StopIteration
-        if event["type"] == "approval_requested":
-            self._question = event["approval"]
-        return event
+        if event := self._loop.wait(lambda: anext(self._inner, None)):
+            return event
+        raise StopIteration
 
     def cancel(self) -> None:
         """Stops the turn, or withdraws the prompt if it still waits behind another. The events go on to the end."""
-        self._question = None
+        self._inner._open.clear()
         self._loop.wait(self._inner.cancel)
 
     def finish(self) -> Outcome:
@@ -146,7 +170,7 @@ class Session:
     def prompt(self, text: str, *, approve: Approver | None = None, **options: Unpack[PromptOptions]) -> Turn:
         """Sends a message and gives the turn that answers it. Without `approve`, what would ask is refused."""
         waiting = _left_to_the_iterating_thread if approve else None
-        return Turn(self._loop, self._loop.wait(lambda: self._inner.prompt(text, approve=waiting, **options)), approve)
+        return Turn(self, self._loop.wait(lambda: self._inner.prompt(text, approve=waiting, **options)), approve)
 
     def run(self, text: str, *, approve: Approver | None = None, **options: Unpack[PromptOptions]) -> Outcome:
         """Prompts and waits for the end. A turn that fails raises `DaemonError`. Ctrl+C cancels the turn."""
@@ -160,6 +184,33 @@ class Session:
     def events(self, after: int | None = None) -> Subscription:
         """Follows the session, whoever prompts it: the stored events past `after`, then all that happens."""
         return Subscription(self._loop, self._loop.wait(lambda: self._inner.events(after)))
+
+    def questions(self) -> Questions:
+        """The questions that are open, and then each new one.
+
+        A job can ask for a host while no turn runs, so no turn's `approve` hears of it.
+        """
+        return Questions(self._loop, self._loop.wait(self._inner.questions))
+
+    def answer(self, approval: str, answer: Answer) -> bool:
+        """Answers the question with this id, and says whether it was still open."""
+        return self._loop.wait(lambda: self._inner.answer(approval, answer))
+
+    def set_folders(self, folders: Sequence[Folder]) -> list[Folder]:
+        """Replaces the folders beside the project that tools and commands may use, and gives their real paths."""
+        return self._loop.wait(lambda: self._inner.set_folders(folders))
+
+    def jobs(self) -> list[Job]:
+        """The commands in the background, with the end of their output and the ports that they listen on."""
+        return self._loop.wait(self._inner.jobs)
+
+    def stop_job(self, job: int) -> None:
+        """Ends a job and all that it started."""
+        self._loop.wait(lambda: self._inner.stop_job(job))
+
+    def open_port(self, port: int) -> OpenedPort:
+        """Forwards a job's port to this computer's loopback, until the job ends."""
+        return self._loop.wait(lambda: self._inner.open_port(port))
 
     def history(self) -> list[Event]:
         """All stored events, oldest first. `session.history` reads them by the page."""

@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import { Client } from "../client.ts";
+import type { Folder } from "../generated.ts";
 import type { PromptOptions, Session, SessionOptions } from "../session.ts";
 import type { Outcome } from "../turn.ts";
 import { IsolatedHome } from "./isolation.ts";
@@ -33,6 +34,11 @@ class LocalClient extends Client {
   /** By default in the current folder. */
   override createSession({ cwd = ".", ...rest }: Partial<SessionOptions> = {}): Promise<Session> {
     return super.createSession({ cwd: resolve(cwd), ...rest });
+  }
+
+  /** @internal An empty path is a mistake, and is left for the daemon to refuse. */
+  override located(folders: readonly Folder[]): Folder[] {
+    return folders.map((folder) => ({ ...folder, path: folder.path && resolve(folder.path) }));
   }
 
   override async close(): Promise<void> {

@@ -2,7 +2,7 @@
 
 from ._client import Client, run
 from ._session import Session
-from ._subscription import Subscription
+from ._subscription import Questions, Subscription
 from ._turn import Turn
 
-__all__ = ["Client", "Session", "Subscription", "Turn", "run"]
+__all__ = ["Client", "Questions", "Session", "Subscription", "Turn", "run"]

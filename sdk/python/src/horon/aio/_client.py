@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self, Unpack
 
 from .._methods import AsyncCalls
-from .._options import ConnectOptions, Outcome, RunOptions, SessionOptions, Tools, check, take
+from .._options import ConnectOptions, Outcome, RunOptions, SessionOptions, Tools, check, located, take
 from .._tool import Tool
 from ..types import CreateSession, Settings
 from ._launcher import Launcher
@@ -27,6 +27,8 @@ class Client(AsyncCalls):
         tools = described(options.get("tools", ()))
         params: CreateSession = {"cwd": os.path.abspath(options.get("cwd", "."))}  # noqa: ASYNC240
         params["settings"] = take(dict(options), Settings)
+        if folders := options.get("folders"):
+            params["settings"]["folders"] = located(folders)
         if "agent" in options:
             params["agent"] = options["agent"]
         return await self._session((await self.call("session.create", params))["id"], tools)

@@ -3,16 +3,17 @@
 import asyncio
 import uuid
 from base64 import b64encode
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Unpack
 
 from .._errors import HoronError
-from .._options import Outcome, PromptOptions, check, unless_failed
-from ..types import Event, Points, Prompt, Restored
+from .._options import Answer, Outcome, PromptOptions, check, located, unless_failed
+from ..types import Event, Folder, Job, OpenedPort, Points, Prompt, Restored
 from ._offer import Offer
 from ._pool import Pool
-from ._subscription import Subscription
-from ._turn import Approver, Turn
+from ._subscription import Questions, Subscription
+from ._turn import Approver, Turn, send_answer
 
 
 class Session:
@@ -64,6 +65,34 @@ class Session:
         """Follows the session, whoever prompts it: the stored events past `after`, then all that happens."""
         state, line = await self._pool.call_on_line("session.subscribe", {"session": self.id, "after": after})
         return Subscription(self._pool, state, line, after)
+
+    async def questions(self) -> Questions:
+        """The questions that are open, and then each new one.
+
+        A job can ask for a host while no turn runs, so no turn's `approve` hears of it.
+        """
+        return Questions(await self.events())
+
+    async def answer(self, approval: str, answer: Answer) -> bool:
+        """Answers the question with this id, and says whether it was still open."""
+        return await send_answer(self._pool, self.id, approval, answer)
+
+    async def set_folders(self, folders: Sequence[Folder]) -> list[Folder]:
+        """Replaces the folders beside the project that tools and commands may use, and gives their real paths."""
+        info = await self._pool.call("session.update", {"session": self.id, "settings": {"folders": located(folders)}})
+        return info["settings"].get("folders") or []
+
+    async def jobs(self) -> list[Job]:
+        """The commands in the background, with the end of their output and the ports that they listen on."""
+        return (await self._pool.call("job.list", {"session": self.id}))["jobs"]
+
+    async def stop_job(self, job: int) -> None:
+        """Ends a job and all that it started."""
+        await self._pool.call("job.stop", {"session": self.id, "job": job})
+
+    async def open_port(self, port: int) -> OpenedPort:
+        """Forwards a job's port to this computer's loopback, until the job ends."""
+        return await self._pool.call("job.open", {"session": self.id, "port": port})
 
     async def history(self) -> list[Event]:
         """All stored events, oldest first. `session.history` reads them by the page."""

@@ -4,7 +4,7 @@ from typing import Self
 
 from .._cursor import Cursor
 from .._errors import DaemonError, HoronError, is_passing
-from ..types import Event, SessionState
+from ..types import Approval, Event, SessionState
 from ._line import Line
 from ._pool import Pool
 
@@ -62,3 +62,32 @@ class Subscription:
         if self._line:
             self._line.close()
         self._line = None
+
+
+class Questions:
+    """An endless iterator over a session's questions: those that are open, and then each new one."""
+
+    def __init__(self, events: Subscription) -> None:
+        self._open = list(events.state["approvals"])
+        self._events = events
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Approval:
+        if self._open:
+            return self._open.pop(0)
+        async for event in self._events:
+            if event["type"] == "approval_requested":
+                return event["approval"]
+        raise StopAsyncIteration
+
+    def close(self) -> None:
+        self._open.clear()
+        self._events.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()

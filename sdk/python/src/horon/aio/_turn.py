@@ -29,6 +29,10 @@ class Turn:
         self._stage: Literal["queued", "stalled", "running", "ended"] = "queued"
         self._heard: deque[Event] = deque()
         self._asking: dict[str, asyncio.Task[None]] = {}
+        # The questions that are open while the turn waits to run. A job's outlasts the turn that it came in.
+        self._earlier = {approval["id"]: approval for approval in events.state["approvals"]}
+        # What `approve` has been given and is still open, oldest first. The plain face asks these itself.
+        self._open: dict[str, Approval] = {}
         self._approver_error: Exception | None = None
         # The output limit cut the latest reply short, so the next one continues it.
         self._cut = False
@@ -56,15 +60,6 @@ class Turn:
             return self._heard.popleft()
         raise self._approver_error or StopAsyncIteration
 
-    async def _answer(self, approval: Approval, answer: Answer) -> None:
-        """Answers a question. If another client was quicker, its answer stands."""
-        params: AnswerApproval = {"session": self._session, "approval": approval["id"], "decision": "deny"}
-        if isinstance(answer, Deny):
-            params["message"] = answer.message
-        else:
-            params["decision"] = answer
-        await _unless("not_found", self._pool.call("approval.answer", params))
-
     async def cancel(self) -> None:
         """Stops the turn, or withdraws the prompt if it still waits behind another. The events go on to the end."""
         if self._stage in ("queued", "stalled"):
@@ -87,6 +82,15 @@ class Turn:
             self._heard.clear()
         elif event["type"] == "user_message" and event["id"] == self._prompt["id"]:
             self._stage = "running"
+            for approval in self._earlier.values():
+                if approval["subject"]["type"] == "host":
+                    self._put(approval)
+        elif event["type"] == "approval_requested":
+            self._earlier[event["approval"]["id"]] = event["approval"]
+            return
+        elif event["type"] == "approval_resolved":
+            self._earlier.pop(event["approval"], None)
+            return
         elif event["type"] == "prompt_withdrawn" and event["id"] == self._prompt["id"]:
             self._heard.clear()
             self._end()
@@ -103,10 +107,9 @@ class Turn:
             self._outcome = replace(self._outcome, text=(self._outcome.text if self._cut else "") + event["text"])
             self._cut = event["cut"]
         elif event["type"] == "approval_requested":
-            approval = event["approval"]
-            if self._approve and approval["id"] not in self._asking:
-                self._asking[approval["id"]] = self._pool.keep(self._ask(self._approve, approval))
+            self._put(event["approval"])
         elif event["type"] == "approval_resolved":
+            self._open.pop(event["approval"], None)
             if asking := self._asking.pop(event["approval"], None):
                 asking.cancel()
         elif event["type"] == "turn_ended":
@@ -120,20 +123,37 @@ class Turn:
             )
             self._end()
 
+    def _put(self, approval: Approval) -> None:
+        if self._approve and approval["id"] not in self._asking:
+            self._open[approval["id"]] = approval
+            self._asking[approval["id"]] = self._pool.keep(self._ask(self._approve, approval))
+
     def _end(self) -> None:
         self._stage = "ended"
         self._events.close()
+        self._open.clear()
         for asking in self._asking.values():
             asking.cancel()
 
     async def _ask(self, approve: Approver, approval: Approval) -> None:
         try:
             answer = approve(approval)
-            await self._answer(approval, await answer if inspect.isawaitable(answer) else answer)
+            answer = await answer if inspect.isawaitable(answer) else answer
+            await send_answer(self._pool, self._session, approval["id"], answer)
         except Exception as error:
             # Nobody would ever answer. The iterator raises the error after the turn's last event.
             self._approver_error = error
             await self.cancel()
+
+
+async def send_answer(pool: Pool, session: str, approval: str, answer: Answer) -> bool:
+    """Says whether the question was still open. If another client was quicker, its answer stands."""
+    params: AnswerApproval = {"session": session, "approval": approval, "decision": "deny"}
+    if isinstance(answer, Deny):
+        params["message"] = answer.message
+    else:
+        params["decision"] = answer
+    return await _unless("not_found", pool.call("approval.answer", params))
 
 
 async def _unless(code: ErrorCode, call: Awaitable[object]) -> bool:
