@@ -36,8 +36,8 @@ export class Editor {
   answer: (signal: AbortSignal) => Promise<string | undefined> | string | undefined = () => "allow";
   #sent = "";
 
-  constructor(horon: Installation) {
-    this.program = horon.start(["acp"], { input: null });
+  constructor(horon: Installation, flags: string[] = []) {
+    this.program = horon.start(["acp", ...flags], { input: null });
     const { stdin, stdout } = this.program.child;
     const output = new WritableStream<Uint8Array>({
       write: (chunk) => {
@@ -65,8 +65,12 @@ export class Editor {
     });
   }
 
-  static async start(horon: Installation, clientCapabilities: acp.ClientCapabilities = {}): Promise<Editor> {
-    const editor = new Editor(horon);
+  static async start(
+    horon: Installation,
+    clientCapabilities: acp.ClientCapabilities = {},
+    flags: string[] = [],
+  ): Promise<Editor> {
+    const editor = new Editor(horon, flags);
     await editor.agent.request("initialize", { protocolVersion: 1, clientCapabilities });
     return editor;
   }

@@ -12,14 +12,13 @@ use super::{error, folder};
 use crate::folders;
 
 /// A session's added folders, once the editor has named its `roots`. The protocol knows no folder that is only for
-/// reading, so one that was stays so. An editor that names none takes away none that another client added.
+/// reading, so one that was stays so.
 pub fn folders(before: &[Folder], roots: &[PathBuf], flagged: &[Folder]) -> Vec<Folder> {
     let named = roots.iter().map(|root| {
         let named = Folder { path: folder(root), read_only: false };
         before.iter().find(|known| root.is_absolute() && folders::is_same(known, &named)).cloned().unwrap_or(named)
     });
-    let kept = if roots.is_empty() { before.to_vec() } else { Vec::new() };
-    folders::joined(kept, named.chain(flagged.iter().cloned()))
+    folders::joined(Vec::new(), named.chain(flagged.iter().cloned()))
 }
 
 /// Editors cut a sentence into blocks at each mention, so the blocks join as they are, and what is embedded follows them.
