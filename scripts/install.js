@@ -2,6 +2,7 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
+import { warnings } from "./install/checkup.js";
 import { aliasIsTaken, ownLayout, place } from "./install/files.js";
 import { obtain } from "./install/programs.js";
 import { allOnPath, attempt, fail, flags, say } from "./run.js";
@@ -28,6 +29,8 @@ if (taken) say(`${layout.alias[0]?.path} is another program, so it was left alon
 if (!attempt([layout.agent, "reload"])) {
   fail("The files are in place, but the old daemon is still running. Once it is idle, run `horon-agent stop`.");
 }
+
+for (const warning of warnings(layout.agent)) say(warning);
 
 const found = allOnPath("horon-agent").map((file) => realpathSync(file));
 const position = found.indexOf(realpathSync(layout.agent));

@@ -60,5 +60,6 @@ function linuxExtras() {
   const libc = output(["getconf", "GNU_LIBC_VERSION"])?.match(/[\d.]+/)?.[0];
   const libraries = format === "deb" ? [libc ? `libc6 (>= ${libc})` : "libc6", "libdbus-1-3"] : ["dbus-libs"];
   const depends = ["bubblewrap", "git", "ca-certificates", ...libraries];
-  return { linux: { [format]: { depends, section: format === "deb" ? "devel" : undefined, files: { "/usr": usr } } } };
+  const ofDeb = { section: "devel", postInstallScript: join(root, "scripts/install/after-deb.sh") };
+  return { linux: { [format]: { depends, files: { "/usr": usr }, ...(format === "deb" ? ofDeb : {}) } } };
 }

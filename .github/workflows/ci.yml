@@ -38,13 +38,21 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - name: Let bubblewrap make its namespaces
         if: runner.os == 'Linux'
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+        # The steps that `doctor` gives, so that the tests run under the profile that Ubuntu's users have.
+        run: |
+          sudo apt-get update && sudo apt-get install -y apparmor-profiles
+          sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
+          sudo sed -i 's/(attach_disconnected)/(attach_disconnected,mediate_deleted)/' /etc/apparmor.d/bwrap-userns-restrict
+          sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict
       - name: Every test and check
         if: runner.os == 'Linux'
         run: .ci/run
       - name: The tests that are not tied to Linux
         if: runner.os != 'Linux'
         run: npm test
+      - name: Real tools under Seatbelt
+        if: runner.os == 'macOS' && !cancelled()
+        run: npx vitest run tests/daemon/real-tools.test.ts
       - name: Clippy on this system's own code
         if: runner.os != 'Linux' && !cancelled()
         run: cargo clippy --locked --workspace --all-targets -- --deny warnings
