@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use base::policy::real_path;
 
 use crate::boundary::sandbox::Reach;
 use crate::boundary::sandbox::plan::{Mount, Plan};
@@ -28,6 +30,7 @@ pub const MOVABLE: &[(&str, &str, Option<&str>)] = &[
     ("CARGO_TARGET_DIR", "CARGO_TARGET_DIR", None),
 ];
 pub const MAVEN: &str = ".m2/repository";
+const NPMRC_VARIABLES: [&str; 2] = ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"];
 
 /// Without a template, Apple's `mktemp` ignores `TMPDIR`. It would fail, and leave a script with an empty path.
 const MKTEMP: &str = r#"() { case "$*" in "" | -d | -q | -u | -dq | -qd | -du) set -- "$@" "$TMPDIR/tmp.XXXXXXXXXX" ;; esac; command mktemp "$@"; }"#;
@@ -51,8 +54,8 @@ pub fn of(plan: &Plan, env: &Environment, reach: Reach) -> BTreeMap<&'static str
                     variables.insert(name, below.map_or(own.clone(), |below| own.join(below)).into());
                 }
             }
-            Mount::Settings(copy) if env.user_home().is_some_and(|user| is_same(place, &user.join(".npmrc"))) => {
-                variables.insert("npm_config_userconfig", copy.into());
+            Mount::Settings(copy) if npmrc(env).is_some_and(|file| real_path(&file) == real_path(place)) => {
+                variables.extend(NPMRC_VARIABLES.map(|name| (name, copy.into())));
             }
             _ => {}
         }
@@ -70,8 +73,9 @@ fn stands_for(private: &Path, usual: &str) -> bool {
     private.ends_with(usual.replace('/', "-"))
 }
 
-fn is_same(one: &Path, other: &Path) -> bool {
-    base::policy::real_path(one) == base::policy::real_path(other)
+fn npmrc(env: &Environment) -> Option<PathBuf> {
+    let moved = NPMRC_VARIABLES.iter().find_map(|name| env.get(name));
+    moved.map(PathBuf::from).or_else(|| Some(env.user_home()?.join(".npmrc")))
 }
 
 /// Java splits the variable at spaces. It knows both quotes and no escape, and joins what touches.
