@@ -18,6 +18,10 @@ pub async fn check(home: &Path) -> Result<String, String> {
     let path = std::env::join_paths(std::env::split_paths(&path).filter(is_safe)).unwrap_or_default();
     let found = which::which_in_global("git", Some(&path)).into_iter().flatten().find(is_safe);
     let program = found.ok_or_else(|| format!("git is not installed. {advice}"))?;
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "the daemon's guard is out of this crate's reach, so it is done above"
+    )]
     let mut command = tokio::process::Command::new(&program);
     // Other variables can have a program load code. Without its own, Windows starts none.
     command.env_clear().env("PATH", path).envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
