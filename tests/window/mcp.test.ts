@@ -48,7 +48,7 @@ test("a call asks by the tool's name, and its card shows the server and the imag
   );
   await send(app, "Try the server");
   expect(await app.text(APPROVAL)).toContain("Use echo (everything)?");
-  await app.click({ css: `${APPROVAL} button`, text: "Allow" });
+  await app.click({ css: `${APPROVAL} [data-armed=true] button`, text: "Allow" });
   await app.find({ text: "That is the logo." });
   await app.find('.picture[aria-label="The image from get-tiny-image (everything)"] img');
   await app.click({ css: ".transcript button", text: "Called echo (everything)" });

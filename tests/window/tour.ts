@@ -133,7 +133,7 @@ async function tourSandbox(
   const mirror = await startSite((_, response) => response.setHeader("connection", "close").end("x".repeat(40_000)));
   try {
     const library = join(horon.user, "src/currencies");
-    mkdirSync(library);
+    mkdirSync(library, { recursive: true });
     horon.write("scripts/install.sh", `${mirror.curl("/[1-120]")} > /dev/null\n`);
     horon.env.npm_config_registry = `http://${mirror.host}/`;
     const session = await titled(horon, "Preview the bill page", { folders: [{ path: library, read_only: true }] });

@@ -45,7 +45,7 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
     return answer(approval, decision, message);
   };
   // A question can take the place of one that was just answered or withdrawn, under a click that was meant for that.
-  const onceSeen = (answer: () => unknown) => () => armed && answer();
+  const onceSeen = (answer: () => unknown) => ({ "aria-disabled": !armed, onClick: () => armed && answer() });
   const clicked = (decision: Decision) => onceSeen(() => decide(decision));
   const denyWithDraft = async () => {
     const { text } = draft;
@@ -83,21 +83,21 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
         <Evidence subject={approval.subject} />
       </div>
       <footer data-armed={armed}>
-        <Button variant="primary" keys={isEmpty(draft) && composing ? "enter" : "alt+enter"} onClick={clicked("allow")}>
+        <Button variant="primary" keys={isEmpty(draft) && composing ? "enter" : "alt+enter"} {...clicked("allow")}>
           {approval.subject.type === "host" ? "Allow for this session" : "Allow"}
         </Button>
         {lasting && (
           <Button
             className="always"
             title={`Saves for this project: ${approval.rules.join(", ")}`}
-            onClick={clicked("always")}
+            {...clicked("always")}
           >
             Always allow <code className="truncate">{revealHidden(approval.rules.join(", "))}</code>
           </Button>
         )}
         <span className="spacer" />
-        {/\S/.test(draft.text) && <Button onClick={onceSeen(denyWithDraft)}>Deny with my message</Button>}
-        <Button keys="escape" onClick={clicked("deny")}>
+        {/\S/.test(draft.text) && <Button {...onceSeen(denyWithDraft)}>Deny with my message</Button>}
+        <Button keys="escape" {...clicked("deny")}>
           Deny
         </Button>
       </footer>

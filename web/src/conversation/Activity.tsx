@@ -16,7 +16,11 @@ const WORDS = {
 };
 
 export function Activity(): ReactNode {
-  const phase = useLive(({ status }) => (status.approvals.some(holdsTurn) ? null : status.phase));
+  const phase = useLive(({ status: { phase, approvals } }) => {
+    // A turn that was joined midway is only known to be "working", and its command may be the one that waits for a host.
+    const held = phase?.type === "working" ? approvals.length > 0 : approvals.some(holdsTurn);
+    return held ? null : phase;
+  });
   const connected = useConnectionState().status === "connected";
   const text = connected && phase && describe(phase);
   return (
