@@ -75,6 +75,17 @@ test("a proxy in a tool's own settings is reached by way of the session's", asyn
   expect(asked).toMatchObject([{ subject: { host: "mirror.test" } }]);
 });
 
+test("Maven's settings name the session's proxy in place of the person's", async ({ horon, endpoint }) => {
+  const own = "<proxies><proxy><host>own.test</host></proxy></proxies><offline>true</offline>";
+  horon.write(`${horon.user}/.m2/settings.xml`, `<settings>${own}</settings>`);
+  const read = `import os, xml.etree.ElementTree as xml
+settings = xml.parse(os.path.expanduser("~/.m2/settings.xml"))
+for proxy in settings.iterfind("proxies/proxy"):
+    address = "http://" + proxy.findtext("host") + ":" + proxy.findtext("port")
+    print(proxy.findtext("protocol"), address == os.environ["https_proxy"], settings.findtext("offline"))`;
+  expect(await play({ horon, endpoint }, [`python3 -c '${read}'`])).toEqual(["http True true\nhttps True true\n"]);
+});
+
 test("only the Node that warns of its proxy is given the option that older ones refuse", async ({
   horon,
   endpoint,

@@ -53,6 +53,10 @@ pub fn find(limits: &Limits, env: &Environment) -> Vec<ToolFolder> {
         toolchains::PRIVATE_VARIABLES.iter().filter_map(|name| Some((Kind::Private, *name, env.get(name)?.into())));
     let mut folders = Vec::new();
     for (kind, name, named) in usual.chain(others).filter(|(.., named)| named.is_absolute()) {
+        let program = toolchains::ONLY_FOR.iter().find(|(folder, _)| *folder == name);
+        if program.is_some_and(|(_, program)| !named.exists() && on_path(program, env).is_none()) {
+            continue;
+        }
         let is_too_wide = |place: &PathBuf| places.user.starts_with(place) || Path::new("/tmp").starts_with(place);
         let Some(place) = unchangeable(limits, &named).filter(|place| !is_too_wide(place)) else { continue };
         let paths = &limits.paths;

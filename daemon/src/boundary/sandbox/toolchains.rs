@@ -33,7 +33,8 @@ pub const READ: &[&str] = &[
     ".local/share/fnm",
     ".local/share/mise",
     ".local/share/pipx",
-    ".local/share/pnpm",
+    ".local/share/pnpm/global",
+    ".local/share/pnpm/nodejs",
     ".local/share/pypoetry/python",
     ".local/share/pypoetry/venv",
     ".local/share/uv/python",
@@ -113,8 +114,25 @@ pub const STORES: &[&str] = &[
     ".cache/node/corepack",
 ];
 
-/// Folders that hold one environment for each project.
-pub const ENVIRONMENTS: &[&str] = &[".cache/pypoetry/virtualenvs", ".local/share/virtualenvs", ".virtualenvs"];
+/// Folders that hold one environment for each project or tool. Even `uvx` writes to uv's.
+pub const ENVIRONMENTS: &[&str] = &[
+    ".cache/pypoetry/virtualenvs",
+    ".local/share/virtualenvs",
+    ".virtualenvs",
+    ".local/share/uv/tools",
+    ".local/share/pnpm/.tools",
+];
+
+/// Each mount slows every command. So where the person has no such folder, the project gets one only if its program is on
+/// the path.
+pub const ONLY_FOR: &[(&str, &str)] = &[
+    (".bun/install/cache", "bun"),
+    ("go/pkg", "go"),
+    (".nuget/packages", "dotnet"),
+    (".local/share/virtualenvs", "pipenv"),
+    (".local/share/uv/tools", "uv"),
+    (".local/share/pnpm/.tools", "pnpm"),
+];
 
 /// The start of a usual path, and a variable that moves it.
 pub const MOVED: &[(&str, &str)] = &[

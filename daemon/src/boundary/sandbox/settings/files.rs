@@ -14,6 +14,7 @@ const NPMRC: &str = ".npmrc";
 /// Up to version 10 pnpm reads the first of these, and later ones read the second.
 const PNPM_RC: &str = ".config/pnpm/rc";
 const PNPM_YAML: &str = ".config/pnpm/config.yaml";
+const MAVEN: &str = ".m2/settings.xml";
 
 /// By their usual paths below the home.
 const FILES: &[(&str, Format)] = &[
@@ -30,7 +31,7 @@ const FILES: &[(&str, Format)] = &[
     (".config/pypoetry/config.toml", Format::Toml),
     (".cargo/config.toml", Format::Toml),
     (".cargo/config", Format::Toml),
-    (".m2/settings.xml", Format::Maven),
+    (MAVEN, Format::Maven),
     (".config/go/env", Format::Lines),
 ];
 
@@ -38,12 +39,10 @@ const FILES: &[(&str, Format)] = &[
 pub fn stand_ins(limits: &Limits, env: &Environment, proxy: Option<u16>) -> Vec<(PathBuf, String)> {
     let Some(places) = Places::of(limits, env) else { return Vec::new() };
     let lent = installations::usual(limits, env);
-    let uses_pnpm = |store: &PathBuf| {
-        store.exists()
-            || limits.paths.project.root.join("pnpm-lock.yaml").exists()
-            || tool_folders::on_path("pnpm", env).is_some()
-    };
-    let store = Some(places.find(toolchains::PNPM_STORE)).filter(uses_pnpm);
+    let project_has = |name: &str| limits.paths.project.root.join(name).exists();
+    let store = places.find(toolchains::PNPM_STORE);
+    let uses_pnpm = store.exists() || project_has("pnpm-lock.yaml") || tool_folders::on_path("pnpm", env).is_some();
+    let uses_maven = places.find(".m2").exists() || project_has("pom.xml");
     let mut stand_ins = Vec::new();
     // Without mounts, a tool must be pointed at a stand-in, and only npm is.
     for (name, format) in FILES.iter().filter(|(name, _)| HAS_NAMESPACES || *name == NPMRC) {
@@ -57,7 +56,11 @@ pub fn stand_ins(limits: &Limits, env: &Environment, proxy: Option<u16>) -> Vec<
                 // What could not be looked through must not be shown.
                 None => (is_lent && place.is_file()).then(String::new),
             };
-            let text = store.as_deref().and_then(|store| with_pnpm_store(name, text.as_deref(), store)).or(text);
+            let text = match (*name, proxy) {
+                (PNPM_RC | PNPM_YAML, _) if uses_pnpm => Some(with_pnpm_store(name, text.unwrap_or_default(), &store)),
+                (MAVEN, Some(port)) if uses_maven => Some(with_maven_proxy(text.as_deref(), port)),
+                _ => text,
+            };
             if let Some(text) = text.filter(|_| may_stand_in(limits, &place)) {
                 stand_ins.push((place, text));
             }
@@ -76,13 +79,20 @@ fn may_stand_in(limits: &Limits, place: &Path) -> bool {
 
 /// Left to itself, pnpm would take the project for another disk than the home and begin a store in it. It then refuses
 /// the `node_modules` that the person has installed, and their pnpm refuses the one that it has.
-fn with_pnpm_store(name: &str, text: Option<&str>, store: &Path) -> Option<String> {
-    let text = text.unwrap_or_default();
-    let store = serde_json::to_string(store).ok()?;
+fn with_pnpm_store(name: &str, text: String, store: &Path) -> String {
+    let store = serde_json::Value::from(store.to_string_lossy());
     match name {
         // The last line counts, so the person's own still does. Linking from the store would fail with a warning.
-        PNPM_RC => Some(format!("store-dir={store}\npackage-import-method=clone-or-copy\n{text}")),
-        PNPM_YAML if !text.contains("storeDir") => Some(format!("{text}storeDir: {store}\n")),
-        _ => None,
+        PNPM_RC => format!("store-dir={store}\npackage-import-method=clone-or-copy\n{text}"),
+        _ if text.lines().any(|line| line.starts_with("storeDir")) => text,
+        _ => format!("{text}storeDir: {store}\n"),
     }
+}
+
+/// From version 3.9 on, Maven ignores the JVM's proxy, or warns of it.
+fn with_maven_proxy(text: Option<&str>, port: u16) -> String {
+    let start = text.and_then(|text| text.trim_end().strip_suffix("</settings>")).unwrap_or("<settings>\n");
+    let place = format!("<host>127.0.0.1</host><port>{port}</port><nonProxyHosts>localhost|127.0.0.1</nonProxyHosts>");
+    let proxies = ["http", "https"].map(|it| format!("<proxy><id>{it}</id><protocol>{it}</protocol>{place}</proxy>"));
+    format!("{start}  <proxies>{}</proxies>\n</settings>\n", proxies.concat())
 }

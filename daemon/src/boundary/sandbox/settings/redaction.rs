@@ -55,7 +55,7 @@ impl Redaction {
 
     fn keeps_value(self, value: &mut Value) -> bool {
         match value {
-            Value::String(text) => return addresses_without_logins(text).map(|kept| *text = kept).is_some(),
+            Value::String(text) => return without_logins(text).map(|kept| *text = kept).is_some(),
             Value::Array(items) => items.retain_mut(|item| self.keeps_value(item)),
             Value::Table(table) => self.table(table),
             _ => {}
@@ -80,7 +80,7 @@ impl Redaction {
 
     /// What is left of a line, which can hold several settings.
     fn line(self, line: &str) -> Option<String> {
-        let kept = addresses_without_logins(line)?;
+        let kept = without_logins(line)?;
         let is_dropped = |name| names_login(name) || self.drops_proxy(name, line);
         (!names(&kept).any(is_dropped)).then_some(kept.clone())
     }
@@ -90,6 +90,12 @@ impl Redaction {
         let is_proxy = name.to_lowercase().ends_with("proxy") && !name.starts_with("GO");
         is_proxy && (!self.keeps_proxies || value.contains('@'))
     }
+}
+
+/// The account `git` is no secret, and without it Cargo would take a registry for another.
+fn without_logins(value: &str) -> Option<String> {
+    let is_for_git = value.contains("ssh://git@") && value.matches("://").count() == 1;
+    if is_for_git { Some(value.into()) } else { addresses_without_logins(value) }
 }
 
 /// The name that each setting in a line begins with. Of a name with a registry's address before it, only the end counts.
@@ -138,10 +144,12 @@ mod tests {
                 pw""" }
             index = [{ url = "https://me:pw@a.test/simple" }]
             pypi-token.pypi = "pw"
+            source.own.registry = "ssh://git@a.test/index"
         "#;
         let kept = r#"
             http.timeout = 5
             env.PLAIN = "a"
+            source.own.registry = "ssh://git@a.test/index"
             registries.monkey.index = "sparse+https://a.test/"
             index = [{ url = "https://a.test/simple" }]
         "#;

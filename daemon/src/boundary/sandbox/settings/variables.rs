@@ -37,7 +37,7 @@ const NO_UPDATE_CHECKS: [(&str, &str); 6] = [
 
 /// The JVM reads no proxy variable, and announces `JAVA_TOOL_OPTIONS` on every start.
 const JVM_VARIABLES: [&str; 3] = ["MAVEN_OPTS", "GRADLE_OPTS", "SBT_OPTS"];
-/// Without these, Maven 3.9 and 4 ignore the JVM's proxy.
+/// Without these, Maven 3.9 and 4 ignore the JVM's proxy. They are for systems on which its settings get no stand-in.
 const MAVEN_PROPERTIES: &str =
     "-Daether.connector.http.useSystemProperties=true -Daether.transport.apache.useSystemProperties=true";
 
@@ -61,7 +61,7 @@ pub fn proxy_variables(port: u16, env: &Environment) -> Vec<(String, String)> {
         ["http", "https"].map(|it| format!("-D{it}.proxyHost=127.0.0.1 -D{it}.proxyPort={port}")).join(" ");
     let announced = env.get("JAVA_TOOL_OPTIONS").map(|_| "JAVA_TOOL_OPTIONS");
     for name in JVM_VARIABLES.into_iter().chain(announced) {
-        let for_maven = if name == "MAVEN_OPTS" { MAVEN_PROPERTIES } else { "" };
+        let for_maven = if name == "MAVEN_OPTS" && !HAS_NAMESPACES { MAVEN_PROPERTIES } else { "" };
         variables.push(extended(name, &format!("{properties} {for_maven}"), env));
     }
 
