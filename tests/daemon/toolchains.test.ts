@@ -119,8 +119,9 @@ const PROJECTS: Record<string, Project> = {
   },
   uv: {
     prepare: (registry) => published(registry, "wheel", { ...PYTHON_FILES, "pyproject.toml": PYPROJECT }),
-    install: "uv sync",
-    test: "uv run app.py",
+    // The second leaves a folder that `uvx` must be able to write.
+    install: "uv sync && uvx --with first python -V",
+    test: "uv run app.py && uvx --quiet --offline --with first python -c 'import first'",
     add: `uv add second && ${USE_IN_PYTHON}`,
     serve: "uv run server.py",
     afterwards: "uv sync --locked --offline",
