@@ -7,6 +7,8 @@ import { runTool } from "./tools.ts";
 
 const TURNS = 15;
 const CALLS = 10;
+/** It lies in a folder that restore points pass over. */
+const DOWNLOAD = "target/file";
 /** What a developer's home usually holds of the folders that the sandbox lends. */
 const CACHES = [".npm/_cacache", ".cache/pip", ".cache/uv", ".cargo/registry", ".m2/repository"];
 /** It answers any request with as many megabytes as its path says, as fast as the kernel takes them. */
@@ -44,18 +46,27 @@ export async function commands(horon: Installation, endpoint: Endpoint): Promise
 }
 
 export async function download(horon: Installation, endpoint: Endpoint): Promise<void> {
+  horon.write(".gitignore", "target\n");
+  horon.write("target/kept", "");
+  horon.commitProject();
   const [port] = await once(horon.spawn(process.execPath, ["-e", SERVER]).child.stdout, "data");
   const address = `127.0.0.1:${Number(port)}`;
   horon.configure({ tables: `[permissions]\nallow = ["network(curl)"]` });
-  const speed = async (size: number, access: string) => {
+  const speed = async (size: number, access: string, file = "/dev/null") => {
     const tunnel = access === "sandbox" ? "--proxytunnel --noproxy ''" : "";
-    const command = `curl -sSf ${tunnel} -o /dev/null -w '%{speed_download}' http://${address}/${size}`;
-    return Number((await runTool(horon, endpoint, "bash", { command, access })).output) / 1e6;
+    const command = `curl -sSf ${tunnel} -o ${file} -w '%{speed_download}' http://${address}/${size}`;
+    const { output } = await runTool(horon, endpoint, "bash", { command, access });
+    if (file !== "/dev/null") await runTool(horon, endpoint, "bash", { command: `rm ${file}` });
+    return Number(output) / 1e6;
   };
   await speed(1, "sandbox");
   const pids = [(await horon.daemonPid()) ?? 0];
   print("Memory before", `${megabytes(pids).toFixed(1)} MB`);
-  for (const size of [200, 2000]) {
+  for (const [size, file] of [
+    [200, DOWNLOAD],
+    [2000, DOWNLOAD],
+    [2000, "/dev/null"],
+  ] as const) {
     const proxied = [];
     const direct = [];
     let peak = 0;
@@ -63,12 +74,15 @@ export async function download(horon: Installation, endpoint: Endpoint): Promise
       peak = Math.max(peak, megabytes(pids));
     }, 50);
     for (let run = 0; run < 7; run++) {
-      proxied.push(await speed(size, "sandbox"));
-      direct.push(await speed(size, "network"));
+      proxied.push(await speed(size, "sandbox", file));
+      direct.push(await speed(size, "network", file));
     }
     clearInterval(watch);
     const [ours, theirs] = [percentile(proxied, 50), percentile(direct, 50)];
     const share = `${((100 * ours) / theirs).toFixed(0)}% of ${theirs.toFixed(0)} MB/s`;
-    print(`${size} MB through the proxy`, `${ours.toFixed(0)} MB/s, ${share}; at most ${peak.toFixed(1)} MB of memory`);
+    print(
+      `${size} MB through the proxy, to ${file}`,
+      `${ours.toFixed(0)} MB/s, ${share}; at most ${peak.toFixed(1)} MB of memory`,
+    );
   }
 }

@@ -352,3 +352,30 @@ test("a command's timeout also bounds its wait behind a job's question", async (
   const { outputs } = await playCalls(session, endpoint, [bash(fetch, { timeout: 2 })]);
   expect(outputs[0]).toContain("the user did not answer within 2 s.");
 });
+
+test("the bare deny rule refuses every host without a question", async ({ horon, endpoint }) => {
+  await serveWithNames(horon, []);
+  horon.configure({ tables: '[permissions]\ndeny = ["host"]' });
+  const calls = [hostOf(endpoint).fetch, "curl -sS http://pypi.org"].map((line) => bash(line));
+  const { outputs, asked } = await playCalls(await horon.session(), endpoint, calls);
+  expect([asked, outputs]).toEqual([[], Array(2).fill(expect.stringContaining("The rule host denies it."))]);
+});
+
+test("git's own proxy setting is the next stop, and does not lead it around the question", async ({
+  horon,
+  endpoint,
+}) => {
+  await serveWithNames(horon, []);
+  const { seen, address } = await upstream(portOf(endpoint.origin));
+  horon.git("config", "--global", "http.proxy", address);
+  const { asked } = await playCalls(
+    await horon.session(),
+    endpoint,
+    [bash("git ls-remote http://code.test/a")],
+    ["allow"],
+  );
+  expect([asked.map(({ rules }) => rules), seen[0]]).toEqual([
+    [["host(code.test)"]],
+    expect.stringContaining("GET http://code.test/a/info/refs"),
+  ]);
+});

@@ -281,3 +281,15 @@ test("a link that a command lays in the way of a cache leads no mount astray", a
   const lines = ["cd ~/.cache && mv pypoetry old && ln -s old pypoetry", "cat ~/.cache/pypoetry/virtualenvs/app/a"];
   expect(await play({ horon, endpoint }, lines)).toEqual(["(no output)", "mine"]);
 });
+
+test.for(["", ":ro"])("the home as an added folder%s shows no key", async (suffix, { horon, endpoint }) => {
+  for (const file of [".ssh/id", ".horon-agent/note"]) horon.write(`${horon.user}/${file}`, "private words");
+  horon.write(`${horon.user}/notes`, "open words");
+  const calls: (Call | string)[] = [
+    "cat ~/notes ~/.ssh/id ~/.horon-agent/note",
+    ["grep", { pattern: "words", path: "~" }],
+  ];
+  const results = await play({ horon, endpoint }, calls, ["--add-dir", horon.user + suffix]);
+  expect(results).toEqual(Array(2).fill(expect.stringContaining("open words")));
+  expect(results.join()).not.toContain("private words");
+});

@@ -235,3 +235,8 @@ test("where there is no sandbox, commands ask, and doctor says why", async ({ ho
   expect(await play({ horon, endpoint }, ["echo ran"], ["--allow", "bash(echo)"])).toEqual(["ran\n"]);
   expect((await horon.cli(["doctor"])).stdout).toMatch(/warning +sandbox .*bubblewrap \(bwrap\) is not installed/);
 });
+
+test("a variable with an unusual name reaches the command", async ({ horon, endpoint }) => {
+  Object.assign(horon.env, { "app.mode": "dotted", "BASH_FUNC_greet%%": "() { echo hello; }" });
+  expect(await play({ horon, endpoint }, ["greet; printenv app.mode"])).toEqual(["hello\ndotted\n"]);
+});

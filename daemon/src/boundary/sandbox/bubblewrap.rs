@@ -32,14 +32,14 @@ pub const SYSTEM: &[&str] = &[
     "/home/linuxbrew/.linuxbrew",
 ];
 
-const ISOLATION: [&str; 8] =
-    ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"];
+const ISOLATION: [&str; 4] = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"];
+const KERNEL_MOUNTS: [&str; 4] = ["--proc", "/proc", "--dev", "/dev"];
 
 /// Starts a sandbox, and takes over its user namespace if the system lets the daemon use that.
 pub fn probe() -> Result<Option<Namespaces>, String> {
     let mut command =
         process::command(program().map_err(|error| error.to_string())?, &Environment::default()).into_std();
-    command.args(["--ro-bind", "/", "/", "--info-fd", "1"]).args(ISOLATION);
+    command.args(["--ro-bind", "/", "/", "--info-fd", "1"]).args(ISOLATION).args(KERNEL_MOUNTS);
     command.args(["/bin/sh", "-c", "echo ready >&2; read line"]);
     let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let mut child = started.map_err(|error| format!("bubblewrap does not start ({error})"))?;
@@ -71,24 +71,12 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment, reach: Reach) -> io::
     command.env("TMPDIR", "/tmp").args(ISOLATION);
     // A command with a proxy is started inside its session's network, and keeps that.
     command.args((reach != Reach::Nowhere).then_some("--share-net"));
-    for (place, mount) in &plan.mounts {
-        clear_mount_point(plan, place)?;
-        fix_folders(plan, place, &mut command);
-        match mount {
-            Mount::Read => command.arg("--ro-bind").arg(place),
-            Mount::Write => command.arg("--bind").arg(place),
-            Mount::Private(source) | Mount::Draft(source) | Mount::Layer { merged: source, .. } => {
-                command.arg("--bind").arg(source)
-            }
-            Mount::Copy(source) | Mount::Settings(source) => command.arg("--ro-bind").arg(source),
-            Mount::Link(target) => command.arg("--symlink").arg(target),
-            Mount::Hidden | Mount::Denied if !place.is_dir() => command.args(["--ro-bind", "/dev/null"]),
-            // It lists as empty, and any path below it is refused instead of missing.
-            Mount::Denied => command.args(["--perms", "0444", "--tmpfs"]).arg(place).arg("--remount-ro"),
-            Mount::Hidden | Mount::Empty => command.arg("--tmpfs"),
-        }
-        .arg(place);
-    }
+    // Bubblewrap reads the whole table of mounts after each, so those that bring many more come last.
+    let is_kernels = |(place, _): &(&PathBuf, _)| ["/proc", "/dev", "/sys"].iter().any(|top| place.starts_with(top));
+    let (late, early): (Vec<_>, Vec<_>) = plan.mounts.iter().partition(is_kernels);
+    early.into_iter().try_for_each(|(place, mount)| add(plan, place, mount, &mut command))?;
+    command.args(KERNEL_MOUNTS);
+    late.into_iter().try_for_each(|(place, mount)| add(plan, place, mount, &mut command))?;
     // These had to take the mount points below them first.
     for (place, mount) in &plan.mounts {
         if *mount == Mount::Empty || *mount == Mount::Hidden && place.is_dir() {
@@ -100,6 +88,26 @@ pub fn command(plan: &Plan, cwd: &Path, env: &Environment, reach: Reach) -> io::
         shut_out_abstract_sockets(&mut command)?;
     }
     Ok(command)
+}
+
+fn add(plan: &Plan, place: &Path, mount: &Mount, command: &mut Command) -> io::Result<()> {
+    clear_mount_point(plan, place)?;
+    fix_folders(plan, place, command);
+    match mount {
+        Mount::Read => command.arg("--ro-bind").arg(place),
+        Mount::Write => command.arg("--bind").arg(place),
+        Mount::Private(source) | Mount::Draft(source) | Mount::Layer { merged: source, .. } => {
+            command.arg("--bind").arg(source)
+        }
+        Mount::Copy(source) | Mount::Settings(source) => command.arg("--ro-bind").arg(source),
+        Mount::Link(target) => command.arg("--symlink").arg(target),
+        Mount::Hidden | Mount::Denied if !place.is_dir() => command.args(["--ro-bind", "/dev/null"]),
+        // It lists as empty, and any path below it is refused instead of missing.
+        Mount::Denied => command.args(["--perms", "0444", "--tmpfs"]).arg(place).arg("--remount-ro"),
+        Mount::Hidden | Mount::Empty => command.arg("--tmpfs"),
+    }
+    .arg(place);
+    Ok(())
 }
 
 /// A folder with a mount on it cannot be renamed. These mounts go beneath the one that commands see, as moving a file

@@ -1,5 +1,6 @@
 //! What one confined command holds while it runs, and what the sandbox has to say of it.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -53,9 +54,15 @@ impl Confinement {
     pub fn run_line(command: &mut Command, shell: &Shell, line: &str) -> io::Result<Option<EarlyExit>> {
         let early = HAS_NAMESPACES.then(|| EarlyExit::attach(command)).transpose()?;
         if HAS_NAMESPACES {
-            // In this mode bash reads no start-up file, and unlike dash it passes every variable on.
-            let plain = shell.program.ends_with("bash").then_some("-p");
-            command.arg(&shell.program).args(plain).args(["-c", include_str!("linger.sh"), "horon-linger"]);
+            // The plain shell starts faster, but may drop a variable with an unusual name. With `-p`, bash reads no file.
+            let is_usual =
+                |name: &OsStr| name.as_encoded_bytes().iter().all(|it| it.is_ascii_alphanumeric() || *it == b'_');
+            if command.as_std().get_envs().all(|(name, _)| is_usual(name)) || !shell.program.ends_with("bash") {
+                command.arg("/bin/sh");
+            } else {
+                command.arg(&shell.program).arg("-p");
+            }
+            command.args(["-c", include_str!("linger.sh"), "horon-linger"]);
         }
         command.arg(&shell.program).args(shell.arguments).arg(line);
         Ok(early)

@@ -74,7 +74,7 @@ pub fn changed_environments(folder: &ToolFolder, since: SystemTime) -> Vec<PathB
             || entry.path().extension().is_some_and(|it| it == "dist-info");
         is_content && !is_compiled && entry.metadata().is_ok_and(|found| changed_at(&found) >= Some(since))
     };
-    let is_changed = |environment: &PathBuf| walk(environment, usize::MAX).take(MOST_LOOKED_AT).any(is_new);
+    let is_changed = |place: &PathBuf| !place.is_file() && walk(place, usize::MAX).take(MOST_LOOKED_AT).any(is_new);
     let changed = files::list(&folder.private).into_iter().filter(is_changed);
     changed.filter_map(|environment| Some(folder.place.join(environment.file_name()?))).collect()
 }

@@ -62,26 +62,33 @@ impl Sandbox {
         files::private_folder(&limits.caches)?;
         files::private_folder(&limits.temporary)?;
 
-        let connections = Arc::<Notes>::default();
         let mut warnings = Vec::new();
-        let mut served = None;
-        let reach = match network {
-            Network::None => Reach::Nowhere,
-            Network::Whole => Reach::Whole,
+        let (proxying, reach) = match network {
+            Network::None => (None, Reach::Nowhere),
+            Network::Whole => (None, Reach::Whole),
             Network::Proxied(_) if HAS_NAMESPACES && namespaces.is_none() => {
                 warnings.push(NO_PROXY.into());
-                Reach::Nowhere
+                (None, Reach::Nowhere)
             }
-            Network::Proxied(proxying) => {
-                let loopback = enclosure.loopback(namespaces)?;
-                Reach::Proxy(served.insert(loopback.serve(proxying, connections.clone()).await?).port)
-            }
+            Network::Proxied(proxying) => (Some((enclosure.loopback(namespaces)?, proxying)), Reach::Nowhere),
         };
-        let proxy = served.as_ref().map(|served| served.port);
 
+        // A new loopback's process starts up meanwhile.
         let folders = tool_folders::find(limits, env);
         let layers = namespaces.map(|namespaces| self.layers(namespaces, limits, enclosure, &folders)).transpose()?;
         let run_later = if read_only { Vec::new() } else { run_later(limits, enclosure, env, &mut warnings) };
+        let git = git::needs(&self.git_configs, limits, env);
+
+        let connections = Arc::<Notes>::default();
+        let served = match proxying {
+            Some((loopback, mut proxying)) => {
+                proxying.exit.fall_back_on(git.proxy.clone());
+                Some(loopback.serve(proxying, connections.clone()).await?)
+            }
+            None => None,
+        };
+        let proxy = served.as_ref().map(|served| served.port);
+        let reach = proxy.map_or(reach, Reach::Proxy);
         let mut reservation =
             if HAS_NAMESPACES && !read_only { reserve(limits, &run_later) } else { Reservation::default() };
         let mut drafts = Drafts::new(limits.temporary.parent().unwrap_or(&limits.temporary))?;
@@ -91,7 +98,7 @@ impl Sandbox {
         let mut plan = Plan::new(&Inputs {
             limits,
             env,
-            git: &git::needs(&self.git_configs, limits, env),
+            git: &git,
             read_only,
             fills_stores: reach == Reach::Whole,
             home: drafts.home(),
@@ -108,7 +115,7 @@ impl Sandbox {
             }
         }
 
-        let mut command = native::command(&plan, cwd, &variables(env, reach), reach)?;
+        let mut command = native::command(&plan, cwd, &variables(env, reach, &git), reach)?;
         if let Some(namespaces) = namespaces {
             let network = served.as_ref().and_then(|served| served.loopback.network.clone());
             let mounts = layers.as_ref().and_then(|layers| layers.namespace());
@@ -174,10 +181,11 @@ fn guarded_configs(limits: &Limits, plan: &Plan, of_all: bool) -> Vec<PathBuf> {
     configs.filter(|config| plan.guards(config) && config.with_file_name("HEAD").is_file()).cloned().collect()
 }
 
-fn variables(env: &Environment, reach: Reach) -> Environment {
+fn variables(env: &Environment, reach: Reach, git: &git::Needs) -> Environment {
     let mut ours = settings::variables();
     if let Reach::Proxy(port) = reach {
         ours.extend(settings::proxy_variables(port, env));
+        ours.extend(git.proxy.iter().flat_map(|_| git::proxy_variables(port, env)));
     }
     let names_their_proxy = |name: &str| reach != Reach::Whole && name.to_lowercase().ends_with("_proxy");
     let kept = env.iter().filter(|(name, _)| !SOCKET_VARIABLES.contains(name) && !names_their_proxy(name));

@@ -70,6 +70,11 @@ impl Target {
 }
 
 impl Exit {
+    /// Names a proxy of the person's that counts if there is no other.
+    pub fn fall_back_on(&mut self, proxy: Option<Url>) {
+        self.proxy = self.proxy.take().or(proxy);
+    }
+
     /// Looks the name up, once.
     pub async fn route(&self, target: Target, is_request: bool) -> Result<Route, Error> {
         let upstream = Upstream::find(&target, is_request, &self.env, self.proxy.as_ref())?;

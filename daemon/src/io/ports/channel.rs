@@ -137,6 +137,9 @@ impl Shared {
 /// A socket is missing if the daemon had no room for another open file.
 fn adopt(socket: Option<OwnedFd>) -> io::Result<Socket> {
     let socket = socket.ok_or_else(|| io::Error::other("Horon has too many open files"))?;
+    // The system's own choice may pace what it sends, which on loopback only costs time.
+    #[cfg(target_os = "linux")]
+    rustix::net::sockopt::set_tcp_congestion(&socket, "reno").ok();
     rustix::io::ioctl_fionbio(&socket, true)?;
     Socket::from_std(socket.into())
 }

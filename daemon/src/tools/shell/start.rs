@@ -89,7 +89,8 @@ pub async fn start(wanted: Start<'_>, context: &Context) -> io::Result<Arc<Runni
 fn proxying(Start { line, patience, waiting, .. }: Start<'_>, shown: &str, context: &Context) -> Proxying {
     let configured = context.boundary.configured_registries();
     let local = context.boundary.local_targets(&configured);
-    let start = shown.chars().take(LEDGER_CHARACTERS).collect();
+    let cut = if shown.chars().count() > LEDGER_CHARACTERS { " …" } else { "" };
+    let start = format!("{shown:.LEDGER_CHARACTERS$}{cut}");
     let exit = context.network.exit(start, context.env.clone(), configured.proxy.clone());
     let gate =
         context.engine.gate(Connecting { line: line.into(), shown: shown.into(), configured, patience, waiting });

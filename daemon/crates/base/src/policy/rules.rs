@@ -192,5 +192,6 @@ fn denies_tool(denied: &str, name: &str) -> bool {
 
 #[cfg(test)]
 pub(super) mod tests;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod typed_tests;

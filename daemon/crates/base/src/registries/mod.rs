@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
+pub use self::address::proxy as proxy_address;
 pub use self::logins::{addresses_without_logins, maven_settings_without_logins, names_login, npmrc_without_logins};
 use self::places::Places;
 use self::tools::{Named, Tool};

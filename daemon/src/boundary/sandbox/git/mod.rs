@@ -35,6 +35,8 @@ pub struct Needs {
     pub hidden: BTreeSet<PathBuf>,
     /// The real paths of the hooks, and of their folders, that lie where commands can write.
     pub hooks: BTreeSet<PathBuf>,
+    /// The person's `http.proxy`.
+    pub proxy: Option<url::Url>,
 }
 
 /// Who names a path. A repository may be a stranger's, and must not be able to call up the person's files.
@@ -61,6 +63,16 @@ pub fn needs(reader: &Reader, limits: &Limits, env: &Environment) -> Needs {
         search.hooks(&git.common.join("hooks"), Source::Repository);
     }
     search.needs
+}
+
+/// Git prefers its own setting to the usual variables. These send it to the sandbox's proxy all the same.
+pub fn proxy_variables(port: u16, env: &Environment) -> [(String, String); 3] {
+    let count: usize = env.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();
+    [
+        ("GIT_CONFIG_COUNT".into(), (count + 1).to_string()),
+        (format!("GIT_CONFIG_KEY_{count}"), "http.proxy".into()),
+        (format!("GIT_CONFIG_VALUE_{count}"), format!("http://127.0.0.1:{port}")),
+    ]
 }
 
 impl Search<'_> {
@@ -115,6 +127,9 @@ impl Search<'_> {
         let path = expand_home(value, user);
         match (setting.section.as_str(), setting.name.as_str()) {
             ("include" | "includeif", "path") => self.config(&folder.join(path), source, depth + 1),
+            ("http", "proxy") if source == Source::Person && setting.subsection.is_none() => {
+                self.needs.proxy = base::registries::proxy_address(value);
+            }
             ("core", "hookspath") => {
                 self.guard_hooks(&self.limits.paths.project.root.join(&path));
                 self.hooks(&path, source);
