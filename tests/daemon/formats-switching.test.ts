@@ -125,6 +125,6 @@ test.for(STORED)("the first turn of %s goes on in %s", async ([name, api], { hor
     (log) => log.indexOf("\n", log.indexOf('"turn_ended"')) + 1,
   );
   expect(request?.api).toBe(api);
-  expect(request?.results).toHaveLength(6);
+  expect(request?.results).toHaveLength(name === "format-1-with-connections" ? 7 : 6);
   expect(request?.entries.flatMap(({ images }) => images)).toHaveLength(2);
 });

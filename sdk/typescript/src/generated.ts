@@ -1044,7 +1044,7 @@ export interface Connection {
    */
   received: number | null;
   /**
-   * Why the host could not be reached.
+   * Why the host could not be reached, or why there are no counts.
    */
   failure: string | null;
 }

@@ -66,7 +66,7 @@ async fn run(input: Input, access: Access, context: Arc<Context>) -> Result<Outp
         jobs.check_room().map_err(ToolError)?;
     }
     if access != Access::Full {
-        check_stash(&input.command, context.boundary.paths(), &context.env).await.map_err(ToolError)?;
+        check_stash(&input.command, &context.boundary.limits, &context.env).await.map_err(ToolError)?;
     }
     let timeout = input.timeout.filter(|seconds| *seconds > 0);
     let seconds = timeout.unwrap_or(USUAL_SECONDS).min(MOST_SECONDS);

@@ -3,13 +3,16 @@
 
 use std::path::Path;
 
-use base::policy::{Paths, RUN_LATER, named_words};
+use base::policy::{RUN_LATER, named_words};
+use bstr::ByteSlice;
 
 use super::command::{Git, fields, some_of};
+use crate::boundary::sandbox::Limits;
 use crate::io::environment::Environment;
 
 /// Fails with the words for the model.
-pub async fn check_stash(line: &str, paths: &Paths, env: &Environment) -> Result<(), String> {
+pub async fn check_stash(line: &str, limits: &Limits, env: &Environment) -> Result<(), String> {
+    let paths = &limits.paths;
     if !line.contains("stash") || paths.project.git.is_none() {
         return Ok(());
     }
@@ -18,13 +21,18 @@ pub async fn check_stash(line: &str, paths: &Paths, env: &Environment) -> Result
     };
     let patterns = RUN_LATER.iter().flat_map(|name| [format!(":(glob)**/{name}"), format!(":(glob)**/{name}/**")]);
     let patterns: Vec<String> = patterns.collect();
-    let untracked = if takes_untracked { "--untracked-files=normal" } else { "--untracked-files=no" };
+    let untracked = if takes_untracked { "--untracked-files=all" } else { "--untracked-files=no" };
     let start = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", untracked, "--"];
     let arguments: Vec<&str> = start.into_iter().chain(patterns.iter().map(String::as_str)).collect();
     // If git cannot say, the command will hear why.
     let Ok(git) = Git::at(&paths.project.root, env).await else { return Ok(()) };
     let listed = git.bytes(&arguments, b"").await.unwrap_or_default();
-    let changed: Vec<&[u8]> = fields(&listed).filter_map(|entry| entry.get(3..)).collect();
+    // Git in the sandbox passes over denied files, and over untracked settings that hold deny rules.
+    let is_seen = |entry: &&[u8]| {
+        let path = paths.project.root.join(entry.get(3..).unwrap_or_default().to_path_lossy());
+        limits.unreadable.covers(&path).is_none() && !(entry.starts_with(b"??") && paths.settings.contains(&path))
+    };
+    let changed: Vec<&[u8]> = fields(&listed).filter(is_seen).filter_map(|entry| entry.get(3..)).collect();
     if changed.is_empty() {
         return Ok(());
     }

@@ -840,7 +840,7 @@ class Connection(TypedDict):
     received: int | None
     """In bytes. It is null, and the entry's `bytes` is 0, while the connection is open or if the daemon crashed meanwhile."""
     failure: str | None
-    """Why the host could not be reached."""
+    """Why the host could not be reached, or why there are no counts."""
 
 
 class HostTotal(TypedDict):
