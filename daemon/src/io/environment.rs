@@ -40,6 +40,16 @@ impl Environment {
         Some(config.or_else(|| Some(self.user_home()?.join(".config")))?.join("git"))
     }
 
+    /// The variables that give git one more setting, after those that this environment gives it.
+    pub fn git_setting(&self, key: String, value: String) -> [(String, String); 3] {
+        let count: usize = self.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();
+        [
+            ("GIT_CONFIG_COUNT".into(), (count + 1).to_string()),
+            (format!("GIT_CONFIG_KEY_{count}"), key),
+            (format!("GIT_CONFIG_VALUE_{count}"), value),
+        ]
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use base::policy::real_path;
 use tokio::process::Command;
 
 use super::confinement::{Confinement, Report};
@@ -92,9 +91,7 @@ impl Sandbox {
         let mut reservation =
             if HAS_NAMESPACES && !read_only { reserve(limits, &run_later) } else { Reservation::default() };
         let mut drafts = Drafts::new(limits.temporary.parent().unwrap_or(&limits.temporary))?;
-        let is_allowed = |(file, _): &(PathBuf, _)| limits.unreadable.covers(&real_path(file)).is_none();
-        let stand_ins =
-            settings::stand_ins(limits, env, proxy).into_iter().filter(is_allowed).map(|file| drafts.of_settings(file));
+        let stand_ins = settings::stand_ins(limits, env, proxy).into_iter().map(|file| drafts.of_settings(file));
         let mut plan = Plan::new(&Inputs {
             limits,
             env,
@@ -185,7 +182,10 @@ fn variables(env: &Environment, reach: Reach, git: &git::Needs) -> Environment {
     let mut ours = settings::variables();
     if let Reach::Proxy(port) = reach {
         ours.extend(settings::proxy_variables(port, env));
-        ours.extend(git.proxy.iter().flat_map(|_| git::proxy_variables(port, env)));
+        // Git prefers its own setting to those variables.
+        if git.proxy.is_some() {
+            ours.extend(env.git_setting("http.proxy".into(), format!("http://127.0.0.1:{port}")));
+        }
     }
     let names_their_proxy = |name: &str| reach != Reach::Whole && name.to_lowercase().ends_with("_proxy");
     let kept = env.iter().filter(|(name, _)| !SOCKET_VARIABLES.contains(name) && !names_their_proxy(name));

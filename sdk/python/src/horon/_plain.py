@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, Self, TypeAlias, TypeVar, Unpack
+from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar, Unpack
 
 from . import aio
 from ._errors import ClosedError
@@ -24,6 +24,7 @@ from .types import Approval, Event, Folder, Job, OpenedPort, Points, Restored
 
 Approver: TypeAlias = Callable[[Approval], Answer]
 _Result = TypeVar("_Result")
+_Item_co = TypeVar("_Item_co", covariant=True)
 
 
 class _Loop:
@@ -65,58 +66,49 @@ class _Loop:
         self._loop.close()
 
 
-class Subscription:
+class _Source(Protocol[_Item_co]):
+    async def __anext__(self) -> _Item_co: ...
+
+    async def __aexit__(self, *_: object) -> None: ...
+
+
+class _Endless(Generic[_Item_co]):
+    """Waits for each item of an asyncio iterator, until it is closed."""
+
+    def __init__(self, loop: _Loop, inner: _Source[_Item_co]) -> None:
+        self._loop = loop
+        self._inner = inner
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> _Item_co:
+        if item := self._loop.wait(lambda: anext(self._inner, None)):
+            return item
+        raise StopIteration
+
+    def close(self) -> None:
+        if not self._loop.closed:
+            self._loop.wait(self._inner.__aexit__)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Subscription(_Endless[Event]):
     """An endless iterator over a session's events, with none lost or repeated."""
 
     def __init__(self, loop: _Loop, inner: aio.Subscription) -> None:
+        super().__init__(loop, inner)
         self.state = inner.state
         """The session as it was when the subscription began."""
-        self._loop = loop
-        self._inner = inner
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Event:
-        if event := self._loop.wait(lambda: anext(self._inner, None)):
-            return event
-        raise StopIteration
-
-    def close(self) -> None:
-        if not self._loop.closed:
-            self._loop.wait(self._inner.__aexit__)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
-class Questions:
+class Questions(_Endless[Approval]):
     """An endless iterator over a session's questions: those that are open, and then each new one."""
-
-    def __init__(self, loop: _Loop, inner: aio.Questions) -> None:
-        self._loop = loop
-        self._inner = inner
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Approval:
-        if approval := self._loop.wait(lambda: anext(self._inner, None)):
-            return approval
-        raise StopIteration
-
-    def close(self) -> None:
-        if not self._loop.closed:
-            self._loop.wait(self._inner.__aexit__)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
 class Turn:

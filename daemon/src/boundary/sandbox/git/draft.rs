@@ -1,5 +1,6 @@
 //! A command's own copy of its repository's config. What it says of branches and submodules is carried over
-//! afterwards, so that tracking and renaming work. Any other setting could make git run or send something later, and is dropped with a word.
+//! afterwards, so that tracking and renaming work. Any other setting could make git run or send something later, and is
+//! dropped with a word.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};

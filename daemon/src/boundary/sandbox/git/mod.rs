@@ -65,16 +65,6 @@ pub fn needs(reader: &Reader, limits: &Limits, env: &Environment) -> Needs {
     search.needs
 }
 
-/// Git prefers its own setting to the usual variables. These send it to the sandbox's proxy all the same.
-pub fn proxy_variables(port: u16, env: &Environment) -> [(String, String); 3] {
-    let count: usize = env.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();
-    [
-        ("GIT_CONFIG_COUNT".into(), (count + 1).to_string()),
-        (format!("GIT_CONFIG_KEY_{count}"), "http.proxy".into()),
-        (format!("GIT_CONFIG_VALUE_{count}"), format!("http://127.0.0.1:{port}")),
-    ]
-}
-
 impl Search<'_> {
     fn personal(&mut self) {
         let env = self.env;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use base::policy::{expand_home, named_words, resolve};
 
-use super::{Line, Ran};
+use super::{Line, Ran, runs};
 use crate::boundary::sandbox::HAS_NAMESPACES;
 use crate::boundary::sandbox::confinement::Report;
 use crate::boundary::sandbox::plan::Obstacle;
@@ -146,10 +146,6 @@ impl Search<'_> {
             (false, false) => adding,
         }
     }
-}
-
-fn runs(words: &[String], programs: &[&str]) -> bool {
-    words.first().is_some_and(|first| programs.iter().any(|name| Path::new(first).ends_with(name)))
 }
 
 /// The words of the lines with one of the signs, and then of those around them.

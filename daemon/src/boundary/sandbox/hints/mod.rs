@@ -4,13 +4,13 @@
 mod files;
 mod network;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::path::Path;
 
 use base::policy::only_reads;
 
 use super::confinement::Report;
 
-const MOST_HINTS: usize = 2;
 /// A cause stands near the start or the end of the output, so this many lines of each are looked at.
 const LINES: usize = 200;
 const LONGEST_LINE: usize = 1000;
@@ -60,12 +60,13 @@ impl Ran<'_> {
 /// `has_notes` says that the proxy has told why connections failed.
 pub(super) fn explain(report: &Report, ran: &Ran<'_>, has_notes: bool) -> Vec<String> {
     let lines = ran.complaints();
-    let mut hints = Vec::from_iter(network::withheld(report, ran, &lines));
     // The key or the socket that it missed is no file to lend.
-    if hints.is_empty() {
-        hints.extend(files::explain(report, ran, &lines));
-    }
-    hints.extend(network::explain(report, ran, &lines).filter(|_| !has_notes));
-    let mut seen = BTreeSet::new();
-    hints.into_iter().filter(|hint| seen.insert(hint.clone())).take(MOST_HINTS).collect()
+    let of_files = network::withheld(report, ran, &lines).or_else(|| files::explain(report, ran, &lines));
+    let of_network = if has_notes { None } else { network::explain(report, ran, &lines) };
+    of_files.into_iter().chain(of_network).collect()
+}
+
+/// Whether a command's words begin with one of these programs.
+fn runs(words: &[String], programs: &[&str]) -> bool {
+    words.first().is_some_and(|first| programs.iter().any(|name| Path::new(first).ends_with(name)))
 }

@@ -1,10 +1,8 @@
 //! Hints for what a command could not reach: the network, a port, another process, and the person's keys and sockets.
 
-use std::path::Path;
-
 use base::policy::named_words;
 
-use super::{Line, Ran};
+use super::{Line, Ran, runs};
 use crate::boundary::sandbox::confinement::Report;
 use crate::boundary::sandbox::{HAS_NAMESPACES, Reach};
 use crate::io::ports::listening;
@@ -56,9 +54,7 @@ pub fn withheld(report: &Report, ran: &Ran<'_>, lines: &[Line<'_>]) -> Option<St
 
 pub fn explain(report: &Report, ran: &Ran<'_>, lines: &[Line<'_>]) -> Option<String> {
     let says = |signs: &[&str]| lines.iter().any(|line| line.has(signs));
-    let is_process_tool = |words: &Vec<String>| {
-        words.first().is_some_and(|program| PROCESS_TOOLS.iter().any(|name| Path::new(program).ends_with(name)))
-    };
+    let is_process_tool = |words: &Vec<String>| runs(words, PROCESS_TOOLS);
     if HAS_NAMESPACES && ran.has_jobs && ran.failed && named_words(ran.line).iter().any(is_process_tool) {
         return Some("A command sees only its own processes. Use the job tool to look at a job or stop it.".into());
     }

@@ -23,9 +23,9 @@ pub enum Mount {
     },
     /// A folder stands in for it during this one command. What is written there is looked at afterwards.
     Draft(PathBuf),
-    /// One of git's config files without its credentials, to be read.
+    /// Another file or folder stands in for it, to be read, such as one of git's config files without its credentials.
     Copy(PathBuf),
-    /// The same for another tool. Where nothing can stand in for a file, the original stays shut.
+    /// A tool's settings without their logins. Where nothing can stand in for a file, the original stays shut.
     Settings(PathBuf),
     /// It holds only the way to the mounts below it, and nothing can be made in it.
     Empty,

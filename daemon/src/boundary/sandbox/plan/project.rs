@@ -17,10 +17,11 @@ impl Planner<'_> {
         let Limits { paths, readable, writable, .. } = inputs.limits;
         readable.iter().chain(&paths.lent).for_each(|path| self.put(path, Mount::Read));
         writable.iter().chain([&paths.project.root]).for_each(|path| self.open(path));
+        let is_own = |place: &PathBuf| paths.project.git.as_ref().is_some_and(|git| git.common == *place);
         for place in &inputs.run_later {
             if !protected::is_repository(place) {
                 self.protect(place, Obstacle::RunsLater);
-            } else if self.plan.above(place) == Some(&Mount::Write) {
+            } else if !is_own(place) && self.plan.above(place) == Some(&Mount::Write) {
                 self.repository(place, place);
             }
             self.fix_way_to(place);

@@ -40,12 +40,8 @@ pub async fn variables(
     written.push((folder.join("config"), config.into_bytes()));
     written.retain(|(file, bytes)| std::fs::read(file).ok().as_ref() != Some(bytes));
     written.iter().try_for_each(|(file, bytes)| files::write_private(file, bytes))?;
-    let count: usize = env.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();
-    Ok(vec![
-        ("GIT_CONFIG_COUNT".into(), (count + 1).to_string()),
-        (format!("GIT_CONFIG_KEY_{count}"), format!("includeIf.gitdir:{}.path", pattern(&git.own))),
-        (format!("GIT_CONFIG_VALUE_{count}"), folder.join("config").to_string_lossy().into_owned()),
-    ])
+    let key = format!("includeIf.gitdir:{}.path", pattern(&git.own));
+    Ok(env.git_setting(key, folder.join("config").to_string_lossy().into_owned()).into())
 }
 
 async fn own_list(repository: &Repository, key: &str, name: &str, boundary: &Boundary, env: &Environment) -> Vec<u8> {
