@@ -12,6 +12,7 @@ export default defineConfig({
       "./web",
       { extends: true, test: { name: "scripts", include: ["scripts/**/*.test.ts"], ...acrossProcesses } },
       { extends: true, test: { name: "daemon", include: ["tests/daemon/**/*.test.ts"], ...acrossProcesses } },
+      { extends: true, test: { name: "router", include: ["tests/router/**/*.test.ts"], ...acrossProcesses } },
       {
         extends: true,
         test: {
