@@ -6,15 +6,17 @@
  */
 const ALLOWED = {
   "horon-desktop": ["agent-sdk"],
-  "horon-agent": ["base", "cli", "harness-api", "model-catalog", "model-wire", "provider-core", "session-store"],
+  "horon-agent": ["base", "cli", "harness-api", "model-catalog", "model-wire", "provider-core", "session-store", "system"],
+  horonrouter: ["base", "harness-api", "model-catalog", "model-wire", "provider-core", "system"],
   "agent-sdk": ["harness-api"],
   base: ["provider-core"],
   cli: ["agent-sdk", "base", "harness-api"],
   "harness-api": [],
-  "model-catalog": ["provider-core"],
+  "model-catalog": ["model-wire", "provider-core"],
   "model-wire": ["provider-core"],
   "provider-core": [],
   "session-store": ["base"],
+  system: ["base", "harness-api", "model-wire", "provider-core"],
 };
 
 const HEADLESS = "horon-agent";

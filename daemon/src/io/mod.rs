@@ -1,16 +1,15 @@
 //! The daemon's ways to the machine and the network. Nothing here knows of sessions, tools or models.
 
 pub mod config;
-pub mod credentials;
 pub mod egress;
-pub mod environment;
 pub mod failure;
 pub mod files;
 pub mod idle;
 pub mod keyed;
 pub mod memory;
 pub mod ports;
-pub mod process;
 pub mod relay;
 pub mod secrets;
 pub mod threads;
+
+pub use system::{credentials, environment, process};

@@ -8,4 +8,5 @@ pub mod money;
 pub mod policy;
 pub mod prompt;
 pub mod registries;
+pub mod router;
 pub mod text;

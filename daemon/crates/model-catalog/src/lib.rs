@@ -4,6 +4,8 @@
 //! reads the short list of providers, and then only the rows of those that it needs.
 
 mod abilities;
+mod known;
+pub mod listing;
 mod names;
 mod prices;
 mod provider;
@@ -13,6 +15,7 @@ mod tests;
 
 use provider_core::Profile;
 
+pub use known::{Known, cost};
 use provider::Provider;
 pub use tariff::{Tariff, Tokens};
 

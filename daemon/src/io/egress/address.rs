@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+pub use system::http::is_this_computer;
 use url::{Host, Url};
 
 /// The URL's host, if it [is private](is_private).
@@ -15,14 +16,6 @@ pub fn is_private(host: &Host) -> bool {
         Host::Domain(_) => is_this_computer(host),
         Host::Ipv4(address) => is_private_v4(address),
         Host::Ipv6(address) => is_private_v6(address),
-    }
-}
-
-pub fn is_this_computer(host: &Host<impl AsRef<str>>) -> bool {
-    match host {
-        Host::Domain(name) => name.as_ref().trim_end_matches('.').rsplit('.').next() == Some("localhost"),
-        Host::Ipv4(address) => address.is_loopback() || address.is_unspecified(),
-        Host::Ipv6(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
     }
 }
 

@@ -2,11 +2,8 @@
 //! sent. Its credentials go to the origin that it names and nowhere else: not to the ledger, nor into an error.
 
 pub mod address;
-mod clients;
 mod connection;
-mod redact;
 mod redirect;
-mod trust;
 mod upstream;
 
 use std::convert::Infallible;
@@ -18,15 +15,17 @@ use harness_api::{ErrorCode, Failure};
 pub use reqwest::{Method, StatusCode, header};
 use session_store::record::Sources;
 use session_store::{SessionId, Store, ledger};
+use system::http::{CONNECT_LIMIT, Destination, SetupError, root_cause};
+pub use system::http::{Redactor, holds_credential, host, is_loopback, proxy_for};
 use url::Url;
 
-pub use self::clients::proxy_for;
-use self::clients::{CONNECT_LIMIT, Clients};
 pub use self::connection::{Exit, Route, Target};
 use self::header::HeaderMap;
-pub use self::redact::{Redactor, holds_credential};
 pub use self::redirect::is_same_site;
 use crate::io::environment::Environment;
+
+#[expect(clippy::disallowed_types, reason = "this is the door")]
+type Clients = system::http::Clients;
 
 #[derive(Clone)]
 pub struct Egress {
@@ -111,7 +110,8 @@ impl Egress {
             request.hidden = Redactor::of(&request.url, &request.headers, &request.env).and(&request.hidden);
         }
         let redactor = request.hidden.clone();
-        let client = self.clients.get(request).await?;
+        let (addresses, socket) = (request.addresses.as_deref(), request.socket.as_deref());
+        let client = self.clients.get(Destination { url: &request.url, env: &request.env, addresses, socket }).await?;
         self.record(request, &redactor).await?;
         let outgoing = client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());
         let sent = attach(outgoing, request).send().await;
@@ -216,14 +216,10 @@ impl From<Error> for Failure {
     }
 }
 
-/// Whether the URL names this computer.
-pub fn is_loopback(url: &Url) -> bool {
-    url.host().is_some_and(|host| address::is_this_computer(&host))
-}
-
-/// The host, with its port unless that is the scheme's own.
-pub fn host(url: &Url) -> String {
-    url[url::Position::BeforeHost..url::Position::AfterPort].to_owned()
+impl From<SetupError> for Error {
+    fn from(SetupError(message): SetupError) -> Self {
+        Self::Setup(message)
+    }
 }
 
 fn attach(outgoing: reqwest::RequestBuilder, request: &Request) -> reqwest::RequestBuilder {
@@ -241,11 +237,7 @@ fn attach(outgoing: reqwest::RequestBuilder, request: &Request) -> reqwest::Requ
 
 fn transport_error(error: reqwest::Error, url: &Url, redactor: &Redactor) -> Error {
     let error = error.without_url();
-    let mut root: &dyn std::error::Error = &error;
-    while let Some(deeper) = root.source() {
-        root = deeper;
-    }
-    let (url, cause) = (redactor.url(url), redactor.text(&root.to_string()));
+    let (url, cause) = (redactor.url(url), redactor.text(&root_cause(&error)));
     if !error.is_connect() {
         Error::Broken { url, cause }
     } else if cause.contains("certificate") {

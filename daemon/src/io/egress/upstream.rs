@@ -9,13 +9,13 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::{SocksV4, SocksV5};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use rustls::pki_types::ServerName;
+use system::http::trust::{self, Trust};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_util::either::Either;
 use tower_service::Service;
 use url::Url;
 
 use super::connection::{Route, Target, connect, look_up};
-use super::trust::{self, Trust};
 use super::{Error, address, proxy_for};
 use crate::io::environment::Environment;
 use crate::io::relay::{LONGEST_HEAD, Stream};
@@ -66,7 +66,7 @@ impl Upstream {
         let mut stream = if self.scheme() == "https" {
             let env = env.clone();
             let config = tokio::task::spawn_blocking(move || trust::config(Some(&Trust::of(&env)))).await?;
-            let mut config = config.map_err(io::Error::other)?;
+            let mut config = config.map_err(|error| io::Error::other(error.0))?;
             config.alpn_protocols.clear();
             let name = ServerName::try_from(self.host().to_owned()).map_err(io::Error::other)?;
             Either::Right(Box::new(tokio_rustls::TlsConnector::from(Arc::new(config)).connect(name, socket).await?))

@@ -1,7 +1,6 @@
 //! Files as people have them: reading them within bounds, changing only the bytes that were meant, and writing
 //! them safely.
 
-pub mod cleanup;
 mod document;
 pub mod image;
 mod lock;
@@ -10,10 +9,6 @@ mod save;
 
 use std::fs::File;
 use std::io::{self, Write};
-#[cfg(unix)]
-pub use std::os::unix::fs::symlink as link_file;
-#[cfg(windows)]
-pub use std::os::windows::fs::symlink_file as link_file;
 use std::path::{Path, PathBuf};
 
 pub use base::files::*;
@@ -21,15 +16,13 @@ pub use document::{BINARY_SAMPLE, Document, Unwritable, is_binary};
 use harness_api::Failure;
 pub use lock::lock;
 pub use save::{create, inherit, is_staged, replace, staged_name};
+pub use system::cleanup;
 
 use crate::io::failure::cannot;
 
-/// Writes one of Horon's own small files: whole or not at all, for its owner alone, and through any link.
+/// [`save_private`], with the error that a client is shown.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let real = base::policy::real_path(path);
-    let fill = |file: &mut File| file.write_all(bytes).and_then(|()| file.sync_all());
-    let written = real.parent().map_or(Ok(()), private_folder).and_then(|()| write_atomically(&real, fill));
-    written.map_err(|error| cannot("write", path, error))
+    base::files::save_private(path, bytes).map_err(|error| cannot("write", path, error))
 }
 
 /// Starts a new file in `folder` with output that is too long for a result.
@@ -38,11 +31,6 @@ pub fn spool(folder: &Path, prefix: &str, text: &str) -> io::Result<(File, PathB
     let mut file = tempfile::Builder::new().prefix(prefix).suffix(".txt").tempfile_in(folder)?;
     file.write_all(text.as_bytes())?;
     Ok(file.keep()?)
-}
-
-/// The paths in a folder, or none if it cannot be listed.
-pub fn list(folder: &Path) -> Vec<PathBuf> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 /// A file name that stands for a path.

@@ -14,7 +14,6 @@ mod kubernetes;
 mod literal;
 mod login;
 mod margin;
-mod name;
 mod named;
 mod needles;
 mod nested;
@@ -38,9 +37,10 @@ use secrecy::{ExposeSecret, SecretString};
 
 use crate::io::environment::Environment;
 pub use found::{Found, UnknownPlaceholder};
-pub use name::{is_credential_name, is_secret_name};
 pub use placeholder::{first_in as first_placeholder, names_in};
 pub use stream::Stream;
+use system::secret_name as name;
+pub use system::secret_name::is_secret_name;
 pub use vault::Vault;
 
 /// How far from a place the secret that covers it can start or end.

@@ -44,7 +44,7 @@ impl<'a> Unfinished<'a> {
 impl Drop for Unfinished<'_> {
     fn drop(&mut self) {
         let Some(Heard { usage, bytes }) = self.heard else { return };
-        let input = if usage.input > 0 { tokens(usage) } else { self.input };
+        let input = if usage.input > 0 { usage.into() } else { self.input };
         let output = usage.output.max(bytes as u64 / BYTES_IN_A_TOKEN);
         self.model.spend("unfinished", self.model.price(Tokens { output, ..input }, usage.cost_usd));
     }
@@ -73,20 +73,17 @@ impl Model {
         };
         let input = if usage.input > 0 { usage.input } else { conversation.tokens() };
         let output = if usage.output > 0 { usage.output } else { context::reply_tokens(&reply) };
-        reply.usage = self.price(Tokens { input, output, ..tokens(usage) }, usage.cost_usd);
+        reply.usage = self.price(Tokens { input, output, ..usage.into() }, usage.cost_usd);
         reply
     }
 
-    /// The profile's own price comes first, and then what the endpoint says that it `charged`.
     pub(super) fn price(&self, mut tokens: Tokens, charged: Option<f64>) -> Usage {
         tokens.cached = tokens.cached.min(tokens.input);
         tokens.cache_write = tokens.cache_write.min(tokens.input - tokens.cached);
         let facts = self.known_facts();
         // Without any tokens, as for some pictures, a price for each token says nothing.
         let tariff = facts.tariff.as_ref().filter(|_| tokens.input + tokens.output > 0 || facts.is_free());
-        let computed = tariff.map(|tariff| tariff.cost(&tokens, jiff::Timestamp::now()));
-        let usd =
-            if self.profile().prices.contains_key(self.name()) { computed.or(charged) } else { charged.or(computed) };
+        let usd = model_catalog::cost(self.profile(), self.name(), tariff, &tokens, charged);
         let Tokens { input: input_tokens, cached: cached_tokens, output: output_tokens, .. } = tokens;
         Usage { input_tokens, cached_tokens, output_tokens, ..Usage::default() }.costing(usd)
     }
@@ -146,9 +143,4 @@ impl Model {
             self.name()
         )
     }
-}
-
-fn tokens(usage: model_wire::Usage) -> Tokens {
-    let model_wire::Usage { input, cached, cache_write, cache_write_1h, output, .. } = usage;
-    Tokens { input, cached, cache_write, cache_write_1h, output, ..Tokens::default() }
 }

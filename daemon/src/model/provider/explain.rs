@@ -70,7 +70,7 @@ pub fn failure(error: &AttemptError, profile: &Profile) -> Failure {
                 format!("Check the key of the profile \"{name}\", or store one with `horon-agent auth set {name}`.")
             }
         },
-        (ErrorCode::UnknownModel, _) if super::listing::is_azure(profile) => {
+        (ErrorCode::UnknownModel, _) if model_catalog::listing::is_azure(profile) => {
             "On Azure, the model is the name that you gave its deployment.".into()
         }
         (ErrorCode::UnknownModel, _) => "`horon-agent models` lists the models that it has.".into(),

@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use model_catalog::{Reasoning, Tariff};
+use model_catalog::listing::{Listed, is_azure};
+use model_catalog::{Known, Tariff};
+use model_wire::Dialect;
 use model_wire::effort::LEVELS;
 use model_wire::refusal::Refusal;
 use model_wire::request::Abilities;
-use model_wire::{Api, Dialect};
 use parking_lot::Mutex;
-use provider_core::{Price, Profile};
+use provider_core::Profile;
 
 use super::endpoint_cache::{Learned, Lowered};
-use super::listing::{Listed, Loaded, LocalServer, is_azure};
+use super::listing::{Loaded, LocalServer};
 use super::{Model, Observer, Progress};
 
 /// Where nothing names a window. A refusal lowers it.
@@ -55,28 +56,17 @@ pub struct FactsCache(Mutex<HashMap<(String, String), Arc<Facts>>>);
 impl Facts {
     fn new(profile: &Arc<Profile>, model: &str, said: Said) -> Self {
         let listed = &said.listed;
-        let entry = model_catalog::find(profile, listed.base_model.as_deref().unwrap_or(model)).unwrap_or_default();
+        let known = Known::of(profile, model, listed);
         let told = match said.loaded {
             Some(Loaded::With(tokens)) => Some(profile.context_window.map_or(tokens, |own| own.min(tokens))),
             Some(Loaded::NotYet) => profile.context_window,
             Some(Loaded::Unknown) | None => profile.context_window.or(listed.window),
         };
-        let guessed = told.is_none() && (entry.window.is_none() || entry.by_name_only);
-        // In chat, a gateway may translate the levels that the model's maker lacks, and many endpoints take a level for
-        // models that the catalogue knows none of.
-        let is_sure =
-            |reasoning: &Reasoning| profile.api != Api::Chat || !(entry.by_name_only || reasoning.efforts.is_empty());
-        let reasoning = entry.reasoning.filter(is_sure);
-        let reasoning = listed.reasoning.clone().or(reasoning);
+        let guessed = told.is_none() && (known.window.is_none() || known.by_name_only);
         Self {
-            window: Window { tokens: told.or(entry.window).unwrap_or(GUESSED_WINDOW), guessed },
-            abilities: Abilities {
-                by_budget: reasoning.as_ref().is_some_and(|reasoning| reasoning.by_budget),
-                efforts: reasoning.map(|reasoning| reasoning.efforts),
-                takes_both: listed.takes_effort,
-                max_output: listed.max_output.or(entry.max_output),
-            },
-            tariff: tariff(profile, model, listed, entry.tariff),
+            window: Window { tokens: told.or(known.window).unwrap_or(GUESSED_WINDOW), guessed },
+            abilities: known.abilities,
+            tariff: known.tariff,
             profile: profile.clone(),
             said,
         }
@@ -86,13 +76,6 @@ impl Facts {
         let price = self.tariff.as_ref().map(|tariff| tariff.base(jiff::Timestamp::now()));
         price.is_some_and(|price| price.input == 0.0 && price.output == 0.0)
     }
-}
-
-pub(super) fn tariff(profile: &Profile, model: &str, listed: &Listed, catalogued: Option<Tariff>) -> Option<Tariff> {
-    // Ollama passes some models on to its makers' service, and its preset can be pointed there.
-    let is_passed_on = model.ends_with("cloud") || profile.is_in("ollama.com");
-    let free = (profile.local_model.is_some() || (profile.has_local_preset() && !is_passed_on)).then(Price::default);
-    profile.prices.get(model).copied().or(listed.price).or(free).map(Tariff::flat).or(catalogued)
 }
 
 impl Model {

@@ -18,10 +18,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_api::{ErrorCode, Failure};
+use harness_api::Failure;
 use model_wire::Piece;
-use provider_core::{Auth, Profile};
-use secrecy::{ExposeSecret, SecretString};
+use provider_core::Profile;
+use secrecy::SecretString;
 
 pub use self::accounting::Meter;
 pub use self::clock::Clock;
@@ -33,9 +33,9 @@ pub use self::images::{Original, Picture};
 pub use self::listing::discover;
 pub use self::model::Model;
 pub use self::title::title;
-use crate::io::credentials::Credentials;
+use crate::io::credentials::{self, Credentials};
 use crate::io::egress::Egress;
-use crate::io::egress::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use crate::io::egress::header::HeaderMap;
 use crate::io::environment::Environment;
 use crate::model::local::LocalModels;
 
@@ -93,35 +93,10 @@ impl Providers {
 
     /// The headers of the profile's format, its own, and its key.
     async fn headers(&self, profile: &Profile, env: &Environment) -> Result<HeaderMap, Failure> {
-        let unfit = |what: &str| {
-            let message =
-                format!("{what} of the profile \"{}\" has a character that no header can hold.", profile.name);
-            Failure::new(ErrorCode::Config, message)
-        };
-        let name_of = |name: &str| HeaderName::try_from(name).map_err(|_| unfit("A header's name"));
-        let mut headers = HeaderMap::new();
-        let own = profile.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        for (name, value) in model_wire::request::headers(profile.api).iter().copied().chain(own) {
-            headers.insert(
-                name_of(name)?,
-                HeaderValue::try_from(value).map_err(|_| unfit(&format!("The header {name}")))?,
-            );
-        }
-        let (name, scheme) = match &profile.auth {
-            Auth::Bearer => (AUTHORIZATION, "Bearer "),
-            Auth::Header(name) => (name_of(name)?, ""),
-            Auth::None => return Ok(headers),
-        };
         let key = match &self.trial_key {
             Some(key) => Some(key.clone()),
             None => self.credentials.find(profile, env).await?.1,
         };
-        if let Some(key) = key {
-            let value = HeaderValue::try_from(format!("{scheme}{}", key.expose_secret().trim()));
-            let mut value = value.map_err(|_| Failure { code: ErrorCode::Auth, ..unfit("The key") })?;
-            value.set_sensitive(true);
-            headers.insert(name, value);
-        }
-        Ok(headers)
+        credentials::headers(profile, key.as_ref())
     }
 }

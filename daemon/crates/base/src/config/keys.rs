@@ -46,6 +46,14 @@ pub const KEYS: &[&str] = &[
     "telemetry.share_transcripts",
 ];
 
+/// Whether `path` is one of the keys, or a table that holds one.
+pub fn is_known(path: &[String], keys: &[&str]) -> bool {
+    keys.iter().any(|key| {
+        let mut parts = key.split('.');
+        path.iter().all(|part| parts.next().is_some_and(|known| known == "*" || known == part))
+    })
+}
+
 /// Says that the key at `path` is unknown, and what may have been meant.
 pub fn warning(path: &[String], keys: &[&str]) -> String {
     let unknown = format!("The key {} is unknown and has no effect.", path.join("."));

@@ -19,9 +19,9 @@ use url::Url;
 pub use self::edit::{Edit, edit};
 pub use self::keys::KEYS;
 pub use self::mcp::McpServer;
+pub use self::profile::Table as ProfileTable;
 pub use self::project::ProjectConfig;
-pub use self::reading::ConfigError;
-use self::reading::read;
+pub use self::reading::{ConfigError, read};
 use crate::policy::Rules;
 
 /// The variable that holds the key of `brave_search`.

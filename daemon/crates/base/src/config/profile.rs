@@ -13,7 +13,7 @@ const SMALLEST_WINDOW: u64 = 2048;
 const LOCAL_URL: &str = "http://llama-server.localhost/v1";
 const LOCAL_WINDOW: u64 = 16_384;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Table {
     preset: Option<String>,
@@ -33,7 +33,7 @@ pub struct Table {
     prices: BTreeMap<String, Price>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Scheme {
     Bearer,

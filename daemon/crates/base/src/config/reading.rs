@@ -14,7 +14,7 @@ pub struct ConfigError {
 }
 
 impl ConfigError {
-    pub(super) fn at(text: &str, offset: usize, mut cause: String) -> Self {
+    pub fn at(text: &str, offset: usize, mut cause: String) -> Self {
         let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
         let written = text.lines().nth(line - 1).unwrap_or_default();
         if written.contains(['\u{201c}', '\u{201d}', '\u{2018}', '\u{2019}']) {
@@ -32,7 +32,11 @@ pub fn read<T: DeserializeOwned>(text: &str, known: &[&str]) -> Result<(T, Vec<S
     };
     let mut warnings = Vec::new();
     let document = toml::Deserializer::parse(text).map_err(broken)?;
-    let value = serde_ignored::deserialize(document, |path| warnings.push(keys::warning(&parts(&path), known)));
+    let value = serde_ignored::deserialize(document, |path| {
+        // A known key that this type passes over is read by another.
+        let path = parts(&path);
+        warnings.extend((!keys::is_known(&path, known)).then(|| keys::warning(&path, known)));
+    });
     Ok((value.map_err(broken)?, warnings))
 }
 

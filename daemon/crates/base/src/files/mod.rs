@@ -3,8 +3,12 @@
 mod load;
 
 use std::fs::{DirBuilder, File, OpenOptions};
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, Read, Write};
+#[cfg(unix)]
+pub use std::os::unix::fs::symlink as link_file;
+#[cfg(windows)]
+pub use std::os::windows::fs::symlink_file as link_file;
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
@@ -37,6 +41,18 @@ pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<
     let mut file = tempfile::NamedTempFile::new_in(path.parent().ok_or(io::ErrorKind::InvalidInput)?)?;
     fill(file.as_file_mut())?;
     Ok(file.persist(path).map(drop)?)
+}
+
+/// Writes one of Horon's own small files: whole or not at all, for its owner alone, and through any link.
+pub fn save_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let real = crate::policy::real_path(path);
+    real.parent().map_or(Ok(()), private_folder)?;
+    write_atomically(&real, |file| file.write_all(bytes).and_then(|()| file.sync_all()))
+}
+
+/// The paths in a folder, or none if it cannot be listed.
+pub fn list(folder: &Path) -> Vec<PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 /// Turns "there is nothing at this path" into None.

@@ -1,43 +1,35 @@
 //! Asks an endpoint which models it has, and what it knows of them.
 
-mod entries;
 mod loaded;
 
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use harness_api::{Failure, Price};
+use model_catalog::Known;
+use model_catalog::listing::{self, Listed, MAX_BYTES, Pages, is_azure};
 use model_wire::refusal::{Cause, Kind};
-use provider_core::{Api, Auth, Profile};
+use provider_core::{Api, Profile};
 use serde_json::Value;
 use session_store::SessionId;
 use url::Url;
 
-pub use self::entries::Listed;
 pub use self::loaded::{Loaded, LocalServer};
 use super::exchange::{self, AttemptError, readable};
-use super::{Model, Providers, explain, facts};
+use super::{Model, Providers, explain};
 use crate::io::egress::{Egress, Method, Request};
 use crate::io::environment::Environment;
 
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 /// For a listing that a turn or a search of this computer waits for.
 const SHORT_TIME_LIMIT: Duration = Duration::from_secs(4);
-const MAX_BYTES: usize = 32 << 20;
-const MOST_PAGES: usize = 20;
-/// The last version of Azure's API in which a resource's own key may list its deployments.
-const DEPLOYMENTS_VERSION: &str = "api-version=2023-03-15-preview";
 
 /// A profile's list, ready to be asked for.
 struct Listing {
-    first_page: Url,
+    pages: Pages,
     headers: crate::io::egress::header::HeaderMap,
     env: Environment,
     session: Option<SessionId>,
-}
-
-pub fn is_azure(profile: &Profile) -> bool {
-    profile.is_at("azure", "openai.azure.com")
 }
 
 impl Providers {
@@ -70,18 +62,8 @@ impl Providers {
         env: &Environment,
         session: Option<SessionId>,
     ) -> Result<Listing, Failure> {
-        let mut profile = profile.clone();
-        // Anthropic's list takes only the headers of its own format, even where chat takes others.
-        if profile.is_in("anthropic.com") {
-            (profile.api, profile.auth) = (Api::Messages, Auth::Header("x-api-key".into()));
-        }
-        let mut first_page = profile.url("models");
-        // Azure's list of models is all that could be deployed.
-        if let Some((start, _)) = profile.base_url.path().split_once("/openai").filter(|_| is_azure(&profile)) {
-            first_page.set_path(&format!("{start}/openai/deployments"));
-            first_page.set_query(Some(DEPLOYMENTS_VERSION));
-        }
-        Ok(Listing { first_page, headers: self.headers(&profile, env).await?, env: env.clone(), session })
+        let headers = self.headers(&listing::asking_profile(profile), env).await?;
+        Ok(Listing { pages: Pages::of(profile), headers, env: env.clone(), session })
     }
 }
 
@@ -105,21 +87,14 @@ impl Model {
 }
 
 impl Listing {
-    async fn read(&self, egress: &Egress, limit: Duration) -> Result<Vec<Listed>, AttemptError> {
+    async fn read(mut self, egress: &Egress, limit: Duration) -> Result<Vec<Listed>, AttemptError> {
         let pages = async {
-            let (mut all, mut url) = (Vec::new(), self.first_page.clone());
-            for _ in 0..MOST_PAGES {
+            while let Some(url) = self.pages.next.take() {
                 let request = Request::new("models", Method::GET, url, self.env.clone());
                 let request = Request { headers: self.headers.clone(), session: self.session.clone(), ..request };
-                let (page, last_id) =
-                    fetch(egress, request, |document| Some((entries::parse(document)?, next_after(document)))).await?;
-                let is_repeat = page.first().is_some_and(|first| all.iter().any(|one: &Listed| one.id == first.id));
-                all.extend(page.into_iter().filter(|_| !is_repeat));
-                let Some(last_id) = last_id.filter(|_| !is_repeat) else { break };
-                url = self.first_page.clone();
-                url.query_pairs_mut().append_pair("limit", "1000").append_pair("after_id", &last_id);
+                fetch(egress, request, |document| self.pages.add(document)).await?;
             }
-            Ok(all)
+            Ok(self.pages.models)
         };
         tokio::time::timeout(limit, pages).await.unwrap_or(Err(AttemptError::Silent(limit)))
     }
@@ -129,7 +104,7 @@ impl Listing {
 pub async fn discover(egress: &Egress, urls: Vec<Url>, env: &Environment) -> Vec<bool> {
     let requests = urls.into_iter().map(|url| Request::new("discovery", Method::GET, url, env.clone()));
     let answers = requests.map(async |request| {
-        let listed = fetch(egress, Request { follow_redirects: false, ..request }, entries::parse);
+        let listed = fetch(egress, Request { follow_redirects: false, ..request }, listing::parse);
         matches!(tokio::time::timeout(SHORT_TIME_LIMIT, listed).await, Ok(Ok(_)))
     });
     join_all(answers).await
@@ -153,26 +128,21 @@ async fn fetch<T>(
     })
 }
 
-fn next_after(page: &Value) -> Option<String> {
-    page["last_id"].as_str().filter(|_| page["has_more"] == true).map(str::to_owned)
-}
-
 /// None for a model that cannot hold a conversation, unless `all` are wanted.
 fn describe(profile: &Profile, listed: Listed, all: bool) -> Option<harness_api::Model> {
-    let entry = model_catalog::find(profile, listed.base_model.as_deref().unwrap_or(&listed.id)).unwrap_or_default();
-    if !all && !listed.converses(entry.converses) {
+    let known = Known::of(profile, &listed.id, &listed);
+    if !all && !known.converses {
         return None;
     }
-    let tariff = facts::tariff(profile, &listed.id, &listed, entry.tariff);
-    let price = tariff.map(|tariff| tariff.base(jiff::Timestamp::now()));
+    let price = known.tariff.as_ref().map(|tariff| tariff.base(jiff::Timestamp::now()));
     Some(harness_api::Model {
-        context_window: listed.window.or(entry.window),
+        context_window: listed.window.or(known.window),
         price: price.map(|price| Price {
             input: price.input,
             cached: price.cached.unwrap_or(price.input),
             output: price.output,
         }),
-        images: listed.images.or(entry.images),
+        images: known.images,
         id: listed.id,
     })
 }

@@ -8,8 +8,8 @@ use std::process::Stdio;
 use tokio::process::{Child, Command};
 
 use super::programs::SYSTEM_PATH;
-use crate::io::environment::Environment;
-use crate::io::files::cleanup;
+use crate::cleanup;
+use crate::environment::Environment;
 
 /// Dropping it ends the processes too.
 pub struct Watchdog(Option<(Child, PipeWriter)>);

@@ -10,7 +10,7 @@ use std::{fs, io};
 
 use futures_util::future::join_all;
 
-use crate::io::files;
+use base::files;
 
 /// A project on a stalled mount must not keep the daemon from starting.
 const CLEAR_LIMIT: Duration = Duration::from_secs(2);

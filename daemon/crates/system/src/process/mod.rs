@@ -16,7 +16,7 @@ pub use self::group::Group;
 pub use self::programs::find;
 pub use self::shell::Shell;
 pub use self::watchdog::Watchdog;
-use crate::io::environment::Environment;
+use crate::environment::Environment;
 
 /// A program that the daemon runs for its own ends. It starts in no project, and its variables lead it to no code that
 /// the model can write. It is killed if its handle is dropped.

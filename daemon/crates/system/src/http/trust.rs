@@ -9,8 +9,8 @@ use rustls::pki_types::CertificateDer;
 use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
 use rustls_native_certs::load_certs_from_paths;
 
-use super::Error;
-use crate::io::environment::Environment;
+use super::SetupError;
+use crate::environment::Environment;
 
 type Builder<State> = ConfigBuilder<ClientConfig, State>;
 
@@ -32,11 +32,11 @@ impl Trust {
         }
     }
 
-    fn certificates(&self) -> Result<Vec<CertificateDer<'static>>, Error> {
+    fn certificates(&self) -> Result<Vec<CertificateDer<'static>>, SetupError> {
         let mut found = load_certs_from_paths(self.file.as_deref(), None);
         if let Some(file) = self.file.as_ref().filter(|_| found.certs.is_empty()) {
             let cause = found.errors.first().map_or("it holds no PEM certificate".into(), ToString::to_string);
-            return Err(Error::Setup(format!("SSL_CERT_FILE ({}) cannot be used: {cause}", file.display())));
+            return Err(SetupError(format!("SSL_CERT_FILE ({}) cannot be used: {cause}", file.display())));
         }
         found.certs.extend(self.folders.iter().flat_map(|folder| load_certs_from_paths(None, Some(folder)).certs));
         Ok(found.certs)
@@ -44,8 +44,8 @@ impl Trust {
 }
 
 /// Without `trust` it trusts nobody and reads no file.
-pub fn config(trust: Option<&Trust>) -> Result<ClientConfig, Error> {
-    let unusable = |error: rustls::Error| Error::Setup(format!("TLS could not be set up: {error}"));
+pub fn config(trust: Option<&Trust>) -> Result<ClientConfig, SetupError> {
+    let unusable = |error: rustls::Error| SetupError(format!("TLS could not be set up: {error}"));
     #[expect(deprecated, reason = "ring is the chosen backend, though it has no post-quantum key exchange")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();

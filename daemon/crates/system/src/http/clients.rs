@@ -1,7 +1,8 @@
 //! The HTTP clients, one for each way out that the callers' environments ask for, kept so that connections are reused.
-//! The daemon's own environment has no say.
+//! The process's own environment has no say.
 
 use std::net::{IpAddr, SocketAddr};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -9,14 +10,23 @@ use reqwest::{NoProxy, Proxy};
 use url::Url;
 
 use super::trust::{self, Trust};
-use super::{Error, Request, is_loopback};
-use crate::io::environment::Environment;
+use super::{SetupError, is_loopback};
+use crate::environment::Environment;
 
 pub const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const KEPT: usize = 8;
 
-#[expect(clippy::disallowed_types, reason = "this is the door")]
-type Client = reqwest::Client;
+pub type Client = reqwest::Client;
+
+/// Where a request goes, and for whom.
+pub struct Destination<'a> {
+    pub url: &'a Url,
+    pub env: &'a Environment,
+    /// Unless a proxy is in between, no other address is connected to.
+    pub addresses: Option<&'a [IpAddr]>,
+    /// A Unix socket that is connected to in place of the host.
+    pub socket: Option<&'a Path>,
+}
 
 #[derive(Default)]
 pub struct Clients(Mutex<Vec<(Route, Client)>>);
@@ -30,27 +40,27 @@ struct Route {
     trust: Option<Trust>,
     /// A name, and the only addresses that it may have.
     pinned: Option<(String, Vec<SocketAddr>)>,
-    socket: Option<std::path::PathBuf>,
+    socket: Option<PathBuf>,
 }
 
 impl Clients {
-    pub async fn get(&self, request: &Request) -> Result<Client, Error> {
-        let Request { url, env, addresses, socket, .. } = request;
+    pub async fn get(&self, destination: Destination<'_>) -> Result<Client, SetupError> {
+        let Destination { url, env, addresses, socket } = destination;
         if !matches!(url.scheme(), "http" | "https") {
-            return Err(Error::Setup(format!("Only http and https can be reached, not {}.", url.scheme())));
+            return Err(SetupError(format!("Only http and https can be reached, not {}.", url.scheme())));
         }
         let pin = |(name, addresses): (&str, &[IpAddr])| {
             (name.to_owned(), addresses.iter().map(|address| SocketAddr::new(*address, 0)).collect())
         };
-        let pinned = url.domain().zip(addresses.as_deref()).map(pin);
-        let route = Route { pinned, socket: socket.clone(), ..Route::to(url, env) };
+        let pinned = url.domain().zip(addresses).map(pin);
+        let route = Route { pinned, socket: socket.map(Path::to_owned), ..Route::to(url, env) };
         if let Some((_, client)) = self.0.lock().iter().find(|(known, _)| *known == route) {
             return Ok(client.clone());
         }
         let client = if route.trust.is_some() {
             let route = route.clone();
             let built = tokio::task::spawn_blocking(move || route.client()).await;
-            built.map_err(|error| Error::Setup(error.to_string()))??
+            built.map_err(|error| SetupError(error.to_string()))??
         } else {
             route.client()?
         };
@@ -81,7 +91,7 @@ impl Route {
         }
     }
 
-    fn client(&self) -> Result<Client, Error> {
+    fn client(&self) -> Result<Client, SetupError> {
         let mut builder = Client::builder()
             .user_agent(concat!("horon/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_LIMIT)
@@ -103,11 +113,11 @@ impl Route {
                 matches!(scheme, "http" | "https" | "socks4" | "socks4a" | "socks5" | "socks5h")
             });
             let proxy = Proxy::all(value).ok().filter(|_| known).ok_or_else(|| {
-                Error::Setup(format!("{name} is not the URL of an http, https or socks proxy. Correct it or unset it."))
+                SetupError(format!("{name} is not the URL of an http, https or socks proxy. Correct it or unset it."))
             })?;
             builder = builder.proxy(proxy.no_proxy(self.no_proxy.as_deref().and_then(NoProxy::from_string)));
         }
-        builder.build().map_err(|error| Error::Setup(format!("The HTTP client could not be set up: {error}")))
+        builder.build().map_err(|error| SetupError(format!("The HTTP client could not be set up: {error}")))
     }
 }
 

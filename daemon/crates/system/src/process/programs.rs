@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use base::policy::expand_home;
 
 use super::writable;
-use crate::io::environment::Environment;
+use crate::environment::Environment;
 
 /// Variables that list where code is looked for, or name a file of it.
 const CODE_VARIABLES: &str = "PATH LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT GCONV_PATH DYLD_LIBRARY_PATH \

@@ -7,9 +7,9 @@ use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use super::clients::proxy_for;
-use super::header::HeaderMap;
-use crate::io::environment::Environment;
-use crate::io::secrets::is_credential_name;
+use crate::environment::Environment;
+use crate::secret_name::is_credential_name;
+use reqwest::header::HeaderMap;
 
 const HIDDEN: &str = "[redacted]";
 /// Anything shorter is a dummy, and would be found in every sentence.
@@ -24,7 +24,7 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    pub(super) fn of(url: &Url, headers: &HeaderMap, env: &Environment) -> Self {
+    pub fn of(url: &Url, headers: &HeaderMap, env: &Environment) -> Self {
         let mut found: Vec<String> = Vec::new();
         for (_, value) in
             headers.iter().filter(|(name, value)| value.is_sensitive() || is_credential_name(name.as_str()))
@@ -55,7 +55,7 @@ impl Redactor {
         Self::hiding(secret.map(token).collect())
     }
 
-    pub(super) fn and(mut self, more: &Self) -> Self {
+    pub fn and(mut self, more: &Self) -> Self {
         self.credentials.extend_from_slice(&more.credentials);
         self.credentials.sort_by_key(|credential| std::cmp::Reverse(credential.expose_secret().len()));
         self
@@ -87,7 +87,7 @@ impl Redactor {
         shown
     }
 
-    pub(super) fn finds_any(&self, text: &str) -> bool {
+    pub fn finds_any(&self, text: &str) -> bool {
         self.credentials.iter().any(|credential| text.contains(credential.expose_secret()))
     }
 }

@@ -1,6 +1,7 @@
 //! Finds a profile's key: in the client's environment, else from its command, else in the keychain.
 
-mod keychain;
+mod headers;
+pub mod keychain;
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -10,8 +11,9 @@ use parking_lot::Mutex;
 use provider_core::{Auth, Profile};
 use secrecy::SecretString;
 
-use crate::io::environment::Environment;
-use crate::io::process::{Group, Shell, programs};
+pub use self::headers::headers;
+use crate::environment::Environment;
+use crate::process::{Group, Shell, programs};
 
 /// A password manager may be waiting for a finger.
 const COMMAND_LIMIT: Duration = Duration::from_secs(60);

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use base::policy::{Resolved, real_path, resolve};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::io::environment::Environment;
-use crate::io::files;
+use crate::environment::Environment;
+use base::files;
 
 const FILE: &str = "writable.json";
 
@@ -22,9 +22,11 @@ struct List {
     is_saved: bool,
 }
 
-/// Names the home whose list holds. Nothing is read yet.
+/// Names the home whose list holds. It is read at its next use.
 pub fn keep_in(home: &Path) {
-    LIST.lock().home = Some(home.to_owned());
+    let mut list = LIST.lock();
+    list.home = Some(home.to_owned());
+    list.is_read = false;
 }
 
 /// Adds a real path before anything can write there.
@@ -88,9 +90,9 @@ impl List {
     fn save(&mut self) {
         let Some(home) = self.home.as_ref().filter(|_| !self.is_saved) else { return };
         let places: Vec<_> = self.places.iter().map(|place| place.to_string_lossy()).collect();
-        match files::write_private(&home.join(FILE), format!("{:#}\n", serde_json::json!(places)).as_bytes()) {
+        match files::save_private(&home.join(FILE), format!("{:#}\n", serde_json::json!(places)).as_bytes()) {
             Ok(()) => self.is_saved = true,
-            Err(failure) => tracing::warn!(cause = failure.message, "{FILE} is not written"),
+            Err(error) => tracing::warn!(%error, "{FILE} is not written"),
         }
     }
 }

@@ -1,10 +1,12 @@
-//! Reads a list of models, in which each endpoint says different things in its own words.
+//! Where an endpoint's list of models is, and how it reads: each says different things in its own words.
 
-use model_catalog::Reasoning;
 use model_wire::effort::LEVELS;
 use model_wire::number;
-use provider_core::Price;
+use provider_core::{Api, Auth, Price, Profile};
 use serde_json::Value;
+use url::Url;
+
+use crate::Reasoning;
 
 /// What the server is running with comes before what the model could do.
 const WINDOW_PLACES: [&str; 8] = [
@@ -18,6 +20,10 @@ const WINDOW_PLACES: [&str; 8] = [
     "/inputTokenLimit",
 ];
 const OUTPUT_PLACES: [&str; 3] = ["/max_tokens", "/max_completion_tokens", "/top_provider/max_completion_tokens"];
+/// The last version of Azure's API in which a resource's own key may list its deployments.
+const DEPLOYMENTS_VERSION: &str = "api-version=2023-03-15-preview";
+pub const MAX_BYTES: usize = 32 << 20;
+const MOST_PAGES: usize = 20;
 /// No model costs this many dollars for one token.
 const MOST_FOR_A_TOKEN: f64 = 0.002;
 /// Words in the names of models for other work, for an endpoint that lists nothing but names.
@@ -74,6 +80,55 @@ impl Listed {
         let mut words = name.split(|character: char| !character.is_alphabetic());
         self.converses.unwrap_or_else(|| catalogued != Some(false) && !words.any(|word| OTHER_WORK.contains(&word)))
     }
+}
+
+/// A list as it is being read, page by page.
+pub struct Pages {
+    first: Url,
+    /// The page to ask for, or None once the list is whole.
+    pub next: Option<Url>,
+    pub models: Vec<Listed>,
+    count: usize,
+}
+
+impl Pages {
+    pub fn of(profile: &Profile) -> Self {
+        let mut first = profile.url("models");
+        // Azure's list of models is all that could be deployed.
+        if let Some((start, _)) = profile.base_url.path().split_once("/openai").filter(|_| is_azure(profile)) {
+            first.set_path(&format!("{start}/openai/deployments"));
+            first.set_query(Some(DEPLOYMENTS_VERSION));
+        }
+        Self { next: Some(first.clone()), first, models: Vec::new(), count: 0 }
+    }
+
+    /// Takes in the page that was asked for. None if it is no list.
+    pub fn add(&mut self, document: &Value) -> Option<()> {
+        let page = parse(document)?;
+        let is_repeat = page.first().is_some_and(|first| self.models.iter().any(|one| one.id == first.id));
+        self.models.extend(page.into_iter().filter(|_| !is_repeat));
+        self.count += 1;
+        let goes_on = document["has_more"] == true && !is_repeat && self.count < MOST_PAGES;
+        self.next = document["last_id"].as_str().filter(|_| goes_on).map(|last_id| {
+            let mut url = self.first.clone();
+            url.query_pairs_mut().append_pair("limit", "1000").append_pair("after_id", last_id);
+            url
+        });
+        Some(())
+    }
+}
+
+pub fn is_azure(profile: &Profile) -> bool {
+    profile.is_at("azure", "openai.azure.com")
+}
+
+/// The profile whose headers its list takes. Anthropic's takes only those of its own format, even where chat takes others.
+pub fn asking_profile(profile: &Profile) -> Profile {
+    let mut profile = profile.clone();
+    if profile.is_in("anthropic.com") {
+        (profile.api, profile.auth) = (Api::Messages, Auth::Header("x-api-key".into()));
+    }
+    profile
 }
 
 /// None for a document that is no list.
@@ -144,7 +199,7 @@ mod tests {
 
     use super::*;
 
-    const LLAMA_CPP: &str = include_str!("../../../../../tests/fixtures/llama-cpp/models.http");
+    const LLAMA_CPP: &str = include_str!("../../../../tests/fixtures/llama-cpp/models.http");
 
     #[test]
     fn the_window_in_use_wins_over_the_trained_one() {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use tokio::process::Command;
 
-use crate::io::environment::Environment;
+use crate::environment::Environment;
 
 const FROM_VARIABLE: &[&str] = &["-c", r#"eval "$HORON_COMMAND""#];
 
