@@ -9,4 +9,5 @@ pub mod policy;
 pub mod prompt;
 pub mod registries;
 pub mod router;
+pub mod terminal;
 pub mod text;

@@ -52,9 +52,13 @@ pub fn folder(home: &Path) -> PathBuf {
 /// The router that runs for this home. The address of one that was killed may be a stranger's by now, so an
 /// announcement counts only while its lock is held.
 pub fn find(home: &Path) -> Option<Running> {
-    let folder = folder(home);
-    let is_held = matches!(File::open(folder.join(LOCK)).ok()?.try_lock_shared(), Err(TryLockError::WouldBlock));
-    is_held.then(|| serde_json::from_slice(&std::fs::read(folder.join(ANNOUNCEMENT)).ok()?).ok())?
+    is_claimed(home).then(|| serde_json::from_slice(&std::fs::read(folder(home).join(ANNOUNCEMENT)).ok()?).ok())?
+}
+
+/// Whether a router's process lives, even one that no longer listens.
+pub fn is_claimed(home: &Path) -> bool {
+    File::open(folder(home).join(LOCK))
+        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 impl Claim {

@@ -3,6 +3,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use base::terminal::{columns, inert};
 use serde::Serialize;
 
 /// A line on standard output.
@@ -76,14 +77,7 @@ pub fn json_line(value: &impl Serialize) -> Result<(), Error> {
 /// Columns that line up, with a heading at a terminal.
 pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<(), Error> {
     let heading = io::stdout().is_terminal().then(|| heading.map(str::to_uppercase));
-    let rows: Vec<[String; N]> =
-        heading.into_iter().chain(rows).map(|row| row.map(|cell| cell.replace(['\n', '\t'], " "))).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: [usize; N] = std::array::from_fn(|column| if column + 1 == N { 0 } else { width(column).min(200) });
-    rows.iter().try_for_each(|row| {
-        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        say!("{}", cells.join("  ").trim_end())
-    })
+    text(&columns(heading.into_iter().chain(rows)))
 }
 
 pub fn time(milliseconds: u64) -> String {
@@ -94,21 +88,4 @@ pub fn time(milliseconds: u64) -> String {
 /// The name that a value has in JSON.
 pub fn name(value: &impl Serialize) -> String {
     serde_json::to_value(value).unwrap_or_default().as_str().unwrap_or_default().replace('_', " ")
-}
-
-/// Shows the characters that could move the cursor or turn the text round, in place of obeying them.
-fn inert(text: &str) -> String {
-    let is_active = |c: char| {
-        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let shown = |c: char| if is_active(c) { c.escape_default().to_string() } else { c.to_string() };
-    text.replace("\r\n", "\n").chars().map(shown).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn text_cannot_control_the_terminal() {
-        assert_eq!(super::inert("rm -rf ~\r\x1b[2Kls\u{202e}\té\r\n"), "rm -rf ~\\r\\u{1b}[2Kls\\u{202e}\té\n");
-    }
 }

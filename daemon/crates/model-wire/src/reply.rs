@@ -46,6 +46,8 @@ pub struct Usage {
     pub cache_write_1h: u64,
     /// Reasoning included.
     pub output: u64,
+    /// The part of the output that is reasoning.
+    pub reasoning: u64,
     /// What the endpoint says that it charged.
     pub cost_usd: Option<f64>,
 }
@@ -57,4 +59,12 @@ pub enum Piece<'a> {
     Reasoning(&'a str),
     /// The model is writing a call to this tool.
     Drafting(&'a str),
+    /// A part of a call, from a reader that does not [keep](crate::stream::Keep) them. Calls count from zero.
+    Call(usize, CallPiece<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum CallPiece<'a> {
+    Start { id: Option<&'a str>, name: &'a str },
+    Arguments(&'a str),
 }

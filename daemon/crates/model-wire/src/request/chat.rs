@@ -14,7 +14,7 @@ pub fn user(parts: Vec<Part>, dialect: &Dialect) -> Value {
         Part::Image { media_type, base64 } => {
             json!({"type": "image_url", "image_url": {"url": data_url(media_type, base64)}})
         }
-        Part::Result(block) => block.clone(),
+        Part::Block(block) => block.clone(),
     };
     let content = match &parts[..] {
         [Part::Text(text)] => content(text, dialect),

@@ -88,6 +88,16 @@ impl Encoder {
         self.parts.push(Part::Image { media_type: media_type.into(), base64: BASE64_STANDARD.encode(bytes) });
     }
 
+    /// Adds an image or a file that is given as a part of a chat message. None if the format has no such part.
+    pub fn attach(&mut self, part: &Value) -> Option<()> {
+        self.parts.push(Part::Block(match self.dialect.api {
+            Api::Chat => part.clone(),
+            Api::Responses => responses::attachment(part)?,
+            Api::Messages => messages::attachment(part)?,
+        }));
+        Some(())
+    }
+
     pub fn step(&mut self, step: &Step<'_>) {
         if self.lacks_prompt() {
             self.text(GO_ON);
@@ -99,7 +109,7 @@ impl Encoder {
             match self.dialect.api {
                 Api::Chat => self.push(Role::Tool, &chat::result(exchange, &self.dialect)),
                 Api::Responses => self.push(Role::Tool, &responses::result(exchange)),
-                Api::Messages => self.parts.push(Part::Result(messages::result(exchange))),
+                Api::Messages => self.parts.push(Part::Block(messages::result(exchange))),
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Exchange, Item, Part, Step, function, text_block};
+use super::{Exchange, Item, Part, Step, function, image_address, text_block};
 
 pub fn tool(tool: &Value) -> Value {
     function(tool, "input_schema")
@@ -14,9 +14,25 @@ pub fn user(parts: Vec<Part>) -> Value {
         Part::Image { media_type, base64 } => {
             json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": base64}})
         }
-        Part::Result(block) => block,
+        Part::Block(block) => block,
     });
     message("user", blocks)
+}
+
+pub fn attachment(part: &Value) -> Option<Value> {
+    let (kind, address) = match part["type"].as_str()? {
+        "image_url" => ("image", image_address(part)?),
+        "file" => ("document", part["file"]["file_data"].as_str().filter(|data| data.starts_with("data:"))?),
+        _ => return None,
+    };
+    let source = match address.strip_prefix("data:") {
+        Some(rest) => {
+            let (about, base64) = rest.split_once(";base64,")?;
+            json!({"type": "base64", "media_type": about.split(';').next(), "data": base64})
+        }
+        None => json!({"type": "url", "url": address}),
+    };
+    Some(json!({"type": kind, "source": source}))
 }
 
 pub fn assistant(step: &Step<'_>) -> Value {

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use serde_json::{Map, Value, json};
 
 pub use self::encoder::Encoder;
-pub use self::parameters::{Abilities, Options, Parameters, parameters};
+pub use self::parameters::{Abilities, OUTPUT_FIELDS, Options, Parameters, USUAL_OUTPUT, parameters};
 use crate::Api;
 
 /// The version of the Messages format that is written.
@@ -54,8 +54,8 @@ enum Part {
         media_type: String,
         base64: String,
     },
-    /// Only the Messages format has results in that role.
-    Result(Value),
+    /// One that is written already: an attachment, or in the Messages format a result.
+    Block(Value),
 }
 
 /// What a format needs in every request's headers, besides the key.
@@ -138,6 +138,9 @@ fn function(tool: &Value, schema_field: &str) -> Value {
     if function["description"].is_string() {
         written["description"] = function["description"].clone();
     }
+    if function["strict"] == true {
+        written["strict"] = true.into();
+    }
     written[schema_field] = function.get("parameters").cloned().unwrap_or(json!({"type": "object", "properties": {}}));
     written
 }
@@ -148,4 +151,9 @@ fn text_block(text: &str) -> Value {
 
 fn data_url(media_type: &str, base64: &str) -> String {
     format!("data:{media_type};base64,{base64}")
+}
+
+/// Some clients give it in place of the table that should hold it.
+fn image_address(part: &Value) -> Option<&str> {
+    part["image_url"]["url"].as_str().or(part["image_url"].as_str())
 }

@@ -6,12 +6,12 @@ use crate::effort::{self, MEDIUM, NONE};
 use crate::{Api, Dialect, Quirk};
 
 /// The Messages format must name an output limit. This one is for a model whose own is unknown.
-const USUAL_OUTPUT: u64 = 32_000;
+pub const USUAL_OUTPUT: u64 = 32_000;
 const MOST_OUTPUT: u64 = 128_000;
 const LEAST_OUTPUT: u64 = 4096;
 const LEAST_BUDGET: u64 = 1024;
 /// What each format calls the output limit.
-const OUTPUT_FIELDS: [&str; 3] = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+pub const OUTPUT_FIELDS: [&str; 3] = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 
 /// What is known of a model before its endpoint has refused anything.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Exchange, Item, Part, Step, data_url, function};
+use super::{Exchange, Item, Part, Step, data_url, function, image_address};
 use crate::json::is_set;
 
 pub fn tool(tool: &Value) -> Value {
     let mut written = function(tool, "parameters");
     written["type"] = "function".into();
     // Left out, the endpoint would make every optional argument a required one.
-    written["strict"] = false.into();
+    written["strict"] = (written["strict"] == true).into();
     written
 }
 
@@ -19,9 +19,19 @@ pub fn user(parts: Vec<Part>) -> Value {
         Part::Image { media_type, base64 } => {
             json!({"type": "input_image", "image_url": data_url(&media_type, &base64), "detail": "auto"})
         }
-        Part::Result(part) => part,
+        Part::Block(part) => part,
     });
     Value::from_iter([("type", "message".into()), ("role", "user".into()), ("content", parts.collect::<Value>())])
+}
+
+pub fn attachment(part: &Value) -> Option<Value> {
+    if part["type"] == "image_url" {
+        let detail = part["image_url"]["detail"].as_str().unwrap_or("auto");
+        return Some(json!({"type": "input_image", "image_url": image_address(part)?, "detail": detail}));
+    }
+    let mut file = part["file"].as_object().filter(|_| part["type"] == "file")?.clone();
+    file.insert("type".into(), "input_file".into());
+    Some(file.into())
 }
 
 pub fn assistant(step: &Step<'_>) -> Vec<Value> {

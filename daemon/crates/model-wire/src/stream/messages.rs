@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::{Draft, Format, Show, StreamError, usage};
+use super::{Draft, Format, Keep, Show, StreamError, usage};
 use crate::json::{list, number, string};
 use crate::{Call, Piece, Usage};
 
@@ -23,6 +23,10 @@ struct Block {
     span: Range<usize>,
     /// A call's arguments so far.
     input: String,
+    /// A call's number, if its arguments are shown and not kept.
+    shown: Option<usize>,
+    /// Whether it has no text but spaces.
+    is_blank: bool,
     /// False once it has had a change that is not understood, after which it cannot be sent back.
     is_known: bool,
 }
@@ -38,6 +42,12 @@ impl Format for Messages {
             }
             "content_block_start" => self.begin(index, &payload["content_block"], draft, show),
             "content_block_delta" => self.change(index, &payload["delta"], draft, show),
+            "content_block_stop" => {
+                if let Some(block) = self.blocks.iter().rfind(|block| index.is_none() || block.index == index) {
+                    block.end(draft, show);
+                }
+                return Ok(());
+            }
             "message_delta" => self.note(&payload["delta"], &payload["usage"], draft),
             "message_stop" => {
                 draft.stop_reason.get_or_insert_default();
@@ -53,11 +63,12 @@ impl Format for Messages {
         Ok(())
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft, _: &mut Show<'_>) {
+    fn finish(self: Box<Self>, draft: &mut Draft, show: &mut Show<'_>) {
+        self.blocks.iter().for_each(|block| block.end(draft, show));
         let reply = &mut draft.reply;
-        for Block { mut value, span, input, is_known, .. } in self.blocks {
+        for Block { mut value, span, input, is_known, is_blank, .. } in self.blocks {
             match string(&value["type"]) {
-                "text" if reply.text[span.clone()].trim().is_empty() => {}
+                "text" if is_blank => {}
                 "text" => reply.items.push(json!({"type": "text", "span": [span.start, span.end]})),
                 "tool_use" => {
                     let whole = || Some(&value["input"]).filter(|input| input.is_object()).map(Value::to_string);
@@ -104,7 +115,8 @@ impl Messages {
     }
 
     fn begin(&mut self, index: Option<u64>, value: &Value, draft: &mut Draft, show: &mut Show<'_>) {
-        let start = draft.reply.text.len();
+        let start = draft.text_bytes;
+        let mut shown = None;
         match string(&value["type"]) {
             "" => return,
             "text" => draft.add(Piece::Text(string(&value["text"])), show),
@@ -115,14 +127,24 @@ impl Messages {
             "tool_use" => {
                 draft.calls += 1;
                 show(Piece::Drafting(string(&value["name"])));
+                shown = draft.show_call(value["id"].as_str(), string(&value["name"]), show);
             }
             _ => {}
         }
         draft.parts += 1;
         draft.may_pause = value["type"] != "text";
         draft.bytes += value.to_string().len();
-        let span = start..draft.reply.text.len();
-        self.blocks.push(Block { index, value: value.clone(), span, input: String::new(), is_known: true });
+        let span = start..draft.text_bytes;
+        let is_blank = string(&value["text"]).trim().is_empty();
+        self.blocks.push(Block {
+            index,
+            value: value.clone(),
+            span,
+            input: String::new(),
+            shown,
+            is_blank,
+            is_known: true,
+        });
     }
 
     fn change(&mut self, index: Option<u64>, delta: &Value, draft: &mut Draft, show: &mut Show<'_>) {
@@ -140,9 +162,19 @@ impl Messages {
         match field {
             "text" => {
                 draft.add(Piece::Text(more), show);
-                block.span.end = draft.reply.text.len();
+                block.span.end = draft.text_bytes;
+                block.is_blank &= more.trim().is_empty();
             }
-            "partial_json" => block.input += more,
+            "partial_json" => match block.shown {
+                Some(call) => {
+                    if !more.is_empty() {
+                        block.value["input"] = Value::Null;
+                    }
+                    draft.show_arguments(call, more, show);
+                }
+                None => block.input += more,
+            },
+            "thinking" if draft.keep == Keep::Outcome => draft.add(Piece::Reasoning(more), show),
             "thinking" | "signature" => {
                 match &mut block.value[field] {
                     Value::String(text) => *text += more,
@@ -153,6 +185,16 @@ impl Messages {
                 }
             }
             _ => block.is_known = false,
+        }
+    }
+}
+
+impl Block {
+    /// Some endpoints give a call's whole input at its start.
+    fn end(&self, draft: &mut Draft, show: &mut Show<'_>) {
+        if let Some(call) = self.shown {
+            let whole = Some(&self.value["input"]).filter(|input| input.is_object()).map(Value::to_string);
+            draft.end_call(call, &whole.unwrap_or_default(), show);
         }
     }
 }

@@ -3,6 +3,7 @@
 //! never an answer.
 
 mod chat;
+mod draft;
 mod frames;
 mod messages;
 mod responses;
@@ -12,8 +13,8 @@ mod usage;
 
 use serde_json::Value;
 
-use self::frames::{Frame, Frames};
-use crate::json::is_set;
+use self::draft::Draft;
+use self::frames::Frames;
 use crate::{Api, Piece, Reply};
 
 /// Of text, reasoning and calls together.
@@ -35,6 +36,17 @@ pub enum StreamError {
     TooLarge,
 }
 
+/// How much of a reply a reader holds. One that passes a reply on needs little of it, however long that grows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Keep {
+    #[default]
+    All,
+    /// What must go back with the calls. Text and arguments are only shown, and chat's arguments not even that.
+    Reasoning,
+    /// Only how the reply ended, and its usage.
+    Outcome,
+}
+
 pub struct Reader {
     frames: Frames,
     format: Box<dyn Format>,
@@ -54,31 +66,18 @@ trait Format: Send {
     fn finish(self: Box<Self>, draft: &mut Draft, show: &mut Show<'_>);
 }
 
-#[derive(Default)]
-struct Draft {
-    reply: Reply,
-    /// Whether any event was one of the format's own.
-    has_begun: bool,
-    /// In lower case. It is set once the model has stopped.
-    stop_reason: Option<String>,
-    bytes: usize,
-    calls: usize,
-    parts: usize,
-    /// Whether the latest part is one that an endpoint may hold back while the model writes it.
-    may_pause: bool,
-    /// The start of the first payload that was not of the format.
-    stray: Option<String>,
-    done: bool,
-}
-
 impl Reader {
     pub fn new(api: Api) -> Self {
+        Self::keeping(api, Keep::All)
+    }
+
+    pub fn keeping(api: Api, keep: Keep) -> Self {
         let format: Box<dyn Format> = match api {
             Api::Chat => Box::<chat::Chat>::default(),
             Api::Responses => Box::<responses::Responses>::default(),
             Api::Messages => Box::<messages::Messages>::default(),
         };
-        Self { frames: Frames::default(), format, draft: Draft::default() }
+        Self { frames: Frames::default(), format, draft: Draft::keeping(keep) }
     }
 
     pub fn push(&mut self, bytes: &[u8], show: &mut Show<'_>) -> Result<(), StreamError> {
@@ -110,16 +109,27 @@ impl Reader {
         self.draft.done
     }
 
+    /// In the Responses format, the name by which a later request can go on from this reply.
+    pub fn response_id(&self) -> Option<&str> {
+        self.draft.response_id.as_deref()
+    }
+
     /// The text, reasoning and usage so far.
     pub fn so_far(&self) -> &Reply {
         &self.draft.reply
     }
 
+    /// Reads what only the body's end completes, as a JSON document, without judging the reply.
+    pub fn end(&mut self, show: &mut Show<'_>) -> Result<(), StreamError> {
+        if self.draft.done {
+            return Ok(());
+        }
+        std::mem::take(&mut self.frames).finish(&mut |frame| self.draft.frame(frame, &mut *self.format, show))
+    }
+
     /// Call it once the body has ended, cleanly or not.
     pub fn finish(mut self, show: &mut Show<'_>) -> Result<Reply, StreamError> {
-        if !self.draft.done {
-            self.frames.finish(&mut |frame| self.draft.frame(frame, &mut *self.format, show))?;
-        }
+        self.end(show)?;
         let Self { format, mut draft, .. } = self;
         if !draft.has_begun {
             return Err(draft.stray.map_or(StreamError::Broken("it was empty".into()), StreamError::NotAReply));
@@ -137,48 +147,5 @@ impl Reader {
         }
         format.finish(&mut draft, show);
         Ok(draft.reply)
-    }
-}
-
-impl Draft {
-    fn frame(&mut self, frame: Frame, format: &mut dyn Format, show: &mut Show<'_>) -> Result<(), StreamError> {
-        let payload = match frame {
-            Frame::Payload(payload) if !self.done => payload,
-            _ => {
-                self.done = true;
-                return Ok(());
-            }
-        };
-        if is_set(&payload["error"]) || payload["object"] == "error" || payload["type"] == "error" {
-            return Err(StreamError::Refused(payload));
-        }
-        format.event(&payload, self, show)?;
-        if self.bytes > MAX_REPLY_BYTES || self.calls > MAX_CALLS || self.parts > MAX_PARTS {
-            self.done = false;
-            return Err(StreamError::TooLarge);
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, piece: Piece<'_>, show: &mut Show<'_>) {
-        match piece {
-            Piece::Text(text) if !text.is_empty() => self.reply.text += text,
-            Piece::Reasoning(text) if !text.is_empty() => self.reply.reasoning += text,
-            _ => return,
-        }
-        show(piece);
-    }
-
-    /// Sets the next thought off from the one before.
-    fn begin_thought(&mut self, show: &mut Show<'_>) {
-        if !self.reply.reasoning.is_empty() && !self.reply.reasoning.ends_with("\n\n") {
-            self.add(Piece::Reasoning("\n\n"), show);
-        }
-    }
-
-    fn pass_over(&mut self, payload: &Value) {
-        if !self.has_begun && self.stray.is_none() {
-            self.stray = Some(payload.to_string());
-        }
     }
 }

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Draft, Format, Show, StreamError, usage};
+use super::{Draft, Format, Keep, Show, StreamError, usage};
 use crate::json::{is_set, list, number, string};
 use crate::{Call, Piece};
 
@@ -18,8 +18,12 @@ struct Item {
     index: Option<u64>,
     /// The latest whole form of it.
     value: Value,
-    /// Its text, reasoning or arguments so far.
+    /// Its text, reasoning or arguments so far, if they are kept.
     written: String,
+    /// How long those are.
+    length: usize,
+    /// A call's number, if its arguments are shown and not kept.
+    shown: Option<usize>,
     /// Where in the reply's text a message begins.
     start: usize,
 }
@@ -27,11 +31,16 @@ struct Item {
 impl Format for Responses {
     fn event(&mut self, payload: &Value, draft: &mut Draft, show: &mut Show<'_>) -> Result<(), StreamError> {
         let index = number(&payload["output_index"]);
+        if draft.response_id.is_none() {
+            let response = if payload["output"].is_array() { payload } else { &payload["response"] };
+            draft.response_id = response["id"].as_str().map(str::to_owned);
+        }
         match string(&payload["type"]).strip_prefix("response.") {
-            Some("output_item.added") => self.take(None, index, &payload["item"], draft, show),
+            Some("output_item.added") => drop(self.take(None, index, &payload["item"], draft, show)),
             Some("output_item.done") => {
                 let item = &payload["item"];
-                self.take(self.position(string(&item["type"]), index, item), index, item, draft, show);
+                let known = self.position(string(&item["type"]), index, item);
+                self.take(known, index, item, draft, show).into_iter().for_each(|item| item.end(draft, show));
             }
             Some("output_text.delta" | "refusal.delta") => self.extend(MESSAGE, payload, draft, show),
             Some("function_call_arguments.delta") => self.extend(CALL, payload, draft, show),
@@ -53,9 +62,10 @@ impl Format for Responses {
         Ok(())
     }
 
-    fn finish(self: Box<Self>, draft: &mut Draft, _: &mut Show<'_>) {
+    fn finish(mut self: Box<Self>, draft: &mut Draft, show: &mut Show<'_>) {
+        self.0.iter_mut().for_each(|item| item.end(draft, show));
         let reply = &mut draft.reply;
-        for Item { value, written, start, .. } in self.0 {
+        for Item { value, written, length, start, .. } in self.0 {
             let place = || {
                 let fields = ["type", "id", "phase"].into_iter().filter(|field| is_set(&value[field]));
                 Value::from_iter(fields.map(|field| (field, value[field].clone())))
@@ -63,7 +73,7 @@ impl Format for Responses {
             match string(&value["type"]) {
                 MESSAGE => {
                     let mut place = place();
-                    place["span"] = json!([start, start + written.len()]);
+                    place["span"] = json!([start, start + length]);
                     reply.items.push(place);
                 }
                 CALL => {
@@ -110,7 +120,7 @@ impl Responses {
             REASONING => draft.begin_thought(show),
             _ => {}
         }
-        self.0.push(Item { index, value, written: String::new(), start: 0 });
+        self.0.push(Item { index, value, written: String::new(), length: 0, shown: None, start: 0 });
         self.0.len() - 1
     }
 
@@ -122,26 +132,33 @@ impl Responses {
         value: &Value,
         draft: &mut Draft,
         show: &mut Show<'_>,
-    ) {
+    ) -> Option<&mut Item> {
         let kind = string(&value["type"]);
         if ![MESSAGE, CALL, REASONING].contains(&kind) {
-            return;
+            return None;
         }
         let position = known.unwrap_or_else(|| self.begin(index, value.clone(), draft, show));
         let item = &mut self.0[position];
-        let before = known.map_or(0, |_| item.value.to_string().len() + item.written.len());
+        let before = known.map_or(0, |_| item.value.to_string().len() + item.length);
         for (field, given) in value.as_object().into_iter().flatten().filter(|(_, given)| is_set(given)) {
             item.value[field] = given.clone();
         }
         let texts = |field: &str| Vec::from_iter(list(&value[field]).filter_map(text_of));
         let whole = match kind {
             MESSAGE => texts("content").concat(),
-            REASONING if item.written.is_empty() => [texts("summary"), texts("content")].concat().join("\n\n"),
+            REASONING if item.length == 0 => [texts("summary"), texts("content")].concat().join("\n\n"),
             _ => String::new(),
         };
-        let missing = whole.strip_prefix(&item.written).unwrap_or_default();
+        let missing = whole.get(item.length..).filter(|_| whole.starts_with(&item.written)).unwrap_or_default();
         item.write(missing, draft, show);
         draft.bytes += item.value.to_string().len().saturating_sub(before + missing.len());
+        if kind == CALL && item.shown.is_none() && is_set(&item.value["name"]) {
+            item.shown = draft.show_call(item.value["call_id"].as_str(), string(&item.value["name"]), show);
+            if let Some(call) = item.shown {
+                draft.show_arguments(call, &std::mem::take(&mut item.written), show);
+            }
+        }
+        Some(item)
     }
 
     fn extend(&mut self, kind: &str, event: &Value, draft: &mut Draft, show: &mut Show<'_>) {
@@ -171,7 +188,7 @@ impl Responses {
             let known = same_kind.find(|(_, item)| item.value[field] == value[field]).map(|(position, _)| position);
             // Some gateways give an item another id each time, so an unknown id alone makes nothing new.
             if known.is_some() || is_new_kind {
-                self.take(known, None, value, draft, show);
+                self.take(known, None, value, draft, show).into_iter().for_each(|item| item.end(draft, show));
             }
         }
         let reason = match response["status"].as_str().unwrap_or(event) {
@@ -189,19 +206,35 @@ impl Item {
         match string(&self.value["type"]) {
             MESSAGE => {
                 // Two messages of one reply are two paragraphs.
-                if self.written.is_empty() && !more.is_empty() {
-                    if !draft.reply.text.is_empty() {
+                if self.length == 0 && !more.is_empty() {
+                    if draft.text_bytes > 0 {
                         draft.add(Piece::Text("\n\n"), show);
                     }
-                    self.start = draft.reply.text.len();
+                    self.start = draft.text_bytes;
                 }
                 draft.add(Piece::Text(more), show);
             }
             REASONING => draft.add(Piece::Reasoning(more), show),
             _ => {}
         }
-        self.written += more;
+        match self.shown {
+            Some(call) => draft.show_arguments(call, more, show),
+            None if draft.keep == Keep::All || self.value["type"] == CALL => self.written += more,
+            None => {}
+        }
+        self.length += more.len();
         draft.bytes += more.len();
+    }
+
+    /// Shows the rest of a call, and lets go of what is not kept of the item's whole form.
+    fn end(&mut self, draft: &mut Draft, show: &mut Show<'_>) {
+        if let Some(call) = self.shown {
+            draft.end_call(call, string(&self.value["arguments"]), show);
+        }
+        let is_kept = draft.keep == Keep::All || (draft.keep == Keep::Reasoning && self.value["type"] == REASONING);
+        if let Some(fields) = self.value.as_object_mut().filter(|_| !is_kept) {
+            fields.retain(|field, _| ["type", "id", "phase", "call_id", "name"].contains(&field.as_str()));
+        }
     }
 }
 

@@ -3,25 +3,50 @@
 use serde_json::json;
 
 use super::*;
-use crate::Usage;
+use crate::{Call, CallPiece, Usage};
 
 fn stream(events: &[Value]) -> String {
     events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or("x"))).collect()
 }
 
-/// It also checks that what was shown is what is kept.
+/// It also checks that what was shown is what is kept, and what a reader shows that keeps less.
 fn read(api: Api, body: &[u8]) -> Result<Reply, StreamError> {
     let mut shown = Reply::default();
     let mut show = |piece: Piece<'_>| match piece {
         Piece::Text(more) => shown.text += more,
         Piece::Reasoning(more) => shown.reasoning += more,
-        Piece::Drafting(_) => {}
+        Piece::Drafting(_) | Piece::Call(..) => {}
     };
     let mut reader = Reader::new(api);
     body.chunks(7).try_for_each(|bytes| reader.push(bytes, &mut show))?;
     let reply = reader.finish(&mut show)?;
     assert_eq!((&reply.text, &reply.reasoning), (&shown.text, &shown.reasoning));
+    if api != Api::Chat {
+        check_passing_on(api, body, &reply);
+    }
     Ok(reply)
+}
+
+/// A reader that keeps less shows the same reply, and holds none of its text or arguments.
+fn check_passing_on(api: Api, body: &[u8], whole: &Reply) {
+    for keep in [Keep::Reasoning, Keep::Outcome] {
+        let mut shown = Reply::default();
+        let mut show = |piece: Piece<'_>| match piece {
+            Piece::Text(more) => shown.text += more,
+            Piece::Reasoning(more) => shown.reasoning += more,
+            Piece::Call(_, CallPiece::Start { id, name }) => {
+                shown.calls.push(Call { wire_id: id.map(Into::into), name: name.into(), ..Call::default() });
+            }
+            Piece::Call(call, CallPiece::Arguments(more)) => shown.calls[call].arguments += more,
+            Piece::Drafting(_) => {}
+        };
+        let mut reader = Reader::keeping(api, keep);
+        body.chunks(7).try_for_each(|bytes| reader.push(bytes, &mut show)).unwrap();
+        let kept = reader.finish(&mut show).unwrap();
+        assert_eq!((&shown.text, &shown.reasoning, &shown.calls), (&whole.text, &whole.reasoning, &whole.calls));
+        assert_eq!((kept.text.as_str(), kept.usage, kept.cut), ("", whole.usage, whole.cut));
+        assert!(if keep == Keep::Reasoning { kept.items == whole.items } else { kept.reasoning.is_empty() });
+    }
 }
 
 fn calls(reply: &Reply) -> Vec<String> {

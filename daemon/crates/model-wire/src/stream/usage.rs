@@ -16,6 +16,11 @@ const CACHE_WRITE: [&str; 3] = [
     "/input_tokens_details/cache_write_tokens",
     "/cache_creation_input_tokens",
 ];
+const REASONING: [&str; 3] = [
+    "/completion_tokens_details/reasoning_tokens",
+    "/output_tokens_details/reasoning_tokens",
+    "/output_tokens_details/thinking_tokens",
+];
 const TICKS_IN_A_DOLLAR: f64 = 1e10;
 
 pub fn note(usage: &mut Usage, report: &Value) {
@@ -27,6 +32,7 @@ pub fn note(usage: &mut Usage, report: &Value) {
     };
     usage.input = count(&["/prompt_tokens", "/input_tokens"]).unwrap_or(usage.input);
     usage.output = count(&["/completion_tokens", "/output_tokens"]).unwrap_or(usage.output);
+    usage.reasoning = count(&REASONING).unwrap_or(usage.reasoning);
     usage.cached = count(&CACHED).unwrap_or(usage.cached);
     usage.tells_cached |= CACHED.iter().any(|place| report.pointer(place).is_some_and(Value::is_number));
     usage.cache_write = count(&CACHE_WRITE).unwrap_or(usage.cache_write);

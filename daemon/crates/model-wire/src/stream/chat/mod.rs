@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use self::calls::Calls;
 use self::think::Think;
-use super::{Draft, Format, Show, StreamError, usage};
+use super::{Draft, Format, Keep, Show, StreamError, usage};
 use crate::Piece;
 use crate::json::{is_set, list};
 
@@ -68,8 +68,13 @@ impl Chat {
         self.content(&message["content"], draft, show);
         self.content(&message["refusal"], draft, show);
         for (position, fragment) in list(&message["tool_calls"]).chain(list(&message["function_call"])).enumerate() {
-            draft.bytes += fragment.to_string().len();
+            let bytes = fragment.to_string().len();
+            draft.bytes += bytes;
             let mut fragment = fragment.clone();
+            if let Some(arguments) = fragment.pointer_mut("/function/arguments").filter(|_| draft.keep != Keep::All) {
+                arguments.take();
+                draft.passed += bytes;
+            }
             if is_whole {
                 fragment["index"] = position.into();
             }
@@ -98,7 +103,9 @@ impl Chat {
             if let (None, Some(text)) = (plain, text) {
                 draft.add(Piece::Reasoning(text), show);
             }
-            if let Value::Array(details) = draft.reply.extra.entry("reasoning_details").or_insert(Value::Array(vec![]))
+            if draft.keep != Keep::Outcome
+                && let Value::Array(details) =
+                    draft.reply.extra.entry("reasoning_details").or_insert(Value::Array(vec![]))
             {
                 merge_detail(details, detail);
             }

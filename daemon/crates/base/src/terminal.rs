@@ -1,0 +1,30 @@
+//! Text for a terminal.
+
+/// A line for each row, with the columns lined up.
+pub fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<[String; N]> = rows.into_iter().map(|row| row.map(|cell| cell.replace(['\n', '\t'], " "))).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: [usize; N] = std::array::from_fn(|column| if column + 1 == N { 0 } else { width(column).min(200) });
+    let line = |row: &[String; N]| {
+        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        format!("{}\n", cells.join("  ").trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Shows the characters that could move the cursor or turn the text round, in place of obeying them.
+pub fn inert(text: &str) -> String {
+    let is_active = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let shown = |c: char| if is_active(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.replace("\r\n", "\n").chars().map(shown).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn text_cannot_control_the_terminal() {
+        assert_eq!(super::inert("rm -rf ~\r\x1b[2Kls\u{202e}\té\r\n"), "rm -rf ~\\r\\u{1b}[2Kls\\u{202e}\té\n");
+    }
+}
