@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use base::config::Config;
 use harness_api::Locations;
+use secrecy::SecretString;
 use session_store::{SessionId, Store};
 use tokio::sync::broadcast;
 
@@ -12,6 +14,7 @@ use crate::boundary::permissions::Permissions;
 use crate::io::config::LiveConfig;
 use crate::io::credentials::Credentials;
 use crate::io::egress::Egress;
+use crate::io::router_keys;
 use crate::model::provider::Providers;
 use crate::tools::plugins::Plugins;
 use crate::tools::{Toolbox, mcp};
@@ -68,6 +71,16 @@ impl Services {
             credentials,
             egress,
         }
+    }
+
+    /// The variables that no command gets.
+    pub fn key_variables(&self, config: &Config) -> Vec<String> {
+        router_keys::key_variables(config, &self.locations.home)
+    }
+
+    /// The keys that are in no variable, so that they can be masked.
+    pub fn known_keys(&self) -> Vec<SecretString> {
+        self.credentials.known().into_iter().chain(router_keys::token(&self.locations.home)).collect()
     }
 
     pub fn announce(&self, notice: Notice) {

@@ -40,7 +40,7 @@ pub async fn create_session(
     if let Some(root) = &made.worktree.root
         && let Some(command) = services.permissions.setup_command(&project, root)
     {
-        let keyless = env.without(&services.config.get()?.key_variables());
+        let keyless = env.without(&services.key_variables(&*services.config.get()?));
         // The command may write the very files that the secrets are learned from.
         let mask = |output: &str| session.masker(env).map(|masker| masker.mask(output).text).unwrap_or_default();
         if let Some(text) = set_up(&command, root, &keyless, mask).await {

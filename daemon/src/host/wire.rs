@@ -71,6 +71,7 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
             cut: reply.cut,
             usage: usage(reply.usage),
             context: reply.context.map(context),
+            answered_by: reply.answered_by.map(|by| api::AnsweredBy { account: by.account, model: by.model }),
         },
         Body::Spent(spend) => EventBody::Spent { purpose: spend.purpose, usage: usage(spend.usage) },
         Body::WorkerSpent { usage: used } => EventBody::Spent { purpose: "worker".into(), usage: usage(used) },

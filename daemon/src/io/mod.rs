@@ -9,6 +9,7 @@ pub mod keyed;
 pub mod memory;
 pub mod ports;
 pub mod relay;
+pub mod router_keys;
 pub mod secrets;
 pub mod threads;
 

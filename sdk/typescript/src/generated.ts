@@ -249,7 +249,10 @@ export type CloudDestination =
     };
 export type McpSource = "config" | "project";
 export type McpStatus = ("starting" | "running" | "failed") | "stopped" | "untrusted";
-export type KeySource = "not_needed" | "environment" | "command" | "keychain" | "missing";
+/**
+ * `router` is the token of the running router.
+ */
+export type KeySource = "not_needed" | "environment" | "command" | "keychain" | "router" | "missing";
 /**
  * Something changed that a list or a settings screen shows.
  */
@@ -320,7 +323,7 @@ export type GetConfig = Record<string, never>;
  */
 export type ListPresets = Record<string, never>;
 /**
- * Asks the local presets' addresses for their models, and gives those that answered.
+ * Asks the local presets' addresses for their models, and gives those that answered, and the router if it runs.
  */
 export type DiscoverProviders = Record<string, never>;
 /**
@@ -353,6 +356,10 @@ export type EventBody =
       cut: boolean;
       usage: Usage;
       context: ContextUse | null;
+      /**
+       * Null unless it came whole through a router.
+       */
+      answered_by: AnsweredBy | null;
     }
   | {
       type: "spent";
@@ -742,6 +749,16 @@ export interface ToolCall {
   arguments: unknown;
 }
 /**
+ * The account of a router that gave a reply, in the router's words.
+ */
+export interface AnsweredBy {
+  account: string;
+  /**
+   * The model's name at that account.
+   */
+  model: string | null;
+}
+/**
  * Why a call or a turn failed.
  */
 export interface Failure {
@@ -1030,6 +1047,14 @@ export interface EgressEntry {
    * Only with the purpose `command`. Then `url` names no path, and there is no body.
    */
   connection: Connection | null;
+  /**
+   * Whether `host` is a router, so that the request may have gone on from there.
+   */
+  router: boolean;
+  /**
+   * Where the router sent it on to, in order. Empty if the router answered by itself, and null if it has not said.
+   */
+  sent_to: Onward[] | null;
 }
 /**
  * A connection that a command made through the proxy. What it carried is not kept.
@@ -1048,6 +1073,13 @@ export interface Connection {
    */
   failure: string | null;
 }
+/**
+ * An account to which a router sent a request on, in the router's words.
+ */
+export interface Onward {
+  account: string;
+  host: string;
+}
 export interface HostTotal {
   host: string;
   /**
@@ -1058,6 +1090,19 @@ export interface HostTotal {
    * What was sent.
    */
   bytes: number;
+  /**
+   * Whether it is a router, so that what it was sent may have gone on from there.
+   */
+  router: boolean;
+  /**
+   * Where it says that it sent requests on to, in the order of first use.
+   */
+  sent_to: OnwardTotal[];
+}
+export interface OnwardTotal {
+  account: string;
+  host: string;
+  requests: number;
 }
 export interface EgressRequest {
   entry: EgressEntry;
@@ -1178,6 +1223,10 @@ export interface Profile {
    * If Horon runs the model itself, its file or its name on Hugging Face.
    */
   local_model: string | null;
+  /**
+   * Whether it stands for the running router, whose address and token are found. Then `base_url` is only a name.
+   */
+  router: boolean;
 }
 export interface Plugin {
   name: string;
@@ -1243,6 +1292,14 @@ export interface Preset {
    * Whether it runs on this computer.
    */
   local: boolean;
+  /**
+   * Whether it is the router, which passes requests on to providers. Then `base_url` is only a name.
+   */
+  router: boolean;
+  /**
+   * Whether it is known to run: the router if it does, and all that `provider.discover` gives.
+   */
+  running: boolean;
 }
 export interface Models {
   models: Model[];

@@ -49,7 +49,11 @@ impl Command {
 }
 
 pub fn source(status: &KeyStatus) -> String {
-    status.problem.as_ref().map_or_else(|| output::name(&status.source), ToString::to_string)
+    match (&status.problem, status.source) {
+        (Some(problem), _) => problem.to_string(),
+        (None, KeySource::Router) => "the running router's token".into(),
+        (None, source) => output::name(&source),
+    }
 }
 
 fn read_key(profile: &str) -> std::io::Result<String> {

@@ -120,5 +120,6 @@ fn model(config: &Config) -> std::result::Result<String, String> {
         .default_model
         .as_ref()
         .ok_or_else(|| format!("Set default_model under [providers.{}].", profile.name))?;
-    Ok(format!("{model} at {}, with api = \"{}\"", profile.base_url, profile.api))
+    let place = if profile.router { "through the router".into() } else { format!("at {}", profile.base_url) };
+    Ok(format!("{model} {place}, with api = \"{}\"", profile.api))
 }

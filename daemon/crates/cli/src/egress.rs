@@ -60,10 +60,23 @@ impl Command {
 }
 
 fn row(entry: EgressEntry) -> [String; 8] {
-    let EgressEntry { id, time, purpose, host, bytes, files, masked, connection, .. } = entry;
+    let host = onward(&entry).map_or_else(|| entry.host.clone(), |onward| format!("{}, {onward}", entry.host));
+    let EgressEntry { id, time, purpose, bytes, files, masked, connection, .. } = entry;
     let connection = connection.map(|it| format!("{}; by {}", traffic(bytes, &it), it.command)).unwrap_or_default();
     let (files, masked) = (files.len().to_string(), masked.to_string());
     [id.to_string(), output::time(time), purpose, host, bytes.to_string(), files, masked, connection]
+}
+
+/// What became of a request to a router.
+fn onward(entry: &EgressEntry) -> Option<String> {
+    entry.router.then(|| match entry.sent_to.as_deref() {
+        None => "a router that may have sent it on".into(),
+        Some([]) => "a router that answered by itself".into(),
+        Some(accounts) => {
+            let accounts: Vec<String> = accounts.iter().map(|to| format!("{} ({})", to.account, to.host)).collect();
+            format!("a router that sent it on to {}", accounts.join(", then "))
+        }
+    })
 }
 
 fn traffic(sent: u64, connection: &Connection) -> String {
@@ -88,6 +101,7 @@ fn show(EgressRequest { entry, body, sha256, .. }: &EgressRequest) -> Result {
         output::time(entry.time),
         entry.bytes
     )?;
+    onward(entry).iter().try_for_each(|onward| say!("to {onward}"))?;
     entry.files.iter().try_for_each(|file| say!("carries {file}"))?;
     entry.secrets.iter().try_for_each(|name| say!("masked {name}"))?;
     let Some(body) = body else { return Ok(()) };

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io::IsTerminal;
 
-use harness_api::{Event, EventBody, ToolCall, ToolStatus, ToolView, TurnStatus, Usage};
+use harness_api::{AnsweredBy, Event, EventBody, ToolCall, ToolStatus, ToolView, TurnStatus, Usage};
 
 use super::{Result, cost, output};
 
@@ -21,13 +21,23 @@ pub struct Progress {
     calls: HashMap<String, String>,
     /// The turn's refusals that have been printed. Those of workers are known only at its end.
     refusals: HashSet<String>,
+    /// The router's accounts that have answered in this turn, in order.
+    accounts: Vec<String>,
 }
 
 impl Progress {
     /// For one turn that this process asked for.
     pub fn live(json: bool) -> Self {
         let replies = std::io::stdout().is_terminal();
-        Self { json, replies, whole: false, streamed: String::new(), calls: HashMap::new(), refusals: HashSet::new() }
+        Self {
+            json,
+            replies,
+            whole: false,
+            streamed: String::new(),
+            calls: HashMap::new(),
+            refusals: HashSet::new(),
+            accounts: Vec::new(),
+        }
     }
 
     pub fn whole(json: bool) -> Self {
@@ -43,7 +53,7 @@ impl Progress {
                 self.streamed.push_str(text);
                 output::text(text)?;
             }
-            EventBody::AssistantMessage { text, calls, usage, .. } => {
+            EventBody::AssistantMessage { text, calls, usage, answered_by, .. } => {
                 if self.replies {
                     let rest = text.trim_start().strip_prefix(self.streamed.trim()).unwrap_or_default().trim_end();
                     self.streamed.push_str(rest);
@@ -51,33 +61,39 @@ impl Progress {
                     self.end_line()?;
                 }
                 self.calls = calls.iter().map(|call| (call.id.clone(), describe(call))).collect();
+                let account = answered_by.as_ref().map(name_account);
                 if self.whole {
-                    self.note_usage("reply", usage)?;
+                    self.note_usage("reply", usage, account.as_slice())?;
                 }
+                self.accounts.extend(account);
+                self.accounts.dedup();
             }
             EventBody::UserMessage { text, .. } if self.whole => say!("\n> {}\n", text.trim().replace('\n', "\n> "))?,
-            EventBody::Spent { purpose, usage } if self.whole => self.note_usage(purpose, usage)?,
+            EventBody::Spent { purpose, usage } if self.whole => self.note_usage(purpose, usage, &[])?,
             body => {
                 self.note_refusals(body)?;
                 if let Some((line, dim)) = self.remark(body) {
                     self.end_line()?;
                     output::to_stderr(&format!("{line}\n"), dim);
                 }
-                // A script that wants the cost of its turn has `--json`.
-                if let EventBody::TurnEnded { usage, .. } = body
-                    && (self.whole || std::io::stderr().is_terminal())
-                {
-                    self.note_usage("turn", usage)?;
+                if let EventBody::TurnEnded { usage, .. } = body {
+                    let accounts = std::mem::take(&mut self.accounts);
+                    // A script that wants the cost of its turn has `--json`.
+                    if self.whole || std::io::stderr().is_terminal() {
+                        self.note_usage("turn", usage, &accounts)?;
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    fn note_usage(&mut self, of: &str, usage: &Usage) -> Result {
+    fn note_usage(&mut self, of: &str, usage: &Usage, accounts: &[String]) -> Result {
         if usage.input_tokens > 0 || usage.output_tokens > 0 || usage.known_cost_usd > 0.0 {
             self.end_line()?;
-            output::to_stderr(&format!("· {of}: {}\n", cost::summary(usage)), true);
+            let by =
+                if accounts.is_empty() { String::new() } else { format!(", answered by {}", accounts.join(", then ")) };
+            output::to_stderr(&format!("· {of}: {}{by}\n", cost::summary(usage)), true);
         }
         Ok(())
     }
@@ -128,6 +144,10 @@ impl Progress {
         let streamed = std::mem::take(&mut self.streamed);
         if streamed.is_empty() || streamed.ends_with('\n') { Ok(()) } else { output::text("\n") }
     }
+}
+
+fn name_account(AnsweredBy { account, model }: &AnsweredBy) -> String {
+    model.as_ref().map_or_else(|| account.clone(), |model| format!("{account} ({model})"))
 }
 
 /// The tool and what it is mainly about.

@@ -33,6 +33,26 @@ pub struct HostTotal {
     pub requests: u64,
     /// What was sent.
     pub bytes: u64,
+    /// Whether it is a router, so that what it was sent may have gone on from there.
+    #[serde(default)]
+    pub router: bool,
+    /// Where it says that it sent requests on to, in the order of first use.
+    #[serde(default)]
+    pub sent_to: Vec<OnwardTotal>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OnwardTotal {
+    pub account: String,
+    pub host: String,
+    pub requests: u64,
+}
+
+/// An account to which a router sent a request on, in the router's words.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Onward {
+    pub account: String,
+    pub host: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -55,6 +75,11 @@ pub struct EgressEntry {
     pub secrets: Vec<String>,
     /// Only with the purpose `command`. Then `url` names no path, and there is no body.
     pub connection: Option<Connection>,
+    /// Whether `host` is a router, so that the request may have gone on from there.
+    #[serde(default)]
+    pub router: bool,
+    /// Where the router sent it on to, in order. Empty if the router answered by itself, and null if it has not said.
+    pub sent_to: Option<Vec<Onward>>,
 }
 
 /// A connection that a command made through the proxy. What it carried is not kept.

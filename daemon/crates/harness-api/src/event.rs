@@ -36,6 +36,8 @@ pub enum EventBody {
         cut: bool,
         usage: Usage,
         context: Option<ContextUse>,
+        /// Null unless it came whole through a router.
+        answered_by: Option<AnsweredBy>,
     },
     /// Tokens were used outside this session's replies. `purpose` is `worker`, `title`, `compaction`, `commit`, `image`,
     /// or `unfinished` for a reply that broke off or was stopped. The session's usage is the sum of these and the replies.
@@ -106,6 +108,14 @@ pub enum EventBody {
     #[serde(other)]
     #[schemars(skip)]
     Unknown,
+}
+
+/// The account of a router that gave a reply, in the router's words.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct AnsweredBy {
+    pub account: String,
+    /// The model's name at that account.
+    pub model: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -60,6 +60,9 @@ pub struct Profile {
     pub context_window: Option<u64>,
     /// If Horon runs the model itself, its file or its name on Hugging Face.
     pub local_model: Option<String>,
+    /// Whether it stands for the running router, whose address and token are found. Then `base_url` is only a name.
+    #[serde(default)]
+    pub router: bool,
 }
 
 /// Changes keys of `config.toml`, keeping its comments. If the result would be broken, nothing is written.
@@ -105,9 +108,15 @@ pub struct Preset {
     pub key_in_env: bool,
     /// Whether it runs on this computer.
     pub local: bool,
+    /// Whether it is the router, which passes requests on to providers. Then `base_url` is only a name.
+    #[serde(default)]
+    pub router: bool,
+    /// Whether it is known to run: the router if it does, and all that `provider.discover` gives.
+    #[serde(default)]
+    pub running: bool,
 }
 
-/// Asks the local presets' addresses for their models, and gives those that answered.
+/// Asks the local presets' addresses for their models, and gives those that answered, and the router if it runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DiscoverProviders {}
 
@@ -233,6 +242,7 @@ pub struct KeyStatus {
     pub problem: Option<Failure>,
 }
 
+/// `router` is the token of the running router.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -241,6 +251,7 @@ pub enum KeySource {
     Environment,
     Command,
     Keychain,
+    Router,
     Missing,
     /// Added by a later version.
     #[serde(other)]

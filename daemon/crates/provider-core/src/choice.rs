@@ -81,6 +81,14 @@ impl Profiles {
         }
     }
 
+    /// A router's `account:model` looks like `profile:model`. For a model that was named together with a router's
+    /// profile, this gives the name that cannot be taken for another profile's, if it needs one.
+    pub fn kept_at_router(&self, profile: Option<&str>, model: Option<&str>) -> Option<String> {
+        let router = self.by_name.get(profile?).filter(|profile| profile.is_router())?;
+        let mistaken = self.without_prefix(ModelSpec { model, ..ModelSpec::default() }).profile?;
+        (mistaken != router.name).then_some(format!("{}:{}", router.name, model?))
+    }
+
     /// The named profile, else the default one, else the only one.
     pub fn profile(&self, name: Option<&str>) -> Result<Arc<Profile>, ChoiceError> {
         let only = self.by_name.keys().next().filter(|_| self.by_name.len() == 1);

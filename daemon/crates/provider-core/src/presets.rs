@@ -13,6 +13,9 @@ pub struct Preset {
     pub api: Api,
     /// None for a server on this computer, which needs no key.
     pub api_key_env: Option<&'static str>,
+    /// Whether it is the router, which passes requests on to providers. Then `base_url` is only a name for whichever
+    /// address the running router has.
+    pub is_router: bool,
 }
 
 const fn hosted(name: &'static str, label: &'static str, base_url: &'static str, variable: &'static str) -> Preset {
@@ -20,7 +23,16 @@ const fn hosted(name: &'static str, label: &'static str, base_url: &'static str,
 }
 
 const fn local(name: &'static str, label: &'static str, base_url: &'static str) -> Preset {
-    Preset { name, label, base_url, needs_base_url: false, other_url: None, api: Api::Chat, api_key_env: None }
+    Preset {
+        name,
+        label,
+        base_url,
+        needs_base_url: false,
+        other_url: None,
+        api: Api::Chat,
+        api_key_env: None,
+        is_router: false,
+    }
 }
 
 pub const PRESETS: &[Preset] = &[
@@ -45,6 +57,7 @@ pub const PRESETS: &[Preset] = &[
         other_url: Some("http://127.0.0.1:9931/v1"),
         ..local("llama.cpp", "llama.cpp", "http://127.0.0.1:8080/v1")
     },
+    Preset { is_router: true, ..local("horonrouter", "horonrouter", "http://horonrouter.localhost/v1") },
 ];
 
 impl Preset {

@@ -116,9 +116,20 @@ impl Profile {
         }
     }
 
-    /// Whether its preset is that of a server on this computer.
+    /// Whether its preset is that of a server that runs models on this computer.
     pub fn has_local_preset(&self) -> bool {
-        self.preset.and_then(Preset::named).is_some_and(|preset| preset.api_key_env.is_none())
+        self.preset.and_then(Preset::named).is_some_and(|preset| preset.api_key_env.is_none() && !preset.is_router)
+    }
+
+    /// Whether its preset is the router's, at whatever address.
+    pub fn is_router(&self) -> bool {
+        self.preset.and_then(Preset::named).is_some_and(|preset| preset.is_router)
+    }
+
+    /// Whether it stands for the running router, whose address and token are found for each request.
+    pub fn finds_router(&self) -> bool {
+        let preset = self.preset.and_then(Preset::named);
+        preset.is_some_and(|preset| preset.is_router && preset.base_url == self.base_url.as_str())
     }
 
     /// Whether it has this preset, or else an address in this domain.

@@ -306,6 +306,9 @@ pub struct Reply {
     /// Names the endpoint that made it, the only one to get its reasoning and `extra` back.
     #[serde(default)]
     pub origin: String,
+    /// Who is behind that endpoint, if it is a router.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answered_by: Option<AnsweredBy>,
     /// The message's fields that only that endpoint understands.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub extra: Map<String, Value>,
@@ -328,6 +331,13 @@ pub struct Reply {
     pub usage: Usage,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<ContextUse>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AnsweredBy {
+    pub account: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -107,7 +107,7 @@ impl Destination {
         let Some(old) = before.address.as_ref().filter(|old| routing.answered && **old != now) else { return Ok(()) };
         // An inferred address can be from long ago, and local servers change their ports.
         let was_local = Url::parse(&format!("http://{old}")).is_ok_and(|url| egress::is_loopback(&url));
-        if !routing.recorded && was_local && egress::is_loopback(&profile.base_url) {
+        if !routing.recorded && was_local && egress::is_loopback(&profile.base_url) && !profile.is_router() {
             return Ok(());
         }
         Err(stranded(format!("This session is with {old}, but the provider \"{}\" now leads to {now}.", profile.name)))

@@ -103,7 +103,7 @@ impl ActiveCall {
         Arc::new(Context {
             call: self.call.id.clone(),
             cwd: session.created.cwd.clone(),
-            env: turn.request.env.without(&config.key_variables()),
+            env: turn.request.env.without(&session.services.key_variables(config)),
             workspace: session.workspace.clone(),
             boundary: boundary.clone(),
             masker: turn.masker.clone(),

@@ -35,7 +35,7 @@ impl Step {
         let mut toolbox = turn.shared_tools(&config).await?;
         let settings = session.settings()?;
         // A key from a command or the keychain is first known once a request has needed it.
-        turn.masker.learn_keys(&session.services.credentials.known());
+        turn.masker.learn_keys(&session.services.known_keys());
         let choice = session.destination(&config)?.choice;
         let model =
             session.services.providers.model(choice, settings.effort.clone(), env.clone(), Some(session.id.clone()));

@@ -18,6 +18,13 @@ pub async fn set(caller: &Caller, params: SetKey) -> Result<Empty, Failure> {
     let key = checked(&params.key)?;
     let config = caller.config()?;
     let profile = config.profiles.profile(Some(&params.profile)).map_err(unchosen)?;
+    if profile.finds_router() {
+        return Err(invalid(format!(
+            "The profile \"{}\" finds the router's token by itself. A provider's key goes to the router, with \
+             `horonrouter accounts add NAME`.",
+            profile.name
+        )));
+    }
     let stored = if params.force { None } else { caller.services.credentials.stored(&profile.name).await };
     if let Some(stored) = stored.filter(|stored| stored.expose_secret() != key.expose_secret()) {
         let model = config.profiles.default_model_of(&profile);
@@ -64,7 +71,7 @@ pub async fn status(caller: &Caller, _: GetAuthStatus) -> Result<AuthStatus, Fai
 }
 
 async fn of(caller: &Caller, profile: &Profile) -> KeyStatus {
-    let found = caller.services.credentials.find(profile, &caller.env).await;
-    let source = found.as_ref().map_or(KeySource::Missing, |(source, _)| *source);
+    let found = caller.services.providers.key_source(profile, &caller.env).await;
+    let source = found.as_ref().map_or(KeySource::Missing, |source| *source);
     KeyStatus { profile: profile.name.clone(), source, problem: found.err() }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base::config::Config;
-use harness_api::{ErrorCode, Failure, SessionId};
+use harness_api::{ErrorCode, Failure, SessionId, Settings};
 
 use crate::engine::session::Session;
 use crate::host::daemon::Daemon;
@@ -48,6 +48,14 @@ impl Caller {
 
     pub fn config(&self) -> Result<Arc<Config>, Failure> {
         self.services.config.get()
+    }
+
+    /// The settings, with a model that is named together with the router kept from meaning another profile.
+    pub fn unambiguous(&self, mut settings: Settings) -> Settings {
+        let Ok(config) = self.config() else { return settings };
+        let kept = config.profiles.kept_at_router(settings.profile.as_deref(), settings.model.as_deref());
+        settings.model = kept.or(settings.model);
+        settings
     }
 
     /// Resolves an id, or a prefix of one.

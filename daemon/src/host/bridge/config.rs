@@ -37,6 +37,7 @@ pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
             image_model: profile.roles.image.clone(),
             context_window: profile.context_window,
             local_model: profile.local_model.clone(),
+            router: profile.finds_router(),
         }
     });
     let libraries = caller.services.plugins.libraries(&config);

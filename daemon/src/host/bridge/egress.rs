@@ -3,7 +3,8 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use harness_api::{
-    Connection, EgressEntry, EgressPage, EgressRequest, Failure, GetEgress, HostTotal, ListEgress, SessionId,
+    Connection, EgressEntry, EgressPage, EgressRequest, Failure, GetEgress, HostTotal, ListEgress, Onward, OnwardTotal,
+    SessionId,
 };
 use session_store::ledger::{self, Entry, Ledger};
 
@@ -15,13 +16,10 @@ const CUT_OFF: &str = "The daemon ended while it was open.";
 
 pub async fn list(caller: &Caller, params: ListEgress) -> Result<EgressPage, Failure> {
     let page = ledger(caller, params.session)?.page(params.before, page_size(params.limit, 200)).map_err(storage)?;
-    let hosts = page.hosts.into_iter();
     Ok(EgressPage {
         entries: page.entries.into_iter().map(|it| entry(caller, it)).collect(),
         before: page.before,
-        hosts: hosts
-            .map(|total| HostTotal { host: total.host, requests: total.requests, bytes: total.bytes })
-            .collect(),
+        hosts: page.hosts.into_iter().map(host_total).collect(),
     })
 }
 
@@ -40,12 +38,20 @@ fn ledger(caller: &Caller, session: Option<SessionId>) -> Result<Ledger, Failure
     Ok(caller.services.store.ledger(session.as_ref()))
 }
 
+fn host_total(total: ledger::HostTotal) -> HostTotal {
+    let ledger::HostTotal { host, requests, bytes, router, sent_to } = total;
+    let onward = |ledger::OnwardTotal { to, requests }| OnwardTotal { account: to.account, host: to.host, requests };
+    HostTotal { host, requests, bytes, router, sent_to: sent_to.into_iter().map(onward).collect() }
+}
+
 fn entry(caller: &Caller, entry: Entry) -> EgressEntry {
-    let Entry { id, time, purpose, method, url, host, bytes, files, secrets, connection } = entry;
+    let Entry { id, time, purpose, method, url, host, bytes, files, secrets, connection, router, sent_to } = entry;
     let connection = connection.map(|ledger::Connection { command, received, failure }| {
         let was_cut_off = received.is_none() && time < caller.services.began;
         Connection { command, received, failure: failure.or(was_cut_off.then(|| CUT_OFF.into())) }
     });
     let masked = secrets.len() as u64;
-    EgressEntry { id, time, purpose, method, url, host, bytes, files, masked, secrets, connection }
+    let onward = |ledger::Onward { account, host }| Onward { account, host };
+    let sent_to = sent_to.map(|all| all.into_iter().map(onward).collect());
+    EgressEntry { id, time, purpose, method, url, host, bytes, files, masked, secrets, connection, router, sent_to }
 }

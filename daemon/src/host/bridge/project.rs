@@ -54,7 +54,7 @@ pub async fn commit(caller: &Caller, params: Commit) -> Result<Committed, Failur
 
 fn hooks(caller: &Caller, repository: &Repository) -> Result<Hooks, Failure> {
     let config = caller.config()?;
-    let env = caller.env.without(&config.key_variables());
+    let env = caller.env.without(&caller.services.key_variables(&config));
     let (sandbox, limits) = caller.services.permissions.for_hooks(Project::find(&repository.root), &config, &env);
     Ok(Hooks { sandbox, limits, env })
 }

@@ -27,13 +27,16 @@ pub async fn presets(caller: &Caller, _: ListPresets) -> Result<Presets, Failure
         api_key_env: preset.api_key_env.map(Into::into),
         key_in_env: preset.api_key_env.is_some_and(|name| caller.env.get(name).is_some()),
         local: preset.api_key_env.is_none(),
+        router: preset.is_router,
+        running: preset.is_router && caller.services.providers.is_router_running(),
     });
     Ok(Presets { presets: presets.collect() })
 }
 
 pub async fn discover(caller: &Caller, _: DiscoverProviders) -> Result<Presets, Failure> {
     let local = presets(caller, ListPresets {}).await?.presets.into_iter().filter(|preset| preset.local);
-    let places = local.flat_map(|preset| {
+    let (routers, servers): (Vec<Preset>, Vec<Preset>) = local.partition(|preset| preset.router);
+    let places = servers.into_iter().flat_map(|preset| {
         let other = provider_core::Preset::named(&preset.name).and_then(|known| known.other_url);
         let moved = other.map(|url| Preset { base_url: url.into(), ..preset.clone() });
         [preset].into_iter().chain(moved)
@@ -41,9 +44,14 @@ pub async fn discover(caller: &Caller, _: DiscoverProviders) -> Result<Presets, 
     let located = places.filter_map(|preset| Some((Url::parse(&format!("{}/models", preset.base_url)).ok()?, preset)));
     let (urls, presets): (Vec<Url>, Vec<Preset>) = located.unzip();
     let answered = provider::discover(&caller.services.egress, urls, &caller.env).await;
-    let mut found =
-        Vec::from_iter(presets.into_iter().zip(answered).filter_map(|(preset, there)| there.then_some(preset)));
+    let mut found = Vec::from_iter(
+        presets
+            .into_iter()
+            .zip(answered)
+            .filter_map(|(preset, there)| there.then_some(Preset { running: true, ..preset })),
+    );
     found.dedup_by(|later, earlier| later.name == earlier.name);
+    found.extend(routers.into_iter().filter(|router| router.running));
     Ok(Presets { presets: found })
 }
 
@@ -61,7 +69,7 @@ pub async fn choose(caller: &Caller, params: ChooseModel) -> Result<ModelChoice,
         }
         Some(id) => caller.session(id)?.destination(&config)?,
         None => {
-            let settings = wire::stored_settings(&Default::default(), params.settings)?;
+            let settings = wire::stored_settings(&Default::default(), caller.unambiguous(params.settings))?;
             Destination::find(&config.profiles, &settings, &Default::default())?
         }
     };
@@ -71,7 +79,9 @@ pub async fn choose(caller: &Caller, params: ChooseModel) -> Result<ModelChoice,
 
 pub async fn test(caller: &Caller, params: TestProvider) -> Result<ProviderTested, Failure> {
     let (config, providers) = with_draft(caller, params.draft)?;
-    let spec = ModelSpec { profile: params.profile.as_deref(), model: params.model.as_deref(), base_url: None };
+    let profile = params.profile.as_deref();
+    let model = config.profiles.kept_at_router(profile, params.model.as_deref()).or(params.model);
+    let spec = ModelSpec { profile, model: model.as_deref(), base_url: None };
     let choice = config.profiles.choose(spec).map_err(unchosen)?;
     let model = providers.model(choice, None, caller.env.clone(), None);
     model.test().await?;

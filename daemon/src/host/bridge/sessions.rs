@@ -28,7 +28,7 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
     check_settings(caller, &params.settings)?;
     let cwd = folder(&params.cwd)?;
     let project = Project::find(&cwd);
-    let mut settings = wire::stored_settings(&Settings::default(), params.settings)?;
+    let mut settings = wire::stored_settings(&Settings::default(), caller.unambiguous(params.settings))?;
     settings.folders = added_folders(caller, project.clone(), &[], settings.folders)?;
     let agent = agents::resolve(&caller.services.locations.home, params.agent, &mut settings)?;
     let mut opening = vec![Body::Configured(settings)];
@@ -55,7 +55,8 @@ pub async fn get(caller: &Caller, params: GetSession) -> Result<SessionState, Fa
     Ok(wire::state(caller.recovered(&params.session).await?.status()?))
 }
 
-pub async fn update(caller: &Caller, params: UpdateSession) -> Result<SessionInfo, Failure> {
+pub async fn update(caller: &Caller, mut params: UpdateSession) -> Result<SessionInfo, Failure> {
+    params.settings = caller.unambiguous(params.settings);
     params.tags.iter().try_for_each(|(name, value)| check_tag(name, value.as_deref()))?;
     check_settings(caller, &params.settings)?;
     let session = caller.session(&params.session)?;

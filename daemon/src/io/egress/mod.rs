@@ -3,6 +3,7 @@
 
 pub mod address;
 mod connection;
+mod onward;
 mod redirect;
 mod upstream;
 
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use harness_api::{ErrorCode, Failure};
 pub use reqwest::{Method, StatusCode, header};
-use session_store::record::Sources;
+use session_store::record::{AnsweredBy, Sources};
 use session_store::{SessionId, Store, ledger};
 use system::http::{CONNECT_LIMIT, Destination, SetupError, root_cause};
 pub use system::http::{Redactor, holds_credential, host, is_loopback, proxy_for};
@@ -21,6 +22,7 @@ use url::Url;
 
 pub use self::connection::{Exit, Route, Target};
 use self::header::HeaderMap;
+pub use self::onward::Recipient;
 pub use self::redirect::is_same_site;
 use crate::io::environment::Environment;
 
@@ -55,8 +57,9 @@ pub struct Request {
     /// The addresses that the host was judged by. Unless a proxy is in between, no other is connected to. A caller
     /// that gives them judges every hop itself, so its redirects may lead anywhere.
     pub addresses: Option<Vec<IpAddr>>,
-    /// The socket of a server that the daemon runs itself, which is connected to in place of the host.
+    /// The socket of a server on this computer, which is connected to in place of the host.
     pub socket: Option<std::path::PathBuf>,
+    pub recipient: Recipient,
 }
 
 #[derive(Clone)]
@@ -70,6 +73,7 @@ pub enum Body {
 pub struct Response {
     inner: reqwest::Response,
     redactor: Redactor,
+    sent_to: Vec<ledger::Onward>,
 }
 
 /// No message holds a credential.
@@ -112,16 +116,20 @@ impl Egress {
         let redactor = request.hidden.clone();
         let (addresses, socket) = (request.addresses.as_deref(), request.socket.as_deref());
         let client = self.clients.get(Destination { url: &request.url, env: &request.env, addresses, socket }).await?;
-        self.record(request, &redactor).await?;
+        let id = self.record(request, &redactor).await?;
         let outgoing = client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());
         let sent = attach(outgoing, request).send().await;
         let inner = sent.map_err(|error| transport_error(error, &request.url, &redactor))?;
+        let sent_to = onward::sent_to(request.recipient, inner.status(), inner.headers(), &redactor);
+        if let Some(to) = sent_to.clone() {
+            self.record_onward(request, ledger::Forwarding { forwarded: id, host: host(&request.url), to }).await;
+        }
         let is_redirected =
             request.follow_redirects && redirect::follow(request, inner.status(), inner.headers(), &redactor)?;
-        Ok((!is_redirected).then_some(Response { inner, redactor }))
+        Ok((!is_redirected).then_some(Response { inner, redactor, sent_to: sent_to.unwrap_or_default() }))
     }
 
-    async fn record(&self, request: &Request, redactor: &Redactor) -> Result<(), Error> {
+    async fn record(&self, request: &Request, redactor: &Redactor) -> Result<u64, Error> {
         let ledger = self.store.ledger(request.session.as_ref());
         let entry = ledger::Request {
             purpose: request.purpose.into(),
@@ -130,6 +138,7 @@ impl Egress {
             host: host(&request.url),
             files: request.sources.files.iter().map(|file| file.to_string_lossy().into_owned()).collect(),
             secrets: request.sources.secrets.clone(),
+            router: request.recipient == Recipient::Router,
         };
         let body = request.body.clone();
         let written = tokio::task::spawn_blocking(move || match &body {
@@ -140,7 +149,15 @@ impl Egress {
             Body::Upload(bytes) => ledger.record(entry, ledger::Payload::HashOnly(bytes)),
         });
         let written = written.await.map_err(|error| Error::Ledger(error.to_string()))?;
-        written.map(drop).map_err(|error| Error::Ledger(error.to_string()))
+        written.map_err(|error| Error::Ledger(error.to_string()))
+    }
+
+    /// The request has left, so a failure here does not cost it its answer.
+    async fn record_onward(&self, request: &Request, forwarding: ledger::Forwarding) {
+        let ledger = self.store.ledger(request.session.as_ref());
+        if let Ok(Err(error)) = tokio::task::spawn_blocking(move || ledger.forward(&forwarding)).await {
+            tracing::warn!(%error, "where a router sent a request is not recorded");
+        }
     }
 }
 
@@ -161,6 +178,7 @@ impl Request {
             redirects: 0,
             addresses: None,
             socket: None,
+            recipient: Recipient::Other,
         }
     }
 }
@@ -178,6 +196,15 @@ impl Response {
 
     pub fn headers(&self) -> &HeaderMap {
         self.inner.headers()
+    }
+
+    /// The accounts to which a router says that it sent the request.
+    pub fn sent_to(&self) -> &[ledger::Onward] {
+        &self.sent_to
+    }
+
+    pub fn answered_by(&self) -> Option<AnsweredBy> {
+        onward::answered_by(self.headers(), &self.redactor)
     }
 
     /// Servers echo keys: pass what they say through this before anybody sees it.

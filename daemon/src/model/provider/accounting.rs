@@ -6,7 +6,7 @@ use harness_api::Failure;
 use model_catalog::Tokens;
 use session_store::record::{Call, ContextUse, Reply, Spend, Usage};
 
-use super::exchange::Heard;
+use super::exchange::{Answer, Heard};
 use super::{Model, Observer, Progress};
 use crate::model::context::{self, Conversation};
 
@@ -52,8 +52,8 @@ impl Drop for Unfinished<'_> {
 
 impl Model {
     /// The reply as the log keeps it, with its cost, and with an estimate of what the endpoint did not report.
-    pub(super) fn stored(&self, answer: model_wire::Reply, conversation: &Conversation) -> Reply {
-        let model_wire::Reply { text, reasoning, reasoning_field, calls, extra, items, usage, cut, .. } = answer;
+    pub(super) fn stored(&self, answer: Answer, conversation: &Conversation) -> Reply {
+        let model_wire::Reply { text, reasoning, reasoning_field, calls, extra, items, usage, cut, .. } = answer.reply;
         let calls = calls.into_iter().map(|model_wire::Call { wire_id, name, arguments, extra }| {
             let id = format!("call_{}", std::iter::repeat_with(fastrand::alphanumeric).take(12).collect::<String>());
             Call { id, wire_id, name, arguments, extra }
@@ -61,6 +61,7 @@ impl Model {
         let mut reply = Reply {
             calls: calls.collect(),
             origin: self.origin.clone(),
+            answered_by: answer.by,
             api: context::stored_api(self.profile().api).map(String::from),
             reasoning_from: conversation.reasoning_from(),
             text,
@@ -74,6 +75,11 @@ impl Model {
         let input = if usage.input > 0 { usage.input } else { conversation.tokens() };
         let output = if usage.output > 0 { usage.output } else { context::reply_tokens(&reply) };
         reply.usage = self.price(Tokens { input, output, ..usage.into() }, usage.cost_usd);
+        // In chat a router names each cost that it knows, and a route's listed price may be another account's.
+        let would_name_cost = reply.answered_by.is_some() && self.profile().api == model_wire::Api::Chat;
+        if would_name_cost && usage.cost_usd.is_none() && !self.profile().prices.contains_key(self.name()) {
+            reply.usage = reply.usage.costing(None);
+        }
         reply
     }
 
@@ -132,7 +138,7 @@ impl Model {
 
     fn cache_warning(&self, input: u64, cached: u64) -> String {
         let next = match self.profile().api {
-            model_wire::Api::Chat if self.name().contains("claude") => {
+            model_wire::Api::Chat if self.name().contains("claude") && !self.profile().is_router() => {
                 "If the endpoint has the Messages route, set api = \"messages\" in the profile."
             }
             _ => "Check that the endpoint caches, and that no gateway spreads the requests over several providers.",

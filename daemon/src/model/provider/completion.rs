@@ -4,14 +4,14 @@ use harness_api::Failure;
 use model_wire::adaptation::{self, Adaptation, Sent};
 use model_wire::refusal::{Cause, Kind, Refusal};
 use model_wire::request::{self, Options, Parameters};
-use model_wire::{Dialect, Quirk, Reply};
+use model_wire::{Dialect, Quirk};
 use sha2::{Digest, Sha256};
 
 use super::accounting::Unfinished;
 use super::clock::Clock;
-use super::exchange::{Attempt, AttemptError, attempt};
+use super::exchange::{Answer, Attempt, AttemptError, attempt};
 use super::retry::{Retries, Retry};
-use super::{Model, Observer, Progress, explain};
+use super::{Model, Observer, Progress, explain, router};
 use crate::io::egress::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use crate::io::egress::{Body, Method, Request};
 use crate::model::context::{Conversation, Rendered};
@@ -82,7 +82,7 @@ impl Model {
         options: RequestOptions,
         conversation: &mut Conversation,
         report: &mut Observer<'_>,
-    ) -> Result<Reply, RequestError> {
+    ) -> Result<Answer, RequestError> {
         let profile = &self.choice.profile;
         let mut dialect = self.dialect(options);
         let mut lessons = Lessons::default();
@@ -96,7 +96,7 @@ impl Model {
             let parameters = self.parameters(options, &dialect, conversation);
             let rendered = conversation.render(&self.origin, &dialect);
             let has_reasoning = rendered.has_reasoning;
-            let request = self.request(options.purpose, &headers, &parameters, rendered);
+            let request = self.request(options, &headers, &parameters, rendered);
             let request = Request { socket: server.as_ref().map(|server| server.socket.clone()), ..request };
             let mut clock = Clock::default();
             let mut unfinished = Unfinished::new(self, conversation);
@@ -106,24 +106,28 @@ impl Model {
                 clock: &mut clock,
                 heard: &mut unfinished.heard,
             };
-            let error = match attempt(&self.providers.egress, request, how, report).await {
-                Ok(mut reply) => {
-                    reply.cut |= parameters.is_used_up_by(reply.usage.output);
+            let sent = async {
+                attempt(&self.providers.egress, self.providers.addressed(profile, request)?, how, report).await
+            };
+            let error = match sent.await {
+                Ok(mut answer) => {
+                    answer.reply.cut |= parameters.is_used_up_by(answer.reply.usage.output);
                     unfinished.heard = None;
                     self.remember(&lessons.quirks);
                     self.warn_of_losses(options, &dialect, &parameters, conversation, report);
-                    return Ok(reply);
+                    return Ok(answer);
                 }
                 Err(error) => error,
             };
             drop(unfinished);
-            if let AttemptError::Refused(refusal) = &error {
+            if let AttemptError::Refused(refusal, sent_to) = &error {
                 other_api = other_api.or(refusal.other_api(profile.api));
-                if refusal.kind() == Kind::Final(Cause::Auth) && std::mem::take(&mut may_renew_key) {
-                    // A key from a command or the keychain may have been replaced since it was read.
+                let is_own_key = refusal.kind() == Kind::Final(Cause::Auth) && sent_to.is_empty();
+                if is_own_key && std::mem::take(&mut may_renew_key) {
+                    // A key from a command, the keychain or the router may have been replaced since it was read.
                     self.providers.credentials.forget(profile);
                     let renewed = self.providers.headers(profile, &self.env).await?;
-                    if std::mem::replace(&mut headers, renewed) != headers {
+                    if std::mem::replace(&mut headers, renewed) != headers || profile.finds_router() {
                         continue;
                     }
                 }
@@ -155,9 +159,7 @@ impl Model {
 
     fn parameters(&self, options: RequestOptions, dialect: &Dialect, conversation: &Conversation) -> Parameters {
         let facts = self.known_facts();
-        // The endpoint learns which requests belong together, but not the session's id.
-        let session = self.session.as_ref().filter(|_| dialect.has(&Quirk::CacheKey));
-        let cache_key = session.map(|id| hex::encode(&Sha256::digest(id.as_str())[..16]));
+        let cache_key = self.session_digest().filter(|_| dialect.has(&Quirk::CacheKey));
         let options = Options {
             model: self.name(),
             abilities: &facts.abilities,
@@ -172,9 +174,14 @@ impl Model {
         request::parameters(&options, dialect)
     }
 
+    /// Tells the endpoint which requests belong together, but not the session's id.
+    fn session_digest(&self) -> Option<String> {
+        self.session.as_ref().map(|id| hex::encode(&Sha256::digest(id.as_str())[..16]))
+    }
+
     fn request(
         &self,
-        purpose: &'static str,
+        options: RequestOptions,
         headers: &HeaderMap,
         parameters: &Parameters,
         rendered: Rendered,
@@ -182,19 +189,22 @@ impl Model {
         let url = self.profile().url(self.profile().api.route());
         let mut headers = headers.clone();
         headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
+        if options.is_turn && self.profile().is_router() {
+            router::add_turn_headers(&mut headers, self.session_digest().as_deref());
+        }
         Request {
             session: self.session.clone(),
             headers,
             body: Body::Parts(request::body(parameters, rendered.segments)),
             sources: rendered.sources,
-            ..Request::new(purpose, Method::POST, url, self.env.clone())
+            ..Request::new(options.purpose, Method::POST, url, self.env.clone())
         }
     }
 
     fn give_up(&self, error: &AttemptError, other_api: Option<model_wire::Api>) -> RequestError {
         self.forget_facts();
         let cause = match error {
-            AttemptError::Refused(refusal) => Some(refusal.kind()),
+            AttemptError::Refused(refusal, _) => Some(refusal.kind()),
             _ => None,
         };
         let failure = match (other_api, cause) {

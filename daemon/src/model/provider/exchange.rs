@@ -5,6 +5,8 @@ use std::time::Duration;
 use model_wire::refusal::{self, Refusal};
 use model_wire::stream::{Reader, StreamError};
 use model_wire::{Api, Reply, Usage};
+use session_store::ledger::Onward;
+use session_store::record::AnsweredBy;
 
 use super::clock::Clock;
 use super::{Observer, Progress};
@@ -21,11 +23,19 @@ const MAX_ERROR_BYTES: usize = 256 << 10;
 #[derive(Debug)]
 pub enum AttemptError {
     Transport(egress::Error),
-    Refused(Refusal),
+    NoRouter,
+    /// With the accounts to which a router had sent the request on.
+    Refused(Refusal, Vec<Onward>),
     Broken(String),
     NotAReply(String),
     Silent(Duration),
     TooLarge,
+}
+
+pub struct Answer {
+    pub reply: Reply,
+    /// Only a router says.
+    pub by: Option<AnsweredBy>,
 }
 
 /// How far a reply has come, which is paid for whether or not it ends.
@@ -49,13 +59,14 @@ pub async fn attempt(
     request: egress::Request,
     Attempt { api, most_bytes, clock, heard }: Attempt<'_>,
     show: &mut Observer<'_>,
-) -> Result<Reply, AttemptError> {
+) -> Result<Answer, AttemptError> {
     show(Progress::Started);
     let sent = clock.within(FIRST_TOKEN_LIMIT, egress.send(request)).await;
     let mut response = sent.ok_or(AttemptError::Silent(FIRST_TOKEN_LIMIT))?.map_err(AttemptError::Transport)?;
     if !response.status().is_success() {
-        return Err(AttemptError::Refused(refusal(response).await));
+        return Err(refusal(response).await);
     }
+    let by = response.answered_by();
     let mut reader = Reader::new(api);
     let mut limit = FIRST_TOKEN_LIMIT;
     while !reader.is_done() {
@@ -82,7 +93,7 @@ pub async fn attempt(
         if reader.so_far().text.len() > most_bytes {
             // The output that was reported so far is that of the reply's first moment.
             let usage = Usage { output: 0, ..reader.so_far().usage };
-            return Ok(Reply { cut: true, usage, ..reader.so_far().clone() });
+            return Ok(Answer { reply: Reply { cut: true, usage, ..reader.so_far().clone() }, by });
         }
     }
     let is_done = reader.is_done();
@@ -92,11 +103,11 @@ pub async fn attempt(
         // A connection is reused only once its body has been read to the end.
         tokio::spawn(tokio::time::timeout(TRAILER_LIMIT, async move { response.bytes(MAX_ERROR_BYTES).await }));
     }
-    answer
+    answer.map(|reply| Answer { reply, by })
 }
 
 /// Reads an answer whose status is an error. Whatever becomes of its body, the status stands.
-pub async fn refusal(mut response: Response) -> Refusal {
+pub async fn refusal(mut response: Response) -> AttemptError {
     let mut body = Vec::new();
     let read = async {
         while let (..MAX_ERROR_BYTES, Ok(Some(bytes))) = (body.len(), response.chunk().await) {
@@ -109,9 +120,10 @@ pub async fn refusal(mut response: Response) -> Refusal {
 }
 
 /// The refusal that a response's body holds, whatever its status.
-pub fn refusal_in(body: &[u8], response: &Response) -> Refusal {
+pub fn refusal_in(body: &[u8], response: &Response) -> AttemptError {
     let redact = |words: &str| response.redactor().text(words);
-    Refusal::new(response.status().as_u16(), response.headers(), body, jiff::Timestamp::now(), &redact)
+    let refusal = Refusal::new(response.status().as_u16(), response.headers(), body, jiff::Timestamp::now(), &redact);
+    AttemptError::Refused(refusal, response.sent_to().to_vec())
 }
 
 /// One line of a server's text, fit to be shown.
@@ -121,7 +133,7 @@ pub fn readable(words: &str, redactor: &Redactor) -> String {
 
 fn attempt_error(error: StreamError, response: &Response) -> AttemptError {
     match error {
-        StreamError::Refused(envelope) => AttemptError::Refused(refusal_in(envelope.to_string().as_bytes(), response)),
+        StreamError::Refused(envelope) => refusal_in(envelope.to_string().as_bytes(), response),
         StreamError::Broken(cause) => AttemptError::Broken(readable(&cause, response.redactor())),
         StreamError::NotAReply(start) => AttemptError::NotAReply(readable(&start, response.redactor())),
         StreamError::TooLarge => AttemptError::TooLarge,

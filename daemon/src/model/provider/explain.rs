@@ -4,6 +4,7 @@ use harness_api::{ErrorCode, Failure};
 use model_wire::refusal::{Cause, Kind};
 use model_wire::stream::{MAX_CALLS, MAX_REPLY_BYTES};
 use provider_core::{Api, Preset, Profile};
+use session_store::ledger::Onward;
 
 use super::exchange::AttemptError;
 use super::retry;
@@ -11,11 +12,12 @@ use crate::io::egress::{self, Redactor};
 
 /// What happened, in a sentence.
 pub fn cause(error: &AttemptError, profile: &Profile) -> String {
-    let host = egress::host(&profile.base_url);
+    let host = if profile.finds_router() { "horonrouter".into() } else { egress::host(&profile.base_url) };
     let mut sentence = match error {
         AttemptError::Transport(error) => error.to_string(),
-        AttemptError::Refused(refusal) if refusal.words.is_empty() => format!("{host} answered {}", refusal.status),
-        AttemptError::Refused(refusal) => format!("{host} answered {}: {}", refusal.status, refusal.words),
+        AttemptError::NoRouter => "The router is not running".into(),
+        AttemptError::Refused(refusal, _) if refusal.words.is_empty() => format!("{host} answered {}", refusal.status),
+        AttemptError::Refused(refusal, _) => format!("{host} answered {}: {}", refusal.status, refusal.words),
         AttemptError::Broken(cause) => format!("The reply from {host} is incomplete: {cause}"),
         AttemptError::NotAReply(start) => {
             format!("{host} answered, but not as a {} endpoint does: {start}", profile.api.name())
@@ -28,12 +30,19 @@ pub fn cause(error: &AttemptError, profile: &Profile) -> String {
     if !sentence.ends_with(['.', '!', '?', '…']) {
         sentence.push('.');
     }
+    let accounts: Vec<String> = sent_to(error).iter().map(|to| format!("{} ({})", to.account, to.host)).collect();
+    if !accounts.is_empty() {
+        sentence += &format!(" It had sent the request on to {}.", accounts.join(", then "));
+    }
     sentence
 }
 
 /// The endpoint has said that the model wants requests in another format.
 pub fn other_format(error: &AttemptError, profile: &Profile, api: Api) -> Failure {
-    let next = format!("Set api = \"{}\" under [providers.{}] in config.toml.", api.name(), profile.name);
+    let next = match sent_to(error) {
+        [] => format!("Set api = \"{}\" under [providers.{}] in config.toml.", api.name(), profile.name),
+        accounts => format!("Set api = \"{}\" under [accounts.{}] in router.toml.", api.name(), sole_name(accounts)),
+    };
     Failure::new(ErrorCode::WrongPath, format!("{} {next}", cause(error, profile)))
 }
 
@@ -41,15 +50,63 @@ pub fn failure(error: &AttemptError, profile: &Profile) -> Failure {
     use egress::Error;
     let code = match error {
         AttemptError::Transport(Error::Ledger(_)) => ErrorCode::Storage,
-        AttemptError::Transport(Error::Connect { .. } | Error::Setup(_)) | AttemptError::Silent(_) => {
-            ErrorCode::Unreachable
-        }
+        AttemptError::Transport(Error::Connect { .. } | Error::Setup(_))
+        | AttemptError::NoRouter
+        | AttemptError::Silent(_) => ErrorCode::Unreachable,
         AttemptError::Transport(Error::Redirect { .. }) | AttemptError::NotAReply(_) => ErrorCode::WrongPath,
         AttemptError::Transport(_) | AttemptError::Broken(_) | AttemptError::TooLarge => ErrorCode::Provider,
-        AttemptError::Refused(refusal) => retry::code(refusal.kind(), refusal.status, refusal.wait),
+        AttemptError::Refused(refusal, _) => retry::code(refusal.kind(), refusal.status, refusal.wait),
     };
+    let next = router_advice(code, error, profile).unwrap_or_else(|| advice(code, error, profile));
+    Failure::new(code, format!("{} {next}", cause(error, profile)).trim_end())
+}
+
+/// The next step, if that is at the router and not in Horon's profile.
+fn router_advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> Option<String> {
+    let accounts = sent_to(error);
+    let account = sole_name(accounts);
+    let went_on = !accounts.is_empty();
+    Some(match code {
+        _ if matches!(error, AttemptError::NoRouter) => "Start it with `horonrouter serve`, and try again.".into(),
+        ErrorCode::Unreachable if profile.finds_router() => "`horonrouter status` says how the router is doing.".into(),
+        ErrorCode::Auth if went_on => format!(
+            "The key is that of the router's account, not Horon's. Replace it where the router finds it, or with \
+             `horonrouter accounts add {account}`."
+        ),
+        ErrorCode::Auth if profile.finds_router() => "`horonrouter accounts list` shows the router's accounts.".into(),
+        ErrorCode::WrongPath if went_on => format!("Check base_url and api under [accounts.{account}] in router.toml."),
+        ErrorCode::WrongPath if profile.finds_router() => {
+            format!("The router takes api = \"chat\" for every account: set that under [providers.{}].", profile.name)
+        }
+        ErrorCode::Quota if went_on => {
+            "Add credit to the router's account, or another account to the route in router.toml, then continue.".into()
+        }
+        ErrorCode::Quota if profile.is_router() => {
+            "Raise the budget in router.toml or wait until it is renewed, then continue. `horonrouter usage` shows \
+             what was spent."
+                .into()
+        }
+        _ => return None,
+    })
+}
+
+fn sent_to(error: &AttemptError) -> &[Onward] {
+    if let AttemptError::Refused(_, sent_to) = error { sent_to } else { &[] }
+}
+
+/// The name goes into a command for the person to run, so one that no router would give is left out.
+fn sole_name(accounts: &[Onward]) -> &str {
+    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    match accounts {
+        [only] if is_name(&only.account) => &only.account,
+        _ => "NAME",
+    }
+}
+
+fn advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> String {
+    use egress::Error;
     let (name, base_url) = (&profile.name, Redactor::default().url(&profile.base_url));
-    let next = match (code, error) {
+    match (code, error) {
         (_, AttemptError::Transport(Error::Ledger(_) | Error::Setup(_))) => String::new(),
         (ErrorCode::Unreachable, _) if egress::is_loopback(&profile.base_url) => {
             let preset = profile.preset.and_then(Preset::named).filter(|preset| preset.base_url == base_url);
@@ -77,23 +134,22 @@ pub fn failure(error: &AttemptError, profile: &Profile) -> Failure {
         (ErrorCode::NoToolSupport, _) => {
             "Horon needs tool calls: turn them on in the server, or choose another model.".into()
         }
-        (ErrorCode::Quota, AttemptError::Refused(refusal)) if refusal.wait.is_some() => {
+        (ErrorCode::Quota, AttemptError::Refused(refusal, _)) if refusal.wait.is_some() => {
             "This quota is for the day, or the account's plan has none for the model. Continue when it is renewed, \
              raise it, or choose another model."
                 .into()
         }
         (ErrorCode::Quota, _) => "Add credit to the account or choose another profile, then continue.".into(),
         (ErrorCode::ContextOverflow, _) => "Send less at once, or use a model with a larger window.".into(),
-        (_, AttemptError::Refused(refusal)) if refusal.kind() == Kind::Final(Cause::OverRate) => {
+        (_, AttemptError::Refused(refusal, _)) if refusal.kind() == Kind::Final(Cause::OverRate) => {
             "This one request is more than the account may use in a minute, so waiting does not help. Raise the \
              account's rate limit, or choose another model."
                 .into()
         }
-        (ErrorCode::RateLimited, AttemptError::Refused(refusal)) => {
+        (ErrorCode::RateLimited, AttemptError::Refused(refusal, _)) => {
             let minutes = refusal.wait.map_or(1, |wait| wait.as_secs().div_ceil(60).max(1));
             format!("Nothing is lost: continue the session in about {minutes} min.")
         }
         _ => "Nothing is lost: continue the session to try again, or choose another model.".into(),
-    };
-    Failure::new(code, format!("{} {next}", cause(error, profile)).trim_end())
+    }
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use model_catalog::Tariff;
 use model_catalog::listing::{Listed, is_azure};
-use model_catalog::{Known, Tariff};
 use model_wire::Dialect;
 use model_wire::effort::LEVELS;
 use model_wire::refusal::Refusal;
@@ -16,7 +16,7 @@ use provider_core::Profile;
 
 use super::endpoint_cache::{Learned, Lowered};
 use super::listing::{Loaded, LocalServer};
-use super::{Model, Observer, Progress};
+use super::{Model, Observer, Progress, router};
 
 /// Where nothing names a window. A refusal lowers it.
 const GUESSED_WINDOW: u64 = 128_000;
@@ -56,7 +56,7 @@ pub struct FactsCache(Mutex<HashMap<(String, String), Arc<Facts>>>);
 impl Facts {
     fn new(profile: &Arc<Profile>, model: &str, said: Said) -> Self {
         let listed = &said.listed;
-        let known = Known::of(profile, model, listed);
+        let known = router::known(profile, model, listed);
         let told = match said.loaded {
             Some(Loaded::With(tokens)) => Some(profile.context_window.map_or(tokens, |own| own.min(tokens))),
             Some(Loaded::NotYet) => profile.context_window,

@@ -64,10 +64,11 @@ impl Model {
     }
 
     async fn exchange(&self, request: Request, profile: &Profile) -> Result<Picture, Failure> {
+        let request = self.providers.addressed(profile, request).map_err(|error| failure(&error, profile))?;
         let asked = request.url.clone();
         let mut response = self.providers.egress.send(request).await?;
         if !response.status().is_success() {
-            return Err(failure(&AttemptError::Refused(refusal(response).await), profile));
+            return Err(failure(&refusal(response).await, profile));
         }
         let body = response.bytes(LARGEST_ANSWER).await?;
         let answer: Value = serde_json::from_slice(&body).unwrap_or_default();

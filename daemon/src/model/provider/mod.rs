@@ -12,6 +12,7 @@ mod images;
 mod listing;
 mod model;
 mod retry;
+mod router;
 mod title;
 
 use std::path::Path;
@@ -42,6 +43,7 @@ use crate::model::local::LocalModels;
 #[derive(Clone)]
 pub struct Providers {
     pub local: Arc<LocalModels>,
+    home: Arc<Path>,
     egress: Egress,
     credentials: Arc<Credentials>,
     cache: Arc<EndpointCache>,
@@ -78,6 +80,7 @@ impl Providers {
         let local = Arc::new(LocalModels::new(home, egress.clone(), idle));
         Self {
             local,
+            home: home.into(),
             egress,
             credentials,
             cache: Arc::new(EndpointCache::new(home)),
@@ -91,9 +94,10 @@ impl Providers {
         Self { trial_key, ..self.clone() }
     }
 
-    /// The headers of the profile's format, its own, and its key.
+    /// The headers of the profile's format, its own, and its key. The router's token is added for each attempt.
     async fn headers(&self, profile: &Profile, env: &Environment) -> Result<HeaderMap, Failure> {
         let key = match &self.trial_key {
+            _ if profile.finds_router() => None,
             Some(key) => Some(key.clone()),
             None => self.credentials.find(profile, env).await?.1,
         };

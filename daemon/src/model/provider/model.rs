@@ -12,6 +12,7 @@ use session_store::record::{Reply, Sources};
 
 use super::accounting::Meter;
 use super::completion::{RequestError, RequestOptions};
+use super::exchange::Answer;
 use super::facts::Facts;
 use super::{Observer, Progress, Providers};
 use crate::io::environment::Environment;
@@ -70,7 +71,7 @@ impl Model {
     ) -> Result<Reply, RequestError> {
         let options = RequestOptions { purpose: "turn", is_turn: true, retries_once: false, most_bytes: usize::MAX };
         let sent = Instant::now();
-        let mut answer = self.complete(options, conversation, report).await?;
+        let Answer { reply: mut answer, by } = self.complete(options, conversation, report).await?;
         match answer.filtered.take() {
             Some(why) => {
                 let warning = format!("The endpoint's content filter stopped this reply. {why:.600}");
@@ -85,7 +86,7 @@ impl Model {
             report(Progress::Warning(format!("{} ended its reply without saying anything.", self.choice.model)));
         }
         let reported = answer.usage;
-        let mut reply = self.stored(answer, conversation);
+        let mut reply = self.stored(Answer { reply: answer, by }, conversation);
         reply.context = Some(self.check_usage(reported, &reply, sent, conversation, report).await);
         Ok(reply)
     }

@@ -39,11 +39,12 @@ impl Retries {
     }
 
     pub fn after(&mut self, error: &AttemptError) -> Option<Retry> {
-        let is_absent = matches!(error, AttemptError::Transport(egress::Error::Connect { .. }));
+        let is_absent =
+            matches!(error, AttemptError::NoRouter | AttemptError::Transport(egress::Error::Connect { .. }));
         self.was_reached |= !is_absent;
-        let asked = if let AttemptError::Refused(refusal) = error { refusal.wait } else { None };
+        let asked = if let AttemptError::Refused(refusal, _) = error { refusal.wait } else { None };
         let (max_attempts, first_delay_ms) = match error {
-            AttemptError::Refused(refusal) => match refusal.kind() {
+            AttemptError::Refused(refusal, _) => match refusal.kind() {
                 Kind::Busy => (8, 1000),
                 Kind::Passing => (6, 500),
                 Kind::Final(_) => return None,
@@ -52,7 +53,10 @@ impl Retries {
             _ if is_absent => (8, 500),
             AttemptError::Transport(egress::Error::Broken { .. }) | AttemptError::Broken(_) => (6, 500),
             AttemptError::Silent(_) => (3, 500),
-            AttemptError::Transport(_) | AttemptError::NotAReply(_) | AttemptError::TooLarge => return None,
+            AttemptError::Transport(_)
+            | AttemptError::NoRouter
+            | AttemptError::NotAReply(_)
+            | AttemptError::TooLarge => return None,
         };
         let (max_attempts, longest) =
             if self.retries_once { (2, LONGEST_BACKOFF / 6) } else { (max_attempts, LONGEST_WAIT) };
@@ -93,7 +97,7 @@ mod tests {
     }
 
     fn refused(status: u16, wait: Option<u64>) -> AttemptError {
-        AttemptError::Refused(Refusal { status, wait: wait.map(Duration::from_secs), ..Refusal::default() })
+        AttemptError::Refused(Refusal { status, wait: wait.map(Duration::from_secs), ..Refusal::default() }, Vec::new())
     }
 
     #[test]

@@ -14,6 +14,7 @@ use super::server::Server;
 use super::tool::Names;
 use super::{Inputs, Pool};
 use crate::boundary::permissions::OwnFiles;
+use crate::io::router_keys::key_variables;
 
 /// After this a server is reported as still starting: a reload waits for the calls in flight.
 const CHECKING: Duration = Duration::from_secs(30);
@@ -34,7 +35,7 @@ pub async fn list(
         into.extend(definitions::of_project(project.root, &own));
     }
     let place = folder.or(env.user_home()).unwrap_or(&pool.home);
-    let setting = Setting { env, withheld: &config.key_variables(), folder: place, home: &pool.home };
+    let setting = Setting { env, withheld: &key_variables(config, &pool.home), folder: place, home: &pool.home };
     let reach = |definition| {
         let server = pool.server(definition, &setting)?;
         Ok(if folder.is_some() { server } else { pool.liveliest(server) })

@@ -33,6 +33,7 @@ use self::tool::{Names, Remote};
 use crate::boundary::permissions::Permissions;
 use crate::io::egress::Egress;
 use crate::io::environment::Environment;
+use crate::io::router_keys::key_variables;
 use crate::tools::AnyTool;
 
 /// Every MCP tool's name begins so.
@@ -89,7 +90,7 @@ impl Pool {
             wanted.extend(definitions::of_project(project.root.clone(), &own));
         }
         wanted.extend(definitions::of_client(brought));
-        let setting = Setting { env, withheld: &config.key_variables(), folder, home: &self.home };
+        let setting = Setting { env, withheld: &key_variables(config, &self.home), folder, home: &self.home };
         let reached = wanted.values().map(|definition| self.server(definition, &setting)).collect::<Vec<_>>();
         let offered = join_all(reached.into_iter().map(|server| async {
             let server = server?;

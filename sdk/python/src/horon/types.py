@@ -300,6 +300,8 @@ class AssistantMessageEvent(TypedDict):
     cut: bool
     usage: "Usage"
     context: "ContextUse | None"
+    answered_by: "AnsweredBy | None"
+    """Null unless it came whole through a router."""
 
 
 class SpentEvent(TypedDict):
@@ -562,6 +564,13 @@ class ToolCall(TypedDict):
     name: str
     arguments: Any
     """As the model wrote them; a string if that was not JSON."""
+
+
+class AnsweredBy(TypedDict):
+    """The account of a router that gave a reply, in the router's words."""
+    account: str
+    model: str | None
+    """The model's name at that account."""
 
 
 ToolStatus: TypeAlias = Literal["ok", "error", "denied", "interrupted"]
@@ -831,6 +840,10 @@ class EgressEntry(TypedDict):
     """Their names."""
     connection: "Connection | None"
     """Only with the purpose `command`. Then `url` names no path, and there is no body."""
+    router: bool
+    """Whether `host` is a router, so that the request may have gone on from there."""
+    sent_to: "list[Onward] | None"
+    """Where the router sent it on to, in order. Empty if the router answered by itself, and null if it has not said."""
 
 
 class Connection(TypedDict):
@@ -843,12 +856,28 @@ class Connection(TypedDict):
     """Why the host could not be reached, or why there are no counts."""
 
 
+class Onward(TypedDict):
+    """An account to which a router sent a request on, in the router's words."""
+    account: str
+    host: str
+
+
 class HostTotal(TypedDict):
     host: str
     requests: int
     """A command's connection counts as one."""
     bytes: int
     """What was sent."""
+    router: bool
+    """Whether it is a router, so that what it was sent may have gone on from there."""
+    sent_to: "list[OnwardTotal]"
+    """Where it says that it sent requests on to, in the order of first use."""
+
+
+class OnwardTotal(TypedDict):
+    account: str
+    host: str
+    requests: int
 
 
 class EgressRequest(TypedDict):
@@ -954,6 +983,8 @@ class Profile(TypedDict):
     context_window: int | None
     local_model: str | None
     """If Horon runs the model itself, its file or its name on Hugging Face."""
+    router: bool
+    """Whether it stands for the running router, whose address and token are found. Then `base_url` is only a name."""
 
 
 class Plugin(TypedDict):
@@ -1006,6 +1037,10 @@ class Preset(TypedDict):
     """Whether this client's environment has that variable."""
     local: bool
     """Whether it runs on this computer."""
+    router: bool
+    """Whether it is the router, which passes requests on to providers. Then `base_url` is only a name."""
+    running: bool
+    """Whether it is known to run: the router if it does, and all that `provider.discover` gives."""
 
 
 class Models(TypedDict):
@@ -1091,7 +1126,8 @@ class KeyStatus(TypedDict):
     """Why there is no key, if one is needed."""
 
 
-KeySource: TypeAlias = Literal["not_needed", "environment", "command", "keychain", "missing"]
+KeySource: TypeAlias = Literal["not_needed", "environment", "command", "keychain", "router", "missing"]
+"""`router` is the token of the running router."""
 
 
 class Paths(TypedDict):
@@ -1585,7 +1621,7 @@ class ListPresets(TypedDict):
 
 
 class DiscoverProviders(TypedDict):
-    """Asks the local presets' addresses for their models, and gives those that answered."""
+    """Asks the local presets' addresses for their models, and gives those that answered, and the router if it runs."""
 
 
 class ListModels(TypedDict):

@@ -61,6 +61,12 @@ impl Table {
         };
         let api = self.api.or(preset.map(|preset| preset.api)).unwrap_or_default();
         let base_url = base_url(self.base_url.as_deref(), preset, api)?;
+        let is_router = preset.is_some_and(|preset| preset.is_router);
+        let finds_router = is_router && preset.is_some_and(|preset| preset.base_url == base_url.as_str());
+        let names_key = self.auth.is_some() || self.api_key_env.is_some() || self.api_key_command.is_some();
+        if finds_router && (names_key || self.auth_header.is_some()) {
+            return Err("finds the router's token by itself. For a token of your own, also set base_url".into());
+        }
         let auth = match (self.auth, self.auth_header) {
             (Some(Scheme::None), _) => Auth::None,
             (Some(Scheme::Bearer), _) => Auth::Bearer,
@@ -80,8 +86,7 @@ impl Table {
         let usual_variable = preset.and_then(|preset| preset.api_key_env).filter(|_| self.api_key_command.is_none());
         let api_key_env = self.api_key_env.or(usual_variable.map(str::to_owned));
         Ok(Profile {
-            needs_key: auth != Auth::None
-                && (self.auth.is_some() || api_key_env.is_some() || self.api_key_command.is_some()),
+            needs_key: auth != Auth::None && (names_key || api_key_env.is_some() || is_router),
             preset: preset.map(|preset| preset.name),
             api,
             local_model: self.local_model,

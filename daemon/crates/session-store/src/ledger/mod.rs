@@ -4,6 +4,7 @@
 mod chain;
 mod connection;
 mod delta;
+mod onward;
 mod stored;
 
 use std::collections::{BTreeMap, HashMap};
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use self::chain::Chain;
 pub use self::connection::{Closing, Connection};
+pub use self::onward::{Forwarding, Onward, OnwardTotal};
 use self::stored::{Names, Stored, StoredBody};
 use crate::checkpoint::{self, Checkpoint};
 use crate::disk::{self, Stamp};
@@ -37,6 +39,8 @@ pub struct Request {
     pub files: Vec<String>,
     /// The names of the secrets that were masked in it.
     pub secrets: Vec<String>,
+    /// Whether the host is known to be a router. [`Ledger::forward`] adds where the request went on to.
+    pub router: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +65,9 @@ pub struct Entry {
     pub files: Vec<String>,
     pub secrets: Vec<String>,
     pub connection: Option<Connection>,
+    pub router: bool,
+    /// It is None unless a router has said where it sent the request on to.
+    pub sent_to: Option<Vec<Onward>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,6 +75,10 @@ pub struct HostTotal {
     pub host: String,
     pub requests: u64,
     pub bytes: u64,
+    #[serde(default)]
+    pub router: bool,
+    #[serde(default)]
+    pub sent_to: Vec<OnwardTotal>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -126,12 +137,14 @@ impl Totals {
         if stored.body.is_some() {
             self.latest.insert(stored.purpose.clone(), stored.id);
         }
-        match self.hosts.iter_mut().find(|total| total.host == stored.host) {
-            Some(total) => {
-                (total.requests, total.bytes) = (total.requests + 1, total.bytes.saturating_add(stored.bytes))
-            }
-            None => self.hosts.push(HostTotal { host: stored.host.clone(), requests: 1, bytes: stored.bytes }),
+        let place = self.hosts.iter().position(|total| total.host == stored.host).unwrap_or(self.hosts.len());
+        if place == self.hosts.len() {
+            self.hosts.push(HostTotal { host: stored.host.clone(), ..HostTotal::default() });
         }
+        let total = &mut self.hosts[place];
+        total.requests += 1;
+        total.bytes = total.bytes.saturating_add(stored.bytes);
+        total.router |= stored.router;
     }
 
     fn close(&mut self, closing: &Closing) {
@@ -178,7 +191,7 @@ impl Ledger {
                 (chain.body.len(), chain.sha256(), Some(StoredBody::new(delta, changed, &blobs)?))
             }
         };
-        let Request { purpose, method, url, host, files, secrets } = request;
+        let Request { purpose, method, url, host, files, secrets, router } = request;
         let stored = Stored {
             id: writer.totals.last_id + 1,
             time: disk::now(),
@@ -192,6 +205,7 @@ impl Ledger {
             host,
             sha256,
             body,
+            router,
             command: if let Payload::Connection(command) = payload { Some(command.into()) } else { None },
         };
         self.append(writer, &file, &codec::to_json(&stored)?, |totals| totals.add(&stored))?;
@@ -210,6 +224,13 @@ impl Ledger {
         self.append(writer, &file, &codec::to_json(closing)?, |totals| totals.close(closing))
     }
 
+    pub fn forward(&self, forwarding: &Forwarding) -> Result<()> {
+        let writer = self.writer();
+        let writer = &mut *writer.lock();
+        let file = self.open_current(writer)?;
+        self.append(writer, &file, &codec::to_json(forwarding)?, |totals| forwarding.add_to(&mut totals.hosts))
+    }
+
     /// Up to `limit` entries with an id below `before`.
     pub fn page(&self, before: Option<u64>, limit: usize) -> Result<Page> {
         let (stamp, Totals { last_id, hosts, .. }) = self.view()?;
@@ -225,12 +246,12 @@ impl Ledger {
             }
             ends.insert(stored.id, names);
         }
-        self.add_counts(stamp, &mut entries)?;
+        self.add_later_lines(stamp, &hosts, &mut entries)?;
         Ok(Page { entries, before: (start > 1).then_some(start), hosts })
     }
 
     pub fn get(&self, id: u64) -> Result<Sent> {
-        let stamp = self.view()?.0;
+        let (stamp, Totals { hosts, .. }) = self.view()?;
         let entries = self.read(stamp, id..id.saturating_add(1))?;
         let stored = entries.get(&id).ok_or_else(|| Error::NotFound(format!("request {id} in this ledger")))?;
         let sha256 = stored.sha256.clone();
@@ -238,7 +259,7 @@ impl Ledger {
             let mut names = Names::default();
             names.apply(stored);
             let mut entry = names.entry(stored);
-            self.add_counts(stamp, std::slice::from_mut(&mut entry))?;
+            self.add_later_lines(stamp, &hosts, std::slice::from_mut(&mut entry))?;
             return Ok(Sent { entry, body: None, sha256, new: 0..0 });
         };
         let chain = match Chain::replay(entries.values(), &self.blobs()) {
@@ -249,7 +270,9 @@ impl Ledger {
                 return Err(Error::Damaged { path: self.path(), reason });
             }
         };
-        Ok(Sent { entry: chain.names.entry(stored), body: Some(chain.body), sha256, new: start..end })
+        let mut entry = chain.names.entry(stored);
+        self.add_later_lines(stamp, &hosts, std::slice::from_mut(&mut entry))?;
+        Ok(Sent { entry, body: Some(chain.body), sha256, new: start..end })
     }
 
     fn folder(&self) -> PathBuf {
@@ -352,11 +375,13 @@ impl Ledger {
         stored::with_bases(&mut self.lines(stamp)?, ids).at("read", &self.path())
     }
 
-    fn add_counts(&self, stamp: Stamp, entries: &mut [Entry]) -> Result<()> {
+    fn add_later_lines(&self, stamp: Stamp, hosts: &[HostTotal], entries: &mut [Entry]) -> Result<()> {
         if entries.is_empty() {
             return Ok(());
         }
-        connection::add_counts(&mut self.lines(stamp)?, entries).at("read", &self.path())
+        let mut lines = self.lines(stamp)?;
+        connection::add_counts(&mut lines, entries).at("read", &self.path())?;
+        onward::add_onward(&mut lines, hosts, entries).at("read", &self.path())
     }
 
     fn totals(&self, stamp: Stamp) -> Result<Totals> {
@@ -373,6 +398,9 @@ impl Ledger {
         while let Some(line) = lines.next_line().at("read", &path)? {
             if let Some(closing) = Closing::of(line) {
                 totals.close(&closing);
+            }
+            if let Some(forwarding) = Forwarding::of(line) {
+                forwarding.add_to(&mut totals.hosts);
             }
             for piece in pieces(line) {
                 if let Piece::Value(stored, _) = piece {

@@ -38,6 +38,9 @@ pub(super) struct Stored {
     /// The command whose connection this is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// Whether the host was known to be a router.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub router: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -116,6 +119,8 @@ impl Names {
             files: self.files.clone(),
             secrets: self.secrets.clone(),
             connection: stored.command.clone().map(|command| Connection { command, ..Connection::default() }),
+            router: stored.router,
+            sent_to: None,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use proptest::prelude::*;
-use session_store::ledger::{Closing, HostTotal, Payload, Request};
+use session_store::ledger::{Closing, Forwarding, HostTotal, Onward, OnwardTotal, Payload, Request};
 use session_store::{Error, SessionId};
 use sha2::{Digest, Sha256};
 
@@ -142,7 +142,7 @@ fn the_daemons_ledger_pages_totals_by_host_and_keeps_only_the_hash_of_an_upload(
     let page = ledger.page(None, 3).unwrap();
     assert_eq!((page.entries.iter().map(|entry| entry.id).collect(), page.before), (vec![2, 3, 4], Some(2)));
     assert_eq!(ledger.page(page.before, 3).unwrap().before, None);
-    let total = |host: &str, bytes| HostTotal { host: host.into(), requests: 2, bytes };
+    let total = |host: &str, bytes| HostTotal { host: host.into(), requests: 2, bytes, ..HostTotal::default() };
     assert_eq!(page.hosts, [total("sync.test", 14), total("models.test", 0)]);
     let upload = ledger.get(3).unwrap();
     assert_eq!((upload.body, upload.sha256), (None, hex::encode(Sha256::digest(b"private"))));
@@ -178,7 +178,29 @@ fn connections_get_their_counts_in_whatever_order_they_close() {
     let page = ledger.page(Some(4), 3).unwrap();
     let counts = page.entries.iter().map(|entry| (entry.bytes, entry.connection.as_ref().unwrap().received));
     assert_eq!(counts.collect::<Vec<_>>(), [(0, None), (2, Some(4)), (3, Some(6))]);
-    assert_eq!(page.hosts[0], HostTotal { host: "command.test".into(), requests: 300, bytes: (2..=300).sum() });
+    let total =
+        HostTotal { host: "command.test".into(), requests: 300, bytes: (2..=300).sum(), ..HostTotal::default() };
+    assert_eq!(page.hosts[0], total);
     assert_eq!(ledger.get(200).unwrap().entry.connection.unwrap().received, Some(400));
     assert_eq!(ledger.get(turn + 1).unwrap().body.unwrap(), b"the next");
+}
+
+#[test]
+fn a_host_that_has_sent_one_request_on_may_have_sent_any() {
+    let mut home = Home::new();
+    let id = home.session(vec![]);
+    let (unanswered, answered) = (send(&home, &id, "one"), send(&home, &id, "two"));
+    let ledger = home.store.ledger(Some(&id));
+    ledger.record(request("fetch", vec![]), Payload::Parts(&[])).unwrap();
+    let to = Onward { account: "main".into(), host: "llm.test".into() };
+    ledger.forward(&Forwarding { forwarded: answered, host: "turn.test".into(), to: vec![to.clone()] }).unwrap();
+    drop(ledger);
+    home.restart();
+    let ledger = home.store.ledger(Some(&id));
+    let page = ledger.page(None, 3).unwrap();
+    let onward = Vec::from_iter(page.entries.into_iter().map(|entry| (entry.router, entry.sent_to)));
+    assert_eq!(onward, [(true, None), (true, Some(vec![to.clone()])), (false, None)]);
+    assert_eq!(page.hosts[0].sent_to, [OnwardTotal { to: to.clone(), requests: 1 }]);
+    assert_eq!(ledger.get(answered).unwrap().entry.sent_to, Some(vec![to]));
+    assert_eq!(ledger.get(unanswered).unwrap().body.unwrap(), b"one");
 }

@@ -40,6 +40,10 @@ impl Credentials {
         profile: &Profile,
         env: &Environment,
     ) -> Result<(KeySource, Option<SecretString>), Failure> {
+        if profile.finds_router() {
+            let message = format!("The profile \"{}\" stands for the router itself, and has no key.", profile.name);
+            return Err(Failure::new(ErrorCode::Config, message));
+        }
         if let Some(key) =
             profile.api_key_env.as_ref().and_then(|name| env.get(name)).filter(|_| profile.auth != Auth::None)
         {

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use harness_api::{Failure, Price};
-use model_catalog::Known;
 use model_catalog::listing::{self, Listed, MAX_BYTES, Pages, is_azure};
 use model_wire::refusal::{Cause, Kind};
 use provider_core::{Api, Profile};
@@ -16,7 +15,7 @@ use url::Url;
 
 pub use self::loaded::{Loaded, LocalServer};
 use super::exchange::{self, AttemptError, readable};
-use super::{Model, Providers, explain};
+use super::{Model, Providers, explain, router};
 use crate::io::egress::{Egress, Method, Request};
 use crate::io::environment::Environment;
 
@@ -25,7 +24,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(15);
 const SHORT_TIME_LIMIT: Duration = Duration::from_secs(4);
 
 /// A profile's list, ready to be asked for.
-struct Listing {
+struct Listing<'a> {
+    profile: &'a Profile,
     pages: Pages,
     headers: crate::io::egress::header::HeaderMap,
     env: Environment,
@@ -42,11 +42,13 @@ impl Providers {
     ) -> Result<Vec<harness_api::Model>, Failure> {
         let listed = match (&profile.local_model, profile.default_model.clone()) {
             (Some(_), Some(id)) => Ok(vec![Listed { id, window: profile.context_window, ..Listed::default() }]),
-            _ => self.listing(profile, env, None).await?.read(&self.egress, TIME_LIMIT).await,
+            _ => self.listing(profile, env, None).await?.read(self, TIME_LIMIT).await,
         };
         let listed = match listed {
             // Not every resource lists its deployments, and the person then names one.
-            Err(AttemptError::Refused(refusal)) if is_azure(profile) && refusal.kind() != Kind::Final(Cause::Auth) => {
+            Err(AttemptError::Refused(refusal, _))
+                if is_azure(profile) && refusal.kind() != Kind::Final(Cause::Auth) =>
+            {
                 Vec::new()
             }
             listed => {
@@ -56,14 +58,14 @@ impl Providers {
         Ok(listed.into_iter().filter_map(|listed| describe(profile, listed, all)).collect())
     }
 
-    async fn listing(
+    async fn listing<'a>(
         &self,
-        profile: &Profile,
+        profile: &'a Profile,
         env: &Environment,
         session: Option<SessionId>,
-    ) -> Result<Listing, Failure> {
+    ) -> Result<Listing<'a>, Failure> {
         let headers = self.headers(&listing::asking_profile(profile), env).await?;
-        Ok(Listing { pages: Pages::of(profile), headers, env: env.clone(), session })
+        Ok(Listing { profile, pages: Pages::of(profile), headers, env: env.clone(), session })
     }
 }
 
@@ -72,27 +74,28 @@ impl Model {
     /// away or in trouble, and should be asked again.
     pub(super) async fn listed(&self, known: &Listed) -> Option<Listed> {
         let listing = self.providers.listing(self.profile(), &self.env, self.session.clone()).await.ok()?;
-        match listing.read(&self.providers.egress, SHORT_TIME_LIMIT).await {
+        match listing.read(&self.providers, SHORT_TIME_LIMIT).await {
             Ok(models) => {
                 let named = models.iter().find(|one| one.is_named(self.name())).cloned();
                 // A server of one model answers to any name, but a price or a deployment belongs to one.
                 let only = models.first().filter(|one| models.len() == 1 && one.base_model.is_none());
                 Some(named.or(only.map(|one| Listed { price: None, ..one.clone() })).unwrap_or_default())
             }
-            Err(AttemptError::Transport(_)) => None,
-            Err(AttemptError::Refused(refusal)) if matches!(refusal.kind(), Kind::Busy | Kind::Passing) => None,
+            Err(AttemptError::Transport(_) | AttemptError::NoRouter) => None,
+            Err(AttemptError::Refused(refusal, _)) if matches!(refusal.kind(), Kind::Busy | Kind::Passing) => None,
             Err(_) => Some(known.clone()),
         }
     }
 }
 
-impl Listing {
-    async fn read(mut self, egress: &Egress, limit: Duration) -> Result<Vec<Listed>, AttemptError> {
+impl Listing<'_> {
+    async fn read(mut self, providers: &Providers, limit: Duration) -> Result<Vec<Listed>, AttemptError> {
         let pages = async {
             while let Some(url) = self.pages.next.take() {
                 let request = Request::new("models", Method::GET, url, self.env.clone());
                 let request = Request { headers: self.headers.clone(), session: self.session.clone(), ..request };
-                fetch(egress, request, |document| self.pages.add(document)).await?;
+                let request = providers.addressed(self.profile, request)?;
+                fetch(&providers.egress, request, |document| self.pages.add(document)).await?;
             }
             Ok(self.pages.models)
         };
@@ -118,19 +121,19 @@ async fn fetch<T>(
 ) -> Result<T, AttemptError> {
     let mut response = egress.send(request).await.map_err(AttemptError::Transport)?;
     if !response.status().is_success() {
-        return Err(AttemptError::Refused(exchange::refusal(response).await));
+        return Err(exchange::refusal(response).await);
     }
     let body = response.bytes(MAX_BYTES).await.map_err(AttemptError::Transport)?;
     let document: Value = serde_json::from_slice(&body).unwrap_or_default();
     read(&document).ok_or_else(|| match document.get("error") {
-        Some(_) => AttemptError::Refused(exchange::refusal_in(&body, &response)),
+        Some(_) => exchange::refusal_in(&body, &response),
         None => AttemptError::NotAReply(readable(&String::from_utf8_lossy(&body), response.redactor())),
     })
 }
 
 /// None for a model that cannot hold a conversation, unless `all` are wanted.
 fn describe(profile: &Profile, listed: Listed, all: bool) -> Option<harness_api::Model> {
-    let known = Known::of(profile, &listed.id, &listed);
+    let known = router::known(profile, &listed.id, &listed);
     if !all && !known.converses {
         return None;
     }
