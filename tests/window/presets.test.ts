@@ -33,7 +33,7 @@ test.for([true, false])(
     const variables = exported ? { GROQ_API_KEY: KEY, ANTHROPIC_API_KEY: KEY, AZURE_OPENAI_API_KEY: KEY } : undefined;
     const { presets, save } = await setUp(horon, variables);
     expect(presets.length).toBeGreaterThan(5);
-    for (const preset of presets) {
+    for (const preset of presets.filter(({ router }) => !router)) {
       const base_url = preset.base_url.replace("RESOURCE", "example");
       const offered = { ...newForm(preset, []), url: base_url };
       const others: Partial<ProfileForm>[] = [{ place: "keychain" }, { place: "variable", variable: "SCRIPTED_KEY" }];
@@ -47,6 +47,13 @@ test.for([true, false])(
     }
   },
 );
+
+test("the router's preset is saved with no address and no key, and stays so", async ({ horon }) => {
+  const { presets, save, formFor } = await setUp(horon);
+  const { profile, written, reopened } = await save(formFor("horonrouter"));
+  expect([written, profile.router]).toEqual([{ preset: "horonrouter" }, true]);
+  expect(editsFor(reopened, presets, reopened)).toEqual([]);
+});
 
 test("a local server that was found at another address keeps its preset, and names the address", async ({
   horon,

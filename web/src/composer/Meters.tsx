@@ -6,6 +6,7 @@ import type { ReactNode } from "react";
 import { useLive } from "../conversation/live.ts";
 import { useTurns } from "../conversation/turns.ts";
 import { CostMeter } from "../cost/CostMeter.tsx";
+import { hostsOf } from "../sent/onward.ts";
 import { useCall } from "../state/connection.ts";
 import { useModelChoice } from "../state/settings.ts";
 import { togglePane } from "../state/view.ts";
@@ -76,7 +77,7 @@ function BytesSent({ session }: { session: string }): ReactNode {
       variant="ghost"
       className="bytes-sent"
       icon={ArrowUpFromLine}
-      title={`Sent to ${nameSome(hosts.map(({ host }) => host))}`}
+      title={`Sent to ${nameSome([...new Set(hosts.flatMap(hostsOf))])}`}
       onClick={() => togglePane("sent")}
     >
       {formatBytes(hosts.reduce((sum, { bytes }) => sum + bytes, 0))} sent

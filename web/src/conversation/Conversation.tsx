@@ -12,6 +12,7 @@ import { IconButton } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Empty } from "../ui/states.tsx";
 import { Activity } from "./Activity.tsx";
+import { switchesIn } from "./accounts.ts";
 import { disclose } from "./disclosure.ts";
 import { Find } from "./Find.tsx";
 import { useLive } from "./live.ts";
@@ -48,6 +49,7 @@ function Transcript({ project }: { project: string }): ReactNode {
   const running = useLive((live) => live.status.phase !== null);
   const target = useView((view) => view.target);
   const rows = useMemo(() => shownPages(pages).flatMap(({ rows }) => rows), [pages]);
+  const switches = useMemo(() => switchesIn(rows), [rows]);
   const atTail = reachesTail(pages);
   const list = useRef<VirtualizerHandle>(null);
   const { scroller, away, setFollowing } = useScrolling(target === null);
@@ -86,7 +88,15 @@ function Transcript({ project }: { project: string }): ReactNode {
       <section ref={scroller} className="transcript" aria-label="Conversation" aria-busy={running} tabIndex={0}>
         <div className="column">
           <Virtualizer ref={list} scrollRef={scroller} data={rows} shift={shifted} bufferSize={600}>
-            {(row) => <RowView key={row.key} row={row} last={row === last} marked={row.key === marked} />}
+            {(row) => (
+              <RowView
+                key={row.key}
+                row={row}
+                last={row === last}
+                marked={row.key === marked}
+                switchedFrom={switches.get(row.key)}
+              />
+            )}
           </Virtualizer>
           {atTail && <Activity />}
         </div>

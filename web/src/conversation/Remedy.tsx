@@ -2,6 +2,8 @@
 
 import type { HoronError } from "@horon/sdk";
 import type { ReactNode } from "react";
+import { useConfig } from "../state/config.ts";
+import { useModelChoice } from "../state/settings.ts";
 import { newSession, openSettings, showOverlay } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 
@@ -30,12 +32,17 @@ const REMEDIES: Partial<Record<HoronError["code"], [title: string, fix?: Fix]>> 
   internal: ["Horon ran into a fault of its own", logs],
 };
 
+/** With the router, these are mended at the router, as their messages say. */
+const AT_ROUTER: (HoronError["code"] | undefined)[] = ["auth", "unreachable", "wrong_path"];
+
 export function titleFor(code: HoronError["code"] | undefined): string | undefined {
   return code && REMEDIES[code]?.[0];
 }
 
 export function Remedy({ code, small }: { code: HoronError["code"] | undefined; small?: boolean }): ReactNode {
-  const fix = code && REMEDIES[code]?.[1];
+  const profile = useModelChoice().data?.profile;
+  const isRouter = useConfig().data?.profiles.some(({ name, router }) => router && name === profile);
+  const fix = isRouter && AT_ROUTER.includes(code) ? model : code && REMEDIES[code]?.[1];
   return (
     fix && (
       <Button small={small} onClick={fix[1]}>

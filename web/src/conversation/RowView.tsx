@@ -8,6 +8,8 @@ import { count, formatWhen } from "../text/format.ts";
 import { pathPerLine } from "../text/paths.ts";
 import { CopyButton, IconButton } from "../ui/Button.tsx";
 import { Boundary } from "../ui/states.tsx";
+import { Account } from "./Account.tsx";
+import { nameAccount } from "./accounts.ts";
 import { useDisclosure } from "./disclosure.ts";
 import { Ending } from "./Ending.tsx";
 import { Fold } from "./Fold.tsx";
@@ -23,6 +25,8 @@ interface RowProps {
   last: boolean;
   /** Whether a search led here. */
   marked: boolean;
+  /** The router's account that answered before it, if that is another than its own. */
+  switchedFrom: string | undefined;
 }
 
 const SHOWN_CHARACTERS = 1500;
@@ -30,8 +34,11 @@ const SHOWN_LINES = 14;
 /** Laying out more than this at once would hold up the window. */
 const MOST_CHARACTERS = 200_000;
 
-export const RowView = memo(function RowView({ row, last, marked }: RowProps): ReactNode {
+export const RowView = memo(function RowView({ row, last, marked, switchedFrom }: RowProps): ReactNode {
   const { worker } = use(Place);
+  const { answeredBy, usage } = row;
+  const namesAccount = switchedFrom !== undefined || (row.type === "reply" && row.final);
+  const by = answeredBy && !namesAccount ? ` by ${nameAccount(answeredBy)}` : "";
   return (
     <div className="row" data-type={row.type} data-marked={marked || undefined}>
       <Boundary>
@@ -42,7 +49,12 @@ export const RowView = memo(function RowView({ row, last, marked }: RowProps): R
         {row.type === "note" && <Note row={row} />}
         {row.type === "ending" && <Ending turn={row.turn} last={last && !worker} />}
       </Boundary>
-      {row.usage && tokensOf(row.usage) > 0 && <div className="row-usage">Reply: {describeUsage(row.usage)}</div>}
+      {answeredBy && namesAccount && <Account by={answeredBy} switchedFrom={switchedFrom} />}
+      {usage && tokensOf(usage) > 0 && (
+        <div className="row-usage truncate">
+          Reply{by}: {describeUsage(usage)}
+        </div>
+      )}
     </div>
   );
 });

@@ -1,5 +1,6 @@
 import type { Event, EventBody, ToolCall, TurnStatus } from "@horon/sdk";
 import { describe, expect, test } from "vitest";
+import { switchesIn } from "./accounts.ts";
 import { foldTail, NO_PAGES, pageOf, reachesTail, shownPages, wholePage, withoutFarPage } from "./pages.ts";
 import { callsOf, foldRows, indexOfSeq, type Row } from "./rows.ts";
 import { foldStatus, IDLE } from "./status.ts";
@@ -19,7 +20,7 @@ const delta = (text: string): EventBody => ({ type: "text_delta", text });
 const tool = (id: string, name: string): ToolCall => ({ id, name, arguments: {} });
 const retrying: EventBody = { type: "retrying", attempt: 2, max_attempts: 5, delay_ms: 10, reason: "Busy" };
 function said(text: string, calls: ToolCall[] = [], cut = false): EventBody {
-  return { type: "assistant_message", text, reasoning: "", calls, cut, usage, context: null };
+  return { type: "assistant_message", text, reasoning: "", calls, cut, usage, context: null, answered_by: null };
 }
 function finished(call: string, output = ""): EventBody {
   return { type: "tool_finished", call, name: "", status: "ok", output, view: null, duration_ms: 1 };
@@ -52,6 +53,14 @@ describe("rows", () => {
   test("a reply that was cut goes on in its row, but not into the next turn", () => {
     expect(fold(said("Half", [], true), started, delta("way"), said("way"))).toMatchObject([{ text: "Halfway" }]);
     expect(fold(said("Half", [], true), ended("completed"), said("New"))).toHaveLength(2);
+  });
+
+  test("a change of the router's account is at the row where it happened, also within a run of reads", () => {
+    const read = (id: string, account: string) =>
+      ({ ...said("", [tool(id, "read")]), answered_by: { account, model: null } }) as EventBody;
+    const rows = fold(read("a", "main"), read("b", "main"), read("c", "spare"), said("Direct"), read("d", "spare"));
+    expect(rows.map((row) => callsOf(row).length)).toEqual([2, 1, 0, 1]);
+    expect([...switchesIn(rows)]).toEqual([["call:c", "main"]]);
   });
 
   test("reads in a run share a row, until something else comes between", () => {

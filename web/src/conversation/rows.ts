@@ -1,7 +1,7 @@
 // The fold of events into the rows that a conversation shows. A row that an event leaves alone keeps its identity, so
 // it is not drawn again.
 
-import type { Event, EventOf, Image, ToolCall, ToolStatus, ToolView, Usage } from "@horon/sdk";
+import type { AnsweredBy, Event, EventOf, Image, ToolCall, ToolStatus, ToolView, Usage } from "@horon/sdk";
 import { sum } from "../cost/spending.ts";
 import { describeRestored, formatTokens } from "../text/format.ts";
 
@@ -28,6 +28,8 @@ interface Placed {
   seq: number;
   /** What the replies used that begin in this row. A reply without words begins in the row of its first call. */
   usage?: Usage;
+  /** The router's account that gave the latest of those replies. */
+  answeredBy?: AnsweredBy;
 }
 
 export type Row = Placed &
@@ -73,7 +75,7 @@ export function foldRows(rows: Row[], event: Event): Row[] {
         cut: event.cut && event.calls.length === 0,
         final: event.calls.length === 0,
       }));
-      const called = event.calls.reduce((rows, call) => addCall(rows, call, place.seq), replied.filter(hasContent));
+      const called = event.calls.reduce((rows, call) => addCall(rows, call, event), replied.filter(hasContent));
       return addUsage(
         called,
         event,
@@ -157,20 +159,25 @@ function hasContent(row: Row): boolean {
   return row.type !== "reply" || row.draft !== undefined || /\S/.test(row.text) || /\S/.test(row.reasoning);
 }
 
-function addCall(rows: Row[], asked: ToolCall, seq: number): Row[] {
+function addCall(rows: Row[], asked: ToolCall, { seq, answered_by }: EventOf<"assistant_message">): Row[] {
   const call: Call = { ...asked, state: "pending", output: "" };
-  const place = { key: `call:${call.id}`, seq };
+  const place = { key: `call:${call.id}`, seq: seq ?? Number.POSITIVE_INFINITY };
   const last = rows.at(-1);
   if (!READING_TOOLS.has(call.name)) return [...rows, { ...place, type: "tool", call }];
-  if (last?.type === "reads") return rows.with(-1, { ...last, calls: [...last.calls, call] });
+  // A row has one account, so that a change shows where it happened.
+  const isOtherAccount = last?.answeredBy && last.answeredBy.account !== answered_by?.account;
+  if (last?.type === "reads" && !isOtherAccount) return rows.with(-1, { ...last, calls: [...last.calls, call] });
   return [...rows, { ...place, type: "reads", calls: [call] }];
 }
 
-function addUsage(rows: Row[], { calls, usage }: EventOf<"assistant_message">, reply: Row | undefined): Row[] {
+function addUsage(rows: Row[], event: EventOf<"assistant_message">, reply: Row | undefined): Row[] {
+  const { calls, usage, answered_by } = event;
   const isStart = (row: Row) => callsOf(row).some(({ id }) => id === calls[0]?.id);
   const index = reply && hasContent(reply) ? rows.lastIndexOf(reply) : rows.findLastIndex(isStart);
   const row = rows[index];
-  return row ? rows.with(index, { ...row, usage: row.usage ? sum(row.usage, usage) : usage }) : rows;
+  if (!row) return rows;
+  const answeredBy = answered_by ?? row.answeredBy;
+  return rows.with(index, { ...row, answeredBy, usage: row.usage ? sum(row.usage, usage) : usage });
 }
 
 function changeCall(rows: Row[], id: string, change: (call: Call) => Partial<Call>): Row[] {

@@ -9,7 +9,16 @@ const started: EventBody = { type: "turn_started", profile: "p", model: "m", mod
 const spent = (purpose: string, usd: number): EventBody => ({ type: "spent", purpose, usage: costing(usd) });
 function replied(usd: number | null): EventBody {
   const usage = costing(usd);
-  return { type: "assistant_message", text: "", reasoning: "", calls: [], cut: false, usage, context: null };
+  return {
+    type: "assistant_message",
+    text: "",
+    reasoning: "",
+    calls: [],
+    cut: false,
+    usage,
+    context: null,
+    answered_by: null,
+  };
 }
 function ended(usd: number): EventBody {
   return { type: "turn_ended", status: "completed", error: null, usage: costing(usd), changed_files: [], refusals: [] };

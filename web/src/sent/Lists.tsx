@@ -12,6 +12,7 @@ import { Connections } from "./Connections.tsx";
 import { stepsOf } from "./connections.ts";
 import { type Item, itemsOf, namesByFirstRequest, purposeOf } from "./ledger.ts";
 import { placeholderFor } from "./marks.ts";
+import { OnwardLine } from "./OnwardLine.tsx";
 import { useGist } from "./useGist.ts";
 
 const NAMED_IN_A_ROW = 3;
@@ -115,6 +116,7 @@ function Requests({
                   <span className="sent-size">{formatBytes(entry.bytes)}</span>
                 </span>
                 {hosts.length > 1 && <span className="sent-row-detail truncate">to {entry.host}</span>}
+                <OnwardLine entry={entry} />
                 {(newFiles.has(entry.id) || newSecrets.has(entry.id)) && (
                   <span className="sent-row-chips">
                     <Names icon={<FileText />} names={newFiles.get(entry.id)} label={baseName} />

@@ -1,6 +1,6 @@
 // One request, exactly as it was sent: readable or raw, with what was new in it marked.
 
-import type { EgressRequest } from "@horon/sdk";
+import type { EgressEntry, EgressRequest } from "@horon/sdk";
 import { ArrowLeft, ChevronDown, ChevronUp, FileText, Search, ShieldCheck } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
@@ -14,6 +14,7 @@ import { partsOf } from "./anatomy.ts";
 import { spanOf } from "./json.ts";
 import { purposeOf } from "./ledger.ts";
 import { matchesIn, placeholderFor } from "./marks.ts";
+import { OnwardLine } from "./OnwardLine.tsx";
 import { Makeup, Parts } from "./Parts.tsx";
 import { Passage } from "./Passage.tsx";
 import "./request.css";
@@ -34,6 +35,8 @@ interface Reading {
 interface RequestProps {
   owner: string | null;
   id: number;
+  /** The entry as the ledger has it now, if it is held. The request itself is read only once. */
+  entry: EgressEntry | undefined;
   last: number;
   earlier?: number;
   later?: number;
@@ -45,7 +48,7 @@ interface RequestProps {
 }
 
 export function Request(props: RequestProps): ReactNode {
-  const { owner, id, last, earlier, later, query, shortPath, onOpen, onBack } = props;
+  const { owner, id, entry, last, earlier, later, query, shortPath, onOpen, onBack } = props;
   const { data, error, reload } = useCall("egress.get", { session: owner, id }, READ_ONCE);
   const [reading, setReading] = useState<Reading>({ form: "readable", query });
   const back = useRef<HTMLButtonElement>(null);
@@ -86,7 +89,7 @@ export function Request(props: RequestProps): ReactNode {
         />
       </div>
       {data ? (
-        <Contents key={id} request={data} {...{ reading, setReading, shortPath }} />
+        <Contents key={id} request={{ ...data, entry: entry ?? data.entry }} {...{ reading, setReading, shortPath }} />
       ) : (
         <Awaited what="The request" error={error} reload={reload} />
       )}
@@ -127,6 +130,7 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
         <p className="request-url mono">
           <strong>{entry.method}</strong> {entry.url}
         </p>
+        <OnwardLine entry={entry} />
         {entry.bytes > 0 && (
           <p className="request-size">
             <strong>{formatBytes(entry.bytes)}</strong> {body !== null && novelty(new_end - new_start, entry.bytes)}

@@ -74,6 +74,7 @@ function Ledger({ session, owner }: { session: SessionInfo; owner: string | null
         <Request
           {...opened}
           owner={owner}
+          entry={page.entries.find(({ id }) => id === opened.id)}
           last={last ?? opened.id}
           {...neighboursOf(page, opened.id)}
           shortPath={shortPath}

@@ -1,9 +1,10 @@
 // The ledger at a glance: how much went, to whom, and the size of each request.
 
-import type { EgressPage } from "@horon/sdk";
-import { Globe, Laptop } from "lucide-react";
+import type { EgressPage, HostTotal } from "@horon/sdk";
+import { CornerDownRight, Globe, Laptop, Split } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { count, formatBytes, formatWhen } from "../text/format.ts";
+import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
 import { describeAmount } from "./connections.ts";
 import { isLoopback, purposeOf } from "./ledger.ts";
@@ -15,26 +16,20 @@ export function Summary({ page, onOpen }: { page: EgressPage; onOpen: (id: numbe
   const hosts = page.hosts.toSorted((a, b) => b.bytes - a.bytes);
   const bytes = hosts.reduce((sum, { bytes }) => sum + bytes, 0);
   const requests = page.entries.filter(({ connection }) => !connection);
+  const onward = new Set(hosts.flatMap(({ sent_to = [] }) => sent_to.map(({ host }) => host))).size;
   const [all, setAll] = useState(false);
   return (
     <div className="sent-summary">
       <h2>
         <strong>{formatBytes(bytes)}</strong> sent in {describeAmount(page)} to {count(hosts.length, "host")}
+        {onward > 0 && `, and on to ${onward} more`}
       </h2>
       {requests.length > 1 && requests.some(({ bytes }) => bytes > 0) && (
         <Chart entries={requests.slice(-BARS)} onOpen={onOpen} />
       )}
       <ul className="sent-hosts" aria-label="Hosts">
-        {(all ? hosts : hosts.slice(0, HOSTS_AT_FIRST)).map(({ host, bytes }) => (
-          <li key={host}>
-            {isLoopback(host) ? <Laptop /> : <Globe />}
-            <strong className="truncate" title={host}>
-              {host}
-            </strong>
-            <span className="spacer faint truncate">{isLoopback(host) && "this computer"}</span>
-            <span className="faint">{describeAmount(page, host)}</span>
-            <span className="sent-size">{formatBytes(bytes)}</span>
-          </li>
+        {(all ? hosts : hosts.slice(0, HOSTS_AT_FIRST)).map((total) => (
+          <Host key={total.host} total={total} amount={describeAmount(page, total.host)} />
         ))}
         {hosts.length > HOSTS_AT_FIRST && (
           <li>
@@ -45,6 +40,37 @@ export function Summary({ page, onOpen }: { page: EgressPage; onOpen: (id: numbe
         )}
       </ul>
     </div>
+  );
+}
+
+/** A router is never called this computer, as what it is sent does not stay there. */
+function Host({ total, amount }: { total: HostTotal; amount: string }): ReactNode {
+  const { host, bytes, router, sent_to = [] } = total;
+  const isHere = !router && isLoopback(host);
+  const Icon = router ? Split : isHere ? Laptop : Globe;
+  return (
+    <>
+      <li>
+        <Icon />
+        <strong className="truncate" title={host}>
+          {host}
+        </strong>
+        <span className="spacer faint truncate">{router ? "router" : isHere && "this computer"}</span>
+        <span className="faint">{amount}</span>
+        <span className="sent-size">{formatBytes(bytes)}</span>
+      </li>
+      {sent_to.map(({ account, host, requests }) => (
+        <li key={`${account}=${host}`} data-onward>
+          <CornerDownRight aria-label="On to" />
+          <strong className="truncate" title={revealHidden(host)}>
+            {revealHidden(host)}
+          </strong>
+          <span className="spacer faint truncate">{revealHidden(account)}</span>
+          <span className="faint">{count(requests, "request")}</span>
+          <span className="sent-size" />
+        </li>
+      ))}
+    </>
   );
 }
 

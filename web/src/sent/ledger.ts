@@ -1,6 +1,7 @@
 // What can be told from the ledger's entries alone.
 
 import type { EgressEntry, EgressPage } from "@horon/sdk";
+import { hostsOf } from "./onward.ts";
 
 const PURPOSES = new Map([
   ["turn", "Conversation"],
@@ -53,7 +54,7 @@ export function itemsOf(entries: EgressEntry[], kind: "files" | "secrets"): Item
       const item = items.get(name) ?? { name, first: entry.id, requests: 0, hosts: [] };
       items.set(name, item);
       item.requests++;
-      if (!item.hosts.includes(entry.host)) item.hosts.push(entry.host);
+      item.hosts = [...new Set([...item.hosts, ...hostsOf(entry)])];
     }
   }
   return [...items.values()].sort((a, b) => b.first - a.first);

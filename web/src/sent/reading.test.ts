@@ -21,6 +21,8 @@ class Ledger {
         files: [],
         masked: 0,
         secrets: [],
+        router: false,
+        sent_to: null,
       };
       this.entries.push({ ...blank, id: this.entries.length + 1, connection });
     }

@@ -1,8 +1,10 @@
 // Reads a run of a ledger that has no hole and reaches its end, and keeps it current. Ids count up from 1. An entry never
-// changes, except for a connection, which gets its counts when it closes.
+// changes, except for a connection, which gets its counts when it closes, and a request to a router, which says where it
+// went on to when it answers.
 
 import type { EgressEntry, EgressPage } from "@horon/sdk";
 import { isUnclosed } from "./connections.ts";
+import { awaitsRouter } from "./onward.ts";
 
 export type List = (page: { before?: number; limit: number }) => Promise<EgressPage>;
 
@@ -20,10 +22,12 @@ export async function caughtUp(list: List, held: EgressPage | undefined, end: Eg
   if (!held || first === undefined || last < known || last - known > ENTRIES) {
     return withOlder(list, { entries: [], before: last > 0 ? last + 1 : null, hosts: end.hosts });
   }
-  const unclosed = held.entries.filter(isUnclosed).map(({ id }) => id);
+  const unsettled = held.entries
+    .filter((entry) => isUnclosed(entry) || awaitsRouter(entry, end.hosts))
+    .map(({ id }) => id);
   const fresh = Array.from({ length: last - known }, (_, index) => known + 1 + index);
   const read = new Map<number, EgressEntry>();
-  for (const page of pagesOf([...unclosed, ...fresh])) {
+  for (const page of pagesOf([...unsettled, ...fresh])) {
     for (const entry of (await list(page)).entries) read.set(entry.id, entry);
   }
   const entries = [...held.entries.map((old) => read.get(old.id) ?? old), ...fresh.flatMap((id) => read.get(id) ?? [])];

@@ -3,7 +3,7 @@
 import type { KeyStatus, Profile } from "@horon/sdk";
 import { Check, Ellipsis, KeyRound, Plus, Star, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { connectionRemedy, Diagnosis, LocalDiagnosis } from "../setup/Diagnosis.tsx";
+import { connectionRemedy, Diagnosis, LocalDiagnosis, RouterDiagnosis } from "../setup/Diagnosis.tsx";
 import { hostOf } from "../setup/form.ts";
 import { ProviderSteps } from "../setup/ProviderSteps.tsx";
 import { makeDefault, type Tested } from "../setup/profiles.ts";
@@ -88,7 +88,7 @@ interface ProfileRowProps {
 
 function ProfileRow({ profile, isDefault, status, tested, onEdit, onRemove }: ProfileRowProps): ReactNode {
   const connection = useConnection();
-  const { name, base_url, api, default_model, local_model } = profile;
+  const { name, base_url, api, default_model, local_model, router } = profile;
   const [passed, setPassed] = useState(tested);
   const [forgetting, setForgetting] = useState(false);
   const attempt = useAttempt();
@@ -98,21 +98,23 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onRemove }: Pr
       setPassed(undefined);
       setPassed({ profile: name, ...(await connection.call("provider.test", { profile: name })) });
     });
-  const problem = attempt.error ?? status?.problem ?? undefined;
+  // A test that has passed is later news than the status, as when the router has been started since.
+  const problem = attempt.error ?? (passed ? undefined : status?.problem) ?? undefined;
   const variable = keyStored || profile.api_key_command ? null : profile.api_key_env;
   const format = api !== "chat" && `${api} format`;
+  const place = router ? "through the router" : hostOf(base_url);
   const facts = local_model
     ? [local_model, "runs on this computer"]
-    : [default_model ?? "No model chosen", hostOf(base_url), format, status && describeKey(profile, status)];
+    : [default_model ?? "No model chosen", place, format, !router && status && describeKey(profile, status)];
   const title = (
     <>
       {name} {isDefault && <Badge>Default</Badge>}
     </>
   );
-  const Explanation = local_model ? LocalDiagnosis : Diagnosis;
+  const Explanation = local_model ? LocalDiagnosis : router ? RouterDiagnosis : Diagnosis;
   const failure = problem !== undefined && (
     <Explanation error={problem} variable={variable}>
-      <Button onClick={onEdit}>{(!local_model && connectionRemedy(problem)) || "Change the model"}</Button>
+      <Button onClick={onEdit}>{(!local_model && !router && connectionRemedy(problem)) || "Change the model"}</Button>
     </Explanation>
   );
   const below = failure || (passed && passed.warnings.length > 0 && <Warnings warnings={passed.warnings} />);

@@ -18,7 +18,7 @@ export function RemoveProfile(props: Removal & { onClose: () => void }): ReactNo
   const { profile, isDefault, keyStored, onClose } = props;
   const connection = useConnection();
   const config = useConfig().data;
-  const { name, local_model } = profile;
+  const { name, local_model, router } = profile;
   const next = isDefault && config && nextDefault(name, config);
   return (
     <Confirm
@@ -29,8 +29,8 @@ export function RemoveProfile(props: Removal & { onClose: () => void }): ReactNo
       onClose={onClose}
     >
       <p>
-        {local_model
-          ? "Its part of the config is deleted, and the model's file stays."
+        {local_model || router
+          ? `Its part of the config is deleted, and ${router ? "the router's accounts stay" : "the model's file stays"}.`
           : "Its part of the config, with its address, headers and model settings, and its key in the keychain are deleted."}
       </p>
       <p>

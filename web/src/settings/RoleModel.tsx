@@ -25,6 +25,9 @@ export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode 
   const models = useCall("provider.models", asked).data?.models;
   if (!profile) return <Row title={title} about="It belongs to a provider. Choose a default one first." />;
   const saved = profile[`${job}_model`] ?? "";
+  // A worker's model may be another profile's, and a router's ACCOUNT:MODEL must not be taken for that.
+  const isAmbiguous = (id: string) =>
+    job === "worker" && config?.profiles.some(({ name }) => id.startsWith(`${name}:`));
   const save = (model: string) => {
     setError(undefined);
     if (model === saved) return;
@@ -47,7 +50,7 @@ export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode 
       />
       <datalist id={list}>
         {models?.map(({ id }) => (
-          <option key={id} value={id} />
+          <option key={id} value={isAmbiguous(id) ? `${profile.name}:${id}` : id} />
         ))}
       </datalist>
     </Row>

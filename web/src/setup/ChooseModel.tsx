@@ -9,7 +9,7 @@ import { useConnection } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { messageOf } from "../ui/notices.ts";
 import { useAttempt } from "../ui/useAttempt.ts";
-import { codeOf, connectionRemedy, Diagnosis } from "./Diagnosis.tsx";
+import { codeOf, connectionRemedy, Diagnosis, RouterDiagnosis } from "./Diagnosis.tsx";
 import { setModel, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
 import { Warnings } from "./Warnings.tsx";
@@ -35,7 +35,7 @@ interface ChooseModelProps extends Listing {
 export function ChooseModel(props: ChooseModelProps): ReactNode {
   const { profile, models, error, draft, deployed, onChosen, onBack } = props;
   const connection = useConnection();
-  const current = useProfiles().find(({ name }) => name === profile)?.default_model;
+  const { default_model: current, router } = useProfiles().find(({ name }) => name === profile) ?? {};
   const [query, setQuery] = useState("");
   const [tried, setTried] = useState("");
   const attempt = useAttempt();
@@ -54,13 +54,15 @@ export function ChooseModel(props: ChooseModelProps): ReactNode {
       await setModel(connection, profile, model, draft);
       onChosen(warnings);
     });
-  const remedy = connectionRemedy(attempt.error);
+  const remedy = !router && connectionRemedy(attempt.error);
+  const Explanation = router ? RouterDiagnosis : Diagnosis;
   const modelsFault = ["no_tool_support", "unknown_model"].includes(codeOf(attempt.error) ?? "");
   const unsaved = draft?.key || draft?.edits?.length ? " Your changes are saved once it has passed." : "";
   let footer: string | undefined;
   if (found.length > MOST_SHOWN) footer = `${MOST_SHOWN} of ${found.length} models. Type to narrow the list.`;
   else if (shown.length === 0 && typed) footer = "No model matches.";
   else if (shown.length === 0 && deployed) footer = "Type the name that you gave the model's deployment.";
+  else if (shown.length === 0 && router) footer = "The router lists no models. Type a route's name, or ACCOUNT:MODEL.";
   else if (shown.length === 0) footer = "There is no list of models. Type the name of one.";
 
   return (
@@ -92,9 +94,9 @@ export function ChooseModel(props: ChooseModelProps): ReactNode {
         </Picker>
       </div>
       {error !== undefined && !tried && <Warnings warnings={[`The models could not be listed. ${messageOf(error)}`]} />}
-      <Diagnosis error={attempt.error} onRetry={modelsFault ? undefined : () => choose(tried)}>
+      <Explanation error={attempt.error} onRetry={modelsFault ? undefined : () => choose(tried)}>
         {remedy && <Button onClick={onBack}>{remedy}</Button>}
-      </Diagnosis>
+      </Explanation>
       <StepActions onBack={onBack} doing={attempt.busy && `Testing ${tried}…`} />
     </Step>
   );

@@ -24,6 +24,9 @@ export function ChooseProvider({ presets, onChoose, onLocal, onBack }: ChoosePro
   const search = useAttempt();
   const look = () => search.run(async () => setRunning((await call("provider.discover", {})).presets));
   const hosted = presets.filter(({ local }) => !local).sort((a, b) => +b.key_in_env - +a.key_in_env);
+  // The router is found without a request, so it is known to run before any search.
+  const router = presets.find(({ router }) => router);
+  const routerRuns = running ? running.some(({ router }) => router) : router?.running;
   const tile = (usual: Preset) => {
     // A server may have answered at another address than its usual one.
     const answered = running?.find(({ name }) => name === usual.name);
@@ -66,9 +69,18 @@ export function ChooseProvider({ presets, onChoose, onLocal, onBack }: ChoosePro
             <strong>Run a model on this computer</strong>
             <small>No account. Horon downloads an open model that fits the memory, and starts it when needed.</small>
           </button>
-          {presets.filter(({ local }) => local).map(tile)}
+          {presets.filter(({ local, router }) => local && !router).map(tile)}
+          {router && (
+            <button type="button" className="setup-tile" data-wide onClick={() => onChoose(router)}>
+              <strong>{router.label}</strong>
+              <small data-found={Boolean(routerRuns)}>
+                {routerRuns && <Check />}
+                {routerRuns && "Running. "}It passes requests on to your providers, and holds their keys.
+              </small>
+            </button>
+          )}
         </div>
-        {running?.length === 0 && !search.busy && (
+        {running?.every(({ router }) => router) && !search.busy && (
           <p role="status">
             None answered at these addresses. Start one and look again, or choose it and change its address.
           </p>

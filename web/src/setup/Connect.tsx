@@ -13,9 +13,19 @@ import { Select } from "../ui/Menu.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import type { Listing } from "./ChooseModel.tsx";
-import { codeOf, connectionRemedy, Diagnosis } from "./Diagnosis.tsx";
+import { codeOf, connectionRemedy, Diagnosis, RouterDiagnosis } from "./Diagnosis.tsx";
 import { editsFor } from "./edits.ts";
-import { apiOf, type FieldErrors, headerOf, hostOf, type KeyPlace, type ProfileForm, tidy, validate } from "./form.ts";
+import {
+  apiOf,
+  type FieldErrors,
+  headerOf,
+  hostOf,
+  type KeyPlace,
+  type ProfileForm,
+  presetAt,
+  tidy,
+  validate,
+} from "./form.ts";
 import { addProfile, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
 
@@ -146,6 +156,24 @@ export function Connect(props: ConnectProps): ReactNode {
     },
   };
 
+  if (preset?.router && presetAt(url, [preset])) {
+    return (
+      <Step
+        title={`Connect to ${preset.label}`}
+        lead="Horon finds the running router and its token by itself. Your requests go on from there, to the accounts that you gave it."
+      >
+        <Form ref={element} className="setup-form" noValidate onSubmit={() => connect(true)}>
+          <Field label="Name" autoFocus disabled={saved !== undefined} {...field("name")} />
+          <RouterDiagnosis error={attempt.error} />
+          <StepActions onBack={props.onBack} doing={attempt.busy && "Asking the router…"}>
+            <Button type="submit" variant="primary" keys="enter" autoFocus={saved !== undefined}>
+              Connect
+            </Button>
+          </StepActions>
+        </Form>
+      </Step>
+    );
+  }
   return (
     <Step
       title={`Connect to ${preset?.label ?? "an endpoint"}`}

@@ -26,6 +26,7 @@ const NEXT_STEPS: Partial<Record<Code, string>> = {
 };
 
 const ELSEWHERE = /`horon-agent |base_url|config\.toml|continue the session/;
+const IN_SESSION = /`horon-agent |continue the session/;
 
 export function codeOf(error: unknown): Code | undefined {
   return (error as HoronError | undefined)?.code;
@@ -55,6 +56,14 @@ export function Diagnosis({ error, variable, ...actions }: DiagnosisProps): Reac
   return <Failure title={code && (TITLES[code] ?? titleFor(code))} error={message} {...actions} />;
 }
 
+/** For the router, whose address and token are found. The daemon's advice on it holds here too. */
+export function RouterDiagnosis({ error, variable: _, ...actions }: DiagnosisProps): ReactNode {
+  if (error === undefined) return null;
+  const code = codeOf(error);
+  const title = code === "unreachable" ? "The router did not answer" : code && (TITLES[code] ?? titleFor(code));
+  return <Failure title={title} error={reword(messageOf(error), code && NEXT_STEPS[code], IN_SESSION)} {...actions} />;
+}
+
 /** For a model that Horon runs itself, which has no address or key to blame. */
 export function LocalDiagnosis({ error, children }: Pick<DiagnosisProps, "error" | "children">): ReactNode {
   if (error === undefined) return null;
@@ -67,8 +76,8 @@ export function LocalDiagnosis({ error, children }: Pick<DiagnosisProps, "error"
 }
 
 /** Puts `next` in the place of the daemon's advice, if that is for the terminal, the config file or a session. */
-function reword(message: string, next: string | undefined): string {
+function reword(message: string, next: string | undefined, elsewhere = ELSEWHERE): string {
   const [cause, ...rest] = message.split(/(?<=[.!?…]) /);
-  const kept = rest.filter((sentence) => !ELSEWHERE.test(sentence));
+  const kept = rest.filter((sentence) => !elsewhere.test(sentence));
   return next && kept.length < rest.length ? [cause, ...kept, next].join(" ") : message;
 }

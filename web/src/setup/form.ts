@@ -53,7 +53,7 @@ export function freeName(stem: string, taken: string[]): string {
 
 export function formOf(profile: Profile, source: KeySource | undefined, presets: Preset[]): ProfileForm {
   let place: KeyPlace = "keychain";
-  if (profile.auth === "none" || source === "not_needed") place = "none";
+  if (profile.router || profile.auth === "none" || source === "not_needed") place = "none";
   else if (source === "environment") place = "variable";
   else if (profile.api_key_command && source !== "keychain") place = "command";
   else if (profile.api_key_env && source !== "keychain") place = "variable";
