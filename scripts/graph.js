@@ -6,11 +6,20 @@
  */
 const ALLOWED = {
   "horon-desktop": ["agent-sdk"],
-  "horon-agent": ["base", "cli", "harness-api", "model-catalog", "model-wire", "provider-core", "session-store", "system"],
+  "horon-agent": [
+    "base",
+    "cli",
+    "harness-api",
+    "model-catalog",
+    "model-wire",
+    "provider-core",
+    "session-store",
+    "system",
+  ],
   horonrouter: ["base", "harness-api", "model-catalog", "model-wire", "provider-core", "system"],
   "agent-sdk": ["harness-api"],
   base: ["provider-core"],
-  cli: ["agent-sdk", "base", "harness-api"],
+  cli: ["agent-sdk", "base", "harness-api", "system"],
   "harness-api": [],
   "model-catalog": ["model-wire", "provider-core"],
   "model-wire": ["provider-core"],

@@ -24,7 +24,6 @@ mod restore;
 mod run;
 mod sessions;
 mod settings;
-mod signals;
 mod telemetry;
 mod usage;
 
@@ -36,7 +35,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::control::ServeOptions;
 use self::output::{Error, Exit};
-pub use self::signals::Interrupts;
+pub use system::signals::Interrupts;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 

@@ -18,8 +18,8 @@ use super::approve::{self, Approver};
 use super::output::{self, Error, Exit};
 use super::progress::Progress;
 use super::settings::Settings;
-use super::signals::Interrupts;
 use super::{Result, connect, cost, folder, folders};
+use system::signals::Interrupts;
 
 /// How long piped input may take before the wait is explained.
 const QUIET_WAIT: Duration = Duration::from_secs(3);

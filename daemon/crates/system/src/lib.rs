@@ -7,3 +7,4 @@ pub mod environment;
 pub mod http;
 pub mod process;
 pub mod secret_name;
+pub mod signals;

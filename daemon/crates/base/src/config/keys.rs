@@ -56,8 +56,12 @@ pub fn is_known(path: &[String], keys: &[&str]) -> bool {
 
 /// Says that the key at `path` is unknown, and what may have been meant.
 pub fn warning(path: &[String], keys: &[&str]) -> String {
-    let unknown = format!("The key {} is unknown and has no effect.", path.join("."));
-    let Some((name, table)) = path.split_last() else { return unknown };
+    format!("The key {} is unknown and has no effect.{}", path.join("."), hint(path, keys).unwrap_or_default())
+}
+
+/// A sentence, after a space, on what an unknown key may have been meant as.
+pub fn hint(path: &[String], keys: &[&str]) -> Option<String> {
+    let (name, table) = path.split_last()?;
     let sibling = |key: &&str| {
         let mut parts = key.split('.');
         table
@@ -71,8 +75,8 @@ pub fn warning(path: &[String], keys: &[&str]) -> String {
     let nearest = scored.max_by(|one, other| one.0.total_cmp(&other.0)).filter(|(score, _)| *score > 0.8);
     let home = keys.iter().find_map(|key| key.strip_suffix(name.as_str())?.strip_suffix('.'));
     match (home, nearest) {
-        (Some(home), _) => format!("{unknown} It belongs under [{}].", home.replace('*', "NAME")),
-        (_, Some((_, nearest))) => format!("{unknown} Did you mean {nearest}?"),
-        _ => unknown,
+        (Some(home), _) => Some(format!(" It belongs under [{}].", home.replace('*', "NAME"))),
+        (_, Some((_, nearest))) => Some(format!(" Did you mean {nearest}?")),
+        _ => None,
     }
 }

@@ -21,7 +21,8 @@ pub use self::keys::KEYS;
 pub use self::mcp::McpServer;
 pub use self::profile::Table as ProfileTable;
 pub use self::project::ProjectConfig;
-pub use self::reading::{ConfigError, read};
+use self::reading::read;
+pub use self::reading::{ConfigError, read_strictly};
 use crate::policy::Rules;
 
 /// The variable that holds the key of `brave_search`.

@@ -2,6 +2,8 @@
 
 use serde::de::DeserializeOwned;
 use serde_ignored::Path;
+use toml::Spanned;
+use toml::de::DeTable;
 
 use super::keys;
 
@@ -27,17 +29,32 @@ impl ConfigError {
 }
 
 pub fn read<T: DeserializeOwned>(text: &str, known: &[&str]) -> Result<(T, Vec<String>), ConfigError> {
+    let (value, unknown) = read_with_unknown(text)?;
+    Ok((value, unknown.iter().map(|path| keys::warning(path, known)).collect()))
+}
+
+/// Takes an unknown key as an error. A `known` one that the type passes over is left for another type to read.
+pub fn read_strictly<T: DeserializeOwned>(text: &str, known: &[&str]) -> Result<T, ConfigError> {
+    let (value, unknown) = read_with_unknown(text)?;
+    let Some(path) = unknown.iter().find(|path| !keys::is_known(path, known)) else { return Ok(value) };
+    let document = DeTable::parse(text).ok();
+    let (mut table, mut offset) = (document.as_ref().map(Spanned::get_ref), 0);
+    for part in path {
+        let Some((key, inner)) = table.and_then(|table| table.get_key_value(part.as_str())) else { break };
+        (table, offset) = (inner.get_ref().as_table(), key.span().start);
+    }
+    let hint = keys::hint(path, known).unwrap_or_default();
+    Err(ConfigError::at(text, offset, format!("The key {} is unknown.{hint}", path.join("."))))
+}
+
+fn read_with_unknown<T: DeserializeOwned>(text: &str) -> Result<(T, Vec<Vec<String>>), ConfigError> {
     let broken = |error: toml::de::Error| {
         ConfigError::at(text, error.span().map_or(0, |span| span.start), error.message().into())
     };
-    let mut warnings = Vec::new();
+    let mut unknown = Vec::new();
     let document = toml::Deserializer::parse(text).map_err(broken)?;
-    let value = serde_ignored::deserialize(document, |path| {
-        // A known key that this type passes over is read by another.
-        let path = parts(&path);
-        warnings.extend((!keys::is_known(&path, known)).then(|| keys::warning(&path, known)));
-    });
-    Ok((value.map_err(broken)?, warnings))
+    let value = serde_ignored::deserialize(document, |path| unknown.push(parts(&path)));
+    Ok((value.map_err(broken)?, unknown))
 }
 
 fn parts(path: &Path<'_>) -> Vec<String> {

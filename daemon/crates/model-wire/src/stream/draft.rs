@@ -71,8 +71,7 @@ impl Draft {
                 (text, (self.keep == Keep::All).then_some(&mut self.reply.text))
             }
             Piece::Reasoning(text) if !text.is_empty() => {
-                self.is_mid_thought =
-                    !text.ends_with("\n\n") && !(text == "\n" && self.reply.reasoning.ends_with('\n'));
+                self.is_mid_thought = !(text.ends_with("\n\n") || text == "\n" && self.reply.reasoning.ends_with('\n'));
                 (text, (self.keep != Keep::Outcome).then_some(&mut self.reply.reasoning))
             }
             _ => return,

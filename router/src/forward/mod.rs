@@ -1,0 +1,101 @@
+//! Tries the accounts of a request's route until one answers.
+
+mod answer;
+mod attempt;
+mod content_log;
+mod meter;
+mod miss;
+mod passing;
+mod quote;
+mod stream;
+mod whole;
+mod writer;
+
+use base::router::{ACCOUNT_HEADER, MODEL_HEADER, SENT_TO_HEADER};
+use hyper::StatusCode;
+use hyper::header::HeaderValue;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use self::attempt::Attempts;
+use self::miss::Miss;
+use crate::config::Target;
+use crate::digest::{self, Digest};
+use crate::failure::{Failure, Response};
+use crate::request::Request;
+use crate::state::{Router, Setup};
+
+const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
+
+pub async fn forward(router: &Router, setup: &Setup, request: Request) -> Response {
+    let Some(mut targets) = setup.config.routes.targets(&request.model, &setup.config.accounts) else {
+        return unknown_model(setup, &request.model).response();
+    };
+    let has_choice = targets.len() > 1;
+    let name = request.previous_response.as_ref().map_or(&request.conversation[..], String::as_bytes);
+    let conversation = pin_key(&request.client.name, &request.model, name);
+    if has_choice {
+        let pinned = (!request.is_new).then(|| router.records.pinned(&conversation)).flatten();
+        let is_pinned = |target: &Target| pinned == Some(target.to_string());
+        if request.previous_response.is_some() && targets.iter().any(is_pinned) {
+            targets.retain(is_pinned);
+        }
+        targets.sort_by_key(|it| (setup.accounts[&it.account].rests.is_resting(&it.model), !is_pinned(it)));
+    }
+    let mut misses = Vec::new();
+    let mut sent_to = Vec::new();
+    for target in &targets {
+        let account = &setup.accounts[&target.account];
+        let logs_content = setup.config.log_content;
+        let mut attempts =
+            Attempts { router, request: &request, account, target, has_choice, logs_content, has_sent: false };
+        let outcome = attempts.run().await;
+        sent_to.extend(attempts.has_sent.then(|| format!("{}={}", target.account, account.config.host())));
+        let miss = match outcome {
+            Ok(response) => {
+                account.rests.wake(&target.model);
+                if has_choice {
+                    router.records.pin(&conversation, &target.to_string());
+                }
+                return signed(response, Some(target), &sent_to);
+            }
+            Err(miss) => miss,
+        };
+        miss.rest(&account.rests, &target.model);
+        if miss.is_about_request() {
+            return signed(miss.response(), Some(target), &sent_to);
+        }
+        misses.push((target, miss));
+    }
+    let (target, miss) = Miss::most_telling(misses);
+    signed(miss.response(), target, &sent_to)
+}
+
+/// Stands for a conversation of one client on one route.
+fn pin_key(client: &str, route: &str, conversation: &[u8]) -> Digest {
+    digest::of_parts(&[client.as_bytes(), route.as_bytes(), conversation])
+}
+
+/// Adds who answered, and where the request went.
+fn signed(mut response: Response, target: Option<&Target>, sent_to: &[String]) -> Response {
+    let headers = [
+        (ACCOUNT_HEADER, target.map(|target| target.account.clone())),
+        (MODEL_HEADER, target.map(|target| utf8_percent_encode(&target.model, ESCAPED).to_string())),
+        (SENT_TO_HEADER, Some(sent_to.join(", ")).filter(|list| !list.is_empty())),
+    ];
+    for (name, value) in headers {
+        if let Some(Ok(value)) = value.map(HeaderValue::try_from) {
+            response.headers_mut().insert(name, value);
+        }
+    }
+    response
+}
+
+fn unknown_model(setup: &Setup, model: &str) -> Failure {
+    let routes = base::text::some_of(setup.config.routes.names(), 10);
+    let next = match (base::text::some_of(setup.accounts.keys(), 10), routes.is_empty()) {
+        (accounts, _) if accounts.is_empty() => "There is no account yet: run `horonrouter accounts add`.".into(),
+        (accounts, true) => format!("Write ACCOUNT:MODEL, with one of the accounts {accounts}."),
+        (accounts, false) => format!("Name a route ({routes}), or write ACCOUNT:MODEL with an account ({accounts})."),
+    };
+    Failure::new(StatusCode::NOT_FOUND, "model_not_found", format!("No route is named \"{model}\". {next}"))
+}
