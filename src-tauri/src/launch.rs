@@ -5,7 +5,7 @@ pub const TRAY: &str = "--tray";
 const USAGE: &str = "\
 Usage: horon-desktop [--tray | --session ID]
 
-  --tray        Start in the tray, with no window
+  --tray        Start in the tray, with no window, and start horonrouter if it is set up
   --session ID  Open the window on this session
   --version     Print the version
   --help        Print this help";

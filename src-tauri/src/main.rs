@@ -18,6 +18,7 @@ mod login;
 mod menu;
 mod native;
 mod notification;
+mod router;
 mod tray;
 mod window;
 
@@ -111,7 +112,10 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
 
 fn show(app: &AppHandle, launch: Launch) {
     match launch {
-        Launch::Tray => tray::open_window_unless_shown(app),
+        Launch::Tray => {
+            tauri::async_runtime::spawn(router::start_if_configured(app.clone()));
+            tray::open_window_unless_shown(app);
+        }
         Launch::Session(session) => window::navigate(app, window::Destination::Session { session }),
         Launch::Window | Launch::Print(_) => window::open(app),
     }

@@ -1,4 +1,4 @@
-//! System notifications about sessions that the person is not looking at.
+//! System notifications about sessions that the person is not looking at, and failures that they would not see.
 
 use tauri::AppHandle;
 use tauri_plugin_notification::NotificationExt;
@@ -16,6 +16,13 @@ pub fn show_unless_watched(app: &AppHandle, news: News) {
     // Linux reads the body as markup, so the session's name, which a model wrote, goes in the title.
     let notification = app.notification().builder().title(news.name).body(news.text).extra(SESSION, news.session);
     report("could not show a notification", notification.show());
+}
+
+/// The notification server is reached by a blocking call.
+pub async fn show_failure(app: &AppHandle, title: &str, advice: String) {
+    let notification = app.notification().builder().title(title).body(advice);
+    let shown = tauri::async_runtime::spawn_blocking(|| report("could not show a notification", notification.show()));
+    report("could not show a failure", shown.await);
 }
 
 pub fn open_on_click(app: &AppHandle) {

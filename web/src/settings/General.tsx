@@ -51,7 +51,7 @@ function StartAtLogin({ startAtLogin }: Required<Pick<Native, "startAtLogin">>):
   return (
     <Row
       title="Start at login"
-      about="Horon starts in the tray, without a window."
+      about="Horon starts in the tray, without a window. It also starts horonrouter, if you have set that up."
       below={error !== undefined && <Failure error={error} />}
     >
       <Switch label="Start at login" checked={enabled ?? false} onChange={change} />
