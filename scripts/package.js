@@ -1,17 +1,21 @@
-// `npm run package`: builds a release, and of it this system's native package, with the daemon inside.
+// `npm run package`: builds a release, and of it this system's native package, with the daemon and the router inside.
 
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { place } from "./install/files.js";
 import { completions } from "./install/layout.js";
-import { obtain } from "./install/programs.js";
+import { obtain, obtainRouter } from "./install/programs.js";
 import { executable, fail, flags, onPath, output, root, run, say } from "./run.js";
 import { setUp, targetFolder } from "./setup.js";
 
 const { from } = flags({ from: { type: "string" } }, "npm run package -- [--from FOLDER]");
 const format = nativeFormat();
 setUp(["daemon", "window"]);
-const built = { "horon-agent": obtain("horon-agent", from), "horon-desktop": obtain("horon-desktop", from) };
+const built = {
+  "horon-agent": obtain("horon-agent", from),
+  "horon-desktop": obtain("horon-desktop", from),
+  horonrouter: obtainRouter(from),
+};
 
 // Tauri's bundler gets a project of copies. In the real one it would rewrite the built program, and would take the
 // tray for a reason to depend on libappindicator, which Horon does not use.
@@ -20,13 +24,15 @@ const stage = join(folder, "stage");
 rmSync(folder, { recursive: true, force: true });
 mkdirSync(join(stage, "release"), { recursive: true });
 const target = output(["rustc", "--print", "host-tuple"])?.trim() ?? fail("`rustc` does not tell its target.");
-copyFileSync(built["horon-agent"], join(stage, executable(`horon-agent-${target}`)));
+/** @type {import("./install/layout.js").Program[]} */
+const externalBin = built.horonrouter ? ["horon-agent", "horonrouter"] : ["horon-agent"];
+for (const program of externalBin) copyFileSync(built[program], join(stage, executable(`${program}-${target}`)));
 copyFileSync(built["horon-desktop"], join(stage, "release", executable("horon-desktop")));
 
 const { version, license } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const config = JSON.parse(readFileSync(join(root, "tauri.conf.json"), "utf8"));
 const icon = config.bundle.icon.map((/** @type {string} */ file) => join(root, file));
-const bundle = { ...config.bundle, active: true, icon, license, externalBin: ["horon-agent"], ...linuxExtras() };
+const bundle = { ...config.bundle, active: true, icon, license, externalBin, ...linuxExtras() };
 writeFileSync(join(stage, "tauri.conf.json"), JSON.stringify({ ...config, bundle }));
 const manifest = `workspace = {}
 package = { name = "horon-desktop", version = "${version}" }

@@ -77,9 +77,9 @@ export function installRustLinters() {
 }
 
 /**
- * Builds one of Horon's two programs, and gives its path. Each is built alone, so that the window's dependencies turn
- * on no feature in the daemon's.
- * @param {"horon-agent" | "horon-desktop"} program
+ * Builds one of Horon's programs, and gives its path. Each is built alone, so that the others' dependencies turn on no
+ * feature in the daemon's.
+ * @param {import("./install/layout.js").Program} program
  * @param {"debug" | "release"} profile
  * @returns {string}
  */

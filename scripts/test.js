@@ -16,6 +16,7 @@ if (linux) {
   await installRclone();
 } else setUp(["daemon", "window"]);
 build("horon-agent");
+build("horonrouter");
 build("horon-desktop");
 
 const unixOnly = windows ? ["--exclude", "horon-agent", "--exclude", "base"] : [];

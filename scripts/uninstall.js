@@ -1,8 +1,10 @@
-// `npm run uninstall:local`: stops the daemon and removes what `install:local` put in place. The user's data stays.
+// `npm run uninstall:local`: stops the daemon and the router, and removes what `install:local` put in place. The user's
+// data stays.
 
 import { existsSync, readdirSync, readFileSync, realpathSync, rmdirSync } from "node:fs";
 import { aliasIsTaken, ownLayout, remove } from "./install/files.js";
 import { escapeForEntry } from "./install/layout.js";
+import { routerRuns } from "./install/router.js";
 import { attempt, flags, output, run, say } from "./run.js";
 
 const RUN_AT_LOGIN = ["HKCU\\Software\\Microsoft\\Windows\\CurrentVersion\\Run", "/v", "Horon"];
@@ -11,6 +13,9 @@ flags({}, "npm run uninstall:local");
 const layout = ownLayout();
 if (existsSync(layout.agent) && !attempt([layout.agent, "stop"])) {
   say("The daemon could not be asked to stop. If one is running, end the process horon-agent.");
+}
+if (routerRuns(layout.router) && !attempt([layout.router, "stop"])) {
+  say("The router could not be asked to stop. End the process horonrouter.");
 }
 
 const hadWindow = existsSync(layout.desktop);
@@ -27,7 +32,8 @@ if (hadWindow) {
   }
 }
 
-const entries = [...layout.window, ...(aliasIsTaken(layout) ? [] : layout.alias), ...layout.command];
+const router = [...layout.routerForWindow, { path: layout.router }];
+const entries = [...router, ...layout.window, ...(aliasIsTaken(layout) ? [] : layout.alias), ...layout.command];
 const removed = entries.filter(({ path }) => remove(path));
 for (const folder of layout.folders) if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
 

@@ -3,16 +3,18 @@
 import { posix, win32 } from "node:path";
 
 /**
- * @typedef {"horon-agent" | "horon-desktop"} Program
+ * @typedef {"horon-agent" | "horon-desktop" | "horonrouter"} Program
  * @typedef {{ program: Program } | { copy: string } | { text: string } | { link: string } | { shortcut: string }
  *   | { completes: string, shell: string }} Content `copy` is a path in the repository.
  * @typedef {{ path: string } & Content} Entry
  * @typedef {object} Layout
  * @property {string} agent Where `horon-agent` goes.
  * @property {string} desktop Where `horon-desktop` goes.
+ * @property {string} router Where `horonrouter` goes.
  * @property {Entry[]} command
  * @property {Entry[]} alias `horon` first, then its completions.
  * @property {Entry[]} window
+ * @property {Entry[]} routerForWindow What lets the app find the router beside itself.
  * @property {string[]} folders Those that are Horon's alone, the innermost first.
  * @property {string} [autostart] The file that "start at login" writes. On Windows it is a value in the registry.
  */
@@ -26,11 +28,13 @@ export function layoutFor({ platform, home, env, version }) {
   const bin = posix.join(home, ".local/bin");
   const share = env.XDG_DATA_HOME?.startsWith("/") ? env.XDG_DATA_HOME : posix.join(home, ".local/share");
   const agent = `${bin}/horon-agent`;
+  const router = `${bin}/horonrouter`;
   return {
     agent,
+    router,
     command: [{ path: agent, program: "horon-agent" }, ...completions("horon-agent", share)],
     alias: [{ path: `${bin}/horon`, link: "horon-agent" }, ...completions("horon", share)],
-    ...(platform === "darwin" ? macosWindow(home, agent, version) : linuxWindow(home, bin, share)),
+    ...(platform === "darwin" ? macosWindow(home, agent, router, version) : linuxWindow(home, bin, share)),
   };
 }
 
@@ -64,7 +68,7 @@ export function escapeForEntry(path) {
  * @param {string} home
  * @param {string} bin
  * @param {string} share
- * @returns {Omit<Layout, "agent" | "command" | "alias">}
+ * @returns {Omit<Layout, "agent" | "router" | "command" | "alias">}
  */
 function linuxWindow(home, bin, share) {
   const desktop = `${bin}/horon-desktop`;
@@ -90,6 +94,7 @@ Terminal=false
       { path: `${share}/icons/hicolor/scalable/apps/horon-desktop.svg`, copy: "icons/icon.svg" },
       { path: `${share}/applications/Horon.desktop`, text },
     ],
+    routerForWindow: [],
     folders: [],
     autostart: posix.join(home, ".config/autostart/Horon.desktop"),
   };
@@ -98,10 +103,11 @@ Terminal=false
 /**
  * @param {string} home
  * @param {string} agent
+ * @param {string} router
  * @param {string} version
- * @returns {Omit<Layout, "agent" | "command" | "alias">}
+ * @returns {Omit<Layout, "agent" | "router" | "command" | "alias">}
  */
-function macosWindow(home, agent, version) {
+function macosWindow(home, agent, router, version) {
   const app = posix.join(home, "Applications/Horon.app");
   const desktop = `${app}/Contents/MacOS/horon-desktop`;
   const text = `<?xml version="1.0" encoding="UTF-8"?>
@@ -125,6 +131,7 @@ function macosWindow(home, agent, version) {
       { path: `${app}/Contents/Resources/icon.icns`, copy: "icons/icon.icns" },
       { path: `${app}/Contents/Info.plist`, text },
     ],
+    routerForWindow: [{ path: `${app}/Contents/MacOS/horonrouter`, link: router }],
     folders: [`${app}/Contents/MacOS`, `${app}/Contents/Resources`, `${app}/Contents`, app],
     autostart: posix.join(home, "Library/LaunchAgents/Horon.plist"),
   };
@@ -144,12 +151,14 @@ function windows(home, env) {
   return {
     agent,
     desktop,
+    router: `${folder}\\horonrouter.exe`,
     command: [{ path: agent, program: "horon-agent" }, completion("horon-agent")],
     alias: [{ path: `${folder}\\horon.exe`, link: agent }, completion("horon")],
     window: [
       { path: desktop, program: "horon-desktop" },
       { path: `${menu}\\Horon.lnk`, shortcut: desktop },
     ],
+    routerForWindow: [],
     folders: [folder],
   };
 }

@@ -3,12 +3,15 @@
 import { chmodSync, rmSync, statSync } from "node:fs";
 import { delimiter } from "node:path";
 import { expect, filesIn, Gate, newUser, runScript, say, test, until } from "../harness/index.ts";
+import { Router, TOKEN } from "../harness/router.ts";
 
 test("an update in mid-turn loses nothing, and uninstalling leaves only the data", async ({ horon, endpoint }) => {
   const { user, from } = newUser(horon, { "horon-agent": horon.binary });
   const install = () => runScript(horon, "install", "--headless", "--from", from);
   const bin = `${user}/.local/bin`;
-  expect(await install()).toMatchObject({ code: 0, stderr: expect.stringContaining(`${bin} is not on your path`) });
+  const first = await install();
+  expect(first).toMatchObject({ code: 0, stderr: expect.stringContaining(`${bin} is not on your path`) });
+  expect(first.stderr).toContain("the router is left out");
   expect(await horon.daemonPid()).toBeUndefined();
   expect(filesIn(bin)).toEqual(["horon", "horon-agent"]);
   const complete =
@@ -36,6 +39,42 @@ test("an update in mid-turn loses nothing, and uninstalling leaves only the data
   expect(await runScript(horon, "uninstall")).toMatchObject({ code: 0, stderr: expect.stringContaining("Nothing") });
   const client = await horon.client({ HORON_AGENT_BIN: horon.binary });
   expect((await client.call("session.list", {})).sessions).toHaveLength(1);
+});
+
+test("an update leaves a running router and its reply alone, and uninstalling stops it", async ({
+  horon,
+  endpoint,
+}) => {
+  const router = new Router(horon);
+  const { user, from } = newUser(horon, { "horon-agent": horon.binary, horonrouter: router.binary });
+  const install = () => runScript(horon, "install", "--headless", "--from", from);
+  const bin = `${user}/.local/bin`;
+  chmodSync(horon.write(`${horon.root}/early/horonrouter`, ""), 0o755);
+  horon.env.PATH = [`${horon.root}/early`, bin, horon.env.PATH].join(delimiter);
+  const { stderr } = await install();
+  expect(stderr).toMatch(/early.horonrouter comes earlier/);
+  expect(stderr).not.toContain("old version");
+  expect([filesIn(bin), horon.exists(router.folder)]).toEqual([["horon", "horon-agent", "horonrouter"], false]);
+
+  router.configure([router.account("main", endpoint)]);
+  const server = horon.spawn(`${bin}/horonrouter`, ["serve"], { env: router.env });
+  const [url] = await server.printed(/\S+(?=\n)/);
+  const gate = new Gate();
+  endpoint.sideReply = say("Half", gate.wait, " and half");
+  const response = await fetch(`${url}/chat/completions`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" },
+    body: JSON.stringify({ model: "main:scripted", stream: true, messages: [{ role: "user", content: "go" }] }),
+  });
+  const inode = statSync(`${bin}/horonrouter`).ino;
+  expect(await install()).toMatchObject({ code: 0, stderr: expect.stringContaining("keeps its old version") });
+  expect(statSync(`${bin}/horonrouter`).ino).not.toBe(inode);
+  gate.open();
+  expect(await response.text()).toMatch(/Half.* and half.*\[DONE]/s);
+
+  expect((await runScript(horon, "uninstall")).code).toBe(0);
+  expect(await server.finished).toMatchObject({ code: 0 });
+  expect([filesIn(user), horon.exists(router.configFile)]).toEqual([[], true]);
 });
 
 test("a failed update changes nothing, and another program's files are never touched", async ({ horon }) => {

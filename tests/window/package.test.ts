@@ -3,9 +3,15 @@
 import { chmodSync, readdirSync } from "node:fs";
 import { onPath } from "../../scripts/run.js";
 import { desktopBinary, expect, filesIn, REPOSITORY, test } from "../harness/index.ts";
+import { Router } from "../harness/router.ts";
 
-test.runIf(onPath("apt-get"))("the .deb has both programs, the alias and its dependencies", async ({ horon }) => {
-  for (const [name, binary] of Object.entries({ "horon-agent": horon.binary, "horon-desktop": desktopBinary() })) {
+test.runIf(onPath("apt-get"))("the .deb has all three programs, the alias and its dependencies", async ({ horon }) => {
+  const programs = {
+    "horon-agent": horon.binary,
+    "horon-desktop": desktopBinary(),
+    horonrouter: new Router(horon).binary,
+  };
+  for (const [name, binary] of Object.entries(programs)) {
     chmodSync(horon.write(name, `#!/bin/sh\nexec "${binary}" "$@"\n`), 0o755);
   }
   const stdout = async (program: string, ...args: string[]) => (await horon.spawn(program, args).finished).stdout;
@@ -27,4 +33,5 @@ test.runIf(onPath("apt-get"))("the .deb has both programs, the alias and its dep
   const version = (await stdout("dpkg-deb", "--field", deb, "Version")).trim();
   expect(await stdout(`${tree}/usr/bin/horon`, "--version")).toBe(`horon-agent ${version}\n`);
   expect(await stdout(`${tree}/usr/bin/horon-desktop`, "--version")).toBe(`horon-desktop ${version}\n`);
+  expect(await stdout(`${tree}/usr/bin/horonrouter`, "--version")).toBe(`horonrouter ${version}\n`);
 });
