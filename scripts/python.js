@@ -1,5 +1,5 @@
-// The virtual environments under `target/`, with their pinned tools: one checks and tests the Python SDK, and the other
-// holds the package managers that the tests run in the sandbox.
+// The virtual environments under `target/`, with their pinned tools: one checks and tests the Python SDK, one holds the
+// package managers that the tests run in the sandbox, and one the proxy that the router's benchmark compares with.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -19,6 +19,15 @@ export function installPythonToolchains() {
 }
 
 /**
+ * Gives the program's path. It takes about 800 MB, so only the benchmark asks for it.
+ * @returns {string}
+ */
+export function installLiteLlm() {
+  install("target/python-litellm", "scripts/bench/router/requirements.txt");
+  return join(root, "target/python-litellm/bin/litellm");
+}
+
+/**
  * @param {string} folder
  * @param {string} requirements
  */
@@ -29,7 +38,7 @@ function install(folder, requirements) {
   if (existsSync(own) && existsSync(installed) && readFileSync(installed, "utf8") === wanted) return;
   const system = windows ? "python" : "python3";
   if (output([system, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]) === undefined) {
-    fail(`The Python SDK needs Python 3.11 or later as \`${system}\`.`);
+    fail(`This needs Python 3.11 or later as \`${system}\`.`);
   }
   run([system, "-m", "venv", "--clear", join(root, folder)]);
   run([own, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", requirements]);

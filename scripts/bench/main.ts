@@ -2,6 +2,8 @@ import { formats } from "./formats.ts";
 import { dependencies, mask } from "./masking.ts";
 import { runParts } from "./parts.ts";
 import { restore10k, restore100k } from "./restore.ts";
+import { router } from "./router/speed.ts";
+import { routerStreams } from "./router/streams.ts";
 import { commands, download } from "./sandbox.ts";
 import { cycles, idle, streaming } from "./sessions.ts";
 import { history, many, search } from "./store.ts";
@@ -24,4 +26,6 @@ await runParts({
   dependencies,
   restore10k,
   restore100k,
+  router,
+  routerStreams,
 });
