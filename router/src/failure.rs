@@ -35,6 +35,14 @@ impl Failure {
         Self::new(StatusCode::BAD_GATEWAY, "upstream_error", message)
     }
 
+    pub fn silence(account: &str) -> Self {
+        Self::new(
+            StatusCode::GATEWAY_TIMEOUT,
+            "timeout",
+            format!("The account \"{account}\" stayed silent for too long."),
+        )
+    }
+
     pub fn envelope(&self) -> Value {
         let kind = match self.status.as_u16() {
             401 => "authentication_error",

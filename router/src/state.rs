@@ -55,11 +55,16 @@ impl Router {
         let mut live = self.live.lock();
         if self.file.differs_from(&live.sources) {
             let (config, sources) = self.file.read();
+            let config = if sources.is_blank() {
+                Err(format!("{} is missing or empty", self.file.path.display()))
+            } else {
+                config
+            };
             live.sources = sources;
             live.problem = config.as_ref().err().cloned();
             match config {
                 Ok(config) => live.setup = Setup::new(config, &self.token, &self.outside, Some(&live.setup)).into(),
-                Err(problem) => note!("{problem} The last good config stays in force."),
+                Err(problem) => note!("{problem}\nThe last good config stays in force."),
             }
         }
         live.setup.clone()

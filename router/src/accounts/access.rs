@@ -65,9 +65,13 @@ impl Account {
             if let Some(found) = account.access.answer(asked) {
                 return found;
             }
-            let (found, lasts) = match account.look_up().await {
-                Ok((access, lasts)) => (Ok(Arc::new(access)), lasts),
-                Err(error) => (Err(format!("{error:#}")), Duration::ZERO),
+            let looked_up = account.look_up().await;
+            let unrefused = account.access.last.lock().as_ref().and_then(|last| last.found.clone().ok());
+            let (found, lasts) = match (looked_up, unrefused) {
+                (Ok((access, lasts)), _) => (Ok(Arc::new(access)), lasts),
+                // A keychain that has locked itself meanwhile says nothing against the key that it gave.
+                (Err(_), Some(access)) if account.config.oauth.is_none() => (Ok(access), FRESH),
+                (Err(error), _) => (Err(format!("{error:#}")), Duration::ZERO),
             };
             *account.access.last.lock() = Some(Lookup { found: found.clone(), ended: Instant::now(), lasts });
             found

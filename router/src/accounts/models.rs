@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use system::credentials;
 
 use super::{Account, Outside};
+use crate::digest::Digest;
 
 const FRESH: Duration = Duration::from_secs(60 * 60);
 /// How soon a list that failed is asked for again.
@@ -36,7 +37,7 @@ struct State {
     listed: Arc<Vec<Listed>>,
     fresh_until: Option<Instant>,
     models: HashMap<String, Arc<Model>>,
-    quirks: HashMap<String, Vec<Quirk>>,
+    quirks: HashMap<Digest, Vec<Quirk>>,
 }
 
 impl Cache {
@@ -74,18 +75,22 @@ impl Account {
         self.models.state.lock().listed.clone()
     }
 
-    pub fn quirks(&self, model: &str) -> Vec<Quirk> {
-        self.models.state.lock().quirks.get(model).cloned().unwrap_or_default()
+    /// `key` says of which model they are, and for whom they hold.
+    pub fn quirks(&self, key: &Digest) -> Vec<Quirk> {
+        self.models.state.lock().quirks.get(key).cloned().unwrap_or_default()
     }
 
-    /// Only quirks that got a request through are worth keeping.
-    pub fn learn(&self, model: &str, quirks: &[Quirk]) {
-        if !quirks.is_empty() {
-            let mut state = self.models.state.lock();
-            let known = state.quirks.entry(model.into()).or_default();
-            known.retain(|quirk| !quirks.contains(quirk));
-            known.extend_from_slice(quirks);
+    pub fn learn(&self, key: Digest, quirks: Vec<Quirk>) {
+        if quirks.is_empty() {
+            return;
         }
+        let mut state = self.models.state.lock();
+        if state.quirks.len() >= MOST_KEPT {
+            state.quirks.clear();
+        }
+        let known = state.quirks.entry(key).or_default();
+        known.retain(|quirk| !quirks.contains(quirk));
+        known.extend(quirks);
     }
 
     async fn update_list(self: &Arc<Self>) {

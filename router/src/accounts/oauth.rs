@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
@@ -35,10 +36,11 @@ enum Stored {
     AccessToken(String),
 }
 
-/// By entry: a token that the keychain failed to take, and the used one that it still holds.
+/// A lock for each entry, which outlasts a change of the account's config.
 #[derive(Default)]
-pub struct Refresher(tokio::sync::Mutex<HashMap<String, Unsaved>>);
+pub struct Refresher(parking_lot::Mutex<HashMap<String, Arc<tokio::sync::Mutex<Option<Unsaved>>>>>);
 
+/// A token that the keychain failed to take, and the used one that it still holds.
 struct Unsaved {
     token: SecretString,
     in_place_of: SecretString,
@@ -54,10 +56,11 @@ impl Refresher {
     ) -> anyhow::Result<(SecretString, Option<Duration>)> {
         let again = format!("Run `horonrouter accounts login {}`.", account.name);
         let entry = account.keychain_entry();
-        let mut unsaved = self.0.lock().await;
+        let lock = self.0.lock().entry(entry.clone()).or_default().clone();
+        let mut unsaved = lock.lock().await;
         let stored = keychain::get(&entry).await.map_err(|cause| anyhow!("{cause}."))?;
         let stored = stored.with_context(|| format!("It is not signed in. {again}"))?;
-        let newer = unsaved.get(&entry).filter(|it| it.in_place_of.expose_secret() == stored.expose_secret());
+        let newer = unsaved.as_ref().filter(|it| it.in_place_of.expose_secret() == stored.expose_secret());
         let refresh_token = match serde_json::from_str(newer.map_or(&stored, |it| &it.token).expose_secret()) {
             Ok(Stored::AccessToken(token)) => return Ok((token.into(), None)),
             Ok(Stored::RefreshToken(token)) => RefreshToken::new(token),
@@ -73,7 +76,7 @@ impl Refresher {
             let token = to_store(&tokens);
             if let Err(cause) = keychain::set(&entry, Some(token.clone())).await {
                 note!("{cause}, so the sign-in of \"{}\" may not outlast this router.", account.name);
-                unsaved.insert(entry, Unsaved { token, in_place_of: stored });
+                *unsaved = Some(Unsaved { token, in_place_of: stored });
             }
         }
         let lasts = tokens.expires_in().map(|life| life - MARGIN.min(life / 2));

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 const SPENT: Duration = Duration::from_secs(10 * 60);
 const FAILING: Duration = Duration::from_secs(10);
+const STALLED: Duration = Duration::from_secs(5 * 60);
+const WITHOUT_KEY: Duration = Duration::from_secs(60);
 const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// By model. None stands for the whole account.
@@ -29,6 +31,15 @@ impl Rests {
 
     pub fn rest_model(&self, model: &str, wait: Option<Duration>, cause: &'static str) {
         self.add(Some(model.into()), wait.unwrap_or(FAILING), cause);
+    }
+
+    /// Each try would cost a request a long wait.
+    pub fn rest_stalled(&self, model: &str) {
+        self.add(Some(model.into()), STALLED, "stalls");
+    }
+
+    pub fn rest_without_key(&self) {
+        self.add(None, WITHOUT_KEY, "has no usable key");
     }
 
     pub fn is_resting(&self, model: &str) -> bool {

@@ -21,22 +21,25 @@ pub struct Encoded {
     pub has_reasoning: bool,
 }
 
+/// The reasoning that may go back.
+pub struct Reasoning<'a> {
+    /// By the place of their messages.
+    pub memories: &'a HashMap<usize, Memory>,
+    /// The first message that may have any.
+    pub from: usize,
+}
+
 struct History<'a> {
     encoder: Encoder,
-    /// By the place of their messages. None if no reasoning may go back.
-    memories: Option<&'a HashMap<usize, Memory>>,
+    reasoning: Reasoning<'a>,
     ids: HashSet<String>,
     has_reasoning: bool,
 }
 
 /// The error says what in the request is wrong, or cannot be written in the format.
-pub fn encode(
-    document: &Document,
-    dialect: &Dialect,
-    memories: Option<&HashMap<usize, Memory>>,
-) -> Result<Encoded, String> {
+pub fn encode(document: &Document, dialect: &Dialect, reasoning: Reasoning<'_>) -> Result<Encoded, String> {
     let list = |name: &str| {
-        let parsed = document.raw(name).map(|json| serde_json::from_slice::<Vec<Value>>(json)).transpose();
+        let parsed = document.raw(name).map(|json| model_wire::parse_loosely::<Vec<Value>>(json)).transpose();
         parsed.map(Option::unwrap_or_default).map_err(|error| format!("`{name}` cannot be read: {error}"))
     };
     let (messages, tools) = (list("messages")?, list("tools")?);
@@ -48,9 +51,14 @@ pub fn encode(
     }
     let opening = messages.iter().take_while(|message| is_system(message)).count();
     let system = messages[..opening].iter().map(text).collect::<Vec<_>>().join("\n\n");
-    let memories = memories.filter(|_| !dialect.has(&Quirk::NoEcho));
-    let encoder = Encoder::new(dialect.clone(), &system, &tools);
-    let mut history = History { encoder, memories, ids: HashSet::new(), has_reasoning: false };
+    let mut encoder = Encoder::new(dialect.clone(), &system, &tools);
+    encoder.allow_prefill();
+    // Responses wants the word in the input, and does not look for it in the instructions.
+    let wants_json = document.get::<Value>("response_format").is_some_and(|format| format["type"] == "json_object");
+    if wants_json && dialect.api == Api::Responses {
+        encoder.text("Answer in JSON.");
+    }
+    let mut history = History { encoder, reasoning, ids: HashSet::new(), has_reasoning: false };
     let mut at = opening;
     while at < messages.len() {
         at += history.add(&messages, at).map_err(|cause| format!("`messages[{at}]` {cause}"))?;
@@ -113,9 +121,10 @@ impl History<'_> {
                 result["tool_call_id"].to_string()
             ));
         }
-        let is_chat = self.encoder.dialect().api == Api::Chat;
-        let sent_back = self.memories.filter(|_| is_chat).and_then(|_| Memory::in_message(message));
-        let memory = self.memories.and_then(|all| all.get(&at)).or(sent_back.as_ref());
+        let dialect = self.encoder.dialect();
+        let is_echoed = at >= self.reasoning.from && !dialect.has(&Quirk::NoEcho);
+        let sent_back = if dialect.api == Api::Chat { Memory::in_message(message) } else { None };
+        let memory = self.reasoning.memories.get(&at).or(sent_back.as_ref()).filter(|_| is_echoed);
         self.has_reasoning |= memory.is_some();
         let (text, nothing) = (text(message), Map::new());
         let items = memory.map(|memory| memory.items_for(&text)).unwrap_or_default();

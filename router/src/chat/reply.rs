@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::digest;
 
-pub struct Writer {
+pub struct ReplyWriter {
     /// What the completion, and each of its chunks, says of itself.
     id: String,
     created: i64,
@@ -20,7 +20,7 @@ pub struct Writer {
     pub call_ids: Vec<String>,
 }
 
-impl Writer {
+impl ReplyWriter {
     pub fn new(model: &str) -> Self {
         let (id, created) = (format!("chatcmpl-{}", hex::encode(digest::random::<12>())), Timestamp::now().as_second());
         let opening = format!(

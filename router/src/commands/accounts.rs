@@ -105,7 +105,10 @@ impl Add {
         let Self { name, preset, base_url, api, profile, key_env, key_command, no_key, budgets } = self;
         let exists = file.load_or_empty()?.accounts.contains_key(&name);
         let is_described = exists || base_url.is_some() || profile.is_some();
-        let preset = preset.or_else(|| Preset::named(&name).filter(|_| !is_described).map(|_| name.clone()));
+        // At another address a hosted provider's name is only a name, so that its variable's key does not go there.
+        let has_any_address = |preset: &Preset| preset.needs_base_url || preset.api_key_env.is_none();
+        let is_meant = |preset: &&Preset| !is_described || (base_url.is_some() && has_any_address(preset));
+        let preset = preset.or_else(|| Preset::named(&name).filter(is_meant).map(|_| name.clone()));
         if !is_described && preset.is_none() {
             bail!("No preset is named \"{name}\". Say what the account is, with --preset, --base-url or --profile.");
         }
@@ -209,6 +212,10 @@ async fn remove(file: &ConfigFile, name: &str) -> anyhow::Result<()> {
     let may_have_key = !account.is_horons && account.profile.auth != Auth::None;
     if may_have_key && let Err(cause) = keychain::set(&account.keychain_entry(), None).await {
         lines.push(format!("{cause}. If it holds a key, that is still there as {}.", account.keychain_entry()));
+    }
+    // A router that missed the removal would keep the key for an account that is added again.
+    if let Err(error) = control::order(&file.home, Method::POST, &format!("new-key/{name}")).await {
+        lines.push(format!("{error:#}. Restart it, so that it forgets the key."));
     }
     output::line(lines.join("\n"))
 }

@@ -1,5 +1,8 @@
 //! Makes an account of an `[accounts.NAME]` table.
 
+use std::num::NonZeroU16;
+use std::time::Duration;
+
 use base::config::ProfileTable;
 use provider_core::{Auth, Preset, Profile};
 use serde::Deserialize;
@@ -7,6 +10,10 @@ use system::http::{host, is_loopback};
 use url::Url;
 
 use super::Budget;
+
+const FIRST_BYTE_SECONDS: u16 = 120;
+/// A server on this computer can take many minutes to read a long prompt.
+const LOCAL_FIRST_BYTE_SECONDS: u16 = 1200;
 
 pub type Profiles<'a> = dyn FnMut() -> Result<provider_core::Profiles, String> + 'a;
 
@@ -20,6 +27,8 @@ pub struct AccountConfig {
     pub clients: Option<Vec<String>>,
     pub oauth: Option<OAuth>,
     pub budget: Budget,
+    /// How long a stream may take to begin, while another account could be tried.
+    pub first_byte: Duration,
 }
 
 /// An app that the person has registered with a provider.
@@ -41,6 +50,7 @@ pub struct Table {
     profile: Option<String>,
     clients: Option<Vec<String>>,
     oauth: Option<OAuth>,
+    first_byte_seconds: Option<NonZeroU16>,
     daily_budget_usd: Option<f64>,
     monthly_budget_usd: Option<f64>,
 }
@@ -49,7 +59,7 @@ impl Table {
     pub fn account(self, name: &str, own: ProfileTable, profiles: &mut Profiles<'_>) -> Result<AccountConfig, String> {
         let profile = match &self.profile {
             Some(_) if own != ProfileTable::default() || self.oauth.is_some() => {
-                return Err("names a profile, which goes with no other keys than clients and budgets".into());
+                return Err("names a profile, which goes with none of a profile's own keys, nor with oauth".into());
             }
             Some(named) => {
                 let all = profiles().map_err(|cause| format!("names a profile, but {cause}"))?;
@@ -74,7 +84,9 @@ impl Table {
         }
         // An access token is a bearer token, also where the format's own keys go in another header.
         let auth = if self.oauth.is_some() { Auth::Bearer } else { profile.auth.clone() };
+        let usual = if is_loopback(&profile.base_url) { LOCAL_FIRST_BYTE_SECONDS } else { FIRST_BYTE_SECONDS };
         Ok(AccountConfig {
+            first_byte: Duration::from_secs(self.first_byte_seconds.map_or(usual, NonZeroU16::get).into()),
             name: name.into(),
             profile: Profile { auth, ..profile },
             is_horons: self.profile.is_some(),

@@ -25,6 +25,13 @@ pub struct Sources {
     horons: Option<Text>,
 }
 
+impl Sources {
+    /// Whether the file was missing or had no byte, as it is for a moment while an editor saves it.
+    pub fn is_blank(&self) -> bool {
+        self.own.as_ref().is_ok_and(|text| text.as_deref().is_none_or(str::is_empty))
+    }
+}
+
 impl ConfigFile {
     pub fn new(home: PathBuf, named: Option<PathBuf>) -> Self {
         Self { is_named: named.is_some(), path: named.unwrap_or_else(|| home.join("router.toml")), home }
@@ -64,6 +71,8 @@ impl ConfigFile {
         one_at_a_time.lock()?;
         let (text, _) = self.edited(edits)?;
         let path = std::path::absolute(&self.path)?;
+        // A running router takes a file without any byte for one that is being saved.
+        let text = if text.is_empty() { "\n" } else { &text };
         files::save_private(&path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
     }
 

@@ -22,7 +22,7 @@ use crate::digest::Digest;
 /// The client that Horon is. It needs no table, and finds its token by itself.
 pub const HORON: &str = "horon";
 
-const OWN_KEYS: [&str; 13] = [
+const OWN_KEYS: [&str; 14] = [
     "listen",
     "allow_remote",
     "log_content",
@@ -30,6 +30,7 @@ const OWN_KEYS: [&str; 13] = [
     "accounts.*.profile",
     "accounts.*.clients",
     "accounts.*.oauth",
+    "accounts.*.first_byte_seconds",
     "accounts.*.daily_budget_usd",
     "accounts.*.monthly_budget_usd",
     "clients.*.token_env",

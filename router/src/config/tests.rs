@@ -31,7 +31,7 @@ fn a_mistake_is_named_with_its_line() {
         ("\nlisten = '0.0.0.0:80'", 2, "allow_remote"),
         ("listen = 'localhost'", 1, "a port"),
         ("[accounts.'a:b']\npreset = 'groq'", 1, "letters"),
-        ("[accounts.a]\nprofile = 'groq'\nbase_url = 'http://h'", 1, "no other keys"),
+        ("[accounts.a]\nprofile = 'groq'\nbase_url = 'http://h'", 1, "own keys"),
         ("[accounts.a]\nprofile = 'none'", 1, "lacks"),
         ("[accounts.groq]\n[routes]\nr = ['grok:m']", 3, "\"grok\""),
         ("[accounts.groq]\n[routes]\nr = ['groq']", 3, "groq:MODEL"),

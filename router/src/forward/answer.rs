@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use hyper::StatusCode;
 use model_wire::refusal::readable;
 use model_wire::stream::StreamError;
 use model_wire::{Api, Reply};
 use serde_json::Value;
 use system::http::root_cause;
+use tokio::time::Instant;
 
 use super::content_log::ContentLog;
 use super::meter::Meter;
@@ -54,7 +54,7 @@ pub struct Keeping {
 
 impl Answer {
     /// It returns once the client is certain to get this reply, so an error leaves the way to another account open.
-    pub async fn relay(mut self, request: &Request) -> Result<Response, Miss> {
+    pub async fn relay(mut self, request: &Request, first_byte_by: Instant) -> Result<Response, Miss> {
         let status = self.upstream.status();
         if status.is_redirection() {
             self.meter.settle(Outcome::Refused(status.as_u16()));
@@ -67,7 +67,7 @@ impl Answer {
         }
         // The body says whether it is a stream, since its headers often lie.
         let first = loop {
-            match self.next(SILENCE_LIMIT).await {
+            match self.next(first_byte_by.saturating_duration_since(Instant::now())).await {
                 Ok(Some(bytes)) if bytes.trim_ascii().is_empty() => {}
                 Ok(bytes) => break bytes.unwrap_or_default(),
                 Err(failure) => return Err(self.broke(failure)),
@@ -97,7 +97,7 @@ impl Answer {
                 Ok(bytes)
             }
             Ok(Err(error)) => Err(self.failure(&format!("broke off its reply: {}", root_cause(&error.without_url())))),
-            Err(_) => Err(Failure { status: StatusCode::GATEWAY_TIMEOUT, ..self.failure("fell silent in its reply") }),
+            Err(_) => Err(Failure::silence(&self.target.account)),
         }
     }
 
@@ -106,7 +106,9 @@ impl Answer {
         self.meter.settle(Outcome::Refused(self.upstream.status().as_u16()));
         let mut body = Vec::new();
         let read = async {
-            while let (..MAX_ERROR_BYTES, Ok(Some(bytes))) = (body.len(), self.next(TRAILER_LIMIT).await) {
+            while body.len() < MAX_ERROR_BYTES
+                && let Ok(Some(bytes)) = self.next(TRAILER_LIMIT).await
+            {
                 body.extend_from_slice(&bytes);
             }
         };
@@ -152,7 +154,7 @@ impl Answer {
                 .remember(scope.key(*before, id), serde_json::to_vec(&memory).expect("JSON can be written to memory"));
         }
         if let (Some((client, route)), Some(id)) = (pins_for, response_id) {
-            records.pin(&super::pin_key(client, route, id.as_bytes()), &self.target.to_string());
+            records.note(&super::pin_key(client, route, id.as_bytes()), &self.target.to_string());
         }
         self.meter.settle(Outcome::Answered);
     }

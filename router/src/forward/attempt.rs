@@ -1,28 +1,29 @@
 //! Sends a request to one account's model, and again while its refusals teach something. Each attempt is reserved for
 //! and recorded before it is sent.
 
-use std::collections::HashMap;
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::header::{CONTENT_TYPE, HeaderValue};
-use hyper::{Method, StatusCode};
+use hyper::{HeaderMap, Method, StatusCode};
 use model_wire::Api;
 use model_wire::refusal::{Cause, Kind};
 use system::http::root_cause;
+use tokio::time::Instant;
 
 use super::answer::{Answer, Keeping, SILENCE_LIMIT};
 use super::content_log::ContentLog;
-use super::meter::Meter;
+use super::lessons::Lessons;
+use super::limit::OutputLimit;
+use super::meter::{Meter, Sent};
 use super::miss::Miss;
-use super::quote::{OutputLimit, quote};
-use super::writer::{Writer, Written};
+use super::quote::{likely_input, most_input, quote};
+use super::writer::{RequestWriter, Written};
 use crate::accounts::{Access, Account, Model};
-use crate::chat::memory::{Memory, Scope};
 use crate::config::Target;
-use crate::digest;
 use crate::failure::{Failure, Response};
-use crate::records::{self, CallKey, Hold, Outcome, Payer};
+use crate::records::{self, Hold, Outcome, Payer, Quote};
 use crate::request::{Operation, Request};
 use crate::state::Router;
 
@@ -34,45 +35,42 @@ pub struct Attempts<'a> {
     pub request: &'a Request,
     pub account: &'a Arc<Account>,
     pub target: &'a Target,
-    /// Whether the route has other targets.
+    /// Whether the route has other targets, and whether any of them is still to be tried.
     pub has_choice: bool,
+    pub has_next: bool,
     pub logs_content: bool,
     /// Whether any of the request may have reached the provider.
     pub has_sent: bool,
-}
-
-/// The reasoning that is remembered of a request's replies.
-#[derive(Default)]
-struct Recalled {
-    by_message: HashMap<usize, Memory>,
-    keys: Vec<CallKey>,
-    bytes: usize,
 }
 
 impl Attempts<'_> {
     pub async fn run(&mut self) -> Result<Response, Miss> {
         let (request, account, name) = (self.request, self.account, self.target.model.as_str());
         self.check_fit()?;
-        let unusable =
-            |cause| self.unfit(StatusCode::SERVICE_UNAVAILABLE, "account_unusable", format!("cannot be used. {cause}"));
-        let mut access = account.access().await.map_err(unusable)?;
+        let mut access = account.access().await.map_err(|cause| {
+            account.rests.rest_without_key();
+            self.unfit(StatusCode::SERVICE_UNAVAILABLE, "account_unusable", format!("cannot be used. {cause}"))
+        })?;
         let model = self.model().await;
-        let Recalled { by_message, keys, bytes } = self.recall();
-        let mut writer =
-            Writer::new(request, (&account.config.profile, name), account.quirks(name), by_message, self.has_choice);
-        let limit = OutputLimit::new(writer.asked_limit(), &model);
+        let writer =
+            RequestWriter { request, profile: &account.config.profile, model: name, abilities: &model.known.abilities };
+        let mut lessons = Lessons::recall(&self.router.records, request, account, name, self.has_choice);
+        let mut limit = OutputLimit::new(writer.asked_limit(), &model, lessons.output_limit());
         let mut may_renew_key = true;
         loop {
-            let hold = self.reserve(&model, bytes, limit).await?;
-            let imposed = hold.tokens.filter(|tokens| *tokens < limit.tokens || !limit.is_in_force);
-            let written = writer.write(&model.known.abilities, imposed).map_err(|cause| {
+            let quote = self.quote(&model, lessons.memory_bytes, limit)?;
+            let hold = self.reserve(quote).await?;
+            let paid = hold.tokens.filter(|_| quote.is_some_and(|quote| quote.usd_per_token > 0.0));
+            let room = || Some(model.window?.saturating_sub(likely_input(request) * 5 / 4));
+            let imposed = paid.and_then(|paid| limit.imposed(paid, room));
+            let written = writer.write(&lessons, imposed).map_err(|cause| {
                 self.unfit(StatusCode::BAD_REQUEST, "invalid_request", format!("cannot be sent this request: {cause}."))
             })?;
-            let miss = match self.send(&written, &access, hold).await {
+            let miss = match self.send(&written, &access, hold, self.keeping(&lessons)).await {
                 Ok(response) => {
-                    account.learn(name, &writer.learned);
-                    // It would be refused at every later step too, and take the newer reasoning with it.
-                    keys.iter().filter(|_| writer.drops_reasoning).for_each(|key| self.router.records.forget(*key));
+                    if request.operation != Operation::CountTokens {
+                        lessons.keep(&self.router.records);
+                    }
                     return Ok(response);
                 }
                 Err(miss) => miss,
@@ -83,7 +81,7 @@ impl Attempts<'_> {
                 && let Some(renewed) = account.renew(&access).await
             {
                 access = renewed;
-            } else if !writer.adapt(refusal, &written) {
+            } else if !(lessons.take(refusal, &written) || limit.fall_back(imposed, refusal, &mut lessons.learned)) {
                 return Err(miss);
             }
         }
@@ -117,91 +115,98 @@ impl Attempts<'_> {
         self.account.model(&self.target.model)
     }
 
-    fn scope(&self) -> Scope {
-        let (config, Target { account, model }) = (&self.account.config, self.target);
-        let origin =
-            [&self.request.client.name, account, model, config.profile.base_url.as_str(), config.profile.api.name()];
-        Scope { origin: digest::of_parts(&origin.map(str::as_bytes)), conversation: self.request.conversation }
-    }
-
-    fn recall(&self) -> Recalled {
-        let mut recalled = Recalled::default();
-        let scope = self.scope();
-        for (before, reply) in self.request.outline.replies.iter().enumerate() {
-            let Some(key) = reply.call_id.as_ref().map(|id| scope.key(before, id)) else { continue };
-            let Some(json) = self.router.records.recall(key) else { continue };
-            recalled.by_message.extend(serde_json::from_slice(&json).ok().map(|memory| (reply.index, memory)));
-            recalled.keys.push(key);
-            recalled.bytes += json.len();
+    /// None where no budget applies.
+    fn quote(&self, model: &Model, added_bytes: usize, limit: OutputLimit) -> Result<Option<Quote>, Miss> {
+        if !self.has_budget() {
+            return Ok(None);
         }
-        recalled
+        let tariff = model.known.tariff.as_ref().ok_or_else(|| {
+            let cause = format!(
+                "has no known price for \"{}\", so no budget can be kept. Name it in the account's `prices` in \
+                 router.toml.",
+                self.target.model
+            );
+            self.unfit(StatusCode::BAD_REQUEST, "unknown_price", cause)
+        })?;
+        Ok(Some(quote(self.request, most_input(self.request, added_bytes, model.window), tariff, limit)))
     }
 
-    async fn reserve(&self, model: &Model, added_bytes: usize, limit: OutputLimit) -> Result<Hold, Miss> {
+    async fn reserve(&self, quote: Option<Quote>) -> Result<Hold, Miss> {
         let (client, account) = (&self.request.client, &self.account.config);
-        let quote = match (self.has_budget(), &model.known.tariff) {
-            (false, _) => None,
-            (true, Some(tariff)) => Some(quote(self.request, added_bytes, model, tariff, limit)),
-            (true, None) => {
-                let cause = format!(
-                    "has no known price for \"{}\", so no budget can be kept. Name it in the account's `prices` in router.toml.",
-                    self.target.model
-                );
-                return Err(self.unfit(StatusCode::BAD_REQUEST, "unknown_price", cause));
-            }
-        };
         let payers = [
             (Payer::Client(client.name.clone()), client.budget),
             (Payer::Account(account.name.clone()), account.budget),
         ];
-        self.router.records.reserve(payers, quote).await.map_err(Miss::Unfit)
+        self.router.records.reserve(payers, quote, self.request.arrived).await.map_err(Miss::Unfit)
     }
 
-    async fn send(&mut self, written: &Written, access: &Arc<Access>, hold: Hold) -> Result<Response, Miss> {
-        let (request, profile, Target { account, model }) = (self.request, &self.account.config.profile, self.target);
+    fn keeping(&self, lessons: &Lessons<'_>) -> Keeping {
+        let Request { api, client, model, has_tools, outline, .. } = self.request;
+        Keeping {
+            records: self.router.records.clone(),
+            reasoning: (*api == Api::Chat && *has_tools).then_some((lessons.scope, outline.replies.len())),
+            pins_for: (*api == Api::Responses && self.has_choice).then(|| (client.name.clone(), model.clone())),
+        }
+    }
+
+    async fn send(
+        &mut self,
+        written: &Written,
+        access: &Arc<Access>,
+        hold: Hold,
+        keeping: Keeping,
+    ) -> Result<Response, Miss> {
+        let (request, config) = (self.request, &self.account.config);
+        let api = config.profile.api;
         let outgoing =
-            self.account.outside.request(Method::POST, profile.url(request.operation.route(profile.api))).await;
-        let outgoing =
-            outgoing.map_err(|error| self.failed(StatusCode::BAD_GATEWAY, format!("cannot be reached. {error}")))?;
-        let unrecorded = |error: &dyn std::fmt::Display| {
+            self.account.outside.request(Method::POST, config.profile.url(request.operation.route(api))).await;
+        let outgoing = outgoing.map_err(|error| self.failed(format!("cannot be reached. {error}")))?;
+        let is_streamed = request.is_streamed || request.api != api;
+        let (mut meter, log) = self.record(written, hold, is_streamed)?;
+        let patience = if is_streamed && self.has_next { config.first_byte } else { SILENCE_LIMIT };
+        let first_byte_by = Instant::now() + patience;
+        let sent = outgoing.headers(self.headers(access)).body(written.body.clone()).send();
+        let upstream = tokio::time::timeout_at(first_byte_by, sent).await;
+        let is_unreached = matches!(&upstream, Ok(Err(error)) if error.is_connect() || error.is_builder());
+        self.has_sent |= !is_unreached;
+        let miss = match upstream {
+            Ok(Ok(upstream)) => {
+                let (access, target, silent_limit) = (access.clone(), self.target.clone(), written.silent_limit());
+                let answer = Answer { upstream, access, meter, log, keeping, target, api, silent_limit };
+                return answer.relay(request, first_byte_by).await;
+            }
+            Ok(Err(error)) => {
+                let cause = access.redactor.text(&root_cause(&error.without_url()));
+                self.failed(format!("got no answer from {}: {cause}.", config.host()))
+            }
+            Err(_) => Miss::Failed(Failure::silence(&self.target.account)),
+        };
+        meter.settle(if is_unreached { Outcome::Unreached } else { Outcome::Broken });
+        Err(miss)
+    }
+
+    fn record(&self, written: &Written, hold: Hold, is_streamed: bool) -> Result<(Meter, Option<ContentLog>), Miss> {
+        let unrecorded = |error: &dyn Display| {
             let message = format!("The request was not sent, because it could not be recorded first: {error}.");
             Miss::Unfit(Failure::new(StatusCode::SERVICE_UNAVAILABLE, "storage", message))
         };
-        let attempt = records::Attempt { client: &request.client.name, account, model };
+        let Target { account, model } = self.target;
+        let attempt = records::Attempt { client: &self.request.client.name, account, model };
         let ticket = self.router.records.begin(&attempt, hold).map_err(|error| unrecorded(&error))?;
         let log = self.logs_content.then(|| ContentLog::begin(&self.router.file.home, ticket.id, &written.body));
-        let mut meter = Meter::new(ticket, self.account.clone(), model, request.body.clone());
-        let log =
-            log.transpose().inspect_err(|_| meter.settle(Outcome::Unreached)).map_err(|error| unrecorded(&error))?;
-
-        let sent = outgoing.headers(self.headers(access)).body(written.body.clone()).send();
-        let upstream = tokio::time::timeout(SILENCE_LIMIT, sent).await;
-        let is_unreached = matches!(&upstream, Ok(Err(error)) if error.is_connect() || error.is_builder());
-        self.has_sent |= !is_unreached;
-        let upstream =
-            upstream.map_err(|_| self.failed(StatusCode::GATEWAY_TIMEOUT, "did not answer in 20 minutes.".into()));
-        let upstream = upstream.and_then(|sent| {
-            let cause = |error: reqwest::Error| access.redactor.text(&root_cause(&error.without_url()));
-            let host = self.account.config.host();
-            sent.map_err(|error| {
-                self.failed(StatusCode::BAD_GATEWAY, format!("got no answer from {host}: {}.", cause(error)))
-            })
-        });
-        let upstream =
-            upstream.inspect_err(|_| meter.settle(if is_unreached { Outcome::Unreached } else { Outcome::Broken }))?;
-        let keeping = Keeping {
-            records: self.router.records.clone(),
-            reasoning: (request.api == Api::Chat && request.has_tools)
-                .then(|| (self.scope(), request.outline.replies.len())),
-            pins_for: (self.has_choice && request.api == Api::Responses)
-                .then(|| (request.client.name.clone(), request.model.clone())),
-        };
-        let (target, api, silent_limit) = (self.target.clone(), profile.api, written.silent_limit());
-        Answer { upstream, access: access.clone(), meter, log, keeping, target, api, silent_limit }.relay(request).await
+        let sent = Sent { likely_input: likely_input(self.request), is_streamed };
+        let mut meter = Meter::new(ticket, self.account.clone(), model, sent);
+        match log.transpose() {
+            Ok(log) => Ok((meter, log)),
+            Err(error) => {
+                meter.settle(Outcome::Unreached);
+                Err(unrecorded(&error))
+            }
+        }
     }
 
     /// The client's version of a format replaces the router's, but the account's own headers replace the client's.
-    fn headers(&self, access: &Access) -> hyper::HeaderMap {
+    fn headers(&self, access: &Access) -> HeaderMap {
         let own = &self.account.config.profile.headers;
         let is_own = |name: &str| own.keys().any(|own| own.eq_ignore_ascii_case(name));
         let mut headers = access.headers.clone();
@@ -219,10 +224,7 @@ impl Attempts<'_> {
         Miss::Unfit(Failure::new(status, code, format!("The account \"{}\" {cause}", self.target.account)))
     }
 
-    fn failed(&self, status: StatusCode, cause: String) -> Miss {
-        Miss::Failed(Failure {
-            status,
-            ..Failure::upstream(format!("The account \"{}\" {cause}", self.target.account))
-        })
+    fn failed(&self, cause: String) -> Miss {
+        Miss::Failed(Failure::upstream(format!("The account \"{}\" {cause}", self.target.account)))
     }
 }

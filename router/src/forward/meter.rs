@@ -1,17 +1,19 @@
-//! Settles an attempt exactly once, however it ends.
+//! Settles an attempt exactly once, however it ends. What the provider did not report is estimated.
 
 use std::sync::Arc;
+use std::time::Instant;
 
-use bytes::Bytes;
 use model_catalog::Tokens;
+use model_wire::request::USUAL_OUTPUT;
 use model_wire::stream::Reader;
-use model_wire::{Api, Reply, Usage};
+use model_wire::{Api, Usage};
 
-use super::quote;
+use super::quote::BYTES_IN_A_TOKEN;
 use crate::accounts::{Account, Model};
 use crate::records::{Outcome, Settlement, Ticket};
 
-pub const BYTES_IN_A_TOKEN: u64 = 4;
+/// A model may reason unseen, so a reply that does not end is taken to have been written at least this fast.
+const TOKENS_A_SECOND: u64 = 50;
 
 /// One that is dropped unsettled has lost its client.
 pub struct Meter {
@@ -19,38 +21,50 @@ pub struct Meter {
     pub account: Arc<Account>,
     model: Arc<Model>,
     model_name: String,
-    input: Input,
+    sent: Sent,
+    began: Instant,
     usage: Usage,
     output_bytes: usize,
-    /// Whether the provider has said all that it will of the tokens.
+    /// Whether the provider has said all that it will of the output.
     is_final: bool,
 }
 
-/// What the input is estimated from, should the provider not report it.
-enum Input {
-    Body(Bytes),
-    Tokens(u64),
+/// What is known of an attempt before its answer.
+pub struct Sent {
+    pub likely_input: u64,
+    /// A provider that streams notices when its connection closes. Another may write the whole reply all the same.
+    pub is_streamed: bool,
 }
 
 impl Meter {
-    pub fn new(ticket: Ticket, account: Arc<Account>, model_name: &str, body: Bytes) -> Self {
-        let model = account.model(model_name);
-        let (ticket, model_name, input) = (Some(ticket), model_name.into(), Input::Body(body));
-        Self { ticket, account, model, model_name, input, usage: Usage::default(), output_bytes: 0, is_final: false }
-    }
-
-    /// For a stream that stays open, and should not hold its request meanwhile.
-    pub fn release_body(&mut self) {
-        self.input = Input::Tokens(self.likely_input());
-    }
-
-    pub fn hear(&mut self, reader: &Reader) {
-        let Reply { usage, .. } = reader.so_far();
-        if usage.input > 0 || self.usage.input == 0 {
-            self.usage = *usage;
+    pub fn new(ticket: Ticket, account: Arc<Account>, model_name: &str, sent: Sent) -> Self {
+        Self {
+            ticket: Some(ticket),
+            model: account.model(model_name),
+            account,
+            model_name: model_name.into(),
+            sent,
+            began: Instant::now(),
+            usage: Usage::default(),
+            output_bytes: 0,
+            is_final: false,
         }
+    }
+
+    /// The reader may have begun in the middle of the stream, and so know less of the input than is known already.
+    pub fn hear(&mut self, reader: &Reader) {
+        let heard = reader.so_far().usage;
+        self.usage = if heard.input > 0 {
+            heard
+        } else {
+            Usage {
+                output: heard.output.max(self.usage.output),
+                cost_usd: heard.cost_usd.or(self.usage.cost_usd),
+                ..self.usage
+            }
+        };
         self.output_bytes = self.output_bytes.max(reader.written());
-        self.is_final = reader.has_stopped() && usage.output > 0;
+        self.is_final = reader.has_stopped() && heard.output > 0;
     }
 
     pub fn usage(&self) -> Usage {
@@ -67,14 +81,18 @@ impl Meter {
         let Some(ticket) = self.ticket.take() else { return };
         // A refusal before any output costs nothing, unless it counts tokens. Messages counts them before it begins.
         let is_uncounted = self.usage.input == 0 || self.account.config.profile.api == Api::Messages;
-        let is_free =
-            matches!(outcome, Outcome::Refused(_) | Outcome::Unreached) && self.output_bytes == 0 && is_uncounted;
-        if is_free {
+        if matches!(outcome, Outcome::Refused(_) | Outcome::Unreached) && self.output_bytes == 0 && is_uncounted {
             return ticket.settle(&free(outcome));
         }
-        let tokens = self.tokens();
-        let is_estimated = !self.is_final || self.usage.input == 0;
-        ticket.settle(&Settlement { outcome, tokens, cost_usd: self.price(&tokens), is_estimated });
+        let mut tokens = self.tokens();
+        let is_abandoned = outcome == Outcome::Cancelled;
+        if !self.is_final && (is_abandoned || (outcome == Outcome::Broken && self.output_bytes > 0)) {
+            let by_time = self.began.elapsed().as_secs() * TOKENS_A_SECOND;
+            tokens.output = tokens.output.max(by_time.min(ticket.hold.tokens.unwrap_or(USUAL_OUTPUT)));
+        }
+        let reserved = ticket.hold.usd.filter(|_| is_abandoned && !self.sent.is_streamed);
+        let (cost_usd, is_estimated) = (reserved.or(self.price(&tokens)), !self.is_final || self.usage.input == 0);
+        ticket.settle(&Settlement { outcome, tokens, cost_usd, is_estimated });
     }
 
     /// For an answer that is no model's reply.
@@ -87,16 +105,9 @@ impl Meter {
     fn tokens(&self) -> Tokens {
         let heard = (self.output_bytes as u64).div_ceil(BYTES_IN_A_TOKEN);
         Tokens {
-            input: if self.usage.input > 0 { self.usage.input } else { self.likely_input() },
+            input: if self.usage.input > 0 { self.usage.input } else { self.sent.likely_input },
             output: if self.is_final { self.usage.output } else { self.usage.output.max(heard) },
             ..self.usage.into()
-        }
-    }
-
-    fn likely_input(&self) -> u64 {
-        match &self.input {
-            Input::Body(body) => quote::likely_tokens(body),
-            Input::Tokens(tokens) => *tokens,
         }
     }
 

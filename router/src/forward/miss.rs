@@ -70,23 +70,35 @@ impl Miss {
 
     pub fn rest(&self, rests: &Rests, model: &str) {
         let wait = self.refusal().and_then(|refusal| refusal.wait);
-        match self.refusal().map(Refusal::kind) {
-            Some(Kind::Final(Cause::Quota)) => rests.rest_account(wait, "is out of credit"),
-            Some(Kind::Final(Cause::Auth)) => rests.rest_account(wait, "refuses its key"),
-            Some(Kind::Busy) => rests.rest_model(model, wait, "is rate-limited or overloaded"),
-            Some(Kind::Passing) => rests.rest_model(model, wait, "is failing"),
-            None if matches!(self, Self::Failed(_)) => rests.rest_model(model, None, "gives no reply"),
+        match (self.refusal().map(Refusal::kind), self.status()) {
+            (Some(Kind::Final(Cause::Quota)), _) => rests.rest_account(wait, "is out of credit"),
+            // That may be about one model, or come from a firewall that dislikes one request.
+            (Some(Kind::Final(Cause::Auth)), StatusCode::FORBIDDEN) => rests.rest_model(model, wait, "is forbidden"),
+            (Some(Kind::Final(Cause::Auth)), _) => rests.rest_account(wait, "refuses its key"),
+            // Its words may be quoted from the request.
+            (_, StatusCode::BAD_REQUEST) => {}
+            (Some(Kind::Busy), _) => rests.rest_model(model, wait, "is rate-limited or overloaded"),
+            (Some(Kind::Passing), _) => rests.rest_model(model, wait, "is failing"),
+            (None, StatusCode::GATEWAY_TIMEOUT) => rests.rest_stalled(model),
+            (None, _) if matches!(self, Self::Failed(_)) => rests.rest_model(model, None, "gives no reply"),
             _ => {}
         }
     }
 
-    /// Of a route's misses, which are never none: the first that may pass, as the client should then try again, else
-    /// the first of a provider's, else all of the router's own. It comes with the target whose words they are.
+    /// Of a route's misses, which are never none: the first that is worth a retry, else a provider's refusal of the
+    /// request, else any of a provider's, else all of the router's own. It comes with the target whose words they are.
     pub fn most_telling(mut misses: Vec<(&Target, Self)>) -> (Option<&Target>, Self) {
         let rank = |miss: &Self| match miss {
-            Self::Refused(refused) => u8::from(matches!(refused.refusal.kind(), Kind::Final(_))),
+            Self::Refused(_) if miss.is_about_request() => 1,
+            Self::Refused(refused) => {
+                if matches!(refused.refusal.kind(), Kind::Final(_)) {
+                    2
+                } else {
+                    0
+                }
+            }
             Self::Failed(_) | Self::Unfit(Failure { retry_after: Some(_), .. }) => 0,
-            Self::Unfit(failure) => 2 + u8::from(failure.status != StatusCode::PAYMENT_REQUIRED),
+            Self::Unfit(failure) => 3 + u8::from(failure.status != StatusCode::PAYMENT_REQUIRED),
         };
         misses.sort_by_key(|(_, miss)| rank(miss));
         let (target, mut first) = misses.remove(0);

@@ -3,6 +3,8 @@
 mod answer;
 mod attempt;
 mod content_log;
+mod lessons;
+mod limit;
 mod meter;
 mod miss;
 mod passing;
@@ -21,7 +23,7 @@ use self::miss::Miss;
 use crate::config::Target;
 use crate::digest::{self, Digest};
 use crate::failure::{Failure, Response};
-use crate::request::Request;
+use crate::request::{Operation, Request};
 use crate::state::{Router, Setup};
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
@@ -33,38 +35,52 @@ pub async fn forward(router: &Router, setup: &Setup, request: Request) -> Respon
     let has_choice = targets.len() > 1;
     let name = request.previous_response.as_ref().map_or(&request.conversation[..], String::as_bytes);
     let conversation = pin_key(&request.client.name, &request.model, name);
-    if has_choice {
-        let pinned = (!request.is_new).then(|| router.records.pinned(&conversation)).flatten();
-        let is_pinned = |target: &Target| pinned == Some(target.to_string());
-        if request.previous_response.is_some() && targets.iter().any(is_pinned) {
-            targets.retain(is_pinned);
-        }
-        targets.sort_by_key(|it| (setup.accounts[&it.account].rests.is_resting(&it.model), !is_pinned(it)));
+    let pinned = if has_choice && !request.is_new { router.records.noted(&conversation) } else { None };
+    let pinned = targets.iter().find(|target| pinned == Some(target.to_string())).cloned();
+    if let (Some(pinned), Some(_)) = (&pinned, &request.previous_response) {
+        targets = vec![pinned.clone()];
     }
-    let mut misses = Vec::new();
-    let mut sent_to = Vec::new();
-    for target in &targets {
+    let own = pinned.unwrap_or_else(|| targets[0].clone());
+    targets.sort_by_key(|target| (setup.accounts[&target.account].rests.is_resting(&target.model), *target != own));
+    // A count of tokens says nothing of an account, or of where a conversation is.
+    let is_reply = request.operation != Operation::CountTokens;
+    let (mut misses, mut sent_to) = (Vec::new(), Vec::new());
+    for (position, target) in targets.iter().enumerate() {
         let account = &setup.accounts[&target.account];
-        let logs_content = setup.config.log_content;
-        let mut attempts =
-            Attempts { router, request: &request, account, target, has_choice, logs_content, has_sent: false };
+        let (has_next, logs_content) = (position + 1 < targets.len(), setup.config.log_content);
+        let mut attempts = Attempts {
+            router,
+            request: &request,
+            account,
+            target,
+            has_choice,
+            has_next,
+            logs_content,
+            has_sent: false,
+        };
         let outcome = attempts.run().await;
         sent_to.extend(attempts.has_sent.then(|| format!("{}={}", target.account, account.config.host())));
-        let miss = match outcome {
+        match outcome {
             Ok(response) => {
-                account.rests.wake(&target.model);
-                if has_choice {
-                    router.records.pin(&conversation, &target.to_string());
+                if is_reply {
+                    account.rests.wake(&target.model);
+                }
+                if is_reply && has_choice {
+                    router.records.note(&conversation, &target.to_string());
                 }
                 return signed(response, Some(target), &sent_to);
             }
-            Err(miss) => miss,
-        };
-        miss.rest(&account.rests, &target.model);
-        if miss.is_about_request() {
-            return signed(miss.response(), Some(target), &sent_to);
+            // What a spare refuses, as one with a smaller window, may be fine for the conversation's own account.
+            Err(miss) if miss.is_about_request() && *target == own => {
+                return signed(miss.response(), Some(target), &sent_to);
+            }
+            Err(miss) => {
+                if is_reply {
+                    miss.rest(&account.rests, &target.model);
+                }
+                misses.push((target, miss));
+            }
         }
-        misses.push((target, miss));
     }
     let (target, miss) = Miss::most_telling(misses);
     signed(miss.response(), target, &sent_to)

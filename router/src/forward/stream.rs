@@ -15,7 +15,7 @@ use tokio::time::Instant;
 
 use super::answer::{Answer, MAX_BYTES, SILENCE_LIMIT, TRAILER_LIMIT};
 use super::miss::{Miss, passed_headers};
-use crate::chat::reply::{self, Writer};
+use crate::chat::reply::{self, ReplyWriter};
 use crate::failure::Response;
 use crate::request::{Document, Request};
 
@@ -31,12 +31,14 @@ struct Relay {
     /// None once the reply has ended.
     reader: Option<Reader>,
     /// None for a stream that is passed through.
-    writer: Option<Writer>,
+    writer: Option<ReplyWriter>,
     /// The client's format.
     api: Api,
     wants_usage: bool,
     /// Of a stream that is passed through, the line that has not ended yet.
     line: Vec<u8>,
+    /// Whether the last line that was passed on is data, which no blank line has ended yet.
+    is_mid_event: bool,
     /// What is ready for the client.
     out: Vec<u8>,
     last_sent: Instant,
@@ -47,10 +49,11 @@ pub async fn relay(answer: Answer, first: Bytes, request: &Request) -> Result<Re
     let keep = if answer.keeping.reasoning.is_some() { Keep::Reasoning } else { Keep::Outcome };
     let mut relay = Box::new(Relay {
         reader: Some(Reader::keeping(answer.api, keep)),
-        writer: (answer.api != request.api).then(|| Writer::new(&answer.target.model)),
+        writer: (answer.api != request.api).then(|| ReplyWriter::new(&answer.target.model)),
         api: request.api,
         wants_usage: request.wants_usage(),
         line: Vec::new(),
+        is_mid_event: false,
         out: Vec::new(),
         last_sent: Instant::now(),
         is_over: false,
@@ -78,9 +81,6 @@ impl Relay {
         {
             let Ok(stepped) = tokio::time::timeout_at(deadline, self.step()).await else { break };
             stepped?;
-        }
-        if self.reader.is_some() {
-            self.answer.meter.release_body();
         }
         Ok(())
     }
@@ -146,6 +146,7 @@ impl Relay {
             self.out.extend_from_slice(line);
             return Ok(());
         };
+        self.is_mid_event = line.starts_with(b"data");
         let before = reader.so_far().usage;
         match reader.push(line, &mut |_| {}) {
             Ok(()) => {}
@@ -157,8 +158,10 @@ impl Relay {
                 self.out.extend([field, b": ", payload.as_bytes(), b"\n\n"].concat());
                 return Err(self.answer.miss(error));
             }
-            // The client may make sense of what the router cannot. A new reader still finds the usage at the end.
-            Err(_) => *reader = Reader::keeping(self.api, Keep::Outcome),
+            // A reader that keeps nothing still finds the usage at the end.
+            Err(StreamError::TooLarge) => *reader = Reader::keeping(self.api, Keep::Outcome),
+            // The client may make sense of an event that the router cannot.
+            Err(_) => {}
         }
         self.answer.meter.hear(reader);
         let (has_usage, is_done) = (reader.so_far().usage != before, reader.is_done());
@@ -219,7 +222,9 @@ impl Relay {
                 self.out.extend(format!("data: {}\n\n", json!({"error": error})).bytes());
             }
             Miss::Unfit(failure) | Miss::Failed(failure) => {
-                self.out.extend(format!("\n{}", failure.event(self.api)).bytes())
+                // The name of an event whose data never came gives way to that of the error.
+                self.out.extend(self.is_mid_event.then_some(b'\n'));
+                self.out.extend(failure.event(self.api).bytes());
             }
         }
     }

@@ -9,7 +9,7 @@ use model_wire::stream::{Keep, Reader, StreamError};
 use super::answer::{Answer, MAX_BYTES, SILENCE_LIMIT, TRAILER_LIMIT};
 use super::miss::{Miss, passed_headers};
 use super::stream::{AFTER_STOP_LIMIT, EVENT_STREAM};
-use crate::chat::reply::{self, Writer};
+use crate::chat::reply::{self, ReplyWriter};
 use crate::failure::{Response, json_response};
 use crate::request::{Document, Operation, Request};
 
@@ -67,7 +67,7 @@ pub async fn translate(mut answer: Answer, first: Bytes, request: &Request) -> R
     let mut reply = ended.and_then(|()| reader.finish(&mut |_| {})).map_err(|error| answer.miss(error))?;
     answer.mark_if_cut(&mut reply);
     let usage = reply::usage(reply.usage, answer.meter.cost());
-    let mut writer = Writer::new(&answer.target.model);
+    let mut writer = ReplyWriter::new(&answer.target.model);
     let response = if request.is_streamed {
         let mut chunks = Vec::new();
         writer.pieces(&reply, &mut chunks);

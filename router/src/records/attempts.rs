@@ -36,7 +36,7 @@ pub struct Settlement {
 /// An attempt that is in the log, and not yet settled.
 pub struct Ticket {
     pub id: i64,
-    hold: Hold,
+    pub hold: Hold,
 }
 
 impl Records {

@@ -33,8 +33,10 @@ pub enum Payer {
 pub struct Quote {
     pub input_usd: f64,
     pub usd_per_token: f64,
-    /// The limit that it wants, and the lowest that is of any use.
+    /// The limit that it wants.
     pub most_tokens: u64,
+    /// The range of the lower limits that it can take.
+    pub most_lowered_tokens: u64,
     pub least_tokens: u64,
 }
 
@@ -42,7 +44,7 @@ pub struct Quote {
 pub struct Hold {
     /// The output limit that it covers, if a budget applies.
     pub tokens: Option<u64>,
-    pub(super) usd: Option<f64>,
+    pub usd: Option<f64>,
     pub(super) at: Timestamp,
     pub(super) records: Arc<Records>,
     payers: [Payer; 2],
@@ -103,8 +105,9 @@ impl Records {
         self: &Arc<Self>,
         payers: [(Payer, Budget); 2],
         quote: Option<Quote>,
+        arrived: Instant,
     ) -> Result<Hold, Failure> {
-        let deadline = Instant::now() + LONGEST_WAIT;
+        let deadline = arrived + LONGEST_WAIT;
         loop {
             let released = self.budgets.released.notified();
             let waiting = match self.try_reserve(&payers, quote) {
@@ -218,8 +221,11 @@ impl Quote {
         let (now, at_best) = (self.tokens_for(room.unspent - room.held), self.tokens_for(room.unspent));
         if at_best < self.least_tokens {
             Verdict::Spent
-        } else if now >= at_best.min(AMPLE_OUTPUT).max(self.least_tokens) {
+        } else if now == self.most_tokens {
             Verdict::Tokens(now)
+        } else if now >= at_best.min(AMPLE_OUTPUT).min(self.most_lowered_tokens).max(self.least_tokens) {
+            // Half is left for the next request.
+            Verdict::Tokens(now.min(AMPLE_OUTPUT.max(now / 2)).min(self.most_lowered_tokens).max(self.least_tokens))
         } else {
             Verdict::Wait
         }
@@ -283,7 +289,7 @@ mod tests {
             most_tokens in 1..200_000u64,
             (unspent, held) in (0.0..10.0, prop_oneof![Just(0.0), 0.0..10.0]),
         ) {
-            let quote = Quote { input_usd, usd_per_token, most_tokens, least_tokens: most_tokens.min(256) };
+            let quote = Quote { input_usd, usd_per_token, most_tokens, most_lowered_tokens: 32_000, least_tokens: most_tokens.min(256) };
             let payer = Payer::Client("a".into());
             match quote.judge(&Room { payer: &payer, period: "daily", limit: 10.0, unspent, held }) {
                 Verdict::Tokens(tokens) => {

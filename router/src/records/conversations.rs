@@ -38,20 +38,20 @@ fn reported<T>(result: rusqlite::Result<T>) -> Option<T> {
 }
 
 impl Records {
-    /// The target that last answered a conversation.
-    pub fn pinned(&self, conversation: &Digest) -> Option<String> {
+    /// What was noted of a conversation, such as the target that last answered it.
+    pub fn noted(&self, conversation: &Digest) -> Option<String> {
         let database = self.database.lock();
-        let mut select = reported(database.prepare_cached("SELECT target FROM conversations WHERE key = ?"))?;
+        let mut select = reported(database.prepare_cached("SELECT note FROM conversations WHERE key = ?"))?;
         reported(select.query_row([conversation], |row| row.get(0)).optional())?
     }
 
-    pub fn pin(&self, conversation: &Digest, target: &str) {
+    pub fn note(&self, conversation: &Digest, note: &str) {
         reported(self.write(|database| {
             let mut upsert = database.prepare_cached(
                 "INSERT INTO conversations VALUES (?1, ?2, ?3)
-                 ON CONFLICT DO UPDATE SET target = ?2, at = ?3 WHERE target != ?2 OR at < ?3 - ?4",
+                 ON CONFLICT DO UPDATE SET note = ?2, at = ?3 WHERE note != ?2 OR at < ?3 - ?4",
             )?;
-            upsert.execute(params![conversation, target, Timestamp::now().as_millisecond(), RENEWAL])
+            upsert.execute(params![conversation, note, Timestamp::now().as_millisecond(), RENEWAL])
         }));
     }
 
@@ -73,12 +73,6 @@ impl Records {
         let mut sealed: Vec<u8> = reported(select.query_row([key.row()], |row| row.get(0)).optional())??;
         let (text, nonce) = sealed.split_last_chunk_mut()?;
         Some(key.cipher().open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::empty(), text).ok()?.to_vec())
-    }
-
-    pub fn forget(&self, key: CallKey) {
-        reported(
-            self.write(|database| database.prepare_cached("DELETE FROM reasoning WHERE key = ?")?.execute([key.row()])),
-        );
     }
 
     /// Deletes what is too old or too much. The searching is done on `reading`, which keeps no request waiting.
@@ -114,14 +108,14 @@ mod tests {
         base::files::private_folder(&base::router::folder(home.path())).unwrap();
         let records = Records::open(home.path()).unwrap();
         let add = |name: u8| {
-            records.pin(&[name; 32], "a:m");
+            records.note(&[name; 32], "a:m");
             records.remember(CallKey([name; 32]), vec![name]);
         };
         add(1);
         records.database.lock().execute_batch("UPDATE conversations SET at = 0; UPDATE reasoning SET at = 0").unwrap();
         add(2);
         records.prune(&Connection::open(crate::records::path(home.path())).unwrap()).unwrap();
-        let kept = |name: u8| (records.pinned(&[name; 32]), records.recall(CallKey([name; 32])));
+        let kept = |name: u8| (records.noted(&[name; 32]), records.recall(CallKey([name; 32])));
         assert_eq!([kept(1), kept(2)], [(None, None), (Some("a:m".into()), Some(vec![2]))]);
     }
 }

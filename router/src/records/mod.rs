@@ -36,7 +36,7 @@ const SCHEMA: &str = "
         estimated INTEGER NOT NULL DEFAULT 1
     );
     CREATE INDEX attempts_by_time ON attempts (at);
-    CREATE TABLE conversations (key BLOB PRIMARY KEY, target TEXT NOT NULL, at INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE conversations (key BLOB PRIMARY KEY, note TEXT NOT NULL, at INTEGER NOT NULL) WITHOUT ROWID;
     CREATE TABLE reasoning (key BLOB NOT NULL UNIQUE, at INTEGER NOT NULL, sealed BLOB NOT NULL);
 ";
 const SYNC_DELAY: Duration = Duration::from_secs(1);

@@ -1,14 +1,17 @@
 //! A client's request, read as far as routing needs it.
 
 mod document;
+mod input;
 mod outline;
 mod shape;
 
 use base::router::{CONVERSATION_HEADER, REASONING_HEADER};
+use bstr::ByteSlice;
 use bytes::Bytes;
 use hyper::header::{HeaderMap, HeaderName, HeaderValue, USER_AGENT};
 use model_wire::Api;
 use serde_json::Value;
+use tokio::time::Instant;
 
 pub use self::document::Document;
 pub use self::outline::{Outline, history_field};
@@ -33,6 +36,7 @@ pub struct Request {
     pub operation: Operation,
     pub api: Api,
     pub client: Client,
+    pub arrived: Instant,
     pub body: Bytes,
     pub document: Document,
     pub outline: Outline,
@@ -90,6 +94,7 @@ impl Request {
             headers: passed_headers(headers, api),
             is_new: name.is_none() && previous_response.is_none() && outline.replies.is_empty(),
             conversation: name.map_or(outline.opening, |name| digest::sha256(name.as_bytes())),
+            arrived: Instant::now(),
             operation,
             api,
             client,
@@ -99,6 +104,10 @@ impl Request {
             model,
             previous_response,
         })
+    }
+
+    pub fn has_cache_marks(&self) -> bool {
+        self.body.contains_str("\"cache_control\"")
     }
 
     /// Whether a chat stream should end with a chunk of usage.

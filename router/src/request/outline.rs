@@ -12,6 +12,8 @@ use crate::digest::{self, Digest};
 pub struct Outline {
     /// Stands for the first of the user's messages.
     pub opening: Digest,
+    /// The number of messages.
+    pub length: usize,
     pub replies: Vec<PastReply>,
 }
 
@@ -43,6 +45,7 @@ impl Outline {
         let messages: Vec<Message<'_>> = document.get(history_field(api)).unwrap_or_default();
         let first = messages.iter().find(|message| message.role == Some("user")).and_then(|message| message.content);
         let opening = first.map(|content| digest::sha256(words(content).as_bytes())).unwrap_or_default();
+        let length = messages.len();
         let is_reply = |message: &Message<'_>| {
             message.role == Some("assistant") || message.kind.is_some_and(|kind| kind.ends_with("_call"))
         };
@@ -50,7 +53,7 @@ impl Outline {
             messages.into_iter().enumerate().filter(|(_, message)| is_reply(message)).map(|(index, message)| {
                 PastReply { index, call_id: message.tool_calls.into_iter().flatten().next().and_then(|call| call.id) }
             });
-        Self { opening, replies: replies.collect() }
+        Self { opening, length, replies: replies.collect() }
     }
 }
 

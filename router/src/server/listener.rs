@@ -36,26 +36,25 @@ impl Listener {
         Ok(Self { listen: listen.clone(), bound: Some(Bound::at(listen).await?) })
     }
 
-    /// The inner error leaves it as it was, and the outer one leaves it without any address.
-    pub async fn change_to(&mut self, wanted: &Listen) -> anyhow::Result<anyhow::Result<()>> {
+    /// After an error it listens where it did, unless another program has taken that port meanwhile.
+    pub async fn change_to(&mut self, wanted: &Listen) -> anyhow::Result<()> {
         // One port cannot be held for all addresses and for loopback at once.
-        let shares_port = matches!((&self.listen, wanted), (Listen::Tcp(old), Listen::Tcp(new)) if old.port() == new.port() && new.port() != 0);
-        self.bound.take_if(|_| shares_port);
-        match Self::bind(wanted).await {
-            Ok(new) => *self = new,
-            Err(error) => {
-                if shares_port {
-                    self.bound = Some(Bound::at(&self.listen).await?);
-                }
-                return Ok(Err(error));
-            }
+        if let (Listen::Tcp(old), Listen::Tcp(new)) = (&self.listen, wanted)
+            && old.port() == new.port()
+            && new.port() != 0
+        {
+            self.bound = None;
         }
-        Ok(Ok(()))
+        let changed = Self::bind(wanted).await.map(|new| *self = new);
+        if self.bound.is_none() {
+            self.bound = Bound::at(&self.listen).await.ok();
+        }
+        changed
     }
 
     /// The base URL for a client on this computer, and the socket that stands in for its host.
     pub fn address(&self) -> anyhow::Result<(Url, Option<PathBuf>)> {
-        match self.bound.as_ref().context("there is no address")? {
+        match self.bound.as_ref().context("The router has lost its port")? {
             Bound::Tcp(listener) => {
                 let mut address = listener.local_addr()?;
                 match address.ip() {

@@ -22,6 +22,7 @@ use system::environment::Environment;
 use system::signals::Interrupts;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::Semaphore;
+use tokio_io_timeout::TimeoutStream;
 
 use self::listener::{Listener, Socket};
 use crate::config::ConfigFile;
@@ -33,6 +34,8 @@ const MOST_CONNECTIONS: usize = 4096;
 /// It also bounds what is buffered for a client that reads slowly.
 const MAX_HEADER_BYTES: usize = 64 << 10;
 const HEADER_TIME_LIMIT: Duration = Duration::from_secs(30);
+/// A client that stops reading holds a provider's connection and a reservation for no longer.
+const READER_PATIENCE: Duration = Duration::from_secs(5 * 60);
 /// How long open replies have to end once the router is told to stop.
 pub const GRACE: Duration = Duration::from_secs(30);
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
@@ -101,9 +104,9 @@ impl Server {
         let wanted = self.router.setup().config.listen.clone();
         let mut problem = None;
         if wanted != self.listener.listen {
-            match self.listener.change_to(&wanted).await? {
+            match self.listener.change_to(&wanted).await {
                 Ok(()) => self.announce()?,
-                Err(error) => problem = Some(format!("{error:#}. It goes on listening where it did.")),
+                Err(error) => problem = Some(format!("{error:#}. It stays at {}.", self.listener.address()?.0)),
             }
         }
         self.router.set_listen_problem(problem);
@@ -123,7 +126,10 @@ impl Server {
         });
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME_LIMIT).max_buf_size(MAX_HEADER_BYTES);
-        let connection = self.connections.watch(http.serve_connection(TokioIo::new(socket), service));
+        http.max_header_size(MAX_HEADER_BYTES);
+        let mut socket = TimeoutStream::new(socket);
+        socket.set_write_timeout(Some(READER_PATIENCE));
+        let connection = self.connections.watch(http.serve_connection(TokioIo::new(Box::pin(socket)), service));
         tokio::spawn(async move {
             // It fails when a client leaves or speaks no HTTP, which is nobody's concern.
             connection.await.ok();

@@ -83,7 +83,7 @@ impl Dialect {
         learned.or(known.efforts.as_deref())
     }
 
-    pub(crate) fn marks_cache(&self) -> bool {
+    pub fn marks_cache(&self) -> bool {
         // The first mark stands on the system prompt.
         let is_wanted = self.has(&Quirk::CacheMarks) && self.api != Api::Responses;
         is_wanted && !self.has(&Quirk::NoCacheMarks) && !self.has(&Quirk::NoSystemRole)

@@ -15,5 +15,5 @@ pub mod stream;
 pub use provider_core::Api;
 
 pub use self::dialect::{Dialect, Quirk};
-pub use self::json::number;
+pub use self::json::{number, parse_loosely};
 pub use self::reply::{Call, CallPiece, Piece, Reply, Usage};

@@ -31,6 +31,7 @@ pub struct Encoder {
     parts: Vec<Part>,
     /// Where the request before the latest step ended, if the endpoint would not find that by itself.
     far_end: Option<usize>,
+    allows_prefill: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +55,7 @@ impl Encoder {
             last: Role::System,
             parts: Vec::new(),
             far_end: None,
+            allows_prefill: false,
         };
         match apart {
             None => encoder.text(system),
@@ -64,6 +66,11 @@ impl Encoder {
             Some(_) => {}
         }
         encoder
+    }
+
+    /// Lets a request end with the model's own words, for it to go on from.
+    pub fn allow_prefill(&mut self) {
+        self.allows_prefill = true;
     }
 
     pub fn dialect(&self) -> &Dialect {
@@ -118,14 +125,17 @@ impl Encoder {
     pub fn render(&mut self) -> Vec<Bytes> {
         self.flush();
         let mut tail = self.open.clone();
+        let is_prefilled = self.allows_prefill && self.last == Role::Assistant;
         // What the user says later takes the place of this, so it is not kept.
-        if self.lacks_prompt() {
+        if self.lacks_prompt() && !is_prefilled {
             append(&mut tail, self.length > 0, &self.user(vec![Part::Text(GO_ON.into())]));
         }
         let end = self.length - self.open.len() + tail.len();
         let mut segments = self.sealed.clone();
         segments.push(tail.into());
-        for end in [Some(end), self.far_end].into_iter().flatten().filter(|_| self.dialect.marks_cache()) {
+        for end in
+            [(!is_prefilled).then_some(end), self.far_end].into_iter().flatten().filter(|_| self.dialect.marks_cache())
+        {
             splice(&mut segments, end - ENDING.len(), MARK);
         }
         let all = [self.head.clone()].into_iter().chain(segments).chain([Bytes::from("]}")]);

@@ -141,7 +141,12 @@ fn function(tool: &Value, schema_field: &str) -> Value {
     if function["strict"] == true {
         written["strict"] = true.into();
     }
-    written[schema_field] = function.get("parameters").cloned().unwrap_or(json!({"type": "object", "properties": {}}));
+    let mut schema = function["parameters"].as_object().cloned().unwrap_or_default();
+    if schema.is_empty() {
+        schema.insert("properties".into(), json!({}));
+    }
+    schema.entry("type").or_insert("object".into());
+    written[schema_field] = schema.into();
     written
 }
 

@@ -53,6 +53,7 @@ impl Draft {
             }
         };
         if is_set(&payload["error"]) || payload["object"] == "error" || payload["type"] == "error" {
+            super::usage::note(&mut self.reply.usage, &payload["usage"]);
             return Err(StreamError::Refused(payload));
         }
         format.event(&payload, self, show)?;

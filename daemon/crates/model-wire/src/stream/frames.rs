@@ -2,9 +2,11 @@
 //! body says which, since its headers often lie. Where the bytes were split makes no difference.
 
 use bstr::ByteSlice;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::StreamError;
+use crate::parse_loosely;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const MAX_PAYLOAD_BYTES: usize = 16 << 20;
@@ -66,6 +68,7 @@ impl Frames {
     pub fn finish(&mut self, sink: &mut Sink<'_>) -> Result<(), StreamError> {
         if let Some(Framing::Json) = self.framing {
             for document in serde_json::Deserializer::from_str(&String::from_utf8_lossy(&self.unread)).into_iter() {
+                let document = document.and_then(|json: &RawValue| parse_loosely(json.get().as_bytes()));
                 match document.map_err(|error| StreamError::Broken(format!("its JSON is damaged ({error})")))? {
                     Value::Array(all) => all.into_iter().try_for_each(|one| sink(Frame::Payload(one)))?,
                     one => sink(Frame::Payload(one))?,
@@ -88,7 +91,7 @@ impl Frames {
         match field {
             "" if line.is_empty() => {
                 self.is_error = false;
-                if !self.data.is_empty() {
+                if !std::mem::take(&mut self.data).is_empty() {
                     return Err(StreamError::Broken("one of its events is damaged".into()));
                 }
             }
@@ -118,7 +121,7 @@ impl Frames {
         }
         self.data.push_str(value);
         let whole = Some(&self.data).filter(|data| data.ends_with('}'));
-        let Some(payload) = whole.and_then(|data| serde_json::from_str::<Value>(data).ok()) else { return Ok(()) };
+        let Some(payload) = whole.and_then(|data| parse_loosely::<Value>(data.as_bytes()).ok()) else { return Ok(()) };
         self.data.clear();
         sink(Frame::Payload(if self.is_error && payload["error"].is_null() {
             json!({"error": payload})

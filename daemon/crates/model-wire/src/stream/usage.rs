@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::json::list;
 use crate::{Usage, number};
 
 const CACHED: [&str; 5] = [
@@ -37,6 +38,15 @@ pub fn note(usage: &mut Usage, report: &Value) {
     usage.tells_cached |= CACHED.iter().any(|place| report.pointer(place).is_some_and(Value::is_number));
     usage.cache_write = count(&CACHE_WRITE).unwrap_or(usage.cache_write);
     usage.cache_write_1h = count(&["/cache_creation/ephemeral_1h_input_tokens"]).unwrap_or(usage.cache_write_1h);
+    // Anthropic leaves a compaction of its own out of the totals, although it charges for it.
+    for compaction in list(&report["iterations"]).filter(|iteration| iteration["type"] == "compaction") {
+        let mut own = Usage::default();
+        note(&mut own, compaction);
+        usage.input += own.input;
+        usage.output += own.output;
+        usage.cached += own.cached;
+        usage.cache_write += own.cache_write;
+    }
     // Some endpoints leave the reasoning out of the output, although they charge for it. Their total has it.
     if let (Some(input), Some(total)) = (count(&["/prompt_tokens"]), count(&["/total_tokens"])) {
         usage.output = usage.output.max(total.saturating_sub(input));
