@@ -357,7 +357,7 @@ export type EventBody =
       usage: Usage;
       context: ContextUse | null;
       /**
-       * Null unless it came whole through a router.
+       * Null unless it came through a router.
        */
       answered_by: AnsweredBy | null;
     }

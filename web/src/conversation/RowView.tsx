@@ -38,9 +38,12 @@ export const RowView = memo(function RowView({ row, last, marked, switchedFrom }
   const { worker } = use(Place);
   const { answeredBy, usage } = row;
   const namesAccount = switchedFrom !== undefined || (row.type === "reply" && row.final);
+  const account = answeredBy && namesAccount && <Account by={answeredBy} switchedFrom={switchedFrom} />;
   const by = answeredBy && !namesAccount ? ` by ${nameAccount(answeredBy)}` : "";
   return (
     <div className="row" data-type={row.type} data-marked={marked || undefined}>
+      {/* Words are on screen before their account is known, and a line above them would move them. */}
+      {row.type !== "reply" && account}
       <Boundary>
         {row.type === "user" && <UserMessage row={row} whole={marked} />}
         {row.type === "reply" && <Reply row={row} />}
@@ -49,7 +52,7 @@ export const RowView = memo(function RowView({ row, last, marked, switchedFrom }
         {row.type === "note" && <Note row={row} />}
         {row.type === "ending" && <Ending turn={row.turn} last={last && !worker} />}
       </Boundary>
-      {answeredBy && namesAccount && <Account by={answeredBy} switchedFrom={switchedFrom} />}
+      {row.type === "reply" && account}
       {usage && tokensOf(usage) > 0 && (
         <div className="row-usage truncate">
           Reply{by}: {describeUsage(usage)}

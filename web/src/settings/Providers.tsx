@@ -114,7 +114,11 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onRemove }: Pr
   const Explanation = local_model ? LocalDiagnosis : router ? RouterDiagnosis : Diagnosis;
   const failure = problem !== undefined && (
     <Explanation error={problem} variable={variable}>
-      <Button onClick={onEdit}>{(!local_model && !router && connectionRemedy(problem)) || "Change the model"}</Button>
+      {router && connectionRemedy(problem) ? (
+        <Button onClick={test}>Try again</Button>
+      ) : (
+        <Button onClick={onEdit}>{(!local_model && connectionRemedy(problem)) || "Change the model"}</Button>
+      )}
     </Explanation>
   );
   const below = failure || (passed && passed.warnings.length > 0 && <Warnings warnings={passed.warnings} />);

@@ -36,7 +36,7 @@ pub enum EventBody {
         cut: bool,
         usage: Usage,
         context: Option<ContextUse>,
-        /// Null unless it came whole through a router.
+        /// Null unless it came through a router.
         answered_by: Option<AnsweredBy>,
     },
     /// Tokens were used outside this session's replies. `purpose` is `worker`, `title`, `compaction`, `commit`, `image`,

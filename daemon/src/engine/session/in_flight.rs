@@ -1,7 +1,7 @@
 //! The progress that is not in the log yet, kept so that a client that attaches mid-reply sees all of it.
 
 use harness_api::EventBody;
-use session_store::record::{Body, Reply};
+use session_store::record::{AnsweredBy, Body, Reply};
 
 /// How much of a running call's output is replayed.
 const OUTPUT_BYTES: usize = 32 << 10;
@@ -14,7 +14,11 @@ pub struct Live {
 }
 
 #[derive(Default)]
-pub struct InFlight(Vec<Live>);
+pub struct InFlight {
+    events: Vec<Live>,
+    /// The router's account that began the latest reply.
+    pub answered_by: Option<AnsweredBy>,
+}
 
 impl Live {
     pub fn now(body: EventBody) -> Self {
@@ -26,9 +30,9 @@ impl InFlight {
     pub fn note(&mut self, event: &Live) {
         use EventBody::*;
         if matches!(event.body, ReplyStarted { .. } | Retrying { .. } | Compacting) {
-            self.0.clear();
+            self.events.clear();
         }
-        for kept in &mut self.0 {
+        for kept in &mut self.events {
             match (&mut kept.body, &event.body) {
                 (TextDelta { text }, TextDelta { text: more })
                 | (ReasoningDelta { text }, ReasoningDelta { text: more }) => return text.push_str(more),
@@ -48,15 +52,16 @@ impl InFlight {
                 _ => {}
             }
         }
-        self.0.push(event.clone());
+        self.events.push(event.clone());
     }
 
     /// Drops what a record supersedes.
     pub fn settle(&mut self, record: &Body) {
         match record {
-            Body::Assistant(_) | Body::Compacted(_) | Body::TurnEnded(_) => self.0.clear(),
+            Body::Assistant(_) | Body::Compacted(_) | Body::TurnEnded(_) => self.events.clear(),
             Body::ToolFinished(result) => {
-                self.0.retain(|kept| !matches!(&kept.body, EventBody::ToolOutput { call, .. } if *call == result.call));
+                self.events
+                    .retain(|kept| !matches!(&kept.body, EventBody::ToolOutput { call, .. } if *call == result.call));
             }
             _ => {}
         }
@@ -64,8 +69,8 @@ impl InFlight {
 
     /// What has been shown of a reply that is still arriving. A call that was being written is left out.
     pub fn partial_reply(&self) -> Option<Reply> {
-        let mut reply = Reply { stopped: true, ..Reply::default() };
-        for event in &self.0 {
+        let mut reply = Reply { stopped: true, answered_by: self.answered_by.clone(), ..Reply::default() };
+        for event in &self.events {
             match &event.body {
                 EventBody::TextDelta { text } => reply.text.push_str(text),
                 EventBody::ReasoningDelta { text } => reply.reasoning.push_str(text),
@@ -76,7 +81,7 @@ impl InFlight {
     }
 
     pub fn replay(&self) -> Vec<Live> {
-        self.0.clone()
+        self.events.clone()
     }
 }
 

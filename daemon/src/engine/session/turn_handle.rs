@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use harness_api::{ErrorCode, EventBody, Failure, TurnOptions};
 use serde::{Deserialize, Serialize};
-use session_store::record::{Body, ToolResult};
+use session_store::record::{AnsweredBy, Body, ToolResult};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Live, Session, Update, Writer};
@@ -73,6 +73,14 @@ impl TurnHandle {
         if !self.ended.is_cancelled() {
             state.in_flight.note(&event);
             state.publish(Update::Live(Arc::new(event)));
+        }
+    }
+
+    /// Notes who gives the reply in flight, in case the turn is stopped before its end.
+    pub fn note_answerer(&self, by: Option<AnsweredBy>) {
+        let mut state = self.session.state.lock();
+        if !self.ended.is_cancelled() {
+            state.in_flight.answered_by = by;
         }
     }
 

@@ -45,6 +45,15 @@ impl Step {
     /// A limit that cannot be kept must not look as if it were.
     async fn require_price(&self) -> Result<(), Failure> {
         let Some(limit) = self.turn.cost_limit()? else { return Ok(()) };
+        // A route has a price, and may yet lead to an account that has none.
+        let is_uncounted = self.model.profile().is_router() && self.turn.stats(|stats| !stats.usage.priced)?;
+        if is_uncounted {
+            let message = format!(
+                "The router named no cost for a reply, so the turn cannot be kept to ${limit}. Give each account of the \
+                 route its prices in router.toml, or leave out the limit."
+            );
+            return Err(Failure::new(ErrorCode::CostLimit, message));
+        }
         if self.model.has_price().await {
             return Ok(());
         }
@@ -60,6 +69,7 @@ impl Step {
     fn show(&self, progress: Progress<'_>) {
         self.turn.emit(match progress {
             Progress::Started => EventBody::ReplyStarted { reply: format!("{:016x}", fastrand::u64(..)) },
+            Progress::Answering(by) => return self.turn.note_answerer(by),
             Progress::Piece(Piece::Text(text)) => EventBody::TextDelta { text: text.into() },
             Progress::Piece(Piece::Reasoning(text)) => EventBody::ReasoningDelta { text: text.into() },
             Progress::Piece(Piece::Drafting(name)) => EventBody::CallDrafting { name: name.into() },

@@ -76,7 +76,9 @@ impl Model {
         let output = if usage.output > 0 { usage.output } else { context::reply_tokens(&reply) };
         reply.usage = self.price(Tokens { input, output, ..usage.into() }, usage.cost_usd);
         // In chat a router names each cost that it knows, and a route's listed price may be another account's.
-        let would_name_cost = reply.answered_by.is_some() && self.profile().api == model_wire::Api::Chat;
+        let is_route =
+            reply.answered_by.as_ref().is_some_and(|by| !self.name().starts_with(&format!("{}:", by.account)));
+        let would_name_cost = is_route && self.profile().api == model_wire::Api::Chat;
         if would_name_cost && usage.cost_usd.is_none() && !self.profile().prices.contains_key(self.name()) {
             reply.usage = reply.usage.costing(None);
         }

@@ -107,7 +107,8 @@ impl Model {
                 heard: &mut unfinished.heard,
             };
             let sent = async {
-                attempt(&self.providers.egress, self.providers.addressed(profile, request)?, how, report).await
+                let request = self.providers.addressed(profile, request).ok_or(AttemptError::NoRouter)?;
+                attempt(&self.providers.egress, request, how, report).await
             };
             let error = match sent.await {
                 Ok(mut answer) => {
@@ -120,9 +121,9 @@ impl Model {
                 Err(error) => error,
             };
             drop(unfinished);
-            if let AttemptError::Refused(refusal, sent_to) = &error {
+            if let AttemptError::Refused(refusal, routed) = &error {
                 other_api = other_api.or(refusal.other_api(profile.api));
-                let is_own_key = refusal.kind() == Kind::Final(Cause::Auth) && sent_to.is_empty();
+                let is_own_key = refusal.kind() == Kind::Final(Cause::Auth) && routed.sent_to.is_empty();
                 if is_own_key && std::mem::take(&mut may_renew_key) {
                     // A key from a command, the keychain or the router may have been replaced since it was read.
                     self.providers.credentials.forget(profile);

@@ -24,12 +24,26 @@ const MAX_ERROR_BYTES: usize = 256 << 10;
 pub enum AttemptError {
     Transport(egress::Error),
     NoRouter,
-    /// With the accounts to which a router had sent the request on.
-    Refused(Refusal, Vec<Onward>),
+    Refused(Refusal, Routed),
     Broken(String),
     NotAReply(String),
     Silent(Duration),
     TooLarge,
+}
+
+impl AttemptError {
+    /// Whether the router cannot get its account's key. It answers that with 503, but waiting does not help.
+    pub fn lacks_account_key(&self) -> bool {
+        matches!(self, Self::Refused(refusal, _) if refusal.says(&["account_unusable"]))
+    }
+}
+
+/// What a router says beside a refusal. It is empty for any other endpoint.
+#[derive(Debug, Default)]
+pub struct Routed {
+    pub sent_to: Vec<Onward>,
+    /// The one among those whose provider refused. It is None if the refusal is the router's own.
+    pub refuser: Option<String>,
 }
 
 pub struct Answer {
@@ -67,6 +81,7 @@ pub async fn attempt(
         return Err(refusal(response).await);
     }
     let by = response.answered_by();
+    show(Progress::Answering(by.clone()));
     let mut reader = Reader::new(api);
     let mut limit = FIRST_TOKEN_LIMIT;
     while !reader.is_done() {
@@ -123,7 +138,10 @@ pub async fn refusal(mut response: Response) -> AttemptError {
 pub fn refusal_in(body: &[u8], response: &Response) -> AttemptError {
     let redact = |words: &str| response.redactor().text(words);
     let refusal = Refusal::new(response.status().as_u16(), response.headers(), body, jiff::Timestamp::now(), &redact);
-    AttemptError::Refused(refusal, response.sent_to().to_vec())
+    let sent_to = response.sent_to().to_vec();
+    let named = response.answered_by().map(|by| by.account);
+    let refuser = named.filter(|named| sent_to.iter().any(|to| to.account == *named));
+    AttemptError::Refused(refusal, Routed { sent_to, refuser })
 }
 
 /// One line of a server's text, fit to be shown.

@@ -4,9 +4,8 @@ use harness_api::{ErrorCode, Failure};
 use model_wire::refusal::{Cause, Kind};
 use model_wire::stream::{MAX_CALLS, MAX_REPLY_BYTES};
 use provider_core::{Api, Preset, Profile};
-use session_store::ledger::Onward;
 
-use super::exchange::AttemptError;
+use super::exchange::{AttemptError, Routed};
 use super::retry;
 use crate::io::egress::{self, Redactor};
 
@@ -17,7 +16,9 @@ pub fn cause(error: &AttemptError, profile: &Profile) -> String {
         AttemptError::Transport(error) => error.to_string(),
         AttemptError::NoRouter => "The router is not running".into(),
         AttemptError::Refused(refusal, _) if refusal.words.is_empty() => format!("{host} answered {}", refusal.status),
-        AttemptError::Refused(refusal, _) => format!("{host} answered {}: {}", refusal.status, refusal.words),
+        AttemptError::Refused(refusal, _) => {
+            format!("{host} answered {}: {}", refusal.status, refusal.words.trim_start_matches("horonrouter: "))
+        }
         AttemptError::Broken(cause) => format!("The reply from {host} is incomplete: {cause}"),
         AttemptError::NotAReply(start) => {
             format!("{host} answered, but not as a {} endpoint does: {start}", profile.api.name())
@@ -30,8 +31,10 @@ pub fn cause(error: &AttemptError, profile: &Profile) -> String {
     if !sentence.ends_with(['.', '!', '?', '…']) {
         sentence.push('.');
     }
-    let accounts: Vec<String> = sent_to(error).iter().map(|to| format!("{} ({})", to.account, to.host)).collect();
-    if !accounts.is_empty() {
+    if let AttemptError::Refused(_, Routed { sent_to, .. }) = error
+        && !sent_to.is_empty()
+    {
+        let accounts: Vec<String> = sent_to.iter().map(|to| format!("{} ({})", to.account, to.host)).collect();
         sentence += &format!(" It had sent the request on to {}.", accounts.join(", then "));
     }
     sentence
@@ -39,9 +42,9 @@ pub fn cause(error: &AttemptError, profile: &Profile) -> String {
 
 /// The endpoint has said that the model wants requests in another format.
 pub fn other_format(error: &AttemptError, profile: &Profile, api: Api) -> Failure {
-    let next = match sent_to(error) {
-        [] => format!("Set api = \"{}\" under [providers.{}] in config.toml.", api.name(), profile.name),
-        accounts => format!("Set api = \"{}\" under [accounts.{}] in router.toml.", api.name(), sole_name(accounts)),
+    let next = match refuser(error) {
+        None => format!("Set api = \"{}\" under [providers.{}] in config.toml.", api.name(), profile.name),
+        Some(account) => format!("Set api = \"{}\" under [accounts.{account}] in router.toml.", api.name()),
     };
     Failure::new(ErrorCode::WrongPath, format!("{} {next}", cause(error, profile)))
 }
@@ -49,6 +52,7 @@ pub fn other_format(error: &AttemptError, profile: &Profile, api: Api) -> Failur
 pub fn failure(error: &AttemptError, profile: &Profile) -> Failure {
     use egress::Error;
     let code = match error {
+        _ if error.lacks_account_key() => ErrorCode::Auth,
         AttemptError::Transport(Error::Ledger(_)) => ErrorCode::Storage,
         AttemptError::Transport(Error::Connect { .. } | Error::Setup(_))
         | AttemptError::NoRouter
@@ -63,44 +67,38 @@ pub fn failure(error: &AttemptError, profile: &Profile) -> Failure {
 
 /// The next step, if that is at the router and not in Horon's profile.
 fn router_advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> Option<String> {
-    let accounts = sent_to(error);
-    let account = sole_name(accounts);
-    let went_on = !accounts.is_empty();
+    let account = refuser(error).unwrap_or_default();
+    let is_providers = !account.is_empty();
     Some(match code {
         _ if matches!(error, AttemptError::NoRouter) => "Start it with `horonrouter serve`, and try again.".into(),
         ErrorCode::Unreachable if profile.finds_router() => "`horonrouter status` says how the router is doing.".into(),
-        ErrorCode::Auth if went_on => format!(
+        ErrorCode::Auth if is_providers => format!(
             "The key is that of the router's account, not Horon's. Replace it where the router finds it, or with \
              `horonrouter accounts add {account}`."
         ),
-        ErrorCode::Auth if profile.finds_router() => "`horonrouter accounts list` shows the router's accounts.".into(),
-        ErrorCode::WrongPath if went_on => format!("Check base_url and api under [accounts.{account}] in router.toml."),
+        ErrorCode::Auth if profile.finds_router() || error.lacks_account_key() => {
+            "`horonrouter accounts list` shows the router's accounts.".into()
+        }
+        ErrorCode::WrongPath if is_providers => {
+            format!("Check base_url and api under [accounts.{account}] in router.toml.")
+        }
         ErrorCode::WrongPath if profile.finds_router() => {
             format!("The router takes api = \"chat\" for every account: set that under [providers.{}].", profile.name)
         }
-        ErrorCode::Quota if went_on => {
-            "Add credit to the router's account, or another account to the route in router.toml, then continue.".into()
+        ErrorCode::Quota if is_providers => {
+            format!("Add credit to the router's account {account}, or another account to the route, then continue.")
         }
-        ErrorCode::Quota if profile.is_router() => {
-            "Raise the budget in router.toml or wait until it is renewed, then continue. `horonrouter usage` shows \
-             what was spent."
-                .into()
-        }
+        ErrorCode::Quota if profile.is_router() => "`horonrouter usage` shows what was spent.".into(),
         _ => return None,
     })
 }
 
-fn sent_to(error: &AttemptError) -> &[Onward] {
-    if let AttemptError::Refused(_, sent_to) = error { sent_to } else { &[] }
-}
-
-/// The name goes into a command for the person to run, so one that no router would give is left out.
-fn sole_name(accounts: &[Onward]) -> &str {
-    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    match accounts {
-        [only] if is_name(&only.account) => &only.account,
-        _ => "NAME",
-    }
+/// The router's account whose provider refused. Its name goes into a command for the person to run, so one that no
+/// router would give is left out.
+fn refuser(error: &AttemptError) -> Option<&str> {
+    let AttemptError::Refused(_, Routed { refuser: Some(name), .. }) = error else { return None };
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    Some(if is_plain { name } else { "NAME" })
 }
 
 fn advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> String {

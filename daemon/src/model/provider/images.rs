@@ -64,7 +64,8 @@ impl Model {
     }
 
     async fn exchange(&self, request: Request, profile: &Profile) -> Result<Picture, Failure> {
-        let request = self.providers.addressed(profile, request).map_err(|error| failure(&error, profile))?;
+        let request =
+            self.providers.addressed(profile, request).ok_or_else(|| failure(&AttemptError::NoRouter, profile))?;
         let asked = request.url.clone();
         let mut response = self.providers.egress.send(request).await?;
         if !response.status().is_success() {

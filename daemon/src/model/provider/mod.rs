@@ -23,6 +23,7 @@ use harness_api::Failure;
 use model_wire::Piece;
 use provider_core::Profile;
 use secrecy::SecretString;
+use session_store::record::AnsweredBy;
 
 pub use self::accounting::Meter;
 pub use self::clock::Clock;
@@ -62,6 +63,8 @@ pub fn address(base_url: &url::Url) -> String {
 pub enum Progress<'a> {
     /// A request goes out, and what was shown of an earlier one no longer counts.
     Started,
+    /// A reply begins. A router says which of its accounts gives it.
+    Answering(Option<AnsweredBy>),
     Piece(Piece<'a>),
     Retrying {
         /// The number of the attempt that follows the delay.

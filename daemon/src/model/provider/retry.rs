@@ -44,6 +44,7 @@ impl Retries {
         self.was_reached |= !is_absent;
         let asked = if let AttemptError::Refused(refusal, _) = error { refusal.wait } else { None };
         let (max_attempts, first_delay_ms) = match error {
+            _ if error.lacks_account_key() => return None,
             AttemptError::Refused(refusal, _) => match refusal.kind() {
                 Kind::Busy => (8, 1000),
                 Kind::Passing => (6, 500),
@@ -97,7 +98,10 @@ mod tests {
     }
 
     fn refused(status: u16, wait: Option<u64>) -> AttemptError {
-        AttemptError::Refused(Refusal { status, wait: wait.map(Duration::from_secs), ..Refusal::default() }, Vec::new())
+        AttemptError::Refused(
+            Refusal { status, wait: wait.map(Duration::from_secs), ..Refusal::default() },
+            Default::default(),
+        )
     }
 
     #[test]

@@ -14,15 +14,14 @@ use crate::io::egress::{Recipient, Request};
 use crate::io::environment::Environment;
 
 impl Providers {
-    /// Readies a request for one attempt at the profile's endpoint.
-    pub(super) fn addressed(&self, profile: &Profile, mut request: Request) -> Result<Request, AttemptError> {
+    /// Readies a request for one attempt at the profile's endpoint. None if that is the router, and none runs.
+    pub(super) fn addressed(&self, profile: &Profile, mut request: Request) -> Option<Request> {
         request.recipient = if profile.is_router() { Recipient::Router } else { Recipient::Provider };
         if !profile.finds_router() {
-            return Ok(request);
+            return Some(request);
         }
-        let running = router::find(&self.home).ok_or(AttemptError::NoRouter)?;
-        let mut token =
-            HeaderValue::try_from(format!("Bearer {}", running.token)).map_err(|_| AttemptError::NoRouter)?;
+        let running = router::find(&self.home)?;
+        let mut token = HeaderValue::try_from(format!("Bearer {}", running.token)).ok()?;
         token.set_sensitive(true);
         request.headers.insert(AUTHORIZATION, token);
         let route = request.url.path().strip_prefix(profile.base_url.path()).unwrap_or_default();
@@ -30,7 +29,7 @@ impl Providers {
         url.set_path(&format!("{}{route}", running.base_url.path().trim_end_matches('/')));
         url.set_query(request.url.query());
         // Neither a proxy that the environment names nor a redirect may take the token elsewhere.
-        Ok(Request { url, socket: running.socket, env: Environment::default(), follow_redirects: false, ..request })
+        Some(Request { url, socket: running.socket, env: Environment::default(), follow_redirects: false, ..request })
     }
 
     pub fn is_router_running(&self) -> bool {

@@ -301,7 +301,7 @@ class AssistantMessageEvent(TypedDict):
     usage: "Usage"
     context: "ContextUse | None"
     answered_by: "AnsweredBy | None"
-    """Null unless it came whole through a router."""
+    """Null unless it came through a router."""
 
 
 class SpentEvent(TypedDict):

@@ -94,7 +94,7 @@ impl Listing<'_> {
             while let Some(url) = self.pages.next.take() {
                 let request = Request::new("models", Method::GET, url, self.env.clone());
                 let request = Request { headers: self.headers.clone(), session: self.session.clone(), ..request };
-                let request = providers.addressed(self.profile, request)?;
+                let request = providers.addressed(self.profile, request).ok_or(AttemptError::NoRouter)?;
                 fetch(&providers.egress, request, |document| self.pages.add(document)).await?;
             }
             Ok(self.pages.models)
