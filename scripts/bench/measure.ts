@@ -27,6 +27,11 @@ export function megabytes(pids: number[]): number {
   return sum(pids.map((pid) => Number(/^Pss:\s+(\d+)/m.exec(read(pid, "smaps_rollup"))?.[1]))) * 0.001024;
 }
 
+/** The resident set size, which stays the same when another process maps the same files. */
+export function residentMegabytes(pid: number): number {
+  return Number(/^Rss:\s+(\d+)/m.exec(read(pid, "smaps_rollup"))?.[1]) * 0.001024;
+}
+
 /** The figure that `du` gives for its last folder, which leaves out what the folders before it hold too. */
 export function du(...args: string[]): number {
   return Number.parseInt(execFileSync("du", args, { encoding: "utf8" }).trim().split("\n").at(-1) ?? "", 10);

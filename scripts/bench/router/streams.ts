@@ -2,7 +2,7 @@
 
 import { EventEmitter, once } from "node:events";
 import { APIS, type Api, type Installation } from "../../../tests/harness/parts.ts";
-import { megabytes, print } from "../measure.ts";
+import { print, residentMegabytes } from "../measure.ts";
 import { Load, nextNumber } from "./load.ts";
 import { Reader } from "./replies.ts";
 import { BURSTS, CHUNKS, label, QUICK, SCRIPTS } from "./script.ts";
@@ -34,7 +34,7 @@ async function follow(load: Load, reader: Reader, progress: EventEmitter): Promi
 }
 
 async function measure(api: Api, router: Server, endpoint: Server): Promise<void> {
-  const weigh = () => megabytes([router.pid]);
+  const weigh = () => residentMegabytes(router.pid);
   const idle = weigh();
   const load = new Load(router, { api, kind: "paced", stream: true });
   const progress = new EventEmitter();
