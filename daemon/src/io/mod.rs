@@ -6,11 +6,10 @@ pub mod failure;
 pub mod files;
 pub mod idle;
 pub mod keyed;
-pub mod memory;
 pub mod ports;
 pub mod relay;
 pub mod router_keys;
 pub mod secrets;
 pub mod threads;
 
-pub use system::{credentials, environment, process};
+pub use system::{credentials, environment, memory, process};

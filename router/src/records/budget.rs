@@ -58,6 +58,7 @@ pub struct Budgets {
 struct Tallies {
     periods: Periods,
     by_payer: HashMap<Payer, Tally>,
+    holds_ended: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -95,7 +96,7 @@ impl Budgets {
                 tally.this_month += spent.this_month;
             }
         }
-        Ok(Self { tallies: Mutex::new(Tallies { periods, by_payer }), released: Notify::new() })
+        Ok(Self { tallies: Mutex::new(Tallies { periods, by_payer, holds_ended: 0 }), released: Notify::new() })
     }
 }
 
@@ -147,6 +148,10 @@ impl Records {
         Ok(Hold { tokens, usd, at, records: self.clone(), payers })
     }
 
+    pub fn attempts_ended(&self) -> u64 {
+        self.budgets.tallies.lock().holds_ended
+    }
+
     /// The attempts that are under way.
     pub fn open_attempts(&self) -> u32 {
         let tallies = self.budgets.tallies.lock();
@@ -176,6 +181,7 @@ impl Drop for Hold {
             // Rounding must leave nothing behind that a request would wait for.
             tally.held = if tally.holds == 0 { 0.0 } else { tally.held - self.usd.unwrap_or_default() };
         }
+        tallies.holds_ended += 1;
         self.records.budgets.released.notify_waiters();
     }
 }
@@ -270,7 +276,7 @@ mod tests {
         let payer = Payer::Client("a".into());
         let at = |time: &str| time.parse::<Timestamp>().unwrap();
         let by_payer = HashMap::from([(payer.clone(), Tally { today: 1.0, this_month: 3.0, ..Tally::default() })]);
-        let mut tallies = Tallies { periods: Periods::around(at("2026-03-10T12:00Z")), by_payer };
+        let mut tallies = Tallies { periods: Periods::around(at("2026-03-10T12:00Z")), by_payer, holds_ended: 0 };
         let mut spent = |time: &str| {
             tallies.move_to(at(time));
             (tallies.by_payer[&payer].today, tallies.by_payer[&payer].this_month)

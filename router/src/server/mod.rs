@@ -49,6 +49,7 @@ struct Server {
 }
 
 pub async fn serve(file: ConfigFile, env: Environment) -> anyhow::Result<()> {
+    system::memory::keep_little();
     let home = file.home.clone();
     let Some(claim) = Claim::take(&home).with_context(|| format!("cannot write in {}", home.display()))? else {
         bail!(
@@ -68,10 +69,18 @@ pub async fn serve(file: ConfigFile, env: Environment) -> anyhow::Result<()> {
     server.announce()?;
     let mut checks = tokio::time::interval(CHECK_INTERVAL);
     checks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    let mut last_load = (0, MOST_CONNECTIONS);
     loop {
         tokio::select! {
             socket = server.listener.accept() => server.connect(socket),
-            _ = checks.tick() => server.follow_config().await?,
+            _ = checks.tick() => {
+                server.follow_config().await?;
+                // What a crowd of streams or one large request needed goes back to the system.
+                let load = (router.records.attempts_ended(), server.room.available_permits());
+                if std::mem::replace(&mut last_load, load) != load {
+                    system::memory::give_back();
+                }
+            }
             () = router.stop.cancelled() => break,
             () = interrupts.next() => break,
         }
