@@ -1,7 +1,7 @@
 // When a route's next account is tried, and how a failed one rests.
 
 import { APIError } from "openai";
-import { APIS, cutOff, expect, Gate, json, refuse, reply, until } from "../harness/index.ts";
+import { APIS, cutOff, delta, expect, Gate, json, refuse, reply, sse, until } from "../harness/index.ts";
 import type { Router } from "../harness/router.ts";
 import {
   answer,
@@ -157,6 +157,20 @@ test.for(APIS)(
     await expect(complete(openai(router), { stream: true })).rejects.toBeInstanceOf(APIError);
   },
 );
+
+test("a stream that breaks off after the first of its choices ends with an error", async ({
+  router,
+  endpoint,
+  spare,
+}) => {
+  await serveBoth(router, endpoint, spare);
+  const gate = new Gate();
+  const second = sse({ choices: [{ index: 1, delta: { content: "A bir" }, finish_reason: null }] });
+  endpoint.script({ parts: [delta({ content: "An alder." }, "stop"), second, gate.wait], cut: true });
+  const rest = await hear(await post(router, { n: 2, stream: true }), "A bir");
+  gate.open();
+  expect((await rest()).split("A bir")[1]).toMatch(/^data: .*"error"/m);
+});
 
 test.for(["responses", "messages"] as const)(
   "a reply from %s that breaks off fails over if the client has seen none of it",

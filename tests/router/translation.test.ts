@@ -2,7 +2,7 @@
 
 import { type Api, type Endpoint, expect } from "../harness/index.ts";
 import type { Router } from "../harness/router.ts";
-import { answer, ask, type Sending, serveOne, test, user } from "./stage.ts";
+import { answer, ask, complete, openai, type Sending, serveOne, test, user } from "./stage.ts";
 
 /** The body that the account is sent. */
 async function sent(router: Router, endpoint: Endpoint, api: Api, request: object, sending?: Sending) {
@@ -69,3 +69,15 @@ test.for([
   const body = await sent(router, endpoint, "messages", { model: "main:claude-next", ...request }, { headers });
   expect("thinking" in body).toBe(thinks);
 });
+
+test.for([true, false])(
+  "a refusal from Responses is a refusal in chat, with stream = %s",
+  async (stream, { router, endpoint }) => {
+    await serveOne(router, endpoint, "responses");
+    endpoint.script(answer({ refusal: "I will not." }));
+    expect((await complete(openai(router), { stream })).message).toMatchObject({
+      content: null,
+      refusal: "I will not.",
+    });
+  },
+);

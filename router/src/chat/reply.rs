@@ -16,6 +16,7 @@ pub struct ReplyWriter {
     /// How each chunk begins.
     opening: String,
     has_begun: bool,
+    is_declining: bool,
     /// The ids of the calls so far, as the client was given them.
     pub call_ids: Vec<String>,
 }
@@ -27,11 +28,12 @@ impl ReplyWriter {
             r#"data: {{"id":"{id}","object":"chat.completion.chunk","created":{created},"model":{},"choices":["#,
             json!(model)
         );
-        Self { id, created, model: model.into(), opening, has_begun: false, call_ids: Vec::new() }
+        Self { id, created, model: model.into(), opening, has_begun: false, is_declining: false, call_ids: Vec::new() }
     }
 
     pub fn piece(&mut self, piece: Piece<'_>, out: &mut Vec<u8>) {
         let delta = match piece {
+            Piece::Text(text) if self.is_declining => json!({"refusal": text}),
             Piece::Text(text) => json!({"content": text}),
             Piece::Reasoning(text) => json!({"reasoning_content": text}),
             Piece::Call(index, CallPiece::Start { id, name }) => {
@@ -41,6 +43,10 @@ impl ReplyWriter {
             }
             Piece::Call(index, CallPiece::Arguments(more)) => {
                 json!({"tool_calls": [{"index": index, "function": {"arguments": more}}]})
+            }
+            Piece::Declining => {
+                self.is_declining = true;
+                return;
             }
             Piece::Drafting(_) => return,
         };
@@ -52,7 +58,11 @@ impl ReplyWriter {
         if !reply.reasoning.is_empty() {
             self.piece(Piece::Reasoning(&reply.reasoning), out);
         }
-        self.piece(Piece::Text(&reply.text), out);
+        let (text, refusal) = text_and_refusal(reply);
+        self.piece(Piece::Text(text), out);
+        if let Some(refusal) = refusal {
+            self.chunk(json!({"refusal": refusal}), None, out);
+        }
         for (index, call) in reply.calls.iter().enumerate() {
             self.piece(Piece::Call(index, CallPiece::Start { id: call.wire_id.as_deref(), name: &call.name }), out);
             self.piece(Piece::Call(index, CallPiece::Arguments(&call.arguments)), out);
@@ -68,8 +78,9 @@ impl ReplyWriter {
     }
 
     pub fn completion(&mut self, reply: &Reply, usage: Option<Value>) -> Vec<u8> {
-        let content = Some(&reply.text).filter(|text| !text.is_empty() || reply.calls.is_empty());
-        let mut message = json!({"role": "assistant", "content": content, "refusal": null});
+        let (text, refusal) = text_and_refusal(reply);
+        let content = Some(text).filter(|text| !text.is_empty() || (reply.calls.is_empty() && refusal.is_none()));
+        let mut message = json!({"role": "assistant", "content": content, "refusal": refusal});
         if !reply.reasoning.is_empty() {
             message["reasoning_content"] = reply.reasoning.as_str().into();
         }
@@ -112,6 +123,11 @@ impl ReplyWriter {
             _ => "tool_calls",
         }
     }
+}
+
+fn text_and_refusal(reply: &Reply) -> (&str, Option<&str>) {
+    let split = reply.declines_from.and_then(|at| reply.text.split_at_checked(at));
+    split.map_or((&reply.text, None), |(text, refusal)| (text, Some(refusal)))
 }
 
 /// None if the provider reported nothing.

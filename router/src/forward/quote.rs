@@ -44,12 +44,11 @@ pub fn quote(request: &Request, input: u64, tariff: &Tariff, limit: OutputLimit)
     let for_an_hour = if request.body.contains_str("\"1h\"") { input } else { 0 };
     let written = Tokens { cache_write: input, cache_write_1h: for_an_hour, ..plain };
     let with_output = tariff.cost(&Tokens { output: 1_000_000, ..plain }, now);
-    let choices = request.document.get::<Value>("n").as_ref().and_then(model_wire::number).unwrap_or(1).max(1);
     // Messages wants room beyond a budget of thinking.
     let thinking = request.document.get::<Value>("thinking").and_then(|thinking| thinking["budget_tokens"].as_u64());
     Quote {
         input_usd: tariff.cost(&plain, now).max(tariff.cost(&written, now)),
-        usd_per_token: (with_output - tariff.cost(&plain, now)) / 1e6 * choices as f64,
+        usd_per_token: (with_output - tariff.cost(&plain, now)) / 1e6 * request.choices() as f64,
         most_tokens: limit.tokens,
         most_lowered_tokens: limit.ceiling,
         least_tokens: thinking.unwrap_or_default().saturating_add(LEAST_TOKENS).min(limit.tokens),

@@ -35,6 +35,8 @@ struct Relay {
     /// The client's format.
     api: Api,
     wants_usage: bool,
+    /// With several, one choice's end says nothing of the others.
+    has_one_choice: bool,
     /// Of a stream that is passed through, the line that has not ended yet.
     line: Vec<u8>,
     /// Whether the last line that was passed on is data, which no blank line has ended yet.
@@ -52,6 +54,7 @@ pub async fn relay(answer: Answer, first: Bytes, request: &Request) -> Result<Re
         writer: (answer.api != request.api).then(|| ReplyWriter::new(&answer.target.model)),
         api: request.api,
         wants_usage: request.wants_usage(),
+        has_one_choice: request.choices() == 1,
         line: Vec::new(),
         is_mid_event: false,
         out: Vec::new(),
@@ -101,7 +104,7 @@ impl Relay {
 
     /// Waits for more of the stream, and takes it in.
     async fn step(&mut self) -> Result<(), Miss> {
-        let has_stopped = self.reader.as_ref().map(Reader::has_stopped);
+        let has_stopped = self.reader.as_ref().map(|reader| reader.has_stopped() && self.has_one_choice);
         let limit = has_stopped.map_or(TRAILER_LIMIT, |has| if has { AFTER_STOP_LIMIT } else { SILENCE_LIMIT });
         match self.answer.next(limit).await {
             Ok(Some(bytes)) => self.take(&bytes),

@@ -106,6 +106,11 @@ impl Request {
         })
     }
 
+    /// How many replies it asks for at once.
+    pub fn choices(&self) -> u64 {
+        self.document.get::<Value>("n").as_ref().and_then(model_wire::number).unwrap_or(1).max(1)
+    }
+
     pub fn has_cache_marks(&self) -> bool {
         self.body.contains_str("\"cache_control\"")
     }

@@ -16,6 +16,8 @@ pub struct Reply {
     /// in `text`, and a call only its place, so that neither is kept twice.
     pub items: Vec<Value>,
     pub usage: Usage,
+    /// Where in the text the model's refusal to answer begins, in the format that tells the two apart.
+    pub declines_from: Option<usize>,
     /// Whether the output limit cut it short.
     pub cut: bool,
     /// Set if a content filter ended it, to the endpoint's explanation, which may be empty.
@@ -59,6 +61,8 @@ pub enum Piece<'a> {
     Reasoning(&'a str),
     /// The model is writing a call to this tool.
     Drafting(&'a str),
+    /// The text that follows is the model's refusal to answer.
+    Declining,
     /// A part of a call, from a reader that does not [keep](crate::stream::Keep) them. Calls count from zero.
     Call(usize, CallPiece<'a>),
 }

@@ -73,7 +73,7 @@ impl Step {
             Progress::Piece(Piece::Text(text)) => EventBody::TextDelta { text: text.into() },
             Progress::Piece(Piece::Reasoning(text)) => EventBody::ReasoningDelta { text: text.into() },
             Progress::Piece(Piece::Drafting(name)) => EventBody::CallDrafting { name: name.into() },
-            Progress::Piece(Piece::Call(..)) => return,
+            Progress::Piece(Piece::Call(..) | Piece::Declining) => return,
             Progress::Retrying { attempt, max_attempts, delay, reason } => {
                 let delay_ms = delay.as_millis().try_into().unwrap_or(u64::MAX);
                 EventBody::Retrying { attempt, max_attempts, delay_ms, reason: reason.to_string() }

@@ -84,6 +84,13 @@ impl Draft {
         show(piece);
     }
 
+    pub fn begin_declining(&mut self, show: &mut Show<'_>) {
+        if self.reply.declines_from.is_none() {
+            self.reply.declines_from = Some(self.text_bytes);
+            show(Piece::Declining);
+        }
+    }
+
     /// Sets the next thought off from the one before.
     pub fn begin_thought(&mut self, show: &mut Show<'_>) {
         if self.is_mid_thought {

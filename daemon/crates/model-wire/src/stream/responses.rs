@@ -42,7 +42,11 @@ impl Format for Responses {
                 let known = self.position(string(&item["type"]), index, item);
                 self.take(known, index, item, draft, show).into_iter().for_each(|item| item.end(draft, show));
             }
-            Some("output_text.delta" | "refusal.delta") => self.extend(MESSAGE, payload, draft, show),
+            Some("output_text.delta") => self.extend(MESSAGE, payload, draft, show),
+            Some("refusal.delta") => {
+                draft.begin_declining(show);
+                self.extend(MESSAGE, payload, draft, show);
+            }
             Some("function_call_arguments.delta") => self.extend(CALL, payload, draft, show),
             Some("reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning.delta") => {
                 self.extend(REASONING, payload, draft, show);
@@ -150,6 +154,9 @@ impl Responses {
             _ => String::new(),
         };
         let missing = whole.get(item.length..).filter(|_| whole.starts_with(&item.written)).unwrap_or_default();
+        if !missing.is_empty() && value["content"][0]["type"] == "refusal" {
+            draft.begin_declining(show);
+        }
         item.write(missing, draft, show);
         draft.bytes += item.value.to_string().len().saturating_sub(before + missing.len());
         if kind == CALL && item.shown.is_none() && is_set(&item.value["name"]) {

@@ -15,7 +15,7 @@ fn read(api: Api, body: &[u8]) -> Result<Reply, StreamError> {
     let mut show = |piece: Piece<'_>| match piece {
         Piece::Text(more) => shown.text += more,
         Piece::Reasoning(more) => shown.reasoning += more,
-        Piece::Drafting(_) | Piece::Call(..) => {}
+        Piece::Drafting(_) | Piece::Declining | Piece::Call(..) => {}
     };
     let mut reader = Reader::new(api);
     body.chunks(7).try_for_each(|bytes| reader.push(bytes, &mut show))?;
@@ -38,7 +38,7 @@ fn check_passing_on(api: Api, body: &[u8], whole: &Reply) {
                 shown.calls.push(Call { wire_id: id.map(Into::into), name: name.into(), ..Call::default() });
             }
             Piece::Call(call, CallPiece::Arguments(more)) => shown.calls[call].arguments += more,
-            Piece::Drafting(_) => {}
+            Piece::Drafting(_) | Piece::Declining => {}
         };
         let mut reader = Reader::keeping(api, keep);
         body.chunks(7).try_for_each(|bytes| reader.push(bytes, &mut show)).unwrap();
