@@ -22,6 +22,12 @@ const LIMIT = "input[aria-label^='Limit for one turn']";
 const meter = (cost: string) => `button[aria-label="Cost: ${cost}"]`;
 const details = async (app: AppWindow) => (await app.text(".popover")).replace(/\s+/g, " ");
 
+/** The bytes that were sent come from a call of their own, and move the other meters aside. */
+async function openMeter(app: AppWindow, cost: string) {
+  await app.until("return document.querySelector('.bytes-sent') !== null");
+  await app.click(meter(cost));
+}
+
 test("the cost grows with each reply, and stays through a restart and a rewind", async ({ horon, endpoint }) => {
   horon.configure({ profile: PRICES });
   const gate = new Gate();
@@ -30,7 +36,7 @@ test("the cost grows with each reply, and stays through a restart and a rewind",
   const session = await titled(horon, "Costly");
   const app = await openOn(horon, session);
   await send(app, "One");
-  await app.click(meter("$0.10"));
+  await openMeter(app, "$0.10");
   expect(await details(app)).toContain("This turn $0.10 Input tokens 10,000 Read from the cache 80% Output tokens 720");
   expect(await seriousFindings(app)).toEqual([]);
   await app.keys("Escape");
@@ -54,7 +60,7 @@ test("the cost grows with each reply, and stays through a restart and a rewind",
   await send(app, "Three");
   await app.find(meter("$0.40"));
   await app.reopen();
-  await app.click(meter("$0.40"));
+  await openMeter(app, "$0.40");
   expect(await details(app)).toContain("Last turn $0.10");
   await app.click(button("Usage of all sessions"));
   await app.find({ css: ".usage-totals", text: "$0.40" });
@@ -74,7 +80,7 @@ test("an unknown price and a guessed window say so, and the lines that they show
   expect(await seriousFindings(app)).toEqual([]);
   await app.keys("Escape");
 
-  await app.click(meter("unknown, 11k tokens"));
+  await openMeter(app, "unknown, 11k tokens");
   const [, prices] = (await app.text(".config-hint pre")).split("\n");
   expect(await app.text()).not.toContain("$0");
   expect(await seriousFindings(app)).toEqual([]);

@@ -47,7 +47,7 @@ prices = { ${MODEL} = { input = ${PRICES.input}, output = ${PRICES.output} } }`,
 
 /** It gets no budget, for which it needs PostgreSQL, and logs no request. Both spare it work. */
 export async function startLiteLlm(horon: Installation, endpoint: Server): Promise<Server> {
-  const token = "sk-bench-token-7d41c09be2";
+  const token = `sk-${TOKEN}`;
   const account = (model_name: Api, model: string, api_base: string) => {
     const prices = { input_cost_per_token: PRICES.input / 1e6, output_cost_per_token: PRICES.output / 1e6 };
     return { model_name, litellm_params: { model, api_base, api_key: KEY, ...prices } };
