@@ -1,6 +1,7 @@
 // The router's memory while many streams are open and grow to a hundred times their length.
 
 import { EventEmitter, once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { APIS, type Api, type Installation } from "../../../tests/harness/parts.ts";
 import { print, residentMegabytes } from "../measure.ts";
 import { Load, nextNumber } from "./load.ts";
@@ -62,7 +63,9 @@ async function measure(api: Api, router: Server, endpoint: Server): Promise<void
   print(`  After ${CHUNKS} chunks each`, `${short.toFixed(1)} MB`);
   print(`  After ${(CHUNKS * BURSTS) / 10}`, `${middle.toFixed(1)} MB`);
   print(`  After ${CHUNKS * BURSTS}`, `${long.toFixed(1)} MB, for ${passed.toFixed(0)} MB more of text (${verdict})`);
-  print("  Once they have ended", `${weigh().toFixed(1)} MB`);
+  print("  As they have all ended", `${weigh().toFixed(1)} MB`);
+  await setTimeout(2_000);
+  print("  Two seconds later", `${weigh().toFixed(1)} MB`);
 }
 
 export async function routerStreams(horon: Installation): Promise<void> {

@@ -15,6 +15,8 @@ use crate::environment::Environment;
 
 pub const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const KEPT: usize = 8;
+/// For each host. An idle connection keeps a buffer as large as the most that it has read at once.
+const MOST_IDLE_CONNECTIONS: usize = 64;
 
 pub type Client = reqwest::Client;
 
@@ -95,6 +97,7 @@ impl Route {
         let mut builder = Client::builder()
             .user_agent(concat!("horon/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_LIMIT)
+            .pool_max_idle_per_host(MOST_IDLE_CONNECTIONS)
             // Either of these would send a request that the ledger has not seen.
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
