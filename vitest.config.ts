@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // Tests wait for events, so these limits only end a hang. They leave room for a busy machine.
@@ -7,6 +8,8 @@ export default defineConfig({
   // `@horon/sdk` means its source, not what was last packed.
   resolve: { tsconfigPaths: true },
   test: {
+    // Tests mostly wait for other processes, so no core is kept free for the runner.
+    maxWorkers: availableParallelism(),
     projects: [
       { extends: true, test: { name: "sdk", include: ["sdk/typescript/src/**/*.test.ts"] } },
       "./web",
