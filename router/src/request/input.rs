@@ -17,7 +17,7 @@ static ATTACHMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a fixed pattern")
 });
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Attachments {
     pub images: u64,
     /// What those take up in the body.
@@ -28,6 +28,10 @@ pub struct Attachments {
 
 impl Request {
     pub fn attachments(&self) -> Attachments {
+        *self.attachments.get_or_init(|| self.find_attachments())
+    }
+
+    fn find_attachments(&self) -> Attachments {
         let mut found = Attachments::default();
         if let Some(history) = self.document.raw(history_field(self.api)).filter(|json| ATTACHMENT.is_match(json)) {
             found.add(&model_wire::parse_loosely(history).unwrap_or_default());

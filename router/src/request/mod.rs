@@ -5,6 +5,8 @@ mod input;
 mod outline;
 mod shape;
 
+use std::sync::OnceLock;
+
 use base::router::{CONVERSATION_HEADER, REASONING_HEADER};
 use bstr::ByteSlice;
 use bytes::Bytes;
@@ -53,6 +55,8 @@ pub struct Request {
     pub conversation: Digest,
     /// Whether it is known only by its first message, and has no other yet.
     pub is_new: bool,
+    /// Finding them parses the whole conversation, so it is done once, and only if they are asked for.
+    attachments: OnceLock<input::Attachments>,
 }
 
 impl Operation {
@@ -95,6 +99,7 @@ impl Request {
             is_new: name.is_none() && previous_response.is_none() && outline.replies.is_empty(),
             conversation: name.map_or(outline.opening, |name| digest::sha256(name.as_bytes())),
             arrived: Instant::now(),
+            attachments: OnceLock::new(),
             operation,
             api,
             client,
