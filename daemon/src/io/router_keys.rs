@@ -15,7 +15,7 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
 /// The variables that no command gets: those of Horon's own keys, and those that `router.toml` in the home names.
 pub fn key_variables(config: &Config, home: &Path) -> Vec<String> {
     let mut variables = config.key_variables();
-    if let Some(text) = base::text::read_leniently(&home.join("router.toml")) {
+    if let Some(text) = base::text::read_leniently(&base::router::config_file(home)) {
         variables.extend(NAMED.captures_iter(&text).map(|found| found[1].to_owned()));
     }
     variables

@@ -1,7 +1,5 @@
 //! `accounts`: the accounts at providers, and their keys.
 
-use std::io::{IsTerminal, Read};
-
 use anyhow::{Context, anyhow, bail};
 use base::config::Edit;
 use clap::{Args, Subcommand};
@@ -151,13 +149,7 @@ async fn read_key(account: &AccountConfig) -> anyhow::Result<SecretString> {
     }
     let advice = "Without one, use --key-env or --key-command";
     keychain::get(&account.keychain_entry()).await.map_err(|cause| anyhow!("{cause}. {advice}."))?;
-    let typed = if std::io::stdin().is_terminal() {
-        rpassword::prompt_password(format!("Key for {name}: "))?
-    } else {
-        let mut bytes = Vec::new();
-        std::io::stdin().take(1 << 16).read_to_end(&mut bytes)?;
-        encoding_rs::UTF_8.decode(&bytes).0.into_owned()
-    };
+    let typed = base::terminal::read_key(name)?;
     let key = SecretString::from(typed.trim());
     if key.expose_secret().is_empty() {
         bail!("No key was given. For a provider that needs none, use --no-key.");

@@ -25,9 +25,8 @@ pub async fn show(home: &Path, format: Format) -> anyhow::Result<ExitCode> {
         json!(status).as_object().into_iter().flatten().for_each(|(name, value)| all[name] = value.clone());
         return output::json(&all).map(|()| ExitCode::SUCCESS);
     }
-    let place = running.socket.map(|path| format!("{} as ", path.display())).unwrap_or_default();
     let mut lines = vec![
-        format!("horonrouter {} (process {}) listens on {place}{}", status.version, status.pid, running.base_url),
+        format!("horonrouter {} (process {}) listens on {}", status.version, status.pid, running.place()),
         format!("Config: {}", status.config.display()),
         format!("Requests under way: {}", status.open_requests),
     ];

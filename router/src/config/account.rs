@@ -71,7 +71,7 @@ impl Table {
         if profile.local_model.is_some() {
             return Err("has a local_model, which only Horon runs. Give the base_url of a server".into());
         }
-        if profile.preset == Some(base::router::PRESET) {
+        if profile.is_router() {
             return Err("would send the router's requests to the router. Give a provider's preset or base_url".into());
         }
         if let Some(oauth) = &self.oauth {

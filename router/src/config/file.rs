@@ -34,7 +34,7 @@ impl Sources {
 
 impl ConfigFile {
     pub fn new(home: PathBuf, named: Option<PathBuf>) -> Self {
-        Self { is_named: named.is_some(), path: named.unwrap_or_else(|| home.join("router.toml")), home }
+        Self { is_named: named.is_some(), path: named.unwrap_or_else(|| base::router::config_file(&home)), home }
     }
 
     pub fn read(&self) -> (Result<Config, String>, Sources) {

@@ -165,8 +165,7 @@ impl Budget {
 
 /// A name stands in headers, and before the colon in `ACCOUNT:MODEL`.
 fn check_name(name: &str) -> Result<(), String> {
-    let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter));
-    if is_plain && (1..=64).contains(&name.len()) {
+    if base::router::is_plain(name) && (1..=64).contains(&name.len()) {
         Ok(())
     } else {
         Err("needs a name of up to 64 letters, digits, `.`, `_` and `-`".into())

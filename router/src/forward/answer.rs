@@ -159,6 +159,12 @@ impl Answer {
         self.meter.settle(Outcome::Answered);
     }
 
+    /// The same for one that was passed through, whose calls keep their ids.
+    pub fn conclude_passed(&mut self, reply: Option<Reply>, response_id: Option<&str>) {
+        let call_id = reply.as_ref().and_then(|reply| reply.calls.first()?.wire_id.clone());
+        self.conclude(reply, call_id.as_deref(), response_id);
+    }
+
     /// Adds the cost to the usage of a chat completion, or of one of its chunks.
     pub fn add_cost(&self, completion: &mut Document) {
         if let (Some(Value::Object(mut usage)), Some(usd)) = (completion.get("usage"), self.meter.cost())

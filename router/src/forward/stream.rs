@@ -195,8 +195,7 @@ impl Relay {
                 Err(error) if !has_stopped => return Err(self.answer.miss(error)),
                 reply => reply.ok(),
             };
-            let call_id = reply.as_ref().and_then(|reply| reply.calls.first()?.wire_id.clone());
-            self.answer.conclude(reply, call_id.as_deref(), response_id.as_deref());
+            self.answer.conclude_passed(reply, response_id.as_deref());
             return Ok(());
         };
         let reply = reader.finish(&mut |piece| writer.piece(piece, &mut self.out));

@@ -35,8 +35,7 @@ pub async fn pass(mut answer: Answer, first: Bytes, request: &Request) -> Result
         Err(error) if !has_begun || matches!(error, StreamError::Refused(_)) => return Err(answer.miss(error)),
         reply => reply.ok(),
     };
-    let call_id = reply.as_ref().and_then(|reply| reply.calls.first()?.wire_id.clone());
-    answer.conclude(reply, call_id.as_deref(), response_id.as_deref());
+    answer.conclude_passed(reply, response_id.as_deref());
     if answer.api == Api::Chat
         && let Ok(mut completion) = Document::parse(&Bytes::copy_from_slice(&body))
     {

@@ -100,11 +100,10 @@ pub async fn serve(file: ConfigFile, env: Environment) -> anyhow::Result<()> {
 impl Server {
     fn announce(&self) -> anyhow::Result<()> {
         let (base_url, socket) = self.listener.address()?;
-        let place = socket.as_ref().map(|path| format!("{} as ", path.display())).unwrap_or_default();
-        let line = format!("horonrouter listens on {place}{base_url}");
-        self.claim.announce(&Running { base_url, socket, token: self.router.token.clone() })?;
+        let running = Running { base_url, socket, token: self.router.token.clone() };
+        self.claim.announce(&running)?;
         // Nobody need be reading.
-        writeln!(std::io::stdout(), "{line}").ok();
+        writeln!(std::io::stdout(), "horonrouter listens on {}", running.place()).ok();
         Ok(())
     }
 

@@ -9,9 +9,6 @@ use url::Url;
 
 use crate::files;
 
-/// The name of Horon's preset for the router.
-pub const PRESET: &str = "horonrouter";
-
 /// In an answer: the account that gave it.
 pub const ACCOUNT_HEADER: &str = "x-horonrouter-account";
 /// In an answer: the model that gave it, percent-encoded.
@@ -44,6 +41,16 @@ pub struct Claim {
     _lock: File,
 }
 
+/// The router's config, unless another is named.
+pub fn config_file(home: &Path) -> PathBuf {
+    home.join("router.toml")
+}
+
+/// Whether it has only the characters that the name of an account or a client may have.
+pub fn is_plain(name: &str) -> bool {
+    name.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter))
+}
+
 /// Where in a home the router keeps everything but its config.
 pub fn folder(home: &Path) -> PathBuf {
     home.join("router")
@@ -59,6 +66,14 @@ pub fn find(home: &Path) -> Option<Running> {
 pub fn is_claimed(home: &Path) -> bool {
     File::open(folder(home).join(LOCK))
         .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+impl Running {
+    /// Where it listens, in words that end with the base URL.
+    pub fn place(&self) -> String {
+        let socket = self.socket.as_ref().map(|path| format!("{} as ", path.display())).unwrap_or_default();
+        format!("{socket}{}", self.base_url)
+    }
 }
 
 impl Claim {

@@ -1,4 +1,6 @@
-//! Text for a terminal.
+//! Text for a terminal, and keys from one.
+
+use std::io::{IsTerminal, Read};
 
 /// A line for each row, with the columns lined up.
 pub fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
@@ -19,6 +21,16 @@ pub fn inert(text: &str) -> String {
     };
     let shown = |c: char| if is_active(c) { c.escape_default().to_string() } else { c.to_string() };
     text.replace("\r\n", "\n").chars().map(shown).collect()
+}
+
+/// Asks for the key of `name` without showing it, or reads it from piped input.
+pub fn read_key(name: &str) -> std::io::Result<String> {
+    if std::io::stdin().is_terminal() {
+        return rpassword::prompt_password(format!("Key for {name}: "));
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().take(1 << 16).read_to_end(&mut bytes)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 #[cfg(test)]

@@ -1,7 +1,5 @@
 //! `auth`: providers' keys.
 
-use std::io::{IsTerminal, Read};
-
 use clap::Subcommand;
 use harness_api::{GetAuthStatus, KeySource, KeyStatus, RemoveKey, SetKey};
 
@@ -27,7 +25,9 @@ impl Command {
         let client = connect().await?;
         match self {
             Self::Set { profile, force } => {
-                client.call(SetKey { key: read_key(&profile)?, profile: profile.clone(), force }).await?;
+                client
+                    .call(SetKey { key: base::terminal::read_key(&profile)?, profile: profile.clone(), force })
+                    .await?;
                 let all = client.call(GetAuthStatus {}).await?.profiles;
                 match all
                     .iter()
@@ -54,13 +54,4 @@ pub fn source(status: &KeyStatus) -> String {
         (None, KeySource::Router) => "the running router's token".into(),
         (None, source) => output::name(&source),
     }
-}
-
-fn read_key(profile: &str) -> std::io::Result<String> {
-    if std::io::stdin().is_terminal() {
-        return rpassword::prompt_password(format!("Key for {profile}: "));
-    }
-    let mut bytes = Vec::new();
-    std::io::stdin().take(1 << 16).read_to_end(&mut bytes)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -64,4 +64,9 @@ impl Preset {
     pub fn named(name: &str) -> Option<&'static Self> {
         PRESETS.iter().find(|preset| preset.name == name)
     }
+
+    /// Whether a profile with this preset and this address stands for the running router.
+    pub fn finds_router(&self, base_url: &str) -> bool {
+        self.is_router && self.base_url == base_url
+    }
 }

@@ -128,8 +128,7 @@ impl Profile {
 
     /// Whether it stands for the running router, whose address and token are found for each request.
     pub fn finds_router(&self) -> bool {
-        let preset = self.preset.and_then(Preset::named);
-        preset.is_some_and(|preset| preset.is_router && preset.base_url == self.base_url.as_str())
+        self.preset.and_then(Preset::named).is_some_and(|preset| preset.finds_router(self.base_url.as_str()))
     }
 
     /// Whether it has this preset, or else an address in this domain.

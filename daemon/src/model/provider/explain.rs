@@ -97,8 +97,7 @@ fn router_advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> Op
 /// router would give is left out.
 fn refuser(error: &AttemptError) -> Option<&str> {
     let AttemptError::Refused(_, Routed { refuser: Some(name), .. }) = error else { return None };
-    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    Some(if is_plain { name } else { "NAME" })
+    Some(if base::router::is_plain(name) { name } else { "NAME" })
 }
 
 fn advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> String {

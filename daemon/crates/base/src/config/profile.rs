@@ -62,7 +62,7 @@ impl Table {
         let api = self.api.or(preset.map(|preset| preset.api)).unwrap_or_default();
         let base_url = base_url(self.base_url.as_deref(), preset, api)?;
         let is_router = preset.is_some_and(|preset| preset.is_router);
-        let finds_router = is_router && preset.is_some_and(|preset| preset.base_url == base_url.as_str());
+        let finds_router = preset.is_some_and(|preset| preset.finds_router(base_url.as_str()));
         let names_key = self.auth.is_some() || self.api_key_env.is_some() || self.api_key_command.is_some();
         if finds_router && (names_key || self.auth_header.is_some()) {
             return Err("finds the router's token by itself. For a token of your own, also set base_url".into());

@@ -71,11 +71,14 @@ impl Format for Messages {
                 "text" if is_blank => {}
                 "text" => reply.items.push(json!({"type": "text", "span": [span.start, span.end]})),
                 "tool_use" => {
-                    let whole = || Some(&value["input"]).filter(|input| input.is_object()).map(Value::to_string);
                     reply.calls.push(Call {
                         wire_id: value["id"].as_str().map(str::to_owned),
                         name: string(&value["name"]).into(),
-                        arguments: if input.trim().is_empty() { whole().unwrap_or("{}".into()) } else { input },
+                        arguments: if input.trim().is_empty() {
+                            whole_input(&value).unwrap_or("{}".into())
+                        } else {
+                            input
+                        },
                         ..Call::default()
                     });
                     reply.items.push(json!({"type": "tool_use"}));
@@ -190,11 +193,14 @@ impl Messages {
 }
 
 impl Block {
-    /// Some endpoints give a call's whole input at its start.
     fn end(&self, draft: &mut Draft, show: &mut Show<'_>) {
         if let Some(call) = self.shown {
-            let whole = Some(&self.value["input"]).filter(|input| input.is_object()).map(Value::to_string);
-            draft.end_call(call, &whole.unwrap_or_default(), show);
+            draft.end_call(call, &whole_input(&self.value).unwrap_or_default(), show);
         }
     }
+}
+
+/// Some endpoints give a call's whole input at its start.
+fn whole_input(block: &Value) -> Option<String> {
+    Some(&block["input"]).filter(|input| input.is_object()).map(Value::to_string)
 }
