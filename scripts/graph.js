@@ -5,11 +5,12 @@
  * @type {Record<string, string[]>}
  */
 const ALLOWED = {
-  "horon-desktop": ["agent-sdk"],
+  "horon-desktop": ["agent-sdk", "login-shell"],
   "horon-agent": [
     "base",
     "cli",
     "harness-api",
+    "login-shell",
     "model-catalog",
     "model-wire",
     "provider-core",
@@ -17,9 +18,11 @@ const ALLOWED = {
     "system",
   ],
   horonrouter: ["base", "harness-api", "model-catalog", "model-wire", "provider-core", "system"],
+  "horon-relay": [],
   "agent-sdk": ["harness-api"],
+  "login-shell": [],
   base: ["provider-core"],
-  cli: ["agent-sdk", "base", "harness-api", "system"],
+  cli: ["agent-sdk", "base", "harness-api", "login-shell", "system"],
   "harness-api": [],
   "model-catalog": ["model-wire", "provider-core"],
   "model-wire": ["provider-core"],

@@ -31,6 +31,8 @@ export const PACKAGES = [
   { for: "tests", program: "pytest", apt: "python3-pytest", dnf: "python3-pytest", pacman: "python-pytest", brew: "pytest" },
   { for: "tests", program: "unzip", apt: "unzip", dnf: "unzip", pacman: "unzip" },
   { for: "tests", program: "ssh-keygen", apt: "openssh-client", dnf: "openssh", pacman: "openssh" },
+  { for: "tests", program: "sshd", apt: "openssh-server", dnf: "openssh-server", pacman: "openssh" },
+  { for: "tests", program: "chromium", apt: "chromium", dnf: "chromium", pacman: "chromium" },
   { for: "tests", program: "curl", apt: "curl", dnf: "curl", pacman: "curl" },
   { for: "tests", program: "make", apt: "make", dnf: "make", pacman: "make" },
   { for: "tests", program: "javac", apt: "default-jdk-headless", dnf: "java-latest-openjdk-devel", pacman: "jdk-openjdk" },

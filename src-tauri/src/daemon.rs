@@ -9,8 +9,8 @@ use tauri::{AppHandle, Manager};
 use tokio::sync::OnceCell;
 
 use crate::activity::{ActiveSessions, News};
-use crate::environment::{self, Environment};
 use crate::{notification, report, tray};
+use login_shell::Environment;
 
 /// How long the tray waits before it looks again for a daemon that it could not reach.
 const PAUSE: Duration = Duration::from_secs(2);
@@ -27,7 +27,7 @@ impl Daemon {
 
     /// The app's variables and the login shell's.
     pub async fn environment(&self) -> &Environment {
-        self.complete.get_or_init(|| environment::with_login_shell(self.inherited.clone())).await
+        self.complete.get_or_init(|| login_shell::with_login_shell(self.inherited.clone())).await
     }
 
     pub async fn open(&self, launch: bool) -> Result<Line, String> {

@@ -8,7 +8,7 @@ use std::process::Stdio;
 use tauri::State;
 
 use crate::daemon::Daemon;
-use crate::environment::Environment;
+use login_shell::Environment;
 
 /// Editors with a window of their own, in order of preference, and their arguments.
 const EDITORS: &[(&[&str], &[&str])] = &[

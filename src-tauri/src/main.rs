@@ -9,7 +9,6 @@ mod clipboard;
 mod daemon;
 mod drops;
 mod editor;
-mod environment;
 mod forward;
 mod launch;
 #[cfg(target_os = "linux")]
@@ -29,8 +28,8 @@ use agent_sdk::api::Locations;
 use sha2::{Digest, Sha256};
 use tauri::{AppHandle, RunEvent};
 
-use crate::environment::Environment;
 use crate::launch::Launch;
+use login_shell::Environment;
 
 fn main() -> ExitCode {
     let launch = match Launch::parse(std::env::args_os().map(|each| each.to_string_lossy().into_owned())) {
@@ -44,7 +43,7 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    let inherited = environment::inherited();
+    let inherited = login_shell::inherited();
     #[cfg(target_os = "linux")]
     {
         if !linux::has_display() {

@@ -11,8 +11,8 @@ use tauri::{AppHandle, Manager};
 use tokio::process::Command;
 
 use crate::daemon::Daemon;
-use crate::environment::Environment;
 use crate::{notification, report};
+use login_shell::Environment;
 
 const PROGRAM: &str = "horonrouter";
 

@@ -67,6 +67,23 @@ export interface Methods {
   "auth.set": { params: SetKey; result: Empty };
   "auth.remove": { params: RemoveKey; result: Empty };
   "auth.status": { params: GetAuthStatus; result: AuthStatus };
+  "account.login": { params: Login; result: Remote };
+  "account.logout": { params: Logout; result: LoggedOut };
+  "account.whoami": { params: WhoAmI; result: Account };
+  "remote.get": { params: GetRemote; result: Remote };
+  "remote.publish": { params: Publish; result: Remote };
+  "remote.off": { params: Unpublish; result: Remote };
+  "remote.share": { params: ShareProject; result: Remote };
+  "remote.pair": { params: OfferPairing; result: Pairing };
+  "remote.revoke": { params: RevokeDevice; result: Remote };
+  "remote.allow": { params: AllowDevice; result: Remote };
+  "remote.join": { params: JoinComputer; result: PairedComputer };
+  "remote.leave": { params: LeaveComputer; result: Remote };
+  "remote.attach": { params: AttachComputer; result: Empty };
+  "device.rights": { params: GetRights; result: Rights };
+  "device.push": { params: SetPush; result: Empty };
+  "device.unpair": { params: Unpair; result: Empty };
+  "folders.list": { params: ListFolders; result: Folders };
   "files.find": { params: FindFiles; result: Paths };
   "git.status": { params: GetGitStatus; result: GitStatus };
   "git.diff": { params: GetGitDiff; result: GitDiff };
@@ -89,6 +106,12 @@ export const UNREPEATABLE: ReadonlySet<keyof Methods> = new Set([
   "session.undo",
   "session.redo",
   "session.restore",
+  "account.login",
+  "account.logout",
+  "remote.revoke",
+  "remote.leave",
+  "remote.attach",
+  "device.unpair",
   "git.commit",
   "worktree.merge",
   "worktree.remove",
@@ -197,6 +220,7 @@ export type ErrorCode =
   | "internal"
   | "unsupported_protocol"
   | "reloading"
+  | "forbidden"
   | "too_large"
   | "not_found"
   | "busy"
@@ -272,6 +296,9 @@ export type Change =
       type: "config";
     }
   | {
+      type: "remote";
+    }
+  | {
       type: "stopping";
     };
 /**
@@ -334,6 +361,34 @@ export type GetLocal = Record<string, never>;
  * Says where each profile's key would come from, for this client.
  */
 export type GetAuthStatus = Record<string, never>;
+/**
+ * Gives up a sign-in that waits. If there is none, it signs out, ends the publishing and forgets every pairing.
+ */
+export type Logout = Record<string, never>;
+/**
+ * Asks the deployment who is signed in. Fails with `auth` if nobody is.
+ */
+export type WhoAmI = Record<string, never>;
+/**
+ * Shows the account, the publishing and the pairings. Nothing is sent.
+ */
+export type GetRemote = Record<string, never>;
+/**
+ * Ends the publishing. The pairings and the shared folders are kept.
+ */
+export type Unpublish = Record<string, never>;
+/**
+ * Makes a link with which one device can pair, and withdraws the one before.
+ */
+export type OfferPairing = Record<string, never>;
+/**
+ * Says what the caller may do on this computer.
+ */
+export type GetRights = Record<string, never>;
+/**
+ * Ends the calling device's own pairing.
+ */
+export type Unpair = Record<string, never>;
 export type DiffBase = "head" | "branch";
 export type EventBody =
   | {
@@ -1409,6 +1464,159 @@ export interface KeyStatus {
    */
   problem: Failure | null;
 }
+export interface Remote {
+  /**
+   * Null while nobody is signed in.
+   */
+  account: Account | null;
+  /**
+   * The sign-in that waits for its approval in a browser, or that has failed.
+   */
+  login: PendingLogin | null;
+  /**
+   * What the account's other devices call this computer.
+   */
+  name: string;
+  /**
+   * Whether paired devices can reach this computer.
+   */
+  published: boolean;
+  /**
+   * Whether the connection to the relay is open.
+   */
+  online: boolean;
+  /**
+   * Why it is not, while it should be.
+   */
+  problem: Failure | null;
+  /**
+   * The folders whose sessions paired devices can see.
+   */
+  projects: string[];
+  /**
+   * The devices that may reach this computer.
+   */
+  devices: PairedDevice[];
+  /**
+   * The computers that this one may reach.
+   */
+  computers: PairedComputer[];
+}
+export interface Account {
+  /**
+   * The address of the deployment.
+   */
+  url: string;
+  email: string;
+  /**
+   * The owner-only file that holds the token, or null if the keychain does.
+   */
+  token_file: string | null;
+}
+export interface PendingLogin {
+  /**
+   * The page on which to approve it.
+   */
+  page: string;
+  /**
+   * The code that this page must show.
+   */
+  code: string;
+  expires: number;
+  /**
+   * Why it ended without an account. Null while it waits.
+   */
+  error: Failure | null;
+}
+export interface PairedDevice {
+  id: string;
+  /**
+   * The device's own words: show them as text.
+   */
+  name: string;
+  platform: string;
+  paired: number;
+  /**
+   * Whether it has a connection to this computer now.
+   */
+  connected: boolean;
+  /**
+   * Whether it may reach every project, change the set-up and grant full access.
+   */
+  administer: boolean;
+  /**
+   * Whether it gets notifications.
+   */
+  push: boolean;
+}
+export interface PairedComputer {
+  id: string;
+  /**
+   * The computer's own words: show them as text.
+   */
+  name: string;
+}
+export interface LoggedOut {
+  /**
+   * Why the deployment could not be told. The token is gone from this computer all the same.
+   */
+  problem: string | null;
+}
+export interface Pairing {
+  /**
+   * It holds a secret.
+   */
+  link: string;
+  /**
+   * The link as a QR code without its margin: a row each, with `1` for a dark square and `0` for a light one.
+   */
+  qr: string[];
+  expires: number;
+}
+export interface Rights {
+  /**
+   * The computer's name.
+   */
+  computer: string;
+  /**
+   * The caller's id as a paired device, or null if it came through the local socket.
+   */
+  device: string | null;
+  /**
+   * Whether it may reach every project, change the set-up and grant full access.
+   */
+  administer: boolean;
+  /**
+   * The folders that are shared with paired devices.
+   */
+  projects: string[];
+  /**
+   * Whether it gets notifications.
+   */
+  push: boolean;
+}
+export interface Folders {
+  /**
+   * The folder, with its links resolved. Null for the list of shared folders.
+   */
+  path: string | null;
+  /**
+   * Null at the top of what the caller may see.
+   */
+  parent: string | null;
+  /**
+   * The person's home on that computer.
+   */
+  home: string;
+  /**
+   * Absolute paths, by name, hidden ones included: the first 1,000.
+   */
+  folders: string[];
+  /**
+   * How many more there are.
+   */
+  unlisted: number;
+}
 export interface Paths {
   /**
    * Relative to `cwd`, best first.
@@ -2056,6 +2264,102 @@ export interface SetKey {
  */
 export interface RemoveKey {
   profile: string;
+}
+/**
+ * Begins to sign in. The daemon waits for the approval, and tells of its end with the change `remote`.
+ */
+export interface Login {
+  /**
+   * The address of the deployment. It needs https, unless it is on this computer.
+   */
+  url: string;
+}
+/**
+ * Registers this computer at the account's relay, and keeps a connection to it until `remote.off`.
+ */
+export interface Publish {
+  /**
+   * In place of the computer's own name.
+   */
+  name?: string | null;
+}
+/**
+ * Lets paired devices see the sessions of a folder's project and of those below it, or ends that.
+ */
+export interface ShareProject {
+  cwd: string;
+  shared: boolean;
+}
+/**
+ * Ends a device's pairing and its connection.
+ */
+export interface RevokeDevice {
+  /**
+   * Its id, a prefix of that, or its name.
+   */
+  device: string;
+}
+/**
+ * Gives a device the rights of the person at the computer, or takes them back.
+ */
+export interface AllowDevice {
+  /**
+   * Its id, a prefix of that, or its name.
+   */
+  device: string;
+  administer: boolean;
+}
+/**
+ * Pairs this computer, as a device, with the one that made the link.
+ */
+export interface JoinComputer {
+  link: string;
+}
+/**
+ * Forgets a computer that this one has joined.
+ */
+export interface LeaveComputer {
+  /**
+   * Its id, a prefix of that, or its name.
+   */
+  computer: string;
+}
+/**
+ * Turns this connection into one to a joined computer. After the result, every line goes there, beginning with `hello`.
+ */
+export interface AttachComputer {
+  /**
+   * Its id, a prefix of that, or its name.
+   */
+  computer: string;
+}
+/**
+ * Has the calling device told of questions and ended turns by Web Push, or with null ends that.
+ */
+export interface SetPush {
+  subscription?: PushSubscription | null;
+}
+/**
+ * The keys are in base64url.
+ */
+export interface PushSubscription {
+  endpoint: string;
+  p256dh: string;
+  auth: string;
+  /**
+   * The private P-256 key whose public half is the subscription's `applicationServerKey`. The device makes it, as a
+   * browser keeps one subscription for all computers.
+   */
+  vapid_key: string;
+}
+/**
+ * Lists the folders in a folder, for choosing one on a computer whose disk the client cannot see.
+ */
+export interface ListFolders {
+  /**
+   * An absolute path, or one that begins with `~`. Left out, the person's home, or for a paired device the shared folders.
+   */
+  path?: string | null;
 }
 /**
  * Finds files by a fuzzy match on their paths, honouring ignore files.

@@ -49,6 +49,8 @@ pub enum Change {
     Sessions,
     /// `config.toml` changed: call `config.get` again.
     Config,
+    /// The account, the publishing or a pairing changed: call `remote.get` again.
+    Remote,
     /// Somebody stopped the daemon on purpose. Every connection gets this last, whether or not it watches.
     Stopping,
     /// Added by a later version.

@@ -36,6 +36,8 @@ pub enum ErrorCode {
     UnsupportedProtocol,
     /// The daemon is handing over to a new binary. Connect again and repeat the call.
     Reloading,
+    /// A paired device may not do this.
+    Forbidden,
     /// The input is past a stated limit.
     TooLarge,
     /// No such session, approval, job, file or entry.

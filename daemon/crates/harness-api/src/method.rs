@@ -129,6 +129,24 @@ methods! {
     repeatable "auth.remove" RemoveKey -> Empty;
     repeatable "auth.status" GetAuthStatus -> AuthStatus;
 
+    once "account.login" Login -> Remote;
+    once "account.logout" Logout -> LoggedOut;
+    repeatable "account.whoami" WhoAmI -> Account;
+    repeatable "remote.get" GetRemote -> Remote;
+    repeatable "remote.publish" Publish -> Remote;
+    repeatable "remote.off" Unpublish -> Remote;
+    repeatable "remote.share" ShareProject -> Remote;
+    repeatable "remote.pair" OfferPairing -> Pairing;
+    once "remote.revoke" RevokeDevice -> Remote;
+    repeatable "remote.allow" AllowDevice -> Remote;
+    repeatable "remote.join" JoinComputer -> PairedComputer;
+    once "remote.leave" LeaveComputer -> Remote;
+    once "remote.attach" AttachComputer -> Empty;
+    repeatable "device.rights" GetRights -> Rights;
+    repeatable "device.push" SetPush -> Empty;
+    once "device.unpair" Unpair -> Empty;
+
+    repeatable "folders.list" ListFolders -> Folders;
     repeatable "files.find" FindFiles -> Paths;
     repeatable "git.status" GetGitStatus -> GitStatus;
     repeatable "git.diff" GetGitDiff -> GitDiff;

@@ -139,3 +139,24 @@ pub struct Loss {
     /// The things themselves, or the first 1,000.
     pub items: Vec<String>,
 }
+
+/// Lists the folders in a folder, for choosing one on a computer whose disk the client cannot see.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ListFolders {
+    /// An absolute path, or one that begins with `~`. Left out, the person's home, or for a paired device the shared folders.
+    pub path: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Folders {
+    /// The folder, with its links resolved. Null for the list of shared folders.
+    pub path: Option<String>,
+    /// Null at the top of what the caller may see.
+    pub parent: Option<String>,
+    /// The person's home on that computer.
+    pub home: String,
+    /// Absolute paths, by name, hidden ones included: the first 1,000.
+    pub folders: Vec<String>,
+    /// How many more there are.
+    pub unlisted: u64,
+}

@@ -627,7 +627,7 @@ class Failure(TypedDict):
     """The cause and the next step."""
 
 
-ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "cost_limit", "stuck", "git", "hook"]
+ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "forbidden", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "cost_limit", "stuck", "git", "hook"]
 
 
 class SearchHits(TypedDict):
@@ -1130,6 +1130,104 @@ KeySource: TypeAlias = Literal["not_needed", "environment", "command", "keychain
 """`router` is the token of the running router."""
 
 
+class Remote(TypedDict):
+    account: "Account | None"
+    """Null while nobody is signed in."""
+    login: "PendingLogin | None"
+    """The sign-in that waits for its approval in a browser, or that has failed."""
+    name: str
+    """What the account's other devices call this computer."""
+    published: bool
+    """Whether paired devices can reach this computer."""
+    online: bool
+    """Whether the connection to the relay is open."""
+    problem: "Failure | None"
+    """Why it is not, while it should be."""
+    projects: list[str]
+    """The folders whose sessions paired devices can see."""
+    devices: "list[PairedDevice]"
+    """The devices that may reach this computer."""
+    computers: "list[PairedComputer]"
+    """The computers that this one may reach."""
+
+
+class Account(TypedDict):
+    url: str
+    """The address of the deployment."""
+    email: str
+    token_file: str | None
+    """The owner-only file that holds the token, or null if the keychain does."""
+
+
+class PendingLogin(TypedDict):
+    page: str
+    """The page on which to approve it."""
+    code: str
+    """The code that this page must show."""
+    expires: int
+    error: "Failure | None"
+    """Why it ended without an account. Null while it waits."""
+
+
+class PairedDevice(TypedDict):
+    id: str
+    name: str
+    """The device's own words: show them as text."""
+    platform: str
+    paired: int
+    connected: bool
+    """Whether it has a connection to this computer now."""
+    administer: bool
+    """Whether it may reach every project, change the set-up and grant full access."""
+    push: bool
+    """Whether it gets notifications."""
+
+
+class PairedComputer(TypedDict):
+    id: str
+    name: str
+    """The computer's own words: show them as text."""
+
+
+class LoggedOut(TypedDict):
+    problem: str | None
+    """Why the deployment could not be told. The token is gone from this computer all the same."""
+
+
+class Pairing(TypedDict):
+    link: str
+    """It holds a secret."""
+    qr: list[str]
+    """The link as a QR code without its margin: a row each, with `1` for a dark square and `0` for a light one."""
+    expires: int
+
+
+class Rights(TypedDict):
+    computer: str
+    """The computer's name."""
+    device: str | None
+    """The caller's id as a paired device, or null if it came through the local socket."""
+    administer: bool
+    """Whether it may reach every project, change the set-up and grant full access."""
+    projects: list[str]
+    """The folders that are shared with paired devices."""
+    push: bool
+    """Whether it gets notifications."""
+
+
+class Folders(TypedDict):
+    path: str | None
+    """The folder, with its links resolved. Null for the list of shared folders."""
+    parent: str | None
+    """Null at the top of what the caller may see."""
+    home: str
+    """The person's home on that computer."""
+    folders: list[str]
+    """Absolute paths, by name, hidden ones included: the first 1,000."""
+    unlisted: int
+    """How many more there are."""
+
+
 class Paths(TypedDict):
     paths: list[str]
     """Relative to `cwd`, best first."""
@@ -1193,12 +1291,17 @@ class ConfigChange(TypedDict):
     type: Literal["config"]
 
 
+class RemoteChange(TypedDict):
+    """The account, the publishing or a pairing changed: call `remote.get` again."""
+    type: Literal["remote"]
+
+
 class StoppingChange(TypedDict):
     """Somebody stopped the daemon on purpose. Every connection gets this last, whether or not it watches."""
     type: Literal["stopping"]
 
 
-Change: TypeAlias = SessionChange | SessionRemovedChange | SessionsChange | ConfigChange | StoppingChange
+Change: TypeAlias = SessionChange | SessionRemovedChange | SessionsChange | ConfigChange | RemoteChange | StoppingChange
 """Something changed that a list or a settings screen shows."""
 
 
@@ -1693,6 +1796,103 @@ class RemoveKey(TypedDict):
 
 class GetAuthStatus(TypedDict):
     """Says where each profile's key would come from, for this client."""
+
+
+class Login(TypedDict):
+    """Begins to sign in. The daemon waits for the approval, and tells of its end with the change `remote`."""
+    url: str
+    """The address of the deployment. It needs https, unless it is on this computer."""
+
+
+class Logout(TypedDict):
+    """Gives up a sign-in that waits. If there is none, it signs out, ends the publishing and forgets every pairing."""
+
+
+class WhoAmI(TypedDict):
+    """Asks the deployment who is signed in. Fails with `auth` if nobody is."""
+
+
+class GetRemote(TypedDict):
+    """Shows the account, the publishing and the pairings. Nothing is sent."""
+
+
+class Publish(TypedDict):
+    """Registers this computer at the account's relay, and keeps a connection to it until `remote.off`."""
+    name: NotRequired[str | None]
+    """In place of the computer's own name."""
+
+
+class Unpublish(TypedDict):
+    """Ends the publishing. The pairings and the shared folders are kept."""
+
+
+class ShareProject(TypedDict):
+    """Lets paired devices see the sessions of a folder's project and of those below it, or ends that."""
+    cwd: str
+    shared: bool
+
+
+class OfferPairing(TypedDict):
+    """Makes a link with which one device can pair, and withdraws the one before."""
+
+
+class RevokeDevice(TypedDict):
+    """Ends a device's pairing and its connection."""
+    device: str
+    """Its id, a prefix of that, or its name."""
+
+
+class AllowDevice(TypedDict):
+    """Gives a device the rights of the person at the computer, or takes them back."""
+    device: str
+    """Its id, a prefix of that, or its name."""
+    administer: bool
+
+
+class JoinComputer(TypedDict):
+    """Pairs this computer, as a device, with the one that made the link."""
+    link: str
+
+
+class LeaveComputer(TypedDict):
+    """Forgets a computer that this one has joined."""
+    computer: str
+    """Its id, a prefix of that, or its name."""
+
+
+class AttachComputer(TypedDict):
+    """Turns this connection into one to a joined computer. After the result, every line goes there, beginning with `hello`."""
+    computer: str
+    """Its id, a prefix of that, or its name."""
+
+
+class GetRights(TypedDict):
+    """Says what the caller may do on this computer."""
+
+
+class SetPush(TypedDict):
+    """Has the calling device told of questions and ended turns by Web Push, or with null ends that."""
+    subscription: NotRequired["PushSubscription | None"]
+
+
+class PushSubscription(TypedDict):
+    """The keys are in base64url."""
+    endpoint: str
+    p256dh: str
+    auth: str
+    vapid_key: str
+    """The private P-256 key whose public half is the subscription's `applicationServerKey`. The device makes it, as a
+    browser keeps one subscription for all computers."""
+
+
+class Unpair(TypedDict):
+    """Ends the calling device's own pairing."""
+
+
+class ListFolders(TypedDict):
+    """Lists the folders in a folder, for choosing one on a computer whose disk the client cannot see."""
+    path: NotRequired[str | None]
+    """An absolute path, or one that begins with `~`. Left out, the person's home, or for a paired device the shared folders."""
 
 
 class FindFiles(TypedDict):

@@ -1,4 +1,4 @@
-//! The environment that the window's sessions get. An app started from a launcher lacks the `PATH` and the keys that
+//! The environment for sessions that no terminal prompts. A launcher, SSH and the relay lack the `PATH` and the keys that
 //! a terminal has, so the login shell is asked for them. A slow, noisy or broken shell costs only its own additions.
 
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ pub async fn with_login_shell(inherited: Environment) -> Environment {
     match login::ask(&inherited, std::time::Duration::from_secs(5)).await {
         Ok(found) => login::merge(inherited, found),
         Err(error) => {
-            eprintln!("horon-desktop: going on without the login shell's environment: {error}");
+            eprintln!("horon: going on without the login shell's environment: {error}");
             inherited
         }
     }
