@@ -1,0 +1,11 @@
+// A device's side of docs/remote-protocol.md. It uses neither the DOM nor any storage, so it also runs in Node.
+
+export { channelTransport } from "./channel.ts";
+export { type Reason, RemoteError, reasonOf } from "./errors.ts";
+export { KIND } from "./exchange.ts";
+export { createIdentity, type Identity, type Peer } from "./keys.ts";
+export { type Letter, sendLetter } from "./letter.ts";
+export { type Invitation, pair, readLink } from "./pairing.ts";
+export { type Device, Relay, type RelayOptions, type RelayState } from "./relay.ts";
+export { readToken } from "./token.ts";
+export { type Dial, dialWith, type Wire, type WireListener } from "./wire.ts";
