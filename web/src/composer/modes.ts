@@ -13,3 +13,8 @@ export const MODES: Option<Mode>[] = [
   },
   { value: "full", label: "Full access", icon: ShieldOff, detail: "No sandbox, and never asks" },
 ];
+
+/** Only a caller that may administer the computer can choose `full`. */
+export function modesFor(administer: boolean): Option<Mode>[] {
+  return MODES.filter(({ value }) => administer || value !== "full");
+}
