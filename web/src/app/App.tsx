@@ -3,8 +3,11 @@
 import { lazy, type ReactNode, useEffect } from "react";
 import { Dock } from "../composer/Dock.tsx";
 import { focusComposer } from "../composer/drafts.ts";
+import { OnComputer } from "../computers/OnComputer.tsx";
 import { useLive } from "../conversation/live.ts";
 import { Sidebar } from "../sidebar/Sidebar.tsx";
+import { type Additions, AdditionsContext } from "../state/additions.ts";
+import { type Computer, useComputers } from "../state/computers.ts";
 import { useConnection } from "../state/connection.ts";
 import { useSession } from "../state/sessions.ts";
 import { closeDrawers, isCovered, newSession, showSetup, useView } from "../state/view.ts";
@@ -22,25 +25,53 @@ const SidePane = lazy(() => import("./SidePane.tsx"));
 const Overlays = lazy(() => import("./Overlays.tsx"));
 const Setup = lazy(() => import("../setup/Setup.tsx"));
 
-export function App(): ReactNode {
+/** It shows nothing while there is no computer. */
+export function App(additions: Additions): ReactNode {
+  const computers = useComputers();
+  const id = useView((view) => view.computer);
   const setup = useView((view) => view.setup);
   const overlay = useView((view) => view.overlay);
   const finishSetup = (folder?: string) => {
     showSetup(false);
     if (folder) newSession(folder);
   };
+  const shown = computers.find((computer) => computer.id === id);
+  if (!shown) return null;
+  const subject = computers.find((computer) => computer.id === overlay?.computer) ?? shown;
   return (
-    <>
-      <Boundary>{setup ? <Setup onDone={finishSetup} /> : <Frame />}</Boundary>
-      <Boundary>{overlay && <Overlays overlay={overlay} />}</Boundary>
+    <AdditionsContext value={additions}>
+      <Boundary>
+        {setup ? (
+          <OnComputer computer={shown}>
+            <Setup onDone={finishSetup} />
+          </OnComputer>
+        ) : (
+          <Frame computer={shown} />
+        )}
+      </Boundary>
+      <Boundary>{overlay && <Overlays overlay={overlay} computer={subject} />}</Boundary>
       <Toasts />
-    </>
+    </AdditionsContext>
   );
 }
 
-function Frame(): ReactNode {
+/** The sidebar belongs to no one computer, so it keeps its place and its focus when another is shown. */
+function Frame({ computer }: { computer: Computer }): ReactNode {
+  const sidebar = useView((view) => view.sidebar);
+  const narrow = useView((view) => view.narrow);
+  return (
+    <div className="frame" data-narrow={narrow}>
+      {sidebar && <Sidebar />}
+      <OnComputer computer={computer}>
+        <Workspace />
+      </OnComputer>
+    </div>
+  );
+}
+
+function Workspace(): ReactNode {
   const { live } = useConnection();
-  const { session: id, folder, sidebar, pane, narrow } = useView();
+  const { session: id, folder, pane } = useView();
   const session = useSession(id);
   const error = useLive((live) => live.error);
   const covered = useView(isCovered);
@@ -52,8 +83,7 @@ function Frame(): ReactNode {
     else focusComposer();
   }, [covered]);
   return (
-    <div className="frame" data-narrow={narrow}>
-      {sidebar && <Sidebar />}
+    <>
       <main className="main" data-starting={id === null} inert={covered}>
         <Header session={session} />
         <div className="stage">
@@ -73,6 +103,6 @@ function Frame(): ReactNode {
       </main>
       {covered && <div className="drawer-scrim" aria-hidden onClick={closeDrawers} />}
       <Boundary>{pane && session && <SidePane pane={pane} session={session} />}</Boundary>
-    </div>
+    </>
   );
 }

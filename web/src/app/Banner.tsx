@@ -3,15 +3,17 @@
 import { CircleAlert } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { useConfig } from "../state/config.ts";
-import { useConnection, useConnectionState } from "../state/connection.ts";
+import { useComputer, useConnectionState } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { EditorButton } from "../ui/EditorButton.tsx";
+import { withCode } from "../ui/states.tsx";
 
 /** A reload of the daemon is over sooner, and should pass unnoticed. */
 const GRACE_MS = 800;
 
 export function Banner(): ReactNode {
-  const { client } = useConnection();
+  const { kind, name, connection } = useComputer();
+  const { client, explain } = connection;
   const { status, error } = useConnectionState();
   const { data: config, error: unreadable, reload } = useConfig();
   const [late, setLate] = useState(false);
@@ -25,7 +27,7 @@ export function Banner(): ReactNode {
   const line = (text: string, button: ReactNode) => (
     <div className="banner" role="alert">
       <CircleAlert />
-      <span className="spacer">{text}</span>
+      <span className="spacer">{withCode(text)}</span>
       {button}
     </div>
   );
@@ -34,10 +36,30 @@ export function Banner(): ReactNode {
       {label}
     </Button>
   );
-  if (status === "stopped") return line("The daemon was stopped. Your draft is kept.", retry("Start it"));
-  if (away && (error || (late && status === "reconnecting"))) {
-    return line(`${error?.message ?? "The daemon has gone. Reconnecting…"} Your draft is kept.`, retry("Try now"));
+  if (status === "stopped") {
+    const daemon = kind === "local" ? "The daemon" : `The daemon on ${name}`;
+    // Nothing listens for a paired device while the daemon is stopped, so only the computer itself can start it.
+    return line(`${daemon} was stopped. Your draft is kept.`, retry(kind === "paired" ? "Try now" : "Start it"));
   }
+  const explained = away && error && explain?.(error);
+  if (explained) {
+    const { text, action } = explained;
+    return line(
+      text,
+      action ? (
+        <Button small onClick={action.run}>
+          {action.label}
+        </Button>
+      ) : (
+        retry("Try now")
+      ),
+    );
+  }
+  if (away && (error || (late && status === "reconnecting"))) {
+    const gone = kind === "local" ? "The daemon has gone." : `The connection to ${name} broke.`;
+    return line(`${error?.message ?? `${gone} Reconnecting…`} Your draft is kept.`, retry("Try now"));
+  }
+  if (unreadable?.code === "forbidden") return null;
   if (config?.error) return line(config.error, <EditorButton small path={config.path} text="Open the file" />);
   return !away && unreadable && line(unreadable.message, retry("Try again"));
 }

@@ -2,8 +2,10 @@ import type { SessionInfo } from "@horon/sdk";
 import { ArrowLeft, Ellipsis, GitBranch, PanelLeft } from "lucide-react";
 import type { ReactNode } from "react";
 import { SessionMenu } from "../sidebar/SessionMenu.tsx";
-import { useCall, useHome } from "../state/connection.ts";
-import { needsYou, titleOf, useSessions } from "../state/sessions.ts";
+import { useSeveralComputers } from "../state/computers.ts";
+import { useCall, useComputer, useHome } from "../state/connection.ts";
+import { useListedSessions } from "../state/everywhere.ts";
+import { needsYou, titleOf } from "../state/sessions.ts";
 import { openSession, showSidebar, togglePane, useView } from "../state/view.ts";
 import { withTilde } from "../text/paths.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
@@ -13,20 +15,9 @@ import { PANES } from "./panes.ts";
 export function Header({ session }: { session: SessionInfo | undefined }): ReactNode {
   const sidebar = useView((view) => view.sidebar && !view.narrow);
   const pane = useView((view) => view.pane);
-  const wanted = useSessions(({ byId }) =>
-    Object.values(byId).some((other) => needsYou(other) && !other.parent && other.id !== session?.id),
-  );
   return (
     <header className="header" data-empty={!session}>
-      {!sidebar && (
-        <IconButton
-          className={wanted ? "wanted" : undefined}
-          icon={PanelLeft}
-          label={wanted ? "Show the sidebar: a session needs you" : "Show the sidebar"}
-          keys="mod+b"
-          onClick={() => showSidebar(true)}
-        />
-      )}
+      {!sidebar && <SidebarButton open={session} />}
       {session && (
         <>
           {session.parent && <Parent id={session.parent} />}
@@ -53,17 +44,33 @@ export function Header({ session }: { session: SessionInfo | undefined }): React
   );
 }
 
+function SidebarButton({ open }: { open: SessionInfo | undefined }): ReactNode {
+  const wanted = useListedSessions().some(({ session }) => needsYou(session) && session !== open);
+  return (
+    <IconButton
+      className={wanted ? "wanted" : undefined}
+      icon={PanelLeft}
+      label={wanted ? "Show the sidebar: a session needs you" : "Show the sidebar"}
+      keys="mod+b"
+      onClick={() => showSidebar(true)}
+    />
+  );
+}
+
 function Parent({ id }: { id: string }): ReactNode {
   return <IconButton icon={ArrowLeft} label="Back to the session that started it" onClick={() => openSession(id)} />;
 }
 
 function FolderAndBranch({ session: { cwd, project, worktree } }: { session: SessionInfo }): ReactNode {
   const home = useHome();
+  const { name } = useComputer();
+  const several = useSeveralComputers();
   const { data, error } = useCall("git.status", { cwd });
   const gone = error?.code === "not_found";
   const branch = gone ? null : (data?.branch ?? worktree);
   return (
     <div className="whereabouts" title={cwd}>
+      {several && <span className="badge computer-badge truncate">{name}</span>}
       <span className="truncate">{withTilde(worktree ? project : cwd, home)}</span>
       {gone && <span className="badge">{worktree ? "Worktree removed" : "Folder is gone"}</span>}
       {branch && (

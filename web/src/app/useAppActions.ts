@@ -38,9 +38,11 @@ import { operationsOn } from "../sidebar/operations.ts";
 import { byProject } from "../sidebar/projects.ts";
 import { startSearch } from "../sidebar/search.ts";
 import { type Action, useActions } from "../state/actions.ts";
+import { useComputers } from "../state/computers.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
 import { setTheme } from "../state/preferences.ts";
-import { listed, needsYou, type Sessions } from "../state/sessions.ts";
+import { useRights } from "../state/rights.ts";
+import { listed, needsYou } from "../state/sessions.ts";
 import { changeSettings } from "../state/settings.ts";
 import { isUnread } from "../state/unread.ts";
 import * as view from "../state/view.ts";
@@ -50,23 +52,24 @@ import { PANES } from "./panes.ts";
 export function useAppActions(session: SessionInfo | undefined): void {
   const connection = useConnection();
   const native = useNative();
+  const { administer } = useRights();
   const running = useLive(({ status }) => status.phase !== null);
   const asking = useLingering(useLive(({ status }) => status.approvals.length > 0));
   const covered = view.useView(view.isCovered);
   const reviewing = view.useView(({ pane }) => pane === "changes");
   useActions([
     { title: "Close the drawer", icon: X, keys: "escape", enabled: covered, run: refocusing(view.closeDrawers) },
-    ...navigation(connection),
+    ...NAVIGATION,
     ...(session ? sessionActions(connection, session, running, asking) : []),
     ...(session ? operationsOn(connection, native, session) : []),
     ...(session && !reviewing ? reviewActions(session) : []),
-    ...choices(connection),
+    ...choices(connection, administer),
   ]);
 }
 
 const show = (type: "palette" | "folder" | "model" | "archive" | "usage") => () => view.showOverlay({ type });
 
-const navigation = ({ sessions }: Connection): Action[] => [
+const NAVIGATION: Action[] = [
   { title: "New session", icon: SquarePen, keys: "mod+n", command: "new", run: refocusing(() => view.newSession()) },
   {
     title: "New session in a worktree",
@@ -77,18 +80,19 @@ const navigation = ({ sessions }: Connection): Action[] => [
   },
   { title: "Open a folder…", icon: FolderOpen, keys: "mod+o", command: "folder", run: show("folder") },
   { title: "Search all sessions", icon: Search, keys: "mod+shift+f", command: "search", run: () => startSearch() },
-  { title: "Go to the next session that needs you", icon: Hand, keys: "mod+j", run: () => openNextWaiting(sessions) },
-  { title: "Go to the session above", icon: ArrowUp, keys: "alt+arrowup", run: () => openNeighbour(sessions, -1) },
-  { title: "Go to the session below", icon: ArrowDown, keys: "alt+arrowdown", run: () => openNeighbour(sessions, 1) },
+  { title: "Go to the next session that needs you", icon: Hand, keys: "mod+j", run: openNextWaiting },
+  { title: "Go to the session above", icon: ArrowUp, keys: "alt+arrowup", run: () => openNeighbour(-1) },
+  { title: "Go to the session below", icon: ArrowDown, keys: "alt+arrowdown", run: () => openNeighbour(1) },
   { title: "Go to the composer", icon: TextCursor, keys: "mod+l", run: refocusing(view.closeDrawers) },
 ];
 
-const choices = (connection: Connection): Action[] => [
+const choices = (connection: Connection, administer: boolean): Action[] => [
   { title: "Choose a model…", icon: Box, keys: "mod+shift+m", command: "model", run: show("model") },
   ...MODES.map(({ value: mode, label, icon }) => ({
     title: `Mode: ${label}`,
     icon,
     command: mode,
+    enabled: administer || mode !== "full",
     run: () => changeSettings(connection, { mode }),
   })),
   { title: "Usage and cost", icon: ChartColumn, command: "usage", run: show("usage") },
@@ -155,22 +159,36 @@ function reviewActions({ worktree }: SessionInfo): Action[] {
   ];
 }
 
-function inSidebarOrder({ store }: Sessions): SessionInfo[] {
-  return byProject(listed(store.getState().byId)).flatMap(({ sessions }) => sessions);
+interface Listed {
+  connection: Connection;
+  session: SessionInfo;
 }
 
-function openNeighbour(all: Sessions, step: number): void {
-  const sessions = inSidebarOrder(all);
-  const next = sessions[sessions.findIndex(({ id }) => id === view.useView.getState().session) + step];
-  if (next) view.openSession(next.id);
+function inSidebarOrder(): Listed[] {
+  return useComputers.getState().flatMap(({ connection }) =>
+    byProject(listed(connection.sessions.store.getState().byId))
+      .flatMap(({ sessions }) => sessions)
+      .map((session) => ({ connection, session })),
+  );
 }
 
-function openNextWaiting(all: Sessions): void {
-  const sessions = inSidebarOrder(all);
-  const at = sessions.findIndex(({ id }) => id === view.useView.getState().session);
-  const others = [...sessions.slice(at + 1), ...sessions.slice(0, Math.max(at, 0))];
-  const next = others.find(needsYou) ?? others.find((other) => isUnread(other));
-  if (next) view.openSession(next.id);
+const isOpen = ({ connection, session }: Listed) => view.isShown(connection.id, session.id);
+const open = ({ connection, session }: Listed) => view.openSession(session.id, null, connection.id);
+
+function openNeighbour(step: number): void {
+  const all = inSidebarOrder();
+  const next = all[all.findIndex(isOpen) + step];
+  if (next) open(next);
+}
+
+function openNextWaiting(): void {
+  const all = inSidebarOrder();
+  const at = all.findIndex(isOpen);
+  const others = [...all.slice(at + 1), ...all.slice(0, Math.max(at, 0))];
+  const next =
+    others.find(({ session }) => needsYou(session)) ??
+    others.find(({ connection, session }) => isUnread(session, connection.preferences.getState()));
+  if (next) open(next);
   else notify("No other session needs you.");
 }
 

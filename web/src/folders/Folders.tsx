@@ -25,7 +25,7 @@ const ACCESS = [
 ] as const;
 
 export default function Folders(): ReactNode {
-  const { call, sessions } = useConnection();
+  const { call, sessions, keyOf } = useConnection();
   const { pickFolder } = useNative();
   const { session, folder: cwd } = useView();
   const home = useHome();
@@ -37,7 +37,8 @@ export default function Folders(): ReactNode {
 
   // The list is read at the last moment, as another client may have changed it while the system's dialog was open.
   const change = async (edit: (folders: Folder[]) => Folder[]) => {
-    if (session === null) return planFolders(cwd ?? "", edit(useView.getState().added[cwd ?? ""] ?? []));
+    const key = keyOf(cwd ?? "");
+    if (session === null) return planFolders(key, edit(useView.getState().added[key] ?? []));
     const folders = edit(sessions.get(session)?.settings.folders ?? []);
     sessions.note(await call("session.update", { session, settings: { folders } }));
   };

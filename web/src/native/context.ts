@@ -1,6 +1,7 @@
 // What the page asks of the program that shows it. That program leaves out an ability that it lacks, and the page then
 // hides the control for it. A function that fails rejects with an `Error` whose message can be shown.
 
+import type { Transport } from "@horon/sdk";
 import { createContext, use } from "react";
 
 export interface Native {
@@ -20,6 +21,8 @@ export interface Native {
   startAtLogin?: { get(): Promise<boolean>; set(enabled: boolean): Promise<void> };
   /** Names the session on screen, about which no notification is shown while the window has the focus. */
   setWatchedSession?(session: string | null): Promise<void>;
+  /** The person's own `ssh`: the hosts that its config names, and the way to the daemon on one. */
+  ssh?: { hosts(): Promise<string[]>; transport(host: string): Transport };
 }
 
 export interface DroppedFile {
@@ -29,7 +32,7 @@ export interface DroppedFile {
 }
 
 /** Where the tray, a menu, a second launch or the page's address asks the window to go. */
-export type Destination = { to: "session"; session: string } | { to: "new" } | { to: "settings" };
+export type Destination = { to: "session"; session: string; computer?: string } | { to: "new" } | { to: "settings" };
 
 export const NativeContext = createContext<Native | null>(null);
 

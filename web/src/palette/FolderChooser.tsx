@@ -9,7 +9,7 @@ import { baseName, isAbsolute, parseTypedPath, withTilde } from "../text/paths.t
 import { Failure } from "../ui/states.tsx";
 import { Choice, Choices, matching, Picker } from "./Picker.tsx";
 
-export function FolderChooser({ onChoose }: { onChoose: (path: string) => void }): ReactNode {
+export function FolderChooser({ onChoose }: { anyComputer?: boolean; onChoose: (path: string) => void }): ReactNode {
   const { call } = useConnection();
   const { pickFolder } = useNative();
   const home = useHome();

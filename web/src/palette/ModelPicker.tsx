@@ -5,6 +5,7 @@ import { Box, Check, Settings } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useConfig } from "../state/config.ts";
 import { type Answer, useConnection } from "../state/connection.ts";
+import { useRights } from "../state/rights.ts";
 import { changeSettings, useModelChoice, useSettings } from "../state/settings.ts";
 import { closeOverlay, openSettings } from "../state/view.ts";
 import { ModelFacts } from "./ModelFacts.tsx";
@@ -16,6 +17,7 @@ const MOST_SHOWN = 60;
 export function ModelPicker(): ReactNode {
   const connection = useConnection();
   const [query, setQuery] = useState("");
+  const { administer } = useRights();
   const config = useConfig().data;
   const current = useModelChoice().data;
   // A profile that has no model yet comes first all the same.
@@ -98,7 +100,7 @@ export function ModelPicker(): ReactNode {
           ))}
         </Choices>
       )}
-      {!isWaiting && (
+      {administer && !isWaiting && (
         <Choice id="providers" icon={<Settings />} onChoose={() => openSettings("providers")}>
           Manage providers…
         </Choice>

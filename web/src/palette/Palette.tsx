@@ -2,19 +2,22 @@ import type { SessionInfo } from "@horon/sdk";
 import { Archive, Search } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { flushSync } from "react-dom";
+import { ComputerSelect } from "../computers/ComputerSelect.tsx";
+import { OnComputer } from "../computers/OnComputer.tsx";
 import { Mark } from "../sidebar/Mark.tsx";
 import { startSearch } from "../sidebar/search.ts";
 import { availableActions } from "../state/actions.ts";
-import { useCall, useConnection } from "../state/connection.ts";
-import { listed, titleOf, useSessions } from "../state/sessions.ts";
-import { closeOverlay, openSession, useView } from "../state/view.ts";
+import { useSeveralComputers } from "../state/computers.ts";
+import { useCall, useComputer } from "../state/connection.ts";
+import { useListedSessions } from "../state/everywhere.ts";
+import { titleOf } from "../state/sessions.ts";
+import { closeOverlay, isShown, openSession, showOverlay } from "../state/view.ts";
 import { formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Kbd } from "../ui/Kbd.tsx";
 import { Failure } from "../ui/states.tsx";
 import { Choice, Choices, matching, Picker } from "./Picker.tsx";
 
-const sessionChoice = (session: SessionInfo) => <SessionChoice key={session.id} session={session} />;
 const describe = (session: SessionInfo) => `${titleOf(session)} ${baseName(session.project)}`;
 
 /** Runs an action once the dialog has let go of the focus, so that the action can place it. */
@@ -28,13 +31,24 @@ function afterClosing(run: () => void): () => void {
 export function Palette(): ReactNode {
   const [query, setQuery] = useState("");
   const [actions] = useState(() => availableActions().sort((a, b) => +!a.keys - +!b.keys));
-  const open = useView((view) => view.session);
-  const all = listed(useSessions((state) => state.byId));
+  const several = useSeveralComputers();
+  const all = useListedSessions().toSorted((a, b) => b.session.updated - a.session.updated);
   // With nothing typed, Enter goes to the latest other session.
   const sessions = query
-    ? matching(all, query, describe).slice(0, 20)
-    : all.filter(({ id }) => id !== open).slice(0, 4);
-  const sessionChoices = <Choices heading="Sessions">{sessions.map(sessionChoice)}</Choices>;
+    ? matching(all, query, ({ computer, session }) => `${describe(session)} ${several ? computer.name : ""}`).slice(
+        0,
+        20,
+      )
+    : all.filter(({ computer, session }) => !isShown(computer.id, session.id)).slice(0, 4);
+  const sessionChoices = (
+    <Choices heading="Sessions">
+      {sessions.map(({ computer, session }) => (
+        <OnComputer key={computer.connection.keyOf(session.id)} computer={computer}>
+          <SessionChoice session={session} />
+        </OnComputer>
+      ))}
+    </Choices>
+  );
   return (
     <Picker label="Commands" placeholder="Type a command or a session" icon={Search} query={query} onQuery={setQuery}>
       {!query && sessionChoices}
@@ -77,23 +91,29 @@ export function ArchivePicker(): ReactNode {
       query={query}
       onQuery={setQuery}
       footer={footer}
+      beside={
+        <ComputerSelect small variant="ghost" onChange={(computer) => showOverlay({ type: "archive", computer })} />
+      }
     >
-      {sessions.map(sessionChoice)}
+      {sessions.map((session) => (
+        <SessionChoice key={session.id} session={session} />
+      ))}
     </Picker>
   );
 }
 
 function SessionChoice({ session }: { session: SessionInfo }): ReactNode {
-  const { sessions } = useConnection();
+  const { id, name, connection } = useComputer();
+  const several = useSeveralComputers();
   const open = () => {
-    sessions.note(session);
-    openSession(session.id);
+    connection.sessions.note(session);
+    openSession(session.id, null, id);
   };
   return (
     <Choice
-      id={session.id}
+      id={connection.keyOf(session.id)}
       icon={<Mark session={session} />}
-      detail={baseName(session.project)}
+      detail={baseName(session.project) + (several ? ` · ${name}` : "")}
       trailing={<small>{formatWhen(session.updated)}</small>}
       onChoose={afterClosing(open)}
     >

@@ -13,6 +13,8 @@ interface PickerProps {
   onQuery: (query: string) => void;
   /** The id of the best choice, for a list that fills over time. Enter takes it until the person moves on. */
   best?: string;
+  /** Shown at the end of the field. */
+  beside?: ReactNode;
   /** Shown under the list. */
   footer?: ReactNode;
   /** Groups and choices, already filtered. */
@@ -20,7 +22,7 @@ interface PickerProps {
 }
 
 export function Picker(props: PickerProps): ReactNode {
-  const { label, placeholder, icon: Icon, query, onQuery, best, footer, children } = props;
+  const { label, placeholder, icon: Icon, query, onQuery, best, beside, footer, children } = props;
   const [moved, setMoved] = useState<{ from: string; to: string }>();
   const selection = best !== undefined && {
     value: moved?.from === best ? moved.to : best,
@@ -31,6 +33,8 @@ export function Picker(props: PickerProps): ReactNode {
       <div className="picker-field">
         <Icon />
         <Command.Input autoFocus placeholder={placeholder} value={query} onValueChange={onQuery} />
+        {/* biome-ignore lint/a11y/noStaticElementInteractions: it only keeps a control's keys from moving the list */}
+        {beside && <span onKeyDown={(event) => event.stopPropagation()}>{beside}</span>}
       </div>
       <Command.List className="picker-list" label={label} tabIndex={0}>
         {children}

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 import { useCall, useHome } from "../state/connection.ts";
-import { useView } from "../state/view.ts";
+import { useOpenFolder } from "../state/sessions.ts";
 import { EditorButton } from "../ui/EditorButton.tsx";
 import { Failure } from "../ui/states.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
@@ -10,7 +10,7 @@ import { RoleModel } from "./RoleModel.tsx";
 
 export function Agents(): ReactNode {
   const home = useHome();
-  const cwd = useView((view) => view.folder) ?? home;
+  const cwd = useOpenFolder() ?? home;
   const { data, error, reload } = useCall("agent.catalog", cwd ? { cwd } : null);
   return (
     <Section title="Agents and skills" about="A new one joins a session at its next turn.">

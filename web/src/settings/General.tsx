@@ -4,6 +4,7 @@ import { type Native, useNative } from "../native/context.ts";
 import { editConfig, useConfig } from "../state/config.ts";
 import { useConnection, useHome } from "../state/connection.ts";
 import { setTheme, usePreferences } from "../state/preferences.ts";
+import { useRights } from "../state/rights.ts";
 import { withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
@@ -20,6 +21,7 @@ const THEMES = [
 
 export function General(): ReactNode {
   const { startAtLogin } = useNative();
+  const { administer } = useRights();
   const theme = usePreferences((preferences) => preferences.theme);
   return (
     <Section title="General">
@@ -33,9 +35,11 @@ export function General(): ReactNode {
           <StartAtLogin startAtLogin={startAtLogin} />
         </Group>
       )}
-      <Group title="Config">
-        <ConfigFile />
-      </Group>
+      {administer && (
+        <Group title="Config">
+          <ConfigFile />
+        </Group>
+      )}
     </Section>
   );
 }

@@ -5,7 +5,8 @@ import { Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { editConfig } from "../state/config.ts";
 import { useCall, useConnection } from "../state/connection.ts";
-import { openSettings, useView } from "../state/view.ts";
+import { useOpenFolder } from "../state/sessions.ts";
+import { openSettings } from "../state/view.ts";
 import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
@@ -29,7 +30,7 @@ const POLLED = { refetchInterval: 1000 };
 
 export function McpServers(): ReactNode {
   const { call } = useConnection();
-  const folder = useView((view) => view.folder);
+  const folder = useOpenFolder();
   const here = useCall("mcp.list", folder ? { cwd: folder } : null, POLLED);
   // A folder that has gone must not hide the config's servers.
   const cwd = here.error ? undefined : folder;

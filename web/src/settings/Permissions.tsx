@@ -5,8 +5,8 @@ import { Folder, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { TrustDialog } from "../approvals/TrustDialog.tsx";
 import { useCall, useConnection, useHome } from "../state/connection.ts";
-import { listed, useSessions } from "../state/sessions.ts";
-import { showOverlay, useView } from "../state/view.ts";
+import { listed, useOpenFolder, useSessions } from "../state/sessions.ts";
+import { showOverlay } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { baseName, relativeTo, withTilde } from "../text/paths.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
@@ -44,7 +44,7 @@ const SOURCES: Partial<Record<Rule["source"], string>> = {
 
 export function Permissions(): ReactNode {
   const home = useHome();
-  const folder = useView((view) => view.folder);
+  const folder = useOpenFolder();
   const sessions = listed(useSessions((state) => state.byId));
   const projects = [...new Set([...(folder ? [folder] : []), ...sessions.map(({ project }) => project)])];
   const [chosen, setChosen] = useState<string>();

@@ -12,7 +12,12 @@ import {
   Wrench,
   X,
 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
+import { ComputerSelect } from "../computers/ComputerSelect.tsx";
+import { OnComputer } from "../computers/OnComputer.tsx";
+import { AdditionsContext, type SettingsSection } from "../state/additions.ts";
+import type { Computer } from "../state/computers.ts";
+import { useRights } from "../state/rights.ts";
 import { openSettings } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
@@ -29,8 +34,10 @@ import { Storage } from "./Storage.tsx";
 import { Tools } from "./Tools.tsx";
 import "./settings.css";
 
-const SECTIONS = [
-  { value: "general", label: "General", icon: SlidersHorizontal, Content: General },
+const GENERAL: SettingsSection = { value: "general", label: "General", icon: SlidersHorizontal, Content: General };
+
+/** Each reads or changes what only the computer's own user may. */
+const SECTIONS: SettingsSection[] = [
   { value: "providers", label: "Providers", icon: Plug, Content: Providers },
   { value: "permissions", label: "Permissions", icon: ShieldCheck, Content: Permissions },
   { value: "tools", label: "Tools", icon: Wrench, Content: Tools },
@@ -39,26 +46,49 @@ const SECTIONS = [
   { value: "privacy", label: "Privacy", icon: Lock, Content: Privacy },
   { value: "storage", label: "Disk use", icon: HardDrive, Content: Storage },
   { value: "logs", label: "Logs", icon: ScrollText, Content: Logs },
-] as const;
+];
 
-export default function Settings({ section, onClose }: { section?: string; onClose: () => void }): ReactNode {
-  const { value, Content } = SECTIONS.find(({ value }) => value === section) ?? SECTIONS[0];
+interface SettingsProps {
+  /** The one that they change. */
+  computer: Computer;
+  section?: string;
+  onClose: () => void;
+}
+
+export default function Settings({ computer, section, onClose }: SettingsProps): ReactNode {
   return (
     <Dialog title="Settings" size="large" bare onClose={onClose}>
-      <Tabs
-        className="settings"
-        label="Sections"
-        vertical
-        tabs={SECTIONS}
-        value={value}
-        onChange={openSettings}
-        beside={<p aria-hidden>Settings</p>}
-      >
-        <Boundary key={value}>
-          <Content />
-        </Boundary>
-      </Tabs>
+      <OnComputer computer={computer}>
+        <Sections section={section} />
+      </OnComputer>
       <IconButton className="settings-close" icon={X} label="Close" keys="escape" onClick={onClose} />
     </Dialog>
+  );
+}
+
+function Sections({ section }: { section?: string }): ReactNode {
+  const { sections: added = [] } = use(AdditionsContext);
+  const sections = [GENERAL, ...(useRights().administer ? SECTIONS : []), ...added];
+  const { value, Content } = sections.find(({ value }) => value === section) ?? GENERAL;
+  const heading = (
+    <div className="settings-heading">
+      <p aria-hidden>Settings</p>
+      <ComputerSelect onChange={(computer) => openSettings(value, computer)} />
+    </div>
+  );
+  return (
+    <Tabs
+      className="settings"
+      label="Sections"
+      vertical
+      tabs={sections}
+      value={value}
+      onChange={openSettings}
+      beside={heading}
+    >
+      <Boundary key={value}>
+        <Content />
+      </Boundary>
+    </Tabs>
   );
 }

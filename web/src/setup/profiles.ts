@@ -3,7 +3,6 @@
 import type { Config, ConfigEdit, Profile, ProfileDraft } from "@horon/sdk";
 import { editConfig, readConfig, useConfig } from "../state/config.ts";
 import type { Connection } from "../state/connection.ts";
-import { usePreferences } from "../state/preferences.ts";
 
 const DEFAULT = ["provider", "default_provider"];
 
@@ -36,7 +35,7 @@ export async function tryLocalModel(
   const { warnings } = await connection.call("provider.test", { profile: name, draft: { edits } });
   if (!wanted()) return null;
   await editConfig(connection, ...edits);
-  if (usePreferences.getState().newSettings.profile === name) forgetChosenModel();
+  if (connection.preferences.getState().newSettings.profile === name) forgetChosenModel(connection);
   return { profile: name, warnings };
 }
 
@@ -50,13 +49,13 @@ export async function setModel(connection: Connection, profile: string, model: s
   // The key goes first: if the keychain refuses it, the profile must keep its old source.
   if (draft?.key) await connection.call("auth.set", { profile, key: draft.key, force: true });
   await editConfig(connection, ...(draft?.edits ?? []), { key: ["providers", profile, "default_model"], value: model });
-  const { newSettings } = usePreferences.getState();
-  if (newSettings.profile === profile) forgetChosenModel();
+  const { newSettings } = connection.preferences.getState();
+  if (newSettings.profile === profile) forgetChosenModel(connection);
 }
 
 export async function makeDefault(connection: Connection, profile: string): Promise<void> {
   await editConfig(connection, { key: DEFAULT, value: profile });
-  forgetChosenModel();
+  forgetChosenModel(connection);
 }
 
 /**
@@ -80,6 +79,6 @@ export function nextDefault(profile: string, { profiles }: Config): string | nul
 }
 
 /** The composer's last choice would hide the new default from new sessions. */
-function forgetChosenModel(): void {
-  usePreferences.setState(({ newSettings: { profile: _profile, model: _model, ...newSettings } }) => ({ newSettings }));
+function forgetChosenModel({ preferences }: Connection): void {
+  preferences.setState(({ newSettings: { profile: _profile, model: _model, ...newSettings } }) => ({ newSettings }));
 }

@@ -1,6 +1,6 @@
 import type { SessionInfo } from "@horon/sdk";
 import type { ReactNode } from "react";
-import { usePreferences } from "../state/preferences.ts";
+import { useComputerPreferences } from "../state/connection.ts";
 import { needsYou } from "../state/sessions.ts";
 import { isUnread } from "../state/unread.ts";
 
@@ -8,7 +8,7 @@ import { isUnread } from "../state/unread.ts";
 export function Mark({ session }: { session: SessionInfo }): ReactNode {
   const state = stateOf(
     session,
-    usePreferences((preferences) => isUnread(session, preferences)),
+    useComputerPreferences((preferences) => isUnread(session, preferences)),
   );
   return state ? <span className="mark" role="img" aria-label={state} title={state} /> : <span className="mark" />;
 }

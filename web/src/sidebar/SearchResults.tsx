@@ -1,7 +1,8 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { useCall, useConnection } from "../state/connection.ts";
+import { useSeveralComputers } from "../state/computers.ts";
+import { useCall, useComputer, useConnectionState } from "../state/connection.ts";
 import { titleOf } from "../state/sessions.ts";
-import { openSession, useView } from "../state/view.ts";
+import { openSession, useShownSession } from "../state/view.ts";
 import { formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Failure } from "../ui/states.tsx";
@@ -12,8 +13,10 @@ const TYPING_PAUSE_MS = 120;
 const LEAD = 24;
 
 export function SearchResults({ query: typed }: { query: string }): ReactNode {
-  const { sessions } = useConnection();
-  const open = useView((view) => view.session);
+  const { id, name, connection } = useComputer();
+  const several = useSeveralComputers();
+  const away = useConnectionState().status !== "connected";
+  const open = useShownSession(id);
   const [query, setQuery] = useState<string>();
   useEffect(() => {
     const timer = setTimeout(() => setQuery(typed), TYPING_PAUSE_MS);
@@ -25,20 +28,20 @@ export function SearchResults({ query: typed }: { query: string }): ReactNode {
   if (!data?.hits.length) {
     return (
       <p className="sidebar-note" role="status">
-        {data ? `No session mentions “${query}”.` : "Searching…"}
+        {data ? `No session mentions “${query}”.` : away ? "It is searched once it is connected." : "Searching…"}
       </p>
     );
   }
   return (
-    <ul aria-label="Search results">
+    <ul aria-label={several ? `Search results on ${name}` : "Search results"}>
       {data.hits.map(({ session, seq, excerpt }) => (
         <li key={session.id}>
           <Item
             className="hit"
             aria-current={session.id === open ? "page" : undefined}
             onClick={() => {
-              sessions.note(session);
-              openSession(session.id, seq);
+              connection.sessions.note(session);
+              openSession(session.id, seq, id);
             }}
           >
             <strong className="truncate">{titleOf(session)}</strong>

@@ -38,11 +38,11 @@ export function RenameSession({ session }: { session: SessionInfo }): ReactNode 
 }
 
 export function DeleteSession({ session }: { session: SessionInfo }): ReactNode {
-  const { call } = useConnection();
+  const { call, keyOf } = useConnection();
   const found = useCall("session.losses", { session: session.id });
   const left = found.data?.worktree_left;
   const home = useHome();
-  const draft = useDraft(session.id);
+  const draft = useDraft(keyOf(session.id));
   const unsent = draft.text.trim() || draft.images.length > 0 ? [{ summary: "your unsent message", items: [] }] : [];
   return (
     <Confirm

@@ -2,11 +2,10 @@ import type { SessionInfo } from "@horon/sdk";
 import { ChevronRight, Ellipsis, GitBranch, Plus } from "lucide-react";
 import { type MouseEvent, memo, type ReactNode, useMemo, useState } from "react";
 import { refocusing } from "../composer/drafts.ts";
-import { useConnection } from "../state/connection.ts";
-import { usePreferences } from "../state/preferences.ts";
+import { useComputerPreferences, useConnection } from "../state/connection.ts";
 import { listed, needsYou, titleOf, useSessions } from "../state/sessions.ts";
 import { isUnread } from "../state/unread.ts";
-import { newSession, openSession, useView } from "../state/view.ts";
+import { newSessionOn, openSession, useShownSession } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
 import { Item } from "./Item.tsx";
@@ -69,8 +68,9 @@ export function SessionList(): ReactNode {
 
 function ProjectGroup({ project, onMenu }: { project: Project; onMenu: OnMenu }): ReactNode {
   const { path, name, sessions } = project;
-  const open = useView((view) => view.session);
-  const preferences = usePreferences();
+  const connection = useConnection();
+  const open = useShownSession(connection.id);
+  const preferences = useComputerPreferences((all) => all);
   const folded = preferences.folded.includes(path);
   const [limit, setLimit] = useState(AT_FIRST);
   const recent = new Set(sessions.toSorted((a, b) => b.updated - a.updated).slice(0, folded ? 0 : limit));
@@ -84,8 +84,10 @@ function ProjectGroup({ project, onMenu }: { project: Project; onMenu: OnMenu })
       isUnread(session, preferences),
   );
   const fold = () =>
-    usePreferences.setState(({ folded: all }) => ({ folded: folded ? all.filter((p) => p !== path) : [...all, path] }));
-  const start = refocusing(() => newSession(path));
+    connection.preferences.setState(({ folded: all }) => ({
+      folded: folded ? all.filter((p) => p !== path) : [...all, path],
+    }));
+  const start = refocusing(() => newSessionOn(connection.id, path));
   return (
     <div className="project">
       <div className="sidebar-row">
@@ -111,6 +113,7 @@ function ProjectGroup({ project, onMenu }: { project: Project; onMenu: OnMenu })
 
 const SessionRow = memo(function SessionRow(props: { session: SessionInfo; open: boolean; onMenu: OnMenu }): ReactNode {
   const { session, open, onMenu } = props;
+  const { id: computer } = useConnection();
   const title = titleOf(session);
   const showMenu = (event: MouseEvent<HTMLElement>) => {
     event.preventDefault();
@@ -126,7 +129,7 @@ const SessionRow = memo(function SessionRow(props: { session: SessionInfo; open:
         title={title}
         tabIndex={open ? 0 : -1}
         aria-current={open ? "page" : undefined}
-        onClick={() => openSession(session.id)}
+        onClick={() => openSession(session.id, null, computer)}
         onContextMenu={showMenu}
       >
         <Mark session={session} />

@@ -1,19 +1,28 @@
 import { Archive, ChartColumn, Command, FolderPlus, PanelLeft, Search, Settings, SquarePen, X } from "lucide-react";
-import { type KeyboardEvent, memo, type ReactNode, useEffect, useRef } from "react";
+import { type KeyboardEvent, memo, type ReactNode, use, useEffect, useRef } from "react";
 import { refocusing } from "../composer/drafts.ts";
-import { useConnectionState } from "../state/connection.ts";
+import { OnComputer } from "../computers/OnComputer.tsx";
+import { AdditionsContext } from "../state/additions.ts";
+import { presenceOf, useComputers } from "../state/computers.ts";
+import { useComputer, useConnectionState } from "../state/connection.ts";
 import { newSession, openSettings, showOverlay, showSidebar, useView } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Kbd } from "../ui/Kbd.tsx";
 import { isComposing } from "../ui/keys.ts";
+import { ComputerGroup } from "./ComputerGroup.tsx";
 import { SearchResults } from "./SearchResults.tsx";
 import { SessionList } from "./SessionList.tsx";
 import { setQuery, useSearch } from "./search.ts";
+import { Waiting } from "./Waiting.tsx";
 import "./sidebar.css";
 
 export const Sidebar = memo(function Sidebar(): ReactNode {
   const { query, wantsFocus } = useSearch();
   const composing = useView(({ session }) => session === null);
+  const phone = useView((view) => view.phone);
+  const computers = useComputers();
+  const only = computers.length === 1 ? computers[0] : undefined;
+  const { footerActions = [] } = use(AdditionsContext);
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {
     if (!wantsFocus) return;
@@ -28,13 +37,15 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
     const stops = [...event.currentTarget.querySelectorAll<HTMLElement>("[data-stop]")];
     const at = stops.indexOf(event.target as HTMLElement);
     if (event.key === "ArrowDown" || event.key === "ArrowUp") stops[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
-    else if (event.key === "Enter" && event.target === input.current && query) stops[1]?.click();
+    else if (event.key === "Enter" && event.target === input.current && query)
+      event.currentTarget.querySelector<HTMLElement>(".hit")?.click();
     else if (event.key === "Escape" && (query || !useView.getState().narrow)) leaveSearch();
     else if (event.key === "Escape") showSidebar(false);
     else return;
     event.preventDefault();
   };
 
+  const list = query.trim() ? <SearchResults query={query.trim()} /> : <SessionList />;
   return (
     <nav className="sidebar" aria-label="Sessions" onKeyDown={press}>
       <div className="sidebar-head">
@@ -43,6 +54,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
         <IconButton icon={Command} label="All commands" keys="mod+k" onClick={() => showOverlay({ type: "palette" })} />
         <IconButton icon={PanelLeft} label="Hide the sidebar" keys="mod+b" onClick={() => showSidebar(false)} />
       </div>
+      {phone && <Waiting />}
       <div className="sidebar-group">
         <button
           type="button"
@@ -72,9 +84,26 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
           )}
         </label>
       </div>
-      <div className="sidebar-list">{query.trim() ? <SearchResults query={query.trim()} /> : <SessionList />}</div>
+      <div className="sidebar-list">
+        {computers.map((computer) => (
+          <OnComputer key={computer.id} computer={computer}>
+            {only ? list : <ComputerGroup>{list}</ComputerGroup>}
+          </OnComputer>
+        ))}
+      </div>
+      {/* Below the list, its coming and going moves no row from under the pointer. */}
+      {!phone && !only && <Waiting />}
       <div className="sidebar-foot">
-        <DaemonState />
+        {only ? (
+          <OnComputer computer={only}>
+            <DaemonState />
+          </OnComputer>
+        ) : (
+          <span className="spacer" />
+        )}
+        {footerActions.map(({ label, icon, run }) => (
+          <IconButton key={label} icon={icon} label={label} onClick={run} />
+        ))}
         <IconButton
           icon={FolderPlus}
           label="Open a folder"
@@ -89,12 +118,16 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
 });
 
 function DaemonState(): ReactNode {
-  const { status, error } = useConnectionState();
+  const computer = useComputer();
+  const state = useConnectionState();
+  const { status, error } = state;
   const away = error || status === "stopped" ? "Daemon not running" : "Connecting";
   const text = status === "connected" ? "Daemon running" : away;
   return (
     <span className="daemon-state spacer" data-connected={status === "connected"}>
-      {text}
+      <span className="truncate">
+        {computer.kind === "local" ? text : `${computer.name} · ${presenceOf(computer, state)}`}
+      </span>
     </span>
   );
 }

@@ -7,7 +7,7 @@ import type { Action } from "../state/actions.ts";
 import type { Connection } from "../state/connection.ts";
 import { titleOf } from "../state/sessions.ts";
 import { markRead } from "../state/unread.ts";
-import { newSession, openSession, showOverlay, useView } from "../state/view.ts";
+import { isShown, newSession, openSession, showOverlay } from "../state/view.ts";
 import { notify, reportFailure } from "../ui/notices.ts";
 
 type Operation = Action & { label: string; danger?: boolean };
@@ -20,7 +20,7 @@ export function operationsOn(connection: Connection, native: Native, session: Se
       title: "Rename this session…",
       icon: Pencil,
       command: "rename",
-      run: () => showOverlay({ type: "rename", session: id }),
+      run: () => showOverlay({ type: "rename", session: id, computer: connection.id }),
     },
     {
       label: "Fork",
@@ -48,16 +48,16 @@ export function operationsOn(connection: Connection, native: Native, session: Se
       title: "Delete this session…",
       icon: Trash2,
       danger: true,
-      run: () => showOverlay({ type: "delete", session: id }),
+      run: () => showOverlay({ type: "delete", session: id, computer: connection.id }),
     },
   ];
 }
 
-async function fork({ call, sessions }: Connection, session: string): Promise<void> {
-  const copy = await call("session.fork", { session });
-  sessions.note(copy);
-  markRead(copy);
-  openSession(copy.id);
+async function fork(connection: Connection, session: string): Promise<void> {
+  const copy = await connection.call("session.fork", { session });
+  connection.sessions.note(copy);
+  markRead(connection, copy);
+  openSession(copy.id, null, connection.id);
 }
 
 async function copy({ call }: Connection, { copyText }: Native, session: string): Promise<void> {
@@ -68,7 +68,7 @@ async function copy({ call }: Connection, { copyText }: Native, session: string)
 async function setArchived(connection: Connection, session: SessionInfo, archived: boolean): Promise<void> {
   connection.sessions.note(await connection.call("session.update", { session: session.id, archived }));
   if (!archived) return;
-  if (useView.getState().session === session.id) newSession(session.project);
+  if (isShown(connection.id, session.id)) newSession(session.project);
   notify(`Archived “${titleOf(session)}”.`, {
     label: "Undo",
     run: () => setArchived(connection, session, false).catch(reportFailure),

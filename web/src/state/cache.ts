@@ -11,12 +11,15 @@ export const FILES: Method[] = ["git.status", "git.diff", "session.points", "tru
 const PROVIDERS: Method[] = ["provider.choose", "provider.models", "auth.status"];
 /** The methods whose answers follow from the config. */
 export const CONFIG: Method[] = ["config.get", "mcp.list", "rules.list", "telemetry.get", ...PROVIDERS];
+/** The methods whose answers follow from the account, the pairings and the shared projects. */
+export const REMOTE: Method[] = ["remote.get", "device.rights"];
 
 export const STALE_AFTER_CALL: Partial<Record<Method, Method[]>> = {
   "auth.remove": ["auth.status"],
   "cloud.configure": ["cloud.status"],
   "cloud.sync": ["cloud.status"],
   "config.edit": CONFIG,
+  "device.push": ["device.rights"],
   "git.draft_message": ["egress.list"],
   "job.open": ["job.list"],
   "job.stop": ["job.list"],

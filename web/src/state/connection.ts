@@ -6,9 +6,15 @@ import { type QueryClient, type UseQueryOptions, useQuery } from "@tanstack/reac
 import { createContext, use, useCallback, useSyncExternalStore } from "react";
 import { type StoreApi, useStore } from "zustand";
 import type { LiveSession } from "../conversation/live.ts";
+import type { Computer } from "./computers.ts";
+import type { ComputerPreferences } from "./preferences.ts";
 import type { Sessions } from "./sessions.ts";
 
 export interface Connection {
+  /** The computer's id. */
+  id: string;
+  /** The key under which the page keeps something about a session or a folder of this computer. Null is a new session. */
+  keyOf(name: string | null): string;
   client: Client;
   /** Calls a method, and then refetches the queries whose answers the call may have changed. */
   call: Client["call"];
@@ -16,15 +22,36 @@ export interface Connection {
   sessions: Sessions;
   live: LiveSession;
   home: StoreApi<string>;
+  preferences: StoreApi<ComputerPreferences>;
+  /** Takes the place of `session.prompt`, for a transport that can leave a prompt for a computer that is away. */
+  prompt?(params: Methods["session.prompt"]["params"]): Promise<void>;
+  /** Words a failure to connect that the transport knows more about than its message says. */
+  explain?(error: HoronError): Explanation | undefined;
 }
 
-/** A query stays with the cache that it was mounted with, so a provider that changes connection needs a new `key`. */
-export const ConnectionContext = createContext<Connection | null>(null);
+export interface Explanation {
+  /** The banner's whole text. */
+  text: string;
+  /** Whether all is well but that the computer is asleep or offline. */
+  asleep?: boolean;
+  /** The banner's button, in place of trying again. */
+  action?: { label: string; run: () => void };
+}
+
+export const ComputerContext = createContext<Computer | null>(null);
+
+export function useComputer(): Computer {
+  const computer = use(ComputerContext);
+  if (!computer) throw new Error("This component needs an OnComputer above it.");
+  return computer;
+}
 
 export function useConnection(): Connection {
-  const connection = use(ConnectionContext);
-  if (!connection) throw new Error("This component needs a ConnectionContext above it.");
-  return connection;
+  return useComputer().connection;
+}
+
+export function useComputerPreferences<Part>(select: (preferences: ComputerPreferences) => Part): Part {
+  return useStore(useConnection().preferences, select);
 }
 
 export function useConnectionState(): ConnectionState {

@@ -80,6 +80,13 @@ export function useSession(id: string | null): SessionInfo | undefined {
   return useSessions((state) => (id === null ? undefined : state.byId[id]));
 }
 
+/** The folder that the page is in on this computer: the open one, or while another computer is shown, the latest. */
+export function useOpenFolder(): string | null {
+  const { id } = useConnection();
+  const open = useView(({ computer, folder }) => (computer === id ? folder : undefined));
+  return useSessions(({ byId }) => (open === undefined ? (listed(byId)[0]?.project ?? null) : open));
+}
+
 export function titleOf(session: SessionInfo): string {
   return session.title || session.preview || "New session";
 }

@@ -3,15 +3,15 @@
 import type { Config, Settings } from "@horon/sdk";
 import { keepPreviousData } from "@tanstack/react-query";
 import { reportFailure } from "../ui/notices.ts";
+import { useComputers } from "./computers.ts";
 import { readConfig, useConfig } from "./config.ts";
-import { type Answer, type Connection, useCall } from "./connection.ts";
-import { usePreferences } from "./preferences.ts";
+import { type Answer, type Connection, useCall, useComputerPreferences } from "./connection.ts";
 import { useSession } from "./sessions.ts";
 import { useView } from "./view.ts";
 
 export function useSettings(): Settings {
   const session = useSession(useView((view) => view.session));
-  const remembered = usePreferences((preferences) => preferences.newSettings);
+  const remembered = useComputerPreferences((preferences) => preferences.newSettings);
   const config = useConfig().data;
   return session?.settings ?? usable(remembered, config);
 }
@@ -25,19 +25,21 @@ export function useModelChoice(): Answer<"provider.choose"> {
 }
 
 export async function newSessionSettings(connection: Connection): Promise<Settings> {
-  return usable(usePreferences.getState().newSettings, await readConfig(connection));
+  return usable(connection.preferences.getState().newSettings, await readConfig(connection));
 }
 
 /** Full mode is chosen for one session at a time. */
 export function retractFullMode(): void {
-  const { mode, ...newSettings } = usePreferences.getState().newSettings;
-  if (mode === "full") usePreferences.setState({ newSettings });
+  for (const { connection } of useComputers.getState()) {
+    const { mode, ...newSettings } = connection.preferences.getState().newSettings;
+    if (mode === "full") connection.preferences.setState({ newSettings });
+  }
 }
 
-export function changeSettings({ call, sessions }: Connection, settings: Settings): void {
+export function changeSettings({ call, sessions, preferences }: Connection, settings: Settings): void {
   const { session } = useView.getState();
   if (session !== null) call("session.update", { session, settings }).then(sessions.note, reportFailure);
-  else usePreferences.setState(({ newSettings }) => ({ newSettings: { ...newSettings, ...settings } }));
+  else preferences.setState(({ newSettings }) => ({ newSettings: { ...newSettings, ...settings } }));
 }
 
 /** Leaves out a remembered model whose profile has since been removed. */

@@ -1,0 +1,35 @@
+// The sessions of all computers that need you, outside the list that scrolls, so that none is out of sight.
+
+import type { ReactNode } from "react";
+import { useSeveralComputers } from "../state/computers.ts";
+import { useListedSessions } from "../state/everywhere.ts";
+import { needsYou, titleOf } from "../state/sessions.ts";
+import { openSession } from "../state/view.ts";
+import { baseName } from "../text/paths.ts";
+import { Item } from "./Item.tsx";
+
+export function Waiting(): ReactNode {
+  const several = useSeveralComputers();
+  const waiting = useListedSessions().filter(({ session }) => needsYou(session));
+  if (waiting.length === 0) return null;
+  return (
+    <section className="waiting" aria-label="Sessions that need you">
+      <h2>Needs you</h2>
+      <ul>
+        {waiting.map(({ computer, session }) => (
+          <li key={computer.connection.keyOf(session.id)}>
+            <Item
+              className="waiting-session"
+              title={titleOf(session)}
+              onClick={() => openSession(session.id, null, computer.id)}
+            >
+              <span className="mark" role="img" aria-label="Needs you" />
+              <span className="truncate spacer">{titleOf(session)}</span>
+              <small className="truncate">{several ? computer.name : baseName(session.project)}</small>
+            </Item>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}

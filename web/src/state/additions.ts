@@ -1,0 +1,22 @@
+// What an entry point adds to the page that all of them share.
+
+import type { LucideIcon } from "lucide-react";
+import { type ComponentType, createContext } from "react";
+
+export interface SettingsSection {
+  /** What `openSettings` calls it. */
+  value: string;
+  label: string;
+  icon: LucideIcon;
+  /** It may be lazy. It is drawn for the computer that the settings are on. */
+  Content: ComponentType;
+}
+
+export interface Additions {
+  /** They come last, and are shown whatever the rights. */
+  sections?: SettingsSection[];
+  /** Buttons in the sidebar's foot. */
+  footerActions?: { label: string; icon: LucideIcon; run: () => void }[];
+}
+
+export const AdditionsContext = createContext<Additions>({});
