@@ -13,7 +13,6 @@ const GRACE_MS = 800;
 
 export function Banner(): ReactNode {
   const { kind, name, connection } = useComputer();
-  const { client, explain } = connection;
   const { status, error } = useConnectionState();
   const { data: config, error: unreadable, reload } = useConfig();
   const [late, setLate] = useState(false);
@@ -32,7 +31,7 @@ export function Banner(): ReactNode {
     </div>
   );
   const retry = (label: string) => (
-    <Button small onClick={away ? () => client.retryNow() : reload}>
+    <Button small onClick={away ? connection.retry : reload}>
       {label}
     </Button>
   );
@@ -41,7 +40,7 @@ export function Banner(): ReactNode {
     // Nothing listens for a paired device while the daemon is stopped, so only the computer itself can start it.
     return line(`${daemon} was stopped. Your draft is kept.`, retry(kind === "paired" ? "Try now" : "Start it"));
   }
-  const explained = away && error && explain?.(error);
+  const explained = away && error && connection.explain?.(error);
   if (explained) {
     const { text, action } = explained;
     return line(

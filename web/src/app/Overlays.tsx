@@ -14,6 +14,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 
 const Settings = lazy(() => import("../settings/Settings.tsx"));
 const Folders = lazy(() => import("../folders/Folders.tsx"));
+const AddComputer = lazy(() => import("../computers/AddComputer.tsx"));
 const Usage = lazy(() => import("../usage/Usage.tsx"));
 
 /** A dialog that can turn to another computer gives only its content that computer, and so stays open meanwhile. */
@@ -48,6 +49,8 @@ function ComputerDialog({ overlay }: { overlay: Overlay }): ReactNode {
   switch (overlay.type) {
     case "usage":
       return <Usage onClose={closeOverlay} />;
+    case "add-computer":
+      return <AddComputer onClose={closeOverlay} />;
     case "folders":
       return <Folders />;
     case "rename":

@@ -1,8 +1,9 @@
 // Makes a computer's connection, and keeps its cache and its list of sessions current from the daemon's change notices.
 
-import { Client, type Transport } from "@horon/sdk";
+import { Client } from "@horon/sdk";
 import { createStore } from "zustand";
 import { LiveSession } from "../conversation/live.ts";
+import type { PatientTransport } from "../native/context.ts";
 import { CONFIG, createQueries, invalidate, REMOTE, STALE_AFTER_CALL, staleAfterChange } from "../state/cache.ts";
 import { type Computer, LOCAL } from "../state/computers.ts";
 import type { Connection } from "../state/connection.ts";
@@ -12,7 +13,7 @@ import { carryRead } from "../state/unread.ts";
 import { reportFailure } from "../ui/notices.ts";
 
 export interface ConnectOptions extends Omit<Computer, "connection">, Pick<Connection, "prompt" | "explain"> {
-  transport: Transport;
+  transport: PatientTransport;
   /** The person's home folder there. Left out, the daemon is asked. */
   home?: Promise<string>;
   /** What the daemon's log calls this program. */
@@ -41,8 +42,11 @@ export function connect({ id, name, kind, transport, prompt, explain, ...options
   });
   client.watch((change) => {
     if (change.type === "config") invalidate(queries, CONFIG);
-    else if (change.type === "remote") invalidate(queries, REMOTE);
-    else if (change.type === "sessions") void sessions.refresh();
+    else if (change.type === "remote") {
+      invalidate(queries, REMOTE);
+      // The shared projects may have changed.
+      if (kind === "paired") void sessions.refresh();
+    } else if (change.type === "sessions") void sessions.refresh();
     else if (change.type === "session_removed") invalidate(queries, ["usage.get"]);
     else if (change.type === "session") {
       const before = sessions.get(change.session.id);
@@ -56,6 +60,10 @@ export function connect({ id, name, kind, transport, prompt, explain, ...options
   // This computer's keys have no prefix, so that what was stored before there were others still opens.
   const prefix = id === LOCAL ? "" : `${id}/`;
   const keyOf = (name: string | null) => prefix + (name ?? "new");
-  const connection = { id, keyOf, client, call, queries, sessions, home, preferences, prompt, explain };
+  const retry = () => {
+    transport.forgetFailure?.();
+    client.retryNow();
+  };
+  const connection = { id, keyOf, client, call, queries, sessions, home, preferences, retry, prompt, explain };
   return { id, name, kind, connection: { ...connection, live: new LiveSession(connection) } };
 }

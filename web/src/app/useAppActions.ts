@@ -20,6 +20,7 @@ import {
   Pencil,
   Play,
   Search,
+  Server,
   Settings,
   Square,
   SquarePen,
@@ -38,7 +39,7 @@ import { operationsOn } from "../sidebar/operations.ts";
 import { byProject } from "../sidebar/projects.ts";
 import { startSearch } from "../sidebar/search.ts";
 import { type Action, useActions } from "../state/actions.ts";
-import { useComputers } from "../state/computers.ts";
+import { LOCAL, useComputers } from "../state/computers.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
 import { setTheme } from "../state/preferences.ts";
 import { useRights } from "../state/rights.ts";
@@ -64,6 +65,12 @@ export function useAppActions(session: SessionInfo | undefined): void {
     ...(session ? operationsOn(connection, native, session) : []),
     ...(session && !reviewing ? reviewActions(session) : []),
     ...choices(connection, administer),
+    {
+      title: "Add a computer…",
+      icon: Server,
+      enabled: native.ssh !== undefined,
+      run: () => view.showOverlay({ type: "add-computer", computer: LOCAL }),
+    },
   ]);
 }
 

@@ -24,13 +24,12 @@ export function wire(native: Native): void {
       const wanted = id === computer ? session : null;
       if (connection.live.store.getState().session !== wanted) connection.live.follow(wanted);
     }
-    native.setWatchedSession?.(computer === LOCAL ? session : null).catch(reportFailure);
+    native.setWatchedSession?.(session, computer).catch(reportFailure);
     noteShown(connection);
   };
   native.onNavigate((destination) => {
     if (destination.to === "new") newSession();
     else if (destination.to === "settings") openSettings();
-    // The tray and the command line know only the sessions of the computer that they run on.
     else openSession(destination.session, null, destination.computer ?? findComputer(LOCAL)?.id);
   });
   useView.subscribe((now, before) => (now.session !== before.session || now.computer !== before.computer) && show());

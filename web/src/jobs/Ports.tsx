@@ -1,19 +1,36 @@
-// The ports that a job listens on. One in the sandbox is out of the person's reach until it is opened here.
+// The ports that a job listens on. One in the sandbox is out of the person's reach until it is opened here,
+// and one on another computer cannot be opened: its address would lead to this computer's own port of that number.
 
 import type { JobPort } from "@horon/sdk";
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
 import { useNative } from "../native/context.ts";
-import { useConnection } from "../state/connection.ts";
+import { useComputer } from "../state/connection.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 
 export function Ports({ session, ports }: { session: string; ports: JobPort[] }): ReactNode {
-  const { call } = useConnection();
+  const {
+    kind,
+    name,
+    connection: { call },
+  } = useComputer();
   const { openLink } = useNative();
   const attempt = useAttempt();
   const open = (port: number) => attempt.run(async () => openLink((await call("job.open", { session, port })).url));
+  if (kind !== "local") {
+    return (
+      <ul className="job-ports" aria-label="Ports">
+        {ports.map(({ port }) => (
+          <li key={port}>
+            <strong>Port {port}</strong>
+            <span className="spacer truncate faint">on {name}, and can be opened only there</span>
+          </li>
+        ))}
+      </ul>
+    );
+  }
   return (
     <>
       <ul className="job-ports" aria-label="Ports">

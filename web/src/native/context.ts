@@ -20,9 +20,22 @@ export interface Native {
   clipboardImage?(): Promise<string | null>;
   startAtLogin?: { get(): Promise<boolean>; set(enabled: boolean): Promise<void> };
   /** Names the session on screen, about which no notification is shown while the window has the focus. */
-  setWatchedSession?(session: string | null): Promise<void>;
-  /** The person's own `ssh`: the hosts that its config names, and the way to the daemon on one. */
-  ssh?: { hosts(): Promise<string[]>; transport(host: string): Transport };
+  setWatchedSession?(session: string | null, computer: string): Promise<void>;
+  ssh?: Ssh;
+}
+
+/** The person's own `ssh`. */
+export interface Ssh {
+  /** The hosts that its config names. */
+  hosts(): Promise<string[]>;
+  transport(host: string): PatientTransport;
+  /** Names the hosts whose sessions the tray and the notifications cover. */
+  follow(hosts: string[]): Promise<void>;
+}
+
+/** A transport that may answer with its last failure for a while, so that retries do not hammer the other side. */
+export interface PatientTransport extends Transport {
+  forgetFailure?(): void;
 }
 
 export interface DroppedFile {

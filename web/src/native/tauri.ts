@@ -1,19 +1,35 @@
 // The abilities of the desktop shell.
 
 import { Channel } from "@tauri-apps/api/core";
+import { hostOfId, idOfHost, LOCAL } from "../state/computers.ts";
 import { command } from "./command.ts";
-import type { Native } from "./context.ts";
+import type { Destination, Native } from "./context.ts";
+import { transportTo } from "./transport.ts";
+
+const onNavigate = listenable<Destination & { host?: string | null }>("listen_for_navigation");
 
 export const native: Native = {
   openLink: (url) => command("open_link", { url }),
   copyText: (text) => command("copy_text", { text }),
   onFilesDropped: listenable("listen_for_drops"),
-  onNavigate: listenable("listen_for_navigation"),
+  onNavigate: (listener) =>
+    onNavigate(({ host, ...destination }) =>
+      listener(destination.to === "session" && host ? { ...destination, computer: idOfHost(host) } : destination),
+    ),
   pickFolder: (title) => command("pick_folder", { title }),
   openInEditor: (path, line) => command("open_in_editor", { path, line }),
   clipboardImage: () => command("clipboard_image"),
   startAtLogin: { get: () => command("starts_at_login"), set: (enabled) => command("set_start_at_login", { enabled }) },
-  setWatchedSession: (session) => command("set_watched_session", { session }),
+  setWatchedSession(session, computer) {
+    const host = hostOfId(computer);
+    // The shell does not follow paired computers.
+    return command("set_watched_session", { session: computer === LOCAL || host ? session : null, host });
+  },
+  ssh: {
+    hosts: () => command("ssh_hosts"),
+    transport: transportTo,
+    follow: (hosts) => command("follow_computers", { hosts }),
+  },
 };
 
 function listenable<Value>(name: string): (listener: (value: Value) => void) => () => void {

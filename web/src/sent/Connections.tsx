@@ -1,4 +1,4 @@
-// Commands' connections, by command and host.
+// Connections, by what made them and by host.
 
 import type { EgressEntry } from "@horon/sdk";
 import { type ReactNode, useMemo, useState } from "react";
@@ -6,6 +6,7 @@ import { count, formatBytes, formatWhen } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
 import { byCommand, type CommandUse, type HostUse } from "./connections.ts";
+import { purposeOf } from "./ledger.ts";
 import "./connections.css";
 
 const HOSTS_AT_FIRST = 6;
@@ -20,21 +21,27 @@ export function Connections({ entries, working }: { entries: EgressEntry[]; work
       </p>
       <ul aria-label="Connections">
         {commands.map((use) => (
-          <Command key={use.command} {...use} />
+          <Command key={`${use.purpose}:${use.command}`} {...use} />
         ))}
       </ul>
     </div>
   );
 }
 
-function Command({ command, time, hosts }: CommandUse): ReactNode {
+function Command({ purpose, command, time, hosts }: CommandUse): ReactNode {
   const [all, setAll] = useState(false);
   return (
     <li className="card">
       <div className="connections-command">
-        <code className="spacer" title={revealHidden(command)}>
-          {revealHidden(command)}
-        </code>
+        {purpose === "command" ? (
+          <code className="spacer" title={revealHidden(command)}>
+            {revealHidden(command)}
+          </code>
+        ) : (
+          <strong className="spacer truncate">
+            {purpose === "device" ? `With ${revealHidden(command)}, encrypted from end to end` : purposeOf({ purpose })}
+          </strong>
+        )}
         <span className="faint">{formatWhen(time)}</span>
       </div>
       <ul>

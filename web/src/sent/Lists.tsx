@@ -1,7 +1,7 @@
-// The ledger by request, by file and by secret, where every row leads to a request, and by commands' connections.
+// The ledger by request, by file and by secret, where every row leads to a request, and {remote ? "for remote access" : "by commands"}' connections.
 
 import type { EgressEntry, EgressPage } from "@horon/sdk";
-import { FileText, ShieldCheck, Terminal } from "lucide-react";
+import { FileText, MonitorSmartphone, ShieldCheck, Terminal } from "lucide-react";
 import { type ReactNode, useMemo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { count, formatBytes, formatWhen, nameSome } from "../text/format.ts";
@@ -106,7 +106,12 @@ function Requests({
         .map((entry) => (
           <li key={entry.id}>
             {"connections" in entry ? (
-              <ConnectionsRow amount={entry.connections} hosts={[...entry.hosts]} onOpen={showConnections} />
+              <ConnectionsRow
+                remote={owner === null}
+                amount={entry.connections}
+                hosts={[...entry.hosts]}
+                onOpen={showConnections}
+              />
             ) : (
               <button type="button" className="sent-row" onClick={() => onOpen(entry.id)}>
                 <span className="sent-row-mark">{entry.id}</span>
@@ -131,14 +136,20 @@ function Requests({
   );
 }
 
-function ConnectionsRow({ amount, hosts, onOpen }: { amount: number; hosts: string[]; onOpen: () => void }): ReactNode {
+interface ConnectionsRowProps {
+  /** Outside sessions no command runs, and the connections are those of remote access. */
+  remote: boolean;
+  amount: number;
+  hosts: string[];
+  onOpen: () => void;
+}
+
+function ConnectionsRow({ remote, amount, hosts, onOpen }: ConnectionsRowProps): ReactNode {
   return (
     <button type="button" className="sent-row" onClick={onOpen}>
-      <span className="sent-row-mark">
-        <Terminal />
-      </span>
+      <span className="sent-row-mark">{remote ? <MonitorSmartphone /> : <Terminal />}</span>
       <strong className="truncate" data-aside>
-        {count(amount, "connection")} by commands
+        {count(amount, "connection")} {remote ? "for remote access" : "by commands"}
       </strong>
       <span className="sent-row-detail truncate">to {nameSome(hosts)}</span>
     </button>

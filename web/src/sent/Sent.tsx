@@ -56,7 +56,7 @@ function Ledger({ session, owner }: { session: SessionInfo; owner: string | null
         {last === undefined ? (
           <Empty icon={ShieldCheck} title="Nothing has been sent">
             {owner === null
-              ? "Requests that belong to no session appear here, such as lists of models, telemetry and uploads."
+              ? "Requests that belong to no session appear here, such as lists of models, telemetry, uploads and remote access."
               : "Every request is recorded here before it leaves: where it went, which files it carried and which secrets were masked. So is every connection that a command makes from the sandbox."}
           </Empty>
         ) : (

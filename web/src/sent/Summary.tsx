@@ -3,6 +3,7 @@
 import type { EgressPage, HostTotal } from "@horon/sdk";
 import { CornerDownRight, Globe, Laptop, Split } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useComputerInWords } from "../state/connection.ts";
 import { count, formatBytes, formatWhen } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
@@ -46,6 +47,7 @@ export function Summary({ page, onOpen }: { page: EgressPage; onOpen: (id: numbe
 /** A router is never called this computer, as what it is sent does not stay there. */
 function Host({ total, amount }: { total: HostTotal; amount: string }): ReactNode {
   const { host, bytes, router, sent_to = [] } = total;
+  const computer = useComputerInWords();
   const isHere = !router && isLoopback(host);
   const Icon = router ? Split : isHere ? Laptop : Globe;
   return (
@@ -55,7 +57,7 @@ function Host({ total, amount }: { total: HostTotal; amount: string }): ReactNod
         <strong className="truncate" title={host}>
           {host}
         </strong>
-        <span className="spacer faint truncate">{router ? "router" : isHere && "this computer"}</span>
+        <span className="spacer faint truncate">{router ? "router" : isHere && computer}</span>
         <span className="faint">{amount}</span>
         <span className="sent-size">{formatBytes(bytes)}</span>
       </li>

@@ -1,4 +1,4 @@
-// Sums up commands' connections, of which one install makes hundreds.
+// Sums up connections: those of commands, of which one install makes hundreds, and those to the relay and to devices.
 
 import type { EgressEntry, EgressPage } from "@horon/sdk";
 import { count } from "../text/format.ts";
@@ -16,6 +16,8 @@ export interface HostUse {
 }
 
 export interface CommandUse {
+  purpose: string;
+  /** For the purpose `device`, that device's name. */
   command: string;
   /** When its latest connection began. */
   time: number;
@@ -32,22 +34,24 @@ export function isUnclosed({ connection }: EgressEntry): boolean {
  * any command can still be running.
  */
 export function byCommand(entries: EgressEntry[], working: boolean): CommandUse[] {
-  const commands = new Map<string, { time: number; hosts: Map<string, HostUse> }>();
+  const commands = new Map<string, Omit<CommandUse, "hosts"> & { hosts: Map<string, HostUse> }>();
   for (const entry of entries) {
-    const { connection, host, time, bytes } = entry;
+    const { connection, purpose, host, time, bytes } = entry;
     if (!connection) continue;
-    const hosts = commands.get(connection.command)?.hosts ?? new Map<string, HostUse>();
-    commands.set(connection.command, { time, hosts });
+    const { command } = connection;
+    const key = `${purpose}:${command}`;
+    const hosts = commands.get(key)?.hosts ?? new Map<string, HostUse>();
+    commands.set(key, { purpose, command, time, hosts });
     const use = hosts.get(host) ?? unused(host);
     hosts.set(host, use);
     use.connections++;
     use.sent += bytes;
     use.received += connection.received ?? 0;
-    if (working && isUnclosed(entry)) use.open++;
+    if ((working || purpose !== "command") && isUnclosed(entry)) use.open++;
     else if (connection.received === null) use.uncounted++;
     else if (connection.failure) use.failures.set(connection.failure, (use.failures.get(connection.failure) ?? 0) + 1);
   }
-  return [...commands].map(([command, { time, hosts }]) => ({ command, time, hosts: [...hosts.values()] })).reverse();
+  return [...commands.values()].map((use) => ({ ...use, hosts: [...use.hosts.values()] })).reverse();
 }
 
 function unused(host: string): HostUse {

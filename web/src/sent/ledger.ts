@@ -16,9 +16,13 @@ const PURPOSES = new Map([
   ["models", "List of models"],
   ["test", "Connection test"],
   ["sync", "Session upload"],
+  ["account", "Account"],
+  ["relay", "Connection to the relay"],
+  ["device", "Connection to a paired device"],
+  ["push", "Notification to a device"],
 ]);
 
-export function purposeOf({ purpose }: EgressEntry): string {
+export function purposeOf({ purpose }: Pick<EgressEntry, "purpose">): string {
   return PURPOSES.get(purpose) ?? purpose.charAt(0).toUpperCase() + purpose.slice(1).replaceAll("_", " ");
 }
 

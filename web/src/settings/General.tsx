@@ -1,8 +1,9 @@
 import { Monitor, Moon, Sun } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { type Native, useNative } from "../native/context.ts";
+import { useSeveralComputers } from "../state/computers.ts";
 import { editConfig, useConfig } from "../state/config.ts";
-import { useConnection, useHome } from "../state/connection.ts";
+import { useComputerInWords, useConnection, useHome } from "../state/connection.ts";
 import { setTheme, usePreferences } from "../state/preferences.ts";
 import { useRights } from "../state/rights.ts";
 import { withTilde } from "../text/paths.ts";
@@ -22,9 +23,11 @@ const THEMES = [
 export function General(): ReactNode {
   const { startAtLogin } = useNative();
   const { administer } = useRights();
+  const several = useSeveralComputers();
+  const computer = useComputerInWords();
   const theme = usePreferences((preferences) => preferences.theme);
   return (
-    <Section title="General">
+    <Section title="General" ofWindow>
       <Group title="Appearance">
         <Row title="Theme" about="Motion follows your system's setting.">
           <Segments label="Theme" options={THEMES} value={theme} onChange={setTheme} />
@@ -36,7 +39,7 @@ export function General(): ReactNode {
         </Group>
       )}
       {administer && (
-        <Group title="Config">
+        <Group title={several ? `Config of ${computer}` : "Config"}>
           <ConfigFile />
         </Group>
       )}

@@ -2,7 +2,7 @@
 
 import { Globe, Terminal } from "lucide-react";
 import { type ChangeEvent, type ReactNode, useId, useState } from "react";
-import { useConnection } from "../state/connection.ts";
+import { useComputer } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
@@ -29,7 +29,11 @@ interface NewServerProps {
 }
 
 export function NewServer({ taken, onAdded, onCancel }: NewServerProps): ReactNode {
-  const { call } = useConnection();
+  const {
+    kind,
+    name: computer,
+    connection: { call },
+  } = useComputer();
   const [typed, setTyped] = useState<Typed>({ name: "", kind: "program", target: "", pairs: "", tokenVariable: "" });
   const attempt = useAttempt();
   const id = useId();
@@ -57,7 +61,10 @@ export function NewServer({ taken, onAdded, onCancel }: NewServerProps): ReactNo
         <div className="field">
           <label htmlFor={id}>{words.pairs} (optional)</label>
           <textarea id={id} className="input mono" spellCheck={false} placeholder={words.pair} {...bind("pairs")} />
-          <p>One on a line. To keep a key out of the config, write $&#123;VARIABLE&#125; in its place.</p>
+          <p>
+            One on a line. To keep a key out of the config, write $&#123;VARIABLE&#125; in its place.
+            {kind !== "local" && ` All that you type here is sent to ${computer}, and saved in its config.`}
+          </p>
         </div>
         {attempt.error !== undefined && <Failure title="The server was not added" error={attempt.error} />}
         <div className="server-actions">

@@ -1,25 +1,67 @@
-// All that can leave the machine apart from a session's own requests: usage counts, transcripts and copies of sessions.
+// All that can leave the machine apart from a session's own requests: usage counts, transcripts, copies of sessions,
+// and what the account and paired devices get.
 
 import { type ReactNode, useState } from "react";
 import { Code } from "../code/Code.tsx";
 import { hostOf } from "../setup/form.ts";
 import { useTelemetry } from "../setup/telemetry.ts";
 import { editConfig } from "../state/config.ts";
-import { useConnection } from "../state/connection.ts";
+import { useCall, useComputerInWords, useConnection } from "../state/connection.ts";
+import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Confirm } from "../ui/Confirm.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
 import { CloudSync } from "./CloudSync.tsx";
-import { Group, Row, Section } from "./layout.tsx";
+import { Badge, Group, Row, Section } from "./layout.tsx";
 
 export function Privacy(): ReactNode {
   return (
-    <Section title="Privacy" about="What can leave this computer besides the requests in a session's Sent pane.">
+    <Section
+      title="Privacy"
+      about={`What can leave ${useComputerInWords()} besides the requests in a session's Sent pane.`}
+    >
       <Telemetry />
       <CloudSync />
+      <RemoteAccess />
     </Section>
+  );
+}
+
+function RemoteAccess(): ReactNode {
+  const { data, error, reload } = useCall("remote.get", {});
+  if (error) return <Failure title="The account could not be read" error={error} onRetry={reload} />;
+  if (!data) return null;
+  const { account, published, devices, computers } = data;
+  const notified = devices.filter(({ push }) => push).length;
+  return (
+    <Group
+      title="Account and devices"
+      about="Each is recorded in Sent, under Outside sessions. They are set up under Computers."
+    >
+      <Row title="Account" about="Signing in and renewing the token. Nothing of your work goes to it.">
+        <Badge>{account ? hostOf(account.url) : "Off"}</Badge>
+      </Row>
+      <Row
+        title="Relay"
+        about="Learns the computer's name and platform, when it is online, and the time and size of each message. It cannot read them."
+      >
+        <Badge>{published || computers.length > 0 ? "On" : "Off"}</Badge>
+      </Row>
+      <Row
+        title="Paired devices"
+        about="Read the sessions and changes of the shared projects, encrypted from end to end."
+      >
+        <Badge>{published && devices.length > 0 ? count(devices.length, "device") : "Off"}</Badge>
+      </Row>
+      <Row
+        title="Notifications"
+        about="A question or an ended turn, encrypted for the device and sent through its browser's push service."
+      >
+        <Badge>{published && notified > 0 ? count(notified, "device") : "Off"}</Badge>
+      </Row>
+    </Group>
   );
 }
 

@@ -9,7 +9,7 @@ import { ProviderSteps } from "../setup/ProviderSteps.tsx";
 import { makeDefault, type Tested } from "../setup/profiles.ts";
 import { Warnings } from "../setup/Warnings.tsx";
 import { useConfig } from "../state/config.ts";
-import { useCall, useConnection } from "../state/connection.ts";
+import { useCall, useComputerInWords, useConnection } from "../state/connection.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Confirm } from "../ui/Confirm.tsx";
 import { EditorButton } from "../ui/EditorButton.tsx";
@@ -92,6 +92,7 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onRemove }: Pr
   const [passed, setPassed] = useState(tested);
   const [forgetting, setForgetting] = useState(false);
   const attempt = useAttempt();
+  const computer = useComputerInWords();
   const keyStored = status?.source === "keychain";
   const test = () =>
     attempt.run(async () => {
@@ -104,7 +105,7 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onRemove }: Pr
   const format = api !== "chat" && `${api} format`;
   const place = router ? "through the router" : hostOf(base_url);
   const facts = local_model
-    ? [local_model, "runs on this computer"]
+    ? [local_model, `runs on ${computer}`]
     : [default_model ?? "No model chosen", place, format, !router && status && describeKey(profile, status)];
   const title = (
     <>

@@ -1,6 +1,8 @@
 // What every section is made of: a heading, groups, and rows that pair words with a control.
 
 import type { ReactNode } from "react";
+import { useSeveralComputers } from "../state/computers.ts";
+import { useComputerInWords } from "../state/connection.ts";
 
 interface Titled {
   title: ReactNode;
@@ -9,11 +11,17 @@ interface Titled {
   children?: ReactNode;
 }
 
-export function Section({ title, about, children }: Titled): ReactNode {
+/** Where there are several computers, it names the one that it changes, unless it is `ofWindow`. */
+export function Section({ title, about, ofWindow, children }: Titled & { ofWindow?: boolean }): ReactNode {
+  const several = useSeveralComputers();
+  const computer = useComputerInWords();
   return (
     <div className="settings-section">
       <header>
-        <h2>{title}</h2>
+        <h2>
+          {title}
+          {several && !ofWindow && <span className="faint"> on {computer}</span>}
+        </h2>
         {about && <p>{about}</p>}
       </header>
       {children}

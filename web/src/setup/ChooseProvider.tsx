@@ -3,7 +3,7 @@
 import type { Preset } from "@horon/sdk";
 import { Check, Link, Radar } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useConnection } from "../state/connection.ts";
+import { useComputerInWords, useConnection } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
@@ -20,6 +20,7 @@ interface ChooseProviderProps {
 
 export function ChooseProvider({ presets, onChoose, onLocal, onBack }: ChooseProviderProps): ReactNode {
   const { call } = useConnection();
+  const computer = useComputerInWords();
   const [running, setRunning] = useState<Preset[]>();
   const search = useAttempt();
   const look = () => search.run(async () => setRunning((await call("provider.discover", {})).presets));
@@ -59,14 +60,14 @@ export function ChooseProvider({ presets, onChoose, onLocal, onBack }: ChoosePro
         </div>
       </div>
       <div className="setup-group">
-        <h3>On this computer</h3>
+        <h3>On {computer}</h3>
         <Button small variant="ghost" icon={search.busy ? undefined : Radar} onClick={look}>
           {search.busy && <Spinner />}
           Look for a running server
         </Button>
         <div className="setup-tiles">
           <button type="button" className="setup-tile" data-wide onClick={onLocal}>
-            <strong>Run a model on this computer</strong>
+            <strong>Run a model on {computer}</strong>
             <small>No account. Horon downloads an open model that fits the memory, and starts it when needed.</small>
           </button>
           {presets.filter(({ local, router }) => local && !router).map(tile)}

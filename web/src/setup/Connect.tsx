@@ -5,7 +5,7 @@ import type { Preset, ProfileDraft } from "@horon/sdk";
 import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
 import { isLoopback } from "../sent/ledger.ts";
 import { editConfig } from "../state/config.ts";
-import { useConnection } from "../state/connection.ts";
+import { useComputer } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
@@ -42,6 +42,20 @@ const FORMATS = [
   { value: "messages", label: "Messages format", detail: "/messages, for Claude with caching and thinking" },
 ];
 
+const HINTS = {
+  keychain: "Kept in the system's keychain, never in a file of Horon's.",
+  found: "Found in your environment.",
+  variable: "Export it in your shell's profile, then start Horon again.",
+  command: "Horon runs it, and uses what it prints as the key.",
+};
+
+const hintsOn = (computer: string): typeof HINTS => ({
+  keychain: `The key is sent to ${computer}, encrypted on the way, and kept in that computer's keychain.`,
+  found: `Found in the environment on ${computer}.`,
+  variable: `Export it in your shell's profile on ${computer}, then restart the daemon there.`,
+  command: `Horon runs it on ${computer}, and uses what it prints as the key.`,
+});
+
 interface ConnectProps {
   form: ProfileForm;
   onChange: (form: ProfileForm) => void;
@@ -58,7 +72,7 @@ interface ConnectProps {
 }
 
 export function Connect(props: ConnectProps): ReactNode {
-  const connection = useConnection();
+  const { kind, name: computer, connection } = useComputer();
   const { form, onChange, presets, saved, keyStored } = props;
   const { url, place } = form;
   const taken = useProfiles().map(({ name }) => name);
@@ -132,27 +146,29 @@ export function Connect(props: ConnectProps): ReactNode {
     ? "Your resource's endpoint, as the provider's portal shows it."
     : undefined;
   const inEnvironment = preset?.key_in_env && form.variable === preset.api_key_env;
+  const hints = kind === "local" ? HINTS : hintsOn(computer);
+  const sendsKey = kind !== "local" && place === "keychain" && form.key !== "";
   const keyFields = {
     keychain: {
       ...field("key"),
       label: "API key",
       type: "password",
       placeholder: keyStored ? "Leave empty to keep the stored key" : undefined,
-      hint: "Kept in the system's keychain, never in a file of Horon's.",
+      hint: hints.keychain,
     },
     variable: {
       ...field("variable"),
       label: "Variable",
       className: "mono",
       placeholder: "MY_API_KEY",
-      hint: inEnvironment ? "Found in your environment." : "Export it in your shell's profile, then start Horon again.",
+      hint: inEnvironment ? hints.found : hints.variable,
     },
     command: {
       ...field("command"),
       label: "Command",
       className: "mono",
       placeholder: "pass show llm/key",
-      hint: "Horon runs it, and uses what it prints as the key.",
+      hint: hints.command,
     },
   };
 
@@ -221,7 +237,7 @@ export function Connect(props: ConnectProps): ReactNode {
         </Diagnosis>
         <StepActions onBack={props.onBack} doing={attempt.busy && `Asking ${hostOf(url)}…`}>
           <Button type="submit" variant="primary" keys="enter">
-            Connect
+            {sendsKey ? `Send the key to ${computer}` : "Connect"}
           </Button>
         </StepActions>
       </Form>

@@ -2,8 +2,8 @@
 
 import type { Download, Local, Profile } from "@horon/sdk";
 import { useIsFetching } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
-import { useCall, useConnection } from "../state/connection.ts";
+import { type ComponentProps, type ReactNode, useState } from "react";
+import { useCall, useComputerInWords, useConnection } from "../state/connection.ts";
 import { formatBytes } from "../text/format.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
@@ -15,7 +15,6 @@ import { freeName } from "./form.ts";
 import { type Tested, tryLocalModel, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
 
-const TITLE = "Run a model on this computer";
 const POLL_MS = 200;
 
 interface LocalModelProps {
@@ -41,7 +40,7 @@ export function LocalModel(props: LocalModelProps): ReactNode {
   if (!data.problem) return <Choose {...props} machine={data} />;
   if (!data.install) {
     return (
-      <Step title={TITLE} lead={data.problem}>
+      <LocalStep lead={data.problem}>
         <StepActions onBack={onBack}>
           {onOllama && (
             <Button variant="primary" autoFocus onClick={onOllama}>
@@ -49,7 +48,7 @@ export function LocalModel(props: LocalModelProps): ReactNode {
             </Button>
           )}
         </StepActions>
-      </Step>
+      </LocalStep>
     );
   }
   const check = () => {
@@ -57,7 +56,7 @@ export function LocalModel(props: LocalModelProps): ReactNode {
     reload();
   };
   return (
-    <Step title={TITLE} lead="Horon runs models with llama.cpp, which is not installed. Run this in a terminal:">
+    <LocalStep lead="Horon runs models with llama.cpp, which is not installed. Run this in a terminal:">
       <div className="setup-command">
         <code className="mono">{data.install}</code>
         <CopyButton text={data.install} label="Copy the command" />
@@ -71,7 +70,7 @@ export function LocalModel(props: LocalModelProps): ReactNode {
           Check again
         </Button>
       </StepActions>
-    </Step>
+    </LocalStep>
   );
 }
 
@@ -114,7 +113,7 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
     : "A name on Hugging Face, such as owner/model:Q4_K_M, or the whole path of a GGUF file.";
 
   return (
-    <Step title={TITLE} lead="It needs no account, and your code stays here. Expect less of it than of a hosted model.">
+    <LocalStep lead="It needs no account, and your code stays here. Expect less of it than of a hosted model.">
       <Form className="setup-form" onSubmit={start}>
         <div className="setup-pair">
           <Field
@@ -156,6 +155,10 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
           </Button>
         </StepActions>
       </Form>
-    </Step>
+    </LocalStep>
   );
+}
+
+function LocalStep(step: Omit<ComponentProps<typeof Step>, "title">): ReactNode {
+  return <Step title={`Run a model on ${useComputerInWords()}`} {...step} />;
 }

@@ -15,6 +15,8 @@ export const CONFIG: Method[] = ["config.get", "mcp.list", "rules.list", "teleme
 export const REMOTE: Method[] = ["remote.get", "device.rights"];
 
 export const STALE_AFTER_CALL: Partial<Record<Method, Method[]>> = {
+  "account.login": REMOTE,
+  "account.logout": REMOTE,
   "auth.remove": ["auth.status"],
   "cloud.configure": ["cloud.status"],
   "cloud.sync": ["cloud.status"],
@@ -23,6 +25,13 @@ export const STALE_AFTER_CALL: Partial<Record<Method, Method[]>> = {
   "git.draft_message": ["egress.list"],
   "job.open": ["job.list"],
   "job.stop": ["job.list"],
+  "remote.allow": REMOTE,
+  "remote.join": REMOTE,
+  "remote.leave": REMOTE,
+  "remote.off": REMOTE,
+  "remote.publish": REMOTE,
+  "remote.revoke": REMOTE,
+  "remote.share": REMOTE,
   "rules.add": ["rules.list"],
   "rules.remove": ["rules.list"],
   "session.redo": FILES,

@@ -17,6 +17,13 @@ export interface Computer {
 /** The id of the computer that the window runs on. */
 export const LOCAL = "local";
 
+const SSH = "ssh:";
+
+export const idOfHost = (host: string): string => SSH + host;
+
+/** The host of a computer that is reached by SSH, and null for any other. */
+export const hostOfId = (id: string): string | null => (id.startsWith(SSH) ? id.slice(SSH.length) : null);
+
 /** In the sidebar's order. */
 export const useComputers = create<Computer[]>(() => []);
 

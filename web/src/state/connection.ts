@@ -23,6 +23,8 @@ export interface Connection {
   live: LiveSession;
   home: StoreApi<string>;
   preferences: StoreApi<ComputerPreferences>;
+  /** Tries to connect at once, as the person has asked for it. */
+  retry(): void;
   /** Takes the place of `session.prompt`, for a transport that can leave a prompt for a computer that is away. */
   prompt?(params: Methods["session.prompt"]["params"]): Promise<void>;
   /** Words a failure to connect that the transport knows more about than its message says. */
@@ -48,6 +50,12 @@ export function useComputer(): Computer {
 
 export function useConnection(): Connection {
   return useComputer().connection;
+}
+
+/** What a sentence calls the computer: its name, unless it is the one that the window runs on. */
+export function useComputerInWords(): string {
+  const { kind, name } = useComputer();
+  return kind === "local" ? "this computer" : name;
 }
 
 export function useComputerPreferences<Part>(select: (preferences: ComputerPreferences) => Part): Part {

@@ -5,7 +5,8 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { ChartColumn, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { describeCached, formatDollars } from "../cost/words.ts";
-import { type Query, useCall, useHome } from "../state/connection.ts";
+import { useSeveralComputers } from "../state/computers.ts";
+import { type Query, useCall, useComputerInWords, useHome } from "../state/connection.ts";
 import { formatTokens } from "../text/format.ts";
 import { baseName, withTilde } from "../text/paths.ts";
 import { IconButton } from "../ui/Button.tsx";
@@ -39,11 +40,15 @@ const CURRENT = { placeholderData: keepPreviousData, refetchInterval: 10_000 };
 export default function Usage({ onClose }: { onClose: () => void }): ReactNode {
   const [period, setPeriod] = useState("30");
   const { data, error, reload } = useReport(Number(period));
+  const computer = useComputerInWords();
+  const title = useSeveralComputers() ? `Usage on ${computer}` : "Usage";
   const isEmpty = data?.models.length === 0;
   return (
-    <Dialog title="Usage" size="large" bare onClose={onClose}>
+    <Dialog title={title} size="large" bare onClose={onClose}>
       <div className="usage-head">
-        <p aria-hidden>Usage</p>
+        <p className="truncate" aria-hidden>
+          {title}
+        </p>
         <Segments small label="Period" options={PERIODS} value={period} onChange={setPeriod} />
         <IconButton icon={X} label="Close" keys="escape" onClick={onClose} />
       </div>
