@@ -62,7 +62,7 @@ export function useAppActions(session: SessionInfo | undefined): void {
     { title: "Close the drawer", icon: X, keys: "escape", enabled: covered, run: refocusing(view.closeDrawers) },
     ...NAVIGATION,
     ...(session ? sessionActions(connection, session, running, asking) : []),
-    ...(session ? operationsOn(connection, native, session) : []),
+    ...(session ? operationsOn(connection, native, session, administer) : []),
     ...(session && !reviewing ? reviewActions(session) : []),
     ...choices(connection, administer),
     {

@@ -20,17 +20,22 @@ import { useAttempt } from "../ui/useAttempt.ts";
 
 export function Account({ remote }: { remote: Remote }): ReactNode {
   const computer = useComputerInWords();
-  const [url, setUrl] = useState("");
-  const { account, login } = remote;
+  const [typed, setTyped] = useState<string>();
+  const { account, login, problem } = remote;
+  // The account's page can end this computer's session. Its pairings hold if it signs in again.
+  const ended = problem?.code === "auth" ? problem : undefined;
   const about = !account && "An account only lets your devices find each other. It holds none of your work.";
   return (
     <Group title={`Account of ${computer}`} about={about}>
       {login && !login.error ? (
         <Approval login={login} />
-      ) : account ? (
-        <Who account={account} remote={remote} />
       ) : (
-        <SignIn url={url} onUrl={setUrl} failure={login?.error} />
+        <>
+          {account && <Who account={account} remote={remote} />}
+          {(!account || ended) && (
+            <SignIn url={typed ?? account?.url ?? ""} onUrl={setTyped} failure={login?.error ?? ended} />
+          )}
+        </>
       )}
     </Group>
   );

@@ -19,12 +19,12 @@ export function Publishing({ remote: { name, published, online, problem } }: { r
   const { call } = useConnection();
   const label = `Publish ${useComputerInWords()}`;
   const attempt = useAttempt();
-  const failure = attempt.error ?? (published && !online && problem);
+  const failure = attempt.error ?? (!online && problem?.code !== "auth" && problem);
   const state = online ? "Online" : problem ? "Offline" : "Connecting";
   const about = published
     ? `Paired devices reach it as “${revealHidden(name)}”. The relay carries their traffic and cannot read it.`
     : "Keeps one connection to your account's relay, through which devices that you pair can reach it.";
-  const title = attempt.error ? "That did not work" : "The relay is out of reach";
+  const title = attempt.error ? "That did not work" : "It is not connected to the relay";
   return (
     <Group title="Publishing">
       <Row title={label} about={about} below={failure && <Failure title={title} error={failure} />}>

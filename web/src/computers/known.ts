@@ -7,7 +7,7 @@ import { addComputer, removeComputer, renameComputer } from "../app/computers.ts
 import { connect } from "../app/connect.ts";
 import type { Ssh } from "../native/context.ts";
 import { type Computer, findComputer, idOfHost, useComputers } from "../state/computers.ts";
-import type { Connection } from "../state/connection.ts";
+import type { Connection, Explanation } from "../state/connection.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { reportFailure } from "../ui/notices.ts";
 import { attachedTransport } from "./attach.ts";
@@ -79,6 +79,12 @@ function keepHosts(ssh: Ssh, hosts: string[]): Promise<void> {
   return ssh.follow(hosts);
 }
 
+/** The daemon gives one code for a relay and a computer that are out of reach, so only its words tell them apart. */
+function explain({ code, message }: HoronError): Explanation | undefined {
+  const asleep = code === "unreachable" && message.endsWith("is asleep or offline.");
+  return asleep ? { text: `${message} Your draft is kept.`, asleep } : undefined;
+}
+
 function showPaired(paired: PairedComputer[], local: Transport): void {
   known.setState({ paired });
   for (const { id, kind } of useComputers.getState()) {
@@ -87,8 +93,6 @@ function showPaired(paired: PairedComputer[], local: Transport): void {
   for (const computer of paired) {
     const id = PAIRED + computer.id;
     const name = revealHidden(computer.name);
-    const explain = ({ code }: HoronError) =>
-      code === "unreachable" ? { text: `${name} is asleep or offline. Your draft is kept.`, asleep: true } : undefined;
     if (findComputer(id)) renameComputer(id, name);
     else addComputer(connect({ id, name, kind: "paired", transport: attachedTransport(local, computer.id), explain }));
   }

@@ -5,7 +5,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { count, formatBytes, formatWhen } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
-import { byCommand, type CommandUse, type HostUse } from "./connections.ts";
+import { byCommand, type CommandUse, type HostUse, isRemoteAccess } from "./connections.ts";
 import { purposeOf } from "./ledger.ts";
 import "./connections.css";
 
@@ -33,7 +33,7 @@ function Command({ purpose, command, time, hosts }: CommandUse): ReactNode {
   return (
     <li className="card">
       <div className="connections-command">
-        {purpose === "command" ? (
+        {!isRemoteAccess(purpose) ? (
           <code className="spacer" title={revealHidden(command)}>
             {revealHidden(command)}
           </code>

@@ -4,6 +4,7 @@ import type { SessionInfo } from "@horon/sdk";
 import { ShieldCheck } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import { useHome } from "../state/connection.ts";
+import { useRights } from "../state/rights.ts";
 import { relativeTo, withTilde } from "../text/paths.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Segments } from "../ui/Segments.tsx";
@@ -21,12 +22,16 @@ const SCOPES = [
 ] as const;
 
 export default function Sent({ session }: { session: SessionInfo }): ReactNode {
-  const [scope, setScope] = useState<(typeof SCOPES)[number]["value"]>("session");
+  const [chosen, setScope] = useState<(typeof SCOPES)[number]["value"]>("session");
+  const { administer } = useRights();
+  const scope = administer ? chosen : "session";
   return (
     <div className="sent">
-      <div className="pane-bar">
-        <Segments small label="Whose requests" options={SCOPES} value={scope} onChange={setScope} />
-      </div>
+      {administer && (
+        <div className="pane-bar">
+          <Segments small label="Whose requests" options={SCOPES} value={scope} onChange={setScope} />
+        </div>
+      )}
       <Ledger key={scope} session={session} owner={scope === "session" ? session.id : null} />
     </div>
   );

@@ -25,6 +25,11 @@ export interface CommandUse {
   hosts: HostUse[];
 }
 
+/** Such a connection belongs to no command, and so outlasts them all. */
+export function isRemoteAccess(purpose: string): boolean {
+  return purpose === "relay" || purpose === "device";
+}
+
 export function isUnclosed({ connection }: EgressEntry): boolean {
   return connection?.received === null && connection.failure === null;
 }
@@ -47,7 +52,7 @@ export function byCommand(entries: EgressEntry[], working: boolean): CommandUse[
     use.connections++;
     use.sent += bytes;
     use.received += connection.received ?? 0;
-    if ((working || purpose !== "command") && isUnclosed(entry)) use.open++;
+    if ((working || isRemoteAccess(purpose)) && isUnclosed(entry)) use.open++;
     else if (connection.received === null) use.uncounted++;
     else if (connection.failure) use.failures.set(connection.failure, (use.failures.get(connection.failure) ?? 0) + 1);
   }

@@ -12,7 +12,12 @@ import { notify, reportFailure } from "../ui/notices.ts";
 
 type Operation = Action & { label: string; danger?: boolean };
 
-export function operationsOn(connection: Connection, native: Native, session: SessionInfo): Operation[] {
+export function operationsOn(
+  connection: Connection,
+  native: Native,
+  session: SessionInfo,
+  administer: boolean,
+): Operation[] {
   const { id, archived } = session;
   return [
     {
@@ -48,6 +53,7 @@ export function operationsOn(connection: Connection, native: Native, session: Se
       title: "Delete this session…",
       icon: Trash2,
       danger: true,
+      enabled: administer,
       run: () => showOverlay({ type: "delete", session: id, computer: connection.id }),
     },
   ];
