@@ -25,7 +25,7 @@ export const account: Handler = async (request, service) => {
     rows<Account["logins"][0]>(`select "id", "providerId" from "account" where "userId" = ?`),
     rows<Account["passkeys"][0]>(`select "id", "name", "createdAt" from "passkey" where "userId" = ?`),
     rows<Account["sessions"][0]>(
-      `select "id", "userAgent", "createdAt", "updatedAt" from "session" where "userId" = ? and "expiresAt" > ?`,
+      `select "id", "userAgent", "createdAt" from "session" where "userId" = ? and "expiresAt" > ?`,
       fromNow(0),
     ),
   ]);

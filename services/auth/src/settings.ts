@@ -63,7 +63,7 @@ export function readSettings(env: Env): Settings {
     download: env.DOWNLOAD_URL ? address("DOWNLOAD_URL") : undefined,
     github: client("GITHUB"),
     google: client("GOOGLE"),
-    oidc: oidc && { ...oidc, issuer: base("OIDC_ISSUER"), name: env.OIDC_NAME || "single sign-on" },
+    oidc: oidc && { ...oidc, issuer: base("OIDC_ISSUER"), name: env.OIDC_NAME || "SSO" },
   };
   if (settings.url && new URL(settings.url).origin !== settings.url) problems.push("PUBLIC_URL must have no path");
   if (settings.secret && settings.secret.length < SHORTEST_SECRET) {

@@ -14,7 +14,7 @@ export interface Account {
   /** A password has the provider `credential`. */
   logins: { id: string; providerId: string }[];
   passkeys: { id: string; name: string | null; createdAt: string }[];
-  sessions: { id: string; userAgent: string | null; createdAt: string; updatedAt: string }[];
+  sessions: { id: string; userAgent: string | null; createdAt: string }[];
 }
 
 export interface Ended {

@@ -1,0 +1,93 @@
+// Signing in by password, passkey or provider. With a mail's token, the password also confirms the address.
+
+import { KeyRound } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { Button } from "../../../web/src/ui/Button.tsx";
+import { Form } from "../../../web/src/ui/Form.tsx";
+import { Failure } from "../../../web/src/ui/states.tsx";
+import { useAttempt } from "../../../web/src/ui/useAttempt.ts";
+import { next, onward, query, token } from "./address.ts";
+import { call, codeOf, leave } from "./api.ts";
+import { EmailField, Panel, PasswordField, useEmail } from "./Panel.tsx";
+import { Providers } from "./Providers.tsx";
+import { signInWithPasskey } from "./passkeys.ts";
+import { providerFailure } from "./words.ts";
+
+const OUTCOMES = new Map([
+  ["reset", "Your password is changed, and you are signed out everywhere."],
+  ["signed-out", "You are signed out everywhere."],
+  ["deleted", "Your account is deleted."],
+]);
+const RELAY_PENDING =
+  "The relay could not be reached, and will be told as soon as it can. Connections that are open end within 15 minutes.";
+const STALE_LINK = "That link has expired, or is for another address. A new one is on its way to you.";
+
+export function SignIn(): ReactNode {
+  const [email, setEmail] = useEmail(addressOfToken());
+  const [password, setPassword] = useState("");
+  const [tried, setTried] = useState(false);
+  const attempt = useAttempt();
+  useEffect(skipIfSignedIn, []);
+  const enter = (way: () => Promise<unknown>) => {
+    setTried(true);
+    attempt.run(() => way().then(() => leave(next)));
+  };
+  const withPassword = () => call("POST /api/auth/sign-in/email", { email, password, token, callbackURL: next });
+
+  const refusal = tried ? null : query.get("error");
+  const stale = token && codeOf(attempt.error) === "EMAIL_NOT_VERIFIED";
+  const error = stale ? STALE_LINK : (attempt.error ?? (refusal && providerFailure(refusal)));
+  const outcome = OUTCOMES.get(query.get("done") ?? "");
+  return (
+    <Panel
+      title={token ? "Confirm your address" : "Sign in"}
+      about={token ? "Sign in with the password that you chose, and your account is ready." : undefined}
+    >
+      {outcome && (
+        <p className="outcome" role="status">
+          {outcome} {query.has("pending") && RELAY_PENDING}
+        </p>
+      )}
+      <Form onSubmit={() => enter(withPassword)}>
+        <EmailField value={email} onChange={setEmail} />
+        <PasswordField value={password} onChange={setPassword} />
+        {Boolean(error) && <Failure error={error} />}
+        <Button type="submit" variant="primary" disabled={attempt.busy}>
+          Sign in
+        </Button>
+      </Form>
+      {!token && (
+        <div className="other-ways">
+          <Button icon={KeyRound} disabled={attempt.busy} onClick={() => enter(signInWithPasskey)}>
+            Use a passkey
+          </Button>
+          <Providers attempt={attempt} />
+        </div>
+      )}
+      <footer>
+        <a href={onward("/sign-up")}>Create an account</a>
+        <a href={onward("/reset")}>Forgot your password?</a>
+      </footer>
+    </Panel>
+  );
+}
+
+/** Anything else in the address, such as `switch`, is a reason to stay. */
+function skipIfSignedIn(): void {
+  if (token || [...query.keys()].some((name) => name !== "next")) return;
+  call("GET /oauth/userinfo").then(
+    () => leave(next),
+    // The form is already there for whoever is not signed in.
+    () => {},
+  );
+}
+
+/** The token is a JWT that names the address. Only the server checks it. */
+function addressOfToken(): string | undefined {
+  try {
+    const claims = token?.split(".")[1]?.replaceAll("-", "+").replaceAll("_", "/");
+    return claims && String(JSON.parse(atob(claims)).email ?? "");
+  } catch {
+    return undefined;
+  }
+}
