@@ -7,6 +7,8 @@ import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/draft
 import { isEmpty, remainder } from "../composer/editing.ts";
 import { useTurns } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
+import { useComputer } from "../state/connection.ts";
+import { useRights } from "../state/rights.ts";
 import { useSession } from "../state/sessions.ts";
 import { isCovered, useView } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
@@ -14,6 +16,7 @@ import { pathPerLine } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Evidence } from "./Evidence.tsx";
 import { NOTICE_MS } from "./notice.ts";
+import { mayAllow } from "./rights.ts";
 import { questionFor } from "./words.ts";
 import "./approvals.css";
 
@@ -29,12 +32,16 @@ interface ApprovalProps {
 
 export default function ApprovalCard({ session, approval, others, armed, onSeen }: ApprovalProps): ReactNode {
   const { answer } = useTurns(session);
-  const draft = useDraft(session);
+  const { name, connection } = useComputer();
+  const { administer } = useRights();
+  const draftKey = connection.keyOf(session);
+  const draft = useDraft(draftKey);
   const covered = useView(isCovered);
   const composing = !useSession(session)?.parent;
   const reason =
     approval.subject.type === "command" ? pathPerLine(approval.subject.cwd, approval.reason) : approval.reason;
-  const lasting = approval.rules.length > 0;
+  const lasting = administer && approval.rules.length > 0;
+  const allowable = mayAllow(approval, administer);
   useEffect(() => {
     const timer = setTimeout(() => onSeen(approval.id), NOTICE_MS);
     return () => clearTimeout(timer);
@@ -49,14 +56,14 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
   const clicked = (decision: Decision) => onceSeen(() => decide(decision));
   const denyWithDraft = async () => {
     const { text } = draft;
-    if (await decide("deny", text)) changeDraft(session, remainder(draftOf(session), { text, images: [] }));
+    if (await decide("deny", text)) changeDraft(draftKey, remainder(draftOf(draftKey), { text, images: [] }));
   };
   useActions([
     {
       title: "Allow the request",
       icon: Check,
       keys: "alt+enter",
-      enabled: armed && !covered,
+      enabled: armed && !covered && allowable,
       run: () => decide("allow"),
     },
     { title: "Always allow such requests", icon: CheckCheck, enabled: armed && lasting, run: () => decide("always") },
@@ -83,9 +90,13 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
         <Evidence subject={approval.subject} />
       </div>
       <footer data-armed={armed}>
-        <Button variant="primary" keys={isEmpty(draft) && composing ? "enter" : "alt+enter"} {...clicked("allow")}>
-          {approval.subject.type === "host" ? "Allow for this session" : "Allow"}
-        </Button>
+        {allowable ? (
+          <Button variant="primary" keys={isEmpty(draft) && composing ? "enter" : "alt+enter"} {...clicked("allow")}>
+            {approval.subject.type === "host" ? "Allow for this session" : "Allow"}
+          </Button>
+        ) : (
+          <p className="elsewhere">This device cannot grant full access. Allow it at {name}.</p>
+        )}
         {lasting && (
           <Button
             className="always"

@@ -8,12 +8,14 @@ import { extendDraft, focusComposer } from "../composer/drafts.ts";
 import { transcript } from "../conversation/transcript.ts";
 import { useTurns } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
+import { useConnection } from "../state/connection.ts";
 import { closeDrawers } from "../state/view.ts";
 import { count } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { isComposing, matchesKeys } from "../ui/keys.ts";
 import { Failure } from "../ui/states.tsx";
+import { touch } from "../ui/touch.ts";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { type Comment, numberOf, promptOf, written } from "./review.ts";
 import { changeComments, useUnsent } from "./unsent.ts";
@@ -51,7 +53,8 @@ export function CommentBox({ session, place }: { session: string; place: string 
     if (!keep) remove(session, place);
   };
   const press = (event: KeyboardEvent) => {
-    if (isComposing(event.nativeEvent) || !(matchesKeys(event, "escape") || matchesKeys(event, "enter"))) return;
+    const ends = matchesKeys(event, "escape") || (matchesKeys(event, "enter") && !touch);
+    if (isComposing(event.nativeEvent) || !ends) return;
     event.preventDefault();
     leave(comment.text.trim() !== "");
   };
@@ -76,8 +79,9 @@ export function CommentBox({ session, place }: { session: string; place: string 
 }
 
 /** Lists every comment, also one whose line has changed since and so has no place in a diff. */
-export function ReviewBar({ session: { id: session, cwd, activity } }: { session: SessionInfo }): ReactNode {
-  const { prompt } = useTurns(session);
+export function ReviewBar({ session: { id, cwd, activity } }: { session: SessionInfo }): ReactNode {
+  const { prompt } = useTurns(id);
+  const session = useConnection().keyOf(id);
   const comments = written(useUnsent(session, ({ comments }) => comments));
   const [listed, setListed] = useState(false);
   const { busy, error, run } = useAttempt();

@@ -15,6 +15,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { matchesKeys } from "../ui/keys.ts";
 import { notify } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
+import { touch } from "../ui/touch.ts";
 import { extendCommitMessage, setCommitMessage, useUnsent } from "./unsent.ts";
 
 const COMMIT_KEYS = "mod+enter";
@@ -34,9 +35,9 @@ export function CommitButton({ session }: { session: SessionInfo }): ReactNode {
 }
 
 export function CommitDialog({ session, onClose }: { session: SessionInfo; onClose: () => void }): ReactNode {
-  const { call, queries } = useConnection();
+  const { call, queries, keyOf } = useConnection();
   const { id, cwd } = session;
-  const message = useUnsent(id, ({ message }) => message);
+  const message = useUnsent(keyOf(id), ({ message }) => message);
   const root = useCall("git.status", { cwd }).data?.root;
   // The changes are read again only when the person asks, so that nothing joins the list unnoticed.
   const shown = { cwd, with_state: true };
@@ -50,18 +51,18 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
   const free = files.length > 0 && !work;
 
   const attempt = (work: "drafting" | "committing", title: string, done: Promise<void>) => {
-    field.current?.focus();
+    if (!touch) field.current?.focus();
     setWork(work);
     setFailure(undefined);
     done.catch((error: unknown) => setFailure({ title, error })).finally(() => setWork(undefined));
   };
   const draft = async () => {
     const { text } = await call("git.draft_message", { session: id });
-    extendCommitMessage(id, text);
+    extendCommitMessage(keyOf(id), text);
   };
   const commit = async (skip_hooks: boolean) => {
     const { commit } = await call("git.commit", { cwd, message, shown: diff.data?.state, skip_hooks });
-    setCommitMessage(id, "");
+    setCommitMessage(keyOf(id), "");
     onClose();
     invalidate(queries, FILES);
     notify(`Committed ${count(files.length, "file")} as ${commit.slice(0, 7)}.`);
@@ -102,7 +103,7 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
         placeholder="Say what changed and why"
         readOnly={work === "committing"}
         value={message}
-        onChange={({ target }) => setCommitMessage(id, target.value)}
+        onChange={({ target }) => setCommitMessage(keyOf(id), target.value)}
         onKeyDown={(event) => matchesKeys(event, COMMIT_KEYS) && submit()}
       />
       {failure && (

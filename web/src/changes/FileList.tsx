@@ -6,6 +6,7 @@ import { type ReactNode, useCallback, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { Diff, DiffStat } from "../code/Diff.tsx";
 import { type DiffLine, parsePatch } from "../code/patch.ts";
+import { useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { baseName, relativeTo } from "../text/paths.ts";
@@ -59,8 +60,9 @@ export function FileList({ session, files, unfolded, atFirst = FILES_AT_ONCE }: 
 function File({ session, file, unfolded }: { session: SessionInfo; file: ChangedFile; unfolded: boolean }): ReactNode {
   const { path, revisions } = file;
   const [open, setOpen] = useState(unfolded);
+  const key = useConnection().keyOf(session.id);
   const comments = useUnsent(
-    session.id,
+    key,
     ({ comments }) => comments.filter(({ place, text }) => text && revisions.some(({ id }) => isIn(id, place))).length,
   );
   const shown = revealHidden(relativeTo(session.project, relativeTo(session.cwd, path)));
@@ -102,7 +104,7 @@ function File({ session, file, unfolded }: { session: SessionInfo; file: Changed
                 {revision.command ? <code>{revealHidden(revision.command)}</code> : "edit"}
               </p>
             )}
-            <CommentedDiff session={session.id} revision={revision} />
+            <CommentedDiff session={key} revision={revision} />
           </div>
         ))}
     </div>

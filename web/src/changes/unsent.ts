@@ -1,4 +1,5 @@
 // What the person has typed in the pane and not yet sent: comments and a commit message. It survives a restart.
+// Each `session` here is the key that its connection gives it.
 
 import { create } from "zustand";
 import { persist } from "zustand/middleware";

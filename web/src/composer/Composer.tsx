@@ -8,9 +8,10 @@ import { useNative } from "../native/context.ts";
 import { useConnection } from "../state/connection.ts";
 import { relativeTo } from "../text/paths.ts";
 import { IconButton } from "../ui/Button.tsx";
+import { touch } from "../ui/touch.ts";
 import { attachFiles, attachPasted } from "./attach.ts";
 import { Controls } from "./Controls.tsx";
-import { changeDraft, draftOf, extendDraft, useDraft } from "./drafts.ts";
+import { changeDraft, draftOf, extendDraft, focusComposer, useDraft } from "./drafts.ts";
 import { completionAt, type Intent, insertWords, intentOf, isEmpty, mention } from "./editing.ts";
 import { noteOrigins } from "./origins.ts";
 import { type Suggestion, Suggestions, useSuggestions } from "./Suggestions.tsx";
@@ -31,7 +32,8 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
   const native = useNative();
   const listId = useId();
   const field = useRef<HTMLTextAreaElement>(null);
-  const draft = useDraft(session);
+  const draftKey = connection.keyOf(session);
+  const draft = useDraft(draftKey);
   const running = useLive(({ status }) => status.phase !== null);
   const [caret, setCaret] = useState(0);
   const [active, setActive] = useState(0);
@@ -48,25 +50,25 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
   const write = ({ text, caret }: { text: string; caret: number }) => {
     wantedCaret.current = caret;
     setOffering(false);
-    changeDraft(session, { text });
+    changeDraft(draftKey, { text });
   };
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: it takes the focus for each session that is opened
   useEffect(() => {
-    if (!document.querySelector(".dialog")) field.current?.focus();
+    if (!document.querySelector(".dialog")) focusComposer();
   }, [session]);
 
   useEffect(() =>
     native.onFilesDropped((dropped) => {
       const files = dropped.filter((file) => "path" in file);
       const fromBrowser = dropped.filter((file) => file instanceof File);
-      attachFiles(session, fromBrowser);
+      attachFiles(draftKey, fromBrowser);
       noteOrigins(files);
-      extendDraft(session, { images: files.flatMap(({ image }) => image ?? []) });
+      extendDraft(draftKey, { images: files.flatMap(({ image }) => image ?? []) });
       const paths = files
         .filter(({ image }) => image === null)
         .map(({ path }) => mention(relativeTo(cwd ?? "\0", path)));
-      const { text } = draftOf(session);
+      const { text } = draftOf(draftKey);
       const at = field.current?.selectionEnd ?? text.length;
       if (paths.length > 0) write(insertWords(text, { start: at, end: at }, paths.join(" ")));
       field.current?.focus();
@@ -97,7 +99,7 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
     dismiss: () => setOffering(false),
   };
   const press = (event: KeyboardEvent) => {
-    const situation = { empty: isEmpty(draft), suggesting: chosen !== undefined, asking: onAllow !== undefined };
+    const situation = { empty: isEmpty(draft), suggesting: chosen !== undefined, asking: onAllow !== undefined, touch };
     const intent = note && event.key === "Escape" ? "dismiss" : intentOf(event.nativeEvent, situation);
     if (intent === null) return;
     event.preventDefault();
@@ -112,7 +114,7 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
         active={chosen ? suggestions.indexOf(chosen) : 0}
         onChoose={choose}
       />
-      <Attachments session={session} images={draft.images} />
+      <Attachments draftKey={draftKey} images={draft.images} />
       <div className="composer-text" data-text={draft.text.slice(0, MEASURED_CHARACTERS)}>
         <textarea
           ref={field}
@@ -125,7 +127,7 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
           placeholder={running ? "Queue a message, or steer this turn" : "Message, @ for files, / for commands"}
           value={draft.text}
           onChange={({ target }) => {
-            changeDraft(session, { text: target.value });
+            changeDraft(draftKey, { text: target.value });
             setCaret(target.selectionStart);
             setActive(0);
             setOffering(true);
@@ -133,7 +135,7 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
           onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
           onBlur={({ relatedTarget }) => relatedTarget?.id !== listId && setOffering(false)}
           onKeyDown={press}
-          onPaste={({ clipboardData }) => attachPasted(native, session, clipboardData)}
+          onPaste={({ clipboardData }) => attachPasted(native, draftKey, clipboardData)}
         />
       </div>
       <Controls session={session} empty={isEmpty(draft)} running={running} />
@@ -141,9 +143,9 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
   );
 }
 
-function Attachments({ session, images }: { session: string | null; images: string[] }): ReactNode {
+function Attachments({ draftKey, images }: { draftKey: string; images: string[] }): ReactNode {
   if (images.length === 0) return null;
-  const remove = (image: string) => changeDraft(session, { images: images.filter((other) => other !== image) });
+  const remove = (image: string) => changeDraft(draftKey, { images: images.filter((other) => other !== image) });
   return (
     <ul className="attachments">
       {images.map((image, index) => (

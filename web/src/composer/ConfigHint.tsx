@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import { useConfig } from "../state/config.ts";
+import { useRights } from "../state/rights.ts";
 import { CopyButton } from "../ui/Button.tsx";
 import { EditorButton } from "../ui/EditorButton.tsx";
 
@@ -18,6 +19,7 @@ function tomlKey(name: string): string {
 
 export function ConfigHint({ profile, line, children }: ConfigHintProps): ReactNode {
   const path = useConfig().data?.path;
+  if (!useRights().administer) return null;
   return (
     <div className="config-hint">
       <p>{children}</p>

@@ -6,6 +6,7 @@ import { turnsOf } from "../conversation/turns.ts";
 import { showFolders, useFolders } from "../folders/added.ts";
 import { useActions } from "../state/actions.ts";
 import { useConnection } from "../state/connection.ts";
+import { useRights } from "../state/rights.ts";
 import { changeSettings, useModelChoice, useSettings } from "../state/settings.ts";
 import { showOverlay } from "../state/view.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
@@ -14,7 +15,7 @@ import { Boundary, Spinner } from "../ui/states.tsx";
 import { attachFiles, IMAGE_TYPES } from "./attach.ts";
 import { focusComposer, refocusing } from "./drafts.ts";
 import { effortOptions } from "./efforts.ts";
-import { MODES } from "./modes.ts";
+import { modesFor } from "./modes.ts";
 import { sendDraft, useSending } from "./send.ts";
 
 const Meters = lazy(() => import("./Meters.tsx"));
@@ -28,10 +29,11 @@ interface ControlsProps {
 export const Controls = memo(function Controls({ session, empty, running }: ControlsProps): ReactNode {
   const connection = useConnection();
   const settings = useSettings();
+  const { administer } = useRights();
   const { data: choice, error } = useModelChoice();
   return (
     <div className="composer-controls">
-      <Attach session={session} />
+      <Attach draftKey={connection.keyOf(session)} />
       <Button
         small
         variant="ghost"
@@ -47,7 +49,7 @@ export const Controls = memo(function Controls({ session, empty, running }: Cont
         small
         variant="ghost"
         label="Mode"
-        options={MODES}
+        options={modesFor(administer || settings.mode === "full")}
         value={settings.mode ?? "workspace"}
         onChange={(mode) => changeSettings(connection, { mode })}
       />
@@ -61,7 +63,7 @@ export const Controls = memo(function Controls({ session, empty, running }: Cont
           onChange={(effort) => changeSettings(connection, { effort })}
         />
       )}
-      <AddedFolders />
+      {administer && <AddedFolders />}
       <span className="spacer" />
       <Boundary>{session && (empty || !running) && <Meters session={session} />}</Boundary>
       <SendButtons session={session} empty={empty} running={running} />
@@ -69,7 +71,7 @@ export const Controls = memo(function Controls({ session, empty, running }: Cont
   );
 });
 
-function Attach({ session }: { session: string | null }): ReactNode {
+function Attach({ draftKey }: { draftKey: string }): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const browse = () => input.current?.click();
   useActions([{ title: "Attach an image…", icon: ImagePlus, command: "image", run: browse }]);
@@ -83,7 +85,7 @@ function Attach({ session }: { session: string | null }): ReactNode {
         multiple
         accept={IMAGE_TYPES.join()}
         onChange={({ target }) => {
-          attachFiles(session, target.files ?? []);
+          attachFiles(draftKey, target.files ?? []);
           target.value = "";
           focusComposer();
         }}
@@ -106,7 +108,7 @@ function AddedFolders(): ReactNode {
 
 function SendButtons({ session, empty, running }: ControlsProps): ReactNode {
   const connection = useConnection();
-  const { work } = useSending(session);
+  const { work } = useSending(connection.keyOf(session));
   const queue = refocusing(() => sendDraft(connection, "queue"));
   if (work) {
     return (

@@ -2,18 +2,21 @@
 
 import type { HoronError } from "@horon/sdk";
 import { ChevronRight, ListChecks } from "lucide-react";
-import { lazy, type ReactNode, useState } from "react";
+import { lazy, type ReactNode, use, useState } from "react";
+import { mayAllow } from "../approvals/rights.ts";
 import { useLive } from "../conversation/live.ts";
 import { Remedy } from "../conversation/Remedy.tsx";
 import { progressOf, Steps } from "../conversation/Steps.tsx";
 import { turnsOf } from "../conversation/turns.ts";
 import { showFolders, useFolders } from "../folders/added.ts";
 import { useCall, useConnection } from "../state/connection.ts";
+import { useRights } from "../state/rights.ts";
 import { useSession } from "../state/sessions.ts";
 import { Button } from "../ui/Button.tsx";
 import { Boundary, Failure } from "../ui/states.tsx";
 import { Composer } from "./Composer.tsx";
 import { noteSending, sendDraft, useSending } from "./send.ts";
+import { UnsentListContext } from "./unsent.ts";
 import "./composer.css";
 
 const ApprovalCard = lazy(() => import("../approvals/ApprovalCard.tsx"));
@@ -29,8 +32,11 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
   const parent = useSession(session)?.parent;
   const [seen, setSeen] = useState<string>();
   const armed = session !== null && approval !== undefined && approval.id === seen;
-  const trust = useCall("trust.get", cwd === null ? null : { cwd }).data;
-  const allow = armed ? () => turnsOf(connection, session).answer(approval, "allow") : undefined;
+  const { administer } = useRights();
+  const trust = useCall("trust.get", cwd !== null && administer ? { cwd } : null).data;
+  const UnsentList = use(UnsentListContext);
+  const allow =
+    armed && mayAllow(approval, administer) ? () => turnsOf(connection, session).answer(approval, "allow") : undefined;
   return (
     <div className="dock column">
       <SendFailure session={session} />
@@ -40,6 +46,7 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
       <div className="tray">
         <Plan />
         <Boundary>{session !== null && <Queue session={session} />}</Boundary>
+        {session !== null && UnsentList && <UnsentList session={session} />}
       </div>
       <Boundary>
         {session !== null && approval && (
@@ -64,14 +71,15 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
 
 function SendFailure({ session }: { session: string | null }): ReactNode {
   const connection = useConnection();
-  const { error } = useSending(session);
+  const draftKey = connection.keyOf(session);
+  const { error } = useSending(draftKey);
   const folders = useFolders();
   if (error === undefined) return null;
   return (
     <Failure title="Your message was not sent" error={error} onRetry={() => sendDraft(connection, "queue")}>
       <Remedy code={(error as HoronError).code} />
       {session === null && folders.length > 0 && <Button onClick={showFolders}>Added folders…</Button>}
-      <Button onClick={() => noteSending(session, {})}>Dismiss</Button>
+      <Button onClick={() => noteSending(draftKey, {})}>Dismiss</Button>
     </Failure>
   );
 }

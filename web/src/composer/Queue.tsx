@@ -25,7 +25,7 @@ export default function Queue({ session }: { session: string }): ReactNode {
 }
 
 function Queued(props: { session: string; prompt: QueuedPrompt; running: boolean; first: boolean }): ReactNode {
-  const { call } = useConnection();
+  const { call, keyOf } = useConnection();
   const { session, prompt, running } = props;
   const { readImages, resume } = useTurns(session);
   const { id, text } = prompt;
@@ -35,7 +35,7 @@ function Queued(props: { session: string; prompt: QueuedPrompt; running: boolean
     const images = await readImages(prompt.images);
     await call("queue.withdraw", { session, id });
     focusComposer();
-    return () => extendDraft(session, { text, images });
+    return () => extendDraft(keyOf(session), { text, images });
   };
   const edit = () => withdraw().then((restore) => restore(), reportFailure);
   const remove = () =>

@@ -8,14 +8,14 @@ import { extendDraft } from "./drafts.ts";
 export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const IMAGE_BYTES = 20 * 2 ** 20;
 
-export function attachFiles(session: string | null, files: Iterable<File>): void {
+export function attachFiles(draftKey: string, files: Iterable<File>): void {
   for (const file of files) {
     if (!IMAGE_TYPES.includes(file.type)) reportFailure(`${file.name} is not a PNG, JPEG, GIF or WebP image.`);
     else if (file.size > IMAGE_BYTES)
       reportFailure(`${file.name} is ${formatBytes(file.size)}; an image may be 20 MiB.`);
     else {
       const reader = new FileReader();
-      reader.onload = () => extendDraft(session, { images: [String(reader.result).replace(/^[^,]*,/, "")] });
+      reader.onload = () => extendDraft(draftKey, { images: [String(reader.result).replace(/^[^,]*,/, "")] });
       reader.onerror = () => reportFailure(reader.error);
       reader.readAsDataURL(file);
     }
@@ -23,8 +23,8 @@ export function attachFiles(session: string | null, files: Iterable<File>): void
 }
 
 /** Takes the images of a paste that has no text. WebKitGTK shows the page none, so there the shell is asked. */
-export function attachPasted(native: Native, session: string | null, data: DataTransfer): void {
+export function attachPasted(native: Native, draftKey: string, data: DataTransfer): void {
   if (data.getData("text/plain")) return;
-  if (data.files.length > 0) attachFiles(session, data.files);
-  else native.clipboardImage?.().then((image) => image && extendDraft(session, { images: [image] }), reportFailure);
+  if (data.files.length > 0) attachFiles(draftKey, data.files);
+  else native.clipboardImage?.().then((image) => image && extendDraft(draftKey, { images: [image] }), reportFailure);
 }

@@ -1,9 +1,11 @@
-// Unsent messages, one for each session and one for a new session. Each change is saved at once: text in local
-// storage, so that it is there at first paint, and images, which are too large for it, in IndexedDB.
+// Unsent messages, one for each session and one for a new session, under the key that their connection's `keyOf` gives.
+// Each change is saved at once: text in local storage, so that it is there at first paint, and images, which are too
+// large for it, in IndexedDB.
 
 import { del, get, set } from "idb-keyval";
 import { create } from "zustand";
 import { messageOf, reportFailure } from "../ui/notices.ts";
+import { touch } from "../ui/touch.ts";
 
 export interface Draft {
   text: string;
@@ -14,40 +16,38 @@ export interface Draft {
 const useDrafts = create<Record<string, Draft>>(() => ({}));
 const loaded = new Map<string, Draft>();
 
-const keyOf = (session: string | null) => `draft:${session ?? "new"}`;
+const storedAs = (key: string) => `draft:${key}`;
 
-export function useDraft(session: string | null): Draft {
-  return useDrafts(() => draftOf(session));
+export function useDraft(key: string): Draft {
+  return useDrafts(() => draftOf(key));
 }
 
-export function draftOf(session: string | null): Draft {
-  const key = keyOf(session);
-  return useDrafts.getState()[key] ?? loaded.get(key) ?? load(session);
+export function draftOf(key: string): Draft {
+  return useDrafts.getState()[key] ?? loaded.get(key) ?? load(key);
 }
 
-export function changeDraft(session: string | null, change: Partial<Draft>): void {
-  const key = keyOf(session);
-  useDrafts.setState({ [key]: { ...draftOf(session), ...change } });
-  save(key, change).catch((error: unknown) => {
+export function changeDraft(key: string, change: Partial<Draft>): void {
+  useDrafts.setState({ [key]: { ...draftOf(key), ...change } });
+  save(storedAs(key), change).catch((error: unknown) => {
     reportFailure(`The draft could not be saved, so it will not survive a restart. ${messageOf(error)}`);
   });
 }
 
 /** Adds to a draft, below what is there. */
-export function extendDraft(session: string | null, { text = "", images = [] }: Partial<Draft>): void {
-  const draft = draftOf(session);
-  if (text) changeDraft(session, { text: draft.text.trim() ? `${draft.text.trimEnd()}\n\n${text}` : text });
-  if (images.length > 0) changeDraft(session, { images: [...new Set([...draft.images, ...images])] });
+export function extendDraft(key: string, { text = "", images = [] }: Partial<Draft>): void {
+  const draft = draftOf(key);
+  if (text) changeDraft(key, { text: draft.text.trim() ? `${draft.text.trimEnd()}\n\n${text}` : text });
+  if (images.length > 0) changeDraft(key, { images: [...new Set([...draft.images, ...images])] });
 }
 
 /** Removes a session's draft, and those of its messages that were being edited. */
-export function forgetDrafts(session: string): void {
-  changeDraft(session, { text: "", images: [] });
-  for (const key of Object.keys(localStorage)) if (key.startsWith(`${keyOf(session)}:`)) localStorage.removeItem(key);
+export function forgetDrafts(key: string): void {
+  changeDraft(key, { text: "", images: [] });
+  for (const name of Object.keys(localStorage)) if (name.startsWith(`${storedAs(key)}:`)) localStorage.removeItem(name);
 }
 
 export function focusComposer(): void {
-  document.querySelector<HTMLElement>("[data-home-focus]")?.focus();
+  if (!touch) document.querySelector<HTMLElement>("[data-home-focus]")?.focus();
 }
 
 /** Makes a handler that runs `action` and leaves the focus in the composer. */
@@ -56,24 +56,24 @@ export const refocusing = (action: () => void) => () => {
   focusComposer();
 };
 
-function load(session: string | null): Draft {
-  const key = keyOf(session);
-  const draft = { text: localStorage.getItem(key) ?? "", images: [] };
+function load(key: string): Draft {
+  const name = storedAs(key);
+  const draft = { text: localStorage.getItem(name) ?? "", images: [] };
   loaded.set(key, draft);
-  if (localStorage.getItem(`${key}:images`)) {
-    get<string[]>(key).then((images) => extendDraft(session, { images }), reportFailure);
+  if (localStorage.getItem(`${name}:images`)) {
+    get<string[]>(name).then((images) => extendDraft(key, { images }), reportFailure);
   }
   return draft;
 }
 
-async function save(key: string, { text, images }: Partial<Draft>): Promise<void> {
-  if (text) localStorage.setItem(key, text);
-  else if (text === "") localStorage.removeItem(key);
+async function save(name: string, { text, images }: Partial<Draft>): Promise<void> {
+  if (text) localStorage.setItem(name, text);
+  else if (text === "") localStorage.removeItem(name);
   if (images?.length) {
-    localStorage.setItem(`${key}:images`, "yes");
-    await set(key, images);
-  } else if (images && localStorage.getItem(`${key}:images`)) {
-    localStorage.removeItem(`${key}:images`);
-    await del(key);
+    localStorage.setItem(`${name}:images`, "yes");
+    await set(name, images);
+  } else if (images && localStorage.getItem(`${name}:images`)) {
+    localStorage.removeItem(`${name}:images`);
+    await del(name);
   }
 }

@@ -19,6 +19,11 @@ test("Enter sends, with Shift it breaks the line, and with Control or Command it
   expect([intent("Enter"), intent("Enter", { shiftKey: true }), intent("Enter", MOD)]).toEqual(["send", null, "steer"]);
 });
 
+test("on a touch screen Enter breaks the line, and never allows a request", () => {
+  expect(intent("Enter", {}, { touch: true })).toBeNull();
+  expect(intent("Enter", {}, { touch: true, asking: true, empty: true })).toBeNull();
+});
+
 test("an input method keeps its Enter, also the one that WebKit sends after the composition", () => {
   expect(intent("Enter", { isComposing: true })).toBeNull();
   expect(intent("Enter", { keyCode: 229 }, { suggesting: true })).toBeNull();

@@ -23,12 +23,15 @@ export interface Situation {
   suggesting: boolean;
   /** Whether a question has been on screen long enough to have been seen. */
   asking: boolean;
+  /** An on-screen keyboard has no other way to make a new line than Enter. */
+  touch?: boolean;
 }
 
 /** Null leaves the key to the text field and to the window's shortcuts. */
-export function intentOf(press: Press, { empty, suggesting, asking }: Situation): Intent | null {
+export function intentOf(press: Press, { empty, suggesting, asking, touch }: Situation): Intent | null {
   if (isComposing(press)) return null;
   const is = (keys: string) => matchesKeys(press, keys);
+  if (touch && is("enter")) return null;
   if (suggesting) {
     if (is("enter") || is("tab")) return "accept";
     if (is("arrowdown")) return "next";

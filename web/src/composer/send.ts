@@ -1,4 +1,4 @@
-// Sends the draft. It stays saved, and on screen, until the daemon has it on disk.
+// Sends the draft. It stays saved, and on screen, until the daemon has it on disk, or its connection has taken it over.
 
 import type { Delivery } from "@horon/sdk";
 import { create } from "zustand";
@@ -8,7 +8,7 @@ import { planFolders } from "../folders/added.ts";
 import { commandNamed } from "../state/actions.ts";
 import type { Connection } from "../state/connection.ts";
 import { newSessionSettings, retractFullMode } from "../state/settings.ts";
-import { openSession, showOverlay, useView } from "../state/view.ts";
+import { isShown, openSession, showOverlay, useView } from "../state/view.ts";
 import { notify } from "../ui/notices.ts";
 import { changeDraft, draftOf } from "./drafts.ts";
 import { isEmpty, remainder } from "./editing.ts";
@@ -19,49 +19,52 @@ interface Sending {
 }
 
 const IDLE: Sending = {};
-/** By session, with "" for a new one. */
+/** By the draft's key. */
 const useSendings = create<Record<string, Sending>>(() => ({}));
 /** Each gives the session that it went to, so that a second message follows the first into one just made. */
-const underWay = new Map<string | null, Promise<string | null>>();
+const underWay = new Map<string, Promise<string | null>>();
 
-export function useSending(session: string | null): Sending {
-  return useSendings((all) => all[session ?? ""] ?? IDLE);
+export function useSending(key: string): Sending {
+  return useSendings((all) => all[key] ?? IDLE);
 }
 
-export function noteSending(session: string | null, sending: Sending): void {
-  useSendings.setState({ [session ?? ""]: sending });
+export function noteSending(key: string, sending: Sending): void {
+  useSendings.setState({ [key]: sending });
 }
 
 export function sendDraft(connection: Connection, delivery: Delivery): void {
   const { session } = useView.getState();
+  const key = connection.keyOf(session);
   // A worktree's set-up can take minutes, and by then the draft may be half of something else.
-  if (ranCommand(session) || useSendings.getState()[session ?? ""]?.work === "worktree") return;
-  const earlier = underWay.get(session) ?? Promise.resolve(session);
+  if (ranCommand(key) || useSendings.getState()[key]?.work === "worktree") return;
+  const earlier = underWay.get(key) ?? Promise.resolve(session);
   const sent = earlier.then((target) => send(connection, target, delivery));
-  track(session, sent);
+  track(key, sent);
 }
 
-function track(session: string | null, sent: Promise<string | null>): void {
-  underWay.set(session, sent);
-  void sent.then(() => underWay.get(session) === sent && underWay.delete(session));
+function track(key: string, sent: Promise<string | null>): void {
+  underWay.set(key, sent);
+  void sent.then(() => underWay.get(key) === sent && underWay.delete(key));
 }
 
 /** A draft that is just a command's name is never meant for the model. */
-function ranCommand(session: string | null): boolean {
-  const name = /^\/([\w-]+)\s*$/.exec(draftOf(session).text)?.[1];
+function ranCommand(key: string): boolean {
+  const name = /^\/([\w-]+)\s*$/.exec(draftOf(key).text)?.[1];
   const command = name === undefined ? undefined : commandNamed(name);
   if (command?.enabled === false) notify(`/${name} cannot be used just now.`);
   else if (command) {
-    changeDraft(session, { text: "" });
+    changeDraft(key, { text: "" });
     command.run();
   }
   return command !== undefined;
 }
 
 async function send(connection: Connection, open: string | null, delivery: Delivery): Promise<string | null> {
-  const draft = draftOf(open);
-  const { folder, worktree } = useView.getState();
-  if (isEmpty(draft)) return open;
+  const { id, keyOf } = connection;
+  const draft = draftOf(keyOf(open));
+  const { computer, folder, worktree } = useView.getState();
+  // The folder on screen may by now be one of another computer.
+  if (isEmpty(draft) || (open === null && computer !== id)) return open;
   if (open === null && folder === null) {
     showOverlay({ type: "folder" });
     return open;
@@ -69,31 +72,34 @@ async function send(connection: Connection, open: string | null, delivery: Deliv
   let session = open;
   try {
     session ??= await createSession(connection, folder ?? "", worktree);
-    noteSending(session, { work: "sending" });
+    const key = keyOf(session);
+    noteSending(key, { work: "sending" });
     await turnsOf(connection, session).prompt(draft, delivery);
-    changeDraft(session, remainder(draftOf(session), draft));
-    if (useView.getState().session === session) transcript.current?.toLatest();
-    noteSending(session, IDLE);
+    changeDraft(key, remainder(draftOf(key), draft));
+    if (isShown(id, session)) transcript.current?.toLatest();
+    noteSending(key, IDLE);
   } catch (error) {
-    noteSending(session, { error });
+    noteSending(keyOf(session), { error });
   }
   return session;
 }
 
 async function createSession(connection: Connection, cwd: string, worktree: boolean): Promise<string> {
-  noteSending(null, { work: worktree ? "worktree" : "sending" });
+  const { keyOf } = connection;
+  const unmade = keyOf(null);
+  noteSending(unmade, { work: worktree ? "worktree" : "sending" });
   const settings = await newSessionSettings(connection);
-  const folders = useView.getState().added[cwd];
+  const folders = useView.getState().added[keyOf(cwd)];
   const session = await connection.call("session.create", { cwd, worktree, settings: { ...settings, folders } });
-  planFolders(cwd, []);
+  planFolders(keyOf(cwd), []);
   retractFullMode();
   connection.sessions.note(session);
-  changeDraft(session.id, draftOf(null));
-  changeDraft(null, { text: "", images: [] });
-  noteSending(null, IDLE);
+  changeDraft(keyOf(session.id), draftOf(unmade));
+  changeDraft(unmade, { text: "", images: [] });
+  noteSending(unmade, IDLE);
   // What is sent from the session's own page must wait for its first message too.
-  track(session.id, underWay.get(null) ?? Promise.resolve(session.id));
-  underWay.delete(null);
-  if (useView.getState().session === null) openSession(session.id);
+  track(keyOf(session.id), underWay.get(unmade) ?? Promise.resolve(session.id));
+  underWay.delete(unmade);
+  if (isShown(connection.id, null)) openSession(session.id);
   return session.id;
 }

@@ -1,11 +1,11 @@
 // The open session's transcript: a windowed list of the rows in memory.
 
 import type { SessionInfo } from "@horon/sdk";
-import { ArrowDown, MessageSquare, Search } from "lucide-react";
+import { ArrowDown, CloudOff, MessageSquare, Search } from "lucide-react";
 import { type ReactNode, useEffect, useImperativeHandle, useMemo, useRef, useState } from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { useActions } from "../state/actions.ts";
-import { useConnection } from "../state/connection.ts";
+import { useComputer, useConnection, useConnectionState } from "../state/connection.ts";
 import { useView } from "../state/view.ts";
 import { baseName } from "../text/paths.ts";
 import { IconButton } from "../ui/Button.tsx";
@@ -36,9 +36,20 @@ export default function Conversation({ session }: { session: SessionInfo }): Rea
 
   return (
     <Place value={place}>
-      {ready && <Transcript key={generation} project={session.project} />}
+      {ready ? <Transcript key={generation} project={session.project} /> : <Away />}
       {finding > 0 && <Find session={session.id} focusRequests={finding} onClose={() => setFinding(0)} />}
     </Place>
+  );
+}
+
+function Away(): ReactNode {
+  const { kind, name, connection } = useComputer();
+  const { error } = useConnectionState();
+  if (kind === "local" || !error) return null;
+  return (
+    <Empty icon={CloudOff} title={`This conversation is on ${name}`}>
+      It shows once that computer can be reached. {connection.prompt && "A message that you send now waits for it."}
+    </Empty>
   );
 }
 

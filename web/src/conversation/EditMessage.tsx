@@ -18,7 +18,7 @@ const UNDO = "Also take back what edits and commands have changed since";
 export function EditMessage({ session, seq, ...message }: Extract<Overlay, { type: "edit" }>): ReactNode {
   const connection = useConnection();
   const id = useId();
-  const draftKey = `${session}:${seq}`;
+  const draftKey = `${connection.keyOf(session)}:${seq}`;
   const saved = useDraft(draftKey).text;
   const [text, setText] = useState(saved || message.text);
   const [undo, setUndo] = useState(false);
@@ -39,10 +39,10 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
     run(async () => {
       const images = await turnsOf(connection, session).readImages(message.images);
       const target = await branch();
-      openSession(target);
+      openSession(target, null, connection.id);
       const { prompt } = turnsOf(connection, target);
       await prompt({ text, images }).catch((error: unknown) => {
-        extendDraft(target, { text, images });
+        extendDraft(connection.keyOf(target), { text, images });
         reportFailure(error);
       });
       changeDraft(draftKey, { text: "" });

@@ -3,15 +3,16 @@
 import type { HoronError } from "@horon/sdk";
 import type { ReactNode } from "react";
 import { useConfig } from "../state/config.ts";
+import { useRights } from "../state/rights.ts";
 import { useModelChoice } from "../state/settings.ts";
 import { newSession, openSettings, showOverlay } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 
-type Fix = [label: string, run: () => void];
+type Fix = [label: string, run: () => void, needs?: "administer"];
 
-const providers = (label: string): Fix => [label, () => openSettings("providers")];
+const providers = (label: string): Fix => [label, () => openSettings("providers"), "administer"];
 const model: Fix = ["Choose a model", () => showOverlay({ type: "model" })];
-const logs: Fix = ["Show the log", () => openSettings("logs")];
+const logs: Fix = ["Show the log", () => openSettings("logs"), "administer"];
 
 const REMEDIES: Partial<Record<HoronError["code"], [title: string, fix?: Fix]>> = {
   auth: ["The key is missing or was refused", providers("Set the key")],
@@ -42,9 +43,11 @@ export function titleFor(code: HoronError["code"] | undefined): string | undefin
 export function Remedy({ code, small }: { code: HoronError["code"] | undefined; small?: boolean }): ReactNode {
   const profile = useModelChoice().data?.profile;
   const isRouter = useConfig().data?.profiles.some(({ name, router }) => router && name === profile);
+  const { administer } = useRights();
   const fix = isRouter && AT_ROUTER.includes(code) ? model : code && REMEDIES[code]?.[1];
   return (
-    fix && (
+    fix &&
+    (administer || !fix[2]) && (
       <Button small={small} onClick={fix[1]}>
         {fix[0]}
       </Button>

@@ -4,6 +4,7 @@ import type { Event, Subscription } from "@horon/sdk";
 import { createStore, useStore } from "zustand";
 import { foldSpending, NO_SPENDING, type Spending, spendingOf } from "../cost/spending.ts";
 import { invalidate, staleAfterEvent } from "../state/cache.ts";
+import { LOCAL } from "../state/computers.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
 import { openSession } from "../state/view.ts";
 import { reportFailure } from "../ui/notices.ts";
@@ -44,15 +45,17 @@ export class LiveSession {
   }
 
   follow(session: string | null): void {
-    const { client, sessions } = this.#connection;
+    const { id, client, sessions } = this.#connection;
     this.#stopFollowing();
     let subscription: Subscription | undefined;
     let current = true;
     let started = false;
+    let stopWaiting = () => {};
     const waiting: Event[] = [];
     this.#stopFollowing = () => {
       current = false;
       subscription?.close();
+      stopWaiting();
     };
     const fail = (error: unknown) => current && this.store.setState({ error });
     const flush = () => current && started && this.#apply(waiting.splice(0));
@@ -68,7 +71,7 @@ export class LiveSession {
       if (!current) return;
       sessions.note(state.info);
       // The start of an id will do on the command line.
-      if (state.info.id !== session) return openSession(state.info.id);
+      if (state.info.id !== session) return openSession(state.info.id, null, id);
       this.#replaceRows(
         { past: [], tail: pageOf(events, before ?? 0, last_seq + 1) },
         { ready: true, status: statusOf(state), spending: spendingOf(state, events) },
@@ -77,7 +80,10 @@ export class LiveSession {
       flush();
     };
     this.store.setState(session === this.store.getState().session ? { error: undefined } : { session, ...CLOSED });
-    if (session !== null) load(session).catch(fail);
+    if (session === null) return;
+    // A call starts this computer's daemon, but it wakes no other computer.
+    if (id === LOCAL || client.state.status === "connected") load(session).catch(fail);
+    else stopWaiting = client.onState(({ status }) => status === "connected" && this.follow(session));
   }
 
   loadOlder(): void {

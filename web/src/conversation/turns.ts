@@ -7,23 +7,25 @@ import { reportFailure } from "../ui/notices.ts";
 
 const INTERACTIVE = { interactive: true };
 
-/** By session. A prompt that may or may not have arrived keeps its id, so that sending it again counts once. */
+/** By the session's key. A prompt that may or may not have arrived keeps its id, so that sending it again counts once. */
 const unconfirmed = new Map<string, { text: string; id: string }>();
 
 export function useTurns(session: string): ReturnType<typeof turnsOf> {
   return turnsOf(useConnection(), session);
 }
 
-export function turnsOf({ call }: Connection, session: string) {
+export function turnsOf({ call, keyOf, prompt: takeOver }: Connection, session: string) {
+  const key = keyOf(session);
   return {
-    /** Returns once the daemon has the prompt on disk. Images are in base64. */
+    /** Returns once the prompt is on disk, the daemon's or this device's. Images are in base64. */
     async prompt({ text, images = [] }: { text: string; images?: string[] }, delivery: Delivery = "queue") {
-      const earlier = unconfirmed.get(session);
+      const earlier = unconfirmed.get(key);
       const id = earlier?.text === text ? earlier.id : crypto.randomUUID();
-      unconfirmed.set(session, { text, id });
+      unconfirmed.set(key, { text, id });
       const content = { text, images: images.map((data) => ({ data })), files: originsOf(images) };
-      await call("session.prompt", { session, id, ...content, delivery, options: INTERACTIVE });
-      unconfirmed.delete(session);
+      const params = { session, id, ...content, delivery, options: INTERACTIVE };
+      await (takeOver ? takeOver(params) : call("session.prompt", params));
+      unconfirmed.delete(key);
     },
     stop: () => call("session.cancel", { session }).catch(reportFailure),
     resume: () => call("session.resume", { session, options: INTERACTIVE }).catch(reportFailure),

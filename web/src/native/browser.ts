@@ -1,4 +1,5 @@
-// The abilities of a plain browser. An address that ends in `#session=ID` opens that session.
+// The abilities of a plain browser. An address that ends in `#session=ID` opens that session, on the
+// computer that `&computer=ID` names.
 
 import { safeAddress } from "../markdown/links.ts";
 import type { Native } from "./context.ts";
@@ -26,8 +27,11 @@ export const native: Native = {
   },
   onNavigate(listener) {
     const follow = () => {
-      const session = new URLSearchParams(location.hash.slice(1)).get("session");
-      if (session) listener({ to: "session", session });
+      const { session, computer } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+      if (!session) return;
+      // A reload must not lead there again.
+      history.replaceState(history.state, "", location.pathname + location.search);
+      listener({ to: "session", session, computer });
     };
     follow();
     addEventListener("hashchange", follow);

@@ -1,7 +1,9 @@
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Button, IconButton } from "./Button.tsx";
+import { useDialogs } from "./dialogs.ts";
+import { touch } from "./touch.ts";
 
 interface DialogProps {
   title: string;
@@ -19,9 +21,20 @@ interface DialogProps {
 /** A modal dialog, open for as long as it is mounted. The focus returns to where it was. */
 export function Dialog({ title, onClose, size = "small", bare, cancel, footer, children }: DialogProps): ReactNode {
   const [opener] = useState(document.activeElement);
+  const close = useEffectEvent(onClose);
+  useEffect(() => {
+    const dialog = { close: () => close() };
+    useDialogs.setState((open) => [...open, dialog], true);
+    return () => useDialogs.setState((open) => open.filter((other) => other !== dialog), true);
+  }, []);
+  const takeFocus = (event: Event) => {
+    if (!touch) return;
+    event.preventDefault();
+    (event.target as HTMLElement).focus();
+  };
   const returnFocus = (event: Event) => {
     event.preventDefault();
-    if (document.activeElement !== document.body) return;
+    if (touch || document.activeElement !== document.body) return;
     const stillThere = opener instanceof HTMLElement && opener.isConnected && opener !== document.body;
     (stillThere ? opener : document.querySelector<HTMLElement>("[data-home-focus]"))?.focus();
   };
@@ -29,7 +42,13 @@ export function Dialog({ title, onClose, size = "small", bare, cancel, footer, c
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="scrim" />
-        <Radix.Content className="dialog" data-size={size} aria-describedby={undefined} onCloseAutoFocus={returnFocus}>
+        <Radix.Content
+          className="dialog"
+          data-size={size}
+          aria-describedby={undefined}
+          onOpenAutoFocus={takeFocus}
+          onCloseAutoFocus={returnFocus}
+        >
           {bare ? (
             <>
               <Radix.Title className="visually-hidden">{title}</Radix.Title>
