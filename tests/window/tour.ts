@@ -88,6 +88,12 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
     await app.click({ css: ".dialog [role=tab]", text: section });
     await at(`settings-${section.toLowerCase()}`, ".dialog [role=tabpanel] input");
   }
+  await app.click({ css: ".dialog [role=tab]", text: "Computers" });
+  await at("settings-computers", button("Sign in"));
+  await app.click(button("Add a computer"));
+  await at("add-computer", ".add-computer");
+  await app.keys("Escape");
+  await app.gone(".add-computer");
   await app.keys("Escape");
   await app.gone(".dialog");
   await app.keys("Control+Shift+f");

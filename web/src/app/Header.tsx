@@ -45,11 +45,12 @@ export function Header({ session }: { session: SessionInfo | undefined }): React
 }
 
 function SidebarButton({ open }: { open: SessionInfo | undefined }): ReactNode {
+  const phone = useView((view) => view.phone);
   const wanted = useListedSessions().some(({ session }) => needsYou(session) && session !== open);
   return (
     <IconButton
       className={wanted ? "wanted" : undefined}
-      icon={PanelLeft}
+      icon={phone ? ArrowLeft : PanelLeft}
       label={wanted ? "Show the sidebar: a session needs you" : "Show the sidebar"}
       keys="mod+b"
       onClick={() => showSidebar(true)}

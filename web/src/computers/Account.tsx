@@ -20,22 +20,17 @@ import { useAttempt } from "../ui/useAttempt.ts";
 
 export function Account({ remote }: { remote: Remote }): ReactNode {
   const computer = useComputerInWords();
-  const [typed, setTyped] = useState<string>();
+  const [url, setUrl] = useState("");
   const { account, login, problem } = remote;
-  // The account's page can end this computer's session. Its pairings hold if it signs in again.
-  const ended = problem?.code === "auth" ? problem : undefined;
   const about = !account && "An account only lets your devices find each other. It holds none of your work.";
   return (
     <Group title={`Account of ${computer}`} about={about}>
       {login && !login.error ? (
         <Approval login={login} />
+      ) : account ? (
+        <Who account={account} remote={remote} />
       ) : (
-        <>
-          {account && <Who account={account} remote={remote} />}
-          {(!account || ended) && (
-            <SignIn url={typed ?? account?.url ?? ""} onUrl={setTyped} failure={login?.error ?? ended} />
-          )}
-        </>
+        <SignIn url={url} onUrl={setUrl} failure={login?.error ?? problem} />
       )}
     </Group>
   );

@@ -76,7 +76,7 @@ function Other({ local, ssh }: { local: Connection; ssh: Ssh | undefined }): Rea
   const host = hostOfId(id);
   const limited = presence === "Connected" && !administer && "Shared projects only";
   const facts = [host ? "By SSH" : "Paired", presence, limited].filter(Boolean).join(" · ");
-  const cause = presence === "Reconnecting" && state.error && <p className="faint">{withCode(state.error.message)}</p>;
+  const cause = presence !== "Asleep" && state.error && <p className="faint">{withCode(state.error.message)}</p>;
   const remove = () => (host && ssh ? removeHost(ssh, host) : leavePaired(local, computer));
   return (
     <Row title={name} about={facts} below={cause}>

@@ -19,7 +19,7 @@ export function Publishing({ remote: { name, published, online, problem } }: { r
   const { call } = useConnection();
   const label = `Publish ${useComputerInWords()}`;
   const attempt = useAttempt();
-  const failure = attempt.error ?? (!online && problem?.code !== "auth" && problem);
+  const failure = attempt.error ?? (!online && problem);
   const state = online ? "Online" : problem ? "Offline" : "Connecting";
   const about = published
     ? `Paired devices reach it as “${revealHidden(name)}”. The relay carries their traffic and cannot read it.`

@@ -14,7 +14,7 @@ export function ComputerGroup({ children }: { children: ReactNode }): ReactNode 
   const { id, name, kind } = computer;
   const state = useConnectionState();
   const presence = presenceOf(computer, state);
-  const cause = presence === "Reconnecting" && state.error?.message;
+  const cause = presence !== "Asleep" && state.error?.message;
   const Icon = ICONS[kind];
   const openFolder = () => showOverlay({ type: "folder", computer: id });
   return (

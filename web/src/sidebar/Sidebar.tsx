@@ -22,7 +22,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
   const phone = useView((view) => view.phone);
   const computers = useComputers();
   const only = computers.length === 1 ? computers[0] : undefined;
-  const { footerActions = [] } = use(AdditionsContext);
+  const { notice, footerActions = [] } = use(AdditionsContext);
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {
     if (!wantsFocus) return;
@@ -55,6 +55,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
         <IconButton icon={PanelLeft} label="Hide the sidebar" keys="mod+b" onClick={() => showSidebar(false)} />
       </div>
       {phone && <Waiting />}
+      {notice}
       <div className="sidebar-group">
         <button
           type="button"

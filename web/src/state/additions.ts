@@ -1,7 +1,7 @@
 // What an entry point adds to the page that all of them share.
 
 import type { LucideIcon } from "lucide-react";
-import { type ComponentType, createContext } from "react";
+import { type ComponentType, createContext, type ReactNode } from "react";
 
 export interface SettingsSection {
   /** What `openSettings` calls it. */
@@ -15,6 +15,8 @@ export interface SettingsSection {
 export interface Additions {
   /** They come last, and are shown whatever the rights. */
   sections?: SettingsSection[];
+  /** Drawn near the top of the sidebar. */
+  notice?: ReactNode;
   /** Buttons in the sidebar's foot. */
   footerActions?: { label: string; icon: LucideIcon; run: () => void }[];
 }

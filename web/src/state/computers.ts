@@ -36,11 +36,11 @@ export function useSeveralComputers(): boolean {
   return useComputers((computers) => computers.length > 1);
 }
 
-export type Presence = "Connected" | "Connecting" | "Reconnecting" | "Asleep" | "Stopped";
+export type Presence = "Connected" | "Connecting" | "Reconnecting" | "Asleep" | "Offline" | "Unpaired" | "Stopped";
 
 export function presenceOf({ connection }: Computer, { status, error }: ConnectionState): Presence {
   if (status === "connected") return "Connected";
   if (status === "stopped") return "Stopped";
-  if (error && connection.explain?.(error)?.asleep) return "Asleep";
-  return status === "connecting" && !error ? "Connecting" : "Reconnecting";
+  if (error) return connection.explain?.(error)?.presence ?? "Reconnecting";
+  return status === "connecting" ? "Connecting" : "Reconnecting";
 }

@@ -6,7 +6,7 @@ import { type QueryClient, type UseQueryOptions, useQuery } from "@tanstack/reac
 import { createContext, use, useCallback, useSyncExternalStore } from "react";
 import { type StoreApi, useStore } from "zustand";
 import type { LiveSession } from "../conversation/live.ts";
-import type { Computer } from "./computers.ts";
+import type { Computer, Presence } from "./computers.ts";
 import type { ComputerPreferences } from "./preferences.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -34,8 +34,8 @@ export interface Connection {
 export interface Explanation {
   /** The banner's whole text. */
   text: string;
-  /** Whether all is well but that the computer is asleep or offline. */
-  asleep?: boolean;
+  /** What the sidebar says in place of Reconnecting. */
+  presence?: Presence;
   /** The banner's button, in place of trying again. */
   action?: { label: string; run: () => void };
 }
