@@ -26,6 +26,9 @@ render(source.replace(/viewBox=".*?"/, 'viewBox="-8 -8 80 80"'), { "icon.icns": 
 // The tray while a session waits for an answer.
 const badge = '<circle cx="50" cy="14" r="12" fill="#f0a92e" stroke="#fbfaf8" stroke-width="4"/>';
 render(source.replace("</svg>", `${badge}</svg>`), { "tray-waiting.png": "64x64.png" });
+// A phone's home screen cuts its own shape from a full square, and may keep only a circle in the middle.
+const full = source.replace(/<rect id="tile".*?fill/, '<rect x="-6" y="-6" width="76" height="76" fill');
+render(full.replace(/viewBox=".*?"/, 'viewBox="-6 -6 76 76"'), { "full.png": "icon.png" });
 // The menu bar of macOS takes only a shape, and colours it.
 const shape = source.replace(/<rect id="tile".*?>/, "").replace(/viewBox=".*?"/, 'viewBox="8 8 48 48"');
 render(shape, { "tray-template.png": "64x64.png" });

@@ -15,7 +15,7 @@ const MESSAGES = {
   too_large: "The message is too large to wait at the relay.",
   asleep: "The computer is asleep or offline.",
   silent: "The computer did not answer. Check that it is awake, and try again.",
-  off: "The computer is not published. Run “horon remote publish” there.",
+  off: "The computer is not published. Run `horon remote publish` there.",
   unpaired: "The computer no longer accepts this device. Pair it again.",
   busy: "The computer has had too many attempts. Try again in a minute.",
   broken: "A message was damaged on its way, so the connection was ended.",

@@ -4,7 +4,7 @@ export { channelTransport } from "./channel.ts";
 export { type Reason, RemoteError, reasonOf } from "./errors.ts";
 export { KIND } from "./exchange.ts";
 export { createIdentity, type Identity, type Peer } from "./keys.ts";
-export { type Letter, sendLetter } from "./letter.ts";
+export { fitsInLetter, type Letter, sendLetter } from "./letter.ts";
 export { type Invitation, pair, readLink } from "./pairing.ts";
 export { type Device, Relay, type RelayOptions, type RelayState } from "./relay.ts";
 export { readToken } from "./token.ts";

@@ -2,8 +2,9 @@
 
 import type { Prompt } from "@horon/sdk";
 import { concat, utf8 } from "./bytes.ts";
+import { RemoteError } from "./errors.ts";
 import { KIND, newExchangeId } from "./exchange.ts";
-import { type Identity, importKey, type Peer, sealFirst, suite } from "./keys.ts";
+import { type Identity, importKey, KEY_BYTES, type Peer, sealFirst, suite } from "./keys.ts";
 import type { Relay } from "./relay.ts";
 
 export interface Letter {
@@ -12,14 +13,22 @@ export interface Letter {
   prompt: Prompt;
 }
 
+/** A payload's 64 KiB, less its kind, its exchange id, `enc` and the cipher's tag. */
+const TEXT_BYTES = 64 * 1024 - 1 - 8 - KEY_BYTES - 16;
+
+const textOf = ({ time, prompt }: Letter) => utf8(JSON.stringify({ time, prompt }));
+
+export const fitsInLetter = (letter: Letter): boolean => textOf(letter).length <= TEXT_BYTES;
+
 /** Returns once the relay has stored it. */
 export async function sendLetter(relay: Relay, identity: Identity, computer: Peer, letter: Letter): Promise<void> {
+  if (!fitsInLetter(letter)) throw new RemoteError("too_large");
   const context = await suite.createSenderContext({
     recipientPublicKey: await importKey(computer.publicKey),
     senderKey: identity.keys,
     info: utf8("horon letter 1"),
   });
-  const sealed = await sealFirst(context, utf8(JSON.stringify({ time: letter.time, prompt: letter.prompt })));
+  const sealed = await sealFirst(context, textOf(letter));
   await relay.settled();
   await relay.post(computer.id, concat([KIND.letter], newExchangeId(), sealed));
 }

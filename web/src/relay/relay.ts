@@ -45,7 +45,6 @@ export interface PeerListener {
   refused(error: RemoteError): void;
 }
 
-export const PAYLOAD_BYTES = 64 * 1024;
 const WELCOME_MS = 10_000;
 /** How long a connection that may have died unnoticed gets to answer. */
 const PROBE_MS = 3_000;
@@ -59,7 +58,7 @@ type Timer = "retry" | "silence" | "ping" | "renew" | "ack";
 
 export class Relay {
   readonly store = createStore<RelayState>(() => ({ status: "connecting", devices: {} }));
-  readonly #options: RelayOptions;
+  #options: RelayOptions;
   readonly #listeners = new Set<{ id: string; listener: PeerListener }>();
   readonly #unstored = new Map<number, { resolve(): void; reject(error: RemoteError): void }>();
   readonly #timers = new Map<Timer, ReturnType<typeof setTimeout>>();
@@ -81,7 +80,7 @@ export class Relay {
     return this.store.getState();
   }
 
-  /** Waits until the first attempt to connect, or the one that `resume` began, has come to something. */
+  /** Waits for as long as it is `connecting`. */
   settled(): Promise<void> {
     return new Promise((resolve) => {
       const check = () => {
@@ -117,7 +116,6 @@ export class Relay {
   /** Sends a payload, and returns once it is in the relay's log. */
   post(to: string, payload: Bytes): Promise<void> {
     return new Promise((resolve, reject) => {
-      if (payload.length > PAYLOAD_BYTES) throw new RemoteError("too_large");
       if (this.state.status !== "online") throw this.obstacle(to);
       this.#unstored.set(++this.#lastRef, { resolve, reject });
       this.send(to, payload, this.#lastRef);
@@ -135,15 +133,30 @@ export class Relay {
 
   /** Like `nudge`, but it also ends a halt. */
   resume(): void {
-    if (this.state.status !== "halted") this.nudge();
-    else {
-      this.store.setState({ status: "connecting", reason: undefined });
-      void this.#connect();
-    }
+    if (this.state.status === "halted") this.#restart();
+    else this.nudge();
+  }
+
+  /** The registry learns a name only from a `hello`, so a new one takes a new connection. */
+  rename(name: string): void {
+    const { device } = this.#options;
+    if (name === device.name) return;
+    this.#options = { ...this.#options, device: { ...device, name } };
+    this.#restart();
+  }
+
+  halt(reason: Reason): void {
+    this.#hangUp();
+    this.store.setState({ status: "halted", reason });
   }
 
   close(): void {
-    this.#halt("relay_away");
+    this.halt("relay_away");
+  }
+
+  #restart(): void {
+    this.store.setState({ status: "connecting", reason: undefined });
+    void this.#connect();
   }
 
   async #connect(): Promise<void> {
@@ -163,7 +176,7 @@ export class Relay {
     } catch (error) {
       if (attempt !== this.#attempt) return;
       const reason = reasonOf(error);
-      if (reason) this.#halt(reason);
+      if (reason) this.halt(reason);
       else this.#lost();
     }
   }
@@ -179,7 +192,7 @@ export class Relay {
       } catch (error) {
         if (attempt !== this.#attempt) return;
         const reason = reasonOf(error);
-        if (reason) this.#halt(reason);
+        if (reason) this.halt(reason);
         else this.#renewLater(Math.min(delay, LONGEST_DELAY_MS));
       }
     });
@@ -230,7 +243,7 @@ export class Relay {
       }
       case "error": {
         const reason = HALTING.find((code) => code === message.code);
-        if (reason) this.#halt(reason);
+        if (reason) this.halt(reason);
         else this.#lost();
       }
     }
@@ -261,12 +274,8 @@ export class Relay {
     this.#hangUp();
     const delay = Math.min(FIRST_DELAY_MS * 2 ** this.#failures++, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2);
     this.#after("retry", delay, () => void this.#connect());
-    this.store.setState({ status: "away", reason: "relay_away" });
-  }
-
-  #halt(reason: Reason): void {
-    this.#hangUp();
-    this.store.setState({ status: "halted", reason });
+    // A phone's connection breaks all the time, and that is no news until the next attempt has failed too.
+    this.store.setState({ status: this.state.status === "online" ? "connecting" : "away", reason: undefined });
   }
 
   #hangUp(): void {
