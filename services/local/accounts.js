@@ -36,7 +36,7 @@ export async function startAccounts({ data, port, relay = "", app, settings, log
     // Otherwise Miniflare asks Cloudflare where this computer is.
     cf: false,
     log: new Log(LogLevel.NONE),
-    handleStructuredLogs: (/** @type {{ message: string }} */ { message }) => log(message),
+    handleStructuredLogs: (/** @type {{ message: string }} */ { message }) => void log(message),
     d1Persist: join(data, "d1"),
     unsafeTriggerHandlers: true,
     workers: [
