@@ -6,6 +6,7 @@ use std::time::Duration;
 use base::config::Config;
 use harness_api::Locations;
 use secrecy::SecretString;
+use session_store::record::TurnStatus;
 use session_store::{SessionId, Store};
 use tokio::sync::broadcast;
 
@@ -38,13 +39,16 @@ pub struct Services {
     pub notices: broadcast::Sender<Notice>,
 }
 
-/// Says what has changed, for the clients that show lists and settings.
+/// Says what has changed, for the clients that show lists and settings, and for notifications.
 #[derive(Clone, Debug)]
 pub enum Notice {
     Session(SessionId),
     Removed(SessionId),
     Sessions,
     Config,
+    Remote,
+    Asked { session: SessionId, question: String },
+    TurnEnded { session: SessionId, status: TurnStatus },
 }
 
 impl Services {

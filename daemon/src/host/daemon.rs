@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use harness_api::Locations;
 
+use super::remote::Remote;
 use super::telemetry::Telemetry;
 use crate::engine::services::Services;
 use crate::engine::session::{Sessions, TurnLoop};
@@ -14,6 +15,7 @@ use crate::workspace::jobs::END_LIMIT;
 pub struct Daemon {
     pub services: Arc<Services>,
     pub sessions: Arc<Sessions>,
+    pub remote: Arc<Remote>,
     pub telemetry: Telemetry,
 }
 
@@ -31,7 +33,9 @@ impl Daemon {
                 outcome
             })
         });
-        Arc::new(Self { sessions: Sessions::new(services.clone(), keep_warm, turn_loop), services, telemetry })
+        let sessions = Sessions::new(services.clone(), keep_warm, turn_loop);
+        let remote = Arc::new(Remote::new(services.clone(), sessions.clone()));
+        Arc::new(Self { services, sessions, remote, telemetry })
     }
 
     /// Ends all jobs and MCP servers, without waiting long for one that hangs on the disk.

@@ -5,6 +5,7 @@ mod build;
 mod cloud;
 mod daemon;
 mod logs;
+mod remote;
 pub mod server;
 mod telemetry;
 mod wire;

@@ -27,6 +27,10 @@ impl Counter {
         self.0.fetch_add(bytes as u64, Ordering::Relaxed);
     }
 
+    pub fn remove(&self, bytes: u64) {
+        self.0.fetch_sub(bytes.min(self.get()), Ordering::Relaxed);
+    }
+
     pub fn get(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
     }

@@ -31,6 +31,8 @@ const JOURNAL_GROWTH: usize = 32;
 pub struct Query {
     /// Only the sessions that work in this folder.
     pub cwd: Option<PathBuf>,
+    /// Only the sessions whose project is in one of these folders.
+    pub within: Option<Vec<PathBuf>>,
     /// The archived ones in place of the others.
     pub archived: bool,
     /// What came with the page before.
@@ -140,7 +142,8 @@ impl Store {
                     && (row.parent.is_none() && row.archived == query.archived)
                     && query.cwd.as_ref().is_none_or(|cwd| *cwd == row.cwd)
             });
-            let mut found = wanted.filter_map(|row| Some((self.summary(&row.id).ok()?, row)));
+            let found = wanted.filter_map(|row| Some((self.summary(&row.id).ok()?, row)));
+            let mut found = found.filter(|(summary, _)| summary.is_within(query.within.as_deref()));
             let (page, rows): (Vec<_>, Vec<_>) = found.by_ref().take(query.limit.max(1)).unzip();
             (page, found.next().and(rows.last()).map(|last| format!("{}:{}", last.updated, last.id)))
         })

@@ -80,7 +80,7 @@ impl<F: FnMut(&[u8]) -> std::io::Result<bool>> Sink for EachLine<F> {
 
 impl Store {
     /// The latest `limit` sessions that hold `query`, in any case. What a rewind took back is not found.
-    pub fn search(&self, query: &str, limit: usize) -> Result<Vec<Hit>> {
+    pub fn search(&self, query: &str, within: Option<&[std::path::PathBuf]>, limit: usize) -> Result<Vec<Hit>> {
         let query = query.trim();
         if query.is_empty() {
             return Ok(Vec::new());
@@ -96,11 +96,11 @@ impl Store {
                 let rank = next.fetch_add(1, Ordering::Relaxed);
                 let Some(id) = ids.get(rank) else { break };
                 match self.search_one(id, &needle, &mut searcher) {
-                    Ok(None) => {}
-                    Ok(Some(hit)) => {
+                    Ok(Some(hit)) if hit.summary.is_within(within) => {
                         count.fetch_add(1, Ordering::Relaxed);
                         hits.push((rank, hit));
                     }
+                    Ok(_) => {}
                     Err(error) => tracing::warn!("not searched: {error}"),
                 }
             }

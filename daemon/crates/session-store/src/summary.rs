@@ -63,6 +63,11 @@ impl Summary {
         }
     }
 
+    /// Whether its project is in one of the folders, if there is such a list.
+    pub(crate) fn is_within(&self, folders: Option<&[std::path::PathBuf]>) -> bool {
+        folders.is_none_or(|folders| folders.iter().any(|folder| self.created.project.starts_with(folder)))
+    }
+
     /// Takes in the next record as it was appended. After a `Rewound`, the conversation must be folded anew.
     pub(crate) fn apply(&mut self, record: &Record) {
         self.last_seq = self.last_seq.max(record.seq);

@@ -125,6 +125,11 @@ impl Boundary {
         if in_a_real_folder && !private.exists() { real } else { resolve(cwd, &private) }
     }
 
+    /// Whether a file tool could use this real path without asking.
+    pub fn allows(&self, path: &Path, writing: bool) -> bool {
+        self.path(path, writing) == Verdict::Allow
+    }
+
     pub fn mode(&self) -> Mode {
         self.mode
     }

@@ -79,6 +79,10 @@ impl Writer<'_> {
         }
         if session.created.parent.is_none() && records.iter().any(|record| shows_in_lists(&record.body)) {
             session.services.announce(Notice::Session(session.id.clone()));
+            records
+                .iter()
+                .filter_map(|record| news(&session.id, &record.body))
+                .for_each(|it| session.services.announce(it));
         }
         reported
     }
@@ -117,6 +121,16 @@ impl Writer<'_> {
             self.close();
         }
         result
+    }
+}
+
+fn news(session: &session_store::SessionId, body: &Body) -> Option<Notice> {
+    match body {
+        Body::QuestionAsked(question) => {
+            Some(Notice::Asked { session: session.clone(), question: question.id.clone() })
+        }
+        Body::TurnEnded(end) => Some(Notice::TurnEnded { session: session.clone(), status: end.status }),
+        _ => None,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Who is calling, and what they may do. The way in decides both, so nothing that a client says can widen them.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::config::Config;
@@ -7,15 +8,14 @@ use harness_api::{ErrorCode, Failure, SessionId, Settings};
 
 use crate::engine::session::Session;
 use crate::host::daemon::Daemon;
+use crate::host::remote::Visitor;
 use crate::io::environment::Environment;
 use crate::io::failure::storage;
 
 /// Each scope includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
-    /// Look at sessions, their changes and what was sent.
-    Read,
-    /// Prompt, steer, stop, answer, undo and commit, within the rules that hold.
+    /// Look at sessions, and prompt, steer, stop, answer, undo and commit, within the rules that hold.
     Work,
     /// Change those rules, the config, keys and servers, grant full access, and name an environment or a binary.
     Administer,
@@ -25,8 +25,8 @@ pub enum Scope {
 pub struct Caller {
     #[deref]
     pub daemon: Arc<Daemon>,
-    /// It names the caller in the daemon's log and in a refusal.
-    pub identity: Arc<str>,
+    /// It is None for a caller on the local socket.
+    pub device: Option<Arc<Visitor>>,
     pub scope: Scope,
     pub env: Environment,
 }
@@ -34,16 +34,31 @@ pub struct Caller {
 impl Caller {
     /// Only the home's owner can open the local socket. They have every right, and bring their environment in `hello`.
     pub fn local(daemon: Arc<Daemon>) -> Self {
-        Self { daemon, identity: "local".into(), scope: Scope::Administer, env: Environment::default() }
+        Self { daemon, device: None, scope: Scope::Administer, env: Environment::default() }
     }
 
-    /// `action` completes the sentence "The caller may not".
+    /// A paired device brings no environment, and is given the daemon's.
+    pub fn device(daemon: Arc<Daemon>, device: Arc<Visitor>, env: Environment) -> Self {
+        let scope = if device.administer { Scope::Administer } else { Scope::Work };
+        Self { daemon, device: Some(device), scope, env }
+    }
+
+    /// `action` completes the sentence "A paired device may not".
     pub fn require(&self, scope: Scope, action: &str) -> Result<(), Failure> {
-        if self.scope >= scope {
-            return Ok(());
-        }
-        let message = format!("The caller \"{}\" may not {action}. Do it at the computer itself.", self.identity);
-        Err(Failure::new(ErrorCode::InvalidRequest, message))
+        if self.scope >= scope { Ok(()) } else { Err(self.refusal(action)) }
+    }
+
+    pub fn refusal(&self, action: &str) -> Failure {
+        Failure::new(ErrorCode::Forbidden, format!("A paired device may not {action}. Do it at the computer itself."))
+    }
+
+    /// The folders that the caller is kept to, or None if it may see all.
+    pub fn shared_projects(&self) -> Option<&[PathBuf]> {
+        self.device.as_ref().filter(|device| !device.administer).map(|device| &device.projects[..])
+    }
+
+    pub fn may_see(&self, project: &Path) -> bool {
+        self.device.as_ref().is_none_or(|device| device.may_see(project))
     }
 
     pub fn config(&self) -> Result<Arc<Config>, Failure> {

@@ -6,7 +6,7 @@ use base::config::{Edit, SEARCH_KEY};
 use harness_api::{Config, ConfigEdit, EditConfig, Failure, GetConfig, Plugin, Profile};
 use provider_core::Auth;
 
-use super::Caller;
+use super::{Caller, Scope};
 use crate::boundary::permissions::check_edited_rules;
 use crate::host::wire;
 use crate::io::egress::Redactor;
@@ -31,7 +31,8 @@ pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
             auth: auth.into(),
             auth_header,
             api_key_env: profile.api_key_env.clone(),
-            api_key_command: profile.api_key_command.clone(),
+            // Such a command may hold the key itself.
+            api_key_command: profile.api_key_command.clone().filter(|_| caller.scope == Scope::Administer),
             default_model: config.profiles.default_model_of(profile).map(str::to_owned),
             worker_model: profile.roles.worker.clone(),
             image_model: profile.roles.image.clone(),

@@ -7,19 +7,23 @@ use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
 use harness_api::{
-    Cancel, Change, Empty, ErrorCode, Failure, Hello, Method, OfferTools, Subscribe, Unsubscribe, Watch, limits, rpc,
+    AttachComputer, Cancel, Change, Empty, ErrorCode, Failure, Hello, Method, OfferTools, Subscribe, Unsubscribe,
+    Watch, limits, rpc,
 };
 use parking_lot::Mutex;
 use serde_json::Value;
 use session_store::SessionId;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufWriter};
+use tokio::io::{
+    AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter, DuplexStream,
+};
 use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::frame::{self, Request};
-use super::{Caller, Scope, agents, daemon, routes, subscription};
+use super::{Caller, Scope, agents, daemon, devices, routes, subscription};
+use crate::host::daemon::Daemon;
 use crate::io::environment::Environment;
 use crate::io::threads::on_own_thread;
 
@@ -105,6 +109,25 @@ async fn hello(caller: &mut Caller, params: Value) -> Result<String, Failure> {
     frame::encode(&welcome)
 }
 
+/// Runs a call on a thread of its own, unless the daemon is about to leave.
+pub async fn as_call<T: Send + 'static>(
+    daemon: &Daemon,
+    work: impl Future<Output = Result<T, Failure>> + Send + 'static,
+) -> Result<T, Failure> {
+    let reloading = || Failure::new(ErrorCode::Reloading, "The daemon is reloading. Connect again.");
+    let call = daemon.services.lifecycle.begin_call().ok_or_else(reloading)?;
+    // Not `reloading`, which tells a client that nothing was done and the call can be repeated.
+    let cut = || Failure::new(ErrorCode::Conflict, "The daemon had to restart before this was finished.");
+    call.hurry.run_until_cancelled(on_own_thread(work)).await.ok_or_else(cut)??
+}
+
+async fn attach(caller: &Caller, mut params: Value) -> Result<DuplexStream, Failure> {
+    devices::admit(caller, AttachComputer::NAME, &mut params)?;
+    let AttachComputer { computer } = frame::decode(params)?;
+    let remote = caller.remote.clone();
+    on_own_thread(async move { remote.attach(&computer).await }).await?
+}
+
 impl Connection {
     async fn read(self: &Arc<Self>, mut caller: Caller, reader: impl AsyncRead + Unpin) {
         let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), limits::FRAME_BYTES);
@@ -134,6 +157,16 @@ impl Connection {
                 Ok(Request { id, .. }) if !has_greeted => {
                     self.answer(id, Err(Failure::new(ErrorCode::InvalidRequest, "Call hello first."))).await;
                 }
+                Ok(Request { id, method, params }) if method == AttachComputer::NAME => {
+                    match attach(&caller, params).await {
+                        Ok(computer) => {
+                            self.answer(id, frame::encode(&Empty {})).await;
+                            let read = lines.into_parts();
+                            return self.pass_on(AsyncReadExt::chain(&read.read_buf[..], read.io), computer).await;
+                        }
+                        Err(failure) => self.answer(id, Err(failure)).await,
+                    }
+                }
                 Ok(request) => {
                     let wait = if is_jammed { Duration::ZERO } else { SLOT_WAIT };
                     let slot = tokio::time::timeout(wait, calls.clone().acquire_owned()).await;
@@ -150,18 +183,27 @@ impl Connection {
         }
     }
 
-    async fn call(self: Arc<Self>, caller: Caller, Request { id, method, params }: Request) {
-        tracing::debug!(method, caller = &*caller.identity, "call");
-        let connection = self.clone();
-        let work = async {
-            let reloading = || Failure::new(ErrorCode::Reloading, "The daemon is reloading. Connect again.");
-            let call = caller.services.lifecycle.begin_call().ok_or_else(reloading)?;
-            let handled = on_own_thread(async move { connection.dispatch(&caller, &method, params).await });
-            // Not `reloading`, which tells a client that nothing was done and the call can be repeated.
-            let cut = || Failure::new(ErrorCode::Conflict, "The daemon had to restart before this was finished.");
-            call.hurry.run_until_cancelled(handled).await.ok_or_else(cut)??
+    /// Carries lines to and from another computer, unread, until either end closes.
+    async fn pass_on(&self, mut client: impl AsyncRead + Unpin, computer: DuplexStream) {
+        self.offers.lock().take();
+        self.feeds.lock().take();
+        let (answers, mut requests) = tokio::io::split(computer);
+        let answer = async {
+            let (mut answers, mut line) = (BufReader::new(answers), String::new());
+            while answers.read_line(&mut line).await.is_ok() && line.ends_with('\n') {
+                self.send(std::mem::take(&mut line)).await;
+            }
         };
-        match work.await {
+        tokio::select! {
+            _ = tokio::io::copy(&mut client, &mut requests) => {}
+            () = answer => {}
+        }
+    }
+
+    async fn call(self: Arc<Self>, caller: Caller, Request { id, method, params }: Request) {
+        tracing::debug!(method, device = caller.device.as_ref().map(|it| it.id.to_string()), "call");
+        let (connection, daemon) = (self.clone(), caller.daemon.clone());
+        match as_call(&daemon, async move { connection.dispatch(&caller, &method, params).await }).await {
             Ok((result, follow_up)) => {
                 self.answer(id, Ok(result)).await;
                 if let Some(follow_up) = follow_up {
@@ -177,8 +219,9 @@ impl Connection {
         &self,
         caller: &Caller,
         method: &str,
-        params: Value,
+        mut params: Value,
     ) -> Result<(String, Option<FollowUp>), Failure> {
+        devices::admit(caller, method, &mut params)?;
         match method {
             Watch::NAME => {
                 let Watch {} = frame::decode(params)?;

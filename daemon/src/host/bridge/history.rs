@@ -26,7 +26,11 @@ pub async fn search(caller: &Caller, params: SearchSessions) -> Result<SearchHit
     if params.query.trim().is_empty() || params.query.len() > QUERY_BYTES {
         return Err(invalid(format!("Search for a text of 1 to {QUERY_BYTES} bytes.")));
     }
-    let found = caller.services.store.search(&params.query, page_size(params.limit, 50)).map_err(storage)?;
+    let found = caller
+        .services
+        .store
+        .search(&params.query, caller.shared_projects(), page_size(params.limit, 50))
+        .map_err(storage)?;
     let hits = found.into_iter().map(|hit| {
         Ok(SearchHit { session: sessions::describe(caller, hit.summary)?, seq: hit.seq, excerpt: hit.excerpt })
     });

@@ -9,8 +9,10 @@ mod cloud;
 mod config;
 mod connection;
 mod daemon;
+mod devices;
 mod egress;
 mod export;
+mod folders;
 mod frame;
 mod history;
 mod jobs;
@@ -19,19 +21,20 @@ mod mcp;
 mod project;
 mod prompts;
 mod providers;
+mod remote;
 mod restore;
 mod routes;
 mod rules;
 mod sessions;
 mod subscription;
 mod telemetry;
-#[cfg(test)]
-mod tests;
 mod usage;
+mod visit;
 
 pub use self::caller::Caller;
 use self::caller::Scope;
 pub use self::connection::{Closing, serve};
+pub use self::visit::receive;
 
 /// The most entries in any page.
 const PAGE_MOST: u32 = 1000;

@@ -5,11 +5,11 @@ use harness_api::{
     Accepted, AnswerApproval, Cancel, Compact, Delivery, EditQueued, Empty, ErrorCode, Failure, ImageData, Prompt,
     Resume, TurnOptions, WithdrawQueued, limits,
 };
-use session_store::record::{Access, Answer, Approval, Decision, Subject, Topic, TurnStatus};
+use session_store::record::{Access, Answer, Approval, Decision, Mode, Subject, Topic, TurnStatus};
 
 use super::{Caller, Scope};
 use crate::boundary::permissions;
-use crate::engine::session::{Message, TurnRequest};
+use crate::engine::session::{Message, Session, TurnRequest};
 use crate::host::wire;
 use crate::io::failure::invalid;
 use crate::io::files;
@@ -27,6 +27,7 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
     let message = Message { id: params.id, text: params.text, images, steer: steers(params.delivery)? };
     let request = turn_request(caller, params.options)?;
     let session = caller.root_session(&params.session)?;
+    require_may_direct(caller, &session)?;
     if !params.files.is_empty() {
         let boundary = session.client_boundary(&caller.env)?;
         for file in params.files {
@@ -40,7 +41,9 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
 
 pub async fn resume(caller: &Caller, params: Resume) -> Result<Accepted, Failure> {
     let request = turn_request(caller, params.options)?;
-    Ok(Accepted { after: caller.root_session(&params.session)?.resume(request).await? })
+    let session = caller.root_session(&params.session)?;
+    require_may_direct(caller, &session)?;
+    Ok(Accepted { after: session.resume(request).await? })
 }
 
 pub async fn compact(caller: &Caller, params: Compact) -> Result<Accepted, Failure> {
@@ -56,7 +59,9 @@ pub async fn cancel(caller: &Caller, params: Cancel) -> Result<Empty, Failure> {
 pub async fn edit_queued(caller: &Caller, params: EditQueued) -> Result<Empty, Failure> {
     params.text.as_deref().map(check_text).transpose()?;
     let steer = params.delivery.map(steers).transpose()?;
-    caller.session(&params.session)?.edit_queued(&params.id, params.text, steer, &caller.env).await?;
+    let session = caller.session(&params.session)?;
+    require_may_direct(caller, &session)?;
+    session.edit_queued(&params.id, params.text, steer, &caller.env).await?;
     Ok(Empty {})
 }
 
@@ -67,18 +72,47 @@ pub async fn withdraw_queued(caller: &Caller, params: WithdrawQueued) -> Result<
 pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Failure> {
     let decision = wire::stored_decision(params.decision)?;
     let session = caller.session(&params.session)?;
-    let grants_full = matches!(
-        session.open_question(&params.approval)?.topic,
-        Topic::Approval(Approval { subject: Subject::Command { access: Access::Full, .. }, .. })
-    );
-    if decision == Decision::Always || decision == Decision::Allow && grants_full {
-        caller.require(Scope::Administer, "save a rule or grant full access")?;
+    let question = session.open_question(&params.approval)?;
+    match decision {
+        Decision::Always => caller.require(Scope::Administer, "save a rule")?,
+        Decision::Allow if caller.scope < Scope::Administer => require_contained(caller, &session, &question.topic)?,
+        _ => {}
     }
     let message = match params.message.filter(|message| decision == Decision::Deny && !message.trim().is_empty()) {
-        Some(message) => Some(session.masker(&caller.env)?.mask(&message).text),
+        Some(message) => {
+            require_may_direct(caller, &session)?;
+            Some(session.masker(&caller.env)?.mask(&message).text)
+        }
         None => None,
     };
     session.answer(&params.approval, Answer::Approval { decision, message }).await.map(|()| Empty {})
+}
+
+/// Whoever tells the model what to do in the full mode has full access.
+fn require_may_direct(caller: &Caller, session: &Session) -> Result<(), Failure> {
+    if caller.scope < Scope::Administer && session.status()?.summary.settings.mode == Mode::Full {
+        let message = "This session has full access, so a paired device may not prompt it. Choose another mode first.";
+        return Err(Failure::new(ErrorCode::Forbidden, message));
+    }
+    Ok(())
+}
+
+/// A file that the workspace mode would ask about can hold a key, lift a rule or run later, which amounts to full access.
+fn require_contained(caller: &Caller, session: &Session, topic: &Topic) -> Result<(), Failure> {
+    let allows = |path, writing| {
+        session.boundary(Mode::Workspace, &*caller.config()?, &[], &caller.env).map(|it| it.allows(path, writing))
+    };
+    let Topic::Approval(Approval { subject, .. }) = topic else { return Err(caller.refusal("answer this question")) };
+    let refused = match subject {
+        Subject::Command { access: Access::Full, .. } => "grant full access",
+        Subject::Read { path } if !allows(path, false)? => "allow reading outside the project",
+        Subject::Write { diff } if !allows(&diff.path, true)? => {
+            "allow a change to a protected file or outside the project"
+        }
+        Subject::Unknown => "answer this question",
+        _ => return Ok(()),
+    };
+    Err(caller.refusal(refused))
 }
 
 fn steers(delivery: Delivery) -> Result<bool, Failure> {

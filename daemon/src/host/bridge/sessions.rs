@@ -45,7 +45,9 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
 pub async fn list(caller: &Caller, params: ListSessions) -> Result<SessionPage, Failure> {
     // The sessions of a folder that has since gone are still listed.
     let cwd = params.cwd.map(|cwd| folder(&cwd).unwrap_or_else(|_| cwd.into()));
-    let query = Query { cwd, archived: params.archived, cursor: params.cursor, limit: page_size(params.limit, 100) };
+    let within = caller.shared_projects().map(<[_]>::to_vec);
+    let query =
+        Query { cwd, within, archived: params.archived, cursor: params.cursor, limit: page_size(params.limit, 100) };
     let (summaries, next) = caller.services.store.list(&query).map_err(storage)?;
     let sessions = summaries.into_iter().map(|summary| describe(caller, summary)).collect::<Result<_, _>>()?;
     Ok(SessionPage { sessions, next })

@@ -110,14 +110,23 @@ pub fn watch(caller: &Caller, outbox: Outbox) -> Feed {
                 Ok(Notice::Session(id)) => {
                     let caller = caller.clone();
                     let described = blocking(move || {
-                        sessions::describe(&caller, caller.services.store.summary(&id).map_err(storage)?)
+                        let summary = caller.services.store.summary(&id).map_err(storage)?;
+                        caller
+                            .may_see(&summary.created.project)
+                            .then(|| sessions::describe(&caller, summary))
+                            .transpose()
                     });
-                    vec![described.await.map_or(Change::Sessions, |info| Change::Session { session: info.into() })]
+                    match described.await {
+                        Ok(info) => Vec::from_iter(info.map(|info| Change::Session { session: info.into() })),
+                        Err(_) => vec![Change::Sessions],
+                    }
                 }
                 Ok(Notice::Removed(id)) => vec![Change::SessionRemoved { session: wire::id(&id) }],
                 Ok(Notice::Sessions) => vec![Change::Sessions],
                 Ok(Notice::Config) => vec![Change::Config],
-                Err(RecvError::Lagged(_)) => vec![Change::Sessions, Change::Config],
+                Ok(Notice::Remote) => vec![Change::Remote],
+                Ok(Notice::Asked { .. } | Notice::TurnEnded { .. }) => continue,
+                Err(RecvError::Lagged(_)) => vec![Change::Sessions, Change::Config, Change::Remote],
                 Err(RecvError::Closed) => return,
             };
             for change in changes {

@@ -33,7 +33,8 @@ pub async fn get(caller: &Caller, params: GetUsage) -> Result<UsageReport, Failu
     let mut days: Sums =
         first.series(1.day()).take(count as usize).map(|day| (day.to_string(), Usage::default())).collect();
     let (mut total, mut models, mut projects) = (Usage::default(), Sums::new(), Sums::new());
-    for (project, slots) in caller.services.store.spending(since).map_err(storage)? {
+    let spending = caller.services.store.spending(since).map_err(storage)?;
+    for (project, slots) in spending.into_iter().filter(|(project, _)| caller.may_see(project)) {
         let project = wire::path(&project);
         for slot in slots.into_iter().filter(|_| params.project.as_ref().is_none_or(|wanted| *wanted == project)) {
             let time = slot.time.try_into().ok().and_then(|time| Timestamp::from_millisecond(time).ok());

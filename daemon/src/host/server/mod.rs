@@ -73,11 +73,14 @@ async fn run(options: ServeOptions) -> Result<(), String> {
     tidy::after_a_crash(&locations.home);
     let idle = options.idle_seconds.map(Duration::from_secs);
     let daemon = Daemon::new(locations, idle.unwrap_or(KEEP_WARM));
+    // Before the turns go on, so that devices hear of their ends. Their calls wait until the sockets listen.
+    daemon.remote.restart().await;
     // Before any client can look, or it would take these turns for abandoned.
     daemon.sessions.take_over(handovers);
     let signals = os::stop_signals().map_err(|error| format!("cannot listen for signals: {error}"))?;
     let mut sockets = Sockets::new(daemon.clone(), trace, options.take_over);
     sockets.listen()?;
+    sockets.receive_devices();
     claim.announce(&daemon.services.locations);
     drop(start_lock);
     if options.on_demand || options.take_over {
@@ -146,6 +149,7 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
     daemon.services.lifecycle.stopped.cancel();
     sockets.stop_listening().await;
     tokio::join!(sockets.close_connections(Closing::Stopping), daemon.telemetry.flush());
+    daemon.remote.stop().await;
     claim.withdraw(&daemon.services.locations);
 }
 

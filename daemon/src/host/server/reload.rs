@@ -66,7 +66,7 @@ impl Successor {
         // Never lifted: what waits for its end would run beside the successor.
         std::mem::forget(daemon.services.lifecycle.pause(DRAIN_LIMIT).await);
         let handovers = daemon.sessions.hand_over();
-        daemon.stop_processes().await;
+        tokio::join!(daemon.stop_processes(), daemon.remote.hand_over());
         sockets.stop_listening().await;
         drop(claim);
         let outcome = self.hand(&handovers).await.map_err(|cause| format!("the new daemon failed: {cause}"));

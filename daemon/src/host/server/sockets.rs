@@ -1,4 +1,4 @@
-//! The daemon's local sockets, and the connections that came in through them. It never listens on a network port.
+//! The daemon's local sockets, and the connections that came in through them or through the relay. It never listens on a network port.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -55,6 +55,16 @@ impl Sockets {
         self.bind(&locations.debug_socket, move |stream| {
             tokio::spawn(debug::serve(daemon.clone(), trace.subscribe(), stream));
         })
+    }
+
+    /// Serves the paired devices that come through the relay.
+    pub fn receive_devices(&self) {
+        let (daemon, clients, closing) = (self.daemon.clone(), self.clients.clone(), self.closing.clone());
+        tokio::spawn(async move {
+            while let Some(visit) = daemon.remote.next_visit().await {
+                clients.spawn(bridge::receive(daemon.clone(), visit, closing.subscribe()));
+            }
+        });
     }
 
     /// Binds again any socket whose file somebody has removed.

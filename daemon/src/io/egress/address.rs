@@ -1,9 +1,12 @@
-//! Tells the public internet from this computer and the networks around it, without asking any network.
+//! Tells the public internet from this computer and the networks around it.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 pub use system::http::is_this_computer;
+use system::http::{is_loopback, proxy_for};
 use url::{Host, Url};
+
+use crate::io::environment::Environment;
 
 /// The URL's host, if it [is private](is_private).
 pub fn private_host(url: &Url) -> Option<Host> {
@@ -16,6 +19,20 @@ pub fn is_private(host: &Host) -> bool {
         Host::Domain(_) => is_this_computer(host),
         Host::Ipv4(address) => is_private_v4(address),
         Host::Ipv6(address) => is_private_v6(address),
+    }
+}
+
+/// The addresses behind a URL's name, to judge it by. There are none if it is an address itself.
+pub async fn resolve(url: &Url, env: &Environment) -> std::io::Result<Vec<IpAddr>> {
+    let Some(name) = url.domain() else { return Ok(Vec::new()) };
+    if is_loopback(url) {
+        return Ok(vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]);
+    }
+    match tokio::net::lookup_host((name, 0)).await {
+        Ok(found) => Ok(found.map(|address| address.ip()).collect()),
+        // On some networks only the proxy can look names up.
+        Err(_) if proxy_for(url, env).is_some() => Ok(Vec::new()),
+        Err(error) => Err(error),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The way out for a command's connection. It is in the ledger before it is opened, and gets its counts when it closes.
+//! The way out for a connection, such as a command's. It is in the ledger before it is opened, and gets its counts when it closes.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -60,6 +60,18 @@ impl Egress {
     pub fn exit(&self, session: &SessionId, command: String, env: Environment, proxy: Option<Url>) -> Exit {
         Exit { ledger: self.store.ledger(Some(session)), command, env, proxy }
     }
+
+    /// Enters a connection of the daemon's own in its ledger. `by` says whom it serves.
+    pub async fn record_connection(&self, purpose: &str, url: &Url, by: &str) -> Result<Recorded, Error> {
+        let request = ledger::Request {
+            purpose: purpose.into(),
+            method: "WEBSOCKET".into(),
+            url: url.to_string(),
+            host: super::host(url),
+            ..ledger::Request::default()
+        };
+        Recorded::enter(self.store.ledger(None), request, by.into()).await
+    }
 }
 
 impl Target {
@@ -75,21 +87,8 @@ impl Exit {
         self.proxy = self.proxy.take().or(proxy);
     }
 
-    /// Looks the name up, once.
     pub async fn route(&self, target: Target, is_request: bool) -> Result<Route, Error> {
-        let upstream = Upstream::find(&target, is_request, &self.env, self.proxy.as_ref())?;
-        let addresses = match &target.host {
-            Host::Ipv4(address) => vec![(*address).into()],
-            Host::Ipv6(address) => vec![(*address).into()],
-            host if address::is_this_computer(host) => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
-            Host::Domain(name) => match look_up(name).await {
-                Ok(addresses) => addresses,
-                // On some networks only the proxy can look names up.
-                Err(_) if upstream.is_some() => Vec::new(),
-                Err(error) => return Err(Error::Connect { url: target.to_string(), cause: error.to_string() }),
-            },
-        };
-        Ok(Route { target, addresses, upstream, is_request })
+        Route::find(target, is_request, &self.env, self.proxy.as_ref()).await
     }
 
     /// `method` is the HTTP method, or the name of the protocol by which the command asked.
@@ -102,32 +101,52 @@ impl Exit {
             host: target.short(),
             ..ledger::Request::default()
         };
-        let (ledger, command) = (self.ledger.clone(), self.command.clone());
-        let written =
-            tokio::task::spawn_blocking(move || ledger.record(request, ledger::Payload::Connection(&command)));
-        let written = written.await.map_err(|error| Error::Ledger(error.to_string()))?;
-        let id = written.map_err(|error| Error::Ledger(error.to_string()))?;
-        let (sent, received) = Default::default();
-        Ok(Recorded { ledger: self.ledger.clone(), id, host: target.short(), sent, received })
+        Recorded::enter(self.ledger.clone(), request, self.command.clone()).await
     }
 
-    /// Nothing is opened without its entry in the ledger.
-    pub async fn open(&self, route: &Route, _: &Recorded) -> Result<Stream, Error> {
-        let opening = async {
-            match &route.upstream {
-                Some(upstream) => upstream.open(route, route.is_request, &self.env).await,
-                None => connect(&route.addresses, route.target.port).await.map(Either::Left),
-            }
-        };
-        let opened = tokio::time::timeout(CONNECT_LIMIT, opening).await.unwrap_or_else(|_| Err(late()));
-        opened.map_err(|error| {
-            let through = route.upstream.as_ref().map(|upstream| format!("through {upstream}: ")).unwrap_or_default();
-            Error::Connect { url: route.target.to_string(), cause: format!("{through}{error}") }
-        })
+    pub async fn open(&self, route: &Route, recorded: &Recorded) -> Result<Stream, Error> {
+        route.open(&self.env, recorded).await
     }
 }
 
 impl Route {
+    /// Looks the name up, once.
+    pub(super) async fn find(
+        target: Target,
+        is_request: bool,
+        env: &Environment,
+        proxy: Option<&Url>,
+    ) -> Result<Self, Error> {
+        let upstream = Upstream::find(&target, is_request, env, proxy)?;
+        let addresses = match &target.host {
+            Host::Ipv4(address) => vec![(*address).into()],
+            Host::Ipv6(address) => vec![(*address).into()],
+            host if address::is_this_computer(host) => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
+            Host::Domain(name) => match look_up(name).await {
+                Ok(addresses) => addresses,
+                // On some networks only the proxy can look names up.
+                Err(_) if upstream.is_some() => Vec::new(),
+                Err(error) => return Err(Error::Connect { url: target.to_string(), cause: error.to_string() }),
+            },
+        };
+        Ok(Self { target, addresses, upstream, is_request })
+    }
+
+    /// Nothing is opened without its entry in the ledger.
+    pub(super) async fn open(&self, env: &Environment, _: &Recorded) -> Result<Stream, Error> {
+        let opening = async {
+            match &self.upstream {
+                Some(upstream) => upstream.open(self, self.is_request, env).await,
+                None => connect(&self.addresses, self.target.port).await.map(Either::Left),
+            }
+        };
+        let opened = tokio::time::timeout(CONNECT_LIMIT, opening).await.unwrap_or_else(|_| Err(late()));
+        opened.map_err(|error| {
+            let through = self.upstream.as_ref().map(|upstream| format!("through {upstream}: ")).unwrap_or_default();
+            Error::Connect { url: self.target.to_string(), cause: format!("{through}{error}") }
+        })
+    }
+
     /// If a request goes to the person's HTTP proxy and not to its server, this has the header lines for that proxy.
     pub fn proxy_headers(&self) -> Option<Vec<u8>> {
         self.upstream.as_ref().filter(|upstream| self.is_request && upstream.speaks_http()).map(Upstream::headers)
@@ -135,6 +154,15 @@ impl Route {
 }
 
 impl Recorded {
+    async fn enter(ledger: Ledger, request: ledger::Request, by: String) -> Result<Self, Error> {
+        let (writer, host) = (ledger.clone(), request.host.clone());
+        let written = tokio::task::spawn_blocking(move || writer.record(request, ledger::Payload::Connection(&by)));
+        let written = written.await.map_err(|error| Error::Ledger(error.to_string()))?;
+        let id = written.map_err(|error| Error::Ledger(error.to_string()))?;
+        let (sent, received) = Default::default();
+        Ok(Self { ledger, id, host, sent, received })
+    }
+
     pub async fn close(self, failure: Option<String>) {
         let Self { ledger, id, host, sent, received } = self;
         let closing = ledger::Closing { closed: id, host, sent: sent.get(), received: received.get(), failure };

@@ -6,6 +6,7 @@ mod connection;
 mod onward;
 mod redirect;
 mod upstream;
+mod websocket;
 
 use std::convert::Infallible;
 use std::net::IpAddr;
@@ -20,10 +21,11 @@ use system::http::{CONNECT_LIMIT, Destination, SetupError, root_cause};
 pub use system::http::{Redactor, holds_credential, host, is_loopback, proxy_for};
 use url::Url;
 
-pub use self::connection::{Exit, Route, Target};
+pub use self::connection::{Exit, Recorded, Route, Target};
 use self::header::HeaderMap;
 pub use self::onward::Recipient;
 pub use self::redirect::is_same_site;
+pub use self::websocket::WebSocket;
 use crate::io::environment::Environment;
 
 #[expect(clippy::disallowed_types, reason = "this is the door")]

@@ -10,7 +10,8 @@ use hyper_util::client::legacy::connect::proxy::{SocksV4, SocksV5};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use rustls::pki_types::ServerName;
 use system::http::trust::{self, Trust};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio_rustls::client::TlsStream;
 use tokio_util::either::Either;
 use tower_service::Service;
 use url::Url;
@@ -64,12 +65,7 @@ impl Upstream {
         }
         let socket = connect(&look_up(self.host()).await?, self.port()).await?;
         let mut stream = if self.scheme() == "https" {
-            let env = env.clone();
-            let config = tokio::task::spawn_blocking(move || trust::config(Some(&Trust::of(&env)))).await?;
-            let mut config = config.map_err(|error| io::Error::other(error.0))?;
-            config.alpn_protocols.clear();
-            let name = ServerName::try_from(self.host().to_owned()).map_err(io::Error::other)?;
-            Either::Right(Box::new(tokio_rustls::TlsConnector::from(Arc::new(config)).connect(name, socket).await?))
+            Either::Right(encrypt(socket, self.host(), env).await?)
         } else {
             Either::Left(socket)
         };
@@ -132,6 +128,20 @@ impl Upstream {
             _ => SOCKS_PORT,
         })
     }
+}
+
+/// Begins TLS, for HTTP/1.1.
+pub async fn encrypt<S: AsyncRead + AsyncWrite + Unpin>(
+    stream: S,
+    host: &str,
+    env: &Environment,
+) -> io::Result<Box<TlsStream<S>>> {
+    let env = env.clone();
+    let config = tokio::task::spawn_blocking(move || trust::config(Some(&Trust::of(&env)))).await?;
+    let mut config = config.map_err(|error| io::Error::other(error.0))?;
+    config.alpn_protocols.clear();
+    let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned()).map_err(io::Error::other)?;
+    Ok(Box::new(tokio_rustls::TlsConnector::from(Arc::new(config)).connect(name, stream).await?))
 }
 
 impl fmt::Display for Upstream {

@@ -1,7 +1,7 @@
 //! Gets a URL that somebody else chose. Each place on the way is judged before it is asked for anything: a host before
 //! its name is looked up, its addresses before one is connected to, and each redirect like the first URL.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 use std::time::Duration;
 
 use session_store::record::Sources;
@@ -113,16 +113,9 @@ impl Download<'_> {
 
     /// The addresses behind a name.
     async fn resolve(&self, url: &Url) -> Result<Vec<IpAddr>, ToolError> {
-        let Some(name) = url.domain() else { return Ok(Vec::new()) };
-        if egress::is_loopback(url) {
-            return Ok(vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]);
-        }
-        match tokio::net::lookup_host((name, 0)).await {
-            Ok(found) => Ok(found.map(|address| address.ip()).collect()),
-            // On some networks only the proxy can look names up.
-            Err(_) if egress::proxy_for(url, &self.context.env).is_some() => Ok(Vec::new()),
-            Err(error) => Err(ToolError::new(format!("The host {name} was not found: {error}."))),
-        }
+        let name = url.host_str().unwrap_or_default();
+        let found = egress::address::resolve(url, &self.context.env).await;
+        found.map_err(|error| ToolError::new(format!("The host {name} was not found: {error}.")))
     }
 
     async fn read(&self, url: &Url, mut response: Response) -> Result<Resource, ToolError> {

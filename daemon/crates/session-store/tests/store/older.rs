@@ -35,7 +35,7 @@ fn an_older_session_lists_opens_and_is_found_without_a_write() {
     let (text, usage) = ("It says hello. This answer is in the journal.".into(), Usage::default().costing(None));
     assert_eq!(*answer, Body::Assistant(Reply { text, usage, ..Reply::default() }));
     assert_eq!(home.pages(&id, 2).concat(), home.records(&id));
-    assert_eq!(home.store.search("IN THE JOURNAL", 9).unwrap()[0].summary, summary);
+    assert_eq!(home.store.search("IN THE JOURNAL", None, 9).unwrap()[0].summary, summary);
     assert_eq!(files(&home.path("sessions")).len(), 2);
 }
 

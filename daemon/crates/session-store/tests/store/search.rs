@@ -5,7 +5,7 @@ use session_store::record::{Body, Snapshot};
 use crate::home::*;
 
 fn found(home: &Home, query: &str) -> Vec<(u64, String)> {
-    home.store.search(query, 10).expect("a search").into_iter().map(|hit| (hit.seq, hit.excerpt)).collect()
+    home.store.search(query, None, 10).expect("a search").into_iter().map(|hit| (hit.seq, hit.excerpt)).collect()
 }
 
 #[test]
@@ -39,13 +39,13 @@ fn keys_prompts_old_titles_and_rewound_messages_are_not_found() {
         assert_eq!(found(&home, query), [], "{query}");
     }
     assert_eq!(found(&home, "a\nb").len(), 1);
-    assert!(home.store.search(&"x".repeat(5000), 1).is_err());
+    assert!(home.store.search(&"x".repeat(5000), None, 1).is_err());
 }
 
 #[test]
 fn the_latest_sessions_come_first_and_each_once() {
     let home = Home::new();
     (0..12).for_each(|_| drop(home.session(vec![user("needle"), reply("needle")])));
-    let hits: Vec<_> = home.store.search("needle", 5).unwrap().into_iter().map(|hit| hit.summary.id).collect();
+    let hits: Vec<_> = home.store.search("needle", None, 5).unwrap().into_iter().map(|hit| hit.summary.id).collect();
     assert_eq!(hits, home.listed()[..5]);
 }
