@@ -1,10 +1,15 @@
 // What Horon needs from the system. A row is installed only if its program, pkg-config library or Python module is
 // missing, and is skipped on macOS if it names no `brew` package.
 
+import { existsSync, readdirSync } from "node:fs";
+import { allOnPath } from "./run.js";
+
 /**
  * @typedef {"daemon" | "window" | "tests" | "benchmarks" | "python" | "platforms" | "wine"} Purpose
  * @typedef {"apt" | "dnf" | "pacman" | "brew"} Installer
- * @typedef {{ for: Purpose, program?: string, library?: string, module?: string } & Partial<Record<Installer, string>>} Package
+ * @typedef {{ for: Purpose, program?: string, or?: string, library?: string, module?: string }
+ *   & Partial<Record<Installer, string>>} Package `or` is where a package puts a program that a user's path lacks. A `*`
+ *   in it stands for the folder of a version.
  */
 
 /** @type {Package[]} */
@@ -31,8 +36,9 @@ export const PACKAGES = [
   { for: "tests", program: "pytest", apt: "python3-pytest", dnf: "python3-pytest", pacman: "python-pytest", brew: "pytest" },
   { for: "tests", program: "unzip", apt: "unzip", dnf: "unzip", pacman: "unzip" },
   { for: "tests", program: "ssh-keygen", apt: "openssh-client", dnf: "openssh", pacman: "openssh" },
-  { for: "tests", program: "sshd", apt: "openssh-server", dnf: "openssh-server", pacman: "openssh" },
-  { for: "tests", program: "chromium", apt: "chromium", dnf: "chromium", pacman: "chromium" },
+  { for: "tests", program: "sshd", or: "/usr/sbin/sshd", apt: "openssh-server", dnf: "openssh-server", pacman: "openssh" },
+  { for: "tests", program: "chromium", or: "/usr/bin/chromium-browser", apt: "chromium", dnf: "chromium", pacman: "chromium" },
+  { for: "tests", program: "initdb", or: "/usr/lib/postgresql/*/bin/initdb", apt: "postgresql", dnf: "postgresql-server", pacman: "postgresql" },
   { for: "tests", program: "curl", apt: "curl", dnf: "curl", pacman: "curl" },
   { for: "tests", program: "make", apt: "make", dnf: "make", pacman: "make" },
   { for: "tests", program: "javac", apt: "default-jdk-headless", dnf: "java-latest-openjdk-devel", pacman: "jdk-openjdk" },
@@ -41,3 +47,15 @@ export const PACKAGES = [
   { for: "wine", program: "x86_64-w64-mingw32-gcc", apt: "gcc-mingw-w64-x86-64-win32", dnf: "mingw64-gcc", pacman: "mingw-w64-gcc" },
   { for: "benchmarks", program: "rg", apt: "ripgrep", dnf: "ripgrep", pacman: "ripgrep", brew: "ripgrep" },
 ];
+
+/**
+ * The file of a program: on the path, or else where its row says, in the newest version.
+ * @param {string} program
+ * @returns {string | undefined}
+ */
+export function locate(program) {
+  const [start = "", end] = PACKAGES.find((row) => row.program === program)?.or?.split("*") ?? [];
+  const versions = end && existsSync(start) ? readdirSync(start).sort((a, b) => Number(b) - Number(a)) : [""];
+  const elsewhere = versions.map((version) => `${start}${version}${end ?? ""}`);
+  return allOnPath(program)[0] ?? elsewhere.find((file) => existsSync(file));
+}
