@@ -69,7 +69,8 @@ export class Postgres {
     };
     give(this.#folder);
     const password = randomUUID();
-    const access = ["--username=relay", `--pwfile=${file("password", password)}`, "--auth=scram-sha-256"];
+    // SCRAM would cost a debug build of the relay a long while for each connection.
+    const access = ["--username=relay", `--pwfile=${file("password", password)}`, "--auth=password"];
     await run(program("initdb"), ["--pgdata=data", "--no-sync", "--encoding=UTF8", ...access], this.#options);
     const port = await freePort();
     this.url = `postgres://relay:${password}@127.0.0.1:${port}/postgres`;

@@ -90,14 +90,13 @@ impl Store {
             let mut session = Session { db, postgres, node, signals: HashSet::new() };
             let late = |_| Err(Error::Database(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into())));
             let outcome = timeout(TIMEOUT, work(&mut session)).await.unwrap_or_else(late);
-            let failed = matches!(outcome, Err(Error::Database(_)));
-            if failed {
+            if let Err(Error::Database(_)) = outcome {
                 // This also ends its transaction.
                 session.db.close_on_drop();
             }
             // They go out after a failure too, since the commit may have happened all the same.
             for (to, signal) in session.signals {
-                if to.is_none_or(|to| to == node) && (signal != Signal::Renewed || !(postgres || failed)) {
+                if to.is_none_or(|to| to == node) {
                     hub.signal(signal);
                 }
             }
@@ -175,7 +174,7 @@ impl Session {
         let mut sql = String::new();
         for &(to, signal) in &self.signals {
             // Mail for this node's own devices does not need Postgres to carry its signal.
-            if self.postgres && (to != Some(self.node) || signal == Signal::Renewed) {
+            if self.postgres && to != Some(self.node) {
                 sql += &format!("NOTIFY {}, '{signal}'; ", channel(to));
             }
         }

@@ -2,21 +2,24 @@
 
 use sqlx::AssertSqlSafe;
 
-use super::{Result, Session};
+use super::{Result, Session, channel};
 use crate::clock::DAY;
 use crate::hub::Signal;
 
 impl Session {
     pub async fn renew(&mut self, lease: i64) -> Result<()> {
-        self.begin(None).await?;
         let now = self.now();
         let sql = format!(
             "INSERT INTO nodes (id, seen, expires) VALUES ($1, {now}, {now} + $2)
              ON CONFLICT (id) DO UPDATE SET seen = excluded.seen, expires = excluded.expires"
         );
         sqlx::query(AssertSqlSafe(sql)).bind(self.node.0).bind(lease).execute(&mut *self.db).await?;
+        if self.postgres {
+            // The signal takes the way of other nodes' signals, which it is there to test.
+            return self.execute(format!("NOTIFY {}, '{}'", channel(Some(self.node)), Signal::Renewed)).await;
+        }
         self.signals.insert((Some(self.node), Signal::Renewed));
-        self.commit().await
+        Ok(())
     }
 
     /// Marks some devices of dead nodes offline, and says whether there were any.
