@@ -4,7 +4,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures_util::FutureExt;
-use harness_api::{CreateSession, ErrorCode, Failure, Folder, GetSession, Method, Prompt, SessionId};
+use harness_api::{CreateSession, ErrorCode, Failure, Folder, GetSession, ListFolders, Method, Prompt, SessionId};
 
 use crate::launcher::ATTEMPTS;
 use crate::{Changes, Error, Launcher, Line, Session, Subscription, Turn};
@@ -30,10 +30,13 @@ impl Client {
         Ok(result)
     }
 
-    /// Makes a session. Its `cwd` and `folders` may be relative to the current folder, which an empty `cwd` names.
+    /// Makes a session. Its `cwd` and `folders` may be relative to the current folder, which an empty `cwd` names. On a
+    /// host, that is the person's home there.
     pub async fn create_session(&self, mut params: CreateSession) -> Result<Session, Error> {
-        params.cwd = absolute(&params.cwd)?;
-        params.settings.folders = params.settings.folders.map(located).transpose()?;
+        params.cwd = self.locate(&params.cwd).await?;
+        if let Some(folders) = params.settings.folders {
+            params.settings.folders = Some(self.located(folders).await?);
+        }
         Ok(Session::new(self.clone(), self.call(params).await?.id))
     }
 
@@ -76,6 +79,22 @@ impl Client {
         }
     }
 
+    /// An empty path is a mistake, and is left for the daemon to refuse.
+    pub(crate) async fn located(&self, mut folders: Vec<Folder>) -> Result<Vec<Folder>, Error> {
+        for folder in folders.iter_mut().filter(|folder| !folder.path.is_empty()) {
+            folder.path = self.locate(&folder.path).await?;
+        }
+        Ok(folders)
+    }
+
+    async fn locate(&self, path: &str) -> Result<String, Error> {
+        if self.0.launcher.other_computer()?.is_none() {
+            return absolute(path);
+        }
+        let path = if path.starts_with(['/', '~']) { path.to_owned() } else { format!("~/{path}") };
+        Ok(self.call(ListFolders { path: Some(path) }).await?.path.unwrap_or_default())
+    }
+
     async fn line(&self) -> Result<Line, Error> {
         let mut idle = self.0.idle.lock().unwrap_or_else(PoisonError::into_inner).take();
         // An idle line hears nothing but its end.
@@ -84,14 +103,6 @@ impl Client {
             None => self.0.launcher.open(true).await,
         }
     }
-}
-
-/// An empty path is a mistake, and is left for the daemon to refuse.
-pub(crate) fn located(mut folders: Vec<Folder>) -> Result<Vec<Folder>, Error> {
-    for folder in folders.iter_mut().filter(|folder| !folder.path.is_empty()) {
-        folder.path = absolute(&folder.path)?;
-    }
-    Ok(folders)
 }
 
 fn absolute(path: &str) -> Result<String, Error> {

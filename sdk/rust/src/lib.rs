@@ -14,6 +14,7 @@ mod line;
 mod message;
 mod questions;
 mod session;
+mod ssh;
 mod tool;
 mod turn;
 #[cfg(windows)]
@@ -28,6 +29,7 @@ pub use line::{Line, Reader, Writer};
 pub use message::{Answer, Message};
 pub use questions::Questions;
 pub use session::Session;
+pub use ssh::{Host, Ran};
 pub use tool::Tool;
 pub use turn::{Outcome, Turn};
 

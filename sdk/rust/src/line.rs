@@ -1,17 +1,22 @@
-//! One connection to a socket of the daemon's, a message a line.
+//! One connection to the daemon, through its socket or over SSH, a message a line.
 
 use std::io;
 use std::path::Path;
+use std::pin::Pin;
+use std::sync::Arc;
 
+use futures_util::StreamExt;
+use futures_util::stream::Stream as Items;
 use harness_api::{Change, ErrorCode, Failure, Locations, Method, Welcome, limits, rpc};
 use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::traits::tokio::Stream as _;
 use interprocess::local_socket::{GenericFilePath, ToFsName};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines, ReadHalf, WriteHalf};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, WriteHalf};
 
 use crate::Error;
+use crate::ssh::Channel;
 
 /// A connection that has said `hello`, for programs that pass the protocol on. Others want a [`Client`](crate::Client).
 #[non_exhaustive]
@@ -21,9 +26,14 @@ pub struct Line {
     pub writer: Writer,
 }
 
-pub struct Reader(Lines<BufReader<ReadHalf<Stream>>>);
+pub struct Reader(Pin<Box<dyn Items<Item = String> + Send + Sync>>);
 
-pub struct Writer(WriteHalf<Stream>);
+pub struct Writer(Sink);
+
+pub(crate) enum Sink {
+    Socket(WriteHalf<Stream>),
+    Channel(Arc<Channel>),
+}
 
 #[derive(Deserialize)]
 pub(crate) struct Message {
@@ -36,14 +46,19 @@ pub(crate) struct Message {
 impl Reader {
     /// The next line, or None once the connection has ended. Dropping the future loses nothing.
     pub async fn next(&mut self) -> Option<String> {
-        self.0.next_line().await.ok().flatten()
+        self.0.next().await
     }
 }
 
 impl Writer {
     /// `line` must hold no line break.
     pub async fn send(&mut self, line: &str) -> Result<(), Error> {
-        self.0.write_all(format!("{line}\n").as_bytes()).await.map_err(|_| Error::Disconnected)
+        match &mut self.0 {
+            Sink::Socket(socket) => {
+                socket.write_all(format!("{line}\n").as_bytes()).await.map_err(|_| Error::Disconnected)
+            }
+            Sink::Channel(channel) => channel.send(line).await,
+        }
     }
 }
 
@@ -57,7 +72,15 @@ impl Line {
             Locations::check_owner(pipe)?;
         }
         let (reader, writer) = tokio::io::split(stream);
-        Ok(Self { welcome: Welcome::default(), reader: Reader(BufReader::new(reader).lines()), writer: Writer(writer) })
+        let mut lines = BufReader::new(reader).lines();
+        let lines = futures_util::stream::poll_fn(move |context| {
+            Pin::new(&mut lines).poll_next_line(context).map(|line| line.ok().flatten())
+        });
+        Ok(Self::new(Sink::Socket(writer), lines))
+    }
+
+    pub(crate) fn new(sink: Sink, lines: impl Items<Item = String> + Send + Sync + 'static) -> Self {
+        Self { welcome: Welcome::default(), reader: Reader(Box::pin(lines)), writer: Writer(sink) }
     }
 
     /// A line carries one call at a time, so ids need not differ.

@@ -9,7 +9,7 @@ use harness_api::{
 use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{Answer, Client, Error, Message, Outcome, Questions, Subscription, Tool, Turn, client, tool, turn};
+use crate::{Answer, Client, Error, Message, Outcome, Questions, Subscription, Tool, Turn, tool, turn};
 
 /// Cheap to clone. Its tools are withdrawn once the last clone, and the last of its turns, is dropped.
 #[derive(Clone)]
@@ -72,7 +72,7 @@ impl Session {
 
     /// Replaces the folders beside the project that tools and commands may use. Gives them with their links resolved.
     pub async fn set_folders(&self, folders: impl IntoIterator<Item = Folder>) -> Result<Vec<Folder>, Error> {
-        let folders = Some(client::located(folders.into_iter().collect())?);
+        let folders = Some(self.client.located(folders.into_iter().collect()).await?);
         let settings = Settings { folders, ..Settings::default() };
         let update = UpdateSession { session: self.id.clone(), settings, ..UpdateSession::default() };
         Ok(self.client.call(update).await?.settings.folders.unwrap_or_default())

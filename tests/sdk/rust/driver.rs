@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use agent_sdk::api::{Agent, Approval, CreateSession, Decision, EventBody, Folder, GetCatalog, GetDaemonInfo};
-use agent_sdk::{Answer, Client, Error, Launcher, Message, Session, Tool};
+use agent_sdk::{Answer, Client, Error, Host, Launcher, Message, Session, Tool};
 use futures_util::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -66,7 +66,10 @@ impl Steps {
         Ok(match text("do") {
             "one_line" => json!(agent_sdk::run(text("text")).await?),
             "connect" => {
-                let launcher = Launcher::from_env()?;
+                let mut launcher = Launcher::from_env()?;
+                if let Some(name) = step["host"].as_str() {
+                    launcher = launcher.host(Host::new(name)?);
+                }
                 let client = if step["isolated"] == true { launcher.isolated()? } else { launcher }.connect().await?;
                 json!(self.client.insert(client).call(GetDaemonInfo::default()).await?.home)
             }

@@ -185,7 +185,8 @@ pub fn registries_covered(registries: &[String]) -> Option<String> {
 }
 
 pub fn left_open(session: &SessionId) -> String {
-    format!("A job waits for an answer. Give it in the window, or at a terminal with: horon-agent observe {session}")
+    let program = crate::computer::program();
+    format!("A job waits for an answer. Give it in the window, or at a terminal with: {program} observe {session}")
 }
 
 /// How a command with this access runs, as part of a sentence.

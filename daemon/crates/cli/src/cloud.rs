@@ -6,7 +6,7 @@ use clap::{ArgGroup, Args, Subcommand};
 use harness_api::{Cloud, CloudAmount, CloudDestination, ConfigureCloud, GetCloud, SyncCloud};
 
 use super::output::{self, Error};
-use super::{Result, connect, folder};
+use super::{Result, computer, connect, folder};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -85,7 +85,12 @@ fn summary(cloud: Cloud) -> String {
         Some(CloudDestination::S3 { bucket, endpoint, .. }) => {
             format!("the bucket {bucket} at {}", endpoint.as_deref().unwrap_or("Amazon S3"))
         }
-        _ => return "No destination is set, so nothing is copied. See `horon-agent cloud sessions configure`.".into(),
+        _ => {
+            return format!(
+                "No destination is set, so nothing is copied. See `{} cloud sessions configure`.",
+                computer::program()
+            );
+        }
     };
     let last = cloud.last_sync.map_or_else(|| "never".into(), output::time);
     format!("Sessions go to {place} when you run `sync`.\nLast sync: {last}. Not there yet: {}.", amount(cloud.pending))

@@ -40,6 +40,11 @@ struct Check {
 }
 
 impl Doctor {
+    /// The same command, for another computer to run.
+    pub fn words(&self) -> &[&str] {
+        if self.online { &["doctor", "--online"] } else { &["doctor"] }
+    }
+
     pub async fn perform(self, json: bool) -> Result {
         let mut checks = Checks::default();
         if let Err(error) = async { checks.all(&connect().await?, self.online).await }.await {

@@ -5,7 +5,7 @@ use clap::Subcommand;
 use harness_api::{Job, JobPort, ListJobs, OpenPort, SessionId, StopJob};
 
 use super::output::{self, Error};
-use super::{Result, connect};
+use super::{Result, computer, connect};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -33,7 +33,9 @@ impl Command {
                 if json { output::json(&jobs) } else { output::table(heading, jobs.iter().map(row)) }
             }
             Self::Output { session, job } => {
-                let missing = || Error::failed(format!("There is no job {job}. See: horon-agent jobs list {session}"));
+                let missing = || {
+                    Error::failed(format!("There is no job {job}. See: {} jobs list {session}", computer::program()))
+                };
                 let found = list(&client, &session).await?.into_iter().find(|it| it.id == job).ok_or_else(missing)?;
                 if json { output::json(&found) } else { output::text(&found.output) }
             }
@@ -42,6 +44,9 @@ impl Command {
             }
             Self::Open { session, port } => {
                 let opened = client.call(OpenPort { session: SessionId(session), port }).await?;
+                if let (Some(host), Some(port)) = (computer::host(), url::Url::parse(&opened.url)?.port()) {
+                    note!("That address is on {host}. To reach it from here: ssh -N -L {port}:127.0.0.1:{port} {host}");
+                }
                 if json { output::json(&opened) } else { say!("{}", opened.url) }
             }
         }

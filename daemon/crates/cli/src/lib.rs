@@ -3,11 +3,13 @@
 #[macro_use]
 mod output;
 
+mod account;
 mod acp;
 mod approve;
 mod auth;
 mod catalog;
 mod cloud;
+mod computer;
 mod control;
 mod cost;
 mod doctor;
@@ -20,19 +22,22 @@ mod models;
 mod permissions;
 mod plugins;
 mod progress;
+mod remote;
 mod restore;
 mod run;
 mod sessions;
 mod settings;
+mod stdio;
 mod telemetry;
 mod usage;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use agent_sdk::{Client, Launcher};
+use agent_sdk::Host;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use self::computer::{Audience, connect, folder, launcher};
 pub use self::control::ServeOptions;
 use self::output::{Error, Exit};
 pub use system::signals::Interrupts;
@@ -48,6 +53,9 @@ struct Arguments {
     /// Print JSON
     #[arg(long, global = true, display_order = 900)]
     json: bool,
+    /// Act on another computer, through your ssh. Folders are then that computer's, and start at your home there
+    #[arg(long, global = true, value_name = "NAME", value_parser = Host::new, display_order = 901)]
+    host: Option<Host>,
 }
 
 #[derive(Subcommand)]
@@ -82,6 +90,11 @@ enum Command {
     /// Keep providers' keys in the system's keychain
     #[command(subcommand)]
     Auth(auth::Command),
+    #[command(flatten)]
+    Account(account::Command),
+    /// Reach this computer from a phone or another computer
+    #[command(subcommand)]
+    Remote(remote::Command),
     /// List a provider's models, or set one up on this computer
     Models(models::Models),
     /// Add, list or remove MCP servers
@@ -106,6 +119,8 @@ enum Command {
     Cloud(cloud::Command),
     /// Speak the Agent Client Protocol on standard input and output, for an editor
     Acp(folders::AddedFolders),
+    /// Speak Horon's API on standard input and output, as over SSH
+    Stdio(stdio::Stdio),
     /// Check the config, the keys, the sandbox and the daemon
     Doctor(doctor::Doctor),
     /// Run the daemon in the foreground. Other commands start it by themselves
@@ -122,13 +137,18 @@ enum Command {
 
 /// `serve` runs the daemon, which this crate cannot see.
 pub fn main(serve: fn(ServeOptions) -> ExitCode) -> ExitCode {
-    let Arguments { command, json } = Arguments::parse();
-    if let Command::Serve(options) = command {
+    let Arguments { command, json, host } = Arguments::parse();
+    if let (&Command::Serve(options), None) = (&command, &host) {
         return serve(options);
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let done = runtime.map_err(Error::from).and_then(|runtime| {
-        let done = runtime.block_on(perform(command, json));
+        let done = runtime.block_on(async {
+            match host {
+                Some(host) => perform_on(host, command, json).await,
+                None => perform(command, json).await,
+            }
+        });
         // A thread may still be waiting for the terminal.
         runtime.shutdown_background();
         done
@@ -138,6 +158,30 @@ pub fn main(serve: fn(ServeOptions) -> ExitCode) -> ExitCode {
         note!("horon-agent: {message}");
     }
     ExitCode::from(exit as u8)
+}
+
+async fn perform_on(host: Host, command: Command, json: bool) -> Result {
+    let audience = match command {
+        Command::Run(_) => Audience::PersonInTurn,
+        Command::Acp(_) | Command::Stdio(_) => Audience::Program,
+        _ => Audience::Person,
+    };
+    computer::choose(host, audience);
+    match command {
+        Command::Doctor(doctor) => computer::run_there(doctor.words(), json).await,
+        Command::Status => computer::run_there(&["status"], json).await,
+        Command::Stop => computer::run_there(&["stop"], json).await,
+        Command::Reload => computer::run_there(&["reload"], json).await,
+        Command::Serve(_) => Err(Error::new(Exit::Usage, "serve runs on this computer. Leave out --host.")),
+        Command::Run(_) | Command::Acp(_) | Command::Stdio(_) | Command::Completions { .. } => {
+            perform(command, json).await
+        }
+        _ => {
+            // The others may name a folder before they connect, and that needs the home there.
+            connect().await?;
+            perform(command, json).await
+        }
+    }
 }
 
 async fn perform(command: Command, json: bool) -> Result {
@@ -155,6 +199,8 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Usage(usage) => usage.perform(json).await,
         Command::Egress(command) => command.perform(json).await,
         Command::Auth(command) => command.perform(json).await,
+        Command::Account(command) => command.perform(json).await,
+        Command::Remote(command) => command.perform(json).await,
         Command::Models(models) => models.perform(json).await,
         Command::Mcp(command) => command.perform(json).await,
         Command::Plugins(command) => command.perform(json).await,
@@ -164,9 +210,8 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Trust(trust) => trust.perform(json).await,
         Command::Telemetry(command) => command.perform(json).await,
         Command::Cloud(command) => command.perform(json).await,
-        Command::Acp(added) => {
-            acp::serve(launcher()?, added.folders).await.map_err(|error| Error::failed(error.message))
-        }
+        Command::Acp(added) => acp::serve(launcher()?, added).await.map_err(|error| Error::failed(error.message)),
+        Command::Stdio(stdio) => stdio.perform().await,
         Command::Doctor(doctor) => doctor.perform(json).await,
         Command::Status => control::status(json).await,
         Command::Stop => control::stop().await,
@@ -184,21 +229,4 @@ async fn perform(command: Command, json: bool) -> Result {
 fn own_name() -> String {
     let called = std::env::args_os().next().map(PathBuf::from);
     called.as_deref().and_then(|path| path.file_stem()?.to_str()).unwrap_or("horon-agent").to_owned()
-}
-
-fn launcher() -> Result<Launcher> {
-    Ok(Launcher::from_env()?.binary(std::env::current_exe()?).client_name(concat!("cli ", env!("CARGO_PKG_VERSION"))))
-}
-
-async fn connect() -> Result<Client> {
-    Ok(launcher()?.connect().await?)
-}
-
-/// A folder as the daemon wants it named. Left out, the current one.
-fn folder(named: Option<&Path>) -> Result<String> {
-    let path = std::path::absolute(named.unwrap_or(Path::new(".")));
-    let path = path.map_err(|error| Error::failed(format!("Cannot tell which folder is meant: {error}.")))?;
-    path.into_os_string()
-        .into_string()
-        .map_err(|name| Error::failed(format!("The name {name:?} is not valid Unicode.")))
 }

@@ -8,7 +8,7 @@ use harness_api::{ConfigEdit, EditConfig, ListMcpServers, McpServerInfo, McpStat
 use serde_json::{Map, Value, json};
 
 use super::output::{self, Error, Exit};
-use super::{Result, connect, folder};
+use super::{Result, computer, connect, folder};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -57,7 +57,7 @@ impl Command {
                     return Err(Error::failed(format!("There is already a server named {name}. Remove it first.")));
                 }
                 client.call(EditConfig { edits: add.edits()? }).await?;
-                done(&client, json, &format!("Added {name}. To try it: horon-agent mcp list --check")).await
+                done(&client, json, &format!("Added {name}. To try it: {} mcp list --check", computer::program())).await
             }
             Self::Remove { name } => {
                 if !configured(&client).await?.iter().any(|server| server.name == name) {
@@ -118,7 +118,7 @@ async fn done(client: &Client, json: bool, words: &str) -> Result {
 
 fn show(servers: &[McpServerInfo]) -> Result {
     if servers.is_empty() {
-        return say!("There are no MCP servers. To add one: horon-agent mcp add NAME -- PROGRAM ARGUMENTS");
+        return say!("There are no MCP servers. To add one: {} mcp add NAME -- PROGRAM ARGUMENTS", computer::program());
     }
     let row = |it: &McpServerInfo| {
         let tools = if it.tools.is_empty() { "-".into() } else { it.tools.len().to_string() };
@@ -129,7 +129,7 @@ fn show(servers: &[McpServerInfo]) -> Result {
         server.error.iter().for_each(|error| note!("{}: {error}", server.name));
     }
     if servers.iter().any(|server| server.status == McpStatus::Untrusted) {
-        note!("To use this project's servers: horon-agent trust");
+        note!("To use this project's servers: {} trust", computer::program());
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::approve::confirm;
 use super::output::{self, Error};
-use super::{Result, connect, folder};
+use super::{Result, computer, connect, folder};
 
 const PROFILE: &str = "local";
 const LOOK: Duration = Duration::from_millis(200);
@@ -80,7 +80,7 @@ async fn local(client: &Client, model: Option<String>, yes: bool) -> Result {
         )));
     }
     let model = match model {
-        Some(file) if Path::new(&file).is_file() => folder(Some(Path::new(&file)))?,
+        Some(file) if is_file(&file) => folder(Some(Path::new(&file)))?,
         Some(name) => name,
         None => {
             let (memory, size) = (gigabytes(machine.memory_bytes), gigabytes(machine.suggested_bytes));
@@ -107,7 +107,12 @@ async fn local(client: &Client, model: Option<String>, yes: bool) -> Result {
     tested.warnings.iter().for_each(|warning| note!("! {warning}"));
     client.call(EditConfig { edits }).await?;
     let choice = if default == PROFILE { String::new() } else { format!(" --provider-profile {PROFILE}") };
-    say!("The model answers. Try: horon-agent run{choice} \"explain this project\"")
+    say!("The model answers. Try: {} run{choice} \"explain this project\"", computer::program())
+}
+
+/// A host's disk cannot be looked at from here, so there the name decides.
+fn is_file(model: &str) -> bool {
+    if computer::host().is_some() { model.to_lowercase().ends_with(".gguf") } else { Path::new(model).is_file() }
 }
 
 async fn download(client: &Client, model: &str) -> Result {

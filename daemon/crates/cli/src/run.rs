@@ -18,7 +18,7 @@ use super::approve::{self, Approver};
 use super::output::{self, Error, Exit};
 use super::progress::Progress;
 use super::settings::Settings;
-use super::{Result, connect, cost, folder, folders};
+use super::{Result, computer, connect, cost, folder, folders};
 use system::signals::Interrupts;
 
 /// How long piped input may take before the wait is explained.
@@ -65,7 +65,8 @@ impl Run {
         let timeout = self.timeout;
         let text = prompt_text(self.prompt.join(" ")).await?;
         let images = self.image.iter().map(|path| image(path)).collect::<Result<_>>()?;
-        let attached = self.image.iter().flat_map(std::path::absolute);
+        // On a host, this computer's paths would name other files.
+        let attached = self.image.iter().filter(|_| computer::host().is_none()).flat_map(std::path::absolute);
         let files = attached.map(|path| path.to_string_lossy().into_owned()).collect();
         let options = TurnOptions {
             interactive,
@@ -75,12 +76,28 @@ impl Run {
             ..TurnOptions::default()
         };
         let mut interrupts = Interrupts::catch()?;
+        let mut insisting = Interrupts::catch()?;
         let turn = async {
-            let (client, turn) = self.start(Prompt { text, images, files, options, ..Prompt::default() }).await?;
+            let client = tokio::select! {
+                // An interrupt at a prompt of `ssh` also makes the connecting fail.
+                biased;
+                () = interrupts.next() => return Err(Error::new(Exit::Interrupted, "").into()),
+                client = connect() => client?,
+            };
+            let turn = self.start(&client, Prompt { text, images, files, options, ..Prompt::default() }).await?;
             let approver = Approver::new(client, interactive);
             follow(turn, approver, Progress::live(json), &mut interrupts, timeout).await
         };
-        match turn.await {
+        // Any call can wait for a host that is away, so the second interrupt is heard out here.
+        let twice = async {
+            insisting.next().await;
+            insisting.next().await;
+        };
+        let ended = tokio::select! {
+            ended = turn => ended,
+            () = twice => return Err(Error::new(Exit::Interrupted, "")),
+        };
+        match ended {
             Ok((outcome, stopped)) => conclude(outcome, stopped, json),
             Err(Stop::Cli(error)) => Err(error),
             Err(Stop::Sdk(error)) => {
@@ -93,12 +110,11 @@ impl Run {
         }
     }
 
-    async fn start(self, prompt: Prompt) -> std::result::Result<(Client, Turn), Stop> {
-        let client = connect().await?;
-        let mut settings = harness_api::Settings::from(self.settings);
+    async fn start(self, client: &Client, prompt: Prompt) -> std::result::Result<Turn, Stop> {
+        let mut settings = self.settings.for_daemon()?;
         let existing = match (self.session, self.latest) {
             (Some(id), _) => Some(SessionId(id)),
-            (None, true) => Some(latest(&client, folder(self.cwd.as_deref())?).await?),
+            (None, true) => Some(latest(client, folder(self.cwd.as_deref())?).await?),
             (None, false) => None,
         };
         let session = match existing.clone() {
@@ -119,7 +135,7 @@ impl Run {
             // The refusal matters more than the empty session that may be left.
             client.call(DeleteSession { session: session.id }).await.ok();
         }
-        Ok((client, turn?))
+        Ok(turn?)
     }
 }
 
@@ -143,7 +159,7 @@ async fn follow(
     loop {
         let reason = tokio::select! {
             event = turn.next() => {
-                let Some(event) = event? else { break };
+                let Some(event) = event.inspect_err(|error| explain_loss(error, turn.session()))? else { break };
                 progress.show(&event)?;
                 if matches!(event.body, EventBody::UserMessage { .. }) {
                     approver.catch_up(&event.session).await?;
@@ -178,6 +194,12 @@ async fn follow(
     Ok((outcome, stopped))
 }
 
+fn explain_loss(error: &agent_sdk::Error, session: &SessionId) {
+    if computer::host().is_some() && matches!(error, agent_sdk::Error::Unavailable(_)) {
+        note!("The turn may still be running. To follow it: {} observe {session}", computer::program());
+    }
+}
+
 fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool) -> Result {
     if (stopped, outcome.status) == (Some(Exit::Limit), TurnStatus::Cancelled) {
         outcome.status = TurnStatus::Limit;
@@ -192,7 +214,7 @@ fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool) -> Result {
     if let Some(flags) = allow_flags(&outcome.refusals).filter(|_| !json) {
         note!("To allow those connections, run again with {flags}");
     }
-    let again = format!("Go on with: horon-agent run --session {} …", outcome.session);
+    let again = format!("Go on with: {} run --session {} …", computer::program(), outcome.session);
     Err(match (outcome.status, outcome.error) {
         (TurnStatus::Completed, _) => return Ok(()),
         (TurnStatus::Limit, Some(failure)) => Error::new(Exit::Limit, format!("{} {again}", failure.message)),

@@ -5,7 +5,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use harness_api::{self as api, Mode};
 use serde_json::from_value;
 
-use super::folders::{self, AddedFolders};
+use super::Result;
+use super::folders::AddedFolders;
 
 const MODES: [&str; 4] = ["read-only", "ask", "workspace", "full"];
 
@@ -30,14 +31,15 @@ pub struct Settings {
     added: AddedFolders,
 }
 
-impl From<Settings> for api::Settings {
-    fn from(Settings { model, provider_profile, base_url, mode, effort, added }: Settings) -> Self {
+impl Settings {
+    pub fn for_daemon(self) -> Result<api::Settings> {
+        let Self { model, provider_profile, base_url, mode, effort, added } = self;
         // A profile named for a session that had a loose URL replaces it, and the other way round.
         let (profile, base_url) = match (provider_profile, base_url) {
             (None, None) => (None, None),
             (profile, base_url) => (Some(profile.unwrap_or_default()), Some(base_url.unwrap_or_default())),
         };
-        let folders = Some(folders::joined(Vec::new(), added.folders)).filter(|folders| !folders.is_empty());
-        Self { profile, model, base_url, effort, mode, folders }
+        let folders = Some(added.located()?).filter(|folders| !folders.is_empty());
+        Ok(api::Settings { profile, model, base_url, effort, mode, folders })
     }
 }

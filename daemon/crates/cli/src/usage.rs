@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use agent_sdk::Client;
 use base::policy::{Project, real_path};
 use clap::Args;
-use harness_api::{GetUsage, UsageRow};
+use harness_api::{GetTrust, GetUsage, UsageRow};
 
-use super::{Result, connect, cost, folder, output};
+use super::{Result, computer, connect, cost, folder, output};
 
 #[derive(Args)]
 pub struct Usage {
@@ -20,9 +21,13 @@ pub struct Usage {
 
 impl Usage {
     pub async fn perform(self, json: bool) -> Result {
-        let project = self.project.as_deref().map(project_of).transpose()?;
+        let client = connect().await?;
+        let project = match &self.project {
+            Some(named) => Some(project_of(&client, named).await?),
+            None => None,
+        };
         let place = project.as_ref().map(|project| format!(" in {project}")).unwrap_or_default();
-        let report = connect().await?.call(GetUsage { days: Some(self.days), project, time_zone: None }).await?;
+        let report = client.call(GetUsage { days: Some(self.days), project, time_zone: None }).await?;
         if json {
             return output::json(&report);
         }
@@ -43,8 +48,16 @@ impl Usage {
 }
 
 /// A project whose folder has gone can still be named by its old path.
-fn project_of(named: &Path) -> Result<String> {
-    let real = real_path(Path::new(&folder(Some(named))?));
+async fn project_of(client: &Client, named: &Path) -> Result<String> {
+    let cwd = folder(Some(named))?;
+    if computer::host().is_some() {
+        return match client.call(GetTrust { cwd: cwd.clone() }).await {
+            Ok(trust) => Ok(trust.project),
+            Err(error) if error.code().is_some() => Ok(cwd),
+            Err(error) => Err(error.into()),
+        };
+    }
+    let real = real_path(Path::new(&cwd));
     folder(Some(&if real.exists() { Project::find(&real).main } else { real }))
 }
 

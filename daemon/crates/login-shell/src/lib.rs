@@ -45,7 +45,13 @@ mod login {
     pub async fn ask(inherited: &Environment, limit: Duration) -> io::Result<Environment> {
         let shell = inherited.get("SHELL").filter(|shell| !shell.is_empty()).map_or("/bin/sh", String::as_str);
         let mut command = CommandWrap::with_new(shell, |command| {
-            command.args(["-i", "-l", "-c", SCRIPT]).env_clear().envs(inherited);
+            // The C shells refuse `-l` beside other flags, and know a login by the dash before their name.
+            if shell.ends_with("csh") {
+                command.arg0(if shell.ends_with("tcsh") { "-tcsh" } else { "-csh" }).arg("-i");
+            } else {
+                command.args(["-i", "-l"]);
+            }
+            command.args(["-c", SCRIPT]).env_clear().envs(inherited);
             command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         });
         // In a session of its own, an interactive shell cannot take over the terminal that started the app.

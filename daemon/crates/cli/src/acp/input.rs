@@ -8,17 +8,18 @@ use agent_client_protocol::v1::schema::{self as acp, ContentBlock, EmbeddedResou
 use harness_api::{ErrorCode, Folder, ImageData, McpServer, Prompt};
 
 use super::cards::fenced;
-use super::{error, folder};
-use crate::folders;
+use super::{complain, error, folder};
+use crate::{computer, folders};
 
 /// A session's added folders, once the editor has named its `roots`. The protocol knows no folder that is only for
 /// reading, so one that was stays so.
-pub fn folders(before: &[Folder], roots: &[PathBuf], flagged: &[Folder]) -> Vec<Folder> {
+pub fn folders(before: &[Folder], roots: &[PathBuf], flagged: &[Folder]) -> Result<Vec<Folder>> {
     let named = roots.iter().map(|root| {
-        let named = Folder { path: folder(root), read_only: false };
-        before.iter().find(|known| root.is_absolute() && folders::is_same(known, &named)).cloned().unwrap_or(named)
+        let named = Folder { path: folder(root)?, read_only: false };
+        Ok(before.iter().find(|known| root.is_absolute() && folders::is_same(known, &named)).cloned().unwrap_or(named))
     });
-    folders::joined(Vec::new(), named.chain(flagged.iter().cloned()))
+    let named: Vec<Folder> = named.collect::<Result<_>>()?;
+    Ok(folders::joined(Vec::new(), named.into_iter().chain(flagged.iter().cloned())))
 }
 
 /// Editors cut a sentence into blocks at each mention, so the blocks join as they are, and what is embedded follows them.
@@ -82,10 +83,18 @@ fn path(uri: &str) -> Option<String> {
 }
 
 pub fn mcp_servers(servers: Vec<acp::McpServer>) -> Result<BTreeMap<String, McpServer>> {
+    if let Some(host) = computer::host().filter(|_| !servers.is_empty()) {
+        let reason = format!("The editor's MCP servers are left out: their programs and keys are not for {host}.");
+        complain(&error(ErrorCode::InvalidParams, reason));
+        return Ok(BTreeMap::new());
+    }
     let convert = |server| match server {
         acp::McpServer::Stdio(server) => {
             let env = server.env.into_iter().map(|variable| (variable.name, variable.value)).collect();
-            Ok((server.name, McpServer::Stdio { command: super::folder(&server.command), args: server.args, env }))
+            Ok((
+                server.name,
+                McpServer::Stdio { command: server.command.to_string_lossy().into_owned(), args: server.args, env },
+            ))
         }
         acp::McpServer::Http(server) => {
             let headers = server.headers.into_iter().map(|header| (header.name, header.value)).collect();

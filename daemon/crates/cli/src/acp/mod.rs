@@ -29,14 +29,16 @@ use tokio::sync::OnceCell;
 
 use self::conversation::Conversation;
 use self::relay::Relay;
+use crate::computer;
+use crate::folders::AddedFolders;
 
 type Editor = ConnectionTo<agent_client_protocol::Client>;
 
 /// Returns when the editor closes the input. Turns go on in the daemon.
-pub async fn serve(launcher: Launcher, folders: Vec<Folder>) -> Result<()> {
+pub async fn serve(launcher: Launcher, added: AddedFolders) -> Result<()> {
     let agent = &Agent {
         launcher: launcher.client_name(concat!("acp ", env!("CARGO_PKG_VERSION"))),
-        folders,
+        added,
         client: OnceCell::new(),
         notices: AtomicBool::new(false),
         open: Mutex::default(),
@@ -104,7 +106,7 @@ pub async fn serve(launcher: Launcher, folders: Vec<Folder>) -> Result<()> {
 struct Agent {
     launcher: Launcher,
     /// From `--add-dir`, for every session that the editor opens.
-    folders: Vec<Folder>,
+    added: AddedFolders,
     /// Made by the first request that needs it, so that the editor can show why there is no daemon.
     client: OnceCell<Client>,
     /// Whether the editor shows notices.
@@ -135,9 +137,9 @@ impl Agent {
     async fn create(&self, request: acp::NewSessionRequest, editor: Editor) -> Result<acp::NewSessionResponse> {
         let servers = input::mcp_servers(request.mcp_servers)?;
         let client = self.client().await?;
-        let folders = input::folders(&[], &request.additional_directories, &self.folders);
+        let folders = self.folders(&[], &request.additional_directories)?;
         let settings = Settings { folders: Some(folders).filter(|folders| !folders.is_empty()), ..Settings::default() };
-        let create = CreateSession { cwd: folder(&request.cwd), settings, ..CreateSession::default() };
+        let create = CreateSession { cwd: folder(&request.cwd)?, settings, ..CreateSession::default() };
         let id = acp::SessionId::new(client.call(create).await.map_err(refusal)?.id.0);
         self.created.lock().push(id.clone());
         let relay = Relay::start(client, editor, id.clone(), self.notices.load(Ordering::Relaxed)).await?;
@@ -161,11 +163,15 @@ impl Agent {
         Ok(acp::LoadSessionResponse::new().modes(modes))
     }
 
+    fn folders(&self, before: &[Folder], roots: &[PathBuf]) -> Result<Vec<Folder>> {
+        input::folders(before, roots, &self.added.located().map_err(unusable)?)
+    }
+
     async fn set_folders(&self, session: SessionId, roots: &[PathBuf]) -> Result<()> {
         let client = self.client().await?;
         let state = client.call(GetSession { session: session.clone() }).await.map_err(refusal)?;
         let before = state.info.settings.folders.unwrap_or_default();
-        let folders = input::folders(&before, roots, &self.folders);
+        let folders = self.folders(&before, roots)?;
         if folders != before {
             let settings = Settings { folders: Some(folders), ..Settings::default() };
             client.call(UpdateSession { session, settings, ..UpdateSession::default() }).await.map_err(refusal)?;
@@ -174,9 +180,10 @@ impl Agent {
     }
 
     async fn list(&self, request: acp::ListSessionsRequest) -> Result<acp::ListSessionsResponse> {
-        let list =
-            ListSessions { cwd: request.cwd.as_deref().map(folder), cursor: request.cursor, ..Default::default() };
-        let page = self.client().await?.call(list).await.map_err(refusal)?;
+        let client = self.client().await?;
+        let cwd = request.cwd.as_deref().map(folder).transpose()?;
+        let page =
+            client.call(ListSessions { cwd, cursor: request.cursor, ..Default::default() }).await.map_err(refusal)?;
         let sessions = page.sessions.into_iter().map(|info| {
             let updated = i64::try_from(info.updated).ok().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
             let roots = info.settings.folders.into_iter().flatten().map(|folder| folder.path.into());
@@ -237,7 +244,7 @@ impl Agent {
     }
 
     async fn client(&self) -> Result<Client> {
-        self.client.get_or_try_init(|| self.launcher.clone().connect()).await.cloned().map_err(refusal)
+        self.client.get_or_try_init(|| computer::connect_with(self.launcher.clone())).await.cloned().map_err(refusal)
     }
 
     fn conversation(&self, id: &acp::SessionId) -> Result<Arc<Conversation>> {
@@ -246,9 +253,16 @@ impl Agent {
     }
 }
 
-/// It came as JSON, so it is Unicode.
-fn folder(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
+/// It came as JSON, so it is Unicode. A relative path is left for the daemon to refuse.
+fn folder(path: &Path) -> Result<String> {
+    if computer::host().is_some() && path.is_absolute() {
+        return computer::folder(Some(path)).map_err(unusable);
+    }
+    Ok(path.to_string_lossy().into_owned())
+}
+
+fn unusable(cause: crate::output::Error) -> Error {
+    error(ErrorCode::InvalidParams, cause.message)
 }
 
 fn session_id(id: &acp::SessionId) -> SessionId {
