@@ -1,19 +1,20 @@
-//! The shell's way to the daemon, and its own connection, which keeps the tray and the notifications current.
+//! The shell's way to the daemon, and its own connection to each computer, which keeps the tray and the notifications current.
 
 use std::env::consts::EXE_SUFFIX;
 use std::time::Duration;
 
 use agent_sdk::api::{Change, ListSessions, SessionInfo};
-use agent_sdk::{Client, Error, Launcher, Line};
+use agent_sdk::{Client, Error, Launcher};
 use tauri::{AppHandle, Manager};
 use tokio::sync::OnceCell;
 
 use crate::activity::{ActiveSessions, News};
-use crate::{notification, report, tray};
+use crate::{computers, notification, report, tray};
 use login_shell::Environment;
 
 /// How long the tray waits before it looks again for a daemon that it could not reach.
 const PAUSE: Duration = Duration::from_secs(2);
+const HOST_PAUSE: Duration = Duration::from_secs(10);
 
 pub struct Daemon {
     inherited: Environment,
@@ -30,17 +31,12 @@ impl Daemon {
         self.complete.get_or_init(|| login_shell::with_login_shell(self.inherited.clone())).await
     }
 
-    pub async fn open(&self, launch: bool) -> Result<Line, String> {
-        let opened = async { self.launcher().await?.open(launch).await };
-        opened.await.map_err(|error| error.to_string())
-    }
-
     pub async fn stop(&self) -> Result<(), String> {
         let stopped = async { self.launcher().await?.stop().await };
         stopped.await.map(drop).map_err(|error| error.to_string())
     }
 
-    async fn launcher(&self) -> Result<Launcher, Error> {
+    pub async fn launcher(&self) -> Result<Launcher, Error> {
         let environment = self.environment().await;
         let launcher = Launcher::new(environment.clone())?.client_name("horon-desktop");
         let beside = std::env::current_exe().map(|own| own.with_file_name(format!("horon-agent{EXE_SUFFIX}")));
@@ -51,33 +47,52 @@ impl Daemon {
     }
 }
 
-/// Starts or finds the daemon, and follows its sessions for as long as the app runs. A daemon that was stopped, or
-/// cannot start, is waited for.
-pub async fn follow(app: AppHandle) {
-    let launcher = match app.state::<Daemon>().launcher().await {
+/// The way to a host's daemon, or with none to this computer's.
+pub async fn launcher(app: &AppHandle, host: Option<&str>, fresh: bool) -> Result<Launcher, Error> {
+    match host {
+        Some(host) => computers::launcher(app, host, fresh).await,
+        None => app.state::<Daemon>().launcher().await,
+    }
+}
+
+/// Follows a computer's sessions for as long as the app runs. Only this computer's daemon is started for that. One that
+/// was stopped, cannot start or is out of reach is waited for.
+pub async fn follow(app: AppHandle, host: Option<String>) {
+    let launcher = match launcher(&app, host.as_deref(), false).await {
         Ok(launcher) => launcher,
         failed => return report("could not follow the daemon", failed),
     };
+    // It outlasts an outage, so that what happened meanwhile is news and what was known is not.
+    let mut sessions = ActiveSessions::default();
     loop {
-        let ended = watch(&app, launcher.clone()).await;
-        if ended != Err(Error::Stopped) {
+        while host.is_some() && launcher.open(false).await.is_err() {
+            tokio::time::sleep(HOST_PAUSE).await;
+        }
+        let ended = watch(&app, &host, launcher.clone(), &mut sessions).await;
+        if ended == Err(Error::Stopped) {
+            sessions = ActiveSessions::default();
+        } else {
             report("could not follow the daemon", ended);
         }
-        show(&app, ActiveSessions::default(), Vec::new()).await;
+        show_none(app.clone(), host.clone()).await;
         tokio::time::sleep(PAUSE).await;
-        while !matches!(launcher.status().await, Ok(Some(_))) {
+        while host.is_none() && !matches!(launcher.status().await, Ok(Some(_))) {
             tokio::time::sleep(PAUSE).await;
         }
     }
 }
 
-async fn watch(app: &AppHandle, launcher: Launcher) -> Result<(), Error> {
+async fn watch(
+    app: &AppHandle,
+    host: &Option<String>,
+    launcher: Launcher,
+    sessions: &mut ActiveSessions,
+) -> Result<(), Error> {
     let client = launcher.connect().await?;
     let mut changes = client.watch().await?;
-    let mut sessions = ActiveSessions::default();
+    let mut shown = ActiveSessions::default();
     let mut change = Change::Sessions;
     loop {
-        let before = sessions.clone();
         let news = match change {
             Change::Session { session } => Vec::from_iter(sessions.update(&session)),
             Change::Sessions => sessions.replace(&latest_sessions(&client).await?),
@@ -87,8 +102,9 @@ async fn watch(app: &AppHandle, launcher: Launcher) -> Result<(), Error> {
             }
             _ => Vec::new(),
         };
-        if sessions != before {
-            show(app, sessions.clone(), news).await;
+        if *sessions != shown || !news.is_empty() {
+            shown = sessions.clone();
+            show(app, host.clone(), shown.clone(), news).await;
         }
         change = changes.next().await?;
     }
@@ -101,12 +117,16 @@ async fn latest_sessions(client: &Client) -> Result<Vec<SessionInfo>, Error> {
     Ok(sessions)
 }
 
+pub async fn show_none(app: AppHandle, host: Option<String>) {
+    show(&app, host, ActiveSessions::default(), Vec::new()).await;
+}
+
 /// The tray and the notification server are reached by blocking calls.
-async fn show(app: &AppHandle, sessions: ActiveSessions, news: Vec<News>) {
+async fn show(app: &AppHandle, host: Option<String>, sessions: ActiveSessions, news: Vec<News>) {
     let app = app.clone();
     let shown = tauri::async_runtime::spawn_blocking(move || {
-        report("could not update the tray", tray::show(&app, &sessions));
-        news.into_iter().for_each(|news| notification::show_unless_watched(&app, news));
+        report("could not update the tray", tray::show(&app, host.clone(), sessions));
+        news.into_iter().for_each(|news| notification::show_unless_watched(&app, host.as_deref(), news));
     });
     report("could not show what changed", shown.await);
 }

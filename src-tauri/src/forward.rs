@@ -1,17 +1,17 @@
-//! Carries the harness API between the page and the daemon's socket, line by line and unread. The shell has said
-//! `hello` with the environment before the page's first line, so keys never pass through the web view.
+//! Carries the harness API between the page and a daemon, line by line and unread. This computer's has been told the
+//! environment before the page's first line, so keys never pass through the web view. A host's uses its own.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use agent_sdk::Line;
+use agent_sdk::api::{Change, rpc};
+use agent_sdk::{Error, Line};
 use parking_lot::Mutex;
 use tauri::ipc::Channel;
 use tauri::{AppHandle, Manager, State};
 use tokio::sync::{Semaphore, mpsc};
 
-use crate::daemon::Daemon;
-use crate::report;
+use crate::{daemon, report};
 
 /// Each message to the page costs a script's run and a redraw, so after one the next lines gather for this long. Each
 /// line from the page cuts one such pause short, so that answers do not wait.
@@ -31,17 +31,39 @@ impl Connections {
     }
 }
 
-/// Opens a connection whose lines go to `channel`. With `launch` it starts the daemon if none answers.
+/// Opens a connection whose lines go to `channel`. With `launch` it starts the daemon if none answers. With `host` it
+/// goes over SSH, and `fresh` says that the person has asked for this attempt.
 #[tauri::command]
-pub async fn connect(app: AppHandle, channel: Lines, launch: bool) -> Result<u32, String> {
+pub async fn connect(
+    app: AppHandle,
+    channel: Lines,
+    launch: bool,
+    host: Option<String>,
+    fresh: Option<bool>,
+) -> Result<u32, String> {
     let id = channel.id();
     let (sender, outgoing) = mpsc::unbounded_channel();
     // Noted before the wait, so that a page that goes meanwhile takes this connection with it.
     app.state::<Connections>().0.lock().insert(id, sender);
-    let opened = app.state::<Daemon>().open(launch).await;
-    let line = opened.inspect_err(|_| drop(app.state::<Connections>().0.lock().remove(&id)))?;
+    let opened = async { daemon::launcher(&app, host.as_deref(), fresh == Some(true)).await?.open(launch).await };
+    let line = match opened.await {
+        Ok(line) => Some(line),
+        Err(Error::Stopped) => None,
+        Err(error) => {
+            app.state::<Connections>().0.lock().remove(&id);
+            return Err(error.to_string());
+        }
+    };
     tauri::async_runtime::spawn(async move {
-        carry(line, outgoing, &channel).await;
+        match line {
+            Some(line) => carry(line, outgoing, &channel).await,
+            // The page missed the stop while it was cut off. Told only of a failure, it would start the daemon again.
+            None => {
+                let stopping =
+                    serde_json::json!({ "jsonrpc": "2.0", "method": rpc::CHANGE, "params": Change::Stopping });
+                report("could not reach the page", channel.send(Some(vec![stopping.to_string()])));
+            }
+        }
         if app.state::<Connections>().0.lock().remove(&id).is_some() {
             report("could not reach the page", channel.send(None));
         }

@@ -6,6 +6,7 @@
 mod activity;
 mod assets;
 mod clipboard;
+mod computers;
 mod daemon;
 mod drops;
 mod editor;
@@ -73,12 +74,16 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .plugin(window::remembered_state())
+        .manage(computers::Computers::default())
         .manage(daemon::Daemon::new(inherited))
         .manage(forward::Connections::default())
+        .manage(tray::Listed::default())
         .manage(window::Page::default())
         .invoke_handler(tauri::generate_handler![
             clipboard::clipboard_image,
             clipboard::copy_text,
+            computers::follow_computers,
+            computers::ssh_hosts,
             editor::open_in_editor,
             forward::connect,
             forward::forward,
@@ -102,7 +107,8 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
             notification::open_on_click(app);
             report("could not add the tray icon", tray::add(app));
             // Only now, as the first listing of sessions needs a tray to go to.
-            tauri::async_runtime::spawn(daemon::follow(app.clone()));
+            tauri::async_runtime::spawn(daemon::follow(app.clone(), None));
+            computers::follow_saved(app);
             show(app, launch);
             Ok(())
         })
@@ -115,7 +121,7 @@ fn show(app: &AppHandle, launch: Launch) {
             tauri::async_runtime::spawn(router::start_if_configured(app.clone()));
             tray::open_window_unless_shown(app);
         }
-        Launch::Session(session) => window::navigate(app, window::Destination::Session { session }),
+        Launch::Session(session) => window::navigate(app, window::Destination::Session { session, host: None }),
         Launch::Window | Launch::Print(_) => window::open(app),
     }
 }

@@ -11,7 +11,7 @@ pub const OPEN: &str = "open";
 pub const NEW: &str = "new";
 pub const QUIT: &str = "quit";
 pub const STOP: &str = "stop";
-/// A session's id follows this.
+/// A session's host follows this, which is empty for this computer, and then a space and its id.
 pub const SESSION: &str = "session:";
 const SETTINGS: &str = "settings";
 
@@ -23,8 +23,9 @@ pub fn perform(app: &AppHandle, item: &str) {
         QUIT => app.exit(0),
         STOP => drop(tauri::async_runtime::spawn(stop_and_quit(app.clone()))),
         _ => {
-            if let Some(session) = item.strip_prefix(SESSION) {
-                window::navigate(app, Destination::Session { session: session.into() });
+            if let Some((host, session)) = item.strip_prefix(SESSION).and_then(|rest| rest.split_once(' ')) {
+                let host = Some(host.to_owned()).filter(|host| !host.is_empty());
+                window::navigate(app, Destination::Session { session: session.into(), host });
             }
         }
     }

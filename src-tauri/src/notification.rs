@@ -8,13 +8,16 @@ use crate::report;
 use crate::window::{self, Destination};
 
 const SESSION: &str = "session";
+const HOST: &str = "host";
 
-pub fn show_unless_watched(app: &AppHandle, news: News) {
-    if window::is_watching(app, &news.session) {
+pub fn show_unless_watched(app: &AppHandle, host: Option<&str>, news: News) {
+    if window::is_watching(app, host, &news.session) {
         return;
     }
     // Linux reads the body as markup, so the session's name, which a model wrote, goes in the title.
-    let notification = app.notification().builder().title(news.name).body(news.text).extra(SESSION, news.session);
+    let body = host.map_or_else(|| news.text.into(), |host| format!("{} on {host}", news.text));
+    let notification = app.notification().builder().title(news.name).body(body);
+    let notification = notification.extra(SESSION, news.session).extra(HOST, host);
     report("could not show a notification", notification.show());
 }
 
@@ -28,8 +31,9 @@ pub async fn show_failure(app: &AppHandle, title: &str, advice: String) {
 pub fn open_on_click(app: &AppHandle) {
     let handle = app.clone();
     let listening = app.notification().on_action(move |action| {
-        match action.notification().and_then(|shown| shown.extra().get(SESSION)?.as_str()) {
-            Some(session) => window::navigate(&handle, Destination::Session { session: session.into() }),
+        let extra = |name| action.notification()?.extra().get(name)?.as_str().map(String::from);
+        match extra(SESSION) {
+            Some(session) => window::navigate(&handle, Destination::Session { session, host: extra(HOST) }),
             None => window::open(&handle),
         }
     });

@@ -1,11 +1,13 @@
 //! The tray icon, whose menu lists the sessions at work. Where no tray shows it, the app is never left without a window.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tauri::image::Image;
 use tauri::menu::{Menu, MenuBuilder, MenuItem};
 use tauri::tray::{MouseButton, MouseButtonState, TrayIconBuilder, TrayIconEvent};
-use tauri::{AppHandle, Wry, include_image};
+use tauri::{AppHandle, Manager, Wry, include_image};
 
 use crate::activity::{Active, ActiveSessions};
 use crate::{menu, window};
@@ -14,6 +16,9 @@ const ID: &str = "horon";
 const MACOS: bool = cfg!(target_os = "macos");
 /// At login the app may start before the panel does: it looks this often, at this interval.
 const LOOKS: (u32, Duration) = (10, Duration::from_millis(500));
+
+/// Each computer's sessions, by its host. This computer has none, and so comes first.
+pub type Listed = Mutex<BTreeMap<Option<String>, ActiveSessions>>;
 
 pub fn add(app: &AppHandle) -> tauri::Result<()> {
     let on_click = |tray: &tauri::tray::TrayIcon, event| {
@@ -30,10 +35,15 @@ pub fn add(app: &AppHandle) -> tauri::Result<()> {
     tray.menu(&listing(app, &[])?).show_menu_on_left_click(MACOS).on_tray_icon_event(on_click).build(app).map(drop)
 }
 
-pub fn show(app: &AppHandle, active: &ActiveSessions) -> tauri::Result<()> {
+pub fn show(app: &AppHandle, host: Option<String>, active: ActiveSessions) -> tauri::Result<()> {
     let Some(tray) = app.tray_by_id(ID) else { return Ok(()) };
-    let waiting = active.sessions().iter().filter(|session| session.waiting).count();
-    tray.set_menu(Some(listing(app, active.sessions())?))?;
+    let mut listed = app.state::<Listed>().inner().lock();
+    listed.insert(host, active);
+    let sessions: Vec<_> = (listed.iter())
+        .flat_map(|(host, active)| active.sessions().iter().map(|session| (host.as_deref(), session)))
+        .collect();
+    let waiting = sessions.iter().filter(|(_, session)| session.waiting).count();
+    tray.set_menu(Some(listing(app, &sessions)?))?;
     if MACOS {
         tray.set_title(Some(if waiting > 0 { waiting.to_string() } else { String::new() }))
     } else {
@@ -71,19 +81,21 @@ fn icon(waiting: bool) -> Image<'static> {
     }
 }
 
-fn listing(app: &AppHandle, sessions: &[Active]) -> tauri::Result<Menu<Wry>> {
+fn listing(app: &AppHandle, sessions: &[(Option<&str>, &Active)]) -> tauri::Result<Menu<Wry>> {
     let heading = |text| MenuItem::new(app, text, false, None::<&str>);
     let mut listing = MenuBuilder::new(app);
     if sessions.is_empty() {
         listing = listing.item(&heading("No session is running")?).separator();
     }
     for (title, waiting) in [("Needs you", true), ("Running", false)] {
-        let mut group = sessions.iter().filter(|session| session.waiting == waiting).peekable();
+        let mut group = sessions.iter().filter(|(_, session)| session.waiting == waiting).peekable();
         if group.peek().is_some() {
             listing = listing.item(&heading(title)?);
-            for session in group {
+            for (host, session) in group {
+                let id = format!("{}{} {}", menu::SESSION, host.unwrap_or_default(), session.id);
+                let name = host.map_or_else(|| session.name.clone(), |host| format!("{} ({host})", session.name));
                 // A single ampersand would mark a shortcut.
-                listing = listing.text(format!("{}{}", menu::SESSION, session.id), session.name.replace('&', "&&"));
+                listing = listing.text(id, name.replace('&', "&&"));
             }
             listing = listing.separator();
         }

@@ -19,7 +19,11 @@ const REMEMBERED: StateFlags = StateFlags::SIZE.union(StateFlags::POSITION).unio
 #[derive(Clone, Serialize)]
 #[serde(tag = "to", rename_all = "snake_case")]
 pub enum Destination {
-    Session { session: String },
+    /// Without a host it is on this computer.
+    Session {
+        session: String,
+        host: Option<String>,
+    },
     New,
     Settings,
 }
@@ -30,6 +34,7 @@ pub type Page = Mutex<PageState>;
 #[derive(Default)]
 pub struct PageState {
     watched: Option<SessionId>,
+    watched_host: Option<String>,
     navigation: Option<Channel<Destination>>,
     drops: Option<Channel<Vec<DroppedFile>>>,
     /// Where to go once a page listens.
@@ -69,14 +74,19 @@ pub fn navigate(app: &AppHandle, destination: Destination) {
 }
 
 /// Whether the person is looking at this session.
-pub fn is_watching(app: &AppHandle, session: &SessionId) -> bool {
-    let shown = app.state::<Page>().lock().watched.as_ref() == Some(session);
+pub fn is_watching(app: &AppHandle, host: Option<&str>, session: &SessionId) -> bool {
+    let shown = {
+        let page = app.state::<Page>().inner().lock();
+        page.watched.as_ref() == Some(session) && page.watched_host.as_deref() == host
+    };
     shown && app.get_webview_window(LABEL).is_some_and(|window| window.is_focused().unwrap_or(false))
 }
 
 #[tauri::command]
-pub fn set_watched_session(page: State<Page>, session: Option<SessionId>) {
-    page.lock().watched = session;
+pub fn set_watched_session(page: State<Page>, session: Option<SessionId>, host: Option<String>) {
+    let mut page = page.lock();
+    page.watched = session;
+    page.watched_host = host;
 }
 
 #[tauri::command]
