@@ -1,7 +1,7 @@
 // What the dashboard reads and does beyond Better Auth's own routes.
 
 import { Refusal } from "./refusal.ts";
-import { changeAndNotify } from "./relay.ts";
+import { changeAndNotify, IS_NOTICE } from "./relay.ts";
 import { fromNow, type Handler, type Service } from "./service.ts";
 import { browserCaller, freshCaller } from "./sessions.ts";
 import type { Account, Deployment, Ended } from "./shapes.ts";
@@ -60,9 +60,9 @@ export function endAllSessions(user: string, service: Service): Promise<Ended> {
   return changeAndNotify(change, { kind: "sign-out", account: user }, service);
 }
 
-/** This table has no column for the user, but each value that concerns one holds the id. Notices must stay. */
+/** This table has no column for the user, but each value that concerns one holds the id. */
 function forgetLinks(user: string, { db }: Service): D1PreparedStatement {
-  return db.prepare(`delete from "verification" where instr("value", ?) and "id" != "identifier"`).bind(user);
+  return db.prepare(`delete from "verification" where instr("value", ?) and not ${IS_NOTICE}`).bind(user);
 }
 
 export const download: Handler = async (_, { settings, db }) => {

@@ -6,8 +6,9 @@ import { deviceAuthorization } from "better-auth/plugins/device-authorization";
 import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import { jwt } from "better-auth/plugins/jwt";
 import { beforeRoutes } from "./hooks.ts";
+import { mayMail } from "./limits.ts";
 import { logFailure } from "./log.ts";
-import { confirmationMail, existingAccountMail, resetMail, sendMail } from "./mail.ts";
+import { confirmationMail, existingAccountMail, type Mail, resetMail, sendMail } from "./mail.ts";
 import { DAY, HOUR, MINUTE } from "./service.ts";
 import type { Settings } from "./settings.ts";
 
@@ -41,6 +42,9 @@ export function createAuth({ settings, db, discover, inBackground, afterReset }:
     const next = new URL(original).searchParams.get("callbackURL") || "/";
     return `${url}${page}?${new URLSearchParams({ next })}#token=${token}`;
   };
+  const send = async (to: string, mail: Mail) => {
+    if (await mayMail(to, mail.subject, db, settings.secret)) await sendMail(settings, to, mail);
+  };
   return betterAuth({
     appName: "Horon",
     baseURL: url,
@@ -65,9 +69,8 @@ export function createAuth({ settings, db, discover, inBackground, afterReset }:
       requireEmailVerification: true,
       minPasswordLength: 10,
       revokeSessionsOnPasswordReset: true,
-      onExistingUserSignUp: ({ user }) => sendMail(settings, user.email, existingAccountMail(url)),
-      sendResetPassword: ({ user, url, token }) =>
-        sendMail(settings, user.email, resetMail(link("/reset", url, token))),
+      onExistingUserSignUp: ({ user }) => send(user.email, existingAccountMail(url)),
+      sendResetPassword: ({ user, url, token }) => send(user.email, resetMail(link("/reset", url, token))),
       onPasswordReset: async ({ user }) => {
         // The link came by mail, so it proves the address too.
         await db.prepare(`update "user" set "emailVerified" = 1 where "id" = ?`).bind(user.id).run();
@@ -76,8 +79,7 @@ export function createAuth({ settings, db, discover, inBackground, afterReset }:
     },
     emailVerification: {
       sendOnSignIn: true,
-      sendVerificationEmail: ({ user, url, token }) =>
-        sendMail(settings, user.email, confirmationMail(link("/sign-in", url, token))),
+      sendVerificationEmail: ({ user, url, token }) => send(user.email, confirmationMail(link("/sign-in", url, token))),
     },
     socialProviders: { github, google },
     // A provider's word on an address never opens an account that exists. Its owner links the provider while signed in.
@@ -116,6 +118,8 @@ export function createAuth({ settings, db, discover, inBackground, afterReset }:
                   authentication: "basic",
                   scopes: ["openid", "email", "profile"],
                   requireIdTokenVerification: true,
+                  // Should OIDC_ISSUER change, the new provider's people must not inherit the old one's accounts.
+                  accountSubject: ({ profile }) => `${oidc.issuer} ${profile.sub}`,
                 },
               ]
             : [],

@@ -1,11 +1,13 @@
 // What happens before Better Auth's own sign-up and sign-in, so that nobody can take an address that is not theirs.
 
-import { createAuthMiddleware } from "better-auth/api";
+import { APIError, createAuthMiddleware } from "better-auth/api";
 import { verifyJWT } from "better-auth/crypto";
 
 export function beforeRoutes(db: D1Database) {
   return createAuthMiddleware(async ({ path, body, context }) => {
-    const { email, password, token } = body ?? {};
+    const { email, password, token, idToken } = body ?? {};
+    // The site never sends one, and an ID token that had leaked could be played again here.
+    if (idToken) throw new APIError("BAD_REQUEST", { message: "Sign in on the provider's own pages." });
     if (typeof email !== "string" || typeof password !== "string") return;
 
     // An unconfirmed sign-up holds no claim to its address, so a later one replaces it.

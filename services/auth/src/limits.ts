@@ -4,7 +4,12 @@
 import { getIP } from "better-auth/api";
 import { makeSignature } from "better-auth/crypto";
 import { Refusal } from "./refusal.ts";
-import { MINUTE } from "./service.ts";
+import { HOUR, MINUTE } from "./service.ts";
+
+interface Rate {
+  most: number;
+  seconds: number;
+}
 
 /** Requests from one address in one window. The routes that name the same limit share its count. */
 const LIMITS = {
@@ -18,6 +23,7 @@ const LIMITS = {
 
 export type Limit = keyof typeof LIMITS;
 
+const TO_ONE_RECIPIENT: Rate = { most: 10, seconds: HOUR };
 const LARGEST_BODY = 16 * 1024;
 
 const COUNT = `
@@ -26,20 +32,26 @@ const COUNT = `
   returning "count", "endsAt"`;
 
 export async function countRequest(request: Request, limit: Limit, db: D1Database, secret: string): Promise<void> {
-  const { most, seconds } = LIMITS[limit];
   // Cloudflare sets this header, whatever a client sends. An IPv6 client is its /64.
-  const client = getIP(request, {
-    advanced: { ipAddress: { ipAddressHeaders: ["cf-connecting-ip"], ipv6Subnet: 64 } },
-  });
-  const key = await makeSignature(`limit ${limit} ${client}`, secret);
-  const now = Date.now();
-  const counting = db.prepare(COUNT).bind(key, now, now + seconds * 1000);
-  const window = await counting.first<{ count: number; endsAt: number }>();
-  if (!window || window.count <= most) return;
-  const wait = Math.ceil((window.endsAt - now) / 1000);
+  const ipAddress = { ipAddressHeaders: ["cf-connecting-ip"], ipv6Subnet: 64 };
+  const wait = await count(`${limit} ${getIP(request, { advanced: { ipAddress } })}`, LIMITS[limit], db, secret);
+  if (wait === 0) return;
   const words = wait > MINUTE ? `${Math.ceil(wait / MINUTE)} minutes` : "a minute";
   const message = `There have been too many attempts from your network. Try again in ${words}.`;
   throw new Refusal(429, "rate_limited", message, { "retry-after": String(wait) });
+}
+
+/** Each subject is counted apart, so that a flood of one kind of mail cannot keep another from its recipient. */
+export async function mayMail(to: string, subject: string, db: D1Database, secret: string): Promise<boolean> {
+  return (await count(`${subject} ${to}`, TO_ONE_RECIPIENT, db, secret)) === 0;
+}
+
+/** Gives the seconds to wait, which are 0 within the limit. */
+async function count(what: string, { most, seconds }: Rate, db: D1Database, secret: string): Promise<number> {
+  const now = Date.now();
+  const counting = db.prepare(COUNT).bind(await makeSignature(`limit ${what}`, secret), now, now + seconds * 1000);
+  const window = await counting.first<{ count: number; endsAt: number }>();
+  return window && window.count > most ? Math.ceil((window.endsAt - now) / 1000) : 0;
 }
 
 /** The same request with its body read, which stops at the limit whatever length was declared. */

@@ -2,7 +2,7 @@
 
 import type { Settings } from "./settings.ts";
 
-interface Mail {
+export interface Mail {
   subject: string;
   paragraphs: string[];
 }

@@ -17,6 +17,8 @@ interface Notice {
 }
 
 const PREFIX = "relay-notice:";
+/** The condition that finds the notices in the table `verification`. */
+export const IS_NOTICE = `"identifier" glob '${PREFIX}*'`;
 const TIMEOUT_MS = 5_000;
 const MOST_AT_ONCE = 10;
 
@@ -49,7 +51,7 @@ export async function changeAndNotify(
 export async function deliverWaiting(service: Service): Promise<void> {
   if (!service.settings.relay) return;
   const { results } = await service.db
-    .prepare(`select "id", "value" from "verification" where "identifier" glob '${PREFIX}*' order by random() limit ?`)
+    .prepare(`select "id", "value" from "verification" where ${IS_NOTICE} order by random() limit ?`)
     .bind(MOST_AT_ONCE)
     .all<{ id: string; value: string }>();
   for (const { id, value } of results) await deliver(id, JSON.parse(value), service);

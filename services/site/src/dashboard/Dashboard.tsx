@@ -61,7 +61,7 @@ export function Dashboard(): ReactNode {
       <Group title="Leaving">
         <Action
           title="Delete this account"
-          about="Your sessions and projects are on your computers, and stay there."
+          about="Your conversations and projects are on your computers, and stay there."
           label="Delete…"
           confirm={{
             question: `Delete ${email}, with its passkeys, sign-ins and devices? This cannot be undone.`,
@@ -76,7 +76,10 @@ export function Dashboard(): ReactNode {
 
 function Sessions({ account }: { account: Account }): ReactNode {
   return (
-    <Group title="Where you are signed in">
+    <Group
+      title="Where you are signed in"
+      about="A device that is signed out alone can stay on the relay for 15 minutes more."
+    >
       {account.sessions.map(({ id, userAgent, createdAt }) => {
         const client = describeClient(userAgent ?? "");
         const about = `Since ${formatWhen(Date.parse(createdAt))}`;
@@ -93,7 +96,7 @@ function Sessions({ account }: { account: Account }): ReactNode {
       })}
       <Action
         title="Everywhere"
-        about="This also cuts off devices at once. After a single sign-out, one can stay connected for 15 minutes."
+        about="Ends all of these, and cuts off your devices at once."
         label="Sign out…"
         confirm={{
           question: "Your computers cannot be reached until you sign in again on each of them.",
