@@ -56,7 +56,9 @@ export function Banner(): ReactNode {
   }
   if (away && (error || (late && status === "reconnecting"))) {
     const gone = kind === "local" ? "The daemon has gone." : `The connection to ${name} broke.`;
-    return line(`${error?.message ?? `${gone} Reconnecting…`} Your draft is kept.`, retry("Try now"));
+    // A cause that ends in the words of `ssh` has no full stop.
+    const cause = error?.message.replace(/(?<![.!?…])$/, ".") ?? `${gone} Reconnecting…`;
+    return line(`${cause} Your draft is kept.`, retry("Try now"));
   }
   if (unreadable?.code === "forbidden") return null;
   if (config?.error) return line(config.error, <EditorButton small path={config.path} text="Open the file" />);

@@ -5,7 +5,7 @@ import { ChevronRight, CornerLeftUp, Folder, FolderInput, FolderOpen } from "luc
 import { type ReactNode, useState } from "react";
 import { ComputerSelect } from "../computers/ComputerSelect.tsx";
 import { useNative } from "../native/context.ts";
-import { useCall, useComputer, useHome } from "../state/connection.ts";
+import { useCall, useComputer, useConnectionState, useHome } from "../state/connection.ts";
 import { useRights } from "../state/rights.ts";
 import { listed, useSessions } from "../state/sessions.ts";
 import { showOverlay } from "../state/view.ts";
@@ -31,6 +31,7 @@ export function FolderChooser({ verb = "Open", anyComputer, onChoose }: FolderCh
   const { kind, name, connection } = useComputer();
   const { pickFolder } = useNative();
   const { administer, projects: shared } = useRights();
+  const away = useConnectionState().status !== "connected";
   const home = useHome();
   const [query, setQuery] = useState("");
   const [error, setError] = useState<unknown>();
@@ -64,6 +65,7 @@ export function FolderChooser({ verb = "Open", anyComputer, onChoose }: FolderCh
     pickFolder?.("Choose a project folder").then((path) => (path === null ? undefined : choose(path)), setError);
 
   const hint = () => {
+    if (away && kind !== "local") return `${name} is not connected, so its folders cannot be listed.`;
     const hidden = inside.length - MOST_SHOWN + (listing.data?.unlisted ?? 0);
     if (hidden > 0) return `${count(hidden, "more folder")}: type the start of a name.`;
     if (recent.length > 0 || inside.length > 0 || isAbsolute(typed)) return undefined;

@@ -6,7 +6,7 @@ import { Code } from "../code/Code.tsx";
 import { hostOf } from "../setup/form.ts";
 import { useTelemetry } from "../setup/telemetry.ts";
 import { editConfig } from "../state/config.ts";
-import { useCall, useComputerInWords, useConnection } from "../state/connection.ts";
+import { useCall, useComputer, useComputerInWords, useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Confirm } from "../ui/Confirm.tsx";
@@ -30,7 +30,8 @@ export function Privacy(): ReactNode {
 }
 
 function RemoteAccess(): ReactNode {
-  const { data, error, reload } = useCall("remote.get", {});
+  // No paired device may ask, even one that administers.
+  const { data, error, reload } = useCall("remote.get", useComputer().kind === "paired" ? null : {});
   if (error) return <Failure title="The account could not be read" error={error} onRetry={reload} />;
   if (!data) return null;
   const { account, published, devices, computers } = data;

@@ -12,7 +12,7 @@ const PROVIDERS: Method[] = ["provider.choose", "provider.models", "auth.status"
 /** The methods whose answers follow from the config. */
 export const CONFIG: Method[] = ["config.get", "mcp.list", "rules.list", "telemetry.get", ...PROVIDERS];
 /** The methods whose answers follow from the account, the pairings and the shared projects. */
-export const REMOTE: Method[] = ["remote.get", "device.rights"];
+export const REMOTE: Method[] = ["remote.get", "device.rights", "egress.list"];
 
 export const STALE_AFTER_CALL: Partial<Record<Method, Method[]>> = {
   "account.login": REMOTE,
