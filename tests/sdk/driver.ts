@@ -2,7 +2,7 @@
 // that it hears and then the step's result or error.
 
 import type { Event } from "@horon/sdk";
-import type { Program } from "../harness/index.ts";
+import { expect, type Program } from "../harness/index.ts";
 
 interface Line {
   event?: Event;
@@ -57,4 +57,13 @@ export class Driver {
       .slice(0, -1)
       .map((line) => JSON.parse(line));
   }
+}
+
+/** The stored events that the driver heard must be exactly a stretch of the log. */
+export async function expectNothingLostOrRepeated(sdk: Driver) {
+  const heard = sdk.events.filter(({ seq }) => seq !== null);
+  const log: typeof heard = await sdk.do("history");
+  const [first = 0, last = 0] = [heard[0]?.seq ?? 0, heard.at(-1)?.seq ?? 0];
+  expect(heard.at(-1)?.type).toBe("turn_ended");
+  expect(heard).toEqual(log.filter(({ seq }) => seq !== null && seq >= first && seq <= last));
 }

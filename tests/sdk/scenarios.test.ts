@@ -15,7 +15,7 @@ import {
   test,
   until,
 } from "../harness/index.ts";
-import { Driver } from "./driver.ts";
+import { Driver, expectNothingLostOrRepeated } from "./driver.ts";
 import { relay } from "./relay.ts";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
@@ -26,15 +26,6 @@ async function beginReload(horon: Installation) {
   const finished = horon.cli(["reload"]);
   await until("the reload to begin", () => /reload/i.test(horon.logs()));
   return { finished };
-}
-
-/** The stored events that the driver heard must be exactly a stretch of the log. */
-async function expectNothingLostOrRepeated(sdk: Driver) {
-  const heard = sdk.events.filter(({ seq }) => seq !== null);
-  const log: typeof heard = await sdk.do("history");
-  const [first = 0, last = 0] = [heard[0]?.seq ?? 0, heard.at(-1)?.seq ?? 0];
-  expect(heard.at(-1)?.type).toBe("turn_ended");
-  expect(heard).toEqual(log.filter(({ seq }) => seq !== null && seq >= first && seq <= last));
 }
 
 describe.for(Object.entries(inject("installed").drivers))("%s", ([, [program = "", ...args]]) => {

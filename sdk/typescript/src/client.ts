@@ -86,12 +86,12 @@ export class Client {
 
   async createSession({ cwd, agent, tools = [], ...rest }: SessionOptions): Promise<Session> {
     const { profile, model, base_url, effort, mode, folders } = rest;
-    const settings = { profile, model, base_url, effort, mode, folders: folders && this.located(folders) };
+    const settings = { profile, model, base_url, effort, mode, folders: folders && (await this.located(folders)) };
     return this.#session((await this.call("session.create", { cwd, agent, settings })).id, tools);
   }
 
   /** @internal Only a client that has a current folder can make paths absolute. */
-  located(folders: readonly Folder[]): Folder[] {
+  async located(folders: readonly Folder[]): Promise<Folder[]> {
     return [...folders];
   }
 

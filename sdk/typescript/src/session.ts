@@ -123,7 +123,7 @@ export class Session {
 
   /** Replaces the folders beside the project that tools and commands may use. Gives them with their links resolved. */
   async setFolders(folders: readonly Folder[]): Promise<Folder[]> {
-    const settings = { folders: this.#client.located(folders) };
+    const settings = { folders: await this.#client.located(folders) };
     return (await this.#client.call("session.update", { session: this.id, settings })).settings.folders ?? [];
   }
 

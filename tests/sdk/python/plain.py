@@ -16,8 +16,8 @@ class Steps:
     def one_line(self, text: str) -> object:
         return horon.run(text)
 
-    def connect(self, isolated: bool = False) -> object:
-        self.client = horon.Client(isolated=isolated)
+    def connect(self, **options: Any) -> object:
+        self.client = horon.Client(**options)
         return self.client.call("daemon.info", {})["home"]
 
     def create(self, **settings: Any) -> object:

@@ -17,8 +17,8 @@ class Steps:
     async def one_line(self, text: str) -> object:
         return await aio.run(text)
 
-    async def connect(self, isolated: bool = False) -> object:
-        self.client = aio.Client(isolated=isolated)
+    async def connect(self, **options: Any) -> object:
+        self.client = aio.Client(**options)
         return (await self.client.call("daemon.info", {}))["home"]
 
     async def create(self, **settings: Any) -> object:

@@ -32,8 +32,8 @@ let session: Session;
 // biome-ignore lint/suspicious/noExplicitAny: the test's own JSON
 const steps: Record<string, (step: any) => Promise<unknown>> = {
   one_line: ({ text }) => run(text),
-  async connect({ isolated }) {
-    client = await connect({ isolated });
+  async connect({ isolated, host }) {
+    client = await connect({ isolated, host });
     return (await client.call("daemon.info", {})).home;
   },
   async create({ mode, base_url, model, folders }) {

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypedDict
 
 from ._errors import DaemonError
 from ._tool import Tool
-from .types import Agent, Decision, Failure, Folder, Settings, TurnStatus, Usage
+from .types import Agent, Decision, Failure, Settings, TurnStatus, Usage
 
 Tools: TypeAlias = Sequence[Tool | Callable[..., object]]
 
@@ -21,13 +21,16 @@ class ConnectOptions(TypedDict, total=False):
     """Whether to start the daemon if none answers. By default, yes."""
     isolated: bool
     """Use a new, empty home with a daemon of its own. Closing the client stops that daemon and removes the home."""
+    host: str
+    """Use the daemon of this computer, as `ssh` names it. Turns then get that computer's environment, and a relative
+    path starts at the home there. `env` and `binary` only serve to run `ssh` here, and are not sent."""
     name: str
     """What the daemon's log calls this client."""
 
 
 class SessionOptions(Settings, total=False):
     cwd: str | os.PathLike[str]
-    """The folder to work in. By default the current one."""
+    """The folder to work in. By default the current one, or on a host the person's home."""
     agent: Agent
     """An agent type by name, or a system prompt and a choice of built-in tools of your own."""
     tools: Tools
@@ -58,13 +61,6 @@ def check(options: Mapping[str, object], kind: Any) -> None:
     """Python lets any keyword into `**options`, and a misspelt `mode` must not pass for the default."""
     if unknown := sorted(options.keys() - kind.__annotations__.keys()):
         raise TypeError(f"There is no option {unknown[0]!r}. These exist: {', '.join(kind.__annotations__)}.")
-
-
-def located(folders: Sequence[Folder]) -> list[Folder]:
-    """Makes the paths absolute. An empty one is a mistake, and is left for the daemon to refuse."""
-    if isinstance(folders, str) or not all(isinstance(folder, Mapping) for folder in folders):
-        raise TypeError('folders must be a list such as [{"path": "../lib", "read_only": True}].')
-    return [{**folder, "path": folder["path"] and os.path.abspath(folder["path"])} for folder in folders]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
-// Horon's API for Node: everything in `@horon/sdk`, and the way to the daemon on this computer.
+// Horon's API for Node: everything in `@horon/sdk`, and the way to the daemon on this computer or, over SSH, on another.
 
 import { resolve } from "node:path";
 import { Client } from "../client.ts";
+import { HoronError } from "../error.ts";
 import type { Folder } from "../generated.ts";
 import type { PromptOptions, Session, SessionOptions } from "../session.ts";
 import type { Outcome } from "../turn.ts";
 import { IsolatedHome } from "./isolation.ts";
 import { type SocketOptions, socketTransport } from "./socket.ts";
+import { SshTransport } from "./ssh.ts";
 
 export * from "../index.ts";
 export { findLocations, type Locations } from "./locations.ts";
@@ -17,33 +19,51 @@ export interface ConnectOptions extends SocketOptions {
   name?: string;
   /** Use a new, empty home with a daemon of its own. Closing the client stops that daemon and removes the home. */
   isolated?: boolean;
+  /**
+   * Use the daemon of this computer, as `ssh` names it. Turns then get that computer's environment, and a relative path
+   * starts at the home there. `env` and `binary` only serve to run `ssh` here, and are not sent.
+   */
+  host?: string;
 }
 
 export interface RunOptions extends ConnectOptions, Partial<SessionOptions>, PromptOptions {}
 
 class LocalClient extends Client {
   readonly #home: IsolatedHome | undefined;
+  readonly #ssh: SshTransport | undefined;
 
   /** @internal */
-  constructor({ name = "@horon/sdk", isolated, env, binary, launch }: ConnectOptions) {
+  constructor({ name = "@horon/sdk", isolated, host, env, binary, launch }: ConnectOptions) {
+    if (isolated && host !== undefined) {
+      throw new HoronError("unavailable", "An isolated home is on this computer, so it cannot have a host.");
+    }
+    const ssh = host === undefined ? undefined : new SshTransport(host, { env, binary, launch });
     const home = isolated ? new IsolatedHome(env ?? process.env) : undefined;
-    super({ transport: socketTransport({ env: home?.env ?? env, binary, launch }), name });
+    super({ transport: ssh ?? socketTransport({ env: home?.env ?? env, binary, launch }), name });
     this.#home = home;
+    this.#ssh = ssh;
   }
 
-  /** By default in the current folder. */
-  override createSession({ cwd = ".", ...rest }: Partial<SessionOptions> = {}): Promise<Session> {
-    return super.createSession({ cwd: resolve(cwd), ...rest });
+  /** By default in the current folder, or on a host in the person's home. */
+  override async createSession({ cwd = ".", ...rest }: Partial<SessionOptions> = {}): Promise<Session> {
+    return super.createSession({ cwd: await this.#locate(cwd), ...rest });
   }
 
   /** @internal An empty path is a mistake, and is left for the daemon to refuse. */
-  override located(folders: readonly Folder[]): Folder[] {
-    return folders.map((folder) => ({ ...folder, path: folder.path && resolve(folder.path) }));
+  override located(folders: readonly Folder[]): Promise<Folder[]> {
+    const locate = async (folder: Folder) => ({ ...folder, path: folder.path && (await this.#locate(folder.path)) });
+    return Promise.all(folders.map(locate));
   }
 
   override async close(): Promise<void> {
     super.close();
+    this.#ssh?.close();
     await this.#home?.remove();
+  }
+
+  async #locate(path: string): Promise<string> {
+    if (!this.#ssh) return resolve(path);
+    return (await this.call("folders.list", { path: /^[/~]/.test(path) ? path : `~/${path}` })).path ?? path;
   }
 }
 

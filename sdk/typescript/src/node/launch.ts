@@ -11,12 +11,19 @@ import type { Environment } from "./locations.ts";
 const READY = "ready";
 const READY_LIMIT_MS = 60_000;
 
-/** The absolute path of `HORON_AGENT_BIN`, else of the `horon-agent` on the path. */
-export function findBinary(env: Environment): string | undefined {
+/** The absolute path of `named`, else of `HORON_AGENT_BIN`, else of the `horon-agent` on the path. */
+export function findBinary(env: Environment, named?: string): string | undefined {
+  if (named) return resolve(named);
   if (env.HORON_AGENT_BIN) return resolve(env.HORON_AGENT_BIN);
   const name = process.platform === "win32" ? "horon-agent.exe" : "horon-agent";
   const folders = (env.PATH ?? env.Path ?? "").split(delimiter).filter(Boolean);
   return folders.map((folder) => resolve(join(folder, name))).find(isFile);
+}
+
+export function requireBinary(env: Environment, named?: string): string {
+  const binary = findBinary(env, named);
+  if (!binary) throw new HoronError("unavailable", "Cannot find horon-agent: install it or set HORON_AGENT_BIN.");
+  return binary;
 }
 
 function isFile(path: string): boolean {

@@ -2,10 +2,10 @@
 
 import { once } from "node:events";
 import { createConnection, type Socket } from "node:net";
-import { resolve } from "node:path";
+import type { Readable } from "node:stream";
 import { HoronError } from "../error.ts";
 import type { Receiver, Transport } from "../transport.ts";
-import { findBinary, launch } from "./launch.ts";
+import { findBinary, launch, requireBinary } from "./launch.ts";
 import { announcedSocket, checkPrivate, type Environment, findLocations, isAnnouncedPipe } from "./locations.ts";
 
 export interface SocketOptions {
@@ -21,13 +21,12 @@ export function socketTransport(options: SocketOptions = {}): Transport {
   return {
     async open(receiver, { launch: mayLaunch }) {
       const env = definedOnly(options.env ?? process.env);
-      const binary = options.binary ? resolve(options.binary) : findBinary(env);
+      const binary = findBinary(env, options.binary);
       const { home, apiSocket } = findLocations(env);
       const find = async () => (await dial(home, apiSocket)) ?? (await dial(home, announcedSocket(home)));
       let socket = await find();
       if (!socket && mayLaunch && options.launch !== false) {
-        if (!binary) throw new HoronError("unavailable", "Cannot find horon-agent: install it or set HORON_AGENT_BIN.");
-        await launch(binary, env);
+        await launch(requireBinary(env, binary), env);
         socket = await find();
       }
       if (!socket) throw new HoronError("unavailable", `No daemon answers at ${apiSocket}.`);
@@ -57,7 +56,7 @@ export async function dial(home: string, path: string | undefined): Promise<Sock
 }
 
 /** Node's `readline` will not do: it also splits at U+2028, and hands on a line that the connection's end cut short. */
-function readLines(socket: Socket, receiver: Receiver): void {
+export function readLines(socket: Readable, receiver: Receiver): void {
   let unfinished = "";
   socket.setEncoding("utf8");
   socket.on("data", (chunk: string) => {

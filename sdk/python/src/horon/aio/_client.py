@@ -1,11 +1,10 @@
 """The way in: a connection to the daemon, and one turn in one line."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, Self, Unpack
 
 from .._methods import AsyncCalls
-from .._options import ConnectOptions, Outcome, RunOptions, SessionOptions, Tools, check, located, take
+from .._options import ConnectOptions, Outcome, RunOptions, SessionOptions, Tools, check, take
 from .._tool import Tool
 from ..types import CreateSession, Settings
 from ._launcher import Launcher
@@ -25,10 +24,10 @@ class Client(AsyncCalls):
     async def create_session(self, **options: Unpack[SessionOptions]) -> Session:
         check(options, SessionOptions)
         tools = described(options.get("tools", ()))
-        params: CreateSession = {"cwd": os.path.abspath(options.get("cwd", "."))}  # noqa: ASYNC240
+        params: CreateSession = {"cwd": await self._pool.locate(options.get("cwd", "."))}
         params["settings"] = take(dict(options), Settings)
         if folders := options.get("folders"):
-            params["settings"]["folders"] = located(folders)
+            params["settings"]["folders"] = await self._pool.located(folders)
         if "agent" in options:
             params["agent"] = options["agent"]
         return await self._session((await self.call("session.create", params))["id"], tools)

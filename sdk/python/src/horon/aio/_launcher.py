@@ -1,4 +1,4 @@
-"""Finds the daemon of a home, and starts it if none answers."""
+"""Finds the daemon of a home or of another computer, and starts it if none answers."""
 
 import asyncio
 import os
@@ -15,6 +15,7 @@ from .._locations import OVERRIDES, SocketKind, sockets
 from .._methods import PROTOCOL_VERSION
 from .._options import ConnectOptions
 from ._line import Line
+from ._ssh import Ssh
 
 # Connections in a row that may break, as they do when a reload or a stop gets in between.
 ATTEMPTS = 6
@@ -30,6 +31,11 @@ class Launcher:
         self._binary = binary and os.path.abspath(binary)
         self._name = options.get("name", "horon-sdk for Python")
         self._launch = options.get("launch", True)
+        self.host = options.get("host")
+        self._ssh: Ssh | None = None
+        self._starting_ssh = asyncio.Lock()
+        if self.host is not None and options.get("isolated"):
+            raise UnavailableError("An isolated home is on this computer, so it cannot have a host.")
         self._own_home = tempfile.mkdtemp(prefix="horon-") if options.get("isolated") else None
         if self._own_home:
             self._env["HORON_AGENT_HOME"] = self._own_home
@@ -38,9 +44,11 @@ class Launcher:
 
     async def open(self) -> Line:
         """A connection that has said `hello`."""
-        hello = {"protocol": PROTOCOL_VERSION, "client": self._name, "env": self._env, "binary": self._binary}
+        hello: dict[str, object] = {"protocol": PROTOCOL_VERSION, "client": self._name}
+        if self.host is None:
+            hello |= {"env": self._env, "binary": self._binary}
         for _ in range(ATTEMPTS):
-            line = await self._reach("api")
+            line = await (self._reach("api") if self.host is None else self._reach_host(self.host))
             if line is None:
                 if not self._launch:
                     break
@@ -49,14 +57,18 @@ class Launcher:
             try:
                 await line.call("hello", hello)
             except HoronError as error:
-                if not is_passing(error) and not isinstance(error, StoppedError):
+                # A host tells here of a stop that happened while it was out of reach.
+                if not is_passing(error) and not (isinstance(error, StoppedError) and self.host is None):
                     raise
             else:
                 return line
-        raise UnavailableError(f"No daemon answers at {sockets(self._env, 'api')[0]}.")
+        raise UnavailableError(f"No daemon answers at {self.host or sockets(self._env, 'api')[0]}.")
 
     async def close(self) -> None:
-        """Stops an isolated daemon and removes its home."""
+        """Ends the SSH connection, or stops an isolated daemon and removes its home."""
+        async with self._starting_ssh:
+            if self._ssh:
+                await self._ssh.close()
         if not self._own_home:
             return
         if line := await self._reach("daemon"):
@@ -74,19 +86,29 @@ class Launcher:
                 raise UnavailableError(f"Cannot reach the daemon at {socket}: {error}") from error
         return None
 
-    async def _start(self) -> None:
-        """Returns once a daemon answers: this one, or one that a racing client started."""
+    async def _reach_host(self, host: str) -> Line:
+        async with self._starting_ssh:
+            if self._ssh is None or self._ssh.ended.is_set():
+                self._ssh = await Ssh.start(self._require_binary(), host, self._env)
+        return await self._ssh.open(self._launch)
+
+    def _require_binary(self) -> str:
         if not self._binary:
             raise UnavailableError("Cannot find horon-agent: install it or set HORON_AGENT_BIN.")
+        return self._binary
+
+    async def _start(self) -> None:
+        """Returns once a daemon answers: this one, or one that a racing client started."""
+        binary = self._require_binary()
         first_line: Future[str] = Future()
         first_line.set_running_or_notify_cancel()
-        threading.Thread(target=_serve, args=(self._binary, self._env, first_line), daemon=True).start()
+        threading.Thread(target=_serve, args=(binary, self._env, first_line), daemon=True).start()
         try:
             said = await asyncio.wait_for(asyncio.wrap_future(first_line), _READY_LIMIT_SECONDS)
         except TimeoutError:
             said = "it was not ready within a minute."
         if said != "ready":
-            raise UnavailableError(f"Could not start {self._binary}: {said or 'it ended without a word.'}")
+            raise UnavailableError(f"Could not start {binary}: {said or 'it ended without a word.'}")
 
 
 def _serve(binary: str, env: Mapping[str, str], first_line: Future[str]) -> None:

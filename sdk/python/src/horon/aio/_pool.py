@@ -1,12 +1,14 @@
 """A client's connections. Each call and each feed has one to itself, so none waits for another."""
 
 import asyncio
-from collections.abc import Coroutine, Mapping
+import os
+from collections.abc import Coroutine, Mapping, Sequence
 from typing import Any
 from weakref import WeakSet
 
 from .._errors import ClosedError, DisconnectedError, HoronError, is_passing
 from .._methods import UNREPEATABLE, AsyncCalls
+from ..types import Folder
 from ._launcher import ATTEMPTS, Launcher
 from ._line import Line
 
@@ -40,11 +42,29 @@ class Pool(AsyncCalls):
             return line
         if line:
             line.close()
-        line = await self._launcher.open()
+        try:
+            line = await self._launcher.open()
+        except HoronError:
+            self._refuse_if_closed()
+            raise
         self._lines.add(line)
         if self._closed:
             line.close()
         return line
+
+    async def locate(self, path: str | os.PathLike[str]) -> str:
+        """The folder's absolute path on the daemon's computer."""
+        if self._launcher.host is None:
+            return os.path.abspath(path)  # noqa: ASYNC240
+        named = os.fspath(path).replace(os.sep, "/")
+        found = await self.call("folders.list", {"path": named if named.startswith(("/", "~")) else f"~/{named}"})
+        return found["path"] or named
+
+    async def located(self, folders: Sequence[Folder]) -> list[Folder]:
+        """An empty path is a mistake, and is left for the daemon to refuse."""
+        if isinstance(folders, str) or not all(isinstance(folder, Mapping) for folder in folders):
+            raise TypeError('folders must be a list such as [{"path": "../lib", "read_only": True}].')
+        return [{**folder, "path": folder["path"] and await self.locate(folder["path"])} for folder in folders]
 
     def release(self, line: Line) -> None:
         if self._idle:

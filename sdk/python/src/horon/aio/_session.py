@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Unpack
 
 from .._errors import HoronError
-from .._options import Answer, Outcome, PromptOptions, check, located, unless_failed
+from .._options import Answer, Outcome, PromptOptions, check, unless_failed
 from ..types import Event, Folder, Job, OpenedPort, Points, Prompt, Restored
 from ._offer import Offer
 from ._pool import Pool
@@ -79,7 +79,8 @@ class Session:
 
     async def set_folders(self, folders: Sequence[Folder]) -> list[Folder]:
         """Replaces the folders beside the project that tools and commands may use, and gives their real paths."""
-        info = await self._pool.call("session.update", {"session": self.id, "settings": {"folders": located(folders)}})
+        located = await self._pool.located(folders)
+        info = await self._pool.call("session.update", {"session": self.id, "settings": {"folders": located}})
         return info["settings"].get("folders") or []
 
     async def jobs(self) -> list[Job]:
