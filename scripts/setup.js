@@ -3,7 +3,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { PACKAGES } from "./packages.js";
+import { locate, PACKAGES } from "./packages.js";
 import { attempt, executable, fail, onPath, output, root, run, say } from "./run.js";
 
 /** @typedef {import("./packages.js").Purpose} Purpose */
@@ -36,7 +36,7 @@ export function setUp(purposes) {
 
 /** @param {import("./packages.js").Package} row */
 function isMissing({ program, library, module }) {
-  if (program) return !onPath(program);
+  if (program) return !locate(program);
   return output(library ? ["pkg-config", "--exists", library] : ["python3", "-c", `import ${module}`]) === undefined;
 }
 
@@ -79,7 +79,7 @@ export function installRustLinters() {
 /**
  * Builds one of Horon's programs, and gives its path. Each is built alone, so that the others' dependencies turn on no
  * feature in the daemon's.
- * @param {import("./install/layout.js").Program} program
+ * @param {import("./install/layout.js").Program | "horon-relay"} program
  * @param {"debug" | "release"} profile
  * @returns {string}
  */

@@ -17,6 +17,7 @@ if (linux) {
 } else setUp(["daemon", "window"]);
 build("horon-agent");
 build("horonrouter");
+build("horon-relay");
 build("horon-desktop");
 
 const unixOnly = windows ? ["--exclude", "horon-agent", "--exclude", "base"] : [];

@@ -1,11 +1,11 @@
 // The door to the network: the ledger, credentials, redirects, proxies and certificates.
 
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { selfSigned } from "../harness/certificate.ts";
 import { test as base, call, Endpoint, expect, type Installation, KEY, refuse, say, until } from "../harness/index.ts";
 
 const test = base.extend<{ second: Endpoint }>({
@@ -131,12 +131,9 @@ test("the proxy is the client's, and loopback has none", async ({ horon, endpoin
 });
 
 test("SSL_CERT_FILE is the client's, and a connection is reused", async ({ horon, onTestFinished }) => {
-  const [key, cert] = [join(horon.root, "key.pem"), join(horon.root, "cert.pem")];
-  const words = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test";
-  const extensions = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
-  execFileSync("openssl", [...`${words} ${extensions}`.split(" "), "-keyout", key, "-out", cert], { stdio: "pipe" });
+  const { key, cert, keyFile, certFile } = selfSigned(horon.root, "IP:127.0.0.1");
   let connections = 0;
-  const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (request, response) => {
+  const server = createServer({ key, cert }, (request, response) => {
     request.resume().on("end", () => response.end(say("secure").parts.join("")));
   }).on("secureConnection", () => connections++);
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -144,11 +141,11 @@ test("SSL_CERT_FILE is the client's, and a connection is reused", async ({ horon
   const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   horon.configure({ tables: `[providers.tls]\nbase_url = "${url}"\nauth = "none"\ndefault_model = "m"` });
 
-  const trusting = await horon.client({ SSL_CERT_FILE: cert });
+  const trusting = await horon.client({ SSL_CERT_FILE: certFile });
   for (let round = 0; round < 10; round++) await trusting.call("provider.test", { profile: "tls" });
   expect(connections).toBeLessThan(5);
   const attempt = async (env: Record<string, string>) =>
     (await horon.client(env)).call("provider.test", { profile: "tls" });
   await expect(attempt({})).rejects.toThrow(/not trusted.*SSL_CERT_FILE/);
-  await expect(attempt({ SSL_CERT_FILE: key })).rejects.toThrow(/SSL_CERT_FILE.*no PEM certificate/);
+  await expect(attempt({ SSL_CERT_FILE: keyFile })).rejects.toThrow(/SSL_CERT_FILE.*no PEM certificate/);
 });

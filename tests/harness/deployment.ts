@@ -39,12 +39,8 @@ export class Deployment {
     return login.finished;
   }
 
-  /** Leaves the home as `login` does where there is no keychain, without the seconds that its polling takes. */
-  signIn(horon: Installation, { id, email, session }: Person, name = "desk"): void {
-    const account = { url: this.url, id, email, session: { in: "file", token: session } };
-    const private_key = randomBytes(32).toString("base64url");
-    const saved = { format: 1, account, private_key, name, published: false, projects: [], devices: [], computers: [] };
-    horon.write(join(horon.home, "remote.json"), JSON.stringify(saved));
+  signIn(horon: Installation, person: Person, name?: string): void {
+    signIn(horon, this.url, person, name);
   }
 
   /** Signs in, shares the project and publishes. Gives a client at the computer. */
@@ -60,4 +56,12 @@ export class Deployment {
   async close(): Promise<void> {
     await Promise.all([this.accounts.close(), this.relay.close()]);
   }
+}
+
+/** Leaves the home as `login` does where there is no keychain, without the seconds that its polling takes. */
+export function signIn(horon: Installation, url: string, person: Omit<Person, "password">, name = "desk"): void {
+  const account = { url, id: person.id, email: person.email, session: { in: "file", token: person.session } };
+  const private_key = randomBytes(32).toString("base64url");
+  const saved = { format: 1, account, private_key, name, published: false, projects: [], devices: [], computers: [] };
+  horon.write(join(horon.home, "remote.json"), JSON.stringify(saved));
 }

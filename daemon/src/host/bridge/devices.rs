@@ -21,7 +21,7 @@ enum Guard {
     Folder,
     /// It tells nothing of projects, or its handler leaves out those that the caller may not see.
     Handler,
-    /// Only a device that may administer can call it, and that sees every project.
+    /// Only a device that may administer can call it, and such a one sees every project.
     Administer,
 }
 

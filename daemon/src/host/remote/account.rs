@@ -86,8 +86,7 @@ impl Remote {
         let Some(saved) = self.saved_if_any()? else { return Ok(None) };
         let token = self.token().await;
         // The computer is closed first, whatever becomes of the requests.
-        files::if_present(std::fs::remove_file(&self.file)).map_err(|error| cannot("remove", &self.file, error))?;
-        *self.saved.lock() = None;
+        self.forget_all()?;
         self.cut_outdated_visits();
         self.stop().await;
         self.note(|live| (live.token, live.offer) = (None, None));
@@ -99,6 +98,13 @@ impl Remote {
             deployment.revoke(&token).await.and(unregistered)
         };
         Ok(told.await.err().filter(|failure| failure.code != ErrorCode::Auth).map(|failure| failure.message))
+    }
+
+    fn forget_all(&self) -> Result<(), Failure> {
+        let mut saved = self.saved.lock();
+        files::if_present(std::fs::remove_file(&self.file)).map_err(|error| cannot("remove", &self.file, error))?;
+        *saved = None;
+        Ok(())
     }
 
     /// Asks the deployment, and notes a changed address.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
-use tokio::sync::{Mutex, Semaphore, mpsc};
+use tokio::sync::{Mutex, Notify, Semaphore, mpsc};
 
 use super::frame::{ExchangeId, Kind, Reason};
 use super::link::Exchange;
@@ -19,7 +19,8 @@ const WINDOW: usize = 1 << 20;
 const CREDIT_STEP: usize = 256 << 10;
 const STREAM: u8 = 0;
 const CREDIT: u8 = 1;
-/// After a short piece the next bytes gather for this long. That spares the relay messages, and shows it less of a reply's rhythm.
+/// After a short piece the next bytes gather for this long, unless the other end speaks. That spares the relay messages,
+/// and shows it less of a reply's rhythm.
 const GATHERING: Duration = Duration::from_millis(25);
 /// How long the last pieces wait for their reader once the other end has closed.
 const DRAIN_LIMIT: Duration = Duration::from_secs(1);
@@ -109,6 +110,7 @@ impl Channel {
         let allowance = Semaphore::new(WINDOW);
         // What the other end has spent and not been given back. It bounds `unread`.
         let spent = AtomicUsize::new(0);
+        let asked = &Notify::new();
         let sealer = Mutex::new(sealer);
         let send = async |kind: u8, bytes: &[u8]| {
             // Pieces must leave in the order in which they were sealed.
@@ -134,6 +136,7 @@ impl Channel {
             loop {
                 if let Some(piece) = take().await? {
                     pieces.send(piece).map_err(|_| Reason::Done)?;
+                    asked.notify_one();
                 }
             }
         };
@@ -155,7 +158,7 @@ impl Channel {
                 allowance.acquire_many((length + PIECE_COST) as u32).await.map_err(|_| Reason::Done)?.forget();
                 send(STREAM, &buffer[..length]).await?;
                 if length < PIECE_BYTES {
-                    tokio::time::sleep(GATHERING).await;
+                    tokio::time::timeout(GATHERING, asked.notified()).await.ok();
                 }
             }
             Err(Reason::Done)

@@ -269,13 +269,18 @@ fn transport_error(error: reqwest::Error, url: &Url, redactor: &Redactor) -> Err
     let (url, cause) = (redactor.url(url), redactor.text(&root_cause(&error)));
     if !error.is_connect() {
         Error::Broken { url, cause }
-    } else if cause.contains("certificate") {
-        Error::Setup(format!(
-            "{url} is not trusted: {cause}. If a private authority signed it, name that authority's file in SSL_CERT_FILE."
-        ))
     } else if error.is_timeout() {
         Error::Connect { url, cause: "no answer in time".into() }
     } else {
-        Error::Connect { url, cause }
+        not_connected(url, cause)
     }
+}
+
+fn not_connected(url: String, cause: String) -> Error {
+    if !cause.contains("certificate") {
+        return Error::Connect { url, cause };
+    }
+    Error::Setup(format!(
+        "{url} is not trusted: {cause}. If a private authority signed it, name that authority's file in SSL_CERT_FILE."
+    ))
 }

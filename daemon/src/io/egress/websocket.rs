@@ -7,7 +7,7 @@ use tokio_util::either::Either;
 use url::Url;
 
 use super::connection::{Recorded, Route, Target};
-use super::{CONNECT_LIMIT, Egress, Error, host, upstream};
+use super::{CONNECT_LIMIT, Egress, Error, host, not_connected, upstream};
 use crate::io::environment::Environment;
 use crate::io::relay::Stream;
 
@@ -18,7 +18,7 @@ pub type WebSocket = WebSocketStream<Either<Stream, Box<TlsStream<Stream>>>>;
 impl Egress {
     /// `url` has the scheme `http` or `https`. Nothing is opened without its entry in the ledger.
     pub async fn websocket(&self, url: &Url, env: &Environment, recorded: &Recorded) -> Result<WebSocket, Error> {
-        let failed = |cause: String| Error::Connect { url: host(url), cause };
+        let failed = |cause: String| not_connected(host(url), cause);
         let place = url.host().zip(url.port_or_known_default()).ok_or_else(|| failed("it has no host".into()))?;
         let target = Target { host: place.0.to_owned(), port: place.1 };
         let stream = Route::find(target, false, env, None).await?.open(env, recorded).await?;
