@@ -32,7 +32,7 @@ function List({ outbox, session }: { outbox: Outbox; session: string }): ReactNo
   if (!any || (connected && !late)) return null;
   const waiting = connected
     ? "Sending…"
-    : `Waits on this device. It goes when Horon is open here and ${name} is awake.`;
+    : `Waits on this device. It goes when Horon is open here and ${name} can be reached.`;
   return (
     <ul className="unsent" aria-label="Waiting messages">
       {unsent.map(({ prompt, stage }) => (

@@ -48,6 +48,7 @@ export async function showComputer({ id, publicKey, name }: PairedComputer): Pro
   outboxes.set(id, outbox);
   keepSessions(connection, sessions);
   keepPushCurrent(connection);
+  connection.client.onState(({ status }) => status === "connected" && void startInSharedProject(connection));
   addComputer(computer);
   const stop = relay.store.subscribe(({ status, devices }, before) => {
     if (connection.client.state.status === "closed") return stop();
@@ -63,6 +64,14 @@ function keepSessions({ id, client, sessions: { store } }: Connection, kept: Ses
     if (!loaded || client.state.status === "closed") return;
     set(sessionsKey(id), listed(byId).slice(0, KEPT_SESSIONS)).catch(reportFailure);
   });
+}
+
+/** Until there is a session, nothing else says where a new one should work. */
+async function startInSharedProject({ id, call }: Connection): Promise<void> {
+  // If this fails, the person is asked for a folder.
+  const [project] = (await call("device.rights", {}).catch(() => undefined))?.projects ?? [];
+  const { computer, folder } = useView.getState();
+  if (computer === id && folder === null && project) useView.setState({ folder: project });
 }
 
 function patient(transport: Transport): Transport {
