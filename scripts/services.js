@@ -1,9 +1,9 @@
 // `npm run services`: sets up, builds and runs the account service, its site and the relay on this computer.
 
 import { join, resolve } from "node:path";
-import { executable, fail, flags, root, run } from "./run.js";
+import { executable, fail, flags, root } from "./run.js";
 import { buildServices } from "./services/build.js";
-import { setUp, targetFolder } from "./setup.js";
+import { build, setUp, targetFolder } from "./setup.js";
 
 const options = flags(
   { data: { type: "string" }, "build-only": { type: "boolean" }, "no-build": { type: "boolean" } },
@@ -14,7 +14,7 @@ if (!options["no-build"]) buildServices();
 if (options["build-only"]) process.exit(0);
 if (!options["no-build"]) {
   setUp(["daemon"]);
-  run(["cargo", "build", "--package", "horon-relay"]);
+  build("horon-relay");
 }
 
 // This imports packages, which may only just have been installed.

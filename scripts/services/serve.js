@@ -19,8 +19,7 @@ const UPKEEP_MS = 60_000;
 export async function serve(data, relayProgram) {
   mkdirSync(data, { recursive: true, mode: 0o700 });
   const ports = await claimPorts(data);
-  // Each child ends on this process's `exit` event, which a signal alone would skip.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit());
+  exitWhenEnded();
 
   const relay = `http://127.0.0.1:${ports.relay}`;
   const settings = join(data, "settings.env");
@@ -36,13 +35,22 @@ export async function serve(data, relayProgram) {
   });
   const check = await fetch(`${accounts.url}/.well-known/oauth-authorization-server`);
   if (!check.ok) fail(`${(await check.json()).error_description} The settings are in ${settings}.`);
-  const database = join(data, "relay.db");
-  await startRelay(relayProgram, ["--issuer", accounts.url, "--listen", new URL(relay).host, "--database", database]);
+  const addresses = ["--issuer", accounts.url, "--listen", new URL(relay).host];
+  // Its default is for a server, and more than a desktop's limit on open files allows.
+  await startRelay(relayProgram, [...addresses, "--database", join(data, "relay.db"), "--max-connections", "500"]);
   setInterval(() => accounts.upkeep().catch(console.error), UPKEEP_MS);
 
   console.log(`\nSite   ${accounts.url}\nRelay  ${relay}\nMail   ${accounts.mail}\n`);
   console.log(`Create an account on the site, then sign this computer in. Ctrl-C ends the services.\n`);
   console.log(`horon login ${accounts.url}`);
+}
+
+/** Each child ends on this process's `exit` event, which a signal alone would skip. */
+function exitWhenEnded() {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit());
+  // npm passes a signal on only to the shell between it and this process.
+  const shell = process.ppid;
+  if (process.env.npm_lifecycle_event === "services") setInterval(() => isRunning(shell) || process.exit(), 250);
 }
 
 /**

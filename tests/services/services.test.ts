@@ -11,22 +11,23 @@ import { until } from "../harness/until.ts";
 import { connectDevice } from "./stage.ts";
 
 function start(data: string) {
-  const child = spawn("node", ["scripts/services.js", "--no-build", "--data", data], { cwd: root });
-  const ended = once(child, "exit");
+  const child = spawn("npm", ["run", "services", "--", "--no-build", "--data", data], { cwd: root });
+  // The relay shares these pipes, so they close only once it has ended too.
+  const ended = once(child, "close");
   let output = "";
   for (const stream of [child.stdout, child.stderr]) {
     stream.on("data", (piece) => {
       output += piece;
     });
   }
-  const stop = (signal?: NodeJS.Signals) => child.kill(signal) && ended;
+  const stop = () => child.kill() && ended;
   onTestFinished(async () => void (await stop()));
   const url = () =>
     until("the line to sign in with", () => {
       if (child.exitCode !== null) throw new Error(output);
       return /^horon login (\S+)\n/m.exec(output)?.[1];
     });
-  return { url, stop, ended, output: () => output };
+  return { url, stop, output: () => output };
 }
 
 test("it starts all three, writes mail to a folder, ends its children, and comes back as it was", async () => {
@@ -55,7 +56,7 @@ test("it starts all three, writes mail to a folder, ends its children, and comes
 
   const twin = start(data);
   await expect(twin.url()).rejects.toThrow(`The services already run on ${data}`);
-  await first.stop("SIGTERM");
+  await first.stop();
   for (const address of [url, horon_relay]) {
     await until(`${address} to close`, () =>
       fetch(address).then(
