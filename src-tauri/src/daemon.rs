@@ -14,6 +14,7 @@ use login_shell::Environment;
 
 /// How long the tray waits before it looks again for a daemon that it could not reach.
 const PAUSE: Duration = Duration::from_secs(2);
+/// The same for another computer, where each look can be an attempt to connect.
 const HOST_PAUSE: Duration = Duration::from_secs(10);
 
 pub struct Daemon {

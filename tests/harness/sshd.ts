@@ -3,10 +3,11 @@
 
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, copyFileSync, existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { userInfo } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
+import { locate } from "../../scripts/packages.js";
 import type { Endpoint } from "./endpoint.ts";
 import { Installation } from "./installation.ts";
 
@@ -15,10 +16,9 @@ export const REMOTE_KEY = "remote-key-c41d7a02f6";
 
 const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
-/** The absolute path of a program. An ordinary user's path lacks the folders that hold sshd. */
+/** The absolute path of a program. */
 export function findProgram(name: string): string {
-  const folders = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin", "/usr/local/sbin"];
-  const found = folders.map((folder) => join(folder, name)).find(existsSync);
+  const found = locate(name);
   if (!found) throw new Error(`${name} is missing: \`npm test\` installs it.`);
   return found;
 }

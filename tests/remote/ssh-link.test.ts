@@ -45,7 +45,7 @@ test("a turn outlives a cut and an outage, with no event lost or repeated", asyn
   await until("several attempts each", () => sshd.connections >= before + 8);
   sshd.up();
   for (const program of [running, observing]) {
-    expect(await program.finished).toMatchObject({ code: 0, stderr: expect.stringMatching(/was lost.*\n.*again/) });
+    expect(await program.finished).toMatchObject({ code: 0, stderr: expect.stringMatching(/was lost.*again/s) });
     const heard = events(program).filter(({ seq }) => seq);
     const [start = 0, end = 0] = [heard[0]?.seq ?? 0, heard.at(-1)?.seq ?? 0];
     expect([heard[0]?.type, heard.at(-1)?.type]).toEqual(["turn_started", "turn_ended"]);

@@ -150,6 +150,12 @@ test.for([
   },
 );
 
+test("a login shell that fails is reported, and the work goes on", async ({ sshd, there }) => {
+  sshd.remote.write(join(sshd.remote.user, ".profile"), "exit 1\n");
+  const stderr = expect.stringContaining("without the login shell's environment");
+  expect(await there(["sessions", "list"])).toMatchObject({ code: 0, stderr });
+});
+
 test("a missing or older Horon is named as such", async ({ sshd, there }) => {
   const input = `${hello(PROTOCOL_VERSION + 1)}${hello()}${request(1, "later.method")}`;
   const [newer, , lacking] = messages((await there(["stdio"], { input })).stdout);

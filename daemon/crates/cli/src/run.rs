@@ -23,6 +23,7 @@ use system::signals::Interrupts;
 
 /// How long piped input may take before the wait is explained.
 const QUIET_WAIT: Duration = Duration::from_secs(3);
+const SIGNAL_WAIT: Duration = Duration::from_millis(300);
 
 #[derive(Args)]
 pub struct Run {
@@ -79,10 +80,8 @@ impl Run {
         let mut insisting = Interrupts::catch()?;
         let turn = async {
             let client = tokio::select! {
-                // An interrupt at a prompt of `ssh` also makes the connecting fail.
-                biased;
                 () = interrupts.next() => return Err(Error::new(Exit::Interrupted, "").into()),
-                client = connect() => client?,
+                client = connect_or_linger() => client?,
             };
             let turn = self.start(&client, Prompt { text, images, files, options, ..Prompt::default() }).await?;
             let approver = Approver::new(client, interactive);
@@ -137,6 +136,15 @@ impl Run {
         }
         Ok(turn?)
     }
+}
+
+/// Ctrl-C at a prompt of `ssh` makes the connecting fail, and the signal can be heard just after that.
+async fn connect_or_linger() -> Result<Client> {
+    let client = connect().await;
+    if client.is_err() && computer::host().is_some() {
+        tokio::time::sleep(SIGNAL_WAIT).await;
+    }
+    client
 }
 
 /// Why there is no outcome.

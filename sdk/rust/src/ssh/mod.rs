@@ -44,6 +44,8 @@ struct State {
     was_reached: bool,
     /// Why the last attempt failed, and when the next may be made.
     setback: Option<(Problem, Instant)>,
+    /// When the attempts began to fail.
+    away_since: Option<Instant>,
     /// Attempts in a row that have failed in the same way.
     failures: usize,
     /// The last stop that was known when connections were cut. They could not hear of a later one.
@@ -145,14 +147,14 @@ impl Host {
 
     /// The SSH connection. An outage is waited out, but a first attempt and a refusal fail at once.
     async fn link(&self, env: &BTreeMap<String, String>) -> Result<Arc<Link>, Error> {
-        let began = Instant::now();
         loop {
             let mut state = self.state.lock().await;
             let (problem, next) = match self.attempt(&mut state, env).await {
                 Ok(link) => return Ok(link),
                 Err(setback) => setback,
             };
-            if problem.lasts || !state.was_reached || began.elapsed() >= self.patience {
+            let away = state.away_since.get_or_insert_with(Instant::now).elapsed();
+            if problem.lasts || !state.was_reached || away >= self.patience {
                 return Err(Error::Unavailable(problem.message));
             }
             drop(state);
@@ -181,6 +183,7 @@ impl Host {
                     (self.notices)(&format!("Connected to {} again.", self.name));
                 }
                 state.setback = None;
+                state.away_since = None;
                 Ok(state.link.insert(Link::start(self.name.clone(), input, output)).clone())
             }
             Err(problem) => {

@@ -73,7 +73,7 @@ pub async fn connect(
     match await_greeting(host, &mut output, &mut words).await {
         Greeting::Heard => {
             ssh.0 = None;
-            tokio::spawn(async move { while words.hear().await.is_some() {} });
+            tokio::spawn(words.pass_on(host.notices));
             Ok((input, output))
         }
         Greeting::Ended => {
@@ -202,6 +202,18 @@ impl Words {
             self.kept.drain(..self.kept.len().saturating_sub(KEPT_LINES));
         }
         Some(())
+    }
+
+    /// Reads to the end, and shows what Horon itself says over there, such as that the login shell has failed.
+    async fn pass_on(mut self, notices: fn(&str)) {
+        loop {
+            if self.found {
+                self.show(notices);
+            }
+            if self.hear().await.is_none() {
+                return;
+            }
+        }
     }
 
     fn show(&mut self, notices: fn(&str)) {
