@@ -97,6 +97,8 @@ async function travel({ phone, deployment, person, horon, endpoint, inMidTurn, c
   const pane = page.getByRole("complementary");
   await pane.locator(".diff-line[data-kind=added]", { hasText: AFTER.trim() }).waitFor();
   await pane.locator(".diff-line[data-kind=removed]", { hasText: BEFORE.trim() }).waitFor();
+  await pane.locator(".diff-line[data-kind=added]").tap();
+  await pane.getByLabel("Your comment on line 1").fill("Too long a name");
   await check?.("changes");
   await phone.tap("Undo");
   await phone.see("All undone");

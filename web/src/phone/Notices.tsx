@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { OnComputer } from "../computers/OnComputer.tsx";
 import { reasonOf } from "../relay/index.ts";
-import { useComputers } from "../state/computers.ts";
+import { useComputers, useSeveralComputers } from "../state/computers.ts";
 import { type Explanation, useComputer, useConnectionState } from "../state/connection.ts";
 import { useRights } from "../state/rights.ts";
 import { useSessions } from "../state/sessions.ts";
@@ -29,11 +29,14 @@ export function Notices(): ReactNode {
 
 function Trouble({ first }: { first: boolean }): ReactNode {
   const { name, connection } = useComputer();
+  const several = useSeveralComputers();
   const { error } = useConnectionState();
   const { administer, projects } = useRights();
   const empty = useSessions(({ loaded, byId }) => loaded && Object.keys(byId).length === 0);
   // The relay is the same for all computers, so once is enough.
   if (reasonOf(error) === "relay_away" && !first) return null;
+  // Of several computers some usually sleep, and their headings say so.
+  if (reasonOf(error) === "asleep" && several) return null;
   const unshared = `${name} shares no project yet. In a project's folder there, run \`horon remote share\`.`;
   const idle = empty && !administer && projects.length === 0 ? { text: unshared } : undefined;
   const notice: Explanation | undefined = error ? (connection.explain?.(error) ?? { text: error.message }) : idle;

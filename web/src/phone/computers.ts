@@ -146,20 +146,21 @@ export async function unpair(id: string): Promise<void> {
 
 export async function forget(ids: string[]): Promise<void> {
   usePaired.setState(({ computers }) => ({ computers: computers.filter(({ id }) => !ids.includes(id)) }));
+  const last = usePaired.getState().computers.length === 0;
+  if (last) {
+    await retireDevice();
+    await setNotifications(false).catch(reportFailure);
+    usePaired.setState({ notifications: null });
+  }
   for (const id of ids) await eraseComputer(id);
-  if (usePaired.getState().computers.length > 0) return;
-  await setNotifications(false);
-  usePaired.setState({ notifications: null });
-  await retireDevice();
+  if (!last) return;
   useView.persist.clearStorage();
   location.reload();
 }
 
 async function eraseComputer(id: string): Promise<void> {
   const connection = findComputer(id)?.connection;
-  for (const session of Object.keys(connection?.sessions.store.getState().byId ?? {})) {
-    if (connection) forgetUnsent(connection.keyOf(session));
-  }
+  for (const session of Object.keys(connection?.sessions.store.getState().byId ?? {})) forgetUnsent(`${id}/${session}`);
   removeComputer(id);
   outboxes.delete(id);
   const isDraft = (key: IDBValidKey) => String(key).startsWith(`draft:${id}/`);

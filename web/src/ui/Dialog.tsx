@@ -18,6 +18,11 @@ interface DialogProps {
   children: ReactNode;
 }
 
+/** The dialog itself takes the focus, before any field in it can bring up the on-screen keyboard. */
+function keepKeyboardDown(dialog: HTMLElement | null): void {
+  if (touch) dialog?.focus();
+}
+
 /** A modal dialog, open for as long as it is mounted. The focus returns to where it was. */
 export function Dialog({ title, onClose, size = "small", bare, cancel, footer, children }: DialogProps): ReactNode {
   const [opener] = useState(document.activeElement);
@@ -27,11 +32,6 @@ export function Dialog({ title, onClose, size = "small", bare, cancel, footer, c
     useDialogs.setState((open) => [...open, dialog], true);
     return () => useDialogs.setState((open) => open.filter((other) => other !== dialog), true);
   }, []);
-  const takeFocus = (event: Event) => {
-    if (!touch) return;
-    event.preventDefault();
-    (event.target as HTMLElement).focus();
-  };
   const returnFocus = (event: Event) => {
     event.preventDefault();
     if (touch || document.activeElement !== document.body) return;
@@ -46,7 +46,7 @@ export function Dialog({ title, onClose, size = "small", bare, cancel, footer, c
           className="dialog"
           data-size={size}
           aria-describedby={undefined}
-          onOpenAutoFocus={takeFocus}
+          ref={keepKeyboardDown}
           onCloseAutoFocus={returnFocus}
         >
           {bare ? (
