@@ -123,6 +123,8 @@ test("signing out everywhere takes a computer off the relay, and signing in agai
   await until("the sign-out", async () => (await desk.call("remote.get", {})).account === null);
   expect((await horon.cli(["remote", "status"])).stdout).toContain(`login ${deployment.url}`);
 
+  await desk.call("account.login", { url: deployment.url });
+  expect(await desk.call("account.cancel", {})).toMatchObject({ login: null, devices: [{ name: "phone" }] });
   await deployment.login(horon, await deployment.accounts.signIn(owner));
   await expect.poll(() => desk.call("remote.get", {})).toMatchObject({ online: true, devices: [{ name: "phone" }] });
 });

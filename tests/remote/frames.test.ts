@@ -62,9 +62,7 @@ test("a frame that is altered, left out, reordered or repeated ends its channel,
   expect(entries.filter(({ connection }) => connection?.failure?.includes("altered, repeated"))).toHaveLength(4);
 });
 
-test("noise and a flood of attempts are refused, and an open channel goes on", async ({ phone, newDevice }) => {
-  const client = phone.client();
-  await client.call("device.rights", {});
+test("noise and a flood of attempts are refused, and keep no paired device out", async ({ phone, newDevice }) => {
   const noisy = await newDevice();
   await noisy.relay.settled();
   for (let count = 0; count < 300; count++) {
@@ -72,7 +70,7 @@ test("noise and a flood of attempts are refused, and an open channel goes on", a
   }
   await expect.poll(() => noisy.reasons).toContain("busy");
   expect(new Set(noisy.reasons)).toEqual(new Set(["bad_code", "unpaired", "done", "busy"]));
-  expect(await client.call("device.rights", {})).toMatchObject({ device: phone.identity.id });
+  expect((await greeted(phone)).lines[0]).toContain('"protocol":1');
 });
 
 test("far more than the window crosses in both directions, and none of it can be read on the way", async ({
@@ -99,12 +97,13 @@ test("a letter waits for a sleeping computer and runs once; one that is altered,
 }) => {
   const { id } = await desk.call("session.create", { cwd: horon.project });
   const { id: full } = await desk.call("session.create", { cwd: horon.project, settings: { mode: "full" } });
+  const [{ paired = 0 } = {}] = (await desk.call("remote.get", {})).devices;
   desk.close();
   await horon.cli(["stop"]);
   await phone.sees(false);
   const now = Date.now();
   const send = (time: number, text: string, session = id) => phone.letter(time, { session, id: text, text });
-  await send(now - 8 * 24 * 3600_000, "old");
+  await send(paired - 1, "from before the pairing");
   await send(now, "first");
   await send(now - 1, "out of order");
   await send(now + 1, "full", full);

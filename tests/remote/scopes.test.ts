@@ -1,9 +1,9 @@
 // What a paired device may do, and where.
 
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Change, Client, Decision, Methods } from "@horon/sdk";
-import { type Call, call, expect, REPOSITORY, say, until } from "../harness/index.ts";
+import { type Call, call, expect, Gate, REPOSITORY, say, until } from "../harness/index.ts";
 import { test } from "./stage.ts";
 
 type Method = keyof Methods;
@@ -67,6 +67,7 @@ test("every method is closed to a device but those that are listed, and none rea
   for (const session of [undefined, "daemon"])
     expect(await outcome(client, "egress.list", { session })).toBe("not_found");
 
+  await desk.call("session.delete", { session: (await desk.call("session.create", { cwd: hidden })).id });
   const shared = await desk.call("session.create", { cwd: horon.project });
   await until("the change", () => changes.some((change) => change.type === "session"));
   const seen = [
@@ -78,13 +79,14 @@ test("every method is closed to a device but those that are listed, and none rea
     await client.call("folders.list", {}),
   ];
   expect(JSON.stringify(seen)).toContain(shared.id);
-  expect(JSON.stringify(seen)).not.toMatch(new RegExp(`hidden|needle|${id}`));
+  expect(JSON.stringify(seen)).not.toMatch(new RegExp(`hidden|needle|session_removed|${id}`));
   expect(JSON.stringify(await desk.call("usage.get", {}))).toContain("hidden");
   expect(await client.call("folders.list", { path: horon.project })).toMatchObject({ parent: null });
 });
 
 test("a device cannot widen what the agent may do", async ({ horon, desk, phone }) => {
   horon.configure({ tables: '[providers.other]\nbase_url = "https://a.test"\napi_key_command = "echo plain-key"' });
+  horon.write(horon.configFile, horon.read(horon.configFile).replace("[provider]", "[provider]\nmax_turn_cost = 5"));
   for (const hello of [{ env: { PATH: "/x" } }, { binary: "/x" }]) {
     const lines: string[] = [];
     const connection = await phone.transport.open({ line: (line) => lines.push(line), closed() {} }, { launch: false });
@@ -95,6 +97,8 @@ test("a device cannot widen what the agent may do", async ({ horon, desk, phone 
   const cwd = horon.project;
   const { id: session } = await client.call("session.create", { cwd });
   const { id: full } = await desk.call("session.create", { cwd, settings: { mode: "full" } });
+  const lib = dirname(horon.write("../lib/a.txt", ""));
+  const { id: added } = await desk.call("session.create", { cwd, settings: { folders: [{ path: lib }] } });
   const prompt = { session, id: "1", text: "Go." };
   const attempts: [Method, unknown][] = [
     ["session.create", { cwd, settings: { mode: "full" } }],
@@ -111,6 +115,9 @@ test("a device cannot widen what the agent may do", async ({ horon, desk, phone 
     ["trust.set", { cwd }],
     ["tools.offer", { session, tools: [] }],
     ["session.delete", { session }],
+    ["worktree.merge", { session }],
+    ["session.prompt", { ...prompt, session: added }],
+    ["session.prompt", { ...prompt, options: { max_cost: 100 } }],
   ];
   for (const [method, params] of attempts)
     expect(await outcome(client, method, params), JSON.stringify(params)).toBe("forbidden");
@@ -146,6 +153,40 @@ test("a device allows what stays in the project, and can only deny what amounts 
   expect([await answer(approval.id, "always"), await answer(approval.id, "allow")]).toEqual(["forbidden", "done"]);
   await session.events.next("turn_ended");
   expect(horon.git("status", "--porcelain")).toBe("?? a.txt\n");
+});
+
+test("a device gets nothing of what the person granted to a turn, an edit or a worktree's set-up", async ({
+  horon,
+  endpoint,
+  desk,
+  phone,
+}) => {
+  horon.write(".horon/config.toml", `[worktree]\nsetup = "touch ${horon.user}/set-up"\n`);
+  horon.commitProject();
+  await horon.cli(["trust", "--yes"]);
+  const client = phone.client();
+  const made = await client.call("session.create", { cwd: horon.project, worktree: true });
+  expect(JSON.stringify(await client.call("session.history", { session: made.id }))).toContain("set-up was not run");
+  expect(horon.exists(`${horon.user}/set-up`)).toBe(false);
+  await desk.call("session.create", { cwd: horon.project, worktree: true });
+  expect(horon.exists(`${horon.user}/set-up`)).toBe(true);
+
+  const { id: session, prompt, events } = await horon.session();
+  const outside = join(horon.user, "notes.txt");
+  const gate = new Gate();
+  const write = (path: string) => call("write", { path, content: "x" });
+  endpoint.script(write(outside), write("a.txt"), say("Done", gate.wait));
+  await prompt("Go.", { options: { allow: [`write(${outside})`] } });
+  const { seq } = await events.next("user_message");
+  await gate.reached;
+  expect(await outcome(client, "session.prompt", { session, id: "2", text: "Now this.", delivery: "steer" })).toBe(
+    "forbidden",
+  );
+  gate.open();
+  await events.next("turn_ended");
+  expect(await outcome(client, "session.rewind", { session, before: seq, undo_edits: true })).toBe("forbidden");
+  const undos = await Promise.all([1, 2].map(() => outcome(client, "session.undo", { session, force: true })));
+  expect([undos.sort(), horon.exists("a.txt"), horon.exists(outside)]).toEqual([["done", "forbidden"], false, true]);
 });
 
 test("rights that change at the computer count at once, and the account stays closed even to an administrator", async ({

@@ -25,6 +25,7 @@ pub async fn create_session(
     created: Created,
     mut opening: Vec<Body>,
     env: &Environment,
+    may_set_up: bool,
 ) -> Result<Arc<Session>, Failure> {
     let services = &sessions.services;
     let project = Project::find(&created.cwd);
@@ -40,6 +41,10 @@ pub async fn create_session(
     if let Some(root) = &made.worktree.root
         && let Some(command) = services.permissions.setup_command(&project, root)
     {
+        if !may_set_up {
+            let text = "The worktree's set-up was not run: it runs outside the sandbox, which a paired device may not ask for.";
+            return session.record(Body::Warning { text: text.into() }).map(|()| session);
+        }
         let keyless = env.without(&services.key_variables(&*services.config.get()?));
         // The command may write the very files that the secrets are learned from.
         let mask = |output: &str| session.masker(env).map(|masker| masker.mask(output).text).unwrap_or_default();

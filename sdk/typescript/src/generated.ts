@@ -68,6 +68,7 @@ export interface Methods {
   "auth.remove": { params: RemoveKey; result: Empty };
   "auth.status": { params: GetAuthStatus; result: AuthStatus };
   "account.login": { params: Login; result: Remote };
+  "account.cancel": { params: CancelLogin; result: Remote };
   "account.logout": { params: Logout; result: LoggedOut };
   "account.whoami": { params: WhoAmI; result: Account };
   "remote.get": { params: GetRemote; result: Remote };
@@ -362,7 +363,11 @@ export type GetLocal = Record<string, never>;
  */
 export type GetAuthStatus = Record<string, never>;
 /**
- * Gives up a sign-in that waits. If there is none, it signs out, ends the publishing and forgets every pairing.
+ * Gives up the sign-in that waits.
+ */
+export type CancelLogin = Record<string, never>;
+/**
+ * Signs out, ends the publishing and forgets every pairing.
  */
 export type Logout = Record<string, never>;
 /**

@@ -58,7 +58,8 @@ async fn logout(client: &agent_sdk::Client, json: bool) -> Result {
         (Some(problem), Some(Account { url, .. })) => {
             say!("Signed out here, but the deployment was not told: {problem}\nEnd the session at {url}/dashboard.")
         }
-        (_, Some(_)) => say!("Signed out."),
-        (_, None) => say!("Nobody is signed in."),
+        // With a problem, it had been signed out from elsewhere, and still had its pairings.
+        (_, None) if before.problem.is_none() => say!("Nobody is signed in."),
+        _ => say!("Signed out."),
     }
 }

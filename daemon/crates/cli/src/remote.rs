@@ -110,10 +110,11 @@ async fn publish(client: &Client, folders: Vec<PathBuf>, name: Option<String>) -
         client.call(ShareProject { cwd: folder(Some(named))?, shared: true }).await?;
     }
     let remote = client.call(Publish { name }).await?;
+    if !remote.projects.is_empty() {
+        return Ok(remote);
+    }
     let cwd = folder(None)?;
-    if !remote.projects.is_empty()
-        || !client.call(GetGitStatus { cwd: cwd.clone() }).await.is_ok_and(|git| git.root.is_some())
-    {
+    if !client.call(GetGitStatus { cwd: cwd.clone() }).await.is_ok_and(|git| git.root.is_some()) {
         return Ok(remote);
     }
     // A repository that holds the whole home is refused, and the summary then says how to share a project.

@@ -130,6 +130,7 @@ methods! {
     repeatable "auth.status" GetAuthStatus -> AuthStatus;
 
     once "account.login" Login -> Remote;
+    repeatable "account.cancel" CancelLogin -> Remote;
     once "account.logout" Logout -> LoggedOut;
     repeatable "account.whoami" WhoAmI -> Account;
     repeatable "remote.get" GetRemote -> Remote;

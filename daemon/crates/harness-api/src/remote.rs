@@ -80,7 +80,11 @@ pub struct Login {
     pub url: String,
 }
 
-/// Gives up a sign-in that waits. If there is none, it signs out, ends the publishing and forgets every pairing.
+/// Gives up the sign-in that waits.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CancelLogin {}
+
+/// Signs out, ends the publishing and forgets every pairing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Logout {}
 

@@ -93,6 +93,13 @@ impl Session {
         withdrawn.map(drop)
     }
 
+    /// Whether the running turn or a queued prompt has brought rules or servers of its own.
+    pub fn has_grants(&self) -> bool {
+        let state = self.state.lock();
+        let mut requests = state.turn.iter().map(|running| &running.request).chain(state.queued_requests.values());
+        requests.any(|request| !request.options.allow.is_empty() || !request.options.mcp_servers.is_empty())
+    }
+
     /// Records the tools that a client offers, so that the model's tool list holds across a reload. Gives the requests
     /// for them, which end when a later offer has taken over and their calls have ended.
     pub async fn offer(

@@ -2,26 +2,29 @@
 
 use std::sync::Arc;
 
-use harness_api::Failure;
+use harness_api::{ErrorCode, Failure};
 use session_store::record::{Body, Record, TurnStatus};
 use session_store::{SessionId, Store};
 
 use super::Session;
 use super::tracking::recordable;
+use crate::boundary::permissions::Boundary;
 use crate::io::failure::{invalid, storage};
 use crate::workspace::restore::{RestoreTo, Restored};
 
 #[derive(Clone, Copy)]
-pub struct Rewind {
+pub struct Rewind<'a> {
     /// The seq of the first message to take back.
     pub before: u64,
     pub undoes_changes: bool,
     /// Whether a running turn is stopped for it, once nothing else is seen to be in the way.
     pub stops_turn: bool,
+    /// It limits the files that may change, if the caller has such a limit.
+    pub within: Option<&'a Boundary>,
 }
 
 impl Session {
-    pub async fn rewind(self: &Arc<Self>, rewind: Rewind) -> Result<(), Failure> {
+    pub async fn rewind(self: &Arc<Self>, rewind: Rewind<'_>) -> Result<(), Failure> {
         let _command = self.commands.lock().await;
         if rewind.stops_turn && self.status()?.running {
             self.rewind_files(rewind, true)?;
@@ -42,8 +45,9 @@ impl Session {
     }
 
     /// Takes changes back or makes them again, and lets the model know.
-    pub async fn restore(&self, to: RestoreTo, force: bool) -> Result<Restored, Failure> {
+    pub async fn restore(&self, to: RestoreTo, force: bool, within: Option<&Boundary>) -> Result<Restored, Failure> {
         let _command = self.commands.lock().await;
+        self.require_within(&to, within)?;
         let seq = self.status()?.summary.last_seq;
         let mut restored = self.workspace.points.restore(&to, seq, force)?;
         crate::io::memory::give_back();
@@ -62,9 +66,19 @@ impl Session {
             return Ok((from, Restored::default()));
         }
         let (points, to) = (&self.workspace.points, RestoreTo::Rewind { from, calls: self.changing_calls(from)? });
+        self.require_within(&to, rewind.within)?;
         let restored =
             if is_trial { points.dry_run(&to).map(|()| Restored::default()) } else { points.restore(&to, from, false) };
         Ok((from, restored?))
+    }
+
+    fn require_within(&self, to: &RestoreTo, within: Option<&Boundary>) -> Result<(), Failure> {
+        let Some(boundary) = within else { return Ok(()) };
+        let edited = self.workspace.points.edited_files(to)?;
+        let Some(path) = edited.iter().find(|path| !boundary.allows(path, true)) else { return Ok(()) };
+        let message =
+            format!("{} is protected or outside the project. Restore it at the computer itself.", path.display());
+        Err(Failure::new(ErrorCode::Forbidden, message))
     }
 
     /// The calls from the seq `from` on that changed files.

@@ -40,12 +40,12 @@ listed! {
     Session: GetSession UpdateSession GetHistory Subscribe ExportSession GetBlob ForkSession RewindSession
         Prompt Resume Compact Cancel EditQueued WithdrawQueued AnswerApproval
         Undo Redo Restore ListPoints GetPoint ListEdits ListJobs StopJob ListEgress GetEgress
-        DraftCommitMessage MergeWorktree GetWorktreeLosses GetSessionLosses;
+        DraftCommitMessage GetWorktreeLosses GetSessionLosses;
     SessionIfAny: ChooseModel;
     Folder: CreateSession GetCatalog ListRules GetTrust FindFiles GetGitStatus GetGitDiff Commit;
     Handler: Watch Unsubscribe ListSessions SearchSessions GetUsage ListFolders GetConfig ListPresets ListModels
         GetRights SetPush Unpair;
-    Administer: GetDaemonInfo DeleteSession RemoveWorktree AddRule RemoveRule SetTrust EditConfig ListMcpServers
+    Administer: GetDaemonInfo DeleteSession MergeWorktree RemoveWorktree AddRule RemoveRule SetTrust EditConfig ListMcpServers
         DiscoverProviders TestProvider GetLocal DownloadModel SetKey RemoveKey GetAuthStatus
         GetTelemetry SetTelemetry GetCloud ConfigureCloud SyncCloud;
 }

@@ -6,7 +6,7 @@ use harness_api::{
     SearchSessions, SessionInfo,
 };
 
-use super::{Caller, page_size, sessions};
+use super::{Caller, confinement, page_size, sessions};
 use crate::engine::services::Notice;
 use crate::engine::session::Rewind;
 use crate::host::wire;
@@ -55,6 +55,12 @@ pub async fn rewind(caller: &Caller, params: RewindSession) -> Result<Empty, Fai
     if params.undo_edits {
         session.require_worktree()?;
     }
-    let rewind = Rewind { before: params.before, undoes_changes: params.undo_edits, stops_turn: params.stop };
+    let within = confinement::boundary(caller, &session)?;
+    let rewind = Rewind {
+        within: within.as_deref(),
+        before: params.before,
+        undoes_changes: params.undo_edits,
+        stops_turn: params.stop,
+    };
     session.rewind(rewind).await.map(|()| Empty {})
 }

@@ -7,6 +7,7 @@ mod auth;
 mod caller;
 mod cloud;
 mod config;
+mod confinement;
 mod connection;
 mod daemon;
 mod devices;

@@ -5,11 +5,12 @@ use harness_api::{
     Accepted, AnswerApproval, Cancel, Compact, Delivery, EditQueued, Empty, ErrorCode, Failure, ImageData, Prompt,
     Resume, TurnOptions, WithdrawQueued, limits,
 };
-use session_store::record::{Access, Answer, Approval, Decision, Mode, Subject, Topic, TurnStatus};
+use session_store::record::{Answer, Decision, TurnStatus};
 
+use super::confinement::{require_may_allow, require_may_direct};
 use super::{Caller, Scope};
 use crate::boundary::permissions;
-use crate::engine::session::{Message, Session, TurnRequest};
+use crate::engine::session::{Message, TurnRequest};
 use crate::host::wire;
 use crate::io::failure::invalid;
 use crate::io::files;
@@ -75,7 +76,7 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
     let question = session.open_question(&params.approval)?;
     match decision {
         Decision::Always => caller.require(Scope::Administer, "save a rule")?,
-        Decision::Allow if caller.scope < Scope::Administer => require_contained(caller, &session, &question.topic)?,
+        Decision::Allow => require_may_allow(caller, &session, &question.topic)?,
         _ => {}
     }
     let message = match params.message.filter(|message| decision == Decision::Deny && !message.trim().is_empty()) {
@@ -86,33 +87,6 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
         None => None,
     };
     session.answer(&params.approval, Answer::Approval { decision, message }).await.map(|()| Empty {})
-}
-
-/// Whoever tells the model what to do in the full mode has full access.
-fn require_may_direct(caller: &Caller, session: &Session) -> Result<(), Failure> {
-    if caller.scope < Scope::Administer && session.status()?.summary.settings.mode == Mode::Full {
-        let message = "This session has full access, so a paired device may not prompt it. Choose another mode first.";
-        return Err(Failure::new(ErrorCode::Forbidden, message));
-    }
-    Ok(())
-}
-
-/// A file that the workspace mode would ask about can hold a key, lift a rule or run later, which amounts to full access.
-fn require_contained(caller: &Caller, session: &Session, topic: &Topic) -> Result<(), Failure> {
-    let allows = |path, writing| {
-        session.boundary(Mode::Workspace, &*caller.config()?, &[], &caller.env).map(|it| it.allows(path, writing))
-    };
-    let Topic::Approval(Approval { subject, .. }) = topic else { return Err(caller.refusal("answer this question")) };
-    let refused = match subject {
-        Subject::Command { access: Access::Full, .. } => "grant full access",
-        Subject::Read { path } if !allows(path, false)? => "allow reading outside the project",
-        Subject::Write { diff } if !allows(&diff.path, true)? => {
-            "allow a change to a protected file or outside the project"
-        }
-        Subject::Unknown => "answer this question",
-        _ => return Ok(()),
-    };
-    Err(caller.refusal(refused))
 }
 
 fn steers(delivery: Delivery) -> Result<bool, Failure> {
@@ -132,6 +106,10 @@ fn turn_request(caller: &Caller, options: TurnOptions) -> Result<TurnRequest, Fa
     }
     if options.max_cost.is_some_and(|usd| !base::config::is_cost_limit(usd)) {
         return Err(invalid("max_cost must be above 0, in dollars."));
+    }
+    if options.max_cost.zip(caller.config().ok().and_then(|it| it.max_turn_cost)).is_some_and(|(own, most)| own > most)
+    {
+        caller.require(Scope::Administer, "raise the limit on a turn's cost")?;
     }
     Ok(TurnRequest { env: caller.env.clone(), options, compact: false })
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use base::policy::Project;
 use harness_api::{
-    Account, AllowDevice, Empty, ErrorCode, Failure, GetRemote, GetRights, JoinComputer, LeaveComputer, LoggedOut,
-    Login, Logout, OfferPairing, PairedComputer, Pairing, Publish, Remote, RevokeDevice, Rights, SetPush, ShareProject,
-    Unpair, Unpublish, WhoAmI,
+    Account, AllowDevice, CancelLogin, Empty, ErrorCode, Failure, GetRemote, GetRights, JoinComputer, LeaveComputer,
+    LoggedOut, Login, Logout, OfferPairing, PairedComputer, Pairing, Publish, Remote, RevokeDevice, Rights, SetPush,
+    ShareProject, Unpair, Unpublish, WhoAmI,
 };
 
 use super::{Caller, Scope, sessions};
@@ -19,6 +19,11 @@ pub async fn get(caller: &Caller, _: GetRemote) -> Result<Remote, Failure> {
 
 pub async fn login(caller: &Caller, params: Login) -> Result<Remote, Failure> {
     caller.remote.login(&params.url, &caller.env).await?;
+    caller.remote.describe()
+}
+
+pub async fn cancel_login(caller: &Caller, _: CancelLogin) -> Result<Remote, Failure> {
+    caller.remote.cancel_login();
     caller.remote.describe()
 }
 

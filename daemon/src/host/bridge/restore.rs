@@ -7,7 +7,7 @@ use harness_api::{
     Restored, SessionId, Undo,
 };
 
-use super::Caller;
+use super::{Caller, confinement};
 use crate::engine::session::MOST_PATHS;
 use crate::host::wire;
 use crate::workspace::restore::{Action, Header, RestoreTo};
@@ -27,7 +27,7 @@ pub async fn restore(caller: &Caller, params: Restore) -> Result<Restored, Failu
 async fn restore_to(caller: &Caller, session: &SessionId, to: RestoreTo, force: bool) -> Result<Restored, Failure> {
     let session = caller.root_session(session)?;
     session.require_worktree()?;
-    let restored = session.restore(to, force).await?;
+    let restored = session.restore(to, force, confinement::boundary(caller, &session)?.as_deref()).await?;
     let (listed, unlisted) = restored.paths.split_at(restored.paths.len().min(MOST_PATHS));
     Ok(Restored {
         paths: wire::paths(listed),

@@ -84,6 +84,7 @@ routes! {
     Administer GetAuthStatus => auth::status,
 
     Administer Login => remote::login,
+    Administer CancelLogin => remote::cancel_login,
     Administer Logout => remote::logout,
     Administer WhoAmI => remote::whoami,
     Administer GetRemote => remote::get,
@@ -105,7 +106,7 @@ routes! {
     Work GetGitDiff => project::diff,
     Work DraftCommitMessage => project::draft_message,
     Work Commit => project::commit,
-    Work MergeWorktree => project::merge,
+    Administer MergeWorktree => project::merge,
     Work GetWorktreeLosses => project::losses,
     Administer RemoveWorktree => project::remove,
 

@@ -35,7 +35,8 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
     opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
     let created = Created { project: project.main, cwd, agent, ..Created::default() };
     let session = if params.worktree {
-        worktrees::create_session(&caller.sessions, created, opening, &caller.env).await?
+        worktrees::create_session(&caller.sessions, created, opening, &caller.env, caller.scope == Scope::Administer)
+            .await?
     } else {
         caller.sessions.create(created, opening)?
     };

@@ -121,6 +121,8 @@ pub fn watch(caller: &Caller, outbox: Outbox) -> Feed {
                         Err(_) => vec![Change::Sessions],
                     }
                 }
+                // There is no telling any more whether its project was shared.
+                Ok(Notice::Removed(_)) if caller.shared_projects().is_some() => vec![Change::Sessions],
                 Ok(Notice::Removed(id)) => vec![Change::SessionRemoved { session: wire::id(&id) }],
                 Ok(Notice::Sessions) => vec![Change::Sessions],
                 Ok(Notice::Config) => vec![Change::Config],

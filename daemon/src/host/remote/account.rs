@@ -78,11 +78,13 @@ impl Remote {
         Ok(())
     }
 
+    pub fn cancel_login(&self) {
+        self.note(|live| live.login = None);
+    }
+
     /// Gives the reason if the deployment could not be told.
     pub async fn logout(self: &Arc<Self>, env: &Environment) -> Result<Option<String>, Failure> {
-        if self.note(|live| live.login.take()).is_some_and(|attempt| attempt.shown.error.is_none()) {
-            return Ok(None);
-        }
+        self.cancel_login();
         let Some(saved) = self.saved_if_any()? else { return Ok(None) };
         let token = self.token().await;
         // The computer is closed first, whatever becomes of the requests.

@@ -16,7 +16,8 @@ use crate::engine::services::Notice;
 use crate::io::threads::on_own_thread;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// Each attempt is a line in the ledger, also on a computer that is offline for days.
+const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 /// An unpublished computer keeps the connection this long after its last use.
 const LINGER: Duration = Duration::from_secs(60);
 const STOP_LIMIT: Duration = Duration::from_secs(3);

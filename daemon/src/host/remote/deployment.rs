@@ -217,6 +217,9 @@ impl Deployment {
 
 async fn send(egress: &Egress, mut request: Request) -> Result<Answer, Failure> {
     request.follow_redirects = false;
+    // The account's page names each sign-in by this.
+    let agent = format!("horon/{} ({})", env!("CARGO_PKG_VERSION"), std::env::consts::OS);
+    request.headers.extend(agent.parse().map(|agent| (header::USER_AGENT, agent)));
     let url = request.url.clone();
     let late = Failure::new(ErrorCode::Unreachable, format!("{} did not answer in time.", egress::host(&url)));
     let exchange = async {

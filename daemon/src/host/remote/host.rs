@@ -1,5 +1,6 @@
 //! The published computer's answer to frames that begin something: a pairing, a channel or a letter.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +17,7 @@ use super::link::{Exchange, Link};
 use super::saved::Saved;
 use super::sealing::{DeviceId, PublicKey, Purpose};
 use super::visits::Visit;
+use crate::io::threads::on_own_thread;
 
 /// So many pairings and channels may be tried in `SPAN`. Each costs some milliseconds before its sender is known.
 const MOST_ATTEMPTS: u32 = 50;
@@ -28,7 +30,8 @@ const LETTER_LIMIT: Duration = Duration::from_secs(10);
 pub struct Host {
     remote: Arc<Remote>,
     pub link: Arc<Link>,
-    attempts: u32,
+    /// By paired device. All others share one count, so that they cannot keep those out.
+    attempts: HashMap<Option<DeviceId>, u32>,
     counted_since: Instant,
 }
 
@@ -40,7 +43,7 @@ struct Letter {
 
 impl Host {
     pub fn new(remote: Arc<Remote>, link: Arc<Link>) -> Self {
-        Self { remote, link, attempts: 0, counted_since: Instant::now() }
+        Self { remote, link, attempts: HashMap::new(), counted_since: Instant::now() }
     }
 
     /// If this fails, the frame is not acknowledged, and the relay sends it again.
@@ -51,14 +54,14 @@ impl Host {
             Kind::Close => return Ok(()),
             Kind::Letter => return self.take_letter(&saved, from, &body).await,
             Kind::Accept | Kind::Start | Kind::Data => Reason::Done,
-            _ if !self.has_room() => Reason::Busy,
+            _ if !self.has_room(saved.device(from).map(|_| from)) => Reason::Busy,
             _ if !saved.published => Reason::Off,
             Kind::Pair => self.remote.take_pairing(&saved, from, &body),
             Kind::Open => match saved.device(from).map(|device| device.key.clone()) {
                 None => Reason::Unpaired,
                 Some(device) => {
                     let exchange = self.link.exchange(from, exchange);
-                    self.link.channels.spawn(serve(self.remote.clone(), saved, device, exchange, body));
+                    self.link.channels.spawn(on_own_thread(serve(self.remote.clone(), saved, device, exchange, body)));
                     return Ok(());
                 }
             },
@@ -67,12 +70,13 @@ impl Host {
         Ok(())
     }
 
-    fn has_room(&mut self) -> bool {
+    fn has_room(&mut self, sender: Option<DeviceId>) -> bool {
         if self.counted_since.elapsed() > SPAN {
-            (self.attempts, self.counted_since) = (0, Instant::now());
+            (self.attempts, self.counted_since) = (HashMap::new(), Instant::now());
         }
-        self.attempts = self.attempts.saturating_add(1);
-        self.attempts <= MOST_ATTEMPTS
+        let attempts = self.attempts.entry(sender).or_default();
+        *attempts = attempts.saturating_add(1);
+        *attempts <= MOST_ATTEMPTS
     }
 
     async fn take_letter(&self, saved: &Saved, from: DeviceId, body: &[u8]) -> Result<(), Failure> {

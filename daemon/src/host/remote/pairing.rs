@@ -96,7 +96,8 @@ impl Remote {
         let name = Some(short_name(&introduction.name)).filter(|name| !name.is_empty()).unwrap_or("Unnamed".into());
         let (platform, paired) = (short_name(&introduction.platform), session_store::now());
         let added = self.change(|saved| {
-            let last_letter = saved.device(from).map_or(0, |before| before.last_letter);
+            // No letter from before an earlier revocation may count.
+            let last_letter = saved.device(from).map_or(paired, |before| before.last_letter);
             saved.devices.retain(|device| device.key != key);
             saved.devices.push(Device { key, name, platform, paired, administer: false, push: None, last_letter });
         });

@@ -59,6 +59,11 @@ impl Points {
         check(&plan::make(selection.net_changes, &locked.objects)?, &selection.damaged)
     }
 
+    /// The files that it would change and that a file tool wrote. Unlike a command's, they can lie anywhere.
+    pub fn edited_files(&self, to: &RestoreTo) -> Result<HashSet<PathBuf>, Error> {
+        Ok(select(&self.timeline, to)?.map(|selection| selection.edited).unwrap_or_default())
+    }
+
     /// `seq` places it in the session's log.
     pub fn restore(&self, to: &RestoreTo, seq: u64, force: bool) -> Result<Restored, Error> {
         let mut locked = self.project.lock();

@@ -1804,8 +1804,12 @@ class Login(TypedDict):
     """The address of the deployment. It needs https, unless it is on this computer."""
 
 
+class CancelLogin(TypedDict):
+    """Gives up the sign-in that waits."""
+
+
 class Logout(TypedDict):
-    """Gives up a sign-in that waits. If there is none, it signs out, ends the publishing and forgets every pairing."""
+    """Signs out, ends the publishing and forgets every pairing."""
 
 
 class WhoAmI(TypedDict):
