@@ -4,7 +4,7 @@ import { installPython, python } from "./python.js";
 import { runAll } from "./run.js";
 import { installRustLinters, setUp } from "./setup.js";
 
-setUp(["daemon", "window", "python"]);
+setUp(["daemon", "window", "services", "python"]);
 installPython();
 installRustLinters();
 runAll([
@@ -12,6 +12,8 @@ runAll([
   ["npx", "biome", "ci", "--error-on-warnings"],
   ["npx", "tsc"],
   ["npx", "tsc", "--project", "web"],
+  ["npx", "tsc", "--project", "services/auth"],
+  ["npx", "tsc", "--project", "services/site"],
   [python, "-m", "ruff", "format", "--check"],
   [python, "-m", "ruff", "check"],
   [python, "-m", "mypy", "--strict", "--cache-dir=target/mypy", "sdk/python/src", "tests/sdk/python"],

@@ -5,12 +5,20 @@ import { existsSync, readdirSync } from "node:fs";
 import { allOnPath } from "./run.js";
 
 /**
- * @typedef {"daemon" | "window" | "tests" | "benchmarks" | "python" | "platforms" | "wine"} Purpose
+ * @typedef {"daemon" | "window" | "services" | "tests" | "benchmarks" | "python" | "platforms" | "wine"} Purpose
  * @typedef {"apt" | "dnf" | "pacman" | "brew"} Installer
  * @typedef {{ for: Purpose, program?: string, or?: string, library?: string, module?: string }
  *   & Partial<Record<Installer, string>>} Package `or` is where a package puts a program that a user's path lacks. A `*`
  *   in it stands for the folder of a version.
  */
+
+const POSTGRES = {
+  program: "initdb",
+  or: "/usr/lib/postgresql/*/bin/initdb",
+  apt: "postgresql",
+  dnf: "postgresql-server",
+  pacman: "postgresql",
+};
 
 /** @type {Package[]} */
 // biome-ignore format: a table
@@ -38,13 +46,14 @@ export const PACKAGES = [
   { for: "tests", program: "ssh-keygen", apt: "openssh-client", dnf: "openssh", pacman: "openssh" },
   { for: "tests", program: "sshd", or: "/usr/sbin/sshd", apt: "openssh-server", dnf: "openssh-server", pacman: "openssh" },
   { for: "tests", program: "chromium", or: "/usr/bin/chromium-browser", apt: "chromium", dnf: "chromium", pacman: "chromium" },
-  { for: "tests", program: "initdb", or: "/usr/lib/postgresql/*/bin/initdb", apt: "postgresql", dnf: "postgresql-server", pacman: "postgresql" },
+  { for: "tests", ...POSTGRES },
   { for: "tests", program: "curl", apt: "curl", dnf: "curl", pacman: "curl" },
   { for: "tests", program: "make", apt: "make", dnf: "make", pacman: "make" },
   { for: "tests", program: "javac", apt: "default-jdk-headless", dnf: "java-latest-openjdk-devel", pacman: "jdk-openjdk" },
   { for: "platforms", program: "llvm-rc", apt: "llvm", dnf: "llvm", pacman: "llvm" },
   { for: "wine", program: "wine", apt: "wine wine64", dnf: "wine", pacman: "wine" },
   { for: "wine", program: "x86_64-w64-mingw32-gcc", apt: "gcc-mingw-w64-x86-64-win32", dnf: "mingw64-gcc", pacman: "mingw-w64-gcc" },
+  { for: "benchmarks", ...POSTGRES },
   { for: "benchmarks", program: "rg", apt: "ripgrep", dnf: "ripgrep", pacman: "ripgrep", brew: "ripgrep" },
 ];
 

@@ -10,10 +10,10 @@ const options = flags(
   "npm run services -- [--data FOLDER] [--no-build]",
 );
 
-if (!options["no-build"]) buildServices();
-if (options["build-only"]) process.exit(0);
 if (!options["no-build"]) {
-  setUp(["daemon"]);
+  setUp(["daemon", "services"]);
+  buildServices();
+  if (options["build-only"]) process.exit(0);
   build("horon-relay");
 }
 

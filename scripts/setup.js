@@ -31,7 +31,9 @@ export function setUp(purposes) {
   }
   // Windows brings WebView2, and Rust's installer the compiler.
   if (process.platform !== "win32") installSystemPackages(purposes);
-  if (purposes.includes("window")) installNodePackages();
+  // The account's site is built with the window's packages.
+  if (purposes.includes("window") || purposes.includes("services")) installNodePackages(".");
+  if (purposes.includes("services")) installNodePackages("services");
 }
 
 /** @param {import("./packages.js").Package} row */
@@ -60,11 +62,12 @@ function installSystemPackages(purposes) {
   run([...sudo, ...command]);
 }
 
-function installNodePackages() {
-  const installed = join(root, "node_modules/.package-lock.json");
-  const flags = ["--include=dev", "--no-audit", "--no-fund"];
+/** @param {string} folder One with a lock file of its own. */
+function installNodePackages(folder) {
+  const installed = join(root, folder, "node_modules/.package-lock.json");
+  const flags = ["--prefix", folder, "--include=dev", "--no-audit", "--no-fund"];
   if (!existsSync(installed)) run(["npm", "ci", ...flags]);
-  else if (statSync(installed).mtimeMs < statSync(join(root, "package-lock.json")).mtimeMs) {
+  else if (statSync(installed).mtimeMs < statSync(join(root, folder, "package-lock.json")).mtimeMs) {
     run(["npm", "install", "--no-save", ...flags]);
   }
 }

@@ -3,6 +3,7 @@
 import { installPython, installPythonToolchains } from "./python.js";
 import { installRclone } from "./rclone.js";
 import { onPath, runAll, say } from "./run.js";
+import { buildServices } from "./services/build.js";
 import { build, setUp } from "./setup.js";
 
 const args = process.argv.slice(2);
@@ -10,10 +11,11 @@ const linux = process.platform === "linux";
 const windows = process.platform === "win32";
 
 if (linux) {
-  setUp(["daemon", "window", "tests", "python"]);
+  setUp(["daemon", "window", "services", "tests", "python"]);
   installPython();
   installPythonToolchains();
   await installRclone();
+  buildServices();
 } else setUp(["daemon", "window"]);
 build("horon-agent");
 build("horonrouter");
@@ -28,7 +30,9 @@ const rust = [
 const portable = ["sdk/typescript/src/", "web/src/", "tests/daemon/portable.test.ts"];
 if (!linux && args.length === 0) {
   say("Leaving out the tests of the real window: their driver, WebKitWebDriver, exists only on Linux.");
-  say("Leaving out tests/daemon but for portable.test.ts: the rest assume Linux's sandbox, signals and programs.");
+  say(
+    "Leaving out the other tests across processes but for portable.test.ts: the rest assume Linux's sandbox, signals and programs.",
+  );
   if (windows) say("Leaving out the unit tests of horon-agent and base: they assume Unix paths and shell syntax.");
 }
 if (linux && !onPath("apt-get")) say("Leaving out the test of the .deb: this system does not use Debian's packages.");
