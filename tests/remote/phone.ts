@@ -19,6 +19,14 @@ const SUBSCRIBE = `
   };
 `;
 
+/** Runs in the service worker. Asking the browser for its notifications can lose one that is just being shown. */
+const WATCH_NOTIFICATIONS = `
+  self.shown = new Promise((resolve) => {
+    const show = registration.showNotification.bind(registration);
+    registration.showNotification = (title, options) => show(title, options).then(() => resolve({ title, options }));
+  }), undefined
+`;
+
 /** Runs in the page. A control may widen its target with `::after`, and one in running text or a diff cannot. */
 function layoutFindings(): string[] {
   const findings: string[] = [];
@@ -143,7 +151,7 @@ export class Phone {
   }
 
   /** Hands a push to the service worker as the browser would, and gives the notification that it shows. */
-  async deliver({ text, payload }: Pushed): Promise<{ title: string; body: string }> {
+  async deliver({ text }: Pushed): Promise<{ title: string; body: string }> {
     const devtools = await this.context.newCDPSession(this.page);
     const registered = new Promise<string>((resolve) =>
       devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [first] }) => {
@@ -152,20 +160,17 @@ export class Phone {
     );
     await devtools.send("ServiceWorker.enable");
     const message = { origin: this.#deployment.url, registrationId: await registered, data: text };
-    await devtools.send("ServiceWorker.deliverPushMessage", message);
     const worker = await this.worker();
-    const read = "registration.getNotifications().then((all) => all.map(({ title, body }) => ({ title, body })))";
-    return until("the notification", async () =>
-      (await worker.evaluate<{ title: string; body: string }[]>(read)).find(({ body }) => body === payload.body),
-    );
+    await worker.evaluate(WATCH_NOTIFICATIONS);
+    await devtools.send("ServiceWorker.deliverPushMessage", message);
+    return worker.evaluate("shown.then(({ title, options }) => ({ title, body: options.body }))");
   }
 
   /** No tool can tap a real notification, so the event is made. */
   async tapNotification(): Promise<void> {
-    await (await this.worker()).evaluate(`registration.getNotifications().then(([notification]) => {
-      const event = new NotificationEvent("notificationclick", { notification });
-      event.waitUntil = (work) => work.catch(() => {});
-      dispatchEvent(event);
+    await (await this.worker()).evaluate(`shown.then(({ options: { data } }) => {
+      const parts = { notification: { data, close() {} }, waitUntil: (work) => work.catch(() => {}) };
+      dispatchEvent(Object.assign(new Event("notificationclick"), parts));
     })`);
   }
 

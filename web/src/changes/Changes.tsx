@@ -5,6 +5,7 @@ import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { create } from "zustand";
 import { useCall } from "../state/connection.ts";
+import { useRights } from "../state/rights.ts";
 import { newSession } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
@@ -29,6 +30,7 @@ const setScope = (scope: Scope) => useScope.setState(scope, true);
 
 export default function Changes({ session }: { session: SessionInfo }): ReactNode {
   const scope = useScope();
+  const { administer } = useRights();
   const status = useCall("git.status", { cwd: session.cwd });
   if (!status.data && !status.error) return <Awaited what="The changes" reload={status.reload} />;
   if (session.worktree && status.error?.code === "not_found") {
@@ -43,7 +45,7 @@ export default function Changes({ session }: { session: SessionInfo }): ReactNod
     <>
       <div className="pane-bar changes-scopes">
         <Segments small label="Which changes" options={SCOPES} value={scope} onChange={setScope} />
-        {session.worktree && <WorktreeMenu session={session} branch={session.worktree} />}
+        {session.worktree && administer && <WorktreeMenu session={session} branch={session.worktree} />}
       </div>
       {scope === "session" ? (
         <Timeline session={session} onShowUncommitted={() => setScope("head")} />

@@ -5,7 +5,6 @@ import { ChevronDown, GitMerge, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useActions } from "../state/actions.ts";
 import { useCall, useConnection } from "../state/connection.ts";
-import { useRights } from "../state/rights.ts";
 import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Confirm } from "../ui/Confirm.tsx";
@@ -27,10 +26,9 @@ interface StepProps {
 
 export function WorktreeMenu({ session, branch }: Omit<StepProps, "go">): ReactNode {
   const [step, go] = useState<Step>();
-  const { administer } = useRights();
   const actions = [
     { title: "Merge the worktree…", icon: GitMerge, run: () => go("merge") },
-    ...(administer ? [{ title: "Remove the worktree…", icon: Trash2, run: () => go("remove") }] : []),
+    { title: "Remove the worktree…", icon: Trash2, run: () => go("remove") },
   ];
   useActions(actions);
   const trigger = (
