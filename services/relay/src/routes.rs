@@ -143,8 +143,7 @@ async fn answer_at(valid_from: i64) -> StatusCode {
 async fn health(State(relay): Shared) -> (StatusCode, &'static str) {
     match relay.status() {
         Status::Ready => (StatusCode::OK, "ready\n"),
-        Status::OutOfTouch => (StatusCode::SERVICE_UNAVAILABLE, "no database\n"),
-        Status::Stopping => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
+        Status::OutOfTouch | Status::Stopping => (StatusCode::SERVICE_UNAVAILABLE, "unavailable\n"),
     }
 }
 

@@ -22,9 +22,10 @@ const MIGRATIONS: &[(&str, &str)] = &[("start", include_str!("../../migrations/0
 
 const SQLITE_SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST";
 /// The timeouts free an account's lock from a node that has frozen. The log is often empty when it is analysed, and a
-/// plan made then would read all of it for each message once it has grown.
-const POSTGRES_SETTINGS: &str =
-    "SET idle_in_transaction_session_timeout = '5s'; SET statement_timeout = '10s'; SET enable_seqscan = off";
+/// plan made then would read all of it for each message once it has grown. A scan that cannot be avoided
+/// then looks so costly that Postgres would compile it.
+const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '5s'; SET statement_timeout = '10s';
+                                 SET enable_seqscan = off; SET jit = off";
 const POSTGRES_CONNECTIONS: u32 = 10;
 
 impl Store {
