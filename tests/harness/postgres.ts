@@ -4,11 +4,11 @@ import { execFile, execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chownSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { locate } from "../../scripts/packages.js";
+import { freePort } from "../../services/local/ports.js";
 
 const run = promisify(execFile);
 
@@ -16,7 +16,7 @@ export interface PostgresOptions {
   /** Whether commits wait for the disk, as they do in a deployment. */
   durable?: boolean;
   /** A certificate and its key, in PEM, with which it offers TLS. */
-  tls?: { cert: string; key: string };
+  tls?: { cert: Buffer; key: Buffer };
 }
 
 function program(name: string): string {
@@ -29,14 +29,6 @@ function program(name: string): string {
 function owner(): { uid: number; gid: number } | undefined {
   const id = (flag: string) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
   return process.getuid?.() === 0 ? { uid: id("-u"), gid: id("-g") } : undefined;
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }
 
 export class Postgres {
@@ -61,7 +53,7 @@ export class Postgres {
 
   async #create({ durable = false, tls }: PostgresOptions): Promise<void> {
     const give = (path: string) => this.#owner && chownSync(path, this.#owner.uid, this.#owner.gid);
-    const file = (name: string, content: string) => {
+    const file = (name: string, content: string | Buffer) => {
       const path = join(this.#folder, name);
       writeFileSync(path, content, { mode: 0o600 });
       give(path);

@@ -3,6 +3,7 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { freePort } from "../../services/local/ports.js";
 import { builtBinary } from "./installation.ts";
 import { Program } from "./program.ts";
 
@@ -34,7 +35,7 @@ export class Relay {
   static async start(options: RelayOptions): Promise<Relay> {
     const relay = new Relay(options);
     try {
-      await relay.#serve(options.port ?? 0);
+      await relay.#serve(options.port ?? (await freePort()));
     } catch (error) {
       await relay.close();
       throw error;

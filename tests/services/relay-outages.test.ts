@@ -1,12 +1,12 @@
 // The relay through crashes, stops and the loss of its database.
 
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { selfSigned } from "../harness/certificate.ts";
 import { Postgres } from "../harness/postgres.ts";
 import { Relay } from "../harness/relay.ts";
 import { Issuer } from "../harness/relay-issuer.ts";
@@ -21,13 +21,8 @@ let account: Account;
 
 beforeAll(async () => {
   folder = mkdtempSync(join(tmpdir(), "horon-relay-tls-"));
-  const names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
-  const leaf = ["-addext", "basicConstraints=critical,CA:FALSE", "-keyout", "key.pem", "-out", "cert.pem"];
-  const curve = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"];
-  execFileSync("openssl", ["req", "-x509", "-nodes", ...curve, ...names, ...leaf], { cwd: folder, stdio: "pipe" });
-  const read = (name: string) => readFileSync(join(folder, name), "utf8");
   issuer = await Issuer.start();
-  postgres = await Postgres.start({ tls: { cert: read("cert.pem"), key: read("key.pem") } });
+  postgres = await Postgres.start({ tls: selfSigned(folder, "DNS:localhost") });
 });
 beforeEach(() => {
   account = new Account(issuer);
