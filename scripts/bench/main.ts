@@ -1,6 +1,7 @@
 import { formats } from "./formats.ts";
 import { dependencies, mask } from "./masking.ts";
 import { runParts } from "./parts.ts";
+import { relay } from "./relay.ts";
 import { restore10k, restore100k } from "./restore.ts";
 import { router } from "./router/speed.ts";
 import { routerStreams } from "./router/streams.ts";
@@ -9,7 +10,7 @@ import { cycles, idle, streaming } from "./sessions.ts";
 import { history, many, search } from "./store.ts";
 import { disk, flood, grep } from "./tools.ts";
 
-await runParts({
+const parts = {
   history,
   many,
   search,
@@ -28,4 +29,5 @@ await runParts({
   restore100k,
   router,
   routerStreams,
-});
+};
+await runParts(parts, { relay });

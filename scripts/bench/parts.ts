@@ -7,19 +7,26 @@ import { fail } from "../run.js";
 
 type Part = (horon: Installation, endpoint: Endpoint) => Promise<void>;
 
-export async function runParts(parts: Record<string, Part>): Promise<void> {
+/** Those in `apart` need no daemon, and get no installation. */
+export async function runParts(parts: Record<string, Part>, apart: Record<string, () => Promise<void>> = {}) {
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}`);
-  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) {
-    const part = parts[name] ?? fail(`There is no part ${name}. Choose from ${Object.keys(parts).join(", ")}.`);
+  const names = [...Object.keys(parts), ...Object.keys(apart)];
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : names) {
+    if (!names.includes(name)) fail(`There is no part ${name}. Choose from ${names.join(", ")}.`);
     console.log(`\n${name} (load average ${loadavg()[0]?.toFixed(1)})`);
-    const endpoint = await Endpoint.start();
-    endpoint.strict = false;
-    const horon = new Installation(endpoint);
-    try {
-      await part(horon, endpoint);
-    } finally {
-      await horon.dispose();
-      await endpoint.close();
-    }
+    const part = parts[name];
+    await (part ? installed(part) : apart[name]?.());
+  }
+}
+
+async function installed(part: Part): Promise<void> {
+  const endpoint = await Endpoint.start();
+  endpoint.strict = false;
+  const horon = new Installation(endpoint);
+  try {
+    await part(horon, endpoint);
+  } finally {
+    await horon.dispose();
+    await endpoint.close();
   }
 }
