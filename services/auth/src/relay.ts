@@ -22,8 +22,9 @@ export const IS_NOTICE = `"identifier" glob '${PREFIX}*'`;
 const TIMEOUT_MS = 5_000;
 const MOST_AT_ONCE = 10;
 
-export async function signRelayToken(account: string, { auth }: Service): Promise<string> {
-  const payload = { sub: account, iat: Math.floor(Date.now() / 1000) };
+/** The scope lets a token sign the account out or delete it, so a token that has it goes to the relay alone. */
+export async function signRelayToken(account: string, { auth }: Service, scope?: "account"): Promise<string> {
+  const payload = { sub: account, iat: Math.floor(Date.now() / 1000), scope };
   return (await auth.api.signJWT({ body: { payload } })).token;
 }
 
@@ -62,7 +63,7 @@ async function deliver(id: string, { kind, account }: Notice, service: Service):
   try {
     const response = await fetch(service.settings.relay + path, {
       method,
-      headers: { authorization: `Bearer ${await signRelayToken(account, service)}` },
+      headers: { authorization: `Bearer ${await signRelayToken(account, service, "account")}` },
       redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
