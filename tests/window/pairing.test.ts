@@ -52,6 +52,8 @@ test("the window signs in, publishes, pairs both ways within a device's rights, 
   await app.keys("Control+a", "Backspace");
   await app.type(".settings-form input", deployment.url);
   await app.keys("Enter");
+  await app.click({ css: ".login button", text: "Cancel" });
+  await app.click(button("Sign in"));
   const code = await app.text(".login-code strong");
   expect((await browser())[0]).toContain(deployment.url);
   expect(await seriousFindings(app)).toEqual([]);

@@ -83,7 +83,7 @@ function Approval({ login: { code, page, expires } }: { login: PendingLogin }): 
         <Button icon={ExternalLink} onClick={() => openLink(page).catch(reportFailure)}>
           Open the page
         </Button>
-        <Button onClick={() => call("account.logout", {}).catch(reportFailure)}>Cancel</Button>
+        <Button onClick={() => call("account.cancel", {}).catch(reportFailure)}>Cancel</Button>
       </div>
     </div>
   );

@@ -24,7 +24,7 @@ export function ComputerGroup({ children }: { children: ReactNode }): ReactNode 
         <h2 className="truncate" title={name}>
           {name}
         </h2>
-        <span className="presence spacer" title={presence} data-on={presence === "Connected"}>
+        <span className="presence" title={presence} data-on={presence === "Connected"}>
           <span className={presence === "Connected" ? "visually-hidden" : undefined}>{presence}</span>
         </span>
         <IconButton small icon={Plus} label={`Open a folder on ${name}`} onClick={openFolder} />

@@ -125,7 +125,7 @@ function DaemonState(): ReactNode {
   const away = error || status === "stopped" ? "Daemon not running" : "Connecting";
   const text = status === "connected" ? "Daemon running" : away;
   return (
-    <span className="daemon-state spacer" data-connected={status === "connected"}>
+    <span className="presence daemon-state" data-on={status === "connected"}>
       <span className="truncate">
         {computer.kind === "local" ? text : `${computer.name} · ${presenceOf(computer, state)}`}
       </span>

@@ -15,6 +15,7 @@ export const CONFIG: Method[] = ["config.get", "mcp.list", "rules.list", "teleme
 export const REMOTE: Method[] = ["remote.get", "device.rights", "egress.list"];
 
 export const STALE_AFTER_CALL: Partial<Record<Method, Method[]>> = {
+  "account.cancel": REMOTE,
   "account.login": REMOTE,
   "account.logout": REMOTE,
   "auth.remove": ["auth.status"],
