@@ -33,6 +33,7 @@ pub struct Host {
     name: Arc<str>,
     patience: Duration,
     prompts: bool,
+    #[cfg_attr(windows, expect(dead_code, reason = "only on Unix can a child be made to ignore Ctrl-C"))]
     outlives_interrupt: bool,
     notices: fn(&str),
     state: Arc<Mutex<State>>,
