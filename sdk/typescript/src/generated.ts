@@ -232,6 +232,7 @@ export type ErrorCode =
   | "auth"
   | "keychain"
   | "unreachable"
+  | "asleep"
   | "wrong_path"
   | "unknown_model"
   | "no_tool_support"

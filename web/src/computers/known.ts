@@ -79,11 +79,10 @@ function keepHosts(ssh: Ssh, hosts: string[]): Promise<void> {
   return ssh.follow(hosts);
 }
 
-/** The daemon gives one code for a relay and a computer that are out of reach, so only its words tell them apart. */
 function explain({ code, message }: HoronError): Explanation | undefined {
   const text = `${message} Your draft is kept.`;
   if (code === "forbidden") return { text, presence: "Unpaired" };
-  return code === "unreachable" && message.endsWith("is asleep or offline.") ? { text, presence: "Asleep" } : undefined;
+  return code === "asleep" ? { text, presence: "Asleep" } : undefined;
 }
 
 function showPaired(paired: PairedComputer[], local: Transport): void {

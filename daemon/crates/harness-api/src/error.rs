@@ -58,6 +58,8 @@ pub enum ErrorCode {
     Keychain,
     /// The endpoint did not answer.
     Unreachable,
+    /// A joined computer is not connected to the relay.
+    Asleep,
     /// The URL answers, but not as a chat endpoint.
     WrongPath,
     /// The endpoint does not know the model.

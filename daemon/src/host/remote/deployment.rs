@@ -79,7 +79,8 @@ pub fn origin(typed: &str) -> Result<Url, Failure> {
     let typed = typed.trim();
     let whole = if typed.contains("://") { typed.to_owned() } else { format!("https://{typed}") };
     let url = Url::parse(&whole).and_then(|url| url.join("/"));
-    let url = url.map_err(|error| invalid(format!("That is not the address of a deployment: {error}.")))?;
+    let url =
+        url.map_err(|_| invalid("That is not the address of a deployment. It looks like https://horon.example.com."))?;
     if egress::holds_credential(&url) || !url.username().is_empty() {
         return Err(invalid("Give the deployment's address without a user or a password."));
     }

@@ -78,7 +78,7 @@ impl Remote {
             return Err(Failure::new(ErrorCode::NotFound, message));
         };
         if peer.connection.is_none() {
-            return Err(Failure::new(ErrorCode::Unreachable, format!("{name} is asleep or offline.")));
+            return Err(Failure::new(ErrorCode::Asleep, format!("{name} is asleep or offline.")));
         }
         Ok((link.exchange(computer, sealing::random()?), peer))
     }

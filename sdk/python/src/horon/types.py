@@ -627,7 +627,7 @@ class Failure(TypedDict):
     """The cause and the next step."""
 
 
-ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "forbidden", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "cost_limit", "stuck", "git", "hook"]
+ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "forbidden", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "asleep", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "cost_limit", "stuck", "git", "hook"]
 
 
 class SearchHits(TypedDict):
