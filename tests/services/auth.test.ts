@@ -77,6 +77,9 @@ test("a deployment that lacks something says so: a download, a mail API that wor
   });
   await until("the refusal in the log", () => bare.logs().includes("Invalid callbackURL"));
   expect(bare.logs()).not.toContain(person.email);
+  await bare.call("POST /api/auth/sign-out", { body: { callbackURL: `${"x".repeat(16_000)}@example.com` } });
+  await until("the shortened refusal in the log", () => bare.logs().includes("Invalid callbackURL: …"));
+  expect(bare.logs()).not.toContain("xxx");
 
   await bare.sql(`drop table "rateLimit"`);
   expect(await (await bare.call("GET /oauth/jwks")).text()).toContain("migrations have not been applied");
@@ -109,7 +112,12 @@ test("routes that are not listed are closed, and bodies are bounded", async () =
   expect((await post("sign-up/email", { ...someone(), name: "n".repeat(20_000) })).status).toBe(413);
   const withIdToken = await post("sign-in/social", { provider: "github", idToken: { token: "leaked" } });
   expect(await withIdToken.json()).toEqual({ message: "Sign in on the provider's own pages." });
-  for (const body of [null, [], { email: 1, password: {} }, { ...someone(), email: "nobody" }]) {
+  for (const body of [
+    null,
+    [],
+    { email: 1, password: {} },
+    ...["nobody", `${"n".repeat(250)}@example.com`].map((email) => ({ ...someone(), email })),
+  ]) {
     expect((await accounts.call("POST /api/auth/sign-up/email", { body })).status).toBe(400);
   }
 });
@@ -132,7 +140,69 @@ test("one recipient gets ten mails of a kind in an hour, from however many netwo
   expect(resets()).toHaveLength(10);
 });
 
+test("one address takes twenty passwords in an hour from all networks, and its mail still lets its owner in", async () => {
+  const [owner, other] = await Promise.all([accounts.signUp(), accounts.signUp()]);
+  const newcomer = someone();
+  const confirmation = await startSignUp(newcomer);
+  for (const { email } of [owner, newcomer]) {
+    // A password this long is counted, and refused without the time that hashing takes.
+    const guess = () => post("sign-in/email", { email: email.toUpperCase(), password: "p".repeat(200) });
+    const answers = await Promise.all(Array.from({ length: 22 }, guess));
+    expect(answers.filter(({ status }) => status === 429)).toHaveLength(2);
+  }
+  expect((await (await post("sign-in/email", owner)).json()).error_description).toContain("or reset the password");
+  await accounts.signIn(other);
+  await accounts.signIn(newcomer, confirmation);
+
+  const reset = await post("reset-password", { token: await askForReset(owner), newPassword: owner.password });
+  const headers = { cookie: reset.headers.get("set-cookie")?.split(";")[0] ?? "" };
+  const fromThatBrowser = async (body: object) =>
+    (await accounts.call("POST /api/auth/sign-in/email", { body, headers })).status;
+  expect([await fromThatBrowser(owner), await fromThatBrowser(newcomer)]).toEqual([200, 429]);
+  expect((await post("sign-in/email", owner)).status).toBe(429);
+});
+
+test("an account keeps its hundred latest sessions, each with a short User-Agent", async () => {
+  const person = await accounts.signUp();
+  await accounts.sql(
+    `with recursive n(i) as (select 1 union all select i + 1 from n where i < 99)
+      insert into "session" ("id", "token", "userId", "expiresAt", "createdAt", "updatedAt")
+      select ?1 || i, ?1 || i, ?1, '9999', ?2, ?2 from n`,
+    person.id,
+    LONG_AGO,
+  );
+  await accounts.call("POST /api/auth/sign-in/email", { body: person, headers: { "user-agent": "u".repeat(5000) } });
+  const stored = `select count(*) as count, max(length("userAgent")) as longest from "session" where "userId" = ?`;
+  expect(await accounts.sql(stored, person.id)).toEqual([{ count: 100, longest: 300 }]);
+  expect(await isSignedIn(accounts, person.session)).toBe(true);
+});
+
 describe("confirming an address", () => {
+  test("is not disturbed by a sign-up that is refused", async () => {
+    const person = someone();
+    const token = await startSignUp(person);
+    for (const fault of [{ password: "" }, { password: "short" }, { name: 1 }, { callbackURL: "//example.com" }]) {
+      expect((await post("sign-up/email", { ...person, ...fault })).ok).toBe(false);
+    }
+    await accounts.signIn(person, token);
+  });
+
+  test("gives the same answers whether or not the address has an account", async () => {
+    const read = async (answer: Response) => [answer.status, [...answer.headers.keys()], await answer.text()];
+    const answersFor = async ({ email }: { email: string }) => {
+      const body = { ...someone(), email, name: "n".repeat(101), image: "https://example.com/me.png" };
+      const twice = await Promise.all([post("sign-up/email", body), post("sign-up/email", body)]);
+      return Promise.all([...twice, await post("sign-in/email", body)].map(read));
+    };
+    const taken = await answersFor(await accounts.signUp());
+    expect(taken.map(([status]) => status)).toEqual([200, 200, 401]);
+    expect(await answersFor(someone())).toEqual(taken);
+    // The trigger stands for another sign-up that replaces this one halfway.
+    await accounts.sql(`create trigger "replaced" after insert on "user" when new."email" = 'replaced@example.com'
+      begin delete from "user" where "id" = new."id"; end`);
+    expect(await answersFor({ email: "replaced@example.com" })).toEqual(taken);
+  });
+
   test("takes its own link, in time, together with the password", async () => {
     const person = someone();
     const [token, anothers] = [await startSignUp(person), await startSignUp(someone())];
@@ -142,11 +212,11 @@ describe("confirming an address", () => {
         .setExpirationTime(expiry)
         .sign(Buffer.from(secret));
     for (const wrong of [undefined, anothers, await sign("1 minute ago", SECRET), await sign("1 hour", "guessed")]) {
-      expect(await codeOf(post("sign-in/email", { ...person, token: wrong }))).toBe("EMAIL_NOT_VERIFIED");
+      expect(await codeOf(post("sign-in/email", { ...person, token: wrong }))).toBe("INVALID_EMAIL_OR_PASSWORD");
     }
     const withoutPassword = () => codeOf(post("sign-in/email", { ...person, password: "another one", token }));
     expect(await withoutPassword()).toBe("INVALID_EMAIL_OR_PASSWORD");
-    expect(await codeOf(post("sign-in/email", person))).toBe("EMAIL_NOT_VERIFIED");
+    expect(await codeOf(post("sign-in/email", person))).toBe("INVALID_EMAIL_OR_PASSWORD");
 
     await accounts.signIn(person, await sign("1 hour", SECRET));
     await accounts.signIn(person);
@@ -195,6 +265,8 @@ test("a reset link works once and in time, and ends every session and every othe
   const [older, token] = [await askForReset(person), await askForReset(person)];
   const computer = await signInComputer(accounts, person.session);
   const device = await connectDevice(relay.url, await accounts.relayToken(computer));
+  const approved = await startGrant(accounts);
+  await accounts.approve(approved.code, person.session);
   expect(await accounts.dump()).not.toContain(token);
   for (const wrong of [expired, "guessed"]) expect(await codeOf(reset(wrong))).toBe("INVALID_TOKEN");
 
@@ -202,6 +274,7 @@ test("a reset link works once and in time, and ends every session and every othe
   for (const spent of [token, older]) expect(await codeOf(reset(spent))).toBe("INVALID_TOKEN");
   expect([await isSignedIn(accounts, person.session), await isSignedIn(accounts, computer)]).toEqual([false, false]);
   expect(await device.ended).toBe("unauthorized");
+  expect(await approved.poll()).toMatchObject({ error: "invalid_grant" });
   expect(await codeOf(post("sign-in/email", person))).toBe("INVALID_EMAIL_OR_PASSWORD");
   await accounts.signIn({ ...person, password: "a new password" });
 });
@@ -233,6 +306,20 @@ describe("leaving", () => {
     expect(await approved.poll()).toMatchObject({ error: "invalid_grant" });
     const signedIn = [person.session, computer, other.session].map((session) => isSignedIn(accounts, session));
     expect(await Promise.all(signedIn)).toEqual([false, false, true]);
+  });
+
+  test("a sign-in or a code's exchange that began before signing out everywhere leaves no session", async () => {
+    const person = await accounts.signUp();
+    await accounts.signOutEverywhere(person.session);
+    const grant = await startGrant(accounts);
+    await accounts.approve(grant.code, (await accounts.signIn(person)).session);
+    // With the sign-out moved a minute on, each request that follows has begun before it.
+    const later = `strftime('%Y-%m-%dT%H:%M:%fZ', "signedOutAt", '+1 minute')`;
+    await accounts.sql(`update "user" set "signedOutAt" = ${later} where "id" = ?`, person.id);
+    const refusal = { error: "invalid_grant", error_description: expect.stringContaining("signed out everywhere") };
+    expect(await grant.poll()).toMatchObject(refusal);
+    expect(await (await post("sign-in/email", person)).json()).toEqual(refusal);
+    expect(await accounts.sql(`select 1 from "session" where "userId" = ?`, person.id)).toHaveLength(1);
   });
 
   test("deleting needs a recent sign-in, and leaves no row of the account", async () => {

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Browser, BrowserContextOptions, Page } from "playwright-core";
+import type { Browser, BrowserContextOptions, Page, Route } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Accounts, freePort, type Person, SESSION_COOKIE } from "../harness/account.ts";
 import { addAuthenticator, axeFindings, launchChromium, PHONE, watchProblems } from "../harness/chromium.ts";
@@ -77,11 +77,14 @@ test("a newcomer on a phone goes from a computer's link, through signing up and 
   await check(page, "Name (optional)");
   const mail = await accounts.mailAfter(person.email, () => fill(page, person, "Create account"));
   await check(page, "Check your mail");
+  await page.goto("/sign-in");
+  await fill(page, person, "Sign in");
+  await see(page, "If you have just signed up, open the link");
 
   const fromMail = await open(mail.link, undefined, PHONE);
   await see(fromMail, "Confirm your address");
   await fill(fromMail, { password: "not the password" }, "Sign in");
-  await check(fromMail, "The address or the password is wrong");
+  await check(fromMail, "The password is wrong, or the link has expired");
   await fill(fromMail, { password: person.password }, "Sign in");
   await check(fromMail, grant.code);
   await see(fromMail, person.email);
@@ -121,15 +124,24 @@ test("a typed code can be denied, and one that is wrong, old, used or another's 
   expect(await good.poll()).toMatchObject({ error: "access_denied" });
 });
 
-test("a forgotten password is reset by a link that works once", async () => {
+test("a forgotten password is reset by a link that works once, which ends the other ways of signing in", async () => {
   const person = await accounts.signUp();
+  const earlier = await open("/", person);
+  await addAuthenticator(earlier);
+  await click(earlier, "Add a passkey");
+  await earlier.getByRole("button", { name: "Remove the passkey" }).waitFor();
+  await click(earlier, "Link Example ID");
+  await passProvider(earlier, person.email);
+  await earlier.getByRole("button", { name: "Unlink Example ID" }).waitFor();
+
   const page = await open(SIGN_IN, undefined, { colorScheme: "dark" });
   await page.getByLabel("E-mail address").fill(person.email);
   await page.getByRole("link", { name: "Forgot your password?" }).click();
   const mail = await accounts.mailAfter(person.email, () => click(page, "Send the link"));
   await see(page, "Check your mail");
   await page.goto(mail.link);
-  await check(page, "Choose a new password");
+  expect(mail.text).toContain("removes your passkeys and unlinks your providers");
+  await check(page, "removes your passkeys and unlinks your providers");
   await fill(page, { password: "a new password" }, "Save the password");
   await check(page, "Your password is changed");
   await fill(page, { password: "a new password" }, "Sign in");
@@ -138,6 +150,43 @@ test("a forgotten password is reset by a link that works once", async () => {
   await page.goto(mail.link);
   await fill(page, { password: "yet another one" }, "Save the password");
   await see(page, "This link has expired or was already used");
+
+  await earlier.goto(SIGN_IN);
+  await click(earlier, "Use a passkey");
+  await see(earlier, "This passkey belongs to no account here");
+  await click(earlier, "Continue with Example ID");
+  await see(earlier, "is not linked to this provider");
+});
+
+test("a passkey is not kept if it is too large, overtaken by a sign-out, or one too many", async () => {
+  const person = await accounts.signUp();
+  const stored = () => accounts.sql(`select 1 from "passkey" where "userId" = ?`, person.id);
+  const add = async (meanwhile: (body: { name: string; response: { response: object } }) => unknown, words: string) => {
+    const change = async (route: Route) => {
+      const postData = route.request().postDataJSON();
+      await meanwhile(postData);
+      await route.continue({ postData });
+    };
+    const page = await open("/", person);
+    await addAuthenticator(page);
+    await page.route("**/verify-registration", change);
+    await click(page, "Add a passkey");
+    await see(page, words);
+  };
+  const signedOutAt = (time: string) =>
+    accounts.sql(`update "user" set "signedOutAt" = ? where "id" = ?`, time, person.id);
+  await add((body) => Object.assign(body, { name: "n".repeat(101) }), "can have at most");
+  await add(({ response }) => Object.assign(response.response, { transports: ["t".repeat(5000)] }), "can have at most");
+  await add(() => signedOutAt("9999-01-01"), "signed out everywhere just now");
+  await signedOutAt(LONG_AGO);
+  expect(await stored()).toEqual([]);
+
+  const twenty = `with recursive n(i) as (select 1 union all select i + 1 from n where i < 20)
+    insert into "passkey" ("id", "credentialID", "userId", "publicKey", "counter", "deviceType", "backedUp", "createdAt")
+    select ?1 || i, ?1 || i, ?1, '', 0, '', 0, ?2 from n`;
+  await add(() => accounts.sql(twenty, person.id, LONG_AGO), "can have 20 passkeys");
+  expect(await stored()).toHaveLength(20);
+  expect((await accounts.call("GET /api/auth/passkey/generate-register-options", person)).status).toBe(400);
 });
 
 test("a passkey is added, signs in, and no longer does once it is removed", async () => {
@@ -184,7 +233,15 @@ test("a provider makes an account only for an address that it has verified, and 
   await see(page, "Set a password or link another provider first");
   const dump = await accounts.dump();
   expect(dump).toContain(email);
-  expect(oidc.issued.map((token) => dump.includes(token))).toEqual([false, false]);
+  expect(oidc.issued.slice(-2).map((token) => dump.includes(token))).toEqual([false, false]);
+});
+
+test("an unconfirmed sign-up gives way to a provider that has verified the address", async () => {
+  const early = { name: "", email: `${randomUUID()}@example.com`, password: randomUUID() };
+  await accounts.call("POST /api/auth/sign-up/email", { body: early });
+  await see(await signInByProvider(UNVERIFIED + early.email), "is not linked to this provider");
+  await arrive(await signInByProvider(early.email), NEXT);
+  expect((await accounts.call("POST /api/auth/sign-in/email", { body: early })).status).toBe(401);
 });
 
 test("a provider opens an account that exists only once its owner has linked it", async () => {
@@ -196,9 +253,14 @@ test("a provider opens an account that exists only once its owner has linked it"
   await arrive(page, NEXT);
 
   await page.goto("/");
+  const outdated = await open("/", person);
+  await see(outdated, "Not linked");
   await click(page, "Link Example ID");
   const unlink = page.getByRole("button", { name: "Unlink Example ID" });
   await unlink.waitFor();
+  await click(outdated, "Link Example ID");
+  await passProvider(outdated, `second-${person.email}`);
+  await see(outdated, "The provider was not linked");
   const second = await signInByProvider(person.email);
   await arrive(second, NEXT);
   expect((await (await second.request.get("/oauth/userinfo")).json()).sub).toBe(person.id);
@@ -257,7 +319,7 @@ test("the dashboard shows the account's own devices as text, removes one, and si
   anothers.close();
 
   await click(page, `Remove ${name}`);
-  await check(page, "Its connection ends");
+  await check(page, "if it is lost, also sign it out under");
   await click(page, "Remove the device");
   expect(await online.ended).toBe("removed");
   await page.getByText(name).waitFor({ state: "detached" });

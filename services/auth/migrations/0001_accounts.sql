@@ -6,6 +6,8 @@ create table "user" (
   "email" text not null unique,
   "emailVerified" integer not null,
   "image" text,
+  -- This column is our own: the time of the last reset or sign-out everywhere.
+  "signedOutAt" date,
   "createdAt" date not null,
   "updatedAt" date not null
 );
@@ -40,7 +42,7 @@ create table "account" (
   "createdAt" date not null,
   "updatedAt" date not null
 );
-create index "account_userId_idx" on "account" ("userId");
+create unique index "account_userId_uidx" on "account" ("userId", "providerId");
 create unique index "account_provider_uidx" on "account" ("providerId", "accountId");
 
 -- What is used once: reset links, passkeys' challenges, OAuth states, and notices that the relay has yet to take.
@@ -94,7 +96,7 @@ create table "deviceCode" (
   "scope" text
 );
 
--- The key is a keyed hash of a client's address and the limit's name. "endsAt" is in milliseconds since the Unix epoch.
+-- The key is a keyed hash of a network's or an e-mail address and the limit's name. "endsAt" is in milliseconds since the Unix epoch.
 create table "rateLimit" (
   "key" text not null primary key,
   "count" integer not null,

@@ -53,10 +53,20 @@ export const deleteAccount: Handler = async (request, service) => {
   return Response.json((await changeAndNotify(change, { kind: "delete", account: user.id }, service)) satisfies Ended);
 };
 
-/** Also ends what could still become a session: a code that was approved, and a link that was sent. */
-export function endAllSessions(user: string, service: Service): Promise<Ended> {
+/** For a reset. Whoever knew the old password may have added a passkey or linked a provider. */
+export function endAllButPassword(user: string, service: Service): Promise<Ended> {
+  return endAllSessions(user, service, [
+    service.db.prepare(`delete from "passkey" where "userId" = ?`).bind(user),
+    service.db.prepare(`delete from "account" where "userId" = ? and "providerId" != 'credential'`).bind(user),
+  ]);
+}
+
+/** Also ends what could still become a session: an approved code, a link that was sent, and a sign-in under way. */
+function endAllSessions(user: string, service: Service, more: D1PreparedStatement[] = []): Promise<Ended> {
   const clear = (table: string) => service.db.prepare(`delete from "${table}" where "userId" = ?`).bind(user);
-  const change = [clear("session"), clear("deviceCode"), forgetLinks(user, service)];
+  // The database takes the time, since the change may reach it much later than it was sent.
+  const mark = service.db.prepare(`update "user" set "signedOutAt" = strftime('%Y-%m-%dT%H:%M:%fZ') where "id" = ?`);
+  const change = [...more, clear("session"), clear("deviceCode"), forgetLinks(user, service), mark.bind(user)];
   return changeAndNotify(change, { kind: "sign-out", account: user }, service);
 }
 

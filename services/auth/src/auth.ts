@@ -5,11 +5,12 @@ import { betterAuth } from "better-auth";
 import { deviceAuthorization } from "better-auth/plugins/device-authorization";
 import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import { jwt } from "better-auth/plugins/jwt";
-import { beforeRoutes } from "./hooks.ts";
+import { checkNewSession, checkNotOvertaken, LONGEST_NAME, LONGEST_USER_AGENT } from "./additions.ts";
+import { afterRoutes, beforeRoutes, dropUnconfirmed, type Visit } from "./hooks.ts";
 import { mayMail } from "./limits.ts";
 import { logFailure } from "./log.ts";
 import { confirmationMail, existingAccountMail, type Mail, resetMail, sendMail } from "./mail.ts";
-import { DAY, HOUR, MINUTE } from "./service.ts";
+import { DAY, fromNow, HOUR, MINUTE } from "./service.ts";
 import type { Settings } from "./settings.ts";
 
 export const CLIENT_ID = "horon";
@@ -18,8 +19,6 @@ export const RELAY_TOKEN_SECONDS = 15 * MINUTE;
 export const KEY_GRACE_SECONDS = DAY;
 /** For how long after signing in a person may add a way of signing in, or delete the account. */
 export const FRESH_SECONDS = HOUR;
-
-const LONGEST_NAME = 100;
 
 // A provider only says who someone is. Its tokens would open that person's account there, so they are not kept.
 const withoutTokens = async () => ({ data: { accessToken: null, refreshToken: null, idToken: null } });
@@ -31,12 +30,15 @@ interface Surroundings {
   discover: boolean;
   inBackground: (work: Promise<unknown>) => void;
   afterReset: (user: string) => Promise<unknown>;
+  /** Passes a request to the instance that is being made. */
+  handle: (request: Request) => Promise<Response>;
 }
 
 export type Auth = ReturnType<typeof createAuth>;
 
-export function createAuth({ settings, db, discover, inBackground, afterReset }: Surroundings) {
+export function createAuth({ settings, db, discover, inBackground, afterReset, handle }: Surroundings) {
   const { url, oidc, github, google } = settings;
+  const visit: Visit = { db, began: fromNow(0) };
   // The token goes after the #, which a browser sends to no server and so to no log.
   const link = (page: string, original: string, token: string) => {
     const next = new URL(original).searchParams.get("callbackURL") || "/";
@@ -69,12 +71,17 @@ export function createAuth({ settings, db, discover, inBackground, afterReset }:
       requireEmailVerification: true,
       minPasswordLength: 10,
       revokeSessionsOnPasswordReset: true,
-      onExistingUserSignUp: ({ user }) => send(user.email, existingAccountMail(url)),
+      onExistingUserSignUp: async ({ user }, request) => {
+        // Only a sign-up that has passed every check gets here, so one that is refused replaces nothing.
+        if (user.emailVerified) await send(user.email, existingAccountMail(url));
+        else if (request && (await dropUnconfirmed(user.email, db))) await handle(request);
+      },
       sendResetPassword: ({ user, url, token }) => send(user.email, resetMail(link("/reset", url, token))),
       onPasswordReset: async ({ user }) => {
         // The link came by mail, so it proves the address too.
         await db.prepare(`update "user" set "emailVerified" = 1 where "id" = ?`).bind(user.id).run();
         await afterReset(user.id);
+        visit.reset = user.email;
       },
     },
     emailVerification: {
@@ -90,9 +97,25 @@ export function createAuth({ settings, db, discover, inBackground, afterReset }:
     },
     databaseHooks: {
       user: { create: { before: async ({ name }) => ({ data: { name: name.slice(0, LONGEST_NAME), image: null } }) } },
-      account: { create: { before: withoutTokens }, update: { before: withoutTokens } },
+      account: {
+        create: {
+          before: async ({ userId, providerId }) => {
+            // The dashboard shows one link for each provider, so a second would be hidden from the account's owner.
+            const linked = db.prepare(`select 1 from "account" where "userId" = ? and "providerId" = ?`);
+            return (await linked.bind(userId, providerId).first()) ? false : withoutTokens();
+          },
+          after: (account) => checkNotOvertaken("account", account, visit),
+        },
+        update: { before: withoutTokens },
+      },
+      session: {
+        create: {
+          before: async ({ userAgent }) => ({ data: { userAgent: userAgent?.slice(0, LONGEST_USER_AGENT) } }),
+          after: (session) => checkNewSession(session, visit),
+        },
+      },
     },
-    hooks: { before: beforeRoutes(db) },
+    hooks: { before: beforeRoutes(visit), after: afterRoutes(visit) },
     plugins: [
       passkey({ origin: url, authenticatorSelection: { residentKey: "required", userVerification: "required" } }),
       deviceAuthorization({

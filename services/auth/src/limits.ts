@@ -24,6 +24,7 @@ const LIMITS = {
 export type Limit = keyof typeof LIMITS;
 
 const TO_ONE_RECIPIENT: Rate = { most: 10, seconds: HOUR };
+const FOR_ONE_ADDRESS: Rate = { most: 20, seconds: HOUR };
 const LARGEST_BODY = 16 * 1024;
 
 const COUNT = `
@@ -35,10 +36,19 @@ export async function countRequest(request: Request, limit: Limit, db: D1Databas
   // Cloudflare sets this header, whatever a client sends. An IPv6 client is its /64.
   const ipAddress = { ipAddressHeaders: ["cf-connecting-ip"], ipv6Subnet: 64 };
   const wait = await count(`${limit} ${getIP(request, { advanced: { ipAddress } })}`, LIMITS[limit], db, secret);
-  if (wait === 0) return;
+  if (wait > 0) throw tooMany(wait, "from your network");
+}
+
+/** Counts a password that is tried for an e-mail address, from any network and whether or not it has an account. */
+export async function countGuess(email: string, db: D1Database, secret: string): Promise<void> {
+  const wait = await count(`guess ${email}`, FOR_ONE_ADDRESS, db, secret);
+  if (wait > 0) throw tooMany(wait, "for this address", ", sign in another way, or reset the password");
+}
+
+function tooMany(wait: number, where: string, otherwise = ""): Refusal {
   const words = wait > MINUTE ? `${Math.ceil(wait / MINUTE)} minutes` : "a minute";
-  const message = `There have been too many attempts from your network. Try again in ${words}.`;
-  throw new Refusal(429, "rate_limited", message, { "retry-after": String(wait) });
+  const message = `There have been too many attempts ${where}. Try again in ${words}${otherwise}.`;
+  return new Refusal(429, "rate_limited", message, { "retry-after": String(wait) });
 }
 
 /** Each subject is counted apart, so that a flood of one kind of mail cannot keep another from its recipient. */

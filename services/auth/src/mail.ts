@@ -26,6 +26,7 @@ export function resetMail(link: string): Mail {
     paragraphs: [
       "To choose a new password for your Horon account, open this link within an hour. It works once:",
       link,
+      "Saving it signs you out everywhere, removes your passkeys and unlinks your providers, in case someone else added one. You can add yours again afterwards.",
       "If you did not ask for this, ignore this mail. Your password stays as it is.",
     ],
   };

@@ -1,8 +1,10 @@
 // Every address that the worker answers, with its rate limit. A route of Better Auth's is closed until it is listed.
 
 import * as account from "./account.ts";
+import { checkRoomForPasskey } from "./additions.ts";
 import type { Limit } from "./limits.ts";
 import * as oauth from "./oauth.ts";
+import * as passwords from "./passwords.ts";
 import type { Handler } from "./service.ts";
 import { browserCaller, freshCaller } from "./sessions.ts";
 
@@ -19,6 +21,12 @@ const betterAuth: Handler = (request, { auth }) => auth.handler(request);
 function after(check: typeof browserCaller): Handler {
   return (request, service) => check(request, service).then(() => betterAuth(request, service));
 }
+
+/** It refuses before the authenticator has made a passkey that could not be stored. */
+const startPasskey: Handler = async (request, service) => {
+  await checkRoomForPasskey((await browserCaller(request, service)).user.id, service.db);
+  return betterAuth(request, service);
+};
 
 export const ROUTES: Record<string, Route> = {
   "GET /.well-known/oauth-authorization-server": { handle: oauth.metadata },
@@ -38,10 +46,10 @@ export const ROUTES: Record<string, Route> = {
   "DELETE /api/session": { handle: account.endSession, limit: "other" },
   "DELETE /api/sessions": { handle: account.signOutEverywhere, limit: "other" },
 
-  "POST /api/auth/sign-up/email": { handle: betterAuth, limit: "mail" },
+  "POST /api/auth/sign-up/email": { handle: passwords.signUp, limit: "mail" },
   "POST /api/auth/request-password-reset": { handle: betterAuth, limit: "mail" },
   "POST /api/auth/reset-password": { handle: betterAuth, limit: "signIn" },
-  "POST /api/auth/sign-in/email": { handle: betterAuth, limit: "signIn" },
+  "POST /api/auth/sign-in/email": { handle: passwords.signIn, limit: "signIn" },
   "POST /api/auth/sign-out": { handle: betterAuth, limit: "other" },
 
   "POST /api/auth/sign-in/social": { handle: betterAuth, limit: "signIn", discover: true },
@@ -51,7 +59,7 @@ export const ROUTES: Record<string, Route> = {
   "GET /api/auth/callback/github": { handle: betterAuth, limit: "signIn" },
   "GET /api/auth/callback/google": { handle: betterAuth, limit: "signIn" },
 
-  "GET /api/auth/passkey/generate-register-options": { handle: betterAuth, limit: "signIn" },
+  "GET /api/auth/passkey/generate-register-options": { handle: startPasskey, limit: "signIn" },
   "POST /api/auth/passkey/verify-registration": { handle: betterAuth, limit: "signIn" },
   "GET /api/auth/passkey/generate-authenticate-options": { handle: betterAuth, limit: "signIn" },
   "POST /api/auth/passkey/verify-authentication": { handle: betterAuth, limit: "signIn" },

@@ -1,6 +1,6 @@
 // The worker's entry. It checks the settings and the limits, finds the route, and gives every answer its safety headers.
 
-import { endAllSessions } from "./account.ts";
+import { endAllButPassword } from "./account.ts";
 import { createAuth } from "./auth.ts";
 import { countRequest, withBoundedBody } from "./limits.ts";
 import { logFailure } from "./log.ts";
@@ -50,8 +50,10 @@ async function route(request: Request, env: Env, context: ExecutionContext): Pro
 
 function createService(settings: Settings, db: D1Database, context: ExecutionContext, discover = false): Service {
   const inBackground = (work: Promise<unknown>) => context.waitUntil(work);
-  const afterReset = (user: string) => endAllSessions(user, service);
-  const service: Service = { settings, db, auth: createAuth({ settings, db, discover, inBackground, afterReset }) };
+  const afterReset = (user: string) => endAllButPassword(user, service);
+  const handle = (request: Request) => service.auth.handler(request);
+  const auth = createAuth({ settings, db, discover, inBackground, afterReset, handle });
+  const service: Service = { settings, db, auth };
   return service;
 }
 

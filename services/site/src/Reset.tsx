@@ -50,7 +50,10 @@ function ChoosePassword(): ReactNode {
     await leave(onward("/sign-in", { done: "reset" }));
   };
   return (
-    <Panel title="Choose a new password" about="This signs you out everywhere, also on your computers.">
+    <Panel
+      title="Choose a new password"
+      about="This signs you out everywhere, also on your computers. It removes your passkeys and unlinks your providers too, in case someone else added one."
+    >
       <Form onSubmit={() => run(save)}>
         <PasswordField isNew value={newPassword} onChange={setNewPassword} />
         {error !== undefined && <Failure error={error} />}

@@ -14,13 +14,17 @@ import { signInWithPasskey } from "./passkeys.ts";
 import { providerFailure } from "./words.ts";
 
 const OUTCOMES = new Map([
-  ["reset", "Your password is changed, and you are signed out everywhere."],
+  [
+    "reset",
+    "Your password is changed, and you are signed out everywhere. Any passkeys and linked providers are removed: add yours again once you are signed in.",
+  ],
   ["signed-out", "You are signed out everywhere."],
   ["deleted", "Your account is deleted."],
 ]);
 const RELAY_PENDING =
-  "The relay could not be reached, and will be told as soon as it can. Connections that are open end within 15 minutes.";
-const STALE_LINK = "That link has expired, or is for another address. A new one is on its way to you.";
+  "The relay could not be reached, and will be told as soon as it can. Until then, and for 15 minutes at most, your devices can still use it.";
+const STALE_LINK =
+  "The password is wrong, or the link has expired or is for another address. If it was the link, a new one is on its way to you.";
 
 export function SignIn(): ReactNode {
   const [email, setEmail] = useEmail(addressOfToken());
@@ -35,7 +39,7 @@ export function SignIn(): ReactNode {
   const withPassword = () => call("POST /api/auth/sign-in/email", { email, password, token, callbackURL: next });
 
   const refusal = tried ? null : query.get("error");
-  const stale = token && codeOf(attempt.error) === "EMAIL_NOT_VERIFIED";
+  const stale = token && codeOf(attempt.error) === "INVALID_EMAIL_OR_PASSWORD";
   const error = stale ? STALE_LINK : (attempt.error ?? (refusal && providerFailure(refusal)));
   const outcome = OUTCOMES.get(query.get("done") ?? "");
   return (

@@ -8,9 +8,8 @@ const NOT_AN_ADDRESS = "That is not an e-mail address. Check it for a slip.";
 export const WORDS: Record<string, string> = {
   INVALID_EMAIL: NOT_AN_ADDRESS,
   VALIDATION_ERROR: NOT_AN_ADDRESS,
-  INVALID_EMAIL_OR_PASSWORD: "The address or the password is wrong. Try again, or reset the password.",
-  EMAIL_NOT_VERIFIED:
-    "This address is not confirmed yet. A new link is on its way to it: open that, and sign in there.",
+  INVALID_EMAIL_OR_PASSWORD:
+    "The address or the password is wrong, or the address is not confirmed yet. If you have just signed up, open the link in your newest mail from Horon. Otherwise try again, or reset the password.",
   PASSWORD_TOO_SHORT: `The password needs at least ${SHORTEST_PASSWORD} characters.`,
   PASSWORD_TOO_LONG: "The password can have at most 128 characters.",
   INVALID_TOKEN: "This link has expired or was already used. Ask for a new one.",

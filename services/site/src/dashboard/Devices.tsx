@@ -72,7 +72,8 @@ export function Devices({ relay }: { relay: string }): ReactNode {
           label="Remove"
           subject={name}
           confirm={{
-            question: "Its connection ends, and prompts that wait for it are lost.",
+            question:
+              "Its connection ends, and prompts that wait for it are lost. It stays signed in and can come back, so if it is lost, also sign it out under “Where you are signed in”.",
             label: "Remove the device",
           }}
           run={() => ask("DELETE", `/v1/devices/${id}`)}

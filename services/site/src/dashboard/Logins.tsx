@@ -12,7 +12,7 @@ export function Logins({ account, providers }: { account: Account } & Pick<Deplo
   const [sent, setSent] = useState(false);
   const loginWith = (provider: string) => account.logins.find(({ providerId }) => providerId === provider);
   const password = loginWith("credential");
-  const state = password ? "You change it through a link that comes by mail." : "You have none.";
+  const state = `${password ? "Changing it" : "You have none. Setting one"} takes a link by mail, and removes your passkeys and linked providers.`;
   return (
     <Group title="Signing in">
       <Action
