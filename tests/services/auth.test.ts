@@ -1,6 +1,8 @@
 // The account service's tables, settings, mails and links, and what it tells the relay.
 
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { decodeJwt, SignJWT } from "jose";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Accounts, freePort, type Person, tokenOf } from "../harness/account.ts";
@@ -320,6 +322,24 @@ describe("leaving", () => {
     expect(await grant.poll()).toMatchObject(refusal);
     expect(await (await post("sign-in/email", person)).json()).toEqual(refusal);
     expect(await accounts.sql(`select 1 from "session" where "userId" = ?`, person.id)).toHaveLength(1);
+  });
+
+  test("only the worker's own notices have the scope that the relay asks of them", async () => {
+    const scopes: unknown[] = [];
+    const port = await freePort();
+    const listener = createServer(({ headers }, response) => {
+      scopes.push(decodeJwt(headers.authorization?.replace("Bearer ", "") ?? "").scope);
+      response.end();
+    });
+    await once(listener.listen(port, "127.0.0.1"), "listening");
+    onTestFinished(() => listener.close().closeAllConnections());
+    const another = await startAnother({ RELAY_URL: `http://127.0.0.1:${port}` });
+    const person = await another.signUp();
+    const { token } = await (await another.call("GET /oauth/relay-token?scope=account", person)).json();
+    expect(decodeJwt(token)).not.toHaveProperty("scope");
+    await another.signOutEverywhere(person.session);
+    await another.deleteAccount((await another.signIn(person)).session);
+    expect(scopes).toEqual(["account", "account"]);
   });
 
   test("deleting needs a recent sign-in, and leaves no row of the account", async () => {
