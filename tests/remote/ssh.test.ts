@@ -2,6 +2,7 @@
 
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { McpServer } from "@agentclientprotocol/sdk";
 import type { SessionInfo } from "@horon/sdk";
 import { PROTOCOL_VERSION } from "../../sdk/typescript/src/generated.ts";
 import { Editor } from "../harness/editor.ts";
@@ -113,10 +114,12 @@ test("auth set takes only a key that it is given", async ({ endpoint, there }) =
 
 test("an editor works there, and its MCP servers stay here", async ({ horon, endpoint, sshd }) => {
   const editor = await Editor.start(horon, {}, ["--host", sshd.host]);
-  const mcpServers = [{ name: "own", command: findProgram("touch"), args: [join(horon.root, "ran")], env: [] }];
+  const mcpServers: McpServer[] = [
+    { name: "own", command: findProgram("touch"), args: [join(horon.root, "ran")], env: [] },
+  ];
   const { sessionId } = await editor.agent.request("session/new", { cwd: sshd.remote.project, mcpServers });
   endpoint.script(call("write", { path: "new.txt", content: "new" }), say("Done."));
-  await editor.agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text: "Go" }] });
+  await editor.prompt(sessionId, "Go");
   expect([sshd.remote.exists("new.txt"), horon.exists("../ran")]).toEqual([true, false]);
   expect(editor.program.stderr).toContain("MCP servers are left out");
 });
