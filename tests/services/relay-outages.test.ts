@@ -121,11 +121,14 @@ test("a node whose listener is cut or goes deaf catches up, and if that lasts se
     account.connect(deaf),
   ]);
 
+  // Once this has arrived, so have the signals of the hellos, which would wake the connection too.
+  from.send(to.id, "heard");
+  await to.texts(1);
   brief.deafen({ lasting: false });
   lasting.deafen({ lasting: true });
   from.send(to.id, "unheard");
-  expect(await to.texts(1)).toEqual(["unheard"]);
-  expect(shaky.logs()).toContain("fell silent");
+  expect(await to.texts(2)).toEqual(["heard", "unheard"]);
+  await shaky.program.printed(/fell silent/, "stderr");
 
   expect(await stranded.ending()).toMatchObject({ code: "unavailable" });
   expect(await health(deaf)).toBe(503);
@@ -133,7 +136,7 @@ test("a node whose listener is cut or goes deaf catches up, and if that lasts se
 
   await postgres.query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'LISTEN%'");
   from.send(to.id, "cut");
-  expect(await to.texts(2)).toEqual(["unheard", "cut"]);
+  expect(await to.texts(3)).toEqual(["heard", "unheard", "cut"]);
   await expect.poll(() => steady.metric("listener_errors_total")).toBe(1);
 });
 
