@@ -12,6 +12,7 @@ runAll([
   ["npx", "biome", "ci", "--error-on-warnings"],
   ["npx", "tsc"],
   ["npx", "tsc", "--project", "web"],
+  ["npx", "tsc", "--project", "web/phone"],
   ["npx", "tsc", "--project", "services/auth"],
   ["npx", "tsc", "--project", "services/site"],
   [python, "-m", "ruff", "format", "--check"],

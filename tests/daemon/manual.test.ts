@@ -17,7 +17,7 @@ function table(page: string, start: string): string[][] {
 async function commands(horon: Installation, path: string[] = []): Promise<[string, string[]][]> {
   const help = (await horon.cli([...path, "--help"])).stdout;
   const below = [...(help.split("Commands:\n")[1]?.split("\n\n")[0] ?? "").matchAll(/^ {2}(?!help)(\S+)/gm)];
-  const flags = [...help.matchAll(/^ {2}(?:-\w, | {4})(--(?!help|json)[\w-]+)/gm)].map(([, flag = ""]) => flag);
+  const flags = [...help.matchAll(/^ {2}(?:-\w, | {4})(--(?!help|json|host\b)[\w-]+)/gm)].map(([, flag = ""]) => flag);
   const own: [string, string[]][] = /^Usage:.* <COMMAND>$/m.test(help) ? [] : [[path.join(" "), flags.sort()]];
   return [...own, ...(await Promise.all(below.map(([, name = ""]) => commands(horon, [...path, name])))).flat()];
 }

@@ -121,6 +121,7 @@ test("a letter waits for a sleeping computer and runs once; one that is altered,
   phone.inject(replayed);
   await send(now + 3, "last");
   await endpoint.turn(1);
+  await awake.call("session.update", { session: id, settings: { mode: "full" } });
   await phone.client().call("session.prompt", { session: id, id: "first", text: "first" });
   const prompts = async (session: string) =>
     (await awake.call("session.history", { session })).events.flatMap((it) =>

@@ -25,9 +25,8 @@ impl Session {
     /// Starts a turn or joins the queue. Gives the seq after which its effects show.
     pub async fn prompt(self: &Arc<Self>, message: Message, request: TurnRequest) -> Result<u64, Failure> {
         let _command = self.commands.lock().await;
-        self.load()?;
-        if let Some(seq) = self.inspect(|log| log.prompts.get(&message.id).copied())? {
-            return self.sync().map(|()| seq.saturating_sub(1));
+        if let Some(after) = self.find_prompt(&message.id)? {
+            return Ok(after);
         }
         let steer = message.steer;
         let prompt = self.store_message(message, &self.masker(&request.env)?)?;
@@ -41,6 +40,18 @@ impl Session {
             writer.state().queued_requests.insert(id, request);
             Ok(None)
         })
+    }
+
+    /// What [`Self::prompt`] gave for this id, if it has been sent before.
+    pub async fn earlier_prompt(self: &Arc<Self>, id: &str) -> Result<Option<u64>, Failure> {
+        let _command = self.commands.lock().await;
+        self.find_prompt(id)
+    }
+
+    fn find_prompt(self: &Arc<Self>, id: &str) -> Result<Option<u64>, Failure> {
+        self.load()?;
+        let seq = self.inspect(|log| log.prompts.get(id).copied())?;
+        seq.map(|seq| self.sync().map(|()| seq.saturating_sub(1))).transpose()
     }
 
     /// Starts a turn without a new message.

@@ -28,7 +28,10 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
     let message = Message { id: params.id, text: params.text, images, steer: steers(params.delivery)? };
     let request = turn_request(caller, params.options)?;
     let session = caller.root_session(&params.session)?;
-    require_may_direct(caller, &session)?;
+    if let Err(refusal) = require_may_direct(caller, &session) {
+        // A device that is only asking again must not be told that its prompt was not taken.
+        return session.earlier_prompt(&message.id).await?.map(|after| Accepted { after }).ok_or(refusal);
+    }
     if !params.files.is_empty() {
         let boundary = session.client_boundary(&caller.env)?;
         for file in params.files {
