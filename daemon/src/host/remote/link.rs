@@ -16,6 +16,8 @@ use crate::io::relay::Counter;
 
 const WAITING_FRAMES: usize = 64;
 
+type Inboxes = HashMap<(DeviceId, ExchangeId), mpsc::Sender<Frame>>;
+
 pub struct Link {
     /// The relay's address.
     pub url: Url,
@@ -28,7 +30,7 @@ pub struct Link {
     outgoing: mpsc::Sender<(DeviceId, Frame)>,
     peers: Mutex<HashMap<DeviceId, Peer>>,
     /// It is None once the link has ended.
-    exchanges: Mutex<Option<HashMap<(DeviceId, ExchangeId), mpsc::Sender<Frame>>>>,
+    exchanges: Mutex<Option<Inboxes>>,
 }
 
 #[derive(Default)]
