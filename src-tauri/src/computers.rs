@@ -35,6 +35,8 @@ pub async fn launcher(app: &AppHandle, name: &str, fresh: bool) -> Result<Launch
 /// Names all the computers whose sessions the tray and the notifications are to show.
 #[tauri::command]
 pub async fn follow_computers(app: AppHandle, hosts: Vec<String>) -> Result<(), String> {
+    // The page may have tried a host that it did not keep.
+    app.state::<Computers>().hosts.lock().retain(|name, _| hosts.contains(name));
     let is_same = app.state::<Computers>().followed.lock().keys().eq(hosts.iter());
     if is_same {
         return Ok(());
@@ -62,7 +64,6 @@ fn follow(app: &AppHandle, hosts: &[String]) {
     let mut followed = computers.followed.lock();
     for (name, following) in followed.extract_if(.., |name, _| !hosts.contains(name)) {
         following.abort();
-        computers.hosts.lock().remove(&name);
         tauri::async_runtime::spawn(daemon::show_none(app.clone(), Some(name)));
     }
     for name in hosts {

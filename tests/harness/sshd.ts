@@ -80,7 +80,7 @@ export class Sshd {
     const { HOME, HORON_AGENT_RUNTIME_DIR, LANG } = this.remote.env;
     const env = Object.entries({ HOME, HORON_AGENT_RUNTIME_DIR, LANG, SHELL: shell, PATH: this.#file("bin") });
     const variables = env.map(([name, value]) => quoted(`${name}=${value}`)).join(" ");
-    const login = `cd ${quoted(this.remote.user)} && exec env -i ${variables} ${quoted(shell)} -c "$SSH_ORIGINAL_COMMAND"`;
+    const login = `cd ${quoted(this.remote.user)} && exec env -i ${variables} SSH_AUTH_SOCK="$SSH_AUTH_SOCK" ${quoted(shell)} -c "$SSH_ORIGINAL_COMMAND"`;
     this.remote.write(this.#file("login"), `${login}\n`);
   }
 

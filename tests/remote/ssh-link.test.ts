@@ -131,6 +131,7 @@ test("a key that is refused on reconnecting ends the wait, and says how to go on
   endpoint,
   sshd,
 }) => {
+  sshd.configureClient("LogLevel QUIET");
   endpoint.script(say("Half ", new Gate().wait));
   const running = horon.start([...run(sshd), "--json"]);
   await running.printed(/text_delta/);

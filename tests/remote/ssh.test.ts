@@ -112,6 +112,24 @@ test("auth set takes only a key that it is given", async ({ endpoint, there }) =
   expect([...endpoint.turns, ...endpoint.side, ...endpoint.other]).toEqual([]);
 });
 
+test("advice from there names the host, and this computer's ssh-agent is not forwarded", async ({
+  horon,
+  endpoint,
+  sshd,
+  there,
+}) => {
+  const agent = join(horon.runtime, "agent");
+  await horon.spawn("ssh-agent", ["-D", "-a", agent]).printed(/SSH_AUTH_SOCK/);
+  sshd.configureClient("ForwardAgent yes", `IdentityAgent ${agent}`);
+  const seen = join(sshd.remote.root, "seen");
+  sshd.installScript(`echo "$SSH_AUTH_SOCK" > ${seen}; exec ${sshd.remote.binary} "$@"`);
+  endpoint.key = "another-key";
+  expect((await there(["run", "Go"])).stderr).toContain("`horon-agent --host box auth set scripted`");
+  expect(sshd.remote.read(seen)).toBe("\n");
+  const byHand = horon.spawn(horon.env.HORON_SSH ?? "", [sshd.host, "echo $SSH_AUTH_SOCK"]);
+  expect((await byHand.finished).stdout).toContain("agent");
+});
+
 test("an editor works there, and its MCP servers stay here", async ({ horon, endpoint, sshd }) => {
   const editor = await Editor.start(horon, {}, ["--host", sshd.host]);
   const mcpServers: McpServer[] = [

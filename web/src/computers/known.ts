@@ -47,14 +47,19 @@ export async function addHost(ssh: Ssh, host: string, wanted: () => boolean): Pr
   if (findComputer(idOfHost(host))) throw new Error(`${host} is in the sidebar already.`);
   const computer = connectHost(ssh, host);
   const { client } = computer.connection;
+  // The shell holds its connection to a host until it hears that the host is not among those kept.
+  const giveUp = () => {
+    client.close();
+    return ssh.follow(known.getState().hosts);
+  };
   try {
     await client.call("folders.list", {});
-    if (!wanted()) return client.close();
-    addComputer(computer);
   } catch (error) {
-    client.close();
+    await giveUp();
     throw error;
   }
+  if (!wanted()) return giveUp();
+  addComputer(computer);
   await keepHosts(ssh, [...known.getState().hosts, host]);
 }
 

@@ -2,6 +2,7 @@
 
 import type { Approval, Decision, Delivery, HoronError, Image } from "@horon/sdk";
 import { originsOf } from "../composer/origins.ts";
+import { findComputer } from "../state/computers.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
 import { reportFailure } from "../ui/notices.ts";
 
@@ -14,7 +15,7 @@ export function useTurns(session: string): ReturnType<typeof turnsOf> {
   return turnsOf(useConnection(), session);
 }
 
-export function turnsOf({ call, keyOf, prompt: takeOver }: Connection, session: string) {
+export function turnsOf({ id: computer, call, keyOf, prompt: takeOver }: Connection, session: string) {
   const key = keyOf(session);
   return {
     /** Returns once the prompt is on disk, the daemon's or this device's. Images are in base64. */
@@ -22,7 +23,8 @@ export function turnsOf({ call, keyOf, prompt: takeOver }: Connection, session: 
       const earlier = unconfirmed.get(key);
       const id = earlier?.text === text ? earlier.id : crypto.randomUUID();
       unconfirmed.set(key, { text, id });
-      const content = { text, images: images.map((data) => ({ data })), files: originsOf(images) };
+      const files = findComputer(computer)?.kind === "local" ? originsOf(images) : [];
+      const content = { text, images: images.map((data) => ({ data })), files };
       const params = { session, id, ...content, delivery, options: INTERACTIVE };
       await (takeOver ? takeOver(params) : call("session.prompt", params));
       unconfirmed.delete(key);

@@ -1,7 +1,7 @@
 // The prompts for one computer that it has not confirmed. Each is on this device's disk before it leaves the composer,
 // and stays until a channel has carried it. If that takes long it also goes as a letter: its id makes it count once.
 
-import type { HoronError, Prompt } from "@horon/sdk";
+import { HoronError, type Prompt } from "@horon/sdk";
 import { get, set } from "idb-keyval";
 import { createStore, type StoreApi } from "zustand";
 import { extendDraft } from "../composer/drafts.ts";
@@ -22,6 +22,11 @@ export interface Unsent {
 /** A computer that has just gone to sleep still seems to be online. */
 const PATIENCE_MS = 1_500;
 const NO_ANSWER: HoronError["code"][] = ["unavailable", "disconnected", "closed", "reloading"];
+
+const MAY_HAVE_RUN = new HoronError(
+  "not_found",
+  "Its session was deleted or is no longer shared. The message may have run before that.",
+);
 
 export const outboxKey = (computer: string) => `outbox:${computer}`;
 
@@ -87,6 +92,7 @@ export class Outbox {
       );
       if (!error) await this.#change((all) => without(all, prompt));
       else if (NO_ANSWER.includes(error.code)) return;
+      else if (error.code === "not_found" && first.stage !== "held") await this.#refused(prompt, MAY_HAVE_RUN);
       else await this.#refused(prompt, error);
     }
   }
@@ -97,8 +103,7 @@ export class Outbox {
     await this.takeBack(prompt, session);
     noteSending(keyOf(session), { error });
     const draft = session === null ? "the draft of a new session" : "its session's draft";
-    if (!isShown(id, session))
-      reportFailure(`A message that waited was refused, and is now ${draft}. ${error.message}`);
+    if (!isShown(id, session)) reportFailure(`A message that waited is now ${draft}. ${error.message}`);
   }
 
   async #post(due: Prompt[]): Promise<void> {

@@ -50,6 +50,13 @@ pub fn program() -> String {
     host().map_or("horon-agent".into(), |host| format!("horon-agent --host {host}"))
 }
 
+/// A host's own advice names commands that, typed here as they stand, would act on this computer.
+pub fn aimed(advice: &str) -> String {
+    let Some(host) = host() else { return advice.into() };
+    let flag = format!("`horon-agent --host {host} ");
+    advice.replace(&flag, "`horon-agent ").replace("`horon-agent ", &flag)
+}
+
 pub fn launcher() -> Result<Launcher> {
     let launcher = Launcher::from_env()?.binary(std::env::current_exe()?);
     let launcher = launcher.client_name(concat!("cli ", env!("CARGO_PKG_VERSION")));
@@ -99,8 +106,8 @@ pub fn unexpanded_folder(named: &str) -> Result<String> {
 pub async fn run_there(words: &[&str], json: bool) -> Result {
     let args = words.iter().copied().chain(json.then_some("--json")).map(String::from).collect();
     let ran = launcher()?.run_program(args).await?;
-    output::text(&ran.stdout)?;
-    output::to_stderr(&ran.stderr, false);
+    output::text(&aimed(&ran.stdout))?;
+    output::to_stderr(&aimed(&ran.stderr), false);
     if ran.success { Ok(()) } else { Err(Error::failed("")) }
 }
 

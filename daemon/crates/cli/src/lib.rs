@@ -155,7 +155,7 @@ pub fn main(serve: fn(ServeOptions) -> ExitCode) -> ExitCode {
     });
     let Err(Error { exit, message }) = done else { return ExitCode::SUCCESS };
     if !message.is_empty() {
-        note!("horon-agent: {message}");
+        note!("horon-agent: {}", computer::aimed(&message));
     }
     ExitCode::from(exit as u8)
 }

@@ -29,11 +29,17 @@ const FIND_AND_SERVE: &str = concat!(
 /// The command prints this between the noise of the shell's start-up files and Horon's own words.
 const FOUND: &str = "horon-found";
 
-/// The first three undo what a config may set for logging in by hand. The others notice a dead link in half a minute.
-const OPTIONS: [&str; 5] = [
+const OPTIONS: [&str; 8] = [
+    // These undo what a config may set for logging in by hand.
     "RemoteCommand=none",
     "ClearAllForwardings=yes",
     "PermitLocalCommand=no",
+    // The model's commands would otherwise have this computer's keys and screen.
+    "ForwardAgent=no",
+    "ForwardX11=no",
+    // Only its words tell a refused key from an outage.
+    "LogLevel=INFO",
+    // These notice a dead link in half a minute.
     "ServerAliveInterval=10",
     "ServerAliveCountMax=2",
 ];

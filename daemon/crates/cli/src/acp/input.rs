@@ -79,7 +79,7 @@ fn name(uri: &str) -> String {
 
 fn path(uri: &str) -> Option<String> {
     let url = url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
-    Some(url.to_file_path().ok()?.to_string_lossy().into_owned())
+    folder(&url.to_file_path().ok()?).ok()
 }
 
 pub fn mcp_servers(servers: Vec<acp::McpServer>) -> Result<BTreeMap<String, McpServer>> {
