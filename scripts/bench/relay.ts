@@ -35,7 +35,7 @@ async function deployed(storage: "SQLite" | "Postgres", measure: (on: Deployment
   const postgres = storage === "Postgres" ? await Postgres.start({ durable: true }) : undefined;
   const relays: Relay[] = [];
   try {
-    // The limit on a connection's rate is lifted, or it would be what is measured.
+    // The limit on an account's rate is lifted, or it would be what is measured.
     const options = { issuer: issuer.url, database: postgres?.url, flags: ["--send-rate", "1000"] };
     const first = await Relay.start(options);
     relays.push(first);

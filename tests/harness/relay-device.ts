@@ -27,9 +27,7 @@ export type Heard =
 
 type Of<Type> = Extract<Heard, { type: Type }>;
 
-export interface Greeting extends Partial<Pick<Listed, "id" | "name" | "platform" | "capabilities">> {
-  cursor?: number;
-}
+export type Greeting = Partial<Pick<Listed, "id" | "name" | "platform" | "capabilities">>;
 
 export function newId(): string {
   return randomBytes(16).toString("hex");
@@ -88,10 +86,10 @@ export class Device {
     return device;
   }
 
-  hello(token: string, { cursor, ...device }: Greeting = {}): this {
+  hello(token: string, device: Greeting = {}): this {
     this.id = device.id ?? this.id;
     const described = { id: this.id, name: "A device", platform: "linux", capabilities: [], ...device };
-    return this.say({ type: "hello", token, device: described, cursor });
+    return this.say({ type: "hello", token, device: described });
   }
 
   say(message: object): this {

@@ -19,6 +19,11 @@ export class Account {
     return this.#issuer.token(this.id);
   }
 
+  /** The kind that the account service signs for its own requests. */
+  issuersToken(): Promise<string> {
+    return this.#issuer.token(this.id, { scope: "account" });
+  }
+
   async connect(relay: Pick<Relay, "url">, greeting?: Greeting): Promise<Device> {
     return Device.connect(relay.url, await this.token(), greeting);
   }
@@ -32,7 +37,7 @@ export class Account {
   }
 
   async request(relay: Relay, method: string, path: string): Promise<Response> {
-    return request(relay, await this.token(), method, path);
+    return request(relay, await this.issuersToken(), method, path);
   }
 
   async devices(relay: Relay): Promise<Listed[]> {

@@ -36,8 +36,6 @@ test.each<[string, Greeting, string]>([
   ["an id in capitals", { id: "A".repeat(32) }, "invalid"],
   ["a short id", { id: "abc" }, "invalid"],
   ["a control character", { name: "a\0b" }, "invalid"],
-  ["a negative cursor", { cursor: -1 }, "invalid"],
-  ["a cursor that would overflow", { cursor: 2 ** 62 }, "invalid"],
   ["a long name", { name: "é".repeat(129) }, "too_large"],
   ["a long platform", { platform: "p".repeat(65) }, "too_large"],
   ["many capabilities", { capabilities: count(17).map(String) }, "too_large"],
@@ -90,14 +88,29 @@ test("a reader that stalls holds up no sender, and later misses nothing", async 
   expect((await to.some("message", 250)).map(({ seq }) => seq)).toEqual(count(250, 1));
 });
 
-test("a fast sender is read more slowly, and loses nothing", async () => {
+test("an account that sends fast is read more slowly, over all its devices, and loses nothing", async () => {
   const relay = await relayWith("--send-rate", "1");
-  const [from, to] = await Promise.all([account.connect(relay), account.connect(relay)]);
+  const to = await account.connect(relay);
+  const senders = await Promise.all(count(3).map(() => account.connect(relay)));
   const began = Date.now();
-  for (const _ of count(34)) from.send(to.id, LARGEST);
-  await to.some("message", 34);
-  // The first megabyte is free, and the second takes a second.
+  for (const _ of count(15)) for (const from of senders) from.send(to.id, LARGEST);
+  await to.some("message", 45);
+  // No sender reaches the first megabyte, which is free. Together they pass the second, which takes a second.
   expect(Date.now() - began).toBeGreaterThanOrEqual(950);
+});
+
+test("the whole log is bounded, and its last quarter is kept for connected devices", async () => {
+  const relay = await relayWith("--max-log", "1", "--lease", "10m");
+  const away = await account.register(relay);
+  const from = await account.connect(relay);
+  const fill = async (sender: Device, to: string) => {
+    for (const ref of count(20, 1)) await sender.send(to, LARGEST, ref).settle();
+    return { stored: sender.all("stored").length, refused: sender.all("refused")[0] };
+  };
+  const refused = { code: "queue_full", message: expect.stringMatching(/storage is full/) };
+  expect(await fill(from, away)).toMatchObject({ stored: 12, refused });
+  const other = await new Account(issuer).connect(relay);
+  expect(await fill(other, other.id)).toMatchObject({ stored: 4, refused });
 });
 
 test("hellos and requests are limited for each account, but signing out is not", async () => {
@@ -109,7 +122,7 @@ test("hellos and requests are limited for each account, but signing out is not",
   const token = await account.token();
   const remove = async () => (await request(relay, token, "DELETE", "/v1/devices/none")).status;
   await until("the limit", async () => (await Promise.all(count(200).map(remove))).includes(429));
-  expect((await request(relay, token, "POST", "/v1/account/sign-out")).status).toBe(204);
+  expect((await account.request(relay, "POST", "/v1/account/sign-out")).status).toBe(204);
 });
 
 test("idle strangers cannot keep a device out, and a full node says so", async () => {

@@ -69,10 +69,11 @@ describe.each(["SQLite", "Postgres"])("on %s", (storage) => {
     const [from, to] = await Promise.all([account.connect(relay), account.connect(relay)]);
     for (const ref of count(3000, 1)) from.send(to.id, `${ref}`, ref);
     await to.some("message", 20);
+    await to.say({ type: "ack", seq: 10 }).settle();
     await relay.restart();
     await Promise.all([from.ending(), to.ending()]);
 
-    const again = await account.connect(relay, { id: to.id, cursor: 10 });
+    const again = await account.connect(relay, { id: to.id });
     await again.send(to.id, "end").first("message", ({ payload }) => `${payload}` === "end");
     const resumed = again.all("message").slice(0, -1);
     expect(resumed.map(({ seq, payload }) => [seq, Number(payload)])).toEqual(

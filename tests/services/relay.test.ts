@@ -85,7 +85,7 @@ describe.each(["SQLite", "two nodes with Postgres"])("on %s", (storage) => {
     expect(own.heard.map(({ type }) => type)).toEqual(["welcome", "message"]);
   });
 
-  test("messages wait for a device, and resume after the greater of its cursor and its ack", async () => {
+  test("messages wait for a device, and resume after its ack", async () => {
     const id = await account.register(west);
     const sender = await account.connect(east);
     for (const ref of count(5, 1)) sender.send(id, `${ref}`, ref);
@@ -94,14 +94,12 @@ describe.each(["SQLite", "two nodes with Postgres"])("on %s", (storage) => {
     const first = await account.connect(west, { id });
     expect(await first.texts(5)).toEqual(["1", "2", "3", "4", "5"]);
     await first.say({ type: "ack", seq: 2 }).settle();
-    expect(await (await account.connect(east, { id, cursor: 1 })).texts(3)).toEqual(["3", "4", "5"]);
-    expect(await (await account.connect(west, { id, cursor: 4 })).texts(1)).toEqual(["5"]);
-  });
-
-  test("a cursor from before a removal hides no new message", async () => {
-    const [from, to] = await Promise.all([account.connect(east), account.connect(west, { cursor: 500 })]);
-    from.send(to.id, "new");
-    expect(await to.first("message")).toMatchObject({ seq: 501 });
+    const second = await account.connect(east, { id });
+    expect(await second.texts(3)).toEqual(["3", "4", "5"]);
+    // An ack of more than it was given deletes nothing, and hides nothing that comes later.
+    await second.say({ type: "ack", seq: 2 ** 52 }).settle();
+    sender.send(id, "6");
+    expect(await (await account.connect(west, { id })).texts(4)).toEqual(["3", "4", "5", "6"]);
   });
 
   test("the full windows of four senders at once all fit, and arrive in order with no gap", async () => {
@@ -145,8 +143,12 @@ describe.each(["SQLite", "two nodes with Postgres"])("on %s", (storage) => {
     // A quarter of its queue is a connected device's, whatever waits for the others.
     expect(await fill(live.id)).toMatchObject({ stored: 31 });
 
-    await live.say({ type: "ack", seq: 31 }).settle();
-    await (await account.connect(west, { id: gone })).say({ type: "ack", seq: 127 }).settle();
+    const drain = async (device: Device, seq: number) => {
+      await device.some("message", seq);
+      await device.say({ type: "ack", seq }).settle();
+    };
+    await drain(live, 31);
+    await drain(await account.connect(west, { id: gone }), 127);
     expect(await fill(lost)).toMatchObject({ stored: 95 });
   });
 
@@ -175,8 +177,16 @@ describe.each(["SQLite", "two nodes with Postgres"])("on %s", (storage) => {
     expect(await again.texts(1)).toEqual(["new"]);
   });
 
+  test("a device's token can neither sign the account out nor delete it", async () => {
+    const device = await account.connect(west);
+    const token = await account.token();
+    expect((await request(east, token, "POST", "/v1/account/sign-out")).status).toBe(403);
+    expect((await request(east, token, "DELETE", "/v1/account")).status).toBe(403);
+    expect(await account.device(east, device.id)).toMatchObject({ online: true });
+  });
+
   test("signing out ends connections and tokens on every node, and the next token works at once", async () => {
-    const before = await account.token();
+    const before = await account.issuersToken();
     const devices = await Promise.all([account.connect(east), account.connect(west)]);
     expect((await request(east, before, "POST", "/v1/account/sign-out")).status).toBe(204);
     const after = await account.token();

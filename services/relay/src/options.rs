@@ -43,7 +43,10 @@ pub struct Options {
     /// How much may wait for all devices of an account
     #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = value_parser!(i64).range(8..=65_536))]
     pub account_queue: i64,
-    /// How much a connection may send in a second
+    /// How much may wait for all accounts together
+    #[arg(long, value_name = "MIB", default_value_t = 4096, value_parser = value_parser!(i64).range(1..=1 << 30))]
+    pub max_log: i64,
+    /// How much an account may send to this node in a second
     #[arg(long, value_name = "MIB", default_value_t = 4, value_parser = value_parser!(i64).range(1..=65_536))]
     pub send_rate: i64,
     /// How many devices an account may have

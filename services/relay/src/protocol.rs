@@ -13,8 +13,6 @@ pub const HEADER: usize = 20;
 /// What a message counts for in a queue and in a rate beyond its bytes, so that small ones are limited too.
 pub const OVERHEAD: i64 = 256;
 const MAX_TEXT: usize = 8 * 1024;
-/// Sequence numbers that follow this are still exact in JavaScript.
-const MAX_SEQ: i64 = 1 << 52;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "String")]
@@ -100,7 +98,6 @@ pub struct Device {
 pub struct Hello {
     pub token: String,
     pub device: Description,
-    pub cursor: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -127,13 +124,8 @@ impl FromDevice {
         let unreadable =
             |error| Failure { code: Code::Invalid, message: format!("Unreadable message: {error}.").into() };
         let message = serde_json::from_str(text).map_err(unreadable)?;
-        let seq = match &message {
-            Self::Hello(hello) => hello.device.check().map(|()| hello.cursor.unwrap_or(0))?,
-            Self::Ack { seq } => *seq,
-            _ => 0,
-        };
-        if !(0..=MAX_SEQ).contains(&seq) {
-            return Err(Failure::new(Code::Invalid, "A cursor must be a `seq` that the relay has sent."));
+        if let Self::Hello(hello) = &message {
+            hello.device.check()?;
         }
         Ok(message)
     }
@@ -179,6 +171,7 @@ pub fn delivery(seq: i64, sender: DeviceId, payload: &[u8]) -> Vec<u8> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Code {
     Unauthorized,
+    Forbidden,
     Replaced,
     Removed,
     TooManyDevices,
@@ -194,6 +187,7 @@ impl Code {
     pub fn name(self) -> &'static str {
         match self {
             Self::Unauthorized => "unauthorized",
+            Self::Forbidden => "forbidden",
             Self::Replaced => "replaced",
             Self::Removed => "removed",
             Self::TooManyDevices => "too_many_devices",

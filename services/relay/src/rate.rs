@@ -1,4 +1,4 @@
-//! Limits on how often something happens, as token buckets.
+//! Limits on how much each account does in a span of time, as token buckets.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -6,53 +6,37 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-/// It is kept as the time at which it will be full again.
-pub struct Bucket {
-    full: Instant,
-}
-
-impl Bucket {
-    pub fn new(now: Instant) -> Self {
-        Self { full: now }
-    }
-
-    /// Takes out what needs `cost` to flow back.
-    pub fn spend(&mut self, cost: Duration, now: Instant) {
-        self.full = self.full.max(now) + cost;
-    }
-
-    /// How long it will stay overdrawn, if it holds what flows in during `depth`.
-    pub fn debt(&self, depth: Duration, now: Instant) -> Duration {
-        self.full.saturating_duration_since(now + depth)
-    }
-}
-
-/// Allows each account a number of events in a minute, which may all come at once.
-pub struct PerAccount {
-    cost: Duration,
-    buckets: Mutex<HashMap<String, Bucket>>,
-}
-
 const MINUTE: Duration = Duration::from_secs(60);
 
-impl PerAccount {
-    pub fn new(per_minute: u32) -> Self {
-        Self { cost: MINUTE / per_minute, buckets: Mutex::default() }
-    }
+/// Each bucket is kept as the time at which it will be full again.
+#[derive(Default)]
+pub struct PerAccount(Mutex<HashMap<String, Instant>>);
 
-    pub fn allows(&self, account: &str) -> bool {
+impl PerAccount {
+    /// Counts an event if it is allowed. A minute's events may all come at once.
+    pub fn allows(&self, account: &str, per_minute: u32) -> bool {
         let now = Instant::now();
-        let mut buckets = self.buckets.lock();
-        let bucket = buckets.entry(account.into()).or_insert(Bucket::new(now));
-        let allowed = bucket.debt(MINUTE - self.cost, now).is_zero();
+        let mut buckets = self.0.lock();
+        let full = buckets.entry(account.into()).or_insert(now);
+        let after = now.max(*full) + MINUTE / per_minute;
+        let allowed = after <= now + MINUTE;
         if allowed {
-            bucket.spend(self.cost, now);
+            *full = after;
         }
         allowed
     }
 
+    /// Takes out what needs `cost` to flow back, and says how long the bucket will then need to be full.
+    pub fn spend(&self, account: &str, cost: Duration) -> Duration {
+        let now = Instant::now();
+        let mut buckets = self.0.lock();
+        let full = buckets.entry(account.into()).or_insert(now);
+        *full = now.max(*full) + cost;
+        *full - now
+    }
+
     pub fn forget_idle(&self) {
         let now = Instant::now();
-        self.buckets.lock().retain(|_, bucket| bucket.full > now);
+        self.0.lock().retain(|_, full| *full > now);
     }
 }

@@ -1,6 +1,7 @@
 //! What all of a node's connections and requests share.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
@@ -17,8 +18,6 @@ use crate::protocol::Failure;
 use crate::rate::PerAccount;
 use crate::store::{Link, Store};
 use crate::token::{Claims, Token};
-
-const REQUESTS_A_MINUTE: u32 = 600;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Status {
@@ -39,6 +38,9 @@ pub struct Relay {
     pub room: Semaphore,
     pub hellos: PerAccount,
     pub requests: PerAccount,
+    pub sent: PerAccount,
+    /// The size of the whole log when it was last measured, with what this node has stored since.
+    pub log_size: AtomicI64,
     /// Connections that have ended, while the database could not be told.
     pub departed: Mutex<Vec<Arc<Link>>>,
     /// The sockets, which get a moment to finish when the node stops.
@@ -56,8 +58,10 @@ impl Relay {
             status: watch::Sender::new(Status::OutOfTouch),
             lobby: Lobby::new(options.max_unauthenticated as usize),
             room: Semaphore::new(options.max_connections as usize),
-            hellos: PerAccount::new(options.max_hellos),
-            requests: PerAccount::new(REQUESTS_A_MINUTE),
+            hellos: PerAccount::default(),
+            requests: PerAccount::default(),
+            sent: PerAccount::default(),
+            log_size: AtomicI64::new(0),
             departed: Mutex::default(),
             sockets: TaskTracker::new(),
             options,

@@ -23,6 +23,8 @@ use crate::relay::{Relay, Status};
 use crate::token::Claims;
 use crate::{clock, connection};
 
+const REQUESTS_A_MINUTE: u32 = 600;
+
 type Shared = State<Arc<Relay>>;
 
 pub fn public(relay: &Arc<Relay>) -> Router {
@@ -44,8 +46,8 @@ pub fn monitor(relay: &Arc<Relay>) -> Router {
 async fn guard(State(relay): Shared, request: Request, next: Next) -> Response {
     let origin = request.headers().get(header::ORIGIN).cloned();
     if origin.as_ref().is_some_and(|origin| *origin != *relay.options.issuer) {
-        let failure = Failure::new(Code::Unauthorized, "Only the pages of this relay's issuer may use it.");
-        return (StatusCode::FORBIDDEN, Json(failure)).into_response();
+        let failure = Failure::new(Code::Forbidden, "Only the pages of this relay's issuer may use it.");
+        return failure.into_response();
     }
     let mut response = if request.method() == Method::OPTIONS {
         let allowed = [
@@ -74,6 +76,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = match self.code {
             Code::Unauthorized => StatusCode::UNAUTHORIZED,
+            Code::Forbidden => StatusCode::FORBIDDEN,
             Code::UnknownDevice => StatusCode::NOT_FOUND,
             Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
             Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
@@ -107,12 +110,17 @@ async fn connect(State(relay): Shared, Extension(seat): Extension<Arc<Seat>>, mu
 
 fn count_request(relay: &Relay, claims: &Claims) -> Result<(), Failure> {
     let limited = Failure::new(Code::RateLimited, "The account has made too many requests. Wait a minute.");
-    relay.requests.allows(&claims.account).then_some(()).ok_or(limited)
+    relay.requests.allows(&claims.account, REQUESTS_A_MINUTE).then_some(()).ok_or(limited)
+}
+
+fn check_scope(claims: &Claims) -> Result<(), Failure> {
+    let forbidden = Failure::new(Code::Forbidden, "Only the account service may do this. Use the account's page.");
+    claims.manages_account.then_some(()).ok_or(forbidden)
 }
 
 async fn list_devices(State(relay): Shared, claims: Claims) -> Result<impl IntoResponse, Failure> {
     count_request(&relay, &claims)?;
-    let devices = relay.store.run(|db| db.list(claims).boxed()).await?;
+    let devices = relay.store.read(AccountKey::of(&claims.account), |db| db.list(claims).boxed()).await?;
     Ok(Json(json!({ "devices": devices })))
 }
 
@@ -123,13 +131,15 @@ async fn remove_device(State(relay): Shared, Path(id): Path<String>, claims: Cla
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// It has no rate limit, which whoever holds a stolen token could use up. Each token can do it only once.
+/// It has no rate limit, which whoever holds a stolen token could use up.
 async fn sign_out(State(relay): Shared, claims: Claims) -> Result<StatusCode, Failure> {
+    check_scope(&claims)?;
     let valid_from = relay.store.write(AccountKey::of(&claims.account), |db| db.sign_out(claims).boxed()).await?;
     Ok(answer_at(valid_from).await)
 }
 
 async fn delete_account(State(relay): Shared, claims: Claims) -> Result<StatusCode, Failure> {
+    check_scope(&claims)?;
     let valid_from = relay.store.write(AccountKey::of(&claims.account), |db| db.delete_account(claims).boxed()).await?;
     Ok(answer_at(valid_from).await)
 }

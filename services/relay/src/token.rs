@@ -21,6 +21,8 @@ pub struct Claims {
     pub account: String,
     pub issued: i64,
     pub expires: i64,
+    /// Whether it may sign the account out or delete it. The issuer gives no such token to a device.
+    pub manages_account: bool,
 }
 
 /// A token whose signature has not been checked.
@@ -46,6 +48,7 @@ struct Body {
     iat: f64,
     exp: f64,
     nbf: Option<f64>,
+    scope: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -72,7 +75,8 @@ impl<'a> Token<'a> {
         let body: Body =
             decode(self.body).ok_or(unauthorized("The token needs `iss`, `aud`, `sub`, `iat` and `exp`."))?;
         let millis = |seconds: f64| (seconds * 1000.0) as i64;
-        let claims = Claims { account: body.sub, issued: millis(body.iat), expires: millis(body.exp) };
+        let manages_account = body.scope.is_some_and(|scopes| scopes.split(' ').any(|scope| scope == "account"));
+        let claims = Claims { account: body.sub, issued: millis(body.iat), expires: millis(body.exp), manages_account };
         let for_the_relay = match &body.aud {
             Audience::One(audience) => audience == AUDIENCE,
             Audience::Several(audiences) => audiences.iter().any(|audience| audience == AUDIENCE),

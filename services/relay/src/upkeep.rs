@@ -2,6 +2,7 @@
 //! The store reports each of its failures, and here the next round tries again.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
@@ -24,6 +25,7 @@ pub async fn start(relay: &Arc<Relay>) -> anyhow::Result<JoinSet<()>> {
     }
     // After a crash, the first device to come back must not be told that the others are still there.
     reap(relay).await.map_err(|failure| anyhow!(failure.message))?;
+    measure_log(relay).await.map_err(|failure| anyhow!(failure.message))?;
     tasks.spawn(keep_lease(relay.clone()));
     if timeout(TIMEOUT, relay.hub.renewed.notified()).await.is_err() {
         bail!("The database carries no notifications. Connect to the primary, and not through a transaction pooler.");
@@ -108,10 +110,19 @@ async fn tidy(relay: Arc<Relay>) {
     loop {
         relay.hellos.forget_idle();
         relay.requests.forget_idle();
+        relay.sent.forget_idle();
+        relay.store.forget_idle();
         record_departures(&relay).await;
         delete_old(&relay).await.ok();
+        measure_log(&relay).await.ok();
         sleep(relay.options.tick()).await;
     }
+}
+
+/// An exact total would be one row that every message of every account must wait for.
+async fn measure_log(relay: &Relay) -> Result<(), Failure> {
+    relay.log_size.store(relay.store.run(|db| db.log_size().boxed()).await?, Ordering::Relaxed);
+    Ok(())
 }
 
 async fn record_departures(relay: &Relay) {

@@ -4,6 +4,7 @@ mod inbound;
 mod outbound;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
 use futures_util::{FutureExt, SinkExt, StreamExt};
@@ -118,7 +119,7 @@ async fn greet(relay: &Relay, socket: &mut Socket) -> Result<(Hello, Claims), En
     if relay.status() != Status::Ready {
         return Err(Failure::NO_DATABASE.into());
     }
-    if !relay.hellos.allows(&claims.account) {
+    if !relay.hellos.allows(&claims.account, relay.options.max_hellos) {
         return Err(Failure::new(Code::RateLimited, "The account has connected too often. Wait a minute.").into());
     }
     Ok((hello, claims))
@@ -134,17 +135,17 @@ async fn converse(
 ) -> Result<std::convert::Infallible, End> {
     // This comes first, so that no signal falls between the registration and the first look at the log.
     let subscription = relay.hub.subscribe(link.key, link.device);
-    let cursor = hello.cursor.unwrap_or(0);
     let limits =
         DeviceLimits { count: relay.options.max_devices as usize, stale_after: clock::millis(relay.options.max_age) };
     let own = link.clone();
-    let roster = relay.store.write(link.key, move |db| db.register(own, hello.device, cursor, limits).boxed()).await?;
+    let roster = relay.store.write(link.key, move |db| db.register(own, hello.device, limits).boxed()).await?;
 
+    let cursor = AtomicI64::new(0);
     let (sink, stream) = socket.split();
     let (answers, answered) = mpsc::channel(WAITING_ANSWERS);
     let (renewals, expiry) = watch::channel(expires);
-    let mut inbound = Inbound::new(relay, link, stream, answers, renewals);
-    let outbound = Outbound::new(relay, link, sink, answered, cursor);
+    let mut inbound = Inbound { relay, link, stream, answers, expiry: renewals, cursor: &cursor };
+    let outbound = Outbound::new(relay, link, sink, answered, &cursor);
     let writing = async {
         match outbound.run(&subscription.inbox, roster).await {
             // What the device sent before it hung up is still to be read and stored.

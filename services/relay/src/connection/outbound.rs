@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use futures_util::stream::SplitSink;
 use futures_util::{FutureExt, SinkExt};
@@ -28,7 +29,7 @@ pub struct Outbound<'a> {
     link: &'a Arc<Link>,
     sink: SplitSink<&'a mut Socket, Message>,
     answers: mpsc::Receiver<Vec<Message>>,
-    cursor: i64,
+    cursor: &'a AtomicI64,
     /// The connection of each of the account's devices, as this one was last told.
     told: HashMap<DeviceId, Option<ConnectionId>>,
 }
@@ -39,7 +40,7 @@ impl<'a> Outbound<'a> {
         link: &'a Arc<Link>,
         sink: SplitSink<&'a mut Socket, Message>,
         answers: mpsc::Receiver<Vec<Message>>,
-        cursor: i64,
+        cursor: &'a AtomicI64,
     ) -> Self {
         Self { relay, link, sink, answers, cursor, told: HashMap::new() }
     }
@@ -69,8 +70,8 @@ impl<'a> Outbound<'a> {
         let mut roster = if inbox.take_changed() { Some(self.roster().await?) } else { None };
         loop {
             let link = self.link.clone();
-            let after = self.cursor;
-            let page = self.relay.store.run(move |db| db.page(link, after).boxed()).await?;
+            let after = self.cursor.load(Ordering::Relaxed);
+            let page = self.relay.store.read(link.key, move |db| db.page(link, after).boxed()).await?;
             // The signal of a new connection can be slower than its first message.
             let unheard_of = page.messages.iter().any(|message| !self.knows(message.sender, Some(message.connection)));
             if unheard_of {
@@ -82,13 +83,13 @@ impl<'a> Outbound<'a> {
                 if let Some(sender) = devices.find(|device| device.connection == Some(message.connection)) {
                     self.announce(sender).await?;
                 }
+                self.cursor.store(message.seq, Ordering::Relaxed);
                 self.send(Message::binary(delivery(message.seq, message.sender, &message.payload))).await?;
-                self.cursor = message.seq;
             }
             if page.full {
                 inbox.wake.notify_one();
             }
-            let behind = roster.as_ref().is_some_and(|roster| self.cursor < roster.last_seq);
+            let behind = roster.as_ref().is_some_and(|roster| self.cursor.load(Ordering::Relaxed) < roster.last_seq);
             if !(behind && (page.full || unheard_of)) {
                 break;
             }
@@ -105,7 +106,7 @@ impl<'a> Outbound<'a> {
 
     async fn roster(&mut self) -> Result<Roster, Failure> {
         let link = self.link.clone();
-        self.relay.store.run(|db| db.roster(link).boxed()).await
+        self.relay.store.read(link.key, |db| db.roster(link).boxed()).await
     }
 
     fn knows(&self, device: DeviceId, connection: Option<ConnectionId>) -> bool {

@@ -76,7 +76,6 @@ impl Session {
         &mut self,
         link: Arc<Link>,
         description: Description,
-        cursor: i64,
         limits: DeviceLimits,
     ) -> Result<Roster> {
         self.check_signed_in(&link.account, link.issued).await?;
@@ -85,13 +84,11 @@ impl Session {
         for id in make_room(&devices, link.device, limits, now)? {
             self.delete(&link.account, id).await?;
         }
-        // A cursor is ahead of the log after a removal or a restored backup. New messages must not fall behind it.
         sqlx::query(
             "INSERT INTO devices (account, id, name, platform, capabilities, last_seen, node, connection, last_seq, queued)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0, 0)
              ON CONFLICT (account, id) DO UPDATE SET
-                 name = $3, platform = $4, capabilities = $5, last_seen = $6, node = $7, connection = $8,
-                 last_seq = CASE WHEN devices.last_seq < $9 THEN $9 ELSE devices.last_seq END",
+                 name = $3, platform = $4, capabilities = $5, last_seen = $6, node = $7, connection = $8",
         )
         .bind(&link.account)
         .bind(&link.device.0[..])
@@ -101,10 +98,8 @@ impl Session {
         .bind(now)
         .bind(self.node.0)
         .bind(link.connection.0)
-        .bind(cursor)
         .execute(&mut *self.db)
         .await?;
-        self.trim(&link.account, link.device, cursor).await?;
         self.changed(&link.account);
         self.roster(link).await
     }

@@ -26,6 +26,9 @@ pub struct Batch {
 pub struct QueueLimits {
     pub device: i64,
     pub account: i64,
+    pub log: i64,
+    /// What the whole log holds already.
+    pub log_size: i64,
 }
 
 pub struct Page {
@@ -64,6 +67,12 @@ fn admit(queues: &mut [Queue], envelope: &Envelope, limits: QueueLimits) -> std:
         return Err(Failure::new(
             Code::QueueFull,
             "Too much waits for the account's devices. Remove any that are gone.",
+        ));
+    }
+    if limits.log_size >= if reserved { limits.log } else { limits.log / 4 * 3 } {
+        return Err(Failure::new(
+            Code::QueueFull,
+            "The relay's storage is full. Try again later, or tell whoever runs it.",
         ));
     }
     queue.size = size;
@@ -144,6 +153,11 @@ impl Session {
         let size: i64 = messages.iter().map(|message| message.payload.len() as i64 + OVERHEAD).sum();
         let full = messages.len() as i64 == PAGE_ROWS || size + MAX_PAYLOAD as i64 + OVERHEAD > PAGE_SIZE;
         Ok(Page { messages, full })
+    }
+
+    pub async fn log_size(&mut self) -> Result<i64> {
+        let query = sqlx::query_scalar("SELECT CAST(coalesce(sum(queued), 0) AS BIGINT) FROM devices");
+        Ok(query.fetch_one(&mut *self.db).await?)
     }
 
     /// Some of the queues that hold messages from before `time`.

@@ -8,13 +8,14 @@ mod log;
 mod nodes;
 mod open;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use sqlx::any::AnyRow;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::PgListener;
@@ -50,6 +51,7 @@ pub struct Store {
     backend: Backend,
     /// It is new at each start.
     node: NodeId,
+    turns: Mutex<HashMap<AccountKey, Weak<tokio::sync::Mutex<()>>>>,
     hub: Arc<Hub>,
     metrics: Arc<Metrics>,
 }
@@ -112,13 +114,36 @@ impl Store {
         })
     }
 
+    /// Does some work for an account. Each has one place in the line for the database, so a busy one holds up others
+    /// by one piece of work at most, however many devices it has.
+    pub async fn read<T, Work>(&self, account: AccountKey, work: Work) -> std::result::Result<T, Failure>
+    where
+        T: Send + 'static,
+        Work: for<'a> FnOnce(&'a mut Session) -> BoxFuture<'a, Result<T>> + Send + 'static,
+    {
+        let turn = self.turns_of(account).lock_owned().await;
+        self.run(move |session| work(session).inspect(move |_| drop(turn)).boxed()).await
+    }
+
+    fn turns_of(&self, account: AccountKey) -> Arc<tokio::sync::Mutex<()>> {
+        let mut all = self.turns.lock();
+        let known = all.entry(account).or_default();
+        let turns = known.upgrade().unwrap_or_default();
+        *known = Arc::downgrade(&turns);
+        turns
+    }
+
+    pub fn forget_idle(&self) {
+        self.turns.lock().retain(|_, turns| turns.strong_count() > 0);
+    }
+
     /// Does some work in a transaction that holds the account's lock. A refusal undoes it.
     pub async fn write<T, Work>(&self, account: AccountKey, work: Work) -> std::result::Result<T, Failure>
     where
         T: Send + 'static,
         Work: for<'a> FnOnce(&'a mut Session) -> BoxFuture<'a, Result<T>> + Send + 'static,
     {
-        self.run(move |session| {
+        self.read(account, move |session| {
             async move {
                 session.begin(Some(account)).await?;
                 let outcome = work(session).await;

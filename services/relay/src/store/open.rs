@@ -55,7 +55,7 @@ impl Store {
             // The file's lock proves that the nodes before this one have ended.
             sqlx::query("UPDATE nodes SET expires = 0").execute(&pool).await?;
         }
-        Ok(Self { pool, backend, node: NodeId(fastrand::i64(0..)), hub, metrics })
+        Ok(Self { pool, backend, node: NodeId(fastrand::i64(0..)), turns: Default::default(), hub, metrics })
     }
 }
 
