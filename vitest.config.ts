@@ -9,7 +9,7 @@ export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
     // Tests mostly wait for other processes, so no core is kept free for the runner.
-    maxWorkers: availableParallelism(),
+    maxWorkers: availableParallelism() + 1,
     projects: [
       { extends: true, test: { name: "sdk", include: ["sdk/typescript/src/**/*.test.ts"] } },
       "./web",
@@ -29,7 +29,7 @@ export default defineConfig({
       },
       {
         extends: true,
-        test: { name: "window", include: ["tests/window/**/*.test.ts"], fileParallelism: false, ...acrossProcesses },
+        test: { name: "window", include: ["tests/window/**/*.test.ts"], ...acrossProcesses },
       },
     ],
   },
