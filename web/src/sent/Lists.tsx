@@ -1,4 +1,4 @@
-// The ledger by request, by file and by secret, where every row leads to a request, and {remote ? "for remote access" : "by commands"}' connections.
+// The ledger by request, by file and by secret, where every row leads to a request, and by connection.
 
 import type { EgressEntry, EgressPage } from "@horon/sdk";
 import { FileText, MonitorSmartphone, ShieldCheck, Terminal } from "lucide-react";
