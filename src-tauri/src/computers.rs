@@ -1,7 +1,7 @@
 //! The other computers that the window reaches over SSH. The page and the tray share one SSH connection to each, and
 //! the list is kept in a file, so that the tray can follow them when the app starts without a window.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -34,7 +34,7 @@ pub async fn launcher(app: &AppHandle, name: &str, fresh: bool) -> Result<Launch
 
 /// Names all the computers whose sessions the tray and the notifications are to show.
 #[tauri::command]
-pub async fn follow_computers(app: AppHandle, hosts: Vec<String>) -> Result<(), String> {
+pub async fn follow_computers(app: AppHandle, hosts: BTreeSet<String>) -> Result<(), String> {
     // The page may have tried a host that it did not keep.
     app.state::<Computers>().hosts.lock().retain(|name, _| hosts.contains(name));
     let is_same = app.state::<Computers>().followed.lock().keys().eq(hosts.iter());
@@ -51,7 +51,7 @@ pub async fn follow_computers(app: AppHandle, hosts: Vec<String>) -> Result<(), 
 }
 
 pub fn follow_saved(app: &AppHandle) {
-    let read = || io::Result::Ok(serde_json::from_slice::<Vec<String>>(&std::fs::read(list_file(app)?)?)?);
+    let read = || io::Result::Ok(serde_json::from_slice::<BTreeSet<String>>(&std::fs::read(list_file(app)?)?)?);
     match read() {
         Ok(hosts) => follow(app, &hosts),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {}
@@ -59,7 +59,7 @@ pub fn follow_saved(app: &AppHandle) {
     }
 }
 
-fn follow(app: &AppHandle, hosts: &[String]) {
+fn follow(app: &AppHandle, hosts: &BTreeSet<String>) {
     let computers = app.state::<Computers>();
     let mut followed = computers.followed.lock();
     for (name, following) in followed.extract_if(.., |name, _| !hosts.contains(name)) {

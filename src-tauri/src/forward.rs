@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use agent_sdk::api::{Change, rpc};
+use agent_sdk::api::rpc;
 use agent_sdk::{Error, Line};
 use parking_lot::Mutex;
 use tauri::ipc::Channel;
@@ -58,11 +58,7 @@ pub async fn connect(
         match line {
             Some(line) => carry(line, outgoing, &channel).await,
             // The page missed the stop while it was cut off. Told only of a failure, it would start the daemon again.
-            None => {
-                let stopping =
-                    serde_json::json!({ "jsonrpc": "2.0", "method": rpc::CHANGE, "params": Change::Stopping });
-                report("could not reach the page", channel.send(Some(vec![stopping.to_string()])));
-            }
+            None => report("could not reach the page", channel.send(Some(vec![rpc::stopping()]))),
         }
         if app.state::<Connections>().0.lock().remove(&id).is_some() {
             report("could not reach the page", channel.send(None));

@@ -2,7 +2,7 @@
 
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
-import { allOnPath } from "../../scripts/run.js";
+import { locate } from "../../scripts/packages.js";
 
 /** Options for `browser.newContext`. */
 export const PHONE: BrowserContextOptions = {
@@ -24,7 +24,7 @@ const OFFLINE = [
 ];
 
 export function launchChromium(args: string[] = []): Promise<Browser> {
-  const [executablePath] = ["chromium", "chromium-browser"].flatMap(allOnPath);
+  const executablePath = locate("chromium");
   if (!executablePath) throw new Error("These tests need `chromium` on the path. `npm test` installs it.");
   return chromium.launch({ executablePath, args: [...OFFLINE, ...args] });
 }

@@ -3,16 +3,9 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { type ClientOptions, WebSocket } from "ws";
+import type { Device as Listed } from "../../web/src/relay/relay.ts";
 
-export interface Listed {
-  id: string;
-  name: string;
-  platform: string;
-  capabilities: string[];
-  last_seen: number;
-  online: boolean;
-  connection: string | null;
-}
+export type { Listed };
 
 /** A text message from the relay, or a binary one as the type `message`. */
 export type Heard =

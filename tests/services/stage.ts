@@ -1,9 +1,7 @@
 // What the tests of the account service and its site share: the device grant by hand, and a device on the relay.
 
-import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import WebSocket from "ws";
 import type { Accounts } from "../harness/account.ts";
+import { Device } from "../harness/relay-device.ts";
 
 export const DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code";
 export const LONG_AGO = "2000-01-01T00:00:00.000Z";
@@ -46,17 +44,6 @@ export async function isSignedIn(accounts: Accounts, token: string): Promise<boo
 
 /** Registers a device. `ended` gives the code with which the relay closes its connection. */
 export async function connectDevice(relay: string, token: string, name = "A computer", capabilities = ["host"]) {
-  const socket = new WebSocket(`${relay.replace("http", "ws")}/v1/connect`);
-  await once(socket, "open");
-  const device = { id: randomBytes(16).toString("hex"), name, platform: "linux", capabilities };
-  socket.send(JSON.stringify({ type: "hello", token, device }));
-  const [answer] = await once(socket, "message");
-  if (JSON.parse(answer).type !== "welcome") throw new Error(`The relay answered ${answer}`);
-  let code: string | undefined;
-  socket.on("message", (data) => {
-    code = JSON.parse(String(data)).code;
-  });
-  socket.on("error", () => {});
-  const ended = new Promise<string | undefined>((resolve) => socket.on("close", () => resolve(code)));
-  return { ended, close: () => socket.close() };
+  const device = await Device.connect(relay, token, { name, capabilities });
+  return { ended: device.ending().then((error) => error?.code), close: () => device.socket.close() };
 }

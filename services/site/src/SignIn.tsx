@@ -2,6 +2,7 @@
 
 import { KeyRound } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { claimsOf } from "../../../web/src/relay/token.ts";
 import { Button } from "../../../web/src/ui/Button.tsx";
 import { Form } from "../../../web/src/ui/Form.tsx";
 import { Failure } from "../../../web/src/ui/states.tsx";
@@ -89,8 +90,7 @@ function skipIfSignedIn(): void {
 /** The token is a JWT that names the address. Only the server checks it. */
 function addressOfToken(): string | undefined {
   try {
-    const claims = token?.split(".")[1]?.replaceAll("-", "+").replaceAll("_", "/");
-    return claims && String(JSON.parse(atob(claims)).email ?? "");
+    return token ? String(claimsOf<{ email?: unknown }>(token).email ?? "") : undefined;
   } catch {
     return undefined;
   }

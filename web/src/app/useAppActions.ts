@@ -41,6 +41,7 @@ import { startSearch } from "../sidebar/search.ts";
 import { type Action, useActions } from "../state/actions.ts";
 import { LOCAL, useComputers } from "../state/computers.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
+import type { ListedSession } from "../state/everywhere.ts";
 import { setTheme } from "../state/preferences.ts";
 import { useRights } from "../state/rights.ts";
 import { listed, needsYou } from "../state/sessions.ts";
@@ -166,21 +167,16 @@ function reviewActions({ worktree }: SessionInfo): Action[] {
   ];
 }
 
-interface Listed {
-  connection: Connection;
-  session: SessionInfo;
-}
-
-function inSidebarOrder(): Listed[] {
-  return useComputers.getState().flatMap(({ connection }) =>
-    byProject(listed(connection.sessions.store.getState().byId))
+function inSidebarOrder(): ListedSession[] {
+  return useComputers.getState().flatMap((computer) =>
+    byProject(listed(computer.connection.sessions.store.getState().byId))
       .flatMap(({ sessions }) => sessions)
-      .map((session) => ({ connection, session })),
+      .map((session) => ({ computer, session })),
   );
 }
 
-const isOpen = ({ connection, session }: Listed) => view.isShown(connection.id, session.id);
-const open = ({ connection, session }: Listed) => view.openSession(session.id, null, connection.id);
+const isOpen = ({ computer, session }: ListedSession) => view.isShown(computer.id, session.id);
+const open = ({ computer, session }: ListedSession) => view.openSession(session.id, null, computer.id);
 
 function openNeighbour(step: number): void {
   const all = inSidebarOrder();
@@ -194,7 +190,7 @@ function openNextWaiting(): void {
   const others = [...all.slice(at + 1), ...all.slice(0, Math.max(at, 0))];
   const next =
     others.find(({ session }) => needsYou(session)) ??
-    others.find(({ connection, session }) => isUnread(session, connection.preferences.getState()));
+    others.find(({ computer, session }) => isUnread(session, computer.connection.preferences.getState()));
   if (next) open(next);
   else notify("No other session needs you.");
 }

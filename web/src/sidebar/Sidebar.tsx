@@ -22,7 +22,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
   const phone = useView((view) => view.phone);
   const computers = useComputers();
   const only = computers.length === 1 ? computers[0] : undefined;
-  const { notice, footerActions = [] } = use(AdditionsContext);
+  const { notice } = use(AdditionsContext);
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {
     if (!wantsFocus) return;
@@ -102,9 +102,6 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
         ) : (
           <span className="spacer" />
         )}
-        {footerActions.map(({ label, icon, run }) => (
-          <IconButton key={label} icon={icon} label={label} onClick={run} />
-        ))}
         <IconButton
           icon={FolderPlus}
           label="Open a folder"

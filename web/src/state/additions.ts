@@ -17,8 +17,6 @@ export interface Additions {
   sections?: SettingsSection[];
   /** Drawn near the top of the sidebar. */
   notice?: ReactNode;
-  /** Buttons in the sidebar's foot. */
-  footerActions?: { label: string; icon: LucideIcon; run: () => void }[];
 }
 
 export const AdditionsContext = createContext<Additions>({});

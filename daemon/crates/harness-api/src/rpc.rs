@@ -3,14 +3,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ErrorCode, Failure};
+use crate::{Change, ErrorCode, Failure};
 
 /// The method name of notifications that carry an [`Event`](crate::Event).
 pub const EVENT: &str = "event";
-/// The method name of notifications that carry a [`Change`](crate::Change).
+/// The method name of notifications that carry a [`Change`].
 pub const CHANGE: &str = "change";
 /// The method name of notifications that carry a [`ToolRequest`](crate::ToolRequest).
 pub const TOOL_REQUEST: &str = "tool_request";
+
+/// The daemon's last line when it is stopped, for whoever must tell a client that missed it.
+#[doc(hidden)]
+pub fn stopping() -> String {
+    serde_json::json!({ "jsonrpc": "2.0", "method": CHANGE, "params": Change::Stopping }).to_string()
+}
 
 /// The `error` member of a response.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

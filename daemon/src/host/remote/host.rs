@@ -100,7 +100,7 @@ impl Host {
             _ => {}
         }
         // A crash before this has the letter come again, and its prompt's id makes it count once.
-        self.remote.change(|saved| saved.device_mut(from).into_iter().for_each(|device| device.last_letter = time))
+        self.remote.change_device(from, |device| device.last_letter = time)
     }
 }
 

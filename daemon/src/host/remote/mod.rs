@@ -161,6 +161,15 @@ impl Remote {
         Ok(())
     }
 
+    /// Changes a device, unless it is no longer paired.
+    fn change_device(&self, id: DeviceId, change: impl FnOnce(&mut saved::Device)) -> Result<(), Failure> {
+        self.change(|saved| {
+            if let Some(device) = saved.devices.iter_mut().find(|device| device.key.id() == id) {
+                change(device);
+            }
+        })
+    }
+
     /// Makes a change that clients can see.
     fn note<T>(&self, change: impl FnOnce(&mut Live) -> T) -> T {
         let result = change(&mut self.live.lock());

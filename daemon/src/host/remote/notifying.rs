@@ -30,7 +30,7 @@ impl Remote {
     pub fn set_push(&self, id: DeviceId, subscription: Option<PushSubscription>) -> Result<(), Failure> {
         let url = self.saved()?.account.url.clone();
         subscription.as_ref().map(|it| Recipient::new(it, &url)).transpose()?;
-        self.change(|saved| saved.device_mut(id).into_iter().for_each(|device| device.push = subscription.clone()))
+        self.change_device(id, |device| device.push = subscription)
     }
 
     pub(super) async fn notify(&self, mut notices: Receiver<Notice>) {
@@ -112,9 +112,7 @@ impl Remote {
             }
         }
         if outcome.as_ref().is_err_and(|failure| failure.code == ErrorCode::NotFound) {
-            outcome = self.change(|saved| {
-                saved.device_mut(id).and_then(|device| device.push.take_if(|now| now == subscription));
-            });
+            outcome = self.change_device(id, |device| drop(device.push.take_if(|now| now == subscription)));
         }
         if let Err(failure) = outcome {
             tracing::warn!(device = %id, %failure, "a notification is not sent");

@@ -62,6 +62,6 @@ impl Remote {
     }
 
     pub fn allow(&self, id: DeviceId, administer: bool) -> Result<(), Failure> {
-        self.change(|saved| saved.device_mut(id).into_iter().for_each(|device| device.administer = administer))
+        self.change_device(id, |device| device.administer = administer)
     }
 }

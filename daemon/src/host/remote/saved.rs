@@ -96,10 +96,6 @@ impl Saved {
         self.devices.iter().find(|device| device.key.id() == id)
     }
 
-    pub fn device_mut(&mut self, id: DeviceId) -> Option<&mut Device> {
-        self.devices.iter_mut().find(|device| device.key.id() == id)
-    }
-
     pub fn find_device(&self, named: &str) -> Result<DeviceId, Failure> {
         find("paired device", named, self.devices.iter().map(|it| (&it.key, it.name.as_str()))).map(|it| it.0.id())
     }

@@ -3,8 +3,7 @@
 
 use std::collections::HashMap;
 
-use harness_api::{Change, rpc};
-use serde_json::json;
+use harness_api::rpc;
 use tokio::io::{AsyncRead, AsyncWrite, BufReader};
 use tokio::sync::mpsc::error::SendError;
 use tokio::sync::mpsc::{self, Sender, UnboundedReceiver};
@@ -77,9 +76,8 @@ async fn connect(
         }
         // Every client already knows what to make of the daemon's own last words.
         Err(error) if missed_stop || error == Error::Stopped => {
-            let text = json!({ "jsonrpc": "2.0", "method": rpc::CHANGE, "params": Change::Stopping }).to_string();
             outgoing.send(Frame::Opened { channel, last_stop }).await?;
-            outgoing.send(Frame::Line { channel, text }).await?;
+            outgoing.send(Frame::Line { channel, text: rpc::stopping() }).await?;
         }
         Err(error) => return outgoing.send(Frame::Refused { channel, message: error.to_string() }).await,
     }

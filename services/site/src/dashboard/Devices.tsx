@@ -2,21 +2,13 @@
 
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import type { Device } from "../../../../web/src/relay/relay.ts";
 import { Badge, Group, Row } from "../../../../web/src/settings/layout.tsx";
 import { formatWhen } from "../../../../web/src/text/format.ts";
 import { Failure } from "../../../../web/src/ui/states.tsx";
 import { call } from "../api.ts";
 import { describePlatform } from "../clients.ts";
 import { Action } from "./Action.tsx";
-
-interface Device {
-  id: string;
-  name: string;
-  platform: string;
-  capabilities: string[];
-  last_seen: number;
-  online: boolean;
-}
 
 const REFRESH_MS = 10_000;
 
