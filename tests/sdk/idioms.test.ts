@@ -2,7 +2,7 @@
 
 import { connect } from "@horon/sdk/node";
 import { inject } from "vitest";
-import { expect, Follower, Gate, type Installation, say, test } from "../harness/index.ts";
+import { call, expect, Follower, Gate, type Installation, say, test } from "../harness/index.ts";
 
 function python(horon: Installation, source: string) {
   const [program = ""] = inject("installed").drivers.Python ?? [];
@@ -46,11 +46,26 @@ print(json.dumps(horon.Tool.of(find).parameters))`;
 test.for([
   ["horon.run('Go', mdoe='ask')", "TypeError: There is no option 'mdoe'"],
   ["horon.run('Go', tools=[lambda *all: 1])", "TypeError: The model cannot pass *all"],
+  ["horon.run('Go', timeout='1m')", "ValueError: timeout must be a positive number"],
   ["horon.Client(launch=False)", "UnavailableError: No daemon answers"],
   ["c = horon.Client(); s = c.create_session(); c.close(); s.history()", "ClosedError"],
 ] as const)("Python: %s says what is wrong", async ([source, error], { horon }) => {
   const { stderr } = await python(horon, `import horon; ${source}`).finished;
   expect(stderr.trim().split("\n").at(-1)).toContain(error);
+});
+
+test("one string in place of a list is one item, and not its letters", async ({ horon, endpoint }) => {
+  const writes = (path: string) => [call("write", { path, content: "" }), say("Done.")];
+  endpoint.script(...writes("python.txt"), ...writes("node.txt"));
+  const source = "import horon; print(horon.run('Go', mode='ask', allow='write', agent={'tools': 'write'}).refusals)";
+  expect(await python(horon, source).finished).toMatchObject({ stdout: "[]\n", stderr: "" });
+  const client = await connect({ env: horon.env });
+  const session = await client.createSession({ cwd: horon.project, mode: "ask", agent: { tools: "write" as never } });
+  expect(await session.run("Go", { allow: "write" })).toMatchObject({ refusals: [] });
+  await expect(session.setFolders("../lib" as never)).rejects.toThrow("folders must be a list");
+  await client.close();
+  expect([horon.read("python.txt"), horon.read("node.txt")]).toEqual(["", ""]);
+  expect(endpoint.turns.map(({ body }) => body.tools?.length)).toEqual([1, 1, 1, 1]);
 });
 
 test("TypeScript: a signal cancels a turn, and closing the client ends the wait for one", async ({

@@ -75,6 +75,21 @@ describe.for(Object.entries(inject("installed").drivers))("%s", ([, [program = "
     });
   });
 
+  test("a time-out stops the turn as a limit, and does not outlive a turn that ends before it", async ({
+    horon,
+    endpoint,
+  }) => {
+    const { sdk } = await inSession(horon);
+    endpoint.script(say("In time."));
+    expect(await sdk.do("timed", { text: "Go", seconds: "3600" })).toMatchObject({ status: "completed" });
+    endpoint.fallback = () => say("Half", new Gate().wait);
+    expect(await sdk.do("timed", { text: "Go", seconds: "0.3" })).toMatchObject({ status: "limit", error: null });
+    expect((await sdk.do("history")).at(-1)).toMatchObject({ type: "turn_ended", status: "cancelled" });
+    await sdk.do("close");
+    sdk.program.child.stdin.end();
+    expect(await sdk.program.finished).toMatchObject({ code: 0, stderr: "" });
+  });
+
   test("an isolated home has its own daemon, and both go with the client", async ({ horon, endpoint }) => {
     endpoint.script(say("Alone."));
     const sdk = start(horon);

@@ -1,6 +1,7 @@
 //! What a session is prompted with, and who answers the turn's questions.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::FutureExt;
@@ -15,11 +16,12 @@ pub(crate) type Approver = Arc<dyn Fn(Approval) -> BoxFuture<'static, Answer> + 
 pub struct Message {
     pub(crate) prompt: Prompt,
     pub(crate) approver: Option<Approver>,
+    pub(crate) timeout: Option<Duration>,
 }
 
 impl Message {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { prompt: Prompt { text: text.into(), ..Prompt::default() }, approver: None }
+        Self { prompt: Prompt { text: text.into(), ..Prompt::default() }, approver: None, timeout: None }
     }
 
     /// Answers the turn's questions; without it, what would ask is refused. It is asked while the turn is polled, and its
@@ -42,6 +44,12 @@ impl Message {
     /// Adds an allow rule for this turn alone, such as `host(pypi.org)`.
     pub fn allow(mut self, rule: impl Into<String>) -> Self {
         self.prompt.options.allow.push(rule.into());
+        self
+    }
+
+    /// Stops the turn after this long, unless its [`Turn`](crate::Turn) has been dropped. Its status is then `Limit`.
+    pub fn timeout(mut self, span: Duration) -> Self {
+        self.timeout = Some(span);
         self
     }
 

@@ -38,11 +38,11 @@ impl Session {
 
     /// Sends a message and gives the turn that answers it.
     pub async fn prompt(&self, message: impl Into<Message>) -> Result<Turn, Error> {
-        let Message { mut prompt, approver } = message.into();
+        let Message { mut prompt, approver, timeout } = message.into();
         prompt.session = self.id.clone();
         prompt.options.allow.extend(self.tools.iter().map(|tool| format!("tool({})", tool.spec.name)));
         self.renew_offer().await?;
-        Ok(self.client.prompt(prompt).await?.belonging_to(self.clone(), approver))
+        Ok(self.client.prompt(prompt).await?.belonging_to(self.clone(), approver).stopping_after(timeout))
     }
 
     /// Prompts and waits for the end. A turn that fails is an error, and one that reaches a limit is not.

@@ -1,6 +1,7 @@
 //! One prompt, followed from its acknowledgement to the end of the turn that answers it.
 
 use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
 
 use harness_api::{
     AnswerApproval, Approval, Cancel, ErrorCode, Event, EventBody, Failure, Prompt, Resume, SessionId, Subject,
@@ -8,6 +9,8 @@ use harness_api::{
 };
 use serde::Serialize;
 use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::Instant;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::message::Approver;
 use crate::{Answer, Client, Error, Session, Subscription};
@@ -30,8 +33,15 @@ pub struct Turn {
     questions: HashMap<String, AbortHandle>,
     /// The questions that are open while the turn waits to run. A job's outlasts the turn that it came in.
     earlier: Vec<Approval>,
+    timer: Option<Timer>,
     /// Keeps its tools on offer.
     _session: Option<Session>,
+}
+
+/// Stops the turn at its time-out, whether or not the turn is being polled.
+struct Timer {
+    deadline: Instant,
+    _stopping: AbortOnDropHandle<()>,
 }
 
 #[derive(PartialEq)]
@@ -90,12 +100,24 @@ impl Turn {
             approver: None,
             asking: JoinSet::new(),
             questions: HashMap::new(),
+            timer: None,
             _session: None,
         })
     }
 
     pub(crate) fn belonging_to(self, session: Session, approver: Option<Approver>) -> Self {
         Self { approver, _session: Some(session), ..self }
+    }
+
+    pub(crate) fn stopping_after(self, timeout: Option<Duration>) -> Self {
+        let Some(deadline) = timeout.and_then(|span| Instant::now().checked_add(span)) else { return self };
+        let (client, session, prompt) = (self.client.clone(), self.session().clone(), self.prompt.clone());
+        let stopping = tokio::spawn(async move {
+            tokio::time::sleep_until(deadline).await;
+            // A daemon that cannot be reached fails the wait for the turn's events too, which reports it.
+            stop(&client, session, prompt, true).await.ok();
+        });
+        Self { timer: Some(Timer { deadline, _stopping: AbortOnDropHandle::new(stopping) }), ..self }
     }
 
     pub fn session(&self) -> &SessionId {
@@ -130,17 +152,10 @@ impl Turn {
 
     /// Stops the turn, or withdraws the prompt if it still waits behind another. The events go on to the end.
     pub async fn cancel(&mut self) -> Result<(), Error> {
-        let session = self.session().clone();
-        if matches!(self.stage, Stage::Queued | Stage::Stalled) {
-            let withdraw = WithdrawQueued { session: session.clone(), id: self.prompt.clone() };
-            if unless(ErrorCode::NotFound, self.client.call(withdraw).await)? {
-                return Ok(());
-            }
+        if self.stage == Stage::Ended {
+            return Ok(());
         }
-        if self.stage != Stage::Ended {
-            self.client.call(Cancel { session, prompt: Some(self.prompt.clone()) }).await?;
-        }
-        Ok(())
+        stop(&self.client, self.session().clone(), self.prompt.clone(), self.stage != Stage::Running).await
     }
 
     /// Waits for the end, passing over the events on the way.
@@ -162,6 +177,15 @@ impl Turn {
         self.questions.insert(approval.id.clone(), asking);
     }
 
+    fn end(&mut self) {
+        self.stage = Stage::Ended;
+        self.asking.abort_all();
+        let timed_out = self.timer.take().is_some_and(|timer| timer.deadline <= Instant::now());
+        if timed_out && self.outcome.status == TurnStatus::Cancelled {
+            self.outcome.status = TurnStatus::Limit;
+        }
+    }
+
     fn note(&mut self, event: Event) {
         match (&self.stage, &event.body) {
             (Stage::Running, EventBody::AssistantMessage { text, cut, .. }) => {
@@ -170,12 +194,11 @@ impl Turn {
                 }
                 self.outcome.text.push_str(text);
             }
-            (Stage::Running, EventBody::TurnEnded { status, error, usage, changed_files, refusals }) => {
+            (Stage::Running, EventBody::TurnEnded { status, error, usage, changed_files, refusals, .. }) => {
                 let outcome = &mut self.outcome;
                 (outcome.status, outcome.error, outcome.usage) = (*status, error.clone(), *usage);
                 (outcome.changed_files, outcome.refusals) = (changed_files.clone(), refusals.clone());
-                self.stage = Stage::Ended;
-                self.asking.abort_all();
+                self.end();
             }
             (Stage::Running, EventBody::ApprovalRequested { approval }) => self.ask(approval),
             (Stage::Running, EventBody::ApprovalResolved { approval, .. }) => {
@@ -199,7 +222,7 @@ impl Turn {
             }
             (_, EventBody::PromptWithdrawn { id }) if *id == self.prompt => {
                 self.heard.clear();
-                self.stage = Stage::Ended;
+                self.end();
             }
             (_, EventBody::TurnEnded { status, .. }) if *status != TurnStatus::Completed => {
                 // What was replayed may be older than the state that the prompt was accepted in.
@@ -212,6 +235,15 @@ impl Turn {
     }
 }
 
+/// Withdraws the prompt if it still waits, and else cancels the turn that answers it.
+async fn stop(client: &Client, session: SessionId, prompt: String, may_wait: bool) -> Result<(), Error> {
+    let withdraw = WithdrawQueued { session: session.clone(), id: prompt.clone() };
+    if may_wait && unless(ErrorCode::NotFound, client.call(withdraw).await)? {
+        return Ok(());
+    }
+    client.call(Cancel { session, prompt: Some(prompt) }).await.map(drop)
+}
+
 /// Says whether the question was still open.
 pub(crate) async fn send_answer(
     client: &Client,
@@ -219,7 +251,7 @@ pub(crate) async fn send_answer(
     approval: String,
     Answer { decision, message }: Answer,
 ) -> Result<bool, Error> {
-    unless(ErrorCode::NotFound, client.call(AnswerApproval { session, approval, decision, message }).await)
+    unless(ErrorCode::NotFound, client.call(AnswerApproval { session, approval, decision, message, ..Default::default() }).await)
 }
 
 /// Says whether the call succeeded, taking one refusal as a plain no.

@@ -87,12 +87,23 @@ export class Client {
   async createSession({ cwd, agent, tools = [], ...rest }: SessionOptions): Promise<Session> {
     const { profile, model, base_url, effort, mode, folders } = rest;
     const settings = { profile, model, base_url, effort, mode, folders: folders && (await this.located(folders)) };
+    // The types rule out one name in place of the list, but plain JavaScript does not.
+    if (typeof agent?.tools === "string") agent = { ...agent, tools: [agent.tools] };
     return this.#session((await this.call("session.create", { cwd, agent, settings })).id, tools);
   }
 
-  /** @internal Only a client that has a current folder can make paths absolute. */
+  /** @internal An empty path is a mistake, and is left for the daemon to refuse. */
   async located(folders: readonly Folder[]): Promise<Folder[]> {
-    return [...folders];
+    if (!Array.isArray(folders) || folders.some((folder) => typeof folder !== "object")) {
+      throw new HoronError("invalid_params", 'folders must be a list such as [{ path: "../lib", read_only: true }].');
+    }
+    const locate = async (folder: Folder) => ({ ...folder, path: folder.path && (await this.locate(folder.path)) });
+    return Promise.all(folders.map(locate));
+  }
+
+  /** @internal Only a client that has a current folder can make a path absolute. */
+  async locate(path: string): Promise<string> {
+    return path;
   }
 
   /** A session that exists, by its id or a prefix of it. */

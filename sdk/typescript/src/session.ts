@@ -33,9 +33,11 @@ export interface PromptOptions {
   /** Without it, what would ask is refused. If it throws, the turn is cancelled and its iterator throws the same. */
   approve?: Approver;
   /** PNG, JPEG, GIF or WebP files. */
-  images?: readonly Uint8Array[];
-  /** Allow rules for this turn alone, such as `host(pypi.org)`. */
-  allow?: readonly string[];
+  images?: Uint8Array | readonly Uint8Array[];
+  /** One or more allow rules for this turn alone, such as `host(pypi.org)`. */
+  allow?: string | readonly string[];
+  /** Stop the turn after this many seconds. Its status is then `limit`. */
+  timeout?: number;
   /** End the turn with `limit` after this many replies. */
   max_steps?: number;
   /** End the turn with `limit` and the error `cost_limit` once it and its workers have cost this many US dollars. */
@@ -59,22 +61,26 @@ export class Session {
   /** Sends a message and gives the turn that answers it. */
   async prompt(
     text: string,
-    { approve, images = [], allow = [], max_steps, max_cost, signal }: PromptOptions = {},
+    { approve, images = [], allow = [], max_steps, max_cost, timeout, signal }: PromptOptions = {},
   ): Promise<Turn> {
     signal?.throwIfAborted();
     // JSON would carry NaN as null, which sets no limit.
     if (typeof max_cost === "number" && !Number.isFinite(max_cost)) {
       throw new HoronError("invalid_params", "max_cost must be a finite number of dollars.");
     }
+    if (timeout !== undefined && !(Number.isFinite(timeout) && timeout > 0)) {
+      throw new HoronError("invalid_params", "timeout must be a positive number of seconds.");
+    }
+    const rules = typeof allow === "string" ? [allow] : allow;
     const prompt: Prompt = {
       session: this.id,
       id: crypto.randomUUID(),
       text,
-      images: images.map((image) => ({ data: base64(image) })),
-      options: { interactive: Boolean(approve), allow: [...allow, ...this.#rules], max_steps, max_cost },
+      images: (images instanceof Uint8Array ? [images] : images).map((image) => ({ data: base64(image) })),
+      options: { interactive: Boolean(approve), allow: [...rules, ...this.#rules], max_steps, max_cost },
     };
     const { after } = await this.#client.call("session.prompt", prompt);
-    return new Turn(this.#client, prompt, after, approve, signal);
+    return new Turn(this.#client, prompt, after, { approve, signal, timeout });
   }
 
   /** Prompts and waits for the end. A turn that fails throws its error, and one that reaches a limit does not. */

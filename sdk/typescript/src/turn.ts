@@ -23,6 +23,15 @@ export interface Outcome {
   refusals: string[];
 }
 
+/** A timer that is set for longer than this many milliseconds, which is 24 days, fires at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+interface TurnControls {
+  approve?: Approver | undefined;
+  signal?: AbortSignal | undefined;
+  timeout?: number | undefined;
+}
+
 /** A turn's events, for `for await`. The turn runs, and its approver is asked, whether or not anyone iterates. */
 export class Turn implements AsyncIterable<Event> {
   readonly #client: Client;
@@ -37,13 +46,14 @@ export class Turn implements AsyncIterable<Event> {
   readonly #ended = new AbortController();
   readonly #outcome: Outcome;
   #running = false;
+  #timedOut = false;
   #started: Event | undefined;
   /** The output limit cut the latest reply short, so the next one continues it. */
   #cut = false;
   #approverFailure: { error: unknown } | undefined;
 
   /** @internal */
-  constructor(client: Client, prompt: Prompt, after: number, approve?: Approver, signal?: AbortSignal) {
+  constructor(client: Client, prompt: Prompt, after: number, { approve, signal, timeout }: TurnControls) {
     const { session } = prompt;
     const usage = { input_tokens: 0, cached_tokens: 0, output_tokens: 0, cost_usd: 0, known_cost_usd: 0 };
     this.#client = client;
@@ -65,6 +75,7 @@ export class Turn implements AsyncIterable<Event> {
     const cancel = () => this.#inBackground(this.cancel());
     if (signal?.aborted) cancel();
     else signal?.addEventListener("abort", cancel, { signal: this.#ended.signal });
+    if (timeout !== undefined) this.#stopAfter(timeout);
   }
 
   /** Leaving the loop early does not stop the turn, and a later loop goes on from there. */
@@ -84,6 +95,15 @@ export class Turn implements AsyncIterable<Event> {
   async finish(): Promise<Outcome> {
     for await (const _ of this);
     return this.#outcome;
+  }
+
+  #stopAfter(seconds: number): void {
+    const stop = () => {
+      this.#timedOut = true;
+      this.#inBackground(this.cancel());
+    };
+    const timer = setTimeout(stop, Math.min(seconds * 1000, LONGEST_TIMER));
+    this.#ended.signal.addEventListener("abort", () => clearTimeout(timer));
   }
 
   #noteEarlier(event: Event): void {
@@ -150,6 +170,7 @@ export class Turn implements AsyncIterable<Event> {
   }
 
   #end(how?: { error: unknown }): void {
+    if (this.#timedOut && this.#outcome.status === "cancelled") this.#outcome.status = "limit";
     this.#backlog.end(how);
     this.#subscription.close();
     this.#ended.abort();

@@ -39,6 +39,9 @@ class Steps:
     def limited(self, text: str, usd: str) -> object:
         return self.session.run(text, max_cost=float(usd))
 
+    def timed(self, text: str, seconds: str) -> object:
+        return self.session.run(text, timeout=float(seconds))
+
     def prompt(self, text: str, approve: str = "", cancel_on: str = "") -> object:
         turn = self.session.prompt(text, approve=APPROVERS.get(approve))
         tell(note="accepted")

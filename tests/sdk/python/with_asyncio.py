@@ -40,6 +40,9 @@ class Steps:
     async def limited(self, text: str, usd: str) -> object:
         return await self.session.run(text, max_cost=float(usd))
 
+    async def timed(self, text: str, seconds: str) -> object:
+        return await self.session.run(text, timeout=float(seconds))
+
     async def prompt(self, text: str, approve: str = "", cancel_on: str = "") -> object:
         async def approver(approval: Approval) -> Answer:
             return await asyncio.to_thread(APPROVERS[approve], approval)

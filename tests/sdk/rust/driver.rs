@@ -91,6 +91,10 @@ impl Steps {
                 let image = step["image"].as_str().map(|path| std::fs::read(path).expect("an image"));
                 json!(self.session().run(image.into_iter().fold(message, Message::image)).await?)
             }
+            "timed" => {
+                let span = std::time::Duration::from_secs_f64(text("seconds").parse().expect("seconds"));
+                json!(self.session().run(message.timeout(span)).await?)
+            }
             "limited" => json!(self.session().run(message.max_cost(text("usd").parse().expect("dollars"))).await?),
             "prompt" => {
                 let message = match text("approve") {

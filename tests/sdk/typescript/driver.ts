@@ -50,6 +50,7 @@ const steps: Record<string, (step: any) => Promise<unknown>> = {
     return session.id;
   },
   run: ({ text, image }) => session.run(text, { images: image ? [readFileSync(image)] : [] }),
+  timed: ({ text, seconds }) => session.run(text, { timeout: Number(seconds) }),
   limited: ({ text, usd }) => session.run(text, { max_cost: Number(usd) }),
   async prompt({ text, approve, cancel_on }) {
     const turn = await session.prompt(text, { approve: approvers[approve] });

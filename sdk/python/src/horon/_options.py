@@ -1,15 +1,17 @@
 """The keyword arguments that the plain and the asyncio face share."""
 
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from ._errors import DaemonError
 from ._tool import Tool
 from .types import Agent, Decision, Failure, Settings, TurnStatus, Usage
 
 Tools: TypeAlias = Sequence[Tool | Callable[..., object]]
+_Item = TypeVar("_Item")
 
 
 class ConnectOptions(TypedDict, total=False):
@@ -38,10 +40,12 @@ class SessionOptions(Settings, total=False):
 
 
 class PromptOptions(TypedDict, total=False):
-    images: Sequence[bytes]
+    images: bytes | Sequence[bytes]
     """PNG, JPEG, GIF or WebP files."""
-    allow: Sequence[str]
-    """Allow rules for this turn alone, such as `host(pypi.org)`."""
+    allow: str | Sequence[str]
+    """One or more allow rules for this turn alone, such as `host(pypi.org)`."""
+    timeout: float | None
+    """Stop the turn after this many seconds. Its status is then `limit`."""
     max_steps: int
     """End the turn with `limit` after this many replies."""
     max_cost: float
@@ -61,6 +65,15 @@ def check(options: Mapping[str, object], kind: Any) -> None:
     """Python lets any keyword into `**options`, and a misspelt `mode` must not pass for the default."""
     if unknown := sorted(options.keys() - kind.__annotations__.keys()):
         raise TypeError(f"There is no option {unknown[0]!r}. These exist: {', '.join(kind.__annotations__)}.")
+    timeout = options.get("timeout")
+    if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
+        raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}.")
+
+
+def listed(items: _Item | Sequence[_Item]) -> list[_Item]:
+    """A string is a sequence too, so one that is given in place of a list would fall apart into its letters."""
+    loose: Any = items
+    return [loose] if isinstance(items, str | bytes | bytearray | memoryview) else list(loose)
 
 
 @dataclass(frozen=True)

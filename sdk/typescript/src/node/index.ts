@@ -3,7 +3,6 @@
 import { resolve } from "node:path";
 import { Client } from "../client.ts";
 import { HoronError } from "../error.ts";
-import type { Folder } from "../generated.ts";
 import type { PromptOptions, Session, SessionOptions } from "../session.ts";
 import type { Outcome } from "../turn.ts";
 import { IsolatedHome } from "./isolation.ts";
@@ -46,13 +45,7 @@ class LocalClient extends Client {
 
   /** By default in the current folder, or on a host in the person's home. */
   override async createSession({ cwd = ".", ...rest }: Partial<SessionOptions> = {}): Promise<Session> {
-    return super.createSession({ cwd: await this.#locate(cwd), ...rest });
-  }
-
-  /** @internal An empty path is a mistake, and is left for the daemon to refuse. */
-  override located(folders: readonly Folder[]): Promise<Folder[]> {
-    const locate = async (folder: Folder) => ({ ...folder, path: folder.path && (await this.#locate(folder.path)) });
-    return Promise.all(folders.map(locate));
+    return super.createSession({ cwd: await this.locate(cwd), ...rest });
   }
 
   override async close(): Promise<void> {
@@ -61,7 +54,8 @@ class LocalClient extends Client {
     await this.#home?.remove();
   }
 
-  async #locate(path: string): Promise<string> {
+  /** @internal */
+  override async locate(path: string): Promise<string> {
     if (!this.#ssh) return resolve(path);
     return (await this.call("folders.list", { path: /^[/~]/.test(path) ? path : `~/${path}` })).path ?? path;
   }

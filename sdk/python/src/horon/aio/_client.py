@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self, Unpack
 
 from .._methods import AsyncCalls
-from .._options import ConnectOptions, Outcome, RunOptions, SessionOptions, Tools, check, take
+from .._options import ConnectOptions, Outcome, RunOptions, SessionOptions, Tools, check, listed, take
 from .._tool import Tool
 from ..types import CreateSession, Settings
 from ._launcher import Launcher
@@ -29,7 +29,9 @@ class Client(AsyncCalls):
         if folders := options.get("folders"):
             params["settings"]["folders"] = await self._pool.located(folders)
         if "agent" in options:
-            params["agent"] = options["agent"]
+            params["agent"] = options["agent"].copy()
+            if names := params["agent"].get("tools"):
+                params["agent"]["tools"] = listed(names)
         return await self._session((await self.call("session.create", params))["id"], tools)
 
     async def open_session(self, id: str, *, tools: Tools = ()) -> Session:

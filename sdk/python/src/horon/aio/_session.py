@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Unpack
 
 from .._errors import HoronError
-from .._options import Answer, Outcome, PromptOptions, check, unless_failed
+from .._options import Answer, Outcome, PromptOptions, check, listed, unless_failed
 from ..types import Event, Folder, Job, OpenedPort, Points, Prompt, Restored
 from ._offer import Offer
 from ._pool import Pool
@@ -25,14 +25,16 @@ class Session:
     async def prompt(self, text: str, *, approve: Approver | None = None, **options: Unpack[PromptOptions]) -> Turn:
         """Sends a message and gives the turn that answers it. Without `approve`, what would ask is refused."""
         check(options, PromptOptions)
+        images: list[bytes] = listed(options.get("images", ()))
+        rules: list[str] = listed(options.get("allow", ()))
         prompt: Prompt = {
             "session": self.id,
             "id": uuid.uuid4().hex,
             "text": text,
-            "images": [{"data": b64encode(image).decode()} for image in options.get("images", ())],
+            "images": [{"data": b64encode(image).decode()} for image in images],
             "options": {
                 "interactive": approve is not None,
-                "allow": [*options.get("allow", ()), *self._offer.rules],
+                "allow": [*rules, *self._offer.rules],
                 "max_steps": options.get("max_steps"),
                 "max_cost": options.get("max_cost"),
             },
@@ -41,7 +43,7 @@ class Session:
 
         async def send() -> Turn:
             accepted = await self._pool.call("session.prompt", prompt)
-            return Turn(self._pool, await self.events(accepted["after"]), prompt, approve)
+            return Turn(self._pool, await self.events(accepted["after"]), prompt, approve, options.get("timeout"))
 
         sending = asyncio.create_task(send())
         try:

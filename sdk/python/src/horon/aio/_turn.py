@@ -4,10 +4,11 @@ import asyncio
 import inspect
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, Self, TypeAlias
 
-from .._errors import DaemonError
+from .._errors import DaemonError, HoronError
 from .._options import Answer, Deny, Outcome
 from ..types import AnswerApproval, Approval, ErrorCode, Event, Prompt
 from ._pool import Pool
@@ -19,7 +20,9 @@ Approver: TypeAlias = Callable[[Approval], Answer | Awaitable[Answer]]
 class Turn:
     """An iterator over a turn's events. The turn runs in the daemon whether or not anyone iterates."""
 
-    def __init__(self, pool: Pool, events: Subscription, prompt: Prompt, approve: Approver | None) -> None:
+    def __init__(
+        self, pool: Pool, events: Subscription, prompt: Prompt, approve: Approver | None, timeout: float | None
+    ) -> None:
         self._pool = pool
         self._events = events
         self._prompt = prompt
@@ -45,6 +48,8 @@ class Turn:
             changed_files=[],
             refusals=[],
         )
+        self._timed_out = False
+        self._timer = None if timeout is None else pool.keep(self._stop_after(timeout))
 
     def __aiter__(self) -> Self:
         return self
@@ -128,8 +133,19 @@ class Turn:
             self._open[approval["id"]] = approval
             self._asking[approval["id"]] = self._pool.keep(self._ask(self._approve, approval))
 
+    async def _stop_after(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+        self._timed_out = True
+        # A daemon that cannot be reached fails the wait for the turn's events too, which reports it.
+        with suppress(HoronError):
+            await self.cancel()
+
     def _end(self) -> None:
         self._stage = "ended"
+        if self._timed_out and self._outcome.status == "cancelled":
+            self._outcome = replace(self._outcome, status="limit")
+        elif self._timer:
+            self._timer.cancel()
         self._events.close()
         self._open.clear()
         for asking in self._asking.values():
