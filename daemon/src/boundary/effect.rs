@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use base::policy::Reader;
 use session_store::record::{Access, FileDiff};
+
+use super::permissions::Terms;
 
 /// What the boundary judges. Paths are real: absolute, with links resolved.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,9 +20,12 @@ pub enum Effect {
         diff: FileDiff,
         moved_secrets: Vec<String>,
     },
+    /// With `typing`, it is not started but typed into a job.
     Command {
         command: String,
         access: Access,
+        cwd: PathBuf,
+        typing: Option<Box<Typing>>,
     },
     /// `private` is the host, or the address that it leads to, if that is this computer or on a private network.
     Fetch {
@@ -33,4 +39,15 @@ pub enum Effect {
         name: String,
         arguments: serde_json::Value,
     },
+}
+
+/// Input for a job's terminal.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Typing {
+    /// The job, in words for the person.
+    pub job: String,
+    /// The line as it is typed, with its special keys.
+    pub keys: String,
+    pub reader: Reader,
+    pub terms: Terms,
 }

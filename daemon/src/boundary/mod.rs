@@ -5,4 +5,4 @@ pub mod permissions;
 pub mod proxy;
 pub mod sandbox;
 
-pub use self::effect::Effect;
+pub use self::effect::{Effect, Typing};

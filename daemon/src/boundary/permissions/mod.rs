@@ -20,7 +20,7 @@ use harness_api::{ErrorCode, Failure, Locations, RuleSource};
 use session_store::record::{Folder, Mode};
 
 use self::boundary::DeniedPaths;
-pub use self::boundary::{Boundary, Connection, Verdict};
+pub use self::boundary::{Boundary, Connection, Terms, Verdict};
 pub use self::claude::SeenSettings;
 use self::saved::{Entry, Saved};
 pub use self::trust::OwnFiles;

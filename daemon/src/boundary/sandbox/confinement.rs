@@ -20,6 +20,7 @@ use super::{HAS_NAMESPACES, Reach};
 use crate::boundary::proxy::Notes;
 use crate::io::environment::Environment;
 use crate::io::process::Shell;
+use crate::io::terminal::Pty;
 
 /// Keep it until all of the command has ended, and then call [`Self::end`].
 pub struct Confinement {
@@ -51,7 +52,12 @@ pub struct EarlyExit(#[cfg(unix)] tokio::net::unix::pipe::Receiver);
 
 impl Confinement {
     /// Has a confined command run a line in such a way that what the line leaves running does not die with its shell.
-    pub fn run_line(command: &mut Command, shell: &Shell, line: &str) -> io::Result<Option<EarlyExit>> {
+    pub fn run_line(
+        command: &mut Command,
+        shell: &Shell,
+        line: &str,
+        terminal: Option<&Pty>,
+    ) -> io::Result<Option<EarlyExit>> {
         let early = HAS_NAMESPACES.then(|| EarlyExit::attach(command)).transpose()?;
         if HAS_NAMESPACES {
             // The plain shell starts faster, but may drop a variable with an unusual name. With `-p`, bash reads no file.
@@ -62,7 +68,10 @@ impl Confinement {
             } else {
                 command.arg(&shell.program).arg("-p");
             }
-            command.args(["-c", include_str!("linger.sh"), "horon-linger"]);
+            let name = if terminal.is_some() { "horon-terminal" } else { "horon-linger" };
+            command.args(["-c", include_str!("linger.sh"), name]);
+        } else if let Some(terminal) = terminal {
+            terminal.control(command)?;
         }
         command.arg(&shell.program).args(shell.arguments).arg(line);
         Ok(early)

@@ -44,6 +44,8 @@ pub struct Request<'a> {
     /// Whether it may run git in other repositories than the project's. Each of those then costs a stand-in.
     pub names_git: bool,
     pub network: Network,
+    /// The device of its terminal, if it has one.
+    pub terminal: Option<&'a Path>,
 }
 
 pub enum Network {
@@ -55,7 +57,7 @@ pub enum Network {
 impl Sandbox {
     /// The start of a command line that runs the rest confined. The sandbox must have no [problem](Self::problem).
     pub async fn confine(&self, request: Request<'_>) -> io::Result<(Command, Confinement)> {
-        let Request { limits, enclosure, cwd, env, read_only, names_git, network } = request;
+        let Request { limits, enclosure, cwd, env, read_only, names_git, network, terminal } = request;
         let began = SystemTime::now();
         let namespaces = self.namespaces.get().and_then(Option::as_ref);
         files::private_folder(&limits.caches)?;
@@ -103,6 +105,7 @@ impl Sandbox {
             stand_ins: stand_ins.collect::<io::Result<_>>()?,
             run_later,
         })?;
+        plan.terminal = terminal.map(Path::to_owned);
         drafts.of_husky(&limits.paths.project.root, &mut plan)?;
         let mut links = Vec::new();
         if namespaces.is_some_and(Namespaces::mounts_links) {

@@ -21,7 +21,7 @@ impl ActiveCall {
     /// Turns a command's verdict into a question if it has to be one. An allow rule does not know what is at stake.
     pub fn guard_unkept(&self, judged: &mut [(Effect, Verdict)], context: &Context) {
         for (effect, verdict) in judged {
-            let Effect::Command { command, access } = effect else { continue };
+            let Effect::Command { command, access, cwd, .. } = effect else { continue };
             let is_settled = matches!(verdict, Verdict::Deny { .. }) || context.boundary.mode() == Mode::Full;
             if is_settled || context.boundary.confines_to_reading(*access) {
                 continue;
@@ -32,7 +32,7 @@ impl ActiveCall {
             }
             let scope = Scope::from(self.step.turn.session.project());
             if let Some(risk) =
-                context.workspace.points.at_risk(&scope, context.env.user_home(), &context.cwd, &targets)
+                context.workspace.points.at_risk(&scope, context.env.user_home(), cwd, &targets)
             {
                 let reason = if let Verdict::Ask { reason, .. } = verdict { format!("{reason} {risk}") } else { risk };
                 *verdict = Verdict::Ask { reason, rules: Vec::new() };
@@ -47,10 +47,10 @@ impl ActiveCall {
         context: &Arc<Context>,
     ) -> Result<Option<TrackedCall>, Failure> {
         let label = match effect {
-            Effect::Command { command, access }
-                if !context.boundary.confines_to_reading(*access) && !only_reads(command) =>
+            Effect::Command { command, access, typing, .. }
+                if !context.boundary.confines_to_reading(*access) && (typing.is_some() || !only_reads(command)) =>
             {
-                context.masker.mask(command).text.chars().take(LONGEST_LABEL).collect()
+                context.masker.mask(command.trim_end()).text.chars().take(LONGEST_LABEL).collect()
             }
             Effect::Tool { name, .. } if !self.step.toolbox.changes_nothing(name) => name.clone(),
             _ => return Ok(None),

@@ -108,6 +108,11 @@ impl Known {
         self.needles.search(scan);
     }
 
+    /// Where the text ends in so much of a known value, short of all, that it is no coincidence.
+    pub fn cut_short(&self, text: &[u8]) -> Option<usize> {
+        self.needles.cut_short(text)
+    }
+
     /// Where the text ends in what may be the start of a known value.
     pub fn begun(&self, text: &[u8]) -> Option<usize> {
         self.needles.begun(text)

@@ -45,6 +45,9 @@ pub use vault::Vault;
 
 /// How far from a place the secret that covers it can start or end.
 const REACH: usize = 32 << 10;
+/// Less than this of a known secret, or of a word that may become one, is more likely a coincidence.
+const SHORTEST_BEGUN: usize = 3;
+const SHORTEST_BEGUN_WORD: usize = 12;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Masked {
@@ -102,10 +105,13 @@ impl Masker {
         }
     }
 
-    /// The same for the files of the project that a command names.
-    pub fn notice_command(&self, command: &str) {
+    /// The same for the files of the project that a command names, or has in its folder.
+    pub fn notice_command(&self, cwd: &Path, command: &str) {
+        if cwd != self.cwd && cwd.starts_with(&self.project) {
+            self.notice_folder(cwd);
+        }
         let words = command.split(|c: char| c.is_whitespace() || "\"'=<>;|&()".contains(c));
-        for path in words.map(|word| self.cwd.join(word)).filter(|path| watch::is_watched(path)) {
+        for path in words.map(|word| cwd.join(word)).filter(|path| watch::is_watched(path)) {
             if path.starts_with(&self.project) {
                 self.notice(&path);
             }
@@ -146,6 +152,29 @@ impl Masker {
         let start = text.floor_char_boundary(part.start.saturating_sub(REACH));
         let spans = scan::whole(&text.as_bytes()[..end], start, &self.vault.known.read());
         Found { vault: &self.vault, text, spans }
+    }
+
+    /// Those of the places in a text that no secret reaches across.
+    pub fn outside_secrets(&self, text: &str, places: &[usize]) -> Vec<usize> {
+        let spans = if places.is_empty() { Vec::new() } else { self.find(text, 0..text.len()).spans };
+        let is_outside = |at: &usize| !spans.iter().any(|span| span.range.start < *at && *at < span.range.end);
+        places.iter().copied().filter(is_outside).collect()
+    }
+
+    /// The text without its end, if that is a known secret which has been cut short.
+    pub fn before_cut_secret<'a>(&self, text: &'a str) -> Option<&'a str> {
+        text.get(..self.vault.known.read().cut_short(text.as_bytes())?)
+    }
+
+    /// The end of a text, if that looks like the first part of a secret. A [`Stream`] would hold back a prompt too.
+    pub fn unfinished<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let known = self.vault.known.read();
+        let of_known = known.cut_short(text.as_bytes()).or_else(|| known.begun(text.as_bytes()));
+        let of_known = of_known.and_then(|start| text.get(start..));
+        let word = text.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-+/.".contains(c)).next().unwrap_or(text);
+        let is_held = || scan::so_far(text.as_bytes(), 0, &known).settled <= text.len() - word.len();
+        let of_unknown = || (word.len() >= SHORTEST_BEGUN_WORD && is_held()).then_some(word);
+        of_known.filter(|begun| begun.len() >= SHORTEST_BEGUN).or_else(of_unknown)
     }
 
     pub fn stream(self: &Arc<Self>) -> Stream {

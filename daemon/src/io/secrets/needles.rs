@@ -13,6 +13,8 @@ const STRIDE: usize = 3;
 const SHORTEST: usize = GRAM + STRIDE - 1;
 /// The filter's words for each start, which keep false alarms under one in a hundred.
 const ROOM: usize = 8;
+/// How far back the start of a string is looked for that a text cuts short.
+const LONGEST_CUT: usize = 4096;
 
 type Start = [u8; SHORTEST];
 
@@ -58,6 +60,15 @@ impl Needles {
                 }
             });
         }
+    }
+
+    /// Where the text ends in the start of a string and more of it, but not all.
+    pub fn cut_short(&self, text: &[u8]) -> Option<usize> {
+        (text.len().saturating_sub(LONGEST_CUT)..text.len()).find(|at| {
+            let end = &text[*at..];
+            let candidates = end.first_chunk().and_then(|start: &Start| self.by_start.get(start));
+            candidates.into_iter().flatten().any(|(it, _)| it.len() > end.len() && it.as_bytes().starts_with(end))
+        })
     }
 
     /// Where the text ends in less than the start of a string.

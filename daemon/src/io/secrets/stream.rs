@@ -9,6 +9,7 @@ use super::{Found, Masked, Masker, scan};
 /// A command may write a `.env` file and then print it, so the files are looked at again, at most this often.
 const REFRESH_EVERY: Duration = Duration::from_millis(20);
 
+#[derive(Clone)]
 pub struct Stream {
     masker: Arc<Masker>,
     /// A little of what has gone out, then from `held` on what has not.

@@ -1,19 +1,22 @@
 //! Runs a command line. The call ends when the shell exits, is stopped, or runs out of time.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use base::policy::{expand_home, resolve};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use session_store::record::{Access, ToolStatus, View};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+use super::exchange::{self, SILENCE, USUAL_WAIT};
 use super::start::{Start, start};
 use crate::boundary::Effect;
 use crate::tools::{Context, Output, Prepared, Tool, ToolError};
-use crate::workspace::git::{Withheld, check_stash};
+use crate::workspace::git::check_stash;
 use crate::workspace::jobs::{Running, Stage};
 
 const USUAL_SECONDS: u64 = 120;
@@ -32,64 +35,121 @@ pub struct Bash;
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
     command: String,
+    workdir: Option<String>,
     /// Seconds, default 120
     timeout: Option<u64>,
     /// Keep it running as a job
     background: Option<bool>,
-    /// Only if a result says that the sandbox is not enough
+    /// Run as a job that you can type into
+    terminal: Option<bool>,
+    /// Only if a result calls for it
     access: Option<Access>,
+}
+
+/// A call, once its arguments are known to go together.
+struct Request {
+    line: String,
+    cwd: PathBuf,
+    access: Access,
+    timeout: Option<u64>,
+    background: bool,
+    has_terminal: bool,
 }
 
 impl Tool for Bash {
     type Input = Input;
     const NAME: &'static str = "bash";
-    const DESCRIPTION: &'static str = "Run a command in a new shell in the session's folder, without input.";
+    const DESCRIPTION: &'static str = "Run a command in a new shell.";
     const CHANGES_NOTHING: bool = false;
 
     fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        if input.command.trim().is_empty() || input.command.contains('\0') {
+        let line = input.command;
+        if line.trim().is_empty() || line.contains('\0') {
             return Err(ToolError::new("`command` must be a command line."));
         }
-        if input.command.len() > LONGEST_COMMAND {
+        if line.len() > LONGEST_COMMAND {
             return Err(ToolError::new(format!("A command may have {LONGEST_COMMAND} bytes. Write it to a script.")));
         }
+        let has_terminal = input.terminal == Some(true);
+        if has_terminal && input.background == Some(false) {
+            return Err(ToolError::new("Not run: a command with a terminal is always a job. Leave `background` out."));
+        }
+        let background = has_terminal || input.background == Some(true);
+        let timeout = super::seconds("timeout", input.timeout, MOST_SECONDS)?;
         let access = context.boundary.real_access(input.access.unwrap_or_default());
-        let effect = Effect::Command { command: input.command.clone(), access };
-        Ok(Prepared::new(effect, run(input, access, context)))
+        let cwd = match input.workdir.as_deref() {
+            None | Some("") => context.cwd.clone(),
+            Some(workdir) => folder(workdir, access, &context)?,
+        };
+        let effect = Effect::Command { command: line.clone(), access, cwd: cwd.clone(), typing: None };
+        Ok(Prepared::new(effect, run(Request { line, cwd, access, timeout, background, has_terminal }, context)))
     }
 }
 
-async fn run(input: Input, access: Access, context: Arc<Context>) -> Result<Output, ToolError> {
+/// The real path of `workdir`, as the command sees it.
+fn folder(workdir: &str, access: Access, context: &Context) -> Result<PathBuf, ToolError> {
+    let Context { cwd, boundary, .. } = context;
+    let named = cwd.join(expand_home(workdir, boundary.paths().user.as_deref()));
+    if let Some(refusal) = boundary.denies_folder(&named) {
+        return Err(ToolError::new(format!("Not run in {workdir}. {refusal}")));
+    }
+    let real = resolve(cwd, &named);
+    // The sandbox has a /tmp of its own.
+    let on_disk = if access == Access::Full { real.clone() } else { boundary.locate(cwd, &real) };
+    if !on_disk.is_dir() {
+        let cause = if on_disk.exists() { "is no folder" } else { "does not exist" };
+        return Err(ToolError::new(format!("Not run: the workdir {} {cause}.", named.display())));
+    }
+    Ok(real)
+}
+
+async fn run(request: Request, context: Arc<Context>) -> Result<Output, ToolError> {
+    let Request { line, cwd, access, timeout, background, has_terminal } = request;
     let jobs = &context.workspace.jobs;
-    let background = input.background == Some(true);
     if background {
         jobs.check_room().map_err(ToolError)?;
     }
     if access != Access::Full {
-        check_stash(&input.command, &context.boundary.limits, &context.env).await.map_err(ToolError)?;
+        check_stash(&line, &context.boundary.limits, &context.env).await.map_err(ToolError)?;
     }
-    let timeout = input.timeout.filter(|seconds| *seconds > 0);
-    let seconds = timeout.unwrap_or(USUAL_SECONDS).min(MOST_SECONDS);
+    let seconds = timeout.unwrap_or(USUAL_SECONDS);
     let patience = Duration::from_secs(timeout.filter(|_| !background).unwrap_or(ANSWER_SECONDS).min(ANSWER_SECONDS));
-    let withheld = Withheld::prepare(&input.command, access, &context.boundary, &context.env, &context.workspace).await;
+    let withheld = super::withheld(&line, access, has_terminal, &context).await;
     let withheld = withheld.map_err(|failure| ToolError::new(format!("The command did not start. {failure}")))?;
     let waiting = watch::Sender::new(0);
-    let wanted = Start { line: &input.command, access, withheld: &withheld, patience, waiting: waiting.clone() };
+    let time_limit = timeout.filter(|_| background).map(Duration::from_secs);
+    let wanted = Start {
+        line: &line,
+        cwd: &cwd,
+        access,
+        has_terminal,
+        time_limit,
+        withheld: &withheld,
+        patience,
+        waiting: waiting.clone(),
+    };
     let running = start(wanted, &context).await;
     let running = running.map_err(|error| ToolError::new(format!("The command did not start: {error}.")))?;
     let stopping = running.stop.clone().drop_guard();
     let limit = async {
-        if background { tokio::time::sleep(FIRST_LOOK).await } else { run_out(seconds, waiting.subscribe()).await }
+        match (has_terminal, background) {
+            (true, _) => drop(tokio::time::timeout(USUAL_WAIT, exchange::quiet(&running, 0, SILENCE)).await),
+            (_, true) => tokio::time::sleep(FIRST_LOOK).await,
+            _ => run_out(seconds, waiting.subscribe()).await,
+        }
     };
     let ending = tokio::select! {
         biased;
-        () = running.reached(Stage::Exited) => Ending::Exited,
+        () = running.reached(Stage::Exited) => if running.has_timed_out() { Ending::TimedOut } else { Ending::Exited },
         () = context.cancel.cancelled() => Ending::Interrupted,
         () = limit => if background { Ending::InBackground } else { Ending::TimedOut },
     };
     let (status, mut notes) = match (ending, running.exit_code()) {
         (Ending::Interrupted, _) => (ToolStatus::Interrupted, vec!["Stopped before it ended.".to_owned()]),
         (Ending::InBackground, _) | (Ending::Exited, Some(0)) => (ToolStatus::Ok, Vec::new()),
+        (Ending::TimedOut, _) if background => {
+            (ToolStatus::Error, vec![format!("Stopped at its timeout of {seconds} s.")])
+        }
         (Ending::TimedOut, _) => {
             (ToolStatus::Error, vec![format!("Stopped after {seconds} s. Raise timeout, or use background.")])
         }
@@ -99,14 +159,15 @@ async fn run(input: Input, access: Access, context: Arc<Context>) -> Result<Outp
     let job = hand_on(&running, ending, &context, &mut notes).await;
     if job.is_some() {
         stopping.disarm();
+        notes.extend(time_limit.map(|_| format!("Its timeout stops it after {seconds} s.")));
     }
     withheld.release().await;
     let sandboxed = access != Access::Full;
     if !sandboxed {
         context.workspace.enclosure.look_again();
     }
-    let mut output = super::output(&running, context.cap);
-    notes.extend(super::sandbox_notes(&running, &input.command, &output.text, &context));
+    let mut output = super::output(&running, ending == Ending::Exited && status == ToolStatus::Ok, &context);
+    notes.extend(super::sandbox_notes(&running, &line, &output.text, &context));
     output.text = super::with_notes(&output.text, &notes);
     Ok(Output { status, view: Some(View::Command { exit_code: running.exit_code(), sandboxed, job }), ..output })
 }

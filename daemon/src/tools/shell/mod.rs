@@ -1,20 +1,47 @@
 //! Commands: `bash` runs one, and `job` looks after those that go on in the background.
 
 mod bash;
+mod exchange;
 mod job;
 mod start;
+mod test_log;
 
 pub use bash::Bash;
+use harness_api::Failure;
 pub use job::Job;
-use session_store::record::Sources;
+use session_store::record::{Access, Sources};
 
-use super::{Context, Output};
+use self::test_log::Purpose;
+use super::{Context, Output, ToolError};
 use crate::boundary::sandbox::Ran;
-use crate::workspace::jobs::Running;
+use crate::workspace::git::Withheld;
+use crate::workspace::jobs::{Running, Unread};
+
+/// A time in seconds. Models send 0 for none, and other agents' tools take milliseconds, which a round number beyond
+/// `most` plainly is.
+fn seconds(name: &str, given: Option<u64>, most: u64) -> Result<Option<u64>, ToolError> {
+    match given {
+        None | Some(0) => Ok(None),
+        Some(seconds) if seconds <= most => Ok(Some(seconds)),
+        Some(millis) if millis.is_multiple_of(1000) && millis / 1000 <= most => Ok(Some(millis / 1000)),
+        Some(given) => {
+            Err(ToolError::new(format!("Not run: `{name}` is in seconds, at most {most}, and was {given}.")))
+        }
+    }
+}
+
+async fn withheld(line: &str, access: Access, has_terminal: bool, context: &Context) -> Result<Withheld, Failure> {
+    // The line tells only whether git may run, and in a terminal anything may.
+    let line = if has_terminal { "git" } else { line };
+    Withheld::prepare(line, access, &context.boundary, &context.env, &context.workspace).await
+}
 
 /// What a command has printed since this was last asked.
-fn output(running: &Running, cap: usize) -> Output {
-    let masked = running.take_output(cap);
+fn output(running: &Running, succeeded: bool, context: &Context) -> Output {
+    let masked = running.take_output(context.cap, |unread: &mut Unread<'_>| {
+        let purpose = (unread.bytes() > test_log::LONGEST_WHOLE).then(|| Purpose::of(&running.command))??;
+        purpose.shorten(&unread.text()?, succeeded, || unread.whereabouts())
+    });
     Output { sources: Sources { files: Vec::new(), secrets: masked.secrets }, ..Output::text(masked.text) }
 }
 

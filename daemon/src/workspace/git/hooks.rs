@@ -69,8 +69,16 @@ impl Hooks {
         let root = &self.limits.paths.project.root;
         let Self { limits, env, .. } = self;
         let enclosure = &Enclosure::default();
-        let request =
-            Request { limits, enclosure, cwd: root, env, read_only: false, names_git: false, network: Network::None };
+        let request = Request {
+            limits,
+            enclosure,
+            cwd: root,
+            env,
+            read_only: false,
+            names_git: false,
+            network: Network::None,
+            terminal: None,
+        };
         let (mut command, _confinement) = self.sandbox.confine(request).await?;
         let mut input = tempfile::tempfile()?;
         writeln!(input, "{message}")?;

@@ -2,12 +2,13 @@
 //! too long for a result.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anstream::adapter::StripBytes;
 use base::text::{elide, end};
+use regex::Regex;
 
 use crate::io::files;
 use crate::io::secrets::Masked;
@@ -15,6 +16,8 @@ use crate::io::secrets::Masked;
 /// No result is longer, so this much of the start and of the end is enough to keep.
 const KEPT: usize = 50_000;
 const SPOOL_BYTES: u64 = 64 << 20;
+/// More than this is never read back from the spool.
+const MOST_READ_BACK: u64 = 8 << 20;
 /// Room in a result for the notes around the output.
 const NOTES: usize = 600;
 /// So many bytes are shown live in each span.
@@ -33,6 +36,37 @@ pub struct Capture {
     /// Past this many bytes all goes to the spool too.
     threshold: usize,
     spool: Option<io::Result<(File, PathBuf)>>,
+    /// What a call waits for, and whether it was in unread text that the tail has let go.
+    sought: Option<(Regex, bool)>,
+}
+
+/// The output that the model has not been told, for whoever can shorten it better than by its start and end.
+pub struct Unread<'a>(&'a mut Capture);
+
+impl Unread<'_> {
+    pub fn bytes(&self) -> usize {
+        usize::try_from(self.0.total - self.0.taken).unwrap_or(usize::MAX)
+    }
+
+    /// None if it is too long, or was not kept.
+    pub fn text(&self) -> Option<String> {
+        let Capture { tail, total, taken, spool, .. } = &*self.0;
+        if self.bytes() <= tail.len() {
+            return Some(self.0.unread().to_owned());
+        }
+        let is_at_hand = total - taken <= MOST_READ_BACK && *total <= SPOOL_BYTES;
+        // The file is read by the handle that wrote it, whatever has become of its name.
+        let (file, _) = spool.as_ref().filter(|_| is_at_hand)?.as_ref().ok()?;
+        let mut file: &File = file;
+        let mut text = String::new();
+        let read = file.seek(SeekFrom::Start(*taken)).and_then(|_| file.take(total - taken).read_to_string(&mut text));
+        file.seek(SeekFrom::End(0)).and(read).ok().map(|_| text)
+    }
+
+    /// Tells the model where all of the output is.
+    pub fn whereabouts(&mut self) -> String {
+        self.0.whereabouts()
+    }
 }
 
 impl Capture {
@@ -44,7 +78,7 @@ impl Capture {
     pub fn push(&mut self, Masked { text, secrets }: &Masked) -> u64 {
         let offset = self.total;
         self.total += text.len() as u64;
-        if self.total > self.threshold as u64 && offset < SPOOL_BYTES {
+        if (self.total > self.threshold as u64 || self.spool.is_some()) && offset < SPOOL_BYTES {
             self.write(text);
         }
         if offset == self.head.len() as u64 {
@@ -52,32 +86,59 @@ impl Capture {
         }
         self.tail.push_str(text);
         if self.tail.len() > 4 * KEPT {
+            let unread = end(&self.tail, (self.total - self.taken) as usize);
+            if let Some((pattern, was_passed @ false)) = &mut self.sought {
+                *was_passed = pattern.is_match(unread);
+            }
             self.tail.drain(..self.tail.floor_char_boundary(self.tail.len() - KEPT));
         }
         self.secrets.extend(secrets.iter().filter(|name| !self.secrets.contains(name)).cloned().collect::<Vec<_>>());
         offset
     }
 
-    pub fn take_new(&mut self, cap: usize) -> Masked {
+    /// `shorten` may give a text to stand for all that is new.
+    pub fn take_new(&mut self, cap: usize, shorten: impl FnOnce(&mut Unread<'_>) -> Option<String>) -> Masked {
+        let shortened = shorten(&mut Unread(self));
         let from = std::mem::replace(&mut self.taken, self.total);
         let (new, room) = (self.total - from, room(cap));
-        let text = if new <= room as u64 {
-            end(&self.tail, new as usize).to_owned()
-        } else {
-            self.write("");
-            let head_room = if from == 0 { room / 2 } else { 0 };
-            let rest = match &self.spool {
-                Some(Ok((_, path))) if self.total > SPOOL_BYTES => {
-                    format!("the first 64 MiB are in {}", path.display())
-                }
-                Some(Ok((_, path))) => format!("read or grep {}", path.display()),
-                _ => "they could not be saved, so print less".into(),
-            };
-            elide((&self.head, head_room), (&self.tail, room - head_room), |head, tail| {
-                format!("{} bytes left out: {rest}", new - (head.len() + tail.len()) as u64)
-            })
+        let text = match shortened {
+            Some(text) if text.len() <= room => text,
+            Some(text) => {
+                let rest = self.whereabouts();
+                elide((&text, room / 2), (&text, room / 2), |_, _| format!("More is left out: {rest}"))
+            }
+            None if new <= room as u64 => end(&self.tail, new as usize).to_owned(),
+            None => {
+                let head_room = if from == 0 { room / 2 } else { 0 };
+                let rest = self.whereabouts();
+                elide((&self.head, head_room), (&self.tail, room - head_room), |head, tail| {
+                    format!("{} bytes left out: {rest}", new - (head.len() + tail.len()) as u64)
+                })
+            }
         };
         Masked { text, secrets: std::mem::take(&mut self.secrets) }
+    }
+
+    /// As much as is in memory of what the model has not been told.
+    pub fn unread(&self) -> &str {
+        end(&self.tail, (self.total - self.taken) as usize)
+    }
+
+    pub fn seek(&mut self, pattern: Option<Regex>) {
+        self.sought = pattern.map(|pattern| (pattern, false));
+    }
+
+    pub fn has_passed_sought(&self) -> bool {
+        matches!(self.sought, Some((_, true)))
+    }
+
+    fn whereabouts(&mut self) -> String {
+        self.write("");
+        match &self.spool {
+            Some(Ok((_, path))) if self.total > SPOOL_BYTES => format!("the first 64 MiB are in {}", path.display()),
+            Some(Ok((_, path))) => format!("read or grep {}", path.display()),
+            _ => "they could not be saved, so print less".into(),
+        }
     }
 
     pub fn latest(&self) -> &str {
@@ -197,12 +258,12 @@ mod tests {
         for line in &lines {
             capture.push(&Masked { text: line.clone(), secrets: Vec::new() });
         }
-        let text = capture.take_new(2000).text;
+        let text = capture.take_new(2000, |_| None).text;
         assert!(text.len() <= 2000 && text.starts_with("lïne 0\n") && text.ends_with("lïne 39999\n"), "{text}");
         let path = text.split_once("read or grep ").unwrap().1.split_once("]\n").unwrap().0;
         assert_eq!(std::fs::read_to_string(path).unwrap(), lines.concat());
         assert!(capture.tail.len() <= 4 * KEPT);
         capture.push(&Masked { text: "more".into(), secrets: Vec::new() });
-        assert_eq!(capture.take_new(2000).text, "more");
+        assert_eq!(capture.take_new(2000, |_| None).text, "more");
     }
 }

@@ -1,8 +1,10 @@
 //! The commands that a session runs in the background. They end with the daemon.
 
 mod capture;
+mod console;
 mod ports;
 mod running;
+mod typed;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,7 +14,10 @@ use futures_util::future::join_all;
 use harness_api::OpenedPort;
 use parking_lot::Mutex;
 
+pub use self::capture::Unread;
+pub use self::console::Console;
 pub use self::running::{Launch, OutputRoute, Running, Stage};
+pub use self::typed::Typed;
 
 /// How long a stopped process is waited for. On a stalled mount it may never go.
 pub const END_LIMIT: Duration = Duration::from_secs(5);
@@ -98,7 +103,7 @@ impl Jobs {
         id
     }
 
-    fn all(&self) -> BTreeMap<u32, Arc<Running>> {
+    pub fn all(&self) -> BTreeMap<u32, Arc<Running>> {
         self.0.lock().clone()
     }
 

@@ -3,16 +3,18 @@
 use std::io::{self, PipeReader, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
+use regex::Regex;
 use tokio::process::Command;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::capture::{Capture, Cleaner, Throttle};
+use super::capture::{Capture, Cleaner, Throttle, Unread};
+use super::console::{Console, changed};
 use super::ports::Ports;
 use crate::boundary::sandbox::{Confinement, EarlyExit, Report};
 use crate::io::process::{Group, Watchdog};
@@ -42,10 +44,16 @@ pub struct Running {
     /// It is set when what its shell has left running becomes a job.
     pub outlives_shell: AtomicBool,
     was_stopped: AtomicBool,
+    has_timed_out: AtomicBool,
     /// It is None outside the sandbox.
     pub report: Option<Arc<Report>>,
     state: watch::Sender<(Stage, Option<i32>)>,
     capture: Mutex<Capture>,
+    /// It is there while a process has the job's terminal open. Its display is locked before the capture.
+    console: Mutex<Option<Arc<Console>>>,
+    /// What was on the screen when the model last read it.
+    told: Mutex<String>,
+    writes: AtomicU64,
     /// It is there until the call that started the command ends.
     show: Mutex<Option<Show>>,
 }
@@ -53,11 +61,20 @@ pub struct Running {
 /// Takes the offset and the text of new output.
 type Show = Box<dyn Fn(u64, &str) + Send>;
 
+enum Source {
+    Pipe(PipeReader, Filter, Stream),
+    Terminal(Arc<Console>),
+}
+
 pub struct Launch {
     pub watchdog: Watchdog,
     pub command: Command,
     pub confinement: Option<Confinement>,
     pub early_exit: Option<EarlyExit>,
+    /// The command's input and output are this terminal already.
+    pub console: Option<Console>,
+    /// It is stopped after so long.
+    pub time_limit: Option<Duration>,
 }
 
 /// What becomes of the output, in this order.
@@ -73,10 +90,17 @@ pub struct OutputRoute {
 impl Running {
     /// `line` is the masked command line.
     pub async fn start(line: String, launch: Launch, route: OutputRoute) -> io::Result<Arc<Self>> {
-        let Launch { watchdog, mut command, confinement, early_exit } = launch;
+        let Launch { watchdog, mut command, confinement, early_exit, console, time_limit } = launch;
         let OutputRoute { filter, masking, spool, cap, show } = route;
-        let (output, input) = io::pipe()?;
-        command.stdout(input.try_clone()?).stderr(input);
+        let console = console.map(Arc::new);
+        let source = match &console {
+            Some(console) => Source::Terminal(console.clone()),
+            None => {
+                let (output, input) = io::pipe()?;
+                command.stdout(input.try_clone()?).stderr(input);
+                Source::Pipe(output, filter, masking)
+            }
+        };
         let running = Arc::new(Self {
             command: line,
             started: session_store::now(),
@@ -84,9 +108,13 @@ impl Running {
             ports: Ports::default(),
             outlives_shell: AtomicBool::new(false),
             was_stopped: AtomicBool::new(false),
+            has_timed_out: AtomicBool::new(false),
             report: confinement.as_ref().map(|confinement| confinement.report.clone()),
             state: watch::Sender::new((Stage::Running, None)),
             capture: Mutex::new(Capture::new(spool, cap)),
+            console: Mutex::new(console),
+            told: Mutex::default(),
+            writes: AtomicU64::new(0),
             show: Mutex::new(Some(show)),
         });
         let drained = CancellationToken::new();
@@ -94,7 +122,7 @@ impl Running {
         let reader = running.clone();
         std::thread::Builder::new().name("output".into()).spawn(move || {
             let _at_the_end = at_the_end;
-            reader.read(output, filter, masking);
+            reader.read(source);
         })?;
         let (report, started) = oneshot::channel();
         let supervisor = running.clone();
@@ -113,6 +141,9 @@ impl Running {
         let stop_if_dropped = running.stop.clone().drop_guard();
         started.await.map_err(io::Error::other)??;
         stop_if_dropped.disarm();
+        if let Some(limit) = time_limit {
+            tokio::spawn(running.clone().stop_after(limit));
+        }
         Ok(running)
     }
 
@@ -136,19 +167,67 @@ impl Running {
         self.was_stopped.load(Ordering::Relaxed)
     }
 
+    pub fn has_timed_out(&self) -> bool {
+        self.has_timed_out.load(Ordering::Relaxed)
+    }
+
+    pub fn console(&self) -> Option<Arc<Console>> {
+        self.console.lock().clone()
+    }
+
+    /// It grows whenever the command prints.
+    pub fn writes(&self) -> u64 {
+        self.writes.load(Ordering::Relaxed)
+    }
+
     pub async fn reached(&self, stage: Stage) {
         // This holds the sender, so the wait cannot fail.
         self.state.subscribe().wait_for(|(now, _)| *now >= stage).await.ok();
     }
 
-    /// What it has printed since this was last asked. No more is shown live.
-    pub fn take_output(&self, cap: usize) -> Masked {
+    /// What it has printed since this was last asked: of a terminal, all from the first line that has changed. No more is
+    /// shown live. See [`Capture::take_new`] for `shorten`.
+    pub fn take_output(&self, cap: usize, shorten: impl FnOnce(&mut Unread<'_>) -> Option<String>) -> Masked {
         self.show.lock().take();
-        self.capture.lock().take_new(cap)
+        self.with_screen(|capture, screen| {
+            let mut new = capture.take_new(cap.saturating_sub(screen.text.len()).max(cap / 4), shorten);
+            new.text += &screen.text;
+            new.secrets.extend(screen.secrets);
+            let told = std::mem::replace(&mut *self.told.lock(), screen.text);
+            Masked { text: changed(&new.text, &told).to_owned(), ..new }
+        })
+    }
+
+    /// Has [`Self::unread`] tell of this pattern, however much is printed after it.
+    pub fn seek(&self, pattern: Option<Regex>) {
+        self.capture.lock().seek(pattern);
+    }
+
+    /// The end of what [`Self::take_output`] would give, and whether what is sought came before that.
+    pub fn unread(&self) -> (String, bool) {
+        self.with_screen(|capture, screen| {
+            let text = format!("{}{}", capture.unread(), screen.text);
+            (changed(&text, &self.told.lock()).to_owned(), capture.has_passed_sought())
+        })
     }
 
     pub fn latest_output(&self) -> String {
-        self.capture.lock().latest().to_owned()
+        self.with_screen(|capture, screen| format!("{}{}", capture.latest(), screen.text))
+    }
+
+    /// Gives the output and what follows it on the terminal, both of the same moment.
+    fn with_screen<T>(&self, look: impl FnOnce(&mut Capture, Masked) -> T) -> T {
+        let console = self.console();
+        let display = console.as_ref().map(|console| console.display.lock());
+        let screen = display.as_ref().map(|display| display.view()).unwrap_or_default();
+        look(&mut self.capture.lock(), screen)
+    }
+
+    async fn stop_after(self: Arc<Self>, limit: Duration) {
+        if tokio::time::timeout(limit, self.reached(Stage::Ended)).await.is_err() {
+            self.has_timed_out.store(true, Ordering::Relaxed);
+            self.stop.cancel();
+        }
     }
 
     async fn supervise(
@@ -179,24 +258,35 @@ impl Running {
         self.state.send_modify(|(stage, _)| *stage = Stage::Gone);
     }
 
-    fn read(&self, mut output: PipeReader, mut filter: Filter, mut masking: Stream) {
-        let mut buffer = vec![0; 64 << 10];
-        let mut cleaner = Cleaner::default();
+    fn read(&self, source: Source) {
         let mut throttle = Throttle::default();
-        let mut keep = |masked: Masked| {
+        let keep = |masked: Masked| {
+            self.writes.fetch_add(1, Ordering::Relaxed);
             let offset = self.capture.lock().push(&masked);
             if let Some(show) = self.show.lock().as_ref().filter(|_| throttle.admits(masked.text.len())) {
                 show(offset, &masked.text);
             }
         };
-        loop {
-            match output.read(&mut buffer) {
-                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
-                Ok(0) | Err(_) => break,
-                Ok(length) => keep(masking.push(&filter.push(cleaner.push(&buffer[..length])))),
+        match source {
+            Source::Pipe(output, filter, masking) => read_pipe(output, filter, masking, keep),
+            Source::Terminal(console) => {
+                console.read(keep);
+                self.console.lock().take();
             }
         }
-        keep(masking.push(&filter.finish()));
-        keep(masking.finish());
     }
+}
+
+fn read_pipe(mut output: PipeReader, mut filter: Filter, mut masking: Stream, mut keep: impl FnMut(Masked)) {
+    let mut buffer = vec![0; 64 << 10];
+    let mut cleaner = Cleaner::default();
+    loop {
+        match output.read(&mut buffer) {
+            Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+            Ok(0) | Err(_) => break,
+            Ok(length) => keep(masking.push(&filter.push(cleaner.push(&buffer[..length])))),
+        }
+    }
+    keep(masking.push(&filter.finish()));
+    keep(masking.finish());
 }

@@ -119,6 +119,10 @@ impl Denied {
         Ok(Self { globs: globs.build()?, ..denied })
     }
 
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.entries.iter().map(|entry| &entry.rule).chain(&self.everything)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

@@ -20,4 +20,4 @@ pub use pattern::is_name_character;
 pub use project::{Git, Project, git_pointer};
 pub use read_only::only_reads;
 pub use rule::{Access, REGISTRIES, Rule, Unusable};
-pub use rules::{Rules, Ruling, Site};
+pub use rules::{Reader, Rules, Ruling, Site};

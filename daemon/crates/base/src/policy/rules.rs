@@ -7,12 +7,14 @@ mod connections;
 mod denied_command;
 mod folders;
 mod spellings;
+mod typed_input;
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use self::denied_command::{may_fit, may_run, readings};
+pub use self::typed_input::Reader;
 use super::command::{self, NESTING, program};
 use super::{Access, Denial, Paths, Rule, Unusable, area, pattern};
 
@@ -154,9 +156,10 @@ impl Rules {
         self.decide(denies, allows, Rule::Tool(name.into()))
     }
 
-    /// The deny rule that names a tool. One for all tools spares Horon's own.
+    /// The deny rule that names a tool. One for all tools spares Horon's own, and one for `edit` covers its stand-in.
     pub fn ban(&self, name: &str) -> Option<&Rule> {
-        self.deny.iter().find(|rule| tools(rule).iter().any(|it| *it != "*" && denies_tool(it, name)))
+        let covers = |it: &str| denies_tool(it, name) || name == "apply_patch" && denies_tool(it, "edit");
+        self.deny.iter().find(|rule| tools(rule).iter().any(|it| *it != "*" && covers(it)))
     }
 
     fn decide(&self, denies: impl Fn(&Rule) -> bool, allows: impl Fn(&Rule) -> bool, wanted: Rule) -> Ruling {

@@ -18,15 +18,37 @@ const GIT_OPTIONS: &[&str] = &["-C", "-c", "--git-dir", "--work-tree"];
 
 impl Boundary {
     pub(super) fn command_ruling(&self, command: &str, access: Access) -> Ruling {
+        self.rules.command(command, access, &self.site())
+    }
+
+    /// An allow rule covers a command in another folder as far as it covers the `cd` that leads there.
+    pub(super) fn ruling_in(&self, cwd: &Path, command: &str, access: Access) -> Ruling {
+        match self.command_ruling(command, access) {
+            Ruling::Allowed | Ruling::Open(_) if cwd != self.cwd => {
+                self.command_ruling(&self.with_cd(cwd, command), access)
+            }
+            ruling => ruling,
+        }
+    }
+
+    /// The line that does from the session's folder what this one does in `cwd`.
+    pub fn with_cd(&self, cwd: &Path, command: &str) -> String {
+        if cwd == self.cwd {
+            return command.to_owned();
+        }
+        let folder = cwd.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").replace('\'', r#"'"'"'"#);
+        format!("cd '{folder}' && {command}")
+    }
+
+    pub(super) fn site(&self) -> Site<'_> {
         let paths = self.paths();
-        let site = Site {
+        Site {
             cwd: &self.cwd,
             project: &paths.project.root,
             is_repository: paths.project.git.is_some(),
             user: paths.user.as_deref(),
             has_sandbox: self.sandbox_problem().is_none(),
-        };
-        self.rules.command(command, access, &site)
+        }
     }
 }
 

@@ -38,6 +38,11 @@ impl Boundary {
         }
     }
 
+    /// Why no command may start in the folder at this absolute path, if none may.
+    pub fn denies_folder(&self, path: &Path) -> Option<String> {
+        self.denies_reading(path).filter(|_| !self.is_left_open(path)).map(|rule| format!("The rule {rule} denies it."))
+    }
+
     /// The rule that covers an absolute path, as it is written or where it leads.
     fn denies_reading(&self, path: &Path) -> Option<&Rule> {
         let unreadable = &self.denied.unreadable;
@@ -68,20 +73,20 @@ impl Boundary {
             return None;
         }
         let rule = match effect {
-            Effect::Command { command, access } => {
+            Effect::Command { command, access, cwd, .. } => {
                 let commands = named_words(command);
-                let mut named: Vec<PathBuf> = commands.iter().flat_map(|words| self.named_to_git(words)).collect();
+                let mut named: Vec<PathBuf> = commands.iter().flat_map(|words| self.named_to_git(cwd, words)).collect();
                 let printed = commands.iter().flat_map(|words| printed_files(words));
-                let printed = printed.filter_map(|word| self.existing(word));
+                let printed = printed.filter_map(|word| self.existing(cwd, word));
                 named.extend(printed.filter(|path| *access == Access::Full || self.is_left_open(path)));
                 if *access == Access::Full {
-                    let all = commands.iter().flatten().filter_map(|word| self.existing(word));
+                    let all = commands.iter().flatten().filter_map(|word| self.existing(cwd, word));
                     named.extend(all.filter(|path| !self.is_left_open(path)));
                 }
                 named.iter().find_map(|path| self.denies_reading(path))
             }
             Effect::Tool { arguments, .. } => {
-                strings(arguments).into_iter().find_map(|text| self.denies_reading(&self.existing(text)?))
+                strings(arguments).into_iter().find_map(|text| self.denies_reading(&self.existing(&self.cwd, text)?))
             }
             _ => None,
         };
@@ -98,21 +103,20 @@ impl Boundary {
     }
 
     /// The paths in words such as `HEAD:path`, by which git prints a stored file.
-    fn named_to_git(&self, words: &[String]) -> Vec<PathBuf> {
+    fn named_to_git(&self, cwd: &Path, words: &[String]) -> Vec<PathBuf> {
         let after_git = words.iter().skip_while(|word| !Path::new(word).ends_with("git"));
         let after_verb = after_git.skip_while(|word| !matches!(word.as_str(), "show" | "cat-file" | "diff" | "grep"));
         let paths = after_verb.filter(|word| !word.starts_with('-')).filter_map(|word| Some(word.rsplit_once(':')?.1));
         let root = &self.limits.paths.project.root;
-        let place =
-            |path: &str| if path.starts_with("./") || path.starts_with("../") { &self.cwd } else { root }.join(path);
+        let place = |path: &str| if path.starts_with("./") || path.starts_with("../") { cwd } else { root }.join(path);
         paths.filter(|path| !path.is_empty()).map(place).collect()
     }
 
-    fn existing(&self, word: &str) -> Option<PathBuf> {
+    fn existing(&self, cwd: &Path, word: &str) -> Option<PathBuf> {
         if word.is_empty() || word.len() > LONGEST_PATH {
             return None;
         }
-        let path = self.cwd.join(expand_home(word.trim_start_matches("file://"), self.limits.paths.user.as_deref()));
+        let path = cwd.join(expand_home(word.trim_start_matches("file://"), self.limits.paths.user.as_deref()));
         // Merely looking at a share makes Windows sign in to its host, so the rules are asked first.
         (self.denies_reading(&path).is_some() && path.exists()).then_some(path)
     }

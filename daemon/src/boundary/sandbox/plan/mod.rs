@@ -59,6 +59,8 @@ pub struct Plan {
     pub fixed: BTreeSet<PathBuf>,
     /// Links in writable folders that cannot be replaced.
     pub pinned: BTreeSet<PathBuf>,
+    /// The device of the command's own terminal. Only Seatbelt needs it named: Linux lets a command use what it has open.
+    pub terminal: Option<PathBuf>,
     /// Why a place is read-only or missing, where that is not just because it lies outside the project.
     reasons: BTreeMap<PathBuf, Obstacle>,
 }

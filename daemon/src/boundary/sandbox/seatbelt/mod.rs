@@ -123,6 +123,9 @@ impl Files {
                 _ => {}
             }
         }
+        for device in plan.terminal.iter().flat_map(|own| [own, Path::new("/dev/tty")]) {
+            files.add("allow file-read* file-write* file-ioctl", "literal", device);
+        }
         // Rules go by path, so renaming a folder would carry what is in it out from under them.
         let folders = plan.mounts.keys().chain(&plan.fixed).flat_map(|place| place.ancestors());
         let fixed: BTreeSet<&Path> = folders.filter(|folder| lies_in(folder, &[Mount::Write])).collect();

@@ -36,11 +36,16 @@ struct Lines {
     endings: HashSet<u64>,
 }
 
-/// The hash of each ending of a line, from the shortest that counts.
-fn endings(line: &str) -> impl Iterator<Item = u64> {
-    let hashes = line.trim_end().bytes().rev().scan(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+/// Where each ending of a line begins, and its hash, from the shortest that counts. A run of spaces and tabs counts as
+/// one space, as a terminal turns the one into the other.
+fn endings(line: &str) -> impl Iterator<Item = (usize, u64)> {
+    let bytes = line.trim_end().as_bytes();
+    let is_blank = |at: usize| matches!(bytes[at], b' ' | b'\t');
+    let counted = (0..bytes.len()).rev().filter(move |at| !(is_blank(*at) && is_blank(at + 1)));
+    let hashes = counted.scan(0xcbf2_9ce4_8422_2325_u64, move |hash, at| {
+        let byte = if is_blank(at) { b' ' } else { bytes[at] };
         *hash = (*hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-        Some(*hash)
+        Some((at, *hash))
     });
     hashes.skip(SHORTEST - 1)
 }
@@ -49,8 +54,8 @@ impl Lines {
     fn add(&mut self, bytes: &[u8]) {
         let Some(document) = Document::decode(bytes) else { return };
         for line in document.text().lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)) {
-            self.endings.extend(endings(line).next());
-            self.whole.extend(endings(line).last());
+            self.endings.extend(endings(line).next().map(|(_, hash)| hash));
+            self.whole.extend(endings(line).last().map(|(_, hash)| hash));
         }
     }
 
@@ -65,9 +70,9 @@ impl Lines {
 
     /// Where the longest known line begins that this one ends with, and its hash.
     fn find(&self, line: &str) -> Option<(usize, u64)> {
-        endings(line).next().filter(|ending| self.endings.contains(ending))?;
-        let (more, hash) = endings(line).enumerate().filter(|(_, hash)| self.whole.contains(hash)).last()?;
-        Some((line.floor_char_boundary(line.trim_end().len() - SHORTEST - more), hash))
+        endings(line).next().filter(|(_, ending)| self.endings.contains(ending))?;
+        let (start, hash) = endings(line).filter(|(_, hash)| self.whole.contains(hash)).last()?;
+        Some((line.floor_char_boundary(start), hash))
     }
 }
 
@@ -83,9 +88,14 @@ impl Filter {
         self.push(text) + &self.finish()
     }
 
+    /// Takes another's lines, and keeps what it holds back.
+    pub fn renew(&mut self, newer: Self) {
+        self.lines = newer.lines;
+    }
+
     /// Gives the lines that are complete.
     pub fn push(&mut self, more: String) -> String {
-        if self.lines.is_none() {
+        if self.lines.is_none() && self.held.is_empty() {
             return more;
         }
         let complete = more.rfind('\n').map(|at| self.held.len() + at + 1);

@@ -1,0 +1,138 @@
+//! Shortens the log of a test run, which is known by its command or by its lines. Of a run that passed, the start and
+//! the end are enough. One that failed loses only its runs of passing tests, so a failure in the middle stays.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use base::policy::{named_words, only_reads};
+use base::text::elide;
+use regex::Regex;
+
+/// A shorter log is left as it is. With its notes, no passing run takes more than 4,000 bytes.
+pub const LONGEST_WHOLE: usize = 3500;
+const HEAD: usize = 700;
+const TAIL: usize = 2300;
+/// Fewer passing lines in a row are not worth a note.
+const SHORTEST_FOLD: usize = 4;
+/// A summary stands among so many last lines.
+const SUMMARY_LINES: usize = 12;
+
+/// A program, script or target whose name has one of these parts runs tests.
+const TEST_WORDS: &str = "test tests check spec specs e2e pytest unittest vitest jest mocha ava rspec phpunit ctest \
+    nextest tox nox prove bats runtests gotestsum verify";
+/// These print the files that they are given.
+const PRINTERS: &str = "cat head tail sed awk grep egrep rg diff jq nl sort cut less bat ls find tree";
+/// Their arguments name no test to run.
+const BYSTANDERS: &str = "echo printf cd test [ mkdir rm cp mv touch tee seq git curl wget";
+/// With these a runner lists or explains, and the list is the point.
+const LISTING: &str = "--help -h --list --list-tests --listTests --collect-only --co --fixtures -list --dry-run";
+
+static PASSING: LazyLock<Regex> = LazyLock::new(|| {
+    let start = r"(?i:ok|pass|passed)\b|[✓✔√]|--- PASS|=== (RUN|PAUSE|CONT)|\[ *(OK|RUN|PASS|PASSED) *\]|# Subtest:";
+    let end = r"[ .:](?i:ok|pass|passed)( +[\[(][^\])]*[\])]| +[0-9.]+ ?(ms|s|sec))?$|[✓✔]$| PASSED\b";
+    regex(&format!(r"^\s*({start})|{end}|^(\S+ )?\.{{4,}}( +\[ *[0-9]+%\])?$"))
+});
+static FAILING: LazyLock<Regex> = LazyLock::new(|| {
+    let counted = r"\b[1-9][0-9]* (tests? )?(failed|failing|failures?)\b|^(# |ℹ )(?i:fail):? +[1-9]";
+    regex(&format!(r"^\s*(not ok\b|--- FAIL|FAIL\b|[✗✕✖×] )|\bFAILED\b|\.\.\. ?(FAIL|ERROR)\b|{counted}"))
+});
+static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i)\b[0-9]+ (tests? |checks? )?(passed|passing)\b|^Ran [0-9]+ tests|\btests passed\b|\b0 failures\b")
+});
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a fixed pattern")
+}
+
+/// What a command line is for, as far as its words say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Purpose {
+    tests: bool,
+    prints: bool,
+}
+
+impl Purpose {
+    /// None if its output is plainly the point.
+    pub fn of(line: &str) -> Option<Self> {
+        let mut commands = named_words(line);
+        // The last are the targets of redirects.
+        commands.pop();
+        let tests = commands.iter().any(|words| runs_tests(words));
+        let prints = commands.iter().any(|words| prints_files(words));
+        let lists = commands.iter().flatten().any(|word| is_among(LISTING, word));
+        (!only_reads(line) && !lists && (tests || !prints)).then_some(Self { tests, prints })
+    }
+
+    /// None if the text is no test log, or nothing can go. `rest` says where the whole is.
+    pub fn shorten(self, text: &str, succeeded: bool, rest: impl FnOnce() -> String) -> Option<String> {
+        let lines: Vec<(&str, bool)> = text.split_inclusive('\n').map(|line| (line, passes(line))).collect();
+        let passing = lines.iter().filter(|(_, passes)| *passes).count();
+        let has_summary = lines.iter().rev().take(SUMMARY_LINES).any(|(line, _)| SUMMARY.is_match(line));
+        if !self.tests && !has_summary && passing * 2 < lines.len() {
+            return None;
+        }
+        // A pipe or a later command can hide the runner's exit code.
+        let has_failure = || lines.iter().any(|(line, passes)| !passes && FAILING.is_match(line));
+        if succeeded && !self.prints && !has_failure() {
+            return Some(elide((text, HEAD), (text, TAIL), |head, tail| {
+                format!(
+                    "{} lines left out: {}",
+                    lines.len().saturating_sub(head.lines().count() + tail.lines().count()),
+                    rest()
+                )
+            }));
+        }
+        let fold = |run: &[(&str, bool)]| match run {
+            // The last may name the test whose output follows.
+            [(_, true), .., (last, _)] if run.len() >= SHORTEST_FOLD => {
+                format!("[{} passing lines]\n{last}", run.len() - 1)
+            }
+            _ => run.iter().map(|(line, _)| *line).collect(),
+        };
+        let folded: String = lines.chunk_by(|one, next| one.1 == next.1).map(fold).collect();
+        (folded.len() + HEAD < text.len()).then(|| format!("{}\n[For every line, {}]\n", folded.trim_end(), rest()))
+    }
+}
+
+/// A summary such as `1 failed, 20 passed` is no passing line.
+fn passes(line: &str) -> bool {
+    let line = line.trim_end();
+    PASSING.is_match(line) && !SUMMARY.is_match(line) && (!FAILING.is_match(line) || is_marked_passing(line))
+}
+
+/// The name of a test that passed may speak of failure.
+fn is_marked_passing(line: &str) -> bool {
+    line.trim_start().starts_with(['✓', '✔']) || line.starts_with("ok ") || line.contains(" PASSED")
+}
+
+fn runs_tests(words: &[String]) -> bool {
+    let names_tests = |word: &String| {
+        let mut parts = name(word).split(|c: char| !c.is_ascii_alphanumeric());
+        !word.starts_with("--") && !word.contains(' ') && parts.any(|part| is_among(TEST_WORDS, part))
+            || word == "--test"
+    };
+    let runs = |first: &String| ![PRINTERS, BYSTANDERS].iter().any(|list| is_among(list, first));
+    // Later words are a program's data, as in `python report.py --from test.csv`.
+    let is_data =
+        |word: &&String| [".json", ".txt", ".csv", ".log", ".md", ".xml"].iter().any(|end| word.ends_with(end));
+    words.first().is_some_and(runs) && words.iter().take(5).filter(|word| !is_data(word)).any(names_tests)
+}
+
+/// A printer with no file only filters what comes through its pipe.
+fn prints_files(words: &[String]) -> bool {
+    let Some((program, arguments)) = words.split_first() else { return false };
+    let mut operands = arguments.iter().filter(|word| !word.starts_with(['-', '+']));
+    match name(program) {
+        "git" => operands.any(|word| is_among("diff show log blame grep", word)),
+        "sed" | "awk" | "grep" | "egrep" | "rg" | "jq" => operands.nth(1).is_some(),
+        program => is_among(PRINTERS, program) && operands.any(|word| word.parse::<u64>().is_err()),
+    }
+}
+
+fn name(word: &str) -> &str {
+    Path::new(word).file_name().and_then(|name| name.to_str()).unwrap_or(word)
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
