@@ -43,7 +43,7 @@ impl ActiveSessions {
         let place = self.0.iter().position(|active| active.id == session.id);
         let before = place.map(|place| &self.0[place]);
         let text = if now.waiting && !before.is_some_and(|before| before.waiting) {
-            Some("Needs your approval")
+            Some("Needs your answer")
         } else if !now.in_turn && before.is_some_and(|before| before.in_turn) {
             session.last_turn.and_then(ending)
         } else {
@@ -102,7 +102,7 @@ mod tests {
         let mut active = ActiveSessions::default();
         let mut step = |activity, last_turn| active.update(&session("a", activity, last_turn)).map(|news| news.text);
         assert_eq!(step(Activity::Running, None), None);
-        assert_eq!(step(Activity::Waiting, None), Some("Needs your approval"));
+        assert_eq!(step(Activity::Waiting, None), Some("Needs your answer"));
         assert_eq!(step(Activity::Waiting, None), None);
         assert_eq!(step(Activity::Idle, Some(TurnStatus::Completed)), Some("Finished"));
         assert_eq!(step(Activity::Idle, Some(TurnStatus::Completed)), None);
@@ -116,7 +116,7 @@ mod tests {
             let news = active.update(&SessionInfo { questions, ..session("a", activity, last_turn) });
             (news.map(|news| news.text), active.sessions().first().map(|session| session.waiting))
         };
-        assert_eq!(step(Activity::Idle, 1), (Some("Needs your approval"), Some(true)));
+        assert_eq!(step(Activity::Idle, 1), (Some("Needs your answer"), Some(true)));
         assert_eq!(step(Activity::Idle, 2), (None, Some(true)));
         assert_eq!(step(Activity::Waiting, 2), (None, Some(true)));
         assert_eq!(step(Activity::Idle, 1), (Some("Finished"), Some(true)));

@@ -60,7 +60,7 @@ async function travel({ phone, deployment, person, horon, endpoint, inMidTurn, c
   await page.getByRole("menuitemradio").first().waitFor();
   await check?.("modes");
   expect(await page.getByRole("menuitemradio").allInnerTexts()).toEqual(
-    ["Read-only", "Ask", "Workspace"].map((mode) => expect.stringMatching(`^${mode}`)),
+    ["Read-only", "Plan", "Ask", "Workspace"].map((mode) => expect.stringMatching(`^${mode}`)),
   );
   await page.getByRole("menuitemradio", { name: /^Ask/ }).tap();
   await check?.("new");

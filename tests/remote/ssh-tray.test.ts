@@ -32,7 +32,7 @@ test("the tray follows another computer, and tells what happened there during an
   await expect
     .poll(() => panel.notifications)
     .toEqual([
-      { title: "Bump deps", body: "Needs your approval on box" },
+      { title: "Bump deps", body: "Needs your answer on box" },
       { title: "Bump deps", body: "Finished on box" },
     ]);
 });

@@ -100,7 +100,7 @@ test("a job's question needs the person while the session is idle, or archived",
   horon.write("go", "");
   await app.find(NEEDS_YOU);
   await expect.poll(async () => (await panel.menu()).slice(0, 2)).toEqual(["Needs you", "Watcher"]);
-  await expect.poll(() => panel.notifications).toEqual([{ title: "Watcher", body: "Needs your approval" }]);
+  await expect.poll(() => panel.notifications).toEqual([{ title: "Watcher", body: "Needs your answer" }]);
   await reload(app);
   await app.find(NEEDS_YOU);
   await app.keys("Control+j");

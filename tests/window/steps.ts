@@ -11,6 +11,8 @@ export const COMPOSER = "textarea[aria-label=Message]";
 export const APPROVAL = "[aria-label=Approval]";
 /** The question, once it has been on screen long enough to take an answer. */
 export const ARMED = `${APPROVAL}:has([data-armed=true])`;
+export const QUESTIONS = "[aria-label=Questions]:has([data-armed=true])";
+export const PROPOSED_PLAN = "[aria-label='Proposed plan']:has([data-armed=true])";
 export const CONFIRM = ".dialog-foot button:last-child";
 
 export const button = (text: string): Target => ({ css: "button", text });

@@ -10,6 +10,7 @@ import { call, Gate, refuse, reply, say } from "../harness/replies.ts";
 import { AppWindow, type Target, type WindowOptions } from "../harness/window.ts";
 import { startSite } from "./sites.ts";
 import { APPROVAL, ARMED, button, COMPOSER, send, takeTurn, titled } from "./steps.ts";
+import { tourQuestions } from "./tour-questions.ts";
 
 export interface Tour extends Pick<WindowOptions, "theme"> {
   width: number;
@@ -117,6 +118,7 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
   await command("Update the dependencies");
   await at("approval", `${APPROVAL} [data-armed=true]`);
   await tourSandbox(horon, endpoint, app, at, command);
+  await tourQuestions({ horon, endpoint, app, at, command });
   await command("Write the release notes");
   await at("failure", ".failure");
   await command("Support other currencies");

@@ -56,7 +56,7 @@ test("--tray starts the daemon with no window, and lists the sessions at work", 
   await expect
     .poll(() => panel.notifications)
     .toEqual([
-      { title: "Bump deps", body: "Needs your approval" },
+      { title: "Bump deps", body: "Needs your answer" },
       { title: "Fix snake_case & co", body: "Finished" },
     ]);
   expect(await findWindow(horon)).toBeUndefined();

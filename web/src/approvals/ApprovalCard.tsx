@@ -1,8 +1,8 @@
 // A question from the agent, with exactly what would happen.
 
-import type { Approval, Decision } from "@horon/sdk";
+import type { Decision } from "@horon/sdk";
 import { Check, CheckCheck, Hand, X } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import type { ReactNode } from "react";
 import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/drafts.ts";
 import { isEmpty, remainder } from "../composer/editing.ts";
 import { useTurns } from "../conversation/turns.ts";
@@ -14,23 +14,12 @@ import { isCovered, useView } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { pathPerLine } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
+import { withCode } from "../ui/states.tsx";
 import { Evidence } from "./Evidence.tsx";
-import { NOTICE_MS } from "./notice.ts";
+import { type CardProps, Heading } from "./Heading.tsx";
 import { mayAllow } from "./rights.ts";
-import { questionFor } from "./words.ts";
-import "./approvals.css";
 
-interface ApprovalProps {
-  session: string;
-  approval: Approval;
-  /** The questions that wait behind it. */
-  others: Approval[];
-  /** Whether keys and clicks answer it yet. */
-  armed: boolean;
-  onSeen: (approval: string) => void;
-}
-
-export default function ApprovalCard({ session, approval, others, armed, onSeen }: ApprovalProps): ReactNode {
+export default function ApprovalCard({ session, approval, others, armed, onSeen }: CardProps): ReactNode {
   const { answer } = useTurns(session);
   const { name, connection } = useComputer();
   const { administer } = useRights();
@@ -40,16 +29,13 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
   const composing = !useSession(session)?.parent;
   const reason =
     approval.subject.type === "command" ? pathPerLine(approval.subject.cwd, approval.reason) : approval.reason;
+  const typing = approval.tool === "job";
   const lasting = administer && approval.rules.length > 0;
   const allowable = mayAllow(approval, administer);
-  useEffect(() => {
-    const timer = setTimeout(() => onSeen(approval.id), NOTICE_MS);
-    return () => clearTimeout(timer);
-  }, [approval.id, onSeen]);
 
   const decide = (decision: Decision, message?: string) => {
     focusComposer();
-    return answer(approval, decision, message);
+    return answer(approval, decision, { message });
   };
   // A question can take the place of one that was just answered or withdrawn, under a click that was meant for that.
   const onceSeen = (answer: () => unknown) => ({ "aria-disabled": !armed, onClick: () => armed && answer() });
@@ -72,23 +58,18 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
 
   return (
     <section className="question" aria-label="Approval">
-      <header>
-        <Hand />
-        <h2>
-          <span role="alert">{questionFor(approval)}</span>
-        </h2>
-        {approval.worker && <span className="badge">Asked by a worker</span>}
-        {others.length > 0 && (
-          <span className="faint" title={others.map(questionFor).join("\n")}>
-            {others.length} more waiting
-          </span>
-        )}
-      </header>
-      <p tabIndex={reason.includes("\n") ? 0 : undefined}>{reason}</p>
+      <Heading {...{ approval, others, onSeen }} icon={Hand} />
+      <p tabIndex={reason.includes("\n") ? 0 : undefined}>{typing ? withCode(reason) : reason}</p>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
       <div className="card" tabIndex={0}>
-        <Evidence subject={approval.subject} />
+        <Evidence subject={approval.subject} typing={typing} />
       </div>
+      {/* Nothing has checked these words, so they follow the evidence and look like nothing that Horon says. */}
+      {approval.model_reason && (
+        <figure className="model-reason">
+          <figcaption>The model says</figcaption> <q dir="auto">{revealHidden(approval.model_reason)}</q>
+        </figure>
+      )}
       <footer data-armed={armed}>
         {allowable ? (
           <Button variant="primary" keys={isEmpty(draft) && composing ? "enter" : "alt+enter"} {...clicked("allow")}>

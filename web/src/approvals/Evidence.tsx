@@ -11,7 +11,8 @@ import { withTilde } from "../text/paths.ts";
 
 const REGISTRIES_AT_FIRST = 8;
 
-export function Evidence({ subject }: { subject: Subject }): ReactNode {
+/** With `typing`, a command is input for a job, in which it matters where Enter is pressed. */
+export function Evidence({ subject, typing }: { subject: Subject; typing: boolean }): ReactNode {
   const home = useHome();
   const shown = (path: string) => revealHidden(withTilde(path, home));
   const diff = useMemo(() => {
@@ -46,7 +47,11 @@ export function Evidence({ subject }: { subject: Subject }): ReactNode {
   }
   return (
     <>
-      <Code code={revealHidden(subject.command)} language="bash" wrap />
+      {typing ? (
+        <Code code={revealHidden(subject.command).replaceAll("\n", "↵\n").replace(/\n$/, "")} language="" wrap />
+      ) : (
+        <Code code={revealHidden(subject.command)} language="bash" wrap />
+      )}
       <div className="card-bar">
         <span className="spacer">in {shown(subject.cwd)}</span>
         {subject.access !== "sandbox" && <span>Its connections will not be listed in Sent</span>}

@@ -10,6 +10,11 @@ const ACCESS = {
   network: "Run this command with the whole network?",
   full: "Run this command outside the sandbox?",
 };
+const TYPING = {
+  sandbox: "Type this into a job?",
+  network: "Type this into a job that has the whole network?",
+  full: "Type this into a job outside the sandbox?",
+};
 const TOOLS = new Map([
   ["brave_search", "Search the web?"],
   ["generate_image", "Have an image made?"],
@@ -19,7 +24,11 @@ const CHANGES = { added: "Create", modified: "Change", deleted: "Delete" };
 export function questionFor({ subject, tool }: Approval): string {
   switch (subject.type) {
     case "command":
-      return ACCESS[subject.access];
+      return (tool === "job" ? TYPING : ACCESS)[subject.access];
+    case "questions":
+      return `The model has ${subject.questions.length === 1 ? "a question" : `${subject.questions.length} questions`}`;
+    case "plan":
+      return "Approve this plan?";
     case "read":
       return `Read ${revealHidden(baseName(subject.path))}?`;
     case "write":

@@ -3,6 +3,7 @@
 import type { HoronError } from "@horon/sdk";
 import { ChevronRight, ListChecks } from "lucide-react";
 import { lazy, type ReactNode, use, useState } from "react";
+import { focusQuestion, isModelsQuestion, useUnsentAnswer } from "../approvals/answers.ts";
 import { mayAllow } from "../approvals/rights.ts";
 import { useLive } from "../conversation/live.ts";
 import { Remedy } from "../conversation/Remedy.tsx";
@@ -20,6 +21,7 @@ import { UnsentListContext } from "./unsent.ts";
 import "./composer.css";
 
 const ApprovalCard = lazy(() => import("../approvals/ApprovalCard.tsx"));
+const QuestionCard = lazy(() => import("../approvals/QuestionCard.tsx"));
 const TrustPrompt = lazy(() => import("../approvals/TrustPrompt.tsx"));
 const Queue = lazy(() => import("./Queue.tsx"));
 const WorkerBar = lazy(() => import("./WorkerBar.tsx"));
@@ -37,6 +39,9 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
   const UnsentList = use(UnsentListContext);
   const allow =
     armed && mayAllow(approval, administer) ? () => turnsOf(connection, session).answer(approval, "allow") : undefined;
+  const modelAsks = approval !== undefined && isModelsQuestion(approval);
+  const Card = modelAsks ? QuestionCard : ApprovalCard;
+  useUnsentAnswer(session);
   return (
     <div className="dock column">
       <SendFailure session={session} />
@@ -50,12 +55,7 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
       </div>
       <Boundary>
         {session !== null && approval && (
-          <ApprovalCard
-            key={approval.id}
-            {...{ session, approval, armed }}
-            others={approvals.slice(1)}
-            onSeen={setSeen}
-          />
+          <Card key={approval.id} {...{ session, approval, armed }} others={approvals.slice(1)} onSeen={setSeen} />
         )}
       </Boundary>
       {session !== null && parent ? (
@@ -63,7 +63,7 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
           <WorkerBar session={session} parent={parent} />
         </Boundary>
       ) : (
-        <Composer session={session} cwd={cwd} onAllow={allow} />
+        <Composer session={session} cwd={cwd} onAllow={modelAsks ? focusQuestion : allow} />
       )}
     </div>
   );

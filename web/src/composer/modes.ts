@@ -1,9 +1,10 @@
 import type { Mode } from "@horon/sdk";
-import { Eye, Hand, ShieldCheck, ShieldOff } from "lucide-react";
+import { ClipboardList, Eye, Hand, ShieldCheck, ShieldOff } from "lucide-react";
 import type { Option } from "../ui/Menu.tsx";
 
 export const MODES: Option<Mode>[] = [
   { value: "read-only", label: "Read-only", icon: Eye, detail: "Looks, and changes nothing" },
+  { value: "plan", label: "Plan", icon: ClipboardList, detail: "Changes nothing until you approve its plan" },
   { value: "ask", label: "Ask", icon: Hand, detail: "Asks before edits, and commands that do more than read" },
   {
     value: "workspace",

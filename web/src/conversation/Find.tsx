@@ -98,9 +98,13 @@ function useHits(session: string, query: string): { hits: number[]; complete: bo
 function textOf(event: Event): string {
   if (event.type === "user_message" || event.type === "warning") return event.text;
   if (event.type === "assistant_message") {
-    return [event.text, ...event.calls.flatMap((call) => Object.values(call.arguments ?? {}))].join("\n");
+    return [event.text, ...event.calls.flatMap((call) => valuesIn(call.arguments))].join("\n");
   }
   return event.type === "tool_finished" ? event.output : "";
+}
+
+function valuesIn(value: unknown): unknown[] {
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(valuesIn) : [value];
 }
 
 /** Marks the text wherever it is on the page, without touching the elements. */

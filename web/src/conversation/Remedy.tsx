@@ -28,6 +28,7 @@ const REMEDIES: Partial<Record<HoronError["code"], [title: string, fix?: Fix]>> 
   cost_limit: ["The limit on cost cannot be kept", providers("Change the limit")],
   provider: ["The endpoint failed", model],
   stuck: ["The model kept repeating itself", model],
+  output_schema: ["The answer did not fit the schema that was asked for", model],
   context_overflow: ["The conversation is too long for this model", ["New session", () => newSession()]],
   storage: ["The disk refused", logs],
   internal: ["Horon ran into a fault of its own", logs],

@@ -26,7 +26,7 @@ function finished(call: string, output = ""): EventBody {
   return { type: "tool_finished", call, name: "", status: "ok", output, view: null, duration_ms: 1 };
 }
 function ended(status: TurnStatus, changed_files: string[] = []): EventBody {
-  return { type: "turn_ended", status, error: null, usage, changed_files, refusals: [] };
+  return { type: "turn_ended", status, error: null, usage, changed_files, refusals: [], output: null };
 }
 const fold = (...bodies: EventBody[]) => log(...bodies).reduce<Row[]>(foldRows, []);
 
@@ -115,7 +115,16 @@ describe("rows", () => {
 
 describe("status", () => {
   const subject = { type: "read", path: "/a" } as const;
-  const approval = { id: "q", call: "a", tool: "read", subject, reason: "", rules: [], worker: null };
+  const approval = {
+    id: "q",
+    call: "a",
+    tool: "read",
+    subject,
+    reason: "",
+    model_reason: null,
+    rules: [],
+    worker: null,
+  };
   const prompt = { id: "Next", text: "Next", images: [], delivery: "queue" as const };
   const waiting = log(started, { type: "prompt_queued", prompt }, { type: "approval_requested", approval });
 

@@ -1,10 +1,12 @@
 // What the person can do to a session's turn.
 
-import type { Approval, Decision, Delivery, HoronError, Image } from "@horon/sdk";
+import type { Approval, Decision, Delivery, HoronError, Image, Methods } from "@horon/sdk";
 import { originsOf } from "../composer/origins.ts";
 import { findComputer } from "../state/computers.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
 import { reportFailure } from "../ui/notices.ts";
+
+type AnswerParts = Pick<Methods["approval.answer"]["params"], "message" | "answers" | "plan" | "mode">;
 
 const INTERACTIVE = { interactive: true };
 
@@ -33,8 +35,8 @@ export function turnsOf({ id: computer, call, keyOf, prompt: takeOver }: Connect
     resume: () => call("session.resume", { session, options: INTERACTIVE }).catch(reportFailure),
     compact: () => call("session.compact", { session }).catch(reportFailure),
     /** Gives whether this answer counted. If another client's came first, the question just goes. */
-    answer: ({ id }: Approval, decision: Decision, message?: string): Promise<boolean> =>
-      call("approval.answer", { session, approval: id, decision, message }).then(
+    answer: ({ id }: Approval, decision: Decision, parts?: AnswerParts): Promise<boolean> =>
+      call("approval.answer", { session, approval: id, decision, ...parts }).then(
         () => true,
         (error: HoronError) => {
           if (error.code !== "not_found") reportFailure(error);

@@ -21,7 +21,15 @@ function replied(usd: number | null): EventBody {
   };
 }
 function ended(usd: number): EventBody {
-  return { type: "turn_ended", status: "completed", error: null, usage: costing(usd), changed_files: [], refusals: [] };
+  return {
+    type: "turn_ended",
+    status: "completed",
+    error: null,
+    usage: costing(usd),
+    changed_files: [],
+    refusals: [],
+    output: null,
+  };
 }
 const from = (first: number, ...bodies: EventBody[]): Event[] =>
   bodies.map((body, index) => ({ ...body, session: "s", time: 0, seq: first + index }));

@@ -45,7 +45,8 @@ export function commandNamed(name: string): Action | undefined {
 export function runShortcut(press: KeyboardEvent): void {
   if (press.defaultPrevented || isComposing(press) || document.querySelector(".dialog, .menu, .popover")) return;
   const field = press.target instanceof Element && press.target.matches("input, textarea:not([data-home-focus])");
-  if (field && !(press.ctrlKey || press.metaKey || press.altKey)) return;
+  // With Ctrl, End still moves the caret.
+  if (field && (press.key === "End" || !(press.ctrlKey || press.metaKey || press.altKey))) return;
   const action = availableActions().find(({ keys }) => keys && matchesKeys(press, keys));
   if (!action) return;
   press.preventDefault();

@@ -73,6 +73,7 @@ test.for([
   ["generate_image", "image", true],
   ["read", "image", false],
   ["write", "edit", true],
+  ["apply_patch", "patch", true],
   ["write", undefined, false],
   ["bash", "command", false],
 ] as const)("whether %s with the view %s makes git's answers stale is %s", ([name, type, stale]) => {

@@ -49,8 +49,9 @@ export function staleAfterEvent(event: Event): Method[] {
   switch (event.type) {
     case "tool_finished":
       // A worker's edits are events of its own session, so its parent learns of them only when it has finished.
-      if (event.view?.type === "edit" || ["generate_image", "spawn_worker"].includes(event.name)) return FILES;
-      return event.view?.type === "command" ? ["job.list"] : [];
+      if (["generate_image", "spawn_worker"].includes(event.name)) return FILES;
+      if (event.view?.type === "edit" || event.view?.type === "patch") return FILES;
+      return event.view?.type === "command" || event.name === "job" ? ["job.list"] : [];
     case "files_changed":
     case "files_restored":
       return FILES;

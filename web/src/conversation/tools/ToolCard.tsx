@@ -1,32 +1,15 @@
 // A card for each tool: one line that says what it did, which unfolds to the evidence.
 
-import {
-  Blocks,
-  Bot,
-  FilePen,
-  FilePlus,
-  FileText,
-  FolderSearch,
-  Globe,
-  ImagePlus,
-  ListChecks,
-  type LucideIcon,
-  MessagesSquare,
-  Search,
-  Terminal,
-  Wrench,
-} from "lucide-react";
+import { Blocks, Bot, FolderSearch, Globe, ImagePlus, ListChecks, MessagesSquare, Search, Wrench } from "lucide-react";
 import { memo, type ReactNode, use } from "react";
 import { Code } from "../../code/Code.tsx";
-import { Diff, DiffStat } from "../../code/Diff.tsx";
-import { parsePatch } from "../../code/patch.ts";
+import { Diff } from "../../code/Diff.tsx";
 import { safeAddress } from "../../markdown/links.ts";
 import { useNative } from "../../native/context.ts";
-import { openSession, showPane } from "../../state/view.ts";
+import { openSession } from "../../state/view.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { relativeTo } from "../../text/paths.ts";
 import { Button, CopyButton } from "../../ui/Button.tsx";
-import { EditorButton } from "../../ui/EditorButton.tsx";
 import { reportFailure } from "../../ui/notices.ts";
 import { Spinner } from "../../ui/states.tsx";
 import { Elapsed } from "../Activity.tsx";
@@ -35,20 +18,11 @@ import { Picture } from "../Picture.tsx";
 import { Place } from "../place.ts";
 import type { Call } from "../rows.ts";
 import { progressOf, Steps } from "../Steps.tsx";
-import { argument, asPrinted, gist, tense, toolName } from "./describe.ts";
-
-interface Card {
-  icon: LucideIcon;
-  verb: string;
-  subject?: ReactNode;
-  /** What came of it. */
-  result?: ReactNode;
-  body?: ReactNode;
-  open?: boolean;
-}
-
-/** An edit of up to this many lines is shown unfolded. */
-const SMALL_EDIT = 12;
+import { type Card, Output } from "./card.tsx";
+import { argument, gist, tense, toolName, type Verb } from "./describe.ts";
+import { edit, patch, read } from "./files.tsx";
+import { proposedPlan, questions } from "./questions.tsx";
+import { command, job } from "./shell.tsx";
 
 const STATES: Partial<Record<Call["state"], ReactNode>> = {
   asking: <span className="needs-you">needs approval</span>,
@@ -57,14 +31,26 @@ const STATES: Partial<Record<Call["state"], ReactNode>> = {
   interrupted: "interrupted",
 };
 
+const LISTING: Verb = ["List", "Listing", "Listed"];
+const SEARCHING: Verb = ["Search for", "Searching for", "Searched for"];
+/** By the `output` that `grep` was asked for. */
+const SEARCHES = new Map<string, Verb>([
+  ["files", ["Look for files with", "Looking for files with", "Looked for files with"]],
+  ["count", ["Count", "Counting", "Counted"]],
+]);
+
 const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
   ["bash", command],
+  ["job", job],
   ["read", read],
   ["edit", edit],
   ["write", edit],
+  ["apply_patch", patch],
   ["grep", search],
   ["glob", search],
   ["plan", plan],
+  ["ask_user", questions],
+  ["propose_plan", proposedPlan],
   ["fetch_url", fetchedPage],
   ["brave_search", webSearch],
   ["generate_image", generatedImage],
@@ -76,7 +62,7 @@ const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
 export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactNode {
   const { cwd } = use(Place);
   const card = CARDS.get(call.name) ?? (call.name.startsWith("mcp__") ? mcpCall : generic);
-  const { icon: Icon, verb, subject, result, body, open } = card(call, cwd);
+  const { icon: Icon, verb, subject, result, body, nested, open } = card(call, cwd);
   const running = call.state === "running";
   const took = call.durationMs !== undefined && call.durationMs >= 1000 && formatDuration(call.durationMs);
   const details = body || (call.output && <Output text={call.output} />);
@@ -97,105 +83,27 @@ export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactN
       }
       open={open}
     >
-      {details && <div className="card">{details}</div>}
+      {nested ? <div className="nested">{nested}</div> : details && <div className="card">{details}</div>}
     </Fold>
   );
 });
 
-function command(call: Call): Card {
-  const text = argument(call, "command");
-  const view = call.view?.type === "command" ? call.view : undefined;
-  const failed = view?.exit_code ? <span className="bad">exit {view.exit_code}</span> : undefined;
-  const job = view?.job ?? undefined;
-  const long = text.length > 60 || text.includes("\n");
-  return {
-    icon: Terminal,
-    verb: tense(view?.exit_code == null ? call : { ...call, state: "ok" }, ["Run", "Running", "Ran"]),
-    subject: <code>{text.slice(0, 300)}</code>,
-    result:
-      job === undefined ? (
-        failed
-      ) : (
-        <>
-          {failed}
-          <span>{view?.exit_code == null ? `in the background as job ${job}` : `left job ${job} running`}</span>
-        </>
-      ),
-    open: call.state === "running" && call.output !== "",
-    body: (
-      <>
-        {long && <Code code={text} language="bash" wrap />}
-        {call.output && <Output text={call.output} fromEnd />}
-        <div className="card-bar">
-          <span className="spacer">{view && (view.sandboxed ? "In the sandbox" : "Outside the sandbox")}</span>
-          {job !== undefined && (
-            <Button small variant="ghost" onClick={() => showPane("jobs")}>
-              Show the job
-            </Button>
-          )}
-          <CopyButton text={text} label="Copy the command" />
-        </div>
-      </>
-    ),
-  };
-}
-
-function read(call: Call, cwd: string): Card {
-  const { view } = call;
-  const path = view?.type === "read" || view?.type === "image" ? view.path : argument(call, "path");
-  const card = { icon: FileText, verb: tense(call, ["Read", "Reading", "Read"]), subject: relativeTo(cwd, path) };
-  if (view?.type === "image") return { ...card, open: true, body: <Picture image={view.image} label={card.subject} /> };
-  if (view?.type !== "read") return card;
-  return {
-    ...card,
-    result: view.last_line >= view.first_line && `lines ${view.first_line}–${view.last_line}`,
-    body: (
-      <>
-        <Output text={call.output} />
-        <OpenFile path={path} line={view.first_line} />
-      </>
-    ),
-  };
-}
-
-function edit(call: Call, cwd: string): Card {
-  const diff = call.view?.type === "edit" ? call.view.diff : undefined;
-  const created = diff?.change === "added";
-  const written = call.name === "write";
-  const card = {
-    icon: created ? FilePlus : FilePen,
-    verb: tense(call, [written ? "Write" : "Edit", written ? "Writing" : "Editing", created ? "Created" : "Edited"]),
-    subject: relativeTo(cwd, diff?.path ?? argument(call, "path")),
-  };
-  if (!diff) return card;
-  const firstChange = parsePatch(diff.patch ?? "")[0]?.lines.find(({ kind }) => kind !== "context");
-  return {
-    ...card,
-    result: <DiffStat added={diff.added} removed={diff.removed} />,
-    open: diff.patch !== null && diff.added + diff.removed <= SMALL_EDIT,
-    body: (
-      <>
-        <Diff diff={diff} />
-        <OpenFile path={diff.path} line={firstChange?.after ?? firstChange?.before ?? undefined} />
-      </>
-    ),
-  };
-}
-
 function search(call: Call, cwd: string): Card {
   const names = call.name === "glob";
+  const sought = names ? LISTING : (SEARCHES.get(argument(call, "output")) ?? SEARCHING);
+  const countsFiles = names || argument(call, "output") === "files";
   const where = relativeTo(cwd, argument(call, "path"));
   const found = call.view?.type === "matches" ? call.view.count : undefined;
   return {
     icon: names ? FolderSearch : Search,
-    verb: tense(call, names ? ["List", "Listing", "Listed"] : ["Search for", "Searching for", "Searched for"]),
+    verb: tense(call, sought),
     subject: (
       <>
         <code>{argument(call, "pattern")}</code>
         {where && where !== "." && ` in ${where}`}
       </>
     ),
-    result: found !== undefined && (names ? count(found, "file") : count(found, "match", "matches")),
+    result: found !== undefined && (countsFiles ? count(found, "file") : count(found, "match", "matches")),
   };
 }
 
@@ -330,24 +238,6 @@ function generic(call: Call): Card {
       </>
     ),
   };
-}
-
-/** With `fromEnd` it opens at its end, and stays there as it grows. */
-function Output({ text, fromEnd }: { text: string; fromEnd?: boolean }): ReactNode {
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
-    <div className="output" data-from-end={fromEnd} tabIndex={0}>
-      <pre>{asPrinted(text)}</pre>
-    </div>
-  );
-}
-
-function OpenFile({ path, line }: { path: string; line?: number }): ReactNode {
-  return (
-    <div className="card-corner">
-      <EditorButton path={path} line={() => line} />
-    </div>
-  );
 }
 
 function OpenLink({ address }: { address: string }): ReactNode {

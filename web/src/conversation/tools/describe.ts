@@ -1,11 +1,57 @@
 // Tool calls in words. Arguments are as the model wrote them, so nothing is assumed of their shape.
 
 import { count } from "../../text/format.ts";
+import { revealHidden } from "../../text/hidden.ts";
 import { type Call, isOpen } from "../rows.ts";
 
-export function argument({ arguments: all }: Call, name: string): string {
-  const value = typeof all === "object" && all !== null ? (all as Record<string, unknown>)[name] : undefined;
+const KEY_NAMES: Record<string, string> = {
+  "\r\n": "↵",
+  "\r": "↵",
+  "\n": "↵",
+  "\t": "‹Tab›",
+  "\x1b[A": "↑",
+  "\x1b[B": "↓",
+  "\x1b[C": "→",
+  "\x1b[D": "←",
+  "\x1b": "‹Esc›",
+  "\x7f": "‹Backspace›",
+};
+
+function field(all: unknown, name: string): unknown {
+  return typeof all === "object" && all !== null ? (all as Record<string, unknown>)[name] : undefined;
+}
+
+export function argument(call: Call, name: string): string {
+  const value = field(call.arguments, name);
   return typeof value === "string" || typeof value === "number" ? String(value) : "";
+}
+
+export function flag(call: Call, name: string): boolean {
+  return String(field(call.arguments, name)) === "true";
+}
+
+/** The texts of the questions in a call of `ask_user`. */
+export function questionsIn(call: Call): string[] {
+  const given = [field(call.arguments, "questions")].flat();
+  return given.map((item) => field(item, "question") ?? item).filter((text) => typeof text === "string");
+}
+
+/** What the person wrote when they passed over questions or a plan. The result quotes it after its first colon. */
+export function replyIn({ output }: Call): string | undefined {
+  return /^The user [^:\n]*: (.+)/s.exec(output)?.[1];
+}
+
+/** The files that a patch names, for a call that has no diffs to show. */
+export function pathsIn(patch: string): string[] {
+  const named = patch.matchAll(/^\*\*\* (?:Add|Update|Delete) File: (.+)/gm);
+  return [...new Set(Array.from(named, ([, path = ""]) => path.trim()))];
+}
+
+/** Input for a terminal, with a name for each key that prints nothing. */
+export function asKeys(input: string): string {
+  const control = (key: string) => `‹Ctrl-${String.fromCharCode(key.charCodeAt(0) + 64)}›`;
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: those keys are made of them
+  return revealHidden(input.replace(/\r\n|\x1b\[[A-D]|[\0-\x1f\x7f]/g, (key) => KEY_NAMES[key] ?? control(key)));
 }
 
 /** The argument that best says what a call of an unknown tool is about: its first text. */
@@ -19,8 +65,10 @@ export function toolName(name: string): string {
   return name.replace(/^(?:plugin|mcp)__(.+?)__(.+)$/, "$2 ($1)");
 }
 
+export type Verb = [asked: string, doing: string, done: string];
+
 /** Picks the form of a verb, such as ["Edit", "Editing", "Edited"], that claims no more than has happened. */
-export function tense({ state }: Call, [asked, doing, done]: [string, string, string]): string {
+export function tense({ state }: Call, [asked, doing, done]: Verb): string {
   if (state === "ok") return done;
   return state === "running" ? doing : asked;
 }

@@ -1,0 +1,45 @@
+// The first line of a card that waits for an answer.
+
+import type { Approval } from "@horon/sdk";
+import type { LucideIcon } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
+import { NOTICE_MS } from "./notice.ts";
+import { questionFor } from "./words.ts";
+import "./approvals.css";
+
+export interface CardProps {
+  session: string;
+  approval: Approval;
+  /** The questions that wait behind it. */
+  others: Approval[];
+  /** Whether keys and clicks answer it yet. */
+  armed: boolean;
+  onSeen: (approval: string) => void;
+}
+
+interface HeadingProps extends Pick<CardProps, "approval" | "others" | "onSeen"> {
+  icon: LucideIcon;
+  children?: ReactNode;
+}
+
+export function Heading({ approval, others, onSeen, icon: Icon, children }: HeadingProps): ReactNode {
+  useEffect(() => {
+    const timer = setTimeout(() => onSeen(approval.id), NOTICE_MS);
+    return () => clearTimeout(timer);
+  }, [approval.id, onSeen]);
+  return (
+    <header>
+      <Icon />
+      <h2>
+        <span role="alert">{questionFor(approval)}</span>
+      </h2>
+      {approval.worker && <span className="badge">Asked by a worker</span>}
+      {others.length > 0 && (
+        <span className="faint" title={others.map(questionFor).join("\n")}>
+          {others.length} more waiting
+        </span>
+      )}
+      {children}
+    </header>
+  );
+}
