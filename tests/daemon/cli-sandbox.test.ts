@@ -7,10 +7,6 @@ import { call, expect, Gate, type Installation, play, say, test, until } from ".
 
 const QUESTION = /or say what to do instead: /;
 
-function atTerminal(horon: Installation, line: string) {
-  return horon.spawn("script", ["-qec", `${horon.binary} ${line}`, "/dev/null"], { input: null });
-}
-
 async function printed<Value>(horon: Installation, ...args: string[]): Promise<Value> {
   const { code, stdout, stderr } = await horon.cli([...args, "--json"]);
   expect(code, stderr).toBe(0);
@@ -94,7 +90,7 @@ test("in a pipe a host is refused, and the flag that is named lets it through to
 test("at a terminal a host is asked for once, and always saves its rule", async ({ horon, endpoint }) => {
   const { address, fetch } = hostOf(endpoint);
   endpoint.script(call("bash", { command: fetch }), call("bash", { command: fetch }), say("Done."));
-  const run = atTerminal(horon, "run go");
+  const run = horon.atTerminal("horon run go");
   await run.printed(QUESTION);
   expect(run.stdout).toContain(`Let this connect to ${address}?\r\n  ${fetch}`);
   expect(run.stdout).toContain(`[y]es for this session, [a]lways host(${address})`);
@@ -108,7 +104,7 @@ test("run stays for the answer to a job's question that its turn has outlived", 
   const gate = new Gate();
   endpoint.script(call(...hostOf(endpoint).job), say(gate.wait, "Started."));
   horon.write("go", "");
-  const run = atTerminal(horon, "run go");
+  const run = horon.atTerminal("horon run go");
   await run.printed(QUESTION);
   gate.open();
   await run.printed(/Started\./);
@@ -132,7 +128,7 @@ test.for(["observe --until-idle", "run again --session"])(
     const piped = await horon.cli(["observe", "--until-idle", session.id]);
     expect(piped).toMatchObject({ code: 0, stderr: expect.stringContaining("A job waits for an answer") });
 
-    const terminal = atTerminal(horon, `${command} ${session.id}`);
+    const terminal = horon.atTerminal(`horon ${command} ${session.id}`);
     await terminal.printed(QUESTION);
     terminal.child.stdin.write("y\n");
     await until("the job's answer", () => horon.exists("got"));

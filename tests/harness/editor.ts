@@ -34,6 +34,8 @@ export class Editor {
   readonly questions: acp.RequestPermissionRequest[] = [];
   /** Gives the id of an option, or nothing for `cancelled`. */
   answer: (signal: AbortSignal) => Promise<string | undefined> | string | undefined = () => "allow";
+  readonly forms: acp.CreateElicitationRequest[] = [];
+  fillIn: () => acp.CreateElicitationResponse = () => ({ action: "decline" });
   #sent = "";
 
   constructor(horon: Installation, flags: string[] = []) {
@@ -57,6 +59,10 @@ export class Editor {
         this.questions.push(params);
         const optionId = await this.answer(signal);
         return { outcome: optionId ? { outcome: "selected", optionId } : { outcome: "cancelled" } };
+      })
+      .onRequest("elicitation/create", ({ params }) => {
+        this.forms.push(params);
+        return this.fillIn();
       })
       .connect(acp.ndJsonStream(output, input)).agent;
     onTestFinished(() => {

@@ -40,6 +40,8 @@ export class Endpoint {
   sideReply: Step = ({ api, body }) => (api === "chat" && !body.stream ? whole(SIDE_ANSWER) : say(SIDE_ANSWER));
   /** Answers turns once the script has run out. */
   fallback: Step = refuse(400, "The script has no reply left.");
+  /** Unless this is set, the model has nothing to add when it is reminded to check its edits, and that is no turn. */
+  scriptsReminders = false;
   readonly #script: Step[] = [];
   readonly #arrivals = new EventEmitter();
   readonly #server = createServer({ noDelay: true }, (request, response) => void this.#serve(request, response));
@@ -81,6 +83,7 @@ export class Endpoint {
 
   #route(request: Recorded): Step {
     const { api, url, headers, raw } = request;
+    if (api && !this.scriptsReminders && request.isReminder) return this.#refusal(request, api) ?? say("");
     const turn = api && (this.strict ? request.body.tools?.length : raw.includes('"tools":[{'));
     (turn ? this.turns : api ? this.side : this.other).push(request);
     this.#arrivals.emit("request");

@@ -138,6 +138,12 @@ export class Installation {
     return this.spawn(this.binary, args, options);
   }
 
+  /** Starts a shell line at a terminal of its own, at which the test types. `horon` in it is `horon-agent`. */
+  atTerminal(line: string, env: ProgramOptions["env"] = {}): Program {
+    const script = `horon() { "$HORON_AGENT_BIN" "$@"; }; ${line}`;
+    return this.spawn("script", ["-qec", script, "/dev/null"], { input: null, env: { SHELL: "/bin/bash", ...env } });
+  }
+
   /** Runs `horon-agent` to its end. */
   cli(args: string[], options?: ProgramOptions): Promise<Finished> {
     return this.start(args, options).finished;

@@ -17,6 +17,8 @@ const ROUTES: Record<string, Api | undefined> = {
   "/openai/v1/responses": "responses",
 };
 
+const OVERVIEW = /^<project>\n(.*?)\n<\/project>\s*/s;
+
 export class Recorded {
   readonly method: string;
   /** With the query. */
@@ -51,8 +53,27 @@ export class Recorded {
     return JSON.parse(this.raw.toString());
   }
 
-  /** The conversation, oldest first. */
+  /** The conversation, oldest first, without the overview. */
   get entries(): Entry[] {
+    return this.#entries.map((entry) =>
+      entry.role === "user" ? { ...entry, text: entry.text.replace(OVERVIEW, "") } : entry,
+    );
+  }
+
+  /** What the first message says of the project. */
+  get overview(): string | undefined {
+    return this.#entries.find(({ role }) => role === "user")?.text.match(OVERVIEW)?.[1];
+  }
+
+  /** Whether it ends with the reminder to check edits. */
+  get isReminder(): boolean {
+    return (
+      this.raw.includes("have run nothing since") &&
+      /^You changed code.*not checked\.$/s.test(this.entries.at(-1)?.text ?? "")
+    );
+  }
+
+  get #entries(): Entry[] {
     return FORMATS[this.api ?? "chat"].entries(this.body);
   }
 
@@ -64,6 +85,11 @@ export class Recorded {
   /** The tool results in the conversation, oldest first. */
   get results(): string[] {
     return this.texts("tool");
+  }
+
+  /** The names of the tools that a chat request offers. */
+  get tools(): string[] {
+    return this.body.tools?.map((tool) => tool.function.name) ?? [];
   }
 
   /** The level of effort that it names. */

@@ -90,6 +90,29 @@ describe.for(Object.entries(inject("installed").drivers))("%s", ([, [program = "
     expect(await sdk.program.finished).toMatchObject({ code: 0, stderr: "" });
   });
 
+  test("the model's questions and its plan are answered, and its answer is held to a schema", async ({
+    horon,
+    endpoint,
+  }) => {
+    const { sdk } = await inSession(horon, { mode: "plan" });
+    const schema = { type: "object", properties: { n: { type: "integer" } }, required: ["n"] };
+    endpoint.script(call("ask_user", { questions: [{ question: "Store?" }, { question: "Parts?" }] }));
+    endpoint.script(call("propose_plan", { plan: "Theirs." }), say('```json\n{"n": 7}\n```'));
+    expect(await sdk.do("planned", { text: "Go", schema })).toMatchObject({ text: '{"n": 7}', output: { n: 7 } });
+    const [answers, plan] = endpoint.turns[2]?.results ?? [];
+    expect(answers).toContain("Q: Store?\nA: Redis\nQ: Parts?\nA: a; b");
+    expect(plan).toContain("Mine.");
+    expect(endpoint.turns[2]?.texts("user").at(-1)).toContain("Mode: ask.");
+
+    endpoint.fallback = () => say("{}");
+    await expect(sdk.do("planned", { text: "Go", schema })).rejects.toMatchObject({ code: "output_schema" });
+    await sdk.do("prompt", { text: "Go", approve: "allow" });
+    expect([endpoint.turns[0]?.tools, endpoint.turns.at(-1)?.tools].map((all) => all?.includes("ask_user"))).toEqual([
+      true,
+      false,
+    ]);
+  });
+
   test("an isolated home has its own daemon, and both go with the client", async ({ horon, endpoint }) => {
     endpoint.script(say("Alone."));
     const sdk = start(horon);

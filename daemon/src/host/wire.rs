@@ -11,6 +11,7 @@ use session_store::record::{self as stored, Body, Record};
 
 use crate::engine::session::Status;
 use crate::io::failure::invalid;
+use crate::tools::{AskUser, ProposePlan, Tool};
 
 /// Defines a function between two enums whose variants have the same names.
 macro_rules! same_names {
@@ -35,8 +36,8 @@ pub fn not_among(known: &[impl serde::Serialize]) -> api::Failure {
     invalid(format!("Wrong parameters: one of {} was expected.", serde_json::json!(known)))
 }
 
-same_names!(mode: stored::Mode => api::Mode { ReadOnly, Ask, Workspace, Full });
-same_names!(checked stored_mode: api::Mode => stored::Mode { ReadOnly, Ask, Workspace, Full });
+same_names!(mode: stored::Mode => api::Mode { ReadOnly, Plan, Ask, Workspace, Full });
+same_names!(checked pub stored_mode: api::Mode => stored::Mode { ReadOnly, Plan, Ask, Workspace, Full });
 same_names!(decision: stored::Decision => api::Decision { Allow, Always, Deny });
 same_names!(checked pub stored_decision: api::Decision => stored::Decision { Allow, Always, Deny });
 same_names!(access: stored::Access => api::Access { Sandbox, Network, Full });
@@ -90,6 +91,9 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::QuestionAnswered { id, answer: Some(stored::Answer::Approval { decision: given, .. }) } => {
             EventBody::ApprovalResolved { approval: id, decision: Some(decision(given)) }
         }
+        Body::QuestionAnswered { id, answer: Some(stored::Answer::Questions { .. } | stored::Answer::Plan { .. }) } => {
+            EventBody::ApprovalResolved { approval: id, decision: Some(api::Decision::Allow) }
+        }
         Body::QuestionAnswered { answer: Some(stored::Answer::Unknown { .. }), .. } => return None,
         Body::TurnEnded(end) => turn_ended(end),
         Body::Queued { prompt, steer } => EventBody::PromptQueued { prompt: queued((prompt, steer)) },
@@ -109,7 +113,7 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::Created(_) | Body::Tagged { .. } | Body::Archived { .. } => return None,
         Body::WorkerEdited { .. } | Body::Refused { .. } => return None,
         Body::Routed(_) | Body::Offered { .. } | Body::Instructions { .. } => return None,
-        Body::Snapshot(_) | Body::Note { .. } | Body::Unknown => return None,
+        Body::Snapshot(_) | Body::Overview { .. } | Body::Note { .. } | Body::Unknown => return None,
     };
     Some(api::Event { session: id(session), seq: Some(record.seq), time: record.time, body })
 }
@@ -124,6 +128,7 @@ pub fn turn_ended(end: stored::TurnEnd) -> EventBody {
         usage: usage(end.usage),
         changed_files: paths(&end.changed_files),
         refusals: end.refusals,
+        output: end.output,
     }
 }
 
@@ -209,10 +214,33 @@ fn call(call: stored::Call) -> api::ToolCall {
     api::ToolCall { id: call.id, name: call.name, arguments }
 }
 
-/// None for a question of another kind.
+/// None for a question of a later version.
 fn approval(question: stored::Question) -> Option<api::Approval> {
-    let stored::Topic::Approval(asked) = question.topic else { return None };
-    let subject = match asked.subject {
+    let plain = |tool: &str, subject| api::Approval {
+        id: question.id,
+        call: question.call.unwrap_or_default(),
+        tool: tool.into(),
+        subject,
+        reason: String::new(),
+        model_reason: None,
+        rules: Vec::new(),
+        worker: question.worker.map(api::SessionId),
+    };
+    Some(match question.topic {
+        stored::Topic::Approval(stored::Approval { tool, subject: asked, reason, model_reason, rules }) => {
+            api::Approval { reason, model_reason, rules, ..plain(&tool, subject(asked)) }
+        }
+        stored::Topic::Questions { questions } => {
+            let each = |stored::UserQuestion { text, choices, multiple }| api::UserQuestion { text, choices, multiple };
+            plain(AskUser::NAME, api::Subject::Questions { questions: questions.into_iter().map(each).collect() })
+        }
+        stored::Topic::Plan { plan, mode: next } => plain(ProposePlan::NAME, api::Subject::Plan { plan, mode: mode(next) }),
+        stored::Topic::Unknown { .. } => return None,
+    })
+}
+
+fn subject(subject: stored::Subject) -> api::Subject {
+    match subject {
         stored::Subject::Command { command, cwd, access: asked } => {
             api::Subject::Command { command, cwd: path(&cwd), access: access(asked) }
         }
@@ -224,16 +252,7 @@ fn approval(question: stored::Question) -> Option<api::Approval> {
         }
         stored::Subject::Tool { arguments } => api::Subject::Tool { arguments },
         stored::Subject::Unknown => api::Subject::Unknown,
-    };
-    Some(api::Approval {
-        id: question.id,
-        call: question.call.unwrap_or_default(),
-        tool: asked.tool,
-        subject,
-        reason: asked.reason,
-        rules: asked.rules,
-        worker: question.worker.map(api::SessionId),
-    })
+    }
 }
 
 fn view(view: stored::View) -> Option<api::ToolView> {
@@ -243,9 +262,15 @@ fn view(view: stored::View) -> Option<api::ToolView> {
         View::Read { path: file, first_line, last_line } => ToolView::Read { path: path(&file), first_line, last_line },
         View::Image { path: file, image: shown } => ToolView::Image { path: path(&file), image: image(shown) },
         View::Edit { diff: change } => ToolView::Edit { diff: diff(change) },
+        View::Patch { diffs } => ToolView::Patch { diffs: diffs.into_iter().map(diff).collect() },
         View::Command { exit_code, sandboxed, job } => ToolView::Command { exit_code, sandboxed, job },
         View::Matches { count } => ToolView::Matches { count },
         View::Plan { steps } => ToolView::Plan { steps: plan(steps) },
+        View::Answers { answers } => {
+            let each = |stored::Answered { question, answer }| api::Answered { question, answer };
+            ToolView::Answers { answers: answers.into_iter().map(each).collect() }
+        }
+        View::ApprovedPlan { plan, edited, mode: next } => ToolView::ApprovedPlan { plan, edited, mode: mode(next) },
         View::Unknown => return None,
     })
 }

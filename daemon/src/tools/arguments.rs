@@ -21,7 +21,97 @@ const ALIASES: &[(&str, &str)] = &[
     ("content", "text"),
     ("inprogress", "active"),
     ("completed", "done"),
+    ("filetext", "content"),
+    ("startline", "offset"),
+    ("cwd", "workdir"),
+    ("dir", "workdir"),
+    ("directory", "workdir"),
+    ("workingdirectory", "workdir"),
+    ("directory", "path"),
+    ("dirpath", "path"),
+    ("runinbackground", "background"),
+    ("isbackground", "background"),
+    ("tty", "terminal"),
+    ("chars", "input"),
+    ("patch", "input"),
+    ("outputmode", "output"),
+    ("fileswithmatches", "files"),
+    ("content", "lines"),
+    ("i", "ignorecase"),
+    ("caseinsensitive", "ignorecase"),
+    ("c", "context"),
+    ("headlimit", "limit"),
+    ("options", "choices"),
+    ("multiselect", "multiple"),
+    ("prompt", "task"),
+    ("subagenttype", "agent"),
 ];
+/// The names under which a call says what it is for.
+const REASONS: &[&str] = &["reason", "justification", "description", "explanation"];
+/// Other agents' fields that are only for show, or ask for what is done anyway.
+const DECORATIONS: &[&str] = &["activeform", "priority", "header", "n"];
+
+/// A call's own word on what it is for.
+pub fn reason(arguments: &str) -> Option<String> {
+    let fields: Value = serde_json::from_str(arguments).ok()?;
+    REASONS.iter().filter_map(|name| fields[name].as_str()).find(|text| !text.trim().is_empty()).map(String::from)
+}
+
+/// The same arguments with the raw tabs and line breaks in their strings escaped, if that makes JSON of them.
+pub fn escape_raw(arguments: &str) -> Option<String> {
+    let is_json = |text: &str| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
+    if is_json(arguments) {
+        return None;
+    }
+    let mut escaped = String::with_capacity(arguments.len());
+    let (mut in_string, mut after_backslash) = (false, false);
+    for c in arguments.chars() {
+        match c {
+            '\0'..' ' if in_string && !after_backslash => escaped += Value::from(c.to_string()).to_string().trim_matches('"'),
+            _ => escaped.push(c),
+        }
+        in_string ^= c == '"' && !after_backslash;
+        after_backslash = c == '\\' && !after_backslash;
+    }
+    Some(escaped).filter(|escaped| is_json(escaped))
+}
+
+/// Also refuses an argument that the schema lacks, as a call must not do something other than it says.
+pub fn parse_strictly(arguments: &str, schema: &Value) -> Result<Value, String> {
+    let mut value = parse(arguments, schema)?;
+    if let Some(fields) = value.as_object_mut().filter(|fields| !fields.contains_key("timeout"))
+        && schema["properties"]["timeout"].is_object()
+        && let Some(milliseconds) = fields.get("timeout_ms").and_then(Value::as_u64)
+    {
+        fields.remove("timeout_ms");
+        fields.insert("timeout".into(), milliseconds.div_ceil(1000).into());
+    }
+    refuse_unknown(&value, schema, "").map(|()| value)
+}
+
+fn refuse_unknown(value: &Value, schema: &Value, place: &str) -> Result<(), String> {
+    if let Value::Array(items) = value {
+        let each = |(index, item)| refuse_unknown(item, &schema["items"], &format!("{place}[{index}]."));
+        return items.iter().enumerate().try_for_each(each);
+    }
+    let (Some(given), Some(known)) = (value.as_object(), schema["properties"].as_object()) else { return Ok(()) };
+    for (name, value) in given {
+        let is_blank = value.is_null() || value == "";
+        let is_for_show = REASONS.contains(&name.as_str())
+            || DECORATIONS.contains(&plain(name).as_str())
+            || name == "id" && !place.is_empty();
+        match known.get(name) {
+            Some(field) => refuse_unknown(value, field, &format!("{place}{name}"))?,
+            None if is_blank || is_for_show => {}
+            None => {
+                let names: Vec<&str> = known.keys().map(String::as_str).collect();
+                let names = names.join(", ");
+                return Err(format!("there is no `{place}{name:.80}`, so nothing was done (the fields are {names})"));
+            }
+        }
+    }
+    Ok(())
+}
 
 pub fn parse(arguments: &str, schema: &Value) -> Result<Value, String> {
     let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
@@ -51,6 +141,14 @@ fn fit(value: Value, schema: &Value, place: &str) -> Result<Value, String> {
                 && let Some([Value::String(only)]) = schema["required"].as_array().map(Vec::as_slice) =>
         {
             fit_fields(Map::from_iter([(only.clone(), text.into())]), schema, place).map(Value::Object)
+        }
+        // A choice with a remark on it.
+        ("string", Value::Object(ref fields))
+            if place.contains("choices[")
+                && let Some(label) = fields.get("label").and_then(Value::as_str) =>
+        {
+            let remark = fields.get("description").and_then(Value::as_str).filter(|remark| !remark.is_empty());
+            Ok(remark.map_or_else(|| label.into(), |remark| format!("{label}: {remark}")).into())
         }
         ("array", Value::Array(items)) => {
             let fit_item = |(index, item)| fit(item, &schema["items"], &format!("{place}[{index}]"));
@@ -131,7 +229,7 @@ fn means(given: &str, ours: &str) -> bool {
 }
 
 /// A name without its case and separators.
-fn plain(name: &str) -> String {
+pub(super) fn plain(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

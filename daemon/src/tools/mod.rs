@@ -1,6 +1,7 @@
 //! The tools that the model can call, and the way from a call as the model wrote it to one that is ready to run.
 
 mod arguments;
+mod ask_user;
 mod cap;
 mod change;
 pub mod client;
@@ -11,9 +12,12 @@ mod grep;
 mod image;
 mod listing;
 pub mod mcp;
+mod names;
+mod patch;
 mod place;
 mod plan;
 pub mod plugins;
+mod propose_plan;
 mod read;
 mod shell;
 mod tool;
@@ -28,10 +32,13 @@ use model_wire::schema;
 use serde_json::{Value, json};
 use session_store::record::Call;
 
+pub use ask_user::AskUser;
 pub use cap::cap;
 pub use context::{Connecting, Context, Engine, Network};
 pub use image::GenerateImage;
-pub use tool::{Output, Prepared, Tool, ToolError};
+pub use patch::ApplyPatch;
+pub use propose_plan::ProposePlan;
+pub use tool::{Asking, Output, Prepared, Tool, ToolError};
 pub use web::Search;
 pub use worker::{SpawnWorker, WorkerTask};
 
@@ -42,6 +49,9 @@ pub trait AnyTool: Send + Sync {
     fn spec(&self) -> Spec<'_>;
     /// `arguments` have been made to fit the schema.
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError>;
+    fn as_remote(&self) -> Option<&mcp::Remote> {
+        None
+    }
 }
 
 /// What the model and the pipeline know of a tool.
@@ -53,12 +63,14 @@ pub struct Spec<'a> {
     pub changes_nothing: bool,
     /// Whether requests tell the model of it. It can be called either way.
     pub is_listed: bool,
+    /// Whether Horon itself reads the arguments. It then refuses those that it does not know; another's tool is given them.
+    pub is_own: bool,
 }
 
 impl<'a> Spec<'a> {
     /// A listed tool that may change things. An outside tool's own word on that would be only a hint.
     fn new(name: &'a str, description: &'a str, schema: &'a Value) -> Self {
-        Self { name, description, schema, changes_nothing: false, is_listed: true }
+        Self { name, description, schema, changes_nothing: false, is_listed: true, is_own: false }
     }
 }
 
@@ -69,8 +81,15 @@ struct Typed<T> {
 
 impl<T: Tool> AnyTool for Typed<T> {
     fn spec(&self) -> Spec<'_> {
-        let schema = self.schema.get_or_init(|| schema::minimal(schemars::schema_for!(T::Input).as_value()));
-        Spec { changes_nothing: T::CHANGES_NOTHING, ..Spec::new(T::NAME, T::DESCRIPTION, schema) }
+        let schema = self.schema.get_or_init(|| {
+            let mut schema = schema::minimal(schemars::schema_for!(T::Input).as_value());
+            // Every tool takes a reason, but the first request has room to say so only where most approvals come from.
+            if T::NAME == shell::Bash::NAME {
+                schema["properties"]["reason"] = json!({ "type": "string", "description": "Shown if the user is asked" });
+            }
+            schema
+        });
+        Spec { changes_nothing: T::CHANGES_NOTHING, is_own: true, ..Spec::new(T::NAME, T::DESCRIPTION, schema) }
     }
 
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
@@ -82,6 +101,23 @@ impl<T: Tool> AnyTool for Typed<T> {
 
 pub fn typed<T: Tool + 'static>(tool: T) -> Arc<dyn AnyTool> {
     Arc::new(Typed { schema: OnceLock::new(), tool })
+}
+
+struct Unlisted(Arc<dyn AnyTool>);
+
+impl AnyTool for Unlisted {
+    fn spec(&self) -> Spec<'_> {
+        Spec { is_listed: false, ..self.0.spec() }
+    }
+
+    fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
+        self.0.prepare(arguments, context)
+    }
+}
+
+/// A tool that is not listed can still be called, as by a model that was told of it earlier.
+pub fn listed_if(is_listed: bool, tool: Arc<dyn AnyTool>) -> Arc<dyn AnyTool> {
+    if is_listed { tool } else { Arc::new(Unlisted(tool)) }
 }
 
 #[derive(Clone)]
@@ -116,12 +152,30 @@ impl Toolbox {
         self.tools.iter_mut().filter(|old| old.spec().name == tool.spec().name).for_each(|old| *old = tool.clone());
     }
 
+    /// Lists only one of `edit` and `apply_patch`: a client's, or else the one that suits the model. The other can still
+    /// be called, as the history may show it in use by another model.
+    pub fn list_one_editor(&mut self, model: &str, is_clients: impl Fn(&str) -> bool) {
+        let mut editors = [edit::Edit::NAME, ApplyPatch::NAME];
+        editors.sort_by_key(|name| (is_clients(name), (*name == ApplyPatch::NAME) == ApplyPatch::suits(model)));
+        let [spare, chosen] = editors;
+        if self.names().any(|name| name == chosen) && !is_clients(spare) {
+            for tool in self.tools.iter_mut().filter(|tool| tool.spec().name == spare) {
+                *tool = Arc::new(Unlisted(tool.clone()));
+            }
+        }
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
         self.tools.retain(|tool| keep(tool.spec().name));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Spec<'_>> {
         self.tools.iter().map(|tool| tool.spec())
+    }
+
+    /// The tools of MCP servers.
+    pub fn remotes(&self) -> impl Iterator<Item = &mcp::Remote> {
+        self.tools.iter().filter_map(|tool| tool.as_remote())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -146,12 +200,29 @@ impl Toolbox {
         self.find(name).map_or(true, |tool| tool.spec().changes_nothing)
     }
 
+    /// Corrects a call's name and JSON where only one thing can have been meant. It is done before the call is recorded,
+    /// so that rules, clients and the next request all see the same call.
+    pub fn mend(&self, call: &mut Call) {
+        if let Some(name) = names::meant(&call.name, self.names().collect()) {
+            call.name = name.into();
+        }
+        if let Some(arguments) = arguments::escape_raw(&call.arguments) {
+            call.arguments = arguments;
+        }
+    }
+
+    /// The reason that a call gives for itself. To another's tool, such a field may mean anything.
+    pub fn reason(&self, call: &Call) -> Option<String> {
+        self.find(&call.name).ok().filter(|tool| tool.spec().is_own).and_then(|_| arguments::reason(&call.arguments))
+    }
+
     pub fn prepare(&self, call: &Call, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let tool = self.find(&call.name)?;
-        let arguments = arguments::parse(&call.arguments, tool.spec().schema)
+        let parse = if tool.spec().is_own { arguments::parse_strictly } else { arguments::parse };
+        let arguments = parse(&call.arguments, tool.spec().schema)
             .map_err(|complaint| ToolError::new(format!("Wrong arguments for {}: {complaint}.", tool.spec().name)))?;
         let prepared = tool.prepare(arguments, context.clone())?;
-        if let Effect::Command { command, .. } = &prepared.effect {
+        if let Effect::Command { command, cwd, .. } = &prepared.effect {
             // A command would write the placeholder itself, perhaps over the only copy of the secret.
             if let Some(mark) = crate::io::secrets::first_placeholder(command) {
                 return Err(ToolError::new(format!(
@@ -159,7 +230,7 @@ impl Toolbox {
                      file, or have the command read it from its file or variable."
                 )));
             }
-            context.masker.notice_command(command);
+            context.masker.notice_command(cwd, command);
         }
         Ok(prepared)
     }

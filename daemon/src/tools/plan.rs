@@ -38,7 +38,7 @@ enum Status {
 impl Tool for Plan {
     type Input = Input;
     const NAME: &'static str = "plan";
-    const DESCRIPTION: &'static str = "Show the user your checklist for a long task. Send all steps each time.";
+    const DESCRIPTION: &'static str = "Show your checklist for a long task. Send all steps.";
     const CHANGES_NOTHING: bool = true;
 
     fn prepare(&self, Input { steps }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {

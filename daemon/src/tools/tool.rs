@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 use harness_api::Failure;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use session_store::record::{Access, Image, Seen, Sources, ToolStatus, View};
+use session_store::record::{Access, Answer, Image, Seen, Sources, ToolStatus, Topic, View};
 use tokio_util::sync::CancellationToken;
 
 use super::Context;
@@ -32,11 +32,25 @@ pub struct Prepared {
     /// It is polled only once the effect is permitted, on a thread of its own, so it may block. It should end soon after
     /// the context's `cancel`.
     pub run: BoxFuture<'static, Result<Output, ToolError>>,
+    /// If the person answers this, the answer gives the result and `run` is dropped.
+    pub asking: Option<Asking>,
+}
+
+/// A question that a call puts to the person.
+pub struct Asking {
+    pub topic: Topic,
+    pub result: Box<dyn FnOnce(Answer) -> Output + Send>,
 }
 
 impl Prepared {
     pub fn new(effect: Effect, run: impl Future<Output = Result<Output, ToolError>> + Send + 'static) -> Self {
-        Self { effect, run: Box::pin(run) }
+        Self { effect, run: Box::pin(run), asking: None }
+    }
+
+    /// `unasked` is the result where nobody can answer.
+    pub fn asking(topic: Topic, unasked: Output, result: impl FnOnce(Answer) -> Output + Send + 'static) -> Self {
+        let asking = Some(Asking { topic, result: Box::new(result) });
+        Self { asking, ..Self::new(Effect::None, async { Ok(unasked) }) }
     }
 
     /// A call whose work may be dropped at any point.
@@ -51,7 +65,7 @@ impl Prepared {
     /// For another's tool, which sees as much as a command outside the sandbox. Its result loses the lines that only
     /// denied files have.
     pub fn without_denied_lines(self, context: Arc<Context>) -> Self {
-        let Self { effect, run } = self;
+        let Self { effect, run, .. } = self;
         Self::new(effect, async move {
             let filter =
                 Withheld::prepare("", Access::Full, &context.boundary, &context.env, &context.workspace).await?.filter;

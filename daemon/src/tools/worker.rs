@@ -12,7 +12,6 @@ pub struct SpawnWorker;
 #[derive(Deserialize, JsonSchema)]
 pub struct WorkerTask {
     pub task: String,
-    /// Default: all of yours
     pub tools: Option<Vec<String>>,
     pub agent: Option<String>,
 }

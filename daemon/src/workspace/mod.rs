@@ -8,6 +8,7 @@ pub mod host_answers;
 pub mod jobs;
 pub mod journal;
 pub mod losses;
+pub mod overview;
 mod read_set;
 pub mod restore;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use harness_api::{Approval, Decision, ImageData, Prompt};
+use harness_api::{AnswerApproval, Approval, Decision, ImageData, Mode, Prompt};
 
 pub(crate) type Approver = Arc<dyn Fn(Approval) -> BoxFuture<'static, Answer> + Send + Sync>;
 
@@ -16,12 +16,13 @@ pub(crate) type Approver = Arc<dyn Fn(Approval) -> BoxFuture<'static, Answer> + 
 pub struct Message {
     pub(crate) prompt: Prompt,
     pub(crate) approver: Option<Approver>,
+    pub(crate) asks: bool,
     pub(crate) timeout: Option<Duration>,
 }
 
 impl Message {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { prompt: Prompt { text: text.into(), ..Prompt::default() }, approver: None, timeout: None }
+        Self { prompt: Prompt { text: text.into(), ..Prompt::default() }, approver: None, asks: false, timeout: None }
     }
 
     /// Answers the turn's questions; without it, what would ask is refused. It is asked while the turn is polled, and its
@@ -32,6 +33,18 @@ impl Message {
     {
         self.prompt.options.interactive = true;
         self.approver = Some(Arc::new(move |approval| approve(approval).map(Into::into).boxed()));
+        self
+    }
+
+    /// Lets the model ask questions of its own. They come to [`Self::approve`] with the subject `Questions`.
+    pub fn questions(mut self) -> Self {
+        self.asks = true;
+        self
+    }
+
+    /// Makes the answer JSON that fits this JSON Schema, or fails the turn. It is the outcome's `output`.
+    pub fn output_schema(mut self, schema: impl Into<serde_json::Value>) -> Self {
+        self.prompt.options.output_schema = Some(schema.into());
         self
     }
 
@@ -74,20 +87,28 @@ impl<Text: Into<String>> From<Text> for Message {
 
 /// An answer to a question. A [`Decision`] converts into one.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Answer {
-    pub(crate) decision: Decision,
-    pub(crate) message: Option<String>,
-}
+pub struct Answer(pub(crate) AnswerApproval);
 
 impl Answer {
     /// Refuses, and tells the model what to do instead.
     pub fn deny(message: impl Into<String>) -> Self {
-        Self { decision: Decision::Deny, message: Some(message.into()) }
+        Self(AnswerApproval { decision: Decision::Deny, message: Some(message.into()), ..Default::default() })
+    }
+
+    /// Answers the model's questions: a list for each, of choices or free text.
+    pub fn answers(answers: impl IntoIterator<Item: IntoIterator<Item: Into<String>>>) -> Self {
+        let answers = Some(answers.into_iter().map(|each| each.into_iter().map(Into::into).collect()).collect());
+        Self(AnswerApproval { decision: Decision::Allow, answers, ..Default::default() })
+    }
+
+    /// Approves a plan, as it is or with this text, and names the mode to go on in.
+    pub fn plan(edited: Option<String>, mode: Mode) -> Self {
+        Self(AnswerApproval { decision: Decision::Allow, plan: edited, mode: Some(mode), ..Default::default() })
     }
 }
 
 impl From<Decision> for Answer {
     fn from(decision: Decision) -> Self {
-        Self { decision, message: None }
+        Self(AnswerApproval { decision, ..Default::default() })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use harness_api::{
-    Event, Folder, GetHistory, Job, ListJobs, ListPoints, OpenPort, OpenedPort, Points, Redo, Restore, Restored,
+    ErrorCode, Event, Failure, Folder, GetHistory, Job, ListJobs, ListPoints, OpenPort, OpenedPort, Points, Redo, Restore, Restored,
     SessionId, Settings, StopJob, TurnStatus, Undo, UpdateSession,
 };
 use tokio::sync::Mutex;
@@ -38,7 +38,11 @@ impl Session {
 
     /// Sends a message and gives the turn that answers it.
     pub async fn prompt(&self, message: impl Into<Message>) -> Result<Turn, Error> {
-        let Message { mut prompt, approver, timeout } = message.into();
+        let Message { mut prompt, approver, asks, timeout } = message.into();
+        if asks && approver.is_none() {
+            return Err(Failure::new(ErrorCode::InvalidParams, "questions needs approve, which answers them.").into());
+        }
+        prompt.options.questions = Some(asks);
         prompt.session = self.id.clone();
         prompt.options.allow.extend(self.tools.iter().map(|tool| format!("tool({})", tool.spec.name)));
         self.renew_offer().await?;

@@ -58,8 +58,11 @@ enum Stage {
 pub struct Outcome {
     pub session: SessionId,
     pub status: TurnStatus,
-    /// The model's last reply.
+    /// The model's last reply, or with `output` the text of that.
     pub text: String,
+    /// The answer, if the turn had an output schema and completed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<serde_json::Value>,
     pub error: Option<Failure>,
     pub usage: Usage,
     pub changed_files: Vec<String>,
@@ -82,6 +85,7 @@ impl Turn {
             session: events.state().info.id.clone(),
             status: TurnStatus::Cancelled,
             text: String::new(),
+            output: None,
             error: None,
             usage: Usage { cost_usd: Some(0.0), ..Usage::default() },
             changed_files: Vec::new(),
@@ -194,10 +198,14 @@ impl Turn {
                 }
                 self.outcome.text.push_str(text);
             }
-            (Stage::Running, EventBody::TurnEnded { status, error, usage, changed_files, refusals, .. }) => {
+            (Stage::Running, EventBody::TurnEnded { status, error, usage, changed_files, refusals, output }) => {
                 let outcome = &mut self.outcome;
                 (outcome.status, outcome.error, outcome.usage) = (*status, error.clone(), *usage);
                 (outcome.changed_files, outcome.refusals) = (changed_files.clone(), refusals.clone());
+                if let Some(json) = output {
+                    outcome.text.clone_from(json);
+                    outcome.output = serde_json::from_str(json).ok();
+                }
                 self.end();
             }
             (Stage::Running, EventBody::ApprovalRequested { approval }) => self.ask(approval),
@@ -249,9 +257,9 @@ pub(crate) async fn send_answer(
     client: &Client,
     session: SessionId,
     approval: String,
-    Answer { decision, message }: Answer,
+    Answer(answer): Answer,
 ) -> Result<bool, Error> {
-    unless(ErrorCode::NotFound, client.call(AnswerApproval { session, approval, decision, message, ..Default::default() }).await)
+    unless(ErrorCode::NotFound, client.call(AnswerApproval { session, approval, ..answer }).await)
 }
 
 /// Says whether the call succeeded, taking one refusal as a plain no.

@@ -129,7 +129,7 @@ export type SessionId = string;
 /**
  * What the agent may do without asking.
  */
-export type Mode = "read-only" | "ask" | "workspace" | "full";
+export type Mode = ("read-only" | "ask" | "workspace" | "full") | "plan";
 export type Activity = ("idle" | "running") | "waiting";
 export type TurnStatus = ("completed" | "failed") | "cancelled" | "limit" | "interrupted";
 /**
@@ -137,7 +137,7 @@ export type TurnStatus = ("completed" | "failed") | "cancelled" | "limit" | "int
  */
 export type Delivery = "queue" | "steer";
 /**
- * Exactly what would happen. Paths are real: links are resolved.
+ * Exactly what would happen, or what the model wants to know. Paths are real: links are resolved.
  */
 export type Subject =
   | {
@@ -171,6 +171,15 @@ export type Subject =
   | {
       type: "tool";
       arguments: unknown;
+    }
+  | {
+      type: "questions";
+      questions: UserQuestion[];
+    }
+  | {
+      type: "plan";
+      plan: string;
+      mode: Mode;
     };
 /**
  * What a command could reach.
@@ -199,6 +208,10 @@ export type ToolView =
       diff: FileDiff;
     }
   | {
+      type: "patch";
+      diffs: FileDiff[];
+    }
+  | {
       type: "command";
       exit_code: number | null;
       sandboxed: boolean;
@@ -211,6 +224,16 @@ export type ToolView =
   | {
       type: "plan";
       steps: PlanStep[];
+    }
+  | {
+      type: "answers";
+      answers: Answered[];
+    }
+  | {
+      type: "approved_plan";
+      plan: string;
+      edited: boolean;
+      mode: Mode;
     };
 export type Decision = ("allow" | "deny") | "always";
 export type ErrorCode =
@@ -242,6 +265,7 @@ export type ErrorCode =
   | "provider"
   | "cost_limit"
   | "stuck"
+  | "output_schema"
   | "git"
   | "hook";
 export type PointKind = "edit" | "command" | "unattributed" | "restore" | "forced" | "damaged";
@@ -468,6 +492,10 @@ export type EventBody =
        * What was denied, a sentence each.
        */
       refusals: string[];
+      /**
+       * The text of the JSON answer, if the turn had an `output_schema` and completed.
+       */
+      output: string | null;
     }
   | {
       type: "prompt_queued";
@@ -700,6 +728,10 @@ export interface Approval {
    */
   reason: string;
   /**
+   * What the model says that the call is for, in one line. Nothing has checked it.
+   */
+  model_reason: string | null;
+  /**
    * The rules that `always` would save for the project. If there are none, do not offer it.
    */
   rules: string[];
@@ -720,6 +752,17 @@ export interface FileDiff {
    * Unified hunks, from the first `@@`. Null for a binary file or a diff too large to show.
    */
   patch: string | null;
+}
+/**
+ * It can always be answered in free text.
+ */
+export interface UserQuestion {
+  text: string;
+  choices: string[];
+  /**
+   * Whether several choices can hold at once.
+   */
+  multiple: boolean;
 }
 export interface PlanStep {
   text: string;
@@ -818,6 +861,13 @@ export interface AnsweredBy {
    * The model's name at that account.
    */
   model: string | null;
+}
+export interface Answered {
+  question: string;
+  /**
+   * Empty if the question was skipped.
+   */
+  answer: string[];
 }
 /**
  * Why a call or a turn failed.
@@ -1834,6 +1884,14 @@ export interface TurnOptions {
    */
   interactive?: boolean;
   /**
+   * Whether anyone can answer the model's own questions, so that it is offered `ask_user`. By default, as `interactive`.
+   */
+  questions?: boolean | null;
+  /**
+   * A JSON Schema. The turn completes only with an answer that fits it, which `turn_ended` gives as `output`.
+   */
+  output_schema?: unknown;
+  /**
    * Allow rules for this turn alone.
    */
   allow?: string[];
@@ -1905,6 +1963,18 @@ export interface AnswerApproval {
    * With `deny`, what the model should do instead.
    */
   message?: string | null;
+  /**
+   * With `allow` for `questions`: a list for each question, of choices or free text. An empty list skips its question.
+   */
+  answers?: string[][] | null;
+  /**
+   * With `allow` for a `plan`: the plan as the person has edited it.
+   */
+  plan?: string | null;
+  /**
+   * With `allow` for a `plan`: the mode to go on in.
+   */
+  mode?: Mode | null;
 }
 /**
  * Reads stored events from the end backwards, without those that a rewind took back.

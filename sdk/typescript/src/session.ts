@@ -32,6 +32,10 @@ export interface SessionOptions extends Settings {
 export interface PromptOptions {
   /** Without it, what would ask is refused. If it throws, the turn is cancelled and its iterator throws the same. */
   approve?: Approver;
+  /** Lets the model ask questions of its own. They come to `approve` with the subject `questions`. */
+  questions?: boolean;
+  /** A JSON Schema. The answer is JSON that fits it, as the outcome's `output`, or the turn fails. */
+  output_schema?: object;
   /** PNG, JPEG, GIF or WebP files. */
   images?: Uint8Array | readonly Uint8Array[];
   /** One or more allow rules for this turn alone, such as `host(pypi.org)`. */
@@ -59,11 +63,20 @@ export class Session {
   }
 
   /** Sends a message and gives the turn that answers it. */
-  async prompt(
-    text: string,
-    { approve, images = [], allow = [], max_steps, max_cost, timeout, signal }: PromptOptions = {},
-  ): Promise<Turn> {
+  async prompt(text: string, options: PromptOptions = {}): Promise<Turn> {
+    const {
+      approve,
+      questions = false,
+      output_schema,
+      images = [],
+      allow = [],
+      max_steps,
+      max_cost,
+      timeout,
+      signal,
+    } = options;
     signal?.throwIfAborted();
+    if (questions && !approve) throw new HoronError("invalid_params", "questions needs approve, which answers them.");
     // JSON would carry NaN as null, which sets no limit.
     if (typeof max_cost === "number" && !Number.isFinite(max_cost)) {
       throw new HoronError("invalid_params", "max_cost must be a finite number of dollars.");
@@ -77,7 +90,14 @@ export class Session {
       id: crypto.randomUUID(),
       text,
       images: (images instanceof Uint8Array ? [images] : images).map((image) => ({ data: base64(image) })),
-      options: { interactive: Boolean(approve), allow: [...rules, ...this.#rules], max_steps, max_cost },
+      options: {
+        interactive: Boolean(approve),
+        questions,
+        output_schema,
+        allow: [...rules, ...this.#rules],
+        max_steps,
+        max_cost,
+      },
     };
     const { after } = await this.#client.call("session.prompt", prompt);
     return new Turn(this.#client, prompt, after, { approve, signal, timeout });

@@ -3,11 +3,26 @@
 import type { Client } from "./client.ts";
 import { HoronError } from "./error.ts";
 import { Backlog, follow } from "./feed.ts";
-import type { Approval, Decision, ErrorCode, Event, Failure, Prompt, TurnStatus, Usage } from "./generated.ts";
+import type {
+  AnswerApproval,
+  Approval,
+  Decision,
+  ErrorCode,
+  Event,
+  Failure,
+  Mode,
+  Prompt,
+  TurnStatus,
+  Usage,
+} from "./generated.ts";
 import type { Subscription } from "./subscriptions.ts";
 
-/** `{ deny }` also tells the model what to do instead. */
-export type Answer = Decision | { deny: string };
+/**
+ * `{ deny }` also tells the model what to do instead. `{ answers }` has a list for each of the model's questions, of
+ * choices or free text. `{ plan, mode }` approves a plan, with an edited text or another mode to go on in.
+ */
+export type Answer =
+  Decision | { deny: string } | { answers: string[][] } | { plan: string; mode?: Mode } | { mode: Mode };
 
 /** `signal` aborts once another client has answered, the question is withdrawn, or the turn has ended. */
 export type Approver = (approval: Approval, context: { signal: AbortSignal }) => Answer | Promise<Answer>;
@@ -15,8 +30,10 @@ export type Approver = (approval: Approval, context: { signal: AbortSignal }) =>
 export interface Outcome {
   session: string;
   status: TurnStatus;
-  /** The model's last reply. */
+  /** The model's last reply, or with `output` the text of that. */
   text: string;
+  /** The answer, if the turn had an `output_schema` and completed. */
+  output?: unknown;
   error: Failure | null;
   usage: Usage;
   changed_files: string[];
@@ -145,6 +162,7 @@ export class Turn implements AsyncIterable<Event> {
     else if (event.type === "turn_ended") {
       const { status, error, usage, changed_files, refusals } = event;
       Object.assign(this.#outcome, { status, error, usage, changed_files, refusals });
+      if (event.output) Object.assign(this.#outcome, { text: event.output, output: JSON.parse(event.output) });
       this.#end(this.#approverFailure);
     }
   }
@@ -180,8 +198,15 @@ export class Turn implements AsyncIterable<Event> {
 
 /** Says whether the question was still open. */
 export function sendAnswer(client: Client, session: string, approval: string, answer: Answer): Promise<boolean> {
-  const how = typeof answer === "string" ? { decision: answer } : { decision: "deny" as const, message: answer.deny };
-  return unless("not_found", client.call("approval.answer", { session, approval, ...how }));
+  return unless("not_found", client.call("approval.answer", { ...parts(answer), session, approval }));
+}
+
+/** Whatever is not a known yes is a no. */
+function parts(answer: Answer): Omit<AnswerApproval, "session" | "approval"> {
+  if (typeof answer === "string") return { decision: answer };
+  if ("deny" in answer) return { decision: "deny", message: answer.deny };
+  const isYes = "answers" in answer || "plan" in answer || "mode" in answer;
+  return isYes ? { ...answer, decision: "allow" } : { decision: "deny" };
 }
 
 /** Says whether the call succeeded, taking one refusal as a plain no. */

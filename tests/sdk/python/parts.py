@@ -52,6 +52,12 @@ def refuse_to_answer(_: Approval) -> horon.Answer:
 
 
 TOOLS: list[Callable[..., Any]] = [add, fail, hold]
+def answer_or_edit(approval: Approval) -> horon.Answer:
+    if approval["subject"]["type"] == "questions":
+        return horon.Answers(["Redis", ["a", "b"]])
+    return horon.ApprovePlan(plan="Mine.", mode="ask")
+
+
 APPROVERS: dict[str, Callable[[Approval], horon.Answer]] = {
     "allow": lambda _: "allow",
     "deny": lambda approval: horon.Deny(f"Do without {approval['tool']}."),

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from parts import APPROVERS, TOOLS, tell, tell_error
+from parts import APPROVERS, TOOLS, answer_or_edit, tell, tell_error
 
 import horon
 from horon.types import Folder
@@ -38,6 +38,9 @@ class Steps:
 
     def limited(self, text: str, usd: str) -> object:
         return self.session.run(text, max_cost=float(usd))
+
+    def planned(self, text: str, schema: Any) -> object:
+        return self.session.run(text, approve=answer_or_edit, questions=True, output_schema=schema)
 
     def timed(self, text: str, seconds: str) -> object:
         return self.session.run(text, timeout=float(seconds))

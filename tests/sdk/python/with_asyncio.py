@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from parts import APPROVERS, TOOLS, tell, tell_error
+from parts import APPROVERS, TOOLS, answer_or_edit, tell, tell_error
 
 from horon import Answer, aio
 from horon.types import Approval, Folder
@@ -39,6 +39,9 @@ class Steps:
 
     async def limited(self, text: str, usd: str) -> object:
         return await self.session.run(text, max_cost=float(usd))
+
+    async def planned(self, text: str, schema: Any) -> object:
+        return await self.session.run(text, approve=answer_or_edit, questions=True, output_schema=schema)
 
     async def timed(self, text: str, seconds: str) -> object:
         return await self.session.run(text, timeout=float(seconds))

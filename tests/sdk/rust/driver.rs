@@ -3,7 +3,7 @@
 use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
-use agent_sdk::api::{Agent, Approval, CreateSession, Decision, EventBody, Folder, GetCatalog, GetDaemonInfo};
+use agent_sdk::api::{Agent, Approval, CreateSession, Decision, EventBody, Folder, GetCatalog, GetDaemonInfo, Mode, Subject};
 use agent_sdk::{Answer, Client, Error, Host, Launcher, Message, Session, Tool};
 use futures_util::FutureExt;
 use schemars::JsonSchema;
@@ -94,6 +94,14 @@ impl Steps {
             "timed" => {
                 let span = std::time::Duration::from_secs_f64(text("seconds").parse().expect("seconds"));
                 json!(self.session().run(message.timeout(span)).await?)
+            }
+            "planned" => {
+                let message = message.questions().output_schema(step["schema"].clone());
+                let message = message.approve(async |asked| match asked.subject {
+                    Subject::Questions { .. } => Answer::answers([vec!["Redis"], vec!["a", "b"]]),
+                    _ => Answer::plan(Some("Mine.".into()), Mode::Ask),
+                });
+                json!(self.session().run(message).await?)
             }
             "limited" => json!(self.session().run(message.max_cost(text("usd").parse().expect("dollars"))).await?),
             "prompt" => {

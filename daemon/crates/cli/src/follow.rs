@@ -64,7 +64,7 @@ impl Send {
         let prompt = Prompt {
             session: SessionId(self.session),
             id: format!("{:032x}", fastrand::u128(..)),
-            text: self.text.join(" "),
+            text: self.text.join(" ").trim_start().into(),
             delivery: if self.steer { Delivery::Steer } else { Delivery::Queue },
             // Its questions wait in the daemon for the window or for `observe`.
             options: TurnOptions { interactive: true, ..TurnOptions::default() },

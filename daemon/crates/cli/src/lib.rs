@@ -12,14 +12,17 @@ mod cloud;
 mod computer;
 mod control;
 mod cost;
+mod dialogue;
 mod doctor;
 mod egress;
 mod folders;
 mod follow;
 mod jobs;
+mod keyboard;
 mod mcp;
 mod models;
 mod permissions;
+mod piped;
 mod plugins;
 mod progress;
 mod remote;
@@ -29,8 +32,10 @@ mod sessions;
 mod settings;
 mod stdio;
 mod telemetry;
+mod trajectory;
 mod usage;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -137,7 +142,7 @@ enum Command {
 
 /// `serve` runs the daemon, which this crate cannot see.
 pub fn main(serve: fn(ServeOptions) -> ExitCode) -> ExitCode {
-    let Arguments { command, json, host } = Arguments::parse();
+    let Arguments { command, json, host } = Arguments::parse_from(protect_prose(std::env::args_os().collect()));
     if let (&Command::Serve(options), None) = (&command, &host) {
         return serve(options);
     }
@@ -158,6 +163,19 @@ pub fn main(serve: fn(ServeOptions) -> ExitCode) -> ExitCode {
         note!("horon-agent: {}", computer::aimed(&message));
     }
     ExitCode::from(exit as u8)
+}
+
+/// A prompt may begin with a dash, as a list or a header does. No flag has a space in its name, so such a word is given a
+/// leading space, which hides it from the parser and is trimmed later.
+fn protect_prose(mut words: Vec<OsString>) -> Vec<OsString> {
+    let is_prose = |word: &str| {
+        word.starts_with('-') && word.split('=').next().is_some_and(|name| name.contains(char::is_whitespace))
+    };
+    let from_command = words.iter_mut().skip_while(|word| *word != "run" && *word != "send");
+    for word in from_command.take_while(|word| *word != "--").filter(|word| word.to_str().is_some_and(is_prose)) {
+        *word = format!(" {}", word.display()).into();
+    }
+    words
 }
 
 async fn perform_on(host: Host, command: Command, json: bool) -> Result {

@@ -40,6 +40,11 @@ impl Progress {
         }
     }
 
+    /// Leaves standard output to an answer that is printed once it has been checked.
+    pub fn without_replies(self, is_wanted: bool) -> Self {
+        Self { replies: self.replies && !is_wanted, ..self }
+    }
+
     pub fn whole(json: bool) -> Self {
         Self { replies: true, whole: true, ..Self::live(json) }
     }
@@ -53,6 +58,7 @@ impl Progress {
                 self.streamed.push_str(text);
                 output::text(text)?;
             }
+            EventBody::ReplyStarted { .. } => self.end_line()?,
             EventBody::AssistantMessage { text, calls, usage, answered_by, .. } => {
                 if self.replies {
                     let rest = text.trim_start().strip_prefix(self.streamed.trim()).unwrap_or_default().trim_end();
@@ -150,11 +156,18 @@ fn name_account(AnsweredBy { account, model }: &AnsweredBy) -> String {
     model.as_ref().map_or_else(|| account.clone(), |model| format!("{account} ({model})"))
 }
 
+fn patched_files(arguments: &serde_json::Value) -> String {
+    let patch = [&arguments["input"], &arguments["patch"], arguments].into_iter().find_map(|text| text.as_str());
+    let headers = patch.unwrap_or_default().lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(" File:"));
+    headers.map(|(_, path)| path.trim()).collect::<Vec<_>>().join(", ")
+}
+
 /// The tool and what it is mainly about.
 pub fn describe(call: &ToolCall) -> String {
     let main =
         ["command", "pattern", "path", "url", "query", "task"].iter().find_map(|name| call.arguments[name].as_str());
-    let main = main.unwrap_or_default().trim();
+    let patched = (call.name == "apply_patch").then(|| patched_files(&call.arguments));
+    let main = patched.as_deref().or(main).unwrap_or_default().trim();
     let start: String = main.lines().next().unwrap_or_default().chars().take(CALL_CHARACTERS).collect();
     format!("{} {start}{}", call.name, if start.len() < main.len() { " …" } else { "" }).trim_end().to_owned()
 }

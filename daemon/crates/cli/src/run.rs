@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use agent_sdk::{Client, Outcome, Turn};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,17 +12,15 @@ use harness_api::{
     Agent, CreateSession, DeleteSession, ErrorCode, EventBody, Failure, GetSession, ImageData, ListSessions, Prompt,
     SessionId, TurnOptions, TurnStatus, UpdateSession, limits,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::approve::{self, Approver};
 use super::output::{self, Error, Exit};
 use super::progress::Progress;
 use super::settings::Settings;
-use super::{Result, computer, connect, cost, folder, folders};
+use super::{Result, computer, connect, cost, folder, folders, piped};
 use system::signals::Interrupts;
 
-/// How long piped input may take before the wait is explained.
-const QUIET_WAIT: Duration = Duration::from_secs(3);
 const SIGNAL_WAIT: Duration = Duration::from_millis(300);
 
 #[derive(Args)]
@@ -49,6 +47,9 @@ pub struct Run {
     /// Attach an image. May be repeated
     #[arg(long, value_name = "FILE")]
     image: Vec<PathBuf>,
+    /// Make the answer JSON that fits the JSON Schema in this file, or fail
+    #[arg(long, value_name = "FILE")]
+    output_schema: Option<PathBuf>,
     /// Stop after this many replies of the model
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
     max_steps: Option<u32>,
@@ -63,14 +64,18 @@ pub struct Run {
 impl Run {
     pub async fn perform(self, json: bool) -> Result {
         let interactive = !json && Approver::is_possible();
-        let timeout = self.timeout;
-        let text = prompt_text(self.prompt.join(" ")).await?;
+        let began = Instant::now();
+        let output_schema = self.output_schema.as_deref().map(schema).transpose()?;
+        let wants_json = output_schema.is_some();
+        let text = prompt_text(&self.prompt, self.timeout).await?;
+        let timeout = self.timeout.map(|span| span.saturating_sub(began.elapsed()));
         let images = self.image.iter().map(|path| image(path)).collect::<Result<_>>()?;
         // On a host, this computer's paths would name other files.
         let attached = self.image.iter().filter(|_| computer::host().is_none()).flat_map(std::path::absolute);
         let files = attached.map(|path| path.to_string_lossy().into_owned()).collect();
         let options = TurnOptions {
             interactive,
+            output_schema,
             allow: self.allow.clone(),
             max_steps: self.max_steps,
             max_cost: self.max_cost,
@@ -85,7 +90,7 @@ impl Run {
             };
             let turn = self.start(&client, Prompt { text, images, files, options, ..Prompt::default() }).await?;
             let approver = Approver::new(client, interactive);
-            follow(turn, approver, Progress::live(json), &mut interrupts, timeout).await
+            follow(turn, approver, Progress::live(json).without_replies(wants_json), &mut interrupts, timeout).await
         };
         // Any call can wait for a host that is away, so the second interrupt is heard out here.
         let twice = async {
@@ -97,7 +102,7 @@ impl Run {
             () = twice => return Err(Error::new(Exit::Interrupted, "")),
         };
         match ended {
-            Ok((outcome, stopped)) => conclude(outcome, stopped, json),
+            Ok((outcome, stopped)) => conclude(outcome, stopped, json, wants_json),
             Err(Stop::Cli(error)) => Err(error),
             Err(Stop::Sdk(error)) => {
                 let failure = Failure::new(error.code().unwrap_or(ErrorCode::Internal), error.to_string());
@@ -208,7 +213,12 @@ fn explain_loss(error: &agent_sdk::Error, session: &SessionId) {
     }
 }
 
-fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool) -> Result {
+fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool, wants_json: bool) -> Result {
+    if wants_json && outcome.status == TurnStatus::Completed && outcome.output.is_none() {
+        let message = "The daemon restarted while the prompt was queued, so the answer was not held to the schema.";
+        outcome.status = TurnStatus::Failed;
+        outcome.error = Some(Failure::new(ErrorCode::OutputSchema, message));
+    }
     if (stopped, outcome.status) == (Some(Exit::Limit), TurnStatus::Cancelled) {
         outcome.status = TurnStatus::Limit;
     }
@@ -216,6 +226,8 @@ fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool) -> Result {
         let mut result = json!(outcome);
         result["type"] = "result".into();
         output::json_line(&result)?;
+    } else if outcome.output.is_some() {
+        say!("{}", outcome.text)?;
     } else if outcome.status == TurnStatus::Completed && !std::io::stdout().is_terminal() {
         say!("{}", outcome.text.trim_end())?;
     }
@@ -253,26 +265,11 @@ async fn latest(client: &Client, cwd: String) -> Result<SessionId> {
     page.sessions.into_iter().next().map(|session| session.id).ok_or_else(none)
 }
 
-async fn prompt_text(words: String) -> Result<String> {
-    let mut reading = tokio::task::spawn_blocking(|| {
-        let (input, mut bytes) = (std::io::stdin(), Vec::new());
-        let most = if input.is_terminal() { 0 } else { limits::MESSAGE_BYTES as u64 + 1 };
-        input.take(most).read_to_end(&mut bytes).map(|_| bytes)
-    });
-    let bytes = match tokio::time::timeout(QUIET_WAIT, &mut reading).await {
-        Ok(read) => read??,
-        Err(_) => {
-            note!("Waiting for the end of the piped input. If there is none, add </dev/null.");
-            reading.await??
-        }
-    };
-    if bytes.len() > limits::MESSAGE_BYTES {
-        let most = limits::MESSAGE_BYTES >> 20;
-        return Err(Error::failed(format!(
-            "Piped input may have {most} MiB. Save it to a file and name that instead."
-        )));
-    }
-    let (piped, ..) = encoding_rs::UTF_8.decode(&bytes);
+async fn prompt_text(words: &[String], timeout: Option<Duration>) -> Result<String> {
+    let words = if words == ["-"] { String::new() } else { words.join(" ") };
+    let reading = piped::read(words.trim().is_empty(), timeout);
+    let late = || Error::new(Exit::Limit, "Stopped at --timeout: the piped input had not ended.");
+    let piped = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), reading).await.map_err(|_| late())??;
     let parts: Vec<&str> = [words.trim(), piped.trim_end()].into_iter().filter(|part| !part.is_empty()).collect();
     if parts.is_empty() {
         return Err(Error::new(
@@ -281,6 +278,21 @@ async fn prompt_text(words: String) -> Result<String> {
         ));
     }
     Ok(parts.join("\n\n"))
+}
+
+fn schema(path: &Path) -> Result<Value> {
+    let unusable = |cause: &dyn std::fmt::Display| {
+        Error::new(Exit::Usage, format!("Cannot use {} as the output schema: {cause}.", path.display()))
+    };
+    // It may be a pipe, as with `<(…)`.
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(limits::MESSAGE_BYTES as u64).read_to_end(&mut bytes));
+    read.map_err(|error| unusable(&error))?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    match serde_json::from_str(&text).map_err(|error| unusable(&format!("it is not JSON ({error})")))? {
+        schema @ Value::Object(_) => Ok(schema),
+        _ => Err(unusable(&"it is not a JSON object")),
+    }
 }
 
 fn image(path: &Path) -> Result<ImageData> {

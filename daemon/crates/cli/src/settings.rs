@@ -8,7 +8,7 @@ use serde_json::from_value;
 use super::Result;
 use super::folders::AddedFolders;
 
-const MODES: [&str; 4] = ["read-only", "ask", "workspace", "full"];
+const MODES: [&str; 5] = ["read-only", "plan", "ask", "workspace", "full"];
 
 #[derive(Args)]
 pub struct Settings {

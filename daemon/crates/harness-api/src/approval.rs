@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{FileDiff, SessionId};
+use crate::{FileDiff, Mode, SessionId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Approval {
@@ -14,13 +14,16 @@ pub struct Approval {
     pub subject: Subject,
     /// Why this needs asking.
     pub reason: String,
+    /// What the model says that the call is for, in one line. Nothing has checked it.
+    #[serde(default)]
+    pub model_reason: Option<String>,
     /// The rules that `always` would save for the project. If there are none, do not offer it.
     pub rules: Vec<String>,
     /// The worker that asks, if it is not this session. `call` is then the call that the worker serves.
     pub worker: Option<SessionId>,
 }
 
-/// Exactly what would happen. Paths are real: links are resolved.
+/// Exactly what would happen, or what the model wants to know. Paths are real: links are resolved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -51,10 +54,28 @@ pub enum Subject {
     Tool {
         arguments: serde_json::Value,
     },
+    /// The model asks. Give `allow` with `answers`, or `deny` to pass over the questions.
+    Questions {
+        questions: Vec<UserQuestion>,
+    },
+    /// A plan in Markdown. `allow` ends plan mode, and the turn goes on in `mode` unless the answer names another.
+    Plan {
+        plan: String,
+        mode: Mode,
+    },
     /// Added by a later version.
     #[serde(other)]
     #[schemars(skip)]
     Unknown,
+}
+
+/// It can always be answered in free text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct UserQuestion {
+    pub text: String,
+    pub choices: Vec<String>,
+    /// Whether several choices can hold at once.
+    pub multiple: bool,
 }
 
 /// What a command could reach.
@@ -98,6 +119,12 @@ pub struct AnswerApproval {
     pub decision: Decision,
     /// With `deny`, what the model should do instead.
     pub message: Option<String>,
+    /// With `allow` for `questions`: a list for each question, of choices or free text. An empty list skips its question.
+    pub answers: Option<Vec<Vec<String>>>,
+    /// With `allow` for a `plan`: the plan as the person has edited it.
+    pub plan: Option<String>,
+    /// With `allow` for a `plan`: the mode to go on in.
+    pub mode: Option<Mode>,
 }
 
 /// Lists the rules that hold in a folder's project.

@@ -76,8 +76,10 @@ pub enum ErrorCode {
     Provider,
     /// The turn has cost as much as it may, or has such a limit and a model without a known price.
     CostLimit,
-    /// The model kept repeating a failing call.
+    /// The model kept repeating a call, with the same result.
     Stuck,
+    /// The model's answer did not fit the turn's `output_schema`, also after corrections.
+    OutputSchema,
     /// A git command failed, or the folder is not in a repository.
     Git,
     /// A commit hook refused, or could not be run.

@@ -55,7 +55,7 @@ pub enum EventBody {
         view: Option<ToolView>,
         duration_ms: u64,
     },
-    /// A call waits for `approval.answer`.
+    /// An approval, the model's questions or its plan waits for `approval.answer`.
     ApprovalRequested { approval: Approval },
     /// A question is closed. `decision` is null if its turn ended first.
     ApprovalResolved { approval: String, decision: Option<Decision> },
@@ -68,6 +68,9 @@ pub enum EventBody {
         changed_files: Vec<String>,
         /// What was denied, a sentence each.
         refusals: Vec<String>,
+        /// The text of the JSON answer, if the turn had an `output_schema` and completed.
+        #[serde(default)]
+        output: Option<String>,
     },
     /// A prompt joined the queue, or the queued one with its id was changed.
     PromptQueued { prompt: QueuedPrompt },

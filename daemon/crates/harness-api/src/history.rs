@@ -62,7 +62,7 @@ pub struct SearchHit {
     pub excerpt: String,
 }
 
-/// Gives a whole conversation as Markdown or JSON.
+/// Gives a whole conversation as Markdown, as JSON, or as a trajectory in ATIF.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ExportSession {
     pub session: SessionId,
@@ -76,6 +76,7 @@ pub enum ExportFormat {
     #[default]
     Markdown,
     Json,
+    Atif,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -32,6 +32,12 @@ pub struct TurnOptions {
     /// Whether anyone can answer an approval. If not, what would ask is refused.
     #[serde(default)]
     pub interactive: bool,
+    /// Whether anyone can answer the model's own questions, so that it is offered `ask_user`. By default, as `interactive`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub questions: Option<bool>,
+    /// A JSON Schema. The turn completes only with an answer that fits it, which `turn_ended` gives as `output`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<serde_json::Value>,
     /// Allow rules for this turn alone.
     #[serde(default)]
     pub allow: Vec<String>,

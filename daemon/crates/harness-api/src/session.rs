@@ -24,6 +24,8 @@ impl fmt::Display for SessionId {
 #[non_exhaustive]
 pub enum Mode {
     ReadOnly,
+    /// Read-only, until the person approves the model's plan.
+    Plan,
     Ask,
     #[default]
     Workspace,
@@ -65,7 +67,7 @@ pub enum Activity {
     #[default]
     Idle,
     Running,
-    /// A turn is waiting for an approval.
+    /// A turn is waiting for an answer.
     Waiting,
     /// Added by a later version.
     #[serde(other)]

@@ -48,6 +48,10 @@ pub enum ToolView {
     Edit {
         diff: FileDiff,
     },
+    /// Of `apply_patch`. A file that it moves is there twice: as deleted, and as added.
+    Patch {
+        diffs: Vec<FileDiff>,
+    },
     /// `exit_code` is null if the command was ended or goes on as `job`.
     Command {
         exit_code: Option<i32>,
@@ -60,10 +64,27 @@ pub enum ToolView {
     Plan {
         steps: Vec<PlanStep>,
     },
+    /// What the person answered to `ask_user`.
+    Answers {
+        answers: Vec<Answered>,
+    },
+    /// The plan that the person approved, and the mode that they chose.
+    ApprovedPlan {
+        plan: String,
+        edited: bool,
+        mode: crate::Mode,
+    },
     /// Added by a later version.
     #[serde(other)]
     #[schemars(skip)]
     Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Answered {
+    pub question: String,
+    /// Empty if the question was skipped.
+    pub answer: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

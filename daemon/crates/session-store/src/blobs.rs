@@ -43,6 +43,11 @@ impl Blobs {
         Ok(name)
     }
 
+    /// Where a blob is kept, unless its session is still stored as a single file.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.owner.join(FOLDER).join(name)
+    }
+
     /// Gives back exactly what was put, or fails.
     pub fn get(&self, name: &str) -> Result<Vec<u8>> {
         let bytes = self.get_unverified(name)?;

@@ -11,7 +11,7 @@ pub use base::policy::Access;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use self::question::{Answer, Approval, Decision, Question, Subject, Topic};
+pub use self::question::{Answer, Answered, Approval, Decision, Question, Subject, Topic, UserQuestion};
 pub use self::usage::{Spend, Usage};
 
 /// One line of `events.jsonl`.
@@ -70,6 +70,12 @@ pub enum Body {
     /// Horon's own words to the model, such as that the mode changed.
     Note {
         text: String,
+    },
+    /// What the project was like when the session began. It goes before the first message.
+    Overview {
+        text: String,
+        #[serde(flatten)]
+        sources: Sources,
     },
     /// The instruction files of folders that the model has begun to work in.
     Instructions {
@@ -241,10 +247,11 @@ pub struct Route {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
-    Ask = 1,
+    Plan = 1,
+    Ask = 2,
     #[default]
-    Workspace = 2,
-    Full = 3,
+    Workspace = 3,
+    Full = 4,
     #[serde(other)]
     ReadOnly = 0,
 }
@@ -383,12 +390,13 @@ pub struct ToolResult {
 }
 
 impl ToolResult {
-    /// The file that the call wrote through the edit journal.
-    pub fn written(&self) -> Option<&PathBuf> {
-        match self.view.as_ref().filter(|_| self.status == ToolStatus::Ok)? {
-            View::Edit { diff } => Some(&diff.path),
-            View::Image { path, .. } if self.name == "generate_image" => Some(path),
-            _ => None,
+    /// The files that the call wrote or removed through the edit journal.
+    pub fn written(&self) -> Vec<&PathBuf> {
+        match self.view.as_ref().filter(|_| self.status == ToolStatus::Ok) {
+            Some(View::Edit { diff }) => vec![&diff.path],
+            Some(View::Patch { diffs }) => diffs.iter().map(|diff| &diff.path).collect(),
+            Some(View::Image { path, .. }) if self.name == "generate_image" => vec![path],
+            _ => Vec::new(),
         }
     }
 
@@ -431,6 +439,9 @@ pub enum View {
     Edit {
         diff: FileDiff,
     },
+    Patch {
+        diffs: Vec<FileDiff>,
+    },
     Command {
         exit_code: Option<i32>,
         sandboxed: bool,
@@ -441,6 +452,14 @@ pub enum View {
     },
     Plan {
         steps: Vec<PlanStep>,
+    },
+    Answers {
+        answers: Vec<Answered>,
+    },
+    ApprovedPlan {
+        plan: String,
+        edited: bool,
+        mode: Mode,
     },
     /// Added by a later version.
     #[serde(other)]
@@ -504,6 +523,9 @@ pub struct TurnEnd {
     pub changed_files: Vec<PathBuf>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<String>,
+    /// The answer's JSON, if the turn had a schema for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,16 +5,26 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use session_store::record::{
-    Answer, Body, Call, Mode, OfferedTool, Prompt, Question, Record, Settings, ToolResult, ToolStatus, TurnEnd,
+    Answer, Body, Call, Mode, OfferedTool, Prompt, Question, Record, Reply, Settings, ToolResult, ToolStatus, TurnEnd,
     TurnError, TurnStatus, Usage,
 };
 
 use super::queue::Waiting;
+use super::repeats::Repeats;
+use super::unchecked::Edits;
 
 /// How the note begins that tells the model of a new mode.
 pub const MODE_CHANGED: &str = "The user changed the mode.";
 /// The same for its added folders.
 pub const FOLDERS_CHANGED: &str = "The user changed the session's folders.";
+/// The same for a call that keeps repeating.
+pub const REPEATING: &str = "The same ";
+/// The same for the turn's output schema, and for an answer that does not fit it.
+pub const WANTS_JSON: &str = "A program reads your final answer to this. Give only JSON that fits this JSON Schema:";
+pub const MISFIT: &str = "Your answer does not fit the schema:";
+/// The whole of the reminder.
+pub const CHECK_EDITS: &str = "You changed code and have run nothing since. If the tests, a build or a run can check it, \
+    do that now. Then give your whole final answer again, and say what was not checked.";
 
 #[derive(Default)]
 pub struct LogState {
@@ -22,11 +32,15 @@ pub struct LogState {
     pub settings: Settings,
     /// The mode in force. It is that of the settings, except in the turn of a prompt that was queued in a narrower one.
     pub mode: Mode,
+    /// The latest of its settings' modes other than plan.
+    pub mode_before_plan: Mode,
     pub(super) waiting: Waiting,
     /// The settings as they were when the model was last told of them.
     pub told: Option<Settings>,
     /// The tools that the model was last told of.
     pub told_tools: BTreeSet<String>,
+    /// The digest of the MCP tools among them.
+    pub told_mcp: u64,
     /// The files that the latest system prompt drew on.
     pub told_files: Vec<PathBuf>,
     /// What the person has been warned of.
@@ -34,6 +48,8 @@ pub struct LogState {
     /// Where each prompt id first stands.
     pub prompts: HashMap<String, u64>,
     pub first_prompt: Option<Prompt>,
+    /// Whether the model has replied, or has been given the project's overview.
+    pub has_begun: bool,
     /// Whether the model has something to answer.
     pub owes_reply: bool,
     /// The latest reply's calls that have no result yet.
@@ -70,8 +86,15 @@ pub struct TurnStats {
     pub cuts: u32,
     pub tools: Vec<String>,
     pub workers: u32,
-    /// How often each call has failed in the very same way since anything last worked.
-    failures: HashMap<(String, String, String), u32>,
+    /// The latest reply's text, with that of the replies that it continues.
+    pub answer: String,
+    pub repeats: Repeats,
+    pub edits: Edits,
+    /// Whether the model had answered, and only the reminder to check its edits has kept the turn open.
+    pub awaits_check: bool,
+    pub knows_schema: bool,
+    /// How many of its answers were sent back for not fitting the output schema.
+    pub misfits: u32,
     /// Its workers' is included, as soon as they have used it.
     pub usage: Usage,
     changed_files: BTreeSet<PathBuf>,
@@ -87,6 +110,9 @@ impl LogState {
             Body::Configured(settings) => {
                 if settings.mode != self.settings.mode {
                     self.mode = settings.mode;
+                }
+                if settings.mode != Mode::Plan {
+                    self.mode_before_plan = settings.mode;
                 }
                 self.settings = settings.clone();
             }
@@ -104,18 +130,22 @@ impl LogState {
                 self.told = Some(self.in_force());
                 let names = snapshot.tools.iter().filter_map(|tool| tool["function"]["name"].as_str());
                 self.told_tools = names.map(str::to_owned).collect();
+                self.told_mcp = crate::tools::mcp::digest(&snapshot.tools);
                 self.told_files.clone_from(&snapshot.sources.files);
             }
             Body::Warning { text } => drop(self.warnings.insert(text.clone())),
             Body::Compacted(compaction) => {
                 self.told = None;
+                self.count(|turn| turn.knows_schema &= compaction.summary.is_none());
                 self.instructed.retain(|_, seq| compaction.summary.is_none() || *seq >= compaction.keep_from);
             }
             Body::Offered { tools } => (self.offered, self.told) = (tools.clone(), None),
             Body::Instructions { sources, left_out, .. } => {
                 self.instructed.extend(sources.files.iter().chain(left_out).map(|file| (file.clone(), record.seq)));
             }
+            Body::Overview { .. } => self.has_begun = true,
             Body::Note { text } => {
+                self.count(|turn| turn.count_note(text));
                 self.owes_reply = true;
                 if let Some(told) = self.told.as_mut().filter(|_| text.starts_with(MODE_CHANGED)) {
                     told.mode = self.mode;
@@ -131,7 +161,11 @@ impl LogState {
                 // A prompt that starts a turn directly follows that turn's first record.
                 let opening = self.turn.as_ref().map(|turn| turn.seq).filter(|seq| seq + 1 == record.seq);
                 self.prompts.entry(prompt.id.clone()).or_insert(opening.unwrap_or(record.seq));
-                self.turn.iter_mut().for_each(|turn| turn.prompts.push(prompt.id.clone()));
+                self.count(|turn| {
+                    turn.prompts.push(prompt.id.clone());
+                    turn.repeats.start_over();
+                    turn.awaits_check = false;
+                });
                 self.first_prompt.get_or_insert_with(|| prompt.clone());
                 self.owes_reply = true;
             }
@@ -141,14 +175,16 @@ impl LogState {
                 self.questions.clear();
                 self.open_calls = reply.calls.iter().map(open).collect();
                 self.owes_reply = reply.cut || !reply.calls.is_empty();
-                if let Some(turn) = &mut self.turn {
-                    turn.replies += 1;
-                    turn.cuts = if reply.cut { turn.cuts + 1 } else { 0 };
-                }
+                self.has_begun = true;
+                self.count(|turn| turn.count_reply(reply));
             }
             Body::QuestionAsked(question) if question.call.is_some() => self.questions.push((question.clone(), None)),
             Body::QuestionAnswered { id, answer: None } => self.questions.retain(|(question, _)| question.id != *id),
             Body::QuestionAnswered { id, answer } => {
+                // The settings may have had this mode already, if the turn's prompt was queued in plan mode.
+                if let Some(Answer::Plan { mode, .. }) = answer {
+                    self.mode = *mode;
+                }
                 if let Some((_, given)) = self.questions.iter_mut().find(|(question, _)| question.id == *id) {
                     given.clone_from(answer);
                 }
@@ -167,7 +203,8 @@ impl LogState {
             Body::FilesChanged { paths, .. } => self.count(|turn| turn.changed_files.extend(paths.iter().cloned())),
             Body::Refused { refusal } => self.count(|turn| turn.refusals.push(refusal.clone())),
             Body::ToolFinished(result) => {
-                self.touched.extend(result.seen.iter().filter_map(|seen| Some(seen.path.parent()?.to_owned())));
+                let files = result.seen.iter().map(|seen| &seen.path).chain(result.written());
+                self.touched.extend(files.filter_map(|file| Some(file.parent()?.to_owned())));
                 let position = self.open_calls.iter().position(|open| open.call.id == result.call);
                 if let (Some(open), Some(turn)) = (position.map(|at| self.open_calls.remove(at)), &mut self.turn) {
                     turn.count(open.call, result);
@@ -204,7 +241,7 @@ impl LogState {
     }
 
     /// The records that end the open turn, leaving no question open and no call without a result.
-    pub fn closing(&self, status: TurnStatus, error: Option<TurnError>) -> Vec<Body> {
+    pub fn closing(&self, status: TurnStatus, error: Option<TurnError>, output: Option<String>) -> Vec<Body> {
         let Some(turn) = &self.turn else { return Vec::new() };
         let withdrawn = self.questions.iter().filter_map(withdrawal);
         let unfinished = self.open_calls.iter().map(|open| {
@@ -221,7 +258,7 @@ impl LogState {
                 ..ToolResult::default()
             })
         });
-        withdrawn.chain(unfinished).chain([Body::TurnEnded(turn.end(status, error))]).collect()
+        withdrawn.chain(unfinished).chain([Body::TurnEnded(TurnEnd { output, ..turn.end(status, error) })]).collect()
     }
 }
 
@@ -233,33 +270,40 @@ fn withdrawal((question, answer): &(Question, Option<Answer>)) -> Option<Body> {
 impl TurnStats {
     fn count(&mut self, call: Call, result: &ToolResult) {
         self.tools.push(call.name.clone());
-        self.changed_files.extend(result.written().cloned());
+        self.changed_files.extend(result.written().into_iter().cloned());
         self.refusals.extend(result.refusal());
-        match result.status {
-            ToolStatus::Ok => self.failures.clear(),
-            ToolStatus::Interrupted => {}
-            ToolStatus::Error | ToolStatus::Denied => {
-                let start = result.output.chars().take(2000).collect();
-                *self.failures.entry((call.name, call.arguments, start)).or_default() += 1;
-            }
-        }
+        self.repeats.note(&call, result);
+        self.edits.note(result);
     }
 
-    /// The tool whose very same call has failed the most often in a row, and how often.
-    pub fn worst_repeat(&self) -> Option<(&str, u32)> {
-        self.failures.iter().map(|((name, ..), count)| (name.as_str(), *count)).max_by_key(|(_, count)| *count)
+    fn count_reply(&mut self, reply: &Reply) {
+        if self.cuts == 0 {
+            self.answer.clear();
+        }
+        self.answer += &reply.text;
+        self.replies += 1;
+        self.cuts = if reply.cut { self.cuts + 1 } else { 0 };
+        self.awaits_check = false;
+    }
+
+    fn count_note(&mut self, text: &str) {
+        self.repeats.due.take_if(|_| text.starts_with(REPEATING));
+        self.knows_schema |= text.starts_with(WANTS_JSON);
+        self.misfits += u32::from(text.starts_with(MISFIT));
+        if text == CHECK_EDITS {
+            self.edits = Edits::Reminded;
+            self.awaits_check = true;
+        }
     }
 
     pub fn end(&self, status: TurnStatus, error: Option<TurnError>) -> TurnEnd {
         let changed_files = self.changed_files.iter().cloned().collect();
-        TurnEnd { status, error, usage: self.usage, changed_files, refusals: self.refusals.clone() }
+        TurnEnd { status, error, usage: self.usage, changed_files, refusals: self.refusals.clone(), output: None }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use session_store::record::Reply;
-
     use super::*;
 
     fn fold(bodies: impl IntoIterator<Item = Body>) -> LogState {
@@ -285,20 +329,11 @@ mod tests {
         let started = Body::ToolStarted { call: "b".into(), name: "bash".into() };
         let log = fold([calls(&["a", "b", "c"]), result("a", ToolStatus::Ok), started]);
         let [Body::ToolFinished(b), Body::ToolFinished(c), Body::TurnEnded(_)] =
-            &log.closing(TurnStatus::Interrupted, None)[..]
+            &log.closing(TurnStatus::Interrupted, None, None)[..]
         else {
             panic!("two results and the end");
         };
         assert!(b.call == "b" && b.output.contains("while it ran"));
         assert!(c.call == "c" && c.output.contains("before it ran"));
-    }
-
-    #[test]
-    fn repeats_of_a_failing_call_count_until_something_works() {
-        let failing = || [calls(&["a"]), result("a", ToolStatus::Error)];
-        let twice = || failing().into_iter().chain(failing());
-        assert_eq!(fold(twice()).turn.unwrap().worst_repeat(), Some(("bash", 2)));
-        let mended = fold(twice().chain([calls(&["b"]), result("b", ToolStatus::Ok)]));
-        assert_eq!(mended.turn.unwrap().worst_repeat(), None);
     }
 }

@@ -3,7 +3,7 @@
 
 use harness_api::{ErrorCode, Failure};
 use session_store::Summary;
-use session_store::record::{Answer, Body, Decision, Question, Topic};
+use session_store::record::{Answer, Body, Decision, Question, Settings, Topic};
 use tokio::sync::oneshot;
 
 use super::{Session, Status, Writer};
@@ -46,13 +46,21 @@ impl Session {
             (Topic::Approval(approval), Answer::Approval { decision: Decision::Always, .. }) => {
                 self.services.permissions.save(&self.project(), &approval.rules, false)?;
             }
-            (Topic::Approval(_), Answer::Approval { .. }) => {}
+            (Topic::Approval(_), Answer::Approval { .. })
+            | (Topic::Questions { .. } | Topic::Plan { .. }, Answer::Approval { decision: Decision::Deny, .. })
+            | (Topic::Questions { .. }, Answer::Questions { .. })
+            | (Topic::Plan { .. }, Answer::Plan { .. }) => {}
             _ => return Err(invalid("That question needs another kind of answer.")),
         }
         let mut writer = self.writer();
         // Its turn may have ended while the rules were saved.
         writer.open_question(id)?;
-        writer.append(vec![Body::QuestionAnswered { id: id.into(), answer: Some(answer) }])
+        let mut bodies = Vec::new();
+        if let Answer::Plan { mode, .. } = answer {
+            bodies.push(Body::Configured(Settings { mode, ..writer.status()?.summary.settings }));
+        }
+        bodies.push(Body::QuestionAnswered { id: id.into(), answer: Some(answer) });
+        writer.append(bodies)
     }
 
     pub fn open_question(&self, id: &str) -> Result<Question, Failure> {

@@ -89,8 +89,8 @@ impl Session {
         let Some((prompt, _)) = writer.status()?.summary.queue.into_iter().next() else { return Ok(None) };
         let id = prompt.id.clone();
         let request = writer.state().queued_requests.get(&id).cloned().unwrap_or_else(|| {
-            let TurnOptions { interactive, max_steps, .. } = latest.options;
-            let options = TurnOptions { interactive, max_steps, ..TurnOptions::default() };
+            let TurnOptions { interactive, questions, max_steps, .. } = latest.options;
+            let options = TurnOptions { interactive, questions, max_steps, ..TurnOptions::default() };
             TurnRequest { env: latest.env.clone(), options, compact: false }
         });
         let turn = self.begin(writer, config, request, Some(Body::User(prompt)))?;

@@ -88,7 +88,7 @@ impl Session {
             let Record { seq, body, .. } = record.map_err(storage)?;
             match body {
                 _ if seq < from => {}
-                Body::ToolFinished(result) if result.written().is_some() => calls.push(result.call),
+                Body::ToolFinished(result) if !result.written().is_empty() => calls.push(result.call),
                 Body::WorkerEdited { call, .. } | Body::FilesChanged { call, .. } => calls.push(call),
                 _ => {}
             }

@@ -9,12 +9,12 @@ use super::*;
 fn sessions(home: &std::path::Path) -> Arc<Sessions> {
     let locations = Locations::find(|name| (name == "HORON_AGENT_HOME").then(|| home.display().to_string())).unwrap();
     let services = Arc::new(Services::new(locations, Duration::ZERO));
-    Sessions::new(services, Duration::ZERO, Box::new(|_, _| Box::pin(async { Ok(Outcome::Completed) })))
+    Sessions::new(services, Duration::ZERO, Box::new(|_, _| Box::pin(async { Ok(Outcome::Completed(None)) })))
 }
 
 fn fetching(url: &str) -> Topic {
     let subject = Subject::Fetch { url: url.into() };
-    Topic::Approval(Approval { tool: "bash".into(), subject, reason: String::new(), rules: Vec::new() })
+    Topic::Approval(Approval { tool: "bash".into(), subject, reason: String::new(), model_reason: None, rules: Vec::new() })
 }
 
 fn open_ids(session: &Session) -> Vec<String> {

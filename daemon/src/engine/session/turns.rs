@@ -29,7 +29,8 @@ pub type TurnLoop =
     Box<dyn for<'a> Fn(&'a TurnHandle, &'a mut Conversation) -> BoxFuture<'a, Result<Outcome, Failure>> + Send + Sync>;
 
 pub enum Outcome {
-    Completed,
+    /// With the answer's JSON, if the turn had a schema for it.
+    Completed(Option<String>),
     /// It reached `max_steps`, or with a reason its limit on cost.
     Limit(Option<Failure>),
     Stopped,
@@ -87,7 +88,7 @@ impl TurnHandle {
         session.settle_jobs();
         // Only a turn that has a successor waits for a look at the project.
         let goes_on =
-            matches!(outcome, Outcome::Completed) && session.inspect(|log| !log.waiting.is_empty()) == Ok(true);
+            matches!(outcome, Outcome::Completed(_)) && session.inspect(|log| !log.waiting.is_empty()) == Ok(true);
         let config = if goes_on { session.check_ready() } else { session.services.config.get() };
         let Ok(mut writer) = self.writer() else { return };
         if let Some(loaded) = &mut writer.state().loaded {
@@ -218,7 +219,7 @@ impl Session {
             Some(Body::User(prompt)) => log.waiting.mode_of(&prompt.id, log.settings.mode),
             _ => log.settings.mode,
         })?;
-        let mut bodies = self.inspect(|log| log.closing(TurnStatus::Interrupted, None))?;
+        let mut bodies = self.inspect(|log| log.closing(TurnStatus::Interrupted, None, None))?;
         let route = destination.record(&summary.routing);
         let Choice { profile, model } = destination.choice;
         bodies.push(Body::TurnStarted { profile: profile.name.clone(), model, mode });
@@ -253,7 +254,7 @@ impl Writer<'_> {
         if self.state().turn.is_some() {
             return Ok(());
         }
-        self.append(self.session.inspect(|log| log.closing(status, None))?)
+        self.append(self.session.inspect(|log| log.closing(status, None, None))?)
     }
 
     /// Records the running turn's end, and says whether the turn is now on record as completed.
@@ -261,15 +262,17 @@ impl Writer<'_> {
         let session = self.session;
         let running = self.state().turn.as_ref().map(|running| (running.stopped_as, running.failure.clone()));
         let Some((stopped_as, stopped_by)) = running else { return false };
-        let (status, failure) = match stopped_by.map_or(outcome, Outcome::Failed) {
-            Outcome::Completed => (TurnStatus::Completed, None),
+        let outcome = stopped_by.map_or(outcome, Outcome::Failed);
+        let output = if let Outcome::Completed(output) = &outcome { output.clone() } else { None };
+        let (status, failure) = match outcome {
+            Outcome::Completed(_) => (TurnStatus::Completed, None),
             Outcome::Limit(reason) => (TurnStatus::Limit, reason),
             Outcome::Stopped => (stopped_as, None),
             Outcome::Failed(failure) => (TurnStatus::Failed, Some(failure)),
         };
         tracing::info!(session = %session.id, ?status, code = ?failure.as_ref().map(|it| it.code), "turn ended");
         let partial = self.state().in_flight.partial_reply().filter(|_| failure.is_none()).map(Body::Assistant);
-        let closing = session.inspect(|log| log.closing(status, failure.as_ref().map(failure::stored)));
+        let closing = session.inspect(|log| log.closing(status, failure.as_ref().map(failure::stored), output));
         let closing = closing.map(|closing| partial.into_iter().chain(closing).collect());
         let saved = closing.and_then(|closing| self.append_and(closing, |state| state.turn = None));
         let Err(unsaved) = saved else { return status == TurnStatus::Completed };

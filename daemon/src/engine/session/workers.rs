@@ -105,7 +105,7 @@ impl Session {
         if writer.state().turn.is_none() {
             return Ok(());
         }
-        writer.append(Vec::from_iter(parent.inspect(|log| copy_for(log, self.id.as_str(), body))?))
+        writer.append(parent.inspect(|log| copies_for(log, self.id.as_str(), body))?)
     }
 }
 
@@ -128,21 +128,24 @@ impl TurnHandle {
     }
 }
 
-fn copy_for(parent: &LogState, worker: &str, body: &Body) -> Option<Body> {
-    let served = parent.open_calls.iter().find(|open| open.worker.as_deref() == Some(worker))?;
-    match body {
+fn copies_for(parent: &LogState, worker: &str, body: &Body) -> Vec<Body> {
+    let Some(served) = parent.open_calls.iter().find(|open| open.worker.as_deref() == Some(worker)) else {
+        return Vec::new();
+    };
+    Vec::from_iter(match body {
         Body::QuestionAsked(asked) => {
             let worker = asked.worker.clone().or_else(|| Some(worker.into()));
             Some(Body::QuestionAsked(Question { call: Some(served.call.id.clone()), worker, ..asked.clone() }))
         }
-        Body::ToolFinished(result) => match result.written() {
-            Some(path) => Some(Body::WorkerEdited { call: result.call.clone(), path: path.clone() }),
-            None => result.refusal().map(|refusal| Body::Refused { refusal }),
-        },
+        Body::ToolFinished(result) => {
+            let written = result.written().into_iter().cloned();
+            let edits = written.map(|path| Body::WorkerEdited { call: result.call.clone(), path });
+            return edits.chain(result.refusal().map(|refusal| Body::Refused { refusal })).collect();
+        }
         Body::QuestionAnswered { .. }
         | Body::FilesChanged { .. }
         | Body::WorkerEdited { .. }
         | Body::Refused { .. } => Some(body.clone()),
         _ => body.turn_usage().filter(|usage| *usage != Usage::default()).map(|usage| Body::WorkerSpent { usage }),
-    }
+    })
 }

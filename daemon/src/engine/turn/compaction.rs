@@ -25,6 +25,7 @@ impl Step {
         compaction.context.guessed = window.guessed;
         self.turn.record(Body::Compacted(compaction))?;
         self.update_system_prompt()?;
+        self.turn.announce_output_schema()?;
         self.turn.catch_up(conversation).map(|()| true)
     }
 

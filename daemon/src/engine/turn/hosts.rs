@@ -29,6 +29,7 @@ pub struct Shared {
     /// The turn that started the command. Its options hold for as long as that runs.
     turn: TurnHandle,
     command: Connecting,
+    model_reason: Option<String>,
     /// Once a question has gone unanswered, nobody is asked again before this time.
     unattended_until: Mutex<Option<Instant>>,
     recorded: Mutex<Vec<String>>,
@@ -48,8 +49,8 @@ impl Gate for HostGate {
 }
 
 impl HostGate {
-    pub fn new(turn: TurnHandle, command: Connecting) -> Self {
-        Self(Arc::new(Shared { turn, command, unattended_until: Mutex::default(), recorded: Mutex::default() }))
+    pub fn new(turn: TurnHandle, command: Connecting, model_reason: Option<String>) -> Self {
+        Self(Arc::new(Shared { turn, command, model_reason, unattended_until: Mutex::default(), recorded: Mutex::default() }))
     }
 
     async fn decide(&self, connection: &Connection<'_>, ended: &CancellationToken) -> Result<HostAnswer, Failure> {
@@ -98,7 +99,8 @@ impl HostGate {
             command: self.command.shown.clone(),
             registries: connection.registries(&rules),
         };
-        let topic = Topic::Approval(Approval { tool: "bash".into(), subject, reason, rules });
+        let model_reason = self.model_reason.clone();
+        let topic = Topic::Approval(Approval { tool: "bash".into(), subject, reason, model_reason, rules });
         let answer = match session.root().ask_until(topic, over()).await? {
             Some(Answer::Approval { decision: Decision::Allow | Decision::Always, .. }) => Ok(()),
             Some(Answer::Approval { message: Some(words), .. }) => Err(format!("the user said no.\nThey add: {words}")),

@@ -1,9 +1,13 @@
 //! The one turn loop. It asks the session what is still to do, does that, and hands back what happened; it keeps no
 //! state between steps and knows no client. It has a thread of its own, so it may use the disk.
 
+mod asking;
 mod compaction;
+mod ending;
 mod hosts;
 mod instructions;
+mod output;
+mod overview;
 mod permit;
 mod pipeline;
 mod reply;
@@ -19,14 +23,12 @@ use std::sync::Arc;
 use harness_api::{ErrorCode, Failure};
 use session_store::record::Body;
 
+pub use self::output::OutputSchema;
 use self::step::Step;
-use super::session::{Outcome, TurnHandle, TurnStats};
+use super::session::{Outcome, REPEATING, Repeat, TurnHandle, TurnStats};
 use crate::io::secrets::Masker;
 use crate::model::context::{Conversation, Reason};
 
-/// The model is warned when the very same call has failed this often in a row.
-const REPEATS_TO_WARN: u32 = 3;
-const REPEATS_TO_GIVE_UP: u32 = 5;
 /// How many replies in a row the output limit may cut short.
 const CUTS: u32 = 4;
 
@@ -41,8 +43,9 @@ struct Turn {
 pub async fn run(handle: &TurnHandle, conversation: &mut Conversation) -> Result<Outcome, Failure> {
     let turn = Turn { handle: handle.clone(), masker: Arc::new(handle.session.masker(&handle.request.env)?) };
     if turn.request.compact {
-        return Ok(turn.call_model(conversation).await?.unwrap_or(Outcome::Completed));
+        return Ok(turn.call_model(conversation).await?.unwrap_or(Outcome::Completed(None)));
     }
+    turn.announce_output_schema()?;
     loop {
         pipeline::run_open_calls(&turn).await?;
         if turn.cancel.is_cancelled() {
@@ -54,8 +57,10 @@ pub async fn run(handle: &TurnHandle, conversation: &mut Conversation) -> Result
         if !is_at_limit {
             turn.take_steering()?;
         }
-        if !turn.session.inspect(|log| log.owes_reply)? {
-            return Ok(Outcome::Completed);
+        if !turn.session.inspect(|log| log.owes_reply)?
+            && let Some(outcome) = turn.conclude(!is_at_limit)?
+        {
+            return Ok(outcome);
         }
         if is_at_limit {
             return Ok(Outcome::Limit(over_budget));
@@ -64,8 +69,14 @@ pub async fn run(handle: &TurnHandle, conversation: &mut Conversation) -> Result
             turn.record(Body::Note { text })?;
         }
         match turn.call_model(conversation).await {
+            Ok(None) if turn.stats(|stats| stats.awaits_check)? => {
+                if let Some(outcome) = turn.conclude(true)? {
+                    return Ok(outcome);
+                }
+            }
             Ok(None) => {}
             Ok(Some(outcome)) => return Ok(outcome),
+            Err(failure) if turn.stats(|stats| stats.awaits_check)? => return turn.conclude_unchecked(&failure),
             // A summary, or a reply that broke off, has used up what was left.
             Err(failure) if failure.code == ErrorCode::CostLimit && turn.over_budget()?.is_some() => {
                 return Ok(Outcome::Limit(Some(failure)));
@@ -109,7 +120,7 @@ impl Turn {
 
 /// What the model must be told before its next reply because it is getting nowhere, or why the turn is given up.
 fn correction(stats: &TurnStats) -> Result<Option<String>, Failure> {
-    match (stats.cuts, stats.worst_repeat()) {
+    match (stats.cuts, &stats.repeats.due) {
         (CUTS.., _) => Err(Failure::new(
             ErrorCode::Provider,
             format!(
@@ -120,13 +131,15 @@ fn correction(stats: &TurnStats) -> Result<Option<String>, Failure> {
             "The output limit cut your reply short. Continue exactly where it stopped, and keep tool calls small."
                 .into(),
         )),
-        (_, Some((tool, count))) if count >= REPEATS_TO_GIVE_UP => Err(Failure::new(
-            ErrorCode::Stuck,
-            format!("The same {tool} call failed {count} times in a row. Tell the model what to do differently."),
-        )),
-        (_, Some((tool, count))) if count == REPEATS_TO_WARN => Ok(Some(format!(
-            "The same {tool} call has failed {count} times. Try another way, or say what is blocking you."
-        ))),
+        (_, Some(Repeat { tool, count, failed, is_hopeless: true })) => {
+            let did = if *failed { "failed" } else { "gave the same result" };
+            let message = format!("The same {tool} call {did} {count} times in a row. Tell the model what to do differently.");
+            Err(Failure::new(ErrorCode::Stuck, message))
+        }
+        (_, Some(Repeat { tool, count, failed, .. })) => {
+            let did = if *failed { "failed" } else { "given the same result" };
+            Ok(Some(format!("{REPEATING}{tool} call has {did} {count} times. Try another way, or say what is blocking you.")))
+        }
         _ => Ok(None),
     }
 }

@@ -10,7 +10,20 @@ use crate::boundary::permissions::Verdict;
 use crate::io::secrets::names_in;
 use crate::tools::Output;
 
+const REASON_CHARACTERS: usize = 200;
+
 impl ActiveCall {
+    /// What the model says that the call is for: its `reason`, or else the last line that it wrote before the call.
+    pub fn model_reason(&self) -> Option<String> {
+        let Step { turn, toolbox, .. } = &*self.step;
+        let said = || turn.stats(|stats| stats.answer.trim_end().lines().next_back().map(String::from)).ok().flatten();
+        let masked = turn.masker.mask(&toolbox.reason(&self.call).or_else(said)?).text;
+        let words = masked.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+        let line = words.collect::<Vec<_>>().join(" ");
+        let start: String = line.chars().take(REASON_CHARACTERS).collect();
+        (!line.is_empty()).then(|| if start.len() < line.len() { start + "…" } else { start })
+    }
+
     /// Gives the refusal, if there is one. Its first line is also what the person sees.
     pub async fn check(&self, judged: Vec<(Effect, Verdict)>) -> Result<Option<Output>, Failure> {
         let asks = judged.iter().any(|(_, verdict)| matches!(verdict, Verdict::Ask { .. }));
@@ -40,11 +53,12 @@ impl ActiveCall {
             Effect::All(_) => Subject::Unknown,
             Effect::Read { path } => Subject::Read { path },
             Effect::Write { diff, .. } => Subject::Write { diff },
-            Effect::Command { command, access } => Subject::Command {
-                command: turn.masker.mask(&command).text,
-                cwd: turn.session.created.cwd.clone(),
-                access,
-            },
+            Effect::Command { command, access, cwd, typing: None } => {
+                Subject::Command { command: turn.masker.mask(&command).text, cwd, access }
+            }
+            Effect::Command { access, cwd, typing: Some(typing), .. } => {
+                Subject::Command { command: base::terminal::inert(&turn.masker.mask(&typing.keys).text), cwd, access }
+            }
             Effect::Fetch { url, .. } => Subject::Fetch { url: turn.masker.mask(url.as_str()).text },
             Effect::Tool { arguments, .. } => Subject::Tool { arguments },
         };
@@ -59,7 +73,12 @@ impl ActiveCall {
         };
         let is_lasting = matches!(subject, Subject::Fetch { .. } | Subject::Tool { .. }) && !rules.is_empty();
         // Calls that run side by side wait for this lock, so that only the first of them asks.
-        let grant = (is_lasting && boundary.asks_once()).then(|| turn.session.workspace.grants.get(rules.clone()));
+        let grant = (is_lasting && boundary.asks_once()).then(|| {
+            // What one server was granted is not its namesake's.
+            let server = self.step.toolbox.remotes().filter(|remote| remote.name == *tool);
+            let identity = server.map(|remote| remote.identity.clone());
+            turn.session.workspace.grants.get(rules.iter().cloned().chain(identity).collect())
+        });
         let mut granted = None;
         if let Some(grant) = &grant {
             if **granted.insert(grant.lock().await) {
@@ -67,7 +86,7 @@ impl ActiveCall {
             }
             reason.push_str(" You are asked once in this session.");
         }
-        let approval = Approval { tool: tool.into(), subject, reason, rules };
+        let approval = Approval { tool: tool.into(), subject, reason, model_reason: self.model_reason(), rules };
         let refusal = match turn.session.ask(Some(&self.call.id), Topic::Approval(approval)).await? {
             Some(Answer::Approval { decision: Decision::Allow | Decision::Always, .. }) => None,
             Some(Answer::Approval { message: Some(words), .. }) => Some(format!("They add: {words}")),

@@ -43,7 +43,7 @@ pub struct ActiveCall {
 enum Admission {
     Admitted(Prepared),
     /// The call does not run, and gets this result.
-    Refused(Output),
+    Settled(Output),
 }
 
 /// Gives each call of the latest reply its result: those without effects side by side, the others in order.
@@ -78,7 +78,7 @@ async fn run_call(step: &Arc<Step>, open: &OpenCall, cap: usize) -> Result<(), F
             return Ok(());
         };
         let (output, took) = match admission? {
-            Admission::Refused(refusal) => (refusal, Duration::ZERO),
+            Admission::Settled(output) => (output, Duration::ZERO),
             Admission::Admitted(prepared) => match active.run(prepared, &context).await? {
                 Some(ran) => ran,
                 None => return Ok(()),
@@ -116,20 +116,24 @@ impl ActiveCall {
 
     async fn admit(self: &Arc<Self>, open: &OpenCall, context: &Arc<Context>) -> Result<Admission, Failure> {
         if open.started {
-            return Ok(Admission::Refused(reloaded(Output::interrupted())));
+            return Ok(Admission::Settled(reloaded(Output::interrupted())));
         }
         if open.cut {
             let cut = "Not run: the output limit cut this reply short. Send it again in smaller pieces.";
-            return Ok(Admission::Refused(Output::error(cut)));
+            return Ok(Admission::Settled(Output::error(cut)));
         }
         let active = self.clone();
         let context = context.clone();
         let classified = blocking(move || Ok(active.classify(context))).await;
-        let (prepared, judged) = match classified.map_err(ToolError::from).flatten() {
+        let (mut prepared, judged) = match classified.map_err(ToolError::from).flatten() {
             Ok(classified) => classified,
-            Err(mistake) => return Ok(Admission::Refused(Output::error(mistake))),
+            Err(mistake) => return Ok(Admission::Settled(Output::error(mistake))),
         };
-        Ok(self.check(judged).await?.map_or(Admission::Admitted(prepared), Admission::Refused))
+        let mut settled = self.check(judged).await?;
+        if let Some(asking) = prepared.asking.take().filter(|_| settled.is_none()) {
+            settled = self.ask(asking).await?;
+        }
+        Ok(settled.map_or(Admission::Admitted(prepared), Admission::Settled))
     }
 
     /// Has the tool declare its effect, and the boundary judge each part of it.
@@ -222,7 +226,7 @@ impl Engine for ActiveCall {
     }
 
     fn gate(&self, command: Connecting) -> Arc<dyn Gate> {
-        Arc::new(HostGate::new(self.step.turn.handle.clone(), command))
+        Arc::new(HostGate::new(self.step.turn.handle.clone(), command, self.model_reason()))
     }
 
     fn prepare_worker(self: Arc<Self>, task: WorkerTask) -> Result<Prepared, ToolError> {

@@ -6,40 +6,84 @@ use session_store::record::Body;
 
 use super::step::Step;
 use crate::model::context::{self, Conversation, Reason};
-use crate::model::provider::Progress;
+use crate::model::provider::{Progress, Replied, Unusable};
 
 /// How often one request may be refused as too long and compacted.
 const OVERFLOWS: u32 = 3;
+/// How often the model is asked for one reply while it gives none that can be used.
+const ASKINGS: u32 = 4;
 
 impl Step {
     pub async fn reply(&self, conversation: &mut Conversation) -> Result<(), Failure> {
-        self.update_system_prompt()?;
-        self.give_instructions()?;
-        self.turn.catch_up(conversation)?;
         if self.turn.stats(|stats| stats.replies == 0)? {
             self.model.recheck_window();
         }
         self.require_price().await?;
+        // The system prompt's lists are fitted to the window.
+        let mut window = self.model.window().await.tokens;
+        self.update_system_prompt()?;
+        self.give_overview().await?;
+        self.give_instructions()?;
+        self.turn.catch_up(conversation)?;
         if let Some(warning) = self.model.window_warning().await.filter(|warning| conversation.first_warning(warning)) {
             self.turn.warn(warning)?;
         }
-        if context::must_compact(conversation, self.model.window().await.tokens) {
+        if context::must_compact(conversation, window) {
             self.compact(conversation, Reason::Full).await?;
         }
         let mut overflows = 0;
-        let reply = loop {
+        let mut dropped = Vec::new();
+        let mut reply = loop {
             match self.model.reply(conversation, &mut |progress| self.show(progress)).await {
                 Err(error) if error.is_too_long && overflows < OVERFLOWS => {
                     overflows += 1;
-                    if !self.compact(conversation, Reason::Overflow).await? {
+                    let is_lowered = std::mem::replace(&mut window, self.model.known_window()) > window;
+                    let is_shorter = self.compact(conversation, Reason::Overflow).await?
+                        || is_lowered && self.shorten_lists(conversation)?;
+                    if !is_shorter {
                         return Err(error.failure);
                     }
                 }
-                answered => break answered?,
+                Err(error) => return Err(error.failure),
+                // A model that is reminded to check its edits may have nothing to add to its answer.
+                Ok(Replied::Unusable(Unusable::Empty | Unusable::OnlyReasoning))
+                    if self.turn.stats(|stats| stats.awaits_check)? =>
+                {
+                    return Ok(());
+                }
+                Ok(Replied::Unusable(unusable)) => {
+                    self.ask_again(unusable, &dropped)?;
+                    dropped.push(unusable);
+                    self.turn.catch_up(conversation)?;
+                }
+                Ok(Replied::Usable(reply)) => break *reply,
             }
         };
+        reply.calls.iter_mut().for_each(|call| self.toolbox.mend(call));
         self.turn.record(Body::Assistant(reply))?;
         self.title_if_due()
+    }
+
+    /// Fits the system prompt to a window that a refusal has named, and says whether that made it shorter.
+    fn shorten_lists(&self, conversation: &mut Conversation) -> Result<bool, Failure> {
+        let before = conversation.tokens();
+        self.snapshot()?;
+        self.turn.catch_up(conversation)?;
+        Ok(conversation.tokens() < before)
+    }
+
+    /// Tells the model, once, what was wrong with its reply. It fails if the model has been asked often enough.
+    fn ask_again(&self, unusable: Unusable, earlier: &[Unusable]) -> Result<(), Failure> {
+        let attempt = earlier.len() as u32 + 2;
+        if attempt > ASKINGS {
+            return Err(unusable.failure(self.model.name(), ASKINGS));
+        }
+        let reason = unusable.cause(self.model.name());
+        self.turn.emit(EventBody::Retrying { attempt, max_attempts: ASKINGS, delay_ms: 0, reason });
+        if earlier.iter().any(|told| told.note() == unusable.note()) {
+            return Ok(());
+        }
+        self.turn.record(Body::Note { text: unusable.note().into() })
     }
 
     /// A limit that cannot be kept must not look as if it were.

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use base::catalog::names_tool;
-use base::prompt::{self, Prompt, Setting};
+use base::catalog::{WITHOUT, names_tool};
+use base::prompt::{self, Prompt, Reader, Setting};
 use harness_api::Failure;
-use session_store::record::{Body, Folder, Settings, Snapshot, Sources};
+use session_store::record::{Body, Folder, Mode, Settings, Snapshot, Sources};
 
 use super::step::Step;
 use crate::engine::session::{FOLDERS_CHANGED, MODE_CHANGED};
 use crate::io::process::Shell;
-use crate::tools::{GenerateImage, SpawnWorker, Tool, mcp, plugins};
+use crate::tools::{AskUser, ProposePlan, GenerateImage, SpawnWorker, Tool, mcp, plugins};
 
 impl Step {
     /// The snapshot is replaced only where the endpoint's cache is lost anyway, or the person has added something.
@@ -18,7 +18,8 @@ impl Step {
         let route = |settings: &Settings| (settings.profile.clone(), settings.model.clone(), settings.base_url.clone());
         let told = self.turn.session.inspect(|log| log.told.clone())?;
         let Some(told) = told.filter(|told| route(told) == route(&self.settings)) else { return self.snapshot() };
-        if self.turn.stats(|stats| stats.replies == 0)? && self.has_additions()? {
+        let is_first = self.turn.stats(|stats| stats.replies == 0)?;
+        if self.has_other_questions(is_first)? || is_first && self.has_additions()? {
             return self.snapshot();
         }
         if told.folders != self.settings.folders {
@@ -28,7 +29,29 @@ impl Step {
         if told.mode == self.settings.mode {
             return Ok(());
         }
-        self.turn.record(Body::Note { text: format!("{MODE_CHANGED} {}", self.boundary.mode_note()) })
+        self.turn.record(Body::Note { text: format!("{MODE_CHANGED} {}", self.mode_note()) })
+    }
+
+    fn mode_note(&self) -> &'static str {
+        match self.settings.mode {
+            Mode::Plan if self.turn.may_propose_plan(Mode::Plan) => {
+                "Mode: plan. You can only read until the user approves a plan: explore, then call propose_plan."
+            }
+            Mode::Plan if self.turn.session.created.parent.is_none() => {
+                "Mode: plan. You can only read: explore, then answer with your plan."
+            }
+            _ => self.boundary.mode_note(),
+        }
+    }
+
+    /// Whether the tools that ask are not those that the model was told of. `propose_plan` stays on offer after plan
+    /// mode, as taking it away would lose the cache just when the work begins.
+    fn has_other_questions(&self, is_first: bool) -> Result<bool, Failure> {
+        let is_listed = |name| self.toolbox.listed().any(|listed| listed == name);
+        self.turn.session.inspect(|log| {
+            let differs = |name| is_listed(name) != log.told_tools.contains(name);
+            is_first && differs(AskUser::NAME) || self.settings.mode == Mode::Plan && differs(ProposePlan::NAME)
+        })
     }
 
     fn folders_note(&self) -> Option<String> {
@@ -37,19 +60,22 @@ impl Step {
         (!names.is_empty()).then(|| format!("Beside the project, tools and commands have: {}.", names.join(", ")))
     }
 
-    /// Whether there is an optional tool, a skill or an agent type that the model has not been told of.
+    /// Whether there is an optional tool, a skill or an agent type that the model has not been told of, or an MCP
+    /// tool has gone or changed.
     fn has_additions(&self) -> Result<bool, Failure> {
         let optional = [mcp::PREFIX, plugins::PREFIX, GenerateImage::NAME];
         let mut tools = self.toolbox.listed().filter(|name| optional.iter().any(|start| name.starts_with(start)));
+        let servers = mcp::digest(&self.toolbox.specs());
         let mut catalog = Prompt::default();
         self.add_catalog(&mut catalog);
         self.turn.session.inspect(|log| {
             tools.any(|name| !log.told_tools.contains(name))
+                || log.told_mcp != servers
                 || catalog.files.iter().any(|file| !log.told_files.contains(file))
         })
     }
 
-    fn snapshot(&self) -> Result<(), Failure> {
+    pub(super) fn snapshot(&self) -> Result<(), Failure> {
         let Self { turn, boundary, config, toolbox, .. } = self;
         let services = &turn.session.services;
         let created = &turn.session.created;
@@ -69,13 +95,14 @@ impl Step {
         let mut prompt = prompt::system(&opening, &setting);
         prompt.files.extend(created.agent.file.clone());
         self.add_catalog(&mut prompt);
+        prompt.text += &mcp::instructions(toolbox);
         prompt.warnings.extend(boundary.warnings(&config.sandbox));
         let exists = |entry: &str| toolbox.names().chain(services.toolbox.names()).any(|it| names_tool(entry, it));
-        for entry in created.agent.tools.iter().flatten().filter(|entry| !exists(entry)) {
+        for entry in created.agent.tools.iter().flatten().filter(|entry| !exists(entry.trim_start_matches(WITHOUT))) {
             prompt.warnings.push(format!("The agent's tool list names \"{entry:.80}\", and there is no such tool."));
         }
         let folders = self.folders_note().map(|note| format!(" {note}")).unwrap_or_default();
-        let masked = turn.masker.mask(&format!("{}\n\n{}{folders}", prompt.text.trim_end(), boundary.mode_note()));
+        let masked = turn.masker.mask(&format!("{}\n\n{}{folders}", prompt.text.trim_end(), self.mode_note()));
         for text in [prompt.warnings, config.warnings.clone(), services.permissions.warnings(&project)?].concat() {
             turn.warn(text)?;
         }
@@ -86,11 +113,9 @@ impl Step {
     /// Lists what this step's tools can make use of.
     fn add_catalog(&self, prompt: &mut Prompt) {
         let home = &self.turn.session.services.locations.home;
-        if self.toolbox.names().any(|name| name == "read") {
-            prompt.add_skills(home, &self.boundary.paths().project.root, &|path| self.boundary.withholds(path));
-        }
-        if self.toolbox.names().any(|name| name == SpawnWorker::NAME) {
-            prompt.add_agent_types(home);
-        }
+        let has = |tool| self.toolbox.names().any(|name| name == tool);
+        let window = self.model.known_window();
+        let reader = Reader { window, can_read: has("read"), can_start_workers: has(SpawnWorker::NAME) };
+        prompt.add_catalog(home, &self.boundary.paths().project.root, reader, &|path| self.boundary.withholds(path));
     }
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use base::catalog::lists_tool;
 use base::config::Config;
 use harness_api::Failure;
+use session_store::record::Mode;
 
 use super::Turn;
 use crate::engine::session::Session;
 use crate::model::provider::Model;
 use crate::tools::client::ClientTool;
-use crate::tools::{GenerateImage, Search, SpawnWorker, Tool, Toolbox, mcp, typed};
+use crate::tools::{ApplyPatch, AnyTool, AskUser, ProposePlan, listed_if, GenerateImage, Search, SpawnWorker, Tool, Toolbox, mcp, typed};
 
 impl Turn {
     /// The built-in tools, and those of MCP servers and plugins. This runs before every request and every batch of
@@ -23,7 +24,9 @@ impl Turn {
         let inputs = mcp::Inputs { config, permissions: &services.permissions, env: &self.request.env };
         let project = session.project();
         let servers = &self.request.options.mcp_servers;
-        let found = services.mcp.tools(&inputs, &project, &session.created.cwd, servers, |tool| may_use(session, tool));
+        let is_last_chance = !self.request.options.interactive && self.stats(|stats| stats.replies == 0)?;
+        let cwd = &session.created.cwd;
+        let found = services.mcp.tools(&inputs, &project, cwd, servers, is_last_chance, |tool| may_use(session, tool));
         let found = self.cancel.run_until_cancelled(found).await.transpose()?.unwrap_or_default();
         toolbox.extend(found.tools);
         found.warnings.iter().try_for_each(|warning| self.warn_unless_known(warning))?;
@@ -42,8 +45,12 @@ impl Turn {
     pub(super) fn fit_toolbox(&self, toolbox: &mut Toolbox, config: &Config, model: &Model) -> Result<(), Failure> {
         toolbox.replace(typed(Search::new(config, &self.request.env)));
         toolbox.extend(model.image_model().filter(|_| config.tools.generate_image).map(GenerateImage).map(typed));
+        toolbox.extend([typed(ApplyPatch)]);
         let root = self.session.root();
+        toolbox.extend([listed_if(self.may_ask_user(), typed(AskUser))]);
         narrow(toolbox, root);
+        // No tool list takes away the way out of plan mode.
+        toolbox.extend([self.plan_tool()?]);
         for offered in root.inspect(|log| log.offered.clone())? {
             toolbox.retain(|name| name != offered.name);
             let session = harness_api::SessionId(root.id.to_string());
@@ -51,7 +58,15 @@ impl Turn {
         }
         self.session.lineage().filter(|session| session.id != root.id).for_each(|worker| narrow(toolbox, worker));
         toolbox.retain(|name| name != SpawnWorker::NAME || self.session.may_start_workers());
+        root.inspect(|log| toolbox.list_one_editor(model.name(), |name| log.offered.iter().any(|it| it.name == name)))?;
         Ok(())
+    }
+
+    fn plan_tool(&self) -> Result<Arc<dyn AnyTool>, Failure> {
+        let (mode, before) = self.session.inspect(|log| (log.mode, log.mode_before_plan))?;
+        // A plain yes goes back to asking if that was the mode before, and never leads out of the sandbox.
+        let next_mode = before.clamp(Mode::Ask, Mode::Workspace);
+        Ok(listed_if(self.may_propose_plan(mode), typed(ProposePlan { next_mode })))
     }
 
     fn is_known(&self, warning: &str) -> bool {

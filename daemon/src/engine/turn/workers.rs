@@ -13,6 +13,7 @@ use super::step::Step;
 use crate::boundary::Effect;
 use crate::engine::session::{Destination, Message};
 use crate::io::failure::storage;
+use crate::model::provider::Usual;
 use crate::tools::{Output, Prepared, ToolError, WorkerTask};
 
 const TITLE_CHARS: usize = 60;
@@ -25,7 +26,7 @@ pub fn prepare(active: Arc<ActiveCall>, WorkerTask { task, tools, agent }: Worke
     let parent = active.step.turn.session.clone();
     let kind = agent.filter(|name| !name.is_empty()).map(|name| agent_type(&parent.services.locations.home, &name));
     let kind = kind.transpose().map_err(ToolError)?;
-    let (settings, route) = settings(kind.as_ref().and_then(|kind| kind.model.clone()), &active.step)?;
+    let model = kind.as_ref().and_then(|kind| kind.model.clone());
     let tools = tool_list(tools, kind.as_ref(), &active.step)?;
     let agent = match kind {
         Some(AgentType { name, prompt, file, .. }) => Agent { name: Some(name), prompt, file, tools },
@@ -33,6 +34,7 @@ pub fn prepare(active: Arc<ActiveCall>, WorkerTask { task, tools, agent }: Worke
     };
     Ok(Prepared::new(Effect::None, async move {
         let turn = &active.step.turn;
+        let (settings, route) = settings(model, &active.step).await?;
         let title = title(&turn.masker.mask(&task).text);
         let worker = parent.add_worker(&active.call.id, title, agent, settings, route).map_err(failed)?;
         let message = Message { id: active.call.id.clone(), text: task, images: Vec::new(), steer: false };
@@ -62,11 +64,21 @@ impl ActiveCall {
     }
 }
 
-/// The parent's, with the type's model, else `roles.worker`, else the parent's own. The worker stays with the parent's
-/// provider unless that model names another.
-fn settings(model: Option<String>, step: &Step) -> Result<(Settings, Option<Route>), ToolError> {
+/// The parent's, with the type's model if the endpoint has one that fits, else `roles.worker`, else the parent's own. The
+/// worker stays with the parent's provider unless that model names another.
+async fn settings(model: Option<String>, step: &Step) -> Result<(Settings, Option<Route>), ToolError> {
     let parent = step.turn.session.settings().map_err(failed)?;
     let Destination { choice, route } = step.turn.session.destination(&step.config).map_err(failed)?;
+    let session = &step.turn.session;
+    let model = match model {
+        Some(wanted) => {
+            let usual = Usual { profiles: &step.config.profiles, profile: &choice.profile, model: Some(&choice.model) };
+            let providers = &session.services.providers;
+            let found = providers.fitting_model(wanted, usual, &step.turn.request.env, Some(session.id.clone()));
+            found.await
+        }
+        None => None,
+    };
     let Some(model) = model.or_else(|| choice.profile.roles.worker.clone()) else { return Ok((parent, Some(route))) };
     let settings = Settings {
         base_url: parent.base_url.filter(|_| parent.profile == route.profile),

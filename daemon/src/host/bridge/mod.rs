@@ -3,6 +3,8 @@
 //! own, so a handler may use the disk.
 
 mod agents;
+mod answers;
+mod atif;
 mod auth;
 mod caller;
 mod cloud;

@@ -1,19 +1,21 @@
-//! Starting, steering and stopping turns, and answering their questions.
+//! Starting, steering and stopping turns.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::future::try_join_all;
 use harness_api::{
-    Accepted, AnswerApproval, Cancel, Compact, Delivery, EditQueued, Empty, ErrorCode, Failure, ImageData, Prompt,
+    Accepted, Cancel, Compact, Delivery, EditQueued, Empty, ErrorCode, Failure, ImageData, Prompt,
     Resume, TurnOptions, WithdrawQueued, limits,
 };
-use session_store::record::{Answer, Decision, TurnStatus};
+use session_store::record::TurnStatus;
 
-use super::confinement::{require_may_allow, require_may_direct};
+use super::confinement::require_may_direct;
 use super::{Caller, Scope};
 use crate::boundary::permissions;
 use crate::engine::session::{Message, TurnRequest};
+use crate::engine::turn::OutputSchema;
 use crate::host::wire;
 use crate::io::failure::invalid;
-use crate::io::files;
+use crate::io::{decoder, files};
 
 const ID_BYTES: usize = 200;
 
@@ -24,8 +26,11 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
     if params.images.is_empty() || !params.text.is_empty() {
         check_text(&params.text)?;
     }
-    let images = params.images.iter().map(image).collect::<Result<_, _>>()?;
+    let images = try_join_all(params.images.iter().map(image)).await?;
     let message = Message { id: params.id, text: params.text, images, steer: steers(params.delivery)? };
+    if message.steer && params.options.output_schema.is_some() {
+        return Err(invalid("A prompt with an output_schema needs a turn of its own, so it cannot steer."));
+    }
     let request = turn_request(caller, params.options)?;
     let session = caller.root_session(&params.session)?;
     if let Err(refusal) = require_may_direct(caller, &session) {
@@ -73,25 +78,6 @@ pub async fn withdraw_queued(caller: &Caller, params: WithdrawQueued) -> Result<
     caller.session(&params.session)?.withdraw(&params.id).await.map(|()| Empty {})
 }
 
-pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Failure> {
-    let decision = wire::stored_decision(params.decision)?;
-    let session = caller.session(&params.session)?;
-    let question = session.open_question(&params.approval)?;
-    match decision {
-        Decision::Always => caller.require(Scope::Administer, "save a rule")?,
-        Decision::Allow => require_may_allow(caller, &session, &question.topic)?,
-        _ => {}
-    }
-    let message = match params.message.filter(|message| decision == Decision::Deny && !message.trim().is_empty()) {
-        Some(message) => {
-            require_may_direct(caller, &session)?;
-            Some(session.masker(&caller.env)?.mask(&message).text)
-        }
-        None => None,
-    };
-    session.answer(&params.approval, Answer::Approval { decision, message }).await.map(|()| Empty {})
-}
-
 fn steers(delivery: Delivery) -> Result<bool, Failure> {
     match delivery {
         Delivery::Queue | Delivery::Steer => Ok(delivery == Delivery::Steer),
@@ -104,6 +90,7 @@ fn turn_request(caller: &Caller, options: TurnOptions) -> Result<TurnRequest, Fa
         caller.require(Scope::Administer, "bring rules or MCP servers")?;
     }
     permissions::check_rules(&options.allow)?;
+    options.output_schema.as_ref().map(OutputSchema::new).transpose()?;
     if options.max_steps == Some(0) {
         return Err(invalid("max_steps must be at least 1."));
     }
@@ -126,13 +113,14 @@ fn check_text(text: &str) -> Result<(), Failure> {
     if text.trim().is_empty() { Err(invalid("The message is empty.")) } else { Ok(()) }
 }
 
-fn image(image: &ImageData) -> Result<(Vec<u8>, &'static str), Failure> {
+async fn image(image: &ImageData) -> Result<(Vec<u8>, &'static str), Failure> {
     if image.data.len() > limits::IMAGE_BYTES.div_ceil(3) * 4 {
         let message = format!("An image may have {} MiB. Scale it down.", limits::IMAGE_BYTES >> 20);
         return Err(Failure::new(ErrorCode::TooLarge, message));
     }
     let bytes =
         BASE64_STANDARD.decode(&image.data).map_err(|error| invalid(format!("An image is not base64: {error}")))?;
-    let kind = files::image::media_type(&bytes).ok_or_else(|| invalid("An image must be a PNG, JPEG, GIF or WebP."))?;
-    Ok((bytes, kind))
+    files::image::media_type(&bytes).ok_or_else(|| invalid("An image must be a PNG, JPEG, GIF or WebP."))?;
+    let unusable = |cause| invalid(format!("An image cannot be attached: {cause}."));
+    decoder::fit_image(&bytes).await.map(|fitted| (fitted.bytes, fitted.media_type)).map_err(unusable)
 }

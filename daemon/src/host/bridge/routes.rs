@@ -40,7 +40,7 @@ routes! {
     Work Cancel => prompts::cancel,
     Work EditQueued => prompts::edit_queued,
     Work WithdrawQueued => prompts::withdraw_queued,
-    Work AnswerApproval => prompts::answer,
+    Work AnswerApproval => answers::answer,
 
     Work GetHistory => history::page,
     Work SearchSessions => history::search,

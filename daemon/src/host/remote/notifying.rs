@@ -121,7 +121,12 @@ impl Remote {
 }
 
 fn words(question: &Question) -> String {
-    let Topic::Approval(approval) = &question.topic else { return "It has a question.".into() };
+    let approval = match &question.topic {
+        Topic::Approval(approval) => approval,
+        Topic::Questions { questions } if let Some(first) = questions.first() => return first.text.clone(),
+        Topic::Plan { .. } => return "Approve the plan?".into(),
+        _ => return "It has a question.".into(),
+    };
     let name = |path: &std::path::Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     match &approval.subject {
         Subject::Command { command, .. } => format!("Run this? {command}"),

@@ -100,6 +100,11 @@ impl Repository {
         self.status("--ignored=no").await
     }
 
+    /// Those that git tracks come first.
+    pub async fn uncommitted_paths(&self) -> Result<Vec<PathBuf>, Failure> {
+        Ok(self.uncommitted().await?.iter().map(|entry| self.path(&entry.path)).collect())
+    }
+
     /// What an ignore rule matches. A folder ends in `/`, and what it holds is left out.
     pub(super) async fn ignored(&self) -> Result<Vec<Vec<u8>>, Failure> {
         let entries = self.status("--ignored=matching").await?.into_iter();

@@ -2,12 +2,14 @@
 
 from . import aio, types
 from ._errors import ClosedError, DaemonError, DisconnectedError, HoronError, StoppedError, UnavailableError
-from ._options import Answer, Deny, Outcome
+from ._options import Answer, Answers, ApprovePlan, Deny, Outcome
 from ._plain import Client, Questions, Session, Subscription, Turn, run
 from ._tool import Tool
 
 __all__ = [
     "Answer",
+    "Answers",
+    "ApprovePlan",
     "Client",
     "ClosedError",
     "DaemonError",

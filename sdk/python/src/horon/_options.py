@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from ._errors import DaemonError
 from ._tool import Tool
-from .types import Agent, Decision, Failure, Settings, TurnStatus, Usage
+from .types import Agent, Decision, Failure, Mode, Settings, TurnStatus, Usage
 
 Tools: TypeAlias = Sequence[Tool | Callable[..., object]]
 _Item = TypeVar("_Item")
@@ -44,6 +44,10 @@ class PromptOptions(TypedDict, total=False):
     """PNG, JPEG, GIF or WebP files."""
     allow: str | Sequence[str]
     """One or more allow rules for this turn alone, such as `host(pypi.org)`."""
+    questions: bool
+    """Lets the model ask questions of its own. They come to `approve` with the subject `questions`."""
+    output_schema: Mapping[str, Any] | None
+    """A JSON Schema. The answer is JSON that fits it, as the outcome's `output`, or the turn fails."""
     timeout: float | None
     """Stop the turn after this many seconds. Its status is then `limit`."""
     max_steps: int
@@ -83,7 +87,22 @@ class Deny:
     message: str
 
 
-Answer: TypeAlias = Decision | Deny
+@dataclass(frozen=True)
+class Answers:
+    """An answer to the model's questions: for each a choice or free text, or a list of those."""
+
+    answers: Sequence[str | Sequence[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApprovePlan:
+    """Approves a plan, with an edited text or another mode to go on in."""
+
+    plan: str | None = None
+    mode: Mode | None = None
+
+
+Answer: TypeAlias = Decision | Deny | Answers | ApprovePlan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +112,9 @@ class Outcome:
     session: str
     status: TurnStatus
     text: str
-    """The model's last reply."""
+    """The model's last reply, or with `output` the text of that."""
+    output: Any = None
+    """The answer, if the turn had an `output_schema` and completed."""
     error: Failure | None
     usage: Usage
     changed_files: list[str]

@@ -82,7 +82,7 @@ class Settings(TypedDict):
     """The folders beside the project that tools and commands may use. A list replaces the one before."""
 
 
-Mode: TypeAlias = Literal["read-only", "ask", "workspace", "full"]
+Mode: TypeAlias = Literal["read-only", "ask", "workspace", "full", "plan"]
 """What the agent may do without asking."""
 
 
@@ -140,6 +140,8 @@ class Approval(TypedDict):
     subject: "Subject"
     reason: str
     """Why this needs asking."""
+    model_reason: str | None
+    """What the model says that the call is for, in one line. Nothing has checked it."""
     rules: list[str]
     """The rules that `always` would save for the project. If there are none, do not offer it."""
     worker: "SessionId | None"
@@ -184,8 +186,21 @@ class ToolSubject(TypedDict):
     arguments: Any
 
 
-Subject: TypeAlias = CommandSubject | ReadSubject | WriteSubject | FetchSubject | HostSubject | ToolSubject
-"""Exactly what would happen. Paths are real: links are resolved."""
+class QuestionsSubject(TypedDict):
+    """The model asks. Give `allow` with `answers`, or `deny` to pass over the questions."""
+    type: Literal["questions"]
+    questions: "list[UserQuestion]"
+
+
+class PlanSubject(TypedDict):
+    """A plan in Markdown. `allow` ends plan mode, and the turn goes on in `mode` unless the answer names another."""
+    type: Literal["plan"]
+    plan: str
+    mode: "Mode"
+
+
+Subject: TypeAlias = CommandSubject | ReadSubject | WriteSubject | FetchSubject | HostSubject | ToolSubject | QuestionsSubject | PlanSubject
+"""Exactly what would happen, or what the model wants to know. Paths are real: links are resolved."""
 
 
 Access: TypeAlias = Literal["sandbox", "network", "full"]
@@ -203,6 +218,14 @@ class FileDiff(TypedDict):
 
 
 FileChange: TypeAlias = Literal["added", "modified", "deleted"]
+
+
+class UserQuestion(TypedDict):
+    """It can always be answered in free text."""
+    text: str
+    choices: list[str]
+    multiple: bool
+    """Whether several choices can hold at once."""
 
 
 class PlanStep(TypedDict):
@@ -354,7 +377,7 @@ class ToolFinishedEvent(TypedDict):
 
 
 class ApprovalRequestedEvent(TypedDict):
-    """A call waits for `approval.answer`."""
+    """An approval, the model's questions or its plan waits for `approval.answer`."""
     session: "SessionId"
     seq: int | None
     """Rises within a session, with gaps. Null for events that are not stored."""
@@ -388,6 +411,8 @@ class TurnEndedEvent(TypedDict):
     """What file tools, commands and workers changed, with at most 1,000 files for one command."""
     refusals: list[str]
     """What was denied, a sentence each."""
+    output: str | None
+    """The text of the JSON answer, if the turn had an `output_schema` and completed."""
 
 
 class PromptQueuedEvent(TypedDict):
@@ -595,6 +620,12 @@ class EditToolView(TypedDict):
     diff: "FileDiff"
 
 
+class PatchToolView(TypedDict):
+    """Of `apply_patch`. A file that it moves is there twice: as deleted, and as added."""
+    type: Literal["patch"]
+    diffs: "list[FileDiff]"
+
+
 class CommandToolView(TypedDict):
     """`exit_code` is null if the command was ended or goes on as `job`."""
     type: Literal["command"]
@@ -613,8 +644,28 @@ class PlanToolView(TypedDict):
     steps: "list[PlanStep]"
 
 
-ToolView: TypeAlias = ReadToolView | ImageToolView | EditToolView | CommandToolView | MatchesToolView | PlanToolView
+class AnswersToolView(TypedDict):
+    """What the person answered to `ask_user`."""
+    type: Literal["answers"]
+    answers: "list[Answered]"
+
+
+class ApprovedPlanToolView(TypedDict):
+    """The plan that the person approved, and the mode that they chose."""
+    type: Literal["approved_plan"]
+    plan: str
+    edited: bool
+    mode: "Mode"
+
+
+ToolView: TypeAlias = ReadToolView | ImageToolView | EditToolView | PatchToolView | CommandToolView | MatchesToolView | PlanToolView | AnswersToolView | ApprovedPlanToolView
 """What a result's card shows beside its output."""
+
+
+class Answered(TypedDict):
+    question: str
+    answer: list[str]
+    """Empty if the question was skipped."""
 
 
 Decision: TypeAlias = Literal["allow", "deny", "always"]
@@ -627,7 +678,7 @@ class Failure(TypedDict):
     """The cause and the next step."""
 
 
-ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "forbidden", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "asleep", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "cost_limit", "stuck", "git", "hook"]
+ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "forbidden", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "asleep", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "cost_limit", "stuck", "output_schema", "git", "hook"]
 
 
 class SearchHits(TypedDict):
@@ -1415,6 +1466,10 @@ class ImageData(TypedDict):
 class TurnOptions(TypedDict):
     interactive: NotRequired[bool]
     """Whether anyone can answer an approval. If not, what would ask is refused."""
+    questions: NotRequired[bool | None]
+    """Whether anyone can answer the model's own questions, so that it is offered `ask_user`. By default, as `interactive`."""
+    output_schema: NotRequired[Any]
+    """A JSON Schema. The turn completes only with an answer that fits it, which `turn_ended` gives as `output`."""
     allow: NotRequired[list[str]]
     """Allow rules for this turn alone."""
     max_steps: NotRequired[int | None]
@@ -1486,6 +1541,12 @@ class AnswerApproval(TypedDict):
     decision: "Decision"
     message: NotRequired[str | None]
     """With `deny`, what the model should do instead."""
+    answers: NotRequired[list[list[str]] | None]
+    """With `allow` for `questions`: a list for each question, of choices or free text. An empty list skips its question."""
+    plan: NotRequired[str | None]
+    """With `allow` for a `plan`: the plan as the person has edited it."""
+    mode: NotRequired["Mode | None"]
+    """With `allow` for a `plan`: the mode to go on in."""
 
 
 class GetHistory(TypedDict):

@@ -20,6 +20,10 @@ pub fn finished(status: ToolStatus, output: &str, view: Option<&ToolView>) -> ac
     let fields = acp::ToolCallUpdateFields::new().status(status);
     match view {
         Some(ToolView::Edit { diff }) if diff.patch.is_some() => fields.content(changes(diff)),
+        Some(ToolView::Patch { diffs }) => fields
+            .locations(diffs.iter().map(|diff| acp::ToolCallLocation::new(&diff.path)).collect::<Vec<_>>())
+            .content(diffs.iter().flat_map(changes).collect::<Vec<_>>()),
+        Some(ToolView::ApprovedPlan { plan, .. }) => fields.content(vec![plan.clone().into()]),
         Some(ToolView::Read { path, first_line, .. }) => {
             let place = acp::ToolCallLocation::new(path).line(u32::try_from(*first_line).ok());
             fields.locations(vec![place]).content(vec![fenced(output).into()])
@@ -31,11 +35,12 @@ pub fn finished(status: ToolStatus, output: &str, view: Option<&ToolView>) -> ac
 pub fn kind(tool: &str) -> ToolKind {
     match tool {
         "read" => ToolKind::Read,
-        "write" | "edit" | "generate_image" => ToolKind::Edit,
+        "write" | "edit" | "apply_patch" | "generate_image" => ToolKind::Edit,
         "bash" | "job" => ToolKind::Execute,
         "grep" | "glob" => ToolKind::Search,
         "fetch_url" | "brave_search" => ToolKind::Fetch,
         "plan" => ToolKind::Think,
+        "propose_plan" => ToolKind::SwitchMode,
         _ => ToolKind::Other,
     }
 }

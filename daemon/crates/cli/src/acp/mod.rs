@@ -3,6 +3,7 @@
 
 mod cards;
 mod conversation;
+mod forms;
 mod input;
 mod meter;
 mod modes;
@@ -13,7 +14,6 @@ mod updates;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::{ConnectionTo, Responder, schema as acp};
@@ -28,7 +28,7 @@ use serde_json::json;
 use tokio::sync::OnceCell;
 
 use self::conversation::Conversation;
-use self::relay::Relay;
+use self::relay::{Relay, Shows};
 use crate::computer;
 use crate::folders::AddedFolders;
 
@@ -40,7 +40,7 @@ pub async fn serve(launcher: Launcher, added: AddedFolders) -> Result<()> {
         launcher: launcher.client_name(concat!("acp ", env!("CARGO_PKG_VERSION"))),
         added,
         client: OnceCell::new(),
-        notices: AtomicBool::new(false),
+        shows: Mutex::default(),
         open: Mutex::default(),
         created: Mutex::default(),
     };
@@ -109,8 +109,7 @@ struct Agent {
     added: AddedFolders,
     /// Made by the first request that needs it, so that the editor can show why there is no daemon.
     client: OnceCell<Client>,
-    /// Whether the editor shows notices.
-    notices: AtomicBool,
+    shows: Mutex<Shows>,
     open: Mutex<HashMap<acp::SessionId, Arc<Conversation>>>,
     /// Those that it made and has not prompted.
     created: Mutex<Vec<acp::SessionId>>,
@@ -119,7 +118,8 @@ struct Agent {
 impl Agent {
     fn initialize(&self, request: &acp::InitializeRequest) -> acp::InitializeResponse {
         let notices = request.client_capabilities.session.as_ref().is_some_and(|session| session.notices.is_some());
-        self.notices.store(notices, Ordering::Relaxed);
+        let forms = request.client_capabilities.elicitation.as_ref().is_some_and(|kinds| kinds.form.is_some());
+        *self.shows.lock() = Shows { notices, forms };
         let sessions = acp::SessionCapabilities::new()
             .list(acp::SessionListCapabilities::new())
             .additional_directories(acp::SessionAdditionalDirectoriesCapabilities::new())
@@ -142,7 +142,8 @@ impl Agent {
         let create = CreateSession { cwd: folder(&request.cwd)?, settings, ..CreateSession::default() };
         let id = acp::SessionId::new(client.call(create).await.map_err(refusal)?.id.0);
         self.created.lock().push(id.clone());
-        let relay = Relay::start(client, editor, id.clone(), self.notices.load(Ordering::Relaxed)).await?;
+        let shows = *self.shows.lock();
+        let relay = Relay::start(client, editor, id.clone(), shows).await?;
         let modes = modes::state(relay.mode());
         self.open.lock().insert(id.clone(), Arc::new(Conversation::new(relay, servers)));
         Ok(acp::NewSessionResponse::new(id).modes(modes))
@@ -155,8 +156,8 @@ impl Agent {
         if let Some(earlier) = earlier {
             earlier.stop_relaying();
         }
-        let notices = self.notices.load(Ordering::Relaxed);
-        let mut relay = Relay::start(self.client().await?, editor, id.clone(), notices).await?;
+        let shows = *self.shows.lock();
+        let mut relay = Relay::start(self.client().await?, editor, id.clone(), shows).await?;
         relay.replay().await?;
         let modes = modes::state(relay.mode());
         self.open.lock().insert(id, Arc::new(Conversation::new(relay, servers)));

@@ -5,8 +5,9 @@ use agent_client_protocol::v1::schema as acp;
 use harness_api::{ErrorCode, Mode};
 use serde_json::json;
 
-const MODES: [(Mode, &str, &str); 4] = [
+const MODES: [(Mode, &str, &str); 5] = [
     (Mode::ReadOnly, "Read only", "Reads, and changes nothing"),
+    (Mode::Plan, "Plan", "Reads, then proposes a plan for you to approve"),
     (Mode::Ask, "Ask", "Asks before each edit and command"),
     (Mode::Workspace, "Workspace", "Works freely inside the project, in a sandbox"),
     (Mode::Full, "Full access", "Never asks, and has no sandbox"),

@@ -1,10 +1,11 @@
-//! Approvals as the protocol's permission requests.
+//! Approvals and plans as the protocol's permission requests.
 
 use agent_client_protocol::v1::schema::{self as acp, PermissionOption, PermissionOptionKind as Kind};
-use harness_api::{Approval, Decision, Subject};
+use harness_api::{AnswerApproval, Approval, Decision, Mode, Subject};
 
 use super::cards::{self, fenced};
-use crate::approve::{address, confinement, is_of_host, registries_covered};
+use super::modes;
+use crate::dialogue::{address, confinement, is_of_host, model_reason, registries_covered};
 
 /// The editor has no card for a worker's call or for a connection, so such a question gets one under the approval's id.
 pub fn has_own_card(approval: &Approval) -> bool {
@@ -25,9 +26,12 @@ pub fn card(approval: &Approval) -> acp::ToolCall {
             (format!("connect to {}", address(host, *port)), content.map(Into::into).collect())
         }
         Subject::Tool { arguments } => (approval.tool.clone(), vec![fenced(&format!("{arguments:#}")).into()]),
+        Subject::Plan { plan, .. } => ("Carry out this plan?".into(), vec![plan.clone().into()]),
         _ => (approval.tool.clone(), vec![]),
     };
-    content.push(approval.reason.clone().into());
+    // As code, the model's words cannot pass for Horon's or load anything.
+    content.extend(model_reason(approval).map(|reason| fenced(&reason).into()));
+    content.extend((!approval.reason.is_empty()).then(|| approval.reason.clone().into()));
     let id = if has_own_card(approval) { &approval.id } else { &approval.call };
     let title = if approval.worker.is_some() { format!("Worker: {title}") } else { title };
     let kind = if is_of_host(approval) { acp::ToolKind::Fetch } else { cards::kind(&approval.tool) };
@@ -37,6 +41,20 @@ pub fn card(approval: &Approval) -> acp::ToolCall {
 pub fn request(session: acp::SessionId, approval: &Approval) -> acp::RequestPermissionRequest {
     let acp::ToolCall { tool_call_id, title, kind, content, .. } = card(approval);
     let fields = acp::ToolCallUpdateFields::new().title(title).kind(kind).content(content);
+    acp::RequestPermissionRequest::new(session, acp::ToolCallUpdate::new(tool_call_id, fields), options(approval))
+}
+
+fn options(approval: &Approval) -> Vec<PermissionOption> {
+    if let Subject::Plan { mode: usual, .. } = approval.subject {
+        // An editor that allows by itself takes the first, so full access is last.
+        let others = [Mode::Workspace, Mode::Ask, Mode::Full].into_iter().filter(|mode| *mode != usual);
+        let yes = |mode| {
+            let name = format!("Yes, in {} mode", crate::output::name(&mode));
+            PermissionOption::new(modes::id(mode).0, name, Kind::AllowOnce)
+        };
+        let no = PermissionOption::new("deny", "No, keep planning", Kind::RejectOnce);
+        return [usual].into_iter().chain(others).map(yes).chain([no]).collect();
+    }
     let always = format!("Always allow {} in this project", approval.rules.join(", "));
     let allow = if is_of_host(approval) { "Allow for this session" } else { "Allow" };
     let options = [
@@ -44,15 +62,19 @@ pub fn request(session: acp::SessionId, approval: &Approval) -> acp::RequestPerm
         (!approval.rules.is_empty()).then(|| PermissionOption::new("always", always, Kind::AllowAlways)),
         Some(PermissionOption::new("deny", "Deny", Kind::RejectOnce)),
     ];
-    let options = options.into_iter().flatten().collect();
-    acp::RequestPermissionRequest::new(session, acp::ToolCallUpdate::new(tool_call_id, fields), options)
+    options.into_iter().flatten().collect()
 }
 
 /// Whatever is not a known yes is a no.
-pub fn decision(option: &acp::PermissionOptionId) -> Decision {
-    match &*option.0 {
-        "allow" => Decision::Allow,
-        "always" => Decision::Always,
-        _ => Decision::Deny,
-    }
+pub fn answer(approval: &Approval, option: &acp::PermissionOptionId) -> AnswerApproval {
+    let is_plan = matches!(approval.subject, Subject::Plan { .. });
+    let (decision, mode) = match &*option.0 {
+        "allow" => (Decision::Allow, None),
+        "always" => (Decision::Always, None),
+        "ask" if is_plan => (Decision::Allow, Some(Mode::Ask)),
+        "workspace" if is_plan => (Decision::Allow, Some(Mode::Workspace)),
+        "full" if is_plan => (Decision::Allow, Some(Mode::Full)),
+        _ => (Decision::Deny, None),
+    };
+    AnswerApproval { decision, mode, ..AnswerApproval::default() }
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use agent_client_protocol::Result;
 use agent_client_protocol::v1::schema::{self as acp, ContentChunk, RequestPermissionOutcome, SessionUpdate as Update};
 use agent_sdk::{Client, Subscription};
-use harness_api::{AnswerApproval, Approval, Cancel, Decision, ErrorCode, EventBody, GetBlob, Image, Mode};
+use harness_api::{AnswerApproval, Approval, Cancel, Decision, ErrorCode, EventBody, GetBlob, Image, Mode, Subject};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::forms::Form;
 use super::meter::Meter;
 use super::updates::{self, Updates};
 use super::{Editor, complain, questions, refusal, session_id};
@@ -31,6 +32,13 @@ pub struct Progress {
     pub paused: bool,
 }
 
+/// What an editor has said that it can show.
+#[derive(Clone, Copy, Default)]
+pub struct Shows {
+    pub notices: bool,
+    pub forms: bool,
+}
+
 pub struct Relay {
     pub client: Client,
     pub id: acp::SessionId,
@@ -41,6 +49,7 @@ pub struct Relay {
     meter: Meter,
     /// Whether the editor prompted the running turn.
     own_turn: bool,
+    has_forms: bool,
     questions: HashMap<String, Question>,
 }
 
@@ -52,12 +61,12 @@ struct Question {
 }
 
 impl Relay {
-    pub async fn start(client: Client, editor: Editor, id: acp::SessionId, notices: bool) -> Result<Self> {
+    pub async fn start(client: Client, editor: Editor, id: acp::SessionId, shows: Shows) -> Result<Self> {
         let events = client.subscribe(session_id(&id), None).await.map_err(refusal)?;
-        let updates = Updates::new(events.state(), notices);
+        let updates = Updates::new(events.state(), shows.notices);
         let meter = Meter::new(events.state());
         let (shared, questions) = Default::default();
-        Ok(Self { client, id, shared, editor, events, updates, meter, own_turn: false, questions })
+        Ok(Self { client, id, shared, editor, events, updates, meter, own_turn: false, has_forms: shows.forms, questions })
     }
 
     pub fn mode(&self) -> Mode {
@@ -135,25 +144,22 @@ impl Relay {
             return Ok(());
         }
         let has_own_card = questions::has_own_card(approval);
-        let is_of_host = crate::approve::is_of_host(approval);
+        let is_of_host = crate::dialogue::is_of_host(approval);
         if has_own_card {
             self.send(Update::ToolCall(questions::card(approval)))?;
         }
-        let request = self.editor.send_request(questions::request(self.id.clone(), approval));
         let (client, editor, own_turn) = (self.client.clone(), self.editor.clone(), self.own_turn);
-        let mut answer =
-            AnswerApproval { session: session_id(&self.id), approval: approval.id.clone(), ..Default::default() };
+        let (id, asked, has_forms) = (self.id.clone(), approval.clone(), self.has_forms);
         let asking = tokio::spawn(async move {
-            let done = match request.block_task().await.map(|response| response.outcome) {
-                Ok(RequestPermissionOutcome::Selected(selected)) => {
-                    answer.decision = questions::decision(&selected.option_id);
-                    client.call(answer).await
-                }
+            let session = session_id(&id);
+            let send = |answer| client.call(AnswerApproval { session: session.clone(), approval: asked.id.clone(), ..answer });
+            let done = match put(&editor, &id, &asked, has_forms).await {
+                Ok(Some(answer)) => send(answer).await,
                 // The question stays open for another client, or for the editor's next start.
                 _ if !own_turn || editor.is_incoming_closed() => return,
                 // A host's question can outlast its turn, and must not cancel a later one.
-                Ok(_) if !is_of_host => client.call(Cancel { session: answer.session, prompt: None }).await,
-                _ => client.call(answer).await,
+                Ok(None) if !is_of_host => client.call(Cancel { session: session.clone(), prompt: None }).await,
+                _ => send(AnswerApproval::default()).await,
             };
             // Another client may have answered first.
             if let Some(error) = done.err().filter(|error| error.code() != Some(ErrorCode::NotFound)) {
@@ -184,4 +190,16 @@ impl Relay {
     fn send(&self, update: Update) -> Result<()> {
         self.editor.send_notification(acp::SessionNotification::new(self.id.clone(), update))
     }
+}
+
+/// Gives the answer without its address, or None if the person cancelled.
+async fn put(editor: &Editor, session: &acp::SessionId, asked: &Approval, has_forms: bool) -> Result<Option<AnswerApproval>> {
+    if let Subject::Questions { questions } = &asked.subject {
+        let form = Form { editor, session, call: &asked.call, questions };
+        return if has_forms { form.ask_at_once().await.map(Some) } else { form.ask_one_by_one().await };
+    }
+    Ok(match editor.send_request(questions::request(session.clone(), asked)).block_task().await?.outcome {
+        RequestPermissionOutcome::Selected(selected) => Some(questions::answer(asked, &selected.option_id)),
+        _ => None,
+    })
 }

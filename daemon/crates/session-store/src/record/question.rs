@@ -1,11 +1,12 @@
 //! Questions to the person, and their answers. A new kind of question is a variant of [`Topic`] and one of [`Answer`].
 
+use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Access, FileDiff};
+use super::{Access, FileDiff, Mode};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
@@ -31,6 +32,14 @@ impl Question {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "topic", rename_all = "snake_case")]
 pub enum Topic {
+    Questions {
+        questions: Vec<UserQuestion>,
+    },
+    /// `mode` is the one to go on in, unless the answer names another.
+    Plan {
+        plan: String,
+        mode: Mode,
+    },
     /// Added by a later version.
     #[serde(untagged)]
     Unknown { topic: String },
@@ -38,10 +47,20 @@ pub enum Topic {
     Approval(Approval),
 }
 
-/// It is stored in the same way as its [`Topic`].
+/// It is stored in the same way as its [`Topic`]. Any topic can be turned down as an approval is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "topic", rename_all = "snake_case")]
 pub enum Answer {
+    /// There is a list for each question.
+    Questions {
+        answers: Vec<Vec<String>>,
+    },
+    /// The plan is approved. `plan` is there only if the person edited it.
+    Plan {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        plan: Option<String>,
+        mode: Mode,
+    },
     /// Added by a later version.
     #[serde(untagged)]
     Unknown { topic: String },
@@ -55,10 +74,34 @@ pub enum Answer {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UserQuestion {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub multiple: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answered {
+    pub question: String,
+    pub answer: Vec<String>,
+}
+
+impl fmt::Display for Answered {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let answer = if self.answer.is_empty() { "(skipped)".into() } else { self.answer.join("; ") };
+        write!(formatter, "Q: {}\nA: {answer}", self.question)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Approval {
     pub tool: String,
     pub subject: Subject,
     pub reason: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_reason: Option<String>,
     /// The rules that [`Decision::Always`] saves.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<String>,

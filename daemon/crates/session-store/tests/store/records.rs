@@ -25,11 +25,11 @@ fn an_approval_of_the_first_release_is_a_question() {
 
 #[test]
 fn what_a_later_version_adds_reads_as_the_most_cautious_value() {
-    let Body::Configured(settings) = read(json!({ "kind": "configured", "model": "m", "mode": "plan" })) else {
+    let Body::Configured(settings) = read(json!({ "kind": "configured", "model": "m", "mode": "review" })) else {
         panic!()
     };
     assert_eq!((settings.mode, settings.model.as_deref()), (Mode::ReadOnly, Some("m")));
-    assert!(Mode::ReadOnly < Mode::Ask && Mode::Ask < Mode::Workspace && Mode::Workspace < Mode::Full);
+    assert!([Mode::ReadOnly, Mode::Plan, Mode::Ask, Mode::Workspace, Mode::Full].is_sorted());
     let Body::TurnEnded(end) = read(json!({ "kind": "turn_ended", "status": "costly" })) else { panic!() };
     assert_eq!(end.status, TurnStatus::Interrupted);
 
@@ -40,9 +40,9 @@ fn what_a_later_version_adds_reads_as_the_most_cautious_value() {
         answer.unwrap()
     };
     assert_eq!(answer(json!({ "decision": "today" })), Answer::Approval { decision: Decision::Deny, message: None });
-    assert_eq!(answer(json!({ "topic": "plan", "decision": "allow" })), Answer::Unknown { topic: "plan".into() });
-    let Body::QuestionAsked(asked) = read(json!({ "kind": "question_asked", "id": "q", "topic": "plan" })) else {
+    assert_eq!(answer(json!({ "topic": "vote", "decision": "allow" })), Answer::Unknown { topic: "vote".into() });
+    let Body::QuestionAsked(asked) = read(json!({ "kind": "question_asked", "id": "q", "topic": "vote" })) else {
         panic!()
     };
-    assert_eq!((asked.call, asked.topic), (None, Topic::Unknown { topic: "plan".into() }));
+    assert_eq!((asked.call, asked.topic), (None, Topic::Unknown { topic: "vote".into() }));
 }

@@ -25,6 +25,8 @@ class Session:
     async def prompt(self, text: str, *, approve: Approver | None = None, **options: Unpack[PromptOptions]) -> Turn:
         """Sends a message and gives the turn that answers it. Without `approve`, what would ask is refused."""
         check(options, PromptOptions)
+        if options.get("questions") and approve is None:
+            raise ValueError("questions needs approve, which answers them.")
         images: list[bytes] = listed(options.get("images", ()))
         rules: list[str] = listed(options.get("allow", ()))
         prompt: Prompt = {
@@ -34,6 +36,8 @@ class Session:
             "images": [{"data": b64encode(image).decode()} for image in images],
             "options": {
                 "interactive": approve is not None,
+                "questions": options.get("questions", False),
+                "output_schema": options.get("output_schema"),
                 "allow": [*rules, *self._offer.rules],
                 "max_steps": options.get("max_steps"),
                 "max_cost": options.get("max_cost"),

@@ -2,14 +2,15 @@
 
 import asyncio
 import inspect
+import json
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, Self, TypeAlias
 
 from .._errors import DaemonError, HoronError
-from .._options import Answer, Deny, Outcome
+from .._options import Answer, Answers, ApprovePlan, Deny, Outcome, listed
 from ..types import AnswerApproval, Approval, ErrorCode, Event, Prompt
 from ._pool import Pool
 from ._subscription import Subscription
@@ -126,6 +127,8 @@ class Turn:
                 changed_files=event["changed_files"],
                 refusals=event["refusals"],
             )
+            if output := event.get("output"):
+                self._outcome = replace(self._outcome, text=output, output=json.loads(output))
             self._end()
 
     def _put(self, approval: Approval) -> None:
@@ -167,6 +170,11 @@ async def send_answer(pool: Pool, session: str, approval: str, answer: Answer) -
     params: AnswerApproval = {"session": session, "approval": approval, "decision": "deny"}
     if isinstance(answer, Deny):
         params["message"] = answer.message
+    elif isinstance(answer, Answers):
+        given: list[str | Sequence[str]] = listed(answer.answers)
+        params.update({"decision": "allow", "answers": [listed(each) for each in given]})
+    elif isinstance(answer, ApprovePlan):
+        params.update({"decision": "allow", "plan": answer.plan, "mode": answer.mode})
     else:
         params["decision"] = answer
     return await _unless("not_found", pool.call("approval.answer", params))

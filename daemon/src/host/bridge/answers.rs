@@ -1,0 +1,82 @@
+//! Answers to questions of every kind. A part that does not fit its question is refused, never dropped.
+
+use harness_api::{AnswerApproval, Empty, ErrorCode, Failure};
+use session_store::record::{Answer, Decision, Mode, Topic};
+
+use super::confinement::{require_may_allow, require_may_direct};
+use super::{Caller, Scope};
+use crate::host::wire;
+use crate::io::failure::invalid;
+
+/// All of an answer has to fit in a tool's result.
+const ANSWER_BYTES: usize = 40_000;
+
+pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Failure> {
+    let decision = wire::stored_decision(params.decision)?;
+    let session = caller.session(&params.session)?;
+    let topic = session.open_question(&params.approval)?.topic;
+    check_parts(&params, decision, &topic)?;
+    // The person's words reach the model, just as a prompt does.
+    let words = |text: &str| -> Result<String, Failure> {
+        require_may_direct(caller, &session)?;
+        Ok(session.masker(&caller.env)?.mask(text.trim()).text)
+    };
+    let is_given = |text: &&String| !text.trim().is_empty();
+    let answer = match (&topic, decision) {
+        (_, Decision::Deny) => {
+            Answer::Approval { decision, message: params.message.as_ref().filter(is_given).map(|it| words(it)).transpose()? }
+        }
+        (Topic::Questions { questions }, _) => {
+            let given = params.answers.unwrap_or_else(|| vec![Vec::new(); questions.len()]);
+            let each = |answer: &Vec<String>| answer.iter().filter(is_given).map(|it| words(it)).collect();
+            let answers: Vec<Vec<String>> = given.iter().map(each).collect::<Result<_, _>>()?;
+            match answers.iter().all(Vec::is_empty) {
+                true => Answer::Approval { decision: Decision::Deny, message: None },
+                false => Answer::Questions { answers },
+            }
+        }
+        (Topic::Plan { plan: proposed, mode }, _) => {
+            let mode = params.mode.map_or(Ok(*mode), wire::stored_mode)?;
+            match mode {
+                Mode::Plan | Mode::ReadOnly => return Err(invalid("A plan goes on in the mode ask, workspace or full.")),
+                Mode::Full => caller.require(Scope::Administer, "choose the full mode")?,
+                Mode::Ask | Mode::Workspace => {}
+            }
+            require_may_direct(caller, &session)?;
+            let plan = params.plan.map(|plan| words(&plan.replace("\r\n", "\n"))).transpose()?;
+            Answer::Plan { plan: plan.filter(|plan| plan != proposed), mode }
+        }
+        (_, Decision::Always) => {
+            caller.require(Scope::Administer, "save a rule")?;
+            Answer::Approval { decision, message: None }
+        }
+        (_, Decision::Allow) => {
+            require_may_allow(caller, &session, &topic)?;
+            Answer::Approval { decision, message: None }
+        }
+    };
+    session.answer(&params.approval, answer).await.map(|()| Empty {})
+}
+
+fn check_parts(params: &AnswerApproval, decision: Decision, topic: &Topic) -> Result<(), Failure> {
+    let AnswerApproval { answers, plan, mode, .. } = params;
+    if answers.iter().flatten().flatten().chain(plan).map(String::len).sum::<usize>() > ANSWER_BYTES {
+        let message = format!("An answer may have {ANSWER_BYTES} bytes. Save the text to a file and name that instead.");
+        return Err(Failure::new(ErrorCode::TooLarge, message));
+    }
+    let allowed = Some(topic).filter(|_| decision != Decision::Deny);
+    match (answers, allowed) {
+        (Some(answers), Some(Topic::Questions { questions })) if answers.len() != questions.len() => {
+            return Err(invalid(format!("`answers` needs one list for each question, so {}.", questions.len())));
+        }
+        (None, _) | (_, Some(Topic::Questions { .. })) => {}
+        _ => return Err(invalid("`answers` goes only with `allow`, for the subject `questions`.")),
+    }
+    if (plan.is_some() || mode.is_some()) && !matches!(allowed, Some(Topic::Plan { .. })) {
+        return Err(invalid("`plan` and `mode` go only with `allow`, for the subject `plan`."));
+    }
+    if plan.as_ref().is_some_and(|plan| plan.trim().is_empty()) {
+        return Err(invalid("The edited plan is empty. To turn the plan down, deny it."));
+    }
+    Ok(())
+}
