@@ -8,7 +8,7 @@ import { routerStreams } from "./router/streams.ts";
 import { commands, download } from "./sandbox.ts";
 import { cycles, idle, streaming } from "./sessions.ts";
 import { history, many, search } from "./store.ts";
-import { disk, flood, grep } from "./tools.ts";
+import { disk, flood, grep, nearMiss, terminal } from "./tools.ts";
 
 const parts = {
   history,
@@ -20,7 +20,9 @@ const parts = {
   formats,
   disk,
   grep,
+  nearMiss,
   flood,
+  terminal,
   commands,
   download,
   mask,

@@ -1,7 +1,8 @@
-// Disk use, `grep`, and a flood of output.
+// Disk use, `grep`, an edit that nearly matches, and a flood of output.
 
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { playCalls } from "../../tests/harness/calls.ts";
 import { type Call, call, type Endpoint, type Installation, play, say } from "../../tests/harness/parts.ts";
 import { timed } from "./daemon.ts";
 import { compare, du, megabytes, print } from "./measure.ts";
@@ -55,6 +56,33 @@ export async function grep(horon: Installation, endpoint: Endpoint): Promise<voi
   }
 }
 
+/** An edit whose text is a tenth of a repetitive file, and differs from it only in its last line. */
+export async function nearMiss(horon: Installation, endpoint: Endpoint): Promise<void> {
+  horon.configure({ profile: "context_window = 100000000" });
+  const row = "    0, 0, 0, 0,\n";
+  const times: number[][] = [];
+  for (const lines of [10_000, 100_000]) {
+    const path = horon.write(`table${lines}.c`, row.repeat(lines));
+    const edit = { path, old_string: `${row.repeat(lines / 10)}    1,\n`, new_string: "" };
+    const runs = [];
+    for (let run = 0; run < 3; run++) {
+      const { client, events, prompt } = await horon.session({ mode: "workspace" });
+      endpoint.script(call("read", { path, limit: 1 }), call("edit", edit), say("Done"));
+      await prompt("go");
+      // The search happens before the call counts as running, so its own duration does not show it.
+      await events.next("assistant_message", ({ calls }) => calls[0]?.name === "edit");
+      const asked = performance.now();
+      const { output } = await events.next("tool_finished", ({ name }) => name === "edit");
+      runs.push(performance.now() - asked);
+      await events.next("turn_ended");
+      client.close();
+      if (!output.includes("nearest lines")) throw new Error(output);
+    }
+    times.push(runs);
+  }
+  compare("100,000 lines against 10,000", "ms", times[1] ?? [], times[0] ?? [], 12);
+}
+
 export async function flood(horon: Installation, endpoint: Endpoint): Promise<void> {
   horon.write(".env", `DB_PASSWORD=${randomUUID()}\n`);
   const line = "2026-01-02 12:00:00 INFO request to https://example.com/items?id=42 took 13 ms";
@@ -75,5 +103,41 @@ export async function flood(horon: Installation, endpoint: Endpoint): Promise<vo
       `${size} MB of output, cleaned and masked`,
       `at most ${peak.toFixed(1)} MB of memory; ${((size * 1000) / ms).toFixed(0)} MB/s`,
     );
+  }
+}
+
+/** A program that floods its terminal: with lines, with one endless line, and with an escape sequence that never ends. */
+export async function terminal(horon: Installation, endpoint: Endpoint): Promise<void> {
+  horon.write(".env", `DB_PASSWORD=${randomUUID()}\n`);
+  const session = await horon.session({ mode: "workspace" });
+  let id = 0;
+  const pour = async (command: string) => {
+    const started: Call = ["bash", { command: `printf 'Go: '; read go; ${command}`, terminal: true }];
+    const ended: Call = ["job", { id: ++id, input: "\n", until: "never", wait: 600 }];
+    const { results } = await playCalls(session, endpoint, [started, ended]);
+    if (!results[1]?.output.includes("exit code 0")) throw new Error(results[1]?.output);
+    return results[1].duration_ms;
+  };
+  await pour("true");
+  const pids = [(await horon.daemonPid()) ?? 0];
+  print("Memory before", `${megabytes(pids).toFixed(1)} MB`);
+  const floods = {
+    lines: "yes '2026-01-02 12:00:00 INFO request to https://example.com/items?id=42 took 13 ms'",
+    "one line": String.raw`tr '\0' x </dev/zero`,
+    "one escape sequence": String.raw`printf '\033]0;'; tr '\0' x </dev/zero`,
+  };
+  for (const [name, command] of Object.entries(floods)) {
+    for (const size of [5, 50]) {
+      let peak = 0;
+      const watch = setInterval(() => {
+        peak = Math.max(peak, megabytes(pids));
+      }, 50);
+      const ms = await pour(`${command} | head -c ${size}000000`);
+      clearInterval(watch);
+      print(
+        `${size} MB of ${name}`,
+        `at most ${peak.toFixed(1)} MB of memory; ${((size * 1000) / ms).toFixed(1)} MB/s`,
+      );
+    }
   }
 }

@@ -7,6 +7,7 @@ import {
   lstatSync,
   readdirSync,
   readFileSync,
+  renameSync,
   statSync,
   symlinkSync,
   truncateSync,
@@ -153,7 +154,7 @@ describe("a change", () => {
     ]);
     const { atime, mtime } = statSync(path);
     utimesSync(horon.write("a", "two"), atime, mtime);
-    expect(await agent.does(write("a", "x"), edit("a", "two", "x"))).toMatchObject([
+    expect(await agent.does(write("a", "x"), edit("a", "one", "x"))).toMatchObject([
       error("has changed"),
       error("has changed"),
     ]);
@@ -163,6 +164,57 @@ describe("a change", () => {
     utimesSync(path, 1, 1);
     await agent.does(edit("./a", "two", "three"), edit("a", "three", "four"));
     expect(horon.read("a")).toBe("four");
+  });
+
+  test("works after a move or a formatter, and never loses what was not seen", async ({ horon, agent }) => {
+    const move = (from: string, to: string) => renameSync(join(horon.project, from), join(horon.project, to));
+    horon.write("a.ts", "f( 1 )\ng(2)\n");
+    horon.write("unread.md", "g(2)\n");
+    await agent.does(read("a.ts"));
+    move("a.ts", "b.ts");
+    expect(await agent.does(edit("b.ts", "2", "3"), edit("unread.md", "2", "3"))).toMatchObject([ok(), error("Read")]);
+    move("b.ts", "c.ts");
+    horon.write("c.ts", "f(1);\ng(3);\n");
+    expect(await agent.does(edit("c.ts", "g(3)", "g(4)"), write("c.ts", "x"), read("c.ts"))).toMatchObject([
+      ok("Something else had changed it"),
+      error("Read c.ts"),
+      ok(),
+    ]);
+    horon.write("c.ts", "f(1);\ng(4);\ntheirs(1);\n");
+    const results = await agent.does(
+      edit("c.ts", "g(4)", "g(5)"),
+      ["apply_patch", { input: "*** Begin Patch\n*** Update File: c.ts\n-g(5);\n+g(6);\n*** End Patch" }],
+      edit("c.ts", "(1)", "(2)", { replace_all: true }),
+      edit("c.ts", " g(6);", "x"),
+      write("c.ts", "x"),
+      ["apply_patch", { input: "*** Begin Patch\n*** Delete File: c.ts\n*** End Patch" }],
+    );
+    expect(results).toMatchObject([ok(), ok(), ...Array(4).fill(error("has changed"))]);
+    expect(horon.read("c.ts")).toBe("f(1);\ng(6);\ntheirs(1);\n");
+  });
+
+  test("matches look-alike characters, and keeps the file's own", async ({ horon, agent }) => {
+    const cases = [
+      ["Press “Save” twice – or don’t…", 'ss "Save" twice - or don\'t...', 'ss "Save" once - or don\'t...'],
+      ["10\u00a0km twice", "10 km twice", "10 km once"],
+      ["Gro\u0308ße 한 twice".normalize("NFD"), "Größe 한 twice", "Größe 한 once"],
+      ["Größe twice", "Gro\u0308ße twice", "Gro\u0308ße once"],
+      ["\tsay(‘a’)\n\ttwice", "    say('a')\n    twice", "    say('a')\n    once"],
+    ] as const;
+    for (const [index, [text, old, next]] of cases.entries()) {
+      horon.write(`${index}`, text);
+      await agent.does(read(`${index}`), edit(`${index}`, old, next));
+      expect(horon.read(`${index}`)).toBe(text.replace("twice", "once"));
+    }
+    horon.write("two", "“a”\n”a“\n‘b’ 'b' ‘café’");
+    const results = await agent.does(
+      read("two"),
+      edit("two", '"a"', "x"),
+      edit("two", "'b'", "y"),
+      edit("two", "'cafe", "z"),
+    );
+    expect(results.slice(1)).toMatchObject([error("lines 1, 2"), ok(), error("is not in")]);
+    expect(horon.read("two")).toBe("“a”\n”a“\n‘b’ y ‘café’");
   });
 
   test("does not overwrite what the person saved while being asked", async ({ horon, endpoint }) => {
@@ -252,7 +304,56 @@ describe("a change", () => {
   });
 });
 
+test("a name that looks like exactly one entry leads to it, and is judged as that", async ({ horon, agent }) => {
+  const stored = "Sam’s/Gro\u0308ße 9.41\u202fAM.txt";
+  const typed = "Sam's/Größe 9.41 AM.txt";
+  horon.write(stored, "one");
+  for (const name of ["‘twin", "’twin", "key’s"]) horon.write(name, "hidden");
+  horon.configure({ tables: '[permissions]\ndeny = ["read(key’s)"]' });
+  const results = await agent.does(
+    read(typed),
+    edit(typed, "one", "two"),
+    write("Sam's/new", ""),
+    ["grep", { pattern: "two", path: "Sam's" }],
+    ["glob", { pattern: "Größe*1 AM.*" }],
+    read("'twin"),
+    read("key's"),
+  );
+  expect(results).toMatchObject([
+    ok(stored),
+    ok(stored),
+    ok("Sam’s/new"),
+    ok(stored),
+    ok(stored),
+    error("does not exist"),
+    { status: "denied" },
+  ]);
+});
+
 describe("searching", () => {
+  test("gives files or counts, and matches across lines", async ({ horon, agent }) => {
+    horon.write("a", "fn a(\r\n  x,\r\n)\r\nfn b(\r\n)\r\nend\r\n");
+    horon.write("b", "fn c()\n");
+    const results = await agent.does(
+      ["grep", { pattern: "fn", output: "files" }],
+      ["grep", { pattern: "fn", output: "count" }],
+      ["grep", { pattern: "fn", output: "files", limit: 1 }],
+      ["grep", { pattern: "fn", limit: 1 }],
+      ["grep", { pattern: "fn a.*?\\)", multiline: true, context: 1 }],
+      ["grep", { pattern: "\\(\\n.*?\\)$", multiline: true, output: "count" }],
+      ["grep", { pattern: "a\\(\\n" }],
+    );
+    expect(results.map(({ output }) => output.trimEnd().split("\n"))).toEqual([
+      ["a", "b"],
+      ["a:2", "b:1", "[3 in all.]"],
+      ["a", expect.stringContaining("1 of 2 files")],
+      ["a:1:fn a(", expect.stringContaining("1 of 3 matching lines")],
+      ["a:1:fn a(", "a:2:  x,", "a:3:)", "a-4-fn b("],
+      ["a:2"],
+      [expect.stringContaining("needs multiline")],
+    ]);
+  });
+
   test("honours ignore files, and passes over links, pipes and binaries", async ({ horon, agent }) => {
     for (const name of ["a.ts", "src/b.ts", "src/deep/c.rs", ".hidden/d.ts", "out/e.ts", "../beyond/f.ts"])
       horon.write(name, "x\nNeedle\ny\n");

@@ -1,19 +1,15 @@
 //! `edit`: replaces text in a file. The bytes outside the match never change.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::change::{self, Proposal};
-use super::listing::Listing;
+use super::change::{self, Known, Proposal, line_at};
 use super::place::Place;
 use super::{Context, Prepared, Tool, ToolError};
 use crate::io::files::matching::{self, Miss};
 use crate::io::secrets::Found;
-
-const HINT_BYTES: usize = 4000;
 
 pub struct Edit;
 
@@ -35,43 +31,50 @@ impl Tool for Edit {
 
     fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let place = Place::new(&input.path, &context)?;
-        let Some(before) = change::current(&place, &context)? else {
-            return Err(ToolError::new(if place.is_open(&context) {
-                format!("{place} does not exist. Use write to create it.")
-            } else {
-                format!("Read {place} before changing it.")
-            }));
+        let (Some(before), known) = change::load(&place, &context)? else {
+            return Err(change::missing(&place, " Use write to create it.", &context));
         };
-        let document = change::document(&place, &before, &context)?;
-        let text = document.text();
-        if input.old_string.is_empty() && !text.is_empty() {
-            return Err(ToolError::new(
-                "old_string is empty. To add text, include the line beside it in both strings.",
-            ));
-        }
-        let (secrets, mut moved_secrets) = (context.masker.find(text, 0..text.len()), Vec::new());
-        let old = secrets.unmask(&change::with_plain_line_ends(&input.old_string), &place.real, &mut Vec::new())?;
-        let new = secrets.unmask(&change::with_plain_line_ends(&input.new_string), &place.real, &mut moved_secrets)?;
-        if old == new {
-            return Err(ToolError::new("old_string and new_string are the same."));
-        }
-        // The model cannot see inside a secret, so it cannot have meant a match there.
-        let replacements = matching::replacements(text, &old, &new, input.replace_all, |part| !secrets.is_cut_by(part))
-            .map_err(|miss| explain(miss, &place, text, &secrets))?;
-        let after = document.splice(&replacements)?;
-        let report = match &replacements[..] {
-            [(part, _)] => {
-                let loosely = if text[part.clone()] == old { "" } else { " The match differed in whitespace." };
-                format!("Edited {place} at line {}.{loosely}", line_at(text, part.start))
+        let (mut report, mut moved_secrets) = (String::new(), Vec::new());
+        let after = change::revise(&place, &before, &context, |text, secrets, allowed| {
+            if input.old_string.is_empty() && !text.is_empty() {
+                return Err(ToolError::new(
+                    "old_string is empty. To add text, include the line beside it in both strings.",
+                ));
             }
-            many => format!("Edited {place} in {} places.", many.len()),
-        };
-        Ok(Proposal { place, before: Some(before), after, moved_secrets, report }.prepare(context))
+            let old = secrets.unmask(&change::with_plain_line_ends(&input.old_string), &place.real, &mut Vec::new())?;
+            let new =
+                secrets.unmask(&change::with_plain_line_ends(&input.new_string), &place.real, &mut moved_secrets)?;
+            if old == new {
+                return Err(ToolError::new("old_string and new_string are the same."));
+            }
+            if known == Known::Earlier && matching::only(text, &old, allowed).is_none() {
+                return Err(change::changed(&place));
+            }
+            let replacements = matching::replacements(text, &old, &new, input.replace_all, allowed)
+                .map_err(|miss| explain(miss, &place, text, secrets))?;
+            report = match &replacements[..] {
+                [(part, _)] => {
+                    format!(
+                        "Edited {place} at line {}.{}",
+                        line_at(text, part.start),
+                        difference(&text[part.clone()], &old)
+                    )
+                }
+                many => format!("Edited {place} in {} places.", many.len()),
+            };
+            Ok(replacements)
+        })?;
+        Ok(Proposal { moved_secrets, ..Proposal::new(place, Some(before), Some(after), known) }
+            .prepare(report, context))
     }
 }
 
-fn line_at(text: &str, offset: usize) -> u64 {
-    text[..offset].matches('\n').count() as u64 + 1
+fn difference(have: &str, old: &str) -> &'static str {
+    match have {
+        _ if have == old => "",
+        _ if have.split_whitespace().eq(old.split_whitespace()) => " The match differed in whitespace.",
+        _ => " The match had look-alike characters; the file's own are kept.",
+    }
 }
 
 fn explain(miss: Miss, place: &Place, text: &str, secrets: &Found<'_>) -> ToolError {
@@ -86,10 +89,8 @@ fn explain(miss: Miss, place: &Place, text: &str, secrets: &Found<'_>) -> ToolEr
             )
         }
         Miss::Absent(None) => format!("old_string is not in {place}, nor anything like it. Read the file again."),
-        Miss::Absent(Some(Range { start, end })) => {
-            let mut listing = Listing::new(HINT_BYTES);
-            listing.add_lines(text, start..end, line_at(text, start), secrets);
-            format!("old_string is not in {place}. The nearest lines are:\n{}", listing.masked.text)
+        Miss::Absent(Some(near)) => {
+            format!("old_string is not in {place}. The nearest lines are:\n{}", change::excerpt(text, near, secrets))
         }
     })
 }

@@ -130,9 +130,10 @@ impl ImageCall {
             text += " Its name says another format: rename or convert it.";
         }
         let seen = Seen { path: place.real.clone(), sha256: files::sha256(&bytes) };
-        let change = FileWrite { diff: self.diff.clone(), before: before.clone(), after: bytes };
-        let conflict = || ToolError::new(format!("{place} is not as you last saw it, so it was kept."));
-        context.write("generate_image", change, conflict)?;
+        let change =
+            FileWrite { diff: self.diff.clone(), before: before.clone(), after: Some(bytes), permissions: None };
+        let conflict = |_| ToolError::new(format!("{place} is not as you last saw it, so it was kept."));
+        context.write("generate_image", vec![change], conflict)?;
         context.workspace.read_set.note(&seen);
         let view = View::Image { path: place.real.clone(), image: Image { blob, media_type: media_type.into() } };
         Ok(Output { view: Some(view), seen: vec![seen], ..Output::text(text) })

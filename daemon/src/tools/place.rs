@@ -6,13 +6,16 @@ use std::path::PathBuf;
 use super::{Context, ToolError};
 use crate::boundary::Effect;
 use crate::boundary::permissions::Verdict;
+use crate::io::files::lookalike;
 
 #[derive(derive_more::Display)]
 #[display("{named}")]
 pub struct Place {
     pub real: PathBuf,
-    /// As the model wrote it.
+    /// As the model wrote it, or as the disk spells it.
     named: String,
+    /// Whether the model wrote a name that only looks like this one.
+    pub is_respelled: bool,
 }
 
 impl Place {
@@ -21,7 +24,29 @@ impl Place {
             return Err(ToolError::new("`path` must name a file or folder."));
         }
         let path = base::policy::expand_home(named, context.env.user_home());
-        Ok(Self { real: context.boundary.locate(&context.cwd, &path), named: named.to_owned() })
+        let real = context.boundary.locate(&context.cwd, &path);
+        let typed = Self { real, named: named.to_owned(), is_respelled: false };
+        // The refusal of a denied path must not tell which names exist.
+        let Some(spelled) = lookalike::respell(&typed.real).filter(|_| !typed.is_denied(context)) else {
+            return Ok(typed);
+        };
+        let named = super::walk::shown(&spelled, &base::policy::real_path(&context.cwd));
+        Ok(Self { real: context.boundary.locate(&context.cwd, &spelled), named, is_respelled: true })
+    }
+
+    /// The same for a file that may be written.
+    pub fn of_file(named: &str, context: &Context) -> Result<Self, ToolError> {
+        if named.ends_with(std::path::is_separator) {
+            return Err(ToolError::new(format!("{named} names a folder. Writing a file makes its folders.")));
+        }
+        Self::new(named, context)
+    }
+
+    /// Whether the name is that of a link, and not of the file at the real path.
+    pub fn is_link(&self, context: &Context) -> bool {
+        let path = context.cwd.join(base::policy::expand_home(&self.named, context.env.user_home()));
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else { return false };
+        context.boundary.locate(&context.cwd, folder).join(name).is_symlink()
     }
 
     /// The session's folder, unless another is named.

@@ -1,4 +1,7 @@
-//! `read`: a page of a text file, an image, or the names in a folder. Anything else gets a short answer.
+//! `read`: a page of a text file or a notebook, an image, a PDF's text, or the names in a folder. Anything else gets a
+//! short answer.
+
+mod decoded;
 
 use std::collections::VecDeque;
 use std::fs;
@@ -6,15 +9,15 @@ use std::io::{self, BufRead, BufReader, Read as _};
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytes;
-use harness_api::limits::IMAGE_BYTES;
+use media::pdf::{Wanted, is_pdf};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use session_store::record::{Image, Seen, Sources, View};
+use session_store::record::{Seen, Sources, View};
 
 use super::listing::Listing;
 use super::place::Place;
 use super::walk::Cancellable;
-use super::{Context, Output, Prepared, Tool, ToolError};
+use super::{Context, Output, Prepared, Tool, ToolError, change};
 use crate::io::files::{self, Document, LARGEST_EDITABLE};
 
 const USUAL_LINES: u64 = 2000;
@@ -29,7 +32,7 @@ pub struct Read;
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
     path: String,
-    /// First line, from 1
+    /// First line or PDF page, from 1
     offset: Option<u64>,
     limit: Option<u64>,
 }
@@ -37,7 +40,7 @@ pub struct Input {
 impl Tool for Read {
     type Input = Input;
     const NAME: &'static str = "read";
-    const DESCRIPTION: &'static str = "Read a file's numbered lines, an image or a folder.";
+    const DESCRIPTION: &'static str = "Read a file's numbered lines, an image, a PDF or a folder.";
     const CHANGES_NOTHING: bool = true;
 
     fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
@@ -46,8 +49,15 @@ impl Tool for Read {
         let limit = input.limit.filter(|limit| *limit > 0).unwrap_or(USUAL_LINES);
         Ok(Prepared::new(place.reading(), async move {
             place.confirm()?;
-            match (Reading { place: &place, first, limit, context: &context }).run() {
+            let reading = Reading { place: &place, first, limit, context: &context };
+            let Some(result) = context.cancel.run_until_cancelled(reading.run()).await else {
+                return Ok(Output::interrupted());
+            };
+            match result {
                 Err(_) if context.cancel.is_cancelled() => Ok(Output::interrupted()),
+                Ok(output) if place.is_respelled => {
+                    Ok(Output { text: format!("[Its name is spelled {place}]\n{}", output.text), ..output })
+                }
                 result => result.map_err(|error| place.failed("read", &error)),
             }
         }))
@@ -62,7 +72,7 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    fn run(&self) -> io::Result<Output> {
+    async fn run(&self) -> io::Result<Output> {
         let path = &self.place.real;
         self.context.masker.notice(path);
         let bytes = match files::load(path, LARGEST_EDITABLE) {
@@ -70,20 +80,28 @@ impl Reading<'_> {
             Err(error) if error.kind() == io::ErrorKind::FileTooLarge => return self.huge_file(),
             loaded => loaded?.ok_or(io::ErrorKind::NotFound)?,
         };
-        let mut output = match files::image::media_type(&bytes) {
-            Some(media_type) => self.image(&bytes, media_type)?,
-            None => {
-                let document = Document::decode(&bytes).ok_or_else(|| binary(bytes.len() as u64))?;
-                let text = document.text();
-                self.context.masker.learn_file(path, text);
-                let total = text.split_terminator('\n').count() as u64;
-                self.page(text, after_lines(text, self.first - 1), Some(total))?
-            }
+        let mut output = if files::image::media_type(&bytes).is_some() {
+            decoded::image(self.place, &bytes, self.context).await?
+        } else if is_pdf(path, &bytes) {
+            let budget = self.context.cap.saturating_sub(FOOTER_BYTES);
+            decoded::pdf(self.place, &bytes, Wanted { first: self.first, limit: self.limit, budget }, self.context)
+                .await?
+        } else {
+            self.text(&bytes)?
         };
         let seen = Seen { path: path.clone(), sha256: files::sha256(&bytes) };
         self.context.workspace.read_set.note(&seen);
         output.seen.push(seen);
         Ok(output)
+    }
+
+    fn text(&self, bytes: &[u8]) -> io::Result<Output> {
+        let document = Document::decode(bytes).ok_or_else(|| binary(bytes.len() as u64))?;
+        self.context.masker.learn_file(&self.place.real, document.text());
+        let notebook = change::notebook(&self.place.real, document.text(), self.context);
+        let text = notebook.as_ref().map_or(document.text(), files::Notebook::text);
+        let total = text.split_terminator('\n').count() as u64;
+        self.page(text, after_lines(text, self.first - 1), Some(total))
     }
 
     /// The lines from `start` on, of a file with `total` lines if that is known.
@@ -124,7 +142,7 @@ impl Reading<'_> {
         let (mut lead_in, mut to_skip) = (VecDeque::new(), self.first - 1);
         loop {
             let chunk = reader.fill_buf()?;
-            if lead_in.is_empty() && chunk.contains(&0) {
+            if lead_in.is_empty() && (chunk.contains(&0) || chunk.starts_with(b"%PDF-")) {
                 return Err(binary(size));
             }
             if to_skip == 0 || chunk.is_empty() {
@@ -145,20 +163,6 @@ impl Reading<'_> {
         // A line that the window cuts is left for the next page, unless it is the only one.
         let whole = window.rfind('\n').filter(|_| window.len() as u64 >= WINDOW / 2).map_or(window.len(), |at| at + 1);
         self.page(&format!("{lead_in}{}", &window[..whole]), lead_in.len(), None)
-    }
-
-    fn image(&self, bytes: &[u8], media_type: &str) -> io::Result<Output> {
-        if bytes.len() > IMAGE_BYTES {
-            return Err(io::Error::other(format!("an image may take {} MiB; make a smaller copy", IMAGE_BYTES >> 20)));
-        }
-        let blob = self.context.workspace.blobs.put(bytes).map_err(io::Error::other)?;
-        let (path, image) = (self.place.real.clone(), Image { blob, media_type: media_type.to_owned() });
-        Ok(Output {
-            view: Some(View::Image { path: path.clone(), image: image.clone() }),
-            images: vec![image],
-            sources: Sources { files: vec![path], ..Sources::default() },
-            ..Output::text(format!("{} ({media_type}, {} bytes)", self.place, bytes.len()))
-        })
     }
 
     fn folder(&self) -> io::Result<Output> {

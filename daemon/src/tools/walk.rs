@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::place::Place;
 use super::{Context, ToolError};
+use crate::io::files::lookalike;
 
 /// A pattern for paths below a folder. One without a slash matches names at any depth, and `!` turns it round.
 pub struct Pattern {
@@ -23,20 +24,24 @@ impl Pattern {
         let (wanted, pattern) = pattern.strip_prefix('!').map_or((true, pattern), |pattern| (false, pattern));
         let anywhere = if pattern.contains('/') { "" } else { "**/" };
         let whole = format!("{anywhere}{}", pattern.trim_start_matches("./"));
+        let folded = lookalike::fold(&whole).into_owned();
         let compile = |text: &str| GlobBuilder::new(text).literal_separator(true).build();
         // Web frameworks put brackets in names, as in `[id]`, so they also stand for themselves.
         let bracketed = whole.contains('[').then(|| compile(&literal_brackets(&whole)).ok()).flatten();
+        let folded = (folded != whole).then(|| compile(&folded).ok()).flatten();
         let globs = match compile(&whole) {
             Err(error) if bracketed.is_none() => {
                 return Err(ToolError::new(format!("{pattern:?} is not a valid glob: {}.", error.kind())));
             }
-            plain => plain.into_iter().chain(bracketed).map(|glob| glob.compile_matcher()).collect(),
+            plain => plain.into_iter().chain(bracketed).chain(folded).map(|glob| glob.compile_matcher()).collect(),
         };
         Ok(Self { globs, wanted })
     }
 
     fn admits(&self, path: &Path) -> bool {
-        self.globs.iter().any(|glob| glob.is_match(path)) == self.wanted
+        let matches = |path: &Path| self.globs.iter().any(|glob| glob.is_match(path));
+        let looks_alike = |name: &str| !name.is_ascii() && matches(Path::new(&*lookalike::fold(name)));
+        (matches(path) || path.to_str().is_some_and(looks_alike)) == self.wanted
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::change::{self, Proposal};
+use super::change::{self, Known, Proposal};
 use super::place::Place;
 use super::{Context, Prepared, Tool, ToolError};
 
@@ -24,25 +24,36 @@ impl Tool for Write {
     const CHANGES_NOTHING: bool = false;
 
     fn prepare(&self, Input { path, content }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        if path.ends_with(std::path::is_separator) {
-            return Err(ToolError::new(format!("{path} names a folder. Writing a file makes its folders.")));
-        }
-        let place = Place::new(&path, &context)?;
-        let before = change::current(&place, &context)?;
-        let document = change::document(&place, before.as_deref().unwrap_or_default(), &context)?;
-        let (text, mut moved_secrets) = (document.text(), Vec::new());
-        let content = context.masker.find(text, 0..text.len()).unmask(&content, &place.real, &mut moved_secrets)?;
-        let lines = content.lines().count();
-        let after = if before.as_ref().is_none_or(Vec::is_empty) {
-            content.into_bytes()
-        } else {
-            let content = content.strip_prefix('\u{feff}').unwrap_or(&content);
-            // A file of one unfinished line has no line endings of its own yet.
-            let content = if text.contains('\n') { change::with_plain_line_ends(content) } else { content.to_owned() };
-            document.splice(&[(0..text.len(), content)])?
-        };
+        let place = Place::of_file(&path, &context)?;
+        let (before, mut moved_secrets) = (change::current(&place, &context)?, Vec::new());
+        let (after, lines) = bytes(&place, before.as_deref(), &content, &mut moved_secrets, &context)?;
         let verb = if before.is_some() { "Wrote" } else { "Created" };
         let report = format!("{verb} {place} ({lines} line{}).", if lines == 1 { "" } else { "s" });
-        Ok(Proposal { place, before, after, moved_secrets, report }.prepare(context))
+        Ok(Proposal { moved_secrets, ..Proposal::new(place, before, Some(after), Known::Present) }
+            .prepare(report, context))
     }
+}
+
+/// What the file holds once `content` has taken the place of `before`, and how many lines that is.
+pub fn bytes(
+    place: &Place,
+    before: Option<&[u8]>,
+    content: &str,
+    moved_secrets: &mut Vec<String>,
+    context: &Context,
+) -> Result<(Vec<u8>, usize), ToolError> {
+    let document = change::document(place, before.unwrap_or_default(), context)?;
+    let text = document.text();
+    let content = context.masker.find(text, 0..text.len()).unmask(content, &place.real, moved_secrets)?;
+    let lines = content.lines().count();
+    if before.is_none_or(<[u8]>::is_empty) {
+        return Ok((content.into_bytes(), lines));
+    }
+    if change::notebook(&place.real, text, context).is_some() {
+        change::require_notebook(place, content.as_bytes())?;
+    }
+    let content = content.strip_prefix('\u{feff}').unwrap_or(&content);
+    // A file of one unfinished line has no line endings of its own yet.
+    let content = if text.contains('\n') { change::with_plain_line_ends(content) } else { content.to_owned() };
+    Ok((document.splice(&[(0..text.len(), content)])?, lines))
 }

@@ -1,5 +1,6 @@
 //! Makes the file tools' changes, and holds their contents in memory, so that they can be shown and undone whatever
-//! room the disk has. Every change checks under the file's lock that the file is still what it expects.
+//! room the disk has. Every change checks under its files' locks that they are still what it expects, and is made to all
+//! of them or to none.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -31,13 +32,18 @@ pub struct FileWrite {
     /// It has the path, and is kept so that it never has to be worked out again.
     pub diff: FileDiff,
     pub before: Option<Vec<u8>>,
-    pub after: Vec<u8>,
+    pub after: Option<Vec<u8>>,
+    /// For a new file, if they are not the usual ones.
+    pub permissions: Option<fs::Permissions>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum WriteError {
+    /// It has the file's position among those of the edit.
     #[error("Something else has changed the file.")]
-    Conflict,
+    Conflict(usize),
+    #[error("{cause} Undoing the rest failed too, so check these files: {}.", files.join("; "))]
+    HalfDone { cause: Box<Self>, files: Vec<String> },
     #[error("Cannot write {}: {source}.", path.display())]
     Io { path: PathBuf, source: io::Error },
 }
@@ -52,10 +58,24 @@ pub struct Content {
 pub struct Edit {
     pub call: String,
     pub turn: u64,
+    pub files: Vec<FileEdit>,
+    journal: u64,
+}
+
+#[derive(Clone)]
+pub struct FileEdit {
     pub diff: Arc<FileDiff>,
     pub before: Option<Content>,
-    pub after: Content,
-    journal: u64,
+    pub after: Option<Content>,
+    permissions: Option<fs::Permissions>,
+}
+
+/// What has been done to one file, with what it takes to reverse that.
+enum Done {
+    /// It has the folders that were made for it, deepest first.
+    Created(Vec<PathBuf>),
+    Replaced,
+    Removed(files::SetAside),
 }
 
 /// The edits of all sessions, oldest first.
@@ -86,23 +106,22 @@ impl Journal {
     }
 
     /// Names a change's contents. One that is held already is shared.
-    pub fn prepare(&self, call: String, turn: u64, FileWrite { diff, before, after }: FileWrite) -> Edit {
+    pub fn prepare(&self, call: String, turn: u64, writes: Vec<FileWrite>) -> Edit {
         let intern = |mut bytes: Vec<u8>| {
             let id = ContentId::of(&bytes);
             bytes.shrink_to_fit();
             Content { id, bytes: self.find(id).unwrap_or_else(|| Arc::new(bytes)) }
         };
-        Edit {
-            call,
-            turn,
+        let file = |FileWrite { diff, before, after, permissions }| FileEdit {
             diff: Arc::new(diff),
             before: before.map(intern),
-            after: intern(after),
-            journal: self.number,
-        }
+            after: after.map(intern),
+            permissions,
+        };
+        Edit { call, turn, files: writes.into_iter().map(file).collect(), journal: self.number }
     }
 
-    /// Makes the edit, provided that the file still is its `before`. Gives the folders that it made, deepest first.
+    /// Makes the edit, provided that each file still is its `before`. Gives the folders that it made.
     pub fn apply(&self, edit: Edit) -> Result<Vec<PathBuf>, WriteError> {
         let folders = self.write(&edit)?;
         let mut edits = self.all.edits.lock();
@@ -142,22 +161,35 @@ impl Journal {
             .map(|content| content.bytes.clone())
     }
 
-    fn write(&self, Edit { diff, before, after, .. }: &Edit) -> Result<Vec<PathBuf>, WriteError> {
-        let path = &diff.path;
-        let failed = |source| WriteError::Io { path: path.clone(), source };
-        let _lock = files::lock([path.as_path()]);
-        // Writing through a link that has appeared would reach a file that nobody permitted.
-        if base::policy::real_path(path) != *path {
-            return Err(failed(io::Error::other("a link now stands in its path")));
+    fn write(&self, edit: &Edit) -> Result<Vec<PathBuf>, WriteError> {
+        let _lock = files::lock(edit.files.iter().map(|file| file.diff.path.as_path()));
+        let mut in_order: Vec<(usize, &FileEdit)> = edit.files.iter().enumerate().collect();
+        // Removals come last, so that a crash cannot catch a moved file under neither of its names.
+        in_order.sort_by_key(|(_, file)| file.after.is_none());
+        // Each is checked again in its turn, as two of them may be one file with two names.
+        in_order.iter().skip(1).try_for_each(|(position, file)| file.check(file.before.as_ref(), *position))?;
+        let mut done = Vec::new();
+        for (position, file) in in_order {
+            let checked = file.check(file.before.as_ref(), position);
+            match checked.and_then(|()| file.make(&self.spare).map_err(|error| file.failed(error))) {
+                Ok(step) => done.push((file, step)),
+                Err(cause) => return Err(self.reverse(done, cause)),
+            }
         }
-        if load(path, LARGEST_EDITABLE).map_err(failed)?.as_ref() != before.as_ref().map(|before| &*before.bytes) {
-            return Err(WriteError::Conflict);
+        Ok(done
+            .into_iter()
+            .flat_map(|(_, step)| if let Done::Created(made) = step { made } else { Vec::new() })
+            .collect())
+    }
+
+    fn reverse(&self, done: Vec<(&FileEdit, Done)>, cause: WriteError) -> WriteError {
+        let mut files = Vec::new();
+        for (file, step) in done.into_iter().rev() {
+            if let Err(error) = file.reverse(step, &self.spare) {
+                files.push(format!("{} ({error})", file.diff.path.display()));
+            }
         }
-        match before {
-            Some(before) => files::replace(path, &before.bytes, &after.bytes, &self.spare).map(|()| Vec::new()),
-            None => create(path, &after.bytes),
-        }
-        .map_err(failed)
+        if files.is_empty() { cause } else { WriteError::HalfDone { cause: cause.into(), files } }
     }
 }
 
@@ -167,26 +199,73 @@ impl Drop for Journal {
     }
 }
 
+impl FileEdit {
+    /// Fails unless the file holds `expected`. `position` is its place in the edit.
+    fn check(&self, expected: Option<&Content>, position: usize) -> Result<(), WriteError> {
+        let path = &self.diff.path;
+        // Writing through a link that has appeared would reach a file that nobody permitted.
+        if base::policy::real_path(path) != *path {
+            return Err(self.failed(io::Error::other("a link now stands in its path")));
+        }
+        let now = load(path, LARGEST_EDITABLE).map_err(|error| self.failed(error))?;
+        if now.as_ref() == expected.map(|it| &*it.bytes) { Ok(()) } else { Err(WriteError::Conflict(position)) }
+    }
+
+    fn make(&self, spare: &Path) -> io::Result<Done> {
+        let path = &self.diff.path;
+        match (&self.before, &self.after) {
+            (Some(before), Some(after)) => {
+                files::replace(path, &before.bytes, &after.bytes, spare).map(|()| Done::Replaced)
+            }
+            (None, Some(after)) => create(path, &after.bytes, self.permissions.clone()).map(Done::Created),
+            (_, None) => files::SetAside::new(path).map(Done::Removed),
+        }
+    }
+
+    fn reverse(&self, done: Done, spare: &Path) -> io::Result<()> {
+        let path = &self.diff.path;
+        self.check(self.after.as_ref(), 0).map_err(io::Error::other)?;
+        match (done, self.before.as_ref().zip(self.after.as_ref())) {
+            (Done::Removed(aside), _) => aside.put_back(),
+            // A folder stays if somebody has put something else into it.
+            (Done::Created(folders), _) => fs::remove_file(path).map(|()| remove_folders(&folders)),
+            (Done::Replaced, contents) => {
+                contents.map_or(Ok(()), |(before, after)| files::replace(path, &after.bytes, &before.bytes, spare))
+            }
+        }
+    }
+
+    fn failed(&self, source: io::Error) -> WriteError {
+        WriteError::Io { path: self.diff.path.clone(), source }
+    }
+}
+
+fn remove_folders(deepest_first: &[PathBuf]) {
+    deepest_first.iter().try_for_each(fs::remove_dir).ok();
+}
+
 impl Edit {
     fn contents(&self) -> impl Iterator<Item = &Content> {
-        self.before.iter().chain([&self.after])
+        self.files.iter().flat_map(|file| file.before.iter().chain(&file.after))
     }
 }
 
 /// Leaves no new folder behind if it fails.
-fn create(path: &Path, bytes: &[u8]) -> io::Result<Vec<PathBuf>> {
+fn create(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<Vec<PathBuf>> {
     let missing = path.ancestors().skip(1).take_while(|folder| !folder.exists());
     let folders: Vec<PathBuf> = missing.map(Path::to_owned).collect();
-    let made = folders.first().map_or(Ok(()), fs::create_dir_all).and_then(|()| files::create(path, bytes));
+    let made =
+        folders.first().map_or(Ok(()), fs::create_dir_all).and_then(|()| files::create(path, bytes, permissions));
     if made.is_err() {
-        folders.iter().try_for_each(fs::remove_dir).ok();
+        remove_folders(&folders);
     }
     made.map(|()| folders)
 }
 
 /// What the edits hold, each content counted once.
 fn size<'a>(edits: impl Iterator<Item = &'a Edit> + Clone) -> usize {
-    let patches: usize = edits.clone().flat_map(|edit| &edit.diff.patch).map(String::len).sum();
+    let patches: usize =
+        edits.clone().flat_map(|edit| &edit.files).flat_map(|file| &file.diff.patch).map(String::len).sum();
     let contents = edits.flat_map(Edit::contents).map(|content| (content.id, content.bytes.len()));
     patches + contents.collect::<HashMap<_, _>>().values().sum::<usize>()
 }
@@ -205,9 +284,10 @@ mod tests {
         let change = FileWrite {
             diff: FileDiff { path, ..FileDiff::default() },
             before: before.map(Vec::from),
-            after: after.into(),
+            after: Some(after.into()),
+            permissions: None,
         };
-        journal.apply(journal.prepare(after.into(), 1, change))
+        journal.apply(journal.prepare(after.into(), 1, vec![change]))
     }
 
     #[test]
@@ -215,7 +295,7 @@ mod tests {
         let (_keep, root) = folder();
         let journal = Arc::<Journals>::default().open(root.clone());
         fs::write(root.join("a"), "theirs").unwrap();
-        assert!(matches!(write(&journal, root.join("a"), Some("seen"), "ours"), Err(WriteError::Conflict)));
+        assert!(matches!(write(&journal, root.join("a"), Some("seen"), "ours"), Err(WriteError::Conflict(0))));
         assert!(fs::read(root.join("a")).unwrap() == b"theirs" && journal.is_empty());
     }
 

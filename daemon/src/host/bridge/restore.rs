@@ -42,7 +42,7 @@ pub async fn edits(caller: &Caller, params: ListEdits) -> Result<Edits, Failure>
     let points = &session.workspace.points;
     let undone = points.undone_calls();
     let edits = points.journal.edits().into_iter().map(|edit| Edit {
-        files: vec![wire::diff(Arc::unwrap_or_clone(edit.diff))],
+        files: edit.files.into_iter().map(|file| wire::diff(Arc::unwrap_or_clone(file.diff))).collect(),
         undone: undone.contains(&edit.call),
         call: edit.call,
         turn: edit.turn,

@@ -164,7 +164,7 @@ fn undecoded_length(bytes: &[u8], mut decoded: usize) -> usize {
 }
 
 /// The smallest parts of `old` that differ in `new`, with what they become: by line, then trimmed within lines.
-fn differences<'n>(old: &str, new: &'n str, deadline: Instant) -> Vec<(Range<usize>, &'n str)> {
+pub(super) fn differences<'n>(old: &str, new: &'n str, deadline: Instant) -> Vec<(Range<usize>, &'n str)> {
     let (old_lines, old_starts) = lines(old);
     let (new_lines, new_starts) = lines(new);
     let mut found = Vec::new();
@@ -192,11 +192,7 @@ fn differences<'n>(old: &str, new: &'n str, deadline: Instant) -> Vec<(Range<usi
 /// The lines with their ends, and where each starts and the last ends.
 fn lines(text: &str) -> (Vec<&str>, Vec<usize>) {
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let mut starts = vec![0];
-    starts.extend(lines.iter().scan(0, |at, line| {
-        *at += line.len();
-        Some(*at)
-    }));
+    let starts = super::lines::offsets(&lines);
     (lines, starts)
 }
 

@@ -1,7 +1,16 @@
-//! Finds the text that an edit means: exactly, else whole lines that differ only in whitespace, else the nearest lines.
+//! Finds the text that an edit means: exactly, else with look-alike characters, else whole lines that also differ in
+//! whitespace, else the nearest lines. Each search is linear in the text.
 
 use std::collections::HashSet;
 use std::ops::Range;
+
+use bstr::Finder;
+
+use super::lines::{self, Lines, Tolerance};
+use super::lookalike::{self, Folded};
+
+/// Past so many matches, an ambiguous search stops.
+const MOST_LISTED: usize = 100;
 
 pub type Replacement = (Range<usize>, String);
 
@@ -24,18 +33,9 @@ pub fn replacements(
     if old.is_empty() {
         return if text.is_empty() { Ok(vec![(0..0, new.to_owned())]) } else { Err(Miss::Absent(None)) };
     }
-    let (mut exact, mut from) = (Vec::new(), 0);
-    while let Some(start) = text.get(from..).and_then(|rest| rest.find(old)).map(|distance| from + distance) {
-        let range = start..start + old.len();
-        // Matches that overlap are ambiguous too.
-        from = if all && allowed(&range) { range.end } else { text.ceil_char_boundary(start + 1) };
-        exact.extend(Some(range).filter(&allowed));
-        if !all && exact.len() > 100 {
-            break;
-        }
-    }
+    let exact = occurrences(text, old, all, |part| Some(part).filter(&allowed));
     if exact.len() > 1 && !all {
-        return Err(Miss::Ambiguous(exact.iter().map(|range| range.start).collect()));
+        return Err(ambiguous(&exact));
     }
     // Lines copied with too little indentation match exactly, but what is added to them would lack it.
     let under_indented = |range: &Range<usize>| {
@@ -50,10 +50,51 @@ pub fn replacements(
     {
         return Ok(vec![reindented]);
     }
-    if exact.is_empty() {
-        return loosely(text, old, new, &allowed).map(|only| vec![only]);
+    if !exact.is_empty() {
+        return Ok(exact.into_iter().map(|range| (range, new.to_owned())).collect());
     }
-    Ok(exact.into_iter().map(|range| (range, new.to_owned())).collect())
+    match with_lookalikes(text, old, all, &allowed) {
+        found if found.is_empty() => loosely(text, old, new, &allowed).map(|only| vec![only]),
+        found if found.len() > 1 && !all => Err(ambiguous(&found)),
+        found => Ok(found.into_iter().map(|part| (part.clone(), lookalike::keep_own(new, old, &text[part]))).collect()),
+    }
+}
+
+/// The only place where `old` stands exactly, if there is just one.
+pub fn only(text: &str, old: &str, allowed: impl Fn(&Range<usize>) -> bool) -> Option<Range<usize>> {
+    let mut found = occurrences(text, old, false, |part| Some(part).filter(&allowed));
+    found.pop().filter(|_| found.is_empty() && !old.is_empty())
+}
+
+/// What `accept` makes of each place where `old` stands. Unless `all` are meant, those that overlap count too.
+fn occurrences(
+    text: &str,
+    old: &str,
+    all: bool,
+    accept: impl Fn(Range<usize>) -> Option<Range<usize>>,
+) -> Vec<Range<usize>> {
+    let (finder, mut found, mut from) = (Finder::new(old), Vec::new(), 0);
+    while (all || found.len() <= MOST_LISTED)
+        && let Some(distance) = text.as_bytes().get(from..).and_then(|rest| finder.find(rest))
+    {
+        let start = from + distance;
+        let accepted = accept(start..start + old.len());
+        from = if all && accepted.is_some() { start + old.len() } else { start + 1 };
+        found.extend(accepted);
+    }
+    found
+}
+
+fn with_lookalikes(text: &str, old: &str, all: bool, allowed: &impl Fn(&Range<usize>) -> bool) -> Vec<Range<usize>> {
+    if text.is_ascii() && old.is_ascii() {
+        return Vec::new();
+    }
+    let folded = Folded::new(text);
+    occurrences(&folded.text, &lookalike::fold(old), all, |part| folded.original(&part).filter(allowed))
+}
+
+fn ambiguous(found: &[Range<usize>]) -> Miss {
+    Miss::Ambiguous(found.iter().map(|range| range.start).collect())
 }
 
 fn loosely(text: &str, old: &str, new: &str, allowed: &impl Fn(&Range<usize>) -> bool) -> Result<Replacement, Miss> {
@@ -63,16 +104,13 @@ fn loosely(text: &str, old: &str, new: &str, allowed: &impl Fn(&Range<usize>) ->
         return Err(Miss::Absent(None));
     }
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let alike = |(have, want): (&&str, &&str)| have.split_whitespace().eq(want.split_whitespace());
-    let (mut found, mut start) = (Vec::new(), 0);
-    for window in lines.windows(wanted.len()) {
-        if window.iter().zip(&wanted).all(alike) {
-            let mut end = start + window.iter().map(|line| line.len()).sum::<usize>();
-            end -= usize::from(!old.ends_with('\n') && text[..end].ends_with('\n'));
-            found.extend(Some(start..end).filter(allowed));
-        }
-        start += window[0].len();
-    }
+    let offsets = lines::offsets(&lines);
+    let part = |first: usize| {
+        let end = offsets[first + wanted.len()];
+        offsets[first]..end - usize::from(!old.ends_with('\n') && text[..end].ends_with('\n'))
+    };
+    let compared = Lines::new(lines.iter().copied(), Tolerance::Whitespace);
+    let found: Vec<_> = compared.find(&wanted, 0).map(part).filter(allowed).take(MOST_LISTED).collect();
     match &found[..] {
         [] => Err(Miss::Absent(nearest(&lines, &wanted))),
         [only] => {
@@ -80,9 +118,10 @@ fn loosely(text: &str, old: &str, new: &str, allowed: &impl Fn(&Range<usize>) ->
             // The file may end without the line break that was asked for.
             let new =
                 if old.ends_with('\n') && !have.ends_with('\n') { new.strip_suffix('\n').unwrap_or(new) } else { new };
-            reindent(new, old, have).map(|new| (only.clone(), new)).ok_or(Miss::Absent(Some(only.clone())))
+            let new = reindent(new, old, have).ok_or(Miss::Absent(Some(only.clone())))?;
+            Ok((only.clone(), lookalike::keep_own(&new, old, have)))
         }
-        _ => Err(Miss::Ambiguous(found.iter().map(|range| range.start).collect())),
+        _ => Err(ambiguous(&found)),
     }
 }
 
@@ -97,13 +136,13 @@ fn without_shared_blank_ends<'a>(mut old: &'a str, mut new: &'a str) -> (&'a str
     (old, new)
 }
 
-fn indentation(line: &str) -> &str {
+pub(super) fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
 /// Indents `new` as the file would, given that the model's `old` is the file's `have`. Lines that it leaves as they
 /// were stay as the file has them. None if the two disagree on which lines are deeper, since that can be meaning.
-fn reindent(new: &str, old: &str, have: &str) -> Option<String> {
+pub(super) fn reindent(new: &str, old: &str, have: &str) -> Option<String> {
     let pairs: Vec<(&str, &str)> = old.split('\n').zip(have.split('\n')).collect();
     let filled = pairs.iter().filter(|(old, _)| !old.trim().is_empty());
     let mut levels: Vec<(&str, &str)> = filled.map(|(old, have)| (indentation(old), indentation(have))).collect();
@@ -167,7 +206,7 @@ fn even_step(spaces: usize, tabs: usize) -> usize {
 }
 
 /// The run of lines that has the most in common with the wanted ones, if that is enough to be of use.
-fn nearest(lines: &[&str], wanted: &[&str]) -> Option<Range<usize>> {
+pub(super) fn nearest(lines: &[&str], wanted: &[&str]) -> Option<Range<usize>> {
     fn words(line: &str) -> impl Iterator<Item = &str> {
         line[..line.floor_char_boundary(500)].split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
     }
@@ -180,7 +219,9 @@ fn nearest(lines: &[&str], wanted: &[&str]) -> Option<Range<usize>> {
     };
     let scores: Vec<usize> = lines.iter().map(score).collect();
     let height = wanted.len().min(lines.len()).max(1);
-    let sums = scores.windows(height).map(|window| window.iter().sum::<usize>()).enumerate();
+    let mut totals = vec![0];
+    scores.iter().for_each(|score| totals.push(totals[totals.len() - 1] + score));
+    let sums = totals.windows(height + 1).map(|window| window[height] - window[0]).enumerate();
     let (first, _) = sums.rev().max_by_key(|(_, sum)| *sum).filter(|(_, sum)| *sum > 0)?;
     let offset = |line: usize| lines.iter().take(line).map(|line| line.len()).sum();
     Some(offset(first.saturating_sub(2))..offset(first + height + 2))

@@ -3,8 +3,12 @@
 
 mod document;
 pub mod image;
+mod lines;
 mod lock;
+pub mod lookalike;
 pub mod matching;
+mod notebook;
+pub mod patch;
 mod save;
 
 use std::fs::File;
@@ -15,7 +19,8 @@ pub use base::files::*;
 pub use document::{BINARY_SAMPLE, Document, Unwritable, is_binary};
 use harness_api::Failure;
 pub use lock::lock;
-pub use save::{create, inherit, is_staged, replace, staged_name};
+pub use notebook::Notebook;
+pub use save::{SetAside, create, inherit, is_staged, replace, staged_name};
 pub use system::cleanup;
 
 use crate::io::failure::cannot;

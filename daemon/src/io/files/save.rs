@@ -1,7 +1,7 @@
 //! Writes a file so that a crash leaves the old content or the new, and all else about the file stays: its mode,
 //! owner, extended attributes and hard links.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -19,10 +19,41 @@ struct Staged {
 }
 
 /// Makes a file that does not exist yet, in a folder that does.
-pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let staged = stage(path, true)?;
+pub fn create(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
+    let staged = stage(path, permissions.is_none())?;
+    permissions.map(|permissions| staged.file.as_file().set_permissions(permissions)).transpose()?;
     fill(staged.file.as_file(), bytes)?;
     staged.file.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// A file on its way out. Until this is dropped it only has another name, so putting it back needs no room.
+pub struct SetAside {
+    path: PathBuf,
+    aside: tempfile::TempPath,
+}
+
+impl SetAside {
+    pub fn new(path: &Path) -> io::Result<Self> {
+        require_writable(&fs::metadata(path)?)?;
+        let aside = stage(path, false)?.file.into_temp_path();
+        fs::rename(path, &aside)?;
+        Ok(Self { path: path.to_owned(), aside })
+    }
+
+    pub fn put_back(self) -> io::Result<()> {
+        self.aside.persist_noclobber(&self.path).map_err(|failed| match failed.path.keep() {
+            Ok(kept) => io::Error::other(format!("{}; its content is in {}", failed.error, kept.display())),
+            Err(_) => failed.error,
+        })
+    }
+}
+
+/// A rename would go through whatever the file's own permissions say.
+fn require_writable(metadata: &Metadata) -> io::Result<()> {
+    match metadata.permissions().readonly() {
+        true => Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only")),
+        false => Ok(()),
+    }
 }
 
 /// Gives a new file the owner and attributes of the one that it is to replace. Fails if a rename would lose something.
@@ -44,10 +75,7 @@ pub fn is_staged(path: &Path) -> bool {
 /// Changes a file from `old` to `new`. `spare` is a folder for the backup, if one is needed and cannot go beside it.
 pub fn replace(path: &Path, old: &[u8], new: &[u8], spare: &Path) -> io::Result<()> {
     let metadata = fs::metadata(path)?;
-    // A rename would go through whatever the file's own permissions say.
-    if metadata.permissions().readonly() {
-        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
-    }
+    require_writable(&metadata)?;
     let file = File::options().write(true).open(path)?;
     if let Ok(staged) = stage(path, false)
         && identity::copy(&file, &metadata, staged.file.as_file()).is_ok()
@@ -164,7 +192,6 @@ mod identity {
 #[cfg(test)]
 #[cfg(unix)]
 mod tests {
-    use std::fs::Permissions;
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
     use super::*;
@@ -216,6 +243,6 @@ mod tests {
     #[test]
     fn creating_never_overwrites() {
         let (_folder, path) = file(0o644);
-        assert_eq!(create(&path, b"new").unwrap_err().kind(), ErrorKind::AlreadyExists);
+        assert_eq!(create(&path, b"new", None).unwrap_err().kind(), ErrorKind::AlreadyExists);
     }
 }

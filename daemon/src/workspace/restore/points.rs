@@ -16,8 +16,7 @@ use super::scratch::Scratch;
 use super::span::{Report, Span};
 use super::timeline::Timeline;
 use super::tracker::Scope;
-use crate::workspace::content_id::ContentId;
-use crate::workspace::journal::{self, Journal, WriteError};
+use crate::workspace::journal::{self, FileEdit, Journal, WriteError};
 
 /// A job that ends by itself so soon after its turn still counts as part of it.
 const AFTERMATH: Duration = Duration::from_secs(60);
@@ -46,25 +45,30 @@ impl Points {
         Ok(Watch { points: self.clone(), span })
     }
 
-    /// Makes a file tool's change and records it. Gives what the person should be told.
-    pub fn edit(&self, origin: Origin, change: journal::FileWrite) -> Result<Option<String>, WriteError> {
-        let edit = self.journal.prepare(origin.call.clone().unwrap_or_default(), origin.turn, change);
+    /// Makes a file tool's changes and records them as one point. Gives what the person should be told.
+    pub fn edit(&self, origin: Origin, writes: Vec<journal::FileWrite>) -> Result<Option<String>, WriteError> {
+        let edit = self.journal.prepare(origin.call.clone().unwrap_or_default(), origin.turn, writes);
         let keep = |locked: &Locked, content: &journal::Content| match content.bytes.len() as u64 {
             ..=LARGEST_FILE => (!locked.objects.keep(content.id, &content.bytes)).then_some(Reason::NoRoom),
             _ => Some(Reason::TooLarge),
         };
-        let mut unkept = None;
+        let mut lost = Vec::new();
         let mut locked = self.with_room(|locked| {
-            unkept = edit.before.as_ref().and_then(|before| keep(locked, before));
-            keep(locked, &edit.after);
+            lost.clear();
+            for file in &edit.files {
+                let unkept = file.before.as_ref().and_then(|before| keep(locked, before));
+                lost.extend(unkept.map(|reason| Uncovered { path: file.diff.path.clone(), reason }));
+                file.after.as_ref().and_then(|after| keep(locked, after));
+            }
         });
         locked.settle(&HashSet::new());
-        let (path, before, after) = (edit.diff.path.clone(), edit.before.as_ref().map(|it| it.id), edit.after.id);
+        let files = edit.files.clone();
+        // A file that goes has no mode afterwards.
+        let modes: Vec<Option<u16>> = files.iter().map(|file| mode(&file.diff.path)).collect();
         let began = disk::now() - disk::CLOCK_LAG;
         let folders = self.journal.apply(edit)?;
         self.scratch.note(began);
-        let changes = edit_changes(&path, before, after, &folders);
-        let lost = Vec::from_iter(unkept.map(|reason| Uncovered { path, reason }));
+        let changes = edit_changes(&files, &modes, &folders);
         let header = Header::new(self.timeline.next_id(), Action::Edit, origin, &changes, &[]);
         let saved = self.timeline.add(header, changes.clone());
         locked.settle(&changes.iter().map(|change| &*change.path).collect());
@@ -120,12 +124,23 @@ impl Points {
     }
 }
 
-fn edit_changes(path: &Path, before: Option<ContentId>, after: ContentId, folders: &[PathBuf]) -> Vec<Change> {
-    let mode = |path: &Path, usual| disk::stat(path).map_or(usual, |stat| stat.mode);
-    let change = |path: &Path, before, after| Change::new(path.to_owned(), before, Some(after), false);
-    let folders = folders.iter().rev().map(|folder| change(folder, None, Node::Folder { mode: mode(folder, 0o755) }));
-    let mode = mode(path, 0o644);
-    folders.chain([change(path, before.map(|id| Node::File { id, mode }), Node::File { id: after, mode })]).collect()
+fn mode(path: &Path) -> Option<u16> {
+    disk::stat(path).ok().map(|stat| stat.mode)
+}
+
+fn edit_changes(files: &[FileEdit], earlier_modes: &[Option<u16>], folders: &[PathBuf]) -> Vec<Change> {
+    let folder = |path: &PathBuf| {
+        Change::new(path.clone(), None, Some(Node::Folder { mode: mode(path).unwrap_or(0o755) }), false)
+    };
+    let file = |(FileEdit { diff, before, after, .. }, earlier): (&FileEdit, &Option<u16>)| {
+        let mode = mode(&diff.path).or(*earlier).unwrap_or(0o644);
+        let [before, after] = [before, after].map(|content| content.as_ref().map(|it| Node::File { id: it.id, mode }));
+        Change::new(diff.path.clone(), before, after, false)
+    };
+    let mut changes: Vec<Change> =
+        folders.iter().map(folder).chain(files.iter().zip(earlier_modes).map(file)).collect();
+    changes.sort_by(|one, other| one.path.cmp(&other.path));
+    changes
 }
 
 impl Watch {

@@ -1,0 +1,103 @@
+//! Decodes images and PDFs in a child process that lives for one file. Whatever a damaged or hostile file makes a
+//! library do (run for ever, fill the memory, overflow the stack), the daemon only sees that child end.
+
+use std::io::{self, Read, Write};
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
+
+use media::pdf::{self, Pages, Wanted};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::AsyncWriteExt;
+use tokio::sync::Semaphore;
+
+use crate::io::environment::Environment;
+use crate::io::{files, process};
+
+/// The child is this same program, started with this as its only argument.
+const ARGUMENT: &str = "--decode-standard-input";
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+const MEMORY_LIMIT: u64 = 768 << 20;
+
+/// Calls that run side by side must not multiply that memory.
+static RUNNING: Semaphore = Semaphore::const_new(2);
+
+/// It is followed by the file's bytes.
+#[derive(Serialize, Deserialize)]
+enum Task {
+    Image,
+    Pdf(Wanted),
+}
+
+pub struct Fitted {
+    pub bytes: Vec<u8>,
+    pub media_type: &'static str,
+    /// The original's size and what was done to it, in words for the model.
+    pub note: String,
+}
+
+/// Makes an image one that endpoints take. The error says why it cannot be.
+pub async fn fit_image(bytes: &[u8]) -> Result<Fitted, String> {
+    let media_type = |bytes: &[u8]| files::image::media_type(bytes).ok_or("it is no PNG, JPEG, GIF or WebP");
+    media_type(bytes)?;
+    let (bytes, note): (Vec<u8>, String) = run(&Task::Image, bytes).await?;
+    Ok(Fitted { media_type: media_type(&bytes)?, bytes, note })
+}
+
+pub async fn pdf_text(bytes: &[u8], wanted: Wanted) -> Result<Pages, String> {
+    run(&Task::Pdf(wanted), bytes).await
+}
+
+async fn run<T: DeserializeOwned>(task: &Task, bytes: &[u8]) -> Result<T, String> {
+    let _turn = RUNNING.acquire().await;
+    let exchange = async {
+        // On Linux this path leads to the running program even after an update has replaced its file.
+        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        let mut command = process::command(program, &Environment::default());
+        let mut child =
+            command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let task = postcard::to_stdvec(task).map_err(io::Error::other)?;
+        if let Some(mut input) = child.stdin.take() {
+            input.write_all(&task).await?;
+            input.write_all(bytes).await?;
+        }
+        child.wait_with_output().await
+    };
+    let too_slow = || format!("it takes more than {} seconds to decode", TIME_LIMIT.as_secs());
+    let ended = tokio::time::timeout(TIME_LIMIT, exchange).await.map_err(|_| too_slow())?;
+    let output = ended.map_err(|error| format!("its decoder could not be run ({error})"))?;
+    postcard::from_bytes(&output.stdout)
+        .unwrap_or_else(|_| Err(format!("it is damaged, or takes more than {} MiB to decode", MEMORY_LIMIT >> 20)))
+}
+
+/// Does the child's work, if this process was started as one.
+pub fn serve_if_child() -> Option<ExitCode> {
+    let is_child = std::env::args_os().nth(1).is_some_and(|argument| argument == ARGUMENT);
+    is_child.then(|| if serve().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn serve() -> io::Result<()> {
+    #[cfg(unix)]
+    limit_self();
+    let mut input = Vec::new();
+    io::stdin().read_to_end(&mut input)?;
+    let answer = match postcard::take_from_bytes(&input).map_err(io::Error::other)? {
+        (Task::Image, bytes) => postcard::to_stdvec(&media::image::fit(bytes)),
+        (Task::Pdf(wanted), bytes) => postcard::to_stdvec(&pdf::pages(bytes, wanted)),
+    };
+    let mut output = io::stdout();
+    output.write_all(&answer.map_err(io::Error::other)?)?;
+    output.flush()
+}
+
+/// The limit on time also ends a child whose daemon has died.
+#[cfg(unix)]
+fn limit_self() {
+    use rustix::process::{Resource, Rlimit, setrlimit};
+    for (resource, most) in
+        [(Resource::Data, MEMORY_LIMIT), (Resource::Cpu, TIME_LIMIT.as_secs() + 1), (Resource::Core, 0)]
+    {
+        // This fails where the limit is lower already.
+        setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) }).ok();
+    }
+}
