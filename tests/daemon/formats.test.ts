@@ -99,9 +99,9 @@ describe.for(APIS)("%s", (api) => {
     endpoint.script(call("glob", { pattern: "*" }), reply({}), reply({ reasoning: "Nothing to add." }), say(" \n"));
     endpoint.fallback = reply({ reasoning: "Hm.", text: "ok" });
     const session = await horon.session({ effort: "high" });
-    for (let count = 0; count < 3; count++) await turn(session);
     await complete(session);
-    expect(session.events.all("assistant_message").at(-1)?.text).toBe("ok");
+    await complete(session);
+    expect(session.events.all("assistant_message").map(({ text }) => text)).toEqual(["", "ok", "ok"]);
   });
 
   test("a reply that the output limit cut is continued, and a cut call is never run", async ({ horon, endpoint }) => {

@@ -40,7 +40,7 @@ pub enum EventBody {
         answered_by: Option<AnsweredBy>,
     },
     /// Tokens were used outside this session's replies. `purpose` is `worker`, `title`, `compaction`, `commit`, `image`,
-    /// or `unfinished` for a reply that broke off or was stopped. The session's usage is the sum of these and the replies.
+    /// or `unfinished` for a reply that broke off, was stopped or was no answer. The session's usage is the sum of these and the replies.
     Spent { purpose: String, usage: Usage },
     /// A call was permitted and is running.
     ToolStarted { call: String, name: String },

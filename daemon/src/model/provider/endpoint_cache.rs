@@ -22,6 +22,9 @@ pub struct EndpointCache {
 pub struct Learned {
     pub quirks: Vec<Quirk>,
     pub window: Option<Lowered>,
+    /// Whether the model's latest reply began with reasoning that only a closing mark set apart.
+    #[serde(default)]
+    pub reasons_in_text: bool,
     /// In seconds since the Unix epoch.
     time: i64,
 }

@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use harness_api::Failure;
-use model_wire::leaked;
+use harness_api::{ErrorCode, Failure};
+use model_wire::Piece;
+use model_wire::leaked::{self, Preview, Shown};
 use provider_core::Choice;
 use serde_json::json;
 use session_store::SessionId;
@@ -14,12 +15,17 @@ use super::accounting::Meter;
 use super::completion::{RequestError, RequestOptions};
 use super::exchange::Answer;
 use super::facts::Facts;
-use super::{Observer, Progress, Providers};
+use super::{Observer, Progress, Providers, Unusable};
 use crate::io::environment::Environment;
 use crate::model::context::Conversation;
 
 /// A side request's answer is of no use beyond this.
 const SIDE_REQUEST_BYTES: usize = 32 << 10;
+
+pub enum Replied {
+    Usable(Box<Reply>),
+    Unusable(Unusable),
+}
 
 #[derive(Clone)]
 pub struct Model {
@@ -63,32 +69,78 @@ impl Model {
         Self { meter: self.meter.clone(), ..self.providers.model(choice, None, self.env.clone(), self.session.clone()) }
     }
 
-    /// The next reply in the conversation. Dropping the future cancels it.
+    /// The next reply in the conversation. One that is no answer is paid for and dropped. Dropping the future cancels it.
     pub async fn reply(
         &self,
         conversation: &mut Conversation,
         report: &mut Observer<'_>,
-    ) -> Result<Reply, RequestError> {
-        let options = RequestOptions { purpose: "turn", is_turn: true, retries_once: false, most_bytes: usize::MAX };
+    ) -> Result<Replied, RequestError> {
         let sent = Instant::now();
-        let Answer { reply: mut answer, by } = self.complete(options, conversation, report).await?;
-        match answer.filtered.take() {
-            Some(why) => {
-                let warning = format!("The endpoint's content filter stopped this reply. {why:.600}");
-                report(Progress::Warning(warning.trim_end().into()));
-                // What a filter stopped may end in the middle of a call, or of a thought.
-                answer.calls.clear();
-                answer.items.clear();
-            }
-            None => leaked::recover(&mut answer, conversation.tools()),
-        }
-        if answer.text.trim().is_empty() && answer.calls.is_empty() && !answer.cut {
-            report(Progress::Warning(format!("{} ended its reply without saying anything.", self.choice.model)));
-        }
+        let (Answer { reply: mut answer, by }, preview) = self.previewed(conversation, report).await?;
+        let filtered = answer
+            .filtered
+            .take()
+            .map(|why| format!("The endpoint's content filter stopped this reply. {why:.600}").trim_end().to_owned());
+        let unusable = if filtered.is_some() {
+            // What a filter stopped may end in the middle of a call, or of a thought.
+            answer.calls.clear();
+            answer.items.clear();
+            None
+        } else {
+            Unusable::of_mended(&mut answer, conversation.tools())
+        };
         let reported = answer.usage;
         let mut reply = self.stored(Answer { reply: answer, by }, conversation);
+        if let Some(unusable) = unusable {
+            self.spend("unfinished", reply.usage);
+            return Ok(Replied::Unusable(unusable));
+        }
+        if let Some(rest) = Some(preview.rest(&reply.text)).filter(|rest| !rest.is_empty()) {
+            report(Progress::Piece(Piece::Text(rest)));
+        }
+        match filtered {
+            Some(words) if reply.text.trim().is_empty() => {
+                self.spend("unfinished", reply.usage);
+                let message = format!("{words} Word the request differently, or choose another model.");
+                return Err(Failure::new(ErrorCode::Provider, message).into());
+            }
+            Some(words) => report(Progress::Warning(words)),
+            None => {}
+        }
         reply.context = Some(self.check_usage(reported, &reply, sent, conversation, report).await);
-        Ok(reply)
+        Ok(Replied::Usable(Box::new(reply)))
+    }
+
+    /// Gets a reply with its reasoning set apart, and shows what can be shown of it on the way.
+    async fn previewed(
+        &self,
+        conversation: &mut Conversation,
+        report: &mut Observer<'_>,
+    ) -> Result<(Answer, Preview), RequestError> {
+        let options = RequestOptions { purpose: "turn", is_turn: true, retries_once: false, most_bytes: usize::MAX };
+        let expects_reasoning = self.learned().reasons_in_text;
+        let mut preview = Preview::new(expects_reasoning);
+        let mut show = |progress: Progress<'_>| match progress {
+            Progress::Piece(piece) => preview.push(piece, &mut |shown| match shown {
+                Shown::Piece(piece) => report(Progress::Piece(piece)),
+                Shown::Restart => report(Progress::Started),
+            }),
+            Progress::Started => {
+                preview = Preview::new(expects_reasoning);
+                report(progress);
+            }
+            _ => report(progress),
+        };
+        let mut answer = self.complete(options, conversation, &mut show).await?;
+        let reply = &mut answer.reply;
+        let has_reasoned = leaked::separate_reasoning(reply);
+        if expects_reasoning && reply.cut && !has_reasoned && reply.reasoning.is_empty() && reply.calls.is_empty() {
+            // The output limit came before the closing mark.
+            reply.reasoning = std::mem::take(&mut reply.text);
+        } else if has_reasoned != expects_reasoning {
+            self.learn(|learned| learned.reasons_in_text = has_reasoned);
+        }
+        Ok((answer, preview))
     }
 
     /// The answer to a request outside the conversation, which has no tools.
@@ -119,7 +171,9 @@ impl Model {
         options: RequestOptions,
         conversation: &mut Conversation,
     ) -> Result<String, RequestError> {
-        let reply = self.stored(self.complete(options, conversation, &mut |_| {}).await?, conversation);
+        let mut answer = self.complete(options, conversation, &mut |_| {}).await?;
+        leaked::separate_reasoning(&mut answer.reply);
+        let reply = self.stored(answer, conversation);
         self.spend(options.purpose, reply.usage);
         Ok(reply.text)
     }

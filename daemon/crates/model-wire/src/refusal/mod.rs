@@ -1,5 +1,7 @@
 //! Makes sense of an endpoint's error, in whatever envelope it comes. The words decide before the status does.
 
+mod overflow;
+
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -16,27 +18,6 @@ const SPOKEN: [&str; 10] =
     ["error", "errors", "message", "msg", "detail", "details", "metadata", "raw", "title", "violations"];
 const CODED: [&str; 7] = ["code", "type", "status", "reason", "param", "loc", "quotaId"];
 
-const OVERFLOW: [&str; 19] = [
-    "context length",
-    "context_length",
-    "context size",
-    "context_size",
-    "context window",
-    "context limit",
-    "prompt is too long",
-    "prompt too long",
-    "input is too long",
-    "maximum prompt length",
-    "maximum model length",
-    "max_model_len",
-    "exceeds the maximum number of tokens",
-    "reduce the length of the messages",
-    "request too large",
-    "request_too_large",
-    "exceeded model token limit",
-    "input tokens exceed",
-    "`inputs` tokens + `max_new_tokens`",
-];
 const QUOTA: [&str; 10] = [
     "insufficient_quota",
     "insufficient credit",
@@ -161,7 +142,7 @@ impl Refusal {
         };
         refusal.wait = refusal.wait.or_else(|| written_wait(&body));
         if refusal.kind() == Kind::Final(Cause::ContextOverflow) {
-            refusal.window = number(&envelope["error"]["n_ctx"]).or_else(|| named_window(&refusal.text));
+            refusal.window = number(&envelope["error"]["n_ctx"]).or_else(|| overflow::named_window(&refusal.text));
             refusal.window.take_if(|window| *window < 512);
         }
         refusal
@@ -195,7 +176,7 @@ impl Refusal {
         let missing = self.says(&["model"]) && self.says(&["not found", "does not exist", "not_found"]);
         Kind::Final(match self.status {
             _ if per_minute && self.says(&["request too large"]) => Cause::OverRate,
-            _ if self.says(&OVERFLOW) => Cause::ContextOverflow,
+            _ if self.says(&overflow::CERTAIN) => Cause::ContextOverflow,
             _ if self.says(&QUOTA) || (spent && !self.says(&["minute"])) => Cause::Quota,
             _ if is_lasting && self.says(&["quota"]) => Cause::Quota,
             _ if self.says(&BAD_KEY) => Cause::Auth,
@@ -211,6 +192,8 @@ impl Refusal {
             404 if self.says(&["no endpoints"]) => Cause::Provider,
             300..=399 | 404 | 405 => Cause::WrongPath,
             413 => Cause::ContextOverflow,
+            _ if self.says(&overflow::LIKELY) && !self.says(&overflow::ABOUT_RATE) => Cause::ContextOverflow,
+            _ if self.says(&overflow::LIKELY) && self.says(&["wait", "throttl"]) => return Kind::Busy,
             // The model wrote a call that the server could not read. It may do better next time.
             _ if self.says(&["tool_use_failed"]) => return Kind::Passing,
             ..300 if self.says(&["invalid_request", "invalid_prompt", "invalid_image", "_policy"]) => Cause::Provider,
@@ -274,17 +257,6 @@ fn written_wait(body: &str) -> Option<Duration> {
         Regex::new(pattern).expect("a fixed pattern")
     });
     WAIT.captures(body)?[1].parse::<jiff::SignedDuration>().ok()?.try_into().ok()
-}
-
-fn named_window(text: &str) -> Option<u64> {
-    static WINDOW: LazyLock<Regex> = LazyLock::new(|| {
-        let before = "context (?:length|size|window|limit)(?: is| of)?(?: only)?|(?:prompt|model) length(?: is| of)\
-                      |tokens allowed|token limit|limit (?:is|of)|max_model_len|[0-9] (?:tokens )?>|must be <=";
-        Regex::new(&format!("(?:{before})[ :=(]+([0-9][0-9,]*)( \\+)?|([0-9]+) maximum context"))
-            .expect("a fixed pattern")
-    });
-    let found = WINDOW.captures_iter(text).filter(|found| found.get(2).is_none());
-    found.filter_map(|found| found.get(1).or(found.get(3))?.as_str().replace(',', "").parse().ok()).min()
 }
 
 #[cfg(test)]
