@@ -1,7 +1,6 @@
 //! Variants of the agent: the catalog, a new session's agent, and the tools that a client offers.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use base::catalog;
 use futures_util::FutureExt;
@@ -15,6 +14,7 @@ use super::subscription::{Feed, notify};
 use super::{Caller, Scope, sessions};
 use crate::host::wire;
 use crate::io::failure::invalid;
+use crate::model::provider::Usual;
 
 /// The most that endpoints take in one request.
 const MOST_TOOLS: usize = 128;
@@ -48,18 +48,28 @@ pub async fn catalog(caller: &Caller, params: GetCatalog) -> Result<Catalog, Fai
 }
 
 /// What to store of a new session's agent. The type's model goes into `settings`, unless those choose one.
-pub fn resolve(home: &Path, wanted: harness_api::Agent, settings: &mut Settings) -> Result<Agent, Failure> {
+pub async fn resolve(caller: &Caller, wanted: harness_api::Agent, settings: &mut Settings) -> Result<Agent, Failure> {
+    let home = &caller.services.locations.home;
     let harness_api::Agent { name, prompt, tools } = wanted;
     if prompt.iter().chain(tools.iter().flatten()).map(String::len).sum::<usize>() > DEFINITION_BYTES {
         return Err(Failure::new(ErrorCode::TooLarge, "An agent's prompt and tool list may have 1 MiB."));
     }
     let kind = name.as_deref().map(|name| catalog::agent_type(home, name)).transpose().map_err(invalid)?;
     let kind = kind.unwrap_or_default();
-    if settings.model.is_none() && settings.base_url.is_none() {
-        settings.model = kind.model;
+    if let Some(wanted) = kind.model.filter(|_| settings.model.is_none() && settings.base_url.is_none()) {
+        settings.model = fitting_model(caller, wanted, settings.profile.as_deref()).await?;
     }
     let file = kind.file.filter(|_| prompt.is_none() && kind.prompt.is_some());
     Ok(Agent { name, prompt: prompt.or(kind.prompt), file, tools: tools.or(kind.tools) })
+}
+
+async fn fitting_model(caller: &Caller, wanted: String, profile: Option<&str>) -> Result<Option<String>, Failure> {
+    let config = caller.services.config.get()?;
+    let profiles = &config.profiles;
+    // The type's model may name a profile itself, and otherwise the first turn says what is missing.
+    let Ok(profile) = profiles.profile(profile) else { return Ok(Some(wanted)) };
+    let usual = Usual { profiles, profile: &profile, model: profiles.default_model_of(&profile) };
+    Ok(caller.services.providers.fitting_model(wanted, usual, &caller.env, None).await)
 }
 
 /// Gives the feed that carries the tools' requests to the client. They count as gone when it is dropped.

@@ -30,7 +30,7 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
     let project = Project::find(&cwd);
     let mut settings = wire::stored_settings(&Settings::default(), caller.unambiguous(params.settings))?;
     settings.folders = added_folders(caller, project.clone(), &[], settings.folders)?;
-    let agent = agents::resolve(&caller.services.locations.home, params.agent, &mut settings)?;
+    let agent = agents::resolve(caller, params.agent, &mut settings).await?;
     let mut opening = vec![Body::Configured(settings)];
     opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
     let created = Created { project: project.main, cwd, agent, ..Created::default() };

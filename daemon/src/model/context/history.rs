@@ -8,7 +8,8 @@ use session_store::record::{
 };
 
 use super::estimate::{Correction, Size};
-use super::retained::Retained;
+use super::retained::{Retained, decision};
+use super::skills::Skills;
 
 const MOST_RESTORED_NAMED: usize = 30;
 const CLEARED: &str = "[This result was removed to save room. Repeat the call if you still need it.]";
@@ -74,8 +75,10 @@ pub struct Step {
     pub results: Vec<Option<CallResult>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct CallResult {
+    /// What the person decided in this call, which is kept as their messages are.
+    pub decision: Option<String>,
     pub seq: u64,
     pub failed: bool,
     pub text: String,
@@ -111,9 +114,19 @@ impl History {
             }
             Body::User(prompt) => {
                 let Prompt { text, images, sources, .. } = prompt.clone();
-                self.add_message(record.seq, Message { author: Author::Person, text, images, sources })
+                let altered = self.add_message(record.seq, Message { author: Author::Person, text, images, sources });
+                self.fit_images(&prompt.images, altered)
             }
             Body::Note { text } => self.add_message(record.seq, note(text.clone())),
+            Body::Overview { text, sources } => {
+                self.add_message(record.seq, Message { sources: sources.clone(), ..note(text.clone()) });
+                // The task is best read last. Entries stay in the order of their seqs.
+                if let Some(first) = self.entries.first().map(|entry| entry.seq) {
+                    self.entries.rotate_right(1);
+                    self.entries[0].seq = first;
+                }
+                Altered::All
+            }
             Body::Instructions { text, sources, .. } => {
                 self.add_message(record.seq, Message { sources: sources.clone(), ..note(text.clone()) })
             }
@@ -140,7 +153,10 @@ impl History {
                 change
             }
             Body::Assistant(reply) => self.reply(record.seq, reply),
-            Body::ToolFinished(result) => self.result(record.seq, result),
+            Body::ToolFinished(result) => {
+                let altered = self.result(record.seq, result);
+                self.fit_images(&result.images, altered)
+            }
             Body::Compacted(compaction) => {
                 self.compact(compaction);
                 self.prefix_from = record.seq;
@@ -156,6 +172,18 @@ impl History {
 
     pub fn tokens(&self) -> u64 {
         self.correction.real(self.size().total())
+    }
+
+    /// Makes room for the images that the latest record has `added`.
+    fn fit_images(&mut self, added: &[Image], altered: Altered) -> Altered {
+        if added.is_empty() || !super::images::drop_oldest(&mut self.entries) {
+            return altered;
+        }
+        self.entries.iter_mut().for_each(|entry| entry.size = entry.kind.size());
+        self.entries_size = self.entries.iter().fold(Size::default(), |sum, entry| sum + entry.size);
+        self.correction.keep_scale();
+        self.prefix_from = self.last_seq;
+        Altered::All
     }
 
     fn add_message(&mut self, seq: u64, message: Message) -> Altered {
@@ -191,6 +219,7 @@ impl History {
     /// Only the latest reply can still be answered, and each call once.
     fn result(&mut self, seq: u64, result: &ToolResult) -> Altered {
         self.retained.note(result);
+        self.retained.skills.note(seq, result);
         let Some(position) = self.entries.iter().rposition(|entry| entry.step().is_some()) else {
             return Altered::None;
         };
@@ -200,6 +229,7 @@ impl History {
             return Altered::None;
         };
         let outcome = CallResult {
+            decision: decision(result),
             seq,
             failed: result.status != ToolStatus::Ok,
             text: result.output.clone(),
@@ -214,15 +244,18 @@ impl History {
     }
 
     pub fn compact(&mut self, compaction: &Compaction) {
+        // On a large window an early compaction should shrink things too, but not at the price of a short task.
+        let room = self.correction.guessed(compaction.context.window.min(compaction.tokens_before.max(16_000)));
+        self.retained.skills.fit(room);
         if let Some(summary) = &compaction.summary {
             let dropped = self.entries.iter().take_while(|entry| entry.seq < compaction.keep_from).count();
-            // On a large window an early compaction should shrink things too, but not at the price of a short task.
-            let room = compaction.context.window.min(compaction.tokens_before.max(16_000));
-            let message = self.retained.restate(self.entries.drain(..dropped), summary, self.correction.guessed(room));
+            let kept_results = self.entries[dropped..].iter().flat_map(Entry::outcomes);
+            let results_from = kept_results.map(|outcome| outcome.seq).min().unwrap_or(u64::MAX);
+            let message = self.retained.restate(self.entries.drain(..dropped), results_from, summary, room);
             self.entries.insert(0, Entry::new(0, Kind::Message(message)));
         }
         for entry in &mut self.entries {
-            entry.clear_before(compaction.clear_before);
+            entry.clear_before(compaction.clear_before, &self.retained.skills);
         }
         self.entries_size = self.entries.iter().fold(Size::default(), |sum, entry| sum + entry.size);
         self.correction.keep_scale();
@@ -253,11 +286,13 @@ impl Entry {
         }
     }
 
-    fn clear_before(&mut self, seq: u64) {
+    fn clear_before(&mut self, seq: u64, skills: &Skills) {
         let Kind::Step(step) = &mut self.kind else { return };
-        for outcome in step.results.iter_mut().flatten().filter(|outcome| outcome.seq < seq) {
-            if outcome.text.len() > SHORT_RESULT || !outcome.images.is_empty() {
-                *outcome = CallResult { text: CLEARED.into(), images: vec![], sources: Sources::default(), ..*outcome };
+        for outcome in step.results.iter_mut().flatten().filter(|outcome| outcome.seq < seq && outcome.decision.is_none()) {
+            if let Some(skill) = skills.iter().find(|skill| skill.seq == outcome.seq) {
+                outcome.text.clone_from(&skill.text);
+            } else if outcome.text.len() > SHORT_RESULT || !outcome.images.is_empty() {
+                *outcome = CallResult { text: CLEARED.into(), seq: outcome.seq, failed: outcome.failed, ..CallResult::default() };
             }
         }
         self.size = self.kind.size();

@@ -5,7 +5,9 @@ mod cache_watch;
 mod compaction;
 mod estimate;
 mod history;
+mod images;
 mod retained;
+mod skills;
 #[cfg(test)]
 mod tests;
 mod transcript;

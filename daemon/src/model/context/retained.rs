@@ -1,5 +1,5 @@
-//! What passes through every compaction word for word, whatever the summariser writes: the person's messages, the plan
-//! and the names of the changed files. It is folded from the log, so no compaction stores a copy of it.
+//! What passes through every compaction word for word, whatever the summariser writes: the person's messages, the skills
+//! in use, the plan and the names of the changed files. It is folded from the log, so no compaction stores a copy of it.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use session_store::record::{PlanStep, Sources, StepStatus, ToolResult, ToolStatu
 
 use super::estimate::{clip, tokens};
 use super::history::{Author, Entry, Kind, Message};
+use super::skills::Skills;
 
 /// A message clipped to less than this says nothing.
 const LEAST_SHARE: u64 = 100;
@@ -19,6 +20,7 @@ const MAX_FILES: usize = 500;
 pub struct Retained {
     /// The latest summary alone.
     pub summary: String,
+    pub skills: Skills,
     messages: Vec<Message>,
     plan: Vec<PlanStep>,
     /// The most recently changed is last.
@@ -30,7 +32,7 @@ impl Retained {
         if let (ToolStatus::Ok, Some(View::Plan { steps })) = (result.status, &result.view) {
             self.plan.clone_from(steps);
         }
-        if let Some(path) = result.written() {
+        for path in result.written() {
             self.note_change(path);
         }
     }
@@ -41,10 +43,20 @@ impl Retained {
         self.changed.drain(..self.changed.len().saturating_sub(MAX_FILES));
     }
 
-    /// The message that stands in for `dropped` and for all that was dropped before. Besides the summary it takes at
-    /// most about a third of `room` tokens.
-    pub fn restate(&mut self, dropped: impl Iterator<Item = Entry>, summary: &str, room: u64) -> Message {
+    /// The message that stands in for `dropped` and for all that was dropped before. Besides the summary and the
+    /// skills, it takes at most about a third of `room` tokens. The results from the seq `results_from` on are not dropped.
+    pub fn restate(
+        &mut self,
+        dropped: impl Iterator<Item = Entry>,
+        results_from: u64,
+        summary: &str,
+        room: u64,
+    ) -> Message {
         for entry in dropped {
+            for outcome in entry.outcomes() {
+                let Some(text) = outcome.decision.clone() else { continue };
+                self.messages.push(Message { author: Author::Person, text, images: Vec::new(), sources: outcome.sources.clone() });
+            }
             if let Kind::Message(message @ Message { author: Author::Person, .. }) = entry.kind {
                 self.messages.push(message);
             }
@@ -61,6 +73,10 @@ impl Retained {
             let images = if message.images.is_empty() { "" } else { "\n[with images, no longer shown]" };
             text.extend(["<message>\n", &message.text, images, "\n</message>\n"]);
             sources.extend(&message.sources);
+        }
+        for skill in self.skills.iter().filter(|skill| skill.seq < results_from) {
+            write!(text, "\n# A skill that you have read: {}\n{}\n", skill.path.display(), skill.text.trim_end()).ok();
+            sources.extend(&skill.sources);
         }
         let plan = self.plan.iter().map(|step| format!("- [{}] {}", status(step.status), step.text));
         let changed = self.changed.iter().map(|path| format!("- {}", path.display()));
@@ -98,6 +114,15 @@ impl Retained {
         for (at, message) in self.messages.iter_mut().enumerate() {
             message.text = clip(&message.text, share(at, sizes.len(), cap)).into_owned();
         }
+    }
+}
+
+/// The person's answers or the plan that they approved, as if they had written it.
+pub fn decision(result: &ToolResult) -> Option<String> {
+    match result.view.as_ref()? {
+        View::Answers { .. } => Some(result.output.clone()),
+        View::ApprovedPlan { plan, .. } => Some(format!("I approved this plan:\n\n{plan}")),
+        _ => None,
     }
 }
 

@@ -90,6 +90,11 @@ impl Model {
         self.window_by(&self.known_facts())
     }
 
+    /// The window's tokens, as far as they are known without asking the endpoint.
+    pub fn known_window(&self) -> u64 {
+        self.window_by(&self.known_facts()).tokens
+    }
+
     /// Another model of the same profile, or this one. The list is asked about it if that is where prices come from.
     pub(super) async fn in_role(&self, model: Option<&str>) -> Self {
         let other = self.renamed(model);

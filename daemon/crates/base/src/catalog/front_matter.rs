@@ -6,10 +6,37 @@ use std::path::Path;
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::{ScanError, TScalarStyle};
 
+/// A header that is not YAML is refused only if one of these cannot be read.
+const EXACT_KEYS: [&str; 4] = ["name", "model", "tools", "disallowedtools"];
+/// Besides those, the keys that end a description which runs over unindented lines. Its examples have lines such as
+/// `user: …`, which do not.
+const OTHER_KEYS: [&str; 18] = [
+    "allowed-tools",
+    "argument-hint",
+    "author",
+    "category",
+    "color",
+    "compatibility",
+    "effort",
+    "hooks",
+    "license",
+    "maxturns",
+    "mcpservers",
+    "memory",
+    "metadata",
+    "mode",
+    "permissionmode",
+    "skills",
+    "tags",
+    "version",
+];
+
+type Fields = HashMap<String, Vec<String>>;
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Document {
-    /// The header's texts and lists of texts. What is nested deeper is for other programs.
-    fields: HashMap<String, Vec<String>>,
+    /// The header's texts and lists of texts, by their keys in lower case. What is nested deeper is for other programs.
+    fields: Fields,
     pub body: String,
 }
 
@@ -20,6 +47,8 @@ impl Document {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
+        // The parser takes a NUL for the end, and would drop the fields after it in silence.
+        let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
         let lines: Vec<&str> = text.lines().collect();
         let is_fence = |line: &&str| line.trim_end() == "---";
         let Some(open) = lines.iter().position(|line| !line.trim().is_empty()).filter(|at| is_fence(&lines[*at]))
@@ -28,11 +57,11 @@ impl Document {
         };
         let rest = &lines[open + 1..];
         let (header, body) = rest.split_at(rest.iter().position(is_fence).ok_or("its header has no closing --- line")?);
-        let forgiven = || header.iter().map(|line| quote_colons(line)).collect::<Vec<_>>().join("\n");
-        let fields = fields(&header.join("\n")).or_else(|error| {
-            let line = open + 1 + error.marker().line();
-            fields(&forgiven()).map_err(|_| format!("line {line} is not valid YAML ({})", error.info()))
-        })?;
+        let fields = match fields(&header.join("\n")) {
+            // The lines of an example in a description can happen to be YAML.
+            Ok(fields) if !["user", "assistant"].iter().any(|key| fields.contains_key(*key)) => fields,
+            _ => forgiving(header, open + 1)?,
+        };
         Ok(Self { fields, body: body[1..].join("\n").trim().into() })
     }
 
@@ -44,13 +73,19 @@ impl Document {
 
     /// A field that is a YAML list, or one text with commas or spaces between its items.
     pub fn list(&self, name: &str) -> Option<Vec<String>> {
-        let items = self.fields.get(name)?.iter().flat_map(|text| text.split([',', ' ', '\n']));
+        // An item such as `Bash(git log:*)` stays whole.
+        let mut depth = 0_usize;
+        let text = self.fields.get(name)?.join(",");
+        let items = text.split(|character: char| {
+            depth = (depth + usize::from(character == '(')).saturating_sub(usize::from(character == ')'));
+            depth == 0 && (character == ',' || character.is_whitespace())
+        });
         Some(items.filter(|item| !item.is_empty()).map(String::from).collect())
     }
 }
 
 /// Reads events rather than a tree, so that aliases are never expanded.
-fn fields(header: &str) -> Result<HashMap<String, Vec<String>>, ScanError> {
+fn fields(header: &str) -> Result<Fields, ScanError> {
     let (mut parser, mut fields) = (Parser::new_from_str(header), HashMap::new());
     let (mut depth, mut key, mut list) = (0_usize, None, None::<Vec<String>>);
     loop {
@@ -77,24 +112,47 @@ fn fields(header: &str) -> Result<HashMap<String, Vec<String>>, ScanError> {
             _ => None,
         };
         match key.take() {
-            None => key = Some(value.unwrap_or_default().concat()),
+            None => key = Some(value.unwrap_or_default().concat().to_lowercase()),
             Some(key) => fields.extend(value.map(|value| (key, value))),
         }
     }
 }
 
-/// `description: Use when: …` is not YAML, yet people write it and other programs take it.
-fn quote_colons(line: &str) -> String {
-    match line.split_once(": ").map(|(key, value)| (key, value.trim())) {
-        Some((key, value))
-            if key.starts_with(char::is_alphabetic)
-                && !value.starts_with(['"', '\'', '[', '{', '|', '>'])
-                && (value.contains(": ") || value.ends_with(':') || value.starts_with(['`', '@', '*'])) =>
-        {
-            format!("{key}: '{}'", value.replace('\'', "''"))
+/// Reads a header that is not YAML one field at a time. People write `description: Use when: …`, and other programs take it.
+fn forgiving(header: &[&str], lines_before: usize) -> Result<Fields, String> {
+    let mut starts: Vec<(usize, String)> = Vec::new();
+    for (at, line) in header.iter().enumerate() {
+        let Some(key) = key_of(line) else { continue };
+        let is_known = EXACT_KEYS.contains(&&*key) || OTHER_KEYS.contains(&&*key);
+        if is_known || starts.last().is_none_or(|(_, last)| last != "description") {
+            starts.push((at, key));
         }
-        _ => line.into(),
     }
+    let mut all = Fields::new();
+    let ends = starts.iter().skip(1).map(|(at, _)| *at).chain([header.len()]);
+    for ((start, key), end) in starts.iter().zip(ends) {
+        let text = header[*start..end].join("\n").replace('\t', "  ");
+        let value = text.split_once(':').unwrap_or_default().1.trim();
+        let is_plain = !value.starts_with(['"', '\'', '[', '{', '-']) && !value.contains('\n');
+        let read = match fields(&text) {
+            Ok(mut one) if one.keys().all(|only| only == key) => one.remove(key),
+            _ if key == "description" || is_plain => Some(vec![value.trim_start_matches(['|', '>']).into()]),
+            _ if !EXACT_KEYS.contains(&&**key) => None,
+            Ok(mut several) => several.remove(key),
+            Err(error) => {
+                let line = lines_before + start + error.marker().line();
+                return Err(format!("line {line} is not valid YAML ({})", error.info()));
+            }
+        };
+        all.extend(read.map(|value| (key.clone(), value)));
+    }
+    Ok(all)
+}
+
+fn key_of(line: &str) -> Option<String> {
+    let key = line.split_once(':')?.0.trim_end();
+    let is_word = key.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character));
+    (is_word && key.starts_with(char::is_alphabetic)).then(|| key.to_lowercase())
 }
 
 #[cfg(test)]
@@ -111,6 +169,8 @@ mod tests {
             "description: \"Use when: it's late\"",
             "description: Use when: it's late",
             "description: >-\n  Use when:\n  it's late\nname: x",
+            "Description: Use\nwhen: it's late\ncolor: red\nargument-hint: [a] [b]",
+            "description: Use when:\nit's late\nname: x",
             "metadata:\n  description: no\n  more: [a]\ndescription: |\n  Use when:\n  it's late",
         ] {
             assert_eq!(header(yaml).text("description").as_deref(), Some("Use when: it's late"), "{yaml}");
@@ -118,8 +178,16 @@ mod tests {
     }
 
     #[test]
+    fn an_example_belongs_to_its_description() {
+        let document = header("description: Like so\nuser: hello\nassistant: hi\nmodel: x");
+        assert_eq!(document.text("description").unwrap(), "Like so user: hello assistant: hi");
+        assert_eq!(document.text("model").unwrap(), "x");
+    }
+
+    #[test]
     fn an_empty_list_differs_from_none() {
-        for yaml in ["tools: read, grep", "tools: [read, grep]", "tools:\n- read\n- grep"] {
+        for yaml in ["tools: read, grep", "tools: [read, grep]", "tools:\n- read\n- grep", "tools:\n\t- read\n\t- grep"]
+        {
             assert_eq!(header(yaml).list("tools").unwrap(), ["read", "grep"], "{yaml}");
         }
         assert_eq!((header("tools: []").list("tools"), header("tools:").list("tools")), (Some(vec![]), None));
@@ -128,6 +196,7 @@ mod tests {
     #[test]
     fn line_ends_and_blank_lines_change_nothing() {
         assert_eq!(Document::parse("\r\n--- \r\nname: x\r\n---\r\n\r\nbody\r\n").unwrap(), header("name: x"));
+        assert_eq!(Document::parse("---\rname: x\0\rmodel: y\r---\rbody").unwrap(), header("name: x\nmodel: y"));
     }
 
     #[test]

@@ -2,15 +2,19 @@
 
 mod agents;
 mod front_matter;
+mod lists;
 mod skills;
+mod tool_names;
+mod walk;
 
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub use agents::{AgentType, BUILT_IN, agent_type, agent_types, lists_tool, names_tool};
-pub use skills::{Skill, skills};
+pub use agents::{AgentType, BUILT_IN, agent_type, agent_types};
+pub use lists::{Lists, lists};
+pub use skills::{SKILL_FILE, Skill, skill_places, skills};
+pub use tool_names::{WITHOUT, lists_tool, names_tool};
 
-/// Every description is in every request.
+/// A description may be in every request.
 const DESCRIPTION_CHARS: usize = 1024;
 
 #[derive(Debug)]
@@ -27,20 +31,6 @@ impl<T> Found<T> {
 
     fn leave_out(&mut self, path: &Path, cause: impl std::fmt::Display) {
         self.warnings.push(format!("{} is left out: {cause}.", path.display()));
-    }
-
-    /// What a folder holds, by name and without hidden files.
-    fn entries(&mut self, folder: &Path) -> Vec<PathBuf> {
-        let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<PathBuf> = listed.unwrap_or_else(|error| {
-            if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) {
-                self.leave_out(folder, error);
-            }
-            Vec::new()
-        });
-        paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
-        paths.sort();
-        paths
     }
 }
 

@@ -58,6 +58,20 @@ impl Providers {
         Ok(listed.into_iter().filter_map(|listed| describe(profile, listed, all)).collect())
     }
 
+    /// It is empty if the endpoint does not say in time.
+    pub(super) async fn model_ids(
+        &self,
+        profile: &Profile,
+        env: &Environment,
+        session: Option<SessionId>,
+    ) -> Vec<String> {
+        if profile.local_model.is_some() {
+            return Vec::new();
+        }
+        let Ok(listing) = self.listing(profile, env, session).await else { return Vec::new() };
+        listing.read(self, SHORT_TIME_LIMIT).await.into_iter().flatten().map(|listed| listed.id).collect()
+    }
+
     async fn listing<'a>(
         &self,
         profile: &'a Profile,

@@ -1,0 +1,152 @@
+// Large collections of skills and agent types, files that were written for other agents, and skills in long sessions.
+
+import { symlinkSync } from "node:fs";
+import { call, expect, type Installation, json, MODEL, type Recorded, refuse, reply, say } from "../harness/index.ts";
+import { complete, test, warnings } from "../harness/turns.ts";
+
+const systemOf = (request?: Recorded) => request?.texts("system")[0] ?? "";
+const toolsOf = (request?: Recorded) => request?.body.tools?.map((tool) => tool.function.name);
+const file = (header: string, body = "The steps.") => `---\n${header}\n---\n${body}\n`;
+
+function collect(horon: Installation) {
+  const about = (topic: string) => file(`description: Knows ${topic}. ${"Use it for one kind of work. ".repeat(12)}`);
+  for (let number = 0; number < 200; number++) {
+    horon.write(`${horon.home}/skills/group-${number % 4}/topic-${number}/SKILL.md`, about(`field${number}x`));
+    if (number < 150) horon.write(`${horon.home}/agents/expert-${number}.md`, about(`craft${number}x`));
+  }
+  horon.write(".agents/skills/release/SKILL.md", file("description: Cuts a release."));
+}
+
+test.for([
+  [16_384, "There are 200 in"],
+  [65_536, "topic-197, topic-"],
+  [1_000_000, "expert-149"],
+] as const)(
+  "in a window of %i, large collections take a twentieth at most",
+  async ([window, form], { horon, endpoint }) => {
+    horon.configure({ profile: `context_window = ${window}` });
+    endpoint.script(say("ok"));
+    await horon.cli(["run", "go"]);
+    collect(horon);
+    const skill = `${horon.home}/skills/group-1/topic-197/SKILL.md`;
+    endpoint.script(
+      call("grep", { pattern: "field197x", path: `${horon.home}/skills` }),
+      call("read", { path: skill }),
+      call("spawn_worker", { task: "help", agent: "craft149x" }),
+      call("spawn_worker", { task: "help", agent: "expert-149" }),
+      say("Helped."),
+      say("ok"),
+    );
+    expect(await horon.cli(["run", "go"])).toMatchObject({ code: 0 });
+    const [bare, full] = endpoint.turns.map(systemOf);
+    expect((full?.length ?? 0) - (bare?.length ?? 0)).toBeLessThanOrEqual(Math.min(window / 20, 5000) * 3);
+    expect(full).toContain(form);
+    expect(full).toContain("SKILL.md): Cuts a release.");
+    expect(endpoint.turns.at(-1)?.results).toEqual([
+      expect.stringContaining("topic-197/SKILL.md"),
+      expect.stringContaining("The steps."),
+      expect.stringContaining("- expert-149: Knows craft149x."),
+      "Helped.",
+    ]);
+  },
+);
+
+test("descriptions are shortened before any goes, and a refusal's window shortens the lists", async ({
+  horon,
+  endpoint,
+}) => {
+  for (let number = 0; number < 60; number++) {
+    const description = `Knows field${number}x. ${"Use it for one kind of work. ".repeat(20)}`;
+    horon.write(`${horon.home}/skills/topic-${number}/SKILL.md`, file(`description: ${description}`));
+  }
+  endpoint.script(refuse(400, "The maximum context length is 8192 tokens."), say("ok"));
+  expect(await horon.cli(["run", "go"])).toMatchObject({ code: 0 });
+  const [first, second] = endpoint.turns.map(systemOf);
+  expect(first).toContain(`In ${horon.home}/skills/NAME/SKILL.md:`);
+  expect(first).toMatch(/\n- topic-59: Knows field59x\..*…\n/);
+  expect(second).toContain("topic-59, topic-6");
+});
+
+test("skills and types are found in categories, past a circle of links and a name that is taken", async ({ horon }) => {
+  for (const folder of ["review", "code/review", "a/b/c/d/deep", "review/examples/inner", "x/node_modules/theirs"]) {
+    horon.write(`${horon.home}/skills/${folder}/SKILL.md`, file("description: Helps."));
+  }
+  symlinkSync(`${horon.home}/skills`, `${horon.home}/skills/code/again`);
+  horon.write(`${horon.home}/agents/quality/critic.md`, file("description: Finds faults."));
+  horon.write(`${horon.home}/agents/quality/README.md`, "# About these");
+  const { skills, agents } = await (await horon.client()).call("agent.catalog", { cwd: horon.project });
+  expect(skills.map(({ name }) => name)).toEqual(["code/review", "deep", "review"]);
+  expect(agents.map(({ name }) => name)).toEqual(["horton", "critic"]);
+});
+
+test("a file that was written for another agent gives its tools under Horon's names", async ({ horon, endpoint }) => {
+  const header = [
+    "name: link-checker",
+    "description: Checks links. Examples: <example>",
+    "Context: some are old.",
+    'user: "Are they alive?"',
+    "</example>",
+    "tools: Read, LS, MultiEdit, WebFetch, TodoWrite, Task, BashOutput, Write, Bash(git log:*)",
+    "disallowedTools: Write",
+    "color: red",
+  ];
+  horon.write(`${horon.home}/agents/checker.md`, `\ufeff${file(header.join("\n")).replaceAll("\n", "\r\n")}`);
+  endpoint.script(say("ok"));
+  const { stderr } = await horon.cli(["run", "--agent", "link-checker", "go"]);
+  const tools = ["edit", "fetch_url", "glob", "job", "plan", "read", "spawn_worker"];
+  expect(toolsOf(endpoint.turns[0])?.sort()).toEqual(tools);
+  expect(stderr.match(/names ".*"/g)).toEqual(['names "Bash(git log:*)"']);
+  const description = 'Checks links. Examples: <example> Context: some are old. user: "Are they alive?" </example>';
+  expect(systemOf(endpoint.turns[0])).toContain(`- checker: ${description}\n`);
+});
+
+test("a model's nickname means the newest that the endpoint has, or else the usual one", async ({
+  horon,
+  endpoint,
+}) => {
+  horon.configure({ profile: 'roles = { worker = "mid" }' });
+  const sonnets = [
+    "claude-3-7-sonnet-20250219",
+    "claude-sonnet-4-20250514",
+    "claude-sonnet-4.5",
+    "claude-sonnet-4.5:batch",
+  ];
+  const ids = [MODEL, "qwen-claude-9-opus-distill", ...sonnets.map((id) => `anthropic/${id}`)];
+  endpoint.pages.set("/v1/models", json({ data: ids.map((id) => ({ id })) }));
+  const used = [];
+  for (const nickname of ["Sonnet", "opus", "inherit"]) {
+    horon.write(`${horon.home}/agents/helper.md`, file(`description: Helps.\nmodel: ${nickname}`));
+    endpoint.script(say("ok"), call("spawn_worker", { task: "help", agent: "helper" }), say("Helped."), say("ok"));
+    await horon.cli(["run", "--agent", "helper", "go"]);
+    await horon.cli(["run", "go"]);
+    used.push([endpoint.turns.at(-4)?.body.model, endpoint.turns.at(-2)?.body.model]);
+  }
+  expect(used).toEqual([Array(2).fill("anthropic/claude-sonnet-4.5"), [MODEL, "mid"], [MODEL, "mid"]]);
+});
+
+test.for([
+  ["old results are cleared", (number: number) => call("bash", { command: `seq ${number}00000 ${number}02000` })],
+  [
+    "a summary is made",
+    (number: number) => reply({ text: "Hm. ".repeat(3000), calls: [["glob", { pattern: `${number}` }]] }),
+  ],
+] as const)("skills stay, within their share, when %s", async ([, step], { horon, endpoint }) => {
+  horon.configure({ profile: "context_window = 32000" });
+  const skill = (name: string, lines: number) => {
+    const body = `Begin with ${name}.\n${"- Check one more thing before going on.\n".repeat(lines)}Then stop ${name}.`;
+    return call("read", { path: horon.write(`.agents/skills/${name}/SKILL.md`, file("description: Helps.", body)) });
+  };
+  const steps = Array.from({ length: 16 }, (_, number) => step(number + 1));
+  endpoint.script(skill("old", 300), skill("long", 450), skill("tidy", 60), ...steps, say("ok"));
+  const session = await horon.session({ mode: "full" });
+  await complete(session);
+  expect(session.events.all("compacted").length).toBeGreaterThan(1);
+  const last = endpoint.turns.at(-1)?.raw.toString() ?? "";
+  expect(last.match(/Begin with \w+|Then stop tidy/g)).toEqual([
+    "Begin with long",
+    "Begin with tidy",
+    "Then stop tidy",
+  ]);
+  expect(last.split("Check one more").length).toBeLessThan(450);
+  expect(warnings(session)).toEqual([]);
+});
