@@ -71,7 +71,7 @@ test("a turn shows its thoughts, plan, diffs, commands and usage, live and when 
     call("edit", { path: "a.txt", old_string: "old", new_string: "--new", replace_all: true }),
     write(),
     call("bash", { command: "echo '```'; exit 3" }),
-    reply({ text: ["All ", "done."], usage: { prompt_tokens: 900, completion_tokens: 100 } }),
+    reply({ text: ["All ", "done."], usage: { prompt_tokens: 2900, completion_tokens: 100 } }),
   );
   horon.configure({ profile: "context_window = 50000" });
   const { editor: live, sessionId } = await open(horon, "full");
@@ -85,7 +85,7 @@ test("a turn shows its thoughts, plan, diffs, commands and usage, live and when 
     expect(editor.updates("plan")).toMatchObject([
       { entries: [{ content: "Read", status: "completed" }, { status: "in_progress" }] },
     ]);
-    expect(editor.updates("usage_update").at(-1)).toMatchObject({ used: 1000, size: 50_000 });
+    expect(editor.updates("usage_update").at(-1)).toMatchObject({ used: 3_000, size: 50_000 });
     const [read, , edit, created, command] = editor.cards;
     expect(read).toMatchObject({
       kind: "read",

@@ -174,6 +174,41 @@ describe("a call as models write it", () => {
     expect(late).toMatch(/1 s/);
   });
 
+  test("a search gives all the context that is asked for, or refuses", async ({ horon, endpoint }) => {
+    horon.write("a.txt", Array.from({ length: 200 }, (_, n) => `line ${n}.\n`).join(""));
+    const search = (more: object): Call => ["grep", { pattern: "line 100\\.", ...more }];
+    const [wide, after, refused] = await play({ horon, endpoint }, [
+      search({ context: 65 }),
+      search({ "-A": 30, "-B": 2 }),
+      search({ context: 501 }),
+    ]);
+    expect([wide, after, refused]).toEqual(
+      [/line 35\..*line 165\./s, /line 130\./, /500 at most/].map((it) => expect.stringMatching(it)),
+    );
+  });
+
+  test("lines that a search or a command has shown can be changed, and the rest of that file cannot", async ({
+    horon,
+    endpoint,
+  }) => {
+    for (const name of ["a", "b", "c"]) horon.write(name, `first of ${name}\nunseen in ${name}\n`);
+    const edit = (path: string, old_string: string): Call => ["edit", { path, old_string, new_string: "new" }];
+    const input = "*** Begin Patch\n*** Update File: c\n@@\n-first of c\n+new\n*** End Patch";
+    const results = await play({ horon, endpoint }, [
+      ["grep", { pattern: "first", path: "a" }],
+      "head -1 b c",
+      edit("a", "unseen in a"),
+      edit("a", "first of a"),
+      edit("b", "first of b"),
+      ["apply_patch", { input }],
+      ["write", { path: "b", content: "" }],
+    ]);
+    expect([results[2], results[6]]).toEqual(["Read a before changing it.", "Read b before changing it."]);
+    expect(["a", "b", "c"].map((name) => horon.read(name))).toEqual(
+      ["a", "b", "c"].map((name) => `new\nunseen in ${name}\n`),
+    );
+  });
+
   test("a mended name is judged by the rules for the tool that it means", async ({ horon, endpoint }) => {
     await horon.cli(["rules", "deny", "tool(write)"]);
     expect((await play({ horon, endpoint }, [["WRITE", { path: "a", content: "" }]]))[0]).toContain("denies it");

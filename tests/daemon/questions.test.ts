@@ -66,7 +66,7 @@ describe("ask_user", () => {
     endpoint.script(call("spawn_worker", { task: "Look" }), ask(STORE), say("Looked"), say("Done"), say("Alone"));
     const session = await horon.session();
     await complete(session);
-    await complete(session, "again", { options: { interactive: true, questions: false } });
+    await complete(await horon.session(), "again", { options: { interactive: true, questions: false } });
     expect(endpoint.turns.map(({ tools }) => tools.includes("ask_user"))).toEqual([
       false,
       false,

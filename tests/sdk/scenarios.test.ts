@@ -106,6 +106,7 @@ describe.for(Object.entries(inject("installed").drivers))("%s", ([, [program = "
 
     endpoint.fallback = () => say("{}");
     await expect(sdk.do("planned", { text: "Go", schema })).rejects.toMatchObject({ code: "output_schema" });
+    await sdk.do("create");
     await sdk.do("prompt", { text: "Go", approve: "allow" });
     expect([endpoint.turns[0]?.tools, endpoint.turns.at(-1)?.tools].map((all) => all?.includes("ask_user"))).toEqual([
       true,

@@ -79,14 +79,27 @@ pub fn escape_raw(arguments: &str) -> Option<String> {
 /// Also refuses an argument that the schema lacks, as a call must not do something other than it says.
 pub fn parse_strictly(arguments: &str, schema: &Value) -> Result<Value, String> {
     let mut value = parse(arguments, schema)?;
-    if let Some(fields) = value.as_object_mut().filter(|fields| !fields.contains_key("timeout"))
-        && schema["properties"]["timeout"].is_object()
+    if let Some(fields) = value.as_object_mut() {
+        convert_foreign(fields, &schema["properties"]);
+    }
+    refuse_unknown(&value, schema, "").map(|()| value)
+}
+
+/// Honours other agents' arguments that are ours in another unit, or a part of ours.
+fn convert_foreign(fields: &mut Map<String, Value>, known: &Value) {
+    if known["timeout"].is_object()
+        && !fields.contains_key("timeout")
         && let Some(milliseconds) = fields.get("timeout_ms").and_then(Value::as_u64)
     {
         fields.remove("timeout_ms");
         fields.insert("timeout".into(), milliseconds.div_ceil(1000).into());
     }
-    refuse_unknown(&value, schema, "").map(|()| value)
+    for side in ["-A", "-B"].into_iter().filter(|_| known["context"].is_object()) {
+        let Some(lines) = fields.get(side).and_then(Value::as_u64) else { continue };
+        fields.remove(side);
+        let around = fields.get("context").and_then(Value::as_u64).unwrap_or_default();
+        fields.insert("context".into(), lines.max(around).into());
+    }
 }
 
 fn refuse_unknown(value: &Value, schema: &Value, place: &str) -> Result<(), String> {

@@ -26,9 +26,16 @@ pub enum Known {
     Present,
     /// Something else has changed the file since. Only text that is still there exactly and once may be replaced.
     Earlier,
+    /// It has not read the file, but a search or a command has shown it the lines that it changes. The same holds.
+    Lines,
 }
 
 impl Known {
+    /// The error for a change that needs more than the model knows.
+    pub fn too_little(self, place: &Place) -> ToolError {
+        if self == Self::Lines { unread(place) } else { changed(place) }
+    }
+
     /// What the report of a change adds.
     pub fn remark(self) -> &'static str {
         if self == Self::Earlier { " Something else had changed it since you read it; that is kept." } else { "" }
@@ -39,7 +46,9 @@ impl Known {
 ///
 /// A file that the model may not look at, and has not been allowed to, counts as none without being looked at. If it
 /// exists after all, the write fails, and by then the person has been asked.
-pub fn load(place: &Place, context: &Context) -> Result<(Option<Vec<u8>>, Known), ToolError> {
+///
+/// `quoted` are the file's lines that the change names.
+pub fn load(place: &Place, quoted: &[&str], context: &Context) -> Result<(Option<Vec<u8>>, Known), ToolError> {
     let read_set = &context.workspace.read_set;
     let (seen, is_open) = (read_set.get(&place.real), place.is_open(context));
     if seen.is_none() && !is_open || place.is_denied(context) {
@@ -52,6 +61,7 @@ pub fn load(place: &Place, context: &Context) -> Result<(Option<Vec<u8>>, Known)
         (_, Some(now)) if seen.is_none() && read_set.has_content(&now) => Known::Present,
         _ if seen.is_some() && !is_open => return Err(changed(place)),
         _ if seen.is_some() || read_set.may_have_moved_to(&place.real) => Known::Earlier,
+        _ if read_set.has_printed(quoted) => Known::Lines,
         _ => return Err(unread(place)),
     };
     Ok((bytes, known))
@@ -59,10 +69,10 @@ pub fn load(place: &Place, context: &Context) -> Result<(Option<Vec<u8>>, Known)
 
 /// The same for a change that replaces all of the file, which the model must have seen as it is now.
 pub fn current(place: &Place, context: &Context) -> Result<Option<Vec<u8>>, ToolError> {
-    match load(place, context)? {
+    match load(place, &[], context)? {
         (bytes, Known::Present) => Ok(bytes),
-        (_, Known::Earlier) if context.workspace.read_set.get(&place.real).is_none() => Err(unread(place)),
-        (_, Known::Earlier) => Err(changed(place)),
+        _ if context.workspace.read_set.get(&place.real).is_none() => Err(unread(place)),
+        _ => Err(changed(place)),
     }
 }
 
@@ -155,7 +165,7 @@ impl Proposal {
     }
 
     pub fn require_seen(&self) -> Result<(), ToolError> {
-        if self.known == Known::Present { Ok(()) } else { Err(changed(&self.place)) }
+        if self.known == Known::Present { Ok(()) } else { Err(self.known.too_little(&self.place)) }
     }
 
     /// `report` is what the model is told once it is done.

@@ -31,7 +31,8 @@ impl Tool for Edit {
 
     fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let place = Place::new(&input.path, &context)?;
-        let (Some(before), known) = change::load(&place, &context)? else {
+        let quoted: Vec<&str> = input.old_string.lines().collect();
+        let (Some(before), known) = change::load(&place, &quoted, &context)? else {
             return Err(change::missing(&place, " Use write to create it.", &context));
         };
         let (mut report, mut moved_secrets) = (String::new(), Vec::new());
@@ -47,8 +48,8 @@ impl Tool for Edit {
             if old == new {
                 return Err(ToolError::new("old_string and new_string are the same."));
             }
-            if known == Known::Earlier && matching::only(text, &old, allowed).is_none() {
-                return Err(change::changed(&place));
+            if known != Known::Present && matching::only(text, &old, allowed).is_none() {
+                return Err(known.too_little(&place));
             }
             let replacements = matching::replacements(text, &old, &new, input.replace_all, allowed)
                 .map_err(|miss| explain(miss, &place, text, secrets))?;

@@ -23,7 +23,7 @@ use crate::io::files::{self, Document};
 const USUAL_LIMIT: u64 = 200;
 /// Room for the note that says what is left out.
 const FOOTER_BYTES: usize = 200;
-const MOST_CONTEXT: usize = 20;
+const MOST_CONTEXT: usize = 500;
 const WIDTH: usize = 400;
 /// Up to this size a file is shown as `read` shows it. Of a larger one, each line is decoded and masked alone.
 const LARGEST_DECODED: u64 = 8 << 20;
@@ -71,6 +71,9 @@ impl Tool for Grep {
     const CHANGES_NOTHING: bool = true;
 
     fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
+        if input.context.is_some_and(|lines| lines > MOST_CONTEXT) {
+            return Err(ToolError::new(format!("`context` can be {MOST_CONTEXT} at most. For more, use read.")));
+        }
         let root = Place::or_cwd(input.path.as_deref(), &context)?;
         let names = input.glob.as_deref().filter(|glob| !glob.is_empty()).map(Pattern::new).transpose()?;
         let multiline = input.multiline;
@@ -88,7 +91,7 @@ impl Tool for Grep {
             matcher,
             multiline,
             shown: input.output.unwrap_or(Shown::Lines),
-            around: input.context.unwrap_or(0).min(MOST_CONTEXT),
+            around: input.context.unwrap_or(0),
             limit: input.limit.filter(|limit| *limit > 0).unwrap_or(USUAL_LIMIT),
         };
         Ok(Prepared::new(root.reading(), async move {

@@ -106,7 +106,8 @@ impl<E: Into<ToolError>> From<E> for Failed {
 impl Draft<'_> {
     fn apply(&mut self, Section { path, action, .. }: &Section<'_>) -> Result<(), Failed> {
         let context = self.context;
-        let file = self.file(path)?;
+        let hunks = if let Action::Update { hunks, .. } = action { &hunks[..] } else { &[] };
+        let file = self.file(path, &hunks.iter().flat_map(Hunk::old).collect::<Vec<_>>())?;
         match action {
             Action::Add(content) => {
                 if let Some(Verdict::Deny { reason }) = context.boundary.ban(Write::NAME) {
@@ -133,25 +134,25 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn file(&mut self, named: &str) -> Result<&mut Proposal, ToolError> {
+    fn file(&mut self, named: &str, quoted: &[&str]) -> Result<&mut Proposal, ToolError> {
         let place = Place::of_file(named, self.context)?;
         if let Some(at) = self.files.iter().position(|file| file.place.real == place.real) {
             self.files[at].place = place;
             return Ok(&mut self.files[at]);
         }
-        let (before, known) = change::load(&place, self.context)?;
+        let (before, known) = change::load(&place, quoted, self.context)?;
         Ok(self.files.push_mut(Proposal::new(place, before.clone(), before, known)))
     }
 
     fn rename(&mut self, from: &str, to: &str) -> Result<(), ToolError> {
         let context = self.context;
-        let source = self.file(from)?;
+        let source = self.file(from, &[])?;
         let bytes = take(source, context)?;
         let (known, path) = (source.known, source.place.real.clone());
         let permissions: Option<Permissions> =
             source.permissions.clone().or_else(|| path.metadata().ok().map(|it| it.permissions()));
         let mut secrets = std::mem::take(&mut source.moved_secrets);
-        let target = self.file(to)?;
+        let target = self.file(to, &[])?;
         if target.after.is_some() {
             return Err(ToolError(format!("{} exists. Delete it first, or choose another name.", target.place)));
         }
@@ -194,7 +195,7 @@ fn update(file: &mut Proposal, hunks: &[Hunk], context: &Context) -> Result<(), 
             line: Some(hunks[hunk].line),
             error: ToolError(format!("hunk {} of {place} {}", hunk + 1, explain(why, *known, text, secrets))),
         };
-        let replacements = patch::replacements(text, &unmasked, *known == Known::Earlier).map_err(failed)?;
+        let replacements = patch::replacements(text, &unmasked, *known != Known::Present).map_err(failed)?;
         // The model cannot see inside a secret, so it cannot have meant a line of one.
         match replacements.iter().any(|(part, _)| secrets.is_cut_by(part)) {
             true => Err(ToolError(format!("a hunk of {place} would change a part of a secret.")).into()),
@@ -207,6 +208,7 @@ fn update(file: &mut Proposal, hunks: &[Hunk], context: &Context) -> Result<(), 
 
 fn explain(why: Why, known: Known, text: &str, secrets: &Found<'_>) -> String {
     match why {
+        _ if known == Known::Lines => "does not fit exactly and once. Read the file first.".into(),
         _ if known == Known::Earlier => {
             "does not fit exactly and once, and the file has changed since you read it. Read it again.".into()
         }

@@ -200,7 +200,10 @@ impl LogState {
                 }
             }
             Body::WorkerEdited { path, .. } => self.count(|turn| turn.changed_files.extend([path.clone()])),
-            Body::FilesChanged { paths, .. } => self.count(|turn| turn.changed_files.extend(paths.iter().cloned())),
+            Body::FilesChanged { call, paths, .. } => self.count(|turn| {
+                turn.changed_files.extend(paths.iter().cloned());
+                turn.repeats.changer = Some(call.clone());
+            }),
             Body::Refused { refusal } => self.count(|turn| turn.refusals.push(refusal.clone())),
             Body::ToolFinished(result) => {
                 let files = result.seen.iter().map(|seen| &seen.path).chain(result.written());

@@ -13,8 +13,10 @@ const WAIT_MS: u64 = 5000;
 pub struct Repeats {
     /// Each call of the turn, with its result.
     seen: HashSet<u64>,
-    /// How often each has come since a new one last worked.
-    counts: HashMap<u64, u32>,
+    /// How often each has come since a new one, and whether it fails.
+    counts: HashMap<(u64, bool), u32>,
+    /// The latest command that changed files.
+    pub changer: Option<String>,
     /// The repeat that the turn has to act on before its next request.
     pub due: Option<Repeat>,
 }
@@ -35,15 +37,18 @@ impl Repeats {
         }
         let failed = result.status != ToolStatus::Ok;
         let key = fingerprint(call, result);
-        if self.seen.insert(key) && !failed {
-            self.start_over();
+        if self.seen.insert(key) {
+            // Only something that works excuses trying a failed call again.
+            self.counts.retain(|(_, has_failed), _| failed && *has_failed);
+            self.due.take_if(|due| !(failed && due.failed));
         }
-        let count = self.counts.entry(key).or_default();
+        let count = self.counts.entry((key, failed)).or_default();
         *count += 1;
         let (to_warn, to_give_up) = match (failed, result.duration_ms >= WAIT_MS) {
             (true, _) => (3, 5),
-            (false, false) => (4, 12),
-            (false, true) => (10, 60),
+            (false, true) => (10, 40),
+            _ if self.changer.as_ref() == Some(&call.id) => (4, 40),
+            _ => (4, 12),
         };
         let is_hopeless = *count >= to_give_up;
         if is_hopeless || *count == to_warn && self.due.is_none() {

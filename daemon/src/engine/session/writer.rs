@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use harness_api::Failure;
 use parking_lot::MutexGuard;
-use session_store::record::{Body, Record};
+use session_store::record::{View, Body, Record};
 use session_store::{Log, Summary};
 
 use super::{Loaded, LogState, Session, State, Status, Update};
@@ -27,6 +27,9 @@ impl Session {
         log_state.apply(record);
         if let Body::ToolFinished(result) = &record.body {
             result.seen.iter().for_each(|seen| self.workspace.read_set.note(seen));
+            if matches!(result.view, Some(View::Command { .. } | View::Matches { .. })) {
+                self.workspace.read_set.note_printed(&result.output);
+            }
         }
     }
 }

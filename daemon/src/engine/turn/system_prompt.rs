@@ -19,7 +19,7 @@ impl Step {
         let told = self.turn.session.inspect(|log| log.told.clone())?;
         let Some(told) = told.filter(|told| route(told) == route(&self.settings)) else { return self.snapshot() };
         let is_first = self.turn.stats(|stats| stats.replies == 0)?;
-        if self.has_other_questions(is_first)? || is_first && self.has_additions()? {
+        if self.has_new_way_to_ask(is_first)? || is_first && self.has_additions()? {
             return self.snapshot();
         }
         if told.folders != self.settings.folders {
@@ -44,13 +44,13 @@ impl Step {
         }
     }
 
-    /// Whether the tools that ask are not those that the model was told of. `propose_plan` stays on offer after plan
-    /// mode, as taking it away would lose the cache just when the work begins.
-    fn has_other_questions(&self, is_first: bool) -> Result<bool, Failure> {
+    /// Whether the model has yet to be told of a tool that asks. Such a tool stays on offer once it is of no more use, as
+    /// taking it away would lose the cache and the reasoning that is bound to it.
+    fn has_new_way_to_ask(&self, is_first: bool) -> Result<bool, Failure> {
         let is_listed = |name| self.toolbox.listed().any(|listed| listed == name);
         self.turn.session.inspect(|log| {
-            let differs = |name| is_listed(name) != log.told_tools.contains(name);
-            is_first && differs(AskUser::NAME) || self.settings.mode == Mode::Plan && differs(ProposePlan::NAME)
+            let is_new = |name| is_listed(name) && !log.told_tools.contains(name);
+            is_first && is_new(AskUser::NAME) || is_new(ProposePlan::NAME)
         })
     }
 

@@ -41,7 +41,7 @@ pub enum Mark {
 
 impl Hunk {
     /// The lines that it expects in the file.
-    fn old(&self) -> Vec<&str> {
+    pub fn old(&self) -> Vec<&str> {
         self.without(Mark::Added)
     }
 
