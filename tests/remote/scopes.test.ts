@@ -155,6 +155,19 @@ test("a device allows what stays in the project, and can only deny what amounts 
   expect(horon.git("status", "--porcelain")).toBe("?? a.txt\n");
 });
 
+test("a device cannot reach full access by way of a plan or an answer", async ({ horon, endpoint, phone }) => {
+  endpoint.script(call("propose_plan", { plan: "Do it." }), call("ask_user", { questions: [{ question: "How?" }] }));
+  const session = await horon.session({ mode: "plan" });
+  const client = phone.client();
+  await session.prompt("Go.");
+  const allow = (approval: string, parts: object) => ({ session: session.id, approval, decision: "allow", ...parts });
+  const plan = allow((await session.events.next("approval_requested")).approval.id, { mode: "full" });
+  expect(await outcome(client, "approval.answer", plan)).toBe("forbidden");
+  expect(await outcome(session.client, "approval.answer", plan)).toBe("done");
+  const words = allow((await session.events.next("approval_requested")).approval.id, { answers: [["Run this."]] });
+  expect(await outcome(client, "approval.answer", words)).toBe("forbidden");
+});
+
 test("a device gets nothing of what the person granted to a turn, an edit or a worktree's set-up", async ({
   horon,
   endpoint,
