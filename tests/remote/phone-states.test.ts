@@ -102,15 +102,24 @@ test("a session is worked by touch, within a paired device's rights, and the bac
   await phone.see("Nothing here yet");
   expect(await isTyping()).toBe(false);
 
-  // It is larger than a channel's credit, so it passes only if both ends give credit back.
-  const image = Buffer.concat([Buffer.from(PNG, "base64"), randomBytes(1_200_000)]);
-  await page.locator("input[type=file]").setInputFiles({ name: "a.png", mimeType: "image/png", buffer: image });
+  // Each is small enough to keep its bytes. Together they exceed a channel's credit, so both ends must give credit back.
+  const images = [1, 2].map(() => Buffer.concat([Buffer.from(PNG, "base64"), randomBytes(600_000)]));
+  await page
+    .locator("input[type=file]")
+    .setInputFiles(images.map((buffer) => ({ name: "a.png", mimeType: "image/png", buffer })));
   await composer.tap();
   await page.keyboard.type("One\nTwo");
-  await page.getByAltText("Attachment 1").waitFor();
+  await page.getByAltText("Attachment 2").waitFor();
   await phone.tap("Send");
   expect((await events.next("user_message")).text).toBe("One\nTwo");
-  await expect.poll(() => page.locator(".pictures img").getAttribute("src")).toContain(image.toString("base64"));
+  const shown = () =>
+    page.locator(".pictures img").evaluateAll((all) => all.map((it) => it.getAttribute("src")).join());
+  await expect
+    .poll(async () => {
+      const sources = await shown();
+      return images.map((image) => sources.includes(image.toString("base64")));
+    })
+    .toEqual([true, true]);
 
   await phone.see("This device cannot grant full access. Allow it at desk.");
   expect(await page.getByLabel("Approval").getByRole("button", { name: /llow/ }).count()).toBe(0);

@@ -71,6 +71,17 @@ test("a request is shown exactly, with its secret masked and what was new marked
   expect(await app.text(":focus")).toContain("STRIPE_SECRET_KEY");
 });
 
+test("what the daemon adds to a conversation is not listed as the person's words", async ({ horon, endpoint }) => {
+  endpoint.script(call("write", { path: "a.py", content: "print(1)\n" }), say("Written."));
+  const session = await horon.session();
+  await session.prompt("Write it");
+  await session.events.next("turn_ended");
+  const app = await openSent(horon, session.id);
+  await app.find({ css: ".sent-row", text: "A reminder to check the edits" });
+  await app.click({ css: ".sent-row", text: "“Write it”" });
+  await app.find({ css: ".part pre", text: "<project>" });
+});
+
 test("a request is listed while its answer is still awaited", async ({ horon, endpoint }) => {
   const gate = new Gate();
   endpoint.script({ parts: [gate.wait, ...say("Late.").parts] });

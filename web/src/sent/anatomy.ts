@@ -49,6 +49,7 @@ export function gistOf(parts: Part[]): string {
   const added = parts.slice(parts.findLastIndex(({ kind, fresh }) => !fresh || kind === "assistant") + 1);
   const said = added.findLast(({ kind, summary }) => kind === "user" && summary);
   if (said) return `“${said.summary}”`;
+  if (added.at(-1)?.title === "Reminder") return "A reminder to check the edits";
   return added.flatMap(({ kind, summary }) => (kind === "result" ? [summary] : [])).join(", ");
 }
 

@@ -23,6 +23,9 @@ type Fields = Record<string, unknown>;
 
 const IMAGE = /^data:image\/(png|jpeg|gif|webp);base64,/;
 const SUBJECTS = ["path", "command", "pattern", "url", "query"];
+/** The daemon writes these in the person's role: the one before their first message, the other after unchecked edits. */
+const OVERVIEW = /^<project>\n.*?\n<\/project>\s*/s;
+const REMINDER = "You changed code and have run nothing since.";
 const ROLES = new Map<unknown, [Kind, string]>([
   ["system", ["instructions", "Instructions"]],
   ["developer", ["instructions", "Instructions"]],
@@ -40,8 +43,12 @@ export function itemOf(item: unknown, calls: Calls): Content {
   if (!isObject(item)) return unknown;
   const reader = new Reader(calls);
   const content = (kind: Kind, title: string, texts: string[], call?: unknown): Content => {
+    if (kind === "user" && texts[0]?.startsWith(REMINDER)) {
+      return { kind: "instructions", title: "Reminder", text: paragraphs(texts) };
+    }
     // What the person said stands for their message without the fields around it.
-    const summary = kind === "user" ? lineOf(texts.find(Boolean) ?? "") : calls.get(call);
+    const said = () => texts.map((text) => text.replace(OVERVIEW, "")).find(Boolean);
+    const summary = kind === "user" ? lineOf(said() ?? "") : calls.get(call);
     return { kind, title, text: paragraphs(texts), images: reader.images, summary };
   };
   const { type, ...fields } = item;
