@@ -61,11 +61,11 @@ export async function nearMiss(horon: Installation, endpoint: Endpoint): Promise
   horon.configure({ profile: "context_window = 100000000" });
   const row = "    0, 0, 0, 0,\n";
   const times: number[][] = [];
-  for (const lines of [10_000, 100_000]) {
+  for (const lines of [3_000, 30_000]) {
     const path = horon.write(`table${lines}.c`, row.repeat(lines));
     const edit = { path, old_string: `${row.repeat(lines / 10)}    1,\n`, new_string: "" };
     const runs = [];
-    for (let run = 0; run < 3; run++) {
+    for (let run = 0; run < 5; run++) {
       const { client, events, prompt } = await horon.session({ mode: "workspace" });
       endpoint.script(call("read", { path, limit: 1 }), call("edit", edit), say("Done"));
       await prompt("go");
@@ -80,7 +80,7 @@ export async function nearMiss(horon: Installation, endpoint: Endpoint): Promise
     }
     times.push(runs);
   }
-  compare("100,000 lines against 10,000", "ms", times[1] ?? [], times[0] ?? [], 12);
+  compare("30,000 lines against 3,000", "ms", times[1] ?? [], times[0] ?? [], 12);
 }
 
 export async function flood(horon: Installation, endpoint: Endpoint): Promise<void> {
@@ -127,7 +127,7 @@ export async function terminal(horon: Installation, endpoint: Endpoint): Promise
     "one escape sequence": String.raw`printf '\033]0;'; tr '\0' x </dev/zero`,
   };
   for (const [name, command] of Object.entries(floods)) {
-    for (const size of [5, 50]) {
+    for (const size of [2, 20]) {
       let peak = 0;
       const watch = setInterval(() => {
         peak = Math.max(peak, megabytes(pids));

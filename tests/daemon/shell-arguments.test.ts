@@ -90,7 +90,7 @@ def test_number(n):
   },
   "npm test": {
     files: {
-      "package.json": '{ "scripts": { "test": "node --test --test-reporter=spec a.test.js" } }',
+      "package.json": '{ "scripts": { "test": "node --test --test-reporter=tap a.test.js" } }',
       "a.test.js": `for (let n = 0; n < 2000; n++)
   require("node:test")("number " + n, () => { if (String(n) === process.env.BAD) throw new Error("the " + "cause"); });`,
     },
@@ -112,6 +112,16 @@ def test_number(n):
     command: "make check",
     summary: "all well",
   },
+  "a noisy script": {
+    files: {
+      "run-tests.sh": `for n in $(seq 2000); do
+  echo "connecting to the database for case $n"
+  test $n != $BAD || { echo "FAIL: case $n"; echo the cause; }
+done; echo finished`,
+    },
+    command: "sh run-tests.sh",
+    summary: "finished",
+  },
   "a loop": {
     files: {},
     command: `for n in $(seq 2000); do test $n = $BAD && echo "not ok $n: the cause" || echo "ok $n - a case of some length"; done`,
@@ -132,6 +142,19 @@ test.for(Object.entries(RUNNERS))(
     expect(failed).toContain("the cause");
   },
 );
+
+test("Go's test names are no passwords, and failures that a passing run provokes cost little", async ({
+  horon,
+  endpoint,
+}) => {
+  horon.write(
+    "test.sh",
+    'for n in $(seq 1000); do echo "log: login FAILED"; echo "--- PASS: TestLogin$n (0.00s)"; done',
+  );
+  const [result = ""] = await play({ horon, endpoint }, ["sh test.sh"]);
+  expect(Buffer.byteLength(result)).toBeLessThanOrEqual(4000);
+  expect(result).toContain("--- PASS: TestLogin1000 (0.00s)");
+});
 
 test("a command whose point is its output is not shortened", async ({ horon, endpoint }) => {
   const log = Array.from({ length: 2000 }, (_, n) => `ok ${n}\n`).join("");

@@ -3,6 +3,7 @@
 mod commands;
 mod connections;
 mod denied;
+mod typing;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -12,12 +13,15 @@ use session_store::record::{Access, Mode};
 
 pub use self::connections::Connection;
 pub(super) use self::denied::DeniedPaths;
-use crate::boundary::Effect;
+pub use self::typing::Terms;
 use crate::boundary::sandbox::{HAS_NAMESPACES, Limits, Sandbox};
+use crate::boundary::{Effect, Typing};
 use crate::io::environment::Environment;
 
 pub struct Boundary {
+    /// Plan mode is judged as read-only is, so this is never that.
     mode: Mode,
+    is_planning: bool,
     cwd: PathBuf,
     rules: Rules,
     /// It has all the deny rules' paths, where `limits` leaves out what commands must be able to use.
@@ -53,7 +57,9 @@ impl Boundary {
         sandbox: Arc<Sandbox>,
         env: Environment,
     ) -> Self {
-        Self { mode, cwd: cwd.to_owned(), rules, denied, limits, sandbox, env, sandbox_problem: OnceLock::new() }
+        let is_planning = mode == Mode::Plan;
+        let mode = if is_planning { Mode::ReadOnly } else { mode };
+        Self { mode, is_planning, cwd: cwd.to_owned(), rules, denied, limits, sandbox, env, sandbox_problem: OnceLock::new() }
     }
 
     /// The verdict on each part of an effect. Refusals come first, so that nobody is asked in vain.
@@ -86,7 +92,10 @@ impl Boundary {
                 }
                 verdict => verdict,
             },
-            Effect::Command { command, access } => self.command(command, *access),
+            Effect::Command { command, access, cwd, typing: None } => self.command(command, *access, cwd, None),
+            Effect::Command { command, access, cwd, typing: Some(typing) } => {
+                self.typed(self.command(command, *access, cwd, Some(typing)), typing, *access)
+            }
             Effect::Fetch { url, private } => self.fetch(url, private.as_ref()),
             Effect::All(_) => {
                 let mut verdicts = self.judge_parts(effect).into_iter().map(|(_, verdict)| verdict);
@@ -134,6 +143,10 @@ impl Boundary {
         self.mode
     }
 
+    pub fn is_planning(&self) -> bool {
+        self.is_planning
+    }
+
     /// Whether the sandbox keeps a command with this real access from changing the project.
     pub fn confines_to_reading(&self, access: Access) -> bool {
         self.mode == Mode::ReadOnly && access != Access::Full
@@ -161,7 +174,7 @@ impl Boundary {
     /// Tells the model of the mode.
     pub fn mode_note(&self) -> &'static str {
         match self.mode {
-            Mode::ReadOnly => {
+            Mode::ReadOnly | Mode::Plan => {
                 "Mode: read-only. You cannot change the project. Commands run in a sandbox; the user is asked for each new host."
             }
             Mode::Ask => {
@@ -223,6 +236,9 @@ impl Boundary {
         let is_shown = || self.sandbox_problem().is_none() && self.sandbox.shows(&self.limits, &self.env, path);
         match (ruling, self.mode, zone) {
             (_, Mode::Full, _) => Verdict::Allow,
+            _ if writing && self.is_planning => {
+                Verdict::Deny { reason: "The session is read-only until the user approves a plan.".into() }
+            }
             (_, Mode::ReadOnly, _) if writing => Verdict::Deny { reason: "The session is read-only.".into() },
             (_, _, Zone::Project | Zone::Protected | Zone::Lent) if !writing => Verdict::Allow,
             (_, _, Zone::Hidden | Zone::Lent) => ask("This place holds keys or Horon's own files.", Vec::new()),
@@ -247,12 +263,16 @@ impl Boundary {
     }
 
     /// `access` is the real one.
-    fn command(&self, command: &str, access: Access) -> Verdict {
-        match (self.command_ruling(command, access), self.mode) {
+    fn command(&self, command: &str, access: Access, cwd: &Path, typing: Option<&Typing>) -> Verdict {
+        let ruling = |access| match typing {
+            Some(typing) => self.rules.input(command, typing.reader, access, &self.site()),
+            None => self.ruling_in(cwd, command, access),
+        };
+        match (ruling(access), self.mode) {
             (Ruling::Denied(rule), _) => denied(&rule),
             (Ruling::Unclear, _) => ask("There is no telling whether a deny rule covers this command.", Vec::new()),
             (_, Mode::Full) => Verdict::Allow,
-            _ if self.sandbox_problem().is_some() => match self.command_ruling(command, Access::Sandbox) {
+            _ if self.sandbox_problem().is_some() => match ruling(Access::Sandbox) {
                 Ruling::Allowed if self.mode != Mode::ReadOnly => Verdict::Allow,
                 ruling => {
                     let rules = if self.mode == Mode::ReadOnly { Vec::new() } else { wanted(ruling) };
@@ -267,10 +287,14 @@ impl Boundary {
             }
             (Ruling::Allowed, _) => Verdict::Allow,
             (ruling, mode) => match access {
-                Access::Sandbox if mode != Mode::Ask || self.takes_for_reading(command, access) => Verdict::Allow,
+                Access::Sandbox if mode != Mode::Ask => Verdict::Allow,
+                Access::Sandbox if typing.is_some() => ask("In this mode each input needs approval.", Vec::new()),
+                Access::Sandbox if self.takes_for_reading(command, access) => Verdict::Allow,
                 Access::Sandbox => {
                     ask("In this mode a command needs approval unless it plainly only reads.", wanted(ruling))
                 }
+                Access::Network if typing.is_some() => ask("That has the whole network.", Vec::new()),
+                Access::Full if typing.is_some() => ask("That runs outside the sandbox, with all your rights.", Vec::new()),
                 Access::Network => {
                     ask("It asks for the whole network. The ledger cannot show what it sends.", wanted(ruling))
                 }

@@ -41,7 +41,9 @@ pub fn after_stem(cursor: &mut Cursor<'_>, known: &Known) {
     let before = cursor.behind(start, 16);
     let is_placeholder = text == "secret" && before.ends_with(b"[") && cursor.peek() == Some(b':');
     let is_public = kind == Kind::Key && [&b"ublic "[..], b"GPG ", b"PGP "].iter().any(|word| before.ends_with(word));
-    if !is_placeholder && !is_public {
+    // Go reports a test as `--- PASS: TestName`.
+    let is_test = text == "PASS" && before.ends_with(b"--- ");
+    if !is_placeholder && !is_public && !is_test {
         join(cursor, &Name { text, kind, start }, before);
     }
 }

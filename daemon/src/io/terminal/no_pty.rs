@@ -7,7 +7,7 @@ use tokio::process::Command;
 
 use super::Activity;
 
-pub enum Pty {}
+pub struct Pty(std::convert::Infallible);
 
 impl Pty {
     pub const LONGEST_LINE: usize = 0;
@@ -17,34 +17,34 @@ impl Pty {
     }
 
     pub fn device(&self) -> &Path {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn show(&self, _: &mut Command) -> io::Result<()> {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn control(&self, _: &mut Command) -> io::Result<()> {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn read(&self, _: &mut [u8]) -> io::Result<usize> {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn write(&self, _: &[u8]) -> io::Result<usize> {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn takes_keys(&self) -> bool {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn activity(&self) -> Activity {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn folder(&self) -> Option<PathBuf> {
-        match *self {}
+        match self.0 {}
     }
 }

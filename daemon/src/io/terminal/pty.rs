@@ -28,7 +28,6 @@ impl Pty {
         let master = open_device(Path::new("/dev/ptmx"))?;
         rustix::pty::grantpt(&master)?;
         rustix::pty::unlockpt(&master)?;
-        rustix::io::ioctl_fionbio(&master, true)?;
         let device = OsString::from_vec(rustix::pty::ptsname(&master, Vec::new())?.into_bytes()).into();
         Ok(Self { master: master.into(), device })
     }
@@ -42,6 +41,8 @@ impl Pty {
     pub fn show(&self, command: &mut Command) -> io::Result<()> {
         let end = open_device(&self.device)?;
         termios::tcsetwinsize(&end, Winsize { ws_row: ROWS, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 })?;
+        // On macOS this works only once the other end is open.
+        rustix::io::ioctl_fionbio(&self.master, true)?;
         command.stdout(end.try_clone()?).stderr(end);
         Ok(())
     }

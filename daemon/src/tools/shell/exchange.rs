@@ -31,12 +31,11 @@ pub async fn quiet(job: &Running, since: u64, silence: Duration) {
 async fn quiet_for(job: &Running, since: u64, pause: Duration, silence: Duration) {
     let mut writes = job.writes();
     let mut last = Instant::now();
-    while timeout(pause, job.reached(Stage::Gone)).await.is_err() {
+    while timeout(PAUSE_BETWEEN_LINES, job.reached(Stage::Gone)).await.is_err() {
         if std::mem::replace(&mut writes, job.writes()) != writes {
             last = Instant::now();
-            continue;
         }
-        let Some(console) = job.console() else { continue };
+        let Some(console) = job.console().filter(|_| last.elapsed() >= pause) else { continue };
         let prompts = writes > since && console.shows_prompt();
         let is_quiet = match console.pty.activity() {
             Activity::Reading => true,

@@ -40,7 +40,7 @@ async fn withheld(line: &str, access: Access, has_terminal: bool, context: &Cont
 fn output(running: &Running, succeeded: bool, context: &Context) -> Output {
     let masked = running.take_output(context.cap, |unread: &mut Unread<'_>| {
         let purpose = (unread.bytes() > test_log::LONGEST_WHOLE).then(|| Purpose::of(&running.command))??;
-        purpose.shorten(&unread.text()?, succeeded, || unread.whereabouts())
+        purpose.shorten(&unread.text()?, succeeded, context.cap, || unread.whereabouts())
     });
     Output { sources: Sources { files: Vec::new(), secrets: masked.secrets }, ..Output::text(masked.text) }
 }

@@ -14,6 +14,9 @@ const HEAD: usize = 700;
 const TAIL: usize = 2300;
 /// Fewer passing lines in a row are not worth a note.
 const SHORTEST_FOLD: usize = 4;
+/// What is kept around a failure in a log that is too long even without its passing lines.
+const LINES_BEFORE: usize = 10;
+const LINES_AFTER: usize = 30;
 /// A summary stands among so many last lines.
 const SUMMARY_LINES: usize = 12;
 
@@ -32,6 +35,8 @@ static PASSING: LazyLock<Regex> = LazyLock::new(|| {
     let end = r"[ .:](?i:ok|pass|passed)( +[\[(][^\])]*[\])]| +[0-9.]+ ?(ms|s|sec))?$|[✓✔]$| PASSED\b";
     regex(&format!(r"^\s*({start})|{end}|^(\S+ )?\.{{4,}}( +\[ *[0-9]+%\])?$"))
 });
+/// What Node's TAP adds to each test.
+static TIMING: LazyLock<Regex> = LazyLock::new(|| regex(r"^ +(---|\.\.\.|duration_ms: \S+|type: '\w+')\s*$"));
 static FAILING: LazyLock<Regex> = LazyLock::new(|| {
     let counted = r"\b[1-9][0-9]* (tests? )?(failed|failing|failures?)\b|^(# |ℹ )(?i:fail):? +[1-9]";
     regex(&format!(r"^\s*(not ok\b|--- FAIL|FAIL\b|[✗✕✖×] )|\bFAILED\b|\.\.\. ?(FAIL|ERROR)\b|{counted}"))
@@ -49,6 +54,8 @@ fn regex(pattern: &str) -> Regex {
 pub struct Purpose {
     tests: bool,
     prints: bool,
+    /// Whether a pipe or a later command may hide the runner's exit code.
+    hides_code: bool,
 }
 
 impl Purpose {
@@ -60,18 +67,25 @@ impl Purpose {
         let tests = commands.iter().any(|words| runs_tests(words));
         let prints = commands.iter().any(|words| prints_files(words));
         let lists = commands.iter().flatten().any(|word| is_among(LISTING, word));
-        (!only_reads(line) && !lists && (tests || !prints)).then_some(Self { tests, prints })
+        (!only_reads(line) && !lists && (tests || !prints)).then_some(Self {
+            tests,
+            prints,
+            hides_code: line.trim_end().contains(['|', ';', '\n']),
+        })
     }
 
     /// None if the text is no test log, or nothing can go. `rest` says where the whole is.
-    pub fn shorten(self, text: &str, succeeded: bool, rest: impl FnOnce() -> String) -> Option<String> {
-        let lines: Vec<(&str, bool)> = text.split_inclusive('\n').map(|line| (line, passes(line))).collect();
+    pub fn shorten(self, text: &str, succeeded: bool, room: usize, rest: impl FnOnce() -> String) -> Option<String> {
+        let mut lines: Vec<(&str, bool)> = Vec::new();
+        for line in text.split_inclusive('\n') {
+            let follows_pass = lines.last().is_some_and(|(_, passes)| *passes);
+            lines.push((line, passes(line) || follows_pass && TIMING.is_match(line)));
+        }
         let passing = lines.iter().filter(|(_, passes)| *passes).count();
         let has_summary = lines.iter().rev().take(SUMMARY_LINES).any(|(line, _)| SUMMARY.is_match(line));
         if !self.tests && !has_summary && passing * 2 < lines.len() {
             return None;
         }
-        // A pipe or a later command can hide the runner's exit code.
         let has_failure = || lines.iter().any(|(line, passes)| !passes && FAILING.is_match(line));
         if succeeded && !self.prints && !has_failure() {
             return Some(elide((text, HEAD), (text, TAIL), |head, tail| {
@@ -90,8 +104,38 @@ impl Purpose {
             _ => run.iter().map(|(line, _)| *line).collect(),
         };
         let folded: String = lines.chunk_by(|one, next| one.1 == next.1).map(fold).collect();
-        (folded.len() + HEAD < text.len()).then(|| format!("{}\n[For every line, {}]\n", folded.trim_end(), rest()))
+        // A run that passed may log failures that it provoked.
+        let room = if succeeded && !self.prints && !self.hides_code { room.min(LONGEST_WHOLE) } else { room };
+        let kept = if folded.len() > room { around_failures(&folded, room).unwrap_or(folded) } else { folded };
+        (kept.len() + HEAD < text.len()).then(|| format!("{}\n[For every line, {}]\n", kept.trim_end(), rest()))
     }
+}
+
+/// The start, the end, and as many of the failures between them as there is room for. None if no line names one.
+fn around_failures(text: &str, room: usize) -> Option<String> {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let failures: Vec<usize> =
+        (0..lines.len()).filter(|at| !passes(lines[*at]) && FAILING.is_match(lines[*at])).collect();
+    failures.first()?;
+    let mut kept = vec![false; lines.len()];
+    let mut keep = |places: &mut dyn Iterator<Item = usize>, mut budget: usize| {
+        for at in places {
+            let cost = if kept[at] { 0 } else { lines[at].len() };
+            let Some(left) = budget.checked_sub(cost) else { break };
+            budget = left;
+            kept[at] = true;
+        }
+    };
+    keep(&mut (0..lines.len()), HEAD.min(room / 8));
+    keep(&mut (0..lines.len()).rev(), room / 4);
+    let around = |at: &usize| at.saturating_sub(LINES_BEFORE)..(at + LINES_AFTER).min(lines.len());
+    keep(&mut failures.iter().flat_map(around), room / 2);
+    let marked: Vec<(&str, bool)> = lines.into_iter().zip(kept).collect();
+    let show = |run: &[(&str, bool)]| match run {
+        [(_, false), ..] => format!("[{} lines left out]\n", run.len()),
+        _ => run.iter().map(|(line, _)| *line).collect(),
+    };
+    Some(marked.chunk_by(|one, next| one.1 == next.1).map(show).collect())
 }
 
 /// A summary such as `1 failed, 20 passed` is no passing line.
@@ -102,7 +146,10 @@ fn passes(line: &str) -> bool {
 
 /// The name of a test that passed may speak of failure.
 fn is_marked_passing(line: &str) -> bool {
-    line.trim_start().starts_with(['✓', '✔']) || line.starts_with("ok ") || line.contains(" PASSED")
+    line.trim_start().starts_with(['✓', '✔'])
+        || line.starts_with("ok ")
+        || line.ends_with("... ok")
+        || line.contains(" PASSED")
 }
 
 fn runs_tests(words: &[String]) -> bool {
