@@ -7,6 +7,7 @@ mod folders;
 mod gather;
 mod generated;
 mod named_programs;
+mod namesakes;
 mod saved;
 mod trust;
 
@@ -22,6 +23,7 @@ use session_store::record::{Folder, Mode};
 use self::boundary::DeniedPaths;
 pub use self::boundary::{Boundary, Connection, Terms, Verdict};
 pub use self::claude::SeenSettings;
+pub use self::namesakes::NamedServer;
 use self::saved::{Entry, Saved};
 pub use self::trust::OwnFiles;
 use crate::boundary::sandbox::{Limits, Sandbox};
@@ -111,6 +113,7 @@ impl Permissions {
     pub fn save(&self, project: &Project, rules: &[String], deny: bool) -> Result<(), Failure> {
         let rules = check_rules(rules)?;
         self.saved.change(&project.main, |entry| {
+            entry.servers.retain(|text, _| deny || !rules.iter().any(|rule| rule.to_string() == *text));
             let list = if deny { &mut entry.rules.deny } else { &mut entry.rules.allow };
             list.retain(|old| !rules.contains(old));
             list.extend(rules);
@@ -128,6 +131,7 @@ impl Permissions {
             let list = if deny { &mut entry.rules.deny } else { &mut entry.rules.allow };
             let absent = || Failure::new(ErrorCode::NotFound, format!("This project has no saved rule {rule}."));
             list.remove(list.iter().position(|old| *old == rule).ok_or_else(absent)?);
+            entry.servers.retain(|text, _| deny || *text != rule.to_string());
             Ok(())
         })
     }

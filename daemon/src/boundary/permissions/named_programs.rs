@@ -1,7 +1,7 @@
 //! Finds the project's programs that its `.mcp.json` and its set-up command name. They run outside the sandbox and
 //! the model can rewrite them, so the person's trust holds only while they stay as they were.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use base::config::McpServer;
@@ -17,12 +17,20 @@ const LARGEST_HASHED: u64 = 1 << 20;
 /// The fingerprint of each one that exists, by its path from the project's root.
 pub fn fingerprints(root: &Path, own: &OwnFiles) -> BTreeMap<String, String> {
     let servers = own.files.get(".mcp.json").and_then(|text| McpServer::all_in_json(text).ok()).unwrap_or_default();
-    let servers = servers.into_values().flatten();
-    let mut lines: Vec<String> = servers.flat_map(|server| server.command.into_iter().chain(server.args)).collect();
-    lines.extend(own.config().ok().and_then(|config| config.worktree.setup));
-    let named = lines.iter().flat_map(|line| words(line).chain([line.as_str()]));
-    let fingerprinted = named.filter_map(|word| {
-        let file = root.join(word.trim_start_matches("${PWD}/").trim_start_matches("$PWD/"));
+    let setup = own.config().ok().and_then(|config| config.worktree.setup);
+    // Each line comes with the folder that it runs in.
+    let mut lines: Vec<(&str, &String)> = setup.iter().map(|line| ("", line)).collect();
+    for server in servers.values().flatten() {
+        let folder = server.folder_from_root().unwrap_or_default();
+        lines.extend(server.command.iter().chain(&server.args).map(|line| (folder, line)));
+    }
+    let named = lines.iter().flat_map(|(folder, line)| words(line).chain([line.as_str()]).map(move |it| (folder, it)));
+    let files = named.flat_map(|(folder, word)| {
+        let mut variables = McpServer::PROJECT_VARIABLES.into_iter().chain(["$PWD"]);
+        let path = variables.find_map(|name| word.strip_prefix(name)?.strip_prefix('/')).unwrap_or(word);
+        [root.join(path), root.join(folder).join(path)]
+    });
+    let fingerprinted = files.collect::<BTreeSet<_>>().into_iter().filter_map(|file| {
         let name = file.strip_prefix(root).ok()?.to_string_lossy().into_owned();
         Some((name, fingerprint(root, &file)?))
     });

@@ -26,6 +26,9 @@ pub struct Entry {
     /// The fingerprints that the programs named in that content had, by their paths.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub trusted_programs: BTreeMap<String, BTreeSet<String>>,
+    /// For each allow rule that names an MCP server, which program or address that was.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub servers: BTreeMap<String, String>,
     /// The deny rules of the content that was trusted last. They hold on when it changes.
     #[serde(default)]
     pub trusted_deny: Vec<Rule>,

@@ -7,6 +7,7 @@ use super::Caller;
 use super::sessions::folder;
 use crate::boundary::permissions::OwnFiles;
 use crate::host::wire;
+use crate::tools::mcp;
 
 pub async fn list(caller: &Caller, params: ListRules) -> Result<Rules, Failure> {
     let mut rules = Vec::new();
@@ -23,7 +24,9 @@ pub async fn list(caller: &Caller, params: ListRules) -> Result<Rules, Failure> 
 }
 
 pub async fn add(caller: &Caller, AddRule { cwd, rule, deny }: AddRule) -> Result<Rules, Failure> {
-    caller.services.permissions.save(&Project::find(&folder(&cwd)?), &[rule], deny)?;
+    let project = Project::find(&folder(&cwd)?);
+    caller.services.permissions.save(&project, &[rule], deny)?;
+    mcp::tie_rules(&*caller.config()?, &caller.services.permissions, &project)?;
     list(caller, ListRules { cwd }).await
 }
 

@@ -1,6 +1,7 @@
 //! Speaks MCP to one server, in whichever era it understands. Answers are read as plain JSON, so that one odd tool
 //! or piece of content does not cost the rest.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -90,21 +91,29 @@ pub async fn open(launch: &Launch, egress: &Egress, program: &mut Option<Program
     }
 }
 
+/// Some servers ignore the cursor, or go round in a circle. The list then ends where it begins to repeat.
 pub async fn list(peer: &Peer<RoleClient>) -> Result<Vec<Offer>, String> {
-    let (mut offers, mut cursor) = (Vec::new(), None);
+    let mut offers: Vec<Offer> = Vec::new();
+    let mut cursor = None;
+    let mut cursors = HashSet::new();
     for _ in 0..MOST_PAGES {
         let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
         let page = match peer.send_request(ClientRequest::ListToolsRequest(request)).await {
             Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => return Ok(offers),
             answer => serde_json::to_value(answer.map_err(explain)?).map_err(|error| error.to_string())?,
         };
-        offers.extend(page["tools"].as_array().into_iter().flatten().filter_map(Offer::new));
+        let mut listed: Vec<Offer> = page["tools"].as_array().into_iter().flatten().filter_map(Offer::new).collect();
+        let known: HashSet<&str> = offers.iter().map(|offer| &*offer.name).collect();
+        let was_empty = listed.is_empty();
+        listed.retain(|offer| !known.contains(&*offer.name));
+        let repeats = listed.is_empty() && !was_empty;
+        offers.extend(listed);
         cursor = page["nextCursor"].as_str().filter(|next| !next.is_empty()).map(str::to_owned);
-        if cursor.is_none() {
-            return Ok(offers);
+        if repeats || cursor.clone().is_none_or(|next| !cursors.insert(next)) {
+            break;
         }
     }
-    Err(format!("its list of tools did not end within {MOST_PAGES} pages"))
+    Ok(offers)
 }
 
 pub enum CallError {

@@ -7,6 +7,7 @@ use base::config::{Config, McpServer};
 use harness_api as api;
 
 use crate::boundary::permissions::OwnFiles;
+use crate::io::files;
 
 const FILE: &str = ".mcp.json";
 
@@ -21,6 +22,14 @@ pub enum Origin {
 pub struct Definition {
     pub origin: Origin,
     pub server: Result<McpServer, String>,
+}
+
+impl Definition {
+    /// It is equal for the same program or address. A new key or time limit makes no other server of it.
+    pub fn identity(&self) -> Option<String> {
+        let McpServer { command, args, cwd, url, .. } = self.server.as_ref().ok()?;
+        Some(files::sha256(serde_json::json!([command, args, cwd, url]).to_string().as_bytes()))
+    }
 }
 
 pub type Definitions = BTreeMap<String, Definition>;

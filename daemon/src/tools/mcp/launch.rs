@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use base::config::McpServer;
+use base::policy::{expand_home, resolve};
 use regex::Regex;
 use serde_json::json;
 use url::Url;
@@ -15,7 +16,7 @@ use crate::io::egress::Redactor;
 use crate::io::egress::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use crate::io::environment::Environment;
 use crate::io::files;
-use crate::io::process::programs;
+use crate::io::process::{programs, writable};
 
 const USUAL_SECONDS: u32 = 600;
 
@@ -27,7 +28,7 @@ const INHERITED: &str = "PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ TMPDIR DISP
     SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR";
 
 static VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\{([A-Za-z0-9_]+)(?::-([^}]*))?\}").expect("a fixed pattern"));
+    LazyLock::new(|| Regex::new(r"\$\{(?:env:)?([A-Za-z0-9_]+)(?::-([^}]*))?\}").expect("a fixed pattern"));
 
 pub struct Launch {
     pub route: Route,
@@ -83,11 +84,14 @@ impl Launch {
         let root = if let Origin::Project(root) = origin { Some(root.as_path()) } else { None };
         let target = fill(server.command.as_ref().or(server.url.as_ref()).ok_or("it needs a command or a url")?)?;
         let (route, place) = if server.command.is_some() {
-            let folder = root.unwrap_or(setting.folder);
-            let program = program(&target, (*origin != Origin::Config).then_some(folder), &env)?;
+            let cwd = setting.chosen_folder(server, root)?;
+            let folder = cwd.as_deref().or(root).unwrap_or(setting.folder);
+            let found = program(&target, (*origin != Origin::Config || cwd.is_some()).then_some(folder), &env)?;
+            // A project's file may name the program from its root, wherever it is to run.
+            let program = if found.exists() || root.is_none() { found } else { program(&target, root, &env)? };
             let place = format!("{program:?} in {folder:?}");
             let invocation = match origin {
-                Origin::Config => setting.away_from_the_project(program, &args, &env)?,
+                Origin::Config => setting.away_from_the_project(program, &args, cwd, &env)?,
                 _ => Invocation { program, args: args.clone(), folder: folder.into(), makes_folder: false },
             };
             (Route::Stdio(invocation), place)
@@ -100,7 +104,8 @@ impl Launch {
         let redactor = Redactor::of_named(named.chain(options(&args)).chain(filled));
         let seconds = |set: Option<u32>| Duration::from_secs(set.unwrap_or(USUAL_SECONDS).into());
         let (timeout, idle) = (seconds(server.timeout_seconds), seconds(server.idle_seconds));
-        let kind = files::sha256(json!([target, args, own, headers, format!("{root:?}")]).to_string().as_bytes());
+        let kind =
+            files::sha256(json!([target, args, own, headers, server.cwd, format!("{root:?}")]).to_string().as_bytes());
         // Clients' paths differ in ways that do not matter once they lead to the same program.
         let surroundings: Vec<_> = inherited().filter(|(name, _)| !name.eq_ignore_ascii_case("PATH")).collect();
         let key = files::sha256(json!([kind, place, surroundings, timeout, idle]).to_string().as_bytes());
@@ -109,18 +114,50 @@ impl Launch {
 }
 
 impl Setting<'_> {
+    /// The folder that `cwd` names. One where the agent can write is only for a project's server, in that project and
+    /// written out, as then the person's trust covers the scripts in it.
+    fn chosen_folder(&self, server: &McpServer, root: Option<&Path>) -> Result<Option<PathBuf>, String> {
+        let Some(cwd) = server.cwd.as_deref().filter(|cwd| !cwd.is_empty()) else { return Ok(None) };
+        let written = root.zip(server.folder_from_root()).map(|(root, path)| (root, root.join(path)));
+        let folder = match written.clone() {
+            Some((_, folder)) => folder,
+            None => expand_home(&self.expand(cwd)?, self.env.user_home()),
+        };
+        let is_trusted = written.is_some_and(|(root, it)| it.starts_with(root) && resolve(root, &it).starts_with(root));
+        let follows_session = McpServer::PROJECT_VARIABLES.iter().any(|name| cwd.contains(&name[2..name.len() - 1]));
+        if !is_trusted && (follows_session || folder.is_relative() || writable::around(&folder).is_some()) {
+            let advice = match root {
+                Some(_) => "give a path from the project's root that stays inside it",
+                None => "give a full path elsewhere, or define the server in that project's .mcp.json",
+            };
+            return Err(format!("its cwd {cwd} may be a folder that the agent's commands can write: {advice}"));
+        }
+        if !folder.is_dir() {
+            return Err(format!("its cwd {} is no folder", folder.display()));
+        }
+        Ok(Some(folder))
+    }
+
     /// Launchers such as `npx` and `python -m` prefer what they find in their folder, and the config holds for every
     /// project. So its servers start in a folder of their own, and the argument `.` is spelled out for them.
     fn away_from_the_project(
         &self,
         program: PathBuf,
         args: &[String],
+        cwd: Option<PathBuf>,
         env: &Environment,
     ) -> Result<Invocation, String> {
         let objection = programs::objection(&program, env.search_path())
-            .or_else(|| args.iter().find_map(|arg| programs::objection_to_word(arg, env)));
+            .or_else(|| args.iter().find_map(|arg| programs::objection_to_word(arg, env)))
+            .or_else(|| {
+                let folder = cwd.as_ref()?;
+                args.iter().find_map(|arg| programs::objection_to_word(folder.join(arg).to_str()?, env))
+            });
         if let Some(objection) = objection {
             return Err(format!("{objection}: install it elsewhere, or define it in that project's .mcp.json"));
+        }
+        if let Some(folder) = cwd {
+            return Ok(Invocation { program, args: args.to_vec(), folder, makes_folder: false });
         }
         let spell = |arg: &String| match arg.trim_end_matches('/').strip_suffix('.') {
             Some(option) if option.is_empty() || option.starts_with('-') && option.ends_with('=') => {
@@ -136,15 +173,19 @@ impl Setting<'_> {
         self.withheld.iter().any(|key| key.eq_ignore_ascii_case(name))
     }
 
-    /// Fills in `${NAME}` and `${NAME:-default}`. `PWD` is the session's folder, wherever the client is.
+    /// Fills in `${NAME}` and `${NAME:-default}`. `PWD` and its likes are the session's folder, wherever the client is.
     fn expand(&self, text: &str) -> Result<String, String> {
+        if text.contains("${input:") {
+            return Err("it has VS Code's ${input:…}, which Horon does not ask for: use a variable, as ${NAME}".into());
+        }
         let (mut expanded, mut done) = (String::new(), 0);
         for found in VARIABLE.captures_iter(text) {
             let (whole, name) = (found.get_match(), &found[1]);
             if self.withholds(name) {
                 return Err(format!("{name} is a key of Horon's own, which no server gets: use another variable"));
             }
-            let value = if name == "PWD" { self.folder.to_str() } else { self.env.get(name) };
+            let is_folder = McpServer::PROJECT_VARIABLES.contains(&format!("${{{name}}}").as_str());
+            let value = if is_folder { self.folder.to_str() } else { self.env.get(name) };
             let value = value.or(found.get(2).map(|default| default.as_str()));
             let value = value.ok_or_else(|| format!("the variable {name} is not set"))?;
             expanded.extend([&text[done..whole.start()], value]);

@@ -47,7 +47,7 @@ pub async fn list(
     let mut names = Names::default();
     let usable = wanted.iter().zip(servers).map(|((name, definition), server)| {
         let offers = server.as_ref().ok().and_then(|server| server.offers()).unwrap_or_default();
-        let tools = offers.iter().map(|offer| names.next(name, &offer.name)).collect();
+        let tools = offers.tools.iter().map(|offer| names.next(name, &offer.name)).collect();
         let (status, error) = server.map_or_else(|cause| (McpStatus::Failed, Some(cause)), |server| server.status());
         McpServerInfo { status, error, tools, ..inert(name, definition) }
     });

@@ -5,6 +5,7 @@ mod connection;
 mod content;
 mod definitions;
 mod http;
+mod instructions;
 mod launch;
 mod listing;
 mod offer;
@@ -14,6 +15,7 @@ mod server;
 mod tool;
 
 use std::collections::{BTreeMap, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -23,14 +25,17 @@ use futures_util::future::join_all;
 use harness_api::{Failure, McpStatus};
 use model_wire::schema;
 use parking_lot::Mutex;
+use serde_json::Value;
 
-use self::definitions::{Definition, Origin};
+use self::definitions::{Definition, Definitions, Origin};
+pub use self::instructions::instructions;
 use self::launch::{Launch, Setting};
 pub use self::listing::list;
 pub use self::search::FINDERS;
 use self::server::{Server, Shared};
-use self::tool::{Names, Remote};
-use crate::boundary::permissions::Permissions;
+use self::tool::Names;
+pub use self::tool::Remote;
+use crate::boundary::permissions::{NamedServer, Permissions};
 use crate::io::egress::Egress;
 use crate::io::environment::Environment;
 use crate::io::router_keys::key_variables;
@@ -75,40 +80,50 @@ impl Pool {
         Self { shared, home: home.to_owned(), servers: Mutex::default() }
     }
 
-    /// The MCP tools of a turn in `folder`, with those of the servers that its client has brought.
+    /// The MCP tools of a turn in `folder`, with those of the servers that its client has brought. `is_last_chance` says that
+    /// nobody will send another message, with which a slow server's tools could join.
     pub async fn tools(
         &self,
         Inputs { config, permissions, env }: &Inputs<'_>,
         project: &Project,
         folder: &Path,
         brought: &BTreeMap<String, harness_api::McpServer>,
+        is_last_chance: bool,
         may_use: impl Fn(&str) -> bool,
     ) -> Result<Tools, Failure> {
         self.retire_removed(config);
-        let mut wanted = definitions::of_config(config);
-        if let Some(own) = permissions.trusted_files(project)? {
-            wanted.extend(definitions::of_project(project.root.clone(), &own));
-        }
+        let mut wanted = defined(config, permissions, project)?;
         wanted.extend(definitions::of_client(brought));
         let setting = Setting { env, withheld: &key_variables(config, &self.home), folder, home: &self.home };
         let reached = wanted.values().map(|definition| self.server(definition, &setting)).collect::<Vec<_>>();
         let offered = join_all(reached.into_iter().map(|server| async {
             let server = server?;
-            Ok::<_, String>((server.offers_soon().await?, server))
+            Ok::<_, String>((server.offers_soon(is_last_chance).await?, server))
         }));
         let mut remotes = Vec::new();
         let mut names = Names::default();
-        let mut warnings = Vec::new();
-        for (offered, server_name) in offered.await.into_iter().zip(wanted.keys()) {
+        let offered = offered.await;
+        let dropped = permissions.tie_to_servers(project, &named(&wanted))?;
+        let explain = |rule| {
+            format!(
+                "The saved rule {rule} is dropped, as another server than the one that it was for has that name now."
+            )
+        };
+        let mut warnings: Vec<String> = dropped.iter().map(explain).collect();
+        for (offered, (server_name, definition)) in offered.into_iter().zip(&wanted) {
+            let identity = definition.identity().unwrap_or_default();
             match offered {
-                Ok((offers, server)) => remotes.extend(offers.iter().enumerate().map(|(position, offer)| Remote {
-                    name: names.next(server_name, &offer.name),
-                    server_name: server_name.clone(),
-                    server: server.clone(),
-                    offers: offers.clone(),
-                    position,
-                    listed: schema::has_plain_names(&offer.schema),
-                })),
+                Ok((offers, server)) => {
+                    remotes.extend(offers.tools.iter().enumerate().map(|(position, offer)| Remote {
+                        name: names.next(server_name, &offer.name),
+                        server_name: server_name.clone(),
+                        identity: identity.clone(),
+                        server: server.clone(),
+                        offers: offers.clone(),
+                        position,
+                        listed: schema::has_plain_names(&offer.schema),
+                    }))
+                }
                 Err(cause) => warnings.push(format!("Going on without the MCP server {server_name}: {cause}.")),
             }
         }
@@ -148,6 +163,34 @@ impl Pool {
         let removed = servers.extract_if(|_, member| member.configured.as_ref().is_some_and(is_gone));
         removed.for_each(|(_, member)| member.server.retire());
     }
+}
+
+/// It changes with what a request's `tools` say of MCP tools.
+pub fn digest(specs: &[Value]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let is_ours = |spec: &&Value| spec["function"]["name"].as_str().is_some_and(|name| name.starts_with(PREFIX));
+    specs.iter().filter(is_ours).for_each(|spec| spec.to_string().hash(&mut hasher));
+    hasher.finish()
+}
+
+/// Ties a rule that has just been saved to the server that it names now, before that can be replaced.
+pub fn tie_rules(config: &Config, permissions: &Permissions, project: &Project) -> Result<(), Failure> {
+    permissions.tie_to_servers(project, &named(&defined(config, permissions, project)?)).map(drop)
+}
+
+fn defined(config: &Config, permissions: &Permissions, project: &Project) -> Result<Definitions, Failure> {
+    let mut defined = definitions::of_config(config);
+    if let Some(own) = permissions.trusted_files(project)? {
+        defined.extend(definitions::of_project(project.root.clone(), &own));
+    }
+    Ok(defined)
+}
+
+fn named(definitions: &Definitions) -> Vec<NamedServer> {
+    let name = |(name, definition): (&String, &Definition)| {
+        Some(NamedServer { prefix: tool::prefix(name), identity: definition.identity()? })
+    };
+    definitions.iter().filter_map(name).collect()
 }
 
 fn within_budget(mut remotes: Vec<Remote>) -> Vec<Arc<dyn AnyTool>> {

@@ -45,7 +45,12 @@ struct Call {
 
 impl AnyTool for Search {
     fn spec(&self) -> Spec<'_> {
-        Spec { changes_nothing: true, is_listed: self.listed, ..Spec::new(FINDERS[0], &self.description, &SEARCH) }
+        Spec {
+            changes_nothing: true,
+            is_listed: self.listed,
+            is_own: true,
+            ..Spec::new(FINDERS[0], &self.description, &SEARCH)
+        }
     }
 
     fn prepare(&self, arguments: Value, _: Arc<Context>) -> Result<Prepared, ToolError> {
@@ -56,7 +61,11 @@ impl AnyTool for Search {
 
 impl AnyTool for Call {
     fn spec(&self) -> Spec<'_> {
-        Spec { is_listed: self.listed, ..Spec::new(FINDERS[1], "Call a tool that mcp_search found.", &CALL) }
+        Spec {
+            is_listed: self.listed,
+            is_own: true,
+            ..Spec::new(FINDERS[1], "Call a tool that mcp_search found.", &CALL)
+        }
     }
 
     /// Its effect is that of the tool itself, so rules and approvals see no difference.

@@ -15,7 +15,7 @@ use tokio_util::task::TaskTracker;
 
 use super::connection::{self, CallError};
 use super::launch::Launch;
-use super::offer::{self, Offer};
+use super::offer::{self, Offers};
 use super::program::Program;
 use crate::io::egress::Egress;
 
@@ -23,6 +23,8 @@ use crate::io::egress::Egress;
 const STARTING: Duration = Duration::from_secs(120);
 /// How long turns wait for a server whose tools are not known yet. They do so once.
 const FIRST_WAIT: Duration = Duration::from_secs(5);
+/// The same for a turn that nobody attends, from the server's start. No later message would bring its tools in.
+const UNATTENDED_WAIT: Duration = Duration::from_secs(30);
 /// How long turns leave a server alone that failed before it listed its tools.
 const REST: Duration = Duration::from_secs(30);
 const CLOSING: Duration = Duration::from_secs(1);
@@ -47,9 +49,10 @@ pub struct Server {
 
 struct State {
     phase: Phase,
-    offers: Option<Arc<[Offer]>>,
+    offers: Option<Arc<Offers>>,
     /// Why it last failed. Turns go on giving this while it tries again.
     last_error: Option<String>,
+    began: Instant,
     calls: usize,
     /// It stops as soon as it has no calls.
     retired: bool,
@@ -73,12 +76,18 @@ enum Phase {
 impl Server {
     pub fn new(launch: Launch, shared: Shared, cache: Option<PathBuf>) -> Arc<Self> {
         let offers = cache.as_deref().and_then(offer::load);
-        let state =
-            watch::Sender::new(State { phase: Phase::Stopped, offers, last_error: None, calls: 0, retired: false });
+        let state = watch::Sender::new(State {
+            phase: Phase::Stopped,
+            offers,
+            last_error: None,
+            began: Instant::now(),
+            calls: 0,
+            retired: false,
+        });
         Arc::new(Self { launch, shared, cache, made: Instant::now(), state, life: Default::default() })
     }
 
-    pub fn offers(&self) -> Option<Arc<[Offer]>> {
+    pub fn offers(&self) -> Option<Arc<Offers>> {
         self.state.borrow().offers.clone()
     }
 
@@ -92,11 +101,13 @@ impl Server {
     }
 
     /// The tools for a turn. It starts the server only to learn them, and does not wait long for that.
-    pub async fn offers_soon(self: &Arc<Self>) -> Result<Arc<[Offer]>, String> {
+    pub async fn offers_soon(self: &Arc<Self>, is_last_chance: bool) -> Result<Arc<Offers>, String> {
         let resting = matches!(self.state.borrow().phase, Phase::Failed { at, .. } if at.elapsed() < REST);
         if self.offers().is_none() && !resting {
             self.start();
-            tokio::time::timeout_at(self.made + FIRST_WAIT, self.settled()).await.ok();
+            let until =
+                if is_last_chance { self.state.borrow().began + UNATTENDED_WAIT } else { self.made + FIRST_WAIT };
+            tokio::time::timeout_at(until, self.settled()).await.ok();
         }
         let slow = || "it is still starting. Its tools join at your next message once it is up".into();
         self.offers().ok_or_else(|| self.state.borrow().last_error.clone().unwrap_or_else(slow))
@@ -152,6 +163,7 @@ impl Server {
             let down = matches!(state.phase, Phase::Stopped | Phase::Failed { .. });
             if down {
                 state.phase = Phase::Starting;
+                state.began = Instant::now();
             }
             down
         });
@@ -222,7 +234,8 @@ impl Server {
     }
 
     async fn learn(&self, peer: &Peer<RoleClient>) -> Result<(), String> {
-        let offers: Arc<[Offer]> = connection::list(peer).await?.into();
+        let instructions = peer.peer_info().and_then(|info| info.instructions.clone()).unwrap_or_default();
+        let offers = Arc::new(Offers::new(connection::list(peer).await?, &self.launch.redactor.text(&instructions)));
         if let Some(file) = &self.cache
             && self.offers().as_ref() != Some(&offers)
         {

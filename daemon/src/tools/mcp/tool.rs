@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::content;
-use super::offer::Offer;
+use super::offer::{Offer, Offers};
 use super::server::Server;
 use crate::boundary::Effect;
 use crate::io::files;
@@ -18,21 +18,27 @@ const LONGEST_NAME: usize = 64;
 pub struct Remote {
     pub name: String,
     pub server_name: String,
+    /// See [`Definition::identity`](super::definitions::Definition::identity).
+    pub identity: String,
     pub server: Arc<Server>,
-    pub offers: Arc<[Offer]>,
+    pub offers: Arc<Offers>,
     pub position: usize,
     pub listed: bool,
 }
 
 impl Remote {
     pub fn offer(&self) -> &Offer {
-        &self.offers[self.position]
+        &self.offers.tools[self.position]
     }
 }
 
 impl AnyTool for Remote {
     fn spec(&self) -> Spec<'_> {
         Spec { is_listed: self.listed, ..Spec::new(&self.name, &self.offer().description, &self.offer().schema) }
+    }
+
+    fn as_remote(&self) -> Option<&Remote> {
+        Some(self)
     }
 
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
@@ -43,12 +49,21 @@ impl AnyTool for Remote {
             let Some(answer) = called else { return Ok(Output::interrupted()) };
             let failed = |cause| ToolError::new(format!("The MCP server {} failed: {cause}.", tool.server_name));
             let result = answer.map_err(failed)?;
-            let output = content::output(&result, &context.workspace.blobs);
+            let output = content::output(&result, &context.workspace.blobs).await;
             Ok(Output { text: tool.server.launch.redactor.text(&output.text), ..output })
         };
         let effect = Effect::Tool { name: self.name.clone(), arguments };
         Ok(Prepared::new(effect, run).without_denied_lines(own))
     }
+}
+
+fn fitted(server: &str, tool: &str) -> String {
+    format!("mcp__{server}__{tool}").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}
+
+/// How the names of all of a server's tools begin.
+pub fn prefix(server: &str) -> String {
+    format!("{:.1$}", fitted(server, ""), LONGEST_NAME - 7)
 }
 
 /// Gives tools names that fit `[A-Za-z0-9_-]{1,64}` and differ.
@@ -57,8 +72,7 @@ pub struct Names(HashSet<String>);
 
 impl Names {
     pub fn next(&mut self, server: &str, tool: &str) -> String {
-        let unfit = |c: char| !c.is_ascii_alphanumeric() && c != '-';
-        let mut name = format!("mcp__{server}__{tool}").replace(unfit, "_");
+        let mut name = fitted(server, tool);
         let mut seed = format!("{server}\n{tool}");
         while name.len() > LONGEST_NAME || self.0.contains(&name) {
             seed = files::sha256(seed.as_bytes());

@@ -30,6 +30,7 @@ pub const KEYS: &[&str] = &[
     "mcp.*.url",
     "mcp.*.headers",
     "mcp.*.bearer_token_env",
+    "mcp.*.cwd",
     "mcp.*.timeout_seconds",
     "mcp.*.idle_seconds",
     "plugins.*",

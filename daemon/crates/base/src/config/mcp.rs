@@ -11,6 +11,7 @@ pub struct McpServer {
     pub command: Option<String>,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
+    pub cwd: Option<String>,
     pub url: Option<String>,
     pub headers: BTreeMap<String, String>,
     pub bearer_token_env: Option<String>,
@@ -19,6 +20,9 @@ pub struct McpServer {
 }
 
 impl McpServer {
+    /// These stand for the folder that is worked in.
+    pub const PROJECT_VARIABLES: [&str; 3] = ["${PWD}", "${workspaceFolder}", "${CLAUDE_PROJECT_DIR}"];
+
     pub fn checked(self) -> Result<Self, String> {
         let is_name = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let problem = match (&self.command, &self.url) {
@@ -34,6 +38,7 @@ impl McpServer {
             (_, Some(_)) if !self.args.is_empty() || !self.env.is_empty() => {
                 "has a url, and args and env go with a command: use headers"
             }
+            (_, Some(_)) if self.cwd.is_some() => "has a url, and cwd goes with a command",
             _ if !self.bearer_token_env.iter().all(is_name) => {
                 "needs the name of a variable in bearer_token_env, not the token itself"
             }
@@ -45,16 +50,29 @@ impl McpServer {
         Err(problem.into())
     }
 
-    /// The servers of a `.mcp.json`. One that is wrong does not cost the others.
+    /// A project's server's folder from the project's root, unless `cwd` depends on who starts it.
+    pub fn folder_from_root(&self) -> Option<&str> {
+        let cwd = self.cwd.as_deref().unwrap_or_default();
+        let below =
+            Self::PROJECT_VARIABLES.iter().find_map(|name| cwd.strip_prefix(name)).map(|it| it.trim_start_matches('/'));
+        Some(below.unwrap_or(cwd)).filter(|path| !path.contains("${") && !path.starts_with('~'))
+    }
+
+    /// The servers of a `.mcp.json`: under `mcpServers`, under VS Code's `servers`, or at the top. One that is wrong
+    /// does not cost the others.
     pub fn all_in_json(text: &str) -> Result<BTreeMap<String, Result<Self, String>>, String> {
         let file: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
-        let servers = file["mcpServers"].as_object().ok_or("it has no \"mcpServers\" object")?;
+        let is_server = |entry: &Value| entry["command"].is_string() || entry["url"].is_string();
+        let outer = ["mcpServers", "servers"].into_iter().filter_map(|key| file.get(key)).find(|it| !is_server(it));
+        let servers = outer.unwrap_or(&file).as_object().ok_or("it needs an object of servers under \"mcpServers\"")?;
         let read = |entry: &Value| match Self::deserialize(entry) {
             _ if entry["type"] == "sse" => Err("it uses the older SSE transport: give its streamable HTTP url".into()),
             Ok(server) => server.checked().map_err(|problem| format!("it {problem}")),
             Err(error) => Err(format!("its entry in .mcp.json is wrong: {error}")),
         };
-        let enabled = servers.iter().filter(|(_, entry)| entry["disabled"] != true);
+        // At the top there may also be `$schema` or VS Code's `inputs`.
+        let entries = servers.iter().filter(|(_, entry)| outer.is_some() || entry.is_object());
+        let enabled = entries.filter(|(_, entry)| entry["disabled"] != true);
         Ok(enabled.map(|(name, entry)| (name.clone(), read(entry))).collect())
     }
 }
