@@ -64,8 +64,8 @@ class Horon(BaseInstalledAgent):
             turn = f"{PROGRAM} run --session {session} < {INSTRUCTION} 2>&1 | tee {logs}/horon.txt"
             await self.exec_as_agent(environment, turn, env=ENV)
         finally:
-            # At Harbor's time limit the turn would go on in the daemon. The daemon itself stays, as the task's tests may
-            # need a server that the model has started.
+            # At Harbor's time limit the turn would go on in the daemon. The daemon itself stays, as the task's tests
+            # may need a server that the model has started.
             export = f"{PROGRAM} sessions export {session} --format atif --images images > trajectory.json"
             await environment.exec(f"{PROGRAM} cancel {session}; cd {logs} && {export}", env=ENV, timeout_sec=60)
 

@@ -354,7 +354,7 @@ export type McpServer =
         [k: string]: string;
       };
     };
-export type ExportFormat = "markdown" | "json";
+export type ExportFormat = "markdown" | "json" | "atif";
 /**
  * Says whether usage counts are sent, where to, and what would be sent next.
  */
@@ -2019,7 +2019,7 @@ export interface SearchSessions {
   limit?: number | null;
 }
 /**
- * Gives a whole conversation as Markdown or JSON.
+ * Gives a whole conversation as Markdown, as JSON, or as a trajectory in ATIF.
  */
 export interface ExportSession {
   session: SessionId;

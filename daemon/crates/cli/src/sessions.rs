@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::approve::{Approver, confirm};
-use super::output::Error;
-use super::{Result, connect, cost, folder, output};
+use super::output::{Error, Exit};
+use super::{Result, connect, cost, folder, output, trajectory};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -38,6 +38,9 @@ pub enum Command {
         session: String,
         #[arg(long, default_value = "markdown")]
         format: Format,
+        /// With the format atif, save the images here and refer to these copies
+        #[arg(long, value_name = "FOLDER")]
+        images: Option<PathBuf>,
     },
     /// Copy a session and print the copy's id
     Fork {
@@ -69,6 +72,7 @@ pub enum Format {
     #[value(alias = "md")]
     Markdown,
     Json,
+    Atif,
 }
 
 /// An export in JSON, and the sums that `show` adds to it.
@@ -96,7 +100,11 @@ impl Command {
                 }
             }
             Self::Show { session } => show(&client, SessionId(session), json).await,
-            Self::Export { session, format } => export(&client, session, json || format == Format::Json).await,
+            Self::Export { session, format: Format::Atif, images } => {
+                trajectory::export(&client, SessionId(session), images.as_deref()).await
+            }
+            Self::Export { images: Some(_), .. } => Err(Error::new(Exit::Usage, "--images needs --format atif.")),
+            Self::Export { session, format, .. } => export(&client, session, json || format == Format::Json).await,
             Self::Search { query } => {
                 let hits = client.call(SearchSessions { query: query.join(" "), limit: Some(1000) }).await?.hits;
                 let rows =

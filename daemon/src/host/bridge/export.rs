@@ -1,21 +1,27 @@
-//! A whole session as one document: JSON for programs, Markdown for people.
+//! A whole session as one document: JSON for programs, Markdown for people, ATIF for evaluations.
 
-use harness_api::{Event, EventBody, ExportFormat, ExportSession, Failure, SessionInfo, Text, ToolView, TurnStatus};
+use harness_api::{
+    Event, EventBody, ExportFormat, ExportSession, Failure, FileDiff, SessionInfo, Text, ToolView, TurnStatus,
+};
 use serde_json::json;
 
-use super::Caller;
+use super::{Caller, atif};
 use crate::host::wire;
 use crate::io::failure::storage;
 
 pub async fn export(caller: &Caller, params: ExportSession) -> Result<Text, Failure> {
     let session = caller.recovered(&params.session).await?;
     let info = wire::info(session.status()?);
-    let records = session.services.store.records(&session.id).map_err(storage)?;
-    let events = records.filter_map(|record| record.map(|record| wire::event(&session.id, record)).transpose());
-    let events: Vec<Event> = events.collect::<Result<_, _>>().map_err(storage)?;
+    let store = &session.services.store;
+    let events = || -> Result<Vec<Event>, Failure> {
+        let records = store.records(&session.id).map_err(storage)?;
+        let events = records.filter_map(|record| record.map(|record| wire::event(&session.id, record)).transpose());
+        events.collect::<Result<_, _>>().map_err(storage)
+    };
     let text = match params.format {
-        ExportFormat::Json => format!("{:#}\n", json!({ "session": info, "events": events })),
-        ExportFormat::Markdown => markdown(&info, &events),
+        ExportFormat::Json => format!("{:#}\n", json!({ "session": info, "events": events()? })),
+        ExportFormat::Markdown => markdown(&info, &events()?),
+        ExportFormat::Atif => format!("{:#}\n", atif::trajectory(store, &session.id, env!("CARGO_PKG_VERSION"))?),
     };
     Ok(Text { text })
 }
@@ -43,6 +49,10 @@ fn markdown(info: &SessionInfo, events: &[Event]) -> String {
             }
             EventBody::ToolFinished { output, view, .. } => blocks.push(match view {
                 Some(ToolView::Edit { diff }) => fenced("diff", diff.patch.as_deref().unwrap_or(output)),
+                Some(ToolView::Patch { diffs }) => {
+                    let named = |it: &FileDiff| format!("+++ {}\n{}", it.path, it.patch.as_deref().unwrap_or_default());
+                    fenced("diff", &diffs.iter().map(named).collect::<String>())
+                }
                 _ => fenced("text", output),
             }),
             EventBody::TurnEnded { status, error: Some(error), .. } => {

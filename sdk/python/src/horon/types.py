@@ -329,7 +329,7 @@ class AssistantMessageEvent(TypedDict):
 
 class SpentEvent(TypedDict):
     """Tokens were used outside this session's replies. `purpose` is `worker`, `title`, `compaction`, `commit`, `image`,
-    or `unfinished` for a reply that broke off or was stopped. The session's usage is the sum of these and the replies."""
+    or `unfinished` for a reply that broke off, was stopped or was no answer. The session's usage is the sum of these and the replies."""
     session: "SessionId"
     seq: int | None
     """Rises within a session, with gaps. Null for events that are not stored."""
@@ -1580,12 +1580,12 @@ class SearchSessions(TypedDict):
 
 
 class ExportSession(TypedDict):
-    """Gives a whole conversation as Markdown or JSON."""
+    """Gives a whole conversation as Markdown, as JSON, or as a trajectory in ATIF."""
     session: "SessionId"
     format: NotRequired["ExportFormat"]
 
 
-ExportFormat: TypeAlias = Literal["markdown", "json"]
+ExportFormat: TypeAlias = Literal["markdown", "json", "atif"]
 
 
 class GetBlob(TypedDict):
