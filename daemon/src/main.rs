@@ -17,5 +17,5 @@ mod boundary;
 mod io;
 
 fn main() -> std::process::ExitCode {
-    io::ports::serve_if_child().unwrap_or_else(|| cli::main(host::server::serve))
+    io::ports::serve_if_child().or_else(io::decoder::serve_if_child).unwrap_or_else(|| cli::main(host::server::serve))
 }

@@ -94,11 +94,17 @@ impl Network {
 }
 
 impl Context {
-    /// Writes a file so that it can be undone. `conflict` words the error for a file that is not as expected.
-    pub fn write(&self, tool: &str, change: FileWrite, conflict: impl FnOnce() -> ToolError) -> Result<(), ToolError> {
+    /// Writes all of the files or none, as one thing to undo. `conflict` words the error for the file at a position,
+    /// which is not as expected.
+    pub fn write(
+        &self,
+        tool: &str,
+        files: Vec<FileWrite>,
+        conflict: impl FnOnce(usize) -> ToolError,
+    ) -> Result<(), ToolError> {
         let warning =
-            self.workspace.points.edit(self.engine.origin(tool.into())?, change).map_err(|error| match error {
-                WriteError::Conflict => conflict(),
+            self.workspace.points.edit(self.engine.origin(tool.into())?, files).map_err(|error| match error {
+                WriteError::Conflict(position) => conflict(position),
                 other => ToolError::new(other.to_string()),
             })?;
         warning.into_iter().for_each(|text| self.engine.warn(text));

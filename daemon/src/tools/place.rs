@@ -30,7 +30,8 @@ impl Place {
         let Some(spelled) = lookalike::respell(&typed.real).filter(|_| !typed.is_denied(context)) else {
             return Ok(typed);
         };
-        let named = super::walk::shown(&spelled, &base::policy::real_path(&context.cwd));
+        let named =
+            spelled.strip_prefix(base::policy::real_path(&context.cwd)).unwrap_or(&spelled).display().to_string();
         Ok(Self { real: context.boundary.locate(&context.cwd, &spelled), named, is_respelled: true })
     }
 

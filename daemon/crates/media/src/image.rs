@@ -32,10 +32,9 @@ pub fn fit(bytes: &[u8]) -> Result<(Vec<u8>, String), String> {
         return Err("it is damaged: it ends before its picture does".into());
     }
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    if width.max(height) <= LONGEST_SIDE && bytes.len() <= MOST_BYTES && orientation == Orientation::NoTransforms {
-        if !is_animated(bytes, format).map_err(explain)? {
-            return Ok((bytes.to_vec(), format!("{width}×{height}")));
-        }
+    let is_small = width.max(height) <= LONGEST_SIDE && bytes.len() <= MOST_BYTES;
+    if is_small && orientation == Orientation::NoTransforms && !is_animated(bytes, format).map_err(explain)? {
+        return Ok((bytes.to_vec(), format!("{width}×{height}")));
     }
     let (picture, note) = arrange(DynamicImage::from_decoder(decoder).map_err(explain)?, orientation);
     let (bytes, (width, height)) = encode(picture, format != ImageFormat::Jpeg).map_err(explain)?;

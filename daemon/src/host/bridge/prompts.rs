@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::try_join_all;
 use harness_api::{
-    Accepted, Cancel, Compact, Delivery, EditQueued, Empty, ErrorCode, Failure, ImageData, Prompt,
-    Resume, TurnOptions, WithdrawQueued, limits,
+    Accepted, Cancel, Compact, Delivery, EditQueued, Empty, ErrorCode, Failure, ImageData, Prompt, Resume, TurnOptions,
+    WithdrawQueued, limits,
 };
 use session_store::record::TurnStatus;
 
@@ -26,8 +26,8 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
     if params.images.is_empty() || !params.text.is_empty() {
         check_text(&params.text)?;
     }
-    let images = try_join_all(params.images.iter().map(image)).await?;
-    let message = Message { id: params.id, text: params.text, images, steer: steers(params.delivery)? };
+    let images: Vec<_> = params.images.iter().map(image).collect::<Result<_, _>>()?;
+    let mut message = Message { id: params.id, text: params.text, images: Vec::new(), steer: steers(params.delivery)? };
     if message.steer && params.options.output_schema.is_some() {
         return Err(invalid("A prompt with an output_schema needs a turn of its own, so it cannot steer."));
     }
@@ -45,6 +45,9 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
             }
         }
     }
+    let unusable = |cause| invalid(format!("An image cannot be attached: {cause}."));
+    let fitted = try_join_all(images.iter().map(|bytes| decoder::fit_image(bytes))).await.map_err(unusable)?;
+    message.images = fitted.into_iter().map(|image| (image.bytes, image.media_type)).collect();
     Ok(Accepted { after: session.prompt(message, request).await? })
 }
 
@@ -113,7 +116,7 @@ fn check_text(text: &str) -> Result<(), Failure> {
     if text.trim().is_empty() { Err(invalid("The message is empty.")) } else { Ok(()) }
 }
 
-async fn image(image: &ImageData) -> Result<(Vec<u8>, &'static str), Failure> {
+fn image(image: &ImageData) -> Result<Vec<u8>, Failure> {
     if image.data.len() > limits::IMAGE_BYTES.div_ceil(3) * 4 {
         let message = format!("An image may have {} MiB. Scale it down.", limits::IMAGE_BYTES >> 20);
         return Err(Failure::new(ErrorCode::TooLarge, message));
@@ -121,6 +124,5 @@ async fn image(image: &ImageData) -> Result<(Vec<u8>, &'static str), Failure> {
     let bytes =
         BASE64_STANDARD.decode(&image.data).map_err(|error| invalid(format!("An image is not base64: {error}")))?;
     files::image::media_type(&bytes).ok_or_else(|| invalid("An image must be a PNG, JPEG, GIF or WebP."))?;
-    let unusable = |cause| invalid(format!("An image cannot be attached: {cause}."));
-    decoder::fit_image(&bytes).await.map(|fitted| (fitted.bytes, fitted.media_type)).map_err(unusable)
+    Ok(bytes)
 }
