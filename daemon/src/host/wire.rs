@@ -234,7 +234,9 @@ fn approval(question: stored::Question) -> Option<api::Approval> {
             let each = |stored::UserQuestion { text, choices, multiple }| api::UserQuestion { text, choices, multiple };
             plain(AskUser::NAME, api::Subject::Questions { questions: questions.into_iter().map(each).collect() })
         }
-        stored::Topic::Plan { plan, mode: next } => plain(ProposePlan::NAME, api::Subject::Plan { plan, mode: mode(next) }),
+        stored::Topic::Plan { plan, mode: next } => {
+            plain(ProposePlan::NAME, api::Subject::Plan { plan, mode: mode(next) })
+        }
         stored::Topic::Unknown { .. } => return None,
     })
 }

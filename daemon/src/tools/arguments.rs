@@ -67,7 +67,9 @@ pub fn escape_raw(arguments: &str) -> Option<String> {
     let (mut in_string, mut after_backslash) = (false, false);
     for c in arguments.chars() {
         match c {
-            '\0'..' ' if in_string && !after_backslash => escaped += Value::from(c.to_string()).to_string().trim_matches('"'),
+            '\0'..' ' if in_string && !after_backslash => {
+                escaped += Value::from(c.to_string()).to_string().trim_matches('"')
+            }
             _ => escaped.push(c),
         }
         in_string ^= c == '"' && !after_backslash;

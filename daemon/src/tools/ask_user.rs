@@ -78,5 +78,8 @@ fn result(questions: Vec<UserQuestion>, answer: Answer) -> Output {
     let pair = |(question, answer): (UserQuestion, Vec<String>)| Answered { question: question.text, answer };
     let answers: Vec<Answered> = questions.into_iter().zip(given).map(pair).collect();
     let lines: Vec<String> = answers.iter().map(Answered::to_string).collect();
-    Output { view: Some(View::Answers { answers }), ..Output::text(format!("The user answered.\n{}", lines.join("\n"))) }
+    Output {
+        view: Some(View::Answers { answers }),
+        ..Output::text(format!("The user answered.\n{}", lines.join("\n")))
+    }
 }

@@ -24,7 +24,7 @@ pub struct Input {
 impl Tool for Glob {
     type Input = Input;
     const NAME: &'static str = "glob";
-    const DESCRIPTION: &'static str = "Find files by name, e.g. src/**/*.ts. Skips ignored files.";
+    const DESCRIPTION: &'static str = "Find files by name, e.g. src/**/*.ts.";
     const CHANGES_NOTHING: bool = true;
 
     fn prepare(&self, input: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {

@@ -85,7 +85,8 @@ impl<T: Tool> AnyTool for Typed<T> {
             let mut schema = schema::minimal(schemars::schema_for!(T::Input).as_value());
             // Every tool takes a reason, but the first request has room to say so only where most approvals come from.
             if T::NAME == shell::Bash::NAME {
-                schema["properties"]["reason"] = json!({ "type": "string", "description": "Shown if the user is asked" });
+                schema["properties"]["reason"] =
+                    json!({ "type": "string", "description": "Shown if the user is asked" });
             }
             schema
         });

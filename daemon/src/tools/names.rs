@@ -54,7 +54,9 @@ mod tests {
     #[test]
     fn a_name_that_can_mean_one_tool_is_mended() {
         let find = |given| meant(given, vec!["read", "bash", "fetch_url", "Look", "LOOK"]);
-        for given in ["Read", " read\n", "read<|channel|>commentary", "functions.read:0", "[TOOL_CALLS]read", "read_file"] {
+        for given in
+            ["Read", " read\n", "read<|channel|>commentary", "functions.read:0", "[TOOL_CALLS]read", "read_file"]
+        {
             assert_eq!(find(given), Some("read"), "{given}");
         }
         assert_eq!((find("fetchUrl"), find("Look<|end|>")), (Some("fetch_url"), Some("Look")));

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use harness_api::{
-    ErrorCode, Event, Failure, Folder, GetHistory, Job, ListJobs, ListPoints, OpenPort, OpenedPort, Points, Redo, Restore, Restored,
-    SessionId, Settings, StopJob, TurnStatus, Undo, UpdateSession,
+    ErrorCode, Event, Failure, Folder, GetHistory, Job, ListJobs, ListPoints, OpenPort, OpenedPort, Points, Redo,
+    Restore, Restored, SessionId, Settings, StopJob, TurnStatus, Undo, UpdateSession,
 };
 use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;

@@ -3,7 +3,9 @@
 use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
-use agent_sdk::api::{Agent, Approval, CreateSession, Decision, EventBody, Folder, GetCatalog, GetDaemonInfo, Mode, Subject};
+use agent_sdk::api::{
+    Agent, Approval, CreateSession, Decision, EventBody, Folder, GetCatalog, GetDaemonInfo, Mode, Subject,
+};
 use agent_sdk::{Answer, Client, Error, Host, Launcher, Message, Session, Tool};
 use futures_util::FutureExt;
 use schemars::JsonSchema;

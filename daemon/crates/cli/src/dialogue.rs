@@ -28,7 +28,8 @@ impl Dialogue {
         match &approval.subject {
             Subject::Questions { questions } => {
                 let at = self.answer.answers.as_ref().map_or(0, Vec::len);
-                let place = if questions.len() > 1 { format!("({} of {}) ", at + 1, questions.len()) } else { "".into() };
+                let place =
+                    if questions.len() > 1 { format!("({} of {}) ", at + 1, questions.len()) } else { "".into() };
                 questions.get(at).map(|question| format!("\n{place}{}", question_prompt(question))).unwrap_or_default()
             }
             Subject::Plan { plan, mode } => format!(
@@ -102,7 +103,8 @@ fn question_prompt(UserQuestion { text, choices, multiple }: &UserQuestion) -> S
 
 /// None if the line picks several where only one can hold. Numbers that no choice has are the person's own answer.
 fn chosen(question: &UserQuestion, line: &str) -> Option<Vec<String>> {
-    let choice = |number: &str| question.choices.get(number.trim_end_matches('.').parse::<usize>().ok()?.checked_sub(1)?);
+    let choice =
+        |number: &str| question.choices.get(number.trim_end_matches('.').parse::<usize>().ok()?.checked_sub(1)?);
     let numbers = line.split([',', ' ']).filter(|word| !word.is_empty());
     match numbers.map(|number| choice(number).cloned()).collect::<Option<Vec<_>>>() {
         Some(picked) => (question.multiple || picked.len() <= 1).then_some(picked),

@@ -56,7 +56,8 @@ pub async fn edit(text: &str) -> Result<String> {
     let file = tempfile::Builder::new().prefix("plan-").suffix(".md").tempfile()?.into_temp_path();
     std::fs::write(&file, format!("{text}\n"))?;
     let path = file.to_string_lossy().into_owned();
-    let variables = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let env: Environment = variables.chain([("PLAN".into(), path)]).collect();
     let editor = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| env.get(name)).find(|it| !it.is_empty());
     let editor = editor.unwrap_or(USUAL_EDITOR);

@@ -45,7 +45,9 @@ pub async fn read(is_needed: bool, timeout: Option<Duration>) -> Result<String> 
         }
         if bytes.len() > limits::MESSAGE_BYTES {
             let most = limits::MESSAGE_BYTES >> 20;
-            return Err(Error::failed(format!("Piped input may have {most} MiB. Save it to a file and name that instead.")));
+            return Err(Error::failed(format!(
+                "Piped input may have {most} MiB. Save it to a file and name that instead."
+            )));
         }
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
@@ -55,8 +57,10 @@ pub async fn read(is_needed: bool, timeout: Option<Duration>) -> Result<String> 
 #[cfg(target_os = "linux")]
 fn is_in_pipeline() -> bool {
     let Ok(own) = std::fs::read_link("/proc/self/fd/0") else { return false };
-    let writes_to_it = |process: std::fs::DirEntry| std::fs::read_link(process.path().join("fd/1")).is_ok_and(|it| it == own);
-    own.to_string_lossy().starts_with("pipe:") && std::fs::read_dir("/proc").into_iter().flatten().flatten().any(writes_to_it)
+    let writes_to_it =
+        |process: std::fs::DirEntry| std::fs::read_link(process.path().join("fd/1")).is_ok_and(|it| it == own);
+    own.to_string_lossy().starts_with("pipe:")
+        && std::fs::read_dir("/proc").into_iter().flatten().flatten().any(writes_to_it)
 }
 
 /// Other systems do not tell who holds a pipe. A person at a terminal has typed one, and can see the wait.

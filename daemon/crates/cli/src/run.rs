@@ -286,7 +286,8 @@ fn schema(path: &Path) -> Result<Value> {
     };
     // It may be a pipe, as with `<(…)`.
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(limits::MESSAGE_BYTES as u64).read_to_end(&mut bytes));
+    let read =
+        std::fs::File::open(path).and_then(|file| file.take(limits::MESSAGE_BYTES as u64).read_to_end(&mut bytes));
     read.map_err(|error| unusable(&error))?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     match serde_json::from_str(&text).map_err(|error| unusable(&format!("it is not JSON ({error})")))? {

@@ -59,7 +59,17 @@ impl Boundary {
     ) -> Self {
         let is_planning = mode == Mode::Plan;
         let mode = if is_planning { Mode::ReadOnly } else { mode };
-        Self { mode, is_planning, cwd: cwd.to_owned(), rules, denied, limits, sandbox, env, sandbox_problem: OnceLock::new() }
+        Self {
+            mode,
+            is_planning,
+            cwd: cwd.to_owned(),
+            rules,
+            denied,
+            limits,
+            sandbox,
+            env,
+            sandbox_problem: OnceLock::new(),
+        }
     }
 
     /// The verdict on each part of an effect. Refusals come first, so that nobody is asked in vain.
@@ -294,7 +304,9 @@ impl Boundary {
                     ask("In this mode a command needs approval unless it plainly only reads.", wanted(ruling))
                 }
                 Access::Network if typing.is_some() => ask("That has the whole network.", Vec::new()),
-                Access::Full if typing.is_some() => ask("That runs outside the sandbox, with all your rights.", Vec::new()),
+                Access::Full if typing.is_some() => {
+                    ask("That runs outside the sandbox, with all your rights.", Vec::new())
+                }
                 Access::Network => {
                     ask("It asks for the whole network. The ledger cannot show what it sends.", wanted(ruling))
                 }

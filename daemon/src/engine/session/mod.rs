@@ -46,16 +46,18 @@ use tokio::sync::{broadcast, oneshot};
 use self::in_flight::InFlight;
 pub use self::in_flight::Live;
 pub use self::input::Message;
-pub use self::log_state::{CHECK_EDITS, FOLDERS_CHANGED, LogState, MISFIT, MODE_CHANGED, OpenCall, REPEATING, TurnStats, WANTS_JSON};
-pub use self::repeats::Repeat;
-pub use self::unchecked::Edits;
+pub use self::log_state::{
+    CHECK_EDITS, FOLDERS_CHANGED, LogState, MISFIT, MODE_CHANGED, OpenCall, REPEATING, TurnStats, WANTS_JSON,
+};
 pub use self::registry::{Handover, Sessions};
+pub use self::repeats::Repeat;
 pub use self::restoring::Rewind;
 pub use self::route::Destination;
 pub use self::tracking::{MOST_PATHS, TrackedCall};
 pub use self::turn_handle::{TurnHandle, TurnRequest, Working};
 use self::turns::Running;
 pub use self::turns::{Outcome, TurnLoop};
+pub use self::unchecked::Edits;
 pub use self::update::Changes;
 use self::writer::Writer;
 use super::services::Services;

@@ -90,7 +90,8 @@ mod tests {
     fn after(calls: &[(&str, ToolStatus, &str)]) -> Option<Repeat> {
         let mut repeats = Repeats::default();
         for (command, status, output) in calls {
-            let call = Call { name: "bash".into(), arguments: format!(r#"{{"command":"{command}"}}"#), ..Call::default() };
+            let call =
+                Call { name: "bash".into(), arguments: format!(r#"{{"command":"{command}"}}"#), ..Call::default() };
             repeats.note(&call, &ToolResult { status: *status, output: output.to_string(), ..ToolResult::default() });
         }
         repeats.due

@@ -14,7 +14,13 @@ fn sessions(home: &std::path::Path) -> Arc<Sessions> {
 
 fn fetching(url: &str) -> Topic {
     let subject = Subject::Fetch { url: url.into() };
-    Topic::Approval(Approval { tool: "bash".into(), subject, reason: String::new(), model_reason: None, rules: Vec::new() })
+    Topic::Approval(Approval {
+        tool: "bash".into(),
+        subject,
+        reason: String::new(),
+        model_reason: None,
+        rules: Vec::new(),
+    })
 }
 
 fn open_ids(session: &Session) -> Vec<String> {

@@ -6,15 +6,26 @@ use session_store::record::{ToolResult, ToolStatus};
 
 /// These tools cannot check anything. Any other may, such as an MCP server's or a worker.
 const LOOKING: &[&str] = &[
-    "read", "write", "edit", "apply_patch", "grep", "glob", "plan", "fetch_url", "brave_search", "generate_image",
-    "ask_user", "propose_plan",
+    "read",
+    "write",
+    "edit",
+    "apply_patch",
+    "grep",
+    "glob",
+    "plan",
+    "fetch_url",
+    "brave_search",
+    "generate_image",
+    "ask_user",
+    "propose_plan",
 ];
 const PROSE_AND_DATA: &[&str] = &[
-    "md", "markdown", "mdx", "txt", "text", "rst", "adoc", "org", "rtf", "log", "csv", "tsv", "svg", "png", "jpg", "jpeg",
-    "gif", "webp", "patch", "diff",
+    "md", "markdown", "mdx", "txt", "text", "rst", "adoc", "org", "rtf", "log", "csv", "tsv", "svg", "png", "jpg",
+    "jpeg", "gif", "webp", "patch", "diff",
 ];
 const BUILD_FILES: &[&str] = &["cmakelists.txt", "requirements.txt"];
-const PROSE_NAMES: &[&str] = &["readme", "license", "licence", "copying", "notice", "authors", "changelog", "notes", "todo"];
+const PROSE_NAMES: &[&str] =
+    &["readme", "license", "licence", "copying", "notice", "authors", "changelog", "notes", "todo"];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Edits {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use harness_api::Failure;
 use parking_lot::MutexGuard;
-use session_store::record::{View, Body, Record};
+use session_store::record::{Body, Record, View};
 use session_store::{Log, Summary};
 
 use super::{Loaded, LogState, Session, State, Status, Update};

@@ -50,7 +50,13 @@ impl Gate for HostGate {
 
 impl HostGate {
     pub fn new(turn: TurnHandle, command: Connecting, model_reason: Option<String>) -> Self {
-        Self(Arc::new(Shared { turn, command, model_reason, unattended_until: Mutex::default(), recorded: Mutex::default() }))
+        Self(Arc::new(Shared {
+            turn,
+            command,
+            model_reason,
+            unattended_until: Mutex::default(),
+            recorded: Mutex::default(),
+        }))
     }
 
     async fn decide(&self, connection: &Connection<'_>, ended: &CancellationToken) -> Result<HostAnswer, Failure> {

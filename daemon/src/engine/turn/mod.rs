@@ -133,12 +133,15 @@ fn correction(stats: &TurnStats) -> Result<Option<String>, Failure> {
         )),
         (_, Some(Repeat { tool, count, failed, is_hopeless: true })) => {
             let did = if *failed { "failed" } else { "gave the same result" };
-            let message = format!("The same {tool} call {did} {count} times in a row. Tell the model what to do differently.");
+            let message =
+                format!("The same {tool} call {did} {count} times in a row. Tell the model what to do differently.");
             Err(Failure::new(ErrorCode::Stuck, message))
         }
         (_, Some(Repeat { tool, count, failed, .. })) => {
             let did = if *failed { "failed" } else { "given the same result" };
-            Ok(Some(format!("{REPEATING}{tool} call has {did} {count} times. Try another way, or say what is blocking you.")))
+            Ok(Some(format!(
+                "{REPEATING}{tool} call has {did} {count} times. Try another way, or say what is blocking you."
+            )))
         }
         _ => Ok(None),
     }

@@ -10,7 +10,7 @@ use session_store::record::{Body, Folder, Mode, Settings, Snapshot, Sources};
 use super::step::Step;
 use crate::engine::session::{FOLDERS_CHANGED, MODE_CHANGED};
 use crate::io::process::Shell;
-use crate::tools::{AskUser, ProposePlan, GenerateImage, SpawnWorker, Tool, mcp, plugins};
+use crate::tools::{AskUser, GenerateImage, ProposePlan, SpawnWorker, Tool, mcp, plugins};
 
 impl Step {
     /// The snapshot is replaced only where the endpoint's cache is lost anyway, or the person has added something.

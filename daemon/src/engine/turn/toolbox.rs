@@ -12,7 +12,9 @@ use super::Turn;
 use crate::engine::session::Session;
 use crate::model::provider::Model;
 use crate::tools::client::ClientTool;
-use crate::tools::{ApplyPatch, AnyTool, AskUser, ProposePlan, listed_if, GenerateImage, Search, SpawnWorker, Tool, Toolbox, mcp, typed};
+use crate::tools::{
+    AnyTool, ApplyPatch, AskUser, GenerateImage, ProposePlan, Search, SpawnWorker, Tool, Toolbox, listed_if, mcp, typed,
+};
 
 impl Turn {
     /// The built-in tools, and those of MCP servers and plugins. This runs before every request and every batch of

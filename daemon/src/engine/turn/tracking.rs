@@ -31,9 +31,7 @@ impl ActiveCall {
                 continue;
             }
             let scope = Scope::from(self.step.turn.session.project());
-            if let Some(risk) =
-                context.workspace.points.at_risk(&scope, context.env.user_home(), cwd, &targets)
-            {
+            if let Some(risk) = context.workspace.points.at_risk(&scope, context.env.user_home(), cwd, &targets) {
                 let reason = if let Verdict::Ask { reason, .. } = verdict { format!("{reason} {risk}") } else { risk };
                 *verdict = Verdict::Ask { reason, rules: Vec::new() };
             }

@@ -23,9 +23,10 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
     };
     let is_given = |text: &&String| !text.trim().is_empty();
     let answer = match (&topic, decision) {
-        (_, Decision::Deny) => {
-            Answer::Approval { decision, message: params.message.as_ref().filter(is_given).map(|it| words(it)).transpose()? }
-        }
+        (_, Decision::Deny) => Answer::Approval {
+            decision,
+            message: params.message.as_ref().filter(is_given).map(|it| words(it)).transpose()?,
+        },
         (Topic::Questions { questions }, _) => {
             let given = params.answers.unwrap_or_else(|| vec![Vec::new(); questions.len()]);
             let each = |answer: &Vec<String>| answer.iter().filter(is_given).map(|it| words(it)).collect();
@@ -38,7 +39,9 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
         (Topic::Plan { plan: proposed, mode }, _) => {
             let mode = params.mode.map_or(Ok(*mode), wire::stored_mode)?;
             match mode {
-                Mode::Plan | Mode::ReadOnly => return Err(invalid("A plan goes on in the mode ask, workspace or full.")),
+                Mode::Plan | Mode::ReadOnly => {
+                    return Err(invalid("A plan goes on in the mode ask, workspace or full."));
+                }
                 Mode::Full => caller.require(Scope::Administer, "choose the full mode")?,
                 Mode::Ask | Mode::Workspace => {}
             }
@@ -61,7 +64,8 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
 fn check_parts(params: &AnswerApproval, decision: Decision, topic: &Topic) -> Result<(), Failure> {
     let AnswerApproval { answers, plan, mode, .. } = params;
     if answers.iter().flatten().flatten().chain(plan).map(String::len).sum::<usize>() > ANSWER_BYTES {
-        let message = format!("An answer may have {ANSWER_BYTES} bytes. Save the text to a file and name that instead.");
+        let message =
+            format!("An answer may have {ANSWER_BYTES} bytes. Save the text to a file and name that instead.");
         return Err(Failure::new(ErrorCode::TooLarge, message));
     }
     let allowed = Some(topic).filter(|_| decision != Decision::Deny);

@@ -288,11 +288,18 @@ impl Entry {
 
     fn clear_before(&mut self, seq: u64, skills: &Skills) {
         let Kind::Step(step) = &mut self.kind else { return };
-        for outcome in step.results.iter_mut().flatten().filter(|outcome| outcome.seq < seq && outcome.decision.is_none()) {
+        for outcome in
+            step.results.iter_mut().flatten().filter(|outcome| outcome.seq < seq && outcome.decision.is_none())
+        {
             if let Some(skill) = skills.iter().find(|skill| skill.seq == outcome.seq) {
                 outcome.text.clone_from(&skill.text);
             } else if outcome.text.len() > SHORT_RESULT || !outcome.images.is_empty() {
-                *outcome = CallResult { text: CLEARED.into(), seq: outcome.seq, failed: outcome.failed, ..CallResult::default() };
+                *outcome = CallResult {
+                    text: CLEARED.into(),
+                    seq: outcome.seq,
+                    failed: outcome.failed,
+                    ..CallResult::default()
+                };
             }
         }
         self.size = self.kind.size();

@@ -55,7 +55,12 @@ impl Retained {
         for entry in dropped {
             for outcome in entry.outcomes() {
                 let Some(text) = outcome.decision.clone() else { continue };
-                self.messages.push(Message { author: Author::Person, text, images: Vec::new(), sources: outcome.sources.clone() });
+                self.messages.push(Message {
+                    author: Author::Person,
+                    text,
+                    images: Vec::new(),
+                    sources: outcome.sources.clone(),
+                });
             }
             if let Kind::Message(message @ Message { author: Author::Person, .. }) = entry.kind {
                 self.messages.push(message);

@@ -71,7 +71,8 @@ async fn git(cwd: &Path, env: &Environment, may_read: &(dyn Fn(&Path) -> bool + 
 fn entries(folder: &Path, may_read: &dyn Fn(&Path) -> bool) -> Vec<String> {
     let walk = ignore::WalkBuilder::new(folder).max_depth(Some(1)).git_global(false).build();
     let found = walk.flatten().skip(1).take(MOST_ENTRIES).filter(|entry| may_read(entry.path()));
-    let mut found: Vec<_> = found.map(|it| (!it.file_type().is_some_and(|kind| kind.is_dir()), it.into_path())).collect();
+    let mut found: Vec<_> =
+        found.map(|it| (!it.file_type().is_some_and(|kind| kind.is_dir()), it.into_path())).collect();
     found.sort();
     let shown = |(is_file, path): &(bool, PathBuf)| {
         name(path.strip_prefix(folder).unwrap_or(path), if *is_file { "" } else { "/" })

@@ -72,7 +72,9 @@ impl Folder<'_> {
         let manager = locked.map_or("npm", |(_, manager)| manager);
         // A long script is left out whole, as a secret that is cut in two can no longer be masked.
         Some(match script.len() <= LONGEST_SCRIPT && !script.contains('\n') {
-            true => TestCommand { line: format!("{manager} test ({script})"), quotes: Some(self.path.join("package.json")) },
+            true => {
+                TestCommand { line: format!("{manager} test ({script})"), quotes: Some(self.path.join("package.json")) }
+            }
             false => TestCommand { line: format!("{manager} test"), quotes: None },
         })
     }
@@ -101,7 +103,9 @@ impl Folder<'_> {
 
     fn recipe(&self, file: &str, program: &str) -> Option<String> {
         let text = self.text(file)?;
-        let has = |name: &&str| text.lines().any(|line| line.split_once(':').is_some_and(|(rule, _)| rule.trim_end() == *name));
+        let has = |name: &&str| {
+            text.lines().any(|line| line.split_once(':').is_some_and(|(rule, _)| rule.trim_end() == *name))
+        };
         ["test", "check"].into_iter().find(has).map(|name| format!("{program} {name}"))
     }
 }

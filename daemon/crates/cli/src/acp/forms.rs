@@ -28,7 +28,9 @@ impl Form<'_> {
             let own = acp::StringPropertySchema::new().title("Or your own answer");
             schema = match (choices.is_empty(), multiple) {
                 (true, _) => schema.property(typed, one, false),
-                (false, false) => schema.property(picked, one.enum_values(choices.clone()), false).property(typed, own, false),
+                (false, false) => {
+                    schema.property(picked, one.enum_values(choices.clone()), false).property(typed, own, false)
+                }
                 (false, true) => schema.property(picked, several, false).property(typed, own, false),
             };
         }
@@ -44,7 +46,8 @@ impl Form<'_> {
             Some(Given::StringArray(texts)) => texts,
             _ => Vec::new(),
         };
-        let answers = (0..self.questions.len()).map(fields).map(|(picked, typed)| [texts(picked), texts(typed)].concat());
+        let answers =
+            (0..self.questions.len()).map(fields).map(|(picked, typed)| [texts(picked), texts(typed)].concat());
         Ok(answered(answers.collect()))
     }
 
@@ -52,11 +55,13 @@ impl Form<'_> {
     pub async fn ask_one_by_one(&self) -> Result<Option<AnswerApproval>> {
         let mut answers = Vec::new();
         for UserQuestion { text, choices, .. } in self.questions {
-            let choice = |(at, choice): (usize, &String)| PermissionOption::new(at.to_string(), choice, Kind::AllowOnce);
+            let choice =
+                |(at, choice): (usize, &String)| PermissionOption::new(at.to_string(), choice, Kind::AllowOnce);
             let mut options: Vec<_> = choices.iter().enumerate().map(choice).collect();
             options.push(PermissionOption::new("skip", "Let the agent decide", Kind::AllowOnce));
             options.push(PermissionOption::new("message", "Answer in a message", Kind::RejectOnce));
-            let card = acp::ToolCallUpdate::new(self.call.to_owned(), acp::ToolCallUpdateFields::new().title(text.clone()));
+            let card =
+                acp::ToolCallUpdate::new(self.call.to_owned(), acp::ToolCallUpdateFields::new().title(text.clone()));
             let request = acp::RequestPermissionRequest::new(self.session.clone(), card, options);
             let outcome = self.editor.send_request(request).block_task().await?.outcome;
             let RequestPermissionOutcome::Selected(selected) = outcome else { return Ok(None) };
@@ -65,7 +70,8 @@ impl Form<'_> {
                 answers.resize(self.questions.len(), vec![IN_A_MESSAGE.into()]);
                 break;
             }
-            answers.push(Vec::from_iter(selected.option_id.0.parse().ok().and_then(|at: usize| choices.get(at).cloned())));
+            answers
+                .push(Vec::from_iter(selected.option_id.0.parse().ok().and_then(|at: usize| choices.get(at).cloned())));
         }
         Ok(Some(answered(answers)))
     }

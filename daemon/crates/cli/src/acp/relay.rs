@@ -66,7 +66,18 @@ impl Relay {
         let updates = Updates::new(events.state(), shows.notices);
         let meter = Meter::new(events.state());
         let (shared, questions) = Default::default();
-        Ok(Self { client, id, shared, editor, events, updates, meter, own_turn: false, has_forms: shows.forms, questions })
+        Ok(Self {
+            client,
+            id,
+            shared,
+            editor,
+            events,
+            updates,
+            meter,
+            own_turn: false,
+            has_forms: shows.forms,
+            questions,
+        })
     }
 
     pub fn mode(&self) -> Mode {
@@ -152,7 +163,8 @@ impl Relay {
         let (id, asked, has_forms) = (self.id.clone(), approval.clone(), self.has_forms);
         let asking = tokio::spawn(async move {
             let session = session_id(&id);
-            let send = |answer| client.call(AnswerApproval { session: session.clone(), approval: asked.id.clone(), ..answer });
+            let send =
+                |answer| client.call(AnswerApproval { session: session.clone(), approval: asked.id.clone(), ..answer });
             let done = match put(&editor, &id, &asked, has_forms).await {
                 Ok(Some(answer)) => send(answer).await,
                 // The question stays open for another client, or for the editor's next start.
@@ -193,7 +205,12 @@ impl Relay {
 }
 
 /// Gives the answer without its address, or None if the person cancelled.
-async fn put(editor: &Editor, session: &acp::SessionId, asked: &Approval, has_forms: bool) -> Result<Option<AnswerApproval>> {
+async fn put(
+    editor: &Editor,
+    session: &acp::SessionId,
+    asked: &Approval,
+    has_forms: bool,
+) -> Result<Option<AnswerApproval>> {
     if let Subject::Questions { questions } = &asked.subject {
         let form = Form { editor, session, call: &asked.call, questions };
         return if has_forms { form.ask_at_once().await.map(Some) } else { form.ask_one_by_one().await };

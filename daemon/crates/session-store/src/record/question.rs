@@ -42,7 +42,9 @@ pub enum Topic {
     },
     /// Added by a later version.
     #[serde(untagged)]
-    Unknown { topic: String },
+    Unknown {
+        topic: String,
+    },
     #[serde(untagged)]
     Approval(Approval),
 }
@@ -52,9 +54,7 @@ pub enum Topic {
 #[serde(tag = "topic", rename_all = "snake_case")]
 pub enum Answer {
     /// There is a list for each question.
-    Questions {
-        answers: Vec<Vec<String>>,
-    },
+    Questions { answers: Vec<Vec<String>> },
     /// The plan is approved. `plan` is there only if the person edited it.
     Plan {
         #[serde(default, skip_serializing_if = "Option::is_none")]
