@@ -29,7 +29,7 @@ describe("an input that is left open", () => {
 
   test("is waited for where it is a slow command's output", async ({ horon, endpoint }) => {
     endpoint.script(say("Done"));
-    const line = '(read go; echo "late log") | "$HORON_AGENT_BIN" run explain';
+    const line = '{ read go >/dev/null; echo "late log"; } | "$HORON_AGENT_BIN" run explain';
     const run = horon.spawn("sh", ["-c", line], { input: null });
     await run.printed(/Waiting for the end/, "stderr");
     run.child.stdin.end("\n");

@@ -1,7 +1,7 @@
 // What Horon does to keep a model on its way: the overview, the reminder, noticing repeats, and taking a call as it is meant.
 
 import { symlinkSync } from "node:fs";
-import { type Call, call, describe, expect, KEY, refuse, say } from "../harness/index.ts";
+import { type Call, call, describe, expect, KEY, type Reply, refuse, say } from "../harness/index.ts";
 import { play } from "../harness/play.ts";
 import { complete, test, turn, warnings } from "../harness/turns.ts";
 
@@ -46,6 +46,15 @@ describe("the overview", () => {
     for (const [path, content] of Object.entries(files)) horon.write(path, content);
     await play({ horon, endpoint }, []);
     expect(endpoint.turns[0]?.overview?.match(/^Tests: (.*)/m)?.[1]).toBe(expected);
+  });
+
+  test("in a subfolder its paths start there", async ({ horon, endpoint }) => {
+    horon.commitProject();
+    for (const path of ["app/a.txt", "lib/b.txt", "Cargo.toml"]) horon.write(path, "");
+    await play({ horon, endpoint }, [], ["--cwd", "app"]);
+    expect(endpoint.turns[0]?.overview).toContain(
+      "../Cargo.toml a.txt ../lib/b.txt\nTests, from the project's root: cargo test",
+    );
   });
 
   test("it quotes no secret and no file outside the project", async ({ horon, endpoint }) => {
@@ -101,14 +110,32 @@ describe("the reminder to check", () => {
     expect(await horon.cli(["run", "go"])).toMatchObject({ code: 0, stdout: "Mine\n" });
     const session = await horon.session();
     await complete(session);
-    expect(warnings(session)).toEqual([expect.stringMatching(/not checked.*No credit/)]);
+    expect(warnings(session)).toEqual([expect.stringMatching(/before checking its edits.*No credit/)]);
+  });
+
+  test("it costs no answer when the check is cut short, says little, or strays from the schema", async ({
+    horon,
+    endpoint,
+  }) => {
+    endpoint.scriptsReminders = true;
+    const answer = "The upload slept instead of waiting, and now it waits.";
+    const run = async (flags: string[], first: string, ...later: Reply[]) => {
+      endpoint.script(write(`${endpoint.turns.length}.py`), say(first), ...later);
+      const { code, stdout } = await horon.cli(["run", ...flags, "go"]);
+      return [code, stdout.trim()];
+    };
+    expect(await run(["--max-steps", "4"], answer, bash("true"), bash("ls"))).toEqual([0, answer]);
+    expect(await run([], answer, bash("true"), say(""))).toEqual([0, answer]);
+    expect(await run([], answer, bash("true"), say("It passes."))).toEqual([0, `${answer}\n\nIt passes.`]);
+    expect(await run(["--output-schema", horon.write("s.json", "{}")], "[1]", say("Not checked."))).toEqual([0, "[1]"]);
+    expect(await run([], answer, write("again.py"), refuse(402, "No credit."))).toEqual([1, ""]);
   });
 });
 
 describe("repeats", () => {
   test.for<[string, Call[]]>([
     ["one read", [["read", { path: "a.txt" }]]],
-    ["a command that prints the time", [["bash", { command: "date +%s.%N" }]]],
+    ["a command that prints the time", [["bash", { command: "date +%T.%N" }]]],
     [
       "an edit that is made and taken back",
       [
@@ -123,6 +150,11 @@ describe("repeats", () => {
     const { error } = await turn(await horon.session());
     expect(error).toMatchObject({ code: "stuck", message: expect.stringContaining("gave the same result 12 times") });
     expect(endpoint.turns.at(-1)?.texts("user")[1]).toContain("has given the same result 4 times");
+  });
+
+  test("one call with ever new results is warned of, and may go on", async ({ horon, endpoint }) => {
+    await play({ horon, endpoint }, Array(26).fill("echo >> /tmp/n; echo migrated $(wc -l < /tmp/n)/30"));
+    expect(endpoint.turns.at(-1)?.texts("user")).toEqual(["go", expect.stringContaining("has been made 25 times")]);
   });
 
   test("the same check after each new edit is none", async ({ horon, endpoint }) => {
@@ -143,6 +175,8 @@ describe("a call as models write it", () => {
       ["write", { path: "made", content: "x", append: true }],
       ["write", { path: "made", file: "other", content: "x" }],
       ["grep", { pattern: "one", invert: true }],
+      ["read", { path: "a.txt", n: 2 }],
+      ["fetch_url", { url: endpoint.origin, header: "Accept: text/csv" }],
       ["plan", { steps: [{ text: "One", blocked_by: 2 }] }],
     ]);
     expect(results.map((result) => result.match(/there is no `(.*?)`/)?.[1])).toEqual([
@@ -150,6 +184,8 @@ describe("a call as models write it", () => {
       "append",
       "file",
       "invert",
+      "n",
+      "header",
       "steps[0].blocked_by",
     ]);
     expect(horon.exists("made")).toBe(false);

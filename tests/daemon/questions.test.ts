@@ -140,6 +140,27 @@ describe("plan mode", () => {
     expect(endpoint.turns.map(({ tools }) => tools.includes("propose_plan"))).toEqual([false, true, true]);
   });
 
+  test("a plain yes keeps a mode that was chosen by hand, and going back to before it plans again", async ({
+    horon,
+    endpoint,
+  }) => {
+    endpoint.script(propose(), say("Done"));
+    const session = await horon.session({ mode: "plan" });
+    const { client, id } = session;
+    const mode = async (of: string) => (await client.call("session.get", { session: of })).info.settings.mode;
+    await session.prompt("go");
+    const before = (await session.events.next("user_message")).seq ?? 0;
+    const { answer } = await asked(session);
+    await client.call("session.update", { session: id, settings: { mode: "ask" } });
+    await answer({});
+    await session.events.next("turn_ended");
+    const whole = await client.call("session.fork", { session: id });
+    const part = await client.call("session.fork", { session: id, before });
+    expect([await mode(id), await mode(whole.id), await mode(part.id)]).toEqual(["ask", "ask", "plan"]);
+    await client.call("session.rewind", { session: id, before });
+    expect(await mode(id)).toBe("plan");
+  });
+
   test("with nobody to approve, the plan is the answer and the session stays in plan mode", async ({
     horon,
     endpoint,
@@ -230,11 +251,14 @@ describe("at a terminal", () => {
     expect(horon.exists("a.txt")).toBe(true);
   });
 
-  test("a background job is never left waiting for the keyboard", async ({ horon, endpoint }) => {
-    endpoint.script(ask(STORE), say("Over"));
-    expect((await horon.atTerminal("set -m; horon run go </dev/null & wait $!").finished).code).toBe(0);
-    expect(endpoint.turns[1]?.results[0]).toContain("Nobody can answer");
-  });
+  test.for(["set -m; echo go | horon run & wait $!", "horon run go </dev/null"])(
+    "%s never waits for the keyboard",
+    async (line, { horon, endpoint }) => {
+      endpoint.script(ask(STORE), say("Over"));
+      expect((await horon.atTerminal(line).finished).code).toBe(0);
+      expect(endpoint.turns[1]?.results[0]).toContain("Nobody can answer");
+    },
+  );
 });
 
 describe("in an editor", () => {

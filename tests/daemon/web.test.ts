@@ -298,7 +298,7 @@ describe("search", () => {
     const hit = { title: "Vec<T> &amp; co", url: "https://a.test/", description: "It&#x27;s <strong>fast</strong>" };
     site.pages.set("/search", json({ web: { results: [hit] } }));
     const session = await horon.session();
-    const calls = [search("a&count=1 #é", 99), search("again")];
+    const calls = [search("a&count=1 #é", 20), search("again")];
     const { results, asked } = await playCalls(session, endpoint, calls, ["always"]);
     expect(asked).toMatchObject([{ subject: { type: "tool", arguments: { query: "a&count=1 #é" } } }]);
     expect(results[0]).toMatchObject({ output: "1. Vec<T> & co\nhttps://a.test/\nIt's fast", view: { count: 1 } });

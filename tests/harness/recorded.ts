@@ -69,7 +69,7 @@ export class Recorded {
   get isReminder(): boolean {
     return (
       this.raw.includes("have run nothing since") &&
-      /^You changed code.*not checked\.$/s.test(this.entries.at(-1)?.text ?? "")
+      /^You changed code.*answer again\.$/s.test(this.entries.at(-1)?.text ?? "")
     );
   }
 

@@ -128,6 +128,7 @@ pub fn turn_ended(end: stored::TurnEnd) -> EventBody {
         usage: usage(end.usage),
         changed_files: paths(&end.changed_files),
         refusals: end.refusals,
+        answer: end.answer,
         output: end.output,
     }
 }

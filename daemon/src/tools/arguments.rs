@@ -48,8 +48,15 @@ const ALIASES: &[(&str, &str)] = &[
 ];
 /// The names under which a call says what it is for.
 const REASONS: &[&str] = &["reason", "justification", "description", "explanation"];
-/// Other agents' fields that are only for show, or ask for what is done anyway.
-const DECORATIONS: &[&str] = &["activeform", "priority", "header", "n"];
+/// Other agents' fields that are only for show or ask for what is done anyway, each with a field of ours that it goes beside.
+const DECORATIONS: &[(&str, &str)] = &[
+    ("activeform", "status"),
+    ("priority", "status"),
+    ("id", "status"),
+    ("header", "question"),
+    ("id", "question"),
+    ("n", "ignore_case"),
+];
 
 /// A call's own word on what it is for.
 pub fn reason(arguments: &str) -> Option<String> {
@@ -112,9 +119,8 @@ fn refuse_unknown(value: &Value, schema: &Value, place: &str) -> Result<(), Stri
     let (Some(given), Some(known)) = (value.as_object(), schema["properties"].as_object()) else { return Ok(()) };
     for (name, value) in given {
         let is_blank = value.is_null() || value == "";
-        let is_for_show = REASONS.contains(&name.as_str())
-            || DECORATIONS.contains(&plain(name).as_str())
-            || name == "id" && !place.is_empty();
+        let decorates = |(theirs, ours): &(&str, &str)| plain(name) == *theirs && known.contains_key(*ours);
+        let is_for_show = REASONS.contains(&name.as_str()) || DECORATIONS.iter().any(decorates);
         match known.get(name) {
             Some(field) => refuse_unknown(value, field, &format!("{place}{name}"))?,
             None if is_blank || is_for_show => {}

@@ -58,7 +58,7 @@ enum Stage {
 pub struct Outcome {
     pub session: SessionId,
     pub status: TurnStatus,
-    /// The model's last reply, or with `output` the text of that.
+    /// The model's answer, as a rule its last reply. With `output` it is the text of that.
     pub text: String,
     /// The answer, if the turn had an output schema and completed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -198,14 +198,14 @@ impl Turn {
                 }
                 self.outcome.text.push_str(text);
             }
-            (Stage::Running, EventBody::TurnEnded { status, error, usage, changed_files, refusals, output }) => {
+            (Stage::Running, EventBody::TurnEnded { status, error, usage, changed_files, refusals, answer, output }) => {
                 let outcome = &mut self.outcome;
                 (outcome.status, outcome.error, outcome.usage) = (*status, error.clone(), *usage);
                 (outcome.changed_files, outcome.refusals) = (changed_files.clone(), refusals.clone());
-                if let Some(json) = output {
-                    outcome.text.clone_from(json);
-                    outcome.output = serde_json::from_str(json).ok();
+                if let Some(text) = output.as_ref().or(answer.as_ref()) {
+                    outcome.text.clone_from(text);
                 }
+                outcome.output = output.as_ref().and_then(|json| serde_json::from_str(json).ok());
                 self.end();
             }
             (Stage::Running, EventBody::ApprovalRequested { approval }) => self.ask(approval),

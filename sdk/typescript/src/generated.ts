@@ -493,6 +493,10 @@ export type EventBody =
        */
       refusals: string[];
       /**
+       * The turn's answer, where that is not just its last reply: one from before the reminder to check edits still counts.
+       */
+      answer: string | null;
+      /**
        * The text of the JSON answer, if the turn had an `output_schema` and completed.
        */
       output: string | null;

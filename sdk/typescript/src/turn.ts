@@ -30,7 +30,7 @@ export type Approver = (approval: Approval, context: { signal: AbortSignal }) =>
 export interface Outcome {
   session: string;
   status: TurnStatus;
-  /** The model's last reply, or with `output` the text of that. */
+  /** The model's answer, as a rule its last reply. With `output` it is the text of that. */
   text: string;
   /** The answer, if the turn had an `output_schema` and completed. */
   output?: unknown;
@@ -162,7 +162,8 @@ export class Turn implements AsyncIterable<Event> {
     else if (event.type === "turn_ended") {
       const { status, error, usage, changed_files, refusals } = event;
       Object.assign(this.#outcome, { status, error, usage, changed_files, refusals });
-      if (event.output) Object.assign(this.#outcome, { text: event.output, output: JSON.parse(event.output) });
+      this.#outcome.text = event.output ?? event.answer ?? this.#outcome.text;
+      if (event.output) this.#outcome.output = JSON.parse(event.output);
       this.#end(this.#approverFailure);
     }
   }

@@ -1,7 +1,6 @@
 //! Puts a session's questions to the person at the terminal, one at a time. Another client may answer first.
 
 use std::collections::{HashSet, VecDeque};
-use std::io::IsTerminal;
 
 use agent_sdk::Client;
 use harness_api::{Approval, ErrorCode, Event, EventBody, GetSession, SessionId};
@@ -21,7 +20,7 @@ pub struct Approver {
 
 impl Approver {
     pub fn is_possible() -> bool {
-        keyboard::is_there()
+        keyboard::is_there(false)
     }
 
     pub fn new(client: Client, enabled: bool) -> Self {
@@ -128,7 +127,7 @@ impl Approver {
 
 /// Where nobody can be asked, the answer is no.
 pub fn confirm(question: &str) -> Result<bool> {
-    if !std::io::stdin().is_terminal() || !keyboard::is_there() {
+    if !Approver::is_possible() {
         return Ok(false);
     }
     output::to_stderr(&format!("{question} [y/N] "), false);

@@ -17,9 +17,11 @@ fn device() -> io::Result<File> {
     File::options().read(true).write(true).open(DEVICE)
 }
 
-/// Whether a question would be seen and could be answered.
-pub fn is_there() -> bool {
+/// Whether a question would be seen and could be answered. `was_piped` says that the input is in use for data. Any other
+/// input that is no terminal, such as `/dev/null`, says that nobody is there.
+pub fn is_there(was_piped: bool) -> bool {
     io::stderr().is_terminal()
+        && (was_piped || io::stdin().is_terminal())
         && match device() {
             Ok(device) => is_in_front(&device),
             Err(_) => io::stdin().is_terminal(),

@@ -7,7 +7,7 @@ use harness_api::limits;
 use tokio::sync::mpsc;
 
 use super::Result;
-use super::output::Error;
+use super::output::{Error, Exit};
 
 /// An input that is silent for so long is given up, or the wait for it is explained.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -17,6 +17,12 @@ pub async fn read(is_needed: bool, timeout: Option<Duration>) -> Result<String> 
     if io::stdin().is_terminal() {
         return Ok(String::new());
     }
+    let reading = read_to_end(is_needed, timeout.map_or(SILENCE, |timeout| SILENCE.min(timeout / 2)));
+    let late = |_| Error::new(Exit::Limit, "Stopped at --timeout: the piped input had not ended.");
+    tokio::time::timeout(timeout.unwrap_or(Duration::MAX), reading).await.map_err(late)?
+}
+
+async fn read_to_end(is_needed: bool, mut patience: Duration) -> Result<String> {
     let (sender, mut pieces) = mpsc::channel(1);
     tokio::task::spawn_blocking(move || {
         let mut buffer = vec![0; 1 << 16];
@@ -27,7 +33,6 @@ pub async fn read(is_needed: bool, timeout: Option<Duration>) -> Result<String> 
             }
         }
     });
-    let mut patience = timeout.map_or(SILENCE, |timeout| SILENCE.min(timeout / 2));
     let mut bytes = Vec::new();
     loop {
         match tokio::time::timeout(patience, pieces.recv()).await {
@@ -53,14 +58,25 @@ pub async fn read(is_needed: bool, timeout: Option<Duration>) -> Result<String> 
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
-/// Whether the input is another command's output, as in `make | horon-agent run …`, which may be silent for minutes.
+/// Whether the input is another command's output, as in `make | horon-agent run …`, which may be silent for minutes. An input
+/// that was merely left open is held by this process's ancestors alone.
 #[cfg(target_os = "linux")]
 fn is_in_pipeline() -> bool {
-    let Ok(own) = std::fs::read_link("/proc/self/fd/0") else { return false };
-    let writes_to_it =
-        |process: std::fs::DirEntry| std::fs::read_link(process.path().join("fd/1")).is_ok_and(|it| it == own);
-    own.to_string_lossy().starts_with("pipe:")
-        && std::fs::read_dir("/proc").into_iter().flatten().flatten().any(writes_to_it)
+    use std::fs::{read_dir, read_link, read_to_string};
+
+    let Some(own) = read_link("/proc/self/fd/0").ok().filter(|it| it.to_string_lossy().starts_with("pipe:")) else { return false };
+    let number = |pid: u32, field: usize| {
+        read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit_once(')')?.1.split_whitespace().nth(field)?.parse().ok()
+    };
+    let (parent, group) = (|pid: &u32| number(*pid, 1), |pid| number(pid, 2));
+    let lineage: Vec<u32> = std::iter::successors(Some(std::process::id()), parent).collect();
+    let holds_it = |pid: u32| match read_dir(format!("/proc/{pid}/fd")) {
+        Ok(files) => files.flatten().any(|file| read_link(file.path()).is_ok_and(|it| it == own)),
+        // The files of `sudo` cannot be seen, but a pipeline is one process group.
+        Err(_) => group(pid) == group(std::process::id()),
+    };
+    let processes = read_dir("/proc").into_iter().flatten().flatten();
+    processes.filter_map(|it| it.file_name().to_str()?.parse().ok()).filter(|pid| !lineage.contains(pid)).any(holds_it)
 }
 
 /// Other systems do not tell who holds a pipe. A person at a terminal has typed one, and can see the wait.

@@ -18,7 +18,7 @@ use super::approve::{self, Approver};
 use super::output::{self, Error, Exit};
 use super::progress::Progress;
 use super::settings::Settings;
-use super::{Result, computer, connect, cost, folder, folders, piped};
+use super::{Result, computer, connect, cost, folder, folders, keyboard, piped};
 use system::signals::Interrupts;
 
 const SIGNAL_WAIT: Duration = Duration::from_millis(300);
@@ -63,11 +63,13 @@ pub struct Run {
 
 impl Run {
     pub async fn perform(self, json: bool) -> Result {
-        let interactive = !json && Approver::is_possible();
         let began = Instant::now();
         let output_schema = self.output_schema.as_deref().map(schema).transpose()?;
         let wants_json = output_schema.is_some();
-        let text = prompt_text(&self.prompt, self.timeout).await?;
+        let words = if self.prompt == ["-"] { String::new() } else { self.prompt.join(" ") };
+        let piped = piped::read(words.trim().is_empty(), self.timeout).await?;
+        let text = prompt_text(&words, &piped)?;
+        let interactive = !json && keyboard::is_there(!piped.is_empty());
         let timeout = self.timeout.map(|span| span.saturating_sub(began.elapsed()));
         let images = self.image.iter().map(|path| image(path)).collect::<Result<_>>()?;
         // On a host, this computer's paths would name other files.
@@ -265,11 +267,7 @@ async fn latest(client: &Client, cwd: String) -> Result<SessionId> {
     page.sessions.into_iter().next().map(|session| session.id).ok_or_else(none)
 }
 
-async fn prompt_text(words: &[String], timeout: Option<Duration>) -> Result<String> {
-    let words = if words == ["-"] { String::new() } else { words.join(" ") };
-    let reading = piped::read(words.trim().is_empty(), timeout);
-    let late = || Error::new(Exit::Limit, "Stopped at --timeout: the piped input had not ended.");
-    let piped = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), reading).await.map_err(|_| late())??;
+fn prompt_text(words: &str, piped: &str) -> Result<String> {
     let parts: Vec<&str> = [words.trim(), piped.trim_end()].into_iter().filter(|part| !part.is_empty()).collect();
     if parts.is_empty() {
         return Err(Error::new(

@@ -68,6 +68,9 @@ pub enum EventBody {
         changed_files: Vec<String>,
         /// What was denied, a sentence each.
         refusals: Vec<String>,
+        /// The turn's answer, where that is not just its last reply: one from before the reminder to check edits still counts.
+        #[serde(default)]
+        answer: Option<String>,
         /// The text of the JSON answer, if the turn had an `output_schema` and completed.
         #[serde(default)]
         output: Option<String>,

@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::error::At;
 use crate::history::next_shown;
 use crate::reader::Entry;
-use crate::record::{Body, Created, Record, TurnEnd, TurnStatus};
+use crate::record::{Answer, Body, Created, Mode, Record, Settings, TurnEnd, TurnStatus};
 use crate::state::State;
 use crate::store::LOG;
 use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, codec, disk};
@@ -27,9 +27,30 @@ impl Store {
         let state = self.state(id)?;
         state.check_format()?;
         let cut = self.cut(&state, before)?;
+        let present = || Ok(state.fold.summary.settings.clone());
+        let settings = before.map_or_else(present, |seq| self.settings_before(id, seq))?;
         let copy = SessionId::random();
-        self.build(&copy, |folder, blobs| self.copy(&state, &cut, folder, blobs))?;
+        self.build(&copy, |folder, blobs| self.copy(&state, &cut, settings, folder, blobs))?;
         Ok(copy)
+    }
+
+    /// The settings for going back to the message with the seq `before`. They are the present ones, unless that message was
+    /// sent in plan mode and a plan's approval, which is now taken back, has ended that.
+    pub fn settings_before(&self, id: &SessionId, before: u64) -> Result<Settings> {
+        let state = self.state(id)?;
+        let mut settings = state.fold.summary.settings.clone();
+        let mut reader = state.reader(self)?;
+        let mut was_planning = false;
+        while let Some(Entry { line, .. }) = next_shown(&mut reader, &state)? {
+            match line.body {
+                Body::TurnStarted { mode, .. } if line.seq < before => was_planning = mode == Mode::Plan,
+                Body::QuestionAnswered { answer: Some(Answer::Plan { .. }), .. } if line.seq < before => was_planning = false,
+                Body::QuestionAnswered { answer: Some(Answer::Plan { .. }), .. } if was_planning => settings.mode = Mode::Plan,
+                _ if line.seq >= before && !was_planning => break,
+                _ => {}
+            }
+        }
+        Ok(settings)
     }
 
     fn cut(&self, state: &State, before: Option<u64>) -> Result<Cut> {
@@ -56,7 +77,7 @@ impl Store {
         }
     }
 
-    fn copy(&self, state: &State, cut: &Cut, folder: &Path, blobs: &Blobs) -> Result<()> {
+    fn copy(&self, state: &State, cut: &Cut, settings: Settings, folder: &Path, blobs: &Blobs) -> Result<()> {
         let summary = &state.fold.summary;
         let path = folder.join(LOG);
         let mut out = BufWriter::new(disk::open_to_write(&path, true).at("create", &path)?);
@@ -92,7 +113,7 @@ impl Store {
             cut.mid_turn.then(|| Body::TurnEnded(TurnEnd { status: TurnStatus::Cancelled, ..TurnEnd::default() }));
         let tags = summary.tags.clone().into_iter().map(|(name, value)| Body::Tagged { name, value: Some(value) });
         let route = summary.routing.route.clone().filter(|_| summary.routing.recorded).map(Body::Routed);
-        let closing = end.into_iter().chain([Body::Configured(summary.settings.clone())]).chain(route).chain(tags);
+        let closing = end.into_iter().chain([Body::Configured(settings)]).chain(route).chain(tags);
         for (seq, body) in (cut.at.max(2)..).zip(closing) {
             write(&encode(seq, body)?)?;
         }

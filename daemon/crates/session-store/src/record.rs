@@ -523,6 +523,9 @@ pub struct TurnEnd {
     pub changed_files: Vec<PathBuf>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<String>,
+    /// The turn's answer, where that is not just its last reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
     /// The answer's JSON, if the turn had a schema for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,

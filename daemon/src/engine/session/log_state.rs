@@ -24,7 +24,7 @@ pub const WANTS_JSON: &str = "A program reads your final answer to this. Give on
 pub const MISFIT: &str = "Your answer does not fit the schema:";
 /// The whole of the reminder.
 pub const CHECK_EDITS: &str = "You changed code and have run nothing since. If the tests, a build or a run can check it, \
-    do that now. Then give your whole final answer again, and say what was not checked.";
+    do that now. Then give your whole final answer again.";
 
 #[derive(Default)]
 pub struct LogState {
@@ -75,6 +75,15 @@ pub struct OpenCall {
     pub worker: Option<String>,
 }
 
+/// What a completed turn gives its caller besides its last reply.
+#[derive(Clone, Default)]
+pub struct Conclusion {
+    /// The turn's answer, where that is not just its last reply.
+    pub answer: Option<String>,
+    /// The answer's JSON, if the turn had a schema for it.
+    pub output: Option<String>,
+}
+
 /// What a turn has come to so far.
 #[derive(Clone, Default)]
 pub struct TurnStats {
@@ -90,8 +99,8 @@ pub struct TurnStats {
     pub answer: String,
     pub repeats: Repeats,
     pub edits: Edits,
-    /// Whether the model had answered, and only the reminder to check its edits has kept the turn open.
-    pub awaits_check: bool,
+    /// What the model had answered when it was reminded to check its edits, until it edits again.
+    pub first_answer: Option<String>,
     pub knows_schema: bool,
     /// How many of its answers were sent back for not fitting the output schema.
     pub misfits: u32,
@@ -164,7 +173,7 @@ impl LogState {
                 self.count(|turn| {
                     turn.prompts.push(prompt.id.clone());
                     turn.repeats.start_over();
-                    turn.awaits_check = false;
+                    turn.first_answer = None;
                 });
                 self.first_prompt.get_or_insert_with(|| prompt.clone());
                 self.owes_reply = true;
@@ -244,7 +253,7 @@ impl LogState {
     }
 
     /// The records that end the open turn, leaving no question open and no call without a result.
-    pub fn closing(&self, status: TurnStatus, error: Option<TurnError>, output: Option<String>) -> Vec<Body> {
+    pub fn closing(&self, status: TurnStatus, error: Option<TurnError>, conclusion: Conclusion) -> Vec<Body> {
         let Some(turn) = &self.turn else { return Vec::new() };
         let withdrawn = self.questions.iter().filter_map(withdrawal);
         let unfinished = self.open_calls.iter().map(|open| {
@@ -261,7 +270,11 @@ impl LogState {
                 ..ToolResult::default()
             })
         });
-        withdrawn.chain(unfinished).chain([Body::TurnEnded(TurnEnd { output, ..turn.end(status, error) })]).collect()
+        let Conclusion { answer, output } = conclusion;
+        withdrawn
+            .chain(unfinished)
+            .chain([Body::TurnEnded(TurnEnd { answer, output, ..turn.end(status, error) })])
+            .collect()
     }
 }
 
@@ -277,6 +290,7 @@ impl TurnStats {
         self.refusals.extend(result.refusal());
         self.repeats.note(&call, result);
         self.edits.note(result);
+        self.first_answer.take_if(|_| !result.written().is_empty());
     }
 
     fn count_reply(&mut self, reply: &Reply) {
@@ -286,7 +300,6 @@ impl TurnStats {
         self.answer += &reply.text;
         self.replies += 1;
         self.cuts = if reply.cut { self.cuts + 1 } else { 0 };
-        self.awaits_check = false;
     }
 
     fn count_note(&mut self, text: &str) {
@@ -295,13 +308,20 @@ impl TurnStats {
         self.misfits += u32::from(text.starts_with(MISFIT));
         if text == CHECK_EDITS {
             self.edits = Edits::Reminded;
-            self.awaits_check = true;
+            self.first_answer = Some(self.answer.clone());
         }
     }
 
     pub fn end(&self, status: TurnStatus, error: Option<TurnError>) -> TurnEnd {
         let changed_files = self.changed_files.iter().cloned().collect();
-        TurnEnd { status, error, usage: self.usage, changed_files, refusals: self.refusals.clone(), output: None }
+        TurnEnd {
+            status,
+            error,
+            usage: self.usage,
+            changed_files,
+            refusals: self.refusals.clone(),
+            ..TurnEnd::default()
+        }
     }
 }
 
@@ -332,7 +352,7 @@ mod tests {
         let started = Body::ToolStarted { call: "b".into(), name: "bash".into() };
         let log = fold([calls(&["a", "b", "c"]), result("a", ToolStatus::Ok), started]);
         let [Body::ToolFinished(b), Body::ToolFinished(c), Body::TurnEnded(_)] =
-            &log.closing(TurnStatus::Interrupted, None, None)[..]
+            &log.closing(TurnStatus::Interrupted, None, Conclusion::default())[..]
         else {
             panic!("two results and the end");
         };

@@ -47,10 +47,11 @@ use self::in_flight::InFlight;
 pub use self::in_flight::Live;
 pub use self::input::Message;
 pub use self::log_state::{
-    CHECK_EDITS, FOLDERS_CHANGED, LogState, MISFIT, MODE_CHANGED, OpenCall, REPEATING, TurnStats, WANTS_JSON,
+    CHECK_EDITS, Conclusion, FOLDERS_CHANGED, LogState, MISFIT, MODE_CHANGED, OpenCall, REPEATING, TurnStats,
+    WANTS_JSON,
 };
 pub use self::registry::{Handover, Sessions};
-pub use self::repeats::Repeat;
+pub use self::repeats::{Repeat, Sameness};
 pub use self::restoring::Rewind;
 pub use self::route::Destination;
 pub use self::tracking::{MOST_PATHS, TrackedCall};

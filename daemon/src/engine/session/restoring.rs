@@ -34,9 +34,11 @@ impl Session {
         let (from, restored) = self.rewind_files(rewind, false)?;
         let left = (!restored.not_covered.is_empty())
             .then(|| Body::Warning { text: format!("Not all was taken back. {}", restored.not_covered.join(" ")) });
+        let settings = self.services.store.settings_before(&self.id, rewind.before).map_err(storage)?;
         let mut writer = self.writer();
+        let planning = (settings != writer.status()?.summary.settings).then_some(Body::Configured(settings));
         writer.state().loaded = None;
-        writer.append([Body::Rewound { from }].into_iter().chain(left).collect())?;
+        writer.append([Body::Rewound { from }].into_iter().chain(planning).chain(left).collect())?;
         drop(writer);
         self.load()?;
         // Taking back a message that steered a turn leaves that turn without its end.

@@ -9,7 +9,11 @@ use super::*;
 fn sessions(home: &std::path::Path) -> Arc<Sessions> {
     let locations = Locations::find(|name| (name == "HORON_AGENT_HOME").then(|| home.display().to_string())).unwrap();
     let services = Arc::new(Services::new(locations, Duration::ZERO));
-    Sessions::new(services, Duration::ZERO, Box::new(|_, _| Box::pin(async { Ok(Outcome::Completed(None)) })))
+    Sessions::new(
+        services,
+        Duration::ZERO,
+        Box::new(|_, _| Box::pin(async { Ok(Outcome::Completed(Default::default())) })),
+    )
 }
 
 fn fetching(url: &str) -> Topic {

@@ -14,7 +14,7 @@ use provider_core::Choice;
 use session_store::record::{Body, TurnStatus};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Destination, Session, TurnHandle, TurnRequest, Update, Writer};
+use super::{Conclusion, Destination, Session, TurnHandle, TurnRequest, Update, Writer};
 use crate::engine::services::Notice;
 use crate::io::failure;
 use crate::io::idle::Awake;
@@ -29,8 +29,7 @@ pub type TurnLoop =
     Box<dyn for<'a> Fn(&'a TurnHandle, &'a mut Conversation) -> BoxFuture<'a, Result<Outcome, Failure>> + Send + Sync>;
 
 pub enum Outcome {
-    /// With the answer's JSON, if the turn had a schema for it.
-    Completed(Option<String>),
+    Completed(Conclusion),
     /// It reached `max_steps`, or with a reason its limit on cost.
     Limit(Option<Failure>),
     Stopped,
@@ -219,7 +218,7 @@ impl Session {
             Some(Body::User(prompt)) => log.waiting.mode_of(&prompt.id, log.settings.mode),
             _ => log.settings.mode,
         })?;
-        let mut bodies = self.inspect(|log| log.closing(TurnStatus::Interrupted, None, None))?;
+        let mut bodies = self.inspect(|log| log.closing(TurnStatus::Interrupted, None, Conclusion::default()))?;
         let route = destination.record(&summary.routing);
         let Choice { profile, model } = destination.choice;
         bodies.push(Body::TurnStarted { profile: profile.name.clone(), model, mode });
@@ -254,7 +253,7 @@ impl Writer<'_> {
         if self.state().turn.is_some() {
             return Ok(());
         }
-        self.append(self.session.inspect(|log| log.closing(status, None, None))?)
+        self.append(self.session.inspect(|log| log.closing(status, None, Conclusion::default()))?)
     }
 
     /// Records the running turn's end, and says whether the turn is now on record as completed.
@@ -263,7 +262,7 @@ impl Writer<'_> {
         let running = self.state().turn.as_ref().map(|running| (running.stopped_as, running.failure.clone()));
         let Some((stopped_as, stopped_by)) = running else { return false };
         let outcome = stopped_by.map_or(outcome, Outcome::Failed);
-        let output = if let Outcome::Completed(output) = &outcome { output.clone() } else { None };
+        let conclusion = if let Outcome::Completed(it) = &outcome { it.clone() } else { Conclusion::default() };
         let (status, failure) = match outcome {
             Outcome::Completed(_) => (TurnStatus::Completed, None),
             Outcome::Limit(reason) => (TurnStatus::Limit, reason),
@@ -272,7 +271,7 @@ impl Writer<'_> {
         };
         tracing::info!(session = %session.id, ?status, code = ?failure.as_ref().map(|it| it.code), "turn ended");
         let partial = self.state().in_flight.partial_reply().filter(|_| failure.is_none()).map(Body::Assistant);
-        let closing = session.inspect(|log| log.closing(status, failure.as_ref().map(failure::stored), output));
+        let closing = session.inspect(|log| log.closing(status, failure.as_ref().map(failure::stored), conclusion));
         let closing = closing.map(|closing| partial.into_iter().chain(closing).collect());
         let saved = closing.and_then(|closing| self.append_and(closing, |state| state.turn = None));
         let Err(unsaved) = saved else { return status == TurnStatus::Completed };

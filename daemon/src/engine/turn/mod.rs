@@ -25,7 +25,7 @@ use session_store::record::Body;
 
 pub use self::output::OutputSchema;
 use self::step::Step;
-use super::session::{Outcome, REPEATING, Repeat, TurnHandle, TurnStats};
+use super::session::{Conclusion, Outcome, REPEATING, Repeat, Sameness, TurnHandle, TurnStats};
 use crate::io::secrets::Masker;
 use crate::model::context::{Conversation, Reason};
 
@@ -43,7 +43,7 @@ struct Turn {
 pub async fn run(handle: &TurnHandle, conversation: &mut Conversation) -> Result<Outcome, Failure> {
     let turn = Turn { handle: handle.clone(), masker: Arc::new(handle.session.masker(&handle.request.env)?) };
     if turn.request.compact {
-        return Ok(turn.call_model(conversation).await?.unwrap_or(Outcome::Completed(None)));
+        return Ok(turn.call_model(conversation).await?.unwrap_or(Outcome::Completed(Conclusion::default())));
     }
     turn.announce_output_schema()?;
     loop {
@@ -63,25 +63,27 @@ pub async fn run(handle: &TurnHandle, conversation: &mut Conversation) -> Result
             return Ok(outcome);
         }
         if is_at_limit {
-            return Ok(Outcome::Limit(over_budget));
+            let cause = over_budget.as_ref().map_or("The turn reached its limit on steps.", |it| &it.message);
+            return Ok(turn.first_answer(Some(cause))?.unwrap_or(Outcome::Limit(over_budget)));
         }
         if let Some(text) = turn.stats(correction)?? {
             turn.record(Body::Note { text })?;
         }
-        match turn.call_model(conversation).await {
-            Ok(None) if turn.stats(|stats| stats.awaits_check)? => {
-                if let Some(outcome) = turn.conclude(true)? {
-                    return Ok(outcome);
+        let ended = match turn.call_model(conversation).await {
+            // The model had nothing to add to its answer.
+            Ok(None) if turn.stats(|stats| stats.replies == replies)? => turn.first_answer(None)?,
+            Ok(ended) => ended,
+            Err(failure) => match turn.first_answer(Some(&failure.message))? {
+                Some(outcome) => Some(outcome),
+                // A summary, or a reply that broke off, has used up what was left.
+                None if failure.code == ErrorCode::CostLimit && turn.over_budget()?.is_some() => {
+                    Some(Outcome::Limit(Some(failure)))
                 }
-            }
-            Ok(None) => {}
-            Ok(Some(outcome)) => return Ok(outcome),
-            Err(failure) if turn.stats(|stats| stats.awaits_check)? => return turn.conclude_unchecked(&failure),
-            // A summary, or a reply that broke off, has used up what was left.
-            Err(failure) if failure.code == ErrorCode::CostLimit && turn.over_budget()?.is_some() => {
-                return Ok(Outcome::Limit(Some(failure)));
-            }
-            Err(failure) => return Err(failure),
+                None => return Err(failure),
+            },
+        };
+        if let Some(outcome) = ended {
+            return Ok(outcome);
         }
     }
 }
@@ -131,16 +133,21 @@ fn correction(stats: &TurnStats) -> Result<Option<String>, Failure> {
             "The output limit cut your reply short. Continue exactly where it stopped, and keep tool calls small."
                 .into(),
         )),
-        (_, Some(Repeat { tool, count, failed, is_hopeless: true })) => {
-            let did = if *failed { "failed" } else { "gave the same result" };
-            let message =
-                format!("The same {tool} call {did} {count} times in a row. Tell the model what to do differently.");
-            Err(Failure::new(ErrorCode::Stuck, message))
-        }
-        (_, Some(Repeat { tool, count, failed, .. })) => {
-            let did = if *failed { "failed" } else { "given the same result" };
+        (_, Some(Repeat { tool, count, sameness, is_hopeless })) => {
+            let (did, has_done) = match sameness {
+                Sameness::Failure => ("failed", "failed"),
+                Sameness::Result => ("gave the same result", "given the same result"),
+                Sameness::Call => ("was made", "been made"),
+            };
+            if *is_hopeless {
+                let advice = "Tell the model what to do differently.";
+                return Err(Failure::new(
+                    ErrorCode::Stuck,
+                    format!("The same {tool} call {did} {count} times in a row. {advice}"),
+                ));
+            }
             Ok(Some(format!(
-                "{REPEATING}{tool} call has {did} {count} times. Try another way, or say what is blocking you."
+                "{REPEATING}{tool} call has {has_done} {count} times. Try another way, or say what is blocking you."
             )))
         }
         _ => Ok(None),

@@ -9,6 +9,9 @@ use crate::io::failure::invalid;
 const SCHEMA_BYTES: usize = 64 << 10;
 const MOST_COMPLAINTS: usize = 5;
 
+/// An answer's JSON, or what is wrong with it.
+pub type Fit = Result<String, String>;
+
 pub struct OutputSchema(Validator);
 
 impl OutputSchema {
@@ -22,8 +25,7 @@ impl OutputSchema {
         built.map(Self).map_err(|error| invalid(format!("The output schema cannot be used: {}.", complaint(&error))))
     }
 
-    /// Gives the answer's JSON, or what is wrong with it.
-    pub fn check(&self, answer: &str) -> Result<String, String> {
+    pub fn check(&self, answer: &str) -> Fit {
         let json = only_code_block(answer).filter(|_| serde_json::from_str::<Value>(answer).is_err()).unwrap_or(answer);
         let value: Value = serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
         let complaints: Vec<_> = self.0.iter_errors(&value).take(MOST_COMPLAINTS).map(|it| complaint(&it)).collect();

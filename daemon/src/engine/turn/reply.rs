@@ -47,7 +47,7 @@ impl Step {
                 Err(error) => return Err(error.failure),
                 // A model that is reminded to check its edits may have nothing to add to its answer.
                 Ok(Replied::Unusable(Unusable::Empty | Unusable::OnlyReasoning))
-                    if self.turn.stats(|stats| stats.awaits_check)? =>
+                    if self.turn.stats(|stats| stats.first_answer.is_some())? =>
                 {
                     return Ok(());
                 }

@@ -135,6 +135,7 @@ fn report(records: &[Record]) -> Output {
             _ => {}
         }
     }
+    let answer = end.answer.clone().unwrap_or(answer);
     let shortfall = match end.status {
         TurnStatus::Completed => None,
         TurnStatus::Cancelled => Some("The user stopped the worker. Do not start it again unasked.".into()),

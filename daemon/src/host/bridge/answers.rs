@@ -37,17 +37,19 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
             }
         }
         (Topic::Plan { plan: proposed, mode }, _) => {
-            let mode = params.mode.map_or(Ok(*mode), wire::stored_mode)?;
-            match mode {
-                Mode::Plan | Mode::ReadOnly => {
+            // The person may have left plan mode by hand while the plan was open.
+            let usual = Some(session.root_settings()?.mode).filter(|now| *now != Mode::Plan).unwrap_or(*mode);
+            let chosen = params.mode.map(wire::stored_mode).transpose()?;
+            match chosen {
+                Some(Mode::Plan | Mode::ReadOnly) => {
                     return Err(invalid("A plan goes on in the mode ask, workspace or full."));
                 }
-                Mode::Full => caller.require(Scope::Administer, "choose the full mode")?,
-                Mode::Ask | Mode::Workspace => {}
+                Some(Mode::Full) => caller.require(Scope::Administer, "choose the full mode")?,
+                Some(Mode::Ask | Mode::Workspace) | None => {}
             }
             require_may_direct(caller, &session)?;
             let plan = params.plan.map(|plan| words(&plan.replace("\r\n", "\n"))).transpose()?;
-            Answer::Plan { plan: plan.filter(|plan| plan != proposed), mode }
+            Answer::Plan { plan: plan.filter(|plan| plan != proposed), mode: chosen.unwrap_or(usual) }
         }
         (_, Decision::Always) => {
             caller.require(Scope::Administer, "save a rule")?;

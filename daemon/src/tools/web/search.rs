@@ -54,7 +54,11 @@ impl Tool for Search {
     const CHANGES_NOTHING: bool = false;
 
     fn prepare(&self, Input { query, count }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        let (query, count) = (context.masker.mask(query.trim()).text, count.unwrap_or(USUAL_COUNT).clamp(1, MOST));
+        let (query, count) =
+            (context.masker.mask(query.trim()).text, count.filter(|count| *count > 0).unwrap_or(USUAL_COUNT));
+        if count > MOST {
+            return Err(ToolError::new(format!("`count` can be {MOST} at most.")));
+        }
         if query.is_empty() {
             return Err(ToolError::new("`query` must hold the words to search for."));
         }

@@ -63,8 +63,17 @@ async fn git(cwd: &Path, env: &Environment, may_read: &(dyn Fn(&Path) -> bool + 
     if paths.is_empty() {
         return Some(format!("Git: {branch}, clean\n"));
     }
-    let shown = paths.iter().filter(|path| may_read(path)).map(|path| name(path.strip_prefix(cwd).unwrap_or(path), ""));
-    Some(format!("Git: {branch}, uncommitted: {}\n", list(&shown.collect::<Vec<_>>(), UNCOMMITTED_BYTES)))
+    let shown: Vec<String> =
+        paths.iter().filter(|path| may_read(path)).map(|path| name(&seen_from(cwd, path), "")).collect();
+    let uncommitted =
+        if shown.is_empty() { String::new() } else { format!(", uncommitted: {}", list(&shown, UNCOMMITTED_BYTES)) };
+    Some(format!("Git: {branch}{uncommitted}\n"))
+}
+
+fn seen_from(folder: &Path, path: &Path) -> PathBuf {
+    let mut shared =
+        folder.ancestors().enumerate().filter_map(|(up, above)| Some((up, path.strip_prefix(above).ok()?)));
+    shared.next().map_or_else(|| path.into(), |(up, rest)| Path::new(&"../".repeat(up)).join(rest))
 }
 
 /// Folders first. Hidden and ignored entries are left out.

@@ -112,7 +112,7 @@ class Outcome:
     session: str
     status: TurnStatus
     text: str
-    """The model's last reply, or with `output` the text of that."""
+    """The model's answer, as a rule its last reply. With `output` it is the text of that."""
     output: Any = None
     """The answer, if the turn had an `output_schema` and completed."""
     error: Failure | None

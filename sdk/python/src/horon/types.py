@@ -411,6 +411,8 @@ class TurnEndedEvent(TypedDict):
     """What file tools, commands and workers changed, with at most 1,000 files for one command."""
     refusals: list[str]
     """What was denied, a sentence each."""
+    answer: str | None
+    """The turn's answer, where that is not just its last reply: one from before the reminder to check edits still counts."""
     output: str | None
     """The text of the JSON answer, if the turn had an `output_schema` and completed."""
 

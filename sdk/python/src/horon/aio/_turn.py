@@ -126,6 +126,7 @@ class Turn:
                 usage=event["usage"],
                 changed_files=event["changed_files"],
                 refusals=event["refusals"],
+                text=event.get("answer") or self._outcome.text,
             )
             if output := event.get("output"):
                 self._outcome = replace(self._outcome, text=output, output=json.loads(output))
