@@ -18,6 +18,16 @@ runAll([
   [python, "-m", "ruff", "format", "--check"],
   [python, "-m", "ruff", "check"],
   [python, "-m", "mypy", "--strict", "--cache-dir=target/mypy", "sdk/python/src", "tests/sdk/python"],
+  // Harbor is large and needs a newer Python, so the adapter is checked without its types.
+  [
+    python,
+    "-m",
+    "mypy",
+    "--disallow-untyped-defs",
+    "--ignore-missing-imports",
+    "--cache-dir=target/mypy",
+    "sdk/harbor",
+  ],
   ["node", "scripts/check-graph.js"],
   ["node", "scripts/generate.js", "--check"],
   ["cargo", "clippy", "--quiet", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"],

@@ -22,7 +22,8 @@ class Horon(BaseInstalledAgent):
 
     def __init__(self, *args: Any, binary: str, effort: str | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._profile, _, self._model = (self.model_name or "").partition("/")
+        named: str = self.model_name or ""
+        self._profile, _, self._model = named.partition("/")
         if not self._model:
             raise ValueError("Name the model as PROFILE/ID, such as -m openai/gpt-5.")
         if isinstance(self.config_source, dict):

@@ -13,6 +13,7 @@ mod image;
 mod listing;
 pub mod mcp;
 mod names;
+mod own_arguments;
 mod patch;
 mod place;
 mod plan;
@@ -214,12 +215,12 @@ impl Toolbox {
 
     /// The reason that a call gives for itself. To another's tool, such a field may mean anything.
     pub fn reason(&self, call: &Call) -> Option<String> {
-        self.find(&call.name).ok().filter(|tool| tool.spec().is_own).and_then(|_| arguments::reason(&call.arguments))
+        self.find(&call.name).ok().filter(|tool| tool.spec().is_own).and_then(|_| own_arguments::reason(&call.arguments))
     }
 
     pub fn prepare(&self, call: &Call, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let tool = self.find(&call.name)?;
-        let parse = if tool.spec().is_own { arguments::parse_strictly } else { arguments::parse };
+        let parse = if tool.spec().is_own { own_arguments::parse } else { arguments::parse };
         let arguments = parse(&call.arguments, tool.spec().schema)
             .map_err(|complaint| ToolError::new(format!("Wrong arguments for {}: {complaint}.", tool.spec().name)))?;
         let prepared = tool.prepare(arguments, context.clone())?;

@@ -52,6 +52,8 @@ def refuse_to_answer(_: Approval) -> horon.Answer:
 
 
 TOOLS: list[Callable[..., Any]] = [add, fail, hold]
+
+
 def answer_or_edit(approval: Approval) -> horon.Answer:
     if approval["subject"]["type"] == "questions":
         return horon.Answers(["Redis", ["a", "b"]])

@@ -44,8 +44,12 @@ impl Store {
         while let Some(Entry { line, .. }) = next_shown(&mut reader, &state)? {
             match line.body {
                 Body::TurnStarted { mode, .. } if line.seq < before => was_planning = mode == Mode::Plan,
-                Body::QuestionAnswered { answer: Some(Answer::Plan { .. }), .. } if line.seq < before => was_planning = false,
-                Body::QuestionAnswered { answer: Some(Answer::Plan { .. }), .. } if was_planning => settings.mode = Mode::Plan,
+                Body::QuestionAnswered { answer: Some(Answer::Plan { .. }), .. } if line.seq < before => {
+                    was_planning = false
+                }
+                Body::QuestionAnswered { answer: Some(Answer::Plan { .. }), .. } if was_planning => {
+                    settings.mode = Mode::Plan
+                }
                 _ if line.seq >= before && !was_planning => break,
                 _ => {}
             }

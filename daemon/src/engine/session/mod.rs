@@ -26,6 +26,7 @@ mod spending;
 mod tests;
 mod tracking;
 mod turn_handle;
+mod turn_stats;
 mod turns;
 mod unchecked;
 mod update;
@@ -46,16 +47,14 @@ use tokio::sync::{broadcast, oneshot};
 use self::in_flight::InFlight;
 pub use self::in_flight::Live;
 pub use self::input::Message;
-pub use self::log_state::{
-    CHECK_EDITS, Conclusion, FOLDERS_CHANGED, LogState, MISFIT, MODE_CHANGED, OpenCall, REPEATING, TurnStats,
-    WANTS_JSON,
-};
+pub use self::log_state::{FOLDERS_CHANGED, LogState, MODE_CHANGED, OpenCall};
 pub use self::registry::{Handover, Sessions};
 pub use self::repeats::{Repeat, Sameness};
 pub use self::restoring::Rewind;
 pub use self::route::Destination;
 pub use self::tracking::{MOST_PATHS, TrackedCall};
 pub use self::turn_handle::{TurnHandle, TurnRequest, Working};
+pub use self::turn_stats::{CHECK_EDITS, Conclusion, MISFIT, REPEATING, TurnStats, WANTS_JSON};
 use self::turns::Running;
 pub use self::turns::{Outcome, TurnLoop};
 pub use self::unchecked::Edits;
