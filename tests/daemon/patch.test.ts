@@ -1,6 +1,6 @@
 // `apply_patch`, through the daemon.
 
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
 import { type Call, call, type Endpoint, expect, say, test } from "../harness/index.ts";
@@ -107,6 +107,11 @@ test("it takes patches as models really write them", async ({ horon, endpoint })
     ["a\nb\n", update("@@ a", "+between", "@@", "+end"), "a\nbetween\nb\nend\n"],
     ["“a” – b  \nit’s c\n", update(' "a" - b', "-it's c", "+it's d"), "“a” – b  \nit’s d\n"],
     ["a\nb", update(" a", "-b"), "a"],
+    ["a\nb\n", update("@@ -0,0 +1 @@", "+top", "@@", "-b", "+c"), "top\na\nc\n"],
+    ["a\nb\n", update("@@", " a", "@@", "+between"), "a\nbetween\nb\n"],
+    ["a\nx\nx\n", update("@@ -1 +1 @@", "-a", "+b", "@@ -3,1 +3,1 @@", "-x", "+y"), "b\nx\ny\n"],
+    ["a\nb\n", update("@@ -7,1 +7,1 @@", "-b", "+c"), "a\nc\n"],
+    ["f:\n  if:\n    x\n  x\n", update("@@ f:", "-  x", "+  y"), "f:\n  if:\n    x\n  y\n"],
     ["a\r\n", text("*** Delete File: FILE", "*** Add File: FILE", "+b"), "b\r\n"],
   ];
   const calls = cases.flatMap(([before, input], index) => {
@@ -155,6 +160,66 @@ test("a patch that fails changes nothing and says where", async ({ horon, endpoi
   expect(readdirSync(horon.project).sort()).toEqual(["a", "doomed", "link", "locked", "unread"]);
   expect([horon.read("a"), horon.read("doomed")]).toEqual(["one\nsame\nsame\n", "four\n"]);
   await expect(session.client.call("session.undo", { session: session.id })).rejects.toThrow("nothing to undo");
+});
+
+test("a hunk whose place is in doubt is refused", async ({ horon, endpoint }) => {
+  const before = "class A:\n  def run():\n    end\n\ndef b():\n  end\n\ndef c():\n  end\n";
+  horon.write("a", before);
+  const cases: [string[], string][] = [
+    [["@@ def run():", "-  end", "+  x"], "fits at lines 3 and 6"],
+    [["@@", "   def run():", "@@", "-  end", "+  x"], "fits at lines 3 and 6"],
+    [["@@ -3 +3 @@", "-  end", "+  x"], "fits at lines 3 and 6"],
+    [["@@ -9 +9 @@ def b():", "-  end", "+  x"], "fits at lines 6 and 9"],
+    [["@@ -1 +1 @@", "-class A:", "+class B:", "@@ -8 +8 @@", "-  end", "+  x"], "fits at lines 6 and 9"],
+    [["@@", " def c():", "@@", "-    end", "+    x", " ", " def b():"], "only above"],
+    [["@@", "+import os", "@@", "-def b():", "+def d():"], "no context"],
+    [["@@ -4,0 +5 @@", "+import os"], "no context"],
+  ];
+  const calls = [read("a"), ...cases.map(([lines]) => patch("*** Update File: a", ...lines))];
+  const { results } = await playCalls(await horon.session(), endpoint, calls);
+  expect(results.slice(1)).toMatchObject(cases.map(([, said]) => error(said)));
+  expect(horon.read("a")).toBe(before);
+});
+
+test("a new name is never taken for one that looks like it", async ({ horon, endpoint }) => {
+  const names = ["a–b", "c–d", "e–f/g", "h’s"];
+  for (const name of [...names, "i’s"]) horon.write(name, `${name}\n`);
+  const { results } = await playCalls(await horon.session(), endpoint, [
+    ...names.map(read),
+    patch("*** Add File: a-b", "+new", "*** Update File: a-b", "+more", "*** Delete File: a–b"),
+    patch("*** Update File: c–d", "*** Move to: c-d", "*** Update File: e–f/g", "*** Move to: e-f/g"),
+    ["write", { path: "h's", content: "new" }],
+    ["write", { path: "i's", content: "new" }],
+  ]);
+  expect(results.slice(4)).toMatchObject([ok(), ok(), error("is spelled h’s"), ok("i’s is another file")]);
+  const after = {
+    "a-b": "new\nmore\n",
+    "c-d": "c–d\n",
+    "e-f/g": "e–f/g\n",
+    "h’s": "h’s\n",
+    "i’s": "i’s\n",
+    "i's": "new",
+  };
+  for (const [name, content] of Object.entries(after)) expect(horon.read(name)).toBe(content);
+  expect(["a–b", "c–d", "e–f/g", "h's"].filter((name) => existsSync(join(horon.project, name)))).toEqual([]);
+});
+
+test("a file that has gone vouches only for one that is like it, also after a restart", async ({ horon, endpoint }) => {
+  const code = (name: string, gap: string) => `def ${name}(a,${gap}b):\n    return a${gap}+${gap}b * 1\n`;
+  horon.write("moved.py", code("add", ""));
+  horon.write("deleted.py", "first = second = 1\n");
+  horon.write("like-deleted.py", "first=second=1\n");
+  horon.write("other.py", "value = 1\n");
+  const session = await horon.session();
+  await playCalls(session, endpoint, [read("moved.py"), read("deleted.py"), patch("*** Delete File: deleted.py")]);
+  rmSync(join(horon.project, "moved.py"));
+  horon.write("formatted.py", code("add", " "));
+  await horon.killDaemon();
+  const edits = ["other.py", "like-deleted.py", "formatted.py"].map(
+    (path): Call => ["edit", { path, old_string: "1", new_string: "2" }],
+  );
+  const { results } = await playCalls(session, endpoint, edits);
+  expect(results).toMatchObject([error("Read other.py"), error("Read like-deleted.py"), ok()]);
 });
 
 test("each file is judged, and one no stops all", async ({ horon, endpoint }) => {

@@ -1,5 +1,6 @@
 // PDFs, notebooks and images, as `read`, prompts and requests treat them.
 
+import { truncateSync } from "node:fs";
 import { crc32, deflateSync } from "node:zlib";
 import { playCalls } from "../harness/calls.ts";
 import { type Call, describe, type Endpoint, expect, reply, say, test } from "../harness/index.ts";
@@ -57,6 +58,16 @@ describe("a PDF", () => {
       [pdf(["0 0 9 9 re f"]), ok("scanned")],
       [pdf([line("x")], { trailer: "/Encrypt 7 0 R /ID [<00> <00>]" }), error("needs a password")],
       [Buffer.from(`%PDF-1.4\n${"junk\n".repeat(9_000)}`), error("damaged")],
+      [
+        Buffer.from(
+          pdf([line("x")])
+            .toString("latin1")
+            .replaceAll(/(?<=\nstream\n..).../gs, "ÿÿÿ"),
+          "latin1",
+        ),
+        error("damaged"),
+      ],
+      [pdf([line("x")]).subarray(0, pdf([line("x")]).indexOf("6 0 obj") + 20), error("damaged")],
       [pdf([Buffer.alloc(40 << 20)]), error("limit of 16 MiB")],
       [pdf(["/X Do"], { drawn: "/X Do /X Do" }), error("limit")],
       [Buffer.from(`%PDF-1.4\n1 0 obj\n${"[".repeat(200_000)}`), error("damaged")],
@@ -65,6 +76,21 @@ describe("a PDF", () => {
     const { results, outputs } = await playCalls(await horon.session(), endpoint, calls);
     expect(results).toMatchObject(files.map(([, expected]) => expected));
     for (const output of outputs) expect(output.length).toBeLessThan(400);
+  });
+
+  test("over the limit is refused by its size", async ({ horon, endpoint }) => {
+    truncateSync(horon.write("a.pdf", pdf([line("x")])), 129 << 20);
+    const { results } = await playCalls(await horon.session(), endpoint, [read("a.pdf")]);
+    expect(results).toMatchObject([error("limit of 128 MiB")]);
+  });
+
+  test("shows no part of a secret that runs over two lines", async ({ horon, endpoint }) => {
+    const key = ["sk-proj-", "Ab3dE9fGh1Jk2LmN4oPq5R"].join("");
+    horon.write(".env", "DB_PASSWORD=Zq8vN2xLp0Rt7Ym4\n");
+    const lines = ["use Zq8vN2xL", "p0Rt7Ym4 or", key, "sT6uVw7XyZ8aBcD0eFgH1iJkL2mNoP", "here"];
+    horon.write("a.pdf", pdf([`BT /F 10 Tf 12 TL 50 700 Td ${lines.map((text) => `(${text}) '`).join(" ")} ET`]));
+    const { outputs } = await playCalls(await horon.session(), endpoint, [read("a.pdf")]);
+    expect(outputs[0]?.replaceAll(/\[secret:.*?\]/g, "*")).toBe("[Page 1 of 1]\nuse * or\n*\nhere\n");
   });
 });
 
@@ -118,6 +144,45 @@ describe("a notebook", () => {
       ["LAST"],
     );
     expect(horon.read("n.ipynb")).toBe(expected.replace("python3", "julia").replace(/\s*"LAST"\s*/, '"new"'));
+  });
+
+  test("is changed in its JSON only for one text that no cell or output has", async ({ horon, endpoint }) => {
+    const before = notebook('df["kernel"]', 'df["kernel"].head()');
+    horon.write("n.ipynb", before);
+    const all = (old_string: string): Call => [
+      "edit",
+      { path: "n.ipynb", old_string, new_string: "B", replace_all: true },
+    ];
+    const calls = [read("n.ipynb"), edit('"kernel"', '"title"'), all("AAAA"), all("python3"), edit("epoch 250", "x")];
+    const { results } = await playCalls(await horon.session(), endpoint, calls);
+    expect(results).toMatchObject([ok(), error("matches"), error("is not in"), error("is not in"), error("outputs")]);
+    expect(horon.read("n.ipynb")).toBe(before);
+  });
+
+  test("gets a new cell for a new heading", async ({ horon, endpoint }) => {
+    const code = (source: string[]) => ({
+      cell_type: "code",
+      execution_count: null,
+      id: "id",
+      metadata: {},
+      outputs: [],
+      source,
+    });
+    const stored = (...cells: object[]) => JSON.stringify({ cells, nbformat: 4, nbformat_minor: 5 }, null, 1);
+    horon.write("n.ipynb", stored(code(["a"]), code(["b"])));
+    const input = "*** Begin Patch\n*** Update File: n.ipynb\n b\n+[cell 3: markdown]\n+# Title\n+Text\n*** End Patch";
+    const { results } = await playCalls(await horon.session(), endpoint, [
+      read("n.ipynb"),
+      ["apply_patch", { input }],
+      edit("a\n", "a2\n[cell 2: code]\nnew\n"),
+      edit("new", "new\n[cell 3: python]\nx"),
+      edit("new", "new\n[output of cell 2]\nx"),
+    ]);
+    expect(results).toMatchObject([ok(), ok(), ok(), error("To add a cell"), error("outputs")]);
+    const title = { cell_type: "markdown", id: "id", metadata: {}, source: ["# Title\n", "Text"] };
+    expect(horon.read("n.ipynb").replaceAll(/"[0-9a-f]{8}"/g, '"id"')).toBe(
+      stored(code(["a2"]), code(["new"]), code(["b"]), title),
+    );
   });
 });
 

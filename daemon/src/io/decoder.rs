@@ -38,17 +38,26 @@ pub struct Fitted {
 
 /// Makes an image one that endpoints take. The error says why it cannot be.
 pub async fn fit_image(bytes: &[u8]) -> Result<Fitted, String> {
-    let media_type = |bytes: &[u8]| files::image::media_type(bytes).ok_or("it is no PNG, JPEG, GIF or WebP");
     media_type(bytes)?;
-    let (bytes, note): (Vec<u8>, String) = run(&Task::Image, bytes).await?;
+    fit_image_from(bytes).await
+}
+
+/// The same for a file that is known to be an image.
+pub async fn fit_image_from(file: impl Read) -> Result<Fitted, String> {
+    let (bytes, note): (Vec<u8>, String) = run(&Task::Image, file).await?;
     Ok(Fitted { media_type: media_type(&bytes)?, bytes, note })
 }
 
-pub async fn pdf_text(bytes: &[u8], wanted: Wanted) -> Result<Pages, String> {
-    run(&Task::Pdf(wanted), bytes).await
+fn media_type(bytes: &[u8]) -> Result<&'static str, &'static str> {
+    files::image::media_type(bytes).ok_or("it is no PNG, JPEG, GIF or WebP")
 }
 
-async fn run<T: DeserializeOwned>(task: &Task, bytes: &[u8]) -> Result<T, String> {
+pub async fn pdf_text(file: impl Read, wanted: Wanted) -> Result<Pages, String> {
+    run(&Task::Pdf(wanted), file).await
+}
+
+/// The file passes through in pieces, so only the child ever holds all of it.
+async fn run<T: DeserializeOwned>(task: &Task, mut file: impl Read) -> Result<T, String> {
     let _turn = RUNNING.acquire().await;
     let exchange = async {
         // On Linux this path leads to the running program even after an update has replaced its file.
@@ -59,7 +68,10 @@ async fn run<T: DeserializeOwned>(task: &Task, bytes: &[u8]) -> Result<T, String
         let task = postcard::to_stdvec(task).map_err(io::Error::other)?;
         if let Some(mut input) = child.stdin.take() {
             input.write_all(&task).await?;
-            input.write_all(bytes).await?;
+            let mut piece = vec![0; 64 << 10];
+            while let length @ 1.. = file.read(&mut piece)? {
+                input.write_all(&piece[..length]).await?;
+            }
         }
         child.wait_with_output().await
     };

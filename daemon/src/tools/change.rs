@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use session_store::record::{FileDiff, Seen, View};
+use session_store::record::{FileDiff, View};
 
 use super::listing::Listing;
 use super::place::Place;
@@ -17,6 +17,7 @@ use crate::io::files::{self, Document, LARGEST_EDITABLE, Notebook, Unwritable};
 use crate::io::secrets::{Found, UnknownPlaceholder};
 use crate::workspace::diff::diff;
 use crate::workspace::journal::FileWrite;
+use crate::workspace::read_set;
 
 const EXCERPT_BYTES: usize = 4000;
 
@@ -42,6 +43,20 @@ impl Known {
     }
 }
 
+/// Where a whole file is to be written, and what the report adds. If the model has read a file whose name only looks
+/// like this one, it may mean either.
+pub fn destination(named: &str, context: &Context) -> Result<(Place, String), ToolError> {
+    let (place, alike) = Place::to_create(named, context)?;
+    match alike.filter(|alike| !alike.is_denied(context)) {
+        Some(alike) if context.workspace.read_set.get(&alike.real).is_some() => Err(ToolError(format!(
+            "Nothing was written: {named} does not exist, and the file that you read is spelled {alike}. To replace \
+             that, copy its name exactly or edit it. To rename it, use a command."
+        ))),
+        Some(alike) if alike.is_open(context) => Ok((place, format!(" {alike} is another file, and is as it was."))),
+        _ => Ok((place, String::new())),
+    }
+}
+
 /// The content of a file that the model has read, or None if there is no file.
 ///
 /// A file that the model may not look at, and has not been allowed to, counts as none without being looked at. If it
@@ -60,7 +75,8 @@ pub fn load(place: &Place, quoted: &[&str], context: &Context) -> Result<(Option
         (_, now) if now.is_none() || now == seen => Known::Present,
         (_, Some(now)) if seen.is_none() && read_set.has_content(&now) => Known::Present,
         _ if seen.is_some() && !is_open => return Err(changed(place)),
-        _ if seen.is_some() || read_set.may_have_moved_to(&place.real) => Known::Earlier,
+        _ if seen.is_some() => Known::Earlier,
+        (Some(bytes), _) if read_set.has_lost_one_like(bytes) => Known::Earlier,
         _ if read_set.has_printed(quoted) => Known::Lines,
         _ => return Err(unread(place)),
     };
@@ -91,37 +107,61 @@ pub fn notebook<'a>(path: &Path, text: &'a str, context: &Context) -> Option<Not
     Some(notebook)
 }
 
+/// Why a change cannot be made.
+pub struct Failed {
+    pub error: ToolError,
+    /// The line of a patch that is at fault, if it is not the section's first.
+    pub line: Option<usize>,
+    /// Whether it means one place, and its text is not there at all. Only then may it mean a notebook's JSON.
+    pub is_absent: bool,
+}
+
+impl<E: Into<ToolError>> From<E> for Failed {
+    fn from(error: E) -> Self {
+        Self { error: error.into(), line: None, is_absent: false }
+    }
+}
+
 /// The file's bytes after the replacements that `find` gives. That gets the text as `read` shows it, its secrets, and
-/// the test of whether a part may be replaced. If it finds nothing in a notebook's cells, it gets the JSON.
-pub fn revise<E: From<ToolError>>(
+/// the test of whether a part may be replaced. If what it looks for is absent from a notebook's cells, it gets the JSON.
+pub fn revise(
     place: &Place,
     bytes: &[u8],
     context: &Context,
-    mut find: impl FnMut(&str, &Found<'_>, &dyn Fn(&Range<usize>) -> bool) -> Result<Vec<Replacement>, E>,
-) -> Result<Vec<u8>, E> {
+    mut find: impl FnMut(&str, &Found<'_>, &dyn Fn(&Range<usize>) -> bool) -> Result<Vec<Replacement>, Failed>,
+) -> Result<Vec<u8>, Failed> {
     let document = document(place, bytes, context)?;
     let mut find_in = |text: &str, is_open: &dyn Fn(&Range<usize>) -> bool| {
         let secrets = context.masker.find(text, 0..text.len());
         // The model cannot see inside a secret, so it cannot have meant a match there.
         find(text, &secrets, &|part| is_open(part) && !secrets.is_cut_by(part))
     };
-    let splice = |replacements: &[Replacement]| document.splice(replacements).map_err(ToolError::from);
     let Some(notebook) = notebook(&place.real, document.text(), context) else {
-        return Ok(splice(&find_in(document.text(), &|_| true)?)?);
+        return Ok(document.splice(&find_in(document.text(), &|_| true)?)?);
     };
-    let outside =
-        || ToolError::new(format!("Only the source of {place}'s cells can be changed, not their headings or outputs."));
-    match find_in(notebook.text(), &|part| notebook.is_source(part)) {
-        Ok(in_cells) => Ok(splice(&notebook.replacements(&in_cells).ok_or_else(outside)?)?),
+    let outside = || {
+        Failed::from(ToolError(format!(
+            "Only the source of {place}'s cells can be changed, not their headings or outputs. To add a cell, put a \
+             line such as [cell 2: code] or [cell 2: markdown] and its text after the source of the cell before."
+        )))
+    };
+    let miss = match find_in(notebook.text(), &|part| notebook.is_source(part)) {
+        Ok(in_cells) => return Ok(document.splice(&notebook.replacements(&in_cells).ok_or_else(outside)?)?),
+        Err(miss) => miss,
+    };
+    match find_in(notebook.text(), &|_| true) {
         // What was meant for a cell must not land in an output that happens to repeat it.
-        Err(_) if find_in(notebook.text(), &|_| true).is_ok() => Err(outside().into()),
-        Err(miss) => {
-            let Ok(in_json) = find_in(document.text(), &|_| true) else { return Err(miss) };
-            let after = splice(&in_json)?;
-            require_notebook(place, &after)?;
-            Ok(after)
-        }
+        Ok(_) => return Err(outside()),
+        Err(anywhere) if miss.is_absent && anywhere.is_absent => {}
+        Err(_) => return Err(miss),
     }
+    let Ok(in_json) = find_in(document.text(), &|_| true) else { return Err(miss) };
+    if in_json.iter().any(|(part, _)| notebook.touches_output(part)) {
+        return Err(outside());
+    }
+    let after = document.splice(&in_json)?;
+    require_notebook(place, &after)?;
+    Ok(after)
 }
 
 /// A model that has read cells may take them for the file's format.
@@ -200,13 +240,14 @@ pub fn prepare_all(
         });
         // What the model has not seen stays unseen, or a `write` could go on to replace it.
         let known_content = after.as_deref().filter(|_| known == Known::Present);
-        seen.extend(known_content.map(|bytes| Seen { path: place.real, sha256: files::sha256(bytes) }));
+        seen.extend(known_content.map(|bytes| read_set::seen(place.real, bytes)));
         writes.push(FileWrite { diff, before, after, permissions });
     }
     let effect = if effects.len() == 1 { effects.remove(0) } else { Effect::All(effects) };
     Prepared::new(effect, async move {
-        let diffs = writes.iter().map(|write| write.diff.clone()).collect();
+        let diffs: Vec<FileDiff> = writes.iter().map(|write| write.diff.clone()).collect();
         context.write(tool, writes, |file| conflicts.swap_remove(file))?;
+        context.workspace.read_set.forget_deleted(&diffs);
         seen.iter().for_each(|seen| context.workspace.read_set.note(seen));
         Ok(Output { seen, ..output(diffs) })
     })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::change::{self, Known, Proposal, line_at};
+use super::change::{self, Failed, Known, Proposal, line_at};
 use super::place::Place;
 use super::{Context, Prepared, Tool, ToolError};
 use crate::io::files::matching::{self, Miss};
@@ -40,19 +40,24 @@ impl Tool for Edit {
             if input.old_string.is_empty() && !text.is_empty() {
                 return Err(ToolError::new(
                     "old_string is empty. To add text, include the line beside it in both strings.",
-                ));
+                )
+                .into());
             }
             let old = secrets.unmask(&change::with_plain_line_ends(&input.old_string), &place.real, &mut Vec::new())?;
             let new =
                 secrets.unmask(&change::with_plain_line_ends(&input.new_string), &place.real, &mut moved_secrets)?;
             if old == new {
-                return Err(ToolError::new("old_string and new_string are the same."));
+                return Err(ToolError::new("old_string and new_string are the same.").into());
             }
             if known != Known::Present && matching::only(text, &old, allowed).is_none() {
-                return Err(known.too_little(&place));
+                let is_absent = !input.replace_all && !text.contains(&old);
+                return Err(Failed { is_absent, ..known.too_little(&place).into() });
             }
-            let replacements = matching::replacements(text, &old, &new, input.replace_all, allowed)
-                .map_err(|miss| explain(miss, &place, text, secrets))?;
+            let replacements =
+                matching::replacements(text, &old, &new, input.replace_all, allowed).map_err(|miss| Failed {
+                    is_absent: !input.replace_all && matches!(miss, Miss::Absent(_)),
+                    ..explain(miss, &place, text, secrets).into()
+                })?;
             report = match &replacements[..] {
                 [(part, _)] => {
                     format!(
@@ -64,7 +69,8 @@ impl Tool for Edit {
                 many => format!("Edited {place} in {} places.", many.len()),
             };
             Ok(replacements)
-        })?;
+        });
+        let after = after.map_err(|failed| failed.error)?;
         Ok(Proposal { moved_secrets, ..Proposal::new(place, Some(before), Some(after), known) }
             .prepare(report, context))
     }

@@ -61,7 +61,7 @@ impl Tool for GenerateImage {
         if media_type_by_name(Path::new(&path)).is_none() {
             return Err(ToolError::new("`path` must name a .png, .jpg, .webp or .gif file."));
         }
-        let place = Place::new(&path, &context)?;
+        let (place, _) = change::destination(&path, &context)?;
         let originals = images.iter().map(|path| Place::new(path, &context)).collect::<Result<Vec<_>, _>>()?;
         let before = replaced(&place, &originals, &context)?;
         let change = FileChange::between(before.is_some(), true);
@@ -129,7 +129,7 @@ impl ImageCall {
         if media_type_by_name(&place.real) != Some(media_type) {
             text += " Its name says another format: rename or convert it.";
         }
-        let seen = Seen { path: place.real.clone(), sha256: files::sha256(&bytes) };
+        let seen = Seen { path: place.real.clone(), sha256: files::sha256(&bytes), sketch: Vec::new() };
         let change =
             FileWrite { diff: self.diff.clone(), before: before.clone(), after: Some(bytes), permissions: None };
         let conflict = |_| ToolError::new(format!("{place} is not as you last saw it, so it was kept."));

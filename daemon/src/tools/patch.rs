@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use session_store::record::{FileChange, Sources, View};
 
-use super::change::{self, Known, Proposal};
+use super::change::{self, Failed, Known, Proposal};
 use super::place::Place;
 use super::write::Write;
 use super::{Context, Output, Prepared, Tool, ToolError};
@@ -56,7 +56,7 @@ impl Tool for ApplyPatch {
         }
         let mut draft = Draft { context: &context, files: Vec::new() };
         for section in &sections {
-            draft.apply(section).map_err(|Failed { line, error }| {
+            draft.apply(section).map_err(|Failed { line, error, .. }| {
                 let line = line.unwrap_or(section.line);
                 ToolError(format!("Nothing was changed. At line {line} of the patch: {error}"))
             })?;
@@ -91,23 +91,15 @@ struct Draft<'a> {
     files: Vec<Proposal>,
 }
 
-struct Failed {
-    /// The patch's line, if it is not the section's first.
-    line: Option<usize>,
-    error: ToolError,
-}
-
-impl<E: Into<ToolError>> From<E> for Failed {
-    fn from(error: E) -> Self {
-        Self { line: None, error: error.into() }
-    }
-}
-
 impl Draft<'_> {
     fn apply(&mut self, Section { path, action, .. }: &Section<'_>) -> Result<(), Failed> {
         let context = self.context;
         let hunks = if let Action::Update { hunks, .. } = action { &hunks[..] } else { &[] };
-        let file = self.file(path, &hunks.iter().flat_map(Hunk::old).collect::<Vec<_>>())?;
+        let place = match action {
+            Action::Add(_) => Place::to_create(path, context)?.0,
+            _ => self.existing(path)?,
+        };
+        let file = self.file(place, &hunks.iter().flat_map(Hunk::old).collect::<Vec<_>>())?;
         match action {
             Action::Add(content) => {
                 if let Some(Verdict::Deny { reason }) = context.boundary.ban(Write::NAME) {
@@ -134,8 +126,14 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn file(&mut self, named: &str, quoted: &[&str]) -> Result<&mut Proposal, ToolError> {
-        let place = Place::of_file(named, self.context)?;
+    /// A file that the patch has made under this very name goes before one on the disk that looks like it.
+    fn existing(&self, named: &str) -> Result<Place, ToolError> {
+        let (made, _) = Place::to_create(named, self.context)?;
+        let is_drafted = self.files.iter().any(|file| file.place.real == made.real);
+        if is_drafted { Ok(made) } else { Place::new(named, self.context) }
+    }
+
+    fn file(&mut self, place: Place, quoted: &[&str]) -> Result<&mut Proposal, ToolError> {
         if let Some(at) = self.files.iter().position(|file| file.place.real == place.real) {
             self.files[at].place = place;
             return Ok(&mut self.files[at]);
@@ -146,13 +144,13 @@ impl Draft<'_> {
 
     fn rename(&mut self, from: &str, to: &str) -> Result<(), ToolError> {
         let context = self.context;
-        let source = self.file(from, &[])?;
+        let source = self.file(self.existing(from)?, &[])?;
         let bytes = take(source, context)?;
         let (known, path) = (source.known, source.place.real.clone());
         let permissions: Option<Permissions> =
             source.permissions.clone().or_else(|| path.metadata().ok().map(|it| it.permissions()));
         let mut secrets = std::mem::take(&mut source.moved_secrets);
-        let target = self.file(to, &[])?;
+        let target = self.file(Place::to_create(to, context)?.0, &[])?;
         if target.after.is_some() {
             return Err(ToolError(format!("{} exists. Delete it first, or choose another name.", target.place)));
         }
@@ -183,7 +181,7 @@ fn take(file: &mut Proposal, context: &Context) -> Result<Vec<u8>, ToolError> {
 fn update(file: &mut Proposal, hunks: &[Hunk], context: &Context) -> Result<(), Failed> {
     let Proposal { place, after, known, moved_secrets, .. } = file;
     let bytes = after.as_deref().ok_or_else(|| change::missing(place, " Use Add File to create it.", context))?;
-    let changed = change::revise::<Failed>(place, bytes, context, |text, secrets, _| {
+    let changed = change::revise(place, bytes, context, |text, secrets, _| {
         let mut unmasked = Vec::new();
         for hunk in hunks {
             unmasked.push(hunk.map_texts(|text, is_added| {
@@ -193,6 +191,7 @@ fn update(file: &mut Proposal, hunks: &[Hunk], context: &Context) -> Result<(), 
         }
         let failed = |Unplaced { hunk, why }| Failed {
             line: Some(hunks[hunk].line),
+            is_absent: matches!(why, Why::Absent(_) | Why::NoAnchor(_)),
             error: ToolError(format!("hunk {} of {place} {}", hunk + 1, explain(why, *known, text, secrets))),
         };
         let replacements = patch::replacements(text, &unmasked, *known != Known::Present).map_err(failed)?;
@@ -208,6 +207,7 @@ fn update(file: &mut Proposal, hunks: &[Hunk], context: &Context) -> Result<(), 
 
 fn explain(why: Why, known: Known, text: &str, secrets: &Found<'_>) -> String {
     match why {
+        Why::NoContext => "has no context to say where it goes. Add the line before or after it.".into(),
         _ if known == Known::Lines => "does not fit exactly and once. Read the file first.".into(),
         _ if known == Known::Earlier => {
             "does not fit exactly and once, and the file has changed since you read it. Read it again.".into()
@@ -220,6 +220,7 @@ fn explain(why: Why, known: Known, text: &str, secrets: &Found<'_>) -> String {
         Why::Ambiguous(one, other) => {
             format!("fits at lines {one} and {other}. Add context, or name its function or class after @@.")
         }
+        Why::AboveContext => "fits only above the hunk of context before it. Join the two.".into(),
         Why::Overlaps => "changes lines that another hunk changes too. Join the two.".into(),
     }
 }

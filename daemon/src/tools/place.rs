@@ -1,7 +1,7 @@
 //! The path that a call names: where it really leads, and what to call it when answering.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Context, ToolError};
 use crate::boundary::Effect;
@@ -19,28 +19,44 @@ pub struct Place {
 }
 
 impl Place {
+    /// For something that exists, perhaps under a name that only looks like this one.
     pub fn new(named: &str, context: &Context) -> Result<Self, ToolError> {
+        let typed = Self::typed(named, context)?;
+        Ok(typed.respelled(context).unwrap_or(typed))
+    }
+
+    /// For a file that may be created, and the existing file that only looks like it, if there is one. It is never
+    /// taken for that one, whose content would be lost. Its folders may be respelled.
+    pub fn to_create(named: &str, context: &Context) -> Result<(Self, Option<Self>), ToolError> {
+        if named.ends_with(std::path::is_separator) {
+            return Err(ToolError::new(format!("{named} names a folder. Writing a file makes its folders.")));
+        }
+        let typed = Self::typed(named, context)?;
+        let Some(spelled) = typed.respelled(context) else { return Ok((typed, None)) };
+        if spelled.real.symlink_metadata().is_err() {
+            return Ok((spelled, None));
+        }
+        let in_folder = typed.real.parent().and_then(lookalike::respell).zip(typed.real.file_name());
+        let free = in_folder.map(|(folder, name)| folder.join(name)).filter(|path| path.symlink_metadata().is_err());
+        Ok((free.map_or(typed, |path| Self::spelled(&path, context)), Some(spelled)))
+    }
+
+    fn typed(named: &str, context: &Context) -> Result<Self, ToolError> {
         if named.trim().is_empty() || named.contains('\0') || named.len() > 4096 {
             return Err(ToolError::new("`path` must name a file or folder."));
         }
         let path = base::policy::expand_home(named, context.env.user_home());
-        let real = context.boundary.locate(&context.cwd, &path);
-        let typed = Self { real, named: named.to_owned(), is_respelled: false };
-        // The refusal of a denied path must not tell which names exist.
-        let Some(spelled) = lookalike::respell(&typed.real).filter(|_| !typed.is_denied(context)) else {
-            return Ok(typed);
-        };
-        let named =
-            spelled.strip_prefix(base::policy::real_path(&context.cwd)).unwrap_or(&spelled).display().to_string();
-        Ok(Self { real: context.boundary.locate(&context.cwd, &spelled), named, is_respelled: true })
+        Ok(Self { real: context.boundary.locate(&context.cwd, &path), named: named.to_owned(), is_respelled: false })
     }
 
-    /// The same for a file that may be written.
-    pub fn of_file(named: &str, context: &Context) -> Result<Self, ToolError> {
-        if named.ends_with(std::path::is_separator) {
-            return Err(ToolError::new(format!("{named} names a folder. Writing a file makes its folders.")));
-        }
-        Self::new(named, context)
+    fn respelled(&self, context: &Context) -> Option<Self> {
+        // The refusal of a denied path must not tell which names exist.
+        lookalike::respell(&self.real).filter(|_| !self.is_denied(context)).map(|path| Self::spelled(&path, context))
+    }
+
+    fn spelled(path: &Path, context: &Context) -> Self {
+        let named = path.strip_prefix(base::policy::real_path(&context.cwd)).unwrap_or(path).display().to_string();
+        Self { real: context.boundary.locate(&context.cwd, path), named, is_respelled: true }
     }
 
     /// Whether the name is that of a link, and not of the file at the real path.

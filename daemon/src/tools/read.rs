@@ -12,13 +12,14 @@ use encoding_rs_io::DecodeReaderBytes;
 use media::pdf::{Wanted, is_pdf};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use session_store::record::{Seen, Sources, View};
+use session_store::record::{Sources, View};
 
 use super::listing::Listing;
 use super::place::Place;
 use super::walk::Cancellable;
 use super::{Context, Output, Prepared, Tool, ToolError, change};
 use crate::io::files::{self, Document, LARGEST_EDITABLE};
+use crate::workspace::read_set;
 
 const USUAL_LINES: u64 = 2000;
 /// Room for the note that says how to go on.
@@ -75,21 +76,33 @@ impl Reading<'_> {
     async fn run(&self) -> io::Result<Output> {
         let path = &self.place.real;
         self.context.masker.notice(path);
-        let bytes = match files::load(path, LARGEST_EDITABLE) {
+        // Its start tells what it is, and only text is ever held whole.
+        let (mut head, file) = match files::open(path) {
             Err(error) if error.kind() == io::ErrorKind::IsADirectory => return self.folder(),
-            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => return self.huge_file(),
-            loaded => loaded?.ok_or(io::ErrorKind::NotFound)?,
+            file => (Vec::new(), file?),
         };
-        let mut output = if files::image::media_type(&bytes).is_some() {
-            decoded::image(self.place, &bytes, self.context).await?
-        } else if is_pdf(path, &bytes) {
+        (&file).take(files::BINARY_SAMPLE as u64).read_to_end(&mut head)?;
+        let size = file.metadata()?.len();
+        drop(file);
+        let is_image = files::image::media_type(&head).is_some();
+        let (mut output, seen) = if is_image || is_pdf(path, &head) {
+            let original = decoded::Original::open(self.place)?;
             let budget = self.context.cap.saturating_sub(FOOTER_BYTES);
-            decoded::pdf(self.place, &bytes, Wanted { first: self.first, limit: self.limit, budget }, self.context)
-                .await?
+            let wanted = Wanted { first: self.first, limit: self.limit, budget };
+            let output = match is_image {
+                true => decoded::image(self.place, &original, self.context).await?,
+                false => decoded::pdf(self.place, &original, wanted, self.context).await?,
+            };
+            (output, original.seen(self.place)?)
+        } else if files::is_binary(&head) {
+            return Err(binary(size));
         } else {
-            self.text(&bytes)?
+            let bytes = match files::load(path, LARGEST_EDITABLE) {
+                Err(error) if error.kind() == io::ErrorKind::FileTooLarge => return self.huge_file(),
+                loaded => loaded?.ok_or(io::ErrorKind::NotFound)?,
+            };
+            (self.text(&bytes)?, read_set::seen(path.clone(), &bytes))
         };
-        let seen = Seen { path: path.clone(), sha256: files::sha256(&bytes) };
         self.context.workspace.read_set.note(&seen);
         output.seen.push(seen);
         Ok(output)
@@ -142,7 +155,7 @@ impl Reading<'_> {
         let (mut lead_in, mut to_skip) = (VecDeque::new(), self.first - 1);
         loop {
             let chunk = reader.fill_buf()?;
-            if lead_in.is_empty() && (chunk.contains(&0) || chunk.starts_with(b"%PDF-")) {
+            if lead_in.is_empty() && chunk.contains(&0) {
                 return Err(binary(size));
             }
             if to_skip == 0 || chunk.is_empty() {

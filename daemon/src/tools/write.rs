@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::change::{self, Known, Proposal};
 use super::place::Place;
 use super::{Context, Prepared, Tool, ToolError};
+use crate::io::files::Notebook;
 
 pub struct Write;
 
@@ -24,11 +25,11 @@ impl Tool for Write {
     const CHANGES_NOTHING: bool = false;
 
     fn prepare(&self, Input { path, content }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        let place = Place::of_file(&path, &context)?;
+        let (place, remark) = change::destination(&path, &context)?;
         let (before, mut moved_secrets) = (change::current(&place, &context)?, Vec::new());
         let (after, lines) = bytes(&place, before.as_deref(), &content, &mut moved_secrets, &context)?;
         let verb = if before.is_some() { "Wrote" } else { "Created" };
-        let report = format!("{verb} {place} ({lines} line{}).", if lines == 1 { "" } else { "s" });
+        let report = format!("{verb} {place} ({lines} line{}).{remark}", if lines == 1 { "" } else { "s" });
         Ok(Proposal { moved_secrets, ..Proposal::new(place, before, Some(after), Known::Present) }
             .prepare(report, context))
     }
@@ -46,6 +47,9 @@ pub fn bytes(
     let text = document.text();
     let content = context.masker.find(text, 0..text.len()).unmask(content, &place.real, moved_secrets)?;
     let lines = content.lines().count();
+    if Notebook::has_name(&place.real) && content.starts_with("[cell ") {
+        change::require_notebook(place, content.as_bytes())?;
+    }
     if before.is_none_or(<[u8]>::is_empty) {
         return Ok((content.into_bytes(), lines));
     }

@@ -9,7 +9,7 @@ pub mod jobs;
 pub mod journal;
 pub mod losses;
 pub mod overview;
-mod read_set;
+pub mod read_set;
 pub mod restore;
 
 use std::path::{Path, PathBuf};

@@ -423,6 +423,9 @@ pub enum ToolStatus {
 pub struct Seen {
     pub path: PathBuf,
     pub sha256: String,
+    /// A few small hashes of its words, by which it is known again after a move and a formatter.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sketch: Vec<u16>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -26,6 +26,9 @@ impl Session {
     fn fold(&self, log_state: &mut LogState, record: &Record) {
         log_state.apply(record);
         if let Body::ToolFinished(result) = &record.body {
+            if let Some(View::Patch { diffs }) = &result.view {
+                self.workspace.read_set.forget_deleted(diffs);
+            }
             result.seen.iter().for_each(|seen| self.workspace.read_set.note(seen));
             if matches!(result.view, Some(View::Command { .. } | View::Matches { .. })) {
                 self.workspace.read_set.note_printed(&result.output);

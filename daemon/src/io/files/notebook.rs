@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use serde_json::ser::PrettyFormatter;
 use serde_json::value::RawValue;
 
 use super::document::differences;
@@ -27,21 +30,34 @@ struct Cell<'a> {
     shown: Range<usize>,
     source: String,
     stored: &'a RawValue,
+    /// All of the cell's JSON.
+    whole: &'a str,
+    has_id: bool,
 }
 
 #[derive(Deserialize)]
 struct Stored<'a> {
     #[serde(borrow)]
-    cells: Vec<StoredCell<'a>>,
+    cells: Vec<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
 struct StoredCell<'a> {
     cell_type: String,
+    id: Option<IgnoredAny>,
     #[serde(borrow)]
     source: &'a RawValue,
     #[serde(borrow, default)]
     outputs: Option<Vec<StoredOutput<'a>>>,
+}
+
+/// What a cell holds that no one has typed.
+#[derive(Deserialize)]
+struct Generated<'a> {
+    #[serde(borrow)]
+    outputs: Option<Vec<&'a RawValue>>,
+    #[serde(borrow)]
+    attachments: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -65,6 +81,8 @@ impl<'a> Notebook<'a> {
     pub fn parse(json: &'a str, mask: impl Fn(&str) -> String) -> Option<Self> {
         let (mut text, mut cells) = (String::new(), Vec::new());
         for (number, cell) in (1..).zip(serde_json::from_str::<Stored<'a>>(json).ok()?.cells) {
+            let whole = cell.get();
+            let cell: StoredCell<'a> = serde_json::from_str(whole).ok()?;
             let (heading, source) = (text.len(), joined(cell.source, "")?);
             text += &format!("[cell {number}: {:.20}]\n", cell.cell_type);
             let start = text.len();
@@ -72,7 +90,14 @@ impl<'a> Notebook<'a> {
             if !text.ends_with('\n') {
                 text.push('\n');
             }
-            cells.push(Cell { heading, shown: start..text.len(), source, stored: cell.source });
+            cells.push(Cell {
+                heading,
+                shown: start..text.len(),
+                source,
+                stored: cell.source,
+                whole,
+                has_id: cell.id.is_some(),
+            });
             let outputs: String = cell.outputs.iter().flatten().map(StoredOutput::describe).collect();
             if !outputs.is_empty() {
                 text += &format!("[output of cell {number}]\n{}", shorten(&mask(&outputs)));
@@ -93,7 +118,20 @@ impl<'a> Notebook<'a> {
         })
     }
 
-    /// The replacements in the JSON that make these in the text. None if one changes more than a cell's source.
+    /// Whether a part of the JSON reaches into an output or an attachment.
+    pub fn touches_output(&self, part: &Range<usize>) -> bool {
+        let cells = self.cells.iter().filter_map(|cell| serde_json::from_str::<Generated<'_>>(cell.whole).ok());
+        let mut all = cells.flat_map(|cell| cell.outputs.into_iter().flatten().chain(cell.attachments));
+        all.any(|it| self.offset(it.get()) < part.end && part.start < self.offset(it.get()) + it.get().len())
+    }
+
+    /// Where a slice of the JSON starts.
+    fn offset(&self, part: &str) -> usize {
+        part.as_ptr().addr() - self.json.as_ptr().addr()
+    }
+
+    /// The replacements in the JSON that make these in the text. A new heading in a source begins a new cell. None if
+    /// one changes anything else.
     pub fn replacements(&self, changes: &[Replacement]) -> Option<Vec<Replacement>> {
         let (mut changes, mut in_json) = (changes.iter().peekable(), Vec::new());
         for cell in &self.cells {
@@ -103,20 +141,54 @@ impl<'a> Notebook<'a> {
                 at = part.end;
             }
             new += &self.text[at..cell.shown.end];
-            let mut source = new.strip_prefix(&self.text[cell.heading..cell.shown.start])?;
+            let (mut source, added) =
+                split(new.strip_prefix(&self.text[cell.heading..cell.shown.start])?, &cell.source)?;
             if !cell.source.ends_with('\n') {
                 source = source.strip_suffix('\n').unwrap_or(source);
             }
             if source != cell.source {
                 in_json.extend(self.rewrite(cell, source)?);
             }
+            if !added.is_empty() {
+                in_json.push(self.append(cell, &added)?);
+            }
         }
         changes.next().is_none().then_some(in_json)
     }
 
+    /// Puts cells of these types and sources after one, laid out like it.
+    fn append(&self, after: &Cell<'_>, added: &[(&str, &str)]) -> Option<Replacement> {
+        let start = self.offset(after.whole);
+        let gap = &self.json[self.json[..start].trim_end().len()..start];
+        let inner = &after.whole[1..after.whole.len() - after.whole[1..].trim_start().len()];
+        let (end, mut put) = (start + after.whole.len(), String::new());
+        for (kind, source) in added {
+            let lines: Vec<&str> = source.trim_end_matches('\n').split_inclusive('\n').collect();
+            let mut cell = json!({ "cell_type": kind, "metadata": {}, "source": lines });
+            if *kind == "code" {
+                (cell["execution_count"], cell["outputs"]) = (json!(null), json!([]));
+            }
+            // Older versions of the format forbid an id, and newer ones require it.
+            if after.has_id {
+                cell["id"] = json!(super::sha256(format!("{end}{put}{}", self.json).as_bytes())[..8]);
+            }
+            cell.sort_all_objects();
+            let text = match inner.strip_prefix(gap).filter(|_| gap.contains('\n')) {
+                Some(step) => {
+                    let (mut bytes, layout) = (Vec::new(), PrettyFormatter::with_indent(step.as_bytes()));
+                    cell.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, layout)).ok()?;
+                    String::from_utf8(bytes).ok()?.replace('\n', gap)
+                }
+                None => cell.to_string(),
+            };
+            put.extend([",", gap, &text]);
+        }
+        Some((end..end, put))
+    }
+
     fn rewrite(&self, cell: &Cell<'_>, source: &str) -> Option<Vec<Replacement>> {
         let stored = cell.stored.get();
-        let offset = |part: &str| part.as_ptr().addr() - self.json.as_ptr().addr();
+        let offset = |part: &str| self.offset(part);
         let list: Option<Vec<&RawValue>> = serde_json::from_str(stored).ok();
         // Jupyter stores each line as a string of its own, indented like the first.
         let gap = list
@@ -153,6 +225,28 @@ impl<'a> Notebook<'a> {
         let changes: Vec<Replacement> = changes.collect();
         changes.is_sorted_by(|one, next| one.0.end <= next.0.start).then_some(changes)
     }
+}
+
+/// Parts a cell's new text at the headings that its `old` source lacks: its own source, and the type and source of each
+/// further cell. None if a heading is that of an output or of no known type.
+fn split<'t>(text: &'t str, old: &str) -> Option<(&'t str, Vec<(&'t str, &'t str)>)> {
+    let is_number = |text: &str| text.len() <= 8 && text.chars().all(|c| c.is_ascii_alphanumeric() || " .".contains(c));
+    let (mut added, mut at, mut end) = (Vec::new(), text.len(), text.len());
+    for whole in text.split_inclusive('\n').rev() {
+        at -= whole.len();
+        let line = whole.trim_end();
+        let Some(inside) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else { continue };
+        let heading = inside.strip_prefix("cell").and_then(|rest| rest.split_once(": "));
+        let kind = heading.filter(|(number, kind)| is_number(number) && kind.chars().all(char::is_alphabetic));
+        if kind.is_none() && !inside.starts_with("output of cell ") || old.lines().any(|had| had.trim_end() == line) {
+            continue;
+        }
+        let (_, kind) = kind.filter(|(_, kind)| ["code", "markdown", "raw"].contains(kind))?;
+        added.push((kind, &text[at + whole.len()..end]));
+        end = at;
+    }
+    added.reverse();
+    Some((&text[..end], added))
 }
 
 /// Where each character of a valid JSON string is spelled, given that the string starts at `offset`.

@@ -29,6 +29,7 @@ mod tests;
 mod vault;
 mod watch;
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -152,6 +153,29 @@ impl Masker {
         let start = text.floor_char_boundary(part.start.saturating_sub(REACH));
         let spans = scan::whole(&text.as_bytes()[..end], start, &self.vault.known.read());
         Found { vault: &self.vault, text, spans }
+    }
+
+    /// The text without the line breaks that fall inside a secret, as they may on a printed page.
+    pub fn with_secrets_unwrapped(&self, text: &str) -> String {
+        let spans = self.find(text, 0..text.len()).spans;
+        let joined = text.replace('\n', "");
+        let known = self.vault.known.read();
+        let found = known.values().flat_map(|(_, value)| joined.match_indices(value));
+        let inside: HashSet<usize> = found.flat_map(|(at, value)| at + 1..at + value.len()).collect();
+        // One that is not known goes on if it ends its line, and the next begins with something random.
+        let goes_on = |next: usize| {
+            let word = text[next..].split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)).next();
+            spans.binary_search_by_key(&next, |span| span.range.end + 1).is_ok()
+                && spans.binary_search_by_key(&next, |span| span.range.start).is_err()
+                && word.is_some_and(judge::is_random)
+        };
+        let (mut kept, mut in_joined, mut next) = (String::new(), 0, 0);
+        for line in text.split_inclusive('\n') {
+            let bare = line.trim_end_matches('\n');
+            (in_joined, next) = (in_joined + bare.len(), next + line.len());
+            kept += if inside.contains(&in_joined) || goes_on(next) { bare } else { line };
+        }
+        kept
     }
 
     /// Those of the places in a text that no secret reaches across.

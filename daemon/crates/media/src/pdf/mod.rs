@@ -28,6 +28,8 @@ pub struct Wanted {
 #[derive(Serialize, Deserialize)]
 pub struct Pages {
     pub total: u64,
+    /// How many more the file claims to have.
+    pub lost: u64,
     pub pages: Vec<Page>,
 }
 
@@ -41,13 +43,19 @@ pub enum Page {
 }
 
 /// A few bytes may come before the header, or it may be lost. Plain text under such a name, like a Git LFS pointer, is no PDF.
-pub fn is_pdf(path: &std::path::Path, bytes: &[u8]) -> bool {
+pub fn is_pdf(path: &std::path::Path, head: &[u8]) -> bool {
     let has_name = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("pdf"));
-    bytes.starts_with(b"%PDF-") || has_name && (bytes.contains_str("%PDF-") || !bytes.is_utf8())
+    // The head may end inside a character.
+    let is_binary = str::from_utf8(head).is_err_and(|error| error.error_len().is_some());
+    head.starts_with(b"%PDF-") || has_name && (head.contains_str("%PDF-") || is_binary)
 }
 
 pub fn pages(bytes: &[u8], Wanted { first, limit, budget }: Wanted) -> Result<Pages, String> {
     let began = Instant::now();
+    // The library would search all of such a file, slowly, for something to recover.
+    if !bytes.contains_str("endobj") {
+        return Err("it is damaged: nothing of a PDF's structure was found in it".into());
+    }
     let locked = || "it is encrypted, and needs a password. Ask the user for a copy without one".to_owned();
     let document = match Document::load_mem_with_options(bytes, LoadOptions::with_max_decompressed_size(MOST_EXPANDED))
     {
@@ -75,7 +83,9 @@ pub fn pages(bytes: &[u8], Wanted { first, limit, budget }: Wanted) -> Result<Pa
             break;
         }
     }
-    Ok(Pages { total, pages })
+    let tree = document.catalog().and_then(|catalog| catalog.get_deref(b"Pages", &document)?.as_dict());
+    let claimed = tree.and_then(|tree| tree.get_deref(b"Count", &document)?.as_i64()).unwrap_or(0);
+    Ok(Pages { total, lost: u64::try_from(claimed).unwrap_or(0).saturating_sub(total), pages })
 }
 
 fn explain(error: lopdf::Error) -> String {

@@ -2,11 +2,12 @@
 //! worked out from the gaps. The order is the file's own, which is nearly always that of reading.
 
 use std::collections::{HashMap, HashSet};
+use std::io::{self, Read};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
 use lopdf::content::{Content, Operation};
-use lopdf::{Dictionary, Document, Object, ObjectId};
+use lopdf::{Dictionary, Document, Object, ObjectId, Stream};
 use unicode_normalization::UnicodeNormalization;
 
 use super::font::{Font, number};
@@ -82,18 +83,22 @@ pub struct Reader<'a> {
     /// Where the latest glyph ended on the page, and its size there.
     end: ([f64; 2], f64),
     expanded: usize,
+    /// Whether something that the page draws with is missing or corrupt.
+    is_damaged: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(document: &'a Document) -> Self {
         let (fonts, wordless) = Default::default();
-        Self { document, fonts, wordless, text: String::new(), end: Default::default(), expanded: 0 }
+        Self { document, fonts, wordless, text: String::new(), end: Default::default(), expanded: 0, is_damaged: false }
     }
 
     pub fn read(&mut self, page: ObjectId) -> Page {
         self.text.clear();
         self.expanded = 0;
         let document = self.document;
+        let is_sound = |id: &ObjectId| document.get_object(*id).and_then(Object::as_stream).is_ok_and(is_intact);
+        self.is_damaged = !document.get_page_contents(page).iter().all(is_sound);
         let (own, inherited) = document.get_page_resources(page).unwrap_or_default();
         let resources = own.or_else(|| document.get_dictionary(*inherited.first()?).ok());
         let content = document.get_page_content_with_limit(page, MOST_EXPANDED).map_err(explain);
@@ -108,10 +113,14 @@ impl<'a> Reader<'a> {
         }
         let text = self.text.trim();
         match text.matches(char::REPLACEMENT_CHARACTER).count() {
+            _ if text.is_empty() && self.is_damaged => {
+                Page::Unreadable("it is damaged (a page's content is corrupt or missing)".into())
+            }
             _ if text.is_empty() => Page::NoText,
             unknown if 2 * unknown > text.chars().count() => {
                 Page::Unreadable("its fonts do not say which letters they draw".into())
             }
+            _ if self.is_damaged => Page::Text(format!("{text}\n[This page is damaged, so text may be missing.]")),
             _ => Page::Text(text.to_owned()),
         }
     }
@@ -164,7 +173,10 @@ impl<'a> Reader<'a> {
                     state.next_line(0.0, -state.leading);
                     self.show(&operands[numbers.len()..], &mut state);
                 }
-                ("Do", _) => named(b"XObject").map_or(Ok(()), |form| self.form(form, resources, &state, depth))?,
+                ("Do", _) => match named(b"XObject") {
+                    Some(form) => self.form(form, resources, &state, depth)?,
+                    None => self.is_damaged = true,
+                },
                 _ => {}
             }
             if self.text.len() > MOST_TEXT {
@@ -193,7 +205,9 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         let content = form.get_plain_content_with_limit(MOST_EXPANDED).map_err(explain)?;
-        if !may_have_text(&content) {
+        if !is_intact(form) {
+            self.is_damaged = true;
+        } else if !may_have_text(&content) {
             self.wordless.insert(&form.dict);
         }
         let numbers: Vec<f64> =
@@ -209,6 +223,7 @@ impl<'a> Reader<'a> {
             match item {
                 Object::Array(items) => self.show(items, state),
                 Object::String(bytes, _) => {
+                    self.is_damaged |= state.font.is_none() && !bytes.is_empty();
                     for glyph in state.font.as_ref().map(|font| font.glyphs(bytes)).unwrap_or_default() {
                         let start = state.pen.then(state.to_page);
                         state.advance(glyph.width * state.size);
@@ -241,6 +256,23 @@ impl<'a> Reader<'a> {
         }
         let Matrix([.., x, y]) = state.pen.then(state.to_page);
         self.end = ([x, y], size);
+    }
+}
+
+/// The library passes over a stream that it cannot expand, or gives what it got of it, without a word.
+fn is_intact(stream: &Stream) -> bool {
+    /// More than any filters make of no content.
+    const LONGEST_EMPTY: usize = 32;
+    match stream.filters().unwrap_or_default()[..] {
+        _ if stream.content.is_empty() => true,
+        [] => true,
+        [b"FlateDecode"] => {
+            let expanded = flate2::read::ZlibDecoder::new(&stream.content[..]);
+            io::copy(&mut expanded.take(MOST_EXPANDED as u64), &mut io::sink()).is_ok()
+        }
+        _ => stream
+            .get_plain_content_with_limit(MOST_EXPANDED)
+            .is_ok_and(|content| !content.is_empty() || stream.content.len() <= LONGEST_EMPTY),
     }
 }
 

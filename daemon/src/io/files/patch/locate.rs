@@ -1,5 +1,6 @@
 //! Finds where a file's hunks belong. The first must fit in one place only, and each later one goes to the next place
-//! that it fits. Only the lines that a hunk removes or adds are replaced, so its context keeps its bytes.
+//! that it fits. Models get line numbers wrong, so those only choose among the places that fit.
+//! Only the lines that a hunk removes or adds are replaced, so its context keeps its bytes.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -26,6 +27,10 @@ pub enum Why {
     Absent(Option<Range<usize>>),
     /// Two of the lines that it fits at, from 1.
     Ambiguous(usize, usize),
+    /// It only adds, and nothing that can be checked says where.
+    NoContext,
+    /// It follows a hunk of mere context, and does not fit below that.
+    AboveContext,
     Overlaps,
 }
 
@@ -66,6 +71,11 @@ pub fn replacements(text: &str, hunks: &[Hunk], is_strict: bool) -> Result<Vec<R
     Ok(joined)
 }
 
+/// The hunk before this one, if it is mere context. It is there to say where this one goes.
+fn lead(hunks: &[Hunk], number: usize) -> Option<&Hunk> {
+    hunks[..number].last().filter(|before| !before.changes_something() && hunks[number].anchors.is_empty())
+}
+
 struct File<'a> {
     lines: Vec<&'a str>,
     offsets: Vec<usize>,
@@ -83,8 +93,11 @@ struct Fit {
 
 impl File<'_> {
     fn tiers(&self) -> impl Iterator<Item = &Lines> {
-        let tiers = self.compared.iter().zip(TOLERANCES).take(if self.is_strict { 1 } else { TOLERANCES.len() });
-        tiers.map(|(cell, tolerance)| cell.get_or_init(|| Lines::new(self.lines.iter().copied(), tolerance)))
+        (0..if self.is_strict { 1 } else { TOLERANCES.len() }).map(|number| self.tier(number))
+    }
+
+    fn tier(&self, number: usize) -> &Lines {
+        self.compared[number].get_or_init(|| Lines::new(self.lines.iter().copied(), TOLERANCES[number]))
     }
 
     /// The line at which each hunk starts.
@@ -92,14 +105,21 @@ impl File<'_> {
         let (mut starts, mut from) = (Vec::new(), 0);
         for (number, hunk) in hunks.iter().enumerate() {
             let unplaced = |why| Unplaced { hunk: number, why };
-            let (fit, must_be_only) = match self.fit(hunk, from) {
+            let (fit, must_be_only) = match self.fit_after(hunks, number, from) {
                 // The hunks are out of order, or this one shares context or an anchor with the one before.
-                Err(_) if from > 0 => (self.fit(hunk, 0).map_err(unplaced)?, true),
+                Err(Why::Absent(_) | Why::NoAnchor(_)) if from > 0 => (self.fit(hunk, 0).map_err(unplaced)?, true),
                 fit => (fit.map_err(unplaced)?, self.is_strict),
             };
-            // Alike hunks for as many alike places are settled by their order.
-            let is_in_doubt =
-                |other: &usize| must_be_only || number == 0 && self.all_fit(&hunks[1..], other + hunk.old().len());
+            if lead(hunks, number).is_some_and(|lead| fit.start + lead.lines.len() < from) {
+                return Err(unplaced(Why::AboveContext));
+            }
+            let fit = self.by_number(hunk, fit).map_err(unplaced)?;
+            // Alike hunks for as many alike places are settled by their order, unless their numbers say otherwise.
+            let is_in_doubt = |other: &usize| {
+                must_be_only
+                    || hunk.numbered.is_some()
+                    || number == 0 && self.rest_fits(hunks, other + hunk.old().len())
+            };
             if let Some(other) = fit.other.filter(is_in_doubt) {
                 return Err(unplaced(Why::Ambiguous(fit.start + 1, other + 1)));
             }
@@ -109,9 +129,55 @@ impl File<'_> {
         Ok(starts)
     }
 
-    /// Whether the hunks can follow in order from that line on.
-    fn all_fit(&self, hunks: &[Hunk], mut from: usize) -> bool {
-        hunks.iter().all(|hunk| self.fit(hunk, from).map(|fit| from = fit.start + hunk.old().len()).is_ok())
+    /// Whether the hunks after the first can follow in order from that line on.
+    fn rest_fits(&self, hunks: &[Hunk], mut from: usize) -> bool {
+        (1..hunks.len()).all(|number| match self.fit_after(hunks, number, from) {
+            Ok(fit) => {
+                from = fit.start + hunks[number].old().len();
+                true
+            }
+            Err(why) => matches!(why, Why::Ambiguous(..)),
+        })
+    }
+
+    /// Where one of the hunks fits, given that the one before it ends at `from`.
+    fn fit_after(&self, hunks: &[Hunk], number: usize, from: usize) -> Result<Fit, Why> {
+        let (hunk, lead) = (&hunks[number], lead(hunks, number));
+        if !hunk.anchors.is_empty() || hunk.ends_file {
+            return self.fit(hunk, from);
+        }
+        let start = match (&hunk.old()[..], lead) {
+            ([], Some(_)) => from,
+            ([], None) if hunk.numbered == Some(0) => 0,
+            ([], None) if number + 1 < hunks.len() && !self.lines.is_empty() => return Err(Why::NoContext),
+            (old, Some(lead)) => {
+                let fit = self.fit(hunk, from)?;
+                self.require_nearest(old, from - lead.lines.len(), from, fit.start)?;
+                return Ok(fit);
+            }
+            _ => return self.fit(hunk, from),
+        };
+        Ok(Fit { start, other: None })
+    }
+
+    /// What the hunk's line number makes of a fit that was found without it.
+    fn by_number(&self, hunk: &Hunk, fit: Fit) -> Result<Fit, Why> {
+        let (Some(start), old) = (hunk.numbered, hunk.old()) else { return Ok(fit) };
+        if old.is_empty() {
+            let agrees = start == fit.start || hunk.ends_file || self.lines.is_empty();
+            return if agrees { Ok(fit) } else { Err(Why::NoContext) };
+        }
+        // In a file that has changed, the numbers are those of other lines.
+        if self.is_strict {
+            return Ok(fit);
+        }
+        let strictest = |line: usize| self.tiers().position(|tier| tier.find(&old, line).next() == Some(line));
+        let is_free = hunk.anchors.is_empty() && !hunk.ends_file;
+        match strictest(start) {
+            None => Ok(fit),
+            tier if start == fit.start || is_free && tier <= strictest(fit.start) => Ok(Fit { start, other: None }),
+            _ => Err(Why::Ambiguous(start.min(fit.start) + 1, start.max(fit.start) + 1)),
+        }
     }
 
     fn fit(&self, hunk: &Hunk, from: usize) -> Result<Fit, Why> {
@@ -126,7 +192,23 @@ impl File<'_> {
             _ => self.find(&old, anchor, hunk.ends_file).map(|fit| fit.start),
         };
         let start = below(first).ok_or_else(|| self.absent(&old, from))?;
+        if !old.is_empty() && !hunk.ends_file {
+            self.require_nearest(&old, first, first, start)?;
+        }
         Ok(Fit { start, other: again.and_then(below).filter(|other| *other != start) })
+    }
+
+    /// Refuses a fit that has left the block of the line `head`, if a looser one comes before it.
+    fn require_nearest(&self, old: &[&str], head: usize, from: usize, start: usize) -> Result<(), Why> {
+        let depth = |line: &str| matching::indentation(line).len();
+        let is_inside = |line: &&str| line.trim().is_empty() || depth(line) > depth(self.lines[head]);
+        if self.lines[head..=start].iter().skip(1).all(is_inside) {
+            return Ok(());
+        }
+        match self.tier(TOLERANCES.len() - 1).find(old, from).next() {
+            Some(nearer) if nearer < start => Err(Why::Ambiguous(nearer + 1, start + 1)),
+            _ => Ok(()),
+        }
     }
 
     /// The line of the innermost anchor, and that of the next place where all the anchors stand again.
@@ -142,7 +224,7 @@ impl File<'_> {
 
     /// The next line that is the anchor. Only if none in the file is, one that contains it will do.
     fn anchor(&self, anchor: &str, from: usize) -> Option<usize> {
-        let whole = self.compared[3].get_or_init(|| Lines::new(self.lines.iter().copied(), TOLERANCES[3]));
+        let whole = self.tier(TOLERANCES.len() - 1);
         if whole.find(&[anchor], 0).next().is_some() {
             return whole.find(&[anchor], from).next();
         }

@@ -28,6 +28,8 @@ pub struct Hunk {
     pub line: usize,
     /// Lines that stand above it in the file, the outermost first.
     pub anchors: Vec<String>,
+    /// How many lines stand above it, if it has the numbers of a unified diff.
+    pub numbered: Option<usize>,
     pub lines: Vec<(Mark, String)>,
     pub ends_file: bool,
 }

@@ -115,7 +115,8 @@ fn hunks(mut rest: &[Line<'_>]) -> Result<Vec<Hunk>, Malformed> {
         let own;
         (own, rest) = after.split_at(after.iter().take_while(|line| !is_anchor(line)).count());
         let anchors = heads.iter().filter_map(|(_, text)| anchor(text)).collect();
-        let mut hunk = Hunk { line: first.0, anchors, ..Hunk::default() };
+        let numbered = heads.iter().find_map(|(_, text)| numbered(text));
+        let mut hunk = Hunk { line: first.0, anchors, numbered, ..Hunk::default() };
         let filled = own.iter().rposition(|(_, text)| !text.is_empty()).map_or(0, |last| last + 1);
         for &(number, text) in &own[..filled] {
             let mark = match text.chars().next() {
@@ -141,7 +142,14 @@ fn hunks(mut rest: &[Line<'_>]) -> Result<Vec<Hunk>, Malformed> {
     Ok(hunks)
 }
 
-/// The line that an `@@` names. The numbers of a unified diff are left out, as models get them wrong.
+/// `@@ -12,3 +12,4 @@` has 11 lines above it, and `@@ -12,0 +13 @@`, which only adds, has 12.
+fn numbered(line: &str) -> Option<usize> {
+    let old = line.trim_start_matches('@').split_once("@@")?.0.split_whitespace().next()?.strip_prefix('-')?;
+    let (first, count) = old.split_once(',').unwrap_or((old, "1"));
+    Some(first.parse::<usize>().ok()?.saturating_sub(usize::from(count != "0")))
+}
+
+/// The line that an `@@` names, without the numbers of a unified diff.
 fn anchor(line: &str) -> Option<String> {
     let text = line.trim_start_matches('@');
     let is_numbers = |text: &str| text.chars().all(|c| c.is_ascii_digit() || "-+, ".contains(c));
