@@ -10,6 +10,7 @@ const NO_ANSWERS = [
   ["white space", say(" \n"), "without saying anything"],
   ["only reasoning", reply({ reasoning: "Hm." }), "after its reasoning"],
   ["only reasoning with a closing tag", say("Hm.</think>\n"), "after its reasoning"],
+  ["a call that may be an example", say(`An attacker could send:\n${LEAKED}`), "wrote a tool call as text"],
   ["half a call", say(GLM), "wrote a tool call as text"],
   ["a call and its made-up result", say(`${LEAKED}\nI have written it.`), "wrote a tool call as text"],
 ] as const;
@@ -81,6 +82,14 @@ test("reasoning with only a closing tag is set apart, and from then on also whil
     text: "No thought this time.",
     reasoning: "",
   });
+});
+
+test("a quoted closing tag loses no text, nor does a cut answer after reasoning", async ({ horon, endpoint }) => {
+  const quoted = 'It calls text.split("</think>") and keeps the last part.';
+  endpoint.script(say(quoted), say("Hm.</think>So."), reply({ text: "One, ", finish: "length" }), say("two."));
+  for (const answer of [quoted, "So.", "One, two."]) {
+    expect(await horon.cli(["run", "go"])).toMatchObject({ code: 0, stdout: `${answer}\n` });
+  }
 });
 
 test("an overflow that is worded as a range is compacted, and teaches the window", async ({ horon, endpoint }) => {

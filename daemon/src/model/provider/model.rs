@@ -134,10 +134,8 @@ impl Model {
         let mut answer = self.complete(options, conversation, &mut show).await?;
         let reply = &mut answer.reply;
         let has_reasoned = leaked::separate_reasoning(reply);
-        if expects_reasoning && reply.cut && !has_reasoned && reply.reasoning.is_empty() && reply.calls.is_empty() {
-            // The output limit came before the closing mark.
-            reply.reasoning = std::mem::take(&mut reply.text);
-        } else if has_reasoned != expects_reasoning {
+        // The output limit may have come before the closing mark. The text may as well be an answer, so it is kept.
+        if has_reasoned != expects_reasoning && (has_reasoned || !reply.cut) {
             self.learn(|learned| learned.reasons_in_text = has_reasoned);
         }
         Ok((answer, preview))

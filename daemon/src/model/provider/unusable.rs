@@ -30,7 +30,8 @@ impl Unusable {
             }
             Self::Garbled => {
                 "Your last reply had a tool call's markup in its text, so nothing was run and the reply was dropped. \
-                 Make the call as a real tool call. If you only meant to show the markup, put it in a code fence."
+                 Make the call as a real tool call, with no text before it. If you only meant to show the markup, \
+                 put it in a code fence."
             }
         }
     }

@@ -3,6 +3,7 @@
 
 mod calls;
 mod preview;
+mod prose;
 mod reasoning;
 #[cfg(test)]
 mod tests;
@@ -10,11 +11,14 @@ mod tests;
 use serde_json::Value;
 
 pub use self::preview::{Preview, Shown};
+use self::prose::{ends_a_sentence, is_quoted, last_line};
 pub use self::reasoning::separate_reasoning;
 use crate::{Call, Reply};
 
 /// Each is looked into from its place to the text's end, so their number is bounded.
 const MOST_OPENERS: usize = 32;
+/// These change nothing and reach nobody, so it does no harm to run one that was only shown.
+const LOOKING_TOOLS: [&str; 3] = ["read", "grep", "glob"];
 
 /// The reply holds markup that was meant as a call, and that cannot be run.
 #[derive(Debug, PartialEq)]
@@ -63,14 +67,22 @@ fn find(text: &str, is_offered: &dyn Fn(&str) -> bool) -> Option<Leak> {
         let starts_line = last_line(before).trim().is_empty();
         let (calls, rest) = calls::parse(markup);
         let is_meant = is_first || all_offered(&calls);
+        let is_set_off = is_first || has_finished(before);
+        // Models announce a real call with a colon, and an example too.
+        let is_announced = before.ends_with([':', '：']) || starts_line && before.trim_end().ends_with([':', '：']);
+        let is_in_a_sentence = !starts_line && !is_set_off && !is_announced;
         let is_leak = match (calls.is_empty(), rest.trim().is_empty()) {
-            (false, true) => return Some(Leak { at, calls: is_meant.then_some(calls) }),
+            (false, true) if is_in_a_sentence && !is_meant => false,
+            (false, true) => {
+                let only_looks = calls.iter().all(|call| LOOKING_TOOLS.contains(&&*call.name.to_lowercase()));
+                let is_certain = is_meant && (is_set_off || only_looks && !is_in_a_sentence);
+                return Some(Leak { at, calls: is_certain.then_some(calls) });
+            }
             // A model goes on writing after a call only because nothing stopped it, and makes the result up.
             (false, false) => is_meant && (starts_line && rest.starts_with(['\n', '\r']) || calls::begins(rest)),
             (true, _) => {
-                let is_in_a_sentence =
-                    before.ends_with([' ', '(']) && !text[from..].trim_end().ends_with(['>', '}', ']']);
-                calls::is_begun(&text[from..], opener, is_offered) && (starts_line || !is_in_a_sentence)
+                let stands_apart = starts_line || !is_in_a_sentence && !ends_a_sentence(markup);
+                stands_apart && calls::is_begun(&text[from..], opener, is_offered)
             }
         };
         if is_leak {
@@ -81,7 +93,16 @@ fn find(text: &str, is_offered: &dyn Fn(&str) -> bool) -> Option<Leak> {
     // The server may have taken the start of a call for itself, and left the remainder.
     let last = last_line(text.trim_end());
     let at = text.trim_end().len() - last.len();
-    (from == 0 && calls::CLOSERS.contains(&last) && !is_quoted(&text[..at])).then_some(Leak { at, calls: None })
+    // Other XML has an element of this name too.
+    let is_other_xml = last == "</invoke>" && !text[..at].trim_end().ends_with("</parameter>");
+    let is_remainder = from == 0 && calls::CLOSERS.contains(&last) && !is_other_xml && !is_quoted(&text[..at]);
+    is_remainder.then_some(Leak { at, calls: None })
+}
+
+/// Whether a text ends with a whole sentence, a block of code or its reasoning, and so does not lead up to an example.
+fn has_finished(text: &str) -> bool {
+    let line = last_line(text.trim_end()).trim_start();
+    ends_a_sentence(line) || line == "```" || reasoning::closers().iter().any(|closer| line.ends_with(closer))
 }
 
 /// The earliest of the marks in a text, and where it is.
@@ -92,32 +113,4 @@ fn first_of(text: &str, marks: &[&'static str]) -> Option<(usize, &'static str)>
         earliest = earliest.into_iter().chain(text[..end].find(mark).map(|at| (at, *mark))).min();
     }
     earliest
-}
-
-fn last_line(text: &str) -> &str {
-    text.rsplit('\n').next().unwrap_or_default()
-}
-
-/// Whether what follows `before` stands in Markdown's code, in a quotation or in quotation marks.
-fn is_quoted(before: &str) -> bool {
-    let mut fence: Option<&str> = None;
-    for line in before.lines().map(str::trim) {
-        let rest = line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' });
-        let run = &line[..line.len() - rest.len()];
-        fence = match fence {
-            None if run.len() >= 3 && !rest.contains('`') => Some(run),
-            Some(open) if run.starts_with(open) && rest.is_empty() => None,
-            unchanged => unchanged,
-        };
-    }
-    let line = last_line(before);
-    let backtick_runs = line.split(|character| character != '`').filter(|run| !run.is_empty()).count();
-    let is_indented = (line.starts_with("    ") || line.starts_with('\t')) && !before.trim().is_empty();
-    let is_in_marks =
-        line.ends_with(['"', '\'', '“', '‘']) && line.split(' ').next_back().is_some_and(is_one_character);
-    fence.is_some() || backtick_runs % 2 == 1 || is_indented || is_in_marks || line.trim_start().starts_with('>')
-}
-
-fn is_one_character(word: &str) -> bool {
-    word.chars().count() == 1
 }

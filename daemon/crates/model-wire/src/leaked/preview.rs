@@ -17,6 +17,8 @@ pub struct Preview {
     shown: usize,
     stage: Stage,
     is_holding: bool,
+    /// The text ends with a closing mark, and what comes next tells whether that is a word in a sentence.
+    is_at_mark: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,13 +36,16 @@ impl Preview {
     /// `expects_reasoning` is for a model whose last reply began with reasoning that had no opening mark.
     pub fn new(expects_reasoning: bool) -> Self {
         let stage = if expects_reasoning { Stage::Reasoning } else { Stage::Unsure };
-        Self { text: String::new(), shown: 0, stage, is_holding: false }
+        Self { text: String::new(), shown: 0, stage, is_holding: false, is_at_mark: false }
     }
 
     pub fn push(&mut self, piece: Piece<'_>, show: &mut dyn FnMut(Shown<'_>)) {
         let Piece::Text(more) = piece else {
             if matches!(piece, Piece::Reasoning(_)) && self.shown == 0 {
                 self.stage = Stage::Answer;
+            }
+            if let Some(split) = self.is_at_mark.then(|| reasoning::split(&self.text)).flatten() {
+                self.end_reasoning(split, show);
             }
             return show(Shown::Piece(piece));
         };
@@ -54,7 +59,9 @@ impl Preview {
         let closers = reasoning::closers();
         let closers = if self.stage == Stage::Answer { &[][..] } else { &closers };
         if first_of(&self.text[self.shown..], closers).is_some() {
+            self.is_at_mark = false;
             match reasoning::split(&self.text) {
+                Some(split) if self.text[split.answer..].trim_matches(' ').is_empty() => return self.is_at_mark = true,
                 Some(split) => self.end_reasoning(split, show),
                 // Only the whole reply tells whether the mark is meant as one.
                 None => return self.is_holding = true,
@@ -78,6 +85,7 @@ impl Preview {
     }
 
     fn end_reasoning(&mut self, Split { thought, answer }: Split, show: &mut dyn FnMut(Shown<'_>)) {
+        self.is_at_mark = false;
         if self.stage == Stage::Unsure && self.shown > 0 {
             show(Shown::Restart);
             self.shown = 0;

@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use super::{first_of, is_quoted, last_line};
+use super::first_of;
+use super::prose::{ends_a_sentence, is_quoted, last_line};
 use crate::Reply;
 
 /// Each mark that opens reasoning, with one that closes it.
@@ -27,7 +28,7 @@ pub(super) struct Split {
 
 /// Moves such reasoning out of the text, and says whether there was any.
 pub fn separate_reasoning(reply: &mut Reply) -> bool {
-    let Some(Split { thought, answer }) = split(&reply.text) else { return false };
+    let Some(Split { thought, answer }) = split(&reply.text).or_else(|| cut_short(reply)) else { return false };
     let thought = reply.text[thought].trim();
     // A server that has set reasoning apart can have left only the mark behind.
     if !thought.is_empty() && (!reply.reasoning.is_empty() || reply.items.iter().any(crate::request::is_opaque)) {
@@ -59,13 +60,16 @@ pub(super) fn split(text: &str) -> Option<Split> {
     Some(Split { thought: at - opened.unwrap_or(before).len()..at, answer: at + closer.len() })
 }
 
-/// Whether the mark is a word in a sentence.
+/// Reasoning that was opened, and that the output limit has kept from being closed.
+fn cut_short(Reply { text, cut, .. }: &Reply) -> Option<Split> {
+    let thought = MARKS.iter().find_map(|(opener, _)| text.trim_start().strip_prefix(opener)).filter(|_| *cut)?;
+    Some(Split { thought: text.len() - thought.len()..text.len(), answer: text.len() })
+}
+
+/// Whether the mark is a word in a sentence. To take it so by mistake only shows some reasoning, and loses nothing.
 fn is_mention(before: &str, after: &str) -> bool {
     let line = last_line(before);
-    if line.trim().is_empty() {
-        return after.starts_with(' ') && after.trim_start().starts_with(char::is_lowercase);
-    }
-    let ends_a_sentence = line.trim_end().ends_with(['.', '!', '?', '。']);
-    let ends_a_paragraph = after.starts_with("\n\n") && !after.trim().is_empty();
-    line.ends_with([' ', '(']) && !ends_a_sentence && !ends_a_paragraph
+    let goes_on = after.starts_with(['.', ',', ';', ':', ')', '，', '。', '、', '）'])
+        || after.starts_with(' ') && after.trim_start_matches(' ').starts_with(char::is_lowercase);
+    goes_on || !line.trim().is_empty() && !ends_a_sentence(line)
 }

@@ -77,6 +77,24 @@ fn writing_about_markup_stays_text() {
         "It ends at `</think>`\n\nThat is all.".into(),
         "```\nhm\n</think>\n```".into(),
         "So <think>a</think> is reasoning.".into(),
+        format!("An example:\n\n1. ```xml\n   {HERMES}\n   ```"),
+        format!("- - ~~~\n{HERMES}"),
+        format!("The log has {}", HERMES.replace("read", "weather")),
+        "I added a parser for **<function=name>** blocks. All tests pass.".into(),
+        "I added a parser for <tool_call></tool_call>".into(),
+        "These:\n\n- <tool_call>\n1. <function=name>".into(),
+        r#"我添加了对<tool_call>{"name": ...}格式的解析。"#.into(),
+        "The state:\n<invoke type=\"scxml\">\n<param name=\"a\"/>\n</invoke>".into(),
+        r#"It calls text.split("</think>") and keeps the rest."#.into(),
+        r#"It prints "Hm.</think>So." and 'Hm.</think>So.'"#.into(),
+        "It's given 'Hm, it's so.</think>So' to split.".into(),
+        "It handles **</think>** too.".into(),
+        "The tag is: </think>\n\nAll tests pass.".into(),
+        "The tags:\n\n1. </think>\n2. [/THINK]".into(),
+        "It drops a tag, e.g. </think>\n\nDone.".into(),
+        "The pattern is .*?</think>\nDone.".into(),
+        "I fixed it. </think> is now dropped.".into(),
+        "现在会删除</think>标签。".into(),
         r#"{"name": "read"}"#.into(),
         r#"{"name": "Sam", "arguments": {}}"#.into(),
         "[]".into(),
@@ -107,6 +125,24 @@ fn a_call_that_is_broken_or_in_doubt_is_neither_run_nor_an_answer() {
 }
 
 #[test]
+fn a_call_that_prose_leads_up_to_runs_only_if_it_changes_nothing() {
+    let tools = ["read", "bash"].map(|name| json!({"function": {"name": name}}));
+    let runs = |before: &str, name: &str| {
+        let mut reply = saying(&format!("{before}{}", HERMES.replace("read", name)));
+        recover(&mut reply, &tools).map(|()| reply.calls.len())
+    };
+    for before in ["Let me look:\n", "Let me look:", "An attacker could send\n\n"] {
+        assert_eq!([runs(before, "read"), runs(before, "bash")], [Ok(1), Err(Garbled)], "{before}");
+    }
+    for before in ["The log line was: ", "Send, e.g. ", "1. "] {
+        assert_eq!([runs(before, "read"), runs(before, "bash")], [Err(Garbled), Err(Garbled)], "{before}");
+    }
+    for before in ["", "I'll run `ls`.\n", "我来运行。", "```\nls\n```\n"] {
+        assert_eq!(runs(before, "bash"), Ok(1), "{before}");
+    }
+}
+
+#[test]
 fn markup_that_the_output_limit_cut_is_dropped() {
     let mut reply = Reply { cut: true, ..saying(&format!("Look.\n{}", &HERMES[..30])) };
     recover(&mut reply, &[json!({})]).unwrap();
@@ -124,6 +160,9 @@ fn reasoning_is_known_by_the_mark_that_ends_it() {
     ] {
         assert_eq!(recovered(text), Ok(Reply { reasoning: "Hm.".into(), ..saying("So.") }), "{text}");
     }
+    let mut cut = Reply { cut: true, ..saying("[THINK]Hm") };
+    separate_reasoning(&mut cut);
+    assert_eq!((&*cut.reasoning, &*cut.text), ("Hm", ""));
     let weighed = recovered(&format!("Perhaps\n{HERMES}\n</think>\nNo need.")).unwrap();
     assert_eq!((&*weighed.text, weighed.calls.len()), ("No need.", 0));
 }
@@ -153,7 +192,7 @@ fn a_preview_shows_no_markup_however_the_text_is_split() {
         assert_eq!(previewed("Hm.</think>\n\nSo a < b.", size, false)[..2], ["Hm.", "So a < b."]);
         assert_eq!(previewed("Hm.</think>\n\nSo.", size, true), ["Hm.", "So.", "So."]);
         assert_eq!(previewed("So.", size, true)[1], "So.");
-        for text in ["Use `<tool_call>` here.", "Drop </think> there.", "A <"] {
+        for text in ["Use `<tool_call>` here.", "Drop </think> there.", "Done. </think> is dropped.", "A <"] {
             assert_eq!(previewed(text, size, false)[1], text);
         }
     }
