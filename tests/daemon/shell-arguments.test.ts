@@ -107,20 +107,25 @@ def test_number(n):
   },
   "make check": {
     files: {
-      Makefile: `check:\n\t@for n in $$(seq 2000); do test $$n != $(BAD) || { echo the cause; exit 1; }; echo "comparing the output of case $$n"; done; echo all well\n`,
+      Makefile: `check:\n\t@for n in $$(seq 2000); do test $$n != $(BAD) || { echo the cause; exit 1; }; echo "comparing the output of case $$n"; done; echo all tests passed\n`,
     },
     command: "make check",
-    summary: "all well",
+    summary: "all tests passed",
   },
   "a noisy script": {
     files: {
       "run-tests.sh": `for n in $(seq 2000); do
   echo "connecting to the database for case $n"
   test $n != $BAD || { echo "FAIL: case $n"; echo the cause; }
-done; echo finished`,
+done; test $BAD = none && echo 2000 passed || echo finished`,
     },
     command: "sh run-tests.sh",
-    summary: "finished",
+    summary: "2000 passed",
+  },
+  "a loop that announces each case": {
+    files: {},
+    command: `for n in $(seq 2000); do echo "running $n"; test $n = $BAD && echo "the cause" || echo "test $n ... ok"; done`,
+    summary: "test 2000 ... ok",
   },
   "a loop": {
     files: {},
@@ -154,6 +159,24 @@ test("Go's test names are no passwords, and failures that a passing run provokes
   const [result = ""] = await play({ horon, endpoint }, ["sh test.sh"]);
   expect(Buffer.byteLength(result)).toBeLessThanOrEqual(4000);
   expect(result).toContain("--- PASS: TestLogin1000 (0.00s)");
+});
+
+test("a command's name makes no test log, and errors behind a pipe are kept", async ({ horon, endpoint }) => {
+  const each = (line: string) => `for n in $(seq 150); do echo "${line}"; done`;
+  horon.write("check_rows.sh", each("row MARK$n has a date that is no date"));
+  horon.write("test.sh", `${each("a.c:$n: error: MARK$n is not declared")}; echo 3 passed; exit 1`);
+  horon.write("Makefile", "check:\n\t@sh check_rows.sh\n");
+  horon.write("test_a.py", "def test_a():\n    for n in range(150): print(f'MARK{n} is the state of the thing')\n");
+  const commands = [
+    "sh check_rows.sh --env test | tee rows",
+    "make check",
+    "sh test.sh 2>&1 | tail -200",
+    "pytest -s",
+    "cat < rows; pytest -q",
+    "echo rows | xargs cat && pytest -q",
+  ];
+  const results = await play({ horon, endpoint }, commands, ["--mode", "full"]);
+  expect(results.map((result) => result.match(/MARK\d/g)?.length)).toEqual(commands.map(() => 150));
 });
 
 test("a command whose point is its output is not shortened", async ({ horon, endpoint }) => {

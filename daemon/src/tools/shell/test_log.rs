@@ -1,6 +1,7 @@
-//! Shortens the log of a test run, which is known by its command or by its lines. Of a run that passed, the start and
+//! Shortens the log of a test run, which is known by its summary or by its lines. Of a run that passed, the start and
 //! the end are enough. One that failed loses only its runs of passing tests, so a failure in the middle stays.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -29,6 +30,10 @@ const PRINTERS: &str = "cat head tail sed awk grep egrep rg diff jq nl sort cut 
 const BYSTANDERS: &str = "echo printf cd test [ mkdir rm cp mv touch tee seq git curl wget";
 /// With these a runner lists or explains, and the list is the point.
 const LISTING: &str = "--help -h --list --list-tests --listTests --collect-only --co --fixtures -list --dry-run";
+/// With these a runner shows what the tests print, which is then the point.
+const UNCAPTURED: &str = "--nocapture --no-capture --show-output --capture=no --capture=tee-sys";
+/// These only prepare for the command that follows them.
+const PREPARING: &str = "cd export set unset source .";
 
 static PASSING: LazyLock<Regex> = LazyLock::new(|| {
     let start = r"(?i:ok|pass|passed)\b|[✓✔√]|--- PASS|=== (RUN|PAUSE|CONT)|\[ *(OK|RUN|PASS|PASSED) *\]|# Subtest:";
@@ -43,6 +48,23 @@ static FAILING: LazyLock<Regex> = LazyLock::new(|| {
 });
 static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?i)\b[0-9]+ (tests? |checks? )?(passed|passing)\b|^Ran [0-9]+ tests|\btests passed\b|\b0 failures\b")
+});
+/// The last words of runners that count in another way, or not at all.
+static VERDICT: LazyLock<Regex> = LazyLock::new(|| {
+    let counted = r"(?i)^(# |ℹ )pass:? +[1-9]|^ *[0-9]+ pass\s*$|\bpassed: +[1-9]|\bfailures: 0\b|^OK \([0-9]+ tests";
+    regex(&format!(r"{counted}|\ball (\w+ )?(tests|checks) (pass|succe|ok)|^ok\s+\S+\s+([0-9.]+s|\(cached\))"))
+});
+/// What goes wrong before or beside the tests. Passing runs log such lines too, so the exit code is trusted over them.
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    let start = r"ERROR\b|E {3}|(?i:error|fatal|panic)(\[\w+\])?:|Traceback |[\w.]*(Error|Exception)\b|npm (ERR|error)";
+    let within =
+        r"\b[1-9][0-9]* errors?\b|\bErrors: +[1-9]|[:-] (fatal )?error\b|: \*\*\* |panicked at|Segmentation fault";
+    regex(&format!(r"^\s*({start})|{within}"))
+});
+/// A printer that gets its file by a redirect.
+static REDIRECTED: LazyLock<Regex> = LazyLock::new(|| {
+    let printer = format!(r"\b({})\b", PRINTERS.replace(' ', "|"));
+    regex(&format!(r#"{printer}([^|;&\n<'"]|'[^']*'|"[^"]*")*<[^<]|(^|[;&\n])\s*<\s*\S+\s+{printer}|\$\(<"#))
 });
 
 fn regex(pattern: &str) -> Regex {
@@ -65,12 +87,14 @@ impl Purpose {
         // The last are the targets of redirects.
         commands.pop();
         let tests = commands.iter().any(|words| runs_tests(words));
-        let prints = commands.iter().any(|words| prints_files(words));
+        let prints =
+            commands.iter().any(|words| prints_files(words)) || line.contains('<') && REDIRECTED.is_match(line);
+        let shows = commands.iter().any(|words| shows_test_output(words));
         let lists = commands.iter().flatten().any(|word| is_among(LISTING, word));
         (!only_reads(line) && !lists && (tests || !prints)).then_some(Self {
             tests,
-            prints,
-            hides_code: line.trim_end().contains(['|', ';', '\n']),
+            prints: prints || shows,
+            hides_code: hides_code(line),
         })
     }
 
@@ -82,12 +106,16 @@ impl Purpose {
             lines.push((line, passes(line) || follows_pass && TIMING.is_match(line)));
         }
         let passing = lines.iter().filter(|(_, passes)| *passes).count();
-        let has_summary = lines.iter().rev().take(SUMMARY_LINES).any(|(line, _)| SUMMARY.is_match(line));
-        if !self.tests && !has_summary && passing * 2 < lines.len() {
+        let sums_up = |line: &str| SUMMARY.is_match(line) || VERDICT.is_match(line);
+        let has_summary = lines.iter().rev().take(SUMMARY_LINES).any(|(line, _)| sums_up(line));
+        let is_log = has_summary || passing * 2 >= lines.len().saturating_sub(SUMMARY_LINES).max(lines.len() / 2 + 1);
+        // Of other output nothing goes that there is room for.
+        if !is_log && (!self.tests || text.len() <= room) {
             return None;
         }
-        let has_failure = || lines.iter().any(|(line, passes)| !passes && FAILING.is_match(line));
-        if succeeded && !self.prints && !has_failure() {
+        let has = |pattern: &Regex| lines.iter().any(|(line, passes)| !passes && pattern.is_match(line));
+        let is_clean = || !self.hides_code || !has(&ERROR) && (has_summary || is_routine(&lines, passing));
+        if is_log && succeeded && !self.prints && !has(&FAILING) && is_clean() {
             return Some(elide((text, HEAD), (text, TAIL), |head, tail| {
                 format!(
                     "{} lines left out: {}",
@@ -105,17 +133,44 @@ impl Purpose {
         };
         let folded: String = lines.chunk_by(|one, next| one.1 == next.1).map(fold).collect();
         // A run that passed may log failures that it provoked.
-        let room = if succeeded && !self.prints && !self.hides_code { room.min(LONGEST_WHOLE) } else { room };
+        let room = if is_log && succeeded && !self.prints && !self.hides_code { room.min(LONGEST_WHOLE) } else { room };
         let kept = if folded.len() > room { around_failures(&folded, room).unwrap_or(folded) } else { folded };
         (kept.len() + HEAD < text.len()).then(|| format!("{}\n[For every line, {}]\n", kept.trim_end(), rest()))
     }
 }
 
+/// Whether all lines between the start and the end either pass, or come with most tests and differ only in numbers.
+fn is_routine(lines: &[(&str, bool)], passing: usize) -> bool {
+    let middle = lines.get(SHORTEST_FOLD..lines.len().saturating_sub(SUMMARY_LINES)).unwrap_or_default();
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for (line, _) in middle.iter().filter(|(_, passes)| !passes) {
+        *counts.entry(shape(line)).or_default() += 1;
+    }
+    counts.values().all(|count| count * 2 > passing)
+}
+
+fn shape(line: &str) -> String {
+    line.replace(|digit: char| digit.is_ascii_digit(), "")
+}
+
+/// The lines that are like no other, if they are few. A script may word a failure in any way.
+fn odd_lines(lines: &[&str]) -> Vec<usize> {
+    let mut places: HashMap<String, Option<usize>> = HashMap::new();
+    for (at, line) in lines.iter().enumerate() {
+        places.entry(shape(line)).and_modify(|place| *place = None).or_insert(Some(at));
+    }
+    let mut odd: Vec<usize> = places.into_values().flatten().collect();
+    odd.sort_unstable();
+    if odd.len() <= SUMMARY_LINES { odd } else { Vec::new() }
+}
+
 /// The start, the end, and as many of the failures between them as there is room for. None if no line names one.
 fn around_failures(text: &str, room: usize) -> Option<String> {
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let failures: Vec<usize> =
-        (0..lines.len()).filter(|at| !passes(lines[*at]) && FAILING.is_match(lines[*at])).collect();
+    let fitting = |pattern: &Regex| -> Vec<usize> {
+        (0..lines.len()).filter(|at| pattern.is_match(lines[*at]) && !passes(lines[*at])).collect()
+    };
+    let failures = [fitting(&FAILING), fitting(&ERROR), odd_lines(&lines)].concat();
     failures.first()?;
     let mut kept = vec![false; lines.len()];
     let mut keep = |places: &mut dyn Iterator<Item = usize>, mut budget: usize| {
@@ -152,6 +207,20 @@ fn is_marked_passing(line: &str) -> bool {
         || line.contains(" PASSED")
 }
 
+fn hides_code(line: &str) -> bool {
+    let prepares = |part: &&str| part.split_whitespace().next().is_none_or(|first| is_among(PREPARING, first));
+    let parts = line.trim_end().split([';', '\n']).flat_map(|part| part.split_inclusive("&&"));
+    let rest: Vec<&str> = parts.skip_while(prepares).collect();
+    line.contains('|') || rest.iter().rev().skip(1).any(|part| !part.ends_with("&&"))
+}
+
+/// To `make` and `npm`, `-s` means the opposite.
+fn shows_test_output(words: &[String]) -> bool {
+    let is_s = |word: &String| word.strip_prefix('-').is_some_and(|flags| flags.trim_matches(['v', 'x', 'q']) == "s");
+    let mut for_runner = words.iter().skip_while(|word| !is_among("pytest py.test --", name(word)));
+    for_runner.any(is_s) || words.iter().any(|word| is_among(UNCAPTURED, word))
+}
+
 fn runs_tests(words: &[String]) -> bool {
     let names_tests = |word: &String| {
         let mut parts = name(word).split(|c: char| !c.is_ascii_alphanumeric());
@@ -171,6 +240,7 @@ fn prints_files(words: &[String]) -> bool {
     let mut operands = arguments.iter().filter(|word| !word.starts_with(['-', '+']));
     match name(program) {
         "git" => operands.any(|word| is_among("diff show log blame grep", word)),
+        "xargs" => operands.any(|word| is_among(PRINTERS, name(word))),
         "sed" | "awk" | "grep" | "egrep" | "rg" | "jq" => operands.nth(1).is_some(),
         program => is_among(PRINTERS, program) && operands.any(|word| word.parse::<u64>().is_err()),
     }
