@@ -248,6 +248,21 @@ test("what typed input changes in a later turn is undone, and what no point keep
   expect(horon.read("sub/a.txt")).toBe("kept\n");
 });
 
+test("`until` waits for the answer to the last line, and takes a choice in brackets as text", async ({
+  horon,
+  endpoint,
+}) => {
+  const [, , paced, ahead, asked] = await play({ horon, endpoint }, [
+    ...PYTHON,
+    type("import time\ntime.sleep(0.5); print(6 * 7001)\n", { until: ">>> " }),
+    type("time.sleep(2.5)\ntime.sleep(0.5); print(6 * 7002)\n", { until: ">>> " }),
+    type("print('Reading'); time.sleep(0.5); input('Go on? [Y' + '/n] ')\n", { until: "[Y/n]" }),
+  ]);
+  expect(paced).toContain(`42006\n>>>\n${RUNNING}`);
+  expect(ahead).toContain(`42012\n>>>\n${RUNNING}`);
+  expect(asked).toContain(`Go on? [Y/n]\n${RUNNING}`);
+});
+
 test("`until` finds a line that a flood has buried, and a job without a terminal says so", async ({
   horon,
   endpoint,

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use regex::{Regex, RegexBuilder};
+use regex::{Captures, Regex, RegexBuilder};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::io::terminal::{Activity, Pty};
 use crate::tools::ToolError;
-use crate::workspace::jobs::{Console, Running, Stage};
+use crate::workspace::jobs::{Console, Mark, Running, Stage};
 
 /// The longest wait for a program to go quiet, unless the call names one.
 pub const USUAL_WAIT: Duration = Duration::from_secs(10);
@@ -49,16 +49,41 @@ async fn quiet_for(job: &Running, since: u64, pause: Duration, silence: Duration
     }
 }
 
-/// Types line by line, as a prompt may throw away what comes before it is shown. Gives the job's count of writes before
-/// the last line, or the words for the model if not all could be typed.
-pub async fn type_in(job: &Running, console: &Console, input: &str) -> Result<u64, String> {
+/// An input that has been typed.
+pub struct Sent<'a> {
+    /// The job's count of writes before the last line.
+    pub since: u64,
+    input: &'a str,
+    /// The input from its last line that is not blank, and the moment before that was typed.
+    last: &'a str,
+    mark: Mark,
+    /// The program's prompt, if it was busy at that moment. It will then show the line again when it takes it.
+    awaited_prompt: Option<String>,
+}
+
+/// Types line by line, as a prompt may throw away what comes before it is shown. With `is_awaited`, the last line also
+/// waits for a program without a prompt. The error is the words for the model if not all could be typed.
+pub async fn type_in<'a>(
+    job: &Running,
+    console: &Console,
+    input: &'a str,
+    is_awaited: bool,
+) -> Result<Sent<'a>, String> {
     let paced_until = Instant::now() + USUAL_WAIT;
     let mut since = job.writes();
     let mut done = 0;
     let mut is_paced = false;
+    let (mut last, mut mark) = (input, job.mark());
+    let mut awaited_prompt = None;
+    let prompt = console.shows_prompt().then(|| mark.last_line().to_owned()).filter(|prompt| !prompt.is_empty());
     for line in input.split_inclusive(['\n', '\x03', '\x04']) {
-        if is_paced && Instant::now() < paced_until {
+        let is_last = done > 0 && !line.trim().is_empty() && input[done + line.len()..].trim().is_empty();
+        if (is_paced || is_last && is_awaited) && Instant::now() < paced_until {
             tokio::time::timeout_at(paced_until, quiet_for(job, since, PAUSE_BETWEEN_LINES, SILENCE)).await.ok();
+        }
+        if is_last {
+            (last, mark) = (&input[done..], job.mark());
+            awaited_prompt = prompt.clone().filter(|_| !console.shows_prompt());
         }
         // A program that reads plain lines gets them one by one from the system, unless it prompts for each.
         is_paced = console.shows_prompt() || !line.ends_with('\n');
@@ -75,7 +100,7 @@ pub async fn type_in(job: &Running, console: &Console, input: &str) -> Result<u6
         }
         done += line.len();
     }
-    Ok(since)
+    Ok(Sent { since, input, last, mark, awaited_prompt })
 }
 
 async fn write(pty: &Pty, mut keys: &[u8]) -> Result<(), &'static str> {
@@ -97,30 +122,53 @@ async fn write(pty: &Pty, mut keys: &[u8]) -> Result<(), &'static str> {
 pub fn pattern(until: &str) -> Result<Regex, ToolError> {
     let compile = |pattern: &str| RegexBuilder::new(pattern).multi_line(true).build();
     let literal = regex::escape(until);
+    // As a class of characters, `[Y/n]` would fit nearly any text.
+    let brackets = Regex::new(r"^\[[^\[\]]*\]$|(?-u:\\?\[\w+(/\w+)+\])").expect("a fixed pattern");
+    let regex = brackets.replace_all(until, |found: &Captures<'_>| regex::escape(found[0].trim_start_matches('\\')));
     // One that fits the empty text, as `$` does, would wait for nothing.
-    let either = compile(&format!("{literal}|(?:{until})")).ok().filter(|either| !either.is_match(""));
+    let either = compile(&format!("{literal}|(?:{regex})")).ok().filter(|either| !either.is_match(""));
     either.map_or_else(|| compile(&literal), Ok).map_err(|_| ToolError::new("`until` is too long. Give a few words."))
 }
 
-/// Returns once the job's new output has the pattern or the job has gone, and says whether it has. The echo of `input`
-/// does not count.
-pub async fn appears(job: &Running, pattern: &Regex, input: &str) -> bool {
+/// Returns once the job's new output has the pattern or the job has gone, and says whether it has. After an input, only
+/// the answer to its last line counts.
+pub async fn appears(job: &Running, pattern: &Regex, sent: Option<&Sent<'_>>) -> bool {
+    let is_typed_ahead = sent.is_some_and(|sent| sent.awaited_prompt.is_some());
     let mut searched = None;
+    let mut has_fitted = false;
     loop {
         let has_gone = job.stage() == Stage::Gone;
         let writes = job.writes();
-        if searched.replace(writes) != Some(writes) || has_gone {
-            let (text, was_passed) = job.unread();
+        if searched.replace(writes) != Some(writes) || has_gone || has_fitted {
+            let (text, was_passed) = sent.map_or_else(|| job.unread(), |sent| sent.answer(job));
             // A screen does not show the space after a prompt.
-            let text = without_echo(&text, input);
-            if was_passed || pattern.is_match(&text) || pattern.is_match(&format!("{text} ")) {
+            let fits = was_passed || pattern.is_match(&text) || pattern.is_match(&format!("{text} "));
+            // A prompt stands alone for a moment before it takes what was typed ahead, so that needs a second look.
+            if fits && (has_fitted || has_gone || !is_typed_ahead) {
                 return true;
             }
+            has_fitted = fits;
         }
         if has_gone {
             return false;
         }
         timeout(SEARCH_EVERY, job.reached(Stage::Gone)).await.ok();
+    }
+}
+
+impl Sent<'_> {
+    fn answer(&self, job: &Running) -> (String, bool) {
+        let (text, was_passed) = job.since(&self.mark);
+        let text = without_echo(&text, self.last);
+        let Some(prompt) = &self.awaited_prompt else { return (text, was_passed) };
+        let mut answer = String::new();
+        for line in text.split_inclusive('\n') {
+            match line.strip_prefix(prompt).map(str::trim).filter(|taken| !taken.is_empty()) {
+                Some(taken) if self.input.lines().any(|typed| typed.trim() == taken) => answer.clear(),
+                _ => answer += line,
+            }
+        }
+        (answer, was_passed)
     }
 }
 

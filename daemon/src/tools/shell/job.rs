@@ -149,15 +149,15 @@ async fn run(request: Request, effect: Effect, context: Arc<Context>) -> Result<
 
 /// Types and waits. It gives what the model should know of that.
 async fn converse(Request { job, input, until, wait, .. }: &Request) -> Result<Option<String>, String> {
-    let mut since = None;
+    let mut sent = None;
     if let Some((console, text)) = input {
-        since = Some(exchange::type_in(job, console, text).await?);
+        sent = Some(exchange::type_in(job, console, text, until.is_some()).await?);
     }
     let typed = input.as_ref().map_or("", |(_, text)| text);
-    match (until, since) {
+    match (until, sent.as_ref().map(|sent| sent.since)) {
         (Some(pattern), _) => {
             let limit = wait.unwrap_or(USUAL_WAIT_FOR_PATTERN);
-            match timeout(limit, exchange::appears(job, pattern, typed)).await {
+            match timeout(limit, exchange::appears(job, pattern, sent.as_ref())).await {
                 Ok(true) => {}
                 Ok(false) => return Ok(Some("It did not print what `until` names.".into())),
                 Err(_) => return Ok(Some(format!("What `until` names did not come within {} s.", limit.as_secs()))),

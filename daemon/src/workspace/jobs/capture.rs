@@ -38,6 +38,8 @@ pub struct Capture {
     spool: Option<io::Result<(File, PathBuf)>>,
     /// What a call waits for, and whether it was in unread text that the tail has let go.
     sought: Option<(Regex, bool)>,
+    /// What came before this offset is not searched for it.
+    sought_from: u64,
 }
 
 /// The output that the model has not been told, for whoever can shorten it better than by its start and end.
@@ -86,7 +88,7 @@ impl Capture {
         }
         self.tail.push_str(text);
         if self.tail.len() > 4 * KEPT {
-            let unread = end(&self.tail, (self.total - self.taken) as usize);
+            let unread = end(&self.tail, self.total.saturating_sub(self.taken.max(self.sought_from)) as usize);
             if let Some((pattern, was_passed @ false)) = &mut self.sought {
                 *was_passed = pattern.is_match(unread);
             }
@@ -126,6 +128,19 @@ impl Capture {
 
     pub fn seek(&mut self, pattern: Option<Regex>) {
         self.sought = pattern.map(|pattern| (pattern, false));
+        self.sought_from = 0;
+    }
+
+    /// Has the search pass over all so far and the next `more` bytes. Gives the present offset.
+    pub fn seek_after(&mut self, more: usize) -> u64 {
+        self.sought.iter_mut().for_each(|(_, was_passed)| *was_passed = false);
+        self.sought_from = self.total + more as u64;
+        self.total
+    }
+
+    /// As much as is in memory of what has come since an offset.
+    pub fn since(&self, offset: u64) -> &str {
+        end(&self.tail, (self.total - offset) as usize)
     }
 
     pub fn has_passed_sought(&self) -> bool {

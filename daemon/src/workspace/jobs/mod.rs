@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 pub use self::capture::Unread;
 pub use self::console::Console;
-pub use self::running::{Launch, OutputRoute, Running, Stage};
+pub use self::running::{Launch, Mark, OutputRoute, Running, Stage};
 pub use self::typed::Typed;
 
 /// How long a stopped process is waited for. On a stalled mount it may never go.

@@ -58,6 +58,18 @@ pub struct Running {
     show: Mutex<Option<Show>>,
 }
 
+/// A moment in a job's output.
+pub struct Mark {
+    offset: u64,
+    screen: String,
+}
+
+impl Mark {
+    pub fn last_line(&self) -> &str {
+        self.screen.lines().next_back().unwrap_or_default()
+    }
+}
+
 /// Takes the offset and the text of new output.
 type Show = Box<dyn Fn(u64, &str) + Send>;
 
@@ -208,6 +220,20 @@ impl Running {
         self.with_screen(|capture, screen| {
             let text = format!("{}{}", capture.unread(), screen.text);
             (changed(&text, &self.told.lock()).to_owned(), capture.has_passed_sought())
+        })
+    }
+
+    /// What is sought counts only from now on.
+    pub fn mark(&self) -> Mark {
+        self.with_screen(|capture, screen| Mark { offset: capture.seek_after(screen.text.len()), screen: screen.text })
+    }
+
+    /// As [`Self::unread`], of what has been printed since the mark.
+    pub fn since(&self, mark: &Mark) -> (String, bool) {
+        self.with_screen(|capture, screen| {
+            let text = format!("{}{}", capture.since(mark.offset), screen.text);
+            let new = text.strip_prefix(&mark.screen).unwrap_or_else(|| changed(&text, &mark.screen));
+            (new.to_owned(), capture.has_passed_sought())
         })
     }
 
