@@ -87,13 +87,13 @@ test("a file that was written for another agent gives its tools under Horon's na
     'user: "Are they alive?"',
     "</example>",
     "tools: Read, LS, MultiEdit, WebFetch, TodoWrite, Task, BashOutput, Write, Bash(git log:*)",
-    "disallowedTools: Write",
+    "disallowedTools: Write, NotebookEdit, Skill, KillShell, TaskGet, WebFetch",
     "color: red",
   ];
   horon.write(`${horon.home}/agents/checker.md`, `\ufeff${file(header.join("\n")).replaceAll("\n", "\r\n")}`);
   endpoint.script(say("ok"));
   const { stderr } = await horon.cli(["run", "--agent", "link-checker", "go"]);
-  const tools = ["edit", "fetch_url", "glob", "job", "plan", "read", "spawn_worker"];
+  const tools = ["edit", "glob", "job", "plan", "read", "spawn_worker"];
   expect(toolsOf(endpoint.turns[0])?.sort()).toEqual(tools);
   expect(stderr.match(/names ".*"/g)).toEqual(['names "Bash(git log:*)"']);
   const description = 'Checks links. Examples: <example> Context: some are old. user: "Are they alive?" </example>';

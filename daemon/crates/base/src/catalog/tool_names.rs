@@ -27,6 +27,10 @@ const USUAL_NAMES: [(&str, &str); 23] = [
     ("WebSearch", "brave_search"),
 ];
 
+/// Those of them that stand for all that the tool does. To forbid any other, such as `NotebookEdit`, takes nothing away.
+const EQUIVALENTS: [&str; 7] =
+    ["Agent", "AskUserQuestion", "ExitPlanMode", "Task", "TodoWrite", "WebFetch", "WebSearch"];
+
 /// An entry that begins with this takes a tool away.
 pub const WITHOUT: char = '!';
 
@@ -46,6 +50,11 @@ pub fn names_tool(entry: &str, tool: &str) -> bool {
 
 /// Whether an entry of a tool list covers a tool, and none takes it away.
 pub fn lists_tool(list: &[String], tool: &str) -> bool {
-    let mut taken = list.iter().filter_map(|entry| entry.strip_prefix(WITHOUT));
-    list.iter().any(|entry| names_tool(entry, tool)) && !taken.any(|entry| names_tool(entry, tool))
+    let taken = || list.iter().filter_map(|entry| entry.strip_prefix(WITHOUT));
+    let mut given = list.iter().filter(|entry| !taken().any(|taken| taken.eq_ignore_ascii_case(entry)));
+    given.any(|entry| names_tool(entry, tool)) && !taken().any(|entry| !is_a_part(entry) && names_tool(entry, tool))
+}
+
+fn is_a_part(entry: &str) -> bool {
+    USUAL_NAMES.iter().any(|(usual, _)| usual.eq_ignore_ascii_case(entry) && !EQUIVALENTS.contains(usual))
 }
