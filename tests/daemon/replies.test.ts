@@ -100,3 +100,11 @@ test("an overflow that is worded as a range is compacted, and teaches the window
   expect(warnings(session)).toContainEqual(expect.stringContaining("a window of 30720 tokens"));
   expect(session.events.all("compacted")).toHaveLength(1);
 });
+
+test("a leaked call that the model announces as its next step is made", async ({ horon, endpoint }) => {
+  const markup = '<tool_call>{"name": "bash", "arguments": {"command": "touch NAME"}}</tool_call>';
+  endpoint.script(say(`That is the cause. Let me mark it:\n${markup.replace("NAME", "meant")}`));
+  endpoint.script(say(`Let me show an example:\n${markup.replace("NAME", "shown")}`), say("Done"));
+  expect(await horon.cli(["run", "go"])).toMatchObject({ code: 0, stdout: "Done\n" });
+  expect([horon.exists("meant"), horon.exists("shown")]).toEqual([true, false]);
+});

@@ -107,10 +107,10 @@ def test_number(n):
   },
   "make check": {
     files: {
-      Makefile: `check:\n\t@for n in $$(seq 2000); do test $$n != $(BAD) || { echo the cause; exit 1; }; echo "comparing the output of case $$n"; done; echo all tests passed\n`,
+      Makefile: `check:\n\t@for n in $$(seq 2000); do test $$n != $(BAD) || { echo the cause; exit 1; }; echo "comparing the output of case $$n"; done; echo all well\n`,
     },
     command: "make check",
-    summary: "all tests passed",
+    summary: "all well",
   },
   "a noisy script": {
     files: {

@@ -215,7 +215,10 @@ impl Toolbox {
 
     /// The reason that a call gives for itself. To another's tool, such a field may mean anything.
     pub fn reason(&self, call: &Call) -> Option<String> {
-        self.find(&call.name).ok().filter(|tool| tool.spec().is_own).and_then(|_| own_arguments::reason(&call.arguments))
+        self.find(&call.name)
+            .ok()
+            .filter(|tool| tool.spec().is_own)
+            .and_then(|_| own_arguments::reason(&call.arguments))
     }
 
     pub fn prepare(&self, call: &Call, context: Arc<Context>) -> Result<Prepared, ToolError> {

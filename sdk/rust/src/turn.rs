@@ -198,7 +198,10 @@ impl Turn {
                 }
                 self.outcome.text.push_str(text);
             }
-            (Stage::Running, EventBody::TurnEnded { status, error, usage, changed_files, refusals, answer, output }) => {
+            (
+                Stage::Running,
+                EventBody::TurnEnded { status, error, usage, changed_files, refusals, answer, output },
+            ) => {
                 let outcome = &mut self.outcome;
                 (outcome.status, outcome.error, outcome.usage) = (*status, error.clone(), *usage);
                 (outcome.changed_files, outcome.refusals) = (changed_files.clone(), refusals.clone());

@@ -64,9 +64,18 @@ async fn read_to_end(is_needed: bool, mut patience: Duration) -> Result<String> 
 fn is_in_pipeline() -> bool {
     use std::fs::{read_dir, read_link, read_to_string};
 
-    let Some(own) = read_link("/proc/self/fd/0").ok().filter(|it| it.to_string_lossy().starts_with("pipe:")) else { return false };
+    let Some(own) = read_link("/proc/self/fd/0").ok().filter(|it| it.to_string_lossy().starts_with("pipe:")) else {
+        return false;
+    };
     let number = |pid: u32, field: usize| {
-        read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit_once(')')?.1.split_whitespace().nth(field)?.parse().ok()
+        read_to_string(format!("/proc/{pid}/stat"))
+            .ok()?
+            .rsplit_once(')')?
+            .1
+            .split_whitespace()
+            .nth(field)?
+            .parse()
+            .ok()
     };
     let (parent, group) = (|pid: &u32| number(*pid, 1), |pid| number(pid, 2));
     let lineage: Vec<u32> = std::iter::successors(Some(std::process::id()), parent).collect();

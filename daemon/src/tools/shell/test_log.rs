@@ -20,6 +20,8 @@ const LINES_BEFORE: usize = 10;
 const LINES_AFTER: usize = 30;
 /// A summary stands among so many last lines.
 const SUMMARY_LINES: usize = 12;
+/// From so many lines on, the exit code of a plain test command is enough to tell a passing run.
+const LONG_RUN: usize = 1000;
 
 /// A program, script or target whose name has one of these parts runs tests.
 const TEST_WORDS: &str = "test tests check spec specs e2e pytest unittest vitest jest mocha ava rspec phpunit ctest \
@@ -75,6 +77,8 @@ fn regex(pattern: &str) -> Regex {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Purpose {
     tests: bool,
+    /// Whether it can be nothing but a run of tests, as `npm test` is.
+    only_tests: bool,
     prints: bool,
     /// Whether a pipe or a later command may hide the runner's exit code.
     hides_code: bool,
@@ -93,6 +97,7 @@ impl Purpose {
         let lists = commands.iter().flatten().any(|word| is_among(LISTING, word));
         (!only_reads(line) && !lists && (tests || !prints)).then_some(Self {
             tests,
+            only_tests: commands.last().is_some_and(|words| is_test_command(words)),
             prints: prints || shows,
             hides_code: hides_code(line),
         })
@@ -108,7 +113,10 @@ impl Purpose {
         let passing = lines.iter().filter(|(_, passes)| *passes).count();
         let sums_up = |line: &str| SUMMARY.is_match(line) || VERDICT.is_match(line);
         let has_summary = lines.iter().rev().take(SUMMARY_LINES).any(|(line, _)| sums_up(line));
-        let is_log = has_summary || passing * 2 >= lines.len().saturating_sub(SUMMARY_LINES).max(lines.len() / 2 + 1);
+        let is_long_pass = self.only_tests && succeeded && !self.hides_code && lines.len() >= LONG_RUN;
+        let is_log = is_long_pass
+            || has_summary
+            || passing * 2 >= lines.len().saturating_sub(SUMMARY_LINES).max(lines.len() / 2 + 1);
         // Of other output nothing goes that there is room for.
         if !is_log && (!self.tests || text.len() <= room) {
             return None;
@@ -219,6 +227,16 @@ fn shows_test_output(words: &[String]) -> bool {
     let is_s = |word: &String| word.strip_prefix('-').is_some_and(|flags| flags.trim_matches(['v', 'x', 'q']) == "s");
     let mut for_runner = words.iter().skip_while(|word| !is_among("pytest py.test --", name(word)));
     for_runner.any(is_s) || words.iter().any(|word| is_among(UNCAPTURED, word))
+}
+
+fn is_test_command(words: &[String]) -> bool {
+    let is_telling = |word: &&str| !word.starts_with('-') && !is_among("run sh bash node python python3", word);
+    let mut names = words.iter().map(|word| name(word)).filter(is_telling);
+    match (names.next().unwrap_or_default(), names.next().unwrap_or_default()) {
+        ("make", "check") => true,
+        (program, "test") => is_among("npm pnpm yarn bun cargo go make just", program),
+        (script, _) => script.split_once('.').is_some_and(|(stem, _)| is_among("test tests run_tests run-tests", stem)),
+    }
 }
 
 fn runs_tests(words: &[String]) -> bool {

@@ -19,6 +19,9 @@ use crate::{Call, Reply};
 const MOST_OPENERS: usize = 32;
 /// These change nothing and reach nobody, so it does no harm to run one that was only shown.
 const LOOKING_TOOLS: [&str; 3] = ["read", "grep", "glob"];
+const INTENTS: [&str; 10] =
+    ["let me ", "let's ", "i'll ", "i will ", "i need to ", "i'm going to ", "i am going to ", "让我", "我来", "我将"];
+const SHOWING: [&str; 9] = ["example", "show", "quote", "illustrate", "explain", "like", "would", " not ", "例"];
 
 /// The reply holds markup that was meant as a call, and that cannot be run.
 #[derive(Debug, PartialEq)]
@@ -75,7 +78,7 @@ fn find(text: &str, is_offered: &dyn Fn(&str) -> bool) -> Option<Leak> {
             (false, true) if is_in_a_sentence && !is_meant => false,
             (false, true) => {
                 let only_looks = calls.iter().all(|call| LOOKING_TOOLS.contains(&&*call.name.to_lowercase()));
-                let is_certain = is_meant && (is_set_off || only_looks && !is_in_a_sentence);
+                let is_certain = is_meant && (is_set_off || (only_looks || states_intent(before)) && !is_in_a_sentence);
                 return Some(Leak { at, calls: is_certain.then_some(calls) });
             }
             // A model goes on writing after a call only because nothing stopped it, and makes the result up.
@@ -103,6 +106,14 @@ fn find(text: &str, is_offered: &dyn Fn(&str) -> bool) -> Option<Leak> {
 fn has_finished(text: &str) -> bool {
     let line = last_line(text.trim_end()).trim_start();
     ends_a_sentence(line) || line == "```" || reasoning::closers().iter().any(|closer| line.ends_with(closer))
+}
+
+/// Whether a text ends as models lead up to their own next step, as in "Let me run the tests:".
+fn states_intent(text: &str) -> bool {
+    let line = last_line(text.trim_end()).to_lowercase().replace('’', "'");
+    let sentence = line.rsplit(". ").next().unwrap_or_default();
+    let has = |phrases: &[&str]| phrases.iter().any(|phrase| sentence.contains(phrase));
+    has(&INTENTS) && !has(&SHOWING)
 }
 
 /// The earliest of the marks in a text, and where it is.

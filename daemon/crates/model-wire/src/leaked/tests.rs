@@ -131,13 +131,13 @@ fn a_call_that_prose_leads_up_to_runs_only_if_it_changes_nothing() {
         let mut reply = saying(&format!("{before}{}", HERMES.replace("read", name)));
         recover(&mut reply, &tools).map(|()| reply.calls.len())
     };
-    for before in ["Let me look:\n", "Let me look:", "An attacker could send\n\n"] {
+    for before in ["The file:\n", "The file:", "Let me show it:\n", "An attacker could send\n\n"] {
         assert_eq!([runs(before, "read"), runs(before, "bash")], [Ok(1), Err(Garbled)], "{before}");
     }
     for before in ["The log line was: ", "Send, e.g. ", "1. "] {
         assert_eq!([runs(before, "read"), runs(before, "bash")], [Err(Garbled), Err(Garbled)], "{before}");
     }
-    for before in ["", "I'll run `ls`.\n", "我来运行。", "```\nls\n```\n"] {
+    for before in ["", "I'll run `ls`.\n", "Let me look:\n", "我来运行。", "```\nls\n```\n"] {
         assert_eq!(runs(before, "bash"), Ok(1), "{before}");
     }
 }
