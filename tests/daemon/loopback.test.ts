@@ -136,6 +136,13 @@ test("a rule shows one port of the person's inside, through the ledger", async (
   expect(entries.filter(({ connection }) => connection)).toMatchObject([{ host: `localhost:${shown.port}` }]);
 });
 
+test("a port of the person's is asked for even if the command's proxy has its number", async ({ horon, endpoint }) => {
+  const line = 'curl -sS --noproxy "" --proxytunnel "$http_proxy"';
+  const { outputs, asked } = await playCalls(await horon.session(), endpoint, [bash(line)], ["deny"]);
+  expect(asked).toMatchObject([{ subject: { type: "host", host: "127.0.0.1" } }]);
+  expect(outputs[0]).toContain("403");
+});
+
 test("a command outside is told that the server it missed is inside", async ({ horon, endpoint }) => {
   const { port, server } = await heldPort();
   const session = await horon.session();

@@ -32,6 +32,7 @@ pub struct Loopback {
 
 struct Member {
     proxy: Weak<Proxy>,
+    port: u16,
     local: Vec<Target>,
 }
 
@@ -79,7 +80,7 @@ impl Loopback {
         let proxy = Proxy::new(gate, exit, self.clone(), notes);
         let mut proxies = self.proxies.lock();
         proxies.retain(|member| member.proxy.strong_count() > 0);
-        proxies.push(Member { proxy: Arc::downgrade(&proxy), local });
+        proxies.push(Member { proxy: Arc::downgrade(&proxy), port, local });
         let serving = proxy.clone();
         let accepting = tokio::spawn(async move {
             while let Some(client) = listener.accept().await {
@@ -105,6 +106,12 @@ impl Loopback {
                 self.mirrored.lock().push((port, AbortOnDropHandle::new(accepting)));
             }
         }
+    }
+
+    /// Whether what listens on this port inside is a way out, and so none of the session's servers.
+    fn leads_out(&self, port: u16) -> bool {
+        let serves = |member: &Member| member.port == port && member.proxy.upgrade().is_some_and(|it| !it.has_ended());
+        self.proxies.lock().iter().any(serves) || self.mirrored.lock().iter().any(|(other, _)| *other == port)
     }
 
     /// The port keeps its number if that is free on the person's side.
@@ -146,7 +153,7 @@ async fn pass_out(mut listener: Listener, proxies: Arc<Mutex<Vec<Member>>>) {
 
 impl Inside for Loopback {
     fn dial(&self, port: u16) -> BoxFuture<'_, Option<Socket>> {
-        let is_own = self.network.is_some() && !self.mirrored.lock().iter().any(|(other, _)| *other == port);
+        let is_own = self.network.is_some() && !self.leads_out(port);
         Box::pin(async move { if is_own { self.ports.dial(port).await.ok() } else { None } })
     }
 
