@@ -26,7 +26,7 @@ function finished(call: string, output = ""): EventBody {
   return { type: "tool_finished", call, name: "", status: "ok", output, view: null, duration_ms: 1 };
 }
 function ended(status: TurnStatus, changed_files: string[] = []): EventBody {
-  return { type: "turn_ended", status, error: null, usage, changed_files, refusals: [], output: null };
+  return { type: "turn_ended", status, error: null, usage, changed_files, refusals: [], answer: null, output: null };
 }
 const fold = (...bodies: EventBody[]) => log(...bodies).reduce<Row[]>(foldRows, []);
 

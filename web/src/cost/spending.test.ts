@@ -28,6 +28,7 @@ function ended(usd: number): EventBody {
     usage: costing(usd),
     changed_files: [],
     refusals: [],
+    answer: null,
     output: null,
   };
 }
