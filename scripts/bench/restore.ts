@@ -48,12 +48,14 @@ function measure(count: number) {
         }),
       );
       await prompt("go");
-      await events.next("turn_ended");
+      const { status, error } = await events.next("turn_ended");
+      if (status !== "completed") throw new Error(`The turn ended as ${status}: ${error?.message}`);
       return commands.map((_, at) => (times[at + 1] ?? Number.NaN) - (times[at] ?? Number.NaN));
     };
+    /** Each command differs by its number, as a turn that repeats one is ended as stuck. */
     const repeat = (command: (run: number) => string) => turn(Array.from({ length: RUNS }, (_, run) => command(run)));
 
-    const plain = percentile(await repeat(() => "true"), 50);
+    const plain = percentile(await repeat((run) => `true ${run}`), 50);
     const store = join(horon.home, "restore");
     print(
       "A turn that only reads",
@@ -71,7 +73,7 @@ function measure(count: number) {
 
     const status = await timed(RUNS, async () => horon.git("status"));
     const added = async (command: (run: number) => string) => (await repeat(command)).map((ms) => ms - plain);
-    compare("Added to a command that changes nothing", "ms", await added(() => "sh -c true"), status, 1.5);
+    compare("Added to a command that changes nothing", "ms", await added((run) => `sh -c true ${run}`), status, 1.5);
     compare("Added to one that changes a file", "ms", await added((run) => `echo ${run} > first`), status, 1.5);
     const grown = megabytes(pids) - memory;
     print(
