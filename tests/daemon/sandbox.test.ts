@@ -24,6 +24,8 @@ test("everyday work runs without a question", async ({ horon, endpoint }) => {
   writeCrate(horon);
   horon.write("package.json", '{ "scripts": { "test": "node --test" } }');
   horon.write("a.test.js", 'require("node:test")("adds", () => require("node:assert").equal(1 + 1, 2));');
+  // The `pytest` on the path may be pyenv's, which is not in this person's home.
+  horon.env.PYENV_ROOT = process.env.PYENV_ROOT ?? join(homedir(), ".pyenv");
   horon.write("test_a.py", "def test_adds(tmp_path):\n    assert tmp_path.is_dir()\n");
   horon.commitProject();
   const commands = ["cargo test", "npm test", "pytest -q", "git add -A && git commit -m Work && git switch -c topic"];
