@@ -1,7 +1,7 @@
 // A desktop's panel, as far as the bus shows it: it hosts a tray icon, reads and clicks its menu, and takes
 // notifications.
 
-import { Message, type MessageBus, sessionBus, Variant } from "@particle/dbus-next";
+import { Message, type MessageBus, MessageFlag, sessionBus, Variant } from "@particle/dbus-next";
 import { startBus } from "./desktop.ts";
 import type { Installation } from "./installation.ts";
 import { until } from "./until.ts";
@@ -46,12 +46,13 @@ export class Panel {
     return (await this.#items()).map(({ label }) => label);
   }
 
-  /** Waits for an item in the menu, and clicks it. */
+  /** Waits for an item in the menu, and clicks it. It expects no reply, as an app that quits may not send one. */
   async choose(label: string): Promise<void> {
     const { id } = await until(`"${label}" in the tray`, async () =>
       (await this.#items()).find((it) => it.label === label),
     );
-    await this.#call({ ...MENU, member: "Event", signature: "isvu", body: [id, "clicked", new Variant("i", 0), 0] });
+    const body = [id, "clicked", new Variant("i", 0), 0];
+    await this.#call({ ...MENU, member: "Event", signature: "isvu", body, flags: MessageFlag.NO_REPLY_EXPECTED });
   }
 
   async clickIcon(): Promise<void> {
