@@ -65,6 +65,7 @@ export async function tourQuestions({ horon, endpoint, app, at, command }: Stop)
   await at("typing", ARMED, ".model-reason");
   await app.click({ css: ".question button", text: "Deny" });
   await session.events.next("turn_ended");
+  await app.find({ text: "I left it alone." });
   await app.script("document.querySelector('.transcript').scrollTo(0, 0)");
   await at("answered", ".answered");
 }
