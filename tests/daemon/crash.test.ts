@@ -70,6 +70,7 @@ test("no crash loses a prompt or a result, or runs a call twice", { timeout }, a
     return stored.filter((event) => event.type === "turn_ended" && event.status === "interrupted").length;
   }
 
+  horon.write("ran", "");
   let interrupted = 0;
   for (let done = 0; done < CRASHES; ) {
     endpoint.fallback = working;
@@ -77,9 +78,12 @@ test("no crash loses a prompt or a result, or runs a call twice", { timeout }, a
     const acknowledged: string[] = [];
     for (const end = Math.min(CRASHES, done + CRASHES_PER_SESSION); done < end; done++) {
       const text = `prompt ${done}`;
+      const ranBefore = horon.read("ran");
       // A prompt that the crash cuts off is sent again by the client, and must count once.
       const prompted = Promise.all(sessions.map((session) => session.prompt(text)));
       if (random(4) > 0) await prompted;
+      // However slow the machine, half of the crashes come after a turn has reached its commands.
+      if (done % 2 === 1) await until("a command to run", () => horon.read("ran") !== ranBefore);
       await sleep(random(60));
       await until("a daemon", () => horon.daemonPid());
       await horon.killDaemon();
