@@ -96,18 +96,24 @@ test("a link that falls silent is noticed", async ({ horon, endpoint, sshd }) =>
 
 test("a daemon that was stopped on purpose stays stopped, and one that crashed is started", async ({
   horon,
+  endpoint,
   sshd,
   there,
 }) => {
   const id = (await there(["spawn", "--cwd", sshd.remote.project])).stdout.trim();
-  const observe = async () => {
-    const observing = horon.start(["--host", sshd.host, "observe", id]);
-    await until(
-      "the observer",
-      async () => JSON.parse((await sshd.remote.cli(["status", "--json"])).stdout || "{}").clients > 0,
-    );
-    return observing;
+  endpoint.fallback = say("Yes.");
+  let rounds = 0;
+  /** A client that is still attaching starts a daemon as any new command does. Only an event shows that it is past that. */
+  const attached = async (observer: Program) => {
+    await until("a daemon", () => sshd.remote.daemonPid());
+    const mark = `Round ${++rounds}: anybody there?`;
+    await until("the observer", async () => {
+      expect(await sshd.remote.cli(["run", "--session", id, mark])).toMatchObject({ code: 0 });
+      return observer.stdout.includes(mark);
+    });
+    return observer;
   };
+  const observe = () => attached(horon.start(["--host", sshd.host, "observe", id, "--json"]));
   const stopped = { code: 1, stderr: expect.stringContaining("The daemon was stopped.") };
   let observing = await observe();
   await sshd.remote.cli(["stop"]);
@@ -118,7 +124,7 @@ test("a daemon that was stopped on purpose stays stopped, and one that crashed i
   await sshd.remote.killDaemon();
   sshd.up();
   await observing.printed(/again/, "stderr");
-  await until("a new daemon", () => sshd.remote.daemonPid());
+  await attached(observing);
   sshd.down();
   await sshd.remote.cli(["stop"]);
   sshd.up();
