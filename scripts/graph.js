@@ -5,11 +5,12 @@
  * @type {Record<string, string[]>}
  */
 const ALLOWED = {
-  "horon-desktop": ["agent-sdk", "login-shell"],
+  "horon-desktop": ["agent-sdk", "login-shell", "oauth-redirect"],
   "horon-agent": [
     "base",
     "cli",
     "harness-api",
+    "import",
     "login-shell",
     "media",
     "model-catalog",
@@ -18,13 +19,15 @@ const ALLOWED = {
     "session-store",
     "system",
   ],
-  horonrouter: ["base", "harness-api", "model-catalog", "model-wire", "provider-core", "system"],
+  horonrouter: ["base", "harness-api", "model-catalog", "model-wire", "oauth-redirect", "provider-core", "system"],
   "horon-relay": [],
   "agent-sdk": ["harness-api"],
   "login-shell": [],
   base: ["provider-core"],
-  cli: ["agent-sdk", "base", "harness-api", "login-shell", "system"],
+  cli: ["agent-sdk", "base", "harness-api", "login-shell", "oauth-redirect", "system"],
+  "oauth-redirect": [],
   "harness-api": [],
+  import: ["base", "harness-api", "session-store"],
   media: [],
   "model-catalog": ["model-wire", "provider-core"],
   "model-wire": ["provider-core"],

@@ -62,9 +62,12 @@ pub fn paths(paths: &[PathBuf]) -> Vec<String> {
 pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
     let body = match record.body {
         Body::TurnStarted { profile, model, mode: how } => EventBody::TurnStarted { profile, model, mode: mode(how) },
-        Body::User(prompt) => {
-            EventBody::UserMessage { id: prompt.id, text: prompt.text, images: images(prompt.images) }
-        }
+        Body::User(prompt) => EventBody::UserMessage {
+            id: prompt.id,
+            text: prompt.text,
+            images: images(prompt.images),
+            expanded: prompt.expanded,
+        },
         Body::Assistant(reply) => EventBody::AssistantMessage {
             text: reply.text,
             reasoning: reply.reasoning,

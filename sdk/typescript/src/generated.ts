@@ -36,6 +36,7 @@ export interface Methods {
   "session.point": { params: GetPoint; result: PointChanges };
   "session.edits": { params: ListEdits; result: Edits };
   "agent.catalog": { params: GetCatalog; result: Catalog };
+  "hooks.list": { params: ListHooks; result: Hooks };
   "tools.offer": { params: OfferTools; result: Empty };
   "tools.answer": { params: AnswerTool; result: Empty };
   "job.list": { params: ListJobs; result: Jobs };
@@ -56,6 +57,13 @@ export interface Methods {
   "config.get": { params: GetConfig; result: Config };
   "config.edit": { params: EditConfig; result: Config };
   "mcp.list": { params: ListMcpServers; result: McpServers };
+  "mcp.offers": { params: ListMcpOffers; result: McpOffers };
+  "mcp.login": { params: McpLogin; result: McpLoginPage };
+  "mcp.authorize": { params: McpAuthorize; result: Empty };
+  "mcp.logout": { params: McpLogout; result: Empty };
+  "import.find": { params: FindSetups; result: Setups };
+  "import.preview": { params: PreviewImport; result: ImportReport };
+  "import.run": { params: RunImport; result: ImportReport };
   "provider.presets": { params: ListPresets; result: Presets };
   "provider.discover": { params: DiscoverProviders; result: Presets };
   "provider.models": { params: ListModels; result: Models };
@@ -107,6 +115,7 @@ export const UNREPEATABLE: ReadonlySet<keyof Methods> = new Set([
   "session.undo",
   "session.redo",
   "session.restore",
+  "mcp.authorize",
   "account.login",
   "account.logout",
   "remote.revoke",
@@ -180,12 +189,25 @@ export type Subject =
       type: "plan";
       plan: string;
       mode: Mode;
+    }
+  | {
+      type: "form";
+      server: string;
+      message: string;
+      fields: FormField[];
+    }
+  | {
+      type: "link";
+      server: string;
+      message: string;
+      url: string;
     };
 /**
  * What a command could reach.
  */
 export type Access = "sandbox" | "network" | "full";
 export type FileChange = "added" | "modified" | "deleted";
+export type FieldKind = ("text" | "number" | "integer" | "boolean") | "choice" | "choices";
 export type StepStatus = "pending" | "active" | "done";
 export type ToolStatus = ("ok" | "error") | "denied" | "interrupted";
 /**
@@ -268,6 +290,7 @@ export type ErrorCode =
   | "output_schema"
   | "git"
   | "hook";
+export type HookOutcome = "passed" | "blocked" | "failed";
 export type PointKind = "edit" | "command" | "unattributed" | "restore" | "forced" | "damaged";
 export type RuleSource = "saved" | "config" | "project" | "claude";
 /**
@@ -298,7 +321,10 @@ export type CloudDestination =
       prefix?: string | null;
     };
 export type McpSource = "config" | "project";
-export type McpStatus = ("starting" | "running" | "failed") | "stopped" | "untrusted";
+export type McpStatus = ("starting" | "running" | "failed") | "stopped" | "untrusted" | "needs_login";
+export type ImportKind =
+  ("instructions" | "rule" | "mcp_server" | "hook" | "command" | "skill" | "agent_type" | "session") | "setting";
+export type ImportStatus = "copied" | "new" | "present" | "left_out";
 /**
  * `router` is the token of the running router.
  */
@@ -372,6 +398,10 @@ export type SyncCloud = Record<string, never>;
  */
 export type GetConfig = Record<string, never>;
 /**
+ * Looks for the set-ups of other agents on this computer.
+ */
+export type FindSetups = Record<string, never>;
+/**
  * Lists the providers that Horon knows.
  */
 export type ListPresets = Record<string, never>;
@@ -432,6 +462,10 @@ export type EventBody =
       id: string;
       text: string;
       images: Image[];
+      /**
+       * What the model got in place of `text`, if that names a command or has resources.
+       */
+      expanded?: string | null;
     }
   | {
       type: "assistant_message";
@@ -539,6 +573,10 @@ export type EventBody =
       text: string;
     }
   | {
+      type: "hook_ran";
+      run: HookRun;
+    }
+  | {
       type: "reply_started";
       reply: string;
     }
@@ -563,6 +601,12 @@ export type EventBody =
     }
   | {
       type: "compacting";
+    }
+  | {
+      type: "hook_started";
+      event: string;
+      command: string;
+      call: string | null;
     }
   | {
       type: "tool_output";
@@ -768,6 +812,37 @@ export interface UserQuestion {
    */
   multiple: boolean;
 }
+export interface FormField {
+  /**
+   * Its key in the answer's `values`.
+   */
+  name: string;
+  title: string | null;
+  description: string | null;
+  kind: FieldKind;
+  required: boolean;
+  /**
+   * It holds unless the answer has a value.
+   */
+  default: unknown;
+  /**
+   * Of `choice` and `choices`.
+   */
+  choices: FormChoice[];
+  /**
+   * Of `text`: `email`, `uri`, `date` or `date-time`.
+   */
+  format: string | null;
+  /**
+   * The limits on a number, on the characters of a text, or on how many are chosen.
+   */
+  minimum: number | null;
+  maximum: number | null;
+}
+export interface FormChoice {
+  value: string;
+  label: string;
+}
 export interface PlanStep {
   text: string;
   status: StepStatus;
@@ -882,6 +957,23 @@ export interface Failure {
    * The cause and the next step.
    */
   message: string;
+}
+export interface HookRun {
+  /**
+   * Such as `PreToolUse`.
+   */
+  event: string;
+  command: string;
+  /**
+   * The tool call that it ran for.
+   */
+  call: string | null;
+  outcome: HookOutcome;
+  /**
+   * What it had to say, or why it failed. Masked and capped.
+   */
+  output: string;
+  duration_ms: number;
 }
 export interface SearchHits {
   /**
@@ -1022,6 +1114,18 @@ export interface Catalog {
   agents: AgentType[];
   skills: Skill[];
   /**
+   * What `/name` expands, apart from skills and MCP prompts.
+   */
+  commands: PromptCommand[];
+  /**
+   * The paths of the instruction files that a session here is given, with those that they import.
+   */
+  instructions: string[];
+  /**
+   * What was found and is not used, in whole or in part.
+   */
+  left_out: LeftOut[];
+  /**
    * For each agent type or skill that cannot be used, why.
    */
   warnings: string[];
@@ -1049,6 +1153,10 @@ export interface AgentType {
    * Null for all tools.
    */
   tools: string[] | null;
+  /**
+   * Null for the built-in type.
+   */
+  path: string | null;
 }
 export interface Skill {
   name: string;
@@ -1057,6 +1165,65 @@ export interface Skill {
    * Of its `SKILL.md`.
    */
   path: string;
+  argument_hint: string | null;
+  /**
+   * The model is not told of it, so only `/name` uses it.
+   */
+  user_only: boolean;
+  /**
+   * `/name` does not use it.
+   */
+  model_only: boolean;
+}
+/**
+ * A file whose text a message that begins with `/name` stands for.
+ */
+export interface PromptCommand {
+  name: string;
+  description: string;
+  /**
+   * How its arguments are written, such as `[issue]`.
+   */
+  argument_hint: string | null;
+  path: string;
+}
+export interface LeftOut {
+  path: string;
+  reason: string;
+}
+export interface Hooks {
+  hooks: Hook[];
+  /**
+   * Those that were found and never run.
+   */
+  left_out: LeftOut[];
+}
+export interface Hook {
+  /**
+   * Such as `PreToolUse`.
+   */
+  event: string;
+  /**
+   * Null if it runs at every such event.
+   */
+  matcher: string | null;
+  /**
+   * With secrets masked.
+   */
+  command: string;
+  timeout_seconds: number;
+  /**
+   * Of the file that it is in.
+   */
+  path: string;
+  /**
+   * Whether it is the project's own, and so runs in the sandbox.
+   */
+  of_project: boolean;
+  /**
+   * It does nothing until the project's files are trusted.
+   */
+  untrusted: boolean;
 }
 export interface Jobs {
   jobs: Job[];
@@ -1373,6 +1540,76 @@ export interface McpServerInfo {
    * Its tools as the model and the rules name them, once they are known.
    */
   tools: string[];
+  /**
+   * Whether Horon holds a sign-in for it.
+   */
+  signed_in: boolean;
+  /**
+   * The loopback port on which its sign-in must end, if its definition names one.
+   */
+  callback_port: number | null;
+}
+export interface McpOffers {
+  prompts: McpPrompt[];
+  resources: McpResource[];
+}
+export interface McpPrompt {
+  server: string;
+  /**
+   * What follows the `/` in a message that uses it.
+   */
+  command: string;
+  description: string;
+  /**
+   * How its arguments are written, such as `<city> [state]`.
+   */
+  argument_hint: string | null;
+}
+export interface McpResource {
+  server: string;
+  uri: string;
+  name: string;
+  description: string;
+  /**
+   * Whether `uri` has parts in braces for the person to fill in.
+   */
+  template: boolean;
+}
+export interface McpLoginPage {
+  url: string;
+}
+export interface Setups {
+  setups: FoundSetup[];
+}
+export interface FoundSetup {
+  /**
+   * `claude`, `codex` or `opencode`.
+   */
+  agent: string;
+  /**
+   * Such as `Claude Code`.
+   */
+  title: string;
+  path: string;
+}
+export interface ImportReport {
+  items: ImportItem[];
+}
+export interface ImportItem {
+  kind: ImportKind;
+  /**
+   * Such as a rule, a server's name or a session's title. Secrets are masked.
+   */
+  name: string;
+  /**
+   * The file that it is in.
+   */
+  from: string;
+  status: ImportStatus;
+  /**
+   * Where it goes, or why it is left out.
+   */
+  detail: string;
 }
 export interface Presets {
   presets: Preset[];
@@ -1866,6 +2103,9 @@ export interface Prompt {
    * Chosen by the client, unique in the session: sent again, the prompt counts once.
    */
   id: string;
+  /**
+   * If it begins with the `/name` of a command, a skill or an MCP prompt, the model gets what that expands to.
+   */
   text: string;
   images?: ImageData[];
   /**
@@ -1873,6 +2113,10 @@ export interface Prompt {
    * refused.
    */
   files?: string[];
+  /**
+   * MCP resources to read and attach. If one cannot be read, the prompt is refused.
+   */
+  resources?: ResourceMention[];
   delivery?: Delivery;
   options?: TurnOptions;
 }
@@ -1881,6 +2125,13 @@ export interface ImageData {
    * A PNG, JPEG, GIF or WebP file in base64.
    */
   data: string;
+}
+/**
+ * A resource that a message names as `@server:uri`.
+ */
+export interface ResourceMention {
+  server: string;
+  uri: string;
 }
 export interface TurnOptions {
   /**
@@ -1979,6 +2230,16 @@ export interface AnswerApproval {
    * With `allow` for a `plan`: the mode to go on in.
    */
   mode?: Mode | null;
+  /**
+   * With `allow` for a `form`: the values by the fields' names. If they do not fit, the question stays open.
+   */
+  values?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * With `deny` for a `form` or a `link`: the person closed it without deciding.
+   */
+  dismissed?: boolean;
 }
 /**
  * Reads stored events from the end backwards, without those that a rewind took back.
@@ -2111,6 +2372,12 @@ export interface ListEdits {
  */
 export interface GetCatalog {
   cwd: string;
+}
+/**
+ * The hooks of a session in this folder, or without a folder those of the home.
+ */
+export interface ListHooks {
+  cwd?: string | null;
 }
 /**
  * Gives a session and its workers tools that the caller runs, in place of any offered before. Each permitted call comes
@@ -2255,6 +2522,63 @@ export interface ListMcpServers {
    * Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds.
    */
   check?: boolean;
+}
+/**
+ * The prompts and resources of the servers that a session in this folder has.
+ */
+export interface ListMcpOffers {
+  cwd: string;
+}
+/**
+ * Begins a sign-in. The caller opens the page, receives the redirect, and passes that to `mcp.authorize`.
+ */
+export interface McpLogin {
+  name: string;
+  /**
+   * The folder, for a server of a project.
+   */
+  cwd?: string | null;
+  /**
+   * A loopback address at which the caller listens.
+   */
+  redirect_uri: string;
+}
+/**
+ * Ends a sign-in, and keeps its tokens.
+ */
+export interface McpAuthorize {
+  /**
+   * The whole address that the browser was sent back to.
+   */
+  callback: string;
+}
+/**
+ * Forgets a server's tokens.
+ */
+export interface McpLogout {
+  name: string;
+  /**
+   * The folder, for a server of a project.
+   */
+  cwd?: string | null;
+}
+/**
+ * Says what `import.run` would do, and changes nothing.
+ */
+export interface PreviewImport {
+  /**
+   * `claude`, `codex` or `opencode`.
+   */
+  agent: string;
+}
+/**
+ * Copies what Horon does not have yet. The other agent's files are only read.
+ */
+export interface RunImport {
+  /**
+   * `claude`, `codex` or `opencode`.
+   */
+  agent: string;
 }
 /**
  * Asks a profile's endpoint for its models. An endpoint may work although it lists none.

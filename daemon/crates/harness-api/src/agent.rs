@@ -31,8 +31,33 @@ pub struct Catalog {
     /// `horton` first, then by name.
     pub agents: Vec<AgentType>,
     pub skills: Vec<Skill>,
+    /// What `/name` expands, apart from skills and MCP prompts.
+    #[serde(default)]
+    pub commands: Vec<PromptCommand>,
+    /// The paths of the instruction files that a session here is given, with those that they import.
+    #[serde(default)]
+    pub instructions: Vec<String>,
+    /// What was found and is not used, in whole or in part.
+    #[serde(default)]
+    pub left_out: Vec<LeftOut>,
     /// For each agent type or skill that cannot be used, why.
     pub warnings: Vec<String>,
+}
+
+/// A file whose text a message that begins with `/name` stands for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PromptCommand {
+    pub name: String,
+    pub description: String,
+    /// How its arguments are written, such as `[issue]`.
+    pub argument_hint: Option<String>,
+    pub path: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LeftOut {
+    pub path: String,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -43,6 +68,9 @@ pub struct AgentType {
     pub model: Option<String>,
     /// Null for all tools.
     pub tools: Option<Vec<String>>,
+    /// Null for the built-in type.
+    #[serde(default)]
+    pub path: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -51,6 +79,14 @@ pub struct Skill {
     pub description: String,
     /// Of its `SKILL.md`.
     pub path: String,
+    #[serde(default)]
+    pub argument_hint: Option<String>,
+    /// The model is not told of it, so only `/name` uses it.
+    #[serde(default)]
+    pub user_only: bool,
+    /// `/name` does not use it.
+    #[serde(default)]
+    pub model_only: bool,
 }
 
 /// A tool as the model is told of it.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{FileDiff, Mode, SessionId};
+use crate::{FileDiff, FormField, Mode, SessionId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Approval {
@@ -62,6 +62,18 @@ pub enum Subject {
     Plan {
         plan: String,
         mode: Mode,
+    },
+    /// An MCP server asks. Give `allow` with `values`, or `deny` to decline.
+    Form {
+        server: String,
+        message: String,
+        fields: Vec<FormField>,
+    },
+    /// An MCP server asks the person to open a page. `allow` says that they do; Horon opens nothing.
+    Link {
+        server: String,
+        message: String,
+        url: String,
     },
     /// Added by a later version.
     #[serde(other)]
@@ -125,6 +137,12 @@ pub struct AnswerApproval {
     pub plan: Option<String>,
     /// With `allow` for a `plan`: the mode to go on in.
     pub mode: Option<Mode>,
+    /// With `allow` for a `form`: the values by the fields' names. If they do not fit, the question stays open.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<serde_json::Map<String, serde_json::Value>>,
+    /// With `deny` for a `form` or a `link`: the person closed it without deciding.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dismissed: bool,
 }
 
 /// Lists the rules that hold in a folder's project.

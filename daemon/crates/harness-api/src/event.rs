@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Approval, ContextUse, Decision, Failure, Image, Mode, QueuedPrompt, SessionId, Settings, ToolCall, ToolStatus,
-    ToolView, Usage,
+    Approval, ContextUse, Decision, Failure, HookRun, Image, Mode, QueuedPrompt, SessionId, Settings, ToolCall,
+    ToolStatus, ToolView, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -26,7 +26,14 @@ pub enum EventBody {
     /// A turn began. The messages that it answers follow.
     TurnStarted { profile: String, model: String, mode: Mode },
     /// A prompt reached the conversation, and so left the queue if it was there.
-    UserMessage { id: String, text: String, images: Vec<Image> },
+    UserMessage {
+        id: String,
+        text: String,
+        images: Vec<Image>,
+        /// What the model got in place of `text`, if that names a command or has resources.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        expanded: Option<String>,
+    },
     /// A reply, which replaces the one in flight: whole, unless its turn was stopped. If the output limit `cut` it short,
     /// the next one continues it.
     AssistantMessage {
@@ -91,6 +98,8 @@ pub enum EventBody {
     FilesRestored { paths: Vec<String>, redo: bool },
     /// Something that the person should know, such as a damaged record or a parameter that the endpoint refused.
     Warning { text: String },
+    /// A hook has ended.
+    HookRan { run: HookRun },
 
     /// Not stored. A request went to the model: drop any partial reply. After a reconnect or a catch-up the same `reply`
     /// comes again, followed by its text from the start.
@@ -105,6 +114,8 @@ pub enum EventBody {
     Retrying { attempt: u32, max_attempts: u32, delay_ms: u64, reason: String },
     /// Not stored. The history is being shortened.
     Compacting,
+    /// Not stored. A hook is running, until its `hook_ran` or the end of the turn.
+    HookStarted { event: String, command: String, call: Option<String> },
     /// Not stored. More output of a running call, starting `offset` UTF-8 bytes into all that it has printed. A flood is
     /// thinned, and after a reconnect the latest output comes again.
     ToolOutput { call: String, offset: u64, text: String },

@@ -1,4 +1,5 @@
-//! MCP servers: those that a client brings for a turn, and how the configured ones are doing.
+//! MCP servers: those that a client brings for a turn, how the configured ones are doing, signing in to them, and their
+//! prompts and resources.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -58,6 +59,12 @@ pub struct McpServerInfo {
     pub error: Option<String>,
     /// Its tools as the model and the rules name them, once they are known.
     pub tools: Vec<String>,
+    /// Whether Horon holds a sign-in for it.
+    #[serde(default)]
+    pub signed_in: bool,
+    /// The loopback port on which its sign-in must end, if its definition names one.
+    #[serde(default)]
+    pub callback_port: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -85,8 +92,79 @@ pub enum McpStatus {
     Failed,
     /// It does nothing until the project's files are trusted.
     Untrusted,
+    /// It wants a sign-in: call `mcp.login`.
+    NeedsLogin,
     /// Added by a later version.
     #[serde(other)]
     #[schemars(skip)]
     Unknown,
+}
+
+/// Begins a sign-in. The caller opens the page, receives the redirect, and passes that to `mcp.authorize`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct McpLogin {
+    pub name: String,
+    /// The folder, for a server of a project.
+    pub cwd: Option<String>,
+    /// A loopback address at which the caller listens.
+    pub redirect_uri: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct McpLoginPage {
+    pub url: String,
+}
+
+/// Ends a sign-in, and keeps its tokens.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct McpAuthorize {
+    /// The whole address that the browser was sent back to.
+    pub callback: String,
+}
+
+/// Forgets a server's tokens.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct McpLogout {
+    pub name: String,
+    /// The folder, for a server of a project.
+    pub cwd: Option<String>,
+}
+
+/// The prompts and resources of the servers that a session in this folder has.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ListMcpOffers {
+    pub cwd: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct McpOffers {
+    pub prompts: Vec<McpPrompt>,
+    pub resources: Vec<McpResource>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct McpPrompt {
+    pub server: String,
+    /// What follows the `/` in a message that uses it.
+    pub command: String,
+    pub description: String,
+    /// How its arguments are written, such as `<city> [state]`.
+    pub argument_hint: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct McpResource {
+    pub server: String,
+    pub uri: String,
+    pub name: String,
+    pub description: String,
+    /// Whether `uri` has parts in braces for the person to fill in.
+    pub template: bool,
+}
+
+/// A resource that a message names as `@server:uri`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ResourceMention {
+    pub server: String,
+    pub uri: String,
 }

@@ -93,6 +93,7 @@ methods! {
     repeatable "session.edits" ListEdits -> Edits;
 
     repeatable "agent.catalog" GetCatalog -> Catalog;
+    repeatable "hooks.list" ListHooks -> Hooks;
     repeatable "tools.offer" OfferTools -> Empty;
     repeatable "tools.answer" AnswerTool -> Empty;
 
@@ -117,6 +118,13 @@ methods! {
     repeatable "config.get" GetConfig -> Config;
     repeatable "config.edit" EditConfig -> Config;
     repeatable "mcp.list" ListMcpServers -> McpServers;
+    repeatable "mcp.offers" ListMcpOffers -> McpOffers;
+    repeatable "mcp.login" McpLogin -> McpLoginPage;
+    once "mcp.authorize" McpAuthorize -> Empty;
+    repeatable "mcp.logout" McpLogout -> Empty;
+    repeatable "import.find" FindSetups -> Setups;
+    repeatable "import.preview" PreviewImport -> ImportReport;
+    repeatable "import.run" RunImport -> ImportReport;
     repeatable "provider.presets" ListPresets -> Presets;
     repeatable "provider.discover" DiscoverProviders -> Presets;
     repeatable "provider.models" ListModels -> Models;

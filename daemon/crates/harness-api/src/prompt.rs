@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{McpServer, SessionId};
+use crate::{McpServer, ResourceMention, SessionId};
 
 /// Sends a message. The result means that it is on disk; all else arrives as events. The `user_message` with this
 /// `id` marks where the model got it, and the next `turn_ended` ends its turn.
@@ -14,6 +14,7 @@ pub struct Prompt {
     pub session: SessionId,
     /// Chosen by the client, unique in the session: sent again, the prompt counts once.
     pub id: String,
+    /// If it begins with the `/name` of a command, a skill or an MCP prompt, the model gets what that expands to.
     pub text: String,
     #[serde(default)]
     pub images: Vec<ImageData>,
@@ -21,6 +22,9 @@ pub struct Prompt {
     /// refused.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+    /// MCP resources to read and attach. If one cannot be read, the prompt is refused.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resources: Vec<ResourceMention>,
     #[serde(default)]
     pub delivery: Delivery,
     #[serde(default)]

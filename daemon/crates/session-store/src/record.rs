@@ -288,11 +288,22 @@ impl Sources {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
     pub id: String,
+    /// As the person wrote it.
     pub text: String,
+    /// What the model gets in its place, if it names a command or has resources.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expanded: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
     #[serde(flatten)]
     pub sources: Sources,
+}
+
+impl Prompt {
+    /// The text that the model gets.
+    pub fn sent(&self) -> &str {
+        self.expanded.as_ref().unwrap_or(&self.text)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

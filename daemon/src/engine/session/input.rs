@@ -1,6 +1,7 @@
 //! What clients put into a session: prompts, changes to the queue, requests for a turn without a message, and their
 //! own tools. A prompt or a change to the queue is acknowledged only once it is durable.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_api::{ErrorCode, Failure, ToolRequest};
@@ -13,9 +14,14 @@ use crate::io::failure::{invalid, storage};
 use crate::io::secrets::Masker;
 
 /// A prompt as it arrives: not yet masked or stored.
+#[derive(Default)]
 pub struct Message {
     pub id: String,
     pub text: String,
+    /// What the model gets in place of `text`.
+    pub expanded: Option<String>,
+    /// The files whose content is in `expanded`.
+    pub files: Vec<PathBuf>,
     /// Each with its media type.
     pub images: Vec<(Vec<u8>, &'static str)>,
     pub steer: bool,
@@ -74,20 +80,21 @@ impl Session {
         })
     }
 
+    /// The images of `rewritten` join those that the prompt has.
     pub async fn edit_queued(
         &self,
         id: &str,
-        text: Option<String>,
+        rewritten: Option<Message>,
         steer: Option<bool>,
         env: &Environment,
     ) -> Result<(), Failure> {
         let _command = self.commands.lock().await;
-        let masked = text.map(|text| self.masker(env).map(|masker| masker.mask(&text))).transpose()?;
+        let rewritten = rewritten.map(|message| self.store_message(message, &self.masker(env)?)).transpose()?;
         let edited = self.acknowledge(|writer| {
             let (mut prompt, steered) = writer.queued(id)?;
-            if let Some(masked) = masked {
-                prompt.text = masked.text;
-                prompt.sources.secrets = masked.secrets;
+            if let Some(mut rewritten) = rewritten {
+                rewritten.images.retain(|image| !prompt.images.contains(image));
+                prompt = Prompt { id: prompt.id, images: [prompt.images, rewritten.images].concat(), ..rewritten };
             }
             writer.append(vec![Body::Queued { prompt, steer: steer.unwrap_or(steered) }]).map(|()| None)
         });
@@ -147,8 +154,12 @@ impl Session {
         let store = |(bytes, kind): (Vec<u8>, &str)| Ok(Image { blob: blobs.put(&bytes)?, media_type: kind.into() });
         let images = message.images.into_iter().map(store).collect::<Result<_, _>>().map_err(storage)?;
         let masked = masker.mask(&message.text);
-        let sources = Sources { files: Vec::new(), secrets: masked.secrets };
-        Ok(Prompt { id: message.id, text: masked.text, images, sources })
+        let (expanded, secrets) = match message.expanded.map(|text| masker.mask(&text)) {
+            Some(expanded) => (Some(expanded.text), expanded.secrets),
+            None => (None, masked.secrets),
+        };
+        let sources = Sources { files: message.files, secrets };
+        Ok(Prompt { id: message.id, text: masked.text, expanded, images, sources })
     }
 }
 

@@ -37,7 +37,7 @@ pub fn prepare(active: Arc<ActiveCall>, WorkerTask { task, tools, agent }: Worke
         let (settings, route) = settings(model, &active.step).await?;
         let title = title(&turn.masker.mask(&task).text);
         let worker = parent.add_worker(&active.call.id, title, agent, settings, route).map_err(failed)?;
-        let message = Message { id: active.call.id.clone(), text: task, images: Vec::new(), steer: false };
+        let message = Message { id: active.call.id.clone(), text: task, ..Message::default() };
         worker.prompt(message, turn.request.clone()).await.map_err(failed)?;
         Ok(Output::default())
     }))

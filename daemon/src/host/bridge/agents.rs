@@ -31,8 +31,14 @@ pub async fn catalog(caller: &Caller, params: GetCatalog) -> Result<Catalog, Fai
         description,
         model,
         tools,
+        path: None,
     };
-    let skill = |catalog::Skill { name, description, path }| Skill { name, description, path: wire::path(&path) };
+    let skill = |catalog::Skill { name, description, path }| Skill {
+        name,
+        description,
+        path: wire::path(&path),
+        ..Skill::default()
+    };
     let tools = caller.services.toolbox.iter().map(|tool| ToolSpec {
         name: tool.name.into(),
         description: tool.description.into(),
@@ -44,6 +50,7 @@ pub async fn catalog(caller: &Caller, params: GetCatalog) -> Result<Catalog, Fai
         agents: agents.items.into_iter().map(agent).collect(),
         skills: skills.items.into_iter().map(skill).collect(),
         warnings: [agents.warnings, skills.warnings].concat(),
+        ..Catalog::default()
     })
 }
 

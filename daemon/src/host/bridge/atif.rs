@@ -63,7 +63,7 @@ impl Fold {
             Body::Configured(settings) => self.effort = settings.effort,
             Body::Snapshot(snapshot) => self.snapshot(time, snapshot),
             Body::User(prompt) => {
-                let message = self.content(prompt.text, &prompt.images);
+                let message = self.content(prompt.sent().to_owned(), &prompt.images);
                 self.push(time, json!({ "source": "user", "message": message }));
             }
             Body::Note { text } => self.push(time, system("note", &text)),

@@ -27,7 +27,8 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
         check_text(&params.text)?;
     }
     let images: Vec<_> = params.images.iter().map(image).collect::<Result<_, _>>()?;
-    let mut message = Message { id: params.id, text: params.text, images: Vec::new(), steer: steers(params.delivery)? };
+    let mut message =
+        Message { id: params.id, text: params.text, steer: steers(params.delivery)?, ..Message::default() };
     if message.steer && params.options.output_schema.is_some() {
         return Err(invalid("A prompt with an output_schema needs a turn of its own, so it cannot steer."));
     }
@@ -73,7 +74,8 @@ pub async fn edit_queued(caller: &Caller, params: EditQueued) -> Result<Empty, F
     let steer = params.delivery.map(steers).transpose()?;
     let session = caller.session(&params.session)?;
     require_may_direct(caller, &session)?;
-    session.edit_queued(&params.id, params.text, steer, &caller.env).await?;
+    let rewritten = params.text.map(|text| Message { text, ..Message::default() });
+    session.edit_queued(&params.id, rewritten, steer, &caller.env).await?;
     Ok(Empty {})
 }
 

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use session_store::record::{
-    Body, Compaction, Image, Prompt, Record, Reply, Snapshot, Sources, ToolResult, ToolStatus,
+    Body, Compaction, Image, Record, Reply, Snapshot, Sources, ToolResult, ToolStatus,
 };
 
 use super::estimate::{Correction, Size};
@@ -113,7 +113,8 @@ impl History {
                 Altered::All
             }
             Body::User(prompt) => {
-                let Prompt { text, images, sources, .. } = prompt.clone();
+                let text = prompt.sent().to_owned();
+                let (images, sources) = (prompt.images.clone(), prompt.sources.clone());
                 let altered = self.add_message(record.seq, Message { author: Author::Person, text, images, sources });
                 self.fit_images(&prompt.images, altered)
             }

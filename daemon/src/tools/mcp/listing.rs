@@ -62,6 +62,8 @@ fn inert(name: &str, definition: &Definition) -> McpServerInfo {
         status: McpStatus::Untrusted,
         error: None,
         tools: Vec::new(),
+        signed_in: false,
+        callback_port: None,
     }
 }
 

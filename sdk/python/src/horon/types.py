@@ -199,7 +199,23 @@ class PlanSubject(TypedDict):
     mode: "Mode"
 
 
-Subject: TypeAlias = CommandSubject | ReadSubject | WriteSubject | FetchSubject | HostSubject | ToolSubject | QuestionsSubject | PlanSubject
+class FormSubject(TypedDict):
+    """An MCP server asks. Give `allow` with `values`, or `deny` to decline."""
+    type: Literal["form"]
+    server: str
+    message: str
+    fields: "list[FormField]"
+
+
+class LinkSubject(TypedDict):
+    """An MCP server asks the person to open a page. `allow` says that they do; Horon opens nothing."""
+    type: Literal["link"]
+    server: str
+    message: str
+    url: str
+
+
+Subject: TypeAlias = CommandSubject | ReadSubject | WriteSubject | FetchSubject | HostSubject | ToolSubject | QuestionsSubject | PlanSubject | FormSubject | LinkSubject
 """Exactly what would happen, or what the model wants to know. Paths are real: links are resolved."""
 
 
@@ -226,6 +242,32 @@ class UserQuestion(TypedDict):
     choices: list[str]
     multiple: bool
     """Whether several choices can hold at once."""
+
+
+class FormField(TypedDict):
+    name: str
+    """Its key in the answer's `values`."""
+    title: str | None
+    description: str | None
+    kind: "FieldKind"
+    required: bool
+    default: Any
+    """It holds unless the answer has a value."""
+    choices: "list[FormChoice]"
+    """Of `choice` and `choices`."""
+    format: str | None
+    """Of `text`: `email`, `uri`, `date` or `date-time`."""
+    minimum: float | None
+    """The limits on a number, on the characters of a text, or on how many are chosen."""
+    maximum: float | None
+
+
+FieldKind: TypeAlias = Literal["text", "number", "integer", "boolean", "choice", "choices"]
+
+
+class FormChoice(TypedDict):
+    value: str
+    label: str
 
 
 class PlanStep(TypedDict):
@@ -307,6 +349,8 @@ class UserMessageEvent(TypedDict):
     id: str
     text: str
     images: "list[Image]"
+    expanded: NotRequired[str | None]
+    """What the model got in place of `text`, if that names a command or has resources."""
 
 
 class AssistantMessageEvent(TypedDict):
@@ -496,6 +540,16 @@ class WarningEvent(TypedDict):
     text: str
 
 
+class HookRanEvent(TypedDict):
+    """A hook has ended."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["hook_ran"]
+    run: "HookRun"
+
+
 class ReplyStartedEvent(TypedDict):
     """Not stored. A request went to the model: drop any partial reply. After a reconnect or a catch-up the same `reply`
     comes again, followed by its text from the start."""
@@ -559,6 +613,18 @@ class CompactingEvent(TypedDict):
     type: Literal["compacting"]
 
 
+class HookStartedEvent(TypedDict):
+    """Not stored. A hook is running, until its `hook_ran` or the end of the turn."""
+    session: "SessionId"
+    seq: int | None
+    """Rises within a session, with gaps. Null for events that are not stored."""
+    time: int
+    type: Literal["hook_started"]
+    event: str
+    command: str
+    call: str | None
+
+
 class ToolOutputEvent(TypedDict):
     """Not stored. More output of a running call, starting `offset` UTF-8 bytes into all that it has printed. A flood is
     thinned, and after a reconnect the latest output comes again."""
@@ -582,7 +648,7 @@ class SubscriptionEndedEvent(TypedDict):
     error: "Failure"
 
 
-Event: TypeAlias = TurnStartedEvent | UserMessageEvent | AssistantMessageEvent | SpentEvent | ToolStartedEvent | WorkerStartedEvent | ToolFinishedEvent | ApprovalRequestedEvent | ApprovalResolvedEvent | TurnEndedEvent | PromptQueuedEvent | PromptWithdrawnEvent | SettingsChangedEvent | CompactedEvent | RewoundEvent | FilesChangedEvent | FilesRestoredEvent | WarningEvent | ReplyStartedEvent | TextDeltaEvent | ReasoningDeltaEvent | CallDraftingEvent | RetryingEvent | CompactingEvent | ToolOutputEvent | SubscriptionEndedEvent
+Event: TypeAlias = TurnStartedEvent | UserMessageEvent | AssistantMessageEvent | SpentEvent | ToolStartedEvent | WorkerStartedEvent | ToolFinishedEvent | ApprovalRequestedEvent | ApprovalResolvedEvent | TurnEndedEvent | PromptQueuedEvent | PromptWithdrawnEvent | SettingsChangedEvent | CompactedEvent | RewoundEvent | FilesChangedEvent | FilesRestoredEvent | WarningEvent | HookRanEvent | ReplyStartedEvent | TextDeltaEvent | ReasoningDeltaEvent | CallDraftingEvent | RetryingEvent | CompactingEvent | HookStartedEvent | ToolOutputEvent | SubscriptionEndedEvent
 
 
 class ToolCall(TypedDict):
@@ -683,6 +749,21 @@ class Failure(TypedDict):
 ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "forbidden", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "asleep", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "cost_limit", "stuck", "output_schema", "git", "hook"]
 
 
+class HookRun(TypedDict):
+    event: str
+    """Such as `PreToolUse`."""
+    command: str
+    call: str | None
+    """The tool call that it ran for."""
+    outcome: "HookOutcome"
+    output: str
+    """What it had to say, or why it failed. Masked and capped."""
+    duration_ms: int
+
+
+HookOutcome: TypeAlias = Literal["passed", "blocked", "failed"]
+
+
 class SearchHits(TypedDict):
     hits: "list[SearchHit]"
     """One for each session that matches, the latest updated first."""
@@ -780,6 +861,12 @@ class Catalog(TypedDict):
     agents: "list[AgentType]"
     """`horton` first, then by name."""
     skills: "list[Skill]"
+    commands: "list[PromptCommand]"
+    """What `/name` expands, apart from skills and MCP prompts."""
+    instructions: list[str]
+    """The paths of the instruction files that a session here is given, with those that they import."""
+    left_out: "list[LeftOut]"
+    """What was found and is not used, in whole or in part."""
     warnings: list[str]
     """For each agent type or skill that cannot be used, why."""
 
@@ -800,6 +887,8 @@ class AgentType(TypedDict):
     model: str | None
     tools: list[str] | None
     """Null for all tools."""
+    path: str | None
+    """Null for the built-in type."""
 
 
 class Skill(TypedDict):
@@ -807,6 +896,47 @@ class Skill(TypedDict):
     description: str
     path: str
     """Of its `SKILL.md`."""
+    argument_hint: str | None
+    user_only: bool
+    """The model is not told of it, so only `/name` uses it."""
+    model_only: bool
+    """`/name` does not use it."""
+
+
+class PromptCommand(TypedDict):
+    """A file whose text a message that begins with `/name` stands for."""
+    name: str
+    description: str
+    argument_hint: str | None
+    """How its arguments are written, such as `[issue]`."""
+    path: str
+
+
+class LeftOut(TypedDict):
+    path: str
+    reason: str
+
+
+class Hooks(TypedDict):
+    hooks: "list[Hook]"
+    left_out: "list[LeftOut]"
+    """Those that were found and never run."""
+
+
+class Hook(TypedDict):
+    event: str
+    """Such as `PreToolUse`."""
+    matcher: str | None
+    """Null if it runs at every such event."""
+    command: str
+    """With secrets masked."""
+    timeout_seconds: int
+    path: str
+    """Of the file that it is in."""
+    of_project: bool
+    """Whether it is the project's own, and so runs in the sandbox."""
+    untrusted: bool
+    """It does nothing until the project's files are trusted."""
 
 
 class Jobs(TypedDict):
@@ -1062,12 +1192,68 @@ class McpServerInfo(TypedDict):
     """Why it failed."""
     tools: list[str]
     """Its tools as the model and the rules name them, once they are known."""
+    signed_in: bool
+    """Whether Horon holds a sign-in for it."""
+    callback_port: int | None
+    """The loopback port on which its sign-in must end, if its definition names one."""
 
 
 McpSource: TypeAlias = Literal["config", "project"]
 
 
-McpStatus: TypeAlias = Literal["starting", "running", "failed", "stopped", "untrusted"]
+McpStatus: TypeAlias = Literal["starting", "running", "failed", "stopped", "untrusted", "needs_login"]
+
+
+class McpOffers(TypedDict):
+    prompts: "list[McpPrompt]"
+    resources: "list[McpResource]"
+
+
+class McpPrompt(TypedDict):
+    server: str
+    command: str
+    """What follows the `/` in a message that uses it."""
+    description: str
+    argument_hint: str | None
+    """How its arguments are written, such as `<city> [state]`."""
+
+
+class McpResource(TypedDict):
+    server: str
+    uri: str
+    name: str
+    description: str
+    template: bool
+    """Whether `uri` has parts in braces for the person to fill in."""
+
+
+class McpLoginPage(TypedDict):
+    url: str
+
+
+class Setups(TypedDict):
+    setups: "list[FoundSetup]"
+
+
+class FoundSetup(TypedDict):
+    agent: str
+    """`claude`, `codex` or `opencode`."""
+    title: str
+    """Such as `Claude Code`."""
+    path: str
+
+
+class ImportReport(TypedDict):
+    items: "list[ImportItem]"
+
+
+ImportItem = TypedDict("ImportItem", {"kind": "ImportKind", "name": str, "from": str, "status": "ImportStatus", "detail": str})
+
+
+ImportKind: TypeAlias = Literal["instructions", "rule", "mcp_server", "hook", "command", "skill", "agent_type", "session", "setting"]
+
+
+ImportStatus: TypeAlias = Literal["copied", "new", "present", "left_out"]
 
 
 class Presets(TypedDict):
@@ -1452,10 +1638,13 @@ class Prompt(TypedDict):
     id: str
     """Chosen by the client, unique in the session: sent again, the prompt counts once."""
     text: str
+    """If it begins with the `/name` of a command, a skill or an MCP prompt, the model gets what that expands to."""
     images: NotRequired["list[ImageData]"]
     files: NotRequired[list[str]]
     """The absolute paths of the files whose content is in `text` or `images`. If a deny rule covers one, the prompt is
     refused."""
+    resources: NotRequired["list[ResourceMention]"]
+    """MCP resources to read and attach. If one cannot be read, the prompt is refused."""
     delivery: NotRequired["Delivery"]
     options: NotRequired["TurnOptions"]
 
@@ -1463,6 +1652,12 @@ class Prompt(TypedDict):
 class ImageData(TypedDict):
     data: str
     """A PNG, JPEG, GIF or WebP file in base64."""
+
+
+class ResourceMention(TypedDict):
+    """A resource that a message names as `@server:uri`."""
+    server: str
+    uri: str
 
 
 class TurnOptions(TypedDict):
@@ -1549,6 +1744,10 @@ class AnswerApproval(TypedDict):
     """With `allow` for a `plan`: the plan as the person has edited it."""
     mode: NotRequired["Mode | None"]
     """With `allow` for a `plan`: the mode to go on in."""
+    values: NotRequired[dict[str, Any] | None]
+    """With `allow` for a `form`: the values by the fields' names. If they do not fit, the question stays open."""
+    dismissed: NotRequired[bool]
+    """With `deny` for a `form` or a `link`: the person closed it without deciding."""
 
 
 class GetHistory(TypedDict):
@@ -1653,6 +1852,11 @@ class ListEdits(TypedDict):
 class GetCatalog(TypedDict):
     """Shows what a session in a folder can be built from."""
     cwd: str
+
+
+class ListHooks(TypedDict):
+    """The hooks of a session in this folder, or without a folder those of the home."""
+    cwd: NotRequired[str | None]
 
 
 class OfferTools(TypedDict):
@@ -1780,6 +1984,49 @@ class ListMcpServers(TypedDict):
     cwd: NotRequired[str | None]
     check: NotRequired[bool]
     """Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds."""
+
+
+class ListMcpOffers(TypedDict):
+    """The prompts and resources of the servers that a session in this folder has."""
+    cwd: str
+
+
+class McpLogin(TypedDict):
+    """Begins a sign-in. The caller opens the page, receives the redirect, and passes that to `mcp.authorize`."""
+    name: str
+    cwd: NotRequired[str | None]
+    """The folder, for a server of a project."""
+    redirect_uri: str
+    """A loopback address at which the caller listens."""
+
+
+class McpAuthorize(TypedDict):
+    """Ends a sign-in, and keeps its tokens."""
+    callback: str
+    """The whole address that the browser was sent back to."""
+
+
+class McpLogout(TypedDict):
+    """Forgets a server's tokens."""
+    name: str
+    cwd: NotRequired[str | None]
+    """The folder, for a server of a project."""
+
+
+class FindSetups(TypedDict):
+    """Looks for the set-ups of other agents on this computer."""
+
+
+class PreviewImport(TypedDict):
+    """Says what `import.run` would do, and changes nothing."""
+    agent: str
+    """`claude`, `codex` or `opencode`."""
+
+
+class RunImport(TypedDict):
+    """Copies what Horon does not have yet. The other agent's files are only read."""
+    agent: str
+    """`claude`, `codex` or `opencode`."""
 
 
 class ListPresets(TypedDict):

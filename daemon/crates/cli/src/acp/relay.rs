@@ -124,7 +124,7 @@ impl Relay {
 
     async fn relay(&mut self, body: &EventBody) -> Result<()> {
         match body {
-            EventBody::UserMessage { id, text, images } => {
+            EventBody::UserMessage { id, text, images, .. } => {
                 let own = self.shared.own_prompts.lock().remove(id);
                 self.own_turn |= own;
                 if !own {

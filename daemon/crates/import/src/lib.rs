@@ -1,0 +1,1 @@
+//! Reads what Claude Code, Codex and opencode keep on this computer, in Horon's terms. It changes none of their files.
