@@ -1,8 +1,8 @@
-// What the model's questions and its plan share: a heading, a body that scrolls, the ways to answer, and their keys.
+// What questions, a plan and a form share: a heading, a body that scrolls, the ways to answer, and their keys.
 // No key turns a question down once an answer has been begun.
 
 import { Check, ChevronDown, ChevronUp, type LucideIcon, TextCursor, X } from "lucide-react";
-import { type ComponentProps, type KeyboardEvent, type ReactNode, useState } from "react";
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
 import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/drafts.ts";
 import { remainder } from "../composer/editing.ts";
 import { useTurns } from "../conversation/turns.ts";
@@ -51,6 +51,7 @@ export function Frame(props: FrameProps): ReactNode {
   const message = useDraft(draftKey).text;
   const covered = useView(isCovered);
   const [folded, setFolded] = useState(false);
+  const modelAsks = card.approval.subject.type !== "form";
   const ready = card.armed && !answering.sending;
   const onceReady = (run: () => unknown, enabled = true) => ({
     "aria-disabled": !(ready && enabled),
@@ -115,7 +116,9 @@ export function Frame(props: FrameProps): ReactNode {
           </Button>
           {option}
           <span className="spacer" />
-          {/\S/.test(message) && !begun && <Button {...onceReady(sendMessage)}>Reply with my message</Button>}
+          {/\S/.test(message) && !begun && modelAsks && (
+            <Button {...onceReady(sendMessage)}>Reply with my message</Button>
+          )}
           <Button variant={decline.main ? "primary" : "plain"} keys={declineKeys} {...onceReady(decline.run)}>
             {decline.label}
           </Button>
@@ -132,6 +135,18 @@ export function Words({ value, ...rest }: ComponentProps<"textarea"> & { value: 
       <textarea rows={1} value={value} {...rest} />
     </div>
   );
+}
+
+/** A field grows as it is typed into, and a keyboard that opens shrinks the list around it. */
+export function useFieldInView(list: HTMLElement | null): void {
+  useEffect(() => {
+    if (!list) return;
+    const observer = new ResizeObserver(() =>
+      list.querySelector("textarea:focus")?.scrollIntoView({ block: "nearest" }),
+    );
+    for (const part of [list, ...list.children]) observer.observe(part);
+    return () => observer.disconnect();
+  }, [list]);
 }
 
 /** Whether it is an Enter that confirms. On a touch screen, Enter makes a new line. */

@@ -2,13 +2,13 @@
 
 import type { UserQuestion } from "@horon/sdk";
 import { MessageCircleQuestion } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import { focusComposer } from "../composer/drafts.ts";
 import { useTurns } from "../conversation/turns.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { matchesKeys } from "../ui/keys.ts";
 import { useAnswering } from "./answers.ts";
-import { Frame, isEnter, Words } from "./Frame.tsx";
+import { Frame, isEnter, useFieldInView, Words } from "./Frame.tsx";
 import type { CardProps } from "./Heading.tsx";
 
 export function QuestionsForm({ card, questions }: { card: CardProps; questions: UserQuestion[] }): ReactNode {
@@ -75,18 +75,6 @@ export function QuestionsForm({ card, questions }: { card: CardProps; questions:
       </div>
     </Frame>
   );
-}
-
-/** A field grows as it is typed into, and a keyboard that opens shrinks the list around it. */
-function useFieldInView(list: HTMLElement | null): void {
-  useEffect(() => {
-    if (!list) return;
-    const observer = new ResizeObserver(() =>
-      list.querySelector("textarea:focus")?.scrollIntoView({ block: "nearest" }),
-    );
-    for (const part of [list, ...list.children]) observer.observe(part);
-    return () => observer.disconnect();
-  }, [list]);
 }
 
 interface QuestionProps {

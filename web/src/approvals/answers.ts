@@ -1,4 +1,4 @@
-// What the person has made so far of an answer to the model's questions or plan. It is saved like a draft, one for each
+// What the person has made so far of an answer to questions, a plan or a form. It is saved like a draft, one for each
 // session. Typed text never goes with its question: what was not sent moves to the composer.
 
 import type { Approval, Mode, Subject } from "@horon/sdk";
@@ -11,7 +11,7 @@ import { notify } from "../ui/notices.ts";
 
 export interface AnswerDraft {
   approval: string;
-  /** By the question's index. */
+  /** By the index of the question, or of the form's field. */
   chosen?: Record<number, string[]>;
   typed?: Record<number, string>;
   /** The plan, while it differs from the model's. */
@@ -34,9 +34,9 @@ export type SubjectOf<Type extends Subject["type"]> = Extract<Subject, { type: T
 /** By the draft's key. A question can close before the call that answered it has returned. */
 const useSendings = create<Record<string, boolean>>(() => ({}));
 
-/** Whether the model itself asks, so that a plain yes does not answer it. */
-export function isModelsQuestion({ subject }: Approval): boolean {
-  return subject.type === "questions" || subject.type === "plan";
+/** Whether the model or an MCP server asks, so that a plain yes does not answer it. */
+export function needsMoreThanYes({ subject }: Approval): boolean {
+  return ["questions", "plan", "form", "link"].includes(subject.type);
 }
 
 export function focusQuestion(): void {

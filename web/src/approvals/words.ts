@@ -29,6 +29,10 @@ export function questionFor({ subject, tool }: Approval): string {
       return `The model has ${subject.questions.length === 1 ? "a question" : `${subject.questions.length} questions`}`;
     case "plan":
       return "Approve this plan?";
+    case "form":
+      return `The MCP server ${revealHidden(subject.server)} asks`;
+    case "link":
+      return `The MCP server ${revealHidden(subject.server)} asks you to open a page`;
     case "read":
       return `Read ${revealHidden(baseName(subject.path))}?`;
     case "write":

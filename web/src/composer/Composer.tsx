@@ -12,9 +12,10 @@ import { touch } from "../ui/touch.ts";
 import { attachFiles, attachPasted } from "./attach.ts";
 import { Controls } from "./Controls.tsx";
 import { changeDraft, draftOf, extendDraft, focusComposer, useDraft } from "./drafts.ts";
-import { completionAt, type Intent, insertWords, intentOf, isEmpty, mention } from "./editing.ts";
+import { blankIn, completionAt, type Intent, insertWords, intentOf, isEmpty, mention } from "./editing.ts";
+import { type Suggestion, useOffer } from "./offers.ts";
 import { noteOrigins } from "./origins.ts";
-import { type Suggestion, Suggestions, useSuggestions } from "./Suggestions.tsx";
+import { Suggestions } from "./Suggestions.tsx";
 import { sendDraft } from "./send.ts";
 
 interface ComposerProps {
@@ -39,16 +40,16 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
   const [active, setActive] = useState(0);
   const [offering, setOffering] = useState(false);
   const completion = offering ? completionAt(draft.text, caret) : null;
-  const { suggestions, note } = useSuggestions(completion, cwd);
+  const { suggestions, note, hint } = useOffer(draft.text, completion, cwd);
   const chosen = suggestions[Math.min(active, suggestions.length - 1)];
 
-  const wantedCaret = useRef<number>(undefined);
+  const wantedSelection = useRef<[start: number, end: number]>(undefined);
   useLayoutEffect(() => {
-    if (wantedCaret.current !== undefined) field.current?.setSelectionRange(wantedCaret.current, wantedCaret.current);
-    wantedCaret.current = undefined;
+    if (wantedSelection.current) field.current?.setSelectionRange(...wantedSelection.current);
+    wantedSelection.current = undefined;
   });
-  const write = ({ text, caret }: { text: string; caret: number }) => {
-    wantedCaret.current = caret;
+  const write = ({ text, caret }: { text: string; caret: number }, selection?: [start: number, end: number]) => {
+    wantedSelection.current = selection ?? [caret, caret];
     setOffering(false);
     changeDraft(draftKey, { text });
   };
@@ -75,11 +76,14 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
     }),
   );
 
-  const choose = ({ value }: Suggestion) => {
+  const choose = ({ value, template }: Suggestion) => {
     if (typeof value === "function") {
       write({ text: "", caret: 0 });
       value();
-    } else if (completion) write(insertWords(draft.text, completion, value));
+    } else if (completion) {
+      const written = insertWords(draft.text, completion, value);
+      write(written, template ? blankIn(written.text, completion.start, written.caret) : undefined);
+    }
   };
   const step = (by: number) => setActive((active + by + suggestions.length) % suggestions.length);
   const acts: Record<Intent, () => void> = {
@@ -116,12 +120,19 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
       />
       <Attachments draftKey={draftKey} images={draft.images} />
       <div className="composer-text" data-text={draft.text.slice(0, MEASURED_CHARACTERS)}>
+        {hint && (
+          <div className="composer-hint truncate">
+            <span>{draft.text}</span>
+            <span id={`${listId}-hint`}>{hint}</span>
+          </div>
+        )}
         <textarea
           ref={field}
           rows={1}
           data-home-focus
           aria-label="Message"
           aria-autocomplete="list"
+          aria-describedby={hint && `${listId}-hint`}
           aria-controls={chosen && listId}
           aria-activedescendant={chosen && `${listId}-${suggestions.indexOf(chosen)}`}
           placeholder={running ? "Queue a message, or steer this turn" : "Message, @ for files, / for commands"}

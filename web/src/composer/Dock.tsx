@@ -3,7 +3,7 @@
 import type { HoronError } from "@horon/sdk";
 import { ChevronRight, ListChecks } from "lucide-react";
 import { lazy, type ReactNode, use, useState } from "react";
-import { focusQuestion, isModelsQuestion, useUnsentAnswer } from "../approvals/answers.ts";
+import { focusQuestion, needsMoreThanYes, useUnsentAnswer } from "../approvals/answers.ts";
 import { mayAllow } from "../approvals/rights.ts";
 import { useLive } from "../conversation/live.ts";
 import { Remedy } from "../conversation/Remedy.tsx";
@@ -39,8 +39,8 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
   const UnsentList = use(UnsentListContext);
   const allow =
     armed && mayAllow(approval, administer) ? () => turnsOf(connection, session).answer(approval, "allow") : undefined;
-  const modelAsks = approval !== undefined && isModelsQuestion(approval);
-  const Card = modelAsks ? QuestionCard : ApprovalCard;
+  const elaborate = approval !== undefined && needsMoreThanYes(approval);
+  const Card = elaborate ? QuestionCard : ApprovalCard;
   useUnsentAnswer(session);
   return (
     <div className="dock column">
@@ -63,7 +63,7 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
           <WorkerBar session={session} parent={parent} />
         </Boundary>
       ) : (
-        <Composer session={session} cwd={cwd} onAllow={modelAsks ? focusQuestion : allow} />
+        <Composer session={session} cwd={cwd} onAllow={elaborate ? focusQuestion : allow} />
       )}
     </div>
   );

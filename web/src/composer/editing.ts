@@ -55,7 +55,7 @@ export interface Completion {
 }
 
 export function completionAt(text: string, caret: number): Completion | null {
-  const command = /^\/([\w-]*)$/.exec(text);
+  const command = /^\/([^\s/]*)$/.exec(text);
   if (command) return { kind: "command", query: command[1] ?? "", start: 0, end: text.length };
   const from = Math.max(0, caret - 300);
   const query = /(?:^|[\s(])@([^\s@]*)$/.exec(text.slice(from, caret))?.[1];
@@ -77,6 +77,12 @@ export function insertWords(
   const before = text.slice(0, start);
   const head = `${before}${/[^\s(]$/.test(before) ? " " : ""}${words} `;
   return { text: head + text.slice(end).replace(/^ /, ""), caret: head.length };
+}
+
+/** The first part in braces between two places in a text, which the person is to fill in. */
+export function blankIn(text: string, from: number, to: number): [start: number, end: number] | undefined {
+  const blank = /\{[^{}]*\}/.exec(text.slice(from, to));
+  return blank ? [from + blank.index, from + blank.index + blank[0].length] : undefined;
 }
 
 export function isEmpty({ text, images }: Draft): boolean {

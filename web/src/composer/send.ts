@@ -6,10 +6,11 @@ import { transcript } from "../conversation/transcript.ts";
 import { turnsOf } from "../conversation/turns.ts";
 import { planFolders } from "../folders/added.ts";
 import { commandNamed } from "../state/actions.ts";
-import type { Connection } from "../state/connection.ts";
+import type { Answer, Connection } from "../state/connection.ts";
 import { newSessionSettings, retractFullMode } from "../state/settings.ts";
 import { isShown, openSession, showOverlay, useView } from "../state/view.ts";
 import { notify } from "../ui/notices.ts";
+import { type Command, commandsOf } from "./commands.ts";
 import { changeDraft, draftOf } from "./drafts.ts";
 import { isEmpty, remainder } from "./editing.ts";
 
@@ -36,7 +37,7 @@ export function sendDraft(connection: Connection, delivery: Delivery): void {
   const { session } = useView.getState();
   const key = connection.keyOf(session);
   // A worktree's set-up can take minutes, and by then the draft may be half of something else.
-  if (ranCommand(key) || useSendings.getState()[key]?.work === "worktree") return;
+  if (ranCommand(connection, key) || useSendings.getState()[key]?.work === "worktree") return;
   const earlier = underWay.get(key) ?? Promise.resolve(session);
   const sent = earlier.then((target) => send(connection, target, delivery));
   track(key, sent);
@@ -47,9 +48,13 @@ function track(key: string, sent: Promise<string | null>): void {
   void sent.then(() => underWay.get(key) === sent && underWay.delete(key));
 }
 
-/** A draft that is just a command's name is never meant for the model. */
-function ranCommand(key: string): boolean {
-  const name = /^\/([\w-]+)\s*$/.exec(draftOf(key).text)?.[1];
+/**
+ * A draft that is just a command's name is never meant for the model. If the person has a command of their own by that
+ * name, a space after it means theirs, as choosing that one from the list writes it so.
+ */
+function ranCommand(connection: Connection, key: string): boolean {
+  const [, name, space] = /^\/([\w-]+)(\s*)$/.exec(draftOf(key).text) ?? [];
+  if (space && listedCommands(connection).some((own) => own.name === name)) return false;
   const command = name === undefined ? undefined : commandNamed(name);
   if (command?.enabled === false) notify(`/${name} cannot be used just now.`);
   else if (command) {
@@ -57,6 +62,12 @@ function ranCommand(key: string): boolean {
     command.run();
   }
   return command !== undefined;
+}
+
+/** The composer keeps the catalog in the cache while its text begins with a slash. */
+function listedCommands({ queries }: Connection): Command[] {
+  const answers = queries.getQueriesData<Answer<"agent.catalog">>({ queryKey: ["agent.catalog"], type: "active" });
+  return answers.flatMap(([, answer]) => commandsOf(answer?.data, undefined));
 }
 
 async function send(connection: Connection, open: string | null, delivery: Delivery): Promise<string | null> {

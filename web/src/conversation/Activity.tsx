@@ -4,6 +4,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { useConnectionState } from "../state/connection.ts";
 import { formatDuration } from "../text/format.ts";
+import { revealHidden } from "../text/hidden.ts";
 import { Spinner } from "../ui/states.tsx";
 import { useLive } from "./live.ts";
 import { holdsTurn, type Phase } from "./status.ts";
@@ -27,13 +28,15 @@ export function Activity(): ReactNode {
     return held ? null : phase;
   });
   const connected = useConnectionState().status === "connected";
-  const text = connected && phase && describe(phase);
+  const hook = useLive(({ status }) => status.hooks[0]);
+  const text = connected && phase && (hook ? `Running a ${hook.event} hook` : describe(phase));
   return (
     <div className="activity">
       {text && <Spinner />}
       <span role="status">{text}</span>
+      {text && hook && <code className="truncate">{revealHidden(hook.command.slice(0, 300))}</code>}
       {text && phase.type === "retrying" && <Countdown until={phase.since + phase.delayMs} />}
-      {text && phase.type !== "retrying" && <Elapsed since={phase.since} />}
+      {text && phase.type !== "retrying" && <Elapsed since={hook?.time ?? phase.since} />}
     </div>
   );
 }

@@ -92,7 +92,7 @@ function Transcript({ project }: { project: string }): ReactNode {
   useActions([{ title: "Go to the latest message", icon: ArrowDown, keys: "mod+end", run: toLatest }]);
   useImperativeHandle(transcript, () => ({ toLatest, turnPage }));
 
-  const last = atTail && !running ? rows.findLast(({ type }) => type !== "note") : undefined;
+  const last = atTail && !running ? rows.findLast(({ type }) => type !== "note" && type !== "hooks") : undefined;
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}

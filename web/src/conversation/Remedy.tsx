@@ -30,6 +30,7 @@ const REMEDIES: Partial<Record<HoronError["code"], [title: string, fix?: Fix]>> 
   stuck: ["The model kept repeating itself", model],
   output_schema: ["The answer did not fit the schema that was asked for", model],
   context_overflow: ["The conversation is too long for this model", ["New session", () => newSession()]],
+  hook: ["A hook stopped this turn", ["Show the hooks", () => openSettings("hooks"), "administer"]],
   storage: ["The disk refused", logs],
   internal: ["Horon ran into a fault of its own", logs],
 };

@@ -1,4 +1,4 @@
-import { Brain, FoldVertical, Pencil, TriangleAlert, Undo2 } from "lucide-react";
+import { Brain, FoldVertical, Pencil, TriangleAlert, Undo2, UnfoldVertical } from "lucide-react";
 import { memo, type ReactNode, use } from "react";
 import { tokensOf } from "../cost/spending.ts";
 import { describeUsage } from "../cost/words.ts";
@@ -13,6 +13,7 @@ import { nameAccount } from "./accounts.ts";
 import { useDisclosure } from "./disclosure.ts";
 import { Ending } from "./Ending.tsx";
 import { Fold } from "./Fold.tsx";
+import { Hooks } from "./Hooks.tsx";
 import { Picture } from "./Picture.tsx";
 import { Place } from "./place.ts";
 import type { Row, RowOf } from "./rows.ts";
@@ -49,6 +50,7 @@ export const RowView = memo(function RowView({ row, last, marked, switchedFrom }
         {row.type === "reply" && <Reply row={row} />}
         {row.type === "tool" && <ToolCard call={row.call} />}
         {row.type === "reads" && <Reads id={row.key} calls={row.calls} />}
+        {row.type === "hooks" && <Hooks id={row.key} runs={row.runs} />}
         {row.type === "note" && <Note row={row} />}
         {row.type === "ending" && <Ending turn={row.turn} last={last && !worker} />}
       </Boundary>
@@ -86,6 +88,7 @@ function UserMessage({ row, whole }: { row: RowOf<"user">; whole: boolean }): Re
             {open ? "Show less" : "Show all"}
           </button>
         )}
+        {row.expanded && <Expansion id={`${row.key}:expanded`} text={row.expanded} />}
       </div>
       <div className="row-actions">
         <time>{formatWhen(row.time)}</time>
@@ -93,6 +96,27 @@ function UserMessage({ row, whole }: { row: RowOf<"user">; whole: boolean }): Re
         {!worker && <IconButton small icon={Pencil} label="Edit and branch from here" onClick={edit} />}
       </div>
     </article>
+  );
+}
+
+/** What the model got for a message that names a command or has resources. */
+function Expansion({ id, text }: { id: string; text: string }): ReactNode {
+  const beyond = text.length - MOST_CHARACTERS;
+  return (
+    <Fold id={id} icon={<UnfoldVertical />} summary="As the model got it">
+      <div className="card">
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
+        <div className="output" tabIndex={0}>
+          <pre>{text.slice(0, MOST_CHARACTERS)}</pre>
+        </div>
+        <div className="card-bar">
+          <span className="spacer">
+            {beyond > 0 ? `Copy it to see ${count(beyond, "more character")}.` : count(text.length, "character")}
+          </span>
+          <CopyButton text={text} label="Copy what the model got" />
+        </div>
+      </div>
+    </Fold>
   );
 }
 

@@ -30,6 +30,32 @@ function ended(status: TurnStatus, changed_files: string[] = []): EventBody {
 }
 const fold = (...bodies: EventBody[]) => log(...bodies).reduce<Row[]>(foldRows, []);
 
+describe("hooks", () => {
+  const hook = (event: string, call: string | null) => ({ event, command: "check", call });
+  const ran = (event: string, call: string | null): EventBody => ({
+    type: "hook_ran",
+    run: { ...hook(event, call), outcome: "passed", output: "", duration_ms: 1 },
+  });
+
+  test("a run stands with its call, and one whose call is on another page is not lost", () => {
+    const calls = said("", [tool("a", "bash"), tool("b", "bash")]);
+    expect(
+      fold(calls, finished("a"), ran("PostToolUse", "a"), ran("PreToolUse", "far"), ran("Stop", null)),
+    ).toMatchObject([
+      { call: { id: "a", hooks: [{ event: "PostToolUse" }] } },
+      { call: { id: "b" } },
+      { type: "hooks", runs: [{ event: "PreToolUse" }, { event: "Stop" }] },
+    ]);
+  });
+
+  test("a hook counts as running until its own end or that of the turn, and starts no turn", () => {
+    const starts = ["a", "b"].map((call): EventBody => ({ type: "hook_started", ...hook("PreToolUse", call) }));
+    const status = log(...starts, ran("PreToolUse", "b")).reduce(foldStatus, IDLE);
+    expect(status).toMatchObject({ phase: null, hooks: [{ call: "a" }] });
+    expect(log(ended("cancelled")).reduce(foldStatus, status).hooks).toEqual([]);
+  });
+});
+
 describe("rows", () => {
   test("a streamed reply ends as the stored one, in the same row", () => {
     const streaming = fold(user("Hi"), started, delta("Hel"), delta("lo"));

@@ -1,7 +1,7 @@
 // The fold of events into the rows that a conversation shows. A row that an event leaves alone keeps its identity, so
 // it is not drawn again.
 
-import type { AnsweredBy, Event, EventOf, Image, ToolCall, ToolStatus, ToolView, Usage } from "@horon/sdk";
+import type { AnsweredBy, Event, EventOf, HookRun, Image, ToolCall, ToolStatus, ToolView, Usage } from "@horon/sdk";
 import { sum } from "../cost/spending.ts";
 import { describeRestored, formatTokens } from "../text/format.ts";
 
@@ -16,6 +16,8 @@ export interface Call extends ToolCall {
   worker?: string;
   /** The `seq` of its result. */
   resultSeq?: number;
+  /** The hooks that have run for it. */
+  hooks?: HookRun[];
 }
 
 interface Words {
@@ -33,12 +35,14 @@ interface Placed {
 }
 
 export type Row = Placed &
+  /** `expanded` is what the model got in place of the text. */
   (
-    | { type: "user"; text: string; images: Image[]; time: number }
+    | { type: "user"; text: string; expanded?: string | null; images: Image[]; time: number }
     /** `draft` is the part in flight. A reply that was `cut` short goes on in the same row. */
     | ({ type: "reply"; draft?: Words; cut: boolean; final: boolean } & Words)
     | { type: "tool"; call: Call }
     | { type: "reads"; calls: Call[] }
+    | { type: "hooks"; runs: HookRun[] }
     | { type: "note"; kind: "warning" | "compacted" | "restored"; text: string; detail?: string | null }
     | { type: "ending"; turn: EventOf<"turn_ended"> }
   );
@@ -54,8 +58,10 @@ const NO_WORDS: Words = { text: "", reasoning: "" };
 export function foldRows(rows: Row[], event: Event): Row[] {
   const place = { key: String(event.seq), seq: event.seq ?? Number.POSITIVE_INFINITY };
   switch (event.type) {
-    case "user_message":
-      return [...rows, { ...place, type: "user", text: event.text, images: event.images, time: event.time }];
+    case "user_message": {
+      const { text, expanded, images, time } = event;
+      return [...rows, { ...place, type: "user", text, expanded, images, time }];
+    }
     case "reply_started":
     case "retrying":
       return withoutDraft(rows);
@@ -96,6 +102,8 @@ export function foldRows(rows: Row[], event: Event): Row[] {
       const { status: state, output, view, duration_ms: durationMs } = event;
       return changeCall(rows, event.call, () => ({ state, output, view, durationMs, resultSeq: place.seq }));
     }
+    case "hook_ran":
+      return addHookRun(rows, event.run, place);
     case "turn_ended": {
       const ended = withoutDraft(rows).map(closeRow);
       const quiet = event.status === "completed" && event.changed_files.length === 0 && !event.usage.known_cost_usd;
@@ -120,6 +128,11 @@ export function foldRows(rows: Row[], event: Event): Row[] {
 
 export function isOpen({ state }: Call): boolean {
   return state === "pending" || state === "asking" || state === "running";
+}
+
+/** Whether a hook passed with nothing to say. */
+export function isQuiet({ outcome, output }: HookRun): boolean {
+  return outcome === "passed" && !/\S/.test(output);
 }
 
 export function isGrowing(row: Row): boolean {
@@ -168,6 +181,15 @@ function addCall(rows: Row[], asked: ToolCall, { seq, answered_by }: EventOf<"as
   const isOtherAccount = last?.answeredBy && last.answeredBy.account !== answered_by?.account;
   if (last?.type === "reads" && !isOtherAccount) return rows.with(-1, { ...last, calls: [...last.calls, call] });
   return [...rows, { ...place, type: "reads", calls: [call] }];
+}
+
+/** A run stands with its call, if that is among the rows, and else with the runs just before it. */
+function addHookRun(rows: Row[], run: HookRun, place: Placed): Row[] {
+  const withCall = run.call ? changeCall(rows, run.call, ({ hooks = [] }) => ({ hooks: [...hooks, run] })) : rows;
+  if (withCall !== rows) return withCall;
+  const last = rows.at(-1);
+  if (last?.type === "hooks") return rows.with(-1, { ...last, runs: [...last.runs, run] });
+  return [...rows, { ...place, type: "hooks", runs: [run] }];
 }
 
 function addUsage(rows: Row[], event: EventOf<"assistant_message">, reply: Row | undefined): Row[] {

@@ -1,7 +1,7 @@
 // The fold of events into what holds for a session now. Folding events that its starting state already reflects ends
 // in the same place, so the two may overlap.
 
-import type { Approval, ContextUse, Event, PlanStep, QueuedPrompt, SessionState } from "@horon/sdk";
+import type { Approval, ContextUse, Event, EventOf, PlanStep, QueuedPrompt, SessionState } from "@horon/sdk";
 
 /** What a running turn is doing, and since when. */
 export type Phase = { since: number } & (
@@ -17,18 +17,20 @@ export interface Status {
   approvals: Approval[];
   plan: PlanStep[];
   context: ContextUse | null;
+  /** The hooks that are running. */
+  hooks: EventOf<"hook_started">[];
 }
 
-export const IDLE: Status = { phase: null, queue: [], approvals: [], plan: [], context: null };
+export const IDLE: Status = { phase: null, queue: [], approvals: [], plan: [], context: null, hooks: [] };
 
 export function statusOf({ info, queue, approvals, plan, context }: SessionState): Status {
   const phase: Phase | null = info.activity === "idle" ? null : { type: "working", since: info.updated };
-  return { phase, queue, approvals, plan, context };
+  return { phase, queue, approvals, plan, context, hooks: [] };
 }
 
-/** A question about a host holds up only its connection. A job may have asked it, so it can outlast the turn. */
-export function holdsTurn({ subject }: Approval): boolean {
-  return subject.type !== "host";
+/** A job's question about a host, or an MCP server's that belongs to no call, can outlast the turn. */
+export function holdsTurn({ subject, call }: Approval): boolean {
+  return subject.type === "form" || subject.type === "link" ? call !== "" : subject.type !== "host";
 }
 
 export function foldStatus(status: Status, event: Event): Status {
@@ -59,8 +61,19 @@ export function foldStatus(status: Status, event: Event): Status {
       return { ...enter("working"), context: event.context };
     case "tool_finished":
       return event.view?.type === "plan" ? { ...status, plan: event.view.steps } : status;
-    case "turn_ended":
-      return { ...status, phase: null, approvals: status.approvals.filter((approval) => !holdsTurn(approval)) };
+    case "hook_started":
+      return { ...status, hooks: [...status.hooks, event] };
+    case "hook_ran": {
+      const { run } = event;
+      const ended = status.hooks.find(
+        ({ event, command, call }) => event === run.event && command === run.command && call === run.call,
+      );
+      return { ...status, hooks: status.hooks.filter((hook) => hook !== ended) };
+    }
+    case "turn_ended": {
+      const approvals = status.approvals.filter((approval) => !holdsTurn(approval));
+      return { ...status, phase: null, approvals, hooks: [] };
+    }
     case "approval_requested":
       return { ...status, approvals: put(status.approvals, event.approval) };
     case "approval_resolved":

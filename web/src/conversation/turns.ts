@@ -2,11 +2,12 @@
 
 import type { Approval, Decision, Delivery, HoronError, Image, Methods } from "@horon/sdk";
 import { originsOf } from "../composer/origins.ts";
+import { resourcesFor } from "../composer/resources.ts";
 import { findComputer } from "../state/computers.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
 import { reportFailure } from "../ui/notices.ts";
 
-type AnswerParts = Pick<Methods["approval.answer"]["params"], "message" | "answers" | "plan" | "mode">;
+type AnswerParts = Pick<Methods["approval.answer"]["params"], "message" | "answers" | "plan" | "mode" | "values">;
 
 const INTERACTIVE = { interactive: true };
 
@@ -17,7 +18,8 @@ export function useTurns(session: string): ReturnType<typeof turnsOf> {
   return turnsOf(useConnection(), session);
 }
 
-export function turnsOf({ id: computer, call, keyOf, prompt: takeOver }: Connection, session: string) {
+export function turnsOf(connection: Connection, session: string) {
+  const { id: computer, call, keyOf, prompt: takeOver } = connection;
   const key = keyOf(session);
   return {
     /** Returns once the prompt is on disk, the daemon's or this device's. Images are in base64. */
@@ -26,7 +28,8 @@ export function turnsOf({ id: computer, call, keyOf, prompt: takeOver }: Connect
       const id = earlier?.text === text ? earlier.id : crypto.randomUUID();
       unconfirmed.set(key, { text, id });
       const files = findComputer(computer)?.kind === "local" ? originsOf(images) : [];
-      const content = { text, images: images.map((data) => ({ data })), files };
+      const resources = await resourcesFor(connection, session, text);
+      const content = { text, images: images.map((data) => ({ data })), files, resources };
       const params = { session, id, ...content, delivery, options: INTERACTIVE };
       await (takeOver ? takeOver(params) : call("session.prompt", params));
       unconfirmed.delete(key);
@@ -35,11 +38,16 @@ export function turnsOf({ id: computer, call, keyOf, prompt: takeOver }: Connect
     resume: () => call("session.resume", { session, options: INTERACTIVE }).catch(reportFailure),
     compact: () => call("session.compact", { session }).catch(reportFailure),
     /** Gives whether this answer counted. If another client's came first, the question just goes. */
-    answer: ({ id }: Approval, decision: Decision, parts?: AnswerParts): Promise<boolean> =>
+    answer: (
+      { id }: Approval,
+      decision: Decision,
+      parts?: AnswerParts,
+      onRefused: (error: unknown) => void = reportFailure,
+    ): Promise<boolean> =>
       call("approval.answer", { session, approval: id, decision, ...parts }).then(
         () => true,
         (error: HoronError) => {
-          if (error.code !== "not_found") reportFailure(error);
+          if (error.code !== "not_found") onRefused(error);
           return false;
         },
       ),

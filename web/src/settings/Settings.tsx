@@ -4,17 +4,20 @@ import {
   Blocks,
   Bot,
   HardDrive,
+  Import,
   Lock,
   Plug,
   ScrollText,
   ShieldCheck,
   SlidersHorizontal,
+  Webhook,
   Wrench,
   X,
 } from "lucide-react";
 import { type ReactNode, use } from "react";
 import { ComputerSelect } from "../computers/ComputerSelect.tsx";
 import { OnComputer } from "../computers/OnComputer.tsx";
+import { ImportSettings } from "../import/ImportSettings.tsx";
 import { AdditionsContext, type SettingsSection } from "../state/additions.ts";
 import type { Computer } from "../state/computers.ts";
 import { useRights } from "../state/rights.ts";
@@ -25,6 +28,7 @@ import { Boundary } from "../ui/states.tsx";
 import { Tabs } from "../ui/Tabs.tsx";
 import { Agents } from "./Agents.tsx";
 import { General } from "./General.tsx";
+import { Hooks } from "./Hooks.tsx";
 import { Logs } from "./Logs.tsx";
 import { McpServers } from "./McpServers.tsx";
 import { Permissions } from "./Permissions.tsx";
@@ -42,7 +46,9 @@ const SECTIONS: SettingsSection[] = [
   { value: "permissions", label: "Permissions", icon: ShieldCheck, Content: Permissions },
   { value: "tools", label: "Tools", icon: Wrench, Content: Tools },
   { value: "agents", label: "Agents and skills", icon: Bot, Content: Agents },
+  { value: "hooks", label: "Hooks", icon: Webhook, Content: Hooks },
   { value: "mcp", label: "MCP servers", icon: Blocks, Content: McpServers },
+  { value: "import", label: "Import", icon: Import, Content: ImportSettings },
   { value: "privacy", label: "Privacy", icon: Lock, Content: Privacy },
   { value: "storage", label: "Disk use", icon: HardDrive, Content: Storage },
   { value: "logs", label: "Logs", icon: ScrollText, Content: Logs },

@@ -1,9 +1,12 @@
-// First run: a provider, its key, a tested model and a folder. It resumes where a closed window left it.
+// First run: a provider, its key, a tested model, another agent's set-up if there is one, and a folder. It resumes
+// where a closed window left it.
 
 import { Check } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
 import { Banner } from "../app/Banner.tsx";
+import { Importer } from "../import/Importer.tsx";
 import { FolderChooser } from "../palette/FolderChooser.tsx";
+import { READ_ONCE, useCall } from "../state/connection.ts";
 import { usePreferences } from "../state/preferences.ts";
 import { Button } from "../ui/Button.tsx";
 import { Switch } from "../ui/Switch.tsx";
@@ -13,7 +16,7 @@ import { Step } from "./Step.tsx";
 import { useTelemetry } from "./telemetry.ts";
 import { Warnings } from "./Warnings.tsx";
 
-const STAGES = { provider: "Provider", connect: "Key", model: "Model", folder: "Folder" };
+const STAGES = { provider: "Provider", connect: "Key", model: "Model", import: "Import", folder: "Folder" };
 
 const leaveUnfinished = (unfinishedProfile: string | null) => usePreferences.setState({ unfinishedProfile });
 
@@ -25,7 +28,13 @@ export default function Setup({ onDone }: { onDone: (folder?: string) => void })
   const [stage, setStage] = useState<Stage>("provider");
   const [tested, setTested] = useState<Tested>();
   const model = profiles.find(({ name }) => name === tested?.profile)?.default_model;
-  const at = Object.keys(STAGES).indexOf(tested ? "folder" : stage);
+  const found = useCall("import.find", {}, READ_ONCE);
+  const setups = found.data?.setups ?? [];
+  const [offered, setOffered] = useState(false);
+  // The import comes before the folder, so that the projects of imported sessions can be chosen.
+  const now = !tested ? stage : setups.length > 0 && !offered ? "import" : "folder";
+  const stages = Object.entries(STAGES).filter(([name]) => name !== "import" || setups.length > 0);
+  const at = stages.findIndex(([name]) => name === now);
   const finish = (folder?: string) => {
     leaveUnfinished(null);
     onDone(folder);
@@ -38,7 +47,7 @@ export default function Setup({ onDone }: { onDone: (folder?: string) => void })
           <Logo />
           <h1>Set up Horon</h1>
           <ol aria-label="Steps">
-            {Object.values(STAGES).map((label, index) => (
+            {stages.map(([, label], index) => (
               <li key={label} aria-current={index === at ? "step" : undefined}>
                 <span aria-hidden>{index < at ? <Check /> : index + 1}</span>
                 {label}
@@ -46,7 +55,14 @@ export default function Setup({ onDone }: { onDone: (folder?: string) => void })
             ))}
           </ol>
         </header>
-        {tested ? (
+        {now === "import" ? (
+          <Step
+            title="Bring your set-up along"
+            lead="Nothing is copied until you say so. The other agent's files stay as they are, and no sign-in is taken."
+          >
+            <Importer setups={setups} onLeave={() => setOffered(true)} />
+          </Step>
+        ) : tested ? (
           <Step title="Choose a folder" lead={`${model} passed the test. Which project should it work in first?`}>
             <Warnings warnings={tested.warnings} />
             <div className="setup-picker">

@@ -7,10 +7,18 @@ import { type Query, QueryClient } from "@tanstack/react-query";
 type Method = keyof Methods;
 
 /** The methods whose answers follow from a project's files. */
-export const FILES: Method[] = ["git.status", "git.diff", "session.points", "trust.get", "rules.list"];
+export const FILES: Method[] = [
+  "git.status",
+  "git.diff",
+  "session.points",
+  "trust.get",
+  "rules.list",
+  "hooks.list",
+  "agent.catalog",
+];
 const PROVIDERS: Method[] = ["provider.choose", "provider.models", "auth.status"];
 /** The methods whose answers follow from the config. */
-export const CONFIG: Method[] = ["config.get", "mcp.list", "rules.list", "telemetry.get", ...PROVIDERS];
+export const CONFIG: Method[] = ["config.get", "mcp.list", "mcp.offers", "rules.list", "telemetry.get", ...PROVIDERS];
 /** The methods whose answers follow from the account, the pairings and the shared projects. */
 export const REMOTE: Method[] = ["remote.get", "device.rights", "egress.list"];
 
@@ -24,8 +32,11 @@ export const STALE_AFTER_CALL: Partial<Record<Method, Method[]>> = {
   "config.edit": CONFIG,
   "device.push": ["device.rights"],
   "git.draft_message": ["egress.list"],
+  "import.run": [...CONFIG, ...FILES, "usage.get"],
   "job.open": ["job.list"],
   "job.stop": ["job.list"],
+  "mcp.authorize": ["mcp.list", "mcp.offers"],
+  "mcp.logout": ["mcp.list", "mcp.offers"],
   "remote.allow": REMOTE,
   "remote.join": REMOTE,
   "remote.leave": REMOTE,

@@ -17,9 +17,13 @@ export function Reads({ id, calls }: { id: string; calls: Call[] }): ReactNode {
       icon={calls.some(({ state }) => state === "running") ? <Spinner /> : <FileSearch />}
       summary={summarizeReads(calls)}
       outcome={failed > 0 && <span className="bad">{failed} failed</span>}
-      open={calls.some(({ state, view }) => state === "asking" || view?.type === "image")}
+      open={calls.some(wantsSeeing)}
     >
       <div className="nested">{cards}</div>
     </Fold>
   );
+}
+
+function wantsSeeing({ state, view, hooks = [] }: Call): boolean {
+  return state === "asking" || view?.type === "image" || hooks.some(({ outcome }) => outcome !== "passed");
 }

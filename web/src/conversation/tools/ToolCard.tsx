@@ -14,9 +14,10 @@ import { reportFailure } from "../../ui/notices.ts";
 import { Spinner } from "../../ui/states.tsx";
 import { Elapsed } from "../Activity.tsx";
 import { Fold } from "../Fold.tsx";
+import { HookLines } from "../Hooks.tsx";
 import { Picture } from "../Picture.tsx";
 import { Place } from "../place.ts";
-import type { Call } from "../rows.ts";
+import { type Call, isQuiet } from "../rows.ts";
 import { progressOf, Steps } from "../Steps.tsx";
 import { type Card, Output } from "./card.tsx";
 import { argument, gist, tense, toolName, type Verb } from "./describe.ts";
@@ -66,25 +67,45 @@ export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactN
   const running = call.state === "running";
   const took = call.durationMs !== undefined && call.durationMs >= 1000 && formatDuration(call.durationMs);
   const details = body || (call.output && <Output text={call.output} />);
+  const evidence = nested ? <div className="nested">{nested}</div> : details && <div className="card">{details}</div>;
+  const { hooks = [] } = call;
+  const passed = hooks.filter(isQuiet).length;
   return (
-    <Fold
-      id={call.id}
-      icon={running ? <Spinner /> : <Icon />}
-      summary={
-        <>
-          {verb} <span className="subject">{subject}</span>
-        </>
-      }
-      outcome={
-        <>
-          {result || STATES[call.state]}
-          {running && call.started !== undefined ? <Elapsed since={call.started} /> : took && <span>{took}</span>}
-        </>
-      }
-      open={open}
-    >
-      {nested ? <div className="nested">{nested}</div> : details && <div className="card">{details}</div>}
-    </Fold>
+    <>
+      <Fold
+        id={call.id}
+        icon={running ? <Spinner /> : <Icon />}
+        summary={
+          <>
+            {verb} <span className="subject">{subject}</span>
+          </>
+        }
+        outcome={
+          <>
+            {result || STATES[call.state]}
+            {passed > 0 && <span>{count(passed, "hook")}</span>}
+            {running && call.started !== undefined ? <Elapsed since={call.started} /> : took && <span>{took}</span>}
+          </>
+        }
+        open={open}
+      >
+        {passed > 0 ? (
+          <>
+            {evidence}
+            <div className="nested">
+              <HookLines id={call.id} runs={hooks} quiet />
+            </div>
+          </>
+        ) : (
+          evidence
+        )}
+      </Fold>
+      {passed < hooks.length && (
+        <div className="nested">
+          <HookLines id={call.id} runs={hooks} />
+        </div>
+      )}
+    </>
   );
 });
 

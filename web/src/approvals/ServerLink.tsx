@@ -1,0 +1,77 @@
+// The page that an MCP server asks the person to open. Only its button opens it: no shortcut does, and nothing is fetched.
+
+import { Blocks, ExternalLink, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { focusComposer } from "../composer/drafts.ts";
+import { useTurns } from "../conversation/turns.ts";
+import { useNative } from "../native/context.ts";
+import { useActions } from "../state/actions.ts";
+import { isCovered, useView } from "../state/view.ts";
+import { revealHidden } from "../text/hidden.ts";
+import { Button, CopyButton } from "../ui/Button.tsx";
+import { reportFailure } from "../ui/notices.ts";
+import type { SubjectOf } from "./answers.ts";
+import { type CardProps, Heading } from "./Heading.tsx";
+
+export function ServerLink({ card, subject }: { card: CardProps; subject: SubjectOf<"link"> }): ReactNode {
+  const { answer } = useTurns(card.session);
+  const { openLink } = useNative();
+  const covered = useView(isCovered);
+  const page = pageAt(subject.url);
+  const decide = (decision: "allow" | "deny") => {
+    focusComposer();
+    return answer(card.approval, decision);
+  };
+  const onceSeen = (run: () => unknown) => ({ "aria-disabled": !card.armed, onClick: () => card.armed && run() });
+  useActions([
+    { title: "Decline the page", icon: X, keys: "escape", enabled: card.armed && !covered, run: () => decide("deny") },
+  ]);
+  return (
+    <section className="question asking" aria-label="Page to open">
+      <Heading {...card} icon={Blocks} />
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
+      <div className="card questions form" tabIndex={0} data-entry>
+        <p dir="auto">{revealHidden(subject.message)}</p>
+        <div className="form-address">
+          <div className="spacer">
+            <strong>{page?.host ?? "This is not the address of a web page."}</strong>
+            <code>{page?.href ?? revealHidden(subject.url)}</code>
+            {page && /(^|\.)xn--/.test(page.hostname) && (
+              <small className="bad">This host's name has letters that can pass for others.</small>
+            )}
+            {page?.protocol === "http:" && <small>The connection to it is not encrypted.</small>}
+          </div>
+          {page && <CopyButton text={page.href} label="Copy the address" />}
+        </div>
+      </div>
+      <footer data-armed={card.armed}>
+        {page && (
+          <>
+            <Button
+              variant="primary"
+              icon={ExternalLink}
+              {...onceSeen(() => openLink(page.href).then(() => decide("allow"), reportFailure))}
+            >
+              Open the page
+            </Button>
+            <Button {...onceSeen(() => decide("allow"))}>I will open it myself</Button>
+          </>
+        )}
+        <span className="spacer" />
+        <Button keys="escape" {...onceSeen(() => decide("deny"))}>
+          Decline
+        </Button>
+      </footer>
+    </section>
+  );
+}
+
+/** The address as a browser reads it, so that the host which is shown is the one that would be opened. */
+function pageAt(address: string): URL | undefined {
+  try {
+    const url = new URL(address);
+    return url.protocol === "https:" || url.protocol === "http:" ? url : undefined;
+  } catch {
+    return undefined;
+  }
+}

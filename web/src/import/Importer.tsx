@@ -1,0 +1,106 @@
+// Copies another agent's set-up: a preview, then the copy, then what could not be carried over. First run and the
+// settings both use it.
+
+import type { FoundSetup, ImportItem } from "@horon/sdk";
+import { type ReactNode, useState } from "react";
+import { useCall, useConnection, useHome } from "../state/connection.ts";
+import { count } from "../text/format.ts";
+import { withTilde } from "../text/paths.ts";
+import { Button } from "../ui/Button.tsx";
+import { Segments } from "../ui/Segments.tsx";
+import { Failure, Spinner } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
+import { Report } from "./Report.tsx";
+import "./import.css";
+
+interface ImporterProps {
+  setups: FoundSetup[];
+  /** Goes on to what follows, with or without a copy. */
+  onLeave?: () => void;
+}
+
+export function Importer({ setups, onLeave }: ImporterProps): ReactNode {
+  const [chosen, setChosen] = useState<string>();
+  const [copies, setCopies] = useState<Record<string, ImportItem[]>>({});
+  const setup = setups.find(({ agent }) => agent === chosen) ?? setups[0];
+  if (!setup) return null;
+  const options = setups.map(({ agent, title }) => ({ value: agent, label: title }));
+  return (
+    <div className="import">
+      {setups.length > 1 && <Segments label="Agent" options={options} value={setup.agent} onChange={setChosen} />}
+      <FromSetup
+        key={setup.agent}
+        setup={setup}
+        copied={copies[setup.agent]}
+        onCopied={(items) => setCopies((copies) => ({ ...copies, [setup.agent]: items }))}
+        leaveLabel={Object.keys(copies).length > 0 ? "Continue" : "Skip"}
+        onLeave={onLeave}
+      />
+    </div>
+  );
+}
+
+interface FromSetupProps extends Pick<ImporterProps, "onLeave"> {
+  setup: FoundSetup;
+  /** The report of the copy, once it is made. */
+  copied: ImportItem[] | undefined;
+  onCopied: (items: ImportItem[]) => void;
+  leaveLabel: string;
+}
+
+function FromSetup({
+  setup: { agent, title, path },
+  copied,
+  onCopied,
+  leaveLabel,
+  onLeave,
+}: FromSetupProps): ReactNode {
+  const { call, sessions } = useConnection();
+  const home = useHome();
+  const preview = useCall("import.preview", copied ? null : { agent });
+  const attempt = useAttempt();
+  const items = copied ?? preview.data?.items;
+  const amount = items?.filter(({ status }) => status === (copied ? "copied" : "new")).length ?? 0;
+  const offered = !copied && amount > 0;
+  const copy = () =>
+    attempt.run(async () => {
+      try {
+        onCopied((await call("import.run", { agent })).items);
+      } catch (error) {
+        // Some of it may have been copied.
+        preview.reload();
+        throw error;
+      } finally {
+        void sessions.refresh();
+      }
+    });
+
+  const waiting = attempt.busy ? "Copying…" : !items && !preview.error && "Reading the set-up…";
+  const outcome = copied
+    ? `Copied ${count(amount, "item")}.`
+    : items && amount === 0 && "There is nothing new to copy.";
+  return (
+    <>
+      <div className="import-head">
+        <div className="spacer">
+          <h3>{title}</h3>
+          <p role="status">{waiting || outcome || `Found in ${withTilde(path, home)}`}</p>
+        </div>
+        {waiting && <Spinner />}
+        {onLeave && (
+          <Button variant={copied || (items && !offered) ? "primary" : "plain"} onClick={onLeave}>
+            {items && !offered ? "Continue" : leaveLabel}
+          </Button>
+        )}
+        {offered && (
+          <Button variant="primary" disabled={attempt.busy} onClick={copy}>
+            Copy {count(amount, "item")}
+          </Button>
+        )}
+      </div>
+      {preview.error && <Failure title="The set-up could not be read" error={preview.error} onRetry={preview.reload} />}
+      {attempt.error !== undefined && <Failure title="The copy did not finish" error={attempt.error} />}
+      {items && <Report key={String(!copied)} items={items} done={copied !== undefined} />}
+    </>
+  );
+}
