@@ -84,7 +84,8 @@ impl Services {
 
     /// The keys that are in no variable, so that they can be masked.
     pub fn known_keys(&self) -> Vec<SecretString> {
-        self.credentials.known().into_iter().chain(router_keys::token(&self.locations.home)).collect()
+        let keys = self.credentials.known().into_iter().chain(self.mcp.accounts.secrets());
+        keys.chain(router_keys::token(&self.locations.home)).collect()
     }
 
     pub fn announce(&self, notice: Notice) {

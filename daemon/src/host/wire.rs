@@ -94,8 +94,12 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::QuestionAnswered { id, answer: Some(stored::Answer::Approval { decision: given, .. }) } => {
             EventBody::ApprovalResolved { approval: id, decision: Some(decision(given)) }
         }
-        Body::QuestionAnswered { id, answer: Some(stored::Answer::Questions { .. } | stored::Answer::Plan { .. }) } => {
-            EventBody::ApprovalResolved { approval: id, decision: Some(api::Decision::Allow) }
+        Body::QuestionAnswered {
+            id,
+            answer: Some(stored::Answer::Questions { .. } | stored::Answer::Plan { .. } | stored::Answer::Form { .. }),
+        } => EventBody::ApprovalResolved { approval: id, decision: Some(api::Decision::Allow) },
+        Body::QuestionAnswered { id, answer: Some(stored::Answer::Dismissed) } => {
+            EventBody::ApprovalResolved { approval: id, decision: Some(api::Decision::Deny) }
         }
         Body::QuestionAnswered { answer: Some(stored::Answer::Unknown { .. }), .. } => return None,
         Body::TurnEnded(end) => turn_ended(end),
@@ -113,12 +117,23 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         }
         Body::Restored { paths: restored, redo } => EventBody::FilesRestored { paths: paths(&restored), redo },
         Body::Warning { text } => EventBody::Warning { text },
+        Body::HookRan(run) => EventBody::HookRan { run: hook_run(run) },
         Body::Created(_) | Body::Tagged { .. } | Body::Archived { .. } => return None,
         Body::WorkerEdited { .. } | Body::Refused { .. } => return None,
         Body::Routed(_) | Body::Offered { .. } | Body::Instructions { .. } => return None,
         Body::Snapshot(_) | Body::Overview { .. } | Body::Note { .. } | Body::Unknown => return None,
     };
     Some(api::Event { session: id(session), seq: Some(record.seq), time: record.time, body })
+}
+
+fn hook_run(run: stored::HookRun) -> api::HookRun {
+    let outcome = match run.outcome {
+        stored::HookOutcome::Passed => api::HookOutcome::Passed,
+        stored::HookOutcome::Blocked => api::HookOutcome::Blocked,
+        stored::HookOutcome::Failed => api::HookOutcome::Failed,
+    };
+    let stored::HookRun { event, command, call, output, duration_ms, .. } = run;
+    api::HookRun { event, command, call, outcome, output, duration_ms }
 }
 
 pub fn turn_ended(end: stored::TurnEnd) -> EventBody {
@@ -241,6 +256,10 @@ fn approval(question: stored::Question) -> Option<api::Approval> {
         stored::Topic::Plan { plan, mode: next } => {
             plain(ProposePlan::NAME, api::Subject::Plan { plan, mode: mode(next) })
         }
+        stored::Topic::Form { tool, server, message, schema } => {
+            plain(&tool, api::Subject::Form { server, message, fields: crate::tools::mcp::form::fields(&schema) })
+        }
+        stored::Topic::Link { tool, server, message, url } => plain(&tool, api::Subject::Link { server, message, url }),
         stored::Topic::Unknown { .. } => return None,
     })
 }

@@ -8,6 +8,7 @@ use base::registries::Configured;
 use futures_util::future::BoxFuture;
 use harness_api::Failure;
 use session_store::SessionId;
+use session_store::record::{Answer, Topic};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -38,8 +39,20 @@ pub struct Context {
     pub cancel: CancellationToken,
 }
 
+/// How a call that is running puts a question to the person.
+pub trait Asker {
+    /// Whether anybody could answer.
+    fn is_attended(&self) -> bool;
+    /// Gives None if `over` comes first, and the question is then withdrawn. A reload does not wait meanwhile.
+    fn ask_person<'a>(
+        &'a self,
+        topic: Topic,
+        over: BoxFuture<'a, ()>,
+    ) -> BoxFuture<'a, Result<Option<Answer>, Failure>>;
+}
+
 /// All that a call can ask of the engine that runs it.
-pub trait Engine: Send + Sync {
+pub trait Engine: Asker + Send + Sync {
     /// Gets permission for what nobody could know before the run, such as where a redirect leads. Gives the refusal,
     /// if there is one.
     fn permit(&self, judged: Vec<(Effect, Verdict)>) -> BoxFuture<'_, Result<Option<Output>, Failure>>;

@@ -34,8 +34,8 @@ use serde_json::{Value, json};
 use session_store::record::Call;
 
 pub use ask_user::AskUser;
-pub use cap::cap;
-pub use context::{Connecting, Context, Engine, Network};
+pub use cap::{cap, cap_to};
+pub use context::{Asker, Connecting, Context, Engine, Network};
 pub use image::GenerateImage;
 pub use patch::ApplyPatch;
 pub use propose_plan::ProposePlan;
@@ -221,12 +221,16 @@ impl Toolbox {
             .and_then(|_| own_arguments::reason(&call.arguments))
     }
 
+    /// A call's arguments as its tool gets them.
+    pub fn arguments(&self, call: &Call) -> Result<Value, ToolError> {
+        let Spec { name, schema, is_own, .. } = self.find(&call.name)?.spec();
+        let parse = if is_own { own_arguments::parse } else { arguments::parse };
+        parse(&call.arguments, schema)
+            .map_err(|complaint| ToolError::new(format!("Wrong arguments for {name}: {complaint}.")))
+    }
+
     pub fn prepare(&self, call: &Call, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        let tool = self.find(&call.name)?;
-        let parse = if tool.spec().is_own { own_arguments::parse } else { arguments::parse };
-        let arguments = parse(&call.arguments, tool.spec().schema)
-            .map_err(|complaint| ToolError::new(format!("Wrong arguments for {}: {complaint}.", tool.spec().name)))?;
-        let prepared = tool.prepare(arguments, context.clone())?;
+        let prepared = self.find(&call.name)?.prepare(self.arguments(call)?, context.clone())?;
         if let Effect::Command { command, cwd, .. } = &prepared.effect {
             // A command would write the placeholder itself, perhaps over the only copy of the secret.
             if let Some(mark) = crate::io::secrets::first_placeholder(command) {

@@ -1217,9 +1217,13 @@ export interface Hook {
    */
   path: string;
   /**
-   * Whether it is the project's own, and so runs in the sandbox.
+   * Whether it is the project's own.
    */
   of_project: boolean;
+  /**
+   * Whether it runs in the sandbox: a project's own does, and so does one of the home that runs the project's code.
+   */
+  sandboxed: boolean;
   /**
    * It does nothing until the project's files are trusted.
    */
@@ -2198,6 +2202,10 @@ export interface EditQueued {
   session: SessionId;
   id: string;
   text?: string | null;
+  /**
+   * With `text`: as in `session.prompt`.
+   */
+  resources?: ResourceMention[];
   delivery?: Delivery | null;
 }
 /**

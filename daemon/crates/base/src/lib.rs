@@ -4,6 +4,7 @@
 pub mod catalog;
 pub mod config;
 pub mod files;
+pub mod hooks;
 pub mod json;
 pub mod money;
 pub mod policy;

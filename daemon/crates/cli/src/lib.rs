@@ -17,9 +17,11 @@ mod doctor;
 mod egress;
 mod folders;
 mod follow;
+mod form;
 mod jobs;
 mod keyboard;
 mod mcp;
+mod mentions;
 mod models;
 mod permissions;
 mod piped;
@@ -30,6 +32,7 @@ mod restore;
 mod run;
 mod sessions;
 mod settings;
+mod setup;
 mod stdio;
 mod telemetry;
 mod trajectory;
@@ -92,6 +95,8 @@ enum Command {
     /// Show what was sent from this computer
     #[command(subcommand)]
     Egress(egress::Command),
+    /// Choose a provider, its key and a model
+    Setup,
     /// Keep providers' keys in the system's keychain
     #[command(subcommand)]
     Auth(auth::Command),
@@ -123,7 +128,7 @@ enum Command {
     #[command(subcommand)]
     Cloud(cloud::Command),
     /// Speak the Agent Client Protocol on standard input and output, for an editor
-    Acp(folders::AddedFolders),
+    Acp(acp::Acp),
     /// Speak Horon's API on standard input and output, as over SSH
     Stdio(stdio::Stdio),
     /// Check the config, the keys, the sandbox and the daemon
@@ -181,7 +186,7 @@ fn protect_prose(mut words: Vec<OsString>) -> Vec<OsString> {
 async fn perform_on(host: Host, command: Command, json: bool) -> Result {
     let audience = match command {
         Command::Run(_) => Audience::PersonInTurn,
-        Command::Acp(_) | Command::Stdio(_) => Audience::Program,
+        Command::Acp(acp::Acp { setup: false, .. }) | Command::Stdio(_) => Audience::Program,
         _ => Audience::Person,
     };
     computer::choose(host, audience);
@@ -216,6 +221,7 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Restore(restore) => restore.perform(json).await,
         Command::Usage(usage) => usage.perform(json).await,
         Command::Egress(command) => command.perform(json).await,
+        Command::Setup => setup::perform().await,
         Command::Auth(command) => command.perform(json).await,
         Command::Account(command) => command.perform(json).await,
         Command::Remote(command) => command.perform(json).await,
@@ -228,7 +234,7 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Trust(trust) => trust.perform(json).await,
         Command::Telemetry(command) => command.perform(json).await,
         Command::Cloud(command) => command.perform(json).await,
-        Command::Acp(added) => acp::serve(launcher()?, added).await.map_err(|error| Error::failed(error.message)),
+        Command::Acp(acp) => acp.perform().await,
         Command::Stdio(stdio) => stdio.perform().await,
         Command::Doctor(doctor) => doctor.perform(json).await,
         Command::Status => control::status(json).await,

@@ -4,7 +4,9 @@
 use std::collections::{HashMap, HashSet};
 use std::io::IsTerminal;
 
-use harness_api::{AnsweredBy, Event, EventBody, ToolCall, ToolStatus, ToolView, TurnStatus, Usage};
+use harness_api::{
+    AnsweredBy, Event, EventBody, HookOutcome, HookRun, ToolCall, ToolStatus, ToolView, TurnStatus, Usage,
+};
 
 use super::{Result, cost, output};
 
@@ -137,6 +139,10 @@ impl Progress {
                 (format!("! {reason} Attempt {attempt} of {max_attempts} in {} s.", delay_ms.div_ceil(1000)), false)
             }
             EventBody::Compacting => ("· shortening the conversation".into(), true),
+            EventBody::HookRan { run } if run.outcome == HookOutcome::Passed => {
+                (format!("· {}", describe_hook(run)), true)
+            }
+            EventBody::HookRan { run } => (format!("! {}", describe_hook(run)), false),
             EventBody::Warning { text } => (format!("! {text}"), false),
             EventBody::TurnEnded { error: Some(failure), .. } if self.whole => (format!("! {failure}"), false),
             EventBody::TurnEnded { status, .. } if self.whole && *status != TurnStatus::Completed => {
@@ -170,4 +176,19 @@ pub fn describe(call: &ToolCall) -> String {
     let main = patched.as_deref().or(main).unwrap_or_default().trim();
     let start: String = main.lines().next().unwrap_or_default().chars().take(CALL_CHARACTERS).collect();
     format!("{} {start}{}", call.name, if start.len() < main.len() { " …" } else { "" }).trim_end().to_owned()
+}
+
+/// Its first line names the hook and its outcome, and the start of what it said follows.
+pub fn describe_hook(run: &HookRun) -> String {
+    const MOST_LINES: usize = 10;
+    let outcome = match run.outcome {
+        HookOutcome::Blocked => " objected",
+        HookOutcome::Failed => " failed",
+        _ => "",
+    };
+    let command = run.command.lines().next().unwrap_or_default();
+    let mut lines = run.output.trim().lines();
+    let said: String = lines.by_ref().take(MOST_LINES).map(|line| format!("\n  {line:.300}")).collect();
+    let more = if lines.next().is_some() { "\n  …" } else { "" };
+    format!("{} hook{outcome}: {command:.100}{said}{more}", run.event)
 }

@@ -18,7 +18,7 @@ use super::approve::{self, Approver};
 use super::output::{self, Error, Exit};
 use super::progress::Progress;
 use super::settings::Settings;
-use super::{Result, computer, connect, cost, folder, folders, keyboard, piped};
+use super::{Result, computer, connect, cost, folder, folders, keyboard, mentions, piped};
 use system::signals::Interrupts;
 
 const SIGNAL_WAIT: Duration = Duration::from_millis(300);
@@ -90,7 +90,9 @@ impl Run {
                 () = interrupts.next() => return Err(Error::new(Exit::Interrupted, "").into()),
                 client = connect_or_linger() => client?,
             };
-            let turn = self.start(&client, Prompt { text, images, files, options, ..Prompt::default() }).await?;
+            let resources = mentions::candidates(&words);
+            let prompt = Prompt { text, images, files, resources, options, ..Prompt::default() };
+            let turn = self.start(&client, prompt).await?;
             let approver = Approver::new(client, interactive);
             follow(turn, approver, Progress::live(json).without_replies(wants_json), &mut interrupts, timeout).await
         };
@@ -136,7 +138,8 @@ impl Run {
                 client.call(CreateSession { cwd, settings, agent, ..Default::default() }).await?
             }
         };
-        let turn = client.prompt(Prompt { session: session.id.clone(), ..prompt }).await;
+        let prompt = Prompt { session: session.id.clone(), ..prompt };
+        let turn = async { client.prompt(mentions::keep_known(client, prompt).await?).await }.await;
         if existing.is_none() && matches!(turn, Err(agent_sdk::Error::Failed(_))) {
             // The refusal matters more than the empty session that may be left.
             client.call(DeleteSession { session: session.id }).await.ok();

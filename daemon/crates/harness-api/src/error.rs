@@ -82,7 +82,7 @@ pub enum ErrorCode {
     OutputSchema,
     /// A git command failed, or the folder is not in a repository.
     Git,
-    /// A commit hook refused, or could not be run.
+    /// A hook refused a commit or a prompt, ended a turn, or could not be run.
     Hook,
     /// Added by a later version.
     #[serde(other)]

@@ -29,8 +29,10 @@ pub struct Hook {
     pub timeout_seconds: u64,
     /// Of the file that it is in.
     pub path: String,
-    /// Whether it is the project's own, and so runs in the sandbox.
+    /// Whether it is the project's own.
     pub of_project: bool,
+    /// Whether it runs in the sandbox: a project's own does, and so does one of the home that runs the project's code.
+    pub sandboxed: bool,
     /// It does nothing until the project's files are trusted.
     pub untrusted: bool,
 }

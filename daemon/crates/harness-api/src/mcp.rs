@@ -62,7 +62,8 @@ pub struct McpServerInfo {
     /// Whether Horon holds a sign-in for it.
     #[serde(default)]
     pub signed_in: bool,
-    /// The loopback port on which its sign-in must end, if its definition names one.
+    /// The loopback port on which its sign-in should end: its definition's, else the last one used. If that is taken, try
+    /// another: `mcp.login` says whether it will do.
     #[serde(default)]
     pub callback_port: Option<u16>,
 }

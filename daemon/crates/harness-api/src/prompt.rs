@@ -105,6 +105,9 @@ pub struct EditQueued {
     pub session: SessionId,
     pub id: String,
     pub text: Option<String>,
+    /// With `text`: as in `session.prompt`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resources: Vec<ResourceMention>,
     pub delivery: Option<Delivery>,
 }
 

@@ -2,6 +2,7 @@
 //! change only by gaining kinds, values and optional fields. A value that a later version has added reads as the most
 //! cautious one that this version knows. Times are milliseconds since the Unix epoch.
 
+mod hook;
 mod question;
 mod usage;
 mod view;
@@ -12,6 +13,7 @@ pub use base::policy::Access;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use self::hook::{HookDecision, HookOutcome, HookRun};
 pub use self::question::{Answer, Answered, Approval, Decision, Question, Subject, Topic, UserQuestion};
 pub use self::usage::{Spend, Usage};
 pub use self::view::{FileChange, FileDiff, PlanStep, StepStatus, View};
@@ -138,6 +140,7 @@ pub enum Body {
         paths: Vec<PathBuf>,
         redo: bool,
     },
+    HookRan(HookRun),
     /// For the person, not the model.
     Warning {
         text: String,
@@ -177,8 +180,23 @@ pub struct Created {
     pub parent: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub forked_from: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported: Option<Box<Imported>>,
     #[serde(default, skip_serializing_if = "Agent::is_default")]
     pub agent: Agent,
+}
+
+/// The other agent's session that this one began as a copy of.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    /// Such as `Codex`.
+    pub from: String,
+    /// Its id there.
+    pub session: String,
+    /// The latest time in it, by which it is seen to have changed.
+    pub until: u64,
+    /// Where the copy of its conversation ends in this log.
+    pub last_seq: u64,
 }
 
 /// How a session's agent differs from the built-in one.

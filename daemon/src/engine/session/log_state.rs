@@ -9,6 +9,7 @@ use session_store::record::{
     TurnError, TurnStatus,
 };
 
+use super::hook_state::HookState;
 use super::queue::Waiting;
 use super::turn_stats::{Conclusion, TurnStats};
 
@@ -49,8 +50,9 @@ pub struct LogState {
     pub turn: Option<TurnStats>,
     /// The questions of the latest calls and of their workers, each with its answer if it has one.
     questions: Vec<(Question, Option<Answer>)>,
+    pub hooks: HookState,
     pub offered: Vec<OfferedTool>,
-    /// The folders of the files that the latest calls read or wrote.
+    /// The files that the latest calls read or wrote.
     pub touched: BTreeSet<PathBuf>,
     /// The instruction files below the session's folder that have been dealt with, each with the seq where.
     pub instructed: HashMap<PathBuf, u64>,
@@ -70,6 +72,7 @@ impl LogState {
     pub fn apply(&mut self, record: &Record) {
         self.last_seq = record.seq;
         self.waiting.apply(&record.body, self.settings.mode);
+        self.hooks.apply(record, &mut self.owes_reply, &mut self.first_prompt);
         self.count(|turn| turn.usage += record.body.turn_usage().unwrap_or_default());
         match &record.body {
             Body::Configured(settings) => {
@@ -172,7 +175,7 @@ impl LogState {
             Body::Refused { refusal } => self.count(|turn| turn.refusals.push(refusal.clone())),
             Body::ToolFinished(result) => {
                 let files = result.seen.iter().map(|seen| &seen.path).chain(result.written());
-                self.touched.extend(files.filter_map(|file| Some(file.parent()?.to_owned())));
+                self.touched.extend(files.cloned());
                 let position = self.open_calls.iter().position(|open| open.call.id == result.call);
                 if let (Some(open), Some(turn)) = (position.map(|at| self.open_calls.remove(at)), &mut self.turn) {
                     turn.count(open.call, result);

@@ -12,6 +12,7 @@
 //! so their callers need a thread of their own.
 
 mod folder;
+mod hook_state;
 mod in_flight;
 mod input;
 mod log_state;

@@ -60,6 +60,9 @@ impl Fold {
     fn apply(&mut self, Record { time, body, .. }: Record) {
         match body {
             Body::Created(created) if created.forked_from.is_some() => self.forked_at = time,
+            Body::Created(created) => {
+                self.forked_at = created.imported.map_or(0, |imported| imported.until.saturating_add(1));
+            }
             Body::Configured(settings) => self.effort = settings.effort,
             Body::Snapshot(snapshot) => self.snapshot(time, snapshot),
             Body::User(prompt) => {
@@ -67,6 +70,7 @@ impl Fold {
                 self.push(time, json!({ "source": "user", "message": message }));
             }
             Body::Note { text } => self.push(time, system("note", &text)),
+            Body::HookRan(ref run) if let Some(text) = run.message() => self.push(time, system("hook", text)),
             Body::Overview { text, .. } => self.push(time, system("overview", &text)),
             Body::Instructions { text, .. } if !text.is_empty() => self.push(time, system("instructions", &text)),
             Body::Restored { paths, redo } if !paths.is_empty() => {

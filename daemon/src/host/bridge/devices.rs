@@ -42,7 +42,7 @@ listed! {
         Undo Redo Restore ListPoints GetPoint ListEdits ListJobs StopJob ListEgress GetEgress
         DraftCommitMessage GetWorktreeLosses GetSessionLosses;
     SessionIfAny: ChooseModel;
-    Folder: CreateSession GetCatalog ListRules GetTrust FindFiles GetGitStatus GetGitDiff Commit;
+    Folder: CreateSession GetCatalog ListMcpOffers ListRules GetTrust FindFiles GetGitStatus GetGitDiff Commit;
     Handler: Watch Unsubscribe ListSessions SearchSessions GetUsage ListFolders GetConfig ListPresets ListModels
         GetRights SetPush Unpair;
     Administer: GetDaemonInfo DeleteSession MergeWorktree RemoveWorktree AddRule RemoveRule SetTrust EditConfig ListMcpServers

@@ -21,6 +21,7 @@ mod history;
 mod jobs;
 mod local;
 mod mcp;
+mod mcp_input;
 mod project;
 mod prompts;
 mod providers;

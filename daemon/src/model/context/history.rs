@@ -3,9 +3,7 @@
 
 use std::collections::HashSet;
 
-use session_store::record::{
-    Body, Compaction, Image, Record, Reply, Snapshot, Sources, ToolResult, ToolStatus,
-};
+use session_store::record::{Body, Compaction, Image, Record, Reply, Snapshot, Sources, ToolResult, ToolStatus};
 
 use super::estimate::{Correction, Size};
 use super::retained::{Retained, decision};
@@ -119,6 +117,14 @@ impl History {
                 self.fit_images(&prompt.images, altered)
             }
             Body::Note { text } => self.add_message(record.seq, note(text.clone())),
+            Body::HookRan(run) if !run.withholds.is_empty() => {
+                self.entries.retain(|entry| !run.withholds.contains(&entry.seq));
+                self.entries_size = self.entries.iter().fold(Size::default(), |sum, entry| sum + entry.size);
+                Altered::All
+            }
+            Body::HookRan(run) if let Some(text) = run.message() => {
+                self.add_message(record.seq, Message { sources: run.sources.clone(), ..note(text.into()) })
+            }
             Body::Overview { text, sources } => {
                 self.add_message(record.seq, Message { sources: sources.clone(), ..note(text.clone()) });
                 // The task is best read last. Entries stay in the order of their seqs.
@@ -246,7 +252,9 @@ impl History {
 
     pub fn compact(&mut self, compaction: &Compaction) {
         // On a large window an early compaction should shrink things too, but not at the price of a short task.
-        let room = self.correction.guessed(compaction.context.window.min(compaction.tokens_before.max(16_000)));
+        // An imported compaction names no window, so it assumes a small one.
+        let window = if compaction.context.window == 0 { 32_000 } else { compaction.context.window };
+        let room = self.correction.guessed(window.min(compaction.tokens_before.max(16_000)));
         self.retained.skills.fit(room);
         if let Some(summary) = &compaction.summary {
             let dropped = self.entries.iter().take_while(|entry| entry.seq < compaction.keep_from).count();

@@ -934,7 +934,9 @@ class Hook(TypedDict):
     path: str
     """Of the file that it is in."""
     of_project: bool
-    """Whether it is the project's own, and so runs in the sandbox."""
+    """Whether it is the project's own."""
+    sandboxed: bool
+    """Whether it runs in the sandbox: a project's own does, and so does one of the home that runs the project's code."""
     untrusted: bool
     """It does nothing until the project's files are trusted."""
 
@@ -1722,6 +1724,8 @@ class EditQueued(TypedDict):
     session: "SessionId"
     id: str
     text: NotRequired[str | None]
+    resources: NotRequired["list[ResourceMention]"]
+    """With `text`: as in `session.prompt`."""
     delivery: NotRequired["Delivery | None"]
 
 

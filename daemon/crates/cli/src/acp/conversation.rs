@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use agent_client_protocol::Result;
-use agent_client_protocol::v1::schema::StopReason;
+use agent_client_protocol::v1::schema::{SessionConfigOption, StopReason};
 use agent_sdk::{Client, Outcome};
 use harness_api::{
     Cancel, ErrorCode, McpServer, Mode, Prompt, SessionId, Settings, TurnOptions, TurnStatus, UpdateSession,
@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
+use super::menus::Menus;
 use super::relay::{Relay, Shared};
 use super::{error, refusal, session_id};
 
@@ -29,7 +30,13 @@ pub struct Conversation {
 
 impl Conversation {
     /// The runtime has one thread, so the relay says nothing before the request that opened it is answered.
-    pub fn new(relay: Relay, servers: BTreeMap<String, McpServer>) -> Self {
+    pub fn new(
+        relay: Relay,
+        menus: Menus,
+        shown: Vec<SessionConfigOption>,
+        servers: BTreeMap<String, McpServer>,
+    ) -> Self {
+        let shared = relay.shared.clone();
         Self {
             client: relay.client.clone(),
             session: session_id(&relay.id),
@@ -37,7 +44,9 @@ impl Conversation {
             shared: relay.shared.clone(),
             prompts: TaskTracker::new(),
             cancel: Mutex::default(),
-            relaying: AbortOnDropHandle::new(tokio::spawn(relay.follow())),
+            relaying: AbortOnDropHandle::new(tokio::spawn(async move {
+                tokio::try_join!(relay.follow(), menus.follow(&shared.stale, shown)).map(drop)
+            })),
         }
     }
 
@@ -61,6 +70,7 @@ impl Conversation {
         let cancel = self.cancel.lock().clone();
         self.shared.own_prompts.lock().insert(id);
         self.prompts.clone().track_future(async move {
+            let prompt = crate::mentions::keep_known(&self.client, prompt).await.map_err(refusal)?;
             let outcome = self.take_turn(prompt, &cancel).await.map_err(refusal)?;
             match (outcome.status, outcome.error) {
                 // The protocol wants this answer to a cancel, whatever else became of the turn.

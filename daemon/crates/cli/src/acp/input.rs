@@ -30,7 +30,10 @@ pub fn prompt(blocks: Vec<ContentBlock>) -> Result<Prompt> {
     for block in blocks {
         let is_text = matches!(block, ContentBlock::Text(_));
         let words = match block {
-            ContentBlock::Text(block) => block.text,
+            ContentBlock::Text(block) => {
+                prompt.resources.extend(crate::mentions::candidates(&block.text));
+                block.text
+            }
             ContentBlock::ResourceLink(link) => name(&link.uri),
             ContentBlock::Image(image) => {
                 prompt.files.extend(image.uri.as_deref().and_then(path));

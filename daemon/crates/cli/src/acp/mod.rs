@@ -5,13 +5,16 @@ mod cards;
 mod conversation;
 mod forms;
 mod input;
+mod login;
+mod menus;
 mod meter;
 mod modes;
+mod pickers;
 mod questions;
 mod relay;
 mod updates;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,27 +22,49 @@ use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::{ConnectionTo, Responder, schema as acp};
 use agent_client_protocol::{Error, Result, Stdio, on_receive_notification, on_receive_request};
 use agent_sdk::{Client, Launcher};
+use clap::Args;
 use harness_api::{
-    Activity, CreateSession, DeleteSession, ErrorCode, Folder, GetSession, ListSessions, SessionId, SessionInfo,
-    Settings, UpdateSession,
+    Activity, CreateSession, DeleteSession, ErrorCode, Folder, GetSession, ListSessions, McpServer, SessionId,
+    SessionInfo, Settings, UpdateSession,
 };
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::OnceCell;
 
 use self::conversation::Conversation;
+use self::menus::Menus;
+use self::pickers::Pickers;
 use self::relay::{Relay, Shows};
 use crate::computer;
 use crate::folders::AddedFolders;
 
 type Editor = ConnectionTo<agent_client_protocol::Client>;
 
+#[derive(Args)]
+pub struct Acp {
+    #[command(flatten)]
+    added: AddedFolders,
+    /// Do as the command setup does. An editor adds this to let you choose a provider
+    #[arg(long)]
+    pub setup: bool,
+}
+
+impl Acp {
+    pub async fn perform(self) -> crate::Result {
+        if self.setup {
+            return crate::setup::perform().await;
+        }
+        serve(computer::launcher()?, self.added).await.map_err(|error| crate::Error::failed(error.message))
+    }
+}
+
 /// Returns when the editor closes the input. Turns go on in the daemon.
-pub async fn serve(launcher: Launcher, added: AddedFolders) -> Result<()> {
+async fn serve(launcher: Launcher, added: AddedFolders) -> Result<()> {
     let agent = &Agent {
         launcher: launcher.client_name(concat!("acp ", env!("CARGO_PKG_VERSION"))),
         added,
         client: OnceCell::new(),
+        pickers: OnceCell::new(),
         shows: Mutex::default(),
         open: Mutex::default(),
         created: Mutex::default(),
@@ -49,6 +74,18 @@ pub async fn serve(launcher: Launcher, added: AddedFolders) -> Result<()> {
         .v1()
         .on_receive_request(
             async |request: acp::InitializeRequest, responder, _| responder.respond(agent.initialize(&request)),
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: acp::AuthenticateRequest, responder, _| {
+                responder.respond_with_result(agent.authenticate(request).await)
+            },
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async |request: acp::SetSessionConfigOptionRequest, responder, _| {
+                responder.respond_with_result(agent.set_option(request).await)
+            },
             on_receive_request!(),
         )
         .on_receive_request(
@@ -109,6 +146,7 @@ struct Agent {
     added: AddedFolders,
     /// Made by the first request that needs it, so that the editor can show why there is no daemon.
     client: OnceCell<Client>,
+    pickers: OnceCell<Arc<Pickers>>,
     shows: Mutex<Shows>,
     open: Mutex<HashMap<acp::SessionId, Arc<Conversation>>>,
     /// Those that it made and has not prompted.
@@ -131,22 +169,28 @@ impl Agent {
             .session_capabilities(sessions);
         acp::InitializeResponse::new(ProtocolVersion::V1)
             .agent_capabilities(capabilities)
+            .auth_methods(login::methods(&request.client_capabilities))
             .agent_info(acp::Implementation::new("horon-agent", env!("CARGO_PKG_VERSION")).title("Horon"))
+    }
+
+    async fn authenticate(&self, request: acp::AuthenticateRequest) -> Result<acp::AuthenticateResponse> {
+        login::authenticate(&self.client().await?, &request.method_id).await?;
+        Ok(acp::AuthenticateResponse::new())
     }
 
     async fn create(&self, request: acp::NewSessionRequest, editor: Editor) -> Result<acp::NewSessionResponse> {
         let servers = input::mcp_servers(request.mcp_servers)?;
         let client = self.client().await?;
+        login::require_provider(&client).await?;
         let folders = self.folders(&[], &request.additional_directories)?;
         let settings = Settings { folders: Some(folders).filter(|folders| !folders.is_empty()), ..Settings::default() };
         let create = CreateSession { cwd: folder(&request.cwd)?, settings, ..CreateSession::default() };
         let id = acp::SessionId::new(client.call(create).await.map_err(refusal)?.id.0);
         self.created.lock().push(id.clone());
         let shows = *self.shows.lock();
-        let relay = Relay::start(client, editor, id.clone(), shows).await?;
+        let relay = Relay::start(client, editor.clone(), id.clone(), shows).await?;
         let modes = modes::state(relay.mode());
-        self.open.lock().insert(id.clone(), Arc::new(Conversation::new(relay, servers)));
-        Ok(acp::NewSessionResponse::new(id).modes(modes))
+        Ok(acp::NewSessionResponse::new(id).modes(modes).config_options(self.open(relay, editor, servers).await?))
     }
 
     async fn load(&self, request: acp::LoadSessionRequest, editor: Editor) -> Result<acp::LoadSessionResponse> {
@@ -157,11 +201,25 @@ impl Agent {
             earlier.stop_relaying();
         }
         let shows = *self.shows.lock();
-        let mut relay = Relay::start(self.client().await?, editor, id.clone(), shows).await?;
+        let mut relay = Relay::start(self.client().await?, editor.clone(), id, shows).await?;
         relay.replay().await?;
         let modes = modes::state(relay.mode());
-        self.open.lock().insert(id, Arc::new(Conversation::new(relay, servers)));
-        Ok(acp::LoadSessionResponse::new().modes(modes))
+        Ok(acp::LoadSessionResponse::new().modes(modes).config_options(self.open(relay, editor, servers).await?))
+    }
+
+    /// Gives the pickers for the answer, which must follow without a wait.
+    async fn open(
+        &self,
+        relay: Relay,
+        editor: Editor,
+        servers: BTreeMap<String, McpServer>,
+    ) -> Result<Vec<acp::SessionConfigOption>> {
+        let (id, pickers) = (relay.id.clone(), self.pickers().await?);
+        pickers.forget_empty_listings();
+        let shown = pickers.of(&session_id(&id), pickers::BRIEFLY).await?;
+        let menus = Menus { client: relay.client.clone(), editor, id: id.clone(), cwd: relay.cwd().into(), pickers };
+        self.open.lock().insert(id, Arc::new(Conversation::new(relay, menus, shown.clone(), servers)));
+        Ok(shown)
     }
 
     fn folders(&self, before: &[Folder], roots: &[PathBuf]) -> Result<Vec<Folder>> {
@@ -199,6 +257,16 @@ impl Agent {
     async fn set_mode(&self, request: acp::SetSessionModeRequest) -> Result<acp::SetSessionModeResponse> {
         self.conversation(&request.session_id)?.set_mode(modes::parse(&request.mode_id)?).await?;
         Ok(acp::SetSessionModeResponse::new())
+    }
+
+    async fn set_option(
+        &self,
+        request: acp::SetSessionConfigOptionRequest,
+    ) -> Result<acp::SetSessionConfigOptionResponse> {
+        self.conversation(&request.session_id)?;
+        let (session, pickers) = (session_id(&request.session_id), self.pickers().await?);
+        pickers.set(session.clone(), &request).await?;
+        Ok(acp::SetSessionConfigOptionResponse::new(pickers.of(&session, pickers::BRIEFLY).await?))
     }
 
     async fn close(&self, request: acp::CloseSessionRequest) -> Result<acp::CloseSessionResponse> {
@@ -248,6 +316,10 @@ impl Agent {
         self.client.get_or_try_init(|| computer::connect_with(self.launcher.clone())).await.cloned().map_err(refusal)
     }
 
+    async fn pickers(&self) -> Result<Arc<Pickers>> {
+        self.pickers.get_or_try_init(async || Ok(Arc::new(Pickers::new(self.client().await?)))).await.cloned()
+    }
+
     fn conversation(&self, id: &acp::SessionId) -> Result<Arc<Conversation>> {
         let missing = || error(ErrorCode::NotFound, format!("The session {id} is not open: load it first."));
         self.open.lock().get(id).cloned().ok_or_else(missing)
@@ -275,6 +347,7 @@ fn error(code: ErrorCode, message: impl Into<String>) -> Error {
     let kind = match code {
         ErrorCode::NotFound => acp::ErrorCode::ResourceNotFound,
         ErrorCode::InvalidParams | ErrorCode::TooLarge => acp::ErrorCode::InvalidParams,
+        ErrorCode::Auth => acp::ErrorCode::AuthRequired,
         _ => acp::ErrorCode::InternalError,
     };
     Error::new(i32::from(kind), message).data(json!({ "code": code }))

@@ -26,3 +26,10 @@ pub fn state(current: Mode) -> acp::SessionModeState {
     let all = MODES.map(|(mode, name, description)| acp::SessionMode::new(id(mode), name).description(description));
     acp::SessionModeState::new(id(current), all.into())
 }
+
+pub fn picker(current: Mode) -> acp::SessionConfigOption {
+    let choice =
+        |(mode, name, description)| acp::SessionConfigSelectOption::new(id(mode).0, name).description(description);
+    let picker = acp::SessionConfigOption::select("mode", "Mode", id(current).0, Vec::from(MODES.map(choice)));
+    picker.category(acp::SessionConfigOptionCategory::Mode)
+}

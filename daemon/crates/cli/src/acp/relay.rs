@@ -11,7 +11,8 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::forms::Form;
+use super::forms::{Form, Refused, ServerForm};
+use super::menus::Stale;
 use super::meter::Meter;
 use super::updates::{self, Updates};
 use super::{Editor, complain, questions, refusal, session_id};
@@ -22,6 +23,7 @@ pub struct Shared {
     /// The ids of the editor's prompts whose turns have not been relayed yet. It has their text already.
     pub own_prompts: Mutex<HashSet<String>>,
     pub progress: watch::Sender<Progress>,
+    pub stale: Stale,
 }
 
 #[derive(Default)]
@@ -78,6 +80,10 @@ impl Relay {
             has_forms: shows.forms,
             questions,
         })
+    }
+
+    pub fn cwd(&self) -> &str {
+        &self.events.state().info.cwd
     }
 
     pub fn mode(&self) -> Mode {
@@ -140,8 +146,10 @@ impl Relay {
                     self.send(updates::card(approval, acp::ToolCallUpdateFields::new().status(status)))?;
                 }
             }
+            EventBody::SettingsChanged { .. } => self.shared.stale.pickers.notify_one(),
             EventBody::TurnEnded { .. } => {
                 self.own_turn = false;
+                self.shared.stale.commands.notify_one();
                 self.questions.retain(|_, question| question.is_of_host);
             }
             _ => {}
@@ -165,13 +173,23 @@ impl Relay {
             let session = session_id(&id);
             let send =
                 |answer| client.call(AnswerApproval { session: session.clone(), approval: asked.id.clone(), ..answer });
-            let done = match put(&editor, &id, &asked, has_forms).await {
-                Ok(Some(answer)) => send(answer).await,
-                // The question stays open for another client, or for the editor's next start.
-                _ if !own_turn || editor.is_incoming_closed() => return,
-                // A host's question can outlast its turn, and must not cancel a later one.
-                Ok(None) if !is_of_host => client.call(Cancel { session: session.clone(), prompt: None }).await,
-                _ => send(AnswerApproval::default()).await,
+            let mut refused = None;
+            let done = loop {
+                let answer = match put(&editor, &id, &asked, has_forms, refused.as_ref()).await {
+                    Ok(Some(answer)) => answer,
+                    // The question stays open for another client, or for the editor's next start.
+                    _ if !own_turn || editor.is_incoming_closed() => return,
+                    // A host's question can outlast its turn, and must not cancel a later one.
+                    Ok(None) if !is_of_host => {
+                        break client.call(Cancel { session: session.clone(), prompt: None }).await;
+                    }
+                    _ => AnswerApproval::default(),
+                };
+                let done = send(answer.clone()).await;
+                refused = done.as_ref().err().and_then(|error| Refused::of(answer, error, refused.take()));
+                if refused.is_none() {
+                    break done;
+                }
             };
             // Another client may have answered first.
             if let Some(error) = done.err().filter(|error| error.code() != Some(ErrorCode::NotFound)) {
@@ -210,7 +228,11 @@ async fn put(
     session: &acp::SessionId,
     asked: &Approval,
     has_forms: bool,
+    refused: Option<&Refused>,
 ) -> Result<Option<AnswerApproval>> {
+    if has_forms && let Subject::Form { server, message, fields } = &asked.subject {
+        return ServerForm { editor, session, server, message, fields }.ask(refused).await.map(Some);
+    }
     if let Subject::Questions { questions } = &asked.subject {
         let form = Form { editor, session, call: &asked.call, questions };
         return if has_forms { form.ask_at_once().await.map(Some) } else { form.ask_one_by_one().await };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use agent_client_protocol::v1::schema::{self as acp, ContentChunk, SessionUpdate as Update, ToolCallUpdateFields};
-use harness_api::{EventBody, Mode, PlanStep, SessionState, StepStatus, ToolView};
+use harness_api::{EventBody, HookOutcome, Mode, PlanStep, SessionState, StepStatus, ToolView};
 
 use super::{cards, modes};
 
@@ -69,6 +69,9 @@ impl Updates {
             EventBody::SettingsChanged { settings } if settings.mode.unwrap_or_default() != self.mode => {
                 self.mode = settings.mode.unwrap_or_default();
                 vec![Update::CurrentModeUpdate(acp::CurrentModeUpdate::new(modes::id(self.mode)))]
+            }
+            EventBody::HookRan { run } if run.outcome != HookOutcome::Passed || !run.output.is_empty() => {
+                vec![self.warning(&crate::progress::describe_hook(run))]
             }
             EventBody::Warning { text } => vec![self.warning(text)],
             EventBody::Retrying { reason, attempt, max_attempts, delay_ms } => {
