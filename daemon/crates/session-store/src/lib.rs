@@ -10,6 +10,7 @@ mod error;
 mod fork;
 mod history;
 mod id;
+mod import;
 mod layout;
 pub mod ledger;
 mod lines;

@@ -116,7 +116,8 @@ impl Summary {
             Body::TurnStarted { .. } => self.last_turn = None,
             Body::TurnEnded(end) => self.last_turn = Some(end.status),
             Body::Assistant(reply) => self.context = reply.context.or(self.context),
-            Body::Compacted(compaction) => self.context = Some(compaction.context),
+            // An imported one names no window.
+            Body::Compacted(compaction) => self.context = Some(compaction.context).filter(|it| it.window > 0),
             Body::ToolFinished(ToolResult { view: Some(View::Plan { steps }), .. }) => self.plan = steps.clone(),
             _ => {}
         }

@@ -134,6 +134,22 @@ impl Sessions {
     pub async fn delete(self: &Arc<Self>, id: &SessionId) -> Result<(), Failure> {
         let session = self.open(id)?;
         let _command = session.commands.lock().await;
+        self.remove(&session).await
+    }
+
+    /// The same, if nothing has been added to its log after the seq `last_seq`.
+    pub async fn delete_unchanged(self: &Arc<Self>, id: &SessionId, last_seq: u64) -> Result<(), Failure> {
+        let session = self.open(id)?;
+        let _command = session.commands.lock().await;
+        if session.status()?.summary.last_seq != last_seq {
+            return Err(Failure::new(ErrorCode::Busy, "The session is in use."));
+        }
+        self.remove(&session).await
+    }
+
+    /// The caller holds the session's lock on commands.
+    async fn remove(self: &Arc<Self>, session: &Arc<Session>) -> Result<(), Failure> {
+        let id = &session.id;
         session.stop_turn(TurnStatus::Cancelled, None).await;
         session.workspace.jobs.stop_all().await;
         for child in self.services.store.children(id).map_err(storage)? {

@@ -4,6 +4,7 @@ use harness_api::{
     Event, EventBody, ExportFormat, ExportSession, Failure, FileDiff, SessionInfo, Text, ToolView, TurnStatus,
 };
 use serde_json::json;
+use session_store::record::Imported;
 
 use super::{Caller, atif};
 use crate::host::wire;
@@ -20,13 +21,13 @@ pub async fn export(caller: &Caller, params: ExportSession) -> Result<Text, Fail
     };
     let text = match params.format {
         ExportFormat::Json => format!("{:#}\n", json!({ "session": info, "events": events()? })),
-        ExportFormat::Markdown => markdown(&info, &events()?),
+        ExportFormat::Markdown => markdown(&info, &events()?, session.created.imported.as_deref()),
         ExportFormat::Atif => format!("{:#}\n", atif::trajectory(store, &session.id, env!("CARGO_PKG_VERSION"))?),
     };
     Ok(Text { text })
 }
 
-fn markdown(info: &SessionInfo, events: &[Event]) -> String {
+fn markdown(info: &SessionInfo, events: &[Event], imported: Option<&Imported>) -> String {
     let title = one_line(info.title.as_deref().unwrap_or(&info.preview));
     let mut blocks = vec![format!("# {title}"), format!("Session {} in {}", info.id, one_line(&info.cwd))];
     let mut answering = false;
@@ -39,7 +40,8 @@ fn markdown(info: &SessionInfo, events: &[Event]) -> String {
             }
             EventBody::AssistantMessage { text, calls, .. } => {
                 if !std::mem::replace(&mut answering, true) {
-                    blocks.push("## Horon".into());
+                    let other = imported.filter(|imported| event.seq.is_some_and(|seq| seq <= imported.last_seq));
+                    blocks.push(format!("## {}", other.map_or("Horon", |other| &other.from)));
                 }
                 blocks.push(text.clone());
                 for call in calls {
