@@ -1,10 +1,12 @@
-//! `mcp`: add, list and remove the MCP servers of the config.
+//! `mcp`: add, list and remove the MCP servers of the config, and sign in to them.
+
+mod sign_in;
 
 use std::path::{Path, PathBuf};
 
 use agent_sdk::Client;
 use clap::{Args, Subcommand};
-use harness_api::{ConfigEdit, EditConfig, ListMcpServers, McpServerInfo, McpStatus};
+use harness_api::{ConfigEdit, EditConfig, ListMcpServers, McpLogout, McpServerInfo, McpStatus};
 use serde_json::{Map, Value, json};
 
 use super::output::{self, Error, Exit};
@@ -16,15 +18,32 @@ pub enum Command {
     Add(Add),
     /// List the servers of the config and of this project
     List {
-        /// Start each server and wait for its tools. Exits with 1 if one fails
+        /// Start each server and wait for its tools. Exits with 1 if one fails or needs a sign-in
         #[arg(long)]
         check: bool,
         /// The folder that a session would have [default: the current one]
         #[arg(long, value_name = "FOLDER")]
         cwd: Option<PathBuf>,
     },
-    /// Remove a server from the config, with its variables and headers
+    /// Remove a server from the config, with its variables, headers and sign-in
     Remove { name: String },
+    /// Sign in to a server in the browser
+    Login {
+        name: String,
+        /// Only print the address to open
+        #[arg(long)]
+        no_browser: bool,
+        /// The folder, for a server of a project [default: the current one]
+        #[arg(long, value_name = "FOLDER")]
+        cwd: Option<PathBuf>,
+    },
+    /// Forget a server's sign-in
+    Logout {
+        name: String,
+        /// The folder, for a server of a project [default: the current one]
+        #[arg(long, value_name = "FOLDER")]
+        cwd: Option<PathBuf>,
+    },
 }
 
 #[derive(Args)]
@@ -39,6 +58,18 @@ pub struct Add {
     /// The variable that holds the server's bearer token
     #[arg(long, value_name = "VARIABLE", conflicts_with = "program")]
     bearer_token_env: Option<String>,
+    /// The OAuth client to sign in as, for a server that does not let Horon register itself
+    #[arg(long, value_name = "ID", conflicts_with = "program")]
+    client_id: Option<String>,
+    /// The variable that holds that client's secret
+    #[arg(long, value_name = "VARIABLE", requires = "client_id")]
+    client_secret_env: Option<String>,
+    /// The port of that client's redirect address, http://localhost:PORT/callback
+    #[arg(long, value_name = "PORT", conflicts_with = "program")]
+    callback_port: Option<u16>,
+    /// A scope to sign in with, in place of those that the server asks for
+    #[arg(long, conflicts_with = "program")]
+    scope: Vec<String>,
     /// A variable for the program. In the value, '${VARIABLE}' is filled in at each use
     #[arg(long, value_name = "NAME=VALUE", conflicts_with = "url", value_parser = pair::<'='>)]
     env: Vec<(String, String)>,
@@ -60,9 +91,14 @@ impl Command {
                 done(&client, json, &format!("Added {name}. To try it: {} mcp list --check", computer::program())).await
             }
             Self::Remove { name } => {
-                if !configured(&client).await?.iter().any(|server| server.name == name) {
+                let Some(server) = configured(&client).await?.into_iter().find(|server| server.name == name) else {
                     let hint = "A project's own servers are in its .mcp.json";
                     return Err(Error::failed(format!("The config has no server named {name}. {hint}.")));
+                };
+                if server.signed_in
+                    && let Err(error) = client.call(McpLogout { name: name.clone(), cwd: None }).await
+                {
+                    note!("Its sign-in stays until you run `{} mcp logout {name}`. {error}", computer::program());
                 }
                 let edit = ConfigEdit { key: vec!["mcp".into(), name.clone()], value: Value::Null };
                 client.call(EditConfig { edits: vec![edit] }).await?;
@@ -71,9 +107,13 @@ impl Command {
             Self::List { check, cwd } => {
                 let servers = client.call(ListMcpServers { cwd: Some(folder(cwd.as_deref())?), check }).await?.servers;
                 if json { output::json(&servers) } else { show(&servers) }?;
-                let failed = check && servers.iter().any(|server| server.status == McpStatus::Failed);
-                if failed { Err(Error::failed("")) } else { Ok(()) }
+                let is_down = |it: &McpServerInfo| matches!(it.status, McpStatus::Failed | McpStatus::NeedsLogin);
+                if check && servers.iter().any(is_down) { Err(Error::failed("")) } else { Ok(()) }
             }
+            Self::Login { name, no_browser, cwd } => {
+                sign_in::login(&client, &name, folder(cwd.as_deref())?, !no_browser, json).await
+            }
+            Self::Logout { name, cwd } => sign_in::logout(&client, &name, folder(cwd.as_deref())?, json).await,
         }
     }
 }
@@ -99,11 +139,14 @@ impl Add {
             ("url", json!(self.url)),
             ("headers", table(self.header).into()),
             ("bearer_token_env", json!(self.bearer_token_env)),
+            ("oauth.client_id", json!(self.client_id)),
+            ("oauth.client_secret_env", json!(self.client_secret_env)),
+            ("oauth.callback_port", json!(self.callback_port)),
+            ("oauth.scopes", json!(self.scope)),
         ];
         let set = keys.into_iter().filter(|(_, value)| ![Value::Null, json!([]), json!({})].contains(value));
-        Ok(set
-            .map(|(key, value)| ConfigEdit { key: vec!["mcp".into(), self.name.clone(), key.into()], value })
-            .collect())
+        let path = |key: &str| ["mcp", &self.name].into_iter().chain(key.split('.')).map(Into::into).collect();
+        Ok(set.map(|(key, value)| ConfigEdit { key: path(key), value }).collect())
     }
 }
 
@@ -122,11 +165,12 @@ fn show(servers: &[McpServerInfo]) -> Result {
     }
     let row = |it: &McpServerInfo| {
         let tools = if it.tools.is_empty() { "-".into() } else { it.tools.len().to_string() };
-        [it.name.clone(), output::name(&it.source), output::name(&it.status), tools, it.target.clone()]
+        let signed_in = if it.signed_in && it.status != McpStatus::NeedsLogin { ", signed in" } else { "" };
+        [it.name.clone(), output::name(&it.source), output::name(&it.status) + signed_in, tools, it.target.clone()]
     };
     output::table(["name", "from", "status", "tools", "server"], servers.iter().map(row))?;
     for server in servers {
-        server.error.iter().for_each(|error| note!("{}: {error}", server.name));
+        server.error.iter().for_each(|error| note!("{}: {}", server.name, computer::aimed(error)));
     }
     if servers.iter().any(|server| server.status == McpStatus::Untrusted) {
         note!("To use this project's servers: {} trust", computer::program());

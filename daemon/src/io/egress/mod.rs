@@ -38,6 +38,7 @@ pub struct Egress {
 }
 
 /// One outbound request. Start from [`Request::new`] and fill in the rest.
+#[derive(Clone)]
 pub struct Request {
     /// Whose ledger gets it. `None` is the daemon's.
     pub session: Option<SessionId>,

@@ -5,23 +5,26 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures_util::stream::{self, BoxStream, StreamExt};
+use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorData, GetExtensions, ServerJsonRpcMessage};
 use rmcp::transport::streamable_http_client::{
     StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse as Posted,
 };
 use serde_json::Value;
-use session_store::SessionId;
 use sse_stream::{Error as SseError, Sse, SseStream};
 use url::Url;
 
+use super::auth::SignIn;
+use super::calls::{Calls, Recording};
 use super::connection::MESSAGE_BYTES;
-use crate::io::egress::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use crate::io::egress::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use crate::io::egress::{self, Egress, Method, Redactor, Request, Response, StatusCode};
 use crate::io::environment::Environment;
 
 const SESSION: &str = "mcp-session-id";
 const REFUSAL_BYTES: usize = 64 << 10;
+/// A shorter token could be any word of an answer.
+const SHORTEST_TOKEN: usize = 16;
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
@@ -37,7 +40,9 @@ pub struct Http {
     pub url: Url,
     pub headers: HeaderMap,
     pub hidden: Redactor,
+    pub sign_in: Option<Arc<SignIn>>,
     pub env: Environment,
+    pub calls: Arc<Calls>,
 }
 
 impl Http {
@@ -51,6 +56,40 @@ impl Http {
             request.headers.insert(SESSION, session.parse().map_err(http_error)?);
         }
         Ok(request)
+    }
+
+    /// Sends a request with the sign-in's token, and gives that too. A request whose token is refused has had no
+    /// effect, so it goes once more with a renewed one.
+    async fn send(&self, request: Request) -> Result<(Response, Token), Error> {
+        let Some(sign_in) = &self.sign_in else {
+            return Ok((self.egress.send(request).await.map_err(http_error)?, Token(None)));
+        };
+        let send_with = async |mut request: Request, token: Option<String>| {
+            if let Some(token) = &token {
+                request.headers.insert(AUTHORIZATION, format!("Bearer {token}").parse().map_err(http_error)?);
+            }
+            Ok::<_, Error>((self.egress.send(request).await.map_err(http_error)?, Token(token)))
+        };
+        let (response, token) = send_with(request.clone(), sign_in.token(None).await.map_err(http_error)?).await?;
+        if response.status() == StatusCode::UNAUTHORIZED
+            && let Some(refused) = &token.0
+            && let Some(renewed) = sign_in.token(Some(refused)).await.map_err(http_error)?
+        {
+            return send_with(request, Some(renewed)).await;
+        }
+        Ok((response, token))
+    }
+}
+
+/// The token that a request went with. Servers echo it, and it may be too new for a turn's masking to know.
+struct Token(Option<String>);
+
+impl Token {
+    fn hide(&self, text: String) -> String {
+        match &self.0 {
+            Some(token) if token.len() >= SHORTEST_TOKEN && text.contains(token) => text.replace(token, "[redacted]"),
+            _ => text,
+        }
     }
 }
 
@@ -68,22 +107,36 @@ impl StreamableHttpClient for Http {
         let asked = if let ClientJsonRpcMessage::Request(asked) = &message { Some(asked) } else { None };
         let mut request = self.request(Method::POST, session.as_deref(), more)?;
         request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        request.session = asked.and_then(|asked| asked.request.extensions().get::<SessionId>().cloned());
-        request.body = serde_json::to_vec(&message)?.into();
-        let mut response = self.egress.send(request).await.map_err(http_error)?;
+        let recording = match &message {
+            ClientJsonRpcMessage::Request(asked) => asked.request.extensions().get::<Recording>().cloned(),
+            ClientJsonRpcMessage::Response(answer) => self.calls.take_recording(&answer.id),
+            ClientJsonRpcMessage::Error(refusal) => refusal.id.as_ref().and_then(|id| self.calls.take_recording(id)),
+            ClientJsonRpcMessage::Notification(_) => None,
+        };
+        let body = serde_json::to_vec(&message)?;
+        let holds_secret = recording.as_ref().is_some_and(|recording| recording.holds_secret);
+        request.body = if holds_secret { egress::Body::Upload(body.into()) } else { body.into() };
+        request.session = recording.map(|recording| recording.session);
+        let (mut response, token) = self.send(request).await?;
         let status = response.status();
         if status.is_success() {
+            let is_listing = asked.is_some_and(|asked| matches!(asked.request, ClientRequest::ListToolsRequest(_)));
+            self.sign_in.iter().filter(|_| is_listing || token.0.is_some()).for_each(|sign_in| sign_in.note_welcome());
             let session = header(&response, SESSION).map(str::to_owned);
             return Ok(match asked {
                 None => Posted::Accepted,
                 Some(_) if status == StatusCode::ACCEPTED => Posted::Accepted,
-                Some(_) if is_stream(&response) => Posted::Sse(events(response), session),
+                Some(_) if is_stream(&response) => Posted::Sse(events(response, token), session),
                 Some(_) => {
                     let body = response.bytes(MESSAGE_BYTES).await.map_err(http_error)?;
                     let foreign = |_| http_error("its answer is not MCP: check the url, which often ends in /mcp");
-                    Posted::Json(serde_json::from_slice(&body).map_err(foreign)?, session)
+                    let body = token.hide(String::from_utf8_lossy(&body).into_owned());
+                    Posted::Json(serde_json::from_str(&body).map_err(foreign)?, session)
                 }
             });
+        }
+        if let Some(advice) = self.sign_in.as_ref().and_then(|it| it.note_refusal(status, response.headers())) {
+            return Err(http_error(advice));
         }
         let body = response.bytes(REFUSAL_BYTES).await.unwrap_or_default();
         let body = response.redactor().text(&String::from_utf8_lossy(&body));
@@ -93,6 +146,7 @@ impl StreamableHttpClient for Http {
         let refusal = format!("it answered {status}: {words:.300}");
         let is_probe = asked.is_some_and(|asked| matches!(asked.request, ClientRequest::DiscoverRequest(_)));
         match (status.as_u16(), asked) {
+            (403, _) if token.0.is_some() => Err(http_error(refusal)),
             (401 | 403, _) => Err(http_error(format!("{refusal} (check its token: bearer_token_env or headers)"))),
             (404, _) if session.is_some() => Err(Error::SessionExpired),
             // Many servers say 400 for a session that they have forgotten.
@@ -107,10 +161,10 @@ impl StreamableHttpClient for Http {
     }
 
     async fn delete_session(&self, _: Arc<str>, id: Arc<str>, _: Option<String>, more: Headers) -> Result<(), Error> {
-        self.egress.send(self.request(Method::DELETE, Some(&id), more)?).await.map(drop).map_err(http_error)
+        self.send(self.request(Method::DELETE, Some(&id), more)?).await.map(drop)
     }
 
-    /// Only resumes an answer that broke off. A standing stream would mean traffic while nothing is going on.
+    /// Resumes an answer that broke off, or without `last_event` opens the standing stream.
     async fn get_stream(
         &self,
         _: Arc<str>,
@@ -119,12 +173,16 @@ impl StreamableHttpClient for Http {
         _: Option<String>,
         more: Headers,
     ) -> Result<Events, Error> {
-        let last_event = last_event.ok_or(Error::ServerDoesNotSupportSse)?;
         let mut request = self.request(Method::GET, session.as_deref(), more)?;
-        request.headers.insert("last-event-id", last_event.parse().map_err(http_error)?);
-        let response = self.egress.send(request).await.map_err(http_error)?;
+        if let Some(last_event) = &last_event {
+            request.headers.insert("last-event-id", last_event.parse().map_err(http_error)?);
+        }
+        let (response, token) = self.send(request).await?;
         if response.status().is_success() && is_stream(&response) {
-            return Ok(events(response));
+            return Ok(events(response, token));
+        }
+        if last_event.is_none() && !response.status().is_server_error() {
+            return Err(Error::ServerDoesNotSupportSse);
         }
         Err(http_error(format!("its answer broke off, and it answered {} when asked for the rest", response.status())))
     }
@@ -143,7 +201,7 @@ fn is_stream(response: &Response) -> bool {
 }
 
 /// A stream carries one answer, so the whole of it has a message's limit.
-fn events(response: Response) -> Events {
+fn events(response: Response, token: Token) -> Events {
     let pieces = stream::try_unfold((response, 0), |(mut response, before)| async move {
         let piece: Option<Bytes> = response.chunk().await?;
         match before + piece.as_ref().map_or(0, Bytes::len) {
@@ -153,5 +211,6 @@ fn events(response: Response) -> Events {
             total => Ok(piece.map(|piece| (piece, (response, total)))),
         }
     });
-    SseStream::from_bytes_stream(pieces).boxed()
+    let hide = move |event: Sse| Sse { data: event.data.map(|data| token.hide(data)), ..event };
+    SseStream::from_bytes_stream(pieces).map_ok(hide).boxed()
 }

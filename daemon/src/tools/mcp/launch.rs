@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use base::config::McpServer;
@@ -11,6 +11,7 @@ use regex::Regex;
 use serde_json::json;
 use url::Url;
 
+use super::auth::SignIn;
 use super::definitions::Origin;
 use crate::io::egress::Redactor;
 use crate::io::egress::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
@@ -41,6 +42,8 @@ pub struct Launch {
     pub kind: String,
     /// Equal for launches that can share a server.
     pub key: String,
+    /// The pool adds it, for a server that could want one.
+    pub sign_in: Option<Arc<SignIn>>,
 }
 
 pub enum Route {
@@ -109,7 +112,7 @@ impl Launch {
         // Clients' paths differ in ways that do not matter once they lead to the same program.
         let surroundings: Vec<_> = inherited().filter(|(name, _)| !name.eq_ignore_ascii_case("PATH")).collect();
         let key = files::sha256(json!([kind, place, surroundings, timeout, idle]).to_string().as_bytes());
-        Ok(Self { route, env, timeout, idle, redactor, kind, key })
+        Ok(Self { route, env, timeout, idle, redactor, kind, key, sign_in: None })
     }
 }
 
@@ -174,7 +177,7 @@ impl Setting<'_> {
     }
 
     /// Fills in `${NAME}` and `${NAME:-default}`. `PWD` and its likes are the session's folder, wherever the client is.
-    fn expand(&self, text: &str) -> Result<String, String> {
+    pub fn expand(&self, text: &str) -> Result<String, String> {
         if text.contains("${input:") {
             return Err("it has VS Code's ${input:…}, which Horon does not ask for: use a variable, as ${NAME}".into());
         }

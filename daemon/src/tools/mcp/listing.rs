@@ -27,8 +27,10 @@ pub async fn list(
     check: bool,
 ) -> Result<Vec<McpServerInfo>, Failure> {
     pool.retire_removed(config);
-    let (mut wanted, mut untrusted) = (definitions::of_config(config), definitions::Definitions::new());
-    if let Some(project) = folder.map(Project::find)
+    let project = folder.map(Project::find);
+    let mut wanted = definitions::of_config(config, project.as_ref());
+    let mut untrusted = definitions::Definitions::new();
+    if let Some(project) = project
         && let Ok(own) = OwnFiles::read(&project.root)
     {
         let into = if permissions.trusts(&project, &own)? { &mut wanted } else { &mut untrusted };
@@ -36,11 +38,11 @@ pub async fn list(
     }
     let place = folder.or(env.user_home()).unwrap_or(&pool.home);
     let setting = Setting { env, withheld: &key_variables(config, &pool.home), folder: place, home: &pool.home };
-    let reach = |definition| {
-        let server = pool.server(definition, &setting)?;
+    let reach = |(name, definition): (&String, &Definition)| {
+        let server = pool.server(name, definition, &setting)?;
         Ok(if folder.is_some() { server } else { pool.liveliest(server) })
     };
-    let servers: Vec<Result<Arc<Server>, String>> = wanted.values().map(reach).collect();
+    let servers: Vec<Result<Arc<Server>, String>> = wanted.iter().map(reach).collect();
     if check {
         tokio::time::timeout(CHECKING, join_all(servers.iter().flatten().map(Server::check))).await.ok();
     }
@@ -48,8 +50,14 @@ pub async fn list(
     let usable = wanted.iter().zip(servers).map(|((name, definition), server)| {
         let offers = server.as_ref().ok().and_then(|server| server.offers()).unwrap_or_default();
         let tools = offers.tools.iter().map(|offer| names.next(name, &offer.name)).collect();
-        let (status, error) = server.map_or_else(|cause| (McpStatus::Failed, Some(cause)), |server| server.status());
-        McpServerInfo { status, error, tools, ..inert(name, definition) }
+        let sign_in = server.as_ref().ok().and_then(|server| server.launch.sign_in.clone());
+        let (status, error) = match sign_in.as_ref().and_then(|sign_in| sign_in.advice()) {
+            Some(advice) => (McpStatus::NeedsLogin, Some(advice)),
+            None => server.map_or_else(|cause| (McpStatus::Failed, Some(cause)), |server| server.status()),
+        };
+        let signed_in = sign_in.as_ref().is_some_and(|sign_in| sign_in.is_signed_in());
+        let callback_port = sign_in.and_then(|sign_in| pool.accounts.callback_port(&sign_in));
+        McpServerInfo { status, error, tools, signed_in, callback_port, ..inert(name, definition) }
     });
     Ok(usable.chain(untrusted.iter().map(|(name, definition)| inert(name, definition))).collect())
 }

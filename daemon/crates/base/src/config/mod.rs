@@ -18,7 +18,7 @@ use url::Url;
 
 pub use self::edit::{Edit, edit};
 pub use self::keys::KEYS;
-pub use self::mcp::McpServer;
+pub use self::mcp::{McpOAuth, McpServer};
 pub use self::profile::Table as ProfileTable;
 pub use self::project::ProjectConfig;
 use self::reading::read;

@@ -61,7 +61,11 @@ impl Redactor {
         self
     }
 
-    fn hiding(mut found: Vec<String>) -> Self {
+    pub fn is_empty(&self) -> bool {
+        self.credentials.is_empty()
+    }
+
+    pub fn hiding(mut found: Vec<String>) -> Self {
         found.retain(|credential| credential.len() >= SHORTEST);
         let encoded = found.iter().map(|plain| url::form_urlencoded::byte_serialize(plain.as_bytes()).collect());
         let mut found: Vec<String> = encoded.chain(found.iter().cloned()).collect();
