@@ -92,9 +92,17 @@ test("removing a link to the file lifts nothing", async ({ horon, endpoint }) =>
   expect(await play({ horon, endpoint }, [read("vault")], ["--continue"])).toEqual([denied]);
 });
 
+test("comments and trailing commas do no harm, there or in .mcp.json", async ({ horon, endpoint }) => {
+  horon.write(FILE, '// mine\r\n{ "permissions": { /* why */ "deny": ["Read(a)",], }, }');
+  horon.write(".claude/settings.local.json", "// nothing yet");
+  expect(await play({ horon, endpoint }, [read("a")])).toEqual([denied]);
+  horon.write(".mcp.json", '// mine\n{ "mcpServers": { "docs": { "command": "docs", }, }, }');
+  expect(JSON.parse((await horon.cli(["mcp", "list", "--json"])).stdout)).toMatchObject([{ name: "docs" }]);
+});
+
 test.for([
-  ['{ "permissions": { "deny": ["Read(a)",] } }', "trailing comma at line 1"],
-  ['{\n// mine\n"permissions": {} }', "line 2 column 1 (JSON has no comments)"],
+  ['{\n"permissions": { "deny": ["Read(a)" "Read(b)"] } }', "line 2"],
+  ['{\n"permissions": { "deny": [\u201cRead(a)\u201d] } }', "curly quotes"],
   ['{ "permissions": { "deny": "Read(a)" } }', "expected a sequence"],
   [settings("Read(a"), '"Read(a" must be a tool'],
 ] as const)("the broken file %j stops the turn and says why", async ([text, cause], { horon, endpoint }) => {

@@ -9,15 +9,20 @@ pub const LARGEST: u64 = 1 << 20;
 
 /// The file's text, in UTF-8 or as its byte order mark says, or None if there is no file.
 pub fn read(path: &Path) -> io::Result<Option<String>> {
+    read_up_to(path, LARGEST)
+}
+
+/// The same for a file that may hold `limit` bytes.
+pub fn read_up_to(path: &Path, limit: u64) -> io::Result<Option<String>> {
     let refuse = |cause: &str| Err(io::Error::new(io::ErrorKind::InvalidData, cause));
     match crate::files::if_present(path.metadata())? {
         None => return Ok(None),
         Some(found) if !found.is_file() => return refuse("it is not a regular file"),
-        Some(found) if found.len() > LARGEST => return refuse("it is larger than 1 MiB"),
+        Some(found) if found.len() > limit => return refuse(&format!("it is larger than {} MiB", limit >> 20)),
         Some(_) => {}
     }
     let mut bytes = Vec::with_capacity(4096);
-    File::open(path)?.take(LARGEST).read_to_end(&mut bytes)?;
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(Some(text.into_owned())),
         (text, ..) => {

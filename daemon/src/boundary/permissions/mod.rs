@@ -6,6 +6,7 @@ mod claude;
 mod folders;
 mod gather;
 mod generated;
+mod hooks;
 mod named_programs;
 mod namesakes;
 mod saved;
@@ -23,6 +24,7 @@ use session_store::record::{Folder, Mode};
 use self::boundary::DeniedPaths;
 pub use self::boundary::{Boundary, Connection, Terms, Verdict};
 pub use self::claude::SeenSettings;
+pub use self::hooks::ProjectHooks;
 pub use self::namesakes::NamedServer;
 use self::saved::{Entry, Saved};
 pub use self::trust::OwnFiles;
@@ -64,6 +66,21 @@ impl Permissions {
     }
 
     pub fn boundary(&self, scope: Scope<'_>) -> Result<Arc<Boundary>, Failure> {
+        let env = scope.env;
+        let boundary = self.unlisted(scope)?;
+        boundary.written_places().iter().for_each(|place| writable::add(place, env));
+        Ok(Arc::new(boundary))
+    }
+
+    /// The boundary that a new session in this folder would have. Nothing may be run within it.
+    pub fn preview(&self, cwd: &Path, config: &Config, env: &Environment) -> Result<Boundary, Failure> {
+        let (spool, settings) = (&self.locations.home.join("skills"), &SeenSettings::default());
+        let (project, mode) = (Project::find(cwd), Mode::ReadOnly);
+        self.unlisted(Scope { project, cwd, spool, settings, turn: None, mode, folders: &[], config, allow: &[], env })
+    }
+
+    /// A boundary whose writable places are not yet listed as such.
+    fn unlisted(&self, scope: Scope<'_>) -> Result<Boundary, Failure> {
         let Scope { project, cwd, spool, settings, turn, mode, folders, config, allow, env } = scope;
         let mut paths = self.paths(project, spool, env);
         let user = paths.user.as_deref();
@@ -75,12 +92,8 @@ impl Permissions {
         let denied = DeniedPaths::new(&[gathered.denials, gathered.generated].concat(), user)?;
         paths.settings = settings.into_iter().map(|file| file.real).collect();
         let temporary = spool.join("tmp");
-        let limits = Limits { unreadable, unwritable, ..self.limits(paths, config, folders, temporary) };
-        let ruled = rules.written_folders(&limits.paths);
-        for place in ruled.iter().chain(&limits.writable).chain([&limits.paths.project.root]) {
-            writable::add(place, env);
-        }
-        Ok(Arc::new(Boundary::new(mode, cwd, rules, denied, limits, self.sandbox.clone(), env.clone())))
+        let limits = Limits { unreadable, unwritable, ..self.limits(paths, config, folders, temporary, env) };
+        Ok(Boundary::new(mode, cwd, rules, denied, limits, self.sandbox.clone(), env.clone()))
     }
 
     /// The sandbox for a repository's commit hooks. They must see all that is committed, and their output goes to the
@@ -88,7 +101,7 @@ impl Permissions {
     pub fn for_hooks(&self, project: Project, config: &Config, env: &Environment) -> (Arc<Sandbox>, Limits) {
         let name = files::name_for(&project.root);
         let spool = self.locations.home.join("cache").join("spool").join(format!("hooks-{name}"));
-        let limits = self.limits(self.paths(project, &spool, env), config, &[], spool.join("tmp"));
+        let limits = self.limits(self.paths(project, &spool, env), config, &[], spool.join("tmp"), env);
         limits.writable.iter().for_each(|place| writable::add(place, env));
         (self.sandbox.clone(), limits)
     }
@@ -109,9 +122,14 @@ impl Permissions {
         Ok(self.gather(&project, cwd, &[], config, user.as_deref(), &settings)?.by_source)
     }
 
+    /// The rules that have been saved for a project.
+    pub fn saved_rules(&self, project: &Project) -> Result<Rules, Failure> {
+        Ok(self.saved.of(&project.main)?.rules)
+    }
+
     /// Adds rules to those of a project.
     pub fn save(&self, project: &Project, rules: &[String], deny: bool) -> Result<(), Failure> {
-        let rules = check_rules(rules)?;
+        let rules = if deny { parse_rules(rules)? } else { check_rules(rules)? };
         self.saved.change(&project.main, |entry| {
             entry.servers.retain(|text, _| deny || !rules.iter().any(|rule| rule.to_string() == *text));
             let list = if deny { &mut entry.rules.deny } else { &mut entry.rules.allow };
@@ -143,6 +161,7 @@ impl Permissions {
     /// Trusts the content with this digest, or without one withdraws all trust in the project.
     pub fn set_trust(&self, project: &Project, digest: Option<String>) -> Result<(), Failure> {
         let mut deny = Vec::new();
+        let mut guards = None;
         let mut programs = BTreeMap::new();
         if let Some(digest) = &digest {
             let files = OwnFiles::read(&project.root)?;
@@ -150,10 +169,12 @@ impl Permissions {
                 return Err(Failure::new(ErrorCode::Conflict, "The project's files have changed. Look at them again."));
             }
             deny = files.config()?.permissions.deny;
+            guards = hooks::with_guards(&files)?;
             programs = named_programs::fingerprints(&project.root, &files);
         }
         self.saved.change(&project.main, |entry| {
             entry.trusted_deny = deny;
+            entry.trusted_guards = guards;
             if digest.is_none() {
                 entry.trusted.clear();
                 entry.trusted_programs.clear();
@@ -213,7 +234,12 @@ fn changed_program(entry: &Entry, root: &Path, files: &OwnFiles) -> Option<Strin
     programs.find(|(name, now)| !is_known(name, now)).map(|(name, _)| name)
 }
 
+/// Reads allow rules.
 pub fn check_rules(rules: &[String]) -> Result<Vec<Rule>, Failure> {
+    parse_rules(rules)?.into_iter().map(|rule| rule.for_allowing().map_err(unusable)).collect()
+}
+
+fn parse_rules(rules: &[String]) -> Result<Vec<Rule>, Failure> {
     rules.iter().map(|rule| rule.parse().map_err(unusable)).collect()
 }
 

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{Array, DocumentMut, Item, RawString, Table, TableLike, Value as Toml};
+
+/// A longer list gets a line for each item.
+const LONGEST_LINE: usize = 100;
 
 pub struct Edit {
     pub key: Vec<String>,
@@ -28,8 +31,17 @@ fn set(table: &mut dyn TableLike, key: &[String], value: &Value) -> Result<(), S
             Ok(())
         }
         [name] => {
-            let new = value.serialize(toml_edit::ser::ValueSerializer::new()).map_err(|error| error.to_string())?;
+            let mut new = value.serialize(toml_edit::ser::ValueSerializer::new()).map_err(|error| error.to_string())?;
+            if let Toml::Array(list) = &mut new
+                && list.to_string().len() > LONGEST_LINE
+            {
+                let items = std::mem::take(list);
+                append_lines(list, items.into_iter());
+            }
             match (table.entry(name).or_insert(Item::None), new) {
+                (Item::Value(Toml::Array(old)), Toml::Array(new)) if is_continued(old, &new) => {
+                    append_lines(old, new.into_iter().skip(old.len()));
+                }
                 (Item::Value(old), mut new) => {
                     *new.decor_mut() = old.decor().clone();
                     *old = new;
@@ -49,6 +61,31 @@ fn set(table: &mut dyn TableLike, key: &[String], value: &Value) -> Result<(), S
             set(inner.ok_or_else(|| format!("{name} is not a table"))?, rest, value)
         }
     }
+}
+
+/// Whether a list of texts that stands on several lines only gains items.
+fn is_continued(old: &Array, new: &Array) -> bool {
+    let is_same = |(old, new): (&Toml, &Toml)| old.is_str() && old.as_str() == new.as_str();
+    new.len() > old.len() && old.iter().zip(new).all(is_same) && old.to_string().contains('\n')
+}
+
+/// Each item gets a line of its own, after any comment that ended the list.
+fn append_lines(list: &mut Array, items: impl Iterator<Item = Toml>) {
+    let text = |raw: Option<&RawString>| raw.and_then(RawString::as_str).unwrap_or_default().to_owned();
+    let mut ending = String::new();
+    let mut indent = "  ".to_owned();
+    if let Some(last) = list.iter_mut().last() {
+        indent = text(last.decor().prefix()).rsplit_once('\n').map_or(indent, |(_, spaces)| spaces.into());
+        ending = text(last.decor().suffix());
+        last.decor_mut().set_suffix("");
+    }
+    ending += &text(Some(list.trailing()));
+    for item in items {
+        let before = format!("{}\n{indent}", std::mem::take(&mut ending).trim_end());
+        list.push_formatted(item.decorated(before, ""));
+    }
+    list.set_trailing_comma(true);
+    list.set_trailing("\n");
 }
 
 #[cfg(test)]
@@ -95,6 +132,17 @@ mod tests {
         assert_eq!(edited("x = [\n  1, # first\n]\n", &[("x", json!([2]))]).unwrap(), "# first\nx = [2]\n");
         let replaced = edited("# above\n[t]\na = 1\n", &[("t", json!({"b": 2}))]).unwrap();
         assert!(replaced.starts_with("# above\n") && replaced.contains("b = 2"), "{replaced}");
+    }
+
+    #[test]
+    fn a_list_that_grows_keeps_its_lines_and_their_comments() {
+        for last in ["'b', # two", "'b' # two"] {
+            let grown = edited(&format!("x = [\n    'a', # one\n    {last}\n]\n"), &[("x", json!(["a", "b", "c"]))]);
+            assert_eq!(grown.unwrap(), "x = [\n    'a', # one\n    'b', # two\n    \"c\",\n]\n");
+        }
+        let long = "w".repeat(60);
+        let made = edited("x = ['a']\n", &[("x", json!(["a", long, long]))]).unwrap();
+        assert_eq!(made, format!("x = [\n  \"a\",\n  \"{long}\",\n  \"{long}\",\n]\n"));
     }
 
     #[test]

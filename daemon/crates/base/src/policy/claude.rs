@@ -33,22 +33,16 @@ impl Settings {
     /// A path with one leading slash starts at `folder`, and a relative one both there and at `cwd`.
     pub fn parse(text: &str, folder: &Path, cwd: &Path) -> Result<Self, String> {
         let mut settings = Self::default();
-        if text.trim().is_empty() {
-            return Ok(settings);
-        }
-        let file: File = serde_json::from_str(text).map_err(|error| explain(&error, text))?;
-        for written in file.permissions.and_then(|permissions| permissions.deny).unwrap_or_default() {
+        let file: Option<File> = crate::json::parse(text).map_err(|error| explain(error, text))?;
+        for written in file.and_then(|file| file.permissions?.deny).unwrap_or_default() {
             settings.add(written.trim(), folder, cwd).map_err(|cause| format!("the deny rule {written:?} {cause}"))?;
         }
         Ok(settings)
     }
 
-    fn add(&mut self, written: &str, folder: &Path, cwd: &Path) -> Result<(), String> {
-        let (tool, inside) = written.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((written, ""));
-        let (tool, inside) = (tool.trim(), inside.trim());
-        if tool.contains(['(', ')']) || tool.contains(char::is_whitespace) {
-            return Err("must be a tool's name, alone or with a pattern in brackets, such as Read(./.env)".into());
-        }
+    /// Adds one deny rule, unless it is for a tool that Horon does not have.
+    pub fn add(&mut self, written: &str, folder: &Path, cwd: &Path) -> Result<(), String> {
+        let (tool, inside) = split(written)?;
         let named = |name: &str| Rule::Tool(name.into());
         let rule = match (tool.to_lowercase().as_str(), inside) {
             ("", _) => return Ok(()),
@@ -102,8 +96,18 @@ impl Settings {
     }
 }
 
+/// A rule's tool, and what stands in its brackets.
+pub fn split(written: &str) -> Result<(&str, &str), String> {
+    let (tool, inside) = written.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((written, ""));
+    let tool = tool.trim();
+    if tool.contains(['(', ')']) || tool.contains(char::is_whitespace) {
+        return Err("must be a tool's name, alone or with a pattern in brackets, such as Read(./.env)".into());
+    }
+    Ok((tool, inside.trim()))
+}
+
 /// There, `//` begins an absolute path and `/` one in the project, and a single name matches at any depth.
-fn path(written: &str) -> String {
+pub fn path(written: &str) -> String {
     let name = written.trim_end_matches("/**").trim_end_matches('/');
     match written.strip_prefix("//") {
         Some(rest) if cfg!(windows) && rest.get(1..2) == Some("/") => format!("{}:{}", &rest[..1], &rest[1..]),
@@ -139,15 +143,14 @@ fn fetch(written: &str) -> Rule {
     Rule::stored(&text).unwrap_or(Rule::Fetch(String::new()))
 }
 
-fn explain(error: &serde_json::Error, text: &str) -> String {
-    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
-    let hint = match line.get(error.column().saturating_sub(1)..).and_then(|rest| rest.chars().next()) {
-        Some('/' | '#') if error.is_syntax() => " (JSON has no comments)",
-        _ if line.contains(['\u{201c}', '\u{201d}']) => " (this line has curly quotes: use straight ones)",
-        _ if line.contains('\u{a0}') => " (this line has a no-break space: use a plain one)",
-        _ => "",
-    };
-    format!("{error}{hint}")
+fn explain(error: String, text: &str) -> String {
+    let number = error.rsplit_once("line ").and_then(|(_, rest)| rest.split(' ').next()?.parse::<usize>().ok());
+    let line = number.and_then(|number| text.lines().nth(number.saturating_sub(1))).unwrap_or_default();
+    if line.contains(['\u{201c}', '\u{201d}']) {
+        format!("{error} (this line has curly quotes: use straight ones)")
+    } else {
+        error
+    }
 }
 
 #[cfg(test)]

@@ -26,7 +26,7 @@ pub const REGISTRIES: &str = "@registries";
 pub enum Rule {
     /// The words that a simple command begins with.
     Command(Access, Vec<String>),
-    /// A command's text, in which a star stands for anything. Only another agent's deny rules have this form.
+    /// A command's text, in which a star stands for anything. Only deny rules have this form.
     Wildcard(String),
     /// A file, a folder and all below it, or a glob.
     Read(String),
@@ -61,7 +61,11 @@ impl Rule {
             let words = command::plain_words(prefix);
             let wrong =
                 || format!("the rule {text:?} must name the first words of one command, such as {kind}(git status)");
-            words.map(|words| Self::Command(access, words)).ok_or_else(wrong)
+            match words {
+                Some(words) => Ok(Self::Command(access, words)),
+                None if access == Access::Sandbox && pattern.contains('*') => Ok(Self::Wildcard(pattern.into())),
+                None => Err(wrong()),
+            }
         };
         let folder = pattern.trim_end_matches("/**");
         let path = if folder.contains(['*', ',']) { pattern } else { folder };
@@ -89,6 +93,16 @@ impl Rule {
             Some(cause) => Self::Unusable(Unusable { rule: Box::new(rule), cause }),
             None => rule,
         })
+    }
+
+    /// Refuses what only a deny rule may be.
+    pub fn for_allowing(self) -> Result<Self, String> {
+        match self {
+            Self::Wildcard(_) => Err(format!(
+                "the rule {self} can only deny. To allow, name the first words of one command, such as bash(git status)"
+            )),
+            rule => Ok(rule),
+        }
     }
 
     pub fn unusable(&self) -> Option<&Unusable> {
@@ -154,6 +168,8 @@ mod tests {
             (" Bash( git  status:* )", "bash(git status)"),
             (r#"full(sh -c "it's (x)")"#, r#"full(sh -c 'it'"'"'s (x)')"#),
             ("network", "network"),
+            ("bash(git * main)", "bash(git * main)"),
+            ("bash(cat .env**)", "bash(cat .env**)"),
             ("edit(src/**)", "write(src)"),
             ("Host(@Registries)", "host(@registries)"),
             ("fetch(Docs.rs)", "fetch(docs.rs)"),
@@ -161,7 +177,7 @@ mod tests {
             let rule: Rule = written.parse().unwrap();
             assert_eq!((rule.to_string().as_str(), shown.parse()), (shown, Ok(rule)));
         }
-        for wrong in ["", "bash(a && b)", "bash(a", "bash($X)", "run(a)"] {
+        for wrong in ["", "bash(a && b)", "bash(a", "bash($X)", "full(git * main)", "run(a)"] {
             assert!(Rule::stored(wrong).is_err(), "{wrong}");
         }
     }

@@ -60,8 +60,14 @@ pub struct Site<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Rules {
+    #[serde(deserialize_with = "allow_rules")]
     pub allow: Vec<Rule>,
     pub deny: Vec<Rule>,
+}
+
+fn allow_rules<'de, D: serde::Deserializer<'de>>(list: D) -> Result<Vec<Rule>, D::Error> {
+    let rules = Vec::<Rule>::deserialize(list)?.into_iter();
+    rules.map(|rule| rule.for_allowing().map_err(serde::de::Error::custom)).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
