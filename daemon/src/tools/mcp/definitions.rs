@@ -1,9 +1,10 @@
 //! Gathers the servers of a folder. Of two with one name, a client's wins over the project's, and that over the config's.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base::config::{Config, McpServer};
+use base::policy::{Project, real_path};
 use harness_api as api;
 
 use crate::boundary::permissions::OwnFiles;
@@ -34,9 +35,13 @@ impl Definition {
 
 pub type Definitions = BTreeMap<String, Definition>;
 
-pub fn of_config(config: &Config) -> Definitions {
+/// With a project, only those that are for it.
+pub fn of_config(config: &Config, project: Option<&Project>) -> Definitions {
+    let is_listed =
+        |path: &String| project.is_none_or(|it| [&it.root, &it.main].contains(&&real_path(Path::new(path))));
+    let servers = config.mcp.iter().filter(|(_, it)| it.projects.is_empty() || it.projects.iter().any(is_listed));
     let define = |server: &McpServer| Definition { origin: Origin::Config, server: Ok(server.clone()) };
-    config.mcp.iter().map(|(name, server)| (name.clone(), define(server))).collect()
+    servers.map(|(name, server)| (name.clone(), define(server))).collect()
 }
 
 /// A file that cannot be read stands as one broken server under the file's name.

@@ -11,6 +11,7 @@ mod repository;
 mod setup;
 mod stash;
 mod state;
+mod tracked;
 mod withheld;
 mod worktree;
 
@@ -25,6 +26,7 @@ pub use self::hooks::Hooks;
 pub use self::repository::Repository;
 pub use self::setup::set_up;
 pub use self::stash::check_stash;
+pub use self::tracked::is_tracked;
 pub use self::withheld::{Filter, Findings, Withheld, clear_stale_marks};
 pub use self::worktree::Worktree;
 use crate::io::keyed::Keyed;

@@ -1,0 +1,112 @@
+//! Decides which MCP servers join the config. One that has the name already is never replaced.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use base::config::{Config, Edit, McpServer};
+use harness_api::{Failure, McpStatus};
+use import::setup::{Found, Label, Server};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::progress::Progress;
+use crate::tools::mcp;
+
+#[derive(Default)]
+pub struct Plan {
+    pub edits: Vec<Edit>,
+    /// What to report once the edits are about to be written, each with its key.
+    pub added: Vec<(Label, String, String)>,
+    /// The names that mean another server in Horon, each with the project in which they were meant, if in only one.
+    pub clashes: Vec<(String, Option<PathBuf>)>,
+}
+
+pub async fn plan(progress: &mut Progress<'_>, config: &Config, all: Vec<Found<Server>>) -> Result<Plan, Failure> {
+    let file = progress.services.config.path();
+    let mut servers = config.mcp.clone();
+    let mut plan = Plan::default();
+    for Found { label, value: Server { table, project } } in all {
+        let name = label.name.clone();
+        let wanted =
+            McpServer::deserialize(&table).map_err(|_| crate::io::failure::invalid("A server is malformed."))?;
+        let own = servers.get(&name);
+        if own.is_some_and(|own| !is_same(own, &wanted)) {
+            progress.leave_out(
+                &label,
+                "Another server has this name in Horon, and stays. Add this one by hand under another.",
+            );
+            plan.clashes.push((name, project));
+            continue;
+        }
+        let listed = project.as_ref().map(|project| project.to_string_lossy().into_owned());
+        let covers =
+            |own: &McpServer| own.projects.is_empty() || listed.as_ref().is_none_or(|it| own.projects.contains(it));
+        if own.is_some_and(covers) {
+            progress.present(&label);
+            continue;
+        }
+        let key = format!("server {name} {project:?}");
+        let exposure = progress.objection_to_place(file, own.is_none() && may_hold_secret(progress, &wanted, &table));
+        if let Some(reason) = progress.objection(&key, file, "").or(exposure) {
+            progress.leave_out(&label, reason);
+            continue;
+        }
+        let edit = |(key, value): (String, Value)| Edit { key: vec!["mcp".into(), name.clone(), key], value };
+        if own.is_none() {
+            plan.edits.extend(table.into_iter().map(edit));
+        }
+        let detail = detail(&wanted, file, project.as_deref());
+        let projects = &mut servers.entry(name.clone()).or_insert(wanted).projects;
+        if let Some(listed) = listed {
+            projects.push(listed);
+            plan.edits.push(edit(("projects".into(), json!(projects))));
+        }
+        plan.added.push((label, detail, key));
+    }
+    if !plan.added.is_empty() {
+        let problems = problems(progress, &plan.edits).await?;
+        for (label, ..) in &mut plan.added {
+            label.notes.extend(problems.get(&label.name).map(|problem| format!("It cannot start yet: {problem}.")));
+        }
+    }
+    Ok(plan)
+}
+
+/// With other variables it may well be another database or account.
+fn is_same(one: &McpServer, other: &McpServer) -> bool {
+    let bare = |server: &McpServer| McpServer {
+        projects: Vec::new(),
+        timeout_seconds: None,
+        idle_seconds: None,
+        oauth: Default::default(),
+        ..server.clone()
+    };
+    bare(one) == bare(other)
+}
+
+fn may_hold_secret(progress: &Progress<'_>, server: &McpServer, table: &Map<String, Value>) -> bool {
+    server.env.values().chain(server.headers.values()).any(|value| !value.contains("${"))
+        || progress.has_secret(&format!("{} {}", server.args.join(" "), json!(table)))
+}
+
+/// A key may stand anywhere in a command line or an address, so only the program or the host is shown.
+fn detail(server: &McpServer, file: &Path, project: Option<&Path>) -> String {
+    let host = server.url.as_ref().and_then(|url| Some(url::Url::parse(url).ok()?.host_str()?.to_owned()));
+    let what = match (&server.command, host) {
+        (Some(command), _) => format!(" It runs {}.", command.split_whitespace().next().unwrap_or_default()),
+        (_, Some(host)) => format!(" It is at {host}."),
+        _ => String::new(),
+    };
+    let scope = project.map(|project| format!(", for {}", project.display())).unwrap_or_default();
+    format!("To {}{scope}.{what}", file.display())
+}
+
+/// What would keep each server from starting. None is started.
+async fn problems(progress: &Progress<'_>, edits: &[Edit]) -> Result<BTreeMap<String, String>, Failure> {
+    let services = progress.services;
+    let inputs =
+        mcp::Inputs { config: &services.config.preview(edits)?, permissions: &services.permissions, env: progress.env };
+    let failed =
+        mcp::list(&services.mcp, inputs, None, false).await?.into_iter().filter(|it| it.status == McpStatus::Failed);
+    Ok(failed.filter_map(|server| Some((server.name, server.error?))).collect())
+}
