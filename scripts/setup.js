@@ -36,6 +36,11 @@ export function setUp(purposes) {
   if (purposes.includes("services")) installNodePackages("services");
 }
 
+/** The real Codex and opencode, whose sessions the tests import. */
+export function installOtherAgents() {
+  installNodePackages("tests/agents");
+}
+
 /** @param {import("./packages.js").Package} row */
 function isMissing({ program, library, module }) {
   if (program) return !locate(program);

@@ -4,6 +4,7 @@ mod bridge;
 mod build;
 mod cloud;
 mod daemon;
+mod import;
 mod logs;
 mod remote;
 pub mod server;

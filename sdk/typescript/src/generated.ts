@@ -1118,7 +1118,8 @@ export interface Catalog {
    */
   commands: PromptCommand[];
   /**
-   * The paths of the instruction files that a session here is given, with those that they import.
+   * The paths of the instruction files and rules that a session here is given, at once or when it touches a file that
+   * they are for, with those that they import.
    */
   instructions: string[];
   /**
@@ -1126,7 +1127,7 @@ export interface Catalog {
    */
   left_out: LeftOut[];
   /**
-   * For each agent type or skill that cannot be used, why.
+   * A sentence for each file among `left_out` that needs mending. It begins with the file's path.
    */
   warnings: string[];
 }
@@ -1549,7 +1550,8 @@ export interface McpServerInfo {
    */
   signed_in: boolean;
   /**
-   * The loopback port on which its sign-in must end, if its definition names one.
+   * The loopback port on which its sign-in should end: its definition's, else the last one used. If that is taken, try
+   * another: `mcp.login` says whether it will do.
    */
   callback_port: number | null;
 }

@@ -18,6 +18,8 @@ mod egress;
 mod folders;
 mod follow;
 mod form;
+mod hooks;
+mod import;
 mod jobs;
 mod keyboard;
 mod mcp;
@@ -97,6 +99,8 @@ enum Command {
     Egress(egress::Command),
     /// Choose a provider, its key and a model
     Setup,
+    /// Copy the set-up and recent sessions of Claude Code, Codex or opencode, after a preview
+    Import(import::Import),
     /// Keep providers' keys in the system's keychain
     #[command(subcommand)]
     Auth(auth::Command),
@@ -115,8 +119,12 @@ enum Command {
     Plugins(plugins::Command),
     /// List the skills that a session here would have
     Skills(catalog::Listing),
+    /// List what a message here can begin with after /
+    Commands(catalog::Listing),
     /// List the agent types for --agent and for workers
     Agents(catalog::Listing),
+    /// List the hooks that a session here would run, and those that are left out
+    Hooks(hooks::Hooks),
     /// Show or change a project's allow and deny rules
     Rules(permissions::Rules),
     /// Look at a project's own .horon/ and .mcp.json, and trust them
@@ -229,9 +237,12 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Mcp(command) => command.perform(json).await,
         Command::Plugins(command) => command.perform(json).await,
         Command::Skills(listing) => listing.skills(json).await,
+        Command::Commands(listing) => listing.commands(json).await,
         Command::Agents(listing) => listing.agents(json).await,
+        Command::Hooks(hooks) => hooks.perform(json).await,
         Command::Rules(rules) => rules.perform(json).await,
         Command::Trust(trust) => trust.perform(json).await,
+        Command::Import(import) => import.perform(json).await,
         Command::Telemetry(command) => command.perform(json).await,
         Command::Cloud(command) => command.perform(json).await,
         Command::Acp(acp) => acp.perform().await,

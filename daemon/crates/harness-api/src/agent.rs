@@ -34,13 +34,14 @@ pub struct Catalog {
     /// What `/name` expands, apart from skills and MCP prompts.
     #[serde(default)]
     pub commands: Vec<PromptCommand>,
-    /// The paths of the instruction files that a session here is given, with those that they import.
+    /// The paths of the instruction files and rules that a session here is given, at once or when it touches a file that
+    /// they are for, with those that they import.
     #[serde(default)]
     pub instructions: Vec<String>,
     /// What was found and is not used, in whole or in part.
     #[serde(default)]
     pub left_out: Vec<LeftOut>,
-    /// For each agent type or skill that cannot be used, why.
+    /// A sentence for each file among `left_out` that needs mending. It begins with the file's path.
     pub warnings: Vec<String>,
 }
 

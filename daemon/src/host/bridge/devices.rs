@@ -45,7 +45,7 @@ listed! {
     Folder: CreateSession GetCatalog ListMcpOffers ListRules GetTrust FindFiles GetGitStatus GetGitDiff Commit;
     Handler: Watch Unsubscribe ListSessions SearchSessions GetUsage ListFolders GetConfig ListPresets ListModels
         GetRights SetPush Unpair;
-    Administer: GetDaemonInfo DeleteSession MergeWorktree RemoveWorktree AddRule RemoveRule SetTrust EditConfig ListMcpServers
+    Administer: ListHooks GetDaemonInfo DeleteSession MergeWorktree RemoveWorktree AddRule RemoveRule SetTrust EditConfig ListMcpServers
         DiscoverProviders TestProvider GetLocal DownloadModel SetKey RemoveKey GetAuthStatus
         GetTelemetry SetTelemetry GetCloud ConfigureCloud SyncCloud;
 }

@@ -18,6 +18,8 @@ mod export;
 mod folders;
 mod frame;
 mod history;
+mod hooks;
+mod import;
 mod jobs;
 mod local;
 mod mcp;

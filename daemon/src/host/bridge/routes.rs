@@ -56,6 +56,7 @@ routes! {
     Work ListEdits => restore::edits,
 
     Work GetCatalog => agents::catalog,
+    Administer ListHooks => hooks::list,
     Administer AnswerTool => agents::answer,
 
     Work ListJobs => jobs::list,
@@ -67,6 +68,10 @@ routes! {
     Administer RemoveRule => rules::remove,
     Work GetTrust => rules::trust,
     Administer SetTrust => rules::set_trust,
+
+    Administer FindSetups => import::find,
+    Administer PreviewImport => import::preview,
+    Administer RunImport => import::run,
 
     Work GetConfig => config::get,
     Administer EditConfig => config::edit,

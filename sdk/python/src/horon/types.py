@@ -864,11 +864,12 @@ class Catalog(TypedDict):
     commands: "list[PromptCommand]"
     """What `/name` expands, apart from skills and MCP prompts."""
     instructions: list[str]
-    """The paths of the instruction files that a session here is given, with those that they import."""
+    """The paths of the instruction files and rules that a session here is given, at once or when it touches a file that
+    they are for, with those that they import."""
     left_out: "list[LeftOut]"
     """What was found and is not used, in whole or in part."""
     warnings: list[str]
-    """For each agent type or skill that cannot be used, why."""
+    """A sentence for each file among `left_out` that needs mending. It begins with the file's path."""
 
 
 class ToolSpec(TypedDict):
@@ -1197,7 +1198,8 @@ class McpServerInfo(TypedDict):
     signed_in: bool
     """Whether Horon holds a sign-in for it."""
     callback_port: int | None
-    """The loopback port on which its sign-in must end, if its definition names one."""
+    """The loopback port on which its sign-in should end: its definition's, else the last one used. If that is taken, try
+    another: `mcp.login` says whether it will do."""
 
 
 McpSource: TypeAlias = Literal["config", "project"]
