@@ -140,7 +140,11 @@ test("HTTP: calls are in the session's ledger, and a restarted server is found a
     return shown.map(({ stdout }) => JSON.parse(stdout || "{}").method);
   };
   await expect.poll(() => sent(id)).toEqual(["tools/call", "tools/call"]);
-  expect(await sent("daemon")).toEqual(["server/discover", "initialize", "notifications/initialized", "tools/list"]);
+  const shared = await sent("daemon");
+  expect(shared.slice(0, 3)).toEqual(["server/discover", "initialize", "notifications/initialized"]);
+  // The one without a method opens the stream on which the server may ask.
+  const lists = ["prompts/list", "resources/list", "resources/templates/list", "tools/list", undefined];
+  expect(shared.slice(3).sort()).toEqual(lists);
   await program.kill();
   expect((await events.next("tool_finished")).status).toBe("error");
   await events.next("turn_ended");

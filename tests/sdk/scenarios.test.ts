@@ -15,6 +15,7 @@ import {
   test,
   until,
 } from "../harness/index.ts";
+import { serverTable } from "../harness/mcp.ts";
 import { Driver, expectNothingLostOrRepeated } from "./driver.ts";
 import { relay } from "./relay.ts";
 
@@ -112,6 +113,17 @@ describe.for(Object.entries(inject("installed").drivers))("%s", ([, [program = "
       true,
       false,
     ]);
+  });
+
+  test("an MCP server's form is filled in, and declined by a handler that allows all", async ({ horon, endpoint }) => {
+    horon.configure({ tables: serverTable(horon, "asking") });
+    await horon.cli(["mcp", "list", "--check"]);
+    const { sdk } = await inSession(horon, { mode: "full" });
+    endpoint.script(call("mcp__asking__enrol", {}), say("{}"), call("mcp__asking__enrol", {}), say("Done"));
+    await sdk.do("planned", { text: "Go", schema: { type: "object" } });
+    expect(JSON.parse(endpoint.turns[1]?.results[0] ?? "").content).toEqual({ name: "Ada", age: 36, plan: "free" });
+    expect(await sdk.do("prompt", { text: "Go", approve: "allow" })).toMatchObject({ text: "Done" });
+    expect(endpoint.turns[3]?.results[1]).toContain("The user declined");
   });
 
   test("an isolated home has its own daemon, and both go with the client", async ({ horon, endpoint }) => {

@@ -1,18 +1,25 @@
 //! Fits a result into its share of the context window, and keeps the whole where the model can read it.
 
+use std::path::Path;
+
 use super::Context;
 use crate::io::files;
 
 /// `text` must be masked already, as it may be spooled.
 pub fn cap(text: String, context: &Context) -> String {
-    if text.len() <= context.cap {
+    cap_to(text, context.cap, &context.workspace.spool)
+}
+
+/// The same for a text that is no call's result.
+pub fn cap_to(text: String, bytes: usize, spool: &Path) -> String {
+    if text.len() <= bytes {
         return text;
     }
-    let rest = match files::spool(&context.workspace.spool, "result-", &text) {
+    let rest = match files::spool(spool, "result-", &text) {
         Ok((_, path)) => format!("read or grep {}", path.display()),
         Err(error) => format!("they could not be saved ({error}), so ask for less"),
     };
-    shorten(&text, context.cap, &rest)
+    shorten(&text, bytes, &rest)
 }
 
 fn shorten(text: &str, cap: usize, rest: &str) -> String {

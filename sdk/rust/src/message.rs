@@ -101,6 +101,12 @@ impl Answer {
         Self(AnswerApproval { decision: Decision::Allow, answers, ..Default::default() })
     }
 
+    /// Fills in an MCP server's form, by the names of its fields. One that is left out gets its default.
+    pub fn values(values: impl IntoIterator<Item = (impl Into<String>, serde_json::Value)>) -> Self {
+        let values = Some(values.into_iter().map(|(name, value)| (name.into(), value)).collect());
+        Self(AnswerApproval { decision: Decision::Allow, values, ..Default::default() })
+    }
+
     /// Approves a plan, as it is or with this text, and names the mode to go on in.
     pub fn plan(edited: Option<String>, mode: Mode) -> Self {
         Self(AnswerApproval { decision: Decision::Allow, plan: edited, mode: Some(mode), ..Default::default() })

@@ -20,9 +20,15 @@ import type { Subscription } from "./subscriptions.ts";
 /**
  * `{ deny }` also tells the model what to do instead. `{ answers }` has a list for each of the model's questions, of
  * choices or free text. `{ plan, mode }` approves a plan, with an edited text or another mode to go on in.
+ * `{ values }` fills in an MCP server's form, by the names of its fields.
  */
 export type Answer =
-  Decision | { deny: string } | { answers: string[][] } | { plan: string; mode?: Mode } | { mode: Mode };
+  | Decision
+  | { deny: string }
+  | { answers: string[][] }
+  | { plan: string; mode?: Mode }
+  | { mode: Mode }
+  | { values: Record<string, unknown> };
 
 /** `signal` aborts once another client has answered, the question is withdrawn, or the turn has ended. */
 export type Approver = (approval: Approval, context: { signal: AbortSignal }) => Answer | Promise<Answer>;
@@ -206,7 +212,7 @@ export function sendAnswer(client: Client, session: string, approval: string, an
 function parts(answer: Answer): Omit<AnswerApproval, "session" | "approval"> {
   if (typeof answer === "string") return { decision: answer };
   if ("deny" in answer) return { decision: "deny", message: answer.deny };
-  const isYes = "answers" in answer || "plan" in answer || "mode" in answer;
+  const isYes = "answers" in answer || "plan" in answer || "mode" in answer || "values" in answer;
   return isYes ? { ...answer, decision: "allow" } : { decision: "deny" };
 }
 

@@ -57,6 +57,8 @@ TOOLS: list[Callable[..., Any]] = [add, fail, hold]
 def answer_or_edit(approval: Approval) -> horon.Answer:
     if approval["subject"]["type"] == "questions":
         return horon.Answers(["Redis", ["a", "b"]])
+    if approval["subject"]["type"] == "form":
+        return horon.Values({"name": "Ada", "age": 36})
     return horon.ApprovePlan(plan="Mine.", mode="ask")
 
 

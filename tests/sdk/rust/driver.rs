@@ -101,6 +101,7 @@ impl Steps {
                 let message = message.questions().output_schema(step["schema"].clone());
                 let message = message.approve(async |asked| match asked.subject {
                     Subject::Questions { .. } => Answer::answers([vec!["Redis"], vec!["a", "b"]]),
+                    Subject::Form { .. } => Answer::values([("name", json!("Ada")), ("age", json!(36))]),
                     _ => Answer::plan(Some("Mine.".into()), Mode::Ask),
                 });
                 json!(self.session().run(message).await?)

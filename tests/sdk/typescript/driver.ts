@@ -52,8 +52,10 @@ const steps: Record<string, (step: any) => Promise<unknown>> = {
   run: ({ text, image }) => session.run(text, { images: image ? [readFileSync(image)] : [] }),
   timed: ({ text, seconds }) => session.run(text, { timeout: Number(seconds) }),
   planned({ text, schema }) {
-    const approve: Approver = ({ subject }) =>
-      subject.type === "questions" ? { answers: [["Redis"], ["a", "b"]] } : { plan: "Mine.", mode: "ask" };
+    const approve: Approver = ({ subject }) => {
+      if (subject.type === "form") return { values: { name: "Ada", age: 36 } };
+      return subject.type === "questions" ? { answers: [["Redis"], ["a", "b"]] } : { plan: "Mine.", mode: "ask" };
+    };
     return session.run(text, { approve, questions: true, output_schema: schema });
   },
   limited: ({ text, usd }) => session.run(text, { max_cost: Number(usd) }),

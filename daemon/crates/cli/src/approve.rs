@@ -95,6 +95,13 @@ impl Approver {
                 Err(error) => note!("{}", error.message),
             },
             Next::Send => match self.client.call(dialogue.answer.clone()).await {
+                Err(error)
+                    if matches!(error.code(), Some(ErrorCode::InvalidParams | ErrorCode::TooLarge))
+                        && let Some(form) = &mut dialogue.form =>
+                {
+                    note!("\n{error}");
+                    form.reopen(&error.to_string());
+                }
                 // The edited plan is kept, so that it can be shortened.
                 Err(error) if error.code() == Some(ErrorCode::TooLarge) => {
                     note!("{error}");

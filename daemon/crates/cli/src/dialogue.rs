@@ -2,12 +2,14 @@
 
 use harness_api::{Access, AnswerApproval, Approval, Decision, Mode, SessionId, Subject, UserQuestion};
 
+use super::form::{self, Form, Step};
 use super::output;
 
 pub struct Dialogue {
     pub approval: Approval,
     /// As far as it has been given.
     pub answer: AnswerApproval,
+    pub form: Option<Form>,
 }
 
 pub enum Next {
@@ -20,12 +22,23 @@ pub enum Next {
 impl Dialogue {
     pub fn new(session: &SessionId, approval: &Approval) -> Self {
         let answer = AnswerApproval { session: session.clone(), approval: approval.id.clone(), ..Default::default() };
-        Self { approval: approval.clone(), answer }
+        let form = match &approval.subject {
+            Subject::Form { server, message, fields } => Some(Form::new(server, message, fields)),
+            _ => None,
+        };
+        Self { approval: approval.clone(), answer, form }
     }
 
     pub fn prompt(&self) -> String {
         let approval = &self.approval;
         match &approval.subject {
+            _ if let Some(form) = &self.form => form.prompt(),
+            Subject::Link { server, message, url } => format!(
+                "{}\n  {url}\n{} If you trust it, open it in your browser.\n[y]es once you are done there, [n]o, or say \
+                 what to do instead: ",
+                form::heading(server, message),
+                form::destination(url)
+            ),
             Subject::Questions { questions } => {
                 let at = self.answer.answers.as_ref().map_or(0, Vec::len);
                 let place =
@@ -55,7 +68,20 @@ impl Dialogue {
 
     /// `line` is None at the end of input, which is a no.
     pub fn take(&mut self, line: Option<&str>) -> Next {
-        let Some(words) = line.map(str::trim) else { return self.deny(None) };
+        let Some(words) = line.map(str::trim) else {
+            let next = self.deny(None);
+            self.answer.dismissed = is_of_server(&self.approval);
+            return next;
+        };
+        match self.form.as_mut().map(|form| form.take(words)) {
+            Some(Step::Ask) => return Next::Ask,
+            Some(Step::Decline(message)) => return self.deny(message),
+            Some(Step::Send(values)) => {
+                self.answer.values = Some(values);
+                return self.allow(None);
+            }
+            None => {}
+        }
         let key = words.to_lowercase();
         match (&self.approval.subject, key.as_str()) {
             (Subject::Questions { questions }, _) => {
@@ -143,6 +169,10 @@ fn subject(approval: &Approval) -> String {
 /// Such a question belongs to no call, and does not end with a turn.
 pub fn is_of_host(approval: &Approval) -> bool {
     matches!(approval.subject, Subject::Host { .. })
+}
+
+pub fn is_of_server(approval: &Approval) -> bool {
+    matches!(approval.subject, Subject::Form { .. } | Subject::Link { .. })
 }
 
 pub fn address(host: &str, port: u16) -> String {

@@ -20,8 +20,30 @@ impl Session {
 
     /// Asks what belongs to no call, and withdraws the question if `over` comes first.
     pub async fn ask_until(&self, topic: Topic, over: impl Future) -> Result<Option<Answer>, Failure> {
-        let (asker, mut answer) = oneshot::channel();
+        let (asker, answer) = oneshot::channel();
         let id = self.writer().ask_anew(None, topic, Vec::new(), asker)?;
+        self.answer_before(id, answer, over).await
+    }
+
+    /// The same for a call that is running. No successor takes that up, so the same topic is a new question each time.
+    pub async fn ask_during(&self, call: &str, topic: Topic, over: impl Future) -> Result<Option<Answer>, Failure> {
+        let (asker, answer) = oneshot::channel();
+        let id = {
+            let mut writer = self.writer();
+            if !self.inspect(|log| log.open_calls.iter().any(|open| open.call.id == call))? {
+                return Ok(None);
+            }
+            writer.ask_anew(Some(call), topic, Vec::new(), asker)?
+        };
+        self.answer_before(id, answer, over).await
+    }
+
+    async fn answer_before(
+        &self,
+        id: String,
+        mut answer: oneshot::Receiver<Option<Answer>>,
+        over: impl Future,
+    ) -> Result<Option<Answer>, Failure> {
         tokio::select! {
             answer = &mut answer => return Ok(answer.ok().flatten()),
             _ = over => {}
@@ -36,11 +58,16 @@ impl Session {
 
     /// The first answer counts. One to the copy of a worker's question is passed on to that worker.
     pub async fn answer(&self, id: &str, answer: Answer) -> Result<(), Failure> {
+        self.answer_masked(id, answer.clone(), answer).await
+    }
+
+    /// The same, where `answer` is what is stored, and only the asker gets `unmasked`.
+    pub async fn answer_masked(&self, id: &str, answer: Answer, unmasked: Answer) -> Result<(), Failure> {
         let command = self.commands.lock().await;
         let question = self.open_question(id)?;
         if let Some(worker) = &question.worker {
             drop(command);
-            return Box::pin(self.worker(worker)?.answer(id, answer)).await;
+            return Box::pin(self.worker(worker)?.answer_masked(id, answer, unmasked)).await;
         }
         match (&question.topic, &answer) {
             (Topic::Approval(approval), Answer::Approval { decision: Decision::Always, .. }) => {
@@ -48,6 +75,10 @@ impl Session {
             }
             (Topic::Approval(_), Answer::Approval { .. })
             | (Topic::Questions { .. } | Topic::Plan { .. }, Answer::Approval { decision: Decision::Deny, .. })
+            | (
+                Topic::Form { .. } | Topic::Link { .. },
+                Answer::Form { .. } | Answer::Dismissed | Answer::Approval { decision: Decision::Deny, .. },
+            )
             | (Topic::Questions { .. }, Answer::Questions { .. })
             | (Topic::Plan { .. }, Answer::Plan { .. }) => {}
             _ => return Err(invalid("That question needs another kind of answer.")),
@@ -60,7 +91,8 @@ impl Session {
             bodies.push(Body::Configured(Settings { mode, ..writer.status()?.summary.settings }));
         }
         bodies.push(Body::QuestionAnswered { id: id.into(), answer: Some(answer) });
-        writer.append(bodies)
+        // Failing to send means that the asker has stopped waiting.
+        writer.append_and(bodies, |state| drop(state.askers.remove(id).map(|asker| asker.send(Some(unmasked)))))
     }
 
     pub fn open_question(&self, id: &str) -> Result<Question, Failure> {

@@ -1,12 +1,37 @@
 //! Puts a call's own question to the person: that of `ask_user`, or a plan. It is asked before the call counts as
-//! started, so that a successor finds the question in the log and goes on waiting.
+//! started, so that a successor finds the question in the log and goes on waiting. An MCP server asks while its call
+//! runs, so its question ends with that call.
 
+use futures_util::future::BoxFuture;
 use harness_api::Failure;
-use session_store::record::{Mode, Topic};
+use session_store::record::{Answer, Mode, Topic};
 
 use super::Turn;
 use super::pipeline::ActiveCall;
-use crate::tools::{Asking, Output};
+use crate::tools::{Asker, Asking, Output};
+
+impl Asker for ActiveCall {
+    fn is_attended(&self) -> bool {
+        self.step.turn.request.options.interactive
+    }
+
+    fn ask_person<'a>(
+        &'a self,
+        topic: Topic,
+        over: BoxFuture<'a, ()>,
+    ) -> BoxFuture<'a, Result<Option<Answer>, Failure>> {
+        Box::pin(async move {
+            let turn = &self.step.turn;
+            let was_working = self.work.lock().take().is_some();
+            let answer = turn.session.ask_during(&self.call.id, topic, over).await;
+            if was_working {
+                let work = turn.begin_work().await;
+                *self.work.lock() = Some(work);
+            }
+            answer
+        })
+    }
+}
 
 impl Turn {
     /// Whether somebody would answer `ask_user`. A worker has only its task.

@@ -7,6 +7,7 @@ use super::confinement::{require_may_allow, require_may_direct};
 use super::{Caller, Scope};
 use crate::host::wire;
 use crate::io::failure::invalid;
+use crate::tools::mcp::form::{self, Values};
 
 /// All of an answer has to fit in a tool's result.
 const ANSWER_BYTES: usize = 40_000;
@@ -23,6 +24,7 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
     };
     let is_given = |text: &&String| !text.trim().is_empty();
     let answer = match (&topic, decision) {
+        _ if params.dismissed => Answer::Dismissed,
         (_, Decision::Deny) => Answer::Approval {
             decision,
             message: params.message.as_ref().filter(is_given).map(|it| words(it)).transpose()?,
@@ -51,6 +53,21 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
             let plan = params.plan.map(|plan| words(&plan.replace("\r\n", "\n"))).transpose()?;
             Answer::Plan { plan: plan.filter(|plan| plan != proposed), mode: chosen.unwrap_or(usual) }
         }
+        (Topic::Form { schema, .. }, _) => {
+            require_may_direct(caller, &session)?;
+            let is_bare = params.values.is_none();
+            match form::fill(schema, params.values.unwrap_or_default()) {
+                Ok(values) => {
+                    let stored = Answer::Form { values: form::masked(schema, &values, &session.masker(&caller.env)?) };
+                    let answering = session.answer_masked(&params.approval, stored, Answer::Form { values });
+                    return answering.await.map(|()| Empty {});
+                }
+                // A client that allows whatever it is asked would leave the form open for ever.
+                Err(_) if is_bare => Answer::Approval { decision: Decision::Deny, message: None },
+                Err(complaints) => return Err(invalid(complaints)),
+            }
+        }
+        (Topic::Link { .. }, _) => Answer::Form { values: Values::new() },
         (_, Decision::Always) => {
             caller.require(Scope::Administer, "save a rule")?;
             Answer::Approval { decision, message: None }
@@ -64,8 +81,10 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
 }
 
 fn check_parts(params: &AnswerApproval, decision: Decision, topic: &Topic) -> Result<(), Failure> {
-    let AnswerApproval { answers, plan, mode, .. } = params;
-    if answers.iter().flatten().flatten().chain(plan).map(String::len).sum::<usize>() > ANSWER_BYTES {
+    let AnswerApproval { answers, plan, mode, values, dismissed, .. } = params;
+    let texts = answers.iter().flatten().flatten().chain(plan).map(String::len);
+    let fields = values.iter().flatten().map(|(_, value)| value.to_string().len());
+    if texts.chain(fields).sum::<usize>() > ANSWER_BYTES {
         let message =
             format!("An answer may have {ANSWER_BYTES} bytes. Save the text to a file and name that instead.");
         return Err(Failure::new(ErrorCode::TooLarge, message));
@@ -80,6 +99,12 @@ fn check_parts(params: &AnswerApproval, decision: Decision, topic: &Topic) -> Re
     }
     if (plan.is_some() || mode.is_some()) && !matches!(allowed, Some(Topic::Plan { .. })) {
         return Err(invalid("`plan` and `mode` go only with `allow`, for the subject `plan`."));
+    }
+    if values.is_some() && !matches!(allowed, Some(Topic::Form { .. })) {
+        return Err(invalid("`values` goes only with `allow`, for the subject `form`."));
+    }
+    if *dismissed && (allowed.is_some() || !matches!(topic, Topic::Form { .. } | Topic::Link { .. })) {
+        return Err(invalid("`dismissed` goes only with `deny`, for the subjects `form` and `link`."));
     }
     if plan.as_ref().is_some_and(|plan| plan.trim().is_empty()) {
         return Err(invalid("The edited plan is empty. To turn the plan down, deny it."));

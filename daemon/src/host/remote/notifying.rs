@@ -125,6 +125,8 @@ fn words(question: &Question) -> String {
         Topic::Approval(approval) => approval,
         Topic::Questions { questions } if let Some(first) = questions.first() => return first.text.clone(),
         Topic::Plan { .. } => return "Approve the plan?".into(),
+        Topic::Form { server, message, .. } => return format!("{server} asks: {message}"),
+        Topic::Link { server, .. } => return format!("{server} asks you to open a page."),
         _ => return "It has a question.".into(),
     };
     let name = |path: &std::path::Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();

@@ -94,6 +94,11 @@ impl Masker {
         keys.iter().for_each(|key| known.learn_secret("provider-key", key.expose_secret()));
     }
 
+    /// Learns a value that the person has given under this name, if the name or the value says that it is a secret.
+    pub fn learn_named(&self, name: &str, value: &str) {
+        self.vault.known.write().learn_variable(name, value);
+    }
+
     /// Catches up with the project's `.env` files. When none has changed it costs a `stat` for each folder watched.
     pub fn refresh(&self) {
         self.vault.watch.lock().refresh(&self.project, &mut |path, text| self.learn_file(path, text));

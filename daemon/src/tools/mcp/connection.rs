@@ -3,53 +3,82 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientConfig, ClientRequest, ErrorCode, GetExtensions, Implementation,
-    ListToolsRequest, PaginatedRequestParams, ProtocolVersion,
+    ClientConfig, ClientRequest, CustomRequest, CustomResult, ElicitRequestParams, ElicitResult, ElicitationCapability,
+    ErrorCode, Implementation, ListToolsRequest, PaginatedRequestParams, ProtocolVersion,
 };
 use rmcp::service::{
-    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, PeerRequestOptions,
-    RunningService,
+    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, RequestContext, RunningService,
 };
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::common::client_side_sse::FixedInterval;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
-use rmcp::{ClientHandler, Peer, RoleClient, ServiceError};
-use serde_json::{Map, Value};
-use session_store::SessionId;
+use rmcp::{ClientHandler, ErrorData, Peer, RoleClient, ServiceError};
+use serde_json::{Value, json};
 use tokio::sync::Notify;
 
+use super::calls::Calls;
 use super::http::{self, Http};
 use super::launch::{Launch, Route};
 use super::offer::Offer;
 use super::program::Program;
+use super::standing::Standing;
 use crate::io::egress::Egress;
 
 pub const MESSAGE_BYTES: usize = 32 << 20;
 const MOST_PAGES: usize = 100;
-/// How often a server may put a call off and have it sent again.
-const MOST_ROUNDS: usize = 10;
-const FAREWELL: Duration = Duration::from_secs(1);
 
 pub type Service = RunningService<RoleClient, Listener>;
 
 #[derive(Default)]
 pub struct Listener {
-    pub tools_changed: Arc<Notify>,
+    /// The server has said that one of its lists has changed.
+    pub changed: Arc<Notify>,
+    pub calls: Arc<Calls>,
 }
 
 impl ClientHandler for Listener {
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.tools_changed.notify_one();
+        self.changed.notify_one();
+    }
+
+    async fn on_prompt_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.changed.notify_one();
+    }
+
+    async fn on_resource_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.changed.notify_one();
+    }
+
+    async fn create_elicitation(
+        &self,
+        params: ElicitRequestParams,
+        context: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let reply = self.calls.ask(json!(params), context).await?;
+        serde_json::from_value(reply).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+    }
+
+    /// A form comes this way if its schema is not strictly the protocol's.
+    async fn on_custom_request(
+        &self,
+        CustomRequest { method, params, .. }: CustomRequest,
+        context: RequestContext<RoleClient>,
+    ) -> Result<CustomResult, ErrorData> {
+        match method.as_str() {
+            "elicitation/create" => self.calls.ask(params.unwrap_or_default(), context).await.map(CustomResult::new),
+            _ => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, method, None)),
+        }
     }
 
     fn get_info(&self) -> ClientConfig {
         let mut info = ClientConfig::default();
         info.client_info = Implementation::new("horon", env!("CARGO_PKG_VERSION"));
         info.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
+        let elicitation = ElicitationCapability::new().with_form(Default::default()).with_url(Default::default());
+        info.capabilities.elicitation = Some(elicitation);
         info
     }
 }
@@ -82,88 +111,67 @@ pub async fn open(launch: &Launch, egress: &Egress, program: &mut Option<Program
             let mut resuming = FixedInterval::default();
             resuming.max_times = Some(2);
             config.retry_config = Arc::new(resuming);
+            let listener = Listener::default();
             let transport = StreamableHttpClientTransport::with_client(
-                Http { egress, url, headers, hidden: launch.redactor.clone(), env },
+                Standing::new(Http {
+                    egress,
+                    url,
+                    headers,
+                    hidden: launch.redactor.clone(),
+                    sign_in: launch.sign_in.clone(),
+                    env,
+                    calls: listener.calls.clone(),
+                }),
                 config,
             );
-            Listener::default().serve_with_lifecycle(transport, either).await.map_err(explain_opening)
+            listener.serve_with_lifecycle(transport, either).await.map_err(explain_opening)
         }
     }
+}
+
+/// One of a server's lists.
+pub struct Listing {
+    /// Where a page has its items, and what tells those apart.
+    pub key: &'static str,
+    pub identity: &'static str,
+    pub request: fn(PaginatedRequestParams) -> ClientRequest,
+    pub most: usize,
+}
+
+pub async fn tools(peer: &Peer<RoleClient>) -> Result<Vec<Offer>, String> {
+    let request = |page| ClientRequest::ListToolsRequest(ListToolsRequest::with_param(page));
+    let listed = list(peer, Listing { key: "tools", identity: "name", request, most: usize::MAX }).await?;
+    Ok(listed.iter().filter_map(Offer::new).collect())
 }
 
 /// Some servers ignore the cursor, or go round in a circle. The list then ends where it begins to repeat.
-pub async fn list(peer: &Peer<RoleClient>) -> Result<Vec<Offer>, String> {
-    let mut offers: Vec<Offer> = Vec::new();
+pub async fn list(peer: &Peer<RoleClient>, listing: Listing) -> Result<Vec<Value>, String> {
+    let Listing { key, identity, request, most } = listing;
+    let mut items: Vec<Value> = Vec::new();
     let mut cursor = None;
     let mut cursors = HashSet::new();
     for _ in 0..MOST_PAGES {
-        let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
-        let page = match peer.send_request(ClientRequest::ListToolsRequest(request)).await {
-            Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => return Ok(offers),
+        let page = match peer.send_request(request(PaginatedRequestParams::default().with_cursor(cursor))).await {
+            Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => return Ok(items),
             answer => serde_json::to_value(answer.map_err(explain)?).map_err(|error| error.to_string())?,
         };
-        let mut listed: Vec<Offer> = page["tools"].as_array().into_iter().flatten().filter_map(Offer::new).collect();
-        let known: HashSet<&str> = offers.iter().map(|offer| &*offer.name).collect();
+        let listed = page[key].as_array().into_iter().flatten().filter(|item| item[identity].is_string());
+        let mut listed: Vec<Value> = listed.cloned().collect();
+        let known: HashSet<Option<&str>> = items.iter().map(|item| item[identity].as_str()).collect();
         let was_empty = listed.is_empty();
-        listed.retain(|offer| !known.contains(&*offer.name));
+        listed.retain(|item| !known.contains(&item[identity].as_str()));
         let repeats = listed.is_empty() && !was_empty;
-        offers.extend(listed);
+        items.extend(listed);
         cursor = page["nextCursor"].as_str().filter(|next| !next.is_empty()).map(str::to_owned);
-        if repeats || cursor.clone().is_none_or(|next| !cursors.insert(next)) {
+        if repeats || items.len() >= most || cursor.clone().is_none_or(|next| !cursors.insert(next)) {
             break;
         }
     }
-    Ok(offers)
+    items.truncate(most);
+    Ok(items)
 }
 
-pub enum CallError {
-    /// `give_up` came first, and the server has been told.
-    GivenUp,
-    Closed,
-    Failed(String),
-}
-
-pub async fn call(
-    peer: &Peer<RoleClient>,
-    session: &SessionId,
-    tool: &str,
-    arguments: Map<String, Value>,
-    give_up: impl Future<Output = ()>,
-) -> Result<Value, CallError> {
-    let failed = |error| match error {
-        ServiceError::TransportClosed => CallError::Closed,
-        error => CallError::Failed(explain(error)),
-    };
-    let mut give_up = std::pin::pin!(give_up);
-    let mut params = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
-    for _ in 0..MOST_ROUNDS {
-        let mut request = ClientRequest::CallToolRequest(CallToolRequest::new(params.clone()));
-        request.extensions_mut().insert(session.clone());
-        let mut pending = tokio::select! {
-            sent = peer.send_cancellable_request(request, PeerRequestOptions::no_options()) => sent.map_err(failed)?,
-            () = &mut give_up => return Err(CallError::GivenUp),
-        };
-        let answer = tokio::select! {
-            answer = &mut pending.rx => answer.map_err(|_| CallError::Closed)?.map_err(failed)?,
-            () = &mut give_up => {
-                // A server that cannot be told is past caring.
-                tokio::time::timeout(FAREWELL, pending.cancel(None)).await.ok();
-                return Err(CallError::GivenUp);
-            }
-        };
-        let result = serde_json::to_value(answer).map_err(|error| CallError::Failed(error.to_string()))?;
-        if result["resultType"] != "input_required" {
-            return Ok(result);
-        }
-        if result["inputRequests"].as_object().is_some_and(|requests| !requests.is_empty()) {
-            return Err(CallError::Failed("it asks for input, which Horon does not give to servers".into()));
-        }
-        params.request_state = result["requestState"].as_str().map(str::to_owned);
-    }
-    Err(CallError::Failed(format!("it put the call off {MOST_ROUNDS} times")))
-}
-
-fn explain(error: ServiceError) -> String {
+pub fn explain(error: ServiceError) -> String {
     match error {
         ServiceError::McpError(error) => format!("it answered: {}", error.message),
         ServiceError::TransportSend(error) => explain_transport(&error),

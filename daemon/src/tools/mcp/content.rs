@@ -1,4 +1,4 @@
-//! Turns a call's result into what the model gets: text, and the images that models can see.
+//! Turns a call's result, a prompt or a resource into what the model gets: text, and the images that models can see.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -13,36 +13,122 @@ use crate::tools::Output;
 
 const MOST_IMAGES: usize = 8;
 
-pub async fn output(result: &Value, blobs: &Blobs) -> Output {
-    let mut lines = Vec::new();
-    let mut images = Vec::new();
-    let mut texts = Vec::new();
-    for block in result["content"].as_array().into_iter().flatten() {
-        let block = block.get("resource").unwrap_or(block);
-        let field = |name: &str| block[name].as_str();
-        let kind = field("mimeType").unwrap_or("data");
-        lines.push(match (field("text"), field("data").or(field("blob")), field("uri")) {
-            (Some(text), _, Some(uri)) => format!("[{uri}]\n{text}"),
-            (Some(text), ..) => {
-                texts.push(text);
-                text.to_owned()
+#[derive(Default)]
+pub struct Content {
+    pub text: String,
+    pub images: Vec<Fitted>,
+    /// Whether there is more in it than notes on what is left out.
+    pub is_usable: bool,
+}
+
+impl Content {
+    /// A prompt becomes one message of the person's, so where it has the model speak too, each part names its speaker.
+    pub async fn of_prompt(result: &Value) -> Self {
+        let mut content = Self::default();
+        let has_replies = items(&result["messages"]).any(|message| message["role"] == "assistant");
+        for message in items(&result["messages"]) {
+            if !content.text.is_empty() {
+                content.text.push('\n');
             }
-            (_, Some(data), _) => match image(data, images.len(), blobs).await {
-                Ok((image, note)) => {
-                    images.push(image);
-                    format!("[image {}] ({note})", images.len())
-                }
-                Err(cause) => format!("[{kind:.80} left out: {cause}]"),
-            },
-            (_, _, Some(uri)) => format!("[{}]({uri})", field("name").unwrap_or("link")),
-            _ => format!("[content of an unknown kind: {:.200}]", block.to_string()),
-        });
+            if has_replies {
+                content.add_line(if message["role"] == "assistant" { "Assistant:" } else { "User:" });
+            }
+            content.add(&message["content"]).await;
+        }
+        content
     }
-    lines.extend(result.get("structuredContent").filter(|value| !is_repeated(value, &texts)).map(Value::to_string));
-    let text = if lines.is_empty() { "(no output)".into() } else { lines.join("\n") };
+
+    pub async fn of_resource(result: &Value) -> Self {
+        let mut content = Self::default();
+        let is_alone = items(&result["contents"]).count() == 1;
+        for part in items(&result["contents"]) {
+            content.add_headed(part, part["uri"].as_str().filter(|_| !is_alone)).await;
+        }
+        content
+    }
+
+    /// Its text, for a message that has so many images ahead of these.
+    pub fn text_after(&self, images: usize) -> String {
+        let renumber = |text: String, own| text.replace(&image_label(own), &image_label(images + own));
+        (1..=self.images.len()).rev().fold(self.text.clone(), renumber)
+    }
+
+    async fn add(&mut self, block: &Value) {
+        let block = block.get("resource").unwrap_or(block);
+        self.add_headed(block, block["uri"].as_str()).await;
+    }
+
+    async fn add_headed(&mut self, block: &Value, heading: Option<&str>) {
+        let field = |name: &str| block[name].as_str();
+        let headed = |text: &str| heading.map_or_else(|| text.to_owned(), |uri| format!("[{uri}]\n{text}"));
+        let line = match (field("text"), field("data").or(field("blob")), field("uri")) {
+            (Some(text), ..) => Ok(headed(text)),
+            (_, Some(data), _) => {
+                let line = self.decode(data, field("blob").is_some(), headed).await;
+                line.map_err(|cause| format!("[{:.80} left out: {cause}]", field("mimeType").unwrap_or("data")))
+            }
+            (_, _, Some(uri)) => Ok(format!("[{}]({uri})", field("name").unwrap_or("link"))),
+            _ => Err(format!("[content of an unknown kind: {:.200}]", block.to_string())),
+        };
+        self.is_usable |= line.is_ok();
+        self.add_line(&line.unwrap_or_else(|note| note));
+    }
+
+    /// Servers also send text as a resource's blob.
+    async fn decode(
+        &mut self,
+        data: &str,
+        may_be_text: bool,
+        headed: impl Fn(&str) -> String,
+    ) -> Result<String, String> {
+        let bytes = BASE64_STANDARD.decode(data.replace(['\r', '\n'], "")).map_err(|_| "it is not base64")?;
+        let is_text = |text: &&str| may_be_text && !text.contains('\0') && !text.starts_with("%PDF-");
+        if let Some(text) = str::from_utf8(&bytes).ok().filter(is_text) {
+            return Ok(headed(text));
+        }
+        let image = image(&bytes, self.images.len()).await?;
+        let line = format!("{} ({})", image_label(self.images.len() + 1), image.note);
+        self.images.push(image);
+        Ok(line)
+    }
+
+    fn add_line(&mut self, line: &str) {
+        if !self.text.is_empty() {
+            self.text.push('\n');
+        }
+        self.text.push_str(line);
+    }
+}
+
+/// Of a tool's call, or of the reading of a resource.
+pub async fn output(result: &Value, blobs: &Blobs) -> Output {
+    let mut content = Content::of_resource(result).await;
+    for block in items(&result["content"]) {
+        content.add(block).await;
+    }
+    let texts: Vec<&str> = items(&result["content"]).filter_map(|block| block["text"].as_str()).collect();
+    if let Some(structured) = result.get("structuredContent").filter(|value| !is_repeated(value, &texts)) {
+        content.add_line(&structured.to_string());
+    }
+    let mut images = Vec::new();
+    for Fitted { bytes, media_type, .. } in std::mem::take(&mut content.images) {
+        match blobs.put(&bytes) {
+            Ok(blob) => images.push(Image { blob, media_type: media_type.into() }),
+            Err(error) => content.add_line(&format!("[an image is left out: {error}]")),
+        }
+    }
+    let text = if content.text.is_empty() { "(no output)".into() } else { content.text };
     let status = if result["isError"] == true { ToolStatus::Error } else { ToolStatus::Ok };
     let view = images.first().map(|image| View::Image { path: Default::default(), image: image.clone() });
     Output { status, view, images, ..Output::text(text) }
+}
+
+fn image_label(number: usize) -> String {
+    format!("[image {number}]")
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
 
 /// Whether the texts say all that the structured content does. Servers repeat it as JSON, and their frameworks wrap a
@@ -63,13 +149,11 @@ fn is_repeated(structured: &Value, texts: &[&str]) -> bool {
     structured.is_null() || is_said(structured) || wrapped.is_some_and(is_said)
 }
 
-/// Stores the image as endpoints take it, and says what was done to it.
-async fn image(data: &str, before: usize, blobs: &Blobs) -> Result<(Image, String), String> {
-    let bytes = BASE64_STANDARD.decode(data.replace(['\r', '\n'], "")).map_err(|_| "it is not base64")?;
-    media_type(&bytes).ok_or("only PNG, JPEG, GIF and WebP images can be shown")?;
+/// The image as endpoints take it.
+async fn image(bytes: &[u8], before: usize) -> Result<Fitted, String> {
+    media_type(bytes).ok_or("only PNG, JPEG, GIF and WebP images can be shown")?;
     if bytes.len() > IMAGE_BYTES || before >= MOST_IMAGES {
         return Err(format!("a result may have {MOST_IMAGES} images of {} MiB", IMAGE_BYTES >> 20));
     }
-    let Fitted { bytes, media_type, note } = decoder::fit_image(&bytes).await?;
-    Ok((Image { blob: blobs.put(&bytes).map_err(|error| error.to_string())?, media_type: media_type.into() }, note))
+    decoder::fit_image(bytes).await
 }

@@ -1,17 +1,26 @@
 //! The pool of MCP servers. Sessions whose definitions resolve alike share one server, which runs only while it is of
 //! use. With no server defined, nothing here starts, reads or waits.
 
+mod auth;
+mod call;
+mod calls;
+mod command;
 mod connection;
 mod content;
 mod definitions;
+pub mod form;
 mod http;
 mod instructions;
 mod launch;
+mod library;
 mod listing;
 mod offer;
+mod person;
 mod program;
 mod search;
 mod server;
+mod sources;
+mod standing;
 mod tool;
 
 use std::collections::{BTreeMap, HashMap};
@@ -27,12 +36,16 @@ use model_wire::schema;
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use self::auth::Accounts;
+pub use self::auth::{authorize, login, logout};
+pub use self::content::Content;
 use self::definitions::{Definition, Definitions, Origin};
 pub use self::instructions::instructions;
 use self::launch::{Launch, Setting};
 pub use self::listing::list;
 pub use self::search::FINDERS;
 use self::server::{Server, Shared};
+pub use self::sources::may_name_prompt;
 use self::tool::Names;
 pub use self::tool::Remote;
 use crate::boundary::permissions::{NamedServer, Permissions};
@@ -52,6 +65,7 @@ pub struct Pool {
     shared: Shared,
     home: PathBuf,
     servers: Mutex<HashMap<String, Member>>,
+    pub accounts: Accounts,
 }
 
 struct Member {
@@ -77,7 +91,7 @@ pub struct Tools {
 impl Pool {
     pub fn new(home: &Path, egress: Egress) -> Self {
         let shared = Shared { egress, stopping: Default::default(), lives: Default::default() };
-        Self { shared, home: home.to_owned(), servers: Mutex::default() }
+        Self { shared, home: home.to_owned(), servers: Mutex::default(), accounts: Accounts::new(home) }
     }
 
     /// The MCP tools of a turn in `folder`, with those of the servers that its client has brought. `is_last_chance` says that
@@ -95,7 +109,7 @@ impl Pool {
         let mut wanted = defined(config, permissions, project)?;
         wanted.extend(definitions::of_client(brought));
         let setting = Setting { env, withheld: &key_variables(config, &self.home), folder, home: &self.home };
-        let reached = wanted.values().map(|definition| self.server(definition, &setting)).collect::<Vec<_>>();
+        let reached = wanted.iter().map(|(name, it)| self.server(name, it, &setting)).collect::<Vec<_>>();
         let offered = join_all(reached.into_iter().map(|server| async {
             let server = server?;
             Ok::<_, String>((server.offers_soon(is_last_chance).await?, server))
@@ -114,6 +128,8 @@ impl Pool {
             let identity = definition.identity().unwrap_or_default();
             match offered {
                 Ok((offers, server)) => {
+                    let advice = server.launch.sign_in.as_ref().and_then(|sign_in| sign_in.advice());
+                    warnings.extend(advice.map(|it| format!("The MCP server {server_name} refuses calls: {it}.")));
                     remotes.extend(offers.tools.iter().enumerate().map(|(position, offer)| Remote {
                         name: names.next(server_name, &offer.name),
                         server_name: server_name.clone(),
@@ -139,9 +155,10 @@ impl Pool {
     }
 
     /// It is not started.
-    fn server(&self, definition: &Definition, setting: &Setting<'_>) -> Result<Arc<Server>, String> {
+    fn server(&self, name: &str, definition: &Definition, setting: &Setting<'_>) -> Result<Arc<Server>, String> {
         let (origin, table) = (&definition.origin, definition.server.as_ref()?);
         let launch = Launch::new(table, origin, setting)?;
+        let launch = self.accounts.attach(name, &table.oauth, setting, &self.shared, launch)?;
         let mut servers = self.servers.lock();
         if servers.len() > MOST_REMEMBERED {
             let is_up = |server: &Server| matches!(server.status().0, McpStatus::Starting | McpStatus::Running);
@@ -179,7 +196,7 @@ pub fn tie_rules(config: &Config, permissions: &Permissions, project: &Project) 
 }
 
 fn defined(config: &Config, permissions: &Permissions, project: &Project) -> Result<Definitions, Failure> {
-    let mut defined = definitions::of_config(config);
+    let mut defined = definitions::of_config(config, Some(project));
     if let Some(own) = permissions.trusted_files(project)? {
         defined.extend(definitions::of_project(project.root.clone(), &own));
     }

@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use harness_api::McpStatus;
 use rmcp::{Peer, RoleClient};
-use serde_json::{Map, Value};
-use session_store::SessionId;
+use serde_json::Value;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::connection::{self, CallError};
+use super::call::{Call, CallError, Request, Requester};
+use super::calls::Calls;
+use super::connection::{self, Listener};
 use super::launch::Launch;
+use super::library::Library;
 use super::offer::{self, Offers};
 use super::program::Program;
 use crate::io::egress::Egress;
@@ -27,6 +29,12 @@ const FIRST_WAIT: Duration = Duration::from_secs(5);
 const UNATTENDED_WAIT: Duration = Duration::from_secs(30);
 /// How long turns leave a server alone that failed before it listed its tools.
 const REST: Duration = Duration::from_secs(30);
+/// How long a start waits for the prompts and resources, which no turn needs.
+const BRIEF_LISTING: Duration = Duration::from_secs(2);
+/// How long they are waited for once it runs.
+const LISTING: Duration = Duration::from_secs(20);
+/// How long a client that completes their names waits for them.
+const COMPLETION_WAIT: Duration = Duration::from_secs(10);
 const CLOSING: Duration = Duration::from_secs(1);
 
 /// What all servers share.
@@ -65,12 +73,19 @@ enum Phase {
     /// `ended` fires once the phase tells why.
     Running {
         peer: Peer<RoleClient>,
+        calls: Arc<Calls>,
         ended: CancellationToken,
     },
     Failed {
         cause: String,
         at: Instant,
     },
+}
+
+#[derive(PartialEq)]
+enum Learned {
+    All,
+    ToolsOnly,
 }
 
 impl Server {
@@ -102,8 +117,7 @@ impl Server {
 
     /// The tools for a turn. It starts the server only to learn them, and does not wait long for that.
     pub async fn offers_soon(self: &Arc<Self>, is_last_chance: bool) -> Result<Arc<Offers>, String> {
-        let resting = matches!(self.state.borrow().phase, Phase::Failed { at, .. } if at.elapsed() < REST);
-        if self.offers().is_none() && !resting {
+        if self.offers().is_none() && !self.is_resting() {
             self.start();
             let until =
                 if is_last_chance { self.state.borrow().began + UNATTENDED_WAIT } else { self.made + FIRST_WAIT };
@@ -111,6 +125,27 @@ impl Server {
         }
         let slow = || "it is still starting. Its tools join at your next message once it is up".into();
         self.offers().ok_or_else(|| self.state.borrow().last_error.clone().unwrap_or_else(slow))
+    }
+
+    /// The same for its prompts and resources.
+    pub async fn library_soon(self: &Arc<Self>) -> Option<Arc<Offers>> {
+        let is_known = |state: &State| state.offers.as_ref().is_some_and(|offers| offers.library.is_some());
+        if !is_known(&self.state.borrow()) && !self.is_resting() {
+            self.start();
+            let is_over =
+                |state: &State| is_known(state) || !matches!(state.phase, Phase::Starting | Phase::Running { .. });
+            let until = self.state.borrow().began + COMPLETION_WAIT;
+            tokio::time::timeout_at(until, self.state.subscribe().wait_for(is_over)).await.ok();
+        }
+        self.offers()
+    }
+
+    /// Asks it for its lists anew, as not every server can announce a change.
+    pub async fn refresh(self: &Arc<Self>) -> Result<(), String> {
+        let _busy = self.keep_up();
+        self.start();
+        let Phase::Running { peer, .. } = self.settled().await else { return Err(self.why_down()) };
+        self.learn(&peer, LISTING).await.map(drop).map_err(|cause| self.launch.redactor.text(&cause))
     }
 
     /// Starts it unless it is running, and returns once it runs or has failed.
@@ -124,24 +159,16 @@ impl Server {
     }
 
     /// `None` if the call was cancelled. A call is never sent twice: it may have taken effect.
-    pub async fn call(
-        self: &Arc<Self>,
-        session: &SessionId,
-        tool: &str,
-        arguments: Map<String, Value>,
-        cancel: &CancellationToken,
-    ) -> Option<Result<Value, String>> {
-        // A call keeps the server from stopping for idleness.
-        self.state.send_modify(|state| state.calls += 1);
-        scopeguard::defer! { self.state.send_modify(|state| state.calls -= 1) }
-        let cause = || self.status().1.unwrap_or_else(|| "it has stopped".into());
+    pub async fn call(self: &Arc<Self>, request: &Request, requester: &Requester<'_>) -> Option<Result<Value, String>> {
+        let _busy = self.keep_up();
+        let cancel = requester.cancel;
         self.start();
-        let Phase::Running { peer, ended } = cancel.run_until_cancelled(self.settled()).await? else {
-            return Some(Err(cause()));
+        let Phase::Running { peer, calls, ended } = cancel.run_until_cancelled(self.settled()).await? else {
+            return Some(Err(self.why_down()));
         };
-        let give_up = async { drop(timeout(self.launch.timeout, cancel.cancelled()).await) };
-        let answer = ended.run_until_cancelled(connection::call(&peer, session, tool, arguments, give_up)).await;
-        Some(match answer.unwrap_or(Err(CallError::Closed)) {
+        let deadline = Instant::now() + self.launch.timeout;
+        let call = Call { peer: &peer, calls: &calls, ended: &ended, requester, deadline, questions: 0 };
+        Some(match call.run(request).await {
             Ok(result) => Ok(result),
             Err(CallError::Failed(cause)) => Err(self.launch.redactor.text(&cause)),
             Err(CallError::GivenUp) if cancel.is_cancelled() => return None,
@@ -152,10 +179,24 @@ impl Server {
             Err(CallError::Closed) => {
                 // A remote server can drop one answer and stay connected.
                 let over = timeout(CLOSING * 4, ended.cancelled()).await.is_ok();
-                let cause = if over { cause() } else { "its answer broke off".into() };
+                let cause = if over { self.why_down() } else { "its answer broke off".into() };
                 Err(format!("{cause}\nThe call may have taken effect. The next call reaches the server afresh"))
             }
         })
+    }
+
+    /// While this lives, the server does not stop for idleness.
+    fn keep_up(&self) -> impl Drop {
+        self.state.send_modify(|state| state.calls += 1);
+        scopeguard::guard(&self.state, |state| state.send_modify(|state| state.calls -= 1))
+    }
+
+    fn why_down(&self) -> String {
+        self.status().1.unwrap_or_else(|| "it has stopped".into())
+    }
+
+    fn is_resting(&self) -> bool {
+        matches!(self.state.borrow().phase, Phase::Failed { at, .. } if at.elapsed() < REST)
     }
 
     fn start(self: &Arc<Self>) {
@@ -202,14 +243,20 @@ impl Server {
     async fn serve(&self, program: &mut Option<Program>, ended: &CancellationToken) -> Result<(), String> {
         let opening = timeout(STARTING, async {
             let service = connection::open(&self.launch, &self.shared.egress, program).await?;
-            self.learn(service.peer()).await.map(|()| service)
+            if self.learn(service.peer(), BRIEF_LISTING).await? == Learned::ToolsOnly {
+                service.service().changed.notify_one();
+            }
+            Ok::<_, String>(service)
         });
         let service = tokio::select! {
             opened = opening => opened.map_err(|_| format!("it did not answer within {} s", STARTING.as_secs()))??,
             () = self.unwanted() => return Err("it was removed".into()),
         };
-        let (peer, changed) = (service.peer().clone(), service.service().tools_changed.clone());
-        self.state.send_modify(|state| state.phase = Phase::Running { peer: peer.clone(), ended: ended.clone() });
+        let peer = service.peer().clone();
+        let Listener { changed, calls } = service.service();
+        let changed = changed.clone();
+        let running = Phase::Running { peer: peer.clone(), calls: calls.clone(), ended: ended.clone() };
+        self.state.send_modify(|state| state.phase = running);
         let close = service.cancellation_token();
         let mut closed = std::pin::pin!(service.waiting());
         let exited = async {
@@ -233,22 +280,31 @@ impl Server {
         Err("it closed the connection".into())
     }
 
-    async fn learn(&self, peer: &Peer<RoleClient>) -> Result<(), String> {
+    /// Prompts and resources that take longer than `patience` stay as they were known.
+    async fn learn(&self, peer: &Peer<RoleClient>, patience: Duration) -> Result<Learned, String> {
+        let redactor = &self.launch.redactor;
+        let (tools, library) = tokio::join!(connection::tools(peer), timeout(patience, Library::read(peer, redactor)));
+        let learned = if library.is_ok() { Learned::All } else { Learned::ToolsOnly };
+        let library = library.ok().or_else(|| self.offers()?.library.clone());
         let instructions = peer.peer_info().and_then(|info| info.instructions.clone()).unwrap_or_default();
-        let offers = Arc::new(Offers::new(connection::list(peer).await?, &self.launch.redactor.text(&instructions)));
+        let has_resources = match &library {
+            Some(library) => !library.resources.is_empty(),
+            None => peer.peer_info().is_some_and(|info| info.capabilities.resources.is_some()),
+        };
+        let offers = Arc::new(Offers::new(tools?, &redactor.text(&instructions), library, has_resources));
         if let Some(file) = &self.cache
             && self.offers().as_ref() != Some(&offers)
         {
             offer::save(file.clone(), offers.clone()).await;
         }
         self.state.send_modify(|state| state.offers = Some(offers));
-        Ok(())
+        Ok(learned)
     }
 
     async fn follow(&self, peer: &Peer<RoleClient>, changed: &Notify) {
         loop {
             changed.notified().await;
-            if self.learn(peer).await.is_err() {
+            if self.learn(peer, LISTING).await.is_err() {
                 tracing::debug!("an MCP server's changed tools could not be listed");
             }
             // Some servers announce a change whenever they are asked.

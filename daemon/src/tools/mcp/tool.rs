@@ -3,10 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::call::{Request, Requester};
 use super::content;
+use super::library::{Resource, file_at};
 use super::offer::{Offer, Offers};
+use super::person::Person;
 use super::server::Server;
 use crate::boundary::Effect;
 use crate::io::files;
@@ -30,6 +33,38 @@ impl Remote {
     pub fn offer(&self) -> &Offer {
         &self.offers.tools[self.position]
     }
+
+    async fn run(&self, arguments: Map<String, Value>, context: &Context) -> Result<Output, ToolError> {
+        let uri = arguments.get("uri").and_then(Value::as_str).filter(|uri| !uri.is_empty());
+        let request = match (self.offer().is_reader, uri) {
+            (false, _) => Request::Tool { name: self.offer().name.clone(), arguments },
+            (true, Some(uri)) => match file_at(uri).and_then(|file| context.boundary.withholds(&file)) {
+                Some(reason) => return Err(ToolError::new(format!("{uri} cannot be read. {reason}"))),
+                None => Request::Resource { uri: uri.into() },
+            },
+            (true, None) => return Ok(Output::text(self.resources().await?)),
+        };
+        let person = Person::new(self, context);
+        let requester = Requester { session: &context.network.ledger, cancel: &context.cancel, person: Some(&person) };
+        let Some(answer) = self.server.call(&request, &requester).await else { return Ok(Output::interrupted()) };
+        let redacted = |text| self.server.launch.redactor.text(&person.annotate(text));
+        let result = answer.map_err(|cause| ToolError::new(redacted(self.failure(&cause))))?;
+        let output = content::output(&result, &context.workspace.blobs).await;
+        Ok(Output { text: redacted(output.text.clone()), ..output })
+    }
+
+    async fn resources(&self) -> Result<String, ToolError> {
+        self.server.refresh().await.map_err(|cause| ToolError::new(self.failure(&cause)))?;
+        let library = self.server.offers().and_then(|offers| offers.library.clone());
+        let library = library.ok_or_else(|| ToolError::new(self.failure("it did not list its resources in time")))?;
+        let line = |it: &Resource| format!("[{}]({}) {}", it.name, it.uri, it.description);
+        let lines: Vec<String> = library.resources.iter().map(line).collect();
+        Ok(if lines.is_empty() { "It lists no resources.".into() } else { lines.join("\n") })
+    }
+
+    fn failure(&self, cause: &str) -> String {
+        format!("The MCP server {} failed: {cause}.", self.server_name)
+    }
 }
 
 impl AnyTool for Remote {
@@ -44,20 +79,13 @@ impl AnyTool for Remote {
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let (tool, fields) = (self.clone(), arguments.as_object().cloned().unwrap_or_default());
         let own = context.clone();
-        let run = async move {
-            let called = tool.server.call(&context.network.ledger, &tool.offer().name, fields, &context.cancel).await;
-            let Some(answer) = called else { return Ok(Output::interrupted()) };
-            let failed = |cause| ToolError::new(format!("The MCP server {} failed: {cause}.", tool.server_name));
-            let result = answer.map_err(failed)?;
-            let output = content::output(&result, &context.workspace.blobs).await;
-            Ok(Output { text: tool.server.launch.redactor.text(&output.text), ..output })
-        };
+        let run = async move { tool.run(fields, &context).await };
         let effect = Effect::Tool { name: self.name.clone(), arguments };
         Ok(Prepared::new(effect, run).without_denied_lines(own))
     }
 }
 
-fn fitted(server: &str, tool: &str) -> String {
+pub fn fitted(server: &str, tool: &str) -> String {
     format!("mcp__{server}__{tool}").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 

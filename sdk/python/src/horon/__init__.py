@@ -2,7 +2,7 @@
 
 from . import aio, types
 from ._errors import ClosedError, DaemonError, DisconnectedError, HoronError, StoppedError, UnavailableError
-from ._options import Answer, Answers, ApprovePlan, Deny, Outcome
+from ._options import Answer, Answers, ApprovePlan, Deny, Outcome, Values
 from ._plain import Client, Questions, Session, Subscription, Turn, run
 from ._tool import Tool
 
@@ -24,6 +24,7 @@ __all__ = [
     "Tool",
     "Turn",
     "UnavailableError",
+    "Values",
     "aio",
     "run",
     "types",

@@ -102,7 +102,14 @@ class ApprovePlan:
     mode: Mode | None = None
 
 
-Answer: TypeAlias = Decision | Deny | Answers | ApprovePlan
+@dataclass(frozen=True)
+class Values:
+    """Fills in an MCP server's form, by the names of its fields. One that is left out gets its default."""
+
+    values: Mapping[str, object]
+
+
+Answer: TypeAlias = Decision | Deny | Answers | ApprovePlan | Values
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,14 +1,19 @@
-//! The model's own questions in an editor: as one form where it shows forms, and else as a permission request for each.
+//! Forms in an editor: an MCP server's, and the model's own questions, which become a permission request each where the
+//! editor shows no forms.
 
 use agent_client_protocol::Result;
 use agent_client_protocol::v1::schema::{
     self as acp, ElicitationAction, ElicitationContentValue as Given, PermissionOption, PermissionOptionKind as Kind,
     RequestPermissionOutcome,
 };
-use harness_api::{AnswerApproval, Decision, UserQuestion};
+use harness_api::{AnswerApproval, Decision, ErrorCode, FieldKind, FormField, UserQuestion};
+use serde_json::{Map, Value, json};
 
 use super::Editor;
+use super::cards::fenced;
 
+/// An editor that answers by itself would otherwise be asked for ever.
+const MOST_REFUSALS: usize = 10;
 const IN_A_MESSAGE: &str = "I will answer in my next message. Repeat what is still open, and end your turn.";
 
 pub struct Form<'a> {
@@ -84,4 +89,80 @@ fn fields(at: usize) -> (String, String) {
 
 fn answered(answers: Vec<Vec<String>>) -> AnswerApproval {
     AnswerApproval { decision: Decision::Allow, answers: Some(answers), ..AnswerApproval::default() }
+}
+
+/// An answer that the daemon has refused, and why.
+pub struct Refused {
+    values: Map<String, Value>,
+    cause: String,
+    times: usize,
+}
+
+impl Refused {
+    /// None unless the person could mend the answer.
+    pub fn of(answer: AnswerApproval, error: &agent_sdk::Error, earlier: Option<Self>) -> Option<Self> {
+        let can_mend = matches!(error.code(), Some(ErrorCode::InvalidParams | ErrorCode::TooLarge));
+        let times = earlier.map_or(1, |earlier| earlier.times + 1);
+        answer.values.filter(|_| can_mend).map(|values| Self { values, cause: error.to_string(), times })
+    }
+}
+
+pub struct ServerForm<'a> {
+    pub editor: &'a Editor,
+    pub session: &'a acp::SessionId,
+    pub server: &'a str,
+    pub message: &'a str,
+    pub fields: &'a [FormField],
+}
+
+impl ServerForm<'_> {
+    /// After a refusal, the form comes back as it was filled in.
+    pub async fn ask(&self, refused: Option<&Refused>) -> Result<AnswerApproval> {
+        if refused.is_some_and(|refused| refused.times >= MOST_REFUSALS) {
+            return Ok(AnswerApproval { dismissed: true, ..Default::default() });
+        }
+        let property = |field: &FormField| {
+            let earlier = refused.and_then(|refused| refused.values.get(&field.name));
+            (field.name.clone(), property(field, earlier.or(field.default.as_ref())))
+        };
+        let properties: Map<String, Value> = self.fields.iter().map(property).collect();
+        let required: Vec<&str> = self.fields.iter().filter(|field| field.required).map(|field| &*field.name).collect();
+        let schema =
+            serde_json::from_value(json!({ "type": "object", "properties": properties, "required": required }))?;
+        let mut message = format!("The MCP server {} asks:\n{}", self.server, fenced(self.message));
+        message.extend(refused.map(|refused| format!("\nThat answer does not fit:\n{}", fenced(&refused.cause))));
+        let form = acp::ElicitationFormMode::new(acp::ElicitationSessionScope::new(self.session.clone()), schema);
+        let request = acp::CreateElicitationRequest::new(form, message);
+        Ok(match self.editor.send_request(request).block_task().await?.action {
+            ElicitationAction::Accept(accepted) => {
+                let given = accepted.content.into_iter().flatten().map(|(name, value)| (name, json!(value)));
+                // An editor gives an empty text for a field that was left empty.
+                let values = given.map(|(name, value)| (name, if value == "" { Value::Null } else { value }));
+                AnswerApproval { decision: Decision::Allow, values: Some(values.collect()), ..Default::default() }
+            }
+            ElicitationAction::Decline => AnswerApproval::default(),
+            _ => AnswerApproval { dismissed: true, ..Default::default() },
+        })
+    }
+}
+
+fn property(field: &FormField, default: Option<&Value>) -> Value {
+    let choices: Vec<Value> = field.choices.iter().map(|it| json!({ "const": it.value, "title": it.label })).collect();
+    let least = field.minimum.map(|limit| limit.ceil() as i64);
+    let most = field.maximum.map(|limit| limit.floor() as i64);
+    let format = field.format.as_deref().filter(|format| ["email", "uri", "date", "date-time"].contains(format));
+    let mut property = match field.kind {
+        FieldKind::Boolean => json!({ "type": "boolean" }),
+        FieldKind::Number => json!({ "type": "number", "minimum": field.minimum, "maximum": field.maximum }),
+        FieldKind::Integer => json!({ "type": "integer", "minimum": least, "maximum": most }),
+        FieldKind::Choice => json!({ "type": "string", "oneOf": choices }),
+        FieldKind::Choices => {
+            json!({ "type": "array", "items": { "anyOf": choices }, "minItems": least, "maxItems": most })
+        }
+        _ => json!({ "type": "string", "format": format, "minLength": least, "maxLength": most }),
+    };
+    property["title"] = json!(field.title.as_ref().unwrap_or(&field.name));
+    property["description"] = json!(field.description);
+    property["default"] = json!(default);
+    property
 }

@@ -1,11 +1,12 @@
-//! Approvals and plans as the protocol's permission requests.
+//! Approvals, plans and an MCP server's links as the protocol's permission requests.
 
 use agent_client_protocol::v1::schema::{self as acp, PermissionOption, PermissionOptionKind as Kind};
-use harness_api::{AnswerApproval, Approval, Decision, Mode, Subject};
+use harness_api::{AnswerApproval, Approval, Decision, FormField, Mode, Subject};
 
 use super::cards::{self, fenced};
 use super::modes;
 use crate::dialogue::{address, confinement, is_of_host, model_reason, registries_covered};
+use crate::form;
 
 /// The editor has no card for a worker's call or for a connection, so such a question gets one under the approval's id.
 pub fn has_own_card(approval: &Approval) -> bool {
@@ -27,6 +28,21 @@ pub fn card(approval: &Approval) -> acp::ToolCall {
         }
         Subject::Tool { arguments } => (approval.tool.clone(), vec![fenced(&format!("{arguments:#}")).into()]),
         Subject::Plan { plan, .. } => ("Carry out this plan?".into(), vec![plan.clone().into()]),
+        Subject::Form { server, message, fields } => {
+            let line = |field: &FormField| {
+                let value = field.default.as_ref().map_or("(empty)".into(), ToString::to_string);
+                format!("{}: {value}", field.title.as_ref().unwrap_or(&field.name))
+            };
+            let lines = [message.clone()].into_iter().chain(fields.iter().map(line)).collect::<Vec<_>>().join("\n");
+            let remark = (!fields.is_empty())
+                .then_some("This editor shows no forms. Horon's window can fill this one in.".into());
+            (format!("{server} asks"), [fenced(&lines).into()].into_iter().chain(remark).collect())
+        }
+        Subject::Link { server, message, url } => {
+            let address = format!("<{}>", url.replace('>', "%3E").replace('<', "%3C"));
+            let content = [fenced(message), address, form::destination(url)];
+            (format!("{server} asks you to open a page"), content.map(Into::into).into())
+        }
         _ => (approval.tool.clone(), vec![]),
     };
     // As code, the model's words cannot pass for Horon's or load anything.
@@ -54,6 +70,17 @@ fn options(approval: &Approval) -> Vec<PermissionOption> {
         };
         let no = PermissionOption::new("deny", "No, keep planning", Kind::RejectOnce);
         return [usual].into_iter().chain(others).map(yes).chain([no]).collect();
+    }
+    let decline = PermissionOption::new("deny", "Decline", Kind::RejectOnce);
+    let yes = |name: &str| PermissionOption::new("allow", name, Kind::AllowOnce);
+    match &approval.subject {
+        Subject::Link { .. } => return vec![yes("I have opened it"), decline],
+        Subject::Form { fields, .. } if fields.is_empty() => return vec![yes("Yes"), decline],
+        Subject::Form { fields, .. } if fields.iter().any(|it| it.required && it.default.is_none()) => {
+            return vec![decline];
+        }
+        Subject::Form { .. } => return vec![yes("Send as it is"), decline],
+        _ => {}
     }
     let always = format!("Always allow {} in this project", approval.rules.join(", "));
     let allow = if is_of_host(approval) { "Allow for this session" } else { "Allow" };

@@ -40,6 +40,20 @@ pub enum Topic {
         plan: String,
         mode: Mode,
     },
+    /// An MCP server's form. `schema` is the server's own.
+    Form {
+        tool: String,
+        server: String,
+        message: String,
+        schema: Value,
+    },
+    /// A page that an MCP server wants the person to open.
+    Link {
+        tool: String,
+        server: String,
+        message: String,
+        url: String,
+    },
     /// Added by a later version.
     #[serde(untagged)]
     Unknown {
@@ -61,6 +75,10 @@ pub enum Answer {
         plan: Option<String>,
         mode: Mode,
     },
+    /// A form is sent, or a link is opened, which has no values. They are stored masked.
+    Form { values: serde_json::Map<String, Value> },
+    /// A form or a link is closed without a decision.
+    Dismissed,
     /// Added by a later version.
     #[serde(untagged)]
     Unknown { topic: String },

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Literal, Self, TypeAlias
 
 from .._errors import DaemonError, HoronError
-from .._options import Answer, Answers, ApprovePlan, Deny, Outcome, listed
+from .._options import Answer, Answers, ApprovePlan, Deny, Outcome, Values, listed
 from ..types import AnswerApproval, Approval, ErrorCode, Event, Prompt
 from ._pool import Pool
 from ._subscription import Subscription
@@ -176,6 +176,8 @@ async def send_answer(pool: Pool, session: str, approval: str, answer: Answer) -
         params.update({"decision": "allow", "answers": [listed(each) for each in given]})
     elif isinstance(answer, ApprovePlan):
         params.update({"decision": "allow", "plan": answer.plan, "mode": answer.mode})
+    elif isinstance(answer, Values):
+        params.update({"decision": "allow", "values": dict(answer.values)})
     else:
         params["decision"] = answer
     return await _unless("not_found", pool.call("approval.answer", params))
