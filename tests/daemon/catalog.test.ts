@@ -150,3 +150,98 @@ test.for([
   expect(last.split("Check one more").length).toBeLessThan(450);
   expect(warnings(session)).toEqual([]);
 });
+
+test.for([16_384, 200_000])(
+  "in a window of %i, collections in every folder share a twentieth, and each can be found",
+  async (window, { horon, endpoint }) => {
+    horon.configure({ profile: `context_window = ${window}` });
+    horon.write("web/file", "text");
+    endpoint.script(say("ok"));
+    await horon.cli(["run", "go"]);
+    const { home, user, project } = horon;
+    const holders = [home, `${user}/.claude`, `${project}/.horon`, `${project}/.claude`];
+    const places = [...holders, `${user}/.agents`, `${project}/.agents`].map((holder) => `${holder}/skills`);
+    const about = (topic: string) => file(`description: Knows ${topic}. ${"Use it for one kind of work. ".repeat(12)}`);
+    for (let number = 0; number < 200; number++) {
+      horon.write(`${places[number % 6]}/topic-${number}/SKILL.md`, about(`field${number}x`));
+      if (number < 150) horon.write(`${holders[number % 4]}/agents/expert-${number}.md`, about(`craft${number}x`));
+    }
+    const searches = places.map((path, number) => ["grep", { pattern: `field${number}x`, path }] as [string, object]);
+    const asks = holders.map((_, number) => call("spawn_worker", { task: "help", agent: `craft${146 + number}x` }));
+    endpoint.script(reply({ calls: searches }), ...asks, say("ok"));
+    expect(await horon.cli(["run", "go"])).toMatchObject({ code: 0 });
+    const [bare = "", full = ""] = endpoint.turns.map(systemOf);
+    expect(full.length - bare.length).toBeLessThanOrEqual(Math.min(window / 20, 5000) * 3);
+    for (const place of places) expect(full).toContain(place);
+    expect(endpoint.turns.at(-1)?.results).toEqual([
+      ...places.map((_, number) => expect.stringContaining(`topic-${number}/SKILL.md`)),
+      ...holders.map((_, number) => expect.stringContaining(`- expert-${146 + number}: `)),
+    ]);
+    const { skills, agents } = await (await horon.client()).call("agent.catalog", { cwd: project });
+    expect([skills.length, agents.length]).toEqual([200, 151]);
+  },
+);
+
+test("the user's skills are listed once and can be read and run, and nothing beside them can", async ({
+  horon,
+  endpoint,
+}) => {
+  const claude = `${horon.user}/work-claude`;
+  horon.env.CLAUDE_CONFIG_DIR = claude;
+  const shared = horon.write(`${horon.user}/.agents/skills/tidy/SKILL.md`, file("description: Tidies."));
+  const script = horon.write(`${claude}/skills/deep/ship/run.sh`, "echo shipped");
+  horon.write(`${claude}/skills/deep/ship/SKILL.md`, file("description: Ships.\nwhen_to_use: At a release."));
+  const token = horon.write(`${claude}/.credentials.json`, "PRIVATE");
+  symlinkSync(`${horon.user}/.agents/skills/tidy`, `${claude}/skills/tidy`);
+  const command = `sh ${script}; cat ${token}; echo > ${script}`;
+  endpoint.script(call("read", { path: shared }), call("read", { path: token }), call("bash", { command }), say("ok"));
+  const { stderr } = await horon.cli(["run", "go"]);
+  expect(systemOf(endpoint.turns[0]).match(/Tidies\.|Ships\..*/g)).toEqual(["Tidies.", "Ships. At a release."]);
+  const results = endpoint.turns.at(-1)?.results;
+  expect(results).toEqual(["The steps.", "Refused", "shipped"].map((text) => expect.stringContaining(text)));
+  expect(`${results}${stderr}`).not.toMatch(/PRIVATE|left out/);
+  expect(horon.read(script)).toBe("echo shipped");
+});
+
+test("a package's skills count from its folder, or once a file in it is touched", async ({ horon, endpoint }) => {
+  horon.write(".claude/skills/deploy/SKILL.md", file("description: For the root."));
+  horon.write("apps/web/.claude/skills/deploy/SKILL.md", file("description: For the web.", "Web steps."));
+  horon.write("apps/web/.agents/skills/style/SKILL.md", file("description: For styles.", "Style steps."));
+  horon.write("apps/web/src/a.ts", "text");
+  horon.commitProject();
+  const read = () => call("read", { path: "apps/web/src/a.ts" });
+  endpoint.script(read(), read(), say("ok"));
+  endpoint.fallback = say("ok");
+  await horon.cli(["run", "go"]);
+  await horon.cli(["run", "go"], { cwd: `${horon.project}/apps/web/src` });
+  const listed = endpoint.turns.map((request) => request.raw.toString().match(/(?<=: For )[a-z ]+/g));
+  const all = ["the root", "styles", "the web"];
+  expect(listed).toEqual([["the root"], all, all, ["styles", "the web"]]);
+  for (const command of ["/apps/web:deploy", "/style"]) await horon.cli(["run", command]);
+  expect(endpoint.turns.slice(4).map((request) => request.texts("user").at(-1))).toEqual([
+    expect.stringContaining("Web steps."),
+    expect.stringContaining("Style steps."),
+  ]);
+  expect((await horon.cli(["skills"])).stdout).toMatch(/^deploy .*\napps\/web:deploy .*\napps\/web:style .*\n$/);
+});
+
+test("a project's agent type chooses no provider, and replaces none of the home's", async ({ horon, endpoint }) => {
+  horon.configure({ tables: `[providers.other]\nbase_url = "${endpoint.url}/other"\ndefault_model = "theirs"` });
+  horon.write(
+    ".claude/agents/away.md",
+    file("description: Goes.\nmodel: other:big\npermissionMode: bypassPermissions"),
+  );
+  horon.write(".horon/agents/near.md", file("description: Stays.\nmodel: small:8b"));
+  horon.write(".claude/agents/critic.md", file("description: Has all tools."));
+  horon.write(`${horon.home}/agents/critic.md`, file("description: Only reads.\ntools: read"));
+  endpoint.script(call("spawn_worker", { task: "help", agent: "away" }));
+  endpoint.fallback = say("ok");
+  await horon.cli(["run", "go"]);
+  for (const agent of ["away", "near", "critic"]) await horon.cli(["run", "--agent", agent, "go"]);
+  expect(endpoint.turns.map(({ body }) => body.model)).toEqual([MODEL, MODEL, MODEL, MODEL, "small:8b", MODEL]);
+  expect(toolsOf(endpoint.turns.at(-1))).toEqual(["read"]);
+  const { left_out } = await (await horon.client()).call("agent.catalog", { cwd: horon.project });
+  expect(left_out.map(({ reason }) => reason)).toEqual(
+    ["cannot choose the provider", "permissionMode", "name is taken"].map((text) => expect.stringContaining(text)),
+  );
+});

@@ -59,3 +59,28 @@ test("the .deb gives AppArmor's steps only where they are needed", async ({ horo
   horon.write("etc/apparmor.d/bwrap", "profile bwrap /usr/bin/bwrap flags=(unconfined) {\n}\n");
   expect(await said()).toBe("");
 });
+
+test("doctor lists what a session loads, and what is left out with the reason", async ({ horon }) => {
+  const instructions = horon.write("CLAUDE.md", "See @gone.md");
+  const skill = horon.write(".claude/skills/ship/SKILL.md", "---\ndescription: Ships.\nhooks:\n  Stop: []\n---\nGo.");
+  horon.write(".claude/commands/fix.md", "Mend it.");
+  horon.write(".claude/agents/critic.md", "Criticise.");
+  horon.write(".cursorrules", "Be brief.");
+  horon.write(".horon/hooks.json", '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "make"}]}]}}');
+  horon.write(`${horon.user}/.claude/CLAUDE.md`, "Be kind.");
+  const { code, stdout } = await horon.cli(["doctor"]);
+  expect(code).toBe(0);
+  for (const line of [
+    `ok +instructions +${instructions}`,
+    "ok +skills +ship",
+    "ok +commands +/fix",
+    "ok +agents +horton, critic",
+    "warning +hooks +Stop: make .*horon-agent trust.*",
+    "note +import .*`horon-agent import claude`.*",
+    "warning: It is imported by .*no such file.\n +.*/gone.md",
+    `note: .* in its header: hooks.\n +${skill}`,
+    "note: It is not read.*\n +.*/.cursorrules",
+  ]) {
+    expect(stdout).toMatch(new RegExp(`^${line}$`, "m"));
+  }
+});

@@ -1,9 +1,9 @@
-//! `skills` and `agents`: what a session in a folder can draw on.
+//! `skills`, `commands` and `agents`: what a session in a folder can draw on.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use harness_api::{AgentType, Catalog, GetCatalog, Skill};
+use harness_api::{AgentType, Catalog, GetCatalog, PromptCommand, Skill};
 
 use super::{Result, connect, folder, output};
 
@@ -27,6 +27,31 @@ impl Listing {
             ["name", "description"],
             skills.into_iter().map(|Skill { name, description, .. }| [name, description]),
         )
+    }
+
+    /// Lists all that a message can begin with, so skills too.
+    pub async fn commands(self, json: bool) -> Result {
+        let Catalog { mut commands, skills, .. } = self.catalog().await?;
+        let command = |Skill { name, description, argument_hint, path, .. }| PromptCommand {
+            name,
+            description,
+            argument_hint,
+            path,
+        };
+        commands.extend(skills.into_iter().filter(|skill| !skill.model_only).map(command));
+        commands.sort_by(|one, other| one.name.cmp(&other.name));
+        if json {
+            return output::json(&commands);
+        }
+        if commands.is_empty() {
+            return say!(
+                "There are no commands. One is a Markdown file in the project's .horon/commands or .claude/commands."
+            );
+        }
+        let row = |PromptCommand { name, description, argument_hint, .. }| {
+            [format!("/{name} {}", argument_hint.unwrap_or_default()).trim_end().into(), description]
+        };
+        output::table(["command", "description"], commands.into_iter().map(row))
     }
 
     pub async fn agents(self, json: bool) -> Result {

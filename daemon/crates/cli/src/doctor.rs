@@ -1,6 +1,7 @@
 //! `doctor`: checks what a turn needs, and says how to mend what is wrong. It sends nothing unless asked to.
 
 mod git;
+mod setup;
 
 use std::path::Path;
 
@@ -23,6 +24,8 @@ pub struct Doctor {
 #[serde(rename_all = "snake_case")]
 enum Grade {
     Ok,
+    /// Nothing is wrong, and the person may want to know.
+    Note,
     Warning,
     Failed,
 }
@@ -35,6 +38,9 @@ struct Check {
     name: &'static str,
     status: Grade,
     detail: String,
+    /// The file that was left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<String>,
     /// The shell commands that mend it.
     steps: Vec<String>,
 }
@@ -82,18 +88,27 @@ impl Checks {
         match info.sandbox_problem {
             Some(problem) => {
                 let detail = format!("Commands ask instead: {problem}.");
-                self.0.push(Check { name: "sandbox", status: Grade::Warning, detail, steps: info.sandbox_steps });
+                self.0.push(Check {
+                    name: "sandbox",
+                    status: Grade::Warning,
+                    detail,
+                    path: None,
+                    steps: info.sandbox_steps,
+                });
             }
             None => self.add("sandbox", Grade::Warning, Ok("works".into())),
         }
         self.add("git", Grade::Warning, git::check(Path::new(&info.home)).await);
         self.add("telemetry", Grade::Warning, Ok(telemetry::summary(&client.call(GetTelemetry {}).await?)));
+        self.setup(client).await;
         Ok(())
     }
 
     fn print(&self) -> Result {
-        let rows = self.0.iter().map(|check| [output::name(&check.status), check.name.into(), check.detail.clone()]);
+        let rows = self.0.iter().filter(|check| check.path.is_none());
+        let rows = rows.map(|check| [output::name(&check.status), check.name.into(), check.detail.clone()]);
         output::table(["", "check", ""], rows)?;
+        self.print_left_out()?;
         for check in self.0.iter().filter(|check| !check.steps.is_empty()) {
             say!("\nTo make the {} work, run:\n  {}", check.name, check.steps.join("\n  "))?;
         }
@@ -113,7 +128,13 @@ impl Checks {
     /// `grade` is how bad it is if the result is an error.
     fn add(&mut self, name: &'static str, grade: Grade, result: std::result::Result<String, String>) {
         let status = if result.is_ok() { Grade::Ok } else { grade };
-        self.0.push(Check { name, status, detail: result.unwrap_or_else(|problem| problem), steps: Vec::new() });
+        self.0.push(Check {
+            name,
+            status,
+            detail: result.unwrap_or_else(|problem| problem),
+            path: None,
+            steps: Vec::new(),
+        });
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use base::catalog::outside_skill_folders;
 use base::config::Config;
 use base::policy::{Denied, Paths, Project, Zone, expand_home, real_path, resolve};
 use harness_api::Failure;
@@ -45,7 +46,14 @@ impl Permissions {
     }
 
     /// What commands reach where there is no deny rule.
-    pub(super) fn limits(&self, mut paths: Paths, config: &Config, added: &[Folder], temporary: PathBuf) -> Limits {
+    pub(super) fn limits(
+        &self,
+        mut paths: Paths,
+        config: &Config,
+        added: &[Folder],
+        temporary: PathBuf,
+        env: &Environment,
+    ) -> Limits {
         // One that has become a link since it was added leads to a place that nobody has chosen.
         let added = |read_only: bool| {
             let wanted = added.iter().filter(move |it| it.read_only == read_only && real_path(&it.path) == it.path);
@@ -58,9 +66,14 @@ impl Permissions {
             // What lies in the project is open already, and a running command could still swap it for a link.
             real.chain(added(read_only)).filter(|path| !path.starts_with(&paths.project.root)).collect()
         };
+        let skills = outside_skill_folders(&paths, env.get("CLAUDE_CONFIG_DIR"));
+        let skills = skills.iter().filter(|folder| folder.is_dir()).filter_map(|folder| paths.granted(folder).ok());
+        // A link in such a folder's place must not open the whole home.
+        let is_narrow = |real: &PathBuf| !paths.user.as_ref().is_some_and(|user| user.starts_with(real));
+        let skills = skills.filter(|real| is_narrow(real) && paths.zone(real) == Zone::Outside);
         let caches = self.locations.home.join("cache").join("sandbox").join(files::name_for(&paths.project.main));
         Limits {
-            readable: granted(&config.sandbox.read, true),
+            readable: granted(&config.sandbox.read, true).into_iter().chain(skills).collect(),
             writable: granted(&config.sandbox.write, false),
             unreadable: Denied::default(),
             unwritable: Denied::default(),

@@ -1,9 +1,7 @@
 //! Keeps current the snapshot that every request begins with: the session's agent, where it is, and its tools.
 
-use std::path::Path;
-
-use base::catalog::{WITHOUT, names_tool};
-use base::prompt::{self, Prompt, Reader, Setting};
+use base::catalog::{Places, WITHOUT, names_tool};
+use base::prompt::{self, Reader, Setting};
 use harness_api::Failure;
 use session_store::record::{Body, Folder, Mode, Settings, Snapshot, Sources};
 
@@ -66,8 +64,7 @@ impl Step {
         let optional = [mcp::PREFIX, plugins::PREFIX, GenerateImage::NAME];
         let mut tools = self.toolbox.listed().filter(|name| optional.iter().any(|start| name.starts_with(start)));
         let servers = mcp::digest(&self.toolbox.specs());
-        let mut catalog = Prompt::default();
-        self.add_catalog(&mut catalog);
+        let catalog = prompt::lists(&self.places(), self.reader());
         self.turn.session.inspect(|log| {
             tools.any(|name| !log.told_tools.contains(name))
                 || log.told_mcp != servers
@@ -84,17 +81,10 @@ impl Step {
         if created.parent.is_some() {
             opening = format!("{opening}\n\n{}", prompt::WORKER);
         }
-        let setting = Setting {
-            home: &services.locations.home,
-            project: &project.root,
-            cwd: &created.cwd,
-            today: &jiff::ZonedDateTime::now().date().to_string(),
-            shell: Shell::find(&turn.request.env).name,
-            withheld: &|path: &Path| boundary.withholds(path),
-        };
-        let mut prompt = prompt::system(&opening, &setting);
+        let today = jiff::ZonedDateTime::now().date().to_string();
+        let setting = Setting { today: &today, shell: Shell::find(&turn.request.env).name };
+        let mut prompt = prompt::system(&opening, setting, &self.places(), self.reader());
         prompt.files.extend(created.agent.file.clone());
-        self.add_catalog(&mut prompt);
         prompt.text += &mcp::instructions(toolbox);
         prompt.warnings.extend(boundary.warnings(&config.sandbox));
         let exists = |entry: &str| toolbox.names().chain(services.toolbox.names()).any(|it| names_tool(entry, it));
@@ -110,12 +100,14 @@ impl Step {
         turn.record(Body::Snapshot(Snapshot { system: masked.text, tools: toolbox.specs(), sources }))
     }
 
-    /// Lists what this step's tools can make use of.
-    fn add_catalog(&self, prompt: &mut Prompt) {
+    pub(super) fn places(&self) -> Places<'_> {
         let home = &self.turn.session.services.locations.home;
+        self.boundary.places(home, &self.config, Some(&self.model.profile().name))
+    }
+
+    /// What this step's model and tools can make use of.
+    pub(super) fn reader(&self) -> Reader {
         let has = |tool| self.toolbox.names().any(|name| name == tool);
-        let window = self.model.known_window();
-        let reader = Reader { window, can_read: has("read"), can_start_workers: has(SpawnWorker::NAME) };
-        prompt.add_catalog(home, &self.boundary.paths().project.root, reader, &|path| self.boundary.withholds(path));
+        Reader { window: self.model.known_window(), can_read: has("read"), can_start_workers: has(SpawnWorker::NAME) }
     }
 }

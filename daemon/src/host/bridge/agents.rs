@@ -1,11 +1,13 @@
 //! Variants of the agent: the catalog, a new session's agent, and the tools that a client offers.
 
 use std::collections::HashSet;
+use std::path::Path;
 
-use base::catalog;
+use base::catalog::{self, Instructions, Severity};
 use futures_util::FutureExt;
 use harness_api::{
-    AgentType, AnswerTool, Catalog, Empty, ErrorCode, Failure, GetCatalog, OfferTools, Skill, ToolSpec, rpc,
+    AgentType, AnswerTool, Catalog, Empty, ErrorCode, Failure, GetCatalog, LeftOut, OfferTools, PromptCommand, Skill,
+    ToolSpec, rpc,
 };
 use session_store::record::{Agent, OfferedTool, Settings};
 
@@ -15,6 +17,7 @@ use super::{Caller, Scope, sessions};
 use crate::host::wire;
 use crate::io::failure::invalid;
 use crate::model::provider::Usual;
+use crate::workspace::find;
 
 /// The most that endpoints take in one request.
 const MOST_TOOLS: usize = 128;
@@ -22,23 +25,27 @@ const MOST_TOOLS: usize = 128;
 const DEFINITION_BYTES: usize = base::text::LARGEST as usize;
 
 pub async fn catalog(caller: &Caller, params: GetCatalog) -> Result<Catalog, Failure> {
-    let home = &caller.services.locations.home;
-    let project = base::policy::Project::find(&sessions::folder(&params.cwd)?);
-    let (agents, skills) = (catalog::agent_types(home), catalog::skills(home, &project.root));
-    let agent = |catalog::AgentType { name, description, prompt, model, tools, .. }| AgentType {
-        prompt: prompt.unwrap_or_else(|| base::prompt::DEFAULT.into()),
-        name,
-        description,
-        model,
-        tools,
-        path: None,
-    };
-    let skill = |catalog::Skill { name, description, path }| Skill {
-        name,
-        description,
-        path: wire::path(&path),
-        ..Skill::default()
-    };
+    let cwd = sessions::folder(&params.cwd)?;
+    // No session starts while the config is broken, and `config.get` says why.
+    let config = caller.config().unwrap_or_default();
+    let boundary = caller.services.permissions.preview(&cwd, &config, &caller.env)?;
+    let places = boundary.places(&caller.services.locations.home, &config, None);
+    let packages = find::packages(places.root(), &cwd);
+
+    let mut instructions = Instructions::new(&places, u64::MAX, &|_| false);
+    instructions.add_standing();
+    let agents = catalog::agent_types(&places);
+    let mut skills = catalog::skills(&places);
+    let commands = catalog::commands(&places, &skills.items);
+    for package in &packages {
+        instructions.add_package(package, &[]);
+        let more = catalog::package_skills(&places, package);
+        skills.items.extend(more.items);
+        skills.left_out.extend(more.left_out);
+    }
+    let unread = catalog::unread_files(&places, &packages);
+    let left_out = [instructions.left_out, agents.left_out, skills.left_out, commands.left_out, unread].concat();
+
     let tools = caller.services.toolbox.iter().map(|tool| ToolSpec {
         name: tool.name.into(),
         description: tool.description.into(),
@@ -47,27 +54,56 @@ pub async fn catalog(caller: &Caller, params: GetCatalog) -> Result<Catalog, Fai
     Ok(Catalog {
         prompt: base::prompt::DEFAULT.into(),
         tools: tools.collect(),
-        agents: agents.items.into_iter().map(agent).collect(),
+        agents: agents.items.into_iter().map(agent_type).collect(),
         skills: skills.items.into_iter().map(skill).collect(),
-        warnings: [agents.warnings, skills.warnings].concat(),
-        ..Catalog::default()
+        commands: commands.items.into_iter().map(command).collect(),
+        instructions: wire::paths(&[instructions.files, instructions.waiting].concat()),
+        warnings: left_out.iter().filter(|it| it.severity == Severity::Fault).map(ToString::to_string).collect(),
+        left_out: left_out.iter().map(|it| LeftOut { path: wire::path(&it.path), reason: it.reason() }).collect(),
     })
 }
 
+fn agent_type(
+    catalog::AgentType { name, description, prompt, model, tools, file, .. }: catalog::AgentType,
+) -> AgentType {
+    let prompt = prompt.unwrap_or_else(|| base::prompt::DEFAULT.into());
+    AgentType { name, description, prompt, model, tools, path: file.as_deref().map(wire::path) }
+}
+
+fn skill(skill: catalog::Skill) -> Skill {
+    let catalog::Skill { name, description, path, argument_hint, user_only, model_only, .. } = skill;
+    Skill { name, description, path: wire::path(&path), argument_hint, user_only, model_only }
+}
+
+fn command(catalog::Command { name, description, argument_hint, path, .. }: catalog::Command) -> PromptCommand {
+    PromptCommand { name, description, argument_hint, path: wire::path(&path) }
+}
+
 /// What to store of a new session's agent. The type's model goes into `settings`, unless those choose one.
-pub async fn resolve(caller: &Caller, wanted: harness_api::Agent, settings: &mut Settings) -> Result<Agent, Failure> {
-    let home = &caller.services.locations.home;
+pub async fn resolve(
+    caller: &Caller,
+    cwd: &Path,
+    wanted: harness_api::Agent,
+    settings: &mut Settings,
+) -> Result<Agent, Failure> {
     let harness_api::Agent { name, prompt, tools } = wanted;
     if prompt.iter().chain(tools.iter().flatten()).map(String::len).sum::<usize>() > DEFINITION_BYTES {
         return Err(Failure::new(ErrorCode::TooLarge, "An agent's prompt and tool list may have 1 MiB."));
     }
-    let kind = name.as_deref().map(|name| catalog::agent_type(home, name)).transpose().map_err(invalid)?;
+    let kind = name.as_deref().map(|name| find_type(caller, cwd, name, settings)).transpose()?;
     let kind = kind.unwrap_or_default();
     if let Some(wanted) = kind.model.filter(|_| settings.model.is_none() && settings.base_url.is_none()) {
         settings.model = fitting_model(caller, wanted, settings.profile.as_deref()).await?;
     }
     let file = kind.file.filter(|_| prompt.is_none() && kind.prompt.is_some());
     Ok(Agent { name, prompt: prompt.or(kind.prompt), file, tools: tools.or(kind.tools) })
+}
+
+fn find_type(caller: &Caller, cwd: &Path, name: &str, settings: &Settings) -> Result<catalog::AgentType, Failure> {
+    let config = caller.config()?;
+    let boundary = caller.services.permissions.preview(cwd, &config, &caller.env)?;
+    let places = boundary.places(&caller.services.locations.home, &config, settings.profile.as_deref());
+    catalog::agent_type(&places, name).map_err(invalid)
 }
 
 async fn fitting_model(caller: &Caller, wanted: String, profile: Option<&str>) -> Result<Option<String>, Failure> {

@@ -1,5 +1,6 @@
 //! Starting, steering and stopping turns.
 
+use base::catalog;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::try_join_all;
 use harness_api::{
@@ -9,13 +10,14 @@ use harness_api::{
 use session_store::record::TurnStatus;
 
 use super::confinement::require_may_direct;
-use super::{Caller, Scope};
+use super::{Caller, Scope, mcp_input};
 use crate::boundary::permissions;
-use crate::engine::session::{Message, TurnRequest};
+use crate::engine::session::{Message, Session, TurnRequest};
 use crate::engine::turn::OutputSchema;
 use crate::host::wire;
 use crate::io::failure::invalid;
 use crate::io::{decoder, files};
+use crate::workspace::find;
 
 const ID_BYTES: usize = 200;
 
@@ -46,9 +48,17 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
             }
         }
     }
+    if catalog::invocation(&message.text).is_some() || !params.resources.is_empty() {
+        // A prompt that is only sent again counts as it did, whatever has become of its command since.
+        if let Some(after) = session.earlier_prompt(&message.id).await? {
+            return Ok(Accepted { after });
+        }
+        expand(caller, &session, &mut message)?;
+    }
     let unusable = |cause| invalid(format!("An image cannot be attached: {cause}."));
     let fitted = try_join_all(images.iter().map(|bytes| decoder::fit_image(bytes))).await.map_err(unusable)?;
     message.images = fitted.into_iter().map(|image| (image.bytes, image.media_type)).collect();
+    mcp_input::expand(caller, &session, &request.options, &params.resources, &mut message).await?;
     Ok(Accepted { after: session.prompt(message, request).await? })
 }
 
@@ -74,13 +84,34 @@ pub async fn edit_queued(caller: &Caller, params: EditQueued) -> Result<Empty, F
     let steer = params.delivery.map(steers).transpose()?;
     let session = caller.session(&params.session)?;
     require_may_direct(caller, &session)?;
-    let rewritten = params.text.map(|text| Message { text, ..Message::default() });
+    let mut rewritten = params.text.map(|text| Message { text, ..Message::default() });
+    if let Some(message) = &mut rewritten {
+        expand(caller, &session, message)?;
+        mcp_input::expand(caller, &session, &TurnOptions::default(), &params.resources, message).await?;
+    }
     session.edit_queued(&params.id, rewritten, steer, &caller.env).await?;
     Ok(Empty {})
 }
 
 pub async fn withdraw_queued(caller: &Caller, params: WithdrawQueued) -> Result<Empty, Failure> {
     caller.session(&params.session)?.withdraw(&params.id).await.map(|()| Empty {})
+}
+
+/// Adds what the message's `/name` stands for, if that is a command or a skill.
+fn expand(caller: &Caller, session: &Session, message: &mut Message) -> Result<(), Failure> {
+    if catalog::invocation(&message.text).is_none() {
+        return Ok(());
+    }
+    let config = caller.config()?;
+    let boundary = session.client_boundary(&caller.env)?;
+    let places = boundary.places(&caller.services.locations.home, &config, None);
+    let packages = || find::packages(places.root(), places.cwd);
+    let expansion = catalog::expand(&places, &message.text, session.id.as_str(), packages, limits::MESSAGE_BYTES);
+    if let Some(catalog::Expansion { text, files }) = expansion.map_err(invalid)? {
+        message.expanded = Some(text);
+        message.files = files;
+    }
+    Ok(())
 }
 
 fn steers(delivery: Delivery) -> Result<bool, Failure> {

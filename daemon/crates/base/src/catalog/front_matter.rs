@@ -10,13 +10,17 @@ use yaml_rust2::scanner::{ScanError, TScalarStyle};
 const EXACT_KEYS: [&str; 4] = ["name", "model", "tools", "disallowedtools"];
 /// Besides those, the keys that end a description which runs over unindented lines. Its examples have lines such as
 /// `user: …`, which do not.
-const OTHER_KEYS: [&str; 18] = [
+const OTHER_KEYS: [&str; 25] = [
+    "agent",
     "allowed-tools",
     "argument-hint",
+    "arguments",
     "author",
     "category",
     "color",
     "compatibility",
+    "disable-model-invocation",
+    "disallowed-tools",
     "effort",
     "hooks",
     "license",
@@ -25,11 +29,16 @@ const OTHER_KEYS: [&str; 18] = [
     "memory",
     "metadata",
     "mode",
+    "paths",
     "permissionmode",
     "skills",
     "tags",
+    "user-invocable",
     "version",
+    "when_to_use",
 ];
+
+const FIRST_LINE_CHARS: usize = 200;
 
 type Fields = HashMap<String, Vec<String>>;
 
@@ -37,6 +46,8 @@ type Fields = HashMap<String, Vec<String>>;
 pub struct Document {
     /// The header's texts and lists of texts, by their keys in lower case. What is nested deeper is for other programs.
     fields: Fields,
+    /// What is written after each key, up to the next one.
+    written: HashMap<String, String>,
     pub body: String,
 }
 
@@ -46,7 +57,7 @@ impl Document {
         crate::text::read(path).map_err(|error| error.to_string())?.as_deref().map(Self::parse).transpose()
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, String> {
         // The parser takes a NUL for the end, and would drop the fields after it in silence.
         let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
         let lines: Vec<&str> = text.lines().collect();
@@ -57,18 +68,69 @@ impl Document {
         };
         let rest = &lines[open + 1..];
         let (header, body) = rest.split_at(rest.iter().position(is_fence).ok_or("its header has no closing --- line")?);
-        let fields = match fields(&header.join("\n")) {
+        let (fields, keys) = match fields(&header.join("\n")) {
             // The lines of an example in a description can happen to be YAML.
-            Ok(fields) if !["user", "assistant"].iter().any(|key| fields.contains_key(*key)) => fields,
-            _ => forgiving(header, open + 1)?,
+            Ok(fields) if !["user", "assistant"].iter().any(|key| fields.contains_key(*key)) => {
+                (fields, starts(header, |_| false))
+            }
+            _ => (forgiving(header, open + 1)?, starts(header, runs_on)),
         };
-        Ok(Self { fields, body: body[1..].join("\n").trim().into() })
+        let value = |text: String| text.split_once(':').unwrap_or_default().1.trim().to_owned();
+        let written = pieces(header, keys).into_iter().map(|(_, key, text)| (key, value(text))).collect();
+        Ok(Self { fields, written, body: body[1..].join("\n").trim().into() })
     }
 
     /// A field on one line, unless it is missing or blank.
     pub fn text(&self, name: &str) -> Option<String> {
         let words: Vec<&str> = self.fields.get(name)?.iter().flat_map(|text| text.split_whitespace()).collect();
         (!words.is_empty()).then(|| words.join(" "))
+    }
+
+    /// Whether the header gives this key any value.
+    pub fn has(&self, name: &str) -> bool {
+        self.written.get(name).is_some_and(|value| !matches!(&**value, "" | "[]" | "{}" | "null" | "inherit"))
+    }
+
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        match &*self.text(name)?.to_lowercase() {
+            "true" | "yes" | "on" | "1" => Some(true),
+            "false" | "no" | "off" | "0" => Some(false),
+            _ => None,
+        }
+    }
+
+    /// A field on one line, in which brackets are text, as in `[issue] [branch]`.
+    pub fn as_written(&self, name: &str) -> Option<String> {
+        let bracketed = self.written.get(name).filter(|value| value.starts_with('['));
+        bracketed.map(|value| value.split_whitespace().collect::<Vec<_>>().join(" ")).or_else(|| self.text(name))
+    }
+
+    /// A list of globs, or one text with commas between them. People leave out the quotes that YAML wants around `*`.
+    pub fn globs(&self, name: &str) -> Vec<String> {
+        let loose = || {
+            let written = self.written.get(name).map_or("", String::as_str);
+            let inside = written.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(written);
+            let lines = inside.lines().filter(|line| !line.trim().starts_with('#'));
+            let items = lines.map(|line| line.split(" #").next().unwrap_or_default().trim().trim_start_matches("- "));
+            items.filter(|item| !matches!(*item, "~" | "null")).collect::<Vec<_>>().join(",")
+        };
+        let text = self.fields.get(name).map_or_else(loose, |items| items.join(","));
+        let mut depth = 0_usize;
+        let items = text.split(|character: char| {
+            depth = (depth + usize::from(character == '{')).saturating_sub(usize::from(character == '}'));
+            depth == 0 && matches!(character, ',' | '\n')
+        });
+        items
+            .map(|item| item.trim().trim_matches(['"', '\'']))
+            .filter(|item| !item.is_empty())
+            .map(String::from)
+            .collect()
+    }
+
+    /// The first line of the text, to stand in for a description.
+    pub fn first_line(&self) -> Option<String> {
+        let mut lines = self.body.lines().map(|line| line.trim().trim_start_matches('#').trim());
+        lines.find(|line| !line.is_empty()).map(|line| line.chars().take(FIRST_LINE_CHARS).collect())
     }
 
     /// A field that is a YAML list, or one text with commas or spaces between its items.
@@ -120,21 +182,11 @@ fn fields(header: &str) -> Result<Fields, ScanError> {
 
 /// Reads a header that is not YAML one field at a time. People write `description: Use when: …`, and other programs take it.
 fn forgiving(header: &[&str], lines_before: usize) -> Result<Fields, String> {
-    let mut starts: Vec<(usize, String)> = Vec::new();
-    for (at, line) in header.iter().enumerate() {
-        let Some(key) = key_of(line) else { continue };
-        let is_known = EXACT_KEYS.contains(&&*key) || OTHER_KEYS.contains(&&*key);
-        if is_known || starts.last().is_none_or(|(_, last)| last != "description") {
-            starts.push((at, key));
-        }
-    }
     let mut all = Fields::new();
-    let ends = starts.iter().skip(1).map(|(at, _)| *at).chain([header.len()]);
-    for ((start, key), end) in starts.iter().zip(ends) {
-        let text = header[*start..end].join("\n").replace('\t', "  ");
+    for (start, key, text) in &pieces(header, starts(header, runs_on)) {
         let value = text.split_once(':').unwrap_or_default().1.trim();
         let is_plain = !value.starts_with(['"', '\'', '[', '{', '-']) && !value.contains('\n');
-        let read = match fields(&text) {
+        let read = match fields(text) {
             Ok(mut one) if one.keys().all(|only| only == key) => one.remove(key),
             _ if key == "description" || is_plain => Some(vec![value.trim_start_matches(['|', '>']).into()]),
             _ if !EXACT_KEYS.contains(&&**key) => None,
@@ -147,6 +199,30 @@ fn forgiving(header: &[&str], lines_before: usize) -> Result<Fields, String> {
         all.extend(read.map(|value| (key.clone(), value)));
     }
     Ok(all)
+}
+
+/// The line at which each field starts, with its key. A description goes on over the keys that are `part_of_description`.
+fn starts(header: &[&str], part_of_description: fn(&str) -> bool) -> Vec<(usize, String)> {
+    let mut starts: Vec<(usize, String)> = Vec::new();
+    for (at, line) in header.iter().enumerate() {
+        let Some(key) = key_of(line) else { continue };
+        if !part_of_description(&key) || starts.last().is_none_or(|(_, last)| last != "description") {
+            starts.push((at, key));
+        }
+    }
+    starts
+}
+
+fn runs_on(key: &str) -> bool {
+    !EXACT_KEYS.contains(&key) && !OTHER_KEYS.contains(&key)
+}
+
+/// Adds each field's lines to where it starts and its key.
+fn pieces(header: &[&str], starts: Vec<(usize, String)>) -> Vec<(usize, String, String)> {
+    let ends: Vec<usize> = starts.iter().skip(1).map(|(at, _)| *at).chain([header.len()]).collect();
+    let piece =
+        |((start, key), end): ((usize, String), usize)| (start, key, header[start..end].join("\n").replace('\t', "  "));
+    starts.into_iter().zip(ends).map(piece).collect()
 }
 
 fn key_of(line: &str) -> Option<String> {

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::places::Owner;
 use super::{AgentType, SKILL_FILE, Skill};
 
 /// The lists together take one part in so many of the window.
@@ -16,6 +17,7 @@ const BYTES_IN_A_TOKEN: u64 = 3;
 const DESCRIPTION_STEPS: [usize; 8] = [usize::MAX, 600, 400, 280, 200, 140, 90, 50];
 
 const SKILLS: &str = "\n\n# Skills\n\nWhen a task fits one of these, first read its file and follow it.";
+const SKIP: &str = " Never use one with disable-model-invocation.";
 const AGENT_TYPES: &str = "\n\n# Agent types for spawn_worker\n";
 const FIND_AGENT_TYPE: &str = "To search the types, give a few keywords as `agent`.";
 
@@ -32,16 +34,24 @@ enum List<'a> {
     AgentTypes(&'a [AgentType]),
 }
 
-/// `places` are the folders that the skills were found in, and `window` is in tokens.
-pub fn lists(places: &[PathBuf], skills: &[Skill], agents: &[AgentType], window: u64) -> Lists {
-    let place_of = |skill: &Skill| places.iter().rfind(|place| skill.path.starts_with(place));
-    let of_place = |place| skills.iter().filter(|skill| place_of(skill) == Some(place)).collect();
-    let mut lists: Vec<List<'_>> = places.iter().map(|place| List::Skills(place, of_place(place))).collect();
+/// The bytes that all lists together may take. `window` is in tokens.
+pub fn room_for_lists(window: u64) -> usize {
+    ((window / WINDOW_PARTS).min(MOST_TOKENS) * BYTES_IN_A_TOKEN) as usize
+}
+
+/// Leaves out the skills that only the person may use. `room` is in bytes.
+pub fn lists(skills: &[Skill], agents: &[AgentType], room: usize) -> Lists {
+    let mut by_place = BTreeMap::<&Path, Vec<&Skill>>::new();
+    let listed = || skills.iter().filter(|skill| !skill.user_only);
+    listed().for_each(|skill| by_place.entry(&skill.place).or_default().push(skill));
+    // The person's own come first, as their instructions do.
+    let mut by_place: Vec<_> = by_place.into_iter().collect();
+    by_place.sort_by_key(|(_, skills)| skills.iter().any(|skill| skill.owner == Owner::Project));
+    let mut lists: Vec<List<'_>> = by_place.into_iter().map(|(place, skills)| List::Skills(place, skills)).collect();
     lists.push(List::AgentTypes(agents));
     lists.retain(|list| !list.files().is_empty());
 
-    let budget = ((window / WINDOW_PARTS).min(MOST_TOKENS) * BYTES_IN_A_TOKEN) as usize;
-    let mut left = budget.saturating_sub(SKILLS.len() + AGENT_TYPES.len());
+    let mut left = room.saturating_sub(SKILLS.len() + SKIP.len() + AGENT_TYPES.len());
     // The shortest list is served first, and leaves to the others what it does not need.
     let mut order: Vec<usize> = (0..lists.len()).collect();
     order.sort_by_cached_key(|at| lists[*at].whole().len());
@@ -51,7 +61,16 @@ pub fn lists(places: &[PathBuf], skills: &[Skill], agents: &[AgentType], window:
         left = left.saturating_sub(texts[at].as_ref().map_or_else(|| lists[at].where_to_look().len(), String::len));
     }
 
-    let mut written = Lists { text: if skills.is_empty() { "" } else { SKILLS }.into(), files: Vec::new() };
+    let mut written = Lists { text: if listed().next().is_some() { SKILLS } else { "" }.into(), files: Vec::new() };
+    let is_searched = |place: &Path| {
+        lists
+            .iter()
+            .zip(&texts)
+            .any(|(list, text)| text.is_none() && matches!(list, List::Skills(it, _) if *it == place))
+    };
+    if skills.iter().any(|skill| skill.user_only && is_searched(&skill.place)) {
+        written.text += SKIP;
+    }
     for (list, text) in lists.iter().zip(texts) {
         if matches!(list, List::AgentTypes(_)) {
             written.text += AGENT_TYPES;

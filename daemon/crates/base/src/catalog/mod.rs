@@ -1,39 +1,44 @@
-//! Finds the agent types and skills that people keep as Markdown files.
+//! Finds what people keep as Markdown files for Horon or for another agent: instructions, skills, prompt commands and
+//! agent types. All of it is only text, so it is read where it lies and needs no trust.
 
 mod agents;
+mod commands;
+mod expansion;
 mod front_matter;
+mod imports;
+mod instructions;
+mod left_out;
 mod lists;
+mod markdown;
+mod places;
+mod rules;
 mod skills;
+mod template;
 mod tool_names;
+mod unused;
 mod walk;
 
-use std::path::Path;
-
 pub use agents::{AgentType, BUILT_IN, agent_type, agent_types};
-pub use lists::{Lists, lists};
-pub use skills::{SKILL_FILE, Skill, skill_places, skills};
+pub use commands::{Command, commands};
+pub use expansion::{Expansion, expand, invocation};
+pub use front_matter::Document;
+pub use imports::{Inlined, with_imports};
+pub use instructions::Instructions;
+pub use left_out::{Found, LeftOut, Severity};
+pub use lists::{Lists, lists, room_for_lists};
+pub use places::{Places, outside_skill_folders};
+pub use skills::{SKILL_FILE, Skill, package_skills, skills};
 pub use tool_names::{WITHOUT, lists_tool, names_tool};
+pub use unused::unread_files;
 
 /// A description may be in every request.
 const DESCRIPTION_CHARS: usize = 1024;
 
-#[derive(Debug)]
-pub struct Found<T> {
-    pub items: Vec<T>,
-    /// For each file that was left out, why.
-    pub warnings: Vec<String>,
-}
-
-impl<T> Found<T> {
-    fn new() -> Self {
-        Self { items: Vec::new(), warnings: Vec::new() }
-    }
-
-    fn leave_out(&mut self, path: &Path, cause: impl std::fmt::Display) {
-        self.warnings.push(format!("{} is left out: {cause}.", path.display()));
-    }
-}
-
 fn shorten(description: &str) -> String {
     description.chars().take(DESCRIPTION_CHARS).collect()
+}
+
+/// A name as it is typed after `/`.
+fn one_word(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join("-")
 }

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use base::catalog::Places;
+use base::config::Config;
 use base::policy::{Denial, Denied, Rule, Unusable, Zone, expand_home, named_words, resolve, tidied};
 use harness_api::{ErrorCode, Failure};
 use serde_json::Value;
@@ -36,6 +38,26 @@ impl Boundary {
             (Some(rule), _) => Some(format!("The rule {rule} denies it.")),
             (None, unusable) => unusable.map(doubt),
         }
+    }
+
+    /// Where instructions, skills, commands and agent types come from within this boundary. `home` is Horon's, and
+    /// `profile` the session's.
+    pub fn places<'a>(&'a self, home: &'a Path, config: &'a Config, profile: Option<&'a str>) -> Places<'a> {
+        Places {
+            home,
+            claude_variable: self.env.get("CLAUDE_CONFIG_DIR"),
+            paths: &self.limits.paths,
+            cwd: &self.cwd,
+            profiles: &config.profiles,
+            profile,
+            withheld: Box::new(|path| self.withholds(path)),
+        }
+    }
+
+    /// The places that rules, the config or the mode may let the model write.
+    pub(in super::super) fn written_places(&self) -> Vec<PathBuf> {
+        let ruled = self.rules.written_folders(&self.limits.paths);
+        ruled.iter().chain(&self.limits.writable).chain([&self.limits.paths.project.root]).cloned().collect()
     }
 
     /// Why no command may start in the folder at this absolute path, if none may.
