@@ -86,13 +86,16 @@ test("only typed words name resources, at a terminal and in an editor", async ({
   const resource = { uri: pathToFileURL(join(horon.project, "a.txt")).href, text: other };
   const prompt = [{ type: "text", text: typed } as const, { type: "resource", resource } as const];
   await editor.agent.request("session/prompt", { sessionId, prompt });
+  const session = await horon.session();
+  await horon.cli(["send", session.id, typed]);
+  await session.events.next("turn_ended");
   const read = endpoint.turns.map((turn) =>
     turn
       .texts("user")
       .join()
       .match(/Resource \d+:/g),
   );
-  expect(read).toEqual([["Resource 7:"], ["Resource 7:"]]);
+  expect(read).toEqual([["Resource 7:"], ["Resource 7:"], ["Resource 7:"]]);
 });
 
 test("in the current revision too, images are attached, and texts masked and capped", async ({ horon, endpoint }) => {

@@ -65,12 +65,14 @@ impl Send {
             session: SessionId(self.session),
             id: format!("{:032x}", fastrand::u128(..)),
             text: self.text.join(" ").trim_start().into(),
+            resources: crate::mentions::candidates(&self.text.join(" ")),
             delivery: if self.steer { Delivery::Steer } else { Delivery::Queue },
             // Its questions wait in the daemon for the window or for `observe`.
             options: TurnOptions { interactive: true, ..TurnOptions::default() },
             ..Prompt::default()
         };
-        let accepted = connect().await?.call(prompt).await?;
+        let client = connect().await?;
+        let accepted = client.call(crate::mentions::keep_known(&client, prompt).await?).await?;
         if json { output::json(&accepted) } else { Ok(()) }
     }
 }
