@@ -170,8 +170,12 @@ test("a second import adds only what is new, and keeps what the person has done 
 
   horon.write(instructions, "first, reworded\n");
   put(horon, ".claude/CLAUDE.md", "third");
-  expect(detail(await imported(horon, "claude"), "CLAUDE.md")).toContain("You changed");
+  put(horon, ".claude.json", {});
+  const later = await imported(horon, "claude");
+  expect([detail(later, "CLAUDE.md"), named(later, "copied")]).toEqual([expect.stringContaining("You changed"), []]);
   expect(horon.read(instructions)).toBe("first, reworded\n");
+  horon.write(instructions, "@~/.claude/CLAUDE.md\n");
+  expect(named(await imported(horon, "claude"), "present")).toContain("CLAUDE.md");
 });
 
 test("what a project has committed allows nothing", async ({ horon }) => {

@@ -1,5 +1,7 @@
 //! `import`: shows what another agent's set-up comes to in Horon, copies it, and says what stayed behind.
 
+use std::collections::HashMap;
+
 use clap::Args;
 use harness_api::{FindSetups, ImportItem, ImportKind, ImportStatus, PreviewImport, RunImport};
 
@@ -37,37 +39,32 @@ impl Import {
         if found.setups.iter().all(|setup| setup.agent != agent) {
             return Err(Error::failed(format!("No set-up of {agent} was found in your home.")));
         }
-        let mut previewed = Vec::new();
-        if !self.yes {
-            let preview = client.call(PreviewImport { agent: agent.clone() }).await?;
-            if json {
-                return output::json(&preview);
-            }
-            previewed = preview.items;
-            section("To copy", &previewed, ImportStatus::New)?;
-            section("Left out", &previewed, ImportStatus::LeftOut)?;
-            say!("{}", totals(&previewed, ImportStatus::New, "to copy"))?;
-            if previewed.iter().all(|item| item.status != ImportStatus::New) {
-                return Ok(());
-            }
-            if !confirm("Copy this into Horon? The other agent's files stay as they are.")? {
-                note!("Nothing was copied. To copy it without a question: {} import {agent} --yes", program());
-                return Ok(());
-            }
-        }
-        let report = client.call(RunImport { agent }).await?;
         if json {
-            return output::json(&report);
+            return output::json(&match self.yes {
+                true => client.call(RunImport { agent }).await?,
+                false => client.call(PreviewImport { agent }).await?,
+            });
         }
-        // What the preview has just said is not said again.
-        let is_news = |item: &&ImportItem| {
-            let foreseen = if item.status == ImportStatus::Copied { ImportStatus::New } else { item.status };
-            !previewed.iter().any(|it| (&it.name, &it.from, it.status) == (&item.name, &item.from, foreseen))
-        };
-        let news: Vec<ImportItem> = report.items.iter().filter(is_news).cloned().collect();
-        section("Copied", &news, ImportStatus::Copied)?;
-        section("Left out", &news, ImportStatus::LeftOut)?;
-        say!("{}", totals(&report.items, ImportStatus::Copied, "copied"))
+        if !self.yes {
+            let items = client.call(PreviewImport { agent: agent.clone() }).await?.items;
+            section("To copy", &items, ImportStatus::New)?;
+            let has_new = items.iter().any(|item| item.status == ImportStatus::New);
+            let totals = totals(&items, ImportStatus::New, "to copy");
+            if !has_new || !confirm(&format!("{totals} The other agent's files stay as they are. Copy?"))? {
+                section("Left out", &items, ImportStatus::LeftOut)?;
+                say!("{totals}")?;
+                if has_new {
+                    note!("Nothing was copied. To copy it without a question: {} import {agent} --yes", program());
+                }
+                return Ok(());
+            }
+        }
+        let items = client.call(RunImport { agent }).await?.items;
+        if self.yes {
+            section("Copied", &items, ImportStatus::Copied)?;
+        }
+        section("Left out", &items, ImportStatus::LeftOut)?;
+        say!("{}", totals(&items, ImportStatus::Copied, "copied"))
     }
 }
 
@@ -77,14 +74,13 @@ fn section(heading: &str, items: &[ImportItem], status: ImportStatus) -> Result 
     if items.is_empty() {
         return Ok(());
     }
-    let unsorted = items.clone();
-    items.sort_by_cached_key(|item| {
-        let first_of_its_place = unsorted.iter().position(|other| place(other) == place(item));
-        (
-            first_of_its_place,
-            unsorted.iter().position(|other| place(other) == place(item) && other.detail == item.detail),
-        )
-    });
+    // Each place, and each detail in it, keeps the position at which it first came.
+    let mut firsts = HashMap::new();
+    for (position, item) in items.iter().copied().enumerate() {
+        firsts.entry((place(item), None)).or_insert(position);
+        firsts.entry((place(item), Some(&item.detail))).or_insert(position);
+    }
+    items.sort_by_key(|item| (firsts[&(place(item), None)], firsts[&(place(item), Some(&item.detail))]));
     say!("{heading}:")?;
     for of_place in items.chunk_by(|one, other| place(one) == place(other)) {
         say!("  {}", place(of_place[0]))?;

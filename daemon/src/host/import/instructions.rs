@@ -23,12 +23,16 @@ pub fn copy(progress: &mut Progress<'_>, all: &[Found<String>]) -> Result<(), Fa
         }
     };
     let mut text = saved.replace("\r\n", "\n");
+    // The home's file may import the other agent's.
+    let expanded = progress.env.user_home().and_then(|user| base::catalog::with_imports(&file, user).ok()?);
+    let expanded = expanded.unwrap_or_default().text;
     for Found { label, value } in all {
         let key = format!("instructions {} {}", label.name, label.from.display());
         let earlier = progress.earlier(&key);
         let is_shortened = earlier.is_some_and(|earlier| earlier != value && position(&text, earlier).is_some());
         let is_linked = base::policy::real_path(&file) == base::policy::real_path(&label.from);
-        if is_linked || position(&text, value).is_some() && !is_shortened {
+        let is_there = position(&text, value).or(position(&expanded, value)).is_some();
+        if is_linked || is_there && !is_shortened {
             progress.present(label);
             continue;
         }

@@ -95,6 +95,11 @@ impl<'a> Progress<'a> {
         self.pending.insert(digest(key), noted.into());
     }
 
+    /// Notes a thing that has been copied and reported by other means.
+    pub fn note(&mut self, key: &str, noted: &str) {
+        self.copied.insert(digest(key), noted.into());
+    }
+
     /// Does the writing for what has been added since the last, unless this is a preview or nothing has.
     pub fn write(&mut self, writing: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
         let pending = std::mem::take(&mut self.pending);

@@ -25,6 +25,8 @@ pub async fn plan(progress: &mut Progress<'_>, config: &Config, all: Vec<Found<S
     let file = progress.services.config.path();
     let mut servers = config.mcp.clone();
     let mut plan = Plan::default();
+    let only_horons = config.mcp.keys().filter(|name| all.iter().all(|found| found.label.name != **name));
+    plan.clashes.extend(only_horons.map(|name| (name.clone(), None)));
     for Found { label, value: Server { table, project } } in all {
         let name = label.name.clone();
         let wanted =
@@ -39,11 +41,16 @@ pub async fn plan(progress: &mut Progress<'_>, config: &Config, all: Vec<Found<S
             continue;
         }
         let listed = project.as_ref().map(|project| project.to_string_lossy().into_owned());
-        let covers =
-            |own: &McpServer| own.projects.is_empty() || listed.as_ref().is_none_or(|it| own.projects.contains(it));
-        if own.is_some_and(covers) {
-            progress.present(&label);
-            continue;
+        match (own.map(|own| &own.projects), &listed) {
+            (Some(projects), _) if projects.is_empty() || listed.as_ref().is_some_and(|it| projects.contains(it)) => {
+                progress.present(&label);
+                continue;
+            }
+            (Some(_), None) => {
+                progress.leave_out(&label, "Horon has it for some projects. For all, remove its key projects.");
+                continue;
+            }
+            _ => {}
         }
         let key = format!("server {name} {project:?}");
         let exposure = progress.objection_to_place(file, own.is_none() && may_hold_secret(progress, &wanted, &table));

@@ -7,6 +7,7 @@ use base::policy::real_path;
 use harness_api::ImportKind;
 use serde_json::{Value, json};
 
+use super::agent::{Agent, Computer};
 use super::files::{self, has_extension, pairs};
 use super::found::{Content, Document, Label, Setup};
 
@@ -97,14 +98,16 @@ pub fn add_text(setup: &mut Setup, label: Label, folder: &str, header: &Value, b
 }
 
 /// The skills of a folder, but for those whose real folder is among `turned_off`.
-pub fn skills(setup: &mut Setup, folder: &Path, turned_off: &[PathBuf], user: &Path) {
+pub fn skills(setup: &mut Setup, folder: &Path, turned_off: &[PathBuf], computer: &Computer<'_>) {
+    let shared =
+        [computer.user.join(".agents"), computer.folder(Agent::Claude)].map(|it| real_path(&it.join("skills")));
     let found = files::search(folder, &|path| path.join(SKILL_FILE).is_file());
     let found = found.inspect_err(|reason| setup.leave_out(&Label::of_file(ImportKind::Skill, folder), reason));
     for skill in found.unwrap_or_default() {
         let label = Label::of_file(ImportKind::Skill, &skill);
         let real = real_path(&skill);
         // Installers keep one copy there, and link each agent to it.
-        if [".agents/skills", ".claude/skills"].iter().any(|shared| real.starts_with(real_path(&user.join(shared)))) {
+        if shared.iter().any(|shared| real.starts_with(shared)) {
             setup.read_in_place(&label);
         } else if turned_off.contains(&real) {
             setup.leave_out(&label, super::servers::TURNED_OFF);

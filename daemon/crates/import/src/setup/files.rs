@@ -25,7 +25,7 @@ pub fn text(path: &Path, limit: u64) -> Result<Option<String>, String> {
         return Err(super::found::SIGN_IN.into());
     }
     let text = base::text::read_up_to(path, limit).map_err(unreadable)?;
-    Ok(text.map(|text| if text.contains('\r') { text.replace("\r\n", "\n") } else { text }))
+    Ok(text.map(|text| if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }))
 }
 
 /// The default if there is no such file, or nothing in it.

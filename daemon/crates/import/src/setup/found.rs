@@ -121,7 +121,7 @@ impl Setup {
     pub(super) fn leave_out_entries(&mut self, folder: &Path, entries: &[(&str, &str)]) {
         for (name, reason) in entries {
             let path = folder.join(name);
-            if path.is_file() || !base::files::list(&path).is_empty() {
+            if path.is_file() || path.is_dir() && !base::files::list(&path).is_empty() {
                 self.leave_out(&Label::of_file(ImportKind::Setting, &path), *reason);
             }
         }
@@ -147,10 +147,14 @@ fn why_not(key: &str) -> &'static str {
         "Models, providers and their keys are not carried over. Choose them in Horon's settings."
     } else if has(&["sandbox", "approval", "defaultmode", "permissions"]) {
         "Horon has its own modes and sandbox."
+    } else if key == "projects" || has(&["mcpjsonservers", "projectmcpservers"]) {
+        "Trust in a project is not carried over. Give it with `horon-agent trust`."
     } else if has(&["plugin", "marketplace"]) {
         PLUGINS
     } else if key == "env" || has(&["environment"]) {
         "Commands and hooks get the variables of your shell. Set these there."
+    } else if has(&["instructions"]) || ["command", "commands", "agent", "agents"].contains(&key.as_str()) {
+        "Horon takes these from files: AGENTS.md, and those in commands/ and agents/."
     } else {
         NO_SUCH_SETTING
     }

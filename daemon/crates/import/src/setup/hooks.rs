@@ -38,7 +38,10 @@ pub fn listed(setup: &mut Setup, events: &Value, file: &Path) -> Vec<Listed> {
     }
     for (event, groups) in pairs(events) {
         for (group, entries) in items(groups).iter().enumerate() {
-            let matcher = entries["matcher"].as_str().unwrap_or_default();
+            let Some(matcher) = entries["matcher"].as_str().or(entries["matcher"].is_null().then_some("")) else {
+                setup.leave_out(&Label::new(ImportKind::Hook, event, file), "Its matcher is not a text.");
+                continue;
+            };
             for (position, handler) in
                 entries.get("hooks").map_or(std::slice::from_ref(entries), items).iter().enumerate()
             {

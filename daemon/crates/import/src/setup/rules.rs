@@ -175,8 +175,11 @@ impl Reach {
             // A rule to write lets the file be read too.
             (Self::Read(one) | Self::Write(one), Self::Read(other)) | (Self::Write(one), Self::Write(other)) => {
                 let (one, other) = (path_pattern(one, user), path_pattern(other, user));
-                // A relative path may start anywhere.
-                Path::new(&one).has_root() != Path::new(&other).has_root() || patterns_meet(&one, &other)
+                match (Path::new(&one).has_root(), Path::new(&other).has_root()) {
+                    (true, false) => may_hold(&one, &other),
+                    (false, true) => may_hold(&other, &one),
+                    _ => patterns_meet(&one, &other),
+                }
             }
             (Self::Host(one), Self::Host(other)) => {
                 let name = |host: &str| or_all(host.split(':').next().unwrap_or_default());
@@ -196,6 +199,12 @@ fn path_pattern(path: &str, user: &Path) -> String {
         None if path.is_empty() || path.split('/').any(|name| matches!(name, "." | "..")) => "*".into(),
         None => format!("{}/*", path.trim_end_matches('/')),
     }
+}
+
+/// A relative path may start in any folder, and so also in the one that a full path names.
+fn may_hold(full: &str, relative: &str) -> bool {
+    let file = full.strip_suffix("/*").filter(|path| Path::new(path).is_file());
+    file.is_none_or(|file| fits(&format!("*/{relative}"), &format!("{file}/")))
 }
 
 /// Whether some text fits both.

@@ -139,6 +139,15 @@ fn an_allow_rule_stays_behind_with_the_rule_that_narrows_it() {
 }
 
 #[test]
+fn a_relative_rule_may_narrow_any_folder_but_not_any_file() {
+    let permissions =
+        json!({ "allow": ["Read(~/.zshrc)", "Read(~/app)", "Read(~/build/a)"], "ask": ["Read(./build)"] });
+    let settings = json!({ "permissions": permissions }).to_string();
+    let home = Home::with(&[(".claude/settings.json", &settings), (".zshrc", ""), ("build/a", "")]);
+    assert_eq!(home.rules(Agent::Claude), "read(~/.zshrc)");
+}
+
+#[test]
 fn a_guard_that_is_left_out_holds_back_the_allow_rules_beside_it() {
     let guard = json!([{ "matcher": "Bash", "hooks": [{ "type": "prompt", "prompt": "Is it safe?" }] }]);
     let settings = json!({ "permissions": { "allow": ["Bash", "WebSearch"] }, "hooks": { "PreToolUse": guard } });

@@ -90,11 +90,8 @@ impl Reader<'_> {
         for hook in hooks::listed(&mut self.setup, &settings["hooks"], &source.file) {
             hooks::add(&mut self.setup, hook, refusal, source.folder.as_deref());
         }
-        if source.folder.is_none() {
-            self.setup.leave_out_settings(&source.file, &settings, &["permissions", "hooks", "disableAllHooks"]);
-            let taken = ["allow", "ask", "deny", "additionalDirectories"];
-            self.setup.leave_out_settings(&source.file, permissions, &taken);
-        }
+        self.setup.leave_out_settings(&source.file, &settings, &["permissions", "hooks", "disableAllHooks"]);
+        self.setup.leave_out_settings(&source.file, permissions, &["allow", "ask", "deny", "additionalDirectories"]);
         for added in texts(&permissions["additionalDirectories"]) {
             let label = Label::new(ImportKind::Setting, format!("additionalDirectories {added}"), &source.file);
             self.setup.leave_out(&label, "In Horon, add the folder to a session, or allow it with a rule.");
@@ -150,7 +147,8 @@ impl Reader<'_> {
 
     fn server(&mut self, name: &str, entry: &Value, file: &Path, folder: Option<&Path>) {
         let mut label = Label::new(ImportKind::McpServer, name, file);
-        let table = match entry["type"].as_str() {
+        let transport = entry["type"].as_str().map(|name| name.trim().to_lowercase());
+        let table = match transport.as_deref() {
             _ if entry["disabled"] == true => Err(servers::TURNED_OFF.into()),
             _ if entry.get("headersHelper").is_some() => {
                 Err("A program makes its headers. In Horon, give them in variables.".into())

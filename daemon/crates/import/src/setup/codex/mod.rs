@@ -15,16 +15,8 @@ use super::found::{Hook, Label, PLUGINS, SIGN_IN, Setup};
 use super::rules::{Precedence, Source, Written, settle};
 use super::{documents, hooks, servers};
 
-const TAKEN: &[&str] = &[
-    "mcp_servers",
-    "mcp_oauth_callback_port",
-    "hooks",
-    "notify",
-    "developer_instructions",
-    "projects",
-    "skills",
-    "notice",
-];
+const TAKEN: &[&str] =
+    &["mcp_servers", "mcp_oauth_callback_port", "hooks", "notify", "developer_instructions", "skills", "notice"];
 const ENTRIES: &[(&str, &str)] = &[
     ("auth.json", SIGN_IN),
     (".credentials.json", SIGN_IN),
@@ -74,7 +66,7 @@ pub fn read(computer: &Computer<'_>) -> Setup {
     settle(&mut setup, &written, Precedence::Strictest, computer.user);
 
     documents::commands(&mut setup, &home.join("prompts"));
-    documents::skills(&mut setup, &home.join("skills"), &skills_turned_off(&config), computer.user);
+    documents::skills(&mut setup, &home.join("skills"), &skills_turned_off(&config), computer);
     for file in files::entries(&home.join("agents")).iter().filter(|file| has_extension(file, "toml")) {
         agent_type(&mut setup, file);
     }
@@ -96,6 +88,7 @@ fn project(setup: &mut Setup, folder: &Path) -> Vec<Written> {
         setup.leave_out(&Label::new(ImportKind::McpServer, name, &file), servers::OF_A_PROJECT);
     }
     written.extend(rules::of_profile(&config, &source));
+    setup.leave_out_settings(&file, &config, &["mcp_servers", "hooks"]);
     for hook in listed_hooks(setup, &own, &config) {
         hooks::add(setup, hook, Some(hooks::OF_A_PROJECT), Some(folder));
     }

@@ -65,7 +65,7 @@ pub fn read(computer: &Computer<'_>, projects: &[PathBuf]) -> Setup {
         for ending in ["", "s"] {
             documents::commands(&mut setup, &folder.join(format!("command{ending}")));
             agents::in_folder(&mut setup, &folder.join(format!("agent{ending}")), &names);
-            documents::skills(&mut setup, &folder.join(format!("skill{ending}")), &[], computer.user);
+            documents::skills(&mut setup, &folder.join(format!("skill{ending}")), &[], computer);
         }
         setup.leave_out_entries(folder, ENTRIES);
     }
@@ -118,6 +118,8 @@ fn project(setup: &mut Setup, folder: &Path, own_folders: &[PathBuf], servers: &
         servers.push(name);
     }
     written.extend(rules::all(&config, &servers, &source));
+    let taken = ["mcp", "permission", "permissions", "tools"];
+    config.layers().for_each(|(file, layer)| setup.leave_out_settings(file, layer, &taken));
     let kinds = [("command", ImportKind::Command), ("agent", ImportKind::AgentType), ("skill", ImportKind::Skill)];
     for (name, kind) in kinds.into_iter().filter(|_| !own_folders.contains(&folder.join(".opencode"))) {
         let places = ["", "s"].map(|ending| folder.join(".opencode").join(format!("{name}{ending}")));
