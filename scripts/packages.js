@@ -51,6 +51,8 @@ export const PACKAGES = [
   { for: "tests", program: "tcsh", apt: "tcsh", dnf: "tcsh", pacman: "tcsh" },
   { for: "tests", program: "fish", apt: "fish", dnf: "fish", pacman: "fish" },
   { for: "tests", program: "curl", apt: "curl", dnf: "curl", pacman: "curl" },
+  { for: "tests", program: "jq", apt: "jq", dnf: "jq", pacman: "jq" },
+  { for: "tests", program: "notify-send", apt: "libnotify-bin", dnf: "libnotify", pacman: "libnotify" },
   { for: "tests", program: "gdb", apt: "gdb", dnf: "gdb", pacman: "gdb" },
   { for: "tests", program: "make", apt: "make", dnf: "make", pacman: "make" },
   { for: "tests", program: "javac", apt: "default-jdk-headless", dnf: "java-latest-openjdk-devel", pacman: "jdk-openjdk" },

@@ -88,6 +88,8 @@ export class Panel {
         return ["a{sv}", [{ IsStatusNotifierHostRegistered: new Variant("b", true) }]];
       case "GetCapabilities":
         return ["as", [["actions", "body"]]];
+      case "GetServerInformation":
+        return ["ssss", ["panel", "tests", "1", "1.2"]];
       case "Notify":
         return ["u", [this.notifications.push({ title: body[3], body: body[4] })]];
       default:

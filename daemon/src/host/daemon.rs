@@ -7,6 +7,7 @@ use harness_api::Locations;
 
 use super::remote::Remote;
 use super::telemetry::Telemetry;
+use crate::engine::hooks::OpenSessions;
 use crate::engine::services::Services;
 use crate::engine::session::{Sessions, TurnLoop};
 use crate::engine::turn;
@@ -15,6 +16,7 @@ use crate::workspace::jobs::END_LIMIT;
 pub struct Daemon {
     pub services: Arc<Services>,
     pub sessions: Arc<Sessions>,
+    pub with_hooks: Arc<OpenSessions>,
     pub remote: Arc<Remote>,
     pub telemetry: Telemetry,
 }
@@ -25,17 +27,20 @@ impl Daemon {
         let services = Arc::new(Services::new(locations, keep_warm));
         let telemetry = Telemetry::new(services.clone());
         let counter = telemetry.clone();
+        let with_hooks = Arc::<OpenSessions>::default();
+        let open = with_hooks.clone();
         let turn_loop: TurnLoop = Box::new(move |turn, conversation| {
             let counter = counter.clone();
+            let open = open.clone();
             Box::pin(async move {
-                let outcome = turn::run(turn, conversation).await;
+                let outcome = turn::run(turn, conversation, &open).await;
                 counter.count(turn);
                 outcome
             })
         });
         let sessions = Sessions::new(services.clone(), keep_warm, turn_loop);
         let remote = Arc::new(Remote::new(services.clone(), sessions.clone()));
-        Arc::new(Self { services, sessions, remote, telemetry })
+        Arc::new(Self { services, sessions, with_hooks, remote, telemetry })
     }
 
     /// Ends all jobs and MCP servers, without waiting long for one that hangs on the disk.

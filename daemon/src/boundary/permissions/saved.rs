@@ -32,6 +32,9 @@ pub struct Entry {
     /// The deny rules of the content that was trusted last. They hold on when it changes.
     #[serde(default)]
     pub trusted_deny: Vec<Rule>,
+    /// The text of that content's `hooks.json`, if it has guards. They hold on too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trusted_guards: Option<String>,
 }
 
 impl Saved {

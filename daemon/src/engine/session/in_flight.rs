@@ -63,6 +63,10 @@ impl InFlight {
                 self.events
                     .retain(|kept| !matches!(&kept.body, EventBody::ToolOutput { call, .. } if *call == result.call));
             }
+            Body::HookRan(run) => {
+                let is_its_start = |body: &EventBody| matches!(body, EventBody::HookStarted { command, call, .. } if *command == run.command && *call == run.call);
+                self.events.retain(|kept| !is_its_start(&kept.body));
+            }
             _ => {}
         }
     }

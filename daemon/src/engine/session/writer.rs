@@ -142,5 +142,5 @@ fn news(session: &session_store::SessionId, body: &Body) -> Option<Notice> {
 
 fn shows_in_lists(body: &Body) -> bool {
     use Body::*;
-    !matches!(body, ToolStarted { .. } | FilesChanged { .. } | ToolFinished(_) | Snapshot(_) | Note { .. })
+    !matches!(body, ToolStarted { .. } | FilesChanged { .. } | ToolFinished(_) | Snapshot(_) | Note { .. } | HookRan(_))
 }

@@ -23,7 +23,11 @@ impl Step {
             return Ok(false);
         };
         compaction.context.guessed = window.guessed;
+        let summary = compaction.summary.clone();
         self.turn.record(Body::Compacted(compaction))?;
+        if let Some(summary) = summary {
+            self.turn.after_summary(trigger(reason), &summary).await?;
+        }
         self.update_system_prompt()?;
         self.turn.announce_output_schema()?;
         self.turn.catch_up(conversation).map(|()| true)
@@ -34,6 +38,9 @@ impl Step {
         let is_enough = reason != Reason::Asked && cleared.as_ref().is_some_and(|cleared| plan.is_enough(cleared));
         if is_enough || !plan.gains_from_summary() {
             return Ok(cleared);
+        }
+        if let Some(refusal) = self.turn.before_summary(trigger(reason)).await? {
+            return if reason == Reason::Asked { Err(refusal) } else { Ok(cleared) };
         }
         let written = match self.summarise(plan).await {
             Ok(written) => written,
@@ -61,4 +68,9 @@ impl Step {
             }
         }
     }
+}
+
+/// What hooks call the reason.
+fn trigger(reason: Reason) -> &'static str {
+    if reason == Reason::Asked { "manual" } else { "auto" }
 }

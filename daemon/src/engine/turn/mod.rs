@@ -2,8 +2,10 @@
 //! state between steps and knows no client. It has a thread of its own, so it may use the disk.
 
 mod asking;
+mod call_hooks;
 mod compaction;
 mod ending;
+mod guards;
 mod hosts;
 mod instructions;
 mod output;
@@ -16,6 +18,7 @@ mod system_prompt;
 mod title;
 mod toolbox;
 mod tracking;
+mod turn_hooks;
 mod workers;
 
 use std::sync::Arc;
@@ -25,6 +28,7 @@ use session_store::record::Body;
 
 pub use self::output::OutputSchema;
 use self::step::Step;
+use super::hooks::{OpenSessions, Runner};
 use super::session::{Conclusion, Outcome, REPEATING, Repeat, Sameness, TurnHandle, TurnStats};
 use crate::io::secrets::Masker;
 use crate::model::context::{Conversation, Reason};
@@ -37,17 +41,37 @@ struct Turn {
     #[deref]
     handle: TurnHandle,
     masker: Arc<Masker>,
+    hooks: Runner,
 }
 
 /// Takes the session's open turn to its end.
-pub async fn run(handle: &TurnHandle, conversation: &mut Conversation) -> Result<Outcome, Failure> {
-    let turn = Turn { handle: handle.clone(), masker: Arc::new(handle.session.masker(&handle.request.env)?) };
+pub async fn run(
+    handle: &TurnHandle,
+    conversation: &mut Conversation,
+    open: &Arc<OpenSessions>,
+) -> Result<Outcome, Failure> {
+    let (turn, starts_session) = Turn::new(handle, open)?;
+    turn.run_start_hooks(starts_session).await?;
+    turn.judge_prompts().await?;
+    turn.require_no_halt()?;
     if turn.request.compact {
         return Ok(turn.call_model(conversation).await?.unwrap_or(Outcome::Completed(Conclusion::default())));
     }
     turn.announce_output_schema()?;
     loop {
-        pipeline::run_open_calls(&turn).await?;
+        let ended = take_steps(&turn, conversation).await;
+        match turn.is_sent_back(&ended).await {
+            Ok(true) => {}
+            Ok(false) => return ended,
+            Err(failure) => return ended.and(Err(failure)),
+        }
+    }
+}
+
+/// Goes on until the model has answered, or something ends the turn.
+async fn take_steps(turn: &Turn, conversation: &mut Conversation) -> Result<Outcome, Failure> {
+    loop {
+        pipeline::run_open_calls(turn).await?;
         if turn.cancel.is_cancelled() {
             return Ok(Outcome::Stopped);
         }
@@ -56,7 +80,9 @@ pub async fn run(handle: &TurnHandle, conversation: &mut Conversation) -> Result
         let is_at_limit = over_budget.is_some() || turn.request.options.max_steps.is_some_and(|most| replies >= most);
         if !is_at_limit {
             turn.take_steering()?;
+            turn.judge_prompts().await?;
         }
+        turn.require_no_halt()?;
         if !turn.session.inspect(|log| log.owes_reply)?
             && let Some(outcome) = turn.conclude(!is_at_limit)?
         {

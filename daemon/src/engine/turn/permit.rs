@@ -1,5 +1,7 @@
 //! Turns the boundary's verdicts on a call into a yes or a no, by asking the person where that is needed.
 
+use std::sync::Arc;
+
 use harness_api::Failure;
 use session_store::record::{Answer, Approval, Decision, Sources, Subject, ToolStatus, Topic};
 
@@ -38,14 +40,33 @@ impl ActiveCall {
             let work = self.step.turn.begin_work().await;
             *self.work.lock() = Some(work);
         }
-        Ok(refusal.map(|text| {
-            let sources = Sources { secrets: names_in(&text), ..Sources::default() };
-            Output { status: ToolStatus::Denied, sources, ..Output::text(text) }
-        }))
+        Ok(refusal.map(refused))
+    }
+
+    /// Whether a verdict needs an answer that the session does not have yet.
+    pub(super) fn would_ask(&self, (effect, verdict): &(Effect, Verdict)) -> bool {
+        let Verdict::Ask { rules, .. } = verdict else { return false };
+        self.grant(effect, rules).is_none_or(|grant| !grant.try_lock().is_ok_and(|granted| *granted))
+    }
+
+    /// Where the session keeps the answer, if one answer holds for all of it. Calls that run side by side wait for this
+    /// lock, so that only the first of them asks.
+    fn grant(&self, effect: &Effect, rules: &[String]) -> Option<Arc<tokio::sync::Mutex<bool>>> {
+        let Step { turn, boundary, toolbox, .. } = &*self.step;
+        let tool = match effect {
+            Effect::Tool { name, .. } => name,
+            Effect::Fetch { .. } => &self.call.name,
+            _ => return None,
+        };
+        // What one server was granted is not its namesake's.
+        let identity = toolbox.remotes().filter(|remote| remote.name == *tool).map(|remote| remote.identity.clone());
+        let is_lasting = !rules.is_empty() && boundary.asks_once();
+        is_lasting.then(|| turn.session.workspace.grants.get(rules.iter().cloned().chain(identity).collect()))
     }
 
     async fn refusal(&self, effect: Effect, verdict: Verdict) -> Result<Option<String>, Failure> {
-        let Step { turn, boundary, .. } = &*self.step;
+        let turn = &self.step.turn;
+        let grant = if let Verdict::Ask { rules, .. } = &verdict { self.grant(&effect, rules) } else { None };
         // One tool may stand in for another, and the person must see which would really run.
         let tool = if let Effect::Tool { name, .. } = &effect { &name.clone() } else { &self.call.name };
         let subject = match effect {
@@ -71,14 +92,6 @@ impl ActiveCall {
             }
             Verdict::Ask { reason, rules } => (reason, rules),
         };
-        let is_lasting = matches!(subject, Subject::Fetch { .. } | Subject::Tool { .. }) && !rules.is_empty();
-        // Calls that run side by side wait for this lock, so that only the first of them asks.
-        let grant = (is_lasting && boundary.asks_once()).then(|| {
-            // What one server was granted is not its namesake's.
-            let server = self.step.toolbox.remotes().filter(|remote| remote.name == *tool);
-            let identity = server.map(|remote| remote.identity.clone());
-            turn.session.workspace.grants.get(rules.iter().cloned().chain(identity).collect())
-        });
         let mut granted = None;
         if let Some(grant) = &grant {
             if **granted.insert(grant.lock().await) {
@@ -97,6 +110,12 @@ impl ActiveCall {
         }
         Ok(refusal.map(|advice| format!("{refused}: the user said no.\n{advice}")))
     }
+}
+
+/// The result of a call that may not run.
+pub fn refused(text: String) -> Output {
+    let sources = Sources { secrets: names_in(&text), ..Sources::default() };
+    Output { status: ToolStatus::Denied, sources, ..Output::text(text) }
 }
 
 fn describe(subject: &Subject, tool: &str) -> String {

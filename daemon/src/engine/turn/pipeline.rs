@@ -1,5 +1,5 @@
-//! The one way that a call takes: parse, classify, permit, keep, run, mask, cap, record. Whatever goes wrong in a tool is that
-//! call's result; only a failure to record ends the turn.
+//! The one way that a call takes: parse, classify, guard, permit, keep, run, follow, mask, cap, record. Whatever goes wrong in a
+//! tool is that call's result; only a failure to record ends the turn.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,6 +12,7 @@ use session_store::record::{Body, Call, ToolResult, ToolStatus, View};
 use tokio_util::sync::CancellationToken;
 
 use super::Turn;
+use super::call_hooks::Followed;
 use super::hosts::HostGate;
 use super::step::Step;
 use crate::boundary::Effect;
@@ -40,8 +41,22 @@ pub struct ActiveCall {
     pub work: Mutex<Option<Working>>,
 }
 
-enum Admission {
-    Admitted(Prepared),
+/// A call that is ready to run, with the verdict on each part of its effect.
+pub struct Classified {
+    /// A hook may have changed its arguments.
+    pub call: Call,
+    pub prepared: Prepared,
+    pub judged: Vec<(Effect, Verdict)>,
+}
+
+impl Classified {
+    pub fn is_denied(&self) -> bool {
+        self.judged.iter().any(|(_, verdict)| matches!(verdict, Verdict::Deny { .. }))
+    }
+}
+
+pub enum Admission<T = Prepared> {
+    Admitted(T),
     /// The call does not run, and gets this result.
     Settled(Output),
 }
@@ -51,6 +66,7 @@ pub async fn run_open_calls(turn: &Turn) -> Result<(), Failure> {
     let calls = turn.session.inspect(|log| log.open_calls.clone())?;
     let mut rest = &calls[..];
     while !rest.is_empty() && !turn.cancel.is_cancelled() {
+        turn.require_no_halt()?;
         let step = Arc::new(Step::new(turn).await?);
         let harmless = rest.iter().take_while(|open| step.toolbox.changes_nothing(&open.call.name)).count();
         let batch;
@@ -73,8 +89,11 @@ async fn run_call(step: &Arc<Step>, open: &OpenCall, cap: usize) -> Result<(), F
     let turn = &step.turn;
     let active = Arc::new(ActiveCall { step: step.clone(), call: open.call.clone(), work: Mutex::default() });
     let context = active.context(cap);
-    if open.worker.is_none() {
-        let Some(admission) = turn.cancel.run_until_cancelled(active.admit(open, &context)).await else {
+    let mut followed = Followed::default();
+    if open.worker.is_some() {
+        followed = active.followed(&open.call, &Effect::None, &context);
+    } else {
+        let Some(admission) = turn.cancel.run_until_cancelled(active.admit(open, &context, &mut followed)).await else {
             return Ok(());
         };
         let (output, took) = match admission? {
@@ -85,13 +104,13 @@ async fn run_call(step: &Arc<Step>, open: &OpenCall, cap: usize) -> Result<(), F
             },
         };
         if output.status != ToolStatus::Ok || active.worker()?.is_none() {
-            return active.finish(output, took, &context);
+            return active.finish(followed, output, took, &context).await;
         }
         // A reload waits for the worker's own steps instead.
         active.work.lock().take();
     }
     match turn.cancel.run_until_cancelled(active.worker_result()).await {
-        Some((output, took)) => active.finish(output, took, &context),
+        Some((output, took)) => active.finish(followed, output, took, &context).await,
         None => Ok(()),
     }
 }
@@ -114,7 +133,12 @@ impl ActiveCall {
         })
     }
 
-    async fn admit(self: &Arc<Self>, open: &OpenCall, context: &Arc<Context>) -> Result<Admission, Failure> {
+    async fn admit(
+        self: &Arc<Self>,
+        open: &OpenCall,
+        context: &Arc<Context>,
+        followed: &mut Followed,
+    ) -> Result<Admission, Failure> {
         if open.started {
             return Ok(Admission::Settled(reloaded(Output::interrupted())));
         }
@@ -122,13 +146,15 @@ impl ActiveCall {
             let cut = "Not run: the output limit cut this reply short. Send it again in smaller pieces.";
             return Ok(Admission::Settled(Output::error(cut)));
         }
-        let active = self.clone();
-        let context = context.clone();
-        let classified = blocking(move || Ok(active.classify(context))).await;
-        let (mut prepared, judged) = match classified.map_err(ToolError::from).flatten() {
+        let classified = match self.classify(self.call.clone(), context).await {
             Ok(classified) => classified,
             Err(mistake) => return Ok(Admission::Settled(Output::error(mistake))),
         };
+        let Classified { call, mut prepared, judged } = match self.pass_guards(classified, context).await? {
+            Admission::Admitted(passed) => passed,
+            Admission::Settled(refusal) => return Ok(Admission::Settled(refusal)),
+        };
+        *followed = self.followed(&call, &prepared.effect, context);
         let mut settled = self.check(judged).await?;
         if let Some(asking) = prepared.asking.take().filter(|_| settled.is_none()) {
             settled = self.ask(asking).await?;
@@ -137,15 +163,24 @@ impl ActiveCall {
     }
 
     /// Has the tool declare its effect, and the boundary judge each part of it.
-    fn classify(&self, context: Arc<Context>) -> Result<(Prepared, Vec<(Effect, Verdict)>), ToolError> {
-        context.masker.refresh();
-        let prepared = self.step.toolbox.prepare(&self.call, context.clone())?;
-        let mut judged = match context.boundary.ban(&self.call.name) {
-            Some(ban) => vec![(Effect::Tool { name: self.call.name.clone(), arguments: Default::default() }, ban)],
-            None => context.boundary.judge_parts(&prepared.effect),
+    pub(super) async fn classify(
+        self: &Arc<Self>,
+        call: Call,
+        context: &Arc<Context>,
+    ) -> Result<Classified, ToolError> {
+        let active = self.clone();
+        let context = context.clone();
+        let classify = move || {
+            context.masker.refresh();
+            let prepared = active.step.toolbox.prepare(&call, context.clone())?;
+            let mut judged = match context.boundary.ban(&call.name) {
+                Some(ban) => vec![(Effect::Tool { name: call.name.clone(), arguments: Default::default() }, ban)],
+                None => context.boundary.judge_parts(&prepared.effect),
+            };
+            active.guard_unkept(&mut judged, &context);
+            Ok(Classified { call, prepared, judged })
         };
-        self.guard_unkept(&mut judged, &context);
-        Ok((prepared, judged))
+        blocking(move || Ok(classify())).await?
     }
 
     /// Gives the output and how long the tool took, or None if the turn was stopped before the tool began.
@@ -183,7 +218,14 @@ impl ActiveCall {
         Ok(Some((output, took)))
     }
 
-    fn finish(&self, output: Output, took: Duration, context: &Context) -> Result<(), Failure> {
+    async fn finish(
+        &self,
+        call: Followed,
+        mut output: Output,
+        took: Duration,
+        context: &Context,
+    ) -> Result<(), Failure> {
+        self.follow(call, &mut output, took, context).await?;
         // A job or an abandoned tool may hold on to the call for longer.
         let _work = self.work.lock().take();
         let Output { status, text, view, images, seen, mut sources } = output;
@@ -205,14 +247,7 @@ impl Engine for ActiveCall {
     }
 
     fn origin(&self, label: String) -> Result<Origin, Failure> {
-        let call = Some(self.call.id.clone());
-        let root = self.step.turn.session.root();
-        root.inspect(|log| Origin {
-            turn: log.turn.as_ref().map_or(0, |turn| turn.seq),
-            seq: log.last_seq,
-            call,
-            label,
-        })
+        self.step.turn.origin(self.call.id.clone(), label)
     }
 
     fn warn(&self, text: String) {

@@ -30,7 +30,7 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
     let project = Project::find(&cwd);
     let mut settings = wire::stored_settings(&Settings::default(), caller.unambiguous(params.settings))?;
     settings.folders = added_folders(caller, project.clone(), &[], settings.folders)?;
-    let agent = agents::resolve(caller, params.agent, &mut settings).await?;
+    let agent = agents::resolve(caller, &cwd, params.agent, &mut settings).await?;
     let mut opening = vec![Body::Configured(settings)];
     opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
     let created = Created { project: project.main, cwd, agent, ..Created::default() };
@@ -113,7 +113,9 @@ pub async fn losses(caller: &Caller, params: GetSessionLosses) -> Result<Session
 }
 
 pub async fn delete(caller: &Caller, params: DeleteSession) -> Result<Empty, Failure> {
-    caller.sessions.delete(&caller.session_id(&params.session)?).await.map(|()| Empty {})
+    let id = caller.session_id(&params.session)?;
+    caller.with_hooks.end(&id).await;
+    caller.sessions.delete(&id).await.map(|()| Empty {})
 }
 
 /// Adds to what the store knows of a session what it is doing now.

@@ -145,7 +145,7 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
         pause
     };
     let _pause = tokio::time::timeout(STOP_LIMIT, pause).await;
-    daemon.stop_processes().await;
+    tokio::join!(daemon.stop_processes(), daemon.with_hooks.end_all_but(&[]));
     daemon.services.lifecycle.stopped.cancel();
     sockets.stop_listening().await;
     tokio::join!(sockets.close_connections(Closing::Stopping), daemon.telemetry.flush());

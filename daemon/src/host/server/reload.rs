@@ -65,6 +65,8 @@ impl Successor {
         tracing::info!(binary = %request.binary.display(), "reloading");
         // Never lifted: what waits for its end would run beside the successor.
         std::mem::forget(daemon.services.lifecycle.pause(DRAIN_LIMIT).await);
+        let running: Vec<_> = daemon.sessions.running().iter().map(|session| session.id.clone()).collect();
+        daemon.with_hooks.end_all_but(&running).await;
         let handovers = daemon.sessions.hand_over();
         tokio::join!(daemon.stop_processes(), daemon.remote.hand_over());
         sockets.stop_listening().await;

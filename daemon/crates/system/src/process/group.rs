@@ -54,9 +54,17 @@ impl Group {
     }
 
     /// Starts a command with a pipe for its input, its output and its errors.
-    pub fn start_piped(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
+    pub fn start_piped(command: Command) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
+        Self::start_piped_on(Watchdog::start()?, command)
+    }
+
+    /// The same, with a watchdog as [`Self::start_on`] takes it.
+    pub fn start_piped_on(
+        watchdog: Watchdog,
+        mut command: Command,
+    ) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut group = Self::start(command)?;
+        let mut group = Self::start_on(watchdog, command)?;
         let pipes = (group.child.stdin().take(), group.child.stdout().take(), group.child.stderr().take());
         let (Some(input), Some(output), Some(errors)) = pipes else { return Err(io::ErrorKind::BrokenPipe.into()) };
         Ok((group, input, output, errors))

@@ -1,0 +1,50 @@
+//! The trust in a project's own hooks. Its guards are like deny rules: they hold on when the trust lapses, as the model
+//! can make it lapse.
+
+use base::hooks::{Hook, Hooks, PROJECT_FILE};
+use base::policy::Project;
+use harness_api::{ErrorCode, Failure};
+
+use super::{OwnFiles, Permissions, named_programs};
+
+pub enum ProjectHooks {
+    None,
+    /// The file's text.
+    Trusted(String),
+    /// The text that was trusted last, which has guards.
+    Lapsed(String),
+    /// That had guards, and the file is not there.
+    Gone,
+}
+
+impl Permissions {
+    pub fn hooks(&self, project: &Project) -> Result<ProjectHooks, Failure> {
+        let is_there = project.root.join(PROJECT_FILE).symlink_metadata().is_ok();
+        if is_there && let Some(text) = self.trusted_files(project)?.and_then(|mut own| own.files.remove(PROJECT_FILE))
+        {
+            return Ok(ProjectHooks::Trusted(text));
+        }
+        Ok(match self.saved.of(&project.main)?.trusted_guards {
+            Some(text) if is_there => ProjectHooks::Lapsed(text),
+            Some(_) => ProjectHooks::Gone,
+            None => ProjectHooks::None,
+        })
+    }
+
+    /// A script that a project's guard names, and that the person has not trusted as it is now.
+    pub fn changed_guard(&self, project: &Project, hook: &Hook) -> Result<Option<String>, Failure> {
+        if !named_programs::must_stay(hook) {
+            return Ok(None);
+        }
+        let trusted = self.saved.of(&project.main)?.trusted_programs;
+        let mut scripts = named_programs::in_lines(&project.root, &[("", &hook.command)]).into_iter();
+        Ok(scripts.find(|(name, now)| trusted.get(name).is_none_or(|all| !all.contains(now))).map(|(name, _)| name))
+    }
+}
+
+/// The text of the project's hooks, if there are guards among them.
+pub(super) fn with_guards(own: &OwnFiles) -> Result<Option<String>, Failure> {
+    let Some(text) = own.files.get(PROJECT_FILE) else { return Ok(None) };
+    let unusable = |cause| Failure::new(ErrorCode::Config, format!("{PROJECT_FILE} cannot be used: {cause}."));
+    Ok(Hooks::parse(text).map_err(unusable)?.hooks.iter().any(Hook::is_guard).then(|| text.clone()))
+}
