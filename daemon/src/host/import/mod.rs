@@ -1,5 +1,5 @@
-//! Copies another agent's set-up into Horon's home. A preview takes the same steps and writes nothing. What restricts is
-//! written before what allows, so an import that fails halfway leaves no more allowed than it would have.
+//! Copies another agent's set-up into Horon's home. A preview takes the same steps and writes nothing. What restricts
+//! is written before what allows, so an import that fails halfway leaves no more allowed than it would have.
 
 mod config;
 mod documents;

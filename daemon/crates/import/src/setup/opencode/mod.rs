@@ -1,5 +1,5 @@
-//! Reads opencode's set-up, in the shapes of its versions 1 and 2: its config folders, and the rules of the projects that it
-//! has opened.
+//! Reads opencode's set-up, in the shapes of its versions 1 and 2: its config folders, and the rules of the
+//! projects that it has opened.
 
 mod agents;
 mod config;

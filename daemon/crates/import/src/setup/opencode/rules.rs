@@ -1,4 +1,4 @@
-//! Puts opencode's permissions into Horon's terms. There, the last rule that fits decides, and a star also spans folders.
+//! Puts opencode's permissions into Horon's terms. There, the last rule that fits decides, and a star spans folders.
 
 use std::path::Path;
 
