@@ -68,6 +68,8 @@ impl Document {
         };
         let rest = &lines[open + 1..];
         let (header, body) = rest.split_at(rest.iter().position(is_fence).ok_or("its header has no closing --- line")?);
+        let spaced: Vec<String> = header.iter().map(|line| spaced(line)).collect();
+        let header: &[&str] = &spaced.iter().map(String::as_str).collect::<Vec<_>>();
         let (fields, keys) = match fields(&header.join("\n")) {
             // The lines of an example in a description can happen to be YAML.
             Ok(fields) if !["user", "assistant"].iter().any(|key| fields.contains_key(*key)) => {
@@ -213,6 +215,15 @@ fn starts(header: &[&str], part_of_description: fn(&str) -> bool) -> Vec<(usize,
     starts
 }
 
+/// YAML sees a key only before a plain space. People leave that out, or paste one that does not break.
+fn spaced(line: &str) -> String {
+    let line = line.replace('\u{a0}', " ");
+    match key_of(&line) {
+        Some(key) if key == "description" || !runs_on(&key) => line.replacen(':', ": ", 1),
+        _ => line,
+    }
+}
+
 fn runs_on(key: &str) -> bool {
     !EXACT_KEYS.contains(&key) && !OTHER_KEYS.contains(&key)
 }
@@ -244,6 +255,8 @@ mod tests {
         for yaml in [
             "description: \"Use when: it's late\"",
             "description: Use when: it's late",
+            "description:\u{a0}Use when: it's late",
+            "name:x\ndescription:Use when: it's late",
             "description: >-\n  Use when:\n  it's late\nname: x",
             "Description: Use\nwhen: it's late\ncolor: red\nargument-hint: [a] [b]",
             "description: Use when:\nit's late\nname: x",
