@@ -166,7 +166,9 @@ test.for([16_384, 200_000])(
       horon.write(`${places[number % 6]}/topic-${number}/SKILL.md`, about(`field${number}x`));
       if (number < 150) horon.write(`${holders[number % 4]}/agents/expert-${number}.md`, about(`craft${number}x`));
     }
-    const searches = places.map((path, number) => ["grep", { pattern: `field${number}x`, path }] as [string, object]);
+    const searches = places.map(
+      (path, number) => ["grep", { pattern: `field${number}x`, path }] as [string, Record<string, unknown>],
+    );
     const asks = holders.map((_, number) => call("spawn_worker", { task: "help", agent: `craft${146 + number}x` }));
     endpoint.script(reply({ calls: searches }), ...asks, say("ok"));
     expect(await horon.cli(["run", "go"])).toMatchObject({ code: 0 });
