@@ -2,8 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { expect, json, refuse, startKeyring, until } from "../harness/index.ts";
+import { OAuthServer } from "../harness/oauth-server.ts";
 import type { Router } from "../harness/router.ts";
-import { OAuthServer } from "./oauth-server.ts";
 import { answer, ask, test as base, filesHolding } from "./stage.ts";
 
 /** With `oauth`, the account `main` signs in there, and its endpoint takes that server's live tokens alone. */

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorData, GetExtensions, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorData, GetExtensions, ServerJsonRpcMessage, ServerResult};
 use rmcp::transport::streamable_http_client::{
     StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse as Posted,
 };
@@ -117,6 +117,7 @@ impl StreamableHttpClient for Http {
         let holds_secret = recording.as_ref().is_some_and(|recording| recording.holds_secret);
         request.body = if holds_secret { egress::Body::Upload(body.into()) } else { body.into() };
         request.session = recording.map(|recording| recording.session);
+        let is_probe = asked.is_some_and(|asked| matches!(asked.request, ClientRequest::DiscoverRequest(_)));
         let (mut response, token) = self.send(request).await?;
         let status = response.status();
         if status.is_success() {
@@ -131,7 +132,8 @@ impl StreamableHttpClient for Http {
                     let body = response.bytes(MESSAGE_BYTES).await.map_err(http_error)?;
                     let foreign = |_| http_error("its answer is not MCP: check the url, which often ends in /mcp");
                     let body = token.hide(String::from_utf8_lossy(&body).into_owned());
-                    Posted::Json(serde_json::from_str(&body).map_err(foreign)?, session)
+                    let answer = serde_json::from_str(&body).map_err(foreign)?;
+                    Posted::Json(if is_probe { as_refusal_if_empty(answer) } else { answer }, session)
                 }
             });
         }
@@ -144,7 +146,6 @@ impl StreamableHttpClient for Http {
         let error = serde_json::from_value::<ErrorData>(parsed["error"].clone()).ok();
         let words = error.as_ref().map_or(body.trim(), |error| &error.message);
         let refusal = format!("it answered {status}: {words:.300}");
-        let is_probe = asked.is_some_and(|asked| matches!(asked.request, ClientRequest::DiscoverRequest(_)));
         match (status.as_u16(), asked) {
             (403, _) if token.0.is_some() => Err(http_error(refusal)),
             (401 | 403, _) => Err(http_error(format!("{refusal} (check its token: bearer_token_env or headers)"))),
@@ -185,6 +186,16 @@ impl StreamableHttpClient for Http {
             return Err(Error::ServerDoesNotSupportSse);
         }
         Err(http_error(format!("its answer broke off, and it answered {} when asked for the rest", response.status())))
+    }
+}
+
+/// Some older servers answer a method that they do not know with an empty result.
+fn as_refusal_if_empty(answer: ServerJsonRpcMessage) -> ServerJsonRpcMessage {
+    match answer {
+        ServerJsonRpcMessage::Response(empty) if matches!(empty.result, ServerResult::EmptyResult(_)) => {
+            ServerJsonRpcMessage::error(ErrorData::invalid_request("it does not know the probe", None), Some(empty.id))
+        }
+        answer => answer,
     }
 }
 

@@ -50,11 +50,10 @@ pub async fn login(client: &Client, name: &str, cwd: String, opens_browser: bool
 pub async fn logout(client: &Client, name: &str, cwd: String, json: bool) -> Result {
     let had_none = find(client, name, &cwd).await?.is_some_and(|it| !it.signed_in && it.status != McpStatus::Failed);
     client.call(McpLogout { name: name.into(), cwd: Some(cwd.clone()) }).await?;
-    match () {
-        () if json => output::json(&find(client, name, &cwd).await?),
-        () if had_none => say!("You are not signed in to {name}."),
-        () => say!("Signed out of {name}."),
+    if json {
+        return output::json(&find(client, name, &cwd).await?);
     }
+    if had_none { say!("You are not signed in to {name}.") } else { say!("Signed out of {name}.") }
 }
 
 async fn find(client: &Client, name: &str, cwd: &str) -> Result<Option<McpServerInfo>> {

@@ -199,25 +199,13 @@ impl SignIn {
         let scopes = readable(&lacking.join(" "));
         let is_limited =
             !self.settings.scopes.is_empty() && lacking.iter().any(|it| !self.settings.scopes.contains(it));
-        Some(match () {
-            () if lacking.is_empty() => format!("it needs a sign-in. Run {step}"),
-            () if is_limited => format!("it needs more rights ({scopes}). Add them to its oauth.scopes and run {step}"),
-            () => format!("it needs a sign-in with more rights ({scopes}). Run {step}"),
+        Some(if lacking.is_empty() {
+            format!("it needs a sign-in. Run {step}")
+        } else if is_limited {
+            format!("it needs more rights ({scopes}). Add them to its oauth.scopes and run {step}")
+        } else {
+            format!("it needs a sign-in with more rights ({scopes}). Run {step}")
         })
-    }
-
-    /// Tells the issuer that tokens are of no more use. They are forgotten here whatever it answers.
-    pub(super) async fn revoke(&self, grant: &Grant, tokens: &Tokens) {
-        let Some(url) = &grant.revocation_endpoint else { return };
-        let kinds = [("refresh_token", &tokens.refresh), ("access_token", &tokens.access)];
-        let Some((kind, token)) = kinds.into_iter().find_map(|(kind, token)| Some((kind, token.as_ref()?))) else {
-            return;
-        };
-        let fields = [("token", token.as_str()), ("token_type_hint", kind)];
-        let answer = self.endpoints.post(url, grant, self.secret_for(grant, tokens), &fields).await;
-        if !answer.is_ok_and(|answer| answer.status().is_success()) {
-            tracing::warn!("an MCP server's tokens are forgotten, but their issuer did not revoke them");
-        }
     }
 
     async fn obtain(&self, refused: Option<&str>) -> Result<Option<String>, String> {
@@ -279,7 +267,7 @@ impl SignIn {
         Ok(None)
     }
 
-    fn secret_for<'a>(&'a self, grant: &Grant, tokens: &'a Tokens) -> Option<&'a str> {
+    pub(super) fn secret_for<'a>(&'a self, grant: &Grant, tokens: &'a Tokens) -> Option<&'a str> {
         let is_named = self.settings.client_id.as_ref() == Some(&grant.client_id);
         let own = self.client_secret.as_ref().filter(|_| is_named).map(ExposeSecret::expose_secret);
         own.or(tokens.client_secret.as_deref())

@@ -9,7 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use oauth2::{HttpRequest, HttpResponse};
 use url::{Host, Url, form_urlencoded};
 
-use super::stored::Grant;
+use super::stored::{Grant, Tokens};
 use crate::io::egress::address::{is_private, is_this_computer, resolve};
 use crate::io::egress::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use crate::io::egress::{self, Body, Egress, Method, Redactor, Request};
@@ -87,6 +87,19 @@ impl Endpoints {
         let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
         let request = request.header(CONTENT_TYPE, FORM).header(ACCEPT, HeaderValue::from_static("application/json"));
         self.send(request.body(body.into()).map_err(|error| error.to_string())?, false).await
+    }
+
+    /// Tells the issuer that tokens are of no more use. They are forgotten here whatever it answers.
+    pub async fn revoke(&self, grant: &Grant, tokens: &Tokens, client_secret: Option<&str>) {
+        let Some(url) = &grant.revocation_endpoint else { return };
+        let kinds = [("refresh_token", &tokens.refresh), ("access_token", &tokens.access)];
+        let Some((kind, token)) = kinds.into_iter().find_map(|(kind, token)| Some((kind, token.as_ref()?))) else {
+            return;
+        };
+        let answer = self.post(url, grant, client_secret, &[("token", token), ("token_type_hint", kind)]).await;
+        if !answer.is_ok_and(|answer| answer.status().is_success()) {
+            tracing::warn!("an MCP server's tokens are forgotten, but their issuer did not revoke them");
+        }
     }
 
     /// Judges an address for the browser, which may be on another network and looks its name up itself.

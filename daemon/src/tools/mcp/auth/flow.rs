@@ -1,6 +1,7 @@
 //! One authorization code flow: finding the issuer, choosing the client and the scopes, and trading the code for
 //! tokens. `rmcp` speaks the protocol, and makes the checks of PKCE, `state`, the issuer and the resource.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use harness_api::{ErrorCode, Failure};
@@ -33,6 +34,16 @@ pub struct Flow {
     registration: Option<Registration>,
 }
 
+/// A server's authorization server.
+struct Issuer {
+    name: String,
+    metadata: AuthorizationMetadata,
+    /// The server has no metadata, so these are the endpoints that revision 2025-03-26 assumes.
+    is_guessed: bool,
+    manager: AuthorizationManager,
+    requests: Arc<Requests>,
+}
+
 struct Requests {
     endpoints: Endpoints,
     server_name: String,
@@ -42,73 +53,30 @@ struct Requests {
 
 impl Flow {
     pub async fn begin(sign_in: &SignIn, redirect_uri: &str) -> Result<Self, Failure> {
-        let (endpoints, server_name) = (sign_in.endpoints.clone(), sign_in.account.name.clone());
-        let requests = Arc::new(Requests { endpoints, server_name, broken: Mutex::default() });
-        let failed = |error| requests.explain(error);
-        // A query may hold a key, and this address can become the resource that the issuer is told of.
-        let server = &sign_in.endpoints.server;
-        let address = format!("{}{}", server.origin().ascii_serialization(), server.path());
-        let manager = AuthorizationManager::new_with_oauth_http_client(address, requests.clone());
-        let mut manager = manager.await.map_err(failed)?;
-        let demand = sign_in.account.demand().unwrap_or_default();
-        let found = manager.resolve_metadata_from_challenge(demand.challenge.as_deref()).await.map_err(failed)?;
-        manager.set_metadata(found.metadata.clone());
-        let page = requests.url(&found.metadata.authorization_endpoint)?;
-        sign_in.endpoints.check_page(&page).await.map_err(|cause| requests.failure(&cause))?;
-
-        let issuer = found.metadata.issuer.as_ref().unwrap_or(&found.metadata.token_endpoint).clone();
-        let mut scopes = sign_in.settings.scopes.clone();
-        if scopes.is_empty() {
-            let earlier = sign_in.account.grant().filter(|grant| grant.issuer == issuer).map(|grant| grant.scopes);
-            scopes = [earlier.unwrap_or_default(), manager.select_initial_scopes(&[]).await, demand.lacking].concat();
-        }
-        let scopes = completed(scopes, &found.metadata);
-        let asked: Vec<&str> = scopes.iter().map(String::as_str).collect();
-
-        let entry = Registration::entry(&issuer);
+        let mut issuer = Issuer::find(sign_in).await?;
+        let requests = issuer.requests.clone();
+        let scopes = issuer.scopes(sign_in).await;
         // This also finds a missing keychain before the person has gone through the pages.
-        let kept: Option<Registration> = stored::get(&entry).await.map_err(keychain_failure)?;
-        let fits =
-            |kept: &Registration| kept.redirect_uri == redirect_uri && scopes.iter().all(|it| kept.scopes.contains(it));
-        let (client, registration) = match named_client(sign_in, &found.metadata, &issuer) {
-            Some(client) => (client.map_err(|cause| requests.failure(&cause))?, None),
+        let kept = stored::get(&Registration::entry(&issuer.name)).await.map_err(keychain_failure)?;
+        let (client, registration) = match issuer.named_client(sign_in, redirect_uri)? {
+            Some(client) => (client, None),
             None => {
-                let registration = match kept.filter(fits) {
-                    Some(kept) => stored::remove(&entry).await.map(|()| kept).map_err(keychain_failure)?,
-                    None => match manager.register_client("Horon", redirect_uri, &asked).await {
-                        Ok(OAuthClientConfig { client_id, client_secret, redirect_uri, scopes, .. }) => {
-                            Registration { client_id, client_secret, redirect_uri, scopes }
-                        }
-                        Err(_) if !found.source.is_discovered() => return Err(requests.offers_none()),
-                        Err(error) => return Err(failed(error)),
-                    },
-                };
-                ((registration.client_id.clone(), registration.client_secret.clone()), Some(registration))
+                let registration = issuer.registration(kept, redirect_uri, &scopes).await?;
+                let mut client = OAuthClientConfig::new(&registration.client_id, redirect_uri);
+                client.client_secret = registration.client_secret.clone();
+                (client, Some(registration))
             }
         };
-        let (client_id, client_secret) = client;
-        let mut config = OAuthClientConfig::new(&client_id, redirect_uri);
-        config.client_secret = client_secret;
-        manager.configure_client(config).map_err(failed)?;
-        let mut page = requests.url(&manager.get_authorization_url(&asked).await.map_err(failed)?)?;
+        let grant = issuer.grant(client.client_id.clone(), scopes)?;
+        let mut manager = issuer.manager;
+        manager.configure_client(client).map_err(|error| requests.explain(error))?;
+        let asked: Vec<&str> = grant.scopes.iter().map(String::as_str).collect();
+        let page = manager.get_authorization_url(&asked).await.map_err(|error| requests.explain(error))?;
+        let mut page = requests.url(&page)?;
         if asked.contains(&OFFLINE) {
             // OpenID Connect gives a refresh token only after explicit consent.
             page.query_pairs_mut().append_pair("prompt", "consent");
         }
-
-        let more = |name: &str| found.metadata.additional_fields.get(name).unwrap_or(&Value::Null);
-        let methods = more("token_endpoint_auth_methods_supported").as_array();
-        let takes = |method: &str| methods.is_some_and(|methods| methods.iter().any(|it| it == method));
-        let grant = Grant {
-            server_name: sign_in.account.name.clone(),
-            entry: None,
-            issuer,
-            token_endpoint: requests.url(&found.metadata.token_endpoint)?,
-            revocation_endpoint: more("revocation_endpoint").as_str().and_then(|url| url.parse().ok()),
-            client_id,
-            posts_secret: takes("client_secret_post") && !takes("client_secret_basic"),
-            scopes,
-        };
         Ok(Self { page, manager, requests, grant, registration })
     }
 
@@ -123,8 +91,8 @@ impl Flow {
             if error == "access_denied" {
                 self.keep_registration().await?;
             }
-            let words = format!("it was refused: {error} {}", given("error_description").unwrap_or_default());
-            return Err(self.requests.failure(&words));
+            let details = given("error_description").map(|words| format!(" ({words})")).unwrap_or_default();
+            return Err(self.requests.failure(&format!("its issuer answered {error}{details}")));
         }
         let code = given("code").ok_or_else(|| self.requests.failure("the address holds no code"))?;
         let answer = self.manager.exchange_code_for_token_with_issuer(&code, &state, issuer.as_deref()).await;
@@ -150,34 +118,102 @@ pub fn parameter(url: &Url, name: &str) -> Option<String> {
     url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
 }
 
-/// Each scope once, and the one that asks for a refresh token if the issuer knows it. An empty list stands for the
-/// issuer's defaults, which that one alone would displace.
-fn completed(mut scopes: Vec<String>, metadata: &AuthorizationMetadata) -> Vec<String> {
-    if !scopes.is_empty() && metadata.scopes_supported.iter().flatten().any(|scope| scope == OFFLINE) {
-        scopes.push(OFFLINE.into());
+impl Issuer {
+    async fn find(sign_in: &SignIn) -> Result<Self, Failure> {
+        let (endpoints, server_name) = (sign_in.endpoints.clone(), sign_in.account.name.clone());
+        let requests = Arc::new(Requests { endpoints, server_name, broken: Mutex::default() });
+        let failed = |error| requests.explain(error);
+        // A query may hold a key, and this address can become the resource that the issuer is told of.
+        let server = &sign_in.endpoints.server;
+        let address = format!("{}{}", server.origin().ascii_serialization(), server.path());
+        let manager = AuthorizationManager::new_with_oauth_http_client(address, requests.clone());
+        let mut manager = manager.await.map_err(failed)?;
+        let challenge = sign_in.account.demand().and_then(|demand| demand.challenge);
+        let found = manager.resolve_metadata_from_challenge(challenge.as_deref()).await.map_err(failed)?;
+        let metadata = found.metadata;
+        manager.set_metadata(metadata.clone());
+        let page = requests.url(&metadata.authorization_endpoint)?;
+        sign_in.endpoints.check_page(&page).await.map_err(|cause| requests.failure(&cause))?;
+        let name = metadata.issuer.as_ref().unwrap_or(&metadata.token_endpoint).clone();
+        Ok(Self { name, metadata, is_guessed: !found.source.is_discovered(), manager, requests })
     }
-    let mut seen = std::collections::HashSet::new();
-    scopes.retain(|scope| seen.insert(scope.clone()));
-    scopes
-}
 
-/// The id and secret of the client that the server's definition names, if that is of use with this issuer.
-fn named_client(
-    sign_in: &SignIn,
-    metadata: &AuthorizationMetadata,
-    issuer: &str,
-) -> Option<Result<(String, Option<String>), String>> {
-    let Some(id) = &sign_in.settings.client_id else {
-        let takes_urls = metadata.additional_fields.get("client_id_metadata_document_supported") == Some(&true.into());
-        return sign_in.settings.client_metadata_url.clone().filter(|_| takes_urls).map(|url| Ok((url, None)));
-    };
-    Some(match sign_in.account.grant().filter(|grant| grant.client_id == *id && grant.issuer != issuer) {
-        Some(Grant { issuer: earlier, .. }) => Err(format!(
-            "its oauth.client_id belongs to {earlier}, and the server now names {issuer}. If the client is \
-             registered there too, sign out first"
-        )),
-        None => Ok((id.clone(), sign_in.client_secret.as_ref().map(|secret| secret.expose_secret().into()))),
-    })
+    async fn scopes(&self, sign_in: &SignIn) -> Vec<String> {
+        let mut scopes = sign_in.settings.scopes.clone();
+        if scopes.is_empty() {
+            let earlier = sign_in.account.grant().filter(|grant| grant.issuer == self.name);
+            scopes.extend(earlier.into_iter().flat_map(|grant| grant.scopes));
+            scopes.extend(self.manager.select_initial_scopes(&[]).await);
+            scopes.extend(sign_in.account.demand().unwrap_or_default().lacking);
+        }
+        // No scope at all stands for the issuer's defaults, which this one alone would displace.
+        if !scopes.is_empty() && self.metadata.scopes_supported.iter().flatten().any(|scope| scope == OFFLINE) {
+            scopes.push(OFFLINE.into());
+        }
+        let mut seen = HashSet::new();
+        scopes.retain(|scope| seen.insert(scope.clone()));
+        scopes
+    }
+
+    /// The client that the server's definition names, if that is of use here.
+    fn named_client(&self, sign_in: &SignIn, redirect_uri: &str) -> Result<Option<OAuthClientConfig>, Failure> {
+        let Some(id) = &sign_in.settings.client_id else {
+            let takes_urls = self.field("client_id_metadata_document_supported") == true;
+            let url = sign_in.settings.client_metadata_url.as_ref().filter(|_| takes_urls);
+            return Ok(url.map(|url| OAuthClientConfig::new(url, redirect_uri)));
+        };
+        if let Some(earlier) = sign_in.account.grant().filter(|it| it.client_id == *id && it.issuer != self.name) {
+            return Err(self.requests.failure(&format!(
+                "its oauth.client_id belongs to {}, and the server now names {}. If the client is registered there \
+                 too, sign out first",
+                earlier.issuer, self.name
+            )));
+        }
+        let mut client = OAuthClientConfig::new(id, redirect_uri);
+        client.client_secret = sign_in.client_secret.as_ref().map(|secret| secret.expose_secret().into());
+        Ok(Some(client))
+    }
+
+    /// The one that was kept if it fits, taken out of the keychain, or else a new one.
+    async fn registration(
+        &mut self,
+        kept: Option<Registration>,
+        redirect_uri: &str,
+        scopes: &[String],
+    ) -> Result<Registration, Failure> {
+        let covers = |kept: &Registration| scopes.iter().all(|scope| kept.scopes.contains(scope));
+        if let Some(kept) = kept.filter(|kept| kept.redirect_uri == redirect_uri && covers(kept)) {
+            stored::remove(&Registration::entry(&self.name)).await.map_err(keychain_failure)?;
+            return Ok(kept);
+        }
+        let asked: Vec<&str> = scopes.iter().map(String::as_str).collect();
+        match self.manager.register_client("Horon", redirect_uri, &asked).await {
+            Ok(OAuthClientConfig { client_id, client_secret, redirect_uri, scopes, .. }) => {
+                Ok(Registration { client_id, client_secret, redirect_uri, scopes })
+            }
+            Err(_) if self.is_guessed => Err(self.requests.offers_none()),
+            Err(error) => Err(self.requests.explain(error)),
+        }
+    }
+
+    fn grant(&self, client_id: String, scopes: Vec<String>) -> Result<Grant, Failure> {
+        let methods = self.field("token_endpoint_auth_methods_supported").as_array();
+        let takes = |method: &str| methods.is_some_and(|methods| methods.iter().any(|it| it == method));
+        Ok(Grant {
+            server_name: self.requests.server_name.clone(),
+            entry: None,
+            issuer: self.name.clone(),
+            token_endpoint: self.requests.url(&self.metadata.token_endpoint)?,
+            revocation_endpoint: self.field("revocation_endpoint").as_str().and_then(|url| url.parse().ok()),
+            client_id,
+            posts_secret: takes("client_secret_post") && !takes("client_secret_basic"),
+            scopes,
+        })
+    }
+
+    fn field(&self, name: &str) -> &Value {
+        self.metadata.additional_fields.get(name).unwrap_or(&Value::Null)
+    }
 }
 
 impl Requests {

@@ -10,6 +10,7 @@ use url::Url;
 
 use super::SignIn;
 use super::account::Account;
+use super::endpoints::Endpoints;
 use super::flow::{Flow, parameter};
 use crate::io::egress::is_loopback;
 use crate::io::router_keys::key_variables;
@@ -40,7 +41,10 @@ pub async fn login(
     let invalid = |message: String| Failure::new(ErrorCode::InvalidParams, message);
     let redirect = Url::parse(redirect_uri).ok().filter(|url| url.scheme() == "http" && is_loopback(url));
     let redirect = redirect.ok_or_else(|| invalid("The redirect_uri must be an http address on loopback.".into()))?;
-    let server = find(pool, inputs, name, folder)?;
+    let server = match find(pool, inputs, name, folder) {
+        Err(absent) if absent.code == ErrorCode::NotFound => asking(pool, name).ok_or(absent)?,
+        found => found?,
+    };
     let Some(sign_in) = server.launch.sign_in.clone() else {
         let cause = "only a server with a url has one, and only without a bearer_token_env or an Authorization header";
         return Err(invalid(format!("The MCP server {name} has no sign-in: {cause}.")));
@@ -90,7 +94,7 @@ pub async fn logout(pool: &Pool, inputs: &Inputs<'_>, name: &str, folder: Option
     let found = find(pool, inputs, name, folder).map(|server| server.launch.sign_in.clone());
     if let Ok(Some(sign_in)) = &found {
         if let Some((grant, tokens)) = sign_in.account.remove().await? {
-            sign_in.revoke(&grant, &tokens).await;
+            sign_in.endpoints.revoke(&grant, &tokens, sign_in.secret_for(&grant, &tokens)).await;
             restart(pool, inputs, &sign_in.account, folder).await;
         }
         return Ok(());
@@ -98,7 +102,13 @@ pub async fn logout(pool: &Pool, inputs: &Inputs<'_>, name: &str, folder: Option
     let ids = pool.accounts.folder.ids_of(name);
     for id in &ids {
         let account = pool.accounts.account(name, id);
-        account.remove().await?;
+        if let Some((grant, tokens)) = account.remove().await?
+            && let Ok(server) = tokens.resource.parse()
+        {
+            let (egress, env) = (pool.shared.egress.clone(), inputs.env.clone());
+            let endpoints = Endpoints { egress, server, headers: Default::default(), hidden: Default::default(), env };
+            endpoints.revoke(&grant, &tokens, tokens.client_secret.as_deref()).await;
+        }
         retire(pool, &account);
     }
     if ids.is_empty() { found.map(drop) } else { Ok(()) }
@@ -116,6 +126,15 @@ fn find(pool: &Pool, inputs: &Inputs<'_>, name: &str, folder: Option<&Path>) -> 
     let setting = Setting { env, withheld: &key_variables(config, &pool.home), folder, home: &pool.home };
     let unusable = |cause| Failure::new(ErrorCode::Config, format!("The MCP server {name} cannot be used: {cause}."));
     pool.server(name, definition, &setting).map_err(unusable)
+}
+
+/// The one server of this name that has asked for a sign-in. It may be an editor's, which no file defines.
+fn asking(pool: &Pool, name: &str) -> Option<Arc<Server>> {
+    let servers = pool.servers.lock();
+    let all = servers.values().filter_map(|it| Some((&it.server, &it.server.launch.sign_in.as_ref()?.account)));
+    let mut asking = all.filter(|(_, account)| account.name == name && account.demand().is_some());
+    let (server, account) = asking.next()?;
+    asking.all(|(_, other)| Arc::ptr_eq(account, other)).then(|| server.clone())
 }
 
 /// Connects anew as whoever is signed in now, so that the server's status and tools are true at once.

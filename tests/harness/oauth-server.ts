@@ -16,20 +16,30 @@ export class OAuthServer {
   readonly issued: string[] = [];
   /** The seconds for which the coming access tokens last, and then an hour. */
   readonly lifetimes: number[] = [];
+  /** The ids of the clients that have registered themselves. */
+  readonly registered: string[] = [];
+  /** Runs before each request for a token is served. A status that it gives is the answer. */
+  beforeToken: () => Promise<unknown> | number | undefined = () => undefined;
   readonly #server = createServer();
   #provider: Provider | undefined;
 
-  static async start(): Promise<OAuthServer> {
+  static async start(more: Configuration = {}): Promise<OAuthServer> {
     const oauth = new OAuthServer();
     await once(oauth.#server.listen(0, "127.0.0.1"), "listening");
-    const provider = new Provider(oauth.origin, oauth.#configuration());
+    const provider = new Provider(oauth.origin, { ...oauth.#configuration(), ...more });
+    provider.on("registration_create.success", (_, client) => oauth.registered.push(client.clientId));
     provider.on("grant.success", ({ oidc }) => oauth.grants.push(`${oidc.params?.grant_type}`));
     provider.on("grant.error", ({ oidc }, { error }) => oauth.grants.push(`${oidc.params?.grant_type}: ${error}`));
     for (const kind of ["authorization_code", "access_token", "refresh_token"]) {
       provider.on(`${kind}.saved`, ({ jti }: { jti: string }) => oauth.issued.push(jti));
     }
     oauth.#provider = provider;
-    oauth.#server.on("request", provider.callback());
+    const serve = provider.callback();
+    oauth.#server.on("request", async (request, response) => {
+      const status = request.url === "/token" ? await oauth.beforeToken() : undefined;
+      if (typeof status === "number") response.writeHead(status).end();
+      else await serve(request, response);
+    });
     return oauth;
   }
 
@@ -43,21 +53,25 @@ export class OAuthServer {
     return `oauth = { ${urls}, client_id = "${CLIENT}", scopes = ["openid"] }`;
   }
 
-  /** Whether this `Authorization` header holds a live access token. */
+  /** The live access token in this `Authorization` header. */
+  async token(authorization = "") {
+    return await this.#provider?.AccessToken.find(authorization.replace("Bearer ", ""));
+  }
+
   async accepts(authorization = ""): Promise<boolean> {
-    return Boolean(await this.#provider?.AccessToken.find(authorization.replace("Bearer ", "")));
+    return Boolean(await this.token(authorization));
   }
 
   /** Ends an access token before its time, and with `grant` the whole sign-in. */
   async revoke(what: "token" | "grant", authorization = ""): Promise<void> {
-    const token = await this.#provider?.AccessToken.find(authorization.replace("Bearer ", ""));
+    const token = await this.token(authorization);
     if (!token) throw new Error("The token is not live.");
     if (what === "grant") await (await this.#provider?.Grant.find(token.grantId))?.destroy();
     await token.destroy();
   }
 
   /** Goes through its pages as a browser would, and gives the address that they send the user back to. */
-  async visit(address: string, choice: "allow" | "deny" = "allow"): Promise<URL> {
+  async visit(address: string, choice: "allow" | "deny" = "allow", login = "ada"): Promise<URL> {
     const cookies = new Map<string, string>();
     let url = new URL(address);
     let body: URLSearchParams | undefined;
@@ -72,7 +86,7 @@ export class OAuthServer {
       const link = choice === "deny" ? /href="([^"]+\/abort)"/ : /<form[^>]* action="([^"]+)"/;
       const next = response.headers.get("location") ?? link.exec(page)?.[1];
       if (!next) throw new Error(`The page at ${url} leads nowhere:\n${page}`);
-      body = prompt && choice === "allow" ? new URLSearchParams({ prompt, login: "ada", password: "any" }) : undefined;
+      body = prompt && choice === "allow" ? new URLSearchParams({ prompt, login, password: "any" }) : undefined;
       url = new URL(next, url);
     }
     return url;
