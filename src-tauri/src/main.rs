@@ -19,6 +19,7 @@ mod menu;
 mod native;
 mod notification;
 mod router;
+mod sign_in;
 mod tray;
 mod window;
 
@@ -77,6 +78,7 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
         .manage(computers::Computers::default())
         .manage(daemon::Daemon::new(inherited))
         .manage(forward::Connections::default())
+        .manage(sign_in::Waiting::default())
         .manage(tray::Listed::default())
         .manage(window::Page::default())
         .invoke_handler(tauri::generate_handler![
@@ -92,6 +94,9 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
             native::home_folder,
             native::open_link,
             native::pick_folder,
+            sign_in::await_browser,
+            sign_in::listen_for_browser,
+            sign_in::stop_listening_for_browser,
             window::listen_for_drops,
             window::listen_for_navigation,
             window::set_watched_session,

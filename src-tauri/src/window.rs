@@ -140,6 +140,7 @@ fn build(app: &AppHandle) -> tauri::Result<()> {
 
 fn forget_page(app: &AppHandle) {
     app.state::<Connections>().close_all();
+    app.state::<crate::sign_in::Waiting>().close();
     let page = app.state::<Page>();
     let mut page = page.lock();
     *page = PageState { wanted: page.wanted.take(), ..Default::default() };

@@ -22,6 +22,16 @@ export interface Native {
   /** Names the session on screen, about which no notification is shown while the window has the focus. */
   setWatchedSession?(session: string | null, computer: string): Promise<void>;
   ssh?: Ssh;
+  /** Opens a loopback port for the end of a sign-in: `port` if that is free, else any. It closes the last such port. */
+  listenForBrowser?(port: number | null): Promise<BrowserReturn>;
+}
+
+export interface BrowserReturn {
+  /** Where the browser is to be sent back to. */
+  address: string;
+  /** Opens a page in the browser, and gives the address at which that comes back, or null once the port is closed. */
+  visit(page: string): Promise<string | null>;
+  close(): Promise<void>;
 }
 
 /** The person's own `ssh`. */

@@ -25,6 +25,14 @@ export const native: Native = {
     // The shell does not follow paired computers.
     return command("set_watched_session", { session: computer === LOCAL || host ? session : null, host });
   },
+  async listenForBrowser(port) {
+    const [id, address] = await command<[number, string]>("listen_for_browser", { port });
+    return {
+      address,
+      visit: (page) => command("await_browser", { id, page }),
+      close: () => command("stop_listening_for_browser", { id }),
+    };
+  },
   ssh: {
     hosts: () => command("ssh_hosts"),
     transport: transportTo,

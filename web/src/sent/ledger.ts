@@ -13,6 +13,7 @@ const PURPOSES = new Map([
   ["search", "Web search"],
   ["image", "Image"],
   ["mcp", "MCP server"],
+  ["mcp_sign_in", "MCP sign-in"],
   ["models", "List of models"],
   ["test", "Connection test"],
   ["sync", "Session upload"],

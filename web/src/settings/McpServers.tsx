@@ -9,12 +9,14 @@ import { useOpenFolder } from "../state/sessions.ts";
 import { openSettings } from "../state/view.ts";
 import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
-import { Button, IconButton } from "../ui/Button.tsx";
+import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
 import { Confirm } from "../ui/Confirm.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 import { NewServer } from "./NewServer.tsx";
+import { useSignIn } from "./useSignIn.ts";
 import "./servers.css";
 
 const STATUSES: Record<McpStatus, string> = {
@@ -23,6 +25,7 @@ const STATUSES: Record<McpStatus, string> = {
   running: "Running",
   failed: "Failed",
   untrusted: "Not trusted",
+  needs_login: "Needs a sign-in",
 };
 
 /** No event tells that a server has started or stopped. */
@@ -73,7 +76,7 @@ export function McpServers(): ReactNode {
         <Group title="Servers" beside={buttons} about="Sessions share a server. It stops by itself when it is idle.">
           {data && servers.length === 0 && <Row title="No server yet" about="Add a program or an address." />}
           {servers.map((server) => (
-            <ServerRow key={`${server.source} ${server.name}`} server={server} />
+            <ServerRow key={`${server.source} ${server.name}`} server={server} cwd={cwd ?? undefined} />
           ))}
         </Group>
       )}
@@ -81,14 +84,22 @@ export function McpServers(): ReactNode {
   );
 }
 
-function ServerRow({ server }: { server: McpServerInfo }): ReactNode {
+function ServerRow({ server, cwd }: { server: McpServerInfo; cwd?: string }): ReactNode {
   const connection = useConnection();
   const { source, target, status, error, tools } = server;
   const [removing, setRemoving] = useState(false);
+  const signIn = useSignIn(server, cwd);
+  const leaving = useAttempt();
+  const signOut = () => connection.call("mcp.logout", { name: server.name, cwd });
+  const remove = async () => {
+    if (server.signed_in) await signOut();
+    await editConfig(connection, { key: ["mcp", server.name], value: null });
+  };
   const name = revealHidden(server.name);
   const title = (
     <>
-      {name} {source === "project" && <Badge>This project</Badge>}
+      {name} {source === "project" && <Badge>This project</Badge>}{" "}
+      {server.signed_in && status !== "needs_login" && <Badge>Signed in</Badge>}
     </>
   );
   const listing = tools.length > 0 && (
@@ -97,7 +108,17 @@ function ServerRow({ server }: { server: McpServerInfo }): ReactNode {
       <p className="mono">{tools.join("\n")}</p>
     </details>
   );
-  const below = error ? <pre className="server-error">{error}</pre> : listing;
+  const waiting = signIn?.waiting && (
+    <div className="server-sign-in" role="status">
+      <Spinner /> Finish the sign-in in your browser.
+      <CopyButton text={signIn.waiting.page} label="Copy the page's address" />
+    </div>
+  );
+  const failure = leaving.error ?? signIn?.error;
+  // The button says all that there is to say, unless an earlier sign-in falls short.
+  const isPlain = signIn && status === "needs_login" && !server.signed_in;
+  const cause = error && !isPlain && <pre className="server-error">{error}</pre>;
+  const below = waiting || (failure !== undefined && <Failure error={failure} />) || cause || listing;
   return (
     <Row title={title} about={<span className="mono">{revealHidden(target)}</span>} below={below}>
       <span className="server-status" role="status" data-status={status}>
@@ -105,6 +126,17 @@ function ServerRow({ server }: { server: McpServerInfo }): ReactNode {
         {STATUSES[status] ?? status}
       </span>
       {status === "untrusted" && <Button onClick={() => openSettings("permissions")}>Review</Button>}
+      {signIn?.waiting && <Button onClick={signIn.waiting.cancel}>Cancel</Button>}
+      {signIn && !signIn.waiting && status === "needs_login" && (
+        <Button variant="primary" aria-label={`Sign in to ${name}`} disabled={signIn.busy} onClick={signIn.begin}>
+          Sign in
+        </Button>
+      )}
+      {signIn && !signIn.busy && server.signed_in && (
+        <Button aria-label={`Sign out of ${name}`} disabled={leaving.busy} onClick={() => leaving.run(signOut)}>
+          Sign out
+        </Button>
+      )}
       {source === "config" && (
         <IconButton small icon={Trash2} label={`Remove ${name}`} onClick={() => setRemoving(true)} />
       )}
@@ -113,10 +145,10 @@ function ServerRow({ server }: { server: McpServerInfo }): ReactNode {
           title={`Remove ${name}?`}
           action="Remove the server"
           danger
-          onConfirm={() => editConfig(connection, { key: ["mcp", server.name], value: null })}
+          onConfirm={remove}
           onClose={() => setRemoving(false)}
         >
-          <p>It leaves the config, with its variables and headers, and its tools leave your sessions.</p>
+          <p>It leaves the config, with its variables, headers and sign-in, and its tools leave your sessions.</p>
         </Confirm>
       )}
     </Row>
