@@ -63,7 +63,7 @@ async fn a_worker_does_not_begin_once_its_parent_has_no_turn() {
     let created = Created { parent: Some(parent.id.to_string()), cwd: home.path().into(), ..Created::default() };
     let worker = sessions.create(created, Vec::new()).unwrap();
     parent.load().unwrap();
-    let message = Message { id: "late".into(), text: "go".into(), images: Vec::new(), steer: false };
+    let message = Message { id: "late".into(), text: "go".into(), ..Message::default() };
     let request = TurnRequest { env: Environment::default(), options: Default::default(), compact: false };
     let refusal = worker.prompt(message, request).await.unwrap_err();
     assert_eq!(refusal.message, "The turn that asked for this worker has ended.");

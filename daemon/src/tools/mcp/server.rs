@@ -1,7 +1,7 @@
 //! One shared server through its lives: it starts when needed, and stops when idle, broken or told to.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use harness_api::McpStatus;
@@ -49,7 +49,7 @@ pub struct Server {
     pub launch: Launch,
     shared: Shared,
     cache: Option<PathBuf>,
-    made: Instant,
+    first_began: OnceLock<Instant>,
     state: watch::Sender<State>,
     /// Held through a life, so that the next process starts only once the last has gone.
     life: tokio::sync::Mutex<()>,
@@ -99,7 +99,7 @@ impl Server {
             calls: 0,
             retired: false,
         });
-        Arc::new(Self { launch, shared, cache, made: Instant::now(), state, life: Default::default() })
+        Arc::new(Self { launch, shared, cache, first_began: OnceLock::new(), state, life: Default::default() })
     }
 
     pub fn offers(&self) -> Option<Arc<Offers>> {
@@ -119,8 +119,9 @@ impl Server {
     pub async fn offers_soon(self: &Arc<Self>, is_last_chance: bool) -> Result<Arc<Offers>, String> {
         if self.offers().is_none() && !self.is_resting() {
             self.start();
+            let first_began = *self.first_began.get_or_init(Instant::now);
             let until =
-                if is_last_chance { self.state.borrow().began + UNATTENDED_WAIT } else { self.made + FIRST_WAIT };
+                if is_last_chance { self.state.borrow().began + UNATTENDED_WAIT } else { first_began + FIRST_WAIT };
             tokio::time::timeout_at(until, self.settled()).await.ok();
         }
         let slow = || "it is still starting. Its tools join at your next message once it is up".into();
@@ -209,6 +210,7 @@ impl Server {
             down
         });
         if begun {
+            self.first_began.get_or_init(Instant::now);
             self.shared.lives.spawn(self.clone().live());
         }
     }
