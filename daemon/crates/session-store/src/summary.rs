@@ -17,7 +17,7 @@ pub struct Summary {
     /// All defaults if the first record is lost.
     pub created: Created,
     pub created_at: u64,
-    /// Tagging and archiving do not count, so that tidying up reorders no list.
+    /// Tagging, archiving and hooks do not count, so that tidying up reorders no list.
     pub updated_at: u64,
     /// The start of the first message, on one line.
     pub preview: String,
@@ -74,7 +74,7 @@ impl Summary {
         if self.created_at == 0 {
             self.created_at = record.time;
         }
-        if !matches!(record.body, Body::Tagged { .. } | Body::Archived { .. }) {
+        if !matches!(record.body, Body::Tagged { .. } | Body::Archived { .. } | Body::HookRan(_)) {
             self.updated_at = self.updated_at.max(record.time);
         }
         self.usage += record.body.usage().unwrap_or_default();

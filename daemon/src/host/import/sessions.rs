@@ -14,6 +14,7 @@ use import::sessions::{Conversation, Listed, Listing, Source};
 use session_store::record::{Body, Created, Image, Imported, Record, View};
 use session_store::{FORMAT, Summary};
 
+use super::progress::Progress;
 use crate::engine::services::Notice;
 use crate::engine::session::Sessions;
 use crate::io::decoder;
@@ -53,16 +54,20 @@ impl Import<'_> {
         let mut earlier = if listing.sessions.is_empty() { HashMap::new() } else { self.earlier_copies()? };
         let mut unread = listing.sessions.iter();
         let mut items = Vec::new();
+        let mut receipt = Progress::new(&self.sessions.services, self.env, Vec::new(), self.write)?;
         while items.len() < MOST_SESSIONS
             && let Some(listed) = unread.next()
         {
             let copies = earlier.remove(&listed.id).unwrap_or_default();
             let item = match listed.read() {
                 Ok(None) => continue,
-                Ok(Some(conversation)) => self.session(listed, conversation, &copies).await,
+                Ok(Some(conversation)) => self.session(listed, conversation, &copies, &mut receipt).await,
                 Err(error) => Ok(left_out(&listed.id, &listed.file, cannot_read(&error))),
             };
             items.push(item.unwrap_or_else(|failure| left_out(&listed.id, &listed.file, failure.message)));
+        }
+        if let Err(failure) = receipt.finish(Vec::new()) {
+            items.push(left_out("The list of the copied sessions", source.folder(), failure.message));
         }
         let older = unread.filter(|listed| !earlier.contains_key(&listed.id)).count();
         let limit = format!("Only the {MOST_SESSIONS} that were used last are copied.");
@@ -91,6 +96,7 @@ impl Import<'_> {
         listed: &Listed,
         mut conversation: Conversation,
         copies: &[Summary],
+        receipt: &mut Progress<'_>,
     ) -> Result<ImportItem, Failure> {
         let last = conversation.records.last().map(|last| (last.time, last.seq));
         let (until, last_seq) = last.unwrap_or_default();
@@ -113,9 +119,17 @@ impl Import<'_> {
         }
         let cwd = real_path(&conversation.cwd);
         let project = Project::find(&cwd);
-        masking::mask(&mut conversation, &self.masker(&project, &cwd)?, &cwd);
-        conversation.title = conversation.title.as_deref().map(one_line);
-        let name = conversation.title.clone().unwrap_or_else(|| first_words(&conversation.records));
+        let masker = self.masker(&project, &cwd)?;
+        masking::learn(&mut conversation, &masker, &cwd);
+        let as_name = |text: &str| one_line(&masker.mask(text).text);
+        conversation.title = conversation.title.as_deref().map(as_name);
+        let name = conversation.title.clone().unwrap_or_else(|| as_name(first_words(&conversation.records)));
+        let (key, version) = (format!("session {} {}", self.from, listed.id), format!("{until} {last_seq}"));
+        if copies.is_empty() && receipt.earlier(&key) == Some(&version) {
+            let detail =
+                "You deleted it after an earlier import. To have it again, delete imported.json in Horon's home.";
+            return Ok(left_out(&name, &listed.file, detail.into()));
+        }
         let mut detail = vec![format!("It is listed under {}.", cwd.display())];
         if !cwd.is_dir() {
             detail.push("That folder is gone, so it can be read and searched, but not continued.".into());
@@ -127,12 +141,14 @@ impl Import<'_> {
         }
         let imported = Some(Box::new(imported));
         let created = Created { format: FORMAT, cwd, project: project.main, imported, ..Created::default() };
+        masking::mask(&mut conversation, &masker);
         let images = attach_images(&mut conversation).await;
         let records = self.log(created, conversation, unused.first().copied());
         let services = &self.sessions.services;
         let id = services.store.import(&records, &images).map_err(storage)?;
         services.announce(Notice::Session(id));
-        self.remove(&unused).await?;
+        receipt.note(&key, &version);
+        detail.extend(self.remove(&unused).await.err().map(|failure| format!("The earlier copy stays too. {failure}")));
         Ok(item(&name, &listed.file, ImportStatus::Copied, detail.join(" ")))
     }
 
@@ -198,15 +214,14 @@ async fn attach_images(conversation: &mut Conversation) -> Vec<Vec<u8>> {
         let image =
             fitted.as_ref().map(|it| Image { blob: base::files::sha256(&it.bytes), media_type: it.media_type.into() });
         blobs.extend(fitted.map(|fitted| fitted.bytes));
-        let (earlier, rest) = conversation.records.split_at_mut(index);
-        match (&mut rest[0].body, image) {
+        match (&mut conversation.records[index].body, image) {
             (Body::User(prompt), Some(image)) => prompt.images.push(image),
             (Body::User(prompt), None) => {
                 prompt.expanded.iter_mut().chain([&mut prompt.text]).for_each(|it| *it += LEFT_OUT)
             }
             (Body::ToolFinished(result), Some(image)) => {
-                let path = path_of(&result.call, earlier).unwrap_or_else(|| "image".into());
-                result.view.get_or_insert(View::Image { path: path.into(), image: image.clone() });
+                let path = result.sources.files.first().cloned().unwrap_or_else(|| "image".into());
+                result.view.get_or_insert(View::Image { path, image: image.clone() });
                 result.images.push(image);
             }
             (Body::ToolFinished(result), None) => result.output += LEFT_OUT,
@@ -216,21 +231,12 @@ async fn attach_images(conversation: &mut Conversation) -> Vec<Vec<u8>> {
     blobs
 }
 
-/// The path that a call names.
-fn path_of(call: &str, records: &[Record]) -> Option<String> {
-    let made = records.iter().rev().find_map(|record| match &record.body {
-        Body::Assistant(reply) => reply.calls.iter().find(|made| made.id == call),
-        _ => None,
-    })?;
-    serde_json::from_str::<serde_json::Value>(&made.arguments).ok()?["path"].as_str().map(String::from)
-}
-
-fn first_words(records: &[Record]) -> String {
+fn first_words(records: &[Record]) -> &str {
     let first = records.iter().find_map(|record| match &record.body {
-        Body::User(prompt) => Some(one_line(&prompt.text)),
+        Body::User(prompt) if !prompt.text.trim().is_empty() => Some(&*prompt.text),
         _ => None,
     });
-    first.filter(|words| !words.is_empty()).unwrap_or_else(|| "Untitled".into())
+    first.unwrap_or("Untitled")
 }
 
 fn one_line(text: &str) -> String {

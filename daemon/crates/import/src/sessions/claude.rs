@@ -11,9 +11,11 @@ use session_store::record::{FileChange, ToolStatus, TurnStatus, View};
 
 use super::lines::{Fields, Lines, tagged};
 use super::transcript::{Outcome, Transcript, add_paragraph};
-use super::{Listed, Listing, tools};
+use super::{Listed, Listing, invalid, tools};
 
 const REMINDER: &str = "<system-reminder>";
+/// It bounds the memory of the first pass.
+const MOST_ROWS: usize = 500_000;
 
 pub fn list(folder: &Path, listing: &mut Listing) {
     for (file, used) in listing.files(&folder.join("projects"), 1) {
@@ -128,6 +130,9 @@ fn read(path: &Path) -> io::Result<Transcript> {
     let mut tree = Tree::default();
     while let Some(head) = lines.next()? {
         tree.add(head, lines.number);
+        if tree.rows.len() + tree.summaries.len() > MOST_ROWS {
+            return Err(invalid(format!("it has more than {MOST_ROWS} records")));
+        }
     }
     let branch = tree.branch();
     let mut reader = Reader::default();
@@ -179,7 +184,7 @@ impl Reader {
             ("attachment", "queued_command") if attachment["commandMode"] == "prompt" && is_typed(attachment) => {
                 self.prompt(&attachment["prompt"]);
             }
-            ("attachment", "queued_command") => self.transcript.note(&text_of(&attachment["prompt"])),
+            ("attachment", "queued_command") => self.notification(&text_of(&attachment["prompt"])),
             ("attachment", "file") => {
                 if let Some(content) = attachment["content"]["file"]["content"].as_str() {
                     self.transcript.attach(&format!("The content of {}:\n{content}", attachment.text("filename")));
@@ -220,10 +225,18 @@ impl Reader {
             let printed = ["bash-stdout", "bash-stderr"].map(|tag| tagged(text, tag).unwrap_or_default());
             self.transcript.own_command(&command, printed.join("\n").trim());
         } else if !is_typed(row) || text.starts_with("<task-notification>") {
-            self.transcript.note(text);
+            self.notification(text);
         } else if results.is_empty() || !text.is_empty() {
             self.prompt(content);
         }
+    }
+
+    /// A sub-agent that ran in the background answers long after its call has had a result.
+    fn notification(&mut self, text: &str) {
+        if let (Some(call), Some(answer)) = (tagged(text, "tool-use-id"), tagged(text, "result")) {
+            self.transcript.revise(call, answer);
+        }
+        self.transcript.note(text);
     }
 
     fn prompt(&mut self, content: &Value) {

@@ -11,8 +11,8 @@ use session_store::record::{
     TurnStatus,
 };
 
-use super::invalid;
 use super::transcript::{self, Entry, Kind, MOST_BYTES, Outcome, Transcript, add_paragraph};
+use super::{invalid, tools};
 
 const BYTES_PER_TOKEN: usize = 4;
 const NO_RESULT: &str = "No result was recorded. The call may or may not have taken effect.";
@@ -35,6 +35,7 @@ impl Conversation {
 
 #[derive(Default)]
 struct Writer {
+    cwd: PathBuf,
     records: Vec<Record>,
     images: Vec<(usize, String)>,
     unplaced_images: BTreeMap<usize, String>,
@@ -71,7 +72,7 @@ impl Transcript {
             return Err(invalid("it names no folder on this computer"));
         }
         let time = self.entries.iter().map(|entry| entry.time).find(|time| *time > 0).unwrap_or(used);
-        let mut writer = Writer { time, unplaced_images: self.images, ..Writer::default() };
+        let mut writer = Writer { cwd, time, unplaced_images: self.images, ..Writer::default() };
         // Some endpoints take no conversation that the model begins.
         if self.dropped > 0 || self.entries.front().is_some_and(|first| !matches!(first.kind, Kind::Prompt { .. })) {
             writer.push(Body::Note { text: "The record of this conversation begins here.".into() });
@@ -92,7 +93,7 @@ impl Transcript {
             counted(writer.images_left_out, "older image", "older images"),
         ];
         Ok(Some(Conversation {
-            cwd,
+            cwd: writer.cwd,
             title: Some(self.title).filter(|title| !title.trim().is_empty()),
             records: writer.records,
             images: writer.images,
@@ -141,11 +142,17 @@ impl Writer {
         let mut results = Vec::new();
         for (position, transcript::Call { name, arguments, expected, outcome, .. }) in calls.into_iter().enumerate() {
             let id = format!("imported-{seq}-{position}");
-            reply.calls.push(Call { id: id.clone(), name: name.clone(), arguments, ..Call::default() });
             let (time, Outcome { status, output, view, images }) =
                 outcome.unwrap_or_else(|| (began, Outcome::new(ToolStatus::Interrupted, NO_RESULT)));
-            let view = view.or(expected.filter(|_| status == ToolStatus::Ok));
-            results.push((time, images, ToolResult { call: id, name, status, output, view, ..ToolResult::default() }));
+            let mut result =
+                ToolResult { call: id.clone(), name: name.clone(), status, output, view, ..ToolResult::default() };
+            if status == ToolStatus::Ok {
+                result.view = result.view.or(expected);
+                let files = tools::files(&name, &arguments, result.view.as_ref());
+                result.sources.files = files.iter().map(|file| self.cwd.join(file)).collect();
+            }
+            reply.calls.push(Call { id, name, arguments, ..Call::default() });
+            results.push((time, images, result));
         }
         self.push(Body::Assistant(reply));
         for (time, images, mut result) in results {

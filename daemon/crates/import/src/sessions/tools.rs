@@ -1,6 +1,8 @@
 //! Puts the other agents' tool calls in the terms of Horon's tools, so that they get the same cards and the model sees
 //! examples of calls that it can make. A tool that Horon lacks keeps its name and its arguments.
 
+use std::path::PathBuf;
+
 use serde_json::{Map, Value, json};
 use session_store::record::{FileChange, FileDiff, PlanStep, StepStatus, View};
 
@@ -123,6 +125,19 @@ pub fn whole_file(path: &str, change: FileChange, content: &str) -> FileDiff {
     };
     let signed: String = content.lines().flat_map(|line| [sign, line, "\n"]).collect();
     diff(path, change, &(header + &signed))
+}
+
+/// The files whose content a mapped call or its result carries, as the call names them.
+pub fn files(name: &str, arguments: &str, view: Option<&View>) -> Vec<PathBuf> {
+    match (name, view) {
+        (_, Some(View::Edit { diff })) => vec![diff.path.clone()],
+        (_, Some(View::Patch { diffs })) => diffs.iter().map(|diff| diff.path.clone()).collect(),
+        ("read" | "write" | "edit", _) => {
+            let arguments: Value = serde_json::from_str(arguments).unwrap_or_default();
+            arguments["path"].as_str().map(PathBuf::from).into_iter().collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// The bytes of a view's texts.

@@ -223,9 +223,23 @@ impl Transcript {
 
     /// The call with this id that waits for its result, and the index of its entry.
     pub fn open_call(&mut self, id: &str) -> Option<(usize, &mut Call)> {
+        self.latest_call(|call| call.id == id && call.outcome.is_none())
+    }
+
+    /// Gives a call another output than it first had.
+    pub fn revise(&mut self, id: &str, output: &str) {
+        let Some((index, Call { outcome: Some((_, outcome)), .. })) = self.latest_call(|call| call.id == id) else {
+            return;
+        };
+        outcome.output = output.into();
+        let bytes = outcome.fit();
+        self.grow(index, bytes);
+    }
+
+    fn latest_call(&mut self, is_meant: impl Fn(&Call) -> bool) -> Option<(usize, &mut Call)> {
         self.entries.iter_mut().enumerate().rev().take(RESULT_REACH).find_map(|(index, entry)| {
             let Kind::Reply(reply) = &mut entry.kind else { return None };
-            reply.calls.iter_mut().find(|call| call.id == id && call.outcome.is_none()).map(|call| (index, call))
+            reply.calls.iter_mut().find(|call| is_meant(call)).map(|call| (index, call))
         })
     }
 

@@ -12,15 +12,16 @@ use crate::io::secrets::{Masked, Masker};
 /// As much as a result of Horon's own may have.
 const RESULT_BYTES: usize = 50_000;
 
-pub fn mask(conversation: &mut Conversation, masker: &Masker, cwd: &Path) {
+/// It changes nothing in the conversation.
+pub fn learn(conversation: &mut Conversation, masker: &Masker, cwd: &Path) {
     masker.refresh();
     learn_files(conversation, masker, cwd);
-    for is_final in [false, true] {
-        let mut pass = Pass { masker, is_final, secrets: Vec::new() };
-        conversation.title.iter_mut().for_each(|title| pass.text(title));
-        pass.secrets.clear();
-        conversation.records.iter_mut().for_each(|record| pass.record(&mut record.body));
-    }
+    Pass { masker, is_final: false, secrets: Vec::new() }.records(conversation);
+}
+
+/// The masker must have learned from the conversation.
+pub fn mask(conversation: &mut Conversation, masker: &Masker) {
+    Pass { masker, is_final: true, secrets: Vec::new() }.records(conversation);
 }
 
 /// Learns the `.env` files that the calls name: as they are now, and as the calls read or wrote them.
@@ -66,6 +67,10 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
+    fn records(&mut self, conversation: &mut Conversation) {
+        conversation.records.iter_mut().for_each(|record| self.record(&mut record.body));
+    }
+
     fn record(&mut self, body: &mut Body) {
         match body {
             Body::User(prompt) => {
@@ -149,11 +154,11 @@ impl Pass<'_> {
             Some(View::Plan { steps }) => steps.iter_mut().for_each(|step| self.text(&mut step.text)),
             _ => {}
         }
+        result.sources.files.iter_mut().for_each(|file| self.path(file));
         result.sources.secrets = self.take_secrets();
     }
 
     fn diff(&mut self, diff: &mut FileDiff) {
-        let mut path = diff.path.to_string_lossy().into_owned();
         if let Some(patch) = &mut diff.patch {
             if !self.is_final {
                 let lines = patch.lines().flat_map(|line| [line.get(1..).unwrap_or_default(), "\n"]);
@@ -161,8 +166,13 @@ impl Pass<'_> {
             }
             self.text(patch);
         }
-        self.text(&mut path);
-        diff.path = path.into();
+        self.path(&mut diff.path);
+    }
+
+    fn path(&mut self, path: &mut PathBuf) {
+        let mut text = path.to_string_lossy().into_owned();
+        self.text(&mut text);
+        *path = text.into();
     }
 
     fn text(&mut self, text: &mut String) {
