@@ -150,7 +150,13 @@ test("the file is read as people save it, and one that cannot be read stops the 
 });
 
 test("what never runs is listed with its reason, and said in the session", async ({ horon, endpoint }) => {
-  homeHooks(horon, ["Stop", "true"], ["Notification", "beep"], ["Stop", "ask", { type: "prompt" }]);
+  homeHooks(
+    horon,
+    ["Stop", "true"],
+    ["Notification", "beep"],
+    ["Stop", "ask", { type: "prompt" }],
+    ["PreToolUse", "check", { matcher: "Bsh" }],
+  );
   horon.write(join(horon.user, ".claude/settings.json"), hooksFile(["Stop", "true"], ["Stop", "personal"]));
   horon.write(".claude/settings.json", hooksFile(["PreToolUse", "touch ran"]));
   const { stdout, stderr } = await horon.cli(["hooks"]);
@@ -158,11 +164,12 @@ test("what never runs is listed with its reason, and said in the session", async
   expect(stderr.trim().split("\n")).toEqual([
     expect.stringMatching(/hooks.json: The Stop hook `ask` is left out: .*"command"/),
     expect.stringMatching(/hooks.json: The Notification hook `beep` is left out: .*Use Stop/),
+    expect.stringMatching(/hooks.json: The PreToolUse hook `check` runs for none .*"Bsh"/),
     expect.stringMatching(/project\/.claude\/settings.json: .*`touch ran`.*into .horon\/hooks.json/),
     expect.stringMatching(/user\/.claude\/settings.json: .*`personal`.*import claude/),
   ]);
   const session = await horon.session();
   await playCalls(session, endpoint, [["bash", { command: "true" }]]);
-  expect(warnings(session).join("\n")).toMatch(/`ask`.*`beep`.*\.claude\/settings.json do not run here/s);
+  expect(warnings(session).join("\n")).toMatch(/`ask`.*`beep`.*"Bsh".*\.claude\/settings.json do not run here/s);
   expect(horon.exists("ran")).toBe(false);
 });

@@ -72,8 +72,7 @@ test("the payloads of all events and of the usual tools have the published types
   const { client, id } = session;
   await client.subscribe(id, { after: 0 }, (event) => {
     if (event.type !== "approval_requested") return;
-    const decision = event.approval.subject.kind === "questions" ? "deny" : "allow";
-    void client.call("approval.answer", { session: id, approval: event.approval.id, decision });
+    void client.call("approval.answer", { session: id, approval: event.approval.id, decision: "allow" });
   }).ready;
   for (const text of ["one", "two", "three"]) await complete(session, text);
   await client.call("session.compact", { session: id });

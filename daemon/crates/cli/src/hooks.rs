@@ -20,10 +20,10 @@ impl Hooks {
         if json {
             return output::json(&found);
         }
-        if found.hooks.is_empty() {
-            say!("There are no hooks. They go in hooks.json, in Horon's home or in the project's .horon/.")?;
-        } else {
+        if !found.hooks.is_empty() {
             output::table(["event", "matcher", "from", "runs", "command"], found.hooks.iter().map(row))?;
+        } else if found.left_out.is_empty() {
+            say!("There are no hooks. They go in hooks.json, in Horon's home or in the project's .horon/.")?;
         }
         if found.hooks.iter().any(|hook| hook.untrusted) {
             note!("The project's hooks wait for `horon-agent trust`.");

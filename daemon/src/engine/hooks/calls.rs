@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::hooks::Subject;
+use base::hooks::{Hook, Subject, first_line};
 use base::policy::{Site, expand_home, tidied};
 use serde_json::{Map, Value, json};
 use session_store::record::{FileChange, FileDiff};
@@ -140,6 +140,20 @@ pub fn show(tool: &str, is_own: bool, arguments: &Value, effect: &Effect, contex
         _ => {}
     }
     vec![shown]
+}
+
+/// A sentence for a hook whose matcher takes none of Horon's tools, and is not for those of a server or a plugin. It stays
+/// in force all the same, as a client may bring such a tool.
+pub(super) fn misses_all_tools(hook: &Hook) -> Option<String> {
+    let matcher = hook
+        .matcher
+        .text()
+        .filter(|text| hook.event.is_for_calls() && !text.contains("mcp") && !text.contains("__"))?;
+    let takes = |names: &[&str]| hook.matcher.matches(names);
+    let is_met = TOOLS.iter().any(|(ours, theirs, _)| takes(&[theirs, ours]))
+        || ["Task", "apply_patch", "job", "generate_image"].iter().any(|name| takes(&[name]));
+    let name = format!("{} hook `{}`", hook.event, first_line(&hook.command));
+    (!is_met).then(|| format!("The {name} runs for none of Horon's tools: check its matcher, {matcher:?}."))
 }
 
 /// A call's name there, and its arguments, as far as they can be told without looking at the project.
@@ -284,7 +298,7 @@ fn renamed(tool: &str, fields: Fields, arguments: &Value) -> Map<String, Value> 
     let more = match tool {
         "Bash" if arguments["terminal"] == true => ("run_in_background", true.into()),
         "WebFetch" => ("prompt", "".into()),
-        "Agent" => ("description", base::hooks::first_line(arguments["task"].as_str().unwrap_or_default()).into()),
+        "Agent" => ("description", first_line(arguments["task"].as_str().unwrap_or_default()).into()),
         _ => return input,
     };
     input.insert(more.0.into(), more.1);

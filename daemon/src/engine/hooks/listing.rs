@@ -7,6 +7,7 @@ use base::policy::Project;
 use base::policy::claude::FILES;
 use harness_api::{self as api, Failure, LeftOut};
 
+use super::calls::misses_all_tools;
 use super::placement::wants_sandbox;
 use super::set::{self, Entry, HookSet};
 use crate::boundary::permissions::ProjectHooks;
@@ -78,6 +79,7 @@ impl Listing<'_> {
     }
 
     fn add(&mut self, entry: Entry, path: &Path, untrusted: bool) {
+        misses_all_tools(&entry).iter().for_each(|reason| self.leave_out(path, reason));
         self.listed.hooks.push(api::Hook {
             event: entry.event.to_string(),
             matcher: entry.matcher.text().map(String::from),

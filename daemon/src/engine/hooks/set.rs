@@ -7,6 +7,7 @@ use base::hooks::{Event, FILE, Hook, Hooks, PROJECT_FILE, first_line};
 use base::policy::Project;
 use harness_api::{ErrorCode, Failure};
 
+use super::calls::misses_all_tools;
 use crate::boundary::permissions::ProjectHooks;
 use crate::engine::services::Services;
 use crate::io::files;
@@ -52,7 +53,8 @@ impl HookSet {
         Ok(set)
     }
 
-    fn add(&mut self, found: Hooks, path: &Path, of_project: bool) {
+    fn add(&mut self, mut found: Hooks, path: &Path, of_project: bool) {
+        found.left_out.extend(found.hooks.iter().filter_map(misses_all_tools));
         self.entries.extend(found.hooks.into_iter().map(|hook| Entry::new(hook, of_project)));
         self.warnings.extend(found.left_out.iter().map(|cause| format!("{}: {cause}", path.display())));
     }

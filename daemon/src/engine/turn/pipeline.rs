@@ -55,6 +55,7 @@ impl Classified {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "what is admitted is as large, which the lint cannot see")]
 pub enum Admission<T = Prepared> {
     Admitted(T),
     /// The call does not run, and gets this result.

@@ -127,7 +127,7 @@ struct Entry {
     #[serde(rename = "if")]
     condition: Option<String>,
     shell: Option<String>,
-    timeout: Option<f64>,
+    timeout: Option<Value>,
     on_failure: Option<OnFailure>,
     #[serde(rename = "async")]
     is_async: Option<bool>,
@@ -165,10 +165,10 @@ impl Hook {
         if entry.async_rewake == Some(true) {
             return unsupported("no hook can wake the model. Remove `asyncRewake`, and the turn waits for it instead");
         }
-        let seconds = entry.timeout.unwrap_or(USUAL_SECONDS);
-        if seconds <= 0.0 {
+        let number = |given: Value| given.as_f64().or_else(|| given.as_str()?.trim().parse().ok());
+        let Some(seconds) = entry.timeout.map_or(Some(USUAL_SECONDS), number).filter(|seconds| *seconds > 0.0) else {
             return Err(Unusable::Malformed("its `timeout` must be a number of seconds above 0".into()));
-        }
+        };
         if entry.condition.is_some() && !event.is_for_calls() {
             return unsupported("`if` is only for the events of tool calls. Remove it");
         }
