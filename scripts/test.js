@@ -1,10 +1,11 @@
-// `npm test`: sets up, builds and runs every test. Arguments go to Vitest, and leave out the Rust tests.
+// `npm test`: sets up, builds and runs every test. Arguments go to Vitest, and leave out the Rust tests and MCP's
+// conformance suite.
 
 import { installPython, installPythonToolchains } from "./python.js";
 import { installRclone } from "./rclone.js";
 import { onPath, runAll, say } from "./run.js";
 import { buildServices } from "./services/build.js";
-import { build, setUp } from "./setup.js";
+import { build, installOtherAgents, setUp } from "./setup.js";
 
 const args = process.argv.slice(2);
 const linux = process.platform === "linux";
@@ -15,6 +16,7 @@ if (linux) {
   installPython();
   installPythonToolchains();
   await installRclone();
+  installOtherAgents();
   buildServices();
 } else setUp(["daemon", "window"]);
 build("horon-agent");
@@ -27,6 +29,7 @@ const rust = [
   ["cargo", "test", "--no-fail-fast", "--workspace", "--exclude", "horon-desktop", ...unixOnly],
   ["cargo", "test", "--no-fail-fast", "--package", "horon-desktop", "--bins"],
 ];
+const conformance = [process.execPath, "scripts/conformance.js", "--required"];
 const portable = ["sdk/typescript/src/", "web/src/", "tests/daemon/portable.test.ts"];
 if (!linux && args.length === 0) {
   say("Leaving out the tests of the real window: their driver, WebKitWebDriver, exists only on Linux.");
@@ -39,5 +42,5 @@ if (linux && !onPath("apt-get")) say("Leaving out the test of the .deb: this sys
 runAll(
   args.length > 0
     ? [["npx", "vitest", "run", ...args]]
-    : [...rust, ["npx", "vitest", "run", ...(linux ? [] : portable)]],
+    : [...rust, ["npx", "vitest", "run", ...(linux ? [] : portable)], ...(linux ? [conformance] : [])],
 );
