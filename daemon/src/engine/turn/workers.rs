@@ -24,7 +24,7 @@ const MOST_FILES_NAMED: usize = 50;
 /// The run only starts the worker.
 pub fn prepare(active: Arc<ActiveCall>, WorkerTask { task, tools, agent }: WorkerTask) -> Result<Prepared, ToolError> {
     let parent = active.step.turn.session.clone();
-    let kind = agent.filter(|name| !name.is_empty()).map(|name| agent_type(&parent.services.locations.home, &name));
+    let kind = agent.filter(|name| !name.is_empty()).map(|name| agent_type(&active.step.places(), &name));
     let kind = kind.transpose().map_err(ToolError)?;
     let model = kind.as_ref().and_then(|kind| kind.model.clone());
     let tools = tool_list(tools, kind.as_ref(), &active.step)?;
