@@ -19,6 +19,7 @@ import {
   startKeyring,
   until,
 } from "../harness/index.ts";
+import { Sshd } from "../harness/sshd.ts";
 import { filesHolding } from "../router/stage.ts";
 import { standIn } from "../window/steps.ts";
 
@@ -53,11 +54,14 @@ async function list(horon: Installation, ...flags: string[]): Promise<McpServerI
   return JSON.parse((await horon.cli(["mcp", "list", "--json", ...flags])).stdout);
 }
 
-/** How many entries the keychain has. */
+/** The arguments with which `dbus-send` lists Horon's entries in the keychain. */
+const SEARCH = [
+  ...["--session", "--print-reply", "--dest=org.freedesktop.secrets", "/org/freedesktop/secrets"],
+  ...["org.freedesktop.Secret.Service.SearchItems", "dict:string:string:service,horon"],
+];
+
 async function entries(horon: Installation): Promise<number> {
-  const method = ["org.freedesktop.Secret.Service.SearchItems", "dict:string:string:service,horon"];
-  const ask = ["--session", "--print-reply", "--dest=org.freedesktop.secrets", "/org/freedesktop/secrets", ...method];
-  return (await horon.spawn("dbus-send", ask).finished).stdout.split("object path").length - 1;
+  return (await horon.spawn("dbus-send", SEARCH).finished).stdout.split("object path").length - 1;
 }
 
 test("a session is told once to sign in, then has the tools, and no token is in any file", async ({
@@ -250,6 +254,34 @@ test("a server that is added with scopes of its own asks for no more, in the bro
   const [refusal] = await play({ horon, endpoint }, [["mcp__tracker__publish", {}]], FULL);
   expect(refusal).toContain("(write). Add them to its oauth.scopes");
   expect((await signIn(horon, hosted)).searchParams.get("scope")).toBe("read offline_access");
+});
+
+test("a sandboxed command does not reach the keychain", async ({ horon, endpoint, hosted }) => {
+  await signIn(horon, hosted);
+  const command = `DBUS_SESSION_BUS_ADDRESS='${horon.env.DBUS_SESSION_BUS_ADDRESS}' dbus-send ${SEARCH.join(" ")}`;
+  expect(await play({ horon, endpoint }, [command], FULL)).toEqual([expect.stringContaining("object path")]);
+  expect(await play({ horon, endpoint }, [command])).toEqual([expect.stringContaining("Failed to open connection")]);
+});
+
+base("over SSH the browser comes back here, and the tokens stay there", async ({ horon, endpoint }) => {
+  const [sshd, hosted] = await Promise.all([Sshd.start(horon, endpoint), HostedMcp.start()]);
+  const { remote } = sshd;
+  try {
+    await startKeyring(remote);
+    const profile = join(remote.user, ".profile");
+    remote.write(
+      profile,
+      `${remote.read(profile)}export DBUS_SESSION_BUS_ADDRESS='${remote.env.DBUS_SESSION_BUS_ADDRESS}'\n`,
+    );
+    remote.configure({ tables: hosted.table() });
+    const login = horon.start(["--host", sshd.host, "mcp", "login", "tracker", "--no-browser"]);
+    const [page] = await login.printed(/^http:\S+(?=\n)/);
+    await fetch(await hosted.oauth.visit(page));
+    expect(await login.finished).toMatchObject({ code: 0 });
+    expect([await entries(remote), await horon.daemonPid()]).toEqual([2, undefined]);
+  } finally {
+    await Promise.all([sshd.close(), hosted.close()]);
+  }
 });
 
 test("the address can be pasted, and what belongs to no sign-in changes nothing", async ({ horon, hosted }) => {

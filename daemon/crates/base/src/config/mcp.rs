@@ -128,9 +128,10 @@ fn scopes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::
         List(Vec<String>),
         Text(String),
     }
-    let text = match Written::deserialize(deserializer)? {
-        Written::List(scopes) => scopes.join(" "),
-        Written::Text(text) => text,
+    let text = match Option::deserialize(deserializer)? {
+        Some(Written::List(scopes)) => scopes.join(" "),
+        Some(Written::Text(text)) => text,
+        None => String::new(),
     };
     Ok(text.split_whitespace().map(Into::into).collect())
 }
