@@ -206,7 +206,7 @@ impl Permissions {
             return Ok(vec![UNTRUSTED.into()]);
         }
         Ok(match changed_program(&entry, &project.root, &own) {
-            Some(name) => vec![format!("{name} runs outside the sandbox and is not as you trusted it. {UNTRUSTED}")],
+            Some(name) => vec![format!("The program {name} is not as you trusted it. {UNTRUSTED}")],
             None => own.config()?.warnings,
         })
     }
