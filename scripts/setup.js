@@ -36,9 +36,10 @@ export function setUp(purposes) {
   if (purposes.includes("services")) installNodePackages("services");
 }
 
-/** The real Codex and opencode, whose sessions the tests import. */
+/** The real Codex and opencode, whose sessions the tests import, and the types of Claude Code's hooks. */
 export function installOtherAgents() {
   installNodePackages("tests/agents");
+  installNodePackages("tests/hook-types");
 }
 
 /** @param {import("./packages.js").Package} row */

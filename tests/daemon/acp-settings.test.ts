@@ -111,7 +111,7 @@ test("without a provider the editor is sent to a terminal, which sets one up", a
       [/name for it: /, "mine"],
       [/Key for mine.*: /, KEY],
       [/2\. scripted\s+Model: /, "script"],
-      [/1\. scripted\s+Model: /, "1"],
+      [/1\. scripted\s+2\. script\s+Model: /, "1"],
     ] as const) {
       await terminal.printed(question);
       terminal.child.stdin.write(`${answer}\n`);

@@ -2113,6 +2113,10 @@ export interface Prompt {
    * If it begins with the `/name` of a command, a skill or an MCP prompt, the model gets what that expands to.
    */
   text: string;
+  /**
+   * The start of `text`, if the rest was piped in or attached. Only this is taken for a `/name` and its arguments.
+   */
+  typed?: string | null;
   images?: ImageData[];
   /**
    * The absolute paths of the files whose content is in `text` or `images`. If a deny rule covers one, the prompt is

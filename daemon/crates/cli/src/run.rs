@@ -91,7 +91,8 @@ impl Run {
                 client = connect_or_linger() => client?,
             };
             let resources = mentions::candidates(&words);
-            let prompt = Prompt { text, images, files, resources, options, ..Prompt::default() };
+            let typed = Some(words.trim().to_owned()).filter(|typed| !typed.is_empty() && *typed != text);
+            let prompt = Prompt { text, typed, images, files, resources, options, ..Prompt::default() };
             let turn = self.start(&client, prompt).await?;
             let approver = Approver::new(client, interactive);
             follow(turn, approver, Progress::live(json).without_replies(wants_json), &mut interrupts, timeout).await

@@ -130,6 +130,8 @@ async fn choose_model(client: &Client, profile: &str, draft: &ProfileDraft) -> R
         if matching.is_empty() || matching.contains(&typed) {
             return Ok(typed);
         }
+        // It may be a whole name too, so it is offered after those that it is a part of.
+        matching.insert(matching.len().min(MOST_MODELS_SHOWN - 1), typed);
     }
 }
 

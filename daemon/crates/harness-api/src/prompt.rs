@@ -16,6 +16,9 @@ pub struct Prompt {
     pub id: String,
     /// If it begins with the `/name` of a command, a skill or an MCP prompt, the model gets what that expands to.
     pub text: String,
+    /// The start of `text`, if the rest was piped in or attached. Only this is taken for a `/name` and its arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub typed: Option<String>,
     #[serde(default)]
     pub images: Vec<ImageData>,
     /// The absolute paths of the files whose content is in `text` or `images`. If a deny rule covers one, the prompt is

@@ -1643,6 +1643,8 @@ class Prompt(TypedDict):
     """Chosen by the client, unique in the session: sent again, the prompt counts once."""
     text: str
     """If it begins with the `/name` of a command, a skill or an MCP prompt, the model gets what that expands to."""
+    typed: NotRequired[str | None]
+    """The start of `text`, if the rest was piped in or attached. Only this is taken for a `/name` and its arguments."""
     images: NotRequired["list[ImageData]"]
     files: NotRequired[list[str]]
     """The absolute paths of the files whose content is in `text` or `images`. If a deny rule covers one, the prompt is

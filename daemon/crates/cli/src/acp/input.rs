@@ -65,6 +65,7 @@ pub fn prompt(blocks: Vec<ContentBlock>) -> Result<Prompt> {
         prompt.text += &words;
         after_text = is_text;
     }
+    prompt.typed = (!embedded.is_empty()).then(|| prompt.text.clone());
     prompt.text += &embedded;
     Ok(prompt)
 }
