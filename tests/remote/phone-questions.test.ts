@@ -1,7 +1,8 @@
-// The model's questions and its plan on a phone: by touch, above the keyboard, and through a broken connection.
+// The model's questions, its plan and an MCP server's form on a phone: by touch, above the keyboard, and through a broken connection.
 
 import type { Client, Settings } from "@horon/sdk";
 import { call, expect, Follower, type Installation, reply, say } from "../harness/index.ts";
+import { serverTable, startServers } from "../harness/mcp.ts";
 import { LONGEST_PLAN, LONGEST_QUESTIONS, PLAN_PROPOSED, QUESTIONS_ASKED } from "../harness/questions.ts";
 import { type Phone, test } from "./phone.ts";
 
@@ -118,4 +119,35 @@ test("a plan is edited and approved, through a lost relay and a reload, but not 
   ]);
   await phone.check("plan-approved");
   expect(await phone.composer.inputValue()).toBe("");
+});
+
+test("an MCP server's prompt is offered, and its form is filled in by touch", async ({
+  mobile: phone,
+  desk,
+  person,
+  horon,
+  endpoint,
+}) => {
+  await startServers(horon, `${serverTable(horon, "everything")}[permissions]\nallow = ["tool(mcp__everything__*)"]`);
+  endpoint.script(
+    call("mcp_call", { tool: "mcp__everything__trigger-elicitation-request", arguments: {} }),
+    call("mcp_call", { tool: "mcp__everything__trigger-url-elicitation", arguments: { url: `${endpoint.url}/pay` } }),
+    say("Done."),
+  );
+  await phone.pair(desk, person);
+  const { events } = await openSession(phone, desk, horon, { mode: "ask" });
+  const { page } = phone;
+  await phone.composer.fill("/args");
+  await page.getByRole("option", { name: /args-prompt/ }).waitFor();
+  await phone.check("mcp-prompts");
+  await phone.send("Go");
+  await page.getByRole("textbox", { name: "String", exact: true }).fill("Shop");
+  await page.getByRole("radio", { name: "Yes" }).tap();
+  await phone.check("mcp-form");
+  await phone.tap("Send to everything");
+  expect((await events.next("tool_finished")).output).toMatch(/Name: Shop\s+- Agreed to terms: true/);
+  await phone.see("asks you to open a page");
+  await phone.check("mcp-page");
+  await phone.tap("Decline");
+  await phone.see("Done.");
 });

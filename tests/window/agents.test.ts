@@ -1,4 +1,4 @@
-// Workers, skills, the plan and a project's own files, as the conversation shows them.
+// Workers, the plan and a project's own files, as the conversation shows them.
 
 import { call, expect, Gate, say, test } from "../harness/index.ts";
 import { APPROVAL, button, COMPOSER, openSession, send } from "./steps.ts";
@@ -24,16 +24,6 @@ test("a worker asks in its parent, and opens as a conversation of its own", asyn
   gate.open();
   await app.click(button("Back to the session that started it"));
   await app.find({ css: ".reply", text: "The worker found one." });
-});
-
-test("a slash offers the skills", async ({ horon }) => {
-  const skill = "---\nname: changelog\ndescription: Writes the changelog\n---\nList what changed.\n";
-  horon.write(`${horon.home}/skills/changelog/SKILL.md`, skill);
-  const { app } = await openSession(horon);
-  await app.type(COMPOSER, "/changel");
-  await app.find({ css: "[role=option]", text: "Writes the changelog" });
-  await app.keys("Enter");
-  await expect.poll(() => app.text(COMPOSER)).toBe("Use the changelog skill. ");
 });
 
 test("the plan shows the step under way, and the chosen model gets the next request", async ({ horon, endpoint }) => {

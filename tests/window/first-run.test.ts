@@ -17,7 +17,7 @@ import {
   startKeyring,
   test,
 } from "../harness/index.ts";
-import { button } from "./steps.ts";
+import { button, inspect } from "./steps.ts";
 
 const alert = (text: string) => ({ css: "[role=alert]", text });
 const model = (text: string) => ({ css: "[role=option]", text });
@@ -83,6 +83,51 @@ test("an empty home leads to a first answer, past a wrong key", async ({ horon, 
   expect(search).toMatchObject({ code: 1, stdout: "" });
   const ledger = await client.call("egress.list", {});
   expect(ledger.hosts.map(({ host }) => host)).toEqual([new URL(endpoint.url).host]);
+});
+
+test("another agent's set-up is previewed and copied, and its session is listed at once", async ({
+  horon,
+  endpoint,
+}) => {
+  endpoint.script(callItsTool);
+  const hooks = { Stop: [{ hooks: [{ type: "command", command: "echo finished" }] }] };
+  const settings = { permissions: { allow: ["Bash(npm test:*)"] }, hooks, statusLine: { type: "command" } };
+  horon.write(join(horon.user, ".claude/settings.json"), JSON.stringify(settings));
+  horon.write(join(horon.user, ".codex/AGENTS.md"), "Be brief.");
+  const id = "7d1c0a52-3b6e-4f0a-9c55-1e2f3a4b5c6d";
+  const said = (role: string, text: string, uuid: string, parentUuid: string | null) => {
+    const message = { role, content: [{ type: "text", text }] };
+    const timestamp = new Date().toISOString();
+    return `${JSON.stringify({ type: role, sessionId: id, cwd: horon.project, timestamp, uuid, parentUuid, message })}\n`;
+  };
+  const log = said("user", "Why is the build slow?", "a", null) + said("assistant", "It links twice.", "b", "a");
+  horon.write(join(horon.user, ".claude/projects", horon.project.replace(/\W/g, "-"), `${id}.jsonl`), log);
+  const app = await openEmpty(horon);
+  await app.click(button("Custom URL"));
+  await fill(app, "url", endpoint.url);
+  await app.click(button("No key"));
+  await app.click(button("Connect"));
+  await app.find(model(MODEL));
+  await app.keys("Enter");
+
+  await app.find({ css: "[aria-label='Will be copied'] li", text: "echo finished" });
+  expect(await inspect(app, "import-preview")).toEqual([]);
+  expect(horon.exists(join(horon.home, "hooks.json"))).toBe(false);
+  await app.click(button("Copy 3 items"));
+  await app.find({ css: "[aria-label='Could not be carried over'] li", text: "statusLine" });
+  expect(await inspect(app, "import-done")).toEqual([]);
+  expect(horon.read(join(horon.home, "hooks.json"))).toContain("echo finished");
+  await app.click(button("Continue"));
+  await app.click({ css: "[role=option]", text: horon.project });
+  await app.click({ css: ".session", text: "Why is the build slow?" });
+  await app.find({ css: ".reply", text: "It links twice." });
+
+  await app.keys("Control+,");
+  await app.click({ css: "[role=tab]", text: "Import" });
+  await app.find({ css: "[role=status]", text: "There is nothing new to copy." });
+  await app.click({ css: "[role=radio]", text: "Codex" });
+  await app.find(button("Copy 1 item"));
+  expect(await inspect(app, "import-settings")).toEqual([]);
 });
 
 test("a wrong path and a model without tools are told apart", async ({ horon, endpoint }) => {

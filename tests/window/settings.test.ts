@@ -312,7 +312,7 @@ test("agents and skills: what there is, what is broken, and the workers' model",
   const app = await openSettings(horon, "Agents and skills");
   await app.find(words("Finds faults."));
   await app.find(words("Cut a release."));
-  await app.find(alert("bare"));
+  await app.find({ css: ".settings-group", text: "skills/bare/SKILL.md" });
   expect(await seriousFindings(app)).toEqual([]);
   await app.click("input[aria-label='Worker model'][value=quick]");
   await app.keys("Control+a", "Backspace", "Tab");

@@ -3,6 +3,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "@horon/sdk";
+import { seriousFindings } from "../harness/axe.ts";
 import type { Conversation, Installation } from "../harness/installation.ts";
 import { until } from "../harness/until.ts";
 import { AppWindow, type Target, type WindowOptions } from "../harness/window.ts";
@@ -33,6 +34,18 @@ export async function openOn(horon: Installation, { id }: Conversation, options?
 export async function reload(app: AppWindow): Promise<void> {
   await app.script("window.replaced = true; location.reload()");
   await app.until("return !window.replaced && document.querySelector('.frame') !== null");
+}
+
+/** Gives the screen's serious faults of accessibility. With `HORON_SCREENSHOTS`, it saves the screen in both themes. */
+export async function inspect(app: AppWindow, name: string): Promise<string[]> {
+  const folder = process.env.HORON_SCREENSHOTS;
+  const findings: string[] = [];
+  for (const theme of folder ? ["dark", "light"] : []) {
+    await app.script("document.documentElement.dataset.theme = arguments[0]", theme);
+    findings.push(...(await seriousFindings(app)));
+    await app.screenshot(join(String(folder), `${name}-${theme}.png`));
+  }
+  return folder ? findings : seriousFindings(app);
 }
 
 /** Types a message, and returns once the daemon has it. */

@@ -6,17 +6,18 @@ import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import { focusComposer } from "../composer/drafts.ts";
 import { useTurns } from "../conversation/turns.ts";
 import { revealHidden } from "../text/hidden.ts";
+import { messageOf } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
 import { type SubjectOf, useAnswering } from "./answers.ts";
 import { Frame, isEnter, useFieldInView, Words } from "./Frame.tsx";
 import {
   answerFor,
-  canBeEmpty,
   choicesOf,
   defaultEntry,
   describeField,
   type Entry,
   isMissing,
+  mayBeSecret,
   titleOf,
 } from "./fields.ts";
 import type { CardProps } from "./Heading.tsx";
@@ -26,16 +27,25 @@ export function ServerForm({ card, subject }: { card: CardProps; subject: Subjec
   const { answer } = useTurns(card.session);
   const answering = useAnswering(card.session, card.approval.id);
   const { chosen = {}, typed = {} } = answering.draft;
+  // These are never saved with the draft, and so never move to the composer.
+  const [secrets, setSecrets] = useState<Record<number, Entry>>({});
   const [list, setList] = useState<HTMLElement | null>(null);
   const [tried, setTried] = useState(false);
   const [refusal, setRefusal] = useState<unknown>();
   useFieldInView(list);
-  const filled = fields.map((field, index) => ({ field, entry: chosen[index] ?? typed[index] ?? defaultEntry(field) }));
+  const filled = fields.map((field, index) => ({
+    field,
+    entry: secrets[index] ?? chosen[index] ?? typed[index] ?? defaultEntry(field),
+  }));
 
   const goTo = (index: number) => {
     const field = list?.querySelectorAll("fieldset")[index];
     (field?.querySelector<HTMLElement>(":checked") ?? field?.querySelector("input, textarea"))?.focus();
     field?.scrollIntoView({ block: "nearest" });
+  };
+  const showRefusal = (error: unknown) => {
+    setRefusal(error);
+    goTo(fields.findIndex((field) => messageOf(error).startsWith(`${titleOf(field)}:`)));
   };
   const submit = () => {
     const missing = filled.findIndex(({ field, entry }) => isMissing(field, entry));
@@ -44,7 +54,7 @@ export function ServerForm({ card, subject }: { card: CardProps; subject: Subjec
     if (missing >= 0) return goTo(missing);
     const values = Object.fromEntries(filled.map(({ field, entry }) => [field.name, answerFor(field, entry)]));
     void answering.send(["typed"], async () => {
-      const counted = await answer(card.approval, "allow", { values }, setRefusal);
+      const counted = await answer(card.approval, "allow", { values }, showRefusal);
       if (counted) focusComposer();
       return counted;
     });
@@ -54,17 +64,18 @@ export function ServerForm({ card, subject }: { card: CardProps; subject: Subjec
     focusComposer();
     return answering.send(["typed"], () => answer(card.approval, "deny"));
   };
-  const enter = (index: number, entry: Entry) =>
-    answering.change(
-      typeof entry === "string" ? { typed: { ...typed, [index]: entry } } : { chosen: { ...chosen, [index]: entry } },
-    );
+  const enter = (field: FormField, index: number, entry: Entry) => {
+    if (typeof entry !== "string") answering.change({ chosen: { ...chosen, [index]: entry } });
+    else if (mayBeSecret(field)) setSecrets({ ...secrets, [index]: entry });
+    else answering.change({ typed: { ...typed, [index]: entry } });
+  };
 
   return (
     <Frame
       {...{ card, answering }}
       label="Form"
       icon={Blocks}
-      begun={Object.keys({ ...chosen, ...typed }).length > 0}
+      begun={Object.keys({ ...chosen, ...typed, ...secrets }).length > 0}
       accept={{
         label: <span className="truncate">Send to {revealHidden(server)}</span>,
         title: "Send the form",
@@ -82,7 +93,7 @@ export function ServerForm({ card, subject }: { card: CardProps; subject: Subjec
             {...{ field, entry }}
             isEntry={index === 0}
             missing={tried && isMissing(field, entry)}
-            onChange={(entry) => enter(index, entry)}
+            onChange={(entry) => enter(field, index, entry)}
             onEnter={() => (index + 1 < fields.length ? goTo(index + 1) : card.armed && submit())}
           />
         ))}
@@ -109,9 +120,7 @@ function Field({ field, entry, isEntry, missing, onChange, onEnter }: FieldProps
   const multiple = field.kind === "choices";
   const toggle = (value: string) => {
     const values = choices.map((choice) => choice.value);
-    const next = values.filter((each) => (each === value ? !entry.includes(each) : multiple && entry.includes(each)));
-    // With nothing chosen the default would hold, though the field would not show it.
-    if (next.length > 0 || multiple || defaultEntry(field).length === 0) onChange(next);
+    onChange(values.filter((each) => (each === value ? !entry.includes(each) : multiple && entry.includes(each))));
   };
   const press = (event: KeyboardEvent) => {
     if (!isEnter(event)) return;
@@ -139,8 +148,7 @@ function Field({ field, entry, isEntry, missing, onChange, onEnter }: FieldProps
           aria-labelledby={id}
           aria-required={field.required}
           aria-invalid={missing}
-          placeholder={canBeEmpty(field) ? undefined : String(defaultEntry(field))}
-          autoCapitalize={canBeEmpty(field) ? undefined : "off"}
+          autoCapitalize={field.format ? "off" : undefined}
           spellCheck={false}
           data-entry={isEntry || undefined}
           value={entry}

@@ -1,7 +1,7 @@
 // The page that an MCP server asks the person to open. Only its button opens it: no shortcut does, and nothing is fetched.
 
 import { Blocks, ExternalLink, X } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { focusComposer } from "../composer/drafts.ts";
 import { useTurns } from "../conversation/turns.ts";
 import { useNative } from "../native/context.ts";
@@ -17,6 +17,7 @@ export function ServerLink({ card, subject }: { card: CardProps; subject: Subjec
   const { answer } = useTurns(card.session);
   const { openLink } = useNative();
   const covered = useView(isCovered);
+  const [opened, setOpened] = useState(false);
   const page = pageAt(subject.url);
   const decide = (decision: "allow" | "deny") => {
     focusComposer();
@@ -27,11 +28,11 @@ export function ServerLink({ card, subject }: { card: CardProps; subject: Subjec
     { title: "Decline the page", icon: X, keys: "escape", enabled: card.armed && !covered, run: () => decide("deny") },
   ]);
   return (
-    <section className="question asking" aria-label="Page to open">
+    <section className="question" aria-label="Page to open">
       <Heading {...card} icon={Blocks} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
       <div className="card questions form" tabIndex={0} data-entry>
-        <p dir="auto">{revealHidden(subject.message)}</p>
+        {/* It comes first, so that no message can push it out of view. */}
         <div className="form-address">
           <div className="spacer">
             <strong>{page?.host ?? "This is not the address of a web page."}</strong>
@@ -43,18 +44,22 @@ export function ServerLink({ card, subject }: { card: CardProps; subject: Subjec
           </div>
           {page && <CopyButton text={page.href} label="Copy the address" />}
         </div>
+        <p dir="auto">{revealHidden(subject.message)}</p>
       </div>
       <footer data-armed={card.armed}>
         {page && (
           <>
             <Button
-              variant="primary"
+              variant={opened ? "plain" : "primary"}
               icon={ExternalLink}
-              {...onceSeen(() => openLink(page.href).then(() => decide("allow"), reportFailure))}
+              {...onceSeen(() => openLink(page.href).then(() => setOpened(true), reportFailure))}
             >
               Open the page
             </Button>
-            <Button {...onceSeen(() => decide("allow"))}>I will open it myself</Button>
+            {/* A server may go on as soon as it hears this, so it waits until the person has finished on the page. */}
+            <Button variant={opened ? "primary" : "plain"} {...onceSeen(() => decide("allow"))}>
+              I am done there
+            </Button>
           </>
         )}
         <span className="spacer" />

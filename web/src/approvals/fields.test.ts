@@ -23,10 +23,9 @@ test.for([
   expect(answerFor(given, defaultEntry(given))).toEqual(value);
 });
 
-test("a default that was cleared does not come back, where emptiness is a value", () => {
-  expect(answerFor(field("text", { default: "Hello" }), "")).toBe("");
-  expect(answerFor(field("choices", { default: ["a"] }), [])).toEqual([]);
-  expect(answerFor(field("text"), "")).toBeUndefined();
+test("a default that was cleared does not come back", () => {
+  expect(answerFor(field("text", { default: "Hello" }), "")).toBeNull();
+  expect(answerFor(field("choices", { default: ["a"] }), [])).toBeNull();
 });
 
 test("what is not exactly a number is left for the daemon to refuse", () => {

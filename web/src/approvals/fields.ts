@@ -16,10 +16,16 @@ const FORMATS = new Map([
   ["date", "a date, such as 2030-12-31"],
   ["date-time", "a time, such as 2030-12-31T09:00:00Z"],
 ]);
+const SECRET = /pass|secret|token|key|credential|pin\b|otp|cv[cv]/i;
 const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
 export function titleOf({ title, name }: FormField): string {
   return title || name;
+}
+
+/** Servers are not meant to ask for secrets in a form, but some do. */
+export function mayBeSecret({ name, title }: FormField): boolean {
+  return SECRET.test(`${name} ${title ?? ""}`);
 }
 
 /** Undefined for a field that is typed into. */
@@ -28,7 +34,7 @@ export function choicesOf({ kind, choices }: FormField): FormChoice[] | undefine
   return kind === "choice" || kind === "choices" ? choices : undefined;
 }
 
-export function isNumeric({ kind }: FormField): boolean {
+function isNumeric({ kind }: FormField): boolean {
   return kind === "number" || kind === "integer";
 }
 
@@ -37,15 +43,10 @@ export function defaultEntry(field: FormField): Entry {
   return choicesOf(field) ? values : (values[0] ?? "");
 }
 
-/** Whether emptiness is a value of its kind. If not, an empty field gets its default. */
-export function canBeEmpty(field: FormField): boolean {
-  return field.kind === "choices" || (field.kind === "text" && !field.format);
-}
-
-/** Undefined leaves the field out of the answer. */
+/** Null leaves the field empty, also if it has a default. */
 export function answerFor(field: FormField, entry: Entry): unknown {
   const isEmpty = typeof entry === "string" ? entry.trim() === "" : entry.length === 0;
-  if (isEmpty) return canBeEmpty(field) && defaultEntry(field).length > 0 ? entry : undefined;
+  if (isEmpty) return null;
   if (typeof entry !== "string") {
     if (field.kind === "choices") return entry;
     return field.kind === "boolean" ? entry[0] === "true" : entry[0];
@@ -58,7 +59,7 @@ export function answerFor(field: FormField, entry: Entry): unknown {
 }
 
 export function isMissing(field: FormField, entry: Entry): boolean {
-  return field.required && (field.default ?? answerFor(field, entry)) === undefined;
+  return field.required && answerFor(field, entry) === null;
 }
 
 /** Such as "required · a whole number · 1 to 100". */

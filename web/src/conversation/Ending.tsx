@@ -51,7 +51,8 @@ export function Ending({ turn, last }: { turn: EventOf<"turn_ended">; last: bool
         <Failure
           title={titleFor(error?.code) ?? "The turn failed"}
           error={error ?? "No cause was recorded."}
-          onRetry={last ? resume : undefined}
+          // Going on would not send a message that a hook has refused.
+          onRetry={last && error?.code !== "hook" ? resume : undefined}
         >
           {last && <Remedy code={error?.code} />}
         </Failure>

@@ -60,7 +60,8 @@ function HookLine({ id, run }: { id: string; run: HookRun }): ReactNode {
         icon={<Webhook />}
         summary={
           <>
-            {event} hook <span className={stopped ? "bad" : undefined}>{words}</span>{" "}
+            {event} hook <span className={stopped ? "bad" : undefined}>{words}</span>
+            {stopped ? ": " : " "}
             {stopped && output ? (
               <span className="subject">{output.slice(0, 300).split("\n", 1)[0]}</span>
             ) : (

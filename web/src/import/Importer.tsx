@@ -87,8 +87,12 @@ function FromSetup({
           <p role="status">{waiting || outcome || `Found in ${withTilde(path, home)}`}</p>
         </div>
         {waiting && <Spinner />}
+        {/* It takes the place of Copy, whose double click must not pass over the report. */}
         {onLeave && (
-          <Button variant={copied || (items && !offered) ? "primary" : "plain"} onClick={onLeave}>
+          <Button
+            variant={copied || (items && !offered) ? "primary" : "plain"}
+            onClick={({ detail: clicks }) => clicks < 2 && onLeave()}
+          >
             {items && !offered ? "Continue" : leaveLabel}
           </Button>
         )}

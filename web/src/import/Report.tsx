@@ -78,7 +78,7 @@ function Kind({ kind, items, unfolded }: { kind: string; items: ImportItem[]; un
             // biome-ignore lint/suspicious/noArrayIndexKey: two can read the same, and none moves
             <li key={index} title={`From ${withTilde(from, home)}`}>
               {revealHidden(withTilde(name, home))}
-              {detail && <small>{withCode(revealHidden(withTilde(detail, home)))}</small>}
+              {detail && <small>{withCode(revealHidden(home ? detail.replaceAll(` ${home}/`, " ~/") : detail))}</small>}
             </li>
           ))}
         </ul>

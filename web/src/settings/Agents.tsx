@@ -1,7 +1,7 @@
 // What a session in the open folder is given: instructions, commands, skills and agent types. With it stand what was
 // found and left out, and the workers' model.
 
-import type { Catalog } from "@horon/sdk";
+import type { Catalog, LeftOut } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
 import { useCall, useHome } from "../state/connection.ts";
 import { useOpenFolder } from "../state/sessions.ts";
@@ -19,12 +19,12 @@ export function Agents(): ReactNode {
   const home = useHome();
   const cwd = useOpenFolder() ?? home;
   const { data, error, reload } = useCall("agent.catalog", cwd ? { cwd } : null);
-  // Older clients get what is left out as warnings too.
-  const warnings = data?.warnings.filter((text) => !data.left_out?.some(({ reason }) => text.includes(reason))) ?? [];
+  // Most warnings repeat what is listed as left out.
+  const warnings = data?.warnings.filter((text) => !data.left_out?.some((item) => isAbout(text, item))) ?? [];
   return (
     <Section
       title="Agents and skills"
-      about={`What a session in ${withTilde(cwd, home)} is given. A new one joins a session at its next turn.`}
+      about={`What a session in ${withTilde(cwd, home)} is given. A new file counts from the next turn.`}
     >
       {warnings.length > 0 && <Failure title="Some cannot be used" error={warnings.join("\n")} onRetry={reload} />}
       <Group title="Workers">
@@ -36,7 +36,10 @@ export function Agents(): ReactNode {
 }
 
 function Loaded({ catalog }: { catalog: Catalog }): ReactNode {
-  const { agents, skills, commands = [], instructions = [], left_out: leftOut = [] } = catalog;
+  const { agents, skills, commands = [], instructions = [], left_out: found = [], warnings } = catalog;
+  // What is broken comes before what is only noted.
+  const isFault = (item: LeftOut) => warnings.some((text) => isAbout(text, item));
+  const leftOut = [...found.filter(isFault), ...found.filter((item) => !isFault(item))];
   const shorten = useShortPath();
   const [filter, setFilter] = useState("");
   const sought = filter.trim().toLowerCase();
@@ -66,7 +69,7 @@ function Loaded({ catalog }: { catalog: Catalog }): ReactNode {
         title="Instructions"
         about="AGENTS.md or CLAUDE.md, with the files that they import, and .claude/rules."
         empty={unlessFiltered("No instructions yet")}
-        items={matching(instructions).map((path) => ({ name: shorten(path), path }))}
+        items={matching(instructions).map((path) => ({ name: shorten(path), path, pathUnsaid: true }))}
       />
       <Listing
         title="Commands"
@@ -102,4 +105,8 @@ function Loaded({ catalog }: { catalog: Catalog }): ReactNode {
       />
     </>
   );
+}
+
+function isAbout(warning: string, { path }: LeftOut): boolean {
+  return warning.startsWith(`${path} `);
 }

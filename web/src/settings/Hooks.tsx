@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import { TrustDialog } from "../approvals/TrustDialog.tsx";
 import { useCall, useConnection } from "../state/connection.ts";
 import { useOpenFolder } from "../state/sessions.ts";
-import { count, formatDuration } from "../text/format.ts";
+import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { baseName } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -27,7 +27,7 @@ export function Hooks(): ReactNode {
       {data && (
         <Listing
           title="In every project"
-          about="From hooks.json in Horon's home, in Claude Code's shape. They run as you, outside the sandbox."
+          about="From hooks.json in Horon's home, in Claude Code's shape."
           empty="No hook yet"
           items={hooks.filter(({ of_project }) => !of_project).map(describe)}
         />
@@ -35,7 +35,7 @@ export function Hooks(): ReactNode {
       {data && cwd !== null && (
         <Listing
           title={`In ${baseName(cwd)}`}
-          about="From the project's .horon/hooks.json, once you trust it. They run in the sandbox."
+          about="From the project's .horon/hooks.json, once you trust it."
           empty="No hook yet"
           items={hooks.filter(({ of_project }) => of_project).map(describe)}
         />
@@ -44,19 +44,20 @@ export function Hooks(): ReactNode {
   );
 }
 
-function describe({ event, matcher, command, timeout_seconds: seconds, path, untrusted }: Hook): Listed {
+function describe({ event, matcher, command, timeout_seconds: seconds, path, untrusted, sandboxed }: Hook): Listed {
   return {
     name: event,
     beside: (
       <>
         <span className="settings-aside">
-          {matcher && `for ${revealHidden(matcher)} · `}up to {formatDuration(seconds * 1000)}
+          {matcher && `for ${revealHidden(matcher)} · `}up to {seconds} s · {sandboxed ? "in" : "outside"} the sandbox
         </span>
         {untrusted && <Badge>Awaits trust</Badge>}
       </>
     ),
     about: <code className="settings-command">{revealHidden(command)}</code>,
     path,
+    pathUnsaid: true,
   };
 }
 

@@ -4,6 +4,7 @@ import type { LeftOut } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
 import { useHome } from "../state/connection.ts";
 import { useOpenFolder } from "../state/sessions.ts";
+import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { relativeTo, withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -16,8 +17,11 @@ export interface Listed {
   /** What follows the name. */
   beside?: ReactNode;
   about?: ReactNode;
+  below?: ReactNode;
   /** The file that it comes from. */
   path?: string | null;
+  /** For a file that the name or the list's own words give already. */
+  pathUnsaid?: boolean;
 }
 
 interface ListingProps {
@@ -29,6 +33,8 @@ interface ListingProps {
 }
 
 const SHOWN_AT_FIRST = 6;
+/** This many files that are left out for one reason share a row. */
+const GROUPED_FROM = 3;
 
 export function Listing({ title, about, items, empty }: ListingProps): ReactNode {
   const [all, setAll] = useState(false);
@@ -42,20 +48,21 @@ export function Listing({ title, about, items, empty }: ListingProps): ReactNode
   return (
     <Group title={title} about={about} beside={more}>
       {items.length === 0 && <Row title={empty} />}
-      {(all ? items : items.slice(0, SHOWN_AT_FIRST)).map(({ name, beside, about, path }, index) => (
+      {(all ? items : items.slice(0, SHOWN_AT_FIRST)).map(({ name, beside, about, below, path, pathUnsaid }, index) => (
         <Row
-          // biome-ignore lint/suspicious/noArrayIndexKey: two can read the same, and a row keeps no state
+          // biome-ignore lint/suspicious/noArrayIndexKey: two can read the same, and a row has no id
           key={index}
+          below={below}
           title={
             <>
               {revealHidden(name)} {beside}
             </>
           }
           about={
-            (about || (path && shorten(path) !== name)) && (
+            (about || !pathUnsaid) && (
               <>
                 {about}
-                {path && shorten(path) !== name && <span className="settings-path">{revealHidden(shorten(path))}</span>}
+                {path && !pathUnsaid && <span className="settings-path">{revealHidden(shorten(path))}</span>}
               </>
             )
           }
@@ -69,7 +76,19 @@ export function Listing({ title, about, items, empty }: ListingProps): ReactNode
 
 export function LeftOutListing({ items }: { items: LeftOut[] }): ReactNode {
   const shorten = useShortPath();
-  const listed = items.map(({ path, reason }) => ({ name: shorten(path), about: withCode(reason), path }));
+  const listed = [...new Set(items.map(({ reason }) => reason))].flatMap((reason): Listed[] => {
+    const paths = items.filter((item) => item.reason === reason).map(({ path }) => path);
+    const about = withCode(revealHidden(reason));
+    if (paths.length < GROUPED_FROM)
+      return paths.map((path) => ({ name: shorten(path), about, path, pathUnsaid: true }));
+    const files = (
+      <details key={reason} className="settings-files">
+        <summary>Show them</summary>
+        {revealHidden(paths.map(shorten).join("\n"))}
+      </details>
+    );
+    return [{ name: count(paths.length, "file"), about, below: files }];
+  });
   return <Listing title="Found and left out" items={listed} />;
 }
 

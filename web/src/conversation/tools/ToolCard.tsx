@@ -69,7 +69,7 @@ export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactN
   const details = body || (call.output && <Output text={call.output} />);
   const evidence = nested ? <div className="nested">{nested}</div> : details && <div className="card">{details}</div>;
   const { hooks = [] } = call;
-  const passed = hooks.filter(isQuiet).length;
+  const passed = hooks.filter(isQuiet);
   return (
     <>
       <Fold
@@ -83,13 +83,18 @@ export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactN
         outcome={
           <>
             {result || STATES[call.state]}
-            {passed > 0 && <span>{count(passed, "hook")}</span>}
+            {passed.length > 0 && (
+              <span title={passed.map(({ event, command }) => `${event} hook passed: ${command}`).join("\n")}>
+                {count(passed.length, "hook")}
+              </span>
+            )}
             {running && call.started !== undefined ? <Elapsed since={call.started} /> : took && <span>{took}</span>}
           </>
         }
         open={open}
       >
-        {passed > 0 ? (
+        {/* A card that opens by itself would show these lines at every call. */}
+        {passed.length > 0 && !open ? (
           <>
             {evidence}
             <div className="nested">
@@ -100,7 +105,7 @@ export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactN
           evidence
         )}
       </Fold>
-      {passed < hooks.length && (
+      {passed.length < hooks.length && (
         <div className="nested">
           <HookLines id={call.id} runs={hooks} />
         </div>
