@@ -1,6 +1,7 @@
 // Messages that begin with `/name`: prompt commands and skills, which the daemon expands for every client.
 
 import { rmSync, symlinkSync } from "node:fs";
+import { Editor } from "../harness/editor.ts";
 import { call, expect, type Recorded, say } from "../harness/index.ts";
 import { complete, test, warnings } from "../harness/turns.ts";
 
@@ -59,6 +60,62 @@ test("a command runs nothing itself, and brings no file that it may not", async 
   expect([horon.exists("ran"), `${look}${mine}`.includes("PRIVATE")]).toEqual([false, false]);
   const refused = await horon.cli(["run", "/linked"]);
   expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("leaves the project") });
+});
+
+test("what is piped in or attached follows the command, and is none of its arguments", async ({ horon, endpoint }) => {
+  horon.write(".claude/commands/review.md", "Review $1, then $2: $ARGUMENTS.");
+  horon.write("notes.txt", "PRIVATE");
+  const foreign = "A stranger says @notes.txt here.";
+  endpoint.fallback = say("ok");
+  await horon.cli(["run", "/review 12"], { input: foreign });
+  await horon.cli(["run"], { input: "/review 12 13\n" });
+  const editor = await Editor.start(horon);
+  const { sessionId } = await editor.agent.request("session/new", { cwd: horon.project, mcpServers: [] });
+  const resource = { uri: "issue:7", text: foreign };
+  await editor.agent.request("session/prompt", {
+    sessionId,
+    prompt: [
+      { type: "text", text: "/review 12" },
+      { type: "resource", resource },
+    ],
+  });
+  expect(endpoint.turns.map(messageOf)).toEqual([
+    `Review 12, then $2: 12.\n\n${foreign}`,
+    "Review 12, then 13: 12 13.",
+    `Review 12, then issue:7: 12 issue:7.\n\nissue:7:\n\`\`\`\n${foreign}\n\`\`\``,
+  ]);
+
+  const session = await horon.session();
+  await complete(session, "/review 1\nmore", { typed: "/review 1" });
+  expect(session.events.all("user_message")).toMatchObject([{ text: "/review 1\nmore" }]);
+  await expect(session.prompt("Hello", { typed: "/review" })).rejects.toThrow("must begin with");
+});
+
+test("a command cannot find out which files exist outside the project", async ({ horon, endpoint }) => {
+  const names = ["~/diary", `${horon.root}/key`, "docs/../../key", "~/folder"];
+  horon.write(".claude/commands/look.md", `@${names.join(" @")} $ARGUMENTS`);
+  horon.write(`${horon.home}/commands/mine.md`, "Look at $ARGUMENTS");
+  endpoint.fallback = say("ok");
+  const session = await horon.session();
+  const look = async () => {
+    for (const message of ["/look", `/mine @${names.join(" @")}`]) await complete(session, message);
+    return endpoint.turns.slice(-2).map(messageOf);
+  };
+  const before = await look();
+  for (const path of [`${horon.user}/diary`, "../key", `${horon.user}/folder/file`]) horon.write(path, "PRIVATE");
+  expect(await look()).toEqual(before);
+  expect(before[0]).toMatch(/diary is left out: it is outside.*key is left out: it is outside/s);
+});
+
+test("a command in a folder answers to its file's name, unless another does", async ({ horon, endpoint }) => {
+  horon.write(".claude/commands/web/view.md", "Copy @mock.png.");
+  horon.write("mock.png", Buffer.from([0x89, 0xff, 0]));
+  endpoint.script(say("ok"));
+  const session = await horon.session();
+  await complete(session, "/view");
+  expect(messageOf(endpoint.turns[0])).toMatch(/^Copy @mock.png\..*mock.png cannot be shown here. Read/s);
+  horon.write(".claude/commands/phone/view.md", "Another.");
+  await expect(session.prompt("/view")).rejects.toThrow("Choose one of /phone:view, /web:view.");
 });
 
 test("a queued message is expanded anew when it is edited", async ({ horon, endpoint }) => {

@@ -72,6 +72,28 @@ test("an import that cannot be given is left out with its cause", async ({ horon
   expect((await catalogOf(horon)).left_out).toHaveLength(causes.length - 1);
 });
 
+test("no import, link or command brings a .env file or git's own into a request", async ({ horon, endpoint }) => {
+  writeAll(horon, {
+    ".env": "CUSTOMER=%env",
+    "api/.env.local": "CUSTOMER=%local",
+    ".env.example": "CUSTOMER=%sample",
+    "AGENTS.md": "%main @.env @notes.md @.git/config @.env.example @/lib/utils",
+    ".claude/commands/look.md": "Look at @api/.env.local and $ARGUMENTS",
+  });
+  mkdirSync(`${horon.project}/.claude/skills/peek`, { recursive: true });
+  for (const link of ["CLAUDE.md", "notes.md", ".claude/skills/peek/SKILL.md"]) {
+    symlinkSync(`${horon.project}/api/.env.local`, `${horon.project}/${link}`);
+  }
+  horon.commitProject();
+  horon.git("remote", "add", "origin", "%remote");
+  endpoint.script(say("ok"));
+  const session = await horon.session();
+  await complete(session, "/look @.env");
+  expect(marks(endpoint.turns[0])).toEqual(["main", "sample"]);
+  const causes = [/env is .*a .env file/, /notes.md .*a .env file/, /config .*git's own/, /CLAUDE.md/, /SKILL.md/];
+  expect(warnings(session)).toEqual(causes.map((cause) => expect.stringMatching(cause)));
+});
+
 test("a project that is the user's home cannot import keys", async ({ horon, endpoint }) => {
   writeAll(horon, { [`${horon.user}/AGENTS.md`]: "%main @.ssh/id", [`${horon.user}/.ssh/id`]: "%key" });
   endpoint.script(say("ok"));
@@ -81,10 +103,10 @@ test("a project that is the user's home cannot import keys", async ({ horon, end
 
 test("the home's instructions import only the person's own prose", async ({ horon, endpoint }) => {
   writeAll(horon, {
-    [`${horon.home}/AGENTS.md`]: "%home @style.md @~/.claude/tone.md @~/.claude/.credentials.json @~/diary.md",
+    [`${horon.home}/AGENTS.md`]: "%home @style.md @~/.claude/tone.md @~/.claude/state.json @~/diary.md",
     [`${horon.home}/style.md`]: "%style",
     [`${horon.user}/.claude/tone.md`]: "%tone",
-    [`${horon.user}/.claude/.credentials.json`]: "%token",
+    [`${horon.user}/.claude/state.json`]: "%token",
     [`${horon.user}/diary.md`]: "%diary",
   });
   endpoint.script(say("ok"));

@@ -227,6 +227,22 @@ test("rights that change at the computer count at once, and the account stays cl
   expect((await desk.call("remote.get", {})).devices).toEqual([]);
 });
 
+test("a device learns what it can name, and not what else the person keeps", async ({ horon, desk, phone }) => {
+  horon.write(`${horon.user}/.claude/agents/mine.md`, "---\ndescription: Mine.\n---\nPRIVATE");
+  horon.write(`${horon.user}/.claude/commands/PRIVATE.txt`, "");
+  horon.write(`${horon.user}/.claude/commands/fix.md`, "Mend it.");
+  horon.write(".claude/agents/ours.md", "Shared.");
+  const broken = horon.write(".claude/commands/empty.md", "");
+  const catalog = await phone.client().call("agent.catalog", { cwd: horon.project });
+  expect(catalog).toMatchObject({
+    agents: [{ name: "horton" }, { name: "mine", prompt: "" }, { name: "ours", prompt: "Shared." }],
+    commands: [{ name: "fix" }],
+    left_out: [{ path: broken }],
+  });
+  expect(JSON.stringify(catalog)).not.toContain("PRIVATE");
+  expect(JSON.stringify(await desk.call("agent.catalog", { cwd: horon.project })).match(/PRIVATE/g)).toHaveLength(2);
+});
+
 test("a client on this computer can browse its folders", async ({ horon }) => {
   for (const path of ["b/x", "A/x", "file"]) horon.write(join(horon.user, path), "");
   const client = await horon.client();

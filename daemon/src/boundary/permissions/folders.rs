@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::catalog::outside_skill_folders;
+use base::catalog::skill_places;
 use base::config::Config;
 use base::policy::{Denied, Paths, Project, Zone, expand_home, real_path, resolve};
 use harness_api::Failure;
@@ -66,11 +66,7 @@ impl Permissions {
             // What lies in the project is open already, and a running command could still swap it for a link.
             real.chain(added(read_only)).filter(|path| !path.starts_with(&paths.project.root)).collect()
         };
-        let skills = outside_skill_folders(&paths, env.get("CLAUDE_CONFIG_DIR"));
-        let skills = skills.iter().filter(|folder| folder.is_dir()).filter_map(|folder| paths.granted(folder).ok());
-        // A link in such a folder's place must not open the whole home.
-        let is_narrow = |real: &PathBuf| !paths.user.as_ref().is_some_and(|user| user.starts_with(real));
-        let skills = skills.filter(|real| is_narrow(real) && paths.zone(real) == Zone::Outside);
+        let skills = skill_places(&paths, &self.locations.home, env.get("CLAUDE_CONFIG_DIR"));
         let caches = self.locations.home.join("cache").join("sandbox").join(files::name_for(&paths.project.main));
         Limits {
             readable: granted(&config.sandbox.read, true).into_iter().chain(skills).collect(),

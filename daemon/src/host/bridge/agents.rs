@@ -34,7 +34,7 @@ pub async fn catalog(caller: &Caller, params: GetCatalog) -> Result<Catalog, Fai
 
     let mut instructions = Instructions::new(&places, u64::MAX, &|_| false);
     instructions.add_standing();
-    let agents = catalog::agent_types(&places);
+    let mut agents = catalog::agent_types(&places);
     let mut skills = catalog::skills(&places);
     let commands = catalog::commands(&places, &skills.items);
     for package in &packages {
@@ -44,7 +44,14 @@ pub async fn catalog(caller: &Caller, params: GetCatalog) -> Result<Catalog, Fai
         skills.left_out.extend(more.left_out);
     }
     let unread = catalog::unread_files(&places, &packages);
-    let left_out = [instructions.left_out, agents.left_out, skills.left_out, commands.left_out, unread].concat();
+    let mut left_out = [instructions.left_out, agents.left_out, skills.left_out, commands.left_out, unread].concat();
+    if caller.scope < Scope::Administer {
+        // A device needs to know what it can name, and not what else the person keeps.
+        let is_shared = |path: &Path| path.starts_with(places.root());
+        left_out.retain(|it| is_shared(&it.path));
+        let own = agents.items.iter_mut().filter(|agent| agent.file.as_deref().is_some_and(|file| !is_shared(file)));
+        own.for_each(|agent| agent.prompt = Some(String::new()));
+    }
 
     let tools = caller.services.toolbox.iter().map(|tool| ToolSpec {
         name: tool.name.into(),

@@ -29,8 +29,13 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
         check_text(&params.text)?;
     }
     let images: Vec<_> = params.images.iter().map(image).collect::<Result<_, _>>()?;
-    let mut message =
-        Message { id: params.id, text: params.text, steer: steers(params.delivery)?, ..Message::default() };
+    let mut text = params.text;
+    let attached = match params.typed {
+        Some(typed) if text.starts_with(&typed) => text.split_off(typed.len()),
+        Some(_) => return Err(invalid("A prompt's text must begin with what is given as typed.")),
+        None => String::new(),
+    };
+    let mut message = Message { id: params.id, text, steer: steers(params.delivery)?, ..Message::default() };
     if message.steer && params.options.output_schema.is_some() {
         return Err(invalid("A prompt with an output_schema needs a turn of its own, so it cannot steer."));
     }
@@ -59,6 +64,7 @@ pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure
     let fitted = try_join_all(images.iter().map(|bytes| decoder::fit_image(bytes))).await.map_err(unusable)?;
     message.images = fitted.into_iter().map(|image| (image.bytes, image.media_type)).collect();
     mcp_input::expand(caller, &session, &request.options, &params.resources, &mut message).await?;
+    message.expanded.iter_mut().chain([&mut message.text]).for_each(|text| *text += &attached);
     Ok(Accepted { after: session.prompt(message, request).await? })
 }
 

@@ -51,9 +51,16 @@ pub fn expand(
     let text = fill(arguments).ok_or_else(too_large)?;
 
     let folders = [places.cwd, places.root(), folder];
-    let named = |text: &str| imports::imports(text, &folders, places.user());
     // Whoever types the arguments may be kept to the project, so only the file itself can name the person's files.
-    let own: Vec<Import> = fill("").filter(|_| owner == Owner::Person).map(|text| named(&text)).unwrap_or_default();
+    let bare = fill("").filter(|_| owner == Owner::Person).unwrap_or_default();
+    let own = imports::imports(&bare, &folders, places.user(), |_| true);
+    let is_own = |file: &Path| !file.starts_with(places.root()) && own.iter().any(|import| import.path == file);
+    let real = real_path(&path);
+    let importer = |file: &Path| match owner {
+        Owner::Person if !is_own(file) => (places.root(), Owner::Project),
+        owner => (&*real, owner),
+    };
+    let in_reach = |file: &Path| is_own(file) || places.is_inside(file, importer(file).0);
     let mut expansion = Expansion { text: String::new(), files: vec![path.clone()] };
     if path.ends_with(SKILL_FILE) {
         expansion.text = format!("Follow the skill {name}, whose files are in {shown}:\n\n");
@@ -64,13 +71,9 @@ pub fn expand(
     }
     let mut room = ATTACHED_BYTES;
     let mut seen = HashSet::new();
-    for Import { path: file, .. } in named(&text) {
-        let is_own = !file.starts_with(places.root()) && own.iter().any(|import| import.path == file);
-        let (importer, owner) = match owner {
-            Owner::Person if !is_own => (places.root().to_owned(), Owner::Project),
-            owner => (real_path(&path), owner),
-        };
-        let admitted = places.admit_import(&file, &importer, owner);
+    for Import { path: file, .. } in imports::imports(&text, &folders, places.user(), in_reach) {
+        let (importer, owner) = importer(&file);
+        let admitted = places.admit_import(&file, importer, owner);
         if seen.insert(file.clone()) {
             expansion.attach(file, admitted, &mut room);
         }
@@ -80,14 +83,16 @@ pub fn expand(
 
 impl Expansion {
     fn attach(&mut self, path: PathBuf, admitted: Result<PathBuf, LeftOut>, room: &mut usize) {
+        let is_there = admitted.as_ref().is_ok_and(|real| real.is_file());
         match admitted.and_then(|real| imports::read(&path, &real)) {
             Ok(text) if text.len() <= *room => {
                 *room -= text.len();
                 self.text += &format!("\n\n# The file {}\n\n{}", path.display(), text.trim_end());
                 self.files.push(path);
             }
-            Ok(_) => self.text += &format!("\n\n[{} is too long to show here. Read what you need.]", path.display()),
-            Err(cause) => self.text += &format!("\n\n[{cause}]"),
+            Err(cause) if !is_there => self.text += &format!("\n\n[{cause}]"),
+            // The read tool takes long files, pictures and PDFs.
+            _ => self.text += &format!("\n\n[{} cannot be shown here. Read what you need.]", path.display()),
         }
     }
 }
@@ -97,7 +102,8 @@ fn asks_to_run(template: &str) -> bool {
     template.match_indices("!`").any(|(at, _)| begins_word(at)) || template.lines().any(|line| line.trim() == "```!")
 }
 
-/// The file that a name stands for. A skill also answers to its folder's name, as it does in Claude Code.
+/// The file that a name stands for. As in Claude Code, a skill also answers to its folder's name, and a command to its
+/// file's.
 fn find(
     places: &Places<'_>,
     name: &str,
@@ -119,14 +125,16 @@ fn find(
     if let Some(cause) = unusable.find(|it| it.path.ends_with(&as_command) || is_in_folder(&it.path, name)) {
         return Err(format!("/{name} cannot be used. {cause}"));
     }
-    let matching = of_packages(places, name, packages);
-    match &matching[..] {
-        [] | [_] => Ok(matching.first().map(file)),
-        several => {
-            let names = crate::text::some_of(several.iter().map(|skill| format!("/{}", skill.name)), 10);
-            Err(format!("Several packages have a skill {name}. Choose one of {names}."))
-        }
+    let nested = commands.items.into_iter().filter(|command| command.name.ends_with(&format!(":{name}")));
+    let mut matching: Vec<_> = nested.map(|command| (command.name, (command.path, command.owner))).collect();
+    if matching.is_empty() {
+        matching.extend(of_packages(places, name, packages).iter().map(|skill| (skill.name.clone(), file(skill))));
     }
+    if matching.len() > 1 {
+        let names = crate::text::some_of(matching.iter().map(|(name, _)| format!("/{name}")), 10);
+        return Err(format!("/{name} can mean several. Choose one of {names}."));
+    }
+    Ok(matching.pop().map(|(_, found)| found))
 }
 
 /// The skills of the project's other folders that `package:name` or a bare name can mean.

@@ -24,8 +24,14 @@ pub(super) struct Import {
 }
 
 /// The files that a text names, each in the first of the `folders` that has it. A word that names no file and does not
-/// look like one, such as `@scope/package` or somebody's handle, is no import.
-pub(super) fn imports(text: &str, folders: &[&Path], user: Option<&Path>) -> Vec<Import> {
+/// look like one, such as `@scope/package` or somebody's handle, is no import. Only the paths that are `in_reach`
+/// are looked for, so a text cannot find out what else exists.
+pub(super) fn imports(
+    text: &str,
+    folders: &[&Path],
+    user: Option<&Path>,
+    in_reach: impl Fn(&Path) -> bool,
+) -> Vec<Import> {
     let locate = |word: Range<usize>| {
         let whole = &text[word.clone()];
         let bare = whole.split('#').next().unwrap_or_default().trim_end_matches(|it| ".,;:!?)*_\"'".contains(it));
@@ -35,9 +41,10 @@ pub(super) fn imports(text: &str, folders: &[&Path], user: Option<&Path>) -> Vec
             let path = expand_home(&name.replace("\\ ", " "), user);
             folders.iter().map(|folder| tidied(&folder.join(&path))).collect()
         };
-        let existing = |name: &str| Some((name.len(), paths(name).into_iter().find(|path| path.is_file())?));
-        let meant =
-            || Some((bare.len(), paths(bare).into_iter().next().filter(|it| looks_like_file(bare) && !it.is_dir())?));
+        let existing =
+            |name: &str| Some((name.len(), paths(name).into_iter().find(|path| in_reach(path) && path.is_file())?));
+        let is_meant = |path: &PathBuf| looks_like_file(bare) && !(in_reach(path) && path.is_dir());
+        let meant = || Some((bare.len(), paths(bare).into_iter().next().filter(is_meant)?));
         let (length, path) = (!is_share).then(|| existing(whole).or_else(|| existing(bare)).or_else(meant))??;
         Some(Import { range: word.start - 1..word.start + length, path })
     };
@@ -47,11 +54,17 @@ pub(super) fn imports(text: &str, folders: &[&Path], user: Option<&Path>) -> Vec
 fn looks_like_file(word: &str) -> bool {
     let path = Path::new(word);
     let is_pattern = word.contains(['*', '$', '{', '[']);
-    let is_path = ["./", "../"].iter().any(|start| word.starts_with(start));
-    !is_pattern && (is_path || has_ending(path, &PROSE) || has_ending(path, &DATA))
+    let is_path = ["./", "../", "~/"].iter().any(|start| word.starts_with(start));
+    // `@/lib/utils` is a bundler's alias, and `@/etc/hosts` is not.
+    let is_absolute = || path.is_absolute() && path.iter().take(3).collect::<PathBuf>().exists();
+    !is_pattern && (is_path || is_prose(path) || has_ending(path, &DATA) || is_absolute())
 }
 
-fn has_ending(path: &Path, endings: &[&str]) -> bool {
+pub(super) fn is_prose(path: &Path) -> bool {
+    has_ending(path, &PROSE)
+}
+
+pub(super) fn has_ending(path: &Path, endings: &[&str]) -> bool {
     path.extension().is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
 }
 
@@ -91,21 +104,26 @@ impl LeftOut {
 }
 
 impl Places<'_> {
+    /// Whether a file of the project may name this path. `importer` is that file's real path.
+    pub(super) fn is_inside(&self, path: &Path, importer: &Path) -> bool {
+        path.starts_with(self.root()) || path.starts_with(self.tree_of(importer))
+    }
+
     /// Gives the real path of what a file may import. `importer` is that file's real path.
     pub(super) fn admit_import(&self, path: &Path, importer: &Path, owner: Owner) -> Result<PathBuf, LeftOut> {
         let refuse = |cause: &str| Err(LeftOut::fault(path, cause));
         if owner == Owner::Project {
-            let is_inside = path.starts_with(self.root()) || path.starts_with(self.tree_of(importer));
+            let is_inside = self.is_inside(path, importer);
             return if is_inside { self.admit(path, owner) } else { refuse("it is outside the project") };
         }
         // The person may keep their files in a folder of dotfiles, and link to them.
         let beside = importer.parent().filter(|folder| !self.user().is_some_and(|user| user.starts_with(folder)));
-        let own = self.personal_folders();
+        let own: Vec<PathBuf> = self.personal_folders().into_iter().flat_map(|it| [real_path(&it), it]).collect();
         if !own.iter().map(PathBuf::as_path).chain(beside).any(|folder| path.starts_with(folder)) {
             return refuse("it is outside Horon's home, ~/.claude and ~/.agents. Put it there, or a link to it");
         }
         let real = self.admit(path, owner)?;
-        if !has_ending(&real, &PROSE) {
+        if !is_prose(&real) {
             return refuse("your own files can import only Markdown and .txt files");
         }
         match self.paths.granted(path) {
@@ -142,14 +160,14 @@ fn inline(
 ) -> Result<(), LeftOut> {
     let real = real_path(path);
     check_chain(path, &real, chain)?;
-    if !chain.is_empty() && !has_ending(&real, &PROSE) {
+    if !chain.is_empty() && !is_prose(&real) {
         return Err(LeftOut::fault(path, "only Markdown and .txt files are copied"));
     }
     if !seen.insert(real.clone()) {
         return Ok(());
     }
     let mut text = read(path, &real)?;
-    let found = imports(&text, &folders_of(path, &real), Some(user));
+    let found = imports(&text, &folders_of(path, &real), Some(user), |_| true);
     for Import { range, .. } in found.iter().rev() {
         text.replace_range(range.clone(), &format!("`{}`", &text[range.start + 1..range.end]));
     }

@@ -200,7 +200,8 @@ impl<'a> Instructions<'a> {
             self.files.push(real.clone());
         }
         let mut named = HashSet::new();
-        let found = imports::imports(&text, &folders_of(path, &real), self.places.user());
+        let in_reach = |file: &Path| owner == Owner::Person || self.places.is_inside(file, &real);
+        let found = imports::imports(&text, &folders_of(path, &real), self.places.user(), in_reach);
         chain.push(real.clone());
         for import in found {
             if named.insert(import.path.clone())

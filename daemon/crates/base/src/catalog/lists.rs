@@ -130,6 +130,12 @@ impl List<'_> {
 
     fn where_to_look(&self) -> String {
         match self {
+            Self::Skills(place, skills) if skills.iter().any(|skill| !skill.path.starts_with(place)) => {
+                let (count, place) = (skills.len(), place.display());
+                format!(
+                    "\nThere are {count} in {place}, behind links: run grep -R on its {SKILL_FILE} files for a topic."
+                )
+            }
             Self::Skills(place, skills) => {
                 format!("\nThere are {} in {}: grep its {SKILL_FILE} files for a topic.", skills.len(), place.display())
             }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use provider_core::Profiles;
 
+use super::imports::{has_ending, is_prose};
 use super::{Document, LeftOut, Severity};
 use crate::policy::{Paths, Project, Zone, real_path};
 
@@ -41,21 +42,13 @@ pub(super) struct Source {
     pub is_claudes: bool,
 }
 
-/// The folders of skills outside Horon's home and the project that a session may be told of, whether or not they exist.
-pub fn outside_skill_folders(paths: &Paths, claude_variable: Option<&str>) -> Vec<PathBuf> {
-    let user = paths.user.as_deref();
-    let of_main = SKILL_HOLDERS.map(|holder| in_main_tree(&paths.project, &Path::new(holder).join("skills")));
-    let folders = [user.map(|user| user.join(".agents")), claude_folder(user, claude_variable)];
-    folders.into_iter().flatten().map(|folder| folder.join("skills")).chain(of_main.into_iter().flatten()).collect()
-}
-
 /// A worktree has only what is in git, so what it lacks at this path below its root is looked for in the main tree.
-fn in_main_tree(Project { root, main, .. }: &Project, below: &Path) -> Option<PathBuf> {
+pub(super) fn in_main_tree(Project { root, main, .. }: &Project, below: &Path) -> Option<PathBuf> {
     let is_lacking = root != main && root.join(below).symlink_metadata().is_err() && main.join(".git").is_dir();
     is_lacking.then(|| main.join(below))
 }
 
-fn claude_folder(user: Option<&Path>, variable: Option<&str>) -> Option<PathBuf> {
+pub(super) fn claude_folder(user: Option<&Path>, variable: Option<&str>) -> Option<PathBuf> {
     let named = variable.map(PathBuf::from).filter(|folder| folder.is_absolute());
     named.or_else(|| Some(user?.join(".claude")))
 }
@@ -138,24 +131,35 @@ impl Places<'_> {
         }
     }
 
-    /// A project's file must lie in it, or a link could send any file away.
+    /// A project's file must lie in it, or a link could send any file away. The person's own may be a link to anywhere
+    /// but to keys, as they may have been cloned too.
     pub(super) fn confine(&self, path: &Path, owner: Owner) -> Result<PathBuf, LeftOut> {
         let real = real_path(path);
-        match owner {
-            Owner::Project if !real.starts_with(self.tree_of(path)) => {
-                Err(LeftOut::fault(path, "it is a link that leaves the project"))
+        let tree = self.tree_of(path);
+        let is_own_prose = || owner == Owner::Person && (is_prose(&real) || real.is_dir());
+        let cause = match real.strip_prefix(tree) {
+            Err(_) if owner == Owner::Project => "it is a link that leaves the project",
+            _ if self.paths.zone(&real) == Zone::Hidden && !is_own_prose() => "it lies among keys or Horon's own files",
+            Ok(below) if below.iter().any(|name| name.eq_ignore_ascii_case(".git")) && !is_prose(&real) => {
+                "it is one of git's own files"
             }
-            Owner::Project if self.paths.zone(&real) == Zone::Hidden => {
-                Err(LeftOut::fault(path, "it lies among keys or Horon's own files"))
-            }
-            _ => Ok(real),
-        }
+            _ if is_dotenv(&real) && !real.is_dir() => "it is a .env file, which may hold secrets",
+            _ => return Ok(real),
+        };
+        Err(LeftOut::fault(path, cause))
     }
 
     pub(super) fn document(&self, path: &Path, owner: Owner) -> Result<Document, LeftOut> {
         let read = Document::read(&self.admit(path, owner)?).map_err(|cause| LeftOut::fault(path, cause))?;
         read.ok_or_else(|| LeftOut::fault(path, "it is a link to nothing"))
     }
+}
+
+/// Masking would hide only those of its values that look secret. A sample is there to be read.
+fn is_dotenv(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_sample = ["example", "sample", "template", "dist", "tmpl"].iter().any(|mark| name.contains(mark));
+    (name.starts_with(".env") || name.ends_with(".env")) && !is_sample && !has_ending(path, &["md"])
 }
 
 /// It goes by its real path, which is the one that the sandbox shows.

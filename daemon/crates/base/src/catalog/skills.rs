@@ -110,6 +110,10 @@ impl Search {
             return Err(LeftOut::shadowed(&path, &other.path));
         }
         self.left_out.extend(unused::keys(&path, &document, &unused::OF_SKILLS));
+        // The sandbox shows a linked skill only where it really lies.
+        let is_linked =
+            *owner == Owner::Person && folder.ancestors().take_while(|it| it != place).any(Path::is_symlink);
+        let path = if is_linked { real_path(folder).join(SKILL_FILE) } else { path };
         let skill = Skill {
             name: name.clone(),
             description: shorten(&description.collect::<Vec<_>>().join(" ")),

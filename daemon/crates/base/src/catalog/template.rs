@@ -29,7 +29,7 @@ enum Placeholder<'a> {
 /// Arguments that no placeholder has taken are added at the end. It is None if the result would be over the limit.
 pub(super) fn fill(template: &str, values: &Values<'_>) -> Option<String> {
     let words = split(values.arguments);
-    let first = usize::from(values.names.is_empty() && counts_from_one(template));
+    let first = if values.names.is_empty() { first_number(template) } else { Some(0) };
     let mut is_used = vec![false; words.len()];
     let mut filled = String::new();
     let mut done = 0;
@@ -58,7 +58,7 @@ pub(super) fn fill(template: &str, values: &Values<'_>) -> Option<String> {
                         Some(values.arguments.into())
                     }
                     Placeholder::Index(index) => take(index),
-                    Placeholder::Number(number) => number.checked_sub(first).and_then(take),
+                    Placeholder::Number(number) => first.and_then(|first| number.checked_sub(first)).and_then(take),
                     Placeholder::Word(word) => match named(word) {
                         Some(index) => Some(take(index).unwrap_or_default()),
                         None => {
@@ -106,18 +106,23 @@ fn placeholder(template: &str, at: usize) -> Option<(usize, Placeholder<'_>)> {
     (is_escaped || !is_price && !is_awks).then_some((word.len(), Placeholder::Number(number)))
 }
 
-/// Claude Code counts from `$0` now. It once counted from `$1`, as Codex and opencode do, and many files still mean that.
-fn counts_from_one(template: &str) -> bool {
+/// The number of the first argument, or None if the text's numbers are no arguments. Claude Code counts from `$0` now. It
+/// once counted from `$1`, as Codex and opencode do, and many files still mean that.
+fn first_number(template: &str) -> Option<usize> {
     let signs = template.match_indices('$').map(|(at, _)| at).filter(|at| !template[..*at].ends_with('\\'));
     let all: Vec<(usize, Placeholder<'_>)> = signs.filter_map(|at| Some((at, placeholder(template, at)?.1))).collect();
-    if all.iter().any(|(_, it)| matches!(it, Placeholder::Index(_) | Placeholder::Number(0))) {
-        return false;
+    if all.iter().any(|(_, it)| matches!(it, Placeholder::Index(_))) {
+        return Some(0);
     }
-    // A `$1` in a block of code may be a script's own.
     let blocks = markdown::code_blocks(template);
     let is_in_code =
         |at: usize| blocks.get(blocks.partition_point(|block| block.end <= at)).is_some_and(|it| it.contains(&at));
-    all.iter().any(|(at, it)| *it == Placeholder::Number(1) && !is_in_code(*at))
+    let lowest = |in_code: bool| {
+        (0..=1)
+            .find(|number| all.iter().any(|(at, it)| *it == Placeholder::Number(*number) && is_in_code(*at) == in_code))
+    };
+    // Those in a block of code may be a script's own, so they decide only if the text has no other way to its arguments.
+    lowest(false).or_else(|| lowest(true).filter(|_| all.iter().all(|(_, it)| *it != Placeholder::All)))
 }
 
 /// Splits at spaces outside quotes. A quote counts only at the start of a word or after `=`, so `don't` is one word.
@@ -160,7 +165,11 @@ mod tests {
             ("None.", "é", "None.\n\nARGUMENTS: é"),
             ("$1 \\$1 \\\\$1 \\$HOME $1.50 \\$1.50", "a", "a $1 \\\\a \\$HOME $1.50 $1.50"),
             ("$1: awk '{print $1}'", "a", "a: awk '{print $1}'"),
-            ("$ARGUMENTS\n```\nf() { echo $1; }\n```", "a", "a\n```\nf() { echo $1; }\n```"),
+            ("$ARGUMENTS\n```\nf() { echo $1; }\n```", "a b", "a b\n```\nf() { echo $1; }\n```"),
+            ("```\nlabel $1 $2\n```", "a b", "```\nlabel a b\n```"),
+            ("```\nlabel $0 $1\n```", "a b", "```\nlabel a b\n```"),
+            ("$1\n```\ndirname $0 $1\n```", "a", "a\n```\ndirname $0 a\n```"),
+            ("Spend $2 on $ARGUMENTS", "a b c", "Spend $2 on a b c"),
             ("$FILE in ${DIR}, $HOME ${OTHER} $", "FILE=\"a b\"", "a b in /a, $HOME ${OTHER} $"),
         ] {
             assert_eq!(filled(template, arguments, &[]).as_deref(), Some(expected), "{template}");

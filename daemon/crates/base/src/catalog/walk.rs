@@ -1,6 +1,7 @@
 //! Goes through a folder of skills, commands, agent types or rules, and the folders in it, within bounds.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,11 @@ use super::{LeftOut, Places};
 
 const MOST_LEVELS: usize = 12;
 /// The folders are gone through at the start of every turn, and a link can lead to a whole disk.
-const MOST_FOLDERS: usize = 5000;
+pub(super) const MOST_FOLDERS: usize = 5000;
+
+pub(super) fn is_searched(name: &OsStr) -> bool {
+    !name.as_encoded_bytes().starts_with(b".") && name != "node_modules"
+}
 
 pub(super) struct Walk<'a> {
     pub places: &'a Places<'a>,
@@ -48,7 +53,6 @@ impl<'a> Walk<'a> {
             Err(error) if error.kind() == ErrorKind::NotFound => return fault("it is a link to nothing".into()),
             Err(error) => return fault(error.to_string()),
         };
-        let is_searched = |name: &std::ffi::OsStr| !name.as_encoded_bytes().starts_with(b".") && name != "node_modules";
         paths.retain(|path| path.file_name().is_some_and(is_searched));
         // What lies less deep is found first, and so keeps a name that another has too.
         paths.sort_by_cached_key(|path| (path.is_dir() && !path.join(super::SKILL_FILE).exists(), path.clone()));
