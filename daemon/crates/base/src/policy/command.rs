@@ -126,6 +126,11 @@ pub fn named_words(text: &str) -> Vec<Vec<String>> {
     line.commands.into_iter().map(|simple| simple.into_iter().flatten().collect()).chain([line.targets]).collect()
 }
 
+/// Each command of a line, also those within others. None if the line is not valid shell.
+pub fn commands(text: &str) -> Option<Vec<Simple>> {
+    parse(text).map(|line| line.commands)
+}
+
 /// On Windows the line may go to PowerShell, where a backslash escapes nothing, typographic quotes are quotes, and `--%`
 /// turns quotes off. A batch file, such as `npm`, then reads its arguments once more.
 fn reads_alike_in_powershell(text: &str) -> bool {

@@ -14,7 +14,7 @@ mod rules;
 mod script;
 
 pub use area::{Area, Denial, Denied, tidied};
-pub use command::named_words;
+pub use command::{commands, named_words};
 pub use destruction::{Reaches, Target, destroyed_by};
 pub use generated::is_generated;
 pub use paths::{Paths, RUN_LATER, Resolved, Zone, expand_home, real_path, resolve, runs_later};
