@@ -63,7 +63,7 @@ impl Rule {
                 || format!("the rule {text:?} must name the first words of one command, such as {kind}(git status)");
             match words {
                 Some(words) => Ok(Self::Command(access, words)),
-                None if access == Access::Sandbox && pattern.contains('*') => Ok(Self::Wildcard(pattern.into())),
+                None if access == Access::Sandbox && pattern.contains('*') => wildcard(text, pattern),
                 None => Err(wrong()),
             }
         };
@@ -108,6 +108,18 @@ impl Rule {
     pub fn unusable(&self) -> Option<&Unusable> {
         if let Self::Unusable(unusable) = self { Some(unusable) } else { None }
     }
+}
+
+/// Taken as one pattern, a list of them would match nothing.
+fn wildcard(rule: &str, pattern: &str) -> Result<Rule, String> {
+    let has_second_rule =
+        pattern.split_once(')').is_some_and(|(first, rest)| !first.contains('(') && rest.contains('('));
+    let unquoted = pattern.split(['"', '\'']).step_by(2);
+    if has_second_rule || unquoted.into_iter().any(|part| part.contains(", ")) {
+        return Err(format!("the rule {rule:?} lists several patterns. Write one rule for each"));
+    }
+    // Other agents end a prefix with `:*`.
+    Ok(Rule::Wildcard(pattern.strip_suffix(":*").map_or(pattern.into(), |start| format!("{start}*"))))
 }
 
 impl FromStr for Rule {
@@ -170,6 +182,8 @@ mod tests {
             ("network", "network"),
             ("bash(git * main)", "bash(git * main)"),
             ("bash(cat .env**)", "bash(cat .env**)"),
+            ("bash(git * push:*)", "bash(git * push*)"),
+            ("bash(psql * 'a, b'*)", "bash(psql * 'a, b'*)"),
             ("edit(src/**)", "write(src)"),
             ("Host(@Registries)", "host(@registries)"),
             ("fetch(Docs.rs)", "fetch(docs.rs)"),
@@ -179,6 +193,9 @@ mod tests {
         }
         for wrong in ["", "bash(a && b)", "bash(a", "bash($X)", "full(git * main)", "run(a)"] {
             assert!(Rule::stored(wrong).is_err(), "{wrong}");
+        }
+        for several in ["bash(rm *, sudo *)", "bash(rm *) bash(sudo *)"] {
+            assert!(Rule::stored(several).unwrap_err().contains("one rule for each"), "{several}");
         }
     }
 

@@ -92,7 +92,14 @@ impl Rules {
         for rule in &self.deny {
             let answers = match rule {
                 Rule::Command(least, words) if access >= *least => {
-                    readings(words).iter().map(|words| may_run(line.as_ref(), words, NESTING)).collect()
+                    // A pattern in quotes reads as one word.
+                    let quoted = words.first().filter(|word| words.len() == 1 && word.contains('*'));
+                    let as_pattern = quoted.map(|pattern| may_fit(text, line.as_ref(), pattern));
+                    readings(words)
+                        .iter()
+                        .map(|words| may_run(line.as_ref(), words, NESTING))
+                        .chain(as_pattern)
+                        .collect()
                 }
                 Rule::Wildcard(pattern) => vec![may_fit(text, line.as_ref(), pattern)],
                 _ => Vec::new(),
