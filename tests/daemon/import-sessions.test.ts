@@ -95,7 +95,7 @@ test("a session is listed with its title and times, shows what was said and done
     "(Where is it?)",
     "Looking.",
     "read ok",
-    "bash error command",
+    "bash error",
     "mcp__odd server__find.all ok image",
     "edit ok edit",
     "> And hurry.",
@@ -119,6 +119,10 @@ test("a session is listed with its title and times, shows what was said and done
     expect(request.texts("user").join()).toMatch(/A late answer.*echo mine.*Mend number 12.*in Claude Code.*Go on/s);
     expect(request.raw.toString()).not.toMatch(/Noise|foreign-signature|Regretted|dangerously|file_path/);
   }
+  const { seq } = (await eventsOf(client, session)).find(({ type }) => type === "user_message") as { seq: number };
+  await expect(client.call("session.rewind", { session, before: seq, undo_edits: true })).rejects.toThrow(
+    "Another agent made some of those changes",
+  );
   // Nor does the model get to edit on the strength of another agent's reading.
   endpoint.script(call("write", { path, content: "overwritten" }), say("Resumed."));
   await client.call("session.resume", { session });

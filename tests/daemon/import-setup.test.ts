@@ -4,6 +4,8 @@ import { createHash } from "node:crypto";
 import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ImportItem } from "@horon/sdk";
+import { ClaudeSession } from "../harness/claude-sessions.ts";
+import { onDisk } from "../harness/imported.ts";
 import { type Call, expect, type Installation, play, REPOSITORY, say, test } from "../harness/index.ts";
 import { serverArguments } from "../harness/mcp.ts";
 
@@ -126,7 +128,7 @@ test("it previews, and copies only when told to", async ({ horon }) => {
   expect((await horon.cli(["import"])).stdout).toMatch(/^claude +Claude Code +\S+moved\n$/);
 
   const preview = await horon.cli(["import", "claude"]);
-  expect(preview.stdout).toMatch(/To copy:[\s\S]*As bash\(npm test\)[\s\S]*Left out:[\s\S]*one exact line/);
+  expect(preview.stdout).toMatch(/To copy:[\s\S]*allow bash\(npm test\)[\s\S]*Left out:[\s\S]*one exact line/);
   expect([preview.code, preview.stderr]).toEqual([0, expect.stringContaining("--yes")]);
   for (const [answer, saved] of [
     ["n", ""],
@@ -140,6 +142,35 @@ test("it previews, and copies only when told to", async ({ horon }) => {
   }
   const client = await horon.client();
   await expect(client.call("import.run", { agent: "other" })).rejects.toThrow("claude, codex and opencode");
+});
+
+test("the report of a large set-up is short, and names each thing that will run", async ({ horon }) => {
+  const allow = Array.from({ length: 60 }, (_, number) => [`Bash(p${number}:*)`, `Bash(exact ${number})`]).flat();
+  const commands = ["one", "two", "three", "four"].map((command) => ({ type: "command", command }));
+  put(horon, ".claude/settings.json", { permissions: { allow }, hooks: { Stop: [{ hooks: commands }] } });
+  const { stdout } = await horon.cli(["import", "claude"]);
+  expect(stdout).toMatch(/60 rules: allow bash\(p0\).*Stop: four.*60 rules: allow Bash\(exact 0\).*--all/s);
+  expect(stdout.split("\n").length).toBeLessThan(20);
+  expect((await horon.cli(["import", "claude", "--all"])).stdout).toMatch(/bash\(p59\).*exact 59/s);
+});
+
+test("a secret that the set-up or a project names is masked where it stands without its name", async ({ horon }) => {
+  const secrets = ["maple", "tulip", "birch", "cedar", "aspen", "hazel"].map((word) => `${word}-garden-4471x`);
+  const [ofProject, ofSettings, ofServer, inHeader, inRule, inArguments] = secrets;
+  horon.write(".env", `SHOP_SECRET=${ofProject}\n`);
+  const allow = [`Bash(shop ${ofProject}:*)`, `Bash(login ${ofSettings})`, `Bash(PGPASSWORD=${inRule} psql:*)`];
+  horon.write(".claude/settings.local.json", JSON.stringify({ permissions: { allow } }));
+  put(horon, ".claude/settings.json", { env: { WORK_TOKEN: ofSettings, COLOUR: "plain-words-4471x" } });
+  const mcpServers = {
+    program: { disabled: true, command: "x", args: ["--api-key", inArguments], env: { API_KEY: ofServer } },
+    hosted: { type: "sse", url: "https://a.test", headers: { Authorization: `Bearer ${inHeader}` } },
+  };
+  put(horon, ".claude.json", { mcpServers, projects: { [horon.project]: { hasTrustDialogAccepted: true } } });
+  new ClaudeSession(horon).turn(`Try ${secrets.join(" or ")}`, "In plain-words-4471x.");
+  const items = await imported(horon, "claude");
+  expect(detail(items, "allow Bash(shop")).toBe("It holds a secret.");
+  expect(JSON.stringify(items).match(/\w+-garden/g)).toBeNull();
+  expect(onDisk(horon, [...secrets, "plain-words-4471x"])).toEqual(["plain-words-4471x"]);
 });
 
 test("a second import adds only what is new, and keeps what the person has done since", async ({ horon }) => {
@@ -305,7 +336,24 @@ test("opencode's rules, commands and agents work after the import", async ({ hor
   expect(["bash", "edit", "write"].filter((name) => tools?.includes(name))).toEqual(["bash"]);
 });
 
-test("only a deny rule can be a pattern", async ({ horon }) => {
+test("the other agents' sign-ins are hidden, also in a project that is the home", async ({ horon, endpoint }) => {
+  const data = ".local/share/opencode";
+  const files = [".claude.json", ".claude/.credentials.json", ".codex/auth.json"];
+  files.push(`${data}/auth.json`, `${data}/mcp-auth.json`);
+  for (const file of files) put(horon, file, "signed-in-words");
+  put(horon, ".codex/config.toml", "open-words");
+  const calls: (Call | string)[] = [`cat ${files.join(" ")} .codex/config.toml`, ["read", { path: ".claude.json" }]];
+  const [printed, read] = await play({ horon, endpoint }, calls, ["--cwd", horon.user]);
+  expect([printed?.match(/[\w-]+-words/g), read]).toEqual([["open-words"], asks]);
+});
+
+test("only a deny rule can be a pattern, in each way that people write one", async ({ horon, endpoint }) => {
+  const deny = ['bash("touch * quoted")', "bash(touch * ended:*)", "bash(rmdir -p *)", "bash(ls '*.key')"];
+  horon.configure({ tables: `[permissions]\ndeny = ${JSON.stringify(deny)}` });
+  const lines = ["touch a quoted", "touch a ended b", "rmdir -v -p a", "ls -l '*.key'", "touch other; echo ran"];
+  const ran = expect.stringContaining("ran");
+  expect(await play({ horon, endpoint }, lines)).toEqual([denied, denied, denied, denied, ran]);
+  expect((await horon.cli(["rules", "deny", "bash(rm *, sudo *)"])).stderr).toContain("one rule for each");
   expect((await horon.cli(["rules", "deny", "bash(git * main)"])).code).toBe(0);
   expect((await horon.cli(["rules", "allow", "bash(git * main)"])).stderr).toContain("can only deny");
   horon.configure({ tables: '[permissions]\nallow = ["bash(git * main)"]' });

@@ -1,6 +1,6 @@
 //! `import`: shows what another agent's set-up comes to in Horon, copies it, and says what stayed behind.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use clap::Args;
 use harness_api::{FindSetups, ImportItem, ImportKind, ImportStatus, PreviewImport, RunImport};
@@ -18,7 +18,16 @@ pub struct Import {
     /// Copy without asking
     #[arg(long, short, requires = "agent")]
     yes: bool,
+    /// List every item of a long report
+    #[arg(long, requires = "agent")]
+    all: bool,
 }
+
+/// A list of more items than this is shortened.
+const LONGEST_LIST: usize = 40;
+/// How many names stand for items that are alike.
+const EXAMPLES: usize = 3;
+const LONGEST_EXAMPLE: usize = 40;
 
 impl Import {
     pub async fn perform(self, json: bool) -> Result {
@@ -47,11 +56,11 @@ impl Import {
         }
         if !self.yes {
             let items = client.call(PreviewImport { agent: agent.clone() }).await?.items;
-            section("To copy", &items, ImportStatus::New)?;
+            section("To copy", &items, ImportStatus::New, self.all)?;
             let has_new = items.iter().any(|item| item.status == ImportStatus::New);
             let totals = totals(&items, ImportStatus::New, "to copy");
             if !has_new || !confirm(&format!("{totals} The other agent's files stay as they are. Copy?"))? {
-                section("Left out", &items, ImportStatus::LeftOut)?;
+                section("Left out", &items, ImportStatus::LeftOut, self.all)?;
                 say!("{totals}")?;
                 if has_new {
                     note!("Nothing was copied. To copy it without a question: {} import {agent} --yes", program());
@@ -61,42 +70,66 @@ impl Import {
         }
         let items = client.call(RunImport { agent }).await?.items;
         if self.yes {
-            section("Copied", &items, ImportStatus::Copied)?;
+            section("Copied", &items, ImportStatus::Copied, self.all)?;
         }
-        section("Left out", &items, ImportStatus::LeftOut)?;
+        section("Left out", &items, ImportStatus::LeftOut, self.all)?;
         say!("{}", totals(&items, ImportStatus::Copied, "copied"))
     }
 }
 
-/// The items of one status, under the file that each is in. Those with the same detail share it.
-fn section(heading: &str, items: &[ImportItem], status: ImportStatus) -> Result {
-    let mut items: Vec<&ImportItem> = items.iter().filter(|item| item.status == status).collect();
-    if items.is_empty() {
+/// The items of one status. Those of a kind that have the same detail share it, and in a long list also their line.
+fn section(heading: &str, items: &[ImportItem], status: ImportStatus, all: bool) -> Result {
+    let mut groups: Vec<Vec<&ImportItem>> = Vec::new();
+    for item in items.iter().filter(|item| item.status == status) {
+        match groups.iter_mut().find(|group| (group[0].kind, &group[0].detail) == (item.kind, &item.detail)) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
+        }
+    }
+    if groups.is_empty() {
         return Ok(());
     }
-    // Each place, and each detail in it, keeps the position at which it first came.
-    let mut firsts = HashMap::new();
-    for (position, item) in items.iter().copied().enumerate() {
-        firsts.entry((place(item), None)).or_insert(position);
-        firsts.entry((place(item), Some(&item.detail))).or_insert(position);
-    }
-    items.sort_by_key(|item| (firsts[&(place(item), None)], firsts[&(place(item), Some(&item.detail))]));
+    let is_long = !all && groups.iter().flatten().count() > LONGEST_LIST;
+    // What will run a program is always named.
+    let is_shortened = |group: &[&ImportItem]| {
+        let will_run =
+            status != ImportStatus::LeftOut && matches!(group[0].kind, ImportKind::Hook | ImportKind::McpServer);
+        is_long && group.len() > 1 && !will_run
+    };
     say!("{heading}:")?;
-    for of_place in items.chunk_by(|one, other| place(one) == place(other)) {
-        say!("  {}", place(of_place[0]))?;
-        for alike in of_place.chunk_by(|one, other| one.detail == other.detail) {
-            alike.iter().try_for_each(|item| say!("    {} {}", kind(item.kind), item.name))?;
-            say!("      {}", alike[0].detail)?;
+    for group in &groups {
+        if is_shortened(group) {
+            say!("  {}{}", summary(group), origin(group))?;
+        } else {
+            group.iter().try_for_each(|item| say!("  {} {}{}", kind(item.kind), item.name, origin(&[item])))?;
         }
+        say!("    {}", group[0].detail)?;
+    }
+    if groups.iter().any(|group| is_shortened(group)) {
+        say!("  --all lists each of them.")?;
     }
     say!("")
 }
 
+fn summary(group: &[&ImportItem]) -> String {
+    let mut seen = HashSet::new();
+    let names: Vec<&str> = group.iter().map(|item| &*item.name).filter(|name| seen.insert(*name)).collect();
+    let short = |name: &&str| {
+        let cut = if name.chars().count() > LONGEST_EXAMPLE { "…" } else { "" };
+        format!("{name:.LONGEST_EXAMPLE$}{cut}")
+    };
+    let examples: Vec<String> = names.iter().take(EXAMPLES).map(short).collect();
+    let more = if names.len() > EXAMPLES { ", …" } else { "" };
+    let plural = if group[0].kind == ImportKind::Instructions { "" } else { "s" };
+    format!("{} {}{plural}: {}{more}", group.len(), kind(group[0].kind), examples.join(", "))
+}
+
 /// Each session has a file of its own, which would only make the list longer.
-fn place(item: &ImportItem) -> &str {
-    match item.kind {
-        ImportKind::Session => "Sessions",
-        _ => &item.from,
+fn origin(items: &[&ImportItem]) -> String {
+    match items.iter().map(|item| &item.from).collect::<HashSet<_>>().len() {
+        _ if items[0].kind == ImportKind::Session => String::new(),
+        1 => format!("  (from {})", items[0].from),
+        files => format!("  (from {files} files)"),
     }
 }
 

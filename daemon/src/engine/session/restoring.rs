@@ -67,7 +67,13 @@ impl Session {
         if !rewind.undoes_changes {
             return Ok((from, Restored::default()));
         }
-        let (points, to) = (&self.workspace.points, RestoreTo::Rewind { from, calls: self.changing_calls(from)? });
+        let calls = self.changing_calls(from)?;
+        if calls.iter().any(|call| call.starts_with(import::sessions::ID_PREFIX)) {
+            let message = "Another agent made some of those changes before the session was imported. They cannot be \
+                undone here, so nothing was touched.";
+            return Err(Failure::new(ErrorCode::NotFound, message));
+        }
+        let (points, to) = (&self.workspace.points, RestoreTo::Rewind { from, calls });
         self.require_within(&to, rewind.within)?;
         let restored =
             if is_trial { points.dry_run(&to).map(|()| Restored::default()) } else { points.restore(&to, from, false) };

@@ -25,7 +25,7 @@ pub fn copy(progress: &mut Progress<'_>, all: &[Found<Document>]) -> Result<(), 
         } else if let Some(reason) = progress.objection(&key, &place, "") {
             progress.leave_out(label, reason);
         } else {
-            progress.add(label, format!("To {}.", place.display()), &key, "");
+            progress.add(label, format!("To {}.", place.parent().unwrap_or(&place).display()), &key, "");
             progress.write(|| match content {
                 Content::Text(text) => files::write_private(&place, text.as_bytes()),
                 Content::Folder(files) => copy_folder(files, &place).map_err(|error| cannot("write", &place, error)),

@@ -46,17 +46,27 @@ pub async fn import(daemon: &Daemon, env: &Environment, name: &str, writes: bool
     daemon.services.config.get()?;
     daemon.services.config.problem().map_or(Ok(()), Err)?;
     let _alone = ONE_AT_A_TIME.lock().await;
+    let items = read_and_copy(daemon, env, agent, writes).await;
+    // Reading takes much more memory than an idle daemon has.
+    crate::io::memory::give_back();
+    items
+}
+
+async fn read_and_copy(
+    daemon: &Daemon,
+    env: &Environment,
+    agent: Agent,
+    writes: bool,
+) -> Result<Vec<ImportItem>, Failure> {
     let (mut setup, foreign, source) = with_computer(env, |computer| {
         let projects = if agent == Agent::Opencode { opencode_projects(computer) } else { Vec::new() };
         (import::setup::read(agent, computer, &projects), computer.foreign_places(), Source::new(computer, agent))
     })?;
-    let mut progress = Progress::new(&daemon.services, env, foreign, writes)?;
+    let mut progress = Progress::new(&daemon.services, env, foreign, std::mem::take(&mut setup.secrets), writes)?;
     let remarks = std::mem::take(&mut setup.remarks);
-    let copied = copy(&mut progress, setup).await;
-    let mut items = progress.finish(remarks)?;
-    copied?;
-    items.extend(sessions::import(&daemon.sessions, env, &source, writes).await);
-    Ok(items)
+    copy(&mut progress, setup).await?;
+    let sessions = sessions::import(&daemon.sessions, &mut progress, &source).await;
+    Ok([progress.finish(remarks), sessions].concat())
 }
 
 async fn copy(progress: &mut Progress<'_>, setup: Setup) -> Result<(), Failure> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use base::policy::real_path;
 use harness_api::{ErrorCode, Failure, ImportItem, ImportStatus};
-use import::setup::Label;
+use import::setup::{Label, Secrets};
 
 use crate::engine::services::Services;
 use crate::io::environment::Environment;
@@ -25,11 +25,13 @@ pub struct Progress<'a> {
     pub home: &'a Path,
     pub writes: bool,
     foreign: Vec<PathBuf>,
+    secrets: Secrets,
     masker: Masker,
     items: Vec<ImportItem>,
     /// By the digest of each thing's key. Only instructions have a text here: the one that was copied.
     earlier: BTreeMap<String, String>,
-    copied: BTreeMap<String, String>,
+    /// The same with what this import has copied, as the file has it.
+    receipt: BTreeMap<String, String>,
     /// What is about to be written.
     pending: BTreeMap<String, String>,
 }
@@ -39,6 +41,7 @@ impl<'a> Progress<'a> {
         services: &'a Services,
         env: &'a Environment,
         foreign: Vec<PathBuf>,
+        secrets: Secrets,
         writes: bool,
     ) -> Result<Self, Failure> {
         let home = &*services.locations.home;
@@ -47,11 +50,18 @@ impl<'a> Progress<'a> {
             Failure::new(ErrorCode::Config, format!("{} cannot be used: {cause}. Remove it.", receipt.display()))
         };
         let text = base::text::read_up_to(&receipt, LARGEST_RECEIPT).map_err(|error| broken(error.to_string()))?;
-        let earlier = base::json::parse::<Option<_>>(&text.unwrap_or_default()).map_err(broken)?.unwrap_or_default();
-        let keys = services.key_variables(&*services.config.get()?);
-        let masker = Masker::new(&Arc::new(Vault::new(home)), home, home, env, &keys, &services.known_keys());
-        let (items, copied, pending) = Default::default();
-        Ok(Self { services, env, home, writes, foreign, masker, items, earlier, copied, pending })
+        let earlier: BTreeMap<_, _> =
+            base::json::parse::<Option<_>>(&text.unwrap_or_default()).map_err(broken)?.unwrap_or_default();
+        let masker = masker(services, env, &secrets, home, home)?;
+        secrets.folders.iter().for_each(|folder| masker.notice(&folder.join(".env")));
+        let (items, pending) = Default::default();
+        let receipt = earlier.clone();
+        Ok(Self { services, env, home, writes, foreign, secrets, masker, items, earlier, receipt, pending })
+    }
+
+    /// A new masker for a session in this folder.
+    pub fn masker(&self, project: &Path, cwd: &Path) -> Result<Masker, Failure> {
+        masker(self.services, self.env, &self.secrets, project, cwd)
     }
 
     /// What an earlier import noted for this thing, if it copied it.
@@ -96,8 +106,8 @@ impl<'a> Progress<'a> {
     }
 
     /// Notes a thing that has been copied and reported by other means.
-    pub fn note(&mut self, key: &str, noted: &str) {
-        self.copied.insert(digest(key), noted.into());
+    pub fn note(&mut self, key: &str, noted: &str) -> Result<(), Failure> {
+        self.save([(digest(key), noted.into())].into())
     }
 
     /// Does the writing for what has been added since the last, unless this is a preview or nothing has.
@@ -105,20 +115,19 @@ impl<'a> Progress<'a> {
         let pending = std::mem::take(&mut self.pending);
         if self.writes && !pending.is_empty() {
             writing()?;
-            self.copied.extend(pending);
+            self.save(pending)?;
         }
         Ok(())
     }
 
-    /// Notes what was copied, and gives the report with its secrets masked.
-    pub fn finish(mut self, remarks: Vec<ImportItem>) -> Result<Vec<ImportItem>, Failure> {
-        if !self.copied.is_empty() {
-            self.earlier.extend(self.copied);
-            files::write_private(
-                &self.home.join(RECEIPT),
-                format!("{:#}\n", serde_json::json!(self.earlier)).as_bytes(),
-            )?;
-        }
+    /// It follows each write, as the daemon may be stopped before the import ends.
+    fn save(&mut self, copied: BTreeMap<String, String>) -> Result<(), Failure> {
+        self.receipt.extend(copied);
+        files::write_private(&self.home.join(RECEIPT), format!("{:#}\n", serde_json::json!(self.receipt)).as_bytes())
+    }
+
+    /// The report, with its secrets masked.
+    pub fn finish(self, remarks: Vec<ImportItem>) -> Vec<ImportItem> {
         let mut items: Vec<ImportItem> = self.items.into_iter().chain(remarks).collect();
         for item in &mut items {
             item.detail = self.masker.mask(&item.detail).text;
@@ -129,8 +138,22 @@ impl<'a> Progress<'a> {
         }
         items.sort_by_key(|item| item.kind as u8);
         items.dedup();
-        Ok(items)
+        items
     }
+}
+
+fn masker(
+    services: &Services,
+    env: &Environment,
+    secrets: &Secrets,
+    project: &Path,
+    cwd: &Path,
+) -> Result<Masker, Failure> {
+    let key_variables = services.key_variables(&*services.config.get()?);
+    let vault = Arc::new(Vault::new(&services.locations.home));
+    let masker = Masker::new(&vault, project, cwd, env, &key_variables, &services.known_keys());
+    secrets.named.iter().for_each(|(name, value)| masker.learn_named(name, value));
+    Ok(masker)
 }
 
 fn digest(key: &str) -> String {

@@ -20,11 +20,12 @@ pub struct Added {
 }
 
 impl Added {
-    /// Reports it as part of the next write.
+    /// Reports it in Horon's spelling, as part of the next write.
     pub fn report(&self, progress: &mut Progress<'_>) {
-        let ScopedRule { rule, project, .. } = &self.rule;
+        let ScopedRule { rule, deny, project, .. } = &self.rule;
         let scope = project.as_ref().map_or("every project".into(), |project| project.display().to_string());
-        progress.add(&self.label, format!("As {rule}, for {scope}."), &self.key, "");
+        let label = Label { name: format!("{} {rule}", if *deny { "deny" } else { "allow" }), ..self.label.clone() };
+        progress.add(&label, format!("For {scope}."), &self.key, "");
     }
 }
 

@@ -33,10 +33,10 @@ pub async fn plan(progress: &mut Progress<'_>, config: &Config, all: Vec<Found<S
             McpServer::deserialize(&table).map_err(|_| crate::io::failure::invalid("A server is malformed."))?;
         let own = servers.get(&name);
         if own.is_some_and(|own| !is_same(own, &wanted)) {
-            progress.leave_out(
-                &label,
-                "Another server has this name in Horon, and stays. Add this one by hand under another.",
-            );
+            let holder = if config.mcp.contains_key(&name) { "in Horon" } else { "in this set-up" };
+            let whose = project.as_ref().map(|it| format!(", which is for {},", it.display())).unwrap_or_default();
+            let reason = format!("Another server {holder} has this name. Add this one{whose} by hand under another.");
+            progress.leave_out(&label, reason);
             plan.clashes.push((name, project));
             continue;
         }

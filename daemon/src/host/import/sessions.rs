@@ -18,56 +18,51 @@ use super::progress::Progress;
 use crate::engine::services::Notice;
 use crate::engine::session::Sessions;
 use crate::io::decoder;
-use crate::io::environment::Environment;
 use crate::io::failure::storage;
-use crate::io::secrets::{Masker, Vault};
 
 const MOST_SESSIONS: usize = 50;
 const TITLE_CHARS: usize = 120;
 
 struct Import<'a> {
     sessions: &'a Arc<Sessions>,
-    env: &'a Environment,
     /// The other agent's name.
     from: &'static str,
     write: bool,
 }
 
-/// Blocks, and must not run beside another import. Unless it may `write`, it only says what it would do.
-/// Whatever fails is an item.
-pub async fn import(sessions: &Arc<Sessions>, env: &Environment, source: &Source, write: bool) -> Vec<ImportItem> {
-    let import = Import { sessions, env, from: source.agent.title(), write };
+/// Blocks, and must not run beside another import. Whatever fails is an item.
+pub async fn import(sessions: &Arc<Sessions>, progress: &mut Progress<'_>, source: &Source) -> Vec<ImportItem> {
+    let import = Import { sessions, from: source.agent.title(), write: progress.writes };
     let listing = source.list();
     let unreadable = |(path, error): &(std::path::PathBuf, _)| left_out("Sessions", path, cannot_read(error));
     let mut items: Vec<_> = listing.unreadable.iter().map(unreadable).collect();
-    match import.latest(source, &listing).await {
+    match import.latest(source, &listing, progress).await {
         Ok(more) => items.extend(more),
         Err(failure) => items.push(left_out("Sessions", source.folder(), failure.message)),
     }
-    // Reading takes much more memory than an idle daemon has.
-    crate::io::memory::give_back();
     items
 }
 
 impl Import<'_> {
-    async fn latest(&self, source: &Source, listing: &Listing) -> Result<Vec<ImportItem>, Failure> {
+    async fn latest(
+        &self,
+        source: &Source,
+        listing: &Listing,
+        progress: &mut Progress<'_>,
+    ) -> Result<Vec<ImportItem>, Failure> {
         let mut earlier = if listing.sessions.is_empty() { HashMap::new() } else { self.earlier_copies()? };
         let mut unread = listing.sessions.iter();
         let mut items = Vec::new();
-        let mut receipt = Progress::new(&self.sessions.services, self.env, Vec::new(), self.write)?;
         while items.len() < MOST_SESSIONS
             && let Some(listed) = unread.next()
         {
             let copies = earlier.remove(&listed.id).unwrap_or_default();
             let item = match listed.read() {
                 Ok(None) => continue,
-                Ok(Some(conversation)) => self.session(listed, conversation, &copies, &mut receipt).await,
+                Ok(Some(conversation)) => self.session(listed, conversation, &copies, progress).await,
                 Err(error) => Ok(left_out(&listed.id, &listed.file, cannot_read(&error))),
             };
             items.push(item.unwrap_or_else(|failure| left_out(&listed.id, &listed.file, failure.message)));
-        }
-        if let Err(failure) = receipt.finish(Vec::new()) {
-            items.push(left_out("The list of the copied sessions", source.folder(), failure.message));
         }
         let older = unread.filter(|listed| !earlier.contains_key(&listed.id)).count();
         let limit = format!("Only the {MOST_SESSIONS} that were used last are copied.");
@@ -96,7 +91,7 @@ impl Import<'_> {
         listed: &Listed,
         mut conversation: Conversation,
         copies: &[Summary],
-        receipt: &mut Progress<'_>,
+        progress: &mut Progress<'_>,
     ) -> Result<ImportItem, Failure> {
         let last = conversation.records.last().map(|last| (last.time, last.seq));
         let (until, last_seq) = last.unwrap_or_default();
@@ -119,13 +114,13 @@ impl Import<'_> {
         }
         let cwd = real_path(&conversation.cwd);
         let project = Project::find(&cwd);
-        let masker = self.masker(&project, &cwd)?;
+        let masker = progress.masker(&project.root, &cwd)?;
         masking::learn(&mut conversation, &masker, &cwd);
         let as_name = |text: &str| one_line(&masker.mask(text).text);
         conversation.title = conversation.title.as_deref().map(as_name);
         let name = conversation.title.clone().unwrap_or_else(|| as_name(first_words(&conversation.records)));
         let (key, version) = (format!("session {} {}", self.from, listed.id), format!("{until} {last_seq}"));
-        if copies.is_empty() && receipt.earlier(&key) == Some(&version) {
+        if copies.is_empty() && progress.earlier(&key) == Some(&version) {
             let detail =
                 "You deleted it after an earlier import. To have it again, delete imported.json in Horon's home.";
             return Ok(left_out(&name, &listed.file, detail.into()));
@@ -147,7 +142,7 @@ impl Import<'_> {
         let services = &self.sessions.services;
         let id = services.store.import(&records, &images).map_err(storage)?;
         services.announce(Notice::Session(id));
-        receipt.note(&key, &version);
+        detail.extend(progress.note(&key, &version).err().map(|failure| failure.message));
         detail.extend(self.remove(&unused).await.err().map(|failure| format!("The earlier copy stays too. {failure}")));
         Ok(item(&name, &listed.file, ImportStatus::Copied, detail.join(" ")))
     }
@@ -168,13 +163,6 @@ impl Import<'_> {
             self.sessions.delete_unchanged(&copy.id, copy.last_seq).await?;
         }
         Ok(())
-    }
-
-    fn masker(&self, project: &Project, cwd: &Path) -> Result<Masker, Failure> {
-        let services = &self.sessions.services;
-        let key_variables = services.key_variables(&*services.config.get()?);
-        let vault = Arc::new(Vault::new(&services.locations.home));
-        Ok(Masker::new(&vault, &project.root, cwd, self.env, &key_variables, &services.known_keys()))
     }
 
     /// The whole log of a copy.

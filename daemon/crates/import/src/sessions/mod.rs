@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 pub use self::opencode::opencode_projects;
-pub use self::records::Conversation;
+pub use self::records::{Conversation, ID_PREFIX};
 use self::transcript::Transcript;
 use crate::setup::{Agent, Computer};
 

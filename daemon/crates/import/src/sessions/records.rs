@@ -14,6 +14,8 @@ use session_store::record::{
 use super::transcript::{self, Entry, Kind, MOST_BYTES, Outcome, Transcript, add_paragraph};
 use super::{invalid, tools};
 
+/// The id of each copied message and call begins so, also in a fork.
+pub const ID_PREFIX: &str = "imported-";
 const BYTES_PER_TOKEN: usize = 4;
 const NO_RESULT: &str = "No result was recorded. The call may or may not have taken effect.";
 
@@ -115,7 +117,7 @@ impl Writer {
                 if let Some(note) = self.place_images(images) {
                     sent.iter_mut().chain([&mut typed]).for_each(|text| add_paragraph(text, note));
                 }
-                let id = format!("imported-{}", self.next_seq());
+                let id = format!("{ID_PREFIX}{}", self.next_seq());
                 self.push(Body::User(Prompt { id, text: typed, expanded: sent, ..Prompt::default() }));
             }
             Kind::Note(text) => self.push(Body::Note { text }),
@@ -141,7 +143,7 @@ impl Writer {
         let mut reply = Reply { text, reasoning, ..Reply::default() };
         let mut results = Vec::new();
         for (position, transcript::Call { name, arguments, expected, outcome, .. }) in calls.into_iter().enumerate() {
-            let id = format!("imported-{seq}-{position}");
+            let id = format!("{ID_PREFIX}{seq}-{position}");
             let (time, Outcome { status, output, view, images }) =
                 outcome.unwrap_or_else(|| (began, Outcome::new(ToolStatus::Interrupted, NO_RESULT)));
             let mut result =

@@ -97,14 +97,13 @@ impl Outcome {
         Self { status, output: output.into(), ..Self::default() }
     }
 
-    /// That of a command which has ended with this code.
+    /// That of a command which has ended with this code. It gets no view, which would have to say whether the command
+    /// ran in a sandbox.
     pub fn exited(code: i64, output: &str) -> Self {
         if code == 0 {
             return Self::new(ToolStatus::Ok, output);
         }
-        let view = View::Command { exit_code: code.try_into().ok(), sandboxed: false, job: None };
-        let output = format!("{}\nExit code {code}.", output.trim_end());
-        Self { view: Some(view), ..Self::new(ToolStatus::Error, output.trim_start()) }
+        Self::new(ToolStatus::Error, format!("{}\nExit code {code}.", output.trim_end()).trim_start())
     }
 
     /// Shortens it, and gives its size.

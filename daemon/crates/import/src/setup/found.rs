@@ -16,6 +16,7 @@ pub struct Setup {
     pub documents: Vec<Found<Document>>,
     /// What is left out, and what Horon reads where it lies. Nothing in it is masked yet.
     pub remarks: Vec<ImportItem>,
+    pub secrets: super::Secrets,
     pub(super) lost_guards: Vec<super::hooks::LostGuard>,
 }
 

@@ -10,6 +10,7 @@ mod found;
 mod hooks;
 mod opencode;
 mod rules;
+mod secrets;
 mod servers;
 #[cfg(test)]
 #[cfg(unix)]
@@ -20,6 +21,7 @@ use std::path::PathBuf;
 pub use self::agent::{Agent, Computer};
 pub use self::found::{Content, Document, Found, Hook, Label, ScopedRule, Server, Setup};
 pub use self::rules::tool_name;
+pub use self::secrets::Secrets;
 
 /// `projects` are the folders that opencode has opened. The other two name theirs in their own config.
 pub fn read(agent: Agent, computer: &Computer<'_>, projects: &[PathBuf]) -> Setup {

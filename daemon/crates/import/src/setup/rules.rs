@@ -12,6 +12,8 @@ use super::hooks::LostGuard;
 pub const NO_SUCH_TOOL: &str = "Horon has no rule for this tool.";
 const NO_ASKING: &str =
     "Horon has no rule that asks. Its mode decides, so deny this or use the mode ask if it matters.";
+const EXACT_LINE: &str = "It allows one exact line, and Horon's rule would allow more arguments too. In the default \
+    mode, a command in the sandbox needs no rule.";
 const GENERATED: &str =
     "Builds or git use these files, and a deny rule of Horon's own would close them to every command.";
 
@@ -77,8 +79,9 @@ impl Source {
         Self { file, folder: Some(folder.into()), distrust: Some(distrust), ..Self::default() }
     }
 
-    fn shares_a_project_with(&self, other: &Self) -> bool {
-        let both = self.folder.as_ref().zip(other.folder.as_ref());
+    /// Whether it holds anywhere in this folder, which is None for all.
+    fn holds_in(&self, folder: Option<&Path>) -> bool {
+        let both = self.folder.as_deref().zip(folder);
         both.is_none_or(|(one, other)| one.starts_with(other) || other.starts_with(one))
     }
 }
@@ -92,6 +95,13 @@ impl Written {
 
     pub fn unreadable_file(source: &Source, reason: String) -> Self {
         Self::unreadable(Label::of_file(ImportKind::Setting, &source.file).name, source, reason)
+    }
+
+    /// A switch for one of an MCP server's tools, or with a star for all.
+    pub fn of_tool(server: &str, tool: &str, effect: Effect, source: &Source) -> Self {
+        let name = tool_name(server, tool);
+        let rules = rule(&format!("tool({name})")).map(|rule| vec![rule]);
+        Self { text: format!("{server} {tool}"), source: source.clone(), effect, reach: Reach::Tool(name), rules }
     }
 
     fn label(&self) -> Label {
@@ -121,18 +131,18 @@ pub fn storable(rule: Rule) -> Result<Rule, String> {
 /// For a pattern over a command's text, in which a star stands for anything and ` *` also for nothing.
 pub fn command(pattern: &str, effect: Effect) -> Result<Rule, String> {
     let start = pattern.trim_end_matches('*');
+    // Horon would take a comma and a space for a list of patterns.
+    let denial = |pattern: String| rule(&format!("bash({})", pattern.replace(", ", ",*")));
     match effect {
         _ if start.is_empty() => rule("bash"),
-        Effect::Allow if !pattern.contains('*') => {
-            Err("It allows one exact line, and Horon's rule would allow more arguments too.".into())
-        }
+        Effect::Allow if !pattern.contains('*') => Err(EXACT_LINE.into()),
         Effect::Allow => {
             let prefix = rule(&format!("bash({start} *)")).ok().and_then(|rule| rule.for_allowing().ok());
             prefix.ok_or("Horon's allow rules name the first words of one command, with no pattern.".into())
         }
         // A deny rule of plain words would put a question before each line that has a variable.
-        _ if start == pattern => rule(&format!("bash({pattern} **)")),
-        _ => rule(&format!("bash({start}**)")),
+        _ if start == pattern => denial(format!("{pattern} **")),
+        _ => denial(format!("{start}**")),
     }
 }
 
@@ -294,8 +304,8 @@ fn grants<'a>(
         return Err("It is for one folder of a repository, and Horon's rules hold for all of it.".into());
     }
     let is_met = |reach: &Reach| rules.iter().any(|rule| Reach::of(rule).meets(reach, user));
-    let limit = lost.filter(|it| it.source.shares_a_project_with(&allow.source)).find(|it| is_met(&it.reach));
-    let is_beside = |guard: &&LostGuard| guard.folder.is_none() || guard.folder == allow.source.folder;
+    let limit = lost.filter(|it| allow.source.holds_in(it.source.folder.as_deref())).find(|it| is_met(&it.reach));
+    let is_beside = |guard: &&LostGuard| allow.source.holds_in(guard.folder.as_deref());
     let guard = guards.iter().filter(is_beside).find(|guard| guard.reaches.iter().any(is_met));
     match (limit.map(Written::label), guard) {
         (Some(Label { kind: ImportKind::Rule, name, from, .. }), _) => {

@@ -36,12 +36,13 @@ pub fn add(setup: &mut Setup, label: Label, table: Result<Value, String>, folder
 
 fn checked(table: Value, folder: Option<&Path>) -> Result<Map<String, Value>, String> {
     let mut table = without_blanks(&table);
-    for key in ["env", "headers"] {
-        // People write a port or a switch without quotes.
-        let values = table.get_mut(key).and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
-        values
-            .filter(|value| value.is_number() || value.is_boolean())
-            .for_each(|value| *value = value.to_string().into());
+    // People write a port or a switch without quotes.
+    for (_, texts) in table.iter_mut().filter(|(key, _)| matches!(key.as_str(), "args" | "env" | "headers")) {
+        match texts {
+            Value::Array(items) => items.iter_mut().for_each(|item| *item = quoted(item.take())),
+            Value::Object(members) => members.values_mut().for_each(|member| *member = quoted(member.take())),
+            _ => {}
+        }
     }
     // Serde would quote the value, which may be a key.
     let wrong =
@@ -70,6 +71,10 @@ fn checked(table: Value, folder: Option<&Path>) -> Result<Map<String, Value>, St
             if needs_project { Err(NEEDS_THE_PROJECT.into()) } else { Ok(table) }
         }
     }
+}
+
+fn quoted(value: Value) -> Value {
+    if value.is_number() || value.is_boolean() { value.to_string().into() } else { value }
 }
 
 /// An object without its keys that say nothing.
@@ -101,11 +106,13 @@ pub fn oauth(given: &Value, label: &mut Label) -> Value {
     if !others.is_empty() {
         label.notes.push(format!("Its sign-in goes without {}.", others.join(" and ")));
     }
+    let port = either(&["callbackPort", "callback_port"]);
+    let port = port.as_str().and_then(|text| text.trim().parse::<u16>().ok()).map_or(port, Value::from);
     json!({
-        "client_id": either(&["clientId", "client_id"]),
+        "client_id": quoted(either(&["clientId", "client_id"])),
         "client_secret_env": variable,
         "scopes": scopes,
-        "callback_port": either(&["callbackPort", "callback_port"]),
+        "callback_port": port,
     })
 }
 

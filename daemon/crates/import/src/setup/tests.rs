@@ -94,6 +94,7 @@ fn claudes_deny_rules_keep_their_meaning() {
         ("Bash(git * main)", "!bash(git * main **)"),
         ("Bash(curl * | sh)", "!bash(curl * | sh **)"),
         ("Bash(rm -rf /)", "!bash(rm -rf / **)"),
+        ("Bash(db drop a, b)", "!bash(db drop a,*b **)"),
         ("Read(.env)", "!read(**/.env)"),
         ("Read(./secrets/**)", "!read(./secrets)"),
         ("Read(/srv/key)", "!read(@HOME/.claude/srv/key); !read(./srv/key); !read(/srv/key)"),
@@ -155,6 +156,34 @@ fn a_guard_that_is_left_out_holds_back_the_allow_rules_beside_it() {
         Home::with(&[(".claude/settings.json", &settings.to_string())]).rules(Agent::Claude),
         "tool(brave_search)"
     );
+    let guard = json!([{ "matcher": "mcp__db__.*", "hooks": [{ "type": "command", "command": "check" }] }]);
+    let of_project = Home::with(&[
+        (".claude.json", r#"{"projects": {"@HOME/app": {}}}"#),
+        (".claude/settings.json", r#"{"permissions": {"allow": ["mcp__db", "mcp__docs"]}}"#),
+        ("app/.claude/settings.json", &json!({ "hooks": { "PreToolUse": guard } }).to_string()),
+    ]);
+    assert_eq!(of_project.rules(Agent::Claude), "tool(mcp__docs__*)");
+}
+
+#[test]
+fn what_a_project_takes_from_a_server_for_all_stays_taken() {
+    let codex = |narrowing: &str| {
+        let own = "[projects.'@HOME/app']\n[mcp_servers.db]\ncommand = 'x'\ndefault_tools_approval_mode = 'approve'";
+        let of_project = format!("[mcp_servers.db]\n{narrowing}");
+        Home::with(&[(".codex/config.toml", own), ("app/.codex/config.toml", &of_project)]).rules(Agent::Codex)
+    };
+    assert_eq!(codex("disabled_tools = ['drop']"), "!tool(mcp__db__drop)@; tool(mcp__db__*)");
+    assert_eq!(codex("enabled = false"), "!tool(mcp__db__*)@; tool(mcp__db__*)");
+    for narrowing in
+        ["enabled_tools = ['read']", "tools.drop.approval_mode = 'prompt'", "default_tools_approval_mode = 'prompt'"]
+    {
+        assert_eq!(codex(narrowing), "", "{narrowing}");
+    }
+    let opencode = Home::with(&[
+        (".config/opencode/opencode.json", r#"{"mcp": {"db": {"command": ["x"]}}}"#),
+        ("app/opencode.json", r#"{"mcp": {"db": {"enabled": false}}, "permission": {"db_*": "allow"}}"#),
+    ]);
+    assert_eq!(opencode.rules(Agent::Opencode), "!tool(mcp__db__*)@");
 }
 
 #[test]
@@ -183,6 +212,8 @@ fn claudes_servers_are_copied_unless_they_could_not_run() {
         "mcpServers": {
             "plain": { "type": "stdio", "command": "npx", "args": ["-y", "@a/b", "."], "env": { "PORT": 80 } },
             "hosted": { "type": "http", "url": "https://a.test", "oauth": { "clientId": "id", "callbackPort": 81 } },
+            "quoted": { "url": "https://a.test", "oauth": { "clientId": 7, "callbackPort": "81" } },
+            "unquoted": { "command": "x", "args": ["--port", 80] },
             "old": { "type": "sse", "url": "https://a.test" },
             "odd": { "command": "x", "args": "hunter2-secret" },
         },
@@ -201,7 +232,9 @@ fn claudes_servers_are_copied_unless_they_could_not_run() {
         table(&setup, "hosted"),
         json!({ "url": "https://a.test", "oauth": { "client_id": "id", "callback_port": 81 } })
     );
-    assert_eq!(setup.servers[2].value.project, Some(home.user.join("app")));
+    assert_eq!(table(&setup, "quoted")["oauth"], json!({ "client_id": "7", "callback_port": 81 }));
+    assert_eq!(table(&setup, "unquoted")["args"], json!(["--port", "80"]));
+    assert_eq!(setup.servers[4].value.project, Some(home.user.join("app")));
     assert!(reason(&setup, "old").contains("sse") && reason(&setup, "own").contains(".mcp.json"));
     assert_eq!(reason(&setup, "odd"), "What it has for args is not of the right form.");
 }

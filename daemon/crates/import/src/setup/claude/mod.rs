@@ -79,6 +79,7 @@ impl Reader<'_> {
             Ok(settings) => settings,
             Err(reason) => return self.written.push(Written::unreadable_file(source, reason)),
         };
+        self.setup.secrets.gather(&settings);
         let permissions = &settings["permissions"];
         self.written.extend(rules::all(permissions, source, self.folder));
         let refusal = match source {
@@ -107,8 +108,11 @@ impl Reader<'_> {
         for (name, entry) in pairs(&state.mcp_servers) {
             self.server(name, entry, file, None);
         }
+        self.setup.secrets.gather(&state.mcp_servers);
         let projects = state.projects.unwrap_or_default();
         for (path, project) in projects.iter().filter(|(path, _)| path.is_absolute()) {
+            self.setup.secrets.gather(&project.mcp_servers);
+            self.setup.secrets.gather(&project.allowed_tools);
             if !path.is_dir() {
                 for (name, _) in pairs(&project.mcp_servers) {
                     let reason = format!("Its project, {}, is gone.", path.display());
@@ -122,6 +126,7 @@ impl Reader<'_> {
     }
 
     fn project(&mut self, folder: &Path, project: &ProjectState, is_trusted: bool, state: &Path) {
+        self.setup.secrets.folders.insert(folder.into());
         for (name, entry) in pairs(&project.mcp_servers) {
             if texts(&project.disabled_mcp_servers).any(|off| off == name) {
                 self.setup.leave_out(&Label::new(ImportKind::McpServer, name, state), servers::TURNED_OFF);

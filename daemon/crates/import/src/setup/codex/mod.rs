@@ -35,6 +35,7 @@ pub fn read(computer: &Computer<'_>) -> Setup {
     let config =
         files::toml(&file).inspect_err(|reason| written.push(Written::unreadable_file(&source, reason.clone())));
     let config = config.unwrap_or_default();
+    setup.secrets.gather(&config);
 
     let overriding = home.join("AGENTS.override.md");
     let is_overridden = base::text::read_leniently(&overriding).is_some_and(|text| !text.trim().is_empty());
@@ -84,7 +85,10 @@ fn project(setup: &mut Setup, folder: &Path) -> Vec<Written> {
     let config =
         files::toml(&file).inspect_err(|reason| written.push(Written::unreadable_file(&source, reason.clone())));
     let config = config.unwrap_or_default();
-    for (name, _) in pairs(&config["mcp_servers"]) {
+    setup.secrets.gather(&config);
+    setup.secrets.folders.insert(folder.into());
+    for (name, entry) in pairs(&config["mcp_servers"]) {
+        written.extend(rules::of_server(name, entry, &source));
         setup.leave_out(&Label::new(ImportKind::McpServer, name, &file), servers::OF_A_PROJECT);
     }
     written.extend(rules::of_profile(&config, &source));

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::starlark::{self, Call};
 use crate::setup::files::{self, has_extension, pairs, texts};
-use crate::setup::rules::{Effect, Reach, Source, Written, command, rule, storable, tool_name};
+use crate::setup::rules::{Effect, Reach, Source, Written, command, rule, storable};
 
 /// How many commands one pattern's alternatives may come to.
 const MOST_PREFIXES: usize = 200;
@@ -90,19 +90,26 @@ fn host(name: &str, effect: Effect, source: &Source) -> Written {
     Written { text: format!("network {name}"), source: source.clone(), effect, reach, rules }
 }
 
+/// In a project's config the entry may only narrow a server that is defined for all.
 pub fn of_server(server: &str, entry: &Value, source: &Source) -> Vec<Written> {
-    let tool = |tool: &str, effect| {
-        let name = tool_name(server, tool);
-        let rules = rule(&format!("tool({name})")).map(|rule| vec![rule]);
-        Written { text: format!("{server} {tool}"), source: source.clone(), effect, reach: Reach::Tool(name), rules }
-    };
+    let tool = |tool: &str, effect| Written::of_tool(server, tool, effect, source);
     let mut all: Vec<Written> = texts(&entry["disabled_tools"]).map(|name| tool(name, Effect::Deny)).collect();
-    let approves_all = entry["default_tools_approval_mode"] == "approve";
+    if entry["enabled"] == false {
+        all.push(tool("*", Effect::Deny));
+    }
+    if entry.get("enabled_tools").is_some() {
+        let rules = Err("It is kept to its enabled_tools, and a deny rule in Horon has no exceptions.".into());
+        all.push(Written { rules, ..tool("*", Effect::Deny) });
+    }
+    let is_narrowing = source.folder.is_some();
+    let default = entry["default_tools_approval_mode"].as_str();
+    let approves_all = default == Some("approve");
     all.extend(approves_all.then(|| tool("*", Effect::Allow)));
+    all.extend((is_narrowing && default.is_some() && !approves_all).then(|| tool("*", Effect::Ask)));
     for (name, settings) in pairs(&entry["tools"]) {
         match settings["approval_mode"].as_str() {
             Some("approve") => all.push(tool(name, Effect::Allow)),
-            Some(_) if approves_all => all.push(tool(name, Effect::Ask)),
+            Some(_) if approves_all || is_narrowing => all.push(tool(name, Effect::Ask)),
             _ => {}
         }
     }

@@ -15,7 +15,7 @@ use self::config::Config;
 use super::agent::{Agent, Computer};
 use super::files::{self, pairs, texts};
 use super::found::{Label, NO_SUCH_SETTING, PLUGINS, SIGN_IN, Setup};
-use super::rules::{Precedence, Source, Written, settle};
+use super::rules::{Effect, Precedence, Source, Written, settle};
 use super::{documents, servers};
 
 const FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
@@ -40,6 +40,7 @@ pub fn read(computer: &Computer<'_>, projects: &[PathBuf]) -> Setup {
     let mut folders = vec![main.clone(), computer.user.join(".opencode")];
     folders.extend(computer.path_in("OPENCODE_CONFIG_DIR").filter(|folder| !folders.contains(folder)));
     let config = own_config(computer, &folders, &mut written);
+    setup.secrets.gather(&config.value);
 
     for folder in &folders {
         documents::instructions(&mut setup, &folder.join("AGENTS.md"), computer.user);
@@ -111,13 +112,22 @@ fn project(setup: &mut Setup, folder: &Path, own_folders: &[PathBuf], servers: &
             Err(reason) => written.push(Written::unreadable_file(&source(&file), reason)),
         }
     }
-    let mut servers = servers.to_vec();
-    for (name, _) in servers_of(&config.value) {
-        setup
-            .leave_out(&Label::new(ImportKind::McpServer, name, config.file_of(&["mcp", name])), servers::OF_A_PROJECT);
-        servers.push(name);
+    setup.secrets.gather(&config.value);
+    setup.secrets.folders.insert(folder.into());
+    let mut known = servers.to_vec();
+    let mut turned_off = Vec::new();
+    for (name, entry) in servers_of(&config.value) {
+        let file = config.file_of(&["mcp", name]);
+        if is_turned_off(entry) && servers.contains(&name.as_str()) {
+            turned_off.push(Written::of_tool(name, "*", Effect::Deny, &source(file)));
+        } else {
+            setup.leave_out(&Label::new(ImportKind::McpServer, name, file), servers::OF_A_PROJECT);
+            known.push(name);
+        }
     }
-    written.extend(rules::all(&config, &servers, &source));
+    written.extend(rules::all(&config, &known, &source));
+    // These come last, as no rule turns a server on again.
+    written.extend(turned_off);
     let taken = ["mcp", "permission", "permissions", "tools"];
     config.layers().for_each(|(file, layer)| setup.leave_out_settings(file, layer, &taken));
     let kinds = [("command", ImportKind::Command), ("agent", ImportKind::AgentType), ("skill", ImportKind::Skill)];
@@ -140,8 +150,12 @@ fn servers_of(config: &Value) -> impl Iterator<Item = (&String, &Value)> {
     pairs(&config["mcp"]).chain(pairs(&config["mcp"]["servers"])).filter(is_server)
 }
 
+fn is_turned_off(server: &Value) -> bool {
+    server["enabled"] == false || server["disabled"] == true
+}
+
 fn server(entry: &Value, label: &mut Label) -> Result<Value, String> {
-    if entry["enabled"] == false || entry["disabled"] == true {
+    if is_turned_off(entry) {
         return Err(servers::TURNED_OFF.into());
     }
     let text = entry.to_string();
