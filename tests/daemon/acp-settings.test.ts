@@ -1,7 +1,7 @@
 // What an editor offers around the conversation: pickers, `/` commands and setting up a provider.
 
 import { readFileSync, rmSync } from "node:fs";
-import type { SessionConfigOption } from "@agentclientprotocol/sdk";
+import type { InitializeRequest, SessionConfigOption } from "@agentclientprotocol/sdk";
 import { Editor } from "../harness/editor.ts";
 import { expect, Gate, type Installation, json, KEY, MODEL, refuse, say, test } from "../harness/index.ts";
 import { startKeyring } from "../harness/keyring.ts";
@@ -94,8 +94,8 @@ test("without a provider the editor is sent to a terminal, which sets one up", a
   rmSync(horon.configFile);
   await startKeyring(horon);
   const editor = new Editor(horon);
-  const clientCapabilities = { auth: { terminal: true } };
-  const { authMethods } = await editor.agent.request("initialize", { protocolVersion: 1, clientCapabilities });
+  const hello: InitializeRequest = { protocolVersion: 1, clientCapabilities: { auth: { terminal: true } } };
+  const { authMethods } = await editor.agent.request("initialize", hello);
   expect(authMethods).toMatchObject([{ type: "terminal", args: ["--setup"] }, { id: "configured" }]);
   const create = () => editor.agent.request("session/new", { cwd: horon.project, mcpServers: [] });
   const authenticate = () => editor.agent.request("authenticate", { methodId: "configured" });

@@ -84,7 +84,7 @@ impl Services {
 
     /// The keys that are in no variable, so that they can be masked.
     pub fn known_keys(&self) -> Vec<SecretString> {
-        let keys = self.credentials.known().into_iter().chain(self.mcp.accounts.secrets());
+        let keys = self.credentials.known().into_iter().chain(self.mcp.secrets());
         keys.chain(router_keys::token(&self.locations.home)).collect()
     }
 

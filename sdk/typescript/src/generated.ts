@@ -1148,6 +1148,9 @@ export interface ToolSpec {
 export interface AgentType {
   name: string;
   description: string;
+  /**
+   * For a paired device it is empty, unless the type is built in or the project's.
+   */
   prompt: string;
   model: string | null;
   /**

@@ -65,6 +65,7 @@ pub struct LeftOut {
 pub struct AgentType {
     pub name: String,
     pub description: String,
+    /// For a paired device it is empty, unless the type is built in or the project's.
     pub prompt: String,
     pub model: Option<String>,
     /// Null for all tools.

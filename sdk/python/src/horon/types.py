@@ -885,6 +885,7 @@ class AgentType(TypedDict):
     name: str
     description: str
     prompt: str
+    """For a paired device it is empty, unless the type is built in or the project's."""
     model: str | None
     tools: list[str] | None
     """Null for all tools."""
