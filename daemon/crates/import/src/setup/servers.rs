@@ -97,8 +97,17 @@ pub fn oauth(given: &Value, label: &mut Label) -> Value {
     if variable.is_none() && !secret.is_null() {
         label.notes.push("Its client secret is not copied: name a variable for it in oauth.client_secret_env.".into());
     }
-    let taken =
-        ["clientId", "client_id", "clientSecret", "client_secret", "scopes", "scope", "callbackPort", "callback_port"];
+    let taken = [
+        "clientId",
+        "client_id",
+        "clientSecret",
+        "client_secret",
+        "scopes",
+        "scope",
+        "callbackPort",
+        "callback_port",
+        "authServerMetadataUrl",
+    ];
     let others: Vec<&str> = pairs(given)
         .filter(|(key, it)| !it.is_null() && !taken.contains(&key.as_str()))
         .map(|(key, _)| key.as_str())
@@ -113,6 +122,7 @@ pub fn oauth(given: &Value, label: &mut Label) -> Value {
         "client_secret_env": variable,
         "scopes": scopes,
         "callback_port": port,
+    "auth_server_metadata_url": given["authServerMetadataUrl"],
     })
 }
 

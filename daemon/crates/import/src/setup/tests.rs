@@ -213,6 +213,7 @@ fn claudes_servers_are_copied_unless_they_could_not_run() {
             "plain": { "type": "stdio", "command": "npx", "args": ["-y", "@a/b", "."], "env": { "PORT": 80 } },
             "hosted": { "type": "http", "url": "https://a.test", "oauth": { "clientId": "id", "callbackPort": 81 } },
             "quoted": { "url": "https://a.test", "oauth": { "clientId": 7, "callbackPort": "81" } },
+            "directed": { "url": "https://a.test", "oauth": { "authServerMetadataUrl": "https://b.test/m" } },
             "unquoted": { "command": "x", "args": ["--port", 80] },
             "old": { "type": "sse", "url": "https://a.test" },
             "odd": { "command": "x", "args": "hunter2-secret" },
@@ -234,7 +235,8 @@ fn claudes_servers_are_copied_unless_they_could_not_run() {
     );
     assert_eq!(table(&setup, "quoted")["oauth"], json!({ "client_id": "7", "callback_port": 81 }));
     assert_eq!(table(&setup, "unquoted")["args"], json!(["--port", "80"]));
-    assert_eq!(setup.servers[4].value.project, Some(home.user.join("app")));
+    assert_eq!(table(&setup, "directed")["oauth"], json!({ "auth_server_metadata_url": "https://b.test/m" }));
+    assert_eq!(setup.servers[5].value.project, Some(home.user.join("app")));
     assert!(reason(&setup, "old").contains("sse") && reason(&setup, "own").contains(".mcp.json"));
     assert_eq!(reason(&setup, "odd"), "What it has for args is not of the right form.");
 }
