@@ -67,6 +67,15 @@ test("a hook on Edit|Write sees each file of a patch, and a file under the name 
   ]);
 });
 
+test("a guard on Write sees where a picture would be saved", async ({ horon, endpoint }) => {
+  horon.configure({ profile: 'roles = { image = "painter" }', tables: "[tools]\ngenerate_image = true" });
+  homeHooks(horon, ["PreToolUse", "jq -r .tool_input.file_path >&2; exit 2", { matcher: "Edit|Write" }]);
+  const { outputs } = await playCalls(await horon.session(), endpoint, [
+    ["generate_image", { prompt: "A fox", path: "logo.png" }],
+  ]);
+  expect(outputs).toEqual([`Refused by the user's hook: ${join(horon.project, "logo.png")}`]);
+});
+
 test("an MCP tool is guarded under its own name, however it is called", async ({ horon, endpoint }) => {
   await startServers(horon, serverTable(horon, "everything"));
   const matcher = "mcp__everything__.*";

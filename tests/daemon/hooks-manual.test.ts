@@ -45,6 +45,10 @@ test("a command is blocked, and the model is told what to use", async ({ horon, 
   horon.write(join(horon.home, "hooks.json"), example("Block a command"));
   const results = await play({ horon, endpoint }, ["echo npm install left-pad", "echo pnpm install", "echo npm init"]);
   expect(results).toEqual(["Refused by the user's hook: Use pnpm here.", "pnpm install\n", "npm init\n"]);
+  horon.env.PATH = horon.runtime;
+  expect((await play({ horon, endpoint }, ["echo npm install left-pad"], ["--mode", "full"]))[0]).toMatch(
+    /^Refused.*jq: .*not found/s,
+  );
 });
 
 test("the desktop is notified at the end", async ({ horon, endpoint }) => {

@@ -95,6 +95,10 @@ test("the model cannot switch off a project's guard by its script, its trust or 
   expect(tampered).toContain("guard.sh has changed");
   horon.write("guard.sh", `${GUARD}\n`);
   await trust(horon);
+  expect((await play({ horon, endpoint }, ["mv guard.sh old.sh", "touch forbidden"]))[1]).toContain(
+    "guard.sh has changed",
+  );
+  horon.write("guard.sh", `${GUARD}\n`);
 
   const full = ["--mode", "full"];
   expect((await play({ horon, endpoint }, ["echo { > .horon/hooks.json", "touch forbidden"], full))[1]).toBe(REFUSED);

@@ -74,16 +74,6 @@ test("a Stop hook hears of a turn that failed, and its own failure fails no turn
   expect(runs(session).map(({ outcome }) => outcome)).toEqual(["failed", "failed"]);
 });
 
-test("one undo takes back an edit with what a Stop hook made of it", async ({ horon, endpoint }) => {
-  homeHooks(horon, ["Stop", "sed -i s/draft/tidy/ notes.txt; touch index.txt"]);
-  endpoint.script(call("write", { path: "notes.txt", content: "draft\n" }), say("Done."));
-  const session = await horon.session();
-  expect((await complete(session)).changed_files).toHaveLength(2);
-  expect(horon.read("notes.txt")).toBe("tidy\n");
-  expect((await horon.cli(["undo", session.id])).code).toBe(0);
-  expect([horon.exists("notes.txt"), horon.exists("index.txt")]).toEqual([false, false]);
-});
-
 test("a hook can end the turn before its other calls, and warn the person", async ({ horon, endpoint }) => {
   homeHooks(horon, ["PostToolUse", prints({ continue: false, stopReason: "Enough.", systemMessage: "Look at this." })]);
   endpoint.script(reply({ calls: ["one", "two"].map((name) => ["bash", { command: `touch ${name}` }]) }));
@@ -124,6 +114,21 @@ test("a hook can refuse a compaction, and another brings context back after one"
   expect((await compact()).status).toBe("completed");
   await complete(session);
   expect(endpoint.turns.map(({ raw }) => raw.includes("Use tabs."))).toEqual([false, false, false, true]);
+});
+
+test("a rewind to the first message has the session start again", async ({ horon, endpoint }) => {
+  homeHooks(horon, ["SessionStart", "echo Use tabs."], ["UserPromptSubmit", REFUSING]);
+  endpoint.fallback = say("Done.");
+  const session = await horon.session();
+  await turn(session, "classified plans");
+  await complete(session, "one");
+  const before = session.events.all("user_message")[0]?.seq ?? 0;
+  await session.client.call("session.rewind", { session: session.id, before });
+  await complete(session, "two");
+  expect(endpoint.turns.map((request) => request.texts("user"))).toEqual([
+    ["The user's hook adds: Use tabs.\n\none"],
+    ["two\n\nThe user's hook adds: Use tabs."],
+  ]);
 });
 
 test("a session starts with its first turn, and ends with its last client, its deletion or the daemon", async ({

@@ -6,6 +6,7 @@ use base::policy::Project;
 use harness_api::{ErrorCode, Failure};
 
 use super::{OwnFiles, Permissions, named_programs};
+use crate::io::process::programs::words;
 
 pub enum ProjectHooks {
     None,
@@ -37,8 +38,13 @@ impl Permissions {
             return Ok(None);
         }
         let trusted = self.saved.of(&project.main)?.trusted_programs;
-        let mut scripts = named_programs::in_lines(&project.root, &[("", &hook.command)]).into_iter();
-        Ok(scripts.find(|(name, now)| trusted.get(name).is_none_or(|all| !all.contains(now))).map(|(name, _)| name))
+        let scripts = named_programs::in_lines(&project.root, &[("", &hook.command)]);
+        let is_new = |name: &&String| trusted.get(*name).is_none_or(|all| !all.contains(&scripts[*name]));
+        // A line such as `[ ! -f check.sh ] || sh check.sh` passes everything once its script is gone.
+        let is_named =
+            |name: &str| words(&hook.command).any(|word| word == name || word.ends_with(&format!("/{name}")));
+        let is_gone = |name: &&String| !scripts.contains_key(*name) && is_named(name);
+        Ok(scripts.keys().find(is_new).or_else(|| trusted.keys().find(is_gone)).cloned())
     }
 }
 

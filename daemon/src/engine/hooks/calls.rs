@@ -72,8 +72,8 @@ pub struct ShownCall {
     pub cwd: Option<PathBuf>,
     /// The file that it reads or changes, or the folder that it searches.
     pub path: Option<PathBuf>,
-    /// It shows the call once more, under the name of the link that the model gave.
-    pub is_by_link: bool,
+    /// It shows the call once more, such as under the name of the link that the model gave.
+    pub is_for_guards: bool,
     /// The tool that the model called.
     own_name: String,
     url: Option<url::Url>,
@@ -92,6 +92,8 @@ enum Form {
         is_whole: bool,
     },
     Patch,
+    /// The file that a picture is saved in.
+    Picture,
 }
 
 /// `arguments` are as the tool gets them. `is_own` is false for a client's tool, also one with the name of ours.
@@ -102,7 +104,7 @@ pub fn show(tool: &str, is_own: bool, arguments: &Value, effect: &Effect, contex
         input: fields(arguments),
         cwd: None,
         path: None,
-        is_by_link: false,
+        is_for_guards: false,
         own_name: tool.into(),
         url: None,
         form: Form::Same,
@@ -116,6 +118,13 @@ pub fn show(tool: &str, is_own: bool, arguments: &Value, effect: &Effect, contex
         _ if tool == "apply_patch" => {
             let sections = patch::parse(arguments["input"].as_str().unwrap_or_default()).unwrap_or_default();
             return diffs.iter().flat_map(|diff| shown.part_of_patch(diff, &sections, context)).collect();
+        }
+        _ if tool == "generate_image" => {
+            let input = fields(&json!({ "file_path": "", "content": "" }));
+            let write = ShownCall { name: "Write".into(), input, form: Form::Picture, ..shown.clone() };
+            let named = named(arguments["path"].as_str().unwrap_or_default(), context);
+            let writes = diffs.iter().flat_map(|diff| write.clone().at(diff.path.clone(), named.clone()));
+            return [shown].into_iter().chain(writes.map(|it| ShownCall { is_for_guards: true, ..it })).collect();
         }
         Effect::Command { command, cwd, typing: Some(typing), .. } => {
             let is_whole = typing.keys == *command && arguments["input"] == *command;
@@ -168,7 +177,9 @@ impl ShownCall {
     /// Whether the hook's `matcher` and `if` take this call.
     pub fn concerns(&self, entry: &Entry, context: &Context) -> bool {
         let earlier_name = if self.name == "Agent" { "Task" } else { &self.name };
-        let names = [&*self.name, &self.own_name, earlier_name];
+        // A hook that names the tool sees it under that name already.
+        let own_name = if matches!(self.form, Form::Picture) { &self.name } else { &self.own_name };
+        let names = [&*self.name, own_name, earlier_name];
         let holds = |condition: &base::hooks::Condition| {
             let paths = context.boundary.paths();
             let site = Site {
@@ -211,6 +222,7 @@ impl ShownCall {
             }
             Form::Typed { .. } => return Err("Clear the line with Ctrl-C, and type it in one piece.".into()),
             Form::Patch => return Err("Make this change with edit or write.".into()),
+            Form::Picture => arguments["path"] = wanted.get("file_path").unwrap_or(&arguments["path"]).clone(),
         }
         Ok(arguments)
     }
@@ -229,8 +241,8 @@ impl ShownCall {
 
     /// A guard may know a file by either name.
     fn at(self, real: PathBuf, named: PathBuf) -> Vec<Self> {
-        let under = |path: PathBuf, is_by_link| {
-            let mut shown = Self { is_by_link, ..self.clone() };
+        let under = |path: PathBuf, is_for_guards| {
+            let mut shown = Self { is_for_guards, ..self.clone() };
             let field = if matches!(&*self.name, "Glob" | "Grep") { "path" } else { "file_path" };
             shown.input.insert(field.into(), path.to_string_lossy().into());
             Self { path: Some(path), ..shown }

@@ -5,6 +5,7 @@ use harness_api::Failure;
 use serde_json::{Value, json};
 use session_store::record::{Access, Mode};
 
+use super::interpreters::{apart_from_project, has_python_without_script};
 use super::process::{Launch, Place};
 use super::runner::{Occasion, Runner};
 use super::set::Entry;
@@ -41,11 +42,15 @@ impl Runner {
         };
         let is_shielded = matches!(place, Place::Apart) || entry.is_guard();
         let safe_path = (is_shielded && has_python_without_script(&entry.command)).then_some(("PYTHONSAFEPATH", "1"));
+        let line = match place {
+            Place::Apart => apart_from_project(&entry.command, &env),
+            _ => entry.command.clone(),
+        };
         let env = env.iter().chain(safe_path).collect();
         let payload = self.payload(entry.event, occasion, settings.mode).map_err(unready)?;
         let input = format!("{payload}\n").into_bytes();
         let workspace = session.workspace.clone();
-        Ok(Launch { line: entry.command.clone(), cwd, env, input, timeout: entry.timeout, place, boundary, workspace })
+        Ok(Launch { line, cwd, env, input, timeout: entry.timeout, place, boundary, workspace })
     }
 
     /// Where there is no sandbox, the hook runs only if the model could run the same line unasked.
@@ -104,10 +109,4 @@ impl Runner {
     pub fn agent_type(&self) -> &str {
         self.session.created.agent.name.as_deref().unwrap_or("general-purpose")
     }
-}
-
-/// Python then looks for a module such as `json` in the project first, where the model can put one.
-fn has_python_without_script(line: &str) -> bool {
-    let words: Vec<&str> = line.split_whitespace().collect();
-    words.windows(2).any(|pair| pair[0].contains("python") && pair[1].starts_with(['-', '<']))
 }

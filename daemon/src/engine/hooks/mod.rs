@@ -2,6 +2,7 @@
 //! when they run, and acts on their answers.
 
 mod calls;
+mod interpreters;
 mod launch;
 mod listing;
 mod open;
@@ -11,6 +12,7 @@ mod report;
 mod responses;
 mod runner;
 mod set;
+mod tracking;
 mod transcript;
 
 pub use self::calls::{ShownCall, show};

@@ -23,6 +23,8 @@ use crate::io::threads::on_own_thread;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 /// How long a daemon that leaves, or a client that deletes a session, waits for the hooks.
 const LAST_SECONDS: Duration = Duration::from_secs(5);
+/// The reason that hooks are given when the last client has left.
+const LEFT: &str = "prompt_input_exit";
 
 #[derive(Default)]
 pub struct OpenSessions {
@@ -50,8 +52,8 @@ impl OpenSessions {
             _ => Arc::new(HookSet::load(&session.services, &session.project())?),
         };
         let transcripts = earlier.as_ref().map(|earlier| earlier.transcripts.clone()).unwrap_or_default();
-        let runner =
-            Runner { session, set, request: turn.handle.request.clone(), masker, transcripts, turn: Some(turn) };
+        let request = turn.handle.request.clone();
+        let runner = Runner { session, set, request, masker, transcripts, unawaited: Arc::default(), turn: Some(turn) };
         if !is_root {
             return Ok(Joined { runner, is_first: false, warnings: Vec::new() });
         }
@@ -81,7 +83,7 @@ impl OpenSessions {
                 has_ended.then(|| open.remove(&id)).flatten()
             };
             if let Some(runner) = ended {
-                return end(runner, "prompt_input_exit").await;
+                return end(runner, LEFT).await;
             }
         }
     }
@@ -109,10 +111,14 @@ async fn end(runner: Runner, reason: &'static str) {
     let ran = on_own_thread(async move {
         let key = format!("end {}", session_store::now());
         let occasion = Occasion { key, fields: json!({ "reason": reason }), ..Occasion::default() };
-        for entry in runner.set.of(Event::SessionEnd).filter(|entry| entry.matcher.matches(&[reason])) {
-            runner.run(entry, &occasion, &CancellationToken::new()).await?;
-        }
-        Ok(())
+        let hooks = async {
+            for entry in runner.set.of(Event::SessionEnd).filter(|entry| entry.matcher.matches(&[reason])) {
+                runner.run(entry, &occasion, &CancellationToken::new()).await?;
+            }
+            Ok(())
+        };
+        // The scan of a large project could use up the last seconds.
+        if reason == LEFT { runner.tracking(Event::SessionEnd, None, hooks).await } else { hooks.await }
     });
     if let Err(failure) = ran.await.flatten() {
         tracing::warn!(%failure, "a session's last hooks are not recorded");

@@ -2,8 +2,11 @@
 //! be a way out of it.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use base::policy::{expand_home, named_words, tidied};
+use base::hooks::PROJECT_VARIABLE;
+use base::policy::{commands, expand_home, tidied};
+use regex::{Captures, Regex};
 
 use super::set::Entry;
 use crate::io::environment::Environment;
@@ -11,28 +14,45 @@ use crate::io::process::programs::{self, is_code};
 use crate::io::process::writable;
 
 /// These run a project's scripts, or load its plugins or a config that is code.
-const PROJECT_TOOLS: &str = "npm npx pnpm pnpx yarn bun bunx deno eslint prettier stylelint jest vitest make just task \
-    cargo go gradle mvn dotnet swift uv poetry pdm hatch pipenv tox nox pytest mypy pylint flake8 bundle rake rubocop \
-    rspec mix composer phpunit pre-commit";
+const PROJECT_TOOLS: &str = "npm npx pnpm pnpx yarn bun bunx deno corepack eslint prettier stylelint commitlint \
+    markdownlint markdownlint-cli2 oxlint jest vitest mocha playwright vite next turbo nx lint-staged make gmake just \
+    task cmake ninja bazel cargo rustc rustfmt go golangci-lint zig gradle mvn sbt dotnet swift dart flutter uv poetry \
+    pdm hatch pipenv tox nox pytest unittest mypy pyright pylint flake8 bundle rake rails rubocop standardrb rspec mix \
+    composer phpunit phpstan php-cs-fixer pre-commit lefthook mise direnv nix nix-shell terraform";
+/// These also start a script of the person's, and are then kept [apart from the project](super::interpreters).
+const LAUNCHERS: &str = "uv bun";
 const SHELLS: &str = "sh bash zsh dash";
-/// These run the file that their first operand names, whatever it is called.
-const INTERPRETERS: &str = ". source sh bash zsh dash python python3 node tsx ruby perl php";
+/// These run the file that their first operand names, whatever it is called. Each may have a version in its name.
+const INTERPRETERS: &str = ". source sh bash zsh dash python node tsx ts-node ruby perl php";
 /// These run the command that follows their own options.
-const WRAPPERS: &str = "xargs env timeout nice nohup time exec command";
-const FOR_PROJECT: [&str; 8] = [
-    "${CLAUDE_PROJECT_DIR:-.}",
-    "${CLAUDE_PROJECT_DIR:-$PWD}",
-    "${CLAUDE_PROJECT_DIR}",
-    "$CLAUDE_PROJECT_DIR",
-    "${PWD}",
-    "$PWD",
-    "$(pwd)",
-    "$(git rev-parse --show-toplevel)",
-];
+const WRAPPERS: &str = "xargs env timeout nice ionice nohup setsid stdbuf flock time exec command sudo parallel asdf";
+/// A script that stands in the line starts other programs with these.
+const SPAWNERS: [&str; 4] = ["child_process", "subprocess", "system(", "popen("];
+const FOR_PROJECT: [&str; 2] = ["$(pwd)", "$(git rev-parse --show-toplevel)"];
 
 pub fn wants_sandbox(entry: &Entry, root: &Path, cwd: &Path, env: &Environment) -> bool {
     entry.of_project || entry.sandbox.unwrap_or_else(|| Site { root, cwd, env }.runs_project_code(&entry.command))
 }
+
+/// The line with `.` for the project, `~` for the home, and the value of each variable that is a plain word.
+pub(super) fn with_variables(line: &str, env: &Environment) -> String {
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})").expect("the pattern is valid"));
+    let is_plain = |value: &&str| value.chars().all(|c| c.is_alphanumeric() || "/._-~@+".contains(c));
+    let value = |found: &Captures<'_>| match found.get(1).or(found.get(2)).map_or("", |name| name.as_str()) {
+        PROJECT_VARIABLE | "PWD" => ".".to_owned(),
+        "HOME" => "~".to_owned(),
+        name => match (env.get(name), found.get(3)) {
+            (None, Some(default)) => with_variables(default.as_str(), env),
+            (value, _) => value.filter(is_plain).unwrap_or(&found[0]).to_owned(),
+        },
+    };
+    let line = FOR_PROJECT.iter().fold(line.to_owned(), |line, spelling| line.replace(spelling, "."));
+    VARIABLE.replace_all(&line, value).into_owned()
+}
+
+/// None stands for a word that is known only when the line runs.
+type Word = Option<String>;
 
 struct Site<'a> {
     root: &'a Path,
@@ -41,50 +61,91 @@ struct Site<'a> {
 }
 
 impl Site<'_> {
-    /// It goes by the line's own words. What a script of the person's goes on to run is their choice.
+    /// It goes by the line's own words, and says yes where they do not tell. What a script of the person's goes on to
+    /// run is their choice.
     fn runs_project_code(&self, line: &str) -> bool {
-        let plain = FOR_PROJECT.iter().fold(line.to_owned(), |line, spelling| line.replace(spelling, "."));
-        let plain = plain.replace("${HOME}", "~").replace("$HOME", "~");
-        let mut commands = named_words(&plain);
-        // The last are the targets of redirects.
-        commands.pop();
+        let plain = with_variables(line, self.env);
+        let Some(commands) = commands(&plain) else { return true };
+        let spawns = SPAWNERS.iter().any(|name| plain.contains(name));
         commands.iter().any(|words| self.is_the_projects(words))
-            || programs::words(&plain).any(|word| self.names_script(word))
+            || programs::words(&plain).any(|word| self.names_script(word) || spawns && is_among(PROJECT_TOOLS, word))
     }
 
     /// It does not matter whether a file that the command would run is there: a job could make it at any moment.
-    fn is_the_projects(&self, words: &[String]) -> bool {
+    fn is_the_projects(&self, words: &[Word]) -> bool {
         let Some((program, rest)) = words.split_first() else { return false };
+        let Some(program) = program else { return true };
         let path = self.env.search_path();
-        let after = |option: &str| rest.iter().position(|word| word == option).map(|at| &rest[at + 1..]);
+        let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' && program.len() > 1);
         if program.contains('/') && self.is_writable(&self.place(program)) {
             true
         } else if is_among(WRAPPERS, program) {
-            let is_program = |word: &String| {
-                !word.contains('=') && word.starts_with(|c: char| c.is_alphabetic() || "./~".contains(c))
-            };
-            rest.iter().position(is_program).is_some_and(|at| self.is_the_projects(&rest[at..]))
+            self.wraps_the_projects(rest)
+        } else if is_among("find", program) {
+            after(rest, |word| word.starts_with("-exec")).is_some_and(|command| self.is_the_projects(command))
+        } else if program == "eval" {
+            rest.iter().cloned().collect::<Option<Vec<_>>>().is_none_or(|all| self.runs_project_code(&all.join(" ")))
         } else if is_among(SHELLS, program)
-            && let Some(at) = rest.iter().position(|it| it.starts_with('-') && it.ends_with('c'))
+            && let Some([line, ..]) = after(rest, |word| word.starts_with('-') && word.ends_with('c'))
         {
-            rest.get(at + 1).is_some_and(|line| self.runs_project_code(line))
-        } else if is_among(INTERPRETERS, program) {
-            let is_inline = !is_among(SHELLS, program)
-                && rest.first().is_some_and(|it| it.starts_with('-') && it.ends_with(['c', 'e', 'p', 'r']));
-            let script = rest.iter().find(|word| !word.starts_with('-')).filter(|_| !is_inline);
-            after("-m").map_or_else(
-                || script.is_some_and(|it| self.is_writable(&self.place(it))),
-                |module| self.is_the_projects(module),
-            )
+            line.as_ref().is_none_or(|line| self.runs_project_code(line))
+        } else if is_among(INTERPRETERS, unversioned) {
+            self.interprets_the_projects(program, rest)
+        } else if is_among(LAUNCHERS, program) && self.names_own_script(rest) {
+            false
         } else {
             let is_only_there =
                 || programs::find(program, path).is_none() && programs::passed_over(program, path).is_some();
-            // `uv run ~/hooks/check.py` is a way to start the person's own script.
-            let is_own = |word: &String| {
-                word.starts_with(['~', '/']) && is_code(&self.place(word)) && !self.is_writable(&self.place(word))
-            };
-            (is_among(PROJECT_TOOLS, program) || is_only_there()) && !rest.iter().any(is_own)
+            is_among(PROJECT_TOOLS, program) || is_only_there()
         }
+    }
+
+    /// Any word may begin the command, up to the first program that cannot be an option's value.
+    fn wraps_the_projects(&self, words: &[Word]) -> bool {
+        let mut may_be_value = false;
+        for (at, word) in words.iter().enumerate() {
+            let Some(word) = word else {
+                may_be_value = false;
+                continue;
+            };
+            if !word.starts_with('-') && !word.contains('=') {
+                if self.is_the_projects(&words[at..]) {
+                    return true;
+                }
+                let is_program = word.starts_with('~') || programs::find(word, self.env.search_path()).is_some();
+                if is_program && !may_be_value {
+                    return false;
+                }
+            }
+            may_be_value = word.starts_with('-');
+        }
+        false
+    }
+
+    fn interprets_the_projects(&self, program: &str, words: &[Word]) -> bool {
+        let is_option = |word: &&Word| word.as_ref().is_some_and(|it| it.starts_with('-'));
+        let options: Vec<&String> = words.iter().take_while(is_option).flatten().collect();
+        let operands = &words[options.len()..];
+        let is_inline = |option: &str| !is_among(SHELLS, program) && option.ends_with(['c', 'e', 'p', 'r']);
+        match (options.last().map(|it| it.as_str()), operands.first()) {
+            _ if options.iter().any(|it| *it == "--test") => true,
+            (Some("-m"), _) => self.is_the_projects(operands),
+            (Some(option), _) if is_inline(option) && (option == "--eval" || !option.starts_with("--")) => false,
+            (_, Some(script)) => script.as_ref().is_none_or(|it| self.is_writable(&self.place(it))),
+            (_, None) => false,
+        }
+    }
+
+    /// As in `uv run ~/hooks/check.py`.
+    fn names_own_script(&self, words: &[Word]) -> bool {
+        let is_own = |word: &String| {
+            word.starts_with(['~', '/']) && is_code(&self.place(word)) && !self.is_writable(&self.place(word))
+        };
+        let leads_back = |word: &String| {
+            is_among(PROJECT_TOOLS, word) || is_among("x test . --project --directory --with-editable", word)
+        };
+        let mut known = words.iter().flatten();
+        known.find(|word| is_own(word) || leads_back(word)).is_some_and(is_own)
     }
 
     /// Whether a word anywhere in the line is a script of the project. What stands before its first slash may be another
@@ -106,6 +167,11 @@ impl Site<'_> {
     }
 }
 
+/// The words behind the first that fits.
+fn after(words: &[Word], fits: impl Fn(&str) -> bool) -> Option<&[Word]> {
+    words.iter().position(|word| word.as_deref().is_some_and(&fits)).map(|at| &words[at + 1..])
+}
+
 fn is_among(names: &str, program: &str) -> bool {
     names.split(' ').any(|name| program.rsplit('/').next() == Some(name))
 }
@@ -116,7 +182,7 @@ mod tests {
 
     #[test]
     fn a_line_runs_the_projects_code_if_it_starts_a_file_there_or_a_tool_that_loads_one() {
-        let env = Environment::from_iter([("HOME", "/no-home"), ("PATH", "/usr/bin:/bin")]);
+        let env = Environment::from_iter([("HOME", "/no-home"), ("PATH", "/usr/bin:/bin"), ("OWN", "/no-home/own")]);
         let site = Site { root: Path::new("/no-project"), cwd: Path::new("/no-project/src"), env: &env };
         for line in [
             r#""$CLAUDE_PROJECT_DIR"/.claude/hooks/check"#,
@@ -126,6 +192,21 @@ mod tests {
             "bash -lc 'timeout 60 npm test' && ~/bin/ring.sh",
             "python3 -m pytest",
             "uv run ${CLAUDE_PROJECT_DIR}/hook.py",
+            "xargs -I FILE npx prettier --write FILE",
+            "env -u CI timeout -s KILL 60 npm test",
+            "find . -name '*.ts' -exec npx prettier -w {} +",
+            "eval 'npm test'",
+            "npx tsx ~/check.ts",
+            "eslint -c ~/eslint.config.js .",
+            "uv run pytest ~/check.py",
+            r#"node -e "require('child_process').execSync('npx tsc')""#,
+            r#""$(jq -r .cwd)"/check"#,
+            r#"bash "$(jq -r .tool_input.file_path)""#,
+            "bash ${CLAUDE_PROJECT_DIR:-$(pwd)}/check",
+            "python3.12 check",
+            "python3 -m unittest",
+            "node --test",
+            "if [ ; then",
         ] {
             assert!(site.runs_project_code(line), "{line}");
         }
@@ -137,6 +218,10 @@ mod tests {
             "node -e 'process.exit(0)'",
             r#"jq -c . >> "$CLAUDE_PROJECT_DIR/calls.log""#,
             "jq -r .tool_input.file_path | xargs gofmt -w",
+            "bun run $OWN/check.ts --project a",
+            r#""${UNSET:-$HOME/.config}"/check"#,
+            r#"timeout 5 echo task "$(jq -r .reason)""#,
+            r#"python3 ~/check.py -m "$(date)""#,
         ] {
             assert!(!site.runs_project_code(line), "{line}");
         }

@@ -5,8 +5,10 @@ use std::time::Instant;
 
 use base::hooks::{Answer, Decision, Event};
 use harness_api::{EventBody, Failure};
+use parking_lot::Mutex;
 use serde_json::Value;
 use session_store::record::{Body, HookRun};
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::placement::wants_sandbox;
@@ -22,6 +24,7 @@ use crate::tools::Connecting;
 use crate::workspace::git::Filter;
 
 const MAY_NOT_ALLOW: &str = "Its \"allow\" does not count: the model can change what a hook in the sandbox runs.";
+const WHY_CONFINED: &str = "\nIt ran in the sandbox, as it may run the project's code. With \"sandbox\": false it runs with the user's rights.";
 
 #[derive(Clone)]
 pub struct Runner {
@@ -30,6 +33,8 @@ pub struct Runner {
     pub(super) request: TurnRequest,
     pub(super) masker: Arc<Masker>,
     pub(super) transcripts: Arc<Transcripts>,
+    /// The async hooks that have begun, until a restore point follows them.
+    pub(super) unawaited: Arc<Mutex<Vec<JoinHandle<Result<(), Failure>>>>>,
     /// It is None once the session's turns are over.
     pub(super) turn: Option<InTurn>,
 }
@@ -109,6 +114,7 @@ impl Runner {
                 answer.decision = None;
                 answer.printed = Some(MAY_NOT_ALLOW.into());
             }
+            Err(cause) if is_sandboxed && !entry.of_project && entry.sandbox.is_none() => cause.push_str(WHY_CONFINED),
             Err(cause) if is_sandboxed => cause.push_str("\nIt ran in the sandbox."),
             _ => {}
         }
@@ -136,7 +142,7 @@ impl Runner {
         let runner = Self { turn: None, ..self.clone() };
         let entry = entry.clone();
         let awake = self.session.services.lifecycle.stay_awake();
-        tokio::spawn(on_own_thread(async move {
+        let running = tokio::spawn(on_own_thread(async move {
             let _awake = awake;
             let (answer, filter) = read(entry.event, run_apart(launch).await);
             let answer = answer.and_then(|answer| match answer.decision {
@@ -151,6 +157,7 @@ impl Runner {
                 }
             }
         }));
+        self.unawaited.lock().push(running);
         Ok(())
     }
 

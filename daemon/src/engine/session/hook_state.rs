@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use base::hooks::Event;
 use session_store::record::{Body, HookRun, Prompt, Record};
 
 use super::Session;
@@ -31,11 +32,14 @@ pub struct TurnHooks {
     pub sent_back: u32,
     /// The run that ends it.
     pub halted_by: Option<HookRun>,
-    /// Its latest call that changed the project.
-    pub last_change: Option<String>,
 }
 
 impl HookState {
+    /// Whether the hooks of the session's start have run since the model's last reply.
+    pub fn has_started(&self) -> bool {
+        self.runs.iter().any(|(_, run)| run.event == Event::SessionStart.to_string())
+    }
+
     /// It must see a record before the rest of the fold does. A hook's run can change the two fields that it is lent.
     pub(super) fn apply(&mut self, record: &Record, owes_reply: &mut bool, first_prompt: &mut Option<Prompt>) {
         match &record.body {
@@ -51,12 +55,6 @@ impl HookState {
                 self.unanswered.clear();
             }
             Body::Compacted(_) => self.compactions += 1,
-            Body::ToolFinished(result) if !result.written().is_empty() => {
-                self.turn.last_change = Some(result.call.clone());
-            }
-            Body::FilesChanged { call, .. } | Body::WorkerEdited { call, .. } => {
-                self.turn.last_change = Some(call.clone());
-            }
             Body::HookRan(run) => self.apply_run(record.seq, run, owes_reply, first_prompt),
             _ => {}
         }

@@ -9,8 +9,9 @@ use session_store::record::Body;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Session;
+use crate::io::environment::Environment;
 use crate::io::threads::blocking;
-use crate::workspace::restore::{Report, Watch};
+use crate::workspace::restore::{Origin, Report, Watch};
 
 /// How often a running command's note is touched, which tells after a crash when the daemon died.
 const PULSE: Duration = Duration::from_millis(250);
@@ -26,7 +27,20 @@ pub struct TrackedCall {
 }
 
 impl TrackedCall {
-    pub fn new(session: Arc<Session>, call: String, watch: Watch) -> Self {
+    /// Keeps the project as it is now. It gives None, and tells the person, if the project can have no points.
+    pub async fn begin(session: Arc<Session>, env: Environment, origin: Origin) -> Result<Option<Self>, Failure> {
+        let call = origin.call.clone().unwrap_or_default();
+        // The first scan of a large project takes seconds, and Stop must not wait for it.
+        blocking(move || match session.workspace.points.watch(&session.project().into(), env.user_home(), origin) {
+            Ok(watch) => Ok(Some(Self::new(session, call, watch))),
+            Err(why) => {
+                session.warn_once(format!("Undo cannot take back what commands do here: {why}.")).map(|()| None)
+            }
+        })
+        .await
+    }
+
+    fn new(session: Arc<Session>, call: String, watch: Watch) -> Self {
         let watch = Arc::new(watch);
         let pulsing = Arc::downgrade(&watch);
         let pulse = tokio::spawn(async move {
@@ -44,11 +58,17 @@ impl TrackedCall {
     /// Records what the call has changed. If it goes on as a job, the rest is recorded when that ends.
     pub fn end(self, job: Option<u32>) -> Result<(), Failure> {
         let Some(job) = job else { return self.record(self.watch.end(true)) };
+        let workspace = self.session.workspace.clone();
+        self.end_after(async move { workspace.jobs.ended(job).await })
+    }
+
+    /// The same for what goes on until `ended`, which says whether it has ended by itself.
+    pub fn end_after(self, ended: impl Future<Output = bool> + Send + 'static) -> Result<(), Failure> {
         let tracked = Arc::new(self);
         tracked.session.tracked_jobs.lock().push(Arc::downgrade(&tracked));
         let own = tracked.clone();
         tokio::spawn(async move {
-            let by_itself = own.session.workspace.jobs.ended(job).await;
+            let by_itself = ended.await;
             let recorded = blocking(move || {
                 // A successor has taken the store over, and closes the job's point itself.
                 if own.session.state.lock().sealed.is_some() {
@@ -70,6 +90,16 @@ impl TrackedCall {
 }
 
 impl Session {
+    /// Places a change of a call in the root session's timeline.
+    pub fn origin(&self, call: String, label: String) -> Result<Origin, Failure> {
+        self.root().inspect(|log| Origin {
+            turn: log.turn.as_ref().map_or(0, |turn| turn.seq),
+            seq: log.last_seq,
+            call: Some(call),
+            label,
+        })
+    }
+
     /// Records what the jobs of the turn that is ending have changed. What changes later may be the person's doing.
     pub(super) fn settle_jobs(&self) {
         self.tracked_jobs.lock().retain(|job| job.strong_count() > 0);

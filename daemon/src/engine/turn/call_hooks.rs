@@ -57,7 +57,8 @@ impl ActiveCall {
             format!("The user's hook changed the arguments to {arguments:.ARGUMENT_CHARACTERS$}{cut}")
         }));
         // A formatter would only complain of a file that has been deleted.
-        let is_followed = |shown: &ShownCall| !shown.is_by_link && shown.path.as_ref().is_none_or(|path| path.exists());
+        let is_followed =
+            |shown: &ShownCall| !shown.is_for_guards && shown.path.as_ref().is_none_or(|path| path.exists());
         let shown: Vec<_> = call.shown.into_iter().filter(is_followed).collect();
         let is_due =
             turn.hooks.set.of(Event::PostToolUse).any(|entry| shown.iter().any(|it| it.concerns(entry, context)));
@@ -66,7 +67,8 @@ impl ActiveCall {
             let running = async {
                 let hurry = self.hold_reload().await;
                 let change = call.can_change.then(|| self.call.id.clone());
-                turn.tracking_hooks(Event::PostToolUse, change, self.run_after(&shown, output, took, context, &hurry))
+                turn.hooks
+                    .tracking(Event::PostToolUse, change, self.run_after(&shown, output, took, context, &hurry))
                     .await
             };
             turn.cancel.run_until_cancelled(running).await.transpose()?;

@@ -86,7 +86,7 @@ impl ActiveCall {
         }
         let work = turn.begin_work().await;
         let change = self.can_change(&call.prepared.effect, context).then(|| self.call.id.clone());
-        turn.tracking_hooks(event, change, self.hear_each(event, call, shown, context, &work.hurry)).await
+        turn.hooks.tracking(event, change, self.hear_each(event, call, shown, context, &work.hurry)).await
     }
 
     async fn hear_each(

@@ -248,7 +248,7 @@ impl Engine for ActiveCall {
     }
 
     fn origin(&self, label: String) -> Result<Origin, Failure> {
-        self.step.turn.origin(self.call.id.clone(), label)
+        self.step.turn.session.origin(self.call.id.clone(), label)
     }
 
     fn warn(&self, text: String) {

@@ -28,8 +28,12 @@ impl Turn {
             joined.warnings.extend(hooks::unmoved_guards(&session.project().root, &joined.runner.set));
         }
         joined.warnings.iter().try_for_each(|text| session.warn_once(masker.mask(text).text))?;
-        // A turn that is older than this daemon has had its start, unless the reload came first.
-        let starts = joined.is_first && (began >= session.services.began || !has_begun);
+        let starts = match has_begun {
+            // A turn that is older than this daemon has had its start.
+            true => joined.is_first && began >= session.services.began,
+            // A rewind to the first message takes away what the hooks had to say.
+            false => joined.is_first || !session.inspect(|log| log.hooks.has_started())?,
+        };
         Ok((Self { handle: handle.clone(), masker, hooks: joined.runner }, starts))
     }
 
@@ -39,11 +43,11 @@ impl Turn {
         let key = format!("start {began}");
         if session.created.parent.is_some() && !has_begun {
             let occasion = Occasion { key, ..Occasion::default() };
-            self.run_hooks(Event::SubagentStart, self.hooks.agent_type(), &occasion, None).await?;
-        } else if starts_session {
+            self.run_hooks(Event::SubagentStart, self.hooks.agent_type(), &occasion).await?;
+        } else if starts_session && session.created.parent.is_none() {
             let source = if has_begun { "resume" } else { "startup" };
             let occasion = Occasion { key, fields: json!({ "source": source }), ..Occasion::default() };
-            self.run_hooks(Event::SessionStart, source, &occasion, None).await?;
+            self.run_hooks(Event::SessionStart, source, &occasion).await?;
         }
         Ok(())
     }
@@ -57,7 +61,7 @@ impl Turn {
         for (seq, prompt) in self.session.inspect(|log| log.hooks.unanswered.clone())? {
             let fields = json!({ "prompt": prompt });
             let occasion = Occasion { key: format!("prompt {seq}"), fields, prompt: Some(seq), ..Occasion::default() };
-            refusal = self.run_hooks(Event::UserPromptSubmit, "", &occasion, None).await?.or(refusal);
+            refusal = self.run_hooks(Event::UserPromptSubmit, "", &occasion).await?.or(refusal);
         }
         let Some(run) = refusal else { return Ok(()) };
         let (turn, replies) = self.stats(|stats| (stats.seq, stats.replies))?;
@@ -84,8 +88,7 @@ impl Turn {
         if !self.hooks.set.has(event) || is_cut_off {
             return Ok(false);
         }
-        let (sent_back, last_change) =
-            self.session.inspect(|log| (log.hooks.turn.sent_back, log.hooks.turn.last_change.clone()))?;
+        let sent_back = self.session.inspect(|log| log.hooks.turn.sent_back)?;
         let (turn, replies, answer) = self.stats(|stats| (stats.seq, stats.replies, stats.answer.clone()))?;
         let has_steps =
             self.request.options.max_steps.is_none_or(|most| replies < most) && self.over_budget()?.is_none();
@@ -99,7 +102,7 @@ impl Turn {
             may_send_back: could_go_on && sent_back < MOST_SENT_BACK,
             ..Occasion::default()
         };
-        let objection = self.run_hooks(event, self.hooks.agent_type(), &occasion, last_change).await?;
+        let objection = self.run_hooks(event, self.hooks.agent_type(), &occasion).await?;
         if let Some(run) = objection.filter(|_| !occasion.may_send_back) {
             let cause = match could_go_on {
                 true => format!("Hooks may send the model back {MOST_SENT_BACK} times in a turn."),
@@ -127,29 +130,30 @@ impl Turn {
     }
 
     async fn run_for_compaction(&self, event: Event, name: &str, fields: Value) -> Result<Option<HookRun>, Failure> {
+        if !self.has_hooks(event, name) {
+            return Ok(None);
+        }
         let key =
             self.session.inspect(|log| format!("compaction {} {}", log.hooks.turn.began, log.hooks.compactions))?;
+        let occasion = Occasion { key, fields, ..Occasion::default() };
         // A reload that cannot wait drops all of the step, and the hook with it.
-        self.run_each(event, name, &Occasion { key, fields, ..Occasion::default() }, &CancellationToken::new()).await
+        self.hooks.tracking(event, None, self.run_each(event, name, &occasion, &CancellationToken::new())).await
     }
 
-    /// Runs the event's hooks whose matchers take `name`, and gives the first objection. What they change in the project
-    /// joins the restore point of the call `change`.
-    async fn run_hooks(
-        &self,
-        event: Event,
-        name: &str,
-        occasion: &Occasion,
-        change: Option<String>,
-    ) -> Result<Option<HookRun>, Failure> {
-        if !self.hooks.set.of(event).any(|entry| entry.matcher.matches(&[name])) {
+    /// Runs the event's hooks whose matchers take `name`, and gives the first objection.
+    async fn run_hooks(&self, event: Event, name: &str, occasion: &Occasion) -> Result<Option<HookRun>, Failure> {
+        if !self.has_hooks(event, name) {
             return Ok(None);
         }
         let running = async {
             let work = self.begin_work().await;
-            self.tracking_hooks(event, change, self.run_each(event, name, occasion, &work.hurry)).await
+            self.hooks.tracking(event, None, self.run_each(event, name, occasion, &work.hurry)).await
         };
         self.cancel.run_until_cancelled(running).await.unwrap_or(Ok(None))
+    }
+
+    fn has_hooks(&self, event: Event, name: &str) -> bool {
+        self.hooks.set.of(event).any(|entry| entry.matcher.matches(&[name]))
     }
 
     async fn run_each(

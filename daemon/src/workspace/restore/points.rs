@@ -16,6 +16,7 @@ use super::scratch::Scratch;
 use super::span::{Report, Span};
 use super::timeline::Timeline;
 use super::tracker::Scope;
+use super::undo_stack::UndoStack;
 use crate::workspace::journal::{self, FileEdit, Journal, WriteError};
 
 /// A job that ends by itself so soon after its turn still counts as part of it.
@@ -78,6 +79,11 @@ impl Points {
                 .pop()
                 .map(|why| format!("This edit can be undone only until Horon restarts. {why}")),
         })
+    }
+
+    /// Where the change was made that an undo would take back.
+    pub fn latest_change(&self) -> Option<Origin> {
+        UndoStack::of(&self.timeline.headers()).next_undo().last().map(|point| point.origin.clone())
     }
 
     /// Whether something would be lost if this were dropped.
