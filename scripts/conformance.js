@@ -93,7 +93,7 @@ function play(name) {
   const client = "node --import tsx scripts/conformance/client.ts";
   const args = [program, "client", "--scenario", name, "--command", client, "--timeout", "120000", ...revision];
   return new Promise((resolve) => {
-    execFile(node, args, { cwd: root }, (error, stdout, stderr) =>
+    execFile(node, ["--import", "./scripts/conformance/loopback.js", ...args], { cwd: root }, (error, stdout, stderr) =>
       resolve({ passed: !error && /^Passed: [1-9]/m.test(stderr), report: stderr + stdout }),
     );
   });
