@@ -377,3 +377,45 @@ base("a sign-in that cannot work fails before the browser, with its cause", asyn
     await hosted.close();
   }
 });
+
+test("an issuer that a project's file names by its metadata counts in place of the server's", async ({
+  horon,
+  endpoint,
+  hosted,
+}) => {
+  hosted.issuer = endpoint.origin;
+  const define = async (authServerMetadataUrl: string) => {
+    const tracker = { type: "http", url: hosted.url, oauth: { authServerMetadataUrl } };
+    horon.write(".mcp.json", JSON.stringify({ mcpServers: { tracker } }));
+    expect((await horon.cli(["trust", "--yes"])).code).toBe(0);
+  };
+  await define(`${hosted.oauth.origin}/absent`);
+  expect((await horon.cli(["mcp", "login", "tracker", "--no-browser"])).stderr).toContain("metadata_url gave 404");
+  await define(`${hosted.oauth.origin}/.well-known/openid-configuration`);
+  await signIn(horon, hosted);
+  expect(endpoint.other).toEqual([]);
+  expect(await play({ horon, endpoint }, [WHOAMI], FULL)).toEqual(["ada"]);
+});
+
+test("an issuer's refusal does not quote the code or the client's secret", async ({ horon, endpoint, hosted }) => {
+  const [secret, code] = ["our secret:1+2", "the-code-4711"];
+  horon.env.APP = secret;
+  horon.configure({ tables: `${hosted.table()}oauth = { client_id = "app", client_secret_env = "APP" }` });
+  hosted.issuer = endpoint.origin;
+  const paths = { authorization_endpoint: `${endpoint.origin}/a`, token_endpoint: `${endpoint.origin}/t` };
+  const metadata = { issuer: endpoint.origin, code_challenge_methods_supported: ["S256"], ...paths };
+  endpoint.pages.set("/.well-known/oauth-authorization-server", json(metadata));
+  endpoint.pages.set("/t", json({ error: "invalid_client", error_description: `Not ${secret} or ${code}` }, 401));
+  const { login, page } = await startLogin(horon);
+  const asked = new URL(page).searchParams;
+  await fetch(`${asked.get("redirect_uri")}?code=${code}&state=${asked.get("state")}`);
+  expect((await login.finished).stderr).toContain("Not [redacted] or [redacted]");
+});
+
+test("a server that redirects to another origin does not send its token along", async ({ horon, endpoint, hosted }) => {
+  await signIn(horon, hosted);
+  hosted.movedTo = `${endpoint.origin}/mcp`;
+  await play({ horon, endpoint }, [WHOAMI], FULL);
+  const arrived = endpoint.other.filter(({ path }) => path === "/mcp");
+  expect(arrived.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+});

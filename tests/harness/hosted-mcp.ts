@@ -16,6 +16,8 @@ export class HostedMcp {
   readonly authorizations: string[] = [];
   /** The issuer that it names. */
   issuer: string;
+  /** Where it redirects MCP requests. */
+  movedTo?: string;
   readonly oauth: OAuthServer;
   readonly #server = createServer((request, response) => void this.#serve(request, response));
 
@@ -61,6 +63,7 @@ export class HostedMcp {
       return response.end(JSON.stringify({ resource: this.url, authorization_servers: [this.issuer] }));
     }
     if (request.url !== "/mcp") return response.writeHead(404).end();
+    if (this.movedTo) return response.writeHead(307, { location: this.movedTo }).end();
     const { authorization = "", "mcp-name": tool } = request.headers;
     this.authorizations.push(authorization);
     const body = new Uint8Array(await buffer(request));

@@ -14,6 +14,7 @@ export const SERVERS = {
   modern: fixture("modern"),
   awkward: fixture("awkward"),
   asking: fixture("asking"),
+  scripted: fixture("scripted"),
 };
 
 /** The arguments of `node` for a stdio server. The last one marks it as this installation's. */

@@ -15,14 +15,13 @@ use session_store::SessionId;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::calls::{Calls, Recording};
+use super::calls::{Calls, MOST_QUESTIONS, Recording, too_many_questions};
 use super::connection::explain;
 use super::person::Person;
 
 /// How often a server may put a call off and have it sent again, unless it waits for the person to finish on a page.
 const MOST_DELAYS: usize = 10;
 const BETWEEN_POLLS: Duration = Duration::from_secs(1);
-const MOST_QUESTIONS: usize = 50;
 const FAREWELL: Duration = Duration::from_secs(1);
 /// With this error, revision 2025-11-25 turns a call down until the person has been to some pages.
 const LINKS_REQUIRED: ErrorCode = ErrorCode(-32042);
@@ -167,7 +166,7 @@ impl Call<'_> {
     async fn ask(&mut self, params: &Value, over: impl Future<Output = ()> + Send) -> Result<Value, String> {
         self.questions += 1;
         if self.questions > MOST_QUESTIONS {
-            return Err(format!("it asked more than {MOST_QUESTIONS} questions in one call"));
+            return Err(too_many_questions());
         }
         let Some(person) = self.requester.person else { return Ok(json!({ "action": "decline" })) };
         let over = self.requester.cancel.run_until_cancelled(self.ended.run_until_cancelled(over));

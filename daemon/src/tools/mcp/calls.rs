@@ -12,10 +12,12 @@ use rmcp::service::{InboundStreamOrigin, RequestContext};
 use rmcp::{ErrorData, RoleClient};
 use serde_json::{Value, json};
 use session_store::SessionId;
+use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+pub const MOST_QUESTIONS: usize = 50;
 /// How long a call that was given up may still be the one that asks.
 const LINGERING: Duration = Duration::from_secs(5);
 const NO_CALL: &str = "Horon puts a question to the user only during a tool call.";
@@ -53,7 +55,7 @@ struct Open {
     session: SessionId,
     is_attended: bool,
     id: Option<RequestId>,
-    asks: mpsc::UnboundedSender<Ask>,
+    asks: mpsc::Sender<Ask>,
 }
 
 /// An `elicitation/create`, on its way to its call.
@@ -68,7 +70,7 @@ pub struct Ask {
 pub struct Entry<'a> {
     calls: &'a Calls,
     key: u64,
-    pub asks: mpsc::UnboundedReceiver<Ask>,
+    pub asks: mpsc::Receiver<Ask>,
     /// Unless this is set, the server may still be working on the call when the entry is dropped.
     pub is_answered: bool,
 }
@@ -76,7 +78,7 @@ pub struct Entry<'a> {
 impl Calls {
     pub fn enter(&self, session: &SessionId, is_attended: bool) -> Entry<'_> {
         let key = self.keys.fetch_add(1, Ordering::Relaxed);
-        let (sender, asks) = mpsc::unbounded_channel();
+        let (sender, asks) = mpsc::channel(MOST_QUESTIONS);
         let open = Open { key, session: session.clone(), is_attended, id: None, asks: sender };
         self.state.send_modify(|state| state.open.push(open));
         Entry { calls: self, key, asks, is_answered: false }
@@ -101,7 +103,9 @@ impl Calls {
         };
         let (reply, replied) = oneshot::channel();
         // If the call has just ended, the reply's sender is dropped with the message.
-        call.asks.send(Ask { params, reply, withdrawn: context.ct.clone() }).ok();
+        if let Err(TrySendError::Full(_)) = call.asks.try_send(Ask { params, reply, withdrawn: context.ct.clone() }) {
+            return Err(ErrorData::invalid_params(too_many_questions(), None));
+        }
         let cancelled = (Ok(json!({ "action": "cancel" })), Recording { session: call.session, holds_secret: false });
         let (answer, recording) = replied.await.unwrap_or(cancelled);
         if origin.is_some() && !context.ct.is_cancelled() {
@@ -142,6 +146,10 @@ impl Calls {
             _ => Err(UNCLEAR),
         }
     }
+}
+
+pub fn too_many_questions() -> String {
+    format!("it asked more than {MOST_QUESTIONS} questions in one call")
 }
 
 impl Entry<'_> {

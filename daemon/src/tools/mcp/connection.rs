@@ -34,22 +34,28 @@ pub type Service = RunningService<RoleClient, Listener>;
 
 #[derive(Default)]
 pub struct Listener {
-    /// The server has said that one of its lists has changed.
-    pub changed: Arc<Notify>,
+    pub changes: Arc<Changes>,
     pub calls: Arc<Calls>,
+}
+
+/// Each tells that the server has announced a change of those lists.
+#[derive(Default)]
+pub struct Changes {
+    pub tools: Notify,
+    pub library: Notify,
 }
 
 impl ClientHandler for Listener {
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.changed.notify_one();
+        self.changes.tools.notify_one();
     }
 
     async fn on_prompt_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.changed.notify_one();
+        self.changes.library.notify_one();
     }
 
     async fn on_resource_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.changed.notify_one();
+        self.changes.library.notify_one();
     }
 
     async fn create_elicitation(

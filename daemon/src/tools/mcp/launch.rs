@@ -8,6 +8,7 @@ use std::time::Duration;
 use base::config::McpServer;
 use base::policy::{expand_home, resolve};
 use regex::Regex;
+use secrecy::SecretString;
 use serde_json::json;
 use url::Url;
 
@@ -38,6 +39,8 @@ pub struct Launch {
     pub idle: Duration,
     /// Hides the keys that the server was given in whatever it says.
     pub redactor: Redactor,
+    /// The keys that it takes from the client's variables, which the model's commands have too.
+    pub secrets: Vec<SecretString>,
     /// Equal for launches that can be expected to offer the same tools.
     pub kind: String,
     /// Equal for launches that can share a server.
@@ -105,6 +108,12 @@ impl Launch {
         let variables = server.url.iter().chain(&server.args).flat_map(|text| VARIABLE.captures_iter(text));
         let filled = variables.filter_map(|found| Some((found.get(1)?.as_str(), setting.env.get(&found[1])?)));
         let redactor = Redactor::of_named(named.chain(options(&args)).chain(filled));
+        let texts = server.env.values().chain(server.headers.values()).chain(&server.args).chain(&server.url);
+        let used = texts.flat_map(|text| VARIABLE.captures_iter(text)).filter_map(|found| setting.env.get(&found[1]));
+        let declared = server.bearer_token_env.iter().chain(&server.oauth.client_secret_env);
+        let secrets =
+            used.filter(|value| redactor.finds_any(value)).chain(declared.filter_map(|it| setting.env.get(it)));
+        let secrets = secrets.map(Into::into).collect();
         let seconds = |set: Option<u32>| Duration::from_secs(set.unwrap_or(USUAL_SECONDS).into());
         let (timeout, idle) = (seconds(server.timeout_seconds), seconds(server.idle_seconds));
         let kind =
@@ -112,7 +121,7 @@ impl Launch {
         // Clients' paths differ in ways that do not matter once they lead to the same program.
         let surroundings: Vec<_> = inherited().filter(|(name, _)| !name.eq_ignore_ascii_case("PATH")).collect();
         let key = files::sha256(json!([kind, place, surroundings, timeout, idle]).to_string().as_bytes());
-        Ok(Self { route, env, timeout, idle, redactor, kind, key, sign_in: None })
+        Ok(Self { route, env, timeout, idle, redactor, secrets, kind, key, sign_in: None })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The prompts and resources that a server lists. They are for the person, and cost the model's requests nothing.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use rmcp::model::{ClientRequest, ListPromptsRequest, ListResourceTemplatesRequest, ListResourcesRequest};
 use rmcp::{Peer, RoleClient};
@@ -14,11 +15,17 @@ use crate::io::egress::Redactor;
 /// Of each kind. A resource past this can still be named.
 const MOST_LISTED: usize = 1000;
 const URI_BYTES: usize = 2000;
+/// Of a prompt's name and those of its arguments together.
+const NAMES_BYTES: usize = 2000;
+const PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Library {
     pub prompts: Vec<Prompt>,
     pub resources: Vec<Resource>,
+    /// Why a list could not be read the last time.
+    #[serde(skip)]
+    pub failure: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,13 +50,16 @@ pub struct Resource {
 }
 
 impl Library {
-    /// Asks only for what the server says that it has. A list that fails counts as empty, and costs no other.
-    pub async fn read(peer: &Peer<RoleClient>, redactor: &Redactor) -> Self {
+    /// Asks only for what the server says that it has. A list that fails stays as it was `known`, and costs no other.
+    pub async fn read(peer: &Peer<RoleClient>, redactor: &Redactor, known: Self) -> Self {
         let capabilities = peer.peer_info().map(|info| info.capabilities.clone()).unwrap_or_default();
         let read = async |is_offered: bool, key, identity, request| {
-            let listing = Listing { key, identity, request, most: MOST_LISTED };
-            let listed = if is_offered { list(peer, listing).await } else { Ok(Vec::new()) };
-            listed.inspect_err(|_| tracing::debug!(key, "an MCP server's list could not be read")).unwrap_or_default()
+            if !is_offered {
+                return Ok(Vec::new());
+            }
+            let listing = list(peer, Listing { key, identity, request, most: MOST_LISTED });
+            let late = |_| Err(format!("it gave no answer within {} s", PATIENCE.as_secs()));
+            tokio::time::timeout(PATIENCE, listing).await.unwrap_or_else(late)
         };
         let has_resources = capabilities.resources.is_some();
         let (prompts, resources, templates) = tokio::join!(
@@ -63,10 +73,17 @@ impl Library {
                 ClientRequest::ListResourceTemplatesRequest(ListResourceTemplatesRequest::with_param(page))
             }),
         );
-        Self {
-            prompts: prompts.iter().filter_map(|listed| prompt(listed, redactor)).collect(),
-            resources: resources.iter().chain(&templates).filter_map(|listed| resource(listed, redactor)).collect(),
-        }
+        let failure = [&prompts, &resources, &templates].into_iter().find_map(|listed| listed.as_ref().err());
+        let failure = failure.map(|cause| format!("{:.300}", redactor.text(cause)));
+        let of_kind = |listed: Result<Vec<Value>, String>, template: bool| -> Vec<Resource> {
+            match listed {
+                Ok(listed) => listed.iter().filter_map(|it| resource(it, redactor)).collect(),
+                Err(_) => known.resources.iter().filter(|it| it.template == template).cloned().collect(),
+            }
+        };
+        let resources = [of_kind(resources, false), of_kind(templates, true)].concat();
+        let prompts = prompts.map(|listed| listed.iter().filter_map(|it| prompt(it, redactor)).collect());
+        Self { prompts: prompts.unwrap_or(known.prompts), resources, failure }
     }
 }
 
@@ -77,11 +94,11 @@ pub fn file_at(uri: &str) -> Option<PathBuf> {
 
 fn prompt(listed: &Value, redactor: &Redactor) -> Option<Prompt> {
     let argument = |it: &Value| Some(Argument { name: it["name"].as_str()?.into(), required: it["required"] == true });
-    Some(Prompt {
-        name: listed["name"].as_str()?.into(),
-        description: line(listed, ["description", "title"], redactor),
-        arguments: listed["arguments"].as_array().into_iter().flatten().filter_map(argument).collect(),
-    })
+    let name = listed["name"].as_str()?;
+    let arguments: Vec<Argument> = listed["arguments"].as_array().into_iter().flatten().filter_map(argument).collect();
+    let bytes = name.len() + arguments.iter().map(|it| it.name.len() + 1).sum::<usize>();
+    let description = line(listed, ["description", "title"], redactor);
+    (bytes <= NAMES_BYTES).then(|| Prompt { name: name.into(), description, arguments })
 }
 
 /// One whose address holds the server's key is left out, as the list is cached and shown.

@@ -34,6 +34,7 @@ use futures_util::future::join_all;
 use harness_api::{Failure, McpStatus};
 use model_wire::schema;
 use parking_lot::Mutex;
+use secrecy::SecretString;
 use serde_json::Value;
 
 use self::auth::Accounts;
@@ -145,6 +146,12 @@ impl Pool {
         }
         remotes.retain(|tool| may_use(&tool.name));
         Ok(Tools { tools: within_budget(remotes), warnings })
+    }
+
+    /// The tokens and keys of the servers that have been asked for, so that they can be masked.
+    pub fn secrets(&self) -> Vec<SecretString> {
+        let of_variables = Vec::from_iter(self.servers.lock().values().flat_map(|it| it.server.launch.secrets.clone()));
+        [of_variables, self.accounts.secrets()].concat()
     }
 
     /// Returns once every server's processes have gone.

@@ -1,5 +1,7 @@
 //! One shared server through its lives: it starts when needed, and stops when idle, broken or told to.
 
+mod lists;
+
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -7,16 +9,16 @@ use std::time::Duration;
 use harness_api::McpStatus;
 use rmcp::{Peer, RoleClient};
 use serde_json::Value;
-use tokio::sync::{Notify, watch};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use self::lists::Freshness;
 use super::call::{Call, CallError, Request, Requester};
 use super::calls::Calls;
 use super::connection::{self, Listener};
 use super::launch::Launch;
-use super::library::Library;
 use super::offer::{self, Offers};
 use super::program::Program;
 use crate::io::egress::Egress;
@@ -29,12 +31,6 @@ const FIRST_WAIT: Duration = Duration::from_secs(5);
 const UNATTENDED_WAIT: Duration = Duration::from_secs(30);
 /// How long turns leave a server alone that failed before it listed its tools.
 const REST: Duration = Duration::from_secs(30);
-/// How long a start waits for the prompts and resources, which no turn needs.
-const BRIEF_LISTING: Duration = Duration::from_secs(2);
-/// How long they are waited for once it runs.
-const LISTING: Duration = Duration::from_secs(20);
-/// How long a client that completes their names waits for them.
-const COMPLETION_WAIT: Duration = Duration::from_secs(10);
 const CLOSING: Duration = Duration::from_secs(1);
 
 /// What all servers share.
@@ -53,11 +49,14 @@ pub struct Server {
     state: watch::Sender<State>,
     /// Held through a life, so that the next process starts only once the last has gone.
     life: tokio::sync::Mutex<()>,
+    /// Held while its offers are replaced and cached.
+    keeping: tokio::sync::Mutex<()>,
 }
 
 struct State {
     phase: Phase,
     offers: Option<Arc<Offers>>,
+    library: Freshness,
     /// Why it last failed. Turns go on giving this while it tries again.
     last_error: Option<String>,
     began: Instant,
@@ -82,24 +81,27 @@ enum Phase {
     },
 }
 
-#[derive(PartialEq)]
-enum Learned {
-    All,
-    ToolsOnly,
-}
-
 impl Server {
     pub fn new(launch: Launch, shared: Shared, cache: Option<PathBuf>) -> Arc<Self> {
         let offers = cache.as_deref().and_then(offer::load);
         let state = watch::Sender::new(State {
             phase: Phase::Stopped,
             offers,
+            library: Freshness::Stale,
             last_error: None,
             began: Instant::now(),
             calls: 0,
             retired: false,
         });
-        Arc::new(Self { launch, shared, cache, first_began: OnceLock::new(), state, life: Default::default() })
+        Arc::new(Self {
+            launch,
+            shared,
+            cache,
+            first_began: OnceLock::new(),
+            state,
+            life: Default::default(),
+            keeping: Default::default(),
+        })
     }
 
     pub fn offers(&self) -> Option<Arc<Offers>> {
@@ -128,31 +130,11 @@ impl Server {
         self.offers().ok_or_else(|| self.state.borrow().last_error.clone().unwrap_or_else(slow))
     }
 
-    /// The same for its prompts and resources.
-    pub async fn library_soon(self: &Arc<Self>) -> Option<Arc<Offers>> {
-        let is_known = |state: &State| state.offers.as_ref().is_some_and(|offers| offers.library.is_some());
-        if !is_known(&self.state.borrow()) && !self.is_resting() {
-            self.start();
-            let is_over =
-                |state: &State| is_known(state) || !matches!(state.phase, Phase::Starting | Phase::Running { .. });
-            let until = self.state.borrow().began + COMPLETION_WAIT;
-            tokio::time::timeout_at(until, self.state.subscribe().wait_for(is_over)).await.ok();
-        }
-        self.offers()
-    }
-
-    /// Asks it for its lists anew, as not every server can announce a change.
-    pub async fn refresh(self: &Arc<Self>) -> Result<(), String> {
-        let _busy = self.keep_up();
-        self.start();
-        let Phase::Running { peer, .. } = self.settled().await else { return Err(self.why_down()) };
-        self.learn(&peer, LISTING).await.map(drop).map_err(|cause| self.launch.redactor.text(&cause))
-    }
-
     /// Starts it unless it is running, and returns once it runs or has failed.
     pub async fn check(self: &Arc<Self>) {
         self.start();
         self.settled().await;
+        self.renew_library();
     }
 
     pub fn retire(&self) {
@@ -206,6 +188,7 @@ impl Server {
             if down {
                 state.phase = Phase::Starting;
                 state.began = Instant::now();
+                state.library = Freshness::Stale;
             }
             down
         });
@@ -245,9 +228,7 @@ impl Server {
     async fn serve(&self, program: &mut Option<Program>, ended: &CancellationToken) -> Result<(), String> {
         let opening = timeout(STARTING, async {
             let service = connection::open(&self.launch, &self.shared.egress, program).await?;
-            if self.learn(service.peer(), BRIEF_LISTING).await? == Learned::ToolsOnly {
-                service.service().changed.notify_one();
-            }
+            self.learn_at_start(service.peer()).await?;
             Ok::<_, String>(service)
         });
         let service = tokio::select! {
@@ -255,8 +236,8 @@ impl Server {
             () = self.unwanted() => return Err("it was removed".into()),
         };
         let peer = service.peer().clone();
-        let Listener { changed, calls } = service.service();
-        let changed = changed.clone();
+        let Listener { changes, calls } = service.service();
+        let changes = changes.clone();
         let running = Phase::Running { peer: peer.clone(), calls: calls.clone(), ended: ended.clone() };
         self.state.send_modify(|state| state.phase = running);
         let close = service.cancellation_token();
@@ -272,7 +253,8 @@ impl Server {
         tokio::select! {
             _ = &mut closed => {}
             () = exited => {}
-            () = self.follow(&peer, &changed) => {}
+            () = self.follow_tools(&peer, &changes.tools) => {}
+            () = self.follow_library(&peer, &changes.library) => {}
             () = self.stop_when_idle() => {
                 close.cancel();
                 timeout(CLOSING, closed).await.ok();
@@ -280,38 +262,6 @@ impl Server {
             }
         }
         Err("it closed the connection".into())
-    }
-
-    /// Prompts and resources that take longer than `patience` stay as they were known.
-    async fn learn(&self, peer: &Peer<RoleClient>, patience: Duration) -> Result<Learned, String> {
-        let redactor = &self.launch.redactor;
-        let (tools, library) = tokio::join!(connection::tools(peer), timeout(patience, Library::read(peer, redactor)));
-        let learned = if library.is_ok() { Learned::All } else { Learned::ToolsOnly };
-        let library = library.ok().or_else(|| self.offers()?.library.clone());
-        let instructions = peer.peer_info().and_then(|info| info.instructions.clone()).unwrap_or_default();
-        let has_resources = match &library {
-            Some(library) => !library.resources.is_empty(),
-            None => peer.peer_info().is_some_and(|info| info.capabilities.resources.is_some()),
-        };
-        let offers = Arc::new(Offers::new(tools?, &redactor.text(&instructions), library, has_resources));
-        if let Some(file) = &self.cache
-            && self.offers().as_ref() != Some(&offers)
-        {
-            offer::save(file.clone(), offers.clone()).await;
-        }
-        self.state.send_modify(|state| state.offers = Some(offers));
-        Ok(learned)
-    }
-
-    async fn follow(&self, peer: &Peer<RoleClient>, changed: &Notify) {
-        loop {
-            changed.notified().await;
-            if self.learn(peer, LISTING).await.is_err() {
-                tracing::debug!("an MCP server's changed tools could not be listed");
-            }
-            // Some servers announce a change whenever they are asked.
-            sleep(CLOSING).await;
-        }
     }
 
     async fn unwanted(&self) {
@@ -331,6 +281,34 @@ impl Server {
             if quiet && self.state.send_if_modified(stop) {
                 return;
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use session_store::Store;
+
+    use super::*;
+    use crate::tools::mcp::definitions::Origin;
+    use crate::tools::mcp::launch::Setting;
+
+    #[tokio::test(start_paused = true)]
+    async fn turns_wait_once_and_from_the_start_however_long_ago_the_server_was_listed() {
+        let folder = tempfile::tempdir().unwrap();
+        let (home, env) = (folder.path(), &Default::default());
+        let table = serde_json::from_value(serde_json::json!({ "command": home.join("server") })).unwrap();
+        let launch = Launch::new(&table, &Origin::Client, &Setting { env, withheld: &[], folder: home, home });
+        let egress = Egress::new(Store::new(home));
+        let shared = Shared { egress, stopping: Default::default(), lives: Default::default() };
+        let server = Server::new(launch.unwrap(), shared, None);
+        // With this held, it stays starting.
+        let _life = server.life.lock().await;
+        tokio::time::advance(FIRST_WAIT * 2).await;
+        for wait in [FIRST_WAIT, Duration::ZERO] {
+            let began = Instant::now();
+            assert!(server.offers_soon(false).await.is_err_and(|cause| cause.contains("still starting")));
+            assert_eq!(began.elapsed().as_secs(), wait.as_secs());
         }
     }
 }

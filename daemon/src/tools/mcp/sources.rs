@@ -15,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 use super::call::{Request, Requester};
 use super::content::Content;
 use super::launch::Setting;
-use super::library::{Prompt, file_at};
-use super::offer::{Offers, READER};
+use super::library::{Library, file_at};
+use super::offer::READER;
 use super::server::Server;
 use super::tool::Names;
 use super::{Inputs, Pool, command, defined, definitions};
@@ -50,12 +50,12 @@ pub fn may_name_prompt(text: &str) -> bool {
 }
 
 impl Sources {
-    /// A server is started only if nothing is known of it.
+    /// A server is started only if its prompts and resources are not known.
     pub async fn offers(&self) -> McpOffers {
         let servers = self.0.iter().filter_map(|(name, server)| Some((name, server.as_ref().ok()?)));
         let known = join_all(servers.map(async |(name, server)| (name, server.library_soon().await))).await;
         let mut offers = McpOffers::default();
-        for (server, library) in known.iter().filter_map(|(name, it)| Some((*name, it.as_ref()?.library.as_ref()?))) {
+        for (server, library) in known.iter().filter_map(|(name, it)| Some((*name, it.as_ref()?))) {
             offers.prompts.extend(library.prompts.iter().map(|prompt| {
                 let [command, _] = command::names(server, &prompt.name);
                 let (description, argument_hint) = (prompt.description.clone(), command::hint(prompt));
@@ -80,18 +80,17 @@ impl Sources {
         let Some(name) = self.0.keys().filter(is_named).max_by_key(|name| name.len()) else { return Ok(None) };
         let failed = |cause| format!("/{word} cannot be had from the MCP server {name}: {cause}.");
         let server = self.0[name].clone().map_err(failed)?;
-        let prompts = |offers: Option<Arc<Offers>>| offers.and_then(|it| Some(it.library.as_ref()?.prompts.clone()));
-        let find = |prompts: &[Prompt]| {
-            prompts.iter().find(|it| command::names(name, &it.name).iter().any(|named| named == word)).cloned()
+        let find = |library: &Library| {
+            library.prompts.iter().find(|it| command::names(name, &it.name).iter().any(|named| named == word)).cloned()
         };
-        let mut known = prompts(server.offers()).unwrap_or_default();
+        let mut known = server.library().unwrap_or_default();
         if find(&known).is_none() {
-            patiently(server.refresh()).await.map_err(failed)?;
-            known = prompts(server.offers()).unwrap_or_default();
+            known = patiently(server.refresh()).await.map_err(failed)?;
         }
-        let prompt = find(&known).ok_or_else(|| match known.is_empty() {
-            true => failed("it has no prompts".into()),
-            false => failed(format!("its prompts are {}", some_of(known.iter().map(|it| &it.name), 20))),
+        let prompt = find(&known).ok_or_else(|| match (known.failure, &known.prompts[..]) {
+            (Some(cause), []) => failed(cause),
+            (None, []) => failed("it has no prompts".into()),
+            (_, prompts) => failed(format!("its prompts are {}", some_of(prompts.iter().map(|it| &it.name), 20))),
         })?;
         let usage = command::hint(&prompt).unwrap_or_default();
         let given = command::arguments(&prompt, typed)
@@ -124,7 +123,10 @@ impl Sources {
 
 async fn get(server: &Arc<Server>, request: &Request, session: &SessionId) -> Result<serde_json::Value, String> {
     let requester = Requester { session, cancel: &CancellationToken::new(), person: None };
-    patiently(async { server.call(request, &requester).await.unwrap_or_else(|| Err("it was stopped".into())) }).await
+    let call = async { server.call(request, &requester).await.unwrap_or_else(|| Err("it was stopped".into())) };
+    let answer = patiently(call).await;
+    server.renew_library();
+    answer
 }
 
 async fn patiently<T>(work: impl Future<Output = Result<T, String>>) -> Result<T, String> {

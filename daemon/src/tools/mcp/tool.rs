@@ -54,11 +54,10 @@ impl Remote {
     }
 
     async fn resources(&self) -> Result<String, ToolError> {
-        self.server.refresh().await.map_err(|cause| ToolError::new(self.failure(&cause)))?;
-        let library = self.server.offers().and_then(|offers| offers.library.clone());
-        let library = library.ok_or_else(|| ToolError::new(self.failure("it did not list its resources in time")))?;
+        let library = self.server.refresh().await.map_err(|cause| ToolError::new(self.failure(&cause)))?;
         let line = |it: &Resource| format!("[{}]({}) {}", it.name, it.uri, it.description);
-        let lines: Vec<String> = library.resources.iter().map(line).collect();
+        let failure = library.failure.map(|cause| format!("This may be incomplete. {}", self.failure(&cause)));
+        let lines: Vec<String> = library.resources.iter().map(line).chain(failure).collect();
         Ok(if lines.is_empty() { "It lists no resources.".into() } else { lines.join("\n") })
     }
 

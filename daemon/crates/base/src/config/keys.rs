@@ -37,6 +37,7 @@ pub const KEYS: &[&str] = &[
     "mcp.*.oauth.client_id",
     "mcp.*.oauth.client_secret_env",
     "mcp.*.oauth.client_metadata_url",
+    "mcp.*.oauth.auth_server_metadata_url",
     "mcp.*.oauth.scopes",
     "mcp.*.oauth.callback_port",
     "plugins.*",

@@ -32,6 +32,8 @@ pub struct McpOAuth {
     pub client_secret_env: Option<String>,
     #[serde(alias = "clientMetadataUrl")]
     pub client_metadata_url: Option<String>,
+    #[serde(alias = "authServerMetadataUrl")]
+    pub auth_server_metadata_url: Option<String>,
     #[serde(alias = "scope", deserialize_with = "scopes")]
     pub scopes: Vec<String>,
     #[serde(alias = "callbackPort")]
@@ -44,6 +46,7 @@ impl McpServer {
 
     pub fn checked(self) -> Result<Self, String> {
         let is_name = |name: &String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_url = |url: &String| ["http://", "https://", "${"].iter().any(|start| url.starts_with(start));
         let problem = match (&self.command, &self.url) {
             (None, None) => "needs a command or a url",
             (Some(_), Some(_)) => "has both a command and a url: keep one",
@@ -51,9 +54,7 @@ impl McpServer {
             (Some(_), _) if !self.headers.is_empty() || self.bearer_token_env.is_some() => {
                 "has a command, and headers and bearer_token_env go with a url: use env"
             }
-            (_, Some(url)) if !["http://", "https://", "${"].iter().any(|start| url.starts_with(start)) => {
-                "needs a url that starts with http:// or https://"
-            }
+            (_, Some(url)) if !is_url(url) => "needs a url that starts with http:// or https://",
             (_, Some(_)) if !self.args.is_empty() || !self.env.is_empty() => {
                 "has a url, and args and env go with a command: use headers"
             }
@@ -70,6 +71,9 @@ impl McpServer {
             }
             _ if !self.oauth.client_metadata_url.iter().all(|url| url.starts_with("https://")) => {
                 "needs an oauth.client_metadata_url that starts with https://"
+            }
+            _ if !self.oauth.auth_server_metadata_url.iter().all(is_url) => {
+                "needs an oauth.auth_server_metadata_url that starts with https://"
             }
             _ if self.oauth.callback_port == Some(0) => "needs a port from 1 to 65535 in oauth.callback_port",
             _ if !self.projects.iter().all(|path| Path::new(path).is_absolute()) => "needs full paths in projects",

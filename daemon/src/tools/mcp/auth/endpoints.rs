@@ -29,6 +29,8 @@ pub struct Endpoints {
     pub headers: HeaderMap,
     pub hidden: Redactor,
     pub env: Environment,
+    /// Where the person has said that its issuer is described. Addresses may lie as near as this too.
+    pub metadata: Option<Url>,
 }
 
 /// From far to near.
@@ -53,7 +55,8 @@ impl Endpoints {
         request.hidden = self.hidden.clone();
         if request.headers.get(CONTENT_TYPE).is_some_and(|kind| kind == FORM) {
             let secrets = form_urlencoded::parse(&body).filter(|(name, _)| SECRET_FIELDS.contains(&&**name));
-            let secrets = Redactor::hiding(secrets.map(|(_, value)| value.into_owned()).collect());
+            let secrets = secrets.map(|(_, value)| value.into_owned()).chain(basic_secret(&request.headers));
+            let secrets = Redactor::hiding(secrets.collect());
             request.hidden = request.hidden.and(&secrets);
             request.body = Body::Upload(body.into());
         } else if !body.is_empty() {
@@ -61,6 +64,11 @@ impl Endpoints {
         }
         let late = format!("{} did not answer within {} s", egress::host(&request.url), TIME_LIMIT.as_secs());
         tokio::time::timeout(TIME_LIMIT, self.exchange(request)).await.map_err(|_| late)?
+    }
+
+    pub async fn get(&self, url: &str) -> Result<HttpResponse, String> {
+        let request = oauth2::http::Request::get(url).header(ACCEPT, "application/json").body(Vec::new());
+        self.send(request.map_err(|error| error.to_string())?, true).await
     }
 
     /// Posts a form to one of a grant's endpoints, as its client.
@@ -131,12 +139,21 @@ impl Endpoints {
 
     async fn check(&self, url: &Url, addresses: &[IpAddr]) -> Result<(), String> {
         let is_near = distance(url, addresses) > Distance::Internet;
-        let own = if is_near { resolve(&self.server, &self.env).await.unwrap_or_default() } else { Vec::new() };
-        match objection((&self.server, &own), (url, addresses)) {
-            Some(objection) => Err(format!("the server names {:.200}, which {objection}", self.hidden.url(url))),
-            None => Ok(()),
+        let mut refusal = Ok(());
+        for named in self.metadata.iter().chain([&self.server]) {
+            let own = if is_near { resolve(named, &self.env).await.unwrap_or_default() } else { Vec::new() };
+            let Some(objection) = objection((named, &own), (url, addresses)) else { return Ok(()) };
+            refusal = Err(format!("the server names {:.200}, which {objection}", self.hidden.url(url)));
         }
+        refusal
     }
+}
+
+/// A client's secret as it was before it went into the header.
+fn basic_secret(headers: &HeaderMap) -> Option<String> {
+    let pair = BASE64_STANDARD.decode(headers.get(AUTHORIZATION)?.as_bytes().strip_prefix(b"Basic ")?).ok()?;
+    let encoded = pair.splitn(2, |byte| *byte == b':').nth(1)?;
+    Some(form_urlencoded::parse(encoded).next()?.0.into_owned())
 }
 
 /// Each URL comes with the addresses behind its name.
@@ -169,6 +186,8 @@ fn distance(url: &Url, addresses: &[IpAddr]) -> Distance {
 
 #[cfg(test)]
 mod tests {
+    use session_store::Store;
+
     use super::*;
 
     /// Each is a URL and then its addresses.
@@ -199,6 +218,35 @@ mod tests {
         ] {
             assert_eq!(judged(server, named), Some(cause), "{server} names {named}");
         }
+    }
+
+    /// The hosted server is only compared with. Every request is for the listener.
+    #[tokio::test]
+    async fn nothing_reaches_this_computer_for_a_hosted_server_unless_the_person_has_named_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = folder.path();
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let own = listener.local_addr().unwrap();
+        let mut endpoints = Endpoints {
+            egress: Egress::new(Store::new(home)),
+            server: "https://203.0.113.1/mcp".parse().unwrap(),
+            headers: HeaderMap::new(),
+            hidden: Redactor::default(),
+            env: Environment::default(),
+            metadata: None,
+        };
+        let outcome = async |endpoints: &Endpoints, url: String| {
+            tokio::select! {
+                biased;
+                _ = listener.accept() => "reached".to_owned(),
+                answer = endpoints.get(&url) => answer.unwrap_err(),
+            }
+        };
+        for url in [format!("https://{own}/"), format!("http://{own}/"), format!("https://localhost:{}/", own.port())] {
+            assert!(outcome(&endpoints, url).await.ends_with("is on this computer"));
+        }
+        endpoints.metadata = format!("http://{own}/").parse().ok();
+        assert_eq!(outcome(&endpoints, format!("http://{own}/token")).await, "reached");
     }
 
     #[test]

@@ -10,7 +10,7 @@ use oauth2::TokenResponse;
 use parking_lot::Mutex;
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationMetadata, OAuthClientConfig, OAuthHttpClient, OAuthHttpClientFuture,
-    OAuthHttpRedirectPolicy, OAuthHttpRequest,
+    OAuthHttpRedirectPolicy, OAuthHttpRequest, WWWAuthenticateParams,
 };
 use secrecy::ExposeSecret;
 use serde_json::Value;
@@ -40,6 +40,8 @@ struct Issuer {
     metadata: AuthorizationMetadata,
     /// The server has no metadata, so these are the endpoints that revision 2025-03-26 assumes.
     is_guessed: bool,
+    /// The scopes that the server asks for.
+    wanted: Vec<String>,
     manager: AuthorizationManager,
     requests: Arc<Requests>,
 }
@@ -55,7 +57,7 @@ impl Flow {
     pub async fn begin(sign_in: &SignIn, redirect_uri: &str) -> Result<Self, Failure> {
         let mut issuer = Issuer::find(sign_in).await?;
         let requests = issuer.requests.clone();
-        let scopes = issuer.scopes(sign_in).await;
+        let scopes = issuer.scopes(sign_in);
         // This also finds a missing keychain before the person has gone through the pages.
         let kept = stored::get(&Registration::entry(&issuer.name)).await.map_err(keychain_failure)?;
         let (client, registration) = match issuer.named_client(sign_in, redirect_uri)? {
@@ -129,21 +131,30 @@ impl Issuer {
         let manager = AuthorizationManager::new_with_oauth_http_client(address, requests.clone());
         let mut manager = manager.await.map_err(failed)?;
         let challenge = sign_in.account.demand().and_then(|demand| demand.challenge);
-        let found = manager.resolve_metadata_from_challenge(challenge.as_deref()).await.map_err(failed)?;
-        let metadata = found.metadata;
+        let (metadata, is_guessed, wanted) = match &sign_in.endpoints.metadata {
+            Some(url) => {
+                let wanted =
+                    challenge.and_then(|it| WWWAuthenticateParams::parse(&it, server).scope).unwrap_or_default();
+                (requests.metadata(url).await?, false, wanted.split_whitespace().map(Into::into).collect())
+            }
+            None => {
+                let found = manager.resolve_metadata_from_challenge(challenge.as_deref()).await.map_err(failed)?;
+                (found.metadata, !found.source.is_discovered(), manager.select_initial_scopes(&[]).await)
+            }
+        };
         manager.set_metadata(metadata.clone());
         let page = requests.url(&metadata.authorization_endpoint)?;
         sign_in.endpoints.check_page(&page).await.map_err(|cause| requests.failure(&cause))?;
         let name = metadata.issuer.as_ref().unwrap_or(&metadata.token_endpoint).clone();
-        Ok(Self { name, metadata, is_guessed: !found.source.is_discovered(), manager, requests })
+        Ok(Self { name, metadata, is_guessed, wanted, manager, requests })
     }
 
-    async fn scopes(&self, sign_in: &SignIn) -> Vec<String> {
+    fn scopes(&self, sign_in: &SignIn) -> Vec<String> {
         let mut scopes = sign_in.settings.scopes.clone();
         if scopes.is_empty() {
             let earlier = sign_in.account.grant().filter(|grant| grant.issuer == self.name);
             scopes.extend(earlier.into_iter().flat_map(|grant| grant.scopes));
-            scopes.extend(self.manager.select_initial_scopes(&[]).await);
+            scopes.extend(self.wanted.clone());
             scopes.extend(sign_in.account.demand().unwrap_or_default().lacking);
         }
         // No scope at all stands for the issuer's defaults, which this one alone would displace.
@@ -217,6 +228,12 @@ impl Issuer {
 }
 
 impl Requests {
+    async fn metadata(&self, url: &Url) -> Result<AuthorizationMetadata, Failure> {
+        let answer = self.endpoints.get(url.as_str()).await.map_err(|cause| self.failure(&cause))?;
+        let cause = format!("its oauth.auth_server_metadata_url gave {} and no issuer's metadata", answer.status());
+        serde_json::from_slice(answer.body()).map_err(|_| self.failure(&cause))
+    }
+
     fn url(&self, text: &str) -> Result<Url, Failure> {
         text.parse().map_err(|_| self.failure("its issuer names an address that is no URL"))
     }

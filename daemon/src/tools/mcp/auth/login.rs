@@ -106,7 +106,14 @@ pub async fn logout(pool: &Pool, inputs: &Inputs<'_>, name: &str, folder: Option
             && let Ok(server) = tokens.resource.parse()
         {
             let (egress, env) = (pool.shared.egress.clone(), inputs.env.clone());
-            let endpoints = Endpoints { egress, server, headers: Default::default(), hidden: Default::default(), env };
+            let endpoints = Endpoints {
+                egress,
+                server,
+                headers: Default::default(),
+                hidden: Default::default(),
+                env,
+                metadata: None,
+            };
             endpoints.revoke(&grant, &tokens, tokens.client_secret.as_deref()).await;
         }
         retire(pool, &account);

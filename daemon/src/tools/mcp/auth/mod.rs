@@ -70,7 +70,10 @@ impl Accounts {
         let account = self.account(name, &hash(json!([name, url]))[..32]);
         let kind = hash(json!([launch.kind, name, account.entry()]));
         let key = hash(json!([launch.key, kind, format!("{settings:?}"), secret]));
+        let metadata = settings.auth_server_metadata_url.as_ref().map(|url| setting.expand(url)).transpose()?;
+        let metadata = metadata.map(|url| url.parse().map_err(|_| "its oauth.auth_server_metadata_url is no URL"));
         let endpoints = Endpoints {
+            metadata: metadata.transpose()?,
             egress: shared.egress.clone(),
             server: url.clone(),
             headers: headers.clone(),
