@@ -18,6 +18,8 @@ test("a refused prompt reaches the model in no request, not even after a restart
   const { status, error } = await turn(session, "classified plans");
   expect([status, error?.code, error?.message]).toEqual(["failed", "hook", expect.stringContaining("Not that.")]);
   expect(told(horon)).toEqual([]);
+  const exported = await session.client.call("session.export", { session: session.id, format: "atif" });
+  expect(exported.text).toMatch(/classified plans.*A hook kept a message .* Not that\./s);
 
   const gate = new Gate();
   endpoint.script(say("Half", gate.wait), say("Again."));

@@ -26,6 +26,8 @@ use crate::workspace::git::Filter;
 const MAY_NOT_ALLOW: &str = "Its \"allow\" does not count: the model can change what a hook in the sandbox runs.";
 const WHY_CONFINED: &str = "\nIt ran in the sandbox, as it may run the project's code. With \"sandbox\": false it runs with the user's rights.";
 
+type Task = JoinHandle<Result<(), Failure>>;
+
 #[derive(Clone)]
 pub struct Runner {
     pub session: Arc<Session>,
@@ -34,7 +36,7 @@ pub struct Runner {
     pub(super) masker: Arc<Masker>,
     pub(super) transcripts: Arc<Transcripts>,
     /// The async hooks that have begun, until a restore point follows them.
-    pub(super) unawaited: Arc<Mutex<Vec<JoinHandle<Result<(), Failure>>>>>,
+    pub(super) unawaited: Arc<Mutex<Vec<Task>>>,
     /// It is None once the session's turns are over.
     pub(super) turn: Option<InTurn>,
 }
