@@ -70,6 +70,10 @@ impl Fold {
                 self.push(time, json!({ "source": "user", "message": message }));
             }
             Body::Note { text } => self.push(time, system("note", &text)),
+            Body::HookRan(run) if !run.withholds.is_empty() => {
+                let text = format!("A hook kept a message of the user's from the model. {}", run.output);
+                self.push(time, system("hook", text.trim_end()));
+            }
             Body::HookRan(ref run) if let Some(text) = run.message() => self.push(time, system("hook", text)),
             Body::Overview { text, .. } => self.push(time, system("overview", &text)),
             Body::Instructions { text, .. } if !text.is_empty() => self.push(time, system("instructions", &text)),
