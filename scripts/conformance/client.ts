@@ -6,6 +6,7 @@ import { type Call, call, Endpoint, Installation, say, startKeyring } from "../.
 
 /** Horon never signs in by itself, so this is the person's patience. */
 const MOST_SIGN_INS = 3;
+const CLIENT_METADATA = "https://conformance-test.local/client-metadata.json";
 const PREFIX = "mcp__suite__";
 
 interface Context {
@@ -35,8 +36,8 @@ async function use(url: string): Promise<void> {
   horon.env.SUITE_SECRET = context.client_secret;
   const keys = [
     `url = "${url}"`,
-    // The suite expects this address, and nobody fetches it.
-    'oauth.client_metadata_url = "https://conformance-test.local/client-metadata.json"',
+    // This scenario only compares the address. Another would fetch it, and so leave this computer.
+    scenario === "auth/basic-cimd" ? `oauth.client_metadata_url = "${CLIENT_METADATA}"` : "",
     context.client_id ? `oauth.client_id = "${context.client_id}"` : "",
     context.client_secret ? 'oauth.client_secret_env = "SUITE_SECRET"' : "",
   ];
