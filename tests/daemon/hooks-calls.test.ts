@@ -3,6 +3,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
+import { Editor } from "../harness/editor.ts";
 import { decides, homeHooks, KEEP, prints, runs, told } from "../harness/hooks.ts";
 import { type Call, call, expect, type Installation, KEY, play, say, test, until } from "../harness/index.ts";
 import { serverTable, startServers } from "../harness/mcp.ts";
@@ -313,4 +314,20 @@ test("a file of which a hook has hidden a part can be edited, but not replaced w
   const [shown] = await play({ horon, endpoint }, [["read", { path: "people" }], write("people", "…\nnew\n"), edit]);
   expect(shown).toMatch(/^[^A]*….*old/s);
   expect(horon.read("people")).toBe("Ada\nnew\n");
+});
+
+test("the terminal and an editor are shown the runs", async ({ horon, endpoint }) => {
+  homeHooks(horon, ["PreToolUse", refusing("forbidden"), { matcher: "Bash" }]);
+  const turn = [call("bash", { command: "true" }), call("bash", { command: "touch forbidden" }), say("Done.")];
+  const objection = /PreToolUse hook objected: if grep .*\n[> ]+no-forbidden/;
+  endpoint.script(...turn, ...turn);
+  const { stderr } = await horon.cli(["run", "Go"]);
+  expect(stderr).toContain("· PreToolUse hook: if grep");
+  expect(stderr).toMatch(objection);
+
+  const editor = await Editor.start(horon);
+  const { sessionId } = await editor.agent.request("session/new", { cwd: horon.project, mcpServers: [] });
+  await editor.prompt(sessionId, "Go");
+  expect(editor.text()).toMatch(objection);
+  expect(editor.text()).not.toContain("PreToolUse hook:");
 });

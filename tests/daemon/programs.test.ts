@@ -150,7 +150,7 @@ test("a trusted project's server and set-up script stop running once they are re
   await play({ horon, endpoint }, ["echo // >> tools/server.mjs"]);
   expect(await status()).toBe("untrusted");
   endpoint.script(say("Done"));
-  expect((await horon.cli(["run", "go"])).stderr).toContain("tools/server.mjs runs outside the sandbox");
+  expect((await horon.cli(["run", "go"])).stderr).toContain("tools/server.mjs is not as you trusted it");
   await horon.cli(["trust", "--yes"]);
   expect(await status()).toBe("running");
 
