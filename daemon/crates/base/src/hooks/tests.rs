@@ -1,9 +1,6 @@
-use std::path::Path;
-
 use serde_json::json;
 
 use super::*;
-use crate::policy::Site;
 
 fn guard(matcher: &str, mut entry: Value) -> Result<Hook, Unusable> {
     entry["command"] = "check".into();
@@ -30,6 +27,10 @@ fn a_matcher_is_a_list_of_whole_names_or_else_a_pattern() {
 #[test]
 #[cfg(unix)]
 fn a_condition_holds_where_the_same_deny_rule_would() {
+    use std::path::Path;
+
+    use crate::policy::Site;
+
     let project = Path::new("/no-project");
     let site = Site { cwd: project, project, is_repository: false, user: None, has_sandbox: true };
     let holds = |rule: &str, name: &str, subject| {
