@@ -77,9 +77,9 @@ test("doctor lists what a session loads, and what is left out with the reason", 
     "ok +agents +horton, critic",
     "warning +hooks +Stop: make .*horon-agent trust.*",
     "note +import .*`horon-agent import claude`.*",
-    "warning: It is imported by .*no such file.\n +.*/gone.md",
-    `note: .* in its header: hooks.\n +${skill}`,
-    "note: It is not read.*\n +.*/.cursorrules",
+    ".*/gone.md\n  warning: It is imported by .*no such file.",
+    `${skill}\n  note: .* in its header: hooks.`,
+    ".*/.cursorrules\n  note: It is not read.*",
   ]) {
     expect(stdout).toMatch(new RegExp(`^${line}$`, "m"));
   }

@@ -141,7 +141,7 @@ impl Checks {
 fn model(config: &Config) -> std::result::Result<String, String> {
     let profile = config.profiles.iter().find(|profile| Some(&profile.name) == config.default_provider.as_ref());
     let profile =
-        profile.ok_or("No provider is chosen. Add a [providers.NAME] table, and name it in default_provider.")?;
+        profile.ok_or("No provider is chosen. Run `horon-agent setup`, or name a profile in default_provider.")?;
     let model = profile
         .default_model
         .as_ref()

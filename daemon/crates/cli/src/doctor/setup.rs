@@ -75,7 +75,7 @@ impl Checks {
         self.0.push(Check { name: "left out", status, detail: reason, path: Some(path), steps: Vec::new() });
     }
 
-    /// Each reason is given once, with its files below it. The warnings come first.
+    /// Each reason is given once, below its files. The warnings come first.
     pub(super) fn print_left_out(&self) -> Result {
         let mut files: Vec<&Check> = self.0.iter().filter(|check| check.path.is_some()).collect();
         files.sort_by_key(|check| (check.status != Grade::Warning, &check.detail));
@@ -83,8 +83,8 @@ impl Checks {
             say!("\nLeft out, in whole or in part:")?;
         }
         for alike in files.chunk_by(|one, other| one.detail == other.detail) {
-            say!("{}: {}", crate::output::name(&alike[0].status), alike[0].detail)?;
-            alike.iter().flat_map(|check| &check.path).try_for_each(|path| say!("  {path}"))?;
+            alike.iter().flat_map(|check| &check.path).try_for_each(|path| say!("{path}"))?;
+            say!("  {}: {}", crate::output::name(&alike[0].status), alike[0].detail)?;
         }
         Ok(())
     }
