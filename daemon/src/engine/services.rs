@@ -1,10 +1,11 @@
 //! The parts that all sessions share. Making them reads nothing and starts nothing.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use base::config::Config;
-use harness_api::Locations;
+use harness_api::{Failure, Locations};
 use secrecy::SecretString;
 use session_store::record::TurnStatus;
 use session_store::{SessionId, Store};
@@ -15,7 +16,9 @@ use crate::boundary::permissions::Permissions;
 use crate::io::config::LiveConfig;
 use crate::io::credentials::Credentials;
 use crate::io::egress::Egress;
+use crate::io::environment::Environment;
 use crate::io::router_keys;
+use crate::io::secrets::{Masker, Vault};
 use crate::model::provider::Providers;
 use crate::tools::plugins::Plugins;
 use crate::tools::{Toolbox, mcp};
@@ -80,6 +83,12 @@ impl Services {
     /// The variables that no command gets.
     pub fn key_variables(&self, config: &Config) -> Vec<String> {
         router_keys::key_variables(config, &self.locations.home)
+    }
+
+    /// Hides the secrets of a project and of a client's environment.
+    pub fn masker(&self, vault: &Arc<Vault>, project: &Path, cwd: &Path, env: &Environment) -> Result<Masker, Failure> {
+        let key_variables = self.key_variables(&*self.config.get()?);
+        Ok(Masker::new(vault, project, cwd, env, &key_variables, &self.known_keys()))
     }
 
     /// The keys that are in no variable, so that they can be masked.

@@ -41,5 +41,5 @@ fn row(hook: &Hook) -> [String; 5] {
     };
     let from = if hook.of_project { "project" } else { "home" };
     let matcher = hook.matcher.as_deref().unwrap_or("*");
-    [&*hook.event, matcher, from, runs, &hook.command.replace('\n', " ")].map(String::from)
+    [&*hook.event, matcher, from, runs, &hook.command].map(String::from)
 }

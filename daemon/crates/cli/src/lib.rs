@@ -10,6 +10,7 @@ mod auth;
 mod catalog;
 mod cloud;
 mod computer;
+mod config;
 mod control;
 mod cost;
 mod dialogue;

@@ -6,12 +6,10 @@ use std::time::Duration;
 
 use agent_sdk::Client;
 use clap::{Args, Subcommand};
-use harness_api::{
-    ConfigEdit, DownloadModel, EditConfig, GetConfig, GetLocal, ListModels, Model, ProfileDraft, TestProvider,
-};
-use serde_json::{Value, json};
+use harness_api::{DownloadModel, EditConfig, GetConfig, GetLocal, ListModels, Model, ProfileDraft, TestProvider};
 
 use super::approve::confirm;
+use super::config::edit;
 use super::output::{self, Error};
 use super::{Result, computer, connect, folder};
 
@@ -92,15 +90,11 @@ async fn local(client: &Client, model: Option<String>, yes: bool) -> Result {
         }
     };
     download(client, &model).await?;
-    let edit =
-        |key: &[&str], value: Value| ConfigEdit { key: key.iter().map(|part| part.to_string()).collect(), value };
     // The profile that was the default by being the only one stays so.
     let default = config.default_provider.as_deref().unwrap_or(PROFILE);
-    let mut edits = vec![
-        edit(&["provider", "default_provider"], json!(default)),
-        edit(&["providers", PROFILE, "local_model"], json!(model)),
-    ];
-    edits.extend(old.is_none().then(|| edit(&["providers", PROFILE, "context_window"], json!(machine.context_window))));
+    let mut edits =
+        vec![edit(&["provider", "default_provider"], default), edit(&["providers", PROFILE, "local_model"], model)];
+    edits.extend(old.is_none().then(|| edit(&["providers", PROFILE, "context_window"], machine.context_window)));
     let draft = Some(ProfileDraft { edits: edits.clone(), key: None });
     note!("Loading the model …");
     let tested = client.call(TestProvider { profile: Some(PROFILE.into()), model: None, draft }).await?;

@@ -2,11 +2,11 @@
 
 use agent_sdk::Client;
 use harness_api::{
-    ConfigEdit, EditConfig, GetAuthStatus, GetConfig, KeySource, ListModels, ListPresets, Preset, Profile,
-    ProfileDraft, SetKey, TestProvider,
+    EditConfig, GetAuthStatus, GetConfig, KeySource, ListModels, ListPresets, Preset, Profile, ProfileDraft, SetKey,
+    TestProvider,
 };
-use serde_json::json;
 
+use super::config::edit;
 use super::output::{self, Error, Exit};
 use super::{Result, auth, computer, connect, keyboard};
 
@@ -26,8 +26,8 @@ pub async fn perform() -> Result {
     let client = connect().await?;
     let Candidate { name, mut draft } = choose_provider(&client).await?;
     let model = choose_model(&client, &name, &draft).await?;
-    draft.edits.push(edit(&["providers", &name, "default_model"], &model));
-    draft.edits.push(edit(&["provider", "default_provider"], &name));
+    draft.edits.push(edit(&["providers", &name, "default_model"], model.as_str()));
+    draft.edits.push(edit(&["provider", "default_provider"], name.as_str()));
     note!("Testing {model} …");
     let test = TestProvider { profile: Some(name.clone()), model: Some(model.clone()), draft: Some(draft.clone()) };
     let tested = client.call(test).await.map_err(|error| Error::failed(format!("{error} Nothing was saved.")))?;
@@ -75,9 +75,9 @@ async fn renewed(client: &Client, profile: &Profile) -> Result<Candidate> {
 
 fn of_preset(preset: &Preset) -> Result<Candidate> {
     let name = preset.name.clone();
-    let mut edits = vec![edit(&["providers", &name, "preset"], &name)];
+    let mut edits = vec![edit(&["providers", &name, "preset"], name.as_str())];
     if preset.needs_base_url {
-        edits.push(edit(&["providers", &name, "base_url"], &ask(&format!("Address, such as {}", preset.base_url))?));
+        edits.push(edit(&["providers", &name, "base_url"], ask(&format!("Address, such as {}", preset.base_url))?));
     }
     let key = match &preset.api_key_env {
         Some(variable) if preset.key_in_env => {
@@ -101,7 +101,7 @@ fn of_address(profiles: &[Profile]) -> Result<Candidate> {
     };
     let key = key(&format!("{name} (Enter if it needs none)"))?;
     let auth = if key.is_some() { "bearer" } else { "none" };
-    let edits = vec![edit(&["providers", &name, "base_url"], &address), edit(&["providers", &name, "auth"], auth)];
+    let edits = vec![edit(&["providers", &name, "base_url"], address), edit(&["providers", &name, "auth"], auth)];
     Ok(Candidate { name, draft: ProfileDraft { edits, key } })
 }
 
@@ -157,8 +157,4 @@ fn ask(question: &str) -> Result<String> {
 
 fn key(of: &str) -> Result<Option<String>> {
     Ok(Some(base::terminal::read_key(of)?).filter(|key| !key.trim().is_empty()))
-}
-
-fn edit(key: &[&str], value: &str) -> ConfigEdit {
-    ConfigEdit { key: key.iter().map(|part| part.to_string()).collect(), value: json!(value) }
 }

@@ -149,9 +149,7 @@ impl Session {
 
     /// Hides the secrets of this session's project and of a client's environment.
     pub fn masker(&self, env: &Environment) -> Result<Masker, Failure> {
-        let key_variables = self.services.key_variables(&*self.services.config.get()?);
-        let keys = self.services.known_keys();
-        Ok(Masker::new(&self.workspace.secrets, &self.project().root, &self.created.cwd, env, &key_variables, &keys))
+        self.services.masker(&self.workspace.secrets, &self.project().root, &self.created.cwd, env)
     }
 
     /// Gathers the rules that hold now. `allow` adds rules for one turn.

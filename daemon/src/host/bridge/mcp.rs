@@ -32,6 +32,6 @@ pub async fn logout(caller: &Caller, params: McpLogout) -> Result<Empty, Failure
     Ok(Empty {})
 }
 
-fn inputs<'a>(caller: &'a Caller, config: &'a Config) -> mcp::Inputs<'a> {
+pub fn inputs<'a>(caller: &'a Caller, config: &'a Config) -> mcp::Inputs<'a> {
     mcp::Inputs { config, permissions: &caller.services.permissions, env: &caller.env }
 }

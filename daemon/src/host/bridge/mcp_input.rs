@@ -7,6 +7,7 @@ use serde_json::json;
 use session_store::record::Access;
 
 use super::Caller;
+use super::mcp::inputs;
 use super::sessions::folder;
 use crate::engine::session::{Message, Session};
 use crate::io::failure::invalid;
@@ -19,9 +20,9 @@ const TEXT_BYTES: usize = 100_000;
 
 pub async fn offers(caller: &Caller, params: ListMcpOffers) -> Result<McpOffers, Failure> {
     let cwd = folder(&params.cwd)?;
-    let services = &caller.services;
-    let inputs = mcp::Inputs { config: &*caller.config()?, permissions: &services.permissions, env: &caller.env };
-    Ok(services.mcp.sources(&inputs, &Project::find(&cwd), &cwd, &Default::default())?.offers().await)
+    let config = caller.config()?;
+    let inputs = inputs(caller, &config);
+    Ok(caller.services.mcp.sources(&inputs, &Project::find(&cwd), &cwd, &Default::default())?.offers().await)
 }
 
 /// Expands a message that begins with a server's prompt, unless it has been expanded already, and adds `resources`.
@@ -39,9 +40,10 @@ pub async fn expand(
     if resources.len() > MOST_RESOURCES {
         return Err(Failure::new(ErrorCode::TooLarge, format!("A message may name {MOST_RESOURCES} resources.")));
     }
-    let services = &caller.services;
-    let inputs = mcp::Inputs { config: &*caller.config()?, permissions: &services.permissions, env: &caller.env };
-    let sources = services.mcp.sources(&inputs, &session.project(), &session.created.cwd, &options.mcp_servers)?;
+    let config = caller.config()?;
+    let inputs = inputs(caller, &config);
+    let sources =
+        caller.services.mcp.sources(&inputs, &session.project(), &session.created.cwd, &options.mcp_servers)?;
     let masker = session.masker(&caller.env)?;
     let boundary = session.client_boundary(&caller.env)?;
     let typed = if may_be_prompt { masker.mask(&message.text).text } else { String::new() };

@@ -149,9 +149,7 @@ fn masker(
     project: &Path,
     cwd: &Path,
 ) -> Result<Masker, Failure> {
-    let key_variables = services.key_variables(&*services.config.get()?);
-    let vault = Arc::new(Vault::new(&services.locations.home));
-    let masker = Masker::new(&vault, project, cwd, env, &key_variables, &services.known_keys());
+    let masker = services.masker(&Arc::new(Vault::new(&services.locations.home)), project, cwd, env)?;
     secrets.named.iter().for_each(|(name, value)| masker.learn_named(name, value));
     Ok(masker)
 }

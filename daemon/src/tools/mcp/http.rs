@@ -26,8 +26,8 @@ const REFUSAL_BYTES: usize = 64 << 10;
 /// A shorter token could be any word of an answer.
 const SHORTEST_TOKEN: usize = 16;
 
-type Headers = HashMap<HeaderName, HeaderValue>;
-type Events = BoxStream<'static, Result<Sse, SseError>>;
+pub type Headers = HashMap<HeaderName, HeaderValue>;
+pub type Events = BoxStream<'static, Result<Sse, SseError>>;
 pub type Error = StreamableHttpError<HttpError>;
 
 #[derive(Debug, thiserror::Error)]

@@ -1,25 +1,21 @@
 //! The stream on which an HTTP server of the earlier revisions speaks by itself. Many send their forms there, and drop them
 //! if it is not open. It is opened for the first tool call, so a server that is only listed causes no standing traffic.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::stream::{self, BoxStream, StreamExt};
+use futures_util::stream::{self, StreamExt};
 use parking_lot::Mutex;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest};
 use rmcp::transport::streamable_http_client::{StreamableHttpClient, StreamableHttpPostResponse};
-use sse_stream::{Error as SseError, Sse};
+use sse_stream::Sse;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::http::{Error, Http, HttpError};
-use crate::io::egress::header::{HeaderName, HeaderValue};
+use super::http::{Error, Events, Headers, Http, HttpError};
 
 /// Some servers hold their answer's head back until they have something to say.
 const OPENING: Duration = Duration::from_secs(2);
-
-type Headers = HashMap<HeaderName, HeaderValue>;
 
 #[derive(Clone)]
 pub struct Standing {
@@ -112,7 +108,7 @@ impl StreamableHttpClient for Standing {
         last_event: Option<String>,
         token: Option<String>,
         headers: Headers,
-    ) -> Result<BoxStream<'static, Result<Sse, SseError>>, Error> {
+    ) -> Result<Events, Error> {
         if last_event.is_some() {
             return self.http.get_stream(uri, session, last_event, token, headers).await;
         }
