@@ -2,7 +2,15 @@
 // it. They add the server, sign in when Horon says so, and have a scripted model call each tool that it is offered.
 
 import type { McpServerInfo } from "@horon/sdk";
-import { type Call, call, Endpoint, Installation, say, startKeyring } from "../../tests/harness/parts.ts";
+import {
+  type Call,
+  call,
+  Endpoint,
+  Installation,
+  say,
+  startKeyring,
+  whileAnswering,
+} from "../../tests/harness/parts.ts";
 
 /** Horon never signs in by itself, so this is the person's patience. */
 const MOST_SIGN_INS = 3;
@@ -63,21 +71,20 @@ async function signIn(): Promise<void> {
 }
 
 async function callTools(): Promise<void> {
-  const { id, client, events, prompt } = await horon.session({ mode: "full" });
+  const session = await horon.session({ mode: "full" });
   let calls: Call[] | undefined;
   endpoint.fallback = ({ body }) => {
     calls ??= callsOf(new Map(body.tools?.map((tool) => [tool.function.name, tool.function.parameters as Schema])));
     const next = calls.shift();
     return next ? call(...next) : say("Done");
   };
-  client.subscribe(id, { after: 0 }, (event) => {
-    // A form is sent with its defaults.
-    if (event.type !== "approval_requested") return;
-    void client.call("approval.answer", { session: id, approval: event.approval.id, decision: "allow", values: {} });
-  });
-  await prompt("Call the tools");
-  await events.next("turn_ended");
-  for (const { output } of events.all("tool_finished")) console.log(output);
+  const turn = async () => {
+    await session.prompt("Call the tools");
+    await session.events.next("turn_ended");
+  };
+  // A form is sent with its defaults.
+  await whileAnswering(session, () => ({ decision: "allow", values: {} }), turn);
+  for (const { output } of session.events.all("tool_finished")) console.log(output);
   if (scenario === "http-standard-headers") await attachAndPrompt();
 }
 

@@ -3,7 +3,7 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { homeHooks, KEEP, type Payload, told } from "../harness/hooks.ts";
-import { type Call, call, expect, type Installation, REPOSITORY, say, test } from "../harness/index.ts";
+import { type Call, call, expect, type Installation, REPOSITORY, say, test, whileAnswering } from "../harness/index.ts";
 import { complete } from "../harness/turns.ts";
 
 const PACKAGES = join(REPOSITORY, "tests/hook-types/node_modules");
@@ -70,11 +70,10 @@ test("the payloads of all events and of the usual tools have the published types
   endpoint.fallback = say("word ".repeat(1_000));
   const session = await horon.session();
   const { client, id } = session;
-  await client.subscribe(id, { after: 0 }, (event) => {
-    if (event.type !== "approval_requested") return;
-    void client.call("approval.answer", { session: id, approval: event.approval.id, decision: "allow" });
-  }).ready;
-  for (const text of ["one", "two", "three"]) await complete(session, text);
+  const talk = async () => {
+    for (const text of ["one", "two", "three"]) await complete(session, text);
+  };
+  await whileAnswering(session, () => ({ decision: "allow" }), talk);
   await client.call("session.compact", { session: id });
   await session.events.next("turn_ended");
 

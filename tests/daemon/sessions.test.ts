@@ -121,17 +121,22 @@ test("a folder copied in or removed by hand is announced, and continues", async 
   endpoint.fallback = say("ok");
   const session = await horon.session();
   await talk(session, "before the copy");
-  let listed: string[] = [];
-  session.client.watch(async (change) => {
-    if (change.type === "sessions")
-      listed = (await session.client.call("session.list", {})).sessions.map(({ id }) => id);
+  let announced = false;
+  session.client.watch(({ type }) => {
+    announced ||= type === "sessions";
   });
+  const announcedAs = async (present: boolean, id: string) => {
+    if (!announced) return false;
+    announced = false;
+    const { sessions } = await session.client.call("session.list", {});
+    return sessions.some((listed) => listed.id === id) === present;
+  };
   await session.client.call("daemon.watch", {});
   const folder = `${horon.home}/sessions`;
   cpSync(`${folder}/${session.id}`, `${folder}/copied`, { recursive: true });
-  await until("the copy", () => listed.includes("copied"));
+  await until("the copy", () => announcedAs(true, "copied"));
   rmSync(`${folder}/${session.id}`, { recursive: true });
-  await until("the removal", () => !listed.includes(session.id));
+  await until("the removal", () => announcedAs(false, session.id));
   await horon.cli(["run", "--session", "copied", "after"]);
   expect(endpoint.turns.at(-1)?.texts("user")).toEqual(["before the copy", "after"]);
 });

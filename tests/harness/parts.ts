@@ -1,5 +1,6 @@
 // All of the harness that needs no test runner, which the benchmarks use too.
 
+export * from "./answering.ts";
 export * from "./axe.ts";
 export * from "./desktop.ts";
 export * from "./endpoint.ts";
