@@ -205,6 +205,20 @@ test("the user's skills are listed once and can be read and run, and nothing bes
   expect(horon.read(script)).toBe("echo shipped");
 });
 
+test("a CLAUDE_CONFIG_DIR whose tilde no shell expanded means one folder to all", async ({ horon, endpoint }) => {
+  horon.env.CLAUDE_CONFIG_DIR = "~/work";
+  for (const name of ["work", ".claude"]) {
+    horon.write(`${horon.user}/${name}/skills/ship/SKILL.md`, file(`description: Ships from ${name}.`));
+    const hooks = { Stop: [{ hooks: [{ type: "command", command: `echo ${name}` }] }] };
+    horon.write(`${horon.user}/${name}/settings.json`, JSON.stringify({ hooks }));
+  }
+  endpoint.script(say("ok"));
+  await horon.cli(["run", "go"]);
+  expect(systemOf(endpoint.turns[0]).match(/Ships from .*/g)).toEqual(["Ships from work."]);
+  expect((await horon.cli(["hooks"])).stderr.match(/[.\w]+\/settings\.json/g)).toEqual(["work/settings.json"]);
+  expect((await horon.cli(["import"])).stdout).toMatch(/^claude .*\/work\n$/);
+});
+
 test("a package's skills count from its folder, or once a file in it is touched", async ({ horon, endpoint }) => {
   horon.write(".claude/skills/deploy/SKILL.md", file("description: For the root."));
   horon.write("apps/web/.claude/skills/deploy/SKILL.md", file("description: For the web.", "Web steps."));

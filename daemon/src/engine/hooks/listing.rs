@@ -1,7 +1,8 @@
 //! Lists the hooks of a folder for the person, with those that were found and never run.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use base::catalog::claude_folder;
 use base::hooks::{Hook, PROJECT_FILE, first_line};
 use base::policy::Project;
 use base::policy::claude::FILES;
@@ -41,7 +42,7 @@ pub fn list(
         Listing { listed: api::Hooks::default(), known: Vec::new(), root, cwd: cwd.unwrap_or(root), env, masker };
     let home = set::home_file(services);
     listing.read(&home).into_iter().for_each(|hook| listing.add(Entry::new(hook, false), &home, false));
-    let personal = env.get("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(|| Some(env.user_home()?.join(".claude")));
+    let personal = claude_folder(env.user_home(), env.get("CLAUDE_CONFIG_DIR"));
     let personal = personal.map(|folder| folder.join("settings.json"));
     if let Some(project) = &project {
         listing.add_project(services, project)?;

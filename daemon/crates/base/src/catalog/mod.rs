@@ -27,7 +27,7 @@ pub use imports::{Inlined, with_imports};
 pub use instructions::Instructions;
 pub use left_out::{Found, LeftOut, Severity};
 pub use lists::{Lists, lists, room_for_lists};
-pub use places::Places;
+pub use places::{Places, claude_folder};
 pub use readable::skill_places;
 pub use skills::{SKILL_FILE, Skill, package_skills, skills};
 pub use tool_names::{WITHOUT, lists_tool, names_tool};

@@ -6,7 +6,7 @@ use provider_core::Profiles;
 
 use super::imports::{has_ending, is_prose};
 use super::{Document, LeftOut, Severity};
-use crate::policy::{Paths, Project, Zone, real_path};
+use crate::policy::{Paths, Project, Zone, expand_home, real_path};
 
 pub(super) const SKILL_HOLDERS: [&str; 3] = [".horon", ".agents", ".claude"];
 
@@ -48,9 +48,10 @@ pub(super) fn in_main_tree(Project { root, main, .. }: &Project, below: &Path) -
     is_lacking.then(|| main.join(below))
 }
 
-pub(super) fn claude_folder(user: Option<&Path>, variable: Option<&str>) -> Option<PathBuf> {
-    let named = variable.map(PathBuf::from).filter(|folder| folder.is_absolute());
-    named.or_else(|| Some(user?.join(".claude")))
+/// Claude Code's folder, given what `CLAUDE_CONFIG_DIR` says. A relative path counts from the user's home.
+pub fn claude_folder(user: Option<&Path>, variable: Option<&str>) -> Option<PathBuf> {
+    let named = expand_home(variable.unwrap_or(".claude"), user);
+    if named.is_absolute() { Some(named) } else { Some(user?.join(named)) }
 }
 
 impl Places<'_> {
