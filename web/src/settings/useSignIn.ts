@@ -30,7 +30,9 @@ export function useSignIn(server: McpServerInfo, cwd: string | undefined): SignI
   if (!listenForBrowser) return undefined;
 
   const signIn = async () => {
-    const port = await listenForBrowser(server.callback_port ?? null);
+    // The list on screen is polled, and may not know yet which port the last attempt had.
+    const { servers } = await call("mcp.list", { cwd });
+    const port = await listenForBrowser(servers.find(({ name }) => name === server.name)?.callback_port ?? null);
     try {
       const { url } = await call("mcp.login", { name: server.name, cwd, redirect_uri: port.address });
       setState({ busy: true, waiting: { page: url, cancel: () => void port.close() } });
