@@ -1,5 +1,6 @@
 //! A project as sessions work on it: their edits, restore points and jobs, and its git repository and worktrees.
 
+pub mod browse;
 mod content_id;
 pub mod diff;
 pub mod find;
@@ -11,6 +12,7 @@ pub mod losses;
 pub mod overview;
 pub mod read_set;
 pub mod restore;
+pub mod shells;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -101,6 +101,34 @@ export interface Methods {
   "worktree.merge": { params: MergeWorktree; result: Committed };
   "worktree.losses": { params: GetWorktreeLosses; result: WorktreeLosses };
   "worktree.remove": { params: RemoveWorktree; result: Empty };
+  "git.changes": { params: GetGitChanges; result: GitChanges };
+  "git.patch": { params: GetGitPatch; result: GitPatch };
+  "git.stage": { params: Stage; result: Empty };
+  "git.unstage": { params: Unstage; result: Empty };
+  "git.revert": { params: Revert; result: Reverted };
+  "git.merge": { params: StartMerge; result: MergeOutcome };
+  "git.conflicts": { params: GetConflicts; result: Conflicts };
+  "git.resolve": { params: ResolveConflict; result: Empty };
+  "git.abort": { params: AbortMerge; result: Empty };
+  "git.upstream": { params: GetUpstream; result: Upstream };
+  "git.push": { params: Push; result: Pushed };
+  "pr.draft": { params: DraftPullRequest; result: PullRequestText };
+  "pr.create": { params: CreatePullRequest; result: PullRequest };
+  "pr.get": { params: GetPullRequest; result: FoundPullRequest };
+  "pr.log": { params: GetCheckLog; result: CheckLog };
+  "worktree.list": { params: ListWorktrees; result: Worktrees };
+  "attempts.start": { params: StartAttempts; result: Attempts };
+  "attempts.get": { params: GetAttempts; result: Attempts };
+  "attempts.keep": { params: KeepAttempt; result: Kept };
+  "terminal.open": { params: OpenTerminal; result: Terminal };
+  "terminal.list": { params: ListTerminals; result: Terminals };
+  "terminal.read": { params: ReadTerminal; result: TerminalOutput };
+  "terminal.write": { params: WriteTerminal; result: Empty };
+  "terminal.resize": { params: ResizeTerminal; result: Empty };
+  "terminal.close": { params: CloseTerminal; result: Empty };
+  "files.list": { params: ListFiles; result: FileEntries };
+  "files.read": { params: ReadFile; result: FileContent };
+  "session.ask": { params: AskSideQuestion; result: SideAnswer };
 }
 
 /** The methods that must not be sent again when the connection broke before the answer. */
@@ -125,6 +153,19 @@ export const UNREPEATABLE: ReadonlySet<keyof Methods> = new Set([
   "git.commit",
   "worktree.merge",
   "worktree.remove",
+  "git.stage",
+  "git.unstage",
+  "git.revert",
+  "git.merge",
+  "git.resolve",
+  "git.abort",
+  "git.push",
+  "pr.create",
+  "attempts.start",
+  "attempts.keep",
+  "terminal.open",
+  "terminal.write",
+  "session.ask",
 ]);
 
 /**
@@ -329,6 +370,26 @@ export type ImportStatus = "copied" | "new" | "present" | "left_out";
  * `router` is the token of the running router.
  */
 export type KeySource = "not_needed" | "environment" | "command" | "keychain" | "router" | "missing";
+export type GitChanges = Record<string, never>;
+export type GitPatch = Record<string, never>;
+export type Reverted = Record<string, never>;
+export type MergeOutcome = Record<string, never>;
+export type Conflicts = Record<string, never>;
+export type Upstream = Record<string, never>;
+export type Pushed = Record<string, never>;
+export type PullRequestText = Record<string, never>;
+export type PullRequest = Record<string, never>;
+export type FoundPullRequest = Record<string, never>;
+export type CheckLog = Record<string, never>;
+export type Worktrees = Record<string, never>;
+export type Attempts = Record<string, never>;
+export type Kept = Record<string, never>;
+export type Terminal = Record<string, never>;
+export type Terminals = Record<string, never>;
+export type TerminalOutput = Record<string, never>;
+export type FileEntries = Record<string, never>;
+export type FileContent = Record<string, never>;
+export type SideAnswer = Record<string, never>;
 /**
  * Something changed that a list or a settings screen shows.
  */
@@ -2854,6 +2915,174 @@ export interface RemoveWorktree {
    * The `digest` of the `worktree.losses` that the person saw. If the losses are now others, even `force` fails.
    */
   shown?: string | null;
+}
+/**
+ * To be described.
+ */
+export interface GetGitChanges {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface GetGitPatch {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface Stage {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface Unstage {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface Revert {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface StartMerge {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface GetConflicts {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface ResolveConflict {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface AbortMerge {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface GetUpstream {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface Push {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface DraftPullRequest {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface CreatePullRequest {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface GetPullRequest {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface GetCheckLog {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface ListWorktrees {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface StartAttempts {
+  cwd: string;
+}
+/**
+ * To be described.
+ */
+export interface GetAttempts {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface KeepAttempt {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface OpenTerminal {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface ListTerminals {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface ReadTerminal {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface WriteTerminal {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface ResizeTerminal {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface CloseTerminal {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface ListFiles {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface ReadFile {
+  session: SessionId;
+}
+/**
+ * To be described.
+ */
+export interface AskSideQuestion {
+  session: SessionId;
 }
 export interface EventEnvelope {
   session: SessionId;

@@ -1,6 +1,8 @@
 import type { SessionInfo } from "@horon/sdk";
 import { ArrowLeft, Ellipsis, GitBranch, PanelLeft } from "lucide-react";
 import type { ReactNode } from "react";
+import { AttemptBadge } from "../attempts/AttemptBadge.tsx";
+import { OpenServer } from "../jobs/OpenServer.tsx";
 import { SessionMenu } from "../sidebar/SessionMenu.tsx";
 import { useSeveralComputers } from "../state/computers.ts";
 import { useCall, useComputer, useHome } from "../state/connection.ts";
@@ -24,8 +26,10 @@ export function Header({ session }: { session: SessionInfo | undefined }): React
           <h1 className="truncate">{titleOf(session)}</h1>
           {session.parent && <span className="badge">Worker</span>}
           {session.archived && <span className="badge">Archived</span>}
+          <AttemptBadge session={session} />
           <SessionMenu session={session} trigger={<IconButton small icon={Ellipsis} label="Session actions" />} />
           <FolderAndBranch session={session} />
+          <OpenServer session={session} />
           {pane === null &&
             PANES.map(({ value, label, icon, keys }) => (
               <Button

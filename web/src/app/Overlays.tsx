@@ -16,6 +16,8 @@ const Settings = lazy(() => import("../settings/Settings.tsx"));
 const Folders = lazy(() => import("../folders/Folders.tsx"));
 const AddComputer = lazy(() => import("../computers/AddComputer.tsx"));
 const Usage = lazy(() => import("../usage/Usage.tsx"));
+const Worktrees = lazy(() => import("../worktrees/Worktrees.tsx"));
+const Attempts = lazy(() => import("../attempts/Attempts.tsx"));
 
 /** A dialog that can turn to another computer gives only its content that computer, and so stays open meanwhile. */
 export default function Overlays({ overlay, computer }: { overlay: Overlay; computer: Computer }): ReactNode {
@@ -53,6 +55,10 @@ function ComputerDialog({ overlay }: { overlay: Overlay }): ReactNode {
       return <AddComputer onClose={closeOverlay} />;
     case "folders":
       return <Folders />;
+    case "worktrees":
+      return <Worktrees project={overlay.project} />;
+    case "attempts":
+      return session && <Attempts session={session} />;
     case "rename":
       return session && <RenameSession session={session} />;
     case "delete":

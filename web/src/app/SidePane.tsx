@@ -12,6 +12,8 @@ const CONTENT = {
   changes: lazy(() => import("../changes/Changes.tsx")),
   sent: lazy(() => import("../sent/Sent.tsx")),
   jobs: lazy(() => import("../jobs/Jobs.tsx")),
+  files: lazy(() => import("../files/Files.tsx")),
+  terminal: lazy(() => import("../terminal/Terminals.tsx")),
 };
 
 const NARROWEST = 340;

@@ -1,7 +1,9 @@
-import { ArrowUpFromLine, FileDiff, SquareTerminal } from "lucide-react";
+import { Activity, ArrowUpFromLine, FileDiff, FolderTree, SquareTerminal } from "lucide-react";
 
 export const PANES = [
   { value: "changes", label: "Changes", icon: FileDiff, keys: "mod+1" },
   { value: "sent", label: "Sent", icon: ArrowUpFromLine, keys: "mod+2" },
-  { value: "jobs", label: "Jobs", icon: SquareTerminal, keys: "mod+3" },
+  { value: "jobs", label: "Jobs", icon: Activity, keys: "mod+3" },
+  { value: "files", label: "Files", icon: FolderTree, keys: "mod+4" },
+  { value: "terminal", label: "Terminal", icon: SquareTerminal, keys: "mod+5" },
 ] as const;

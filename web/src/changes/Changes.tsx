@@ -4,6 +4,8 @@ import type { SessionInfo } from "@horon/sdk";
 import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { create } from "zustand";
+import { Conflicts } from "../conflicts/Conflicts.tsx";
+import { Publishing } from "../publishing/Publishing.tsx";
 import { useCall } from "../state/connection.ts";
 import { useRights } from "../state/rights.ts";
 import { newSession } from "../state/view.ts";
@@ -47,11 +49,13 @@ export default function Changes({ session }: { session: SessionInfo }): ReactNod
         <Segments small label="Which changes" options={SCOPES} value={scope} onChange={setScope} />
         {session.worktree && administer && <WorktreeMenu session={session} branch={session.worktree} />}
       </div>
+      <Conflicts session={session} />
       {scope === "session" ? (
         <Timeline session={session} onShowUncommitted={() => setScope("head")} />
       ) : (
         <GitChanges key={scope} session={session} against={scope} />
       )}
+      <Publishing session={session} />
       <ReviewBar session={session} />
     </>
   );

@@ -5,6 +5,7 @@ import { ChevronRight, ListChecks } from "lucide-react";
 import { lazy, type ReactNode, use, useState } from "react";
 import { focusQuestion, needsMoreThanYes, useUnsentAnswer } from "../approvals/answers.ts";
 import { mayAllow } from "../approvals/rights.ts";
+import { SideQuestion } from "../aside/SideQuestion.tsx";
 import { useLive } from "../conversation/live.ts";
 import { Remedy } from "../conversation/Remedy.tsx";
 import { progressOf, Steps } from "../conversation/Steps.tsx";
@@ -48,6 +49,7 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
       <Boundary>
         {cwd !== null && trust && !trust.trusted && trust.files.length > 0 && <TrustPrompt cwd={cwd} trust={trust} />}
       </Boundary>
+      <Boundary>{session !== null && <SideQuestion session={session} />}</Boundary>
       <div className="tray">
         <Plan />
         <Boundary>{session !== null && <Queue session={session} />}</Boundary>

@@ -5,13 +5,14 @@ import { create } from "zustand";
 import { persist } from "zustand/middleware";
 import { LOCAL } from "./computers.ts";
 
-export type Pane = "changes" | "sent" | "jobs";
+export type Pane = "changes" | "sent" | "jobs" | "terminal" | "files";
 
 /** A dialog is about the computer that is shown, unless it names another. */
 export type Overlay = { computer?: string } & (
   | { type: "palette" | "folder" | "model" | "archive" | "usage" | "folders" | "add-computer" }
   | { type: "settings"; section?: string }
-  | { type: "rename" | "delete"; session: string }
+  | { type: "rename" | "delete" | "attempts"; session: string }
+  | { type: "worktrees"; project: string }
   | { type: "edit"; session: string; seq: number; text: string; images: Image[] }
   | { type: "image"; source: string; label: string }
 );

@@ -6,12 +6,14 @@
 
 mod agent;
 mod approval;
+mod commit;
 #[doc(hidden)]
 pub mod control;
 mod daemon;
 mod egress;
 mod error;
 mod event;
+mod files;
 mod form;
 mod history;
 mod hook;
@@ -25,20 +27,27 @@ mod method;
 mod pipe;
 mod project;
 mod prompt;
+mod pull_request;
 mod remote;
 mod restore;
 pub mod rpc;
 mod session;
 mod setup;
+mod side_question;
+mod staging;
+mod terminal;
 mod tool;
 mod usage;
+mod worktree;
 
 pub use agent::*;
 pub use approval::*;
+pub use commit::*;
 pub use daemon::*;
 pub use egress::*;
 pub use error::*;
 pub use event::*;
+pub use files::*;
 pub use form::*;
 pub use history::*;
 pub use hook::*;
@@ -49,12 +58,17 @@ pub use mcp::*;
 pub use method::*;
 pub use project::*;
 pub use prompt::*;
+pub use pull_request::*;
 pub use remote::*;
 pub use restore::*;
 pub use session::*;
 pub use setup::*;
+pub use side_question::*;
+pub use staging::*;
+pub use terminal::*;
 pub use tool::*;
 pub use usage::*;
+pub use worktree::*;
 
 /// The version of the protocol that these types describe.
 pub const PROTOCOL_VERSION: u32 = 1;

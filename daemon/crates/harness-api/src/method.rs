@@ -164,4 +164,39 @@ methods! {
     once "worktree.merge" MergeWorktree -> Committed;
     repeatable "worktree.losses" GetWorktreeLosses -> WorktreeLosses;
     once "worktree.remove" RemoveWorktree -> Empty;
+
+    repeatable "git.changes" GetGitChanges -> GitChanges;
+    repeatable "git.patch" GetGitPatch -> GitPatch;
+    once "git.stage" Stage -> Empty;
+    once "git.unstage" Unstage -> Empty;
+    once "git.revert" Revert -> Reverted;
+
+    once "git.merge" StartMerge -> MergeOutcome;
+    repeatable "git.conflicts" GetConflicts -> Conflicts;
+    once "git.resolve" ResolveConflict -> Empty;
+    once "git.abort" AbortMerge -> Empty;
+
+    repeatable "git.upstream" GetUpstream -> Upstream;
+    once "git.push" Push -> Pushed;
+    repeatable "pr.draft" DraftPullRequest -> PullRequestText;
+    once "pr.create" CreatePullRequest -> PullRequest;
+    repeatable "pr.get" GetPullRequest -> FoundPullRequest;
+    repeatable "pr.log" GetCheckLog -> CheckLog;
+
+    repeatable "worktree.list" ListWorktrees -> Worktrees;
+    once "attempts.start" StartAttempts -> Attempts;
+    repeatable "attempts.get" GetAttempts -> Attempts;
+    once "attempts.keep" KeepAttempt -> Kept;
+
+    once "terminal.open" OpenTerminal -> Terminal;
+    repeatable "terminal.list" ListTerminals -> Terminals;
+    repeatable "terminal.read" ReadTerminal -> TerminalOutput;
+    once "terminal.write" WriteTerminal -> Empty;
+    repeatable "terminal.resize" ResizeTerminal -> Empty;
+    repeatable "terminal.close" CloseTerminal -> Empty;
+
+    repeatable "files.list" ListFiles -> FileEntries;
+    repeatable "files.read" ReadFile -> FileContent;
+
+    once "session.ask" AskSideQuestion -> SideAnswer;
 }

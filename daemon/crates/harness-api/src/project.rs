@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{FileDiff, SessionId};
+use crate::FileDiff;
 
 /// Finds files by a fuzzy match on their paths, honouring ignore files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -73,62 +73,6 @@ pub struct TreeState {
     pub head: Option<String>,
     /// A fingerprint of each uncommitted file, by its path from the root.
     pub files: BTreeMap<String, String>,
-}
-
-/// Has the session's model draft a commit message for what is not committed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct DraftCommitMessage {
-    pub session: SessionId,
-}
-
-/// Commits all that is not committed, once the hooks that check a commit have passed in the sandbox. With `shown`, it
-/// fails with `conflict` if a file or the branch has changed since.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Commit {
-    pub cwd: String,
-    pub message: String,
-    /// The `state` of the `git.diff` that the person saw.
-    pub shown: Option<TreeState>,
-    /// Runs no hook.
-    #[serde(default)]
-    pub skip_hooks: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Committed {
-    pub commit: String,
-}
-
-/// Merges the session's worktree branch into its base. On a conflict nothing is changed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct MergeWorktree {
-    pub session: SessionId,
-}
-
-/// Removes the session's worktree and its branch. Fails with `conflict` if that would lose work, unless forced.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct RemoveWorktree {
-    pub session: SessionId,
-    #[serde(default)]
-    pub force: bool,
-    /// The `digest` of the `worktree.losses` that the person saw. If the losses are now others, even `force` fails.
-    pub shown: Option<String>,
-}
-
-/// Says what `worktree.remove` would destroy. Changes nothing.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct GetWorktreeLosses {
-    pub session: SessionId,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct WorktreeLosses {
-    /// The work that exists nowhere else. Without any, the removal needs no force.
-    pub losses: Vec<Loss>,
-    /// The commands of the jobs that would be stopped.
-    pub jobs: Vec<String>,
-    /// Stands for exactly these losses.
-    pub digest: String,
 }
 
 /// One kind of thing that an action destroys.

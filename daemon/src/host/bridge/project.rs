@@ -1,19 +1,13 @@
-//! A project's files, its git state, and the worktrees of sessions.
+//! A project's files and its git state.
 
-use base::policy::Project;
-use harness_api::{
-    Commit, Committed, DraftCommitMessage, Empty, Failure, FindFiles, GetGitDiff, GetGitStatus, GetWorktreeLosses,
-    GitDiff, GitStatus, MergeWorktree, Paths, RemoveWorktree, Text, WorktreeLosses,
-};
+use harness_api::{Failure, FindFiles, GetGitDiff, GetGitStatus, GitDiff, GitStatus, Paths};
 
 use super::sessions::folder;
 use super::{Caller, page_size};
-use crate::engine::commit_message;
-use crate::engine::worktrees::{self, Accepted};
 use crate::host::wire;
 use crate::io::failure::invalid;
 use crate::workspace::find;
-use crate::workspace::git::{self, Hooks, Repository, Worktree};
+use crate::workspace::git::Repository;
 
 const QUERY_BYTES: usize = 1000;
 
@@ -38,47 +32,4 @@ pub async fn diff(caller: &Caller, params: GetGitDiff) -> Result<GitDiff, Failur
     let state = if params.with_state { Some(repository.state().await?) } else { None };
     let changes = repository.changes(params.against).await?;
     Ok(GitDiff { files: changes.compare(None).into_iter().map(wire::diff).collect(), state })
-}
-
-pub async fn draft_message(caller: &Caller, params: DraftCommitMessage) -> Result<Text, Failure> {
-    Ok(Text { text: commit_message::draft(&caller.session(&params.session)?, &caller.env).await? })
-}
-
-pub async fn commit(caller: &Caller, params: Commit) -> Result<Committed, Failure> {
-    let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
-    let is_checked = !params.skip_hooks && repository.has_commit_hooks().await?;
-    let hooks = is_checked.then(|| hooks(caller, &repository)).transpose()?;
-    let _changing = git::change_lock(&repository.root).lock_owned().await;
-    Ok(Committed { commit: repository.commit(&params.message, params.shown.as_ref(), hooks).await? })
-}
-
-fn hooks(caller: &Caller, repository: &Repository) -> Result<Hooks, Failure> {
-    let config = caller.config()?;
-    let env = caller.env.without(&caller.services.key_variables(&config));
-    let (sandbox, limits) = caller.services.permissions.for_hooks(Project::find(&repository.root), &config, &env);
-    Ok(Hooks { sandbox, limits, env })
-}
-
-pub async fn merge(caller: &Caller, params: MergeWorktree) -> Result<Committed, Failure> {
-    Ok(Committed {
-        commit: worktrees::merge(&caller.sessions, &caller.session(&params.session)?.created, &caller.env).await?,
-    })
-}
-
-pub async fn losses(caller: &Caller, params: GetWorktreeLosses) -> Result<WorktreeLosses, Failure> {
-    let worktree = Worktree::of(&caller.session(&params.session)?.created, &caller.env).await?;
-    let losses = worktree.losses().await?;
-    let jobs =
-        worktrees::workspaces(&caller.sessions, &worktree).into_iter().flat_map(|workspace| workspace.jobs.list());
-    Ok(WorktreeLosses {
-        digest: losses.digest(),
-        losses: losses.0.into_iter().map(Into::into).collect(),
-        jobs: jobs.filter(|job| job.running).map(|job| job.command).collect(),
-    })
-}
-
-pub async fn remove(caller: &Caller, params: RemoveWorktree) -> Result<Empty, Failure> {
-    let accepted = if params.force { params.shown.map_or(Accepted::Any, Accepted::Shown) } else { Accepted::None };
-    let session = caller.session(&params.session)?;
-    worktrees::remove(&caller.sessions, &session.created, &accepted, &caller.env).await.map(|()| Empty {})
 }

@@ -3,12 +3,16 @@
 mod changes;
 mod command;
 mod commit;
+pub mod conflicts;
 mod hooks;
 mod ignored;
 mod losses;
 mod merge;
+pub mod own;
+pub mod publishing;
 mod repository;
 mod setup;
+pub mod staging;
 mod stash;
 mod state;
 mod tracked;

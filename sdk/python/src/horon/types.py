@@ -1513,6 +1513,86 @@ class WorktreeLosses(TypedDict):
     """Stands for exactly these losses."""
 
 
+class GitChanges(TypedDict):
+    pass
+
+
+class GitPatch(TypedDict):
+    pass
+
+
+class Reverted(TypedDict):
+    pass
+
+
+class MergeOutcome(TypedDict):
+    pass
+
+
+class Conflicts(TypedDict):
+    pass
+
+
+class Upstream(TypedDict):
+    pass
+
+
+class Pushed(TypedDict):
+    pass
+
+
+class PullRequestText(TypedDict):
+    pass
+
+
+class PullRequest(TypedDict):
+    pass
+
+
+class FoundPullRequest(TypedDict):
+    pass
+
+
+class CheckLog(TypedDict):
+    pass
+
+
+class Worktrees(TypedDict):
+    pass
+
+
+class Attempts(TypedDict):
+    pass
+
+
+class Kept(TypedDict):
+    pass
+
+
+class Terminal(TypedDict):
+    pass
+
+
+class Terminals(TypedDict):
+    pass
+
+
+class TerminalOutput(TypedDict):
+    pass
+
+
+class FileEntries(TypedDict):
+    pass
+
+
+class FileContent(TypedDict):
+    pass
+
+
+class SideAnswer(TypedDict):
+    pass
+
+
 class SessionChange(TypedDict):
     """A session was created or its `SessionInfo` changed."""
     type: Literal["session"]
@@ -2274,3 +2354,143 @@ class RemoveWorktree(TypedDict):
     force: NotRequired[bool]
     shown: NotRequired[str | None]
     """The `digest` of the `worktree.losses` that the person saw. If the losses are now others, even `force` fails."""
+
+
+class GetGitChanges(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class GetGitPatch(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class Stage(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class Unstage(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class Revert(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class StartMerge(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class GetConflicts(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class ResolveConflict(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class AbortMerge(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class GetUpstream(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class Push(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class DraftPullRequest(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class CreatePullRequest(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class GetPullRequest(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class GetCheckLog(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class ListWorktrees(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class StartAttempts(TypedDict):
+    """To be described."""
+    cwd: str
+
+
+class GetAttempts(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class KeepAttempt(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class OpenTerminal(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class ListTerminals(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class ReadTerminal(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class WriteTerminal(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class ResizeTerminal(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class CloseTerminal(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class ListFiles(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class ReadFile(TypedDict):
+    """To be described."""
+    session: "SessionId"
+
+
+class AskSideQuestion(TypedDict):
+    """To be described."""
+    session: "SessionId"

@@ -1,0 +1,1 @@
+//! Attempts at one prompt, each in a worktree.

@@ -1,0 +1,1 @@
+//! Drafts a pull request's text.

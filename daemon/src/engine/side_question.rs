@@ -1,0 +1,1 @@
+//! Answers a question about a conversation without adding to it.

@@ -1,0 +1,1 @@
+//! Lists and reads a project's files for a person to look at.

@@ -1,0 +1,1 @@
+//! Merges that have conflicts.

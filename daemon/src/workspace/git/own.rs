@@ -1,0 +1,1 @@
+//! Runs the person's own git, with their signing, filters and credentials.

@@ -1,0 +1,1 @@
+//! Pushes a branch, and reaches its pull request through the person's `gh`.

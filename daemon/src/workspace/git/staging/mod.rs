@@ -1,0 +1,1 @@
+//! Stages and reverts changes, by file and by hunk.

@@ -1,0 +1,6 @@
+import type { SessionInfo } from "@horon/sdk";
+import type { ReactNode } from "react";
+
+export function Publishing(_: { session: SessionInfo }): ReactNode {
+  return null;
+}
