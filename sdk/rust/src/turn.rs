@@ -134,7 +134,8 @@ impl Turn {
             || self.stage == Stage::Running && self.heard.is_empty()
         {
             if self.stage == Stage::Stalled {
-                let resume = Resume { session: self.session().clone(), options: self.options.clone() };
+                let resume =
+                    Resume { session: self.session().clone(), keep_queue: false, options: self.options.clone() };
                 unless(ErrorCode::Busy, self.client.call(resume).await)?;
                 self.stage = Stage::Queued;
             }

@@ -112,6 +112,10 @@ pub struct EditQueued {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub resources: Vec<ResourceMention>,
     pub delivery: Option<Delivery>,
+    /// With true, the prompt and those behind it wait while somebody rewrites it, until this is sent as false. A hold
+    /// lapses after a minute unless it is sent again, and `session.resume` takes the prompt even so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold: Option<bool>,
 }
 
 /// Removes a prompt that is still waiting.
@@ -126,6 +130,9 @@ pub struct WithdrawQueued {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Resume {
     pub session: SessionId,
+    /// Carry on with the last turn's task, and leave the queued prompts until that has completed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep_queue: bool,
     #[serde(default)]
     pub options: TurnOptions,
 }

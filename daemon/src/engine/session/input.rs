@@ -27,6 +27,14 @@ pub struct Message {
     pub steer: bool,
 }
 
+/// What is to change about a prompt in the queue.
+pub struct QueueEdit {
+    /// Its images join those that the prompt has.
+    pub rewritten: Option<Message>,
+    pub steer: Option<bool>,
+    pub hold: Option<bool>,
+}
+
 impl Session {
     /// Starts a turn or joins the queue. Gives the seq after which its effects show.
     pub async fn prompt(self: &Arc<Self>, message: Message, request: TurnRequest) -> Result<u64, Failure> {
@@ -60,16 +68,14 @@ impl Session {
         seq.map(|seq| self.sync().map(|()| seq.saturating_sub(1))).transpose()
     }
 
-    /// Starts a turn without a new message.
-    pub async fn resume(self: &Arc<Self>, request: TurnRequest) -> Result<u64, Failure> {
+    /// Starts a turn without a new message. It takes the first queued prompt, unless it is to keep the queue.
+    pub async fn resume(self: &Arc<Self>, request: TurnRequest, keeps_queue: bool) -> Result<u64, Failure> {
         let _command = self.commands.lock().await;
         self.load()?;
         let config = self.check_ready();
         self.acknowledge(|writer| {
             writer.require_idle()?;
-            if !request.compact
-                && let Some(turn) = self.begin_queued(writer, config.clone(), &request)?
-            {
+            if !keeps_queue && let Some(turn) = self.begin_queued(writer, config.clone(), &request)? {
                 return Ok(Some(turn));
             }
             if self.inspect(|log| log.first_prompt.is_none())? {
@@ -80,35 +86,48 @@ impl Session {
         })
     }
 
-    /// The images of `rewritten` join those that the prompt has.
-    pub async fn edit_queued(
-        &self,
-        id: &str,
-        rewritten: Option<Message>,
-        steer: Option<bool>,
-        env: &Environment,
-    ) -> Result<(), Failure> {
+    pub async fn edit_queued(self: &Arc<Self>, id: &str, edit: QueueEdit, env: &Environment) -> Result<(), Failure> {
+        let QueueEdit { rewritten, steer, hold } = edit;
         let _command = self.commands.lock().await;
         let rewritten = rewritten.map(|message| self.store_message(message, &self.masker(env)?)).transpose()?;
-        let edited = self.acknowledge(|writer| {
+        self.acknowledge(|writer| {
             let (mut prompt, steered) = writer.queued(id)?;
+            let is_only_hold = hold.is_some() && rewritten.is_none() && steer.is_none();
             if let Some(mut rewritten) = rewritten {
                 rewritten.images.retain(|image| !prompt.images.contains(image));
                 prompt = Prompt { id: prompt.id, images: [prompt.images, rewritten.images].concat(), ..rewritten };
             }
-            writer.append(vec![Body::Queued { prompt, steer: steer.unwrap_or(steered) }]).map(|()| None)
-        });
-        edited.map(drop)
+            if !is_only_hold {
+                writer.append(vec![Body::Queued { prompt, steer: steer.unwrap_or(steered) }])?;
+            }
+            if let Some(hold) = hold {
+                writer.state().holds.set(id, hold);
+            }
+            Ok(None)
+        })?;
+        self.unpause_queue()
     }
 
-    pub async fn withdraw(&self, id: &str) -> Result<(), Failure> {
+    pub async fn withdraw(self: &Arc<Self>, id: &str) -> Result<(), Failure> {
         let _command = self.commands.lock().await;
-        let withdrawn = self.acknowledge(|writer| {
+        self.acknowledge(|writer| {
             writer.queued(id)?;
             writer.state().queued_requests.remove(id);
             writer.append(vec![Body::Withdrawn { id: id.into() }]).map(|()| None)
+        })?;
+        self.unpause_queue()
+    }
+
+    /// Lets the queue go on, if it has waited only for a hold that is now over.
+    fn unpause_queue(self: &Arc<Self>) -> Result<(), Failure> {
+        let Some(latest) = self.state.lock().holds.paused_after.clone() else { return Ok(()) };
+        self.load()?;
+        let config = self.check_ready();
+        let advanced = self.acknowledge(|writer| {
+            let was_paused = writer.state().holds.paused_after.take().is_some();
+            Ok(if was_paused { self.advance_queue(writer, config, &latest) } else { None })
         });
-        withdrawn.map(drop)
+        advanced.map(drop)
     }
 
     /// Whether the running turn or a queued prompt has brought rules or servers of its own.

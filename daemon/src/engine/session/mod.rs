@@ -47,7 +47,7 @@ use tokio::sync::{broadcast, oneshot};
 
 use self::in_flight::InFlight;
 pub use self::in_flight::Live;
-pub use self::input::Message;
+pub use self::input::{Message, QueueEdit};
 pub use self::log_state::{FOLDERS_CHANGED, LogState, MODE_CHANGED, OpenCall};
 pub use self::registry::{Handover, Sessions};
 pub use self::repeats::{Repeat, Sameness};
@@ -99,6 +99,7 @@ struct State {
     turn: Option<Running>,
     /// What the queued prompts' clients brought along, by prompt id.
     queued_requests: HashMap<String, TurnRequest>,
+    holds: queue::Holds,
     /// Those who wait for the answers to open questions, by question id.
     askers: HashMap<String, oneshot::Sender<Option<Answer>>>,
     in_flight: InFlight,

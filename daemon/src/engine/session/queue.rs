@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use base::config::Config;
 use harness_api::{Failure, TurnOptions};
@@ -63,11 +64,40 @@ impl Waiting {
     }
 }
 
+/// A client that has gone must not hold the queue for good.
+const HOLD_LIMIT: Duration = Duration::from_secs(60);
+
+/// The prompts that somebody is rewriting, which must not leave half edited.
+#[derive(Default)]
+pub(super) struct Holds {
+    /// When each hold lapses, by prompt id.
+    until: HashMap<String, Instant>,
+    /// The request of the turn that would have had a successor but for a hold.
+    pub paused_after: Option<TurnRequest>,
+}
+
+impl Holds {
+    pub fn set(&mut self, id: &str, is_held: bool) {
+        let now = Instant::now();
+        self.until.retain(|other, until| other != id && *until > now);
+        if is_held {
+            self.until.insert(id.into(), now + HOLD_LIMIT);
+        }
+    }
+
+    fn has(&self, id: &str) -> bool {
+        self.until.get(id).is_some_and(|until| *until > Instant::now())
+    }
+}
+
 impl TurnHandle {
     /// Moves the prompts that wait to steer the turn into its conversation.
     pub fn take_steering(&self) -> Result<(), Failure> {
         let mut writer = self.writer()?;
         for (prompt, _) in writer.status()?.summary.queue.into_iter().filter(|(_, steer)| *steer) {
+            if writer.state().holds.has(&prompt.id) {
+                break;
+            }
             if self.session.inspect(|log| log.waiting.may_steer(&prompt.id, &self.request.options, log.mode))? {
                 writer.state().queued_requests.remove(&prompt.id);
                 writer.append(vec![Body::User(prompt)])?;
@@ -78,6 +108,28 @@ impl TurnHandle {
 }
 
 impl Session {
+    /// Follows the completed turn of `latest` with the first queued prompt, unless that is held. If it cannot begin, the
+    /// log says why.
+    pub(super) fn advance_queue(
+        self: &Arc<Self>,
+        writer: &mut Writer<'_>,
+        config: Result<Arc<Config>, Failure>,
+        latest: &TurnRequest,
+    ) -> Option<TurnHandle> {
+        let first = writer.status().ok().and_then(|status| status.summary.queue.into_iter().next());
+        if first.is_some_and(|(prompt, _)| writer.state().holds.has(&prompt.id)) {
+            writer.state().holds.paused_after = Some(latest.clone());
+            return None;
+        }
+        self.begin_queued(writer, config, latest).unwrap_or_else(|failure| {
+            let text = format!("The queued message is still waiting: {failure}");
+            if let Err(unsaved) = writer.append(vec![Body::Warning { text }]) {
+                tracing::warn!(session = %self.id, %failure, %unsaved, "the queue cannot go on");
+            }
+            None
+        })
+    }
+
     /// Opens a turn for the first queued prompt, if there is one. A queue outlives the daemon and its clients'
     /// environments do not, so the prompt may have to borrow that of `latest`.
     pub(super) fn begin_queued(

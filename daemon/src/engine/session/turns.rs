@@ -93,14 +93,8 @@ impl TurnHandle {
         if let Some(loaded) = &mut writer.state().loaded {
             loaded.conversation = Some(conversation);
         }
-        if writer.end_turn(outcome)
-            && !self.cancel.is_cancelled()
-            && let Err(failure) = session.begin_queued(&mut writer, config, &self.request)
-        {
-            let text = format!("The queued message is still waiting: {failure}");
-            if let Err(unsaved) = writer.append(vec![Body::Warning { text }]) {
-                tracing::warn!(session = %session.id, %failure, %unsaved, "the queue cannot go on");
-            }
+        if writer.end_turn(outcome) && !self.cancel.is_cancelled() {
+            session.advance_queue(&mut writer, config, &self.request);
         }
         drop(writer);
         self.clean_up();
@@ -234,6 +228,7 @@ impl Session {
         let turn = TurnHandle::new(self.clone(), request);
         writer.append_and(bodies, |state| {
             state.turn = Some(turn.running());
+            state.holds.paused_after = None;
             turn.spawn();
         })?;
         Ok(turn)

@@ -12,7 +12,7 @@ use session_store::record::TurnStatus;
 use super::confinement::require_may_direct;
 use super::{Caller, Scope, mcp_input};
 use crate::boundary::permissions;
-use crate::engine::session::{Message, Session, TurnRequest};
+use crate::engine::session::{Message, QueueEdit, Session, TurnRequest};
 use crate::engine::turn::OutputSchema;
 use crate::host::wire;
 use crate::io::failure::invalid;
@@ -72,12 +72,12 @@ pub async fn resume(caller: &Caller, params: Resume) -> Result<Accepted, Failure
     let request = turn_request(caller, params.options)?;
     let session = caller.root_session(&params.session)?;
     require_may_direct(caller, &session)?;
-    Ok(Accepted { after: session.resume(request).await? })
+    Ok(Accepted { after: session.resume(request, params.keep_queue).await? })
 }
 
 pub async fn compact(caller: &Caller, params: Compact) -> Result<Accepted, Failure> {
     let request = TurnRequest { compact: true, ..turn_request(caller, TurnOptions::default())? };
-    Ok(Accepted { after: caller.root_session(&params.session)?.resume(request).await? })
+    Ok(Accepted { after: caller.root_session(&params.session)?.resume(request, true).await? })
 }
 
 pub async fn cancel(caller: &Caller, params: Cancel) -> Result<Empty, Failure> {
@@ -95,7 +95,7 @@ pub async fn edit_queued(caller: &Caller, params: EditQueued) -> Result<Empty, F
         expand(caller, &session, message)?;
         mcp_input::expand(caller, &session, &TurnOptions::default(), &params.resources, message).await?;
     }
-    session.edit_queued(&params.id, rewritten, steer, &caller.env).await?;
+    session.edit_queued(&params.id, QueueEdit { rewritten, steer, hold: params.hold }, &caller.env).await?;
     Ok(Empty {})
 }
 
@@ -146,7 +146,7 @@ fn turn_request(caller: &Caller, options: TurnOptions) -> Result<TurnRequest, Fa
     Ok(TurnRequest { env: caller.env.clone(), options, compact: false })
 }
 
-fn check_text(text: &str) -> Result<(), Failure> {
+pub(super) fn check_text(text: &str) -> Result<(), Failure> {
     if text.len() > limits::MESSAGE_BYTES {
         let most = limits::MESSAGE_BYTES >> 20;
         let message = format!("A message may have {most} MiB. Save the text to a file and name that instead.");
@@ -155,7 +155,7 @@ fn check_text(text: &str) -> Result<(), Failure> {
     if text.trim().is_empty() { Err(invalid("The message is empty.")) } else { Ok(()) }
 }
 
-fn image(image: &ImageData) -> Result<Vec<u8>, Failure> {
+pub(super) fn image(image: &ImageData) -> Result<Vec<u8>, Failure> {
     if image.data.len() > limits::IMAGE_BYTES.div_ceil(3) * 4 {
         let message = format!("An image may have {} MiB. Scale it down.", limits::IMAGE_BYTES >> 20);
         return Err(Failure::new(ErrorCode::TooLarge, message));
