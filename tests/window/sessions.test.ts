@@ -69,6 +69,7 @@ test("a session is forked, archived, restored and deleted", async ({ horon, endp
   const app = await openOn(horon, session);
   await choose(app, "Fork");
   await expect.poll(() => app.count(".session")).toBe(2);
+  await app.find({ css: "h1", text: "Original (fork)" });
   await app.find({ css: ".reply", text: "Shared history." });
   await choose(app, "Archive");
   await expect.poll(() => app.count(".session")).toBe(1);

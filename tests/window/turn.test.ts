@@ -67,9 +67,10 @@ test("during a turn a message is queued, edited or steered, and Escape stops", a
   await app.find({ text: "Waiting for the model" });
   await send(app, "Aftrwards");
   await app.click(button("Edit the queued message"));
-  await expect.poll(() => app.text(COMPOSER)).toBe("Aftrwards");
+  expect(await app.text(".queue textarea:focus")).toBe("Aftrwards");
   await app.keys("Control+a", "Backspace");
-  await send(app, "Afterwards");
+  await app.type(null, "Afterwards");
+  await app.keys("Enter");
   await app.find({ css: ".queue li", text: "after this turn" });
   await send(app, "Turn left", "Control+Enter");
   await app.find({ css: ".queue li", text: "at the next step" });

@@ -13,7 +13,8 @@ import { homeFolder, transportTo } from "./native/transport.ts";
 import { LOCAL } from "./state/computers.ts";
 
 const Content = lazy(() => import("./computers/Computers.tsx"));
-const SECTIONS = [{ value: "computers", label: "Computers", icon: MonitorSmartphone, Content }];
+const keywords = "ssh remote phone pair devices account sign in";
+const SECTIONS = [{ value: "computers", label: "Computers", icon: MonitorSmartphone, keywords, Content }];
 
 const root = document.getElementById("root");
 if (!root) throw new Error("index.html has no #root");

@@ -8,6 +8,7 @@ import {
   Box,
   ChartColumn,
   Command,
+  FileSearch,
   FolderOpen,
   FoldVertical,
   GitBranchPlus,
@@ -34,6 +35,7 @@ import { refocusing } from "../composer/drafts.ts";
 import { MODES } from "../composer/modes.ts";
 import { useLive } from "../conversation/live.ts";
 import { turnsOf } from "../conversation/turns.ts";
+import { goToFile } from "../files/open.ts";
 import { useNative } from "../native/context.ts";
 import { operationsOn } from "../sidebar/operations.ts";
 import { byProject } from "../sidebar/projects.ts";
@@ -87,7 +89,14 @@ const NAVIGATION: Action[] = [
     run: refocusing(() => view.newSession(undefined, true)),
   },
   { title: "Open a folder…", icon: FolderOpen, keys: "mod+o", command: "folder", run: show("folder") },
-  { title: "Search all sessions", icon: Search, keys: "mod+shift+f", command: "search", run: () => startSearch() },
+  {
+    title: "Search all sessions",
+    icon: Search,
+    keys: "mod+shift+f",
+    command: "search",
+    argument: "text to find",
+    run: startSearch,
+  },
   { title: "Go to the next session that needs you", icon: Hand, keys: "mod+j", run: openNextWaiting },
   { title: "Go to the session above", icon: ArrowUp, keys: "alt+arrowup", run: () => openNeighbour(-1) },
   { title: "Go to the session below", icon: ArrowDown, keys: "alt+arrowdown", run: () => openNeighbour(1) },
@@ -140,6 +149,7 @@ function sessionActions(connection: Connection, session: SessionInfo, running: b
       command: value,
       run: () => view.togglePane(value),
     })),
+    { title: "Go to a file", icon: FileSearch, keys: "mod+p", keywords: "open find", run: goToFile },
     {
       title: "Edit your last message…",
       icon: Pencil,

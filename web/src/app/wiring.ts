@@ -6,6 +6,7 @@ import { FILES, invalidate } from "../state/cache.ts";
 import { findComputer, LOCAL, useComputers } from "../state/computers.ts";
 import { usePreferences } from "../state/preferences.ts";
 import { newSession, openSession, openSettings, useView } from "../state/view.ts";
+import { dropSecondClicks } from "../ui/doubleClicks.ts";
 import { reportFailure } from "../ui/notices.ts";
 import { noteShown } from "./computers.ts";
 
@@ -42,6 +43,7 @@ export function wire(native: Native): void {
   usePreferences.subscribe(applyTheme);
   applyTheme();
 
+  dropSecondClicks();
   addEventListener("keydown", runShortcut);
   document.addEventListener("visibilitychange", () => {
     const connection = shown();

@@ -5,6 +5,7 @@ import { Check, CheckCheck, Hand, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/drafts.ts";
 import { isEmpty, remainder } from "../composer/editing.ts";
+import { isMessage } from "../composer/slash.ts";
 import { useTurns } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
 import { useComputer } from "../state/connection.ts";
@@ -18,6 +19,7 @@ import { withCode } from "../ui/states.tsx";
 import { Evidence } from "./Evidence.tsx";
 import { type CardProps, Heading } from "./Heading.tsx";
 import { mayAllow } from "./rights.ts";
+import { Scrolling } from "./Scrolling.tsx";
 
 export default function ApprovalCard({ session, approval, others, armed, onSeen }: CardProps): ReactNode {
   const { answer } = useTurns(session);
@@ -60,13 +62,12 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
     <section className="question" aria-label="Approval">
       <Heading {...{ approval, others, onSeen }} icon={Hand} />
       <p tabIndex={reason.includes("\n") ? 0 : undefined}>{typing ? withCode(reason) : reason}</p>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
-      <div className="card" tabIndex={0}>
+      <Scrolling>
         <Evidence subject={approval.subject} typing={typing} />
-      </div>
+      </Scrolling>
       {/* Nothing has checked these words, so they follow the evidence and look like nothing that Horon says. */}
       {approval.model_reason && (
-        <figure className="model-reason">
+        <figure className="model-reason" title={revealHidden(approval.model_reason)}>
           <figcaption>The model says</figcaption> <q dir="auto">{revealHidden(approval.model_reason)}</q>
         </figure>
       )}
@@ -88,7 +89,7 @@ export default function ApprovalCard({ session, approval, others, armed, onSeen 
           </Button>
         )}
         <span className="spacer" />
-        {/\S/.test(draft.text) && <Button {...onceSeen(denyWithDraft)}>Deny with my message</Button>}
+        {isMessage(draft.text) && <Button {...onceSeen(denyWithDraft)}>Deny with my message</Button>}
         <Button keys="escape" {...clicked("deny")}>
           Deny
         </Button>

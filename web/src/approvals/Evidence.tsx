@@ -5,6 +5,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { Code } from "../code/Code.tsx";
 import { Diff, DiffStat } from "../code/Diff.tsx";
 import { useHome } from "../state/connection.ts";
+import { revealAll } from "../text/blanks.ts";
 import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { withTilde } from "../text/paths.ts";
@@ -36,21 +37,21 @@ export function Evidence({ subject, typing }: { subject: Subject; typing: boolea
   if (subject.type === "host") {
     return (
       <>
-        <Code code={revealHidden(subject.command)} language="bash" wrap />
+        <Code code={revealAll(subject.command)} language="bash" wrap />
         {subject.registries.length > 0 && <Registries hosts={subject.registries} />}
       </>
     );
   }
   if (subject.type !== "command") {
     const details = subject.type === "tool" ? subject.arguments : subject;
-    return <Code code={revealHidden(JSON.stringify(details, null, 2))} language="json" wrap />;
+    return <Code code={revealAll(JSON.stringify(details, null, 2))} language="json" wrap />;
   }
   return (
     <>
       {typing ? (
-        <Code code={revealHidden(subject.command).replaceAll("\n", "↵\n").replace(/\n$/, "")} language="" wrap />
+        <Code code={revealAll(subject.command).replaceAll("\n", "↵\n").replace(/\n$/, "")} language="" wrap />
       ) : (
-        <Code code={revealHidden(subject.command)} language="bash" wrap />
+        <Code code={revealAll(subject.command)} language="bash" wrap />
       )}
       <div className="card-bar">
         <span className="spacer">in {shown(subject.cwd)}</span>

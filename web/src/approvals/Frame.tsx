@@ -5,6 +5,7 @@ import { Check, ChevronDown, ChevronUp, type LucideIcon, TextCursor, X } from "l
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
 import { changeDraft, draftOf, focusComposer, useDraft } from "../composer/drafts.ts";
 import { remainder } from "../composer/editing.ts";
+import { isMessage } from "../composer/slash.ts";
 import { useTurns } from "../conversation/turns.ts";
 import { useActions } from "../state/actions.ts";
 import { useConnection } from "../state/connection.ts";
@@ -116,7 +117,7 @@ export function Frame(props: FrameProps): ReactNode {
           </Button>
           {option}
           <span className="spacer" />
-          {/\S/.test(message) && !begun && modelAsks && (
+          {isMessage(message) && !begun && modelAsks && (
             <Button {...onceReady(sendMessage)}>Reply with my message</Button>
           )}
           <Button variant={decline.main ? "primary" : "plain"} keys={declineKeys} {...onceReady(decline.run)}>

@@ -3,6 +3,8 @@
 import type { Approval } from "@horon/sdk";
 import type { LucideIcon } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
+import { isCovered, useView } from "../state/view.ts";
+import { useDialogs } from "../ui/dialogs.ts";
 import { NOTICE_MS } from "./notice.ts";
 import { questionFor } from "./words.ts";
 import "./approvals.css";
@@ -23,10 +25,14 @@ interface HeadingProps extends Pick<CardProps, "approval" | "others" | "onSeen">
 }
 
 export function Heading({ approval, others, onSeen, icon: Icon, children }: HeadingProps): ReactNode {
+  // Behind a dialog or a drawer it has not been seen, and the Esc that closes those may come twice.
+  const covered = useView(isCovered);
+  const inSight = useDialogs((open) => open.length === 0) && !covered;
   useEffect(() => {
+    if (!inSight) return;
     const timer = setTimeout(() => onSeen(approval.id), NOTICE_MS);
     return () => clearTimeout(timer);
-  }, [approval.id, onSeen]);
+  }, [approval.id, onSeen, inSight]);
   return (
     <header>
       <Icon />

@@ -4,6 +4,7 @@ import type { Trust } from "@horon/sdk";
 import type { ReactNode } from "react";
 import { Code } from "../code/Code.tsx";
 import { useConnection } from "../state/connection.ts";
+import { revealAll } from "../text/blanks.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { baseName, relativeTo } from "../text/paths.ts";
 import { Confirm } from "../ui/Confirm.tsx";
@@ -29,7 +30,7 @@ export function TrustDialog({ cwd, trust, onClose }: { cwd: string; trust: Trust
       {files.map(({ path, text }) => (
         <div key={path} className="card">
           <div className="card-bar">{revealHidden(relativeTo(project, path))}</div>
-          <Code wrap code={revealHidden(text.replaceAll("\r\n", "\n").trimEnd())} language={path} />
+          <Code wrap code={revealAll(text.replaceAll("\r\n", "\n").trimEnd())} language={path} />
         </div>
       ))}
     </Confirm>

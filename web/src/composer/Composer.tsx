@@ -98,6 +98,7 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
     "page-up": () => transcript.current?.turnPage(-1),
     "page-down": () => transcript.current?.turnPage(1),
     accept: () => chosen && choose(chosen),
+    complete: () => chosen && choose({ ...chosen, value: chosen.words ?? chosen.value }),
     next: () => step(1),
     previous: () => step(-1),
     dismiss: () => setOffering(false),

@@ -1,6 +1,7 @@
 // The bar under the composer's text: the session's choices, its meters, and send or stop.
 
-import { ArrowUp, ChevronDown, Folders, ImagePlus, Square } from "lucide-react";
+import type { Delivery } from "@horon/sdk";
+import { ArrowUp, ChevronDown, Folders, ImagePlus, ListEnd, Square } from "lucide-react";
 import { lazy, memo, type ReactNode, useRef } from "react";
 import { turnsOf } from "../conversation/turns.ts";
 import { showFolders, useFolders } from "../folders/added.ts";
@@ -106,37 +107,39 @@ function AddedFolders(): ReactNode {
   );
 }
 
+/** Stop and Send each have a place of their own, so neither ever turns into the other under the pointer. */
 function SendButtons({ session, empty, running }: ControlsProps): ReactNode {
   const connection = useConnection();
   const { work } = useSending(connection.keyOf(session));
-  const queue = refocusing(() => sendDraft(connection, "queue"));
-  if (work) {
-    return (
-      <span className="sending" role="status" aria-label="Sending">
-        {work === "worktree" && "Setting up the worktree…"}
-        <Spinner />
-      </span>
-    );
-  }
-  if (!running || session === null) {
-    return <IconButton variant="primary" icon={ArrowUp} label="Send" keys="enter" disabled={empty} onClick={queue} />;
-  }
-  if (empty) {
-    const halt = refocusing(turnsOf(connection, session).stop);
-    return <IconButton variant="plain" className="stop" icon={Square} label="Stop" keys="escape" onClick={halt} />;
-  }
+  const send = (delivery: Delivery) => refocusing(() => sendDraft(connection, delivery));
+  const halt = session !== null && running && refocusing(turnsOf(connection, session).stop);
   return (
     <>
-      <Button
-        keys="mod+enter"
-        title="Join this turn at its next step"
-        onClick={refocusing(() => sendDraft(connection, "steer"))}
-      >
-        Steer
-      </Button>
-      <Button variant="primary" keys="enter" title="Send when this turn has finished" onClick={queue}>
-        Queue
-      </Button>
+      {halt && !empty && !work && (
+        <Button className="steer" keys="mod+enter" title="Join this turn at its next step" onClick={send("steer")}>
+          Steer
+        </Button>
+      )}
+      {halt ? (
+        <IconButton variant="plain" className="stop" icon={Square} label="Stop" keys="escape" onClick={halt} />
+      ) : (
+        <span className="stop-place" />
+      )}
+      {work ? (
+        <span className="sending" role="status" aria-label="Sending">
+          {work === "worktree" && "Setting up the worktree…"}
+          <Spinner />
+        </span>
+      ) : (
+        <IconButton
+          variant="primary"
+          icon={halt ? ListEnd : ArrowUp}
+          label={halt ? "Queue for after this turn" : "Send"}
+          keys="enter"
+          disabled={empty}
+          onClick={send("queue")}
+        />
+      )}
     </>
   );
 }

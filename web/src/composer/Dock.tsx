@@ -1,14 +1,12 @@
 // The foot of the conversation: the composer, and above it whatever waits on the person.
 
 import type { HoronError } from "@horon/sdk";
-import { ChevronRight, ListChecks } from "lucide-react";
-import { lazy, type ReactNode, use, useState } from "react";
+import { lazy, type ReactNode, useState } from "react";
 import { focusQuestion, needsMoreThanYes, useUnsentAnswer } from "../approvals/answers.ts";
 import { mayAllow } from "../approvals/rights.ts";
 import { SideQuestion } from "../aside/SideQuestion.tsx";
 import { useLive } from "../conversation/live.ts";
 import { Remedy } from "../conversation/Remedy.tsx";
-import { progressOf, Steps } from "../conversation/Steps.tsx";
 import { turnsOf } from "../conversation/turns.ts";
 import { showFolders, useFolders } from "../folders/added.ts";
 import { useCall, useConnection } from "../state/connection.ts";
@@ -16,15 +14,15 @@ import { useRights } from "../state/rights.ts";
 import { useSession } from "../state/sessions.ts";
 import { Button } from "../ui/Button.tsx";
 import { Boundary, Failure } from "../ui/states.tsx";
+import { Toasts } from "../ui/Toasts.tsx";
 import { Composer } from "./Composer.tsx";
 import { noteSending, sendDraft, useSending } from "./send.ts";
-import { UnsentListContext } from "./unsent.ts";
+import { Tray } from "./Tray.tsx";
 import "./composer.css";
 
 const ApprovalCard = lazy(() => import("../approvals/ApprovalCard.tsx"));
 const QuestionCard = lazy(() => import("../approvals/QuestionCard.tsx"));
 const TrustPrompt = lazy(() => import("../approvals/TrustPrompt.tsx"));
-const Queue = lazy(() => import("./Queue.tsx"));
 const WorkerBar = lazy(() => import("./WorkerBar.tsx"));
 
 export function Dock({ session, cwd }: { session: string | null; cwd: string | null }): ReactNode {
@@ -37,7 +35,6 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
   const armed = session !== null && approval !== undefined && approval.id === seen;
   const { administer } = useRights();
   const trust = useCall("trust.get", cwd !== null && administer ? { cwd } : null).data;
-  const UnsentList = use(UnsentListContext);
   const allow =
     armed && mayAllow(approval, administer) ? () => turnsOf(connection, session).answer(approval, "allow") : undefined;
   const elaborate = approval !== undefined && needsMoreThanYes(approval);
@@ -45,16 +42,13 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
   useUnsentAnswer(session);
   return (
     <div className="dock column">
+      <Toasts layer="dock" />
       <SendFailure session={session} />
       <Boundary>
         {cwd !== null && trust && !trust.trusted && trust.files.length > 0 && <TrustPrompt cwd={cwd} trust={trust} />}
       </Boundary>
       <Boundary>{session !== null && <SideQuestion session={session} />}</Boundary>
-      <div className="tray">
-        <Plan />
-        <Boundary>{session !== null && <Queue session={session} />}</Boundary>
-        {session !== null && UnsentList && <UnsentList session={session} />}
-      </div>
+      {session !== null && <Tray session={session} question={approval?.id} />}
       <Boundary>
         {session !== null && approval && (
           <Card key={approval.id} {...{ session, approval, armed }} others={approvals.slice(1)} onSeen={setSeen} />
@@ -83,23 +77,5 @@ function SendFailure({ session }: { session: string | null }): ReactNode {
       {session === null && folders.length > 0 && <Button onClick={showFolders}>Added folders…</Button>}
       <Button onClick={() => noteSending(draftKey, {})}>Dismiss</Button>
     </Failure>
-  );
-}
-
-function Plan(): ReactNode {
-  const steps = useLive(({ status }) => status.plan);
-  const [open, setOpen] = useState(false);
-  const next = steps.find(({ status }) => status === "active") ?? steps.find(({ status }) => status === "pending");
-  if (!next) return null;
-  return (
-    <section className="plan" aria-label="Plan">
-      <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
-        <ListChecks />
-        <span className="truncate spacer">{open ? "Plan" : next.text}</span>
-        <span className="queue-note">{progressOf(steps)}</span>
-        <ChevronRight />
-      </button>
-      {open && <Steps steps={steps} />}
-    </section>
   );
 }

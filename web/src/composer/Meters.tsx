@@ -19,9 +19,10 @@ export default function Meters({ session }: { session: string }): ReactNode {
   const context = useLive(({ status }) => status.context);
   return (
     <>
-      {context && <ContextMeter session={session} {...context} />}
-      <CostMeter />
+      {/* They stand at the right, so the one that comes last goes first and moves no other. */}
       <BytesSent session={session} />
+      <CostMeter />
+      {context && <ContextMeter session={session} {...context} />}
     </>
   );
 }
@@ -32,7 +33,7 @@ function ContextMeter({ session, tokens, window, guessed }: ContextUse & { sessi
   const percent = Math.min(100, Math.round((100 * tokens) / Math.max(window, 1)));
   const label = guessed ? `Context: perhaps ${percent}% full, as its size is a guess` : `Context: ${percent}% full`;
   const trigger = (
-    <Button small variant="ghost" title={label} aria-label={label}>
+    <Button small variant="ghost" className="context-meter" title={label} aria-label={label}>
       <svg className="ring" data-guessed={guessed} viewBox="0 0 16 16" aria-hidden>
         <circle cx="8" cy="8" r="6" pathLength="16" />
         <circle cx="8" cy="8" r="6" pathLength="100" strokeDasharray={`${percent} 100`} />

@@ -38,13 +38,19 @@ test("only a fresh Enter in the empty composer allows a request", () => {
 
 test("suggestions take the keys that would otherwise send, recall or stop", () => {
   const keys = ["Enter", "Tab", "ArrowUp", "Escape"];
-  expect(keys.map((key) => intent(key, {}, { suggesting: true }))).toEqual(["accept", "accept", "previous", "dismiss"]);
+  expect(keys.map((key) => intent(key, {}, { suggesting: true }))).toEqual([
+    "accept",
+    "complete",
+    "previous",
+    "dismiss",
+  ]);
   expect(keys.map((key) => intent(key))).toEqual(["send", null, null, null]);
 });
 
-test("a path is no command, and a mail address is no mention", () => {
+test("a command may have a slash in its name, and a mail address is no mention", () => {
   expect(completion("/mod|")).toMatchObject({ kind: "command", query: "mod" });
-  for (const text of ["/usr/bin|", "see /mod|", "me@example|", "@done |"]) expect(completion(text)).toBeNull();
+  expect(completion("/apps/web:de|")).toMatchObject({ kind: "command", query: "apps/web:de" });
+  for (const text of ["see /mod|", "me@example|", "@done |"]) expect(completion(text)).toBeNull();
 });
 
 test("a chosen file replaces the whole word under the caret", () => {

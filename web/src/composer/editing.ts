@@ -14,6 +14,7 @@ export type Intent =
   | "page-up"
   | "page-down"
   | "accept"
+  | "complete"
   | "next"
   | "previous"
   | "dismiss";
@@ -33,7 +34,8 @@ export function intentOf(press: Press, { empty, suggesting, asking, touch }: Sit
   const is = (keys: string) => matchesKeys(press, keys);
   if (touch && is("enter")) return null;
   if (suggesting) {
-    if (is("enter") || is("tab")) return "accept";
+    if (is("enter")) return "accept";
+    if (is("tab")) return "complete";
     if (is("arrowdown")) return "next";
     if (is("arrowup")) return "previous";
     if (is("escape")) return "dismiss";
@@ -55,7 +57,7 @@ export interface Completion {
 }
 
 export function completionAt(text: string, caret: number): Completion | null {
-  const command = /^\/([^\s/]*)$/.exec(text);
+  const command = /^\/(\S*)$/.exec(text);
   if (command) return { kind: "command", query: command[1] ?? "", start: 0, end: text.length };
   const from = Math.max(0, caret - 300);
   const query = /(?:^|[\s(])@([^\s@]*)$/.exec(text.slice(from, caret))?.[1];

@@ -3,7 +3,7 @@
 import type { McpResource } from "@horon/sdk";
 import { Blocks, BookOpen, File, type LucideIcon, SquareSlash } from "lucide-react";
 import { useEffect, useMemo, useRef } from "react";
-import { availableActions } from "../state/actions.ts";
+import { availableActions, commandNamed } from "../state/actions.ts";
 import { useCall, useConnection } from "../state/connection.ts";
 import { baseName } from "../text/paths.ts";
 import { type Command, commandsOf, ranked } from "./commands.ts";
@@ -18,6 +18,8 @@ export interface Suggestion {
   icon?: LucideIcon;
   /** Words to write, or a command to run. */
   value: string | (() => void);
+  /** What Tab writes for a command that takes text after its name. */
+  words?: string;
   /** Whether those words have parts in braces to fill in. */
   template?: boolean;
 }
@@ -50,11 +52,16 @@ export function useOffer(text: string, completion: Completion | null, cwd: strin
 
   if (completion === null) {
     const named = /^\/(\S+) $/.exec(text)?.[1];
-    return { suggestions: [], hint: commands.find(({ name }) => name === named)?.hint ?? undefined };
+    const own = commands.find(({ name }) => name === named);
+    const hint = own ? own.hint : named && commandNamed(named)?.argument;
+    return { suggestions: [], hint: hint ?? undefined };
   }
   if (completion.kind === "command") {
+    // A command in a package has a slash in its name. Any other text with one is a path, which Enter must not replace.
+    const typed = completion.query.toLowerCase();
+    const meant = typed.includes("/") ? commands.filter(({ name }) => name.toLowerCase().startsWith(typed)) : commands;
     const failure = catalog.error && `Your own commands could not be listed. ${catalog.error.message}`;
-    return capped(offerCommands(commands, completion.query), failure);
+    return capped(offerCommands(meant, completion.query), failure);
   }
   const resources = offerResources(offers?.resources ?? [], completion.query);
   const paths = (latest.current?.paths ?? []).map(offerFile);
@@ -67,9 +74,11 @@ export function useOffer(text: string, completion: Completion | null, cwd: strin
 
 function offerCommands(commands: Command[], query: string): Suggestion[] {
   // One of these runs as soon as it is chosen, so only the start of its name finds it.
-  const actions = availableActions().flatMap(({ command: name, title, icon, run }) =>
-    name?.startsWith(query.toLowerCase()) ? { name, description: title, icon, value: run } : [],
-  );
+  const actions = availableActions().flatMap(({ command: name, title, icon, argument, needsArgument, run }) => {
+    if (!name?.startsWith(query.toLowerCase())) return [];
+    const words = argument && `/${name}`;
+    return { name, description: title, icon, hint: argument, words, value: needsArgument ? `/${name}` : () => run() };
+  });
   const expanded = commands.map((command) => ({ ...command, icon: ICONS[command.kind], value: `/${command.name}` }));
   return ranked([...actions, ...expanded], query).map(({ name, description, ...rest }) => ({
     ...rest,

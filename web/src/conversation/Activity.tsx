@@ -3,6 +3,7 @@
 
 import { type ReactNode, useEffect, useState } from "react";
 import { useConnectionState } from "../state/connection.ts";
+import { oneLine } from "../text/blanks.ts";
 import { formatDuration } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Spinner } from "../ui/states.tsx";
@@ -34,7 +35,7 @@ export function Activity(): ReactNode {
     <div className="activity">
       {text && <Spinner />}
       <span role="status">{text}</span>
-      {text && hook && <code className="truncate">{revealHidden(hook.command.slice(0, 300))}</code>}
+      {text && hook && <code className="truncate">{revealHidden(oneLine(hook.command))}</code>}
       {text && phase.type === "retrying" && <Countdown until={phase.since + phase.delayMs} />}
       {text && phase.type !== "retrying" && <Elapsed since={hook?.time ?? phase.since} />}
     </div>

@@ -3,17 +3,22 @@
 import { type FormEvent, type ReactNode, useId, useState } from "react";
 import { changeDraft, extendDraft, useDraft } from "../composer/drafts.ts";
 import { useConnection } from "../state/connection.ts";
-import { closeOverlay, type Overlay, openSession } from "../state/view.ts";
+import { useSession } from "../state/sessions.ts";
+import { closeOverlay, type Overlay, openSession, showOverlay } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { matchesKeys } from "../ui/keys.ts";
-import { reportFailure } from "../ui/notices.ts";
+import { notify, reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { turnsOf } from "./turns.ts";
 
 const UNDO = "Also take back what edits and commands have changed since";
+
+function putCaretAtEnd(field: HTMLTextAreaElement | null): void {
+  field?.setSelectionRange(field.value.length, field.value.length);
+}
 
 export function EditMessage({ session, seq, ...message }: Extract<Overlay, { type: "edit" }>): ReactNode {
   const connection = useConnection();
@@ -23,6 +28,7 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
   const [text, setText] = useState(saved || message.text);
   const [undo, setUndo] = useState(false);
   const { busy, error, run } = useAttempt();
+  const running = useSession(session)?.activity !== "idle";
   const ready = !busy && (text.trim() !== "" || message.images.length > 0);
 
   const rewind = async () => {
@@ -52,6 +58,18 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
     changeDraft(draftKey, { text: value });
   };
 
+  // The saved text is for a window that closes meanwhile. One that the person gives up does not come back unasked.
+  const abandon = () => {
+    closeOverlay();
+    changeDraft(draftKey, { text: "" });
+    if (text === message.text || busy) return;
+    const run = () => {
+      changeDraft(draftKey, { text });
+      showOverlay({ ...message, session, seq, computer: connection.id });
+    };
+    notify("Discarded your edit.", { label: "Undo", run });
+  };
+
   const footer = (
     <>
       <Button disabled={!ready || undo} onClick={() => send(fork)}>
@@ -63,9 +81,13 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
     </>
   );
   return (
-    <Dialog title="Edit message" size="medium" onClose={closeOverlay} footer={footer}>
-      <p className="faint">Sending from here takes back all that followed this message. A fork keeps both.</p>
+    <Dialog title="Edit message" size="medium" onClose={abandon} cancel="Cancel" footer={footer}>
+      <p className="faint">
+        Sending from here {running && "stops the running turn and "}takes back all that followed this message. A fork
+        keeps both.
+      </p>
       <textarea
+        ref={putCaretAtEnd}
         className="input"
         aria-label="Edited message"
         rows={7}

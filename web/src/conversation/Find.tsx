@@ -1,14 +1,21 @@
 // Finds text in the whole of a session, also in the pages that are not in memory.
 
-import type { Event, HistoryPage } from "@horon/sdk";
+import type { HistoryPage } from "@horon/sdk";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { refocusing } from "../composer/drafts.ts";
 import { useConnection } from "../state/connection.ts";
 import { useView } from "../state/view.ts";
+import { patternFor } from "../text/pattern.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { isComposing } from "../ui/keys.ts";
 import { reportFailure } from "../ui/notices.ts";
+import { disclose } from "./disclosure.ts";
+import { useLive } from "./live.ts";
+import { foldsHiding, mentions } from "./matches.ts";
+import { shownPages } from "./pages.ts";
+import { indexOfSeq } from "./rows.ts";
+import "./find.css";
 
 interface FindProps {
   session: string;
@@ -22,10 +29,14 @@ const TYPING_PAUSE_MS = 150;
 export function Find({ session, focusRequests, onClose }: FindProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const [query, setQuery] = useState("");
-  const [position, setPosition] = useState(0);
+  const [chosen, setChosen] = useState<number>();
   const { hits, complete } = useHits(session, query);
+  const position = Math.max(0, hits.indexOf(chosen ?? -1));
   const hit = hits[position];
+  // The match in view stays the chosen one when later ones are found.
+  if (hit !== undefined && hit !== chosen) setChosen(hit);
   useMarks(query);
+  useUnfolding(hit, query);
 
   useEffect(() => {
     if (focusRequests === 0) return;
@@ -36,7 +47,7 @@ export function Find({ session, focusRequests, onClose }: FindProps): ReactNode 
     if (hit !== undefined) useView.setState({ target: hit });
   }, [hit]);
 
-  const step = (by: number) => hits.length > 0 && setPosition((position + by + hits.length) % hits.length);
+  const step = (by: number) => setChosen(hits.at((position + by) % hits.length));
   const close = refocusing(onClose);
   const press = (event: KeyboardEvent) => {
     if (isComposing(event.nativeEvent)) return;
@@ -56,21 +67,30 @@ export function Find({ session, focusRequests, onClose }: FindProps): ReactNode 
         value={query}
         onChange={({ target }) => {
           setQuery(target.value);
-          setPosition(0);
+          setChosen(undefined);
         }}
       />
       <span role="status">{query && tally}</span>
-      <IconButton small icon={ChevronUp} label="Earlier match" keys="enter" onClick={() => step(1)} />
-      <IconButton small icon={ChevronDown} label="Later match" keys="shift+enter" onClick={() => step(-1)} />
+      <IconButton small icon={ChevronUp} data-repeats label="Earlier match" keys="enter" onClick={() => step(1)} />
+      <IconButton
+        small
+        icon={ChevronDown}
+        data-repeats
+        label="Later match"
+        keys="shift+enter"
+        onClick={() => step(-1)}
+      />
       <IconButton small icon={X} label="Close find" keys="escape" onClick={close} />
     </search>
   );
 }
 
-/** The `seq` of each event that holds the text, the latest first. */
+/** The `seq` of each event that holds the text, the latest first. It looks again as a turn begins or ends. */
 function useHits(session: string, query: string): { hits: number[]; complete: boolean } {
   const { call } = useConnection();
   const [found, setFound] = useState({ query, hits: [] as number[], complete: true });
+  const running = useLive(({ status }) => status.phase !== null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a turn adds what may match
   useEffect(() => {
     if (!query) return;
     let wanted = true;
@@ -80,10 +100,11 @@ function useHits(session: string, query: string): { hits: number[]; complete: bo
       let before: number | null = null;
       do {
         const page: HistoryPage = await call("session.history", { session, before, limit: 1000 });
-        const matching = page.events.filter((event) => textOf(event).search(pattern) >= 0);
+        const matching = page.events.filter((event) => mentions(event, pattern));
         hits = [...hits, ...matching.map(({ seq }) => seq ?? 0).reverse()];
         before = page.before;
-        if (wanted) setFound({ query, hits, complete: before === null });
+        const next = { query, hits, complete: before === null };
+        if (wanted) setFound((last) => (last.query === query && last.complete && !next.complete ? last : next));
       } while (wanted && before !== null);
     };
     const timer = setTimeout(() => scan().catch(reportFailure), TYPING_PAUSE_MS);
@@ -91,20 +112,24 @@ function useHits(session: string, query: string): { hits: number[]; complete: bo
       wanted = false;
       clearTimeout(timer);
     };
-  }, [call, session, query]);
+  }, [call, session, query, running]);
   return found.query === query ? found : { hits: [], complete: false };
 }
 
-function textOf(event: Event): string {
-  if (event.type === "user_message" || event.type === "warning") return event.text;
-  if (event.type === "assistant_message") {
-    return [event.text, ...event.calls.flatMap((call) => valuesIn(call.arguments))].join("\n");
-  }
-  return event.type === "tool_finished" ? event.output : "";
-}
-
-function valuesIn(value: unknown): unknown[] {
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(valuesIn) : [value];
+/** Opens what hides the match, once its page is in memory. The calls of one reply share its `seq`. */
+function useUnfolding(hit: number | undefined, query: string): void {
+  const rows = useLive(({ pages }) =>
+    hit === undefined ? undefined : shownPages(pages).find(({ first, end }) => first <= hit && hit < end)?.rows,
+  );
+  const unfold = useEffectEvent((hit: number) => {
+    const nearest = rows?.[indexOfSeq(rows, hit)];
+    const found = rows?.filter((row) => row.seq === hit || row === nearest) ?? [];
+    disclose(found.flatMap((row) => foldsHiding(row, patternFor(query))));
+  });
+  const loaded = rows !== undefined;
+  useEffect(() => {
+    if (loaded && hit !== undefined) unfold(hit);
+  }, [loaded, hit]);
 }
 
 /** Marks the text wherever it is on the page, without touching the elements. */
@@ -134,8 +159,4 @@ function useMarks(query: string): void {
       CSS.highlights.delete("found");
     };
   }, [query]);
-}
-
-function patternFor(query: string): RegExp {
-  return new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
 }

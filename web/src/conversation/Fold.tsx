@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { useDisclosure } from "./disclosure.ts";
+import "./folds.css";
 
 interface FoldProps {
   id: string;

@@ -3,6 +3,7 @@
 import type { HookRun } from "@horon/sdk";
 import { Webhook } from "lucide-react";
 import type { ReactNode } from "react";
+import { oneLine } from "../text/blanks.ts";
 import { count, formatDuration } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Fold } from "./Fold.tsx";
@@ -65,7 +66,7 @@ function HookLine({ id, run }: { id: string; run: HookRun }): ReactNode {
             {stopped && output ? (
               <span className="subject">{output.slice(0, 300).split("\n", 1)[0]}</span>
             ) : (
-              <code>{command.slice(0, 300)}</code>
+              <code>{oneLine(command)}</code>
             )}
           </>
         }

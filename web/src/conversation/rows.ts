@@ -18,6 +18,8 @@ export interface Call extends ToolCall {
   resultSeq?: number;
   /** The hooks that have run for it. */
   hooks?: HookRun[];
+  /** The `seq` of each of those runs. */
+  hookSeqs?: number[];
 }
 
 interface Words {
@@ -51,6 +53,7 @@ export type RowOf<Type extends Row["type"]> = Extract<Row, { type: Type }>;
 
 const READING_TOOLS = new Set(["read", "grep", "glob"]);
 const LIVE_OUTPUT_KEPT = 16_000;
+const LEFT_OUT = "[Earlier output is not shown]\n";
 /** The daemon lists no more than these. */
 const MOST_RESTORED_PATHS = 1_000;
 const NO_WORDS: Words = { text: "", reasoning: "" };
@@ -96,7 +99,7 @@ export function foldRows(rows: Row[], event: Event): Row[] {
       return changeCall(rows, event.call, () => ({ state: "running", started: event.time }));
     case "tool_output":
       return changeCall(rows, event.call, ({ output, state }) =>
-        state === "running" ? { output: (output + event.text).slice(-LIVE_OUTPUT_KEPT) } : {},
+        state === "running" ? { output: endOf(output + event.text) } : {},
       );
     case "tool_finished": {
       const { status: state, output, view, duration_ms: durationMs } = event;
@@ -146,10 +149,16 @@ export function callsOf(row: Row): Call[] {
 
 /** The index of the row that shows the event with this `seq`, or of the nearest one before it. */
 export function indexOfSeq(rows: Row[], seq: number): number {
-  const result = rows.findIndex((row) => callsOf(row).some(({ resultSeq }) => resultSeq === seq));
+  const result = rows.findIndex((row) =>
+    callsOf(row).some((call) => call.resultSeq === seq || call.hookSeqs?.includes(seq)),
+  );
   const exact = result >= 0 ? result : rows.findIndex((row) => row.seq === seq);
   const nearest = exact >= 0 ? exact : rows.findLastIndex((row) => row.seq < seq);
   return Math.max(nearest, 0);
+}
+
+function endOf(output: string): string {
+  return output.length > LIVE_OUTPUT_KEPT ? LEFT_OUT + output.slice(LEFT_OUT.length - LIVE_OUTPUT_KEPT) : output;
 }
 
 function changeReply(rows: Row[], event: Event, change: (row: RowOf<"reply">) => Partial<RowOf<"reply">>): Row[] {
@@ -185,7 +194,8 @@ function addCall(rows: Row[], asked: ToolCall, { seq, answered_by }: EventOf<"as
 
 /** A run stands with its call, if that is among the rows, and else with the runs just before it. */
 function addHookRun(rows: Row[], run: HookRun, place: Placed): Row[] {
-  const withCall = run.call ? changeCall(rows, run.call, ({ hooks = [] }) => ({ hooks: [...hooks, run] })) : rows;
+  const add = ({ hooks = [], hookSeqs = [] }: Call) => ({ hooks: [...hooks, run], hookSeqs: [...hookSeqs, place.seq] });
+  const withCall = run.call ? changeCall(rows, run.call, add) : rows;
   if (withCall !== rows) return withCall;
   const last = rows.at(-1);
   if (last?.type === "hooks") return rows.with(-1, { ...last, runs: [...last.runs, run] });

@@ -35,7 +35,9 @@ export function turnsOf(connection: Connection, session: string) {
       unconfirmed.delete(key);
     },
     stop: () => call("session.cancel", { session }).catch(reportFailure),
-    resume: () => call("session.resume", { session, options: INTERACTIVE }).catch(reportFailure),
+    /** Goes on with the task that was stopped. The queue follows it. */
+    resume: () => call("session.resume", { session, keep_queue: true, options: INTERACTIVE }).catch(reportFailure),
+    sendQueued: () => call("session.resume", { session, options: INTERACTIVE }).catch(reportFailure),
     compact: () => call("session.compact", { session }).catch(reportFailure),
     /** Gives whether this answer counted. If another client's came first, the question just goes. */
     answer: (

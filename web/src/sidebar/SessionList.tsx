@@ -9,6 +9,7 @@ import { newSessionOn, openSession, useShownSession } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
 import { Item } from "./Item.tsx";
+import { useRowInSight } from "./inSight.ts";
 import { Mark } from "./Mark.tsx";
 import { byProject, type Project } from "./projects.ts";
 import { SessionMenu } from "./SessionMenu.tsx";
@@ -113,7 +114,8 @@ function ProjectGroup({ project, onMenu }: { project: Project; onMenu: OnMenu })
 
 const SessionRow = memo(function SessionRow(props: { session: SessionInfo; open: boolean; onMenu: OnMenu }): ReactNode {
   const { session, open, onMenu } = props;
-  const { id: computer } = useConnection();
+  const { id: computer, keyOf } = useConnection();
+  const row = useRowInSight(needsYou(session) ? keyOf(session.id) : null);
   const title = titleOf(session);
   const showMenu = (event: MouseEvent<HTMLElement>) => {
     event.preventDefault();
@@ -123,7 +125,7 @@ const SessionRow = memo(function SessionRow(props: { session: SessionInfo; open:
     onMenu({ session, opener, left: pointed ? event.clientX : left, top: pointed ? event.clientY : bottom });
   };
   return (
-    <li className="sidebar-row">
+    <li ref={row} className="sidebar-row">
       <Item
         className="session"
         title={title}

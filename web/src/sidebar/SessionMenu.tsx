@@ -17,7 +17,7 @@ export function SessionMenu({ session, ...menu }: SessionMenuProps): ReactNode {
       {operations.map(({ label, icon, danger, run }) => (
         <Fragment key={label}>
           {danger && <MenuSeparator />}
-          <MenuItem icon={icon} danger={danger} onSelect={run}>
+          <MenuItem icon={icon} danger={danger} onSelect={() => run()}>
             {label}
           </MenuItem>
         </Fragment>

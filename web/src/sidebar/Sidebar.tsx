@@ -9,6 +9,7 @@ import { newSession, openSettings, showOverlay, showSidebar, useView } from "../
 import { IconButton } from "../ui/Button.tsx";
 import { Kbd } from "../ui/Kbd.tsx";
 import { isComposing } from "../ui/keys.ts";
+import { Toasts } from "../ui/Toasts.tsx";
 import { ComputerGroup } from "./ComputerGroup.tsx";
 import { SearchResults } from "./SearchResults.tsx";
 import { SessionList } from "./SessionList.tsx";
@@ -20,6 +21,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
   const { query, wantsFocus } = useSearch();
   const composing = useView(({ session }) => session === null);
   const phone = useView((view) => view.phone);
+  const narrow = useView((view) => view.narrow);
   const computers = useComputers();
   const only = computers.length === 1 ? computers[0] : undefined;
   const { notice } = use(AdditionsContext);
@@ -45,7 +47,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
     event.preventDefault();
   };
 
-  const list = query.trim() ? <SearchResults query={query.trim()} /> : <SessionList />;
+  const list = query.trim() ? <SearchResults key={query.trim()} query={query.trim()} /> : <SessionList />;
   return (
     <nav className="sidebar" aria-label="Sessions" onKeyDown={press}>
       <div className="sidebar-head">
@@ -93,7 +95,8 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
         ))}
       </div>
       {/* Below the list, its coming and going moves no row from under the pointer. */}
-      {!phone && !only && <Waiting />}
+      {!phone && <Waiting besideList={only !== undefined} />}
+      {narrow && <Toasts layer="drawer" />}
       <div className="sidebar-foot">
         {only ? (
           <OnComputer computer={only}>

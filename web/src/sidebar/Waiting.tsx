@@ -4,13 +4,20 @@ import type { ReactNode } from "react";
 import { useSeveralComputers } from "../state/computers.ts";
 import { useListedSessions } from "../state/everywhere.ts";
 import { needsYou, titleOf } from "../state/sessions.ts";
-import { openSession } from "../state/view.ts";
+import { openSession, useView } from "../state/view.ts";
 import { baseName } from "../text/paths.ts";
 import { Item } from "./Item.tsx";
+import { useInSight } from "./inSight.ts";
 
-export function Waiting(): ReactNode {
+/** With `besideList` it leaves out the open session, and those whose own row is in sight. */
+export function Waiting({ besideList }: { besideList?: boolean }): ReactNode {
   const several = useSeveralComputers();
-  const waiting = useListedSessions().filter(({ session }) => needsYou(session));
+  const inSight = useInSight();
+  const open = useView(({ session }) => session);
+  const waiting = useListedSessions().filter(({ computer, session }) => {
+    const seen = besideList && (session.id === open || inSight[computer.connection.keyOf(session.id)]);
+    return needsYou(session) && !seen;
+  });
   if (waiting.length === 0) return null;
   return (
     <section className="waiting" aria-label="Sessions that need you">

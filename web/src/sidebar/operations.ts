@@ -25,7 +25,11 @@ export function operationsOn(
       title: "Rename this session…",
       icon: Pencil,
       command: "rename",
-      run: () => showOverlay({ type: "rename", session: id, computer: connection.id }),
+      argument: "new title",
+      run: (title) =>
+        title
+          ? connection.call("session.update", { session: id, tags: { title } }).then(connection.sessions.note)
+          : showOverlay({ type: "rename", session: id, computer: connection.id }),
     },
     {
       label: "Fork",
@@ -75,7 +79,8 @@ async function setArchived(connection: Connection, session: SessionInfo, archive
   connection.sessions.note(await connection.call("session.update", { session: session.id, archived }));
   if (!archived) return;
   if (isShown(connection.id, session.id)) newSession(session.project);
-  notify(`Archived “${titleOf(session)}”.`, {
+  const note = session.activity === "idle" ? "" : " Its turn goes on, and it is listed whenever it needs you.";
+  notify(`Archived “${titleOf(session)}”.${note}`, {
     label: "Undo",
     run: () => setArchived(connection, session, false).catch(reportFailure),
   });

@@ -3,6 +3,7 @@
 import type { LucideIcon } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { isComposing, matchesKeys } from "../ui/keys.ts";
+import type { CommandName } from "./commands.ts";
 
 export interface Action {
   title: string;
@@ -10,10 +11,17 @@ export interface Action {
   /** Such as "mod+shift+f". */
   keys?: string;
   /** Its name after "/" in the composer. */
-  command?: string;
+  command?: CommandName;
+  /** What the text after its command is, such as "new title". Without this, a command that has text is refused. */
+  argument?: string;
+  /** Whether it can do nothing without that text. Choosing it then writes its command into the composer. */
+  needsArgument?: boolean;
+  /** Further words that find it in the palette. */
+  keywords?: string;
   /** False hides it and frees its shortcut. */
   enabled?: boolean;
-  run: () => void;
+  /** If it gives a promise that fails, what was typed comes back into the composer. */
+  run: (argument?: string) => unknown;
 }
 
 const sources = new Set<{ current: Action[] }>();
@@ -38,7 +46,8 @@ export function availableActions(): Action[] {
 
 /** Whether it is available or not. */
 export function commandNamed(name: string): Action | undefined {
-  return registered().find(({ command }) => command === name);
+  const named = registered().filter(({ command }) => command === name);
+  return named.find(({ enabled }) => enabled !== false) ?? named[0];
 }
 
 /** Runs the action for a key that nothing nearer has handled. Dialogs and menus keep all keys, and fields the plain ones. */

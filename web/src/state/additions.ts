@@ -8,6 +8,8 @@ export interface SettingsSection {
   value: string;
   label: string;
   icon: LucideIcon;
+  /** What it holds, in words that a person might search for. */
+  keywords?: string;
   /** It may be lazy. It is drawn for the computer that the settings are on. */
   Content: ComponentType;
 }

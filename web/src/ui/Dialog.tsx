@@ -3,6 +3,7 @@ import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Button, IconButton } from "./Button.tsx";
 import { useDialogs } from "./dialogs.ts";
+import { Toasts } from "./Toasts.tsx";
 import { touch } from "./touch.ts";
 
 interface DialogProps {
@@ -41,13 +42,15 @@ export function Dialog({ title, onClose, size = "small", bare, cancel, footer, c
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
-        <Radix.Overlay className="scrim" />
+        {/* It closes on a click and not on a press, so the double click that opened it does not close it again. */}
+        <Radix.Overlay className="scrim" onClick={onClose} />
         <Radix.Content
           className="dialog"
           data-size={size}
           aria-describedby={undefined}
           ref={keepKeyboardDown}
           onCloseAutoFocus={returnFocus}
+          onPointerDownOutside={(event) => event.preventDefault()}
         >
           {bare ? (
             <>
@@ -69,6 +72,7 @@ export function Dialog({ title, onClose, size = "small", bare, cancel, footer, c
               {footer}
             </div>
           )}
+          <Toasts layer="dialog" />
         </Radix.Content>
       </Radix.Portal>
     </Radix.Root>

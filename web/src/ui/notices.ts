@@ -1,4 +1,4 @@
-// Short messages in the window's corner, for outcomes that have no place of their own.
+// Short messages for outcomes that have no place of their own.
 
 import { create } from "zustand";
 
@@ -11,12 +11,25 @@ export interface Notice {
 const MOST_SHOWN = 3;
 const SHOWN_MS = 6_000;
 
+const timers = new WeakMap<Notice, ReturnType<typeof setTimeout>>();
+
 export const useNotices = create<{ notices: Notice[] }>(() => ({ notices: [] }));
 
 export function notify(text: string, action?: Notice["action"]): void {
   const notice = { text, failed: false, action };
   show(notice);
-  setTimeout(() => dismiss(notice), SHOWN_MS);
+  dismissLater(notice);
+}
+
+/** Lets a notice go by itself, unless it is a failure. */
+export function dismissLater(notice: Notice, after = SHOWN_MS): void {
+  clearTimeout(timers.get(notice));
+  if (!notice.failed) timers.set(notice, setTimeout(dismiss, after, notice));
+}
+
+/** Gives a notice that is being read more time. */
+export function keep(notice: Notice): void {
+  dismissLater(notice, 10 * SHOWN_MS);
 }
 
 /** Shows a failure until it is dismissed. Made for `.catch(reportFailure)`. */

@@ -7,6 +7,7 @@ import { Diff } from "../../code/Diff.tsx";
 import { safeAddress } from "../../markdown/links.ts";
 import { useNative } from "../../native/context.ts";
 import { openSession } from "../../state/view.ts";
+import { oneLine } from "../../text/blanks.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { relativeTo } from "../../text/paths.ts";
 import { Button, CopyButton } from "../../ui/Button.tsx";
@@ -21,7 +22,7 @@ import { type Call, isQuiet } from "../rows.ts";
 import { progressOf, Steps } from "../Steps.tsx";
 import { type Card, Output } from "./card.tsx";
 import { argument, gist, tense, toolName, type Verb } from "./describe.ts";
-import { edit, patch, read } from "./files.tsx";
+import { edit, Found, patch, read } from "./files.tsx";
 import { proposedPlan, questions } from "./questions.tsx";
 import { command, job } from "./shell.tsx";
 
@@ -130,6 +131,7 @@ function search(call: Call, cwd: string): Card {
       </>
     ),
     result: found !== undefined && (countsFiles ? count(found, "file") : count(found, "match", "matches")),
+    body: found !== undefined && call.output && <Found text={call.output} />,
   };
 }
 
@@ -195,7 +197,7 @@ function worker(call: Call): Card {
   return {
     icon: Bot,
     verb: "Worker:",
-    subject: task.slice(0, 300),
+    subject: oneLine(task),
     open: worker !== undefined && call.state === "running",
     body: (
       <>

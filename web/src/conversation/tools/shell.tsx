@@ -4,6 +4,8 @@ import { Keyboard, SquareTerminal, Terminal } from "lucide-react";
 import type { ReactNode } from "react";
 import { Code } from "../../code/Code.tsx";
 import { showPane } from "../../state/view.ts";
+import { oneLine, revealAll } from "../../text/blanks.ts";
+import { revealHidden } from "../../text/hidden.ts";
 import { relativeTo } from "../../text/paths.ts";
 import { Button, CopyButton } from "../../ui/Button.tsx";
 import type { Call } from "../rows.ts";
@@ -27,7 +29,7 @@ export function command(call: Call, cwd: string): Card {
     verb: tense(view?.exit_code == null ? call : { ...call, state: "ok" }, ["Run", "Running", "Ran"]),
     subject: (
       <>
-        <code>{text.slice(0, 300)}</code>
+        <code>{revealHidden(oneLine(text))}</code>
         {where}
       </>
     ),
@@ -43,7 +45,7 @@ export function command(call: Call, cwd: string): Card {
     open: call.state === "running" && call.output !== "",
     body: (
       <>
-        {long && <Code code={text} language="bash" wrap />}
+        {long && <Code code={revealAll(text)} language="bash" wrap />}
         {call.output && <Output text={call.output} fromEnd />}
         <div className="card-bar">
           <span className="truncate spacer">
