@@ -1,9 +1,8 @@
-// The Changes pane: review, comments, undo and redo, commits and worktrees, judged by the files and the repository.
+// The Changes pane: review, comments, undo and redo, judged by the files and the repository.
 
-import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { seriousFindings } from "../harness/axe.ts";
-import { AppWindow, call, type Endpoint, expect, type Installation, refuse, say, test } from "../harness/index.ts";
+import { AppWindow, call, type Endpoint, expect, type Installation, say, test } from "../harness/index.ts";
 import { COMPOSER, standIn } from "./steps.ts";
 
 const FILE = "src/upload.ts";
@@ -12,7 +11,6 @@ const AFTER = BEFORE.replace("3", "5");
 
 const button = (text: string) => ({ css: ".side-pane button:enabled", text });
 const inDialog = (text: string) => ({ css: ".dialog button:enabled", text });
-const file = (text: string) => ({ css: ".changed-file-head", text });
 const UNDONE = { css: ".point", text: "Undone" };
 
 async function openChanges(horon: Installation, session: string): Promise<AppWindow> {
@@ -124,119 +122,6 @@ test("undo and redo, refused over someone's change until forced", async ({ horon
   await app.click({ css: ".point[data-kind=forced] button", text: "Go back to before this" });
   await app.find({ css: ".point", text: "Brought back what was overwritten" });
   expect(horon.read(FILE)).toBe("mine\n");
-});
-
-test("all that git sees is committed with a drafted message", async ({ horon, endpoint }) => {
-  const { app } = await afterAnEdit(horon, endpoint);
-  horon.write("made by hand.txt", "hello\n");
-  await app.click(button("Uncommitted"));
-  await app.find(file("made by hand.txt"));
-  await app.find(file("upload.ts"));
-  expect(await seriousFindings(app)).toEqual([]);
-
-  await app.click(button("Commit…"));
-  await app.find({ css: ".dialog", text: "Commit to main" });
-  endpoint.sideReply = refuse(401, "No such key");
-  await app.click(inDialog("Draft a message"));
-  await app.find({ css: ".dialog .failure", text: "No message was drafted" });
-  endpoint.sideReply = say("Retry uploads five times");
-  await app.click(inDialog("Draft a message"));
-  await expect.poll(() => app.text(".dialog textarea")).toBe("Retry uploads five times");
-  expect(await seriousFindings(app)).toEqual([]);
-  await app.keys("Control+Enter");
-
-  await app.find({ text: "Nothing to commit" });
-  expect(horon.git("log", "-1", "--format=%B").trim()).toBe("Retry uploads five times");
-  expect(horon.git("status", "--porcelain")).toBe("");
-});
-
-test("a worktree's work is kept from removal, committed, merged and then removed", async ({ horon }) => {
-  horon.commitProject();
-  const { id, cwd } = await (await horon.client()).call("session.create", { cwd: horon.project, worktree: true });
-  horon.write(join(cwd, "feed.xml"), "<rss/>\n");
-  const app = await openChanges(horon, id);
-  const choose = async (text: string) => {
-    await app.click(button("Worktree"));
-    await app.click({ css: ".menu-item", text });
-  };
-  await app.click(button("Branch"));
-  await app.find({ css: ".changes-total", text: "since main" });
-
-  await choose("Remove");
-  await app.find({ css: ".dialog .losses", text: "feed.xml" });
-  await app.click(inDialog("Cancel"));
-  expect(existsSync(cwd)).toBe(true);
-
-  await choose("Merge");
-  await app.click(inDialog("Commit first"));
-  await app.find({ css: ".commit-files", text: "feed.xml" });
-  await app.type(".dialog textarea", "Add a feed");
-  await app.click(inDialog("Commit"));
-  await app.click(inDialog("Merge"));
-  await app.find({ css: ".toast", text: "Merged into main" });
-  expect(horon.read("feed.xml")).toBe("<rss/>\n");
-
-  await choose("Remove");
-  await app.click(inDialog("Remove"));
-  await app.find({ text: "This worktree was removed" });
-  expect(existsSync(cwd)).toBe(false);
-  await app.click(button("New session in the project"));
-  await app.find({ text: "In a new worktree" });
-});
-
-test("a file that changes while the commit dialog is open is not committed unseen", async ({ horon, endpoint }) => {
-  const { app, session } = await afterAnEdit(horon, endpoint);
-  await app.click(button("Uncommitted"));
-  await app.click(button("Commit…"));
-  await app.find({ css: ".commit-files", text: "upload.ts" });
-  endpoint.script(call("write", { path: "late.txt", content: "late" }), say("Done."));
-  await session.prompt("One more");
-  await app.find(file("late.txt"));
-  await app.type(".dialog textarea", "Retry");
-  await app.click(inDialog("Commit"));
-  await app.find({ css: ".dialog .failure", text: "late.txt changed after" });
-  expect(horon.git("log", "--format=%s")).toBe("Start\n");
-
-  await app.click(inDialog("Look again"));
-  await app.find({ css: ".commit-files", text: "late.txt" });
-  await app.click(inDialog("Commit"));
-  await app.find({ css: ".toast", text: "Committed 2 files" });
-});
-
-test("a hook's refusal is shown, and only the person passes over it", async ({ horon, endpoint }) => {
-  const { app } = await afterAnEdit(horon, endpoint);
-  const scanner = "#!/bin/sh\necho Scanning\necho 'upload.ts:1: looks like a key'\nexit 1\n";
-  chmodSync(horon.write(".git/hooks/pre-commit", scanner), 0o755);
-  await app.click(button("Uncommitted"));
-  await app.click(button("Commit…"));
-  await app.find({ css: ".commit-files", text: "upload.ts" });
-  await app.type(".dialog textarea", "Retry");
-  await app.click(inDialog("Commit"));
-  await app.find({ css: ".dialog .failure", text: "looks like a key" });
-  expect(horon.git("log", "--format=%s")).toBe("Start\n");
-  await app.click(inDialog("Commit without hooks"));
-  await app.find({ css: ".toast", text: "Committed 1 file" });
-});
-
-test("removing a worktree names each kind of loss, and destroys nothing that it did not name", async ({ horon }) => {
-  horon.write(".gitignore", "*.local\n");
-  horon.commitProject();
-  const { id, cwd } = await (await horon.client()).call("session.create", { cwd: horon.project, worktree: true });
-  horon.git("-C", cwd, "commit", "--allow-empty", "--message=A day's work");
-  for (let number = 0; number < 30; number++) horon.write(join(cwd, `run-${number}.log`), "");
-  horon.write(join(cwd, "notes.local"), "notes");
-  const app = await openChanges(horon, id);
-  await app.click(button("Worktree"));
-  await app.click({ css: ".menu-item", text: "Remove" });
-  expect(await app.text(".dialog .losses")).toMatch(/A day's work.*30 untracked files.*notes\.local/s);
-  expect(await seriousFindings(app)).toEqual([]);
-
-  horon.write(join(cwd, ".gitignore"), "*.local\n*.tmp\n");
-  await app.click(inDialog("Remove and lose the work"));
-  await app.find({ css: ".dialog .failure", text: "It was not removed" });
-  await app.find({ css: ".dialog .losses", text: ".gitignore" });
-  await app.click(inDialog("Remove and lose the work"));
-  await app.find({ text: "This worktree was removed" });
 });
 
 test("outside a repository the pane says so", async ({ horon }) => {

@@ -11,7 +11,9 @@ async function recordCalls(app: AppWindow): Promise<() => Promise<string[]>> {
     const { stringify } = JSON;
     window.sent = [];
     JSON.stringify = (value, ...rest) => {
-      if (value?.jsonrpc && /^git\\.|^session\\.points$/.test(value.method)) sent.push(value.method);
+      if (value?.jsonrpc && /^git\\.(changes|patch|diff|status)$|^session\\.points$/.test(value.method)) {
+        sent.push([value.method, ...(value.params.paths ?? []).map((path) => path.split("/").at(-1))].join(" "));
+      }
       return stringify(value, ...rest);
     };
   `);
@@ -19,36 +21,39 @@ async function recordCalls(app: AppWindow): Promise<() => Promise<string[]>> {
 }
 
 test.for([
-  ["This session", "No changes to review", ["git.status", "session.points"]],
-  ["Uncommitted", "Nothing to commit", ["git.diff", "git.status"]],
-] as const)("%s is not read again after reads, and once after an edit", async (row, { horon, endpoint }) => {
-  const [scope, empty, refetched] = row;
-  horon.write("price.ts", "export const price = 1;\n");
-  horon.commitProject();
-  const [read, edited] = [new Gate(), new Gate()];
-  const edit: Call = ["edit", { path: "price.ts", old_string: "1", new_string: "2" }];
-  endpoint.script(
-    call("read", { path: "price.ts" }),
-    call("grep", { pattern: "price" }),
-    call("bash", { command: "cat price.ts" }),
-    reply({ text: ["I have read it.", read.wait], calls: [edit] }),
-    say("I have edited it.", edited.wait),
-  );
-  const session = await titled(horon, "Prices", { mode: "full" });
-  const app = await openOn(horon, session);
-  await app.click({ css: ".header button", text: "Changes" });
-  await app.click({ css: ".changes-scopes button", text: scope });
-  await app.find({ text: empty });
-  const takeCalls = await recordCalls(app);
+  ["This session", "No changes to review", ["session.points"]],
+  ["Uncommitted", "Nothing to commit", ["git.changes price.ts", "git.patch price.ts"]],
+] as const)(
+  "%s is not read again after reads, and after an edit only for its file",
+  async (row, { horon, endpoint }) => {
+    const [scope, empty, refetched] = row;
+    horon.write("price.ts", "export const price = 1;\n");
+    horon.commitProject();
+    const [read, edited] = [new Gate(), new Gate()];
+    const edit: Call = ["edit", { path: "price.ts", old_string: "1", new_string: "2" }];
+    endpoint.script(
+      call("read", { path: "price.ts" }),
+      call("grep", { pattern: "price" }),
+      call("bash", { command: "cat price.ts" }),
+      reply({ text: ["I have read it.", read.wait], calls: [edit] }),
+      say("I have edited it.", edited.wait),
+    );
+    const session = await titled(horon, "Prices", { mode: "full" });
+    const app = await openOn(horon, session);
+    await app.click({ css: ".header button", text: "Changes" });
+    await app.click({ css: ".changes-scopes button", text: scope });
+    await app.find({ text: empty });
+    const takeCalls = await recordCalls(app);
 
-  await session.prompt("Raise the price");
-  await app.find({ css: ".reply", text: "I have read it." });
-  expect(await takeCalls()).toEqual([]);
-  read.open();
-  await app.find({ css: ".reply", text: "I have edited it." });
-  await app.find(file("price.ts"));
-  expect(await takeCalls()).toEqual(refetched);
-});
+    await session.prompt("Raise the price");
+    await app.find({ css: ".reply", text: "I have read it." });
+    expect(await takeCalls()).toEqual([]);
+    read.open();
+    await app.find({ css: ".reply", text: "I have edited it." });
+    await app.find({ css: ".side-pane .diff-line", text: "price = 2" });
+    expect(await takeCalls()).toEqual(refetched);
+  },
+);
 
 test("what a command, a worker and the person change all shows without being asked for", async ({
   horon,

@@ -112,7 +112,7 @@ test("a long session shows its latest turns, and a large change its first files"
   }
   await playCalls(session, endpoint, [bash("mkdir many && cd many && touch $(seq 230)")]);
   const app = await openTimeline(horon, session);
-  await app.find({ css: ".timeline-line", text: "only its first 200 files" });
+  await app.find({ css: ".changes-line", text: "only its first 200 files" });
   await app.find(file("third.txt"));
   await app.find(file("second.txt"));
   expect(await app.count(file("first.txt"))).toBe(0);

@@ -112,7 +112,7 @@ impl Session {
 
     /// Takes back the latest edit or command, unless somebody has changed its files since. [`Undo`] can force it.
     pub async fn undo(&self) -> Result<Restored, Error> {
-        self.client.call(Undo { session: self.id.clone(), force: false }).await
+        self.client.call(Undo { session: self.id.clone(), force: false, point: None }).await
     }
 
     pub async fn redo(&self) -> Result<Restored, Error> {

@@ -11,6 +11,7 @@ import { useActions } from "../state/actions.ts";
 import { useConnection } from "../state/connection.ts";
 import { closeDrawers } from "../state/view.ts";
 import { count } from "../text/format.ts";
+import { revealHidden } from "../text/hidden.ts";
 import { baseName } from "../text/paths.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { isComposing, matchesKeys } from "../ui/keys.ts";
@@ -22,24 +23,24 @@ import { changeComments, useUnsent } from "./unsent.ts";
 
 const SEND_KEYS = "mod+enter";
 
-/** The place of the comment that is to take the focus. */
+/** The view and the place of the comment that is to take the focus. */
 const useWanted = create<string | null>(() => null);
 
-export function startComment(session: string, comment: Comment): void {
+export function startComment(session: string, view: string, comment: Comment): void {
   changeComments(session, (all) => {
     const kept = all.filter(({ text }) => text.trim());
     return kept.some(({ place }) => place === comment.place) ? kept : [...kept, comment];
   });
-  useWanted.setState(comment.place, true);
+  useWanted.setState(view + comment.place, true);
 }
 
 function remove(session: string, place: string): void {
   changeComments(session, (all) => all.filter((comment) => comment.place !== place));
 }
 
-export function CommentBox({ session, place }: { session: string; place: string }): ReactNode {
+export function CommentBox({ session, view, place }: { session: string; view: string; place: string }): ReactNode {
   const comment = useUnsent(session, ({ comments }) => comments.find((comment) => comment.place === place));
-  const wanted = useWanted((wanted) => wanted === place);
+  const wanted = useWanted((wanted) => wanted === view + place);
   const field = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
     if (!wanted) return;
@@ -114,7 +115,7 @@ export function ReviewBar({ session: { id, cwd, activity } }: { session: Session
           {comments.map(({ place, path, line, text }) => (
             <li key={place}>
               <p>
-                <code title={path}>{`${baseName(path)}:${numberOf(line)}`}</code> {text}
+                <code title={revealHidden(path)}>{`${revealHidden(baseName(path))}:${numberOf(line)}`}</code> {text}
               </p>
               <IconButton small icon={X} label="Remove the comment" onClick={() => remove(session, place)} />
             </li>

@@ -34,9 +34,11 @@ interface PointRowProps {
   selected: boolean;
   onSelect: () => void;
   onRestore: () => void;
+  /** Takes back this point alone. */
+  onUndo?: () => void;
 }
 
-export function PointRow({ point, title, folder, selected, onSelect, onRestore }: PointRowProps): ReactNode {
+export function PointRow({ point, title, folder, selected, onSelect, onRestore, onUndo }: PointRowProps): ReactNode {
   const { icon: Icon, note } = KINDS[point.kind] ?? { icon: CircleDot };
   return (
     <li className="point" data-kind={point.kind} data-undone={point.undone}>
@@ -44,7 +46,7 @@ export function PointRow({ point, title, folder, selected, onSelect, onRestore }
         <button
           type="button"
           aria-pressed={selected}
-          title={title}
+          title={revealHidden(title)}
           disabled={point.kind === "damaged"}
           onClick={onSelect}
         >
@@ -55,7 +57,16 @@ export function PointRow({ point, title, folder, selected, onSelect, onRestore }
           {point.files > 0 && <span className="point-fact">{count(point.files, "file")}</span>}
           <span className="point-fact">{formatWhen(point.time)}</span>
         </button>
-        <IconButton small icon={History} label="Go back to before this" onClick={onRestore} />
+        {onUndo && (
+          <IconButton small icon={Undo2} label="Undo this revert" data-acts={`undo ${point.id}`} onClick={onUndo} />
+        )}
+        <IconButton
+          small
+          icon={History}
+          label="Go back to before this"
+          data-acts={`restore ${point.id}`}
+          onClick={onRestore}
+        />
       </div>
       {point.git.length > 0 && <p className="point-note">In git: {revealHidden(point.git.join(", "))}</p>}
       {note && !point.undone && <p className="point-note">{note}</p>}

@@ -11,9 +11,10 @@ import { Awaited } from "../ui/Pane.tsx";
 import { Empty, Spinner } from "../ui/states.tsx";
 import { CommitButton } from "./Commit.tsx";
 import { Total } from "./FileList.tsx";
-import { fromPoints, totalOf, unfolded } from "./grouping.ts";
+import { fromPoints, sumOf, unfolded } from "./grouping.ts";
 import { NotCoveredInProject } from "./NotCovered.tsx";
 import { byTurn, isCutShort, stands, titleOf } from "./points.ts";
+import { SteadyList } from "./SteadyList.tsx";
 import { TurnChanges } from "./TurnChanges.tsx";
 import { usePointDiffs } from "./usePointDiffs.ts";
 import { type Destination, useRestore } from "./useRestore.tsx";
@@ -82,17 +83,17 @@ function Turns({ session, data, busy, onRestore, children }: TurnsProps): ReactN
   });
   const open = unfolded(sections.filter(({ selected }) => !selected).flatMap(({ files }) => files));
 
-  const files = fromPoints(standing, diffs.of);
+  const total = sumOf(standing.flatMap((point) => diffs.of(point) ?? []));
   const inEffect = data.points.filter((point) => stands(point) || (point.kind === "damaged" && !point.undone));
   const nothing = data.points.some(({ undone }) => undone) ? "All undone" : "No changes of its own";
-  const isTotalKnown = inEffect.every(
-    (point) => standing.includes(point) && !diffs.errorOf(point) && !isCutShort(point, diffs.of(point)),
-  );
+  const isTotalKnown =
+    inEffect.length === standing.length &&
+    standing.every((point) => !diffs.errorOf(point) && !isCutShort(point, diffs.of(point)));
   return (
     <>
       <div className="pane-bar">
-        {isTotalKnown && totalOf(files).files > 0 ? (
-          <Total files={files} />
+        {isTotalKnown && total.files > 0 ? (
+          <Total total={total} />
         ) : (
           <p className="changes-total" aria-live="polite">
             <strong>{inEffect.length > 0 ? count(inEffect.length, "change") : nothing}</strong>
@@ -121,7 +122,7 @@ function Turns({ session, data, busy, onRestore, children }: TurnsProps): ReactN
         })}
         {children}
       </div>
-      <div className="pane-scroll">
+      <SteadyList>
         {sections.map((section) => (
           <TurnChanges
             key={section.turn.seq}
@@ -142,7 +143,7 @@ function Turns({ session, data, busy, onRestore, children }: TurnsProps): ReactN
           </div>
         )}
         <NotCoveredInProject folder={session.cwd} sentences={data.not_covered} />
-      </div>
+      </SteadyList>
     </>
   );
 }

@@ -3,20 +3,20 @@
 import type { Point, SessionInfo } from "@horon/sdk";
 import { History } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useCall } from "../state/connection.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { FileList } from "./FileList.tsx";
 import type { ChangedFile } from "./grouping.ts";
 import { PointRow } from "./PointRow.tsx";
-import { isCutShort, MOST_DIFFS, startOf, type Turn, titleOf } from "./points.ts";
+import { isCutShort, isRevert, MOST_DIFFS, startOf, type Turn, titleOf } from "./points.ts";
 import type { PointDiffs } from "./usePointDiffs.ts";
+import { undoRevert } from "./useStaging.tsx";
 
 /** A turn's first message is among this many records after its start. */
 const OPENING_RECORDS = 6;
 const POINTS_AT_FIRST = 8;
-const FILES_AT_FIRST = 30;
 
 interface TurnChangesProps {
   session: SessionInfo;
@@ -36,6 +36,7 @@ interface TurnChangesProps {
 
 export function TurnChanges(props: TurnChangesProps): ReactNode {
   const { session, turn, all, selected, compared, files, unfolded, diffs, onSelect, onRestore } = props;
+  const { call } = useConnection();
   const [showsAll, setShowsAll] = useState(false);
   const start = startOf(turn);
   const rows = turn.points.toReversed().slice(0, showsAll ? undefined : POINTS_AT_FIRST);
@@ -44,7 +45,11 @@ export function TurnChanges(props: TurnChangesProps): ReactNode {
   return (
     <section className="changes-turn">
       <div className="changes-turn-head">
-        <Prompt session={session.id} turn={turn.seq} />
+        {turn.seq === 0 && turn.points.some(isRevert) ? (
+          <h2>Your own changes</h2>
+        ) : (
+          <Prompt session={session.id} turn={turn.seq} />
+        )}
         {start && (
           <Button
             small
@@ -52,6 +57,7 @@ export function TurnChanges(props: TurnChangesProps): ReactNode {
             icon={History}
             aria-label="Go back to before this turn"
             title="Go back to before this turn. The conversation stays."
+            data-acts={`turn ${start.id}`}
             onClick={() => onRestore(start.id)}
           >
             Go back
@@ -68,6 +74,7 @@ export function TurnChanges(props: TurnChangesProps): ReactNode {
             selected={point === selected}
             onSelect={() => onSelect(point === selected ? undefined : point.id)}
             onRestore={() => onRestore(point.id)}
+            onUndo={isRevert(point) && !point.undone ? () => undoRevert(call, session.id, point.id) : undefined}
           />
         ))}
         {rows.length < turn.points.length && (
@@ -79,7 +86,7 @@ export function TurnChanges(props: TurnChangesProps): ReactNode {
         )}
       </ol>
       {selected && (
-        <div className="timeline-line">
+        <div className="changes-line">
           <span className="spacer">{selected.files > 0 ? "Only the selected change" : "It changed no file"}</span>
           <Button small variant="ghost" onClick={() => onSelect()}>
             Show the whole turn
@@ -87,14 +94,14 @@ export function TurnChanges(props: TurnChangesProps): ReactNode {
         </div>
       )}
       {compared.some((point) => isCutShort(point, diffs.of(point))) && (
-        <p className="timeline-line">A change shows only its first {MOST_DIFFS} files. Going back covers them all.</p>
+        <p className="changes-line">A change shows only its first {MOST_DIFFS} files. Going back covers them all.</p>
       )}
       {error && (
         <div className="pane-inset">
           <Failure title="Some diffs could not be read" error={error} onRetry={diffs.retry} />
         </div>
       )}
-      <FileList key={selected?.id} session={session} files={files} unfolded={unfolded} atFirst={FILES_AT_FIRST} />
+      <FileList key={selected?.id} session={session} files={files} unfolded={unfolded} />
       {loading && files.length === 0 && (
         <div className="pane-loading pane-inset" role="status" aria-label="The diffs: loading">
           <Spinner />

@@ -31,9 +31,14 @@ export function isCutShort(point: Point, diffs: FileDiff[] | undefined): boolean
   return diffs?.length === MOST_DIFFS && point.files > MOST_DIFFS;
 }
 
-/** Whether it is a change of the agent's that has not been taken back. */
+/** Whether it is a change of the session's that has not been taken back. */
 export function stands({ kind, undone }: Point): boolean {
   return !undone && (kind === "edit" || kind === "command");
+}
+
+/** Whether the person made it, with Revert. */
+export function isRevert({ kind, call, label }: Point): boolean {
+  return kind === "edit" && call === null && label === "revert";
 }
 
 /** Where going back to before a turn leads. Starting at an unattributed point would take others' changes along. */
@@ -44,13 +49,15 @@ export function startOf({ points }: Turn): Point | undefined {
 export function titleOf(point: Point, all: Point[]): string {
   switch (point.kind) {
     case "edit":
-      return `Edited ${point.paths.map(baseName).join(", ")}`;
+      return `${isRevert(point) ? "You reverted" : "Edited"} ${namesOf(point)}`;
     case "unattributed":
       return `Changed during ${point.label}`;
     case "restore": {
       const target = all.find(({ id }) => id === point.target);
       if (target?.kind === "command") return `Went back to before ${target.label}`;
-      if (target?.kind === "edit") return `Went back to before editing ${target.paths.map(baseName).join(", ")}`;
+      if (target?.kind === "edit") {
+        return `Went back to before ${isRevert(target) ? "reverting" : "editing"} ${namesOf(target)}`;
+      }
       return target?.kind === "forced" ? "Brought back what was overwritten" : "Went back to an earlier point";
     }
     case "forced":
@@ -60,6 +67,10 @@ export function titleOf(point: Point, all: Point[]): string {
     default:
       return point.label || "A change";
   }
+}
+
+function namesOf({ paths, files }: Point): string {
+  return paths.map(baseName).join(", ") + (files > paths.length ? ` and ${files - paths.length} more` : "");
 }
 
 /** Takes the folder off the paths in one of the daemon's sentences. */

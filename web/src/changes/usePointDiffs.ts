@@ -1,11 +1,13 @@
-// Fetches the diffs of restore points. A point never changes, so its diffs are kept for a while after the pane closes.
+// Fetches the diffs of restore points. A point never changes, so each is asked for once, and costs nothing after that.
 
 import type { Point } from "@horon/sdk";
 import { type UseQueryOptions, useQueries } from "@tanstack/react-query";
+import { useState } from "react";
 import { invalidate } from "../state/cache.ts";
 import { type Answer, READ_ONCE, useConnection } from "../state/connection.ts";
 
 const REQUESTS_AT_ONCE = 8;
+/** They are kept for a while after the pane closes. */
 const KEPT_MS = 60_000;
 
 export type PointDiffs = ReturnType<typeof usePointDiffs>;
@@ -14,19 +16,29 @@ export type PointDiffs = ReturnType<typeof usePointDiffs>;
 export function usePointDiffs(session: string, wanted: Point[]) {
   const { queries } = useConnection();
   // An id is used again once all of a session's points have been dropped, so the time is part of the key.
+  const nameOf = ({ id, time }: Point) => `${session} ${id} ${time}`;
   const keyOf = ({ id, time }: Point) => ["session.point", { session, point: id }, time];
-  const points = [...new Set(wanted)];
-  const waiting = points.filter((point) => !queries.getQueryData(keyOf(point))).slice(REQUESTS_AT_ONCE);
+  const [answers] = useState(() => new Map<string, Answer<"session.point">>());
+  const isMissing = (point: Point) => {
+    if (answers.get(nameOf(point))?.data) return false;
+    const cached = queries.getQueryData<Answer<"session.point">>(keyOf(point));
+    if (cached) answers.set(nameOf(point), cached);
+    return !cached?.data;
+  };
+  // Only the missing ones are watched, as a long turn has thousands. One that has failed holds up no other.
+  const missing = [...new Set(wanted)].filter(isMissing);
+  const hasFailed = (point: Point) => answers.has(nameOf(point));
+  const asked = [...missing.filter(hasFailed), ...missing.filter((it) => !hasFailed(it)).slice(0, REQUESTS_AT_ONCE)];
   const queryFor = (point: Point): UseQueryOptions<Answer<"session.point">> => ({
     ...READ_ONCE,
     queryKey: keyOf(point),
-    enabled: !waiting.includes(point),
     gcTime: KEPT_MS,
+    notifyOnChangeProps: ["data"],
   });
-  const answers = useQueries({ queries: points.map(queryFor) }, queries).map(({ data }) => data);
+  useQueries({ queries: asked.map(queryFor) }, queries);
   return {
-    of: (point: Point) => answers[points.indexOf(point)]?.data?.files,
-    errorOf: (point: Point) => answers[points.indexOf(point)]?.error,
+    of: (point: Point) => answers.get(nameOf(point))?.data?.files,
+    errorOf: (point: Point) => answers.get(nameOf(point))?.error,
     retry: () => invalidate(queries, ["session.point"]),
   };
 }

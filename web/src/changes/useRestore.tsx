@@ -43,7 +43,7 @@ export function useRestore(session: SessionInfo, points: Points | undefined): Re
     setBusy(true);
     setRefusal(undefined);
     try {
-      const restored = await send(connection, session.id, to, force);
+      const restored = await send(connection, session.id, to, force, pointAt(to));
       setLeft(restored.not_covered);
       await announce(connection, session, to, restored);
     } catch (thrown) {
@@ -96,10 +96,18 @@ function Refused({ folder, to, error, onForce, onClose }: RefusedProps): ReactNo
   );
 }
 
-function send({ call }: Connection, session: string, to: Destination, force: boolean): Promise<Restored> {
-  return typeof to === "number"
-    ? call("session.restore", { session, point: to, force })
-    : call(`session.${to}`, { session, force });
+/** An undo names the point that was shown, as the agent may have made another by now. */
+function send(
+  { call }: Connection,
+  session: string,
+  to: Destination,
+  force: boolean,
+  shown?: number | null,
+): Promise<Restored> {
+  if (typeof to === "number") return call("session.restore", { session, point: to, force });
+  return to === "undo"
+    ? call("session.undo", { session, force, point: shown })
+    : call("session.redo", { session, force });
 }
 
 /** A plain undo or redo shows in the timeline, and needs no word. */
@@ -129,6 +137,6 @@ async function reverse(connection: Connection, session: string, point: Point): P
   const latest = await latestChange(connection, session);
   if (latest?.id !== point.id || latest.undone) return notify("More has changed since. Go back from the timeline.");
   const to = point.kind === "restore" ? "undo" : point.id;
-  const { not_covered: left = [] } = await send(connection, session, to, false);
+  const { not_covered: left = [] } = await send(connection, session, to, false, point.id);
   if (left.length > 0) reportFailure(`Not all was brought back. ${left.join(" ")}`);
 }

@@ -6,7 +6,7 @@ import { type CSSProperties, Fragment, memo, type ReactNode, useMemo, useState }
 import { count } from "../text/format.ts";
 import { drawSpans } from "./Code.tsx";
 import { useHighlighter } from "./highlight.ts";
-import { type DiffLine, paint, parsePatch } from "./patch.ts";
+import { type DiffLine, type Hunk, paint, parsePatch } from "./patch.ts";
 
 interface DiffProps {
   diff: FileDiff;
@@ -14,21 +14,23 @@ interface DiffProps {
   onComment?: (line: DiffLine) => void;
   /** What to show under a line, such as its comments. */
   below?: (line: DiffLine) => ReactNode;
+  /** What to show above each hunk, in place of the gap. A hunk is not whole while Show more hides its end. */
+  above?: (hunk: Hunk, isWhole: boolean) => ReactNode;
 }
 
 const LINES_AT_ONCE = 400;
 const SIGNS = { context: " ", added: "+", removed: "−" };
 
-export const Diff = memo(function Diff({ diff, onComment, below }: DiffProps): ReactNode {
+export const Diff = memo(function Diff({ diff, onComment, below, above }: DiffProps): ReactNode {
   const highlight = useHighlighter(diff.path);
   const [limit, setLimit] = useState(LINES_AT_ONCE);
   const hunks = useMemo(() => parsePatch(diff.patch ?? ""), [diff.patch]);
   const shown = useMemo(() => {
     let room = limit;
-    return hunks.flatMap(({ heading, lines: all }) => {
-      const lines = all.slice(0, room);
+    return hunks.flatMap((hunk) => {
+      const lines = hunk.lines.slice(0, room);
       room -= lines.length;
-      return lines.length > 0 ? [{ heading, lines, spans: paint(lines, highlight) }] : [];
+      return lines.length > 0 ? [{ hunk, lines, spans: paint(lines, highlight) }] : [];
     });
   }, [hunks, limit, highlight]);
 
@@ -37,9 +39,10 @@ export const Diff = memo(function Diff({ diff, onComment, below }: DiffProps): R
   const hidden = hunks.reduce((sum, { lines }) => sum + lines.length, 0) - limit;
   return (
     <div className="diff mono">
-      {shown.map(({ heading, lines, spans }, hunk) => (
+      {shown.map(({ hunk, lines, spans }, position) => (
         <Fragment key={`${lines[0]?.before}:${lines[0]?.after}`}>
-          {hunk > 0 && <div className="diff-gap truncate">{heading}</div>}
+          {above?.(hunk, lines.length === hunk.lines.length) ??
+            (position > 0 && <div className="diff-gap truncate">{hunk.heading}</div>)}
           {lines.map((line, index) => (
             <Fragment key={`${line.before}:${line.after}`}>
               <div className="diff-line" data-kind={line.kind}>
@@ -47,6 +50,7 @@ export const Diff = memo(function Diff({ diff, onComment, below }: DiffProps): R
                 <span className="diff-sign">{SIGNS[line.kind]}</span>
                 <span className="diff-text" style={hanging(line.text)}>
                   {drawSpans(spans[index] ?? [])}
+                  {line.unended && line.kind !== "context" && <span className="diff-unended"> no line break</span>}
                 </span>
               </div>
               {below?.(line)}

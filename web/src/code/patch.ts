@@ -10,9 +10,13 @@ export interface DiffLine {
   before: number | null;
   /** Its number after the change; null for a removed line. */
   after: number | null;
+  /** It is the file's last line, and has no line break. */
+  unended?: true;
 }
 
 export interface Hunk {
+  /** Its `@@` line. */
+  header: string;
   /** What git found to name the place, such as the enclosing function. */
   heading: string;
   lines: DiffLine[];
@@ -34,10 +38,11 @@ export function parsePatch(patch: string): Hunk[] {
     const text = line.slice(1);
     if (header) {
       [before, after] = [Number(header[1]), Number(header[2])];
-      hunks.push({ heading: header[3] ?? "", lines: [] });
+      hunks.push({ header: line, heading: header[3] ?? "", lines: [] });
     } else if (line[0] === "+") lines?.push({ kind: "added", text, before: null, after: after++ });
     else if (line[0] === "-") lines?.push({ kind: "removed", text, before: before++, after: null });
     else if (line[0] === " ") lines?.push({ kind: "context", text, before: before++, after: after++ });
+    else if (line[0] === "\\") Object.assign(lines?.at(-1) ?? {}, { unended: true });
   }
   return hunks;
 }

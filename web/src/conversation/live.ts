@@ -3,7 +3,7 @@
 import type { Event, Subscription } from "@horon/sdk";
 import { createStore, useStore } from "zustand";
 import { foldSpending, NO_SPENDING, type Spending, spendingOf } from "../cost/spending.ts";
-import { invalidate, staleAfterEvent } from "../state/cache.ts";
+import { invalidateAfterEvents } from "../state/cache.ts";
 import { LOCAL } from "../state/computers.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
 import { openSession } from "../state/view.ts";
@@ -127,7 +127,7 @@ export class LiveSession {
   #apply(events: Event[]): void {
     if (events.length === 0) return;
     const { session, pages, status, spending } = this.store.getState();
-    invalidate(this.#connection.queries, events.flatMap(staleAfterEvent));
+    invalidateAfterEvents(this.#connection.queries, events);
     // A rewind can reach past what is held, and changes the plan and the context too.
     if (events.some(({ type }) => type === "rewound")) this.follow(session);
     else {

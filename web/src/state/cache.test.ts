@@ -1,7 +1,7 @@
 import { type Client, type Event, HoronError } from "@horon/sdk";
 import { QueryObserver } from "@tanstack/react-query";
 import { expect, test } from "vitest";
-import { createQueries, invalidate, staleAfterEvent } from "./cache.ts";
+import { createQueries, invalidate, invalidateAfterEvents } from "./cache.ts";
 
 /** A cache over a client whose calls the test answers. */
 function setUp() {
@@ -24,6 +24,7 @@ test("a change during the first fetch is not lost", async () => {
   const { answer } = show("git.status", { cwd: "/project" });
   invalidate(queries, ["git.status"]);
   calls[0]?.resolve("before");
+  await expect.poll(() => calls.length).toBe(2);
   calls[1]?.resolve("after");
   await expect.poll(answer).toEqual({ data: "after" });
 });
@@ -69,14 +70,61 @@ test("an answer that nothing shows is dropped", async () => {
   await expect.poll(() => queries.getQueryCache().getAll()).toEqual([]);
 });
 
+const finished = (name: string, view: object | null) => ({ type: "tool_finished", name, view }) as Event;
+const edited = (path: string) => finished("edit", { type: "edit", diff: { path } });
+const listing = (...paths: string[]) => ({ files: paths.map((path) => ({ path })), unlisted: 0 });
+
 test.for([
-  ["generate_image", "image", true],
-  ["read", "image", false],
-  ["write", "edit", true],
-  ["apply_patch", "patch", true],
-  ["write", undefined, false],
-  ["bash", "command", false],
-] as const)("whether %s with the view %s makes git's answers stale is %s", ([name, type, stale]) => {
-  const event = { type: "tool_finished", name, view: type ? { type } : null } as Event;
-  expect(staleAfterEvent(event).includes("git.diff")).toBe(stale);
+  ["generate_image", { type: "image" }, true],
+  ["read", { type: "image" }, false],
+  ["write", { type: "edit", diff: { path: "/a" } }, true],
+  ["apply_patch", { type: "patch", diffs: [{ path: "/a" }] }, true],
+  ["write", null, false],
+  ["bash", { type: "command" }, false],
+] as const)("whether %s with the view %j makes git's answers stale is %s", async ([name, view, stale]) => {
+  const { calls, queries, show } = setUp();
+  const { answer } = show("git.diff", { cwd: "/" });
+  calls[0]?.resolve("clean");
+  await expect.poll(answer).toBeDefined();
+  invalidateAfterEvents(queries, [finished(name, view)]);
+  expect(calls.length).toBe(stale ? 2 : 1);
+});
+
+test("a run of edits has one request under way and one to come, each about the edited paths alone", async () => {
+  const { calls, queries, show } = setUp();
+  const { answer } = show("git.changes", { cwd: "/p" });
+  calls[0]?.resolve(listing("/p/a", "/p/ab", "/p/c/d"));
+  await expect.poll(answer).toBeDefined();
+  for (const path of ["/p/a", "/p/b", "/p/c", "/p/b"]) invalidateAfterEvents(queries, [edited(path)]);
+  expect(calls.slice(1).map(({ params }) => params)).toEqual([{ cwd: "/p", paths: ["/p/a"] }]);
+  calls[1]?.resolve(listing());
+  await expect.poll(() => calls[2]?.params).toEqual({ cwd: "/p", paths: ["/p/b", "/p/c"] });
+  expect(answer()).toEqual({ data: listing("/p/ab", "/p/c/d") });
+  calls[2]?.resolve(listing("/p/b"));
+  await expect.poll(answer).toEqual({ data: listing("/p/ab", "/p/b") });
+  expect(calls.length).toBe(3);
+});
+
+test.for([
+  ["an ignore file", edited("/p/.gitignore")],
+  ["a command", { type: "files_changed", paths: ["/p/b"] } as Event],
+  ["git's own state", { type: "files_restored", paths: ["/p/.git"] } as Event],
+] as const)("after a change by way of %s all is read again, whatever edits follow", async ([, event]) => {
+  const { calls, queries, show } = setUp();
+  show("git.changes", { cwd: "/p" });
+  invalidateAfterEvents(queries, [event]);
+  invalidateAfterEvents(queries, [edited("/p/a")]);
+  calls[0]?.resolve(listing());
+  await expect.poll(() => calls[1]?.params).toEqual({ cwd: "/p" });
+});
+
+test("what reaches the network is not asked again by a reconnect, unless it was cut off", async () => {
+  const { calls, queries, show } = setUp();
+  const { answer } = show("pr.get", { cwd: "/p" });
+  invalidate(queries, "all");
+  calls[1]?.resolve("open");
+  await expect.poll(answer).toEqual({ data: "open" });
+  invalidate(queries, "all");
+  invalidateAfterEvents(queries, [edited("/p/a"), { type: "turn_ended" } as Event]);
+  expect(calls.length).toBe(2);
 });

@@ -86,7 +86,8 @@ export type Query<M extends keyof Methods> = Answer<M> & { reload: () => void };
 
 /** For a result that is read once, and not again after an event or a reconnect. */
 export const READ_ONCE = {
-  staleTime: ({ state }: { state: { data?: { error?: unknown } } }) => (state.data?.error ? 0 : ("static" as const)),
+  staleTime: ({ state: { data } }: { state: { data?: { error?: unknown } } }) =>
+    data && !data.error ? ("static" as const) : 0,
 };
 
 /** Calls a reading method and keeps its answer current. The answer stays during a refetch. Null asks nothing. */

@@ -25,7 +25,7 @@ pub struct RestoreArgs {
 
 impl UndoArgs {
     pub async fn undo(self, json: bool) -> Result {
-        let undo = Undo { session: SessionId(self.session), force: self.force };
+        let undo = Undo { session: SessionId(self.session), force: self.force, point: None };
         report(&connect().await?.call(undo).await?, "Restored", json)
     }
 

@@ -12,6 +12,9 @@ pub struct Undo {
     pub session: SessionId,
     #[serde(default)]
     pub force: bool,
+    /// Takes back this restore point instead, and leaves the later ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub point: Option<u64>,
 }
 
 /// The mirror image of `session.undo`.
@@ -93,7 +96,7 @@ pub struct Point {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum PointKind {
-    /// A file tool made it.
+    /// A file tool made it, or `git.revert`, whose points have no `call` and the label `revert`.
     Edit,
     /// A command, a job or an outside tool made it.
     Command,

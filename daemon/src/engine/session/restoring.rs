@@ -1,16 +1,20 @@
 //! Going back in a session: in its conversation, in its files, or in both.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_api::{ErrorCode, Failure};
 use session_store::record::{Body, Record, TurnStatus};
 use session_store::{SessionId, Store};
+use tokio::runtime::Handle;
 
 use super::Session;
 use super::tracking::recordable;
 use crate::boundary::permissions::Boundary;
 use crate::io::failure::{invalid, storage};
-use crate::workspace::restore::{RestoreTo, Restored};
+use crate::io::threads::blocking;
+use crate::workspace::git::staging::Reverting;
+use crate::workspace::restore::{RestoreTo, Restored, Reverted};
 
 #[derive(Clone, Copy)]
 pub struct Rewind<'a> {
@@ -61,6 +65,30 @@ impl Session {
         Ok(restored)
     }
 
+    /// Reverts changes as a restore point, and lets the model know. Once begun, it goes on even if the caller leaves.
+    pub async fn revert(
+        self: Arc<Self>,
+        reverting: Reverting,
+        force: bool,
+        within: Option<&Boundary>,
+    ) -> Result<Reverted, Failure> {
+        require_allowed(&reverting.files(), within, "Revert")?;
+        blocking(move || {
+            let runtime = Handle::current();
+            let _command = runtime.block_on(self.commands.lock());
+            let seq = self.status()?.summary.last_seq;
+            let spare = self.workspace.home.join("cache").join("backups");
+            let change = || runtime.block_on(reverting.run(&spare, &self.created.cwd));
+            let mut reverted = self.workspace.points.revert(&reverting.touched(), seq, force, change)?;
+            if let Err(failure) = self.record(Body::Restored { paths: recordable(&reverted.paths), redo: false }) {
+                reverted.not_covered.push(format!("The model could not be told of this. {failure}"));
+            }
+            let Some(Failure { code, message, .. }) = reverted.failure else { return Ok(reverted) };
+            Err(Failure::new(code, format!("{message} Some files were reverted before that, which can be undone.")))
+        })
+        .await
+    }
+
     /// Also gives the seq where the log is to be cut. A trial changes nothing.
     fn rewind_files(&self, rewind: Rewind, is_trial: bool) -> Result<(u64, Restored), Failure> {
         let from = cut_before(&self.services.store, &self.id, rewind.before)?;
@@ -81,12 +109,10 @@ impl Session {
     }
 
     fn require_within(&self, to: &RestoreTo, within: Option<&Boundary>) -> Result<(), Failure> {
-        let Some(boundary) = within else { return Ok(()) };
-        let edited = self.workspace.points.edited_files(to)?;
-        let Some(path) = edited.iter().find(|path| !boundary.allows(path, true)) else { return Ok(()) };
-        let message =
-            format!("{} is protected or outside the project. Restore it at the computer itself.", path.display());
-        Err(Failure::new(ErrorCode::Forbidden, message))
+        if within.is_none() {
+            return Ok(());
+        }
+        require_allowed(&self.workspace.points.edited_files(to)?, within, "Restore")
     }
 
     /// The calls from the seq `from` on that changed files.
@@ -103,6 +129,17 @@ impl Session {
         }
         Ok(calls)
     }
+}
+
+fn require_allowed<'a>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+    within: Option<&Boundary>,
+    verb: &str,
+) -> Result<(), Failure> {
+    let is_refused = |path: &&PathBuf| within.is_some_and(|boundary| !boundary.allows(path, true));
+    let Some(path) = paths.into_iter().find(is_refused) else { return Ok(()) };
+    let message = format!("{} is protected or outside the project. {verb} it at the computer itself.", path.display());
+    Err(Failure::new(ErrorCode::Forbidden, message))
 }
 
 /// Where to cut a log so that it ends before the message at `seq`: at the start of its turn, if it opened one.

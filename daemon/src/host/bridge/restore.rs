@@ -13,7 +13,7 @@ use crate::host::wire;
 use crate::workspace::restore::{Action, Header, RestoreTo};
 
 pub async fn undo(caller: &Caller, params: Undo) -> Result<Restored, Failure> {
-    restore_to(caller, &params.session, RestoreTo::Undo, params.force).await
+    restore_to(caller, &params.session, params.point.map_or(RestoreTo::Undo, RestoreTo::UndoOnly), params.force).await
 }
 
 pub async fn redo(caller: &Caller, params: Redo) -> Result<Restored, Failure> {

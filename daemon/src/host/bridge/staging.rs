@@ -1,25 +1,60 @@
 //! A working tree's changes file by file, and staging and reverting them.
 
-use harness_api::*;
+use harness_api::{
+    Empty, Failure, GetGitChanges, GetGitPatch, GitChanges, GitPatch, Revert, Reverted, ShownFile, Stage, Unstage,
+};
 
-use super::Caller;
+use super::commit::person;
+use super::sessions::folder;
+use super::{Caller, confinement};
+use crate::io::failure::invalid;
+use crate::workspace::git::staging::MOST_FILES;
+use crate::workspace::git::{self, Repository};
 
-pub async fn changes(_: &Caller, _: GetGitChanges) -> Result<GitChanges, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+const MOST_PATCHES: usize = 20;
+
+pub async fn changes(caller: &Caller, params: GetGitChanges) -> Result<GitChanges, Failure> {
+    require_at_most(params.paths.as_ref().map_or(0, Vec::len), MOST_FILES)?;
+    let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
+    repository.changed_files(params.against, params.paths.as_deref()).await
 }
 
-pub async fn patch(_: &Caller, _: GetGitPatch) -> Result<GitPatch, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+pub async fn patch(caller: &Caller, params: GetGitPatch) -> Result<GitPatch, Failure> {
+    require_at_most(params.paths.len(), MOST_PATCHES)?;
+    let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
+    Ok(GitPatch { patches: repository.patches(params.against, &params.paths).await? })
 }
 
-pub async fn stage(_: &Caller, _: Stage) -> Result<Empty, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+pub async fn stage(caller: &Caller, params: Stage) -> Result<Empty, Failure> {
+    require_some(&params.files)?;
+    let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
+    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    repository.stage(&params.files, &person(caller)?).await.map(|()| Empty {})
 }
 
-pub async fn unstage(_: &Caller, _: Unstage) -> Result<Empty, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+pub async fn unstage(caller: &Caller, params: Unstage) -> Result<Empty, Failure> {
+    require_some(&params.files)?;
+    let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
+    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    repository.unstage(&params.files).await.map(|()| Empty {})
 }
 
-pub async fn revert(_: &Caller, _: Revert) -> Result<Reverted, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+pub async fn revert(caller: &Caller, params: Revert) -> Result<Reverted, Failure> {
+    require_some(&params.files)?;
+    let session = caller.root_session(&params.session)?;
+    session.require_worktree()?;
+    let repository = Repository::open(&session.created.cwd, &caller.env).await?;
+    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    let reverting = repository.plan_revert(&params.files, person(caller)?).await?;
+    let within = confinement::boundary(caller, &session)?;
+    let reverted = session.revert(reverting, params.force, within.as_deref()).await?;
+    Ok(Reverted { point: reverted.point, not_covered: reverted.not_covered })
+}
+
+fn require_some(files: &[ShownFile]) -> Result<(), Failure> {
+    if files.is_empty() { Err(invalid("Name at least one file.")) } else { require_at_most(files.len(), MOST_FILES) }
+}
+
+fn require_at_most(count: usize, limit: usize) -> Result<(), Failure> {
+    if count > limit { Err(invalid(format!("Name at most {limit} files in one call."))) } else { Ok(()) }
 }

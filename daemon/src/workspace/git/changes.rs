@@ -82,7 +82,7 @@ impl Repository {
     }
 
     /// Where the branch left its base.
-    async fn fork_point(&self) -> Result<Option<String>, Failure> {
+    pub(super) async fn fork_point(&self) -> Result<Option<String>, Failure> {
         match (self.head().await?, self.base(self.branch().await?.as_deref()).await?) {
             (Some(head), Some(base)) => self.git.query(&["merge-base", &head, &format!("refs/heads/{base}")]).await,
             _ => Ok(None),

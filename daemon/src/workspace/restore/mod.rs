@@ -19,6 +19,7 @@ mod point;
 mod points;
 mod project_store;
 mod prune;
+mod revert;
 mod review;
 mod risk;
 mod scan;
@@ -44,6 +45,7 @@ use self::budget::Budget;
 pub use self::point::{Action, Header, Origin};
 pub use self::points::{Points, Watch};
 use self::project_store::ProjectStore;
+pub use self::revert::Reverted;
 pub use self::span::Report;
 pub use self::tracker::Scope;
 pub use self::undo::{RestoreTo, Restored};
@@ -110,6 +112,8 @@ pub enum Error {
     OnlyUnattributed(u64),
     #[error("This session has no restore point {0}. It may have been dropped for its age or for room.")]
     NoPoint(u64),
+    #[error("That change has been taken back already.")]
+    TakenBack,
     #[error("Some of those changes are no longer kept, so nothing was touched.")]
     Forgotten,
     #[error("Changed by someone else since, so nothing was touched: {}.", list(.0))]
@@ -127,7 +131,7 @@ pub enum Error {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let code = match error {
-            Error::Nothing(_) | Error::OnlyUnattributed(_) | Error::NoPoint(_) | Error::Forgotten => {
+            Error::Nothing(_) | Error::OnlyUnattributed(_) | Error::NoPoint(_) | Error::TakenBack | Error::Forgotten => {
                 ErrorCode::NotFound
             }
             Error::Conflict(_) => ErrorCode::Conflict,

@@ -114,7 +114,7 @@ impl Points {
     }
 
     /// Runs `keep` under the lock. If it lacked room, it runs once more after old points have gone.
-    fn with_room(&self, mut keep: impl FnMut(&mut Locked)) -> Locked<'_> {
+    pub(super) fn with_room(&self, mut keep: impl FnMut(&mut Locked)) -> Locked<'_> {
         let mut locked = self.project.lock();
         keep(&mut locked);
         let refused = locked.objects.finish();

@@ -21,6 +21,8 @@ pub const INTENT: &str = "restoring";
 
 pub enum RestoreTo {
     Undo,
+    /// The undo of this point, though later ones stay.
+    UndoOnly(u64),
     Redo,
     /// Before this point.
     Point(u64),
@@ -131,6 +133,8 @@ fn select(timeline: &Timeline, to: &RestoreTo) -> Result<Option<Selection>, Erro
     let stack = UndoStack::of(&headers);
     let points = match to {
         RestoreTo::Undo => stack.next_undo(),
+        RestoreTo::UndoOnly(id) if !headers.iter().any(|it| it.id == *id) => return Err(Error::NoPoint(*id)),
+        RestoreTo::UndoOnly(id) => stack.undo_only(*id).ok_or(Error::TakenBack)?,
         RestoreTo::Redo => stack.next_redo(),
         RestoreTo::Point(id) => stack.back_to(headers.iter().find(|it| it.id == *id).ok_or(Error::NoPoint(*id))?),
         RestoreTo::Rewind { from, calls } => {
@@ -151,7 +155,7 @@ fn select(timeline: &Timeline, to: &RestoreTo) -> Result<Option<Selection>, Erro
         }
         RestoreTo::Redo if of.is_empty() => return Err(Error::Nothing("redo")),
         RestoreTo::Rewind { .. } if of.is_empty() => return Ok(None),
-        RestoreTo::Undo | RestoreTo::Rewind { .. } => Action::Undo { of },
+        RestoreTo::Undo | RestoreTo::UndoOnly(_) | RestoreTo::Rewind { .. } => Action::Undo { of },
         RestoreTo::Redo => Action::Redo { of },
         RestoreTo::Point(id) => Action::Restore { to: *id },
     };

@@ -37,6 +37,12 @@ impl<'a> UndoStack<'a> {
         top(&self.done)
     }
 
+    /// What undo would take back if nothing had come after this point. None if it is not in effect.
+    pub fn undo_only(&self, id: u64) -> Option<Vec<&'a Header>> {
+        let at = self.done.iter().position(|point| point.id == id)?;
+        (at + 1 == self.done.len() || self.in_effect().contains(&id)).then(|| top(&self.done[..=at]))
+    }
+
     pub fn next_redo(&self) -> Vec<&'a Header> {
         top(&self.undone)
     }
