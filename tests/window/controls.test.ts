@@ -1,5 +1,6 @@
 // A control does what it said when the person aimed at it, and what is meant for the window never goes to the model.
 
+import { join } from "node:path";
 import { call, expect, Gate, say, test } from "../harness/index.ts";
 import { doubleClick } from "./pointer.ts";
 import { APPROVAL, ARMED, button, COMPOSER, inspect, openOn, reload, send, takeTurn, titled } from "./steps.ts";
@@ -83,7 +84,8 @@ test("a queued message is edited in its place, and waits for that", async ({ hor
 
 test("commands stay in the window, and so does an edit that was given up", async ({ horon, endpoint }) => {
   horon.write("apps/web/.claude/skills/deploy/SKILL.md", "---\ndescription: Ships it\n---\nShip it.\n");
-  endpoint.script(say("Hi."), say("Noted."), call("bash", { command: "touch made" }));
+  horon.write(join(horon.home, "commands", "git", "push.md"), "Push to $ARGUMENTS.");
+  endpoint.script(say("Hi."), say("Pushed."), say("Noted."), call("bash", { command: "touch made" }));
   const session = await titled(horon, "Alpha", { mode: "ask" });
   await takeTurn(session, "Hello");
   const app = await openOn(horon, session);
@@ -106,9 +108,17 @@ test("commands stay in the window, and so does an edit that was given up", async
   await app.type(COMPOSER, "/apps/web:de");
   await app.find({ css: "[role=option]", text: "/apps/web:deploy" });
   await app.keys("Control+a", "Backspace");
+  await app.type(COMPOSER, "/push");
+  await app.find({ css: "[role=option]", text: "/git:push" });
+  await send(app, " main");
+  await app.find({ css: ".reply", text: "Pushed." });
   await send(app, "/usr/bin");
   await app.find({ css: ".reply", text: "Noted." });
-  expect(endpoint.turns.map((turn) => turn.texts("user").at(-1))).toEqual([expect.any(String), "/usr/bin"]);
+  expect(endpoint.turns.map((turn) => turn.texts("user").at(-1))).toEqual([
+    expect.any(String),
+    expect.stringContaining("Push to main."),
+    "/usr/bin",
+  ]);
 
   const edited = "[aria-label='Edited message']";
   await send(app, "/edit");

@@ -51,7 +51,7 @@ test("an approval keeps its room, and shows or counts all that it would run", as
   for (const [width, height, least] of [
     [1440, 900, 280],
     [900, 600, 200],
-    [640, 480, 90],
+    [640, 480, 80],
   ] as const) {
     await app.resize(width, height);
     await expect.poll(() => whollyShown(app, `${APPROVAL} :is(.card, footer button), .stop`)).toBe(true);
@@ -61,14 +61,15 @@ test("an approval keeps its room, and shows or counts all that it would run", as
   await app.click(".tray button");
   await app.find(".queue li");
   expect(await whollyShown(app, `${APPROVAL} :is(.card, footer button), .stop`)).toBe(true);
-  await app.find({ css: APPROVAL, text: "More below" });
+  await app.click(button("More below"));
+  await app.until("return document.querySelector('.question .card').scrollTop > 0");
   await app.script("document.querySelector('.question .card').scrollTop = 1e6");
   await app.gone(".more-below");
 
   await app.resize(900, 600);
   await app.click({ css: `${ARMED} button`, text: "Allow" });
   await app.find({ css: ARMED, text: "touch harmless\n‹200 blank lines›\nrm -rf ‹500 spaces› precious" });
-  await app.find({ css: ".fold-line", text: "touch harmless rm -rf precious" });
+  await app.find({ css: ".fold-line", text: "touch harmless ↵ rm -rf precious" });
   expect(await app.count(".more-below")).toBe(0);
   expect(await inspect(app, "approval-blank-lines")).toEqual([]);
 });

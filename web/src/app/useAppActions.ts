@@ -7,10 +7,12 @@ import {
   ArrowUp,
   Box,
   ChartColumn,
+  Columns3,
   Command,
   FileSearch,
   FolderOpen,
   FoldVertical,
+  GitBranch,
   GitBranchPlus,
   GitCommitHorizontal,
   GitMerge,
@@ -37,6 +39,7 @@ import { useLive } from "../conversation/live.ts";
 import { turnsOf } from "../conversation/turns.ts";
 import { goToFile } from "../files/open.ts";
 import { useNative } from "../native/context.ts";
+import { PUBLISH_ACTIONS } from "../publishing/requests.ts";
 import { operationsOn } from "../sidebar/operations.ts";
 import { byProject } from "../sidebar/projects.ts";
 import { startSearch } from "../sidebar/search.ts";
@@ -51,6 +54,7 @@ import { changeSettings } from "../state/settings.ts";
 import { isUnread } from "../state/unread.ts";
 import * as view from "../state/view.ts";
 import { notify } from "../ui/notices.ts";
+import { planAttempts } from "../worktrees/plan.ts";
 import { PANES } from "./panes.ts";
 
 export function useAppActions(session: SessionInfo | undefined): void {
@@ -61,12 +65,21 @@ export function useAppActions(session: SessionInfo | undefined): void {
   const asking = useLingering(useLive(({ status }) => status.approvals.length > 0));
   const covered = view.useView(view.isCovered);
   const reviewing = view.useView(({ pane }) => pane === "changes");
+  const project = view.useView(({ folder }) => session?.project ?? folder);
   useActions([
     { title: "Close the drawer", icon: X, keys: "escape", enabled: covered, run: refocusing(view.closeDrawers) },
     ...NAVIGATION,
     ...(session ? sessionActions(connection, session, running, asking) : []),
     ...(session ? operationsOn(connection, native, session, administer) : []),
     ...(session && !reviewing ? reviewActions(session) : []),
+    ...(session && administer ? PUBLISH_ACTIONS : []),
+    {
+      title: "Worktrees…",
+      icon: GitBranch,
+      command: "worktrees",
+      enabled: project !== null,
+      run: () => project !== null && view.showOverlay({ type: "worktrees", project }),
+    },
     ...choices(connection, administer),
     {
       title: "Add a computer…",
@@ -87,6 +100,13 @@ const NAVIGATION: Action[] = [
     keys: "mod+shift+n",
     command: "worktree",
     run: refocusing(() => view.newSession(undefined, true)),
+  },
+  {
+    title: "New attempts: one prompt, several models",
+    icon: Columns3,
+    command: "attempts",
+    keywords: "compare best of",
+    run: refocusing(planAttempts),
   },
   { title: "Open a folder…", icon: FolderOpen, keys: "mod+o", command: "folder", run: show("folder") },
   {

@@ -2,6 +2,7 @@
 
 import { ChevronsDown } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { Button } from "../ui/Button.tsx";
 
 /** Less than this below the edge is only padding. */
 const SLACK = 6;
@@ -22,15 +23,16 @@ export function Scrolling({ children }: { children: ReactNode }): ReactNode {
       element.removeEventListener("scroll", measure);
     };
   }, []);
+  const turnPage = () => scroller.current?.scrollBy({ top: scroller.current.clientHeight * 0.8 });
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
     <div ref={scroller} className="card" tabIndex={0}>
       {children}
       {more && (
         <p className="more-below">
-          <span>
-            <ChevronsDown /> More below
-          </span>
+          <Button small icon={ChevronsDown} tabIndex={-1} data-repeats onClick={turnPage}>
+            More below
+          </Button>
         </p>
       )}
     </div>

@@ -16,9 +16,13 @@ export function noteOffers(key: string, { resources }: McpOffers): void {
 }
 
 export async function resourcesFor(connection: Connection, session: string, text: string): Promise<ResourceMention[]> {
-  const { call, client, keyOf, sessions } = connection;
-  const cwd = sessions.get(session)?.cwd;
-  if (cwd === undefined || text.search(MENTION) < 0) return [];
+  const cwd = connection.sessions.get(session)?.cwd;
+  return cwd === undefined ? [] : resourcesAt(connection, cwd, text);
+}
+
+export async function resourcesAt(connection: Connection, cwd: string, text: string): Promise<ResourceMention[]> {
+  const { call, client, keyOf } = connection;
+  if (text.search(MENTION) < 0) return [];
   if (client.state.status === "connected" || !connection.prompt) {
     await call("mcp.offers", { cwd }).then(
       (offers) => noteOffers(keyOf(cwd), offers),

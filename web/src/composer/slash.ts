@@ -24,9 +24,12 @@ export function ranCommand(connection: Connection, key: string): boolean {
   const { text } = draftOf(key);
   const [, typed = "", rest = ""] = COMMAND.exec(text) ?? [];
   const name = typed.toLowerCase();
-  if (!isCommandName(name) || (rest && listedCommands(connection).some((own) => own.name === typed))) return false;
-  const argument = rest.trim() || undefined;
+  if (!isCommandName(name)) return false;
   const command = commandNamed(name);
+  // `/commit` also stands for `/git:commit`.
+  const isOwn = listedCommands(connection).some((own) => `:${own.name}`.endsWith(`:${typed}`));
+  if (isOwn && (rest || !command)) return false;
+  const argument = rest.trim() || undefined;
   if (!command || command.enabled === false) notify(`/${name} cannot be used just now. ${argument ? AS_MESSAGE : ""}`);
   else if (argument && !command.argument) notify(`/${name} takes nothing after its name. ${AS_MESSAGE}`);
   else if (!argument && command.needsArgument) notify(`Type the ${command.argument} after /${name}.`);

@@ -101,7 +101,7 @@ describe("rows", () => {
     const output = (text: string): EventBody => ({ type: "tool_output", call: "a", offset: 0, text });
     const running: EventBody[] = [said("", [tool("a", "bash")]), { type: "tool_started", call: "a", name: "bash" }];
     const [live] = fold(...running, output("x".repeat(100_000)), output("end")).flatMap(callsOf);
-    expect(live?.output).toMatch(/^x{1,20000}end$/);
+    expect(live?.output).toMatch(/^\[Earlier output is not shown\]\nx{1,20000}end$/);
     const [done] = fold(...running, output("early"), finished("a", "all"), output("late")).flatMap(callsOf);
     expect(done).toMatchObject({ state: "ok", output: "all" });
   });

@@ -1,5 +1,6 @@
 // Chooses among the models that each profile's endpoint lists, or takes a name that it does not.
 
+import type { Settings as Chosen } from "@horon/sdk";
 import { type UseQueryOptions, useQueries } from "@tanstack/react-query";
 import { Box, Check, Settings } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -14,7 +15,8 @@ import { Choice, Choices, matching, Picker } from "./Picker.tsx";
 
 const MOST_SHOWN = 60;
 
-export function ModelPicker(): ReactNode {
+/** With `onChoose`, the choice goes there and the session keeps its model. */
+export function ModelPicker({ onChoose }: { onChoose?: (settings: Chosen) => void }): ReactNode {
   const connection = useConnection();
   const [query, setQuery] = useState("");
   const { administer } = useRights();
@@ -47,7 +49,9 @@ export function ModelPicker(): ReactNode {
   const choose = (profile: string, id: string) => {
     // The daemon would read the start of such an id as another provider's name.
     const isAmbiguous = profiles.some(({ name }) => id.startsWith(`${name}:`));
-    changeSettings(connection, { profile, model: isAmbiguous ? `${profile}:${id}` : id, base_url: "" });
+    const settings = { profile, model: isAmbiguous ? `${profile}:${id}` : id, base_url: "" };
+    if (onChoose) return onChoose(settings);
+    changeSettings(connection, settings);
     closeOverlay();
   };
   const group = ({ profile, ids }: (typeof listed)[number]) => {
@@ -58,7 +62,7 @@ export function ModelPicker(): ReactNode {
     return (
       <Choices key={profile} heading={profile + state + hidden}>
         {ids.slice(0, MOST_SHOWN).map((id) => {
-          const inUse = profile === current?.profile && id === current.model;
+          const inUse = !onChoose && profile === current?.profile && id === current.model;
           return (
             <Choice
               key={id}

@@ -1,11 +1,12 @@
 import type { SessionInfo } from "@horon/sdk";
 import { ChevronRight, Ellipsis, GitBranch, Plus } from "lucide-react";
 import { type MouseEvent, memo, type ReactNode, useMemo, useState } from "react";
+import { attemptOf } from "../attempts/tags.ts";
 import { refocusing } from "../composer/drafts.ts";
 import { useComputerPreferences, useConnection } from "../state/connection.ts";
 import { listed, needsYou, titleOf, useSessions } from "../state/sessions.ts";
 import { isUnread } from "../state/unread.ts";
-import { newSessionOn, openSession, useShownSession } from "../state/view.ts";
+import { newSessionOn, openSession, showOverlay, useShownSession } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
 import { Item } from "./Item.tsx";
@@ -96,6 +97,13 @@ function ProjectGroup({ project, onMenu }: { project: Project; onMenu: OnMenu })
           <span className="truncate">{name}</span>
           <ChevronRight />
         </Item>
+        <IconButton
+          small
+          className="project-worktrees"
+          icon={GitBranch}
+          label={`Worktrees of ${name}`}
+          onClick={() => showOverlay({ type: "worktrees", project: path, computer: connection.id })}
+        />
         <IconButton small icon={Plus} label={`New session in ${name}`} onClick={start} />
       </div>
       <ul>
@@ -117,6 +125,7 @@ const SessionRow = memo(function SessionRow(props: { session: SessionInfo; open:
   const { id: computer, keyOf } = useConnection();
   const row = useRowInSight(needsYou(session) ? keyOf(session.id) : null);
   const title = titleOf(session);
+  const attempt = attemptOf(session);
   const showMenu = (event: MouseEvent<HTMLElement>) => {
     event.preventDefault();
     const opener = event.currentTarget;
@@ -136,7 +145,13 @@ const SessionRow = memo(function SessionRow(props: { session: SessionInfo; open:
       >
         <Mark session={session} />
         <span className="truncate spacer">{title}</span>
-        {session.worktree && <GitBranch aria-label="In a worktree" />}
+        {attempt ? (
+          <span className="badge" title={`Attempt ${attempt.number} of ${attempt.total}`}>
+            {attempt.kept ? "Kept" : `${attempt.number}/${attempt.total}`}
+          </span>
+        ) : (
+          session.worktree && <GitBranch aria-label="In a worktree" />
+        )}
       </Item>
       <IconButton small icon={Ellipsis} label={`Actions for ${title}`} tabIndex={-1} onClick={showMenu} />
     </li>

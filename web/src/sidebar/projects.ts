@@ -1,6 +1,7 @@
 // The sidebar's order. Places do not change as sessions work, so that a glance finds each where it was.
 
 import type { SessionInfo } from "@horon/sdk";
+import { attemptOf } from "../attempts/tags.ts";
 import { baseName } from "../text/paths.ts";
 
 export interface Project {
@@ -21,7 +22,18 @@ export function byProject(sessions: SessionInfo[]): Project[] {
     .map((path) => ({
       path,
       name: nameOf(path),
-      sessions: sessions.filter(({ project }) => project === path).sort((a, b) => b.created - a.created),
+      sessions: newestFirst(sessions.filter(({ project }) => project === path)),
     }))
     .sort((a, b) => a.name.localeCompare(b.name));
+}
+
+/** The attempts at one prompt stay together and in their order, where the first of them began. */
+function newestFirst(sessions: SessionInfo[]): SessionInfo[] {
+  const groups = new Map<string, SessionInfo[]>();
+  for (const session of sessions.toSorted((a, b) => a.created - b.created)) {
+    const key = attemptOf(session)?.group ?? session.id;
+    groups.set(key, [...(groups.get(key) ?? []), session]);
+  }
+  const numberOf = (session: SessionInfo) => attemptOf(session)?.number ?? 0;
+  return [...groups.values()].reverse().flatMap((group) => group.sort((a, b) => numberOf(a) - numberOf(b)));
 }

@@ -29,7 +29,7 @@ export function command(call: Call, cwd: string): Card {
     verb: tense(view?.exit_code == null ? call : { ...call, state: "ok" }, ["Run", "Running", "Ran"]),
     subject: (
       <>
-        <code>{revealHidden(oneLine(text))}</code>
+        <code>{revealHidden(oneLine(text.trim().replace(/\n\s*/g, " ↵ ")))}</code>
         {where}
       </>
     ),
