@@ -7,7 +7,7 @@ import type { Endpoint } from "../../tests/harness/endpoint.ts";
 import type { Installation } from "../../tests/harness/installation.ts";
 import { type Call, Gate, reply, say } from "../../tests/harness/replies.ts";
 import { openOn, titled } from "../../tests/window/steps.ts";
-import { percentile, print } from "../bench/measure.ts";
+import { cpuMs, family, percentile, print } from "../bench/measure.ts";
 
 const FILES = 100_000;
 const EDITS = 300;
@@ -63,8 +63,11 @@ export async function changes(horon: Installation, endpoint: Endpoint): Promise<
       reply({ text: [pace(edit)], calls: [["write", { path: editedBy(edit), content: source(`edit_${edit}`) }]] }),
     );
     endpoint.script(reply({ calls: reads }), ...edits, say(pace(EDITS), end.wait));
+    const pids = family(await app.pid());
+    const cpuBefore = cpuMs(pids);
     await session.prompt("Edit");
     await end.reached;
+    const cpu = cpuMs(pids) - cpuBefore;
     // The turn stays open, as its end has everything read again.
     await app.until("return arguments[0].every((edit) => shownAt[edit])", [...edits.keys()].slice(-EDITED));
     const shownAt = await app.script<Record<number, number>>("return shownAt");
@@ -81,5 +84,6 @@ export async function changes(horon: Installation, endpoint: Endpoint): Promise<
     const verdict = `target ${TARGET_MS} ms: ${Number(high) <= TARGET_MS ? "met" : "MISSED"}`;
     const rest = `median ${median} ms, longest ${longest} ms, at ${rate.toFixed(1)} edits a second`;
     print(`${scope}: lag, 95th percentile`, `${high} ms (${verdict}); ${rest}`);
+    print(`${scope}: the window's CPU`, `${(cpu / EDITS).toFixed(0)} ms for each edit`);
   }
 }

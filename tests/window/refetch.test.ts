@@ -22,7 +22,7 @@ async function recordCalls(app: AppWindow): Promise<() => Promise<string[]>> {
 
 test.for([
   ["This session", "No changes to review", ["session.points"]],
-  ["Uncommitted", "Nothing to commit", ["git.changes price.ts", "git.patch price.ts"]],
+  ["Uncommitted", "Nothing to commit", ["git.patch price.ts"]],
 ] as const)(
   "%s is not read again after reads, and after an edit only for its file",
   async (row, { horon, endpoint }) => {
@@ -55,18 +55,18 @@ test.for([
   },
 );
 
-test("what a command, a worker and the person change all shows without being asked for", async ({
+test("what a command, a worker, the person and another session change all shows without being asked for", async ({
   horon,
   endpoint,
 }) => {
   horon.write("price.ts", "export const price = 1;\n");
   horon.commitProject();
-  const [ran, delegated] = [new Gate(), new Gate()];
+  const [ran, written, delegated] = [new Gate(), new Gate(), new Gate()];
   endpoint.script(
     call("bash", { command: "echo one > by-command.txt" }),
     reply({ text: ["It ran.", ran.wait], calls: [["spawn_worker", { task: "Write a file" }]] }),
     call("write", { path: "by-worker.txt", content: "two\n" }),
-    say("Written."),
+    say("Written.", written.wait),
     say("The worker is done.", delegated.wait),
   );
   const { app, session } = await openSession(horon, { mode: "full" });
@@ -78,9 +78,16 @@ test("what a command, a worker and the person change all shows without being ask
   await app.find(file("by-command.txt"));
   ran.open();
   await app.find(file("by-worker.txt"));
+  written.open();
+  await delegated.reached;
   horon.write("by-person.txt", "three\n");
   delegated.open();
   await app.find(file("by-person.txt"));
+
+  const open = new Gate();
+  endpoint.script(call("write", { path: "by-neighbour.txt", content: "four\n" }), say("Written.", open.wait));
+  await (await titled(horon, "Beside it")).prompt("Write");
+  await app.find(file("by-neighbour.txt"));
 });
 
 test("the model's label follows the config, the settings and the session, and never asks for a choice", async ({

@@ -105,11 +105,12 @@ test("nothing is taken that was not shown, and a revert with no way back asks fi
   expect(await inspect(app, "staging-narrow")).toEqual([]);
 
   await app.click(button("Revert all…"));
-  expect(await app.text(".dialog .losses")).toMatch(/3 files.*gone\.txt.*run\.sh.*limits\.ts.*1 file.*demo/s);
+  expect(await app.text(".dialog .losses")).toMatch(/3 files.*gone\.txt.*run\.sh.*limits\.ts.*1 new file.*demo/s);
   expect(await inspect(app, "revert-all")).toEqual([]);
   horon.write("late.txt", "not listed");
   await app.click(inDialog("Revert"));
   await app.find({ css: ".dialog", text: "it is over 50 MB" });
+  await app.gone(toast("changed after it was shown"));
   expect(horon.read(FILE)).toBe(limits(5, 6));
   expect(await inspect(app, "revert-for-good")).toEqual([]);
   await app.click(inDialog("Revert for good"));

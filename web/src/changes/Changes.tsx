@@ -3,20 +3,21 @@
 import type { SessionInfo } from "@horon/sdk";
 import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
-import { create } from "zustand";
 import { Conflicts } from "../conflicts/Conflicts.tsx";
 import { Publishing } from "../publishing/Publishing.tsx";
 import { useCall } from "../state/connection.ts";
 import { useRights } from "../state/rights.ts";
-import { newSession } from "../state/view.ts";
+import { newSession, showOverlay } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { Empty } from "../ui/states.tsx";
 import { ReviewBar } from "./Comments.tsx";
 import { GitChanges } from "./GitChanges.tsx";
+import { OthersEdits } from "./OthersEdits.tsx";
+import { setScope, useScope } from "./scope.ts";
 import { Timeline } from "./Timeline.tsx";
-import { WorktreeMenu } from "./Worktree.tsx";
+import { WorktreeMenu } from "../worktrees/WorktreeMenu.tsx";
 import "./changes.css";
 
 const SCOPES = [
@@ -25,18 +26,18 @@ const SCOPES = [
   { value: "branch", label: "Branch" },
 ] as const;
 
-type Scope = (typeof SCOPES)[number]["value"];
-
-const useScope = create<Scope>(() => "session");
-const setScope = (scope: Scope) => useScope.setState(scope, true);
-
 export default function Changes({ session }: { session: SessionInfo }): ReactNode {
   const scope = useScope();
   const { administer } = useRights();
   const status = useCall("git.status", { cwd: session.cwd });
   if (!status.data && !status.error) return <Awaited what="The changes" reload={status.reload} />;
   if (session.worktree && status.error?.code === "not_found") {
-    const actions = <Button onClick={() => newSession(session.project)}>New session in the project</Button>;
+    const actions = (
+      <>
+        <Button onClick={() => newSession(session.project)}>New session in the project</Button>
+        <Button onClick={() => showOverlay({ type: "worktrees", project: session.project })}>Worktrees</Button>
+      </>
+    );
     return (
       <Empty icon={GitBranch} title="This worktree was removed" actions={actions}>
         The conversation stays, but it has no folder to work in.
@@ -57,6 +58,7 @@ export default function Changes({ session }: { session: SessionInfo }): ReactNod
       )}
       <Publishing session={session} />
       <ReviewBar session={session} />
+      <OthersEdits session={session} />
     </>
   );
 }

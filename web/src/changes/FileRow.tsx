@@ -60,17 +60,20 @@ export function FileRow(props: FileRowProps): ReactNode {
             <span className="truncate">{name}</span>
           </span>
           {badge && <span className="badge">{badge}</span>}
-          <span className="spacer" />
-          {comments > 0 && (
-            <span className="changed-file-comments" role="img" aria-label={count(comments, "comment")}>
-              <MessageSquare />
-              {comments}
-            </span>
-          )}
-          <DiffStat {...stat} />
         </button>
-        {exists && <ViewButton path={path} line={line} />}
-        <EditorButton path={path} line={line} title={`Open ${name} in the editor`} disabled={!exists} />
+        {exists && (
+          <span className="changed-file-open">
+            <ViewButton path={path} line={line} />
+            <EditorButton path={path} line={line} title={`Open ${name} in the editor`} />
+          </span>
+        )}
+        {comments > 0 && (
+          <span className="changed-file-comments" role="img" aria-label={count(comments, "comment")}>
+            <MessageSquare />
+            {comments}
+          </span>
+        )}
+        <DiffStat {...stat} />
         {actions}
       </div>
       {open && children}

@@ -3,13 +3,13 @@
 import type { DiffBase, GitArea, GitFile, SessionInfo } from "@horon/sdk";
 import { Check, FolderGit2, RefreshCw } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
+import { CommitButton } from "../commit/CommitButton.tsx";
 import { FILES, invalidate } from "../state/cache.ts";
 import { useCall, useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Empty } from "../ui/states.tsx";
-import { CommitButton } from "./Commit.tsx";
 import { MoreFiles, Total } from "./FileList.tsx";
 import { GitFileRow, verbsOf } from "./GitFileRow.tsx";
 import { fitting, sumOf } from "./grouping.ts";
@@ -92,6 +92,7 @@ function Areas({ files, ...shared }: AreasProps): ReactNode {
   // What the person stages from here on, they have just read.
   const [atFirst] = useState(() => new Set([...fit].map(({ fingerprint }) => fingerprint)));
   const unfolds = (file: GitFile) =>
+    file.area !== "conflicted" &&
     (file.area === "staged" ? atFirst.has(file.fingerprint) : fit.has(file)) &&
     (file.added + file.removed > 0 || files.length === 1);
   return areas.map((it) => it.files.length > 0 && <Area key={it.area} {...it} {...shared} unfolds={unfolds} />);

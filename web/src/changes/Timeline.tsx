@@ -3,13 +3,13 @@
 import type { Points, SessionInfo } from "@horon/sdk";
 import { History, Redo2, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { CommitButton } from "../commit/CommitButton.tsx";
 import { useActions } from "../state/actions.ts";
 import { useCall } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Empty, Spinner } from "../ui/states.tsx";
-import { CommitButton } from "./Commit.tsx";
 import { Total } from "./FileList.tsx";
 import { fromPoints, sumOf, unfolded } from "./grouping.ts";
 import { NotCoveredInProject } from "./NotCovered.tsx";

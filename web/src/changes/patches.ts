@@ -1,12 +1,10 @@
 // Fetches the patches of unfolded files: several in one request, and a file's again only when it has changed.
 
 import { type DiffBase, type FilePatch, type GitFile, HoronError } from "@horon/sdk";
-import { useEffect, useEffectEvent, useState } from "react";
+import { useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { invalidatePaths } from "../state/cache.ts";
+import { knownPatch, MOST_PATCHES } from "../state/changedFiles.ts";
 import type { Connection } from "../state/connection.ts";
-
-/** The most that `git.patch` takes. */
-const PATHS_AT_ONCE = 20;
 
 type Listener = (answer: FilePatch[] | Error) => void;
 
@@ -20,6 +18,10 @@ export class PatchLoader {
   constructor(connection: Connection, cwd: string, against: DiffBase) {
     this.#connection = connection;
     this.#params = { cwd, against };
+  }
+
+  known(file: GitFile): FilePatch | undefined {
+    return knownPatch(this.#connection.client, file);
   }
 
   /** Gives undefined if the file no longer differs. */
@@ -42,7 +44,7 @@ export class PatchLoader {
     if (this.#isBusy) return;
     this.#isBusy = true;
     while (this.#waiting.size > 0) {
-      const batch = [...this.#waiting].slice(0, PATHS_AT_ONCE);
+      const batch = [...this.#waiting].slice(0, MOST_PATCHES);
       const paths = batch.map(([path]) => path);
       for (const path of paths) this.#waiting.delete(path);
       const answer = await this.#ask(paths).catch((error: Error) => error);
@@ -67,16 +69,21 @@ interface Loaded {
 /** A patch stays while the next is on its way, so it may be of another fingerprint than `file`. */
 export function usePatch(loader: PatchLoader, file: GitFile, wanted: boolean): Loaded & { reload: () => void } {
   const [loaded, setLoaded] = useState<Loaded>({});
+  /** Rises when all that was asked for before is out of date. */
+  const round = useRef(0);
   const reload = () => {
+    const asked = round.current;
     loader.load(file).then(
-      (patch) => setLoaded((earlier) => ({ patch: patch ?? earlier.patch })),
-      (error: unknown) => setLoaded({ error }),
+      (patch) => asked === round.current && patch && setLoaded({ patch }),
+      (error: unknown) => asked === round.current && setLoaded({ error }),
     );
   };
-  const follow = useEffectEvent((_fingerprint: string) => reload());
-  useEffect(() => {
-    if (wanted) follow(file.fingerprint);
-    else setLoaded((earlier) => (earlier.patch || earlier.error ? {} : earlier));
-  }, [wanted, file.fingerprint]);
-  return { ...(wanted ? loaded : {}), reload };
+  const follow = useEffectEvent((fingerprint: string | null) => {
+    const patch = fingerprint === null ? undefined : loader.known(file);
+    if (fingerprint !== null && !patch) return reload();
+    round.current++;
+    if (patch || loaded.patch || loaded.error) setLoaded({ patch });
+  });
+  useLayoutEffect(() => follow(wanted ? file.fingerprint : null), [wanted, file.fingerprint]);
+  return { ...loaded, reload };
 }

@@ -3,6 +3,7 @@
 
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
+import { forgetPullRequests } from "../publishing/unsent.ts";
 import type { Comment } from "./review.ts";
 
 interface Unsent {
@@ -33,6 +34,7 @@ export function extendCommitMessage(session: string, text: string): void {
 
 export function forgetUnsent(session: string): void {
   update(session, () => NOTHING);
+  forgetPullRequests(session);
 }
 
 function update(session: string, change: (unsent: Unsent) => Unsent): void {

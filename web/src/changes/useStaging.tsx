@@ -10,7 +10,7 @@ import { baseName } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { Losses } from "../ui/Losses.tsx";
-import { notify, reportFailure } from "../ui/notices.ts";
+import { dismiss, type Notice, notify, reportFailure, useNotices } from "../ui/notices.ts";
 import { shownPath } from "./FileRow.tsx";
 import { withoutFolder } from "./points.ts";
 
@@ -41,18 +41,24 @@ export function useStaging(session: SessionInfo): { staging: Staging; dialog: Re
   const [question, setQuestion] = useState<Question>();
   const staging = useMemo<Staging>(() => {
     const underWay = new Set<string>();
+    let failure: Notice | undefined;
     return {
       act(verb, choice, force = false) {
         const key = choice.files.map(({ fingerprint }) => fingerprint).join();
         if (underWay.has(key)) return;
         underWay.add(key);
+        // It would be read as the outcome of this one.
+        if (failure) dismiss(failure);
         const target = { id, cwd };
         (verb === "revert" ? revert(connection, target, choice, force) : move(connection, target, verb, choice))
           .catch((error: HoronError) => {
             invalidate(connection.queries, ["git.changes"]);
             if (verb === "revert" && error.code === "too_large" && !force) {
               setQuestion({ ...choice, refusal: error.message });
-            } else reportFailure(revealHidden(error.message));
+            } else {
+              reportFailure(revealHidden(error.message));
+              failure = useNotices.getState().notices.at(-1);
+            }
           })
           .finally(() => underWay.delete(key));
       },
@@ -69,11 +75,14 @@ export function useStaging(session: SessionInfo): { staging: Staging; dialog: Re
 }
 
 function RevertQuestion(props: Question & { session: SessionInfo; onConfirm(): void; onClose(): void }): ReactNode {
-  const { session, files, refusal, onConfirm, onClose } = props;
-  const listed = (isNew: boolean, summary: string) => {
+  const { session, files, hunk, refusal, onConfirm, onClose } = props;
+  const listed = (isNew: boolean) => {
     const items = files.filter(({ change }) => isNew === (change === "added"));
     const names = items.map(({ path }) => shownPath(session, path));
-    return items.length > 0 ? [{ summary: `${summary}: ${count(items.length, "file")}`, items: names }] : [];
+    const summary = isNew
+      ? count(items.length, "new file")
+      : `${hunk ? "One hunk of" : "The unstaged changes to"} ${count(items.length, "file")}`;
+    return items.length > 0 ? [{ summary, items: names }] : [];
   };
   const footer = (
     <Button variant="danger" onClick={onConfirm}>
@@ -86,9 +95,9 @@ function RevertQuestion(props: Question & { session: SessionInfo; onConfirm(): v
       {refusal ? (
         <p className="refusal">{revealHidden(withoutFolder(session.cwd, refusal))}</p>
       ) : (
-        <p>What is staged stays. You can undo this under This session.</p>
+        <p>What is staged stays. The timeline under This session can bring the rest back.</p>
       )}
-      <Losses title="What goes" losses={[...listed(false, "Unstaged changes"), ...listed(true, "Deleted as new")]} />
+      <Losses title="What goes" losses={[...listed(false), ...listed(true)]} />
     </Dialog>
   );
 }

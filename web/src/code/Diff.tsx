@@ -19,6 +19,7 @@ interface DiffProps {
 }
 
 const LINES_AT_ONCE = 400;
+const UNENDED: CSSProperties = { marginLeft: 8, textIndent: 0, fontFamily: "var(--font-text)", userSelect: "none" };
 const SIGNS = { context: " ", added: "+", removed: "−" };
 
 export const Diff = memo(function Diff({ diff, onComment, below, above }: DiffProps): ReactNode {
@@ -50,7 +51,11 @@ export const Diff = memo(function Diff({ diff, onComment, below, above }: DiffPr
                 <span className="diff-sign">{SIGNS[line.kind]}</span>
                 <span className="diff-text" style={hanging(line.text)}>
                   {drawSpans(spans[index] ?? [])}
-                  {line.unended && line.kind !== "context" && <span className="diff-unended"> no line break</span>}
+                  {line.unended && line.kind !== "context" && (
+                    <span className="badge" style={UNENDED}>
+                      No newline at the end
+                    </span>
+                  )}
                 </span>
               </div>
               {below?.(line)}

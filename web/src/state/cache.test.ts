@@ -1,6 +1,6 @@
 import { type Client, type Event, HoronError } from "@horon/sdk";
 import { QueryObserver } from "@tanstack/react-query";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createQueries, invalidate, invalidateAfterEvents } from "./cache.ts";
 
 /** A cache over a client whose calls the test answers. */
@@ -91,18 +91,24 @@ test.for([
 });
 
 test("a run of edits has one request under way and one to come, each about the edited paths alone", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
   const { calls, queries, show } = setUp();
   const { answer } = show("git.changes", { cwd: "/p" });
-  calls[0]?.resolve(listing("/p/a", "/p/ab", "/p/c/d"));
-  await expect.poll(answer).toBeDefined();
-  for (const path of ["/p/a", "/p/b", "/p/c", "/p/b"]) invalidateAfterEvents(queries, [edited(path)]);
+  const answerWith = async (index: number, result: unknown) => {
+    calls[index]?.resolve(result);
+    await vi.runAllTimersAsync();
+  };
+  await answerWith(0, listing("/p/a", "/p/c"));
+  for (const path of ["/p/a", "/p/d", "/p/b", "/p/d"]) {
+    invalidateAfterEvents(queries, [edited(path)]);
+    await vi.runAllTimersAsync();
+  }
   expect(calls.slice(1).map(({ params }) => params)).toEqual([{ cwd: "/p", paths: ["/p/a"] }]);
-  calls[1]?.resolve(listing());
-  await expect.poll(() => calls[2]?.params).toEqual({ cwd: "/p", paths: ["/p/b", "/p/c"] });
-  expect(answer()).toEqual({ data: listing("/p/ab", "/p/c/d") });
-  calls[2]?.resolve(listing("/p/b"));
-  await expect.poll(answer).toEqual({ data: listing("/p/ab", "/p/b") });
-  expect(calls.length).toBe(3);
+  await answerWith(1, { patches: [] });
+  expect([answer(), calls[2]?.params]).toEqual([{ data: listing("/p/c") }, { cwd: "/p", paths: ["/p/d", "/p/b"] }]);
+  await answerWith(2, { patches: [{ file: { path: "/p/b" } }] });
+  expect([answer(), calls.length]).toEqual([{ data: listing("/p/b", "/p/c") }, 3]);
 });
 
 test.for([

@@ -8,10 +8,10 @@ import type { Answer } from "./connection.ts";
 
 type Method = keyof Methods;
 
-/** The methods that are kept up with every edit, as they are cheap to ask again. */
+/** The methods that show edits. In a run of edits they are asked once in `EDITS_MS`. */
 const EDITS: Method[] = ["git.changes", "session.points"];
 const BROWSING: Method[] = ["files.list", "files.read", "files.locate"];
-/** The other methods whose answers an edit can change. In a run of edits they are asked once in `PAUSE_MS`. */
+/** The other methods whose answers an edit can change. In a run of edits they are asked once in `CONTENTS_MS`. */
 const CONTENTS: Method[] = [
   "git.diff",
   "git.conflicts",
@@ -23,7 +23,8 @@ const CONTENTS: Method[] = [
   "hooks.list",
   "agent.catalog",
 ];
-const PAUSE_MS = 1000;
+const EDITS_MS = 250;
+const CONTENTS_MS = 1000;
 /** The methods whose answers follow from a project's files and from its repository. */
 export const FILES: Method[] = [...EDITS, ...CONTENTS, "git.status", "git.upstream"];
 /** These go stale in bursts, and take the daemon's time. Each query has one request under way, and at most one to come. */
@@ -63,6 +64,7 @@ export const STALE_AFTER_CALL: Partial<Record<Method, Method[]>> = {
   "mcp.logout": ["mcp.list", "mcp.offers"],
   "pr.create": ["git.upstream", "egress.list"],
   "pr.draft": ["egress.list", "usage.get"],
+  "pr.get": ["egress.list"],
   "remote.allow": REMOTE,
   "remote.join": REMOTE,
   "remote.leave": REMOTE,
@@ -131,8 +133,9 @@ export function staleAfterChange(before: SessionInfo | undefined, after: Session
 const behind = new WeakSet<Query>();
 /** For a stale list of changed files, the paths at which it is stale. With no entry, it is read whole. */
 const stalePaths = new WeakMap<Query, string[] | "anywhere">();
-/** For each cache that has just heard of an edit, whether another has come since. */
-const pauses = new WeakMap<QueryClient, boolean>();
+type Hearer = (paths: string[]) => void;
+/** What each cache does about edited paths. */
+const hearers = new WeakMap<QueryClient, Hearer[]>();
 
 export function createQueries(client: Client): QueryClient {
   const ask = (queryKey: QueryKey): Promise<unknown> => {
@@ -196,21 +199,31 @@ export function invalidateAfterEvents(queries: QueryClient, events: Event[]): vo
   invalidate(queries, events.flatMap(staleAfterEvent));
   const paths = events.flatMap((event) => pathsOf(event) ?? []);
   if (paths.length === 0) return;
-  invalidatePaths(queries, paths);
-  invalidate(queries, ["session.points"]);
-  invalidateContents(queries);
+  const hear = hearers.get(queries) ?? [
+    paced(EDITS_MS, (paths) => {
+      invalidatePaths(queries, paths);
+      invalidate(queries, ["session.points"]);
+    }),
+    paced(CONTENTS_MS, () => invalidate(queries, CONTENTS)),
+  ];
+  hearers.set(queries, hear);
+  for (const hearer of hear) hearer(paths);
 }
 
-function invalidateContents(queries: QueryClient): void {
-  const isPaused = pauses.has(queries);
-  pauses.set(queries, isPaused);
-  if (isPaused) return;
-  invalidate(queries, CONTENTS);
-  setTimeout(() => {
-    const isStale = pauses.get(queries);
-    pauses.delete(queries);
-    if (isStale) invalidateContents(queries);
-  }, PAUSE_MS);
+/** Passes the first paths on at once, and those that follow together, after a pause. */
+function paced(pause: number, pass: Hearer): Hearer {
+  let waiting: string[] | undefined;
+  const hear: Hearer = (paths) => {
+    if (waiting) return void waiting.push(...paths);
+    waiting = [];
+    pass(paths);
+    setTimeout(() => {
+      const later = waiting ?? [];
+      waiting = undefined;
+      if (later.length > 0) hear(later);
+    }, pause);
+  };
+  return hear;
 }
 
 /** A fetch that is under way may give an answer from before the change, so another follows it. */

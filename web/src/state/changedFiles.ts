@@ -1,11 +1,20 @@
 // Brings the answer of `git.changes` up to date by asking only about the paths that are known to have changed.
 
-import type { Client, Event, GitChanges, Methods } from "@horon/sdk";
+import type { Client, Event, FilePatch, GitChanges, GitFile, Methods } from "@horon/sdk";
 
 /** With more paths than this, looking at everything is about as quick. */
 const MOST_PATHS = 100;
+/** The most paths that `git.patch` takes. */
+export const MOST_PATCHES = 20;
 /** A change to one of these can change what git says of any other file. */
 const GITS_OWN = /[/\\]\.git(ignore|attributes|modules)?($|[/\\])/;
+
+/** The patches that came with each client's latest update. */
+const latest = new WeakMap<Client, FilePatch[]>();
+
+export function knownPatch(client: Client, { path, fingerprint }: GitFile): FilePatch | undefined {
+  return latest.get(client)?.find(({ file }) => file.path === path && file.fingerprint === fingerprint);
+}
 
 /** The files that an event says were written, if nothing else can have changed with them. */
 export function pathsOf(event: Event): string[] | undefined {
@@ -26,9 +35,18 @@ export async function updateChanges(
   paths: string[],
 ): Promise<GitChanges> {
   if (known.unlisted > 0 || !isLocal(paths)) return client.call("git.changes", params);
-  const { files, unlisted } = await client.call("git.changes", { ...params, paths });
-  const isAsked = (path: string) =>
-    paths.some((asked) => path.startsWith(asked) && /^$|[/\\]/.test(path.charAt(asked.length)));
-  const merged = [...known.files.filter(({ path }) => !isAsked(path)), ...files];
-  return { files: merged.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path)), unlisted };
+  // Git takes as long to list a few files as to give their patches, so one request does for both.
+  const patches =
+    paths.length > MOST_PATCHES ? undefined : (await client.call("git.patch", { ...params, paths })).patches;
+  latest.set(client, patches ?? []);
+  const files = patches?.map(({ file }) => file) ?? (await client.call("git.changes", { ...params, paths })).files;
+  const replaced = new Set([...paths, ...files.map(({ path }) => path)]);
+  const merged = [...known.files.filter(({ path }) => !replaced.has(path)), ...files];
+  return { files: merged.sort(byPath), unlisted: 0 };
+}
+
+/** In git's order, which is the same on every system. */
+function byPath(one: GitFile, other: GitFile): number {
+  const [a, b] = [one.path.replaceAll("\\", "/"), other.path.replaceAll("\\", "/")];
+  return Number(a > b) - Number(a < b);
 }
