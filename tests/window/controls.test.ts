@@ -85,6 +85,7 @@ test("a queued message is edited in its place, and waits for that", async ({ hor
 test("commands stay in the window, and so does an edit that was given up", async ({ horon, endpoint }) => {
   horon.write("apps/web/.claude/skills/deploy/SKILL.md", "---\ndescription: Ships it\n---\nShip it.\n");
   horon.write(join(horon.home, "commands", "git", "push.md"), "Push to $ARGUMENTS.");
+  horon.write(join(horon.home, "commands", "commit.md"), "Commit it.");
   endpoint.script(say("Hi."), say("Pushed."), say("Noted."), call("bash", { command: "touch made" }));
   const session = await titled(horon, "Alpha", { mode: "ask" });
   await takeTurn(session, "Hello");
@@ -107,6 +108,9 @@ test("commands stay in the window, and so does an edit that was given up", async
   await app.find(".transcript");
   await app.type(COMPOSER, "/apps/web:de");
   await app.find({ css: "[role=option]", text: "/apps/web:deploy" });
+  await app.keys("Control+a", "Backspace");
+  await app.type(COMPOSER, "/commit");
+  await app.find({ css: "[role=option][aria-selected=true]", text: "Commit it." });
   await app.keys("Control+a", "Backspace");
   await app.type(COMPOSER, "/push");
   await app.find({ css: "[role=option]", text: "/git:push" });

@@ -192,7 +192,7 @@ function reviewActions({ worktree }: SessionInfo): Action[] {
   const run = () => view.showPane("changes");
   return [
     { title: "Undo a change or go back…", icon: Undo2, run },
-    { title: "Review and commit…", icon: GitCommitHorizontal, run },
+    { title: "Review and commit…", icon: GitCommitHorizontal, command: "commit", run },
     { title: "Merge or remove the worktree…", icon: GitMerge, enabled: worktree !== null, run },
   ];
 }

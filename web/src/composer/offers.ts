@@ -74,13 +74,14 @@ export function useOffer(text: string, completion: Completion | null, cwd: strin
 
 function offerCommands(commands: Command[], query: string): Suggestion[] {
   // One of these runs as soon as it is chosen, so only the start of its name finds it.
-  const actions = availableActions().flatMap(({ command: name, title, icon, argument, needsArgument, run }) => {
+  const actions = availableActions().flatMap(({ command: name, title, icon, argument, run }) => {
     if (!name?.startsWith(query.toLowerCase())) return [];
     const words = argument && `/${name}`;
-    return { name, description: title, icon, hint: argument, words, value: needsArgument ? `/${name}` : () => run() };
+    return { name, description: title, icon, hint: argument, words, value: () => run() };
   });
   const expanded = commands.map((command) => ({ ...command, icon: ICONS[command.kind], value: `/${command.name}` }));
-  return ranked([...actions, ...expanded], query).map(({ name, description, ...rest }) => ({
+  // Of two with one name the person's own comes first, so that a new command of the window never takes its Enter.
+  return ranked([...expanded, ...actions], query).map(({ name, description, ...rest }) => ({
     ...rest,
     label: `/${name}`,
     detail: description,

@@ -3,10 +3,9 @@
 import { commandNamed } from "../state/actions.ts";
 import { isCommandName } from "../state/commands.ts";
 import type { Answer, Connection } from "../state/connection.ts";
-import { closeDrawers } from "../state/view.ts";
 import { notify, reportFailure } from "../ui/notices.ts";
 import { type Command, commandsOf } from "./commands.ts";
-import { changeDraft, draftOf, extendDraft, focusComposer } from "./drafts.ts";
+import { changeDraft, draftOf, extendDraft } from "./drafts.ts";
 
 const COMMAND = /^\/([\w-]+)(\s[\s\S]*)?$/;
 const AS_MESSAGE = "To send it as a message, put a space before the slash.";
@@ -32,7 +31,6 @@ export function ranCommand(connection: Connection, key: string): boolean {
   const argument = rest.trim() || undefined;
   if (!command || command.enabled === false) notify(`/${name} cannot be used just now. ${argument ? AS_MESSAGE : ""}`);
   else if (argument && !command.argument) notify(`/${name} takes nothing after its name. ${AS_MESSAGE}`);
-  else if (!argument && command.needsArgument) notify(`Type the ${command.argument} after /${name}.`);
   else {
     changeDraft(key, { text: "" });
     Promise.resolve(command.run(argument)).catch((error: unknown) => {
@@ -41,14 +39,6 @@ export function ranCommand(connection: Connection, key: string): boolean {
     });
   }
   return true;
-}
-
-/** Puts a command before whatever the composer holds, for the person to finish and send. */
-export function beginCommand(key: string, name: string): void {
-  const { text } = draftOf(key);
-  if (!text.startsWith(`/${name} `)) changeDraft(key, { text: `/${name} ${text}` });
-  closeDrawers();
-  setTimeout(focusComposer);
 }
 
 /** The composer keeps the catalog in the cache while its text begins with a slash. */

@@ -2,7 +2,6 @@ import type { SessionInfo } from "@horon/sdk";
 import { Archive, Search } from "lucide-react";
 import { type ReactNode, use, useState } from "react";
 import { flushSync } from "react-dom";
-import { beginCommand } from "../composer/slash.ts";
 import { ComputerSelect } from "../computers/ComputerSelect.tsx";
 import { OnComputer } from "../computers/OnComputer.tsx";
 import { settingsSections } from "../settings/sections.ts";
@@ -40,9 +39,7 @@ export function Palette(): ReactNode {
   const [query, setQuery] = useState("");
   const [actions] = useState(() => availableActions().sort((a, b) => +!a.keys - +!b.keys));
   const several = useSeveralComputers();
-  const view = useView();
-  const shown = findComputer(view.computer);
-  const draftKey = shown?.connection.keyOf(view.session) ?? "";
+  const shown = findComputer(useView((view) => view.computer));
   const all = useSteadyOrder(
     useListedSessions().toSorted((a, b) => b.session.updated - a.session.updated),
     ({ computer, session }) => computer.connection.keyOf(session.id),
@@ -67,13 +64,13 @@ export function Palette(): ReactNode {
       {!query && sessionChoices}
       <Choices heading="Actions">
         {matching(actions, query, ({ title, command, keywords }) => [title, command, keywords].join(" ")).map(
-          ({ title, icon: Icon, keys, command, needsArgument, run }) => (
+          ({ title, icon: Icon, keys, run }) => (
             <Choice
               key={title}
               id={title}
               icon={Icon && <Icon />}
               trailing={keys && <Kbd keys={keys} />}
-              onChoose={afterClosing(needsArgument ? () => beginCommand(draftKey, `${command}`) : run)}
+              onChoose={afterClosing(run)}
             >
               {title}
             </Choice>

@@ -14,8 +14,6 @@ export interface Action {
   command?: CommandName;
   /** What the text after its command is, such as "new title". Without this, a command that has text is refused. */
   argument?: string;
-  /** Whether it can do nothing without that text. Choosing it then writes its command into the composer. */
-  needsArgument?: boolean;
   /** Further words that find it in the palette. */
   keywords?: string;
   /** False hides it and frees its shortcut. */

@@ -7,7 +7,7 @@ const COMMAND_NAMES = [
   "stop", "continue", "edit", "compact", "btw",
   "rename", "fork", "copy", "archive", "restore",
   "changes", "sent", "jobs", "files", "terminal",
-  "commit", "push", "pr", "worktrees", "attempts", "compare", "open",
+  "commit", "push", "pr", "worktrees", "attempts", "compare",
 ] as const;
 
 export type CommandName = (typeof COMMAND_NAMES)[number];
