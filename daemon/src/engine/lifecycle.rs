@@ -15,6 +15,8 @@ pub struct Lifecycle {
     pub stop_wanted: CancellationToken,
     /// Fires once a stopping daemon has recorded its last.
     pub stopped: CancellationToken,
+    /// Fires when the daemon takes no more calls. One that only waits for news then returns.
+    pub leaving: CancellationToken,
     awake: Users,
     work: Gate,
     calls: Gate,
@@ -51,6 +53,7 @@ impl Default for Lifecycle {
         let (reloads, requests) = mpsc::unbounded_channel();
         Self {
             stopped: CancellationToken::new(),
+            leaving: CancellationToken::new(),
             awake: Users::default(),
             work: Gate::default(),
             calls: Gate::default(),
@@ -83,7 +86,9 @@ impl Lifecycle {
 
     /// Lets the work in flight finish while clients are still served, and then their calls. Each has its `patience`.
     pub async fn pause(&self, patience: Duration) -> Pause {
-        Pause { _guards: [self.work.close(patience).await, self.calls.close(patience).await] }
+        let work = self.work.close(patience).await;
+        self.leaving.cancel();
+        Pause { _guards: [work, self.calls.close(patience).await] }
     }
 
     /// Returns once a successor has taken over, or with the reason why none has.

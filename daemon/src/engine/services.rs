@@ -23,6 +23,7 @@ use crate::model::provider::Providers;
 use crate::tools::plugins::Plugins;
 use crate::tools::{Toolbox, mcp};
 use crate::workspace::restore;
+use crate::workspace::shells::Shells;
 
 pub struct Services {
     pub locations: Locations,
@@ -38,6 +39,7 @@ pub struct Services {
     pub plugins: Plugins,
     pub toolbox: Toolbox,
     pub restore: Arc<restore::Store>,
+    pub shells: Shells,
     pub lifecycle: Lifecycle,
     pub notices: broadcast::Sender<Notice>,
 }
@@ -69,6 +71,7 @@ impl Services {
             plugins: Plugins::new(home),
             toolbox: Toolbox::built_in(),
             restore: Arc::new(restore::Store::new(home, config.clone())),
+            shells: Shells::default(),
             lifecycle: Lifecycle::default(),
             notices: broadcast::Sender::new(256),
             locations,

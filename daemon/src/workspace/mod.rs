@@ -1,4 +1,5 @@
-//! A project as sessions work on it: their edits, restore points and jobs, and its git repository and worktrees.
+//! A project as sessions work on it: their edits, restore points and jobs, the person's shells, and its git repository
+//! and worktrees.
 
 pub mod browse;
 mod content_id;

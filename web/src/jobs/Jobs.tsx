@@ -1,16 +1,22 @@
 // The commands that a session runs in the background. They send no events, so the list is polled while one runs.
+// Nothing that a job does moves another's card: new ones come last, none leaves, and each keeps its height.
 
 import type { Job, SessionInfo } from "@horon/sdk";
-import { ChevronRight, Square, SquareTerminal } from "lucide-react";
-import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { Activity, ChevronRight, Square, SquareTerminal } from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
 import { asPrinted } from "../conversation/tools/describe.ts";
 import { type Answer, useCall, useConnection } from "../state/connection.ts";
+import { useRights } from "../state/rights.ts";
+import { showPane } from "../state/view.ts";
+import { chooseTerminal } from "../terminal/choices.ts";
 import { formatDuration, formatWhen } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
-import { Button, CopyButton } from "../ui/Button.tsx";
+import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Empty, Failure } from "../ui/states.tsx";
+import { Output } from "./Output.tsx";
 import { Ports } from "./Ports.tsx";
+import { useSeen } from "./steady.ts";
 import "./jobs.css";
 
 const POLL_MS = 500;
@@ -22,12 +28,17 @@ const POLLED = {
   structuralSharing: false,
 };
 
+/** A new daemon counts its jobs from 1 again. */
+const identify = ({ id, started }: Job) => `${id}:${started}`;
+const showLast = (list: HTMLElement | null) => list?.lastElementChild?.scrollIntoView({ block: "nearest" });
+
 export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
   const { data, error, reload } = useCall("job.list", { session: session.id }, POLLED);
+  const jobs = useSeen(data?.jobs, identify);
   if (!data) return <Awaited what="The jobs" error={error} reload={reload} />;
-  if (data.jobs.length === 0) {
+  if (jobs.length === 0) {
     return (
-      <Empty icon={SquareTerminal} title="No background jobs">
+      <Empty icon={Activity} title="No background jobs">
         When the agent leaves a command running, such as a dev server or a watcher, you can follow it, open its port and
         stop it here.
       </Empty>
@@ -35,9 +46,15 @@ export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
   }
   return (
     <div className="pane-scroll">
-      <ul className="jobs">
-        {data.jobs.toReversed().map((job, index) => (
-          <JobCard key={`${job.id}:${job.started}`} session={session.id} job={job} latest={!index} />
+      <ul className="jobs" ref={showLast}>
+        {jobs.map(({ gone, ...job }, index) => (
+          <JobCard
+            key={identify(job)}
+            session={session.id}
+            job={gone ? { ...job, running: false, terminal: null } : job}
+            lost={gone && job.running}
+            latest={index === jobs.length - 1}
+          />
         ))}
       </ul>
       <p className="pane-note">Jobs go on when the window closes, and end with the daemon.</p>
@@ -45,9 +62,19 @@ export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
   );
 }
 
-function JobCard({ session, job, latest }: { session: string; job: Job; latest: boolean }): ReactNode {
-  const { call } = useConnection();
+interface JobCardProps {
+  session: string;
+  job: Job;
+  /** Whether it was running when the daemon went. */
+  lost: boolean;
+  latest: boolean;
+}
+
+function JobCard({ session, job, lost, latest }: JobCardProps): ReactNode {
+  const { call, keyOf } = useConnection();
+  const { administer } = useRights();
   const [open, setOpen] = useState(job.running || latest);
+  const [grows] = useState(job.running);
   const [stopping, setStopping] = useState(false);
   const [error, setError] = useState<unknown>();
   const heading = useRef<HTMLButtonElement>(null);
@@ -62,6 +89,10 @@ function JobCard({ session, job, latest }: { session: string; job: Job; latest: 
       setError(error);
     });
   };
+  const showTerminal = () => {
+    chooseTerminal(keyOf(session), job.terminal);
+    showPane("terminal");
+  };
   return (
     <li className="job card" data-state={job.running ? "running" : job.exit_code ? "failed" : "ended"}>
       <div className="job-head">
@@ -70,21 +101,39 @@ function JobCard({ session, job, latest }: { session: string; job: Job; latest: 
           <code className={open ? undefined : "truncate"}>{revealHidden(job.command)}</code>
         </button>
         <div className="job-facts">
-          <span className="job-state">{stateOf(job)}</span>
+          <span className="job-state">
+            {lost ? "Ended with the daemon" : stopping && job.running ? "Stopping…" : stateOf(job)}
+          </span>
           <span className="spacer truncate">
             Job {job.id} · started {formatWhen(job.started)}
           </span>
-          {output && <CopyButton text={output} label="Copy the output" />}
+          {job.running && job.terminal && administer && (
+            <IconButton
+              small
+              icon={SquareTerminal}
+              label={`Show the terminal of job ${job.id}`}
+              onClick={showTerminal}
+            />
+          )}
           {job.running && (
             <Button small icon={Square} aria-label={`Stop job ${job.id}`} disabled={stopping} onClick={stop}>
-              {stopping ? "Stopping…" : "Stop"}
+              Stop
             </Button>
           )}
+          <span className="job-copy">
+            {output && (
+              <CopyButton text={output} label={job.omitted_bytes ? "Copy the end of the output" : "Copy the output"} />
+            )}
+          </span>
         </div>
       </div>
-      {job.running && job.ports.length > 0 && <Ports session={session} ports={job.ports} />}
       {error !== undefined && <Failure title="It was not stopped" error={error} onRetry={stop} />}
-      {open && <Output job={job} text={output} />}
+      {open && (
+        <div className="job-body" data-grows={grows}>
+          <Output job={job} />
+          {job.running && job.ports.length > 0 && <Ports session={session} ports={job.ports} />}
+        </div>
+      )}
     </li>
   );
 }
@@ -93,30 +142,4 @@ function stateOf({ running, started, exit_code }: Job): string {
   if (running) return `Running for ${formatDuration(Math.max(Date.now() - started, 0))}`;
   if (exit_code === null) return "Stopped";
   return exit_code === 0 ? "Finished" : `Failed with exit ${exit_code}`;
-}
-
-/** Follows the end of the output, unless the person has scrolled away from it. */
-function Output({ job, text }: { job: Job; text: string }): ReactNode {
-  const box = useRef<HTMLPreElement>(null);
-  const following = useRef(true);
-  useLayoutEffect(() => {
-    if (text && following.current) box.current?.scrollTo({ top: box.current.scrollHeight });
-  }, [text]);
-  if (!text) return <p className="job-silent">{job.running ? "No output yet." : "It printed nothing."}</p>;
-  return (
-    <pre
-      ref={box}
-      className="job-output"
-      role="log"
-      aria-live="off"
-      aria-label={`Output of job ${job.id}`}
-      // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-      tabIndex={0}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        following.current = scrollHeight - scrollTop - clientHeight < 8;
-      }}
-    >
-      {text}
-    </pre>
-  );
 }

@@ -9,6 +9,7 @@ import { useComputer } from "../state/connection.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
+import { useHeldUnderPointer } from "./steady.ts";
 
 export function Ports({ session, ports }: { session: string; ports: JobPort[] }): ReactNode {
   const {
@@ -18,6 +19,8 @@ export function Ports({ session, ports }: { session: string; ports: JobPort[] })
   } = useComputer();
   const { openLink } = useNative();
   const attempt = useAttempt();
+  const [numbers, holding] = useHeldUnderPointer(ports.map(({ port }) => port));
+  const shown = numbers.map((port) => ({ port, url: null, ...ports.find((listed) => listed.port === port) }));
   const open = (port: number) => attempt.run(async () => openLink((await call("job.open", { session, port })).url));
   if (kind !== "local") {
     return (
@@ -33,8 +36,9 @@ export function Ports({ session, ports }: { session: string; ports: JobPort[] })
   }
   return (
     <>
-      <ul className="job-ports" aria-label="Ports">
-        {ports.map(({ port, url }) => (
+      {attempt.error !== undefined && <Failure title="The port was not opened" error={attempt.error} />}
+      <ul className="job-ports" aria-label="Ports" {...holding}>
+        {shown.map(({ port, url }) => (
           <li key={port}>
             <strong>Port {port}</strong>
             <span className="spacer truncate faint" title={url ?? undefined}>
@@ -46,15 +50,13 @@ export function Ports({ session, ports }: { session: string; ports: JobPort[] })
               icon={ExternalLink}
               aria-label={`Open port ${port} in the browser`}
               title={url === null ? "Forwards the port to this computer until the job ends, and opens it" : undefined}
-              // The second half of a double click would open a second tab.
-              onClick={({ detail }) => detail < 2 && open(port)}
+              onClick={() => open(port)}
             >
               Open
             </Button>
           </li>
         ))}
       </ul>
-      {attempt.error !== undefined && <Failure title="The port was not opened" error={attempt.error} />}
     </>
   );
 }

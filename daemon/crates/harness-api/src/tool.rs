@@ -152,6 +152,15 @@ pub struct Job {
     pub exit_code: Option<i32>,
     /// The end of what it has printed.
     pub output: String,
+    /// How many bytes it printed before `output`.
+    #[serde(default)]
+    pub omitted_bytes: u64,
+    /// If some are omitted, the file that has the output from its start, up to 64 MiB.
+    #[serde(default)]
+    pub output_file: Option<String>,
+    /// The id of its terminal, while it has one.
+    #[serde(default)]
+    pub terminal: Option<String>,
     /// The TCP ports that it listens on. Only Linux tells.
     #[serde(default)]
     pub ports: Vec<JobPort>,

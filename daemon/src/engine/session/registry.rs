@@ -152,6 +152,7 @@ impl Sessions {
         let id = &session.id;
         session.stop_turn(TurnStatus::Cancelled, None).await;
         session.workspace.jobs.stop_all().await;
+        self.services.shells.close_all(|shell| shell.session == *id).await;
         for child in self.services.store.children(id).map_err(storage)? {
             Box::pin(self.delete(&child)).await?;
         }

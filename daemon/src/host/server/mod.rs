@@ -58,7 +58,7 @@ async fn run(options: ServeOptions) -> Result<(), String> {
         os::detach();
     }
     let start_lock = StartLock::wait(&locations.home)?;
-    let handovers = if options.take_over { reload::receive()? } else { Vec::new() };
+    let (handovers, inherited) = if options.take_over { reload::receive()? } else { Default::default() };
     let Some(claim) = start_lock.claim(&locations).await? else {
         if !options.on_demand {
             return Err("a daemon is already running for this home. See `horon-agent status`.".into());
@@ -73,6 +73,9 @@ async fn run(options: ServeOptions) -> Result<(), String> {
     tidy::after_a_crash(&locations.home);
     let idle = options.idle_seconds.map(Duration::from_secs);
     let daemon = Daemon::new(locations, idle.unwrap_or(KEEP_WARM));
+    if let Err(error) = inherited.give_to(&daemon.services.shells) {
+        tracing::warn!(%error, "the terminals were not taken over");
+    }
     // Before the turns go on, so that devices hear of their ends. Their calls wait until the sockets listen.
     daemon.remote.restart().await;
     // Before any client can look, or it would take these turns for abandoned.
@@ -145,7 +148,11 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
         pause
     };
     let _pause = tokio::time::timeout(STOP_LIMIT, pause).await;
-    tokio::join!(daemon.stop_processes(), daemon.with_hooks.end_all_but(&[]));
+    tokio::join!(
+        daemon.stop_processes(),
+        daemon.services.shells.close_all(|_| true),
+        daemon.with_hooks.end_all_but(&[])
+    );
     daemon.services.lifecycle.stopped.cancel();
     sockets.stop_listening().await;
     tokio::join!(sockets.close_connections(Closing::Stopping), daemon.telemetry.flush());
@@ -156,7 +163,7 @@ async fn stop(daemon: &Daemon, claim: Claim, mut sockets: Sockets) {
 async fn idle_for(daemon: &Daemon, span: Duration) {
     loop {
         daemon.services.lifecycle.idle_for(span).await;
-        if !daemon.sessions.any_job_running() {
+        if !daemon.sessions.any_job_running() && !daemon.services.shells.any_running() {
             return;
         }
     }

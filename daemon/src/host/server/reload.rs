@@ -2,8 +2,8 @@
 //! costs nothing: the daemon gives up its place only after the successor has reported.
 //!
 //! The successor takes the start lock and reports. The daemon pauses, lets go of its sockets and its lock, and writes the
-//! running turns' environments to the successor's input. The successor carries those turns on from their logs, binds,
-//! and reports again.
+//! running turns' environments and the person's shells to the successor's input. The successor carries those turns on
+//! from their logs, binds, and reports again.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -12,16 +12,18 @@ use std::time::Duration;
 use cli::ServeOptions;
 use harness_api::Locations;
 use harness_api::control::READY;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout};
 
 use super::claim::Claim;
+use super::os::{Inherited, SuccessorInput};
 use super::report;
 use super::sockets::Sockets;
 use crate::engine::lifecycle::Reload;
 use crate::engine::session::Handover;
 use crate::host::bridge::Closing;
 use crate::host::daemon::Daemon;
+use crate::workspace::shells::Shells;
 
 /// How long a request or a command in flight may take to finish.
 const DRAIN_LIMIT: Duration = Duration::from_secs(20);
@@ -29,6 +31,7 @@ const REPORT_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Successor {
     process: Child,
+    input: Option<SuccessorInput>,
     reports: Lines<BufReader<ChildStdout>>,
 }
 
@@ -44,10 +47,12 @@ impl Successor {
             .env("HORON_AGENT_API_SOCKET", &locations.api_socket)
             .env("HORON_AGENT_SOCKET", &locations.daemon_socket);
         let failed = |cause: String| format!("{} did not start ({cause}), so the daemon carries on.", binary.display());
-        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let input = SuccessorInput::of(&mut command).map_err(|error| failed(error.to_string()))?;
+        let spawned = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        drop(command);
         let mut process = spawned.map_err(|error| failed(error.to_string()))?;
         let output = process.stdout.take().ok_or_else(|| failed("it has no output".into()))?;
-        let mut successor = Self { process, reports: BufReader::new(output).lines() };
+        let mut successor = Self { process, input: Some(input), reports: BufReader::new(output).lines() };
         if let Err(cause) = successor.reported().await {
             successor.process.kill().await.ok();
             return Err(failed(cause));
@@ -71,7 +76,10 @@ impl Successor {
         tokio::join!(daemon.stop_processes(), daemon.remote.hand_over());
         sockets.stop_listening().await;
         drop(claim);
-        let outcome = self.hand(&handovers).await.map_err(|cause| format!("the new daemon failed: {cause}"));
+        let outcome = self
+            .hand(&handovers, &daemon.services.shells)
+            .await
+            .map_err(|cause| format!("the new daemon failed: {cause}"));
         for asker in std::iter::once(request).chain(daemon.services.lifecycle.last_requests().await) {
             asker.outcome.send(outcome.clone()).ok();
         }
@@ -79,11 +87,10 @@ impl Successor {
         outcome
     }
 
-    async fn hand(&mut self, handovers: &[Handover]) -> Result<(), String> {
+    async fn hand(&mut self, handovers: &[Handover], shells: &Shells) -> Result<(), String> {
         let text = serde_json::to_vec(handovers).map_err(|error| error.to_string())?;
-        let mut input = self.process.stdin.take().ok_or("it has no input")?;
-        input.write_all(&text).await.map_err(|error| error.to_string())?;
-        drop(input);
+        let input = self.input.take().ok_or("it has no input")?;
+        input.send(&mut self.process, &text, shells).await.map_err(|error| error.to_string())?;
         self.reported().await
     }
 
@@ -99,8 +106,10 @@ impl Successor {
 }
 
 /// The successor's side: says that it is there, and waits for its predecessor to let go.
-pub fn receive() -> Result<Vec<Handover>, String> {
+pub fn receive() -> Result<(Vec<Handover>, Inherited), String> {
     report(READY);
-    serde_json::from_reader(std::io::stdin().lock())
-        .map_err(|error| format!("the handover is unreadable: {:?}", error.classify()))
+    let inherited = Inherited::receive().map_err(|error| format!("the handover did not come: {error}"))?;
+    let handovers = serde_json::from_reader(std::io::stdin().lock())
+        .map_err(|error| format!("the handover is unreadable: {:?}", error.classify()))?;
+    Ok((handovers, inherited))
 }

@@ -34,6 +34,18 @@ pub fn activity(leader: i32) -> Activity {
     found
 }
 
+/// The names of a process's children that are still running.
+pub fn children(parent: u32) -> Vec<String> {
+    let threads = files::list(&process(parent).join("task"));
+    let ids: String = threads.iter().map(|thread| read(&thread.join("children"))).collect();
+    let name = |id: &str| {
+        let stat = read(&process(id).join("stat"));
+        let (name, rest) = stat.split_once(" (")?.1.rsplit_once(") ")?;
+        (!rest.starts_with('Z')).then(|| name.to_owned())
+    };
+    ids.split_whitespace().take(MOST_PROCESSES).filter_map(name).collect()
+}
+
 pub fn folder(leader: i32) -> Option<PathBuf> {
     process(leader).join("cwd").read_link().ok()
 }

@@ -3,9 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use harness_api::TerminalSize;
 use tokio::process::Command;
 
-use super::Activity;
+use super::{Activity, Stalled};
 
 pub struct Pty(std::convert::Infallible);
 
@@ -33,6 +34,26 @@ impl Pty {
     }
 
     pub fn write(&self, _: &[u8]) -> io::Result<usize> {
+        match self.0 {}
+    }
+
+    pub fn resize(&self, _: TerminalSize) -> io::Result<()> {
+        match self.0 {}
+    }
+
+    pub async fn next_output(&self, _: &mut [u8]) -> io::Result<usize> {
+        match self.0 {}
+    }
+
+    pub async fn type_in(&self, _: &[u8]) -> Result<(), Stalled> {
+        match self.0 {}
+    }
+
+    pub fn programs(&self, _: u32) -> Vec<String> {
+        match self.0 {}
+    }
+
+    pub fn is_controlled(&self) -> bool {
         match self.0 {}
     }
 

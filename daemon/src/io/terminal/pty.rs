@@ -6,18 +6,27 @@ use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
+use harness_api::TerminalSize;
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
-use rustix::termios::{self, LocalModes, Winsize};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Winsize};
+use tokio::net::unix::pipe;
 use tokio::process::Command;
 
-use super::{Activity, COLUMNS, ROWS, foreground};
+use super::{Activity, COLUMNS, ROWS, Stalled, foreground};
+
+/// How long a terminal may take no key before the rest is given up.
+const STALL: Duration = Duration::from_secs(2);
+const RETRY: Duration = Duration::from_millis(10);
 
 pub struct Pty {
     master: File,
     device: PathBuf,
+    /// It keeps one input from getting into the middle of another.
+    typing: tokio::sync::Mutex<()>,
 }
 
 impl Pty {
@@ -28,8 +37,17 @@ impl Pty {
         let master = open_device(Path::new("/dev/ptmx"))?;
         rustix::pty::grantpt(&master)?;
         rustix::pty::unlockpt(&master)?;
+        Self::from_master(master)
+    }
+
+    /// For the daemon's end as [`Self::duplicate`] gave it.
+    pub fn from_master(master: OwnedFd) -> io::Result<Self> {
         let device = OsString::from_vec(rustix::pty::ptsname(&master, Vec::new())?.into_bytes()).into();
-        Ok(Self { master: master.into(), device })
+        Ok(Self { master: master.into(), device, typing: tokio::sync::Mutex::default() })
+    }
+
+    pub fn duplicate(&self) -> io::Result<OwnedFd> {
+        self.master.try_clone().map(OwnedFd::from)
     }
 
     /// The program's end.
@@ -40,11 +58,19 @@ impl Pty {
     /// Sends a command's output here. Its input is left to [`Self::control`], or to a script that does the same.
     pub fn show(&self, command: &mut Command) -> io::Result<()> {
         let end = open_device(&self.device)?;
-        termios::tcsetwinsize(&end, Winsize { ws_row: ROWS, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 })?;
+        self.resize(TerminalSize { rows: ROWS, columns: COLUMNS })?;
+        // Without this, Backspace takes one byte of a character.
+        let mut modes = termios::tcgetattr(&end)?;
+        modes.input_modes |= InputModes::IUTF8;
+        termios::tcsetattr(&end, OptionalActions::Now, &modes)?;
         // On macOS this works only once the other end is open.
         rustix::io::ioctl_fionbio(&self.master, true)?;
         command.stdout(end.try_clone()?).stderr(end);
         Ok(())
+    }
+
+    pub fn resize(&self, TerminalSize { rows, columns }: TerminalSize) -> io::Result<()> {
+        Ok(termios::tcsetwinsize(&self.master, Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })?)
     }
 
     /// Makes this the command's input and its controlling terminal, through which Ctrl-C becomes a signal.
@@ -60,14 +86,51 @@ impl Pty {
     /// Waits for output. It gives 0 once no process has the terminal open.
     pub fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            match (&self.master).read(buffer) {
+            match self.read_now(buffer) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                     rustix::event::poll(&mut [PollFd::new(&self.master, PollFlags::IN)], None)?;
                 }
-                Err(error) if Errno::from_io_error(&error) == Some(Errno::IO) => return Ok(0),
                 read => return read,
             }
         }
+    }
+
+    /// The same, for a reader that may have to stop waiting.
+    pub async fn next_output(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.read_now(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    // To the runtime it is as good as a pipe.
+                    pipe::Receiver::from_owned_fd_unchecked(self.duplicate()?)?.readable().await?;
+                }
+                read => return read,
+            }
+        }
+    }
+
+    fn read_now(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        match (&self.master).read(buffer) {
+            Err(error) if Errno::from_io_error(&error) == Some(Errno::IO) => Ok(0),
+            read => read,
+        }
+    }
+
+    /// Returns once the terminal has taken all the keys.
+    pub async fn type_in(&self, keys: &[u8]) -> Result<(), Stalled> {
+        let _typing = self.typing.lock().await;
+        let mut taken = 0;
+        let mut progressed = Instant::now();
+        while taken < keys.len() {
+            match self.write(&keys[taken..]).map_err(|_| Stalled::Closed)? {
+                0 if progressed.elapsed() > STALL => return Err(Stalled::NotReading { taken }),
+                0 => tokio::time::sleep(RETRY).await,
+                more => {
+                    taken += more;
+                    progressed = Instant::now();
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Gives how many of the bytes the terminal had room for.
@@ -90,6 +153,20 @@ impl Pty {
     /// Where the program in the foreground works, if the system tells.
     pub fn folder(&self) -> Option<PathBuf> {
         foreground::folder(self.leader()?)
+    }
+
+    /// The names of the programs that the terminal's shell is running. Where the system does not tell, it knows only
+    /// whether one is in the foreground.
+    pub fn programs(&self, shell: u32) -> Vec<String> {
+        if cfg!(target_os = "linux") {
+            return foreground::children(shell);
+        }
+        self.leader().filter(|leader| leader.unsigned_abs() != shell).map(|_| "a program".into()).into_iter().collect()
+    }
+
+    /// Whether the process that took this as its controlling terminal is still there.
+    pub fn is_controlled(&self) -> bool {
+        self.leader().is_some()
     }
 
     fn leader(&self) -> Option<i32> {

@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 
 use vt100::capture::{BasicFormattedCaptureRange, BasicFormattedCaptureState, RowContents, basic_formatted_to_plain};
 
+use super::mirror::{answer, redraw};
 use super::{COLUMNS, ROWS};
 
 /// A few bytes can repeat a character 65,535 times, so what leaves the screen is handed on after each so many.
@@ -31,7 +32,6 @@ impl vt100::Callbacks for Effects {
         }
     }
 
-    /// Line editors ask where the cursor is and what the terminal can do, and wait for the answer.
     fn unhandled_csi(
         &mut self,
         screen: &mut vt100::Screen,
@@ -40,13 +40,7 @@ impl vt100::Callbacks for Effects {
         given: &[&[u16]],
         c: char,
     ) {
-        let (row, column) = screen.cursor_position();
-        match (mark, given, c) {
-            (None, [[6]], 'n') => self.replies += &format!("\x1b[{};{}R", row + 1, (column + 1).min(COLUMNS)),
-            (None, [[5]], 'n') => self.replies += "\x1b[0n",
-            (None, [] | [[0]], 'c') => self.replies += "\x1b[?1;2c",
-            _ => {}
-        }
+        self.replies.extend(answer(screen, mark, given, c));
     }
 }
 
@@ -91,6 +85,11 @@ impl Screen {
         behind.process(b"\x1b[?47l");
         let full = plain(self.0.screen(), BasicFormattedCaptureState::new());
         format!("{}\n{FULL_SCREEN}\n{full}", plain(behind.screen(), state).trim_end())
+    }
+
+    /// What draws this screen on a fresh emulator, below the lines of `scrollback`.
+    pub fn redraw(&self, scrollback: &str) -> String {
+        redraw(scrollback, self.0.screen())
     }
 
     pub fn before_cursor(&self) -> String {

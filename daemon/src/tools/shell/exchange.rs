@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use harness_api::Keyboard;
 use regex::{Captures, Regex, RegexBuilder};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, timeout};
 
-use crate::io::terminal::{Activity, Pty};
+use crate::io::terminal::{Activity, Pty, Stalled};
 use crate::tools::ToolError;
 use crate::workspace::jobs::{Console, Mark, Running, Stage};
 
@@ -16,9 +17,6 @@ pub const SILENCE: Duration = Duration::from_secs(2);
 /// The same for one that shows a prompt, at the end of an input and between its lines.
 const PAUSE: Duration = Duration::from_millis(200);
 const PAUSE_BETWEEN_LINES: Duration = Duration::from_millis(30);
-/// How long a terminal may take no key before the rest of an input is given up.
-const STALL: Duration = Duration::from_secs(2);
-const RETRY: Duration = Duration::from_millis(10);
 /// How often a job that keeps printing is searched.
 const SEARCH_EVERY: Duration = Duration::from_millis(50);
 
@@ -91,31 +89,24 @@ pub async fn type_in<'a>(
         if line.trim_end_matches('\n').len() > Pty::LONGEST_LINE && !console.pty.takes_keys() {
             return Err(stopped(&format!("a line may have {} bytes here. Use a file", Pty::LONGEST_LINE)));
         }
+        if console.keyboard() == Keyboard::Person {
+            return Err(stopped(
+                "the user has taken this terminal over. You can read it, and type once they hand it back",
+            ));
+        }
         since = job.writes();
         // Keys that may have arrived count for the next judgement.
         console.typed.lock().add(line.trim_end_matches('\n'));
-        write(&console.pty, console.keys(line).as_bytes()).await.map_err(stopped)?;
+        console.pty.type_in(console.keys(line).as_bytes()).await.map_err(|stalled| match stalled {
+            Stalled::Closed => stopped("the program has closed its terminal"),
+            Stalled::NotReading { .. } => stopped("the program is not reading"),
+        })?;
         if line.ends_with('\n') {
             console.typed.lock().add("\n");
         }
         done += line.len();
     }
     Ok(Sent { since, input, last, mark, awaited_prompt })
-}
-
-async fn write(pty: &Pty, mut keys: &[u8]) -> Result<(), &'static str> {
-    let mut progressed = Instant::now();
-    while !keys.is_empty() {
-        match pty.write(keys).map_err(|_| "the program has closed its terminal")? {
-            0 if progressed.elapsed() > STALL => return Err("the program is not reading"),
-            0 => sleep(RETRY).await,
-            taken => {
-                keys = &keys[taken..];
-                progressed = Instant::now();
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Prompts such as `(gdb)` are full of special characters, so the pattern also stands for itself.

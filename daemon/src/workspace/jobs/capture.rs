@@ -156,8 +156,18 @@ impl Capture {
         }
     }
 
+    /// The end of the output, from the start of a line unless that would lose most of it.
     pub fn latest(&self) -> &str {
-        end(&self.tail, KEPT)
+        let latest = end(&self.tail, KEPT);
+        let whole_lines = latest.split_once('\n').map(|(_, rest)| rest).filter(|rest| rest.len() > KEPT / 2);
+        whole_lines.filter(|_| self.total > latest.len() as u64).unwrap_or(latest)
+    }
+
+    /// How many bytes came before [`Self::latest`], and the file that has them.
+    pub fn omitted(&self) -> (u64, Option<PathBuf>) {
+        let bytes = self.total - self.latest().len() as u64;
+        let spool = self.spool.iter().flatten().next().filter(|_| bytes > 0);
+        (bytes, spool.map(|(_, path)| path.clone()))
     }
 
     /// The spool begins while the tail still holds everything.

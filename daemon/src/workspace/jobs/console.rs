@@ -3,26 +3,40 @@
 
 use std::sync::Arc;
 
+use harness_api::{Keyboard, TerminalSize};
 use parking_lot::Mutex;
 use unicode_width::UnicodeWidthStr;
 
 use super::typed::Typed;
 use crate::io::secrets::{Masked, Masker, Stream};
-use crate::io::terminal::{COLUMNS, FULL_SCREEN, Pty, Screen};
+use crate::io::terminal::{COLUMNS, FULL_SCREEN, Feed, Pty, ROWS, Screen, Snapshot, Stalled};
 use crate::workspace::git::Filter;
 
 /// How much text waits for the end of its line.
 const LONGEST_HELD: usize = 64 << 10;
+/// Ctrl-U.
+const ERASE_LINE: &[u8] = b"\x15";
 
 pub struct Console {
     pub pty: Pty,
     pub typed: Mutex<Typed>,
     pub(super) display: Mutex<Display>,
+    typist: Mutex<Typist>,
+}
+
+/// Who has the keyboard. Nothing else is kept of what the person types.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Typist {
+    Model,
+    Person { is_within_line: bool },
 }
 
 pub(super) struct Display {
     screen: Screen,
     route: Route,
+    lines_left: u64,
+    /// It is there once the person has looked at the terminal. It is not masked.
+    feed: Option<Arc<Feed>>,
 }
 
 #[derive(Clone)]
@@ -37,7 +51,35 @@ struct Route {
 impl Console {
     pub fn new(pty: Pty, typed: Typed, masker: Arc<Masker>, filter: Filter) -> Self {
         let route = Route { masking: masker.stream(), masker, held: String::new(), filter };
-        Self { pty, typed: Mutex::new(typed), display: Mutex::new(Display { screen: Screen::default(), route }) }
+        let display = Display { screen: Screen::default(), route, lines_left: 0, feed: None };
+        Self { pty, typed: Mutex::new(typed), display: Mutex::new(display), typist: Mutex::new(Typist::Model) }
+    }
+
+    pub fn keyboard(&self) -> Keyboard {
+        if *self.typist.lock() == Typist::Model { Keyboard::Model } else { Keyboard::Person }
+    }
+
+    pub fn give_keyboard(&self, to: Keyboard) {
+        let mut typist = self.typist.lock();
+        match (to, *typist) {
+            (Keyboard::Person, Typist::Model) => *typist = Typist::Person { is_within_line: false },
+            (Keyboard::Model, Typist::Person { is_within_line }) => {
+                // The model must not get to finish a line that may be half a password. A line editor's is on the screen.
+                if is_within_line && !self.pty.takes_keys() {
+                    self.pty.write(ERASE_LINE).ok();
+                }
+                *typist = Typist::Model;
+            }
+            _ => {}
+        }
+    }
+
+    /// The keys stay out of [`Self::typed`], from where they would reach the questions about the model's next input.
+    pub async fn type_for_person(&self, keys: &str) -> Result<(), Stalled> {
+        if let (Typist::Person { is_within_line }, Some(last)) = (&mut *self.typist.lock(), keys.chars().next_back()) {
+            *is_within_line = !matches!(last, '\r' | '\n');
+        }
+        self.pty.type_in(keys.as_bytes()).await
     }
 
     /// Whether it looks as a terminal does whose program waits for an answer.
@@ -63,8 +105,13 @@ impl Console {
                 Ok(0) | Err(_) => break,
                 Ok(length) => length,
             };
-            let Display { screen, route } = &mut *self.display.lock();
+            let Display { screen, route, lines_left, feed } = &mut *self.display.lock();
+            if let Some(feed) = feed {
+                // The screen gives the same answers.
+                feed.push(&buffer[..length]);
+            }
             let replies = screen.draw(&buffer[..length], |left| {
+                *lines_left += left.matches('\n').count() as u64;
                 route.held += left;
                 if route.held.len() > LONGEST_HELD {
                     keep(route.release());
@@ -76,7 +123,7 @@ impl Console {
                 self.pty.write(replies.as_bytes()).ok();
             }
         }
-        let Display { screen, route } = &mut *self.display.lock();
+        let Display { screen, route, .. } = &mut *self.display.lock();
         let mut last = route.finish(&std::mem::take(screen).text());
         last.text += if last.text.is_empty() { "" } else { "\n" };
         keep(last);
@@ -84,6 +131,20 @@ impl Console {
 }
 
 impl Display {
+    /// Lets the person follow the terminal from here on. `kept` is the end of the text that has left the screen.
+    pub fn feed(&mut self, kept: &str) -> Arc<Feed> {
+        let Self { screen, route, lines_left, feed } = self;
+        let begin = || {
+            let scrollback = format!("{kept}{}", route.held);
+            Arc::new(Feed::new(Snapshot {
+                text: screen.redraw(&scrollback),
+                dropped_lines: lines_left.saturating_sub(scrollback.matches('\n').count() as u64),
+                ..Snapshot::blank(TerminalSize { rows: ROWS, columns: COLUMNS })
+            }))
+        };
+        feed.get_or_insert_with(begin).clone()
+    }
+
     /// All that follows what was kept.
     pub fn view(&self) -> Masked {
         let mut view = self.route.clone().finish(&self.screen.text());

@@ -11,11 +11,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use harness_api::OpenedPort;
+use harness_api::{Keyboard, OpenedPort, Terminal};
 use parking_lot::Mutex;
 
 pub use self::capture::Unread;
 pub use self::console::Console;
+pub use self::ports::port_url;
+use self::running::terminal_id;
 pub use self::running::{Launch, Mark, OutputRoute, Running, Stage};
 pub use self::typed::Typed;
 
@@ -34,23 +36,35 @@ impl Jobs {
     }
 
     pub fn list(&self) -> Vec<harness_api::Job> {
-        let describe = |(id, job): (&u32, &Arc<Running>)| harness_api::Job {
-            id: *id,
-            command: job.command.clone(),
-            started: job.started,
-            running: job.stage() != Stage::Gone,
-            exit_code: job.final_code(),
-            output: job.latest_output(),
-            ports: job.ports.list(),
+        self.all().iter().map(|(id, job)| job.describe(*id)).collect()
+    }
+
+    pub fn terminals(&self) -> Vec<Terminal> {
+        let describe = |(id, job): (u32, Arc<Running>)| {
+            let keyboard = job.console().map(|console| console.keyboard());
+            Terminal {
+                id: terminal_id(id),
+                job: Some(id),
+                title: job.command.clone(),
+                started: job.started,
+                running: keyboard.is_some(),
+                exit_code: job.final_code(),
+                keyboard: keyboard.unwrap_or(Keyboard::Model),
+                ..Terminal::default()
+            }
         };
-        self.all().iter().map(describe).collect()
+        self.all().into_iter().filter(|(_, job)| job.has_screen()).map(describe).collect()
+    }
+
+    pub fn with_terminal(&self, terminal: &str) -> Option<Arc<Running>> {
+        self.all().into_iter().find(|(id, job)| terminal_id(*id) == terminal && job.has_screen()).map(|(_, job)| job)
     }
 
     /// Lets the person reach a job's port. None if no job listens on it.
     pub async fn open(&self, wanted: u16) -> std::io::Result<Option<OpenedPort>> {
         for (id, job) in self.all().into_iter().rev() {
             if let Some(port) = job.ports.open(wanted).await? {
-                return Ok(Some(OpenedPort { job: id, port, url: ports::url(port) }));
+                return Ok(Some(OpenedPort { job: id, port, url: port_url(port) }));
             }
         }
         Ok(None)

@@ -34,7 +34,7 @@ impl Ports {
     pub fn list(&self) -> Vec<JobPort> {
         let mut ports = self.listening();
         ports.extend(self.state.lock().iter().flat_map(|state| state.forwards.keys()));
-        ports.into_iter().map(|port| JobPort { port, url: self.outer(port).map(url) }).collect()
+        ports.into_iter().map(|port| JobPort { port, url: self.outer(port).map(port_url) }).collect()
     }
 
     /// The ports that it listens on in the session's own loopback.
@@ -80,6 +80,6 @@ impl Ports {
     }
 }
 
-pub fn url(port: u16) -> String {
+pub fn port_url(port: u16) -> String {
     format!("http://localhost:{port}/")
 }

@@ -19,6 +19,7 @@ use super::ports::Ports;
 use crate::boundary::sandbox::{Confinement, EarlyExit, Report};
 use crate::io::process::{Group, Watchdog};
 use crate::io::secrets::{Masked, Stream};
+use crate::io::terminal::Feed;
 use crate::io::threads::on_own_thread;
 use crate::workspace::git::Filter;
 
@@ -51,6 +52,8 @@ pub struct Running {
     capture: Mutex<Capture>,
     /// It is there while a process has the job's terminal open. Its display is locked before the capture.
     console: Mutex<Option<Arc<Console>>>,
+    /// The terminal as the person sees it, once they have looked. It stays when the job has ended.
+    watched: Mutex<Option<Arc<Feed>>>,
     /// What was on the screen when the model last read it.
     told: Mutex<String>,
     writes: AtomicU64,
@@ -125,6 +128,7 @@ impl Running {
             state: watch::Sender::new((Stage::Running, None)),
             capture: Mutex::new(Capture::new(spool, cap)),
             console: Mutex::new(console),
+            watched: Mutex::default(),
             told: Mutex::default(),
             writes: AtomicU64::new(0),
             show: Mutex::new(Some(show)),
@@ -241,6 +245,43 @@ impl Running {
         self.with_screen(|capture, screen| format!("{}{}", capture.latest(), screen.text))
     }
 
+    pub fn describe(&self, id: u32) -> harness_api::Job {
+        // This comes first, so that a job that is said to have ended has all its output.
+        let running = self.stage() != Stage::Gone;
+        let (output, (omitted_bytes, file)) =
+            self.with_screen(|capture, screen| (format!("{}{}", capture.latest(), screen.text), capture.omitted()));
+        harness_api::Job {
+            id,
+            command: self.command.clone(),
+            started: self.started,
+            running,
+            exit_code: self.final_code().filter(|_| !running),
+            output,
+            omitted_bytes,
+            output_file: file.map(|file| file.to_string_lossy().into()),
+            terminal: self.console().map(|_| terminal_id(id)),
+            ports: self.ports.list(),
+        }
+    }
+
+    /// Its terminal for the person to follow, if it has one or they were following it when it ended.
+    pub fn watch(&self) -> Option<Arc<Feed>> {
+        let mut watched = self.watched.lock();
+        if let Some(console) = self.console() {
+            let mut display = console.display.lock();
+            *watched = Some(display.feed(self.capture.lock().latest()));
+        }
+        watched.clone()
+    }
+
+    pub fn has_screen(&self) -> bool {
+        self.console().is_some() || self.watched.lock().is_some()
+    }
+
+    pub fn forget_screen(&self) {
+        self.watched.lock().take();
+    }
+
     /// Gives the output and what follows it on the terminal, both of the same moment.
     fn with_screen<T>(&self, look: impl FnOnce(&mut Capture, Masked) -> T) -> T {
         let console = self.console();
@@ -298,9 +339,14 @@ impl Running {
             Source::Terminal(console) => {
                 console.read(keep);
                 self.console.lock().take();
+                self.watched.lock().iter().for_each(|feed| feed.end());
             }
         }
     }
+}
+
+pub(super) fn terminal_id(job: u32) -> String {
+    format!("job-{job}")
 }
 
 fn read_pipe(mut output: PipeReader, mut filter: Filter, mut masking: Stream, mut keep: impl FnMut(Masked)) {

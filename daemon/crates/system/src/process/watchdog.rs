@@ -35,7 +35,7 @@ impl Watchdog {
     /// Has the command's process announce itself. It holds the pipe open until it has, and has made its session.
     #[cfg(unix)]
     #[expect(unsafe_code, reason = "only between fork and exec is the id known while nothing has run yet")]
-    pub(super) fn attach(&self, command: &mut Command) -> io::Result<()> {
+    pub fn attach(&self, command: &mut Command) -> io::Result<()> {
         let Some((_, pipe)) = &self.0 else { return Ok(()) };
         let mut pipe = pipe.try_clone()?;
         // SAFETY: the closure formats a number on the stack and writes to an open pipe. It neither allocates nor locks.
@@ -44,17 +44,22 @@ impl Watchdog {
     }
 
     #[cfg(windows)]
-    pub(super) fn attach(&self, _: &mut Command) -> io::Result<()> {
+    pub fn attach(&self, _: &mut Command) -> io::Result<()> {
         Ok(())
     }
 
+    /// Watches a session that an earlier daemon started, by its leader's id.
+    pub fn adopt(&mut self, leader: u32) -> io::Result<()> {
+        self.0.iter_mut().try_for_each(|(_, pipe)| writeln!(pipe, "{leader}"))
+    }
+
     /// For when all has ended, after which the leader's id may become another's.
-    pub(super) fn release(&mut self) {
+    pub fn release(&mut self) {
         self.say("release");
     }
 
     /// Returns once what is left has been ended.
-    pub(super) async fn trigger(&mut self) {
+    pub async fn trigger(&mut self) {
         if let Some(mut watch) = self.say("end") {
             watch.wait().await.ok();
         }

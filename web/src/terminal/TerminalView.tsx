@@ -1,0 +1,193 @@
+// One terminal: its screen, and below it who has the keyboard, how it has ended, and the way to the composer.
+
+import type { HoronError, Terminal } from "@horon/sdk";
+import type { Terminal as Emulator } from "@xterm/xterm";
+import emulatorStyles from "@xterm/xterm/css/xterm.css?inline";
+import { TextQuote } from "lucide-react";
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import { extendDraft, focusComposer } from "../composer/drafts.ts";
+import { useNative } from "../native/context.ts";
+import { useComputer } from "../state/connection.ts";
+import { closeDrawers } from "../state/view.ts";
+import { revealHidden } from "../text/hidden.ts";
+import { Button } from "../ui/Button.tsx";
+import { describeKeys } from "../ui/keys.ts";
+import { notify, reportFailure } from "../ui/notices.ts";
+import { Switch } from "../ui/Switch.tsx";
+import { Failure } from "../ui/states.tsx";
+import { useChoices } from "./choices.ts";
+import { KEYS } from "./emulator.ts";
+import { loopbackPort } from "./links.ts";
+import { oneAtATime } from "./remote.ts";
+import { showScreen } from "./screen.ts";
+import { loadFont } from "./theme.ts";
+
+/** The list of terminals is read again this long after output, which may come from a program that has just begun. */
+const RELIST_MS = 400;
+
+export type ListedTerminal = Terminal & { gone: boolean };
+
+interface TerminalViewProps {
+  session: string;
+  terminal: ListedTerminal;
+  /** Whether the session takes messages. */
+  quotable: boolean;
+  /** Asked once, when the screen is ready. */
+  takesFocus: () => boolean;
+  onLeave: () => void;
+  /** The terminal's entry in the list may be out of date. */
+  onChange: () => void;
+}
+
+export function TerminalView(props: TerminalViewProps): ReactNode {
+  const { session, terminal, quotable, onChange } = props;
+  const { connection, kind, name } = useComputer();
+  const { copyText, openLink } = useNative();
+  const screenReader = useChoices((choices) => choices.screenReader);
+  const host = useRef<HTMLDivElement>(null);
+  const [emulator, setEmulator] = useState<Emulator>();
+  const [selected, setSelected] = useState(false);
+  const [cut, setCut] = useState(false);
+  const [failure, setFailure] = useState<unknown>();
+  const [attempt, setAttempt] = useState(0);
+  const running = terminal.running && !terminal.gone;
+  const mine = terminal.keyboard === "person";
+  const address = { session, terminal: terminal.id };
+
+  const quote = () => {
+    const text = emulator?.getSelection().trimEnd();
+    if (!text || !quotable) return;
+    extendDraft(connection.keyOf(session), { text: fenced(text) });
+    emulator?.clearSelection();
+    closeDrawers();
+    focusComposer();
+  };
+  const open = async (url: URL) => {
+    const port = loopbackPort(url);
+    if (port !== null && kind !== "local") return notify(`This address is on ${name}, and can be opened only there.`);
+    if (port !== null && terminal.job !== null) {
+      url.host = new URL((await connection.call("job.open", { session, port })).url).host;
+    }
+    await openLink(url.href);
+  };
+  const control = async (taken: boolean) => {
+    await connection.call("terminal.control", { ...address, keyboard: taken ? "person" : "model" });
+    onChange();
+    if (taken) emulator?.focus();
+  };
+  const latest = useEffectEvent(() => ({ ...props, address, running, mine, quote, open, copyText }));
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a further attempt shows the screen anew
+  useEffect(() => {
+    const lifetime = new AbortController();
+    const { signal } = lifetime;
+    const unlessGone = (report: (error: unknown) => void) => (error: unknown) => {
+      if (signal.aborted) return;
+      latest().onChange();
+      if ((error as HoronError).code !== "not_found") report(error);
+    };
+    const relist = oneAtATime(async () => {
+      await new Promise((later) => setTimeout(later, RELIST_MS));
+      latest().onChange();
+    });
+    void loadFont().then(() => {
+      if (signal.aborted || !host.current) return;
+      const shown = showScreen(host.current, {
+        client: connection.client,
+        address: latest().address,
+        fits: latest().terminal.job === null,
+        signal,
+        events: {
+          mayType() {
+            const { running, mine } = latest();
+            if (running && !mine) notify("The agent has this terminal's keyboard. Take over to type.");
+            return running && mine;
+          },
+          leave: () => latest().onLeave(),
+          quote: () => latest().quote(),
+          copy: (text) => latest().copyText(text).catch(reportFailure),
+          open: (url) => latest().open(url).catch(reportFailure),
+          drawn(isCut) {
+            setCut(isCut);
+            relist();
+          },
+          refused: unlessGone(reportFailure),
+          lost: unlessGone(setFailure),
+        },
+      });
+      shown.onSelectionChange(() => setSelected(shown.hasSelection()));
+      if (latest().takesFocus()) shown.focus();
+      setEmulator(shown);
+    });
+    return () => lifetime.abort();
+  }, [connection, attempt]);
+
+  useEffect(() => {
+    if (!emulator) return;
+    emulator.options.screenReaderMode = screenReader;
+    emulator.textarea?.setAttribute("aria-label", `Terminal. ${describeKeys(KEYS.leave)} leaves it.`);
+  }, [emulator, screenReader]);
+
+  const retry = () => {
+    setFailure(undefined);
+    setAttempt(attempt + 1);
+  };
+  // The foot comes first for the keyboard, as Tab does not leave the screen.
+  return (
+    <>
+      <style>{emulatorStyles}</style>
+      <div className="pane-foot terminal-foot">
+        {terminal.job !== null && running && (
+          // biome-ignore lint/a11y/noLabelWithoutControl: the switch is a button
+          <label className="switch-line">
+            <Switch label="Take over" checked={mine} onChange={(taken) => control(taken).catch(reportFailure)} />
+            Take over
+          </label>
+        )}
+        <p className="spacer" role="status">
+          {stateOf(terminal)}
+          {cut && " Earlier output was dropped."}
+        </p>
+        {quotable && (
+          <Button
+            small
+            variant="ghost"
+            icon={TextQuote}
+            title={`Add the selected text to your message (${describeKeys(KEYS.quote)})`}
+            disabled={!selected}
+            onClick={quote}
+          >
+            Add to message
+          </Button>
+        )}
+      </div>
+      {failure !== undefined && (
+        <div className="pane-inset">
+          <Failure title="The terminal could not be read" error={failure} onRetry={retry} />
+        </div>
+      )}
+      {terminal.job !== null && (
+        <code className="terminal-command truncate" title={revealHidden(terminal.title)}>
+          {revealHidden(terminal.title)}
+        </code>
+      )}
+      <div ref={host} className="terminal-screen" data-fixed={terminal.job !== null} data-ended={!running} />
+    </>
+  );
+}
+
+function stateOf({ job, running, gone, exit_code, keyboard }: ListedTerminal): string {
+  const what = job === null ? "The shell" : "The job";
+  if (gone && running)
+    return job === null ? "It was closed elsewhere, or ended with the daemon." : "The job has ended.";
+  if (!running) return `${what} has ended${exit_code ? ` with exit ${exit_code}` : ""}.`;
+  if (job === null) return `${describeKeys(KEYS.leave)} leaves the terminal.`;
+  return keyboard === "person" ? "You have the keyboard. The agent sees the screen." : "The agent has the keyboard.";
+}
+
+/** A code block that nothing in the text can end. */
+function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}\n`;
+}
