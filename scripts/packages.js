@@ -52,6 +52,7 @@ export const PACKAGES = [
   { for: "tests", program: "fish", apt: "fish", dnf: "fish", pacman: "fish" },
   { for: "tests", program: "curl", apt: "curl", dnf: "curl", pacman: "curl" },
   { for: "tests", program: "jq", apt: "jq", dnf: "jq", pacman: "jq" },
+  { for: "tests", program: "gh", apt: "gh", dnf: "gh", pacman: "github-cli", brew: "gh" },
   { for: "tests", program: "notify-send", apt: "libnotify-bin", dnf: "libnotify", pacman: "libnotify" },
   { for: "tests", program: "gdb", apt: "gdb", dnf: "gdb", pacman: "gdb" },
   { for: "tests", program: "make", apt: "make", dnf: "make", pacman: "make" },

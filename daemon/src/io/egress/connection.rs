@@ -133,7 +133,7 @@ impl Route {
     }
 
     /// Nothing is opened without its entry in the ledger.
-    pub(super) async fn open(&self, env: &Environment, _: &Recorded) -> Result<Stream, Error> {
+    pub(super) async fn open(&self, env: &Environment, recorded: &Recorded) -> Result<Stream, Error> {
         let opening = async {
             match &self.upstream {
                 Some(upstream) => upstream.open(self, self.is_request, env).await,
@@ -141,6 +141,11 @@ impl Route {
             }
         };
         let opened = tokio::time::timeout(CONNECT_LIMIT, opening).await.unwrap_or_else(|_| Err(late()));
+        if let Err(error) = &opened {
+            let (host, cause) = (recorded.host.clone(), error.to_string());
+            super::take_back(recorded.ledger.clone(), ledger::Unsent { unsent: recorded.id, host, bytes: 0, cause })
+                .await;
+        }
         opened.map_err(|error| {
             let through = self.upstream.as_ref().map(|upstream| format!("through {upstream}: ")).unwrap_or_default();
             Error::Connect { url: self.target.to_string(), cause: format!("{through}{error}") }

@@ -4,6 +4,7 @@
 pub mod address;
 mod connection;
 mod onward;
+mod program;
 mod redirect;
 mod upstream;
 mod websocket;
@@ -24,6 +25,7 @@ use url::Url;
 pub use self::connection::{Exit, Recorded, Route, Target};
 use self::header::HeaderMap;
 pub use self::onward::Recipient;
+pub use self::program::{ProgramEntry, ProgramLedger};
 pub use self::redirect::is_same_site;
 pub use self::websocket::WebSocket;
 use crate::io::environment::Environment;
@@ -122,6 +124,11 @@ impl Egress {
         let id = self.record(request, &redactor).await?;
         let outgoing = client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());
         let sent = attach(outgoing, request).send().await;
+        if let Some(error) = sent.as_ref().err().filter(|error| error.is_connect()) {
+            let cause = if error.is_timeout() { "no answer in time".into() } else { redactor.text(&root_cause(error)) };
+            let unsent = ledger::Unsent { unsent: id, host: host(&request.url), bytes: request.body.size(), cause };
+            take_back(self.store.ledger(request.session.as_ref()), unsent).await;
+        }
         let inner = sent.map_err(|error| transport_error(error, &request.url, &redactor))?;
         let sent_to = onward::sent_to(request.recipient, inner.status(), inner.headers(), &redactor);
         if let Some(to) = sent_to.clone() {
@@ -182,6 +189,15 @@ impl Request {
             addresses: None,
             socket: None,
             recipient: Recipient::Other,
+        }
+    }
+}
+
+impl Body {
+    fn size(&self) -> u64 {
+        match self {
+            Self::Parts(parts) => parts.iter().map(|part| part.len() as u64).sum(),
+            Self::Upload(bytes) => bytes.len() as u64,
         }
     }
 }
@@ -249,6 +265,13 @@ impl From<Error> for Failure {
 impl From<SetupError> for Error {
     fn from(SetupError(message): SetupError) -> Self {
         Self::Setup(message)
+    }
+}
+
+/// Notes that an entry never connected. If that fails, the ledger errs on the side of what was sent.
+async fn take_back(ledger: ledger::Ledger, unsent: ledger::Unsent) {
+    if let Ok(Err(error)) = tokio::task::spawn_blocking(move || ledger.take_back(&unsent)).await {
+        tracing::warn!(%error, "a request that never connected still counts as sent");
     }
 }
 
