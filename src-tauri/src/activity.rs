@@ -1,6 +1,6 @@
 //! Which sessions are at work, folded from the daemon's changes, and which of those changes are news to the person.
 
-use agent_sdk::api::{Activity, SessionId, SessionInfo, TurnStatus};
+use agent_sdk::api::{Activity, Approval, SessionId, SessionInfo, Subject, TurnStatus};
 
 const NAME_CHARACTERS: usize = 48;
 
@@ -19,7 +19,12 @@ pub struct News {
     pub session: SessionId,
     pub name: String,
     pub text: &'static str,
+    /// The MCP server that asks, if one does.
+    pub server: Option<String>,
 }
+
+/// The text of news that a question is open.
+pub const ASKS: &str = "Needs your answer";
 
 /// The running and waiting sessions, in the order in which they started.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,7 +48,7 @@ impl ActiveSessions {
         let place = self.0.iter().position(|active| active.id == session.id);
         let before = place.map(|place| &self.0[place]);
         let text = if now.waiting && !before.is_some_and(|before| before.waiting) {
-            Some("Needs your answer")
+            Some(ASKS)
         } else if !now.in_turn && before.is_some_and(|before| before.in_turn) {
             session.last_turn.and_then(ending)
         } else {
@@ -55,7 +60,7 @@ impl ActiveSessions {
             (None, true) => self.0.push(now),
             (None, false) => {}
         }
-        text.map(|text| News { session: session.id.clone(), name: name(session), text })
+        text.map(|text| News { session: session.id.clone(), name: name(session), text, server: None })
     }
 
     /// Catches up with a fresh listing.
@@ -73,18 +78,30 @@ fn ending(status: TurnStatus) -> Option<&'static str> {
     match status {
         TurnStatus::Completed => Some("Finished"),
         TurnStatus::Failed => Some("Failed"),
-        TurnStatus::Limit => Some("Stopped at its limit of steps"),
+        TurnStatus::Limit => Some("Stopped at its limit"),
         TurnStatus::Interrupted => Some("Interrupted"),
         _ => None,
     }
 }
 
+/// The MCP server whose question is shown first.
+pub fn asking_server(approvals: &[Approval]) -> Option<String> {
+    match &approvals.first()?.subject {
+        Subject::Form { server, .. } | Subject::Link { server, .. } => Some(short_line(server)),
+        _ => None,
+    }
+}
+
 fn name(session: &SessionInfo) -> String {
-    let words: Vec<_> = session.title.as_deref().unwrap_or(&session.preview).split_whitespace().collect();
+    let line = short_line(session.title.as_deref().unwrap_or(&session.preview));
+    if line.is_empty() { "Untitled session".into() } else { line }
+}
+
+fn short_line(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().collect();
     let line = words.join(" ").replace(char::is_control, "");
     match line.char_indices().nth(NAME_CHARACTERS) {
         Some((end, _)) => format!("{}…", line[..end].trim_end()),
-        None if line.is_empty() => "Untitled session".into(),
         None => line,
     }
 }

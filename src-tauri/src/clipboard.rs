@@ -7,7 +7,11 @@ use tauri_plugin_clipboard_manager::ClipboardExt;
 
 #[tauri::command(async)]
 pub fn copy_text(app: AppHandle, text: String) -> Result<(), String> {
-    app.clipboard().write_text(text).map_err(|error| format!("Could not copy: {error}"))
+    app.clipboard().write_text(text).map_err(|error| {
+        crate::report("could not copy", Err::<(), _>(error));
+        "Nothing was copied, as the system's clipboard did not take it. Try again, or select the text and copy it."
+            .into()
+    })
 }
 
 /// A PNG in base64. Not on the main thread, which must be free to answer when the clipboard is the window's own.

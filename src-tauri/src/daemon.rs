@@ -3,12 +3,12 @@
 use std::env::consts::EXE_SUFFIX;
 use std::time::Duration;
 
-use agent_sdk::api::{Change, ListSessions, SessionInfo};
+use agent_sdk::api::{Change, GetSession, ListSessions, SessionInfo};
 use agent_sdk::{Client, Error, Launcher};
 use tauri::{AppHandle, Manager};
 use tokio::sync::OnceCell;
 
-use crate::activity::{ActiveSessions, News};
+use crate::activity::{ASKS, ActiveSessions, News, asking_server};
 use crate::{computers, notification, report, tray};
 use login_shell::Environment;
 
@@ -94,7 +94,7 @@ async fn watch(
     let mut shown = ActiveSessions::default();
     let mut change = Change::Sessions;
     loop {
-        let news = match change {
+        let mut news = match change {
             Change::Session { session } => Vec::from_iter(sessions.update(&session)),
             Change::Sessions => sessions.replace(&latest_sessions(&client).await?),
             Change::SessionRemoved { session } => {
@@ -103,6 +103,11 @@ async fn watch(
             }
             _ => Vec::new(),
         };
+        for news in news.iter_mut().filter(|news| news.text == ASKS) {
+            // A session that cannot be read is announced all the same.
+            let state = client.call(GetSession { session: news.session.clone() }).await;
+            news.server = state.ok().and_then(|state| asking_server(&state.approvals));
+        }
         if *sessions != shown || !news.is_empty() {
             shown = sessions.clone();
             show(app, host.clone(), shown.clone(), news).await;

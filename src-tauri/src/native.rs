@@ -18,7 +18,10 @@ pub fn home_folder(app: AppHandle) -> tauri::Result<std::path::PathBuf> {
 
 #[tauri::command(async)]
 pub fn open_link(url: String) -> Result<(), String> {
-    open::that_detached(outside_link(&url)?.as_str()).map_err(|error| format!("Could not open the link: {error}"))
+    open::that_detached(outside_link(&url)?.as_str()).map_err(|error| {
+        crate::report("could not open a link", Err::<(), _>(error));
+        "No program could be started for the link. Choose a default browser in your system's settings.".into()
+    })
 }
 
 /// Links come from a model, and other schemes open files or start programs.

@@ -15,7 +15,9 @@ pub fn show_unless_watched(app: &AppHandle, host: Option<&str>, news: News) {
         return;
     }
     // Linux reads the body as markup, so the session's name, which a model wrote, goes in the title.
-    let body = host.map_or_else(|| news.text.into(), |host| format!("{} on {host}", news.text));
+    let asks = |server: String| format!("The MCP server {} needs your answer", server.replace(['<', '>', '&'], "_"));
+    let text = news.server.map_or_else(|| news.text.into(), asks);
+    let body = host.map_or_else(|| text.clone(), |host| format!("{text} on {host}"));
     let notification = app.notification().builder().title(news.name).body(body);
     let notification = notification.extra(SESSION, news.session).extra(HOST, host);
     report("could not show a notification", notification.show());

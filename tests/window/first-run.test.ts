@@ -113,6 +113,11 @@ test("another agent's set-up is previewed and copied, and its session is listed 
   await app.find({ css: "[aria-label='Will be copied'] li", text: "echo finished" });
   expect(await inspect(app, "import-preview")).toEqual([]);
   expect(horon.exists(join(horon.home, "hooks.json"))).toBe(false);
+  horon.write(join(horon.user, ".claude/settings.json"), JSON.stringify(settings).replace("finished", "finished late"));
+  await app.click(button("Copy 3 items"));
+  await app.find(alert("has changed since it was listed"));
+  await app.find({ css: "[aria-label='Will be copied'] li", text: "echo finished late" });
+  expect(horon.exists(join(horon.home, "hooks.json"))).toBe(false);
   await app.click(button("Copy 3 items"));
   await app.find({ css: "[aria-label='Could not be carried over'] li", text: "statusLine" });
   expect(await inspect(app, "import-done")).toEqual([]);
@@ -156,7 +161,7 @@ test("a wrong path and a model without tools are told apart", async ({ horon, en
   await app.click(model("plain"));
   await app.find(alert("This model does not take tools"));
   expect(await seriousFindings(app)).toEqual([]);
-  expect(horon.read(horon.configFile)).not.toContain("default_model");
+  expect(horon.exists(horon.configFile)).toBe(false);
   await app.click(model("skilled"));
   await app.find({ text: "skilled passed the test" });
   expect(endpoint.turns.at(-1)?.headers.authorization).toBeUndefined();
@@ -171,6 +176,9 @@ test("without a keychain, a variable or a command gives the key", async ({ horon
   await fill(app, "key", KEY);
   await app.keys("Enter");
   await app.find(alert("The keychain is not available"));
+  expect(await app.text(".failure p")).toBe(
+    "The system's keychain cannot be used (none is running on this computer). Unlock it and try again, or take the key from a variable or a command.",
+  );
 
   await app.click(button("Use a variable"));
   await fill(app, "variable", KEY);
@@ -210,7 +218,7 @@ test("a key in the environment is offered, and nothing is sent unasked", async (
   expect((await (await horon.client()).call("egress.list", {})).entries).toEqual([]);
 });
 
-test("a first run that was broken off resumes, and going back leaves no profile", async ({ horon, endpoint }) => {
+test("a first run that was broken off has saved nothing, and begins again", async ({ horon, endpoint }) => {
   const app = await openEmpty(horon);
   await app.click(button("Custom URL"));
   await app.click(button("No key"));
@@ -220,11 +228,8 @@ test("a first run that was broken off resumes, and going back leaves no profile"
 
   await app.script("window.old = true; location.reload()");
   await app.until("return !window.old");
-  expect(await app.text("input[name=url]")).toBe(endpoint.url);
-  await app.click(button("Back"));
   await app.find(button("Custom URL"));
-  const config = await (await horon.client()).call("config.get", {});
-  expect(config).toMatchObject({ profiles: [], default_provider: null, error: null });
+  expect(horon.exists(horon.configFile)).toBe(false);
 });
 
 test("first run goes on without a list, in the chosen format, and says at once that the window is small", async ({
@@ -245,8 +250,7 @@ test("first run goes on without a list, in the chosen format, and says at once t
   await app.find({ css: "[role=status]", text: "Listing is switched off." });
   expect(await seriousFindings(app)).toEqual([]);
 
-  const edits = [{ key: ["providers", "custom", "context_window"], value: 4096 }];
-  await (await horon.client()).call("config.edit", { edits });
+  endpoint.pages.set("/v1/models", json({ data: [{ id: "small", context_length: 4096 }] }));
   await app.type("[cmdk-input]", "small");
   await app.keys("Enter");
   await app.find({ text: "small passed the test" });

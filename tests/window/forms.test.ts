@@ -1,8 +1,8 @@
 // What the real reference MCP server offers and asks: prompts, resources, a form and a page to open.
 
-import { call, expect, type Installation, say, test } from "../harness/index.ts";
+import { call, expect, type Installation, Panel, say, test } from "../harness/index.ts";
 import { serverTable, startServers } from "../harness/mcp.ts";
-import { button, COMPOSER, inspect, openSession, send, standIn } from "./steps.ts";
+import { button, COMPOSER, inspect, openSession, send, standIn, titled } from "./steps.ts";
 
 const FORM = "[aria-label=Form]:has([data-armed=true])";
 const PAGE = "[aria-label='Page to open']:has([data-armed=true])";
@@ -39,6 +39,16 @@ test("prompts are offered under / and resources under @, and a refusal keeps the
   await app.keys("End", "Enter");
   await app.find({ css: ".reply", text: "Read." });
   expect(JSON.stringify(endpoint.turns[1]?.body.messages)).toContain("Resource 7");
+});
+
+test("a notification names the server that asks", async ({ horon, endpoint }) => {
+  const panel = await Panel.start(horon);
+  endpoint.script(use("trigger-elicitation-request"));
+  await openWithServer(horon);
+  await (await titled(horon, "Survey")).prompt("Ask me");
+  await expect
+    .poll(() => panel.notifications)
+    .toEqual([{ title: "Survey", body: "The MCP server everything needs your answer" }]);
 });
 
 test("a form is mended and sent, and a page opens only on a click", async ({ horon, endpoint }) => {

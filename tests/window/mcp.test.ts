@@ -2,7 +2,7 @@
 
 import { AppWindow, call, expect, say, seriousFindings, test } from "../harness/index.ts";
 import { serverArguments, serverProcesses, serverTable } from "../harness/mcp.ts";
-import { APPROVAL, button, openSession, send } from "./steps.ts";
+import { APPROVAL, button, inspect, openSession, send } from "./steps.ts";
 
 const status = (value: string) => `.server-status[data-status=${value}]`;
 
@@ -22,7 +22,7 @@ test("a server is added, started and removed, and a broken one says why", async 
   await app.type("input[name=target]", '"');
   await app.click(button("Add and start"));
   await app.find(status("running"));
-  expect(serverProcesses(horon)).toHaveLength(1);
+  await expect.poll(() => serverProcesses(horon)).toHaveLength(1);
   await app.click(".server-tools summary");
   expect(await app.text(".server-tools")).toContain("mcp__everything__echo");
   expect(await seriousFindings(app)).toEqual([]);
@@ -32,6 +32,39 @@ test("a server is added, started and removed, and a broken one says why", async 
   await app.gone(status("running"));
   await expect.poll(() => serverProcesses(horon)).toEqual([]);
   expect(horon.read(horon.configFile)).not.toContain("everything");
+});
+
+test("a server is edited once it has started so, and keeps what the form does not show", async ({ horon }) => {
+  const rest = 'timeout_seconds = 30 # Slow.\n[mcp.everything.env]\nAPI_TOKEN = "s3cr3t-123" # Mine.\n';
+  horon.configure({ tables: serverTable(horon, "everything") + rest });
+  const written = horon.read(horon.configFile);
+  const app = await AppWindow.open(horon);
+  await app.click("button[aria-label=Settings]");
+  await app.click({ css: "[role=tab]", text: "MCP servers" });
+  await app.click(button("Edit everything"));
+  expect(await app.text("textarea[name=variables]")).toBe("API_TOKEN=••••••");
+  await app.click("textarea[name=variables]");
+  await app.keys("Control+End", "Enter");
+  await app.type(null, 'export FOO="a b"');
+  await app.type("input[name=target]", " $Q");
+  await app.keys("Enter");
+  await app.find({ css: "[role=alert]", text: "the variable Q is not set" });
+  expect(await inspect(app, "mcp-edit")).toEqual([]);
+  expect(horon.read(horon.configFile)).toBe(written);
+
+  await app.keys("Backspace", "Backspace", "Enter");
+  await app.find(status("running"));
+  expect(await inspect(app, "mcp-servers")).toEqual([]);
+  expect(horon.read(horon.configFile).trim()).toBe(`${written.trim()}\nFOO = "a b"`);
+
+  await app.click(button("Add a server"));
+  await app.type("input[name=name]", "later");
+  await app.type("input[name=target]", "not-installed-yet");
+  await app.keys("Enter");
+  await app.find(button("Save it anyway"));
+  expect(horon.read(horon.configFile)).not.toContain("later");
+  await app.click(button("Save it anyway"));
+  await app.find({ css: ".server-error", text: "not-installed-yet is not on the PATH" });
 });
 
 test("a call asks by the tool's name, and its card shows the server and the image", async ({ horon, endpoint }) => {

@@ -15,7 +15,7 @@ import {
   startKeyring,
   test,
 } from "../harness/index.ts";
-import { button, COMPOSER, CONFIRM, openOn, send, takeTurn } from "./steps.ts";
+import { button, COMPOSER, CONFIRM, inspect, openOn, reload, send, takeTurn } from "./steps.ts";
 
 const inDialog = (text: string) => ({ css: ".dialog button", text });
 const alert = (text: string) => ({ css: "[role=alert]", text });
@@ -51,6 +51,82 @@ test("a mistyped key or address changes nothing, even where anyone may list the 
   await app.find(alert("not a chat endpoint"));
   expect(horon.read(horon.configFile)).toBe(written);
   expect((await horon.cli(["run", "go"])).stdout).toBe("Hello\n");
+});
+
+test("an abandoned provider leaves nothing, whether its test fails or the window goes during it", async ({
+  horon,
+  endpoint,
+}) => {
+  const { app } = await withStoredKey(horon, endpoint);
+  const written = horon.read(horon.configFile);
+  await app.click(inDialog("Add a provider"));
+  await app.click(inDialog("Custom URL"));
+  await app.type("input[name=url]", endpoint.url);
+  await app.type("input[name=key]", "abandoned-123456");
+  await app.keys("Enter");
+  await app.click({ css: "[role=option]", text: MODEL });
+  await app.find(alert("The key is missing or was refused"));
+  expect(await app.text(alert("No such key"))).not.toContain("horon-agent");
+
+  const gate = new Gate();
+  endpoint.fallback = { parts: [gate.wait, ...say("Hello").parts] };
+  await app.click({ css: "[role=option]", text: MODEL });
+  await endpoint.turn(1);
+  await reload(app);
+  gate.open();
+  expect((await horon.cli(["run", "go"])).stdout).toBe("Hello\n");
+  expect(horon.read(horon.configFile)).toBe(written);
+  horon.configure({ tables: `[providers.custom]\nbase_url = "${endpoint.url}"\nauth = "bearer"` });
+  const { profiles } = await (await horon.client()).call("auth.status", { profile: "custom" });
+  expect(profiles).toMatchObject([{ source: "missing" }]);
+});
+
+test("a provider is renamed with its key and its session, while another's key command hangs", async ({
+  horon,
+  endpoint,
+}) => {
+  const command = `until [ -e '${horon.root}/go' ]; do sleep 0.1; done; echo ${KEY}`;
+  horon.configure({ tables: `[providers.slow]\nbase_url = "${endpoint.url}"\napi_key_command = "${command}"` });
+  const { app } = await withStoredKey(horon, endpoint);
+  const session = await horon.session();
+  await takeTurn(session, "one");
+  await app.find({ css: ".settings-row", text: "looking for its key" });
+  await app.click(inDialog("Edit slow"));
+  expect(await app.text("input[name=command]")).toBe(command);
+  expect(await inspect(app, "provider-edit")).toEqual([]);
+  await app.click(inDialog("Back"));
+
+  await app.click(inDialog("More for scripted"));
+  await app.click({ css: "[role^=menuitem]", text: "Rename" });
+  await app.find("input[name=name]:focus");
+  await app.type(null, "slow");
+  await app.keys("Enter");
+  await app.find(alert("Another provider has this name"));
+  expect(await inspect(app, "provider-rename")).toEqual([]);
+  await app.type(null, "er");
+  await app.keys("Enter");
+  await app.find({ css: ".settings-words", text: "slower Default" });
+
+  await app.click(inDialog("Edit slower"));
+  await app.type("input[name=name]", "-still");
+  await app.keys("Enter");
+  await app.click({ css: "[role=option]", text: MODEL });
+  await app.find({ css: ".settings-words", text: "slower-still Default" });
+  await app.find({ text: "key in the keychain" });
+  expect(await inspect(app, "providers")).toEqual([]);
+  await session.prompt("two");
+  expect(await session.events.next("turn_ended")).toMatchObject({ status: "completed" });
+  horon.write(`${horon.root}/go`, "");
+  await app.find({ text: "key from a command" });
+});
+
+test("a failed turn's advice is the window's, also when it is read again", async ({ horon, endpoint }) => {
+  endpoint.fallback = refuse(401, "No such key.");
+  const app = await openOn(horon, await horon.session());
+  await send(app, "go");
+  await app.find(alert("No such key. Check the key, and that it belongs to this provider."));
+  await reload(app);
+  expect(await app.text(alert("No such key. Check the key, and"))).not.toContain("horon-agent");
 });
 
 test("removing a provider while the config is broken keeps its key", async ({ horon, endpoint }) => {

@@ -2,7 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { seriousFindings } from "../harness/axe.ts";
-import { AppWindow, call, expect, Gate, type Installation, reply, say, test } from "../harness/index.ts";
+import { AppWindow, call, Endpoint, expect, Gate, type Installation, reply, say, test } from "../harness/index.ts";
+import { inspect, takeTurn } from "./steps.ts";
 
 const SECRET = "Zq8vN2xK7pLm4Rt9Wc3Y";
 const FIND = ".request-find input";
@@ -69,6 +70,49 @@ test("a request is shown exactly, with its secret masked and what was new marked
   await app.keys("Escape", "Escape");
   await app.gone(".request");
   expect(await app.text(":focus")).toContain("STRIPE_SECRET_KEY");
+});
+
+test("a printed file is listed, its quotes are found under Raw, and what never connected is not counted", async ({
+  horon,
+  endpoint,
+  onTestFinished,
+}) => {
+  const other = await Endpoint.start();
+  onTestFinished(() => other.close());
+  // It speaks no TLS, so the handshake fails before any of a request is sent.
+  const url = other.url.replace("http:", "https:");
+  horon.configure({ tables: `[providers.gone]\nbase_url = "${url}"\ndefault_model = "m"` });
+  horon.write("plans.txt", 'The code word is "heron".\n');
+  endpoint.script(call("bash", { command: 'cat "plans.txt"' }), say("Read."));
+  const session = await horon.session({ mode: "full" });
+  await takeTurn(session, "Print it");
+  const app = await openSent(horon, session.id);
+  const sent = await app.text({ css: ".sent-summary h2", text: "in 4 requests to 1 host" });
+
+  await session.client.call("session.update", { session: session.id, settings: { profile: "gone" } });
+  await session.prompt("Again");
+  await app.find({ css: ".sent-row", text: "Not sent: " });
+  await session.client.call("session.cancel", { session: session.id });
+  await app.find({ css: ".sent-hosts li", text: "not reached" });
+  expect(await app.text(".sent-summary h2")).toBe(sent);
+  expect(await inspect(app, "sent-unsent")).toEqual([]);
+
+  await app.click(button("Files"));
+  expect(await app.text("ul.sent-rows")).toMatch(
+    new RegExp(`^plans.txt\\s*In 1 request to ${new URL(endpoint.url).host}\\s*$`),
+  );
+  expect(await inspect(app, "sent-files")).toEqual([]);
+  await app.click({ css: "ul .sent-row", text: "plans.txt" });
+  await app.click(button("Raw"));
+  for (const [query, marked] of [
+    ['is "heron"', 'is \\"heron\\"'],
+    ['cat "plans', 'cat \\\\\\"plans'],
+  ] as const) {
+    await app.type(FIND, query);
+    await expect.poll(async () => (await texts(app, "[data-marks~=match]")).join("")).toBe(marked);
+    await app.find({ css: ".request-find", text: "1 match" });
+    await app.keys("Escape");
+  }
 });
 
 test("what the daemon adds to a conversation is not listed as the person's words", async ({ horon, endpoint }) => {

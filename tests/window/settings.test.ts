@@ -10,6 +10,7 @@ import {
   json,
   KEY,
   MODEL,
+  refuse,
   say,
   seriousFindings,
   startKeyring,
@@ -241,6 +242,11 @@ test("privacy: sessions are copied to a folder, on request only", async ({ horon
   await app.click(button("S3 bucket"));
   await app.click(button("Save"));
   await app.find(alert("The destination was not saved"));
+  await app.type("input[name=bucket]", "mine");
+  await app.type("input[name=endpoint]", endpoint.origin);
+  await app.keys("Enter");
+  await app.find(alert("AWS_ACCESS_KEY_ID is not set"));
+  expect((await session.client.call("cloud.status", {})).destination).toBeNull();
   expect(await seriousFindings(app)).toEqual([]);
 
   await app.click({ css: "[role=radio]", text: "Folder" });
@@ -304,7 +310,7 @@ test("tools: image generation with its model, and a plugin that asks before it i
   expect(horon.read(horon.configFile)).not.toContain("notes");
 });
 
-test("agents and skills: what there is, what is broken, and the workers' model", async ({ horon }) => {
+test("agents and skills: what there is, what is broken, and the workers' model", async ({ horon, endpoint }) => {
   horon.configure({ profile: 'roles = { worker = "quick" }' });
   horon.write(join(horon.home, "agents/critic.md"), "---\ndescription: Finds faults.\n---\nCriticise.");
   horon.write(join(horon.home, "skills/release/SKILL.md"), "---\ndescription: Cut a release.\n---\nSteps.");
@@ -315,6 +321,12 @@ test("agents and skills: what there is, what is broken, and the workers' model",
   await app.find({ css: ".settings-group", text: "skills/bare/SKILL.md" });
   expect(await seriousFindings(app)).toEqual([]);
   await app.click("input[aria-label='Worker model'][value=quick]");
+  endpoint.script(refuse(404, "The model `quickx` does not exist."));
+  await app.keys("End");
+  await app.type(null, "x");
+  await app.keys("Enter");
+  await app.find(alert("It was not saved"));
+  expect(horon.read(horon.configFile)).toContain('worker = "quick"');
   await app.keys("Control+a", "Backspace", "Tab");
   await until("the role to leave the config", () => !horon.read(horon.configFile).includes("worker"));
 });

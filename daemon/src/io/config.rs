@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base::advice;
 use base::config::{Config, Edit};
 use harness_api::{ErrorCode, Failure};
 use parking_lot::Mutex;
@@ -60,6 +61,15 @@ impl LiveConfig {
         files::write_private(&self.path, text.as_bytes())
     }
 
+    /// Makes the edits and then renames a profile, in one write.
+    pub fn edit_and_rename(&self, edits: &[Edit], profile: &str, name: &str) -> Result<(), Failure> {
+        let _one_at_a_time = self.state.lock();
+        let (text, _) = self.edited(edits)?;
+        let text = base::config::rename(&text, "providers", profile, name).map_err(unchanged)?;
+        Config::parse(&text).map_err(|error| unchanged(error.cause))?;
+        files::write_private(&self.path, text.as_bytes())
+    }
+
     /// The config as these edits would leave it. Nothing is written.
     pub fn preview(&self, edits: &[Edit]) -> Result<Config, Failure> {
         self.edited(edits).map(|(_, config)| config)
@@ -67,7 +77,6 @@ impl LiveConfig {
 
     fn edited(&self, edits: &[Edit]) -> Result<(String, Config), Failure> {
         let text = self.read().map_err(|cause| self.broken(&cause))?;
-        let unchanged = |cause: String| Failure::new(ErrorCode::Config, format!("Nothing was changed: {cause}"));
         let edited = base::config::edit(&text, edits).map_err(unchanged)?;
         let config = Config::parse(&edited).map_err(|error| unchanged(error.cause))?;
         Ok((edited, config))
@@ -82,7 +91,17 @@ impl LiveConfig {
     }
 }
 
+fn unchanged(cause: String) -> Failure {
+    Failure::new(ErrorCode::Config, format!("Nothing was changed: {cause}"))
+}
+
 pub fn unchosen(error: ChoiceError) -> Failure {
-    let code = if matches!(error, ChoiceError::BaseUrl(_)) { ErrorCode::InvalidParams } else { ErrorCode::NoModel };
-    Failure::new(code, error.to_string())
+    let next = match &error {
+        ChoiceError::BaseUrl(_) => return Failure::new(ErrorCode::InvalidParams, error.to_string()),
+        ChoiceError::NoProfile => advice::CHOOSE_PROVIDER.text().into(),
+        ChoiceError::NoModel(profile) => advice::CHOOSE_MODEL.with(&[profile]),
+        ChoiceError::UnknownProfile { name, known } if known.is_empty() => advice::ADD_PROFILE.with(&[name]),
+        ChoiceError::UnknownProfile { known, .. } => format!("config.toml has: {}.", known.join(", ")),
+    };
+    Failure::new(ErrorCode::NoModel, format!("{error} {next}"))
 }

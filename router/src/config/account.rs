@@ -63,7 +63,7 @@ impl Table {
             }
             Some(named) => {
                 let all = profiles().map_err(|cause| format!("names a profile, but {cause}"))?;
-                let found = all.by_name.get(named).map(|profile| Profile::clone(profile));
+                let found = all.named(named).map(|profile| Profile::clone(profile));
                 found.ok_or_else(|| format!("names the profile \"{named}\", which Horon's config.toml lacks"))?
             }
             None => own.profile(name)?,

@@ -42,7 +42,11 @@ export default function AddComputer({ onClose }: { onClose: () => void }): React
   const add = () =>
     attempt.run(async (wanted) => {
       if (way === "ssh" && ssh) await addHost(ssh, value, wanted);
-      else await call("remote.join", { link: value });
+      else {
+        const { id } = await call("remote.join", { link: value });
+        // The dialog was cancelled while the other computer answered.
+        if (!wanted()) await call("remote.leave", { computer: id }).catch(reportFailure);
+      }
       if (wanted()) onClose();
     });
   const signIn = () => {
@@ -131,6 +135,9 @@ function Hosts({ ssh, typed, onChoose }: { ssh: Ssh; typed: string; onChoose: (h
           </Button>
         </li>
       ))}
+      {offered.length > HOSTS_SHOWN && (
+        <li className="faint">and {offered.length - HOSTS_SHOWN} more. Type to narrow the list.</li>
+      )}
     </ul>
   );
 }

@@ -40,6 +40,11 @@ export function Importer({ setups, onLeave }: ImporterProps): ReactNode {
   );
 }
 
+/** What would be copied, apart from sessions, which grow while the other agent is in use and grant nothing. */
+function planOf(items: ImportItem[]): string {
+  return JSON.stringify(items.filter(({ status, kind }) => status === "new" && kind !== "session"));
+}
+
 interface FromSetupProps extends Pick<ImporterProps, "onLeave"> {
   setup: FoundSetup;
   /** The report of the copy, once it is made. */
@@ -65,6 +70,9 @@ function FromSetup({
   const copy = () =>
     attempt.run(async () => {
       try {
+        if (planOf((await call("import.preview", { agent })).items) !== planOf(items ?? [])) {
+          throw new Error(`${title}'s set-up has changed since it was listed. Look through the list again, then copy.`);
+        }
         onCopied((await call("import.run", { agent })).items);
       } catch (error) {
         // Some of it may have been copied.

@@ -10,7 +10,7 @@ import { Button } from "../ui/Button.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { Connections } from "./Connections.tsx";
 import { stepsOf } from "./connections.ts";
-import { type Item, itemsOf, namesByFirstRequest, purposeOf } from "./ledger.ts";
+import { type Item, isByGit, itemsOf, namesByFirstRequest, purposeOf } from "./ledger.ts";
 import { placeholderFor } from "./marks.ts";
 import { OnwardLine } from "./OnwardLine.tsx";
 import { useGist } from "./useGist.ts";
@@ -36,7 +36,7 @@ export function Lists({ owner, page, working, shortPath, onOpen, loadOlder }: Li
   const connections = entries.filter(({ connection }) => connection).length;
   const requests = entries.length - connections;
   const views = [
-    { value: "requests", label: "Requests", amount: requests },
+    { value: "requests", label: "Requests", amount: entries.filter((it) => !it.connection && !it.unsent).length },
     { value: "files", label: "Files", amount: files.length },
     { value: "secrets", label: "Masked secrets", amount: secrets.length },
     ...(connections > 0 ? [{ value: "connections", label: "Connections", amount: connections } as const] : []),
@@ -57,8 +57,14 @@ export function Lists({ owner, page, working, shortPath, onOpen, loadOlder }: Li
       {view === "connections" && <Connections entries={entries} working={working} />}
       {view === "files" && (
         <Items items={files} icon={<FileText />} name={shortPath} verb="In" onOpen={({ first }) => onOpen(first)}>
-          No file was read into these requests. What a command printed is not traced to a file: find it in the request.
+          No file is known to be in these requests.
         </Items>
+      )}
+      {view === "files" && owner !== null && (
+        <p className="sent-caveat">
+          A file that a command printed is listed if the command or its output names it. Horon cannot tell where other
+          output of commands and MCP servers came from. To be sure about some text, open a request and search for it.
+        </p>
       )}
       {view === "secrets" && (
         <Items
@@ -118,7 +124,7 @@ function Requests({
                 <span className="sent-row-line">
                   <Title owner={owner} entry={entry} />
                   <span className="faint">{formatWhen(entry.time)}</span>
-                  <span className="sent-size">{formatBytes(entry.bytes)}</span>
+                  <span className="sent-size">{entry.unsent || isByGit(entry) ? "–" : formatBytes(entry.bytes)}</span>
                 </span>
                 {hosts.length > 1 && <span className="sent-row-detail truncate">to {entry.host}</span>}
                 <OnwardLine entry={entry} />

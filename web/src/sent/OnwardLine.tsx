@@ -1,16 +1,17 @@
-// Says what became of a request to a router.
+// Says what became of a request that never connected, or that went to a router.
 
 import type { EgressEntry } from "@horon/sdk";
-import { CornerDownRight } from "lucide-react";
+import { CornerDownRight, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
+import { revealHidden } from "../text/hidden.ts";
 import { describeOnward } from "./onward.ts";
 
 export function OnwardLine({ entry }: { entry: EgressEntry }): ReactNode {
-  const words = describeOnward(entry);
+  const words = entry.unsent ? `Not sent: ${revealHidden(entry.unsent)}` : describeOnward(entry);
   if (!words) return null;
   return (
     <span className="sent-onward">
-      <CornerDownRight />
+      {entry.unsent ? <Unplug /> : <CornerDownRight />}
       {words}
     </span>
   );

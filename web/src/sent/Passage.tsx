@@ -6,6 +6,8 @@ import { matchesIn, placeholdersIn, runsOf } from "./marks.ts";
 interface PassageProps {
   text: string;
   query: string;
+  /** Whether the text is a body as it was sent, with its escapes. */
+  raw?: boolean;
   fresh?: Span;
   /** How many characters to show at first. */
   length: number;
@@ -16,9 +18,9 @@ const LEAD = 240;
 const STEP = 50_000;
 
 /** A text with its marks. Of a long one it shows a stretch, which starts near what matters and grows on request. */
-export function Passage({ text, query, fresh, length }: PassageProps): ReactNode {
+export function Passage({ text, query, raw, fresh, length }: PassageProps): ReactNode {
   const secret = useMemo(() => placeholdersIn(text), [text]);
-  const match = useMemo(() => matchesIn(text, query), [text, query]);
+  const match = useMemo(() => matchesIn(text, query, raw), [text, query, raw]);
   const [grown, setGrown] = useState<{ query: string; shown: Span }>();
   const focus = match[0]?.[0] ?? fresh?.[0] ?? 0;
   const start = focus > 2 * LEAD ? focus - LEAD : 0;

@@ -12,7 +12,7 @@ import { Awaited } from "../ui/Pane.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { partsOf } from "./anatomy.ts";
 import { spanOf } from "./json.ts";
-import { purposeOf } from "./ledger.ts";
+import { isByGit, purposeOf } from "./ledger.ts";
 import { matchesIn, placeholderFor } from "./marks.ts";
 import { OnwardLine } from "./OnwardLine.tsx";
 import { Makeup, Parts } from "./Parts.tsx";
@@ -114,7 +114,7 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
   const query = useDeferredValue(reading.query);
   const matches = useMemo(() => {
     const texts = readable?.map(({ text }) => text) ?? [body ?? ""];
-    return texts.reduce((sum, text) => sum + matchesIn(text, query).length, 0);
+    return texts.reduce((sum, text) => sum + matchesIn(text, query, !readable).length, 0);
   }, [readable, body, query]);
   const find = (query: string) => setReading({ ...reading, query });
 
@@ -131,7 +131,13 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
           <strong>{entry.method}</strong> {entry.url}
         </p>
         <OnwardLine entry={entry} />
-        {entry.bytes > 0 && (
+        {isByGit(entry) && !entry.unsent && (
+          <p className="faint">
+            Git sent this itself. Below is what it was told to send. Its bytes are not counted, and secrets in commits
+            are not masked.
+          </p>
+        )}
+        {entry.bytes > 0 && !entry.unsent && (
           <p className="request-size">
             <strong>{formatBytes(entry.bytes)}</strong> {body !== null && novelty(new_end - new_start, entry.bytes)}
           </p>
@@ -182,7 +188,7 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
               />
               <span role="status">{query && count(matches, "match", "matches")}</span>
             </label>
-            <CopyButton text={body} label="Copy the exact body" />
+            <CopyButton text={body} label={isByGit(entry) ? "Copy this text" : "Copy the exact body"} />
           </div>
           {base64 && <p className="request-remark">This body is not text, so it is shown in base64.</p>}
           {readable && query && matches === 0 && (
@@ -192,7 +198,7 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
             <Parts parts={readable} query={query} />
           ) : (
             <div className="request-raw">
-              <Passage text={body} query={query} fresh={fresh} length={20_000} />
+              <Passage text={body} query={query} raw fresh={isByGit(entry) ? undefined : fresh} length={20_000} />
             </div>
           )}
         </>
@@ -200,7 +206,7 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
         <p className="request-remark">{whyNoBody(request)}</p>
       )}
       <div className="pane-note">
-        <p>Headers, such as the one with your API key, are not recorded.</p>
+        {!isByGit(entry) && <p>Headers, such as the one with your API key, are not recorded.</p>}
         {entry.bytes > 0 && !entry.connection && (
           <p className="request-hash">
             SHA-256 <code className="truncate">{sha256}</code>

@@ -71,8 +71,8 @@ function Ledger({ session, owner }: { session: SessionInfo; owner: string | null
           </>
         )}
         <p className="pane-note">
-          Not recorded here: what local MCP servers and plugins send, and commands that were given the whole network or
-          ran outside the sandbox. A worker's requests are listed with its own conversation.
+          Not recorded here: what local MCP servers, plugins and your own terminals send, and commands that were given
+          the whole network or ran outside the sandbox. A worker's requests are listed with its own conversation.
         </p>
       </div>
       {opened && (

@@ -8,7 +8,7 @@ import { count, formatBytes, formatWhen } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
 import { describeAmount } from "./connections.ts";
-import { isLoopback, purposeOf } from "./ledger.ts";
+import { isByGit, isLoopback, purposeOf } from "./ledger.ts";
 
 const BARS = 48;
 const HOSTS_AT_FIRST = 5;
@@ -16,21 +16,40 @@ const HOSTS_AT_FIRST = 5;
 export function Summary({ page, onOpen }: { page: EgressPage; onOpen: (id: number) => void }): ReactNode {
   const hosts = page.hosts.toSorted((a, b) => b.bytes - a.bytes);
   const bytes = hosts.reduce((sum, { bytes }) => sum + bytes, 0);
-  const requests = page.entries.filter(({ connection }) => !connection);
+  const requests = page.entries.filter((entry) => !entry.connection && !entry.unsent && !isByGit(entry));
+  const reached = hosts.filter(({ requests }) => requests > 0).length;
+  const unsent = hosts.reduce((sum, { unsent = 0 }) => sum + unsent, 0);
+  const byGit = page.entries.some((entry) => isByGit(entry) && !entry.unsent);
   const onward = new Set(hosts.flatMap(({ sent_to = [] }) => sent_to.map(({ host }) => host))).size;
   const [all, setAll] = useState(false);
   return (
     <div className="sent-summary">
-      <h2>
-        <strong>{formatBytes(bytes)}</strong> sent in {describeAmount(page)} to {count(hosts.length, "host")}
-        {onward > 0 && `, and on to ${onward} more`}
-      </h2>
+      {reached === 0 ? (
+        <h2>
+          <strong>Nothing</strong> was sent
+        </h2>
+      ) : (
+        <h2>
+          <strong>{formatBytes(bytes)}</strong> sent in {describeAmount(page)} to {count(reached, "host")}
+          {onward > 0 && `, and on to ${onward} more`}
+        </h2>
+      )}
+      {(unsent > 0 || byGit) && (
+        <p className="faint">
+          {unsent > 0 && `${count(unsent, "attempt")} sent nothing, and ${unsent === 1 ? "is" : "are"} not counted. `}
+          {byGit && "The bytes that git sent are not known."}
+        </p>
+      )}
       {requests.length > 1 && requests.some(({ bytes }) => bytes > 0) && (
         <Chart entries={requests.slice(-BARS)} onOpen={onOpen} />
       )}
       <ul className="sent-hosts" aria-label="Hosts">
         {(all ? hosts : hosts.slice(0, HOSTS_AT_FIRST)).map((total) => (
-          <Host key={total.host} total={total} amount={describeAmount(page, total.host)} />
+          <Host
+            key={total.host}
+            total={total}
+            amount={total.requests > 0 ? describeAmount(page, total.host) : "not reached"}
+          />
         ))}
         {hosts.length > HOSTS_AT_FIRST && (
           <li>

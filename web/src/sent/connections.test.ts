@@ -6,7 +6,17 @@ import { byCommand, describeAmount, stepsOf } from "./connections.ts";
 function ledger(...rows: [host: string, connection?: Partial<EgressEntry["connection"]>][]): EgressEntry[] {
   return rows.map(([host, rest], index) => {
     const connection = rest ? { command: "npm ci", received: 100, failure: null, ...rest } : null;
-    const blank = { purpose: "", method: "", url: "", files: [], masked: 0, secrets: [], router: false, sent_to: null };
+    const blank = {
+      purpose: "",
+      method: "",
+      url: "",
+      files: [],
+      masked: 0,
+      secrets: [],
+      router: false,
+      sent_to: null,
+      unsent: null,
+    };
     return { ...blank, id: index + 1, time: index, host, bytes: connection?.received === 100 ? 10 : 0, connection };
   });
 }
@@ -40,7 +50,14 @@ test("the connections between two requests are one step", () => {
 
 test("totals are split into requests and connections only where all are known", () => {
   const entries = ledger(["model"], ["a", {}], ["a", {}]);
-  const total = (host: string, requests: number) => ({ host, requests, bytes: 0, router: false, sent_to: [] });
+  const total = (host: string, requests: number) => ({
+    host,
+    requests,
+    bytes: 0,
+    router: false,
+    sent_to: [],
+    unsent: 0,
+  });
   const whole = { entries, before: null, hosts: [total("model", 1), total("a", 2)] };
   expect([undefined, "model", "a"].map((host) => describeAmount(whole, host))).toEqual([
     "1 request and 2 connections",

@@ -80,13 +80,13 @@ export function stepsOf(entries: EgressEntry[]): Step[] {
 }
 
 /**
- * Words the number of entries, for one host or for all. The daemon's totals count requests and connections as one, so
+ * Words the number of entries that connected, for one host or for all. The daemon's totals count requests and connections as one, so
  * they can be told apart only where every entry is held. Elsewhere, those that are held tell the kind.
  */
 export function describeAmount({ entries, hosts }: EgressPage, host?: string): string {
   const isMeant = (it: { host: string }) => host === undefined || it.host === host;
   const total = hosts.filter(isMeant).reduce((sum, { requests }) => sum + requests, 0);
-  const held = entries.filter(isMeant);
+  const held = entries.filter((entry) => isMeant(entry) && !entry.unsent);
   const connections = held.filter(({ connection }) => connection).length;
   const requests = held.length - connections;
   if (held.length === 0) return count(total, "time");

@@ -3,7 +3,15 @@ import { expect, test } from "vitest";
 import { isLoopback, itemsOf, namesByFirstRequest, neighboursOf, purposeOf } from "./ledger.ts";
 
 function entry(id: number, rest: Partial<EgressEntry> = {}): EgressEntry {
-  const request = { purpose: "turn", method: "POST", url: "", host: "a.test", router: false, sent_to: null };
+  const request = {
+    purpose: "turn",
+    method: "POST",
+    url: "",
+    host: "a.test",
+    router: false,
+    sent_to: null,
+    unsent: null,
+  };
   return { id, time: 0, bytes: 1, files: [], masked: 0, secrets: [], connection: null, ...request, ...rest };
 }
 

@@ -9,6 +9,13 @@ const PURPOSES = new Map([
   ["compaction", "Summary"],
   ["commit", "Commit message"],
   ["command", "A command's connection"],
+  ["side_question", "Side question"],
+  ["git_push", "Push"],
+  ["git_fetch", "Fetch"],
+  ["pull_request_draft", "Pull request text"],
+  ["pull_request_create", "New pull request"],
+  ["pull_request", "Pull request and checks"],
+  ["check_log", "Check's log"],
   ["fetch", "Web page"],
   ["search", "Web search"],
   ["image", "Image"],
@@ -25,6 +32,11 @@ const PURPOSES = new Map([
 
 export function purposeOf({ purpose }: Pick<EgressEntry, "purpose">): string {
   return PURPOSES.get(purpose) ?? purpose.charAt(0).toUpperCase() + purpose.slice(1).replaceAll("_", " ");
+}
+
+/** The body of such an entry says what git was told to send, and is not what it sent. */
+export function isByGit({ method }: Pick<EgressEntry, "method">): boolean {
+  return method === "GIT";
 }
 
 /** Whether a host, with or without a port, is this computer. */
@@ -51,10 +63,10 @@ export interface Item {
   hosts: string[];
 }
 
-/** Every file or secret that the entries name, the latest to appear first. */
+/** Every file or secret that the entries which were sent name, the latest to appear first. */
 export function itemsOf(entries: EgressEntry[], kind: "files" | "secrets"): Item[] {
   const items = new Map<string, Item>();
-  for (const entry of entries) {
+  for (const entry of entries.filter(({ unsent }) => !unsent)) {
     for (const name of new Set(entry[kind])) {
       const item = items.get(name) ?? { name, first: entry.id, requests: 0, hosts: [] };
       items.set(name, item);

@@ -20,9 +20,13 @@ export function placeholderFor(name: string): string {
   return `[secret:${name.replace(/[^\w.-]/g, "").slice(0, 64)}#`;
 }
 
-/** Ignores case. */
-export function matchesIn(text: string, query: string): Span[] {
-  return query ? spansOf(text, new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi")) : [];
+/** Ignores case. In a `raw` body the query is also found as JSON writes it, even inside a call's arguments. */
+export function matchesIn(text: string, query: string, raw = false): Span[] {
+  if (!query) return [];
+  const escaped = (text: string) => JSON.stringify(text).slice(1, -1);
+  const spellings = new Set(raw ? [escaped(escaped(query)), escaped(query), query] : [query]);
+  const patterns = [...spellings].map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return spansOf(text, new RegExp(patterns.join("|"), "gi"));
 }
 
 function spansOf(text: string, pattern: RegExp): Span[] {

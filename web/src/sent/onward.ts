@@ -21,6 +21,6 @@ export function hostsOf({ host, sent_to }: Pick<EgressEntry, "host" | "sent_to">
 }
 
 /** Whether the ledger may yet learn where the request went on to. */
-export function awaitsRouter({ host, connection, sent_to }: EgressEntry, hosts: HostTotal[]): boolean {
-  return !connection && !sent_to && hosts.some((total) => total.router && total.host === host);
+export function awaitsRouter({ host, connection, sent_to, unsent }: EgressEntry, hosts: HostTotal[]): boolean {
+  return !connection && !unsent && !sent_to && hosts.some((total) => total.router && total.host === host);
 }

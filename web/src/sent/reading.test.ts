@@ -23,6 +23,7 @@ class Ledger {
         secrets: [],
         router: false,
         sent_to: null,
+        unsent: null,
       };
       this.entries.push({ ...blank, id: this.entries.length + 1, connection });
     }

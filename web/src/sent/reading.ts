@@ -1,6 +1,6 @@
 // Reads a run of a ledger that has no hole and reaches its end, and keeps it current. Ids count up from 1. An entry never
-// changes, except for a connection, which gets its counts when it closes, and a request to a router, which says where it
-// went on to when it answers.
+// changes, except for a connection, which gets its counts when it closes, a request to a router, which says where it
+// went on to when it answers, and a request that turns out never to connect.
 
 import type { EgressEntry, EgressPage } from "@horon/sdk";
 import { isUnclosed } from "./connections.ts";
@@ -22,8 +22,11 @@ export async function caughtUp(list: List, held: EgressPage | undefined, end: Eg
   if (!held || first === undefined || last < known || last - known > ENTRIES) {
     return withOlder(list, { entries: [], before: last > 0 ? last + 1 : null, hosts: end.hosts });
   }
+  const unsentTo = (page: EgressPage, host: string) => page.hosts.find((total) => total.host === host)?.unsent ?? 0;
+  const mayHaveFailed = ({ host, connection, unsent }: EgressEntry) =>
+    !connection && !unsent && unsentTo(end, host) > unsentTo(held, host);
   const unsettled = held.entries
-    .filter((entry) => isUnclosed(entry) || awaitsRouter(entry, end.hosts))
+    .filter((entry) => isUnclosed(entry) || awaitsRouter(entry, end.hosts) || mayHaveFailed(entry))
     .map(({ id }) => id);
   const fresh = Array.from({ length: last - known }, (_, index) => known + 1 + index);
   const read = new Map<number, EgressEntry>();

@@ -95,10 +95,14 @@ function DestinationForm({ current, onClose }: { current?: CloudDestination; onC
   const field = (name: keyof typeof values) => ({
     name,
     value: values[name],
+    readOnly: attempt.busy,
     onChange: ({ target }: { target: HTMLInputElement }) => setValues({ ...values, [name]: target.value }),
   });
   const configure = (destination: CloudDestination | null) =>
-    attempt.run(() => call("cloud.configure", { destination }).then(onClose));
+    attempt.run(async (wanted) => {
+      if (destination) await call("cloud.configure", { destination, dry_run: true });
+      if (wanted()) await call("cloud.configure", { destination }).then(onClose);
+    });
   const save = () => {
     const given = (name: keyof typeof values) => values[name].trim() || null;
     if (kind === "folder") return configure({ kind, path: parseTypedPath(values.path, home) });
@@ -129,13 +133,17 @@ function DestinationForm({ current, onClose }: { current?: CloudDestination; onC
           <Field label="Folder in the bucket" placeholder="None" {...field("prefix")} />
           <Field label="Endpoint" placeholder="Amazon's" {...field("endpoint")} />
           <Field label="Region" placeholder="us-east-1" {...field("region")} />
-          <p>The keys come from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in your environment.</p>
+          <p>
+            The keys come from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in your environment. Saving asks the bucket
+            for its list of files, to see that they work.
+          </p>
         </div>
       )}
       {attempt.error !== undefined && <Failure title="The destination was not saved" error={attempt.error} />}
       <div className="settings-controls">
         {current && <Button onClick={() => configure(null)}>Turn off</Button>}
         <span className="spacer" />
+        {attempt.busy && <Spinner />}
         <Button onClick={onClose}>Cancel</Button>
         <Button type="submit" variant="primary">
           Save

@@ -1,7 +1,7 @@
 // The MCP servers of the config and of the open folder, and how each is doing.
 
 import type { McpServerInfo, McpStatus } from "@horon/sdk";
-import { Plus, Trash2 } from "lucide-react";
+import { Pencil, Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { editConfig } from "../state/config.ts";
 import { useCall, useConnection } from "../state/connection.ts";
@@ -11,11 +11,11 @@ import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
 import { Confirm } from "../ui/Confirm.tsx";
-import { reportFailure } from "../ui/notices.ts";
+import { messageOf, reportFailure } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { Badge, Group, Row, Section } from "./layout.tsx";
-import { NewServer } from "./NewServer.tsx";
+import { ServerForm } from "./ServerForm.tsx";
 import { useSignIn } from "./useSignIn.ts";
 import "./servers.css";
 
@@ -39,7 +39,7 @@ export function McpServers(): ReactNode {
   const cwd = here.error ? undefined : folder;
   const anywhere = useCall("mcp.list", cwd ? null : {}, POLLED);
   const { data, error, reload } = cwd ? here : anywhere;
-  const [adding, setAdding] = useState(false);
+  const [editing, setEditing] = useState<{ name?: string }>();
   const servers = data?.servers ?? [];
   const start = () => {
     call("mcp.list", { cwd, check: true }).then(reload, reportFailure);
@@ -52,7 +52,7 @@ export function McpServers(): ReactNode {
           Start all
         </Button>
       )}
-      <Button small icon={Plus} onClick={() => setAdding(true)}>
+      <Button small icon={Plus} onClick={() => setEditing({})}>
         Add a server
       </Button>
     </div>
@@ -63,20 +63,27 @@ export function McpServers(): ReactNode {
       about="More tools for the agent. A program runs with your rights, outside the sandbox."
     >
       {error && <Failure title="The servers could not be listed" error={error} onRetry={reload} />}
-      {adding ? (
-        <NewServer
+      {editing ? (
+        <ServerForm
+          name={editing.name}
           taken={servers.map(({ name }) => name)}
-          onAdded={() => {
-            setAdding(false);
+          cwd={cwd ?? undefined}
+          onSaved={() => {
+            setEditing(undefined);
             start();
           }}
-          onCancel={() => setAdding(false)}
+          onCancel={() => setEditing(undefined)}
         />
       ) : (
         <Group title="Servers" beside={buttons} about="Sessions share a server. It stops by itself when it is idle.">
           {data && servers.length === 0 && <Row title="No server yet" about="Add a program or an address." />}
           {servers.map((server) => (
-            <ServerRow key={`${server.source} ${server.name}`} server={server} cwd={cwd ?? undefined} />
+            <ServerRow
+              key={`${server.source} ${server.name}`}
+              server={server}
+              cwd={cwd ?? undefined}
+              onEdit={() => setEditing({ name: server.name })}
+            />
           ))}
         </Group>
       )}
@@ -84,7 +91,7 @@ export function McpServers(): ReactNode {
   );
 }
 
-function ServerRow({ server, cwd }: { server: McpServerInfo; cwd?: string }): ReactNode {
+function ServerRow({ server, cwd, onEdit }: { server: McpServerInfo; cwd?: string; onEdit: () => void }): ReactNode {
   const connection = useConnection();
   const { source, target, status, error, tools } = server;
   const [removing, setRemoving] = useState(false);
@@ -92,8 +99,12 @@ function ServerRow({ server, cwd }: { server: McpServerInfo; cwd?: string }): Re
   const leaving = useAttempt();
   const signOut = () => connection.call("mcp.logout", { name: server.name, cwd });
   const remove = async () => {
-    if (server.signed_in) await signOut();
     await editConfig(connection, { key: ["mcp", server.name], value: null });
+    if (!server.signed_in) return;
+    // The sign-in goes last, so that it stays if the config cannot be changed. By then this row has gone.
+    await connection.call("mcp.logout", { name: server.name }).catch((error) => {
+      reportFailure(`${name} is removed, but its sign-in is still in the keychain. ${messageOf(error)}`);
+    });
   };
   const name = revealHidden(server.name);
   const title = (
@@ -138,7 +149,10 @@ function ServerRow({ server, cwd }: { server: McpServerInfo; cwd?: string }): Re
         </Button>
       )}
       {source === "config" && (
-        <IconButton small icon={Trash2} label={`Remove ${name}`} onClick={() => setRemoving(true)} />
+        <>
+          <IconButton small icon={Pencil} label={`Edit ${name}`} onClick={onEdit} />
+          <IconButton small icon={Trash2} label={`Remove ${name}`} onClick={() => setRemoving(true)} />
+        </>
       )}
       {removing && (
         <Confirm

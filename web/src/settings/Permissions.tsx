@@ -49,6 +49,8 @@ export function Permissions(): ReactNode {
   const projects = [...new Set([...(folder ? [folder] : []), ...sessions.map(({ project }) => project)])];
   const [chosen, setChosen] = useState<string>();
   const cwd = chosen ?? projects[0];
+  // The list's order follows the sessions, and a rule that is being typed must not move to another project with it.
+  if (chosen !== cwd) setChosen(cwd);
   const options = projects.map((value) => ({
     value,
     label: baseName(value),

@@ -1,7 +1,7 @@
 // The profiles: where each leads, where its key comes from, and whether it works.
 
 import type { KeyStatus, Profile } from "@horon/sdk";
-import { Check, Ellipsis, KeyRound, Plus, Star, Trash2 } from "lucide-react";
+import { Check, Ellipsis, KeyRound, Pencil, Plus, Star, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { connectionRemedy, Diagnosis, LocalDiagnosis, RouterDiagnosis } from "../setup/Diagnosis.tsx";
 import { hostOf } from "../setup/form.ts";
@@ -20,20 +20,20 @@ import { useAttempt } from "../ui/useAttempt.ts";
 import { Cost } from "./Cost.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 import { type Removal, RemoveProfile } from "./RemoveProfile.tsx";
+import { RenameProfile } from "./RenameProfile.tsx";
 
 export function Providers(): ReactNode {
   const { data: config, error, reload } = useConfig();
   const [editing, setEditing] = useState<{ profile?: string }>();
   const [justTested, setJustTested] = useState<Tested>();
   const [removal, setRemoval] = useState<Removal>();
-  const keys = useCall("auth.status", editing ? null : {});
+  const [renaming, setRenaming] = useState<string>();
   if (editing) {
     const close = (tested?: Tested) => {
       setJustTested(tested);
       setEditing(undefined);
     };
-    const { profile } = editing;
-    return <ProviderSteps profile={profile} keep={profile !== undefined} onDone={close} onCancel={() => close()} />;
+    return <ProviderSteps profile={editing.profile} onDone={close} onCancel={() => close()} />;
   }
   const endRemoval = () => {
     setRemoval(undefined);
@@ -52,7 +52,6 @@ export function Providers(): ReactNode {
           <EditorButton path={config.path} text="Open the file" />
         </Failure>
       )}
-      {keys.error && <Failure title="The keys could not be checked" error={keys.error} onRetry={keys.reload} />}
       <Group
         title="Profiles"
         beside={add}
@@ -64,14 +63,15 @@ export function Providers(): ReactNode {
             key={JSON.stringify(profile)}
             profile={profile}
             isDefault={profile.name === config.default_provider}
-            status={keys.data?.profiles.find((status) => status.profile === profile.name)}
             tested={profile.name === justTested?.profile ? justTested : undefined}
             onEdit={() => setEditing({ profile: profile.name })}
+            onRename={() => setRenaming(profile.name)}
             onRemove={setRemoval}
           />
         ))}
       </Group>
       {config && <Cost limit={config.max_turn_cost} />}
+      {renaming !== undefined && <RenameProfile profile={renaming} onClose={() => setRenaming(undefined)} />}
       {removal && <RemoveProfile {...removal} onClose={endRemoval} />}
     </Section>
   );
@@ -80,19 +80,22 @@ export function Providers(): ReactNode {
 interface ProfileRowProps {
   profile: Profile;
   isDefault: boolean;
-  status: KeyStatus | undefined;
   tested: Tested | undefined;
   onEdit: () => void;
+  onRename: () => void;
   onRemove: (removal: Removal) => void;
 }
 
-function ProfileRow({ profile, isDefault, status, tested, onEdit, onRemove }: ProfileRowProps): ReactNode {
+function ProfileRow({ profile, isDefault, tested, onEdit, onRename, onRemove }: ProfileRowProps): ReactNode {
   const connection = useConnection();
   const { name, base_url, api, default_model, local_model, router } = profile;
   const [passed, setPassed] = useState(tested);
   const [forgetting, setForgetting] = useState(false);
   const attempt = useAttempt();
   const computer = useComputerInWords();
+  // Each row asks by itself, so that one slow key command holds up no other.
+  const keys = useCall("auth.status", { profile: name });
+  const status = keys.data?.profiles.find((status) => status.profile === name);
   const keyStored = status?.source === "keychain";
   const test = () =>
     attempt.run(async () => {
@@ -100,13 +103,18 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onRemove }: Pr
       setPassed({ profile: name, ...(await connection.call("provider.test", { profile: name })) });
     });
   // A test that has passed is later news than the status, as when the router has been started since.
-  const problem = attempt.error ?? (passed ? undefined : status?.problem) ?? undefined;
+  const problem = attempt.error ?? (passed ? undefined : (status?.problem ?? keys.error)) ?? undefined;
   const variable = keyStored || profile.api_key_command ? null : profile.api_key_env;
   const format = api !== "chat" && `${api} format`;
   const place = router ? "through the router" : hostOf(base_url);
   const facts = local_model
     ? [local_model, `runs on ${computer}`]
-    : [default_model ?? "No model chosen", place, format, !router && status && describeKey(profile, status)];
+    : [
+        default_model ?? "No model chosen",
+        place,
+        format,
+        !router && (status ? describeKey(profile, status) : !keys.error && "looking for its key…"),
+      ];
   const title = (
     <>
       {name} {isDefault && <Badge>Default</Badge>}
@@ -139,6 +147,9 @@ function ProfileRow({ profile, isDefault, status, tested, onEdit, onRemove }: Pr
       <Menu align="end" trigger={<IconButton icon={Ellipsis} label={`More for ${name}`} />}>
         <MenuItem icon={Star} disabled={isDefault} onSelect={() => makeDefault(connection, name).catch(reportFailure)}>
           Make the default
+        </MenuItem>
+        <MenuItem icon={Pencil} onSelect={onRename}>
+          Rename…
         </MenuItem>
         {keyStored && (
           <MenuItem icon={KeyRound} onSelect={() => setForgetting(true)}>

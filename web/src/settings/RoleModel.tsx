@@ -1,7 +1,9 @@
 import { type ReactNode, useId, useState } from "react";
 import { editConfig, useConfig } from "../state/config.ts";
 import { useCall, useConnection } from "../state/connection.ts";
-import { Failure } from "../ui/states.tsx";
+import { messageOf, reportFailure } from "../ui/notices.ts";
+import { Failure, Spinner } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
 import { Row } from "./layout.tsx";
 import { SavedInput } from "./SavedInput.tsx";
 
@@ -12,12 +14,15 @@ interface RoleModelProps {
   otherwise: string;
 }
 
-/** The default profile's model for one job. It is saved on Enter, or when the field is left. */
+/**
+ * The default profile's model for one job. It is saved on Enter, or when the field is left. A worker's must pass the
+ * test first. An image model has none, as each of its requests draws a picture and costs as much.
+ */
 export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode {
   const connection = useConnection();
   const config = useConfig().data;
   const profile = config?.profiles.find(({ name }) => name === config.default_provider);
-  const [error, setError] = useState<unknown>();
+  const attempt = useAttempt();
   const list = useId();
   // The endpoint is asked only once the field is in use. Its usual list leaves out the models for images.
   const [visited, setVisited] = useState(false);
@@ -29,22 +34,31 @@ export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode 
   const isAmbiguous = (id: string) =>
     job === "worker" && config?.profiles.some(({ name }) => id.startsWith(`${name}:`));
   const save = (model: string) => {
-    setError(undefined);
-    if (model === saved) return;
-    editConfig(connection, { key: ["providers", profile.name, "roles", job], value: model || null }).catch(setError);
+    if (model === saved) return attempt.clear();
+    attempt.run(async (isShown) => {
+      try {
+        if (job === "worker" && model) await connection.call("provider.test", { profile: profile.name, model });
+        await editConfig(connection, { key: ["providers", profile.name, "roles", job], value: model || null });
+      } catch (error) {
+        if (isShown()) throw error;
+        reportFailure(`${model} was not saved. ${messageOf(error)}`);
+      }
+    });
   };
   return (
     <Row
       title={title}
       about={`From the profile “${profile.name}”.`}
-      below={error !== undefined && <Failure error={error} />}
+      below={attempt.error !== undefined && <Failure title="It was not saved" error={attempt.error} />}
     >
+      {attempt.busy && <Spinner />}
       <SavedInput
         key={profile.name}
         label={title}
         placeholder={otherwise}
         list={list}
         saved={saved}
+        readOnly={attempt.busy}
         onFocus={() => setVisited(true)}
         onSave={save}
       />

@@ -1,24 +1,11 @@
-// The settings dialog. A section is one component, made of the parts in `layout.tsx`, and one row of `SECTIONS`.
+// The settings dialog. A section is one component, made of the parts in `layout.tsx`, and a row in `sections.ts`.
 
-import {
-  Blocks,
-  Bot,
-  HardDrive,
-  Import,
-  Lock,
-  Plug,
-  ScrollText,
-  ShieldCheck,
-  SlidersHorizontal,
-  Webhook,
-  Wrench,
-  X,
-} from "lucide-react";
-import { type ReactNode, use } from "react";
+import { X } from "lucide-react";
+import { type ComponentType, type ReactNode, use } from "react";
 import { ComputerSelect } from "../computers/ComputerSelect.tsx";
 import { OnComputer } from "../computers/OnComputer.tsx";
 import { ImportSettings } from "../import/ImportSettings.tsx";
-import { AdditionsContext, type SettingsSection } from "../state/additions.ts";
+import { AdditionsContext } from "../state/additions.ts";
 import type { Computer } from "../state/computers.ts";
 import { useRights } from "../state/rights.ts";
 import { openSettings } from "../state/view.ts";
@@ -35,24 +22,23 @@ import { Permissions } from "./Permissions.tsx";
 import { Privacy } from "./Privacy.tsx";
 import { Providers } from "./Providers.tsx";
 import { Storage } from "./Storage.tsx";
+import { type BuiltInSection, settingsSections } from "./sections.ts";
 import { Tools } from "./Tools.tsx";
 import "./settings.css";
 
-const GENERAL: SettingsSection = { value: "general", label: "General", icon: SlidersHorizontal, Content: General };
-
-/** Each reads or changes what only the computer's own user may. */
-const SECTIONS: SettingsSection[] = [
-  { value: "providers", label: "Providers", icon: Plug, Content: Providers },
-  { value: "permissions", label: "Permissions", icon: ShieldCheck, Content: Permissions },
-  { value: "tools", label: "Tools", icon: Wrench, Content: Tools },
-  { value: "agents", label: "Agents and skills", icon: Bot, Content: Agents },
-  { value: "hooks", label: "Hooks", icon: Webhook, Content: Hooks },
-  { value: "mcp", label: "MCP servers", icon: Blocks, Content: McpServers },
-  { value: "import", label: "Import", icon: Import, Content: ImportSettings },
-  { value: "privacy", label: "Privacy", icon: Lock, Content: Privacy },
-  { value: "storage", label: "Disk use", icon: HardDrive, Content: Storage },
-  { value: "logs", label: "Logs", icon: ScrollText, Content: Logs },
-];
+const CONTENTS: Record<BuiltInSection["value"], ComponentType> = {
+  general: General,
+  providers: Providers,
+  permissions: Permissions,
+  tools: Tools,
+  agents: Agents,
+  hooks: Hooks,
+  mcp: McpServers,
+  import: ImportSettings,
+  privacy: Privacy,
+  storage: Storage,
+  logs: Logs,
+};
 
 interface SettingsProps {
   /** The one that they change. */
@@ -74,8 +60,9 @@ export default function Settings({ computer, section, onClose }: SettingsProps):
 
 function Sections({ section }: { section?: string }): ReactNode {
   const { sections: added = [] } = use(AdditionsContext);
-  const sections = [GENERAL, ...(useRights().administer ? SECTIONS : []), ...added];
-  const { value, Content } = sections.find(({ value }) => value === section) ?? GENERAL;
+  const own = settingsSections(useRights().administer).map((it) => ({ ...it, Content: CONTENTS[it.value] }));
+  const sections = [...own, ...added];
+  const { value = "general", Content = General } = sections.find(({ value }) => value === section) ?? {};
   const heading = (
     <div className="settings-heading">
       <p aria-hidden>Settings</p>

@@ -1,31 +1,60 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the config names variables so
+
 import { expect, test } from "vitest";
-import { editsFor, type Typed } from "./servers.ts";
+import { definitionOf, EMPTY, type Typed, typedOf } from "./servers.ts";
 
-const table = (typed: Partial<Typed>) =>
-  Object.fromEntries(
-    editsFor({ name: " a ", kind: "program", target: "x", pairs: "", tokenVariable: "", ...typed }).map(
-      ({ key, value }) => [key.join("."), value],
-    ),
-  );
+const read = (typed: Partial<Typed>) => definitionOf({ ...EMPTY, name: "a", target: "x", ...typed });
 
-test("a command line is split as it was meant", () => {
-  expect(table({ target: ` "C:\\Program Files\\x.exe"  --say="it's" '' `, pairs: "A = b=c\r\n\r\n" })).toEqual({
-    "mcp.a.command": "C:\\Program Files\\x.exe",
-    "mcp.a.args": ["--say=it's", ""],
-    "mcp.a.env": { A: "b=c" },
+test.for([
+  [` "C:\\Program Files\\x.exe"  --say="it's" '' `, ["C:\\Program Files\\x.exe", "--say=it's", ""]],
+  ["$ npx -y server \\   --dir My\\ Notes", ["npx", "-y", "server", "--dir", "My Notes"]],
+  ['x --json "{\\"a\\": 1}" “b c”', ["x", "--json", '{"a": 1}', "b c"]],
+  [`x $HOME/a "$KEY" '$KEY' \${B} pa$WORD '|'`, ["x", "${HOME}/a", "${KEY}", "$KEY", "${B}", "pa$WORD", "|"]],
+  ["x \\\\host\\share C:\\a\\", ["x", "\\\\host\\share", "C:\\a\\"]],
+] as const)("the command %s is split as it was meant", ([target, [command, ...args]]) => {
+  expect(read({ target, tokenVariable: "LEFT_OVER" })).toEqual({ command, args, env: {} });
+});
+
+test("variables are read as a shell or a .env file has them, also in front of the command", () => {
+  const lines = [
+    'A="a b"',
+    "export B='c d' # why",
+    "C = b=c\r",
+    "",
+    "# off",
+    "D=two words",
+    "E=$OTHER",
+    "F=",
+    "G=it's",
+  ];
+  expect(read({ target: 'env H="h i" x J=1', variables: lines.join("\n") })).toEqual({
+    command: "x",
+    args: ["J=1"],
+    env: { A: "a b", B: "c d", C: "b=c", D: "two words", E: "${OTHER}", F: "", G: "it's", H: "h i" },
   });
-  expect(table({ tokenVariable: "LEFT_OVER" })).toEqual({ "mcp.a.command": "x" });
 });
 
 test("an address takes headers and a token's variable", () => {
-  expect(table({ kind: "address", target: "http://h/it's ", pairs: "X-A: b:c", tokenVariable: "T" })).toEqual({
-    "mcp.a.url": "http://h/it's",
-    "mcp.a.headers": { "X-A": "b:c" },
-    "mcp.a.bearer_token_env": "T",
+  const headers = ["X-A: b:c", '-H "X-B: Bearer $KEY" \\', '"X-C": "d e",', 'X-D: "f"'].join("\n");
+  expect(read({ kind: "address", target: "http://h/it's ", headers, tokenVariable: "$T", variables: "A=1" })).toEqual({
+    url: "http://h/it's",
+    headers: { "X-A": "b:c", "X-B": "Bearer ${KEY}", "X-C": "d e", "X-D": "f" },
+    bearer_token_env: "T",
   });
 });
 
 test("what cannot be read is named", () => {
-  expect(() => table({ target: 'x "y' })).toThrow("not closed");
-  expect(() => table({ pairs: "A=1\nB" })).toThrow("Line 2");
+  expect(() => read({ target: 'x "y' })).toThrow("not closed");
+  expect(() => read({ variables: "A=1\nB" })).toThrow("Line 2");
+  expect(() => read({ target: "cd a && x" })).toThrow("“&&”");
+  expect(() => read({ target: "A=1" })).toThrow("no program");
+  expect(() => read({ target: "https://h/mcp" })).toThrow("An address");
+});
+
+test("a definition comes back from its form as it was", () => {
+  const args = ["a b", "it's", '"', "", "$KEY", "${KEY}", "C:\\a b\\", "a\\$b", "&&", "••••••"];
+  const saved = { command: "/my tools/x", args, env: { A: "a b", B: "#'", C: "", D: "$X" } };
+  expect(definitionOf(typedOf("a", saved))).toEqual(saved);
+  const odd = { command: "x", args: ["two\nlines"], env: { A: "two\nlines" } };
+  expect(definitionOf(typedOf("a", odd), odd)).toEqual(odd);
 });

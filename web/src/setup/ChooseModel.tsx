@@ -1,6 +1,6 @@
 // Chooses a profile's model, and keeps it only after a real request with a tool has worked.
 
-import type { Model, ProfileDraft } from "@horon/sdk";
+import type { Model } from "@horon/sdk";
 import { Box, Check, Search } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ModelFacts } from "../palette/ModelFacts.tsx";
@@ -10,7 +10,7 @@ import { Button } from "../ui/Button.tsx";
 import { messageOf } from "../ui/notices.ts";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { codeOf, connectionRemedy, Diagnosis, RouterDiagnosis } from "./Diagnosis.tsx";
-import { setModel, useProfiles } from "./profiles.ts";
+import { type ProfileChange, type Tested, testAndSave, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
 import { Warnings } from "./Warnings.tsx";
 
@@ -20,22 +20,22 @@ export interface Listing {
   models: Model[];
   /** Why there is no list, if asking for it failed. */
   error?: unknown;
-  /** Changes to the profile that are tested, and then saved, along with the model. */
-  draft?: ProfileDraft;
+  /** It is tested, and then saved, along with the model. */
+  change: ProfileChange;
 }
 
 interface ChooseModelProps extends Listing {
-  profile: string;
+  router: boolean;
   /** Whether the provider knows a model by the name that its owner gave the deployment. */
   deployed: boolean;
-  onChosen: (warnings: string[]) => void;
+  onChosen: (tested: Tested) => void;
   onBack: () => void;
 }
 
 export function ChooseModel(props: ChooseModelProps): ReactNode {
-  const { profile, models, error, draft, deployed, onChosen, onBack } = props;
+  const { models, error, change, router, deployed, onChosen, onBack } = props;
   const connection = useConnection();
-  const { default_model: current, router } = useProfiles().find(({ name }) => name === profile) ?? {};
+  const current = useProfiles().find(({ name }) => name === change.profile)?.default_model;
   const [query, setQuery] = useState("");
   const [tried, setTried] = useState("");
   const attempt = useAttempt();
@@ -49,15 +49,12 @@ export function ChooseModel(props: ChooseModelProps): ReactNode {
   const choose = (model: string) =>
     attempt.run(async (wanted) => {
       setTried(model);
-      const { warnings } = await connection.call("provider.test", { profile, model, draft });
-      if (!wanted()) return;
-      await setModel(connection, profile, model, draft);
-      onChosen(warnings);
+      const tested = await testAndSave(connection, change, model, wanted);
+      if (tested) onChosen(tested);
     });
   const remedy = !router && connectionRemedy(attempt.error);
   const Explanation = router ? RouterDiagnosis : Diagnosis;
   const modelsFault = ["no_tool_support", "unknown_model"].includes(codeOf(attempt.error) ?? "");
-  const unsaved = draft?.key || draft?.edits?.length ? " Your changes are saved once it has passed." : "";
   let footer: string | undefined;
   if (found.length > MOST_SHOWN) footer = `${MOST_SHOWN} of ${found.length} models. Type to narrow the list.`;
   else if (shown.length === 0 && typed) footer = "No model matches.";
@@ -68,7 +65,7 @@ export function ChooseModel(props: ChooseModelProps): ReactNode {
   return (
     <Step
       title="Choose a model"
-      lead={`Horon tests it with one small request, to see that it can call tools.${unsaved}`}
+      lead="Horon tests it with one small request, to see that it can call tools. Nothing is saved until it has passed."
     >
       <div className="setup-picker">
         <Picker

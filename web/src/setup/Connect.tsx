@@ -1,10 +1,8 @@
-// A profile's address and key. Connecting asks the endpoint for its models. A new profile is saved then; one that
-// is in use stays as it is until the changes have passed a test.
+// A profile's address and key. Connecting asks the endpoint for its models, and saves nothing.
 
-import type { Preset, ProfileDraft } from "@horon/sdk";
+import type { Preset } from "@horon/sdk";
 import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
 import { isLoopback } from "../sent/ledger.ts";
-import { editConfig } from "../state/config.ts";
 import { useComputer } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
@@ -21,12 +19,13 @@ import {
   headerOf,
   hostOf,
   type KeyPlace,
+  nameError,
   type ProfileForm,
   presetAt,
   tidy,
   validate,
 } from "./form.ts";
-import { addProfile, useProfiles } from "./profiles.ts";
+import { type ProfileChange, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
 
 const PLACES: { value: KeyPlace; label: string }[] = [
@@ -60,13 +59,9 @@ interface ConnectProps {
   form: ProfileForm;
   onChange: (form: ProfileForm) => void;
   presets: Preset[];
-  /** What the config has of this profile, if anything. Once it has, the name is fixed. */
+  /** What the config has of this profile, if anything. */
   saved: ProfileForm | undefined;
-  /** Whether the saved profile is in use, so that changes are only a draft. */
-  inUse: boolean;
   keyStored: boolean;
-  onSaved: (form: ProfileForm) => void;
-  onKeyStored: () => void;
   onConnected: (listing: Listing) => void;
   onBack: () => void;
 }
@@ -75,7 +70,7 @@ export function Connect(props: ConnectProps): ReactNode {
   const { kind, name: computer, connection } = useComputer();
   const { form, onChange, presets, saved, keyStored } = props;
   const { url, place } = form;
-  const taken = useProfiles().map(({ name }) => name);
+  const profiles = useProfiles();
   const preset = presets.find(({ name }) => name === form.preset);
   const [errors, setErrors] = useState<FieldErrors>({});
   const attempt = useAttempt();
@@ -90,21 +85,17 @@ export function Connect(props: ConnectProps): ReactNode {
     if (input.name === "key") input.select();
   }, [errors, code]);
 
-  const draftOf = (next: ProfileForm): ProfileDraft | undefined => {
+  const changeOf = (next: ProfileForm): ProfileChange => {
+    const profile = saved?.name ?? next.name;
     const key = (next.place === "keychain" && next.key) || null;
-    return props.inUse ? { edits: editsFor(next, presets, saved), key } : undefined;
-  };
-  const save = async (next: ProfileForm) => {
-    const edits = editsFor(next, presets, saved);
-    await (saved ? editConfig(connection, ...edits) : addProfile(connection, next.name, edits));
-    props.onSaved(next);
-    if (next.place !== "keychain" || !next.key) return;
-    await connection.call("auth.set", { profile: next.name, key: next.key });
-    props.onKeyStored();
+    const draft = { edits: editsFor({ ...next, name: profile }, presets, saved), key };
+    return { profile, isNew: !saved, draft, rename: next.name === profile ? undefined : next.name };
   };
   const connect = (list: boolean) => {
     const next = tidy(form);
-    const found = validate(next, saved ? null : taken, keyStored);
+    const found = validate(next, keyStored);
+    const name = nameError(next.name, profiles, saved?.name);
+    if (name) found.name = name;
     if (saved && next.url !== tidy(saved).url && next.url.includes("redacted")) {
       found.url = "The secret in this address is hidden. To change the address, put the secret in again.";
     }
@@ -112,15 +103,18 @@ export function Connect(props: ConnectProps): ReactNode {
     setErrors(found);
     if (Object.keys(found).length > 0) return attempt.clear();
     attempt.run(async (wanted) => {
-      const draft = draftOf(next);
-      if (!draft) await save(next);
-      if (!list) return props.onConnected({ models: [], draft });
-      const listing = await connection.call("provider.models", { profile: next.name, draft }).catch((error) => {
-        // The fault is likely to be in one of this form's fields. After any other, the model can still be typed.
-        if (connectionRemedy(error)) throw error;
-        return { models: [], error };
-      });
-      if (wanted()) props.onConnected({ ...listing, draft });
+      const change = changeOf(next);
+      const { profile, draft, rename } = change;
+      // A keychain that is not there is better met here, where another source can be chosen, than after the test.
+      await connection.call("provider.save", { profile, draft, rename, dry_run: true });
+      const ask = () =>
+        connection.call("provider.models", { profile, draft }).catch((error) => {
+          // The fault is likely to be in one of this form's fields. After any other, the model can still be typed.
+          if (connectionRemedy(error)) throw error;
+          return { models: [], error };
+        });
+      const listing = list && wanted() ? await ask() : { models: [] };
+      if (wanted()) props.onConnected({ ...listing, change });
     });
   };
   const field = (
@@ -128,6 +122,7 @@ export function Connect(props: ConnectProps): ReactNode {
   ): Omit<ComponentProps<typeof Field>, "label"> => ({
     name,
     value: form[name],
+    readOnly: attempt.busy,
     error: errors[name],
     onChange: ({ target }) => {
       onChange({ ...form, [name]: target.value });
@@ -135,6 +130,7 @@ export function Connect(props: ConnectProps): ReactNode {
     },
   });
   const choosePlace = (place: KeyPlace) => {
+    if (attempt.busy) return;
     onChange({ ...form, place });
     setErrors({});
     attempt.clear();
@@ -148,6 +144,8 @@ export function Connect(props: ConnectProps): ReactNode {
   const inEnvironment = preset?.key_in_env && form.variable === preset.api_key_env;
   const hints = kind === "local" ? HINTS : hintsOn(computer);
   const sendsKey = kind !== "local" && place === "keychain" && form.key !== "";
+  const title = saved ? `Edit ${saved.name}` : `Connect to ${preset?.label ?? "an endpoint"}`;
+  const doing = `${place === "command" ? "Running the command, then asking" : "Asking"} ${hostOf(url)}…`;
   const keyFields = {
     keychain: {
       ...field("key"),
@@ -175,14 +173,14 @@ export function Connect(props: ConnectProps): ReactNode {
   if (preset?.router && presetAt(url, [preset])) {
     return (
       <Step
-        title={`Connect to ${preset.label}`}
+        title={title}
         lead="Horon finds the running router and its token by itself. Your requests go on from there, to the accounts that you gave it."
       >
         <Form ref={element} className="setup-form" noValidate onSubmit={() => connect(true)}>
-          <Field label="Name" autoFocus disabled={saved !== undefined} {...field("name")} />
+          <Field label="Name" autoFocus {...field("name")} />
           <RouterDiagnosis error={attempt.error} />
           <StepActions onBack={props.onBack} doing={attempt.busy && "Asking the router…"}>
-            <Button type="submit" variant="primary" keys="enter" autoFocus={saved !== undefined}>
+            <Button type="submit" variant="primary" keys="enter">
               Connect
             </Button>
           </StepActions>
@@ -191,10 +189,7 @@ export function Connect(props: ConnectProps): ReactNode {
     );
   }
   return (
-    <Step
-      title={`Connect to ${preset?.label ?? "an endpoint"}`}
-      lead="Connecting asks it for its models, and sends nothing but the key."
-    >
+    <Step title={title} lead="Connecting asks it for its models, and sends nothing but the key.">
       <Form ref={element} className="setup-form" noValidate onSubmit={() => connect(true)}>
         <div className="setup-pair">
           <Field
@@ -204,7 +199,7 @@ export function Connect(props: ConnectProps): ReactNode {
             autoFocus={!url || place === "none"}
             {...field("url")}
           />
-          <Field label="Name" disabled={saved !== undefined} {...field("name")} />
+          <Field label="Name" {...field("name")} />
         </div>
         <div className="setup-choices">
           <Segments label="Where the key comes from" options={PLACES} value={place} onChange={choosePlace} />
@@ -212,7 +207,7 @@ export function Connect(props: ConnectProps): ReactNode {
             label="Request format"
             options={FORMATS}
             value={apiOf(tidy(form), presets)}
-            onChange={(api) => onChange({ ...form, api })}
+            onChange={(api) => attempt.busy || onChange({ ...form, api })}
           />
         </div>
         {place !== "none" && (
@@ -235,7 +230,7 @@ export function Connect(props: ConnectProps): ReactNode {
             )
           )}
         </Diagnosis>
-        <StepActions onBack={props.onBack} doing={attempt.busy && `Asking ${hostOf(url)}…`}>
+        <StepActions onBack={props.onBack} doing={attempt.busy && doing}>
           <Button type="submit" variant="primary" keys="enter">
             {sendsKey ? `Send the key to ${computer}` : "Connect"}
           </Button>

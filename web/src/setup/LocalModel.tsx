@@ -11,8 +11,8 @@ import { Form } from "../ui/Form.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { LocalDiagnosis } from "./Diagnosis.tsx";
-import { freeName } from "./form.ts";
-import { type Tested, tryLocalModel, useProfiles } from "./profiles.ts";
+import { freeName, takenNames, unquoted } from "./form.ts";
+import { type Tested, testAndSave, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
 
 const POLL_MS = 200;
@@ -36,7 +36,13 @@ export function LocalModel(props: LocalModelProps): ReactNode {
         <Button onClick={onBack}>Back</Button>
       </Failure>
     );
-  if (!data) return null;
+  if (!data) {
+    return (
+      <LocalStep lead="It needs no account, and your code stays here.">
+        <StepActions onBack={onBack} doing="Looking at this computer…" />
+      </LocalStep>
+    );
+  }
   if (!data.problem) return <Choose {...props} machine={data} />;
   if (!data.install) {
     return (
@@ -76,14 +82,14 @@ export function LocalModel(props: LocalModelProps): ReactNode {
 
 function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machine: Local }): ReactNode {
   const connection = useConnection();
-  const taken = useProfiles().map(({ name }) => name);
+  const taken = takenNames(useProfiles());
   const [typed, setTyped] = useState(profile?.local_model ?? machine.suggested);
   const [tokens, setTokens] = useState(String(profile?.context_window ?? machine.context_window));
   const [submitted, setSubmitted] = useState(false);
   const [progress, setProgress] = useState<Download>();
   const attempt = useAttempt();
   // File managers put quotes around a copied path.
-  const model = typed.trim().replace(/^(["'])(.*)\1$/, "$2");
+  const model = unquoted(typed.trim());
   const window = /^\d{1,8}$/.test(tokens.trim()) ? Number(tokens) : undefined;
   const suggested = model === machine.suggested;
 
@@ -101,7 +107,10 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
       }
       if (!wanted()) return;
       const name = profile?.name ?? freeName("local", taken);
-      const tested = await tryLocalModel(connection, name, model, window, wanted);
+      const values = Object.entries({ local_model: model, context_window: window });
+      const edits = values.map(([key, value]) => ({ key: ["providers", name, key], value }));
+      const change = { profile: name, isNew: !profile, draft: { edits } };
+      const tested = await testAndSave(connection, change, undefined, wanted);
       if (tested) onDone(tested);
     });
   };

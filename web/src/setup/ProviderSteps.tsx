@@ -1,52 +1,57 @@
-// From a choice of provider to a profile that has answered a test. First run and the settings both use it.
+// From a choice of provider to a profile that has answered a test, which is the first thing to be saved. First run and
+// the settings both use it.
 
 import type { Preset } from "@horon/sdk";
 import { type ReactNode, useEffect, useState } from "react";
-import { useCall, useConnection } from "../state/connection.ts";
-import { reportFailure } from "../ui/notices.ts";
+import { useCall } from "../state/connection.ts";
 import { Failure } from "../ui/states.tsx";
 import { ChooseModel, type Listing } from "./ChooseModel.tsx";
 import { ChooseProvider } from "./ChooseProvider.tsx";
 import { Connect } from "./Connect.tsx";
-import { formOf, newForm, type ProfileForm } from "./form.ts";
+import { evidentSource, formOf, newForm, type ProfileForm, presetAt, takenNames } from "./form.ts";
 import { LocalModel } from "./LocalModel.tsx";
-import { removeProfile, type Tested, useProfiles } from "./profiles.ts";
+import { type Tested, useProfiles } from "./profiles.ts";
+import { Step, StepActions } from "./Step.tsx";
 
 export type Stage = "provider" | "connect" | "model";
 
 interface ProviderStepsProps {
-  /** A profile to start from, past the choice of provider. */
+  /** The profile to change. Without one, a new one is made. */
   profile?: string;
-  /** Whether that profile was the person's before. Going back removes one that was not. */
-  keep?: boolean;
   onStage?: (stage: Stage) => void;
-  /** The profile is in the config, but has not passed its test. */
-  onSaved?: (profile: string) => void;
   onDone: (tested: Tested) => void;
   onCancel?: () => void;
 }
 
 export function ProviderSteps(props: ProviderStepsProps): ReactNode {
-  const [name] = useState(props.profile);
-  const profile = useProfiles().find((profile) => profile.name === name);
+  const profiles = useProfiles();
+  const [profile] = useState(() => profiles.find(({ name }) => name === props.profile));
   const presets = useCall("provider.presets", {});
-  const keys = useCall("auth.status", name === undefined ? null : {});
-  if (profile?.local_model)
-    return <LocalModel profile={profile} onDone={props.onDone} onBack={() => props.onCancel?.()} />;
-  if (presets.error) return <Failure error={presets.error} onRetry={presets.reload} />;
-  if (!presets.data || (name !== undefined && !keys.data && !keys.error)) return null;
-  const source = keys.data?.profiles.find((status) => status.profile === name)?.source;
+  const evident = profile && evidentSource(profile);
+  // No key command is run for this, as one may take a minute.
+  const asked = profile && !evident ? { profile: profile.name } : null;
+  const keys = useCall("auth.status", asked);
+  const cancel = () => props.onCancel?.();
+  if (profile?.local_model) return <LocalModel profile={profile} onDone={props.onDone} onBack={cancel} />;
+  if (!presets.data || (asked && !keys.data && !keys.error)) {
+    const doing = presets.data ? "Waiting for the keychain, which may ask you to unlock it…" : "Loading…";
+    return (
+      <Step title={profile ? `Edit ${profile.name}` : "Choose a provider"} lead="">
+        {presets.error && <Failure error={presets.error} onRetry={presets.reload} />}
+        {props.onCancel && <StepActions onBack={cancel} doing={!presets.error && doing} />}
+      </Step>
+    );
+  }
+  const source = evident ?? keys.data?.profiles.find((status) => status.profile === profile?.name)?.source;
   const start = profile && formOf(profile, source, presets.data.presets);
-  return <Steps {...props} presets={presets.data.presets} start={start} stored={source === "keychain"} />;
+  return <Steps {...props} presets={presets.data.presets} start={start} keyStored={source === "keychain"} />;
 }
 
-function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: ProfileForm; stored: boolean }): ReactNode {
-  const connection = useConnection();
+function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: ProfileForm; keyStored: boolean }): ReactNode {
   const { presets, onStage } = props;
-  const taken = useProfiles().map(({ name }) => name);
-  const [form, setForm] = useState(props.start);
-  const [saved, setSaved] = useState(props.start);
-  const [keyStored, setKeyStored] = useState(props.stored);
+  const taken = takenNames(useProfiles());
+  const [saved] = useState(props.start);
+  const [form, setForm] = useState(saved);
   const [connected, setConnected] = useState<Listing>();
   const [local, setLocal] = useState(false);
   const stage = local || connected ? "model" : form ? "connect" : "provider";
@@ -68,35 +73,23 @@ function Steps(props: ProviderStepsProps & { presets: Preset[]; start?: ProfileF
   if (connected) {
     return (
       <ChooseModel
-        profile={form.name}
         {...connected}
+        router={presetAt(form.url, presets)?.router ?? false}
         deployed={form.preset === "azure"}
-        onChosen={(warnings) => props.onDone({ profile: form.name, warnings })}
+        onChosen={props.onDone}
         onBack={() => setConnected(undefined)}
       />
     );
   }
-  const startOver = async () => {
-    if (saved) await removeProfile(connection, form.name, keyStored);
-    setSaved(undefined);
-    setKeyStored(false);
-    setForm(undefined);
-  };
   return (
     <Connect
       form={form}
       onChange={setForm}
       presets={presets}
       saved={saved}
-      inUse={Boolean(props.keep)}
-      keyStored={keyStored}
-      onSaved={(saved) => {
-        setSaved(saved);
-        props.onSaved?.(saved.name);
-      }}
-      onKeyStored={() => setKeyStored(true)}
+      keyStored={props.keyStored}
       onConnected={setConnected}
-      onBack={() => (props.keep ? props.onCancel?.() : startOver().catch(reportFailure))}
+      onBack={() => (saved ? props.onCancel?.() : setForm(undefined))}
     />
   );
 }

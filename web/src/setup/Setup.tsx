@@ -1,5 +1,4 @@
-// First run: a provider, its key, a tested model, another agent's set-up if there is one, and a folder. It resumes
-// where a closed window left it.
+// First run: a provider, its key, a tested model, another agent's set-up if there is one, and a folder.
 
 import { Check } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
@@ -7,7 +6,6 @@ import { Banner } from "../app/Banner.tsx";
 import { Importer } from "../import/Importer.tsx";
 import { FolderChooser } from "../palette/FolderChooser.tsx";
 import { READ_ONCE, useCall } from "../state/connection.ts";
-import { usePreferences } from "../state/preferences.ts";
 import { Button } from "../ui/Button.tsx";
 import { Switch } from "../ui/Switch.tsx";
 import { ProviderSteps, type Stage } from "./ProviderSteps.tsx";
@@ -18,13 +16,8 @@ import { Warnings } from "./Warnings.tsx";
 
 const STAGES = { provider: "Provider", connect: "Key", model: "Model", import: "Import", folder: "Folder" };
 
-const leaveUnfinished = (unfinishedProfile: string | null) => usePreferences.setState({ unfinishedProfile });
-
 export default function Setup({ onDone }: { onDone: (folder?: string) => void }): ReactNode {
   const profiles = useProfiles();
-  const [unfinished] = useState(() =>
-    profiles.find(({ name, default_model }) => name === usePreferences.getState().unfinishedProfile && !default_model),
-  );
   const [stage, setStage] = useState<Stage>("provider");
   const [tested, setTested] = useState<Tested>();
   const model = profiles.find(({ name }) => name === tested?.profile)?.default_model;
@@ -35,10 +28,6 @@ export default function Setup({ onDone }: { onDone: (folder?: string) => void })
   const now = !tested ? stage : setups.length > 0 && !offered ? "import" : "folder";
   const stages = Object.entries(STAGES).filter(([name]) => name !== "import" || setups.length > 0);
   const at = stages.findIndex(([name]) => name === now);
-  const finish = (folder?: string) => {
-    leaveUnfinished(null);
-    onDone(folder);
-  };
   return (
     <main className="setup">
       <Banner />
@@ -66,21 +55,13 @@ export default function Setup({ onDone }: { onDone: (folder?: string) => void })
           <Step title="Choose a folder" lead={`${model} passed the test. Which project should it work in first?`}>
             <Warnings warnings={tested.warnings} />
             <div className="setup-picker">
-              <FolderChooser onChoose={finish} />
+              <FolderChooser onChoose={onDone} />
             </div>
           </Step>
         ) : (
-          <ProviderSteps
-            profile={unfinished?.name}
-            onStage={setStage}
-            onSaved={leaveUnfinished}
-            onDone={(passed) => {
-              leaveUnfinished(null);
-              setTested(passed);
-            }}
-          />
+          <ProviderSteps onStage={setStage} onDone={setTested} />
         )}
-        <Footer onSkip={() => finish()} />
+        <Footer onSkip={() => onDone()} />
       </div>
     </main>
   );

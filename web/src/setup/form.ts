@@ -45,10 +45,32 @@ export function newForm(preset: Preset | undefined, taken: string[]): ProfileFor
   };
 }
 
+/** The names that `own`, or a new profile, cannot take. Earlier sessions still know a profile by those that it had. */
+export function takenNames(profiles: Profile[], own?: string): string[] {
+  return profiles.flatMap(({ name, former_names = [] }) => (name === own ? [] : [name, ...former_names]));
+}
+
+/** What is wrong with a name for `own`, or for a new profile. A name that a profile has already is never wrong. */
+export function nameError(name: string, profiles: Profile[], own?: string): string | undefined {
+  if (name === own) return undefined;
+  if (!/^[\w-]{1,64}$/.test(name)) return "Use letters, digits, - and _ only, 64 at most.";
+  const holder = profiles.find((profile) => takenNames([profile], own).includes(name))?.name;
+  if (holder === undefined) return undefined;
+  return holder === name ? "Another provider has this name." : `Earlier sessions know ${holder} by this name.`;
+}
+
 export function freeName(stem: string, taken: string[]): string {
   let name = stem;
   for (let number = 2; taken.includes(name); number++) name = `${stem}-${number}`;
   return name;
+}
+
+/** Where a profile's key comes from, if the config alone tells. Else the keychain has to be asked. */
+export function evidentSource({ router, auth, key_in_env, api_key_command }: Profile): KeySource | undefined {
+  if (router) return "router";
+  if (auth === "none") return "not_needed";
+  if (key_in_env) return "environment";
+  return api_key_command ? "command" : undefined;
 }
 
 export function formOf(profile: Profile, source: KeySource | undefined, presets: Preset[]): ProfileForm {
@@ -72,7 +94,7 @@ export function formOf(profile: Profile, source: KeySource | undefined, presets:
   return profile.auth === "none" || header === headerOf(form, presets) ? form : { ...form, header };
 }
 
-/** Undoes what pasting brings along: spaces, a `$`, and the route that documentation shows after the base URL. */
+/** Undoes what pasting brings along: spaces, quotes, a `$`, and the route that documentation shows after the base URL. */
 export function tidy(form: ProfileForm): ProfileForm {
   const { name, preset, url, api, place, key, variable, command, header } = form;
   const [, chat, other] = ROUTE.exec(url.trim()) ?? [];
@@ -82,19 +104,16 @@ export function tidy(form: ProfileForm): ProfileForm {
     url: url.trim().replace(ROUTE, ""),
     api: api || chat || other || "",
     place,
-    key: key.trim().replace(/^Bearer\s+/i, ""),
-    variable: variable.trim().replace(/^\$/, ""),
+    key: unquoted(key.trim()).replace(/^Bearer\s+/i, ""),
+    variable: unquoted(variable.trim()).replace(/^\$\{?(\w+)\}?$/, "$1"),
     command: command.trim(),
     header: header.trim().replace(/:$/, ""),
   };
 }
 
-/** `taken` is null for a profile that has its name already. */
-export function validate(form: ProfileForm, taken: string[] | null, keyStored: boolean): FieldErrors {
-  const { name, url, place, key, variable, command, header } = form;
+export function validate(form: ProfileForm, keyStored: boolean): FieldErrors {
+  const { url, place, key, variable, command, header } = form;
   const errors: FieldErrors = {};
-  if (taken && !/^[\w-]+$/.test(name)) errors.name = "Use letters, digits, - and _ only.";
-  if (taken?.includes(name)) errors.name = "Another provider has this name.";
   if (!/^https?:\/\/\S+$/i.test(url) || !URL.canParse(url)) {
     errors.url = "Give the whole address, starting with https:// or http://.";
   } else if (url.includes("//RESOURCE.")) errors.url = "Put your resource's name in the place of RESOURCE.";
@@ -130,6 +149,10 @@ export function headerOf(form: ProfileForm, presets: Preset[]): string {
   const preset = presetOf(form, presets)?.name;
   if (apiOf(form, presets) === "messages" && [undefined, "anthropic", "azure"].includes(preset)) return "x-api-key";
   return preset === "azure" ? "api-key" : BEARER;
+}
+
+export function unquoted(text: string): string {
+  return text.replace(/^(["'])(.*)\1$/, "$2");
 }
 
 export function hostOf(url: string): string {

@@ -16,41 +16,57 @@ export function useProfiles(): Profile[] {
   return useConfig().data?.profiles ?? [];
 }
 
-export async function addProfile(connection: Connection, name: string, edits: ConfigEdit[]): Promise<void> {
-  await editConfig(connection, ...edits, pinDefault(await readConfig(connection), name));
+/** A profile as a form would leave it. Nothing of it is saved until it has passed its test. */
+export interface ProfileChange {
+  /** The name that the draft's edits use: the one that it has now, unless it is new. */
+  profile: string;
+  isNew: boolean;
+  draft: ProfileDraft;
+  rename?: string;
 }
 
-/** Keeps the model in the profile only if it answers a test and is still `wanted` then. Else it gives null. */
-export async function tryLocalModel(
+/** Saves the change only if it passes a test with `model` and is still `wanted` then. Else it gives null. */
+export async function testAndSave(
   connection: Connection,
-  name: string,
-  model: string,
-  window: number,
+  change: ProfileChange,
+  model: string | undefined,
   wanted: () => boolean,
 ): Promise<Tested | null> {
+  const { profile, isNew, draft, rename } = change;
+  const { warnings } = await connection.call("provider.test", { profile, model, draft });
   const config = await readConfig(connection);
-  const values = Object.entries({ local_model: model, context_window: window });
-  const edits: ConfigEdit[] = values.map(([key, value]) => ({ key: ["providers", name, key], value }));
-  if (!config.profiles.some((profile) => profile.name === name)) edits.push(pinDefault(config, name));
-  const { warnings } = await connection.call("provider.test", { profile: name, draft: { edits } });
   if (!wanted()) return null;
-  await editConfig(connection, ...edits);
-  if (connection.preferences.getState().newSettings.profile === name) forgetChosenModel(connection);
-  return { profile: name, warnings };
+  if (isNew && config.profiles.some(({ name }) => name === profile)) {
+    throw new Error(`A provider named ${profile} has been added meanwhile. Go back and choose another name.`);
+  }
+  const edits = [...(draft.edits ?? [])];
+  if (model) edits.push({ key: ["providers", profile, "default_model"], value: model });
+  if (isNew) edits.push(pinDefault(config, profile));
+  await connection.call("provider.save", { profile, draft: { ...draft, edits }, rename });
+  if (connection.preferences.getState().newSettings.profile === profile) forgetChosenModel(connection);
+  await readSaved(connection);
+  return { profile: rename ?? profile, warnings };
 }
 
-/** A sole profile is the default without being named so, and a second must not unseat it. */
-function pinDefault({ default_provider, profiles }: Config, added: string): ConfigEdit {
-  return { key: DEFAULT, value: default_provider ?? profiles[0]?.name ?? added };
-}
-
-/** Saves a model that has passed its test, along with the `draft` that it was tested with. */
-export async function setModel(connection: Connection, profile: string, model: string, draft?: ProfileDraft) {
-  // The key goes first: if the keychain refuses it, the profile must keep its old source.
-  if (draft?.key) await connection.call("auth.set", { profile, key: draft.key, force: true });
-  await editConfig(connection, ...(draft?.edits ?? []), { key: ["providers", profile, "default_model"], value: model });
+export async function renameProfile(connection: Connection, profile: string, rename: string): Promise<void> {
+  await connection.call("provider.save", { profile, rename });
   const { newSettings } = connection.preferences.getState();
-  if (newSettings.profile === profile) forgetChosenModel(connection);
+  if (newSettings.profile === profile) {
+    connection.preferences.setState({ newSettings: { ...newSettings, profile: rename } });
+  }
+  await readSaved(connection);
+}
+
+/** A new key alone changes no file, so the daemon announces nothing. */
+async function readSaved(connection: Connection): Promise<void> {
+  void connection.queries.invalidateQueries({ queryKey: ["auth.status"] });
+  await readConfig(connection);
+}
+
+/** A sole profile is the default without being named so, and a second must not unseat it unless it has no model. */
+function pinDefault({ default_provider, profiles }: Config, added: string): ConfigEdit {
+  const isUsable = profiles.some(({ name, default_model }) => name === default_provider && default_model);
+  return { key: DEFAULT, value: isUsable ? default_provider : added };
 }
 
 export async function makeDefault(connection: Connection, profile: string): Promise<void> {

@@ -22,14 +22,12 @@ export interface ComputerPreferences {
 interface Preferences extends ComputerPreferences {
   theme: Theme;
   paneWidth: number;
-  /** The profile that first run has saved but not yet tested. */
-  unfinishedProfile: string | null;
 }
 
 const atFirst = (): ComputerPreferences => ({ folded: [], newSettings: {}, readUntil: Date.now(), seen: {} });
 
 export const usePreferences = create<Preferences>()(
-  persist((): Preferences => ({ theme: "system", paneWidth: 460, unfinishedProfile: null, ...atFirst() }), {
+  persist((): Preferences => ({ theme: "system", paneWidth: 460, ...atFirst() }), {
     name: "preferences",
   }),
 );

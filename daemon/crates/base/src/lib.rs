@@ -1,6 +1,7 @@
 //! Decisions that need no daemon: what the config says, what the model is told first, and how risky a command or a path
 //! is. It also has the few file operations that the crates above it share.
 
+pub mod advice;
 pub mod catalog;
 pub mod config;
 pub mod files;

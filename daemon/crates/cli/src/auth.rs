@@ -28,18 +28,14 @@ impl Command {
                 client
                     .call(SetKey { key: base::terminal::read_key(&profile)?, profile: profile.clone(), force })
                     .await?;
-                let all = client.call(GetAuthStatus {}).await?.profiles;
-                match all
-                    .iter()
-                    .find(|status| status.profile == profile)
-                    .filter(|status| status.source != KeySource::Keychain)
-                {
+                let own = client.call(GetAuthStatus { profile: Some(profile) }).await?.profiles;
+                match own.first().filter(|status| status.source != KeySource::Keychain) {
                     Some(status) => say!("The key is stored, but is not the one in use: {}.", source(status)),
                     None => say!("The key is stored."),
                 }
             }
             Self::Status => {
-                let all = client.call(GetAuthStatus {}).await?.profiles;
+                let all = client.call(GetAuthStatus::default()).await?.profiles;
                 let rows = all.iter().map(|status| [status.profile.clone(), source(status)]);
                 if json { output::json(&all) } else { output::table(["profile", "key"], rows) }
             }

@@ -54,7 +54,7 @@ impl Command {
         let cloud = match command {
             Sessions::Status => client.call(GetCloud {}).await?,
             Sessions::Configure(configure) => {
-                client.call(ConfigureCloud { destination: configure.destination()? }).await?
+                client.call(ConfigureCloud { destination: configure.destination()?, dry_run: false }).await?
             }
             Sessions::Sync => {
                 let synced = client.call(SyncCloud {}).await?;

@@ -76,7 +76,7 @@ impl Checks {
         self.add("config", Grade::Failed, config.error.clone().map_or(Ok(config.path.clone()), Err));
         config.warnings.iter().for_each(|warning| self.add("config", Grade::Warning, Err(warning.clone())));
         self.add("model", Grade::Failed, model(&config));
-        for status in client.call(GetAuthStatus {}).await.map(|all| all.profiles).unwrap_or_default() {
+        for status in client.call(GetAuthStatus::default()).await.map(|all| all.profiles).unwrap_or_default() {
             let detail = format!("{}: {}", status.profile, auth::source(&status));
             let grade =
                 if Some(&status.profile) == config.default_provider.as_ref() { Grade::Failed } else { Grade::Warning };

@@ -60,16 +60,22 @@ impl Command {
 }
 
 fn row(entry: EgressEntry) -> [String; 8] {
-    let host = onward(&entry).map_or_else(|| entry.host.clone(), |onward| format!("{}, {onward}", entry.host));
+    let fate = unsent(&entry).or_else(|| onward(&entry));
+    let host = fate.map_or_else(|| entry.host.clone(), |fate| format!("{}, {fate}", entry.host));
     let EgressEntry { id, time, purpose, bytes, files, masked, connection, .. } = entry;
     let connection = connection.map(|it| format!("{}; by {}", traffic(bytes, &it), it.command)).unwrap_or_default();
     let (files, masked) = (files.len().to_string(), masked.to_string());
     [id.to_string(), output::time(time), purpose, host, bytes.to_string(), files, masked, connection]
 }
 
+/// A connection says so in its own column.
+fn unsent(entry: &EgressEntry) -> Option<String> {
+    entry.unsent.as_ref().filter(|_| entry.connection.is_none()).map(|cause| format!("not sent ({cause})"))
+}
+
 /// What became of a request to a router.
 fn onward(entry: &EgressEntry) -> Option<String> {
-    entry.router.then(|| match entry.sent_to.as_deref() {
+    (entry.router && entry.unsent.is_none()).then(|| match entry.sent_to.as_deref() {
         None => "a router that may have sent it on".into(),
         Some([]) => "a router that answered by itself".into(),
         Some(accounts) => {
@@ -101,6 +107,7 @@ fn show(EgressRequest { entry, body, sha256, .. }: &EgressRequest) -> Result {
         output::time(entry.time),
         entry.bytes
     )?;
+    unsent(entry).iter().try_for_each(|unsent| say!("{unsent}"))?;
     onward(entry).iter().try_for_each(|onward| say!("to {onward}"))?;
     entry.files.iter().try_for_each(|file| say!("carries {file}"))?;
     entry.secrets.iter().try_for_each(|name| say!("masked {name}"))?;

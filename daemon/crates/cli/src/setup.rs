@@ -61,7 +61,7 @@ async fn choose_provider(client: &Client) -> Result<Candidate> {
 }
 
 async fn renewed(client: &Client, profile: &Profile) -> Result<Candidate> {
-    let statuses = client.call(GetAuthStatus {}).await?.profiles;
+    let statuses = client.call(GetAuthStatus { profile: Some(profile.name.clone()) }).await?.profiles;
     let key = match statuses.iter().find(|status| status.profile == profile.name) {
         Some(status) if status.source == KeySource::Keychain => key(&format!("{} (Enter keeps it)", profile.name))?,
         Some(status) if status.source != KeySource::Missing => {

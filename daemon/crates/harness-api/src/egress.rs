@@ -29,8 +29,11 @@ pub struct EgressPage {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct HostTotal {
     pub host: String,
-    /// A command's connection counts as one.
+    /// Those that connected. A command's connection counts as one.
     pub requests: u64,
+    /// Those that never connected, and so sent nothing.
+    #[serde(default)]
+    pub unsent: u64,
     /// What was sent.
     pub bytes: u64,
     /// Whether it is a router, so that what it was sent may have gone on from there.
@@ -67,7 +70,9 @@ pub struct EgressEntry {
     pub host: String,
     /// The size of the body, or all that a connection sent.
     pub bytes: u64,
-    /// The files whose content it carries.
+    /// Why it never connected, in which case nothing of it left.
+    pub unsent: Option<String>,
+    /// The files whose content it is known to carry. The output of a command or an MCP server may hold that of others.
     pub files: Vec<String>,
     /// How many secrets were masked in it.
     pub masked: u64,
@@ -163,10 +168,13 @@ pub enum CloudDestination {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GetCloud {}
 
-/// Writes `cloud_sessions.json`, or without a destination removes it. Sends nothing.
+/// Writes `cloud_sessions.json`, or without a destination removes it. It copies no session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ConfigureCloud {
     pub destination: Option<CloudDestination>,
+    /// Change nothing, and only fail if the destination cannot be used. A bucket is asked for its list of files.
+    #[serde(default)]
+    pub dry_run: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -101,6 +101,53 @@ pub enum McpStatus {
     Unknown,
 }
 
+/// Gives what a form shows of a server of the config. A value that is named like a secret is replaced by `••••••`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetMcpServer {
+    pub name: String,
+}
+
+/// The keys of `[mcp.NAME]` that say how the server is reached, with `${VARIABLE}` as it is written.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct McpDefinition {
+    pub command: Option<String>,
+    #[serde(default)]
+    pub args: Vec<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    pub url: Option<String>,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    pub bearer_token_env: Option<String>,
+}
+
+/// Any of its values may be a key.
+impl fmt::Debug for McpDefinition {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("McpDefinition")
+    }
+}
+
+/// Writes a server to the config, without starting it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SaveMcpServer {
+    pub name: String,
+    /// A value that is still as `mcp.get` gave it keeps its secret.
+    pub definition: McpDefinition,
+    /// Change the server that has this name. Its other keys stay, and its sign-in if the address does.
+    #[serde(default)]
+    pub replace: bool,
+}
+
+/// Starts a server as `mcp.save` would leave it, stops it again, and saves nothing. It fails with `unreachable` unless
+/// the server lists its tools or asks for a sign-in.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TestMcpServer {
+    pub server: SaveMcpServer,
+    /// The folder for which it is started.
+    pub cwd: Option<String>,
+}
+
 /// Begins a sign-in. The caller opens the page, receives the redirect, and passes that to `mcp.authorize`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct McpLogin {

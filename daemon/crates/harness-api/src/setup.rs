@@ -40,6 +40,9 @@ pub struct Plugin {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Profile {
     pub name: String,
+    /// The names that it had before, which still mean it.
+    #[serde(default)]
+    pub former_names: Vec<String>,
     /// The name of the preset that it was made from.
     pub preset: Option<String>,
     pub base_url: String,
@@ -50,6 +53,9 @@ pub struct Profile {
     pub auth: String,
     pub auth_header: Option<String>,
     pub api_key_env: Option<String>,
+    /// Whether this client's environment has that variable.
+    #[serde(default)]
+    pub key_in_env: bool,
     pub api_key_command: Option<String>,
     /// Its own, else the one under `[provider]`.
     pub default_model: Option<String>,
@@ -208,6 +214,20 @@ pub struct ProviderTested {
     pub warnings: Vec<String>,
 }
 
+/// Saves a draft, with its key, and renames the profile: all of that or, if it fails, none. It tests nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SaveProvider {
+    /// As the draft's edits name it.
+    pub profile: String,
+    #[serde(default)]
+    pub draft: ProfileDraft,
+    /// Its new name. Its key and the default follow it, and the old name goes on meaning it.
+    pub rename: Option<String>,
+    /// Change nothing, and only fail if the config or the keychain could not take this.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
 /// Puts a profile's key into the system's keychain. No method gives a key back. A key that would replace another is
 /// tested first: if the endpoint refuses it and not the stored one, this fails with `auth`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -227,7 +247,10 @@ pub struct RemoveKey {
 
 /// Says where each profile's key would come from, for this client.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct GetAuthStatus {}
+pub struct GetAuthStatus {
+    /// Only this one's, which then does not wait for another's key command.
+    pub profile: Option<String>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AuthStatus {

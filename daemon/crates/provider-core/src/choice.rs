@@ -31,16 +31,12 @@ pub struct ModelSpec<'a> {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ChoiceError {
-    #[error(
-        "No provider is chosen. Set default_provider under [provider] in config.toml, or pass --provider-profile, \
-         or --base-url with --model."
-    )]
+    #[error("No provider is chosen.")]
     NoProfile,
-    #[error("There is no profile \"{name}\". {known}")]
-    UnknownProfile { name: String, known: String },
-    #[error(
-        "No model is chosen. Pass --model, or set default_model under [providers.{0}] or [provider] in config.toml."
-    )]
+    #[error("There is no profile \"{name}\".")]
+    UnknownProfile { name: String, known: Vec<String> },
+    /// With the profile's name.
+    #[error("No model is chosen.")]
     NoModel(String),
     #[error("The base URL cannot be used: {0}.")]
     BaseUrl(String),
@@ -71,11 +67,11 @@ impl Profiles {
 
     /// Takes `profile:model` apart. A URL that was given for another profile, or for none, must not get this one's key.
     pub fn without_prefix<'a>(&self, spec: ModelSpec<'a>) -> ModelSpec<'a> {
-        match spec.model.and_then(|model| model.split_once(':')).filter(|(name, _)| self.by_name.contains_key(*name)) {
+        match spec.model.and_then(|model| model.split_once(':')).filter(|(name, _)| self.named(name).is_some()) {
             Some((name, model)) => ModelSpec {
                 profile: Some(name),
                 model: Some(model),
-                base_url: spec.base_url.filter(|_| spec.profile == Some(name)),
+                base_url: spec.base_url.filter(|_| self.are_same(spec.profile, Some(name))),
             },
             None => spec,
         }
@@ -84,9 +80,9 @@ impl Profiles {
     /// A router's `account:model` looks like `profile:model`. For a model that was named together with a router's
     /// profile, this gives the name that cannot be taken for another profile's, if it needs one.
     pub fn kept_at_router(&self, profile: Option<&str>, model: Option<&str>) -> Option<String> {
-        let router = self.by_name.get(profile?).filter(|profile| profile.is_router())?;
+        let router = self.named(profile?).filter(|profile| profile.is_router())?;
         let mistaken = self.without_prefix(ModelSpec { model, ..ModelSpec::default() }).profile?;
-        (mistaken != router.name).then_some(format!("{}:{}", router.name, model?))
+        (!self.are_same(Some(mistaken), profile)).then_some(format!("{}:{}", router.name, model?))
     }
 
     /// The named profile, else the default one, else the only one.
@@ -94,14 +90,21 @@ impl Profiles {
         let only = self.by_name.keys().next().filter(|_| self.by_name.len() == 1);
         let name =
             name.or(self.default_provider.as_ref().or(only).map(String::as_str)).ok_or(ChoiceError::NoProfile)?;
-        self.by_name.get(name).cloned().ok_or_else(|| {
-            let names: Vec<&str> = self.by_name.keys().map(String::as_str).collect();
-            let known = match names[..] {
-                [] => format!("Add [providers.{name}] to config.toml."),
-                _ => format!("config.toml has: {}.", names.join(", ")),
-            };
-            ChoiceError::UnknownProfile { name: name.to_owned(), known }
-        })
+        let unknown =
+            || ChoiceError::UnknownProfile { name: name.into(), known: self.by_name.keys().cloned().collect() };
+        self.named(name).cloned().ok_or_else(unknown)
+    }
+
+    /// The profile that has this name, else the one that had it. Stored sessions go on naming it so.
+    pub fn named(&self, name: &str) -> Option<&Arc<Profile>> {
+        let had_it = |profile: &&Arc<Profile>| profile.former_names.iter().any(|former| former == name);
+        self.by_name.get(name).or_else(|| self.by_name.values().find(had_it))
+    }
+
+    /// Whether two names mean one profile, or both are absent.
+    pub fn are_same(&self, one: Option<&str>, other: Option<&str>) -> bool {
+        let present = |name: &str| self.named(name).map_or(name, |profile| &profile.name).to_owned();
+        one.map(present) == other.map(present)
     }
 
     pub fn default_model_of<'a>(&'a self, profile: &'a Profile) -> Option<&'a str> {
@@ -150,11 +153,10 @@ mod tests {
     #[test]
     fn what_is_missing_is_named() {
         let bare = Profiles { default_model: None, ..profiles() };
-        let error = |profile| {
-            bare.choose(ModelSpec { profile: Some(profile), ..ModelSpec::default() }).unwrap_err().to_string()
-        };
-        assert!(error("home").contains("default_model under [providers.home]"));
-        assert!(error("wrok").ends_with("has: home, work."));
+        let error = |profile| bare.choose(ModelSpec { profile: Some(profile), ..ModelSpec::default() }).unwrap_err();
+        assert_eq!(error("home"), ChoiceError::NoModel("home".into()));
+        let known = vec!["home".into(), "work".into()];
+        assert_eq!(error("wrok"), ChoiceError::UnknownProfile { name: "wrok".into(), known });
         assert_eq!(Profiles::default().choose(ModelSpec::default()), Err(ChoiceError::NoProfile));
     }
 

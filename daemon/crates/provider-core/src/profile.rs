@@ -11,6 +11,8 @@ use crate::Preset;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Profile {
     pub name: String,
+    /// The names that it had before, which still mean it.
+    pub former_names: Vec<String>,
     /// The name of the preset that it was made from.
     pub preset: Option<&'static str>,
     pub base_url: Url,
@@ -97,6 +99,7 @@ impl Profile {
     pub fn new(name: impl Into<String>, base_url: Url) -> Self {
         Self {
             name: name.into(),
+            former_names: Vec::new(),
             preset: None,
             base_url,
             api: Api::Chat,

@@ -34,8 +34,6 @@ use crate::io::failure::invalid;
 use crate::io::files;
 use crate::io::process::writable;
 
-const UNTRUSTED: &str = "This project's .horon/ and .mcp.json do nothing until you trust them: `horon-agent trust`.";
-
 pub struct Permissions {
     locations: Locations,
     saved: Saved,
@@ -202,11 +200,12 @@ impl Permissions {
             Err(failure) => return Ok(vec![failure.message]),
         };
         let entry = self.saved.of(&project.main)?;
+        let untrusted = format!("This project's .horon/ and .mcp.json do nothing {}", base::advice::TRUST.text());
         if !entry.trusted.contains(&own.digest) {
-            return Ok(vec![UNTRUSTED.into()]);
+            return Ok(vec![untrusted]);
         }
         Ok(match changed_program(&entry, &project.root, &own) {
-            Some(name) => vec![format!("The program {name} is not as you trusted it. {UNTRUSTED}")],
+            Some(name) => vec![format!("The program {name} is not as you trusted it. {untrusted}")],
             None => own.config()?.warnings,
         })
     }

@@ -29,7 +29,7 @@ impl Runner {
         if entry.of_project
             && let Some(script) = session.services.permissions.changed_guard(project, entry).map_err(unready)?
         {
-            return Err(format!("was not run: {script} has changed. Look at it, and run `horon-agent trust`."));
+            return Err(format!("was not run: {script} has changed. Look at it, {}", base::advice::AND_TRUST.text()));
         }
         let cwd = session.created.cwd.clone();
         let ours = [(PROJECT_VARIABLE, project.root.to_string_lossy()), ("PWD", cwd.to_string_lossy())];

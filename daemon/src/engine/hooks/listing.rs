@@ -16,8 +16,9 @@ use crate::engine::services::Services;
 use crate::io::environment::Environment;
 use crate::io::secrets::Masker;
 
-const COPY: &str = "Copy the file's \"hooks\" into .horon/hooks.json, and run `horon-agent trust`.";
-const IMPORT: &str = "`horon-agent import claude` copies it.";
+fn how_to_copy() -> String {
+    format!("Copy the file's \"hooks\" into .horon/hooks.json, {}", base::advice::AND_TRUST.text())
+}
 
 struct Listing<'a> {
     listed: api::Hooks,
@@ -47,9 +48,9 @@ pub fn list(
     if let Some(project) = &project {
         listing.add_project(services, project)?;
         let files = FILES.iter().map(|name| root.join(name)).filter(|path| Some(path) != personal.as_ref());
-        files.for_each(|path| listing.add_unmoved(&path, COPY));
+        files.for_each(|path| listing.add_unmoved(&path, &how_to_copy()));
     }
-    personal.iter().for_each(|path| listing.add_unmoved(path, IMPORT));
+    personal.iter().for_each(|path| listing.add_unmoved(path, base::advice::IMPORT_HOOKS.text()));
     Ok(listing.listed)
 }
 
@@ -116,7 +117,7 @@ pub fn unmoved_guards(root: &Path, set: &HookSet) -> Vec<String> {
     let is_unmoved = |hook: &Hook| hook.is_guard() && !set.entries.iter().any(|entry| is_same(entry, hook));
     let has_some = |name: &&str| set::read(&root.join(name)).is_ok_and(|found| found.hooks.iter().any(is_unmoved));
     let files = FILES.into_iter().filter(has_some).filter(|_| !root.join(PROJECT_FILE).exists());
-    files.map(|name| format!("The hooks in {name} do not run here. {COPY}")).collect()
+    files.map(|name| format!("The hooks in {name} do not run here. {}", how_to_copy())).collect()
 }
 
 fn is_same(one: &Hook, other: &Hook) -> bool {

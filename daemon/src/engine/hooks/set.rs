@@ -47,7 +47,8 @@ impl HookSet {
             }
             ProjectHooks::Gone => set.warnings.push(format!(
                 "{PROJECT_FILE} is not here, so the guards that you trusted in it do not run. If it has gone for good, \
-                 run `horon-agent trust --revoke`."
+                 {}",
+                base::advice::REVOKE_TRUST.text()
             )),
         }
         Ok(set)

@@ -1,6 +1,7 @@
 //! Keeps a session with its provider. The config chooses one for the first turn; from then on only the person does,
 //! since every request carries the whole history.
 
+use base::advice;
 use base::config::Config;
 use harness_api::{ErrorCode, Failure};
 use provider_core::{Choice, ModelSpec, Profiles};
@@ -12,9 +13,6 @@ use super::Session;
 use crate::io::config::unchosen;
 use crate::io::egress;
 use crate::model::provider;
-
-const HOW_TO_MOVE: &str =
-    "To go on, choose a model for it, or pass --provider-profile. That provider gets its history.";
 
 /// The model that a session's next request goes to.
 pub struct Destination {
@@ -60,23 +58,23 @@ impl Destination {
         let prefixed = profiles.without_prefix(spec);
         if !is_known_id && prefixed.model != spec.model {
             spec = prefixed;
-            if spec.profile != route.profile.as_deref() {
+            if !profiles.are_same(spec.profile, route.profile.as_deref()) {
                 return Self::exactly(profiles, spec);
             }
         }
         let Some(name) = route.profile.as_deref() else { return Self::exactly(profiles, spec) };
-        let Some(profile) = profiles.by_name.get(name) else {
+        let Some(profile) = profiles.named(name) else {
             return Err(stranded(format!(
                 "This session is with the provider \"{name}\", which is no longer in the config."
             )));
         };
         // The model under `[provider]` changes along with the default provider, and then means nothing to this one.
-        let is_default = profiles.profile(None).is_ok_and(|default| default.name == name);
+        let is_default = profiles.profile(None).is_ok_and(|default| default.name == profile.name);
         let usual = if is_default { profiles.default_model_of(profile) } else { profile.default_model.as_deref() };
         let spec = ModelSpec {
             profile: Some(name),
             model: spec.model.or(usual).or(Some(&route.model)),
-            base_url: spec.base_url.filter(|_| spec.profile == Some(name)),
+            base_url: spec.base_url.filter(|_| profiles.are_same(spec.profile, Some(name))),
         };
         let found = Self::exactly(profiles, spec)?;
         found.require_same_address(route, routing).map(|()| found)
@@ -115,5 +113,6 @@ impl Destination {
 }
 
 fn stranded(cause: String) -> Failure {
-    Failure::new(ErrorCode::NoModel, format!("{cause} {HOW_TO_MOVE}"))
+    let next = advice::MOVE_SESSION.text();
+    Failure::new(ErrorCode::NoModel, format!("{cause} To go on, {next} That provider gets its history."))
 }

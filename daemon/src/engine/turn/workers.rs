@@ -81,7 +81,9 @@ async fn settings(model: Option<String>, step: &Step) -> Result<(Settings, Optio
     };
     let Some(model) = model.or_else(|| choice.profile.roles.worker.clone()) else { return Ok((parent, Some(route))) };
     let settings = Settings {
-        base_url: parent.base_url.filter(|_| parent.profile == route.profile),
+        base_url: parent
+            .base_url
+            .filter(|_| step.config.profiles.are_same(parent.profile.as_deref(), route.profile.as_deref())),
         profile: route.profile,
         model: Some(model),
         effort: parent.effort,

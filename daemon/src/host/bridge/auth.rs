@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use base::advice;
 use futures_util::future::join_all;
 use harness_api::{AuthStatus, Empty, ErrorCode, Failure, GetAuthStatus, KeySource, KeyStatus, RemoveKey, SetKey};
 use provider_core::{Choice, Profile};
@@ -30,8 +31,9 @@ pub async fn set(caller: &Caller, params: SetKey) -> Result<Empty, Failure> {
         let model = config.profiles.default_model_of(&profile);
         if is_refused(caller, &profile, model, &key).await && !is_refused(caller, &profile, model, &stored).await {
             let message = format!(
-                "{} refused the new key, so the stored one stays. Copy the key again, or pass --force to store it anyway.",
-                egress::host(&profile.base_url)
+                "{} refused the new key, so the stored one stays. {}",
+                egress::host(&profile.base_url),
+                advice::FORCE_KEY.text()
             );
             return Err(Failure::new(ErrorCode::Auth, message));
         }
@@ -62,12 +64,19 @@ async fn is_refused(caller: &Caller, profile: &Arc<Profile>, model: Option<&str>
 }
 
 pub async fn remove(caller: &Caller, params: RemoveKey) -> Result<Empty, Failure> {
-    caller.services.credentials.store(&params.profile, None).await.map(|()| Empty {})
+    // A key may outlive its profile, and is removed all the same.
+    let present = caller.config().ok().and_then(|config| Some(config.profiles.named(&params.profile)?.name.clone()));
+    caller.services.credentials.store(&present.unwrap_or(params.profile), None).await.map(|()| Empty {})
 }
 
-pub async fn status(caller: &Caller, _: GetAuthStatus) -> Result<AuthStatus, Failure> {
+pub async fn status(caller: &Caller, params: GetAuthStatus) -> Result<AuthStatus, Failure> {
     let config = caller.config()?;
-    Ok(AuthStatus { profiles: join_all(config.profiles.by_name.values().map(|profile| of(caller, profile))).await })
+    let wanted = match &params.profile {
+        Some(name) => vec![config.profiles.profile(Some(name)).map_err(unchosen)?],
+        None => config.profiles.by_name.values().cloned().collect(),
+    };
+    let profiles = join_all(wanted.iter().map(|profile| of(caller, profile))).await;
+    Ok(caller.wording.apply(AuthStatus { profiles }))
 }
 
 async fn of(caller: &Caller, profile: &Profile) -> KeyStatus {

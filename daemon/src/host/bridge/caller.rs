@@ -1,11 +1,14 @@
 //! Who is calling, and what they may do. The way in decides both, so nothing that a client says can widen them.
 
+mod wording;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::config::Config;
 use harness_api::{ErrorCode, Failure, SessionId, Settings};
 
+pub use self::wording::Wording;
 use crate::engine::session::Session;
 use crate::host::daemon::Daemon;
 use crate::host::remote::Visitor;
@@ -29,18 +32,25 @@ pub struct Caller {
     pub device: Option<Arc<Visitor>>,
     pub scope: Scope,
     pub env: Environment,
+    pub wording: Wording,
 }
 
 impl Caller {
     /// Only the home's owner can open the local socket. They have every right, and bring their environment in `hello`.
     pub fn local(daemon: Arc<Daemon>) -> Self {
-        Self { daemon, device: None, scope: Scope::Administer, env: Environment::default() }
+        Self {
+            daemon,
+            device: None,
+            scope: Scope::Administer,
+            env: Environment::default(),
+            wording: Wording::default(),
+        }
     }
 
     /// A paired device brings no environment, and is given the daemon's.
     pub fn device(daemon: Arc<Daemon>, device: Arc<Visitor>, env: Environment) -> Self {
         let scope = if device.administer { Scope::Administer } else { Scope::Work };
-        Self { daemon, device: Some(device), scope, env }
+        Self { daemon, device: Some(device), scope, env, wording: Wording::default() }
     }
 
     /// `action` completes the sentence "A paired device may not".

@@ -10,7 +10,12 @@ pub async fn status(caller: &Caller, _: GetCloud) -> Result<Cloud, Failure> {
 }
 
 pub async fn configure(caller: &Caller, params: ConfigureCloud) -> Result<Cloud, Failure> {
-    cloud::configure(&caller.services.locations.home, params.destination.as_ref())?;
+    let home = &caller.services.locations.home;
+    match (&params.destination, params.dry_run) {
+        (destination, false) => cloud::configure(home, destination.as_ref())?,
+        (Some(destination), true) => cloud::test(home, destination, &caller.services.egress, &caller.env).await?,
+        (None, true) => {}
+    }
     status(caller, GetCloud {}).await
 }
 

@@ -25,6 +25,8 @@ pub async fn get(caller: &Caller, _: GetConfig) -> Result<Config, Failure> {
         };
         Profile {
             name: profile.name.clone(),
+            former_names: profile.former_names.clone(),
+            key_in_env: profile.api_key_env.as_ref().is_some_and(|name| caller.env.get(name).is_some()),
             preset: profile.preset.map(Into::into),
             base_url: Redactor::default().url(&profile.base_url),
             api: profile.api.name().into(),

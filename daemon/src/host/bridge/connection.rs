@@ -21,6 +21,7 @@ use tokio::task::JoinSet;
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::caller::Wording;
 use super::frame::{self, Request};
 use super::{Caller, Scope, agents, daemon, devices, routes, subscription};
 use crate::host::daemon::Daemon;
@@ -101,6 +102,7 @@ async fn hello(caller: &mut Caller, params: Value) -> Result<String, Failure> {
     if hello.env.is_some() || hello.binary.is_some() {
         caller.require(Scope::Administer, "name an environment or a binary")?;
     }
+    caller.wording = Wording::of_client(&hello.client);
     let brought = hello.env.take().map(Environment::from_iter);
     let welcome = on_own_thread(daemon::hello(caller.clone(), hello)).await??;
     if let Some(env) = brought {
@@ -164,7 +166,7 @@ impl Connection {
                             let read = lines.into_parts();
                             return self.pass_on(AsyncReadExt::chain(&read.read_buf[..], read.io), computer).await;
                         }
-                        Err(failure) => self.answer(id, Err(failure)).await,
+                        Err(failure) => self.answer(id, Err(caller.wording.apply(failure))).await,
                     }
                 }
                 Ok(request) => {
@@ -202,7 +204,7 @@ impl Connection {
 
     async fn call(self: Arc<Self>, caller: Caller, Request { id, method, params }: Request) {
         tracing::debug!(method, device = caller.device.as_ref().map(|it| it.id.to_string()), "call");
-        let (connection, daemon) = (self.clone(), caller.daemon.clone());
+        let (connection, daemon, wording) = (self.clone(), caller.daemon.clone(), caller.wording);
         match as_call(&daemon, async move { connection.dispatch(&caller, &method, params).await }).await {
             Ok((result, follow_up)) => {
                 self.answer(id, Ok(result)).await;
@@ -210,7 +212,7 @@ impl Connection {
                     self.start(follow_up);
                 }
             }
-            Err(failure) => self.answer(id, Err(failure)).await,
+            Err(failure) => self.answer(id, Err(wording.apply(failure))).await,
         }
     }
 
@@ -235,7 +237,7 @@ impl Connection {
                 let session = caller.recovered(&session).await?;
                 let key = Some(session.id.clone());
                 self.end(&key).await;
-                let (state, feed) = subscription::subscribe(session, after, self.outbox.clone())?;
+                let (state, feed) = subscription::subscribe(session, after, self.outbox.clone(), caller.wording)?;
                 Ok((frame::encode(&state)?, Some(FollowUp::Feed(key, feed))))
             }
             Unsubscribe::NAME => {

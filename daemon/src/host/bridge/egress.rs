@@ -39,13 +39,14 @@ fn ledger(caller: &Caller, session: Option<SessionId>) -> Result<Ledger, Failure
 }
 
 fn host_total(total: ledger::HostTotal) -> HostTotal {
-    let ledger::HostTotal { host, requests, bytes, router, sent_to } = total;
+    let ledger::HostTotal { host, requests, unsent, bytes, router, sent_to } = total;
     let onward = |ledger::OnwardTotal { to, requests }| OnwardTotal { account: to.account, host: to.host, requests };
-    HostTotal { host, requests, bytes, router, sent_to: sent_to.into_iter().map(onward).collect() }
+    HostTotal { host, requests, unsent, bytes, router, sent_to: sent_to.into_iter().map(onward).collect() }
 }
 
 fn entry(caller: &Caller, entry: Entry) -> EgressEntry {
-    let Entry { id, time, purpose, method, url, host, bytes, files, secrets, connection, router, sent_to } = entry;
+    let Entry { id, time, purpose, method, url, host, bytes, files, secrets, connection, router, sent_to, unsent } =
+        entry;
     let connection = connection.map(|ledger::Connection { command, received, failure }| {
         let was_cut_off = received.is_none() && time < caller.services.began;
         Connection { command, received, failure: failure.or(was_cut_off.then(|| CUT_OFF.into())) }
@@ -53,5 +54,20 @@ fn entry(caller: &Caller, entry: Entry) -> EgressEntry {
     let masked = secrets.len() as u64;
     let onward = |ledger::Onward { account, host }| Onward { account, host };
     let sent_to = sent_to.map(|all| all.into_iter().map(onward).collect());
-    EgressEntry { id, time, purpose, method, url, host, bytes, files, masked, secrets, connection, router, sent_to }
+    EgressEntry {
+        id,
+        time,
+        purpose,
+        method,
+        url,
+        host,
+        bytes,
+        unsent,
+        files,
+        masked,
+        secrets,
+        connection,
+        router,
+        sent_to,
+    }
 }

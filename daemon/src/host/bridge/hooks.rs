@@ -16,5 +16,5 @@ pub async fn list(caller: &Caller, params: ListHooks) -> Result<Hooks, Failure> 
     let cwd = params.cwd.as_deref().map(folder).transpose()?;
     let root = cwd.as_deref().map_or(home.clone(), |cwd| Project::find(cwd).root);
     let masker = services.masker(&Arc::new(Vault::new(home)), &root, cwd.as_deref().unwrap_or(home), &caller.env)?;
-    hooks::list(services, cwd.as_deref(), &caller.env, &masker)
+    Ok(caller.wording.apply(hooks::list(services, cwd.as_deref(), &caller.env, &masker)?))
 }

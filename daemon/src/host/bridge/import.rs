@@ -10,9 +10,9 @@ pub async fn find(caller: &Caller, _: FindSetups) -> Result<Setups, Failure> {
 }
 
 pub async fn preview(caller: &Caller, params: PreviewImport) -> Result<ImportReport, Failure> {
-    Ok(ImportReport { items: import::import(caller, &caller.env, &params.agent, false).await? })
+    Ok(caller.wording.apply(ImportReport { items: import::import(caller, &caller.env, &params.agent, false).await? }))
 }
 
 pub async fn run(caller: &Caller, params: RunImport) -> Result<ImportReport, Failure> {
-    Ok(ImportReport { items: import::import(caller, &caller.env, &params.agent, true).await? })
+    Ok(caller.wording.apply(ImportReport { items: import::import(caller, &caller.env, &params.agent, true).await? }))
 }

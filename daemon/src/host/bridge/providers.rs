@@ -1,5 +1,7 @@
 //! Finding, listing and trying providers.
 
+mod saving;
+
 use std::sync::Arc;
 
 use base::config::Config;
@@ -10,6 +12,7 @@ use harness_api::{
 use provider_core::{ModelSpec, PRESETS};
 use url::Url;
 
+pub use self::saving::save;
 use super::{Caller, Scope};
 use crate::engine::session::Destination;
 use crate::host::wire;

@@ -14,7 +14,7 @@ use crate::host::remote::Visitor;
 use crate::io::failure::invalid;
 
 pub async fn get(caller: &Caller, _: GetRemote) -> Result<Remote, Failure> {
-    caller.remote.describe()
+    Ok(caller.wording.apply(caller.remote.describe()?))
 }
 
 pub async fn login(caller: &Caller, params: Login) -> Result<Remote, Failure> {

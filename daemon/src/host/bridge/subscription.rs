@@ -10,6 +10,7 @@ use serde::Serialize;
 use session_store::record::Record;
 use tokio::sync::broadcast::error::RecvError;
 
+use super::caller::Wording;
 use super::connection::Outbox;
 use super::{Caller, frame, sessions};
 use crate::engine::services::Notice;
@@ -22,10 +23,16 @@ const REPLAY_RECORDS: usize = 200;
 
 pub type Feed = BoxFuture<'static, ()>;
 
-pub fn subscribe(session: Arc<Session>, after: Option<u64>, outbox: Outbox) -> Result<(SessionState, Feed), Failure> {
+pub fn subscribe(
+    session: Arc<Session>,
+    after: Option<u64>,
+    outbox: Outbox,
+    wording: Wording,
+) -> Result<(SessionState, Feed), Failure> {
     let subscription = session.subscribe()?;
     let state = wire::state(subscription.status.clone());
-    let mut subscriber = Subscriber { session, outbox, sent: after.unwrap_or(u64::MAX).min(state.info.last_seq) };
+    let mut subscriber =
+        Subscriber { session, outbox, wording, sent: after.unwrap_or(u64::MAX).min(state.info.last_seq) };
     let feed = async move {
         // After a reload the client subscribes again by itself.
         if let Err(error) = subscriber.follow(subscription).await
@@ -40,6 +47,7 @@ pub fn subscribe(session: Arc<Session>, after: Option<u64>, outbox: Outbox) -> R
 struct Subscriber {
     session: Arc<Session>,
     outbox: Outbox,
+    wording: Wording,
     /// The seq up to which the client has all.
     sent: u64,
 }
@@ -91,13 +99,14 @@ impl Subscriber {
     async fn stored(&mut self, record: Record) -> Result<(), Failure> {
         self.sent = self.sent.max(record.seq);
         match wire::event(&self.session.id, record) {
-            Some(event) => notify(&self.outbox, rpc::EVENT, &event).await,
+            Some(event) => notify(&self.outbox, rpc::EVENT, &self.wording.apply(event)).await,
             None => Ok(()),
         }
     }
 
     async fn live(&self, Live { time, body }: Live) -> Result<(), Failure> {
-        notify(&self.outbox, rpc::EVENT, &Event { session: wire::id(&self.session.id), seq: None, time, body }).await
+        let event = Event { session: wire::id(&self.session.id), seq: None, time, body };
+        notify(&self.outbox, rpc::EVENT, &self.wording.apply(event)).await
     }
 }
 

@@ -79,6 +79,22 @@ pub fn status(home: &Path, store: &Store) -> Result<Cloud, Failure> {
     Ok(Cloud { destination: Some(destination), last_sync, pending })
 }
 
+/// Fails if a sync could not use the destination. It leaves nothing behind, there or here.
+pub async fn test(
+    home: &Path,
+    destination: &CloudDestination,
+    egress: &Egress,
+    env: &Environment,
+) -> Result<(), Failure> {
+    settings::check(home, destination)?;
+    let CloudDestination::Folder { path } = destination else {
+        return Bucket::new(settings::place(destination)?, egress, env)?.list().await.map(drop);
+    };
+    let path = Path::new(path);
+    let nearest = path.ancestors().find(|folder| folder.exists()).unwrap_or(path);
+    tempfile::tempfile_in(nearest).map(drop).map_err(|error| cannot("write to", nearest, error))
+}
+
 /// A problem of one session leaves the others to be copied; one of the destination ends the sync.
 pub async fn sync(home: &Path, store: &Store, egress: &Egress, env: &Environment) -> Result<CloudSynced, Failure> {
     let destination = settings::require(home)?;

@@ -51,7 +51,7 @@ pub fn load(home: &Path) -> Result<Option<CloudDestination>, Failure> {
 }
 
 pub fn require(home: &Path) -> Result<CloudDestination, Failure> {
-    let message = "No destination is set, so nothing was sent. Set one with `horon-agent cloud sessions configure`.";
+    let message = format!("No destination is set, so nothing was sent. {}", base::advice::SET_DESTINATION.text());
     load(home)?.ok_or_else(|| Failure::new(ErrorCode::Config, message))
 }
 
@@ -70,7 +70,7 @@ fn fields(destination: &CloudDestination) -> Map<String, Value> {
     serde_json::to_value(destination).and_then(serde_json::from_value).unwrap_or_default()
 }
 
-fn check(home: &Path, destination: &CloudDestination) -> Result<(), Failure> {
+pub fn check(home: &Path, destination: &CloudDestination) -> Result<(), Failure> {
     let CloudDestination::Folder { path } = destination else { return place(destination).map(drop) };
     if !Path::new(path).is_absolute() {
         return Err(invalid(format!("The folder {path:?} is not an absolute path.")));

@@ -152,7 +152,7 @@ impl Account {
         let url = self.url.origin().ascii_serialization();
         Failure::new(
             ErrorCode::Auth,
-            format!("This computer was signed out. Sign in again with `horon-agent login {url}`."),
+            format!("This computer was signed out. {}", base::advice::SIGN_IN_AGAIN.with(&[&url])),
         )
     }
 }

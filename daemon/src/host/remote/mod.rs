@@ -184,5 +184,5 @@ fn own_name() -> String {
 }
 
 fn signed_out() -> Failure {
-    Failure::new(ErrorCode::Auth, "Nobody is signed in. Sign in with `horon-agent login URL`.")
+    Failure::new(ErrorCode::Auth, format!("Nobody is signed in. {}", base::advice::SIGN_IN.text()))
 }

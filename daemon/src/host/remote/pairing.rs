@@ -68,10 +68,7 @@ impl Remote {
     pub async fn offer_pairing(self: &Arc<Self>) -> Result<Pairing, Failure> {
         let saved = self.saved()?;
         if !saved.published {
-            return Err(Failure::new(
-                ErrorCode::Conflict,
-                "Publish this computer first, with `horon-agent remote publish`.",
-            ));
+            return Err(Failure::new(ErrorCode::Conflict, base::advice::PUBLISH.text()));
         }
         if saved.devices.len() >= MOST_DEVICES {
             let message = format!("A computer may have {MOST_DEVICES} paired devices. Revoke one first.");

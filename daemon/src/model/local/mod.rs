@@ -42,7 +42,7 @@ impl LocalModels {
         let absent = || {
             Failure::new(
                 ErrorCode::NoModel,
-                format!("{name} is not downloaded. Run `horon-agent models local {name}`."),
+                format!("{name} is not downloaded. {}", base::advice::DOWNLOAD_MODEL.with(&[name])),
             )
         };
         let file = Source::parse(name, env)?.file(&self.folder)?.ok_or_else(absent)?;

@@ -1,5 +1,6 @@
 //! Words a failed request for people: what happened, in the server's own words where it had any, and the next step.
 
+use base::advice;
 use harness_api::{ErrorCode, Failure};
 use model_wire::refusal::{Cause, Kind};
 use model_wire::stream::{MAX_CALLS, MAX_REPLY_BYTES};
@@ -43,7 +44,7 @@ pub fn cause(error: &AttemptError, profile: &Profile) -> String {
 /// The endpoint has said that the model wants requests in another format.
 pub fn other_format(error: &AttemptError, profile: &Profile, api: Api) -> Failure {
     let next = match refuser(error) {
-        None => format!("Set api = \"{}\" under [providers.{}] in config.toml.", api.name(), profile.name),
+        None => advice::USE_FORMAT.with(&[api.name(), &profile.name]),
         Some(account) => format!("Set api = \"{}\" under [accounts.{account}] in router.toml.", api.name()),
     };
     Failure::new(ErrorCode::WrongPath, format!("{} {next}", cause(error, profile)))
@@ -82,9 +83,7 @@ fn router_advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> Op
         ErrorCode::WrongPath if is_providers => {
             format!("Check base_url and api under [accounts.{account}] in router.toml.")
         }
-        ErrorCode::WrongPath if profile.finds_router() => {
-            format!("The router takes api = \"chat\" for every account: set that under [providers.{}].", profile.name)
-        }
+        ErrorCode::WrongPath if profile.finds_router() => advice::ROUTER_TAKES_CHAT.with(&[&profile.name]),
         ErrorCode::Quota if is_providers => {
             format!("Add credit to the router's account {account}, or another account to the route, then continue.")
         }
@@ -109,25 +108,24 @@ fn advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> String {
             let preset = profile.preset.and_then(Preset::named).filter(|preset| preset.base_url == base_url);
             let other = preset.and_then(|preset| preset.other_url);
             let moved = other.map(|url| format!(" Newer versions listen at {url}.")).unwrap_or_default();
-            format!("Check that the server is running, or correct base_url of the profile \"{name}\".{moved}")
+            advice::CHECK_SERVER.with(&[name]) + &moved
         }
-        (ErrorCode::Unreachable, _) => format!("Check the network, any proxy, and base_url of the profile \"{name}\"."),
+        (ErrorCode::Unreachable, _) => advice::CHECK_NETWORK.with(&[name]),
         (ErrorCode::WrongPath, _) if profile.api != Api::Chat => format!(
-            "Check base_url ({base_url}); for most servers it ends in /v1. If this one has no /{} route, set api = \
-             \"chat\" under [providers.{name}].",
-            profile.api.route()
+            "{} If this one has no /{} route, {}",
+            advice::CHECK_PATH.with(&[&base_url]),
+            profile.api.route(),
+            advice::USE_CHAT.with(&[name])
         ),
-        (ErrorCode::WrongPath, _) => format!("Check base_url ({base_url}); for most servers it ends in /v1."),
+        (ErrorCode::WrongPath, _) => advice::CHECK_PATH.with(&[&base_url]),
         (ErrorCode::Auth, _) => match &profile.api_key_env {
-            Some(variable) => format!("Check the key in {variable}, or store one with `horon-agent auth set {name}`."),
-            None => {
-                format!("Check the key of the profile \"{name}\", or store one with `horon-agent auth set {name}`.")
-            }
+            Some(variable) => advice::CHECK_VARIABLE.with(&[variable, name]),
+            None => advice::CHECK_KEY.with(&[name, name]),
         },
         (ErrorCode::UnknownModel, _) if model_catalog::listing::is_azure(profile) => {
             "On Azure, the model is the name that you gave its deployment.".into()
         }
-        (ErrorCode::UnknownModel, _) => "`horon-agent models` lists the models that it has.".into(),
+        (ErrorCode::UnknownModel, _) => advice::LIST_MODELS.text().into(),
         (ErrorCode::NoToolSupport, _) => {
             "Horon needs tool calls: turn them on in the server, or choose another model.".into()
         }
@@ -145,8 +143,8 @@ fn advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> String {
         }
         (ErrorCode::RateLimited, AttemptError::Refused(refusal, _)) => {
             let minutes = refusal.wait.map_or(1, |wait| wait.as_secs().div_ceil(60).max(1));
-            format!("Nothing is lost: continue the session in about {minutes} min.")
+            advice::CONTINUE_LATER.with(&[&minutes.to_string()])
         }
-        _ => "Nothing is lost: continue the session to try again, or choose another model.".into(),
+        _ => advice::CONTINUE.text().into(),
     }
 }

@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base::config::McpServer;
 use base::policy::Project;
 use futures_util::future::join_all;
-use harness_api::{Failure, McpServerInfo, McpSource, McpStatus};
+use harness_api::{ErrorCode, Failure, McpServerInfo, McpSource, McpStatus};
 
 use super::definitions::{self, Definition, Origin};
-use super::launch::{self, Setting};
+use super::launch::{self, Launch, Setting};
 use super::server::Server;
 use super::tool::Names;
 use super::{Inputs, Pool};
@@ -60,6 +61,29 @@ pub async fn list(
         McpServerInfo { status, error, tools, signed_in, callback_port, ..inert(name, definition) }
     });
     Ok(usable.chain(untrusted.iter().map(|(name, definition)| inert(name, definition))).collect())
+}
+
+/// Starts a server that the config does not have yet, apart from those that sessions share, and stops it again.
+pub async fn test(
+    pool: &Pool,
+    Inputs { config, env, .. }: Inputs<'_>,
+    name: &str,
+    table: &McpServer,
+    folder: Option<&Path>,
+) -> Result<(), Failure> {
+    let failed = |cause: String| {
+        Failure::new(ErrorCode::Unreachable, format!("The MCP server {name} failed: {}.", cause.trim_end_matches('.')))
+    };
+    let folder = folder.or(env.user_home()).unwrap_or(&pool.home);
+    let setting = Setting { env, withheld: &key_variables(config, &pool.home), folder, home: &pool.home };
+    let launch = Launch::new(table, &Origin::Config, &setting).map_err(failed)?;
+    let launch = pool.accounts.attach(name, &table.oauth, &setting, &pool.shared, launch).map_err(failed)?;
+    let server = Server::new(launch, pool.shared.clone(), None);
+    server.check().await;
+    let (_, cause) = server.status();
+    server.retire();
+    let wants_sign_in = server.launch.sign_in.as_ref().is_some_and(|sign_in| sign_in.advice().is_some());
+    cause.filter(|_| !wants_sign_in).map_or(Ok(()), |cause| Err(failed(cause)))
 }
 
 fn inert(name: &str, definition: &Definition) -> McpServerInfo {

@@ -166,7 +166,8 @@ async fn run(request: Request, context: Arc<Context>) -> Result<Output, ToolErro
     if !sandboxed {
         context.workspace.enclosure.look_again();
     }
-    let mut output = super::output(&running, ending == Ending::Exited && status == ToolStatus::Ok, &context);
+    let mut output =
+        super::output(&running, &line, &cwd, ending == Ending::Exited && status == ToolStatus::Ok, &context);
     notes.extend(super::sandbox_notes(&running, &line, &output.text, &context));
     output.text = super::with_notes(&output.text, &notes);
     Ok(Output { status, view: Some(View::Command { exit_code: running.exit_code(), sandboxed, job }), ..output })

@@ -141,7 +141,11 @@ async fn run(request: Request, effect: Effect, context: Arc<Context>) -> Result<
         Err(failure) => (ToolStatus::Error, Some(failure)),
     };
     let mut notes = vec![state(*id, job)];
-    let output = super::output(job, job.final_code() == Some(0), &context);
+    let (line, cwd) = match &effect {
+        Effect::Command { command, cwd, .. } => (command, cwd),
+        _ => (&job.command, &context.cwd),
+    };
+    let output = super::output(job, line, cwd, job.final_code() == Some(0), &context);
     notes.extend(remark);
     notes.extend(super::sandbox_notes(job, &job.command, &output.text, &context));
     Ok(Output { status, view, text: with_notes(&output.text, &notes), ..output })

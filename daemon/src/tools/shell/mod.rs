@@ -3,13 +3,17 @@
 mod bash;
 mod exchange;
 mod job;
+mod printed;
 mod start;
 mod test_log;
+
+use std::path::Path;
 
 pub use bash::Bash;
 use harness_api::Failure;
 pub use job::Job;
 use session_store::record::{Access, Sources};
+pub use test_log::test_result;
 
 use self::test_log::Purpose;
 use super::{Context, Output, ToolError};
@@ -36,13 +40,14 @@ async fn withheld(line: &str, access: Access, has_terminal: bool, context: &Cont
     Withheld::prepare(line, access, &context.boundary, &context.env, &context.workspace).await
 }
 
-/// What a command has printed since this was last asked.
-fn output(running: &Running, succeeded: bool, context: &Context) -> Output {
+/// What a command has printed since this was last asked. `line` is what made it print, in the folder `cwd`.
+fn output(running: &Running, line: &str, cwd: &Path, succeeded: bool, context: &Context) -> Output {
     let masked = running.take_output(context.cap, |unread: &mut Unread<'_>| {
         let purpose = (unread.bytes() > test_log::LONGEST_WHOLE).then(|| Purpose::of(&running.command))??;
         purpose.shorten(&unread.text()?, succeeded, context.cap, || unread.whereabouts())
     });
-    Output { sources: Sources { files: Vec::new(), secrets: masked.secrets }, ..Output::text(masked.text) }
+    let files = printed::files(line, cwd, &masked.text, context);
+    Output { sources: Sources { files, secrets: masked.secrets }, ..Output::text(masked.text) }
 }
 
 /// What the sandbox has kept from a command, or has not kept of it, since this was last asked.

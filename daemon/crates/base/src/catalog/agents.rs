@@ -117,7 +117,7 @@ fn add(walk: &Walk<'_>, path: &Path, found: &mut Found<AgentType>) -> Result<(),
 
 /// What stands before a colon can be a profile, and at a router any model's name decides the account.
 fn chooses_provider(model: &str, Places { profiles, profile, .. }: &Places<'_>) -> bool {
-    model.split_once(':').is_some_and(|(prefix, _)| profiles.by_name.contains_key(prefix))
+    model.split_once(':').is_some_and(|(prefix, _)| profiles.named(prefix).is_some())
         || profiles.profile(*profile).is_ok_and(|profile| profile.is_router())
 }
 

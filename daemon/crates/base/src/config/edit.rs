@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use toml_edit::{Array, DocumentMut, Item, RawString, Table, TableLike, Value as Toml};
+use toml_edit::{Array, DocumentMut, Item, Key, RawString, Table, TableLike, Value as Toml};
 
 /// A longer list gets a line for each item.
 const LONGEST_LINE: usize = 100;
@@ -14,11 +14,29 @@ pub struct Edit {
 }
 
 pub fn edit(text: &str, edits: &[Edit]) -> Result<String, String> {
+    change(text, |root| {
+        let apply =
+            |Edit { key, value }: &Edit| set(root, key, value).map_err(|cause| format!("{}: {cause}", key.join(".")));
+        edits.iter().try_for_each(apply)
+    })
+}
+
+/// Gives the table `[parent.old]` another name, where it stands.
+pub fn rename(text: &str, parent: &str, old: &str, new: &str) -> Result<String, String> {
+    change(text, |root| {
+        let absent = || format!("there is no [{parent}.{old}]");
+        let tables = root.get_mut(parent).and_then(Item::as_table_like_mut).ok_or_else(absent)?;
+        let decor = tables.key(old).ok_or_else(absent)?.leaf_decor().clone();
+        let table = tables.remove(old).ok_or_else(absent)?;
+        tables.entry_format(&Key::new(new).with_leaf_decor(decor)).or_insert(table);
+        Ok(())
+    })
+}
+
+fn change(text: &str, work: impl FnOnce(&mut Table) -> Result<(), String>) -> Result<String, String> {
     let before = text.replace("\r\n", "\n");
     let mut document: DocumentMut = before.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
-    for Edit { key, value } in edits {
-        set(document.as_table_mut(), key, value).map_err(|cause| format!("{}: {cause}", key.join(".")))?;
-    }
+    work(document.as_table_mut())?;
     let edited = super::comments::restore(&before, &document.to_string());
     Ok(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
 }

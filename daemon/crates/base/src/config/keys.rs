@@ -4,6 +4,7 @@ pub const KEYS: &[&str] = &[
     "provider.default_provider",
     "provider.default_model",
     "provider.max_turn_cost",
+    "providers.*.former_names",
     "providers.*.preset",
     "providers.*.base_url",
     "providers.*.api",

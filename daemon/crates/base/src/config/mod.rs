@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 use toml::Spanned;
 use url::Url;
 
-pub use self::edit::{Edit, edit};
+pub use self::edit::{Edit, edit, rename};
 pub use self::keys::KEYS;
 pub use self::mcp::{McpOAuth, McpServer};
 pub use self::profile::Table as ProfileTable;

@@ -16,6 +16,7 @@ const LOCAL_WINDOW: u64 = 16_384;
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Table {
+    former_names: Vec<String>,
     preset: Option<String>,
     base_url: Option<String>,
     api: Option<Api>,
@@ -87,6 +88,7 @@ impl Table {
         let api_key_env = self.api_key_env.or(usual_variable.map(str::to_owned));
         Ok(Profile {
             needs_key: auth != Auth::None && (names_key || api_key_env.is_some() || is_router),
+            former_names: self.former_names,
             preset: preset.map(|preset| preset.name),
             api,
             local_model: self.local_model,

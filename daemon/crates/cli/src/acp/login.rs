@@ -26,7 +26,7 @@ pub async fn authenticate(client: &Client, method: &acp::AuthMethodId) -> Result
     }
     require_provider(client).await?;
     let profile = client.call(ChooseModel::default()).await.map_err(refusal)?.profile;
-    let keys = client.call(GetAuthStatus {}).await.map_err(refusal)?.profiles;
+    let keys = client.call(GetAuthStatus { profile: profile.clone() }).await.map_err(refusal)?.profiles;
     match keys.into_iter().find(|key| Some(&key.profile) == profile.as_ref()).and_then(|key| key.problem) {
         Some(problem) => Err(error(ErrorCode::Auth, problem.message)),
         None => Ok(()),

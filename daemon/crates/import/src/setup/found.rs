@@ -141,15 +141,15 @@ pub(super) const SIGN_IN: &str = "Horon never takes a sign-in, and does not open
 pub(super) const PLUGINS: &str = "Another agent's plugins and tools do not run in Horon, nor does what they bring.";
 pub(super) const NO_SUCH_SETTING: &str = "Horon has no such setting.";
 
-fn why_not(key: &str) -> &'static str {
+fn why_not(key: &str) -> String {
     let key = key.to_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| key.contains(word));
-    if has(&["model", "provider", "effort", "profile", "apikey", "base_url"]) {
+    let reason = if has(&["model", "provider", "effort", "profile", "apikey", "base_url"]) {
         "Models, providers and their keys are not carried over. Choose them in Horon's settings."
     } else if has(&["sandbox", "approval", "defaultmode", "permissions"]) {
         "Horon has its own modes and sandbox."
     } else if key == "projects" || has(&["mcpjsonservers", "projectmcpservers"]) {
-        "Trust in a project is not carried over. Give it with `horon-agent trust`."
+        return format!("Trust in a project is not carried over. {}", base::advice::GIVE_TRUST.text());
     } else if has(&["plugin", "marketplace"]) {
         PLUGINS
     } else if key == "env" || has(&["environment"]) {
@@ -158,5 +158,6 @@ fn why_not(key: &str) -> &'static str {
         "Horon takes these from files: AGENTS.md, and those in commands/ and agents/."
     } else {
         NO_SUCH_SETTING
-    }
+    };
+    reason.into()
 }

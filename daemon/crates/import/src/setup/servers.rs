@@ -22,7 +22,7 @@ pub fn add(setup: &mut Setup, label: Label, table: Result<Value, String>, folder
         Ok(table) => {
             let label = match table.get("url") {
                 Some(_) if !table.contains_key("headers") && !table.contains_key("bearer_token_env") => {
-                    let note = format!("If it wants a sign-in, run: horon-agent mcp login {}", label.name);
+                    let note = base::advice::IMPORTED_SIGN_IN.with(&[&label.name]);
                     label.noting(note)
                 }
                 _ => label,

@@ -6,6 +6,7 @@ mod connection;
 mod delta;
 mod onward;
 mod stored;
+mod unsent;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
@@ -20,6 +21,7 @@ use self::chain::Chain;
 pub use self::connection::{Closing, Connection};
 pub use self::onward::{Forwarding, Onward, OnwardTotal};
 use self::stored::{Names, Stored, StoredBody};
+pub use self::unsent::Unsent;
 use crate::checkpoint::{self, Checkpoint};
 use crate::disk::{self, Stamp};
 use crate::error::At;
@@ -47,6 +49,8 @@ pub struct Request {
 pub enum Payload<'a> {
     /// The body, in any number of pieces.
     Parts(&'a [&'a [u8]]),
+    /// What a program that connects by itself was told to send. It is kept as the body, and counts as no bytes.
+    Description(&'a str),
     /// An upload, of which only size and hash are kept.
     HashOnly(&'a [u8]),
     /// A connection of this command. Nothing that it carries is kept, and [`Ledger::close`] adds how much that was.
@@ -68,12 +72,17 @@ pub struct Entry {
     pub router: bool,
     /// It is None unless a router has said where it sent the request on to.
     pub sent_to: Option<Vec<Onward>>,
+    /// Why it never connected.
+    pub unsent: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HostTotal {
     pub host: String,
+    /// Those that connected, or are still to.
     pub requests: u64,
+    #[serde(default)]
+    pub unsent: u64,
     pub bytes: u64,
     #[serde(default)]
     pub router: bool,
@@ -180,12 +189,16 @@ impl Ledger {
         let blobs = self.blobs();
         // Until the line is written the chain is out of the writer, so that after a failure it is read anew.
         let mut chain = match payload {
-            Payload::Parts(_) => self.take_chain(writer, &request.purpose),
+            Payload::Parts(_) | Payload::Description(_) => self.take_chain(writer, &request.purpose),
             Payload::HashOnly(_) | Payload::Connection(_) => Chain::default(),
         };
         let (bytes, sha256, body) = match payload {
             Payload::HashOnly(bytes) => (bytes.len(), base::files::sha256(bytes), None),
             Payload::Connection(_) => (0, String::new(), None),
+            Payload::Description(text) => {
+                let (delta, changed) = chain.advance(&[text.as_bytes()]);
+                (0, chain.sha256(), Some(StoredBody::new(delta, changed, &blobs)?))
+            }
             Payload::Parts(parts) => {
                 let (delta, changed) = chain.advance(parts);
                 (chain.body.len(), chain.sha256(), Some(StoredBody::new(delta, changed, &blobs)?))
@@ -229,6 +242,13 @@ impl Ledger {
         let writer = &mut *writer.lock();
         let file = self.open_current(writer)?;
         self.append(writer, &file, &codec::to_json(forwarding)?, |totals| forwarding.add_to(&mut totals.hosts))
+    }
+
+    pub fn take_back(&self, unsent: &Unsent) -> Result<()> {
+        let writer = self.writer();
+        let writer = &mut *writer.lock();
+        let file = self.open_current(writer)?;
+        self.append(writer, &file, &codec::to_json(unsent)?, |totals| unsent.take_from(&mut totals.hosts))
     }
 
     /// Up to `limit` entries with an id below `before`.
@@ -381,6 +401,7 @@ impl Ledger {
         }
         let mut lines = self.lines(stamp)?;
         connection::add_counts(&mut lines, entries).at("read", &self.path())?;
+        unsent::add_causes(&mut lines, hosts, entries).at("read", &self.path())?;
         onward::add_onward(&mut lines, hosts, entries).at("read", &self.path())
     }
 
@@ -401,6 +422,9 @@ impl Ledger {
             }
             if let Some(forwarding) = Forwarding::of(line) {
                 forwarding.add_to(&mut totals.hosts);
+            }
+            if let Some(unsent) = Unsent::of(line) {
+                unsent.take_from(&mut totals.hosts);
             }
             for piece in pieces(line) {
                 if let Piece::Value(stored, _) = piece {

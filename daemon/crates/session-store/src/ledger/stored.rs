@@ -121,6 +121,7 @@ impl Names {
             connection: stored.command.clone().map(|command| Connection { command, ..Connection::default() }),
             router: stored.router,
             sent_to: None,
+            unsent: None,
         }
     }
 }

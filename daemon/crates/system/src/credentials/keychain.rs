@@ -37,9 +37,28 @@ async fn with_entry<T: Send + 'static>(
     let cause = match tokio::time::timeout(TIME_LIMIT, work).await {
         Ok(Ok(Ok(found))) => return Ok(Some(found)),
         Ok(Ok(Err(Error::NoEntry))) => return Ok(None),
-        Ok(Ok(Err(error))) => error.to_string(),
-        Ok(Err(panic)) => panic.to_string(),
-        Err(_) => "it is locked, or does not answer".into(),
+        Ok(Ok(Err(error))) => {
+            tracing::debug!(%error, "the keychain failed");
+            in_plain_words(&error)
+        }
+        Ok(Err(_panic)) => "asking it went wrong",
+        Err(_) => "it is locked, or does not answer",
     };
     Err(format!("The system's keychain cannot be used ({cause})"))
+}
+
+/// The platform's own words are names of D-Bus errors and status codes.
+fn in_plain_words(error: &Error) -> &'static str {
+    const ABSENT: [&str; 6] =
+        ["ServiceUnknown", "NameHasNoOwner", "Spawn.", "no secret service", "I/O error", "address"];
+    match error {
+        Error::NoStorageAccess(_) => "it is locked, or has not been set up",
+        Error::PlatformFailure(cause) if ABSENT.iter().any(|sign| cause.to_string().contains(sign)) => {
+            "none is running on this computer"
+        }
+        Error::TooLong(..) => "it takes no secret of this length",
+        Error::Ambiguous(_) => "it has several entries of Horon's under this name",
+        Error::BadEncoding(_) | Error::BadDataFormat(..) | Error::BadStoreFormat(_) => "its entry is damaged",
+        _ => "it refused",
+    }
 }

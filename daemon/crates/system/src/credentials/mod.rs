@@ -6,6 +6,7 @@ pub mod keychain;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use base::advice;
 use harness_api::{ErrorCode, Failure, KeySource};
 use parking_lot::Mutex;
 use provider_core::{Auth, Profile};
@@ -75,16 +76,8 @@ impl Credentials {
 
     /// Stores a key in the keychain, or without one removes it.
     pub async fn store(&self, profile: &str, key: Option<SecretString>) -> Result<(), Failure> {
-        let advice = if key.is_some() {
-            format!(
-                "Without one, name a variable that holds the key in api_key_env, or a command that prints it in \
-                 api_key_command, under [providers.{profile}] in config.toml."
-            )
-        } else {
-            "Start or unlock it, and try again.".into()
-        };
-        let failure = |cause| Failure::new(ErrorCode::Keychain, format!("{cause}. {advice}"));
-        keychain::set(profile, key).await.map_err(failure)?;
+        let is_storing = key.is_some();
+        keychain::set(profile, key).await.map_err(|cause| keychain_failure(&cause, profile, is_storing))?;
         self.recent.lock().remove(profile);
         Ok(())
     }
@@ -99,24 +92,32 @@ impl Credentials {
     }
 }
 
+/// `is_storing` says that the key could as well come from elsewhere.
+pub fn keychain_failure(cause: &str, profile: &str, is_storing: bool) -> Failure {
+    let next = if is_storing {
+        advice::WITHOUT_KEYCHAIN.with(&[profile])
+    } else {
+        "Start or unlock it, and try again.".into()
+    };
+    Failure::new(ErrorCode::Keychain, format!("{cause}. {next}"))
+}
+
 async fn look_up(profile: &Profile, env: &Environment) -> Result<Option<SecretString>, Failure> {
     let name = &profile.name;
     if let Some(command) = &profile.api_key_command {
         let failed =
-            |cause| Failure::new(ErrorCode::Auth, format!("The api_key_command of the profile \"{name}\" {cause}."));
+            |cause| Failure::new(ErrorCode::Auth, format!("{} \"{name}\" {cause}.", advice::KEY_COMMAND.text()));
         return run(command, env).await.map(Some).map_err(failed);
     }
-    let ways = match &profile.api_key_env {
-        Some(variable) => format!("Set {variable}"),
-        None => "Set api_key_env or api_key_command in config.toml".into(),
-    };
-    let message = match keychain::get(name).await {
-        Ok(Some(key)) => return Ok(Some(key)),
+    let lack = match (keychain::get(name).await, &profile.api_key_env) {
+        (Ok(Some(key)), _) => return Ok(Some(key)),
         _ if !profile.needs_key => return Ok(None),
-        Ok(None) => format!("The profile \"{name}\" has no key. {ways}, or run `horon-agent auth set {name}`."),
-        Err(cause) => format!("The profile \"{name}\" has no key. {ways}. {cause}."),
+        (Ok(None), Some(variable)) => advice::EXPORT_KEY.with(&[variable, name]),
+        (Ok(None), None) => format!("has no key. {}", advice::GIVE_KEY.with(&[name])),
+        (Err(cause), Some(variable)) => format!("has no key. Set {variable}. {cause}."),
+        (Err(cause), None) => format!("has no key. {} {cause}.", advice::NAME_KEY.text()),
     };
-    Err(Failure::new(ErrorCode::Auth, message))
+    Err(Failure::new(ErrorCode::Auth, format!("The profile \"{name}\" {lack}")))
 }
 
 /// The first line that the command prints, which is where password managers put the password.

@@ -195,16 +195,16 @@ impl SignIn {
         let name = &self.account.name;
         let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
         let word = if is_plain { name.clone() } else { format!("'{}'", name.replace('\'', r"'\''")) };
-        let step = format!("`horon-agent mcp login {word}`, or sign in under Settings, MCP servers");
+        let step = base::advice::MCP_SIGN_IN.with(&[&word]);
         let scopes = readable(&lacking.join(" "));
         let is_limited =
             !self.settings.scopes.is_empty() && lacking.iter().any(|it| !self.settings.scopes.contains(it));
         Some(if lacking.is_empty() {
-            format!("it needs a sign-in. Run {step}")
+            format!("it needs a sign-in. {step}")
         } else if is_limited {
-            format!("it needs more rights ({scopes}). Add them to its oauth.scopes and run {step}")
+            format!("it needs more rights ({scopes}). Add them to its oauth.scopes. {step}")
         } else {
-            format!("it needs a sign-in with more rights ({scopes}). Run {step}")
+            format!("it needs a sign-in with more rights ({scopes}). {step}")
         })
     }
 
