@@ -10,6 +10,7 @@ use super::telemetry::Telemetry;
 use crate::engine::hooks::OpenSessions;
 use crate::engine::services::Services;
 use crate::engine::session::{Sessions, TurnLoop};
+use crate::engine::side_question::SideQuestions;
 use crate::engine::turn;
 use crate::workspace::jobs::END_LIMIT;
 
@@ -17,6 +18,7 @@ pub struct Daemon {
     pub services: Arc<Services>,
     pub sessions: Arc<Sessions>,
     pub with_hooks: Arc<OpenSessions>,
+    pub side_questions: SideQuestions,
     pub remote: Arc<Remote>,
     pub telemetry: Telemetry,
 }
@@ -40,7 +42,7 @@ impl Daemon {
         });
         let sessions = Sessions::new(services.clone(), keep_warm, turn_loop);
         let remote = Arc::new(Remote::new(services.clone(), sessions.clone()));
-        Arc::new(Self { services, sessions, with_hooks, remote, telemetry })
+        Arc::new(Self { services, sessions, with_hooks, side_questions: SideQuestions::default(), remote, telemetry })
     }
 
     /// Ends all jobs and MCP servers, without waiting long for one that hangs on the disk.

@@ -131,6 +131,14 @@ impl Runner {
         Ok(Some(Ran { run, result }))
     }
 
+    /// Gives what came of it, and leaves no trace in the log.
+    pub(super) async fn run_unrecorded(&self, entry: &Entry, occasion: &Occasion) -> HookRun {
+        let began = Instant::now();
+        let launch = self.launch(entry, occasion, self.wants_sandbox(entry));
+        let (answer, filter) = read(entry.event, run_apart(launch).await);
+        self.describe(entry, occasion, began, answer, &filter)
+    }
+
     /// Its start is recorded, and its end only if it fails.
     fn start_unawaited(
         &self,

@@ -1,9 +1,36 @@
 //! A question about a conversation that stays out of it.
 
-use harness_api::*;
+use harness_api::{AskSideQuestion, CancelSideQuestion, Empty, ErrorCode, Failure, SideAnswer, limits};
 
 use super::Caller;
+use crate::engine::side_question;
+use crate::io::failure::invalid;
 
-pub async fn ask(_: &Caller, _: AskSideQuestion) -> Result<SideAnswer, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+const ID_BYTES: usize = 100;
+
+pub async fn ask(caller: &Caller, params: AskSideQuestion) -> Result<SideAnswer, Failure> {
+    let AskSideQuestion { session, question, earlier, id } = params;
+    let earlier_bytes: usize = earlier.iter().map(|exchange| exchange.question.len() + exchange.answer.len()).sum();
+    if question.len() + earlier_bytes > limits::MESSAGE_BYTES {
+        let most = limits::MESSAGE_BYTES >> 20;
+        let message = format!("A side question may have {most} MiB, with those before it. Shorten it.");
+        return Err(Failure::new(ErrorCode::TooLarge, message));
+    }
+    if question.trim().is_empty() {
+        return Err(invalid("The question is empty."));
+    }
+    let session = caller.root_session(&session)?;
+    let asking = side_question::ask(&session, &caller.env, &earlier, &question);
+    let Some(id) = id else { return asking.await };
+    let answered = caller.side_questions.run((session.id.clone(), checked(id)?), asking).await;
+    answered.unwrap_or(Ok(SideAnswer::default()))
+}
+
+pub async fn cancel(caller: &Caller, params: CancelSideQuestion) -> Result<Empty, Failure> {
+    caller.side_questions.cancel(&(caller.session_id(&params.session)?, checked(params.id)?));
+    Ok(Empty {})
+}
+
+fn checked(id: String) -> Result<String, Failure> {
+    if id.len() > ID_BYTES { Err(invalid(format!("A side question's id may have {ID_BYTES} bytes."))) } else { Ok(id) }
 }

@@ -18,7 +18,7 @@ use std::collections::HashSet;
 use model_wire::Dialect;
 use serde_json::Value;
 use session_store::Blobs;
-use session_store::record::{Body, Prompt, Record, Snapshot, Sources};
+use session_store::record::{Body, Call, Prompt, Record, Snapshot, Sources, ToolResult};
 
 use self::cache_watch::CacheWatch;
 pub use self::compaction::{Plan, Reason, SUMMARY_INSTRUCTIONS, must_compact};
@@ -64,6 +64,20 @@ impl Conversation {
             Altered::None => {}
             Altered::From(entry) => drop(self.wire.take_if(|wire| wire.is_altered_from(entry, &self.history))),
             Altered::All => self.wire = None,
+        }
+    }
+
+    /// Adds what is in no log to a conversation that follows none.
+    pub fn append(&mut self, body: Body) {
+        self.apply(&Record { seq: self.history.last_seq + 1, time: 0, body });
+    }
+
+    /// Appends `output` as the result of each of the latest reply's `calls` that has none.
+    pub fn close_calls(&mut self, calls: &[Call], output: &str) {
+        for Call { id, name, .. } in calls {
+            let result =
+                ToolResult { call: id.clone(), name: name.clone(), output: output.into(), ..Default::default() };
+            self.append(Body::ToolFinished(result));
         }
     }
 

@@ -14,6 +14,7 @@ mod model;
 mod nickname;
 mod retry;
 mod router;
+mod side_question;
 mod title;
 mod unusable;
 
