@@ -6,11 +6,14 @@ import type { MarkedToken, Token, Tokens } from "marked";
 import { parseEntities } from "parse-entities";
 import { createElement, Fragment, memo, type ReactNode, useMemo, useRef } from "react";
 import { Code } from "../code/Code.tsx";
+import { FileLink, withFileLinks } from "../files/FileLink.tsx";
+import { referenceInCode, referenceInLink } from "../files/references.ts";
 import { useNative } from "../native/context.ts";
 import { CopyButton } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { parseMore, parseWhole, UNPARSED } from "./blocks.ts";
 import { safeAddress } from "./links.ts";
+import { TextLink } from "./TextLink.tsx";
 import "./markdown.css";
 
 const BLOCKS_IN_GROUP = 24;
@@ -58,8 +61,9 @@ function drawBlocks(tokens: Token[], growing: boolean): ReactNode {
   ));
 }
 
-function drawInline(tokens: Token[]): ReactNode {
-  return each(tokens, (token) => draw(token as MarkedToken, false));
+/** With `plain`, no path becomes a link: the words are inside another link, or a path may be only half written. */
+function drawInline(tokens: Token[], plain: boolean): ReactNode {
+  return each(tokens, (token) => draw(token as MarkedToken, plain));
 }
 
 /** Tokens have no identity but their place. */
@@ -70,9 +74,9 @@ function each<Item>(items: Item[], drawItem: (item: Item, index: number) => Reac
 function draw(token: MarkedToken, growing: boolean): ReactNode {
   switch (token.type) {
     case "paragraph":
-      return <p>{drawInline(token.tokens)}</p>;
+      return <p>{drawInline(token.tokens, growing)}</p>;
     case "heading":
-      return createElement(`h${Math.min(token.depth + 1, 6)}`, null, drawInline(token.tokens));
+      return createElement(`h${Math.min(token.depth + 1, 6)}`, null, drawInline(token.tokens, growing));
     case "code":
       return <CodeBlock token={token} growing={growing} />;
     case "blockquote":
@@ -86,7 +90,7 @@ function draw(token: MarkedToken, growing: boolean): ReactNode {
     case "checkbox":
       return token.checked ? <SquareCheck aria-label="Done" /> : <Square aria-label="To do" />;
     case "table":
-      return <Table token={token} />;
+      return <Table token={token} growing={growing} />;
     case "hr":
       return <hr />;
     case "br":
@@ -94,20 +98,29 @@ function draw(token: MarkedToken, growing: boolean): ReactNode {
     case "strong":
     case "em":
     case "del":
-      return createElement(token.type, null, drawInline(token.tokens));
-    case "codespan":
-      return <code>{token.text}</code>;
+      return createElement(token.type, null, drawInline(token.tokens, growing));
+    case "codespan": {
+      const code = <code>{token.text}</code>;
+      const reference = growing ? undefined : referenceInCode(token.text);
+      return reference ? <FileLink to={reference}>{code}</FileLink> : code;
+    }
     case "link":
-      return <Link href={token.href}>{token.autolink ? token.text : drawInline(token.tokens)}</Link>;
+      return (
+        <Link token={token} plain={growing}>
+          {token.autolink ? token.text : drawInline(token.tokens, true)}
+        </Link>
+      );
     case "image":
       return (
-        <Link href={token.href}>
+        <Link token={token} plain={growing}>
           <ImageOff aria-label="Image, not loaded" /> {token.text || "image"}
         </Link>
       );
-    case "text":
-      if (token.tokens) return drawInline(token.tokens);
-      return token.text.includes("&") ? parseEntities(token.text, { nonTerminated: false }) : token.text;
+    case "text": {
+      if (token.tokens) return drawInline(token.tokens, growing);
+      const text = token.text.includes("&") ? parseEntities(token.text, { nonTerminated: false }) : token.text;
+      return growing ? text : withFileLinks(text);
+    }
     case "escape":
       return token.text;
     case "html":
@@ -131,10 +144,10 @@ function CodeBlock({ token, growing }: { token: Tokens.Code; growing: boolean })
   );
 }
 
-function Table({ token }: { token: Tokens.Table }): ReactNode {
+function Table({ token, growing }: { token: Tokens.Table; growing: boolean }): ReactNode {
   const cells = (row: Tokens.TableCell[]) =>
     each(row, ({ header, align, tokens }) =>
-      createElement(header ? "th" : "td", { style: { textAlign: align ?? "start" } }, drawInline(tokens)),
+      createElement(header ? "th" : "td", { style: { textAlign: align ?? "start" } }, drawInline(tokens, growing)),
     );
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
@@ -153,18 +166,22 @@ function Table({ token }: { token: Tokens.Table }): ReactNode {
   );
 }
 
-function Link({ href, children }: { href: string; children: ReactNode }): ReactNode {
+function Link(props: { token: Tokens.Link | Tokens.Image; plain: boolean; children: ReactNode }): ReactNode {
+  const { token, plain, children } = props;
   const { openLink } = useNative();
-  const address = safeAddress(href);
-  if (!address) return <span title={href}>{children}</span>;
-  const open = (event: { stopPropagation: () => void }) => {
-    event.stopPropagation();
-    openLink(address).catch(reportFailure);
-  };
+  const address = safeAddress(token.href);
+  if (address) {
+    return (
+      <TextLink title={address} open={() => openLink(address).catch(reportFailure)}>
+        {children}
+      </TextLink>
+    );
+  }
+  const reference = plain ? undefined : referenceInLink(token.href, token.text);
+  if (!reference) return <span title={token.href}>{children}</span>;
   return (
-    // biome-ignore lint/a11y/useSemanticElements: an anchor's menu, middle click and drag could load its address here
-    <span role="link" tabIndex={0} title={address} onClick={open} onKeyDown={(e) => e.key === "Enter" && open(e)}>
+    <FileLink to={reference} title={token.href}>
       {children}
-    </span>
+    </FileLink>
   );
 }

@@ -60,6 +60,10 @@ impl<'a> Document<'a> {
         &self.text
     }
 
+    pub fn encoding(&self) -> &'static str {
+        self.encoding.name()
+    }
+
     /// The file's bytes with parts of the text replaced. The parts are in order and apart. What a replacement has in
     /// common with its part keeps its bytes, and new lines end like the line that they are put at.
     pub fn splice(&self, changes: &[(Range<usize>, String)]) -> Result<Vec<u8>, Unwritable> {

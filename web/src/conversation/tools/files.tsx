@@ -2,10 +2,13 @@
 
 import type { FileDiff } from "@horon/sdk";
 import { FileMinus, FilePen, FilePlus, FileText } from "lucide-react";
-import type { ReactNode } from "react";
+import type { MouseEvent, ReactNode } from "react";
 import { Code } from "../../code/Code.tsx";
 import { Diff, DiffStat } from "../../code/Diff.tsx";
 import { parsePatch } from "../../code/patch.ts";
+import { withFileLinks } from "../../files/FileLink.tsx";
+import { openFile } from "../../files/open.ts";
+import { ViewButton } from "../../files/ViewButton.tsx";
 import { count } from "../../text/format.ts";
 import { relativeTo } from "../../text/paths.ts";
 import { EditorButton } from "../../ui/EditorButton.tsx";
@@ -13,7 +16,7 @@ import { Fold } from "../Fold.tsx";
 import { Picture } from "../Picture.tsx";
 import type { Call } from "../rows.ts";
 import { type Card, Output } from "./card.tsx";
-import { argument, pathsIn, tense } from "./describe.ts";
+import { argument, asPrinted, pathsIn, tense } from "./describe.ts";
 
 /** An edit of up to this many lines is shown unfolded. */
 const SMALL_EDIT = 12;
@@ -26,10 +29,14 @@ export function read(call: Call, cwd: string): Card {
   const { view } = call;
   const path = view?.type === "read" || view?.type === "image" ? view.path : argument(call, "path");
   const card = { icon: FileText, verb: tense(call, ["Read", "Reading", "Read"]), subject: relativeTo(cwd, path) };
-  if (view?.type === "image") return { ...card, open: true, body: <Picture image={view.image} label={card.subject} /> };
+  if (view?.type === "image") {
+    const body = <Picture image={view.image} label={card.subject} />;
+    return { ...card, subject: <PathLink cwd={cwd} path={path} />, open: true, body };
+  }
   if (view?.type !== "read") return card;
   return {
     ...card,
+    subject: <PathLink cwd={cwd} path={path} line={() => (view.first_line > 1 ? view.first_line : undefined)} />,
     result: view.last_line >= view.first_line && `lines ${view.first_line}–${view.last_line}`,
     body: (
       <>
@@ -52,6 +59,7 @@ export function edit(call: Call, cwd: string): Card {
   if (!diff) return card;
   return {
     ...card,
+    subject: changedPath(diff, cwd),
     result: <DiffStat added={diff.added} removed={diff.removed} />,
     open: isSmall(diff),
     body: <Change diff={diff} />,
@@ -79,7 +87,9 @@ export function patch(call: Call, cwd: string): Card {
   }
   const total = (part: "added" | "removed") => diffs.reduce((sum, diff) => sum + diff[part], 0);
   const result = <DiffStat added={total("added")} removed={total("removed")} />;
-  if (only) return { ...card, result, open: isSmall(only), body: <Change diff={only} /> };
+  if (only) {
+    return { ...card, subject: changedPath(only, cwd), result, open: isSmall(only), body: <Change diff={only} /> };
+  }
   return {
     ...card,
     result,
@@ -91,7 +101,7 @@ export function patch(call: Call, cwd: string): Card {
         icon={FILE_ICONS[diff.change]}
         summary={
           <>
-            {CHANGES[diff.change]} <span className="subject">{relativeTo(cwd, diff.path)}</span>
+            {CHANGES[diff.change]} <span className="subject">{changedPath(diff, cwd)}</span>
           </>
         }
         outcome={<DiffStat added={diff.added} removed={diff.removed} />}
@@ -105,16 +115,51 @@ export function patch(call: Call, cwd: string): Card {
   };
 }
 
+/** What a search has found, with each file as a link to its line. */
+export function Found({ text }: { text: string }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+    <div className="output" tabIndex={0}>
+      <pre>{withFileLinks(asPrinted(text))}</pre>
+    </div>
+  );
+}
+
 function isSmall({ patch, added, removed }: FileDiff): boolean {
   return patch !== null && added + removed <= SMALL_EDIT;
 }
 
+/** The line of the first change, in the file as it has become. */
+function firstChange({ patch }: FileDiff): number | undefined {
+  const lines = parsePatch(patch ?? "")[0]?.lines ?? [];
+  const first = lines.findIndex(({ kind }) => kind !== "context");
+  return (lines.slice(first).find(({ after }) => after) ?? lines[first - 1])?.after ?? undefined;
+}
+
+function changedPath(diff: FileDiff, cwd: string): ReactNode {
+  if (diff.change === "deleted") return relativeTo(cwd, diff.path);
+  return <PathLink cwd={cwd} path={diff.path} line={() => firstChange(diff)} />;
+}
+
+/** It lies inside the button that unfolds the card, so it takes no focus. The keyboard has the card's corner. */
+function PathLink({ cwd, path, line }: { cwd: string; path: string; line?: () => number | undefined }): ReactNode {
+  const open = (event: MouseEvent) => {
+    event.stopPropagation();
+    openFile(path, line?.());
+  };
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/useKeyWithClickEvents: see above
+    <span className="path-link" title="View the file" onClick={open}>
+      {relativeTo(cwd, path)}
+    </span>
+  );
+}
+
 function Change({ diff }: { diff: FileDiff }): ReactNode {
-  const first = parsePatch(diff.patch ?? "")[0]?.lines.find(({ kind }) => kind !== "context");
   return (
     <>
       <Diff diff={diff} />
-      {diff.change !== "deleted" && <OpenFile path={diff.path} line={first?.after ?? first?.before ?? undefined} />}
+      {diff.change !== "deleted" && <OpenFile path={diff.path} line={firstChange(diff)} />}
     </>
   );
 }
@@ -122,6 +167,7 @@ function Change({ diff }: { diff: FileDiff }): ReactNode {
 function OpenFile({ path, line }: { path: string; line?: number }): ReactNode {
   return (
     <div className="card-corner">
+      <ViewButton path={path} line={() => line} />
       <EditorButton path={path} line={() => line} />
     </div>
   );

@@ -1,1 +1,0 @@
-//! Lists and reads a project's files for a person to look at.

@@ -1,0 +1,85 @@
+//! Lists and reads a session's files for a person to look at. No path leads out of the session's folders, whether by
+//! `..` or by a link.
+
+mod content;
+mod ignored;
+mod listing;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base::policy::{Project, expand_home, resolve};
+use harness_api::{ErrorCode, Failure};
+
+use crate::boundary::permissions::Boundary;
+use crate::io::failure::invalid;
+
+const PATH_BYTES: usize = 4096;
+
+pub struct Browser {
+    pub cwd: PathBuf,
+    pub project: Project,
+    pub added: Vec<PathBuf>,
+    /// The person's home, for which `~` stands.
+    pub user: Option<PathBuf>,
+    /// It is given for a paired device, which gets only what the model could read unasked, with its secrets masked.
+    pub boundary: Option<Arc<Boundary>>,
+}
+
+impl Browser {
+    /// The real path of the file that a reply may mean by this, if there is one that can be opened.
+    pub fn locate(&self, named: &str) -> Option<PathBuf> {
+        let starts = [&self.cwd, &self.project.root];
+        starts.into_iter().filter_map(|start| self.admit(start, named).ok()).find(|real| real.is_file())
+    }
+
+    fn folders(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.project.root].into_iter().chain(&self.added)
+    }
+
+    /// The real path, if it may be looked at. A refusal does not tell whether anything is there.
+    fn admit(&self, start: &Path, named: &str) -> Result<PathBuf, Failure> {
+        if named.is_empty() || named.contains('\0') || named.len() > PATH_BYTES {
+            return Err(invalid(format!("A path needs 1 to {PATH_BYTES} bytes, none of them zero.")));
+        }
+        self.admit_path(&start.join(expand_home(named, self.user.as_deref())))
+    }
+
+    fn admit_path(&self, path: &Path) -> Result<PathBuf, Failure> {
+        let real = resolve(&self.cwd, path);
+        if !self.folders().any(|folder| real.starts_with(folder)) {
+            let message = "It leads outside this session's folders. To see it here, add its folder to the session.";
+            return Err(Failure::new(ErrorCode::Forbidden, message));
+        }
+        let Some(boundary) = &self.boundary else { return Ok(real) };
+        let is_private = || (!boundary.allows(&real, false)).then(|| "It holds keys or Horon's own files.".to_owned());
+        match boundary.withholds(path).or_else(is_private) {
+            None => Ok(real),
+            Some(reason) => Err(Failure::new(
+                ErrorCode::Forbidden,
+                format!("{reason} A paired device is not shown it. Open it at the computer itself."),
+            )),
+        }
+    }
+}
+
+/// The caller shows which path this is about.
+fn unreadable(error: &io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::NotFound => {
+            Failure::new(ErrorCode::NotFound, "It does not exist. It may have been moved or deleted.")
+        }
+        io::ErrorKind::PermissionDenied => {
+            Failure::new(ErrorCode::Storage, "Your user may not read it. Change its permissions, and try again.")
+        }
+        io::ErrorKind::IsADirectory => invalid("It is a folder. Choose one of its files."),
+        io::ErrorKind::NotADirectory => {
+            Failure::new(ErrorCode::NotFound, "A file stands where its folder was expected.")
+        }
+        io::ErrorKind::InvalidInput => {
+            invalid("It is a pipe, a socket or a device, which has no content to show. A terminal can read from it.")
+        }
+        _ => Failure::new(ErrorCode::Storage, format!("The disk refused it: {error}.")),
+    }
+}

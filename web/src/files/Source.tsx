@@ -1,0 +1,220 @@
+// A text file in the viewer: a windowed list of its rows, in which lines can be found, marked and sent to the composer.
+
+import type { FileBody } from "@horon/sdk";
+import { MessageSquarePlus } from "lucide-react";
+import { type KeyboardEvent, type MouseEvent, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import { Virtualizer, type VirtualizerHandle } from "virtua";
+import { grammarFor } from "../code/grammars.ts";
+import { type Span, useHighlighter } from "../code/highlight.ts";
+import { useNative } from "../native/context.ts";
+import { count, formatBytes } from "../text/format.ts";
+import { Button, CopyButton } from "../ui/Button.tsx";
+import { matchesKeys } from "../ui/keys.ts";
+import { reportFailure } from "../ui/notices.ts";
+import { FindBar, matchesIn } from "./FindBar.tsx";
+import { LineView } from "./LineView.tsx";
+import { type Block, countWhile, type Layout, layOut, type Row, rowAt, rowOfLine } from "./layout.ts";
+import type { OpenFile } from "./open.ts";
+import { quote } from "./quote.ts";
+import { selectionIn } from "./selection.ts";
+import { usePlace } from "./usePlace.ts";
+
+interface SourceProps {
+  file: OpenFile;
+  /** The path as the session's model would write it. */
+  name: string;
+  bytes: number;
+  body: Extract<FileBody, { type: "text" }>;
+  /** Rises each time the person asks to find text. Zero hides the field. */
+  finding: number;
+  onCloseFind: () => void;
+  /** A worker has no composer to send to. */
+  onSend?: (text: string) => void;
+  /** Hears of the first marked line. */
+  onLine: (line: number | undefined) => void;
+}
+
+const ROW_PX = 20;
+const MOST_BLOCKS_KEPT = 24;
+
+export function Source({ file, name, bytes, body, finding, onCloseFind, onSend, onLine }: SourceProps): ReactNode {
+  const { copyText } = useNative();
+  const scroller = useRef<HTMLElement>(null);
+  const list = useRef<VirtualizerHandle>(null);
+  const layout = useMemo(() => layOut(body.text), [body.text]);
+  const { rows, lines } = layout;
+  const spansOf = useSpans(layout, file.path);
+  const { marks, mark, noteScroll, topRow } = usePlace(file, layout, list);
+  const first = marks ? Math.min(marks.anchor, marks.head) : 0;
+  const last = marks ? Math.max(marks.anchor, marks.head) : 0;
+  const marked = useMemo(() => (first ? lines.slice(first - 1, last).join("\n") : ""), [lines, first, last]);
+  useEffect(() => onLine(first || undefined), [onLine, first]);
+
+  // The rows at the ends of a selection stay drawn, or scrolling would end it.
+  const [held, setHeld] = useState<number[]>([]);
+  useEffect(() => {
+    const follow = () => {
+      const selected = selectionIn(scroller.current, layout);
+      if (selected) mark(selected.marks);
+      if (selected || held.length > 0) setHeld(selected?.rows ?? []);
+    };
+    document.addEventListener("selectionchange", follow);
+    return () => document.removeEventListener("selectionchange", follow);
+  });
+
+  const [query, setQuery] = useState("");
+  const [position, setPosition] = useState(0);
+  const matches = useMemo(() => matchesIn(layout.text, finding ? query : ""), [layout, query, finding]);
+  const currentIndex = Math.min(position, matches.length - 1);
+  const showMatch = (index: number, among = matches) => {
+    setPosition(index);
+    const match = among[index];
+    if (!match) return;
+    const row = rowAt(layout, match.from);
+    const line = rows[row]?.line ?? 1;
+    mark({ anchor: line, head: line });
+    list.current?.scrollToIndex(row, { align: "center" });
+  };
+  const seek = (query: string) => {
+    const found = matchesIn(layout.text, query);
+    const from = Math.min(matches[currentIndex]?.from ?? Infinity, rows[topRow()]?.at ?? 0);
+    setQuery(query);
+    showMatch(countWhile(found, (match) => match.from < from) % (found.length || 1), found);
+  };
+  const matchesOn = ({ at, text }: Row) => {
+    const from = countWhile(matches, (match) => match.to <= at);
+    const to = countWhile(matches, (match) => match.from < at + text.length);
+    return from < to ? matches.slice(from, to) : undefined;
+  };
+
+  const send = () => onSend?.(quote(name, first, last, marked, grammarFor(name)));
+  const moveTo = (line: number, extending: boolean) => {
+    const head = Math.max(1, Math.min(line, lines.length));
+    getSelection()?.removeAllRanges();
+    mark({ anchor: extending && marks ? marks.anchor : head, head });
+    return head;
+  };
+  const press = (event: KeyboardEvent) => {
+    const from = marks?.head ?? (rows[topRow()]?.line ?? 1) - 1;
+    const targets: Record<string, number> = { ArrowUp: from - 1, ArrowDown: from + 1, Home: 1, End: lines.length };
+    const target = event.altKey ? undefined : targets[event.key];
+    const selected = selectionIn(scroller.current, layout)?.text;
+    if (target !== undefined) {
+      list.current?.scrollToIndex(rowOfLine(layout, moveTo(target, event.shiftKey)), { align: "nearest" });
+    } else if (matchesKeys(event, "mod+a")) {
+      getSelection()?.removeAllRanges();
+      mark({ anchor: 1, head: lines.length });
+    } else if (matchesKeys(event, "mod+c") && !selected && marks) copyText(marked).catch(reportFailure);
+    else if (matchesKeys(event, "enter")) marks && send();
+    else return;
+    event.preventDefault();
+  };
+  const pointAtNumber = (event: MouseEvent) => {
+    const row = (event.target as Element).closest(".source-number")?.parentElement?.dataset.row;
+    const line = rows[Number(row)]?.line;
+    const begins = event.type === "mousedown";
+    // A drag that began in the text is a selection of its own.
+    const marking = begins ? event.button === 0 : event.buttons === 1 && !selectionIn(scroller.current, layout);
+    if (line === undefined || !marking) return;
+    event.preventDefault();
+    scroller.current?.focus();
+    moveTo(line, event.shiftKey || !begins);
+  };
+
+  const cut = body.truncated || layout.cut;
+  const missing = file.line !== undefined && file.line > lines.length && !cut;
+  return (
+    <>
+      {finding > 0 && (
+        <FindBar
+          {...{ query, position: currentIndex, total: matches.length, focusRequests: finding }}
+          onQuery={seek}
+          onStep={(by) => matches.length > 0 && showMatch((currentIndex + by + matches.length) % matches.length)}
+          onClose={() => {
+            onCloseFind();
+            scroller.current?.focus();
+          }}
+        />
+      )}
+      {cut && (
+        <p className="source-note">
+          Only the start of this {formatBytes(bytes)} file is shown and searched. An editor can open the rest.
+        </p>
+      )}
+      {missing && (
+        <p className="source-note">
+          There is no line {file.line}. The file has {count(lines.length, "line")}.
+        </p>
+      )}
+      {/* biome-ignore lint/a11y/useKeyWithMouseEvents: the arrow keys mark lines too */}
+      <section
+        ref={scroller}
+        className="source"
+        aria-label={`The text of ${name}`}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls and marks lines by keyboard
+        tabIndex={0}
+        style={{ "--digits": String(lines.length).length } as object}
+        onKeyDown={press}
+        onMouseDown={pointAtNumber}
+        onMouseOver={pointAtNumber}
+        onCopy={(event) => {
+          const text = selectionIn(scroller.current, layout)?.text;
+          if (!text) return;
+          event.preventDefault();
+          event.clipboardData.setData("text/plain", text);
+        }}
+      >
+        <Virtualizer
+          ref={list}
+          scrollRef={scroller}
+          data={rows}
+          itemSize={ROW_PX}
+          keepMounted={held.filter((row) => row < rows.length)}
+          onScroll={noteScroll}
+        >
+          {(row, index) => {
+            const found = matchesOn(row);
+            return (
+              <LineView
+                key={index}
+                {...{ index, row, spans: spansOf(row), matches: found, current: found && matches[currentIndex] }}
+                numbered={rows[index - 1]?.line !== row.line}
+                marked={first <= row.line && row.line <= last}
+              />
+            );
+          }}
+        </Virtualizer>
+      </section>
+      <footer className="pane-foot source-foot">
+        <span className="truncate spacer" role="status">
+          {marks && <b>{first === last ? `Line ${first}` : `Lines ${first}–${last}`} · </b>}
+          {count(lines.length, "line")}
+          {cut && " shown"} · {formatBytes(bytes)}
+          {body.encoding !== "UTF-8" && ` · ${body.encoding}`}
+          {body.masked > 0 && ` · ${count(body.masked, "secret")} masked`}
+        </span>
+        {marks && <CopyButton text={marked} label="Copy the marked lines" />}
+        {marks && onSend && (
+          <Button small icon={MessageSquarePlus} onClick={send}>
+            Add to message
+          </Button>
+        )}
+      </footer>
+    </>
+  );
+}
+
+/** Highlights a block when its first row is drawn, and keeps the latest few. */
+function useSpans({ text }: Layout, path: string): (row: Row) => Span[] | undefined {
+  const highlight = useHighlighter(path);
+  return useMemo(() => {
+    const kept = new Map<Block, Span[][]>();
+    return ({ block, line }) => {
+      if (!block) return undefined;
+      const spans = kept.get(block) ?? highlight(text.slice(block.from, block.to));
+      kept.set(block, spans);
+      if (kept.size > MOST_BLOCKS_KEPT) kept.delete(kept.keys().next().value as Block);
+      return spans[line - block.firstLine];
+    };
+  }, [text, highlight]);
+}
