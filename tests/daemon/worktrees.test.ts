@@ -1,7 +1,7 @@
 // Sessions in git worktrees of their own: making, merging and removing them.
 
 import { randomUUID } from "node:crypto";
-import { chmodSync, mkdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { call, describe, expect, Follower, Gate, type Installation, say, test } from "../harness/index.ts";
 
@@ -103,7 +103,7 @@ describe("merging", () => {
     const made = await tree.commit("a.txt", "a");
     horon.write("mine.txt", "mine");
     expect(await tree.merge()).toEqual(made);
-    expect(await tree.merge()).toEqual(made);
+    expect(await tree.merge()).toEqual({ ...made, unchanged: true });
     expect(horon.read("a.txt")).toBe("a");
     expect(horon.git("status", "--porcelain", "--branch")).toBe("## release\n?? mine.txt\n");
   });
@@ -143,6 +143,61 @@ describe("merging", () => {
     horon.git("-C", tree.cwd, "switch", "--create", "astray");
     await refused("no longer on");
     expect(horon.read("a.txt")).toBe("mine");
+  });
+});
+
+describe("the list", () => {
+  test("comes from git, with how each worktree stands and who works in it", async ({ horon }) => {
+    horon.write("a.txt", "a\n");
+    horon.commitProject();
+    horon.git("worktree", "add", "-b", "mine", join(horon.root, "mine-12345678"));
+    const client = await horon.client();
+    const [used, stranded, gone] = [await branchOff(horon), await branchOff(horon), await branchOff(horon)];
+    await used.commit("a.txt", "theirs\n");
+    horon.write(join(used.cwd, "b.txt"), "b");
+    const fork = await client.call("session.fork", { session: used.id });
+    const guest = await client.call("session.create", { cwd: used.cwd });
+    await client.call("session.update", { session: guest.id, archived: true });
+    for (const session of [fork, guest]) expect(session).toMatchObject({ worktree: used.worktree, cwd: used.cwd });
+    await client.call("session.delete", { session: stranded.id });
+    await gone.commit("c.txt", "c");
+    rmSync(gone.cwd, { recursive: true });
+    horon.git("worktree", "prune");
+    commitOnMain(horon, "a.txt", "ours\n");
+
+    const { worktrees } = await client.call("worktree.list", { cwd: used.cwd });
+    const of = ({ worktree }: { worktree: string | null }) => worktrees.find(({ branch }) => branch === worktree);
+    expect(worktrees).toHaveLength(3);
+    expect(of(used)).toMatchObject({ folder: used.cwd, base: "main", ahead: 1, behind: 1, uncommitted: 1 });
+    expect(of(used)).toMatchObject({ conflicts: ["a.txt"], subject: "Write a.txt", problem: null });
+    expect(new Set(of(used)?.sessions.map(({ id }) => id))).toEqual(new Set([used.id, fork.id, guest.id]));
+    expect(of(stranded)).toMatchObject({ folder: stranded.cwd, ahead: 0, sessions: [] });
+    expect(of(gone)).toMatchObject({ folder: null, ahead: 1, conflicts: [] });
+  });
+
+  test("names a worktree for merging and removing, as any session in it does", async ({ horon }) => {
+    horon.commitProject();
+    const client = await horon.client();
+    const tree = await branchOff(horon);
+    const fork = await client.call("session.fork", { session: tree.id });
+    await client.call("session.delete", { session: tree.id });
+    await tree.commit("a.txt", "a");
+    await client.call("worktree.merge", { session: fork.id });
+    await tree.commit("b.txt", "b");
+
+    const name = { cwd: horon.project, branch: tree.worktree };
+    for (const bad of [{}, { ...name, session: fork.id }, { ...name, branch: "main" }, { ...name, branch: "--all" }]) {
+      await expect(client.call("worktree.remove", { ...bad, force: true })).rejects.toMatchObject({
+        code: "invalid_params",
+      });
+    }
+    await client.call("session.delete", { session: fork.id });
+    expect((await client.call("worktree.losses", name)).losses).toHaveLength(1);
+    await client.call("worktree.merge", name);
+    await client.call("worktree.remove", name);
+    expect(horon.read("a.txt") + horon.read("b.txt")).toBe("ab");
+    expect(await client.call("worktree.list", { cwd: horon.project })).toEqual({ worktrees: [] });
+    expect(readdirSync(join(horon.home, "worktrees"))).toEqual([]);
   });
 });
 

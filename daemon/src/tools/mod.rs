@@ -38,6 +38,7 @@ pub use cap::{cap, cap_to};
 pub use context::{Asker, Connecting, Context, Engine, Network};
 pub use image::GenerateImage;
 pub use patch::ApplyPatch;
+pub use shell::test_result;
 pub use propose_plan::ProposePlan;
 pub use tool::{Asking, Output, Prepared, Tool, ToolError};
 pub use web::Search;

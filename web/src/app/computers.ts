@@ -6,7 +6,7 @@ import { draftOf, extendDraft, forgetDrafts } from "../composer/drafts.ts";
 import { type Computer, findComputer, useComputers } from "../state/computers.ts";
 import { readConfig } from "../state/config.ts";
 import type { Connection } from "../state/connection.ts";
-import { forgetPreferences, usePreferences } from "../state/preferences.ts";
+import { forgetPreferences } from "../state/preferences.ts";
 import { listed } from "../state/sessions.ts";
 import { forgetReading, markRead } from "../state/unread.ts";
 import { isShown, newSession, showSetup, useView } from "../state/view.ts";
@@ -63,8 +63,7 @@ async function onConnected({ kind, connection }: Computer): Promise<void> {
   if (kind !== "local" || useComputers.getState().length > 1) return sessions.refresh();
   // The banner says why a config could not be read.
   const [config] = await Promise.all([readConfig(connection).catch(() => undefined), sessions.refresh()]);
-  const { unfinishedProfile } = usePreferences.getState();
-  const unset = config?.profiles.every(({ name, default_model }) => name === unfinishedProfile && !default_model);
+  const unset = config?.profiles.length === 0;
   if (unset && config?.error === null && listed(sessions.store.getState().byId).length === 0) showSetup(true);
 }
 

@@ -5,14 +5,13 @@ import { create } from "zustand";
 import { transcript } from "../conversation/transcript.ts";
 import { turnsOf } from "../conversation/turns.ts";
 import { planFolders } from "../folders/added.ts";
-import { commandNamed } from "../state/actions.ts";
-import type { Answer, Connection } from "../state/connection.ts";
+import type { Connection } from "../state/connection.ts";
 import { newSessionSettings, retractFullMode } from "../state/settings.ts";
 import { isShown, openSession, showOverlay, useView } from "../state/view.ts";
-import { notify } from "../ui/notices.ts";
-import { type Command, commandsOf } from "./commands.ts";
-import { changeDraft, draftOf } from "./drafts.ts";
+import { changePlan, type Plan, planKey, planOf } from "../worktrees/plan.ts";
+import { changeDraft, type Draft, draftOf } from "./drafts.ts";
 import { isEmpty, remainder } from "./editing.ts";
+import { ranCommand } from "./slash.ts";
 
 interface Sending {
   work?: "sending" | "worktree";
@@ -48,28 +47,6 @@ function track(key: string, sent: Promise<string | null>): void {
   void sent.then(() => underWay.get(key) === sent && underWay.delete(key));
 }
 
-/**
- * A draft that is just a command's name is never meant for the model. If the person has a command of their own by that
- * name, a space after it means theirs, as choosing that one from the list writes it so.
- */
-function ranCommand(connection: Connection, key: string): boolean {
-  const [, name, space] = /^\/([\w-]+)(\s*)$/.exec(draftOf(key).text) ?? [];
-  if (space && listedCommands(connection).some((own) => own.name === name)) return false;
-  const command = name === undefined ? undefined : commandNamed(name);
-  if (command?.enabled === false) notify(`/${name} cannot be used just now.`);
-  else if (command) {
-    changeDraft(key, { text: "" });
-    command.run();
-  }
-  return command !== undefined;
-}
-
-/** The composer keeps the catalog in the cache while its text begins with a slash. */
-function listedCommands({ queries }: Connection): Command[] {
-  const answers = queries.getQueriesData<Answer<"agent.catalog">>({ queryKey: ["agent.catalog"], type: "active" });
-  return answers.flatMap(([, answer]) => commandsOf(answer?.data, undefined));
-}
-
 async function send(connection: Connection, open: string | null, delivery: Delivery): Promise<string | null> {
   const { id, keyOf } = connection;
   const draft = draftOf(keyOf(open));
@@ -82,7 +59,17 @@ async function send(connection: Connection, open: string | null, delivery: Deliv
   }
   let session = open;
   try {
-    session ??= await createSession(connection, folder ?? "", worktree);
+    const planned = planKey();
+    const plan = planOf(planned);
+    if (session === null && plan.attempts) {
+      await sendToAttempts(connection, folder ?? "", plan, draft);
+      changePlan({ attempts: undefined, withChanges: false }, planned);
+      return null;
+    }
+    if (session === null) {
+      session = await createSession(connection, folder ?? "", worktree, plan);
+      changePlan({ withChanges: false }, planned);
+    }
     const key = keyOf(session);
     noteSending(key, { work: "sending" });
     await turnsOf(connection, session).prompt(draft, delivery);
@@ -95,13 +82,37 @@ async function send(connection: Connection, open: string | null, delivery: Deliv
   return session;
 }
 
-async function createSession(connection: Connection, cwd: string, worktree: boolean): Promise<string> {
+/** The draft leaves the composer only once every attempt has it. */
+async function sendToAttempts(connection: Connection, cwd: string, plan: Plan, draft: Draft): Promise<void> {
+  const { id, keyOf, sessions } = connection;
+  const unmade = keyOf(null);
+  noteSending(unmade, { work: "worktree" });
+  const { startAttempts } = await import("../attempts/start.ts");
+  const settings = { ...(await newSessionSettings(connection)), folders: useView.getState().added[keyOf(cwd)] };
+  const started = await startAttempts(connection, cwd, plan, settings, draft);
+  planFolders(keyOf(cwd), []);
+  retractFullMode();
+  started.forEach(sessions.note);
+  changeDraft(unmade, remainder(draftOf(unmade), draft));
+  noteSending(unmade, IDLE);
+  if (!started[0] || !isShown(id, null) || useView.getState().overlay) return;
+  openSession(started[0].id);
+  showOverlay({ type: "attempts", session: started[0].id });
+}
+
+async function createSession(connection: Connection, cwd: string, worktree: boolean, plan: Plan): Promise<string> {
   const { keyOf } = connection;
   const unmade = keyOf(null);
   noteSending(unmade, { work: worktree ? "worktree" : "sending" });
   const settings = await newSessionSettings(connection);
   const folders = useView.getState().added[keyOf(cwd)];
-  const session = await connection.call("session.create", { cwd, worktree, settings: { ...settings, folders } });
+  const with_changes = worktree && plan.withChanges;
+  const session = await connection.call("session.create", {
+    cwd,
+    worktree,
+    with_changes,
+    settings: { ...settings, folders },
+  });
   planFolders(keyOf(cwd), []);
   retractFullMode();
   connection.sessions.note(session);

@@ -53,7 +53,8 @@ impl Spawn {
     pub async fn perform(self, json: bool) -> Result {
         let (cwd, settings) = (folder(self.cwd.as_deref())?, self.settings.for_daemon()?);
         let agent = harness_api::Agent { name: self.agent, ..Default::default() };
-        let create = CreateSession { cwd, title: self.name, settings, worktree: self.worktree, agent };
+        let create =
+            CreateSession { cwd, title: self.name, settings, worktree: self.worktree, agent, ..Default::default() };
         let session = connect().await?.call(create).await?;
         if json { output::json(&session) } else { say!("{}", session.id) }
     }

@@ -87,7 +87,7 @@ pub struct SessionInfo {
     pub cwd: String,
     /// The git root above `cwd` (for a worktree, the main one's), else `cwd`.
     pub project: String,
-    /// The branch of the git worktree that was made for this session.
+    /// The branch of the worktree that it works in, if Horon made that.
     pub worktree: Option<String>,
     /// For a worker, the session that started it.
     pub parent: Option<SessionId>,
@@ -143,6 +143,9 @@ pub struct CreateSession {
     /// Work in a new git worktree of the project, on a new branch.
     #[serde(default)]
     pub worktree: bool,
+    /// With `worktree`: copy the folder's uncommitted changes into it. The folder keeps them too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub with_changes: bool,
     #[serde(default)]
     pub agent: Agent,
 }
@@ -200,6 +203,6 @@ pub struct GetSessionLosses {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SessionLosses {
     pub losses: Vec<Loss>,
-    /// The session's folder, if that is in a worktree of its own. The worktree and its branch stay.
+    /// The session's folder, if that is in a worktree that Horon made. The worktree and its branch stay.
     pub worktree_left: Option<String>,
 }

@@ -149,6 +149,14 @@ impl Store {
         })
     }
 
+    /// The sessions whose folders pass a test, archived or not, the latest updated first. Workers are left out.
+    pub fn working_in(&self, is_wanted: impl Fn(&std::path::Path) -> bool) -> Result<Vec<Summary>> {
+        self.with_rows(|rows| {
+            let wanted = rows.filter(|row| row.parent.is_none() && is_wanted(&row.cwd));
+            wanted.filter_map(|row| self.summary(&row.id).ok()).collect()
+        })
+    }
+
     /// The workers that a session started itself.
     pub fn children(&self, id: &SessionId) -> Result<Vec<SessionId>> {
         self.with_rows(|rows| rows.filter(|row| row.parent.as_deref() == Some(id.as_str())).map(|row| row.id).collect())

@@ -13,6 +13,9 @@ use crate::state::State;
 use crate::store::LOG;
 use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, codec, disk};
 
+/// These make a session one of several attempts at a prompt, which its copy is not.
+const OWN_TAGS: [&str; 3] = ["attempts", "attempt", "kept"];
+
 /// Where a copy ends.
 struct Cut {
     /// The first seq that is left out.
@@ -90,11 +93,11 @@ impl Store {
             let mut line = Vec::new();
             codec::encode(&Record { seq, time: disk::now(), body }, blobs, &mut line).map(|()| line)
         };
-        let Created { cwd, project, agent, .. } = summary.created.clone();
+        let Created { cwd, project, worktree, agent, .. } = summary.created.clone();
         let forked_from = Some(summary.id.to_string());
         write(&encode(
             1,
-            Body::Created(Created { format: FORMAT, cwd, project, forked_from, agent, ..Created::default() }),
+            Body::Created(Created { format: FORMAT, cwd, project, worktree, forked_from, agent, ..Created::default() }),
         )?)?;
 
         let mut named = HashSet::new();
@@ -115,7 +118,8 @@ impl Store {
         }
         let end =
             cut.mid_turn.then(|| Body::TurnEnded(TurnEnd { status: TurnStatus::Cancelled, ..TurnEnd::default() }));
-        let tags = summary.tags.clone().into_iter().map(|(name, value)| Body::Tagged { name, value: Some(value) });
+        let tags = summary.tags.clone().into_iter().filter(|(name, _)| !OWN_TAGS.contains(&name.as_str()));
+        let tags = tags.map(|(name, value)| Body::Tagged { name, value: Some(value) });
         let route = summary.routing.route.clone().filter(|_| summary.routing.recorded).map(Body::Routed);
         let closing = end.into_iter().chain([Body::Configured(settings)]).chain(route).chain(tags);
         for (seq, body) in (cut.at.max(2)..).zip(closing) {

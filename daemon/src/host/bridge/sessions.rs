@@ -17,12 +17,32 @@ use crate::engine::worktrees;
 use crate::host::daemon::Daemon;
 use crate::host::wire;
 use crate::io::failure::{invalid, storage};
+use crate::workspace::git::change_lock;
+use crate::workspace::git::worktree::{Start, branch_at, branch_of};
 use crate::workspace::losses::Kind;
 
 /// Every tag is in every listing, so they stay small.
 const TAG_BYTES: usize = 4096;
 
 pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInfo, Failure> {
+    let CreateSession { worktree, with_changes, .. } = params;
+    if with_changes && !worktree {
+        return Err(invalid("with_changes is about a new worktree, so it needs `worktree` too."));
+    }
+    let (created, opening) = prepare(caller, params).await?;
+    if !worktree {
+        return Ok(wire::info(caller.sessions.create(created, opening)?.status()?));
+    }
+    let changing = change_lock(&created.project).lock_owned().await;
+    let start = Start::of(&created.cwd, with_changes, &caller.env, &caller.services.locations.home).await?;
+    let opened = worktrees::open(&caller.sessions, &start, created, opening).await?;
+    drop(changing);
+    opened.set_up(&caller.env, caller.scope == Scope::Administer).await?;
+    Ok(wire::info(opened.session.status()?))
+}
+
+/// Checks what is asked for, and gives the first records of such a session in the folder itself.
+pub(super) async fn prepare(caller: &Caller, params: CreateSession) -> Result<(Created, Vec<Body>), Failure> {
     let title = params.title.filter(|title| !title.trim().is_empty());
     check_tag("title", title.as_deref())?;
     check_settings(caller, &params.settings)?;
@@ -33,14 +53,8 @@ pub async fn create(caller: &Caller, params: CreateSession) -> Result<SessionInf
     let agent = agents::resolve(caller, &cwd, params.agent, &mut settings).await?;
     let mut opening = vec![Body::Configured(settings)];
     opening.extend(title.map(|title| Body::Tagged { name: "title".into(), value: Some(title) }));
-    let created = Created { project: project.main, cwd, agent, ..Created::default() };
-    let session = if params.worktree {
-        worktrees::create_session(&caller.sessions, created, opening, &caller.env, caller.scope == Scope::Administer)
-            .await?
-    } else {
-        caller.sessions.create(created, opening)?
-    };
-    Ok(wire::info(session.status()?))
+    let worktree = branch_at(&project.root).filter(|_| project.root != project.main);
+    Ok((Created { project: project.main, cwd, worktree, agent, ..Created::default() }, opening))
 }
 
 pub async fn list(caller: &Caller, params: ListSessions) -> Result<SessionPage, Failure> {
@@ -97,6 +111,7 @@ pub async fn losses(caller: &Caller, params: GetSessionLosses) -> Result<Session
     let start = |text: &str| text.trim().lines().next().unwrap_or_default().chars().take(80).collect();
     let queued = summary.queue.iter().map(|(prompt, _)| start(&prompt.text)).collect();
     let jobs = session.workspace.jobs.list().into_iter().filter(|job| job.running).map(|job| job.command).collect();
+    let terminals = caller.services.shells.running(|shell| shell.session == session.id);
     let kinds = [
         Some(Kind::single("the conversation, with its images and its record of what was sent")),
         summary.routing.answered.then(|| Kind::single("the means to undo what it changed in the project")),
@@ -104,11 +119,12 @@ pub async fn losses(caller: &Caller, params: GetSessionLosses) -> Result<Session
         Kind::of(queued, "a queued message", "queued messages"),
         running.then(|| Kind::single("the turn that is running")),
         Kind::of(jobs, "a running job", "running jobs"),
+        Kind::of(terminals, "an open terminal", "open terminals"),
     ];
-    let Created { cwd, worktree, .. } = &session.created;
+    let cwd = &session.created.cwd;
     Ok(SessionLosses {
         losses: kinds.into_iter().flatten().map(Into::into).collect(),
-        worktree_left: (worktree.is_some() && cwd.is_dir()).then(|| wire::path(cwd)),
+        worktree_left: (branch_of(&session.created).is_some() && cwd.is_dir()).then(|| wire::path(cwd)),
     })
 }
 

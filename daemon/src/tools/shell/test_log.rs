@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use base::policy::{named_words, only_reads};
 use base::text::elide;
+use harness_api::AttemptCheckResult;
 use regex::Regex;
 
 /// A shorter log is left as it is. With its notes, no passing run takes more than 4,000 bytes.
@@ -71,6 +72,22 @@ static REDIRECTED: LazyLock<Regex> = LazyLock::new(|| {
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a fixed pattern")
+}
+
+/// How the tests went, or None if the line ran none. A word such as "test" in it is not enough, as in `npm install vitest`.
+pub fn test_result(line: &str, exit_code: Option<i32>, output: &str) -> Option<AttemptCheckResult> {
+    let purpose = Purpose::of(line).filter(|purpose| purpose.tests)?;
+    let has = |pattern: &Regex| output.lines().any(|line| !passes(line) && pattern.is_match(line));
+    let has_failure = has(&FAILING);
+    let has_summary = output.lines().any(|line| SUMMARY.is_match(line) || VERDICT.is_match(line));
+    let is_run = has_failure || has_summary || named_words(line).iter().any(|words| is_test_command(words));
+    is_run.then(|| match exit_code {
+        None => AttemptCheckResult::Unclear,
+        Some(0) if !purpose.hides_code => AttemptCheckResult::Passed,
+        Some(_) if has_failure || !purpose.hides_code => AttemptCheckResult::Failed,
+        Some(0) if has_summary && !has(&ERROR) => AttemptCheckResult::Passed,
+        Some(_) => AttemptCheckResult::Unclear,
+    })
 }
 
 /// What a command line is for, as far as its words say.

@@ -2,15 +2,18 @@
 
 use std::fs;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use harness_api::Failure;
 
 use super::command::{conflict, fields};
+use super::repository::Uncommitted;
 use super::{Repository, Worktree};
 use crate::io::files::{sha256, sha256_of_file};
 use crate::workspace::losses::Kind;
+
+const UNSHARED: &str = "that no other branch has";
 
 pub struct Losses(pub Vec<Kind>);
 
@@ -31,10 +34,36 @@ impl Losses {
 
 impl Worktree {
     pub async fn losses(&self) -> Result<Losses, Failure> {
+        // What it took along from a folder is not lost while that folder has the same.
+        let source = self.start()?.filter(|start| start.has_changes()).map(|start| start.root);
+        let is_elsewhere = |tree: &Repository, entry: &Uncommitted| {
+            let same = |root: &PathBuf| is_same(&tree.path(&entry.path), &root.join(entry.path.to_path_lossy()));
+            !is_staged_apart(entry) && source.as_ref().is_some_and(same)
+        };
+        self.losses_but(is_elsewhere).await
+    }
+
+    /// What is still lost once its files, as they are now, have been brought into the project.
+    pub async fn losses_beyond_files(&self) -> Result<Losses, Failure> {
+        let mut kinds = self.losses_but(|_, entry| !entry.path.ends_with(b"/")).await?.0;
+        let Some(tree) = self.tree().await? else { return Ok(Losses(kinds)) };
+        if tree.branch().await?.as_ref() == Some(&self.branch) {
+            for commits in kinds.iter_mut().filter(|kind| kind.summary.ends_with(UNSHARED)) {
+                commits.summary = commits.summary.replace(UNSHARED, "as such: the changes arrive uncommitted");
+            }
+        }
+        let staged = tree.uncommitted().await?.into_iter().filter(is_staged_apart).map(|entry| text(&entry.path));
+        kinds.extend(Kind::of(staged.collect(), "a file's earlier, staged version", "files' earlier, staged versions"));
+        Ok(Losses(kinds))
+    }
+
+    async fn losses_but(&self, is_safe: impl Fn(&Repository, &Uncommitted) -> bool) -> Result<Losses, Failure> {
         let tree = self.tree().await?;
         let mut kinds = Vec::from_iter(self.own_commits(tree.as_ref()).await?);
         if let Some(tree) = &tree {
-            kinds.extend(tree.own_files().await?);
+            let mut entries = tree.uncommitted().await?;
+            entries.retain(|entry| !is_safe(tree, entry));
+            kinds.extend(tree.own_files(&entries).await?);
             kinds.extend(tree.own_ignored_files(&self.origin).await?);
             kinds.extend(tree.unfinished().await?.map(|work| Kind::single(format!("{work} in progress"))));
         }
@@ -60,13 +89,12 @@ impl Worktree {
         arguments.extend(tips.iter().map(String::as_str));
         arguments.extend(["--not", &own, "--branches", "--remotes", "--tags", "--"]);
         let commits = self.origin.git.text(&arguments).await?.lines().map(str::to_owned).collect();
-        Ok(Kind::of(commits, "a commit that no other branch has", "commits that no other branch has"))
+        Ok(Kind::of(commits, &format!("a commit {UNSHARED}"), &format!("commits {UNSHARED}")))
     }
 }
 
 impl Repository {
-    async fn own_files(&self) -> Result<Vec<Kind>, Failure> {
-        let entries = self.uncommitted().await?;
+    async fn own_files(&self, entries: &[Uncommitted]) -> Result<Vec<Kind>, Failure> {
         let paths = |untracked: bool| -> Vec<String> {
             entries.iter().filter(|entry| (entry.state == *b"??") == untracked).map(|entry| text(&entry.path)).collect()
         };
@@ -111,6 +139,19 @@ impl Repository {
             Kind::of(names(made), "an ignored file or folder made there", "ignored files and folders made there"),
         ];
         Ok(kinds.into_iter().flatten().collect())
+    }
+}
+
+/// Whether the index holds a version that is neither the commit's nor the file's.
+fn is_staged_apart(entry: &Uncommitted) -> bool {
+    !b" ?".contains(&entry.state[0]) && entry.state[1] != b' '
+}
+
+/// A file that both lack is the same too.
+fn is_same(path: &Path, original: &Path) -> bool {
+    match path.symlink_metadata() {
+        Ok(_) => is_copy(path, original).unwrap_or(false),
+        Err(_) => original.symlink_metadata().is_err(),
     }
 }
 

@@ -1,18 +1,29 @@
-//! A git worktree and a branch that are a session's own.
+//! A git worktree that Horon has made, and its branch. The folder `NAME-ID` and the branch `horon/ID` belong together by
+//! their names, so that both are found without any session, and whatever is checked out there now.
+
+mod carried;
+mod listing;
+mod scratch;
+mod start;
+mod work;
 
 use std::path::{Path, PathBuf};
 
-use base::policy::real_path;
+use base::policy::{Project, real_path};
 use bstr::ByteSlice;
 use harness_api::{ErrorCode, Failure};
 use session_store::record::Created;
 
+pub use self::start::Start;
+pub use self::work::{Landing, Work};
 use super::Repository;
 use super::command::{failed, fields};
 use super::repository::base_key;
 use crate::io::environment::Environment;
 use crate::io::failure::{cannot, invalid};
-use crate::io::files::private_folder;
+use crate::io::files::{name_for, private_folder};
+
+const BRANCH_PREFIX: &str = "horon/";
 
 pub struct Worktree {
     /// The working tree that it was made from, or the main one.
@@ -20,6 +31,8 @@ pub struct Worktree {
     /// None once git no longer lists it.
     pub root: Option<PathBuf>,
     pub branch: String,
+    /// Horon's home.
+    home: PathBuf,
 }
 
 pub struct Made {
@@ -30,21 +43,23 @@ pub struct Made {
 }
 
 impl Worktree {
-    /// Branches off the commit that `folder` is at.
-    pub async fn make(folder: &Path, env: &Environment, home: &Path) -> Result<Made, Failure> {
-        let origin = Repository::open(folder, env).await?;
-        let head =
-            origin.head().await?.ok_or_else(|| failed("A worktree starts from a commit. Make the first one."))?;
+    pub async fn make(start: &Start) -> Result<Made, Failure> {
+        let Start { origin, home, record, .. } = start;
         let name = hex::encode(fastrand::u32(..).to_be_bytes());
         let project = origin.root.file_name().unwrap_or_default().to_string_lossy();
-        let root = worktrees_folder(env, &[&origin.root, &real_path(home)])?.join(format!("{project:.40}-{name}"));
-        let branch = format!("horon/{name}");
+        let root = worktrees_folder(&origin.git.env, &[&origin.root, &real_path(home)])?;
+        let root = root.join(format!("{project:.40}-{name}"));
+        let branch = format!("{BRANCH_PREFIX}{name}");
         // The files come later, once the settings that hold in the new place are known and disarmed.
-        origin.git.text(&["worktree", "add", "--no-checkout", "-b", &branch, &root.to_string_lossy(), &head]).await?;
-        let worktree = Self { origin, root: Some(root.clone()), branch };
-        match worktree.fill(&root).await {
+        origin
+            .git
+            .text(&["worktree", "add", "--no-checkout", "-b", &branch, &root.to_string_lossy(), &record.head])
+            .await?;
+        let worktree = Self { origin: origin.clone(), root: Some(root.clone()), branch, home: home.clone() };
+        match worktree.fill(&root, start).await {
             Ok(warnings) => {
-                let twin = folder
+                let twin = record
+                    .cwd
                     .strip_prefix(&worktree.origin.root)
                     .map(|inner| root.join(inner).components().collect::<PathBuf>());
                 let cwd = twin.ok().filter(|twin| twin.is_dir() && real_path(twin) == *twin).unwrap_or(root);
@@ -54,13 +69,14 @@ impl Worktree {
         }
     }
 
-    async fn fill(&self, root: &Path) -> Result<Vec<String>, Failure> {
+    async fn fill(&self, root: &Path, start: &Start) -> Result<Vec<String>, Failure> {
         if let Some(base) = self.origin.branch().await? {
             self.origin.git.text(&["config", "--", &base_key(&self.branch), &base]).await?;
         }
         let tree = self.origin.sibling(root).await?;
         tree.git.text(&["read-tree", "--reset", "-u", "HEAD"]).await?;
-        self.origin.copy_ignored(&tree).await
+        start.apply(&tree, &self.store()).await?;
+        Ok([start.warnings.clone(), self.origin.copy_ignored(&tree).await?].concat())
     }
 
     /// Removes a worktree that nobody got to use, and gives back why.
@@ -71,16 +87,28 @@ impl Worktree {
         cause
     }
 
-    /// The worktree of a session.
-    pub async fn of(session: &Created, env: &Environment) -> Result<Self, Failure> {
-        let branch = session.worktree.clone().ok_or_else(|| invalid("This session has no worktree of its own."))?;
-        let origin = Repository::open(&session.project, env).await?;
-        let linked = origin.checkouts().await?.into_iter().skip(1).map(|checkout| checkout.root);
-        let root = linked.filter(|root| session.cwd.starts_with(root)).max();
-        if root.is_none() && origin.tip(&branch).await?.is_none() {
-            return Err(Failure::new(ErrorCode::NotFound, "This session's worktree has been removed."));
+    /// The worktree that a session works in.
+    pub async fn of(session: &Created, env: &Environment, home: &Path) -> Result<Self, Failure> {
+        let branch = branch_of(session).ok_or_else(|| invalid("This session does not work in a worktree."))?;
+        Self::named(&session.project, &branch, env, home).await
+    }
+
+    pub async fn named(project: &Path, branch: &str, env: &Environment, home: &Path) -> Result<Self, Failure> {
+        if !is_own_branch(branch) {
+            return Err(invalid(format!("{branch:.80} is not the branch of a worktree that Horon has made.")));
         }
-        Ok(Self { origin, root, branch })
+        let origin = Repository::open(project, env).await?;
+        let root = root_of(&origin.checkouts().await?, branch);
+        if root.is_none() && origin.tip(branch).await?.is_none() {
+            return Err(Failure::new(ErrorCode::NotFound, "This worktree has been removed."));
+        }
+        Ok(Self { origin, root, branch: branch.into(), home: home.into() })
+    }
+
+    /// The folder in the home for what Horon keeps about it. It goes with the worktree.
+    pub fn store(&self) -> PathBuf {
+        let project = Project::find(&self.origin.root).main;
+        self.home.join("worktrees").join(name_for(&project.join(&self.branch)))
     }
 
     /// None if its folder is gone.
@@ -100,8 +128,37 @@ impl Worktree {
         if self.origin.tip(&self.branch).await?.is_some() {
             self.origin.git.text(&["branch", "--delete", "--force", "--", &self.branch]).await?;
         }
-        Ok(())
+        match std::fs::remove_dir_all(self.store()) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(cannot("remove", &self.store(), error)),
+            _ => Ok(()),
+        }
     }
+}
+
+/// The branch of the worktree that a session works in. Forks that early versions made have only its folder.
+pub fn branch_of(session: &Created) -> Option<String> {
+    let mut outside_project = session.cwd.ancestors().take_while(|folder| !session.project.starts_with(folder));
+    session.worktree.clone().or_else(|| outside_project.find_map(branch_at))
+}
+
+/// The branch that goes with a folder, if that is the root of a worktree of Horon's.
+pub fn branch_at(root: &Path) -> Option<String> {
+    branch_by_name(root).filter(|_| root.parent().is_some_and(|folder| folder.ends_with("horon/worktrees")))
+}
+
+/// The same by the folder's own name, which stays when the folder around it is reached through a link.
+pub fn branch_by_name(root: &Path) -> Option<String> {
+    let (_, id) = root.file_name()?.to_str()?.rsplit_once('-')?;
+    Some(format!("{BRANCH_PREFIX}{id}")).filter(|branch| is_own_branch(branch))
+}
+
+fn is_own_branch(branch: &str) -> bool {
+    branch.strip_prefix(BRANCH_PREFIX).is_some_and(|id| id.len() == 8 && hex::decode(id).is_ok())
+}
+
+fn root_of(checkouts: &[Checkout], branch: &str) -> Option<PathBuf> {
+    let mut linked = checkouts.iter().skip(1).map(|checkout| &checkout.root);
+    linked.find(|root| branch_by_name(root).as_deref() == Some(branch)).cloned()
 }
 
 /// A working tree as git lists it.

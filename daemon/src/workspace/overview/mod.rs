@@ -9,6 +9,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use self::test_command::Folder;
+pub use self::test_command::test_command;
 use super::git::Repository;
 use crate::io::environment::Environment;
 

@@ -39,6 +39,12 @@ pub struct Folder<'a> {
     pub may_read: &'a dyn Fn(&Path) -> bool,
 }
 
+/// The likeliest command for a folder's tests, as it is typed there.
+pub fn test_command(path: &Path, project: &Path) -> Option<String> {
+    let TestCommand { line, .. } = Folder { path, project, may_read: &|_| true }.test_commands().into_iter().next()?;
+    line.split(" (").next().map(Into::into)
+}
+
 impl Folder<'_> {
     /// The likeliest first.
     pub fn test_commands(&self) -> Vec<TestCommand> {

@@ -1,0 +1,80 @@
+//! What an attempt's log says of it: how long it has worked, what it last said, and how its tests last went.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+use session_store::record::{Body, Record, ToolResult, TurnStatus, View};
+
+use super::check::Run;
+use crate::tools::test_result;
+
+#[derive(Default)]
+pub struct Progress {
+    pub model: Option<String>,
+    pub reply: String,
+    pub error: Option<String>,
+    /// The latest run of the tests that the model made.
+    pub check: Option<Run>,
+    /// The length of the turns that have ended.
+    worked: u64,
+    turn_began: Option<u64>,
+    latest: u64,
+    /// The command lines of the latest reply, by their calls.
+    commands: HashMap<String, String>,
+    /// The call that made `check`.
+    checking: Option<String>,
+}
+
+impl Progress {
+    pub fn apply(&mut self, Record { time, body, .. }: Record) {
+        match body {
+            Body::TurnStarted { model, .. } => {
+                self.model = Some(model);
+                self.error = None;
+                self.turn_began = Some(time);
+            }
+            Body::TurnEnded(end) => {
+                // The end of a turn that a crash cut off is written whenever the session is next opened.
+                let was_cut_off = end.status == TurnStatus::Interrupted;
+                self.worked = self.duration(Some(if was_cut_off { self.latest } else { time }));
+                self.turn_began = None;
+                self.error = end.error.map(|error| error.message);
+            }
+            Body::Assistant(reply) => {
+                let command =
+                    |arguments: &str| Some(serde_json::from_str::<Value>(arguments).ok()?["command"].as_str()?.into());
+                self.commands =
+                    reply.calls.into_iter().filter_map(|call| Some((call.id, command(&call.arguments)?))).collect();
+                if !reply.text.trim().is_empty() {
+                    self.reply = reply.text;
+                }
+                self.latest = time;
+            }
+            Body::ToolFinished(result) => self.note_result(&result, time),
+            // What the tests themselves write does not outdate them.
+            Body::FilesChanged { call, .. } if self.checking.as_ref() == Some(&call) => {}
+            Body::FilesChanged { .. } | Body::WorkerEdited { .. } | Body::Restored { .. } => self.note_edit(),
+            _ => {}
+        }
+    }
+
+    /// `now` is given while a turn is running.
+    pub fn duration(&self, now: Option<u64>) -> u64 {
+        self.worked + self.turn_began.map_or(0, |began| now.unwrap_or(self.latest).saturating_sub(began))
+    }
+
+    fn note_result(&mut self, result: &ToolResult, time: u64) {
+        if !result.written().is_empty() {
+            self.note_edit();
+        }
+        let Some(View::Command { exit_code, job: None, .. }) = result.view else { return };
+        let Some(command) = self.commands.remove(&result.call) else { return };
+        let Some(outcome) = test_result(&command, exit_code, &result.output) else { return };
+        self.check = Some(Run::new(command, outcome, &result.output, time));
+        self.checking = Some(result.call.clone());
+    }
+
+    fn note_edit(&mut self) {
+        self.check.iter_mut().for_each(|check| check.is_outdated = true);
+    }
+}
