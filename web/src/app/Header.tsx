@@ -34,6 +34,7 @@ export function Header({ session }: { session: SessionInfo | undefined }): React
             PANES.map(({ value, label, icon, keys }) => (
               <Button
                 key={value}
+                className="pane-button"
                 variant="ghost"
                 icon={icon}
                 title={`${label} (${describeKeys(keys)})`}

@@ -1,6 +1,7 @@
 import type { SessionInfo } from "@horon/sdk";
 import { X } from "lucide-react";
 import { type KeyboardEvent, lazy, type PointerEvent, type ReactNode, useEffect, useRef } from "react";
+import { DrawerFoot } from "../sidebar/DrawerFoot.tsx";
 import { usePreferences } from "../state/preferences.ts";
 import { type Pane, showPane, useView } from "../state/view.ts";
 import { IconButton } from "../ui/Button.tsx";
@@ -35,6 +36,7 @@ export default function SidePane({ pane, session }: { pane: Pane; session: Sessi
           <Content session={session} />
         </Boundary>
       </Tabs>
+      {narrow && <DrawerFoot />}
       <Resizer width={width} />
     </aside>
   );
