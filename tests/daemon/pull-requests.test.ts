@@ -136,6 +136,17 @@ test("another host is taken for GitHub only once gh is signed in to it", async (
   }
 });
 
+test("a name in the person's SSH settings can stand for GitHub", async ({ horon, github }) => {
+  pushBranch(horon, github);
+  horon.git("remote", "set-url", "origin", "git@work:acme/shop.git");
+  // ssh finds its settings by the account's home, whatever HOME says.
+  const settings = horon.write(join(horon.root, "ssh_config"), "Host work\nHostName github.com\n");
+  const wrapper = `#!/bin/sh\nexec ${locate("ssh")} -F ${settings} "$@"\n`;
+  chmodSync(horon.write(join(horon.root, "bin/ssh"), wrapper), 0o755);
+  horon.env.PATH = `${horon.root}/bin:${horon.env.PATH}`;
+  expect((await (await open(horon)).get()).route).toEqual(ROUTE);
+});
+
 test("a fork's pull request goes to its upstream, and a stranger's is not taken for it", async ({ horon, github }) => {
   pushBranch(horon, github);
   horon.git("remote", "rename", "origin", "upstream");

@@ -228,6 +228,24 @@ test("a remote with two addresses names both, and says if only one took the push
   expect((await ledger()).map(({ url }) => url)).toEqual(urls);
 });
 
+test("a submodule is never pushed along, and holds the push back for whoever has git mind it", async ({
+  horon,
+  github,
+}) => {
+  onBranch(horon, github);
+  const library = join(horon.root, "library.git");
+  horon.git("clone", "--bare", github.bare, library);
+  horon.git("submodule", "add", library, "library");
+  horon.git("-C", "library", "commit", "--allow-empty", "--message=Unpushed");
+  horon.git("commit", "--all", "--message=Add the library");
+  horon.git("config", "push.recurseSubmodules", "on-demand");
+  const { push } = await open(horon);
+  await expect(push()).rejects.toMatchObject(failure("git", "A submodule has commits that are not pushed"));
+  expect(horon.git("--git-dir", library, "log", "--format=%s")).toBe("Start\n");
+  horon.git("-C", "library", "push");
+  expect(await push()).toMatchObject({ changed: true });
+});
+
 test("odd names stay names, and a long list of commits is counted whole", async ({ horon, github }) => {
   github.publishProject();
   const branch = "-f/$(id);`id`\u202e+é";

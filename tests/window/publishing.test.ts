@@ -104,9 +104,12 @@ test("a pull request keeps its text through every failure, and its failed check 
   await send(app, "/pr");
   await app.find(TITLE);
   expect(await inspect(app, "pull-request")).toEqual([]);
-  github.checks = [job(1, "lint", "SUCCESS"), job(2, "test")];
+  github.checks = [job(1, "lint"), job(2, "test")];
   await app.keys("Control+Enter");
-  await app.find(says("1 of 2 checks pending"));
+  await app.find(says("2 of 2 checks pending"));
+  await app.hover({ css: ".checks li", text: "CI / lint" });
+  const top = () => app.script("return document.querySelector('.checks li').getBoundingClientRect().top");
+  const place = await top();
   const body = "Fixes the flaky upload.\n\nThe network drops one upload in five.";
   expect(github.pulls).toMatchObject([
     { title: "Retry failed uploads", body, head: "retry", base: "release", draft: true },
@@ -119,6 +122,9 @@ test("a pull request keeps its text through every failure, and its failed check 
   );
   github.checks = [job(1, "lint", "SUCCESS"), job(2, "test", "FAILURE"), status("deploy/preview", "SUCCESS", "Ready")];
   await app.find(says("1 of 3 checks failed"));
+  expect([await app.text(".checks li"), await top()]).toEqual(["CI / lint", place]);
+  await app.hover(".checks h2");
+  await app.find({ css: ".checks li:first-child", text: "CI / test" });
   expect(await inspect(app, "checks")).toEqual([]);
   await app.click(inStrip("Log of CI / test"));
   expect(await app.text(".check-log pre")).toContain("Run npm test\nFAIL <img src=x>");

@@ -11,7 +11,7 @@ import {
   RefreshCw,
   ScrollText,
 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type PointerEvent, type ReactNode, useState } from "react";
 import { transcript } from "../conversation/transcript.ts";
 import { useNative } from "../native/context.ts";
 import { useConnection } from "../state/connection.ts";
@@ -46,11 +46,14 @@ export function Checks({ session, pull, following, onNew }: ChecksProps): ReactN
   const [reading, setReading] = useState<{ pull: PullRequest; check: PullRequestCheck }>();
   const [sending, setSending] = useState<string>();
   const { busy, error, run } = useAttempt();
-  // Under the pointer the rows keep their places, and only their states change.
-  const [held, setHeld] = useState<PullRequest>();
-  const latest = (old: PullRequestCheck) => pull.checks.find(({ name }) => name === old.name);
-  const isHeld = held !== undefined && held.commit === pull.commit && held.checks.length > 0;
-  const checks = isHeld ? held.checks.map((old) => latest(old) ?? old) : pull.checks;
+  // Under the pointer the list keeps its height and its order, and new checks join at its end.
+  const [held, setHeld] = useState<{ names: string[]; height: number }>();
+  const hold = ({ pointerType, currentTarget }: PointerEvent<HTMLElement>) =>
+    pointerType === "mouse" &&
+    setHeld({ names: pull.checks.map(({ name }) => name), height: currentTarget.offsetHeight });
+  const placeOf = ({ name }: PullRequestCheck) =>
+    held?.names.includes(name) ? held.names.indexOf(name) : (held?.names.length ?? 0);
+  const checks = [...pull.checks].sort((a, b) => placeOf(a) - placeOf(b));
 
   const excerptOf = async ({ id }: PullRequestCheck) => {
     if (id === null || id === undefined) return undefined;
@@ -72,11 +75,7 @@ export function Checks({ session, pull, following, onNew }: ChecksProps): ReactN
   return (
     <>
       {error !== undefined && <Failure title="The check was not sent to the agent" error={error} />}
-      <div
-        className="checks"
-        onPointerEnter={({ pointerType }) => pointerType === "mouse" && setHeld(pull)}
-        onPointerLeave={() => setHeld(undefined)}
-      >
+      <div className="checks">
         <div className="checks-row">
           <div className="spacer">
             <h2 className="truncate" title={revealHidden(pull.title)}>
@@ -95,9 +94,15 @@ export function Checks({ session, pull, following, onNew }: ChecksProps): ReactN
           <IconButton small icon={RefreshCw} label="Ask GitHub again" onClick={() => following.look()} />
           <Link url={pull.url} name={`#${pull.number}`} />
         </div>
-        {checks.length > 0 && (
-          // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and its rows may have no button.
-          <ul aria-label="Checks" tabIndex={0}>
+        {(checks.length > 0 || held) && (
+          <ul
+            aria-label="Checks"
+            style={{ height: held?.height }}
+            onPointerEnter={hold}
+            onPointerLeave={() => setHeld(undefined)}
+            // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and its rows may have no button.
+            tabIndex={0}
+          >
             {checks.map((check) => {
               const key = keyOf(pull, check);
               const isSent = following.sent.includes(key);

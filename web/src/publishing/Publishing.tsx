@@ -6,7 +6,7 @@ import { useCall } from "../state/connection.ts";
 import { useRights } from "../state/rights.ts";
 import { notify, reportFailure } from "../ui/notices.ts";
 import { Boundary } from "../ui/states.tsx";
-import { useRequest } from "./requests.ts";
+import { useRequest, useRequested } from "./requests.ts";
 
 const Strip = lazy(() => import("./Strip.tsx"));
 
@@ -15,7 +15,7 @@ export function Publishing({ session }: { session: SessionInfo }): ReactNode {
   const { administer } = useRights();
   const status = useCall("git.status", { cwd });
   const { data: upstream, error } = useCall("git.upstream", administer && status.data?.root ? { cwd } : null);
-  const request = useRequest();
+  const request = useRequested(session.id);
   const failure = status.error ?? error;
   const hasNoRemote = status.data?.root === null || upstream?.remotes.length === 0;
 

@@ -11,7 +11,7 @@ import { CheckMark, Checks } from "./Checks.tsx";
 import { type Following, useFollowing } from "./following.ts";
 import { PullRequestDialog } from "./PullRequestDialog.tsx";
 import { PushDialog } from "./PushDialog.tsx";
-import { type Step, useRequest } from "./requests.ts";
+import { type Step, useRequest, useRequested } from "./requests.ts";
 import { describePush, isOpen, summarize } from "./words.ts";
 import "./publishing.css";
 
@@ -41,7 +41,7 @@ export default function Strip({ session, upstream }: { session: SessionInfo; ups
     else if (obstacle && !pull) notify(obstacle);
     else void look();
   });
-  const request = useRequest();
+  const request = useRequested(session.id);
   useEffect(() => void (request && take(request)), [request]);
 
   if (!push) {

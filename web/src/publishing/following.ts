@@ -10,7 +10,9 @@ import { isOpen } from "./words.ts";
 const FIRST_WAIT_MS = 2_000;
 const LONGEST_WAIT_MS = 30_000;
 /** GitHub takes a while to start a commit's checks, and a repository may have none. */
-const LOOKS_FOR_NEW_CHECKS = 8;
+const CHECKS_START_MS = 120_000;
+/** A quick check may have passed before the others are listed. */
+const CHECKS_LISTED_MS = 15_000;
 
 interface Known {
   found?: FoundPullRequest;
@@ -23,7 +25,7 @@ interface Known {
   /** How often it was asked since the person last did. */
   looks: number;
   /** A commit that was just pushed or proposed, whose checks are still to appear. */
-  expected?: string;
+  expected?: { commit: string; since: number };
   expanded: boolean;
   /** The checks that went to the agent. */
   sent: string[];
@@ -70,9 +72,11 @@ export function useFollowing(session: SessionInfo, plan: PushPlan | undefined): 
   };
 
   const pull = known.found?.pull_request;
-  const hasExpected = pull?.commit === known.expected && pull?.checks.length !== 0;
-  const waiting = isOpen(pull) && known.expected !== undefined && !hasExpected && known.looks < LOOKS_FOR_NEW_CHECKS;
-  const pending = isOpen(pull) && pull.checks.some(({ state }) => state === "pending");
+  const age = Date.now() - (known.expected?.since ?? 0);
+  const has = (wanted: string) => pull?.checks.some(({ state }) => state === wanted);
+  const hasExpected = pull?.commit === known.expected?.commit && pull?.checks.length !== 0;
+  const waiting = isOpen(pull) && !hasExpected && age < CHECKS_START_MS;
+  const pending = isOpen(pull) && (has("pending") || (age < CHECKS_LISTED_MS && !has("failed")));
   const visible = useSyncExternalStore(onVisibility, () => !document.hidden);
   const connected = useConnectionState().status === "connected";
   const due = (waiting || pending) && visible && connected && !known.busy && known.error === undefined;
@@ -83,8 +87,8 @@ export function useFollowing(session: SessionInfo, plan: PushPlan | undefined): 
     return () => clearTimeout(timer);
   }, [due, known.looks]);
 
-  const expect = (expected: string) => ({
-    expected,
+  const expect = (commit: string) => ({
+    expected: { commit, since: Date.now() },
     looks: 0,
     busy: false,
     error: undefined,

@@ -3,14 +3,19 @@
 import { GitPullRequestArrow, Upload } from "lucide-react";
 import { create } from "zustand";
 import type { Action } from "../state/actions.ts";
-import { showPane } from "../state/view.ts";
+import { showPane, useView } from "../state/view.ts";
 
 export type Step = "push" | "pr";
 
-export const useRequest = create<Step | null>(() => null);
+export const useRequest = create<{ step: Step; session: string | null } | null>(() => null);
+
+/** What is asked for in this session, and not yet taken up. */
+export function useRequested(session: string): Step | undefined {
+  return useRequest((request) => (request?.session === session ? request.step : undefined));
+}
 
 function request(step: Step): void {
-  useRequest.setState(step, true);
+  useRequest.setState({ step, session: useView.getState().session }, true);
   showPane("changes");
 }
 
