@@ -141,6 +141,9 @@ export function Source({ file, name, bytes, body, finding, onCloseFind, onSend, 
           Only the start of this {formatBytes(bytes)} file is shown and searched. An editor can open the rest.
         </p>
       )}
+      {body.masked > 0 && (
+        <p className="source-note">{count(body.masked, "secret")} masked, as this is a paired device.</p>
+      )}
       {missing && (
         <p className="source-note">
           There is no line {file.line}. The file has {count(lines.length, "line")}.
@@ -191,7 +194,6 @@ export function Source({ file, name, bytes, body, finding, onCloseFind, onSend, 
           {count(lines.length, "line")}
           {cut && " shown"} · {formatBytes(bytes)}
           {body.encoding !== "UTF-8" && ` · ${body.encoding}`}
-          {body.masked > 0 && ` · ${count(body.masked, "secret")} masked`}
         </span>
         {marks && <CopyButton text={marked} label="Copy the marked lines" />}
         {marks && onSend && (
