@@ -2,7 +2,8 @@
 
 import { chmodSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { expect, type Installation, test } from "../harness/index.ts";
+import type { TreeState } from "@horon/sdk";
+import { expect, type Installation, REPOSITORY, say, test } from "../harness/index.ts";
 
 const conflict = (text: string) => ({ code: "conflict", message: expect.stringContaining(text) });
 
@@ -108,10 +109,13 @@ test.for([
   },
 );
 
-test("hooks can add to the message, and get neither a key nor a way out of the worktree", async ({ horon }) => {
-  horon.commitProject();
+test("a project's hooks can add to the message, and get neither a key nor a way out of the worktree", async ({
+  horon,
+}) => {
   const outside = join(horon.user, "outside");
-  hook(horon, ".git/hooks/commit-msg", `#!/bin/sh\ntouch ${outside}\necho noise\necho "Key: [$SCRIPTED_KEY]" >>"$1"\n`);
+  hook(horon, "hooks/commit-msg", `#!/bin/sh\ntouch ${outside}\necho noise\necho "Key: [$SCRIPTED_KEY]" >>"$1"\n`);
+  horon.commitProject();
+  horon.git("config", "core.hooksPath", "hooks");
   const client = await horon.client();
   const { cwd } = await client.call("session.create", { cwd: horon.project, worktree: true });
   horon.write(join(cwd, "a.txt"), "one");
@@ -128,4 +132,93 @@ test("what a hook reformats is shown before it is committed", async ({ horon }) 
   const { state: shown } = await client.call("git.diff", { cwd: horon.project, with_state: true });
   await client.call("git.commit", { cwd: horon.project, message: "Work", shown });
   expect(horon.git("show", "HEAD:a.txt")).toBe("tidy\n");
+});
+
+/** One of two hunks of a.txt is staged, with a new file. Another file is changed, and a third is only meant to be added. */
+async function stagePartly(horon: Installation) {
+  const middle = "line\n".repeat(20);
+  horon.write("a.txt", `one\n${middle}one\n`);
+  horon.write("b.txt", "one\n");
+  horon.commitProject();
+  horon.write("a.txt", `two\n${middle}one\n`);
+  horon.write("new.txt", "new\n");
+  horon.git("add", "a.txt", "new.txt");
+  horon.write("a.txt", `two\n${middle}unstaged\n`);
+  horon.write("b.txt", "unstaged\n");
+  horon.write("intended.txt", "unstaged\n");
+  horon.git("add", "--intent-to-add", "intended.txt");
+  const client = await horon.client();
+  const cwd = horon.project;
+  const preview = () => client.call("git.preview_commit", { cwd });
+  const commit = (shown: TreeState) => client.call("git.commit", { cwd, message: "Part", scope: "staged", shown });
+  return { client, cwd, preview, commit };
+}
+
+test("what is staged is listed, drafted for and committed, and the rest stays", async ({ horon, endpoint }) => {
+  const { client, preview, commit } = await stagePartly(horon);
+  const { staged, all } = await preview();
+  expect(staged.files).toMatchObject([
+    { path: join(horon.project, "a.txt"), added: 1, removed: 1 },
+    { path: join(horon.project, "new.txt"), change: "added" },
+  ]);
+  expect(all?.files).toHaveLength(4);
+  endpoint.sideReply = say("Part");
+  await client.call("git.draft_message", { session: (await horon.session()).id, scope: "staged" });
+  expect(endpoint.side[0]?.raw.toString()).toContain("+two");
+  expect(endpoint.side[0]?.raw.toString()).not.toContain("unstaged");
+
+  horon.write("b.txt", "unstaged, and edited meanwhile\n");
+  await commit(staged.state);
+  expect(horon.git("show", "--format=", "--numstat")).toBe("1\t1\ta.txt\n1\t0\tnew.txt\n");
+  expect(horon.git("status", "--porcelain")).toBe(" M a.txt\n M b.txt\n A intended.txt\n");
+  await expect(commit((await preview()).staged.state)).rejects.toThrow("Nothing is staged");
+});
+
+test("what was staged after the list was shown is refused", async ({ horon }) => {
+  const { preview, commit } = await stagePartly(horon);
+  const { state } = (await preview()).staged;
+  horon.git("add", "a.txt");
+  await expect(commit(state)).rejects.toMatchObject(conflict("a.txt changed"));
+});
+
+test.for(["all", "staged"] as const)(
+  "a hook that stages more and fails on %s loses no staging",
+  async (scope, { horon }) => {
+    const { client, cwd } = await stagePartly(horon);
+    hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\ngit add --all\nexit 1\n");
+    const state = () => horon.git("status", "--porcelain") + horon.git("diff", "--cached");
+    const before = state();
+    await expect(client.call("git.commit", { cwd, message: "Part", scope })).rejects.toMatchObject({ code: "hook" });
+    expect(state()).toBe(before);
+  },
+);
+
+test("a husky hook that formats and restages has the person look again, and then passes", async ({ horon }) => {
+  const { preview, commit } = await stagePartly(horon);
+  await horon.spawn(join(REPOSITORY, "node_modules/.bin/husky"), []).finished;
+  horon.write(".husky/pre-commit", "tidy\n");
+  hook(horon, "node_modules/.bin/tidy", "#!/bin/sh\necho tidy >new.txt\ngit add new.txt\n");
+  const first = await preview();
+  expect(first.hooks).toEqual([{ name: "pre-commit", sandboxed: true }]);
+  await expect(commit(first.staged.state)).rejects.toMatchObject(conflict("new.txt changed while the hooks ran"));
+  await commit((await preview()).staged.state);
+  expect(horon.git("show", "HEAD:new.txt")).toBe("tidy\n");
+  expect(horon.git("show", "HEAD:a.txt")).not.toContain("unstaged");
+});
+
+test("on a detached head a branch is made with the commit, and not without it", async ({ horon }) => {
+  horon.commitProject();
+  horon.git("switch", "--detach");
+  horon.write("a.txt", "one");
+  const client = await horon.client();
+  const commit = (new_branch: string) => client.call("git.commit", { cwd: horon.project, message: "A", new_branch });
+  for (const name of ["main", "main/below", "-f", "a b", "HEAD", "a..b", ""])
+    await expect(commit(name), name).rejects.toMatchObject({ code: "invalid_params" });
+  hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
+  await expect(commit("fix/one")).rejects.toMatchObject({ code: "hook" });
+  expect(horon.git("branch", "--list", "fix/*")).toBe("");
+  rmSync(join(horon.project, ".git/hooks/pre-commit"));
+  const made = await commit("fix/one");
+  expect(horon.git("branch", "--show-current")).toBe("fix/one\n");
+  expect(horon.git("rev-parse", "fix/one")).toBe(`${made.commit}\n`);
 });

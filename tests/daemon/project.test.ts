@@ -1,6 +1,6 @@
 // A project's files and its git state, on real repositories: finding, diffs and commits.
 
-import { chmodSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, readFileSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, type Installation, refuse, say, test } from "../harness/index.ts";
 
@@ -151,9 +151,10 @@ describe("a commit", () => {
     };
     horon.git("config", "user.name", "");
     await refused("user.name");
-    horon.git("config", "filter.crypt.clean", "cat");
+    horon.git("config", "--unset", "user.name");
+    horon.git("config", "filter.crypt.clean", "./encrypt");
     horon.write(".gitattributes", "a.txt filter=crypt\n");
-    await refused('filter "crypt", which is needed for a.txt');
+    await refused('filter "crypt" is needed for a.txt');
     horon.git("init", "inner");
     await refused("another repository in inner/");
     horon.write(".git/MERGE_HEAD", horon.git("rev-parse", "HEAD"));
@@ -199,7 +200,10 @@ describe("a drafted message", () => {
   });
 });
 
-test("outside the sandbox, git runs no program that the repository names", async ({ horon, endpoint }) => {
+test("outside the sandbox, git runs no program to look, and none from the project to commit or merge", async ({
+  horon,
+  endpoint,
+}) => {
   const witness = horon.write("../witness.sh", `#!/bin/sh\necho "$0 $*" >> ${horon.root}/ran\nexit 1\n`);
   chmodSync(witness, 0o755);
   horon.write(".gitattributes", "*.txt diff=own merge=own\n*.dat filter=own.one\n");
@@ -244,19 +248,27 @@ test("outside the sandbox, git runs no program that the repository names", async
   const branchOff = async (name: string, text: string) => {
     const { id, cwd } = await client.call("session.create", { cwd: horon.project, worktree: true });
     horon.write(join(cwd, name), text);
-    await client.call("git.commit", { cwd, message: "Aside", skip_hooks: true });
-    return { session: id };
+    return { session: id, cwd };
   };
   const [apart, same] = [await branchOff("b.txt", "b\n"), await branchOff("a.txt", "1\n2\n3\n4\nfive\n")];
   horon.write("a.txt", "one\n2\n3\n4\n5\n");
   expect(Object.keys(await diff(horon))).toEqual(["a.txt"]);
   await client.call("git.draft_message", { session: (await horon.session()).id });
   expect(endpoint.side).toHaveLength(1);
+  await client.call("git.conflicts", { cwd: horon.project });
+
+  // From here on the program is one that the model could have written.
+  const planted = join(horon.project, ".git/witness.sh");
+  renameSync(witness, planted);
+  symlinkSync(planted, witness);
   await expect(commit(horon)).rejects.toMatchObject({ code: "hook" });
-  await client.call("git.commit", { cwd: horon.project, message: "Work", skip_hooks: true });
-  await client.call("worktree.merge", apart);
-  await client.call("worktree.remove", apart);
-  await expect(client.call("worktree.merge", same)).rejects.toMatchObject({ code: "conflict" });
+  const commitIn = (cwd: string) => client.call("git.commit", { cwd, message: "Work", skip_hooks: true });
+  await expect(commitIn(horon.project)).rejects.toThrow("could not be signed");
+  horon.git("config", "commit.gpgSign", "false");
+  for (const cwd of [horon.project, apart.cwd, same.cwd]) await commitIn(cwd);
+  await client.call("worktree.merge", { session: apart.session, skip_hooks: true });
+  await client.call("worktree.remove", { session: apart.session });
+  await expect(client.call("worktree.merge", { session: same.session })).rejects.toMatchObject({ code: "conflict" });
   expect(horon.read("b.txt")).toBe("b\n");
   expect(horon.exists("../ran") && horon.read("../ran")).toBe(false);
 

@@ -2,6 +2,7 @@
 
 mod effect;
 pub mod permissions;
+pub mod project_code;
 pub mod proxy;
 pub mod sandbox;
 

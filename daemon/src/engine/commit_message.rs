@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use harness_api::{DiffBase, ErrorCode, Failure};
+use harness_api::{CommitScope, DiffBase, ErrorCode, Failure};
 use session_store::record::{FileChange, FileDiff, Sources};
 
 use super::session::Session;
@@ -21,33 +21,38 @@ const PATCH_TOKENS: u64 = 4000;
 const MOST_PATCHES: usize = 30;
 const MOST_LISTED: usize = 80;
 
-pub async fn draft(session: &Arc<Session>, env: &Environment) -> Result<String, Failure> {
+pub async fn draft(session: &Arc<Session>, env: &Environment, scope: CommitScope) -> Result<String, Failure> {
     let repository = Repository::open(&session.created.cwd, env).await?;
     let choice = session.destination(&*session.services.config.get()?)?.choice;
     let model = session.services.providers.model(choice, None, env.clone(), Some(session.id.clone()));
     let model = model.metered(session.clone());
     let masker = session.masker(env)?;
     let boundary = session.client_boundary(env)?;
-    let (changes, subjects) = tokio::try_join!(repository.changes(DiffBase::Head), repository.subjects())?;
-    let mut diffs = changes.compare(Some(&masker));
+    let mut diffs = match scope {
+        CommitScope::All => repository.changes(DiffBase::Head).await?.compare(Some(&masker)),
+        CommitScope::Staged | CommitScope::Merge => repository.staged_diffs(Some(&masker)).await?,
+    };
     let first = diffs.first().ok_or_else(|| failed("There is nothing to commit."))?;
     let reason = boundary.withholds(&first.path).unwrap_or_default();
     diffs.retain(|diff| boundary.withholds(&diff.path).is_none());
     if diffs.is_empty() {
         return Err(failed(format!("No changed file may go to the model. {reason} Write the message yourself.")));
     }
-    let (request, sources) = request(&repository.root, &diffs, &subjects, &masker);
+    let subjects = masker.mask(&repository.subjects().await?).text;
+    let (files, mut sources) = files_and_patches(&repository.root, &diffs, &masker);
+    let request = format!("<recent-subjects>\n{}\n</recent-subjects>\n{files}", clip(&subjects, 300));
+    sources.secrets = names_in(&request);
     model.look_up().await;
     let answer = model.side_request("commit", INSTRUCTIONS, &request, sources).await?;
     clean(&answer)
         .ok_or_else(|| Failure::new(ErrorCode::Provider, "The model gave no message. Try again, or write one."))
 }
 
-fn request(root: &Path, diffs: &[FileDiff], subjects: &str, masker: &Masker) -> (String, Sources) {
+/// The list of the files and as much of their patches as fits, with what the ledger says of them.
+pub(super) fn files_and_patches(root: &Path, diffs: &[FileDiff], masker: &Masker) -> (String, Sources) {
     let name =
         |diff: &FileDiff| masker.mask(&diff.path.strip_prefix(root).unwrap_or(&diff.path).to_string_lossy()).text;
-    let mut text =
-        format!("<recent-subjects>\n{}\n</recent-subjects>\n<files>\n", clip(&masker.mask(subjects).text, 300));
+    let mut text = String::from("<files>\n");
     for diff in diffs.iter().take(MOST_LISTED) {
         let change = match diff.change {
             FileChange::Added => "added",
@@ -77,7 +82,7 @@ fn request(root: &Path, diffs: &[FileDiff], subjects: &str, masker: &Masker) -> 
 }
 
 /// Takes away the preamble and the fence that models put around a message.
-fn clean(answer: &str) -> Option<String> {
+pub(super) fn clean(answer: &str) -> Option<String> {
     let mut text = answer.trim();
     if let Some((first, rest)) = text.split_once('\n')
         && first.trim_end().ends_with(':')

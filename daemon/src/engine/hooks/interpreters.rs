@@ -7,7 +7,8 @@ use std::path::Path;
 
 use base::policy::expand_home;
 
-use super::placement::with_variables;
+pub use crate::boundary::project_code::has_python_without_script;
+use crate::boundary::project_code::with_variables;
 use crate::io::environment::Environment;
 use crate::io::process::programs::words;
 
@@ -29,12 +30,6 @@ pub fn apart_from_project(line: &str, env: &Environment) -> String {
     };
     let settings = [("uv", UV), ("bun", BUN)].into_iter().filter(|(name, _)| uses(name));
     settings.map(|(_, setting)| setting).collect::<String>() + line
-}
-
-/// Python looks for a module such as `json` in the working folder first, unless it is given a script.
-pub fn has_python_without_script(line: &str) -> bool {
-    let words: Vec<&str> = line.split_whitespace().collect();
-    words.windows(2).any(|pair| pair[0].contains("python") && pair[1].starts_with(['-', '<']))
 }
 
 /// The line in which a script names its interpreter.

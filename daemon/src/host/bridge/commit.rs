@@ -1,44 +1,104 @@
 //! Commits, and merges that have conflicts.
 
-use harness_api::*;
+use std::path::Path;
+use std::sync::Arc;
 
-use super::Caller;
-use super::sessions::folder;
-use crate::engine::commit_message;
-use crate::workspace::git::{self, Hooks, Repository};
 use base::policy::Project;
+use harness_api::*;
+use session_store::record;
+
+use super::sessions::folder;
+use super::{Caller, Scope};
+use crate::engine::commit_message;
+use crate::host::wire;
+use crate::workspace::git::own::Person;
+use crate::workspace::git::{self, Repository};
+
+/// The caller, as one for whom their own git runs.
+pub fn person(caller: &Caller) -> Result<Person, Failure> {
+    let config = caller.config()?;
+    let env = caller.env.without(&caller.services.key_variables(&config));
+    let (services, for_sandbox) = (caller.services.clone(), env.clone());
+    let sandbox = move |root: &Path| services.permissions.for_hooks(Project::find(root), &config, &for_sandbox);
+    Ok(Person { env, confines_all_hooks: caller.scope < Scope::Administer, sandbox: Arc::new(sandbox) })
+}
 
 pub async fn draft_message(caller: &Caller, params: DraftCommitMessage) -> Result<Text, Failure> {
-    Ok(Text { text: commit_message::draft(&caller.session(&params.session)?, &caller.env).await? })
+    Ok(Text { text: commit_message::draft(&caller.session(&params.session)?, &caller.env, params.scope).await? })
+}
+
+pub async fn preview(caller: &Caller, params: PreviewCommit) -> Result<CommitPreview, Failure> {
+    let repository = open(caller, &params.cwd).await?;
+    let own = repository.own(&person(caller)?).await?;
+    // While a change is under way, the index is its alone.
+    if let Ok(_changing) = git::change_lock(&repository.root).try_lock() {
+        own.refresh_filtered().await?;
+    }
+    let operation = repository.operation().await?;
+    let content = |state, diffs: Vec<record::FileDiff>| CommitContent {
+        state,
+        files: diffs.into_iter().map(|diff| FileDiff { patch: None, ..wire::diff(diff) }).collect(),
+    };
+    // Each state is noted before its files, so that it is never newer than what is shown.
+    let staged = content(repository.staged_state().await?, repository.staged_diffs(None).await?);
+    let all = match operation {
+        Some(_) => None,
+        None => match (repository.state().await?, repository.changes(DiffBase::Head).await) {
+            (_, Err(failure)) if failure.code == ErrorCode::TooLarge && !staged.files.is_empty() => None,
+            (state, changes) => Some(content(state, changes?.compare(None))),
+        },
+    };
+    let message = if operation == Some(GitOperation::Merge) { Some(repository.merge_message().await?) } else { None };
+    let helpers = repository.commit_helpers(&own).await?;
+    Ok(CommitPreview { all, staged, operation, message, hooks: helpers.hooks, signed: helpers.signs })
 }
 
 pub async fn commit(caller: &Caller, params: Commit) -> Result<Committed, Failure> {
-    let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
-    let is_checked = !params.skip_hooks && repository.has_commit_hooks().await?;
-    let hooks = is_checked.then(|| hooks(caller, &repository)).transpose()?;
+    if params.scope == CommitScope::Merge {
+        caller.require(Scope::Administer, "finish a merge")?;
+    }
+    let repository = open(caller, &params.cwd).await?;
     let _changing = git::change_lock(&repository.root).lock_owned().await;
-    Ok(Committed { commit: repository.commit(&params.message, params.shown.as_ref(), hooks).await? })
+    repository.commit(&person(caller)?, &params).await
 }
 
-fn hooks(caller: &Caller, repository: &Repository) -> Result<Hooks, Failure> {
-    let config = caller.config()?;
-    let env = caller.env.without(&caller.services.key_variables(&config));
-    let (sandbox, limits) = caller.services.permissions.for_hooks(Project::find(&repository.root), &config, &env);
-    Ok(Hooks { sandbox, limits, env })
+pub async fn merge(caller: &Caller, params: StartMerge) -> Result<MergeOutcome, Failure> {
+    let repository = open(caller, &params.cwd).await?;
+    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    require_idle(caller, &repository)?;
+    repository.merge_in(&person(caller)?, &params.branch).await
 }
 
-pub async fn merge(_: &Caller, _: StartMerge) -> Result<MergeOutcome, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+pub async fn conflicts(caller: &Caller, params: GetConflicts) -> Result<Conflicts, Failure> {
+    match Repository::find(&folder(&params.cwd)?, &caller.env).await? {
+        Some(repository) => repository.conflicts().await,
+        None => Ok(Conflicts::default()),
+    }
 }
 
-pub async fn conflicts(_: &Caller, _: GetConflicts) -> Result<Conflicts, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+pub async fn resolve(caller: &Caller, params: ResolveConflict) -> Result<Empty, Failure> {
+    let repository = open(caller, &params.cwd).await?;
+    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    repository.resolve(&person(caller)?, &params).await.map(|()| Empty {})
 }
 
-pub async fn resolve(_: &Caller, _: ResolveConflict) -> Result<Empty, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+pub async fn abort(caller: &Caller, params: AbortMerge) -> Result<Empty, Failure> {
+    let repository = open(caller, &params.cwd).await?;
+    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    require_idle(caller, &repository)?;
+    repository.abort_merge(&person(caller)?, params.shown.as_deref()).await.map(|()| Empty {})
 }
 
-pub async fn abort(_: &Caller, _: AbortMerge) -> Result<Empty, Failure> {
-    Err(Failure::new(ErrorCode::MethodNotFound, "Not built yet."))
+async fn open(caller: &Caller, cwd: &str) -> Result<Repository, Failure> {
+    Repository::open(&folder(cwd)?, &caller.env).await
+}
+
+/// A merge changes many files at once, which must not happen under a turn that is working on them.
+fn require_idle(caller: &Caller, repository: &Repository) -> Result<(), Failure> {
+    let sessions = caller.sessions.all();
+    let mut here = sessions.iter().filter(|session| session.created.cwd.starts_with(&repository.root));
+    if here.any(|session| session.status().is_ok_and(|status| status.running)) {
+        return Err(Failure::new(ErrorCode::Busy, "A turn is running in this folder. Stop it or let it end."));
+    }
+    Ok(())
 }

@@ -20,7 +20,7 @@ use crate::io::process;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
-const DISARMED: &[&str] = &[
+pub(super) const DISARMED: &[&str] = &[
     "core.hooksPath=/dev/null",
     "core.fsmonitor=",
     "core.alternateRefsCommand=",
@@ -36,7 +36,7 @@ const DISARMED: &[&str] = &[
 ];
 
 /// Git's variables that say who the person is and where their own settings are. Others could point it elsewhere.
-const KEPT_VARIABLES: &[&str] = &[
+pub(super) const KEPT_VARIABLES: &[&str] = &[
     "GIT_AUTHOR_",
     "GIT_COMMITTER_",
     "GIT_CONFIG_GLOBAL",
@@ -167,7 +167,7 @@ impl Ran {
 }
 
 /// The first git on the `PATH` that no command can have put there.
-fn program(env: &Environment) -> Result<PathBuf, Failure> {
+pub(super) fn program(env: &Environment) -> Result<PathBuf, Failure> {
     let path = env.search_path();
     process::find("git", path).ok_or_else(|| match process::programs::passed_over("git", path) {
         Some(objection) => {

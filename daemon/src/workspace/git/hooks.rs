@@ -1,103 +1,97 @@
-//! Runs the hooks that check a commit, as a secret scanner does. They run in the sandbox: the model can edit hooks in
-//! the working tree, and whatever any hook runs from there.
+//! Which hooks git runs around a commit or a merge, in which order, and with what.
 
-use std::io::{self, Read, Seek, Write};
-use std::sync::Arc;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
 
 use bstr::ByteSlice;
 use harness_api::{ErrorCode, Failure};
 
 use super::Repository;
-use super::command::fields;
-use super::setup::{SHOWN_BYTES, TIME_LIMIT, tail, wait_and_end};
-use crate::boundary::sandbox::{Enclosure, Limits, Network, Request, Sandbox};
-use crate::io::environment::Environment;
-use crate::io::process::programs::is_program;
-use crate::io::process::{Group, Watchdog};
+use super::conflicts::load_unlinked;
+use super::own::OwnGit;
+use crate::io::failure::cannot;
+use crate::io::files::if_present;
 
-const CHECKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 const LONGEST_MESSAGE: u64 = 8 << 20;
-/// It reads the message and prints it as the hooks leave it. Git sends what they print to standard error.
-const SCRIPT: &str = r#"file=$(git rev-parse --git-path COMMIT_EDITMSG) && cat >"$file" &&
-git hook run --ignore-missing pre-commit &&
-git hook run --ignore-missing prepare-commit-msg -- "$file" message &&
-git hook run --ignore-missing commit-msg -- "$file" &&
-cat "$file""#;
 
-/// Where a repository's hooks run.
-pub struct Hooks {
-    pub sandbox: Arc<Sandbox>,
-    pub limits: Limits,
-    /// It has no provider's key.
-    pub env: Environment,
+/// Whether the person wants their hooks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hooks {
+    Run,
+    Skip,
 }
 
-impl Repository {
-    /// Whether git would run a hook that can refuse a commit.
-    pub async fn has_commit_hooks(&self) -> Result<bool, Failure> {
-        let named = self.git.bytes(&["config", "--path", "--get-all", "-z", "core.hooksPath"], b"").await?;
-        // The last value is the one with which the daemon switches hooks off.
-        let named = fields(&named).collect::<Vec<_>>().into_iter().rev().nth(1);
-        let folder = match named {
-            Some(folder) => self.path(folder),
-            None => self.root.join(self.git.text(&["rev-parse", "--git-common-dir"]).await?).join("hooks"),
-        };
-        Ok(CHECKS.iter().any(|name| is_program(&folder.join(name))))
+/// Git has other hooks for a merge that it commits by itself than for `git commit`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Occasion {
+    Commit,
+    Merge,
+}
+
+impl Occasion {
+    pub fn hooks(self) -> [&'static str; 4] {
+        match self {
+            Self::Commit => ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"],
+            Self::Merge => ["pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-merge"],
+        }
     }
 }
 
 impl Hooks {
-    /// Checks what is staged, and gives the message as the hooks leave it.
-    pub(super) async fn run(self, message: &str) -> Result<String, Failure> {
-        let (passed, text) = self
-            .exchange(message)
-            .await
-            .map_err(|cause| refusal(format!("The commit hooks could not be run: {cause}.")))?;
-        if !passed {
-            let end = base::text::end(&text, SHOWN_BYTES).trim();
-            return Err(refusal(format!("A commit hook refused. It ran in the sandbox, without network.\n{end}")));
-        }
-        if text.is_empty() { Err(refusal("A commit hook emptied the message.".into())) } else { Ok(text) }
+    pub fn unless(is_skipped: bool) -> Self {
+        if is_skipped { Self::Skip } else { Self::Run }
     }
 
-    /// Says whether the hooks passed. If so it gives their message, and otherwise what they printed.
-    async fn exchange(&self, message: &str) -> io::Result<(bool, String)> {
-        let watchdog = Watchdog::start()?;
-        if let Some(problem) = self.sandbox.problem() {
-            return Err(io::Error::other(format!("they need the sandbox, and {problem}")));
+    /// Runs the hook that checks what is staged.
+    pub(super) async fn check_files(self, own: &OwnGit, occasion: Occasion) -> Result<(), Failure> {
+        let [name, ..] = occasion.hooks();
+        if self == Self::Skip { Ok(()) } else { own.hook(name, &[], b"").await }
+    }
+
+    /// Gives the message as the hooks leave it.
+    pub(super) async fn check_message(
+        self,
+        own: &OwnGit,
+        repository: &Repository,
+        occasion: Occasion,
+        message: &str,
+    ) -> Result<String, Failure> {
+        let mut message = message.to_owned();
+        if self == Self::Skip {
+            return Ok(message);
         }
-        let root = &self.limits.paths.project.root;
-        let Self { limits, env, .. } = self;
-        let enclosure = &Enclosure::default();
-        let request = Request {
-            limits,
-            enclosure,
-            cwd: root,
-            env,
-            read_only: false,
-            names_git: false,
-            network: Network::None,
-            terminal: None,
-        };
-        let (mut command, _confinement) = self.sandbox.confine(request).await?;
-        let mut input = tempfile::tempfile()?;
-        writeln!(input, "{message}")?;
-        input.rewind()?;
-        let mut edited = tempfile::tempfile()?;
-        let output = tempfile::tempfile()?;
-        command.args(["/bin/sh", "-c", SCRIPT]).env("GIT_EDITOR", ":");
-        command.stdin(input).stdout(edited.try_clone()?).stderr(output.try_clone()?);
-        let late = || io::Error::other(format!("they did not end within {} minutes", TIME_LIMIT.as_secs() / 60));
-        if !wait_and_end(Group::start_on(watchdog, command)?).await?.ok_or_else(late)?.success() {
-            return Ok((false, tail(output)?));
+        let [_, prepare, check, _] = occasion.hooks();
+        let source = if occasion == Occasion::Merge { "merge" } else { "message" };
+        for (name, more) in [(prepare, Some(source)), (check, None)] {
+            for hook in own.hooks(name).await? {
+                // In git's folder, a command could put a link in the file's place for a hook outside to write through.
+                let private = tempfile::tempdir().map_err(|error| cannot("write in", &std::env::temp_dir(), error))?;
+                let folder = if hook.is_confined { repository.git_folder().await? } else { private.path().to_owned() };
+                let file = base::policy::real_path(&folder).join("COMMIT_EDITMSG");
+                write_anew(&file, &message).map_err(|error| cannot("write", &file, error))?;
+                let path = file.to_string_lossy();
+                own.run_hook(&hook, &Vec::from_iter([&*path].into_iter().chain(more)), b"").await?;
+                let edited = load_unlinked(&file, LONGEST_MESSAGE).map_err(|error| cannot("read", &file, error))?;
+                message = edited.unwrap_or_default().trim().to_str_lossy().into_owned();
+                if message.is_empty() {
+                    return Err(Failure::new(ErrorCode::Hook, format!("The {name} hook emptied the message.")));
+                }
+            }
         }
-        let mut bytes = Vec::new();
-        edited.rewind()?;
-        edited.take(LONGEST_MESSAGE).read_to_end(&mut bytes)?;
-        Ok((true, bytes.trim().to_str_lossy().into_owned()))
+        Ok(message)
+    }
+
+    /// Runs the hook that follows, which can no longer refuse.
+    pub(super) async fn announce(self, own: &OwnGit, occasion: Occasion) -> Result<(), Failure> {
+        let [.., name] = occasion.hooks();
+        // This says that the merge was not a squash.
+        let arguments: &[&str] = if occasion == Occasion::Merge { &["0"] } else { &[] };
+        if self == Self::Skip { Ok(()) } else { own.hook(name, arguments, b"").await }
     }
 }
 
-fn refusal(message: String) -> Failure {
-    Failure::new(ErrorCode::Hook, message)
+fn write_anew(file: &Path, message: &str) -> io::Result<()> {
+    if_present(fs::remove_file(file))?;
+    writeln!(File::create_new(file)?, "{message}")
 }

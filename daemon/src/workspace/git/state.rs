@@ -27,22 +27,8 @@ impl Repository {
 
     /// Refuses unless the uncommitted `paths` are those that were shown, and hold what they held.
     pub(super) async fn require_as_shown(&self, shown: &TreeState, paths: &[Vec<u8>]) -> Result<(), Failure> {
-        let refused = |cause: &str| {
-            Err(conflict(format!("{cause} after the changes were shown. Look at them again, and then commit.")))
-        };
-        if self.branch().await? != shown.branch {
-            return refused("Another branch was checked out");
-        }
-        if self.head().await? != shown.head {
-            return refused("The branch moved to another commit");
-        }
-        let now = self.fingerprints(paths).await?;
-        let all: BTreeSet<&String> = now.keys().chain(shown.files.keys()).collect();
-        let changed = all.into_iter().filter(|path| now.get(*path) != shown.files.get(*path));
-        match some_of(changed.map(String::as_bytes)) {
-            named if named.is_empty() => Ok(()),
-            named => refused(&format!("{named} changed")),
-        }
+        let files = self.fingerprints(paths).await?;
+        require_same(shown, &TreeState { branch: self.branch().await?, head: self.head().await?, files })
     }
 
     async fn fingerprints(&self, paths: &[Vec<u8>]) -> Result<BTreeMap<String, String>, Failure> {
@@ -61,7 +47,20 @@ impl Repository {
     }
 }
 
-fn fingerprint(path: &Path) -> io::Result<String> {
+/// Refuses, and names what differs, unless the two are the same.
+pub(super) fn require_same(shown: &TreeState, now: &TreeState) -> Result<(), Failure> {
+    let all: BTreeSet<&String> = now.files.keys().chain(shown.files.keys()).collect();
+    let changed = all.into_iter().filter(|path| now.files.get(*path) != shown.files.get(*path));
+    let cause = match some_of(changed.map(String::as_bytes)) {
+        _ if now.branch != shown.branch => "Another branch was checked out".into(),
+        _ if now.head != shown.head => "The branch moved to another commit".into(),
+        named if named.is_empty() => return Ok(()),
+        named => format!("{named} changed"),
+    };
+    Err(conflict(format!("{cause} after the changes were shown. Look at them again, and then commit.")))
+}
+
+pub(super) fn fingerprint(path: &Path) -> io::Result<String> {
     let found = path.symlink_metadata()?;
     if found.is_symlink() {
         return Ok(format!("link {}", fs::read_link(path)?.display()));

@@ -1,1 +1,47 @@
-//! Merges that have conflicts.
+//! Merges into a working tree, and the conflicts that git leaves there, whoever began them.
+
+mod abort;
+mod files;
+mod markers;
+mod progress;
+mod resolve;
+mod start;
+
+use harness_api::{Conflicts, Failure, GitOperation};
+
+pub(super) use self::files::load_unlinked;
+pub(super) use self::progress::in_the_middle;
+use super::Repository;
+
+/// The most files of each kind in a listing.
+const MOST_LISTED: usize = 200;
+
+impl Repository {
+    pub async fn conflicts(&self) -> Result<Conflicts, Failure> {
+        let (operation, unmerged) = tokio::try_join!(self.operation(), self.unmerged())?;
+        if operation.is_none() && unmerged.is_empty() {
+            return Ok(Conflicts::default());
+        }
+        let [ours, theirs] = self.sides(operation).await?;
+        let listed = &unmerged[..unmerged.len().min(MOST_LISTED)];
+        let mut resolved = self.resolved().await?;
+        resolved.retain(|file| unmerged.iter().all(|other| other.path != file.path));
+        Ok(Conflicts {
+            operation,
+            ours,
+            theirs,
+            files: self.describe_conflicts(listed).await?,
+            unlisted: (unmerged.len() - listed.len()) as u64,
+            resolved: resolved.iter().take(MOST_LISTED).map(|file| self.describe_resolved(file)).collect(),
+            abort: match operation {
+                Some(GitOperation::Merge) => Some(self.abort_plan().await?.into()),
+                _ => None,
+            },
+        })
+    }
+}
+
+/// Whether a state from `git status --short` is that of a conflict.
+pub(super) fn is_unmerged(state: [u8; 2]) -> bool {
+    matches!(&state, [b'U', _] | [_, b'U'] | b"AA" | b"DD")
+}

@@ -1,0 +1,98 @@
+//! Abandons a merge. Only the files that it touched go back, as `git merge --abort` would also discard whatever else has
+//! been staged since.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+use harness_api::{AbortPreview, Failure, GitOperation, Loss};
+
+use super::files::is_in_tree;
+use super::is_unmerged;
+use crate::io::files::sha256;
+use crate::workspace::git::Repository;
+use crate::workspace::git::command::{conflict, fields, joined, line};
+use crate::workspace::git::own::{OwnGit, Person};
+use crate::workspace::git::state::fingerprint;
+use crate::workspace::losses::Kind;
+
+pub(super) struct Plan {
+    discarded: BTreeSet<Vec<u8>>,
+    kept: BTreeSet<Vec<u8>>,
+    digest: String,
+}
+
+impl From<Plan> for AbortPreview {
+    fn from(plan: Plan) -> Self {
+        let listed = |paths: BTreeSet<Vec<u8>>| -> Loss {
+            let names = paths.iter().map(|path| path.to_str_lossy().into_owned()).collect();
+            Kind::of(names, "1 file", "files").unwrap_or_else(|| Kind::single("no file")).into()
+        };
+        Self { discarded: listed(plan.discarded), kept: listed(plan.kept), digest: plan.digest }
+    }
+}
+
+impl Repository {
+    /// With `shown`, it discards what had that digest or nothing.
+    pub async fn abort_merge(&self, person: &Person, shown: Option<&str>) -> Result<(), Failure> {
+        match self.operation().await? {
+            Some(GitOperation::Merge) => {}
+            Some(other) => return Err(super::in_the_middle(other)),
+            None => return Err(conflict("No merge is in progress any more.".into())),
+        }
+        let plan = self.abort_plan().await?;
+        if shown.is_some_and(|shown| shown != plan.digest) {
+            return Err(conflict("The merge's files changed after they were listed. Look at them again.".into()));
+        }
+        self.discard_merge(&self.own(person).await?, &plan).await
+    }
+
+    async fn discard_merge(&self, own: &OwnGit, plan: &Plan) -> Result<(), Failure> {
+        let own = &own.for_paths(&joined(plan.discarded.iter().map(Vec::as_slice))).await?;
+        // Git restores no file that has a conflict, and removes only those that it tracks.
+        let is_file = |path: &&Vec<u8>| self.path(path).symlink_metadata().is_ok_and(|found| !found.is_dir());
+        let (files, others): (Vec<_>, Vec<_>) = plan.discarded.iter().partition(is_file);
+        let [files, others] = [files, others].map(|paths| joined(paths.into_iter().map(Vec::as_slice)));
+        self.git.bytes(&["update-index", "--force-remove", "-z", "--stdin"], &others).await?;
+        own.bytes(&["update-index", "--add", "--replace", "-z", "--stdin"], &files).await?;
+        let staged = self.staged_since_head().await?;
+        let changed = joined(staged.iter().map(|file| &file.path[..]).filter(|path| plan.discarded.contains(*path)));
+        if !changed.is_empty() {
+            let restore = [
+                "--literal-pathspecs",
+                "restore",
+                "--source=HEAD",
+                "--staged",
+                "--worktree",
+                "--pathspec-from-file=-",
+                "--pathspec-file-nul",
+            ];
+            own.bytes(&restore, &changed).await?;
+        }
+        // Git would go on listing the conflicts as resolved.
+        self.git.text(&["update-index", "--clear-resolve-undo"]).await?;
+        self.end_merge(own).await
+    }
+
+    pub(super) async fn abort_plan(&self) -> Result<Plan, Failure> {
+        let mut touched: BTreeSet<Vec<u8>> = self.resolved().await?.into_iter().map(|file| file.path).collect();
+        let heads = self.merge_heads().await?;
+        for head in &heads {
+            let arguments = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
+            let arguments = [&arguments[..], &["--allow-unrelated-histories", "HEAD", head]].concat();
+            let ran = self.git.run(&arguments, b"").await?;
+            let output =
+                if ran.code == Some(1) && !ran.output.is_empty() { ran.output } else { ran.succeeded(&arguments)? };
+            let mut parts = fields(&output);
+            let tree = line(parts.next().unwrap_or_default());
+            touched.extend(parts.chain(fields(&self.differing("HEAD", &tree).await?)).map(<[u8]>::to_vec));
+        }
+        let (mut discarded, mut kept) = (BTreeSet::new(), BTreeSet::new());
+        for entry in self.uncommitted().await? {
+            let is_touched = (is_unmerged(entry.state) || touched.contains(&entry.path)) && is_in_tree(&entry.path);
+            if is_touched { &mut discarded } else { &mut kept }.insert(entry.path);
+        }
+        let print = |path: &Vec<u8>| (path.clone(), fingerprint(&self.path(path)).ok());
+        let prints: Vec<_> = discarded.iter().map(print).collect();
+        Ok(Plan { digest: sha256(format!("{heads:?} {prints:?}").as_bytes()), discarded, kept })
+    }
+}

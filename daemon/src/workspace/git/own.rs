@@ -1,1 +1,0 @@
-//! Runs the person's own git, with their signing, filters and credentials.
