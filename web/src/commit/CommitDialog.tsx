@@ -1,0 +1,186 @@
+// Commits what is staged or everything, as it was when the dialog opened. During a merge, that finishes the merge.
+// The model drafts a message only when asked, as that sends it the diff.
+
+import type { CommitPreview, CommitScope, HoronError, SessionInfo } from "@horon/sdk";
+import { PenLine } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
+import { OPERATIONS } from "../conflicts/words.ts";
+import { FILES, invalidate } from "../state/cache.ts";
+import { READ_ONCE, useCall, useConnection } from "../state/connection.ts";
+import { count } from "../text/format.ts";
+import { revealHidden } from "../text/hidden.ts";
+import { Button } from "../ui/Button.tsx";
+import { Dialog } from "../ui/Dialog.tsx";
+import { Field } from "../ui/Field.tsx";
+import { matchesKeys } from "../ui/keys.ts";
+import { messageOf, notify, reportFailure } from "../ui/notices.ts";
+import { Segments } from "../ui/Segments.tsx";
+import { Failure, Spinner } from "../ui/states.tsx";
+import { touch } from "../ui/touch.ts";
+import { useAttempt } from "../ui/useAttempt.ts";
+import { CommitFiles, describeHelpers } from "./CommitFiles.tsx";
+import { GitFailure } from "./GitFailure.tsx";
+import { useMessage } from "./useMessage.ts";
+import "./commit.css";
+
+const COMMIT_KEYS = "mod+enter";
+
+export function CommitDialog({ session, onClose }: { session: SessionInfo; onClose: () => void }): ReactNode {
+  const { call, queries, keyOf } = useConnection();
+  const { id, cwd } = session;
+  const root = useCall("git.status", { cwd }).data?.root ?? cwd;
+  // The changes are read again only when the person asks, so that nothing joins the list unnoticed.
+  const { data: preview, error, reload } = useCall("git.preview_commit", { cwd }, READ_ONCE);
+  const [chosen, choose] = useState<"all" | "staged">();
+  const [newBranch, setNewBranch] = useState("");
+  const drafting = useAttempt();
+  const committing = useAttempt();
+  const field = useRef<HTMLTextAreaElement>(null);
+
+  const scope = preview ? scopeOf(preview, chosen) : "all";
+  const content = scope === "all" ? preview?.all : preview?.staged;
+  const files = content?.files ?? [];
+  const branch = content?.state.branch;
+  const isMerge = scope === "merge";
+  const obstacle = preview?.operation && !isMerge ? OPERATIONS[preview.operation] : undefined;
+  const isDetached = content && !branch && !obstacle;
+  // A merge has a message of its own, and leaves the one that was typed for the next commit.
+  const message = useMessage(keyOf(isMerge ? `${id} ${preview?.message}` : id), preview?.message ?? "");
+  const isFree = (files.length > 0 || isMerge) && !obstacle && !drafting.busy && !committing.busy;
+  const isReady = isFree && message.text.trim() !== "";
+
+  const begin = () => {
+    if (!touch) field.current?.focus();
+    drafting.clear();
+    committing.clear();
+  };
+  const draft = () => {
+    begin();
+    drafting.run(async () => message.offer((await call("git.draft_message", { session: id, scope })).text));
+  };
+  const commit = (skip_hooks: boolean) => {
+    if (!isReady) return;
+    begin();
+    message.keep(message.text);
+    if (scope !== "merge") choose(scope);
+    const new_branch = (isDetached && newBranch.trim()) || undefined;
+    const request = { cwd, message: message.text, scope, shown: content?.state, skip_hooks, new_branch };
+    committing.run(async (isOpen) => {
+      const made = await call("git.commit", request).catch((error: unknown) => {
+        if (!isOpen()) reportFailure(`Nothing was committed. ${messageOf(error)}`);
+        throw error;
+      });
+      message.keep("");
+      if (isOpen()) onClose();
+      const done = isMerge ? "Finished the merge" : `Committed ${count(files.length, "file")}`;
+      const outcome = `${done} as ${made.commit.slice(0, 7)}.`;
+      if (made.warning) reportFailure(revealHidden(`${outcome} ${made.warning}`));
+      else notify(outcome);
+    });
+  };
+  const lookAgain = () => {
+    begin();
+    void queries.resetQueries({ queryKey: ["git.preview_commit", { cwd }] });
+    invalidate(queries, FILES);
+  };
+  const onKeyDown = (event: KeyboardEvent) => matchesKeys(event, COMMIT_KEYS) && commit(false);
+  const failedWith = (committing.error as HoronError | undefined)?.code;
+
+  const footer = (
+    <>
+      {!isMerge && (
+        <Button
+          className="commit-draft"
+          title="Sends the diff to this session's model"
+          disabled={!isFree}
+          onClick={draft}
+        >
+          {drafting.busy ? <Spinner /> : <PenLine />}
+          Draft a message
+        </Button>
+      )}
+      <Button disabled={committing.busy} onClick={onClose}>
+        Cancel
+      </Button>
+      <Button variant="primary" keys={COMMIT_KEYS} disabled={!isReady} onClick={() => commit(false)}>
+        Commit
+      </Button>
+    </>
+  );
+  const place = branch ? ` ${isMerge ? "into" : "to"} ${revealHidden(branch)}` : "";
+  return (
+    <Dialog title={`${isMerge ? "Finish the merge" : "Commit"}${place}`} size="medium" {...{ onClose, footer }}>
+      <textarea
+        ref={field}
+        className="input"
+        rows={4}
+        aria-label="Commit message"
+        placeholder="Say what changed and why"
+        readOnly={committing.busy}
+        value={message.text}
+        onChange={({ target }) => message.keep(target.value)}
+        onKeyDown={onKeyDown}
+      />
+      {drafting.error !== undefined && <Failure title="No message was drafted" error={drafting.error} />}
+      {committing.error !== undefined && (
+        <GitFailure title="Nothing was committed" error={committing.error}>
+          {(failedWith === "conflict" || failedWith === "hook") && (
+            <>
+              <Button onClick={lookAgain}>Look again</Button>
+              {failedWith === "hook" && <Button onClick={() => commit(true)}>Commit without hooks</Button>}
+            </>
+          )}
+        </GitFailure>
+      )}
+      {error && <Failure title="The changes could not be read" error={error} onRetry={reload} />}
+      {obstacle && <Failure title={`${obstacle.noun} is in progress`} error={obstacle.advice} />}
+      {isDetached && (
+        <div className="commit-detached">
+          <p>
+            <strong>You are not on a branch.</strong> A commit here is easily lost once you switch to one.
+          </p>
+          <Field
+            label="New branch for this commit"
+            placeholder="Leave it empty to commit without a branch"
+            readOnly={committing.busy}
+            value={newBranch}
+            onChange={({ target }) => setNewBranch(target.value)}
+            onKeyDown={onKeyDown}
+          />
+        </div>
+      )}
+      {preview && !obstacle && (
+        <>
+          {preview.all && (preview.staged.files.length > 0 || scope === "staged") && (
+            <Segments
+              small
+              label="What to commit"
+              options={[
+                { value: "staged", label: "Staged", amount: preview.staged.files.length },
+                { value: "all", label: "Everything", amount: preview.all.files.length },
+              ]}
+              value={scope === "all" ? "all" : "staged"}
+              onChange={(next) => committing.busy || choose(next)}
+            />
+          )}
+          {files.length > 0 && <CommitFiles root={root} files={files} />}
+          <p className="commit-note faint" role="status">
+            {committing.busy && <Spinner />}
+            {committing.busy ? "Committing…" : describeScope(scope, files.length)} {describeHelpers(preview)}
+          </p>
+        </>
+      )}
+    </Dialog>
+  );
+}
+
+function scopeOf({ operation, all, staged }: CommitPreview, chosen?: "all" | "staged"): CommitScope {
+  if (operation === "merge") return "merge";
+  return all ? (chosen ?? (staged.files.length > 0 ? "staged" : "all")) : "staged";
+}
+
+function describeScope(scope: CommitScope, files: number): string {
+  if (scope === "merge") return files > 0 ? "Only what is staged goes in." : "The merge changes no file.";
+  if (scope === "staged") return files > 0 ? "Only what is staged goes in." : "Nothing is staged.";
+  return files > 0 ? "All changes go in, yours too." : "There is nothing to commit.";
+}
