@@ -179,7 +179,8 @@ test("Sent sums up hundreds of connections, and follows those of a job", async (
   await takeTurn(session, "Install it");
 
   // Each new request moves the rows down, so the click waits for the last.
-  await app.find({ css: ".sent-summary h2", text: "in 4 requests and 302 connections to 3 hosts" });
+  await app.find({ css: ".sent-summary h2", text: "in 4 requests and 300 connections to 2 hosts" });
+  await app.find({ css: ".sent-summary p", text: "2 attempts sent nothing" });
   await app.click({ css: ".sent-row", text: "“Install it”" });
   await app.click(button("Later request"));
   await app.find({ css: ".request h2", text: "Conversation" });

@@ -57,9 +57,13 @@ test("a server is edited once it has started so, and keeps what the form does no
   expect(await inspect(app, "mcp-servers")).toEqual([]);
   expect(horon.read(horon.configFile).trim()).toBe(`${written.trim()}\nFOO = "a b"`);
 
+  await app.resize(900, 700);
   await app.click(button("Add a server"));
-  await app.type("input[name=name]", "later");
-  await app.type("input[name=target]", "not-installed-yet");
+  await app.type("input[name=target]", 'claude mcp add later -e FOO="a b" -- not-installed-yet');
+  await app.keys("Control+a", "Control+x", "Control+v");
+  await expect.poll(() => app.text("input[name=name]")).toBe("later");
+  expect(await app.text("textarea[name=variables]")).toBe("FOO='a b'");
+  expect(await inspect(app, "mcp-new")).toEqual([]);
   await app.keys("Enter");
   await app.find(button("Save it anyway"));
   expect(horon.read(horon.configFile)).not.toContain("later");

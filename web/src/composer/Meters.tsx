@@ -70,7 +70,7 @@ function WindowHint({ window }: { window: number }): ReactNode {
 }
 
 function BytesSent({ session }: { session: string }): ReactNode {
-  const hosts = useCall("egress.list", { session, limit: 1 }).data?.hosts ?? [];
+  const hosts = useCall("egress.list", { session, limit: 1 }).data?.hosts.filter(({ requests }) => requests > 0) ?? [];
   if (hosts.length === 0) return null;
   return (
     <Button

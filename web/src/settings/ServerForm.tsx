@@ -2,7 +2,7 @@
 
 import type { McpDefinition, SaveMcpServer } from "@horon/sdk";
 import { Globe, Terminal } from "lucide-react";
-import { type ChangeEvent, type ReactNode, useId, useState } from "react";
+import { type ChangeEvent, type ClipboardEvent, type ReactNode, useId, useState } from "react";
 import { codeOf } from "../setup/Diagnosis.tsx";
 import { useCall, useComputer } from "../state/connection.ts";
 import { revealHidden } from "../text/hidden.ts";
@@ -13,6 +13,7 @@ import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { Group } from "./layout.tsx";
+import { formOfPasted } from "./pasted.ts";
 import { definitionOf, EMPTY, type Typed, typedOf } from "./servers.ts";
 
 const KINDS = [
@@ -76,6 +77,12 @@ function Fields(props: ServerFormProps & { saved?: McpDefinition }): ReactNode {
     readOnly: attempt.busy,
     onChange: ({ target }: ChangeEvent<{ value: string }>) => change({ [name]: target.value }),
   });
+  const paste = (event: ClipboardEvent) => {
+    const pasted = formOfPasted(event.clipboardData.getData("text/plain"));
+    if (!pasted || event.target instanceof HTMLTextAreaElement || (saved && pasted.kind !== typed.kind)) return;
+    event.preventDefault();
+    change({ ...pasted, name: typed.name || pasted.name });
+  };
   const save = (isTested: boolean) =>
     attempt.run(async (wanted) => {
       const definition = definitionOf(typed, saved);
@@ -89,10 +96,11 @@ function Fields(props: ServerFormProps & { saved?: McpDefinition }): ReactNode {
   const clash = !saved && !attempt.busy && taken.includes(typed.name.trim());
   const ready = typed.name.trim() !== "" && typed.target.trim() !== "" && !clash;
   const moves = saved?.url && typed.kind === "address" && typed.target.trim() !== saved.url;
-  const hint = moves ? "A sign-in at the earlier address ends when you save." : undefined;
+  let hint = saved ? undefined : "Or paste the JSON or the “mcp add” command from its README.";
+  if (moves) hint = "A sign-in at the earlier address ends when you save.";
   const hasSecret = Object.values(typed).some((text) => text.includes(MASK));
   return (
-    <Form className="settings-form" onSubmit={() => ready && save(true)}>
+    <Form className="settings-form" onSubmit={() => ready && save(true)} onPaste={paste}>
       {!saved && (
         <>
           <Segments label="Kind of server" options={KINDS} value={typed.kind} onChange={(kind) => change({ kind })} />

@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the config names variables so
 
 import { expect, test } from "vitest";
+import { formOfPasted } from "./pasted.ts";
 import { definitionOf, EMPTY, type Typed, typedOf } from "./servers.ts";
 
 const read = (typed: Partial<Typed>) => definitionOf({ ...EMPTY, name: "a", target: "x", ...typed });
@@ -47,8 +48,31 @@ test("what cannot be read is named", () => {
   expect(() => read({ target: 'x "y' })).toThrow("not closed");
   expect(() => read({ variables: "A=1\nB" })).toThrow("Line 2");
   expect(() => read({ target: "cd a && x" })).toThrow("“&&”");
+  expect(() => read({ target: "claude mcp add a -- x" })).toThrow("another program");
   expect(() => read({ target: "A=1" })).toThrow("no program");
   expect(() => read({ target: "https://h/mcp" })).toThrow("An address");
+});
+
+const PROGRAM = { name: "db", kind: "program", target: "npx -y server -e 'a b'", variables: "KEY=${K}" };
+const ADDRESS = { name: "db", kind: "address", target: "https://h/mcp", headers: "X-A: b c" };
+const MEMBER = '"db": {"command": "npx", "args": ["-y", "server", "-e", "a b"], "env": {"KEY": "${K}"}}';
+
+test.for([
+  ['claude mcp add --scope user db -e KEY=$K \\\n  -- npx -y server -e "a b"', PROGRAM],
+  ['$ gemini mcp add --env=KEY=$K db npx -y server -e "a b"', PROGRAM],
+  [`{"mcpServers": {${MEMBER}}}`, PROGRAM],
+  [`${MEMBER},`, PROGRAM],
+  ['claude mcp add --transport http db https://h/mcp --header "X-A: b c"', ADDRESS],
+  ['{"servers": {"db": {"type": "http", "url": "https://h/mcp", "headers": {"X-A": "b c"}}}}', ADDRESS],
+  ["codex mcp add db --url https://h/mcp --bearer-token-env-var T", { target: "https://h/mcp", tokenVariable: "T" }],
+] as const)("pasting %s fills the form", ([text, form]) => {
+  expect(formOfPasted(text)).toMatchObject(form);
+});
+
+test("other text is pasted as it is", () => {
+  for (const text of ["npx -y server", "", '{"a": 1}', "claude mcp add db", 'claude mcp add db -- x "']) {
+    expect(formOfPasted(text)).toBeUndefined();
+  }
 });
 
 test("a definition comes back from its form as it was", () => {

@@ -63,7 +63,10 @@ function readCommand(line: string): { assigned: Record<string, string>; words: s
   if (words[0] === "env" && ASSIGNMENT.test(words[1] ?? "")) words.shift();
   const start = words.findIndex((word) => !ASSIGNMENT.test(word));
   if (start < 0) throw new Error("The command names no program.");
-  if (words[0]?.startsWith("{")) throw new Error("This is JSON. Type its command and arguments as one line.");
+  if (words[0]?.startsWith("{")) throw new Error("This JSON is incomplete, or has no server in it.");
+  if (words[start + 1] === "mcp" && words[start + 2]?.startsWith("add")) {
+    throw new Error("This adds a server to another program. Give the command that starts the server itself.");
+  }
   if (/^https?:\/\//i.test(words[start] ?? "")) throw new Error("This is an address. Choose “An address” above.");
   const assigned = words.slice(0, start).map((word) => ASSIGNMENT.exec(word)?.slice(1) ?? []);
   return { assigned: Object.fromEntries(assigned), words: words.slice(start) };
