@@ -12,12 +12,12 @@ import { Button } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { Empty } from "../ui/states.tsx";
+import { WorktreeMenu } from "../worktrees/WorktreeMenu.tsx";
 import { ReviewBar } from "./Comments.tsx";
 import { GitChanges } from "./GitChanges.tsx";
 import { OthersEdits } from "./OthersEdits.tsx";
 import { setScope, useScope } from "./scope.ts";
 import { Timeline } from "./Timeline.tsx";
-import { WorktreeMenu } from "../worktrees/WorktreeMenu.tsx";
 import "./changes.css";
 
 const SCOPES = [

@@ -27,11 +27,6 @@ export function setCommitMessage(session: string, message: string): void {
   update(session, (unsent) => ({ ...unsent, message }));
 }
 
-/** Puts a drafted message below whatever has been typed. */
-export function extendCommitMessage(session: string, text: string): void {
-  update(session, (unsent) => ({ ...unsent, message: `${unsent.message.trim()}\n\n${text}`.trim() }));
-}
-
 export function forgetUnsent(session: string): void {
   update(session, () => NOTHING);
   forgetPullRequests(session);

@@ -1,9 +1,11 @@
 // Fetches the diffs of restore points. A point never changes, so each is asked for once, and costs nothing after that.
 
-import type { Point } from "@horon/sdk";
+import type { FileDiff, Point } from "@horon/sdk";
 import { type UseQueryOptions, useQueries } from "@tanstack/react-query";
 import { useState } from "react";
+import type { Row } from "../conversation/rows.ts";
 import { invalidate } from "../state/cache.ts";
+import { diffsOf } from "../state/changedFiles.ts";
 import { type Answer, READ_ONCE, useConnection } from "../state/connection.ts";
 
 const REQUESTS_AT_ONCE = 8;
@@ -14,14 +16,15 @@ export type PointDiffs = ReturnType<typeof usePointDiffs>;
 
 /** Fetches the diffs of `wanted`, in that order. `of` gives undefined until a point's have come. */
 export function usePointDiffs(session: string, wanted: Point[]) {
-  const { queries } = useConnection();
+  const { queries, live } = useConnection();
   // An id is used again once all of a session's points have been dropped, so the time is part of the key.
   const nameOf = ({ id, time }: Point) => `${session} ${id} ${time}`;
   const keyOf = ({ id, time }: Point) => ["session.point", { session, point: id }, time];
   const [answers] = useState(() => new Map<string, Answer<"session.point">>());
   const isMissing = (point: Point) => {
     if (answers.get(nameOf(point))?.data) return false;
-    const cached = queries.getQueryData<Answer<"session.point">>(keyOf(point));
+    const files = diffsAmong(live.store.getState().pages.tail.rows, point);
+    const cached = files ? { data: { files } } : queries.getQueryData<Answer<"session.point">>(keyOf(point));
     if (cached) answers.set(nameOf(point), cached);
     return !cached?.data;
   };
@@ -41,4 +44,12 @@ export function usePointDiffs(session: string, wanted: Point[]) {
     errorOf: (point: Point) => answers.get(nameOf(point))?.error,
     retry: () => invalidate(queries, ["session.point"]),
   };
+}
+
+/** A recent edit's result has brought its diffs already, so a run of edits needs no request for each. */
+function diffsAmong(rows: Row[], { kind, call, paths, files }: Point): FileDiff[] | undefined {
+  if (kind !== "edit") return undefined;
+  const row = rows.findLast((row) => row.type === "tool" && row.call.id === call);
+  const diffs = row?.type === "tool" ? diffsOf(row.call.view) : undefined;
+  return diffs?.length === files && diffs.every(({ path }) => paths.includes(path)) ? diffs : undefined;
 }

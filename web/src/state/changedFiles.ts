@@ -1,6 +1,6 @@
 // Brings the answer of `git.changes` up to date by asking only about the paths that are known to have changed.
 
-import type { Client, Event, FilePatch, GitChanges, GitFile, Methods } from "@horon/sdk";
+import type { Client, Event, FileDiff, FilePatch, GitChanges, GitFile, Methods, ToolView } from "@horon/sdk";
 
 /** With more paths than this, looking at everything is about as quick. */
 const MOST_PATHS = 100;
@@ -16,10 +16,13 @@ export function knownPatch(client: Client, { path, fingerprint }: GitFile): File
   return latest.get(client)?.find(({ file }) => file.path === path && file.fingerprint === fingerprint);
 }
 
+export function diffsOf(view: ToolView | null | undefined): FileDiff[] | undefined {
+  return view?.type === "edit" ? [view.diff] : view?.type === "patch" ? view.diffs : undefined;
+}
+
 /** The files that an event says were written, if nothing else can have changed with them. */
 export function pathsOf(event: Event): string[] | undefined {
-  const view = event.type === "tool_finished" ? event.view : undefined;
-  const diffs = view?.type === "edit" ? [view.diff] : view?.type === "patch" ? view.diffs : undefined;
+  const diffs = event.type === "tool_finished" ? diffsOf(event.view) : undefined;
   const paths = event.type === "files_restored" ? event.paths : diffs?.map(({ path }) => path);
   return paths && isLocal(paths) ? paths : undefined;
 }

@@ -56,7 +56,7 @@ impl Repository {
     pub(super) async fn convert(&self, arguments: &[&str], files: &[&Chosen], person: &Person) -> Result<(), Failure> {
         let paths = joined(files.iter().map(|it| &it.entry.path[..]));
         if files.iter().any(|it| it.is_filtered) {
-            return self.own(person).await?.bytes(arguments, &paths).await.map(drop);
+            return self.own(person).await?.for_paths(&paths).await?.bytes(arguments, &paths).await.map(drop);
         }
         self.git.bytes(arguments, &paths).await.map(drop)
     }
