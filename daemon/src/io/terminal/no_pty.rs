@@ -57,6 +57,10 @@ impl Pty {
         match self.0 {}
     }
 
+    pub fn has_output(&self) -> bool {
+        match self.0 {}
+    }
+
     pub fn takes_keys(&self) -> bool {
         match self.0 {}
     }

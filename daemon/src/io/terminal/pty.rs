@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use harness_api::TerminalSize;
-use rustix::event::{PollFd, PollFlags};
+use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Winsize};
@@ -106,6 +106,13 @@ impl Pty {
                 read => return read,
             }
         }
+    }
+
+    /// Whether the program has written something that nobody has read yet.
+    pub fn has_output(&self) -> bool {
+        let mut watched = [PollFd::new(&self.master, PollFlags::IN)];
+        rustix::event::poll(&mut watched, Some(&Timespec::default())).is_ok()
+            && watched[0].revents().contains(PollFlags::IN)
     }
 
     fn read_now(&self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -41,7 +41,8 @@ async fn quiet_for(job: &Running, since: u64, pause: Duration, silence: Duration
             Activity::Working => prompts && last.elapsed() >= SILENCE,
             Activity::Unknown => prompts || last.elapsed() >= silence,
         };
-        if is_quiet {
+        // On a busy computer, a program can print and wait before any of that has been read.
+        if is_quiet && !console.pty.has_output() && job.writes() == writes {
             return;
         }
     }
