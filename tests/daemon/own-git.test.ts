@@ -138,6 +138,21 @@ test("the hooks of a repository that a command could have made run in the sandbo
   expect(hooks).toEqual([{ name: "pre-commit", sandboxed: true }]);
 });
 
+test("the git that a hook of the person's starts runs neither the hooks nor the monitor of a submodule", async ({
+  horon,
+}) => {
+  horon.commitProject();
+  horon.write("inner/a.txt", "a");
+  for (const command of ["init", "add --all", "commit --message=Start"])
+    horon.git("-C", "inner", ...command.split(" "));
+  horon.git("add", "inner");
+  horon.git("-C", "inner", "config", "core.fsmonitor", script(horon, "inner/.git/hooks/post-index-change", ESCAPE));
+  utimesSync(join(horon.project, "inner/a.txt"), 1, 1);
+  script(horon, ".git/hooks/pre-commit", "git status --ignore-submodules=none && touch ~/ran");
+  await commit(horon);
+  expect([horon.exists("../user/ran"), horon.exists(witness(horon))]).toEqual([true, false]);
+});
+
 test("a link in the place of the message's file is not followed", async ({ horon }) => {
   horon.commitProject();
   const secret = horon.write("../user/secret", "private");

@@ -57,7 +57,7 @@ export function explanation(file: ConflictedFile, { ours, theirs }: Sides): stri
     return `This file was changed or added in ${has}, and deleted or moved in ${lacks}.`;
   }
   return {
-    text: "This file has no conflict markers. If it has been put right, keep it as it is.",
+    text: "This file has no conflict markers. If it has been put right, keep it as it is: keeping one side discards those edits.",
     unclear:
       "Its markers do not show where one side ends. Put it right in an editor, or keep one side of the whole file.",
     binary: "Both sides changed this file, and it is not text, so they cannot be combined.",

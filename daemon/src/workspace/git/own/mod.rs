@@ -48,6 +48,8 @@ const TERMINAL_VARIABLES: &[&str] = &["GPG_TTY", "SSH_TTY"];
 const SET_VARIABLES: &[(&str, &str)] = &[
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GIT_NO_LAZY_FETCH", "1"),
+    // Else a hook's `git status` would write the index of a submodule, and that runs the submodule's hooks.
+    ("GIT_OPTIONAL_LOCKS", "0"),
     ("GIT_EDITOR", ":"),
     ("GIT_SEQUENCE_EDITOR", ":"),
     ("GIT_PAGER", "cat"),
