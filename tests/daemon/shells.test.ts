@@ -1,6 +1,7 @@
 // The person's own terminals, and taking over a job's: real shells and programs, drawn by the window's emulator.
 
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
@@ -189,6 +190,35 @@ describe("a client that comes late", () => {
     expect((await shell.read()).text.length).toBeLessThan(2.1 * 2 ** 20);
   });
 
+  test("finds a working terminal after binary output at any size", async ({ horon }) => {
+    const { client, shell } = await openShell(horon);
+    const pieces = [
+      "日本",
+      "é\u0301",
+      "\r\n",
+      "\t",
+      "\x1b[?1049h",
+      "\x1b[?1049l",
+      "\x1b[2;3r",
+      "\x1b[999;999H",
+      "\x1b[9@",
+      "\x1bM",
+    ];
+    const noise = createHash("shake256", { outputLength: 60_000 }).digest();
+    horon.write("noise", Buffer.concat([...noise].map((byte) => Buffer.from(pieces[byte - 1] ?? [byte]))));
+    await shell.type("until [ -e go ]; do cat noise; done; printf '\\ec'; echo over$?\r");
+    for (const byte of noise.subarray(0, 30)) {
+      await client.call("terminal.resize", {
+        ...shell.address,
+        size: { rows: 2 + (byte % 7), columns: 2 + (byte >> 5) },
+      });
+      await client.call("terminal.read", shell.address);
+    }
+    await client.call("terminal.resize", { ...shell.address, size: { rows: 10, columns: 40 } });
+    horon.write("go", "");
+    await until("the noise's end", async () => (await shell.latecomer()).text.startsWith("over0"));
+  });
+
   test("sees lines wrapped anew after a change of size, and none cut", async ({ horon }) => {
     const { client, shell } = await openShell(horon, { rows: 10, columns: 100 });
     await shell.type("for n in $(seq 14); do printf '%070d\\n' $n; done\r");
@@ -230,6 +260,20 @@ describe("a shell and all that runs in it", () => {
     await until("sleep to run", async () => (await opened.list())[0]?.programs[0] === "sleep");
     await ends[how]?.(horon, opened);
     await until("their end", () => ids.every(hasEnded));
+  });
+
+  test("end when their worktree is removed, which names them first", async ({ horon }) => {
+    horon.git("init", "-q");
+    horon.git("commit", "-q", "--allow-empty", "-m", "Begin");
+    const { client, list } = await openShell(horon);
+    const { id: session } = await client.call("session.create", { cwd: horon.project, worktree: true });
+    const ids = await startStubborn(await Viewer.open(client, session));
+    await expect
+      .poll(() => client.call("worktree.losses", { session }))
+      .toMatchObject({ jobs: [expect.stringContaining("bash, running sleep")] });
+    await client.call("worktree.remove", { session, force: true });
+    await until("their end", () => ids.every(hasEnded));
+    expect(await list()).toMatchObject([{ running: true }]);
   });
 
   test("go on through reloads, and lose no output", async ({ horon, endpoint }) => {

@@ -46,8 +46,8 @@ export class Viewer {
     const output = await this.#client.call("terminal.read", { ...this.address, after: this.outputs.at(-1)?.next });
     this.outputs.push(output);
     if (output.redraw) {
-      this.emulator.reset();
       this.emulator.resize(output.redraw.size.columns, output.redraw.size.rows);
+      this.emulator.reset();
     }
     await new Promise<void>((drawn) => this.emulator.write(output.text, drawn));
     return output;

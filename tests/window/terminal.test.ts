@@ -132,10 +132,13 @@ test("output only draws, and text goes by copy, paste, link and to the composer"
   await hasFocus(app, COMPOSER);
 
   await app.click(".xterm-screen");
+  await run(app, "git init -qb from-the-shell");
+  await app.find({ css: ".whereabouts", text: "from-the-shell" });
   await run(app, "clear; echo https://example.test/a?b=$((1+1)).");
   await clickLink(app, "b=2");
   expect(await browser()).toEqual(["https://example.test/a?b=2"]);
 
+  expect((await horon.cli(["reload"])).code).toBe(0);
   await run(app, "seq 12000; python3 -m http.server 0 --bind 127.0.0.1");
   await app.find(state("Earlier output was dropped."));
   await app.click({ css: ".header button", text: "of your terminal" });

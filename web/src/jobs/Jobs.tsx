@@ -54,6 +54,7 @@ export default function Jobs({ session }: { session: SessionInfo }): ReactNode {
             job={gone ? { ...job, running: false, terminal: null } : job}
             lost={gone && job.running}
             latest={index === jobs.length - 1}
+            alone={jobs.length === 1}
           />
         ))}
       </ul>
@@ -68,13 +69,14 @@ interface JobCardProps {
   /** Whether it was running when the daemon went. */
   lost: boolean;
   latest: boolean;
+  alone: boolean;
 }
 
-function JobCard({ session, job, lost, latest }: JobCardProps): ReactNode {
+function JobCard({ session, job, lost, latest, alone }: JobCardProps): ReactNode {
   const { call, keyOf } = useConnection();
   const { administer } = useRights();
   const [open, setOpen] = useState(job.running || latest);
-  const [grows] = useState(job.running);
+  const [atFirst] = useState({ running: job.running, alone });
   const [stopping, setStopping] = useState(false);
   const [error, setError] = useState<unknown>();
   const heading = useRef<HTMLButtonElement>(null);
@@ -129,7 +131,7 @@ function JobCard({ session, job, lost, latest }: JobCardProps): ReactNode {
       </div>
       {error !== undefined && <Failure title="It was not stopped" error={error} onRetry={stop} />}
       {open && (
-        <div className="job-body" data-grows={grows}>
+        <div className="job-body" data-grows={atFirst.running} data-alone={atFirst.alone}>
           <Output job={job} />
           {job.running && job.ports.length > 0 && <Ports session={session} ports={job.ports} />}
         </div>

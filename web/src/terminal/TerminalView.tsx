@@ -7,6 +7,7 @@ import { TextQuote } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { extendDraft, focusComposer } from "../composer/drafts.ts";
 import { useNative } from "../native/context.ts";
+import { FILES, invalidate } from "../state/cache.ts";
 import { useComputer } from "../state/connection.ts";
 import { closeDrawers } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
@@ -15,11 +16,13 @@ import { describeKeys } from "../ui/keys.ts";
 import { notify, reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
+import { touch } from "../ui/touch.ts";
 import { useChoices } from "./choices.ts";
 import { KEYS } from "./emulator.ts";
 import { loopbackPort } from "./links.ts";
 import { oneAtATime } from "./remote.ts";
 import { showScreen } from "./screen.ts";
+import { TouchKeys } from "./TouchKeys.tsx";
 import { loadFont } from "./theme.ts";
 
 /** The list of terminals is read again this long after output, which may come from a program that has just begun. */
@@ -49,6 +52,7 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
   const [selected, setSelected] = useState(false);
   const [cut, setCut] = useState(false);
   const [failure, setFailure] = useState<unknown>();
+  const [linesEntered, setLinesEntered] = useState(0);
   const [attempt, setAttempt] = useState(0);
   const running = terminal.running && !terminal.gone;
   const mine = terminal.keyboard === "person";
@@ -98,7 +102,8 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
         fits: latest().terminal.job === null,
         signal,
         events: {
-          mayType() {
+          typing(keys) {
+            if (keys.includes("\r")) setLinesEntered((count) => count + 1);
             const { running, mine } = latest();
             if (running && !mine) notify("The agent has this terminal's keyboard. Take over to type.");
             return running && mine;
@@ -127,6 +132,14 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
     emulator.options.screenReaderMode = screenReader;
     emulator.textarea?.setAttribute("aria-label", `Terminal. ${describeKeys(KEYS.leave)} leaves it.`);
   }, [emulator, screenReader]);
+
+  // No event tells of what the person's commands change, such as the branch.
+  const busy = terminal.programs.length > 0;
+  useEffect(() => {
+    if (busy || linesEntered === 0) return;
+    const timer = setTimeout(() => invalidate(connection.queries, FILES), 2 * RELIST_MS);
+    return () => clearTimeout(timer);
+  }, [connection, busy, linesEntered]);
 
   const retry = () => {
     setFailure(undefined);
@@ -161,6 +174,7 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
           </Button>
         )}
       </div>
+      {touch && emulator && running && mine && <TouchKeys emulator={emulator} />}
       {failure !== undefined && (
         <div className="pane-inset">
           <Failure title="The terminal could not be read" error={failure} onRetry={retry} />
@@ -181,7 +195,7 @@ function stateOf({ job, running, gone, exit_code, keyboard }: ListedTerminal): s
   if (gone && running)
     return job === null ? "It was closed elsewhere, or ended with the daemon." : "The job has ended.";
   if (!running) return `${what} has ended${exit_code ? ` with exit ${exit_code}` : ""}.`;
-  if (job === null) return `${describeKeys(KEYS.leave)} leaves the terminal.`;
+  if (job === null) return touch ? "" : `${describeKeys(KEYS.leave)} leaves the terminal.`;
   return keyboard === "person" ? "You have the keyboard. The agent sees the screen." : "The agent has the keyboard.";
 }
 

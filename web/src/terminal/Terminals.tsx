@@ -47,7 +47,7 @@ function SessionTerminals({ session: { id: session, parent } }: { session: Sessi
   const { call, keyOf } = useConnection();
   const { terminals, opened, closed, error, reload } = useTerminals(session);
   const { shown: chosen, screenReader } = useChoices();
-  const shown = terminals?.findLast(({ id }) => id === chosen[keyOf(session)]) ?? terminals?.at(-1);
+  const shown = useShown(terminals ?? [], chosen[keyOf(session)]);
   const [closing, setClosing] = useState<Terminal>();
   const opening = useAttempt();
   const root = useRef<HTMLDivElement>(null);
@@ -181,12 +181,22 @@ function SessionTerminals({ session: { id: session, parent } }: { session: Sessi
         >
           <Losses
             title="This ends"
-            losses={[{ summary: `${closing.title}, and all that is running in it`, items: closing.programs }]}
+            losses={[{ summary: "the shell, and all that is running in it", items: closing.programs }]}
           />
         </Confirm>
       )}
     </div>
   );
+}
+
+/** Only the person changes which is shown. A job's terminal that appears must not replace the one that they type in. */
+function useShown(terminals: ListedTerminal[], chosen: string | null | undefined): ListedTerminal | undefined {
+  const before = useRef<string>(undefined);
+  const named = (wanted?: string | null) => terminals.findLast(({ id }) => id === wanted);
+  const shown =
+    named(chosen) ?? named(before.current) ?? terminals.findLast(({ job }) => job === null) ?? terminals.at(-1);
+  before.current = shown?.id;
+  return shown;
 }
 
 /** The session's terminals. One that goes by itself keeps its tab, with its screen and the reason, until it is closed. */
@@ -195,7 +205,7 @@ function useTerminals(session: string) {
   const { data, error, reload } = useCall("terminal.list", { session });
   const [dismissed, setDismissed] = useState<string[]>([]);
   const queryKey = ["terminal.list", { session }];
-  const seen = useSeen(data?.terminals, identify);
+  const kept = useSeen(data?.terminals, identify).filter((terminal) => !dismissed.includes(identify(terminal)));
   // Events tell of jobs, and none of terminals.
   const ofJobs = useCall("job.list", { session })
     .data?.jobs.map(({ terminal }) => terminal)
@@ -204,7 +214,7 @@ function useTerminals(session: string) {
   // biome-ignore lint/correctness/useExhaustiveDependencies: it reads the list for each change among the jobs
   useEffect(() => relist(), [ofJobs]);
   return {
-    terminals: data && seen.filter((terminal) => !dismissed.includes(identify(terminal))),
+    terminals: data || kept.length > 0 ? kept : undefined,
     error,
     reload,
     opened(terminal: Terminal) {

@@ -12,8 +12,8 @@ const SETTLE_MS = 80;
 const RESET = "\x1bc";
 
 export interface ScreenEvents extends Omit<Handlers, "type"> {
-  /** Whether keys are to be sent now. It may tell the person why not. */
-  mayType(): boolean;
+  /** Says whether these keys are to be sent. It may tell the person why not. */
+  typing(keys: string): boolean;
   open(url: URL): void;
   /** `isCut` says whether earlier output has been dropped. */
   drawn(isCut: boolean): void;
@@ -39,7 +39,7 @@ export function sizeWithinLimits(rows: number, columns: number): TerminalSize {
 
 export function showScreen(host: HTMLElement, { client, address, fits, events, signal }: ScreenOptions): Terminal {
   const send = keyboardOf(client, address, events.refused);
-  const emulator = openEmulator(host, { ...events, type: (keys) => events.mayType() && send(keys) }, signal);
+  const emulator = openEmulator(host, { ...events, type: (keys) => events.typing(keys) && send(keys) }, signal);
   offerLinks(emulator, events.open);
   let live = true;
   let hasDropped = false;

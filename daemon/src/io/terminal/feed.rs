@@ -77,6 +77,7 @@ impl Feed {
         self.change(|state| state.ended = true);
     }
 
+    #[cfg(unix)]
     pub fn snapshot(&self) -> Snapshot {
         self.state.lock().snapshot()
     }

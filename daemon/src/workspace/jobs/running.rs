@@ -241,10 +241,6 @@ impl Running {
         })
     }
 
-    pub fn latest_output(&self) -> String {
-        self.with_screen(|capture, screen| format!("{}{}", capture.latest(), screen.text))
-    }
-
     pub fn describe(&self, id: u32) -> harness_api::Job {
         // This comes first, so that a job that is said to have ended has all its output.
         let running = self.stage() != Stage::Gone;
