@@ -175,6 +175,19 @@ describe("the list", () => {
     expect(of(gone)).toMatchObject({ folder: null, ahead: 1, conflicts: [] });
   });
 
+  test("has the forks whose logs name only the worktree's folder", async ({ horon }) => {
+    horon.commitProject();
+    const tree = await branchOff(horon);
+    const fork = await (await horon.client()).call("session.fork", { session: tree.id });
+    await horon.killDaemon();
+    const log = join(horon.home, "sessions", fork.id, "events.jsonl");
+    horon.write(log, horon.read(log).replace(`"worktree":"${tree.worktree}",`, ""));
+    expect(horon.read(log)).not.toContain('"worktree"');
+    rmSync(join(horon.home, "cache"), { recursive: true, force: true });
+    const { worktrees } = await (await horon.client()).call("worktree.list", { cwd: horon.project });
+    expect(worktrees[0]?.sessions.find(({ id }) => id === fork.id)?.worktree).toBe(tree.worktree);
+  });
+
   test("names a worktree for merging and removing, as any session in it does", async ({ horon }) => {
     horon.commitProject();
     const client = await horon.client();
@@ -197,7 +210,13 @@ describe("the list", () => {
     await client.call("worktree.remove", name);
     expect(horon.read("a.txt") + horon.read("b.txt")).toBe("ab");
     expect(await client.call("worktree.list", { cwd: horon.project })).toEqual({ worktrees: [] });
-    expect(readdirSync(join(horon.home, "worktrees"))).toEqual([]);
+
+    // What the home keeps about a worktree goes with it, also if git removed it.
+    const byHand = await branchOff(horon);
+    horon.git("worktree", "remove", byHand.cwd);
+    horon.git("branch", "--delete", byHand.worktree ?? "");
+    await (await branchOff(horon)).remove();
+    expect(readdirSync(join(horon.home, "worktrees"), { recursive: true })).toHaveLength(1);
   });
 });
 

@@ -71,6 +71,8 @@ test("one message goes to three models, and the best of their results is kept", 
   await app.click(inDialog("Run in each"));
   await app.find(cell(2, "Passed make test"));
   await app.find(cell(3, "Failed make test"));
+  await app.click({ css: ".attempts summary", text: "Passed" });
+  await app.find({ css: "[open] > pre", text: "1 passed" });
   expect(await inspect(app, "attempts")).toEqual([]);
   await app.resize(900, 700);
   expect(await inspect(app, "attempts-narrow")).toEqual([]);

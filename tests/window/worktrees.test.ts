@@ -113,8 +113,16 @@ test("a worktree outlives its session in the list, and its conflict is finished 
   await app.find({ css: ".dialog", text: "conflict in a.txt" });
   expect(await inspect(app, "merge-conflict")).toEqual([]);
   await app.click(inDialog("Resolve in the worktree"));
-  await app.find({ css: ".side-pane", text: "a.txt" });
-  expect(horon.read(join(cwd, "a.txt"))).toContain("<<<<<<<");
+  await app.click({ css: ".conflicts button", text: "a.txt" });
   expect(horon.read("a.txt")).toBe("ours\n");
-  //RESOLVE
+  await app.click(inDialog("Keep both"));
+  await app.find({ css: ".dialog", text: "This file is resolved" });
+  await app.click(inDialog("Close"));
+  await app.click(inPane("Finish"));
+  await app.click(".dialog-foot button:last-child:enabled");
+  await app.gone(".conflicts");
+  await choose(app, "Merge");
+  await app.click(inDialog("Merge"));
+  await app.find(toast("Merged into main"));
+  expect(horon.read("a.txt")).toBe("theirs\nours\n");
 });

@@ -12,6 +12,7 @@ use session_store::record::{self as stored, Body, Record};
 use crate::engine::session::Status;
 use crate::io::failure::invalid;
 use crate::tools::{AskUser, ProposePlan, Tool};
+use crate::workspace::git::worktree::branch_of;
 
 /// Defines a function between two enums whose variants have the same names.
 macro_rules! same_names {
@@ -173,7 +174,7 @@ pub fn state(status: Status) -> api::SessionState {
             tags: summary.tags,
             cwd: path(&summary.created.cwd),
             project: path(&summary.created.project),
-            worktree: summary.created.worktree,
+            worktree: branch_of(&summary.created),
             parent: summary.created.parent.map(api::SessionId),
             agent: summary.created.agent.name,
             created: summary.created_at,

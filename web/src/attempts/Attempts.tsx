@@ -38,6 +38,7 @@ export default function Attempts({ session }: { session: SessionInfo }): ReactNo
   const [keeping, keep] = useState<{ id?: string }>();
   const attempts = data?.attempts ?? [];
   const present = attempts.filter(({ folder }) => folder !== null);
+  const asking = attempts.filter(({ session }) => needsYou(session));
   const footer = administer && present.length > 0 && (
     <>
       <RunCheck attempts={present} suggested={data?.test_command ?? ""} onBusy={setChecking} />
@@ -48,7 +49,11 @@ export default function Attempts({ session }: { session: SessionInfo }): ReactNo
   );
   return (
     <Dialog title="Compare the attempts" size="large" footer={footer} onClose={closeOverlay}>
-      <p className="attempts-prompt truncate faint">{session.preview}</p>
+      <p className="attempts-prompt">
+        <span className="truncate faint spacer">{session.preview}</span>
+        {/* Its column may be scrolled out of sight. */}
+        {asking.length > 0 && <Status text={`Waiting for you: ${asking.map(nameOf).join(", ")}`} tone="attention" />}
+      </p>
       {!data && <Awaited what="The attempts" error={error} reload={reload} />}
       {data && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keys

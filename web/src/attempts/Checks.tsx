@@ -1,7 +1,7 @@
 // How each attempt's tests last went, and running one command in all of them.
 
 import type { Attempt } from "@horon/sdk";
-import { Play, Square } from "lucide-react";
+import { ChevronRight, Play, Square } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { useConnection } from "../state/connection.ts";
 import { revealHidden } from "../text/hidden.ts";
@@ -33,8 +33,9 @@ export function CheckResult({ attempt: { session, check } }: { attempt: Attempt 
   }
   return (
     <details>
-      <summary className="truncate" title={command}>
-        {heading}
+      <summary className="attempt-line" title={command}>
+        <ChevronRight className="faint" />
+        <span className="truncate">{heading}</span>
       </summary>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: long output scrolls, also by keys */}
       <pre className="attempt-output" tabIndex={0}>

@@ -3,6 +3,7 @@
 import type { Loss } from "@horon/sdk";
 import type { ReactNode } from "react";
 import { useCall, useConnection } from "../state/connection.ts";
+import { useView } from "../state/view.ts";
 import { count } from "../text/format.ts";
 import { Confirm } from "../ui/Confirm.tsx";
 import { Losses } from "../ui/Losses.tsx";
@@ -23,6 +24,8 @@ export function RemoveWorktree({ cwd, branch, onClose }: WorktreeName & { onClos
   const force = losses.length > 0;
   const remove = async () => {
     await call("worktree.remove", { cwd, branch, force, shown: digest });
+    // A new session may have been planned for its folder, whose name ends in the branch's id.
+    if (useView.getState().folder?.includes(branch.replace("horon/", "-"))) useView.setState({ folder: cwd });
     notify(`Removed the worktree and ${branch}.`);
   };
   return (

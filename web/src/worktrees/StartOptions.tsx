@@ -51,6 +51,7 @@ function Models({ attempts }: { attempts: Settings[] }): ReactNode {
         {attempts.map((own, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: an attempt is nothing but its place
           <li key={index}>
+            <span className="faint">{index + 1}</span>
             <Model own={own} number={index + 1} onClick={() => choose(index)} />
             <IconButton
               small
@@ -91,7 +92,6 @@ function Model({ own, number, onClick }: { own: Settings; number: number; onClic
       title={data?.profile ?? undefined}
       onClick={onClick}
     >
-      <span className="faint">{number}</span>
       <span className="truncate spacer">{name}</span>
       <ChevronDown className="faint" />
     </Button>

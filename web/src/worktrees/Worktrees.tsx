@@ -1,7 +1,7 @@
 // A project's worktrees as git has them, whichever sessions use them.
 
 import type { SessionInfo, WorktreeInfo } from "@horon/sdk";
-import { ArrowRight, GitBranch, GitMerge, Plus, Trash2 } from "lucide-react";
+import { ArrowRight, GitBranch, GitMerge, MessageSquare, Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { attemptOf } from "../attempts/tags.ts";
 import { Mark } from "../sidebar/Mark.tsx";
@@ -109,7 +109,7 @@ function SessionLink({ listed }: { listed: SessionInfo }): ReactNode {
     openSession(session.id, null, computer);
   };
   return (
-    <Button small variant="ghost" title="Open this session" onClick={open}>
+    <Button small variant="ghost" icon={MessageSquare} title="Open this session" onClick={open}>
       <span className="truncate">{titleOf(session)}</span>
       {attempt && <span className="badge">Attempt {attempt.number}</span>}
       {session.archived && <span className="badge">Archived</span>}

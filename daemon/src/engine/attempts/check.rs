@@ -48,6 +48,21 @@ impl Run {
         Self { command, result, output: format!("{cut}{end}"), time, tree: None, is_outdated: false }
     }
 
+    /// Of a job that has ended. One that was stopped before its shell had exited has no exit code.
+    fn of_job(id: u32, job: &Running) -> Self {
+        let result = match job.exit_code() {
+            Some(0) => AttemptCheckResult::Passed,
+            Some(_) => AttemptCheckResult::Failed,
+            None => AttemptCheckResult::Unclear,
+        };
+        let late = if job.has_timed_out() { "\n[It was stopped after ten minutes.]" } else { "" };
+        Self::new(job.command.clone(), result, &(job.describe(id).output + late), job.started)
+    }
+
+    fn describe(self, stale: bool) -> AttemptCheck {
+        AttemptCheck { command: self.command, result: self.result, output: self.output, stale, job: None }
+    }
+
     fn save(&self, worktree: &Worktree) -> Result<(), Failure> {
         let path = worktree.store().join(RECORD);
         write_private(&path, &serde_json::to_vec(self).map_err(|error| cannot("write", &path, error.into()))?)
@@ -67,21 +82,21 @@ pub fn latest(session: &Session, by_model: Option<Run>, present: Option<(&Worktr
         let modified = path.symlink_metadata().and_then(|found| found.modified()).ok();
         modified.and_then(|at| at.duration_since(UNIX_EPOCH).ok()).is_some_and(|at| at.as_millis() > run.time.into())
     };
-    let mut jobs = session.workspace.jobs.all().into_iter();
-    let job = jobs.find(|(_, job)| job.started == run.time && job.command == run.command);
-    let job = job.filter(|_| run.result == AttemptCheckResult::Running);
     let stale = match (&run.tree, present) {
-        _ if run.result == AttemptCheckResult::Running => false,
         (Some(tree), Some((_, work))) => *tree != work.tree,
         (_, Some((_, work))) => run.is_outdated || work.paths().any(|path| is_newer(&path)),
         (_, None) => run.is_outdated,
     };
-    let result = match run.result {
+    if run.result != AttemptCheckResult::Running {
+        return Some(run.describe(stale));
+    }
+    let mut jobs = session.workspace.jobs.all().into_iter();
+    Some(match jobs.find(|(_, job)| job.started == run.time && job.command == run.command) {
+        Some((id, job)) if job.stage() == Stage::Gone => Run::of_job(id, &job).describe(stale),
+        Some((id, _)) => AttemptCheck { job: Some(id), ..run.describe(false) },
         // The daemon that ran it has gone.
-        AttemptCheckResult::Running if job.is_none() => AttemptCheckResult::Unclear,
-        result => result,
-    };
-    Some(AttemptCheck { command: run.command, result, output: run.output, stale, job: job.map(|(id, _)| id) })
+        None => AttemptCheck { result: AttemptCheckResult::Unclear, ..run.describe(false) },
+    })
 }
 
 /// It runs as a job of the session, so that it can be watched and stopped like any other.
@@ -112,25 +127,17 @@ pub async fn run(
     Run::new(running.command.clone(), AttemptCheckResult::Running, "", running.started).save(worktree)?;
 
     running.reached(Stage::Exited).await;
-    let code = running.exit_code().filter(|_| !running.was_stopped());
     // What it has left running would keep it from ever ending.
     if tokio::time::timeout(Duration::from_secs(1), running.reached(Stage::Gone)).await.is_err() {
         running.stop.cancel();
         running.reached(Stage::Gone).await;
     }
-    let late = if running.has_timed_out() { "\n[It was stopped after ten minutes.]" } else { "" };
-    let output = running.describe(job).output + late;
-    let result = match code {
-        Some(0) => AttemptCheckResult::Passed,
-        Some(_) => AttemptCheckResult::Failed,
-        None => AttemptCheckResult::Unclear,
-    };
-    let mut run = Run::new(running.command.clone(), result, &output, running.started);
+    let mut run = Run::of_job(job, &running);
     // A turn that began meanwhile may have changed the files under it.
     let stale = session.status()?.summary.updated_at != before;
     run.tree = Some(if stale { String::new() } else { worktree.work().await?.tree });
     run.save(worktree)?;
-    Ok(AttemptCheck { command: run.command, result: run.result, output: run.output, stale, job: None })
+    Ok(run.describe(stale))
 }
 
 async fn start(

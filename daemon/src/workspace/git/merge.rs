@@ -24,7 +24,7 @@ impl Worktree {
     /// Gives the commit that the base is then at.
     pub async fn merge(&self, person: &Person, hooks: Hooks) -> Result<Committed, Failure> {
         let (origin, branch) = (&self.origin, &self.branch);
-        self.require_committed().await?;
+        self.require_committed(person).await?;
         let no_base = || failed(format!("{branch} has no base branch. Merge it with git."));
         let base = origin.base(Some(branch)).await?.ok_or_else(no_base)?;
         let ours = origin.tip(&base).await?.ok_or_else(no_base)?;
@@ -44,7 +44,7 @@ impl Worktree {
         Ok(Committed { warning: merge.advance(&commit).await?, commit, unchanged: false })
     }
 
-    async fn require_committed(&self) -> Result<(), Failure> {
+    async fn require_committed(&self, person: &Person) -> Result<(), Failure> {
         let Some(tree) = self.tree().await? else { return Ok(()) };
         if tree.branch().await?.as_ref() != Some(&self.branch) {
             return Err(conflict(format!(
@@ -55,6 +55,7 @@ impl Worktree {
         if let Some(operation) = tree.operation().await? {
             return Err(super::conflicts::in_the_middle(operation));
         }
+        tree.own(person).await?.refresh_filtered().await?;
         let paths = some_of(tree.uncommitted().await?.iter().map(|entry| &entry.path[..]));
         if paths.is_empty() { Ok(()) } else { Err(conflict(format!("Commit the changes to {paths} first."))) }
     }
@@ -116,7 +117,7 @@ impl Merge<'_> {
         if tree.branch().await?.as_ref() != Some(base) {
             return Err(conflict(format!("{} left {base} meanwhile, so nothing was merged.", tree.root.display())));
         }
-        let own = tree.own(self.person).await?;
+        let own = tree.own(self.person).await?.for_paths(&tree.differing(ours, merged).await?).await?;
         let announce = async || self.hooks.announce(&own, Occasion::Merge).await.err().map(|failure| failure.message);
         if worktree.advance_over_carried(tree, ours, merged).await? {
             return Ok(announce().await);

@@ -21,7 +21,7 @@ use super::command::{failed, fields};
 use super::repository::base_key;
 use crate::io::environment::Environment;
 use crate::io::failure::{cannot, invalid};
-use crate::io::files::{name_for, private_folder};
+use crate::io::files::{self, name_for, private_folder};
 
 const BRANCH_PREFIX: &str = "horon/";
 
@@ -45,6 +45,7 @@ pub struct Made {
 impl Worktree {
     pub async fn make(start: &Start) -> Result<Made, Failure> {
         let Start { origin, home, record, .. } = start;
+        forget_removed(origin, home).await?;
         let name = hex::encode(fastrand::u32(..).to_be_bytes());
         let project = origin.root.file_name().unwrap_or_default().to_string_lossy();
         let root = worktrees_folder(&origin.git.env, &[&origin.root, &real_path(home)])?;
@@ -107,8 +108,7 @@ impl Worktree {
 
     /// The folder in the home for what Horon keeps about it. It goes with the worktree.
     pub fn store(&self) -> PathBuf {
-        let project = Project::find(&self.origin.root).main;
-        self.home.join("worktrees").join(name_for(&project.join(&self.branch)))
+        stores(&self.origin, &self.home).join(self.branch.trim_start_matches(BRANCH_PREFIX))
     }
 
     /// None if its folder is gone.
@@ -133,6 +133,22 @@ impl Worktree {
             _ => Ok(()),
         }
     }
+}
+
+fn stores(origin: &Repository, home: &Path) -> PathBuf {
+    home.join("worktrees").join(name_for(&Project::find(&origin.root).main))
+}
+
+/// Deletes what is still kept about worktrees that were removed with git.
+async fn forget_removed(origin: &Repository, home: &Path) -> Result<(), Failure> {
+    let mut stale = files::list(&stores(origin, home));
+    if stale.is_empty() {
+        return Ok(());
+    }
+    let present: Vec<PathBuf> =
+        Worktree::all(&origin.root, &origin.git.env, home).await?.iter().map(Worktree::store).collect();
+    stale.retain(|store| !present.contains(store));
+    stale.iter().try_for_each(|store| std::fs::remove_dir_all(store).map_err(|error| cannot("remove", store, error)))
 }
 
 /// The branch of the worktree that a session works in. Forks that early versions made have only its folder.

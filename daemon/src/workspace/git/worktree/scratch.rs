@@ -72,10 +72,11 @@ impl Scratch {
     pub async fn new(origin: &Repository, home: &Path, more: Option<&Path>) -> Result<Self, Failure> {
         let shared = origin.git.text(&["rev-parse", "--path-format=absolute", "--git-path", "objects"]).await?;
         let others = more.map(|more| format!("{}\n", more.display())).unwrap_or_default();
-        let cache = home.join("cache").join("scratch");
+        // What a crash leaves among the spools is tidied up with them.
+        let cache = home.join("cache").join("spool");
         let make = || -> io::Result<TempDir> {
             private_folder(&cache)?;
-            let folder = tempfile::tempdir_in(&cache)?;
+            let folder = tempfile::Builder::new().prefix("git-").tempdir_in(&cache)?;
             fs::create_dir_all(folder.path().join("objects/info"))?;
             fs::write(folder.path().join("objects/info/alternates"), format!("{shared}\n{others}"))?;
             Ok(folder)
