@@ -57,6 +57,9 @@ export interface Methods {
   "config.get": { params: GetConfig; result: Config };
   "config.edit": { params: EditConfig; result: Config };
   "mcp.list": { params: ListMcpServers; result: McpServers };
+  "mcp.get": { params: GetMcpServer; result: McpDefinition };
+  "mcp.test": { params: TestMcpServer; result: Empty };
+  "mcp.save": { params: SaveMcpServer; result: Empty };
   "mcp.offers": { params: ListMcpOffers; result: McpOffers };
   "mcp.login": { params: McpLogin; result: McpLoginPage };
   "mcp.authorize": { params: McpAuthorize; result: Empty };
@@ -69,6 +72,7 @@ export interface Methods {
   "provider.models": { params: ListModels; result: Models };
   "provider.choose": { params: ChooseModel; result: ModelChoice };
   "provider.test": { params: TestProvider; result: ProviderTested };
+  "provider.save": { params: SaveProvider; result: Empty };
   "usage.get": { params: GetUsage; result: UsageReport };
   "local.get": { params: GetLocal; result: Local };
   "local.download": { params: DownloadModel; result: Download };
@@ -98,6 +102,7 @@ export interface Methods {
   "git.diff": { params: GetGitDiff; result: GitDiff };
   "git.draft_message": { params: DraftCommitMessage; result: Text };
   "git.commit": { params: Commit; result: Committed };
+  "git.preview_commit": { params: PreviewCommit; result: CommitPreview };
   "worktree.merge": { params: MergeWorktree; result: Committed };
   "worktree.losses": { params: GetWorktreeLosses; result: WorktreeLosses };
   "worktree.remove": { params: RemoveWorktree; result: Empty };
@@ -112,6 +117,7 @@ export interface Methods {
   "git.abort": { params: AbortMerge; result: Empty };
   "git.upstream": { params: GetUpstream; result: Upstream };
   "git.push": { params: Push; result: Pushed };
+  "git.fetch": { params: FetchUpstream; result: FetchedUpstream };
   "pr.draft": { params: DraftPullRequest; result: PullRequestText };
   "pr.create": { params: CreatePullRequest; result: PullRequest };
   "pr.get": { params: GetPullRequest; result: FoundPullRequest };
@@ -119,16 +125,21 @@ export interface Methods {
   "worktree.list": { params: ListWorktrees; result: Worktrees };
   "attempts.start": { params: StartAttempts; result: Attempts };
   "attempts.get": { params: GetAttempts; result: Attempts };
+  "attempts.check": { params: CheckAttempt; result: AttemptCheck };
+  "attempts.losses": { params: GetAttemptLosses; result: AttemptLosses };
   "attempts.keep": { params: KeepAttempt; result: Kept };
   "terminal.open": { params: OpenTerminal; result: Terminal };
   "terminal.list": { params: ListTerminals; result: Terminals };
   "terminal.read": { params: ReadTerminal; result: TerminalOutput };
   "terminal.write": { params: WriteTerminal; result: Empty };
   "terminal.resize": { params: ResizeTerminal; result: Empty };
+  "terminal.control": { params: ControlTerminal; result: Empty };
   "terminal.close": { params: CloseTerminal; result: Empty };
   "files.list": { params: ListFiles; result: FileEntries };
   "files.read": { params: ReadFile; result: FileContent };
+  "files.locate": { params: LocateFiles; result: FileLocations };
   "session.ask": { params: AskSideQuestion; result: SideAnswer };
+  "session.cancel_ask": { params: CancelSideQuestion; result: Empty };
 }
 
 /** The methods that must not be sent again when the connection broke before the answer. */
@@ -143,7 +154,9 @@ export const UNREPEATABLE: ReadonlySet<keyof Methods> = new Set([
   "session.undo",
   "session.redo",
   "session.restore",
+  "mcp.save",
   "mcp.authorize",
+  "provider.save",
   "account.login",
   "account.logout",
   "remote.revoke",
@@ -160,8 +173,10 @@ export const UNREPEATABLE: ReadonlySet<keyof Methods> = new Set([
   "git.resolve",
   "git.abort",
   "git.push",
+  "git.fetch",
   "pr.create",
   "attempts.start",
+  "attempts.check",
   "attempts.keep",
   "terminal.open",
   "terminal.write",
@@ -330,7 +345,8 @@ export type ErrorCode =
   | "stuck"
   | "output_schema"
   | "git"
-  | "hook";
+  | "hook"
+  | "behind";
 export type HookOutcome = "passed" | "blocked" | "failed";
 export type PointKind = "edit" | "command" | "unattributed" | "restore" | "forced" | "damaged";
 export type RuleSource = "saved" | "config" | "project" | "claude";
@@ -370,26 +386,60 @@ export type ImportStatus = "copied" | "new" | "present" | "left_out";
  * `router` is the token of the running router.
  */
 export type KeySource = "not_needed" | "environment" | "command" | "keychain" | "router" | "missing";
-export type GitChanges = Record<string, never>;
-export type GitPatch = Record<string, never>;
-export type Reverted = Record<string, never>;
-export type MergeOutcome = Record<string, never>;
-export type Conflicts = Record<string, never>;
-export type Upstream = Record<string, never>;
-export type Pushed = Record<string, never>;
-export type PullRequestText = Record<string, never>;
-export type PullRequest = Record<string, never>;
-export type FoundPullRequest = Record<string, never>;
-export type CheckLog = Record<string, never>;
-export type Worktrees = Record<string, never>;
-export type Attempts = Record<string, never>;
-export type Kept = Record<string, never>;
-export type Terminal = Record<string, never>;
-export type Terminals = Record<string, never>;
-export type TerminalOutput = Record<string, never>;
-export type FileEntries = Record<string, never>;
-export type FileContent = Record<string, never>;
-export type SideAnswer = Record<string, never>;
+/**
+ * Something that git has begun and not finished.
+ */
+export type GitOperation = ("merge" | "rebase" | "cherry_pick" | "revert") | "am";
+export type GitArea = "conflicted" | "staged" | "unstaged" | "branch";
+/**
+ * Only text and links have lines to show.
+ */
+export type GitFileKind =
+  ("text" | "binary" | "submodule") | "link" | "large" | "filtered" | "repository" | "unreadable";
+export type MergeResult = "unchanged" | "merged" | "conflicts" | "uncommitted";
+export type ConflictContent = "text" | "unclear" | "binary" | "too_large" | "missing";
+export type PullRequestState = "open" | "draft" | "merged" | "closed";
+export type PullRequestCheckState = "failed" | "pending" | "cancelled" | "passed" | "skipped";
+export type AttemptCheckResult = ("passed" | "failed" | "running") | "unclear";
+/**
+ * Who may type into a terminal.
+ */
+export type Keyboard = "person" | "model";
+export type FileEntryKind = ("file" | "folder") | "other";
+export type FileBody =
+  | {
+      type: "text";
+      /**
+       * Decoded, without a byte order mark, and with `\n` at the ends of lines.
+       */
+      text: string;
+      /**
+       * Such as `UTF-8`, `UTF-16LE` or `windows-1252`.
+       */
+      encoding: string;
+      /**
+       * Whether this is only the first 4 MiB.
+       */
+      truncated: boolean;
+      /**
+       * How many secrets were masked in it.
+       */
+      masked: number;
+    }
+  | {
+      type: "image";
+      media_type: string;
+      /**
+       * Base64.
+       */
+      data: string;
+    }
+  | {
+      type: "binary";
+    }
+  | {
+      type: "unchanged";
+    };
 /**
  * Something changed that a list or a settings screen shows.
  */
@@ -475,10 +525,6 @@ export type DiscoverProviders = Record<string, never>;
  */
 export type GetLocal = Record<string, never>;
 /**
- * Says where each profile's key would come from, for this client.
- */
-export type GetAuthStatus = Record<string, never>;
-/**
  * Gives up the sign-in that waits.
  */
 export type CancelLogin = Record<string, never>;
@@ -511,6 +557,11 @@ export type GetRights = Record<string, never>;
  */
 export type Unpair = Record<string, never>;
 export type DiffBase = "head" | "branch";
+/**
+ * What a commit takes.
+ */
+export type CommitScope = "all" | "staged" | "merge";
+export type ConflictChoice = ("ours" | "theirs") | "both" | "text" | "as_is" | "reopen";
 export type EventBody =
   | {
       type: "turn_started";
@@ -728,7 +779,7 @@ export interface SessionInfo {
    */
   project: string;
   /**
-   * The branch of the git worktree that was made for this session.
+   * The branch of the worktree that it works in, if Horon made that.
    */
   worktree: string | null;
   /**
@@ -944,7 +995,7 @@ export interface ContextUse {
 export interface SessionLosses {
   losses: Loss[];
   /**
-   * The session's folder, if that is in a worktree of its own. The worktree and its branch stay.
+   * The session's folder, if that is in a worktree that Horon made. The worktree and its branch stay.
    */
   worktree_left: string | null;
 }
@@ -1308,6 +1359,18 @@ export interface Job {
    */
   output: string;
   /**
+   * How many bytes it printed before `output`.
+   */
+  omitted_bytes: number;
+  /**
+   * If some are omitted, the file that has the output from its start, up to 64 MiB.
+   */
+  output_file: string | null;
+  /**
+   * The id of its terminal, while it has one.
+   */
+  terminal: string | null;
+  /**
    * The TCP ports that it listens on. Only Linux tells.
    */
   ports: JobPort[];
@@ -1383,7 +1446,11 @@ export interface EgressEntry {
    */
   bytes: number;
   /**
-   * The files whose content it carries.
+   * Why it never connected, in which case nothing of it left.
+   */
+  unsent: string | null;
+  /**
+   * The files whose content it is known to carry. The output of a command or an MCP server may hold that of others.
    */
   files: string[];
   /**
@@ -1434,9 +1501,13 @@ export interface Onward {
 export interface HostTotal {
   host: string;
   /**
-   * A command's connection counts as one.
+   * Those that connected. A command's connection counts as one.
    */
   requests: number;
+  /**
+   * Those that never connected, and so sent nothing.
+   */
+  unsent: number;
   /**
    * What was sent.
    */
@@ -1542,6 +1613,10 @@ export interface Config {
 export interface Profile {
   name: string;
   /**
+   * The names that it had before, which still mean it.
+   */
+  former_names: string[];
+  /**
    * The name of the preset that it was made from.
    */
   preset: string | null;
@@ -1556,6 +1631,10 @@ export interface Profile {
   auth: string;
   auth_header: string | null;
   api_key_env: string | null;
+  /**
+   * Whether this client's environment has that variable.
+   */
+  key_in_env: boolean;
   api_key_command: string | null;
   /**
    * Its own, else the one under `[provider]`.
@@ -1618,6 +1697,21 @@ export interface McpServerInfo {
    * another: `mcp.login` says whether it will do.
    */
   callback_port: number | null;
+}
+/**
+ * The keys of `[mcp.NAME]` that say how the server is reached, with `${VARIABLE}` as it is written.
+ */
+export interface McpDefinition {
+  command?: string | null;
+  args?: string[];
+  env?: {
+    [k: string]: string;
+  };
+  url?: string | null;
+  headers?: {
+    [k: string]: string;
+  };
+  bearer_token_env?: string | null;
 }
 export interface McpOffers {
   prompts: McpPrompt[];
@@ -2026,6 +2120,57 @@ export interface TreeState {
 }
 export interface Committed {
   commit: string;
+  /**
+   * From `worktree.merge`: the base had all of the branch already, so nothing was merged.
+   */
+  unchanged?: boolean;
+  /**
+   * What went wrong after the commit was made, such as a `post-commit` hook that failed.
+   */
+  warning?: string | null;
+}
+export interface CommitPreview {
+  /**
+   * For the scope `all`. Null while git is in the middle of something, or if there are too many files to list.
+   */
+  all: CommitContent | null;
+  /**
+   * For the scopes `staged` and `merge`.
+   */
+  staged: CommitContent;
+  /**
+   * What git is in the middle of.
+   */
+  operation: GitOperation | null;
+  /**
+   * The message that git proposes for the merge in progress.
+   */
+  message: string | null;
+  /**
+   * The hooks that would run, in their order.
+   */
+  hooks: GitHook[];
+  /**
+   * Whether git is set up to sign the commit.
+   */
+  signed: boolean;
+}
+export interface CommitContent {
+  /**
+   * They have no patches.
+   */
+  files: FileDiff[];
+  /**
+   * For `shown` in `git.commit`.
+   */
+  state: TreeState;
+}
+export interface GitHook {
+  /**
+   * Such as `pre-commit`.
+   */
+  name: string;
+  sandboxed: boolean;
 }
 export interface WorktreeLosses {
   /**
@@ -2033,13 +2178,604 @@ export interface WorktreeLosses {
    */
   losses: Loss[];
   /**
-   * The commands of the jobs that would be stopped.
+   * The commands of the jobs that would be stopped, and the terminals that would be closed.
    */
   jobs: string[];
   /**
    * Stands for exactly these losses.
    */
   digest: string;
+}
+export interface GitChanges {
+  /**
+   * By path, up to 10,000. A file that is partly staged is there twice.
+   */
+  files: GitFile[];
+  /**
+   * How many more there are. Untracked files are the first to be left out.
+   */
+  unlisted: number;
+}
+/**
+ * How a file differs in one area.
+ */
+export interface GitFile {
+  /**
+   * Absolute.
+   */
+  path: string;
+  area: GitArea;
+  change: FileChange;
+  kind: GitFileKind;
+  added: number;
+  removed: number;
+  /**
+   * Whether the file is now executable, if that has changed.
+   */
+  executable: boolean | null;
+  /**
+   * Stands for the file's name and for both sides of the change.
+   */
+  fingerprint: string;
+}
+export interface GitPatch {
+  /**
+   * One for each area in which a path differs.
+   */
+  patches: FilePatch[];
+}
+export interface FilePatch {
+  file: GitFile;
+  /**
+   * Unified hunks, from the first `@@`. Null if the file's kind has no lines, or the patch is over 256 KiB.
+   */
+  patch: string | null;
+  /**
+   * Whether its hunks can be staged, unstaged or reverted one by one.
+   */
+  by_hunk: boolean;
+}
+export interface Reverted {
+  /**
+   * Pass it to `session.undo` to have the changes back.
+   */
+  point: number;
+  /**
+   * A sentence for each thing that the point cannot bring back.
+   */
+  not_covered: string[];
+}
+export interface MergeOutcome {
+  result: MergeResult;
+  /**
+   * What went wrong on the way: why the result is `uncommitted`, or a `post-merge` hook that failed.
+   */
+  warning: string | null;
+}
+export interface Conflicts {
+  /**
+   * Conflicts can also be there without one, as after `git stash pop`.
+   */
+  operation: GitOperation | null;
+  /**
+   * The name of the side that was checked out, such as a branch's. It is empty if nothing is going on.
+   */
+  ours: string;
+  /**
+   * The name of the side that is brought in.
+   */
+  theirs: string;
+  /**
+   * The first 200 files that are not resolved.
+   */
+  files: ConflictedFile[];
+  /**
+   * How many more there are.
+   */
+  unlisted: number;
+  /**
+   * The first 200 files that had conflicts and are resolved.
+   */
+  resolved: ResolvedFile[];
+  /**
+   * For a merge, what `git.abort` would do.
+   */
+  abort: AbortPreview | null;
+}
+export interface ConflictedFile {
+  /**
+   * From the repository's root.
+   */
+  path: string;
+  /**
+   * Whether our side has the file. If not, to keep that side is to delete it.
+   */
+  in_ours: boolean;
+  in_theirs: boolean;
+  content: ConflictContent;
+  /**
+   * The conflicts that are marked in a text file.
+   */
+  hunks: ConflictHunk[];
+  /**
+   * Stands for the file as it is now.
+   */
+  digest: string;
+}
+export interface ConflictHunk {
+  /**
+   * The line of its first marker, from 1.
+   */
+  line: number;
+  /**
+   * Up to three lines before it.
+   */
+  before: string;
+  ours: string;
+  theirs: string;
+  /**
+   * Up to three lines after it.
+   */
+  after: string;
+  /**
+   * False if the sides are not UTF-8, so that the text given here is not exactly theirs.
+   */
+  editable: boolean;
+}
+export interface ResolvedFile {
+  /**
+   * From the repository's root.
+   */
+  path: string;
+  /**
+   * Stands for the file as it is now.
+   */
+  digest: string;
+}
+export interface AbortPreview {
+  /**
+   * The files that go back to the last commit, with all that was done to them since the merge began.
+   */
+  discarded: Loss;
+  /**
+   * The files with other uncommitted changes, which stay.
+   */
+  kept: Loss;
+  /**
+   * Stands for the discarded files as they are now.
+   */
+  digest: string;
+}
+export interface Upstream {
+  /**
+   * The names of the repository's remotes.
+   */
+  remotes: string[];
+  /**
+   * Null on a detached head.
+   */
+  branch: string | null;
+  /**
+   * Null without a remote, a branch or a commit.
+   */
+  push: PushPreview | null;
+}
+export interface PushPreview {
+  plan: PushPlan;
+  /**
+   * Whether the remote is not known to have the branch yet.
+   */
+  is_new: boolean;
+  /**
+   * Whether it is the remote's default branch.
+   */
+  is_default: boolean;
+  /**
+   * How many commits the remote's branch would gain. For a new branch, how many the remote lacks.
+   */
+  ahead: number;
+  /**
+   * How many commits the remote's branch has that this one lacks.
+   */
+  behind: number;
+  /**
+   * The newest 100 of those that are ahead.
+   */
+  commits: CommitSummary[];
+}
+/**
+ * What a push sends, and where to. Pass it to `git.push` unchanged.
+ */
+export interface PushPlan {
+  branch: string;
+  commit: string;
+  remote: string;
+  /**
+   * The branch's name on the remote.
+   */
+  remote_branch: string;
+  /**
+   * Where the remote is, without credentials. Git pushes to each.
+   */
+  urls: string[];
+}
+export interface CommitSummary {
+  id: string;
+  subject: string;
+}
+export interface Pushed {
+  /**
+   * False if the remote's branch was at that commit already.
+   */
+  changed: boolean;
+  /**
+   * What went wrong after the push itself had worked.
+   */
+  warning: string | null;
+}
+export interface FetchedUpstream {
+  /**
+   * The remote-tracking branch, such as `origin/main`, for `git.merge`.
+   */
+  branch: string;
+  /**
+   * How many of its commits the current branch lacks.
+   */
+  behind: number;
+}
+export interface PullRequestText {
+  title: string;
+  body: string;
+}
+export interface PullRequest {
+  number: number;
+  title: string;
+  /**
+   * Null unless it is an http(s) address.
+   */
+  url: string | null;
+  state: PullRequestState;
+  base: string;
+  /**
+   * The commit that the checks are of.
+   */
+  commit: string;
+  /**
+   * Failed ones first, then pending ones. At most 500.
+   */
+  checks: PullRequestCheck[];
+  /**
+   * How many more checks there are.
+   */
+  unlisted: number;
+}
+/**
+ * A check run, such as a job of GitHub Actions, or a plain commit status.
+ */
+export interface PullRequestCheck {
+  /**
+   * For `pr.log`. Null for a plain status, which has no log.
+   */
+  id: number | null;
+  /**
+   * With its workflow's name, as in `CI / test`.
+   */
+  name: string;
+  state: PullRequestCheckState;
+  /**
+   * What it says of itself, in one line.
+   */
+  description: string | null;
+  /**
+   * Null unless it is an http(s) address.
+   */
+  url: string | null;
+}
+export interface FoundPullRequest {
+  route: PullRequestRoute;
+  /**
+   * The branches that a new one could be merged into, the likeliest first.
+   */
+  bases: string[];
+  /**
+   * The open one, or else the latest.
+   */
+  pull_request: PullRequest | null;
+}
+/**
+ * Where a branch's pull request comes from and goes to.
+ */
+export interface PullRequestRoute {
+  /**
+   * Such as `github.com`.
+   */
+  host: string;
+  /**
+   * The repository that gets it, as `owner/name`.
+   */
+  repository: string;
+  /**
+   * The branch, as `owner:branch` if it is in a fork.
+   */
+  head: string;
+}
+export interface CheckLog {
+  /**
+   * Its last 256 KiB, without escape sequences and timestamps.
+   */
+  text: string;
+  /**
+   * How many lines came before `text`.
+   */
+  omitted_lines: number;
+  /**
+   * The part that tells why it failed, in at most 12 KiB. It says where lines are left out.
+   */
+  excerpt: string;
+}
+export interface Worktrees {
+  /**
+   * The latest made first.
+   */
+  worktrees: WorktreeInfo[];
+}
+export interface WorktreeInfo {
+  /**
+   * The branch that was made with it, which names it.
+   */
+  branch: string;
+  /**
+   * Null if its folder is gone.
+   */
+  folder: string | null;
+  /**
+   * The branch that it is merged into.
+   */
+  base: string | null;
+  /**
+   * How many commits it has that the base lacks.
+   */
+  ahead: number;
+  /**
+   * How many commits the base has that it lacks.
+   */
+  behind: number;
+  /**
+   * The first line of its latest commit, if it is ahead.
+   */
+  subject: string | null;
+  /**
+   * How many files have changes that are not committed.
+   */
+  uncommitted: number;
+  /**
+   * The files in which it conflicts with the base, from the root.
+   */
+  conflicts: string[];
+  /**
+   * What git is in the middle of there, such as "a merge".
+   */
+  unfinished: string | null;
+  /**
+   * Why it could not be looked at. The counts then mean nothing.
+   */
+  problem: string | null;
+  /**
+   * The sessions that work in it, archived ones included, the latest updated first.
+   */
+  sessions: SessionInfo[];
+}
+export interface Attempts {
+  /**
+   * In the order in which they were asked for, less those whose sessions are deleted.
+   */
+  attempts: Attempt[];
+  /**
+   * The command that the project's files suggest for its tests.
+   */
+  test_command: string | null;
+}
+export interface Attempt {
+  /**
+   * Its tag `attempts` names the group, `attempt` is its place, such as `2/3`, and `kept` marks the one that was kept.
+   */
+  session: SessionInfo;
+  /**
+   * The model of its latest turn.
+   */
+  model: string | null;
+  /**
+   * How long its turns have taken.
+   */
+  duration_ms: number;
+  usage: Usage;
+  /**
+   * What the model last said.
+   */
+  reply: string;
+  /**
+   * Why its latest turn failed.
+   */
+  error: string | null;
+  /**
+   * The root of its worktree. Null once that is removed.
+   */
+  folder: string | null;
+  /**
+   * How its files differ from the common start, committed or not. Patches end after 1 MiB in all.
+   */
+  files: FileDiff[];
+  /**
+   * Why its files could not be compared.
+   */
+  problem: string | null;
+  /**
+   * The latest run of the project's tests, by the model or by `attempts.check`.
+   */
+  check: AttemptCheck | null;
+}
+export interface AttemptCheck {
+  command: string;
+  result: AttemptCheckResult;
+  /**
+   * The end of what it printed, with secrets masked.
+   */
+  output: string;
+  /**
+   * Whether the attempt's files have changed since.
+   */
+  stale: boolean;
+  /**
+   * The session's job, while `attempts.check` is running it.
+   */
+  job: number | null;
+}
+export interface AttemptLosses {
+  /**
+   * The folder that the attempts were started in.
+   */
+  cwd: string;
+  /**
+   * The files that would change in its working tree, from the root.
+   */
+  files: string[];
+  /**
+   * The files that have changed there too, in ways that conflict. With any, the attempt cannot be kept.
+   */
+  conflicts: string[];
+  /**
+   * One for each attempt that still has a worktree.
+   */
+  removed: RemovedAttempt[];
+  /**
+   * Stands for exactly these changes and losses.
+   */
+  digest: string;
+}
+export interface RemovedAttempt {
+  session: SessionId;
+  /**
+   * What exists only in its worktree, and is not brought into the project.
+   */
+  losses: Loss[];
+  /**
+   * As in `worktree.losses`.
+   */
+  jobs: string[];
+}
+export interface Kept {
+  /**
+   * What could not be cleared away afterwards, a sentence each.
+   */
+  warnings: string[];
+}
+export interface Terminal {
+  id: string;
+  /**
+   * The job whose terminal it is. It is null for a shell of the person's.
+   */
+  job: number | null;
+  /**
+   * The shell's name, or the job's command.
+   */
+  title: string;
+  started: number;
+  running: boolean;
+  /**
+   * It is null while it runs, after a signal, and for a shell that an earlier daemon started.
+   */
+  exit_code: number | null;
+  /**
+   * The names of the programs that a shell is running.
+   */
+  programs: string[];
+  /**
+   * The TCP ports that those listen on. Only Linux tells.
+   */
+  ports: JobPort[];
+  keyboard: Keyboard;
+}
+export interface Terminals {
+  terminals: Terminal[];
+}
+export interface TerminalOutput {
+  /**
+   * Text and escape sequences for an emulator of xterm. The daemon has answered the queries in it, so a client must not.
+   */
+  text: string;
+  next: number;
+  /**
+   * If this is set, `text` draws the scrollback and the screen anew, on an emulator that has been reset. That happens
+   * at first, after a change of size, and for a client that has fallen behind.
+   */
+  redraw: TerminalRedraw | null;
+  /**
+   * No more will follow.
+   */
+  ended: boolean;
+}
+export interface TerminalRedraw {
+  size: TerminalSize;
+  /**
+   * How many lines before the scrollback are no longer kept.
+   */
+  dropped_lines: number;
+}
+/**
+ * Each is from 2 to 500.
+ */
+export interface TerminalSize {
+  rows: number;
+  columns: number;
+}
+export interface FileEntries {
+  /**
+   * Folders first, and then by name: the first 50,000.
+   */
+  entries: FileEntry[];
+  /**
+   * How many more there are, with those whose names are not UTF-8.
+   */
+  unlisted: number;
+}
+export interface FileEntry {
+  name: string;
+  /**
+   * For a link, the kind of what it leads to.
+   */
+  kind: FileEntryKind;
+  link: boolean;
+  /**
+   * Whether git's ignore rules cover it.
+   */
+  ignored: boolean;
+}
+export interface FileContent {
+  /**
+   * The whole file's size.
+   */
+  bytes: number;
+  /**
+   * It changes when the file does.
+   */
+  version: string;
+  content: FileBody;
+}
+export interface FileLocations {
+  /**
+   * For each of the paths, the file's absolute path or null.
+   */
+  files: (string | null)[];
+}
+export interface SideAnswer {
+  /**
+   * Markdown. It is null if the question was cancelled.
+   */
+  text: string | null;
+  /**
+   * Whether the model's output limit cut it short.
+   */
+  truncated: boolean;
 }
 /**
  * Asks for one run of an offered tool. It is never sent twice.
@@ -2091,6 +2827,10 @@ export interface CreateSession {
    * Work in a new git worktree of the project, on a new branch.
    */
   worktree?: boolean;
+  /**
+   * With `worktree`: copy the folder's uncommitted changes into it. The folder keeps them too.
+   */
+  with_changes?: boolean;
   agent?: Agent;
 }
 /**
@@ -2246,6 +2986,10 @@ export interface TurnOptions {
  */
 export interface Resume {
   session: SessionId;
+  /**
+   * Carry on with the last turn's task, and leave the queued prompts until that has completed.
+   */
+  keep_queue?: boolean;
   options?: TurnOptions;
 }
 /**
@@ -2277,6 +3021,11 @@ export interface EditQueued {
    */
   resources?: ResourceMention[];
   delivery?: Delivery | null;
+  /**
+   * With true, the prompt and those behind it wait while somebody rewrites it, until this is sent as false. A hold
+   * lapses after a minute unless it is sent again, and `session.resume` takes the prompt even so.
+   */
+  hold?: boolean | null;
 }
 /**
  * Removes a prompt that is still waiting.
@@ -2410,6 +3159,10 @@ export interface RewindSession {
 export interface Undo {
   session: SessionId;
   force?: boolean;
+  /**
+   * Takes back this restore point instead, and leaves the later ones.
+   */
+  point?: number | null;
 }
 /**
  * The mirror image of `session.undo`.
@@ -2570,10 +3323,14 @@ export interface SetTelemetry {
   enabled: boolean;
 }
 /**
- * Writes `cloud_sessions.json`, or without a destination removes it. Sends nothing.
+ * Writes `cloud_sessions.json`, or without a destination removes it. It copies no session.
  */
 export interface ConfigureCloud {
   destination?: CloudDestination | null;
+  /**
+   * Change nothing, and only fail if the destination cannot be used. A bucket is asked for its list of files.
+   */
+  dry_run?: boolean;
 }
 /**
  * Changes keys of `config.toml`, keeping its comments. If the result would be broken, nothing is written.
@@ -2600,6 +3357,37 @@ export interface ListMcpServers {
    * Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds.
    */
   check?: boolean;
+}
+/**
+ * Gives what a form shows of a server of the config. A value that is named like a secret is replaced by `••••••`.
+ */
+export interface GetMcpServer {
+  name: string;
+}
+/**
+ * Starts a server as `mcp.save` would leave it, stops it again, and saves nothing. It fails with `unreachable` unless
+ * the server lists its tools or asks for a sign-in.
+ */
+export interface TestMcpServer {
+  server: SaveMcpServer;
+  /**
+   * The folder for which it is started.
+   */
+  cwd?: string | null;
+}
+/**
+ * Writes a server to the config, without starting it.
+ */
+export interface SaveMcpServer {
+  name: string;
+  /**
+   * A value that is still as `mcp.get` gave it keeps its secret.
+   */
+  definition: McpDefinition;
+  /**
+   * Change the server that has this name. Its other keys stay, and its sign-in if the address does.
+   */
+  replace?: boolean;
 }
 /**
  * The prompts and resources of the servers that a session in this folder has.
@@ -2703,6 +3491,24 @@ export interface TestProvider {
   draft?: ProfileDraft | null;
 }
 /**
+ * Saves a draft, with its key, and renames the profile: all of that or, if it fails, none. It tests nothing.
+ */
+export interface SaveProvider {
+  /**
+   * As the draft's edits name it.
+   */
+  profile: string;
+  draft?: ProfileDraft;
+  /**
+   * Its new name. Its key and the default follow it, and the old name goes on meaning it.
+   */
+  rename?: string | null;
+  /**
+   * Change nothing, and only fail if the config or the keychain could not take this.
+   */
+  dry_run?: boolean;
+}
+/**
  * Adds up what the stored sessions have used, their workers and side requests included.
  */
 export interface GetUsage {
@@ -2746,6 +3552,15 @@ export interface SetKey {
  */
 export interface RemoveKey {
   profile: string;
+}
+/**
+ * Says where each profile's key would come from, for this client.
+ */
+export interface GetAuthStatus {
+  /**
+   * Only this one's, which then does not wait for another's key command.
+   */
+  profile?: string | null;
 }
 /**
  * Begins to sign in. The daemon waits for the approval, and tells of its end with the change `remote`.
@@ -2876,40 +3691,89 @@ export interface GetGitDiff {
  */
 export interface DraftCommitMessage {
   session: SessionId;
+  scope?: CommitScope;
 }
 /**
- * Commits all that is not committed, once the hooks that check a commit have passed in the sandbox. With `shown`, it
- * fails with `conflict` if a file or the branch has changed since.
+ * Commits, with the person's hooks, filters and signing. With `shown`, it fails with `conflict` if a file or the branch
+ * has changed since.
  */
 export interface Commit {
   cwd: string;
   message: string;
+  scope?: CommitScope;
   /**
-   * The `state` of the `git.diff` that the person saw.
+   * The `state` that the person saw: this scope's from `git.preview_commit`, or for `all` that of `git.diff`.
    */
   shown?: TreeState | null;
   /**
    * Runs no hook.
    */
   skip_hooks?: boolean;
+  /**
+   * On a detached head, makes a branch of this name at the new commit and switches to it.
+   */
+  new_branch?: string | null;
 }
 /**
- * Merges the session's worktree branch into its base. On a conflict nothing is changed.
+ * Says what `git.commit` would take, and what it would run. Changes nothing.
+ */
+export interface PreviewCommit {
+  cwd: string;
+}
+/**
+ * Merges a worktree's branch into its base. On a conflict nothing is changed.
  */
 export interface MergeWorktree {
-  session: SessionId;
+  /**
+   * A session that works in the worktree. Leave it out to give `cwd` and `branch`.
+   */
+  session?: SessionId;
+  /**
+   * A folder of the project.
+   */
+  cwd?: string | null;
+  /**
+   * The worktree's `branch`, as `worktree.list` gives it.
+   */
+  branch?: string | null;
+  /**
+   * Runs no hook.
+   */
+  skip_hooks?: boolean;
 }
 /**
  * Says what `worktree.remove` would destroy. Changes nothing.
  */
 export interface GetWorktreeLosses {
-  session: SessionId;
+  /**
+   * A session that works in the worktree. Leave it out to give `cwd` and `branch`.
+   */
+  session?: SessionId;
+  /**
+   * A folder of the project.
+   */
+  cwd?: string | null;
+  /**
+   * The worktree's `branch`, as `worktree.list` gives it.
+   */
+  branch?: string | null;
 }
 /**
- * Removes the session's worktree and its branch. Fails with `conflict` if that would lose work, unless forced.
+ * Removes a worktree and its branch. Fails with `conflict` if that would lose work, unless forced.
  */
 export interface RemoveWorktree {
-  session: SessionId;
+  /**
+   * A session that works in the worktree. Leave it out to give `cwd` and `branch`.
+   */
+  session?: SessionId;
+  /**
+   * A folder of the project.
+   */
+  cwd?: string | null;
+  /**
+   * The worktree's `branch`, as `worktree.list` gives it.
+   */
+  branch?: string | null;
   force?: boolean;
   /**
    * The `digest` of the `worktree.losses` that the person saw. If the losses are now others, even `force` fails.
@@ -2917,172 +3781,409 @@ export interface RemoveWorktree {
   shown?: string | null;
 }
 /**
- * To be described.
+ * Lists the changed files of the whole repository, without their patches. It writes nothing.
  */
 export interface GetGitChanges {
   cwd: string;
+  against?: DiffBase;
+  /**
+   * Look only at these absolute paths, 10,000 at most, and at what is under them. That is quick in a large repository.
+   */
+  paths?: string[] | null;
 }
 /**
- * To be described.
+ * Gives the patches of some of the files that `git.changes` lists, as they are now. Secrets are not masked.
  */
 export interface GetGitPatch {
   cwd: string;
+  against?: DiffBase;
+  /**
+   * Absolute, 20 at most.
+   */
+  paths: string[];
 }
 /**
- * To be described.
+ * Puts unstaged changes into git's index.
  */
 export interface Stage {
   cwd: string;
+  /**
+   * Each file once.
+   */
+  files: ShownFile[];
 }
 /**
- * To be described.
+ * A change as the person saw it. If it is no longer so, the call fails with `conflict` and changes nothing.
+ */
+export interface ShownFile {
+  path: string;
+  fingerprint: string;
+  /**
+   * The `@@` line of one hunk of its patch. Left out, the whole file.
+   */
+  hunk?: string | null;
+}
+/**
+ * Takes staged changes out of git's index. The files stay as they are.
  */
 export interface Unstage {
   cwd: string;
+  /**
+   * Each file once.
+   */
+  files: ShownFile[];
 }
 /**
- * To be described.
+ * Takes unstaged changes out of the files, and deletes untracked ones. That becomes a restore point of the session,
+ * and the model is told. Fails with `too_large` if no copy of a file can be kept.
  */
 export interface Revert {
   session: SessionId;
+  /**
+   * Each file once.
+   */
+  files: ShownFile[];
+  /**
+   * Go ahead also where no copy can be kept.
+   */
+  force?: boolean;
 }
 /**
- * To be described.
+ * Merges a branch into the one that the folder is on. Conflicts are left in the files, for `git.conflicts`.
  */
 export interface StartMerge {
   cwd: string;
+  /**
+   * A local branch, a remote's as last fetched such as `origin/main`, or the full name of either.
+   */
+  branch: string;
 }
 /**
- * To be described.
+ * Says what git is in the middle of, and which files have conflicts. Changes nothing.
  */
 export interface GetConflicts {
   cwd: string;
 }
 /**
- * To be described.
+ * Resolves one conflict, or a whole file. A file whose last conflict is resolved is staged.
  */
 export interface ResolveConflict {
   cwd: string;
+  /**
+   * As `git.conflicts` gives it.
+   */
+  path: string;
+  /**
+   * The file's `digest` that the person saw. If the file has changed since, this fails with `conflict`.
+   */
+  shown: string;
+  /**
+   * The place in `hunks`, from 0. Left out, the choice is for the whole file.
+   */
+  hunk?: number | null;
+  choice: ConflictChoice;
+  /**
+   * For the choice `text`: at most 1 MiB.
+   */
+  text?: string | null;
 }
 /**
- * To be described.
+ * Abandons the merge in progress. Uncommitted changes to files that the merge did not touch stay.
  */
 export interface AbortMerge {
   cwd: string;
+  /**
+   * The `digest` of the `abort` that the person saw. If those files have changed since, this fails with `conflict`.
+   */
+  shown?: string | null;
 }
 /**
- * To be described.
+ * Says what a push of the current branch would send, as of the last fetch or push. It uses no network.
  */
 export interface GetUpstream {
   cwd: string;
+  /**
+   * Left out, the remote that `git push` would choose, or else the first.
+   */
+  remote?: string | null;
 }
 /**
- * To be described.
+ * Pushes one commit to one branch with the person's own git. It never forces, and sends no tags.
  */
 export interface Push {
   session: SessionId;
+  /**
+   * From `git.upstream`. Commits made since stay behind; any other change is a `conflict`.
+   */
+  plan: PushPlan;
+  /**
+   * Leaves out the `pre-push` hook.
+   */
+  skip_hooks?: boolean;
 }
 /**
- * To be described.
+ * Fetches the branch that the current one is pushed to. It changes no file and no local branch.
+ */
+export interface FetchUpstream {
+  session: SessionId;
+  /**
+   * As for `git.upstream`.
+   */
+  remote?: string | null;
+}
+/**
+ * Has the session's model draft a pull request from the branch's commits, its diff and the repository's template.
  */
 export interface DraftPullRequest {
   session: SessionId;
+  /**
+   * The branch that it is to be merged into.
+   */
+  base: string;
 }
 /**
- * To be described.
+ * Opens a pull request for the current branch, which must have been pushed, with the person's own `gh`.
  */
 export interface CreatePullRequest {
   session: SessionId;
+  /**
+   * From `pr.get`. If the branch or its repository is another by now, that is a `conflict`.
+   */
+  route: PullRequestRoute;
+  /**
+   * The branch that it is to be merged into.
+   */
+  base: string;
+  /**
+   * At most 256 characters.
+   */
+  title: string;
+  /**
+   * At most 65,536 characters.
+   */
+  body?: string;
+  draft?: boolean;
 }
 /**
- * To be described.
+ * Asks GitHub, with the person's own `gh`, for the current branch's pull request and its checks.
  */
 export interface GetPullRequest {
   session: SessionId;
 }
 /**
- * To be described.
+ * Fetches a check's log, or for a check from outside GitHub Actions its report, with the person's own `gh`.
  */
 export interface GetCheckLog {
   session: SessionId;
+  /**
+   * A check's `id`.
+   */
+  check: number;
 }
 /**
- * To be described.
+ * Lists the worktrees that Horon has made of a project, whether or not a session uses them.
  */
 export interface ListWorktrees {
+  /**
+   * A folder of the project.
+   */
   cwd: string;
+  /**
+   * Only the worktree with this `branch`.
+   */
+  branch?: string | null;
 }
 /**
- * To be described.
+ * Sends one message to several new sessions, each in a worktree of its own. All of them start, or none.
  */
 export interface StartAttempts {
+  /**
+   * An absolute path to the folder to work in.
+   */
   cwd: string;
+  /**
+   * The settings of each attempt: 2 to 6, which may be alike.
+   */
+  attempts: Settings[];
+  /**
+   * Start from the folder's uncommitted changes too.
+   */
+  with_changes?: boolean;
+  /**
+   * This and the rest are as in `session.prompt`.
+   */
+  text: string;
+  images?: ImageData[];
+  files?: string[];
+  resources?: ResourceMention[];
+  options?: TurnOptions;
 }
 /**
- * To be described.
+ * Gives all the attempts at a prompt, each with its changes, checks and cost.
  */
 export interface GetAttempts {
+  /**
+   * Any one of them.
+   */
   session: SessionId;
 }
 /**
- * To be described.
+ * Runs a command in one attempt's worktree, in the sandbox and without network, and returns when it has ended.
+ */
+export interface CheckAttempt {
+  session: SessionId;
+  command: string;
+}
+/**
+ * Says what `attempts.keep` would change and destroy. Changes nothing.
+ */
+export interface GetAttemptLosses {
+  session: SessionId;
+  /**
+   * As in `attempts.keep`.
+   */
+  none?: boolean;
+}
+/**
+ * Brings an attempt's work into the project as uncommitted changes, removes the worktrees of all the attempts, and
+ * archives the other sessions. On a conflict, or while a turn runs in any of them, nothing is changed.
  */
 export interface KeepAttempt {
   session: SessionId;
+  /**
+   * Keep none of them: the project stays as it is, and all are archived.
+   */
+  none?: boolean;
+  /**
+   * The `digest` of the `attempts.losses` that the person saw. If anything has changed since, the call fails.
+   */
+  shown: string;
 }
 /**
- * To be described.
+ * Starts the caller's shell in the session's folder, with the caller's environment and outside the sandbox.
  */
 export interface OpenTerminal {
   session: SessionId;
+  /**
+   * 24 rows of 80 columns if it is left out.
+   */
+  size?: TerminalSize | null;
 }
 /**
- * To be described.
+ * Lists a session's shells and the terminals of its jobs, the oldest first.
  */
 export interface ListTerminals {
   session: SessionId;
 }
 /**
- * To be described.
+ * Gives what a terminal has printed. If there is nothing new, it waits for up to 20 seconds.
  */
 export interface ReadTerminal {
   session: SessionId;
+  terminal: string;
+  /**
+   * The `next` of the last answer. Without it, the answer is a redraw.
+   */
+  after?: number | null;
 }
 /**
- * To be described.
+ * Types into a terminal. Calls run side by side, so await each before the next. Fails with `conflict` if the terminal
+ * has ended or the model has its keyboard, and with `busy` if its program stops reading.
  */
 export interface WriteTerminal {
   session: SessionId;
+  terminal: string;
+  /**
+   * What a keyboard sends, with `\r` for Enter. It may have 1 MiB.
+   */
+  text: string;
 }
 /**
- * To be described.
+ * Changes the size of a shell's terminal. A job's keeps its size.
  */
 export interface ResizeTerminal {
   session: SessionId;
+  terminal: string;
+  size: TerminalSize;
 }
 /**
- * To be described.
+ * Takes a job's terminal over, or hands it back to the model. A shell's keyboard is always the person's.
+ */
+export interface ControlTerminal {
+  session: SessionId;
+  terminal: string;
+  keyboard: Keyboard;
+}
+/**
+ * Ends a shell and what runs in it, and forgets its output. A job's terminal can be closed once the job has ended.
+ * Closing one that is not there does nothing.
  */
 export interface CloseTerminal {
   session: SessionId;
+  terminal: string;
 }
 /**
- * To be described.
+ * Lists one folder within a session's project or its added folders.
  */
 export interface ListFiles {
   session: SessionId;
+  /**
+   * Absolute, or relative to the session's `cwd`. Left out, the entries are the project and the added folders, each
+   * with its absolute path as its name.
+   */
+  path?: string | null;
 }
 /**
- * To be described.
+ * Reads a file within a session's project or its added folders. A paired device gets only what the model could be
+ * sent: secrets are masked, and a file that a deny rule covers is refused.
  */
 export interface ReadFile {
   session: SessionId;
+  /**
+   * Absolute, or relative to the session's `cwd`.
+   */
+  path: string;
+  /**
+   * The `version` that the caller holds. If the file still has it, the content is `unchanged`.
+   */
+  known?: string | null;
 }
 /**
- * To be described.
+ * Finds out which of some paths, such as those in a reply, are files that `files.read` would open.
+ */
+export interface LocateFiles {
+  session: SessionId;
+  /**
+   * Up to 1,000. A relative one is tried from the session's `cwd`, and then from the project's root.
+   */
+  paths: string[];
+}
+/**
+ * Asks the session's model about the conversation so far, also while a turn runs. No tool is run, and neither the
+ * question nor the answer joins the session.
  */
 export interface AskSideQuestion {
   session: SessionId;
+  question: string;
+  /**
+   * For a follow-up, the side questions before it, oldest first.
+   */
+  earlier?: SideExchange[];
+  /**
+   * A name of the caller's choosing, of up to 100 bytes and never used before, by which it can be cancelled.
+   */
+  id?: string | null;
+}
+export interface SideExchange {
+  question: string;
+  answer: string;
+}
+/**
+ * Ends a side question's request. It is no error if that has ended already, or has yet to arrive.
+ */
+export interface CancelSideQuestion {
+  session: SessionId;
+  id: string;
 }
 export interface EventEnvelope {
   session: SessionId;

@@ -84,6 +84,8 @@ pub enum ErrorCode {
     Git,
     /// A hook refused a commit or a prompt, ended a turn, or could not be run.
     Hook,
+    /// The remote's branch has commits that the pushed one lacks. Fetch and merge them first.
+    Behind,
     /// Added by a later version.
     #[serde(other)]
     #[schemars(skip)]

@@ -118,6 +118,9 @@ methods! {
     repeatable "config.get" GetConfig -> Config;
     repeatable "config.edit" EditConfig -> Config;
     repeatable "mcp.list" ListMcpServers -> McpServers;
+    repeatable "mcp.get" GetMcpServer -> McpDefinition;
+    repeatable "mcp.test" TestMcpServer -> Empty;
+    once "mcp.save" SaveMcpServer -> Empty;
     repeatable "mcp.offers" ListMcpOffers -> McpOffers;
     repeatable "mcp.login" McpLogin -> McpLoginPage;
     once "mcp.authorize" McpAuthorize -> Empty;
@@ -130,6 +133,7 @@ methods! {
     repeatable "provider.models" ListModels -> Models;
     repeatable "provider.choose" ChooseModel -> ModelChoice;
     repeatable "provider.test" TestProvider -> ProviderTested;
+    once "provider.save" SaveProvider -> Empty;
     repeatable "usage.get" GetUsage -> UsageReport;
     repeatable "local.get" GetLocal -> Local;
     repeatable "local.download" DownloadModel -> Download;
@@ -161,6 +165,7 @@ methods! {
     repeatable "git.diff" GetGitDiff -> GitDiff;
     repeatable "git.draft_message" DraftCommitMessage -> Text;
     once "git.commit" Commit -> Committed;
+    repeatable "git.preview_commit" PreviewCommit -> CommitPreview;
     once "worktree.merge" MergeWorktree -> Committed;
     repeatable "worktree.losses" GetWorktreeLosses -> WorktreeLosses;
     once "worktree.remove" RemoveWorktree -> Empty;
@@ -178,6 +183,7 @@ methods! {
 
     repeatable "git.upstream" GetUpstream -> Upstream;
     once "git.push" Push -> Pushed;
+    once "git.fetch" FetchUpstream -> FetchedUpstream;
     repeatable "pr.draft" DraftPullRequest -> PullRequestText;
     once "pr.create" CreatePullRequest -> PullRequest;
     repeatable "pr.get" GetPullRequest -> FoundPullRequest;
@@ -186,6 +192,8 @@ methods! {
     repeatable "worktree.list" ListWorktrees -> Worktrees;
     once "attempts.start" StartAttempts -> Attempts;
     repeatable "attempts.get" GetAttempts -> Attempts;
+    once "attempts.check" CheckAttempt -> AttemptCheck;
+    repeatable "attempts.losses" GetAttemptLosses -> AttemptLosses;
     once "attempts.keep" KeepAttempt -> Kept;
 
     once "terminal.open" OpenTerminal -> Terminal;
@@ -193,10 +201,13 @@ methods! {
     repeatable "terminal.read" ReadTerminal -> TerminalOutput;
     once "terminal.write" WriteTerminal -> Empty;
     repeatable "terminal.resize" ResizeTerminal -> Empty;
+    repeatable "terminal.control" ControlTerminal -> Empty;
     repeatable "terminal.close" CloseTerminal -> Empty;
 
     repeatable "files.list" ListFiles -> FileEntries;
     repeatable "files.read" ReadFile -> FileContent;
+    repeatable "files.locate" LocateFiles -> FileLocations;
 
     once "session.ask" AskSideQuestion -> SideAnswer;
+    repeatable "session.cancel_ask" CancelSideQuestion -> Empty;
 }

@@ -17,7 +17,7 @@ mod stash;
 mod state;
 mod tracked;
 mod withheld;
-mod worktree;
+pub mod worktree;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -43,7 +43,7 @@ class SessionInfo(TypedDict):
     project: str
     """The git root above `cwd` (for a worktree, the main one's), else `cwd`."""
     worktree: str | None
-    """The branch of the git worktree that was made for this session."""
+    """The branch of the worktree that it works in, if Horon made that."""
     parent: "SessionId | None"
     """For a worker, the session that started it."""
     agent: str | None
@@ -302,7 +302,7 @@ class ContextUse(TypedDict):
 class SessionLosses(TypedDict):
     losses: "list[Loss]"
     worktree_left: str | None
-    """The session's folder, if that is in a worktree of its own. The worktree and its branch stay."""
+    """The session's folder, if that is in a worktree that Horon made. The worktree and its branch stay."""
 
 
 class Loss(TypedDict):
@@ -746,7 +746,7 @@ class Failure(TypedDict):
     """The cause and the next step."""
 
 
-ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "forbidden", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "asleep", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "cost_limit", "stuck", "output_schema", "git", "hook"]
+ErrorCode: TypeAlias = Literal["parse_error", "invalid_request", "method_not_found", "invalid_params", "internal", "unsupported_protocol", "reloading", "forbidden", "too_large", "not_found", "busy", "conflict", "storage", "config", "no_model", "auth", "keychain", "unreachable", "asleep", "wrong_path", "unknown_model", "no_tool_support", "rate_limited", "quota", "context_overflow", "provider", "cost_limit", "stuck", "output_schema", "git", "hook", "behind"]
 
 
 class HookRun(TypedDict):
@@ -955,6 +955,12 @@ class Job(TypedDict):
     exit_code: int | None
     output: str
     """The end of what it has printed."""
+    omitted_bytes: int
+    """How many bytes it printed before `output`."""
+    output_file: str | None
+    """If some are omitted, the file that has the output from its start, up to 64 MiB."""
+    terminal: str | None
+    """The id of its terminal, while it has one."""
     ports: "list[JobPort]"
     """The TCP ports that it listens on. Only Linux tells."""
 
@@ -1019,8 +1025,10 @@ class EgressEntry(TypedDict):
     host: str
     bytes: int
     """The size of the body, or all that a connection sent."""
+    unsent: str | None
+    """Why it never connected, in which case nothing of it left."""
     files: list[str]
-    """The files whose content it carries."""
+    """The files whose content it is known to carry. The output of a command or an MCP server may hold that of others."""
     masked: int
     """How many secrets were masked in it."""
     secrets: list[str]
@@ -1052,7 +1060,9 @@ class Onward(TypedDict):
 class HostTotal(TypedDict):
     host: str
     requests: int
-    """A command's connection counts as one."""
+    """Those that connected. A command's connection counts as one."""
+    unsent: int
+    """Those that never connected, and so sent nothing."""
     bytes: int
     """What was sent."""
     router: bool
@@ -1151,6 +1161,8 @@ class Config(TypedDict):
 
 class Profile(TypedDict):
     name: str
+    former_names: list[str]
+    """The names that it had before, which still mean it."""
     preset: str | None
     """The name of the preset that it was made from."""
     base_url: str
@@ -1160,6 +1172,8 @@ class Profile(TypedDict):
     """`bearer`, `header` or `none`."""
     auth_header: str | None
     api_key_env: str | None
+    key_in_env: bool
+    """Whether this client's environment has that variable."""
     api_key_command: str | None
     default_model: str | None
     """Its own, else the one under `[provider]`."""
@@ -1207,6 +1221,16 @@ McpSource: TypeAlias = Literal["config", "project"]
 
 
 McpStatus: TypeAlias = Literal["starting", "running", "failed", "stopped", "untrusted", "needs_login"]
+
+
+class McpDefinition(TypedDict):
+    """The keys of `[mcp.NAME]` that say how the server is reached, with `${VARIABLE}` as it is written."""
+    command: NotRequired[str | None]
+    args: NotRequired[list[str]]
+    env: NotRequired[dict[str, str]]
+    url: NotRequired[str | None]
+    headers: NotRequired[dict[str, str]]
+    bearer_token_env: NotRequired[str | None]
 
 
 class McpOffers(TypedDict):
@@ -1502,95 +1526,508 @@ class TreeState(TypedDict):
 
 class Committed(TypedDict):
     commit: str
+    unchanged: NotRequired[bool]
+    """From `worktree.merge`: the base had all of the branch already, so nothing was merged."""
+    warning: NotRequired[str | None]
+    """What went wrong after the commit was made, such as a `post-commit` hook that failed."""
+
+
+class CommitPreview(TypedDict):
+    all: "CommitContent | None"
+    """For the scope `all`. Null while git is in the middle of something, or if there are too many files to list."""
+    staged: "CommitContent"
+    """For the scopes `staged` and `merge`."""
+    operation: "GitOperation | None"
+    """What git is in the middle of."""
+    message: str | None
+    """The message that git proposes for the merge in progress."""
+    hooks: "list[GitHook]"
+    """The hooks that would run, in their order."""
+    signed: bool
+    """Whether git is set up to sign the commit."""
+
+
+class CommitContent(TypedDict):
+    files: "list[FileDiff]"
+    """They have no patches."""
+    state: "TreeState"
+    """For `shown` in `git.commit`."""
+
+
+GitOperation: TypeAlias = Literal["merge", "rebase", "cherry_pick", "revert", "am"]
+"""Something that git has begun and not finished."""
+
+
+class GitHook(TypedDict):
+    name: str
+    """Such as `pre-commit`."""
+    sandboxed: bool
 
 
 class WorktreeLosses(TypedDict):
     losses: "list[Loss]"
     """The work that exists nowhere else. Without any, the removal needs no force."""
     jobs: list[str]
-    """The commands of the jobs that would be stopped."""
+    """The commands of the jobs that would be stopped, and the terminals that would be closed."""
     digest: str
     """Stands for exactly these losses."""
 
 
 class GitChanges(TypedDict):
-    pass
+    files: "list[GitFile]"
+    """By path, up to 10,000. A file that is partly staged is there twice."""
+    unlisted: int
+    """How many more there are. Untracked files are the first to be left out."""
+
+
+class GitFile(TypedDict):
+    """How a file differs in one area."""
+    path: str
+    """Absolute."""
+    area: "GitArea"
+    change: "FileChange"
+    kind: "GitFileKind"
+    added: int
+    removed: int
+    executable: bool | None
+    """Whether the file is now executable, if that has changed."""
+    fingerprint: str
+    """Stands for the file's name and for both sides of the change."""
+
+
+GitArea: TypeAlias = Literal["conflicted", "staged", "unstaged", "branch"]
+
+
+GitFileKind: TypeAlias = Literal["text", "binary", "submodule", "link", "large", "filtered", "repository", "unreadable"]
+"""Only text and links have lines to show."""
 
 
 class GitPatch(TypedDict):
-    pass
+    patches: "list[FilePatch]"
+    """One for each area in which a path differs."""
+
+
+class FilePatch(TypedDict):
+    file: "GitFile"
+    patch: str | None
+    """Unified hunks, from the first `@@`. Null if the file's kind has no lines, or the patch is over 256 KiB."""
+    by_hunk: bool
+    """Whether its hunks can be staged, unstaged or reverted one by one."""
 
 
 class Reverted(TypedDict):
-    pass
+    point: int
+    """Pass it to `session.undo` to have the changes back."""
+    not_covered: list[str]
+    """A sentence for each thing that the point cannot bring back."""
 
 
 class MergeOutcome(TypedDict):
-    pass
+    result: "MergeResult"
+    warning: str | None
+    """What went wrong on the way: why the result is `uncommitted`, or a `post-merge` hook that failed."""
+
+
+MergeResult: TypeAlias = Literal["unchanged", "merged", "conflicts", "uncommitted"]
 
 
 class Conflicts(TypedDict):
-    pass
+    operation: "GitOperation | None"
+    """Conflicts can also be there without one, as after `git stash pop`."""
+    ours: str
+    """The name of the side that was checked out, such as a branch's. It is empty if nothing is going on."""
+    theirs: str
+    """The name of the side that is brought in."""
+    files: "list[ConflictedFile]"
+    """The first 200 files that are not resolved."""
+    unlisted: int
+    """How many more there are."""
+    resolved: "list[ResolvedFile]"
+    """The first 200 files that had conflicts and are resolved."""
+    abort: "AbortPreview | None"
+    """For a merge, what `git.abort` would do."""
+
+
+class ConflictedFile(TypedDict):
+    path: str
+    """From the repository's root."""
+    in_ours: bool
+    """Whether our side has the file. If not, to keep that side is to delete it."""
+    in_theirs: bool
+    content: "ConflictContent"
+    hunks: "list[ConflictHunk]"
+    """The conflicts that are marked in a text file."""
+    digest: str
+    """Stands for the file as it is now."""
+
+
+ConflictContent: TypeAlias = Literal["text", "unclear", "binary", "too_large", "missing"]
+
+
+class ConflictHunk(TypedDict):
+    line: int
+    """The line of its first marker, from 1."""
+    before: str
+    """Up to three lines before it."""
+    ours: str
+    theirs: str
+    after: str
+    """Up to three lines after it."""
+    editable: bool
+    """False if the sides are not UTF-8, so that the text given here is not exactly theirs."""
+
+
+class ResolvedFile(TypedDict):
+    path: str
+    """From the repository's root."""
+    digest: str
+    """Stands for the file as it is now."""
+
+
+class AbortPreview(TypedDict):
+    discarded: "Loss"
+    """The files that go back to the last commit, with all that was done to them since the merge began."""
+    kept: "Loss"
+    """The files with other uncommitted changes, which stay."""
+    digest: str
+    """Stands for the discarded files as they are now."""
 
 
 class Upstream(TypedDict):
-    pass
+    remotes: list[str]
+    """The names of the repository's remotes."""
+    branch: str | None
+    """Null on a detached head."""
+    push: "PushPreview | None"
+    """Null without a remote, a branch or a commit."""
+
+
+class PushPreview(TypedDict):
+    plan: "PushPlan"
+    is_new: bool
+    """Whether the remote is not known to have the branch yet."""
+    is_default: bool
+    """Whether it is the remote's default branch."""
+    ahead: int
+    """How many commits the remote's branch would gain. For a new branch, how many the remote lacks."""
+    behind: int
+    """How many commits the remote's branch has that this one lacks."""
+    commits: "list[CommitSummary]"
+    """The newest 100 of those that are ahead."""
+
+
+class PushPlan(TypedDict):
+    """What a push sends, and where to. Pass it to `git.push` unchanged."""
+    branch: str
+    commit: str
+    remote: str
+    remote_branch: str
+    """The branch's name on the remote."""
+    urls: list[str]
+    """Where the remote is, without credentials. Git pushes to each."""
+
+
+class CommitSummary(TypedDict):
+    id: str
+    subject: str
 
 
 class Pushed(TypedDict):
-    pass
+    changed: bool
+    """False if the remote's branch was at that commit already."""
+    warning: str | None
+    """What went wrong after the push itself had worked."""
+
+
+class FetchedUpstream(TypedDict):
+    branch: str
+    """The remote-tracking branch, such as `origin/main`, for `git.merge`."""
+    behind: int
+    """How many of its commits the current branch lacks."""
 
 
 class PullRequestText(TypedDict):
-    pass
+    title: str
+    body: str
 
 
 class PullRequest(TypedDict):
-    pass
+    number: int
+    title: str
+    url: str | None
+    """Null unless it is an http(s) address."""
+    state: "PullRequestState"
+    base: str
+    commit: str
+    """The commit that the checks are of."""
+    checks: "list[PullRequestCheck]"
+    """Failed ones first, then pending ones. At most 500."""
+    unlisted: int
+    """How many more checks there are."""
+
+
+PullRequestState: TypeAlias = Literal["open", "draft", "merged", "closed"]
+
+
+class PullRequestCheck(TypedDict):
+    """A check run, such as a job of GitHub Actions, or a plain commit status."""
+    id: int | None
+    """For `pr.log`. Null for a plain status, which has no log."""
+    name: str
+    """With its workflow's name, as in `CI / test`."""
+    state: "PullRequestCheckState"
+    description: str | None
+    """What it says of itself, in one line."""
+    url: str | None
+    """Null unless it is an http(s) address."""
+
+
+PullRequestCheckState: TypeAlias = Literal["failed", "pending", "cancelled", "passed", "skipped"]
 
 
 class FoundPullRequest(TypedDict):
-    pass
+    route: "PullRequestRoute"
+    bases: list[str]
+    """The branches that a new one could be merged into, the likeliest first."""
+    pull_request: "PullRequest | None"
+    """The open one, or else the latest."""
+
+
+class PullRequestRoute(TypedDict):
+    """Where a branch's pull request comes from and goes to."""
+    host: str
+    """Such as `github.com`."""
+    repository: str
+    """The repository that gets it, as `owner/name`."""
+    head: str
+    """The branch, as `owner:branch` if it is in a fork."""
 
 
 class CheckLog(TypedDict):
-    pass
+    text: str
+    """Its last 256 KiB, without escape sequences and timestamps."""
+    omitted_lines: int
+    """How many lines came before `text`."""
+    excerpt: str
+    """The part that tells why it failed, in at most 12 KiB. It says where lines are left out."""
 
 
 class Worktrees(TypedDict):
-    pass
+    worktrees: "list[WorktreeInfo]"
+    """The latest made first."""
+
+
+class WorktreeInfo(TypedDict):
+    branch: str
+    """The branch that was made with it, which names it."""
+    folder: str | None
+    """Null if its folder is gone."""
+    base: str | None
+    """The branch that it is merged into."""
+    ahead: int
+    """How many commits it has that the base lacks."""
+    behind: int
+    """How many commits the base has that it lacks."""
+    subject: str | None
+    """The first line of its latest commit, if it is ahead."""
+    uncommitted: int
+    """How many files have changes that are not committed."""
+    conflicts: list[str]
+    """The files in which it conflicts with the base, from the root."""
+    unfinished: str | None
+    """What git is in the middle of there, such as "a merge"."""
+    problem: str | None
+    """Why it could not be looked at. The counts then mean nothing."""
+    sessions: "list[SessionInfo]"
+    """The sessions that work in it, archived ones included, the latest updated first."""
 
 
 class Attempts(TypedDict):
-    pass
+    attempts: "list[Attempt]"
+    """In the order in which they were asked for, less those whose sessions are deleted."""
+    test_command: str | None
+    """The command that the project's files suggest for its tests."""
+
+
+class Attempt(TypedDict):
+    session: "SessionInfo"
+    """Its tag `attempts` names the group, `attempt` is its place, such as `2/3`, and `kept` marks the one that was kept."""
+    model: str | None
+    """The model of its latest turn."""
+    duration_ms: int
+    """How long its turns have taken."""
+    usage: "Usage"
+    reply: str
+    """What the model last said."""
+    error: str | None
+    """Why its latest turn failed."""
+    folder: str | None
+    """The root of its worktree. Null once that is removed."""
+    files: "list[FileDiff]"
+    """How its files differ from the common start, committed or not. Patches end after 1 MiB in all."""
+    problem: str | None
+    """Why its files could not be compared."""
+    check: "AttemptCheck | None"
+    """The latest run of the project's tests, by the model or by `attempts.check`."""
+
+
+class AttemptCheck(TypedDict):
+    command: str
+    result: "AttemptCheckResult"
+    output: str
+    """The end of what it printed, with secrets masked."""
+    stale: bool
+    """Whether the attempt's files have changed since."""
+    job: int | None
+    """The session's job, while `attempts.check` is running it."""
+
+
+AttemptCheckResult: TypeAlias = Literal["passed", "failed", "running", "unclear"]
+
+
+class AttemptLosses(TypedDict):
+    cwd: str
+    """The folder that the attempts were started in."""
+    files: list[str]
+    """The files that would change in its working tree, from the root."""
+    conflicts: list[str]
+    """The files that have changed there too, in ways that conflict. With any, the attempt cannot be kept."""
+    removed: "list[RemovedAttempt]"
+    """One for each attempt that still has a worktree."""
+    digest: str
+    """Stands for exactly these changes and losses."""
+
+
+class RemovedAttempt(TypedDict):
+    session: "SessionId"
+    losses: "list[Loss]"
+    """What exists only in its worktree, and is not brought into the project."""
+    jobs: list[str]
+    """As in `worktree.losses`."""
 
 
 class Kept(TypedDict):
-    pass
+    warnings: list[str]
+    """What could not be cleared away afterwards, a sentence each."""
 
 
 class Terminal(TypedDict):
-    pass
+    id: str
+    job: int | None
+    """The job whose terminal it is. It is null for a shell of the person's."""
+    title: str
+    """The shell's name, or the job's command."""
+    started: int
+    running: bool
+    exit_code: int | None
+    """It is null while it runs, after a signal, and for a shell that an earlier daemon started."""
+    programs: list[str]
+    """The names of the programs that a shell is running."""
+    ports: "list[JobPort]"
+    """The TCP ports that those listen on. Only Linux tells."""
+    keyboard: "Keyboard"
+
+
+Keyboard: TypeAlias = Literal["person", "model"]
+"""Who may type into a terminal."""
 
 
 class Terminals(TypedDict):
-    pass
+    terminals: "list[Terminal]"
 
 
 class TerminalOutput(TypedDict):
-    pass
+    text: str
+    """Text and escape sequences for an emulator of xterm. The daemon has answered the queries in it, so a client must not."""
+    next: int
+    redraw: "TerminalRedraw | None"
+    """If this is set, `text` draws the scrollback and the screen anew, on an emulator that has been reset. That happens
+    at first, after a change of size, and for a client that has fallen behind."""
+    ended: bool
+    """No more will follow."""
+
+
+class TerminalRedraw(TypedDict):
+    size: "TerminalSize"
+    dropped_lines: int
+    """How many lines before the scrollback are no longer kept."""
+
+
+class TerminalSize(TypedDict):
+    """Each is from 2 to 500."""
+    rows: int
+    columns: int
 
 
 class FileEntries(TypedDict):
-    pass
+    entries: "list[FileEntry]"
+    """Folders first, and then by name: the first 50,000."""
+    unlisted: int
+    """How many more there are, with those whose names are not UTF-8."""
+
+
+class FileEntry(TypedDict):
+    name: str
+    kind: "FileEntryKind"
+    """For a link, the kind of what it leads to."""
+    link: bool
+    ignored: bool
+    """Whether git's ignore rules cover it."""
+
+
+FileEntryKind: TypeAlias = Literal["file", "folder", "other"]
 
 
 class FileContent(TypedDict):
-    pass
+    bytes: int
+    """The whole file's size."""
+    version: str
+    """It changes when the file does."""
+    content: "FileBody"
+
+
+class TextFileBody(TypedDict):
+    type: Literal["text"]
+    text: str
+    """Decoded, without a byte order mark, and with `\\n` at the ends of lines."""
+    encoding: str
+    """Such as `UTF-8`, `UTF-16LE` or `windows-1252`."""
+    truncated: bool
+    """Whether this is only the first 4 MiB."""
+    masked: int
+    """How many secrets were masked in it."""
+
+
+class ImageFileBody(TypedDict):
+    """A PNG, JPEG, GIF or WebP of up to 20 MiB."""
+    type: Literal["image"]
+    media_type: str
+    data: str
+    """Base64."""
+
+
+class BinaryFileBody(TypedDict):
+    """Neither text nor an image that is shown."""
+    type: Literal["binary"]
+
+
+class UnchangedFileBody(TypedDict):
+    type: Literal["unchanged"]
+
+
+FileBody: TypeAlias = TextFileBody | ImageFileBody | BinaryFileBody | UnchangedFileBody
+
+
+class FileLocations(TypedDict):
+    files: list[str | None]
+    """For each of the paths, the file's absolute path or null."""
 
 
 class SideAnswer(TypedDict):
-    pass
+    text: str | None
+    """Markdown. It is null if the question was cancelled."""
+    truncated: bool
+    """Whether the model's output limit cut it short."""
 
 
 class SessionChange(TypedDict):
@@ -1667,6 +2104,8 @@ class CreateSession(TypedDict):
     settings: NotRequired["Settings"]
     worktree: NotRequired[bool]
     """Work in a new git worktree of the project, on a new branch."""
+    with_changes: NotRequired[bool]
+    """With `worktree`: copy the folder's uncommitted changes into it. The folder keeps them too."""
     agent: NotRequired["Agent"]
 
 
@@ -1788,6 +2227,8 @@ class Resume(TypedDict):
     """Starts a turn without a new message: it carries on after one that failed or was stopped, and takes the first
     queued prompt if there is one."""
     session: "SessionId"
+    keep_queue: NotRequired[bool]
+    """Carry on with the last turn's task, and leave the queued prompts until that has completed."""
     options: NotRequired["TurnOptions"]
 
 
@@ -1812,6 +2253,9 @@ class EditQueued(TypedDict):
     resources: NotRequired["list[ResourceMention]"]
     """With `text`: as in `session.prompt`."""
     delivery: NotRequired["Delivery | None"]
+    hold: NotRequired[bool | None]
+    """With true, the prompt and those behind it wait while somebody rewrites it, until this is sent as false. A hold
+    lapses after a minute unless it is sent again, and `session.resume` takes the prompt even so."""
 
 
 class WithdrawQueued(TypedDict):
@@ -1907,6 +2351,8 @@ class Undo(TypedDict):
     they were changed since."""
     session: "SessionId"
     force: NotRequired[bool]
+    point: NotRequired[int | None]
+    """Takes back this restore point instead, and leaves the later ones."""
 
 
 class Redo(TypedDict):
@@ -2044,8 +2490,10 @@ class GetCloud(TypedDict):
 
 
 class ConfigureCloud(TypedDict):
-    """Writes `cloud_sessions.json`, or without a destination removes it. Sends nothing."""
+    """Writes `cloud_sessions.json`, or without a destination removes it. It copies no session."""
     destination: NotRequired["CloudDestination | None"]
+    dry_run: NotRequired[bool]
+    """Change nothing, and only fail if the destination cannot be used. A bucket is asked for its list of files."""
 
 
 class SyncCloud(TypedDict):
@@ -2073,6 +2521,28 @@ class ListMcpServers(TypedDict):
     cwd: NotRequired[str | None]
     check: NotRequired[bool]
     """Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds."""
+
+
+class GetMcpServer(TypedDict):
+    """Gives what a form shows of a server of the config. A value that is named like a secret is replaced by `••••••`."""
+    name: str
+
+
+class TestMcpServer(TypedDict):
+    """Starts a server as `mcp.save` would leave it, stops it again, and saves nothing. It fails with `unreachable` unless
+    the server lists its tools or asks for a sign-in."""
+    server: "SaveMcpServer"
+    cwd: NotRequired[str | None]
+    """The folder for which it is started."""
+
+
+class SaveMcpServer(TypedDict):
+    """Writes a server to the config, without starting it."""
+    name: str
+    definition: "McpDefinition"
+    """A value that is still as `mcp.get` gave it keeps its secret."""
+    replace: NotRequired[bool]
+    """Change the server that has this name. Its other keys stay, and its sign-in if the address does."""
 
 
 class ListMcpOffers(TypedDict):
@@ -2158,6 +2628,17 @@ class TestProvider(TypedDict):
     draft: NotRequired["ProfileDraft | None"]
 
 
+class SaveProvider(TypedDict):
+    """Saves a draft, with its key, and renames the profile: all of that or, if it fails, none. It tests nothing."""
+    profile: str
+    """As the draft's edits name it."""
+    draft: NotRequired["ProfileDraft"]
+    rename: NotRequired[str | None]
+    """Its new name. Its key and the default follow it, and the old name goes on meaning it."""
+    dry_run: NotRequired[bool]
+    """Change nothing, and only fail if the config or the keychain could not take this."""
+
+
 class GetUsage(TypedDict):
     """Adds up what the stored sessions have used, their workers and side requests included."""
     days: NotRequired[int | None]
@@ -2195,6 +2676,8 @@ class RemoveKey(TypedDict):
 
 class GetAuthStatus(TypedDict):
     """Says where each profile's key would come from, for this client."""
+    profile: NotRequired[str | None]
+    """Only this one's, which then does not wait for another's key command."""
 
 
 class Login(TypedDict):
@@ -2325,172 +2808,352 @@ DiffBase: TypeAlias = Literal["head", "branch"]
 class DraftCommitMessage(TypedDict):
     """Has the session's model draft a commit message for what is not committed."""
     session: "SessionId"
+    scope: NotRequired["CommitScope"]
+
+
+CommitScope: TypeAlias = Literal["all", "staged", "merge"]
+"""What a commit takes."""
 
 
 class Commit(TypedDict):
-    """Commits all that is not committed, once the hooks that check a commit have passed in the sandbox. With `shown`, it
-    fails with `conflict` if a file or the branch has changed since."""
+    """Commits, with the person's hooks, filters and signing. With `shown`, it fails with `conflict` if a file or the branch
+    has changed since."""
     cwd: str
     message: str
+    scope: NotRequired["CommitScope"]
     shown: NotRequired["TreeState | None"]
-    """The `state` of the `git.diff` that the person saw."""
+    """The `state` that the person saw: this scope's from `git.preview_commit`, or for `all` that of `git.diff`."""
+    skip_hooks: NotRequired[bool]
+    """Runs no hook."""
+    new_branch: NotRequired[str | None]
+    """On a detached head, makes a branch of this name at the new commit and switches to it."""
+
+
+class PreviewCommit(TypedDict):
+    """Says what `git.commit` would take, and what it would run. Changes nothing."""
+    cwd: str
+
+
+class MergeWorktree(TypedDict):
+    """Merges a worktree's branch into its base. On a conflict nothing is changed."""
+    session: NotRequired["SessionId"]
+    """A session that works in the worktree. Leave it out to give `cwd` and `branch`."""
+    cwd: NotRequired[str | None]
+    """A folder of the project."""
+    branch: NotRequired[str | None]
+    """The worktree's `branch`, as `worktree.list` gives it."""
     skip_hooks: NotRequired[bool]
     """Runs no hook."""
 
 
-class MergeWorktree(TypedDict):
-    """Merges the session's worktree branch into its base. On a conflict nothing is changed."""
-    session: "SessionId"
-
-
 class GetWorktreeLosses(TypedDict):
     """Says what `worktree.remove` would destroy. Changes nothing."""
-    session: "SessionId"
+    session: NotRequired["SessionId"]
+    """A session that works in the worktree. Leave it out to give `cwd` and `branch`."""
+    cwd: NotRequired[str | None]
+    """A folder of the project."""
+    branch: NotRequired[str | None]
+    """The worktree's `branch`, as `worktree.list` gives it."""
 
 
 class RemoveWorktree(TypedDict):
-    """Removes the session's worktree and its branch. Fails with `conflict` if that would lose work, unless forced."""
-    session: "SessionId"
+    """Removes a worktree and its branch. Fails with `conflict` if that would lose work, unless forced."""
+    session: NotRequired["SessionId"]
+    """A session that works in the worktree. Leave it out to give `cwd` and `branch`."""
+    cwd: NotRequired[str | None]
+    """A folder of the project."""
+    branch: NotRequired[str | None]
+    """The worktree's `branch`, as `worktree.list` gives it."""
     force: NotRequired[bool]
     shown: NotRequired[str | None]
     """The `digest` of the `worktree.losses` that the person saw. If the losses are now others, even `force` fails."""
 
 
 class GetGitChanges(TypedDict):
-    """To be described."""
+    """Lists the changed files of the whole repository, without their patches. It writes nothing."""
     cwd: str
+    against: NotRequired["DiffBase"]
+    paths: NotRequired[list[str] | None]
+    """Look only at these absolute paths, 10,000 at most, and at what is under them. That is quick in a large repository."""
 
 
 class GetGitPatch(TypedDict):
-    """To be described."""
+    """Gives the patches of some of the files that `git.changes` lists, as they are now. Secrets are not masked."""
     cwd: str
+    against: NotRequired["DiffBase"]
+    paths: list[str]
+    """Absolute, 20 at most."""
 
 
 class Stage(TypedDict):
-    """To be described."""
+    """Puts unstaged changes into git's index."""
     cwd: str
+    files: "list[ShownFile]"
+    """Each file once."""
+
+
+class ShownFile(TypedDict):
+    """A change as the person saw it. If it is no longer so, the call fails with `conflict` and changes nothing."""
+    path: str
+    fingerprint: str
+    hunk: NotRequired[str | None]
+    """The `@@` line of one hunk of its patch. Left out, the whole file."""
 
 
 class Unstage(TypedDict):
-    """To be described."""
+    """Takes staged changes out of git's index. The files stay as they are."""
     cwd: str
+    files: "list[ShownFile]"
+    """Each file once."""
 
 
 class Revert(TypedDict):
-    """To be described."""
+    """Takes unstaged changes out of the files, and deletes untracked ones. That becomes a restore point of the session,
+    and the model is told. Fails with `too_large` if no copy of a file can be kept."""
     session: "SessionId"
+    files: "list[ShownFile]"
+    """Each file once."""
+    force: NotRequired[bool]
+    """Go ahead also where no copy can be kept."""
 
 
 class StartMerge(TypedDict):
-    """To be described."""
+    """Merges a branch into the one that the folder is on. Conflicts are left in the files, for `git.conflicts`."""
     cwd: str
+    branch: str
+    """A local branch, a remote's as last fetched such as `origin/main`, or the full name of either."""
 
 
 class GetConflicts(TypedDict):
-    """To be described."""
+    """Says what git is in the middle of, and which files have conflicts. Changes nothing."""
     cwd: str
 
 
 class ResolveConflict(TypedDict):
-    """To be described."""
+    """Resolves one conflict, or a whole file. A file whose last conflict is resolved is staged."""
     cwd: str
+    path: str
+    """As `git.conflicts` gives it."""
+    shown: str
+    """The file's `digest` that the person saw. If the file has changed since, this fails with `conflict`."""
+    hunk: NotRequired[int | None]
+    """The place in `hunks`, from 0. Left out, the choice is for the whole file."""
+    choice: "ConflictChoice"
+    text: NotRequired[str | None]
+    """For the choice `text`: at most 1 MiB."""
+
+
+ConflictChoice: TypeAlias = Literal["ours", "theirs", "both", "text", "as_is", "reopen"]
 
 
 class AbortMerge(TypedDict):
-    """To be described."""
+    """Abandons the merge in progress. Uncommitted changes to files that the merge did not touch stay."""
     cwd: str
+    shown: NotRequired[str | None]
+    """The `digest` of the `abort` that the person saw. If those files have changed since, this fails with `conflict`."""
 
 
 class GetUpstream(TypedDict):
-    """To be described."""
+    """Says what a push of the current branch would send, as of the last fetch or push. It uses no network."""
     cwd: str
+    remote: NotRequired[str | None]
+    """Left out, the remote that `git push` would choose, or else the first."""
 
 
 class Push(TypedDict):
-    """To be described."""
+    """Pushes one commit to one branch with the person's own git. It never forces, and sends no tags."""
     session: "SessionId"
+    plan: "PushPlan"
+    """From `git.upstream`. Commits made since stay behind; any other change is a `conflict`."""
+    skip_hooks: NotRequired[bool]
+    """Leaves out the `pre-push` hook."""
+
+
+class FetchUpstream(TypedDict):
+    """Fetches the branch that the current one is pushed to. It changes no file and no local branch."""
+    session: "SessionId"
+    remote: NotRequired[str | None]
+    """As for `git.upstream`."""
 
 
 class DraftPullRequest(TypedDict):
-    """To be described."""
+    """Has the session's model draft a pull request from the branch's commits, its diff and the repository's template."""
     session: "SessionId"
+    base: str
+    """The branch that it is to be merged into."""
 
 
 class CreatePullRequest(TypedDict):
-    """To be described."""
+    """Opens a pull request for the current branch, which must have been pushed, with the person's own `gh`."""
     session: "SessionId"
+    route: "PullRequestRoute"
+    """From `pr.get`. If the branch or its repository is another by now, that is a `conflict`."""
+    base: str
+    """The branch that it is to be merged into."""
+    title: str
+    """At most 256 characters."""
+    body: NotRequired[str]
+    """At most 65,536 characters."""
+    draft: NotRequired[bool]
 
 
 class GetPullRequest(TypedDict):
-    """To be described."""
+    """Asks GitHub, with the person's own `gh`, for the current branch's pull request and its checks."""
     session: "SessionId"
 
 
 class GetCheckLog(TypedDict):
-    """To be described."""
+    """Fetches a check's log, or for a check from outside GitHub Actions its report, with the person's own `gh`."""
     session: "SessionId"
+    check: int
+    """A check's `id`."""
 
 
 class ListWorktrees(TypedDict):
-    """To be described."""
+    """Lists the worktrees that Horon has made of a project, whether or not a session uses them."""
     cwd: str
+    """A folder of the project."""
+    branch: NotRequired[str | None]
+    """Only the worktree with this `branch`."""
 
 
 class StartAttempts(TypedDict):
-    """To be described."""
+    """Sends one message to several new sessions, each in a worktree of its own. All of them start, or none."""
     cwd: str
+    """An absolute path to the folder to work in."""
+    attempts: "list[Settings]"
+    """The settings of each attempt: 2 to 6, which may be alike."""
+    with_changes: NotRequired[bool]
+    """Start from the folder's uncommitted changes too."""
+    text: str
+    """This and the rest are as in `session.prompt`."""
+    images: NotRequired["list[ImageData]"]
+    files: NotRequired[list[str]]
+    resources: NotRequired["list[ResourceMention]"]
+    options: NotRequired["TurnOptions"]
 
 
 class GetAttempts(TypedDict):
-    """To be described."""
+    """Gives all the attempts at a prompt, each with its changes, checks and cost."""
     session: "SessionId"
+    """Any one of them."""
+
+
+class CheckAttempt(TypedDict):
+    """Runs a command in one attempt's worktree, in the sandbox and without network, and returns when it has ended."""
+    session: "SessionId"
+    command: str
+
+
+class GetAttemptLosses(TypedDict):
+    """Says what `attempts.keep` would change and destroy. Changes nothing."""
+    session: "SessionId"
+    none: NotRequired[bool]
+    """As in `attempts.keep`."""
 
 
 class KeepAttempt(TypedDict):
-    """To be described."""
+    """Brings an attempt's work into the project as uncommitted changes, removes the worktrees of all the attempts, and
+    archives the other sessions. On a conflict, or while a turn runs in any of them, nothing is changed."""
     session: "SessionId"
+    none: NotRequired[bool]
+    """Keep none of them: the project stays as it is, and all are archived."""
+    shown: str
+    """The `digest` of the `attempts.losses` that the person saw. If anything has changed since, the call fails."""
 
 
 class OpenTerminal(TypedDict):
-    """To be described."""
+    """Starts the caller's shell in the session's folder, with the caller's environment and outside the sandbox."""
     session: "SessionId"
+    size: NotRequired["TerminalSize | None"]
+    """24 rows of 80 columns if it is left out."""
 
 
 class ListTerminals(TypedDict):
-    """To be described."""
+    """Lists a session's shells and the terminals of its jobs, the oldest first."""
     session: "SessionId"
 
 
 class ReadTerminal(TypedDict):
-    """To be described."""
+    """Gives what a terminal has printed. If there is nothing new, it waits for up to 20 seconds."""
     session: "SessionId"
+    terminal: str
+    after: NotRequired[int | None]
+    """The `next` of the last answer. Without it, the answer is a redraw."""
 
 
 class WriteTerminal(TypedDict):
-    """To be described."""
+    """Types into a terminal. Calls run side by side, so await each before the next. Fails with `conflict` if the terminal
+    has ended or the model has its keyboard, and with `busy` if its program stops reading."""
     session: "SessionId"
+    terminal: str
+    text: str
+    """What a keyboard sends, with `\\r` for Enter. It may have 1 MiB."""
 
 
 class ResizeTerminal(TypedDict):
-    """To be described."""
+    """Changes the size of a shell's terminal. A job's keeps its size."""
     session: "SessionId"
+    terminal: str
+    size: "TerminalSize"
+
+
+class ControlTerminal(TypedDict):
+    """Takes a job's terminal over, or hands it back to the model. A shell's keyboard is always the person's."""
+    session: "SessionId"
+    terminal: str
+    keyboard: "Keyboard"
 
 
 class CloseTerminal(TypedDict):
-    """To be described."""
+    """Ends a shell and what runs in it, and forgets its output. A job's terminal can be closed once the job has ended.
+    Closing one that is not there does nothing."""
     session: "SessionId"
+    terminal: str
 
 
 class ListFiles(TypedDict):
-    """To be described."""
+    """Lists one folder within a session's project or its added folders."""
     session: "SessionId"
+    path: NotRequired[str | None]
+    """Absolute, or relative to the session's `cwd`. Left out, the entries are the project and the added folders, each
+    with its absolute path as its name."""
 
 
 class ReadFile(TypedDict):
-    """To be described."""
+    """Reads a file within a session's project or its added folders. A paired device gets only what the model could be
+    sent: secrets are masked, and a file that a deny rule covers is refused."""
     session: "SessionId"
+    path: str
+    """Absolute, or relative to the session's `cwd`."""
+    known: NotRequired[str | None]
+    """The `version` that the caller holds. If the file still has it, the content is `unchanged`."""
+
+
+class LocateFiles(TypedDict):
+    """Finds out which of some paths, such as those in a reply, are files that `files.read` would open."""
+    session: "SessionId"
+    paths: list[str]
+    """Up to 1,000. A relative one is tried from the session's `cwd`, and then from the project's root."""
 
 
 class AskSideQuestion(TypedDict):
-    """To be described."""
+    """Asks the session's model about the conversation so far, also while a turn runs. No tool is run, and neither the
+    question nor the answer joins the session."""
     session: "SessionId"
+    question: str
+    earlier: NotRequired["list[SideExchange]"]
+    """For a follow-up, the side questions before it, oldest first."""
+    id: NotRequired[str | None]
+    """A name of the caller's choosing, of up to 100 bytes and never used before, by which it can be cancelled."""
+
+
+class SideExchange(TypedDict):
+    question: str
+    answer: str
+
+
+class CancelSideQuestion(TypedDict):
+    """Ends a side question's request. It is no error if that has ended already, or has yet to arrive."""
+    session: "SessionId"
+    id: str
