@@ -2,7 +2,7 @@
 
 import { chmodSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, type Installation, test } from "../harness/index.ts";
+import { call, expect, type Installation, say, test } from "../harness/index.ts";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 const BINARY = Buffer.from([0, 255, 1, 254]);
@@ -16,6 +16,7 @@ async function carry(horon: Installation) {
   });
   const git = (...args: string[]) => horon.git("-C", cwd, ...args);
   return {
+    session,
     cwd,
     git,
     commit: (files: Record<string, string> = {}) => {
@@ -139,4 +140,20 @@ test("unresolved conflicts are not carried, and no worktree is left", async ({ h
   expect(() => horon.git("stash", "pop")).toThrow();
   await expect(carry(horon)).rejects.toThrow("conflicts in a");
   expect(horon.git("branch")).toBe("* main\n");
+});
+
+test("a file that a rule denies in the project is denied in its copy too", async ({ horon, endpoint }) => {
+  horon.write(".gitignore", "ignored.txt\n");
+  horon.write("tracked.txt", "hidden-tracked\n");
+  horon.commitProject();
+  const names = ["relative", "absolute", "ignored"];
+  for (const name of names) horon.write(`${name}.txt`, `hidden-${name}\n`);
+  const absolute = ["absolute", "ign*", "tracked"].map((name) => `"read(${horon.project}/${name}.txt)"`);
+  horon.configure({ tables: `[permissions]\ndeny = ["read(relative.txt)", ${absolute.join(", ")}]` });
+  horon.write("open.txt", "readable\n");
+  const { session } = await carry(horon);
+  endpoint.script(call("bash", { command: "cat *.txt" }), say("Done."));
+  await horon.cli(["run", "--session", session, "Read them"]);
+  expect(endpoint.turns[1]?.results[0]).not.toContain("hidden-");
+  expect(endpoint.turns[1]?.results[0]).toContain("readable");
 });

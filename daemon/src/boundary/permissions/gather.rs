@@ -71,6 +71,10 @@ impl Permissions {
             }
             gathered.by_source.push((RuleSource::Claude, denying(file.settings.deny.clone())));
         }
+        if project.root != project.main {
+            let for_copies = Denial::for_copies(&gathered.denials, &project.main, &project.root, user);
+            gathered.denials.extend(for_copies);
+        }
         Ok(gathered)
     }
 }

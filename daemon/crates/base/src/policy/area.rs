@@ -80,6 +80,32 @@ pub struct Denial {
     pub exceptions: Vec<String>,
 }
 
+impl Denial {
+    /// A worktree has copies of the main tree's files, which a rule with an absolute path would miss. This gives the further
+    /// denials that keep the copy of an unreadable file unreadable. One for the whole main tree is about that tree alone.
+    pub fn for_copies(denials: &[Self], main: &Path, worktree: &Path, user: Option<&Path>) -> Vec<Self> {
+        let reading = || denials.iter().filter(|denial| matches!(denial.rule, Rule::Read(_)));
+        let covered: Vec<Area> = reading().flat_map(|denial| areas(denial, user)).collect();
+        let mut more = Vec::new();
+        for denial in reading() {
+            for Area { base, glob } in areas(denial, user) {
+                let is_at_any_depth = glob.as_ref().is_some_and(|glob| glob.starts_with("**/"));
+                let inner = match base.strip_prefix(main) {
+                    Ok(inner) if glob.is_some() || base != main => inner,
+                    Err(_) if is_at_any_depth && main.starts_with(&base) => Path::new(""),
+                    _ => continue,
+                };
+                let path = Path::new(".").join(inner).join(glob.as_deref().unwrap_or_default());
+                let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                if !covered.contains(&Area { base: worktree.join(inner), glob }) {
+                    more.push(Self { path, anchor: worktree.to_owned(), ..denial.clone() });
+                }
+            }
+        }
+        more
+    }
+}
+
 /// The paths that deny rules cover, ready to be asked about many files.
 #[derive(Debug, Default)]
 pub struct Denied {
