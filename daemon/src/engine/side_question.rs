@@ -23,41 +23,49 @@ const STILL_OPEN: &str = "[This call has no result yet. It is still running, or 
 /// How many cancellations are kept for questions that have not arrived, or have ended.
 const MOST_UNCLAIMED: usize = 64;
 
-/// The names by which side questions can be cancelled. Calls run side by side, so a cancellation may come first.
+/// The side questions that have a name. Calls run side by side, so a cancellation may come before its question.
 #[derive(Default)]
-pub struct SideQuestions {
-    tokens: Mutex<VecDeque<(Name, CancellationToken)>>,
-}
+pub struct SideQuestions(Mutex<VecDeque<Arc<Asking>>>);
 
 type Name = (SessionId, String);
 
+struct Asking {
+    name: Name,
+    token: CancellationToken,
+    so_far: Arc<Mutex<String>>,
+}
+
 impl SideQuestions {
-    /// Gives None if it was cancelled.
-    pub async fn run<T>(&self, name: Name, work: impl Future<Output = T>) -> Option<T> {
-        let token = self.token(&name);
-        let _forget = scopeguard::guard((), |()| self.tokens.lock().retain(|(other, _)| *other != name));
-        token.run_until_cancelled(work).await
+    /// `work` keeps its answer so far in what it is given. This gives None if it was cancelled.
+    pub async fn run<F: Future>(&self, name: Name, work: impl FnOnce(Arc<Mutex<String>>) -> F) -> Option<F::Output> {
+        let asking = self.entry(&name);
+        let _forget = scopeguard::guard((), |()| self.0.lock().retain(|other| other.name != name));
+        asking.token.run_until_cancelled(work(asking.so_far.clone())).await
+    }
+
+    pub fn so_far(&self, name: &Name) -> String {
+        let all = self.0.lock();
+        all.iter().find(|asking| asking.name == *name).map(|asking| asking.so_far.lock().clone()).unwrap_or_default()
     }
 
     pub fn cancel(&self, name: &Name) {
-        self.token(name).cancel();
-        let mut tokens = self.tokens.lock();
-        let is_cancelled = |(_, token): &(Name, CancellationToken)| token.is_cancelled();
-        if tokens.iter().filter(|entry| is_cancelled(entry)).count() > MOST_UNCLAIMED
-            && let Some(oldest) = tokens.iter().position(is_cancelled)
+        self.entry(name).token.cancel();
+        let mut all = self.0.lock();
+        if all.iter().filter(|asking| asking.token.is_cancelled()).count() > MOST_UNCLAIMED
+            && let Some(oldest) = all.iter().position(|asking| asking.token.is_cancelled())
         {
-            tokens.remove(oldest);
+            all.remove(oldest);
         }
     }
 
-    fn token(&self, name: &Name) -> CancellationToken {
-        let mut tokens = self.tokens.lock();
-        if let Some((_, token)) = tokens.iter().find(|(other, _)| other == name) {
-            return token.clone();
+    fn entry(&self, name: &Name) -> Arc<Asking> {
+        let mut all = self.0.lock();
+        if let Some(asking) = all.iter().find(|asking| asking.name == *name) {
+            return asking.clone();
         }
-        let token = CancellationToken::new();
-        tokens.push_back((name.clone(), token.clone()));
-        token
+        let asking = Arc::new(Asking { name: name.clone(), token: CancellationToken::new(), so_far: Arc::default() });
+        all.push_back(asking.clone());
+        asking
     }
 }
 
@@ -66,6 +74,7 @@ pub async fn ask(
     env: &Environment,
     earlier: &[SideExchange],
     question: &str,
+    so_far: Arc<Mutex<String>>,
 ) -> Result<SideAnswer, Failure> {
     let choice = session.destination(&*session.services.config.get()?)?.choice;
     let effort = session.status()?.summary.settings.effort;
@@ -84,7 +93,7 @@ pub async fn ask(
         conversation.append(Body::Assistant(Reply { text: masker.mask(&exchange.answer).text, ..Reply::default() }));
     }
     conversation.append(prompt(question, &masker));
-    match model.side_answer(&mut conversation).await {
+    match model.side_answer(&mut conversation, &so_far).await {
         Ok(reply) => Ok(SideAnswer { text: Some(reply.text), truncated: reply.cut }),
         Err(error) if error.failure.code == ErrorCode::ContextOverflow => Err(Failure::new(
             ErrorCode::ContextOverflow,

@@ -79,3 +79,13 @@ pub struct DaemonInfo {
     #[serde(default)]
     pub sandbox_steps: Vec<String>,
 }
+
+/// Names the person's own work that stopping the daemon would end.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GetDaemonLosses {}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DaemonLosses {
+    /// A line for each shell that is running a program, such as `vim in /home/ada/orchard`.
+    pub terminals: Vec<String>,
+}

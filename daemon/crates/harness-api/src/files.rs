@@ -94,6 +94,10 @@ pub struct LocateFiles {
     pub session: SessionId,
     /// Up to 1,000. A relative one is tried from the session's `cwd`, and then from the project's root.
     pub paths: Vec<String>,
+    /// Whether one that is not there, such as `upload.rs`, then means the project's only file whose path ends so. That
+    /// walks the project, without what git ignores.
+    #[serde(default)]
+    pub search: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

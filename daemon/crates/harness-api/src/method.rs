@@ -61,6 +61,7 @@ methods! {
     repeatable "hello" Hello -> Welcome;
     repeatable "daemon.watch" Watch -> Empty;
     repeatable "daemon.info" GetDaemonInfo -> DaemonInfo;
+    repeatable "daemon.losses" GetDaemonLosses -> DaemonLosses;
 
     once "session.create" CreateSession -> SessionInfo;
     repeatable "session.list" ListSessions -> SessionPage;
@@ -209,5 +210,6 @@ methods! {
     repeatable "files.locate" LocateFiles -> FileLocations;
 
     once "session.ask" AskSideQuestion -> SideAnswer;
+    repeatable "session.peek_ask" PeekSideAnswer -> PartialSideAnswer;
     repeatable "session.cancel_ask" CancelSideQuestion -> Empty;
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::FileDiff;
 
-/// Finds files by a fuzzy match on their paths, honouring ignore files.
+/// Finds files by a fuzzy match on their paths, honouring ignore files. A paired device gets none that it could not read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FindFiles {
     pub cwd: String,

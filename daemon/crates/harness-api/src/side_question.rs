@@ -14,7 +14,7 @@ pub struct AskSideQuestion {
     /// For a follow-up, the side questions before it, oldest first.
     #[serde(default)]
     pub earlier: Vec<SideExchange>,
-    /// A name of the caller's choosing, of up to 100 bytes and never used before, by which it can be cancelled.
+    /// A name of the caller's choosing, of up to 100 bytes and never used before, by which it can be followed and cancelled.
     pub id: Option<String>,
 }
 
@@ -30,6 +30,19 @@ pub struct SideAnswer {
     pub text: Option<String>,
     /// Whether the model's output limit cut it short.
     pub truncated: bool,
+}
+
+/// Gives what the model has written so far for the `session.ask` with this `id`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PeekSideAnswer {
+    pub session: SessionId,
+    pub id: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PartialSideAnswer {
+    /// It begins anew if the request is repeated, and is empty once the question has its answer.
+    pub text: String,
 }
 
 /// Ends a side question's request. It is no error if that has ended already, or has yet to arrive.

@@ -12,6 +12,22 @@ pub struct OpenTerminal {
     /// 24 rows of 80 columns if it is left out.
     #[serde(default)]
     pub size: Option<TerminalSize>,
+    #[serde(default)]
+    pub colors: Option<TerminalColors>,
+}
+
+/// The colours in which a client draws. A shell's programs are told the latest if they ask.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TerminalColors {
+    pub foreground: Color,
+    pub background: Color,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Color {
+    pub red: u8,
+    pub green: u8,
+    pub blue: u8,
 }
 
 /// Each is from 2 to 500.
@@ -96,6 +112,8 @@ pub struct WriteTerminal {
     pub terminal: String,
     /// What a keyboard sends, with `\r` for Enter. It may have 1 MiB.
     pub text: String,
+    #[serde(default)]
+    pub colors: Option<TerminalColors>,
 }
 
 /// Changes the size of a shell's terminal. A job's keeps its size.

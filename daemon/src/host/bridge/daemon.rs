@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use harness_api::{DaemonInfo, ErrorCode, Failure, GetDaemonInfo, Hello, PROTOCOL_VERSION, Welcome};
+use harness_api::{
+    DaemonInfo, DaemonLosses, ErrorCode, Failure, GetDaemonInfo, GetDaemonLosses, Hello, PROTOCOL_VERSION, Welcome,
+};
 
 use super::Caller;
 use crate::host::build::Build;
@@ -44,6 +46,10 @@ pub async fn info(caller: &Caller, _: GetDaemonInfo) -> Result<DaemonInfo, Failu
         sandbox_steps: sandbox_problem.as_deref().map(crate::boundary::sandbox::steps).unwrap_or_default(),
         sandbox_problem,
     })
+}
+
+pub async fn losses(caller: &Caller, _: GetDaemonLosses) -> Result<DaemonLosses, Failure> {
+    Ok(DaemonLosses { terminals: caller.services.shells.at_work() })
 }
 
 /// What cannot be read, or vanishes meanwhile, counts as nothing.

@@ -40,13 +40,13 @@ listed! {
     Session: GetSession UpdateSession GetHistory Subscribe ExportSession GetBlob ForkSession RewindSession
         Prompt Resume Compact Cancel EditQueued WithdrawQueued AnswerApproval
         Undo Redo Restore ListPoints GetPoint ListEdits ListJobs StopJob ListEgress GetEgress
-        DraftCommitMessage GetWorktreeLosses GetSessionLosses Revert GetAttempts ListFiles ReadFile AskSideQuestion LocateFiles CancelSideQuestion GetAttemptLosses;
+        DraftCommitMessage GetWorktreeLosses GetSessionLosses Revert GetAttempts ListFiles ReadFile AskSideQuestion PeekSideAnswer LocateFiles CancelSideQuestion GetAttemptLosses;
     SessionIfAny: ChooseModel;
     Folder: CreateSession GetCatalog ListMcpOffers ListRules GetTrust FindFiles GetGitStatus GetGitDiff Commit
         GetGitChanges GetGitPatch Stage Unstage GetConflicts GetUpstream ListWorktrees StartAttempts PreviewCommit;
     Handler: Watch Unsubscribe ListSessions SearchSessions GetUsage ListFolders GetConfig ListPresets ListModels
         GetRights SetPush Unpair;
-    Administer: ListHooks GetDaemonInfo DeleteSession MergeWorktree RemoveWorktree AddRule RemoveRule SetTrust EditConfig ListMcpServers
+    Administer: ListHooks GetDaemonInfo GetDaemonLosses DeleteSession MergeWorktree RemoveWorktree AddRule RemoveRule SetTrust EditConfig ListMcpServers
         DiscoverProviders TestProvider GetLocal DownloadModel SetKey RemoveKey GetAuthStatus
         GetTelemetry SetTelemetry GetCloud ConfigureCloud SyncCloud
         StartMerge ResolveConflict AbortMerge Push DraftPullRequest CreatePullRequest GetPullRequest GetCheckLog KeepAttempt

@@ -32,9 +32,8 @@ pub async fn locate(caller: &Caller, params: LocateFiles) -> Result<FileLocation
         return Err(Failure::new(ErrorCode::TooLarge, format!("Name at most {PAGE_MOST} paths at once.")));
     }
     let session = caller.session(&params.session)?;
-    let browser = browser(caller, &session)?;
-    let files = params.paths.iter().map(|path| browser.locate(path).map(|file| wire::path(&file)));
-    Ok(FileLocations { files: files.collect() })
+    let files = browser(caller, &session)?.locate(&params.paths, params.search);
+    Ok(FileLocations { files: files.iter().map(|file| file.as_deref().map(wire::path)).collect() })
 }
 
 /// A paired device is kept to what is shared, and to what the model could show it unasked.

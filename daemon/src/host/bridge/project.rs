@@ -1,21 +1,30 @@
 //! A project's files and its git state.
 
+use std::path::Path;
+
+use base::policy::real_path;
 use harness_api::{Failure, FindFiles, GetGitDiff, GetGitStatus, GitDiff, GitStatus, Paths};
 
 use super::sessions::folder;
 use super::{Caller, page_size};
 use crate::host::wire;
 use crate::io::failure::invalid;
+use crate::workspace::browse::kept_from_devices;
 use crate::workspace::find;
 use crate::workspace::git::Repository;
 
 const QUERY_BYTES: usize = 1000;
 
-pub async fn find(_: &Caller, params: FindFiles) -> Result<Paths, Failure> {
+pub async fn find(caller: &Caller, params: FindFiles) -> Result<Paths, Failure> {
     if params.query.len() > QUERY_BYTES {
         return Err(invalid(format!("Search for at most {QUERY_BYTES} bytes.")));
     }
-    Ok(Paths { paths: find::find(&folder(&params.cwd)?, &params.query, page_size(params.limit, 20)) })
+    let cwd = folder(&params.cwd)?;
+    let preview = |_| caller.services.permissions.preview(&cwd, &*caller.config()?, &caller.env);
+    let boundary = caller.device.as_ref().map(preview).transpose()?;
+    let is_shown =
+        |path: &Path| boundary.as_ref().is_none_or(|it| kept_from_devices(it, path, &real_path(path)).is_none());
+    Ok(Paths { paths: find::find(&cwd, &params.query, page_size(params.limit, 20), is_shown) })
 }
 
 pub async fn status(caller: &Caller, params: GetGitStatus) -> Result<GitStatus, Failure> {

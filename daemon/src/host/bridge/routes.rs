@@ -26,6 +26,7 @@ macro_rules! routes {
 
 routes! {
     Administer GetDaemonInfo => daemon::info,
+    Administer GetDaemonLosses => daemon::losses,
 
     Work CreateSession => sessions::create,
     Work ListSessions => sessions::list,
@@ -156,6 +157,7 @@ routes! {
     Work ReadFile => files::read,
     Work LocateFiles => files::locate,
     Work AskSideQuestion => side_question::ask,
+    Work PeekSideAnswer => side_question::peek,
     Work CancelSideQuestion => side_question::cancel,
 
     Work ListEgress => egress::list,

@@ -1,6 +1,11 @@
 //! A question about a conversation that stays out of it.
 
-use harness_api::{AskSideQuestion, CancelSideQuestion, Empty, ErrorCode, Failure, SideAnswer, limits};
+use std::sync::Arc;
+
+use harness_api::{
+    AskSideQuestion, CancelSideQuestion, Empty, ErrorCode, Failure, PartialSideAnswer, PeekSideAnswer, SideAnswer,
+    limits,
+};
 
 use super::Caller;
 use crate::engine::side_question;
@@ -20,10 +25,14 @@ pub async fn ask(caller: &Caller, params: AskSideQuestion) -> Result<SideAnswer,
         return Err(invalid("The question is empty."));
     }
     let session = caller.root_session(&session)?;
-    let asking = side_question::ask(&session, &caller.env, &earlier, &question);
-    let Some(id) = id else { return asking.await };
+    let asking = |so_far| side_question::ask(&session, &caller.env, &earlier, &question, so_far);
+    let Some(id) = id else { return asking(Arc::default()).await };
     let answered = caller.side_questions.run((session.id.clone(), checked(id)?), asking).await;
     answered.unwrap_or(Ok(SideAnswer::default()))
+}
+
+pub async fn peek(caller: &Caller, params: PeekSideAnswer) -> Result<PartialSideAnswer, Failure> {
+    Ok(PartialSideAnswer { text: caller.side_questions.so_far(&(caller.session_id(&params.session)?, params.id)) })
 }
 
 pub async fn cancel(caller: &Caller, params: CancelSideQuestion) -> Result<Empty, Failure> {

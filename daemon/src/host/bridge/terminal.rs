@@ -26,7 +26,9 @@ enum Found {
 pub async fn open(caller: &Caller, params: OpenTerminal) -> Result<Terminal, Failure> {
     let size = checked(params.size.unwrap_or(USUAL_SIZE))?;
     let session = caller.session(&params.session)?;
-    Ok(caller.services.shells.open(&session.id, &session.created.cwd, &caller.env, size).await?.describe())
+    let shell =
+        caller.services.shells.open(&session.id, &session.created.cwd, &caller.env, size, params.colors).await?;
+    Ok(shell.describe())
 }
 
 pub async fn list(caller: &Caller, params: ListTerminals) -> Result<Terminals, Failure> {
@@ -50,14 +52,19 @@ pub async fn read(caller: &Caller, params: ReadTerminal) -> Result<TerminalOutpu
 
 pub async fn write(
     caller: &Caller,
-    WriteTerminal { session, terminal, text }: WriteTerminal,
+    WriteTerminal { session, terminal, text, colors }: WriteTerminal,
 ) -> Result<Empty, Failure> {
     if text.len() > MOST_TYPED {
         let message = format!("Nothing was typed. A terminal takes {} MiB at once: use a file.", MOST_TYPED >> 20);
         return Err(Failure::new(ErrorCode::TooLarge, message));
     }
     let typed = match find(caller, &session, &terminal)? {
-        Found::Shell(shell) => shell.pty().ok_or_else(ended)?.type_in(text.as_bytes()).await,
+        Found::Shell(shell) => {
+            if let Some(colors) = colors {
+                shell.feed.set_colors(colors);
+            }
+            shell.pty().ok_or_else(ended)?.type_in(text.as_bytes()).await
+        }
         Found::Job(job) => {
             let console = job.console().ok_or_else(ended)?;
             if console.keyboard() == Keyboard::Model {

@@ -1,7 +1,7 @@
 //! A terminal's output as clients follow it. Nobody waits for a client: one that is too far behind for the latest output
 //! to help is drawn anew.
 
-use harness_api::{TerminalOutput, TerminalRedraw, TerminalSize};
+use harness_api::{TerminalColors, TerminalOutput, TerminalRedraw, TerminalSize};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
@@ -33,18 +33,20 @@ pub struct Snapshot {
     pub text: String,
     pub dropped_lines: u64,
     pub next: u64,
+    pub colors: Option<TerminalColors>,
 }
 
 impl Snapshot {
     pub fn blank(size: TerminalSize) -> Self {
-        Self { size, text: String::new(), dropped_lines: 0, next: 0 }
+        Self { size, text: String::new(), dropped_lines: 0, next: 0, colors: None }
     }
 }
 
 impl Feed {
-    pub fn new(Snapshot { size, text, dropped_lines, next }: Snapshot) -> Self {
+    pub fn new(Snapshot { size, text, dropped_lines, next, colors }: Snapshot) -> Self {
         let mut mirror = Mirror::new(size, dropped_lines);
         mirror.draw(&text);
+        mirror.set_colors(colors);
         let state = State { sequences: Sequences::default(), mirror, recent: String::new(), next, ended: false };
         Self { state: Mutex::new(state), changed: Notify::new() }
     }
@@ -71,6 +73,10 @@ impl Feed {
                 state.next += 1;
             }
         });
+    }
+
+    pub fn set_colors(&self, colors: TerminalColors) {
+        self.state.lock().mirror.set_colors(Some(colors));
     }
 
     pub fn end(&self) {
@@ -121,6 +127,12 @@ impl State {
 
     fn snapshot(&self) -> Snapshot {
         let Self { mirror, next, .. } = self;
-        Snapshot { size: mirror.size(), text: mirror.redraw(), dropped_lines: mirror.dropped_lines(), next: *next }
+        Snapshot {
+            size: mirror.size(),
+            text: mirror.redraw(),
+            dropped_lines: mirror.dropped_lines(),
+            next: *next,
+            colors: mirror.colors(),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU16;
 
-use harness_api::TerminalSize;
+use harness_api::{Color, TerminalColors, TerminalSize};
 use vt100::capture::{BasicFormattedCaptureRange, BasicFormattedCaptureState, RowContents};
 
 const KEPT_LINES: usize = 5000;
@@ -19,6 +19,7 @@ pub struct Mirror(vt100::Parser<Effects>);
 struct Effects {
     scrollback: Scrollback,
     replies: String,
+    colors: Option<TerminalColors>,
 }
 
 #[derive(Default)]
@@ -47,6 +48,17 @@ impl vt100::Callbacks for Effects {
     ) {
         self.replies.extend(answer(screen, mark, given, c));
     }
+
+    /// Editors ask for the default colours, to tell a light background from a dark one.
+    fn unhandled_osc(&mut self, _: &mut vt100::Screen, given: &[&[u8]]) {
+        let (command, Color { red, green, blue }) = match (given, self.colors) {
+            ([b"10", b"?"], Some(colors)) => (10, colors.foreground),
+            ([b"11", b"?"], Some(colors)) => (11, colors.background),
+            _ => return,
+        };
+        let channels = [red, green, blue].map(|value| format!("{value:02x}{value:02x}"));
+        self.replies += &format!("\x1b]{command};rgb:{}\x1b\\", channels.join("/"));
+    }
 }
 
 impl Scrollback {
@@ -73,17 +85,30 @@ impl Scrollback {
 impl Mirror {
     /// `dropped_lines` went before all that it is going to be given.
     pub fn new(size: TerminalSize, dropped_lines: u64) -> Self {
-        Self::with(size, Scrollback { dropped_lines, ..Scrollback::default() })
+        Self::with(size, Scrollback { dropped_lines, ..Scrollback::default() }, None)
     }
 
-    fn with(size: TerminalSize, scrollback: Scrollback) -> Self {
+    fn with(size: TerminalSize, scrollback: Scrollback, colors: Option<TerminalColors>) -> Self {
         let [rows, columns] = dimensions(size);
-        Self(vt100::Parser::new_with_callbacks(rows, columns, 0, Effects { scrollback, replies: String::new() }))
+        Self(vt100::Parser::new_with_callbacks(
+            rows,
+            columns,
+            0,
+            Effects { scrollback, replies: String::new(), colors },
+        ))
     }
 
     pub fn size(&self) -> TerminalSize {
         let (rows, columns) = self.0.screen().size();
         TerminalSize { rows: rows.get(), columns: columns.get() }
+    }
+
+    pub fn colors(&self) -> Option<TerminalColors> {
+        self.0.callbacks().colors
+    }
+
+    pub fn set_colors(&mut self, colors: Option<TerminalColors>) {
+        self.0.callbacks_mut().colors = colors;
     }
 
     pub fn dropped_lines(&self) -> u64 {
@@ -142,7 +167,7 @@ impl Mirror {
         }
         again.extend([old.attributes_formatted(), old.input_mode_formatted()]);
         again += if old.hide_cursor() { "\x1b[?25l" } else { "" };
-        *self = Self::with(size, Scrollback { text, dropped_lines, ..Scrollback::default() });
+        *self = Self::with(size, Scrollback { text, dropped_lines, ..Scrollback::default() }, self.colors());
         self.draw(&again);
     }
 }

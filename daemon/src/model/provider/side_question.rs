@@ -2,11 +2,12 @@
 //! effort, since an endpoint finds its cached prefix only then. No call of the model's is ever run.
 
 use harness_api::{ErrorCode, Failure};
-use model_wire::leaked;
+use model_wire::{Piece, leaked};
+use parking_lot::Mutex;
 use session_store::record::{Body, Reply};
 
-use super::Model;
 use super::completion::{RequestError, RequestOptions};
+use super::{Model, Progress};
 use crate::model::context::Conversation;
 
 const PURPOSE: &str = "side_question";
@@ -15,9 +16,13 @@ const NO_TOOLS: &str = "No tool can be used for a side question. Answer in words
 
 impl Model {
     /// The conversation must be a copy that ends with the question. A model that calls a tool or says nothing is told so,
-    /// and asked once more. Dropping the future cancels the request.
-    pub async fn side_answer(&self, conversation: &mut Conversation) -> Result<Reply, RequestError> {
-        let mut reply = self.side_reply(conversation).await?;
+    /// and asked once more. `so_far` follows what it writes. Dropping the future cancels the request.
+    pub async fn side_answer(
+        &self,
+        conversation: &mut Conversation,
+        so_far: &Mutex<String>,
+    ) -> Result<Reply, RequestError> {
+        let mut reply = self.side_reply(conversation, so_far).await?;
         if !reply.calls.is_empty() || reply.text.trim().is_empty() {
             let calls = reply.calls.clone();
             conversation.append(Body::Assistant(reply));
@@ -25,7 +30,7 @@ impl Model {
                 true => conversation.append(Body::Note { text: NO_TOOLS.into() }),
                 false => conversation.close_calls(&calls, NO_TOOLS),
             }
-            reply = self.side_reply(conversation).await?;
+            reply = self.side_reply(conversation, so_far).await?;
         }
         if !reply.calls.is_empty() {
             let message =
@@ -38,9 +43,14 @@ impl Model {
         Ok(reply)
     }
 
-    async fn side_reply(&self, conversation: &mut Conversation) -> Result<Reply, RequestError> {
+    async fn side_reply(&self, conversation: &mut Conversation, so_far: &Mutex<String>) -> Result<Reply, RequestError> {
         let options = RequestOptions { purpose: PURPOSE, is_turn: true, retries_once: true, most_bytes: MOST_BYTES };
-        let mut answer = self.complete(options, conversation, &mut |_| {}).await?;
+        let mut follow = |progress: Progress<'_>| match progress {
+            Progress::Started => so_far.lock().clear(),
+            Progress::Piece(Piece::Text(text)) => so_far.lock().push_str(text),
+            _ => {}
+        };
+        let mut answer = self.complete(options, conversation, &mut follow).await?;
         leaked::separate_reasoning(&mut answer.reply);
         answer.reply.cut |= answer.reply.filtered.is_some();
         let reply = self.stored(answer, conversation);

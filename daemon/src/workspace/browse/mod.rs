@@ -12,6 +12,7 @@ use std::sync::Arc;
 use base::policy::{Project, expand_home, resolve};
 use harness_api::{ErrorCode, Failure};
 
+use super::find;
 use crate::boundary::permissions::Boundary;
 use crate::io::failure::invalid;
 
@@ -28,10 +29,21 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// The real path of the file that a reply may mean by this, if there is one that can be opened.
-    pub fn locate(&self, named: &str) -> Option<PathBuf> {
-        let starts = [&self.cwd, &self.project.root];
-        starts.into_iter().filter_map(|start| self.admit(start, named).ok()).find(|real| real.is_file())
+    /// For each of these, the real path of the file that a reply may mean by it, if there is one that can be opened.
+    /// With `search`, that may be the project's only file whose path ends so.
+    pub fn locate(&self, named: &[String], search: bool) -> Vec<Option<PathBuf>> {
+        let root = &self.project.root;
+        let file = |start: &Path, name: &str| self.admit(start, name).ok().filter(|real| real.is_file());
+        let direct: Vec<_> = named.iter().map(|name| file(&self.cwd, name).or_else(|| file(root, name))).collect();
+        let is_ending = |name: &&str| name.split('/').all(|part| !matches!(part, "" | "." | ".." | "~"));
+        let missing = named.iter().zip(&direct).filter(|(_, found)| search && found.is_none());
+        let endings: Vec<&str> = missing.map(|(name, _)| name.as_str()).filter(is_ending).collect();
+        if endings.is_empty() {
+            return direct;
+        }
+        let only = find::by_ending(root, &endings);
+        let searched = |name: &str| file(root, only.get(name)?);
+        named.iter().zip(direct).map(|(name, found)| found.or_else(|| searched(name))).collect()
     }
 
     fn folders(&self) -> impl Iterator<Item = &PathBuf> {
@@ -53,8 +65,7 @@ impl Browser {
             return Err(Failure::new(ErrorCode::Forbidden, message));
         }
         let Some(boundary) = &self.boundary else { return Ok(real) };
-        let is_private = || (!boundary.allows(&real, false)).then(|| "It holds keys or Horon's own files.".to_owned());
-        match boundary.withholds(path).or_else(is_private) {
+        match kept_from_devices(boundary, path, &real) {
             None => Ok(real),
             Some(reason) => Err(Failure::new(
                 ErrorCode::Forbidden,
@@ -62,6 +73,12 @@ impl Browser {
             )),
         }
     }
+}
+
+/// Why a paired device is not shown what is at `path`, which leads to `real`.
+pub fn kept_from_devices(boundary: &Boundary, path: &Path, real: &Path) -> Option<String> {
+    let is_private = || (!boundary.allows(real, false)).then(|| "It holds keys or Horon's own files.".to_owned());
+    boundary.withholds(path).or_else(is_private)
 }
 
 /// The caller shows which path this is about.

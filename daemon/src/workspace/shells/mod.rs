@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use harness_api::{ErrorCode, Failure, TerminalSize};
+use harness_api::{ErrorCode, Failure, TerminalColors, TerminalSize};
 use parking_lot::Mutex;
 use session_store::SessionId;
 
@@ -31,10 +31,11 @@ impl Shells {
         folder: &Path,
         env: &Environment,
         size: TerminalSize,
+        colors: Option<TerminalColors>,
     ) -> Result<Arc<Shell>, Failure> {
         check_room(&self.0.lock(), session)?;
         // Starting may hang on the folder's disk, so the list is not locked meanwhile.
-        let shell = Shell::start(session, folder, env, size)?;
+        let shell = Shell::start(session, folder, env, size, colors)?;
         let added = {
             let mut shells = self.0.lock();
             check_room(&shells, session).map(|()| shells.push(shell.clone()))
@@ -56,6 +57,15 @@ impl Shells {
             programs => format!("{}, running {}", shell.title, programs.join(", ")),
         };
         self.all(is_meant).into_iter().filter(|shell| shell.is_running()).map(name).collect()
+    }
+
+    /// For each that is running programs, their names and its folder.
+    pub fn at_work(&self) -> Vec<String> {
+        let name = |shell: Arc<Shell>| {
+            let programs = shell.programs();
+            (!programs.is_empty()).then(|| format!("{} in {}", programs.join(", "), shell.folder.display()))
+        };
+        self.all(|_| true).into_iter().filter_map(name).collect()
     }
 
     pub fn any_running(&self) -> bool {

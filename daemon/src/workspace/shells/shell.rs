@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_api::{ErrorCode, Failure, JobPort, Keyboard, Terminal, TerminalSize};
+use harness_api::{ErrorCode, Failure, JobPort, Keyboard, Terminal, TerminalColors, TerminalSize};
 use parking_lot::Mutex;
 use session_store::SessionId;
 use tokio::process::Child;
@@ -59,6 +59,7 @@ impl Shell {
         folder: &Path,
         env: &Environment,
         size: TerminalSize,
+        colors: Option<TerminalColors>,
     ) -> Result<Arc<Self>, Failure> {
         if !folder.is_dir() {
             let message = format!("The session's folder {} no longer exists.", folder.display());
@@ -80,7 +81,7 @@ impl Shell {
             started: session_store::now(),
             process: child.id().unwrap_or_default(),
         };
-        Ok(Self::follow(identity, Snapshot::blank(size), life, Some(child)))
+        Ok(Self::follow(identity, Snapshot { colors, ..Snapshot::blank(size) }, life, Some(child)))
     }
 
     /// A shell that an earlier daemon started comes without a `child`.
