@@ -7,7 +7,7 @@ import { APPROVAL, button, inspect, openSession, send } from "./steps.ts";
 const status = (value: string) => `.server-status[data-status=${value}]`;
 
 test("a server is added, started and removed, and a broken one says why", async ({ horon }) => {
-  horon.configure({ tables: '[mcp.broken]\ncommand = "no-such-program"' });
+  horon.configure({ tables: '[mcp.broken]\ncommand = "no-such-program"\n[mcp.idle]\ncommand = "true"' });
   const app = await AppWindow.open(horon);
   await app.click("button[aria-label=Settings]");
   await app.click({ css: "[role=tab]", text: "MCP servers" });
@@ -23,6 +23,7 @@ test("a server is added, started and removed, and a broken one says why", async 
   await app.click(button("Add and start"));
   await app.find(status("running"));
   await expect.poll(() => serverProcesses(horon)).toHaveLength(1);
+  expect(await app.count(status("stopped"))).toBe(1);
   await app.click(".server-tools summary");
   expect(await app.text(".server-tools")).toContain("mcp__everything__echo");
   expect(await seriousFindings(app)).toEqual([]);

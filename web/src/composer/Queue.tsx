@@ -34,7 +34,7 @@ export default function Queue({ session }: { session: string }): ReactNode {
   const finish = ({ id }: QueuedPrompt, text: string | undefined) =>
     run(async () => {
       const resources = text === undefined ? [] : await resourcesFor(connection, session, text);
-      const released = connection.call("queue.edit", { session, id, text, resources, hold: false });
+      const released = connection.call("queue.edit", { session, id, text, resources, hold_ms: 0 });
       await (text === undefined ? released.catch(reportUnlessGone) : released);
       close();
     });

@@ -12,8 +12,9 @@ export interface QueueEdit {
   text: string;
 }
 
-/** The daemon lets a hold lapse after a minute. */
-const RENEWAL_MS = 20_000;
+/** The queue goes on this long after the window has gone. */
+const HOLD_MS = 60_000;
+const RENEWAL_MS = HOLD_MS / 3;
 /** By the session's key. */
 const renewals = new Map<string, ReturnType<typeof setInterval>>();
 
@@ -30,7 +31,7 @@ export function hold({ call, client, keyOf }: Connection, session: string, id: s
   const key = keyOf(session);
   const renew = () => {
     if (client.state.status !== "connected") return;
-    call("queue.edit", { session, id, hold: true }).catch((error: HoronError) => {
+    call("queue.edit", { session, id, hold_ms: HOLD_MS }).catch((error: HoronError) => {
       if (renewals.get(key) === timer) stopHolding(key);
       reportUnlessGone(error);
     });

@@ -36,7 +36,7 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
     return session;
   };
   const fork = async () => {
-    const copy = await connection.call("session.fork", { session, before: seq });
+    const copy = await connection.call("session.fork", { session, before: seq, retitle: true });
     connection.sessions.note(copy);
     return copy.id;
   };

@@ -41,14 +41,14 @@ export function McpServers(): ReactNode {
   const { data, error, reload } = cwd ? here : anywhere;
   const [editing, setEditing] = useState<{ name?: string }>();
   const servers = data?.servers ?? [];
-  const start = () => {
-    call("mcp.list", { cwd, check: true }).then(reload, reportFailure);
+  const start = (only?: string) => {
+    call("mcp.list", { cwd, check: true, only }).then(reload, reportFailure);
     reload();
   };
   const buttons = (
     <div className="server-actions">
       {servers.some(({ status }) => status === "stopped" || status === "failed") && (
-        <Button small onClick={start}>
+        <Button small onClick={() => start()}>
           Start all
         </Button>
       )}
@@ -68,9 +68,9 @@ export function McpServers(): ReactNode {
           name={editing.name}
           taken={servers.map(({ name }) => name)}
           cwd={cwd ?? undefined}
-          onSaved={() => {
+          onSaved={(name) => {
             setEditing(undefined);
-            start();
+            start(name);
           }}
           onCancel={() => setEditing(undefined)}
         />

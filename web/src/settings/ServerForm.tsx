@@ -34,7 +34,7 @@ interface ServerFormProps {
   taken: string[];
   /** The folder for which it is started. */
   cwd?: string;
-  onSaved: () => void;
+  onSaved: (name: string) => void;
   onCancel: () => void;
 }
 
@@ -90,7 +90,7 @@ function Fields(props: ServerFormProps & { saved?: McpDefinition }): ReactNode {
       if (isTested) await connection.call("mcp.test", { server, cwd });
       if (!wanted()) return;
       await connection.call("mcp.save", server);
-      onSaved();
+      onSaved(server.name);
     });
   const words = WORDS[typed.kind];
   const clash = !saved && !attempt.busy && taken.includes(typed.name.trim());

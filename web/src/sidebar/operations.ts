@@ -64,7 +64,7 @@ export function operationsOn(
 }
 
 async function fork(connection: Connection, session: string): Promise<void> {
-  const copy = await connection.call("session.fork", { session });
+  const copy = await connection.call("session.fork", { session, retitle: true });
   connection.sessions.note(copy);
   markRead(connection, copy);
   openSession(copy.id, null, connection.id);

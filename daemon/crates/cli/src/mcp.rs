@@ -105,7 +105,8 @@ impl Command {
                 done(&client, json, &format!("Removed {name}.")).await
             }
             Self::List { check, cwd } => {
-                let servers = client.call(ListMcpServers { cwd: Some(folder(cwd.as_deref())?), check }).await?.servers;
+                let cwd = Some(folder(cwd.as_deref())?);
+                let servers = client.call(ListMcpServers { cwd, check, only: None }).await?.servers;
                 if json { output::json(&servers) } else { show(&servers) }?;
                 let is_down = |it: &McpServerInfo| matches!(it.status, McpStatus::Failed | McpStatus::NeedsLogin);
                 if check && servers.iter().any(is_down) { Err(Error::failed("")) } else { Ok(()) }

@@ -8,7 +8,7 @@ use harness_api::{GetSession, ListMcpServers, Prompt, ResourceMention};
 pub async fn keep_known(client: &Client, mut prompt: Prompt) -> Result<Prompt, agent_sdk::Error> {
     if !prompt.resources.is_empty() {
         let cwd = client.call(GetSession { session: prompt.session.clone() }).await?.info.cwd;
-        let servers = client.call(ListMcpServers { cwd: Some(cwd), check: false }).await?.servers;
+        let servers = client.call(ListMcpServers { cwd: Some(cwd), ..Default::default() }).await?.servers;
         let brought = &prompt.options.mcp_servers;
         prompt
             .resources

@@ -112,7 +112,7 @@ impl Command {
                 if json { output::json(&hits) } else { output::table(["id", "title", "found"], rows) }
             }
             Self::Fork { session, before } => {
-                let fork = client.call(ForkSession { session: SessionId(session), before }).await?;
+                let fork = client.call(ForkSession { session: SessionId(session), before, retitle: false }).await?;
                 if json { output::json(&fork) } else { say!("{}", fork.id) }
             }
             Self::Rename { session, title } => {

@@ -103,6 +103,9 @@ pub struct ForkSession {
     pub session: SessionId,
     /// The `seq` of a `user_message`: the copy ends just before it. Left out, all is copied.
     pub before: Option<u64>,
+    /// Add "(fork)" to the copy's title, with a number if that is taken.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retitle: bool,
 }
 
 /// Takes back a message and all after it. The log keeps them.

@@ -41,6 +41,9 @@ pub struct ListMcpServers {
     /// Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds.
     #[serde(default)]
     pub check: bool,
+    /// With `check`, start only the server of this name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub only: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -112,10 +112,10 @@ pub struct EditQueued {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub resources: Vec<ResourceMention>,
     pub delivery: Option<Delivery>,
-    /// With true, the prompt and those behind it wait while somebody rewrites it, until this is sent as false. A hold
-    /// lapses after a minute unless it is sent again, and `session.resume` takes the prompt even so.
+    /// Keeps the prompt and those behind it waiting for this long from now, at most 300,000, while somebody rewrites
+    /// it. 0 ends the hold. `session.resume` takes a held prompt even so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub hold: Option<bool>,
+    pub hold_ms: Option<u32>,
 }
 
 /// Removes a prompt that is still waiting.

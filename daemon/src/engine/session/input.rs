@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use harness_api::{ErrorCode, Failure, ToolRequest};
 use session_store::record::{Body, Image, OfferedTool, Prompt, Sources};
@@ -12,6 +13,7 @@ use super::{Session, TurnHandle, TurnRequest, Writer};
 use crate::io::environment::Environment;
 use crate::io::failure::{invalid, storage};
 use crate::io::secrets::Masker;
+use crate::io::threads::on_own_thread;
 
 /// A prompt as it arrives: not yet masked or stored.
 #[derive(Default)]
@@ -32,7 +34,8 @@ pub struct QueueEdit {
     /// Its images join those that the prompt has.
     pub rewritten: Option<Message>,
     pub steer: Option<bool>,
-    pub hold: Option<bool>,
+    /// How long it is to wait from now.
+    pub hold: Option<Duration>,
 }
 
 impl Session {
@@ -105,7 +108,22 @@ impl Session {
             }
             Ok(None)
         })?;
+        if let Some(span) = hold.filter(|span| !span.is_zero()) {
+            tokio::spawn(self.clone().unpause_queue_after(span));
+        }
         self.unpause_queue()
+    }
+
+    /// A client that has gone must not hold the queue for good.
+    async fn unpause_queue_after(self: Arc<Self>, span: Duration) {
+        tokio::time::sleep(span).await;
+        let unpaused = on_own_thread(async move {
+            let _command = self.commands.lock().await;
+            self.unpause_queue()
+        });
+        if let Err(failure) = unpaused.await.and_then(|unpaused| unpaused) {
+            tracing::warn!(%failure, "the queue cannot go on after a hold");
+        }
     }
 
     pub async fn withdraw(self: &Arc<Self>, id: &str) -> Result<(), Failure> {

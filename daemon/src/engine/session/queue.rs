@@ -64,9 +64,6 @@ impl Waiting {
     }
 }
 
-/// A client that has gone must not hold the queue for good.
-const HOLD_LIMIT: Duration = Duration::from_secs(60);
-
 /// The prompts that somebody is rewriting, which must not leave half edited.
 #[derive(Default)]
 pub(super) struct Holds {
@@ -77,12 +74,10 @@ pub(super) struct Holds {
 }
 
 impl Holds {
-    pub fn set(&mut self, id: &str, is_held: bool) {
+    pub fn set(&mut self, id: &str, span: Duration) {
         let now = Instant::now();
-        self.until.retain(|other, until| other != id && *until > now);
-        if is_held {
-            self.until.insert(id.into(), now + HOLD_LIMIT);
-        }
+        self.until.insert(id.into(), now + span);
+        self.until.retain(|_, until| *until > now);
     }
 
     fn has(&self, id: &str) -> bool {

@@ -53,7 +53,9 @@ pub async fn fork(caller: &Caller, params: ForkSession) -> Result<SessionInfo, F
     let source = caller.recovered(&params.session).await?;
     let copy = caller.sessions.open(&caller.services.store.fork(&source.id, params.before).map_err(storage)?)?;
     copy.recover().await?;
-    tell_apart(caller, &source, &copy).await?;
+    if params.retitle {
+        tell_apart(caller, &source, &copy).await?;
+    }
     caller.services.announce(Notice::Session(copy.id.clone()));
     Ok(wire::info(copy.status()?))
 }

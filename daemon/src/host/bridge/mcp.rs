@@ -14,7 +14,8 @@ use crate::tools::mcp;
 pub async fn list(caller: &Caller, params: ListMcpServers) -> Result<McpServers, Failure> {
     let cwd = params.cwd.as_deref().map(folder).transpose()?;
     let config = caller.config()?;
-    let servers = mcp::list(&caller.services.mcp, inputs(caller, &config), cwd.as_deref(), params.check).await?;
+    let starts = |name: &str| params.check && params.only.as_ref().is_none_or(|only| only == name);
+    let servers = mcp::list(&caller.services.mcp, inputs(caller, &config), cwd.as_deref(), starts).await?;
     Ok(caller.wording.apply(McpServers { servers }))
 }
 

@@ -1,5 +1,7 @@
 //! Starting, steering and stopping turns.
 
+use std::time::Duration;
+
 use base::catalog;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::try_join_all;
@@ -20,6 +22,8 @@ use crate::io::{decoder, files};
 use crate::workspace::find;
 
 const ID_BYTES: usize = 200;
+
+const LONGEST_HOLD_MS: u32 = 300_000;
 
 pub async fn prompt(caller: &Caller, params: Prompt) -> Result<Accepted, Failure> {
     if params.id.is_empty() || params.id.len() > ID_BYTES {
@@ -88,6 +92,10 @@ pub async fn cancel(caller: &Caller, params: Cancel) -> Result<Empty, Failure> {
 pub async fn edit_queued(caller: &Caller, params: EditQueued) -> Result<Empty, Failure> {
     params.text.as_deref().map(check_text).transpose()?;
     let steer = params.delivery.map(steers).transpose()?;
+    if params.hold_ms.is_some_and(|span| span > LONGEST_HOLD_MS) {
+        return Err(invalid(format!("A hold may last {LONGEST_HOLD_MS} ms. Send it again to keep it.")));
+    }
+    let hold = params.hold_ms.map(|span| Duration::from_millis(span.into()));
     let session = caller.session(&params.session)?;
     require_may_direct(caller, &session)?;
     let mut rewritten = params.text.map(|text| Message { text, ..Message::default() });
@@ -95,7 +103,7 @@ pub async fn edit_queued(caller: &Caller, params: EditQueued) -> Result<Empty, F
         expand(caller, &session, message)?;
         mcp_input::expand(caller, &session, &TurnOptions::default(), &params.resources, message).await?;
     }
-    session.edit_queued(&params.id, QueueEdit { rewritten, steer, hold: params.hold }, &caller.env).await?;
+    session.edit_queued(&params.id, QueueEdit { rewritten, steer, hold }, &caller.env).await?;
     Ok(Empty {})
 }
 

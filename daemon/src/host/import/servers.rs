@@ -113,7 +113,9 @@ async fn problems(progress: &Progress<'_>, edits: &[Edit]) -> Result<BTreeMap<St
     let services = progress.services;
     let inputs =
         mcp::Inputs { config: &services.config.preview(edits)?, permissions: &services.permissions, env: progress.env };
-    let failed =
-        mcp::list(&services.mcp, inputs, None, false).await?.into_iter().filter(|it| it.status == McpStatus::Failed);
+    let failed = mcp::list(&services.mcp, inputs, None, |_| false)
+        .await?
+        .into_iter()
+        .filter(|it| it.status == McpStatus::Failed);
     Ok(failed.filter_map(|server| Some((server.name, server.error?))).collect())
 }

@@ -25,7 +25,7 @@ pub async fn list(
     pool: &Pool,
     Inputs { config, permissions, env }: Inputs<'_>,
     folder: Option<&Path>,
-    check: bool,
+    starts: impl Fn(&str) -> bool,
 ) -> Result<Vec<McpServerInfo>, Failure> {
     pool.retire_removed(config);
     let project = folder.map(Project::find);
@@ -44,9 +44,9 @@ pub async fn list(
         Ok(if folder.is_some() { server } else { pool.liveliest(server) })
     };
     let servers: Vec<Result<Arc<Server>, String>> = wanted.iter().map(reach).collect();
-    if check {
-        tokio::time::timeout(CHECKING, join_all(servers.iter().flatten().map(Server::check))).await.ok();
-    }
+    let started = wanted.keys().zip(&servers).filter(|(name, _)| starts(name)).flat_map(|(_, server)| server);
+    let checks = join_all(started.map(Server::check));
+    tokio::time::timeout(CHECKING, checks).await.ok();
     let mut names = Names::default();
     let usable = wanted.iter().zip(servers).map(|((name, definition), server)| {
         let offers = server.as_ref().ok().and_then(|server| server.offers()).unwrap_or_default();

@@ -57,7 +57,7 @@ pub async fn logout(client: &Client, name: &str, cwd: String, json: bool) -> Res
 }
 
 async fn find(client: &Client, name: &str, cwd: &str) -> Result<Option<McpServerInfo>> {
-    let servers = client.call(ListMcpServers { cwd: Some(cwd.into()), check: false }).await?.servers;
+    let servers = client.call(ListMcpServers { cwd: Some(cwd.into()), ..Default::default() }).await?.servers;
     Ok(servers.into_iter().find(|server| server.name == name && server.status != McpStatus::Untrusted))
 }
 
