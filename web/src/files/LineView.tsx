@@ -54,10 +54,12 @@ export const LineView = memo(function LineView(props: LineViewProps): ReactNode 
       at = stop;
     }
   }
+  // It is no custom property, as WebKit never frees the styles below an element that declares one.
+  const hang = row.block ? hangOf(row.text) : 0;
   return (
     <div className="source-line" data-row={index} data-marked={marked}>
       <span className="source-number" data-number={numbered ? row.line : undefined} />
-      <code style={{ "--hang": row.block ? hangOf(row.text) : 0 } as object}>{parts}</code>
+      <code style={{ paddingLeft: `${hang}ch`, textIndent: `-${hang}ch` }}>{parts}</code>
     </div>
   );
 });
