@@ -170,3 +170,18 @@ test("a path is located from the session's folder, and then from the project's r
   const tooMany = { session, paths: Array(1001).fill("a.ts") };
   await expect(client.call("files.locate", tooMany)).rejects.toMatchObject({ code: "too_large" });
 });
+
+test("a search locates the only file whose path ends so, and never guesses", async ({ horon }) => {
+  const [upload, net] = ["src/net/upload.rs", "src/net/mod.rs", "src/mod.rs", "target/upload.rs", "target/out.rs"].map(
+    (path) => horon.write(path, ""),
+  );
+  horon.write(".gitignore", "target\n");
+  symlinkSync(horon.write(join(horon.root, "outside.rs"), ""), join(horon.project, "src/linked.rs"));
+  const { client, id: session } = await horon.session();
+  const locate = async (paths: string[], search: boolean) =>
+    (await client.call("files.locate", { session, paths, search })).files;
+  expect(await locate(["upload.rs", "net/mod.rs", "upload.rs"], true)).toEqual([upload, net, upload]);
+  const none = ["mod.rs", "load.rs", "./upload.rs", "/upload.rs", "out.rs", "linked.rs", "net", ""];
+  expect(await locate(none, true)).toEqual(none.map(() => null));
+  expect(await locate(["upload.rs"], false)).toEqual([null]);
+});

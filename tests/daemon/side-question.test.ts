@@ -130,6 +130,20 @@ test("cancelling ends its request and no other, also if the cancellation comes f
   expect(endpoint.turns).toHaveLength(2);
 });
 
+test("its answer can be read as it comes, and begins anew with a second request", async ({ horon, endpoint }) => {
+  const gate = new Gate();
+  const wantsTool = reply({ text: "Let me look.", calls: [["read", { path: "a.txt" }]] });
+  endpoint.script(say("Hello."), wantsTool, say("It is ", "a", gate.wait, " zebra."));
+  const session = await horon.session();
+  await complete(session);
+  const peek = async (id: string) => (await session.client.call("session.peek_ask", { session: session.id, id })).text;
+  const asked = ask(session, "Which animal?", { id: "mine" });
+  await expect.poll(() => peek("mine")).toBe("It is a");
+  expect(await peek("another")).toBe("");
+  gate.open();
+  expect([(await asked).text, await peek("mine")]).toEqual(["It is a zebra.", ""]);
+});
+
 test("the hooks that guard prompts judge it too, and it carries no prompt that they have not passed", async ({
   horon,
   endpoint,

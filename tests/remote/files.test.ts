@@ -3,6 +3,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import type { Client } from "@horon/sdk";
 import { call, expect, say } from "../harness/index.ts";
 import { takeTurn, titled } from "../window/steps.ts";
 import { test } from "./phone.ts";
@@ -19,6 +20,7 @@ test("a device reads only what the model could show it, in the folders that are 
   horon.write("private/plans.md", "plans");
   horon.write("salaries.csv", "salaries");
   symlinkSync("salaries.csv", join(horon.project, "innocent.txt"));
+  horon.git("init");
   const unshared = horon.write(join(horon.root, "unshared/notes.md"), "notes");
   const settings = { folders: [{ path: join(horon.root, "unshared") }] };
   const { id: session } = await desk.call("session.create", { cwd: horon.project, settings });
@@ -37,6 +39,11 @@ test("a device reads only what the model could show it, in the folders that are 
   const closed = ["salaries.csv", "innocent.txt", "private/plans.md", "private/missing.md", unshared, horon.configFile];
   for (const path of closed) await expect(text(path), path).rejects.toMatchObject({ code: "forbidden" });
   expect((await client.call("files.locate", { session, paths: closed })).files).toEqual(closed.map(() => null));
+  const found = async (by: Client, cwd: string, query: string) => (await by.call("files.find", { cwd, query })).paths;
+  expect((await found(client, horon.project, "")).sort()).toEqual(["deep/down/.env", "deploy.txt"]);
+  expect(await found(client, join(horon.project, "private"), "")).toEqual([]);
+  expect(await found(desk, horon.project, "plans")).toEqual(["private/plans.md"]);
+  expect((await client.call("files.locate", { session, paths: ["plans.md"], search: true })).files).toEqual([null]);
   const names = async (path?: string) =>
     (await client.call("files.list", { session, path })).entries.map(({ name }) => name);
   expect(await names()).toEqual([horon.project]);
@@ -52,6 +59,8 @@ test("a device reads only what the model could show it, in the folders that are 
   await expect(allowed.call("files.read", { session: wide, path: horon.configFile })).rejects.toThrow(
     "Horon's own files",
   );
+  expect(await found(desk, horon.root, "config.toml")).toHaveLength(1);
+  expect(await found(allowed, horon.root, "config.toml")).toEqual([]);
 });
 
 test("on a phone, a path opens the computer's file, and a side question is answered", async ({

@@ -126,10 +126,10 @@ test("a path in a reply or on a card opens at its line, and the viewer keeps its
   const app = await openOn(horon, session);
   const gate = new Gate();
   const answer = `The retry in \`src/upload.rs:8\` is too quick; see src/big.ts:30000:7, [the loop](src/upload.rs#L7-L9) and ${path}.
-Neither \`src/new.rs\` nor src/ nor Node.js nor \`../home/config.toml\` is a file here.\n\nLast, src/upload.rs`;
+Neither \`src/new.rs\` nor src/ nor Node.js nor \`../home/config.toml\` is a file here, but big.ts:2 is.\n\nLast, src/upload.rs`;
   endpoint.script(say(answer, gate.wait, ":3 is unused."));
   await session.prompt("Why does the upload fail?");
-  const links = ["src/upload.rs:8", "src/big.ts:30000:7", "the loop", path];
+  const links = ["src/upload.rs:8", "src/big.ts:30000:7", "the loop", path, "big.ts:2"];
   await expect.poll(() => texts(app, ".transcript [role=link]")).toEqual(links);
   gate.open();
   await session.events.next("turn_ended");
@@ -156,6 +156,7 @@ Neither \`src/new.rs\` nor src/ nor Node.js nor \`../home/config.toml\` is a fil
   await expect.poll(() => markedAt(app)).toBe(100);
   expect(await marked(app)).toEqual(["const line30000 = 30000;"]);
   await app.find(link("src/new.rs"));
+  await app.find(`.transcript [role=link][title="${path}:2"]`);
   await app.keys("Control+1", "Control+4");
   await expect.poll(() => markedAt(app).catch(() => null)).toBe(100);
 

@@ -13,8 +13,12 @@ test("a side question is asked, cancelled, followed up and dismissed while the t
   endpoint,
 }) => {
   horon.write("src/upload.rs", "fn upload() {\n    close();\n}\n");
-  const [own, side] = [new Gate(), new Gate()];
-  endpoint.script(say("I will replace the sleep", own.wait, "."), say("Well", side.wait), say(ANSWER));
+  const [own, side, half] = [new Gate(), new Gate(), new Gate()];
+  endpoint.script(
+    say("I will replace the sleep", own.wait, "."),
+    say(side.wait),
+    say(ANSWER.slice(0, 60), half.wait, ANSWER.slice(60)),
+  );
   const session = await titled(horon, "Fix flaky upload test");
   const app = await openOn(horon, session);
   await send(app, "The upload test fails one run in five. Fix it.");
@@ -30,7 +34,9 @@ test("a side question is asked, cancelled, followed up and dismissed while the t
   expect(await app.text(FIELD)).toBe("why is that better?");
 
   await app.keys("Enter");
-  await app.find({ css: `${CARD} strong`, text: "No race" });
+  await app.find({ css: `${CARD} [aria-busy=true] strong`, text: "No race" });
+  expect(await inspect(app, "side-question-growing")).toEqual([]);
+  half.open();
   await app.find({ css: `${CARD} [role=link]`, text: "src/upload.rs:2" });
   expect(await inspect(app, "side-question")).toEqual([]);
   endpoint.script(refuse(400, "The service is unwell."), say("About a second."));

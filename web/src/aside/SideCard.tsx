@@ -7,7 +7,7 @@ import { extendDraft, focusComposer } from "../composer/drafts.ts";
 import { Elapsed } from "../conversation/Activity.tsx";
 import { Remedy } from "../conversation/Remedy.tsx";
 import { Markdown } from "../markdown/Markdown.tsx";
-import { useConnection } from "../state/connection.ts";
+import { useCall, useConnection } from "../state/connection.ts";
 import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
 import { isComposing } from "../ui/keys.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
@@ -17,6 +17,7 @@ import type { Thread } from "./threads.ts";
 import "./aside.css";
 
 const MOST_ROWS = 4;
+const PEEK_MS = 150;
 
 export default function SideCard({ session, thread }: { session: string; thread: Thread }): ReactNode {
   const connection = useConnection();
@@ -25,16 +26,32 @@ export default function SideCard({ session, thread }: { session: string; thread:
   const field = useRef<HTMLTextAreaElement>(null);
   const body = useRef<HTMLDivElement>(null);
   const latest = answered.at(-1);
+  const asking = waiting ? { session, id: waiting.id } : null;
+  const peeked = useCall("session.peek_ask", asking, { refetchInterval: PEEK_MS }).data?.text;
+  // The daemon forgets the text a moment before the whole answer arrives.
+  const soFar = useRef("");
+  soFar.current = waiting ? peeked || soFar.current : "";
 
   useEffect(() => {
     if (!wantsFocus) return;
     if (!touch || !waiting) field.current?.focus();
     change({ wantsFocus: false });
   });
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each change is read from its start
+  // An answer is read from its start, which is brought to the top as it grows, until the person scrolls.
+  const steered = useRef(false);
+  const steer = () => {
+    steered.current = true;
+  };
+  useEffect(() => {
+    if (waiting || error !== undefined) steered.current = false;
+  }, [waiting, error]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each of these changes what stands last
   useEffect(() => {
     const last = body.current?.lastElementChild;
-    if (last instanceof HTMLElement) body.current?.scrollTo({ top: last.offsetTop });
+    if (last instanceof HTMLElement && !steered.current) body.current?.scrollTo({ top: last.offsetTop });
+  }, [latest, waiting, error, peeked]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each of these can take a button away
+  useEffect(() => {
     // A button that had the focus has gone, and an Esc would now reach the turn.
     if (!touch && document.activeElement === document.body && getSelection()?.isCollapsed) field.current?.focus();
   }, [latest, waiting, error]);
@@ -68,8 +85,18 @@ export default function SideCard({ session, thread }: { session: string; thread:
         <IconButton small icon={X} label="Dismiss the side question" keys="escape" onClick={close} />
       </header>
       {(latest || waiting || error !== undefined) && (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
-        <div ref={body} className="side-card-body" role="log" aria-label="Answers" tabIndex={0}>
+        <div
+          ref={body}
+          className="side-card-body"
+          role="log"
+          aria-label="Answers"
+          aria-busy={soFar.current !== ""}
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+          tabIndex={0}
+          onWheel={steer}
+          onPointerDown={steer}
+          onKeyDown={steer}
+        >
           {answered.map(({ question, answer, truncated }, index) => (
             // biome-ignore lint/suspicious/noArrayIndexKey: answers are only ever added at the end
             <article key={index}>
@@ -81,16 +108,17 @@ export default function SideCard({ session, thread }: { session: string; thread:
           {waiting && (
             <article>
               <h3>{waiting.question}</h3>
-              <div className="side-card-wait">
-                <Spinner />
-                Waiting for the answer
-                <span aria-hidden>
-                  <Elapsed since={waiting.since} />
-                </span>
-                <Button small variant="ghost" keys="escape" onClick={cancel}>
-                  Cancel
-                </Button>
-              </div>
+              {soFar.current ? (
+                <Markdown text={soFar.current} growing />
+              ) : (
+                <div className="side-card-wait">
+                  <Spinner />
+                  Waiting for the answer
+                  <span aria-hidden>
+                    <Elapsed since={waiting.since} />
+                  </span>
+                </div>
+              )}
             </article>
           )}
           {error !== undefined && (
@@ -109,6 +137,11 @@ export default function SideCard({ session, thread }: { session: string; thread:
           value={draft}
           onChange={({ target }) => change({ draft: target.value })}
         />
+        {waiting && (
+          <Button small variant="ghost" keys="escape" onClick={cancel}>
+            Cancel
+          </Button>
+        )}
         <IconButton
           small
           icon={ArrowUp}
