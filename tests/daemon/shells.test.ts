@@ -83,6 +83,27 @@ describe("a shell", () => {
     await expect.poll(() => horon.exists("answer") && horon.read("answer")).toBe("1;3\n");
   });
 
+  test("tells a program that asks the colours of the client that typed last", async ({ horon }) => {
+    const { session, client } = await openShell(horon);
+    const [ink, paper] = [
+      { red: 26, green: 25, blue: 3 },
+      { red: 255, green: 250, blue: 248 },
+    ];
+    const dark = { foreground: paper, background: ink };
+    const { id } = await client.call("terminal.open", { session: session.id, colors: dark });
+    const shell = new Viewer(client, session.id, id);
+    await client.call("terminal.resize", { ...shell.address, size: { rows: 12, columns: 60 } });
+    horon.write("ask", `stty -echo; printf '\\e]%s;?\\a' $1; read -rd '\\' said; stty echo; echo "$2 \${said:2:-1}."`);
+    await shell.type("bash ask 11 first\r");
+    expect((await shell.until(/first (1\S+)\./))[1]).toBe("11;rgb:1a1a/1919/0303");
+    const colors = { foreground: ink, background: paper };
+    await client.call("terminal.write", { ...shell.address, colors, text: "bash ask 11 then; bash ask 10 last\r" });
+    expect((await shell.until(/then (1\S+)\.\nlast (1\S+)\./)).slice(1)).toEqual([
+      "11;rgb:ffff/fafa/f8f8",
+      "10;rgb:1a1a/1919/0303",
+    ]);
+  });
+
   test("is out of the model's reach, and nothing of it is stored or sent", async ({ horon, endpoint }) => {
     const { session, shell } = await openShell(horon);
     await shell.type("echo $(tty) private-$((6 * 7))\r");

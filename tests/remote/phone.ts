@@ -38,7 +38,9 @@ function layoutFindings(): string[] {
     const { width, height, left, right } = element.getBoundingClientRect();
     const name = element.outerHTML.slice(0, 120);
     const reach = Math.max(height, Number.parseFloat(getComputedStyle(element, "::after").height) || 0);
-    if (width < 43.5 || reach < 43.5) findings.push(`${width} by ${reach} px: ${name}`);
+    // A tap anywhere on a terminal's screen reaches its unseen field.
+    const isTarget = !element.matches(".xterm-helper-textarea");
+    if (isTarget && (width < 43.5 || reach < 43.5)) findings.push(`${width} by ${reach} px: ${name}`);
     if ((left < 0 || right > innerWidth) && !element.closest(".tab-list")) findings.push(`off the screen: ${name}`);
     const zooms = element.matches("input, textarea") && Number.parseFloat(getComputedStyle(element).fontSize) < 16;
     if (zooms) findings.push(`iOS would zoom in: ${name}`);

@@ -1,6 +1,6 @@
 // Two computers in one window, the second behind a real sshd.
 
-import { mkdirSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { test as base, call, expect, Gate, say, seriousFindings } from "../harness/index.ts";
 import { REMOTE_KEY, Sshd } from "../harness/sshd.ts";
@@ -43,9 +43,12 @@ test("a host is added once it answers, worked on beside this computer, and remov
   expect(await app.text(COMPOSER)).toBe("A draft from before");
 
   sshd.uninstall();
+  const spare = Array.from({ length: 14 }, (_, number) => `spare${number}`);
+  appendFileSync(sshd.clientFile("config"), `\nHost ${spare.join(" ")}\n`);
   await app.keys("Control+k");
   await app.type(".picker input", "add a computer");
   await app.keys("Enter");
+  await app.find({ css: ".ssh-hosts", text: "and 3 more. Type to narrow the list." });
   await app.click({ css: ".ssh-hosts button", text: "box" });
   await app.click(CONFIRM);
   expect(await app.text(".dialog .failure")).toMatch(/not installed|not found/i);
@@ -100,7 +103,20 @@ test("a host is added once it answers, worked on beside this computer, and remov
   await app.keys("Control+3");
   await app.find({ css: ".job-ports li", text: "on box" });
   expect(await app.count(".job-ports button")).toBe(0);
-  await app.keys("Control+3");
+
+  // A terminal there is that computer's, and keeps its screen through an outage.
+  await app.keys("Control+5");
+  await app.until("return document.activeElement.matches('.xterm-helper-textarea')");
+  await app.xdotool("type", "echo $SCRIPTED_KEY\r");
+  await app.find({ css: ".xterm-rows", text: REMOTE_KEY });
+  const connections = sshd.connections;
+  sshd.cut();
+  await expect.poll(() => sshd.connections).toBeGreaterThan(connections);
+  await app.find(`${BOX}[data-presence=Connected]`);
+  await app.xdotool("type", "pwd\r");
+  await app.find({ css: ".xterm-rows", text: "src/shop" });
+  expect(await app.text(".xterm-rows")).toContain(REMOTE_KEY);
+  await app.keys("Control+5");
 
   // A question there is in sight from here, and search covers both.
   await app.click(session("Work at home"));

@@ -120,7 +120,8 @@ test("output only draws, and text goes by copy, paste, link and to the composer"
   await app.find(row("<img src=x>"));
   await hasFocus(app, ".xterm-helper-textarea");
   await app.keys(".");
-  await expect.poll(() => horon.exists("typed") && horon.read("typed"), { message: "one answer" }).toBe("\x1b[1;1R");
+  const answers = "\x1b[1;1R\x1b]11;rgb:fbfb/fafa/f8f8\x1b\\";
+  await expect.poll(() => horon.exists("typed") && horon.read("typed"), { message: "each once" }).toBe(answers);
   expect([await clipboard(), horon.exists("one"), horon.exists("two")]).toEqual([pasted, false, false]);
 
   await app.find(row("$"));
@@ -132,22 +133,78 @@ test("output only draws, and text goes by copy, paste, link and to the composer"
   await hasFocus(app, COMPOSER);
 
   await app.click(".xterm-screen");
-  await run(app, "git init -qb from-the-shell");
+  await run(app, "sleep 600 & git init -qb from-the-shell");
   await app.find({ css: ".whereabouts", text: "from-the-shell" });
-  await run(app, "clear; echo https://example.test/a?b=$((1+1)).");
+  await run(app, "clear; echo http://0.0.0.0:81/a?b=$((1+1)).");
   await clickLink(app, "b=2");
-  expect(await browser()).toEqual(["https://example.test/a?b=2"]);
+  expect(await browser()).toEqual(["http://localhost:81/a?b=2"]);
 
   expect((await horon.cli(["reload"])).code).toBe(0);
   await run(app, "seq 12000; python3 -m http.server 0 --bind 127.0.0.1");
   await app.find(state("Earlier output was dropped."));
   await app.click({ css: ".header button", text: "of your terminal" });
-  const url = await until("the server's address", async () => (await browser()).find((it) => it.includes("localhost")));
+  const url = await until("the server's address", async () => (await browser()).find((it) => !it.includes("b=2")));
   expect(await (await fetch(new URL("show", url))).text()).toContain("stty raw");
 
   await horon.killDaemon();
   await app.find(state("ended with the daemon"));
   await app.find(row("GET /show"));
+});
+
+test("programs learn the theme, an emoji takes two columns, and a screen reader can follow", async ({ horon }) => {
+  chooseBash(horon);
+  horon.write("draw", "printf '🚀🚀ab\\e[5Gc\\n\\e[7minverse\\e[m\\n'");
+  const { app } = await openSession(horon);
+  await app.keys("Control+5");
+  await ready(app);
+  for (const theme of ["dark", "light"]) {
+    await app.script("document.documentElement.dataset.theme = arguments[0]", theme);
+    await run(app, `clear; vim --clean -c 'au TermResponseAll background echo "answered"'`);
+    await app.find(row("answered"));
+    await run(app, ":set background?");
+    await app.find(row(`background=${theme}`));
+    await run(app, ":q");
+    await ready(app);
+  }
+  await run(app, "clear; bash draw");
+  await app.find(row("🚀🚀cb"));
+  const inverse = await app.find({ css: `${SCREEN} span`, text: "inverse" });
+  const colors = "return [getComputedStyle(arguments[0]).color, getComputedStyle(arguments[1]).backgroundColor]";
+  const [ink, paper] = await app.script<string[]>(colors, inverse, await app.find(".side-pane"));
+  expect(ink).toBe(paper);
+
+  await app.keys("Shift+Escape", "Control+k");
+  await app.type(".picker input", "screen reader");
+  await app.keys("Enter");
+  await app.find(".xterm-accessibility");
+  await app.click(".xterm-screen");
+  await run(app, "echo heard$?");
+  await app.until("return document.querySelector('.xterm [aria-live]').textContent.includes('heard0')");
+  expect(await inspect(app, "terminal-screen-reader")).toEqual([]);
+});
+
+test("a job's address leads out of its sandbox, and further ports are in a menu", async ({ horon, endpoint }) => {
+  const browser = standIn(horon, "xdg-open");
+  horon.write("page", "Served from the sandbox");
+  horon.write(
+    "serve.py",
+    `from http.server import *
+servers = [HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) for _ in range(3)]
+print(f"http://localhost:{servers[0].server_port}/page")
+servers[0].serve_forever()`,
+  );
+  endpoint.script(call("bash", { command: "python3 serve.py", terminal: true, background: true }), say("It runs."));
+  const { app, session } = await openSession(horon);
+  await takeTurn(session, "Start the servers");
+  await app.keys("Control+5");
+  await clickLink(app, "/page");
+  const [url = ""] = await browser();
+  expect(await (await fetch(url)).text()).toBe("Served from the sandbox");
+
+  await app.click(button("1 more port"));
+  expect(await inspect(app, "server-menu")).toEqual([]);
+  await app.click({ css: "[role=menuitem]", text: "of job 1" });
+  await expect.poll(browser).toEqual([expect.stringMatching(/^http:\/\/localhost:\d+\/$/)]);
 });
 
 test("a job's terminal is watched, and taken over for a password", async ({ horon, endpoint }) => {

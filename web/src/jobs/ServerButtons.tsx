@@ -6,6 +6,7 @@ import { type ReactNode, useState } from "react";
 import { useNative } from "../native/context.ts";
 import { useActions } from "../state/actions.ts";
 import { useConnection } from "../state/connection.ts";
+import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
 import { Menu, MenuItem } from "../ui/Menu.tsx";
@@ -66,7 +67,7 @@ export default function ServerButtons({ session, jobs, shells }: ServerButtonsPr
       {servers.length > MOST_SHOWN && (
         <Menu
           trigger={
-            <Button small aria-label={`${servers.length - MOST_SHOWN} more ports`}>
+            <Button small aria-label={count(servers.length - MOST_SHOWN, "more port")}>
               +{servers.length - MOST_SHOWN}
             </Button>
           }

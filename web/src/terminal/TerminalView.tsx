@@ -9,6 +9,7 @@ import { extendDraft, focusComposer } from "../composer/drafts.ts";
 import { useNative } from "../native/context.ts";
 import { FILES, invalidate } from "../state/cache.ts";
 import { useComputer } from "../state/connection.ts";
+import { oneAtATime } from "../state/oneAtATime.ts";
 import { closeDrawers } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
@@ -20,7 +21,6 @@ import { touch } from "../ui/touch.ts";
 import { useChoices } from "./choices.ts";
 import { KEYS } from "./emulator.ts";
 import { loopbackPort } from "./links.ts";
-import { oneAtATime } from "./remote.ts";
 import { showScreen } from "./screen.ts";
 import { TouchKeys } from "./TouchKeys.tsx";
 import { loadFont } from "./theme.ts";
@@ -72,6 +72,8 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
     if (port !== null && terminal.job !== null) {
       url.host = new URL((await connection.call("job.open", { session, port })).url).host;
     }
+    // Servers print the address that means "every one", and browsers refuse it.
+    if (["0.0.0.0", "[::]"].includes(url.hostname)) url.hostname = "localhost";
     await openLink(url.href);
   };
   const control = async (taken: boolean) => {
@@ -130,16 +132,19 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
   useEffect(() => {
     if (!emulator) return;
     emulator.options.screenReaderMode = screenReader;
-    emulator.textarea?.setAttribute("aria-label", `Terminal. ${describeKeys(KEYS.leave)} leaves it.`);
+    const leaving = touch ? "" : ` ${describeKeys(KEYS.leave)} leaves it.`;
+    const hearing = screenReader ? "" : " To hear it, choose Follow with a screen reader in the command palette.";
+    emulator.textarea?.setAttribute("aria-label", `Terminal.${leaving}${hearing}`);
   }, [emulator, screenReader]);
 
-  // No event tells of what the person's commands change, such as the branch.
-  const busy = terminal.programs.length > 0;
+  // No event tells of what the person's commands change, such as the branch. A server or tmux may run all the while.
+  const programs = terminal.programs.join();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a program that has ended may have changed files
   useEffect(() => {
-    if (busy || linesEntered === 0) return;
+    if (linesEntered === 0) return;
     const timer = setTimeout(() => invalidate(connection.queries, FILES), 2 * RELIST_MS);
     return () => clearTimeout(timer);
-  }, [connection, busy, linesEntered]);
+  }, [connection, programs, linesEntered]);
 
   const retry = () => {
     setFailure(undefined);
@@ -161,7 +166,7 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
           {stateOf(terminal)}
           {cut && " Earlier output was dropped."}
         </p>
-        {quotable && (
+        {quotable && !touch && (
           <Button
             small
             variant="ghost"

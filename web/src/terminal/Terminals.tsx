@@ -21,6 +21,7 @@ import { useAttempt } from "../ui/useAttempt.ts";
 import { chooseTerminal, useChoices } from "./choices.ts";
 import { sizeWithinLimits } from "./screen.ts";
 import { type ListedTerminal, TerminalView } from "./TerminalView.tsx";
+import { colorsOf, themeAt } from "./theme.ts";
 import "./terminal.css";
 
 /** Whether the person has asked for the pane in this session. If it only stays open across sessions, it starts no shell. */
@@ -68,7 +69,8 @@ function SessionTerminals({ session: { id: session, parent } }: { session: Sessi
   }, []);
 
   const open = async () => {
-    const terminal = await call("terminal.open", { session, size: likelySize(root.current) });
+    const colors = root.current && colorsOf(themeAt(root.current));
+    const terminal = await call("terminal.open", { session, size: likelySize(root.current), colors });
     chooseTerminal(keyOf(session), terminal.id);
     opened(terminal);
   };

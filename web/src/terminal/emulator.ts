@@ -1,5 +1,6 @@
 // Sets xterm.js up so that output only ever draws, and so that the keys pressed in it reach the program and nothing else.
 
+import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal } from "@xterm/xterm";
 import { PANES } from "../app/panes.ts";
 import { matchesKeys } from "../ui/keys.ts";
@@ -40,7 +41,11 @@ export function openEmulator(host: HTMLElement, handlers: Handlers, signal: Abor
     scrollback: SCROLLBACK_ROWS,
     macOptionClickForcesSelection: true,
     logLevel: "off",
+    allowProposedApi: true,
   });
+  // Programs give an emoji two columns, and the emulator's own table gives it one.
+  emulator.loadAddon(new Unicode11Addon());
+  emulator.unicode.activeVersion = "11";
   for (const query of QUERIES) emulator.parser.registerCsiHandler(query, () => true);
   for (const command of COMMANDS) emulator.parser.registerOscHandler(command, () => true);
   emulator.parser.registerDcsHandler({ intermediates: "$", final: "q" }, () => true);
@@ -50,6 +55,7 @@ export function openEmulator(host: HTMLElement, handlers: Handlers, signal: Abor
   // The oldest form of mouse reports is not text beyond column 95.
   emulator.onBinary((report) => /[\x80-\xff]/.test(report) || handlers.type(report));
   routeKeys(emulator, host, handlers, signal);
+  scrollByTouch(emulator, host, signal);
   host.addEventListener("paste", (event) => paste(emulator, event), { capture: true, signal });
   signal.addEventListener("abort", () => emulator.dispose());
   return emulator;
@@ -75,6 +81,21 @@ function routeKeys(emulator: Terminal, host: HTMLElement, handlers: Handlers, si
     action?.();
   };
   host.addEventListener("keydown", keep, { signal });
+}
+
+/** xterm.js scrolls only by wheel. A screen that is taller than its element first scrolls to its own top. */
+function scrollByTouch(emulator: Terminal, host: HTMLElement, signal: AbortSignal): void {
+  let from = 0;
+  const follow = ({ type, touches }: TouchEvent) => {
+    const at = touches[0]?.clientY ?? from;
+    if (type === "touchstart" || host.scrollTop > 0) from = at;
+    const rowHeight = (emulator.element?.offsetHeight ?? 0) / emulator.rows;
+    const rows = Math.trunc((from - at) / rowHeight) || 0;
+    emulator.scrollLines(rows);
+    from -= rows * rowHeight;
+  };
+  for (const type of ["touchstart", "touchmove"] as const)
+    host.addEventListener(type, follow, { passive: true, signal });
 }
 
 /** A control character in pasted text could end the brackets around it, and have the rest run. */

@@ -1,6 +1,7 @@
 // The calls that tie an emulator to its terminal in the daemon. Calls run side by side there, so each waits for the last.
 
-import type { Client, HoronError, TerminalOutput, TerminalSize } from "@horon/sdk";
+import type { Client, HoronError, TerminalColors, TerminalOutput, TerminalSize } from "@horon/sdk";
+import { oneAtATime } from "../state/oneAtATime.ts";
 
 export interface Address {
   session: string;
@@ -30,10 +31,14 @@ export async function follow(
   }
 }
 
-/** Gives the function that types. Keys behind some that failed are dropped, or Enter would run half a command. */
+/**
+ * Gives the function that types. Keys behind some that failed are dropped, or Enter would run half a command. The
+ * colours go with the keys, so a program that asks gets those of the window in which it was started.
+ */
 export function keyboardOf(
   client: Client,
   address: Address,
+  colors: () => TerminalColors,
   onError: (error: unknown) => void,
 ): (keys: string) => void {
   let waiting = "";
@@ -41,7 +46,7 @@ export function keyboardOf(
     const text = waiting;
     waiting = "";
     if (!text) return;
-    await client.call("terminal.write", { ...address, text }).catch((error: unknown) => {
+    await client.call("terminal.write", { ...address, text, colors: colors() }).catch((error: unknown) => {
       waiting = "";
       onError(error);
     });
@@ -63,22 +68,6 @@ export function resizerOf(
     const size = client.state.status === "connected" && wanted();
     if (size) await client.call("terminal.resize", { ...address, size }).catch(onError);
   });
-}
-
-/** Calls that come while the work runs make it run once more. */
-export function oneAtATime(work: () => Promise<void>): () => void {
-  let running = false;
-  let wanted = false;
-  return async () => {
-    wanted = true;
-    if (running) return;
-    running = true;
-    while (wanted) {
-      wanted = false;
-      await work();
-    }
-    running = false;
-  };
 }
 
 /** A call would start a daemon that was stopped on purpose, so reading waits here. False once it is no longer wanted. */

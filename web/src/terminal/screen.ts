@@ -6,6 +6,7 @@ import type { Terminal } from "@xterm/xterm";
 import { type Handlers, openEmulator, SCROLLBACK_ROWS } from "./emulator.ts";
 import { offerLinks } from "./links.ts";
 import { type Address, follow, keyboardOf, resizerOf } from "./remote.ts";
+import { colorsOf } from "./theme.ts";
 
 /** A drag of the pane's edge resizes the terminal only when it pauses. */
 const SETTLE_MS = 80;
@@ -38,8 +39,12 @@ export function sizeWithinLimits(rows: number, columns: number): TerminalSize {
 }
 
 export function showScreen(host: HTMLElement, { client, address, fits, events, signal }: ScreenOptions): Terminal {
-  const send = keyboardOf(client, address, events.refused);
-  const emulator = openEmulator(host, { ...events, type: (keys) => events.typing(keys) && send(keys) }, signal);
+  const send = keyboardOf(client, address, () => colorsOf(emulator.options.theme), events.refused);
+  const emulator: Terminal = openEmulator(
+    host,
+    { ...events, type: (keys) => events.typing(keys) && send(keys) },
+    signal,
+  );
   offerLinks(emulator, events.open);
   let live = true;
   let hasDropped = false;

@@ -1,5 +1,6 @@
 // The emulator's font and colours, from the window's tokens. It takes only plain colours, so they are resolved here.
 
+import type { Color, TerminalColors } from "@horon/sdk";
 import type { ITheme, Terminal } from "@xterm/xterm";
 
 export const FONT_SIZE = 12;
@@ -41,17 +42,31 @@ export async function loadFont(): Promise<void> {
 
 /** Keeps the emulator in the window's theme. */
 export function followTheme(emulator: Terminal, host: HTMLElement, signal: AbortSignal): void {
-  const resolve = (token: string) => {
-    host.style.color = `var(--${token})`;
-    return getComputedStyle(host).color;
-  };
   const apply = () => {
-    emulator.options.theme = Object.fromEntries(Object.entries(TOKENS).map(([name, token]) => [name, resolve(token)]));
-    host.style.color = "";
+    emulator.options.theme = themeAt(host);
   };
   const observer = new MutationObserver(apply);
   observer.observe(document.documentElement, { attributeFilter: ["data-theme"] });
   signal.addEventListener("abort", () => observer.disconnect());
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", apply, { signal });
   apply();
+}
+
+export function themeAt(element: HTMLElement): ITheme {
+  const resolve = (token: string) => {
+    element.style.color = `var(--${token})`;
+    return getComputedStyle(element).color;
+  };
+  const theme = Object.fromEntries(Object.entries(TOKENS).map(([name, token]) => [name, resolve(token)]));
+  element.style.color = "";
+  return theme;
+}
+
+/** What the daemon tells a program that asks. */
+export function colorsOf({ foreground, background }: ITheme = {}): TerminalColors {
+  const parse = (rgb = ""): Color => {
+    const [red = 0, green = 0, blue = 0] = (rgb.match(/[\d.]+/g) ?? []).map((part) => Math.round(Number(part)));
+    return { red, green, blue };
+  };
+  return { foreground: parse(foreground), background: parse(background) };
 }
