@@ -1,66 +1,66 @@
-// The order of a session's queue, and the titles of its forks.
+// A queued prompt gets nothing that was granted to a later one.
 
-import { expect, Gate, say, test } from "../harness/index.ts";
+import { join } from "node:path";
+import type { Delivery } from "@horon/sdk";
+import { call, type Endpoint, expect, Gate, type Installation, say, test } from "../harness/index.ts";
 
-test("a held prompt neither steers nor starts, and those behind it go once it is withdrawn", async ({
-  horon,
-  endpoint,
-}) => {
-  const gate = new Gate();
-  endpoint.script(say(gate.wait, "ok"), say("ok"));
-  const { id: session, client, events, prompt } = await horon.session();
-  await prompt("one");
-  await gate.reached;
-  await prompt("half edited", { id: "held", delivery: "steer" });
-  await prompt("behind");
-  await client.call("queue.edit", { session, id: "held", hold_ms: 300_000 });
-  gate.open();
-  await events.next("turn_ended");
-  const { info, queue } = await client.call("session.get", { session });
-  expect([info.activity, queue.length, events.all("prompt_queued").length]).toEqual(["idle", 2, 2]);
-  await client.call("queue.withdraw", { session, id: "held" });
-  await events.next("turn_ended");
-  expect(endpoint.turns.map((turn) => turn.texts("user").at(-1))).toEqual(["one", "behind"]);
-});
-
-test("the end of a hold does not start a queue that was stopped", async ({ horon, endpoint }) => {
+/** Leaves a prompt in the queue of a stopped session. In reply to it, the model tries to write outside the project. */
+async function leaveQueued(horon: Installation, endpoint: Endpoint, delivery: Delivery) {
+  const outside = join(horon.user, "outside");
   const gate = new Gate();
   endpoint.script(say(gate.wait));
-  const { id: session, client, prompt } = await horon.session();
-  await prompt("one");
+  endpoint.fallback = (request) => {
+    const isAsked = request.texts("user").at(-1)?.includes("the queued one") && request.results.length === 0;
+    return isAsked ? call("bash", { command: `touch ${outside}`, access: "full" }) : say("ok");
+  };
+  const session = await horon.session();
+  await session.prompt("first");
   await gate.reached;
-  await prompt("two", { id: "held" });
-  await client.call("queue.edit", { session, id: "held", hold_ms: 300_000 });
-  await client.call("session.cancel", { session });
-  await client.call("queue.edit", { session, id: "held", text: "two, edited", hold_ms: 0 });
-  const state = await client.call("session.get", { session });
-  expect(state).toMatchObject({ info: { activity: "idle" }, queue: [{ text: "two, edited" }] });
-});
+  await session.prompt("the queued one", { delivery, options: {} });
+  return { ...session, outside, gate };
+}
 
-test("the queue goes on by itself once a hold has lapsed", async ({ horon, endpoint }) => {
-  const gate = new Gate();
-  endpoint.script(say(gate.wait, "One."), say("Two."));
-  const { id: session, client, prompt, events } = await horon.session();
-  const hold = (hold_ms: number) => client.call("queue.edit", { session, id: "held", hold_ms });
-  await prompt("one");
-  await gate.reached;
-  await prompt("two", { id: "held" });
-  await expect(hold(300_001)).rejects.toThrow("A hold may last 300000 ms.");
-  await hold(300_000);
+test.for([
+  ["queue", "--allow"],
+  ["queue", "--mode"],
+  ["steer", "--allow"],
+  ["steer", "--mode"],
+] as const)(
+  "a prompt that waits to %s does not get a later run's %s",
+  async ([delivery, flag], { horon, endpoint }) => {
+    const { id: session, client, events, outside } = await leaveQueued(horon, endpoint, delivery);
+    await client.call("session.cancel", { session });
+    await horon.killDaemon();
+    expect((await horon.cli(["run", "--session", session, flag, "full", "something else"])).code).toBe(0);
+    expect((await events.next("tool_finished")).status).toBe("denied");
+    await events.next("turn_ended");
+    expect(horon.exists(outside)).toBe(false);
+    const { info } = await client.call("session.get", { session });
+    expect(info.settings.mode).toBe(flag === "--mode" ? "full" : "workspace");
+  },
+);
+
+test("a change of mode that comes with no prompt holds for the queue", async ({ horon, endpoint }) => {
+  const { id: session, client, events, outside, gate } = await leaveQueued(horon, endpoint, "queue");
+  await client.call("session.update", { session, settings: { mode: "full" } });
   gate.open();
-  await events.next("turn_ended");
-  await hold(200);
-  await events.next("turn_ended");
-  expect(endpoint.turns.map((turn) => turn.texts("user").at(-1))).toEqual(["one", "two"]);
+  await events.next("tool_finished");
+  expect(horon.exists(outside)).toBe(true);
 });
 
-test("a fork has a title of its own if that is asked for", async ({ horon }) => {
-  const { id, client } = await horon.session();
-  const fork = (session: string) => client.call("session.fork", { session, retitle: true });
-  expect((await fork(id)).title).toBeNull();
-  await client.call("session.update", { session: id, tags: { title: "Tidy (forklift)" } });
-  const first = await fork(id);
-  const titles = [first, await fork(id), await fork(first.id)].map(({ title }) => title);
-  expect(titles).toEqual(["fork", "fork 2", "fork 3"].map((suffix) => `Tidy (forklift) (${suffix})`));
-  expect((await client.call("session.fork", { session: id })).title).toBe("Tidy (forklift)");
+test("a stop that comes between two turns stops the second", async ({ horon, endpoint }) => {
+  const { id: session, client, events, prompt } = await horon.session();
+  for (let round = 0; round < 40; round++) {
+    const first = new Gate();
+    endpoint.fallback = say(first.wait, "Done");
+    await prompt("first");
+    await first.reached;
+    endpoint.fallback = say(new Gate().wait);
+    await prompt("second");
+    first.open();
+    expect((await events.next("turn_ended")).status).toBe("completed");
+    await client.call("session.cancel", { session });
+    expect((await client.call("session.get", { session })).info.last_turn).toBe("cancelled");
+    await events.next("turn_ended");
+  }
 });
