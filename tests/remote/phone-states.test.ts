@@ -136,9 +136,24 @@ test("a session is worked by touch, within a paired device's rights, and the bac
   };
   expect((await edges(/^Show the sidebar/)).top).toBeGreaterThanOrEqual(40);
   expect((await page.locator(".question > .card").boundingBox())?.height).toBeGreaterThanOrEqual(64);
-  expect((await edges("Queue")).bottom).toBeLessThanOrEqual(480 - 30);
-  await phone.tap("Deny");
+  expect((await edges("Queue for after this turn")).bottom).toBeLessThanOrEqual(480 - 30);
+  const { y = 0, height = 0 } = (await page.getByLabel("Approval").boundingBox()) ?? {};
+  expect((await edges("Deny with my message")).bottom).toBeLessThanOrEqual(y + height);
   await page.setViewportSize({ width: 360, height: 740 });
+  // Two taps as iOS reports them, each as a first click.
+  await phone.button("Queue for after this turn").tap();
+  await page.locator(".queue li").waitFor();
+  const taken = await phone.button("Remove from the queue").evaluate((button) => {
+    const tap = () => {
+      button.dispatchEvent(new PointerEvent("pointerdown", { bubbles: true, pointerType: "touch" }));
+      return button.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1 }));
+    };
+    return [tap(), tap()];
+  });
+  expect(taken).toEqual([true, false]);
+  await phone.see("Removed from the queue.");
+  await phone.tap("Dismiss");
+  await phone.tap("Deny");
   await phone.see("As you wish.");
   expect(await isTyping()).toBe(false);
 

@@ -97,6 +97,16 @@ test("commands stay in the window, and so does an edit that was given up", async
     expect(await app.text(COMPOSER)).toBe(text);
     await app.keys("Control+a", "Backspace");
   };
+  // A menu's list is loaded when it is first wanted, here by keys alone.
+  await app.script("arguments[0].focus()", await app.find(button("Mode: ")));
+  await app.keys("Enter");
+  await app.find(".menu:focus-within");
+  await app.keys("Escape");
+  await app.find("[aria-label^='Mode: ']:focus");
+  await app.keys("Enter");
+  await app.find(".menu-item:first-child:focus");
+  await app.click(button("Mode: "));
+  await app.gone(".menu");
   await send(app, "/rename A new title");
   await app.find({ css: "h1", text: "A new title" });
   await refused("/compact all of it", "/compact takes nothing after its name.");

@@ -132,6 +132,19 @@ test("a notice covers no control, whatever is in front", async ({ horon, endpoin
   expect(await app.text(".failure")).not.toContain("horon-agent");
   await reload(app);
   expect(await app.text(".failure")).not.toContain("horon-agent");
+  // A notice that went by itself would move the button from under the mouse. The page's clock is hurried for this.
+  await app.script(`
+    const slow = (window.slow = setTimeout);
+    window.waits = 0;
+    window.setTimeout = (run, ms, ...rest) => slow(run, rest[0]?.text ? (waits++, 20) : ms, ...rest)`);
+  await app.type(COMPOSER, "/compact it");
+  await app.hover(button("Set the key"));
+  await app.keys("Enter");
+  await app.until("return waits > 3 && document.querySelector('.toast') !== null");
+  await app.hover(COMPOSER);
+  await app.gone(".toast");
+  await app.script("window.setTimeout = slow");
+  await app.keys("Control+a", "Backspace");
   // A failure stays until it is dismissed.
   await app.type(COMPOSER, "/rename ");
   await app.script("document.execCommand('insertText', false, 'long '.repeat(1000))");

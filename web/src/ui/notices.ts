@@ -1,6 +1,7 @@
 // Short messages for outcomes that have no place of their own.
 
 import { create } from "zustand";
+import { touch } from "./touch.ts";
 
 export interface Notice {
   text: string;
@@ -10,6 +11,7 @@ export interface Notice {
 
 const MOST_SHOWN = 3;
 const SHOWN_MS = 6_000;
+const LOOK_AGAIN_MS = 1_000;
 
 const timers = new WeakMap<Notice, ReturnType<typeof setTimeout>>();
 
@@ -24,7 +26,13 @@ export function notify(text: string, action?: Notice["action"]): void {
 /** Lets a notice go by itself, unless it is a failure. */
 export function dismissLater(notice: Notice, after = SHOWN_MS): void {
   clearTimeout(timers.get(notice));
-  if (!notice.failed) timers.set(notice, setTimeout(dismiss, after, notice));
+  if (!notice.failed) timers.set(notice, setTimeout(expire, after, notice));
+}
+
+/** A notice takes room, so its going moves the conversation: not while the mouse is on a control there. */
+function expire(notice: Notice): void {
+  if (!touch && document.querySelector(".stage :is(button, a):hover")) dismissLater(notice, LOOK_AGAIN_MS);
+  else dismiss(notice);
 }
 
 /** Gives a notice that is being read more time. */
