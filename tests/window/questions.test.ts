@@ -3,7 +3,18 @@
 import { seriousFindings } from "../harness/axe.ts";
 import { type AppWindow, call, type Endpoint, expect, reply, say, test } from "../harness/index.ts";
 import { LONGEST_PLAN, LONGEST_QUESTIONS, PLAN_PROPOSED, QUESTIONS_ASKED } from "../harness/questions.ts";
-import { ARMED, button, COMPOSER, openSession, PROPOSED_PLAN, QUESTIONS, reload, send, titled } from "./steps.ts";
+import {
+  ARMED,
+  button,
+  COMPOSER,
+  inspect,
+  openSession,
+  PROPOSED_PLAN,
+  QUESTIONS,
+  reload,
+  send,
+  titled,
+} from "./steps.ts";
 
 const EDITOR = ".plan-editor";
 const NOTE = "[aria-label='What should change']";
@@ -194,11 +205,14 @@ test("the longest questions and plan fit a small window, with their buttons in v
         composer: box(".composer").bottom <= innerHeight,
         roomy: body.clientHeight > 200,
         sideways: body.scrollWidth > body.clientWidth,
+        scrollbar: body.parentElement.offsetHeight - body.parentElement.clientHeight > 2,
       }`);
-  const fitting = { inside: true, composer: true, roomy: true, sideways: false };
+  const fitting = { inside: true, composer: true, roomy: true, sideways: false, scrollbar: false };
   await send(app, "Go");
   await app.find(QUESTIONS);
   expect(await layout()).toEqual(fitting);
+  await app.click(inCard("More below"));
+  expect(await inspect(app, "questions-long")).toEqual([]);
   await app.click(inCard("Fold it away"));
   await app.gone(".questions");
   await app.click(inCard("Show the question"));
@@ -207,6 +221,10 @@ test("the longest questions and plan fit a small window, with their buttons in v
 
   await app.find({ css: PROPOSED_PLAN, text: "The last line." });
   expect(await layout()).toEqual(fitting);
+  await app.find(inCard("More below"));
+  expect(await inspect(app, "plan-long")).toEqual([]);
+  await app.script("document.querySelector('.plan-text').scrollTop = 1e6");
+  await app.gone(".more-below");
   await app.click(inCard("Edit"));
   expect(await layout()).toEqual(fitting);
   await app.click(inCard("Approve"));

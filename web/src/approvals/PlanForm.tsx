@@ -14,6 +14,7 @@ import { notify } from "../ui/notices.ts";
 import { type SubjectOf, useAnswering } from "./answers.ts";
 import { Frame, isEnter, Words } from "./Frame.tsx";
 import type { CardProps } from "./Heading.tsx";
+import { Scrolling } from "./Scrolling.tsx";
 
 export function PlanForm({ card, subject }: { card: CardProps; subject: SubjectOf<"plan"> }): ReactNode {
   const { answer } = useTurns(card.session);
@@ -103,10 +104,9 @@ export function PlanForm({ card, subject }: { card: CardProps; subject: SubjectO
           onChange={({ target }) => change({ plan: target.value === proposed ? undefined : target.value })}
         />
       ) : (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
-        <article className="card plan-text" aria-label="The plan" data-entry tabIndex={0}>
+        <Scrolling className="plan-text" role="article" aria-label="The plan" data-entry>
           <Markdown text={revealHidden(text)} />
-        </article>
+        </Scrolling>
       )}
       <Words
         aria-label="What should change"

@@ -10,6 +10,7 @@ import { matchesKeys } from "../ui/keys.ts";
 import { useAnswering } from "./answers.ts";
 import { Frame, isEnter, useFieldInView, Words } from "./Frame.tsx";
 import type { CardProps } from "./Heading.tsx";
+import { Scrolling } from "./Scrolling.tsx";
 
 export function QuestionsForm({ card, questions }: { card: CardProps; questions: UserQuestion[] }): ReactNode {
   const { answer } = useTurns(card.session);
@@ -57,7 +58,7 @@ export function QuestionsForm({ card, questions }: { card: CardProps; questions:
       }}
       decline={{ label: several ? "Skip all" : "Skip", title: "Skip the questions", run: skip }}
     >
-      <div ref={setList} className="card questions">
+      <Scrolling ref={setList} className="questions" tabIndex={undefined}>
         {questions.map((question, index) => (
           <Question
             // biome-ignore lint/suspicious/noArrayIndexKey: two questions can have the same text, and none moves
@@ -72,7 +73,7 @@ export function QuestionsForm({ card, questions }: { card: CardProps; questions:
             onEnter={() => goOn(index)}
           />
         ))}
-      </div>
+      </Scrolling>
     </Frame>
   );
 }

@@ -21,6 +21,7 @@ import {
   titleOf,
 } from "./fields.ts";
 import type { CardProps } from "./Heading.tsx";
+import { Scrolling } from "./Scrolling.tsx";
 
 export function ServerForm({ card, subject }: { card: CardProps; subject: SubjectOf<"form"> }): ReactNode {
   const { server, message, fields } = subject;
@@ -84,8 +85,7 @@ export function ServerForm({ card, subject }: { card: CardProps; subject: Subjec
       }}
       decline={{ label: "Decline", title: "Decline the form", run: decline }}
     >
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
-      <div ref={setList} className="card questions form" tabIndex={0} data-entry={fields.length === 0 || undefined}>
+      <Scrolling ref={setList} className="questions form" data-entry={fields.length === 0 || undefined}>
         <p dir="auto">{revealHidden(message)}</p>
         {filled.map(({ field, entry }, index) => (
           <Field
@@ -97,7 +97,7 @@ export function ServerForm({ card, subject }: { card: CardProps; subject: Subjec
             onEnter={() => (index + 1 < fields.length ? goTo(index + 1) : card.armed && submit())}
           />
         ))}
-      </div>
+      </Scrolling>
       {refusal !== undefined && <Failure error={refusal} />}
     </Frame>
   );

@@ -12,6 +12,7 @@ import { Button, CopyButton } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import type { SubjectOf } from "./answers.ts";
 import { type CardProps, Heading } from "./Heading.tsx";
+import { Scrolling } from "./Scrolling.tsx";
 
 export function ServerLink({ card, subject }: { card: CardProps; subject: SubjectOf<"link"> }): ReactNode {
   const { answer } = useTurns(card.session);
@@ -30,8 +31,7 @@ export function ServerLink({ card, subject }: { card: CardProps; subject: Subjec
   return (
     <section className="question" aria-label="Page to open">
       <Heading {...card} icon={Blocks} />
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
-      <div className="card questions form" tabIndex={0} data-entry>
+      <Scrolling className="questions form" data-entry>
         {/* It comes first, so that no message can push it out of view. */}
         <div className="form-address">
           <div className="spacer">
@@ -45,7 +45,7 @@ export function ServerLink({ card, subject }: { card: CardProps; subject: Subjec
           {page && <CopyButton text={page.href} label="Copy the address" />}
         </div>
         <p dir="auto">{revealHidden(subject.message)}</p>
-      </div>
+      </Scrolling>
       <footer data-armed={card.armed}>
         {page && (
           <>
