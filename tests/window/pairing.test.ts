@@ -99,9 +99,25 @@ test("the window signs in, publishes, pairs both ways within a device's rights, 
   const unshared = join(other.root, "private");
   mkdirSync(unshared);
   await there.call("session.create", { cwd: unshared });
-  await app.click(button("Add a computer"));
-  await app.click(button("With a pairing link"));
-  await app.type(".add-computer input.mono", (await there.call("remote.pair", {})).link);
+  const typeLink = async () => {
+    await app.click(button("Add a computer"));
+    await app.click(button("With a pairing link"));
+    await app.type(".add-computer input.mono", (await there.call("remote.pair", {})).link);
+  };
+  // A pairing that is cancelled while the other computer is slow to answer adds nothing.
+  await typeLink();
+  const slow = (await other.daemonPid()) ?? Number.NaN;
+  process.kill(slow, "SIGSTOP");
+  try {
+    await app.keys("Enter");
+    await app.find({ css: ".add-computer-line", text: "Pairing…" });
+    await app.click({ css: ".dialog-foot button", text: "Cancel" });
+  } finally {
+    process.kill(slow, "SIGCONT");
+  }
+  await expect.poll(async () => (await there.call("remote.get", {})).devices).toHaveLength(1);
+  await expect.poll(async () => (await remote()).computers).toEqual([]);
+  await typeLink();
   await app.keys("Enter");
   await app.find(row(`${NAME}Paired · Connected · Shared projects only`));
   await app.keys("Escape");
