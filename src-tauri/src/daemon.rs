@@ -3,7 +3,7 @@
 use std::env::consts::EXE_SUFFIX;
 use std::time::Duration;
 
-use agent_sdk::api::{Change, GetSession, ListSessions, SessionInfo};
+use agent_sdk::api::{Change, GetDaemonLosses, GetSession, ListSessions, SessionInfo};
 use agent_sdk::{Client, Error, Launcher};
 use tauri::{AppHandle, Manager};
 use tokio::sync::OnceCell;
@@ -16,6 +16,8 @@ use login_shell::Environment;
 const PAUSE: Duration = Duration::from_secs(2);
 /// The same for another computer, where each look can be an attempt to connect.
 const HOST_PAUSE: Duration = Duration::from_secs(10);
+/// A daemon that hangs must still be stoppable.
+const ANSWER_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Daemon {
     inherited: Environment,
@@ -30,6 +32,18 @@ impl Daemon {
     /// The app's variables and the login shell's.
     pub async fn environment(&self) -> &Environment {
         self.complete.get_or_init(|| login_shell::with_login_shell(self.inherited.clone())).await
+    }
+
+    /// What runs in the person's terminals. A daemon that is not there, or does not tell, has none.
+    pub async fn terminals_at_work(&self) -> Vec<String> {
+        let asked = async {
+            let launcher = self.launcher().await.ok()?;
+            // Connecting would start a daemon.
+            launcher.status().await.ok()??;
+            launcher.connect().await.ok()?.call(GetDaemonLosses {}).await.ok()
+        };
+        let answer = tokio::time::timeout(ANSWER_LIMIT, asked).await;
+        answer.ok().flatten().map(|losses| losses.terminals).unwrap_or_default()
     }
 
     pub async fn stop(&self) -> Result<(), String> {

@@ -2,7 +2,7 @@
 
 use tauri::menu::{Menu, MenuBuilder, MenuItem, SubmenuBuilder};
 use tauri::{AppHandle, Manager, Wry};
-use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
+use tauri_plugin_dialog::{DialogExt, MessageDialogButtons, MessageDialogKind};
 
 use crate::daemon::Daemon;
 use crate::window::{self, Destination};
@@ -14,6 +14,7 @@ pub const STOP: &str = "stop";
 /// A session's host follows this, which is empty for this computer, and then a space and its id.
 pub const SESSION: &str = "session:";
 const SETTINGS: &str = "settings";
+const MOST_LISTED: usize = 12;
 
 pub fn perform(app: &AppHandle, item: &str) {
     match item {
@@ -31,13 +32,33 @@ pub fn perform(app: &AppHandle, item: &str) {
     }
 }
 
+/// Turns can be continued after a stop. What runs in the person's own terminals, such as an editor, cannot.
 async fn stop_and_quit(app: AppHandle) {
+    let terminals = app.state::<Daemon>().terminals_at_work().await;
+    if !terminals.is_empty() && !confirm_stop(&app, &terminals).await {
+        return;
+    }
     match app.state::<Daemon>().stop().await {
         Ok(()) => app.exit(0),
         Err(cause) => {
             app.dialog().message(cause).title("The daemon did not stop").kind(MessageDialogKind::Error).show(drop)
         }
     }
+}
+
+async fn confirm_stop(app: &AppHandle, terminals: &[String]) -> bool {
+    let mut lines: Vec<String> =
+        terminals.iter().take(MOST_LISTED).map(|it| it.replace(char::is_control, " ")).collect();
+    if terminals.len() > MOST_LISTED {
+        lines.push(format!("and {} more", terminals.len() - MOST_LISTED));
+    }
+    let message =
+        format!("This ends all turns, jobs and terminals. Your terminals are running:\n\n{}", lines.join("\n"));
+    let (answer, answered) = tokio::sync::oneshot::channel();
+    (app.dialog().message(message).title("Stop the daemon?").kind(MessageDialogKind::Warning))
+        .buttons(MessageDialogButtons::OkCancelCustom("Stop and quit".into(), "Cancel".into()))
+        .show(move |confirmed| answer.send(confirmed).unwrap_or_default());
+    answered.await.unwrap_or(false)
 }
 
 /// Without an Edit menu, macOS gives a web view no copy and paste.

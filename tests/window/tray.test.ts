@@ -16,6 +16,7 @@ import {
   test,
   until,
 } from "../harness/index.ts";
+import { chooseBash, Viewer } from "../harness/terminals.ts";
 
 const ACTIONS = ["Open Horon", "New session", "Quit", "Quit and stop the daemon"];
 
@@ -98,6 +99,30 @@ test("Quit leaves the daemon running, and the other Quit does not", async ({ hor
   await theWindow(horon);
   await panel.choose("Quit and stop the daemon");
   expect(await second.finished).toMatchObject({ code: 0 });
+  expect(await horon.daemonPid()).toBeUndefined();
+});
+
+test("stopping the daemon asks first if a program runs in a terminal", async ({ horon }) => {
+  chooseBash(horon);
+  const panel = await Panel.start(horon);
+  const app = await launch(horon, "--tray");
+  const { client, id } = await horon.session();
+  const [shell] = [await Viewer.open(client, id), await Viewer.open(client, id)];
+  await shell.type("sh -c 'echo ready$?; read line'\r");
+  await shell.until(/ready0/);
+  expect(await client.call("daemon.losses", {})).toEqual({ terminals: [`sh in ${horon.project}`] });
+  const xdotool = async (...args: string[]) => (await horon.spawn("xdotool", args).finished).stdout.trim();
+  const question = () => xdotool("search", "--onlyvisible", "--name", "^Stop the daemon");
+
+  await panel.choose("Quit and stop the daemon");
+  await closeWindow(horon, await until("the question", question));
+  await until("the question to go", async () => !(await question()));
+  await shell.type("\rsh -c 'echo again$?; read line'\r");
+  await shell.until(/again0/);
+
+  await panel.choose("Quit and stop the daemon");
+  await xdotool("windowfocus", "--sync", await until("the question", question), "key", "Return");
+  expect(await app.finished).toMatchObject({ code: 0 });
   expect(await horon.daemonPid()).toBeUndefined();
 });
 
