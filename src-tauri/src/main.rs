@@ -5,6 +5,7 @@
 
 mod activity;
 mod assets;
+mod browser;
 mod clipboard;
 mod computers;
 mod daemon;
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
+    // The programs that the app starts get this, and so nothing that is set for the web view below.
     let inherited = login_shell::inherited();
     #[cfg(target_os = "linux")]
     {
@@ -52,7 +54,7 @@ fn main() -> ExitCode {
             eprintln!("horon-desktop: there is no display. In a terminal, use `horon-agent run`.");
             return ExitCode::FAILURE;
         }
-        linux::choose_renderer();
+        linux::configure_web_view();
     }
     match build(inherited, launch) {
         Ok(app) => app.run(on_event),

@@ -16,9 +16,9 @@ pub fn home_folder(app: AppHandle) -> tauri::Result<std::path::PathBuf> {
     app.path().home_dir()
 }
 
-#[tauri::command(async)]
-pub fn open_link(url: String) -> Result<(), String> {
-    open::that_detached(outside_link(&url)?.as_str()).map_err(|error| {
+#[tauri::command]
+pub async fn open_link(url: String) -> Result<(), String> {
+    crate::browser::open(&outside_link(&url)?).await.map_err(|error| {
         crate::report("could not open a link", Err::<(), _>(error));
         "No program could be started for the link. Choose a default browser in your system's settings.".into()
     })

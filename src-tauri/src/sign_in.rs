@@ -48,7 +48,7 @@ pub async fn await_browser(waiting: State<'_, Waiting>, id: u32, page: String) -
     let mut held = waiting.listener.lock().await;
     let Some(listener) = held.take_if(|_| *current.borrow() == id) else { return Ok(None) };
     // The page shows the address too, for the person to open by hand.
-    crate::report("could not open the browser", open::that_detached(page.as_str()));
+    crate::report("could not open the browser", crate::browser::open(&page).await);
     tokio::select! {
         arrived = listener.wait(&page) => arrived.map(|url| Some(url.into())).map_err(|error| error.to_string()),
         _ = current.wait_for(|current| *current != id) => Ok(None),

@@ -2,6 +2,7 @@
 
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { family } from "../../scripts/bench/measure.ts";
 import { AppWindow, expect, KEY, REPOSITORY, say, test, until } from "../harness/index.ts";
 import { standIn } from "./steps.ts";
 
@@ -75,6 +76,30 @@ test("web links open outside, and a script opens in the editor without being run
   expect(await editor()).toEqual([`${path}:2`]);
   expect(await invoke(app, "open_in_editor", { path: "--help" })).toEqual({ error: "There is no file at --help." });
   expect(horon.exists("ran")).toBe(false);
+});
+
+test("what the shell sets for its web view reaches no other program", async ({ horon }) => {
+  const notes = (name: string) => join(horon.root, `${name}.environment`);
+  for (const name of ["xdg-open", "zed"]) {
+    const script = `#!/bin/sh\nenv > ${notes(name)}.new && mv ${notes(name)}.new ${notes(name)}\n`;
+    chmodSync(horon.write(join(horon.root, "bin", name), script), 0o755);
+  }
+  Object.assign(horon.env, { PATH: `${horon.root}/bin:${horon.env.PATH}`, VISUAL: "zed", JSC_logGC: "0" });
+  const app = await AppWindow.open(horon);
+  await invoke(app, "open_link", { url: "mailto:someone@example.com" });
+  await invoke(app, "open_in_editor", { path: horon.write("a.txt", "") });
+  const settings = (environment: string) => environment.match(/\b(JSC_|WEBKIT_DISABLE_)\w+=\w*/g);
+  const ofProcess = (pid: unknown) => settings(readFileSync(`/proc/${pid}/environ`, "utf8"));
+
+  const [, ...webView] = family(await app.pid());
+  expect(webView.flatMap(ofProcess)).toContain("JSC_useGenerationalGC=0");
+  // Commands and terminals get the daemon's environment, or the one that the app sends it, which the editor gets too.
+  expect(ofProcess(await until("the daemon", () => horon.daemonPid()))).toEqual(["JSC_logGC=0"]);
+  for (const name of ["xdg-open", "zed"]) {
+    expect(settings(await until(name, () => horon.exists(notes(name)) && horon.read(notes(name))))).toEqual([
+      "JSC_logGC=0",
+    ]);
+  }
 });
 
 test("text goes to the clipboard, and an image comes from it", async ({ horon }) => {
