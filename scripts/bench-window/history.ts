@@ -9,8 +9,11 @@ import { compare, family, megabytes, print } from "../bench/measure.ts";
 import { PROMPT, stageStory } from "../demo/story.ts";
 
 const ROUNDS = 7;
-const STRETCHES = 10;
+/** The first speed leaps over some rows and outruns the painting. At the second, every row is painted. */
+const SCREENS_A_FRAME = [3, 0.75];
 const STRETCH_MS = 20_000;
+const SAMPLE_MS = 500;
+const MOST_GROWTH = 1.5;
 
 /** From the click in the sidebar to the frame after the one that holds the session's last row. */
 const OPEN = `const frame = () => new Promise(requestAnimationFrame);
@@ -28,13 +31,14 @@ const OPEN = `const frame = () => new Promise(requestAnimationFrame);
     return performance.now() - start;
   })()`;
 
-/** Goes up three screens a frame, and gives the number of the earliest turn that it saw. */
-const SCROLL = `const it = document.querySelector(".transcript");
-  const end = performance.now() + arguments[0];
+/** Goes up some screens a frame for some time, and gives the number of the earliest turn that it saw. */
+const SCROLL = `const [screens, milliseconds] = arguments;
+  const it = document.querySelector(".transcript");
+  const end = performance.now() + milliseconds;
   return (async () => {
     let turn;
     while (performance.now() < end && turn !== 0) {
-      it.scrollTop -= 3 * it.clientHeight;
+      it.scrollTop -= screens * it.clientHeight;
       await new Promise(requestAnimationFrame);
       turn = Number(/Turn (\\d+)/.exec(it.querySelector(".user-message")?.textContent)?.[1] ?? turn);
     }
@@ -54,27 +58,42 @@ export async function history(horon: Installation, endpoint: Endpoint): Promise<
   await horon.cli(["stop"]);
   const [, turns = 0] = sessions.map(({ id, events }) => repeatTurn(horon, id, events));
 
-  const app = await AppWindow.open(horon);
-  await app.find(".session");
-  const times = { Short: [] as number[], Long: [] as number[] };
-  for (let round = 0; round <= ROUNDS; round++) {
-    for (const [title, series] of Object.entries(times)) series.push(await app.script(OPEN, title));
+  for (const screens of SCREENS_A_FRAME) {
+    const app = await AppWindow.open(horon);
+    await app.find(".session");
+    const times = { Short: [] as number[], Long: [] as number[] };
+    for (let round = 0; round <= ROUNDS; round++) {
+      for (const [title, series] of Object.entries(times)) series.push(await app.script(OPEN, title));
+    }
+    if (screens === SCREENS_A_FRAME[0]) {
+      compare("Opening 100,000 events, against 100", "ms", times.Long.slice(1), times.Short.slice(1), 2);
+      print(
+        "  the first time after the daemon's start",
+        `${times.Long[0]?.toFixed(0)} against ${times.Short[0]?.toFixed(0)} ms`,
+      );
+    }
+    await scrollToStart(app, screens, turns);
+    await app.kill();
   }
-  compare("Opening 100,000 events, against 100", "ms", times.Long.slice(1), times.Short.slice(1), 2);
-  print(
-    "  the first time after the daemon's start",
-    `${times.Long[0]?.toFixed(0)} against ${times.Short[0]?.toFixed(0)} ms`,
-  );
+}
 
+async function scrollToStart(app: AppWindow, screens: number, turns: number): Promise<void> {
   const pids = family(await app.pid());
-  const memory = [megabytes(pids)];
-  let reached = turns;
-  for (let stretch = 0; stretch < STRETCHES && reached > 0; stretch++) {
-    reached = await app.script(SCROLL, STRETCH_MS);
-    memory.push(megabytes(pids));
+  const before = megabytes(pids);
+  const memory = [before];
+  const sampling = setInterval(() => memory.push(megabytes(pids)), SAMPLE_MS);
+  try {
+    for (let reached = turns; reached > 0; ) {
+      const turn = await app.script<number | null>(SCROLL, screens, STRETCH_MS);
+      if (turn === null || turn === reached) throw new Error(`The scroll is stuck at turn ${reached}.`);
+      reached = turn;
+    }
+  } finally {
+    clearInterval(sampling);
   }
-  print(`Memory, every ${STRETCH_MS / 1000} s of scrolling`, `${memory.map(Math.round).join(" ")} MB`);
-  print("  events scrolled through", `${Math.round(100_000 * (1 - reached / turns))}`);
+  const end = megabytes(pids);
+  compare(`Memory after ${screens} screens a frame`, "MB", [end], [before], MOST_GROWTH);
+  compare("  at its peak", "MB", [Math.max(end, ...memory)], [before], MOST_GROWTH);
 }
 
 /** Writes the log's one real turn again and again, until it has this many records. Gives the number of turns. */
