@@ -1,13 +1,13 @@
 // Costs and prices as the window words them. An unknown cost never reads as nothing.
 
 import type { Price, Usage } from "@horon/sdk";
-import { formatTokens } from "../text/format.ts";
+import { formatNumber, formatTokens } from "../text/format.ts";
 
 /** To the cent, or to two digits where cents would say too little: $12.40, $0.042, $0.00031. */
 export function formatDollars(usd: number): string {
   const isSmall = usd > 0 && Number(usd.toPrecision(2)) < 0.1;
   const digits = isSmall ? { maximumSignificantDigits: 2 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
-  return `$${usd.toLocaleString("en", digits)}`;
+  return `$${formatNumber(usd, digits)}`;
 }
 
 /** Null if nothing is known of the cost. */
@@ -36,7 +36,7 @@ export function describeUsage(usage: Usage): string {
 export function formatRate(usd: number): string {
   const rounded = Number(usd.toPrecision(4));
   const minimumFractionDigits = Number.isInteger(rounded) ? 0 : 2;
-  return `$${rounded.toLocaleString("en", { minimumFractionDigits, maximumFractionDigits: 9 })}`;
+  return `$${formatNumber(rounded, { minimumFractionDigits, maximumFractionDigits: 9 })}`;
 }
 
 export function describePrice({ input, output }: Price): string {

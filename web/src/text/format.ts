@@ -1,5 +1,14 @@
 // Numbers and times as the window words them.
 
+// `toLocaleString` and its kin build a formatter on every call, which is slow and takes memory outside the heap.
+const numberFormats = new Map<string, Intl.NumberFormat>();
+const dateFormats = new Map<string, Intl.DateTimeFormat>();
+
+/** "1,234.5". */
+export function formatNumber(amount: number, options: Intl.NumberFormatOptions = {}): string {
+  return kept(numberFormats, JSON.stringify(options), () => new Intl.NumberFormat("en", options)).format(amount);
+}
+
 export function formatBytes(bytes: number): string {
   return bytes < 1000 ? `${bytes} B` : scaled(bytes, [" kB", " MB", " GB", " TB"]);
 }
@@ -18,14 +27,14 @@ export function formatDuration(milliseconds: number): string {
 /** The time of day for today, else the date. Unlike "5 minutes ago", it stays true without a timer. */
 export function formatWhen(time: number, now = new Date()): string {
   const date = new Date(time);
-  if (date.toDateString() === now.toDateString()) return date.toLocaleTimeString(undefined, { timeStyle: "short" });
+  if (date.toDateString() === now.toDateString()) return formatDate(date, { timeStyle: "short" });
   const year = date.getFullYear() === now.getFullYear() ? undefined : "numeric";
-  return date.toLocaleDateString(undefined, { month: "short", day: "numeric", year });
+  return formatDate(date, { month: "short", day: "numeric", year });
 }
 
 /** "1 file", "2 files". */
 export function count(amount: number, one: string, many = `${one}s`): string {
-  return `${amount.toLocaleString("en")} ${amount === 1 ? one : many}`;
+  return `${formatNumber(amount)} ${amount === 1 ? one : many}`;
 }
 
 /** "a, b, c and 4 more". */
@@ -38,6 +47,18 @@ export function describeRestored(paths: string[], unlisted = 0): string {
   const files = paths.filter((path) => !/[/\\]\.git$/.test(path)).length;
   if (files === paths.length) return count(files + unlisted, "file");
   return files > 0 ? `${count(files + unlisted, "file")} and git's state` : "git's state";
+}
+
+function formatDate(date: Date, options: Intl.DateTimeFormatOptions): string {
+  // A formatter keeps the time zone in which it was built, and a laptop does not.
+  const key = JSON.stringify([options, date.getTimezoneOffset()]);
+  return kept(dateFormats, key, () => new Intl.DateTimeFormat(undefined, options)).format(date);
+}
+
+function kept<Format>(formats: Map<string, Format>, key: string, build: () => Format): Format {
+  const format = formats.get(key) ?? build();
+  formats.set(key, format);
+  return format;
 }
 
 function scaled(amount: number, units: string[]): string {
