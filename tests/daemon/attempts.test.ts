@@ -1,6 +1,6 @@
 // One prompt for several attempts: starting them, comparing them, checking them and keeping one.
 
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Methods } from "@horon/sdk";
 import { playByModel } from "../harness/attempts.ts";
@@ -49,7 +49,12 @@ async function start(
     get,
     losses,
     finish: () => Promise.all(ids.map((id) => until("the attempt to end", () => ended(id)))),
-    keep: async (session = first) => client.call("attempts.keep", { session, shown: (await losses(session)).digest }),
+    keep: async (session = first) => {
+      const { kept, ...rest } = await client.call("attempts.keep", { session });
+      if (!kept) throw new Error("Nothing was kept.");
+      return { kept, ...rest };
+    },
+    discard: async () => client.call("attempts.keep", { session: first, discard: (await losses()).digest }),
   };
 }
 
@@ -133,6 +138,23 @@ describe("checks", () => {
     expect((await group.get())[1]?.check).toMatchObject({ command: "sh test.sh | tail -5", stale: true });
   });
 
+  test("count a worker's tests, and those that ended in the background", async ({ horon, endpoint }) => {
+    horon.write("test.sh", 'echo "1 failed"; exit 1\n');
+    horon.commitProject();
+    const group = await start(horon, endpoint, {
+      leads: [call("spawn_worker", { task: "Run the tests" }), bash("sh test.sh"), say("They fail."), say("Done.")],
+      waits: [
+        call("bash", { command: "until test -f go; do sleep 0.1; done; sh test.sh", background: true }),
+        say("On."),
+        say("Seen."),
+      ],
+    });
+    await group.finish();
+    horon.write(join(group.folders[1] ?? "", "go"), "");
+    await until("the job to end", async () => (await group.get())[1]?.check);
+    expect((await group.get()).map(({ check }) => check?.result)).toEqual(["failed", "failed"]);
+  });
+
   test("can be run in the sandbox without the provider's key, and stopped", async ({ horon, endpoint }) => {
     horon.write("package.json", '{"scripts": {"test": "true"}}');
     horon.commitProject();
@@ -163,7 +185,7 @@ describe("checks", () => {
 });
 
 describe("keeping", () => {
-  test("brings in committed and uncommitted work beside the person's, and destroys only what it listed", async ({
+  test("brings in committed and uncommitted work beside the person's, undoably, and clears away only what it listed", async ({
     horon,
     endpoint,
   }) => {
@@ -181,29 +203,73 @@ describe("keeping", () => {
     horon.write("staged.txt", "mine");
     horon.git("add", "staged.txt");
 
-    const shown = await group.losses();
-    expect(shown).toMatchObject({ cwd: horon.project, files: ["a.txt", "b.bin", "old.txt"], conflicts: [] });
+    const mine = horon.git("status", "--porcelain") + horon.read("a.txt");
+    const first = await group.keep();
+    await expect(group.keep()).rejects.toMatchObject(conflict("kept already"));
+    await group.client.call("session.undo", first.kept);
+    expect(horon.git("status", "--porcelain") + horon.read("a.txt")).toBe(mine);
+    expect((await group.get())[0]?.kept).toBeNull();
+
+    const { kept, files, warnings } = await group.keep();
+    expect([files, warnings]).toEqual([["a.txt", "b.bin", "old.txt"], []]);
+    expect(horon.read("a.txt")).toBe(LINES.replace("1", "ONE").replace("9", "nine"));
+    expect(await group.get()).toMatchObject([
+      { kept, session: { archived: true } },
+      { kept: null, files: [{ change: "added" }], session: { archived: true } },
+    ]);
+
+    const shown = await group.losses(kept.session);
     expect(shown.removed.map(({ losses }) => losses.flatMap(({ items }) => items))).toEqual([
       [expect.stringContaining("Work"), "x.local"],
       ["a.txt", "rival.txt"],
     ]);
+    const discard = () => group.client.call("attempts.keep", { session: kept.session, discard: shown.digest });
     for (const folder of group.folders) {
       const late = horon.write(join(folder, "late.txt"), "late");
-      const keep = group.client.call("attempts.keep", { session: group.first, shown: shown.digest });
-      await expect(keep).rejects.toMatchObject(conflict("changed after"));
+      await expect(discard()).rejects.toMatchObject(conflict("changed after"));
       rmSync(late);
     }
-
-    expect(await group.keep()).toEqual({ warnings: [] });
-    expect(horon.read("a.txt")).toBe(LINES.replace("1", "ONE").replace("9", "nine"));
+    expect((await discard()).warnings).toEqual([]);
     expect(horon.git("status", "--porcelain")).toBe(" M a.txt\n D old.txt\nA  staged.txt\n?? b.bin\n");
     expect(horon.git("branch")).toBe("* main\n");
     expect(group.folders.filter((folder) => horon.exists(folder))).toEqual([]);
-    expect(await group.get()).toMatchObject([
-      { folder: null, problem: null, session: { archived: false, tags: { kept: "yes" } } },
-      { folder: null, session: { archived: true } },
-    ]);
-    await expect(group.keep()).rejects.toMatchObject({ code: "not_found" });
+    expect((await group.get()).map(({ folder, problem }) => folder ?? problem)).toEqual([null, null]);
+    await expect(group.keep(group.second)).rejects.toMatchObject({ code: "not_found" });
+  });
+
+  test("has the conversation go on in the project, also after a restart", async ({ horon, endpoint }) => {
+    horon.commitProject();
+    const big = [write("a.txt", "one\n"), say("I wrote one."), write("a.txt", "two\n"), say("Now two.")];
+    const group = await start(horon, endpoint, { big, small: [say("No.")] });
+    await group.finish();
+    const { session } = (await group.keep()).kept;
+    await horon.killDaemon();
+    await horon.cli(["run", "--session", session, "Make it two"]);
+    expect([horon.read("a.txt"), horon.read(join(group.folders[0] ?? "", "a.txt"))]).toEqual(["two\n", "one\n"]);
+    const [system, ...rest] = endpoint.turns.at(-1)?.body.messages.map((it) => JSON.stringify(it)) ?? [];
+    expect(system).toContain(horon.project);
+    expect(system).not.toContain("horon/worktrees");
+    expect(rest.join()).toMatch(/Fix it.*I wrote one.*kept your work.*Make it two/);
+    const { sessions } = await (await horon.client()).call("session.list", {});
+    expect(sessions).toMatchObject([{ id: session, cwd: horon.project, worktree: null }]);
+  });
+
+  test("gives files that have a filter as git would check them out", async ({ horon, endpoint }) => {
+    horon.write(".gitattributes", "*.big filter=pointer\n");
+    horon.write("old.big", "whole old\n");
+    horon.git("config", "--global", "filter.pointer.clean", "sed s/whole/stored/");
+    horon.git("config", "--global", "filter.pointer.smudge", "false");
+    horon.git("config", "--global", "filter.pointer.required", "true");
+    utimesSync(join(horon.project, "old.big"), 1, 1);
+    horon.commitProject();
+    const work = bash("mv old.big moved.big; echo 'whole new' > new.big");
+    const group = await start(horon, endpoint, { big: [work, say("Done.")], small: [say("No.")] });
+    await group.finish();
+    await expect(group.keep()).rejects.toThrow("A git filter failed");
+    expect(horon.git("status", "--porcelain")).toBe("");
+    horon.git("config", "--global", "filter.pointer.smudge", "sed s/stored/whole/");
+    expect((await group.keep()).files).toEqual(["moved.big", "new.big", "old.big"]);
+    expect([horon.read("moved.big"), horon.read("new.big")]).toEqual(["whole old\n", "whole new\n"]);
   });
 
   test("changes nothing while a turn runs or on a conflict, and works once that is resolved", async ({
@@ -217,7 +283,11 @@ describe("keeping", () => {
     const group = await start(horon, endpoint, { big: [work, say("Done.")], small: [say(gate.wait)] });
     const slow = await Follower.start(group.client, group.second);
     await until("the first to end", async () => (await group.get())[0]?.session.last_turn);
-    await expect(group.keep()).rejects.toMatchObject({ code: "busy", message: expect.stringContaining("attempt 2") });
+    await expect(group.keep(group.second)).rejects.toMatchObject({ code: "busy" });
+    await expect(group.discard()).rejects.toMatchObject({
+      code: "busy",
+      message: expect.stringContaining("attempt 2"),
+    });
     gate.open();
     await slow.next("turn_ended");
 
@@ -227,10 +297,9 @@ describe("keeping", () => {
     expect(horon.read("out/build.log")).toBe("ignored");
     rmSync(join(horon.project, "out"), { recursive: true });
     horon.write("a.txt", "ours\n");
-    expect((await group.losses()).conflicts).toEqual(["a.txt"]);
     await expect(group.keep()).rejects.toMatchObject(conflict("a.txt"));
     expect(horon.read("a.txt")).toBe("ours\n");
-    expect(group.folders.every((folder) => horon.exists(folder))).toBe(true);
+    expect((await group.client.call("session.list", {})).sessions).toHaveLength(2);
 
     horon.write("main.txt", "main\n");
     horon.git("add", "--all");
@@ -247,15 +316,23 @@ describe("keeping", () => {
     expect(horon.read("a.txt")).toBe("both\n");
   });
 
-  test("none leaves the project alone, and a lone session is no attempt", async ({ horon, endpoint }) => {
+  test("none leaves the project alone, lists a commit that both have, and a lone session is no attempt", async ({
+    horon,
+    endpoint,
+  }) => {
     horon.commitProject();
     const replies = () => [write("a.txt", "a"), say("Done.")];
-    const { client, first, finish } = await start(horon, endpoint, { big: replies(), small: replies() });
+    const { client, finish, folders, losses, discard } = await start(horon, endpoint, {
+      big: replies(),
+      small: replies(),
+    });
     await finish();
-    const none = { session: first, none: true };
-    const { digest, files, removed } = await client.call("attempts.losses", none);
-    expect([files, removed.map(({ losses }) => losses[0]?.items)]).toEqual([[], [["a.txt"], ["a.txt"]]]);
-    await client.call("attempts.keep", { ...none, shown: digest });
+    const [one = "", other = ""] = folders;
+    horon.git("-C", one, "commit", "--allow-empty", "--message=Shared");
+    horon.git("-C", other, "merge", horon.git("-C", one, "rev-parse", "HEAD").trim());
+    const lost = [expect.stringContaining("Shared"), "a.txt"];
+    expect((await losses()).removed.map(({ losses }) => losses.flatMap(({ items }) => items))).toEqual([lost, lost]);
+    await discard();
     expect(horon.git("status", "--porcelain") + horon.git("branch")).toBe("* main\n");
     expect((await client.call("session.list", {})).sessions).toEqual([]);
     const { id: session } = await horon.session();

@@ -1,7 +1,7 @@
 // Worktrees that start from uncommitted changes, and merging them back into the folder that still has those changes.
 
 import { chmodSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { call, expect, type Installation, say, test } from "../harness/index.ts";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
@@ -156,4 +156,51 @@ test("a file that a rule denies in the project is denied in its copy too", async
   await horon.cli(["run", "--session", session, "Read them"]);
   expect(endpoint.turns[1]?.results[0]).not.toContain("hidden-");
   expect(endpoint.turns[1]?.results[0]).toContain("readable");
+});
+
+test("a rule with a glob above the project covers the copies, also those in another worktree", async ({
+  horon,
+  endpoint,
+}) => {
+  horon.commitProject();
+  for (const name of ["above", "relative", "any.key"]) horon.write(name, `hidden-${name}\n`);
+  horon.write("open", "readable\n");
+  const deny = [`read(${dirname(horon.project)}/*/above)`, "read(relative)", "read(*.key)"];
+  horon.configure({ tables: `[permissions]\ndeny = ${JSON.stringify(deny)}` });
+  const other = await carry(horon);
+  const { session } = await carry(horon);
+  const reads = ["above", "relative", "any.key"].map((name) => call("read", { path: join(other.cwd, name) }));
+  endpoint.script(call("bash", { command: `cat * ${other.cwd}/*` }), ...reads, say("Done."));
+  await horon.cli(["run", "--session", session, "Read them"]);
+  expect(endpoint.turns).toHaveLength(5);
+  expect(endpoint.turns.at(-1)?.raw.toString()).toContain("readable");
+  expect(endpoint.turns.at(-1)?.raw.toString()).not.toContain("hidden-");
+});
+
+test("a merge over carried changes runs the filters of the files that it brings", async ({ horon }) => {
+  horon.write(".gitattributes", "*.big filter=pointer\n");
+  horon.write("a.txt", LINES);
+  horon.git("config", "--global", "filter.pointer.clean", "sed s/whole/stored/");
+  horon.git("config", "--global", "filter.pointer.smudge", "sed s/stored/whole/");
+  horon.commitProject();
+  horon.write("a.txt", "mine\n");
+  horon.write("carried.big", "whole carried\n");
+  const { commit, merge } = await carry(horon);
+  commit({ "new.big": "whole new\n" });
+  await merge();
+  expect([horon.read("carried.big"), horon.read("new.big")]).toEqual(["whole carried\n", "whole new\n"]);
+  expect(horon.git("status", "--porcelain") + horon.git("show", "HEAD:new.big")).toBe("stored new\n");
+});
+
+test("a removal that was cut off can be finished, and lists what is left", async ({ horon }) => {
+  horon.write("a.txt", LINES);
+  horon.commitProject();
+  const { session, cwd } = await carry(horon);
+  rmSync(join(cwd, ".git"));
+  const client = await horon.client();
+  const { losses, digest } = await client.call("worktree.losses", { session });
+  expect(losses.map(({ items }) => items)).toEqual([["a.txt"]]);
+  await expect(client.call("worktree.remove", { session })).rejects.toMatchObject({ code: "conflict" });
+  await client.call("worktree.remove", { session, force: true, shown: digest });
+  expect([horon.exists(cwd), horon.git("branch")]).toEqual([false, "* main\n"]);
 });

@@ -32,6 +32,7 @@ test("one message goes to three models, and the best of their results is kept", 
     big: [
       bash(`sed -i '/sleep/d; s/send/await send/' ${FILE}; echo 'Uploads are awaited.' > NOTES.md`),
       say(gate.wait, "The test slept instead of waiting for `send`. It now awaits the upload."),
+      say("It is in your project now."),
     ],
     local: [bash("curl example.com", { access: "full" })],
   });
@@ -63,7 +64,7 @@ test("one message goes to three models, and the best of their results is kept", 
   gate.open();
   await app.find(cell(2, "Finished"));
 
-  await app.click("[title='Keep attempt 2']");
+  await app.click(inDialog("Discard all"));
   await app.find({ css: ".dialog", text: "A turn is running in attempt 3" });
   await app.click(inDialog("Stop it"));
   await app.find({ css: ".losses", text: "Lost with attempt 1" });
@@ -76,22 +77,43 @@ test("one message goes to three models, and the best of their results is kept", 
   expect(await inspect(app, "attempts")).toEqual([]);
   await app.resize(900, 700);
   expect(await inspect(app, "attempts-narrow")).toEqual([]);
-  await app.resize(1440, 900);
+  await app.resize(360, 740);
+  expect(await inspect(app, "attempts-phone")).toEqual([]);
+  await app.resize(900, 700);
 
   horon.write("NOTES.md", "Mine.\n");
   await app.click("[title='Keep attempt 2']");
   await app.find({ css: ".dialog .failure", text: "NOTES.md changed in the project too" });
-  expect(await app.count(inDialog("Keep it"))).toBe(0);
-  await app.click(inDialog("Cancel"));
+  expect(await inspect(app, "keep-conflict")).toEqual([]);
   horon.git("clean", "--force");
-  await app.click("[title='Keep attempt 2']");
-  await app.find({ css: ".dialog", text: "Its work changes 2 files" });
-  expect(await inspect(app, "keep")).toEqual([]);
-  await app.click(inDialog("Keep it and discard the others"));
+
+  // One click keeps an attempt, and one takes that back.
+  await app.click("[title='Keep attempt 1']");
+  await app.find({ css: ".side-pane", text: "upload.js" });
+  expect(horon.read(FILE)).toContain("500");
+  await app.click(button("From attempt 1"));
+  await app.click("[aria-label='Take attempt 1 back']");
+  await app.find(cell(1, "Finished"));
+  await app.find(button("Attempt 1 of 3"));
+  expect(horon.read(FILE)).toBe(SOURCE);
+  await app.click("[title='Keep attempt 2']:enabled");
   await app.find({ css: ".side-pane", text: "NOTES.md" });
   expect(horon.read(FILE)).toContain("await send(file);\n  return");
-  expect(horon.git("status", "--porcelain") + horon.git("branch")).toBe(` M ${FILE}\n?? NOTES.md\n* main\n`);
-  await app.find({ css: ".session", text: "Kept" });
-  await until("the others to leave the sidebar", async () => (await app.count({ css: ".session", text: "/3" })) === 0);
+  await until("the attempts to leave the sidebar", async () => (await app.count(".session")) === 2);
+  await app.type(COMPOSER, "Where is it?");
+  await app.keys("Enter");
+  await app.find({ css: "main", text: "It is in your project now." });
+  expect(endpoint.turns.at(-1)?.raw.toString()).toContain("It now awaits the upload.");
   expect(await inspect(app, "kept")).toEqual([]);
+
+  await app.click(button("From attempt 2"));
+  await app.find(cell(2, "Kept"));
+  expect(await inspect(app, "attempts-kept")).toEqual([]);
+  await app.click(inDialog("Remove the worktrees"));
+  await app.find({ css: ".losses", text: "Lost with attempt 1" });
+  expect(await app.count(".losses")).toBe(1);
+  expect(await inspect(app, "discard")).toEqual([]);
+  await app.click(inDialog("Remove them"));
+  await until("the dialogs to close", async () => (await app.count(".dialog")) === 0);
+  expect(horon.git("status", "--porcelain") + horon.git("branch")).toBe(` M ${FILE}\n?? NOTES.md\n* main\n`);
 });

@@ -6,19 +6,22 @@ import type { ReactNode } from "react";
 import { useActions } from "../state/actions.ts";
 import { showOverlay, useView } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
-import { attemptOf } from "./tags.ts";
+import { attemptOf, keptIn } from "./tags.ts";
 
 const title = "Compare the attempts";
 
 export function AttemptBadge({ session }: { session: SessionInfo }): ReactNode {
   const place = attemptOf(session);
+  const kept = keptIn(session);
   const phone = useView((view) => view.phone);
   const run = () => showOverlay({ type: "attempts", session: session.id });
-  useActions([{ title, icon: Columns3, command: "compare", enabled: place !== undefined, run }]);
+  useActions([{ title, icon: Columns3, command: "compare", enabled: Boolean(place || kept), run }]);
+  const short = place ? `${place.number}/${place.total}` : kept;
+  const long = place ? `Attempt ${place.number} of ${place.total}` : `From attempt ${kept}`;
   return (
-    place && (
+    short && (
       <Button small icon={Columns3} title={title} onClick={run}>
-        {phone ? `${place.number}/${place.total}` : `Attempt ${place.number} of ${place.total}`}
+        {phone ? short : long}
       </Button>
     )
   );

@@ -1,49 +1,59 @@
 // All the attempts at one prompt side by side: a column for each, and a row for each thing to judge them by.
 
-import type { Attempt, SessionInfo } from "@horon/sdk";
-import { Check, Trash2 } from "lucide-react";
+import type { Attempt, HoronError, SessionInfo } from "@horon/sdk";
+import { Check, Trash2, Undo2 } from "lucide-react";
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { describeCost } from "../cost/words.ts";
 import { Markdown } from "../markdown/Markdown.tsx";
-import { useCall, useConnection } from "../state/connection.ts";
+import { useConnection } from "../state/connection.ts";
 import { useRights } from "../state/rights.ts";
 import { needsYou } from "../state/sessions.ts";
-import { closeOverlay, openSession } from "../state/view.ts";
+import { closeOverlay } from "../state/view.ts";
 import { count, formatDuration, formatTokens } from "../text/format.ts";
-import { Button } from "../ui/Button.tsx";
+import { Button, IconButton } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
+import { reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Failure } from "../ui/states.tsx";
+import { useAttempt } from "../ui/useAttempt.ts";
+import { MergeWorktree } from "../worktrees/MergeWorktree.tsx";
 import { CheckResult, RunCheck } from "./Checks.tsx";
+import { DiscardAttempts } from "./DiscardAttempts.tsx";
 import { FileRows } from "./FileRows.tsx";
-import { KeepAttempt } from "./KeepAttempt.tsx";
+import { goOnIn, keep, takeBack } from "./keep.ts";
 import { Row, Status } from "./Row.tsx";
 import { attemptOf } from "./tags.ts";
+import { useComparison } from "./useComparison.ts";
 import { isAtWork, nameOf, stateOf } from "./words.ts";
 import "./attempts.css";
-
-/** Only the open session's events reach the page, so attempts that are at work are asked about. */
-const POLL_MS = 2000;
-
-const isMoving = ({ session, check }: Attempt) => isAtWork(session) || check?.result === "running";
 
 export default function Attempts({ session }: { session: SessionInfo }): ReactNode {
   const { administer } = useRights();
   const [checking, setChecking] = useState(false);
-  const { data, error, reload } = useCall(
-    "attempts.get",
-    { session: session.id },
-    { refetchInterval: ({ state }) => (checking || state.data?.data?.attempts.some(isMoving) ? POLL_MS : false) },
-  );
-  const [keeping, keep] = useState<{ id?: string }>();
+  const connection = useConnection();
+  const { data, error, reload } = useComparison(session.id, checking);
+  const [discarding, setDiscarding] = useState(false);
+  const [merging, merge] = useState<SessionInfo>();
+  const choice = useAttempt();
+  const [chosen, choose] = useState<Attempt>();
   const attempts = data?.attempts ?? [];
   const present = attempts.filter(({ folder }) => folder !== null);
   const asking = attempts.filter(({ session }) => needsYou(session));
+  const anyKept = attempts.some(({ kept }) => kept);
+  const decide = (attempt: Attempt, force = false) => {
+    if (choice.busy) return;
+    choose(attempt);
+    const { kept } = attempt;
+    choice.run(() =>
+      kept ? takeBack(connection, attempt, kept, attempts) : keep(connection, attempt, attempts, force),
+    );
+  };
+  const refusal = chosen && !chosen.kept ? (choice.error as HoronError | undefined)?.code : undefined;
   const footer = administer && present.length > 0 && (
     <>
       <RunCheck attempts={present} suggested={data?.test_command ?? ""} onBusy={setChecking} />
-      <Button variant="ghost" icon={Trash2} onClick={() => keep({})}>
-        Discard all…
+      <Button variant="ghost" icon={Trash2} onClick={() => setDiscarding(true)}>
+        {anyKept ? "Remove the worktrees…" : "Discard all…"}
       </Button>
     </>
   );
@@ -63,7 +73,13 @@ export default function Attempts({ session }: { session: SessionInfo }): ReactNo
               <tr>
                 <td />
                 {attempts.map((attempt) => (
-                  <Head key={attempt.session.id} attempt={attempt} onKeep={() => keep({ id: attempt.session.id })} />
+                  <Head
+                    key={attempt.session.id}
+                    attempt={attempt}
+                    anyKept={anyKept}
+                    busy={choice.busy}
+                    onDecide={() => decide(attempt)}
+                  />
                 ))}
               </tr>
             </thead>
@@ -77,19 +93,38 @@ export default function Attempts({ session }: { session: SessionInfo }): ReactNo
           </table>
         </section>
       )}
-      {keeping && <KeepAttempt attempts={attempts} kept={keeping.id} onClose={() => keep(undefined)} />}
+      {chosen && choice.error !== undefined && (
+        <Failure title={`Could not ${chosen.kept ? "take back" : "keep"} ${nameOf(chosen)}`} error={choice.error}>
+          {refusal === "conflict" && <Button onClick={() => merge(chosen.session)}>Merge its worktree…</Button>}
+          {refusal === "too_large" && <Button onClick={() => decide(chosen, true)}>Keep it without a way back</Button>}
+        </Failure>
+      )}
+      {discarding && <DiscardAttempts attempts={attempts} onClose={() => setDiscarding(false)} />}
+      {merging?.worktree && (
+        <MergeWorktree
+          cwd={merging.project}
+          branch={merging.worktree}
+          session={merging}
+          onClose={() => merge(undefined)}
+        />
+      )}
     </Dialog>
   );
 }
 
-function Head({ attempt, onKeep }: { attempt: Attempt; onKeep: () => void }): ReactNode {
-  const { session, model, folder } = attempt;
-  const { id: computer, sessions } = useConnection();
+interface HeadProps {
+  attempt: Attempt;
+  anyKept: boolean;
+  busy: boolean;
+  /** Keeps it, or takes it back if it is kept. */
+  onDecide: () => void;
+}
+
+function Head({ attempt, anyKept, busy, onDecide }: HeadProps): ReactNode {
+  const { session, model, folder, kept } = attempt;
+  const connection = useConnection();
   const { administer } = useRights();
-  const open = () => {
-    sessions.note(session);
-    openSession(session.id, null, computer);
-  };
+  const open = () => goOnIn(connection, kept?.session ?? session.id).catch(reportFailure);
   return (
     <th scope="col">
       <div>
@@ -101,13 +136,24 @@ function Head({ attempt, onKeep }: { attempt: Attempt; onKeep: () => void }): Re
       </div>
       <div>
         {administer && (
-          <Button small icon={Check} title={`Keep ${nameOf(attempt)}`} disabled={folder === null} onClick={onKeep}>
-            Keep this one…
+          <Button
+            small
+            icon={Check}
+            title={`Keep ${nameOf(attempt)}`}
+            disabled={busy || kept !== null || folder === null || isAtWork(session)}
+            onClick={onDecide}
+          >
+            {anyKept && !kept ? "Keep this too" : "Keep this one"}
           </Button>
         )}
         <Button small variant="ghost" title={`Open ${nameOf(attempt)}`} onClick={open}>
-          {needsYou(session) ? "Open and answer" : "Open"}
+          {needsYou(session) && !kept ? "Open and answer" : "Open"}
         </Button>
+        <span className="spacer" />
+        {/* Once its worktree has gone, the project has the only copy of the work. */}
+        {administer && kept && folder !== null && (
+          <IconButton small icon={Undo2} label={`Take ${nameOf(attempt)} back`} disabled={busy} onClick={onDecide} />
+        )}
       </div>
     </th>
   );

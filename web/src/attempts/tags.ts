@@ -14,3 +14,8 @@ export function attemptOf({ tags }: SessionInfo): Place | undefined {
   if (!tags.attempts || !number) return undefined;
   return { group: tags.attempts, number: Number(number), total: Number(total), kept: "kept" in tags };
 }
+
+/** For the session in which a kept attempt goes on, that attempt's number. */
+export function keptIn({ tags }: SessionInfo): string | undefined {
+  return tags.attempts && /^(\d+)\/\d+$/.exec(tags.kept ?? "")?.[1];
+}

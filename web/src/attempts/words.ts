@@ -17,8 +17,8 @@ export function isAtWork({ activity }: SessionInfo): boolean {
   return activity !== "idle";
 }
 
-export function stateOf({ session, folder, problem }: Attempt): Verdict {
-  if (attemptOf(session)?.kept) return { text: "Kept", tone: "good" };
+export function stateOf({ session, folder, problem, kept }: Attempt): Verdict {
+  if (kept) return { text: "Kept", tone: "good" };
   if (needsYou(session)) return { text: "Needs you", tone: "attention" };
   if (isAtWork(session)) return { text: "Running", tone: "busy" };
   if (folder === null && problem === null) return { text: "Removed" };

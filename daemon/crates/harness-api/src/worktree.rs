@@ -130,7 +130,7 @@ pub struct StartAttempts {
 /// Gives all the attempts at a prompt, each with its changes, checks and cost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GetAttempts {
-    /// Any one of them.
+    /// Any one of them, or the session that goes on from a kept one.
     pub session: SessionId,
 }
 
@@ -144,8 +144,10 @@ pub struct Attempts {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Attempt {
-    /// Its tag `attempts` names the group, `attempt` is its place, such as `2/3`, and `kept` marks the one that was kept.
+    /// Its tag `attempts` names the group, and `attempt` is its place, such as `2/3`.
     pub session: SessionInfo,
+    /// Set if it has been kept, and that has not been undone.
+    pub kept: Option<KeptAttempt>,
     /// The model of its latest turn.
     pub model: Option<String>,
     /// How long its turns have taken.
@@ -200,52 +202,58 @@ pub struct CheckAttempt {
     pub command: String,
 }
 
-/// Says what `attempts.keep` would change and destroy. Changes nothing.
+/// Says what `attempts.keep` with `discard` would destroy. Changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GetAttemptLosses {
+    /// As in `attempts.get`.
     pub session: SessionId,
-    /// As in `attempts.keep`.
-    #[serde(default)]
-    pub none: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AttemptLosses {
-    /// The folder that the attempts were started in.
-    pub cwd: String,
-    /// The files that would change in its working tree, from the root.
-    pub files: Vec<String>,
-    /// The files that have changed there too, in ways that conflict. With any, the attempt cannot be kept.
-    pub conflicts: Vec<String>,
     /// One for each attempt that still has a worktree.
     pub removed: Vec<RemovedAttempt>,
-    /// Stands for exactly these changes and losses.
+    /// Stands for exactly these losses.
     pub digest: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RemovedAttempt {
     pub session: SessionId,
-    /// What exists only in its worktree, and is not brought into the project.
+    /// What exists only in its worktree.
     pub losses: Vec<Loss>,
     /// As in `worktree.losses`.
     pub jobs: Vec<String>,
 }
 
-/// Brings an attempt's work into the project as uncommitted changes, removes the worktrees of all the attempts, and
-/// archives the other sessions. On a conflict, or while a turn runs in any of them, nothing is changed.
+/// Brings an attempt's work into the project as uncommitted changes that can be undone, and has its conversation go on
+/// there in a new session. The worktrees stay, until a call with `discard` removes them all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct KeepAttempt {
     pub session: SessionId,
-    /// Keep none of them: the project stays as it is, and all are archived.
+    /// Go ahead also where no copy can be kept of a file that it changes.
     #[serde(default)]
-    pub none: bool,
-    /// The `digest` of the `attempts.losses` that the person saw. If anything has changed since, the call fails.
-    pub shown: String,
+    pub force: bool,
+    /// Bring nothing in, but remove the worktrees of all the attempts and archive their sessions. It is the `digest` of the
+    /// `attempts.losses` that the person saw. If the losses are now others, the call fails.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub discard: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Kept {
-    /// What could not be cleared away afterwards, a sentence each.
+    /// Null with `discard`.
+    pub kept: Option<KeptAttempt>,
+    /// The files that it changed, from the root.
+    pub files: Vec<String>,
+    /// What cannot be undone or could not be cleared away, a sentence each.
     pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct KeptAttempt {
+    /// The session in which its conversation goes on. That has the group's tag `attempts`, and the attempt's place as `kept`.
+    pub session: SessionId,
+    /// Pass it to `session.undo` in that session to take the work out of the project again.
+    pub point: u64,
 }

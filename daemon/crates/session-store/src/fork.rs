@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::At;
 use crate::history::next_shown;
@@ -23,6 +23,14 @@ struct Cut {
     mid_turn: bool,
 }
 
+/// What a copy does not take from its original.
+struct Changes {
+    cwd: PathBuf,
+    worktree: Option<String>,
+    settings: Settings,
+    more: Vec<Body>,
+}
+
 impl Store {
     /// The copy has the conversation up to the message with the seq `before`, and the present settings, provider and
     /// tags. It has no queue and no ledger, and is not archived.
@@ -32,8 +40,27 @@ impl Store {
         let cut = self.cut(&state, before)?;
         let present = || Ok(state.fold.summary.settings.clone());
         let settings = before.map_or_else(present, |seq| self.settings_before(id, seq))?;
+        let Created { cwd, worktree, .. } = state.fold.summary.created.clone();
+        self.build_copy(&state, &cut, Changes { cwd, worktree, settings, more: Vec::new() })
+    }
+
+    /// A copy of the whole conversation that works in another folder of the project, and ends with the records `more`.
+    pub fn fork_into(
+        &self,
+        id: &SessionId,
+        cwd: &Path,
+        worktree: Option<String>,
+        more: Vec<Body>,
+    ) -> Result<SessionId> {
+        let state = self.state(id)?;
+        state.check_format()?;
+        let settings = state.fold.summary.settings.clone();
+        self.build_copy(&state, &self.cut(&state, None)?, Changes { cwd: cwd.into(), worktree, settings, more })
+    }
+
+    fn build_copy(&self, state: &State, cut: &Cut, changes: Changes) -> Result<SessionId> {
         let copy = SessionId::random();
-        self.build(&copy, |folder, blobs| self.copy(&state, &cut, settings, folder, blobs))?;
+        self.build(&copy, |folder, blobs| self.copy(state, cut, changes, folder, blobs))?;
         Ok(copy)
     }
 
@@ -84,7 +111,8 @@ impl Store {
         }
     }
 
-    fn copy(&self, state: &State, cut: &Cut, settings: Settings, folder: &Path, blobs: &Blobs) -> Result<()> {
+    fn copy(&self, state: &State, cut: &Cut, changes: Changes, folder: &Path, blobs: &Blobs) -> Result<()> {
+        let Changes { cwd, worktree, settings, more } = changes;
         let summary = &state.fold.summary;
         let path = folder.join(LOG);
         let mut out = BufWriter::new(disk::open_to_write(&path, true).at("create", &path)?);
@@ -93,7 +121,7 @@ impl Store {
             let mut line = Vec::new();
             codec::encode(&Record { seq, time: disk::now(), body }, blobs, &mut line).map(|()| line)
         };
-        let Created { cwd, project, worktree, agent, .. } = summary.created.clone();
+        let Created { project, agent, .. } = summary.created.clone();
         let forked_from = Some(summary.id.to_string());
         write(&encode(
             1,
@@ -121,7 +149,7 @@ impl Store {
         let tags = summary.tags.clone().into_iter().filter(|(name, _)| !OWN_TAGS.contains(&name.as_str()));
         let tags = tags.map(|(name, value)| Body::Tagged { name, value: Some(value) });
         let route = summary.routing.route.clone().filter(|_| summary.routing.recorded).map(Body::Routed);
-        let closing = end.into_iter().chain([Body::Configured(settings)]).chain(route).chain(tags);
+        let closing = end.into_iter().chain([Body::Configured(settings)]).chain(route).chain(tags).chain(more);
         for (seq, body) in (cut.at.max(2)..).zip(closing) {
             write(&encode(seq, body)?)?;
         }

@@ -1,16 +1,18 @@
 //! Collects the rules that hold in a folder. Allow rules come from its own project alone. Deny rules also come from the
 //! projects around and inside it, so that making or removing a repository drops none.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use base::config::Config;
-use base::policy::{Denial, Project, Rule, Rules};
+use base::policy::{Denial, Project, Rule, Rules, git_pointer, resolve};
 use harness_api::{Failure, RuleSource};
 use session_store::record::Folder;
 
 use super::Permissions;
 use super::claude::SettingsFile;
 use super::generated::is_generated;
+use crate::io::files;
 
 #[derive(Default)]
 pub struct Gathered {
@@ -71,12 +73,26 @@ impl Permissions {
             }
             gathered.by_source.push((RuleSource::Claude, denying(file.settings.deny.clone())));
         }
-        if project.root != project.main {
-            let for_copies = Denial::for_copies(&gathered.denials, &project.main, &project.root, user);
+        if gathered.denials.iter().any(|denial| matches!(denial.rule, Rule::Read(_))) {
+            let for_copies = |root: &PathBuf| Denial::for_copies(&gathered.denials, &project.main, root, user);
+            let for_copies: Vec<Denial> = worktrees(project).iter().flat_map(for_copies).collect();
             gathered.denials.extend(for_copies);
         }
         Ok(gathered)
     }
+}
+
+/// The roots of the worktree that the session is in, and of all that Horon has made of the project. A session can read the
+/// others too, and they hold copies of files such as `.env`.
+fn worktrees(project: &Project) -> BTreeSet<PathBuf> {
+    let folders = project.git.iter().flat_map(|git| files::list(&git.common.join("worktrees")));
+    let root = |folder: PathBuf| {
+        let pointer = git_pointer(&folder.join("gitdir"), "")?;
+        Some(resolve(&folder, pointer.as_ref()).parent()?.to_owned())
+    };
+    let is_made = |root: &PathBuf| root.parent().is_some_and(|folder| folder.ends_with("worktrees")) && root.is_dir();
+    let own = (project.root != project.main).then(|| project.root.clone());
+    folders.filter_map(root).filter(is_made).chain(own).collect()
 }
 
 /// Whether one of the two lies in the other.

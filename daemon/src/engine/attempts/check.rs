@@ -34,7 +34,7 @@ pub struct Run {
     result: AttemptCheckResult,
     output: String,
     /// An edit after this time is not covered.
-    time: u64,
+    pub time: u64,
     /// The files as the run left them. Only the person's runs have it.
     tree: Option<String>,
     #[serde(skip)]

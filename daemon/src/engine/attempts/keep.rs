@@ -1,139 +1,98 @@
-//! Ends a group of attempts: one's work goes into the project, and all the worktrees are removed. Nothing is removed until
-//! the work is safe, and nothing but what the person was shown.
+//! Keeps an attempt: its work goes into the folder that it was started from, and its conversation goes on there. Nothing is
+//! destroyed. The change to the files is a restore point, and every worktree stays.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use harness_api::{AttemptLosses, ErrorCode, Failure, Kept, RemovedAttempt, SessionId};
+use base::policy::Project;
+use harness_api::{ErrorCode, Failure, Kept, KeptAttempt, SessionId};
 use session_store::Summary;
-use session_store::record::Settings;
+use session_store::record::Body;
+use tokio::runtime::Handle;
 
-use super::{KEPT, group, name};
-use crate::engine::session::{Changes, Session, Sessions};
-use crate::engine::worktrees::{processes, require_idle, stop_processes};
-use crate::io::environment::Environment;
-use crate::io::files::sha256;
-use crate::workspace::git::worktree::Landing;
-use crate::workspace::git::{Worktree, change_lock};
+use super::{GROUP, KEPT, PLACE, archive, group};
+use crate::engine::services::Notice;
+use crate::engine::session::{Session, Sessions};
+use crate::engine::worktrees::require_idle;
+use crate::io::failure::{invalid, storage};
+use crate::io::threads::blocking;
+use crate::workspace::git::change_lock;
+use crate::workspace::git::own::Person;
+use crate::workspace::git::worktree::{Landing, branch_at};
+use crate::workspace::restore::{self, RestoreTo, Reverted};
 
-pub struct Choice<'a> {
-    pub sessions: &'a Arc<Sessions>,
-    /// Any attempt of the group.
-    pub session: &'a Session,
-    /// Whether that one is kept. Otherwise none is.
-    pub keeps: bool,
-    pub env: &'a Environment,
+/// With `force` it goes on even if no copy can be kept of a file that it changes.
+pub async fn keep(sessions: &Arc<Sessions>, attempt: &Session, person: &Person, force: bool) -> Result<Kept, Failure> {
+    let _changing = change_lock(&attempt.created.project).lock_owned().await;
+    let group = group(sessions, attempt)?;
+    let own = group.iter().find(|member| member.id == attempt.id);
+    let own = own.ok_or_else(|| invalid("This session goes on from an attempt. Name the attempt to keep."))?;
+    if standing(sessions, own).is_some() {
+        return Err(Failure::new(ErrorCode::Conflict, "This attempt has been kept already."));
+    }
+    let worktree = super::worktree(sessions, &attempt.created, &person.env).await?;
+    let worktree =
+        worktree.ok_or_else(|| Failure::new(ErrorCode::NotFound, "This attempt's worktree has been removed."))?;
+    require_idle(sessions, &worktree)?;
+    let landing = worktree.work().await?.landing(person).await?;
+    let files = landing.files();
+
+    let sequel = continue_in(sessions, own, &landing.folder())?;
+    let Reverted { point, not_covered: mut warnings, failure, .. } = match land(&sequel, landing, force).await {
+        Ok(landed) => landed,
+        Err(failure) => {
+            if let Err(failure) = sessions.delete(&sequel.id).await {
+                tracing::warn!(%failure, session = %sequel.id, "an unused session is left");
+            }
+            return Err(failure);
+        }
+    };
+    sessions.services.announce(Notice::Session(sequel.id.clone()));
+    attempt.record(Body::Tagged { name: KEPT.into(), value: Some(format!("{} {point}", sequel.id)) })?;
+    if let Some(Failure { code, message, .. }) = failure {
+        return Err(Failure::new(code, format!("{message} Some files were changed before that, which can be undone.")));
+    }
+    // One that is still at work stays in sight, as it may come to need the person.
+    for member in group.iter().filter(|member| member.open_turn.is_none() || member.id == own.id) {
+        warnings.extend(archive(sessions, member).await.err().map(|failure| failure.message));
+    }
+    Ok(Kept { kept: Some(KeptAttempt { session: SessionId(sequel.id.to_string()), point }), files, warnings })
 }
 
-struct Member {
-    summary: Summary,
-    worktree: Option<Worktree>,
-    is_kept: bool,
+/// None unless the attempt has been kept, and that has not been undone.
+pub fn standing(sessions: &Arc<Sessions>, attempt: &Summary) -> Option<KeptAttempt> {
+    let (session, point) = attempt.tags.get(KEPT)?.split_once(' ')?;
+    let point = point.parse().ok()?;
+    let undoing = sessions.find(session).ok()?.workspace.points.edited_files(&RestoreTo::UndoOnly(point));
+    let is_undone = matches!(undoing, Err(restore::Error::TakenBack));
+    (!is_undone).then(|| KeptAttempt { session: SessionId(session.into()), point })
 }
 
-impl Choice<'_> {
-    pub async fn losses(&self) -> Result<AttemptLosses, Failure> {
-        Ok(self.plan(&self.members().await?).await?.0)
-    }
+/// A copy of the attempt's conversation that works in `folder`.
+fn continue_in(sessions: &Arc<Sessions>, attempt: &Summary, folder: &Path) -> Result<Arc<Session>, Failure> {
+    let project = Project::find(folder);
+    let worktree = branch_at(&project.root).filter(|_| project.root != project.main);
+    let text = format!(
+        "The user kept your work. It was copied from {} into {} as uncommitted changes, beside their own; any commits of \
+         yours were not. Work there from now on, and use the old path no more.",
+        attempt.created.cwd.display(),
+        folder.display()
+    );
+    let tag = |name: &str, from: &str| Body::Tagged { name: name.into(), value: attempt.tags.get(from).cloned() };
+    // A new offer of tools has the system prompt written anew, which names the folder.
+    let closing = vec![Body::Offered { tools: Vec::new() }, Body::Note { text }, tag(GROUP, GROUP), tag(KEPT, PLACE)];
+    sessions.open(&sessions.services.store.fork_into(&attempt.id, folder, worktree, closing).map_err(storage)?)
+}
 
-    /// `shown` is the digest of the losses that the person has accepted.
-    pub async fn carry_out(&self, shown: &str) -> Result<Kept, Failure> {
-        let sessions = self.sessions;
-        let _changing = change_lock(&self.session.created.project).lock_owned().await;
-        let members = self.members().await?;
-        let worktrees = || members.iter().filter_map(|member| Some((&member.summary, member.worktree.as_ref()?)));
-        let _closed: Vec<_> =
-            worktrees().flat_map(|(_, it)| &it.root).map(|root| sessions.close_folder(root)).collect();
-        let running =
-            worktrees().filter(|(_, it)| require_idle(sessions, it).is_err()).map(|(summary, _)| name(summary));
-        let running = running.collect::<Vec<_>>().join(" and ");
-        if !running.is_empty() {
-            let message = format!("A turn is running in {running}, so nothing was changed. Stop it or let it end.");
-            return Err(Failure::new(ErrorCode::Busy, message));
-        }
-        let mut landing = self.plan_as_shown(&members, shown).await?;
-        let mut were_running = false;
-        for (_, worktree) in worktrees() {
-            were_running |= stop_processes(sessions, worktree).await;
-        }
-        if were_running {
-            // A job may have written its results as it ended.
-            landing = self.plan_as_shown(&members, shown).await?;
-        }
-        if let Some(landing) = landing {
-            landing.apply().await?;
-        }
-        let mut warnings = Vec::new();
-        for member in &members {
-            if let Err(failure) = self.clear_away(member).await {
-                warnings.push(format!("Horon could not clear {} away. {failure}", name(&member.summary)));
-            }
-        }
-        Ok(Kept { warnings })
-    }
-
-    async fn members(&self) -> Result<Vec<Member>, Failure> {
-        let mut members = Vec::new();
-        for summary in group(self.sessions, self.session)? {
-            let worktree = super::worktree(self.sessions, &summary.created, self.env).await?;
-            let is_kept = self.keeps && summary.id == self.session.id;
-            if is_kept && worktree.is_none() {
-                return Err(Failure::new(ErrorCode::NotFound, "This attempt's worktree has been removed."));
-            }
-            members.push(Member { summary, worktree, is_kept });
-        }
-        Ok(members)
-    }
-
-    async fn plan(&self, members: &[Member]) -> Result<(AttemptLosses, Option<Landing>), Failure> {
-        let mut listed = AttemptLosses::default();
-        let mut landing = None;
-        let mut digests = Vec::new();
-        for Member { summary, worktree, is_kept } in members {
-            let Some(worktree) = worktree else { continue };
-            if *is_kept {
-                let planned = worktree.work().await?.landing().await?;
-                digests.push(planned.digest());
-                listed.files = planned.files.clone();
-                listed.conflicts = planned.conflicts.clone();
-                landing = Some(planned);
-            }
-            if let Some(start) = worktree.start()? {
-                listed.cwd = start.cwd.to_string_lossy().into_owned();
-            }
-            let losses = if *is_kept { worktree.losses_beyond_files().await? } else { worktree.losses().await? };
-            digests.push(losses.digest());
-            listed.removed.push(RemovedAttempt {
-                session: SessionId(summary.id.to_string()),
-                losses: losses.0.into_iter().map(Into::into).collect(),
-                jobs: processes(self.sessions, worktree),
-            });
-        }
-        listed.digest = sha256(digests.join(" ").as_bytes());
-        Ok((listed, landing))
-    }
-
-    async fn plan_as_shown(&self, members: &[Member], shown: &str) -> Result<Option<Landing>, Failure> {
-        let (listed, landing) = self.plan(members).await?;
-        landing.iter().try_for_each(Landing::require_no_conflict)?;
-        if listed.digest != shown {
-            let message =
-                "The attempts or the project changed after this was shown, so nothing was changed. Look again.";
-            return Err(Failure::new(ErrorCode::Conflict, message));
-        }
-        Ok(landing)
-    }
-
-    async fn clear_away(&self, Member { summary, worktree, is_kept }: &Member) -> Result<(), Failure> {
-        if let Some(worktree) = worktree {
-            worktree.remove().await?;
-        }
-        let changes = Changes {
-            settings: |now: &Settings| Ok(now.clone()),
-            names_provider: false,
-            tags: BTreeMap::from_iter(is_kept.then(|| (KEPT.into(), Some("yes".into())))),
-            archived: Some(!is_kept),
-        };
-        self.sessions.open(&summary.id)?.update(changes).await
-    }
+/// Writes the files as a restore point of the session. Once begun, it goes on even if the caller leaves.
+async fn land(session: &Arc<Session>, landing: Landing, force: bool) -> Result<Reverted, Failure> {
+    let session = session.clone();
+    blocking(move || {
+        let seq = session.status()?.summary.last_seq;
+        session
+            .workspace
+            .points
+            .revert("keep", &landing.touched(), seq, force, || Handle::current().block_on(landing.apply()))
+    })
+    .await
 }

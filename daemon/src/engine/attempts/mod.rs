@@ -2,25 +2,28 @@
 //! there is nothing else to store, and a group is whatever is left of it.
 
 pub mod check;
+pub mod discard;
 pub mod keep;
 pub mod progress;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use harness_api::{ErrorCode, Failure};
 use session_store::Summary;
-use session_store::record::{Body, Created};
+use session_store::record::{Body, Created, Settings};
 
-use super::session::{Session, Sessions};
+use super::session::{Changes, Session, Sessions};
 use super::worktrees::{self, Opened};
 use crate::io::environment::Environment;
 use crate::io::failure::invalid;
 use crate::workspace::git::worktree::Start;
 use crate::workspace::git::{Worktree, change_lock};
 
-/// The tags that name the group, give a place in it such as `2/3`, and mark the attempt that was kept.
+/// The tags that name the group, and give a place in it such as `2/3`.
 const GROUP: &str = "attempts";
 const PLACE: &str = "attempt";
+/// On an attempt, it names the session that goes on from it and the restore point there. On that session, it is the place.
 const KEPT: &str = "kept";
 
 /// Makes a session for each opening, or none. `created` is about the folder that they start from.
@@ -58,13 +61,14 @@ pub async fn abandon(sessions: &Arc<Sessions>, opened: Vec<Opened>, mut cause: F
     cause
 }
 
-/// All the attempts of the group that a session is in, in their order.
+/// All the attempts of the group that a session is in or goes on from, in their order.
 pub fn group(sessions: &Sessions, session: &Session) -> Result<Vec<Summary>, Failure> {
     let own = session.status()?.summary;
-    let name = own.tags.get(GROUP).filter(|_| own.created.worktree.is_some());
+    let name = own.tags.get(GROUP).filter(|_| own.created.worktree.is_some() || own.tags.contains_key(KEPT));
     let name = name.ok_or_else(|| invalid("This session is not one of several attempts."))?;
     let mut group: Vec<Summary> = worktrees::users(sessions, |_| true)?.into_values().flatten().collect();
     group.retain(|other| other.tags.get(GROUP) == Some(name) && other.created.project == own.created.project);
+    group.retain(|other| other.tags.contains_key(PLACE));
     group.sort_by(|one, other| one.tags.get(PLACE).cmp(&other.tags.get(PLACE)));
     Ok(group)
 }
@@ -75,6 +79,12 @@ pub async fn worktree(sessions: &Sessions, attempt: &Created, env: &Environment)
         Err(failure) if failure.code == ErrorCode::NotFound => Ok(None),
         found => found.map(Some),
     }
+}
+
+async fn archive(sessions: &Arc<Sessions>, attempt: &Summary) -> Result<(), Failure> {
+    let settings = |now: &Settings| Ok(now.clone());
+    let changes = Changes { settings, names_provider: false, tags: BTreeMap::new(), archived: Some(true) };
+    sessions.open(&attempt.id)?.update(changes).await
 }
 
 /// Such as "attempt 2".

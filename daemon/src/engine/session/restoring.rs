@@ -79,7 +79,7 @@ impl Session {
             let seq = self.status()?.summary.last_seq;
             let spare = self.workspace.home.join("cache").join("backups");
             let change = || runtime.block_on(reverting.run(&spare, &self.created.cwd));
-            let mut reverted = self.workspace.points.revert(&reverting.touched(), seq, force, change)?;
+            let mut reverted = self.workspace.points.revert("revert", &reverting.touched(), seq, force, change)?;
             if let Err(failure) = self.record(Body::Restored { paths: recordable(&reverted.paths), redo: false }) {
                 reverted.not_covered.push(format!("The model could not be told of this. {failure}"));
             }

@@ -10,7 +10,7 @@ use harness_api::Failure;
 use super::command::{conflict, fields};
 use super::repository::Uncommitted;
 use super::{Repository, Worktree};
-use crate::io::files::{sha256, sha256_of_file};
+use crate::io::files::{self, sha256, sha256_of_file};
 use crate::workspace::losses::Kind;
 
 const UNSHARED: &str = "that no other branch has";
@@ -34,22 +34,27 @@ impl Losses {
 
 impl Worktree {
     pub async fn losses(&self) -> Result<Losses, Failure> {
+        self.losses_with(&[]).await
+    }
+
+    /// The same if the branches `going` are deleted too.
+    pub async fn losses_with(&self, going: &[&str]) -> Result<Losses, Failure> {
         // What it took along from a folder is not lost while that folder has the same.
         let source = self.start()?.filter(|start| start.has_changes()).map(|start| start.root);
         let is_elsewhere = |tree: &Repository, entry: &Uncommitted| {
             let same = |root: &PathBuf| is_same(&tree.path(&entry.path), &root.join(entry.path.to_path_lossy()));
             !is_staged_apart(entry) && source.as_ref().is_some_and(same)
         };
-        self.losses_but(is_elsewhere).await
+        self.losses_but(going, is_elsewhere).await
     }
 
     /// What is still lost once its files, as they are now, have been brought into the project.
-    pub async fn losses_beyond_files(&self) -> Result<Losses, Failure> {
-        let mut kinds = self.losses_but(|_, entry| !entry.path.ends_with(b"/")).await?.0;
+    pub async fn losses_beyond_files(&self, going: &[&str]) -> Result<Losses, Failure> {
+        let mut kinds = self.losses_but(going, |_, entry| !entry.path.ends_with(b"/")).await?.0;
         let Some(tree) = self.tree().await? else { return Ok(Losses(kinds)) };
         if tree.branch().await?.as_ref() == Some(&self.branch) {
             for commits in kinds.iter_mut().filter(|kind| kind.summary.ends_with(UNSHARED)) {
-                commits.summary = commits.summary.replace(UNSHARED, "as such: the changes arrive uncommitted");
+                commits.summary = commits.summary.replace(UNSHARED, "whose changes the project has");
             }
         }
         let staged = tree.uncommitted().await?.into_iter().filter(is_staged_apart).map(|entry| text(&entry.path));
@@ -57,9 +62,23 @@ impl Worktree {
         Ok(Losses(kinds))
     }
 
-    async fn losses_but(&self, is_safe: impl Fn(&Repository, &Uncommitted) -> bool) -> Result<Losses, Failure> {
+    async fn losses_but(
+        &self,
+        going: &[&str],
+        is_safe: impl Fn(&Repository, &Uncommitted) -> bool,
+    ) -> Result<Losses, Failure> {
         let tree = self.tree().await?;
-        let mut kinds = Vec::from_iter(self.own_commits(tree.as_ref()).await?);
+        let mut kinds = Vec::from_iter(self.own_commits(tree.as_ref(), going).await?);
+        if let Some(root) = self.remains() {
+            let names =
+                files::list(root).into_iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into()));
+            let mut names: Vec<String> = names.collect();
+            names.sort();
+            kinds.push(Kind {
+                summary: "what is left in its folder, which git can no longer read".into(),
+                items: names,
+            });
+        }
         if let Some(tree) = &tree {
             let mut entries = tree.uncommitted().await?;
             entries.retain(|entry| !is_safe(tree, entry));
@@ -70,7 +89,7 @@ impl Worktree {
         Ok(Losses(kinds))
     }
 
-    async fn own_commits(&self, tree: Option<&Repository>) -> Result<Option<Kind>, Failure> {
+    async fn own_commits(&self, tree: Option<&Repository>, going: &[&str]) -> Result<Option<Kind>, Failure> {
         let mut tips = Vec::from_iter(self.origin.tip(&self.branch).await?);
         // Git still knows the detached head of a worktree whose folder was deleted by hand.
         match (tree, &self.root) {
@@ -84,10 +103,12 @@ impl Worktree {
         if tips.is_empty() {
             return Ok(None);
         }
-        let own = format!("--exclude={}", self.branch);
+        let going: Vec<_> = going.iter().chain([&&*self.branch]).map(|branch| format!("--exclude={branch}")).collect();
         let mut arguments = vec!["rev-list", "--no-commit-header", "--format=%h %s"];
         arguments.extend(tips.iter().map(String::as_str));
-        arguments.extend(["--not", &own, "--branches", "--remotes", "--tags", "--"]);
+        arguments.push("--not");
+        arguments.extend(going.iter().map(String::as_str));
+        arguments.extend(["--branches", "--remotes", "--tags", "--"]);
         let commits = self.origin.git.text(&arguments).await?.lines().map(str::to_owned).collect();
         Ok(Kind::of(commits, &format!("a commit {UNSHARED}"), &format!("commits {UNSHARED}")))
     }

@@ -32,7 +32,7 @@ impl Worktree {
             origin.tip(branch).await?.ok_or_else(|| failed(format!("The branch {branch} has been deleted.")))?;
         let shared = origin.git.query(&["merge-base", &ours, &theirs]).await?;
         if shared.as_ref() == Some(&theirs) {
-            return Ok(Committed { commit: ours, unchanged: true, warning: None });
+            return Ok(Committed { commit: ours, unchanged: true, ..Committed::default() });
         }
         let checkout = match origin.checkouts().await?.into_iter().find(|it| it.branch.as_ref() == Some(&base)) {
             Some(checkout) => Some(origin.sibling(&checkout.root).await?),
@@ -41,7 +41,7 @@ impl Worktree {
         let moves_forward = shared.as_ref() == Some(&ours);
         let merge = Merge { worktree: self, person, hooks, base, parents: [ours, theirs.clone()], checkout };
         let commit = if moves_forward { theirs } else { merge.combine().await? };
-        Ok(Committed { warning: merge.advance(&commit).await?, commit, unchanged: false })
+        Ok(Committed { warning: merge.advance(&commit).await?, commit, ..Committed::default() })
     }
 
     async fn require_committed(&self, person: &Person) -> Result<(), Failure> {
@@ -119,7 +119,7 @@ impl Merge<'_> {
         }
         let own = tree.own(self.person).await?.for_paths(&tree.differing(ours, merged).await?).await?;
         let announce = async || self.hooks.announce(&own, Occasion::Merge).await.err().map(|failure| failure.message);
-        if worktree.advance_over_carried(tree, ours, merged).await? {
+        if worktree.advance_over_carried(tree, &own, ours, merged).await? {
             return Ok(announce().await);
         }
         let forward = [

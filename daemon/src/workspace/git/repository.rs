@@ -6,7 +6,7 @@ use base::policy::real_path;
 use bstr::ByteSlice;
 use harness_api::Failure;
 
-use super::command::{Git, failed, fields, joined, line, some_of};
+use super::command::{Git, failed, fields, line};
 use crate::io::environment::Environment;
 
 #[derive(Clone)]
@@ -154,20 +154,6 @@ impl Repository {
     async fn cat_file(&self, option: &str, objects: &[&String]) -> Result<Vec<u8>, Failure> {
         let request: String = objects.iter().map(|id| format!("{id}\n")).collect();
         self.git.bytes(&["cat-file", option], request.as_bytes()).await
-    }
-
-    /// Without its filter a file would be stored wrongly: a large one whole, an encrypted one in the clear.
-    pub(super) async fn require_unfiltered(&self, paths: Vec<&[u8]>, advice: &str) -> Result<(), Failure> {
-        let answer = self.git.bytes(&["check-attr", "-z", "--stdin", "filter"], &joined(paths)).await?;
-        let answer: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
-        let filtered: Vec<_> =
-            answer.as_chunks().0.iter().filter(|[_, _, filter]| self.git.skips_filter(filter)).collect();
-        let Some([_, _, filter]) = filtered.first() else { return Ok(()) };
-        let paths = some_of(filtered.iter().map(|[path, ..]| *path));
-        Err(failed(format!(
-            "Horon does not run the git filter \"{}\", which is needed for {paths}. {advice}",
-            filter.as_bstr()
-        )))
     }
 
     pub(super) fn path(&self, relative: &[u8]) -> PathBuf {

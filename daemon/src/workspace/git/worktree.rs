@@ -2,6 +2,7 @@
 //! their names, so that both are found without any session, and whatever is checked out there now.
 
 mod carried;
+mod filters;
 mod listing;
 mod scratch;
 mod start;
@@ -111,9 +112,14 @@ impl Worktree {
         stores(&self.origin, &self.home).join(self.branch.trim_start_matches(BRANCH_PREFIX))
     }
 
-    /// None if its folder is gone.
+    /// Its folder, if git can no longer read that, as after a removal that was cut off.
+    pub(super) fn remains(&self) -> Option<&Path> {
+        self.root.as_deref().filter(|root| root.exists() && root.join(".git").symlink_metadata().is_err())
+    }
+
+    /// None if its folder is gone, or only remains of it are left.
     pub(super) async fn tree(&self) -> Result<Option<Repository>, Failure> {
-        match self.root.as_ref().filter(|root| root.exists()) {
+        match self.root.as_ref().filter(|root| root.exists() && self.remains().is_none()) {
             Some(root) => self.origin.sibling(root).await.map(Some),
             None => Ok(None),
         }
@@ -121,6 +127,9 @@ impl Worktree {
 
     /// Removes the folder and the branch, whatever they hold.
     pub async fn remove(&self) -> Result<(), Failure> {
+        if let Some(root) = self.remains() {
+            std::fs::remove_dir_all(root).map_err(|error| cannot("remove", root, error))?;
+        }
         if let Some(root) = &self.root {
             // Without `--force` git would check for itself, inside submodules too.
             self.origin.git.text(&["worktree", "remove", "--force", &root.to_string_lossy()]).await?;

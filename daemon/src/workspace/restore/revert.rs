@@ -14,9 +14,6 @@ use super::point::{self, Action, Header, Origin};
 use super::{Points, unsaved};
 use crate::io::files;
 
-/// What the timeline knows such a point by. It is an edit that no call made.
-const LABEL: &str = "revert";
-
 pub struct Reverted {
     pub point: u64,
     pub paths: Vec<PathBuf>,
@@ -27,8 +24,10 @@ pub struct Reverted {
 
 impl Points {
     /// Keeps what is at `paths`, runs `change` and records what that did. If a file cannot be kept, only `force` goes on.
+    /// The point is an edit that no call made, and the timeline knows it by `label`.
     pub fn revert(
         &self,
+        label: &str,
         paths: &BTreeSet<PathBuf>,
         seq: u64,
         force: bool,
@@ -58,7 +57,7 @@ impl Points {
             return Err(failure.clone());
         }
         let turn = self.timeline.headers().last().map_or(0, |latest| latest.origin.turn);
-        let origin = Origin { turn, seq, call: None, label: LABEL.into() };
+        let origin = Origin { turn, seq, call: None, label: label.into() };
         let point = self.timeline.next_id();
         let header = Header::new(point, Action::Edit, origin, &changes, &lost);
         not_covered.extend(self.timeline.add(header, changes.clone()).err().map(|error| unsaved(&error)));

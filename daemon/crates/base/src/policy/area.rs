@@ -1,5 +1,6 @@
 //! The files that a rule's path stands for, once it is known where the path starts.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use globset::{Glob, GlobBuilder, GlobSet};
@@ -89,21 +90,45 @@ impl Denial {
         let mut more = Vec::new();
         for denial in reading() {
             for Area { base, glob } in areas(denial, user) {
-                let is_at_any_depth = glob.as_ref().is_some_and(|glob| glob.starts_with("**/"));
-                let inner = match base.strip_prefix(main) {
-                    Ok(inner) if glob.is_some() || base != main => inner,
-                    Err(_) if is_at_any_depth && main.starts_with(&base) => Path::new(""),
+                let twins = match (base.strip_prefix(main), main.strip_prefix(&base), glob) {
+                    (Ok(inner), _, glob) if glob.is_some() || base != main => vec![(inner, glob)],
+                    (_, Ok(between), Some(glob)) => {
+                        let names: Vec<&OsStr> = between.iter().collect();
+                        globs_below(&glob, &names).into_iter().map(|glob| (Path::new(""), Some(glob))).collect()
+                    }
                     _ => continue,
                 };
-                let path = Path::new(".").join(inner).join(glob.as_deref().unwrap_or_default());
-                let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-                if !covered.contains(&Area { base: worktree.join(inner), glob }) {
-                    more.push(Self { path, anchor: worktree.to_owned(), ..denial.clone() });
+                for (inner, glob) in twins {
+                    let path = Path::new(".").join(inner).join(glob.as_deref().unwrap_or_default());
+                    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                    let twin = Self { path, anchor: worktree.to_owned(), ..denial.clone() };
+                    if !covered.contains(&Area { base: worktree.join(inner), glob }) && !more.contains(&twin) {
+                        more.push(twin);
+                    }
                 }
             }
         }
         more
     }
+}
+
+/// What is left of a glob inside the folder that `names` lead to. There is more than one rest if `**` or braces leave a choice.
+fn globs_below(glob: &str, names: &[&OsStr]) -> Vec<String> {
+    let Some((name, further)) = names.split_first() else { return vec![glob.into()] };
+    let Some((first, rest)) = glob.split_once('/') else { return Vec::new() };
+    if first == "**" {
+        return [globs_below(rest, names), globs_below(glob, further)].concat();
+    }
+    // Braces can hold slashes, as in `{a/b,c}`.
+    if let Some(open) = first.rfind('{').filter(|open| !first[*open..].contains('}'))
+        && let Some((choices, after)) = glob[open + 1..].split_once('}')
+    {
+        let spelled = choices.split(',').map(|choice| format!("{}{choice}{after}", &glob[..open]));
+        return spelled.flat_map(|glob| globs_below(&glob, names)).collect();
+    }
+    let step = Area { base: PathBuf::new(), glob: Some(first.into()) };
+    let is_match = step.globs().iter().any(|glob| glob.compile_matcher().is_match(Path::new("/").join(name)));
+    if is_match { globs_below(rest, further) } else { Vec::new() }
 }
 
 /// The paths that deny rules cover, ready to be asked about many files.
@@ -209,6 +234,29 @@ pub fn tidied(path: &Path) -> PathBuf {
 mod tests {
     use super::*;
     use crate::policy::Rules;
+
+    #[test]
+    fn a_glob_above_the_project_covers_the_same_files_in_a_worktree() {
+        let main = Path::new("/no-home/src/app");
+        let worktree = Path::new("/no-place/app-1");
+        for rule in [
+            "read(~/src/*/secret)",
+            "read(~/*/a?p/deep/*)",
+            "read(~/**/app/secret)",
+            "read(~/**/secret)",
+            "read(~/src/other*/secret)",
+            r#"read("~/{src/app,docs}/deep")"#,
+        ] {
+            let user = Some(Path::new("/no-home"));
+            let mut denials = Rules { allow: Vec::new(), deny: vec![rule.parse().unwrap()] }.denials(main);
+            denials.extend(Denial::for_copies(&denials, main, worktree, user));
+            let denied = Denied::new(&denials, user).unwrap();
+            for file in ["secret", "deep/secret", "deep/other", "open"] {
+                let [original, copy] = [main, worktree].map(|root| denied.covers(&root.join(file)).is_some());
+                assert_eq!(copy, original, "{rule} {file}");
+            }
+        }
+    }
 
     #[test]
     fn a_deny_rule_covers_what_it_plainly_means() {

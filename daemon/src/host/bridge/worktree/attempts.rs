@@ -10,14 +10,13 @@ use harness_api::{
 use session_store::Summary;
 use session_store::record::Created;
 
-use crate::engine::attempts::keep::Choice;
 use crate::engine::attempts::progress::Progress;
-use crate::engine::attempts::{self, check};
+use crate::engine::attempts::{self, check, discard, keep};
 use crate::engine::session::Session;
 use crate::engine::worktrees::{self, Opened};
-use crate::host::bridge::{Caller, Scope, prompts, sessions};
+use crate::host::bridge::{Caller, Scope, commit, prompts, sessions};
 use crate::host::wire;
-use crate::io::failure::{invalid, storage};
+use crate::io::failure::invalid;
 use crate::workspace::git::Worktree;
 use crate::workspace::overview::test_command;
 
@@ -81,15 +80,14 @@ async fn compare(caller: &Caller, session: &Session) -> Result<Attempts, Failure
 async fn describe(caller: &Caller, summary: &Summary) -> Result<Attempt, Failure> {
     let session = caller.recovered(&wire::id(&summary.id)).await?;
     let status = session.status()?;
-    let mut progress = Progress::default();
-    for record in caller.services.store.records(&session.id).map_err(storage)? {
-        progress.apply(record.map_err(storage)?);
-    }
+    let mut progress = Progress::of(&caller.services.store, &session.id)?;
+    progress.note_jobs(&session.workspace.jobs);
     let cut = if progress.reply.chars().count() > REPLY_CHARACTERS { " …" } else { "" };
     let mut attempt = Attempt {
         duration_ms: progress.duration(status.running.then(session_store::now)),
         usage: wire::usage(status.summary.usage),
         reply: format!("{:.REPLY_CHARACTERS$}{cut}", progress.reply),
+        kept: keep::standing(&caller.sessions, summary),
         model: progress.model,
         error: progress.error,
         session: wire::info(status),
@@ -126,12 +124,13 @@ pub async fn check_attempt(caller: &Caller, params: CheckAttempt) -> Result<Atte
 }
 
 pub async fn attempt_losses(caller: &Caller, params: GetAttemptLosses) -> Result<AttemptLosses, Failure> {
-    let session = &caller.session(&params.session)?;
-    Choice { sessions: &caller.sessions, session, keeps: !params.none, env: &caller.env }.losses().await
+    discard::losses(&caller.sessions, &*caller.session(&params.session)?, &caller.env).await
 }
 
 pub async fn keep_attempt(caller: &Caller, params: KeepAttempt) -> Result<Kept, Failure> {
-    let session = &caller.session(&params.session)?;
-    let choice = Choice { sessions: &caller.sessions, session, keeps: !params.none, env: &caller.env };
-    choice.carry_out(&params.shown).await
+    let session = caller.recovered(&params.session).await?;
+    let Some(shown) = params.discard else {
+        return keep::keep(&caller.sessions, &session, &commit::person(caller)?, params.force).await;
+    };
+    Ok(Kept { warnings: discard::discard(&caller.sessions, &session, &shown, &caller.env).await?, ..Kept::default() })
 }

@@ -7,6 +7,7 @@ use harness_api::Failure;
 
 use super::super::Repository;
 use super::super::command::{conflict, some_of};
+use super::super::own::OwnGit;
 use super::Worktree;
 use super::scratch::{Difference, Scratch, refresh, stage};
 use super::start::Record;
@@ -23,11 +24,18 @@ impl Worktree {
 
     /// Moves `tree` and its branch from the commit `ours` to `merged`, and says whether it did. It leaves that to git unless
     /// such changes are in the way. Whatever the checkout has beyond the branch stays there, uncommitted.
-    pub async fn advance_over_carried(&self, tree: &Repository, ours: &str, merged: &str) -> Result<bool, Failure> {
+    pub async fn advance_over_carried(
+        &self,
+        tree: &Repository,
+        own: &OwnGit,
+        ours: &str,
+        merged: &str,
+    ) -> Result<bool, Failure> {
         let Some(start) = self.start()?.filter(Record::has_changes) else { return Ok(false) };
         let scratch = self.scratch().await?;
         let carried = carried(&scratch, &start).await?;
         let incoming = scratch.differences(ours, merged).await?;
+        own.refresh_filtered().await?;
         let touched: Paths = incoming.iter().map(|change| change.path.clone()).collect();
         let mut entries = tree.uncommitted().await?;
         entries.retain(|entry| touched.contains(&entry.path));
@@ -36,8 +44,6 @@ impl Worktree {
             return Ok(false);
         }
 
-        let advice = "Commit or revert the changes in the project, and merge again.";
-        tree.require_unfiltered(touched.iter().map(Vec::as_slice).collect(), advice).await?;
         let now = scratch.snapshot(tree, &incoming).await?;
         let unlike_merged = differing(&scratch, &now.tree, merged).await?;
         require_none(tree, &(&clashing - &carried) & &unlike_merged)?;
@@ -59,13 +65,15 @@ impl Worktree {
             result = scratch.merge(&scratch.amended(ours, &as_carried).await?, &now.tree, merged).await?;
         }
         require_none(tree, result.conflicts.into_iter().collect())?;
+        let files = scratch.smudged(&now, &result.tree, own).await?;
 
         // This fails if another git holds the index, while nothing has been changed yet.
         tree.git.text(&["update-index", "--force-write-index"]).await?;
-        now.turn_into(&result.tree).await?;
+        now.turn_into(&files).await?;
         stage(tree, &incoming).await?;
         tree.git.text(&["update-ref", "-m", &format!("merge {}", self.branch), "HEAD", merged, ours]).await?;
-        refresh(tree).await.map(|()| true)
+        refresh(tree).await?;
+        own.refresh_filtered().await.map(|()| true)
     }
 }
 

@@ -33,7 +33,11 @@ impl Worktree {
 
     /// Without its sessions. One that git cannot read is still described, so that it hides no other.
     pub async fn describe(&self) -> WorktreeInfo {
-        let folder = self.root.as_ref().filter(|root| root.exists()).map(|root| root.to_string_lossy().into_owned());
+        let folder = self
+            .root
+            .as_ref()
+            .filter(|root| root.join(".git").exists())
+            .map(|root| root.to_string_lossy().into_owned());
         let mut info = WorktreeInfo { branch: self.branch.clone(), folder, ..WorktreeInfo::default() };
         let read = async {
             self.compare_with_base(&mut info).await?;

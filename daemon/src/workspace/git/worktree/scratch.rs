@@ -26,7 +26,7 @@ const VARIABLES: [(&str, &str); 7] = [
 ];
 
 pub struct Scratch {
-    folder: TempDir,
+    pub folder: TempDir,
     /// It reads the repository's objects, and writes new ones to the folder.
     pub repository: Repository,
 }
@@ -35,7 +35,7 @@ pub struct Scratch {
 pub struct Snapshot {
     pub tree: String,
     /// Its index is a copy that holds `tree`.
-    checkout: Repository,
+    pub checkout: Repository,
 }
 
 /// How a path differs between two trees.
@@ -59,6 +59,10 @@ pub struct Combined {
 impl Side {
     pub fn exists(&self) -> bool {
         self.mode != "000000"
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.mode.starts_with("100")
     }
 
     /// Whether it is a file or a link, and so has content.
@@ -134,10 +138,15 @@ impl Scratch {
 
     /// The tree with these changes made.
     pub async fn amended(&self, tree: &str, changes: &[Difference]) -> Result<String, Failure> {
-        let blank = diverted(&self.repository, self.folder.path()).0;
-        blank.git.text(&["read-tree", tree]).await?;
-        stage(&blank, changes).await?;
-        blank.git.text(&["write-tree"]).await
+        let index = self.holding(&self.repository, tree).await?;
+        stage(&index, changes).await?;
+        index.git.text(&["write-tree"]).await
+    }
+
+    /// A working tree with a new index that holds `tree`.
+    pub async fn holding(&self, checkout: &Repository, tree: &str) -> Result<Repository, Failure> {
+        let index = diverted(checkout, self.folder.path()).0;
+        index.git.text(&["read-tree", tree]).await.map(|_| index)
     }
 
     /// Each argument is a tree or a commit.

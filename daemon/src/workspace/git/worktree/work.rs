@@ -1,19 +1,19 @@
 //! The work that was done in a worktree since its start, committed or not: showing it, and bringing it into the folder that
 //! it was started from.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use harness_api::Failure;
 use session_store::record::{FileChange, FileDiff};
 
 use super::super::Repository;
-use super::super::command::{conflict, failed};
+use super::super::command::{conflict, failed, some_of};
+use super::super::own::Person;
 use super::Worktree;
-use super::scratch::{Difference, Scratch, Side, Snapshot};
+use super::scratch::{Combined, Difference, Scratch, Side, Snapshot};
 use super::start::Record;
-use crate::io::files::sha256;
 use crate::workspace::diff::diff;
 
 const LARGEST_FILE: u64 = 8 << 20;
@@ -36,9 +36,7 @@ pub struct Landing {
     work: Work,
     before: Snapshot,
     after: String,
-    /// Both are from the root.
-    pub files: Vec<String>,
-    pub conflicts: Vec<String>,
+    changes: Vec<Difference>,
 }
 
 impl Worktree {
@@ -51,6 +49,16 @@ impl Worktree {
         let tree = scratch.snapshot(&checkout, &[]).await?.tree;
         let changes = scratch.differences(&base, &tree).await?;
         Ok(Work { scratch, start, checkout, base, tree, changes })
+    }
+
+    /// Whether the folder that it was started from has all its work. In doubt it has not.
+    pub async fn has_landed(&self) -> bool {
+        let compare = async {
+            let work = self.work().await?;
+            let (before, merged) = work.merge_into(&work.target().await?).await?;
+            Ok::<_, Failure>(merged.conflicts.is_empty() && merged.tree == before.tree)
+        };
+        compare.await.unwrap_or(false)
     }
 
     /// The start, with any later commits of the base that the worktree has taken in. Those are not its own work.
@@ -104,9 +112,27 @@ impl Work {
         Ok(self.changes.iter().zip(self.paths()).map(compare).collect())
     }
 
-    /// Merges it with the files that the folder has now, and changes nothing yet.
-    pub async fn landing(self) -> Result<Landing, Failure> {
-        let Self { scratch, start, checkout, .. } = &self;
+    /// Merges it with the files that the folder has now, and changes nothing yet. It fails if they conflict.
+    pub async fn landing(self, person: &Person) -> Result<Landing, Failure> {
+        let target = self.target().await?;
+        let own = target.own(person).await?;
+        own.refresh_filtered().await?;
+        let (before, merged) = self.merge_into(&target).await?;
+        if !merged.conflicts.is_empty() {
+            return Err(conflict(format!(
+                "{} changed in the project too, in ways that conflict, so nothing was changed. Revert that in the project. \
+                 Or commit it and merge the attempt's worktree, where the conflict can be resolved.",
+                some_of(merged.conflicts.iter().map(Vec::as_slice))
+            )));
+        }
+        let after = self.scratch.smudged(&before, &merged.tree, &own).await?;
+        let changes = self.scratch.differences(&before.tree, &after).await?;
+        Ok(Landing { work: self, before, after, changes })
+    }
+
+    /// The working tree that it was started from.
+    async fn target(&self) -> Result<Repository, Failure> {
+        let Self { start, checkout, .. } = self;
         if !start.root.join(".git").exists() {
             let root = start.root.display();
             return Err(failed(format!("{root}, where this was started, is gone. Merge the worktree instead.")));
@@ -118,38 +144,37 @@ impl Work {
                 return Err(conflict(format!("Git is in the middle of {work} in {root}. Finish or abort that first.")));
             }
         }
-        let paths = self.changes.iter().map(|change| &change.path[..]).collect();
-        target.require_unfiltered(paths, "Commit in the worktree, and merge it with git.").await?;
-        let before = scratch.snapshot(&target, &self.changes).await?;
-        let merged = scratch.merge(&self.base, &before.tree, &self.tree).await?;
-        let text = |path: &Vec<u8>| path.to_str_lossy().into_owned();
-        let changes = scratch.differences(&before.tree, &merged.tree).await?;
-        let files = changes.iter().map(|change| text(&change.path)).collect();
-        let conflicts = merged.conflicts.iter().map(text).collect();
-        Ok(Landing { work: self, before, after: merged.tree, files, conflicts })
+        Ok(target)
+    }
+
+    async fn merge_into(&self, target: &Repository) -> Result<(Snapshot, Combined), Failure> {
+        let before = self.scratch.snapshot(target, &self.changes).await?;
+        let merged = self.scratch.merge(&self.base, &before.tree, &self.tree).await?;
+        Ok((before, merged))
     }
 }
 
 impl Landing {
-    /// Stands for the work, and for the files that it would change.
-    pub fn digest(&self) -> String {
-        sha256(serde_json::json!([self.work.tree, self.files]).to_string().as_bytes())
+    /// The folder that the worktree was started from, or the root if that has gone.
+    pub fn folder(&self) -> PathBuf {
+        let Record { cwd, root, .. } = &self.work.start;
+        if cwd.is_dir() { cwd.clone() } else { root.clone() }
     }
 
-    pub fn require_no_conflict(&self) -> Result<(), Failure> {
-        if self.conflicts.is_empty() {
-            return Ok(());
-        }
-        Err(conflict(format!(
-            "The project and this attempt have both changed {} in ways that conflict, so nothing was changed. Revert that in \
-             the project, or commit it and merge the attempt's worktree, where the conflicts can be resolved.",
-            base::text::some_of(&self.conflicts, 10)
-        )))
+    /// The files that it changes, from the root.
+    pub fn files(&self) -> Vec<String> {
+        self.changes.iter().map(|change| change.path.to_str_lossy().into_owned()).collect()
+    }
+
+    /// Those files, and the folders above them, which it may make or leave empty and remove.
+    pub fn touched(&self) -> BTreeSet<PathBuf> {
+        let target = &self.before.checkout;
+        let files: Vec<PathBuf> = self.changes.iter().map(|change| target.path(&change.path)).collect();
+        files.iter().flat_map(|file| file.ancestors().take_while(|it| *it != target.root)).map(Path::to_owned).collect()
     }
 
     /// Writes the files. What is staged and committed there stays as it is.
     pub async fn apply(&self) -> Result<(), Failure> {
-        self.require_no_conflict()?;
         self.before.turn_into(&self.after).await
     }
 }
