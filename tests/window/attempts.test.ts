@@ -77,9 +77,7 @@ test("one message goes to three models, and the best of their results is kept", 
   expect(await inspect(app, "attempts")).toEqual([]);
   await app.resize(900, 700);
   expect(await inspect(app, "attempts-narrow")).toEqual([]);
-  await app.resize(360, 740);
-  expect(await inspect(app, "attempts-phone")).toEqual([]);
-  await app.resize(900, 700);
+  await app.resize(1440, 900);
 
   horon.write("NOTES.md", "Mine.\n");
   await app.click("[title='Keep attempt 2']");

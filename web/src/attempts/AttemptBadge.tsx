@@ -20,7 +20,7 @@ export function AttemptBadge({ session }: { session: SessionInfo }): ReactNode {
   const long = place ? `Attempt ${place.number} of ${place.total}` : `From attempt ${kept}`;
   return (
     short && (
-      <Button small icon={Columns3} title={title} onClick={run}>
+      <Button small variant={phone ? "ghost" : undefined} icon={Columns3} title={title} onClick={run}>
         {phone ? short : long}
       </Button>
     )
