@@ -23,10 +23,15 @@ export function transportTo(host: string | null): PatientTransport {
       const connection = await connecting;
       // Tauri may run commands in any order, so each waits for the one before.
       let sent = Promise.resolve();
-      const forward = (line: string | null) => {
-        sent = sent.then(() => command<void>("forward", { connection, line })).catch(() => receiver.closed());
+      const forward = (take: () => string | null) => {
+        sent = sent.then(() => command<void>("forward", { connection, line: take() })).catch(() => receiver.closed());
       };
-      return { send: forward, close: () => forward(null) };
+      // On a busy page a command takes frames, so the lines that gather meanwhile go as one.
+      const waiting: string[] = [];
+      const send = (line: string) => {
+        if (waiting.push(line) === 1) forward(() => waiting.splice(0).join("\n"));
+      };
+      return { send, close: () => forward(() => null) };
     },
   };
 }
