@@ -15,6 +15,8 @@ const EDIT_MS = 100;
 /** The edits go round so many files, which are few enough to be unfolded. */
 const EDITED = 10;
 const TARGET_MS = 1000;
+/** A turn that falls behind its pace asks less of the pane, so its lag shows nothing. */
+const LEAST_RATE = 0.95 * (1000 / EDIT_MS);
 const SCOPES = ["Uncommitted", "Branch", "This session"];
 
 const pathOf = (n: number) => `packages/p${Math.floor(n / 1000)}/src/d${Math.floor(n / 10) % 100}/file_${n}.ts`;
@@ -81,7 +83,8 @@ export async function changes(horon: Installation, endpoint: Endpoint): Promise<
     const lags = writtenAt.map((time, edit) => shown(edit) - time);
     const [median, high, longest] = [50, 95, 100].map((percent) => percentile(lags, percent).toFixed(0));
     const rate = ((EDITS - 1) * 1000) / (Math.max(...writtenAt) - Math.min(...writtenAt));
-    const verdict = `target ${TARGET_MS} ms: ${Number(high) <= TARGET_MS ? "met" : "MISSED"}`;
+    const outcome = Number(high) > TARGET_MS ? "MISSED" : rate < LEAST_RATE ? "NOT SHOWN, too few edits" : "met";
+    const verdict = `target ${TARGET_MS} ms: ${outcome}`;
     const rest = `median ${median} ms, longest ${longest} ms, at ${rate.toFixed(1)} edits a second`;
     print(`${scope}: lag, 95th percentile`, `${high} ms (${verdict}); ${rest}`);
     print(`${scope}: the window's CPU`, `${(cpu / EDITS).toFixed(0)} ms for each edit`);

@@ -3,6 +3,7 @@
 import { chmodSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { type AppWindow, call, expect, Gate, type Installation, reply, say, test } from "../harness/index.ts";
+import { chooseBash, Viewer } from "../harness/terminals.ts";
 import { doubleClick } from "./pointer.ts";
 import { inspect, openSession } from "./steps.ts";
 
@@ -149,4 +150,33 @@ test("a button that an edit slides under the pointer waits, and a run of edits e
   for (const at of [16, 17, 18, 19]) await app.find({ css: ".side-pane .diff-line", text: `edit ${at}` });
   expect(await app.text(".changes-total")).toMatch(/6 files\s+\+6/);
   expect(horon.read("a.txt")).toBe("0\n");
+});
+
+test("a git command that ends in the terminal shows, and a revert comes back over later work", async ({ horon }) => {
+  chooseBash(horon);
+  horon.write(FILE, limits());
+  horon.commitProject();
+  horon.write(FILE, limits(5));
+  const { app, session } = await openUncommitted(horon);
+  await app.click(button("Revert limits.ts"));
+  await app.find(toast("Reverted limits.ts."));
+  horon.write(FILE, limits(25));
+  await app.click({ css: ".toast button", text: "Undo" });
+  await app.find(toast(`nothing was touched: ${FILE}. To bring it back all the same, go back`));
+  await app.click(button("This session"));
+  await app.click({ css: ".points button:not([data-arriving])", text: "Go back to before this" });
+  await app.click(inDialog("Go back anyway"));
+  await app.find(toast("Overwrote the later changes"));
+  expect(horon.read(FILE)).toBe(limits(5));
+
+  const shell = await Viewer.open(session.client, session.id);
+  await shell.type(`sh -c 'echo waits$?; read go; git add ${FILE}'\r`);
+  await shell.until(/waits0/);
+  await app.click({ css: ".side-pane button", text: "Jobs" });
+  await app.click({ css: ".side-pane button", text: "Changes" });
+  await app.click(button("Uncommitted"));
+  await app.find({ css: "[data-area=unstaged] .diff-line", text: "limit5 = 500" });
+  await shell.type("\r");
+  await app.find(file("staged", "limits.ts"));
+  await app.gone("[data-area=unstaged]");
 });

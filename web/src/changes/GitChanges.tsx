@@ -18,9 +18,8 @@ import { SteadyList } from "./SteadyList.tsx";
 import { type Staging, useStaging, type Verb } from "./useStaging.tsx";
 
 const FILES_AT_FIRST = 100;
-/** What is staged comes last, so that staging moves nothing that is above the pointer. */
+/** What is staged comes last, so that staging moves nothing that is above the pointer. `Conflicts` lists what is in conflict. */
 const AREAS: { area: GitArea; title?: string }[] = [
-  { area: "conflicted", title: "In conflict" },
   { area: "unstaged", title: "Unstaged" },
   { area: "staged", title: "Staged" },
   { area: "branch" },
@@ -33,7 +32,6 @@ export function GitChanges({ session, against }: { session: SessionInfo; against
   const status = useCall("git.status", { cwd });
   const changes = useCall("git.changes", status.data?.root ? { cwd, against } : null);
   const patches = useMemo(() => new PatchLoader(connection, cwd, against), [connection, cwd, against]);
-  const { staging, dialog } = useStaging(session);
   const again = <Button onClick={refresh}>Look again</Button>;
 
   if (status.data?.root === null) {
@@ -69,9 +67,8 @@ export function GitChanges({ session, against }: { session: SessionInfo; against
             {count(unlisted, "more file is", "more files are")} not listed. Add generated ones to .gitignore.
           </p>
         )}
-        <Areas {...{ session, files, patches, staging }} />
+        <Areas {...{ session, files, patches }} />
       </SteadyList>
-      {dialog}
     </>
   );
 }
@@ -80,10 +77,11 @@ interface AreasProps {
   session: SessionInfo;
   files: GitFile[];
   patches: PatchLoader;
-  staging: Staging;
 }
 
-function Areas({ files, ...shared }: AreasProps): ReactNode {
+function Areas({ session, files, patches }: AreasProps): ReactNode {
+  // Its question goes with the list, and does not come back with the next one.
+  const { staging, dialog } = useStaging(session);
   const areas = AREAS.map((it) => ({ ...it, files: files.filter(({ area }) => area === it.area) }));
   const fit = fitting(
     areas.flatMap(({ files }) => files.slice(0, FILES_AT_FIRST)),
@@ -92,13 +90,19 @@ function Areas({ files, ...shared }: AreasProps): ReactNode {
   // What the person stages from here on, they have just read.
   const [atFirst] = useState(() => new Set([...fit].map(({ fingerprint }) => fingerprint)));
   const unfolds = (file: GitFile) =>
-    file.area !== "conflicted" &&
     (file.area === "staged" ? atFirst.has(file.fingerprint) : fit.has(file)) &&
     (file.added + file.removed > 0 || files.length === 1);
-  return areas.map((it) => it.files.length > 0 && <Area key={it.area} {...it} {...shared} unfolds={unfolds} />);
+  const shared = { session, patches, staging, unfolds };
+  return (
+    <>
+      {areas.map((it) => it.files.length > 0 && <Area key={it.area} {...it} {...shared} />)}
+      {dialog}
+    </>
+  );
 }
 
 interface AreaProps extends AreasProps {
+  staging: Staging;
   area: GitArea;
   title?: string;
   unfolds: (file: GitFile) => boolean;

@@ -1,17 +1,20 @@
-// Keeps the pane current while the session's workers, or other sessions in its folder, edit files. Their edits are no
-// events of the open session, so each is followed for as long as it runs and the pane is open.
+// Keeps the pane current while the session's workers, other sessions in its folder or the programs in its terminals edit
+// files. Their edits are no events of the open session, so each is followed for as long as it runs and the pane is open.
 
 import type { SessionInfo } from "@horon/sdk";
 import { type ReactNode, useEffect } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { useLive } from "../conversation/live.ts";
-import { invalidate, invalidateAfterEvents } from "../state/cache.ts";
-import { useConnection } from "../state/connection.ts";
+import { FILES, invalidate, invalidateAfterEvents } from "../state/cache.ts";
+import { useCall, useConnection } from "../state/connection.ts";
+import { useRights } from "../state/rights.ts";
 import { useSessions } from "../state/sessions.ts";
 
 const ABOUT_FILES = ["tool_finished", "files_changed", "files_restored"];
+const TERMINALS_MS = 1000;
 
 export function OthersEdits({ session: { id, cwd, activity } }: { session: SessionInfo }): ReactNode {
+  useTerminalPrograms(id);
   const isNeighbour = (other: SessionInfo) => other.id !== id && other.cwd === cwd && other.activity !== "idle";
   const neighbours = useSessions(
     useShallow(({ byId }) => Object.values(byId).flatMap((it) => (isNeighbour(it) ? it.id : []))),
@@ -24,6 +27,20 @@ export function OthersEdits({ session: { id, cwd, activity } }: { session: Sessi
   return [...new Set([...neighbours, ...(activity === "idle" ? [] : workers)])].map((other) => (
     <Follow key={other} session={other} />
   ));
+}
+
+/** A command such as `git pull` may still run when the person comes here from the terminal. No event tells of its end. */
+function useTerminalPrograms(session: string): void {
+  const { queries } = useConnection();
+  const { data } = useCall("terminal.list", useRights().administer ? { session } : null, {
+    refetchInterval: ({ state }) =>
+      state.data?.data?.terminals.some(({ programs }) => programs[0]) ? TERMINALS_MS : false,
+  });
+  const shells = data?.terminals.filter(({ job }) => job === null) ?? [];
+  const programs = shells.length > 0 ? shells.map(({ programs }) => programs).join(";") : null;
+  useEffect(() => {
+    if (programs !== null) invalidate(queries, FILES);
+  }, [queries, programs]);
 }
 
 function Follow({ session }: { session: string }): ReactNode {

@@ -74,7 +74,7 @@ export function TurnChanges(props: TurnChangesProps): ReactNode {
             selected={point === selected}
             onSelect={() => onSelect(point === selected ? undefined : point.id)}
             onRestore={() => onRestore(point.id)}
-            onUndo={isRevert(point) && !point.undone ? () => undoRevert(call, session.id, point.id) : undefined}
+            onUndo={isRevert(point) && !point.undone ? () => undoRevert(call, session, point.id) : undefined}
           />
         ))}
         {rows.length < turn.points.length && (

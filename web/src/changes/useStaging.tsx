@@ -122,14 +122,17 @@ async function revert({ call, queries }: Connection, { id: session, cwd }: Targe
   const what = first && paths.length === 1 ? revealHidden(baseName(first.path)) : count(paths.length, "file");
   const verb = choice.files.every(({ change }) => change === "added") ? "Deleted" : "Reverted";
   const text = `${verb} ${choice.hunk ? "a hunk of " : ""}${what}.`;
-  if (not_covered.length === 0) return notify(text, { label: "Undo", run: () => undoRevert(call, session, point) });
+  if (not_covered.length === 0)
+    return notify(text, { label: "Undo", run: () => undoRevert(call, { id: session, cwd }, point) });
   notify(force ? `${text} Not all of that can be undone.` : `${text} ${withoutFolder(cwd, not_covered.join(" "))}`);
 }
 
 /** Brings back what one revert took, and leaves what has been done to other files since. */
-export function undoRevert(call: Connection["call"], session: string, point: number): void {
+export function undoRevert(call: Connection["call"], { id: session, cwd }: Target, point: number): void {
+  const wayBack = "To bring it back all the same, go back to before the revert under This session.";
   call("session.undo", { session, point }).then(
     ({ not_covered: left = [] }) => left.length > 0 && reportFailure(`Not all was brought back. ${left.join(" ")}`),
-    reportFailure,
+    ({ code, message }: HoronError) =>
+      reportFailure(revealHidden(code === "conflict" ? `${withoutFolder(cwd, message)} ${wayBack}` : message)),
   );
 }

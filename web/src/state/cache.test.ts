@@ -1,7 +1,7 @@
 import { type Client, type Event, HoronError } from "@horon/sdk";
 import { QueryObserver } from "@tanstack/react-query";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { createQueries, invalidate, invalidateAfterEvents } from "./cache.ts";
+import { createQueries, invalidate, invalidateAfterEvents, invalidatePaths } from "./cache.ts";
 
 /** A cache over a client whose calls the test answers. */
 function setUp() {
@@ -122,6 +122,19 @@ test.for([
   invalidateAfterEvents(queries, [edited("/p/a")]);
   calls[0]?.resolve(listing());
   await expect.poll(() => calls[1]?.params).toEqual({ cwd: "/p" });
+});
+
+test.for([
+  ["/p/a", "/p/a/b", { cwd: "/p" }],
+  ["/p/a/b", "/p/a", { cwd: "/p" }],
+  ["/p/a", "/p/ab", { cwd: "/p", paths: ["/p/ab"] }],
+] as const)("with %s listed, staging %s asks about %j", async ([listed, staged, params]) => {
+  const { calls, queries, show } = setUp();
+  const { answer } = show("git.changes", { cwd: "/p" });
+  calls[0]?.resolve(listing(listed));
+  await expect.poll(answer).toBeDefined();
+  invalidatePaths(queries, [staged]);
+  await expect.poll(() => calls[1]?.params).toEqual(params);
 });
 
 test("what reaches the network is not asked again by a reconnect, unless it was cut off", async () => {

@@ -52,6 +52,7 @@ export const STALE_AFTER_CALL: Partial<Record<Method, Method[]>> = {
   "device.push": ["device.rights"],
   "git.abort": FILES,
   "git.commit": FILES,
+  "git.continue": FILES,
   "git.draft_message": ["egress.list"],
   "git.fetch": ["git.upstream", "egress.list"],
   "git.merge": FILES,
@@ -95,7 +96,8 @@ function staleAfterEvent(event: Event): Method[] {
       // A worker's edits are events of its own session, so its parent learns of them only when it has finished.
       if (["generate_image", "spawn_worker"].includes(event.name)) return FILES;
       if (event.view?.type === "edit" || event.view?.type === "patch") return FILES;
-      return event.view?.type === "command" || event.name === "job" ? ["job.list"] : [];
+      // A command may have pushed or fetched. What it did to files or to the index comes as `files_changed`.
+      return event.view?.type === "command" || event.name === "job" ? ["job.list", "git.upstream"] : [];
     case "files_changed":
     case "files_restored":
       return FILES;

@@ -31,13 +31,20 @@ function isLocal(paths: string[]): boolean {
   return paths.length > 0 && paths.length <= MOST_PATHS && !paths.some((path) => GITS_OWN.test(path));
 }
 
+/** Whether one of the paths is above or below a listed file. Git drops a file for a folder of its name, and the reverse. */
+function displaces(files: GitFile[], paths: string[]): boolean {
+  const isAbove = (folder: string, path: string) => path.startsWith(folder) && /[/\\]/.test(path.charAt(folder.length));
+  return files.some((file) => paths.some((path) => isAbove(path, file.path) || isAbove(file.path, path)));
+}
+
 export async function updateChanges(
   client: Client,
   params: Methods["git.changes"]["params"],
   known: GitChanges,
   paths: string[],
 ): Promise<GitChanges> {
-  if (known.unlisted > 0 || !isLocal(paths)) return client.call("git.changes", params);
+  const isEnough = known.unlisted === 0 && isLocal(paths) && !displaces(known.files, paths);
+  if (!isEnough) return client.call("git.changes", params);
   // Git takes as long to list a few files as to give their patches, so one request does for both.
   const patches =
     paths.length > MOST_PATCHES ? undefined : (await client.call("git.patch", { ...params, paths })).patches;
