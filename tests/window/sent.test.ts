@@ -82,7 +82,7 @@ test("a printed file is listed, its quotes are found under Raw, and what never c
   // It speaks no TLS, so the handshake fails before any of a request is sent.
   const url = other.url.replace("http:", "https:");
   horon.configure({ tables: `[providers.gone]\nbase_url = "${url}"\ndefault_model = "m"` });
-  horon.write("plans.txt", 'The code word is "heron".\n');
+  horon.write("plans.txt", 'The code word is "heron".\n\u202Eniaga\n');
   endpoint.script(call("bash", { command: 'cat "plans.txt"' }), say("Read."));
   const session = await horon.session({ mode: "full" });
   await takeTurn(session, "Print it");
@@ -104,6 +104,7 @@ test("a printed file is listed, its quotes are found under Raw, and what never c
   expect(await inspect(app, "sent-files")).toEqual([]);
   await app.click({ css: "ul .sent-row", text: "plans.txt" });
   await app.click(button("Raw"));
+  await app.find({ css: ".request-raw", text: "‹U+202E›niaga" });
   for (const [query, marked] of [
     ['is "heron"', 'is \\"heron\\"'],
     ['cat "plans', 'cat \\\\\\"plans'],

@@ -1,5 +1,6 @@
 import { type ReactNode, useMemo, useState } from "react";
 import { formatBytes } from "../text/format.ts";
+import { revealHidden } from "../text/hidden.ts";
 import { type Span, sizeOf } from "./json.ts";
 import { matchesIn, placeholdersIn, runsOf } from "./marks.ts";
 
@@ -16,6 +17,9 @@ interface PassageProps {
 /** How much is shown before the first match, or before what was new. */
 const LEAD = 240;
 const STEP = 50_000;
+
+/** A Windows line end hides nothing. */
+const legible = (text: string) => revealHidden(text.replaceAll("\r\n", "\n"));
 
 /** A text with its marks. Of a long one it shows a stretch, which starts near what matters and grows on request. */
 export function Passage({ text, query, raw, fresh, length }: PassageProps): ReactNode {
@@ -41,10 +45,10 @@ export function Passage({ text, query, raw, fresh, length }: PassageProps): Reac
               data-marks={marks}
               title={marks.includes("secret") ? "Sent in place of a secret" : undefined}
             >
-              {text}
+              {legible(text)}
             </mark>
           ) : (
-            text
+            legible(text)
           ),
         )}
       </pre>
