@@ -43,6 +43,7 @@ export const PACKAGES = [
   { for: "tests", program: "gnome-keyring-daemon", apt: "gnome-keyring", dnf: "gnome-keyring", pacman: "gnome-keyring" },
   { for: "tests", program: "pytest", apt: "python3-pytest", dnf: "python3-pytest", pacman: "python-pytest", brew: "pytest" },
   { for: "tests", program: "unzip", apt: "unzip", dnf: "unzip", pacman: "unzip" },
+  { for: "tests", program: "gpg", apt: "gnupg", dnf: "gnupg2", pacman: "gnupg", brew: "gnupg" },
   { for: "tests", program: "ssh-keygen", apt: "openssh-client", dnf: "openssh", pacman: "openssh" },
   { for: "tests", program: "sshd", or: "/usr/sbin/sshd", apt: "openssh-server", dnf: "openssh-server", pacman: "openssh" },
   { for: "tests", program: "chromium", or: "/usr/bin/chromium-browser", apt: "chromium", dnf: "chromium", pacman: "chromium" },

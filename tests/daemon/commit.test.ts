@@ -2,8 +2,8 @@
 
 import { chmodSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import type { TreeState } from "@horon/sdk";
-import { expect, type Installation, REPOSITORY, say, test } from "../harness/index.ts";
+import type { Commit, TreeState } from "@horon/sdk";
+import { expect, Gate, type Installation, REPOSITORY, say, test } from "../harness/index.ts";
 
 const conflict = (text: string) => ({ code: "conflict", message: expect.stringContaining(text) });
 
@@ -150,7 +150,8 @@ async function stagePartly(horon: Installation) {
   const client = await horon.client();
   const cwd = horon.project;
   const preview = () => client.call("git.preview_commit", { cwd });
-  const commit = (shown: TreeState) => client.call("git.commit", { cwd, message: "Part", scope: "staged", shown });
+  const commit = (shown: TreeState, rest: Partial<Commit> = {}) =>
+    client.call("git.commit", { cwd, message: "Part", scope: "staged", shown, ...rest });
   return { client, cwd, preview, commit };
 }
 
@@ -204,6 +205,70 @@ test("a husky hook that formats and restages has the person look again, and then
   await commit((await preview()).staged.state);
   expect(horon.git("show", "HEAD:new.txt")).toBe("tidy\n");
   expect(horon.git("show", "HEAD:a.txt")).not.toContain("unstaged");
+});
+
+test.for(["all", "staged"] as const)(
+  "a formatter's edits to %s can go in at once, and are named",
+  async (scope, { horon }) => {
+    const { preview, commit } = await stagePartly(horon);
+    hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\necho tidy >new.txt\ngit add new.txt\n");
+    const made = await commit((await preview())[scope]?.state ?? expect.unreachable(), {
+      scope,
+      accept_hook_edits: true,
+    });
+    expect([made.edited_by_hooks, horon.git("show", "HEAD:new.txt")]).toEqual([["new.txt"], "tidy\n"]);
+  },
+);
+
+test.for([
+  ["a file that was not listed", "git add b.txt"],
+  ["a hunk that was left out", "git add a.txt"],
+  ["a file less", "git rm --force --quiet new.txt"],
+  ["an edit while a turn runs", "echo tidy >new.txt; git add new.txt"],
+] as const)("%s does not pass for a formatter's edit", async ([name, line], { horon, endpoint }) => {
+  const { preview, commit } = await stagePartly(horon);
+  hook(horon, ".git/hooks/pre-commit", `#!/bin/sh\n${line}\n`);
+  if (name.includes("turn")) {
+    const gate = new Gate();
+    endpoint.script(say(gate.wait, "Done."));
+    await (await horon.session()).prompt("Work");
+    await gate.reached;
+  }
+  const refusal = conflict("changed while the hooks ran");
+  await expect(commit((await preview()).staged.state, { accept_hook_edits: true })).rejects.toMatchObject(refusal);
+});
+
+test.for(["unstaged", "staged"])(
+  "a project's hook that sets changes aside loses none over a protected file that is %s",
+  async (state, { horon }) => {
+    horon.write(".vscode/settings.json", "old");
+    horon.write("gone.txt", "old");
+    // This is how lint-staged undoes the work of a formatter that has failed.
+    hook(
+      horon,
+      "hooks/pre-commit",
+      "#!/bin/sh\nkept=$(git stash create)\ngit reset --hard && git stash apply --index $kept\nexit 1\n",
+    );
+    const { preview, commit } = await stagePartly(horon);
+    horon.git("config", "core.hooksPath", "hooks");
+    horon.git("add", "intended.txt");
+    horon.git("rm", "gone.txt");
+    horon.write(".vscode/settings.json", "new");
+    if (state === "staged") horon.git("add", ".vscode");
+    const work = () =>
+      ["status --porcelain", "diff", "diff --cached", "ls-files -t"].map((line) => horon.git(...line.split(" ")));
+    const before = work();
+    const { code, message } = await commit((await preview()).staged.state).catch((error) => error);
+    expect([code, message.includes("put your other files back"), work()]).toEqual(["hook", state === "staged", before]);
+  },
+);
+
+test("a formatter's work stays staged when a later hook refuses the message", async ({ horon }) => {
+  const { preview, commit } = await stagePartly(horon);
+  hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\necho tidy >new.txt\ngit add new.txt\n");
+  hook(horon, ".git/hooks/commit-msg", "#!/bin/sh\nexit 1\n");
+  await expect(commit((await preview()).staged.state)).rejects.toMatchObject({ code: "hook" });
+  expect(horon.git("show", ":new.txt")).toBe("tidy\n");
 });
 
 test("on a detached head a branch is made with the commit, and not without it", async ({ horon }) => {

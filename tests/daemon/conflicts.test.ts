@@ -40,6 +40,7 @@ async function actionsIn(horon: Installation, cwd: string) {
     look,
     merge: (branch = "topic") => client.call("git.merge", { cwd, branch }),
     abort: (shown?: string) => client.call("git.abort", { cwd, shown }),
+    goOn: () => client.call("git.continue", { cwd }),
     finish: () => client.call("git.commit", { cwd, message: "Merge it", scope: "merge" }),
     async resolve(path: string, choice: ResolveConflict["choice"], rest: Partial<ResolveConflict> = {}) {
       const { files, resolved } = await look();
@@ -269,19 +270,84 @@ test.for(["abort", "finish"] as const)(
 );
 
 test.for([
-  ["rebase", "rebase", { ours: "topic", theirs: "main" }],
-  ["cherry-pick", "cherry_pick", { ours: "main", theirs: expect.stringMatching(/^commit \w+$/) }],
+  ["rebase topic", "rebase", { ours: "topic", theirs: "main" }, "ours"],
+  ["cherry-pick topic", "cherry_pick", { ours: "main", theirs: expect.stringMatching(/^commit \w+$/) }, "theirs"],
+  ["revert HEAD~2", "revert", { ours: "main", theirs: expect.stringMatching(/^the revert of commit \w+$/) }, null],
 ] as const)(
-  "a %s is shown as one, and git goes on once it is resolved",
-  async ([command, operation, sides], { horon }) => {
-    const { look, resolve, finish, abort } = await inOneFile(horon);
-    expect(() => horon.git(command, "topic")).toThrow();
-    expect(await look()).toMatchObject({ operation, ...sides, abort: null });
+  "git %s is shown as what it is, aborted as listed, and continued",
+  async ([line, operation, sides, word], { horon }) => {
+    const { look, resolve, finish, abort, goOn } = await inOneFile(horon);
+    commitFiles(horon, { "later.txt": "committed" });
+    const start = horon.git("rev-parse", "HEAD");
+    const begin = () => expect(() => horon.git(...line.split(" "))).toThrow();
+    begin();
+    expect(await look()).toMatchObject({ operation, ...sides, needs_terminal: null });
+    await expect(goOn()).rejects.toMatchObject(conflict("Resolve the conflicts in a.txt"));
+    horon.write("notes.txt", "mine");
+    horon.write(operation === "rebase" ? "other.txt" : "later.txt", "edited");
+    const { discarded, kept, digest } = (await look()).abort ?? expect.unreachable();
+    await abort(digest);
+    expect([horon.git("rev-parse", "main"), horon.git("branch", "--show-current")]).toEqual([start, "main\n"]);
+    expect(discarded.items).toContain("a.txt");
+    expect(kept.items.toSorted()).toEqual(operation === "rebase" ? ["notes.txt"] : ["later.txt", "notes.txt"]);
+    expect(horon.git("status", "--porcelain").match(/\S+$/gm)?.toSorted()).toEqual(kept.items.toSorted());
+
+    horon.git("restore", ".");
+    begin();
     await resolve("a.txt", "theirs");
-    await expect(finish()).rejects.toMatchObject(conflict(`middle of a ${command}`));
-    await expect(abort()).rejects.toMatchObject(conflict(`middle of a ${command}`));
-    horon.git("-c", "core.editor=true", command, "--continue");
-    expect(horon.read("a.txt")).toBe(twice(command === "rebase" ? "ours" : "theirs"));
+    await expect(finish()).rejects.toMatchObject(conflict(`middle of a ${line.split(" ")[0]}`));
+    expect(await goOn()).toEqual({ finished: true, warning: null });
+    expect(horon.exists("a.txt") ? horon.git("show", "HEAD:a.txt") : null).toBe(word && twice(word));
+    expect([horon.git("status", "--porcelain", "--branch"), (await look()).operation]).toEqual([
+      "## main\n?? notes.txt\n",
+      null,
+    ]);
+  },
+);
+
+test("a rebase goes on from stop to stop, with its commands in the sandbox, and never unsigned", async ({ horon }) => {
+  const { look, resolve, goOn } = await inOneFile(horon);
+  commitFiles(horon, { "new.txt": "mine" });
+  expect(() => horon.git("rebase", "topic")).toThrow();
+  await resolve("a.txt", "theirs");
+  const todo = ".git/rebase-merge/git-rebase-todo";
+  const steps = horon.read(todo);
+  horon.write(todo, steps.replace("pick", "reword"));
+  expect((await look()).needs_terminal).toMatch(/needs an editor.*`git rebase --continue`/);
+  horon.write(todo, `exec touch .git/ran ~/witness; true\n${steps}`);
+  horon.git("config", "commit.gpgSign", "true");
+  await expect(goOn()).rejects.toThrow("Your commits are signed");
+  horon.git("config", "commit.gpgSign", "false");
+  horon.write("other.txt", "edited");
+  await expect(goOn()).rejects.toMatchObject(conflict("over changes to other.txt"));
+  horon.git("restore", "other.txt");
+
+  expect(await goOn()).toEqual({ finished: false, warning: null });
+  expect([horon.exists(".git/ran"), horon.exists("../user/witness")]).toEqual([true, false]);
+  await resolve("new.txt", "ours");
+  expect(await goOn()).toEqual({ finished: true, warning: null });
+  expect(horon.git("rev-parse", "main~")).toBe(horon.git("rev-parse", "topic"));
+});
+
+test.for(["later.txt", ".vscode/tasks.json"])(
+  "a cherry-pick whose step has come to nothing goes on to %s only if the sandbox may write it",
+  async (file, { horon }) => {
+    const { look, resolve, goOn } = await diverge(
+      horon,
+      { "a.txt": "base" },
+      { "a.txt": "ours" },
+      { "a.txt": "theirs" },
+    );
+    horon.git("switch", "topic");
+    commitFiles(horon, { [file]: "new" });
+    horon.git("switch", "main");
+    expect(() => horon.git("cherry-pick", "topic~", "topic")).toThrow();
+    await resolve("a.txt", "ours");
+    const outcome = [(await look()).needs_terminal, await goOn().catch((error) => error.message), horon.exists(file)];
+    const refusal = expect.stringContaining(`A later step changes ${file}`);
+    expect(outcome).toEqual(
+      file === "later.txt" ? [null, { finished: true, warning: null }, true] : [refusal, refusal, false],
+    );
   },
 );
 

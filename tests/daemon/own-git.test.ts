@@ -128,6 +128,43 @@ test.for<[string, (horon: Installation) => unknown]>([
   expect(horon.exists(witness(horon))).toBe(false);
 });
 
+test.for<[string, string, (horon: Installation) => unknown]>([
+  ["an included file", "team.config", (horon) => horon.write("team.config", "[diff]\nrenames = true\n")],
+  ["an included file that is missing", "team.config", () => {}],
+  ["a worktree's config", ".git/config.worktree", (horon) => horon.git("config", "extensions.worktreeConfig", "true")],
+])("a project's hook cannot leave a filter for the next git in %s", async ([, file, arrange], { horon }) => {
+  horon.write(".gitattributes", "*.txt filter=late\n");
+  horon.write("a.txt", "one");
+  horon.commitProject();
+  arrange(horon);
+  if (file === "team.config") horon.git("config", "include.path", "../team.config");
+  const plant = `git config --file ${file} filter.late.clean "touch ${witness(horon)}; cat"`;
+  script(horon, "hooks/pre-commit", `${plant}\ntouch -d @1 a.txt\ntouch .git/ran`);
+  horon.git("config", "core.hooksPath", "hooks");
+  horon.write("b.txt", "b");
+  const client = await horon.client();
+  const cwd = horon.project;
+  await client.call("git.commit", {
+    cwd,
+    message: "A",
+    shown: (await client.call("git.preview_commit", { cwd })).all?.state,
+  });
+  await commit(horon);
+  expect([horon.exists(".git/ran"), horon.exists(witness(horon))]).toEqual([true, false]);
+});
+
+test("a hook that a setting names runs in its place, once, and not when it is switched off", async ({ horon }) => {
+  horon.commitProject();
+  script(horon, "check", "echo project >>.git/ran\necho project >>~/witness\nexit 0");
+  for (const [name, line] of Object.entries({ own: "echo own >>~/witness", project: "./check", off: "false" })) {
+    horon.git("config", `hook.${name}.event`, "pre-commit");
+    horon.git("config", `hook.${name}.command`, line);
+  }
+  horon.git("config", "hook.off.enabled", "no");
+  await commit(horon);
+  expect([horon.read(witness(horon)), horon.read(".git/ran")]).toEqual(["own\n", "project\n"]);
+});
+
 test("the hooks of a repository that a command could have made run in the sandbox", async ({ horon }) => {
   horon.commitProject();
   const client = await horon.client();

@@ -46,7 +46,14 @@ test("a first push sends the commit that was shown, alone, and sets the upstream
   const { session, client, preview, push, ledger } = await open(horon);
   const shown = await preview();
   expect(shown).toEqual({
-    plan: { branch: "retry", commit, remote: "origin", remote_branch: "retry", urls: [github.bare] },
+    plan: {
+      branch: "retry",
+      commit,
+      remote: "origin",
+      remote_branch: "retry",
+      remote_commit: null,
+      urls: [github.bare],
+    },
     ...{ is_new: true, is_default: false, ahead: 1, behind: 0 },
     commits: [{ id: commit, subject: "Retry uploads" }],
   });
@@ -147,6 +154,59 @@ test("a push that is behind is never forced, and goes through after a fetch and 
   await push();
   expect(github.git("ls-tree", "--name-only", "main")).toBe("mine.ts\ntheirs.ts");
   expect((await ledger()).map(({ purpose }) => purpose)).toEqual(["git_push", "git_fetch", "git_push", "git_push"]);
+});
+
+test.for(["moved", "been deleted"])(
+  "a branch that has %s on the remote gets back no commit that was not listed",
+  async (fate, { horon, github }) => {
+    onBranch(horon, github);
+    const { preview, push } = await open(horon);
+    await push();
+    const next = commitFile(horon, "next.ts", "next\n");
+    github.git("update-ref", ...(fate === "moved" ? ["refs/heads/retry", "main"] : ["-d", "refs/heads/retry"]));
+    const before = github.git("for-each-ref");
+    const first = await preview();
+    expect(first.ahead).toBe(1);
+    await expect(push(first.plan)).rejects.toMatchObject(failure("conflict", `origin/retry has ${fate}`));
+    await expect(push(first.plan)).rejects.toMatchObject({ code: "conflict" });
+    expect(github.git("for-each-ref")).toBe(before);
+    expect((await preview()).commits.map(({ subject }) => subject)).toEqual(["Write next.ts", "Retry uploads"]);
+    await push();
+    expect(github.git("rev-parse", "retry")).toBe(next);
+  },
+);
+
+test("commits that were pushed and then rewritten are not replaced", async ({ horon, github }) => {
+  const pushed = onBranch(horon, github);
+  const { push } = await open(horon);
+  await push();
+  horon.git("commit", "--amend", "--message=Reworded");
+  await expect(push()).rejects.toMatchObject({ code: "behind" });
+  horon.git("replace", "--graft", "HEAD", pushed);
+  await expect(push()).rejects.toMatchObject({ code: "behind" });
+  expect(github.git("rev-parse", "retry")).toBe(pushed);
+});
+
+test("large files are uploaded before the commits, whatever becomes of the hook", async ({ horon, github }) => {
+  const commit = onBranch(horon, github);
+  // It stands in for Git LFS, whose package would set its filter for the whole system.
+  const upload =
+    '[ -n "$GIT_LFS_SKIP_PUSH" ] || { [ -e ~/online ] && cat >>~/uploaded; } || { echo No server; exit 2; }';
+  script(horon, "../user/bin/git-lfs", upload);
+  horon.env.PATH = `${join(horon.user, "bin")}:${horon.env.PATH}`;
+  horon.git("config", "filter.lfs.process", "git-lfs filter-process");
+  horon.write(".git/lfs/objects/ab/cd/abcd", "large");
+  script(horon, "hooks/pre-push", 'git lfs pre-push "$@"');
+  horon.git("config", "core.hooksPath", "hooks");
+  const { push } = await open(horon);
+  await expect(push(undefined, true)).rejects.toMatchObject(failure("git", "LFS could not upload", "No server"));
+  horon.write("../user/online", "");
+  horon.write(".lfsconfig", `[lfs]\nurl = file://${horon.root}/other\n`);
+  await expect(push()).rejects.toMatchObject(failure("git", "another server with lfs.url"));
+  expect([refs(github), horon.exists("../user/uploaded")]).toEqual([["refs/heads/main"], false]);
+  horon.git("config", "lfs.url", `file://${horon.root}/other`);
+  await push();
+  expect(horon.read("../user/uploaded")).toBe(`refs/heads/retry ${commit} refs/heads/retry ${"0".repeat(40)}\n`);
 });
 
 test("a server's refusal is given in its own words, and the push was in the ledger by then", async ({

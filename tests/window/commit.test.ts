@@ -29,6 +29,7 @@ async function withAChange(horon: Installation) {
 test("all is committed with a drafted message, and a cancelled draft is gone", async ({ horon, endpoint }) => {
   const { app, open } = await withAChange(horon);
   horon.write("made by hand.txt", "hello\n");
+  chmodSync(horon.write(".git/hooks/pre-commit", "#!/bin/sh\necho >>src/upload.ts\ngit add src\n"), 0o755);
   await open("made by hand.txt");
   await app.find({ css: ".dialog", text: "Commit to main" });
   endpoint.sideReply = refuse(401, "No such key");
@@ -55,7 +56,7 @@ test("all is committed with a drafted message, and a cancelled draft is gone", a
   expect(await inspect(app, "commit")).toEqual([]);
   await app.keys("Control+Enter");
 
-  await app.find({ css: ".toast", text: "Committed 2 files" });
+  expect(await app.text(".toast")).toMatch(/Committed 2 files as \w+, with your hooks' edits to src\/upload.ts\./);
   expect(horon.git("log", "-1", "--format=%B").trim()).toBe("Retry uploads five times");
   expect(horon.git("status", "--porcelain")).toBe("");
 });

@@ -22,7 +22,7 @@ export async function upload(file: File): Promise<void> {
 `;
 
 /** A merge that was begun in a terminal has stopped on two conflicts in a text and one in a picture. */
-async function inAMerge(horon: Installation) {
+async function inAMerge(horon: Installation, command = "merge") {
   const change = (first: string, second: string) => {
     horon.write(FILE, source(first, second));
     horon.write("logo.png", `\0${first}`);
@@ -35,11 +35,11 @@ async function inAMerge(horon: Installation) {
   horon.git("switch", "main");
   change("const TRIES = 5;", "await send(name, body, { tries: TRIES });");
   horon.git("commit", "--all", "--message=Retry");
-  expect(() => horon.git("merge", TOPIC)).toThrow();
+  expect(() => horon.git(command, TOPIC)).toThrow();
   const session = await titled(horon, "Retry uploads");
   const app = await AppWindow.open(horon, { args: ["--session", session.id] });
   await app.click({ css: ".header button", text: "Changes" });
-  await app.find(summary(`Merging ${TOPIC} into main`));
+  await app.find(summary(command === "merge" ? `Merging ${TOPIC} into main` : `Rebasing main onto ${TOPIC}`));
   return { session, app };
 }
 
@@ -115,4 +115,24 @@ test("the agent is handed the conflicts, and its work can be reopened and the me
   await app.click(CONFIRM);
   await app.gone(".conflicts");
   expect(horon.git("status", "--porcelain")).toBe("?? notes.txt\n");
+});
+
+test("a rebase is continued from the pane", async ({ horon }) => {
+  const { app } = await inAMerge(horon, "rebase");
+  await app.click(inPane("Abort"));
+  expect(await app.text(".dialog")).toMatch(/Abort the rebase.*puts main back.*upload\.ts/s);
+  await app.keys("Escape");
+  horon.git("checkout", "--theirs", FILE);
+  horon.git("add", FILE);
+  await app.click(inPane("logo.png"));
+  await app.click(inDialog("Keep the file from main"));
+  await app.find({ css: ".dialog", text: "No conflicts are left" });
+  await app.keys("Escape");
+  await app.click(inPane("Continue"));
+  await app.find({ css: ".commit-files", text: "upload.ts" });
+  expect(await inspect(app, "rebase-continue")).toEqual([]);
+  await app.click(CONFIRM);
+  await app.find({ css: ".toast", text: "Finished the rebase" });
+  await app.gone(".conflicts");
+  expect(horon.git("log", "--format=%s", "main")).toBe("Retry\nPause\nStart\n");
 });

@@ -47,6 +47,28 @@ test("a push is held to its dialog, and gets past a hook and a remote that is ah
   expect(await inspect(app, "push-sent")).toEqual([]);
 });
 
+test("a fetch and merge that has conflicts is finished in the pane, and then pushed", async ({ horon, github }) => {
+  github.publishProject();
+  commitFile(horon, "upload.ts", "mine\n");
+  github.commitElsewhere("main", "upload.ts", "theirs\n");
+  const app = await openOn(horon, await titled(horon, "Retry uploads"));
+  await send(app, "/push");
+  await app.click(PUSH);
+  await app.click(inDialog("Fetch and merge"));
+  await app.find({ css: ".toast", text: "Finish it in Changes, and then push" });
+  await app.click({ css: ".conflicts button", text: "upload.ts" });
+  await app.click({ css: ".dialog button:enabled:not([data-arriving])", text: "Keep both" });
+  await app.find({ css: ".dialog", text: "No conflicts are left" });
+  await app.keys("Escape");
+  await app.click({ css: ".conflicts button:enabled", text: "Finish…" });
+  await app.click({ css: ".dialog-foot button:enabled", text: "Commit" });
+  await app.find(says("2 commits to push"));
+  await app.click(inStrip("Push…"));
+  await app.click(PUSH);
+  await app.find(says("Pushed to origin"));
+  expect(github.git("show", "main:upload.ts")).toBe("mine\ntheirs");
+});
+
 test("a pull request keeps its text through every failure, and its failed check goes to the agent", async ({
   horon,
   github,
@@ -147,6 +169,11 @@ test("a pull request keeps its text through every failure, and its failed check 
   await app.click(CHANGES);
   await app.find(button("Sent to the agent"));
   expect(lookups()).toBe(before);
+
+  await app.click({ css: ".side-pane [role=tab]", text: "Sent" });
+  for (const text of ["New pull request", "Pull request and checks", "Check's log"]) {
+    await app.find({ css: ".sent-row", text });
+  }
 });
 
 test("the strip is absent without a remote, and says why a detached head has no push", async ({ horon, github }) => {

@@ -18,7 +18,7 @@ import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { touch } from "../ui/touch.ts";
 import { useAttempt } from "../ui/useAttempt.ts";
-import { CommitFiles, describeHelpers } from "./CommitFiles.tsx";
+import { CommitFiles, describeEdits, describeHelpers } from "./CommitFiles.tsx";
 import { GitFailure } from "./GitFailure.tsx";
 import { useMessage } from "./useMessage.ts";
 import "./commit.css";
@@ -66,15 +66,15 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
     const new_branch = (isDetached && newBranch.trim()) || undefined;
     const request = { cwd, message: message.text, scope, shown: content?.state, skip_hooks, new_branch };
     committing.run(async (isOpen) => {
-      const made = await call("git.commit", request).catch((error: unknown) => {
+      const made = await call("git.commit", { ...request, accept_hook_edits: true }).catch((error: unknown) => {
         if (!isOpen()) reportFailure(`Nothing was committed. ${messageOf(error)}`);
         throw error;
       });
       message.keep("");
       if (isOpen()) onClose();
       const done = isMerge ? "Finished the merge" : `Committed ${count(files.length, "file")}`;
-      const outcome = `${done} as ${made.commit.slice(0, 7)}.`;
-      if (made.warning) reportFailure(revealHidden(`${outcome} ${made.warning}`));
+      const outcome = `${done} as ${made.commit.slice(0, 7)}${describeEdits(made.edited_by_hooks)}.`;
+      if (made.warning) reportFailure(`${outcome} ${revealHidden(made.warning)}`);
       else notify(outcome);
     });
   };
@@ -133,7 +133,9 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
         </GitFailure>
       )}
       {error && <Failure title="The changes could not be read" error={error} onRetry={reload} />}
-      {obstacle && <Failure title={`${obstacle.noun} is in progress`} error={obstacle.advice} />}
+      {obstacle && (
+        <Failure title={`A ${obstacle} is in progress`} error="Continue or abort it at the top of Changes." />
+      )}
       {isDetached && (
         <div className="commit-detached">
           <p>

@@ -3,11 +3,13 @@
 import type { CommitPreview, FileDiff } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
 import { DiffStat } from "../code/Diff.tsx";
+import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { relativeTo } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 
 const FILES_NAMED = 100;
+const EDITS_NAMED = 3;
 const CHANGES: Partial<Record<FileDiff["change"], string>> = { added: "new", deleted: "deleted" };
 const LIST = new Intl.ListFormat("en");
 
@@ -41,4 +43,11 @@ export function describeHelpers({ hooks, signed }: CommitPreview): string {
     return names.size > 0 ? [`Runs ${LIST.format(names)} ${sandboxed ? "in" : "outside"} the sandbox.`] : [];
   });
   return [...runs, ...(signed ? ["The commit will be signed."] : [])].join(" ");
+}
+
+/** The end of a sentence about a commit, such as ", with your hooks' edits to a.ts". */
+export function describeEdits(paths: string[] = []): string {
+  const named = paths.slice(0, EDITS_NAMED).map(revealHidden);
+  if (paths.length > EDITS_NAMED) named.push(count(paths.length - EDITS_NAMED, "other file"));
+  return named.length > 0 ? `, with your hooks' edits to ${LIST.format(named)}` : "";
 }

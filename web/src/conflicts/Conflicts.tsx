@@ -13,12 +13,13 @@ import { revealHidden } from "../text/hidden.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Failure, withCode } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
+import { ContinueDialog } from "./ContinueDialog.tsx";
 import { AbortDialog, ReopenDialog } from "./dialogs.tsx";
 import { ResolveDialog } from "./ResolveDialog.tsx";
 import { headline, OPERATIONS, promptFor, sidesOf, trouble } from "./words.ts";
 import "./conflicts.css";
 
-type Open = { dialog: "finish" | "abort" } | { dialog: "resolve" | "reopen"; path: string };
+type Open = { dialog: "finish" | "continue" | "abort" } | { dialog: "resolve" | "reopen"; path: string };
 
 export function Conflicts({ session }: { session: SessionInfo }): ReactNode {
   const { cwd } = session;
@@ -36,6 +37,7 @@ export function Conflicts({ session }: { session: SessionInfo }): ReactNode {
         <Summary {...{ session, root }} conflicts={data} onOpen={setOpen} />
       )}
       {open?.dialog === "finish" && <CommitDialog {...{ session, onClose }} />}
+      {open?.dialog === "continue" && <ContinueDialog {...shared} root={root} />}
       {open?.dialog === "abort" && <AbortDialog {...shared} />}
       {open?.dialog === "reopen" && <ReopenDialog {...shared} path={open.path} />}
       {open?.dialog === "resolve" && (
@@ -58,7 +60,7 @@ interface SummaryProps {
 }
 
 function Summary({ session, root, conflicts, onOpen }: SummaryProps): ReactNode {
-  const { operation, files, resolved, unlisted } = conflicts;
+  const { operation, files, resolved, unlisted, needs_terminal } = conflicts;
   const { administer } = useRights();
   const { prompt } = useTurns(session.id);
   const handing = useAttempt();
@@ -116,19 +118,24 @@ function Summary({ session, root, conflicts, onOpen }: SummaryProps): ReactNode 
         </ul>
       )}
       {handing.error !== undefined && <Failure title="The agent was not asked" error={handing.error} />}
-      {operation && operation !== "merge" && <p>{withCode(OPERATIONS[operation].advice)}</p>}
-      {operation === "merge" && !administer && <p>Finish or abort the merge at the computer itself.</p>}
+      {needs_terminal && administer && <p>{withCode(needs_terminal)}</p>}
+      {operation && !administer && <p>Finish or abort the {OPERATIONS[operation]} at the computer itself.</p>}
       <footer>
         <Button small disabled={left === 0 || isWorking || handing.busy} onClick={handOver}>
           Hand to the agent
         </Button>
-        {operation === "merge" && administer && (
+        {operation && administer && (
           <>
             <Button small variant="ghost" onClick={() => onOpen({ dialog: "abort" })}>
               Abort…
             </Button>
-            <Button small variant="primary" disabled={left > 0} onClick={() => onOpen({ dialog: "finish" })}>
-              Finish…
+            <Button
+              small
+              variant="primary"
+              disabled={left > 0 || Boolean(needs_terminal)}
+              onClick={() => onOpen({ dialog: operation === "merge" ? "finish" : "continue" })}
+            >
+              {operation === "merge" ? "Finish…" : "Continue…"}
             </Button>
           </>
         )}

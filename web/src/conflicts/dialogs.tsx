@@ -1,4 +1,4 @@
-// Asks before work on a merge is discarded: all of it, or that in one file.
+// Asks before work on a merge or a rebase is discarded: all of it, or that in one file.
 
 import type { Conflicts } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
@@ -7,7 +7,7 @@ import { revealHidden } from "../text/hidden.ts";
 import { Confirm } from "../ui/Confirm.tsx";
 import { Losses } from "../ui/Losses.tsx";
 import { notify } from "../ui/notices.ts";
-import { sidesOf } from "./words.ts";
+import { OPERATIONS, sidesOf } from "./words.ts";
 
 interface DialogProps {
   cwd: string;
@@ -30,29 +30,36 @@ function useShown(cwd: string, first: Conflicts): [Conflicts, (action: Promise<u
 export function AbortDialog({ cwd, conflicts, onClose }: DialogProps): ReactNode {
   const { call } = useConnection();
   const [{ abort }, held] = useShown(cwd, conflicts);
-  const [{ ours, theirs }] = useState(() => sidesOf(conflicts));
+  const [first] = useState(conflicts);
+  const noun = OPERATIONS[first.operation ?? "merge"];
   const confirm = () =>
-    held(call("git.abort", { cwd, shown: abort?.digest })).then(() => notify("The merge was aborted."));
+    held(call("git.abort", { cwd, shown: abort?.digest })).then(() => notify(`The ${noun} was aborted.`));
   return (
     <Confirm
       danger
-      title="Abort the merge?"
-      action="Abort the merge"
+      title={`Abort the ${noun}?`}
+      action={`Abort the ${noun}`}
       disabled={!abort}
       onConfirm={confirm}
       onClose={onClose}
     >
-      <p>
-        Nothing of {theirs} is merged into {ours}, and both keep their commits.
-      </p>
+      <p>{afterAborting(first)}</p>
       {abort && abort.discarded.items.length > 0 && (
-        <Losses title="Reset to the last commit, losing any edits" losses={[abort.discarded]} />
+        <Losses title="Reset, losing any edits" losses={[abort.discarded]} />
       )}
       {abort && abort.kept.items.length > 0 && (
         <Losses title="Kept, with your other uncommitted changes" losses={[abort.kept]} />
       )}
     </Confirm>
   );
+}
+
+function afterAborting(conflicts: Conflicts): string {
+  const { ours, theirs } = sidesOf(conflicts);
+  if (conflicts.operation === "merge")
+    return `Nothing of ${theirs} is merged into ${ours}, and both keep their commits.`;
+  const branch = conflicts.operation === "rebase" ? theirs : ours;
+  return `This puts ${branch} back as it was at the start. The commits that were made on the way are dropped.`;
 }
 
 export function ReopenDialog({ cwd, conflicts, path, onClose }: DialogProps & { path: string }): ReactNode {

@@ -9,15 +9,12 @@ export interface Sides {
   theirs: string;
 }
 
-const inTerminal = (command: string) =>
-  `Go on in a terminal with \`git ${command} --continue\`, or give it up with \`git ${command} --abort\`.`;
-
-export const OPERATIONS: Record<GitOperation, { noun: string; advice: string }> = {
-  merge: { noun: "A merge", advice: "Finish or abort it in Changes." },
-  rebase: { noun: "A rebase", advice: inTerminal("rebase") },
-  cherry_pick: { noun: "A cherry-pick", advice: inTerminal("cherry-pick") },
-  revert: { noun: "A revert", advice: inTerminal("revert") },
-  am: { noun: "A series of patches", advice: inTerminal("am") },
+export const OPERATIONS: Record<GitOperation, string> = {
+  merge: "merge",
+  rebase: "rebase",
+  cherry_pick: "cherry-pick",
+  revert: "revert",
+  am: "series of patches",
 };
 
 const FILES_NAMED = 50;

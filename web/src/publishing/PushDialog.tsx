@@ -3,6 +3,7 @@
 import type { HoronError, PushPlan, PushPreview, SessionInfo } from "@horon/sdk";
 import { ArrowRight, Info } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { GitFailure } from "../commit/GitFailure.tsx";
 import { READ_ONCE, useCall, useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
@@ -11,7 +12,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { Select } from "../ui/Menu.tsx";
 import { messageOf, notify, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
-import { Failure, Spinner } from "../ui/states.tsx";
+import { Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { short } from "./words.ts";
 
@@ -105,11 +106,11 @@ export function PushDialog({ session: { id, cwd }, onPushed, onClose }: PushDial
             }}
           />
           {error !== undefined && (
-            <Failure title={work === "push" ? "The push failed" : "Nothing was merged"} error={error}>
+            <GitFailure title={work === "push" ? "The push failed" : "Nothing was merged"} error={error}>
               {(code === "behind" || work === "merge") && mergeButton}
               {code === "conflict" && <Button onClick={lookAgain}>Look again</Button>}
               {code === "hook" && <Button onClick={() => push(preview, true)}>Push without the hook</Button>}
-            </Failure>
+            </GitFailure>
           )}
           {error === undefined && (preview.behind > 0 || (busy && work === "merge")) && (
             <div className="failure" data-mild>

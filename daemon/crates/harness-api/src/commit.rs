@@ -76,6 +76,9 @@ pub struct Commit {
     /// Runs no hook.
     #[serde(default)]
     pub skip_hooks: bool,
+    /// Lets a hook edit and restage files of `shown`, as a formatter does, unless a turn is running in the folder.
+    #[serde(default)]
+    pub accept_hook_edits: bool,
     /// On a detached head, makes a branch of this name at the new commit and switches to it.
     pub new_branch: Option<String>,
 }
@@ -86,6 +89,9 @@ pub struct Committed {
     /// From `worktree.merge`: the base had all of the branch already, so nothing was merged.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unchanged: bool,
+    /// The files that a hook edited before they went in, from the repository's root.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edited_by_hooks: Vec<String>,
     /// What went wrong after the commit was made, such as a `post-commit` hook that failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
@@ -152,7 +158,9 @@ pub struct Conflicts {
     pub unlisted: u64,
     /// The first 200 files that had conflicts and are resolved.
     pub resolved: Vec<ResolvedFile>,
-    /// For a merge, what `git.abort` would do.
+    /// Why `git.continue` would refuse this rebase, cherry-pick or revert, even with no conflict left.
+    pub needs_terminal: Option<String>,
+    /// What `git.abort` would do.
     pub abort: Option<AbortPreview>,
 }
 
@@ -209,7 +217,7 @@ pub struct ResolvedFile {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AbortPreview {
-    /// The files that go back to the last commit, with all that was done to them since the merge began.
+    /// The files that are reset, with all that was done to them since the last commit.
     pub discarded: Loss,
     /// The files with other uncommitted changes, which stay.
     pub kept: Loss,
@@ -248,7 +256,24 @@ pub enum ConflictChoice {
     Reopen,
 }
 
-/// Abandons the merge in progress. Uncommitted changes to files that the merge did not touch stay.
+/// Commits what is staged as the step at which a rebase, cherry-pick or revert has stopped, and goes on with the other
+/// steps. All of it runs in the sandbox. `git.conflicts` then says whether git has stopped again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ContinueOperation {
+    pub cwd: String,
+    /// The `state` of `staged` from `git.preview_commit`. If it has changed since, this fails with `conflict`.
+    pub shown: Option<TreeState>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Continued {
+    /// False if git has stopped at a later step.
+    pub finished: bool,
+    /// What went wrong on the way without stopping git.
+    pub warning: Option<String>,
+}
+
+/// Abandons the merge, rebase, cherry-pick or revert in progress. `abort` in `git.conflicts` lists what is lost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AbortMerge {
     pub cwd: String,

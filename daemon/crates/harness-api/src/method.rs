@@ -181,6 +181,7 @@ methods! {
     repeatable "git.conflicts" GetConflicts -> Conflicts;
     once "git.resolve" ResolveConflict -> Empty;
     once "git.abort" AbortMerge -> Empty;
+    once "git.continue" ContinueOperation -> Continued;
 
     repeatable "git.upstream" GetUpstream -> Upstream;
     once "git.push" Push -> Pushed;

@@ -46,6 +46,8 @@ pub struct PushPlan {
     pub remote: String,
     /// The branch's name on the remote.
     pub remote_branch: String,
+    /// Where that branch was at the last fetch or push, or null if the remote lacked it. It must still be there.
+    pub remote_commit: Option<String>,
     /// Where the remote is, without credentials. Git pushes to each.
     pub urls: Vec<String>,
 }

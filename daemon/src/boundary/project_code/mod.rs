@@ -20,7 +20,9 @@ const PROJECT_TOOLS: &str = "npm npx pnpm pnpx yarn bun bunx deno corepack eslin
     task cmake ninja bazel cargo rustc rustfmt go golangci-lint zig gradle mvn sbt dotnet swift dart flutter uv poetry \
     pdm hatch pipenv tox nox pytest unittest mypy pyright pylint flake8 bundle rake rails rubocop standardrb rspec mix \
     composer phpunit phpstan php-cs-fixer pre-commit prek lefthook overcommit husky mise direnv nix \
-    nix-shell terraform";
+    nix-shell terraform terragrunt tflint tofu ansible-lint ansible-playbook docker-compose devbox webpack rollup gulp \
+    grunt lerna xo cspell secretlint textlint hk pixi detect-secrets sqlfluff psalm rector lein clojure cabal meson \
+    scons Rscript mage";
 /// These also start a script of the person's, and are then kept apart from the project.
 const LAUNCHERS: &str = "uv bun";
 const SHELLS: &str = "sh bash zsh dash";

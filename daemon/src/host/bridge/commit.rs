@@ -1,4 +1,4 @@
-//! Commits, and merges that have conflicts.
+//! Commits, and merges and rebases that have conflicts.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -20,7 +20,8 @@ pub fn person(caller: &Caller) -> Result<Person, Failure> {
     let env = caller.env.without(&caller.services.key_variables(&config));
     let (services, for_sandbox) = (caller.services.clone(), env.clone());
     let sandbox = move |root: &Path| services.permissions.for_hooks(Project::find(root), &config, &for_sandbox);
-    Ok(Person { env, confines_all_hooks: caller.scope < Scope::Administer, sandbox: Arc::new(sandbox) })
+    let home = caller.services.locations.home.clone();
+    Ok(Person { env, confines_all_hooks: caller.scope < Scope::Administer, sandbox: Arc::new(sandbox), home })
 }
 
 pub async fn draft_message(caller: &Caller, params: DraftCommitMessage) -> Result<Text, Failure> {
@@ -53,12 +54,14 @@ pub async fn preview(caller: &Caller, params: PreviewCommit) -> Result<CommitPre
     Ok(CommitPreview { all, staged, operation, message, hooks: helpers.hooks, signed: helpers.signs })
 }
 
-pub async fn commit(caller: &Caller, params: Commit) -> Result<Committed, Failure> {
+pub async fn commit(caller: &Caller, mut params: Commit) -> Result<Committed, Failure> {
     if params.scope == CommitScope::Merge {
         caller.require(Scope::Administer, "finish a merge")?;
     }
     let repository = open(caller, &params.cwd).await?;
     let _changing = git::change_lock(&repository.root).lock_owned().await;
+    // A hook that restages a file would also take in what a turn has written there meanwhile.
+    params.accept_hook_edits &= require_idle(caller, &repository).is_ok();
     repository.commit(&person(caller)?, &params).await
 }
 
@@ -70,10 +73,14 @@ pub async fn merge(caller: &Caller, params: StartMerge) -> Result<MergeOutcome, 
 }
 
 pub async fn conflicts(caller: &Caller, params: GetConflicts) -> Result<Conflicts, Failure> {
-    match Repository::find(&folder(&params.cwd)?, &caller.env).await? {
-        Some(repository) => repository.conflicts().await,
-        None => Ok(Conflicts::default()),
+    let Some(repository) = Repository::find(&folder(&params.cwd)?, &caller.env).await? else {
+        return Ok(Conflicts::default());
+    };
+    let mut conflicts = repository.conflicts().await?;
+    if let Some(operation) = conflicts.operation.filter(|operation| *operation != GitOperation::Merge) {
+        conflicts.needs_terminal = repository.why_terminal(&repository.own(&person(caller)?).await?, operation).await?;
     }
+    Ok(conflicts)
 }
 
 pub async fn resolve(caller: &Caller, params: ResolveConflict) -> Result<Empty, Failure> {
@@ -86,7 +93,14 @@ pub async fn abort(caller: &Caller, params: AbortMerge) -> Result<Empty, Failure
     let repository = open(caller, &params.cwd).await?;
     let _changing = git::change_lock(&repository.root).lock_owned().await;
     require_idle(caller, &repository)?;
-    repository.abort_merge(&person(caller)?, params.shown.as_deref()).await.map(|()| Empty {})
+    repository.abort(&person(caller)?, params.shown.as_deref()).await.map(|()| Empty {})
+}
+
+pub async fn go_on(caller: &Caller, params: ContinueOperation) -> Result<Continued, Failure> {
+    let repository = open(caller, &params.cwd).await?;
+    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    require_idle(caller, &repository)?;
+    repository.go_on(&person(caller)?, params.shown.as_ref()).await
 }
 
 async fn open(caller: &Caller, cwd: &str) -> Result<Repository, Failure> {

@@ -49,7 +49,7 @@ listed! {
     Administer: ListHooks GetDaemonInfo GetDaemonLosses DeleteSession MergeWorktree RemoveWorktree AddRule RemoveRule SetTrust EditConfig ListMcpServers
         DiscoverProviders TestProvider GetLocal DownloadModel SetKey RemoveKey GetAuthStatus
         GetTelemetry SetTelemetry GetCloud ConfigureCloud SyncCloud
-        StartMerge ResolveConflict AbortMerge Push DraftPullRequest CreatePullRequest GetPullRequest GetCheckLog KeepAttempt
+        StartMerge ResolveConflict AbortMerge ContinueOperation Push DraftPullRequest CreatePullRequest GetPullRequest GetCheckLog KeepAttempt
         OpenTerminal ListTerminals ReadTerminal WriteTerminal ResizeTerminal CloseTerminal FetchUpstream ControlTerminal CheckAttempt SaveProvider SaveMcpServer TestMcpServer GetMcpServer;
 }
 

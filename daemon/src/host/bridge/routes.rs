@@ -133,6 +133,7 @@ routes! {
     Work GetConflicts => commit::conflicts,
     Administer ResolveConflict => commit::resolve,
     Administer AbortMerge => commit::abort,
+    Administer ContinueOperation => commit::go_on,
     Work GetUpstream => pull_request::upstream,
     Administer Push => pull_request::push,
     Administer FetchUpstream => pull_request::fetch,

@@ -33,7 +33,7 @@ pub struct Needs {
     pub lent: BTreeSet<PathBuf>,
     /// The real paths of credential stores.
     pub hidden: BTreeSet<PathBuf>,
-    /// The real paths of the hooks, and of their folders, that lie where commands can write.
+    /// The real paths of the hooks, their folders and the included config files that lie where commands can write.
     pub hooks: BTreeSet<PathBuf>,
     /// The person's `http.proxy`.
     pub proxy: Option<url::Url>,
@@ -116,7 +116,12 @@ impl Search<'_> {
         let user = self.env.user_home();
         let path = expand_home(value, user);
         match (setting.section.as_str(), setting.name.as_str()) {
-            ("include" | "includeif", "path") => self.config(&folder.join(path), source, depth + 1),
+            ("include" | "includeif", "path") => {
+                let file = folder.join(path);
+                self.guard_included(&file);
+                self.config(&file, source, depth + 1);
+            }
+            ("extensions", "worktreeconfig") if value != "false" => self.hold_worktree_configs(),
             ("http", "proxy") if source == Source::Person && setting.subsection.is_none() => {
                 self.needs.proxy = base::registries::proxy_address(value);
             }
@@ -153,6 +158,24 @@ impl Search<'_> {
                 self.named_in(value, None, source, 0);
             }
             _ => {}
+        }
+    }
+
+    /// Such a file can name programs, as the config that includes it can. It may be a link.
+    fn guard_included(&mut self, file: &Path) {
+        let Some((folder, name)) = file.parent().zip(file.file_name()).filter(|_| file.is_absolute()) else { return };
+        for place in [real_path(folder).join(name), real_path(file)] {
+            if self.is_writable(&place) && !place.is_dir() {
+                self.needs.hooks.insert(place);
+            }
+        }
+    }
+
+    /// Git reads these files once they exist, and only what exists can be protected. An empty one changes nothing.
+    fn hold_worktree_configs(&self) {
+        for folder in self.limits.paths.project.git.iter().flat_map(|git| [&git.common, &git.own]) {
+            // If it is there already, or the daemon cannot make it, then neither can a command.
+            std::fs::File::create_new(folder.join("config.worktree")).ok();
         }
     }
 

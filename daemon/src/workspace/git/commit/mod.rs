@@ -3,6 +3,9 @@
 
 mod staged;
 
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
 use harness_api::{Commit, CommitScope, Committed, Failure, GitHook, GitOperation};
 
 use super::command::{conflict, failed, fields, joined, some_of};
@@ -53,7 +56,7 @@ impl Repository {
         let staged_before = self.git.text(&["write-tree"]).await?;
         let mut keeps_index = false;
         match attempt.make(&message, &mut keeps_index).await {
-            Ok(commit) => Ok(Committed { warning: attempt.conclude(&commit).await, commit, unchanged: false }),
+            Ok(made) => Ok(Committed { warning: attempt.conclude(&made.commit).await, ..made }),
             Err(failure) if keeps_index => Err(failure),
             Err(failure) => attempt.put_back(&staged_before).await.and(Err(failure)),
         }
@@ -135,7 +138,7 @@ impl Attempt<'_> {
     }
 
     /// Gives the new commit, which the branch is then at.
-    async fn make(&self, message: &str, keeps_index: &mut bool) -> Result<String, Failure> {
+    async fn make(&self, message: &str, keeps_index: &mut bool) -> Result<Committed, Failure> {
         let Self { repository, request, own, head, .. } = self;
         let git = &repository.git;
         if request.scope == CommitScope::All {
@@ -146,20 +149,24 @@ impl Attempt<'_> {
             own.bytes(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &present).await?;
         }
         let checked = self.tree().await?;
+        let may_be_edited = request.accept_hook_edits && request.shown.is_some();
+        if may_be_edited {
+            self.require_still_as_shown().await?;
+        }
         let hooks = Hooks::unless(request.skip_hooks);
         hooks.check_files(own, self.occasion).await?;
+        // A formatter that has passed has changed the files along with the index, and the two must stay in step.
+        *keeps_index = request.scope != CommitScope::All;
         let message = hooks.check_message(own, repository, self.occasion, message).await?;
         let tree = self.tree().await?;
+        let edited = if tree == checked { Vec::new() } else { repository.differing(&checked, &tree).await? };
         if request.shown.is_some() {
-            *keeps_index = request.scope != CommitScope::All;
-            if tree != checked {
-                let paths = some_of(fields(&repository.differing(&checked, &tree).await?));
+            if edited.is_empty() {
+                self.require_still_as_shown().await?;
+            } else if !may_be_edited || !self.takes_the_same(&checked, &tree, &edited).await? {
+                let paths = some_of(fields(&edited));
                 return Err(conflict(format!("{paths} changed while the hooks ran. Look again, and then commit.")));
             }
-            // A file may have been written, or another staged, while git was reading them.
-            let now = repository.uncommitted().await?;
-            let staged = now.iter().filter(|entry| !b" ?".contains(&entry.state[0])).map(|entry| &entry.path[..]);
-            self.require_as_shown(self.paths(|_| true).chain(staged)).await?;
         }
         let mut parents = Vec::from_iter(head.clone());
         if request.scope == CommitScope::Merge {
@@ -172,7 +179,39 @@ impl Attempt<'_> {
         let kind = if parents.len() > 1 { "commit (merge)" } else { "commit" };
         let reason = format!("{kind}: {:.200}", message.lines().next().unwrap_or_default());
         git.text(&["update-ref", "-m", &reason, "HEAD", &commit, head.as_deref().unwrap_or_default()]).await?;
-        Ok(commit)
+        let edited_by_hooks = fields(&edited).map(|path| path.to_str_lossy().into_owned()).collect();
+        Ok(Committed { commit, edited_by_hooks, ..Committed::default() })
+    }
+
+    /// A file may have been written, or another staged, while git was reading them.
+    async fn require_still_as_shown(&self) -> Result<(), Failure> {
+        if self.request.scope != CommitScope::All {
+            return self.require_as_shown(std::iter::empty()).await;
+        }
+        let now = self.repository.uncommitted().await?;
+        let staged = now.iter().filter(|entry| !b" ?".contains(&entry.state[0])).map(|entry| &entry.path[..]);
+        self.require_as_shown(self.paths(|_| true).chain(staged)).await
+    }
+
+    /// Whether the hooks have only rewritten files that were listed. A plain `git add` of a file that was staged in part
+    /// brings in the hunks that were left out.
+    async fn takes_the_same(&self, checked: &str, tree: &str, edited: &[u8]) -> Result<bool, Failure> {
+        let repository = self.repository;
+        let head = repository.head_tree().await?;
+        let kinds = async |tree: &str| {
+            repository
+                .git
+                .bytes(&["diff-tree", "-r", "-z", "--name-status", "--no-renames", &head, tree, "--"], b"")
+                .await
+        };
+        if kinds(checked).await? != kinds(tree).await? {
+            return Ok(false);
+        }
+        let partly: BTreeSet<&[u8]> =
+            self.paths(|[_, file]| file != b' ' && self.request.scope != CommitScope::All).collect();
+        let now = repository.uncommitted().await?;
+        let is_still_partly = |path: &[u8]| now.iter().any(|entry| entry.path == path && entry.state[1] != b' ');
+        Ok(fields(edited).filter(|path| partly.contains(path)).all(is_still_partly))
     }
 
     /// The tree of what is staged. Only a merge may leave the files as they were.
@@ -229,7 +268,7 @@ impl Attempt<'_> {
         if self.request.scope != CommitScope::All {
             return super::state::require_same(shown, &self.repository.staged_state().await?);
         }
-        let paths: std::collections::BTreeSet<Vec<u8>> = uncommitted.map(<[u8]>::to_vec).collect();
+        let paths: BTreeSet<Vec<u8>> = uncommitted.map(<[u8]>::to_vec).collect();
         self.repository.require_as_shown(shown, &Vec::from_iter(paths)).await
     }
 

@@ -1,5 +1,5 @@
-//! Abandons a merge. Only the files that it touched go back, as `git merge --abort` would also discard whatever else has
-//! been staged since.
+//! Abandons what git is in the middle of. For a merge only the files that it touched go back, as `git merge --abort`
+//! would also discard whatever else has been staged since. For the rest, git's own `--abort` does it.
 
 use std::collections::BTreeSet;
 
@@ -8,9 +8,10 @@ use harness_api::{AbortPreview, Failure, GitOperation, Loss};
 
 use super::files::is_in_tree;
 use super::is_unmerged;
+use super::series::subcommand;
 use crate::io::files::sha256;
 use crate::workspace::git::Repository;
-use crate::workspace::git::command::{conflict, fields, joined, line};
+use crate::workspace::git::command::{conflict, failed, fields, joined, line};
 use crate::workspace::git::own::{OwnGit, Person};
 use crate::workspace::git::state::fingerprint;
 use crate::workspace::losses::Kind;
@@ -33,17 +34,28 @@ impl From<Plan> for AbortPreview {
 
 impl Repository {
     /// With `shown`, it discards what had that digest or nothing.
+    pub async fn abort(&self, person: &Person, shown: Option<&str>) -> Result<(), Failure> {
+        let operation = self.operation().await?.ok_or_else(super::progress::nothing_in_progress)?;
+        let plan = self.abort_plan(operation).await?;
+        if shown.is_some_and(|shown| shown != plan.digest) {
+            return Err(conflict("The files changed after they were listed. Look at them again.".into()));
+        }
+        let own = self.own(person).await?;
+        if operation == GitOperation::Merge {
+            return self.discard_merge(&own, &plan).await;
+        }
+        // This runs none of the steps that are left, so it is safe outside the sandbox.
+        own.require_safe_submodules().await?;
+        let ran = own.run(&[subcommand(operation), "--abort"], b"").await?;
+        if ran.code == Some(0) { Ok(()) } else { Err(failed(format!("Git could not abort it.\n{}", ran.complaint))) }
+    }
+
+    /// The same, only for a merge.
     pub async fn abort_merge(&self, person: &Person, shown: Option<&str>) -> Result<(), Failure> {
         match self.operation().await? {
-            Some(GitOperation::Merge) => {}
-            Some(other) => return Err(super::in_the_middle(other)),
-            None => return Err(conflict("No merge is in progress any more.".into())),
+            Some(GitOperation::Merge) | None => self.abort(person, shown).await,
+            Some(other) => Err(super::in_the_middle(other)),
         }
-        let plan = self.abort_plan().await?;
-        if shown.is_some_and(|shown| shown != plan.digest) {
-            return Err(conflict("The merge's files changed after they were listed. Look at them again.".into()));
-        }
-        self.discard_merge(&self.own(person).await?, &plan).await
     }
 
     async fn discard_merge(&self, own: &OwnGit, plan: &Plan) -> Result<(), Failure> {
@@ -73,10 +85,33 @@ impl Repository {
         self.end_merge(own).await
     }
 
-    pub(super) async fn abort_plan(&self) -> Result<Plan, Failure> {
+    pub(super) async fn abort_plan(&self, operation: GitOperation) -> Result<Plan, Failure> {
+        let (heads, touched) = match operation {
+            GitOperation::Merge => {
+                let heads = self.merge_heads().await?;
+                let touched = self.touched_by_merge(&heads).await?;
+                (heads, touched)
+            }
+            _ => (Vec::from_iter(self.head().await?), BTreeSet::new()),
+        };
+        let (mut discarded, mut kept) = (BTreeSet::new(), BTreeSet::new());
+        for entry in self.uncommitted().await? {
+            let is_lost = match (operation, entry.state) {
+                (GitOperation::Merge, state) => is_unmerged(state) || touched.contains(&entry.path),
+                // A rebase ends in a hard reset, and the others in one that spares what is not staged.
+                (GitOperation::Rebase, [index, _]) => index != b'?',
+                (_, [index, _]) => !b" ?".contains(&index),
+            };
+            if is_lost && is_in_tree(&entry.path) { &mut discarded } else { &mut kept }.insert(entry.path);
+        }
+        let print = |path: &Vec<u8>| (path.clone(), fingerprint(&self.path(path)).ok());
+        let prints: Vec<_> = discarded.iter().map(print).collect();
+        Ok(Plan { digest: sha256(format!("{heads:?} {prints:?}").as_bytes()), discarded, kept })
+    }
+
+    async fn touched_by_merge(&self, heads: &[String]) -> Result<BTreeSet<Vec<u8>>, Failure> {
         let mut touched: BTreeSet<Vec<u8>> = self.resolved().await?.into_iter().map(|file| file.path).collect();
-        let heads = self.merge_heads().await?;
-        for head in &heads {
+        for head in heads {
             let arguments = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
             let arguments = [&arguments[..], &["--allow-unrelated-histories", "HEAD", head]].concat();
             let ran = self.git.run(&arguments, b"").await?;
@@ -86,13 +121,6 @@ impl Repository {
             let tree = line(parts.next().unwrap_or_default());
             touched.extend(parts.chain(fields(&self.differing("HEAD", &tree).await?)).map(<[u8]>::to_vec));
         }
-        let (mut discarded, mut kept) = (BTreeSet::new(), BTreeSet::new());
-        for entry in self.uncommitted().await? {
-            let is_touched = (is_unmerged(entry.state) || touched.contains(&entry.path)) && is_in_tree(&entry.path);
-            if is_touched { &mut discarded } else { &mut kept }.insert(entry.path);
-        }
-        let print = |path: &Vec<u8>| (path.clone(), fingerprint(&self.path(path)).ok());
-        let prints: Vec<_> = discarded.iter().map(print).collect();
-        Ok(Plan { digest: sha256(format!("{heads:?} {prints:?}").as_bytes()), discarded, kept })
+        Ok(touched)
     }
 }

@@ -5,9 +5,10 @@ mod files;
 mod markers;
 mod progress;
 mod resolve;
+mod series;
 mod start;
 
-use harness_api::{Conflicts, Failure, GitOperation};
+use harness_api::{Conflicts, Failure};
 
 pub(super) use self::files::load_unlinked;
 pub(super) use self::progress::in_the_middle;
@@ -33,9 +34,10 @@ impl Repository {
             files: self.describe_conflicts(listed).await?,
             unlisted: (unmerged.len() - listed.len()) as u64,
             resolved: resolved.iter().take(MOST_LISTED).map(|file| self.describe_resolved(file)).collect(),
+            needs_terminal: None,
             abort: match operation {
-                Some(GitOperation::Merge) => Some(self.abort_plan().await?.into()),
-                _ => None,
+                Some(operation) => Some(self.abort_plan(operation).await?.into()),
+                None => None,
             },
         })
     }

@@ -89,10 +89,7 @@ impl Repository {
                 [here, names.join(", ")]
             }
             Some(GitOperation::Rebase) => {
-                let is_merging = self.git_folder().await?.join("rebase-merge").exists();
-                let folder = if is_merging { "rebase-merge" } else { "rebase-apply" };
-                let onto = self.note(&format!("{folder}/onto")).await?;
-                let moved = self.note(&format!("{folder}/head-name")).await?;
+                let (onto, moved) = (self.rebase_note("onto").await?, self.rebase_note("head-name").await?);
                 let moved = moved.strip_prefix("refs/heads/").unwrap_or("the rebased commits");
                 [if is_object(&onto) { self.branch_at(&onto, "").await? } else { here }, moved.into()]
             }
@@ -122,14 +119,19 @@ impl Repository {
         Ok(short.map_or_else(|| "the next commit".into(), |short| format!("commit {short}")))
     }
 
-    async fn has_special_ref(&self, name: &str) -> Result<bool, Failure> {
+    pub(super) async fn has_special_ref(&self, name: &str) -> Result<bool, Failure> {
         // The name could also be that of a branch or a tag.
         let found = self.git.query(&["rev-parse", "--verify", "--quiet", "--symbolic-full-name", name]).await?;
         Ok(found.is_some_and(|full| !full.starts_with("refs/")))
     }
 
+    pub(super) async fn rebase_note(&self, name: &str) -> Result<String, Failure> {
+        let is_merging = self.git_folder().await?.join("rebase-merge").exists();
+        self.note(&format!("{}/{name}", if is_merging { "rebase-merge" } else { "rebase-apply" })).await
+    }
+
     /// The text of a file in git's folder. It is empty if there is none to read.
-    async fn note(&self, name: &str) -> Result<String, Failure> {
+    pub(super) async fn note(&self, name: &str) -> Result<String, Failure> {
         let file = base::policy::real_path(&self.git_folder().await?).join(name);
         Ok(load_unlinked(&file, LARGEST_NOTE).ok().flatten().unwrap_or_default().trim().to_str_lossy().into_owned())
     }
@@ -137,8 +139,11 @@ impl Repository {
 
 /// The refusal of anything that must wait for this operation.
 pub(in crate::workspace::git) fn in_the_middle(operation: GitOperation) -> Failure {
-    let place = if operation == GitOperation::Merge { "in Changes" } else { "with git" };
-    conflict(format!("Git is in the middle of {}. Finish or abort it {place}.", name(operation)))
+    conflict(format!("Git is in the middle of {}. Finish or abort it in Changes.", name(operation)))
+}
+
+pub(super) fn nothing_in_progress() -> Failure {
+    conflict("No merge, rebase, cherry-pick or revert is in progress any more.".into())
 }
 
 fn name(operation: GitOperation) -> &'static str {

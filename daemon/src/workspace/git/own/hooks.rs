@@ -1,18 +1,14 @@
 //! Runs git's hooks, each in its place. The person's own run as git would run them. One that lies in the working tree,
 //! or hands over to the project's code, runs in the sandbox.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use base::policy::{Resolved, expand_home};
 use harness_api::{ErrorCode, Failure, GitHook};
-use tokio::process::Command;
 
-use super::{OwnGit, TIME_LIMIT, git_in, run_on, run_to_end, settings};
+use super::{OwnGit, TIME_LIMIT, git_in, run_to_end, settings};
 use crate::boundary::project_code::Site;
-use crate::boundary::sandbox::{Enclosure, Network, Request};
 use crate::io::files;
-use crate::io::process::Watchdog;
 use crate::io::process::programs::is_program;
 use crate::workspace::git::command::Ran;
 
@@ -63,8 +59,11 @@ impl OwnGit {
     }
 
     pub async fn run_hook(&self, hook: &Hook, arguments: &[&str], input: &[u8]) -> Result<(), Failure> {
+        let words = LAUNCH.into_iter().chain(hook.words.iter().map(String::as_str)).chain(arguments.iter().copied());
+        let words = Vec::from_iter(words);
+        let safeguard = if hook.is_confined { self.safeguard().await? } else { None };
         let ran = match hook.is_confined {
-            true => self.run_confined(hook, arguments, input).await,
+            true => self.run_confined(&words, input).await,
             false => {
                 // Any git that the hook starts would run the other hooks outside the sandbox too.
                 let others = files::list(&self.hooks_folder().await?);
@@ -73,43 +72,26 @@ impl OwnGit {
                     && self.settings.without_hooks().len() == 1
                     && !others.any(|file| self.is_project_code(file));
                 let mut command = git_in(&self.repository.root, if is_all_own { &self.guarded } else { &self.env })?;
-                add_words(&mut command, hook, arguments);
+                command.args(words);
                 run_to_end(command, input, TIME_LIMIT).await
             }
+        };
+        let refusal = ran.as_ref().ok().and_then(Option::as_ref).filter(|ran| ran.code != Some(0));
+        let mended = match safeguard {
+            Some(safeguard) => safeguard.end(refusal.map(|ran| &*ran.complaint)).await?.unwrap_or_default(),
+            None => String::new(),
         };
         let name = hook.name;
         let place = if hook.is_confined { "in the sandbox, without network" } else { "outside the sandbox" };
         let message = match ran {
             Ok(Some(Ran { code: Some(0), .. })) => return Ok(()),
-            Ok(Some(ran)) => format!("The {name} hook failed. It ran {place}.\n{}", ran.complaint),
+            Ok(Some(ran)) => format!("The {name} hook failed. It ran {place}.{mended}\n{}", ran.complaint),
             Ok(None) => {
                 format!("The {name} hook was stopped after {} minutes. It ran {place}.", TIME_LIMIT.as_secs() / 60)
             }
             Err(cause) => format!("The {name} hook could not be run: {cause}."),
         };
         Err(Failure::new(ErrorCode::Hook, message.trim_end()))
-    }
-
-    async fn run_confined(&self, hook: &Hook, arguments: &[&str], input: &[u8]) -> io::Result<Option<Ran>> {
-        let watchdog = Watchdog::start()?;
-        let (sandbox, limits) = (self.person.sandbox)(&self.repository.root);
-        if let Some(problem) = sandbox.problem() {
-            return Err(io::Error::other(format!("it needs the sandbox, and {problem}")));
-        }
-        let request = Request {
-            limits: &limits,
-            enclosure: &Enclosure::default(),
-            cwd: &self.repository.root,
-            env: &self.person.env,
-            read_only: false,
-            names_git: false,
-            network: Network::None,
-            terminal: None,
-        };
-        let (mut command, _confinement) = sandbox.confine(request).await?;
-        command.args(["/usr/bin/env", "GIT_EDITOR=:", "git"]);
-        add_words(&mut command, hook, arguments);
-        run_on(watchdog, command, input, TIME_LIMIT).await
     }
 
     /// A hook runs git, which must then be as safe outside the sandbox as the hook is.
@@ -156,8 +138,4 @@ impl OwnGit {
     fn site(&self) -> Site<'_> {
         Site { root: &self.repository.root, cwd: &self.repository.root, env: &self.person.env }
     }
-}
-
-fn add_words(git: &mut Command, hook: &Hook, arguments: &[&str]) {
-    git.args(LAUNCH).args(&hook.words).args(arguments);
 }

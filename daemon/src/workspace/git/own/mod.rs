@@ -5,7 +5,9 @@
 //! off, and git runs no hook itself: [`OwnGit::hook`] does, each in its place. Callers keep to commands that do not look
 //! inside submodules, whose settings are not switched off.
 
+mod confined;
 mod hooks;
+mod protected;
 mod settings;
 
 use std::io::{self, Read, Seek, Write};
@@ -74,6 +76,8 @@ pub struct Person {
     /// Whether even their own hooks run in the sandbox, as for a paired device that may not administer.
     pub confines_all_hooks: bool,
     pub sandbox: Arc<SandboxFor>,
+    /// Horon's own folder.
+    pub home: PathBuf,
 }
 
 /// The person's git in one working tree, with its settings as they were read when this was made.
@@ -111,6 +115,15 @@ impl OwnGit {
     /// For a program such as `gh`: a git that it starts is guarded as this one is.
     pub fn environment(&self) -> &Environment {
         &self.env
+    }
+
+    /// The same git with one more variable, which its hooks get too.
+    pub fn with_variable(&self, name: &str, value: &str) -> Self {
+        let mut git = self.clone();
+        for env in [&mut git.env, &mut git.guarded, &mut git.person.env] {
+            *env = env.iter().chain([(name, value)]).collect();
+        }
+        git
     }
 
     /// Runs a command that reaches no remote.
@@ -161,9 +174,9 @@ impl OwnGit {
     }
 
     /// Runs a command that reaches the remote of this name, and no other.
-    pub async fn run_remote(&self, remote: &str, arguments: &[&str]) -> Result<Ran, Failure> {
+    pub async fn run_remote(&self, remote: &str, arguments: &[&str], input: &[u8]) -> Result<Ran, Failure> {
         self.require_reachable(remote).await?;
-        finish(git_in(&self.repository.root, &self.env)?, arguments, b"", TIME_LIMIT).await
+        finish(git_in(&self.repository.root, &self.env)?, arguments, input, TIME_LIMIT).await
     }
 
     /// Refuses a remote if reaching it could run what the model can write.
@@ -278,10 +291,12 @@ fn git_in(root: &Path, env: &Environment) -> Result<Command, Failure> {
 
 async fn finish(mut command: Command, arguments: &[&str], input: &[u8], limit: Duration) -> Result<Ran, Failure> {
     command.args(arguments).env("LC_ALL", "C");
-    run_to_end(command, input, limit).await.map_err(cannot_run)?.ok_or_else(|| {
-        let name = arguments.first().unwrap_or(&"");
-        failed(format!("git {name} was stopped after {} minutes. Try it in a terminal.", limit.as_secs() / 60))
-    })
+    run_to_end(command, input, limit).await.map_err(cannot_run)?.ok_or_else(|| timed_out(arguments, limit))
+}
+
+fn timed_out(arguments: &[&str], limit: Duration) -> Failure {
+    let name = arguments.first().unwrap_or(&"");
+    failed(format!("git {name} was stopped after {} minutes. Try it in a terminal.", limit.as_secs() / 60))
 }
 
 fn cannot_run(error: io::Error) -> Failure {

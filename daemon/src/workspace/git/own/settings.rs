@@ -65,8 +65,8 @@ struct Objection {
 pub struct Settings {
     all: Vec<Setting>,
     objections: Vec<Objection>,
-    /// A file that git includes and the model can write, whether or not it exists. It may change at any moment.
-    writable_include: Option<PathBuf>,
+    /// The files that git includes from where the model can write, whether or not they exist.
+    pub writable_includes: Vec<PathBuf>,
     /// The repository's shared folder, if the sandbox has kept its config and hooks from the model since it was made.
     pub protected_folder: Option<PathBuf>,
 }
@@ -117,8 +117,9 @@ impl Settings {
                 message: in_project("GNUPGHOME"),
             });
         }
-        let writable_include = all.iter().filter_map(|setting| setting.included(env)).find(|file| is_writable(file));
-        Ok(Self { all, objections, writable_include, protected_folder: folders.map(|git| git.common) })
+        let includes = all.iter().filter_map(|setting| setting.included(env));
+        let writable_includes = includes.filter(|file| is_writable(file)).collect();
+        Ok(Self { all, objections, writable_includes, protected_folder: folders.map(|git| git.common) })
     }
 
     /// The value that counts. `key` has its section and its name in lower case.
@@ -140,7 +141,7 @@ impl Settings {
     pub fn objection(&self, need: Need) -> Option<String> {
         let found = self.objections.iter().find(|objection| objection.need == need);
         // Some settings for remotes cannot be overridden, as their first value counts.
-        let included = self.writable_include.as_ref().filter(|_| need == Need::Remotes).map(|file| {
+        let included = self.writable_includes.first().filter(|_| need == Need::Remotes).map(|file| {
             format!(
                 "Git's config includes {}, where the agent's commands could name a program or another address. Move \
                  those settings to your own git config, or use git in a terminal.",
@@ -167,7 +168,7 @@ impl Settings {
     /// The settings that switch off those that must not take effect.
     pub fn overrides(&self) -> Vec<(String, String)> {
         let mut overrides = Vec::new();
-        if self.writable_include.is_some() {
+        if !self.writable_includes.is_empty() {
             for (keys, usual) in SIGNERS {
                 let chosen = self.all.iter().rfind(|setting| keys.contains(&setting.key.as_str()));
                 overrides.push((keys[0].to_owned(), chosen.map_or(*usual, |it| &it.value).to_owned()));
@@ -199,7 +200,8 @@ impl Settings {
     pub fn hook_lines(&self, event: &str) -> Vec<(String, bool)> {
         let for_event = self.all.iter().filter(|setting| setting.value == event);
         let stems = for_event.filter_map(|it| it.key.strip_suffix(".event").filter(|stem| stem.starts_with("hook.")));
-        let enabled = stems.filter(|stem| self.last(&format!("{stem}.enabled")) != Some("false"));
+        let is_off = |value: &str| ["false", "no", "off", "0", ""].iter().any(|no| value.eq_ignore_ascii_case(no));
+        let enabled = stems.filter(|stem| !self.last(&format!("{stem}.enabled")).is_some_and(is_off));
         let line = |key: String| Some((self.last(&key)?.to_owned(), self.objections.iter().all(|it| it.key != key)));
         enabled.filter_map(|stem| line(format!("{stem}.command"))).collect()
     }
@@ -219,6 +221,7 @@ impl Setting {
             ("core", "sshcommand" | "gitproxy") | ("remote", "receivepack" | "uploadpack") => {
                 (Need::Remotes, value.into())
             }
+            ("remote", "vcs") => (Need::Remotes, Form::Path.line(&format!("git-remote-{value}"))),
             ("lfs", "args") => (Need::Remotes, format!("true {value}")),
             ("credential", "helper") => match value.strip_prefix('!') {
                 Some(line) => (Need::Remotes, line.into()),

@@ -5,6 +5,7 @@ mod address;
 mod checks;
 mod gh;
 mod github;
+mod lfs;
 mod log;
 mod proposal;
 mod push;

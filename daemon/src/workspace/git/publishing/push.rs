@@ -44,22 +44,39 @@ impl Publisher {
         }
         let submodules = if minds_submodules { "--recurse-submodules=check" } else { "--recurse-submodules=no" };
         let refspec = format!("{commit}:refs/heads/{remote_branch}");
-        let arguments = ["push", "--porcelain", "--no-follow-tags", submodules, "--", remote, &refspec];
+        // A remote's addresses may each have the branch elsewhere, and git knows of only one.
+        let lease = if addresses.len() == 1 { Some(self.lease(plan).await?) } else { None };
+        let options = ["push", "--porcelain", "--no-follow-tags", submodules].into_iter().chain(lease.as_deref());
+        let arguments: Vec<&str> = options.chain(["--", remote, &refspec]).collect();
 
         let (listing, files) = self.describe(&destination, commit).await?;
         let body = format!("git push {remote} {refspec}\n\n{listing}");
         let entries = addresses.iter().map(|address| self.record("git_push", address, &body, files.clone()));
         let entries = entries.collect::<Result<Vec<_>, _>>()?;
-        if !skip_hooks && let Err(failure) = self.pre_push(&destination, commit, &addresses).await {
-            // Git LFS uploads from this hook, and may have done part of that.
-            if !failure.message.contains("LFS") {
-                entries.iter().for_each(|entry| entry.take_back("the pre-push hook refused"));
-            }
-            return Err(self.redacted(failure, &addresses));
+        let known = plan.remote_commit.clone().unwrap_or_else(|| "0".repeat(commit.len()));
+        let update = format!("refs/heads/{} {commit} refs/heads/{remote_branch} {known}\n", plan.branch);
+        let has_lfs = self.has_lfs_files(&destination.settings).await?;
+        let refuse = |cause: &str, failure: Failure| {
+            entries.iter().for_each(|entry| entry.take_back(cause));
+            self.redacted(failure, &addresses)
+        };
+        if !skip_hooks {
+            let checked = self.pre_push(remote, &addresses, &update, has_lfs).await;
+            checked.map_err(|failure| refuse("the pre-push hook refused", failure))?;
         }
-        let ran = self.git.run_remote(remote, &arguments).await?;
+        if has_lfs {
+            let checked = self.require_own_lfs_server(&destination.settings).await;
+            checked.map_err(|failure| refuse("the project names another server for Git LFS", failure))?;
+            self.upload_lfs(remote, &addresses, &update).await.map_err(|it| self.redacted(it, &addresses))?;
+        }
+        let ran = self.git.run_remote(remote, &arguments, b"").await?;
         let output = ran.output.to_str_lossy();
         let outcomes: Vec<&str> = output.lines().filter(|line| line.contains(&format!("\t{refspec}\t"))).collect();
+        if let ([outcome], [address]) = (&outcomes[..], &addresses[..])
+            && outcome.ends_with("(stale info)")
+        {
+            self.require_not_moved_back(plan, &destination, address).await?;
+        }
         if ran.code != Some(0) {
             return Err(self.redacted(explain_push(plan, &outcomes, &ran, &entries), &addresses));
         }
@@ -79,7 +96,7 @@ impl Publisher {
         // Without an empty refmap, the remote's own refspecs could move a local branch too.
         let arguments =
             ["fetch", "--no-tags", "--no-prune", "--no-recurse-submodules", "--refmap=", "--", &remote, &refspec];
-        let ran = self.git.run_remote(&remote, &arguments).await?;
+        let ran = self.git.run_remote(&remote, &arguments, b"").await?;
         if ran.complaint.contains("couldn't find remote ref") {
             let message = format!("{remote} has no branch {remote_branch}, so there is nothing to fetch. Push it.");
             return Err(Failure::new(ErrorCode::NotFound, message));
@@ -93,7 +110,8 @@ impl Publisher {
 
     /// Refuses unless the plan still holds. The branch may have gained commits, as those stay behind.
     async fn hold_to(&self, plan: &PushPlan) -> Result<(Destination, Vec<Address>), Failure> {
-        if ![40, 64].contains(&plan.commit.len()) || !plan.commit.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        let is_id = |id: &String| [40, 64].contains(&id.len()) && id.bytes().all(|digit| digit.is_ascii_hexdigit());
+        if !plan.remote_commit.iter().chain([&plan.commit]).all(is_id) {
             return Err(invalid("The plan names no commit. Pass the one from git.upstream unchanged."));
         }
         let changed = |what: &str| conflict(format!("{what} since the push was shown. Look at it again."));
@@ -105,11 +123,55 @@ impl Publisher {
         if destination.remote_branch != plan.remote_branch || !addresses.iter().map(|it| &it.shown).eq(&plan.urls) {
             return Err(changed("Where the branch is pushed to has changed"));
         }
-        let is_on_branch = ["merge-base", "--is-ancestor", &plan.commit, &format!("refs/heads/{}", plan.branch)];
-        if self.repository.git.run(&is_on_branch, b"").await?.code != Some(0) {
+        if !self.leads_to(&plan.commit, &format!("refs/heads/{}", plan.branch)).await? {
             return Err(changed("The branch's commits have been rewritten"));
         }
-        Ok((destination, addresses))
+        Ok((Destination { pushed: plan.remote_commit.clone(), ..destination }, addresses))
+    }
+
+    /// The option with which git pushes only onto the commit from which the list was made. It would also let git replace
+    /// that commit, so it names it only if the push keeps it. Otherwise it allows no change at all.
+    async fn lease(&self, plan: &PushPlan) -> Result<String, Failure> {
+        let expected = match &plan.remote_commit {
+            Some(known) if self.leads_to(known, &plan.commit).await? => known,
+            Some(_) => &plan.commit,
+            None => "",
+        };
+        Ok(format!("--force-with-lease=refs/heads/{}:{expected}", plan.remote_branch))
+    }
+
+    /// For when the remote's branch is not where it was thought to be. Unless it has commits that the push lacks, this
+    /// notes where it is, and has the person look at the list that follows from that.
+    async fn require_not_moved_back(
+        &self,
+        plan: &PushPlan,
+        to: &Destination,
+        address: &Address,
+    ) -> Result<(), Failure> {
+        let PushPlan { remote, remote_branch, commit, .. } = plan;
+        let is_fetched_from = self.git.fetch_address(remote).await?.written == address.written;
+        let name = format!("refs/heads/{remote_branch}");
+        let arguments = ["ls-remote", "--", if is_fetched_from { remote } else { &address.written }, &name];
+        let ran = self.git.run_remote(remote, &arguments, b"").await?;
+        if ran.code != Some(0) {
+            return Err(self.redacted(explain_transport(remote, &ran, &[]), std::slice::from_ref(address)));
+        }
+        let listing = ran.output.to_str_lossy();
+        let (note, what) = match listing.lines().find_map(|line| line.strip_suffix(&name)?.strip_suffix('\t')) {
+            Some(tip) if self.leads_to(tip, commit).await? => ([&*to.tracking, tip], "moved"),
+            Some(_) => return Ok(()),
+            None => (["-d", &to.tracking], "been deleted"),
+        };
+        self.repository.git.text(&[&["update-ref", "--no-deref"][..], &note].concat()).await?;
+        Err(conflict(format!(
+            "{remote}/{remote_branch} has {what} since the last fetch, so the push could send other commits than these. \
+             Nothing was pushed. Look at it again."
+        )))
+    }
+
+    async fn leads_to(&self, earlier: &str, later: &str) -> Result<bool, Failure> {
+        let arguments = ["--no-replace-objects", "merge-base", "--is-ancestor", earlier, later];
+        Ok(self.repository.git.run(&arguments, b"").await?.code == Some(0))
     }
 
     /// For the ledger: the commits as text, and the files whose content they carry.
@@ -146,14 +208,13 @@ impl Publisher {
         Ok(self.ledger.describe(request, body)?)
     }
 
-    async fn pre_push(&self, destination: &Destination, commit: &str, addresses: &[Address]) -> Result<(), Failure> {
-        let Destination { branch, remote, remote_branch, pushed, .. } = destination;
-        let known = pushed.clone().unwrap_or_else(|| "0".repeat(commit.len()));
-        let input = format!("refs/heads/{branch} {commit} refs/heads/{remote_branch} {known}\n");
-        for hook in self.git.hooks("pre-push").await? {
+    /// `update` is the line that git gives this hook.
+    async fn pre_push(&self, remote: &str, addresses: &[Address], update: &str, has_lfs: bool) -> Result<(), Failure> {
+        let git = if has_lfs { self.git.with_variable(super::lfs::SKIP_PUSH, "1") } else { self.git.clone() };
+        for hook in git.hooks("pre-push").await? {
             for address in addresses {
                 let url = if hook.is_confined { &address.shown } else { &address.written };
-                self.git.run_hook(&hook, &[remote, url], input.as_bytes()).await?;
+                git.run_hook(&hook, &[remote, url], update.as_bytes()).await?;
             }
         }
         Ok(())
@@ -165,7 +226,7 @@ impl Publisher {
         let git = &self.repository.git;
         let _changing = change_lock(&self.repository.root).lock_owned().await;
         if self.repository.commit_at(tracking).await? == *pushed {
-            git.text(&["update-ref", "-m", "update by push", tracking, commit]).await?;
+            git.text(&["update-ref", "--no-deref", "-m", "update by push", tracking, commit]).await?;
         }
         if settings.get(&format!("branch.{branch}.merge")).is_none() {
             git.text(&["config", "--", &format!("branch.{branch}.remote"), remote]).await?;

@@ -131,8 +131,9 @@ impl Repository {
         )?;
         let Destination { branch, remote, remote_branch, is_default, pushed, .. } = destination;
         let urls = addresses.into_iter().map(|address| address.shown).collect();
-        let plan = PushPlan { branch, commit, remote, remote_branch, urls };
-        Ok(PushPreview { plan, is_new: pushed.is_none(), is_default, ahead, behind, commits })
+        let is_new = pushed.is_none();
+        let plan = PushPlan { branch, commit, remote, remote_branch, remote_commit: pushed, urls };
+        Ok(PushPreview { plan, is_new, is_default, ahead, behind, commits })
     }
 
     pub(super) async fn destination(&self, remote: Option<&str>) -> Result<Destination, Failure> {

@@ -40,19 +40,27 @@ impl Marks {
     /// Also gives the denied files in the index. Where the marks cannot be set, git finds the files unreadable, and
     /// still does not take them for deleted.
     pub async fn set(repository: &Repository, denied: &Denied, home: &Path) -> (Vec<Tracked>, Self) {
-        let root = repository.root.as_os_str().as_encoded_bytes();
-        let note = home.join(NOTES).join(files::name_for(&repository.root));
-        let marked = Marked { git: repository.git.clone(), note };
+        let marked = Marked::new(repository, home);
         // The lock comes first, or another command's marks could be listed as set and then be taken away.
         let users = USERS.get(marked.note.clone());
         let mut users = users.lock().await;
         let tracked = or_nothing(repository.tracked(denied).await);
         let names: Vec<&[u8]> = tracked.iter().filter(|file| file.is_watched).map(|file| &file.name[..]).collect();
-        if let Err(failure) = marked.add(root, &names).await {
+        if let Err(failure) = marked.add(&repository.root, &names).await {
             tracing::warn!(%failure, "denied files are not marked for git");
         }
         *users += 1;
         (tracked, Self(Some(marked)))
+    }
+
+    /// The same for any files in the index that have no such mark yet.
+    pub async fn set_on(repository: &Repository, names: &[&[u8]], home: &Path) -> Result<Self, Failure> {
+        let marked = Marked::new(repository, home);
+        let users = USERS.get(marked.note.clone());
+        let mut users = users.lock().await;
+        marked.add(&repository.root, names).await?;
+        *users += 1;
+        Ok(Self(Some(marked)))
     }
 
     pub async fn clear(mut self) {
@@ -71,13 +79,17 @@ impl Drop for Marks {
 }
 
 impl Marked {
-    async fn add(&self, root: &[u8], names: &[&[u8]]) -> Result<(), Failure> {
+    fn new(repository: &Repository, home: &Path) -> Self {
+        Self { git: repository.git.clone(), note: home.join(NOTES).join(files::name_for(&repository.root)) }
+    }
+
+    async fn add(&self, root: &Path, names: &[&[u8]]) -> Result<(), Failure> {
         if names.is_empty() {
             return Ok(());
         }
         let earlier = std::fs::read(&self.note).unwrap_or_default();
         let all: BTreeSet<&[u8]> = fields(&earlier).skip(1).chain(names.iter().copied()).collect();
-        let text = joined([root].into_iter().chain(all));
+        let text = joined([root.as_os_str().as_encoded_bytes()].into_iter().chain(all));
         files::write_private(&self.note, &text)?;
         self.update("--skip-worktree", names).await
     }

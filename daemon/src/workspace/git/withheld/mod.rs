@@ -13,7 +13,7 @@ use harness_api::Failure;
 use session_store::record::Access;
 
 pub use self::lines::Filter;
-use self::marks::Marks;
+pub(super) use self::marks::Marks;
 pub use self::marks::clear_stale_marks;
 use self::stored::History;
 use super::Repository;
