@@ -1,3 +1,4 @@
+// biome-ignore-all lint/style/noRestrictedImports: it tests the way to the shell
 import { expect, test, vi } from "vitest";
 import { command } from "./command.ts";
 import { transportTo } from "./transport.ts";
