@@ -387,7 +387,7 @@ test("the model hears of a revert, which is undone alone after later work and a 
   endpoint.script(call("write", { path: "b.txt", content: "later\n" }), say("Done."));
   await conversation.prompt("Go on");
   await conversation.events.next("turn_ended");
-  expect(JSON.stringify(endpoint.turns[0]?.body)).toMatch(/The user undid [^"]*a\.txt/);
+  expect(JSON.stringify(endpoint.turns[0]?.body)).toMatch(/The user undid a change to [^"]*a\.txt/);
 
   await horon.killDaemon();
   const again = await horon.client();

@@ -148,10 +148,11 @@ impl History {
                 if !rest.is_empty() {
                     paths += " and more files";
                 }
+                // It may be the person's own change, or a revert of theirs, so it is not called the model's.
                 let done = if *redo { "redid" } else { "undid" };
                 self.add_message(
                     record.seq,
-                    note(format!("The user {done} your edit of {paths}. Read it again before you rely on it.")),
+                    note(format!("The user {done} a change to {paths}. Read it again before you rely on it.")),
                 )
             }
             Body::Assistant(reply) if reply.stopped && !reply.text.trim().is_empty() => {

@@ -25,7 +25,7 @@ fn the_last_snapshot_wins_and_an_undo_is_told() {
     log.messages(&[]);
     log.add([snapshot("newer"), Body::Restored { paths: vec!["a.rs".into()], redo: false }]);
     assert_eq!(log.messages(&[])[0]["content"], "newer");
-    assert!(log.text().contains("undid your edit of a.rs"));
+    assert!(log.text().contains("undid a change to a.rs"));
 }
 
 #[test]
