@@ -58,7 +58,7 @@ impl Shells {
                 let pty = Pty::from_master(terminals.next().ok_or(io::ErrorKind::UnexpectedEof)?)?;
                 let mut watchdog = Watchdog::start()?;
                 watchdog.adopt(identity.process)?;
-                life = Life::Running { pty: Arc::new(pty), watchdog };
+                life = Life::Running { pty: Arc::new(pty), watchdog: Box::new(watchdog) };
             }
             self.0.lock().push(Shell::follow(identity, shown, life, None));
         }

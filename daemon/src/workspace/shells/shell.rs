@@ -49,7 +49,7 @@ pub struct Identity {
 }
 
 pub(super) enum Life {
-    Running { pty: Arc<Pty>, watchdog: Watchdog },
+    Running { pty: Arc<Pty>, watchdog: Box<Watchdog> },
     Ended { exit_code: Option<i32> },
 }
 
@@ -170,7 +170,7 @@ impl Shell {
         }
     }
 
-    fn end(&self, exit_code: Option<i32>) -> Option<(Arc<Pty>, Watchdog)> {
+    fn end(&self, exit_code: Option<i32>) -> Option<(Arc<Pty>, Box<Watchdog>)> {
         let before = std::mem::replace(&mut *self.life.lock(), Life::Ended { exit_code });
         self.feed.end();
         if let Life::Running { pty, watchdog } = before { Some((pty, watchdog)) } else { None }
@@ -223,5 +223,5 @@ fn spawn(program: &Path, folder: &Path, env: &Environment, size: TerminalSize) -
     pty.control(&mut command)?;
     pty.show(&mut command)?;
     pty.resize(size)?;
-    Ok((command.spawn()?, Life::Running { pty: Arc::new(pty), watchdog }))
+    Ok((command.spawn()?, Life::Running { pty: Arc::new(pty), watchdog: Box::new(watchdog) }))
 }
