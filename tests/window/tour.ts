@@ -7,6 +7,7 @@ import { PROMPT, stageStory } from "../../scripts/demo/story.ts";
 import type { Endpoint } from "../harness/endpoint.ts";
 import type { Installation } from "../harness/installation.ts";
 import { call, Gate, refuse, reply, say } from "../harness/replies.ts";
+import { chooseBash } from "../harness/terminals.ts";
 import { AppWindow, type Target, type WindowOptions } from "../harness/window.ts";
 import { startSite } from "./sites.ts";
 import { APPROVAL, ARMED, button, COMPOSER, send, takeTurn, titled } from "./steps.ts";
@@ -24,8 +25,15 @@ const PLAN = [
   { text: "Cover yen and dinars in the tests", status: "pending" },
 ];
 
+const FAIRNESS_TEST = `
+test("the first pay the odd cents", () => {
+  assert.deepEqual(split(5, 3), [2, 2, 1]);
+});
+`;
+
 export async function takeTour(horon: Installation, endpoint: Endpoint, { theme, width, look }: Tour): Promise<void> {
   rmSync(horon.configFile);
+  chooseBash(horon);
   stageEarlierDays(horon);
   const app = await AppWindow.open(horon, { theme });
   await app.resize(width, 900);
@@ -63,7 +71,7 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
     await app.keys(`Control+${index + 1}`);
     await at(pane, ".side-pane .tab-panel :is(button, h2)");
   }
-  await app.keys("Control+3");
+  await tourFinishing(horon, app, at);
 
   await app.click(button("Cost: $"));
   await at("cost", ".popover");
@@ -128,6 +136,38 @@ export async function takeTour(horon: Installation, endpoint: Endpoint, { theme,
   await at("running", ".queue li");
   await app.type(COMPOSER, "@sp");
   await at("mention", ".suggestions [role=option]");
+}
+
+/** What follows the story's turn: its file, a terminal, and a branch with work to commit and to push. */
+async function tourFinishing(
+  horon: Installation,
+  app: AppWindow,
+  at: (screen: string, ...marks: Target[]) => Promise<void>,
+): Promise<void> {
+  await app.keys("Control+4");
+  await app.click({ css: ".files-row", text: "src" });
+  await at("files", { css: ".files-row", text: "split.js" });
+  await app.click({ css: ".files-row", text: "split.js" });
+  await at("file", ".viewer .hljs-keyword");
+
+  await app.keys("Control+5");
+  await app.find({ css: ".xterm-rows > div", text: "$" });
+  await app.xdotool("type", "--delay", "2", "node --test\r");
+  await at("terminal", { css: ".xterm-rows > div", text: "pass 3" });
+
+  const remote = join(horon.root, "billing.git");
+  horon.git("init", "--bare", remote);
+  horon.git("remote", "add", "origin", remote);
+  horon.git("push", "--set-upstream", "origin", "HEAD");
+  horon.git("switch", "--create", "fair-shares");
+  horon.write("README.md", `${horon.read("README.md")}\nThe shares always add up to the bill.\n`);
+  horon.git("commit", "--message", "Promise that the shares add up", "README.md");
+  horon.write("test/split.test.js", horon.read("test/split.test.js") + FAIRNESS_TEST);
+  horon.git("add", "test");
+  await app.keys("Control+1");
+  await app.click(button("Uncommitted"));
+  await at("uncommitted", button("Unstage all"), button("Push"), ".side-pane .diff-line");
+  await app.keys("Control+1");
 }
 
 /** An install that asks for the registries, the dev server after it, and a library beside the project. */

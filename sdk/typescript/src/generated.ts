@@ -8,6 +8,7 @@ export interface Methods {
   "hello": { params: Hello; result: Welcome };
   "daemon.watch": { params: Watch; result: Empty };
   "daemon.info": { params: GetDaemonInfo; result: DaemonInfo };
+  "daemon.losses": { params: GetDaemonLosses; result: DaemonLosses };
   "session.create": { params: CreateSession; result: SessionInfo };
   "session.list": { params: ListSessions; result: SessionPage };
   "session.get": { params: GetSession; result: SessionState };
@@ -115,6 +116,7 @@ export interface Methods {
   "git.conflicts": { params: GetConflicts; result: Conflicts };
   "git.resolve": { params: ResolveConflict; result: Empty };
   "git.abort": { params: AbortMerge; result: Empty };
+  "git.continue": { params: ContinueOperation; result: Continued };
   "git.upstream": { params: GetUpstream; result: Upstream };
   "git.push": { params: Push; result: Pushed };
   "git.fetch": { params: FetchUpstream; result: FetchedUpstream };
@@ -139,6 +141,7 @@ export interface Methods {
   "files.read": { params: ReadFile; result: FileContent };
   "files.locate": { params: LocateFiles; result: FileLocations };
   "session.ask": { params: AskSideQuestion; result: SideAnswer };
+  "session.peek_ask": { params: PeekSideAnswer; result: PartialSideAnswer };
   "session.cancel_ask": { params: CancelSideQuestion; result: Empty };
 }
 
@@ -172,6 +175,7 @@ export const UNREPEATABLE: ReadonlySet<keyof Methods> = new Set([
   "git.merge",
   "git.resolve",
   "git.abort",
+  "git.continue",
   "git.push",
   "git.fetch",
   "pr.create",
@@ -473,6 +477,10 @@ export type Watch = Record<string, never>;
  */
 export type GetDaemonInfo = Record<string, never>;
 /**
+ * Names the person's own work that stopping the daemon would end.
+ */
+export type GetDaemonLosses = Record<string, never>;
+/**
  * How to reach an MCP server. Values are taken as they are, without `${VARIABLE}`.
  */
 export type McpServer =
@@ -756,6 +764,12 @@ export interface DaemonInfo {
    * The shell commands that mend that, in order, where they are known.
    */
   sandbox_steps: string[];
+}
+export interface DaemonLosses {
+  /**
+   * A line for each shell that is running a program, such as `vim in /home/ada/orchard`.
+   */
+  terminals: string[];
 }
 /**
  * A session as a list shows it.
@@ -2125,6 +2139,10 @@ export interface Committed {
    */
   unchanged?: boolean;
   /**
+   * The files that a hook edited before they went in, from the repository's root.
+   */
+  edited_by_hooks?: string[];
+  /**
    * What went wrong after the commit was made, such as a `post-commit` hook that failed.
    */
   warning?: string | null;
@@ -2278,7 +2296,11 @@ export interface Conflicts {
    */
   resolved: ResolvedFile[];
   /**
-   * For a merge, what `git.abort` would do.
+   * Why `git.continue` would refuse this rebase, cherry-pick or revert, even with no conflict left.
+   */
+  needs_terminal: string | null;
+  /**
+   * What `git.abort` would do.
    */
   abort: AbortPreview | null;
 }
@@ -2334,7 +2356,7 @@ export interface ResolvedFile {
 }
 export interface AbortPreview {
   /**
-   * The files that go back to the last commit, with all that was done to them since the merge began.
+   * The files that are reset, with all that was done to them since the last commit.
    */
   discarded: Loss;
   /**
@@ -2345,6 +2367,16 @@ export interface AbortPreview {
    * Stands for the discarded files as they are now.
    */
   digest: string;
+}
+export interface Continued {
+  /**
+   * False if git has stopped at a later step.
+   */
+  finished: boolean;
+  /**
+   * What went wrong on the way without stopping git.
+   */
+  warning: string | null;
 }
 export interface Upstream {
   /**
@@ -2394,6 +2426,10 @@ export interface PushPlan {
    * The branch's name on the remote.
    */
   remote_branch: string;
+  /**
+   * Where that branch was at the last fetch or push, or null if the remote lacked it. It must still be there.
+   */
+  remote_commit?: string | null;
   /**
    * Where the remote is, without credentials. Git pushes to each.
    */
@@ -2577,9 +2613,13 @@ export interface Attempts {
 }
 export interface Attempt {
   /**
-   * Its tag `attempts` names the group, `attempt` is its place, such as `2/3`, and `kept` marks the one that was kept.
+   * Its tag `attempts` names the group, and `attempt` is its place, such as `2/3`.
    */
   session: SessionInfo;
+  /**
+   * Set if it has been kept, and that has not been undone.
+   */
+  kept: KeptAttempt | null;
   /**
    * The model of its latest turn.
    */
@@ -2614,6 +2654,16 @@ export interface Attempt {
    */
   check: AttemptCheck | null;
 }
+export interface KeptAttempt {
+  /**
+   * The session in which its conversation goes on. That has the group's tag `attempts`, and the attempt's place as `kept`.
+   */
+  session: SessionId;
+  /**
+   * Pass it to `session.undo` in that session to take the work out of the project again.
+   */
+  point: number;
+}
 export interface AttemptCheck {
   command: string;
   result: AttemptCheckResult;
@@ -2632,30 +2682,18 @@ export interface AttemptCheck {
 }
 export interface AttemptLosses {
   /**
-   * The folder that the attempts were started in.
-   */
-  cwd: string;
-  /**
-   * The files that would change in its working tree, from the root.
-   */
-  files: string[];
-  /**
-   * The files that have changed there too, in ways that conflict. With any, the attempt cannot be kept.
-   */
-  conflicts: string[];
-  /**
    * One for each attempt that still has a worktree.
    */
   removed: RemovedAttempt[];
   /**
-   * Stands for exactly these changes and losses.
+   * Stands for exactly these losses.
    */
   digest: string;
 }
 export interface RemovedAttempt {
   session: SessionId;
   /**
-   * What exists only in its worktree, and is not brought into the project.
+   * What exists only in its worktree.
    */
   losses: Loss[];
   /**
@@ -2665,7 +2703,15 @@ export interface RemovedAttempt {
 }
 export interface Kept {
   /**
-   * What could not be cleared away afterwards, a sentence each.
+   * Null with `discard`.
+   */
+  kept: KeptAttempt | null;
+  /**
+   * The files that it changed, from the root.
+   */
+  files: string[];
+  /**
+   * What cannot be undone or could not be cleared away, a sentence each.
    */
   warnings: string[];
 }
@@ -2776,6 +2822,12 @@ export interface SideAnswer {
    * Whether the model's output limit cut it short.
    */
   truncated: boolean;
+}
+export interface PartialSideAnswer {
+  /**
+   * It begins anew if the request is repeated, and is empty once the question has its answer.
+   */
+  text: string;
 }
 /**
  * Asks for one run of an offered tool. It is never sent twice.
@@ -3022,10 +3074,10 @@ export interface EditQueued {
   resources?: ResourceMention[];
   delivery?: Delivery | null;
   /**
-   * With true, the prompt and those behind it wait while somebody rewrites it, until this is sent as false. A hold
-   * lapses after a minute unless it is sent again, and `session.resume` takes the prompt even so.
+   * Keeps the prompt and those behind it waiting for this long from now, at most 300,000, while somebody rewrites
+   * it. 0 ends the hold. `session.resume` takes a held prompt even so.
    */
-  hold?: boolean | null;
+  hold_ms?: number | null;
 }
 /**
  * Removes a prompt that is still waiting.
@@ -3133,6 +3185,10 @@ export interface ForkSession {
    * The `seq` of a `user_message`: the copy ends just before it. Left out, all is copied.
    */
   before?: number | null;
+  /**
+   * Add "(fork)" to the copy's title, with a number if that is taken.
+   */
+  retitle?: boolean;
 }
 /**
  * Takes back a message and all after it. The log keeps them.
@@ -3357,6 +3413,10 @@ export interface ListMcpServers {
    * Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds.
    */
   check?: boolean;
+  /**
+   * With `check`, start only the server of this name.
+   */
+  only?: string | null;
 }
 /**
  * Gives what a form shows of a server of the config. A value that is named like a secret is replaced by `••••••`.
@@ -3659,7 +3719,7 @@ export interface ListFolders {
   path?: string | null;
 }
 /**
- * Finds files by a fuzzy match on their paths, honouring ignore files.
+ * Finds files by a fuzzy match on their paths, honouring ignore files. A paired device gets none that it could not read.
  */
 export interface FindFiles {
   cwd: string;
@@ -3709,6 +3769,10 @@ export interface Commit {
    * Runs no hook.
    */
   skip_hooks?: boolean;
+  /**
+   * Lets a hook edit and restage files of `shown`, as a formatter does, unless a turn is running in the folder.
+   */
+  accept_hook_edits?: boolean;
   /**
    * On a detached head, makes a branch of this name at the new commit and switches to it.
    */
@@ -3888,7 +3952,7 @@ export interface ResolveConflict {
   text?: string | null;
 }
 /**
- * Abandons the merge in progress. Uncommitted changes to files that the merge did not touch stay.
+ * Abandons the merge, rebase, cherry-pick or revert in progress. `abort` in `git.conflicts` lists what is lost.
  */
 export interface AbortMerge {
   cwd: string;
@@ -3896,6 +3960,17 @@ export interface AbortMerge {
    * The `digest` of the `abort` that the person saw. If those files have changed since, this fails with `conflict`.
    */
   shown?: string | null;
+}
+/**
+ * Commits what is staged as the step at which a rebase, cherry-pick or revert has stopped, and goes on with the other
+ * steps. All of it runs in the sandbox. `git.conflicts` then says whether git has stopped again.
+ */
+export interface ContinueOperation {
+  cwd: string;
+  /**
+   * The `state` of `staged` from `git.preview_commit`. If it has changed since, this fails with `conflict`.
+   */
+  shown?: TreeState | null;
 }
 /**
  * Says what a push of the current branch would send, as of the last fetch or push. It uses no network.
@@ -4023,7 +4098,7 @@ export interface StartAttempts {
  */
 export interface GetAttempts {
   /**
-   * Any one of them.
+   * Any one of them, or the session that goes on from a kept one.
    */
   session: SessionId;
 }
@@ -4035,29 +4110,29 @@ export interface CheckAttempt {
   command: string;
 }
 /**
- * Says what `attempts.keep` would change and destroy. Changes nothing.
+ * Says what `attempts.keep` with `discard` would destroy. Changes nothing.
  */
 export interface GetAttemptLosses {
-  session: SessionId;
   /**
-   * As in `attempts.keep`.
+   * As in `attempts.get`.
    */
-  none?: boolean;
+  session: SessionId;
 }
 /**
- * Brings an attempt's work into the project as uncommitted changes, removes the worktrees of all the attempts, and
- * archives the other sessions. On a conflict, or while a turn runs in any of them, nothing is changed.
+ * Brings an attempt's work into the project as uncommitted changes that can be undone, and has its conversation go on
+ * there in a new session. The worktrees stay, until a call with `discard` removes them all.
  */
 export interface KeepAttempt {
   session: SessionId;
   /**
-   * Keep none of them: the project stays as it is, and all are archived.
+   * Go ahead also where no copy can be kept of a file that it changes.
    */
-  none?: boolean;
+  force?: boolean;
   /**
-   * The `digest` of the `attempts.losses` that the person saw. If anything has changed since, the call fails.
+   * Bring nothing in, but remove the worktrees of all the attempts and archive their sessions. It is the `digest` of the
+   * `attempts.losses` that the person saw. If the losses are now others, the call fails.
    */
-  shown: string;
+  discard?: string | null;
 }
 /**
  * Starts the caller's shell in the session's folder, with the caller's environment and outside the sandbox.
@@ -4068,6 +4143,19 @@ export interface OpenTerminal {
    * 24 rows of 80 columns if it is left out.
    */
   size?: TerminalSize | null;
+  colors?: TerminalColors | null;
+}
+/**
+ * The colours in which a client draws. A shell's programs are told the latest if they ask.
+ */
+export interface TerminalColors {
+  foreground: Color;
+  background: Color;
+}
+export interface Color {
+  red: number;
+  green: number;
+  blue: number;
 }
 /**
  * Lists a session's shells and the terminals of its jobs, the oldest first.
@@ -4097,6 +4185,7 @@ export interface WriteTerminal {
    * What a keyboard sends, with `\r` for Enter. It may have 1 MiB.
    */
   text: string;
+  colors?: TerminalColors | null;
 }
 /**
  * Changes the size of a shell's terminal. A job's keeps its size.
@@ -4157,6 +4246,11 @@ export interface LocateFiles {
    * Up to 1,000. A relative one is tried from the session's `cwd`, and then from the project's root.
    */
   paths: string[];
+  /**
+   * Whether one that is not there, such as `upload.rs`, then means the project's only file whose path ends so. That
+   * walks the project, without what git ignores.
+   */
+  search?: boolean;
 }
 /**
  * Asks the session's model about the conversation so far, also while a turn runs. No tool is run, and neither the
@@ -4170,13 +4264,20 @@ export interface AskSideQuestion {
    */
   earlier?: SideExchange[];
   /**
-   * A name of the caller's choosing, of up to 100 bytes and never used before, by which it can be cancelled.
+   * A name of the caller's choosing, of up to 100 bytes and never used before, by which it can be followed and cancelled.
    */
   id?: string | null;
 }
 export interface SideExchange {
   question: string;
   answer: string;
+}
+/**
+ * Gives what the model has written so far for the `session.ask` with this `id`.
+ */
+export interface PeekSideAnswer {
+  session: SessionId;
+  id: string;
 }
 /**
  * Ends a side question's request. It is no error if that has ended already, or has yet to arrive.

@@ -131,9 +131,11 @@ pub enum Error {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let code = match error {
-            Error::Nothing(_) | Error::OnlyUnattributed(_) | Error::NoPoint(_) | Error::TakenBack | Error::Forgotten => {
-                ErrorCode::NotFound
-            }
+            Error::Nothing(_)
+            | Error::OnlyUnattributed(_)
+            | Error::NoPoint(_)
+            | Error::TakenBack
+            | Error::Forgotten => ErrorCode::NotFound,
             Error::Conflict(_) => ErrorCode::Conflict,
             Error::Damaged(_) | Error::Missing(_) | Error::Io { .. } | Error::NotReversed(_) => ErrorCode::Storage,
         };

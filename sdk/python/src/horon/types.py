@@ -31,6 +31,11 @@ class DaemonInfo(TypedDict):
     """The shell commands that mend that, in order, where they are known."""
 
 
+class DaemonLosses(TypedDict):
+    terminals: list[str]
+    """A line for each shell that is running a program, such as `vim in /home/ada/orchard`."""
+
+
 class SessionInfo(TypedDict):
     """A session as a list shows it."""
     id: "SessionId"
@@ -1528,6 +1533,8 @@ class Committed(TypedDict):
     commit: str
     unchanged: NotRequired[bool]
     """From `worktree.merge`: the base had all of the branch already, so nothing was merged."""
+    edited_by_hooks: NotRequired[list[str]]
+    """The files that a hook edited before they went in, from the repository's root."""
     warning: NotRequired[str | None]
     """What went wrong after the commit was made, such as a `post-commit` hook that failed."""
 
@@ -1644,8 +1651,10 @@ class Conflicts(TypedDict):
     """How many more there are."""
     resolved: "list[ResolvedFile]"
     """The first 200 files that had conflicts and are resolved."""
+    needs_terminal: str | None
+    """Why `git.continue` would refuse this rebase, cherry-pick or revert, even with no conflict left."""
     abort: "AbortPreview | None"
-    """For a merge, what `git.abort` would do."""
+    """What `git.abort` would do."""
 
 
 class ConflictedFile(TypedDict):
@@ -1686,11 +1695,18 @@ class ResolvedFile(TypedDict):
 
 class AbortPreview(TypedDict):
     discarded: "Loss"
-    """The files that go back to the last commit, with all that was done to them since the merge began."""
+    """The files that are reset, with all that was done to them since the last commit."""
     kept: "Loss"
     """The files with other uncommitted changes, which stay."""
     digest: str
     """Stands for the discarded files as they are now."""
+
+
+class Continued(TypedDict):
+    finished: bool
+    """False if git has stopped at a later step."""
+    warning: str | None
+    """What went wrong on the way without stopping git."""
 
 
 class Upstream(TypedDict):
@@ -1723,6 +1739,8 @@ class PushPlan(TypedDict):
     remote: str
     remote_branch: str
     """The branch's name on the remote."""
+    remote_commit: NotRequired[str | None]
+    """Where that branch was at the last fetch or push, or null if the remote lacked it. It must still be there."""
     urls: list[str]
     """Where the remote is, without credentials. Git pushes to each."""
 
@@ -1851,7 +1869,9 @@ class Attempts(TypedDict):
 
 class Attempt(TypedDict):
     session: "SessionInfo"
-    """Its tag `attempts` names the group, `attempt` is its place, such as `2/3`, and `kept` marks the one that was kept."""
+    """Its tag `attempts` names the group, and `attempt` is its place, such as `2/3`."""
+    kept: "KeptAttempt | None"
+    """Set if it has been kept, and that has not been undone."""
     model: str | None
     """The model of its latest turn."""
     duration_ms: int
@@ -1871,6 +1891,13 @@ class Attempt(TypedDict):
     """The latest run of the project's tests, by the model or by `attempts.check`."""
 
 
+class KeptAttempt(TypedDict):
+    session: "SessionId"
+    """The session in which its conversation goes on. That has the group's tag `attempts`, and the attempt's place as `kept`."""
+    point: int
+    """Pass it to `session.undo` in that session to take the work out of the project again."""
+
+
 class AttemptCheck(TypedDict):
     command: str
     result: "AttemptCheckResult"
@@ -1886,29 +1913,27 @@ AttemptCheckResult: TypeAlias = Literal["passed", "failed", "running", "unclear"
 
 
 class AttemptLosses(TypedDict):
-    cwd: str
-    """The folder that the attempts were started in."""
-    files: list[str]
-    """The files that would change in its working tree, from the root."""
-    conflicts: list[str]
-    """The files that have changed there too, in ways that conflict. With any, the attempt cannot be kept."""
     removed: "list[RemovedAttempt]"
     """One for each attempt that still has a worktree."""
     digest: str
-    """Stands for exactly these changes and losses."""
+    """Stands for exactly these losses."""
 
 
 class RemovedAttempt(TypedDict):
     session: "SessionId"
     losses: "list[Loss]"
-    """What exists only in its worktree, and is not brought into the project."""
+    """What exists only in its worktree."""
     jobs: list[str]
     """As in `worktree.losses`."""
 
 
 class Kept(TypedDict):
+    kept: "KeptAttempt | None"
+    """Null with `discard`."""
+    files: list[str]
+    """The files that it changed, from the root."""
     warnings: list[str]
-    """What could not be cleared away afterwards, a sentence each."""
+    """What cannot be undone or could not be cleared away, a sentence each."""
 
 
 class Terminal(TypedDict):
@@ -2030,6 +2055,11 @@ class SideAnswer(TypedDict):
     """Whether the model's output limit cut it short."""
 
 
+class PartialSideAnswer(TypedDict):
+    text: str
+    """It begins anew if the request is repeated, and is empty once the question has its answer."""
+
+
 class SessionChange(TypedDict):
     """A session was created or its `SessionInfo` changed."""
     type: Literal["session"]
@@ -2094,6 +2124,10 @@ class Watch(TypedDict):
 
 class GetDaemonInfo(TypedDict):
     """Describes the installation. Measuring the disk use reads the whole home's folder listings."""
+
+
+class GetDaemonLosses(TypedDict):
+    """Names the person's own work that stopping the daemon would end."""
 
 
 class CreateSession(TypedDict):
@@ -2253,9 +2287,9 @@ class EditQueued(TypedDict):
     resources: NotRequired["list[ResourceMention]"]
     """With `text`: as in `session.prompt`."""
     delivery: NotRequired["Delivery | None"]
-    hold: NotRequired[bool | None]
-    """With true, the prompt and those behind it wait while somebody rewrites it, until this is sent as false. A hold
-    lapses after a minute unless it is sent again, and `session.resume` takes the prompt even so."""
+    hold_ms: NotRequired[int | None]
+    """Keeps the prompt and those behind it waiting for this long from now, at most 300,000, while somebody rewrites
+    it. 0 ends the hold. `session.resume` takes a held prompt even so."""
 
 
 class WithdrawQueued(TypedDict):
@@ -2333,6 +2367,8 @@ class ForkSession(TypedDict):
     session: "SessionId"
     before: NotRequired[int | None]
     """The `seq` of a `user_message`: the copy ends just before it. Left out, all is copied."""
+    retitle: NotRequired[bool]
+    """Add "(fork)" to the copy's title, with a number if that is taken."""
 
 
 class RewindSession(TypedDict):
@@ -2521,6 +2557,8 @@ class ListMcpServers(TypedDict):
     cwd: NotRequired[str | None]
     check: NotRequired[bool]
     """Start those that are not running, and answer once each has listed its tools or failed, or after 30 seconds."""
+    only: NotRequired[str | None]
+    """With `check`, start only the server of this name."""
 
 
 class GetMcpServer(TypedDict):
@@ -2782,7 +2820,7 @@ class ListFolders(TypedDict):
 
 
 class FindFiles(TypedDict):
-    """Finds files by a fuzzy match on their paths, honouring ignore files."""
+    """Finds files by a fuzzy match on their paths, honouring ignore files. A paired device gets none that it could not read."""
     cwd: str
     query: str
     limit: NotRequired[int | None]
@@ -2825,6 +2863,8 @@ class Commit(TypedDict):
     """The `state` that the person saw: this scope's from `git.preview_commit`, or for `all` that of `git.diff`."""
     skip_hooks: NotRequired[bool]
     """Runs no hook."""
+    accept_hook_edits: NotRequired[bool]
+    """Lets a hook edit and restage files of `shown`, as a formatter does, unless a turn is running in the folder."""
     new_branch: NotRequired[str | None]
     """On a detached head, makes a branch of this name at the new commit and switches to it."""
 
@@ -2947,10 +2987,18 @@ ConflictChoice: TypeAlias = Literal["ours", "theirs", "both", "text", "as_is", "
 
 
 class AbortMerge(TypedDict):
-    """Abandons the merge in progress. Uncommitted changes to files that the merge did not touch stay."""
+    """Abandons the merge, rebase, cherry-pick or revert in progress. `abort` in `git.conflicts` lists what is lost."""
     cwd: str
     shown: NotRequired[str | None]
     """The `digest` of the `abort` that the person saw. If those files have changed since, this fails with `conflict`."""
+
+
+class ContinueOperation(TypedDict):
+    """Commits what is staged as the step at which a rebase, cherry-pick or revert has stopped, and goes on with the other
+    steps. All of it runs in the sandbox. `git.conflicts` then says whether git has stopped again."""
+    cwd: str
+    shown: NotRequired["TreeState | None"]
+    """The `state` of `staged` from `git.preview_commit`. If it has changed since, this fails with `conflict`."""
 
 
 class GetUpstream(TypedDict):
@@ -3036,7 +3084,7 @@ class StartAttempts(TypedDict):
 class GetAttempts(TypedDict):
     """Gives all the attempts at a prompt, each with its changes, checks and cost."""
     session: "SessionId"
-    """Any one of them."""
+    """Any one of them, or the session that goes on from a kept one."""
 
 
 class CheckAttempt(TypedDict):
@@ -3046,20 +3094,20 @@ class CheckAttempt(TypedDict):
 
 
 class GetAttemptLosses(TypedDict):
-    """Says what `attempts.keep` would change and destroy. Changes nothing."""
+    """Says what `attempts.keep` with `discard` would destroy. Changes nothing."""
     session: "SessionId"
-    none: NotRequired[bool]
-    """As in `attempts.keep`."""
+    """As in `attempts.get`."""
 
 
 class KeepAttempt(TypedDict):
-    """Brings an attempt's work into the project as uncommitted changes, removes the worktrees of all the attempts, and
-    archives the other sessions. On a conflict, or while a turn runs in any of them, nothing is changed."""
+    """Brings an attempt's work into the project as uncommitted changes that can be undone, and has its conversation go on
+    there in a new session. The worktrees stay, until a call with `discard` removes them all."""
     session: "SessionId"
-    none: NotRequired[bool]
-    """Keep none of them: the project stays as it is, and all are archived."""
-    shown: str
-    """The `digest` of the `attempts.losses` that the person saw. If anything has changed since, the call fails."""
+    force: NotRequired[bool]
+    """Go ahead also where no copy can be kept of a file that it changes."""
+    discard: NotRequired[str | None]
+    """Bring nothing in, but remove the worktrees of all the attempts and archive their sessions. It is the `digest` of the
+    `attempts.losses` that the person saw. If the losses are now others, the call fails."""
 
 
 class OpenTerminal(TypedDict):
@@ -3067,6 +3115,19 @@ class OpenTerminal(TypedDict):
     session: "SessionId"
     size: NotRequired["TerminalSize | None"]
     """24 rows of 80 columns if it is left out."""
+    colors: NotRequired["TerminalColors | None"]
+
+
+class TerminalColors(TypedDict):
+    """The colours in which a client draws. A shell's programs are told the latest if they ask."""
+    foreground: "Color"
+    background: "Color"
+
+
+class Color(TypedDict):
+    red: int
+    green: int
+    blue: int
 
 
 class ListTerminals(TypedDict):
@@ -3089,6 +3150,7 @@ class WriteTerminal(TypedDict):
     terminal: str
     text: str
     """What a keyboard sends, with `\\r` for Enter. It may have 1 MiB."""
+    colors: NotRequired["TerminalColors | None"]
 
 
 class ResizeTerminal(TypedDict):
@@ -3135,6 +3197,9 @@ class LocateFiles(TypedDict):
     session: "SessionId"
     paths: list[str]
     """Up to 1,000. A relative one is tried from the session's `cwd`, and then from the project's root."""
+    search: NotRequired[bool]
+    """Whether one that is not there, such as `upload.rs`, then means the project's only file whose path ends so. That
+    walks the project, without what git ignores."""
 
 
 class AskSideQuestion(TypedDict):
@@ -3145,12 +3210,18 @@ class AskSideQuestion(TypedDict):
     earlier: NotRequired["list[SideExchange]"]
     """For a follow-up, the side questions before it, oldest first."""
     id: NotRequired[str | None]
-    """A name of the caller's choosing, of up to 100 bytes and never used before, by which it can be cancelled."""
+    """A name of the caller's choosing, of up to 100 bytes and never used before, by which it can be followed and cancelled."""
 
 
 class SideExchange(TypedDict):
     question: str
     answer: str
+
+
+class PeekSideAnswer(TypedDict):
+    """Gives what the model has written so far for the `session.ask` with this `id`."""
+    session: "SessionId"
+    id: str
 
 
 class CancelSideQuestion(TypedDict):

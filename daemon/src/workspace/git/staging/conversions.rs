@@ -61,7 +61,7 @@ impl Repository {
         index.entry_by_path(entry.path.as_bstr()).zip(found).is_some_and(|(staged, found)| {
             // Once git has found such a difference, it writes the size as zero.
             let has_its_size = [0, found.size].contains(&staged.stat.size);
-            let is_before = entry.before.as_ref().is_some_and(|before| before.id == staged.id.to_string());
+            let is_before = entry.before.as_ref().is_some_and(|before| staged.id == before.id.as_str());
             is_before && has_its_size && (staged.stat.mtime, staged.stat.ctime) == (found.mtime, found.ctime)
         })
     }

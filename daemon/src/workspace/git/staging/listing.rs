@@ -123,7 +123,7 @@ impl Repository {
             _ => GitFileKind::Text,
         };
         let has_lines = matches!(kind, GitFileKind::Text | GitFileKind::Link);
-        let lines = has_lines.then(|| diff(&place, before, after, None)).unwrap_or_default();
+        let lines = if has_lines { diff(&place, before, after, None) } else { Default::default() };
         let summary = Summary {
             kind,
             added: lines.added,
