@@ -112,6 +112,10 @@ impl Git {
         Self { folder: folder.to_owned(), ..self }
     }
 
+    pub fn skips_any_filter(&self) -> bool {
+        !self.filters.is_empty()
+    }
+
     /// Whether git would have run a filter of this name.
     pub fn skips_filter(&self, name: &[u8]) -> bool {
         self.filters.contains(&*name.to_str_lossy())

@@ -4,6 +4,7 @@ mod changes;
 mod command;
 mod commit;
 pub mod conflicts;
+mod filtered;
 mod hooks;
 mod ignored;
 mod losses;

@@ -97,7 +97,14 @@ impl Repository {
 
     /// A submodule counts only if it is at another commit.
     pub(super) async fn uncommitted(&self) -> Result<Vec<Uncommitted>, Failure> {
-        self.status("--ignored=no").await
+        let mut entries = self.status("--ignored=no").await?;
+        let modified = entries.iter().filter(|entry| entry.state[1] == b'M').map(|entry| &entry.path[..]);
+        let untouched = self.untouched(self.filtered(modified).await?.into_iter().collect()).await?;
+        for entry in entries.iter_mut().filter(|entry| untouched.contains_key(&entry.path)) {
+            entry.state[1] = b' ';
+        }
+        entries.retain(|entry| entry.state != *b"  ");
+        Ok(entries)
     }
 
     /// Those that git tracks come first.

@@ -1,9 +1,7 @@
-//! Finds the files that git does not store as they are, and makes up for the filters that Horon's git does not run.
+//! Finds the files that git does not store as they are.
 
 use std::collections::HashMap;
 
-use bstr::ByteSlice;
-use gix_index::entry::Stat;
 use harness_api::Failure;
 
 use super::entries::{After, Entry};
@@ -43,26 +41,12 @@ impl Repository {
             conversions.get(&entry.path) == Some(&Conversion::Filter)
                 && matches!((&entry.before, &entry.after), (Some(before), After::Working(mode)) if before.mode == *mode)
         };
-        if entries.iter().any(is_doubtful) {
-            let file = self.git_folder().await?.join("index");
-            let read = |hash| gix_index::File::at(&file, hash, true, Default::default()).ok();
-            if let Some(index) = [gix_hash::Kind::Sha1, gix_hash::Kind::Sha256].into_iter().find_map(read) {
-                entries.retain(|entry| !(is_doubtful(entry) && self.is_untouched(entry, &index)));
-            }
-        }
+        let doubtful = entries.iter().filter(|entry| is_doubtful(entry)).map(|entry| entry.path.clone());
+        let untouched = self.untouched(doubtful.collect()).await?;
+        entries.retain(|entry| {
+            let sides = untouched.get(&entry.path).zip(entry.before.as_ref());
+            !(is_doubtful(entry) && sides.is_some_and(|(staged, before)| *staged == before.id.as_str()))
+        });
         Ok(conversions)
-    }
-
-    /// Git distrusts a file that was written in the same second as the index, and compares its content. Without the
-    /// filter that always differs, so the times decide here, to the nanosecond.
-    fn is_untouched(&self, entry: &Entry, index: &gix_index::File) -> bool {
-        let found = gix_index::fs::Metadata::from_path_no_follow(&self.path(&entry.path)).ok();
-        let found = found.and_then(|found| Stat::from_fs(&found).ok());
-        index.entry_by_path(entry.path.as_bstr()).zip(found).is_some_and(|(staged, found)| {
-            // Once git has found such a difference, it writes the size as zero.
-            let has_its_size = [0, found.size].contains(&staged.stat.size);
-            let is_before = entry.before.as_ref().is_some_and(|before| staged.id == before.id.as_str());
-            is_before && has_its_size && (staged.stat.mtime, staged.stat.ctime) == (found.mtime, found.ctime)
-        })
     }
 }

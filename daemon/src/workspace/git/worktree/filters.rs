@@ -18,13 +18,8 @@ impl Scratch {
     pub async fn smudged(&self, now: &Snapshot, wanted: &str, own: &OwnGit) -> Result<String, Failure> {
         let mut changes = self.differences(&now.tree, wanted).await?;
         changes.retain(|change| change.after.is_file());
-        let git = &now.checkout.git;
-        let paths = joined(changes.iter().map(|change| &change.path[..]));
-        let answer = git.bytes(&["check-attr", "-z", "--stdin", "filter"], &paths).await?;
-        let answer: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
-        let answers = changes.into_iter().zip(answer.as_chunks().0);
-        let mut filtered: Vec<_> =
-            answers.filter(|(_, [_, _, filter])| git.skips_filter(filter)).map(|(change, _)| change).collect();
+        let with_filter = now.checkout.filtered(changes.iter().map(|change| &change.path[..])).await?;
+        let mut filtered: Vec<_> = changes.into_iter().filter(|change| with_filter.contains(&change.path)).collect();
         if filtered.is_empty() {
             return Ok(wanted.to_owned());
         }
