@@ -32,6 +32,7 @@ async function startStubborn(shell: Viewer): Promise<string[]> {
   return ids;
 }
 
+/** It throws while the daemon is removing what a command left, so poll it. */
 function storedAnywhere(horon: Installation, text: string): string[] {
   const files = readdirSync(horon.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   return files.map(({ parentPath, name }) => join(parentPath, name)).filter((path) => horon.read(path).includes(text));
@@ -115,7 +116,7 @@ describe("a shell", () => {
     expect(outputs[0]).toBe("There are no jobs.");
     expect(outputs[1]).toContain("no such terminal");
     expect(JSON.stringify([endpoint.turns, endpoint.side])).not.toContain("private-");
-    expect(storedAnywhere(horon, "private-")).toEqual([]);
+    await expect.poll(() => storedAnywhere(horon, "private-")).toEqual([]);
   });
 
   test("refuses what it cannot take, and says why", async ({ horon }) => {
@@ -325,6 +326,19 @@ describe("a shell and all that runs in it", () => {
     await shell.untilEnded();
   });
 
+  test("type a write once that is sent again, also to the next daemon", async ({ horon }) => {
+    const { client, shell } = await openShell(horon);
+    const write = (id: string, text: string) => client.call("terminal.write", { ...shell.address, id, text });
+    await write("first", "echo a");
+    await write("first", "echo a");
+    await write("second", "b");
+    expect((await horon.cli(["reload"])).code).toBe(0);
+    await client.call("session.list", {});
+    await write("second", "b");
+    await write("third", "b > typed\r");
+    await expect.poll(() => horon.exists("typed") && horon.read("typed")).toBe("abb\n");
+  });
+
   test("keep an idle daemon from leaving", async ({ horon }) => {
     const daemon = horon.start(["serve", "--on-demand", "--idle-seconds=1"]);
     await daemon.printed(/ready/);
@@ -365,7 +379,7 @@ describe.for(["full", "workspace"] as const)("a job's terminal in %s mode", (mod
     const { outputs } = await playCalls(session, endpoint, [type("ab\n", "letters"), type("\x04", "never")]);
     expect(outputs[0]).toContain("got 2 letters");
     expect(JSON.stringify([endpoint.turns, endpoint.side])).not.toContain("tanger");
-    expect(storedAnywhere(horon, "tanger")).toEqual([]);
+    await expect.poll(() => storedAnywhere(horon, "tanger")).toEqual([]);
 
     await job.untilEnded();
     expect(await list()).toMatchObject([{ running: false, exit_code: 0 }]);

@@ -139,7 +139,11 @@ test("output only draws, and text goes by copy, paste, link and to the composer"
   await clickLink(app, "b=2");
   expect(await browser()).toEqual(["http://localhost:81/a?b=2"]);
 
-  expect((await horon.cli(["reload"])).code).toBe(0);
+  const reloading = horon.cli(["reload"]);
+  const digits = "0123456789".repeat(30);
+  await run(app, `echo ${digits} > through`);
+  expect((await reloading).code).toBe(0);
+  await expect.poll(() => horon.exists("through") && horon.read("through")).toBe(`${digits}\n`);
   await run(app, "seq 12000; python3 -m http.server 0 --bind 127.0.0.1");
   await app.find(state("Earlier output was dropped."));
   await app.click({ css: ".header button", text: "of your terminal" });

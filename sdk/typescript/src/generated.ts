@@ -4186,6 +4186,10 @@ export interface WriteTerminal {
    */
   text: string;
   colors?: TerminalColors | null;
+  /**
+   * A write with the same id as the one before types nothing, so it can be sent again after a broken connection.
+   */
+  id?: string | null;
 }
 /**
  * Changes the size of a shell's terminal. A job's keeps its size.

@@ -46,10 +46,17 @@ export function keyboardOf(
     const text = waiting;
     waiting = "";
     if (!text) return;
-    await client.call("terminal.write", { ...address, text, colors: colors() }).catch((error: unknown) => {
-      waiting = "";
-      onError(error);
-    });
+    const params = { ...address, text, colors: colors(), id: crypto.randomUUID() };
+    const write = () => client.call("terminal.write", params);
+    // An update of the daemon breaks the connection, also in the middle of a word.
+    const again = (error: HoronError) =>
+      error.code === "disconnected" && client.state.status !== "stopped" ? write() : Promise.reject(error);
+    await write()
+      .catch(again)
+      .catch((error: unknown) => {
+        waiting = "";
+        onError(error);
+      });
   });
   return (keys) => {
     waiting += keys;

@@ -114,6 +114,9 @@ pub struct WriteTerminal {
     pub text: String,
     #[serde(default)]
     pub colors: Option<TerminalColors>,
+    /// A write with the same id as the one before types nothing, so it can be sent again after a broken connection.
+    #[serde(default)]
+    pub id: Option<String>,
 }
 
 /// Changes the size of a shell's terminal. A job's keeps its size.

@@ -9,7 +9,7 @@ use harness_api::{
 };
 
 use super::Caller;
-use crate::io::terminal::Stalled;
+use crate::io::terminal::{Feed, Stalled};
 use crate::workspace::jobs::Running;
 use crate::workspace::shells::Shell;
 
@@ -21,6 +21,15 @@ const MOST_TYPED: usize = 1 << 20;
 enum Found {
     Shell(Arc<Shell>),
     Job(Arc<Running>),
+}
+
+impl Found {
+    fn feed(&self) -> Result<Arc<Feed>, Failure> {
+        match self {
+            Self::Shell(shell) => Ok(shell.feed.clone()),
+            Self::Job(job) => job.watch().ok_or_else(missing),
+        }
+    }
 }
 
 pub async fn open(caller: &Caller, params: OpenTerminal) -> Result<Terminal, Failure> {
@@ -41,10 +50,7 @@ pub async fn list(caller: &Caller, params: ListTerminals) -> Result<Terminals, F
 }
 
 pub async fn read(caller: &Caller, params: ReadTerminal) -> Result<TerminalOutput, Failure> {
-    let feed = match find(caller, &params.session, &params.terminal)? {
-        Found::Shell(shell) => shell.feed.clone(),
-        Found::Job(job) => job.watch().ok_or_else(missing)?,
-    };
+    let feed = find(caller, &params.session, &params.terminal)?.feed()?;
     let news = tokio::time::timeout(LONGEST_WAIT, feed.wait(params.after));
     caller.services.lifecycle.leaving.run_until_cancelled(news).await;
     Ok(feed.read(params.after))
@@ -52,13 +58,19 @@ pub async fn read(caller: &Caller, params: ReadTerminal) -> Result<TerminalOutpu
 
 pub async fn write(
     caller: &Caller,
-    WriteTerminal { session, terminal, text, colors }: WriteTerminal,
+    WriteTerminal { session, terminal, text, colors, id }: WriteTerminal,
 ) -> Result<Empty, Failure> {
     if text.len() > MOST_TYPED {
         let message = format!("Nothing was typed. A terminal takes {} MiB at once: use a file.", MOST_TYPED >> 20);
         return Err(Failure::new(ErrorCode::TooLarge, message));
     }
-    let typed = match find(caller, &session, &terminal)? {
+    let found = find(caller, &session, &terminal)?;
+    if let Some(id) = id
+        && !found.feed()?.note_write(id)
+    {
+        return Ok(Empty {});
+    }
+    let typed = match found {
         Found::Shell(shell) => {
             if let Some(colors) = colors {
                 shell.feed.set_colors(colors);

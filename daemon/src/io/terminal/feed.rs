@@ -24,6 +24,7 @@ struct State {
     /// The offset at which `recent` ends.
     next: u64,
     ended: bool,
+    last_write: Option<String>,
 }
 
 /// All that a feed needs to begin where another has stopped.
@@ -34,20 +35,22 @@ pub struct Snapshot {
     pub dropped_lines: u64,
     pub next: u64,
     pub colors: Option<TerminalColors>,
+    pub last_write: Option<String>,
 }
 
 impl Snapshot {
     pub fn blank(size: TerminalSize) -> Self {
-        Self { size, text: String::new(), dropped_lines: 0, next: 0, colors: None }
+        Self { size, text: String::new(), dropped_lines: 0, next: 0, colors: None, last_write: None }
     }
 }
 
 impl Feed {
-    pub fn new(Snapshot { size, text, dropped_lines, next, colors }: Snapshot) -> Self {
+    pub fn new(Snapshot { size, text, dropped_lines, next, colors, last_write }: Snapshot) -> Self {
         let mut mirror = Mirror::new(size, dropped_lines);
         mirror.draw(&text);
         mirror.set_colors(colors);
-        let state = State { sequences: Sequences::default(), mirror, recent: String::new(), next, ended: false };
+        let state =
+            State { sequences: Sequences::default(), mirror, recent: String::new(), next, ended: false, last_write };
         Self { state: Mutex::new(state), changed: Notify::new() }
     }
 
@@ -77,6 +80,11 @@ impl Feed {
 
     pub fn set_colors(&self, colors: TerminalColors) {
         self.state.lock().mirror.set_colors(Some(colors));
+    }
+
+    /// Notes the id of a client's write. False if that is the one before, sent again.
+    pub fn note_write(&self, id: String) -> bool {
+        self.state.lock().last_write.replace(id.clone()) != Some(id)
     }
 
     pub fn end(&self) {
@@ -133,6 +141,7 @@ impl State {
             dropped_lines: mirror.dropped_lines(),
             next: *next,
             colors: mirror.colors(),
+            last_write: self.last_write.clone(),
         }
     }
 }

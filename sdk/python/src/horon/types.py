@@ -3151,6 +3151,8 @@ class WriteTerminal(TypedDict):
     text: str
     """What a keyboard sends, with `\\r` for Enter. It may have 1 MiB."""
     colors: NotRequired["TerminalColors | None"]
+    id: NotRequired[str | None]
+    """A write with the same id as the one before types nothing, so it can be sent again after a broken connection."""
 
 
 class ResizeTerminal(TypedDict):
