@@ -40,7 +40,9 @@ const SCROLL = `const [screens, milliseconds] = arguments;
     while (performance.now() < end && turn !== 0) {
       it.scrollTop -= screens * it.clientHeight;
       await new Promise(requestAnimationFrame);
-      turn = Number(/Turn (\\d+)/.exec(it.querySelector(".user-message")?.textContent)?.[1] ?? turn);
+      const message = it.querySelector(".user-message")?.textContent;
+      // The session's first message has no number.
+      if (message) turn = Number(/Turn (\\d+)/.exec(message)?.[1] ?? 0);
     }
     return turn;
   })()`;
