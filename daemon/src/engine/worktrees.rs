@@ -141,11 +141,8 @@ async fn require_accepted(worktree: &Worktree, accepted: &Accepted) -> Result<()
 
 /// A fork works in the same worktree as its original, so every session counts.
 pub fn require_idle(sessions: &Sessions, worktree: &Worktree) -> Result<(), Failure> {
-    let Some(root) = &worktree.root else { return Ok(()) };
-    for session in sessions.all().iter().filter(|session| session.created.cwd.starts_with(root)) {
-        if session.status().is_ok_and(|status| status.running) {
-            return Err(Failure::new(ErrorCode::Busy, "A turn is running in this worktree. Stop it or let it end."));
-        }
+    if worktree.root.as_ref().is_some_and(|root| sessions.is_running_in(root)) {
+        return Err(Failure::new(ErrorCode::Busy, "A turn is running in this worktree. Stop it or let it end."));
     }
     Ok(())
 }

@@ -203,6 +203,13 @@ impl Sessions {
         entries.values().filter(|entry| entry.cwd.starts_with(folder)).map(|entry| entry.workspace.clone()).collect()
     }
 
+    /// Whether a turn is running in or below a folder.
+    pub fn is_running_in(&self, folder: &Path) -> bool {
+        let sessions = self.all();
+        let mut here = sessions.iter().filter(|session| session.created.cwd.starts_with(folder));
+        here.any(|session| session.status().is_ok_and(|status| status.running))
+    }
+
     pub async fn interrupt_all(&self) {
         join_all(self.all().iter().map(|session| session.stop_turn(TurnStatus::Interrupted, None))).await;
     }

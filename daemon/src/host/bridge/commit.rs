@@ -109,9 +109,7 @@ async fn open(caller: &Caller, cwd: &str) -> Result<Repository, Failure> {
 
 /// A merge changes many files at once, which must not happen under a turn that is working on them.
 fn require_idle(caller: &Caller, repository: &Repository) -> Result<(), Failure> {
-    let sessions = caller.sessions.all();
-    let mut here = sessions.iter().filter(|session| session.created.cwd.starts_with(&repository.root));
-    if here.any(|session| session.status().is_ok_and(|status| status.running)) {
+    if caller.sessions.is_running_in(&repository.root) {
         return Err(Failure::new(ErrorCode::Busy, "A turn is running in this folder. Stop it or let it end."));
     }
     Ok(())

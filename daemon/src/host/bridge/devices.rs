@@ -37,20 +37,21 @@ macro_rules! listed {
 }
 
 listed! {
-    Session: GetSession UpdateSession GetHistory Subscribe ExportSession GetBlob ForkSession RewindSession
-        Prompt Resume Compact Cancel EditQueued WithdrawQueued AnswerApproval
-        Undo Redo Restore ListPoints GetPoint ListEdits ListJobs StopJob ListEgress GetEgress
-        DraftCommitMessage GetWorktreeLosses GetSessionLosses Revert GetAttempts ListFiles ReadFile AskSideQuestion PeekSideAnswer LocateFiles CancelSideQuestion GetAttemptLosses;
+    Session: GetSession UpdateSession GetHistory Subscribe ExportSession GetBlob ForkSession RewindSession Prompt Resume
+        Compact Cancel EditQueued WithdrawQueued AnswerApproval Undo Redo Restore ListPoints GetPoint ListEdits ListJobs
+        StopJob ListEgress GetEgress DraftCommitMessage GetWorktreeLosses GetSessionLosses Revert GetAttempts ListFiles
+        ReadFile AskSideQuestion PeekSideAnswer LocateFiles CancelSideQuestion GetAttemptLosses;
     SessionIfAny: ChooseModel;
     Folder: CreateSession GetCatalog ListMcpOffers ListRules GetTrust FindFiles GetGitStatus GetGitDiff Commit
         GetGitChanges GetGitPatch Stage Unstage GetConflicts GetUpstream ListWorktrees StartAttempts PreviewCommit;
     Handler: Watch Unsubscribe ListSessions SearchSessions GetUsage ListFolders GetConfig ListPresets ListModels
         GetRights SetPush Unpair;
-    Administer: ListHooks GetDaemonInfo GetDaemonLosses DeleteSession MergeWorktree RemoveWorktree AddRule RemoveRule SetTrust EditConfig ListMcpServers
-        DiscoverProviders TestProvider GetLocal DownloadModel SetKey RemoveKey GetAuthStatus
-        GetTelemetry SetTelemetry GetCloud ConfigureCloud SyncCloud
-        StartMerge ResolveConflict AbortMerge ContinueOperation Push DraftPullRequest CreatePullRequest GetPullRequest GetCheckLog KeepAttempt
-        OpenTerminal ListTerminals ReadTerminal WriteTerminal ResizeTerminal CloseTerminal FetchUpstream ControlTerminal CheckAttempt SaveProvider SaveMcpServer TestMcpServer GetMcpServer;
+    Administer: ListHooks GetDaemonInfo GetDaemonLosses DeleteSession MergeWorktree RemoveWorktree AddRule RemoveRule
+        SetTrust EditConfig ListMcpServers DiscoverProviders TestProvider GetLocal DownloadModel SetKey RemoveKey
+        GetAuthStatus GetTelemetry SetTelemetry GetCloud ConfigureCloud SyncCloud StartMerge ResolveConflict AbortMerge
+        ContinueOperation Push DraftPullRequest CreatePullRequest GetPullRequest GetCheckLog KeepAttempt OpenTerminal
+        ListTerminals ReadTerminal WriteTerminal ResizeTerminal CloseTerminal FetchUpstream ControlTerminal CheckAttempt
+        SaveProvider SaveMcpServer TestMcpServer GetMcpServer;
 }
 
 /// Lets a call pass or refuses it. What it names is replaced with what that was judged to mean.

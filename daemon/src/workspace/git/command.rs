@@ -62,6 +62,13 @@ pub struct Git {
     filters: BTreeSet<String>,
 }
 
+/// What `.gitattributes` says of one attribute of one path.
+pub struct Attribute {
+    pub path: Vec<u8>,
+    pub name: Vec<u8>,
+    pub value: Vec<u8>,
+}
+
 /// How a git command ended.
 pub struct Ran {
     pub code: Option<i32>,
@@ -119,6 +126,14 @@ impl Git {
     /// Whether git would have run a filter of this name.
     pub fn skips_filter(&self, name: &[u8]) -> bool {
         self.filters.contains(&*name.to_str_lossy())
+    }
+
+    /// Each of these attributes of each of the `joined` paths, in their order.
+    pub async fn attributes(&self, names: &[&str], paths: &[u8]) -> Result<Vec<Attribute>, Failure> {
+        let answer = self.bytes(&[&["check-attr", "-z", "--stdin"], names].concat(), paths).await?;
+        let answer: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
+        let parts = answer.as_chunks().0.iter().map(|parts: &[&[u8]; 3]| parts.map(<[u8]>::to_vec));
+        Ok(parts.map(|[path, name, value]| Attribute { path, name, value }).collect())
     }
 
     /// The output, less the line break at its end.

@@ -21,10 +21,8 @@ impl Repository {
         if paths.is_empty() || !self.git.skips_any_filter() {
             return Ok(HashSet::new());
         }
-        let answer = self.git.bytes(&["check-attr", "-z", "--stdin", "filter"], &paths).await?;
-        let answer: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
-        let found = answer.as_chunks().0.iter().filter(|[_, _, filter]| self.git.skips_filter(filter));
-        Ok(found.map(|[path, ..]| path.to_vec()).collect())
+        let filters = self.git.attributes(&["filter"], &paths).await?.into_iter();
+        Ok(filters.filter(|filter| self.git.skips_filter(&filter.value)).map(|filter| filter.path).collect())
     }
 
     /// Those of the files that have not been written since git noted them, each with what is staged for it.

@@ -85,10 +85,9 @@ impl Repository {
 
     /// The length of the markers in each of these files.
     pub(super) async fn marker_sizes(&self, paths: impl Iterator<Item = &[u8]>) -> Result<Vec<usize>, Failure> {
-        let answer = self.git.bytes(&["check-attr", "-z", "--stdin", "conflict-marker-size"], &joined(paths)).await?;
-        let answer: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
-        let size = |[_, _, value]: &[&[u8]; 3]| value.to_str().ok()?.parse().ok().filter(|size| *size > 0);
-        Ok(answer.as_chunks().0.iter().map(|entry| size(entry).unwrap_or(markers::USUAL_SIZE)).collect())
+        let sizes = self.git.attributes(&["conflict-marker-size"], &joined(paths)).await?;
+        let size = |value: &[u8]| value.to_str().ok()?.parse().ok().filter(|size| *size > 0);
+        Ok(sizes.iter().map(|given| size(&given.value).unwrap_or(markers::USUAL_SIZE)).collect())
     }
 }
 

@@ -149,11 +149,10 @@ impl OwnGit {
     pub async fn for_paths(&self, paths: &[u8]) -> Result<Self, Failure> {
         let blocked = self.settings.blocked_filters();
         if !blocked.is_empty() {
-            let answer = self.repository.git.bytes(&["check-attr", "-z", "--stdin", "filter"], paths).await?;
-            let answer: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
+            let filters = self.repository.git.attributes(&["filter"], paths).await?;
             for (name, objection) in &blocked {
-                let filtered = answer.as_chunks().0.iter().filter(|[_, _, filter]| *filter == name.as_bytes());
-                let named = some_of(filtered.map(|[path, ..]| *path));
+                let filtered = filters.iter().filter(|filter| filter.value == name.as_bytes());
+                let named = some_of(filtered.map(|filter| &filter.path[..]));
                 if !named.is_empty() {
                     return Err(failed(format!("The filter \"{name}\" is needed for {named}. {objection}")));
                 }

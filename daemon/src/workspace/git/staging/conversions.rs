@@ -6,7 +6,7 @@ use harness_api::Failure;
 
 use super::entries::{After, Entry};
 use crate::workspace::git::Repository;
-use crate::workspace::git::command::joined;
+use crate::workspace::git::command::{Attribute, joined};
 
 /// How git turns a file into what it stores, line endings aside.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,16 +25,15 @@ impl Repository {
         if entries.is_empty() {
             return Ok(conversions);
         }
-        let arguments = ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"];
-        let answer = self.git.bytes(&arguments, &joined(entries.iter().map(|entry| &entry.path[..]))).await?;
-        let answer: Vec<&[u8]> = answer.split(|byte| *byte == 0).collect();
-        for [path, attribute, value] in answer.as_chunks().0 {
-            let conversion = match (*attribute, *value) {
+        let names = ["filter", "ident", "working-tree-encoding"];
+        let paths = joined(entries.iter().map(|entry| &entry.path[..]));
+        for Attribute { path, name, value } in self.git.attributes(&names, &paths).await? {
+            let conversion = match (&name[..], &value[..]) {
                 (b"filter", name) if self.git.skips_filter(name) => Conversion::Filter,
                 (b"filter", _) | (_, b"unspecified" | b"unset") => continue,
                 _ => Conversion::BuiltIn,
             };
-            let known = conversions.entry(path.to_vec()).or_insert(conversion);
+            let known = conversions.entry(path).or_insert(conversion);
             *known = conversion.max(*known);
         }
         let is_doubtful = |entry: &Entry| {
