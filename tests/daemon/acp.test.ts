@@ -89,7 +89,7 @@ test("a turn shows its thoughts, plan, diffs, commands and usage, live and when 
     const [read, , edit, created, command] = editor.cards;
     expect(read).toMatchObject({
       kind: "read",
-      title: "read a.txt",
+      title: "Read a.txt",
       status: "completed",
       locations: [{ path, line: 1 }],
     });
@@ -190,7 +190,7 @@ test("a worker's question has a card of its own", async ({ horon, endpoint }) =>
   expect(horon.read("new.txt")).toBe("new\n");
   const { toolCallId } = editor.questions[0]?.toolCall ?? {};
   expect(editor.cards).toMatchObject([
-    { title: "spawn_worker Write it", status: "completed" },
+    { title: "Worker: Write it", status: "completed" },
     { toolCallId, title: `Worker: write ${horon.project}/new.txt`, status: "completed" },
   ]);
   expect(editor.text()).toBe("Done.");

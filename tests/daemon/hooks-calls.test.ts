@@ -319,7 +319,7 @@ test("a file of which a hook has hidden a part can be edited, but not replaced w
 test("the terminal and an editor are shown the runs", async ({ horon, endpoint }) => {
   homeHooks(horon, ["PreToolUse", refusing("forbidden"), { matcher: "Bash" }]);
   const turn = [call("bash", { command: "true" }), call("bash", { command: "touch forbidden" }), say("Done.")];
-  const objection = /PreToolUse hook objected: if grep .*\n[> ]+no-forbidden/;
+  const objection = /PreToolUse hook blocked the call: if grep .*\n[> ]+no-forbidden/;
   endpoint.script(...turn, ...turn);
   const { stderr } = await horon.cli(["run", "Go"]);
   expect(stderr).toContain("· PreToolUse hook: if grep");

@@ -1,6 +1,7 @@
 //! Translates a session's stored records into what clients hear, and what they say of a session into its stored form.
 //! The two sets of types are apart so that either can change.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use harness_api as api;
@@ -11,6 +12,7 @@ use session_store::record::{self as stored, Body, Record};
 
 use crate::engine::session::Status;
 use crate::io::failure::invalid;
+use crate::tools::words::{self, WordedCall};
 use crate::tools::{AskUser, ProposePlan, Tool};
 use crate::workspace::git::worktree::branch_of;
 
@@ -59,9 +61,58 @@ pub fn paths(paths: &[PathBuf]) -> Vec<String> {
     paths.iter().map(|each| path(each)).collect()
 }
 
-/// None for a record that is not for clients.
-pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
-    let body = match record.body {
+/// Turns the records of one session into events. It is given them in order, as the words for a result depend on its call.
+pub struct Translator {
+    session: SessionId,
+    cwd: PathBuf,
+    /// Those that have no result yet, by their ids.
+    calls: HashMap<String, WordedCall>,
+}
+
+impl Translator {
+    pub fn new(session: &SessionId, cwd: &Path) -> Self {
+        Self { session: session.clone(), cwd: cwd.into(), calls: HashMap::new() }
+    }
+
+    /// None for a record that is not for clients.
+    pub fn event(&mut self, record: Record) -> Option<api::Event> {
+        let body = event_body(record.body, self)?;
+        Some(api::Event { session: id(&self.session), seq: Some(record.seq), time: record.time, body })
+    }
+
+    /// Whether this is the result of a call that came before the first record given.
+    pub fn lacks_call(&self, record: &Record) -> bool {
+        matches!(&record.body, Body::ToolFinished(result) if !self.calls.contains_key(&result.call))
+    }
+
+    /// Learns the calls in records that the client already has.
+    pub fn recall(&mut self, earlier: Vec<Record>) {
+        for record in earlier {
+            if let Body::Assistant(reply) = record.body {
+                reply.calls.into_iter().for_each(|call| drop(self.call(call)));
+            }
+        }
+    }
+
+    fn call(&mut self, call: stored::Call) -> api::ToolCall {
+        let arguments = serde_json::from_str(&call.arguments).unwrap_or(Value::String(call.arguments));
+        let worded = words::call(&call.name, &arguments, &self.cwd);
+        let words = worded.words.clone();
+        self.calls.insert(call.id.clone(), worded);
+        api::ToolCall { id: call.id, name: call.name, arguments, words }
+    }
+
+    fn result(&mut self, result: stored::ToolResult) -> EventBody {
+        let stored::ToolResult { call, name, output, duration_ms, .. } = result;
+        let status = tool_status(result.status);
+        let view = result.view.and_then(view);
+        let words = words::result(&self.calls.remove(&call).unwrap_or_default(), status, &output, view.as_ref());
+        EventBody::ToolFinished { call, name, status, output, view, duration_ms, words }
+    }
+}
+
+fn event_body(body: Body, translator: &mut Translator) -> Option<EventBody> {
+    Some(match body {
         Body::TurnStarted { profile, model, mode: how } => EventBody::TurnStarted { profile, model, mode: mode(how) },
         Body::User(prompt) => EventBody::UserMessage {
             id: prompt.id,
@@ -72,7 +123,7 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::Assistant(reply) => EventBody::AssistantMessage {
             text: reply.text,
             reasoning: reply.reasoning,
-            calls: reply.calls.into_iter().map(call).collect(),
+            calls: reply.calls.into_iter().map(|call| translator.call(call)).collect(),
             cut: reply.cut,
             usage: usage(reply.usage),
             context: reply.context.map(context),
@@ -82,14 +133,7 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::WorkerSpent { usage: used } => EventBody::Spent { purpose: "worker".into(), usage: usage(used) },
         Body::ToolStarted { call, name } => EventBody::ToolStarted { call, name },
         Body::WorkerStarted { call, worker } => EventBody::WorkerStarted { call, worker: api::SessionId(worker) },
-        Body::ToolFinished(result) => EventBody::ToolFinished {
-            call: result.call,
-            name: result.name,
-            status: tool_status(result.status),
-            output: result.output,
-            view: result.view.and_then(view),
-            duration_ms: result.duration_ms,
-        },
+        Body::ToolFinished(result) => translator.result(result),
         Body::QuestionAsked(question) => EventBody::ApprovalRequested { approval: approval(question)? },
         Body::QuestionAnswered { id, answer: None } => EventBody::ApprovalResolved { approval: id, decision: None },
         Body::QuestionAnswered { id, answer: Some(stored::Answer::Approval { decision: given, .. }) } => {
@@ -123,8 +167,7 @@ pub fn event(session: &SessionId, record: Record) -> Option<api::Event> {
         Body::WorkerEdited { .. } | Body::Refused { .. } => return None,
         Body::Routed(_) | Body::Offered { .. } | Body::Instructions { .. } => return None,
         Body::Snapshot(_) | Body::Overview { .. } | Body::Note { .. } | Body::Unknown => return None,
-    };
-    Some(api::Event { session: id(session), seq: Some(record.seq), time: record.time, body })
+    })
 }
 
 fn hook_run(run: stored::HookRun) -> api::HookRun {
@@ -134,7 +177,8 @@ fn hook_run(run: stored::HookRun) -> api::HookRun {
         stored::HookOutcome::Failed => api::HookOutcome::Failed,
     };
     let stored::HookRun { event, command, call, output, duration_ms, .. } = run;
-    api::HookRun { event, command, call, outcome, output, duration_ms }
+    let verdict = words::verdict(&event, outcome).into();
+    api::HookRun { event, command, call, outcome, verdict, output, duration_ms }
 }
 
 pub fn turn_ended(end: stored::TurnEnd) -> EventBody {
@@ -229,17 +273,13 @@ fn queued((prompt, steer): (stored::Prompt, bool)) -> api::QueuedPrompt {
     api::QueuedPrompt { id: prompt.id, text: prompt.text, images: images(prompt.images), delivery }
 }
 
-fn call(call: stored::Call) -> api::ToolCall {
-    let arguments = serde_json::from_str(&call.arguments).unwrap_or(Value::String(call.arguments));
-    api::ToolCall { id: call.id, name: call.name, arguments }
-}
-
 /// None for a question of a later version.
 fn approval(question: stored::Question) -> Option<api::Approval> {
-    let plain = |tool: &str, subject| api::Approval {
+    let plain = |tool: &str, subject: api::Subject| api::Approval {
         id: question.id,
         call: question.call.unwrap_or_default(),
         tool: tool.into(),
+        title: words::question(tool, &subject),
         subject,
         reason: String::new(),
         model_reason: None,

@@ -178,7 +178,8 @@ fn choose(text: String, schema: &Value) -> Result<Value, String> {
     chosen.cloned().ok_or_else(|| format!("one of {}, not {text:?}", schema["enum"]))
 }
 
-fn means(given: &str, ours: &str) -> bool {
+/// Whether a model that writes `given` means our field or choice `ours`.
+pub(super) fn means(given: &str, ours: &str) -> bool {
     let (given, ours) = (plain(given), plain(ours));
     given == ours || ALIASES.contains(&(&given, &ours))
 }

@@ -24,6 +24,7 @@ mod shell;
 mod tool;
 mod walk;
 mod web;
+pub mod words;
 mod worker;
 mod write;
 

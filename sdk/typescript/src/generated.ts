@@ -269,6 +269,22 @@ export type Access = "sandbox" | "network" | "full";
 export type FileChange = "added" | "modified" | "deleted";
 export type FieldKind = ("text" | "number" | "integer" | "boolean") | "choice" | "choices";
 export type StepStatus = "pending" | "active" | "done";
+/**
+ * What a call does, for choosing its icon or its layout.
+ */
+export type CallKind =
+  | ("command" | "worker")
+  | "read"
+  | "search"
+  | "edit"
+  | "job"
+  | "plan"
+  | "proposal"
+  | "question"
+  | "web"
+  | "image"
+  | "mcp"
+  | "other";
 export type ToolStatus = ("ok" | "error") | "denied" | "interrupted";
 /**
  * What a result's card shows beside its output.
@@ -623,6 +639,7 @@ export type EventBody =
       output: string;
       view: ToolView | null;
       duration_ms: number;
+      words: ResultWords;
     }
   | {
       type: "approval_requested";
@@ -711,6 +728,10 @@ export type EventBody =
   | {
       type: "call_drafting";
       name: string;
+      /**
+       * The same in words: "Preparing a command". Empty from an earlier daemon.
+       */
+      title: string;
     }
   | {
       type: "retrying";
@@ -898,6 +919,10 @@ export interface Approval {
   tool: string;
   subject: Subject;
   /**
+   * The question in one line, to stand above `subject`: "Run this command outside the sandbox?". Empty from an earlier daemon.
+   */
+  title: string;
+  /**
    * Why this needs asking.
    */
   reason: string;
@@ -1056,6 +1081,38 @@ export interface ToolCall {
    * As the model wrote them; a string if that was not JSON.
    */
   arguments: unknown;
+  words: CallWords;
+}
+/**
+ * A call as one line: a verb, `subject` and `place`, as in "Searched for `TODO` in src". If the verbs are empty, show
+ * the tool's name.
+ */
+export interface CallWords {
+  kind: CallKind;
+  /**
+   * The verb for a call that has not started, or was not carried out: "Edit", "Wait for job 2 to print".
+   */
+  asked: string;
+  /**
+   * The verb while it runs: "Editing".
+   */
+  doing: string;
+  /**
+   * The verb once it was carried out: "Edited".
+   */
+  done: string;
+  /**
+   * What it is about, if the verb does not say it all. A path in the session's folder is relative to that.
+   */
+  subject: string;
+  /**
+   * Whether `subject` is code: a command, a pattern or keys.
+   */
+  literal: boolean;
+  /**
+   * Such as "in src". Empty for the session's folder.
+   */
+  place: string;
 }
 /**
  * The account of a router that gave a reply, in the router's words.
@@ -1073,6 +1130,25 @@ export interface Answered {
    * Empty if the question was skipped.
    */
   answer: string[];
+}
+/**
+ * What came of a call. Its line is now `verb`, the call's `subject` and `place`, `failure` and `outcome`.
+ */
+export interface ResultWords {
+  /**
+   * The verb that now holds: `done` if the call was carried out, as a command that exited with an error was, and else
+   * `asked`. A result can also have a more exact one: "Created", "Deleted".
+   */
+  verb: string;
+  /**
+   * What went wrong: "exit 1", "failed".
+   */
+  failure: string;
+  /**
+   * What else came of it: "3 matches", "lines 1–20", "in the background as job 2", "denied". An edit's lines are
+   * counted in its `view`.
+   */
+  outcome: string;
 }
 /**
  * Why a call or a turn failed.
@@ -1095,6 +1171,10 @@ export interface HookRun {
    */
   call: string | null;
   outcome: HookOutcome;
+  /**
+   * The outcome in words, to follow "PreToolUse hook": "passed", "blocked the call". Empty from an earlier daemon.
+   */
+  verdict: string;
   /**
    * What it had to say, or why it failed. Masked and capped.
    */

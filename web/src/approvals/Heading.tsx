@@ -4,9 +4,9 @@ import type { Approval } from "@horon/sdk";
 import type { LucideIcon } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { isCovered, useView } from "../state/view.ts";
+import { revealHidden } from "../text/hidden.ts";
 import { useDialogs } from "../ui/dialogs.ts";
 import { NOTICE_MS } from "./notice.ts";
-import { questionFor } from "./words.ts";
 import "./approvals.css";
 
 export interface CardProps {
@@ -48,4 +48,13 @@ export function Heading({ approval, others, onSeen, icon: Icon, children }: Head
       {children}
     </header>
   );
+}
+
+/** An earlier daemon on another computer sends no title. What the evidence below leaves to the title must still be said. */
+function questionFor({ title, tool, subject }: Approval): string {
+  if (title) return title;
+  if (subject.type === "command") return `${tool} (access: ${subject.access})`;
+  if (subject.type === "host") return revealHidden(`Connect to ${subject.host}:${subject.port}?`);
+  if (subject.type === "write") return `${tool} (the file would be ${subject.diff.change})`;
+  return revealHidden("server" in subject ? `MCP server ${subject.server}` : tool);
 }

@@ -16,11 +16,6 @@ const WORDS = {
   thinking: "Thinking",
   compacting: "Shortening the context",
 };
-const DRAFTS = new Map([
-  ["ask_user", "a question"],
-  ["propose_plan", "a plan"],
-  ["apply_patch", "a patch"],
-]);
 
 export function Activity(): ReactNode {
   const phase = useLive(({ status: { phase, approvals } }) => {
@@ -49,7 +44,7 @@ function describe(phase: Phase): string | null {
     case "tools":
       return null;
     case "drafting":
-      return `Preparing ${DRAFTS.get(phase.tool) ?? phase.tool}`;
+      return phase.title || WORDS.working;
     case "retrying":
       return `${phase.reason.replace(/\.?\s*$/, ".")} Trying again (${phase.attempt} of ${phase.attempts})`;
     default:

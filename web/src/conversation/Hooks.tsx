@@ -13,16 +13,6 @@ import { Output } from "./tools/card.tsx";
 /** A hook's number among the runs of its row. */
 type Numbered = [index: number, run: HookRun];
 
-/** What blocking comes to, by the event. */
-const BLOCKS = new Map([
-  ["PreToolUse", "blocked the call"],
-  ["PermissionRequest", "denied the call"],
-  ["PostToolUse", "sent findings to the model"],
-  ["UserPromptSubmit", "blocked the message"],
-  ["Stop", "sent the model back to work"],
-  ["SubagentStop", "sent the worker back to work"],
-]);
-
 /** The runs that belong to no call. */
 export function Hooks({ id, runs }: { id: string; runs: HookRun[] }): ReactNode {
   const quiet = runs.filter(isQuiet);
@@ -53,7 +43,7 @@ function HookLine({ id, run }: { id: string; run: HookRun }): ReactNode {
   const output = run.output.trim();
   const command = revealHidden(run.command);
   const stopped = outcome === "blocked" || outcome === "failed";
-  const words = outcome === "blocked" ? (BLOCKS.get(event) ?? "blocked") : outcome;
+  const words = run.verdict || outcome;
   return (
     <div className="hook" data-outcome={outcome}>
       <Fold

@@ -1,4 +1,4 @@
-import type { Event, EventBody, ToolCall, TurnStatus } from "@horon/sdk";
+import type { CallWords, Event, EventBody, ToolCall, TurnStatus } from "@horon/sdk";
 import { describe, expect, test } from "vitest";
 import { switchesIn } from "./accounts.ts";
 import { foldTail, NO_PAGES, pageOf, reachesTail, shownPages, wholePage, withoutFarPage } from "./pages.ts";
@@ -17,13 +17,23 @@ function log(...bodies: EventBody[]): Event[] {
 const user = (text: string): EventBody => ({ type: "user_message", id: text, text, images: [] });
 const started: EventBody = { type: "reply_started", reply: "r" };
 const delta = (text: string): EventBody => ({ type: "text_delta", text });
-const tool = (id: string, name: string): ToolCall => ({ id, name, arguments: {} });
+const words: CallWords = {
+  kind: "other",
+  asked: "Do",
+  doing: "Doing",
+  done: "Did",
+  subject: "",
+  literal: false,
+  place: "",
+};
+const tool = (id: string, name: string): ToolCall => ({ id, name, arguments: {}, words });
 const retrying: EventBody = { type: "retrying", attempt: 2, max_attempts: 5, delay_ms: 10, reason: "Busy" };
 function said(text: string, calls: ToolCall[] = [], cut = false): EventBody {
   return { type: "assistant_message", text, reasoning: "", calls, cut, usage, context: null, answered_by: null };
 }
 function finished(call: string, output = ""): EventBody {
-  return { type: "tool_finished", call, name: "", status: "ok", output, view: null, duration_ms: 1 };
+  const words = { verb: "Did", failure: "", outcome: "" };
+  return { type: "tool_finished", call, name: "", status: "ok", output, view: null, duration_ms: 1, words };
 }
 function ended(status: TurnStatus, changed_files: string[] = []): EventBody {
   return { type: "turn_ended", status, error: null, usage, changed_files, refusals: [], answer: null, output: null };
@@ -34,7 +44,7 @@ describe("hooks", () => {
   const hook = (event: string, call: string | null) => ({ event, command: "check", call });
   const ran = (event: string, call: string | null): EventBody => ({
     type: "hook_ran",
-    run: { ...hook(event, call), outcome: "passed", output: "", duration_ms: 1 },
+    run: { ...hook(event, call), outcome: "passed", verdict: "passed", output: "", duration_ms: 1 },
   });
 
   test("a run stands with its call, and one whose call is on another page is not lost", () => {
@@ -147,6 +157,7 @@ describe("status", () => {
     tool: "read",
     subject,
     reason: "",
+    title: "Read a?",
     model_reason: null,
     rules: [],
     worker: null,

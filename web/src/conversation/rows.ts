@@ -1,7 +1,19 @@
 // The fold of events into the rows that a conversation shows. A row that an event leaves alone keeps its identity, so
 // it is not drawn again.
 
-import type { AnsweredBy, Event, EventOf, HookRun, Image, ToolCall, ToolStatus, ToolView, Usage } from "@horon/sdk";
+import type {
+  AnsweredBy,
+  CallWords,
+  Event,
+  EventOf,
+  HookRun,
+  Image,
+  ResultWords,
+  ToolCall,
+  ToolStatus,
+  ToolView,
+  Usage,
+} from "@horon/sdk";
 import { sum } from "../cost/spending.ts";
 import { describeRestored, formatTokens } from "../text/format.ts";
 
@@ -10,6 +22,8 @@ export interface Call extends ToolCall {
   /** While it runs, the end of what it has printed; afterwards, what the model was told. */
   output: string;
   view?: ToolView | null;
+  /** What came of it, in the daemon's words. */
+  result?: ResultWords;
   started?: number;
   durationMs?: number;
   /** The session of the worker that it started. */
@@ -56,6 +70,8 @@ const LIVE_OUTPUT_KEPT = 16_000;
 const LEFT_OUT = "[Earlier output is not shown]\n";
 /** The daemon lists no more than these. */
 const MOST_RESTORED_PATHS = 1_000;
+/** An earlier daemon on another computer sends no words for a call. */
+const UNWORDED: CallWords = { kind: "other", asked: "", doing: "", done: "", subject: "", literal: false, place: "" };
 const NO_WORDS: Words = { text: "", reasoning: "" };
 
 export function foldRows(rows: Row[], event: Event): Row[] {
@@ -102,8 +118,8 @@ export function foldRows(rows: Row[], event: Event): Row[] {
         state === "running" ? { output: endOf(output + event.text) } : {},
       );
     case "tool_finished": {
-      const { status: state, output, view, duration_ms: durationMs } = event;
-      return changeCall(rows, event.call, () => ({ state, output, view, durationMs, resultSeq: place.seq }));
+      const { status: state, output, view, words: result, duration_ms: durationMs } = event;
+      return changeCall(rows, event.call, () => ({ state, output, view, result, durationMs, resultSeq: place.seq }));
     }
     case "hook_ran":
       return addHookRun(rows, event.run, place);
@@ -182,7 +198,7 @@ function hasContent(row: Row): boolean {
 }
 
 function addCall(rows: Row[], asked: ToolCall, { seq, answered_by }: EventOf<"assistant_message">): Row[] {
-  const call: Call = { ...asked, state: "pending", output: "" };
+  const call: Call = { ...asked, words: asked.words ?? UNWORDED, state: "pending", output: "" };
   const place = { key: `call:${call.id}`, seq: seq ?? Number.POSITIVE_INFINITY };
   const last = rows.at(-1);
   if (!READING_TOOLS.has(call.name)) return [...rows, { ...place, type: "tool", call }];

@@ -6,7 +6,7 @@ import type { Approval, ContextUse, Event, EventOf, PlanStep, QueuedPrompt, Sess
 /** What a running turn is doing, and since when. */
 export type Phase = { since: number } & (
   | { type: "working" | "waiting" | "thinking" | "writing" | "compacting" | "tools" }
-  | { type: "drafting"; tool: string }
+  | { type: "drafting"; title: string }
   | { type: "retrying"; attempt: number; attempts: number; delayMs: number; reason: string }
 );
 
@@ -50,7 +50,7 @@ export function foldStatus(status: Status, event: Event): Status {
     case "tool_output":
       return enter("tools");
     case "call_drafting":
-      return { ...status, phase: { type: "drafting", since, tool: event.name } };
+      return { ...status, phase: { type: "drafting", since, title: event.title } };
     case "retrying": {
       const { attempt, max_attempts: attempts, delay_ms: delayMs, reason } = event;
       return { ...status, phase: { type: "retrying", since, attempt, attempts, delayMs, reason } };

@@ -10,8 +10,6 @@ use harness_api::{
 
 use super::{Result, cost, output};
 
-const CALL_CHARACTERS: usize = 120;
-
 pub struct Progress {
     json: bool,
     /// Whether replies are printed.
@@ -68,7 +66,7 @@ impl Progress {
                     output::text(rest)?;
                     self.end_line()?;
                 }
-                self.calls = calls.iter().map(|call| (call.id.clone(), describe(call))).collect();
+                self.calls = calls.iter().map(|call| (call.id.clone(), describe(call, &call.words.doing))).collect();
                 let account = answered_by.as_ref().map(name_account);
                 if self.whole {
                     self.note_usage("reply", usage, account.as_slice())?;
@@ -162,33 +160,24 @@ fn name_account(AnsweredBy { account, model }: &AnsweredBy) -> String {
     model.as_ref().map_or_else(|| account.clone(), |model| format!("{account} ({model})"))
 }
 
-fn patched_files(arguments: &serde_json::Value) -> String {
-    let patch = [&arguments["input"], &arguments["patch"], arguments].into_iter().find_map(|text| text.as_str());
-    let headers = patch.unwrap_or_default().lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(" File:"));
-    headers.map(|(_, path)| path.trim()).collect::<Vec<_>>().join(", ")
-}
-
-/// The tool and what it is mainly about.
-pub fn describe(call: &ToolCall) -> String {
-    let main =
-        ["command", "pattern", "path", "url", "query", "task"].iter().find_map(|name| call.arguments[name].as_str());
-    let patched = (call.name == "apply_patch").then(|| patched_files(&call.arguments));
-    let main = patched.as_deref().or(main).unwrap_or_default().trim();
-    let start: String = main.lines().next().unwrap_or_default().chars().take(CALL_CHARACTERS).collect();
-    format!("{} {start}{}", call.name, if start.len() < main.len() { " …" } else { "" }).trim_end().to_owned()
+/// A call's line, with this form of its verb. An earlier daemon on another computer sends no words.
+pub fn describe(call: &ToolCall, verb: &str) -> String {
+    let verb = if verb.is_empty() { &call.name } else { verb };
+    let parts = [verb, &call.words.subject, &call.words.place];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 /// Its first line names the hook and its outcome, and the start of what it said follows.
 pub fn describe_hook(run: &HookRun) -> String {
     const MOST_LINES: usize = 10;
-    let outcome = match run.outcome {
-        HookOutcome::Blocked => " objected",
-        HookOutcome::Failed => " failed",
-        _ => "",
+    let verdict = match run.outcome {
+        HookOutcome::Passed => String::new(),
+        outcome if run.verdict.is_empty() => format!(" {}", output::name(&outcome)),
+        _ => format!(" {}", run.verdict),
     };
     let command = run.command.lines().next().unwrap_or_default();
     let mut lines = run.output.trim().lines();
     let said: String = lines.by_ref().take(MOST_LINES).map(|line| format!("\n  {line:.300}")).collect();
     let more = if lines.next().is_some() { "\n  …" } else { "" };
-    format!("{} hook{outcome}: {command:.100}{said}{more}", run.event)
+    format!("{} hook{verdict}: {command:.100}{said}{more}", run.event)
 }

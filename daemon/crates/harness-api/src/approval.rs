@@ -12,6 +12,9 @@ pub struct Approval {
     pub call: String,
     pub tool: String,
     pub subject: Subject,
+    /// The question in one line, to stand above `subject`: "Run this command outside the sandbox?". Empty from an earlier daemon.
+    #[serde(default)]
+    pub title: String,
     /// Why this needs asking.
     pub reason: String,
     /// What the model says that the call is for, in one line. Nothing has checked it.

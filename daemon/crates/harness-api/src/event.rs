@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Approval, ContextUse, Decision, Failure, HookRun, Image, Mode, QueuedPrompt, SessionId, Settings, ToolCall,
-    ToolStatus, ToolView, Usage,
+    Approval, ContextUse, Decision, Failure, HookRun, Image, Mode, QueuedPrompt, ResultWords, SessionId, Settings,
+    ToolCall, ToolStatus, ToolView, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -61,6 +61,8 @@ pub enum EventBody {
         output: String,
         view: Option<ToolView>,
         duration_ms: u64,
+        #[serde(default)]
+        words: ResultWords,
     },
     /// An approval, the model's questions or its plan waits for `approval.answer`.
     ApprovalRequested { approval: Approval },
@@ -109,7 +111,12 @@ pub enum EventBody {
     /// Not stored. More of the reply's reasoning.
     ReasoningDelta { text: String },
     /// Not stored. The model is writing a call to this tool.
-    CallDrafting { name: String },
+    CallDrafting {
+        name: String,
+        /// The same in words: "Preparing a command". Empty from an earlier daemon.
+        #[serde(default)]
+        title: String,
+    },
     /// Not stored. The request failed and is sent again after `delay_ms`: drop any partial reply.
     Retrying { attempt: u32, max_attempts: u32, delay_ms: u64, reason: String },
     /// Not stored. The history is being shortened.

@@ -45,6 +45,9 @@ pub struct HookRun {
     /// The tool call that it ran for.
     pub call: Option<String>,
     pub outcome: HookOutcome,
+    /// The outcome in words, to follow "PreToolUse hook": "passed", "blocked the call". Empty from an earlier daemon.
+    #[serde(default)]
+    pub verdict: String,
     /// What it had to say, or why it failed. Masked and capped.
     pub output: String,
     pub duration_ms: u64,

@@ -38,6 +38,7 @@ mod staging;
 mod terminal;
 mod tool;
 mod usage;
+mod words;
 mod worktree;
 
 pub use agent::*;
@@ -68,6 +69,7 @@ pub use staging::*;
 pub use terminal::*;
 pub use tool::*;
 pub use usage::*;
+pub use words::*;
 pub use worktree::*;
 
 /// The version of the protocol that these types describe.

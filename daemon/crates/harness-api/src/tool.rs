@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Image, SessionId};
+use crate::{CallWords, Image, SessionId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolCall {
@@ -12,6 +12,8 @@ pub struct ToolCall {
     pub name: String,
     /// As the model wrote them; a string if that was not JSON.
     pub arguments: serde_json::Value,
+    #[serde(default)]
+    pub words: CallWords,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -7,6 +7,7 @@ use session_store::record::Body;
 use super::step::Step;
 use crate::model::context::{self, Conversation, Reason};
 use crate::model::provider::{Progress, Replied, Unusable};
+use crate::tools::words;
 
 /// How often one request may be refused as too long and compacted.
 const OVERFLOWS: u32 = 3;
@@ -116,7 +117,9 @@ impl Step {
             Progress::Answering(by) => return self.turn.note_answerer(by),
             Progress::Piece(Piece::Text(text)) => EventBody::TextDelta { text: text.into() },
             Progress::Piece(Piece::Reasoning(text)) => EventBody::ReasoningDelta { text: text.into() },
-            Progress::Piece(Piece::Drafting(name)) => EventBody::CallDrafting { name: name.into() },
+            Progress::Piece(Piece::Drafting(name)) => {
+                EventBody::CallDrafting { name: name.into(), title: words::drafting(name) }
+            }
             Progress::Piece(Piece::Call(..) | Piece::Declining) => return,
             Progress::Retrying { attempt, max_attempts, delay, reason } => {
                 let delay_ms = delay.as_millis().try_into().unwrap_or(u64::MAX);

@@ -16,7 +16,8 @@ pub async fn export(caller: &Caller, params: ExportSession) -> Result<Text, Fail
     let store = &session.services.store;
     let events = || -> Result<Vec<Event>, Failure> {
         let records = store.records(&session.id).map_err(storage)?;
-        let events = records.filter_map(|record| record.map(|record| wire::event(&session.id, record)).transpose());
+        let mut translator = wire::Translator::new(&session.id, &session.created.cwd);
+        let events = records.filter_map(|record| record.map(|record| translator.event(record)).transpose());
         events.collect::<Result<_, _>>().map_err(storage)
     };
     let text = match params.format {

@@ -24,7 +24,8 @@ pub async fn page(caller: &Caller, params: GetHistory) -> Result<HistoryPage, Fa
     let session = caller.recovered(&params.session).await?;
     let page =
         session.services.store.page(&session.id, params.before, page_size(params.limit, 200)).map_err(storage)?;
-    let events = page.records.into_iter().filter_map(|record| wire::event(&session.id, record));
+    let mut translator = wire::Translator::new(&session.id, &session.created.cwd);
+    let events = page.records.into_iter().filter_map(|record| translator.event(record));
     let events = events.map(|event| caller.wording.apply(event)).collect();
     Ok(HistoryPage { events, before: page.before, last_seq: page.last_seq })
 }

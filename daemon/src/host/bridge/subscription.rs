@@ -31,8 +31,9 @@ pub fn subscribe(
 ) -> Result<(SessionState, Feed), Failure> {
     let subscription = session.subscribe()?;
     let state = wire::state(subscription.status.clone());
-    let mut subscriber =
-        Subscriber { session, outbox, wording, sent: after.unwrap_or(u64::MAX).min(state.info.last_seq) };
+    let translator = wire::Translator::new(&session.id, &session.created.cwd);
+    let sent = after.unwrap_or(u64::MAX).min(state.info.last_seq);
+    let mut subscriber = Subscriber { session, outbox, wording, translator, sent };
     let feed = async move {
         // After a reload the client subscribes again by itself.
         if let Err(error) = subscriber.follow(subscription).await
@@ -48,6 +49,7 @@ struct Subscriber {
     session: Arc<Session>,
     outbox: Outbox,
     wording: Wording,
+    translator: wire::Translator,
     /// The seq up to which the client has all.
     sent: u64,
 }
@@ -98,7 +100,14 @@ impl Subscriber {
 
     async fn stored(&mut self, record: Record) -> Result<(), Failure> {
         self.sent = self.sent.max(record.seq);
-        match wire::event(&self.session.id, record) {
+        // The subscription began between a call and its result. A page that ends in a result reaches back to its call.
+        if self.translator.lacks_call(&record) {
+            let session = self.session.clone();
+            let before = Some(record.seq + 1);
+            let step = blocking(move || session.services.store.page(&session.id, before, 1).map_err(storage)).await?;
+            self.translator.recall(step.records);
+        }
+        match self.translator.event(record) {
             Some(event) => notify(&self.outbox, rpc::EVENT, &self.wording.apply(event)).await,
             None => Ok(()),
         }

@@ -152,13 +152,14 @@ impl Telemetry {
 
 /// The events of one turn.
 fn transcript(store: &Store, session: &SessionId, start: u64) -> Result<String, Failure> {
+    let mut translator = wire::Translator::new(session, &store.summary(session).map_err(storage)?.created.cwd);
     let mut events = Vec::new();
     for record in store.records(session).map_err(storage)? {
         let record = record.map_err(storage)?;
         if record.seq > start && matches!(record.body, Recorded::TurnStarted { .. }) {
             break;
         }
-        events.extend((record.seq >= start).then(|| wire::event(session, record)).flatten());
+        events.extend((record.seq >= start).then(|| translator.event(record)).flatten());
     }
     Ok(json!({ "transcript": events }).to_string())
 }

@@ -143,6 +143,8 @@ class Approval(TypedDict):
     """Empty for a `host`, which belongs to no call and can be open while no turn runs."""
     tool: str
     subject: "Subject"
+    title: str
+    """The question in one line, to stand above `subject`: "Run this command outside the sandbox?". Empty from an earlier daemon."""
     reason: str
     """Why this needs asking."""
     model_reason: str | None
@@ -423,6 +425,7 @@ class ToolFinishedEvent(TypedDict):
     output: str
     view: "ToolView | None"
     duration_ms: int
+    words: "ResultWords"
 
 
 class ApprovalRequestedEvent(TypedDict):
@@ -594,6 +597,8 @@ class CallDraftingEvent(TypedDict):
     time: int
     type: Literal["call_drafting"]
     name: str
+    title: str
+    """The same in words: "Preparing a command". Empty from an earlier daemon."""
 
 
 class RetryingEvent(TypedDict):
@@ -662,6 +667,29 @@ class ToolCall(TypedDict):
     name: str
     arguments: Any
     """As the model wrote them; a string if that was not JSON."""
+    words: "CallWords"
+
+
+class CallWords(TypedDict):
+    """A call as one line: a verb, `subject` and `place`, as in "Searched for `TODO` in src". If the verbs are empty, show
+    the tool's name."""
+    kind: "CallKind"
+    asked: str
+    """The verb for a call that has not started, or was not carried out: "Edit", "Wait for job 2 to print"."""
+    doing: str
+    """The verb while it runs: "Editing"."""
+    done: str
+    """The verb once it was carried out: "Edited"."""
+    subject: str
+    """What it is about, if the verb does not say it all. A path in the session's folder is relative to that."""
+    literal: bool
+    """Whether `subject` is code: a command, a pattern or keys."""
+    place: str
+    """Such as "in src". Empty for the session's folder."""
+
+
+CallKind: TypeAlias = Literal["command", "worker", "read", "search", "edit", "job", "plan", "proposal", "question", "web", "image", "mcp", "other"]
+"""What a call does, for choosing its icon or its layout."""
 
 
 class AnsweredBy(TypedDict):
@@ -741,6 +769,18 @@ class Answered(TypedDict):
     """Empty if the question was skipped."""
 
 
+class ResultWords(TypedDict):
+    """What came of a call. Its line is now `verb`, the call's `subject` and `place`, `failure` and `outcome`."""
+    verb: str
+    """The verb that now holds: `done` if the call was carried out, as a command that exited with an error was, and else
+    `asked`. A result can also have a more exact one: "Created", "Deleted"."""
+    failure: str
+    """What went wrong: "exit 1", "failed"."""
+    outcome: str
+    """What else came of it: "3 matches", "lines 1–20", "in the background as job 2", "denied". An edit's lines are
+    counted in its `view`."""
+
+
 Decision: TypeAlias = Literal["allow", "deny", "always"]
 
 
@@ -761,6 +801,8 @@ class HookRun(TypedDict):
     call: str | None
     """The tool call that it ran for."""
     outcome: "HookOutcome"
+    verdict: str
+    """The outcome in words, to follow "PreToolUse hook": "passed", "blocked the call". Empty from an earlier daemon."""
     output: str
     """What it had to say, or why it failed. Masked and capped."""
     duration_ms: int

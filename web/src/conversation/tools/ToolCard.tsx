@@ -7,7 +7,6 @@ import { Diff } from "../../code/Diff.tsx";
 import { safeAddress } from "../../markdown/links.ts";
 import { useNative } from "../../native/context.ts";
 import { openSession } from "../../state/view.ts";
-import { oneLine } from "../../text/blanks.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { relativeTo } from "../../text/paths.ts";
 import { Button, CopyButton } from "../../ui/Button.tsx";
@@ -19,27 +18,20 @@ import { HookLines } from "../Hooks.tsx";
 import { Picture } from "../Picture.tsx";
 import { Place } from "../place.ts";
 import { type Call, isQuiet } from "../rows.ts";
-import { progressOf, Steps } from "../Steps.tsx";
+import { Steps } from "../Steps.tsx";
 import { type Card, Output } from "./card.tsx";
-import { argument, gist, tense, toolName, type Verb } from "./describe.ts";
+import { argument, verbOf } from "./describe.ts";
 import { edit, Found, patch, read } from "./files.tsx";
 import { proposedPlan, questions } from "./questions.tsx";
 import { command, job } from "./shell.tsx";
 
+/** For a call of whose end the daemon has said nothing. */
 const STATES: Partial<Record<Call["state"], ReactNode>> = {
   asking: <span className="needs-you">needs approval</span>,
   error: <span className="bad">failed</span>,
   denied: "denied",
   interrupted: "interrupted",
 };
-
-const LISTING: Verb = ["List", "Listing", "Listed"];
-const SEARCHING: Verb = ["Search for", "Searching for", "Searched for"];
-/** By the `output` that `grep` was asked for. */
-const SEARCHES = new Map<string, Verb>([
-  ["files", ["Look for files with", "Looking for files with", "Looked for files with"]],
-  ["count", ["Count", "Counting", "Counted"]],
-]);
 
 const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
   ["bash", command],
@@ -54,17 +46,17 @@ const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
   ["ask_user", questions],
   ["propose_plan", proposedPlan],
   ["fetch_url", fetchedPage],
-  ["brave_search", webSearch],
+  ["brave_search", () => ({ icon: Globe })],
   ["generate_image", generatedImage],
   ["spawn_worker", worker],
-  ["mcp_search", toolSearch],
+  ["mcp_search", () => ({ icon: Blocks })],
   ["mcp_call", mcpCall],
 ]);
 
 export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactNode {
   const { cwd } = use(Place);
   const card = CARDS.get(call.name) ?? (call.name.startsWith("mcp__") ? mcpCall : generic);
-  const { icon: Icon, verb, subject, result, body, nested, open } = card(call, cwd);
+  const { icon: Icon, verb = verbOf(call), subject = subjectOf(call), result, body, nested, open } = card(call, cwd);
   const running = call.state === "running";
   const took = call.durationMs !== undefined && call.durationMs >= 1000 && formatDuration(call.durationMs);
   const details = body || (call.output && <Output text={call.output} />);
@@ -83,7 +75,7 @@ export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactN
         }
         outcome={
           <>
-            {result || STATES[call.state]}
+            {result || outcomeOf(call)}
             {passed.length > 0 && (
               <span title={passed.map(({ event, command }) => `${event} hook passed: ${command}`).join("\n")}>
                 {count(passed.length, "hook")}
@@ -115,44 +107,40 @@ export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactN
   );
 });
 
-function search(call: Call, cwd: string): Card {
-  const names = call.name === "glob";
-  const sought = names ? LISTING : (SEARCHES.get(argument(call, "output")) ?? SEARCHING);
-  const countsFiles = names || argument(call, "output") === "files";
-  const where = relativeTo(cwd, argument(call, "path"));
-  const found = call.view?.type === "matches" ? call.view.count : undefined;
+function subjectOf({ words: { subject, literal, place } }: Call): ReactNode {
+  return (
+    <>
+      {literal ? <code>{subject}</code> : subject}
+      {place && ` ${place}`}
+    </>
+  );
+}
+
+function outcomeOf({ state, result }: Call): ReactNode {
+  if (!result) return STATES[state];
+  return (
+    <>
+      {result.failure && <span className="bad">{result.failure}</span>}
+      {result.outcome && <span>{result.outcome}</span>}
+    </>
+  );
+}
+
+function search({ name, view, output }: Call): Card {
   return {
-    icon: names ? FolderSearch : Search,
-    verb: tense(call, sought),
-    subject: (
-      <>
-        <code>{argument(call, "pattern")}</code>
-        {where && where !== "." && ` in ${where}`}
-      </>
-    ),
-    result: found !== undefined && (countsFiles ? count(found, "file") : count(found, "match", "matches")),
-    body: found !== undefined && call.output && <Found text={call.output} />,
+    icon: name === "glob" ? FolderSearch : Search,
+    body: view?.type === "matches" && output && <Found text={output} />,
   };
 }
 
-function plan(call: Call): Card {
-  const steps = call.view?.type === "plan" ? call.view.steps : undefined;
-  return {
-    icon: ListChecks,
-    verb: tense(call, ["Update the plan", "Updating the plan", "Updated the plan"]),
-    result: steps && progressOf(steps),
-    body: steps && <Steps steps={steps} />,
-  };
+function plan({ view }: Call): Card {
+  return { icon: ListChecks, body: view?.type === "plan" && <Steps steps={view.steps} /> };
 }
 
 function fetchedPage(call: Call): Card {
-  const url = argument(call, "url");
-  const address = call.state === "ok" && safeAddress(url);
+  const address = call.state === "ok" && safeAddress(argument(call, "url"));
   return {
     icon: Globe,
-    verb: tense(call, ["Fetch", "Fetching", "Fetched"]),
-    subject: url.slice(0, 300),
-    result: call.state === "ok" && Number(argument(call, "offset")) > 0 && "a later part",
     body: address && (
       <>
         <Output text={call.output} />
@@ -165,22 +153,12 @@ function fetchedPage(call: Call): Card {
   };
 }
 
-function webSearch(call: Call): Card {
-  return {
-    icon: Globe,
-    verb: `${tense(call, ["Search", "Searching", "Searched"])} the web for`,
-    subject: argument(call, "query").slice(0, 300),
-    result: call.view?.type === "matches" && count(call.view.count, "result"),
-  };
-}
-
 function generatedImage(call: Call, cwd: string): Card {
   const view = call.view?.type === "image" ? call.view : undefined;
   const prompt = argument(call, "prompt");
   return {
     icon: ImagePlus,
-    verb: tense(call, ["Make", "Making", "Made"]),
-    subject: relativeTo(cwd, view?.path ?? argument(call, "path")),
+    subject: view && relativeTo(cwd, view.path),
     open: view !== undefined,
     body: view && (
       <>
@@ -196,8 +174,6 @@ function worker(call: Call): Card {
   const task = argument(call, "task");
   return {
     icon: Bot,
-    verb: "Worker:",
-    subject: oneLine(task),
     open: worker !== undefined && call.state === "running",
     body: (
       <>
@@ -215,26 +191,16 @@ function worker(call: Call): Card {
   };
 }
 
-function toolSearch(call: Call): Card {
-  return {
-    icon: Blocks,
-    verb: `${tense(call, ["Search", "Searching", "Searched"])} the tools for`,
-    subject: argument(call, "query").slice(0, 300) || "their names",
-  };
-}
-
-/** A call of an MCP server's tool. One made through `mcp_call` is shown as the tool that it names. */
-function mcpCall(given: Call): Card {
-  const through = given.name === "mcp_call" && argument(given, "tool");
-  const inner = through && ((given.arguments as { arguments?: unknown }).arguments ?? {});
-  const call = through ? { ...given, name: through.slice(0, 100), arguments: inner } : given;
-  const name = toolName(call.name);
+/** A call of an MCP server's tool. One made through `mcp_call` shows the arguments of the tool that it names. */
+function mcpCall(call: Call): Card {
+  const through = call.name === "mcp_call" && argument(call, "tool");
+  const given = through ? ((call.arguments as { arguments?: unknown }).arguments ?? {}) : call.arguments;
   const image = call.view?.type === "image" ? call.view.image : undefined;
-  const sent = JSON.stringify(call.arguments, null, 2) ?? "{}";
+  // Its verb ends in the tool's name.
+  const name = call.words.asked.replace(/^\S+ /, "") || call.name;
+  const sent = JSON.stringify(given, null, 2) ?? "{}";
   return {
     icon: Blocks,
-    verb: `${tense(call, ["Call", "Calling", "Called"])} ${name}`,
-    subject: gist(call),
     open: image !== undefined,
     body: (
       <>
@@ -254,8 +220,6 @@ function generic(call: Call): Card {
   const { arguments: all, view } = call;
   return {
     icon: Wrench,
-    verb: toolName(call.name),
-    subject: gist(call),
     open: view?.type === "image",
     body: (
       <>

@@ -4,9 +4,10 @@ import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { asPrinted } from "./describe.ts";
 
+/** Its line is in the daemon's words, except for the parts that are given here. */
 export interface Card {
   icon: LucideIcon;
-  verb: string;
+  verb?: string;
   subject?: ReactNode;
   /** What came of it. */
   result?: ReactNode;

@@ -1,4 +1,5 @@
-// Tool calls in words. Arguments are as the model wrote them, so nothing is assumed of their shape.
+// What the cards read from a call, beside the daemon's words for it. Arguments are as the model wrote them, so nothing
+// is assumed of their shape.
 
 import { count } from "../../text/format.ts";
 import { revealHidden } from "../../text/hidden.ts";
@@ -26,10 +27,6 @@ export function argument(call: Call, name: string): string {
   return typeof value === "string" || typeof value === "number" ? String(value) : "";
 }
 
-export function flag(call: Call, name: string): boolean {
-  return String(field(call.arguments, name)) === "true";
-}
-
 /** The texts of the questions in a call of `ask_user`. */
 export function questionsIn(call: Call): string[] {
   const given = [field(call.arguments, "questions")].flat();
@@ -41,12 +38,6 @@ export function replyIn({ output }: Call): string | undefined {
   return /^The user [^:\n]*: (.+)/s.exec(output)?.[1];
 }
 
-/** The files that a patch names, for a call that has no diffs to show. */
-export function pathsIn(patch: string): string[] {
-  const named = patch.matchAll(/^\*\*\* (?:Add|Update|Delete) File: (.+)/gm);
-  return [...new Set(Array.from(named, ([, path = ""]) => path.trim()))];
-}
-
 /** Input for a terminal, with a name for each key that prints nothing. */
 export function asKeys(input: string): string {
   const control = (key: string) => `‹Ctrl-${String.fromCharCode(key.charCodeAt(0) + 64)}›`;
@@ -54,32 +45,19 @@ export function asKeys(input: string): string {
   return revealHidden(input.replace(/\r\n|\x1b\[[A-D]|[\0-\x1f\x7f]/g, (key) => KEY_NAMES[key] ?? control(key)));
 }
 
-/** The argument that best says what a call of an unknown tool is about: its first text. */
-export function gist({ arguments: all }: Call): string {
-  const values: unknown[] = typeof all === "object" && all !== null ? Object.values(all) : [all];
-  return String(values.find((value) => typeof value === "string") ?? "").slice(0, 200);
-}
-
-/** A tool's name in words: `plugin__notes__recall` is "recall (notes)". */
-export function toolName(name: string): string {
-  return name.replace(/^(?:plugin|mcp)__(.+?)__(.+)$/, "$2 ($1)");
-}
-
-export type Verb = [asked: string, doing: string, done: string];
-
-/** Picks the form of a verb, such as ["Edit", "Editing", "Edited"], that claims no more than has happened. */
-export function tense({ state }: Call, [asked, doing, done]: Verb): string {
-  if (state === "ok") return done;
-  return state === "running" ? doing : asked;
+/** The form of a call's verb that claims no more than has happened. */
+export function verbOf({ name, state, words, result }: Call): string {
+  return result?.verb || (state === "running" ? words.doing : words.asked) || name;
 }
 
 export function summarizeReads(calls: Call[]): string {
   const busy = calls.some(isOpen);
   const worked = calls.filter((call) => isOpen(call) || call.state === "ok");
-  const files = new Set(worked.filter(({ name }) => name === "read").map((call) => argument(call, "path")));
+  const files = new Set(worked.filter(({ name }) => name === "read").map(({ id, words }) => words.subject || id));
   const searches = worked.filter(({ name }) => name !== "read");
   const [search] = searches;
-  const sought = search && searches.length === 1 ? `for “${argument(search, "pattern")}”` : `${searches.length} times`;
+  const pattern = searches.length === 1 && search?.words.subject;
+  const sought = pattern ? `for “${pattern}”` : count(searches.length, "time");
   const parts = [
     files.size > 0 && `${busy ? "reading" : "read"} ${count(files.size, "file")}`,
     search && `${busy ? "searching" : "searched"} ${sought}`,

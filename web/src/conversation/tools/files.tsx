@@ -16,7 +16,7 @@ import { Fold } from "../Fold.tsx";
 import { Picture } from "../Picture.tsx";
 import type { Call } from "../rows.ts";
 import { type Card, Output } from "./card.tsx";
-import { argument, asPrinted, pathsIn, tense } from "./describe.ts";
+import { argument, asPrinted } from "./describe.ts";
 
 /** An edit of up to this many lines is shown unfolded. */
 const SMALL_EDIT = 12;
@@ -27,17 +27,15 @@ const FILE_ICONS = { added: <FilePlus />, modified: <FilePen />, deleted: <FileM
 
 export function read(call: Call, cwd: string): Card {
   const { view } = call;
-  const path = view?.type === "read" || view?.type === "image" ? view.path : argument(call, "path");
-  const card = { icon: FileText, verb: tense(call, ["Read", "Reading", "Read"]), subject: relativeTo(cwd, path) };
   if (view?.type === "image") {
-    const body = <Picture image={view.image} label={card.subject} />;
-    return { ...card, subject: <PathLink cwd={cwd} path={path} />, open: true, body };
+    const body = <Picture image={view.image} label={relativeTo(cwd, view.path)} />;
+    return { icon: FileText, subject: <PathLink cwd={cwd} path={view.path} />, open: true, body };
   }
-  if (view?.type !== "read") return card;
+  if (view?.type !== "read") return { icon: FileText };
+  const { path } = view;
   return {
-    ...card,
+    icon: FileText,
     subject: <PathLink cwd={cwd} path={path} line={() => (view.first_line > 1 ? view.first_line : undefined)} />,
-    result: view.last_line >= view.first_line && `lines ${view.first_line}–${view.last_line}`,
     body: (
       <>
         <Output text={call.output} />
@@ -49,16 +47,9 @@ export function read(call: Call, cwd: string): Card {
 
 export function edit(call: Call, cwd: string): Card {
   const diff = call.view?.type === "edit" ? call.view.diff : undefined;
-  const created = diff?.change === "added";
-  const written = call.name === "write";
-  const card = {
-    icon: created ? FilePlus : FilePen,
-    verb: tense(call, [written ? "Write" : "Edit", written ? "Writing" : "Editing", created ? "Created" : "Edited"]),
-    subject: relativeTo(cwd, diff?.path ?? argument(call, "path")),
-  };
-  if (!diff) return card;
+  if (!diff) return { icon: FilePen };
   return {
-    ...card,
+    icon: diff.change === "added" ? FilePlus : FilePen,
     subject: changedPath(diff, cwd),
     result: <DiffStat added={diff.added} removed={diff.removed} />,
     open: isSmall(diff),
@@ -69,13 +60,8 @@ export function edit(call: Call, cwd: string): Card {
 export function patch(call: Call, cwd: string): Card {
   const diffs = call.view?.type === "patch" ? call.view.diffs : undefined;
   const input = argument(call, "input");
-  const paths = diffs?.map(({ path }) => path) ?? pathsIn(input);
   const only = diffs?.length === 1 ? diffs[0] : undefined;
-  const card = {
-    icon: only?.change === "added" ? FilePlus : FilePen,
-    verb: tense(call, ["Edit", "Editing", CHANGES[only?.change ?? "modified"]]),
-    subject: paths.length > 1 ? count(paths.length, "file") : relativeTo(cwd, paths[0] ?? "by a patch"),
-  };
+  const icon = only?.change === "added" ? FilePlus : FilePen;
   if (!diffs) {
     const body = (
       <>
@@ -83,15 +69,16 @@ export function patch(call: Call, cwd: string): Card {
         {input && <Code code={input} language="diff" wrap />}
       </>
     );
-    return { ...card, body: (input || call.output) && body };
+    return { icon, body: (input || call.output) && body };
   }
   const total = (part: "added" | "removed") => diffs.reduce((sum, diff) => sum + diff[part], 0);
   const result = <DiffStat added={total("added")} removed={total("removed")} />;
   if (only) {
-    return { ...card, subject: changedPath(only, cwd), result, open: isSmall(only), body: <Change diff={only} /> };
+    return { icon, subject: changedPath(only, cwd), result, open: isSmall(only), body: <Change diff={only} /> };
   }
   return {
-    ...card,
+    icon,
+    subject: count(diffs.length, "file"),
     result,
     open: diffs.length <= FEW_FILES,
     nested: diffs.map((diff) => (

@@ -4,11 +4,10 @@ import { ClipboardList, MessageCircleQuestion } from "lucide-react";
 import type { ReactNode } from "react";
 import { MODES } from "../../composer/modes.ts";
 import { Markdown } from "../../markdown/Markdown.tsx";
-import { count } from "../../text/format.ts";
 import { CopyButton } from "../../ui/Button.tsx";
 import type { Call } from "../rows.ts";
 import { type Card, Output } from "./card.tsx";
-import { argument, questionsIn, replyIn, tense } from "./describe.ts";
+import { argument, questionsIn, replyIn } from "./describe.ts";
 import "./questions.css";
 
 const WAITING = <span className="needs-you">needs your answer</span>;
@@ -16,17 +15,10 @@ const WAITING = <span className="needs-you">needs your answer</span>;
 export function questions(call: Call): Card {
   const answered = call.view?.type === "answers" ? call.view.answers : undefined;
   const all = answered ?? questionsIn(call).map((question) => ({ question, answer: undefined }));
-  const passed = call.state === "ok" && !answered;
-  const reply = passed && replyIn(call);
-  const card = {
-    icon: MessageCircleQuestion,
-    verb: call.state === "asking" ? "Asks" : tense(call, ["Ask", "Asking", "Asked"]),
-    subject: all.length > 1 ? count(all.length, "question") : "a question",
-  };
-  if (call.state === "asking") return { ...card, result: WAITING };
+  const reply = call.state === "ok" && !answered && replyIn(call);
+  if (call.state === "asking") return { icon: MessageCircleQuestion, verb: "Asks", result: WAITING };
   return {
-    ...card,
-    result: passed && !reply && "skipped",
+    icon: MessageCircleQuestion,
     open: call.state === "ok",
     body: (
       <>
@@ -47,16 +39,11 @@ export function questions(call: Call): Card {
 export function proposedPlan(call: Call): Card {
   const approved = call.view?.type === "approved_plan" ? call.view : undefined;
   const plan = approved?.plan ?? argument(call, "plan");
-  const declined = call.state === "ok" && !approved;
-  const reply = declined && replyIn(call);
-  const title = /^#+ +(.{1,300})/.exec(plan.trimStart())?.[1]?.replace(/[*`]/g, "");
-  const card = { icon: ClipboardList, verb: title ? "Plan:" : "A plan", subject: title };
-  if (call.state === "asking") return { ...card, result: WAITING };
+  const reply = call.state === "ok" && !approved && replyIn(call);
+  if (call.state === "asking") return { icon: ClipboardList, result: WAITING };
   const mode = MODES.find(({ value }) => value === approved?.mode)?.label;
-  const approval = approved && (approved.edited ? "approved as edited" : "approved");
   return {
-    ...card,
-    result: approval ?? (declined && (reply ? "sent back" : "declined")),
+    icon: ClipboardList,
     open: call.state === "ok",
     body: (
       <>

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, ToolCallContent, ToolKind};
-use harness_api::{FileChange, FileDiff, ToolCall, ToolStatus, ToolView};
+use harness_api::{CallKind, FileChange, FileDiff, ToolCall, ToolStatus, ToolView};
 
 pub fn announced(call: &ToolCall, cwd: &Path) -> acp::ToolCall {
-    let kind = kind(&call.name);
+    let kind = kind(call.words.kind);
     let path = call.arguments["path"].as_str().filter(|_| matches!(kind, ToolKind::Read | ToolKind::Edit));
-    acp::ToolCall::new(call.id.clone(), crate::progress::describe(call))
+    acp::ToolCall::new(call.id.clone(), crate::progress::describe(call, &call.words.asked))
         .name(call.name.clone())
         .kind(kind)
         .locations(path.map(|path| acp::ToolCallLocation::new(cwd.join(path))).into_iter().collect())
@@ -32,15 +32,15 @@ pub fn finished(status: ToolStatus, output: &str, view: Option<&ToolView>) -> ac
     }
 }
 
-pub fn kind(tool: &str) -> ToolKind {
-    match tool {
-        "read" => ToolKind::Read,
-        "write" | "edit" | "apply_patch" | "generate_image" => ToolKind::Edit,
-        "bash" | "job" => ToolKind::Execute,
-        "grep" | "glob" => ToolKind::Search,
-        "fetch_url" | "brave_search" => ToolKind::Fetch,
-        "plan" => ToolKind::Think,
-        "propose_plan" => ToolKind::SwitchMode,
+fn kind(kind: CallKind) -> ToolKind {
+    match kind {
+        CallKind::Read => ToolKind::Read,
+        CallKind::Edit | CallKind::Image => ToolKind::Edit,
+        CallKind::Command | CallKind::Job => ToolKind::Execute,
+        CallKind::Search => ToolKind::Search,
+        CallKind::Web => ToolKind::Fetch,
+        CallKind::Plan => ToolKind::Think,
+        CallKind::Proposal => ToolKind::SwitchMode,
         _ => ToolKind::Other,
     }
 }

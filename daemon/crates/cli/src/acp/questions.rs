@@ -14,6 +14,8 @@ pub fn has_own_card(approval: &Approval) -> bool {
 }
 
 pub fn card(approval: &Approval) -> acp::ToolCall {
+    let asked = || if approval.title.is_empty() { approval.tool.clone() } else { approval.title.clone() };
+    // A card has no other place for a whole path or address, so those are its title.
     let (title, mut content) = match &approval.subject {
         Subject::Command { command, cwd, access } => {
             let how = confinement(*access);
@@ -26,9 +28,9 @@ pub fn card(approval: &Approval) -> acp::ToolCall {
             let content = [Some(fenced(command)), registries_covered(registries)].into_iter().flatten();
             (format!("connect to {}", address(host, *port)), content.map(Into::into).collect())
         }
-        Subject::Tool { arguments } => (approval.tool.clone(), vec![fenced(&format!("{arguments:#}")).into()]),
-        Subject::Plan { plan, .. } => ("Carry out this plan?".into(), vec![plan.clone().into()]),
-        Subject::Form { server, message, fields } => {
+        Subject::Tool { arguments } => (asked(), vec![fenced(&format!("{arguments:#}")).into()]),
+        Subject::Plan { plan, .. } => (asked(), vec![plan.clone().into()]),
+        Subject::Form { message, fields, .. } => {
             let line = |field: &FormField| {
                 let value = field.default.as_ref().map_or("(empty)".into(), ToString::to_string);
                 format!("{}: {value}", field.title.as_ref().unwrap_or(&field.name))
@@ -36,27 +38,38 @@ pub fn card(approval: &Approval) -> acp::ToolCall {
             let lines = [message.clone()].into_iter().chain(fields.iter().map(line)).collect::<Vec<_>>().join("\n");
             let remark = (!fields.is_empty())
                 .then_some("This editor shows no forms. Horon's window can fill this one in.".into());
-            (format!("{server} asks"), [fenced(&lines).into()].into_iter().chain(remark).collect())
+            (asked(), [fenced(&lines).into()].into_iter().chain(remark).collect())
         }
-        Subject::Link { server, message, url } => {
+        Subject::Link { message, url, .. } => {
             let address = format!("<{}>", url.replace('>', "%3E").replace('<', "%3C"));
             let content = [fenced(message), address, form::destination(url)];
-            (format!("{server} asks you to open a page"), content.map(Into::into).into())
+            (asked(), content.map(Into::into).into())
         }
-        _ => (approval.tool.clone(), vec![]),
+        _ => (asked(), vec![]),
     };
     // As code, the model's words cannot pass for Horon's or load anything.
     content.extend(model_reason(approval).map(|reason| fenced(&reason).into()));
     content.extend((!approval.reason.is_empty()).then(|| approval.reason.clone().into()));
     let id = if has_own_card(approval) { &approval.id } else { &approval.call };
     let title = if approval.worker.is_some() { format!("Worker: {title}") } else { title };
-    let kind = if is_of_host(approval) { acp::ToolKind::Fetch } else { cards::kind(&approval.tool) };
-    acp::ToolCall::new(id.clone(), title).kind(kind).content(content)
+    acp::ToolCall::new(id.clone(), title).kind(kind(&approval.subject).unwrap_or_default()).content(content)
+}
+
+/// None leaves a card the kind of its call.
+fn kind(subject: &Subject) -> Option<acp::ToolKind> {
+    Some(match subject {
+        Subject::Command { .. } => acp::ToolKind::Execute,
+        Subject::Read { .. } => acp::ToolKind::Read,
+        Subject::Write { .. } => acp::ToolKind::Edit,
+        Subject::Fetch { .. } | Subject::Host { .. } => acp::ToolKind::Fetch,
+        Subject::Plan { .. } => acp::ToolKind::SwitchMode,
+        _ => return None,
+    })
 }
 
 pub fn request(session: acp::SessionId, approval: &Approval) -> acp::RequestPermissionRequest {
-    let acp::ToolCall { tool_call_id, title, kind, content, .. } = card(approval);
-    let fields = acp::ToolCallUpdateFields::new().title(title).kind(kind).content(content);
+    let acp::ToolCall { tool_call_id, title, content, .. } = card(approval);
+    let fields = acp::ToolCallUpdateFields::new().title(title).kind(kind(&approval.subject)).content(content);
     acp::RequestPermissionRequest::new(session, acp::ToolCallUpdate::new(tool_call_id, fields), options(approval))
 }
 
