@@ -15,6 +15,7 @@ export default defineConfig({
       "./web",
       { extends: true, test: { name: "scripts", include: ["scripts/**/*.test.ts"], ...acrossProcesses } },
       { extends: true, test: { name: "daemon", include: ["tests/daemon/**/*.test.ts"], ...acrossProcesses } },
+      { extends: true, test: { name: "terminal", include: ["tests/terminal/**/*.test.ts"], ...acrossProcesses } },
       { extends: true, test: { name: "router", include: ["tests/router/**/*.test.ts"], ...acrossProcesses } },
       { extends: true, test: { name: "services", include: ["tests/services/**/*.test.ts"], ...acrossProcesses } },
       { extends: true, test: { name: "remote", include: ["tests/remote/**/*.test.ts"], ...acrossProcesses } },

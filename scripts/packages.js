@@ -37,6 +37,7 @@ export const PACKAGES = [
   { for: "tests", program: "gio", apt: "libglib2.0-bin", dnf: "glib2", pacman: "glib2" },
   { for: "tests", program: "xclip", apt: "xclip", dnf: "xclip", pacman: "xclip" },
   { for: "tests", program: "script", apt: "bsdutils", dnf: "/usr/bin/script", pacman: "util-linux" },
+  { for: "tests", program: "tmux", apt: "tmux", dnf: "tmux", pacman: "tmux", brew: "tmux" },
   { for: "tests", program: "ps", apt: "procps", dnf: "procps-ng", pacman: "procps-ng" },
   { for: "tests", program: "openssl", apt: "openssl", dnf: "openssl", pacman: "openssl", brew: "openssl" },
   { for: "tests", program: "dbus-daemon", apt: "dbus", dnf: "dbus-daemon", pacman: "dbus" },

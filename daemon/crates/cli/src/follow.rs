@@ -146,6 +146,8 @@ async fn leave(session: &SessionInfo, mut approver: Approver) -> Result {
     Ok(())
 }
 
-pub async fn cancel(session: String) -> Result {
-    Ok(connect().await?.call(Cancel { session: SessionId(session), prompt: None }).await.map(drop)?)
+pub async fn cancel(session: Option<String>) -> Result {
+    let client = connect().await?;
+    let session = crate::latest::or_named(&client, session).await?;
+    Ok(client.call(Cancel { session, prompt: None }).await.map(drop)?)
 }

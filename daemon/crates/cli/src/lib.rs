@@ -12,17 +12,21 @@ mod cloud;
 mod computer;
 mod config;
 mod control;
+mod conversation;
 mod cost;
 mod dialogue;
 mod doctor;
+mod draw;
 mod egress;
 mod folders;
 mod follow;
 mod form;
 mod hooks;
 mod import;
+mod input;
 mod jobs;
 mod keyboard;
+mod latest;
 mod mcp;
 mod mentions;
 mod models;
@@ -30,18 +34,21 @@ mod permissions;
 mod piped;
 mod plugins;
 mod progress;
+mod questions;
 mod remote;
 mod restore;
 mod run;
+mod screen;
 mod sessions;
 mod settings;
 mod setup;
 mod stdio;
 mod telemetry;
 mod trajectory;
+mod transcript;
 mod usage;
+mod words;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -55,22 +62,31 @@ pub use system::signals::Interrupts;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
+const START: &str =
+    "At a terminal, horon-agent alone opens a conversation. For one turn: horon-agent run \"explain this project\"";
+
 /// A coding agent that lives on your computer.
 #[derive(Parser)]
-#[command(name = "horon-agent", version, after_help = "Start with: horon-agent run \"explain this project\"")]
+#[command(name = "horon-agent", version, after_help = START)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     /// Print JSON
     #[arg(long, global = true, display_order = 900)]
     json: bool,
     /// Act on another computer, through your ssh. Folders are then that computer's, and start at your home there
     #[arg(long, global = true, value_name = "NAME", value_parser = Host::new, display_order = 901)]
     host: Option<Host>,
+    #[command(flatten)]
+    open: conversation::Open,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(skip)]
+    Open(conversation::Open),
+    /// Pick a session from a list, and go on with it at the terminal
+    Resume(conversation::Resume),
     /// Run one turn and print the answer. Piped input is appended to the prompt
     Run(run::Run),
     /// Create a session and print its id
@@ -80,7 +96,7 @@ enum Command {
     /// Follow a session, and at a terminal answer its questions
     Observe(follow::Observe),
     /// Stop a session's running turn
-    Cancel { session: String },
+    Cancel { session: Option<String> },
     /// List, show, search, export, fork, rename, archive or delete sessions
     #[command(subcommand)]
     Sessions(sessions::Command),
@@ -156,7 +172,8 @@ enum Command {
 
 /// `serve` runs the daemon, which this crate cannot see.
 pub fn main(serve: fn(ServeOptions) -> ExitCode) -> ExitCode {
-    let Arguments { command, json, host } = Arguments::parse_from(protect_prose(std::env::args_os().collect()));
+    let Arguments { command, json, host, open } = words::parse(std::env::args_os().collect());
+    let command = command.unwrap_or(Command::Open(open));
     if let (&Command::Serve(options), None) = (&command, &host) {
         return serve(options);
     }
@@ -179,22 +196,9 @@ pub fn main(serve: fn(ServeOptions) -> ExitCode) -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-/// A prompt may begin with a dash, as a list or a header does. No flag has a space in its name, so such a word is given a
-/// leading space, which hides it from the parser and is trimmed later.
-fn protect_prose(mut words: Vec<OsString>) -> Vec<OsString> {
-    let is_prose = |word: &str| {
-        word.starts_with('-') && word.split('=').next().is_some_and(|name| name.contains(char::is_whitespace))
-    };
-    let from_command = words.iter_mut().skip_while(|word| *word != "run" && *word != "send");
-    for word in from_command.take_while(|word| *word != "--").filter(|word| word.to_str().is_some_and(is_prose)) {
-        *word = format!(" {}", word.display()).into();
-    }
-    words
-}
-
 async fn perform_on(host: Host, command: Command, json: bool) -> Result {
     let audience = match command {
-        Command::Run(_) => Audience::PersonInTurn,
+        Command::Run(_) | Command::Open(_) | Command::Resume(_) => Audience::PersonInTurn,
         Command::Acp(acp::Acp { setup: false, .. }) | Command::Stdio(_) => Audience::Program,
         _ => Audience::Person,
     };
@@ -218,6 +222,8 @@ async fn perform_on(host: Host, command: Command, json: bool) -> Result {
 
 async fn perform(command: Command, json: bool) -> Result {
     match command {
+        Command::Open(open) => open.perform().await,
+        Command::Resume(resume) => resume.perform().await,
         Command::Run(run) => run.perform(json).await,
         Command::Spawn(spawn) => spawn.perform(json).await,
         Command::Send(send) => send.perform(json).await,

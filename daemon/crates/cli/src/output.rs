@@ -4,7 +4,12 @@
 use std::io::{self, IsTerminal, Write};
 
 use base::terminal::{columns, inert};
+use parking_lot::Mutex;
 use serde::Serialize;
+use tokio::sync::mpsc;
+
+/// Where notes go while a screen is drawn, which they would otherwise write across.
+static DIVERTED: Mutex<Option<mpsc::UnboundedSender<String>>> = Mutex::new(None);
 
 /// A line on standard output.
 macro_rules! say {
@@ -61,7 +66,17 @@ pub fn text(text: &str) -> Result<(), Error> {
     if io::stdout().is_terminal() { raw(inert(text).as_bytes()) } else { raw(text.as_bytes()) }
 }
 
+/// What is meant for standard error comes here, until the receiver is dropped.
+pub fn divert_notes() -> mpsc::UnboundedReceiver<String> {
+    let (sender, notes) = mpsc::unbounded_channel();
+    *DIVERTED.lock() = Some(sender);
+    notes
+}
+
 pub fn to_stderr(text: &str, dim: bool) {
+    if DIVERTED.lock().as_ref().is_some_and(|screen| screen.send(text.into()).is_ok()) {
+        return;
+    }
     let (on, off) = if dim { ("\x1b[2m", "\x1b[0m") } else { ("", "") };
     write!(anstream::stderr(), "{on}{}{off}", inert(text)).ok();
 }

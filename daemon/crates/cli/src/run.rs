@@ -9,8 +9,8 @@ use agent_sdk::{Client, Outcome, Turn};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Args;
 use harness_api::{
-    Agent, CreateSession, DeleteSession, ErrorCode, EventBody, Failure, GetSession, ImageData, ListSessions, Prompt,
-    SessionId, TurnOptions, TurnStatus, UpdateSession, limits,
+    Agent, CreateSession, DeleteSession, ErrorCode, EventBody, Failure, GetSession, ImageData, Prompt, SessionId,
+    TurnOptions, TurnStatus, UpdateSession, limits,
 };
 use serde_json::{Value, json};
 
@@ -123,7 +123,7 @@ impl Run {
         let mut settings = self.settings.for_daemon()?;
         let existing = match (self.session, self.latest) {
             (Some(id), _) => Some(SessionId(id)),
-            (None, true) => Some(latest(client, folder(self.cwd.as_deref())?).await?),
+            (None, true) => Some(crate::latest::in_folder(client, folder(self.cwd.as_deref())?).await?),
             (None, false) => None,
         };
         let session = match existing.clone() {
@@ -263,12 +263,6 @@ fn allow_flags(refusals: &[String]) -> Option<String> {
     let patterns: BTreeSet<&str> = patterns.filter(|pattern| pattern.chars().all(is_plain)).collect();
     let flags: Vec<String> = patterns.into_iter().map(|pattern| format!("--allow 'host({pattern})'")).collect();
     (!flags.is_empty()).then(|| flags.join(" "))
-}
-
-async fn latest(client: &Client, cwd: String) -> Result<SessionId> {
-    let page = client.call(ListSessions { cwd: Some(cwd.clone()), limit: Some(1), ..Default::default() }).await?;
-    let none = || Error::failed(format!("There is no session in {cwd} to continue."));
-    page.sessions.into_iter().next().map(|session| session.id).ok_or_else(none)
 }
 
 fn prompt_text(words: &str, piped: &str) -> Result<String> {

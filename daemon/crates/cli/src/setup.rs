@@ -40,6 +40,11 @@ pub async fn perform() -> Result {
     say!("{name}:{model} answers, and is the default. Try: {} run \"explain this project\"", computer::program())
 }
 
+/// In a conversation that has no model, for the reason in `lack`. It says whether the person went through with it.
+pub async fn guide(_client: &Client, _ui: &crate::conversation::Ui, lack: &agent_sdk::Error) -> Result<bool> {
+    Err(lack.clone().into())
+}
+
 async fn choose_provider(client: &Client) -> Result<Candidate> {
     let profiles = client.call(GetConfig {}).await?.profiles;
     let mut presets = client.call(ListPresets {}).await?.presets;

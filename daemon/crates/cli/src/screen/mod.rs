@@ -1,0 +1,192 @@
+//! The terminal while Horon draws on it: its modes, its keys and its frames. Drawing is inline, on the terminal's own
+//! scrollback. However a [`Screen`] ends, the terminal is left as it was found.
+
+mod painter;
+mod signals;
+
+use std::io::{self, IsTerminal, Write};
+
+use crossterm::event::{Event, EventStream, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use crossterm::terminal;
+use futures_util::StreamExt;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use self::painter::{Painter, SHOW_CURSOR};
+use self::signals::{Signal, Signals};
+use crate::draw::{self, Line, Size, View, style};
+use crate::{Result, keyboard, output};
+
+/// Pastes are marked, and terminals that can do so tell Shift-Enter from Enter. Windows reports keys by itself.
+const MODES_ON: &str = if cfg!(unix) { "\x1b[?2004h\x1b[>1u" } else { "" };
+const MODES_OFF: &str = if cfg!(unix) { "\x1b[<u\x1b[?2004l" } else { "" };
+const USUAL_SIZE: Size = Size { columns: 80, rows: 24 };
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    Key(KeyEvent),
+    /// Its lines end in `\n`.
+    Paste(String),
+}
+
+impl Input {
+    /// Whether it is this key, with no other held.
+    pub fn is(&self, code: KeyCode) -> bool {
+        matches!(self, Self::Key(key) if key.code == code && key.modifiers.is_empty())
+    }
+
+    pub fn is_control(&self, letter: char) -> bool {
+        matches!(self, Self::Key(key) if key.code == KeyCode::Char(letter) && key.modifiers == KeyModifiers::CONTROL)
+    }
+}
+
+pub enum Heard {
+    Input(Input),
+    /// The view is to be drawn again, as after a resize.
+    Redraw,
+    /// SIGINT or SIGTERM. Ctrl-C is a key.
+    Interrupt,
+    /// The terminal has gone.
+    HangUp,
+}
+
+pub struct Screen {
+    painter: Painter,
+    finished: Vec<Line>,
+    /// None while the terminal is lent.
+    keys: Option<EventStream>,
+    signals: Signals,
+    notes: UnboundedReceiver<String>,
+}
+
+/// Whether standard output is a terminal that can be drawn on.
+pub fn can_draw() -> bool {
+    #[cfg(windows)]
+    let is_able = crossterm::ansi_support::supports_ansi();
+    #[cfg(not(windows))]
+    let is_able = std::env::var_os("TERM").is_some_and(|name| !name.is_empty() && name != "dumb");
+    is_able && io::stdout().is_terminal()
+}
+
+impl Screen {
+    pub async fn open() -> Result<Self> {
+        let signals = Signals::catch().await?;
+        let notes = output::divert_notes();
+        let mut screen = Self { painter: painter(), finished: Vec::new(), keys: None, signals, notes };
+        screen.take_terminal()?;
+        Ok(screen)
+    }
+
+    /// The lines go to the scrollback with the next frame. The terminal wraps those that are too wide.
+    pub fn print(&mut self, lines: impl IntoIterator<Item = Line>) {
+        self.finished.extend(lines);
+    }
+
+    pub fn draw(&mut self, view: View) -> Result {
+        let finished = std::mem::take(&mut self.finished);
+        output::raw(self.painter.paint(&finished, view, size()).as_bytes())
+    }
+
+    /// Dropping the future loses nothing.
+    pub async fn next(&mut self) -> Heard {
+        loop {
+            let Some(keys) = &mut self.keys else { return Heard::HangUp };
+            let event = tokio::select! {
+                biased;
+                signal = self.signals.next() => return self.hear(signal),
+                Some(note) = self.notes.recv() => {
+                    self.print(draw::lines(&note, style::DIM));
+                    return Heard::Redraw;
+                }
+                event = keys.next() => event,
+            };
+            return match event {
+                Some(Ok(Event::Key(key))) if key.kind == KeyEventKind::Release => continue,
+                Some(Ok(Event::Key(key))) if key.code == KeyCode::Enter && is_within_paste() => {
+                    Heard::Input(Input::Paste("\n".into()))
+                }
+                Some(Ok(Event::Key(key))) => Heard::Input(Input::Key(key)),
+                Some(Ok(Event::Paste(text))) => {
+                    Heard::Input(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")))
+                }
+                Some(Ok(_)) => Heard::Redraw,
+                Some(Err(_)) | None => Heard::HangUp,
+            };
+        }
+    }
+
+    /// For Ctrl-Z.
+    pub async fn suspend(&mut self) -> Result {
+        self.lend(async { signals::suspend() }).await
+    }
+
+    /// Gives the terminal back for as long as something else needs it, such as the person's editor.
+    pub async fn lend<T>(&mut self, work: impl Future<Output = T>) -> Result<T> {
+        self.give_back();
+        let done = work.await;
+        // A Ctrl-C meanwhile was meant for the other program.
+        self.signals = Signals::catch().await?;
+        self.take_terminal()?;
+        Ok(done)
+    }
+
+    fn hear(&mut self, signal: Signal) -> Heard {
+        match signal {
+            Signal::Interrupt => Heard::Interrupt,
+            Signal::HangUp => Heard::HangUp,
+            Signal::Continued => {
+                self.restore_modes();
+                self.take_terminal().map_or(Heard::HangUp, |()| Heard::Redraw)
+            }
+        }
+    }
+
+    fn take_terminal(&mut self) -> Result {
+        terminal::enable_raw_mode()?;
+        self.keys = Some(EventStream::new());
+        self.painter = painter();
+        // A row of spaces wraps only if something has left its line unfinished, which is so kept.
+        output::raw(format!("{MODES_ON}{}\r\x1b[2K", " ".repeat(size().columns)).as_bytes())
+    }
+
+    fn give_back(&mut self) {
+        // A panic's message is where the view was.
+        if self.keys.is_some() && !std::thread::panicking() {
+            self.draw(View::default()).ok();
+        }
+        self.restore_modes();
+    }
+
+    /// A terminal that has gone refuses all this, and needs none of it.
+    fn restore_modes(&mut self) {
+        if self.keys.take().is_some() {
+            let mut out = io::stdout();
+            write!(out, "{MODES_OFF}{SHOW_CURSOR}").and_then(|()| out.flush()).ok();
+            // Keys that were meant for Horon would be run by the shell.
+            keyboard::discard_typed();
+            terminal::disable_raw_mode().ok();
+        }
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        while let Ok(note) = self.notes.try_recv() {
+            self.print(draw::lines(&note, style::DIM));
+        }
+        self.give_back();
+    }
+}
+
+fn painter() -> Painter {
+    Painter::new(size(), std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()))
+}
+
+pub fn size() -> Size {
+    let told = terminal_size::terminal_size();
+    told.map_or(USUAL_SIZE, |(columns, rows)| Size { columns: columns.0.into(), rows: rows.0.into() })
+}
+
+/// Windows marks no paste, but its keys all arrive at once.
+fn is_within_paste() -> bool {
+    cfg!(windows) && crossterm::event::poll(std::time::Duration::ZERO).unwrap_or(false)
+}
