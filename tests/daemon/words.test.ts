@@ -32,6 +32,7 @@ test("a call has the same words live, in history, and for a client that joins be
   );
   const { id: session, client, events, prompt } = await horon.session({ mode: "ask" });
   await prompt("Go");
+  let joined: Follower | undefined;
   for (const [title, decision] of [
     ["Create b.txt?", "allow"],
     ["Run this command?", "allow"],
@@ -39,7 +40,9 @@ test("a call has the same words live, in history, and for a client that joins be
   ] as const) {
     const { approval } = await events.next("approval_requested");
     expect(approval.title).toBe(title);
-    expect((await client.call("session.get", { session })).approvals).toMatchObject([{ title }]);
+    const { approvals, info } = await client.call("session.get", { session });
+    expect(approvals).toMatchObject([{ title }]);
+    joined ??= await Follower.start(await horon.client(), session, info.last_seq);
     await client.call("approval.answer", { session, approval: approval.id, decision });
   }
   await events.next("turn_ended");
@@ -59,6 +62,8 @@ test("a call has the same words live, in history, and for a client that joins be
   expect(events.all("call_drafting")[0]?.title).toBe("Preparing read");
   expect(replies[3]?.calls[0]?.words).toMatchObject({ kind: "command", asked: "Run", doing: "Running", literal: true });
 
+  await joined?.next("turn_ended");
+  expect(joined?.all("tool_finished")).toEqual(results.slice(2));
   const late = await Follower.start(await horon.client(), session, replies[1]?.seq as number);
   await late.next("turn_ended");
   expect(late.all("tool_finished")).toEqual(results.slice(1));

@@ -100,16 +100,21 @@ impl Subscriber {
 
     async fn stored(&mut self, record: Record) -> Result<(), Failure> {
         self.sent = self.sent.max(record.seq);
-        // The subscription began between a call and its result. A page that ends in a result reaches back to its call.
         if self.translator.lacks_call(&record) {
-            let session = self.session.clone();
-            let before = Some(record.seq + 1);
-            let step = blocking(move || session.services.store.page(&session.id, before, 1).map_err(storage)).await?;
-            self.translator.recall(step.records);
+            self.recall_step(record.seq).await;
         }
         match self.translator.event(record) {
             Some(event) => notify(&self.outbox, rpc::EVENT, &self.wording.apply(event)).await,
             None => Ok(()),
+        }
+    }
+
+    /// For a subscription that began between a call and its result. A page that ends in a result reaches back to its call.
+    async fn recall_step(&mut self, result: u64) {
+        let session = self.session.clone();
+        match blocking(move || session.services.store.page(&session.id, Some(result + 1), 1).map_err(storage)).await {
+            Ok(step) => self.translator.recall(step.records),
+            Err(failure) => tracing::warn!(%failure, "a result is sent without the words of its call"),
         }
     }
 
