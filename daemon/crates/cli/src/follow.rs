@@ -9,8 +9,8 @@ use harness_api::{
     SessionInfo, TurnOptions,
 };
 
-use super::approve::{self, Approver};
 use super::progress::Progress;
+use super::questions::approve::{self, Approver};
 use super::settings::Settings;
 use super::{Result, connect, folder, output};
 

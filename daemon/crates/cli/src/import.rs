@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use clap::Args;
 use harness_api::{FindSetups, ImportItem, ImportKind, ImportStatus, PreviewImport, RunImport};
 
-use super::approve::confirm;
 use super::computer::program;
 use super::output::{self, Error};
+use super::questions::approve::confirm;
 use super::{Result, connect};
 
 #[derive(Args)]

@@ -8,9 +8,9 @@ use agent_sdk::Client;
 use clap::{Args, Subcommand};
 use harness_api::{DownloadModel, EditConfig, GetConfig, GetLocal, ListModels, Model, ProfileDraft, TestProvider};
 
-use super::approve::confirm;
 use super::config::edit;
 use super::output::{self, Error};
+use super::questions::approve::confirm;
 use super::{Result, computer, connect, folder};
 
 const PROFILE: &str = "local";

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use harness_api::{AddRule, GetTrust, ListRules, RemoveRule, SetTrust};
 
-use super::approve::confirm;
 use super::output::{self, Error};
+use super::questions::approve::confirm;
 use super::{Result, connect, folder};
 
 const KINDS: &str = "Rules:

@@ -14,9 +14,9 @@ use harness_api::{
 };
 use serde_json::{Value, json};
 
-use super::approve::{self, Approver};
 use super::output::{self, Error, Exit};
 use super::progress::Progress;
+use super::questions::approve::{self, Approver};
 use super::settings::Settings;
 use super::{Result, computer, connect, cost, folder, folders, keyboard, mentions, piped};
 use system::signals::Interrupts;

@@ -11,8 +11,8 @@ use harness_api::{
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::approve::{Approver, confirm};
 use super::output::{Error, Exit};
+use super::questions::approve::{Approver, confirm};
 use super::{Result, connect, cost, folder, output, trajectory};
 
 #[derive(Subcommand)]

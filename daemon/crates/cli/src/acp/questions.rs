@@ -5,8 +5,8 @@ use harness_api::{AnswerApproval, Approval, Decision, FormField, Mode, Subject};
 
 use super::cards::{self, fenced};
 use super::modes;
-use crate::dialogue::{address, confinement, is_of_host, model_reason, registries_covered};
-use crate::form;
+use crate::questions::dialogue::{address, confinement, is_of_host, model_reason, registries_covered};
+use crate::questions::form;
 
 /// The editor has no card for a worker's call or for a connection, so such a question gets one under the approval's id.
 pub fn has_own_card(approval: &Approval) -> bool {

@@ -163,7 +163,7 @@ impl Relay {
             return Ok(());
         }
         let has_own_card = questions::has_own_card(approval);
-        let is_of_host = crate::dialogue::is_of_host(approval);
+        let is_of_host = crate::questions::dialogue::is_of_host(approval);
         if has_own_card {
             self.send(Update::ToolCall(questions::card(approval)))?;
         }

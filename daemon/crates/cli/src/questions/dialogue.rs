@@ -3,7 +3,7 @@
 use harness_api::{Access, AnswerApproval, Approval, Decision, Mode, SessionId, Subject, UserQuestion};
 
 use super::form::{self, Form, Step};
-use super::output;
+use crate::output;
 
 pub struct Dialogue {
     pub approval: Approval,

@@ -7,7 +7,7 @@ use harness_api::{Approval, ErrorCode, Event, EventBody, GetSession, SessionId};
 use tokio::task::JoinHandle;
 
 use super::dialogue::{Dialogue, Next, is_of_host};
-use super::{Result, keyboard, output};
+use crate::{Result, keyboard, output};
 
 pub struct Approver {
     client: Client,
