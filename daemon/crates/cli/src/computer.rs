@@ -35,7 +35,9 @@ pub fn choose(host: Host, audience: Audience) {
     let at_terminal = std::io::stdin().is_terminal() || std::io::stderr().is_terminal();
     let host = match audience {
         Audience::Program => host,
-        Audience::Person | Audience::PersonInTurn => host.prompts(at_terminal).notices(|notice| note!("{notice}")),
+        Audience::Person | Audience::PersonInTurn => {
+            host.prompts(at_terminal).sharing_terminal(output::is_diverted).notices(|notice| note!("{notice}"))
+        }
     };
     HOST.get_or_init(|| if audience == Audience::PersonInTurn { host.outliving_interrupt() } else { host });
 }

@@ -73,6 +73,10 @@ pub fn divert_notes() -> mpsc::UnboundedReceiver<String> {
     notes
 }
 
+pub fn is_diverted() -> bool {
+    DIVERTED.lock().as_ref().is_some_and(|screen| !screen.is_closed())
+}
+
 pub fn to_stderr(text: &str, dim: bool) {
     if DIVERTED.lock().as_ref().is_some_and(|screen| screen.send(text.into()).is_ok()) {
         return;

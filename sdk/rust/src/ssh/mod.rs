@@ -35,6 +35,7 @@ pub struct Host {
     prompts: bool,
     #[cfg_attr(windows, expect(dead_code, reason = "only on Unix can a child be made to ignore Ctrl-C"))]
     outlives_interrupt: bool,
+    is_terminal_taken: fn() -> bool,
     notices: fn(&str),
     state: Arc<Mutex<State>>,
 }
@@ -72,6 +73,7 @@ impl Host {
             patience: PATIENCE,
             prompts: false,
             outlives_interrupt: false,
+            is_terminal_taken: || false,
             notices: |_| {},
             state,
         })
@@ -89,6 +91,12 @@ impl Host {
     /// Lets `ssh` ask at the terminal for a password or about a host key. By default it fails instead.
     pub fn prompts(self, prompts: bool) -> Self {
         Self { prompts, ..self }
+    }
+
+    /// For a program that at times reads the keys itself, and would get a part of the password. `ssh` asks nothing then.
+    #[doc(hidden)]
+    pub fn sharing_terminal(self, is_terminal_taken: fn() -> bool) -> Self {
+        Self { is_terminal_taken, ..self }
     }
 
     /// For a program that catches Ctrl-C, which would otherwise also end an `ssh` that may prompt.
@@ -178,7 +186,8 @@ impl Host {
         if let Some(setback) = state.setback.clone().filter(|(_, next)| Instant::now() < *next) {
             return Err(setback);
         }
-        match program::connect(self, env).await {
+        let host = self.clone().prompts(self.prompts && !(self.is_terminal_taken)());
+        match program::connect(&host, env).await {
             Ok((input, output)) => {
                 if std::mem::replace(&mut state.was_reached, true) {
                     (self.notices)(&format!("Connected to {} again.", self.name));

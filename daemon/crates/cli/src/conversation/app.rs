@@ -1,8 +1,6 @@
 //! The conversation on the screen: it hands each key and each event to the part that it concerns, and draws them all.
 //! It never waits for the daemon, and has no timer while nothing is at work.
 
-use std::time::Duration;
-
 use agent_sdk::{Client, Subscription};
 use crossterm::event::KeyCode;
 use futures_util::future::OptionFuture;
@@ -13,7 +11,7 @@ use tokio::time::Instant;
 
 use super::commands;
 use super::context::{Followed, Request, complaint};
-use super::steps::Step;
+use super::steps::{Step, Steps};
 use crate::draw::{self, Line, Size, View, style};
 use crate::input::{Composed, Composer, Picked, Picker};
 use crate::output::{Error, Exit};
@@ -22,14 +20,9 @@ use crate::screen::{self, Heard, Input, Screen};
 use crate::transcript::Transcript;
 use crate::{Result, computer, keyboard};
 
-/// The events of a stream are drawn together, at most this often. A key is drawn at once.
-pub const FRAME: Duration = Duration::from_millis(16);
-
 pub struct App {
     screen: Screen,
-    steps: mpsc::UnboundedSender<Step>,
-    /// How many of them are not done yet.
-    open_steps: usize,
+    steps: Steps,
     feed: Option<Feed>,
     transcript: Transcript,
     panel: Panel,
@@ -56,11 +49,10 @@ struct Picking {
 }
 
 impl App {
-    pub fn new(screen: Screen, steps: mpsc::UnboundedSender<Step>, settings: Settings) -> Self {
+    pub fn new(screen: Screen, steps: Steps, settings: Settings) -> Self {
         Self {
             screen,
             steps,
-            open_steps: 0,
             feed: None,
             transcript: Transcript::default(),
             panel: Panel::default(),
@@ -76,45 +68,37 @@ impl App {
 
     /// Until the person leaves.
     pub async fn run(&mut self, requests: &mut mpsc::UnboundedReceiver<Request>) -> Result {
-        let mut drawn = Instant::now();
-        let mut due: Option<Instant> = None;
         while !self.has_left {
-            let is_due = due.is_some_and(|due| due <= Instant::now());
             let feed = self.feed.as_mut().filter(|feed| !feed.is_paused);
-            let wait = tokio::select! {
+            let picker = self.picking.as_mut().map(|open| &mut open.picker);
+            let slow_from = self.steps.slow_from().filter(|moment| *moment > Instant::now());
+            tokio::select! {
                 biased;
-                heard = self.screen.next() => {
-                    self.hear(heard).await?;
-                    Duration::ZERO
-                }
+                heard = self.screen.next() => self.hear(heard).await?,
                 Some(request) = requests.recv() => {
                     self.grant(request);
-                    Duration::ZERO
+                    self.screen.draw_next();
                 }
-                () = std::future::ready(()), if is_due => {
-                    self.draw()?;
-                    (drawn, due) = (Instant::now(), None);
-                    continue;
-                }
-                Some(()) = OptionFuture::from(due.map(tokio::time::sleep_until)) => continue,
-                () = self.composer.changed() => Duration::ZERO,
-                Some(()) = OptionFuture::from(self.picking.as_mut().map(|open| open.picker.changed())) => Duration::ZERO,
-                () = self.panel.changed() => Duration::ZERO,
-                Some(Ok(Err(error))) = self.stopping.join_next() => {
-                    self.complain(&error.to_string());
-                    Duration::ZERO
+                () = self.composer.changed() => self.screen.draw_next(),
+                Some(()) = OptionFuture::from(picker.map(Picker::changed)) => self.screen.draw_next(),
+                () = self.panel.changed() => self.screen.draw_next(),
+                Some(()) = OptionFuture::from(slow_from.map(tokio::time::sleep_until)) => self.screen.draw_next(),
+                Some(stopped) = self.stopping.join_next() => {
+                    if let Ok(Err(error)) = stopped {
+                        self.complain(&error.to_string());
+                    }
+                    self.screen.draw_next();
                 }
                 Some(event) = OptionFuture::from(feed.map(|feed| feed.events.next())) => {
                     match event {
                         Ok(event) => self.show(&event),
                         Err(error) => self.lose_feed(&error),
                     }
-                    FRAME
+                    self.screen.draw_soon();
                 }
-                () = self.transcript.changed() => FRAME,
-            };
+                () = self.transcript.changed() => self.screen.draw_soon(),
+            }
             self.screen.print(self.panel.printed(width()));
-            due = Some(due.map_or(drawn + wait, |due| due.min(drawn + wait)));
         }
         Ok(())
     }
@@ -125,19 +109,15 @@ impl App {
             self.grant(request);
         }
         self.screen.print(self.transcript.break_off(width()));
-        if !self.composer.is_empty() {
-            self.print(
-                [vec![Line::new("Not sent:", style::DIM)], draw::lines(&self.composer.text(), style::PLAIN)].concat(),
-            );
+        let waiting = self.steps.messages().map(|message| ("The daemon has not confirmed this:", message.text.clone()));
+        let unsent: Vec<_> = waiting.chain([("Not sent:", self.composer.text())]).collect();
+        for (heading, text) in unsent.iter().filter(|(_, text)| !text.trim().is_empty()) {
+            self.print([vec![Line::new(heading, style::DIM)], draw::lines(text, style::PLAIN)].concat());
         }
         if let Some(session) = self.session() {
             let line = Line::new("To come back: ", style::DIM);
             self.print(vec![line.with(&format!("{} resume {session}", computer::program()), style::PLAIN)]);
         }
-    }
-
-    pub fn ask(&mut self, step: Step) {
-        self.open_steps += usize::from(self.steps.send(step).is_ok());
     }
 
     pub fn draw(&mut self) -> Result {
@@ -151,11 +131,18 @@ impl App {
         view.lines.extend(progress);
         view.lines.push(Line::default());
         view.append(input);
-        view.lines.push(match self.is_about_to_leave {
-            true => Line::new("  Press it again to leave.", style::DIM),
-            false => self.transcript.status(self.model.as_ref(), &self.settings, columns),
-        });
+        view.lines.push(self.last_row(columns));
         self.screen.draw(view)
+    }
+
+    fn last_row(&self, columns: usize) -> Line {
+        if self.is_about_to_leave {
+            Line::new("  Press it again to leave.", style::DIM)
+        } else if self.picking.is_none() && self.steps.slow_from().is_some_and(|moment| moment <= Instant::now()) {
+            Line::new("  Waiting for the daemon …", style::DIM)
+        } else {
+            self.transcript.status(self.model.as_ref(), &self.settings, columns)
+        }
     }
 
     fn input_view(&mut self, room: Size) -> View {
@@ -174,7 +161,7 @@ impl App {
         match heard {
             Heard::Input(input) if input.is_control('z') => self.screen.suspend().await,
             Heard::Input(input) => self.take(&input).await,
-            Heard::Redraw => Ok(()),
+            Heard::Redraw => self.draw(),
             Heard::Interrupt | Heard::HangUp => Err(Error::new(Exit::Interrupted, "")),
         }
     }
@@ -183,7 +170,10 @@ impl App {
         let was_about_to_leave = std::mem::take(&mut self.is_about_to_leave);
         if let Some(mut open) = self.picking.take() {
             match open.picker.take(input) {
-                Some(picked) => drop(open.answer.send(picked)),
+                Some(picked) => {
+                    open.answer.send(picked).ok();
+                    self.steps.restart_clock();
+                }
                 None => self.picking = Some(open),
             }
             return Ok(());
@@ -201,14 +191,14 @@ impl App {
         // The editor could not hold a queued message's images.
         let last_queued = self.transcript.queue().last().filter(|queued| queued.images.is_empty());
         if let Some(queued) = last_queued.filter(|_| input.is(KeyCode::Up) && self.composer.is_empty()) {
-            self.ask(Step::Withdraw(queued.clone()));
+            self.steps.ask(Step::Withdraw(queued.clone()));
             return Ok(());
         }
         match self.composer.take(input) {
             Composed::Taken => {}
             Composed::Passed => self.act_on(input, was_about_to_leave),
-            Composed::Send(message) => self.ask(Step::Submit(message, Delivery::Queue)),
-            Composed::Steer(message) => self.ask(Step::Submit(message, Delivery::Steer)),
+            Composed::Send(message) => self.steps.ask(Step::Submit(message, Delivery::Queue)),
+            Composed::Steer(message) => self.steps.ask(Step::Submit(message, Delivery::Steer)),
             Composed::Edit(text) => match self.screen.lend(keyboard::edit(&text)).await? {
                 Ok(edited) => self.composer.set_text(&edited),
                 Err(error) => self.complain(&error.message),
@@ -223,28 +213,38 @@ impl App {
         if input.is_control('o') {
             self.screen.print(self.transcript.unfold(width()));
         } else if matches!(input, Input::Key(key) if key.code == KeyCode::BackTab) {
-            self.ask(Step::NextMode);
+            self.steps.ask(Step::NextMode);
         } else if was_about_to_leave && (is_interrupt || input.is_control('d')) {
             // This asks nothing of the daemon, and so works when that does not answer.
             self.has_left = true;
         } else if input.is(KeyCode::Esc) || is_interrupt && self.transcript.is_running() && self.stopping.is_empty() {
             self.stop();
-        } else if is_interrupt || input.is_control('d') && self.open_steps > 0 {
+        } else if is_interrupt {
             self.is_about_to_leave = true;
         } else if input.is_control('d') {
-            match self.transcript.is_running() {
-                true => self.ask(Step::Leave),
+            self.is_about_to_leave = self.steps.is_busy();
+            // Asking about the turn would start a daemon that has been stopped.
+            match self.followed().is_some() || self.steps.is_busy() {
+                true => self.steps.ask(Step::Leave),
                 false => self.has_left = true,
             }
         }
     }
 
+    /// The turn may have begun without the screen's having heard, or be about to.
     fn stop(&mut self) {
-        if let Some(feed) = self.feed.as_ref().filter(|_| self.transcript.is_running()) {
+        if self.steps.messages().next().is_some() {
+            self.steps.ask(Step::Stop);
+        }
+        if let Some(feed) = self.followed() {
             let client = feed.client.clone();
             let session = feed.events.state().info.id.clone();
             self.stopping.spawn(async move { client.call(Cancel { session, prompt: None }).await.map(drop) });
         }
+    }
+
+    fn followed(&self) -> Option<&Feed> {
+        self.feed.as_ref().filter(|feed| !feed.is_paused)
     }
 
     fn grant(&mut self, request: Request) {
@@ -261,7 +261,7 @@ impl App {
             Request::Model(model, settings) => (self.model, self.settings) = (model, settings),
             Request::GiveBack(message) => self.composer.give_back(message),
             Request::StepDone { reached } => {
-                self.open_steps -= 1;
+                self.steps.finish_one();
                 self.feed.iter_mut().filter(|_| reached).for_each(|feed| feed.is_paused = false);
             }
             Request::Leave => self.has_left = true,
@@ -291,7 +291,7 @@ impl App {
         self.screen.print(self.transcript.take(event, width()));
         self.panel.note(event);
         if matches!(event.body, EventBody::SettingsChanged { .. }) {
-            self.ask(Step::Model);
+            self.steps.ask(Step::Model);
         }
     }
 
@@ -299,7 +299,7 @@ impl App {
         self.screen.print(self.transcript.break_off(width()));
         if error.code() == Some(ErrorCode::NotFound) {
             self.feed = None;
-            self.ask(Step::Forget);
+            self.steps.ask(Step::Forget);
             return self.complain("This session has been deleted. Your next message begins a new one.");
         }
         self.feed.iter_mut().for_each(|feed| feed.is_paused = true);

@@ -14,10 +14,9 @@ use harness_api::{self as api, Delivery, ErrorCode, GetSession, SessionId};
 use tokio::sync::mpsc;
 
 use self::app::App;
-pub use self::app::FRAME;
 use self::context::Context;
 pub use self::context::Ui;
-use self::steps::Step;
+use self::steps::{Step, Steps};
 use crate::draw::{Line, style};
 use crate::input::Message;
 use crate::screen::{self, Screen};
@@ -93,16 +92,16 @@ async fn converse(place: Place, beginning: Beginning, prompt: &str) -> Result {
     let cwd = folder(place.cwd.as_deref())?;
     let settings = place.settings.for_daemon()?;
     let (ui, mut requests) = mpsc::unbounded_channel();
-    let (asked, steps) = mpsc::unbounded_channel();
+    let (mut asked, steps) = Steps::channel();
     let mut screen = Screen::open().await?;
     if matches!(beginning, Beginning::New { .. }) {
         screen.print([heading(&cwd)]);
     }
+    if !prompt.is_empty() {
+        asked.ask(Step::Submit(Message::of(prompt.into()), Delivery::Queue));
+    }
     let mut app = App::new(screen, asked, settings.clone());
     app.draw()?;
-    if !prompt.is_empty() {
-        app.ask(Step::Submit(Message::of(prompt.into()), Delivery::Queue));
-    }
     let work = async {
         let client = match connected {
             Some(client) => client,

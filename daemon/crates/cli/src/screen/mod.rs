@@ -5,11 +5,13 @@ mod painter;
 mod signals;
 
 use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
 
 use crossterm::event::{Event, EventStream, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use crossterm::terminal;
 use futures_util::StreamExt;
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::Instant;
 
 use self::painter::{Painter, SHOW_CURSOR};
 use self::signals::{Signal, Signals};
@@ -19,6 +21,8 @@ use crate::{Result, keyboard, output};
 /// Pastes are marked, and terminals that can do so tell Shift-Enter from Enter. Windows reports keys by itself.
 const MODES_ON: &str = if cfg!(unix) { "\x1b[?2004h\x1b[>1u" } else { "" };
 const MODES_OFF: &str = if cfg!(unix) { "\x1b[<u\x1b[?2004l" } else { "" };
+/// The pieces of a stream are drawn together, at most this often.
+const FRAME: Duration = Duration::from_millis(16);
 const USUAL_SIZE: Size = Size { columns: 80, rows: 24 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +45,7 @@ impl Input {
 
 pub enum Heard {
     Input(Input),
-    /// The view is to be drawn again, as after a resize.
+    /// It is time to call `draw`: after a key, a resize, `draw_next` or `draw_soon`.
     Redraw,
     /// SIGINT or SIGTERM. Ctrl-C is a key.
     Interrupt,
@@ -52,6 +56,9 @@ pub enum Heard {
 pub struct Screen {
     painter: Painter,
     finished: Vec<Line>,
+    drawn: Instant,
+    /// When the next frame is, if anything has changed.
+    due: Option<Instant>,
     /// None while the terminal is lent.
     keys: Option<EventStream>,
     signals: Signals,
@@ -71,7 +78,8 @@ impl Screen {
     pub async fn open() -> Result<Self> {
         let signals = Signals::catch().await?;
         let notes = output::divert_notes();
-        let mut screen = Self { painter: painter(), finished: Vec::new(), keys: None, signals, notes };
+        let drawn = Instant::now();
+        let mut screen = Self { painter: painter(), finished: Vec::new(), drawn, due: None, keys: None, signals, notes };
         screen.take_terminal()?;
         Ok(screen)
     }
@@ -81,7 +89,24 @@ impl Screen {
         self.finished.extend(lines);
     }
 
+    /// Asks for a frame without delay.
+    pub fn draw_next(&mut self) {
+        self.due = Some(self.drawn);
+    }
+
+    /// Asks for a frame, for a change of which more may follow at once.
+    pub fn draw_soon(&mut self) {
+        self.due.get_or_insert(self.drawn + FRAME);
+    }
+
+    /// For what needs the person, who may be in another window.
+    pub fn ring(&self) {
+        output::raw(b"\x07").ok();
+    }
+
     pub fn draw(&mut self, view: View) -> Result {
+        self.drawn = Instant::now();
+        self.due = None;
         let finished = std::mem::take(&mut self.finished);
         output::raw(self.painter.paint(&finished, view, size()).as_bytes())
     }
@@ -98,7 +123,9 @@ impl Screen {
                     return Heard::Redraw;
                 }
                 event = keys.next() => event,
+                () = until(self.due) => return Heard::Redraw,
             };
+            self.draw_next();
             return match event {
                 Some(Ok(Event::Key(key))) if key.kind == KeyEventKind::Release => continue,
                 Some(Ok(Event::Key(key))) if key.code == KeyCode::Enter && is_within_paste() => {
@@ -177,6 +204,15 @@ impl Drop for Screen {
     }
 }
 
+/// A timer would round up to the next millisecond, also for a moment that is past.
+async fn until(due: Option<Instant>) {
+    match due {
+        None => std::future::pending().await,
+        Some(due) if due > Instant::now() => tokio::time::sleep_until(due).await,
+        Some(_) => {}
+    }
+}
+
 fn painter() -> Painter {
     Painter::new(size(), std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()))
 }
@@ -188,5 +224,5 @@ pub fn size() -> Size {
 
 /// Windows marks no paste, but its keys all arrive at once.
 fn is_within_paste() -> bool {
-    cfg!(windows) && crossterm::event::poll(std::time::Duration::ZERO).unwrap_or(false)
+    cfg!(windows) && crossterm::event::poll(Duration::ZERO).unwrap_or(false)
 }
