@@ -15,6 +15,12 @@ export interface TmuxOptions {
   env?: Record<string, string | undefined>;
 }
 
+export interface PictureOptions {
+  /** Adds the scrollback above the screen, and leaves out the empty rows below the last text. */
+  whole?: boolean;
+  folder?: string;
+}
+
 /** What the editor shows while it is empty and no turn runs. */
 export const READY = /› Ask anything/;
 
@@ -94,6 +100,21 @@ export class Tmux {
   /** The same with the sequences that style it. */
   styled(): Promise<string> {
     return this.#capture("-J", "-e", "-S", "-");
+  }
+
+  /** With `HORON_SCREENSHOTS` or a folder, saves the screen there as `NAME-dark.png` and `NAME-light.png`. */
+  async picture(name: string, { whole, folder = process.env.HORON_SCREENSHOTS }: PictureOptions = {}): Promise<void> {
+    if (!folder) return;
+    // In one command, so that the cursor belongs to these rows.
+    const format = "#{pane_width} #{pane_height} #{cursor_flag} #{cursor_x} #{cursor_y}";
+    const capture = ["capture-pane", "-p", "-e", "-N", "-S", whole ? "-" : "0"];
+    const printed = await this.command("display-message", "-p", format, ";", ...capture);
+    const [facts = "", ...rows] = printed.slice(0, -1).split("\n");
+    const [columns = 0, height = 0, hasCursor, column = 0, rowInSight = 0] = facts.split(" ").map(Number);
+    const row = rows.length - height + rowInSight;
+    while (whole && rows.length > row + 1 && !rows.at(-1)?.trim()) rows.pop();
+    const { savePictures } = await import("./terminal-picture.ts");
+    await savePictures({ columns, rows, cursor: hasCursor ? { row, column } : undefined }, join(folder, name));
   }
 
   /** One of tmux's formats, such as `#{cursor_x}`. */

@@ -1,0 +1,18 @@
+// Plays the story at a terminal, and saves the conversation as pictures.
+
+import type { Endpoint } from "../../tests/harness/endpoint.ts";
+import type { Installation } from "../../tests/harness/installation.ts";
+import { READY, Tmux } from "../../tests/harness/tmux.ts";
+import { PROMPT, stageStory } from "./story.ts";
+
+/** Saves `conversation-dark.png` and `conversation-light.png` in the folder. */
+export async function photographConversation(horon: Installation, endpoint: Endpoint, folder: string): Promise<void> {
+  stageStory(horon, endpoint);
+  const terminal = await Tmux.converse(horon, "horon", { columns: 100, rows: 30 });
+  await terminal.enter(PROMPT);
+  await terminal.has("All three tests pass");
+  await terminal.shows(READY);
+  const text = await terminal.all();
+  if (text.includes(horon.root)) throw new Error(`The picture would show a throwaway folder's path:\n${text}`);
+  await terminal.picture("conversation", { whole: true, folder });
+}
