@@ -1,7 +1,7 @@
 //! Tokens and dollars as people read and write them. An unknown cost never looks like a free one.
 
 use base::money::dollars;
-use harness_api::{ContextUse, Usage};
+use harness_api::{AnsweredBy, ContextUse, Usage};
 
 /// `$0.0042`, `at least $0.0042`, or `unknown`.
 pub fn of(usage: &Usage) -> String {
@@ -16,6 +16,26 @@ pub fn of(usage: &Usage) -> String {
 pub fn summary(usage: &Usage) -> String {
     let cached = if usage.cached_tokens > 0 { format!(" ({} cached)", cached_share(usage)) } else { String::new() };
     format!("{} tokens in{cached}, {} out, cost {}", count(usage.input_tokens), count(usage.output_tokens), of(usage))
+}
+
+pub fn is_used(usage: &Usage) -> bool {
+    usage.input_tokens > 0 || usage.output_tokens > 0 || usage.known_cost_usd > 0.0
+}
+
+/// The cost of the whole is known only if that of both parts is.
+pub fn sum(before: &Usage, more: &Usage) -> Usage {
+    Usage {
+        input_tokens: before.input_tokens.saturating_add(more.input_tokens),
+        cached_tokens: before.cached_tokens.saturating_add(more.cached_tokens),
+        output_tokens: before.output_tokens.saturating_add(more.output_tokens),
+        cost_usd: before.cost_usd.zip(more.cost_usd).map(|(before, more)| before + more),
+        known_cost_usd: before.known_cost_usd + more.known_cost_usd,
+    }
+}
+
+/// The router's account that gave a reply, and so was paid for it.
+pub fn name_account(AnsweredBy { account, model }: &AnsweredBy) -> String {
+    model.as_ref().map_or_else(|| account.clone(), |model| format!("{account} ({model})"))
 }
 
 pub fn context(context: &ContextUse) -> String {
