@@ -1,6 +1,7 @@
 //! Text as styled lines for a terminal. Nothing here does IO, and no [`Line`] can hold a control sequence.
 
 pub mod diff;
+pub mod highlight;
 mod line;
 pub mod markdown;
 pub mod style;
