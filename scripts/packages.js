@@ -63,6 +63,7 @@ export const PACKAGES = [
   { for: "wine", program: "wine", apt: "wine wine64", dnf: "wine", pacman: "wine" },
   { for: "wine", program: "x86_64-w64-mingw32-gcc", apt: "gcc-mingw-w64-x86-64-win32", dnf: "mingw64-gcc", pacman: "mingw-w64-gcc" },
   { for: "benchmarks", ...POSTGRES },
+  { for: "benchmarks", program: "python3", apt: "python3", dnf: "python3", pacman: "python", brew: "python" },
   { for: "benchmarks", program: "rg", apt: "ripgrep", dnf: "ripgrep", pacman: "ripgrep", brew: "ripgrep" },
 ];
 

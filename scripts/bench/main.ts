@@ -1,5 +1,7 @@
+import { withPeers } from "./agents/offline.ts";
 import { formats } from "./formats.ts";
 import { dependencies, mask } from "./masking.ts";
+import { oneShot } from "./one-shot.ts";
 import { runParts } from "./parts.ts";
 import { relay } from "./relay.ts";
 import { restore10k, restore100k } from "./restore.ts";
@@ -32,4 +34,5 @@ const parts = {
   router,
   routerStreams,
 };
-await runParts(parts, { relay });
+const conversation = () => withPeers("scripts/bench/conversation/main.ts");
+await runParts(parts, { oneShot, conversation, relay });

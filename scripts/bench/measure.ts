@@ -3,6 +3,9 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 
+/** With `HORON_BENCH_QUICK=1` the counts are too small for figures, and only show that the benchmark works. */
+export const QUICK = process.env.HORON_BENCH_QUICK === "1";
+
 const TICK_MS = 10;
 
 const read = (pid: number, file: string) => readFileSync(`/proc/${pid}/${file}`, "utf8");
@@ -41,6 +44,41 @@ export function cpuMs(pids: number[]): number {
   return sum(pids.flatMap((pid) => stat(pid).slice(11, 13))) * TICK_MS;
 }
 
+export interface Activity {
+  cpuMs: number;
+  /** How often it was given a core. */
+  wakeUps: number;
+}
+
+/** What each thread has done so far, by its id. It is exact, where `cpuMs` counts in ticks. */
+export function threadActivity(pids: number[]): Map<string, Activity> {
+  const threads = new Map<string, Activity>();
+  for (const pid of pids) {
+    for (const thread of unlessEnded(() => readdirSync(`/proc/${pid}/task`)) ?? []) {
+      const figures = unlessEnded(() => read(pid, `task/${thread}/schedstat`))?.split(" ");
+      if (figures) threads.set(thread, { cpuMs: Number(figures[0]) / 1e6, wakeUps: Number(figures[2]) });
+    }
+  }
+  return threads;
+}
+
+/** A thread that has ended took its figures with it, and counts as one wake-up. */
+export function activityBetween(before: Map<string, Activity>, after: Map<string, Activity>): Activity {
+  const grown = (what: keyof Activity) =>
+    sum([...after].map(([thread, activity]) => activity[what] - (before.get(thread)?.[what] ?? 0)));
+  const ended = [...before.keys()].filter((thread) => !after.has(thread));
+  return { cpuMs: grown("cpuMs"), wakeUps: grown("wakeUps") + ended.length };
+}
+
+function unlessEnded<Value>(look: () => Value): Value | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (["ENOENT", "ESRCH"].includes(String((error as NodeJS.ErrnoException).code))) return undefined;
+    throw error;
+  }
+}
+
 export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
@@ -51,6 +89,11 @@ export function percentile(values: number[], percent: number): number {
 
 export function print(what: string, figure: string): void {
   console.log(`  ${what.padEnd(44)}${figure}`);
+}
+
+/** Prints figures in columns, with a remark after them. */
+export function printRow(what: string, cells: string[], remark = ""): void {
+  print(what, `${cells.map((cell) => cell.padStart(10)).join("")}   ${remark}`.trimEnd());
 }
 
 /** Prints the medians of two series, and their ratio beside its target. */

@@ -7,7 +7,7 @@ import { fail } from "../run.js";
 
 type Part = (horon: Installation, endpoint: Endpoint) => Promise<void>;
 
-/** Those in `apart` need no daemon, and get no installation. */
+/** Those in `apart` get no installation: they need no daemon, or make their own. */
 export async function runParts(parts: Record<string, Part>, apart: Record<string, () => Promise<void>> = {}) {
   console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}`);
   const names = [...Object.keys(parts), ...Object.keys(apart)];

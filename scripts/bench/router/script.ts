@@ -7,9 +7,6 @@ import { FORMATS } from "../../../tests/harness/recorded.ts";
 import type { Call } from "../../../tests/harness/replies.ts";
 import { keyOf } from "../../../tests/harness/router.ts";
 
-/** With `HORON_BENCH_QUICK=1` the counts are too small for figures, and only show that the benchmark works. */
-export const QUICK = process.env.HORON_BENCH_QUICK === "1";
-
 export const KEY = keyOf("bench");
 export const MODEL = "scripted";
 export const USAGE = { prompt_tokens: 1_000, completion_tokens: 50 };

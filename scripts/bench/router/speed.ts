@@ -3,10 +3,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Installation } from "../../../tests/harness/parts.ts";
 import { timed } from "../daemon.ts";
-import { cpuMs, megabytes, percentile, print, sum } from "../measure.ts";
+import { cpuMs, megabytes, percentile, print, QUICK, sum } from "../measure.ts";
 import { Load } from "./load.ts";
 import type { Case } from "./requests.ts";
-import { AUDIT, QUICK } from "./script.ts";
+import { AUDIT } from "./script.ts";
 import { type Server, startEndpoint, startLiteLlm, startRouter } from "./servers.ts";
 
 const ROUNDS = QUICK ? 1 : 5;

@@ -3,10 +3,10 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { APIS, type Api, type Installation } from "../../../tests/harness/parts.ts";
-import { print, residentMegabytes } from "../measure.ts";
+import { print, QUICK, residentMegabytes } from "../measure.ts";
 import { Load, nextNumber } from "./load.ts";
 import { Reader } from "./replies.ts";
-import { BURSTS, CHUNKS, label, QUICK, SCRIPTS } from "./script.ts";
+import { BURSTS, CHUNKS, label, SCRIPTS } from "./script.ts";
 import { type Server, startEndpoint, startRouter } from "./servers.ts";
 
 const STREAMS = QUICK ? 20 : 1_000;
