@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Subcommand;
 use harness_api::{Connection, EgressEntry, EgressRequest, GetEgress, ListEgress, SessionId};
 
+use super::latest::{self, Numbered};
 use super::output::{self, Error};
 use super::{Result, connect};
 
@@ -12,10 +13,12 @@ pub enum Command {
     /// List a session's requests and its commands' connections, oldest first. Without a session, the daemon's own
     List { session: Option<String> },
     /// Show one request or connection
+    #[command(override_usage = "horon-agent egress show [OPTIONS] [SESSION] <ID>")]
     Show {
-        /// A session, or `daemon`
-        session: String,
-        id: u64,
+        /// A session, or `daemon` [default: this folder's latest session]
+        session: Option<String>,
+        /// The entry's number
+        id: Option<u64>,
         /// Print only the body, byte for byte
         #[arg(long)]
         raw: bool,
@@ -24,9 +27,9 @@ pub enum Command {
 
 impl Command {
     pub async fn perform(self, json: bool) -> Result {
-        let client = connect().await?;
         match self {
             Self::List { session } => {
+                let client = connect().await?;
                 let mut query = ListEgress { session: session.map(SessionId), before: None, limit: Some(1000) };
                 let mut entries = Vec::new();
                 loop {
@@ -41,7 +44,11 @@ impl Command {
                 if json { output::json(&entries) } else { output::table(heading, entries.into_iter().map(row)) }
             }
             Self::Show { session, id, raw } => {
-                let request = client.call(GetEgress { session: Some(SessionId(session)), id }).await?;
+                let Numbered { session, number: id } = Numbered::read(session, id, "ID")?;
+                let client = connect().await?;
+                // `egress list` alone gives the ids of another ledger, so the session is always named.
+                let session = Some(latest::to_change(&client, session).await?);
+                let request = client.call(GetEgress { session, id }).await?;
                 match (raw, &request.body) {
                     (true, Some(body)) if request.base64 => output::raw(&BASE64_STANDARD.decode(body)?),
                     (true, Some(body)) => output::raw(body.as_bytes()),
@@ -60,12 +67,22 @@ impl Command {
 }
 
 fn row(entry: EgressEntry) -> [String; 8] {
-    let fate = unsent(&entry).or_else(|| onward(&entry));
-    let host = fate.map_or_else(|| entry.host.clone(), |fate| format!("{}, {fate}", entry.host));
-    let EgressEntry { id, time, purpose, bytes, files, masked, connection, .. } = entry;
-    let connection = connection.map(|it| format!("{}; by {}", traffic(bytes, &it), it.command)).unwrap_or_default();
+    let host = destination(&entry);
+    let connection = connection(&entry).unwrap_or_default();
+    let EgressEntry { id, time, purpose, bytes, files, masked, .. } = entry;
     let (files, masked) = (files.len().to_string(), masked.to_string());
     [id.to_string(), output::time(time), purpose, host, bytes.to_string(), files, masked, connection]
+}
+
+/// The host, with what became of the request if it did not simply end there.
+pub fn destination(entry: &EgressEntry) -> String {
+    let fate = unsent(entry).or_else(|| onward(entry));
+    fate.map_or_else(|| entry.host.clone(), |fate| format!("{}, {fate}", entry.host))
+}
+
+/// None for a request.
+pub fn connection(entry: &EgressEntry) -> Option<String> {
+    entry.connection.as_ref().map(|it| format!("{}; by {}", traffic(entry.bytes, it), it.command))
 }
 
 /// A connection says so in its own column.
@@ -93,25 +110,26 @@ fn traffic(sent: u64, connection: &Connection) -> String {
     }
 }
 
-fn show(EgressRequest { entry, body, sha256, .. }: &EgressRequest) -> Result {
+/// All that is known of an entry but its body, line by line.
+pub fn heading(EgressRequest { entry, sha256, .. }: &EgressRequest) -> Vec<String> {
+    let mut lines = vec![format!("{} {}", entry.method, entry.url)];
+    let occasion = format!("{}, {}", entry.purpose, output::time(entry.time));
     if let Some(connection) = &entry.connection {
         let command = connection.command.replace('\n', "\n  ");
-        say!("{} {}\n{}, {}", entry.method, entry.url, entry.purpose, output::time(entry.time))?;
-        return say!("{}\nby {command}", traffic(entry.bytes, connection));
+        lines.extend([occasion, traffic(entry.bytes, connection), format!("by {command}")]);
+        return lines;
     }
-    say!(
-        "{} {}\n{}, {}, {} bytes, SHA-256 {sha256}",
-        entry.method,
-        entry.url,
-        entry.purpose,
-        output::time(entry.time),
-        entry.bytes
-    )?;
-    unsent(entry).iter().try_for_each(|unsent| say!("{unsent}"))?;
-    onward(entry).iter().try_for_each(|onward| say!("to {onward}"))?;
-    entry.files.iter().try_for_each(|file| say!("carries {file}"))?;
-    entry.secrets.iter().try_for_each(|name| say!("masked {name}"))?;
-    let Some(body) = body else { return Ok(()) };
+    lines.push(format!("{occasion}, {} bytes, SHA-256 {sha256}", entry.bytes));
+    lines.extend(unsent(entry));
+    lines.extend(onward(entry).map(|onward| format!("to {onward}")));
+    lines.extend(entry.files.iter().map(|file| format!("carries {file}")));
+    lines.extend(entry.secrets.iter().map(|name| format!("masked {name}")));
+    lines
+}
+
+fn show(request: &EgressRequest) -> Result {
+    say!("{}", heading(request).join("\n"))?;
+    let Some(body) = &request.body else { return Ok(()) };
     match serde_json::from_str::<serde_json::Value>(body) {
         Ok(readable) => say!("\n{readable:#}"),
         Err(_) => say!("\n{body}"),

@@ -1,71 +1,121 @@
 //! `jobs`: the commands that a session runs in the background.
 
+use std::num::NonZeroU16;
+
 use agent_sdk::Client;
 use clap::Subcommand;
-use harness_api::{Job, JobPort, ListJobs, OpenPort, SessionId, StopJob};
+use harness_api::{Job, JobPort, ListJobs, OpenPort, OpenedPort, SessionId, StopJob};
 
+use super::latest::{self, Numbered};
 use super::output::{self, Error};
 use super::{Result, computer, connect};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List a session's jobs and the ports that they listen on
-    List { session: String },
+    List {
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
+    },
     /// Print the end of what a job has printed
-    Output { session: String, job: u32 },
+    #[command(override_usage = "horon-agent jobs output [OPTIONS] [SESSION] <JOB>")]
+    Output {
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
+        /// The job's number
+        job: Option<u32>,
+    },
     /// End a job and all that it started
-    Stop { session: String, job: u32 },
+    #[command(override_usage = "horon-agent jobs stop [OPTIONS] [SESSION] <JOB>")]
+    Stop {
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
+        /// The job's number
+        job: Option<u32>,
+    },
     /// Forward a job's port to this computer's loopback until the job ends, and print its address
+    #[command(override_usage = "horon-agent jobs open [OPTIONS] [SESSION] <PORT>")]
     Open {
-        session: String,
-        #[arg(value_parser = clap::value_parser!(u16).range(1..))]
-        port: u16,
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
+        /// A port that a job listens on
+        port: Option<NonZeroU16>,
     },
 }
 
 impl Command {
     pub async fn perform(self, json: bool) -> Result {
-        let client = connect().await?;
         match self {
             Self::List { session } => {
-                let jobs = list(&client, &session).await?;
+                let client = connect().await?;
+                let jobs = list(&client, &latest::or_named(&client, session).await?).await?;
                 let heading = ["id", "started", "state", "ports", "command"];
                 if json { output::json(&jobs) } else { output::table(heading, jobs.iter().map(row)) }
             }
             Self::Output { session, job } => {
-                let missing = || {
-                    Error::failed(format!("There is no job {job}. See: {} jobs list {session}", computer::program()))
-                };
-                let found = list(&client, &session).await?.into_iter().find(|it| it.id == job).ok_or_else(missing)?;
+                let Numbered { session, number } = Numbered::read(session, job, "JOB")?;
+                let client = connect().await?;
+                let found = find(&client, &latest::or_named(&client, session).await?, number).await?;
                 if json { output::json(&found) } else { output::text(&found.output) }
             }
-            Self::Stop { session, job } => {
-                Ok(client.call(StopJob { session: SessionId(session), job }).await.map(drop)?)
-            }
+            Self::Stop { session, job } => stop(Numbered::read(session, job, "JOB")?).await,
             Self::Open { session, port } => {
-                let opened = client.call(OpenPort { session: SessionId(session), port }).await?;
-                if let (Some(host), Some(port)) = (computer::host(), url::Url::parse(&opened.url)?.port()) {
-                    note!("That address is on {host}. To reach it from here: ssh -N -L {port}:127.0.0.1:{port} {host}");
-                }
+                let Numbered { session, number } = Numbered::read(session, port, "PORT")?;
+                let client = connect().await?;
+                let session = latest::to_change(&client, session).await?;
+                let opened = client.call(OpenPort { session, port: number.get() }).await?;
+                way_from_here(&opened)?.iter().for_each(|way| note!("{way}"));
                 if json { output::json(&opened) } else { say!("{}", opened.url) }
             }
         }
     }
 }
 
-async fn list(client: &Client, session: &str) -> Result<Vec<Job>> {
-    Ok(client.call(ListJobs { session: SessionId(session.to_owned()) }).await?.jobs)
+async fn stop(Numbered { session, number: job }: Numbered<u32>) -> Result {
+    let client = connect().await?;
+    let session = match session {
+        Some(named) => SessionId(named),
+        None => {
+            let session = latest::to_ask_about(&client).await?;
+            latest::ask(&format!("Stop job {job}, {}?", find(&client, &session, job).await?.command))?;
+            session
+        }
+    };
+    Ok(client.call(StopJob { session, job }).await.map(drop)?)
+}
+
+pub async fn list(client: &Client, session: &SessionId) -> Result<Vec<Job>> {
+    Ok(client.call(ListJobs { session: session.clone() }).await?.jobs)
+}
+
+pub async fn find(client: &Client, session: &SessionId, id: u32) -> Result<Job> {
+    let missing = || Error::failed(format!("There is no job {id}. See: {} jobs list {session}", computer::program()));
+    list(client, session).await?.into_iter().find(|job| job.id == id).ok_or_else(missing)
+}
+
+/// How to reach a port that was opened on another computer.
+pub fn way_from_here(opened: &OpenedPort) -> Result<Option<String>> {
+    let way = |(host, port)| {
+        format!("That address is on {host}. To reach it from here: ssh -N -L {port}:127.0.0.1:{port} {host}")
+    };
+    Ok(computer::host().zip(url::Url::parse(&opened.url)?.port()).map(way))
 }
 
 fn row(job: &Job) -> [String; 5] {
-    let state = match (job.running, job.exit_code) {
+    let ports = ports(job).unwrap_or_else(|| "-".into());
+    [job.id.to_string(), output::time(job.started), state(job), ports, job.command.clone()]
+}
+
+pub fn state(job: &Job) -> String {
+    match (job.running, job.exit_code) {
         (true, _) => "running".into(),
         (false, Some(code)) => format!("exit {code}"),
         (false, None) => "stopped".into(),
-    };
-    let ports: Vec<String> = job.ports.iter().map(port).collect();
-    let ports = if ports.is_empty() { "-".into() } else { ports.join(", ") };
-    [job.id.to_string(), output::time(job.started), state, ports, job.command.clone()]
+    }
+}
+
+pub fn ports(job: &Job) -> Option<String> {
+    (!job.ports.is_empty()).then(|| job.ports.iter().map(port).collect::<Vec<_>>().join(", "))
 }
 
 fn port(JobPort { port, url }: &JobPort) -> String {

@@ -11,7 +11,7 @@ use harness_api::{DownloadModel, EditConfig, GetConfig, GetLocal, ListModels, Mo
 use super::config::edit;
 use super::output::{self, Error};
 use super::questions::approve::confirm;
-use super::{Result, computer, connect, folder};
+use super::{Result, computer, connect, cost, folder};
 
 const PROFILE: &str = "local";
 const LOOK: Duration = Duration::from_millis(200);
@@ -62,6 +62,14 @@ fn row(model: &Model) -> [String; 5] {
         None => [(); 3].map(|()| unknown()),
     };
     [model.id.clone(), window, input, cached, output]
+}
+
+/// `200,000 tokens · $3.00 in, $15.00 out`, as far as that is known. Prices are for a million tokens.
+pub fn facts(model: &Model) -> String {
+    let window = model.context_window.map(|window| format!("{} tokens", cost::count(window)));
+    let price =
+        model.price.map(|it| format!("{} in, {} out", base::money::price(it.input), base::money::price(it.output)));
+    window.into_iter().chain(price).collect::<Vec<_>>().join(" · ")
 }
 
 async fn local(client: &Client, model: Option<String>, yes: bool) -> Result {

@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 
 use super::output::{Error, Exit};
 use super::questions::approve::{Approver, confirm};
-use super::{Result, connect, cost, folder, output, trajectory};
+use super::{Result, computer, connect, cost, folder, latest, output, trajectory};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -27,7 +27,10 @@ pub enum Command {
         archived: bool,
     },
     /// Print a session's conversation, and what it has cost
-    Show { session: String },
+    Show {
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
+    },
     /// Find text in all sessions
     Search {
         #[arg(required = true)]
@@ -35,7 +38,8 @@ pub enum Command {
     },
     /// Print a session as one document
     Export {
-        session: String,
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
         #[arg(long, default_value = "markdown")]
         format: Format,
         /// With the format atif, save the images here and refer to these copies
@@ -44,25 +48,34 @@ pub enum Command {
     },
     /// Copy a session and print the copy's id
     Fork {
-        session: String,
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
         /// End the copy before the message with this seq
         #[arg(long, value_name = "SEQ")]
         before: Option<u64>,
     },
     /// Give a session a title
-    Rename { session: String, title: String },
+    #[command(override_usage = "horon-agent sessions rename [OPTIONS] [SESSION] <TITLE>")]
+    Rename {
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
+        /// The new title, in quotes if it has several words
+        title: Option<String>,
+    },
     /// Take a session out of the list
     Archive {
-        session: String,
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
         /// Put it back
         #[arg(long)]
         restore: bool,
     },
     /// Remove a session for good
     Delete {
-        session: String,
-        /// Do not ask first at a terminal
-        #[arg(long, short)]
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
+        /// Do not ask first at a terminal. The session must then be named
+        #[arg(long, short, requires = "session")]
         yes: bool,
     },
 }
@@ -88,7 +101,7 @@ struct Shown {
 impl Command {
     pub async fn perform(self, json: bool) -> Result {
         let client = connect().await?;
-        let update = |session| UpdateSession { session: SessionId(session), ..Default::default() };
+        let update = |session| UpdateSession { session, ..Default::default() };
         match self {
             Self::List { cwd, archived } => {
                 let cwd = cwd.map(|cwd| folder(Some(&cwd))).transpose()?;
@@ -99,12 +112,14 @@ impl Command {
                     output::table(["id", "updated", "title", "folder"], sessions.iter().map(row))
                 }
             }
-            Self::Show { session } => show(&client, SessionId(session), json).await,
+            Self::Show { session } => show(&client, latest::or_named(&client, session).await?, json).await,
             Self::Export { session, format: Format::Atif, images } => {
-                trajectory::export(&client, SessionId(session), images.as_deref()).await
+                trajectory::export(&client, latest::or_named(&client, session).await?, images.as_deref()).await
             }
             Self::Export { images: Some(_), .. } => Err(Error::new(Exit::Usage, "--images needs --format atif.")),
-            Self::Export { session, format, .. } => export(&client, session, json || format == Format::Json).await,
+            Self::Export { session, format, .. } => {
+                export(&client, latest::or_named(&client, session).await?, json || format == Format::Json).await
+            }
             Self::Search { query } => {
                 let hits = client.call(SearchSessions { query: query.join(" "), limit: Some(1000) }).await?.hits;
                 let rows =
@@ -112,19 +127,42 @@ impl Command {
                 if json { output::json(&hits) } else { output::table(["id", "title", "found"], rows) }
             }
             Self::Fork { session, before } => {
-                let fork = client.call(ForkSession { session: SessionId(session), before, retitle: false }).await?;
+                let session = latest::to_change(&client, session).await?;
+                let fork = client.call(ForkSession { session, before, retitle: false }).await?;
                 if json { output::json(&fork) } else { say!("{}", fork.id) }
             }
             Self::Rename { session, title } => {
+                let first = session.unwrap_or_default();
+                let (session, title) = match title {
+                    Some(title) => (SessionId(first), title),
+                    None => (to_be_titled(&client, &first).await?, first),
+                };
                 let tags = [("title".into(), Some(title))].into();
                 Ok(client.call(UpdateSession { tags, ..update(session) }).await.map(drop)?)
             }
             Self::Archive { session, restore } => {
+                let session = match session {
+                    Some(named) => SessionId(named),
+                    None => latest::announced(&client, restore).await?,
+                };
                 Ok(client.call(UpdateSession { archived: Some(!restore), ..update(session) }).await.map(drop)?)
             }
-            Self::Delete { session, yes } => delete(&client, SessionId(session), yes).await,
+            Self::Delete { session: Some(named), yes } => delete(&client, SessionId(named), yes).await,
+            Self::Delete { session: None, .. } => delete(&client, latest::to_ask_about(&client).await?, false).await,
         }
     }
+}
+
+/// The session for a title that stands alone, unless that could be a session whose title is missing.
+async fn to_be_titled(client: &Client, title: &str) -> Result<SessionId> {
+    if title.trim().is_empty() {
+        return Err(Error::new(Exit::Usage, "The title is missing."));
+    }
+    if latest::is_session(client, title).await? {
+        let way = format!("{} sessions rename SESSION TITLE", computer::program());
+        return Err(Error::new(Exit::Usage, format!("{title} could be a session or a title. Give both: {way}")));
+    }
+    latest::announced(client, false).await
 }
 
 async fn delete(client: &Client, session: SessionId, yes: bool) -> Result {
@@ -164,9 +202,9 @@ async fn show(client: &Client, session: SessionId, json: bool) -> Result {
     state.context.map_or(Ok(()), |context| say!("Context: {}", cost::context(&context)))
 }
 
-async fn export(client: &Client, session: String, json: bool) -> Result {
+async fn export(client: &Client, session: SessionId, json: bool) -> Result {
     let format = if json { ExportFormat::Json } else { ExportFormat::Markdown };
-    output::text(&client.call(ExportSession { session: SessionId(session), format }).await?.text)
+    output::text(&client.call(ExportSession { session, format }).await?.text)
 }
 
 fn row(session: &SessionInfo) -> [String; 4] {
@@ -178,6 +216,6 @@ fn row(session: &SessionInfo) -> [String; 4] {
     [session.id.to_string(), when, title(session), session.cwd.clone()]
 }
 
-fn title(session: &SessionInfo) -> String {
+pub fn title(session: &SessionInfo) -> String {
     session.title.as_ref().unwrap_or(&session.preview).chars().take(48).collect()
 }

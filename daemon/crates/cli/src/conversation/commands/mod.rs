@@ -1,33 +1,85 @@
 //! The conversation's own `/` commands. Each is a plain async function of a [`Context`], and they run one at a time.
 
-use super::context::Context;
+mod diff;
+mod help;
+mod jobs;
+mod model;
+mod names;
+mod restore;
+mod sent;
+mod sessions;
+mod settings;
+mod table;
+mod text;
+
+use self::names::{Meaning, Typed};
+pub use self::sessions::resume;
+pub use self::settings::next_mode;
+pub use self::table::builtins;
+use super::context::{Context, Request};
 use crate::Result;
-use crate::input::Builtin;
+use crate::draw::{self, Line, style};
+use crate::input::{Item, Message, Picker};
+use crate::output::{Error, Exit};
 
-/// A command with its arguments, ready to run.
-pub struct Invocation(String);
+const AS_MESSAGE: &str = "To send it as a message, put a space before the slash.";
 
-pub fn builtins() -> Vec<Builtin> {
-    Vec::new()
+/// None if the message is for the model, as one that begins with a command or a skill of the person's is. One that is
+/// refused goes back into the editor.
+pub async fn perform(context: &mut Context, message: &Message) -> Option<Result> {
+    let typed = Typed::of(&message.text)?;
+    let done = match names::meaning(context, &typed).await {
+        Meaning::Message => return None,
+        Meaning::Refused(cause) => Err(refusal(&cause)),
+        Meaning::Command(command) => {
+            let marker = Line::new("› ", style::ACCENT);
+            context.ui.print(draw::paragraph(marker, message.text.trim_end(), style::DIM, context.ui.width()));
+            (command.run)(context, typed.arguments()).await
+        }
+    };
+    let has_words = typed.arguments().contains(char::is_whitespace);
+    if done.as_ref().is_err_and(|error| error.exit == Exit::Usage || has_words) {
+        context.ui.request(Request::GiveBack(message.clone()));
+    }
+    Some(done)
 }
 
-/// None if the text is a message for the model, which may begin with a command or a skill of the person's.
+/// Whether the text begins with the name of one of the conversation's own commands.
+pub fn is_builtin(text: &str) -> bool {
+    Typed::of(text).is_some_and(|typed| typed.builtin().is_some())
+}
+
+pub struct Invocation(String);
+
 pub fn parse(text: &str) -> Option<Invocation> {
-    matches!(text, "/quit" | "/new").then(|| Invocation(text.into()))
+    is_builtin(text).then(|| Invocation(text.into()))
 }
 
 impl Invocation {
     pub async fn perform(self, context: &mut Context) -> Result {
-        if self.0 == "/new" { context.open(None).await } else { context.leave().await }
+        perform(context, &Message::of(self.0)).await.unwrap_or(Ok(()))
     }
 }
 
-/// For Shift-Tab.
-pub async fn next_mode(_context: &mut Context) -> Result {
-    Ok(())
+/// For what may have been meant as a message.
+fn refusal(cause: &str) -> Error {
+    Error::new(Exit::Usage, format!("{cause} {AS_MESSAGE}"))
 }
 
-/// The searchable list of `horon resume` and `/resume`. It says whether a session was opened.
-pub async fn resume(_context: &mut Context, _query: &str) -> Result<bool> {
-    Ok(false)
+fn item(value: impl ToString, label: impl ToString, detail: impl ToString) -> Item {
+    Item { value: value.to_string(), label: label.to_string(), detail: detail.to_string() }
+}
+
+/// Enter alone says no.
+async fn confirm(context: &Context, question: &str, no: &str, yes: &str) -> bool {
+    let answers = vec![item("no", format!("No, {no}"), ""), item("yes", format!("Yes, {yes}"), "")];
+    context.ui.pick(Picker::new(question, answers)).await.as_deref() == Some("yes")
+}
+
+/// The session, or else None after saying what there is `nothing` of yet.
+fn session_or_say(context: &Context, nothing: &str) -> Option<harness_api::SessionId> {
+    if context.session.is_none() {
+        context.ui.say(&format!("{nothing}: this conversation begins with your first message."));
+    }
+    context.session.clone()
 }

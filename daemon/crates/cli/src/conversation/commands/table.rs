@@ -1,0 +1,73 @@
+//! The table of commands, from which the menu, `/help` and the reading of a message all come.
+
+use futures_util::future::LocalBoxFuture;
+
+use super::{Context, diff, help, jobs, model, restore, sent, sessions, settings};
+use crate::Result;
+use crate::input::Builtin;
+
+type Run = for<'a> fn(&'a mut Context, &'a str) -> LocalBoxFuture<'a, Result>;
+
+pub struct Command {
+    pub name: &'static str,
+    /// Empty if it takes none.
+    pub arguments: &'static str,
+    pub about: &'static str,
+    pub run: Run,
+}
+
+const fn command(name: &'static str, arguments: &'static str, about: &'static str, run: Run) -> Command {
+    Command { name, arguments, about, run }
+}
+
+#[rustfmt::skip]
+pub static LISTED: [Command; 16] = [
+    command("help", "", "List the commands and keys", |context, _| Box::pin(help::show(context))),
+    command("model", "[NAME]", "Choose the model", |context, name| Box::pin(model::choose(context, name))),
+    command("effort", "[LEVEL]", "Choose how hard the model reasons", |context, level| Box::pin(settings::effort(context, level))),
+    command("mode", "[MODE]", "Choose what the agent may do without asking", |context, name| Box::pin(settings::mode(context, name))),
+    command("diff", "[--all] [PATH]", "Show what this session changed, or all that is uncommitted", |context, words| Box::pin(diff::show(context, words))),
+    command("undo", "", "Take back the latest change to the files", |context, _| Box::pin(restore::undo(context))),
+    command("redo", "", "Make the change that was taken back again", |context, _| Box::pin(restore::redo(context))),
+    command("restore", "[POINT]", "Take the files back to an earlier point", |context, point| Box::pin(restore::go_back(context, point))),
+    command("sent", "[ID]", "Show what this session has sent, and where", |context, id| Box::pin(sent::show(context, id))),
+    command("jobs", "", "Read or stop a background command, or open its port", |context, _| Box::pin(jobs::manage(context))),
+    command("compact", "", "Shorten the context", |context, _| Box::pin(sessions::compact(context))),
+    command("continue", "", "Go on after a stop or a failure, or send the queue", |context, _| Box::pin(sessions::carry_on(context))),
+    command("new", "", "Begin a new session", |context, _| Box::pin(sessions::begin(context))),
+    command("resume", "[WORDS]", "Go on in another session", |context, words| Box::pin(sessions::switch(context, words))),
+    command("rename", "[TITLE]", "Give this session a title", |context, title| Box::pin(sessions::rename(context, title))),
+    command("quit", "", "Leave", |context, _| Box::pin(context.leave())),
+];
+
+/// The window has a command for each mode.
+static MODES: [Command; 5] = [
+    command("read-only", "", "", |context, _| Box::pin(settings::mode(context, "read-only"))),
+    command("plan", "", "", |context, _| Box::pin(settings::mode(context, "plan"))),
+    command("ask", "", "", |context, _| Box::pin(settings::mode(context, "ask"))),
+    command("workspace", "", "", |context, _| Box::pin(settings::mode(context, "workspace"))),
+    command("full", "", "", |context, _| Box::pin(settings::mode(context, "full"))),
+];
+
+/// Other agents' and the window's names for a command.
+const ALIASES: [(&str, &str); 4] = [("exit", "quit"), ("clear", "new"), ("changes", "diff"), ("search", "resume")];
+
+/// The window's other commands. It never sends one of them to the model, and neither does the terminal.
+#[rustfmt::skip]
+pub const WINDOW_ONLY: [&str; 21] = [
+    "worktree", "folder", "find", "settings", "usage", "image", "add-dir", "stop", "edit", "btw", "fork", "copy", "archive",
+    "files", "terminal", "commit", "push", "pr", "worktrees", "attempts", "compare",
+];
+
+pub fn builtins() -> Vec<Builtin> {
+    LISTED.iter().map(|&Command { name, arguments, about, .. }| Builtin { name, arguments, about }).collect()
+}
+
+pub fn named(name: &str) -> Option<&'static Command> {
+    let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, meant)| meant);
+    LISTED.iter().chain(&MODES).find(|command| command.name == name)
+}
+
+pub fn names<'a>() -> impl Iterator<Item = &'a str> {
+    LISTED.iter().chain(&MODES).map(|command| command.name).chain(ALIASES.map(|(alias, _)| alias))
+}
