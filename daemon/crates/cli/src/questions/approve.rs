@@ -1,4 +1,4 @@
-//! Puts a session's questions to the person at the terminal, one at a time. Another client may answer first.
+//! Puts a session's questions to the person, line by line, one at a time. Another client may answer first.
 
 use std::collections::{HashSet, VecDeque};
 
@@ -7,6 +7,7 @@ use harness_api::{Approval, ErrorCode, Event, EventBody, GetSession, SessionId};
 use tokio::task::JoinHandle;
 
 use super::dialogue::{Dialogue, Next, is_of_host};
+use super::prompt::prompt;
 use crate::{Result, keyboard, output};
 
 pub struct Approver {
@@ -39,7 +40,7 @@ impl Approver {
         if self.enabled && self.seen.insert(approval.id.clone()) {
             self.open.push_back(Dialogue::new(session, approval));
             if self.open.len() == 1 {
-                self.ask();
+                self.ask(None);
             }
         }
     }
@@ -87,31 +88,28 @@ impl Approver {
 
     pub async fn answer(&mut self, line: Option<String>) -> Result {
         let Some(dialogue) = self.open.front_mut() else { return Ok(()) };
-        match dialogue.take(line.as_deref()) {
+        let next = match line {
+            Some(line) => dialogue.take(dialogue.menu().read(&line)),
+            None => dialogue.abandon(),
+        };
+        let mut complaint = None;
+        match next {
             Next::Ask => {}
-            Next::Edit(plan) => match keyboard::edit(&plan).await {
-                Ok(edited) if edited.is_empty() => note!("The edited plan is empty, so it stays as it was."),
-                Ok(edited) => dialogue.answer.plan = Some(edited),
-                Err(error) => note!("{}", error.message),
-            },
-            Next::Send => match self.client.call(dialogue.answer.clone()).await {
-                Err(error)
-                    if matches!(error.code(), Some(ErrorCode::InvalidParams | ErrorCode::TooLarge))
-                        && let Some(form) = &mut dialogue.form =>
-                {
-                    note!("\n{error}");
-                    form.reopen(&error.to_string());
-                }
-                // The edited plan is kept, so that it can be shortened.
-                Err(error) if error.code() == Some(ErrorCode::TooLarge) => {
-                    note!("{error}");
-                    dialogue.answer.answers = None;
+            Next::Again(why) => complaint = Some(why),
+            Next::Edit(plan) => {
+                dialogue.edit_plan(keyboard::edit(&plan).await).unwrap_or_else(|problem| note!("{problem}"));
+            }
+            Next::Send(answer) => match self.client.call(*answer).await {
+                // An edited plan is kept, so that it can be shortened.
+                Err(error) if dialogue.reopen(&error) => {
+                    note!("{}{error}", if dialogue.form.is_some() { "\n" } else { "" });
+                    dialogue.answers.clear();
                 }
                 Err(error) if error.code() != Some(ErrorCode::NotFound) => return Err(error.into()),
                 _ => drop(self.open.pop_front()),
             },
         }
-        self.ask();
+        self.ask(complaint);
         Ok(())
     }
 
@@ -120,14 +118,14 @@ impl Approver {
         self.open.remove(at);
         if at == 0 {
             note!("(no longer open)");
-            self.ask();
+            self.ask(None);
         }
     }
 
-    fn ask(&mut self) {
+    fn ask(&mut self, complaint: Option<&str>) {
         let Some(dialogue) = self.open.front() else { return };
         keyboard::discard_typed();
-        output::to_stderr(&dialogue.prompt(), false);
+        output::to_stderr(&prompt(dialogue, complaint), false);
         self.reading.get_or_insert_with(|| tokio::task::spawn_blocking(keyboard::line));
     }
 }

@@ -1,102 +1,159 @@
-//! An MCP server's form as lines at a terminal: whether to fill it in, each field in turn, and a last look before it is sent.
+//! An MCP server's form: whether to fill it in, each field in turn, and a last look before it is sent.
 
 use std::collections::VecDeque;
 
 use harness_api::{FieldKind, FormField};
 use serde_json::{Map, Number, Value};
 
+use super::menu::{Action, Choice, Menu, Reply};
+
+/// Servers are not meant to ask for secrets in a form, but some do.
+const SECRET_WORDS: [&str; 8] = ["pass", "secret", "token", "key", "credential", "otp", "cvc", "cvv"];
+const MASK: &str = "••••••";
+
+#[derive(Clone)]
 pub struct Form {
     server: String,
-    message: String,
     fields: Vec<FormField>,
     /// It begins as the defaults. A null is a field that is left empty.
     values: Map<String, Value>,
     /// The fields still to ask, by position. It is None until the person has agreed to fill them in.
     open: Option<VecDeque<usize>>,
-    complaint: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    Offered,
+    Field(usize),
+    Filled,
 }
 
 pub enum Step {
     Ask,
+    Again(&'static str),
     Send(Map<String, Value>),
-    /// With what the model should do instead.
-    Decline(Option<String>),
+    Decline,
 }
 
 impl Form {
-    pub fn new(server: &str, message: &str, fields: &[FormField]) -> Self {
+    pub fn new(server: &str, fields: &[FormField]) -> Self {
         let values = fields.iter().map(|field| (field.name.clone(), field.default.clone().into())).collect();
-        Self {
-            server: server.into(),
-            message: message.into(),
-            fields: fields.into(),
-            values,
-            open: None,
-            complaint: None,
-        }
+        Self { server: server.into(), fields: fields.into(), values, open: None }
     }
 
-    pub fn prompt(&self) -> String {
-        let Some(open) = &self.open else {
-            let yes = if self.fields.is_empty() { "[y]es" } else { "[y]es to fill in its form" };
-            return format!("{}\n{yes}, [n]o, or say what to do instead: ", heading(&self.server, &self.message));
-        };
-        if let Some(complaint) = self.complaint {
-            return format!("{complaint}: ");
-        }
-        let Some(&at) = open.front() else {
-            let line = |field| format!("  {}: {}\n", title(field), self.shown(field).unwrap_or_default());
-            let lines: String = self.fields.iter().map(line).collect();
-            return format!("\n{lines}Send this to {}? [y]es, [e]dit, [n]o: ", self.server);
-        };
-        let field = &self.fields[at];
-        let description = field.description.as_deref().map(|text| indented(text) + "\n").unwrap_or_default();
-        let numbered = field.choices.iter().zip(1..);
-        let choices: String = numbered.map(|(it, number)| format!("  {number}. {}\n", one_line(&it.label))).collect();
-        let enter = match (self.shown(field), field.required) {
-            (Some(value), true) => format!(", or Enter for {value}"),
-            (Some(value), false) => format!(", - for none, or Enter for {value}"),
-            (None, true) => String::new(),
-            (None, false) => ", or Enter to skip".into(),
-        };
-        format!(
-            "\n({} of {}) {}\n{description}{choices}{}{enter}: ",
-            at + 1,
-            self.fields.len(),
-            title(field),
-            wanted(field)
-        )
+    pub fn fields(&self) -> &[FormField] {
+        &self.fields
     }
 
-    pub fn take(&mut self, words: &str) -> Step {
-        if let Some(open) = &mut self.open
-            && let Some(field) = open.front().map(|at| &self.fields[*at])
-        {
-            let value = match words {
-                "" => Ok(self.values[&field.name].clone()),
-                "-" if !field.required => Ok(Value::Null),
-                _ => parse(field, words),
-            };
-            match value {
-                Ok(Value::Null) if field.required => self.complaint = Some("This must be filled in"),
-                Ok(value) => {
-                    self.values.insert(field.name.clone(), value);
-                    self.complaint = None;
-                    open.pop_front();
-                }
-                Err(complaint) => self.complaint = Some(complaint),
+    pub fn stage(&self) -> Stage {
+        self.open.as_ref().map_or(Stage::Offered, |open| open.front().map_or(Stage::Filled, |at| Stage::Field(*at)))
+    }
+
+    /// None while it is only offered, which is a question like any other. An Enter that is held through the fields
+    /// stops at the last look, where nothing is the usual answer.
+    pub fn menu(&self) -> Option<Menu> {
+        match self.stage() {
+            Stage::Offered => None,
+            Stage::Field(at) => Some(self.menu_of(at)),
+            Stage::Filled => {
+                let choices = vec![
+                    Choice::new(&["y", "yes"], "Yes", Action::Allow),
+                    Choice::new(&["e", "edit"], "Edit it", Action::Edit),
+                    Choice::new(&["n", "no"], "No", Action::Deny),
+                ];
+                Some(Menu { heading: format!("Send this to {}?", self.server), choices, ..Menu::default() })
             }
-            return Step::Ask;
         }
-        let is_filled = self.open.is_some();
-        match words.to_lowercase().as_str() {
-            "y" | "yes" if is_filled || self.fields.is_empty() => return Step::Send(self.values.clone()),
-            "y" | "yes" | "e" | "edit" => self.open = Some((0..self.fields.len()).collect()),
-            "n" | "no" => return Step::Decline(None),
-            _ if words.is_empty() || is_filled => {}
-            _ => return Step::Decline(Some(words.into())),
+    }
+
+    fn menu_of(&self, at: usize) -> Menu {
+        let field = &self.fields[at];
+        let mut choices = match field.kind {
+            FieldKind::Boolean => vec![
+                Choice::new(&["y", "yes"], "Yes", Action::Set(true)),
+                Choice::new(&["n", "no"], "No", Action::Set(false)),
+            ],
+            _ => Choice::numbered(field.choices.iter().map(|choice| &choice.label)),
+        };
+        let is_typed = choices.is_empty();
+        choices.extend((!field.required).then(|| Choice::new(&["-"], "Leave it empty", Action::Skip)));
+        let pick = |value: &Value| field.choices.iter().position(|it| *value == it.value).map(Action::Pick);
+        let actions = match &self.values[&field.name] {
+            _ if is_typed => Vec::new(),
+            Value::Null => Vec::from_iter((!field.required).then_some(Action::Skip)),
+            Value::Bool(yes) => vec![Action::Set(*yes)],
+            Value::Array(values) => values.iter().filter_map(pick).collect(),
+            value => Vec::from_iter(pick(value)),
+        };
+        let words = match self.masked(field) {
+            Some(value) => format!("Enter keeps {value}. {}", wanted(field)),
+            None => wanted(field),
+        };
+        Menu {
+            heading: format!("{} asks ({} of {}): {}", self.server, at + 1, self.fields.len(), title(field)),
+            detail: field.description.clone(),
+            choices,
+            multiple: field.kind == FieldKind::Choices,
+            words: is_typed.then_some(words),
+            usual: Some(Reply { actions, words: String::new() }),
+            is_secret: may_be_secret(field),
         }
-        Step::Ask
+    }
+
+    /// None if the reply is the dialogue's to judge, as it turns the offer down.
+    pub fn take(&mut self, reply: &Reply) -> Option<Step> {
+        Some(match (self.stage(), reply.actions.first()) {
+            (Stage::Field(at), _) => self.fill(at, reply).map_or_else(Step::Again, |()| Step::Ask),
+            (_, Some(Action::Allow)) => Step::Send(self.values.clone()),
+            (_, Some(Action::Edit)) => {
+                self.open = Some((0..self.fields.len()).collect());
+                Step::Ask
+            }
+            (Stage::Offered, _) => return None,
+            (Stage::Filled, Some(Action::Deny)) => Step::Decline,
+            (Stage::Filled, _) => Step::Again("That is not one of the choices"),
+        })
+    }
+
+    fn fill(&mut self, at: usize, reply: &Reply) -> Result<(), &'static str> {
+        let field = &self.fields[at];
+        let mut picked = reply.picks().filter_map(|at| field.choices.get(at)).map(|it| Value::from(it.value.clone()));
+        let value = match reply.actions[..] {
+            [] if reply.words.is_empty() => self.values[&field.name].clone(),
+            [] => parse(field, &reply.words)?,
+            [Action::Skip] => Value::Null,
+            [Action::Set(yes)] => yes.into(),
+            _ if field.kind == FieldKind::Choices => picked.collect(),
+            [_] => picked.next().unwrap_or_default(),
+            _ => return Err("Type the number of one choice"),
+        };
+        if value.is_null() && field.required {
+            return Err("This must be filled in");
+        }
+        self.values.insert(field.name.clone(), value);
+        self.open.as_mut().and_then(VecDeque::pop_front);
+        Ok(())
+    }
+
+    /// Goes to the field before, if there is one.
+    pub fn back(&mut self) -> bool {
+        let before = match self.stage() {
+            Stage::Offered => None,
+            Stage::Field(at) => at.checked_sub(1),
+            Stage::Filled => self.fields.len().checked_sub(1),
+        };
+        before.zip(self.open.as_mut()).map(|(at, open)| open.push_front(at)).is_some()
+    }
+
+    /// What the person has typed into a field, unless it may be a secret.
+    pub fn typed(&self, field: &FormField) -> Option<String> {
+        let is_own = field.default.as_ref() != Some(&self.values[&field.name]);
+        let is_typed = field.choices.is_empty() && field.kind != FieldKind::Boolean;
+        self.shown(field).filter(|_| is_own && is_typed && !may_be_secret(field))
+    }
+
+    pub fn masked(&self, field: &FormField) -> Option<String> {
+        self.shown(field).map(|value| if may_be_secret(field) { MASK.into() } else { value })
     }
 
     /// Goes back to the fields that the daemon's refusal names, or else to all.
@@ -109,7 +166,7 @@ impl Form {
         self.open = Some(if named.is_empty() { (0..self.fields.len()).collect() } else { named });
     }
 
-    fn shown(&self, field: &FormField) -> Option<String> {
+    pub fn shown(&self, field: &FormField) -> Option<String> {
         let one = |value: &Value| match value {
             Value::Bool(yes) => if *yes { "yes" } else { "no" }.into(),
             Value::String(text) => {
@@ -125,30 +182,28 @@ impl Form {
     }
 }
 
-/// The server's words are indented, so that they cannot pass for Horon's.
-pub fn heading(server: &str, message: &str) -> String {
-    format!("\nThe MCP server {server} asks:\n{}", indented(message))
-}
-
 /// Names a link's host apart, as a long address can hide it.
 pub fn destination(url: &str) -> String {
     let host = url::Url::parse(url).ok().and_then(|url| url.host_str().map(String::from));
     format!("The page is at {}.", host.as_deref().unwrap_or("an unknown host"))
 }
 
-fn indented(text: &str) -> String {
-    format!("  {}", text.trim().replace('\n', "\n  "))
+fn may_be_secret(field: &FormField) -> bool {
+    let names = format!("{} {}", field.name, title(field)).to_lowercase();
+    let is_pin = names.split(|letter: char| !letter.is_alphabetic()).any(|word| word == "pin");
+    let is_typed = field.choices.is_empty() && field.kind != FieldKind::Boolean;
+    is_typed && (is_pin || SECRET_WORDS.iter().any(|word| names.contains(word)))
 }
 
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.replace(['\r', '\n'], " ")
 }
 
-fn title(field: &FormField) -> String {
+pub fn title(field: &FormField) -> String {
     one_line(field.title.as_ref().unwrap_or(&field.name))
 }
 
-fn wanted(field: &FormField) -> String {
+pub fn wanted(field: &FormField) -> String {
     let (what, unit) = match (field.kind, field.format.as_deref()) {
         (FieldKind::Boolean, _) => ("[y]es or [n]o", ""),
         (FieldKind::Number, _) => ("A number", ""),

@@ -1,9 +1,21 @@
 //! Questions on a screen that is drawn: one at a time, in the editor's place. Another client may answer first.
 
-use agent_sdk::Client;
-use harness_api::{Event, SessionState};
+use std::collections::{HashSet, VecDeque};
 
-use crate::draw::{Line, Size, View};
+use agent_sdk::Client;
+use crossterm::event::KeyCode;
+use futures_util::future::OptionFuture;
+use harness_api::{AnswerApproval, Approval, Decision, ErrorCode, Event, EventBody, SessionId, SessionState};
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use super::chooser::{Chooser, Frame};
+use super::dialogue::{self, Dialogue, Next, is_of_host};
+use super::exhibit;
+use super::form::Stage;
+use super::gate::{Gate, Phase};
+use super::menu::Reply;
+use crate::draw::{Line, Size, View, style};
 use crate::screen::Input;
 
 pub enum Reaction {
@@ -16,40 +28,403 @@ pub enum Reaction {
 
 /// The default has no session, and never asks.
 #[derive(Default)]
-pub struct Panel {}
+pub struct Panel {
+    client: Option<Client>,
+    /// The first is the one that is asked.
+    open: VecDeque<Question>,
+    /// The ids of all questions so far, as one can arrive both in a state and as an event.
+    seen: HashSet<String>,
+    /// Events up to this one are older than the state.
+    known: u64,
+    gate: Gate,
+    /// Whether the person's latest key answered a question, so that their next is for the one that follows.
+    is_in_row: bool,
+    sending: JoinSet<Sent>,
+    /// Questions whose closing event came before the reply to the answer, and was taken to be that answer's.
+    presumed: HashSet<String>,
+    unprinted: Vec<Entry>,
+    /// Questions that closed before their turn. They are printed once they cannot be taken for the one that is asked.
+    overtaken: Vec<Entry>,
+    unsent: Vec<String>,
+    wants_bell: bool,
+    has_reached: bool,
+}
+
+struct Question {
+    dialogue: Dialogue,
+    chooser: Chooser,
+    /// The answer that is on its way.
+    sent: Option<AnswerApproval>,
+    /// How many rows it took in the scrollback.
+    rows: usize,
+    /// Whether other lines may have been printed since.
+    is_displaced: bool,
+}
+
+struct Sent {
+    answer: AnswerApproval,
+    result: Result<(), agent_sdk::Error>,
+}
+
+/// For the scrollback, whose width is known only when it is printed.
+enum Entry {
+    /// The step at which the dialogue then was.
+    Step(Box<Dialogue>),
+    Reminder(Box<Dialogue>),
+    Reply(String),
+    Remark(String),
+    Complaint(String),
+}
 
 impl Panel {
     /// With the questions that are open in `state`. Events from before that raise none.
-    pub fn new(_client: Client, _state: &SessionState) -> Self {
-        Self {}
+    pub fn new(client: Client, state: &SessionState) -> Self {
+        let mut panel = Self { client: Some(client), known: state.info.last_seq, ..Self::default() };
+        // The Enter that opened the session may still be held.
+        panel.gate.note_enter(Instant::now());
+        state.approvals.iter().for_each(|approval| panel.add(&state.info.id, approval));
+        panel
     }
 
-    pub fn note(&mut self, _event: &Event) {}
+    pub fn note(&mut self, event: &Event) {
+        if event.seq.is_some_and(|seq| seq <= self.known) {
+            return;
+        }
+        match &event.body {
+            EventBody::ApprovalRequested { approval } => self.add(&event.session, approval),
+            EventBody::ApprovalResolved { approval, decision } => self.resolve(approval, *decision),
+            EventBody::Spent { .. } | EventBody::ToolStarted { .. } | EventBody::WorkerStarted { .. } => {}
+            _ => self.displace(),
+        }
+    }
 
     /// It is offered every key first, and so knows whether the person is in the middle of typing.
-    pub fn take(&mut self, _input: &Input) -> Reaction {
+    pub fn take(&mut self, input: &Input) -> Reaction {
+        let now = Instant::now();
+        let is_enter = input.is(KeyCode::Enter);
+        if is_enter {
+            self.gate.note_enter(now);
+        }
+        let is_empty = self.open.front().is_none_or(|question| question.chooser.is_empty());
+        if is_callers(input) || input.is_control('d') && is_empty {
+            self.open.iter_mut().for_each(|question| question.is_displaced |= input.is_control('o'));
+            return Reaction::Passed;
+        }
+        let phase = self.gate.phase();
+        let Some(question) = self.open.front_mut().filter(|_| phase != Phase::Waiting) else {
+            return self.pass(is_enter, now);
+        };
+        let is_ready = phase == Phase::Open && question.sent.is_none();
+        match is_enter {
+            true if is_ready => return self.answer(),
+            true if self.gate.has_draft && !self.is_in_row => return self.pass(is_enter, now),
+            true if question.sent.is_none() => question.chooser.forget_key(),
+            true => {}
+            false if is_ready && is_empty && input.is(KeyCode::Left) => self.go_back(),
+            false if is_ready || self.is_in_row && question.sent.is_none() => question.chooser.take(input),
+            false => return self.pass(is_enter, now),
+        }
+        Reaction::Taken
+    }
+
+    /// Leaves a key to the editor, which so keeps the keys for a while.
+    fn pass(&mut self, is_enter: bool, now: Instant) -> Reaction {
+        self.is_in_row = false;
+        self.gate.has_draft = !is_enter;
+        self.gate.note_typing(now);
         Reaction::Passed
     }
 
-    pub fn edited(&mut self, _text: crate::Result<String>) {}
+    /// Whether the editor holds text. Untold, the panel judges that by the keys.
+    pub fn note_draft(&mut self, has_draft: bool) {
+        self.gate.has_draft = has_draft;
+    }
+
+    /// Something else has had the screen and the keys, such as a list. Its last Enter may come twice.
+    pub fn note_covered(&mut self) {
+        self.is_in_row = false;
+        self.gate.note_enter(Instant::now());
+        self.gate.close(Instant::now());
+        self.displace();
+    }
+
+    pub fn edited(&mut self, text: crate::Result<String>) {
+        let Some(Question { dialogue, .. }) = self.open.front_mut() else { return };
+        let before = dialogue.edited_plan.clone();
+        match dialogue.edit_plan(text) {
+            Err(problem) => self.unprinted.push(Entry::Complaint(problem)),
+            Ok(()) if dialogue.edited_plan == before => self.unprinted.push(Entry::Remark("It is unchanged.".into())),
+            Ok(()) => self.begin_step(None),
+        }
+        self.gate.note_enter(Instant::now());
+        self.gate.close(Instant::now());
+    }
 
     /// Whether any question is open, even one that waits for a pause in the typing.
     pub fn is_asking(&self) -> bool {
-        false
+        !self.open.is_empty()
     }
 
     /// None while the editor has the keys.
-    pub fn view(&mut self, _room: Size) -> Option<View> {
-        None
+    pub fn view(&mut self, room: Size) -> Option<View> {
+        let more = match self.open.len() {
+            0 | 1 => None,
+            2 => Some("1 more waits".into()),
+            all => Some(format!("{} more wait", all - 1)),
+        };
+        let question = self.open.front_mut().filter(|_| self.gate.phase() != Phase::Waiting)?;
+        self.gate.note_drawn(Instant::now());
+        let Question { dialogue, chooser, sent, rows, is_displaced } = question;
+        let is_out_of_sight = *is_displaced || *rows > room.rows / 2;
+        let can_go_back = !dialogue.answers.is_empty()
+            || dialogue.form.as_ref().is_some_and(|form| !matches!(form.stage(), Stage::Offered | Stage::Field(0)));
+        let keys = [can_go_back.then_some("← back"), (!is_of_host(&dialogue.approval)).then_some("Esc stops the turn")];
+        let frame = Frame {
+            is_open: self.gate.phase() == Phase::Open && sent.is_none(),
+            gist: is_out_of_sight.then(|| exhibit::gist(&dialogue.approval)).flatten(),
+            news: sent.iter().map(|_| "Sending…".into()).chain(more).collect(),
+            keys: keys.into_iter().flatten().collect(),
+        };
+        Some(chooser.view(frame, room))
+    }
+
+    /// A row for above the editor, while a question waits for a pause in the typing.
+    pub fn notice(&self, width: usize) -> Option<Line> {
+        let question = self.open.front().filter(|it| self.gate.phase() == Phase::Waiting && it.sent.is_none())?;
+        let line = Line::new("? ", style::NEEDS_YOU).with("Pause to answer: ", style::PLAIN);
+        Some(line.with(&question.dialogue.title(), style::STRONG).cut(width))
     }
 
     /// The lines for the scrollback since the last call: what is asked about, in full, and how it was answered.
-    pub fn printed(&mut self, _width: usize) -> Vec<Line> {
-        Vec::new()
+    pub fn printed(&mut self, width: usize) -> Vec<Line> {
+        if let Some(words) = self.unsent() {
+            self.unprinted.extend([Entry::Remark("Not sent:".into()), Entry::Reply(words)]);
+        }
+        let mut lines = Vec::new();
+        for entry in std::mem::take(&mut self.unprinted) {
+            lines.extend(match entry {
+                Entry::Step(dialogue) => {
+                    let step = exhibit::step(&dialogue, width);
+                    self.open.iter_mut().take(1).for_each(|question| question.rows = step.len());
+                    step
+                }
+                Entry::Reminder(dialogue) => exhibit::reminder(&dialogue, width),
+                Entry::Reply(text) => exhibit::reply(&text, width),
+                Entry::Remark(text) => exhibit::remark(&text, width),
+                Entry::Complaint(text) => exhibit::complaint(&text, width),
+            });
+        }
+        lines
+    }
+
+    /// What was typed for a question and has not reached it. What the caller does not take for its editor is printed.
+    pub fn unsent(&mut self) -> Option<String> {
+        Some(std::mem::take(&mut self.unsent).join("\n\n")).filter(|words| !words.is_empty())
+    }
+
+    /// Whether a question has come since the last call, while none was open.
+    pub fn wants_bell(&mut self) -> bool {
+        std::mem::take(&mut self.wants_bell)
+    }
+
+    /// Whether the daemon has replied to an answer since the last call, and so runs.
+    pub fn has_reached(&mut self) -> bool {
+        std::mem::take(&mut self.has_reached)
+    }
+
+    /// Before the panel is dropped. What was typed becomes `unsent`.
+    pub fn leave(&mut self) {
+        if let Some(question) = self.open.pop_front() {
+            self.unsent.extend(question.typed());
+        }
+        self.open.clear();
+        self.unprinted.append(&mut self.overtaken);
     }
 
     /// Waits until the view has changed without a key or an event. Dropping the future loses nothing.
     pub async fn changed(&mut self) {
-        std::future::pending().await
+        let deadline = self.gate.deadline().filter(|_| self.is_asking());
+        tokio::select! {
+            Some(Ok(sent)) = self.sending.join_next() => self.hear(sent),
+            Some(()) = OptionFuture::from(deadline.map(tokio::time::sleep_until)) => self.advance(),
+            else => std::future::pending().await,
+        }
     }
+
+    pub(super) fn advance(&mut self) {
+        self.gate.advance();
+        // An Enter may be meant for the message that the question has covered.
+        if let Some(question) = self.open.front_mut().filter(|_| self.gate.has_draft && !self.is_in_row) {
+            question.chooser.unselect();
+        }
+    }
+
+    fn add(&mut self, session: &SessionId, approval: &Approval) {
+        if !self.seen.insert(approval.id.clone()) {
+            return;
+        }
+        let dialogue = Dialogue::new(session, approval);
+        let chooser = Chooser::new(dialogue.menu());
+        self.open.push_back(Question { dialogue, chooser, sent: None, rows: 0, is_displaced: false });
+        if self.open.len() == 1 {
+            self.wants_bell = true;
+            self.is_in_row &= self.gate.is_soon_after_enter(Instant::now());
+            self.begin();
+        }
+    }
+
+    fn begin(&mut self) {
+        self.unprinted.append(&mut self.overtaken);
+        self.gate.close(Instant::now());
+        self.begin_step(None);
+    }
+
+    /// `earlier` is what the person had given for this step before.
+    fn begin_step(&mut self, earlier: Option<Reply>) {
+        let Some(question) = self.open.front_mut() else { return };
+        let typed = question.dialogue.form.as_ref().and_then(|form| match form.stage() {
+            Stage::Field(at) => form.typed(&form.fields()[at]),
+            _ => None,
+        });
+        let chooser = Chooser::new(question.dialogue.menu());
+        question.chooser = match earlier.or(typed.map(|words| Reply { words, ..Reply::default() })) {
+            Some(reply) => chooser.with(reply),
+            None => chooser,
+        };
+        question.is_displaced = false;
+        self.unprinted.push(Entry::Step(Box::new(question.dialogue.clone())));
+    }
+
+    fn go_back(&mut self) {
+        let Some(Question { dialogue, .. }) = self.open.front_mut() else { return };
+        let earlier = dialogue.answers.pop();
+        if earlier.is_some() || dialogue.form.as_mut().is_some_and(|form| form.back()) {
+            self.begin_step(earlier);
+        }
+    }
+
+    fn answer(&mut self) -> Reaction {
+        let Some(question) = self.open.front_mut() else { return Reaction::Passed };
+        let Some(reply) = question.chooser.reply() else { return Reaction::Taken };
+        self.is_in_row = true;
+        let given = question.dialogue.question().map(|asked| exhibit::listed(&dialogue::spelled(asked, &reply)));
+        let left_over = question.chooser.words().filter(|_| reply.words.is_empty() && question.dialogue.form.is_none());
+        match question.dialogue.take(reply) {
+            Next::Again(complaint) => question.chooser.complaint = Some(complaint),
+            Next::Ask => {
+                self.unsent.extend(left_over);
+                self.unprinted.extend(given.map(Entry::Reply));
+                self.begin_step(None);
+            }
+            Next::Edit(plan) => {
+                question.chooser = Chooser::new(question.dialogue.menu());
+                self.unsent.extend(left_over);
+                return Reaction::Edit(plan);
+            }
+            Next::Send(answer) => {
+                question.sent = Some((*answer).clone());
+                if let Some(client) = self.client.clone() {
+                    self.sending.spawn(async move {
+                        let result = client.call((*answer).clone()).await.map(drop);
+                        Sent { answer: *answer, result }
+                    });
+                }
+            }
+        }
+        Reaction::Taken
+    }
+
+    fn hear(&mut self, Sent { answer, result }: Sent) {
+        self.has_reached |= result.as_ref().err().is_none_or(|error| error.code().is_some());
+        let question = self.open.front_mut().filter(|question| question.dialogue.approval.id == answer.approval);
+        match (question, result) {
+            (Some(_), Ok(())) => self.close_as_answered(&answer),
+            (Some(_), Err(error)) if error.code() == Some(ErrorCode::NotFound) => {
+                self.close(0, "It is no longer open, so your answer did not count.");
+            }
+            (Some(question), Err(error)) => {
+                question.sent = None;
+                let can_be_mended = question.dialogue.reopen(&error);
+                let complaint = match can_be_mended {
+                    true => error.to_string(),
+                    false => format!("Your answer has not arrived. {error} Enter tries again."),
+                };
+                self.unprinted.push(Entry::Complaint(complaint));
+                if can_be_mended && question.dialogue.form.is_some() {
+                    self.begin_step(None);
+                }
+                self.gate.close(Instant::now());
+            }
+            (None, Err(error))
+                if error.code() == Some(ErrorCode::NotFound) && self.presumed.remove(&answer.approval) =>
+            {
+                self.unprinted.push(Entry::Remark("That question had been answered already.".into()));
+                self.unsent.extend(answer.message);
+            }
+            (None, _) => {}
+        }
+    }
+
+    fn resolve(&mut self, id: &str, decision: Option<Decision>) {
+        let Some(at) = self.open.iter().position(|question| question.dialogue.approval.id == id) else { return };
+        let question = &self.open[at];
+        match question.sent.clone().filter(|sent| decision == Some(dialogue::recorded(sent))) {
+            Some(answer) => {
+                self.presumed.insert(answer.approval.clone());
+                self.close_as_answered(&answer);
+            }
+            None => self.close(at, exhibit::closed(&question.dialogue.approval, decision)),
+        }
+    }
+
+    fn close_as_answered(&mut self, answer: &AnswerApproval) {
+        let Some(question) = self.open.pop_front() else { return };
+        let is_used = question.chooser.reply().is_some_and(|reply| !reply.words.is_empty());
+        self.unsent.extend(question.chooser.words().filter(|_| !is_used));
+        let reply = Entry::Reply(exhibit::answered(&question.dialogue, answer));
+        self.unprinted.extend(question.reminder().into_iter().chain([reply]));
+        self.begin();
+    }
+
+    fn close(&mut self, at: usize, how: &str) {
+        let Some(question) = self.open.remove(at) else { return };
+        let how = Entry::Remark(how.into());
+        if at > 0 {
+            return self.overtaken.extend([Entry::Step(Box::new(question.dialogue)), how]);
+        }
+        self.unsent.extend(question.typed());
+        self.unprinted.extend(question.reminder().into_iter().chain([how]));
+        // What is still being typed for it must not answer the next.
+        if self.gate.phase() == Phase::Open && !question.chooser.is_empty() {
+            self.gate.note_typing(Instant::now());
+        }
+        self.is_in_row = false;
+        self.begin();
+    }
+
+    fn displace(&mut self) {
+        self.open.iter_mut().for_each(|question| question.is_displaced = true);
+    }
+}
+
+impl Question {
+    fn reminder(&self) -> Option<Entry> {
+        self.is_displaced.then(|| Entry::Reminder(Box::new(self.dialogue.clone())))
+    }
+
+    /// All the person's own words, but for those that may be secrets.
+    fn typed(&self) -> Vec<String> {
+        let Dialogue { answers, edited_plan, form, .. } = &self.dialogue;
+        let mut typed: Vec<String> = answers.iter().map(|reply| reply.words.clone()).collect();
+        typed.extend(form.iter().flat_map(|form| form.fields().iter().filter_map(|field| form.typed(field))));
+        typed.extend(edited_plan.clone());
+        typed.extend(self.chooser.words().filter(|words| !typed.contains(words)));
+        typed.retain(|words| !words.is_empty());
+        typed
+    }
+}
+
+fn is_callers(input: &Input) -> bool {
+    let is_back_tab = matches!(input, Input::Key(key) if key.code == KeyCode::BackTab);
+    is_back_tab || input.is(KeyCode::Esc) || input.is_control('c') || input.is_control('o')
 }

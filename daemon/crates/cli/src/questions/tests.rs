@@ -1,0 +1,1 @@
+//! The dialogue in both of its presentations, without a daemon.
