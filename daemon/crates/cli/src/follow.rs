@@ -9,10 +9,11 @@ use harness_api::{
     SessionInfo, TurnOptions,
 };
 
+use super::output::{self, Error, Exit};
 use super::progress::Progress;
 use super::questions::approve::{self, Approver};
 use super::settings::Settings;
-use super::{Result, connect, folder, output};
+use super::{Result, connect, conversation, folder, latest, watch};
 
 #[derive(Args)]
 pub struct Spawn {
@@ -32,10 +33,11 @@ pub struct Spawn {
 }
 
 #[derive(Args)]
+#[command(override_usage = "horon-agent send [OPTIONS] [SESSION] <TEXT>...")]
 pub struct Send {
-    session: String,
-    #[arg(required = true)]
-    text: Vec<String>,
+    /// The session, and then the message. A single argument is a message for this folder's latest session
+    #[arg(required = true, value_name = "TEXT")]
+    words: Vec<String>,
     /// Join the running turn, in place of waiting for its end
     #[arg(long)]
     steer: bool,
@@ -43,7 +45,8 @@ pub struct Send {
 
 #[derive(Args)]
 pub struct Observe {
-    session: String,
+    #[arg(help = latest::HELP)]
+    session: Option<String>,
     /// End once the session has nothing left to do
     #[arg(long)]
     until_idle: bool,
@@ -62,32 +65,57 @@ impl Spawn {
 
 impl Send {
     pub async fn perform(self, json: bool) -> Result {
+        let client = connect().await?;
+        let (session, text) = match self.words.as_slice() {
+            [session, text @ ..] if !text.is_empty() => (SessionId(session.clone()), text.join(" ")),
+            lone => (latest_for(&client, &lone.concat()).await?, lone.concat()),
+        };
         let prompt = Prompt {
-            session: SessionId(self.session),
+            session,
             id: format!("{:032x}", fastrand::u128(..)),
-            text: self.text.join(" ").trim_start().into(),
-            resources: crate::mentions::candidates(&self.text.join(" ")),
+            text: text.trim_start().into(),
+            resources: crate::mentions::candidates(&text),
             delivery: if self.steer { Delivery::Steer } else { Delivery::Queue },
             // Its questions wait in the daemon for the window or for `observe`.
             options: TurnOptions { interactive: true, ..TurnOptions::default() },
             ..Prompt::default()
         };
-        let client = connect().await?;
         let accepted = client.call(crate::mentions::keep_known(&client, prompt).await?).await?;
         if json { output::json(&accepted) } else { Ok(()) }
     }
 }
 
+/// The session for a message that was given alone. An id whose message is missing must not become one.
+async fn latest_for(client: &Client, message: &str) -> Result<SessionId> {
+    let word = message.trim();
+    if word.is_empty() {
+        return Err(Error::new(Exit::Usage, "The message is empty."));
+    }
+    if looks_like_id(word) || latest::is_session(client, word).await? {
+        let advice =
+            format!("{word} reads as a session, so the message is missing. Give both: horon-agent send SESSION TEXT");
+        return Err(Error::new(Exit::Usage, advice));
+    }
+    latest::to_change(client, None).await
+}
+
+/// Also one that is mistyped, or whose session is gone. Ids have no vowels, so that they spell no word.
+fn looks_like_id(word: &str) -> bool {
+    let is_mixed = word.contains(|c: char| c.is_ascii_digit()) && word.contains(|c: char| c.is_ascii_lowercase());
+    let is_of_id = |c: char| c.is_ascii_digit() || c.is_ascii_lowercase() && !"aeiouy".contains(c);
+    word.chars().all(is_of_id) && word.len() >= if is_mixed { 3 } else { 8 }
+}
+
 impl Observe {
     /// Begins with the latest turn.
     pub async fn perform(self, json: bool) -> Result {
-        let (client, session) = (connect().await?, SessionId(self.session));
+        let client = connect().await?;
+        let session = latest::or_named(&client, self.session).await?;
+        if !json && conversation::is_possible() {
+            return Box::pin(watch::session::follow(client, session, self.until_idle)).await;
+        }
         let page = client.call(GetHistory { session: session.clone(), ..Default::default() }).await?;
-        let start = page
-            .events
-            .iter()
-            .rfind(|event| matches!(event.body, EventBody::TurnStarted { .. }))
-            .or(page.events.first());
+        let start = latest_turn(&page.events).first();
         let after = start.and_then(|event| event.seq).map_or(page.last_seq, |seq| seq.saturating_sub(1));
         let mut events = client.subscribe(session.clone(), Some(after)).await?;
         let state = events.state().clone();
@@ -126,8 +154,13 @@ impl Observe {
     }
 }
 
+/// The events from the start of the latest turn on, or all of them if that is earlier.
+pub fn latest_turn(events: &[Event]) -> &[Event] {
+    &events[events.iter().rposition(|event| matches!(event.body, EventBody::TurnStarted { .. })).unwrap_or(0)..]
+}
+
 /// The session, if it is idle and this was the end of its latest turn.
-async fn idle_since(client: &Client, end: &Event) -> Result<Option<SessionInfo>> {
+pub async fn idle_since(client: &Client, end: &Event) -> Result<Option<SessionInfo>> {
     let session = end.session.clone();
     let info = client.call(GetSession { session: session.clone() }).await?.info;
     let latest = client.call(GetHistory { session, limit: Some(20), before: None }).await?.events;
@@ -148,6 +181,6 @@ async fn leave(session: &SessionInfo, mut approver: Approver) -> Result {
 
 pub async fn cancel(session: Option<String>) -> Result {
     let client = connect().await?;
-    let session = crate::latest::or_named(&client, session).await?;
+    let session = latest::to_change(&client, session).await?;
     Ok(client.call(Cancel { session, prompt: None }).await.map(drop)?)
 }

@@ -44,6 +44,7 @@ mod telemetry;
 mod trajectory;
 mod transcript;
 mod usage;
+mod watch;
 mod words;
 
 use std::path::PathBuf;

@@ -4,9 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io::IsTerminal;
 
-use harness_api::{
-    AnsweredBy, Event, EventBody, HookOutcome, HookRun, ToolCall, ToolStatus, ToolView, TurnStatus, Usage,
-};
+use harness_api::{Event, EventBody, HookOutcome, HookRun, ToolCall, ToolStatus, ToolView, TurnStatus, Usage};
 
 use super::{Result, cost, output};
 
@@ -67,7 +65,7 @@ impl Progress {
                     self.end_line()?;
                 }
                 self.calls = calls.iter().map(|call| (call.id.clone(), describe(call, &call.words.doing))).collect();
-                let account = answered_by.as_ref().map(name_account);
+                let account = answered_by.as_ref().map(cost::name_account);
                 if self.whole {
                     self.note_usage("reply", usage, account.as_slice())?;
                 }
@@ -95,7 +93,7 @@ impl Progress {
     }
 
     fn note_usage(&mut self, of: &str, usage: &Usage, accounts: &[String]) -> Result {
-        if usage.input_tokens > 0 || usage.output_tokens > 0 || usage.known_cost_usd > 0.0 {
+        if cost::is_used(usage) {
             self.end_line()?;
             let by =
                 if accounts.is_empty() { String::new() } else { format!(", answered by {}", accounts.join(", then ")) };
@@ -154,10 +152,6 @@ impl Progress {
         let streamed = std::mem::take(&mut self.streamed);
         if streamed.is_empty() || streamed.ends_with('\n') { Ok(()) } else { output::text("\n") }
     }
-}
-
-fn name_account(AnsweredBy { account, model }: &AnsweredBy) -> String {
-    model.as_ref().map_or_else(|| account.clone(), |model| format!("{account} ({model})"))
 }
 
 /// A call's line, with this form of its verb. An earlier daemon on another computer sends no words.

@@ -18,7 +18,7 @@ use super::output::{self, Error, Exit};
 use super::progress::Progress;
 use super::questions::approve::{self, Approver};
 use super::settings::Settings;
-use super::{Result, computer, connect, cost, folder, folders, keyboard, mentions, piped};
+use super::{Result, computer, connect, cost, folder, folders, keyboard, mentions, piped, screen, watch};
 use system::signals::Interrupts;
 
 const SIGNAL_WAIT: Duration = Duration::from_millis(300);
@@ -70,6 +70,7 @@ impl Run {
         let piped = piped::read(words.trim().is_empty(), self.timeout).await?;
         let text = prompt_text(&words, &piped)?;
         let interactive = !json && keyboard::is_there(!piped.is_empty());
+        let is_drawn = interactive && screen::can_draw();
         let timeout = self.timeout.map(|span| span.saturating_sub(began.elapsed()));
         let images = self.image.iter().map(|path| image(path)).collect::<Result<_>>()?;
         // On a host, this computer's paths would name other files.
@@ -94,6 +95,9 @@ impl Run {
             let typed = Some(words.trim().to_owned()).filter(|typed| !typed.is_empty() && *typed != text);
             let prompt = Prompt { text, typed, images, files, resources, options, ..Prompt::default() };
             let turn = self.start(&client, prompt).await?;
+            if is_drawn {
+                return Box::pin(watch::turn::follow(client, turn, !wants_json, &mut interrupts, timeout)).await;
+            }
             let approver = Approver::new(client, interactive);
             follow(turn, approver, Progress::live(json).without_replies(wants_json), &mut interrupts, timeout).await
         };
@@ -107,7 +111,7 @@ impl Run {
             () = twice => return Err(Error::new(Exit::Interrupted, "")),
         };
         match ended {
-            Ok((outcome, stopped)) => conclude(outcome, stopped, json, wants_json),
+            Ok(ended) => conclude(ended, json, wants_json),
             Err(Stop::Cli(error)) => Err(error),
             Err(Stop::Sdk(error)) => {
                 let failure = Failure::new(error.code().unwrap_or(ErrorCode::Internal), error.to_string());
@@ -160,19 +164,24 @@ async fn connect_or_linger() -> Result<Client> {
 
 /// Why there is no outcome.
 #[derive(derive_more::From)]
-enum Stop {
+pub enum Stop {
     Cli(Error),
     Sdk(agent_sdk::Error),
 }
 
-/// Also gives the reason, if the turn was stopped from here.
+pub struct Ended {
+    pub outcome: Outcome,
+    /// The reason, if the turn was stopped from here.
+    pub stopped: Option<Exit>,
+}
+
 async fn follow(
     mut turn: Turn,
     mut approver: Approver,
     mut progress: Progress,
     interrupts: &mut Interrupts,
     timeout: Option<Duration>,
-) -> std::result::Result<(Outcome, Option<Exit>), Stop> {
+) -> std::result::Result<Ended, Stop> {
     let mut deadline = std::pin::pin!(tokio::time::sleep(timeout.unwrap_or_default()));
     let mut stopped = None;
     loop {
@@ -210,16 +219,16 @@ async fn follow(
     if approver.is_asking() {
         note!("\n{}", approve::left_open(&outcome.session));
     }
-    Ok((outcome, stopped))
+    Ok(Ended { outcome, stopped })
 }
 
-fn explain_loss(error: &agent_sdk::Error, session: &SessionId) {
+pub fn explain_loss(error: &agent_sdk::Error, session: &SessionId) {
     if computer::host().is_some() && matches!(error, agent_sdk::Error::Unavailable(_)) {
         note!("The turn may still be running. To follow it: {} observe {session}", computer::program());
     }
 }
 
-fn conclude(mut outcome: Outcome, stopped: Option<Exit>, json: bool, wants_json: bool) -> Result {
+fn conclude(Ended { mut outcome, stopped }: Ended, json: bool, wants_json: bool) -> Result {
     if wants_json && outcome.status == TurnStatus::Completed && outcome.output.is_none() {
         let message = "The daemon restarted while the prompt was queued, so the answer was not held to the schema.";
         outcome.status = TurnStatus::Failed;

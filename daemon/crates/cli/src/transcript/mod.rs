@@ -33,7 +33,7 @@ use self::status::Status;
 use self::turn::{End, Turn};
 use self::workers::Wake;
 use crate::cost::name_account;
-use crate::draw::{Line, Size, style};
+use crate::draw::{Line, Size, View, style};
 
 /// So many of the latest messages can be named when one is taken back, each by this many cells.
 const MESSAGES_KEPT: usize = 200;
@@ -103,7 +103,7 @@ impl Transcript {
         self.is_past = true;
         let mut lines: Vec<Line> = past.iter().flat_map(|event| self.take(event, width)).collect();
         self.is_past = false;
-        self.status = Status::of(state, self.status.mode);
+        self.status = Status::of(state, self.status.turn.take());
         self.asked_diffs = state.approvals.iter().filter_map(asked_diff).collect();
         if state.info.activity == Activity::Idle {
             lines.extend(self.break_off(width));
@@ -258,6 +258,15 @@ impl Transcript {
         self.printer.end_block();
     }
 
+    /// All the rows of the work in flight, for the room above the editor.
+    pub fn view(&mut self, room: Size) -> View {
+        let progress = self.progress(Size { rows: (room.rows / 2).max(1), ..room });
+        let mut view = View::of(self.live(Size { rows: room.rows.saturating_sub(progress.len()).max(1), ..room }));
+        view.gap = self.is_running().then_some(view.lines.len());
+        view.lines.extend(progress);
+        view
+    }
+
     /// The rows that go on from the final lines: the reply's open end, and running calls with their output and workers.
     pub fn live(&mut self, room: Size) -> Vec<Line> {
         let mut rows = self.reply.live(room, &self.printer);
@@ -294,6 +303,11 @@ impl Transcript {
     /// Model, mode, context and cost. `settings` count until there is a session.
     pub fn status(&self, model: Option<&ModelChoice>, settings: &Settings, width: usize) -> Line {
         self.status.line(model.map_or("", |choice| &choice.model), settings, width)
+    }
+
+    /// The same with the latest turn's model, once a turn has been seen to begin.
+    pub fn turn_status(&self, width: usize) -> Option<Line> {
+        self.status.turn.as_ref().map(|turn| self.status.line(&turn.model, &Settings::default(), width))
     }
 
     /// For Ctrl-O: all of the latest thing that was folded, and at each further call of the one before.

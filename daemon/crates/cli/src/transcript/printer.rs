@@ -8,7 +8,7 @@ use crate::draw::style::{self, Style};
 use crate::draw::{self, Line, diff, markdown};
 
 pub const INDENT: &str = "  ";
-pub const UNFOLD_KEY: &str = "Ctrl-O";
+const UNFOLD_KEY: &str = "Ctrl-O";
 const MOST_FOLDS: usize = 100;
 const MOST_FOLDED_BYTES: usize = 16 << 20;
 

@@ -5,7 +5,7 @@ use harness_api::{Answered, CallKind, FileChange, FileDiff, ResultWords, ToolCal
 use super::calls::{NOTABLE_MS, title};
 use super::format::{self, SEPARATOR};
 use super::output::Output;
-use super::printer::{Block, Folded, INDENT, Printer, UNFOLD_KEY, fold_mark, hanging, indented, row};
+use super::printer::{Block, Folded, INDENT, Printer, fold_mark, hanging, indented, row};
 use crate::draw::{self, Line, diff, markdown, style};
 
 const OUTPUT_ROWS: usize = 4;
@@ -131,8 +131,7 @@ impl Finished<'_> {
         let most = (DIFF_ROWS / diffs.len()).max(LEAST_DIFF_ROWS);
         let mut lines = Vec::new();
         for change in diffs.iter().take(MOST_DIFFS) {
-            let name = Line::new(INDENT, style::PLAIN).with(format::relative(&change.path, cwd), style::STRONG);
-            let name = name.then(diff::counts(change.added, change.removed));
+            let name = Line::new(INDENT, style::PLAIN).then(diff::heading(change, format::relative(&change.path, cwd)));
             if diffs.len() > 1 {
                 lines.extend(hanging(name.clone(), printer.width));
             }
@@ -140,12 +139,12 @@ impl Finished<'_> {
                 continue;
             }
             let most = if change.change == FileChange::Deleted { LEAST_DIFF_ROWS } else { most };
-            let mut rows = indented(diff::render(change, printer.inner_width(), most));
-            if change.patch.as_ref().is_some_and(|patch| patch.lines().count() > most) {
-                rows.last_mut().into_iter().for_each(|last| last.push(&format!(" ({UNFOLD_KEY})"), style::DIM));
+            let start = diff::render_folded(change, printer.inner_width(), most);
+            lines.extend(indented(start.lines));
+            if start.hidden > 0 {
+                lines.push(fold_mark(&format::count(start.hidden, "more line")));
                 printer.fold(if diffs.len() > 1 { name } else { self.heading() }, Folded::Diff(change.clone()));
             }
-            lines.extend(rows);
         }
         if let Some(rest) = diffs.get(MOST_DIFFS..).filter(|rest| !rest.is_empty()) {
             lines.push(fold_mark(&format::count(rest.len(), "more file")));

@@ -17,30 +17,41 @@ const LEAST_MODEL_WIDTH: usize = 12;
 pub struct Status {
     /// None until there is a session.
     pub settings: Option<Settings>,
-    /// The latest turn's, which holds if the settings name none.
-    pub mode: Option<Mode>,
+    pub turn: Option<TurnSettings>,
     pub queue: Vec<QueuedPrompt>,
     pub questions: Vec<Approval>,
     pub plan: Vec<PlanStep>,
     pub context: Option<ContextUse>,
     usage: Usage,
+    /// The `seq` up to which `usage` has everything.
+    counted: u64,
+}
+
+/// What the latest turn began with.
+pub struct TurnSettings {
+    pub model: String,
+    /// It holds if the session's settings name none.
+    mode: Mode,
 }
 
 impl Status {
-    pub fn of(state: &SessionState, mode: Option<Mode>) -> Self {
+    pub fn of(state: &SessionState, turn: Option<TurnSettings>) -> Self {
         let SessionState { info, queue, approvals, plan, usage, context } = state.clone();
-        Self { settings: Some(info.settings), mode, queue, questions: approvals, plan, context, usage }
+        let counted = info.last_seq;
+        Self { settings: Some(info.settings), turn, queue, questions: approvals, plan, context, usage, counted }
     }
 
     pub fn note(&mut self, event: &Event) {
         match &event.body {
-            EventBody::TurnStarted { mode, .. } => self.mode = Some(*mode),
+            EventBody::TurnStarted { model, mode, .. } => {
+                self.turn = Some(TurnSettings { model: model.clone(), mode: *mode })
+            }
             EventBody::SettingsChanged { settings } => self.settings = Some(settings.clone()),
             EventBody::AssistantMessage { usage, context, .. } => {
-                self.usage = cost::sum(&self.usage, usage);
+                self.spend(event, usage);
                 self.context = context.or(self.context);
             }
-            EventBody::Spent { usage, .. } => self.usage = cost::sum(&self.usage, usage),
+            EventBody::Spent { usage, .. } => self.spend(event, usage),
             EventBody::Compacted { context, .. } => self.context = Some(*context),
             EventBody::ToolFinished { view: Some(ToolView::Plan { steps }), .. } => self.plan.clone_from(steps),
             EventBody::ApprovalRequested { approval } => self.questions.push(approval.clone()),
@@ -58,10 +69,16 @@ impl Status {
         }
     }
 
+    fn spend(&mut self, event: &Event, usage: &Usage) {
+        if event.seq > Some(self.counted) {
+            self.usage = cost::sum(&self.usage, usage);
+        }
+    }
+
     /// Where it is too wide, the words get shorter, then the model's name, and then parts go. The mode stays.
     pub fn line(&self, model: &str, before_session: &Settings, width: usize) -> Line {
         let settings = self.settings.as_ref().unwrap_or(before_session);
-        let mode = settings.mode.or(self.mode).unwrap_or_default();
+        let mode = settings.mode.or(self.turn.as_ref().map(|turn| turn.mode)).unwrap_or_default();
         let effort = settings.effort.as_deref().filter(|effort| !effort.is_empty() && !model.is_empty());
         let with_effort = effort.map_or_else(|| model.to_owned(), |effort| format!("{model} ({effort})"));
         let share = self.context.filter(|context| context.window > 0).map(|context| {
