@@ -1,7 +1,7 @@
 // The command line as a script uses it.
 
-import { rmSync } from "node:fs";
-import { call, expect, Gate, json, KEY, MODEL, reply, say, test } from "../harness/index.ts";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { type Call, call, expect, Gate, json, KEY, MODEL, play, reply, say, test } from "../harness/index.ts";
 
 const lines = (text: string) =>
   text
@@ -15,7 +15,7 @@ test("a pipe gets the answer alone, and piped input is appended", async ({ horon
   expect(await horon.cli(["run", "explain", "this"], { input })).toEqual({
     code: 0,
     stdout: "The answer.\n",
-    stderr: "· glob *\n",
+    stderr: "· Listing *\n",
   });
   expect(endpoint.turns[0]?.texts("user")).toEqual(["explain this\n\npiped é"]);
   expect(endpoint.turns[0]?.raw.length).toBeLessThanOrEqual(6_000);
@@ -181,6 +181,93 @@ test("--continue takes this folder's latest session", async ({ horon, endpoint }
   await horon.cli(["run", "--cwd", horon.user, "elsewhere"]);
   await horon.cli(["run", "--continue", "again"]);
   expect(endpoint.turns[2]?.texts("user")).toEqual(["here", "again"]);
+});
+
+test("a command without a session takes the folder's latest, and says so if it changes it", async ({
+  horon,
+  endpoint,
+}) => {
+  horon.write("src/a.txt", "");
+  horon.commitProject();
+  const run = (line: string, cwd = horon.project) => horon.cli(line.split(" "), { cwd });
+  expect(await run("sessions show")).toMatchObject({ code: 1, stderr: expect.stringContaining("no session in") });
+  await run("spawn Older");
+  const id = (await run("spawn Latest")).stdout.trim();
+  await play({ horon, endpoint }, ["echo one > b.txt"], ["--session", id]);
+  await run(`spawn Elsewhere --cwd ${horon.user}`);
+  const named = `The latest session in ${horon.project} is ${id}, "Latest".\n`;
+
+  for (const line of ["sessions show", "sessions export --format atif", "jobs list --json", "restore"]) {
+    expect(await run(line), line).toEqual(await run(`${line} ${id}`));
+  }
+  expect(await run("egress show 1 --raw")).toEqual({ ...(await run(`egress show ${id} --raw 1`)), stderr: named });
+  expect((await run("egress list")).stdout).toBe((await run("egress list daemon")).stdout);
+
+  symlinkSync(horon.project, `${horon.root}/link`);
+  mkdirSync(`${horon.user}/below`);
+  expect(await run("restore", `${horon.root}/link`)).toEqual(await run("restore"));
+  expect(await run("restore", `${horon.project}/src`)).toEqual({ ...(await run("restore")), stderr: named });
+  expect((await run("restore", `${horon.user}/below`)).code).toBe(1);
+
+  expect(await run("sessions archive")).toEqual({ code: 0, stdout: "", stderr: named });
+  expect(await run("sessions archive --restore")).toEqual({ code: 0, stdout: "", stderr: named });
+  expect(await run("sessions rename Renamed")).toEqual({ code: 0, stdout: "", stderr: named });
+  const fork = await run("sessions fork --json");
+  expect([JSON.parse(fork.stdout).title, fork.stderr]).toEqual(["Renamed", named.replace("Latest", "Renamed")]);
+});
+
+test("nothing is destroyed in a session that was not named, unless a person says yes", async ({ horon, endpoint }) => {
+  const id = (await horon.cli(["spawn", "Mine"])).stdout.trim();
+  const job: Call = ["bash", { command: "sleep 600", background: true }];
+  await play({ horon, endpoint }, ["echo one > a.txt", job], ["--session", id]);
+  const unset = [
+    "sessions delete --yes",
+    "sessions delete",
+    "undo",
+    "undo --force",
+    "redo",
+    "restore 1",
+    "jobs stop 1",
+  ];
+  const incomplete = ["sessions rename", "jobs stop", "jobs open 0", "egress show daemon", "restore --force"];
+  for (const line of [...unset, ...incomplete]) expect((await horon.cli(line.split(" "))).code, line).toBe(2);
+  for (const line of ["sessions delete  --yes", "undo ", "restore  1", "jobs stop  1", "sessions rename  New"]) {
+    expect((await horon.cli(line.split(" "))).code, line).toBe(1);
+  }
+  expect(await horon.cli(["sessions", "rename", id.slice(0, 4)])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("could be a session or a title"),
+  });
+  expect((await horon.cli(["jobs", "stop", `${id}x`])).stderr).toContain("If it is a session, put JOB after it");
+
+  const answer = async (line: string, question: RegExp, reply: string) => {
+    const terminal = horon.atTerminal(`horon ${line}`);
+    await terminal.printed(question);
+    expect(terminal.stdout).toContain(`is ${id}, "Mine"`);
+    terminal.child.stdin.write(`${reply}\n`);
+    return (await terminal.finished).code;
+  };
+  expect(await answer("undo", /Take back point 1, echo one > a.txt \(a.txt\)\? \[y\/N\]/, "")).toBe(1);
+  expect(horon.read("a.txt")).toBe("one\n");
+  expect(await answer("jobs stop 1", /Stop job 1, sleep 600\? /, "y")).toBe(0);
+  expect([await answer("undo", /y\/N/, "y"), horon.exists("a.txt")]).toEqual([0, false]);
+  expect([await answer("redo", /y\/N/, "y"), horon.exists("a.txt")]).toEqual([0, true]);
+  expect([await answer("restore 1", /y\/N/, "y"), horon.exists("a.txt")]).toEqual([0, false]);
+  expect(await answer("sessions delete", /y\/N/, "y")).toBe(0);
+  expect((await horon.cli(["sessions", "list"])).stdout).toBe("");
+});
+
+test("a number that begins a session's id still means that session", async ({ horon, endpoint }) => {
+  const client = await horon.client();
+  let id = "";
+  while (!/^\d/.test(id)) id = (await client.call("session.create", { cwd: horon.project })).id;
+  await play({ horon, endpoint }, ["echo one > a.txt"], ["--session", id]);
+  const number = id.slice(0, 1);
+  expect(await horon.cli(["restore", number])).toEqual({
+    ...(await horon.cli(["restore", id])),
+    stderr: expect.stringContaining(`If you meant point ${number}`),
+  });
+  expect([(await horon.cli(["restore", number, "--force"])).code, horon.exists("a.txt")]).toEqual([2, true]);
 });
 
 test("a run behind a turn that is stopped still gets its own answer", async ({ horon, endpoint }) => {

@@ -93,6 +93,9 @@ pub enum Meant {
 }
 
 pub async fn meant_by(client: &Client, word: &str) -> Result<Meant> {
+    if word.is_empty() {
+        return Ok(Meant::None);
+    }
     match client.call(GetSession { session: SessionId(word.into()) }).await {
         Ok(state) => Ok(Meant::One(state.info.id)),
         Err(error) if error.code() == Some(ErrorCode::NotFound) => Ok(Meant::None),

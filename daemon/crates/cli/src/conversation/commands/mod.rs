@@ -49,18 +49,6 @@ pub fn is_builtin(text: &str) -> bool {
     Typed::of(text).is_some_and(|typed| typed.builtin().is_some())
 }
 
-pub struct Invocation(String);
-
-pub fn parse(text: &str) -> Option<Invocation> {
-    is_builtin(text).then(|| Invocation(text.into()))
-}
-
-impl Invocation {
-    pub async fn perform(self, context: &mut Context) -> Result {
-        perform(context, &Message::of(self.0)).await.unwrap_or(Ok(()))
-    }
-}
-
 /// For what may have been meant as a message.
 fn refusal(cause: &str) -> Error {
     Error::new(Exit::Usage, format!("{cause} {AS_MESSAGE}"))

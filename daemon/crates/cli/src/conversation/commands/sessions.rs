@@ -9,7 +9,9 @@ use harness_api::{
 use super::{Context, item, session_or_say, text};
 use crate::conversation::context::turn_options;
 use crate::input::{Item, Picker};
-use crate::{Result, sessions};
+use crate::latest::{self, Meant};
+use crate::output::Error;
+use crate::{Result, computer, sessions};
 
 /// How many of this folder's sessions, and of all, the list opens with. Typing searches the rest.
 const LISTED: u32 = 200;
@@ -26,19 +28,15 @@ pub async fn begin(context: &mut Context) -> Result {
     Ok(())
 }
 
-pub async fn switch(context: &mut Context, words: &str) -> Result {
-    match crate::conversation::named(&context.client, words).await? {
-        Some(session) => open(context, session).await.map(drop),
-        None => resume(context, words).await.map(drop),
-    }
-}
-
-/// The searchable list of `horon resume` and `/resume`. It says whether a session was opened.
+/// Opens the session whose id begins so, or else the searchable list. It says whether a session was opened.
 pub async fn resume(context: &mut Context, query: &str) -> Result<bool> {
+    if let Meant::One(session) = latest::meant_by(&context.client, query).await? {
+        return open(context, session).await;
+    }
     let list = |cwd| context.client.call(ListSessions { cwd, limit: Some(LISTED), ..ListSessions::default() });
     let (here, all) = tokio::try_join!(list(Some(context.cwd.clone())), list(None))?;
     if all.sessions.is_empty() && query.is_empty() {
-        context.ui.say("There is no session to resume yet. Your first message begins one.");
+        context.ui.say("There is no session to resume yet.");
         return Ok(false);
     }
     // The daemon knows the folder by its real path.
@@ -96,7 +94,8 @@ impl Place {
             _ => Some("running"),
         };
         let age = text::age(session.updated);
-        let folder = if session.cwd == self.folder { "this folder".into() } else { short(&session.cwd) };
+        let folder =
+            if session.cwd == self.folder { "this folder".into() } else { computer::shown_folder(&session.cwd) };
         let facts: Vec<&str> = state.into_iter().chain([age.as_str(), folder.as_str()]).collect();
         let title = one_line(&sessions::title(session));
         let title = if title.is_empty() { "(no message)" } else { &title };
@@ -109,17 +108,9 @@ fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The last two parts of a path, which tell folders apart best.
-fn short(folder: &str) -> String {
-    match folder.rmatch_indices(['/', '\\']).nth(1) {
-        Some((at, _)) if at > 0 => format!("…{}", &folder[at..]),
-        _ => folder.into(),
-    }
-}
-
 pub async fn rename(context: &Context, title: &str) -> Result {
     if context.session.is_none() && !title.is_empty() {
-        return Err(crate::output::Error::failed("There is no session to name yet: send a message first."));
+        return Err(Error::failed("There is no session to name yet: send a message first."));
     }
     let Some(session) = session_or_say(context, "There is no session to name") else { return Ok(()) };
     let title = match title {
@@ -171,7 +162,7 @@ mod tests {
         let session =
             SessionInfo { preview: "Fix\nit".into(), cwd: place.folder.clone(), updated, ..Default::default() };
         assert_eq!(place.row(&session), item("", "Fix it", "3 h ago · this folder"));
-        let asking = SessionInfo { questions: 1, activity: Activity::Waiting, cwd: "/home/me/lib".into(), ..session };
-        assert_eq!(place.row(&asking).detail, "has a question · 3 h ago · …/me/lib");
+        let asking = SessionInfo { questions: 1, activity: Activity::Waiting, cwd: "/srv/lib".into(), ..session };
+        assert_eq!(place.row(&asking).detail, "has a question · 3 h ago · /srv/lib");
     }
 }

@@ -1,5 +1,6 @@
 //! The table of commands, from which the menu, `/help` and the reading of a message all come.
 
+use futures_util::TryFutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::{Context, diff, help, jobs, model, restore, sent, sessions, settings};
@@ -35,7 +36,7 @@ pub static LISTED: [Command; 16] = [
     command("compact", "", "Shorten the context", |context, _| Box::pin(sessions::compact(context))),
     command("continue", "", "Go on after a stop or a failure, or send the queue", |context, _| Box::pin(sessions::carry_on(context))),
     command("new", "", "Begin a new session", |context, _| Box::pin(sessions::begin(context))),
-    command("resume", "[WORDS]", "Go on in another session", |context, words| Box::pin(sessions::switch(context, words))),
+    command("resume", "[WORDS]", "Go on in another session", |context, words| Box::pin(sessions::resume(context, words).map_ok(drop))),
     command("rename", "[TITLE]", "Give this session a title", |context, title| Box::pin(sessions::rename(context, title))),
     command("quit", "", "Leave", |context, _| Box::pin(context.leave())),
 ];
