@@ -3,7 +3,7 @@
 Usage: pseudo_terminal.py COLUMNS ROWS COMMAND...
 
 The clock is read here and not beside the emulator, so that drawing one write does not delay the next one's time.
-A line of input is `key HEX` or `answer HEX`. A line of output is `ARRIVED LAST_KEY HEX`, with both times in nanoseconds.
+A line of input is `key HEX` or `answer HEX`. A line of output is `ARRIVED LAST_KEY HEX`. Times are in nanoseconds.
 """
 
 import os
