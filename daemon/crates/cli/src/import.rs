@@ -77,8 +77,12 @@ impl Import {
     }
 }
 
-/// The items of one status. Those of a kind that have the same detail share it, and in a long list also their line.
 fn section(heading: &str, items: &[ImportItem], status: ImportStatus, all: bool) -> Result {
+    listing(heading, items, status, all).iter().try_for_each(|line| say!("{line}"))
+}
+
+/// The items of one status. Those of a kind that have the same detail share it, and in a long list also their line.
+pub fn listing(heading: &str, items: &[ImportItem], status: ImportStatus, all: bool) -> Vec<String> {
     let mut groups: Vec<Vec<&ImportItem>> = Vec::new();
     for item in items.iter().filter(|item| item.status == status) {
         match groups.iter_mut().find(|group| (group[0].kind, &group[0].detail) == (item.kind, &item.detail)) {
@@ -87,7 +91,7 @@ fn section(heading: &str, items: &[ImportItem], status: ImportStatus, all: bool)
         }
     }
     if groups.is_empty() {
-        return Ok(());
+        return Vec::new();
     }
     let is_long = !all && groups.iter().flatten().count() > LONGEST_LIST;
     // What will run a program is always named.
@@ -96,19 +100,20 @@ fn section(heading: &str, items: &[ImportItem], status: ImportStatus, all: bool)
             status != ImportStatus::LeftOut && matches!(group[0].kind, ImportKind::Hook | ImportKind::McpServer);
         is_long && group.len() > 1 && !will_run
     };
-    say!("{heading}:")?;
+    let mut lines = vec![format!("{heading}:")];
     for group in &groups {
         if is_shortened(group) {
-            say!("  {}{}", summary(group), origin(group))?;
+            lines.push(format!("  {}{}", summary(group), origin(group)));
         } else {
-            group.iter().try_for_each(|item| say!("  {} {}{}", kind(item.kind), item.name, origin(&[item])))?;
+            lines.extend(group.iter().map(|item| format!("  {} {}{}", kind(item.kind), item.name, origin(&[item]))));
         }
-        say!("    {}", group[0].detail)?;
+        lines.push(format!("    {}", group[0].detail));
     }
     if groups.iter().any(|group| is_shortened(group)) {
-        say!("  --all lists each of them.")?;
+        lines.push("  --all lists each of them.".into());
     }
-    say!("")
+    lines.push(String::new());
+    lines
 }
 
 fn summary(group: &[&ImportItem]) -> String {
@@ -137,7 +142,7 @@ fn kind(kind: ImportKind) -> String {
     if kind == ImportKind::McpServer { "MCP server".into() } else { output::name(&kind) }
 }
 
-fn totals(items: &[ImportItem], new: ImportStatus, wording: &str) -> String {
+pub fn totals(items: &[ImportItem], new: ImportStatus, wording: &str) -> String {
     let count = |status: ImportStatus| items.iter().filter(|item| item.status == status).count();
     let (present, left_out) = (count(ImportStatus::Present), count(ImportStatus::LeftOut));
     format!("{} {wording}, {present} already in Horon or read in place, {left_out} left out.", count(new))

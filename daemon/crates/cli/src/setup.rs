@@ -1,22 +1,22 @@
-//! `setup`: choosing a provider, its key and a model at a terminal. Nothing is saved until a test request has passed.
+//! Choosing a provider, its key and a model at a terminal: for `setup`, and for a conversation that has no model.
+//! Nothing is saved until a test request has passed.
+
+mod candidate;
+mod flow;
+mod person;
+mod providers;
 
 use agent_sdk::Client;
-use harness_api::{
-    EditConfig, GetAuthStatus, GetConfig, KeySource, ListModels, ListPresets, Preset, Profile, ProfileDraft, SetKey,
-    TestProvider,
-};
+use harness_api::{FindSetups, FoundSetup, GetConfig, ImportStatus, PreviewImport, RunImport, Settings};
 
-use super::config::edit;
-use super::output::{self, Error, Exit};
-use super::{Result, auth, computer, connect, keyboard};
-
-const MOST_MODELS_SHOWN: usize = 20;
-
-/// A profile as it would be saved.
-struct Candidate {
-    name: String,
-    draft: ProfileDraft,
-}
+use self::candidate::Candidate;
+use self::flow::Flow;
+use self::person::{Person, item};
+use super::conversation::Ui;
+use super::draw::{self, Line, style};
+use super::input::Picker;
+use super::output::{Error, Exit};
+use super::{Result, computer, connect, import, keyboard};
 
 pub async fn perform() -> Result {
     if !keyboard::is_there(false) {
@@ -24,142 +24,90 @@ pub async fn perform() -> Result {
         return Err(Error::new(Exit::Usage, advice));
     }
     let client = connect().await?;
-    let Candidate { name, mut draft } = choose_provider(&client).await?;
-    let model = choose_model(&client, &name, &draft).await?;
-    draft.edits.push(edit(&["providers", &name, "default_model"], model.as_str()));
-    draft.edits.push(edit(&["provider", "default_provider"], name.as_str()));
-    note!("Testing {model} …");
-    let test = TestProvider { profile: Some(name.clone()), model: Some(model.clone()), draft: Some(draft.clone()) };
-    let tested = client.call(test).await.map_err(|error| Error::failed(format!("{error} Nothing was saved.")))?;
-    tested.warnings.iter().for_each(|warning| note!("! {warning}"));
-    client.call(EditConfig { edits: draft.edits }).await?;
-    if let Some(key) = draft.key {
-        let unsaved = |error| Error::failed(format!("The profile {name} is saved, but its key is not. {error}"));
-        client.call(SetKey { profile: name.clone(), key, force: true }).await.map_err(unsaved)?;
+    let saved = Flow::new(&client, Person::AtPrompts).run(None).await?;
+    let saved = saved.ok_or_else(|| Error::failed("The input ended. Nothing was saved."))?;
+    say!("{saved} answers, and is the default. Try: {} run \"explain this project\"", computer::program())
+}
+
+pub async fn guide(client: &Client, ui: &Ui, lack: &agent_sdk::Error) -> Result<bool> {
+    guide_with(client, ui, &Settings::default(), lack).await
+}
+
+/// In a conversation whose `settings` lead to no model, for the reason in `lack`. It says whether the person went
+/// through with it. What the flags have got wrong is no matter for a set-up, and stays an error.
+pub async fn guide_with(client: &Client, ui: &Ui, settings: &Settings, lack: &agent_sdk::Error) -> Result<bool> {
+    let config = client.call(GetConfig {}).await?;
+    if let Some(error) = &config.error {
+        return Err(Error::failed(format!("{error} Mend {}, and start again.", config.path)));
     }
-    say!("{name}:{model} answers, and is the default. Try: {} run \"explain this project\"", computer::program())
-}
-
-/// In a conversation that has no model, for the reason in `lack`. It says whether the person went through with it.
-pub async fn guide(_client: &Client, _ui: &crate::conversation::Ui, lack: &agent_sdk::Error) -> Result<bool> {
-    Err(lack.clone().into())
-}
-
-async fn choose_provider(client: &Client) -> Result<Candidate> {
-    let profiles = client.call(GetConfig {}).await?.profiles;
-    let mut presets = client.call(ListPresets {}).await?.presets;
-    presets.retain(|preset| profiles.iter().all(|profile| profile.name != preset.name));
-    let own = profiles.iter().map(|profile| format!("{} (your profile)", profile.name));
-    let known = presets.iter().map(|preset| preset.label.clone());
-    let labels: Vec<String> = own.chain(known).chain(["Another endpoint".into()]).collect();
-    list(&labels);
-    let chosen = loop {
-        match position(&ask("Provider")?, &labels) {
-            Some(chosen) => break chosen,
-            None => note!("Type a number from 1 to {}.", labels.len()),
-        }
-    };
-    match chosen.checked_sub(profiles.len()) {
-        None => renewed(client, &profiles[chosen]).await,
-        Some(among_presets) => presets.get(among_presets).map_or_else(|| of_address(&profiles), of_preset),
+    let meant = settings.profile.as_ref().or(config.default_provider.as_ref());
+    let profile =
+        meant.and_then(|name| config.profiles.iter().find(|it| it.name == *name || it.former_names.contains(name)));
+    if settings.base_url.is_some() || settings.profile.is_some() && profile.is_none() {
+        return Err(lack.clone().into());
     }
-}
-
-async fn renewed(client: &Client, profile: &Profile) -> Result<Candidate> {
-    let statuses = client.call(GetAuthStatus { profile: Some(profile.name.clone()) }).await?.profiles;
-    let key = match statuses.iter().find(|status| status.profile == profile.name) {
-        Some(status) if status.source == KeySource::Keychain => key(&format!("{} (Enter keeps it)", profile.name))?,
-        Some(status) if status.source != KeySource::Missing => {
-            note!("Key: {}.", auth::source(status).replace('_', " "));
-            None
+    let mut importable = Vec::new();
+    match (profile, meant) {
+        (Some(profile), _) if profile.default_model.is_some() || settings.model.is_some() => {
+            return Err(lack.clone().into());
         }
-        _ => key(&profile.name)?,
-    };
-    Ok(Candidate { name: profile.name.clone(), draft: ProfileDraft { edits: Vec::new(), key } })
-}
-
-fn of_preset(preset: &Preset) -> Result<Candidate> {
-    let name = preset.name.clone();
-    let mut edits = vec![edit(&["providers", &name, "preset"], name.as_str())];
-    if preset.needs_base_url {
-        edits.push(edit(&["providers", &name, "base_url"], ask(&format!("Address, such as {}", preset.base_url))?));
-    }
-    let key = match &preset.api_key_env {
-        Some(variable) if preset.key_in_env => {
-            note!("The key is taken from {variable}.");
-            None
-        }
-        Some(_) => key(&preset.label)?,
-        None => None,
-    };
-    Ok(Candidate { name, draft: ProfileDraft { edits, key } })
-}
-
-fn of_address(profiles: &[Profile]) -> Result<Candidate> {
-    let address = ask("Address, such as http://localhost:8080/v1")?;
-    let name = loop {
-        let name = ask("A name for it")?;
-        if profiles.iter().all(|profile| profile.name != name) {
-            break name;
-        }
-        note!("There is a profile named {name} already.");
-    };
-    let key = key(&format!("{name} (Enter if it needs none)"))?;
-    let auth = if key.is_some() { "bearer" } else { "none" };
-    let edits = vec![edit(&["providers", &name, "base_url"], address), edit(&["providers", &name, "auth"], auth)];
-    Ok(Candidate { name, draft: ProfileDraft { edits, key } })
-}
-
-/// A part of a name narrows the list. A name that the list lacks is tried, as not every endpoint lists all that it has.
-async fn choose_model(client: &Client, profile: &str, draft: &ProfileDraft) -> Result<String> {
-    let listing = ListModels { profile: Some(profile.into()), draft: Some(draft.clone()), all: false };
-    let all: Vec<String> = match client.call(listing).await {
-        Ok(listed) => listed.models.into_iter().map(|model| model.id).collect(),
-        Err(error) => {
-            note!("! {error}");
-            Vec::new()
-        }
-    };
-    let mut matching = all.clone();
-    loop {
-        let shown = &matching[..matching.len().min(MOST_MODELS_SHOWN)];
-        list(shown);
-        if matching.len() > shown.len() {
-            note!("     and {} more. Type a part of a name to see those.", matching.len() - shown.len());
-        }
-        let typed = ask("Model")?;
-        if let Some(chosen) = position(&typed, shown) {
-            return Ok(shown[chosen].clone());
-        }
-        matching = all.iter().filter(|id| id.to_lowercase().contains(&typed.to_lowercase())).cloned().collect();
-        if matching.is_empty() || matching.contains(&typed) {
-            return Ok(typed);
-        }
-        // It may be a whole name too, so it is offered after those that it is a part of.
-        matching.insert(matching.len().min(MOST_MODELS_SHOWN - 1), typed);
-    }
-}
-
-fn list(labels: &[String]) {
-    labels.iter().zip(1..).for_each(|(label, number)| note!("{number:>3}. {label}"));
-}
-
-/// Of the label that was typed, or whose number was.
-fn position(typed: &str, labels: &[String]) -> Option<usize> {
-    let numbered = typed.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-    numbered.filter(|at| *at < labels.len()).or_else(|| labels.iter().position(|it| it.eq_ignore_ascii_case(typed)))
-}
-
-fn ask(question: &str) -> Result<String> {
-    loop {
-        output::to_stderr(&format!("{question}: "), false);
-        let line = keyboard::line().ok_or_else(|| Error::failed("The input ended. Nothing was saved."))?;
-        if !line.trim().is_empty() {
-            return Ok(line.trim().into());
+        (Some(profile), _) => ui.say(&format!("The provider {} has no model yet. Choose one to begin.", profile.name)),
+        (None, Some(name)) => ui.say(&format!("The config has no provider {name}, which it names as the default.")),
+        (None, None) if !config.profiles.is_empty() => ui.say("None of your providers is the default yet."),
+        (None, None) => {
+            // The set-up does without them if they cannot be looked for.
+            importable = client.call(FindSetups {}).await.map(|found| found.setups).unwrap_or_default();
+            ui.print(greeting(&importable, ui.width()));
         }
     }
+    let mut flow = Flow::new(client, Person::InConversation(ui));
+    flow.model = settings.model.clone();
+    flow.becomes_default = settings.profile.is_none();
+    let Some(saved) = flow.run(profile.map(Candidate::of_profile)).await? else {
+        ui.say(&format!("Nothing was saved. To come back to this, start {} again.", computer::program()));
+        return Ok(false);
+    };
+    let said = format!("{saved} answers, and is saved. /model chooses another.");
+    ui.print(draw::paragraph(Line::new("✓ ", style::GOOD), &said, style::PLAIN, ui.width()));
+    if let Err(error) = offer_import(client, ui, importable).await {
+        ui.complain(&error.message);
+    }
+    Ok(true)
 }
 
-fn key(of: &str) -> Result<Option<String>> {
-    Ok(Some(base::terminal::read_key(of)?).filter(|key| !key.trim().is_empty()))
+fn greeting(importable: &[FoundSetup], width: usize) -> Vec<Line> {
+    let welcome = "Welcome. Horon needs a model to work with, and setting one up takes a minute.";
+    let mut notes = vec![
+        "Your messages, and what the agent reads, go to the provider that you choose. Nothing is saved until it has \
+         answered a test."
+            .to_owned(),
+        format!("Without an account, {} models local runs a model on the computer itself.", computer::program()),
+    ];
+    notes.extend(importable.iter().map(|found| format!("Found: your set-up of {}, to bring along next.", found.title)));
+    let paragraph = |text: &str, style| draw::paragraph(Line::default(), text, style, width);
+    [paragraph(welcome, style::PLAIN), paragraph(&notes.join("\n"), style::DIM)].concat()
+}
+
+/// Hooks and servers will run programs, so each import is listed and agreed to first.
+async fn offer_import(client: &Client, ui: &Ui, mut found: Vec<FoundSetup>) -> Result {
+    let print = |lines: Vec<String>| ui.print(draw::lines(lines.join("\n").trim_end(), style::PLAIN));
+    while !found.is_empty() {
+        let later = item("", "Not now", &format!("{} import does it at any time", computer::program()));
+        let each = found.iter().map(|it| item(&it.agent, &it.title, "see what would be copied"));
+        let picker = Picker::new("Bring another agent's set-up along?", [later].into_iter().chain(each).collect());
+        let Some(agent) = ui.pick(picker).await.filter(|agent| !agent.is_empty()) else { break };
+        found.retain(|it| it.agent != agent);
+        let items = client.call(PreviewImport { agent: agent.clone() }).await?.items;
+        let listed = import::listing("To copy", &items, ImportStatus::New, true);
+        let has_new = !listed.is_empty();
+        print([listed, vec![import::totals(&items, ImportStatus::New, "to copy")]].concat());
+        let choices = vec![item("", "No", ""), item("copy", "Copy", "")];
+        let picker = Picker::new("Copy this? The other agent's files stay as they are.", choices);
+        if has_new && ui.pick(picker).await.is_some_and(|choice| choice == "copy") {
+            let items = client.call(RunImport { agent }).await?.items;
+            let left_out = import::listing("Left out", &items, ImportStatus::LeftOut, true);
+            print([left_out, vec![import::totals(&items, ImportStatus::Copied, "copied")]].concat());
+        }
+    }
+    Ok(())
 }

@@ -8,6 +8,7 @@ use super::reveal;
 use crate::draw::style::{self, Style};
 use crate::draw::{self, Cursor, Line, Size, View};
 use crate::input::Field;
+use crate::input::list::mark;
 use crate::screen::Input;
 
 const MOST_HEADING_ROWS: usize = 3;
@@ -69,6 +70,11 @@ impl Chooser {
         if !self.typed().actions.is_empty() {
             self.field.set_text("");
         }
+    }
+
+    /// For Enter. It says whether that has only begun a new line, after a backslash.
+    pub fn continue_line(&mut self) -> bool {
+        self.row.is_none() && !self.menu.is_secret && self.field.continue_line()
     }
 
     /// Any key but Enter.
@@ -187,7 +193,7 @@ impl Chooser {
             let above = (at == first && first > 0).then(|| format!(" ↑ {first} more"));
             let below = (at + 1 == end && end < choices.len()).then(|| format!(" ↓ {} more", choices.len() - end));
             let more = Line::new(&above.into_iter().chain(below).collect::<String>(), style::DIM);
-            let line = marker(is_marked).then(choice_line(choice, &self.menu, is_ticked, style));
+            let line = mark(is_marked).then(choice_line(choice, &self.menu, is_ticked, style));
             line.cut(room.columns.saturating_sub(more.width())).then(more)
         };
         (first..end).map(row).collect()
@@ -195,7 +201,7 @@ impl Chooser {
 
     fn field_view(&mut self, frame: &Frame, reply: &Reply, room: Size) -> View {
         let is_answer = reply.actions.is_empty() || !reply.words.is_empty();
-        let marker = marker(frame.is_open && self.row.is_none() && is_answer);
+        let marker = mark(frame.is_open && self.row.is_none() && is_answer);
         if self.menu.is_secret && !self.field.is_empty() {
             let count = self.field.text().chars().count().min(room.columns.saturating_sub(3));
             let line = marker.with(&"•".repeat(count), style::PLAIN);
@@ -220,7 +226,7 @@ impl Chooser {
 
 /// Whether a choice's row has room for all of it.
 pub fn fits(choice: &Choice, menu: &Menu, width: usize) -> bool {
-    marker(false).then(choice_line(choice, menu, false, style::PLAIN)).width() <= width
+    mark(false).then(choice_line(choice, menu, false, style::PLAIN)).width() <= width
 }
 
 /// Whether the heading and the server's words on a field have a row each.
@@ -234,10 +240,6 @@ fn heading(menu: &Menu, width: usize) -> Vec<Line> {
 
 fn aside(text: &str) -> Line {
     Line::new("  │ ", style::DIM).with(&one_row(text), style::PLAIN)
-}
-
-fn marker(is_marked: bool) -> Line {
-    Line::new(if is_marked { "› " } else { "  " }, style::ACCENT)
 }
 
 fn choice_line(choice: &Choice, menu: &Menu, is_ticked: bool, style: Style) -> Line {

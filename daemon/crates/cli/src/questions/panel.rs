@@ -116,6 +116,7 @@ impl Panel {
         };
         let is_ready = phase == Phase::Open && question.sent.is_none();
         match is_enter {
+            true if is_ready && question.chooser.continue_line() => {}
             true if is_ready => return self.answer(),
             true if self.gate.has_draft && !self.is_in_row => return self.pass(is_enter, now),
             true if question.sent.is_none() => question.chooser.forget_key(),
