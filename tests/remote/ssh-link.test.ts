@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import type { Event } from "@horon/sdk";
 import { call, expect, Gate, type Installation, type Program, reply, say, until } from "../harness/index.ts";
 import type { Sshd } from "../harness/sshd.ts";
+import { READY, Tmux } from "../harness/tmux.ts";
 import { test } from "./ssh-fixture.ts";
 
 const events = ({ stdout }: Program): Event[] => stdout.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
@@ -184,4 +185,28 @@ test("at a terminal ssh asks once, and Ctrl-C stops the turn or the asking", asy
   // What serves a program never asks, even at a terminal.
   const serving = await atTerminal(horon, ["--host", sshd.host, "stdio"]).finished;
   expect(serving).toMatchObject({ code: 1, stdout: expect.stringContaining("refused the sign-in") });
+});
+
+test("a conversation works on the host, and ssh never asks across its editor", async ({ horon, endpoint, sshd }) => {
+  execFileSync("ssh-keygen", ["-q", "-p", "-N", "open sesame", "-a", "1", "-f", sshd.clientFile("key")]);
+  sshd.remote.write("only-there.txt", "");
+  endpoint.script(say("Answered there."));
+  const terminal = await Tmux.open(horon);
+  await terminal.enter(`horon --host ${sshd.host} --cwd ${sshd.remote.project}`);
+  await terminal.shows("Enter passphrase");
+  await terminal.enter("open sesame");
+  await terminal.shows(READY);
+  await terminal.type("read @only");
+  await terminal.shows("only-there.txt");
+  await terminal.press("Tab", "Enter");
+  await terminal.shows(/Answered there\..*› Ask anything/s);
+  expect(await storedEvents(sshd)).toContainEqual(
+    expect.objectContaining({ text: expect.stringContaining("only-there.txt") }),
+  );
+
+  sshd.cut();
+  expect((await terminal.shows(/refused\s+the\s+sign-in/)).match(/Enter passphrase/g)).toHaveLength(1);
+  await terminal.press("C-d");
+  await terminal.shows(/To come back: horon-agent --host box resume \S+\n\$$/);
+  expect(await horon.daemonPid()).toBeUndefined();
 });

@@ -104,6 +104,15 @@ pub fn unexpanded_folder(named: &str) -> Result<String> {
     folder(Some(&home.map_or_else(|| named.into(), |home| expand_home(named, Some(&home)))))
 }
 
+/// A folder as a person names it: from `~` if it is in their home, and after its host if that is another computer.
+pub fn shown_folder(path: &str) -> String {
+    let home = HOMES.get().map(|homes| PathBuf::from(&homes.there)).or_else(std::env::home_dir);
+    let below = home.and_then(|home| Path::new(path).strip_prefix(home).ok());
+    let short = below.map(|below| Path::new("~").iter().chain(below).collect::<PathBuf>());
+    let host = host().map(|host| format!("{host}:")).unwrap_or_default();
+    format!("{host}{}", short.as_deref().unwrap_or(Path::new(path)).display())
+}
+
 /// Has the host's own Horon perform a command that looks at its computer directly, and prints what that prints.
 pub async fn run_there(words: &[&str], json: bool) -> Result {
     let args = words.iter().copied().chain(json.then_some("--json")).map(String::from).collect();

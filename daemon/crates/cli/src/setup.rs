@@ -29,13 +29,9 @@ pub async fn perform() -> Result {
     say!("{saved} answers, and is the default. Try: {} run \"explain this project\"", computer::program())
 }
 
-pub async fn guide(client: &Client, ui: &Ui, lack: &agent_sdk::Error) -> Result<bool> {
-    guide_with(client, ui, &Settings::default(), lack).await
-}
-
 /// In a conversation whose `settings` lead to no model, for the reason in `lack`. It says whether the person went
 /// through with it. What the flags have got wrong is no matter for a set-up, and stays an error.
-pub async fn guide_with(client: &Client, ui: &Ui, settings: &Settings, lack: &agent_sdk::Error) -> Result<bool> {
+pub async fn guide(client: &Client, ui: &Ui, settings: &Settings, lack: &agent_sdk::Error) -> Result<bool> {
     let config = client.call(GetConfig {}).await?;
     if let Some(error) = &config.error {
         return Err(Error::failed(format!("{error} Mend {}, and start again.", config.path)));

@@ -72,7 +72,7 @@ impl Ui {
     }
 
     pub fn width(&self) -> usize {
-        screen::size().columns
+        screen::width()
     }
 
     /// None if the person closes it.
@@ -149,7 +149,7 @@ impl Context {
     pub async fn ensure_model(&self) -> Result<bool> {
         match self.model().await {
             Err(error) if error.code() == Some(ErrorCode::NoModel) && self.session.is_none() => {
-                Ok(setup::guide(&self.client, &self.ui, &error).await? && self.model().await.is_ok())
+                Ok(setup::guide(&self.client, &self.ui, &self.settings, &error).await? && self.model().await.is_ok())
             }
             chosen => Ok(chosen.map(|_| true)?),
         }

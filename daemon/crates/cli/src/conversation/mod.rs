@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use agent_sdk::Client;
 use clap::Args;
-use harness_api::{self as api, Delivery, ErrorCode, GetSession, SessionId};
+use harness_api::{self as api, Delivery};
 use tokio::sync::mpsc;
 
 use self::app::App;
@@ -30,7 +30,7 @@ pub struct Open {
     #[arg(help_heading = "Arguments")]
     pub prompt: Vec<String>,
     /// Go on in this folder's latest session
-    #[arg(long = "continue", short)]
+    #[arg(long = "continue", short = 'c')]
     latest: bool,
     /// The agent type of a new session, from agents/TYPE.md in Horon's home
     #[arg(long, value_name = "TYPE", conflicts_with = "latest")]
@@ -137,11 +137,11 @@ async fn begin(
     match beginning {
         Beginning::New { .. } => return Ok(context.ensure_model().await?.then_some(context)),
         Beginning::Latest => context.open(Some(latest::in_folder(&client, cwd).await?)).await?,
-        Beginning::Chosen(words) => match named(&client, &words).await? {
-            Some(session) => context.open(Some(session)).await?,
-            None if commands::resume(&mut context, &words).await? => {}
-            None => return Ok(None),
-        },
+        Beginning::Chosen(words) => {
+            if !commands::resume(&mut context, &words).await? {
+                return Ok(None);
+            }
+        }
     }
     if settings != api::Settings::default() {
         let before = context.settings().await?.folders.unwrap_or_default();
@@ -151,19 +151,6 @@ async fn begin(
     Ok(Some(context))
 }
 
-/// The session whose id begins so, if the words are no search.
-async fn named(client: &Client, words: &str) -> Result<Option<SessionId>> {
-    if words.is_empty() {
-        return Ok(None);
-    }
-    match client.call(GetSession { session: SessionId(words.into()) }).await {
-        Ok(state) => Ok(Some(state.info.id)),
-        Err(error) if matches!(error.code(), Some(ErrorCode::NotFound | ErrorCode::InvalidParams)) => Ok(None),
-        Err(error) => Err(error.into()),
-    }
-}
-
 fn heading(cwd: &str) -> Line {
-    let host = computer::host().map(|host| format!("{host}:")).unwrap_or_default();
-    Line::new("Horon", style::STRONG).with(&format!(" in {host}{cwd}"), style::DIM)
+    Line::new("Horon", style::STRONG).with(&format!(" in {}", computer::shown_folder(cwd)), style::DIM)
 }

@@ -74,7 +74,7 @@ impl Steps {
     /// Those for the model, which the daemon may not have yet.
     pub fn messages(&self) -> impl Iterator<Item = &Message> {
         self.open.iter().filter_map(|step| match step {
-            Step::Submit(message, _) if commands::parse(&message.text).is_none() => Some(message),
+            Step::Submit(message, _) if !message.command().is_some_and(commands::is_builtin) => Some(message),
             _ => None,
         })
     }
@@ -92,10 +92,10 @@ pub async fn perform_all(mut context: Context, mut steps: UnboundedReceiver<Step
 
 async fn perform(context: &mut Context, step: Step) -> Result {
     match step {
-        Step::Submit(message, _) if let Some(command) = commands::parse(&message.text) => {
-            command.perform(context).await
-        }
         Step::Submit(message, delivery) => {
+            if let Some(done) = commands::perform(context, &message).await {
+                return done;
+            }
             let sent = context.send(&message, delivery).await;
             if !matches!(sent, Ok(true)) {
                 context.ui.request(Request::GiveBack(message));

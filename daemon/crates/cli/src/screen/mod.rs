@@ -79,7 +79,8 @@ impl Screen {
         let signals = Signals::catch().await?;
         let notes = output::divert_notes();
         let drawn = Instant::now();
-        let mut screen = Self { painter: painter(), finished: Vec::new(), drawn, due: None, keys: None, signals, notes };
+        let mut screen =
+            Self { painter: painter(), finished: Vec::new(), drawn, due: None, keys: None, signals, notes };
         screen.take_terminal()?;
         Ok(screen)
     }
@@ -139,6 +140,13 @@ impl Screen {
                 Some(Err(_)) | None => Heard::HangUp,
             };
         }
+    }
+
+    /// For Ctrl-L. What was on the screen is scrolled out of sight, and not erased.
+    pub fn clear(&mut self) -> Result {
+        self.draw(View::default())?;
+        self.draw_next();
+        output::raw(format!("{}\x1b[H", "\n".repeat(size().rows - 1)).as_bytes())
     }
 
     /// For Ctrl-Z.
@@ -220,6 +228,10 @@ fn painter() -> Painter {
 pub fn size() -> Size {
     let told = terminal_size::terminal_size();
     told.map_or(USUAL_SIZE, |(columns, rows)| Size { columns: columns.0.into(), rows: rows.0.into() })
+}
+
+pub fn width() -> usize {
+    size().columns
 }
 
 /// Windows marks no paste, but its keys all arrive at once.

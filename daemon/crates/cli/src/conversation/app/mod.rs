@@ -1,10 +1,11 @@
 //! The conversation on the screen: it hands each key and each event to the part that it concerns, and draws them all.
 //! It never waits for the daemon, and has no timer while nothing is at work.
 
+mod keys;
+
 use agent_sdk::{Client, Subscription};
-use crossterm::event::KeyCode;
 use futures_util::future::OptionFuture;
-use harness_api::{Cancel, Delivery, ErrorCode, Event, EventBody, ModelChoice, SessionId, Settings};
+use harness_api::{ErrorCode, Event, EventBody, ModelChoice, SessionId, Settings};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
@@ -13,12 +14,11 @@ use super::commands;
 use super::context::{Followed, Request, complaint};
 use super::steps::{Step, Steps};
 use crate::draw::{self, Line, Size, View, style};
-use crate::input::{Composed, Composer, Picked, Picker};
-use crate::output::{Error, Exit};
-use crate::questions::{Panel, Reaction};
-use crate::screen::{self, Heard, Input, Screen};
+use crate::input::{Composer, Message, Picked, Picker};
+use crate::questions::Panel;
+use crate::screen::{self, Screen, width};
 use crate::transcript::Transcript;
-use crate::{Result, computer, keyboard};
+use crate::{Result, computer};
 
 pub struct App {
     screen: Screen,
@@ -98,9 +98,37 @@ impl App {
                 }
                 () = self.transcript.changed() => self.screen.draw_soon(),
             }
-            self.screen.print(self.panel.printed(width()));
+            self.attend_panel();
         }
         Ok(())
+    }
+
+    fn attend_panel(&mut self) {
+        if let Some(words) = self.panel.unsent() {
+            self.composer.give_back(Message::of(words));
+        }
+        self.panel.note_draft(!self.composer.is_empty());
+        if self.panel.wants_bell() {
+            self.screen.ring();
+        }
+        if self.panel.has_reached() {
+            self.follow_again();
+        }
+        let asked = self.panel.printed(width());
+        self.interject(asked);
+    }
+
+    /// Nothing more of the session is shown, so what was open is printed or given back.
+    fn leave_session(&mut self) {
+        self.screen.print(self.transcript.break_off(width()));
+        self.panel.leave();
+        self.attend_panel();
+    }
+
+    fn follow_again(&mut self) {
+        if let Some(feed) = &mut self.feed {
+            feed.is_paused = false;
+        }
     }
 
     /// Leaves what was typed and not sent, and the way back, in the scrollback.
@@ -108,7 +136,7 @@ impl App {
         while let Ok(request) = requests.try_recv() {
             self.grant(request);
         }
-        self.screen.print(self.transcript.break_off(width()));
+        self.leave_session();
         let waiting = self.steps.messages().map(|message| ("The daemon has not confirmed this:", message.text.clone()));
         let unsent: Vec<_> = waiting.chain([("Not sent:", self.composer.text())]).collect();
         for (heading, text) in unsent.iter().filter(|(_, text)| !text.trim().is_empty()) {
@@ -125,11 +153,8 @@ impl App {
         let room = |rows: usize| Size { columns, rows: rows.max(1) };
         let input = self.input_view(room(rows.saturating_sub(4).min(rows * 2 / 3)));
         let left = rows.saturating_sub(input.lines.len() + 3);
-        let progress = self.transcript.progress(room(left / 2));
-        let mut view = View::of(self.transcript.live(room(left.saturating_sub(progress.len()))));
-        view.gap = self.transcript.is_running().then_some(view.lines.len());
-        view.lines.extend(progress);
-        view.lines.push(Line::default());
+        let mut view = self.transcript.view(room(left));
+        view.lines.push(self.panel.notice(columns).unwrap_or_default());
         view.append(input);
         view.lines.push(self.last_row(columns));
         self.screen.draw(view)
@@ -157,102 +182,13 @@ impl App {
         self.panel.view(room).unwrap_or_else(|| self.composer.view(placeholder, room))
     }
 
-    async fn hear(&mut self, heard: Heard) -> Result {
-        match heard {
-            Heard::Input(input) if input.is_control('z') => self.screen.suspend().await,
-            Heard::Input(input) => self.take(&input).await,
-            Heard::Redraw => self.draw(),
-            Heard::Interrupt | Heard::HangUp => Err(Error::new(Exit::Interrupted, "")),
-        }
-    }
-
-    async fn take(&mut self, input: &Input) -> Result {
-        let was_about_to_leave = std::mem::take(&mut self.is_about_to_leave);
-        if let Some(mut open) = self.picking.take() {
-            match open.picker.take(input) {
-                Some(picked) => {
-                    open.answer.send(picked).ok();
-                    self.steps.restart_clock();
-                }
-                None => self.picking = Some(open),
-            }
-            return Ok(());
-        }
-        match self.panel.take(input) {
-            Reaction::Taken => {}
-            Reaction::Edit(text) => self.panel.edited(self.screen.lend(keyboard::edit(&text)).await?),
-            Reaction::Passed if self.panel.view(screen::size()).is_some() => self.act_on(input, was_about_to_leave),
-            Reaction::Passed => self.compose(input, was_about_to_leave).await?,
-        }
-        Ok(())
-    }
-
-    async fn compose(&mut self, input: &Input, was_about_to_leave: bool) -> Result {
-        // The editor could not hold a queued message's images.
-        let last_queued = self.transcript.queue().last().filter(|queued| queued.images.is_empty());
-        if let Some(queued) = last_queued.filter(|_| input.is(KeyCode::Up) && self.composer.is_empty()) {
-            self.steps.ask(Step::Withdraw(queued.clone()));
-            return Ok(());
-        }
-        match self.composer.take(input) {
-            Composed::Taken => {}
-            Composed::Passed => self.act_on(input, was_about_to_leave),
-            Composed::Send(message) => self.steps.ask(Step::Submit(message, Delivery::Queue)),
-            Composed::Steer(message) => self.steps.ask(Step::Submit(message, Delivery::Steer)),
-            Composed::Edit(text) => match self.screen.lend(keyboard::edit(&text)).await? {
-                Ok(edited) => self.composer.set_text(&edited),
-                Err(error) => self.complain(&error.message),
-            },
-        }
-        Ok(())
-    }
-
-    /// The keys of the conversation as a whole.
-    fn act_on(&mut self, input: &Input, was_about_to_leave: bool) {
-        let is_interrupt = input.is_control('c');
-        if input.is_control('o') {
-            self.screen.print(self.transcript.unfold(width()));
-        } else if matches!(input, Input::Key(key) if key.code == KeyCode::BackTab) {
-            self.steps.ask(Step::NextMode);
-        } else if was_about_to_leave && (is_interrupt || input.is_control('d')) {
-            // This asks nothing of the daemon, and so works when that does not answer.
-            self.has_left = true;
-        } else if input.is(KeyCode::Esc) || is_interrupt && self.transcript.is_running() && self.stopping.is_empty() {
-            self.stop();
-        } else if is_interrupt {
-            self.is_about_to_leave = true;
-        } else if input.is_control('d') {
-            self.is_about_to_leave = self.steps.is_busy();
-            // Asking about the turn would start a daemon that has been stopped.
-            match self.followed().is_some() || self.steps.is_busy() {
-                true => self.steps.ask(Step::Leave),
-                false => self.has_left = true,
-            }
-        }
-    }
-
-    /// The turn may have begun without the screen's having heard, or be about to.
-    fn stop(&mut self) {
-        if self.steps.messages().next().is_some() {
-            self.steps.ask(Step::Stop);
-        }
-        if let Some(feed) = self.followed() {
-            let client = feed.client.clone();
-            let session = feed.events.state().info.id.clone();
-            self.stopping.spawn(async move { client.call(Cancel { session, prompt: None }).await.map(drop) });
-        }
-    }
-
-    fn followed(&self) -> Option<&Feed> {
-        self.feed.as_ref().filter(|feed| !feed.is_paused)
-    }
-
     fn grant(&mut self, request: Request) {
         match request {
             Request::Print(lines) => self.print(lines),
             Request::Pick(picker, answer) => self.picking = Some(Picking { picker: *picker, answer }),
             Request::Clear { client, cwd } => {
-                self.screen.print(std::mem::take(&mut self.transcript).break_off(width()));
+                self.leave_session();
+                self.transcript = Transcript::default();
                 self.feed = None;
                 self.panel = Panel::default();
                 self.composer.attach(client, cwd, None);
@@ -262,7 +198,9 @@ impl App {
             Request::GiveBack(message) => self.composer.give_back(message),
             Request::StepDone { reached } => {
                 self.steps.finish_one();
-                self.feed.iter_mut().filter(|_| reached).for_each(|feed| feed.is_paused = false);
+                if reached {
+                    self.follow_again();
+                }
             }
             Request::Leave => self.has_left = true,
         }
@@ -271,10 +209,10 @@ impl App {
     fn follow(&mut self, Followed { client, events, past, has_earlier }: Followed) {
         let state = events.state();
         let info = &state.info;
-        self.screen.print(self.transcript.break_off(width()));
+        self.leave_session();
         if !info.preview.is_empty() {
             let title = Line::new(info.title.as_ref().unwrap_or(&info.preview), style::STRONG).cut(width());
-            let mut heading = vec![title, Line::new(&info.cwd, style::DIM)];
+            let mut heading = vec![title, Line::new(&computer::shown_folder(&info.cwd), style::DIM)];
             let earlier = format!("For the earlier part: {} sessions show {}", computer::program(), info.id);
             heading.extend(has_earlier.then(|| Line::new(&earlier, style::DIM)));
             self.print(heading);
@@ -315,10 +253,14 @@ impl App {
     }
 
     fn print(&mut self, block: Vec<Line>) {
-        self.screen.print(std::iter::once(Line::default()).chain(block));
+        self.interject([vec![Line::default()], block].concat());
     }
-}
 
-fn width() -> usize {
-    screen::size().columns
+    /// Prints lines that are not the transcript's.
+    fn interject(&mut self, lines: Vec<Line>) {
+        if !lines.is_empty() {
+            self.transcript.end_block();
+            self.screen.print(lines);
+        }
+    }
 }
