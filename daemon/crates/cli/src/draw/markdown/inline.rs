@@ -7,6 +7,8 @@ use crate::draw::style::{CODE, DIM, Style};
 
 /// A line that begins with this space cannot begin a block, and emphasis after it is still at the start of a word.
 const GUARD: char = '\u{a0}';
+/// A line that is indented like this goes on with the paragraph, whatever it holds.
+const NEXT_LINE: &str = "\n    ";
 /// In bytes. More than this in one heading or cell is shown as written.
 const LONGEST: usize = 16 << 10;
 
@@ -34,17 +36,21 @@ pub fn render(source: &str, base: Style) -> Vec<Line> {
     if source.len() > LONGEST {
         return source.lines().map(|line| Line::new(line, base)).collect();
     }
-    // Indented lines go on with the paragraph whatever they hold. A carriage return alone would end a line.
-    let guarded = format!("{GUARD}{}", source.replace('\n', "\n    ").replace('\r', "\\r"));
+    // A carriage return alone would end a line.
+    let guarded = format!("{GUARD}{}", source.replace('\n', NEXT_LINE).replace('\r', "\\r"));
     let mut writer = Writer { base, spans: Vec::new(), lines: Vec::new(), line: Line::default() };
     for (event, range) in Parser::new_ext(&guarded, Options::ENABLE_STRIKETHROUGH).into_offset_iter() {
         match event {
             Event::Start(tag) => writer.begin(tag, &guarded[range]),
             Event::End(_) => writer.end(),
             Event::Text(text) if range.start == 0 => writer.write(text.strip_prefix(GUARD).unwrap_or(&text)),
+            Event::Code(_) if guarded[range.clone()].contains('\n') => {
+                writer.write_code(guarded[range].trim_matches('`').replace(NEXT_LINE, " ").trim());
+            }
             Event::Code(code) => writer.write_code(&code),
             Event::InlineHtml(html) if is_break(&html) => writer.break_line(),
-            Event::Text(text) | Event::InlineHtml(text) => writer.write(&text),
+            Event::InlineHtml(html) => writer.write(&html.replace(NEXT_LINE, "\n")),
+            Event::Text(text) => writer.write(&text),
             Event::SoftBreak | Event::HardBreak => writer.break_line(),
             _ => {}
         }

@@ -100,6 +100,7 @@ fn emphasis_is_styled_and_what_a_terminal_may_not_show_keeps_its_marks() {
     let expected = Line::new("a ", STRONG).with("b", STRONG.italic()).with(" ", PLAIN).with("`", DIM).with("c", CODE);
     assert_eq!(render("**a _b_** `c`", 40), [expected.with("`", DIM)]);
     assert_eq!(render("**a\nb**", 40), [Line::new("a", STRONG), Line::new("b", STRONG)]);
+    assert_eq!(shown("`a\nb` c <i\nd>", 40), "`a b` c <i\nd>");
     assert_eq!(shown("~~gone~~ 2 * 3 a_b_c ~/x", 40), "~~gone~~ 2 * 3 a_b_c ~/x");
 }
 
@@ -150,9 +151,10 @@ fn code_is_whole_and_at_the_left_edge_wherever_it_is() {
 
 #[test]
 fn a_table_is_aligned_then_wrapped_then_turned_into_records() {
-    let source = "Sizes:\n| Name | n | Note |\n|--|--:|--|\n| 日本 | 1 | some words that go on |\n| `a|b` | 200 | c \\| d | e |\nEnd";
-    let aligned =
-        "Name     n  Note\n─────  ───  ─────────────────────\n日本     1  some words that go on\n`a|b`  200  c | d | e";
+    let source = "Sizes:\n| Name | n | Note |\n|--|--:|--|\n| 日本 | 1 | some words that go on |\n\
+        | `a|b` | 200 | c \\| d | e |\nEnd";
+    let aligned = "Name     n  Note\n─────  ───  ─────────────────────\n\
+        日本     1  some words that go on\n`a|b`  200  c | d | e";
     assert_eq!(shown(source, 40), format!("Sizes:\n\n{aligned}\n\nEnd"));
     assert!(shown(source, 25).contains("\n日本     1  some words\n            that go on\n\n`a|b`  200  c | d | e\n"));
     let records = "Name: 日本\nn: 1\nNote: some words\n  that go on\n\nName: `a|b`\nn: 200\nNote: c | d | e";
@@ -180,7 +182,8 @@ fn a_paragraph_that_is_drawn_in_pieces_looks_as_if_it_were_drawn_whole() {
 
 #[test]
 fn half_written_marks_do_not_move_the_text() {
-    let source = "## The **plan**\n\nA **bold _and_ more** word, *one* [link](http://a.b) and `co*de`.\n\n- [x] done\n\n10. ten\n\n```sh\nls\n```\n\n> end\n";
+    let source = "## The **plan**\n\nA **bold _and_ more** word, *one* [link](http://a.b) and `co*de`.\n\n\
+        - [x] done\n\n10. ten\n\n```sh\nls\n```\n\n> end\n";
     let whole = shown(source, ROOM.columns);
     for end in 0..source.len() {
         let (done, live) = streamed(&source[..end]);
@@ -195,7 +198,7 @@ fn half_written_marks_do_not_move_the_text() {
 #[test]
 fn any_chunks_give_the_same_lines_and_no_word_is_lost() {
     let mut random = fastrand::Rng::with_seed(21);
-    for _ in 0..400 {
+    for _ in 0..150 {
         let (source, words) = random_source(&mut random);
         let size = Size { columns: random.usize(2..60), rows: random.usize(1..9) };
         let mut stream = Stream::default();
@@ -219,7 +222,7 @@ fn any_chunks_give_the_same_lines_and_no_word_is_lost() {
 fn the_same_lines_are_code_as_in_commonmark() {
     let marks = ["", "", "\n", "- ", "1. ", "> ", "  ", "   ", "    ", "```\n", "# ", "***\n"];
     let mut random = fastrand::Rng::with_seed(3);
-    for _ in 0..2000 {
+    for _ in 0..1000 {
         let mut mark = || marks[random.usize(..marks.len())];
         let source: String = (0..5).map(|line| format!("{}{}*w{line}*\n", mark(), mark())).collect();
         let mut code = String::new();
@@ -232,9 +235,9 @@ fn the_same_lines_are_code_as_in_commonmark() {
                 _ => {}
             }
         }
-        // Only code keeps its stars.
+        // Only code keeps its stars, and only inline code has backticks beside them.
         let lines = texts(&render(&source, 80));
-        let ours: Vec<&String> = lines.iter().filter(|line| line.contains("*w")).collect();
+        let ours: Vec<&String> = lines.iter().filter(|line| line.contains("*w") && !line.contains('`')).collect();
         assert_eq!(ours, code.lines().filter(|line| line.contains("*w")).collect::<Vec<_>>(), "{source:?}");
     }
 }

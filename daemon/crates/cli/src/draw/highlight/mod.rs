@@ -1,29 +1,25 @@
 //! Code in the terminal's own colours. Nothing is loaded before the first code, and highlighting gets only a share of
 //! the time: past that, code is plain, so that keys are still heard.
 
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+mod budget;
+mod script;
 
-use parking_lot::Mutex;
+use std::sync::LazyLock;
+
 use syntect::easy::ScopeRangeIterator;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
 
+use self::script::Script;
 use super::Line;
 use super::style::{ACCENT, BAD, CODE, DIM, GOOD, PLAIN, STRONG, Style};
 
 /// In bytes. A grammar's patterns may take time that grows with the square of a line.
 const LONGEST_LINE: usize = 500;
-/// How long highlighting may go on without a rest. What unit tests see must not depend on the machine's load.
-const LONGEST_STALL: Duration = Duration::from_millis(if cfg!(test) { 3_600_000 } else { 300 });
-/// Each moment of highlighting is earned by this many moments of anything else.
-const REST: u32 = 2;
 
 /// Names that the grammars do not know, or take for something else. An empty one is plain text.
 const ALIASES: &[(&str, &[&str])] = &[
     ("", &["", "text", "txt", "plain", "plaintext", "output", "console", "log", "csv", "conf", "mermaid"]),
     ("sh", &["shell", "shellscript"]),
-    ("js", &["mjs", "cjs", "node"]),
-    ("tsx", &["jsx"]),
     ("json", &["jsonc", "json5", "jsonl", "ndjson"]),
     ("py", &["python3"]),
     ("go", &["golang"]),
@@ -42,15 +38,11 @@ const STYLES: &[(&str, Style)] = &[
     ("meta.structure.dictionary.key", CODE),
     ("string.unquoted", PLAIN),
     ("string", GOOD),
-    ("meta.template.expression", PLAIN),
     ("meta.interpolation", PLAIN),
     ("constant.other", PLAIN),
     ("constant", CODE),
     ("keyword.operator.word", ACCENT),
-    ("keyword.operator.new", ACCENT),
-    ("keyword.operator.expression", ACCENT),
     ("keyword.operator", PLAIN),
-    ("storage.type.function.arrow", PLAIN),
     ("keyword", ACCENT),
     ("storage", ACCENT),
     ("entity.name", CODE),
@@ -67,7 +59,6 @@ const STYLES: &[(&str, Style)] = &[
 static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 static SCOPES: LazyLock<Vec<(Scope, Style)>> =
     LazyLock::new(|| STYLES.iter().filter_map(|(name, style)| Some((Scope::new(name).ok()?, *style))).collect());
-static BUDGET: LazyLock<Mutex<Budget>> = LazyLock::new(|| Mutex::new(Budget::new(LONGEST_STALL, Instant::now())));
 
 /// A line for each line of the code, left for the terminal to wrap. `language` is a language's name or a file's path.
 pub fn lines(code: &str, language: &str) -> Vec<Line> {
@@ -76,10 +67,14 @@ pub fn lines(code: &str, language: &str) -> Vec<Line> {
 }
 
 /// Takes the lines of one piece of code, in their order.
-#[derive(Clone, Default)]
-pub struct Highlighter {
-    /// None if the rest is plain.
-    parser: Option<Parser>,
+#[derive(Clone)]
+pub struct Highlighter(Method);
+
+#[derive(Clone)]
+enum Method {
+    Plain,
+    Script(Script),
+    Grammar(Parser),
 }
 
 #[derive(Clone)]
@@ -89,28 +84,41 @@ struct Parser {
 }
 
 impl Highlighter {
+    /// It goes by the whole name, such as `rust` or `Makefile`, or else by its extension.
     pub fn new(language: &str) -> Self {
-        let parser = grammar(language).map(ParseState::new).map(|state| Parser { state, scopes: ScopeStack::new() });
-        Self { parser }
+        let name = language.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
+        let extension = name.rsplit('.').next().unwrap_or_default();
+        if script::NAMES.contains(&extension) {
+            return Self(Method::Script(Script::default()));
+        }
+        let state = grammar(&name).or_else(|| grammar(extension)).map(ParseState::new);
+        Self(state.map_or(Method::Plain, |state| Method::Grammar(Parser { state, scopes: ScopeStack::new() })))
     }
 
     pub fn line(&mut self, text: &str) -> Line {
-        let Some(parser) = self.parser.as_mut().filter(|_| text.len() <= LONGEST_LINE) else {
-            return Line::new(text, PLAIN);
+        let line = match &mut self.0 {
+            _ if text.len() > LONGEST_LINE => return Line::new(text, PLAIN),
+            Method::Plain => None,
+            Method::Script(script) => Some(script.line(text)),
+            Method::Grammar(parser) => parser.line_in_time(text),
         };
-        let start = Instant::now();
-        let has_time = BUDGET.lock().has_time(start);
-        let line = if has_time { parser.line(text) } else { None };
-        BUDGET.lock().spend(start, Instant::now());
         line.unwrap_or_else(|| {
             // A parser that has missed a line might take code for a string.
-            self.parser = None;
+            self.0 = Method::Plain;
             Line::new(text, PLAIN)
         })
     }
 }
 
 impl Parser {
+    fn line_in_time(&mut self, text: &str) -> Option<Line> {
+        let mut parser = self.clone();
+        let text = text.to_owned();
+        let (line, after) = budget::run(move || (parser.line(&text), parser))?;
+        *self = after;
+        line
+    }
+
     fn line(&mut self, text: &str) -> Option<Line> {
         let ended = format!("{text}\n");
         let changes = self.state.parse_line(&ended, &GRAMMARS).ok()?;
@@ -131,39 +139,9 @@ fn style_of(scopes: &[Scope]) -> Style {
     scopes.iter().rev().find_map(listed).unwrap_or(PLAIN)
 }
 
-/// By the whole name, such as `rust` or `Makefile`, or else by its extension.
-fn grammar(language: &str) -> Option<&'static SyntaxReference> {
-    let name = language.rsplit(['/', '\\']).next()?.to_lowercase();
-    [name.as_str(), name.rsplit('.').next()?].into_iter().find_map(|name| {
-        let name = ALIASES.iter().find(|(_, aliases)| aliases.contains(&name)).map_or(name, |(known, _)| known);
-        if name.is_empty() { None } else { GRAMMARS.find_syntax_by_token(name) }
-    })
-}
-
-/// The time that highlighting has taken and has not yet made up for by resting.
-struct Budget {
-    most: Duration,
-    owed: Duration,
-    resting_since: Instant,
-}
-
-impl Budget {
-    fn new(most: Duration, now: Instant) -> Self {
-        Self { most, owed: Duration::ZERO, resting_since: now }
-    }
-
-    fn has_time(&self, now: Instant) -> bool {
-        self.owed_at(now) < self.most
-    }
-
-    fn spend(&mut self, start: Instant, end: Instant) {
-        self.owed = self.owed_at(start) + (end - start);
-        self.resting_since = end;
-    }
-
-    fn owed_at(&self, now: Instant) -> Duration {
-        self.owed.saturating_sub((now - self.resting_since) / REST)
-    }
+fn grammar(name: &str) -> Option<&'static SyntaxReference> {
+    let name = ALIASES.iter().find(|(_, aliases)| aliases.contains(&name)).map_or(name, |(known, _)| known);
+    if name.is_empty() { None } else { GRAMMARS.find_syntax_by_token(name) }
 }
 
 #[cfg(test)]
@@ -185,14 +163,13 @@ mod tests {
 
     #[test]
     fn a_language_is_found_by_its_name_an_alias_or_a_path() {
-        let name = |language| grammar(language).map(|grammar| grammar.name.as_str());
-        assert_eq!(name("Python"), Some("Python"));
-        assert_eq!(name("C:\\a.b\\main.RS"), Some("Rust"));
-        assert_eq!(name("/a/Makefile"), Some("Makefile"));
-        assert_eq!(name("CMakeLists.txt"), Some("CMake"));
-        assert_eq!([name(""), name("notes.txt"), name("no-such-language")], [None; 3]);
+        let is_coloured = |language| lines("if (1) # a", language)[0].spans().any(|(_, style)| style != PLAIN);
+        for language in ["Python", "C:\\a.b\\main.RS", "/a/Makefile", "CMakeLists.txt", "src/a.test.tsx"] {
+            assert!(is_coloured(language), "{language}");
+        }
+        assert!(!["", "notes.txt", "no-such-language"].into_iter().any(is_coloured));
         for (known, aliases) in &ALIASES[1..] {
-            assert!(aliases.iter().all(|alias| name(alias).is_some()), "{known}");
+            assert!(aliases.iter().all(|alias| grammar(alias).is_some()), "{known}");
         }
     }
 
@@ -208,17 +185,5 @@ mod tests {
         let long = "1, ".repeat(LONGEST_LINE);
         let code = lines(&format!("{long}\n2"), "json");
         assert_eq!(code, [Line::new(&long, PLAIN), Line::new("2", CODE)]);
-    }
-
-    #[test]
-    fn time_that_is_used_up_comes_back_by_resting() {
-        let start = Instant::now();
-        let at = |milliseconds| start + Duration::from_millis(milliseconds);
-        let mut budget = Budget::new(Duration::from_millis(100), start);
-        budget.spend(at(5000), at(5090));
-        assert!(budget.has_time(at(5090)));
-        budget.spend(at(5090), at(5150));
-        assert!(!budget.has_time(at(5150)) && !budget.has_time(at(5240)));
-        assert!(budget.has_time(at(5260)));
     }
 }
