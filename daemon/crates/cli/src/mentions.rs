@@ -19,12 +19,38 @@ pub async fn keep_known(client: &Client, mut prompt: Prompt) -> Result<Prompt, a
 
 /// All the words that have the form of a mention.
 pub fn candidates(typed: &str) -> Vec<ResourceMention> {
-    let mention = |word: &str| {
-        let (server, uri) = word.trim_start_matches(['(', '[', '"', '\'']).strip_prefix('@')?.split_once(':')?;
-        let uri = without_punctuation(uri);
-        (!uri.is_empty()).then(|| ResourceMention { server: server.into(), uri: uri.into() })
+    placed(typed).map(|(_, mention)| mention).collect()
+}
+
+/// The same, each with the offset of its `@`.
+pub fn placed(typed: &str) -> impl Iterator<Item = (usize, ResourceMention)> {
+    let begins_word = |at: &usize| {
+        typed[..*at].trim_end_matches(['(', '[', '"', '\'']).chars().next_back().is_none_or(char::is_whitespace)
     };
-    typed.split_whitespace().filter_map(mention).collect()
+    let starts = typed.match_indices('@').map(|(at, _)| at).filter(begins_word);
+    starts.filter_map(|at| Some((at, mention(&typed[at + 1..])?)))
+}
+
+/// How a path or a resource's address is written in a message.
+pub fn written(address: &str) -> String {
+    let is_cut_short = address.contains(':') && without_punctuation(address) != address;
+    if is_cut_short || address.contains(char::is_whitespace) {
+        format!("@\"{address}\"")
+    } else {
+        format!("@{address}")
+    }
+}
+
+/// An address in quotes may have spaces, and is taken as it is.
+fn mention(text: &str) -> Option<ResourceMention> {
+    let (server, uri) = match text.strip_prefix('"') {
+        Some(rest) => rest.split_once('"').filter(|(address, _)| !address.contains('\n'))?.0.split_once(':')?,
+        None => {
+            let (server, uri) = text.split(char::is_whitespace).next()?.split_once(':')?;
+            (server, without_punctuation(uri))
+        }
+    };
+    (!uri.is_empty()).then(|| ResourceMention { server: server.into(), uri: uri.into() })
 }
 
 /// A bracket at the end belongs to the address only if that opened it.
@@ -48,5 +74,13 @@ mod tests {
         let found = candidates("See (@a:x://1), @b:x://f(2). Not me@c:x, `@d:x` or @e: this");
         let found: Vec<_> = found.iter().map(|it| (&*it.server, &*it.uri)).collect();
         assert_eq!(found, [("a", "x://1"), ("b", "x://f(2)")]);
+    }
+
+    #[test]
+    fn an_address_is_read_as_it_was_written() {
+        for uri in ["x://1", "file:///my notes.md", "x://why?", "x://f(2)"] {
+            let found = candidates(&format!("See {}.", written(&format!("a:{uri}"))));
+            assert_eq!(found, [ResourceMention { server: "a".into(), uri: uri.into() }]);
+        }
     }
 }

@@ -210,7 +210,7 @@ impl Field {
     }
 
     fn end_of(&self, motion: Motion) -> usize {
-        let is_label = |character| self.buffer.part(character).is_some_and(|part| !matches!(part, Part::Quoted(_)));
+        let is_label = |character| self.buffer.part(character).is_some_and(Part::is_label);
         let is_word = |character: char| character.is_alphanumeric() || is_label(character);
         motion.end(self.buffer.text(), self.buffer.cursor(), is_word)
     }

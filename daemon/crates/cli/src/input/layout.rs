@@ -122,8 +122,7 @@ fn cell<'a>(buffer: &Buffer, start: usize, text: &'a str) -> Cell<'a> {
     let open = |character: char| buffer.part(character).map_or_else(|| character.to_string().into(), Part::shown);
     let opened: String = text.chars().map(open).collect();
     let shown = inert(&opened);
-    let has_label =
-        text.chars().filter_map(|character| buffer.part(character)).any(|part| !matches!(part, Part::Quoted(_)));
+    let has_label = text.chars().filter_map(|character| buffer.part(character)).any(Part::is_label);
     let width = shown.graphemes(true).map(str::width).sum();
     Cell { start, is_label: has_label || shown != opened, shown: shown.into(), width }
 }

@@ -1,7 +1,9 @@
 //! An answer that is fetched while keys go on being taken.
 
+use agent_sdk::Client;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
+use harness_api::Method;
 
 use crate::Result;
 
@@ -19,6 +21,12 @@ impl<T> Lookup<T> {
     /// Nothing is done before `arrival` is awaited.
     pub fn of(answer: impl Future<Output = Result<T>> + 'static) -> Self {
         Self::Waiting(answer.boxed_local())
+    }
+
+    /// The daemon's answer.
+    pub fn call<M: Method<Result = T> + 'static>(client: &Client, method: M) -> Self {
+        let client = client.clone();
+        Self::of(async move { Ok(client.call(method).await?) })
     }
 
     /// Waits for ever if no answer is on its way. Dropping the future loses nothing.

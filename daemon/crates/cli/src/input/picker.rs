@@ -35,6 +35,8 @@ pub struct Picker {
     has_free_text: bool,
     is_secret: bool,
     search: Option<Search>,
+    /// For a list that is added to while it is open.
+    has_more: Option<bool>,
     field: Field,
     /// The rows are the items at these places, then what is typed, then what the search has found.
     matching: Vec<usize>,
@@ -77,7 +79,7 @@ impl Picker {
 
     /// None while it stays open.
     pub fn take(&mut self, input: &Input) -> Option<Picked> {
-        if input.is(KeyCode::Esc) || input.is_control('c') {
+        if input.is(KeyCode::Esc) || input.is_control('c') || input.is_control('d') && self.field.is_empty() {
             return Some(Picked::Nothing);
         }
         if input.is(KeyCode::Enter) {
@@ -101,7 +103,7 @@ impl Picker {
     }
 
     pub fn view(&mut self, room: Size) -> View {
-        let wanted = if self.search.is_some() { MOST_ROWS } else { self.items.len() + usize::from(self.has_free_text) };
+        let wanted = if self.may_grow() { MOST_ROWS } else { self.items.len() + usize::from(self.has_free_text) };
         let wanted = if self.has_list() { wanted.clamp(1, MOST_ROWS) } else { 0 };
         let mut title = draw::paragraph(Line::default(), &self.title, style::STRONG, room.columns);
         let fitting = room.rows.saturating_sub(1 + wanted.min(2));
@@ -135,6 +137,21 @@ impl Picker {
         }
     }
 
+    /// Says why no further items will be added.
+    pub(super) fn fail(&mut self, cause: String) {
+        self.found = Lookup::Failed(cause);
+        self.has_more = Some(false);
+    }
+
+    /// Lists further items. The mark stays on its row.
+    pub(super) fn add(&mut self, items: impl Iterator<Item = Item>, has_more: bool) {
+        self.has_more = Some(has_more);
+        let listed = self.items.len();
+        self.items.extend(items);
+        let matching = fuzzy::narrow(self.items[listed..].iter(), &self.query());
+        self.matching.extend(matching.into_iter().map(|at| listed + at));
+    }
+
     fn answer(&self) -> Option<String> {
         if !self.has_list() {
             return Some(self.query()).filter(|typed| self.has_free_text || !typed.is_empty());
@@ -144,7 +161,11 @@ impl Picker {
     }
 
     fn has_list(&self) -> bool {
-        !self.is_secret && (!self.items.is_empty() || self.search.is_some())
+        !self.is_secret && (!self.items.is_empty() || self.may_grow())
+    }
+
+    fn may_grow(&self) -> bool {
+        self.search.is_some() || self.has_more.is_some()
     }
 
     fn query(&self) -> String {
@@ -203,7 +224,7 @@ impl Picker {
         if let Some(failure) = self.found.failure() {
             return draw::paragraph(Line::new("! ", style::BAD), failure, style::PLAIN, columns);
         }
-        let note = match self.found.is_waiting() {
+        let note = match self.found.is_waiting() || self.has_more == Some(true) {
             _ if !self.rows().is_empty() => return Vec::new(),
             true => "  Searching…",
             false if self.field.is_empty() => "  There is nothing to list.",
