@@ -179,6 +179,7 @@ impl Screen {
         terminal::enable_raw_mode()?;
         self.keys = Some(EventStream::new());
         self.painter = painter();
+        self.draw_next();
         // A row of spaces wraps only if something has left its line unfinished, which is so kept.
         output::raw(format!("{MODES_ON}{}\r\x1b[2K", " ".repeat(size().columns)).as_bytes())
     }

@@ -131,6 +131,11 @@ mod tests {
 
     const SIZE: Size = Size { columns: 12, rows: 6 };
 
+    fn terminal() -> vt100::Parser {
+        let [rows, columns] = [SIZE.rows, SIZE.columns].map(|cells| (cells as u16).try_into().unwrap());
+        vt100::Parser::new(rows, columns, 1000)
+    }
+
     fn view(rows: &[&str]) -> View {
         View::of(rows.iter().map(|row| Line::new(row, PLAIN)).collect())
     }
@@ -157,7 +162,7 @@ mod tests {
             let mut line = || Line::new(&random.lowercase().to_string().repeat(random.usize(1..=most_width)), PLAIN);
             (0..count).map(|_| line()).collect()
         };
-        let mut terminal = vt100::Parser::new(6, 12, 1000);
+        let mut terminal = terminal();
         let mut painter = Painter::new(SIZE, true);
         let mut expected = Vec::new();
         for _ in 0..100 {
@@ -181,7 +186,7 @@ mod tests {
 
     #[test]
     fn a_gap_keeps_the_editor_in_its_row() {
-        let mut terminal = vt100::Parser::new(6, 12, 0);
+        let mut terminal = terminal();
         let mut painter = Painter::new(SIZE, true);
         terminal.process(painter.paint(&[], view(&["a", "b", "c", "editor"]), SIZE).as_bytes());
         let shorter = View { gap: Some(0), ..view(&["editor"]) };
