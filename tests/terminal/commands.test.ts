@@ -41,6 +41,10 @@ test("a slip or a command with words after it is kept from the model, and the pe
     await terminal.press("C-c");
     await terminal.shows(READY);
   }
+  await terminal.paste("/quit");
+  await terminal.press("Enter");
+  await terminal.shows(/not pasted\..*^› \/quit$/ms);
+  await terminal.press("C-c");
   expect((await horon.cli(["sessions", "list"])).stdout).toBe("");
 
   const messages = [" /new tests", "/tmp is full", "/undo the rename", "/ship"];
@@ -101,7 +105,7 @@ test("changes are shown, taken back and made again, and a later change is overwr
   await play({ horon, endpoint }, ["echo two > src/a.txt", "printf 'new\\033[2J\\n' > b.txt"]);
   const terminal = await Tmux.converse(horon, "horon --continue", { rows: 40 });
   const diff = await command(terminal, "/diff", /\+ ?two/);
-  expect(diff).toMatch(/changed 2 files.*b\.txt \(new\).*new\\u\{1b\}\[2J.*src\/a\.txt.*one.*two/s);
+  expect(diff).toMatch(/this session: 2 files.*b\.txt \(new\).*new\\u\{1b\}\[2J.*src\/a\.txt.*one.*two/s);
   expect(await command(terminal, "/diff src", /\+ ?two/)).not.toContain("b.txt");
   await command(terminal, "/diff --all", "no git repository");
   await terminal.picture("commands-diff");
@@ -164,7 +168,7 @@ test("jobs are read, opened and stopped, and what was sent is shown, at 40 colum
   await terminal.picture("commands-request");
 });
 
-test("a session is continued, shortened, renamed, left for a new one and found again", async ({ horon, endpoint }) => {
+test("a session is continued, renamed, left for a new one and found again", async ({ horon, endpoint }) => {
   const terminal = await Tmux.open(horon);
   await terminal.enter("horon resume");
   await terminal.shows(/There is no session to resume yet.*\n\$$/s);
@@ -181,11 +185,7 @@ test("a session is continued, shortened, renamed, left for a new one and found a
   const client = await horon.client();
   const [mine] = (await client.call("session.list", { cwd: horon.project })).sessions;
   expect(mine?.title).toBe("My own title");
-  await terminal.enter("/compact");
-  await until("the compaction", async () => {
-    const { events } = await client.call("session.history", { session: mine?.id ?? "" });
-    return events.filter(({ type }) => type === "turn_ended").length === 3;
-  });
+  await command(terminal, "/compact", "too short to compact");
 
   const asking = await horon.session({ mode: "ask" });
   endpoint.script(call("bash", { command: "touch x" }));
@@ -204,4 +204,21 @@ test("a session is continued, shortened, renamed, left for a new one and found a
   await asking.client.call("session.cancel", { session: asking.id });
   await command(terminal, "/exit", `resume ${asking.id}`);
   expect(endpoint.turns).toHaveLength(4);
+});
+
+test("a running turn is not left unasked, and /continue sends the queue after a stop", async ({ horon, endpoint }) => {
+  endpoint.script(say("Working\n\n", new Gate().wait), say("Second answer."));
+  const terminal = await Tmux.converse(horon);
+  await terminal.enter("first");
+  await terminal.shows("Working");
+  await terminal.enter("second");
+  await terminal.enter("/clear");
+  await terminal.shows("Should it go on?");
+  await terminal.enter("stay");
+  await terminal.shows("Esc stops");
+  await terminal.press("Escape");
+  await terminal.shows("/continue sends the queue");
+  await terminal.enter("/continue");
+  await terminal.shows("Second answer.");
+  expect(endpoint.turns[1]?.texts("user").at(-1)).toContain("second");
 });

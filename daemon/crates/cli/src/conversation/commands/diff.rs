@@ -46,6 +46,7 @@ pub async fn show(context: &Context, words: &str) -> Result {
     let beside_flag = after_flag.or_else(|| words.strip_suffix(ALL).filter(|rest| rest.ends_with(' ')));
     let path = beside_flag.unwrap_or(words).trim();
     let filter = (!path.is_empty()).then(|| Filter::new(&context.cwd, path));
+    let place = if path.is_empty() { String::new() } else { format!(" in {path}") };
     let mut changes = match (beside_flag, &context.session) {
         (Some(_), _) => {
             let Some(changes) = uncommitted(context, filter.as_ref()).await? else {
@@ -58,7 +59,8 @@ pub async fn show(context: &Context, words: &str) -> Result {
         (None, None) => Changes::default(),
     };
     if !changes.files.is_empty() {
-        context.ui.print(changes.lines(beside_flag.map_or("This session changed", |_| "Uncommitted:"), context));
+        let opening = if beside_flag.is_some() { "Uncommitted" } else { "Changed by this session" };
+        context.ui.print(changes.lines(&format!("{opening}{place}:"), context));
         return Ok(());
     }
     if path.starts_with('-') {
@@ -67,7 +69,6 @@ pub async fn show(context: &Context, words: &str) -> Result {
     if path.contains(char::is_whitespace) {
         return Err(refusal("/diff takes a path, and no changed file has this one."));
     }
-    let place = if path.is_empty() { String::new() } else { format!(" in {path}") };
     let nothing = match beside_flag {
         Some(_) => format!("Nothing is uncommitted{place}."),
         None => format!("This session has no changes{place}. /diff {ALL} shows all that is uncommitted."),

@@ -4,18 +4,20 @@ use super::{Context, table, text};
 use crate::Result;
 use crate::draw::{Line, style};
 
-const KEYS: [(&str, &str); 13] = [
-    ("Enter", "Send, or during a turn queue"),
+const KEYS: [(&str, &str); 15] = [
+    ("Enter", "Send the message, or queue it during a turn"),
     ("Ctrl-S", "Steer the running turn with the message"),
-    ("Ctrl-J", "New line, as are Shift-Enter and Alt-Enter"),
+    ("Ctrl-J", "New line. Also Shift-Enter and Alt-Enter"),
     ("↑", "Earlier messages, or take back the last queued one"),
+    ("Ctrl-R", "Search earlier messages"),
     ("Tab", "Complete a /command or an @file"),
     ("Ctrl-G", "Write the message in $EDITOR"),
     ("Esc", "Stop the turn"),
     ("Ctrl-O", "Unfold what was folded"),
     ("Shift-Tab", "Next mode"),
-    ("Ctrl-C", "Clear the message, stop the turn, or twice leave"),
+    ("Ctrl-C", "Clear the message, stop the turn, or (twice) leave"),
     ("Ctrl-D", "Leave"),
+    ("Ctrl-L", "Clear the screen"),
     ("Ctrl-Z", "Suspend"),
     ("Space /", "Send a message that begins with a command's name"),
 ];

@@ -28,12 +28,15 @@ const AS_MESSAGE: &str = "To send it as a message, put a space before the slash.
 /// refused goes back into the editor.
 pub async fn perform(context: &mut Context, message: &Message) -> Option<Result> {
     let typed = Typed::of(&message.text)?;
+    let is_pasted = message.command().is_none();
     let done = match names::meaning(context, &typed).await {
+        Meaning::Command(_) if is_pasted => Err(refusal("A command runs only if its slash is typed, not pasted.")),
         Meaning::Message => return None,
+        Meaning::Refused(_) if is_pasted => return None,
         Meaning::Refused(cause) => Err(refusal(&cause)),
         Meaning::Command(command) => {
             let marker = Line::new("› ", style::ACCENT);
-            context.ui.print(draw::paragraph(marker, message.text.trim_end(), style::DIM, context.ui.width()));
+            context.ui.print(draw::paragraph(marker, message.text.trim_end(), style::ACCENT, context.ui.width()));
             (command.run)(context, typed.arguments()).await
         }
     };

@@ -8,6 +8,8 @@ use super::table::{self, Command};
 
 /// No command has a longer name, and comparing one costs its length.
 const LONGEST_NAME: usize = 200;
+/// As much as a title or a path may have.
+const ARGUMENT_BYTES: usize = 4000;
 
 /// A message that has the form of a command. A path such as `/usr/bin` or `/notes.txt` has not.
 pub struct Typed<'a> {
@@ -68,6 +70,7 @@ fn decide(typed: &Typed, own: &[String]) -> Meaning {
             Meaning::Refused(format!("/{name} takes nothing after its name."))
         }
         Some(_) if arguments.contains('\n') => Meaning::Refused(format!("/{name} takes only one line.")),
+        Some(_) if arguments.len() > ARGUMENT_BYTES => Meaning::Refused(format!("That is too long for /{name}.")),
         Some(command) => Meaning::Command(command),
         None if is_own => Meaning::Message,
         None if table::WINDOW_ONLY.contains(&name.to_lowercase().as_str()) => {
@@ -85,7 +88,7 @@ fn decide(typed: &Typed, own: &[String]) -> Meaning {
 fn nearest<'a>(name: &str, own: &'a [String]) -> Option<&'a str> {
     let name = name.to_lowercase();
     let distance = |known: &&str| strsim::osa_distance(&known.to_lowercase(), &name);
-    let known = table::names().chain(own.iter().map(String::as_str));
+    let known = table::all().map(|command| command.name).chain(own.iter().map(String::as_str));
     known.filter(|known| distance(known) <= 1 + known.len() / 7).min_by_key(distance)
 }
 
@@ -140,9 +143,9 @@ mod tests {
     }
 
     #[test]
-    fn a_command_is_known_by_any_case_and_by_its_other_names() {
+    fn a_command_is_known_by_its_name_in_any_case() {
         let texts = ["/undo", "/UNDO", "/undo \n", "/exit", "/clear", "/plan", "/model a:b", "/", "/?"];
-        assert_eq!(texts.map(read), ["undo", "undo", "undo", "quit", "new", "plan", "model", "help", "help"]);
+        assert_eq!(texts.map(read), ["undo", "undo", "undo", "exit", "clear", "plan", "model", "help", "help"]);
     }
 
     #[test]
@@ -167,6 +170,7 @@ mod tests {
         assert_eq!(read("/fix 12"), "There is no command /fix. Typing / lists them.");
         assert_eq!(read("/undo the rename"), "/undo takes nothing after its name.");
         assert_eq!(read("/rename a\nand b"), "/rename takes only one line.");
+        assert_eq!(read(&format!("/rename {}", "x".repeat(1 << 20))), "That is too long for /rename.");
         assert!(read("/btw why is that").contains("of the window"));
     }
 

@@ -145,7 +145,7 @@ async fn perform(context: &Context, session: &SessionId, action: Action, point: 
             let overwritten =
                 "If you go ahead, later changes to those files are overwritten. /restore can bring them back.";
             context.ui.print([complaint(&refused, width), text::aside(overwritten, width)].concat());
-            if !confirm(context, question, "keep the files", "go ahead").await {
+            if !confirm(context, question, "keep the files", "overwrite them").await {
                 context.ui.say(KEPT);
                 return Ok(());
             }
@@ -187,7 +187,20 @@ mod tests {
     #[test]
     fn going_back_passes_by_what_is_undone_or_somebody_elses() {
         let kinds = [PointKind::Edit, PointKind::Unattributed, PointKind::Command, PointKind::Edit];
-        let point = |(id, kind)| Point { id, kind, undone: id == 4, ..Point::default() };
+        let point = |(id, kind)| Point {
+            id,
+            kind,
+            undone: id == 4,
+            time: 0,
+            turn: 0,
+            call: None,
+            label: String::new(),
+            target: None,
+            paths: Vec::new(),
+            files: 0,
+            git: Vec::new(),
+            not_covered: Vec::new(),
+        };
         let points: Vec<Point> = (1..).zip(kinds).map(point).collect();
         let taken = |at: usize| taken_back(&points, &points[at]).iter().map(|point| point.id).collect::<Vec<_>>();
         assert_eq!([0, 1, 3].map(taken), [vec![1, 3], vec![2, 3], vec![]]);

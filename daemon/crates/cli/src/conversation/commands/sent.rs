@@ -91,7 +91,7 @@ fn row(entry: &EgressEntry) -> Item {
 /// A request repeats the conversation so far, so of its body this shows what is new.
 fn describe(context: &Context, session: &SessionId, request: &EgressRequest) -> Vec<Line> {
     let width = context.ui.width();
-    let mut lines = text::plain(&without_folder(&context.cwd, &egress::heading(request).join("\n")), width);
+    let mut lines = draw::lines(&without_folder(&context.cwd, &egress::heading(request).join("\n")), style::PLAIN);
     let Some(body) = &request.body else { return lines };
     if !request.base64 {
         let offset = |at: u64| body.floor_char_boundary(usize::try_from(at).unwrap_or(usize::MAX));

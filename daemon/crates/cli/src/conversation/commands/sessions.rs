@@ -15,6 +15,8 @@ use crate::{Result, computer, sessions};
 
 /// How many of this folder's sessions, and of all, the list opens with. Typing searches the rest.
 const LISTED: u32 = 200;
+/// A word of up to this length, such as `ssh`, may well begin a session's id by chance.
+const SHORT_WORD: usize = 3;
 
 pub async fn begin(context: &mut Context) -> Result {
     let Some(left) = context.session.clone() else {
@@ -30,7 +32,9 @@ pub async fn begin(context: &mut Context) -> Result {
 
 /// Opens the session whose id begins so, or else the searchable list. It says whether a session was opened.
 pub async fn resume(context: &mut Context, query: &str) -> Result<bool> {
-    if let Meant::One(session) = latest::meant_by(&context.client, query).await? {
+    if let Meant::One(session) = latest::meant_by(&context.client, query).await?
+        && (query.len() > SHORT_WORD || hits(&context.client, query).await?.iter().all(|hit| hit.session.id == session))
+    {
         return open(context, session).await;
     }
     let list = |cwd| context.client.call(ListSessions { cwd, limit: Some(LISTED), ..ListSessions::default() });
@@ -64,19 +68,25 @@ async fn open(context: &mut Context, session: SessionId) -> Result<bool> {
     context.open(Some(session)).await.map(|()| true)
 }
 
+async fn hits(client: &Client, words: &str) -> Result<Vec<SearchHit>> {
+    let hits = client.call(SearchSessions { query: words.into(), limit: None }).await?.hits;
+    Ok(hits.into_iter().filter(|hit| hit.session.parent.is_none()).collect())
+}
+
+/// The session whose id begins with the words, and those whose text has them.
 async fn search(client: Client, place: Place, words: String) -> Result<Vec<Item>> {
-    if words.trim().is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut hits = client.call(SearchSessions { query: words.trim().into(), limit: None }).await?.hits;
-    hits.retain(|hit| hit.session.parent.is_none());
+    let by_id = client.call(GetSession { session: SessionId(words.clone()) }).await.ok().map(|state| {
+        let row = place.row(&state.info);
+        Item { detail: format!("{} · {}", row.value, row.detail), ..row }
+    });
+    let mut hits = hits(&client, &words).await?;
     hits.sort_by_key(|hit| hit.session.cwd != place.folder);
     let row = |SearchHit { session, excerpt, .. }: &SearchHit| {
         let row = place.row(session);
         let is_news = !row.label.contains(excerpt.trim());
         if is_news { Item { detail: format!("{} · {}", row.detail, one_line(excerpt)), ..row } } else { row }
     };
-    Ok(hits.iter().map(row).collect())
+    Ok(by_id.into_iter().chain(hits.iter().map(row)).collect())
 }
 
 /// Where the list is looked at from.

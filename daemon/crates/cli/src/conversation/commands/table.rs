@@ -41,17 +41,19 @@ pub static LISTED: [Command; 16] = [
     command("quit", "", "Leave", |context, _| Box::pin(context.leave())),
 ];
 
-/// The window has a command for each mode.
-static MODES: [Command; 5] = [
-    command("read-only", "", "", |context, _| Box::pin(settings::mode(context, "read-only"))),
-    command("plan", "", "", |context, _| Box::pin(settings::mode(context, "plan"))),
-    command("ask", "", "", |context, _| Box::pin(settings::mode(context, "ask"))),
-    command("workspace", "", "", |context, _| Box::pin(settings::mode(context, "workspace"))),
-    command("full", "", "", |context, _| Box::pin(settings::mode(context, "full"))),
+/// Other agents' and the window's names. The menu has them too, so that Enter takes no other command for one.
+#[rustfmt::skip]
+static ALIASES: [Command; 9] = [
+    command("clear", "", "Same as /new", |context, _| Box::pin(sessions::begin(context))),
+    command("exit", "", "Same as /quit", |context, _| Box::pin(context.leave())),
+    command("changes", "", "Same as /diff", |context, _| Box::pin(diff::show(context, ""))),
+    command("search", "[WORDS]", "Same as /resume", |context, words| Box::pin(sessions::resume(context, words).map_ok(drop))),
+    command("read-only", "", "Same as /mode read-only", |context, _| Box::pin(settings::mode(context, "read-only"))),
+    command("plan", "", "Same as /mode plan", |context, _| Box::pin(settings::mode(context, "plan"))),
+    command("ask", "", "Same as /mode ask", |context, _| Box::pin(settings::mode(context, "ask"))),
+    command("workspace", "", "Same as /mode workspace", |context, _| Box::pin(settings::mode(context, "workspace"))),
+    command("full", "", "Same as /mode full", |context, _| Box::pin(settings::mode(context, "full"))),
 ];
-
-/// Other agents' and the window's names for a command.
-const ALIASES: [(&str, &str); 4] = [("exit", "quit"), ("clear", "new"), ("changes", "diff"), ("search", "resume")];
 
 /// The window's other commands. It never sends one of them to the model, and neither does the terminal.
 #[rustfmt::skip]
@@ -60,15 +62,16 @@ pub const WINDOW_ONLY: [&str; 21] = [
     "files", "terminal", "commit", "push", "pr", "worktrees", "attempts", "compare",
 ];
 
+/// The menu runs a command from the start of its name. Giving up the sandbox takes the whole word.
 pub fn builtins() -> Vec<Builtin> {
-    LISTED.iter().map(|&Command { name, arguments, about, .. }| Builtin { name, arguments, about }).collect()
+    let offered = all().filter(|command| command.name != "full");
+    offered.map(|&Command { name, arguments, about, .. }| Builtin { name, arguments, about }).collect()
 }
 
 pub fn named(name: &str) -> Option<&'static Command> {
-    let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, meant)| meant);
-    LISTED.iter().chain(&MODES).find(|command| command.name == name)
+    all().find(|command| command.name == name)
 }
 
-pub fn names<'a>() -> impl Iterator<Item = &'a str> {
-    LISTED.iter().chain(&MODES).map(|command| command.name).chain(ALIASES.map(|(alias, _)| alias))
+pub fn all() -> impl Iterator<Item = &'static Command> {
+    LISTED.iter().chain(&ALIASES)
 }
