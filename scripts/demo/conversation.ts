@@ -1,8 +1,10 @@
 // Plays the story at a terminal, and saves the conversation as pictures.
 
+import { join } from "node:path";
 import type { Endpoint } from "../../tests/harness/endpoint.ts";
 import type { Installation } from "../../tests/harness/installation.ts";
 import { READY, Tmux } from "../../tests/harness/tmux.ts";
+import { run } from "../run.js";
 import { PROMPT, stageStory } from "./story.ts";
 
 /** Saves `conversation-dark.png` and `conversation-light.png` in the folder. */
@@ -15,4 +17,7 @@ export async function photographConversation(horon: Installation, endpoint: Endp
   const text = await terminal.all();
   if (text.includes(horon.root)) throw new Error(`The picture would show a throwaway folder's path:\n${text}`);
   await terminal.picture("conversation", { whole: true, folder });
+  // With a palette the files take a third of the space.
+  const files = ["dark", "light"].map((theme) => join(folder, `conversation-${theme}.png`));
+  run(["mogrify", "-strip", "+dither", "-colors", "255", "-define", "png:format=png8", ...files]);
 }
