@@ -301,7 +301,7 @@ fn schema(path: &Path) -> Result<Value> {
     }
 }
 
-fn image(path: &Path) -> Result<ImageData> {
+pub fn image(path: &Path) -> Result<ImageData> {
     let unusable = |cause: &dyn std::fmt::Display| Error::failed(format!("Cannot attach {}: {cause}.", path.display()));
     let found = path.metadata().map_err(|error| unusable(&error))?;
     if !found.is_file() {

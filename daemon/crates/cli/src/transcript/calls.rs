@@ -1,11 +1,11 @@
 //! The calls that have no result yet, and their rows.
 
 use agent_sdk::Client;
-use harness_api::{SessionId, ToolCall};
+use harness_api::{CallKind, SessionId, ToolCall};
 
 use super::format::{self, SEPARATOR};
 use super::output::Output;
-use super::printer::{Block, Folded, INDENT, Printer, hanging, row};
+use super::printer::{Block, Folded, INDENT, Printer, fold_mark, hanging, row};
 use super::workers::{Wake, Worker};
 use crate::draw::{Line, Size, style};
 
@@ -60,8 +60,10 @@ impl Calls {
     pub fn leave(&mut self, outcome: &str, printer: &mut Printer) {
         for open in self.0.iter_mut().filter(|open| open.started.is_some()) {
             let line = Line::new("• ", style::DIM).then(title(&open.call, &open.call.words.doing));
-            printer
-                .print(Block::Entry, hanging(line.with(&format!("{SEPARATOR}{outcome}"), style::DIM), printer.width));
+            printer.print(
+                block_of(&open.call),
+                hanging(line.with(&format!("{SEPARATOR}{outcome}"), style::DIM), printer.width),
+            );
             *open = Open::new(open.call.clone());
         }
     }
@@ -80,6 +82,11 @@ impl Calls {
             let heading = heading.with(&format!("{SEPARATOR}{part}"), style::DIM);
             printer.fold(heading, Folded::Text(open.output.lines().join("\n")));
         }
+    }
+
+    /// The kind of block that the rows begin with.
+    pub fn first_block(&self) -> Block {
+        self.0.iter().find(|open| open.started.is_some()).map_or(Block::Entry, |open| block_of(&open.call))
     }
 
     /// Each running call has its row before any has more. `is_asked` tells those that wait for an answer.
@@ -121,8 +128,22 @@ impl Open {
     fn details(&self, most: usize, width: usize) -> Vec<Line> {
         let doing = self.worker.as_ref().map(Worker::doing);
         let lines = doing.as_ref().map_or_else(|| self.output.lines(), |doing| vec![doing.as_str()]);
-        let last = &lines[lines.len().saturating_sub(most)..];
-        last.iter().map(|line| row(Line::new(INDENT, style::PLAIN), line, style::DIM, width)).collect()
+        let has_mark = lines.len() > OUTPUT_ROWS && most > 1;
+        let hidden = lines.len().saturating_sub(most - usize::from(has_mark));
+        let mark = has_mark.then(|| match self.output.is_partial() {
+            true => fold_mark("earlier lines").cut(width),
+            false => fold_mark(&format::count(hidden, "earlier line")).cut(width),
+        });
+        let rows = lines[hidden..].iter().map(|line| row(Line::new(INDENT, style::PLAIN), line, style::DIM, width));
+        mark.into_iter().chain(rows).collect()
+    }
+}
+
+/// A call that may have lines below it stands apart from the start, so that its line does not move when it ends.
+pub fn block_of(call: &ToolCall) -> Block {
+    match call.words.kind {
+        CallKind::Command | CallKind::Job | CallKind::Worker => Block::Other,
+        _ => Block::Entry,
     }
 }
 

@@ -44,7 +44,7 @@ pub fn queue_rows(queue: &[QueuedPrompt], room: Size) -> Vec<Line> {
     let shown = if queue.len() > most { most.saturating_sub(1) } else { queue.len() };
     let (earlier, latest) = queue.split_at(queue.len() - shown);
     let count = format!("{INDENT}{} queued{}", earlier.len(), if latest.is_empty() { "" } else { " before these" });
-    let count = (!earlier.is_empty()).then(|| Line::new(&count, style::DIM));
+    let count = (!earlier.is_empty() && most > 0).then(|| Line::new(&count, style::DIM));
     let waiting = |queued: &QueuedPrompt| {
         let label = if queued.delivery == Delivery::Steer { "Steering" } else { "Queued" };
         let mut start = Line::new(&format!("{INDENT}{label}: "), style::DIM);

@@ -11,6 +11,8 @@ mod printer;
 mod reply;
 mod results;
 mod status;
+#[cfg(test)]
+mod tests;
 mod turn;
 mod workers;
 
@@ -215,7 +217,7 @@ impl Transcript {
 
     fn print_end(&mut self, end: &End) {
         let turn = self.close_turn().unwrap_or_default();
-        if turn.has_planned && !self.status.plan.is_empty() {
+        if turn.has_planned && !plan::is_done(&self.status.plan) {
             self.printer.print(Block::Other, plan::lines(&self.status.plan, self.printer.width));
         }
         turn.print_end(end, self.audience, &self.cwd, &mut self.printer);
@@ -268,9 +270,9 @@ impl Transcript {
     }
 
     /// The rows that go on from the final lines: the reply's open end, and running calls with their output and workers.
-    pub fn live(&mut self, room: Size) -> Vec<Line> {
+    fn live(&mut self, room: Size) -> Vec<Line> {
         let mut rows = self.reply.live(room, &self.printer);
-        let gap = self.printer.gap_before(Block::Entry).filter(|_| room.rows > 1);
+        let gap = self.printer.gap_before(self.calls.first_block()).filter(|_| room.rows > 1);
         let left = Size { rows: room.rows.saturating_sub(rows.len() + usize::from(gap.is_some())), ..room };
         let is_asked = |call: &ToolCall| self.status.questions.iter().any(|open| open.call == call.id);
         let calls = self.calls.live(left, self.clock.now(), is_asked);
@@ -281,14 +283,13 @@ impl Transcript {
     }
 
     /// The rows just above the editor: the plan, what the turn is doing and for how long, and the queued messages.
-    pub fn progress(&self, room: Size) -> Vec<Line> {
-        let Status { queue, plan, questions, .. } = &self.status;
-        let activity = self.turn.as_ref().map(|turn| match questions.is_empty() {
+    fn progress(&self, room: Size) -> Vec<Line> {
+        let Status { queue, plan, .. } = &self.status;
+        let activity = self.turn.as_ref().map(|turn| match self.is_ticking() {
             true => turn.phase.row(turn.started, self.clock.now(), room.columns),
             false => Line::new("? ", style::NEEDS_YOU).with("Waiting for your answer", style::PLAIN),
         });
-        let is_planning = |turn: &Turn| !plan.is_empty() && (turn.has_planned || !plan::is_done(plan));
-        let has_plan = self.turn.as_ref().is_some_and(is_planning);
+        let has_plan = self.is_running() && !plan::is_done(plan);
         let left = room.rows.saturating_sub(usize::from(activity.is_some()) + 1);
         let queue = messages::queue_rows(queue, Size { rows: left.saturating_sub(has_plan.into()), ..room });
         let left = if has_plan { left.saturating_sub(queue.len()) } else { 0 };
@@ -322,6 +323,13 @@ impl Transcript {
         self.turn.is_some()
     }
 
+    fn is_ticking(&self) -> bool {
+        // A question that belongs to no call may hold up a command, but not the model.
+        let holds =
+            |turn: &Turn, question: &Approval| !question.call.is_empty() || matches!(turn.phase, Phase::Working);
+        self.turn.as_ref().is_some_and(|turn| !self.status.questions.iter().any(|question| holds(turn, question)))
+    }
+
     pub fn queue(&self) -> &[QueuedPrompt] {
         &self.status.queue
     }
@@ -329,7 +337,7 @@ impl Transcript {
     /// Waits until the rows have changed without an event of the session, by the clock or by a worker. It never ends
     /// while nothing is at work. Dropping the future loses nothing.
     pub async fn changed(&mut self) {
-        let is_ticking = self.turn.is_some() && self.status.questions.is_empty();
+        let is_ticking = self.is_ticking();
         let Some(Source { client, wake, reading, .. }) = &mut self.source else { return std::future::pending().await };
         self.calls.follow_workers(client, wake);
         tokio::select! {

@@ -14,8 +14,11 @@ pub fn is_done(steps: &[PlanStep]) -> bool {
 
 /// All of it, for the scrollback.
 pub fn lines(steps: &[PlanStep], width: usize) -> Vec<Line> {
-    let wrapped = |step: &PlanStep| draw::paragraph(marker(step), &step.text, text_style(step), width);
-    std::iter::once(heading(steps)).chain(steps.iter().flat_map(wrapped)).collect()
+    [vec![heading(steps)], self::steps(steps, width)].concat()
+}
+
+pub fn steps(steps: &[PlanStep], width: usize) -> Vec<Line> {
+    steps.iter().flat_map(|step| draw::paragraph(marker(step), &step.text, text_style(step), width)).collect()
 }
 
 /// The steps around the current one that fit. A single row has the count and that step.

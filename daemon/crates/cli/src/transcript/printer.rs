@@ -43,8 +43,9 @@ pub struct Printer {
 
 impl Printer {
     pub fn print(&mut self, block: Block, lines: Vec<Line>) {
-        if !lines.is_empty() {
-            self.lines.extend(self.gap_before(block));
+        if let Some(first) = lines.first() {
+            // A reply that goes on after something else may bring its own.
+            self.lines.extend(self.gap_before(block).filter(|_| !first.is_empty()));
             self.lines.extend(lines);
             self.last = block;
         }
@@ -58,6 +59,13 @@ impl Printer {
     /// Whatever comes next begins with a blank line.
     pub fn end_block(&mut self) {
         self.last = Block::Other;
+    }
+
+    /// The next reply is a block of its own.
+    pub fn end_reply(&mut self) {
+        if self.last == Block::Reply {
+            self.end_block();
+        }
     }
 
     /// Something that has happened, and asks for no attention.

@@ -81,11 +81,8 @@ impl Reply {
     }
 
     pub fn finish(&mut self, printer: &mut Printer) {
-        let Self { stream, is_printed, .. } = std::mem::take(self);
-        printer.print(Block::Reply, stream.finish(printer.width));
-        if is_printed || printer.gap_before(Block::Reply).is_none() {
-            printer.end_block();
-        }
+        printer.print(Block::Reply, std::mem::take(self).stream.finish(printer.width));
+        printer.end_reply();
     }
 
     pub fn live(&mut self, room: Size, printer: &Printer) -> Vec<Line> {
@@ -93,7 +90,7 @@ impl Reply {
             Reasoning::Running { text, .. } if !self.continues => (Block::Entry, reasoning_rows(text, room.columns)),
             _ => (Block::Reply, self.stream.live(room)),
         };
-        if !rows.is_empty() {
+        if rows.first().is_some_and(|first| !first.is_empty()) {
             rows.splice(..0, printer.gap_before(block));
         }
         rows

@@ -2,14 +2,16 @@
 
 use harness_api::{Answered, CallKind, FileChange, FileDiff, ResultWords, ToolCall, ToolStatus, ToolView};
 
-use super::calls::{NOTABLE_MS, title};
+use super::calls::{NOTABLE_MS, block_of, title};
 use super::format::{self, SEPARATOR};
 use super::output::Output;
+use super::plan;
 use super::printer::{Block, Folded, INDENT, Printer, fold_mark, hanging, indented, row};
 use crate::draw::{self, Line, diff, markdown, style};
 
 const OUTPUT_ROWS: usize = 4;
 const FAILURE_ROWS: usize = 12;
+const ROWS_OF_FAILURE_LINE: usize = 4;
 const REASON_ROWS: usize = 6;
 const ANSWER_ROWS: usize = 4;
 const PLAN_ROWS: usize = 30;
@@ -49,6 +51,8 @@ impl Finished<'_> {
         let details = match (self.view, self.status) {
             _ if !self.diffs().is_empty() && self.status == ToolStatus::Ok => self.changes(seen, cwd, printer),
             _ if has_run => self.output_end(printer),
+            // Until then its steps are above the editor.
+            (Some(ToolView::Plan { steps }), _) if plan::is_done(steps) => plan::steps(steps, printer.width),
             (Some(ToolView::Answers { answers }), _) if !seen.dialogue => answered(answers, printer.width),
             (Some(ToolView::ApprovedPlan { plan, .. }), _) if !seen.dialogue => self.prose(plan, PLAN_ROWS, printer),
             (_, ToolStatus::Error | ToolStatus::Denied) => self.reason(printer),
@@ -56,7 +60,7 @@ impl Finished<'_> {
             (_, ToolStatus::Ok) if kind == CallKind::Worker => self.prose(self.output, ANSWER_ROWS, printer),
             _ => Vec::new(),
         };
-        let block = if details.is_empty() { Block::Entry } else { Block::Other };
+        let block = if details.is_empty() { block_of(&self.call) } else { Block::Other };
         printer.print(block, [hanging(self.heading(), printer.width), details].concat());
     }
 
@@ -86,14 +90,16 @@ impl Finished<'_> {
         // The heading says as much.
         let code = self.words.failure.strip_prefix("exit ").map(|code| format!("[Exit code {code}.]"));
         lines.pop_if(|last| Some(*last) == code.as_deref() || *last == "(no output)");
-        let most = if self.status == ToolStatus::Error { FAILURE_ROWS } else { OUTPUT_ROWS };
+        let has_failed = self.status == ToolStatus::Error;
+        let most = if has_failed { FAILURE_ROWS } else { OUTPUT_ROWS };
+        let style = if has_failed { style::PLAIN } else { style::DIM };
         // The mark would take the row of a single line.
         let hidden = if lines.len() > most + 1 { lines.len() - most } else { 0 };
         let shown = &lines[hidden..];
         let indent = || Line::new(INDENT, style::PLAIN);
         // A failure's cause is often at the end of a long line.
-        let room = printer.width * if self.status == ToolStatus::Error { 4 } else { 1 };
-        let rows: Vec<Line> = shown.iter().map(|line| row(indent(), line, style::DIM, room)).collect();
+        let room = printer.width * if has_failed { ROWS_OF_FAILURE_LINE } else { 1 };
+        let rows: Vec<Line> = shown.iter().map(|line| row(indent(), line, style, room)).collect();
         let is_cut = rows.iter().zip(shown).any(|(row, line)| row.text().ends_with('…') && !line.ends_with('…'));
         let mark = match hidden {
             0 => is_cut.then(|| fold_mark("long lines are cut")),

@@ -6,7 +6,7 @@ use harness_api::{ErrorCode, Failure, FileChange, FileDiff, TurnStatus, Usage};
 
 use super::Audience;
 use super::activity::Phase;
-use super::format::{self, SEPARATOR};
+use super::format;
 use super::printer::{Block, Folded, INDENT, Printer, fold_mark, hanging};
 use crate::cost;
 use crate::draw::{self, Line, diff, style};
@@ -116,8 +116,8 @@ impl Turn {
         }
         let took = self.started.map(|started| end.time.saturating_sub(started)).filter(|took| *took >= 1000);
         let by = (!self.accounts.is_empty()).then(|| format!("answered by {}", self.accounts.join(", then ")));
-        let parts = [Some(cost::summary(end.usage)), took.map(format::span), by];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(SEPARATOR)
+        let parts = [Some(cost::summary(end.usage)), took.map(|took| format!("took {}", format::span(took))), by];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 }
 

@@ -3,8 +3,6 @@
 pub mod session;
 pub mod turn;
 
-use std::collections::HashSet;
-
 use agent_sdk::{Client, Subscription};
 use crossterm::event::KeyCode;
 use harness_api::{Event, EventBody, SessionState};
@@ -21,8 +19,6 @@ struct Watch {
     transcript: Transcript,
     panel: Panel,
     audience: Audience,
-    /// The questions that were open at the start, whose events may still come.
-    known: HashSet<String>,
     /// What Esc does now.
     hint: &'static str,
     /// The last key was meant for an editor.
@@ -42,15 +38,7 @@ impl Watch {
         let mut screen = Screen::open().await?;
         screen.draw_soon();
         let transcript = Transcript::default();
-        Ok(Self {
-            screen,
-            transcript,
-            panel: Panel::default(),
-            audience,
-            known: HashSet::new(),
-            hint,
-            has_typed: false,
-        })
+        Ok(Self { screen, transcript, panel: Panel::default(), audience, hint, has_typed: false })
     }
 
     /// The events that follow `after` are still to come, even if `state` is later than that.
@@ -60,16 +48,13 @@ impl Watch {
         self.transcript = transcript;
         let mut before = state.clone();
         before.info.last_seq = after;
-        self.panel = Panel::new(client.clone(), &before);
-        self.known = state.approvals.iter().map(|open| open.id.clone()).collect();
+        let panel = Panel::new(client.clone(), &before);
+        self.panel = if self.audience == Audience::Observer { panel.for_observer() } else { panel };
         self.print_questions();
         self.screen.draw_next();
     }
 
     fn show(&mut self, event: &Event) {
-        if matches!(&event.body, EventBody::ApprovalRequested { approval } if self.known.contains(&approval.id)) {
-            return;
-        }
         self.screen.print(self.transcript.take(event, width()));
         self.panel.note(event);
         self.print_questions();
@@ -112,7 +97,10 @@ impl Watch {
 
     async fn hear(&mut self, heard: Heard) -> Result<Option<Quit>> {
         match heard {
-            Heard::Input(input) if input.is_control('z') => self.screen.suspend().await?,
+            Heard::Input(input) if input.is_control('z') => {
+                self.screen.suspend().await?;
+                self.panel.note_covered();
+            }
             Heard::Input(input) => return self.take(&input).await,
             Heard::Redraw => self.draw()?,
             Heard::Interrupt => return Ok(Some(Quit::Interrupt)),
@@ -140,7 +128,8 @@ impl Watch {
         let question = self.panel.view(Size { columns, rows: rows.saturating_sub(4).min(rows * 2 / 3).max(1) });
         let last = question.unwrap_or_else(|| {
             let typed = if self.has_typed { " · typing is ignored" } else { "" };
-            View::of(vec![Line::new(&format!("  {}{typed}", self.hint), style::DIM)])
+            let hint = Line::new(&format!("  {}{typed}", self.hint), style::DIM);
+            View::of(vec![self.panel.notice(columns).unwrap_or(hint)])
         });
         let mut view = self.transcript.view(Size { columns, rows: rows.saturating_sub(last.lines.len() + 3) });
         view.lines.push(Line::default());
@@ -150,6 +139,9 @@ impl Watch {
     }
 
     fn print_questions(&mut self) {
+        if self.panel.wants_bell() {
+            self.screen.ring();
+        }
         let lines = self.panel.printed(width());
         if !lines.is_empty() {
             self.transcript.end_block();
@@ -160,6 +152,8 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
+        self.panel.leave();
+        self.print_questions();
         self.screen.print(self.transcript.break_off(width()));
     }
 }
