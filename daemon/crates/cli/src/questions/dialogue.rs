@@ -46,6 +46,9 @@ impl Dialogue {
         let Approval { title, tool, subject, worker, .. } = &self.approval;
         let asker = if worker.is_some() { "A worker asks: " } else { "" };
         match subject {
+            Subject::Form { .. } | Subject::Link { .. } if !title.is_empty() && worker.is_some() => {
+                format!("{title} (in a worker's call)")
+            }
             _ if !title.is_empty() => format!("{asker}{title}"),
             // An earlier daemon on another computer words nothing.
             Subject::Command { access, .. } => format!("{asker}Run this {}?", confinement(*access)),

@@ -11,7 +11,5 @@ mod menu;
 mod panel;
 mod prompt;
 mod reveal;
-#[cfg(test)]
-mod tests;
 
 pub use self::panel::{Panel, Reaction};

@@ -1,5 +1,9 @@
 //! Questions on a screen that is drawn: one at a time, in the editor's place. Another client may answer first.
 
+mod question;
+#[cfg(test)]
+mod tests;
+
 use std::collections::{HashSet, VecDeque};
 
 use agent_sdk::Client;
@@ -9,12 +13,11 @@ use harness_api::{AnswerApproval, Approval, Decision, ErrorCode, Event, EventBod
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
-use super::chooser::{Chooser, Frame};
+use self::question::{Entry, Question};
+use super::chooser::Chooser;
 use super::dialogue::{self, Dialogue, Next, is_of_host};
 use super::exhibit;
-use super::form::Stage;
 use super::gate::{Gate, Phase};
-use super::menu::Reply;
 use crate::draw::{Line, Size, View, style};
 use crate::screen::Input;
 
@@ -48,32 +51,12 @@ pub struct Panel {
     unsent: Vec<String>,
     wants_bell: bool,
     has_reached: bool,
-}
-
-struct Question {
-    dialogue: Dialogue,
-    chooser: Chooser,
-    /// The answer that is on its way.
-    sent: Option<AnswerApproval>,
-    /// How many rows it took in the scrollback.
-    rows: usize,
-    /// Whether other lines may have been printed since.
-    is_displaced: bool,
+    is_observing: bool,
 }
 
 struct Sent {
     answer: AnswerApproval,
     result: Result<(), agent_sdk::Error>,
-}
-
-/// For the scrollback, whose width is known only when it is printed.
-enum Entry {
-    /// The step at which the dialogue then was.
-    Step(Box<Dialogue>),
-    Reminder(Box<Dialogue>),
-    Reply(String),
-    Remark(String),
-    Complaint(String),
 }
 
 impl Panel {
@@ -84,6 +67,11 @@ impl Panel {
         panel.gate.note_enter(Instant::now());
         state.approvals.iter().for_each(|approval| panel.add(&state.info.id, approval));
         panel
+    }
+
+    /// For a caller whose Esc leaves, and stops nothing.
+    pub fn for_observer(self) -> Self {
+        Self { is_observing: true, ..self }
     }
 
     pub fn note(&mut self, event: &Event) {
@@ -121,7 +109,7 @@ impl Panel {
             true if self.gate.has_draft && !self.is_in_row => return self.pass(is_enter, now),
             true if question.sent.is_none() => question.chooser.forget_key(),
             true => {}
-            false if is_ready && is_empty && input.is(KeyCode::Left) => self.go_back(),
+            false if is_ready && is_empty && input.is(KeyCode::Left) => self.unprinted.extend(question.go_back()),
             false if is_ready || self.is_in_row && question.sent.is_none() => question.chooser.take(input),
             false => return self.pass(is_enter, now),
         }
@@ -155,7 +143,7 @@ impl Panel {
         match dialogue.edit_plan(text) {
             Err(problem) => self.unprinted.push(Entry::Complaint(problem)),
             Ok(()) if dialogue.edited_plan == before => self.unprinted.push(Entry::Remark("It is unchanged.".into())),
-            Ok(()) => self.begin_step(None),
+            Ok(()) => self.begin_step(),
         }
         self.gate.note_enter(Instant::now());
         self.gate.close(Instant::now());
@@ -168,25 +156,12 @@ impl Panel {
 
     /// None while the editor has the keys.
     pub fn view(&mut self, room: Size) -> Option<View> {
-        let more = match self.open.len() {
-            0 | 1 => None,
-            2 => Some("1 more waits".into()),
-            all => Some(format!("{} more wait", all - 1)),
-        };
+        let waiting = self.open.len().saturating_sub(1);
         let question = self.open.front_mut().filter(|_| self.gate.phase() != Phase::Waiting)?;
         self.gate.note_drawn(Instant::now());
-        let Question { dialogue, chooser, sent, rows, is_displaced } = question;
-        let is_out_of_sight = *is_displaced || *rows > room.rows / 2;
-        let can_go_back = !dialogue.answers.is_empty()
-            || dialogue.form.as_ref().is_some_and(|form| !matches!(form.stage(), Stage::Offered | Stage::Field(0)));
-        let keys = [can_go_back.then_some("← back"), (!is_of_host(&dialogue.approval)).then_some("Esc stops the turn")];
-        let frame = Frame {
-            is_open: self.gate.phase() == Phase::Open && sent.is_none(),
-            gist: is_out_of_sight.then(|| exhibit::gist(&dialogue.approval)).flatten(),
-            news: sent.iter().map(|_| "Sending…".into()).chain(more).collect(),
-            keys: keys.into_iter().flatten().collect(),
-        };
-        Some(chooser.view(frame, room))
+        let stops = (!is_of_host(&question.dialogue.approval)).then_some("Esc stops the turn");
+        let escape = if self.is_observing { Some("Esc leaves") } else { stops };
+        Some(question.view(self.gate.phase() == Phase::Open, waiting, escape, room))
     }
 
     /// A row for above the editor, while a question waits for a pause in the typing.
@@ -203,17 +178,11 @@ impl Panel {
         }
         let mut lines = Vec::new();
         for entry in std::mem::take(&mut self.unprinted) {
-            lines.extend(match entry {
-                Entry::Step(dialogue) => {
-                    let step = exhibit::step(&dialogue, width);
-                    self.open.iter_mut().take(1).for_each(|question| question.rows = step.len());
-                    step
-                }
-                Entry::Reminder(dialogue) => exhibit::reminder(&dialogue, width),
-                Entry::Reply(text) => exhibit::reply(&text, width),
-                Entry::Remark(text) => exhibit::remark(&text, width),
-                Entry::Complaint(text) => exhibit::complaint(&text, width),
-            });
+            let block = entry.lines(width);
+            if let (Entry::Step(_), Some(question)) = (entry, self.open.front_mut()) {
+                question.rows = block.len();
+            }
+            lines.extend(block);
         }
         lines
     }
@@ -252,7 +221,7 @@ impl Panel {
         }
     }
 
-    pub(super) fn advance(&mut self) {
+    fn advance(&mut self) {
         self.gate.advance();
         // An Enter may be meant for the message that the question has covered.
         if let Some(question) = self.open.front_mut().filter(|_| self.gate.has_draft && !self.is_in_row) {
@@ -264,9 +233,7 @@ impl Panel {
         if !self.seen.insert(approval.id.clone()) {
             return;
         }
-        let dialogue = Dialogue::new(session, approval);
-        let chooser = Chooser::new(dialogue.menu());
-        self.open.push_back(Question { dialogue, chooser, sent: None, rows: 0, is_displaced: false });
+        self.open.push_back(Question::new(Dialogue::new(session, approval)));
         if self.open.len() == 1 {
             self.wants_bell = true;
             self.is_in_row &= self.gate.is_soon_after_enter(Instant::now());
@@ -277,31 +244,11 @@ impl Panel {
     fn begin(&mut self) {
         self.unprinted.append(&mut self.overtaken);
         self.gate.close(Instant::now());
-        self.begin_step(None);
+        self.begin_step();
     }
 
-    /// `earlier` is what the person had given for this step before.
-    fn begin_step(&mut self, earlier: Option<Reply>) {
-        let Some(question) = self.open.front_mut() else { return };
-        let typed = question.dialogue.form.as_ref().and_then(|form| match form.stage() {
-            Stage::Field(at) => form.typed(&form.fields()[at]),
-            _ => None,
-        });
-        let chooser = Chooser::new(question.dialogue.menu());
-        question.chooser = match earlier.or(typed.map(|words| Reply { words, ..Reply::default() })) {
-            Some(reply) => chooser.with(reply),
-            None => chooser,
-        };
-        question.is_displaced = false;
-        self.unprinted.push(Entry::Step(Box::new(question.dialogue.clone())));
-    }
-
-    fn go_back(&mut self) {
-        let Some(Question { dialogue, .. }) = self.open.front_mut() else { return };
-        let earlier = dialogue.answers.pop();
-        if earlier.is_some() || dialogue.form.as_mut().is_some_and(|form| form.back()) {
-            self.begin_step(earlier);
-        }
+    fn begin_step(&mut self) {
+        self.unprinted.extend(self.open.front_mut().map(|question| question.begin_step(None)));
     }
 
     fn answer(&mut self) -> Reaction {
@@ -315,7 +262,7 @@ impl Panel {
             Next::Ask => {
                 self.unsent.extend(left_over);
                 self.unprinted.extend(given.map(Entry::Reply));
-                self.begin_step(None);
+                self.begin_step();
             }
             Next::Edit(plan) => {
                 question.chooser = Chooser::new(question.dialogue.menu());
@@ -352,7 +299,7 @@ impl Panel {
                 };
                 self.unprinted.push(Entry::Complaint(complaint));
                 if can_be_mended && question.dialogue.form.is_some() {
-                    self.begin_step(None);
+                    self.begin_step();
                 }
                 self.gate.close(Instant::now());
             }
@@ -405,23 +352,6 @@ impl Panel {
 
     fn displace(&mut self) {
         self.open.iter_mut().for_each(|question| question.is_displaced = true);
-    }
-}
-
-impl Question {
-    fn reminder(&self) -> Option<Entry> {
-        self.is_displaced.then(|| Entry::Reminder(Box::new(self.dialogue.clone())))
-    }
-
-    /// All the person's own words, but for those that may be secrets.
-    fn typed(&self) -> Vec<String> {
-        let Dialogue { answers, edited_plan, form, .. } = &self.dialogue;
-        let mut typed: Vec<String> = answers.iter().map(|reply| reply.words.clone()).collect();
-        typed.extend(form.iter().flat_map(|form| form.fields().iter().filter_map(|field| form.typed(field))));
-        typed.extend(edited_plan.clone());
-        typed.extend(self.chooser.words().filter(|words| !typed.contains(words)));
-        typed.retain(|words| !words.is_empty());
-        typed
     }
 }
 

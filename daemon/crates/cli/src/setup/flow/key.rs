@@ -115,9 +115,9 @@ impl Flow<'_> {
             Err(error) if error.code() == Some(ErrorCode::Keychain) => {
                 let variable = candidate.variable().unwrap_or("MY_API_KEY");
                 Ok(Some(format!(
-                    "No keychain can be reached{there}, as is usual over SSH, and Horon keeps no key in a file. Either put \
-                     this line in your shell's profile{there}, and start {program} again in a new shell:\n  export \
-                     {variable}=your-key\nOr go on with a command that prints the key."
+                    "No keychain can be reached{there}, as is usual over SSH, or it is locked. Horon keeps no key in a \
+                     file, so take it from a command that prints it, or from a variable. For that, put this line in \
+                     your shell's profile{there}, and start {program} again in a new shell:\n  export {variable}=your-key"
                 )))
             }
             rehearsed => Ok(rehearsed.map(|_| None)?),

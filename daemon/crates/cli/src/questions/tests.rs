@@ -1,1 +1,0 @@
-//! The dialogue in both of its presentations, without a daemon.
