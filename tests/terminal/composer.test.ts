@@ -45,7 +45,7 @@ test("what is typed and pasted is sent as it was, at 40 columns", async ({ horon
     text: `'${image}' is this right?`,
     images: [{ media_type: "image/png" }],
   });
-  expect(await terminal.all()).not.toContain("[Image: my shot.png]\n");
+  expect(await terminal.all()).not.toContain("› [Image:");
 });
 
 test("the history has the folder's earlier messages, and keeps the draft", async ({ horon, endpoint }) => {
@@ -111,7 +111,7 @@ test("menus complete files, commands and resources, and a paste names none", asy
 
 test("the person's editor gets a private file, and a failure loses nothing", async ({ horon, endpoint }) => {
   const script = [
-    'ls -ld "$(dirname "$1")" > mode',
+    `ls -ld "$(dirname "$1")" > "${join(horon.project, "mode")}"`,
     'if grep -q edited "$1"; then echo saved before the crash > "$1"; exit 3; fi',
     'echo edited >> "$1"',
   ];

@@ -159,7 +159,10 @@ impl Composer {
         {
             *line = std::mem::take(line).with(hint, style::DIM).cut(room.columns);
         }
-        view.lines.extend(self.menu.view(Size { rows: room.rows.saturating_sub(view.lines.len()), ..room }));
+        let menu = self.menu.view(Size { rows: room.rows.saturating_sub(view.lines.len()), ..room });
+        // What follows would read as one of its rows.
+        let has_gap = !menu.is_empty() && view.lines.len() + menu.len() < room.rows;
+        view.lines.extend(menu.into_iter().chain(has_gap.then(Line::default)));
         view
     }
 

@@ -99,5 +99,15 @@ fn row(item: &Item, is_chosen: bool, labels: usize, columns: usize) -> Line {
     }
     let label = label.cut(labels);
     let gap = " ".repeat(labels - label.width() + GAP);
-    start.then(label).with(&gap, style::PLAIN).with(&item.detail, style::DIM).cut(columns)
+    let start = start.then(label).with(&gap, style::PLAIN);
+    let detail = detail(&item.detail, columns - start.width());
+    start.then(detail).cut(columns)
+}
+
+/// A folder that is too wide loses its first parts, as the last ones tell it from its neighbours.
+fn detail(text: &str, room: usize) -> Line {
+    let whole = Line::new(text, style::DIM);
+    let Some(folder) = text.strip_suffix('/').filter(|_| whole.width() > room) else { return whole };
+    let mut ends = folder.match_indices('/').map(|(at, _)| Line::new("…", style::DIM).with(&text[at..], style::DIM));
+    ends.find(|end| end.width() <= room).unwrap_or(whole)
 }

@@ -63,6 +63,14 @@ fn thousands_of_items_scroll_at_a_steady_height() {
 }
 
 #[test]
+fn a_narrow_list_tells_folders_apart() {
+    let items =
+        ["daemon/crates/cli/src/input/", "daemon/crates/cli/src/input/tests/"].map(|it| item("composer.rs", it));
+    let shown = rows(&Picker::new("File", items.into()).view(ROOM));
+    assert_eq!(shown[2..], ["▸ composer.rs  …/crates/cli/src/input/", "  composer.rs  …/cli/src/input/tests/"]);
+}
+
+#[test]
 fn a_secret_is_never_drawn() {
     let mut picker = Picker::new("Key", vec![]).secret();
     picker.take(&Input::Paste("sk-1\n".into()));
