@@ -66,6 +66,7 @@ pub struct Transcript {
     clock: Clock,
     /// Whether the events are history, whose questions nobody else prints.
     is_past: bool,
+    is_question_shown: bool,
     /// The changes that this turn's questions have shown.
     asked_diffs: Vec<FileDiff>,
     /// How the latest messages begin, by their `seq`.
@@ -260,6 +261,11 @@ impl Transcript {
         self.printer.end_block();
     }
 
+    /// While the caller draws the open question, no row need say that the turn waits for it.
+    pub fn note_question_shown(&mut self, is_shown: bool) {
+        self.is_question_shown = is_shown;
+    }
+
     /// All the rows of the work in flight, for the room above the editor.
     pub fn view(&mut self, room: Size) -> View {
         let progress = self.progress(Size { rows: (room.rows / 2).max(1), ..room });
@@ -285,7 +291,8 @@ impl Transcript {
     /// The rows just above the editor: the plan, what the turn is doing and for how long, and the queued messages.
     fn progress(&self, room: Size) -> Vec<Line> {
         let Status { queue, plan, .. } = &self.status;
-        let activity = self.turn.as_ref().map(|turn| match self.is_ticking() {
+        let turn = self.turn.as_ref().filter(|_| self.is_ticking() || !self.is_question_shown);
+        let activity = turn.map(|turn| match self.is_ticking() {
             true => turn.phase.row(turn.started, self.clock.now(), room.columns),
             false => Line::new("? ", style::NEEDS_YOU).with("Waiting for your answer", style::PLAIN),
         });

@@ -355,6 +355,8 @@ fn the_clock_ticks_only_while_something_works() {
     paper.hear(question("a", json!({ "type": "read", "path": "a" })));
     assert!(!paper.transcript.is_ticking());
     assert_eq!(text(&paper.transcript.progress(ROOM)), "? Waiting for your answer");
+    paper.transcript.note_question_shown(true);
+    assert_eq!(paper.transcript.progress(ROOM), []);
     paper.hear(ended(json!({})));
     assert!(!paper.transcript.is_ticking());
     paper.hear_all([question("", json!({ "type": "read", "path": "a" })), started(), delta("A job asks meanwhile.")]);

@@ -131,6 +131,7 @@ impl Watch {
             let hint = Line::new(&format!("  {}{typed}", self.hint), style::DIM);
             View::of(vec![self.panel.notice(columns).unwrap_or(hint)])
         });
+        self.transcript.note_question_shown(self.panel.is_asking());
         let mut view = self.transcript.view(Size { columns, rows: rows.saturating_sub(last.lines.len() + 3) });
         view.lines.push(Line::default());
         view.append(last);
