@@ -72,7 +72,7 @@ pub async fn guide(client: &Client, ui: &Ui, settings: &Settings, lack: &agent_s
 }
 
 fn greeting(importable: &[FoundSetup], width: usize) -> Vec<Line> {
-    let welcome = "Welcome. Horon needs a model to work with, and setting one up takes a minute.";
+    let welcome = "Welcome. To begin, choose the model that Horon works with.";
     let mut notes = vec![
         "Your messages, and what the agent reads, go to the provider that you choose. Nothing is saved until it has \
          answered a test."

@@ -209,7 +209,10 @@ fn send(answer: AnswerApproval) -> Next {
 
 /// Yes names its mode in the answer too, so that it holds even if the session's mode has been changed meanwhile.
 fn plan_choices(proposed: Mode) -> Vec<Choice> {
-    let label = |mode: Mode| format!("Yes, in {} mode", output::name(&mode));
+    let label = |mode: Mode| match mode {
+        Mode::Full => "Yes, in full mode, with no sandbox".into(),
+        _ => format!("Yes, in {} mode", output::name(&mode)),
+    };
     let mut choices = vec![Choice::new(&["y", "yes"], label(proposed), Action::Allow)];
     for (mode, keys) in PLAN_MODES {
         if mode == proposed {

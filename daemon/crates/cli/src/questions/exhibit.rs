@@ -44,8 +44,9 @@ pub fn step(dialogue: &Dialogue, width: usize) -> Vec<Line> {
     // The panel has one row for each choice.
     if menu.choices.iter().any(is_cut) {
         for choice in menu.choices.iter().filter(|choice| choice.is_numbered() || is_cut(choice)) {
-            let text = format!("{}  {}", choice.key(), choice.label);
-            lines.extend(if choice.is_numbered() { quoted(&text, width) } else { remark(&text, width) });
+            let key = Line::new(&format!("{}  ", choice.key()), style::DIM);
+            let rows = draw::paragraph(key, &reveal::all(choice.label.trim()), style::PLAIN, inner(width));
+            lines.extend(barred(rows, width));
         }
     }
     lines

@@ -33,6 +33,8 @@ pub struct Gate {
     entered: Option<Instant>,
     /// When the question was first drawn.
     shown: Option<Instant>,
+    /// When a question that had the keys went away, unless something has been typed since.
+    vacated: Option<Instant>,
 }
 
 impl Gate {
@@ -48,11 +50,22 @@ impl Gate {
 
     pub fn note_typing(&mut self, now: Instant) {
         self.typed = Some(now);
+        self.vacated = None;
         self.close(now);
     }
 
     pub fn note_enter(&mut self, now: Instant) {
         self.entered = Some(now);
+        self.vacated = self.vacated.filter(|at| now < *at + REPEAT_DELAY).map(|_| now);
+    }
+
+    pub fn note_vacated(&mut self, now: Instant) {
+        self.vacated = Some(now);
+    }
+
+    /// Whether the latest Enter was still meant for a question that has gone, and so must not send a message.
+    pub fn is_enter_late(&self) -> bool {
+        self.vacated.is_some()
     }
 
     pub fn note_drawn(&mut self, now: Instant) {

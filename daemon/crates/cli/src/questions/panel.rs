@@ -93,6 +93,7 @@ impl Panel {
         if is_enter {
             self.gate.note_enter(now);
         }
+        let is_late = is_enter && self.gate.is_enter_late();
         let is_empty = self.open.front().is_none_or(|question| question.chooser.is_empty());
         if is_callers(input) || input.is_control('d') && is_empty {
             self.open.iter_mut().for_each(|question| question.is_displaced |= input.is_control('o'));
@@ -100,13 +101,13 @@ impl Panel {
         }
         let phase = self.gate.phase();
         let Some(question) = self.open.front_mut().filter(|_| phase != Phase::Waiting) else {
-            return self.pass(is_enter, now);
+            return if is_late { Reaction::Taken } else { self.pass(is_enter, now) };
         };
         let is_ready = phase == Phase::Open && question.sent.is_none();
         match is_enter {
             true if is_ready && question.chooser.continue_line() => {}
             true if is_ready => return self.answer(),
-            true if self.gate.has_draft && !self.is_in_row => return self.pass(is_enter, now),
+            true if self.gate.has_draft && !self.is_in_row && !is_late => return self.pass(is_enter, now),
             true if question.sent.is_none() => question.chooser.forget_key(),
             true => {}
             false if is_ready && is_empty && input.is(KeyCode::Left) => self.unprinted.extend(question.go_back()),
@@ -331,6 +332,9 @@ impl Panel {
         self.unsent.extend(question.chooser.words().filter(|_| !is_used));
         let reply = Entry::Reply(exhibit::answered(&question.dialogue, answer));
         self.unprinted.extend(question.reminder().into_iter().chain([reply]));
+        if self.is_in_row {
+            self.gate.note_vacated(Instant::now());
+        }
         self.begin();
     }
 
@@ -342,9 +346,12 @@ impl Panel {
         }
         self.unsent.extend(question.typed());
         self.unprinted.extend(question.reminder().into_iter().chain([how]));
-        // What is still being typed for it must not answer the next.
-        if self.gate.phase() == Phase::Open && !question.chooser.is_empty() {
-            self.gate.note_typing(Instant::now());
+        if self.gate.phase() == Phase::Open {
+            // What is still being typed for it must not answer the next.
+            if !question.chooser.is_empty() {
+                self.gate.note_typing(Instant::now());
+            }
+            self.gate.note_vacated(Instant::now());
         }
         self.is_in_row = false;
         self.begin();

@@ -2,7 +2,7 @@
 
 use harness_api::{Preset, Profile, ProfileDraft};
 use serde_json::Value;
-use url::Url;
+use url::{Host, Url};
 
 use crate::config::edit;
 
@@ -126,6 +126,16 @@ pub fn address_fault(address: &str) -> Option<&'static str> {
     }
 }
 
+/// Whether requests to it leave the computer unencrypted.
+pub fn is_exposed(address: &str) -> bool {
+    Url::parse(address).is_ok_and(|url| match url.host().filter(|_| url.scheme() == "http") {
+        Some(Host::Domain(name)) => name.rsplit('.').next() != Some("localhost"),
+        Some(Host::Ipv4(address)) => !address.is_loopback(),
+        Some(Host::Ipv6(address)) => !address.is_loopback(),
+        None => false,
+    })
+}
+
 pub fn name_fault(name: &str, profiles: &[Profile]) -> Option<String> {
     if profiles.iter().any(|profile| profile.name == name || profile.former_names.iter().any(|former| former == name)) {
         return Some(format!("There is a profile named {name} already."));
@@ -156,6 +166,13 @@ mod tests {
         assert_eq!(candidate.draft().key.as_deref(), Some("secret"));
         candidate.address = Some("https://a.example/v1/messages".into());
         assert_eq!(values(&candidate), [r#"base_url="https://a.example/v1""#, r#"api="messages""#]);
+    }
+
+    #[test]
+    fn only_plain_http_to_another_computer_is_exposed() {
+        let addresses =
+            ["http://a.example", "https://a.example", "http://localhost:1", "http://[::1]", "http://10.0.0.1"];
+        assert_eq!(addresses.map(is_exposed), [true, false, false, false, true]);
     }
 
     #[test]

@@ -110,6 +110,9 @@ impl<'a> Flow<'a> {
         let is_first = candidate.present_address().is_empty();
         let fault = |address: &str| candidate::address_fault(address).map(String::from);
         let address = self.ask(&format!("Address, such as {example}"), candidate.present_address(), fault).await?;
+        if candidate::is_exposed(&address) {
+            self.person.warn("With http://, your key and your code cross the network unencrypted.");
+        }
         // A saved address is shown without its credentials, so one that is unchanged is not written back.
         if address != candidate.present_address() {
             candidate.address = Some(address);
@@ -204,7 +207,7 @@ impl<'a> Flow<'a> {
 fn step_at_fault(error: &agent_sdk::Error) -> Option<Step> {
     match error.code()? {
         ErrorCode::Auth | ErrorCode::Keychain | ErrorCode::InvalidParams => Some(Step::OtherKey),
-        ErrorCode::Unreachable | ErrorCode::WrongPath => Some(Step::Address),
+        ErrorCode::Unreachable | ErrorCode::WrongPath | ErrorCode::Config => Some(Step::Address),
         ErrorCode::UnknownModel | ErrorCode::NoToolSupport => Some(Step::Model),
         _ => None,
     }

@@ -194,6 +194,17 @@ fn nothing_that_was_meant_for_one_question_answers_the_next() {
 }
 
 #[test]
+fn an_enter_that_was_meant_for_a_question_sends_no_message() {
+    for (keys, decision) in [("y\r", Some(Decision::Allow)), ("y", None)] {
+        let mut panel = Panel::asked(&[command("ls")]);
+        panel.keys(keys);
+        panel.settle("0", decision);
+        assert!(panel.keys("\r\r"));
+        assert!(!panel.keys("x") && !panel.keys("\r"));
+    }
+}
+
+#[test]
 fn a_question_that_closes_before_its_turn_is_printed_after_the_one_that_is_asked() {
     let mut panel = Panel::asked(&[command("first"), command("second")]);
     panel.settle("1", Some(Decision::Deny));

@@ -45,10 +45,14 @@ impl Flow<'_> {
     /// Whether a pasted key could be kept is found out before it is asked for.
     pub(super) async fn ask_key(&self, candidate: &mut Candidate) -> Result<Option<Step>> {
         let is_optional = matches!(candidate.origin, Origin::Address) && candidate.key == Key::Usual;
-        let obstacle = self.obstacle_to_pasting(candidate).await?;
+        let obstacle = self.obstacle_to_pasting(candidate).await;
         let goes_straight = obstacle.is_none() || is_optional && !self.person.can_go_back();
         if goes_straight && matches!(candidate.key, Key::Usual | Key::Pasted(_) | Key::Needless) {
-            let hint = if is_optional { " (Enter if it needs none)" } else { "" };
+            let hint = match is_optional {
+                true => " (Enter if it needs none)",
+                false if self.person.can_go_back() => " (Enter for other ways to give it)",
+                false => "",
+            };
             let Some(key) = self.person.ask_key(&format!("{}{hint}", candidate.label())).await? else {
                 return Ok(None);
             };
@@ -102,25 +106,26 @@ impl Flow<'_> {
     }
 
     /// Why a pasted key would be of no use, and what to do.
-    async fn obstacle_to_pasting(&self, candidate: &Candidate) -> Result<Option<String>> {
+    async fn obstacle_to_pasting(&self, candidate: &Candidate) -> Option<String> {
         let program = computer::program();
         let there = computer::host().map(|host| format!(" on {host}")).unwrap_or_default();
         if let Some(variable) = candidate.exported() {
             let advice = format!("Correct it{there} and start {program} again, or name another variable.");
-            return Ok(Some(format!("The key in {variable} goes before any other. {advice}")));
+            return Some(format!("The key in {variable} goes before any other. {advice}"));
         }
         let draft = Candidate { key: Key::Pasted("unsaved".into()), ..candidate.clone() }.draft();
         let rehearsal = SaveProvider { profile: candidate.name.clone(), draft, rename: None, dry_run: true };
         match self.client.call(rehearsal).await {
             Err(error) if error.code() == Some(ErrorCode::Keychain) => {
                 let variable = candidate.variable().unwrap_or("MY_API_KEY");
-                Ok(Some(format!(
+                Some(format!(
                     "No keychain can be reached{there}, as is usual over SSH, or it is locked. Horon keeps no key in a \
                      file, so take it from a command that prints it, or from a variable. For that, put this line in \
                      your shell's profile{there}, and start {program} again in a new shell:\n  export {variable}=your-key"
-                )))
+                ))
             }
-            rehearsed => Ok(rehearsed.map(|_| None)?),
+            // Any other fault shows again at the next step, where it can be mended.
+            _ => None,
         }
     }
 }
