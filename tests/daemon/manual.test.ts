@@ -25,7 +25,7 @@ async function commands(horon: Installation, path: string[] = []): Promise<[stri
 test("the command line's page has exactly the commands and flags that exist", async ({ horon }) => {
   const ofRun = table("docs/cli.md", "| Flag of `run`").flatMap(([flags]) => code(flags));
   const documented = table("docs/cli.md", "## All commands").flatMap(([names, flags]) =>
-    code(names).map((usage) => {
+    (names?.includes("none") ? [""] : code(names)).map((usage) => {
       const name = usage.replace(/ [[A-Z].*/, "");
       return [name, (name === "run" ? ofRun.filter((flag) => flag !== "--json") : code(flags)).sort()];
     }),
