@@ -10,6 +10,6 @@ mod gate;
 mod menu;
 mod panel;
 mod prompt;
-mod reveal;
+pub mod reveal;
 
 pub use self::panel::{Panel, Reaction};
