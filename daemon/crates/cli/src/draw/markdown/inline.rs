@@ -1,125 +1,125 @@
 //! Draws what is within a block: emphasis, code, links and HTML. What a terminal may be unable to show keeps its marks.
 
-use pulldown_cmark::{CowStr, Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, LinkType, Tag};
 
 use crate::draw::Line;
 use crate::draw::style::{CODE, DIM, Style};
 
-/// A line that begins with this space cannot begin a block, and emphasis after it is still at the start of a word.
-const GUARD: char = '\u{a0}';
-/// A line that is indented like this goes on with the paragraph, whatever it holds.
-const NEXT_LINE: &str = "\n    ";
-/// In bytes. More than this in one heading or cell is shown as written.
-const LONGEST: usize = 16 << 10;
+#[derive(Clone, Default)]
+pub struct Inline {
+    pub base: Style,
+    /// The line that has not ended.
+    pub line: Line,
+    lines: Vec<Line>,
+    spans: Vec<Span>,
+    /// All that is in the lines, without marks.
+    text: String,
+}
 
 /// A span that has begun and not ended.
-struct Span<'a> {
+#[derive(Clone)]
+struct Span {
     style: Style,
-    end: End<'a>,
+    end: End,
 }
 
-enum End<'a> {
-    Nothing,
-    Marks(&'static str),
-    Link { address: CowStr<'a>, title: CowStr<'a>, text: String },
+#[derive(Clone)]
+enum End {
+    Marks(Line),
+    Link { address: String, title: String, text_start: usize },
 }
 
-struct Writer<'a> {
-    base: Style,
-    spans: Vec<Span<'a>>,
-    lines: Vec<Line>,
-    line: Line,
-}
-
-/// A line for each line of the source and for each `<br>`, and at least one.
-pub fn render(source: &str, base: Style) -> Vec<Line> {
-    if source.len() > LONGEST {
-        return source.lines().map(|line| Line::new(line, base)).collect();
-    }
-    // A carriage return alone would end a line.
-    let guarded = format!("{GUARD}{}", source.replace('\n', NEXT_LINE).replace('\r', "\\r"));
-    let mut writer = Writer { base, spans: Vec::new(), lines: Vec::new(), line: Line::default() };
-    for (event, range) in Parser::new_ext(&guarded, Options::ENABLE_STRIKETHROUGH).into_offset_iter() {
+impl Inline {
+    /// `written` is the event's source.
+    pub fn take(&mut self, event: &Event, written: &str) {
         match event {
-            Event::Start(tag) => writer.begin(tag, &guarded[range]),
-            Event::End(_) => writer.end(),
-            Event::Text(text) if range.start == 0 => writer.write(text.strip_prefix(GUARD).unwrap_or(&text)),
-            Event::Code(_) if guarded[range.clone()].contains('\n') => {
-                writer.write_code(guarded[range].trim_matches('`').replace(NEXT_LINE, " ").trim());
+            Event::Start(tag) => self.begin(tag, written),
+            Event::End(_) => self.end(),
+            Event::Code(code) => {
+                self.line.push("`", DIM);
+                self.write(code, CODE.effects(self.style().get_effects()));
+                self.line.push("`", DIM);
             }
-            Event::Code(code) => writer.write_code(&code),
-            Event::InlineHtml(html) if is_break(&html) => writer.break_line(),
-            Event::InlineHtml(html) => writer.write(&html.replace(NEXT_LINE, "\n")),
-            Event::Text(text) => writer.write(&text),
-            Event::SoftBreak | Event::HardBreak => writer.break_line(),
+            Event::InlineHtml(html) if is_break(html) => self.break_line(),
+            Event::Text(text) | Event::InlineHtml(text) | Event::Html(text) => self.write(text, self.style()),
+            Event::SoftBreak | Event::HardBreak => {
+                // After a space, a backslash continues a command.
+                if written.starts_with('\\') && self.text.ends_with(' ') {
+                    self.write("\\", self.style());
+                }
+                self.break_line();
+            }
             _ => {}
         }
     }
-    writer.break_line();
-    writer.lines
-}
 
-impl<'a> Writer<'a> {
+    /// A line for each line of the source and for each `<br>`, as in the window, and at least one.
+    pub fn take_lines(&mut self) -> Vec<Line> {
+        self.break_line();
+        self.text.clear();
+        std::mem::take(&mut self.lines)
+    }
+
     fn style(&self) -> Style {
         self.spans.last().map_or(self.base, |span| span.style)
     }
 
-    fn begin(&mut self, tag: Tag<'a>, source: &str) {
+    fn begin(&mut self, tag: &Tag, written: &str) {
         let style = self.style();
-        if matches!(tag, Tag::Image { .. }) {
-            self.line.push("Image: ", DIM);
-        }
+        let unmarked = |style| Span { style, end: End::Marks(Line::default()) };
         self.spans.push(match tag {
-            Tag::Emphasis => Span { style: style.italic(), end: End::Nothing },
-            Tag::Strong => Span { style: style.bold(), end: End::Nothing },
+            Tag::Emphasis => unmarked(style.italic()),
+            Tag::Strong => unmarked(style.bold()),
             Tag::Strikethrough => {
-                let marks = if source.starts_with("~~") { "~~" } else { "~" };
+                let marks = if written.starts_with("~~") { "~~" } else { "~" };
                 self.line.push(marks, DIM);
-                Span { style: style.strikethrough(), end: End::Marks(marks) }
+                Span { style: style.strikethrough(), end: End::Marks(Line::new(marks, DIM)) }
             }
-            Tag::Link { dest_url: address, title, .. } | Tag::Image { dest_url: address, title, .. } => {
-                Span { style: style.underline(), end: End::Link { address, title, text: String::new() } }
+            Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id } => {
+                let is_image = matches!(tag, Tag::Image { .. });
+                // A stream knows only the definitions nearby, so links by reference all stay as they were written.
+                let closing = match link_type {
+                    LinkType::Reference => Some(format!("][{id}]")),
+                    LinkType::Collapsed | LinkType::Shortcut => Some("]".into()),
+                    _ => None,
+                };
+                if let Some(closing) = closing {
+                    self.line.push(if is_image { "![" } else { "[" }, style);
+                    Span { style, end: End::Marks(Line::new(&closing, style)) }
+                } else {
+                    self.line.push(if is_image { "Image: " } else { "" }, DIM);
+                    let text_start = self.text.len();
+                    let end = End::Link { address: dest_url.to_string(), title: title.to_string(), text_start };
+                    Span { style: style.underline(), end }
+                }
             }
-            _ => Span { style, end: End::Nothing },
+            _ => unmarked(style),
         });
     }
 
     fn end(&mut self) {
         match self.spans.pop().map(|span| span.end) {
-            Some(End::Marks(marks)) => self.line.push(marks, DIM),
-            Some(End::Link { address, title, text }) => {
-                if !address.is_empty() && *address != text {
+            Some(End::Marks(marks)) => self.line = std::mem::take(&mut self.line).then(marks),
+            Some(End::Link { address, title, text_start }) => {
+                let text = self.text.get(text_start..).unwrap_or_default();
+                if !address.is_empty() && address != text {
                     self.line.push(&format!("{}({address})", if text.is_empty() { "" } else { " " }), DIM);
                 }
                 if !title.is_empty() {
                     self.line.push(&format!(" \"{title}\""), DIM);
                 }
             }
-            _ => {}
+            None => {}
         }
     }
 
-    fn write(&mut self, text: &str) {
+    fn write(&mut self, text: &str, style: Style) {
+        self.text.push_str(text);
         for (at, part) in text.split('\n').enumerate() {
             if at > 0 {
                 self.break_line();
             }
-            self.write_as(part, self.style());
-        }
-    }
-
-    fn write_code(&mut self, code: &str) {
-        self.line.push("`", DIM);
-        self.write_as(code, CODE.effects(self.style().get_effects()));
-        self.line.push("`", DIM);
-    }
-
-    fn write_as(&mut self, part: &str, style: Style) {
-        self.line.push(&part.replace('\t', " "), style);
-        for span in &mut self.spans {
-            if let End::Link { text, .. } = &mut span.end {
-                text.push_str(part);
-            }
+            self.line.push(&part.replace('\t', " "), style);
         }
     }
 

@@ -1,14 +1,22 @@
 //! Puts rows behind the marks of the quotes and list items that they are in, and blank rows between blocks.
 
-use super::syntax::Container;
 use super::wrap::wrap;
 use crate::draw::Line;
 use crate::draw::style::{DIM, PLAIN};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Container {
+    Quote,
+    /// With the number that it was written with.
+    Item(Option<u32>),
+}
 
 #[derive(Clone, Default)]
 pub struct Page {
     pub width: usize,
     levels: Vec<Level>,
+    /// The level that was left last, unless a row has come since.
+    left: Option<Level>,
     lines: Vec<Line>,
     has_begun: bool,
     wants_gap: bool,
@@ -24,17 +32,22 @@ struct Level {
 }
 
 impl Page {
-    pub fn containers(&self) -> impl ExactSizeIterator<Item = Container> {
-        self.levels.iter().map(|level| level.container)
+    pub fn enter(&mut self, container: Container) {
+        self.levels.push(Level::new(container, self.left.take()));
     }
 
-    /// Leaves all but the first `kept` containers, and enters others.
-    pub fn enter(&mut self, kept: usize, opened: &[Container]) {
-        if self.levels[kept..].iter().any(|level| !level.has_begun) {
-            self.put(Line::default());
+    /// Leaves all but the first `kept` containers.
+    pub fn leave(&mut self, kept: usize) {
+        if kept < self.levels.len() {
+            self.put_markers();
+            self.left = self.levels.drain(kept..).next();
         }
-        let mut before = self.levels.drain(kept..).next();
-        self.levels.extend(opened.iter().map(|container| Level::new(*container, before.take())));
+    }
+
+    pub fn mark_task(&mut self, is_done: bool) {
+        if let Some(item) = self.levels.last_mut() {
+            item.marker.push(if is_done { "[x] " } else { "[ ] " }, PLAIN);
+        }
     }
 
     /// The columns that the marks leave.
@@ -60,9 +73,7 @@ impl Page {
 
     /// At the left edge and whole, so that copying gives the code and nothing else.
     pub fn put_code(&mut self, line: Line) {
-        if self.levels.iter().any(|level| !level.has_begun) {
-            self.put(Line::default());
-        }
+        self.put_markers();
         self.begin_row();
         self.lines.push(line);
     }
@@ -71,7 +82,15 @@ impl Page {
         std::mem::take(&mut self.lines)
     }
 
+    /// Markers that no text follows get a row of their own.
+    fn put_markers(&mut self) {
+        if self.levels.iter().any(|level| !level.has_begun) {
+            self.put(Line::default());
+        }
+    }
+
     fn begin_row(&mut self) {
+        self.left = None;
         self.has_begun = true;
         if std::mem::take(&mut self.wants_gap) {
             let begun = self.shown_levels().filter(|level| level.has_begun);
@@ -92,15 +111,13 @@ impl Page {
 
 impl Level {
     fn new(container: Container, before: Option<Level>) -> Self {
-        let Container::Item(item) = container else {
+        let Container::Item(written) = container else {
             return Self { container, number: None, marker: Line::new("│ ", DIM), has_begun: false };
         };
         // A list whose items all have the same number is counted up.
-        let repeats = |before: &Level| matches!(before.container, Container::Item(last) if last.number == item.number);
-        let number = before.filter(repeats).and_then(|before| before.number?.checked_add(1)).or(item.number);
-        let count = number.map(|number| format!("{number}. "));
-        let task = item.is_done.map(|is_done| if is_done { "[x] " } else { "[ ] " });
-        let marker = Line::new(count.as_deref().unwrap_or("- "), PLAIN).with(task.unwrap_or_default(), PLAIN);
+        let before = before.filter(|before| before.container == container);
+        let number = before.and_then(|before| before.number?.checked_add(1)).or(written);
+        let marker = Line::new(&number.map_or("- ".into(), |number| format!("{number}. ")), PLAIN);
         Self { container, number, marker, has_begun: false }
     }
 

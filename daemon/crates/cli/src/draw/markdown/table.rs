@@ -1,12 +1,13 @@
 //! Draws a table in aligned columns, or as one record for each row where its words do not fit side by side.
 
-use pulldown_cmark::{Alignment, Event, Options, Parser, Tag};
+use std::ops::Range;
 
-use super::inline;
+use pulldown_cmark::Alignment;
+
 use super::page::Page;
 use super::wrap::{widest_word, wrap};
 use crate::draw::Line;
-use crate::draw::style::{DIM, PLAIN, STRONG, Style};
+use crate::draw::style::{DIM, PLAIN, STRONG};
 
 const GUTTER: usize = 2;
 /// A column is not wrapped to fewer cells than this.
@@ -14,15 +15,16 @@ const NARROWEST: usize = 12;
 /// The columns' widths depend on all rows, so this many are held back. Later rows widen a column where they need to.
 const MOST_HELD_ROWS: usize = 40;
 const MOST_HELD_BYTES: usize = 8 << 10;
-/// A table with more stays text.
-const MOST_COLUMNS: usize = 64;
 
 /// Its lines, of which there is at least one.
 type Cell = Vec<Line>;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Table {
     columns: Vec<Column>,
+    /// The row that has not ended, and where its last cell ends in the source.
+    row: Vec<Cell>,
+    cell_end: usize,
     held: Vec<Vec<Cell>>,
     held_bytes: usize,
     has_begun: bool,
@@ -37,40 +39,29 @@ struct Column {
 }
 
 impl Table {
-    /// None unless the second line is the row of dashes that makes the first a table's head.
-    pub fn begin(head: &str, dashes: &str) -> Option<Self> {
-        if !dashes.contains('|') || !dashes.chars().all(|mark| "|-: \t".contains(mark)) {
-            return None;
-        }
-        let source = format!("|{}\n{}", "a|".repeat(split(head).len()), dashes.trim());
-        match Parser::new_ext(&source, Options::ENABLE_TABLES).next()? {
-            Event::Start(Tag::Table(alignments)) => Self::new(head, alignments),
-            _ => None,
-        }
+    pub fn new(alignments: &[Alignment]) -> Self {
+        let column = |&alignment| Column { heading: Cell::new(), alignment, widest_line: 1, widest_word: 1 };
+        Self { columns: alignments.iter().map(column).collect(), ..Self::default() }
     }
 
-    /// The table that a line which begins with `|` will probably be the head of.
-    pub fn expected(head: &str) -> Option<Self> {
-        Self::new(head, vec![Alignment::None; split(head).len()]).filter(|_| head.starts_with('|'))
+    pub fn add_cell(&mut self, cell: Cell, end: usize) {
+        self.row.push(cell);
+        self.cell_end = end;
     }
 
-    fn new(head: &str, alignments: Vec<Alignment>) -> Option<Self> {
-        if alignments.len() > MOST_COLUMNS || head.len() > MOST_HELD_BYTES {
-            return None;
+    /// The first row is the head. Cells beyond the head's, which the parser drops, join the last as they were written.
+    pub fn end_row(&mut self, source: &str, range: Range<usize>, page: &mut Page) {
+        let mut row = std::mem::take(&mut self.row);
+        let surplus = source.get(self.cell_end..range.end).unwrap_or_default().trim_matches([' ', '\t', '\n', '|']);
+        if let Some(last) = row.last_mut().and_then(|cell| cell.last_mut()).filter(|_| !surplus.is_empty()) {
+            last.push(&format!(" | {surplus}"), PLAIN);
         }
-        let columns = cells(head, alignments.len(), STRONG).into_iter().zip(alignments).map(|(heading, alignment)| {
-            let mut column = Column { heading: heading.clone(), alignment, widest_line: 1, widest_word: 1 };
-            column.make_room(&heading);
-            column
-        });
-        Some(Self { columns: columns.collect(), held: Vec::new(), held_bytes: 0, has_begun: false })
-    }
-
-    pub fn add(&mut self, source: &str, page: &mut Page) {
-        let row = cells(source, self.columns.len(), PLAIN);
         self.columns.iter_mut().zip(&row).for_each(|(column, cell)| column.make_room(cell));
+        if self.columns.iter().all(|column| column.heading.is_empty()) {
+            return self.columns.iter_mut().zip(row).for_each(|(column, heading)| column.heading = heading);
+        }
         self.held.push(row);
-        self.held_bytes += source.len();
+        self.held_bytes += range.len();
         if self.has_begun || self.held.len() >= MOST_HELD_ROWS || self.held_bytes >= MOST_HELD_BYTES {
             self.flush(page);
         }
@@ -162,43 +153,4 @@ fn widths(columns: &[Column], room: usize) -> Option<Vec<usize>> {
         *narrowest += 1;
     }
     Some(widths)
-}
-
-/// Exactly `count` cells. A bar too many is taken for part of the code that it is in, or else of the last cell.
-fn cells(row: &str, count: usize, style: Style) -> Vec<Cell> {
-    let parts = split(row);
-    let mut surplus = parts.len().saturating_sub(count);
-    let mut sources: Vec<String> = Vec::new();
-    let mut is_in_code = false;
-    for part in parts {
-        let is_full = sources.len() == count;
-        let is_odd = part.matches('`').count() % 2 == 1;
-        match sources.last_mut() {
-            Some(last) if is_full || is_in_code && surplus > 0 => {
-                surplus = surplus.saturating_sub(1);
-                is_in_code ^= is_odd;
-                last.extend(["|", &part]);
-            }
-            _ => {
-                is_in_code = is_odd;
-                sources.push(part);
-            }
-        }
-    }
-    sources.resize(count, String::new());
-    sources.iter().map(|source| inline::render(source.trim(), style)).collect()
-}
-
-fn split(row: &str) -> Vec<String> {
-    let row = row.trim();
-    let row = row.strip_prefix('|').unwrap_or(row);
-    let row = row.strip_suffix('|').filter(|rest| !rest.ends_with('\\')).unwrap_or(row);
-    let mut parts: Vec<String> = Vec::new();
-    for part in row.split('|') {
-        match parts.last_mut().filter(|last| last.ends_with('\\')) {
-            Some(last) => last.replace_range(last.len() - 1.., &format!("|{part}")),
-            None => parts.push(part.into()),
-        }
-    }
-    parts
 }

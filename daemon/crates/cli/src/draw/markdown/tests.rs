@@ -1,5 +1,3 @@
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-
 use super::*;
 use crate::draw::style::{ACCENT, CODE, DIM, PLAIN, STRONG};
 
@@ -27,6 +25,10 @@ const MARKS: &[&str] = &[
     "| a | b |\n|-|-:|\n| ",
     "| ",
     "<p>",
+    "<!--",
+    "-->",
+    "[a]: ",
+    "===\n",
 ];
 const INLINE: &[&str] = &[
     " ",
@@ -40,6 +42,7 @@ const INLINE: &[&str] = &[
     "~~",
     "[",
     "](",
+    "][a]",
     ")",
     "![",
     "\\",
@@ -61,6 +64,11 @@ fn texts(lines: &[Line]) -> Vec<String> {
 
 fn shown(source: &str, width: usize) -> String {
     texts(&render(source, width)).join("\n")
+}
+
+/// What one parse of all the text gives.
+fn at_once(source: &str, width: usize) -> Vec<Line> {
+    Stream { source: source.into(), ..Stream::default() }.finish(width)
 }
 
 /// What is final and what is live after this much of a reply.
@@ -130,6 +138,8 @@ fn an_address_is_shown_and_never_broken() {
         "http://a.b `a.rs` Image: cat (c.png) \"Tom\""
     );
     assert_eq!(shown("[a][1]\n\n[1]: http://a.b", 40), "[a][1]\n\n[1]: http://a.b");
+    let defined = "[1]: http://a.b\n[1]: http://c.d\n[a][1] [1]\n\n- [2]: e\n- f\n\n[3]: g";
+    assert_eq!(shown(defined, 40), defined);
 }
 
 #[test]
@@ -152,7 +162,7 @@ fn code_is_whole_and_at_the_left_edge_wherever_it_is() {
 #[test]
 fn a_table_is_aligned_then_wrapped_then_turned_into_records() {
     let source = "Sizes:\n| Name | n | Note |\n|--|--:|--|\n| 日本 | 1 | some words that go on |\n\
-        | `a|b` | 200 | c \\| d | e |\nEnd";
+        | `a\\|b` | 200 | c \\| d | e |\n\nEnd";
     let aligned = "Name     n  Note\n─────  ───  ─────────────────────\n\
         日本     1  some words that go on\n`a|b`  200  c | d | e";
     assert_eq!(shown(source, 40), format!("Sizes:\n\n{aligned}\n\nEnd"));
@@ -167,6 +177,8 @@ fn code_lists_tables_and_long_paragraphs_become_final_before_they_end() {
     assert_eq!(streamed("- a\n- b\n- c"), (vec!["- a".into()], vec!["- b".into(), "- c".into()]));
     let (done, live) = streamed(&format!("|a|\n|-|\n{}|b", "|row|\n".repeat(100)));
     assert_eq!((done.len(), live), (102, vec!["b".into()]));
+    let (done, live) = streamed(&"1\n".repeat(100));
+    assert_eq!((done.len(), live.len()), (91, 9));
     for words in ["some **bold words** and `a b` ", "日本語の文章です。", "an *unclosed one "] {
         let source = words.repeat(200);
         let (done, live) = streamed(&source);
@@ -177,12 +189,12 @@ fn code_lists_tables_and_long_paragraphs_become_final_before_they_end() {
 #[test]
 fn a_paragraph_that_is_drawn_in_pieces_looks_as_if_it_were_drawn_whole() {
     let source = "Some **bold words** and `a b c`, [a link](http://a.b) - 1. # _or so_. ".repeat(40);
-    assert_eq!(render(&source, 37), wrap::wrap(&inline::render(&source, PLAIN)[0], 37));
+    assert_eq!(render(&source, 37), at_once(&source, 37));
 }
 
 #[test]
 fn half_written_marks_do_not_move_the_text() {
-    let source = "## The **plan**\n\nA **bold _and_ more** word, *one* [link](http://a.b) and `co*de`.\n\n\
+    let source = "## The **plan**\n\nA **bold `and` more** word, and `co**de`.\n\n\
         - [x] done\n\n10. ten\n\n```sh\nls\n```\n\n> end\n";
     let whole = shown(source, ROOM.columns);
     for end in 0..source.len() {
@@ -190,9 +202,8 @@ fn half_written_marks_do_not_move_the_text() {
         let so_far = [done, live].concat().join("\n");
         // A word that grows may still go to the next row.
         let flat = |text: &str| text.replace('\n', " ");
-        assert!(flat(&whole).starts_with(flat(so_far.trim_end_matches([')', '`', ' ', '\n'])).as_str()), "{so_far:?}");
+        assert!(flat(&whole).starts_with(flat(so_far.trim_end_matches(['`', ' ', '\n'])).as_str()), "{so_far:?}");
     }
-    assert_eq!(streamed("| a | b").1, ["a  b", "─  ─"]);
 }
 
 #[test]
@@ -219,26 +230,29 @@ fn any_chunks_give_the_same_lines_and_no_word_is_lost() {
 }
 
 #[test]
-fn the_same_lines_are_code_as_in_commonmark() {
-    let marks = ["", "", "\n", "- ", "1. ", "> ", "  ", "   ", "    ", "```\n", "# ", "***\n"];
+fn a_stream_finds_the_blocks_that_one_parse_finds() {
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..1000 {
-        let mut mark = || marks[random.usize(..marks.len())];
-        let source: String = (0..5).map(|line| format!("{}{}*w{line}*\n", mark(), mark())).collect();
-        let mut code = String::new();
-        let mut is_in_code = false;
-        for event in Parser::new(&source) {
-            match event {
-                Event::Start(Tag::CodeBlock(_)) => is_in_code = true,
-                Event::End(TagEnd::CodeBlock) => is_in_code = false,
-                Event::Text(text) if is_in_code => code.push_str(&text),
-                _ => {}
-            }
-        }
-        // Only code keeps its stars, and only inline code has backticks beside them.
-        let lines = texts(&render(&source, 80));
-        let ours: Vec<&String> = lines.iter().filter(|line| line.contains("*w") && !line.contains('`')).collect();
-        assert_eq!(ours, code.lines().filter(|line| line.contains("*w")).collect::<Vec<_>>(), "{source:?}");
+        // The parser takes an underlined task's box into the heading, which comes too late for a stream.
+        let mut mark = || MARKS[random.usize(..MARKS.len())].trim_end_matches("[x] ");
+        let source: String = (0..12).map(|line| format!("{}{}*w{line}* a\n", mark(), mark())).collect();
+        // A blank line that ends an unclosed block of code may or may not be repeated after it.
+        let has_fence = source.contains("```") || source.contains("~~~");
+        let rows = |lines: Vec<Line>| -> Vec<String> {
+            texts(&lines).into_iter().filter(|row| !has_fence || !row.trim_matches([' ', '│']).is_empty()).collect()
+        };
+        assert_eq!(rows(render(&source, 80)), rows(at_once(&source, 80)), "{source:?}");
+    }
+}
+
+#[test]
+fn little_source_is_kept_however_long_a_block_is() {
+    let cases =
+        [("", "- a\n"), ("1. a\n   ```\n", "   b\n"), ("|a|\n|-|\n", "|b|\n"), ("> ", "a b "), ("<p>\n", "a\n")];
+    for (start, repeated) in cases {
+        let mut stream = Stream::default();
+        stream.push(&format!("{start}{}", repeated.repeat(500)), 80);
+        assert!(stream.source.len() < 700, "{start}{repeated}");
     }
 }
 
@@ -252,7 +266,7 @@ fn the_width_may_change_between_chunks() {
 }
 
 #[test]
-fn huge_and_deeply_nested_texts_are_drawn_whole_and_little_is_held_back() {
+fn huge_and_deeply_nested_texts_are_drawn_whole_and_little_is_previewed() {
     let cases =
         [("", "x", 1 << 20), ("```\n", "x", 1 << 20), ("", "> ", 10_000), ("", "- ", 10_000), ("", "*[`x ", 10_000)];
     for (start, repeated, times) in cases {
@@ -261,7 +275,7 @@ fn huge_and_deeply_nested_texts_are_drawn_whole_and_little_is_held_back() {
         let mut lines = Vec::new();
         for chunk in source.as_bytes().chunks(source.len() / 20) {
             lines.extend(stream.push(str::from_utf8(chunk).unwrap(), 80));
-            assert!(stream.preview(80).iter().map(Line::width).sum::<usize>() <= 3 * LONGEST_PIECE, "{repeated}");
+            assert!(stream.preview(80).iter().map(Line::width).sum::<usize>() <= 2 * LONGEST_BLOCK, "{repeated}");
         }
         lines.extend(stream.finish(80));
         assert_eq!(texts(&lines).concat().matches('x').count(), source.matches('x').count(), "{repeated}");

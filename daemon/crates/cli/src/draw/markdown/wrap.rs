@@ -57,6 +57,6 @@ fn words(line: &Line) -> Vec<Word> {
 }
 
 /// Chinese and Japanese have no spaces, and may break before any letter.
-fn is_ideograph(letter: char) -> bool {
+pub fn is_ideograph(letter: char) -> bool {
     !letter.is_ascii() && letter.is_alphabetic() && letter.width() == Some(2)
 }

@@ -1,26 +1,29 @@
-//! Code in the terminal's own colours. Nothing is loaded before the first code, and highlighting gets only a share of
-//! the time: past that, code is plain, so that keys are still heard.
-
-mod budget;
-mod script;
+//! Code in the terminal's own colours, by syntect with the grammars that bat collects. Nothing is loaded before the
+//! first code. What is too large to highlight without holding up the keys is plain.
+//!
+//! The grammars are their authors' work, and `two_face::acknowledgement` has their licences and notices.
 
 use std::sync::LazyLock;
 
 use syntect::easy::ScopeRangeIterator;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
 
-use self::script::Script;
 use super::Line;
 use super::style::{ACCENT, BAD, CODE, DIM, GOOD, PLAIN, STRONG, Style};
 
 /// In bytes. A grammar's patterns may take time that grows with the square of a line.
 const LONGEST_LINE: usize = 500;
+/// In bytes. The rest of a longer piece of code is plain.
+const LONGEST_CODE: usize = 64 << 10;
+/// Only this many scopes around a word are asked for its style, as code may nest without end.
+const NEAREST_SCOPES: usize = 16;
 
 /// Names that the grammars do not know, or take for something else. An empty one is plain text.
 const ALIASES: &[(&str, &[&str])] = &[
     ("", &["", "text", "txt", "plain", "plaintext", "output", "console", "log", "csv", "conf", "mermaid"]),
     ("sh", &["shell", "shellscript"]),
     ("json", &["jsonc", "json5", "jsonl", "ndjson"]),
+    ("js", &["javascript", "cjs", "node"]),
     ("py", &["python3"]),
     ("go", &["golang"]),
     ("cs", &["csharp"]),
@@ -39,6 +42,7 @@ const STYLES: &[(&str, Style)] = &[
     ("string.unquoted", PLAIN),
     ("string", GOOD),
     ("meta.interpolation", PLAIN),
+    ("meta.template.expression", PLAIN),
     ("constant.other", PLAIN),
     ("constant", CODE),
     ("keyword.operator.word", ACCENT),
@@ -68,13 +72,10 @@ pub fn lines(code: &str, language: &str) -> Vec<Line> {
 
 /// Takes the lines of one piece of code, in their order.
 #[derive(Clone)]
-pub struct Highlighter(Method);
-
-#[derive(Clone)]
-enum Method {
-    Plain,
-    Script(Script),
-    Grammar(Parser),
+pub struct Highlighter {
+    /// None once the code is plain.
+    parser: Option<Parser>,
+    bytes: usize,
 }
 
 #[derive(Clone)]
@@ -88,37 +89,24 @@ impl Highlighter {
     pub fn new(language: &str) -> Self {
         let name = language.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
         let extension = name.rsplit('.').next().unwrap_or_default();
-        if script::NAMES.contains(&extension) {
-            return Self(Method::Script(Script::default()));
-        }
         let state = grammar(&name).or_else(|| grammar(extension)).map(ParseState::new);
-        Self(state.map_or(Method::Plain, |state| Method::Grammar(Parser { state, scopes: ScopeStack::new() })))
+        Self { parser: state.map(|state| Parser { state, scopes: ScopeStack::new() }), bytes: 0 }
     }
 
     pub fn line(&mut self, text: &str) -> Line {
-        let line = match &mut self.0 {
-            _ if text.len() > LONGEST_LINE => return Line::new(text, PLAIN),
-            Method::Plain => None,
-            Method::Script(script) => Some(script.line(text)),
-            Method::Grammar(parser) => parser.line_in_time(text),
-        };
-        line.unwrap_or_else(|| {
-            // A parser that has missed a line might take code for a string.
-            self.0 = Method::Plain;
+        if text.len() > LONGEST_LINE {
+            return Line::new(text, PLAIN);
+        }
+        self.bytes += text.len() + 1;
+        let parser = self.parser.as_mut().filter(|_| self.bytes <= LONGEST_CODE);
+        parser.and_then(|parser| parser.line(text)).unwrap_or_else(|| {
+            self.parser = None;
             Line::new(text, PLAIN)
         })
     }
 }
 
 impl Parser {
-    fn line_in_time(&mut self, text: &str) -> Option<Line> {
-        let mut parser = self.clone();
-        let text = text.to_owned();
-        let (line, after) = budget::run(move || (parser.line(&text), parser))?;
-        *self = after;
-        line
-    }
-
     fn line(&mut self, text: &str) -> Option<Line> {
         let ended = format!("{text}\n");
         let changes = self.state.parse_line(&ended, &GRAMMARS).ok()?;
@@ -136,7 +124,7 @@ impl Parser {
 
 fn style_of(scopes: &[Scope]) -> Style {
     let listed = |scope: &Scope| SCOPES.iter().find(|(start, _)| start.is_prefix_of(*scope)).map(|(_, style)| *style);
-    scopes.iter().rev().find_map(listed).unwrap_or(PLAIN)
+    scopes.iter().rev().take(NEAREST_SCOPES).find_map(listed).unwrap_or(PLAIN)
 }
 
 fn grammar(name: &str) -> Option<&'static SyntaxReference> {
@@ -159,6 +147,24 @@ mod tests {
         assert_eq!(styled(&code[0], GOOD), ["\"b\""]);
         assert_eq!(styled(&code[1], DIM), ["let */"]);
         assert_eq!(styled(&code[1], CODE), ["1"]);
+    }
+
+    #[test]
+    fn scripts_have_grammars_too() {
+        for language in ["js", "javascript", "jsx", "a.mjs", "a.cjs", "ts", "typescript", "tsx", "a.mts"] {
+            let code = lines("const a = `b${c}`; // d", language);
+            assert_eq!(styled(&code[0], ACCENT)[0], "const", "{language}");
+            assert_eq!(styled(&code[0], DIM), ["// d"], "{language}");
+            assert!(styled(&code[0], GOOD).concat().contains('b'), "{language}");
+            assert!(!styled(&code[0], GOOD).concat().contains('c'), "{language}");
+        }
+    }
+
+    #[test]
+    fn only_the_start_of_very_long_code_is_highlighted() {
+        let comment = format!("// {}", "a".repeat(396));
+        let code = lines(&format!("{comment}\n").repeat(200), "rust");
+        assert_eq!(code.iter().position(|line| *line == Line::new(&comment, PLAIN)), Some(LONGEST_CODE / 400));
     }
 
     #[test]
