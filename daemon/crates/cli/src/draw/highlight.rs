@@ -46,6 +46,8 @@ const STYLES: &[(&str, Style)] = &[
     ("constant.other", PLAIN),
     ("constant", CODE),
     ("keyword.operator.word", ACCENT),
+    ("keyword.operator.expression", ACCENT),
+    ("keyword.operator.new", ACCENT),
     ("keyword.operator", PLAIN),
     ("keyword", ACCENT),
     ("storage", ACCENT),
@@ -152,7 +154,8 @@ mod tests {
     #[test]
     fn scripts_have_grammars_too() {
         for language in ["js", "javascript", "jsx", "a.mjs", "a.cjs", "ts", "typescript", "tsx", "a.mts"] {
-            let code = lines("const a = `b${c}`; // d", language);
+            let code = lines("const a = `b${c}`; // d\nnew E()", language);
+            assert_eq!(styled(&code[1], ACCENT), ["new"], "{language}");
             assert_eq!(styled(&code[0], ACCENT)[0], "const", "{language}");
             assert_eq!(styled(&code[0], DIM), ["// d"], "{language}");
             assert!(styled(&code[0], GOOD).concat().contains('b'), "{language}");
