@@ -154,6 +154,24 @@ test("it carries on when the daemon reloads, dies or is stopped", async ({ horon
   await terminal.shows("This session has been deleted.");
 });
 
+test("a paste without marks, or with an end mark in it, sends nothing", async ({ horon, endpoint }) => {
+  const terminal = await Tmux.converse(horon);
+  await terminal.type("a line of a log\r".repeat(100));
+  await terminal.shows("› [Pasted: 100 lines]");
+  await terminal.type("\x1b[200~one\x1b[201~\rtwo\x1b[201~");
+  await terminal.shows("lines]one\\u{1b}[201~\n  two");
+  // Ctrl-C in a Russian layout, by the kitty keyboard protocol.
+  await terminal.type("\x1b[1089::99;5u");
+  await terminal.shows(READY);
+  expect(endpoint.turns).toEqual([]);
+});
+
+test("it ends when the terminal hangs up and no signal says so", async ({ horon }) => {
+  const terminal = await Tmux.converse(horon, `exec sh -c 'trap "" HUP; horon; echo $? > code'`);
+  await terminal.command("kill-pane");
+  await until("its end", () => horon.exists("code") && horon.read("code") === "130\n");
+});
+
 test("closing the terminal ends the program and not the turn", async ({ horon, endpoint }) => {
   const gate = new Gate();
   endpoint.script(say("Half ", gate.wait, "and the rest."));

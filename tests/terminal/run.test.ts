@@ -1,7 +1,7 @@
 // `run`, `observe` and `send` at a terminal that can be drawn on.
 
 import { hostOf } from "../harness/hosts.ts";
-import { call, expect, Gate, say, test, until } from "../harness/index.ts";
+import { call, expect, Gate, reply, say, test, until } from "../harness/index.ts";
 import { Tmux } from "../harness/tmux.ts";
 
 const withCode = (line: string) => `${line}; echo "code $?"`;
@@ -27,7 +27,7 @@ test("run draws its turn and asks in place, and what is typed meanwhile never re
   await terminal.enter(withCode("fg"));
   await terminal.shows(/fg[\s\S]*Esc stops/);
   rest.open();
-  await terminal.shows(/It is made\.\n\nChanged a\.txt \+1 \(new\)\n.*tokens in.*\ncode 0\n\$$/);
+  await terminal.shows(/It is made\.\n\nChanged a\.txt \(new\) \+1\n.*tokens in.*\ncode 0\n\$$/);
   expect((await terminal.all()).match(/alpha/g)).toHaveLength(1);
   expect(endpoint.turns[0]?.texts("user")).toEqual(["make it\n\npiped"]);
   expect(horon.exists("leaked")).toBe(false);
@@ -60,6 +60,48 @@ test("Esc, Ctrl-C, SIGTERM and --timeout stop a drawn run, and leave the termina
   expect(sessions.map(({ activity, last_turn }) => [activity, last_turn])).toEqual(
     Array(4).fill(["idle", "cancelled"]),
   );
+});
+
+test("a drawn run goes on in the background, and draws again in front", async ({ horon, endpoint }) => {
+  const [asking, ending] = [new Gate(), new Gate()];
+  const write = reply({ text: ["Half", asking.wait], calls: [["write", { path: "a.txt", content: "" }]] });
+  endpoint.script(write, say("Going", ending.wait, " on."));
+  const terminal = await Tmux.open(horon);
+  const suspend = async (next: string) => {
+    await terminal.press("C-z");
+    await terminal.shows(/Stopped.*\n\$$/);
+    await terminal.enter(`clear; ${next}`);
+    await terminal.shows(/^\[1\].* &$/m);
+  };
+  await terminal.enter("horon run --mode ask go");
+  await terminal.shows("Half");
+  await suspend("bg");
+  asking.open();
+  await terminal.shows("Horon has a question");
+  await terminal.enter("fg");
+  await terminal.shows("Enter answers");
+  await terminal.press("Enter");
+  await terminal.shows("Going");
+  await suspend(withCode("bg; wait %1"));
+  ending.open();
+  await terminal.shows(/Going on\..*code 0/s);
+});
+
+test("two runs of one script leave the terminal as it was", async ({ horon, endpoint }) => {
+  const [first, second] = [new Gate(), new Gate()];
+  endpoint.script(say("First", first.wait, " ends."), say("Second", second.wait, " ends."));
+  const wait = "until [ -e go ]; do sleep 0.05; done";
+  horon.write("two", `stty -g > before; echo a | horon run & ${wait}; echo b | horon run; stty -g > after`);
+  const terminal = await Tmux.open(horon);
+  await terminal.enter(withCode("sh two"));
+  await terminal.shows("First");
+  horon.write("go", "");
+  await second.reached;
+  first.open();
+  await terminal.shows(/First ends\..*Second.*Esc stops/s);
+  second.open();
+  await terminal.shows(/First ends\..*Second ends\..*code 0/s);
+  expect(horon.read("after")).toBe(horon.read("before"));
 });
 
 test("a second Ctrl-C ends a run whose daemon does not answer", async ({ horon, endpoint }) => {

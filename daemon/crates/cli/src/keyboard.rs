@@ -27,8 +27,12 @@ fn device() -> io::Result<File> {
 /// Whether a question would be seen and could be answered. `was_piped` says that the input is in use for data. Any other
 /// input that is no terminal, such as `/dev/null`, says that nobody is there.
 pub fn is_there(was_piped: bool) -> bool {
-    io::stderr().is_terminal()
-        && (was_piped || io::stdin().is_terminal())
+    io::stderr().is_terminal() && can_be_read(was_piped)
+}
+
+/// The same for what is shown on standard output.
+pub fn can_be_read(was_piped: bool) -> bool {
+    (was_piped || io::stdin().is_terminal())
         && match device() {
             Ok(device) => is_in_front(&device),
             Err(_) => io::stdin().is_terminal(),
@@ -100,7 +104,13 @@ async fn open_editor(file: &Path) -> Result {
     let shell = Shell::find(&env);
     let argument = if shell.name.contains("PowerShell") { "$env:HORON_TEXT | Out-Null" } else { "\"$HORON_TEXT\"" };
     let mut command = shell.command(&format!("{editor} {argument}"), &env);
-    command.stdin(device().map_or_else(|_| Stdio::inherit(), Stdio::from)).stdout(io::stderr());
+    command.stdin(device().map_or_else(|_| Stdio::inherit(), Stdio::from));
+    if !io::stdout().is_terminal() {
+        command.stdout(io::stderr());
+    }
+    if let Ok(folder) = std::env::current_dir() {
+        command.current_dir(folder);
+    }
     let cause = match command.status().await {
         Ok(status) if status.success() => return Ok(()),
         Ok(status) if status.code() == Some(NOT_FOUND) => "was not found".into(),

@@ -12,6 +12,8 @@ const TAB_STOP: usize = 4;
 pub struct Line {
     spans: Vec<(String, Style)>,
     width: usize,
+    /// How many tabs it began with. The spans have spaces for them.
+    tabs: usize,
 }
 
 /// What a reader takes for one character.
@@ -39,12 +41,16 @@ impl Line {
         }
         for (at, part) in inert(text).replace('\n', "↵").split('\t').enumerate() {
             let spaces = if at == 0 { 0 } else { TAB_STOP - self.width % TAB_STOP };
+            self.tabs += usize::from(at > 0 && self.is_only_tabs());
             self.add(&" ".repeat(spaces), style, spaces);
             self.add(part, style, part.graphemes(true).map(str::width).sum());
         }
     }
 
     pub fn then(mut self, after: Line) -> Self {
+        if self.is_empty() {
+            return after;
+        }
         after.spans.iter().for_each(|(text, style)| self.add(text, *style, 0));
         self.width += after.width;
         self
@@ -61,6 +67,20 @@ impl Line {
 
     pub fn spans(&self) -> impl Iterator<Item = (&str, Style)> {
         self.spans.iter().map(|(text, style)| (text.as_str(), *style))
+    }
+
+    /// Those that it begins with. A finished line keeps them, as a Makefile that is copied needs them.
+    pub fn tabs(&self) -> usize {
+        self.tabs
+    }
+
+    pub fn spans_after_tabs(&self) -> impl Iterator<Item = (&str, Style)> {
+        let rest = self.spans().scan(self.tabs * TAB_STOP, |spaces, (text, style)| {
+            let skipped = text.len().min(*spaces);
+            *spaces -= skipped;
+            Some((&text[skipped..], style))
+        });
+        rest.filter(|(text, _)| !text.is_empty())
     }
 
     pub fn text(&self) -> String {
@@ -118,6 +138,10 @@ impl Line {
             rows.push(row);
         }
         rows
+    }
+
+    fn is_only_tabs(&self) -> bool {
+        self.width == self.tabs * TAB_STOP && self.spans_after_tabs().next().is_none()
     }
 
     fn cells(&self) -> impl Iterator<Item = Cell<'_>> {

@@ -28,6 +28,9 @@ pub enum Picked {
 /// Finds further items for what has been typed.
 pub type Search = Box<dyn Fn(String) -> LocalBoxFuture<'static, crate::Result<Vec<Item>>>>;
 
+/// Says why a paste is not taken, if it is not.
+pub type Refusal = fn(&str) -> Option<&'static str>;
+
 #[derive(Default)]
 pub struct Picker {
     title: String,
@@ -35,6 +38,7 @@ pub struct Picker {
     has_free_text: bool,
     is_secret: bool,
     search: Option<Search>,
+    refusal: Option<Refusal>,
     /// For a list that is added to while it is open.
     has_more: Option<bool>,
     field: Field,
@@ -77,6 +81,10 @@ impl Picker {
         Self { search: Some(search), ..self }.narrowed()
     }
 
+    pub fn refusing(self, refusal: Refusal) -> Self {
+        Self { refusal: Some(refusal), ..self }
+    }
+
     /// None while it stays open.
     pub fn take(&mut self, input: &Input) -> Option<Picked> {
         if input.is(KeyCode::Esc) || input.is_control('c') || input.is_control('d') && self.field.is_empty() {
@@ -91,6 +99,9 @@ impl Picker {
         }
         let before = self.query();
         match input {
+            Input::Paste(text) if let Some(reason) = self.refusal.and_then(|refusal| refusal(text)) => {
+                self.field.refuse(reason.into());
+            }
             Input::Paste(text) => self.field.take(&Input::Paste(text.trim_matches('\n').replace('\n', " "))),
             Input::Key(key) if matches!(keys::action(key), Some(Action::Insert('\n' | '\t'))) => {}
             Input::Key(_) => self.field.take(input),

@@ -1,28 +1,40 @@
 //! The terminal while Horon draws on it: its modes, its keys and its frames. Drawing is inline, on the terminal's own
 //! scrollback. However a [`Screen`] ends, the terminal is left as it was found.
 
+#[cfg(unix)]
+mod decoder;
 mod painter;
 mod signals;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use crossterm::event::{Event, EventStream, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
-use crossterm::terminal;
-use futures_util::StreamExt;
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use futures_util::future::OptionFuture;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::Instant;
 
-use self::painter::{Painter, SHOW_CURSOR};
+use self::painter::{Painter, Reflow, SHOW_CURSOR};
 use self::signals::{Signal, Signals};
+#[cfg(unix)]
+use self::unix::{Keys, MODES_OFF, MODES_ON};
+#[cfg(windows)]
+use self::windows::{Keys, MODES_OFF, MODES_ON};
 use crate::draw::{self, Line, Size, View, style};
-use crate::{Result, keyboard, output};
+use crate::{Result, output};
 
-/// Pastes are marked, and terminals that can do so tell Shift-Enter from Enter. Windows reports keys by itself.
-const MODES_ON: &str = if cfg!(unix) { "\x1b[?2004h\x1b[>1u" } else { "" };
-const MODES_OFF: &str = if cfg!(unix) { "\x1b[<u\x1b[?2004l" } else { "" };
 /// The pieces of a stream are drawn together, at most this often.
 const FRAME: Duration = Duration::from_millis(16);
+/// While a window is dragged, its size changes before the program is told: tmux tells it four times a second. A frame
+/// for the wrong size would erase the wrong rows, so none is drawn until the size has stood for so long.
+const STEADY: Duration = Duration::from_millis(300);
+/// A shell sends no signal when it brings a running job to the front, so one in the background looks this often.
+const LOOK_AGAIN: Duration = Duration::from_millis(200);
+const QUESTION_WAITS: &str = "Horon has a question, and asks it once it has the terminal, as after fg.";
 const USUAL_SIZE: Size = Size { columns: 80, rows: 24 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +45,10 @@ pub enum Input {
 }
 
 impl Input {
+    fn paste(text: &str) -> Self {
+        Self::Paste(text.replace("\r\n", "\n").replace('\r', "\n"))
+    }
+
     /// Whether it is this key, with no other held.
     pub fn is(&self, code: KeyCode) -> bool {
         matches!(self, Self::Key(key) if key.code == code && key.modifiers.is_empty())
@@ -59,8 +75,12 @@ pub struct Screen {
     drawn: Instant,
     /// When the next frame is, if anything has changed.
     due: Option<Instant>,
-    /// None while the terminal is lent.
-    keys: Option<EventStream>,
+    /// No frame is due before this.
+    steady: Instant,
+    /// None while the terminal is another's, as in the background. Then only the finished lines are printed.
+    keys: Option<Keys>,
+    /// When the terminal was last found to be another's.
+    looked: Instant,
     signals: Signals,
     notes: UnboundedReceiver<String>,
 }
@@ -79,8 +99,17 @@ impl Screen {
         let signals = Signals::catch().await?;
         let notes = output::divert_notes();
         let drawn = Instant::now();
-        let mut screen =
-            Self { painter: painter(), finished: Vec::new(), drawn, due: None, keys: None, signals, notes };
+        let mut screen = Self {
+            painter: painter(),
+            finished: Vec::new(),
+            drawn,
+            due: None,
+            steady: drawn,
+            keys: None,
+            looked: drawn,
+            signals,
+            notes,
+        };
         screen.take_terminal()?;
         Ok(screen)
     }
@@ -101,7 +130,10 @@ impl Screen {
     }
 
     /// For what needs the person, who may be in another window.
-    pub fn ring(&self) {
+    pub fn ring(&mut self) {
+        if self.keys.is_none() {
+            self.print([Line::new("! ", style::NEEDS_YOU).with(QUESTION_WAITS, style::PLAIN)]);
+        }
         output::raw(b"\x07").ok();
     }
 
@@ -109,36 +141,48 @@ impl Screen {
         self.drawn = Instant::now();
         self.due = None;
         let finished = std::mem::take(&mut self.finished);
-        output::raw(self.painter.paint(&finished, view, size()).as_bytes())
+        let bytes = match self.keys {
+            Some(_) => self.painter.paint(&finished, view, size()),
+            None => self.painter.plain(&finished),
+        };
+        output::raw(bytes.as_bytes())
     }
 
     /// Dropping the future loses nothing.
     pub async fn next(&mut self) -> Heard {
         loop {
-            let Some(keys) = &mut self.keys else { return Heard::HangUp };
-            let event = tokio::select! {
+            let next_look = self.keys.is_none().then(|| self.looked + LOOK_AGAIN);
+            let taken = tokio::select! {
                 biased;
-                signal = self.signals.next() => return self.hear(signal),
+                signal = self.signals.next() => match signal {
+                    Signal::Interrupt => return Heard::Interrupt,
+                    Signal::HangUp => return Heard::HangUp,
+                    Signal::Resized => {
+                        self.steady = Instant::now() + STEADY;
+                        self.painter.note_resized();
+                        self.draw_next();
+                        continue;
+                    }
+                    Signal::Continued => {
+                        self.restore_modes();
+                        self.take_terminal()
+                    }
+                },
                 Some(note) = self.notes.recv() => {
                     self.print(draw::lines(&note, style::DIM));
-                    return Heard::Redraw;
+                    self.draw_next();
+                    continue;
                 }
-                event = keys.next() => event,
-                () = until(self.due) => return Heard::Redraw,
+                Some(heard) = OptionFuture::from(self.keys.as_mut().map(Keys::next)) => {
+                    self.draw_next();
+                    return heard;
+                }
+                () = until(self.due.map(|due| due.max(self.steady))) => return Heard::Redraw,
+                () = until(next_look) => self.take_terminal(),
             };
-            self.draw_next();
-            return match event {
-                Some(Ok(Event::Key(key))) if key.kind == KeyEventKind::Release => continue,
-                Some(Ok(Event::Key(key))) if key.code == KeyCode::Enter && is_within_paste() => {
-                    Heard::Input(Input::Paste("\n".into()))
-                }
-                Some(Ok(Event::Key(key))) => Heard::Input(Input::Key(key)),
-                Some(Ok(Event::Paste(text))) => {
-                    Heard::Input(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")))
-                }
-                Some(Ok(_)) => Heard::Redraw,
-                Some(Err(_)) | None => Heard::HangUp,
-            };
+            if taken.is_err() {
+                return Heard::HangUp;
+            }
         }
     }
 
@@ -151,7 +195,9 @@ impl Screen {
 
     /// For Ctrl-Z.
     pub async fn suspend(&mut self) -> Result {
-        self.lend(async { signals::suspend() }).await
+        self.give_back();
+        self.signals.suspend().await?;
+        self.take_terminal()
     }
 
     /// Gives the terminal back for as long as something else needs it, such as the person's editor.
@@ -164,20 +210,12 @@ impl Screen {
         Ok(done)
     }
 
-    fn hear(&mut self, signal: Signal) -> Heard {
-        match signal {
-            Signal::Interrupt => Heard::Interrupt,
-            Signal::HangUp => Heard::HangUp,
-            Signal::Continued => {
-                self.restore_modes();
-                self.take_terminal().map_or(Heard::HangUp, |()| Heard::Redraw)
-            }
-        }
-    }
-
     fn take_terminal(&mut self) -> Result {
-        terminal::enable_raw_mode()?;
-        self.keys = Some(EventStream::new());
+        self.looked = Instant::now();
+        self.keys = Keys::take()?;
+        if self.keys.is_none() {
+            return Ok(());
+        }
         self.painter = painter();
         self.draw_next();
         // A row of spaces wraps only if something has left its line unfinished, which is so kept.
@@ -186,7 +224,7 @@ impl Screen {
 
     fn give_back(&mut self) {
         // A panic's message is where the view was.
-        if self.keys.is_some() && !std::thread::panicking() {
+        if !std::thread::panicking() {
             self.draw(View::default()).ok();
         }
         self.restore_modes();
@@ -194,12 +232,9 @@ impl Screen {
 
     /// A terminal that has gone refuses all this, and needs none of it.
     fn restore_modes(&mut self) {
-        if self.keys.take().is_some() {
-            let mut out = io::stdout();
-            write!(out, "{MODES_OFF}{SHOW_CURSOR}").and_then(|()| out.flush()).ok();
-            // Keys that were meant for Horon would be run by the shell.
-            keyboard::discard_typed();
-            terminal::disable_raw_mode().ok();
+        if let Some(keys) = self.keys.take() {
+            output::raw(format!("{MODES_OFF}{SHOW_CURSOR}").as_bytes()).ok();
+            drop(keys);
         }
     }
 }
@@ -223,7 +258,9 @@ async fn until(due: Option<Instant>) {
 }
 
 fn painter() -> Painter {
-    Painter::new(size(), std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()))
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    let reflow = Reflow::of(&variable("TERM"), !variable("XTERM_VERSION").is_empty());
+    Painter::new(size(), variable("NO_COLOR").is_empty(), reflow)
 }
 
 pub fn size() -> Size {
@@ -233,9 +270,4 @@ pub fn size() -> Size {
 
 pub fn width() -> usize {
     size().columns
-}
-
-/// Windows marks no paste, but its keys all arrive at once.
-fn is_within_paste() -> bool {
-    cfg!(windows) && crossterm::event::poll(Duration::ZERO).unwrap_or(false)
 }

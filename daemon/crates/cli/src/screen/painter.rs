@@ -11,15 +11,40 @@ const BEGIN: &str = "\x1b[?2026h\x1b[?25l";
 const END: &str = "\x1b[?2026l";
 pub const SHOW_CURSOR: &str = "\x1b[?25h";
 const ERASE_ROW: &str = "\x1b[2K";
+const ERASE_RIGHT: &str = "\x1b[K";
 /// tmux takes an erasing from the top left corner for a clearing, and copies the screen to the scrollback first.
 const ERASE_BELOW: &str = "\x1b[2K\x1b[C\x1b[J\r";
 /// A terminal may take a character for wider than it is thought to be, and that must not add a row to the view.
 const NO_WRAP: &str = "\x1b[?7l";
 const WRAP: &str = "\x1b[?7h";
 
+/// Which rows a terminal wraps anew when it is narrowed. It cuts the others.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reflow {
+    All,
+    NotTheCursors,
+    None,
+}
+
+impl Reflow {
+    /// To take too few for wrapped leaves an old row of the view behind, and too many erases a finished line. So a name
+    /// that several terminals go by stands for the one that wraps least, such as xterm.js for `xterm-256color`.
+    pub fn of(term: &str, is_within_xterm: bool) -> Self {
+        match term.split(['-', '.']).next().unwrap_or_default() {
+            "xterm" if is_within_xterm || term == "xterm" => Self::None,
+            "linux" | "vt100" | "vt102" | "vt220" | "st" | "putty" | "rxvt" => Self::None,
+            _ if term == "xterm-256color" || term.is_empty() => Self::NotTheCursors,
+            _ => Self::All,
+        }
+    }
+}
+
 pub struct Painter {
     colors: bool,
+    reflow: Reflow,
     size: Size,
+    /// Also if it has come back to the same size.
+    is_resized: bool,
     /// The rows of the view on the screen. There is always one, for the cursor to be in.
     drawn: Vec<Line>,
     cursor: Cursor,
@@ -27,13 +52,18 @@ pub struct Painter {
 }
 
 impl Painter {
-    pub fn new(size: Size, colors: bool) -> Self {
-        Self { colors, size, drawn: vec![Line::default()], cursor: Cursor::default(), is_cursor_shown: true }
+    pub fn new(size: Size, colors: bool, reflow: Reflow) -> Self {
+        let drawn = vec![Line::default()];
+        Self { colors, reflow, size, is_resized: false, drawn, cursor: Cursor::default(), is_cursor_shown: true }
+    }
+
+    pub fn note_resized(&mut self) {
+        self.is_resized = true;
     }
 
     /// Empty if nothing has changed.
     pub fn paint(&mut self, finished: &[Line], view: View, size: Size) -> String {
-        let is_resized = size != self.size;
+        let is_resized = self.is_resized || size != self.size;
         let mut out = String::from(BEGIN);
         if is_resized {
             self.erase_resized(size, &mut out);
@@ -51,7 +81,7 @@ impl Painter {
         for (at, row) in rows.iter().enumerate().filter(|(at, row)| kept.get(*at) != Some(*row)) {
             self.go_to_row(at, &mut out);
             out.push_str(ERASE_ROW);
-            self.write_line(row, &mut out);
+            self.write_spans(row.spans(), &mut out);
         }
         if old.len() > finished.len() + rows.len() {
             self.go_to_row(rows.len(), &mut out);
@@ -60,6 +90,16 @@ impl Painter {
         self.go_to_row(cursor.row, &mut out);
         write!(out, "\x1b[{}G{WRAP}{}{END}", cursor.column + 1, if is_cursor_shown { SHOW_CURSOR } else { "" }).ok();
         (self.drawn, self.cursor, self.is_cursor_shown) = (rows, cursor, is_cursor_shown);
+        out
+    }
+
+    /// Finished lines on a terminal that others write to as well.
+    pub fn plain(&self, finished: &[Line]) -> String {
+        let mut out = String::new();
+        for line in finished {
+            out.push_str(ERASE_RIGHT);
+            self.write_whole(line, &mut out);
+        }
         out
     }
 
@@ -85,20 +125,31 @@ impl Painter {
     fn erase_resized(&mut self, size: Size, out: &mut String) {
         let above: usize = self.drawn[..self.cursor.row].iter().map(|row| rows_of(row, size.columns)).sum();
         let own_rows = rows_of(&self.drawn[self.cursor.row], size.columns);
-        self.cursor.row = above + (self.cursor.column / size.columns).min(own_rows - 1);
+        self.cursor.row = match self.reflow {
+            Reflow::All => above + (self.cursor.column / size.columns).min(own_rows - 1),
+            Reflow::NotTheCursors => above,
+            Reflow::None => self.cursor.row,
+        };
         self.go_to_row(0, out);
         out.push_str(ERASE_BELOW);
-        *self = Self::new(size, self.colors);
+        *self = Self::new(size, self.colors, self.reflow);
     }
 
     fn write_finished(&mut self, finished: &[Line], out: &mut String) {
         for line in finished {
             self.go_to_row(0, out);
-            // A line that the terminal wraps runs on into the rows below.
-            out.push_str(if line.width() + 2 > self.size.columns { ERASE_BELOW } else { ERASE_ROW });
-            self.write_line(line, out);
-            out.push('\n');
+            // A line that the terminal wraps runs on into the rows below. None takes more cells than it has bytes.
+            let most_cells: usize = line.spans().map(|(text, _)| text.len()).sum();
+            let may_wrap = most_cells + 2 > self.size.columns || line.tabs() > 0;
+            out.push_str(if may_wrap { ERASE_BELOW } else { ERASE_ROW });
+            self.write_whole(line, out);
         }
+    }
+
+    fn write_whole(&self, line: &Line, out: &mut String) {
+        out.push_str(&"\t".repeat(line.tabs()));
+        self.write_spans(line.spans_after_tabs(), out);
+        out.push_str("\r\n");
     }
 
     /// Goes down by line feeds, which scroll at the screen's end.
@@ -112,8 +163,8 @@ impl Painter {
         self.cursor = Cursor { row, column: 0 };
     }
 
-    fn write_line(&self, line: &Line, out: &mut String) {
-        for (text, style) in line.spans() {
+    fn write_spans<'a>(&self, spans: impl Iterator<Item = (&'a str, Style)>, out: &mut String) {
+        for (text, style) in spans {
             let style = if self.colors { style } else { Style::new().effects(style.get_effects()) };
             write!(out, "{style}{text}{style:#}").ok();
         }
@@ -163,7 +214,7 @@ mod tests {
             (0..count).map(|_| line()).collect()
         };
         let mut terminal = terminal();
-        let mut painter = Painter::new(SIZE, true);
+        let mut painter = Painter::new(SIZE, true, Reflow::All);
         let mut expected = Vec::new();
         for _ in 0..100 {
             let finished = some(2, 30);
@@ -177,7 +228,7 @@ mod tests {
 
     #[test]
     fn only_the_rows_that_changed_are_written() {
-        let mut painter = Painter::new(SIZE, true);
+        let mut painter = Painter::new(SIZE, true, Reflow::All);
         painter.paint(&[], view(&["first", "second"]), SIZE);
         let bytes = painter.paint(&[], view(&["first", "other"]), SIZE);
         assert!(bytes.contains("other") && !bytes.contains("first"), "{bytes:?}");
@@ -187,7 +238,7 @@ mod tests {
     #[test]
     fn a_gap_keeps_the_editor_in_its_row() {
         let mut terminal = terminal();
-        let mut painter = Painter::new(SIZE, true);
+        let mut painter = Painter::new(SIZE, true, Reflow::All);
         terminal.process(painter.paint(&[], view(&["a", "b", "c", "editor"]), SIZE).as_bytes());
         let shorter = View { gap: Some(0), ..view(&["editor"]) };
         terminal.process(painter.paint(&[Line::new("done", PLAIN)], shorter, SIZE).as_bytes());
@@ -195,8 +246,26 @@ mod tests {
     }
 
     #[test]
+    fn narrowing_a_terminal_that_cuts_its_rows_erases_no_finished_line() {
+        let mut terminal = terminal();
+        let mut painter = Painter::new(SIZE, true, Reflow::of("xterm-256color", true));
+        let live = || View { cursor: Some(Cursor { row: 1, column: 9 }), ..view(&["a long row", "the editor"]) };
+        terminal.process(painter.paint(&[Line::new("one", PLAIN), Line::new("two", PLAIN)], live(), SIZE).as_bytes());
+        terminal.screen_mut().set_size(6.try_into().unwrap(), 5.try_into().unwrap());
+        terminal.process(painter.paint(&[], live(), Size { columns: 5, rows: 6 }).as_bytes());
+        assert_eq!(shown(&mut terminal), ["one", "two", "a lo…", "the …"]);
+    }
+
+    #[test]
+    fn a_finished_line_keeps_the_tabs_that_it_begins_with() {
+        let lines = [Line::new("\t", PLAIN).with("\tcc", PLAIN), Line::new("+", PLAIN).then(Line::new("\tcc", PLAIN))];
+        let bytes = Painter::new(SIZE, true, Reflow::All).paint(&lines, View::default(), SIZE);
+        assert!(bytes.contains("\r\t\tcc\r\n") && bytes.contains("+    cc\r\n"), "{bytes:?}");
+    }
+
+    #[test]
     fn without_colours_only_the_emphasis_is_left() {
-        let bytes = Painter::new(SIZE, false).paint(&[Line::new("x", BAD.bold())], View::default(), SIZE);
+        let bytes = Painter::new(SIZE, false, Reflow::All).paint(&[Line::new("x", BAD.bold())], View::default(), SIZE);
         assert!(bytes.contains("\x1b[1mx\x1b[0m") && !bytes.contains("31m"), "{bytes:?}");
     }
 }

@@ -6,10 +6,11 @@ use system::signals::Interrupts;
 #[cfg(unix)]
 use tokio::signal::unix::{self, SignalKind};
 
-#[cfg_attr(not(unix), expect(dead_code, reason = "only Unix suspends processes"))]
+#[cfg_attr(not(unix), expect(dead_code, reason = "Windows has only interrupts"))]
 pub enum Signal {
     Interrupt,
     HangUp,
+    Resized,
     /// Something else had stopped the process, and the shell has had the terminal meanwhile.
     Continued,
 }
@@ -20,6 +21,8 @@ pub struct Signals {
     hang_up: unix::Signal,
     #[cfg(unix)]
     quit: unix::Signal,
+    #[cfg(unix)]
+    resized: unix::Signal,
     #[cfg(unix)]
     continued: unix::Signal,
 }
@@ -36,7 +39,9 @@ impl Signals {
             #[cfg(unix)]
             quit: unix::signal(SignalKind::quit())?,
             #[cfg(unix)]
-            continued: unix::signal(SignalKind::from_raw(rustix::process::Signal::CONT.as_raw()))?,
+            resized: unix::signal(SignalKind::window_change())?,
+            #[cfg(unix)]
+            continued: continued()?,
         })
     }
 
@@ -46,6 +51,7 @@ impl Signals {
             () = self.interrupts.next() => Signal::Interrupt,
             _ = self.hang_up.recv() => Signal::HangUp,
             _ = self.quit.recv() => Signal::HangUp,
+            _ = self.resized.recv() => Signal::Resized,
             _ = self.continued.recv() => Signal::Continued,
         }
     }
@@ -55,10 +61,21 @@ impl Signals {
         self.interrupts.next().await;
         Signal::Interrupt
     }
+
+    /// Does what Ctrl-Z does outside raw mode, and returns once the shell lets the process go on.
+    pub async fn suspend(&mut self) -> io::Result<()> {
+        #[cfg(unix)]
+        {
+            rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?;
+            // This continuing is no news. A `kill` meanwhile is still to be heard.
+            tokio::task::yield_now().await;
+            self.continued = continued()?;
+        }
+        Ok(())
+    }
 }
 
-/// Does what Ctrl-Z does outside raw mode, and returns once the shell brings the process back.
-pub fn suspend() {
-    #[cfg(unix)]
-    rustix::process::kill_current_process_group(rustix::process::Signal::TSTP).ok();
+#[cfg(unix)]
+fn continued() -> io::Result<unix::Signal> {
+    unix::signal(SignalKind::from_raw(rustix::process::Signal::CONT.as_raw()))
 }
