@@ -48,6 +48,14 @@ test("what is typed and pasted is sent as it was, at 40 columns", async ({ horon
   expect(await terminal.all()).not.toContain("› [Image:");
 });
 
+test("words are a prompt unless they look like a slip, and -- settles it", async ({ horon, endpoint }) => {
+  endpoint.script(say("Done."));
+  const terminal = await Tmux.open(horon);
+  await terminal.enter("horon stauts; horon help me now; horon -- stauts 2> errors");
+  expect(await answered(terminal, "Done")).toMatch(/Did you mean status\?.*put them in quotes/s);
+  expect(endpoint.turns.map((turn) => turn.texts("user"))).toEqual([["stauts"]]);
+});
+
 test("the history has the folder's earlier messages, and keeps the draft", async ({ horon, endpoint }) => {
   endpoint.fallback = () => say("Done.");
   for (const text of ["the oldest question", "a newer question"]) await horon.cli(["run", text]);
@@ -113,7 +121,7 @@ test("the person's editor gets a private file, and a failure loses nothing", asy
   const script = [
     `ls -ld "$(dirname "$1")" > "${join(horon.project, "mode")}"`,
     'if grep -q edited "$1"; then echo saved before the crash > "$1"; exit 3; fi',
-    'echo edited >> "$1"',
+    'echo edited >> "$1"; pwd > folder',
   ];
   const EDITOR = `sh ${horon.write(join(horon.root, "editor"), script.join("\n"))}`;
   endpoint.script(say("Done."));
@@ -121,6 +129,7 @@ test("the person's editor gets a private file, and a failure loses nothing", asy
   await terminal.type("draft\x07");
   await terminal.shows("› draft\n  edited");
   expect(horon.read("mode")).toMatch(/^drwx------/);
+  expect(horon.read("folder").trim()).toBe(horon.project);
 
   await terminal.press("C-x", "C-e");
   const screen = await terminal.shows(/ended with\s+exit\s+status:\s+3.*text\.md.*› draft\n {2}edited/s);

@@ -51,7 +51,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use agent_sdk::Host;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use self::computer::{Audience, connect, folder, launcher};
 pub use self::control::ServeOptions;
@@ -60,12 +60,13 @@ pub use system::signals::Interrupts;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
+const USAGE: &str = "horon-agent [OPTIONS] [PROMPT]...\n       horon-agent <COMMAND>";
 const START: &str =
     "At a terminal, horon-agent alone opens a conversation. For one turn: horon-agent run \"explain this project\"";
 
 /// A coding agent that lives on your computer.
 #[derive(Parser)]
-#[command(name = "horon-agent", version, after_help = START)]
+#[command(name = "horon-agent", version, override_usage = USAGE, after_help = START)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -258,7 +259,7 @@ async fn perform(command: Command, json: bool) -> Result {
         Command::Reload => control::reload().await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), own_name(), &mut script);
+            clap_complete::generate(shell, &mut words::for_completions(), own_name(), &mut script);
             output::raw(&script)
         }
         Command::Serve(_) => Err(Error::new(Exit::Usage, "serve has a runtime of its own.")),
