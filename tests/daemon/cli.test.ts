@@ -1,6 +1,6 @@
 // The command line as a script uses it.
 
-import { mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { type Call, call, expect, Gate, json, KEY, MODEL, play, reply, say, test } from "../harness/index.ts";
 
 const lines = (text: string) =>
@@ -183,10 +183,7 @@ test("--continue takes this folder's latest session", async ({ horon, endpoint }
   expect(endpoint.turns[2]?.texts("user")).toEqual(["here", "again"]);
 });
 
-test("a command without a session takes the folder's latest, and says so if it changes it", async ({
-  horon,
-  endpoint,
-}) => {
+test("a command without a session takes the folder's latest, and names it", async ({ horon, endpoint }) => {
   horon.write("src/a.txt", "");
   horon.commitProject();
   const run = (line: string, cwd = horon.project) => horon.cli(line.split(" "), { cwd });
@@ -198,16 +195,17 @@ test("a command without a session takes the folder's latest, and says so if it c
   const named = `The latest session in ${horon.project} is ${id}, "Latest".\n`;
 
   for (const line of ["sessions show", "sessions export --format atif", "jobs list --json", "restore"]) {
-    expect(await run(line), line).toEqual(await run(`${line} ${id}`));
+    const byId = await run(`${line} ${id}`);
+    expect(await run(line), line).toEqual({ ...byId, stderr: named + byId.stderr });
   }
   expect(await run("egress show 1 --raw")).toEqual({ ...(await run(`egress show ${id} --raw 1`)), stderr: named });
   expect((await run("egress list")).stdout).toBe((await run("egress list daemon")).stdout);
 
   symlinkSync(horon.project, `${horon.root}/link`);
-  mkdirSync(`${horon.user}/below`);
   expect(await run("restore", `${horon.root}/link`)).toEqual(await run("restore"));
-  expect(await run("restore", `${horon.project}/src`)).toEqual({ ...(await run("restore")), stderr: named });
-  expect((await run("restore", `${horon.user}/below`)).code).toBe(1);
+  for (const line of ["undo", "run --continue more"]) {
+    expect((await run(line, `${horon.project}/src`)).stderr).toContain(`no session in ${horon.project}/src`);
+  }
 
   expect(await run("sessions archive")).toEqual({ code: 0, stdout: "", stderr: named });
   expect(await run("sessions archive --restore")).toEqual({ code: 0, stdout: "", stderr: named });
@@ -216,19 +214,11 @@ test("a command without a session takes the folder's latest, and says so if it c
   expect([JSON.parse(fork.stdout).title, fork.stderr]).toEqual(["Renamed", named.replace("Latest", "Renamed")]);
 });
 
-test("nothing is destroyed in a session that was not named, unless a person says yes", async ({ horon, endpoint }) => {
+test("what can be taken back needs no session in a script, and deleting does", async ({ horon, endpoint }) => {
   const id = (await horon.cli(["spawn", "Mine"])).stdout.trim();
   const job: Call = ["bash", { command: "sleep 600", background: true }];
   await play({ horon, endpoint }, ["echo one > a.txt", job], ["--session", id]);
-  const unset = [
-    "sessions delete --yes",
-    "sessions delete",
-    "undo",
-    "undo --force",
-    "redo",
-    "restore 1",
-    "jobs stop 1",
-  ];
+  const unset = ["sessions delete --yes", "sessions delete"];
   const incomplete = ["sessions rename", "jobs stop", "jobs open 0", "egress show daemon", "restore --force"];
   for (const line of [...unset, ...incomplete]) expect((await horon.cli(line.split(" "))).code, line).toBe(2);
   for (const line of ["sessions delete  --yes", "undo ", "restore  1", "jobs stop  1", "sessions rename  New"]) {
@@ -240,20 +230,25 @@ test("nothing is destroyed in a session that was not named, unless a person says
   });
   expect((await horon.cli(["jobs", "stop", `${id}x`])).stderr).toContain("If it is a session, put JOB after it");
 
-  const answer = async (line: string, question: RegExp, reply: string) => {
-    const terminal = horon.atTerminal(`horon ${line}`);
-    await terminal.printed(question);
-    expect(terminal.stdout).toContain(`is ${id}, "Mine"`);
-    terminal.child.stdin.write(`${reply}\n`);
-    return (await terminal.finished).code;
-  };
-  expect(await answer("undo", /Take back point 1, echo one > a.txt \(a.txt\)\? \[y\/N\]/, "")).toBe(1);
   expect(horon.read("a.txt")).toBe("one\n");
-  expect(await answer("jobs stop 1", /Stop job 1, sleep 600\? /, "y")).toBe(0);
-  expect([await answer("undo", /y\/N/, "y"), horon.exists("a.txt")]).toEqual([0, false]);
-  expect([await answer("redo", /y\/N/, "y"), horon.exists("a.txt")]).toEqual([0, true]);
-  expect([await answer("restore 1", /y\/N/, "y"), horon.exists("a.txt")]).toEqual([0, false]);
-  expect(await answer("sessions delete", /y\/N/, "y")).toBe(0);
+
+  const done = { code: 0, stderr: expect.stringContaining(`is ${id}, "Mine"`) };
+  expect(await horon.cli(["jobs", "stop", "1"])).toMatchObject(done);
+  expect(JSON.parse((await horon.cli(["jobs", "list", "--json"])).stdout)).toMatchObject([{ running: false }]);
+  // The session's id may begin with 1, but not with a sign.
+  for (const [line, exists] of [
+    ["undo", false],
+    ["redo", true],
+    ["restore +1", false],
+  ] as const) {
+    expect(await horon.cli(line.split(" ")), line).toMatchObject(done);
+    expect(horon.exists("a.txt"), line).toBe(exists);
+  }
+
+  const terminal = horon.atTerminal("horon sessions delete");
+  await terminal.printed(/is .*, "Mine".*y\/N/s);
+  terminal.child.stdin.write("y\n");
+  expect((await terminal.finished).code).toBe(0);
   expect((await horon.cli(["sessions", "list"])).stdout).toBe("");
 });
 

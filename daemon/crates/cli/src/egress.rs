@@ -46,8 +46,7 @@ impl Command {
             Self::Show { session, id, raw } => {
                 let Numbered { session, number: id } = Numbered::read(session, id, "ID")?;
                 let client = connect().await?;
-                // `egress list` alone gives the ids of another ledger, so the session is always named.
-                let session = Some(latest::to_change(&client, session).await?);
+                let session = Some(latest::or_named(&client, session).await?);
                 let request = client.call(GetEgress { session, id }).await?;
                 match (raw, &request.body) {
                     (true, Some(body)) if request.base64 => output::raw(&BASE64_STANDARD.decode(body)?),

@@ -96,7 +96,7 @@ async fn latest_for(client: &Client, message: &str) -> Result<SessionId> {
             format!("{word} reads as a session, so the message is missing. Give both: horon-agent send SESSION TEXT");
         return Err(Error::new(Exit::Usage, advice));
     }
-    latest::to_change(client, None).await
+    latest::announced(client, false).await
 }
 
 /// Also one that is mistyped, or whose session is gone. Ids have no vowels, so that they spell no word.
@@ -181,6 +181,6 @@ async fn leave(session: &SessionInfo, mut approver: Approver) -> Result {
 
 pub async fn cancel(session: Option<String>) -> Result {
     let client = connect().await?;
-    let session = latest::to_change(&client, session).await?;
+    let session = latest::or_named(&client, session).await?;
     Ok(client.call(Cancel { session, prompt: None }).await.map(drop)?)
 }

@@ -58,30 +58,22 @@ impl Command {
                 let found = find(&client, &latest::or_named(&client, session).await?, number).await?;
                 if json { output::json(&found) } else { output::text(&found.output) }
             }
-            Self::Stop { session, job } => stop(Numbered::read(session, job, "JOB")?).await,
+            Self::Stop { session, job } => {
+                let Numbered { session, number } = Numbered::read(session, job, "JOB")?;
+                let client = connect().await?;
+                let session = latest::or_named(&client, session).await?;
+                Ok(client.call(StopJob { session, job: number }).await.map(drop)?)
+            }
             Self::Open { session, port } => {
                 let Numbered { session, number } = Numbered::read(session, port, "PORT")?;
                 let client = connect().await?;
-                let session = latest::to_change(&client, session).await?;
+                let session = latest::or_named(&client, session).await?;
                 let opened = client.call(OpenPort { session, port: number.get() }).await?;
                 way_from_here(&opened)?.iter().for_each(|way| note!("{way}"));
                 if json { output::json(&opened) } else { say!("{}", opened.url) }
             }
         }
     }
-}
-
-async fn stop(Numbered { session, number: job }: Numbered<u32>) -> Result {
-    let client = connect().await?;
-    let session = match session {
-        Some(named) => SessionId(named),
-        None => {
-            let session = latest::to_ask_about(&client).await?;
-            latest::ask(&format!("Stop job {job}, {}?", find(&client, &session, job).await?.command))?;
-            session
-        }
-    };
-    Ok(client.call(StopJob { session, job }).await.map(drop)?)
 }
 
 pub async fn list(client: &Client, session: &SessionId) -> Result<Vec<Job>> {

@@ -31,29 +31,13 @@ pub struct RestoreArgs {
 impl UndoArgs {
     pub async fn undo(self, json: bool) -> Result {
         let client = connect().await?;
-        let undo = match self.session {
-            Some(named) => Undo { session: SessionId(named), force: self.force, point: None },
-            None => {
-                let session = latest::to_ask_about(&client).await?;
-                let points = client.call(ListPoints { session: session.clone() }).await?;
-                ask("Take back", &points, points.undo, "There is nothing to undo.")?;
-                Undo { session, force: self.force, point: points.undo }
-            }
-        };
-        report(&client.call(undo).await?, "Restored", json)
+        let session = latest::or_named(&client, self.session).await?;
+        report(&client.call(Undo { session, force: self.force, point: None }).await?, "Restored", json)
     }
 
     pub async fn redo(self, json: bool) -> Result {
         let client = connect().await?;
-        let session = match self.session {
-            Some(named) => SessionId(named),
-            None => {
-                let session = latest::to_ask_about(&client).await?;
-                let points = client.call(ListPoints { session: session.clone() }).await?;
-                ask("Redo", &points, points.redo, "There is nothing to redo.")?;
-                session
-            }
-        };
+        let session = latest::or_named(&client, self.session).await?;
         report(&client.call(Redo { session, force: self.force }).await?, "Redid the change to", json)
     }
 }
@@ -71,10 +55,7 @@ impl RestoreArgs {
             (Some(word), None, Some(point)) => match latest::meant_by(&client, &word).await? {
                 Meant::One(session) => return list_by_number(&client, session, &word, force, json).await,
                 Meant::None | Meant::Several => {
-                    let session = latest::to_ask_about(&client).await?;
-                    let points = client.call(ListPoints { session: session.clone() }).await?;
-                    ask("Take back all from", &points, Some(point), &format!("That session has no point {point}."))?;
-                    Restore { session, point, force }
+                    Restore { session: latest::announced(&client, false).await?, point, force }
                 }
             },
             (named, ..) => {
@@ -95,12 +76,6 @@ async fn list_by_number(client: &Client, session: SessionId, number: &str, force
     }
     note!("These are the points of the session {session}. {other}");
     list(&client.call(ListPoints { session }).await?, json)
-}
-
-/// Asks about a point of a session that the person has not named.
-fn ask(verb: &str, points: &Points, id: Option<u64>, missing: &str) -> Result {
-    let point = points.points.iter().find(|point| Some(point.id) == id).ok_or_else(|| Error::failed(missing))?;
-    latest::ask(&format!("{verb} point {}, {}?", point.id, title(point)))
 }
 
 fn report(restored: &Restored, verb: &str, json: bool) -> Result {

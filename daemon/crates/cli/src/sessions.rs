@@ -127,7 +127,7 @@ impl Command {
                 if json { output::json(&hits) } else { output::table(["id", "title", "found"], rows) }
             }
             Self::Fork { session, before } => {
-                let session = latest::to_change(&client, session).await?;
+                let session = latest::or_named(&client, session).await?;
                 let fork = client.call(ForkSession { session, before, retitle: false }).await?;
                 if json { output::json(&fork) } else { say!("{}", fork.id) }
             }
@@ -148,7 +148,15 @@ impl Command {
                 Ok(client.call(UpdateSession { archived: Some(!restore), ..update(session) }).await.map(drop)?)
             }
             Self::Delete { session: Some(named), yes } => delete(&client, SessionId(named), yes).await,
-            Self::Delete { session: None, .. } => delete(&client, latest::to_ask_about(&client).await?, false).await,
+            Self::Delete { session: None, .. } => {
+                let session = latest::announced(&client, false).await?;
+                // A script whose variable was empty names no session either.
+                if !Approver::is_possible() {
+                    let way = format!("without a terminal to ask at, name the session, such as {session}");
+                    return Err(Error::new(Exit::Usage, format!("Nothing was deleted: {way}.")));
+                }
+                delete(&client, session, false).await
+            }
         }
     }
 }
