@@ -1,6 +1,20 @@
 // The conversation's own `/` commands, typed at a terminal.
 
-import { type Call, call, expect, Gate, json, MODEL, play, refuse, say, test, until } from "../harness/index.ts";
+import { rmSync } from "node:fs";
+import {
+  type Call,
+  call,
+  expect,
+  Gate,
+  json,
+  MODEL,
+  play,
+  refuse,
+  SIDE_ANSWER,
+  say,
+  test,
+  until,
+} from "../harness/index.ts";
 import { READY, Tmux } from "../harness/tmux.ts";
 
 /** Runs a command, and gives what is printed after its echo once that has `wanted`. */
@@ -93,6 +107,7 @@ test("the model, effort and mode are chosen, although a provider does not answer
   expect(await settings()).toMatchObject({ mode: "ask" });
   await terminal.press("BTab", "BTab");
   await expect.poll(settings).toMatchObject({ mode: "plan" });
+  await command(terminal, "/model scripted", "• Model: scripted\n");
   await command(terminal, "/model slow:latecomer", "slow gets the whole conversation");
   expect(await settings()).toMatchObject({ profile: "slow", model: "latecomer" });
 });
@@ -102,11 +117,16 @@ test("changes are shown, taken back and made again, and a later change is overwr
   endpoint,
 }) => {
   horon.write("src/a.txt", "one\n");
-  await play({ horon, endpoint }, ["echo two > src/a.txt", "printf 'new\\033[2J\\n' > b.txt"]);
+  await play({ horon, endpoint }, [
+    "echo draft > src/a.txt; touch scrap",
+    "echo two > src/a.txt; rm scrap",
+    "printf 'new\\033[2J\\n' > b.txt",
+  ]);
   const terminal = await Tmux.converse(horon, "horon --continue", { rows: 40 });
-  const diff = await command(terminal, "/diff", /\+ ?two/);
-  expect(diff).toMatch(/this session: 2 files.*b\.txt \(new\).*new\\u\{1b\}\[2J.*src\/a\.txt.*one.*two/s);
-  expect(await command(terminal, "/diff src", /\+ ?two/)).not.toContain("b.txt");
+  const diff = await command(terminal, "/diff", "  src/a.txt +1 −1");
+  expect(diff).toMatch(/b\.txt \(new\).*new\\u\{1b\}\[2J.*src\/a\.txt \+1 −1\n1 - one\n1 \+ two\n/s);
+  expect(diff).toContain("Changed by this session: 2 files +2 −1\n  b.txt (new) +1\n  src/a.txt +1 −1\n");
+  expect(await command(terminal, "/diff src", "1 file")).not.toContain("b.txt");
   await command(terminal, "/diff --all", "no git repository");
   await terminal.picture("commands-diff");
 
@@ -115,15 +135,15 @@ test("changes are shown, taken back and made again, and a later change is overwr
   await command(terminal, "/redo", "Made again");
   horon.commitProject();
   horon.write("b.txt", "mine\n");
-  await command(terminal, "/diff --all", /Uncommitted: 1 file.*mine/s);
+  await command(terminal, "/diff --all", /mine.*Uncommitted: 1 file/s);
   expect(await command(terminal, "/undo", "Overwrite the later changes?")).toContain("touched: b.txt");
   await terminal.press("Enter");
   await terminal.shows("No file was touched.");
   expect(horon.read("b.txt")).toBe("mine\n");
 
   await command(terminal, "/restore", "Go back to before which change?");
-  await terminal.press("Down", "Enter");
-  expect(await terminal.shows("Go back?")).toMatch(/takes back 2 changes:\n +printf .*\n +echo two .*\(a\.txt\)/);
+  await terminal.press("Down", "Down", "Enter");
+  expect(await terminal.shows("Go back?")).toMatch(/takes back 3 changes:\n +printf .*\n +echo two .*\n +echo draft/);
   await terminal.picture("commands-restore");
   await terminal.enter("yes");
   await terminal.shows("Overwrite the later changes?");
@@ -164,7 +184,9 @@ test("jobs are read, opened and stopped, and what was sent is shown, at 40 colum
   expect(await command(terminal, "/sent", "Look at one?")).toMatch(/Sent to\n +127\.0\.0\.1.*in it\n +notes\.txt/s);
   await terminal.picture("commands-sent");
   await terminal.enter("turn");
-  expect(await terminal.has("For all of it")).toMatch(/POST.*carries notes\.txt.*What differs.*serve\.cjs/s);
+  const request = await terminal.has("For all of it");
+  expect(request).toMatch(/POST.*carries notes\.txt.*New since.*\nassistant\n.*name:\s+bash.*serve\.cjs.*\ntool\n/s);
+  expect(request).not.toContain('"role"');
   await terminal.picture("commands-request");
 });
 
@@ -221,4 +243,58 @@ test("a running turn is not left unasked, and /continue sends the queue after a 
   await terminal.enter("/continue");
   await terminal.shows("Second answer.");
   expect(endpoint.turns[1]?.texts("user").at(-1)).toContain("second");
+});
+
+test("a project's files are trusted, and the context is shortened, without leaving", async ({ horon, endpoint }) => {
+  horon.write(".horon/config.toml", '# \u200bhidden\n[permissions]\nallow = ["bash(make)"]\n');
+  endpoint.script(say("A long answer. ".repeat(2_000)), say("Short."));
+  endpoint.fallback = say("Third.");
+  const terminal = await Tmux.converse(horon);
+  await terminal.shows("are not trusted yet. /trust shows them.");
+  await terminal.enter("first");
+  await terminal.has("until you trust them: /trust.");
+  await terminal.shows("tokens in");
+  const client = await horon.client();
+  const isTrusted = async () => (await client.call("trust.get", { cwd: horon.project })).trusted;
+  expect(await command(terminal, "/trust", "Trust exactly")).toContain("│ # ‹U+200B›hidden\n  │ [permissions]\n");
+  await terminal.picture("commands-trust");
+  await terminal.press("Enter");
+  await terminal.shows("The files are not trusted.");
+  await command(terminal, "/trust", "Trust exactly");
+  horon.write(".horon/config.toml", '[permissions]\nallow = ["full(make)"]\n');
+  await terminal.enter("yes");
+  await terminal.shows(/^! .*changed/m);
+  expect(await isTrusted()).toBe(false);
+  await command(terminal, "/trust", /full\(make\).*Trust exactly/s);
+  await terminal.enter("yes");
+  await terminal.shows("trusted until they change");
+  expect(await isTrusted()).toBe(true);
+
+  await command(terminal, "second", /Short\..*tokens in/s);
+  await command(terminal, "/compact", /Shortened the conversation from [\d,]+ to [\d,]+ tokens \(Ctrl-O\).*tokens in/s);
+  await terminal.press("C-o");
+  await terminal.shows(SIDE_ANSWER);
+  await terminal.enter("third");
+  const sent = () => endpoint.turns.find((turn) => turn.texts("user").at(-1)?.endsWith("third"));
+  const body = JSON.stringify((await until("the request", sent)).body);
+  expect([body.includes(SIDE_ANSWER), body.includes("A long answer. ".repeat(2_000))]).toEqual([true, false]);
+});
+
+test("a resumed session says where it works, and /new leaves a folder that is gone", async ({ horon, endpoint }) => {
+  horon.commitProject();
+  const { id, cwd, worktree } = JSON.parse((await horon.cli(["spawn", "--worktree", "--json"])).stdout);
+  await horon.cli(["sessions", "archive", id]);
+  endpoint.script(call("bash", { command: "touch x" }), say("Left alone."));
+  const terminal = await Tmux.converse(horon, "horon", { columns: 160 });
+  expect(await command(terminal, `/resume ${id}`, "It is archived")).toContain(`, a worktree on ${worktree}\n`);
+  rmSync(cwd, { recursive: true });
+  await terminal.enter("hello");
+  await terminal.shows(/has been removed.*\n\n› hello$/m);
+  await terminal.press("C-c");
+  await command(terminal, "/new", `new session in ${horon.project}.`);
+  await command(terminal, "/ask", "The mode is ask");
+  await terminal.enter("touch it");
+  expect(await terminal.shows("Enter answers")).not.toContain("Waiting for your answer");
+  await terminal.enter("n");
+  expect(await terminal.shows("Left alone.")).toContain("✗ Run touch x · denied\n\nLeft alone.");
 });

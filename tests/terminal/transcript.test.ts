@@ -63,7 +63,7 @@ test.for([100, 40])(
     );
     expect(all).toMatch(/• Edited src\/sum\.js \+1 −1\n.*\n(.*\n)?.*- +return a - b;\n.*\+ +return a \+ b;\n/);
     expect(all).toContain("\n  src/sum.js +1 −1\n");
-    expect(all).toContain("\n  NOTES.md +1 (new)\n");
+    expect(all).toContain("\n  NOTES.md (new) +1\n");
     expect(all).toMatch(/\n[\d,]+ tokens in, [\d,]+ out, cost\s\$0\.1\d/);
     expect(["Running", "may be wrong", "Find the cause", "case 30", "title"].map((part) => times(all, part))).toEqual([
       0, 0, 1, 1, 0,

@@ -56,6 +56,12 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// `1 file`, `1,200 more lines`.
+pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 /// Reads the value of `--max-cost`.
 pub fn limit(text: &str) -> Result<f64, String> {
     let number = text.trim().strip_prefix('$').unwrap_or(text.trim());

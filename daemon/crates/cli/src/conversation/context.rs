@@ -4,13 +4,14 @@
 use agent_sdk::{Client, Subscription};
 use harness_api::{
     Activity, Agent, Cancel, ChooseModel, CreateSession, DeleteSession, Delivery, ErrorCode, Event, GetHistory,
-    GetSession, ModelChoice, Prompt, SessionId, Settings, TurnOptions, UpdateSession,
+    GetSession, GetTrust, ModelChoice, Prompt, SessionId, Settings, TurnOptions, UpdateSession,
 };
 use tokio::sync::{mpsc, oneshot};
 
 use crate::draw::{self, Line, style};
 use crate::input::{Item, Message, Picked, Picker};
 use crate::output::Error;
+use crate::transcript::complaint;
 use crate::{Result, screen, setup};
 
 /// How many of a session's latest events are printed when it is opened, however long it is.
@@ -20,6 +21,8 @@ pub struct Context {
     pub client: Client,
     /// The session's folder, or the one that the next will have.
     pub cwd: String,
+    /// Where the conversation was opened.
+    first_cwd: String,
     /// None until the first message, so that looking around leaves no empty session.
     pub session: Option<SessionId>,
     /// For the session that is still to be made.
@@ -39,6 +42,7 @@ pub enum Request {
     Follow(Box<Followed>),
     Model(Option<ModelChoice>, Settings),
     GiveBack(Message),
+    HoldEditor(bool),
     /// If it `reached` the daemon, a session that could not be followed can be again.
     StepDone {
         reached: bool,
@@ -51,6 +55,8 @@ pub struct Followed {
     pub events: Subscription,
     pub past: Vec<Event>,
     pub has_earlier: bool,
+    /// Whether this conversation has just made it, so that it needs no heading.
+    pub is_new: bool,
 }
 
 /// The way to the screen.
@@ -85,14 +91,15 @@ impl Ui {
         }
     }
 
+    /// While it holds, the editor is away also between two lists, so that a key which is pasted too early is in no message.
+    pub fn hold_editor(&self, holds: bool) {
+        self.request(Request::HoldEditor(holds));
+    }
+
     /// Once the screen has closed, there is nobody left to tell.
     pub(super) fn request(&self, request: Request) {
         self.0.send(request).ok();
     }
-}
-
-pub fn complaint(text: &str, width: usize) -> Vec<Line> {
-    draw::paragraph(Line::new("! ", style::BAD), &crate::computer::aimed(text), style::PLAIN, width)
 }
 
 /// What a turn that is started from the conversation may do.
@@ -103,7 +110,7 @@ pub fn turn_options() -> TurnOptions {
 impl Context {
     pub fn new(client: Client, cwd: String, settings: Settings, agent: Option<String>, ui: Ui) -> Self {
         ui.request(Request::Clear { client: client.clone(), cwd: cwd.clone() });
-        Self { client, cwd, session: None, settings, agent, ui }
+        Self { client, first_cwd: cwd.clone(), cwd, session: None, settings, agent, ui }
     }
 
     /// For a command that means nothing before the first message.
@@ -158,11 +165,15 @@ impl Context {
     /// Goes on in another session, or with None in a new one that has this one's settings.
     pub async fn open(&mut self, session: Option<SessionId>) -> Result {
         match session {
-            Some(session) => self.follow(session).await?,
+            Some(session) => self.follow(session, false).await?,
             None => {
                 // A session that has been deleted has no settings to pass on.
                 self.settings = self.settings().await.unwrap_or_else(|_| self.settings.clone());
                 self.session = None;
+                // The folder of a session that was resumed may be gone, as a worktree's often is.
+                if self.cwd != self.first_cwd && self.client.call(GetTrust { cwd: self.cwd.clone() }).await.is_err() {
+                    self.cwd.clone_from(&self.first_cwd);
+                }
                 self.ui.request(Request::Clear { client: self.client.clone(), cwd: self.cwd.clone() });
             }
         }
@@ -170,7 +181,7 @@ impl Context {
         Ok(())
     }
 
-    async fn follow(&mut self, session: SessionId) -> Result {
+    async fn follow(&mut self, session: SessionId, is_new: bool) -> Result {
         let events = self.client.subscribe(session, None).await?;
         let info = &events.state().info;
         let page =
@@ -178,7 +189,8 @@ impl Context {
         let past = page.events.into_iter().filter(|event| event.seq <= Some(info.last_seq)).collect();
         self.session = Some(info.id.clone());
         self.cwd = info.cwd.clone();
-        let followed = Followed { client: self.client.clone(), events, past, has_earlier: page.before.is_some() };
+        let followed =
+            Followed { client: self.client.clone(), events, past, has_earlier: page.before.is_some(), is_new };
         self.ui.request(Request::Follow(Box::new(followed)));
         Ok(())
     }
@@ -195,7 +207,7 @@ impl Context {
         let create =
             CreateSession { cwd: self.cwd.clone(), settings: self.settings.clone(), agent, ..Default::default() };
         let session = self.client.call(create).await?.id;
-        self.follow(session.clone()).await?;
+        self.follow(session.clone(), true).await?;
         let sent = self.prompt(session.clone(), message, delivery).await;
         if sent.is_err() && self.is_unused(&session).await {
             self.open(None).await?;

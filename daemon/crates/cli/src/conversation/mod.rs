@@ -108,6 +108,9 @@ async fn converse(place: Place, beginning: Beginning, prompt: &str) -> Result {
             None => connect().await?,
         };
         if let Some(context) = begin(client, cwd, settings, beginning, Ui(ui)).await? {
+            if context.session.is_none() && prompt.is_empty() {
+                commands::remind_of_trust(&context).await;
+            }
             steps::perform_all(context, steps).await;
         }
         Ok(())

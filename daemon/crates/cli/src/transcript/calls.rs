@@ -7,6 +7,7 @@ use super::format::{self, SEPARATOR};
 use super::output::Output;
 use super::printer::{Block, Folded, INDENT, Printer, fold_mark, hanging, row};
 use super::workers::{Wake, Worker};
+use crate::cost::counted;
 use crate::draw::{Line, Size, style};
 
 const OUTPUT_ROWS: usize = 5;
@@ -132,7 +133,7 @@ impl Open {
         let hidden = lines.len().saturating_sub(most - usize::from(has_mark));
         let mark = has_mark.then(|| match self.output.is_partial() {
             true => fold_mark("earlier lines").cut(width),
-            false => fold_mark(&format::count(hidden, "earlier line")).cut(width),
+            false => fold_mark(&counted(hidden, "earlier line")).cut(width),
         });
         let rows = lines[hidden..].iter().map(|line| row(Line::new(INDENT, style::PLAIN), line, style::DIM, width));
         mark.into_iter().chain(rows).collect()

@@ -1,13 +1,6 @@
-//! Counts, spans of time and paths, as the transcript writes them.
-
-use crate::cost;
+//! Spans of time and paths, as the transcript writes them.
 
 pub const SEPARATOR: &str = " · ";
-
-/// `1 file`, `1,200 more lines`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", cost::count(number as u64), if number == 1 { "" } else { "s" })
-}
 
 /// `8s`, `2m 05s`, `1h 10m`.
 pub fn span(milliseconds: u64) -> String {

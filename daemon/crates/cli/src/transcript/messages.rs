@@ -2,8 +2,8 @@
 
 use harness_api::{Delivery, QueuedPrompt};
 
-use super::format;
 use super::printer::{Block, Folded, INDENT, Printer, fold_mark, row};
+use crate::cost::counted;
 use crate::draw::{self, Line, Size, style};
 
 /// A message of more rows than this is folded, to its first and its last.
@@ -24,8 +24,8 @@ pub fn print(text: &str, images: usize, printer: &mut Printer) {
         let end = &text[text.ceil_char_boundary(text.len().saturating_sub(END_BYTES))..];
         let last = draw::paragraph(indent(), end, style::ACCENT, printer.width);
         let size = match text.lines().count() {
-            lines if lines > MOST_ROWS => format::count(lines, "line"),
-            _ => format::count(text.chars().count(), "character"),
+            lines if lines > MOST_ROWS => counted(lines, "line"),
+            _ => counted(text.chars().count(), "character"),
         };
         rows.truncate(FIRST_ROWS);
         rows.push(fold_mark(&format!("{size} in all")));
@@ -34,7 +34,7 @@ pub fn print(text: &str, images: usize, printer: &mut Printer) {
     }
     if images > 0 {
         let start = if rows.is_empty() { marker() } else { indent() };
-        rows.push(start.with(&format!("[{}]", format::count(images, "image")), style::DIM));
+        rows.push(start.with(&format!("[{}]", counted(images, "image")), style::DIM));
     }
     printer.print(Block::Other, rows);
 }
@@ -49,7 +49,7 @@ pub fn queue_rows(queue: &[QueuedPrompt], room: Size) -> Vec<Line> {
         let label = if queued.delivery == Delivery::Steer { "Steering" } else { "Queued" };
         let mut start = Line::new(&format!("{INDENT}{label}: "), style::DIM);
         if !queued.images.is_empty() {
-            start.push(&format!("[{}] ", format::count(queued.images.len(), "image")), style::DIM);
+            start.push(&format!("[{}] ", counted(queued.images.len(), "image")), style::DIM);
         }
         row(start, queued.text.trim(), style::ACCENT, room.columns)
     };

@@ -2,8 +2,9 @@
 
 mod activity;
 mod calls;
-mod format;
+pub mod format;
 mod messages;
+pub mod net;
 mod notes;
 mod output;
 mod plan;
@@ -21,13 +22,14 @@ use std::collections::BTreeMap;
 use agent_sdk::Client;
 use futures_util::future::OptionFuture;
 use harness_api::{
-    Activity, Approval, CallKind, Event, EventBody, FileDiff, GetSession, ModelChoice, QueuedPrompt, SessionId,
-    SessionState, Settings, Subject, ToolCall, ToolStatus,
+    Activity, Approval, CallKind, Decision, Event, EventBody, FileDiff, GetSession, ModelChoice, QueuedPrompt,
+    SessionId, SessionState, Settings, Subject, ToolCall, ToolStatus,
 };
 use tokio::task::JoinSet;
 
 use self::activity::{Clock, Phase};
 use self::calls::Calls;
+pub use self::printer::complaint;
 use self::printer::{Block, Printer, row};
 use self::reply::Reply;
 use self::results::{Finished, Seen};
@@ -189,7 +191,12 @@ impl Transcript {
                 self.asked_diffs.extend(asked_diff(approval));
                 printer.end_block();
             }
-            EventBody::ApprovalResolved { .. } if !self.is_past => printer.end_block(),
+            EventBody::ApprovalResolved { approval, decision, .. } if !self.is_past => {
+                let asked =
+                    self.status.questions.iter().find(|open| open.id == *approval && *decision == Some(Decision::Deny));
+                self.turn.iter_mut().for_each(|turn| turn.declined.extend(asked.map(|open| open.call.clone())));
+                printer.end_block();
+            }
             EventBody::TurnEnded { status, error, usage, changed_files, refusals, .. } => {
                 let error = error.as_ref();
                 self.print_end(&End { time, status: *status, error, usage, files: changed_files, refusals });
@@ -198,6 +205,9 @@ impl Transcript {
                 let change = self.status.settings.as_ref().map(|before| status::describe_change(before, settings));
                 printer.remark(&change.unwrap_or_default());
             }
+            EventBody::Warning { text } if self.audience == Audience::Conversation => {
+                printer.warn(&text.replace("`horon-agent trust`", "/trust"));
+            }
             // History comes without what was taken back.
             EventBody::Rewound { from } if !self.is_past => self.rewind(*from),
             other => notes::print(other, &self.cwd, printer),
@@ -205,7 +215,12 @@ impl Transcript {
     }
 
     fn print_result(&mut self, result: &Finished) {
-        result.print(&Seen { diffs: &self.asked_diffs, dialogue: !self.is_past }, &self.cwd, &mut self.printer);
+        let refusal = self.turn.as_mut().is_some_and(|turn| turn.declined.remove(&result.call.id));
+        result.print(
+            &Seen { diffs: &self.asked_diffs, dialogue: !self.is_past, refusal },
+            &self.cwd,
+            &mut self.printer,
+        );
         self.asked_diffs.retain(|asked| !result.diffs().contains(asked));
         let Some(turn) = &mut self.turn else { return };
         result.diffs().iter().for_each(|diff| turn.note_edit(diff));

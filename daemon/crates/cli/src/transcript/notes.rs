@@ -5,7 +5,7 @@ use harness_api::{EventBody, HookOutcome, HookRun};
 use super::format;
 use super::output::Output;
 use super::printer::{Folded, Printer};
-use crate::cost;
+use crate::cost::{self, counted};
 use crate::progress::describe_hook;
 
 const NAMED_FILES: usize = 3;
@@ -55,7 +55,7 @@ fn restored(paths: &[String], redo: bool, cwd: &str, printer: &mut Printer) {
         ..=NAMED_FILES => printer.remark(&format!("{verb} {}", names.join(", "))),
         count => {
             let least = if count >= MOST_RESTORED { "at least " } else { "" };
-            let text = format!("{verb} {least}{}", format::count(count, "file"));
+            let text = format!("{verb} {least}{}", counted(count, "file"));
             printer.remark_folded(&text, Folded::Text(names.join("\n")));
         }
     }

@@ -80,7 +80,7 @@ impl Printer {
     }
 
     pub fn warn(&mut self, text: &str) {
-        self.print(Block::Other, draw::paragraph(Line::new("! ", style::BAD), text, style::PLAIN, self.width));
+        self.print(Block::Other, complaint(text, self.width));
     }
 
     pub fn fold(&mut self, heading: Line, content: Folded) {
@@ -122,6 +122,11 @@ impl Folded {
             Self::Diff(change) => change.patch.as_ref().map_or(0, String::len),
         }
     }
+}
+
+/// What went wrong. A command that it advises is aimed at the computer that the session is on.
+pub fn complaint(text: &str, width: usize) -> Vec<Line> {
+    draw::paragraph(Line::new("! ", style::BAD), &crate::computer::aimed(text), style::PLAIN, width)
 }
 
 /// A line that begins with a marker, wrapped under its text.

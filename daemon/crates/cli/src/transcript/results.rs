@@ -7,6 +7,7 @@ use super::format::{self, SEPARATOR};
 use super::output::Output;
 use super::plan;
 use super::printer::{Block, Folded, INDENT, Printer, fold_mark, hanging, indented, row};
+use crate::cost::counted;
 use crate::draw::{self, Line, diff, markdown, style};
 
 const OUTPUT_ROWS: usize = 4;
@@ -34,6 +35,8 @@ pub struct Seen<'a> {
     pub diffs: &'a [FileDiff],
     /// The model's questions and its plan.
     pub dialogue: bool,
+    /// The no to this call. Its result says the same to the model.
+    pub refusal: bool,
 }
 
 impl Finished<'_> {
@@ -55,6 +58,7 @@ impl Finished<'_> {
             (Some(ToolView::Plan { steps }), _) if plan::is_done(steps) => plan::steps(steps, printer.width),
             (Some(ToolView::Answers { answers }), _) if !seen.dialogue => answered(answers, printer.width),
             (Some(ToolView::ApprovedPlan { plan, .. }), _) if !seen.dialogue => self.prose(plan, PLAN_ROWS, printer),
+            (_, ToolStatus::Denied) if seen.refusal => Vec::new(),
             (_, ToolStatus::Error | ToolStatus::Denied) => self.reason(printer),
             (_, ToolStatus::Ok) if kind == CallKind::Job => self.output_end(printer),
             (_, ToolStatus::Ok) if kind == CallKind::Worker => self.prose(self.output, ANSWER_ROWS, printer),
@@ -103,7 +107,7 @@ impl Finished<'_> {
         let is_cut = rows.iter().zip(shown).any(|(row, line)| row.text().ends_with('…') && !line.ends_with('…'));
         let mark = match hidden {
             0 => is_cut.then(|| fold_mark("long lines are cut")),
-            _ => Some(fold_mark(&format::count(hidden, "earlier line"))),
+            _ => Some(fold_mark(&counted(hidden, "earlier line"))),
         };
         if mark.is_some() {
             printer.fold(self.heading(), Folded::Text(lines.join("\n")));
@@ -126,7 +130,7 @@ impl Finished<'_> {
     fn start_of(&self, mut rows: Vec<Line>, most: usize, whole: Folded, printer: &mut Printer) -> Vec<Line> {
         if rows.len() > most + 1 {
             let hidden = rows.split_off(most).len();
-            rows.push(fold_mark(&format::count(hidden, "more line")));
+            rows.push(fold_mark(&counted(hidden, "more line")));
             printer.fold(self.heading(), whole);
         }
         rows
@@ -148,12 +152,12 @@ impl Finished<'_> {
             let start = diff::render_folded(change, printer.inner_width(), most);
             lines.extend(indented(start.lines));
             if start.hidden > 0 {
-                lines.push(fold_mark(&format::count(start.hidden, "more line")));
+                lines.push(fold_mark(&counted(start.hidden, "more line")));
                 printer.fold(if diffs.len() > 1 { name } else { self.heading() }, Folded::Diff(change.clone()));
             }
         }
         if let Some(rest) = diffs.get(MOST_DIFFS..).filter(|rest| !rest.is_empty()) {
-            lines.push(fold_mark(&format::count(rest.len(), "more file")));
+            lines.push(fold_mark(&counted(rest.len(), "more file")));
             let patch = |diff: &FileDiff| {
                 format!("{}\n{}", format::relative(&diff.path, cwd), diff.patch.as_deref().unwrap_or_default())
             };

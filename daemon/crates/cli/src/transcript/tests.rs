@@ -263,7 +263,7 @@ fn a_turn_ends_with_what_changed_and_what_it_cost() {
     let files = ["/project/new", "/project/old", "/project/both", "/project-2/beside"];
     let usage = json!({ "input_tokens": 1_200, "output_tokens": 30 });
     let printed = paper.hear_all([ended(json!({ "time": 12_000, "usage": usage, "changed_files": files }))]);
-    let changed = "Changed 4 files\n  new +3 (new)\n  old +3\n  both\n  /project-2/beside";
+    let changed = "Changed 4 files\n  new (new) +3\n  old +3\n  both\n  /project-2/beside";
     assert_eq!(printed, format!("{changed}\n1,200 tokens in, 30 out, cost unknown, took 12s, answered by work (m)"));
     let printed = paper.hear_all([ended(json!({ "changed_files": vec!["/project/a"; 1_000] }))]);
     assert!(printed.ends_with("  a\n  … 992 more files (Ctrl-O)"), "{printed}");

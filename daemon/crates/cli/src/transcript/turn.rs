@@ -7,8 +7,9 @@ use harness_api::{ErrorCode, Failure, FileChange, FileDiff, TurnStatus, Usage};
 use super::Audience;
 use super::activity::Phase;
 use super::format;
+use super::net::{self, Net};
 use super::printer::{Block, Folded, INDENT, Printer, fold_mark, hanging};
-use crate::cost;
+use crate::cost::{self, counted};
 use crate::draw::{self, Line, diff, style};
 
 const MOST_FILES: usize = 8;
@@ -24,17 +25,10 @@ pub struct Turn {
     pub accounts: Vec<String>,
     /// The refusals that have been printed. Those of workers are known only at the end.
     pub refusals: HashSet<String>,
+    /// The calls to which a person has said no.
+    pub declined: HashSet<String>,
     /// By path. None for a file that a command has changed too, by lines that no event counts.
-    edits: HashMap<String, Option<Edits>>,
-}
-
-/// The sum of a file's edits.
-#[derive(Clone, Copy)]
-struct Edits {
-    first: FileChange,
-    last: FileChange,
-    added: u64,
-    removed: u64,
+    edits: HashMap<String, Option<Vec<FileDiff>>>,
 }
 
 pub struct End<'a> {
@@ -52,11 +46,8 @@ impl Turn {
     }
 
     pub fn note_edit(&mut self, diff: &FileDiff) {
-        let none = Edits { first: diff.change, last: diff.change, added: 0, removed: 0 };
-        if let Some(edits) = self.edits.entry(diff.path.clone()).or_insert(Some(none)) {
-            edits.last = diff.change;
-            edits.added += diff.added;
-            edits.removed += diff.removed;
+        if let Some(edits) = self.edits.entry(diff.path.clone()).or_insert(Some(Vec::new())) {
+            edits.push(diff.clone());
         }
     }
 
@@ -68,7 +59,7 @@ impl Turn {
         let unseen: Vec<&str> = end.refusals.iter().filter(|it| !self.refusals.contains(*it)).map(|it| &**it).collect();
         unseen.iter().take(MOST_REFUSALS).for_each(|refusal| printer.warn(refusal));
         if let Some(rest) = unseen.get(MOST_REFUSALS..).filter(|rest| !rest.is_empty()) {
-            printer.remark_folded(&format::count(rest.len(), "more refusal"), Folded::Text(rest.join("\n")));
+            printer.remark_folded(&counted(rest.len(), "more refusal"), Folded::Text(rest.join("\n")));
         }
         if let Some(why) = explain(end, audience) {
             printer.warn(&why);
@@ -86,12 +77,12 @@ impl Turn {
             [only] => return hanging(heading.then(file(only)), printer.width),
             _ => {}
         }
-        let heading = heading.with(&format::count(files.len(), "file"), style::STRONG);
+        let heading = heading.with(&counted(files.len(), "file"), style::STRONG);
         let shown = if files.len() > MOST_FILES + 1 { MOST_FILES } else { files.len() };
         let listed = |path: &String| Line::new(INDENT, style::PLAIN).then(file(path));
         let mut lines: Vec<Line> = std::iter::once(heading.clone()).chain(files[..shown].iter().map(listed)).collect();
         if shown < files.len() {
-            lines.push(fold_mark(&format::count(files.len() - shown, "more file")));
+            lines.push(fold_mark(&counted(files.len() - shown, "more file")));
             let all: Vec<String> = files.iter().map(|path| listed(path).text()).collect();
             printer.fold(heading, Folded::Text(all.join("\n")));
         }
@@ -101,12 +92,11 @@ impl Turn {
     fn counts(&self, path: &str) -> Line {
         // Without the turn's start, earlier edits may be missing.
         let Some(Some(edits)) = self.edits.get(path).filter(|_| self.started.is_some()) else { return Line::default() };
-        match (edits.first, edits.last) {
-            (_, FileChange::Deleted) => Line::new(" (deleted)", style::DIM),
-            (FileChange::Added, _) => {
-                diff::counts(edits.added.saturating_sub(edits.removed), 0).with(" (new)", style::DIM)
-            }
-            _ => diff::counts(edits.added, edits.removed),
+        match net::join(&edits.iter().collect::<Vec<_>>()) {
+            Net::Nothing => Line::new(" (changed back)", style::DIM),
+            Net::One(net) if net.change == FileChange::Deleted => Line::new(" (deleted)", style::DIM),
+            Net::One(net) => diff::heading(&net, ""),
+            Net::Unknown => Line::default(),
         }
     }
 
@@ -149,8 +139,8 @@ fn explain(end: &End, audience: Audience) -> Option<String> {
         None => " /continue goes on.",
     };
     match audience {
-        Audience::Conversation => Some(crate::computer::aimed(&format!("{cause}{next}"))),
-        Audience::Observer => Some(crate::computer::aimed(cause)),
+        Audience::Conversation => Some(format!("{cause}{next}")),
+        Audience::Observer => Some(cause.into()),
         Audience::Run { .. } => None,
     }
 }

@@ -42,6 +42,12 @@ impl App {
             }
             return Ok(());
         }
+        if self.is_editor_held {
+            if input.is_control('c') {
+                self.act_on(input, was_about_to_leave);
+            }
+            return Ok(());
+        }
         match self.panel.take(input) {
             Reaction::Taken => {}
             Reaction::Edit(text) => self.panel.edited(self.screen.lend(keyboard::edit(&text)).await?),

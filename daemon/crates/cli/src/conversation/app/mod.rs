@@ -5,19 +5,19 @@ mod keys;
 
 use agent_sdk::{Client, Subscription};
 use futures_util::future::OptionFuture;
-use harness_api::{ErrorCode, Event, EventBody, ModelChoice, SessionId, Settings};
+use harness_api::{ErrorCode, Event, EventBody, ModelChoice, SessionId, SessionInfo, Settings};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::commands;
-use super::context::{Followed, Request, complaint};
+use super::context::{Followed, Request};
 use super::steps::{Step, Steps};
 use crate::draw::{self, Line, Size, View, style};
 use crate::input::{Composer, Message, Picked, Picker};
 use crate::questions::Panel;
 use crate::screen::{self, Screen, width};
-use crate::transcript::Transcript;
+use crate::transcript::{Transcript, complaint};
 use crate::{Result, computer};
 
 pub struct App {
@@ -28,6 +28,7 @@ pub struct App {
     panel: Panel,
     composer: Composer,
     picking: Option<Picking>,
+    is_editor_held: bool,
     model: Option<ModelChoice>,
     settings: Settings,
     stopping: JoinSet<std::result::Result<(), agent_sdk::Error>>,
@@ -58,6 +59,7 @@ impl App {
             panel: Panel::default(),
             composer: Composer::new(commands::builtins()),
             picking: None,
+            is_editor_held: false,
             model: None,
             settings,
             stopping: JoinSet::new(),
@@ -153,6 +155,7 @@ impl App {
         let room = |rows: usize| Size { columns, rows: rows.max(1) };
         let input = self.input_view(room(rows.saturating_sub(4).min(rows * 2 / 3)));
         let left = rows.saturating_sub(input.lines.len() + 3);
+        self.transcript.note_question_shown(self.picking.is_none() && self.panel.is_asking());
         let mut view = self.transcript.view(room(left));
         view.lines.push(self.panel.notice(columns).unwrap_or_default());
         view.append(input);
@@ -163,6 +166,8 @@ impl App {
     fn last_row(&self, columns: usize) -> Line {
         if self.is_about_to_leave {
             Line::new("  Press it again to leave.", style::DIM)
+        } else if self.is_editor_held {
+            Line::default()
         } else if self.picking.is_none() && self.steps.slow_from().is_some_and(|moment| moment <= Instant::now()) {
             Line::new("  Waiting for the daemon …", style::DIM)
         } else {
@@ -173,6 +178,9 @@ impl App {
     fn input_view(&mut self, room: Size) -> View {
         if let Some(open) = &mut self.picking {
             return open.picker.view(room);
+        }
+        if self.is_editor_held {
+            return View::of(vec![Line::new("  One moment … Ctrl-C twice leaves", style::DIM).cut(room.columns)]);
         }
         let placeholder = match (self.transcript.is_running(), self.transcript.queue().is_empty()) {
             (true, _) => "Enter queues, Ctrl-S steers, Esc stops",
@@ -196,6 +204,7 @@ impl App {
             Request::Follow(followed) => self.follow(*followed),
             Request::Model(model, settings) => (self.model, self.settings) = (model, settings),
             Request::GiveBack(message) => self.composer.give_back(message),
+            Request::HoldEditor(holds) => self.is_editor_held = holds,
             Request::StepDone { reached } => {
                 self.steps.finish_one();
                 if reached {
@@ -206,16 +215,12 @@ impl App {
         }
     }
 
-    fn follow(&mut self, Followed { client, events, past, has_earlier }: Followed) {
+    fn follow(&mut self, Followed { client, events, past, has_earlier, is_new }: Followed) {
         let state = events.state();
         let info = &state.info;
         self.leave_session();
-        if !info.preview.is_empty() {
-            let title = Line::new(info.title.as_ref().unwrap_or(&info.preview), style::STRONG).cut(width());
-            let mut heading = vec![title, Line::new(&computer::shown_folder(&info.cwd), style::DIM)];
-            let earlier = format!("For the earlier part: {} sessions show {}", computer::program(), info.id);
-            heading.extend(has_earlier.then(|| Line::new(&earlier, style::DIM)));
-            self.print(heading);
+        if !is_new {
+            self.print(heading(info, has_earlier));
         }
         let (transcript, lines) = Transcript::resume(client.clone(), state, &past, width());
         self.screen.print(lines);
@@ -263,4 +268,16 @@ impl App {
             self.screen.print(lines);
         }
     }
+}
+
+/// Which session has been opened, and where it works.
+fn heading(info: &SessionInfo, has_earlier: bool) -> Vec<Line> {
+    let title = info.title.as_deref().unwrap_or(&info.preview);
+    let title = Line::new(if title.is_empty() { "A session without a message" } else { title }, style::STRONG);
+    let branch = info.worktree.as_ref().map(|branch| format!(", a worktree on {branch}")).unwrap_or_default();
+    let command = |verb: &str| format!("{} sessions {verb} {}", computer::program(), info.id);
+    let mut facts = vec![format!("{}{branch}", computer::shown_folder(&info.cwd))];
+    facts.extend(info.archived.then(|| format!("It is archived. To list it again: {}", command("archive --restore"))));
+    facts.extend(has_earlier.then(|| format!("For the earlier part: {}", command("show"))));
+    [title.cut(width())].into_iter().chain(facts.iter().map(|fact| Line::new(fact, style::DIM))).collect()
 }

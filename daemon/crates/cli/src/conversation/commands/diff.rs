@@ -1,4 +1,4 @@
-//! `/diff`: what the session's restore points changed, file by file, or what git has not committed. It prints a bounded
+//! `/diff`: what the session's restore points come to, file by file, or what git has not committed. It prints a bounded
 //! amount, and says what it left out.
 
 use std::collections::BTreeMap;
@@ -6,9 +6,11 @@ use std::collections::BTreeMap;
 use futures_util::{StreamExt, stream};
 use harness_api::{FileChange, FileDiff, GetGitDiff, GetGitStatus, GetPoint, ListPoints, Point, PointKind, SessionId};
 
-use super::text::{self, counted, without_folder};
+use super::text::{self, without_folder};
 use super::{Context, refusal};
+use crate::cost::counted;
 use crate::draw::{self, Line, style};
+use crate::transcript::net::{self, Net};
 use crate::{Result, restore};
 
 const ALL: &str = "--all";
@@ -29,7 +31,7 @@ struct Revision {
 
 #[derive(Default)]
 pub struct Changes {
-    /// By path, each file's oldest first.
+    /// By path. A file has several, the oldest first, only if they could not be joined.
     files: BTreeMap<String, Vec<Revision>>,
     /// A sentence for each kind of thing that was not read.
     left_out: Vec<String>,
@@ -117,7 +119,7 @@ impl Changes {
         let (earlier, latest) = points.split_at(points.len().saturating_sub(MOST_POINTS));
         let mut changes = Self::default();
         if !earlier.is_empty() {
-            changes.left_out.push(format!("Not read: the {}.", counted(earlier.len() as u64, "earliest change")));
+            changes.left_out.push(format!("Not read: the {}.", counted(earlier.len(), "earliest change")));
         }
         let ask = |point: &&Point| context.client.call(GetPoint { session: session.clone(), point: point.id });
         let answers: Vec<_> = stream::iter(latest).map(ask).buffered(REQUESTS_AT_ONCE).collect().await;
@@ -136,9 +138,21 @@ impl Changes {
             }
         }
         if let Some(error) = unread.first() {
-            changes.left_out.push(format!("{} could not be read. {error}", counted(unread.len() as u64, "change")));
+            changes.left_out.push(format!("{} could not be read. {error}", counted(unread.len(), "change")));
         }
+        changes.join();
         changes
+    }
+
+    fn join(&mut self) {
+        self.files.retain(|_, revisions| {
+            match net::join(&revisions.iter().map(|revision| &revision.diff).collect::<Vec<_>>()) {
+                Net::Nothing => revisions.clear(),
+                Net::One(diff) => *revisions = vec![Revision { diff, cause: String::new() }],
+                Net::Unknown => {}
+            }
+            !revisions.is_empty()
+        });
     }
 
     fn add(&mut self, diffs: Vec<FileDiff>, cause: &str, filter: Option<&Filter>) {
@@ -152,26 +166,32 @@ impl Changes {
         self.draw(opening, &context.cwd, context.ui.width())
     }
 
+    /// The sums come last, as a terminal shows the end of what is printed.
     fn draw(&self, opening: &str, folder: &str, width: usize) -> Vec<Line> {
-        let total = Line::new(&format!("{opening} {}", counted(self.files.len() as u64, "file")), style::PLAIN);
-        let mut lines = total.then(counts(self.files.values().flatten())).wrap(width, &Line::default());
         let is_alone = self.files.len() == 1;
         let mut room = if is_alone { MOST_LINES_ALONE } else { MOST_LINES };
         let mut is_cut = false;
-        let mut follows_hunks = true;
+        let mut lines = Vec::new();
+        let mut list = Vec::new();
         for (path, revisions) in self.files.iter().take(MOST_FILES) {
             let hunks = hunks(revisions, width, if is_alone { room } else { room.min(MOST_LINES_OF_FILE) });
             room = room.saturating_sub(hunks.lines.len());
             is_cut |= hunks.is_cut;
-            lines.extend(follows_hunks.then(Line::default));
-            follows_hunks = !hunks.lines.is_empty();
-            let name = Line::new(&without_folder(folder, path), style::STRONG).with(outcome(revisions), style::DIM);
-            lines.push(name.then(counts(revisions.iter())));
-            lines.extend(hunks.lines);
+            let name = without_folder(folder, path);
+            let facts = Line::new(outcome(revisions), style::DIM).then(counts(revisions.iter()));
+            if !hunks.lines.is_empty() {
+                lines.push(Line::new(&name, style::STRONG).then(facts.clone()));
+                lines.extend(hunks.lines);
+                lines.push(Line::default());
+            }
+            list.push(Line::new(&format!("  {name}"), style::PLAIN).then(facts));
         }
+        let total = Line::new(&format!("{opening} {}", counted(self.files.len(), "file")), style::STRONG);
+        lines.extend(total.then(counts(self.files.values().flatten())).wrap(width, &Line::default()));
+        lines.extend(list);
         let mut notes = self.left_out.clone();
         if let Some(more) = self.files.len().checked_sub(MOST_FILES).filter(|more| *more > 0) {
-            notes.push(format!("Not listed: {}.", counted(more as u64, "more file")));
+            notes.push(format!("Not listed: {}.", counted(more, "more file")));
         }
         if is_cut && !is_alone {
             notes.push("Not all lines are shown. Name a file to see its own.".into());
@@ -197,7 +217,7 @@ fn hunks(revisions: &[Revision], width: usize, mut room: usize) -> Hunks {
         if room == 0 {
             hunks.is_cut = true;
             if !hunks.lines.is_empty() {
-                let earlier = counted(at as u64 + 1, "earlier change");
+                let earlier = counted(at + 1, "earlier change");
                 hunks.lines.insert(0, Line::new(&format!("{earlier} not shown"), style::DIM));
             }
             break;
@@ -280,9 +300,9 @@ mod tests {
         let mut changes = Changes::default();
         changes.add((0..150).map(|at| added(&format!("/p/{at:03}"), 400)).collect(), "edit", None);
         let lines = drawn(&changes);
-        assert_eq!(lines[0], "Changed 150 files +60000");
+        assert_eq!(lines[lines.len() - MOST_FILES - 4], "Changed 150 files +60000");
         assert!(lines.len() < MOST_LINES + MOST_FILES + 30, "{}", lines.len());
-        assert!(lines.contains(&"099 (new) +400".into()));
+        assert!(lines.contains(&"  099 (new) +400".into()));
         assert!(lines.ends_with(&[
             "Not listed: 50 more files.".into(),
             "Not all lines are shown. Name a file to see its own.".into()
@@ -294,7 +314,7 @@ mod tests {
         let mut changes = Changes::default();
         (0..40).for_each(|_| changes.add(vec![added("/p/a", 100)], "edit", None));
         let lines = drawn(&changes);
-        assert!(lines[3].ends_with("earlier changes not shown"), "{}", lines[3]);
+        assert!(lines[1].ends_with("earlier changes not shown"), "{}", lines[1]);
         assert!(lines.contains(&"40 of 40: edit".into()));
     }
 }

@@ -156,7 +156,13 @@ impl Offer {
         // The daemon would read the start of such an id as another provider's name.
         let is_ambiguous = id.split_once(':').is_some_and(|(start, _)| self.listing(start).is_some());
         let model = Some(if is_ambiguous { format!("{profile}:{id}") } else { id.clone() });
-        Settings { profile: Some(profile.clone()), model, base_url: Some(String::new()), ..Settings::default() }
+        let is_own = self.current.as_ref().is_some_and(|current| current.profile.as_ref() == Some(profile));
+        Settings {
+            profile: (!is_own).then(|| profile.clone()),
+            model,
+            base_url: Some(String::new()),
+            ..Settings::default()
+        }
     }
 
     fn problems(&self) -> Vec<String> {

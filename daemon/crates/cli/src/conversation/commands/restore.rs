@@ -6,11 +6,12 @@ use super::diff::Changes;
 use super::text::{self, without_folder};
 use super::{Context, confirm, item, refusal, session_or_say};
 use crate::Result;
-use crate::conversation::context::complaint;
+use crate::cost::counted;
 use crate::draw::{Line, style};
 use crate::input::Picker;
 use crate::output::Error;
 use crate::restore::{notes, title};
+use crate::transcript::complaint;
 
 const MOST_LISTED: usize = 20;
 const KEPT: &str = "No file was touched.";
@@ -88,7 +89,7 @@ async fn agrees(context: &Context, session: &SessionId, target: &Point, points: 
         match context.ui.pick(Picker::new("Go back?", answers.clone())).await.as_deref() {
             Some("diffs") => {
                 let changes = Changes::of_points(context, session, &taken, None).await;
-                context.ui.print(changes.lines("It takes back these changes to", context));
+                context.ui.print(changes.lines("Going back takes back changes to", context));
                 answers.pop();
             }
             answer => return answer == Some("yes"),
@@ -107,7 +108,7 @@ fn preview(context: &Context, target: &Point, taken: &[&Point], points: &Points)
     let opening = match taken.len() {
         0 => format!("Point {} and all after it are taken back already.", target.id),
         count => {
-            format!("Going back to before point {} takes back {}:", target.id, text::counted(count as u64, "change"))
+            format!("Going back to before point {} takes back {}:", target.id, counted(count, "change"))
         }
     };
     let mut lines = text::plain(&opening, width);

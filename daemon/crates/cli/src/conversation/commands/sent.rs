@@ -1,11 +1,13 @@
 //! `/sent`: the session's ledger, in sum and one entry at a time.
 
-use harness_api::{EgressEntry, EgressPage, EgressRequest, GetEgress, HostTotal, ListEgress, SessionId};
+use harness_api::{EgressEntry, EgressPage, EgressRequest, ErrorCode, GetEgress, HostTotal, ListEgress, SessionId};
 
-use super::text::{self, counted, without_folder};
-use super::{Context, item, refusal, session_or_say};
+use super::text::{self, without_folder};
+use super::{Context, item, outline, refusal, session_or_say};
+use crate::cost::counted;
 use crate::draw::{self, Line, style};
 use crate::input::{Item, Picker};
+use crate::output::Error;
 use crate::{Result, computer, egress};
 
 const ENTRIES_READ: u32 = 200;
@@ -21,7 +23,12 @@ pub async fn show(context: &Context, named: &str) -> Result {
         None => survey(context, &session).await?,
     };
     if let Some(id) = id {
-        let request = context.client.call(GetEgress { session: Some(session.clone()), id }).await?;
+        let request = match context.client.call(GetEgress { session: Some(session.clone()), id }).await {
+            Err(error) if error.code() == Some(ErrorCode::NotFound) => {
+                return Err(Error::failed(format!("There is no request {id}. /sent lists them.")));
+            }
+            found => found?,
+        };
         context.ui.print(describe(context, &session, &request));
     }
     Ok(())
@@ -91,24 +98,31 @@ fn row(entry: &EgressEntry) -> Item {
 /// A request repeats the conversation so far, so of its body this shows what is new.
 fn describe(context: &Context, session: &SessionId, request: &EgressRequest) -> Vec<Line> {
     let width = context.ui.width();
-    let mut lines = draw::lines(&without_folder(&context.cwd, &egress::heading(request).join("\n")), style::PLAIN);
-    let Some(body) = &request.body else { return lines };
+    let heading = without_folder(&context.cwd, &egress::heading(request).join("\n"));
+    let (address, facts) = heading.split_once('\n').unwrap_or((&heading, ""));
+    let mut lines = [vec![Line::new(address, style::STRONG)], text::aside(facts, width)].concat();
+    let Some(body) = request.body.as_ref().filter(|body| !body.is_empty()) else { return lines };
     if !request.base64 {
         let offset = |at: u64| body.floor_char_boundary(usize::try_from(at).unwrap_or(usize::MAX));
-        let new = body.get(offset(request.new_start)..offset(request.new_end)).unwrap_or_default();
-        let shown = &new[..new.floor_char_boundary(BODY_BYTES)];
-        let part = if new.len() == body.len() { "The body" } else { "What differs from the request before it" };
+        let part = offset(request.new_start)..offset(request.new_end);
+        let new = body.get(part.clone()).unwrap_or_default();
         let caption = match new.len() {
-            0 if body.is_empty() => "It has no body.".into(),
-            0 => "It has nothing that the request before it lacked.".into(),
-            ..=BODY_BYTES => format!("{part}:"),
-            all => format!("{part}, the first {} of {}:", shown.len(), counted(all as u64, "byte")),
+            0 => "It has nothing that the request before it lacked.",
+            all if all == body.len() => "All of it is new:",
+            _ => "New since the request before it:",
         };
         lines.push(Line::default());
-        lines.extend(text::aside(&caption, width));
-        lines.extend(draw::lines(shown, style::PLAIN));
+        lines.extend(text::plain(caption, width));
+        lines.extend(outline::of(body, part, width).filter(|_| !new.is_empty()).unwrap_or_else(|| as_text(new)));
     }
     let whole = format!("For all of it: {} egress show {session} {}", computer::program(), request.entry.id);
-    lines.push(Line::new(&whole, style::DIM));
+    lines.extend([Line::default(), Line::new(&whole, style::DIM)]);
     lines
+}
+
+fn as_text(body: &str) -> Vec<Line> {
+    let start = &body[..body.floor_char_boundary(BODY_BYTES)];
+    let cut =
+        (start.len() < body.len()).then(|| Line::new(&format!("… {} in all", counted(body.len(), "byte")), style::DIM));
+    draw::lines(start, style::PLAIN).into_iter().chain(cut).collect()
 }

@@ -25,7 +25,8 @@ pub async fn begin(context: &mut Context) -> Result {
     };
     if context.may_leave_turn().await? {
         context.open(None).await?;
-        context.ui.say(&format!("Your next message begins a new session. To come back: /resume {left}"));
+        let folder = computer::shown_folder(&context.cwd);
+        context.ui.say(&format!("Your next message begins a new session in {folder}.\nTo come back: /resume {left}"));
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use futures_util::TryFutureExt;
 use futures_util::future::LocalBoxFuture;
 
-use super::{Context, diff, help, jobs, model, restore, sent, sessions, settings};
+use super::{Context, diff, help, jobs, model, restore, sent, sessions, settings, trust};
 use crate::Result;
 use crate::input::Builtin;
 
@@ -22,7 +22,7 @@ const fn command(name: &'static str, arguments: &'static str, about: &'static st
 }
 
 #[rustfmt::skip]
-pub static LISTED: [Command; 16] = [
+pub static LISTED: [Command; 17] = [
     command("help", "", "List the commands and keys", |context, _| Box::pin(help::show(context))),
     command("model", "[NAME]", "Choose the model", |context, name| Box::pin(model::choose(context, name))),
     command("effort", "[LEVEL]", "Choose how hard the model reasons", |context, level| Box::pin(settings::effort(context, level))),
@@ -33,6 +33,7 @@ pub static LISTED: [Command; 16] = [
     command("restore", "[POINT]", "Take the files back to an earlier point", |context, point| Box::pin(restore::go_back(context, point))),
     command("sent", "[ID]", "Show what this session has sent, and where", |context, id| Box::pin(sent::show(context, id))),
     command("jobs", "", "Read or stop a background command, or open its port", |context, _| Box::pin(jobs::manage(context))),
+    command("trust", "", "Look at the project's .horon/ and .mcp.json, and trust them", |context, _| Box::pin(trust::review(context))),
     command("compact", "", "Shorten the context", |context, _| Box::pin(sessions::compact(context))),
     command("continue", "", "Go on after a stop or a failure, or send the queue", |context, _| Box::pin(sessions::carry_on(context))),
     command("new", "", "Begin a new session", |context, _| Box::pin(sessions::begin(context))),

@@ -1,15 +1,10 @@
 //! The pieces of wording and layout that several commands share.
 
-use crate::cost;
+use crate::cost::counted;
 use crate::draw::{self, Line, style};
 
 /// Below this width, two columns are set one under the other.
 const NARROW: usize = 60;
-
-/// `1 file`, `1,200 files`.
-pub fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", cost::count(number), if number == 1 { "" } else { "s" })
-}
 
 /// Takes the session's folder off a path, or off the paths in a sentence.
 pub fn without_folder(folder: &str, text: &str) -> String {
