@@ -7,6 +7,7 @@ use harness_api::{AddRule, GetTrust, ListRules, RemoveRule, SetTrust};
 
 use super::output::{self, Error};
 use super::questions::approve::confirm;
+use super::questions::reveal;
 use super::{Result, connect, folder};
 
 const KINDS: &str = "Rules:
@@ -80,7 +81,10 @@ impl Trust {
         if self.revoke {
             trust = client.call(SetTrust { cwd, digest: None }).await?;
         } else if !trust.trusted && !trust.files.is_empty() && (self.yes || !json) {
-            trust.files.iter().for_each(|file| note!("── {}\n{}\n", file.path, file.text.trim_end()));
+            for file in &trust.files {
+                let text = file.text.trim_end().replace("\r\n", "\n");
+                note!("── {}\n{}\n", reveal::hidden(&file.path), reveal::all(&text));
+            }
             if !self.yes && !confirm("These files can allow and run commands. Trust exactly this content?")? {
                 return Err(Error::failed("The files are not trusted. To trust them without a question, pass --yes."));
             }

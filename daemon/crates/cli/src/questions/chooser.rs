@@ -214,7 +214,11 @@ impl Chooser {
     fn hints(&self, frame: &Frame, width: usize) -> Line {
         let mut hints: Vec<&str> = frame.news.iter().map(String::as_str).collect();
         if frame.is_open {
-            hints.push("Enter answers");
+            let is_no = self.menu.choices.iter().any(|choice| choice.action == Action::Deny)
+                && self.menu.words.is_some()
+                && self.row.is_none()
+                && self.typed().words.len() > 1;
+            hints.push(if is_no { "Enter answers no, with these words" } else { "Enter answers" });
             hints.extend(self.menu.multiple.then_some("Space ticks"));
             hints.extend((!self.menu.choices.is_empty()).then_some("↑↓ choose"));
             hints.extend(&frame.keys);

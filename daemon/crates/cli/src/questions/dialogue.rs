@@ -136,7 +136,8 @@ impl Dialogue {
             None => {}
         }
         let allowed = AnswerApproval { plan: self.edited_plan.clone(), ..self.answer(Decision::Allow) };
-        let is_key = ["", "a", "always"].iter().any(|key| key.eq_ignore_ascii_case(&reply.words));
+        // Other agents number their choices, and a `1` that is meant as a yes must not pass for a no.
+        let is_key = reply.words.len() <= 1 || reply.words.eq_ignore_ascii_case("always");
         match reply.actions.first() {
             Some(Action::Allow) => send(allowed),
             Some(Action::AllowIn(mode)) => send(AnswerApproval { mode: Some(*mode), ..allowed }),

@@ -12,6 +12,7 @@ use super::reveal;
 use crate::draw::style::{self, Style};
 use crate::draw::{self, Line, highlight, markdown};
 use crate::output;
+use crate::transcript::format::relative;
 
 const INDENT: &str = "  ";
 const BAR: &str = "  │ ";
@@ -20,7 +21,7 @@ const BAR_WIDTH: usize = 4;
 const JOB: &str = "job";
 
 /// All that the dialogue's present step is about, beginning with a blank line if it is a block of its own.
-pub fn step(dialogue: &Dialogue, width: usize) -> Vec<Line> {
+pub fn step(dialogue: &Dialogue, cwd: &str, width: usize) -> Vec<Line> {
     let menu = dialogue.menu();
     let is_cut = |choice: &Choice| !chooser::fits(choice, &menu, width);
     let mut lines = match dialogue.form.as_ref().map(|form| (form, form.stage())) {
@@ -39,7 +40,8 @@ pub fn step(dialogue: &Dialogue, width: usize) -> Vec<Line> {
             let opening = if dialogue.answers.is_empty() { heading(&dialogue.title(), width) } else { Vec::new() };
             [opening, quoted(&question.text, width)].concat()
         }
-        _ => [heading(&dialogue.title(), width), subject(dialogue, width), reasons(&dialogue.approval, width)].concat(),
+        _ => [heading(&dialogue.title(), width), subject(dialogue, cwd, width), reasons(&dialogue.approval, width)]
+            .concat(),
     };
     // The panel has one row for each choice.
     if menu.choices.iter().any(is_cut) {
@@ -57,19 +59,20 @@ fn heading(title: &str, width: usize) -> Vec<Line> {
     [vec![Line::default()], title].concat()
 }
 
-fn subject(dialogue: &Dialogue, width: usize) -> Vec<Line> {
+fn subject(dialogue: &Dialogue, session_cwd: &str, width: usize) -> Vec<Line> {
     let Approval { subject, tool, .. } = &dialogue.approval;
     match subject {
         Subject::Command { command, cwd, access } => {
-            let unlisted = if *access == Access::Sandbox { "" } else { " Its connections will not be listed as sent." };
+            let place = if cwd == session_cwd { String::new() } else { format!("In {cwd}. ") };
+            let unlisted = if *access == Access::Sandbox { "" } else { "Its connections will not be listed as sent." };
             let command = match tool == JOB {
                 true => code(&reveal::all(command).replace('\n', "↵\n"), "", width),
                 false => code(command, "sh", width),
             };
-            [command, remark(&format!("In {cwd}.{unlisted}"), width)].concat()
+            [command, remark((place + unlisted).trim_end(), width)].concat()
         }
         Subject::Read { path: text } | Subject::Fetch { url: text } => code(text, "", width),
-        Subject::Write { diff } => change(diff, width),
+        Subject::Write { diff } => change(diff, session_cwd, width),
         Subject::Host { command, registries, .. } => {
             let covered = registries_covered(registries).unwrap_or_default();
             [code(command, "sh", width), remark(&covered, width)].concat()
@@ -90,11 +93,17 @@ fn subject(dialogue: &Dialogue, width: usize) -> Vec<Line> {
     }
 }
 
-fn change(diff: &FileDiff, width: usize) -> Vec<Line> {
+fn change(diff: &FileDiff, cwd: &str, width: usize) -> Vec<Line> {
     let patch = diff.patch.as_ref().map(|patch| reveal::hidden(&patch.replace("\r\n", "\n")));
     let revealed = FileDiff { patch, ..diff.clone() };
-    let name = draw::diff::heading(diff, &reveal::hidden(&diff.path));
+    let name = draw::diff::heading(diff, &reveal::hidden(relative(&diff.path, cwd)));
     barred([vec![name], draw::diff::render(&revealed, inner(width), usize::MAX)].concat(), width)
+}
+
+/// A file that is to be trusted, under its name.
+pub fn file(name: &str, text: &str, width: usize) -> Vec<Line> {
+    let heading = Line::new(&reveal::all(name).replace('\n', "↵"), style::STRONG);
+    [vec![heading], code(&text.trim_end().replace("\r\n", "\n"), name, width)].concat()
 }
 
 fn about_page(url: &str) -> String {

@@ -4,7 +4,7 @@
 pub mod approve;
 mod chooser;
 pub mod dialogue;
-mod exhibit;
+pub mod exhibit;
 pub mod form;
 mod gate;
 mod menu;

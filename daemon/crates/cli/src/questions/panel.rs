@@ -9,15 +9,16 @@ use std::collections::{HashSet, VecDeque};
 use agent_sdk::Client;
 use crossterm::event::KeyCode;
 use futures_util::future::OptionFuture;
-use harness_api::{AnswerApproval, Approval, Decision, ErrorCode, Event, EventBody, SessionId, SessionState};
+use harness_api::{
+    AnswerApproval, Approval, Decision, ErrorCode, Event, EventBody, SessionId, SessionInfo, SessionState,
+};
 use tokio::task::JoinSet;
-use tokio::time::Instant;
 
 use self::question::{Entry, Question};
 use super::chooser::Chooser;
 use super::dialogue::{self, Dialogue, Next, is_of_host};
 use super::exhibit;
-use super::gate::{Gate, Phase};
+use super::gate::{Gate, Phase, Target};
 use crate::draw::{Line, Size, View, style};
 use crate::screen::Input;
 
@@ -33,6 +34,8 @@ pub enum Reaction {
 #[derive(Default)]
 pub struct Panel {
     client: Option<Client>,
+    /// The folder that goes without saying.
+    cwd: String,
     /// The first is the one that is asked.
     open: VecDeque<Question>,
     /// The ids of all questions so far, as one can arrive both in a state and as an event.
@@ -40,11 +43,7 @@ pub struct Panel {
     /// Events up to this one are older than the state.
     known: u64,
     gate: Gate,
-    /// Whether the person's latest key answered a question, so that their next is for the one that follows.
-    is_in_row: bool,
     sending: JoinSet<Sent>,
-    /// Questions whose closing event came before the reply to the answer, and was taken to be that answer's.
-    presumed: HashSet<String>,
     unprinted: Vec<Entry>,
     /// Questions that closed before their turn. They are printed once they cannot be taken for the one that is asked.
     overtaken: Vec<Entry>,
@@ -62,16 +61,17 @@ struct Sent {
 impl Panel {
     /// With the questions that are open in `state`. Events from before that raise none.
     pub fn new(client: Client, state: &SessionState) -> Self {
-        let mut panel = Self { client: Some(client), known: state.info.last_seq, ..Self::default() };
+        let SessionInfo { id, cwd, last_seq, .. } = &state.info;
+        let mut panel = Self { client: Some(client), cwd: cwd.clone(), known: *last_seq, ..Self::default() };
         // The Enter that opened the session may still be held.
-        panel.gate.note_enter(Instant::now());
-        state.approvals.iter().for_each(|approval| panel.add(&state.info.id, approval));
+        panel.gate.note_covered();
+        state.approvals.iter().for_each(|approval| panel.add(id, approval));
         panel
     }
 
-    /// For a caller whose Esc leaves, and stops nothing.
+    /// For a caller whose Esc leaves and stops nothing, and who may be in another folder than the session.
     pub fn for_observer(self) -> Self {
-        Self { is_observing: true, ..self }
+        Self { is_observing: true, cwd: String::new(), ..self }
     }
 
     pub fn note(&mut self, event: &Event) {
@@ -82,59 +82,47 @@ impl Panel {
             EventBody::ApprovalRequested { approval } => self.add(&event.session, approval),
             EventBody::ApprovalResolved { approval, decision } => self.resolve(approval, *decision),
             EventBody::Spent { .. } | EventBody::ToolStarted { .. } | EventBody::WorkerStarted { .. } => {}
+            // An approved plan's mode comes before its answer, and has no line of its own.
+            EventBody::SettingsChanged { .. } if self.open.iter().any(|open| !open.dialogue.plan().is_empty()) => {}
             _ => self.displace(),
         }
     }
 
     /// It is offered every key first, and so knows whether the person is in the middle of typing.
     pub fn take(&mut self, input: &Input) -> Reaction {
-        let now = Instant::now();
-        let is_enter = input.is(KeyCode::Enter);
-        if is_enter {
-            self.gate.note_enter(now);
-        }
-        let is_late = is_enter && self.gate.is_enter_late();
         let is_empty = self.open.front().is_none_or(|question| question.chooser.is_empty());
         if is_callers(input) || input.is_control('d') && is_empty {
             self.open.iter_mut().for_each(|question| question.is_displaced |= input.is_control('o'));
             return Reaction::Passed;
         }
-        let phase = self.gate.phase();
-        let Some(question) = self.open.front_mut().filter(|_| phase != Phase::Waiting) else {
-            return if is_late { Reaction::Taken } else { self.pass(is_enter, now) };
-        };
-        let is_ready = phase == Phase::Open && question.sent.is_none();
-        match is_enter {
-            true if is_ready && question.chooser.continue_line() => {}
-            true if is_ready => return self.answer(),
-            true if self.gate.has_draft && !self.is_in_row && !is_late => return self.pass(is_enter, now),
-            true if question.sent.is_none() => question.chooser.forget_key(),
-            true => {}
-            false if is_ready && is_empty && input.is(KeyCode::Left) => self.unprinted.extend(question.go_back()),
-            false if is_ready || self.is_in_row && question.sent.is_none() => question.chooser.take(input),
-            false => return self.pass(is_enter, now),
+        // A script ends its line with a line feed.
+        let is_enter = input.is(KeyCode::Enter) || input.is_control('j') && !self.gate.has_editor();
+        // While an answer is on its way, the next message can be begun.
+        let question = self.open.front_mut().filter(|question| question.sent.is_none() || is_enter);
+        let target = self.gate.route(is_enter, question.is_some());
+        match (target, question.filter(|question| question.sent.is_none())) {
+            (Target::Editor, _) => return Reaction::Passed,
+            (_, None) => {}
+            (Target::Nothing, Some(question)) => question.chooser.forget_key(),
+            (_, Some(question)) if is_enter => {
+                if !question.chooser.continue_line() {
+                    return self.answer();
+                }
+            }
+            (_, Some(question)) if is_empty && input.is(KeyCode::Left) => self.unprinted.extend(question.go_back()),
+            (_, Some(question)) => question.chooser.take(input),
         }
         Reaction::Taken
     }
 
-    /// Leaves a key to the editor, which so keeps the keys for a while.
-    fn pass(&mut self, is_enter: bool, now: Instant) -> Reaction {
-        self.is_in_row = false;
-        self.gate.has_draft = !is_enter;
-        self.gate.note_typing(now);
-        Reaction::Passed
-    }
-
-    /// Whether the editor holds text. Untold, the panel judges that by the keys.
+    /// For a caller that has an editor: whether that holds text.
     pub fn note_draft(&mut self, has_draft: bool) {
-        self.gate.has_draft = has_draft;
+        self.gate.note_draft(has_draft);
     }
 
-    /// Something else has had the screen and the keys, such as a list. Its last Enter may come twice.
+    /// Something else has had the screen and the keys, such as a list.
     pub fn note_covered(&mut self) {
-        self.is_in_row = false;
-        self.gate.note_enter(Instant::now());
-        self.gate.close(Instant::now());
+        self.gate.note_covered();
         self.displace();
     }
 
@@ -146,8 +134,8 @@ impl Panel {
             Ok(()) if dialogue.edited_plan == before => self.unprinted.push(Entry::Remark("It is unchanged.".into())),
             Ok(()) => self.begin_step(),
         }
-        self.gate.note_enter(Instant::now());
-        self.gate.close(Instant::now());
+        self.gate.note_answered();
+        self.gate.close();
     }
 
     /// Whether any question is open, even one that waits for a pause in the typing.
@@ -159,7 +147,7 @@ impl Panel {
     pub fn view(&mut self, room: Size) -> Option<View> {
         let waiting = self.open.len().saturating_sub(1);
         let question = self.open.front_mut().filter(|_| self.gate.phase() != Phase::Waiting)?;
-        self.gate.note_drawn(Instant::now());
+        self.gate.note_drawn();
         let stops = (!is_of_host(&question.dialogue.approval)).then_some("Esc stops the turn");
         let escape = if self.is_observing { Some("Esc leaves") } else { stops };
         Some(question.view(self.gate.phase() == Phase::Open, waiting, escape, room))
@@ -179,7 +167,7 @@ impl Panel {
         }
         let mut lines = Vec::new();
         for entry in std::mem::take(&mut self.unprinted) {
-            let block = entry.lines(width);
+            let block = entry.lines(&self.cwd, width);
             if let (Entry::Step(_), Some(question)) = (entry, self.open.front_mut()) {
                 question.rows = block.len();
             }
@@ -224,8 +212,7 @@ impl Panel {
 
     fn advance(&mut self) {
         self.gate.advance();
-        // An Enter may be meant for the message that the question has covered.
-        if let Some(question) = self.open.front_mut().filter(|_| self.gate.has_draft && !self.is_in_row) {
+        if let Some(question) = self.open.front_mut().filter(|_| self.gate.covers_draft()) {
             question.chooser.unselect();
         }
     }
@@ -237,14 +224,14 @@ impl Panel {
         self.open.push_back(Question::new(Dialogue::new(session, approval)));
         if self.open.len() == 1 {
             self.wants_bell = true;
-            self.is_in_row &= self.gate.is_soon_after_enter(Instant::now());
+            self.gate.note_first();
             self.begin();
         }
     }
 
     fn begin(&mut self) {
         self.unprinted.append(&mut self.overtaken);
-        self.gate.close(Instant::now());
+        self.gate.close();
         self.begin_step();
     }
 
@@ -255,7 +242,6 @@ impl Panel {
     fn answer(&mut self) -> Reaction {
         let Some(question) = self.open.front_mut() else { return Reaction::Passed };
         let Some(reply) = question.chooser.reply() else { return Reaction::Taken };
-        self.is_in_row = true;
         let given = question.dialogue.question().map(|asked| exhibit::listed(&dialogue::spelled(asked, &reply)));
         let left_over = question.chooser.words().filter(|_| reply.words.is_empty() && question.dialogue.form.is_none());
         match question.dialogue.take(reply) {
@@ -302,11 +288,10 @@ impl Panel {
                 if can_be_mended && question.dialogue.form.is_some() {
                     self.begin_step();
                 }
-                self.gate.close(Instant::now());
+                self.gate.close();
             }
-            (None, Err(error))
-                if error.code() == Some(ErrorCode::NotFound) && self.presumed.remove(&answer.approval) =>
-            {
+            // Its closing event came first, and was taken to be this answer's.
+            (None, Err(error)) if error.code() == Some(ErrorCode::NotFound) => {
                 self.unprinted.push(Entry::Remark("That question had been answered already.".into()));
                 self.unsent.extend(answer.message);
             }
@@ -318,10 +303,7 @@ impl Panel {
         let Some(at) = self.open.iter().position(|question| question.dialogue.approval.id == id) else { return };
         let question = &self.open[at];
         match question.sent.clone().filter(|sent| decision == Some(dialogue::recorded(sent))) {
-            Some(answer) => {
-                self.presumed.insert(answer.approval.clone());
-                self.close_as_answered(&answer);
-            }
+            Some(answer) => self.close_as_answered(&answer),
             None => self.close(at, exhibit::closed(&question.dialogue.approval, decision)),
         }
     }
@@ -332,9 +314,7 @@ impl Panel {
         self.unsent.extend(question.chooser.words().filter(|_| !is_used));
         let reply = Entry::Reply(exhibit::answered(&question.dialogue, answer));
         self.unprinted.extend(question.reminder().into_iter().chain([reply]));
-        if self.is_in_row {
-            self.gate.note_vacated(Instant::now());
-        }
+        self.gate.note_answered();
         self.begin();
     }
 
@@ -346,14 +326,9 @@ impl Panel {
         }
         self.unsent.extend(question.typed());
         self.unprinted.extend(question.reminder().into_iter().chain([how]));
-        if self.gate.phase() == Phase::Open {
-            // What is still being typed for it must not answer the next.
-            if !question.chooser.is_empty() {
-                self.gate.note_typing(Instant::now());
-            }
-            self.gate.note_vacated(Instant::now());
-        }
-        self.is_in_row = false;
+        // The reply to an answer that came too late has nothing to add.
+        self.sending.detach_all();
+        self.gate.note_vanished(!question.chooser.is_empty());
         self.begin();
     }
 

@@ -31,9 +31,9 @@ pub enum Entry {
 }
 
 impl Entry {
-    pub fn lines(&self, width: usize) -> Vec<Line> {
+    pub fn lines(&self, cwd: &str, width: usize) -> Vec<Line> {
         match self {
-            Self::Step(dialogue) => exhibit::step(dialogue, width),
+            Self::Step(dialogue) => exhibit::step(dialogue, cwd, width),
             Self::Reminder(dialogue) => exhibit::reminder(dialogue, width),
             Self::Reply(text) => exhibit::reply(text, width),
             Self::Remark(text) => exhibit::remark(text, width),

@@ -3,6 +3,7 @@
 use crossterm::event::{KeyEvent, KeyModifiers};
 use harness_api::{Failure, Mode};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use super::*;
 use crate::questions::prompt::prompt;
@@ -70,8 +71,16 @@ fn texts(lines: Vec<Line>) -> String {
 }
 
 impl Panel {
-    fn asked(subjects: &[Value]) -> Self {
+    /// In a conversation in which no time passes.
+    fn frozen() -> Self {
         let mut panel = Self::default();
+        panel.gate.time = Some(Instant::now());
+        panel.note_draft(false);
+        panel
+    }
+
+    fn asked(subjects: &[Value]) -> Self {
+        let mut panel = Self::frozen();
         subjects.iter().enumerate().for_each(|(id, subject)| panel.raise(&id.to_string(), subject.clone()));
         panel.open();
         panel
@@ -143,6 +152,33 @@ fn arrows_keys_and_words_answer_as_the_marker_says() {
 }
 
 #[test]
+fn words_are_said_to_be_a_no_and_a_lone_key_is_none() {
+    let mut panel = Panel::asked(&[command("ls")]);
+    panel.keys("1\r");
+    assert!(panel.sent().is_none() && panel.shown().contains("not one of the choices"));
+    panel.keys(" ok");
+    assert!(panel.shown().contains("Enter answers no"));
+}
+
+#[test]
+fn only_another_folder_than_the_sessions_is_named() {
+    for (cwd, is_named) in [("/p", false), ("/q", true)] {
+        let mut panel = Panel { cwd: cwd.into(), ..Panel::asked(&[command("ls")]) };
+        assert_eq!(texts(panel.printed(80)).contains("In /p."), is_named);
+    }
+}
+
+#[test]
+fn an_answer_that_lost_to_the_same_one_elsewhere_gives_its_words_back() {
+    let mut panel = Panel::asked(&[command("ls")]);
+    panel.keys("use find\r");
+    let answer = panel.sent().unwrap();
+    panel.settle("0", Some(Decision::Deny));
+    panel.hear(Sent { answer, result: Err(Failure::new(ErrorCode::NotFound, "Closed.").into()) });
+    assert_eq!(panel.unsent().as_deref(), Some("use find"));
+}
+
+#[test]
 fn the_plain_prompt_names_the_keys_that_the_menu_has() {
     for subject in every_kind().into_iter().filter(|subject| subject["type"] != "questions") {
         let dialogue = Dialogue::new(&SessionId("s".into()), &approval("0", subject));
@@ -160,7 +196,7 @@ fn the_plain_prompt_names_the_keys_that_the_menu_has() {
 
 #[test]
 fn a_message_that_is_being_typed_keeps_the_keys_and_its_enter_approves_nothing() {
-    let mut panel = Panel::default();
+    let mut panel = Panel::frozen();
     panel.keys("please sa");
     panel.raise("0", command("ls"));
     assert!(panel.wants_bell() && texts(panel.printed(80)).contains("│ ls"));
