@@ -1,10 +1,12 @@
-// The set-up in a conversation that has no model. No test picks a preset or looks for servers, as either would send
-// requests to addresses that are not the test's own.
+// The set-up in a conversation that has no model. No test looks for servers, or picks a preset other than Azure, which
+// asks for its address, as that would send requests to addresses that are not the test's own.
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, KEY, MODEL, say, startKeyring, test } from "../harness/index.ts";
+import { expect, Gate, json, KEY, MODEL, say, startKeyring, test } from "../harness/index.ts";
 import { READY, Tmux } from "../harness/tmux.ts";
+
+const DEPLOYMENTS = json({ data: [{ id: "large", model: "gpt-4.1", object: "deployment", status: "succeeded" }] });
 
 /** Waits for a list or a question with this title, and types there. */
 async function answer(terminal: Tmux, title: string, text: string): Promise<void> {
@@ -12,11 +14,11 @@ async function answer(terminal: Tmux, title: string, text: string): Promise<void
   await terminal.enter(text);
 }
 
-/** Goes on only once the list marks the endpoint of the test's own. */
-async function chooseOwnEndpoint(terminal: Tmux): Promise<void> {
+/** Goes on only once the list marks that provider. */
+async function choose(terminal: Tmux, provider: "Another endpoint" | "Azure OpenAI"): Promise<void> {
   await terminal.shows(/Choose a provider\n›/);
-  await terminal.type("Another endpoint");
-  await terminal.shows("▸ Another endpoint");
+  await terminal.type(provider);
+  await terminal.shows(new RegExp(`› ${provider}\n▸ ${provider}`));
   await terminal.press("Enter");
 }
 
@@ -32,7 +34,7 @@ test("a newcomer corrects the address and the key, and their first message is se
   expect(greeting).toMatch(/Welcome.*Found: your set-up of Claude Code/s);
   expect(greeting).not.toContain("config.toml");
   await terminal.picture("setup-greeting");
-  await chooseOwnEndpoint(terminal);
+  await choose(terminal, "Another endpoint");
   await answer(terminal, "Address", endpoint.url.replace(/1$/, ""));
   await answer(terminal, "A name", "mine");
   await answer(terminal, "Key for mine", "a-wrong-key");
@@ -54,6 +56,65 @@ test("a newcomer corrects the address and the key, and their first message is se
   expect(endpoint.turns[1]?.texts("user").join()).toContain("my first message");
 });
 
+test("a preset takes its key from the environment, and the first message is answered", async ({ horon, endpoint }) => {
+  rmSync(horon.configFile);
+  endpoint.pages.set("/openai/deployments", DEPLOYMENTS);
+  endpoint.script(say("Ready."), say("Hello, newcomer."));
+  const terminal = await Tmux.open(horon, { env: { AZURE_OPENAI_API_KEY: KEY } });
+  await terminal.enter("horon");
+  await terminal.shows(/▸ Azure OpenAI +key found in AZURE_OPENAI_API_KEY/);
+  await terminal.press("Enter");
+  await answer(terminal, "Address", `${endpoint.origin}/openai/v1`);
+  await answer(terminal, "Choose a model", "");
+  await terminal.shows(new RegExp(`azure:large answers.*${READY.source}`, "s"));
+  await terminal.enter("hello");
+  expect((await terminal.has("Hello, newcomer.")) + horon.read(horon.configFile)).not.toContain(KEY);
+  expect(endpoint.turns[1]?.headers["api-key"]).toBe(KEY);
+});
+
+test("a preset's key shows nowhere, also if it is pasted too early or too often", async ({ horon, endpoint }) => {
+  const key = "7fK2mQ9xLp4RtV8wZc3NbY6hJd5GsA1e";
+  const tested = new Gate();
+  rmSync(horon.configFile);
+  await startKeyring(horon);
+  endpoint.pages.set("/openai/deployments", DEPLOYMENTS);
+  endpoint.script(say(tested.wait, "Ready."), say("Hello, newcomer."));
+  const terminal = await Tmux.open(horon);
+  const pasteInVain = async (title: string) => {
+    await terminal.shows(new RegExp(`^${title}.*\n›`, "m"));
+    await terminal.paste(key);
+    expect(await terminal.shows(new RegExp(`${title}.*looks like a key`, "s"))).not.toContain(key);
+  };
+  await terminal.enter("horon; echo ended $?");
+  await pasteInVain("Choose a provider");
+  await choose(terminal, "Azure OpenAI");
+  await pasteInVain("Address");
+  await terminal.picture("setup-key-too-early");
+  await terminal.enter(`${endpoint.origin}/openai/v1`);
+  await terminal.shows("Key for Azure OpenAI");
+  await terminal.paste(`${key}\n`);
+  expect(await terminal.shows("› ••••")).not.toContain(key);
+  await terminal.press("Enter");
+  await pasteInVain("Choose a model");
+  await terminal.press("Enter");
+  await tested.reached;
+  await terminal.paste(key);
+  await terminal.press("Enter", "C-c");
+  await terminal.shows("again to leave");
+  tested.open();
+  await terminal.shows(new RegExp(`azure:large answers.*${READY.source}`, "s"));
+  await terminal.enter("hello");
+  await terminal.shows(new RegExp(`Hello, newcomer.*${READY.source}`, "s"));
+  await terminal.press("Up", "Up");
+  await terminal.shows(/Hello, newcomer.*› hello/s);
+  await terminal.press("C-u", "C-d");
+  expect((await terminal.has("ended 0")) + horon.read(horon.configFile)).not.toContain(key);
+  expect(endpoint.turns.map(({ headers, raw }) => [headers["api-key"], raw.includes(key)])).toEqual([
+    [key, false],
+    [key, false],
+  ]);
+});
+
 test("without a keychain that is said before a key is asked for, and Esc leaves nothing", async ({
   horon,
   endpoint,
@@ -64,7 +125,7 @@ test("without a keychain that is said before a key is asked for, and Esc leaves 
   const terminal = await Tmux.open(horon, { columns: 60 });
   const reachKey = async () => {
     await terminal.enter("clear; horon; echo ended $?");
-    await chooseOwnEndpoint(terminal);
+    await choose(terminal, "Another endpoint");
     await answer(terminal, "Address", endpoint.url);
     await answer(terminal, "A name", "mine");
     expect(await terminal.shows("Where does the key")).toMatch(/No keychain.*export MY_API_KEY=/s);

@@ -11,10 +11,9 @@ use harness_api::{FindSetups, FoundSetup, GetConfig, ImportStatus, PreviewImport
 
 use self::candidate::Candidate;
 use self::flow::Flow;
-use self::person::{Person, item};
+use self::person::{Person, item, picker};
 use super::conversation::Ui;
 use super::draw::{self, Line, style};
-use super::input::Picker;
 use super::output::{Error, Exit};
 use super::{Result, computer, connect, import, keyboard};
 
@@ -32,6 +31,13 @@ pub async fn perform() -> Result {
 /// In a conversation whose `settings` lead to no model, for the reason in `lack`. It says whether the person went
 /// through with it. What the flags have got wrong is no matter for a set-up, and stays an error.
 pub async fn guide(client: &Client, ui: &Ui, settings: &Settings, lack: &agent_sdk::Error) -> Result<bool> {
+    ui.hold_editor(true);
+    let is_done = ask_what_lacks(client, ui, settings, lack).await;
+    ui.hold_editor(false);
+    is_done
+}
+
+async fn ask_what_lacks(client: &Client, ui: &Ui, settings: &Settings, lack: &agent_sdk::Error) -> Result<bool> {
     let config = client.call(GetConfig {}).await?;
     if let Some(error) = &config.error {
         return Err(Error::failed(format!("{error} Mend {}, and start again.", config.path)));
@@ -77,7 +83,7 @@ fn greeting(importable: &[FoundSetup], width: usize) -> Vec<Line> {
         "Your messages, and what the agent reads, go to the provider that you choose. Nothing is saved until it has \
          answered a test."
             .to_owned(),
-        format!("Without an account, {} models local runs a model on the computer itself.", computer::program()),
+        format!("Without an account, `{} models local` runs a model on the computer itself.", computer::program()),
     ];
     notes.extend(importable.iter().map(|found| format!("Found: your set-up of {}, to bring along next.", found.title)));
     let paragraph = |text: &str, style| draw::paragraph(Line::default(), text, style, width);
@@ -90,16 +96,16 @@ async fn offer_import(client: &Client, ui: &Ui, mut found: Vec<FoundSetup>) -> R
     while !found.is_empty() {
         let later = item("", "Not now", &format!("{} import does it at any time", computer::program()));
         let each = found.iter().map(|it| item(&it.agent, &it.title, "see what would be copied"));
-        let picker = Picker::new("Bring another agent's set-up along?", [later].into_iter().chain(each).collect());
-        let Some(agent) = ui.pick(picker).await.filter(|agent| !agent.is_empty()) else { break };
+        let agents = picker("Bring another agent's set-up along?", [later].into_iter().chain(each).collect());
+        let Some(agent) = ui.pick(agents).await.filter(|agent| !agent.is_empty()) else { break };
         found.retain(|it| it.agent != agent);
         let items = client.call(PreviewImport { agent: agent.clone() }).await?.items;
         let listed = import::listing("To copy", &items, ImportStatus::New, true);
         let has_new = !listed.is_empty();
         print([listed, vec![import::totals(&items, ImportStatus::New, "to copy")]].concat());
         let choices = vec![item("", "No", ""), item("copy", "Copy", "")];
-        let picker = Picker::new("Copy this? The other agent's files stay as they are.", choices);
-        if has_new && ui.pick(picker).await.is_some_and(|choice| choice == "copy") {
+        let question = picker("Copy this? The other agent's files stay as they are.", choices);
+        if has_new && ui.pick(question).await.is_some_and(|choice| choice == "copy") {
             let items = client.call(RunImport { agent }).await?.items;
             let left_out = import::listing("Left out", &items, ImportStatus::LeftOut, true);
             print([left_out, vec![import::totals(&items, ImportStatus::Copied, "copied")]].concat());

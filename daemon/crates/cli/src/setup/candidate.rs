@@ -9,6 +9,7 @@ use crate::config::edit;
 /// The routes that documentation shows after a base URL, with the format of each.
 const ROUTES: [(&str, &str); 3] =
     [("/chat/completions", "chat"), ("/responses", "responses"), ("/messages", "messages")];
+const SHORTEST_KEY: usize = 24;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -146,7 +147,20 @@ pub fn name_fault(name: &str, profiles: &[Profile]) -> Option<String> {
 
 pub fn variable_fault(name: &str) -> Option<&'static str> {
     let is_name = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    (!is_name).then_some("Give the variable's name, such as MY_API_KEY, and not the key itself.")
+    (!is_name || looks_like_key(name))
+        .then_some("Give the variable's name, such as MY_API_KEY, and not the key itself.")
+}
+
+/// Whether a text is one long word that is as jumbled as keys are, and as the names of models and variables are not.
+pub fn looks_like_key(text: &str) -> bool {
+    let word = text.trim().as_bytes();
+    let is_change = |pair: &&[u8]| {
+        pair.iter().all(u8::is_ascii_alphanumeric) && pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+            || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
+    };
+    word.len() >= SHORTEST_KEY
+        && word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte))
+        && word.windows(2).filter(is_change).count() * 5 >= word.len()
 }
 
 #[cfg(test)]
@@ -166,6 +180,28 @@ mod tests {
         assert_eq!(candidate.draft().key.as_deref(), Some("secret"));
         candidate.address = Some("https://a.example/v1/messages".into());
         assert_eq!(values(&candidate), [r#"base_url="https://a.example/v1""#, r#"api="messages""#]);
+    }
+
+    #[test]
+    fn keys_are_told_from_names() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (prefix, length, is_hex) in
+            [("sk-proj-", 150, false), ("gsk_", 52, false), ("AIza", 35, false), ("sk-", 32, true)]
+        {
+            let mut letter = || if is_hex { random.digit(16) } else { random.alphanumeric() };
+            let keys = (0..200).map(|_| prefix.chars().chain((0..length).map(|_| letter())).collect::<String>());
+            assert!(keys.filter(|key| looks_like_key(key)).count() >= 196, "{prefix}");
+        }
+        for name in [
+            "Qwen3-Coder-480B-A35B-Instruct-FP8",
+            "Llama-4-Maverick-17B-128E-Instruct-Q4_K_M.gguf",
+            "claude-sonnet-4-5-20250929",
+            "ft:gpt-4o-mini:acme::9aB3xK7qR2mN",
+            "MY_COMPANY_OPENAI_API_KEY_2",
+            "https://a1b2c3d4e5f6a7b8c9d0.example/v1",
+        ] {
+            assert!(!looks_like_key(name), "{name}");
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@
 use base::advice::{self, Place};
 use harness_api::Model;
 
+use super::candidate::looks_like_key;
 use crate::conversation::Ui;
 use crate::draw::{self, Line, style};
 use crate::input::{Item, Picker};
@@ -25,6 +26,12 @@ pub struct Question<'a> {
 
 pub fn item(value: &str, label: &str, detail: &str) -> Item {
     Item { value: value.into(), label: label.into(), detail: detail.into() }
+}
+
+/// It shows what is typed, and so takes no key that is pasted a question too early or too late.
+pub fn picker(title: &str, items: Vec<Item>) -> Picker {
+    Picker::new(title, items)
+        .refusing(|pasted| looks_like_key(pasted).then_some("That looks like a key. Paste it when it is asked for."))
 }
 
 impl Person<'_> {
@@ -62,7 +69,7 @@ impl Person<'_> {
             Self::AtPrompts => choose_at_prompt(question.prompt, &items)?,
             Self::InConversation(ui) => {
                 let numbered = items.into_iter().enumerate().map(|(at, it)| Item { value: at.to_string(), ..it });
-                ui.pick(Picker::new(question.title, numbered.collect())).await?.parse().ok()?
+                ui.pick(picker(question.title, numbered.collect())).await?.parse().ok()?
             }
         };
         Some(values.swap_remove(at))
@@ -72,7 +79,7 @@ impl Person<'_> {
     pub async fn ask(self, question: &str, earlier: &str) -> Option<String> {
         match self {
             Self::AtPrompts => ask(question),
-            Self::InConversation(ui) => ui.pick(Picker::new(question, Vec::new()).with_text(earlier)).await,
+            Self::InConversation(ui) => ui.pick(picker(question, Vec::new()).with_text(earlier)).await,
         }
     }
 
@@ -94,7 +101,7 @@ impl Person<'_> {
             return self.ask("There is no list of models. Type the name of one", earlier.unwrap_or("")).await;
         }
         let items = all.iter().map(|model| item(&model.id, &model.id, &models::facts(model))).collect();
-        let picker = Picker::new("Choose a model", items).with_free_text();
+        let picker = picker("Choose a model", items).with_free_text();
         let picker = match earlier {
             Some(name) if all.iter().all(|model| model.id != name) => picker.with_text(name),
             _ => picker.starting_at(earlier.unwrap_or("")),

@@ -32,7 +32,10 @@ pub fn offers(profiles: &[Profile], presets: &[Preset], running: &[Preset]) -> V
         let list = if detail.is_empty() { &mut others } else { &mut found };
         list.push((Offer::Provider(candidate), item("", &preset.label, &detail)));
     }
-    let another = (Offer::Provider(Candidate::new(Origin::Address, "")), item("", "Another endpoint", ""));
+    let another = (
+        Offer::Provider(Candidate::new(Origin::Address, "")),
+        item("", "Another endpoint", "a compatible one, by its address"),
+    );
     let search = (Offer::Search, item("", "Look for a running server", "Ollama, LM Studio or llama.cpp"));
     own.chain(found).chain(others).chain([another, search]).collect()
 }

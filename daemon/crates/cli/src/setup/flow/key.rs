@@ -98,7 +98,10 @@ impl Flow<'_> {
                 name.map(|name| Key::Variable(name.trim_start_matches('$').into()))
             }
             Source::Command => {
-                self.person.ask("A command that prints the key, such as pass show llm", earlier).await.map(Key::Command)
+                let fault = |text: &str| {
+                    candidate::looks_like_key(text).then(|| "Give a command, and not the key itself.".into())
+                };
+                self.ask("A command that prints the key, such as pass show llm", earlier, fault).await.map(Key::Command)
             }
             Source::Needless => Some(Key::Needless),
             Source::OtherProvider => None,
