@@ -3,6 +3,8 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import type { Event } from "@horon/sdk";
+import { ClaudeSession } from "../harness/claude-sessions.ts";
+import { eventsOf, importSessions, onlySession } from "../harness/imported.ts";
 import { call, expect, Follower, REPOSITORY, say, test } from "../harness/index.ts";
 
 /** The line of each finished call, as a client puts it together. */
@@ -67,6 +69,29 @@ test("a call has the same words live, in history, and for a client that joins be
   const late = await Follower.start(await horon.client(), session, replies[1]?.seq as number);
   await late.next("turn_ended");
   expect(late.all("tool_finished")).toEqual(results.slice(1));
+});
+
+test("the words show no part of a masked secret, also at their cut and in arguments that are no JSON", async ({
+  horon,
+}) => {
+  const secret = "Velvet-07x41-orchardQ9";
+  horon.write(".env", `SHOP_TOKEN=${secret}\n`);
+  // Only another agent's model has seen a secret, and so can have put it into a call.
+  const claude = new ClaudeSession(horon);
+  claude.user("Log in");
+  const straddling = `${"x".repeat(289)} ${secret}`;
+  claude.ran("Bash", { command: `login ${secret}` }, "Done.");
+  claude.ran("Bash", { command: straddling }, "Done.");
+  claude.ran("mcp__shop__login", straddling as never, "Done.");
+  const client = await horon.client();
+  await importSessions(client, "claude");
+  const events = await eventsOf(client, (await onlySession(client)).id);
+  expect(linesOf(events)).toEqual([
+    expect.stringMatching(/^Ran \| login \[secret:SHOP_TOKEN#\w+\]$/),
+    expect.stringMatching(/^Ran \| x+ \[secret:SH…$/),
+    expect.stringMatching(/^Called login \(shop\) \| x+ \[secret:SH…$/),
+  ]);
+  expect(JSON.stringify(events)).not.toContain(secret.slice(0, 6));
 });
 
 test("a session from before there were words has them", async ({ horon }) => {

@@ -6,6 +6,10 @@ use serde_json::Value;
 
 use crate::tools::arguments::means;
 
+/// Only so many fields, and names so long, are compared with the tools' own. Each comparison copies the name.
+const MOST_FIELDS: usize = 100;
+const NAME_BYTES: usize = 100;
+
 pub struct Given<'a>(Cow<'a, Value>);
 
 impl<'a> Given<'a> {
@@ -22,7 +26,9 @@ impl<'a> Given<'a> {
 
     /// The field of this name, or else of a name that the tools take for it.
     pub fn field(&self, name: &str) -> &Value {
-        let alias = || self.0.as_object()?.iter().find(|(key, value)| !value.is_null() && means(key, name));
+        let alias = || {
+            self.0.as_object()?.iter().take(MOST_FIELDS).find(|(key, value)| !value.is_null() && is_name_for(key, name))
+        };
         self.0.get(name).or_else(|| Some(alias()?.1)).unwrap_or(&Value::Null)
     }
 
@@ -45,7 +51,7 @@ impl<'a> Given<'a> {
     }
 
     pub fn is_choice(&self, name: &str, choice: &str) -> bool {
-        means(&self.text(name), choice)
+        is_name_for(&self.text(name), choice)
     }
 
     /// What best says what a call of an unknown tool is about.
@@ -57,4 +63,8 @@ impl<'a> Given<'a> {
         }
         .unwrap_or_default()
     }
+}
+
+fn is_name_for(given: &str, ours: &str) -> bool {
+    given.len() <= NAME_BYTES && means(given, ours)
 }
