@@ -253,7 +253,7 @@ describe("a full disk", () => {
     ]);
     expect(asked[0]?.reason).toContain("big: there is no room for a copy");
     expect(session.events.all("warning").map(({ text }) => text)).toEqual([
-      expect.stringContaining("do not cover all files"),
+      expect.stringMatching(/do not cover all files: there is no room for a copy.*Left out: \S+\/big\b/),
       expect.stringContaining("only until Horon restarts"),
     ]);
     await session.client.call("session.undo", { session: session.id });
