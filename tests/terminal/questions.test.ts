@@ -28,9 +28,10 @@ test("a command and a change are shown in full, and no stray Enter approves one"
   expect(await asks(terminal, "touch first")).toMatch(
     /│ touch first; ‹300 spaces› echo‹U\+200B›\n {2}│ ‹59 blank lines›\n {2}│ true\n.*says:\n {2}│ To mark the start/s,
   );
+  expect(await terminal.screen()).not.toContain("Waiting for your answer");
   // The first Enter was meant for the message, and the last ones are one too many.
   await terminal.type("\rn\r\r\r");
-  expect(await asks(terminal, "line 60")).toMatch(/› No\n.*Create second\.txt\?.*line 1\n/s);
+  expect(await asks(terminal, "line 60")).toMatch(/› No\n.*Create second\.txt\?\n {2}│ second\.txt .*line 1\n/s);
   expect([horon.exists("first"), horon.exists("second.txt")]).toEqual([false, false]);
   await terminal.picture("question-write");
   await terminal.type("y\r\r");
@@ -39,8 +40,21 @@ test("a command and a change are shown in full, and no stray Enter approves one"
   await terminal.shows(/Over\..*› half a message/s);
   expect([horon.read("second.txt"), horon.exists("third")]).toEqual([content, false]);
   expect(endpoint.turns[3]?.results.at(-1)).toContain("not that one");
+  expect(await terminal.all()).not.toContain("the user said no");
   expect((await terminal.all()).match(/line 30\n/g)).toHaveLength(1);
   await terminal.picture("question-answered", { whole: true });
+});
+
+test("a script may answer run as soon as it has read the question", async ({ horon, endpoint }) => {
+  endpoint.script(...["one", "two", "three"].map((name) => call("bash", { command: `touch ${name}` })), say("Over."));
+  const terminal = await Tmux.open(horon);
+  await terminal.enter("horon run --mode ask go");
+  for (const [name, line] of Object.entries({ one: "y\r", two: "n\r\r", three: "yes\n" })) {
+    await terminal.has(`│ touch ${name}`);
+    await terminal.type(line);
+  }
+  await terminal.has("Over.");
+  expect(["one", "two", "three"].map((name) => horon.exists(name))).toEqual([true, false, true]);
 });
 
 test("the model's questions and its plan fit 40 columns and 10 rows without colour", async ({ horon, endpoint }) => {
@@ -65,7 +79,7 @@ test("the model's questions and its plan fit 40 columns and 10 rows without colo
   await terminal.enter("e");
   await asks(terminal, "pesos");
   await terminal.enter("a");
-  expect(await terminal.has("Over.")).toMatch(/› Euro, Dinar\n.*› currency\n.*› Yes, in ask mode\n/s);
+  expect(await terminal.has("Over.")).toMatch(/› Euro, Dinar\n.*› currency\n.*currencies\.\n {2}› Yes, in ask mode\n/s);
   const [answers, plan] = endpoint.turns[2]?.results ?? [];
   expect(answers?.match(/(?<=^A: ).*/gm)).toEqual(["The central bank's daily feed", "Euro; Dinar", "currency"]);
   expect(plan).toContain("yen and pesos");

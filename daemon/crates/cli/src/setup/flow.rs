@@ -70,7 +70,7 @@ impl<'a> Flow<'a> {
             let question = Question { prompt: "Provider", title: "Choose a provider" };
             match self.person.choose(question, providers::offers(&profiles, &presets, &running)).await {
                 None => return Ok(None),
-                Some(Offer::Provider(candidate)) => return Ok(Some(candidate)),
+                Some(Offer::Provider(candidate)) => return Ok(Some(*candidate)),
                 Some(Offer::Search) => running = self.client.call(DiscoverProviders {}).await?.presets,
             }
             if running.iter().all(|preset| preset.router) {

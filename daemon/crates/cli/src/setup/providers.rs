@@ -8,15 +8,16 @@ use super::person::item;
 use crate::input::Item;
 
 pub enum Offer {
-    Provider(Candidate),
+    Provider(Box<Candidate>),
     /// Servers on the computer are looked for only on request, as that sends requests to their ports.
     Search,
 }
 
 /// `running` are the presets that a search has found, at the addresses where they answered.
 pub fn offers(profiles: &[Profile], presets: &[Preset], running: &[Preset]) -> Vec<(Offer, Item)> {
-    let own =
-        profiles.iter().map(|it| (Offer::Provider(Candidate::of_profile(it)), item("", &it.name, "your profile")));
+    let own = profiles
+        .iter()
+        .map(|it| (Offer::Provider(Candidate::of_profile(it).into()), item("", &it.name, "your profile")));
     let mut found = Vec::new();
     let mut others = Vec::new();
     for usual in presets.iter().filter(|preset| profiles.iter().all(|profile| profile.name != preset.name)) {
@@ -30,10 +31,10 @@ pub fn offers(profiles: &[Profile], presets: &[Preset], running: &[Preset]) -> V
             _ => String::new(),
         };
         let list = if detail.is_empty() { &mut others } else { &mut found };
-        list.push((Offer::Provider(candidate), item("", &preset.label, &detail)));
+        list.push((Offer::Provider(candidate.into()), item("", &preset.label, &detail)));
     }
     let another = (
-        Offer::Provider(Candidate::new(Origin::Address, "")),
+        Offer::Provider(Candidate::new(Origin::Address, "").into()),
         item("", "Another endpoint", "a compatible one, by its address"),
     );
     let search = (Offer::Search, item("", "Look for a running server", "Ollama, LM Studio or llama.cpp"));

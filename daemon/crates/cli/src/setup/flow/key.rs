@@ -72,7 +72,8 @@ impl Flow<'_> {
         ];
         let choices = offered
             .into_iter()
-            .filter_map(|(is_offered, source, label, detail)| is_offered.then(|| (source, item("", label, detail))));
+            .filter(|(is_offered, ..)| *is_offered)
+            .map(|(_, source, label, detail)| (source, item("", label, detail)));
         let title = format!("Where does the key for {} come from?", candidate.label());
         let key = match self.person.choose(Question { prompt: "The key", title: &title }, choices.collect()).await {
             Some(source) => self.key_from(source, candidate).await?,
