@@ -130,9 +130,10 @@ test("changes are shown, taken back and made again, and a later change is overwr
   await command(terminal, "/diff --all", "no git repository");
   await terminal.picture("commands-diff");
 
-  await command(terminal, "/undo", /Took back: printf .* \(b\.txt\)/);
+  await command(terminal, "/undo", "• Restored b.txt");
   expect(horon.exists("b.txt")).toBe(false);
-  await command(terminal, "/redo", "Made again");
+  await command(terminal, "/redo", "• Redid the change to b.txt");
+  expect(await terminal.all()).not.toContain("Took back");
   horon.commitProject();
   horon.write("b.txt", "mine\n");
   await command(terminal, "/diff --all", /mine.*Uncommitted: 1 file/s);

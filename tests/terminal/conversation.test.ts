@@ -117,7 +117,7 @@ test("leaving asks whether a running turn should go on", async ({ horon, endpoin
   await terminal.press("C-d");
   await terminal.shows("Should it go on?");
   await terminal.press("Enter");
-  await terminal.shows(/To come back.*\n\$$/);
+  await terminal.shows(/The turn goes on\.\n\nTo come back.*\n\$$/);
   expect((await client.call("session.get", { session })).info.activity).toBe("running");
 
   await terminal.enter(`clear; horon resume ${session.slice(0, 6)}`);
@@ -134,4 +134,21 @@ test("a message that is refused goes back into the editor, and leaves no session
   await terminal.enter("keep these words");
   await terminal.shows(/! .*nobody.*› keep these words/s);
   expect((await (await horon.client()).call("session.list", {})).sessions).toEqual([]);
+});
+
+test("after its session is deleted, a conversation keeps the mode that it was given last", async ({
+  horon,
+  endpoint,
+}) => {
+  endpoint.script(say("First answer."), say("Second answer."));
+  const terminal = await Tmux.converse(horon, "horon begin");
+  await terminal.shows("tokens in");
+  const { client, session } = await join(horon);
+  await client.call("session.update", { session, settings: { mode: "read-only" } });
+  await terminal.shows("Mode: read-only");
+  await client.call("session.delete", { session });
+  await terminal.shows("has been deleted");
+  await terminal.enter("again");
+  await terminal.shows("Second answer.");
+  expect((await client.call("session.list", {})).sessions).toMatchObject([{ settings: { mode: "read-only" } }]);
 });

@@ -47,6 +47,8 @@ pub enum Request {
     StepDone {
         reached: bool,
     },
+    /// The session is about to be left while its turn runs.
+    KeepTurn,
     Leave,
 }
 
@@ -162,23 +164,22 @@ impl Context {
         }
     }
 
-    /// Goes on in another session, or with None in a new one that has this one's settings.
-    pub async fn open(&mut self, session: Option<SessionId>) -> Result {
-        match session {
-            Some(session) => self.follow(session, false).await?,
-            None => {
-                // A session that has been deleted has no settings to pass on.
-                self.settings = self.settings().await.unwrap_or_else(|_| self.settings.clone());
-                self.session = None;
-                // The folder of a session that was resumed may be gone, as a worktree's often is.
-                if self.cwd != self.first_cwd && self.client.call(GetTrust { cwd: self.cwd.clone() }).await.is_err() {
-                    self.cwd.clone_from(&self.first_cwd);
-                }
-                self.ui.request(Request::Clear { client: self.client.clone(), cwd: self.cwd.clone() });
-            }
-        }
+    pub async fn open(&mut self, session: SessionId) -> Result {
+        self.follow(session, false).await?;
         self.model().await.ok();
         Ok(())
+    }
+
+    /// The next message begins a new session, with these settings.
+    pub async fn begin_afresh(&mut self, settings: Settings) {
+        self.settings = settings;
+        self.session = None;
+        // The folder of a session that was resumed may be gone, as a worktree's often is.
+        if self.cwd != self.first_cwd && self.client.call(GetTrust { cwd: self.cwd.clone() }).await.is_err() {
+            self.cwd.clone_from(&self.first_cwd);
+        }
+        self.ui.request(Request::Clear { client: self.client.clone(), cwd: self.cwd.clone() });
+        self.model().await.ok();
     }
 
     async fn follow(&mut self, session: SessionId, is_new: bool) -> Result {
@@ -210,7 +211,7 @@ impl Context {
         self.follow(session.clone(), true).await?;
         let sent = self.prompt(session.clone(), message, delivery).await;
         if sent.is_err() && self.is_unused(&session).await {
-            self.open(None).await?;
+            self.begin_afresh(self.settings.clone()).await;
             // The refusal matters more than the empty session that may be left.
             self.client.call(DeleteSession { session }).await.ok();
         }
@@ -246,7 +247,10 @@ impl Context {
             item("stay", "Stay", ""),
         ];
         match self.ui.pick(Picker::new("A turn is running. Should it go on?", items)).await.as_deref() {
-            Some("keep") => Ok(true),
+            Some("keep") => {
+                self.ui.request(Request::KeepTurn);
+                Ok(true)
+            }
             Some("stop") => Ok(self.client.call(Cancel { session, prompt: None }).await.map(|_| true)?),
             _ => Ok(false),
         }

@@ -139,7 +139,7 @@ async fn begin(
     let mut context = Context::new(client.clone(), cwd.clone(), settings.clone(), agent, ui);
     match beginning {
         Beginning::New { .. } => return Ok(context.ensure_model().await?.then_some(context)),
-        Beginning::Latest => context.open(Some(latest::in_folder(&client, cwd).await?)).await?,
+        Beginning::Latest => context.open(latest::in_folder(&client, cwd).await?).await?,
         Beginning::Chosen(words) => {
             if !commands::resume(&mut context, &words).await? {
                 return Ok(None);

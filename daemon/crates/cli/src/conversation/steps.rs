@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use harness_api::{Cancel, Delivery, QueuedPrompt, WithdrawQueued};
+use harness_api::{Cancel, Delivery, QueuedPrompt, Settings, WithdrawQueued};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::time::Instant;
 
@@ -26,8 +26,8 @@ pub enum Step {
     /// Look up the model again, as another client has changed the settings.
     Model,
     Leave,
-    /// Go on without a session, as it has been deleted.
-    Forget,
+    /// Go on without a session, as it has been deleted. The next one gets these, its last settings.
+    Forget(Settings),
 }
 
 /// The steps that have been asked for and are not done yet.
@@ -114,6 +114,9 @@ async fn perform(context: &mut Context, step: Step) -> Result {
         Step::NextMode => commands::next_mode(context).await,
         Step::Model => Ok(context.model().await.map(drop)?),
         Step::Leave => context.leave().await,
-        Step::Forget => context.open(None).await,
+        Step::Forget(settings) => {
+            context.begin_afresh(settings).await;
+            Ok(())
+        }
     }
 }

@@ -202,8 +202,14 @@ impl Transcript {
                 self.print_end(&End { time, status: *status, error, usage, files: changed_files, refusals });
             }
             EventBody::SettingsChanged { settings } => {
-                let change = self.status.settings.as_ref().map(|before| status::describe_change(before, settings));
-                printer.remark(&change.unwrap_or_default());
+                let Some(mut before) = self.status.settings.clone() else { return };
+                // The answer to a plan names the mode that it chose.
+                if !self.is_past
+                    && self.status.questions.iter().any(|open| matches!(open.subject, Subject::Plan { .. }))
+                {
+                    before.mode = settings.mode;
+                }
+                printer.remark(&status::describe_change(&before, settings));
             }
             EventBody::Warning { text } if self.audience == Audience::Conversation => {
                 printer.warn(&text.replace("`horon-agent trust`", "/trust"));
@@ -350,6 +356,11 @@ impl Transcript {
         let holds =
             |turn: &Turn, question: &Approval| !question.call.is_empty() || matches!(turn.phase, Phase::Working);
         self.turn.as_ref().is_some_and(|turn| !self.status.questions.iter().any(|question| holds(turn, question)))
+    }
+
+    /// The session's, as last heard.
+    pub fn settings(&self) -> Option<&Settings> {
+        self.status.settings.as_ref()
     }
 
     pub fn queue(&self) -> &[QueuedPrompt] {

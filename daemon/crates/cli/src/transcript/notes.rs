@@ -52,7 +52,7 @@ fn restored(paths: &[String], redo: bool, cwd: &str, printer: &mut Printer) {
     let names: Vec<&str> = paths.iter().map(|path| format::relative(path, cwd)).collect();
     match names.len() {
         0 => {}
-        ..=NAMED_FILES => printer.remark(&format!("{verb} {}", names.join(", "))),
+        1..=NAMED_FILES => printer.remark(&format!("{verb} {}", names.join(", "))),
         count => {
             let least = if count >= MOST_RESTORED { "at least " } else { "" };
             let text = format!("{verb} {least}{}", counted(count, "file"));

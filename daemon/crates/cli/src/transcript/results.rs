@@ -60,7 +60,8 @@ impl Finished<'_> {
             (Some(ToolView::ApprovedPlan { plan, .. }), _) if !seen.dialogue => self.prose(plan, PLAN_ROWS, printer),
             (_, ToolStatus::Denied) if seen.refusal => Vec::new(),
             (_, ToolStatus::Error | ToolStatus::Denied) => self.reason(printer),
-            (_, ToolStatus::Ok) if kind == CallKind::Job => self.output_end(printer),
+            // An imported command has its output, but no view.
+            (_, ToolStatus::Ok) if matches!(kind, CallKind::Job | CallKind::Command) => self.output_end(printer),
             (_, ToolStatus::Ok) if kind == CallKind::Worker => self.prose(self.output, ANSWER_ROWS, printer),
             _ => Vec::new(),
         };

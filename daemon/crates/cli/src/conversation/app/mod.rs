@@ -34,6 +34,7 @@ pub struct App {
     stopping: JoinSet<std::result::Result<(), agent_sdk::Error>>,
     /// The last key was one that leaves if it is pressed again.
     is_about_to_leave: bool,
+    keeps_turn: bool,
     has_left: bool,
 }
 
@@ -64,6 +65,7 @@ impl App {
             settings,
             stopping: JoinSet::new(),
             is_about_to_leave: false,
+            keeps_turn: false,
             has_left: false,
         }
     }
@@ -125,6 +127,9 @@ impl App {
         self.screen.print(self.transcript.break_off(width()));
         self.panel.leave();
         self.attend_panel();
+        if std::mem::take(&mut self.keeps_turn) {
+            self.print(vec![Line::new("The turn goes on.", style::PLAIN)]);
+        }
     }
 
     fn follow_again(&mut self) {
@@ -185,6 +190,7 @@ impl App {
         let placeholder = match (self.transcript.is_running(), self.transcript.queue().is_empty()) {
             (true, _) => "Enter queues, Ctrl-S steers, Esc stops",
             (false, false) => "/continue sends the queue, ↑ takes one back",
+            (false, true) if room.columns < 44 => "Ask anything. / for commands",
             (false, true) => "Ask anything. / for commands, @ for files",
         };
         self.panel.view(room).unwrap_or_else(|| self.composer.view(placeholder, room))
@@ -207,10 +213,12 @@ impl App {
             Request::HoldEditor(holds) => self.is_editor_held = holds,
             Request::StepDone { reached } => {
                 self.steps.finish_one();
+                self.keeps_turn &= self.has_left;
                 if reached {
                     self.follow_again();
                 }
             }
+            Request::KeepTurn => self.keeps_turn = true,
             Request::Leave => self.has_left = true,
         }
     }
@@ -242,7 +250,7 @@ impl App {
         self.screen.print(self.transcript.break_off(width()));
         if error.code() == Some(ErrorCode::NotFound) {
             self.feed = None;
-            self.steps.ask(Step::Forget);
+            self.steps.ask(Step::Forget(self.transcript.settings().unwrap_or(&self.settings).clone()));
             return self.complain("This session has been deleted. Your next message begins a new one.");
         }
         self.feed.iter_mut().for_each(|feed| feed.is_paused = true);

@@ -9,11 +9,12 @@ use serde_json::value::RawValue;
 
 use crate::cost::counted;
 use crate::draw::{self, Line, style};
+use crate::transcript::format::SEPARATOR;
 
 const INDENT: &str = "  ";
 /// A value of up to this length shares its row with its neighbours.
 const SHORT_BYTES: usize = 60;
-const ROWS_OF_VALUE: usize = 12;
+const ROWS_OF_VALUE: usize = 20;
 const MOST_ROWS: usize = 300;
 
 /// The fields and messages that have a byte in `part`. None if the body is no JSON object.
@@ -74,6 +75,13 @@ impl Outline {
     fn add(&mut self, name: &str, value: &Value) {
         match value {
             Value::Null => {}
+            // Some formats carry a call's arguments as JSON within a string.
+            Value::String(text)
+                if name == "arguments"
+                    && let Ok(fields @ Value::Object(_)) = serde_json::from_str(text) =>
+            {
+                self.add(name, &fields);
+            }
             Value::String(text) => self.text(name, text),
             Value::Object(fields) => fields.iter().for_each(|(name, value)| self.add(name, value)),
             Value::Array(items) => items.iter().for_each(|item| {
@@ -87,8 +95,12 @@ impl Outline {
     fn text(&mut self, name: &str, text: &str) {
         let label = Line::new(&format!("{name}: "), style::DIM);
         if text.len() <= SHORT_BYTES && !text.contains('\n') {
-            let gap = if self.short.is_empty() { INDENT } else { " · " };
-            self.short = std::mem::take(&mut self.short).with(gap, style::DIM).then(label).with(text, style::PLAIN);
+            let pair = label.with(text, style::PLAIN);
+            if self.short.width() + SEPARATOR.chars().count() + pair.width() > self.width {
+                self.end_row();
+            }
+            let gap = if self.short.is_empty() { INDENT } else { SEPARATOR };
+            self.short = std::mem::take(&mut self.short).with(gap, style::DIM).then(pair);
             return;
         }
         self.end_row();
@@ -124,7 +136,7 @@ mod tests {
     fn the_messages_that_are_new_are_read_whole_in_any_format() {
         let messages = json!([
             { "role": "user", "content": "old" },
-            { "role": "assistant", "content": [{ "type": "tool_use", "input": { "path": "é" } }], "refusal": null },
+            { "role": "assistant", "content": [{ "type": "tool_use", "arguments": r#"{"path":"é"}"# }], "refusal": null },
             { "type": "function_call_output", "output": "one\n\"two\"" },
         ]);
         let body =
@@ -142,6 +154,6 @@ mod tests {
         let body =
             json!({ "messages": vec![json!({ "role": "user", "content": "x".repeat(50_000) }); 30] }).to_string();
         let lines = read(&body, 0..body.len());
-        assert_eq!([&lines[14], &lines[300]], ["    … 50,000 bytes in all", "… 10 more messages"]);
+        assert_eq!([&lines[22], &lines[322]], ["    … 50,000 bytes in all", "… 16 more messages"]);
     }
 }

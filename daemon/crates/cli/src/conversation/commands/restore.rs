@@ -159,12 +159,17 @@ async fn perform(context: &Context, session: &SessionId, action: Action, point: 
         Action::Redo => "Made again: ",
         Action::GoBack => "Went back to before: ",
     };
-    let mut lines = Line::new(heading, style::PLAIN).with(&title(point), style::STRONG).wrap(width, &Line::default());
-    // The transcript names the files that were restored.
+    let mut lines = Vec::new();
+    // The transcript names the files that were restored, but nothing else.
+    if restored.paths.is_empty() || !point.git.is_empty() {
+        lines = Line::new(heading, style::PLAIN).with(&title(point), style::STRONG).wrap(width, &Line::default());
+    }
     let overwritten = |path: &String| format!("Overwrote a later change to {}", without_folder(&context.cwd, path));
     lines.extend(text::listed(&restored.overwritten.iter().map(overwritten).collect::<Vec<_>>(), MOST_LISTED, width));
     lines.extend(notes(&restored).flat_map(|note| text::indented(&without_folder(&context.cwd, &note), width)));
-    context.ui.print(lines);
+    if !lines.is_empty() {
+        context.ui.print(lines);
+    }
     Ok(())
 }
 

@@ -24,7 +24,7 @@ pub async fn begin(context: &mut Context) -> Result {
         return Ok(());
     };
     if context.may_leave_turn().await? {
-        context.open(None).await?;
+        context.begin_afresh(context.settings().await?).await;
         let folder = computer::shown_folder(&context.cwd);
         context.ui.say(&format!("Your next message begins a new session in {folder}.\nTo come back: /resume {left}"));
     }
@@ -66,7 +66,7 @@ async fn open(context: &mut Context, session: SessionId) -> Result<bool> {
     if !context.may_leave_turn().await? {
         return Ok(false);
     }
-    context.open(Some(session)).await.map(|()| true)
+    context.open(session).await.map(|()| true)
 }
 
 async fn hits(client: &Client, words: &str) -> Result<Vec<SearchHit>> {
