@@ -95,7 +95,10 @@ enum Command {
     /// Follow a session, and at a terminal answer its questions
     Observe(follow::Observe),
     /// Stop a session's running turn
-    Cancel { session: Option<String> },
+    Cancel {
+        #[arg(help = latest::HELP)]
+        session: Option<String>,
+    },
     /// List, show, search, export, fork, rename, archive or delete sessions
     #[command(subcommand)]
     Sessions(sessions::Command),
