@@ -1145,7 +1145,7 @@ export interface ResultWords {
    */
   failure: string;
   /**
-   * What else came of it: "3 matches", "lines 1–20", "in the background as job 2", "denied". An edit's lines are
+   * What else came of it: "3 matches", "in the background as job 2", "denied". An edit's lines are
    * counted in its `view`.
    */
   outcome: string;

@@ -69,7 +69,7 @@ pub struct ResultWords {
     pub verb: String,
     /// What went wrong: "exit 1", "failed".
     pub failure: String,
-    /// What else came of it: "3 matches", "lines 1–20", "in the background as job 2", "denied". An edit's lines are
+    /// What else came of it: "3 matches", "in the background as job 2", "denied". An edit's lines are
     /// counted in its `view`.
     pub outcome: String,
 }

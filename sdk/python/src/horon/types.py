@@ -777,7 +777,7 @@ class ResultWords(TypedDict):
     failure: str
     """What went wrong: "exit 1", "failed"."""
     outcome: str
-    """What else came of it: "3 matches", "lines 1–20", "in the background as job 2", "denied". An edit's lines are
+    """What else came of it: "3 matches", "in the background as job 2", "denied". An edit's lines are
     counted in its `view`."""
 
 
