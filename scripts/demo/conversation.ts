@@ -7,7 +7,7 @@ import { READY, Tmux } from "../../tests/harness/tmux.ts";
 import { run } from "../run.js";
 import { PROMPT, stageStory } from "./story.ts";
 
-/** Saves `conversation-dark.png` and `conversation-light.png` in the folder. */
+/** Saves a dark and a light picture in the folder, and both side by side as `conversation.png`, for the manual. */
 export async function photographConversation(horon: Installation, endpoint: Endpoint, folder: string): Promise<void> {
   stageStory(horon, endpoint);
   const terminal = await Tmux.converse(horon, "horon", { columns: 100, rows: 30 });
@@ -17,7 +17,16 @@ export async function photographConversation(horon: Installation, endpoint: Endp
   const text = await terminal.all();
   if (text.includes(horon.root)) throw new Error(`The picture would show a throwaway folder's path:\n${text}`);
   await terminal.picture("conversation", { whole: true, folder });
-  // With a palette the files take a third of the space.
+  // With a palette the file takes a third of the space.
   const files = ["dark", "light"].map((theme) => join(folder, `conversation-${theme}.png`));
-  run(["mogrify", "-strip", "+dither", "-colors", "255", "-define", "png:format=png8", ...files]);
+  run([
+    "convert",
+    ...files,
+    "+append",
+    "-strip",
+    "+dither",
+    "-colors",
+    "255",
+    `png8:${join(folder, "conversation.png")}`,
+  ]);
 }
