@@ -51,7 +51,10 @@ test("a new repository in a subfolder drops no deny rule, in this session or the
   expect(horon.exists("sub/.git/HEAD")).toBe(true);
   expect(first.slice(1)).toEqual([denied, denied, denied, expect.stringContaining("Created")]);
   expect(await play({ horon, endpoint }, reads, ["--cwd", "sub"])).toEqual([denied, denied, denied]);
-  expect((await horon.cli(["rules", "--cwd", "sub", "remove", "read(sub/saved)"])).stdout).not.toContain("saved");
+  expect(await horon.cli(["rules", "--cwd", "sub", "remove", "read(sub/saved)"])).toMatchObject({
+    code: 0,
+    stdout: expect.not.stringContaining("saved"),
+  });
 });
 
 test("a session gains nothing from the repository around it when its own goes", async ({ horon, endpoint }) => {

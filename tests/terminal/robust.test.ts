@@ -169,7 +169,7 @@ test("a paste without marks, or with an end mark in it, sends nothing", async ({
 test("it ends when the terminal hangs up and no signal says so", async ({ horon }) => {
   const terminal = await Tmux.converse(horon, `exec sh -c 'trap "" HUP; horon; echo $? > code'`);
   await terminal.command("kill-pane");
-  await until("its end", () => horon.exists("code") && horon.read("code") === "130\n");
+  expect(await until("its end", () => horon.exists("code") && horon.read("code"))).toBe("130\n");
 });
 
 test("closing the terminal ends the program and not the turn", async ({ horon, endpoint }) => {

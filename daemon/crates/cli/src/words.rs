@@ -30,6 +30,11 @@ pub fn parse(words: Vec<OsString>) -> Arguments {
             std::process::exit(Exit::Usage as i32);
         }
         None if arguments.json => "a conversation prints no JSON. For one turn, use: horon-agent run --json".into(),
+        None if let [word] = &arguments.open.prompt[..]
+            && !word.contains(char::is_whitespace) =>
+        {
+            format!("unrecognized subcommand '{word}'")
+        }
         None => "a conversation needs a terminal. For one turn without one, use: horon-agent run".into(),
     };
     syntax.error(ErrorKind::InvalidSubcommand, base::terminal::inert(&complaint)).exit()
@@ -75,7 +80,8 @@ fn protect_prose(syntax: &clap::Command, mut words: Vec<OsString>) -> Vec<OsStri
 /// A conversation's flag before a command, where it would count for nothing.
 fn misplaced(syntax: &clap::Command, matches: &ArgMatches) -> Option<String> {
     let command = matches.subcommand_name()?;
-    let mut own = syntax.get_arguments().filter(|argument| !argument.is_global_set());
+    let used = syntax.find_subcommand(command)?;
+    let mut own = syntax.get_arguments().filter(|argument| !is_shared(used, argument.get_id()));
     let given = own.find(|argument| {
         let id = argument.get_id().as_str();
         matches.try_contains_id(id).is_ok() && matches.value_source(id) == Some(ValueSource::CommandLine)
@@ -84,6 +90,12 @@ fn misplaced(syntax: &clap::Command, matches: &ArgMatches) -> Option<String> {
         Some(flag) => format!("--{flag} must come after the command {command}"),
         None => format!("{command} is a command. Put a prompt that has this word in quotes"),
     })
+}
+
+/// The parser gives a global flag to the commands above its own too, wherever it stands.
+fn is_shared(command: &clap::Command, id: &clap::Id) -> bool {
+    command.get_arguments().any(|argument| argument.is_global_set() && argument.get_id() == id)
+        || command.get_subcommands().any(|below| is_shared(below, id))
 }
 
 /// One or two bare words, of which the first is nearly a command.
@@ -100,6 +112,19 @@ mod tests {
 
     fn protected(words: &[&str]) -> Vec<OsString> {
         protect_prose(&Arguments::command(), words.iter().map(OsString::from).collect())
+    }
+
+    #[test]
+    fn only_a_flag_before_its_command_is_misplaced() {
+        let complaint = |line: &str| {
+            let mut syntax = Arguments::command();
+            let matches = syntax.try_get_matches_from_mut(line.split(' ')).unwrap();
+            misplaced(&syntax, &matches)
+        };
+        for line in ["horon rules --cwd a deny read(b)", "horon --json --host a status", "horon run --cwd a -m b go"] {
+            assert_eq!(complaint(line), None, "{line}");
+        }
+        assert_eq!(complaint("horon --cwd a run go").unwrap(), "--cwd must come after the command run");
     }
 
     #[test]

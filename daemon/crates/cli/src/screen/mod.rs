@@ -25,6 +25,7 @@ use self::unix::{Keys, MODES_OFF, MODES_ON};
 #[cfg(windows)]
 use self::windows::{Keys, MODES_OFF, MODES_ON};
 use crate::draw::{self, Line, Size, View, style};
+use crate::output::{Error, Exit};
 use crate::{Result, output};
 
 /// The pieces of a stream are drawn together, at most this often.
@@ -145,7 +146,8 @@ impl Screen {
             Some(_) => self.painter.paint(&finished, view, size()),
             None => self.painter.plain(&finished),
         };
-        output::raw(bytes.as_bytes())
+        // A frame can be the first to find that the terminal has hung up.
+        output::raw(bytes.as_bytes()).map_err(|_| Error::new(Exit::Interrupted, ""))
     }
 
     /// Dropping the future loses nothing.

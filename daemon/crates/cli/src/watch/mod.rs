@@ -10,7 +10,7 @@ use harness_api::{Event, EventBody, SessionState};
 use crate::draw::{Line, Size, View, style};
 use crate::output::{Error, Exit};
 use crate::questions::{Panel, Reaction};
-use crate::screen::{self, Heard, Input, Screen};
+use crate::screen::{self, Heard, Input, Screen, width};
 use crate::transcript::{Audience, Transcript};
 use crate::{Result, keyboard};
 
@@ -161,8 +161,4 @@ impl Drop for Watch {
 
 fn interrupted() -> Error {
     Error::new(Exit::Interrupted, "")
-}
-
-fn width() -> usize {
-    screen::size().columns
 }
