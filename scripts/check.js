@@ -17,7 +17,7 @@ runAll([
   ["npx", "tsc", "--project", "services/site"],
   [python, "-m", "ruff", "format", "--check"],
   [python, "-m", "ruff", "check"],
-  [python, "-m", "mypy", "--strict", "--cache-dir=target/mypy", "sdk/python/src", "tests/sdk/python"],
+  [python, "-m", "mypy", "--strict", "--cache-dir=target/mypy", "sdk/python/src", "tests/sdk/python", "scripts/bench"],
   // Harbor is large and needs a newer Python, so the adapter is checked without its types.
   [
     python,
