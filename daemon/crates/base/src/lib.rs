@@ -8,6 +8,7 @@ pub mod files;
 pub mod hooks;
 pub mod json;
 pub mod money;
+pub mod numbers;
 pub mod policy;
 pub mod prompt;
 pub mod registries;

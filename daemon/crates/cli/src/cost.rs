@@ -1,6 +1,7 @@
 //! Tokens and dollars as people read and write them. An unknown cost never looks like a free one.
 
 use base::money::dollars;
+pub use base::numbers::count;
 use harness_api::{AnsweredBy, ContextUse, Usage};
 
 /// `$0.0042`, `at least $0.0042`, or `unknown`.
@@ -47,13 +48,6 @@ pub fn context(context: &ContextUse) -> String {
 pub fn cached_share(usage: &Usage) -> String {
     let percent = (u128::from(usage.cached_tokens) * 100).checked_div(usage.input_tokens.into());
     format!("{}%", percent.unwrap_or_default().min(100))
-}
-
-pub fn count(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", count(number / 1000), number % 1000),
-    }
 }
 
 /// `1 file`, `1,200 more lines`.

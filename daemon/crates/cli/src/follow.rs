@@ -72,7 +72,7 @@ impl Send {
         };
         let prompt = Prompt {
             session,
-            id: format!("{:032x}", fastrand::u128(..)),
+            id: crate::new_prompt_id(),
             text: text.trim_start().into(),
             resources: crate::mentions::candidates(&text),
             delivery: if self.steer { Delivery::Steer } else { Delivery::Queue },

@@ -269,6 +269,11 @@ async fn perform(command: Command, json: bool) -> Result {
     }
 }
 
+/// A prompt that is sent again under its id counts once.
+fn new_prompt_id() -> String {
+    format!("{:032x}", fastrand::u128(..))
+}
+
 /// `horon-agent`, or the alias that it was called by.
 fn own_name() -> String {
     let called = std::env::args_os().next().map(PathBuf::from);

@@ -36,11 +36,7 @@ pub const RESULTS: Noun = Noun { one: "result", many: "results" };
 impl Noun {
     /// "1 file", "1,200 files".
     pub fn count(self, amount: u64) -> String {
-        let mut digits = amount.to_string();
-        for at in (1..digits.len()).rev().skip(2).step_by(3) {
-            digits.insert(at, ',');
-        }
-        format!("{digits} {}", if amount == 1 { self.one } else { self.many })
+        format!("{} {}", base::numbers::count(amount), if amount == 1 { self.one } else { self.many })
     }
 }
 

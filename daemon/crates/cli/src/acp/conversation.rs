@@ -64,7 +64,7 @@ impl Conversation {
 
     /// A cancel that comes after this call counts, even if the future has not been polled yet.
     pub fn prompt(self: Arc<Self>, content: Prompt) -> impl Future<Output = Result<StopReason>> + use<> {
-        let id = format!("{:032x}", fastrand::u128(..));
+        let id = crate::new_prompt_id();
         let options = TurnOptions { interactive: true, mcp_servers: self.servers.clone(), ..TurnOptions::default() };
         let prompt = Prompt { session: self.session.clone(), id: id.clone(), options, ..content };
         let cancel = self.cancel.lock().clone();

@@ -224,7 +224,7 @@ impl Context {
     }
 
     async fn prompt(&self, session: SessionId, message: &Message, delivery: Delivery) -> Result {
-        let id = format!("{:032x}", fastrand::u128(..));
+        let id = crate::new_prompt_id();
         let prompt = Prompt { id, delivery, options: turn_options(), ..message.prompt(&self.client, session).await? };
         Ok(self.client.call(prompt).await.map(drop)?)
     }
