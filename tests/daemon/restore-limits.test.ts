@@ -260,6 +260,16 @@ describe("a full disk", () => {
     expect(horon.read("big")).toBe(`start\n${text}`);
   });
 
+  test("under the store: a copy that would take the last of it is not made", async ({ horon, endpoint }) => {
+    const store = await smallDisk(horon, join(horon.home, "restore"), 10_000_000);
+    writeFileSync(join(store, "filler"), Buffer.alloc(8_000_000));
+    horon.write("fits", randomBytes(300_000));
+    horon.write("last", randomBytes(1_300_000));
+    const session = await horon.session({ mode: "workspace" });
+    const { asked } = await playCalls(session, endpoint, [bash("rm fits"), bash("rm last")]);
+    expect(asked.map(({ reason }) => reason)).toEqual([expect.stringContaining("last: there is no room for a copy")]);
+  });
+
   test("under the project: nothing is half restored", async ({ horon, endpoint }) => {
     const project = await smallDisk(horon, horon.project, 1_000_000);
     for (const name of ["a", "b", "c"]) writeFileSync(join(project, name), randomBytes(200_000));

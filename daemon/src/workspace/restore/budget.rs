@@ -1,4 +1,4 @@
-//! How much room restore points may take: `[restore] max_bytes`, and never the disk's last tenth. A hard link to one of
+//! How much room restore points may take: `[restore] max_bytes`, and never the last of the disk. A hard link to one of
 //! git's objects takes none.
 
 use std::path::{Path, PathBuf};
@@ -12,6 +12,8 @@ use crate::io::config::LiveConfig;
 use crate::io::files;
 
 const BLOCK: u64 = 4096;
+/// What is left free on a disk. A tenth of a large one would mean no undo with many gigabytes to spare.
+const RESERVE: u64 = 1 << 30;
 
 pub struct Budget {
     folder: PathBuf,
@@ -41,7 +43,7 @@ impl Budget {
     /// What the store may take in all, as the disk is now.
     pub fn limit(&self) -> u64 {
         let on_disk = self.folder.ancestors().find_map(|folder| fs4::statvfs(folder).ok());
-        let spare = on_disk.map(|disk| (self.used() + disk.available_space()).saturating_sub(disk.total_space() / 10));
+        let spare = on_disk.map(|disk| spare(self.used() + disk.available_space(), disk.total_space()));
         spare.unwrap_or(u64::MAX).min(self.settings().max_bytes)
     }
 
@@ -65,6 +67,11 @@ pub fn on_disk(bytes: u64) -> u64 {
     bytes.next_multiple_of(BLOCK)
 }
 
+/// How much of the `free` bytes may be taken on a disk of `total`.
+fn spare(free: u64, total: u64) -> u64 {
+    free.saturating_sub(RESERVE.min(total / 10))
+}
+
 fn measure(folder: &Path) -> u64 {
     let size = |path: &PathBuf| match path.symlink_metadata() {
         Ok(found) if found.is_dir() => measure(path),
@@ -72,4 +79,24 @@ fn measure(folder: &Path) -> u64 {
         _ => 0,
     };
     files::list(folder).iter().map(size).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::spare;
+
+    const GIB: u64 = 1 << 30;
+
+    #[test]
+    fn a_large_disk_has_room_down_to_its_last_gibibyte() {
+        assert_eq!(spare(20 * GIB, 1000 * GIB), 19 * GIB);
+        assert_eq!(spare(GIB + 5, 1000 * GIB), 5);
+        assert_eq!(spare(GIB - 5, 1000 * GIB), 0);
+    }
+
+    #[test]
+    fn a_small_disk_keeps_its_last_tenth() {
+        assert_eq!(spare(300, 1000), 200);
+        assert_eq!(spare(50, 1000), 0);
+    }
 }
