@@ -149,6 +149,7 @@ test("output only draws, and text goes by copy, paste, link and to the composer"
   await app.click({ css: ".header button", text: "of your terminal" });
   const url = await until("the server's address", async () => (await browser()).find((it) => !it.includes("b=2")));
   expect(await (await fetch(new URL("show", url))).text()).toContain("stty raw");
+  await app.find(row("GET /show"));
 
   await horon.killDaemon();
   await app.find(state("ended with the daemon"));
