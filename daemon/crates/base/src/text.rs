@@ -58,6 +58,11 @@ pub fn elide(
     format!("{head}\n[{}]\n{tail}", note(head, tail))
 }
 
+/// The words of a text, with one space between them.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Names the first `most` items, and counts the others.
 pub fn some_of(items: impl IntoIterator<Item: ToString>, most: usize) -> String {
     let mut items = items.into_iter();

@@ -11,11 +11,12 @@ use harness_api::{FindSetups, FoundSetup, GetConfig, ImportStatus, PreviewImport
 
 use self::candidate::Candidate;
 use self::flow::Flow;
-use self::person::{Person, item, picker};
+use self::person::{Person, picker};
 use super::conversation::Ui;
 use super::draw::{self, Line, style};
 use super::output::{Error, Exit};
 use super::{Result, computer, connect, import, keyboard};
+use crate::input::item;
 
 pub async fn perform() -> Result {
     if !keyboard::is_there(false) {
@@ -94,7 +95,7 @@ fn greeting(importable: &[FoundSetup], width: usize) -> Vec<Line> {
 async fn offer_import(client: &Client, ui: &Ui, mut found: Vec<FoundSetup>) -> Result {
     let print = |lines: Vec<String>| ui.print(draw::lines(lines.join("\n").trim_end(), style::PLAIN));
     while !found.is_empty() {
-        let later = item("", "Not now", &format!("{} import does it at any time", computer::program()));
+        let later = item("", "Not now", format!("{} import does it at any time", computer::program()));
         let each = found.iter().map(|it| item(&it.agent, &it.title, "see what would be copied"));
         let agents = picker("Bring another agent's set-up along?", [later].into_iter().chain(each).collect());
         let Some(agent) = ui.pick(agents).await.filter(|agent| !agent.is_empty()) else { break };

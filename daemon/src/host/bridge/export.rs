@@ -1,5 +1,6 @@
 //! A whole session as one document: JSON for programs, Markdown for people, ATIF for evaluations.
 
+use base::text::one_line;
 use harness_api::{
     Event, EventBody, ExportFormat, ExportSession, Failure, FileDiff, SessionInfo, Text, ToolView, TurnStatus,
 };
@@ -72,10 +73,6 @@ fn markdown(info: &SessionInfo, events: &[Event], imported: Option<&Imported>) -
     }
     blocks.retain(|block| !block.trim().is_empty());
     blocks.join("\n\n") + "\n"
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// A code block that nothing in `text` can close.

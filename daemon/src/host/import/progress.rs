@@ -131,7 +131,7 @@ impl<'a> Progress<'a> {
         let mut items: Vec<ImportItem> = self.items.into_iter().chain(remarks).collect();
         for item in &mut items {
             item.detail = self.masker.mask(&item.detail).text;
-            item.name = self.masker.mask(&item.name).text.split_whitespace().collect::<Vec<_>>().join(" ");
+            item.name = base::text::one_line(&self.masker.mask(&item.name).text);
             if item.name.chars().count() > LONGEST_NAME {
                 item.name = format!("{:.LONGEST_NAME$}…", item.name);
             }

@@ -115,5 +115,5 @@ fn resource(listed: &Value, redactor: &Redactor) -> Option<Resource> {
 /// The first of these texts that is there, as one short line.
 fn line<const N: usize>(listed: &Value, keys: [&str; N], redactor: &Redactor) -> String {
     let text = redactor.text(keys.iter().find_map(|key| listed[*key].as_str()).unwrap_or_default());
-    format!("{:.200}", text.split_whitespace().collect::<Vec<_>>().join(" "))
+    format!("{:.200}", base::text::one_line(&text))
 }

@@ -29,7 +29,7 @@ fn link(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
         Some(source) => ("!", source, node.attr("alt")?.replace(['[', ']'], " ")),
         None => ("", node.attr("href")?, handlers.walk_children(node, Context::INLINE).content),
     };
-    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = base::text::one_line(&text);
     let url = url.replace('(', "%28").replace(')', "%29").replace(' ', "%20");
     let (before, after) = (&text[..text.len() - text.trim_start().len()], &text[text.trim_end().len()..]);
     (!words.is_empty()).then(|| format!("{before}{mark}[{words}]({url}){after}").into())
@@ -46,7 +46,7 @@ fn table(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
         return Some(format!("\n\n{}\n\n", blocks.join("\n\n")).into());
     }
     let cell = |cell: Node<'_>| {
-        let text = content(&cell, Context::INLINE).split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = base::text::one_line(&content(&cell, Context::INLINE));
         let span = cell.attr("colspan").and_then(|span| span.parse().ok()).unwrap_or(1).clamp(1, WIDEST_CELL);
         std::iter::once(text.replace('|', "\\|")).chain(std::iter::repeat_n(String::new(), span - 1))
     };

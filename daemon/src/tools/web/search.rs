@@ -130,5 +130,5 @@ fn plain(snippet: &Value) -> String {
     let snippet = &snippet[..snippet.floor_char_boundary(LONGEST_SNIPPET)];
     let html = snippet.replace("<strong>", "").replace("</strong>", "").replace('<', "&lt;");
     let text = HtmlToMarkdown::new().html_to_tree(&html).map_or(html, |tree| page::text(&tree.root()));
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    base::text::one_line(&text)
 }

@@ -114,14 +114,9 @@ impl Tracker {
         let no_room: Vec<_> = self.uncovered.iter().filter(|it| it.reason == Reason::NoRoom).collect();
         if !no_room.is_empty() {
             // On a full disk that is every file, and the warning comes with each command.
-            let named: Vec<_> = no_room.iter().take(3).map(|it| it.path.display().to_string()).collect();
-            let more = no_room.len() - named.len();
-            let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+            let named = base::text::some_of(no_room.iter().map(|it| it.path.display()), 3);
             let reason = Reason::NoRoom.words();
-            span.warn(format!(
-                "Restore points do not cover all files: {reason}. Left out: {}{more}.",
-                named.join(", ")
-            ));
+            span.warn(format!("Restore points do not cover all files: {reason}. Left out: {named}."));
         }
         if let Err(error) = self.save().and_then(|()| span.write_note(&self.scope)) {
             span.warn(super::unsaved(&error));

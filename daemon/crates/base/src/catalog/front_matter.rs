@@ -104,7 +104,7 @@ impl Document {
     /// A field on one line, in which brackets are text, as in `[issue] [branch]`.
     pub fn as_written(&self, name: &str) -> Option<String> {
         let bracketed = self.written.get(name).filter(|value| value.starts_with('['));
-        bracketed.map(|value| value.split_whitespace().collect::<Vec<_>>().join(" ")).or_else(|| self.text(name))
+        bracketed.map(|value| crate::text::one_line(value)).or_else(|| self.text(name))
     }
 
     /// A list of globs, or one text with commas between them. People leave out the quotes that YAML wants around `*`.

@@ -9,7 +9,7 @@ use harness_api::{
 use tokio::sync::{mpsc, oneshot};
 
 use crate::draw::{self, Line, style};
-use crate::input::{Item, Message, Picked, Picker};
+use crate::input::{Message, Picked, Picker, item};
 use crate::output::Error;
 use crate::transcript::complaint;
 use crate::{Result, screen, setup};
@@ -236,11 +236,6 @@ impl Context {
             Ok(state) if state.info.activity != Activity::Idle => {}
             _ => return Ok(true),
         }
-        let item = |value: &str, label: &str, detail: &str| Item {
-            value: value.into(),
-            label: label.into(),
-            detail: detail.into(),
-        };
         let items = vec![
             item("keep", "Let it go on", "follow it later, here or in the window"),
             item("stop", "Stop it", ""),

@@ -4,7 +4,7 @@ use base::terminal::inert;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::style::Style;
+use super::style::{self, Style};
 
 const TAB_STOP: usize = 4;
 
@@ -187,6 +187,11 @@ pub fn paragraph(marker: Line, text: &str, style: Style, width: usize) -> Vec<Li
     let indent = Line::new(&" ".repeat(marker.width), Style::new());
     let starts = std::iter::once(marker).chain(std::iter::repeat(indent.clone()));
     starts.zip(text.lines()).flat_map(|(start, line)| start.with(line, style).wrap(width, &indent)).collect()
+}
+
+/// What went wrong, after a red mark.
+pub fn failure(text: &str, width: usize) -> Vec<Line> {
+    paragraph(Line::new("! ", style::BAD), text, style::PLAIN, width)
 }
 
 #[cfg(test)]

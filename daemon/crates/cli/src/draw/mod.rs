@@ -6,7 +6,7 @@ mod line;
 pub mod markdown;
 pub mod style;
 
-pub use self::line::{Line, lines, paragraph};
+pub use self::line::{Line, failure, lines, paragraph};
 
 /// A terminal's size, or the room that a part of it has, in cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

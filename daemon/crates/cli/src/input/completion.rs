@@ -8,7 +8,7 @@ use harness_api::{Catalog, McpOffers, McpResource};
 use super::buffer::Buffer;
 use super::draft::Part;
 use super::fuzzy::QUERY_BYTES;
-use super::list::Item;
+use super::list::{Item, item};
 use crate::mentions;
 
 /// Shorter queries are found in nearly every description.
@@ -74,7 +74,7 @@ impl Completion {
 
 impl Offer {
     fn new(value: String, label: &str, detail: &str) -> Self {
-        Self { item: Item { value, label: label.into(), detail: detail.into() }, is_whole: false, is_template: false }
+        Self { item: item(value, label, detail), is_whole: false, is_template: false }
     }
 
     pub fn of_file(path: &str) -> Self {

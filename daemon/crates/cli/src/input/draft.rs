@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use base::numbers::count;
 use harness_api::{ImageData, ResourceMention};
 
 use crate::mentions;
@@ -65,8 +66,8 @@ impl Part {
 
     fn folded(text: &str) -> Self {
         let label = match text.lines().count() {
-            1 => format!("[Pasted: {} characters]", grouped(text.chars().count())),
-            lines => format!("[Pasted: {} lines]", grouped(lines)),
+            1 => format!("[Pasted: {} characters]", count(text.chars().count() as u64)),
+            lines => format!("[Pasted: {} lines]", count(lines as u64)),
         };
         Self::Folded { label, text: text.into() }
     }
@@ -186,13 +187,5 @@ impl Draft {
 
     pub fn bytes(&self) -> usize {
         self.0.iter().map(|part| part.text().len()).sum()
-    }
-}
-
-/// As in 1,204.
-pub fn grouped(count: usize) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
     }
 }

@@ -69,7 +69,7 @@ impl Field {
     pub fn view(&mut self, marker: Line, placeholder: &str, room: Size) -> View {
         let indent = marker.width();
         self.columns = Some(room.columns.saturating_sub(indent));
-        let complain = |text: &String| draw::paragraph(Line::new("! ", style::BAD), text, style::PLAIN, room.columns);
+        let complain = |text: &String| draw::failure(text, room.columns);
         let mut notes: Vec<Line> = self.refusal.iter().flat_map(complain).take(room.rows.saturating_sub(1)).collect();
         let layout = Layout::new(&self.buffer, room.columns.saturating_sub(indent));
         let cursor = layout.cursor();
@@ -94,6 +94,13 @@ impl Field {
         let lines = rows.chain(notes).map(|line| line.cut(room.columns)).collect();
         let column = (indent + cursor.column).min(room.columns.saturating_sub(1));
         View { cursor: Some(Cursor { row: cursor.row - self.top, column }), ..View::of(lines) }
+    }
+
+    /// A dot for each character that has room, in place of the text.
+    pub fn secret_view(&self, marker: Line, columns: usize) -> View {
+        let dots = self.text().chars().take(columns.saturating_sub(marker.width() + 1)).count();
+        let line = marker.with(&"•".repeat(dots), style::PLAIN);
+        View { cursor: Some(Cursor { row: 0, column: line.width() }), ..View::of(vec![line]) }
     }
 
     pub(super) fn buffer(&self) -> &Buffer {

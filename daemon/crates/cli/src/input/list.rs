@@ -1,8 +1,8 @@
 //! A list with a chosen row: the keys that move in it, and its rows on the screen.
 
+use base::numbers;
 use crossterm::event::KeyCode;
 
-use super::draft::grouped;
 use crate::draw::{Line, Size, style};
 use crate::screen::Input;
 
@@ -17,6 +17,10 @@ pub struct Item {
     pub label: String,
     /// Dim, after the label.
     pub detail: String,
+}
+
+pub fn item(value: impl ToString, label: impl ToString, detail: impl ToString) -> Item {
+    Item { value: value.to_string(), label: label.to_string(), detail: detail.to_string() }
 }
 
 /// A place in a list. The items are the caller's.
@@ -77,7 +81,7 @@ pub fn mark(is_chosen: bool) -> Line {
 pub fn out_of_sight(above: usize, below: usize) -> Line {
     let counts = [('↑', above), ('↓', below)].into_iter().filter(|(_, count)| *count > 0);
     Line::new(
-        &counts.map(|(arrow, count)| format!("  {arrow} {} more", grouped(count))).collect::<String>(),
+        &counts.map(|(arrow, count)| format!("  {arrow} {} more", numbers::count(count as u64))).collect::<String>(),
         style::DIM,
     )
 }

@@ -223,7 +223,7 @@ impl Menu {
         };
         let offers = || self.offers.failure().map(|why| format!("What MCP servers offer could not be listed. {why}"));
         if let Some(failure) = failure.or_else(offers) {
-            return draw::paragraph(Line::new("! ", style::BAD), &failure, style::PLAIN, columns);
+            return draw::failure(&failure, columns);
         }
         let note = match open.completion.kind {
             _ if !open.rows.is_empty() => return Vec::new(),

@@ -22,6 +22,6 @@ mod tests;
 pub use self::completion::Builtin;
 pub use self::composer::{Composed, Composer};
 pub use self::field::Field;
-pub use self::list::Item;
+pub use self::list::{Item, item};
 pub use self::message::Message;
 pub use self::picker::{Picked, Picker};

@@ -11,7 +11,7 @@ use super::fuzzy;
 use super::keys::{self, Action};
 use super::list::{Item, List};
 use super::lookup::Lookup;
-use crate::draw::{self, Cursor, Line, Size, View, style};
+use crate::draw::{self, Line, Size, View, style};
 use crate::screen::Input;
 
 /// A search begins once the typing has paused for this long.
@@ -218,9 +218,7 @@ impl Picker {
     fn field_view(&mut self, room: Size) -> View {
         let marker = Line::new("› ", style::ACCENT);
         if self.is_secret && !self.field.is_empty() {
-            let dots = self.field.text().chars().take(room.columns.saturating_sub(marker.width() + 1)).count();
-            let line = marker.with(&"•".repeat(dots), style::PLAIN);
-            return View { cursor: Some(Cursor { row: 0, column: line.width() }), ..View::of(vec![line]) };
+            return self.field.secret_view(marker, room.columns);
         }
         let placeholder = match (self.is_secret, self.has_list()) {
             (true, _) => "It is not shown. Esc cancels",
@@ -233,7 +231,7 @@ impl Picker {
     /// Why there are no rows, or not all.
     fn note(&self, columns: usize) -> Vec<Line> {
         if let Some(failure) = self.found.failure() {
-            return draw::paragraph(Line::new("! ", style::BAD), failure, style::PLAIN, columns);
+            return draw::failure(failure, columns);
         }
         let note = match self.found.is_waiting() || self.has_more == Some(true) {
             _ if !self.rows().is_empty() => return Vec::new(),

@@ -6,7 +6,7 @@ use crossterm::event::KeyCode;
 use super::menu::{Action, Choice, Menu, Reply};
 use super::reveal;
 use crate::draw::style::{self, Style};
-use crate::draw::{self, Cursor, Line, Size, View};
+use crate::draw::{self, Line, Size, View};
 use crate::input::Field;
 use crate::input::list::mark;
 use crate::screen::Input;
@@ -203,9 +203,7 @@ impl Chooser {
         let is_answer = reply.actions.is_empty() || !reply.words.is_empty();
         let marker = mark(frame.is_open && self.row.is_none() && is_answer);
         if self.menu.is_secret && !self.field.is_empty() {
-            let count = self.field.text().chars().count().min(room.columns.saturating_sub(3));
-            let line = marker.with(&"•".repeat(count), style::PLAIN);
-            return View { cursor: Some(Cursor { row: 0, column: line.width() }), ..View::of(vec![line]) };
+            return self.field.secret_view(marker, room.columns);
         }
         self.field.view(marker, self.menu.words.as_deref().unwrap_or(""), room)
     }

@@ -75,11 +75,10 @@ impl Form {
             ],
             _ => Choice::numbered(field.choices.iter().map(|choice| &choice.label)),
         };
-        let is_typed = choices.is_empty();
         choices.extend((!field.required).then(|| Choice::new(&["-"], "Leave it empty", Action::Skip)));
         let pick = |value: &Value| field.choices.iter().position(|it| *value == it.value).map(Action::Pick);
         let actions = match &self.values[&field.name] {
-            _ if is_typed => Vec::new(),
+            _ if is_typed(field) => Vec::new(),
             Value::Null => Vec::from_iter((!field.required).then_some(Action::Skip)),
             Value::Bool(yes) => vec![Action::Set(*yes)],
             Value::Array(values) => values.iter().filter_map(pick).collect(),
@@ -94,7 +93,7 @@ impl Form {
             detail: field.description.clone(),
             choices,
             multiple: field.kind == FieldKind::Choices,
-            words: is_typed.then_some(words),
+            words: is_typed(field).then_some(words),
             usual: Some(Reply { actions, words: String::new() }),
             is_secret: may_be_secret(field),
         }
@@ -148,8 +147,7 @@ impl Form {
     /// What the person has typed into a field, unless it may be a secret.
     pub fn typed(&self, field: &FormField) -> Option<String> {
         let is_own = field.default.as_ref() != Some(&self.values[&field.name]);
-        let is_typed = field.choices.is_empty() && field.kind != FieldKind::Boolean;
-        self.shown(field).filter(|_| is_own && is_typed && !may_be_secret(field))
+        self.shown(field).filter(|_| is_own && is_typed(field) && !may_be_secret(field))
     }
 
     pub fn masked(&self, field: &FormField) -> Option<String> {
@@ -188,11 +186,14 @@ pub fn destination(url: &str) -> String {
     format!("The page is at {}.", host.as_deref().unwrap_or("an unknown host"))
 }
 
+fn is_typed(field: &FormField) -> bool {
+    field.choices.is_empty() && field.kind != FieldKind::Boolean
+}
+
 fn may_be_secret(field: &FormField) -> bool {
     let names = format!("{} {}", field.name, title(field)).to_lowercase();
     let is_pin = names.split(|letter: char| !letter.is_alphabetic()).any(|word| word == "pin");
-    let is_typed = field.choices.is_empty() && field.kind != FieldKind::Boolean;
-    is_typed && (is_pin || SECRET_WORDS.iter().any(|word| names.contains(word)))
+    is_typed(field) && (is_pin || SECRET_WORDS.iter().any(|word| names.contains(word)))
 }
 
 pub fn one_line(text: &str) -> String {

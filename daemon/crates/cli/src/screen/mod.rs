@@ -250,8 +250,8 @@ impl Drop for Screen {
     }
 }
 
-/// A timer would round up to the next millisecond, also for a moment that is past.
-async fn until(due: Option<Instant>) {
+/// Waits for ever without a moment. A timer would round up to the next millisecond, also for a moment that is past.
+pub async fn until(due: Option<Instant>) {
     match due {
         None => std::future::pending().await,
         Some(due) if due > Instant::now() => tokio::time::sleep_until(due).await,

@@ -9,10 +9,11 @@ use harness_api::{
 };
 
 use super::candidate::{self, Candidate, Origin};
-use super::person::{Person, Question, item};
+use super::person::{Person, Question};
 use super::providers::{self, Offer};
 use crate::Result;
 use crate::config::edit;
+use crate::input::item;
 use crate::output::Error;
 
 pub struct Flow<'a> {

@@ -7,7 +7,7 @@ use harness_api::Model;
 use super::candidate::looks_like_key;
 use crate::conversation::Ui;
 use crate::draw::{self, Line, style};
-use crate::input::{Item, Picker};
+use crate::input::{Item, Picker, item};
 use crate::{Result, keyboard, models, output};
 
 const MOST_MODELS_SHOWN: usize = 20;
@@ -22,10 +22,6 @@ pub enum Person<'a> {
 pub struct Question<'a> {
     pub prompt: &'a str,
     pub title: &'a str,
-}
-
-pub fn item(value: &str, label: &str, detail: &str) -> Item {
-    Item { value: value.into(), label: label.into(), detail: detail.into() }
 }
 
 /// It shows what is typed, and so takes no key that is pasted a question too early or too late.
@@ -100,7 +96,7 @@ impl Person<'_> {
         if all.is_empty() {
             return self.ask("There is no list of models. Type the name of one", earlier.unwrap_or("")).await;
         }
-        let items = all.iter().map(|model| item(&model.id, &model.id, &models::facts(model))).collect();
+        let items = all.iter().map(|model| item(&model.id, &model.id, models::facts(model))).collect();
         let picker = picker("Choose a model", items).with_free_text();
         let picker = match earlier {
             Some(name) if all.iter().all(|model| model.id != name) => picker.with_text(name),

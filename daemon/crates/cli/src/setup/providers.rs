@@ -4,8 +4,7 @@ use harness_api::{Preset, Profile};
 use url::{Position, Url};
 
 use super::candidate::{Candidate, Origin};
-use super::person::item;
-use crate::input::Item;
+use crate::input::{Item, item};
 
 pub enum Offer {
     Provider(Box<Candidate>),

@@ -126,7 +126,7 @@ impl Folded {
 
 /// What went wrong. A command that it advises is aimed at the computer that the session is on.
 pub fn complaint(text: &str, width: usize) -> Vec<Line> {
-    draw::paragraph(Line::new("! ", style::BAD), &crate::computer::aimed(text), style::PLAIN, width)
+    draw::failure(&crate::computer::aimed(text), width)
 }
 
 /// A line that begins with a marker, wrapped under its text.

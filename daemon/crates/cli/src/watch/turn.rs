@@ -13,6 +13,7 @@ use super::{Quit, Watch, interrupted};
 use crate::output::Exit;
 use crate::questions::approve;
 use crate::run::{Ended, Stop, explain_loss};
+use crate::screen;
 use crate::transcript::Audience;
 
 struct Following {
@@ -55,7 +56,7 @@ pub async fn follow(
         tokio::select! {
             // The turn has its outcome, however the wait for the answer ends.
             settled = settling => settled.or_else(|error| if error.exit == Exit::Interrupted { Ok(()) } else { Err(error) })?,
-            () = expiry(deadline) => {}
+            () = screen::until(deadline) => {}
         }
     }
     let is_asking = watch.panel.is_asking();
@@ -119,7 +120,7 @@ impl Following {
         let limited = async {
             tokio::select! {
                 biased;
-                () = expiry(deadline) => None,
+                () = screen::until(deadline) => None,
                 done = work => Some(done),
             }
         };
@@ -136,12 +137,5 @@ impl Following {
         self.stopped.get_or_insert(reason);
         self.watch.hint = "Stopping · Ctrl-C leaves at once";
         self.watch.screen.draw_next();
-    }
-}
-
-async fn expiry(deadline: Option<Instant>) {
-    match deadline {
-        Some(deadline) => tokio::time::sleep_until(deadline).await,
-        None => std::future::pending().await,
     }
 }

@@ -152,7 +152,7 @@ fn state(word: &str) -> State {
 }
 
 fn one_line(text: &str) -> String {
-    super::shortened(&super::plain(text).split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_LINE)
+    super::shortened(&base::text::one_line(&super::plain(text)), LONGEST_LINE)
 }
 
 /// Whoever reports a check chooses its link.

@@ -39,7 +39,7 @@ pub fn may_fit(text: &str, line: Option<&Line>, pattern: &str) -> Option<bool> {
 fn fits_for_sure(text: &str, line: Option<&Line>, pattern: &str) -> Option<bool> {
     let bare = |text: &str| {
         let spaced = text.replace(['"', '\''], "").replace('|', " | ").replace([';', '\n'], " ; ");
-        spaced.split_whitespace().collect::<Vec<_>>().join(" ")
+        crate::text::one_line(&spaced)
     };
     let (wanted, text) = (bare(pattern), bare(text));
     let words: Vec<&str> = text.split(' ').collect();

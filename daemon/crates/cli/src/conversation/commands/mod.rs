@@ -22,7 +22,7 @@ pub use self::trust::remind as remind_of_trust;
 use super::context::{Context, Request};
 use crate::Result;
 use crate::draw::{self, Line, style};
-use crate::input::{Item, Message, Picker};
+use crate::input::{Message, Picker, item};
 use crate::output::{Error, Exit};
 
 const AS_MESSAGE: &str = "To send it as a message, put a space before the slash.";
@@ -58,10 +58,6 @@ pub fn is_builtin(text: &str) -> bool {
 /// For what may have been meant as a message.
 fn refusal(cause: &str) -> Error {
     Error::new(Exit::Usage, format!("{cause} {AS_MESSAGE}"))
-}
-
-fn item(value: impl ToString, label: impl ToString, detail: impl ToString) -> Item {
-    Item { value: value.to_string(), label: label.to_string(), detail: detail.to_string() }
 }
 
 /// Enter alone says no.

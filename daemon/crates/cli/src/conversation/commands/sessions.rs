@@ -1,6 +1,7 @@
 //! The commands about a session as a whole, and the list to pick another from.
 
 use agent_sdk::Client;
+use base::text::one_line;
 use harness_api::{
     Activity, Compact, GetSession, ListSessions, Resume, SearchHit, SearchSessions, SessionId, SessionInfo, TurnStatus,
     UpdateSession,
@@ -113,10 +114,6 @@ impl Place {
         let label = super::settings::marked(title, self.current.as_ref() == Some(&session.id));
         item(&session.id, label, facts.join(" · "))
     }
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 pub async fn rename(context: &Context, title: &str) -> Result {

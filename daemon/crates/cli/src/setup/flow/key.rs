@@ -3,8 +3,9 @@
 use harness_api::{ErrorCode, GetAuthStatus, KeySource, SaveProvider};
 
 use super::{Flow, Step};
+use crate::input::item;
 use crate::setup::candidate::{self, Candidate, Key, Origin};
-use crate::setup::person::{Question, item};
+use crate::setup::person::Question;
 use crate::{Result, auth, computer};
 
 #[derive(Clone, Copy)]
