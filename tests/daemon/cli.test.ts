@@ -181,6 +181,16 @@ test("--continue takes this folder's latest session", async ({ horon, endpoint }
   await horon.cli(["run", "--cwd", horon.user, "elsewhere"]);
   await horon.cli(["run", "--continue", "again"]);
   expect(endpoint.turns[2]?.texts("user")).toEqual(["here", "again"]);
+  await horon.cli(["run", "-c", "and again"]);
+  expect(endpoint.turns[3]?.texts("user")).toEqual(["here", "again", "and again"]);
+});
+
+test("a first run without a provider names the command that sets one up", async ({ horon }) => {
+  horon.write(horon.configFile, "");
+  expect(await horon.cli(["run", "go"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Run `horon-agent setup`."),
+  });
 });
 
 test("a command without a session takes the folder's latest, and names it", async ({ horon, endpoint }) => {

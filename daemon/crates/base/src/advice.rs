@@ -19,7 +19,7 @@ macro_rules! advice {
 
 advice! { ANYWHERE:
     CHOOSE_PROVIDER
-        "Set default_provider under [provider] in config.toml, or pass --provider-profile, or --base-url with --model."
+        "Run `horon-agent setup`. Or set provider.default_provider, or pass --provider-profile, or --base-url with --model."
         => "Add one in the settings, or make one the default there.",
     CHOOSE_MODEL "Pass --model, or set default_model under [providers.{0}] or [provider] in config.toml."
         => "Choose one for {0}.",

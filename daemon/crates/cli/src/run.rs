@@ -39,7 +39,7 @@ pub struct Run {
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// Go on in this folder's latest session
-    #[arg(long = "continue", short, conflicts_with = "session")]
+    #[arg(long = "continue", short = 'c', conflicts_with = "session")]
     latest: bool,
     /// Allow something for this turn, such as 'host(pypi.org)' or 'full(docker ps)'. May be repeated
     #[arg(long, value_name = "RULE", value_parser = |rule: &str| rule.parse::<base::policy::Rule>().map(String::from))]
