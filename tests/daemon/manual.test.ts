@@ -7,10 +7,11 @@ import { expect, type Installation, REPOSITORY, test } from "../harness/index.ts
 const read = (path: string) => readFileSync(join(REPOSITORY, path), "utf8");
 const code = (text = "") => [...text.matchAll(/`([^`]+)`/g)].map(([, inside = ""]) => inside);
 
-/** The cells of the first table after a heading or a table's first words. */
-function table(page: string, start: string): string[][] {
-  const rows = /^\| ---.*\n((?:\|.*\n)+)/m.exec(read(page).split(start)[1] ?? "")?.[1] ?? "";
-  return [...rows.matchAll(/.+/g)].map(([row]) => row.split(/(?<!\\)\|/).slice(1, -1));
+/** The cells of each row of the tables in one section of a page. */
+function rows(page: string, heading: string): string[][] {
+  const section = read(page).split(`\n## ${heading}\n`)[1]?.split("\n## ")[0] ?? "";
+  const bodies = section.match(/(?<=^\| ---.*\n)(?:\|.*\n)+/gm) ?? [];
+  return bodies.flatMap((body) => body.trimEnd().split("\n")).map((row) => row.split(/(?<!\\)\|/).slice(1, -1));
 }
 
 /** Each command that can be run, with its flags. */
@@ -23,8 +24,8 @@ async function commands(horon: Installation, path: string[] = []): Promise<[stri
 }
 
 test("the command line's page has exactly the commands and flags that exist", async ({ horon }) => {
-  const ofRun = table("docs/cli.md", "| Flag of `run`").flatMap(([flags]) => code(flags));
-  const documented = table("docs/cli.md", "## All commands").flatMap(([names, flags]) =>
+  const ofRun = rows("docs/run.md", "Flags").flatMap(([flags]) => code(flags));
+  const documented = rows("docs/cli.md", "All commands").flatMap(([names, flags]) =>
     (names?.includes("none") ? [""] : code(names)).map((usage) => {
       const name = usage.replace(/ [[A-Z].*/, "");
       return [name, (name === "run" ? ofRun.filter((flag) => flag !== "--json") : code(flags)).sort()];
@@ -34,7 +35,7 @@ test("the command line's page has exactly the commands and flags that exist", as
 });
 
 test("the config's page has exactly the keys that exist, and the daemon knows each", async ({ horon }) => {
-  const documented = table("docs/config.md", "## Keys").flatMap(([keys]) => code(keys));
+  const documented = rows("docs/config.md", "Keys").flatMap(([keys]) => code(keys));
   const listed =
     read("daemon/crates/base/src/config/keys.rs")
       .split("];")[0]
@@ -58,7 +59,7 @@ test("every link in the manual leads to a file, and to a heading in it", () => {
       .toLowerCase()
       .replace(/[^\w -]/g, "")
       .replaceAll(" ", "-");
-  const broken = [...pages, "README.md", "CONTRIBUTING.md"].flatMap((page) =>
+  const broken = [...pages, "README.md", "CHANGELOG.md", "CONTRIBUTING.md"].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, file = "", anchor]) => {
       const target = file ? join(dirname(page), file) : page;
       const headings = () =>
