@@ -32,7 +32,7 @@ pub struct Run {
     cwd: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
-    /// The agent type of a new session, from agents/TYPE.md in Horon's home
+    /// The agent type of a new session, as `agents` lists them
     #[arg(long, value_name = "TYPE", conflicts_with_all = ["session", "latest"])]
     agent: Option<String>,
     /// Go on in this session
