@@ -1,8 +1,13 @@
-// Turns the harness API's JSON Schema into the tables that end `docs/api.md`.
+// Turns the harness API's JSON Schema into `docs/api-reference.md`.
 
 /** @typedef {Record<string, any>} Schema */
 
-const MARK = "<!-- What follows is written by `npm run generate`, from the comments in the harness-api crate. -->";
+const OPENING = `# API reference
+
+<!-- This page is written by \`npm run generate\`, from the comments in the harness-api crate. -->
+
+Every method, event and error code of the daemon. [The API](api.md) explains how to use them, and
+[api.schema.json](api.schema.json) describes each field.`;
 
 /** @param {Schema} reference */
 export const nameOf = (reference) => reference.$ref.replace("#/$defs/", "");
@@ -12,7 +17,8 @@ export const nameOf = (reference) => reference.$ref.replace("#/$defs/", "");
  * @param {string} name
  */
 function meaning(node, name) {
-  if (!node.description) throw new Error(`${name} needs a doc comment in harness-api: docs/api.md quotes it.`);
+  if (!node.description)
+    throw new Error(`${name} needs a doc comment in harness-api: docs/api-reference.md quotes it.`);
   return node.description.replaceAll("\n", " ").replaceAll("|", "\\|");
 }
 
@@ -35,10 +41,9 @@ function table(heading, introduction, columns, rows) {
 
 /**
  * @param {Schema} schema
- * @param {string} page The page as it is, whose prose is kept.
  * @returns {string}
  */
-export function apiReference(schema, page) {
+export function apiReference(schema) {
   const types = schema.$defs;
   /** @param {string} union */
   const variants = (union) =>
@@ -58,14 +63,14 @@ export function apiReference(schema, page) {
   ]);
   const kinds = ["Type", "Fields", "Means"];
   const sections = [
-    page.split(MARK)[0] + MARK,
+    OPENING,
     table(
       "Methods",
-      "`?` marks an optional parameter, and † a method that is not safe to repeat. The schema describes each field.",
+      "`?` marks an optional parameter, and † a method that is not safe to repeat.",
       ["Method", "Parameters", "Result", "Does"],
       methods,
     ),
-    table("Events", "Each also has `session`, `seq` and `time`.", kinds, variants("Event")),
+    table("Events", "They follow `session.subscribe`. Each has `session`, `seq` and `time`.", kinds, variants("Event")),
     table("Changes", "They follow `daemon.watch`.", kinds, variants("Change")),
     table("Error codes", "A failed turn's `turn_ended` uses the same codes.", ["Code", "Means"], codes),
   ];

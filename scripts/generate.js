@@ -1,4 +1,4 @@
-// Derives docs/api.schema.json, the tables of docs/api.md and the SDKs' types from the `harness-api` crate. With
+// Derives docs/api.schema.json, docs/api-reference.md and the SDKs' types from the `harness-api` crate. With
 // `--check` it writes nothing, and fails if a committed file differs from what would be written.
 
 import { execFileSync } from "node:child_process";
@@ -17,7 +17,7 @@ const schema = execFileSync("cargo", ["run", "--quiet", "-p", "harness-api", "--
 
 const files = {
   "docs/api.schema.json": schema,
-  "docs/api.md": apiReference(JSON.parse(schema), readFileSync(join(root, "docs/api.md"), "utf8")),
+  "docs/api-reference.md": apiReference(JSON.parse(schema)),
   "sdk/typescript/src/generated.ts": await typescriptTypes(JSON.parse(schema)),
   "sdk/python/src/horon/types.py": pythonTypes(JSON.parse(schema)),
   "sdk/python/src/horon/_methods.py": pythonMethods(JSON.parse(schema)),
