@@ -1,7 +1,7 @@
 // The manual's reference pages against the code.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { expect, type Installation, REPOSITORY, test } from "../harness/index.ts";
 
 const read = (path: string) => readFileSync(join(REPOSITORY, path), "utf8");
@@ -51,24 +51,41 @@ test("the config's page has exactly the keys that exist, and the daemon knows ea
   }
 });
 
-test("every link in the manual leads to a file, and to a heading in it", () => {
-  const inDocs = readdirSync(join(REPOSITORY, "docs")).map((name) => `docs/${name}`);
-  const pages = inDocs.filter((page) => page.endsWith(".md"));
-  const slug = (heading: string) =>
+/** The Markdown files directly in a folder. */
+function pagesIn(folder: string): string[] {
+  const names = readdirSync(join(REPOSITORY, folder));
+  return names.filter((name) => name.endsWith(".md")).map((name) => join(folder, name));
+}
+
+/** A page without its code blocks, in which `#` begins a comment and no heading. */
+const prose = (page: string) => read(page).replace(/^```.*?^```/gms, "");
+
+/** The anchors that GitHub gives a page's headings. */
+function anchors(page: string): string[] {
+  const headings = prose(page).match(/(?<=^#+ ).*/gm) ?? [];
+  return headings.map((heading) =>
     heading
       .toLowerCase()
       .replace(/[^\w -]/g, "")
-      .replaceAll(" ", "-");
-  const broken = [...pages, "README.md", "CHANGELOG.md", "CONTRIBUTING.md"].flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, file = "", anchor]) => {
+      .replaceAll(" ", "-"),
+  );
+}
+
+test("every link in the manual leads to a file, and to a heading in it", () => {
+  const sdks = readdirSync(join(REPOSITORY, "sdk"), { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  const pages = [".", "docs", ...sdks.map(({ name }) => join("sdk", name))].flatMap(pagesIn);
+  const broken = pages.flatMap((page) =>
+    [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, file = "", anchor]) => {
       const target = file ? join(dirname(page), file) : page;
-      const headings = () =>
-        read(target)
-          .match(/(?<=^#+ ).*/gm)
-          ?.map(slug) ?? [];
-      return existsSync(join(REPOSITORY, target)) && (!anchor || headings().includes(anchor)) ? [] : `${page}: ${link}`;
+      const isFound = existsSync(join(REPOSITORY, target)) && (!anchor || anchors(target).includes(anchor));
+      return isFound ? [] : `${page}: ${link}`;
     }),
   );
   expect(broken).toEqual([]);
-  expect(pages.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
+});
+
+test("the README lists every page of the manual", () => {
+  const readme = read("README.md");
+  const unlisted = pagesIn("docs").filter((page) => !readme.includes(`(docs/${basename(page)})`));
+  expect(unlisted).toEqual([]);
 });
