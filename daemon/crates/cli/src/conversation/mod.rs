@@ -32,7 +32,7 @@ pub struct Open {
     /// Go on in this folder's latest session
     #[arg(long = "continue", short = 'c')]
     latest: bool,
-    /// The agent type of a new session, from agents/TYPE.md in Horon's home
+    /// The agent type of a new session, as `agents` lists them
     #[arg(long, value_name = "TYPE", conflicts_with = "latest")]
     agent: Option<String>,
     #[command(flatten)]
