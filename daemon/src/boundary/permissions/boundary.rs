@@ -227,14 +227,15 @@ impl Boundary {
     }
 
     fn path(&self, path: &Path, writing: bool) -> Verdict {
-        let Limits { paths, readable, writable, temporary, .. } = &self.limits;
+        let Limits { paths, writable, temporary, .. } = &self.limits;
         let DeniedPaths { unreadable, unwritable } = &self.denied;
         // What may not be read may not be written.
         if let Some(rule) = unreadable.covers(path).or_else(|| unwritable.covers(path).filter(|_| writing)) {
             return denied(rule);
         }
         let ruling = self.rules.path(path, writing, paths);
-        let granted = within(path, writable) || !writing && within(path, readable);
+        let is_within = |folder: &PathBuf| path.starts_with(folder);
+        let is_granted = || writable.iter().any(is_within) || !writing && self.limits.all_readable().any(is_within);
         let zone = match paths.zone(path) {
             _ if path.starts_with(real_path(temporary)) => Zone::Project,
             Zone::Hidden if path.starts_with(&self.limits.caches) => Zone::Lent,
@@ -256,7 +257,7 @@ impl Boundary {
                 ask("A change here can lift a rule, or make something run later outside the sandbox.", Vec::new())
             }
             (Ruling::Allowed, ..) | (_, Mode::Workspace, Zone::Project) => Verdict::Allow,
-            (.., Zone::Outside) if granted && (!writing || self.mode == Mode::Workspace) => Verdict::Allow,
+            (.., Zone::Outside) if is_granted() && (!writing || self.mode == Mode::Workspace) => Verdict::Allow,
             (.., Zone::Outside) if !writing && is_shown() => Verdict::Allow,
             (ruling, _, Zone::Project) => ask("In this mode every change needs approval.", wanted(ruling)),
             (ruling, _, Zone::Outside) => ask("It is outside the project.", wanted(ruling)),
@@ -341,10 +342,6 @@ impl Boundary {
             (ruling, _) => ask(reason, wanted(ruling)),
         }
     }
-}
-
-fn within(path: &Path, folders: &[PathBuf]) -> bool {
-    folders.iter().any(|folder| path.starts_with(folder))
 }
 
 fn wanted(ruling: Ruling) -> Vec<Rule> {

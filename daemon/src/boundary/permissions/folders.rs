@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use base::catalog::skill_places;
 use base::config::Config;
 use base::policy::{Denied, Paths, Project, Zone, expand_home, real_path, resolve};
 use harness_api::Failure;
 use session_store::record::Folder;
 
 use super::Permissions;
-use crate::boundary::sandbox::Limits;
+use crate::boundary::sandbox::{Limits, SkillPlaces};
 use crate::io::environment::Environment;
 use crate::io::failure::invalid;
 use crate::io::files;
@@ -66,10 +65,10 @@ impl Permissions {
             // What lies in the project is open already, and a running command could still swap it for a link.
             real.chain(added(read_only)).filter(|path| !path.starts_with(&paths.project.root)).collect()
         };
-        let skills = skill_places(&paths, &self.locations.home, env.get("CLAUDE_CONFIG_DIR"));
         let caches = self.locations.home.join("cache").join("sandbox").join(files::name_for(&paths.project.main));
         Limits {
-            readable: granted(&config.sandbox.read, true).into_iter().chain(skills).collect(),
+            readable: granted(&config.sandbox.read, true),
+            skills: SkillPlaces::new(&self.locations.home, env),
             writable: granted(&config.sandbox.write, false),
             unreadable: Denied::default(),
             unwritable: Denied::default(),

@@ -23,7 +23,7 @@ impl Limits {
     }
 
     fn opened(&self) -> impl Iterator<Item = &PathBuf> {
-        self.readable.iter().chain(&self.writable).chain([&self.paths.project.root])
+        self.all_readable().chain(self.all_writable())
     }
 }
 

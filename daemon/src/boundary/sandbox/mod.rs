@@ -40,6 +40,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, Weak};
 
+use base::catalog::skill_places;
 use base::policy::{Denied, Paths, resolve};
 use parking_lot::Mutex;
 
@@ -70,9 +71,10 @@ pub struct Sandbox {
 /// What a session's commands may reach. All paths are real.
 pub struct Limits {
     pub paths: Paths,
-    /// From the config, and the session's added folders.
+    /// From the config, and the session's added folders. [`Self::all_readable`] has the places of skills too.
     pub readable: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
+    pub skills: SkillPlaces,
     /// From deny rules.
     pub unreadable: Denied,
     pub unwritable: Denied,
@@ -82,6 +84,22 @@ pub struct Limits {
     pub temporary: PathBuf,
     /// It holds the project's private tool folders.
     pub caches: PathBuf,
+}
+
+/// The places outside the project in which skills lie. Finding them follows every skill's link, so that is left until a
+/// command runs or a path outside the project is judged.
+pub struct SkillPlaces {
+    /// Horon's.
+    home: PathBuf,
+    claude_variable: Option<String>,
+    found: OnceLock<Vec<PathBuf>>,
+}
+
+impl SkillPlaces {
+    pub fn new(home: &Path, env: &Environment) -> Self {
+        let claude_variable = env.get("CLAUDE_CONFIG_DIR").map(Into::into);
+        Self { home: home.into(), claude_variable, found: OnceLock::new() }
+    }
 }
 
 /// How much of the network a confined command has.
@@ -126,6 +144,18 @@ impl Sandbox {
 }
 
 impl Limits {
+    /// The folders outside the project that are opened only for reading.
+    pub fn all_readable(&self) -> impl Iterator<Item = &PathBuf> {
+        let SkillPlaces { home, claude_variable, found } = &self.skills;
+        let skills = found.get_or_init(|| skill_places(&self.paths, home, claude_variable.as_deref()));
+        self.readable.iter().chain(skills)
+    }
+
+    /// The project, and the folders outside it that are opened for writing.
+    pub fn all_writable(&self) -> impl Iterator<Item = &PathBuf> {
+        self.writable.iter().chain([&self.paths.project.root])
+    }
+
     /// Where a file really is that commands have written in one of the person's tool folders.
     pub fn in_private_folder(&self, env: &Environment, path: &Path) -> Option<PathBuf> {
         let folders = tool_folders::find(self, env);

@@ -148,7 +148,7 @@ impl Sandbox {
 
 fn run_later(limits: &Limits, enclosure: &Enclosure, env: &Environment, warnings: &mut Vec<String>) -> Vec<PathBuf> {
     let mut places = Vec::new();
-    for folder in limits.writable.iter().chain([&limits.paths.project.root]) {
+    for folder in limits.all_writable() {
         places.extend(protected::at_top(folder));
         if writable::is_wide(folder, env) {
             continue;

@@ -159,7 +159,7 @@ pub fn unchangeable(limits: &Limits, place: &Path) -> Option<PathBuf> {
 }
 
 pub fn is_writable(limits: &Limits, place: &Path) -> bool {
-    let is_open = limits.writable.iter().chain([&limits.paths.project.root]).any(|folder| place.starts_with(folder));
+    let is_open = limits.all_writable().any(|folder| place.starts_with(folder));
     is_open && limits.paths.zone(place) != Zone::Hidden
 }
 

@@ -24,7 +24,7 @@ impl Boundary {
         Terms {
             only_reads: self.confines_to_reading(access),
             denials: denials.map(ToString::to_string).collect(),
-            readable: self.limits.readable.iter().chain(&self.limits.writable).cloned().collect(),
+            readable: self.limits.all_readable().chain(&self.limits.writable).cloned().collect(),
             writable: self.limits.writable.iter().cloned().collect(),
         }
     }

@@ -198,9 +198,9 @@ impl Search<'_> {
 
     /// Whether this session's commands can change what is at a real path.
     fn is_writable(&self, real: &Path) -> bool {
-        let Limits { paths, writable, .. } = self.limits;
-        let is_hook = paths.project.git.as_ref().is_some_and(|git| real.starts_with(git.common.join("hooks")));
-        !is_hook && writable.iter().chain([&paths.project.root]).any(|folder| real.starts_with(folder))
+        let git = self.limits.paths.project.git.as_ref();
+        let is_hook = git.is_some_and(|git| real.starts_with(git.common.join("hooks")));
+        !is_hook && self.limits.all_writable().any(|folder| real.starts_with(folder))
     }
 }
 

@@ -9,7 +9,6 @@ use base::policy::{expand_home, real_path};
 use regex::{Captures, Regex};
 
 use super::{Search, Source, has_in_name};
-use crate::boundary::sandbox::Limits;
 use crate::boundary::sandbox::native::SYSTEM;
 use crate::io::files;
 use crate::io::process::programs::{is_program, words};
@@ -30,8 +29,7 @@ static VARIABLE: LazyLock<Regex> =
 impl Search<'_> {
     /// Notes a folder of hooks and where its links lead. Of a folder that is worked on as a whole, only the hooks count.
     pub(super) fn guard_hooks(&mut self, folder: &Path) {
-        let Limits { paths, writable, .. } = self.limits;
-        let is_worked_on = |place: &Path| writable.iter().chain([&paths.project.root]).any(|it| it.starts_with(place));
+        let is_worked_on = |place: &Path| self.limits.all_writable().any(|it| it.starts_with(place));
         let folder = real_path(folder);
         let mut places = Vec::from_iter(USUAL_HOOKS.iter().map(|name| folder.join(name)));
         if !is_worked_on(&folder) {

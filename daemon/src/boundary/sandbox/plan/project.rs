@@ -6,7 +6,7 @@ use base::policy::{Git, real_path};
 
 use super::planner::Planner;
 use super::{Mount, Obstacle};
-use crate::boundary::sandbox::{Limits, protected};
+use crate::boundary::sandbox::protected;
 
 /// What git runs from a repository's own folder, and what would send it elsewhere for that.
 const GIT_SETTINGS: [&str; 5] = ["hooks", "config", "config.worktree", "commondir", "gitdir"];
@@ -14,9 +14,9 @@ const GIT_SETTINGS: [&str; 5] = ["hooks", "config", "config.worktree", "commondi
 impl Planner<'_> {
     pub(super) fn project(&mut self) {
         let inputs = self.inputs;
-        let Limits { paths, readable, writable, .. } = inputs.limits;
-        readable.iter().chain(&paths.lent).for_each(|path| self.put(path, Mount::Read));
-        writable.iter().chain([&paths.project.root]).for_each(|path| self.open(path));
+        let paths = &inputs.limits.paths;
+        inputs.limits.all_readable().chain(&paths.lent).for_each(|path| self.put(path, Mount::Read));
+        inputs.limits.all_writable().for_each(|path| self.open(path));
         let is_own = |place: &PathBuf| paths.project.git.as_ref().is_some_and(|git| git.common == *place);
         for place in &inputs.run_later {
             if !protected::is_repository(place) {
@@ -68,8 +68,8 @@ impl Planner<'_> {
 
     /// The folders around a project look like the person's, and must not take a write that would never get there.
     pub(super) fn surroundings(&mut self) {
-        let Limits { paths, readable, writable, .. } = self.inputs.limits;
-        for folder in readable.iter().chain(writable).chain([&paths.project.root, &paths.project.main]) {
+        let limits = self.inputs.limits;
+        for folder in limits.all_readable().chain(limits.all_writable()).chain([&limits.paths.project.main]) {
             let Some(parent) = folder.parent() else { continue };
             let Some((stand_in, Mount::Draft(_) | Mount::Private(_))) = self.plan.mount_of(parent) else { continue };
             let Some(top) = parent.strip_prefix(stand_in).ok().and_then(|below| below.iter().next()) else { continue };

@@ -10,7 +10,7 @@ use base::policy::{Resolved, real_path, resolve};
 use super::planner::Planner;
 use super::{Mount, Obstacle};
 use crate::boundary::sandbox::tool_folders::{self, Kind, ToolFolder};
-use crate::boundary::sandbox::{Limits, installations, native, toolchains};
+use crate::boundary::sandbox::{installations, native, toolchains};
 use crate::io::files;
 use crate::io::process::writable;
 
@@ -163,13 +163,12 @@ impl Planner<'_> {
     /// Where the whole home is writable, the person's programs stay read-only: the daemon runs some of them later.
     pub(super) fn programs(&mut self) {
         let env = self.inputs.env;
-        let Limits { paths, writable, .. } = self.inputs.limits;
-        let Some(wide) = writable.iter().chain([&paths.project.root]).find(|place| writable::is_wide(place, env))
-        else {
+        let limits = self.inputs.limits;
+        let Some(wide) = limits.all_writable().find(|place| writable::is_wide(place, env)) else {
             return;
         };
         let names = toolchains::READ.iter().chain(toolchains::PROGRAMS);
-        let usual = names.filter_map(|name| Some(paths.user.as_ref()?.join(name)));
+        let usual = names.filter_map(|name| Some(limits.paths.user.as_ref()?.join(name)));
         let on_path = std::env::split_paths(env.search_path()).filter(|folder| folder.is_absolute());
         let system = native::SYSTEM.iter().map(PathBuf::from).filter(|folder| !wide.starts_with(folder));
         let places: BTreeSet<PathBuf> = usual.chain(on_path).chain(system).map(|place| real_path(&place)).collect();

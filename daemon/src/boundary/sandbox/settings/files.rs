@@ -73,7 +73,7 @@ pub fn stand_ins(limits: &Limits, env: &Environment, proxy: Option<u16>) -> Vec<
 /// denies gets no copy, as that could be read where it is kept.
 fn may_stand_in(limits: &Limits, place: &Path) -> bool {
     let Some(real) = tool_folders::unchangeable(limits, place).filter(|_| place.is_absolute()) else { return false };
-    let is_opened = limits.readable.contains(&real) && limits.paths.zone(&real) != Zone::Hidden;
+    let is_opened = limits.all_readable().any(|folder| *folder == real) && limits.paths.zone(&real) != Zone::Hidden;
     !is_opened && [place, &real].iter().all(|path| limits.unreadable.covers(path).is_none())
 }
 
