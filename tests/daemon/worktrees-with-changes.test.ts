@@ -1,6 +1,6 @@
 // Worktrees that start from uncommitted changes, and merging them back into the folder that still has those changes.
 
-import { chmodSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { call, expect, type Installation, say, test } from "../harness/index.ts";
 
@@ -176,6 +176,27 @@ test("a rule with a glob above the project covers the copies, also those in anot
   expect(endpoint.turns.at(-1)?.raw.toString()).toContain("readable");
   expect(endpoint.turns.at(-1)?.raw.toString()).not.toContain("hidden-");
 });
+
+test.for(["", "/**", "/secret"])(
+  "the rule read(PROJECT%s) covers the project's worktrees, also for a session elsewhere",
+  async (below, { horon, endpoint }) => {
+    horon.write("secret", "hidden-secret\n");
+    horon.commitProject();
+    const worktree = await carry(horon);
+    const elsewhere = join(dirname(horon.project), "elsewhere");
+    mkdirSync(elsewhere);
+    const rule = `read(${horon.project}${below})`;
+    horon.configure({ tables: `[permissions]\ndeny = ${JSON.stringify([rule])}` });
+    const client = await horon.client();
+    const { id: other } = await client.call("session.create", { cwd: elsewhere });
+    for (const session of [worktree.session, other]) {
+      endpoint.script(call("read", { path: join(worktree.cwd, "secret") }), say("Done."));
+      await horon.cli(["run", "--session", session, "--mode", "full", "Read it"]);
+      expect(endpoint.turns.at(-1)?.results[0]).toContain("denies it");
+    }
+    expect(endpoint.turns).toHaveLength(4);
+  },
+);
 
 test("a merge over carried changes runs the filters of the files that it brings", async ({ horon }) => {
   horon.write(".gitattributes", "*.big filter=pointer\n");

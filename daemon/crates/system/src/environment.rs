@@ -40,6 +40,14 @@ impl Environment {
         Some(config.or_else(|| Some(self.user_home()?.join(".config")))?.join("git"))
     }
 
+    /// The real path of the folder in which Horon makes worktrees.
+    pub fn worktrees_folder(&self) -> Option<PathBuf> {
+        let path = |name: &str| self.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let usual =
+            if cfg!(windows) { path("LOCALAPPDATA") } else { path("HOME").map(|user| user.join(".local/share")) };
+        Some(base::policy::real_path(&path("XDG_DATA_HOME").or(usual)?.join("horon").join("worktrees")))
+    }
+
     /// The variables that give git one more setting, after those that this environment gives it.
     pub fn git_setting(&self, key: String, value: String) -> [(String, String); 3] {
         let count: usize = self.get("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or_default();

@@ -9,9 +9,10 @@ use base::policy::{Denial, Project, Rule, Rules, git_pointer, resolve};
 use harness_api::{Failure, RuleSource};
 use session_store::record::Folder;
 
-use super::Permissions;
 use super::claude::SettingsFile;
 use super::generated::is_generated;
+use super::{Permissions, trusted_files};
+use crate::io::environment::Environment;
 use crate::io::files;
 
 #[derive(Default)]
@@ -37,13 +38,15 @@ impl Permissions {
         cwd: &Path,
         added: &[Folder],
         config: &Config,
-        user: Option<&Path>,
+        env: &Environment,
         settings: &[SettingsFile],
     ) -> Result<Gathered, Failure> {
+        let user = env.user_home().map(|user| resolve(&project.root, user));
+        let user = user.as_deref();
         let mut gathered = Gathered::default();
         let mut entries = self.saved.all()?;
         let saved = entries.remove(&project.main).unwrap_or_default();
-        let own = match self.trusted_files(project)? {
+        let own = match trusted_files(&saved, project) {
             Some(files) => files.config()?.permissions,
             None => denying(saved.trusted_deny),
         };
@@ -74,25 +77,27 @@ impl Permissions {
             gathered.by_source.push((RuleSource::Claude, denying(file.settings.deny.clone())));
         }
         if gathered.denials.iter().any(|denial| matches!(denial.rule, Rule::Read(_))) {
-            let for_copies = |root: &PathBuf| Denial::for_copies(&gathered.denials, &project.main, root, user);
-            let for_copies: Vec<Denial> = worktrees(project).iter().flat_map(for_copies).collect();
+            let for_copies = Denial::for_copies(&gathered.denials, &worktrees(project, env), user);
             gathered.denials.extend(for_copies);
         }
         Ok(gathered)
     }
 }
 
-/// The roots of the worktree that the session is in, and of all that Horon has made of the project. A session can read the
-/// others too, and they hold copies of files such as `.env`.
-fn worktrees(project: &Project) -> BTreeSet<PathBuf> {
-    let folders = project.git.iter().flat_map(|git| files::list(&git.common.join("worktrees")));
+/// The project's worktrees, and all that Horon has made of any project. A session can read each of them, and they hold
+/// copies of their main tree's files.
+fn worktrees(project: &Project, env: &Environment) -> Vec<Project> {
+    let listed = project.git.iter().flat_map(|git| files::list(&git.common.join("worktrees")));
     let root = |folder: PathBuf| {
         let pointer = git_pointer(&folder.join("gitdir"), "")?;
         Some(resolve(&folder, pointer.as_ref()).parent()?.to_owned())
     };
-    let is_made = |root: &PathBuf| root.parent().is_some_and(|folder| folder.ends_with("worktrees")) && root.is_dir();
     let own = (project.root != project.main).then(|| project.root.clone());
-    folders.filter_map(root).filter(is_made).chain(own).collect()
+    let roots: BTreeSet<PathBuf> = listed.filter_map(root).filter(|root| root.is_dir()).chain(own).collect();
+    let made = env.worktrees_folder().map(|folder| files::list(&folder)).unwrap_or_default();
+    let others = made.iter().filter(|root| !roots.contains(*root)).map(|root| Project::find(root));
+    let of_project = roots.iter().map(|root| Project { root: root.clone(), ..project.clone() });
+    others.chain(of_project).filter(|tree| tree.root != tree.main).collect()
 }
 
 /// Whether one of the two lies in the other.

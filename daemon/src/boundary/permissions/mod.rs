@@ -83,11 +83,16 @@ impl Permissions {
         let mut paths = self.paths(project, spool, env);
         let user = paths.user.as_deref();
         let settings = settings.with(claude::read_all(&paths.project, cwd, user)?, turn, cwd)?;
-        let gathered = self.gather(&paths.project, cwd, folders, config, user, &settings)?;
+        let gathered = self.gather(&paths.project, cwd, folders, config, env, &settings)?;
         let mut rules = Rules { allow: check_rules(allow)?, deny: Vec::new() };
         gathered.by_source.into_iter().for_each(|(_, more)| rules.extend(more));
-        let DeniedPaths { unreadable, unwritable } = DeniedPaths::new(&gathered.denials, user)?;
-        let denied = DeniedPaths::new(&[gathered.denials, gathered.generated].concat(), user)?;
+        let for_commands = DeniedPaths::new(&gathered.denials, user)?;
+        let denied = if gathered.generated.is_empty() {
+            for_commands.clone()
+        } else {
+            DeniedPaths::new(&[gathered.denials, gathered.generated].concat(), user)?
+        };
+        let DeniedPaths { unreadable, unwritable } = for_commands;
         paths.settings = settings.into_iter().map(|file| file.real).collect();
         let temporary = spool.join("tmp");
         let limits = Limits { unreadable, unwritable, ..self.limits(paths, config, folders, temporary, env) };
@@ -117,7 +122,7 @@ impl Permissions {
         let project = Project::find(cwd);
         let user = env.user_home().map(|user| resolve(cwd, user));
         let settings = claude::read_all(&project, cwd, user.as_deref())?;
-        Ok(self.gather(&project, cwd, &[], config, user.as_deref(), &settings)?.by_source)
+        Ok(self.gather(&project, cwd, &[], config, env, &settings)?.by_source)
     }
 
     /// The rules that have been saved for a project.
@@ -187,9 +192,7 @@ impl Permissions {
 
     /// The project's own files, if they are as the person trusted them. What cannot be read was never trusted.
     pub fn trusted_files(&self, project: &Project) -> Result<Option<OwnFiles>, Failure> {
-        let entry = self.saved.of(&project.main)?;
-        let files = (!entry.trusted.is_empty()).then(|| OwnFiles::read(&project.root).ok()).flatten();
-        Ok(files.filter(|files| is_trusted(&entry, project, files)))
+        Ok(trusted_files(&self.saved.of(&project.main)?, project))
     }
 
     /// What the person should know before a turn in this project.
@@ -220,6 +223,13 @@ impl Permissions {
     pub fn sandbox_problem(&self) -> Option<String> {
         self.sandbox.problem()
     }
+}
+
+fn trusted_files(entry: &Entry, project: &Project) -> Option<OwnFiles> {
+    if entry.trusted.is_empty() {
+        return None;
+    }
+    OwnFiles::read(&project.root).ok().filter(|files| is_trusted(entry, project, files))
 }
 
 fn is_trusted(entry: &Entry, project: &Project, files: &OwnFiles) -> bool {

@@ -211,10 +211,8 @@ impl Repository {
 /// The folder that holds worktrees. In the project its tools would find every file twice, and the sandbox hides
 /// Horon's home.
 fn worktrees_folder(env: &Environment, outside: &[&Path]) -> Result<PathBuf, Failure> {
-    let path = |name: &str| env.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let usual = if cfg!(windows) { path("LOCALAPPDATA") } else { path("HOME").map(|user| user.join(".local/share")) };
-    let folder = path("XDG_DATA_HOME").or(usual).map(|data| real_path(&data.join("horon").join("worktrees")));
-    let Some(folder) = folder.filter(|folder| !outside.iter().any(|other| folder.starts_with(other))) else {
+    let Some(folder) = env.worktrees_folder().filter(|folder| !outside.iter().any(|other| folder.starts_with(other)))
+    else {
         return Err(failed("Worktrees need a place outside the project and Horon's home. Set XDG_DATA_HOME to one."));
     };
     private_folder(&folder).map_err(|error| cannot("make", &folder, error))?;

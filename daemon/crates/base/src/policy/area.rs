@@ -1,11 +1,12 @@
 //! The files that a rule's path stands for, once it is known where the path starts.
 
+use std::cell::LazyCell;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
-use super::{Paths, Rule, expand_home, resolve};
+use super::{Paths, Project, Rule, expand_home, resolve};
 
 /// A file or folder, or with `glob` those below a folder that match it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +31,19 @@ impl Area {
     /// How far below the base its files lie at most. None if there is no limit.
     pub fn depth(&self) -> Option<usize> {
         self.glob.as_ref().map_or(Some(0), |glob| (!glob.contains("**")).then(|| glob.split('/').count()))
+    }
+
+    /// The parts of it that lie inside a folder, each with its base as a path from there.
+    fn inside(&self, folder: &Path) -> Vec<Self> {
+        match (self.base.strip_prefix(folder), folder.strip_prefix(&self.base), &self.glob) {
+            (Ok(inner), _, glob) => vec![Self { base: inner.into(), glob: glob.clone() }],
+            (_, Ok(between), Some(glob)) => {
+                let names: Vec<&OsStr> = between.iter().collect();
+                let below = |glob| Self { base: PathBuf::new(), glob: Some(glob) };
+                globs_below(glob, &names).into_iter().map(below).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Web frameworks put brackets in names, as in `[id]`, so they also stand for themselves.
@@ -82,28 +96,30 @@ pub struct Denial {
 }
 
 impl Denial {
-    /// A worktree has copies of the main tree's files, which a rule with an absolute path would miss. This gives the further
-    /// denials that keep the copy of an unreadable file unreadable. One for the whole main tree is about that tree alone.
-    pub fn for_copies(denials: &[Self], main: &Path, worktree: &Path, user: Option<&Path>) -> Vec<Self> {
-        let reading = || denials.iter().filter(|denial| matches!(denial.rule, Rule::Read(_)));
-        let covered: Vec<Area> = reading().flat_map(|denial| areas(denial, user)).collect();
+    /// A worktree has copies of its main tree's files, which a rule with an absolute path would miss. This gives the further
+    /// denials that keep the copy of an unreadable file unreadable.
+    pub fn for_copies(denials: &[Self], worktrees: &[Project], user: Option<&Path>) -> Vec<Self> {
+        let reading = denials.iter().filter(|denial| matches!(denial.rule, Rule::Read(_)));
+        let reading: Vec<(&Self, Vec<Area>)> = reading.map(|denial| (denial, areas(denial, user))).collect();
+        let is_covered = |area: &Area| reading.iter().any(|(_, areas)| areas.contains(area));
         let mut more = Vec::new();
-        for denial in reading() {
-            for Area { base, glob } in areas(denial, user) {
-                let twins = match (base.strip_prefix(main), main.strip_prefix(&base), glob) {
-                    (Ok(inner), _, glob) if glob.is_some() || base != main => vec![(inner, glob)],
-                    (_, Ok(between), Some(glob)) => {
-                        let names: Vec<&OsStr> = between.iter().collect();
-                        globs_below(&glob, &names).into_iter().map(|glob| (Path::new(""), Some(glob))).collect()
-                    }
-                    _ => continue,
-                };
-                for (inner, glob) in twins {
-                    let path = Path::new(".").join(inner).join(glob.as_deref().unwrap_or_default());
+        for (denial, areas) in &reading {
+            // Globs are slow to compile, and few rules begin above a project.
+            let denied = LazyCell::new(|| Denied::new(std::slice::from_ref(denial), user).unwrap_or_default());
+            for Project { root, main, .. } in worktrees {
+                let may_cover =
+                    |area: &Area| main.starts_with(&area.base) && (area.glob.is_none() || area.base != *main);
+                if areas.iter().any(may_cover) && denied.covers(main).is_some() {
+                    let rule = denial.rule.clone();
+                    more.push(Self { rule, path: ".".into(), anchor: root.clone(), exceptions: Vec::new() });
+                    continue;
+                }
+                for Area { base, glob } in areas.iter().flat_map(|area| area.inside(main)) {
+                    let path = Path::new(".").join(&base).join(glob.as_deref().unwrap_or_default());
                     let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-                    let twin = Self { path, anchor: worktree.to_owned(), ..denial.clone() };
-                    if !covered.contains(&Area { base: worktree.join(inner), glob }) && !more.contains(&twin) {
-                        more.push(twin);
+                    let copy = Self { path, anchor: root.clone(), ..(*denial).clone() };
+                    if !is_covered(&Area { base: root.join(base), glob }) && !more.contains(&copy) {
+                        more.push(copy);
                     }
                 }
             }
@@ -132,7 +148,7 @@ fn globs_below(glob: &str, names: &[&OsStr]) -> Vec<String> {
 }
 
 /// The paths that deny rules cover, ready to be asked about many files.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Denied {
     entries: Vec<Entry>,
     everything: Option<Rule>,
@@ -141,7 +157,7 @@ pub struct Denied {
     owners: Vec<usize>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Entry {
     rule: Rule,
     area: Area,
@@ -236,10 +252,17 @@ mod tests {
     use crate::policy::Rules;
 
     #[test]
-    fn a_glob_above_the_project_covers_the_same_files_in_a_worktree() {
+    fn a_rule_at_or_above_the_project_covers_the_same_files_in_a_worktree() {
         let main = Path::new("/no-home/src/app");
         let worktree = Path::new("/no-place/app-1");
         for rule in [
+            "read(~/src/app)",
+            "read(~/src/app/**)",
+            "read(~/src)",
+            "read(~/src/*)",
+            "read(~/**/a?p)",
+            "read(~/src/apple)",
+            "read(~/src/other*)",
             "read(~/src/*/secret)",
             "read(~/*/a?p/deep/*)",
             "read(~/**/app/secret)",
@@ -249,7 +272,8 @@ mod tests {
         ] {
             let user = Some(Path::new("/no-home"));
             let mut denials = Rules { allow: Vec::new(), deny: vec![rule.parse().unwrap()] }.denials(main);
-            denials.extend(Denial::for_copies(&denials, main, worktree, user));
+            let project = Project { root: worktree.into(), main: main.into(), git: None };
+            denials.extend(Denial::for_copies(&denials, &[project], user));
             let denied = Denied::new(&denials, user).unwrap();
             for file in ["secret", "deep/secret", "deep/other", "open"] {
                 let [original, copy] = [main, worktree].map(|root| denied.covers(&root.join(file)).is_some());

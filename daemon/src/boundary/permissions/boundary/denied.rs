@@ -16,6 +16,7 @@ use crate::boundary::Effect;
 const LONGEST_PATH: usize = 4096;
 
 /// The paths that deny rules cover.
+#[derive(Clone)]
 pub struct DeniedPaths {
     pub unreadable: Denied,
     pub unwritable: Denied,
@@ -57,7 +58,7 @@ impl Boundary {
     /// The places that rules, the config or the mode may let the model write.
     pub(in super::super) fn written_places(&self) -> Vec<PathBuf> {
         let ruled = self.rules.written_folders(&self.limits.paths);
-        ruled.iter().chain(&self.limits.writable).chain([&self.limits.paths.project.root]).cloned().collect()
+        ruled.iter().chain(self.limits.all_writable()).cloned().collect()
     }
 
     /// Why no command may start in the folder at this absolute path, if none may.
