@@ -94,6 +94,18 @@ test("output is shown while the command runs, and stopping returns it", async ({
   expect(result).toMatchObject({ status: "interrupted", output: expect.stringContaining("so far") });
 });
 
+test("a progress bar keeps its carriage returns while it runs, and the model gets each state", async ({
+  horon,
+  endpoint,
+}) => {
+  const { events, prompt } = await horon.session({ mode: "full" });
+  endpoint.script(call("bash", { command: String.raw`printf '1 of 2\r2 of 2\r\ndone\n'` }), say("Done."));
+  await prompt("go");
+  expect(await events.next("tool_finished")).toMatchObject({ output: "1 of 2\n2 of 2\ndone\n" });
+  const shown = events.all("tool_output").map(({ text }) => text);
+  expect(shown.join("")).toBe("1 of 2\r2 of 2\ndone\n");
+});
+
 test("what a command leaves running becomes a job, which ends with the daemon", async ({ horon, endpoint }) => {
   const [result = ""] = await play({ horon, endpoint }, ["sleep 600 & echo $!"], FULL);
   expect(result).toMatch(/^\d+\n\[It goes on as job 1\.\]$/);

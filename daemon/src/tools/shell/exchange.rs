@@ -8,7 +8,7 @@ use tokio::time::{Instant, timeout};
 
 use crate::io::terminal::{Activity, Pty, Stalled};
 use crate::tools::ToolError;
-use crate::workspace::jobs::{Console, Mark, Running, Stage};
+use crate::workspace::jobs::{Console, Mark, Recent, Running, Stage};
 
 /// The longest wait for a program to go quiet, unless the call names one.
 pub const USUAL_WAIT: Duration = Duration::from_secs(10);
@@ -132,9 +132,9 @@ pub async fn appears(job: &Running, pattern: &Regex, sent: Option<&Sent<'_>>) ->
         let has_gone = job.stage() == Stage::Gone;
         let writes = job.writes();
         if searched.replace(writes) != Some(writes) || has_gone || has_fitted {
-            let (text, was_passed) = sent.map_or_else(|| job.unread(), |sent| sent.answer(job));
+            let Recent { text, has_passed_sought } = sent.map_or_else(|| job.unread(), |sent| sent.answer(job));
             // A screen does not show the space after a prompt.
-            let fits = was_passed || pattern.is_match(&text) || pattern.is_match(&format!("{text} "));
+            let fits = has_passed_sought || pattern.is_match(&text) || pattern.is_match(&format!("{text} "));
             // A prompt stands alone for a moment before it takes what was typed ahead, so that needs a second look.
             if fits && (has_fitted || has_gone || !is_typed_ahead) {
                 return true;
@@ -149,10 +149,10 @@ pub async fn appears(job: &Running, pattern: &Regex, sent: Option<&Sent<'_>>) ->
 }
 
 impl Sent<'_> {
-    fn answer(&self, job: &Running) -> (String, bool) {
-        let (text, was_passed) = job.since(&self.mark);
-        let text = without_echo(&text, self.last);
-        let Some(prompt) = &self.awaited_prompt else { return (text, was_passed) };
+    fn answer(&self, job: &Running) -> Recent {
+        let recent = job.since(&self.mark);
+        let text = without_echo(&recent.text, self.last);
+        let Some(prompt) = &self.awaited_prompt else { return Recent { text, ..recent } };
         let mut answer = String::new();
         for line in text.split_inclusive('\n') {
             match line.strip_prefix(prompt).map(str::trim).filter(|taken| !taken.is_empty()) {
@@ -160,7 +160,7 @@ impl Sent<'_> {
                 _ => answer += line,
             }
         }
-        (answer, was_passed)
+        Recent { text: answer, ..recent }
     }
 }
 

@@ -1,12 +1,9 @@
-//! A command's output on its way to the model: cleaned of terminal control, bounded in memory, and spooled when it is
-//! too long for a result.
+//! A command's output on its way to the model: bounded in memory, and spooled when it is too long for a result.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
-use anstream::adapter::StripBytes;
 use base::text::{elide, end};
 use regex::Regex;
 
@@ -20,9 +17,6 @@ const SPOOL_BYTES: u64 = 64 << 20;
 const MOST_READ_BACK: u64 = 8 << 20;
 /// Room in a result for the notes around the output.
 const NOTES: usize = 600;
-/// So many bytes are shown live in each span.
-const LIVE_BYTES: usize = 128 << 10;
-const LIVE_SPAN: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub struct Capture {
@@ -36,8 +30,10 @@ pub struct Capture {
     /// Past this many bytes all goes to the spool too.
     threshold: usize,
     spool: Option<io::Result<(File, PathBuf)>>,
-    /// What a call waits for, and whether it was in unread text that the tail has let go.
-    sought: Option<(Regex, bool)>,
+    /// What a call waits for.
+    sought: Option<Regex>,
+    /// Whether that was in unread text which the tail has let go.
+    has_passed_sought: bool,
     /// What came before this offset is not searched for it.
     sought_from: u64,
 }
@@ -76,8 +72,7 @@ impl Capture {
         Self { folder, threshold: room(cap), ..Self::default() }
     }
 
-    /// Gives the offset at which the text stands.
-    pub fn push(&mut self, Masked { text, secrets }: &Masked) -> u64 {
+    pub fn push(&mut self, Masked { text, secrets }: &Masked) {
         let offset = self.total;
         self.total += text.len() as u64;
         if (self.total > self.threshold as u64 || self.spool.is_some()) && offset < SPOOL_BYTES {
@@ -89,13 +84,11 @@ impl Capture {
         self.tail.push_str(text);
         if self.tail.len() > 4 * KEPT {
             let unread = end(&self.tail, self.total.saturating_sub(self.taken.max(self.sought_from)) as usize);
-            if let Some((pattern, was_passed @ false)) = &mut self.sought {
-                *was_passed = pattern.is_match(unread);
-            }
+            self.has_passed_sought =
+                self.has_passed_sought || self.sought.as_ref().is_some_and(|it| it.is_match(unread));
             self.tail.drain(..self.tail.floor_char_boundary(self.tail.len() - KEPT));
         }
         self.secrets.extend(secrets.iter().filter(|name| !self.secrets.contains(name)).cloned().collect::<Vec<_>>());
-        offset
     }
 
     /// `shorten` may give a text to stand for all that is new.
@@ -127,13 +120,14 @@ impl Capture {
     }
 
     pub fn seek(&mut self, pattern: Option<Regex>) {
-        self.sought = pattern.map(|pattern| (pattern, false));
+        self.sought = pattern;
+        self.has_passed_sought = false;
         self.sought_from = 0;
     }
 
     /// Has the search pass over all so far and the next `more` bytes. Gives the present offset.
     pub fn seek_after(&mut self, more: usize) -> u64 {
-        self.sought.iter_mut().for_each(|(_, was_passed)| *was_passed = false);
+        self.has_passed_sought = false;
         self.sought_from = self.total + more as u64;
         self.total
     }
@@ -144,7 +138,7 @@ impl Capture {
     }
 
     pub fn has_passed_sought(&self) -> bool {
-        matches!(self.sought, Some((_, true)))
+        self.has_passed_sought
     }
 
     fn whereabouts(&mut self) -> String {
@@ -185,95 +179,9 @@ fn room(cap: usize) -> usize {
     cap.min(KEPT).saturating_sub(NOTES).max(cap.min(KEPT) / 4)
 }
 
-/// Turns bytes, split anywhere, into text without terminal control. A carriage return ends a line.
-pub struct Cleaner {
-    decoder: encoding_rs::Decoder,
-    stripper: StripBytes,
-    after_return: bool,
-}
-
-impl Default for Cleaner {
-    fn default() -> Self {
-        Self {
-            decoder: encoding_rs::UTF_8.new_decoder_with_bom_removal(),
-            stripper: StripBytes::new(),
-            after_return: false,
-        }
-    }
-}
-
-impl Cleaner {
-    pub fn push(&mut self, bytes: &[u8]) -> String {
-        let mut decoded = String::with_capacity(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
-        let (_all_fits, ..) = self.decoder.decode_to_string(bytes, &mut decoded, false);
-        // Most output needs nothing, and finding that out is several times as quick.
-        if !self.after_return && self.stripper == StripBytes::new() && !has_control(decoded.as_bytes()) {
-            return decoded;
-        }
-        let stripped = self.stripper.strip_next(decoded.as_bytes()).collect::<Vec<_>>().concat();
-        let text = String::from_utf8_lossy(&stripped);
-        let rest = text.strip_prefix('\n').filter(|_| self.after_return).unwrap_or(&text);
-        self.after_return = text.ends_with('\r') || self.after_return && text.is_empty();
-        rest.replace("\r\n", "\n").replace('\r', "\n")
-    }
-}
-
-/// Whether there is an ASCII control character other than a tab or a line feed. Looks at eight bytes at once.
-fn has_control(bytes: &[u8]) -> bool {
-    const EACH: u64 = u64::MAX / 0xff;
-    let holds_one = |word: &[u8; 8]| {
-        let word = u64::from_ne_bytes(*word);
-        // Sets the top bit of each byte whose other bits are worth `least` or more.
-        let from = |least: u64| (word & (EACH * 0x7f)) + EACH * (0x80 - least);
-        (!from(0x09) | (from(0x0b) & !from(0x20)) | from(0x7f)) & !word & (EACH * 0x80) != 0
-    };
-    let (words, rest) = bytes.as_chunks();
-    let mut last = [b' '; 8];
-    last[..rest.len()].copy_from_slice(rest);
-    words.iter().any(holds_one) || holds_one(&last)
-}
-
-/// Keeps a flood from clients.
-#[derive(Default)]
-pub struct Throttle(Option<(Instant, usize)>);
-
-impl Throttle {
-    pub fn admits(&mut self, bytes: usize) -> bool {
-        self.0.take_if(|(since, _)| since.elapsed() > LIVE_SPAN);
-        let (_, shown) = self.0.get_or_insert_with(|| (Instant::now(), 0));
-        *shown += bytes;
-        bytes > 0 && *shown - bytes < LIVE_BYTES
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn output_split_at_any_byte_is_cleaned_alike() {
-        let bytes = b"\x1b[1;31mr\xc3\xb6d\x1b[0m\ta\r\n\x1b]0;title\x0750%\r100%\xff\0\n";
-        for at in 0..bytes.len() {
-            let mut cleaner = Cleaner::default();
-            assert_eq!(
-                cleaner.push(&bytes[..at]) + &cleaner.push(&bytes[at..]),
-                "röd\ta\n50%\n100%\u{fffd}\n",
-                "at {at}"
-            );
-        }
-    }
-
-    #[test]
-    fn a_control_character_is_noticed_at_any_place_beside_any_text() {
-        for (byte, around) in (0..=u8::MAX).flat_map(|byte| b"\t\n ~\x80\xff".map(|around| (byte, around))) {
-            let expected = byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t');
-            for at in 0..19 {
-                let mut bytes = [around; 19];
-                bytes[at] = byte;
-                assert_eq!(has_control(&bytes), expected, "{bytes:?}");
-            }
-        }
-    }
 
     #[test]
     fn long_output_keeps_its_start_and_end_and_the_spool_has_all() {

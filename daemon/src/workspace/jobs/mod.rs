@@ -1,7 +1,9 @@
 //! The commands that a session runs in the background. They end with the daemon.
 
 mod capture;
+mod cleaner;
 mod console;
+mod live;
 mod ports;
 mod running;
 mod typed;
@@ -18,7 +20,7 @@ pub use self::capture::Unread;
 pub use self::console::Console;
 pub use self::ports::port_url;
 use self::running::terminal_id;
-pub use self::running::{Launch, Mark, OutputRoute, Running, Stage};
+pub use self::running::{Launch, Mark, OutputRoute, Recent, Running, Stage};
 pub use self::typed::Typed;
 
 /// How long a stopped process is waited for. On a stalled mount it may never go.

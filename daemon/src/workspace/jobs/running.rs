@@ -13,8 +13,10 @@ use tokio::process::Command;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::capture::{Capture, Cleaner, Throttle, Unread};
+use super::capture::{Capture, Unread};
+use super::cleaner::{Cleaned, Cleaner, Returns};
 use super::console::{Console, changed};
+use super::live::{LiveOutput, Show};
 use super::ports::Ports;
 use crate::boundary::sandbox::{Confinement, EarlyExit, Report};
 use crate::io::process::{Group, Watchdog};
@@ -48,7 +50,7 @@ pub struct Running {
     has_timed_out: AtomicBool,
     /// It is None outside the sandbox.
     pub report: Option<Arc<Report>>,
-    state: watch::Sender<(Stage, Option<i32>)>,
+    state: watch::Sender<State>,
     capture: Mutex<Capture>,
     /// It is there while a process has the job's terminal open. Its display is locked before the capture.
     console: Mutex<Option<Arc<Console>>>,
@@ -58,7 +60,7 @@ pub struct Running {
     told: Mutex<String>,
     writes: AtomicU64,
     /// It is there until the call that started the command ends.
-    show: Mutex<Option<Show>>,
+    live: Mutex<Option<LiveOutput>>,
 }
 
 /// A moment in a job's output.
@@ -73,8 +75,18 @@ impl Mark {
     }
 }
 
-/// Takes the offset and the text of new output.
-type Show = Box<dyn Fn(u64, &str) + Send>;
+#[derive(Clone, Copy)]
+struct State {
+    stage: Stage,
+    exit_code: Option<i32>,
+}
+
+/// The end of some output, in which to look for what a call waits for.
+pub struct Recent {
+    pub text: String,
+    /// Whether that came before `text`.
+    pub has_passed_sought: bool,
+}
 
 enum Source {
     Pipe(PipeReader, Filter, Stream),
@@ -125,13 +137,13 @@ impl Running {
             was_stopped: AtomicBool::new(false),
             has_timed_out: AtomicBool::new(false),
             report: confinement.as_ref().map(|confinement| confinement.report.clone()),
-            state: watch::Sender::new((Stage::Running, None)),
+            state: watch::Sender::new(State { stage: Stage::Running, exit_code: None }),
             capture: Mutex::new(Capture::new(spool, cap)),
             console: Mutex::new(console),
             watched: Mutex::default(),
             told: Mutex::default(),
             writes: AtomicU64::new(0),
-            show: Mutex::new(Some(show)),
+            live: Mutex::new(Some(LiveOutput::new(show))),
         });
         let drained = CancellationToken::new();
         let at_the_end = drained.clone().drop_guard();
@@ -164,12 +176,12 @@ impl Running {
     }
 
     pub fn stage(&self) -> Stage {
-        self.state.borrow().0
+        self.state.borrow().stage
     }
 
     /// None while it runs, and if it was ended.
     pub fn exit_code(&self) -> Option<i32> {
-        self.state.borrow().1
+        self.state.borrow().exit_code
     }
 
     /// The code with which it has ended as a job. Nobody knows that of what a shell has left running.
@@ -198,13 +210,13 @@ impl Running {
 
     pub async fn reached(&self, stage: Stage) {
         // This holds the sender, so the wait cannot fail.
-        self.state.subscribe().wait_for(|(now, _)| *now >= stage).await.ok();
+        self.state.subscribe().wait_for(|now| now.stage >= stage).await.ok();
     }
 
     /// What it has printed since this was last asked: of a terminal, all from the first line that has changed. No more is
     /// shown live. See [`Capture::take_new`] for `shorten`.
     pub fn take_output(&self, cap: usize, shorten: impl FnOnce(&mut Unread<'_>) -> Option<String>) -> Masked {
-        self.show.lock().take();
+        self.live.lock().take();
         self.with_screen(|capture, screen| {
             let mut new = capture.take_new(cap.saturating_sub(screen.text.len()).max(cap / 4), shorten);
             new.text += &screen.text;
@@ -219,11 +231,12 @@ impl Running {
         self.capture.lock().seek(pattern);
     }
 
-    /// The end of what [`Self::take_output`] would give, and whether what is sought came before that.
-    pub fn unread(&self) -> (String, bool) {
+    /// The end of what [`Self::take_output`] would give.
+    pub fn unread(&self) -> Recent {
         self.with_screen(|capture, screen| {
             let text = format!("{}{}", capture.unread(), screen.text);
-            (changed(&text, &self.told.lock()).to_owned(), capture.has_passed_sought())
+            let text = changed(&text, &self.told.lock()).to_owned();
+            Recent { text, has_passed_sought: capture.has_passed_sought() }
         })
     }
 
@@ -233,11 +246,11 @@ impl Running {
     }
 
     /// As [`Self::unread`], of what has been printed since the mark.
-    pub fn since(&self, mark: &Mark) -> (String, bool) {
+    pub fn since(&self, mark: &Mark) -> Recent {
         self.with_screen(|capture, screen| {
             let text = format!("{}{}", capture.since(mark.offset), screen.text);
             let new = text.strip_prefix(&mark.screen).unwrap_or_else(|| changed(&text, &mark.screen));
-            (new.to_owned(), capture.has_passed_sought())
+            Recent { text: new.to_owned(), has_passed_sought: capture.has_passed_sought() }
         })
     }
 
@@ -303,10 +316,10 @@ impl Running {
         let ended_by_itself = self.stop.run_until_cancelled(async {
             if let Some(code) = OptionFuture::from(early_exit.map(EarlyExit::code)).await.flatten() {
                 confinement.iter_mut().for_each(Confinement::shell_ended);
-                self.state.send_replace((Stage::Exited, Some(code)));
+                self.state.send_replace(State { stage: Stage::Exited, exit_code: Some(code) });
             }
             let code = group.wait().await.ok().and_then(|status| status.code());
-            self.state.send_replace((Stage::Exited, code));
+            self.state.send_replace(State { stage: Stage::Exited, exit_code: code });
             drained.cancelled().await;
         });
         if ended_by_itself.await.is_none() {
@@ -314,26 +327,25 @@ impl Running {
             group.end(drained.cancelled()).await;
             tokio::time::timeout(LAST_OUTPUT, drained.cancelled()).await.ok();
         }
-        self.state.send_modify(|(stage, _)| *stage = Stage::Ended);
+        self.state.send_modify(|state| state.stage = Stage::Ended);
         self.ports.end().await;
         OptionFuture::from(confinement.as_mut().map(Confinement::end)).await;
         group.release();
-        self.state.send_modify(|(stage, _)| *stage = Stage::Gone);
+        self.state.send_modify(|state| state.stage = Stage::Gone);
     }
 
     fn read(&self, source: Source) {
-        let mut throttle = Throttle::default();
-        let keep = |masked: Masked| {
+        let keep = |masked: Masked, returns: &Returns| {
             self.writes.fetch_add(1, Ordering::Relaxed);
-            let offset = self.capture.lock().push(&masked);
-            if let Some(show) = self.show.lock().as_ref().filter(|_| throttle.admits(masked.text.len())) {
-                show(offset, &masked.text);
+            self.capture.lock().push(&masked);
+            if let Some(live) = &mut *self.live.lock() {
+                live.push(&returns.put_back(&masked.text));
             }
         };
         match source {
             Source::Pipe(output, filter, masking) => read_pipe(output, filter, masking, keep),
             Source::Terminal(console) => {
-                console.read(keep);
+                console.read(|masked| keep(masked, &Returns::default()));
                 self.console.lock().take();
                 self.watched.lock().iter().for_each(|feed| feed.end());
             }
@@ -345,16 +357,19 @@ pub(super) fn terminal_id(job: u32) -> String {
     format!("job-{job}")
 }
 
-fn read_pipe(mut output: PipeReader, mut filter: Filter, mut masking: Stream, mut keep: impl FnMut(Masked)) {
+fn read_pipe(mut output: PipeReader, mut filter: Filter, mut masking: Stream, keep: impl Fn(Masked, &Returns)) {
     let mut buffer = vec![0; 64 << 10];
     let mut cleaner = Cleaner::default();
     loop {
         match output.read(&mut buffer) {
             Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
             Ok(0) | Err(_) => break,
-            Ok(length) => keep(masking.push(&filter.push(cleaner.push(&buffer[..length])))),
+            Ok(length) => {
+                let Cleaned { text, returns } = cleaner.push(&buffer[..length]);
+                keep(masking.push(&filter.push(text)), &returns);
+            }
         }
     }
-    keep(masking.push(&filter.finish()));
-    keep(masking.finish());
+    keep(masking.push(&filter.finish()), &Returns::default());
+    keep(masking.finish(), &Returns::default());
 }

@@ -54,9 +54,19 @@ impl Updates {
             }
             EventBody::ToolOutput { call, text, .. } => {
                 let output = self.outputs.entry(call.clone()).or_default();
-                output.push_str(text);
+                for piece in text.split_inclusive('\r') {
+                    // A progress bar draws its line again after a carriage return.
+                    if output.ends_with('\r') {
+                        let line_start = output.rfind('\n').map_or(0, |at| at + 1);
+                        output.truncate(if piece.starts_with(['\r', '\n']) { output.len() - 1 } else { line_start });
+                    }
+                    output.push_str(piece);
+                }
                 output.drain(..output.ceil_char_boundary(output.len().saturating_sub(LIVE_OUTPUT_BYTES)));
-                vec![card(call, ToolCallUpdateFields::new().content(vec![cards::fenced(output).into()]))]
+                vec![card(
+                    call,
+                    ToolCallUpdateFields::new().content(vec![cards::fenced(output.trim_end_matches('\r')).into()]),
+                )]
             }
             EventBody::ToolFinished { call, status, output, view, .. } => {
                 self.outputs.remove(call);
