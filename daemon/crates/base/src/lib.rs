@@ -5,6 +5,7 @@ pub mod advice;
 pub mod catalog;
 pub mod config;
 pub mod files;
+pub mod hidden;
 pub mod hooks;
 pub mod json;
 pub mod money;

@@ -31,9 +31,8 @@ pub fn question(tool: &str, subject: &Subject) -> String {
         }
         Subject::Fetch { url } => format!("Fetch from {}?", site(url).as_deref().unwrap_or("this address")),
         Subject::Host { host, port, registries, .. } => {
-            let host = if host.contains(':') && !host.starts_with('[') { format!("[{host}]") } else { host.clone() };
             let others = if registries.is_empty() { "" } else { " and the other package registries" };
-            format!("Connect to {}:{port}{others}?", text::exact(&host))
+            format!("Connect to {}:{port}{others}?", text::exact(host))
         }
         Subject::Questions { questions } if questions.len() == 1 => "The model has a question".into(),
         Subject::Questions { questions } => format!("The model has {} questions", questions.len()),

@@ -112,6 +112,7 @@ fn hidden_characters_are_spelled_out() {
         ("read", json!({ "path": "a\u{202e}txt.sh\n" }), "Reading a‹U+202E›txt.sh‹U+000A›"),
         ("grep", json!({ "pattern": "\u{e0041}\u{9b}\u{2028}" }), "Searching for `‹U+E0041›‹U+009B›‹U+2028›`"),
         ("spawn_worker", json!({ "task": "می\u{200c}روم a\u{200c}b" }), "Worker: می\u{200c}روم a‹U+200C›b"),
+        ("bash", json!({ "command": "ls \u{3164}a\u{e0100}" }), "Running `ls ‹U+3164›a‹U+E0100›`"),
         ("a\u{7}", json!(null), "a‹U+0007›"),
     ]);
 }
@@ -230,7 +231,7 @@ fn a_question_has_a_title() {
         ("apply_patch", json!({ "type": "write", "diff": diff }), "Delete a‹U+202E›b?"),
         ("fetch_url", fetch("https://good.test@bad.test:8443/a"), "Fetch from bad.test:8443?"),
         ("fetch_url", fetch("nonsense"), "Fetch from this address?"),
-        ("bash", host("::1", &[]), "Connect to [::1]:443?"),
+        ("bash", host("[::1]", &[]), "Connect to [::1]:443?"),
         ("bash", host("a.test", &["b.test"]), "Connect to a.test:443 and the other package registries?"),
         ("brave_search", tool.clone(), "Search the web?"),
         ("mcp__docs__find", tool, "Use find (docs)?"),

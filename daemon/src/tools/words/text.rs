@@ -3,9 +3,8 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use base::hidden::{needs_spelling, spelled};
 
 /// More than a line of any client has room for.
 pub const LINE_CHARACTERS: usize = 300;
@@ -42,11 +41,11 @@ impl Noun {
 
 /// Text in which each character counts, such as a pattern.
 pub fn exact(text: &str) -> String {
-    bounded(text.chars().map(shown), LINE_CHARACTERS)
+    bounded(pieces(text.chars()), LINE_CHARACTERS)
 }
 
 pub fn name(text: &str) -> String {
-    bounded(text.chars().map(shown), NAME_CHARACTERS)
+    bounded(pieces(text.chars()), NAME_CHARACTERS)
 }
 
 /// `plugin__notes__recall` is "recall (notes)".
@@ -68,23 +67,17 @@ pub fn path(path: &str, cwd: &Path) -> String {
 
 /// Sentences, with one space for each run of white space.
 pub fn prose(text: &str) -> String {
-    let mut previous = ' ';
-    let pieces = squeezed(text).map(|character| {
-        // Persian, the scripts of India and emoji are written with these two.
-        let joins = matches!(character, '\u{200c}' | '\u{200d}') && !previous.is_ascii() && !is_hidden(previous);
-        previous = character;
-        match character {
-            '\n' => Piece::Character(' '),
-            _ if joins => Piece::Character(character),
-            _ => shown(character),
-        }
-    });
-    bounded(pieces, LINE_CHARACTERS)
+    let in_one_line = squeezed(text).map(|character| if character == '\n' { ' ' } else { character });
+    bounded(pieces(in_one_line), LINE_CHARACTERS)
 }
 
 /// A command, in which no run of white space can push the rest out of sight.
 pub fn command(text: &str) -> String {
-    let piece = |character| if character == '\n' { Piece::Name(" ↵ ".into()) } else { shown(character) };
+    let mut previous = ' ';
+    let piece = |character| match (std::mem::replace(&mut previous, character), character) {
+        (_, '\n') => Piece::Name(" ↵ ".into()),
+        (previous, _) => shown(previous, character),
+    };
     bounded(squeezed(text).map(piece), LINE_CHARACTERS)
 }
 
@@ -99,7 +92,7 @@ pub fn keys(mut input: &str) -> String {
         input = &input[character.len_utf8()..];
         Some(match u8::try_from(character) {
             Ok(code @ ..b' ') => Piece::Name(format!("‹Ctrl-{}›", char::from(code + b'@')).into()),
-            _ => shown(character),
+            _ => shown(' ', character),
         })
     });
     bounded(pieces, LINE_CHARACTERS)
@@ -111,18 +104,18 @@ enum Piece {
     Name(Cow<'static, str>),
 }
 
-fn shown(character: char) -> Piece {
-    if is_hidden(character) {
-        Piece::Name(format!("‹U+{:04X}›", u32::from(character)).into())
+fn pieces(characters: impl Iterator<Item = char>) -> impl Iterator<Item = Piece> {
+    let mut previous = ' ';
+    characters.map(move |character| shown(std::mem::replace(&mut previous, character), character))
+}
+
+/// One line has no room for a tab or a line feed either.
+fn shown(previous: char, character: char) -> Piece {
+    if character.is_control() || needs_spelling(previous, character) {
+        Piece::Name(spelled(character).into())
     } else {
         Piece::Character(character)
     }
-}
-
-fn is_hidden(character: char) -> bool {
-    static INVISIBLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\p{Cf}\p{Zl}\p{Zp}]").expect("the pattern is valid"));
-    character.is_control() || !character.is_ascii() && INVISIBLE.is_match(character.encode_utf8(&mut [0; 4]))
 }
 
 /// The text without white space at its ends. Each other run of it is a line break if it has one, and else a space.

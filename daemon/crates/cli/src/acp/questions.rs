@@ -5,7 +5,7 @@ use harness_api::{AnswerApproval, Approval, Decision, FormField, Mode, Subject};
 
 use super::cards::{self, fenced};
 use super::modes;
-use crate::questions::dialogue::{address, confinement, is_of_host, model_reason, registries_covered};
+use crate::questions::dialogue::{confinement, is_of_host, model_reason, registries_covered};
 use crate::questions::form;
 
 /// The editor has no card for a worker's call or for a connection, so such a question gets one under the approval's id.
@@ -26,7 +26,7 @@ pub fn card(approval: &Approval) -> acp::ToolCall {
         Subject::Fetch { url } => (format!("{} {url}", approval.tool), vec![]),
         Subject::Host { host, port, command, registries } => {
             let content = [Some(fenced(command)), registries_covered(registries)].into_iter().flatten();
-            (format!("connect to {}", address(host, *port)), content.map(Into::into).collect())
+            (format!("connect to {host}:{port}"), content.map(Into::into).collect())
         }
         Subject::Tool { arguments } => (asked(), vec![fenced(&format!("{arguments:#}")).into()]),
         Subject::Plan { plan, .. } => (asked(), vec![plan.clone().into()]),

@@ -52,7 +52,7 @@ impl Dialogue {
             _ if !title.is_empty() => format!("{asker}{title}"),
             // An earlier daemon on another computer words nothing.
             Subject::Command { access, .. } => format!("{asker}Run this {}?", confinement(*access)),
-            Subject::Host { host, port, .. } => format!("{asker}Connect to {}?", address(host, *port)),
+            Subject::Host { host, port, .. } => format!("{asker}Connect to {host}:{port}?"),
             Subject::Form { server, .. } | Subject::Link { server, .. } => format!("The MCP server {server} asks"),
             Subject::Questions { .. } => "The model asks".into(),
             Subject::Plan { .. } => "Carry out this plan?".into(),
@@ -250,10 +250,6 @@ pub fn is_of_host(approval: &Approval) -> bool {
 
 fn is_of_server(approval: &Approval) -> bool {
     matches!(approval.subject, Subject::Form { .. } | Subject::Link { .. })
-}
-
-pub fn address(host: &str, port: u16) -> String {
-    if host.contains(':') && !host.starts_with('[') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
 }
 
 pub fn registries_covered(registries: &[String]) -> Option<String> {

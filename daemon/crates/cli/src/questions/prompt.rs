@@ -2,7 +2,7 @@
 
 use harness_api::{Approval, FormField, Subject, UserQuestion};
 
-use super::dialogue::{Dialogue, INSTEAD, address, confinement, is_of_host, model_reason, registries_covered};
+use super::dialogue::{Dialogue, INSTEAD, confinement, is_of_host, model_reason, registries_covered};
 use super::form::{self, Form, Stage, one_line};
 use crate::output;
 
@@ -94,8 +94,7 @@ fn subject(approval: &Approval) -> String {
         }
         Subject::Fetch { url } => format!("Fetch {url}?"),
         Subject::Host { host, port, command, registries } => {
-            let question =
-                format!("Let this connect to {}?\n  {}", address(host, *port), command.replace('\n', "\n  "));
+            let question = format!("Let this connect to {host}:{port}?\n  {}", command.replace('\n', "\n  "));
             [Some(question), registries_covered(registries)].into_iter().flatten().collect::<Vec<_>>().join("\n")
         }
         Subject::Tool { arguments } => format!("Call {}?\n{arguments:#}", approval.tool),

@@ -1,6 +1,6 @@
 //! Makes text that is to be approved look like what it is: nothing in it is invisible, and no padding hides the rest.
 
-use std::fmt::Write;
+use base::hidden::{needs_spelling, spelled};
 
 const MOST_BLANK_LINES: usize = 2;
 const MOST_SPACES: usize = 40;
@@ -10,12 +10,8 @@ pub fn hidden(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     let mut previous = ' ';
     for character in text.chars() {
-        // Emoji, Persian, and the scripts of India and East Asia are written with these.
-        let belongs = matches!(character, '\u{200c}' | '\u{200d}' | '\u{fe0f}' | '\u{3000}')
-            && !previous.is_ascii()
-            && (!is_hidden(previous) || (previous, character) == ('\u{fe0f}', '\u{200d}'));
-        if is_hidden(character) && !belongs {
-            write!(shown, "‹U+{:04X}›", u32::from(character)).ok();
+        if needs_spelling(previous, character) {
+            shown += &spelled(character);
         } else {
             shown.push(character);
         }
@@ -50,17 +46,6 @@ fn spaces_counted(mut line: &str) -> String {
         }
     }
     shown
-}
-
-/// Controls, unusual spaces, the blank Braille pattern, and what Unicode lets a display ignore.
-fn is_hidden(character: char) -> bool {
-    let is_ignorable = matches!(
-        u32::from(character),
-        0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f | 0x200b..=0x200f | 0x202a..=0x202e
-            | 0x2060..=0x206f | 0x2800 | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0 | 0xfff0..=0xfffb
-            | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff
-    );
-    !matches!(character, ' ' | '\t' | '\n') && (character.is_control() || character.is_whitespace() || is_ignorable)
 }
 
 #[cfg(test)]
