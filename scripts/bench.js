@@ -1,13 +1,8 @@
-// `npm run bench`: builds the release daemon, router and relay, and measures how their costs grow.
+// `npm run bench`: installs Node's packages, and runs the benchmarks. Each part installs and builds the rest of what it needs.
 
 import { run } from "./run.js";
-import { build, setUp } from "./setup.js";
+import { installNodePackages, setUp } from "./setup.js";
 
-const parts = process.argv.slice(2);
-/** @param {(part: string) => boolean} matches */
-const wanted = (matches) => parts.length === 0 || parts.some(matches);
-setUp(["daemon", "window", "benchmarks"]);
-if (wanted((part) => part !== "relay")) process.env.HORON_AGENT_BIN ??= build("horon-agent", "release");
-if (wanted((part) => part.startsWith("router"))) process.env.HORONROUTER_BIN ??= build("horonrouter", "release");
-if (wanted((part) => part === "relay")) process.env.HORON_RELAY_BIN ??= build("horon-relay", "release");
-run([process.execPath, "--import", "tsx", "scripts/bench/main.ts", ...parts]);
+setUp(["daemon"]);
+installNodePackages(".");
+run([process.execPath, "--import", "tsx", "scripts/bench/main.ts", ...process.argv.slice(2)]);

@@ -12,14 +12,6 @@ import { allOnPath } from "./run.js";
  *   in it stands for the folder of a version.
  */
 
-const POSTGRES = {
-  program: "initdb",
-  or: "/usr/lib/postgresql/*/bin/initdb",
-  apt: "postgresql",
-  dnf: "postgresql-server",
-  pacman: "postgresql",
-};
-
 /** @type {Package[]} */
 // biome-ignore format: a table
 export const PACKAGES = [
@@ -48,7 +40,7 @@ export const PACKAGES = [
   { for: "tests", program: "ssh-keygen", apt: "openssh-client", dnf: "openssh", pacman: "openssh" },
   { for: "tests", program: "sshd", or: "/usr/sbin/sshd", apt: "openssh-server", dnf: "openssh-server", pacman: "openssh" },
   { for: "tests", program: "chromium", or: "/usr/bin/chromium-browser", apt: "chromium", dnf: "chromium", pacman: "chromium" },
-  { for: "tests", ...POSTGRES },
+  { for: "tests", program: "initdb", or: "/usr/lib/postgresql/*/bin/initdb", apt: "postgresql", dnf: "postgresql-server", pacman: "postgresql" },
   { for: "tests", program: "zsh", apt: "zsh", dnf: "zsh", pacman: "zsh" },
   { for: "tests", program: "tcsh", apt: "tcsh", dnf: "tcsh", pacman: "tcsh" },
   { for: "tests", program: "fish", apt: "fish", dnf: "fish", pacman: "fish" },
@@ -62,7 +54,6 @@ export const PACKAGES = [
   { for: "platforms", program: "llvm-rc", apt: "llvm", dnf: "llvm", pacman: "llvm" },
   { for: "wine", program: "wine", apt: "wine wine64", dnf: "wine", pacman: "wine" },
   { for: "wine", program: "x86_64-w64-mingw32-gcc", apt: "gcc-mingw-w64-x86-64-win32", dnf: "mingw64-gcc", pacman: "mingw-w64-gcc" },
-  { for: "benchmarks", ...POSTGRES },
   { for: "benchmarks", program: "python3", apt: "python3", dnf: "python3", pacman: "python", brew: "python" },
   { for: "benchmarks", program: "rg", apt: "ripgrep", dnf: "ripgrep", pacman: "ripgrep", brew: "ripgrep" },
 ];

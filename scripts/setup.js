@@ -30,10 +30,20 @@ export function setUp(purposes) {
     fail("Horon needs Apple's command line tools. Run this again once they are installed.");
   }
   // Windows brings WebView2, and Rust's installer the compiler.
-  if (process.platform !== "win32") installSystemPackages(purposes);
+  if (process.platform !== "win32") installSystemPackages(PACKAGES.filter((row) => purposes.includes(row.for)));
   // The account's site is built with the window's packages.
   if (purposes.includes("window") || purposes.includes("services")) installNodePackages(".");
   if (purposes.includes("services")) installNodePackages("services");
+}
+
+/**
+ * Installs single system packages, whatever their purpose.
+ * @param {string[]} names Programs, or modules of Python.
+ */
+export function installNamed(names) {
+  const rowOf = (/** @type {string} */ name) =>
+    PACKAGES.find((row) => (row.program ?? row.module) === name) ?? fail(`scripts/packages.js has no row for ${name}.`);
+  installSystemPackages([...new Set(names)].map(rowOf));
 }
 
 /** The real Codex and opencode, whose sessions the tests import, and the types of Claude Code's hooks. */
@@ -48,10 +58,10 @@ function isMissing({ program, library, module }) {
   return output(library ? ["pkg-config", "--exists", library] : ["python3", "-c", `import ${module}`]) === undefined;
 }
 
-/** @param {Purpose[]} purposes */
-function installSystemPackages(purposes) {
+/** @param {import("./packages.js").Package[]} rows */
+function installSystemPackages(rows) {
   const macos = process.platform === "darwin";
-  const missing = PACKAGES.filter((row) => purposes.includes(row.for) && (row.brew || !macos)).filter(isMissing);
+  const missing = rows.filter((row) => row.brew || !macos).filter(isMissing);
   if (missing.length === 0) return;
   const needs = missing.map((row) => row.program ?? row.library ?? `Python's ${row.module}`).join(", ");
   /** @type {import("./packages.js").Installer[]} */
@@ -69,7 +79,7 @@ function installSystemPackages(purposes) {
 }
 
 /** @param {string} folder One with a lock file of its own. */
-function installNodePackages(folder) {
+export function installNodePackages(folder) {
   const installed = join(root, folder, "node_modules/.package-lock.json");
   const flags = ["--prefix", folder, "--include=dev", "--no-audit", "--no-fund"];
   if (!existsSync(installed)) run(["npm", "ci", ...flags]);
@@ -93,9 +103,21 @@ export function installRustLinters() {
  * @returns {string}
  */
 export function build(program, profile = "debug") {
-  if (program === "horon-desktop") run(["npm", "run", "--silent", "build", "--workspace", "web"]);
-  run(["cargo", "build", "--package", program, ...(profile === "release" ? ["--release"] : [])]);
+  if (program === "horon-desktop") run(BUILD_PAGE);
+  run(cargoBuild(program, profile));
   return join(targetFolder(), profile, executable(program));
+}
+
+/** The command that builds the window's page. */
+export const BUILD_PAGE = ["npm", "run", "--silent", "build", "--workspace", "web"];
+
+/**
+ * @param {string} program
+ * @param {"debug" | "release"} profile
+ * @returns {string[]}
+ */
+export function cargoBuild(program, profile) {
+  return ["cargo", "build", "--package", program, ...(profile === "release" ? ["--release"] : [])];
 }
 
 /**

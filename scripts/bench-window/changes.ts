@@ -8,19 +8,18 @@ import type { Installation } from "../../tests/harness/installation.ts";
 import { type Call, Gate, reply, say } from "../../tests/harness/replies.ts";
 import { openOn, titled } from "../../tests/window/steps.ts";
 import { cpuMs, family, percentile, print } from "../bench/measure.ts";
+import { fillRepository, sourcePath } from "../bench/repository.ts";
 
 const FILES = 100_000;
 const EDITS = 300;
 const EDIT_MS = 100;
 /** The edits go round so many files, which are few enough to be unfolded. */
 const EDITED = 10;
-const TARGET_MS = 1000;
-/** A turn that falls behind its pace asks less of the pane, so its lag shows nothing. */
+/** A turn that falls behind its pace asks less of the pane, so its lag would look too good. */
 const LEAST_RATE = 0.95 * (1000 / EDIT_MS);
 const SCOPES = ["Uncommitted", "Branch", "This session"];
 
-const pathOf = (n: number) => `packages/p${Math.floor(n / 1000)}/src/d${Math.floor(n / 10) % 100}/file_${n}.ts`;
-const editedBy = (edit: number) => pathOf((edit % EDITED) * (FILES / EDITED));
+const editedBy = (edit: number) => sourcePath((edit % EDITED) * (FILES / EDITED));
 
 /** Notes, by the clock that files' times go by, the frame in which each edit's number first shows. */
 const RECORD = `window.shownAt = {};
@@ -37,10 +36,7 @@ const RECORD = `window.shownAt = {};
 
 export async function changes(horon: Installation, endpoint: Endpoint): Promise<void> {
   const source = (value: string) => `// A module.\nexport const value = ${value};\n`;
-  for (let n = 0; n < FILES; n++) horon.write(pathOf(n), source(`${n}`));
-  horon.git("init", "--quiet", "--initial-branch=main");
-  horon.git("-c", "core.bigFileThreshold=1", "add", "--all");
-  horon.git("-c", "gc.auto=0", "commit", "--quiet", "--message=Start");
+  fillRepository(horon, FILES, (file) => source(`${file}`));
   horon.git("switch", "--quiet", "--create", "work");
 
   for (const scope of SCOPES) {
@@ -83,10 +79,9 @@ export async function changes(horon: Installation, endpoint: Endpoint): Promise<
     const lags = writtenAt.map((time, edit) => shown(edit) - time);
     const [median, high, longest] = [50, 95, 100].map((percent) => percentile(lags, percent).toFixed(0));
     const rate = ((EDITS - 1) * 1000) / (Math.max(...writtenAt) - Math.min(...writtenAt));
-    const outcome = Number(high) > TARGET_MS ? "MISSED" : rate < LEAST_RATE ? "NOT SHOWN, too few edits" : "met";
-    const verdict = `target ${TARGET_MS} ms: ${outcome}`;
+    if (rate < LEAST_RATE) throw new Error(`The turn made only ${rate.toFixed(1)} edits a second.`);
     const rest = `median ${median} ms, longest ${longest} ms, at ${rate.toFixed(1)} edits a second`;
-    print(`${scope}: lag, 95th percentile`, `${high} ms (${verdict}); ${rest}`);
+    print(`${scope}: lag, 95th percentile`, `${high} ms; ${rest}`);
     print(`${scope}: the window's CPU`, `${(cpu / EDITS).toFixed(0)} ms for each edit`);
   }
 }

@@ -1,11 +1,11 @@
 // Opening a session of 100,000 events beside one of 100, and scrolling back through it.
 
-import { join } from "node:path";
 import type { Endpoint } from "../../tests/harness/endpoint.ts";
 import type { Installation } from "../../tests/harness/installation.ts";
 import { AppWindow } from "../../tests/harness/window.ts";
 import { takeTurn, titled } from "../../tests/window/steps.ts";
-import { compare, family, megabytes, print } from "../bench/measure.ts";
+import { logFile, repeatTurn } from "../bench/daemon.ts";
+import { compare, family, megabytes, print, withPeak } from "../bench/measure.ts";
 import { PROMPT, stageStory } from "../demo/story.ts";
 
 const ROUNDS = 7;
@@ -13,7 +13,6 @@ const ROUNDS = 7;
 const SCREENS_A_FRAME = [3, 0.75];
 const STRETCH_MS = 20_000;
 const SAMPLE_MS = 500;
-const MOST_GROWTH = 1.5;
 
 /** From the click in the sidebar to the frame after the one that holds the session's last row. */
 const OPEN = `const frame = () => new Promise(requestAnimationFrame);
@@ -58,7 +57,7 @@ export async function history(horon: Installation, endpoint: Endpoint): Promise<
     sessions.push({ id: session.id, events });
   }
   await horon.cli(["stop"]);
-  const [, turns = 0] = sessions.map(({ id, events }) => repeatTurn(horon, id, events));
+  const [, turns = 0] = sessions.map(({ id, events }) => lengthen(horon, id, events));
 
   for (const screens of SCREENS_A_FRAME) {
     const app = await AppWindow.open(horon);
@@ -68,7 +67,7 @@ export async function history(horon: Installation, endpoint: Endpoint): Promise<
       for (const [title, series] of Object.entries(times)) series.push(await app.script(OPEN, title));
     }
     if (screens === SCREENS_A_FRAME[0]) {
-      compare("Opening 100,000 events, against 100", "ms", times.Long.slice(1), times.Short.slice(1), 2);
+      compare("Opening 100,000 events, against 100", "ms", times.Long.slice(1), times.Short.slice(1));
       print(
         "  the first time after the daemon's start",
         `${times.Long[0]?.toFixed(0)} against ${times.Short[0]?.toFixed(0)} ms`,
@@ -82,35 +81,24 @@ export async function history(horon: Installation, endpoint: Endpoint): Promise<
 async function scrollToStart(app: AppWindow, screens: number, turns: number): Promise<void> {
   const pids = family(await app.pid());
   const before = megabytes(pids);
-  const memory = [before];
-  const sampling = setInterval(() => memory.push(megabytes(pids)), SAMPLE_MS);
-  try {
+  const scroll = async (): Promise<void> => {
     for (let reached = turns; reached > 0; ) {
       const turn = await app.script<number | null>(SCROLL, screens, STRETCH_MS);
       if (turn === null || turn === reached) throw new Error(`The scroll is stuck at turn ${reached}.`);
       reached = turn;
     }
-  } finally {
-    clearInterval(sampling);
-  }
-  const end = megabytes(pids);
-  compare(`Memory after ${screens} screens a frame`, "MB", [end], [before], MOST_GROWTH);
-  compare("  at its peak", "MB", [Math.max(end, ...memory)], [before], MOST_GROWTH);
+  };
+  const { peak } = await withPeak(pids, scroll, SAMPLE_MS);
+  compare(`Memory after ${screens} screens a frame`, "MB", [megabytes(pids)], [before]);
+  compare("  at its peak", "MB", [peak], [before]);
 }
 
-/** Writes the log's one real turn again and again, until it has this many records. Gives the number of turns. */
-function repeatTurn(horon: Installation, session: string, records: number): number {
-  const log = join(horon.home, "sessions", session, "events.jsonl");
-  const lines = horon.read(log).trimEnd().split("\n");
-  const start = lines.findIndex((line) => JSON.parse(line).kind === "turn_started");
-  const turn = lines.slice(start).filter((line) => JSON.parse(line).kind !== "snapshot");
-  let turns = 0;
-  for (; lines.length < records; turns++) {
-    for (const line of turn) {
-      const own = line.replace(/"call_\w+/g, `$&_${turns}`).replace(PROMPT, `Turn ${turns}. $&`);
-      lines.push(JSON.stringify({ ...JSON.parse(own), seq: lines.length + 1 }));
-    }
-  }
-  horon.write(log, `${lines.join("\n")}\n`);
-  return turns;
+/** Repeats the session's one turn, with a number in each prompt, until it has so many records. Gives the number of repeats. */
+function lengthen(horon: Installation, session: string, records: number): number {
+  const file = logFile(horon, session);
+  const { log, repeats } = repeatTurn(horon.read(file), records, (line, turn) =>
+    line.replace(PROMPT, `Turn ${turn}. $&`),
+  );
+  horon.write(file, log);
+  return repeats;
 }

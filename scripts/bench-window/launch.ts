@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Installation } from "../../tests/harness/installation.ts";
 import { AppWindow, desktopBinary } from "../../tests/harness/window.ts";
 import { COMPOSER } from "../../tests/window/steps.ts";
+import { daemonPids } from "../bench/daemon.ts";
 import { compare, cpuMs, family, megabytes, percentile, print } from "../bench/measure.ts";
 
 const ROUNDS = 7;
@@ -45,9 +46,9 @@ export async function launch(horon: Installation): Promise<void> {
       await app.kill();
     }
   }
-  compare("Launch to the composer's first paint", "ms", ours.ms.slice(1), empty.ms.slice(1), 1.5);
+  compare("Launch to the composer's first paint", "ms", ours.ms.slice(1), empty.ms.slice(1));
   print("  slowest launch", `${percentile(ours.ms.slice(1), 100).toFixed(0)} ms`);
-  compare("Idle memory", "MB", ours.memory.slice(1), empty.memory.slice(1), 1.35);
-  print("  the daemon, besides", `${megabytes([(await horon.daemonPid()) ?? 0]).toFixed(0)} MB`);
+  compare("Idle memory", "MB", ours.memory.slice(1), empty.memory.slice(1));
+  print("  the daemon, besides", `${megabytes(await daemonPids(horon)).toFixed(0)} MB`);
   print("Idle CPU, of one core", `${ours.cpu.toFixed(2)}% against ${empty.cpu.toFixed(2)}%`);
 }

@@ -5,7 +5,7 @@ import type { Endpoint } from "../../tests/harness/endpoint.ts";
 import type { Installation } from "../../tests/harness/installation.ts";
 import { Gate, type Piece, say } from "../../tests/harness/replies.ts";
 import { COMPOSER, openOn, send, titled } from "../../tests/window/steps.ts";
-import { compare, cpuMs, family, percentile, print } from "../bench/measure.ts";
+import { compare, cpuMs, family, median, percentile, print } from "../bench/measure.ts";
 
 const ROUNDS = 3;
 const BYTES = 60_000;
@@ -45,12 +45,15 @@ export async function streaming(horon: Installation, endpoint: Endpoint): Promis
     .join("")
     .slice(0, BYTES);
   const chunks = text.match(new RegExp(`.{1,${CHUNK_BYTES}}`, "gs")) ?? [];
-  const [frames, first, last]: [number[], number[], number[]] = [[], [], []];
+  const frames: number[] = [];
+  const first: number[] = [];
+  const last: number[] = [];
   for (let round = 0; round < ROUNDS; round++) {
     const session = await titled(horon, `Round ${round}`);
     const app = await openOn(horon, session);
     const pids = family(await app.pid());
-    const [begin, end] = [new Gate(), new Gate()];
+    const begin = new Gate();
+    const end = new Gate();
     const cpu: number[] = [];
     let start = 0;
     // Each chunk has its time, so a late one does not slow the rest.
@@ -82,8 +85,9 @@ export async function streaming(horon: Installation, endpoint: Endpoint): Promis
     last.push(...costs.slice(-1));
     await app.kill();
   }
-  const [median, high] = [percentile(frames, 50), percentile(frames, 95)];
-  const verdict = `target 33 ms: ${high < 33 ? "met" : "MISSED"}`;
-  print("Frame time, 95th percentile", `${high.toFixed(0)} ms (${verdict}); median ${median.toFixed(0)} ms`);
-  compare("CPU for the last tenth, against the first", "ms", last, first, 1);
+  print(
+    "Frame time, 95th percentile",
+    `${percentile(frames, 95).toFixed(0)} ms; median ${median(frames).toFixed(0)} ms`,
+  );
+  compare("CPU for the last tenth, against the first", "ms", last, first);
 }

@@ -10,6 +10,7 @@ import {
   say,
 } from "../../tests/harness/parts.ts";
 import { FORMATS } from "../../tests/harness/recorded.ts";
+import { daemonPids } from "./daemon.ts";
 import { compare, cpuMs } from "./measure.ts";
 
 const STEPS = 300;
@@ -22,7 +23,7 @@ interface StepCost {
 
 const words = (count: number) => Array.from({ length: count }, (_, n) => `word${n} `);
 
-/** In microseconds. Each step streams reasoning and text, and reads a file of 2 kB. */
+/** In milliseconds. Each step streams reasoning and text, and reads a file of 2 kB. */
 async function stepCost(horon: Installation, endpoint: Endpoint, api: Api): Promise<StepCost> {
   horon.configure({ api, profile: "context_window = 10000000" });
   for (let step = 1; step < STEPS; step++) {
@@ -38,12 +39,12 @@ async function stepCost(horon: Installation, endpoint: Endpoint, api: Api): Prom
     settings: { effort: "high" },
   });
   const events = await Follower.start(client, id);
-  const pids = [(await horon.daemonPid()) ?? 0];
+  const pids = await daemonPids(horon);
   const usedBefore = cpuMs(pids);
   const start = performance.now();
   await client.call("session.prompt", { session: id, id: "1", text: "go" });
   const { status, error } = await events.next("turn_ended");
-  const cost = { wall: ((performance.now() - start) * 1000) / STEPS, cpu: ((cpuMs(pids) - usedBefore) * 1000) / STEPS };
+  const cost = { wall: (performance.now() - start) / STEPS, cpu: (cpuMs(pids) - usedBefore) / STEPS };
   client.close();
   const sent = endpoint.turns.splice(0).filter((request) => request.api === api).length;
   if (status !== "completed" || sent !== STEPS) {
@@ -67,7 +68,7 @@ export async function formats(horon: Installation, endpoint: Endpoint): Promise<
   ] as const) {
     const series = (api: Api) => costs[api].map((cost) => cost[field]);
     for (const api of ["responses", "messages"] as const) {
-      compare(`A step in ${api} and in chat: ${label}`, "µs", series(api), series("chat"), 1.2);
+      compare(`A step in ${api} and in chat: ${label}`, "ms", series(api), series("chat"));
     }
   }
 }

@@ -1,8 +1,11 @@
+// The parts of `npm run bench`, with what each needs.
+
 import { withPeers } from "./agents/offline.ts";
+import { builds } from "./builds.ts";
+import { oneShot } from "./comparison/baseline.ts";
 import { formats } from "./formats.ts";
 import { dependencies, mask } from "./masking.ts";
-import { oneShot } from "./one-shot.ts";
-import { runParts } from "./parts.ts";
+import { inInstallation, runParts, withDaemon } from "./parts.ts";
 import { relay } from "./relay.ts";
 import { restore10k, restore100k } from "./restore.ts";
 import { router } from "./router/speed.ts";
@@ -12,27 +15,34 @@ import { cycles, idle, streaming } from "./sessions.ts";
 import { history, many, search } from "./store.ts";
 import { disk, flood, grep, nearMiss, terminal } from "./tools.ts";
 
-const parts = {
-  history,
-  many,
-  search,
-  idle,
-  streaming,
-  cycles,
-  formats,
-  disk,
-  grep,
-  nearMiss,
-  flood,
-  terminal,
-  commands,
-  download,
-  mask,
-  dependencies,
-  restore10k,
-  restore100k,
-  router,
-  routerStreams,
-};
-const conversation = () => withPeers("scripts/bench/conversation/main.ts");
-await runParts(parts, { oneShot, conversation, relay });
+await runParts({
+  agents: { run: () => withPeers("scripts/bench/comparison/main.ts"), program: "horon-agent" },
+  conversation: {
+    run: () => withPeers("scripts/bench/conversation/main.ts"),
+    program: "horon-agent",
+    needs: ["python3"],
+  },
+  oneShot: { run: oneShot, program: "horon-agent" },
+  history: withDaemon(history),
+  many: withDaemon(many),
+  search: withDaemon(search, ["rg"]),
+  idle: withDaemon(idle),
+  streaming: withDaemon(streaming),
+  cycles: withDaemon(cycles),
+  formats: withDaemon(formats),
+  disk: withDaemon(disk),
+  grep: withDaemon(grep, ["rg"]),
+  nearMiss: withDaemon(nearMiss),
+  flood: withDaemon(flood),
+  terminal: withDaemon(terminal),
+  commands: withDaemon(commands),
+  download: withDaemon(download, ["curl"]),
+  mask: withDaemon(mask),
+  dependencies: withDaemon(dependencies),
+  restore10k: withDaemon(restore10k),
+  restore100k: withDaemon(restore100k),
+  router: { run: () => inInstallation(router), program: "horonrouter", needs: ["ensurepip"] },
+  routerStreams: { run: () => inInstallation(routerStreams), program: "horonrouter" },
+  relay: { run: relay, program: "horon-relay", needs: ["initdb"] },
+  builds: { run: builds, onlyIfNamed: true },
+});

@@ -6,8 +6,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Endpoint, Installation } from "../../tests/harness/parts.ts";
-import { percentile, print } from "./measure.ts";
-import { runTool } from "./tools.ts";
+import { runTool } from "./daemon.ts";
+import { median, print } from "./measure.ts";
 
 const PLACEHOLDER = /\[secret:[\w.-]*#[0-9a-f]{12}\]/g;
 /** Stands between two files in one command's output. */
@@ -17,7 +17,6 @@ const BATCH_BYTES = 16e6;
 
 const output = (program: string, ...args: string[]) =>
   execFileSync(program, args, { encoding: "utf8", maxBuffer: 1e9 });
-const verdict = (isMet: boolean) => (isMet ? "met" : "MISSED");
 
 /** This repository's own code, docs, config and lock files, printed by a command while 50 secrets are known. */
 export async function mask(horon: Installation, endpoint: Endpoint): Promise<void> {
@@ -31,8 +30,8 @@ export async function mask(horon: Installation, endpoint: Endpoint): Promise<voi
   const times = [];
   for (let run = 0; run < 5; run++)
     times.push((await runTool(horon, endpoint, "bash", { command: "cat sources", timeout: 600 })).ms);
-  const speed = text.length / 1000 / percentile(times, 50);
-  print("Sources, cleaned, masked and spooled", `${speed.toFixed(0)} MB/s (target 100: ${verdict(speed >= 100)})`);
+  const speed = text.length / 1000 / median(times);
+  print("Sources, cleaned, masked and spooled", `${speed.toFixed(0)} MB/s`);
 }
 
 /** Has commands print every text file of the dependencies, and lists those that come out with a placeholder. */
@@ -53,10 +52,7 @@ export async function dependencies(horon: Installation, endpoint: Endpoint): Pro
     }
     files += batch.length;
   }
-  print(
-    "Files that masking changes",
-    `${changed} of ${files} (target 1 in 1,000: ${verdict(changed * 1000 <= files)})`,
-  );
+  print("Files that masking changes", `${changed} of ${files}`);
 }
 
 /** The files of the installed npm packages, and of the crates that a build for this platform may use. */

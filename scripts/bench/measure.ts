@@ -1,33 +1,53 @@
-// Memory and CPU time as Linux counts them, and the figures' arithmetic.
+// Times, memory and CPU time as Linux counts them, and how figures are summed up and printed.
 
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { childrenOf, readProcess, unlessEnded } from "./processes.ts";
 
 /** With `HORON_BENCH_QUICK=1` the counts are too small for figures, and only show that the benchmark works. */
 export const QUICK = process.env.HORON_BENCH_QUICK === "1";
 
-const TICK_MS = 10;
+const PEAK_SAMPLE_MS = 50;
 
-const read = (pid: number, file: string) => readFileSync(`/proc/${pid}/${file}`, "utf8");
-/** The fields after the program's name, which may hold spaces. */
-const stat = (pid: number) => read(pid, "stat").split(") ").at(-1)?.split(" ").map(Number) ?? [];
+const read = (pid: number, file: string): string => readFileSync(`/proc/${pid}/${file}`, "utf8");
+
+/** Milliseconds for each run. `before` is not timed. */
+export async function timed(
+  runs: number,
+  work: () => Promise<unknown>,
+  before?: () => Promise<unknown>,
+): Promise<number[]> {
+  const times = [];
+  for (let run = 0; run < runs; run++) {
+    await before?.();
+    const start = performance.now();
+    await work();
+    times.push(performance.now() - start);
+  }
+  return times;
+}
 
 /** The app and its web view's processes. The daemon is counted apart, even if the app started it. */
 export function family(pid: number): number[] {
-  const isWebView = (other: number) => {
-    try {
-      return stat(other)[1] === pid && read(other, "comm").startsWith("WebKit");
-    } catch {
-      // It ended since the listing.
-      return false;
-    }
-  };
-  return [pid, ...readdirSync("/proc").map(Number).filter(Number.isInteger).filter(isWebView)];
+  const webView = childrenOf(pid).filter(({ name }) => name.startsWith("WebKit"));
+  return [pid, ...webView.map((child) => child.pid)];
 }
 
 /** The proportional set size. */
 export function megabytes(pids: number[]): number {
   return sum(pids.map((pid) => Number(/^Pss:\s+(\d+)/m.exec(read(pid, "smaps_rollup"))?.[1]))) * 0.001024;
+}
+
+/** Does some work, and gives its result and the most memory that was seen meanwhile, in MB. */
+export async function withPeak<Result>(
+  pids: number[],
+  work: () => Promise<Result>,
+  everyMs = PEAK_SAMPLE_MS,
+): Promise<{ result: Result; peak: number }> {
+  const samples = [megabytes(pids)];
+  const sampling = setInterval(() => samples.push(megabytes(pids)), everyMs);
+  const result = await work().finally(() => clearInterval(sampling));
+  return { result, peak: Math.max(...samples, megabytes(pids)) };
 }
 
 /** The resident set size, which stays the same when another process maps the same files. */
@@ -41,7 +61,7 @@ export function du(...args: string[]): number {
 }
 
 export function cpuMs(pids: number[]): number {
-  return sum(pids.flatMap((pid) => stat(pid).slice(11, 13))) * TICK_MS;
+  return sum(pids.map((pid) => readProcess(pid).cpuMs));
 }
 
 export interface Activity {
@@ -70,21 +90,21 @@ export function activityBetween(before: Map<string, Activity>, after: Map<string
   return { cpuMs: grown("cpuMs"), wakeUps: grown("wakeUps") + ended.length };
 }
 
-function unlessEnded<Value>(look: () => Value): Value | undefined {
-  try {
-    return look();
-  } catch (error) {
-    if (["ENOENT", "ESRCH"].includes(String((error as NodeJS.ErrnoException).code))) return undefined;
-    throw error;
-  }
-}
-
 export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
 
 export function percentile(values: number[], percent: number): number {
   return values.toSorted((a, b) => a - b)[Math.ceil((values.length * percent) / 100) - 1] ?? Number.NaN;
+}
+
+export function median(values: number[]): number {
+  return percentile(values, 50);
+}
+
+/** Three digits, or all that stand before the point. */
+export function figure(value: number): string {
+  return Math.abs(value) < 99.95 ? value.toPrecision(3) : value.toFixed(0);
 }
 
 export function print(what: string, figure: string): void {
@@ -96,9 +116,9 @@ export function printRow(what: string, cells: string[], remark = ""): void {
   print(what, `${cells.map((cell) => cell.padStart(10)).join("")}   ${remark}`.trimEnd());
 }
 
-/** Prints the medians of two series, and their ratio beside its target. */
-export function compare(what: string, unit: string, measured: number[], baseline: number[], target: number): void {
-  const [ours, theirs] = [percentile(measured, 50), percentile(baseline, 50)];
-  const verdict = `${(ours / theirs).toFixed(2)}×, target ${target}×: ${ours <= theirs * target ? "met" : "MISSED"}`;
-  print(what, `${ours.toFixed(0)} ${unit} against ${theirs.toFixed(0)} ${unit} (${verdict})`);
+/** Prints the medians of two series, and their ratio. */
+export function compare(what: string, unit: string, measured: number[], baseline: number[]): void {
+  const ours = median(measured);
+  const theirs = median(baseline);
+  print(what, `${figure(ours)} ${unit} against ${figure(theirs)} ${unit} (${(ours / theirs).toFixed(2)}×)`);
 }

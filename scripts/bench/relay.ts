@@ -13,7 +13,7 @@ import { Postgres } from "../../tests/harness/postgres.ts";
 import { Relay } from "../../tests/harness/relay.ts";
 import { Device, envelope } from "../../tests/harness/relay-device.ts";
 import { Issuer } from "../../tests/harness/relay-issuer.ts";
-import { cpuMs, percentile, print, residentMegabytes, sum } from "./measure.ts";
+import { cpuMs, median, percentile, print, residentMegabytes, sum } from "./measure.ts";
 
 const SAMPLES = 2000;
 const SECONDS = 5;
@@ -28,7 +28,6 @@ interface Deployment {
 }
 
 const pids = ({ nodes }: Deployment) => [...new Set(nodes.map(({ program }) => program.child.pid ?? 0))];
-const verdict = (met: boolean) => (met ? "met" : "MISSED");
 
 async function deployed(storage: "SQLite" | "Postgres", measure: (on: Deployment) => Promise<void>): Promise<void> {
   const issuer = await Issuer.start();
@@ -76,10 +75,10 @@ function syncMs(): number {
   });
   closeSync(file);
   rmSync(folder, { recursive: true });
-  return percentile(times, 50);
+  return median(times);
 }
 
-async function latency(on: Deployment, target?: number): Promise<void> {
+async function latency(on: Deployment): Promise<void> {
   const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   await once(server, "listening");
   const client = new WebSocket(`ws://127.0.0.1:${(server.address() as AddressInfo).port}`);
@@ -107,10 +106,9 @@ async function latency(on: Deployment, target?: number): Promise<void> {
     relayed.push(await time(from.socket, to.socket));
   }
   const added = (percent: number) => percentile(relayed, percent) - percentile(direct, percent);
-  const goal = target ? ` (target ${target} ms: ${verdict(added(50) <= target)})` : "";
   print("a write and sync of the disk, median", `${syncMs().toFixed(2)} ms`);
-  print("a direct WebSocket, median", `${percentile(direct, 50).toFixed(2)} ms`);
-  print("added, median", `${added(50).toFixed(2)} ms${goal}`);
+  print("a direct WebSocket, median", `${median(direct).toFixed(2)} ms`);
+  print("added, median", `${added(50).toFixed(2)} ms`);
   print("added, 99th percentile", `${added(99).toFixed(2)} ms`);
   client.close();
   server.close();
@@ -121,7 +119,9 @@ async function latency(on: Deployment, target?: number): Promise<void> {
 async function throughput(on: Deployment, pairs: number, window: number, bytes: number): Promise<void> {
   const devices = await Promise.all(Array.from({ length: pairs }, () => pair(on)));
   const payload = randomBytes(bytes);
-  const [began, cpu, ownCpu] = [performance.now(), cpuMs(pids(on)), cpuMs([process.pid])];
+  const began = performance.now();
+  const cpu = cpuMs(pids(on));
+  const ownCpu = cpuMs([process.pid]);
   const stream = ([from, to]: [Device, Device]) =>
     new Promise<number>((resolve) => {
       let sent = 0;
@@ -163,16 +163,12 @@ async function idle(on: Deployment): Promise<void> {
   await sleep(heartbeat_ms);
   await Promise.all(devices.map((device) => device.first("pong")));
   assert.equal(await on.nodes[0].metric("devices"), IDLE_DEVICES);
-  const megabytes = residentMegabytes(pid);
-  print(
-    `memory with ${IDLE_DEVICES} idle devices`,
-    `${megabytes.toFixed(0)} MB (target 200 MB: ${verdict(megabytes <= 200)})`,
-  );
+  print(`memory with ${IDLE_DEVICES} idle devices`, `${residentMegabytes(pid).toFixed(0)} MB`);
   print("CPU for their heartbeats", `${(((cpuMs([pid]) - cpu) * 100) / heartbeat_ms).toFixed(1)}% of a core`);
 }
 
-async function speed(on: Deployment, target?: number): Promise<void> {
-  await latency(on, target);
+async function speed(on: Deployment): Promise<void> {
+  await latency(on);
   await throughput(on, 32, 1, 256);
   await throughput(on, 32, 256, 256);
   await throughput(on, 8, 32, 32 * 1024);
@@ -181,7 +177,7 @@ async function speed(on: Deployment, target?: number): Promise<void> {
 export async function relay(): Promise<void> {
   const heading = (text: string) => console.log(` ${text} (load average ${loadavg()[0]?.toFixed(1)})`);
   heading("SQLite");
-  await deployed("SQLite", (on) => speed(on, 2));
+  await deployed("SQLite", speed);
   heading("two nodes with Postgres, from one to the other");
   await deployed("Postgres", speed);
   heading("idle devices, on SQLite");

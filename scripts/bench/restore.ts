@@ -2,25 +2,11 @@
 
 import { dirname, join } from "node:path";
 import { call, type Endpoint, type Installation, say } from "../../tests/harness/parts.ts";
-import { timed } from "./daemon.ts";
-import { compare, du, megabytes, percentile, print } from "./measure.ts";
+import { daemonPids } from "./daemon.ts";
+import { compare, du, median, megabytes, print, timed } from "./measure.ts";
+import { fillRepository } from "./repository.ts";
 
 const RUNS = 21;
-
-function checkOut(horon: Installation, count: number): void {
-  horon.write(".gitignore", "node_modules\ntarget\n*.log\n");
-  for (let n = 0; n < count; n++) {
-    const lines = Array.from(
-      { length: 20 + (n % 120) },
-      (_, line) => `export const value_${n}_${line} = ${n * line};\n`,
-    );
-    horon.write(`packages/p${Math.floor(n / 1000)}/src/d${Math.floor(n / 10) % 100}/file_${n}.ts`, lines.join(""));
-  }
-  horon.git("init", "--quiet");
-  horon.git("add", "--all");
-  horon.git("-c", "gc.auto=0", "commit", "--quiet", "--message=Start");
-  horon.git("gc", "--quiet");
-}
 
 /** Makes a point in a small repository, so that what does not depend on a project's size is counted apart. */
 async function warmUp(horon: Installation, endpoint: Endpoint): Promise<void> {
@@ -34,7 +20,7 @@ async function warmUp(horon: Installation, endpoint: Endpoint): Promise<void> {
 
 function measure(count: number) {
   return async (horon: Installation, endpoint: Endpoint): Promise<void> => {
-    checkOut(horon, count);
+    fillRepository(horon, count);
     const checkout = du("-sB1", join(horon.project, "packages"));
     const { client, id: session, events, prompt } = await horon.session({ mode: "workspace" });
     /** The milliseconds from each reply to the request that carries its command's result. */
@@ -55,31 +41,26 @@ function measure(count: number) {
     /** Each command differs by its number, as a turn that repeats one is ended as stuck. */
     const repeat = (command: (run: number) => string) => turn(Array.from({ length: RUNS }, (_, run) => command(run)));
 
-    const plain = percentile(await repeat((run) => `true ${run}`), 50);
+    const plain = median(await repeat((run) => `true ${run}`));
     const store = join(horon.home, "restore");
-    print(
-      "A turn that only reads",
-      `${horon.exists(store) ? "MADE a store" : "keeps nothing"}; ${plain.toFixed(0)} ms a command`,
-    );
-    const pids = [(await horon.daemonPid()) ?? 0];
+    if (horon.exists(store)) throw new Error("A turn that only reads has made a restore point.");
+    print("A turn that only reads", `keeps nothing; ${plain.toFixed(0)} ms a command`);
+    const pids = await daemonPids(horon);
     const idle = megabytes(pids);
     await warmUp(horon, endpoint);
     const memory = megabytes(pids);
     print("Memory for any first point", `${(memory - idle).toFixed(1)} MB, mostly code and threads`);
     const [first = 0] = await turn(["touch first"]);
     const own = du("-sB1", horon.project, store);
-    const share = `${((100 * own) / checkout).toFixed(1)}% of ${(checkout / 1e6).toFixed(0)} MB, target 5%`;
+    const share = `${((100 * own) / checkout).toFixed(1)}% of ${(checkout / 1e6).toFixed(0)} MB`;
     print("The first point", `${first.toFixed(0)} ms; ${(own / 1e6).toFixed(1)} MB on disk (${share})`);
 
     const status = await timed(RUNS, async () => horon.git("status"));
     const added = async (command: (run: number) => string) => (await repeat(command)).map((ms) => ms - plain);
-    compare("Added to a command that changes nothing", "ms", await added((run) => `sh -c true ${run}`), status, 1.5);
-    compare("Added to one that changes a file", "ms", await added((run) => `echo ${run} > first`), status, 1.5);
+    compare("Added to a command that changes nothing", "ms", await added((run) => `sh -c true ${run}`), status);
+    compare("Added to one that changes a file", "ms", await added((run) => `echo ${run} > first`), status);
     const grown = megabytes(pids) - memory;
-    print(
-      "Memory for this project",
-      `${grown.toFixed(1)} MB more, ${((grown * 1e6) / count).toFixed(0)} bytes a file (target 200)`,
-    );
+    print("Memory for this project", `${grown.toFixed(1)} MB more, ${((grown * 1e6) / count).toFixed(0)} bytes a file`);
 
     await turn(["rm -rf packages .git"]);
     const [undoing = 0] = await timed(1, () => client.call("session.undo", { session }));

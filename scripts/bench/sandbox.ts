@@ -2,8 +2,8 @@
 
 import { once } from "node:events";
 import { call, type Endpoint, type Installation, say } from "../../tests/harness/parts.ts";
-import { megabytes, percentile, print } from "./measure.ts";
-import { runTool } from "./tools.ts";
+import { daemonPids, runTool } from "./daemon.ts";
+import { median, megabytes, print, withPeak } from "./measure.ts";
 
 const TURNS = 15;
 const CALLS = 10;
@@ -36,12 +36,10 @@ export async function commands(horon: Installation, endpoint: Endpoint): Promise
     const results = events.all("tool_finished");
     const failed = results.find(({ status }) => status !== "ok");
     if (failed) throw new Error(failed.output);
-    const median = (isFirst: boolean) =>
-      percentile(
-        results.filter((_, at) => (at % CALLS === 0) === isFirst).map(({ duration_ms }) => duration_ms),
-        50,
-      );
-    print(`true, in ${mode} mode`, `${median(false)} ms, and ${median(true)} ms as a turn's first command`);
+    const times = results.map(({ duration_ms }) => duration_ms);
+    const first = median(times.filter((_, at) => at % CALLS === 0));
+    const later = median(times.filter((_, at) => at % CALLS !== 0));
+    print(`true, in ${mode} mode`, `${later} ms, and ${first} ms as a turn's first command`);
   }
 }
 
@@ -60,25 +58,23 @@ export async function download(horon: Installation, endpoint: Endpoint): Promise
     return Number(output) / 1e6;
   };
   await speed(1, "sandbox");
-  const pids = [(await horon.daemonPid()) ?? 0];
+  const pids = await daemonPids(horon);
   print("Memory before", `${megabytes(pids).toFixed(1)} MB`);
   for (const [size, file] of [
     [200, DOWNLOAD],
     [2000, DOWNLOAD],
     [2000, "/dev/null"],
   ] as const) {
-    const proxied = [];
-    const direct = [];
-    let peak = 0;
-    const watch = setInterval(() => {
-      peak = Math.max(peak, megabytes(pids));
-    }, 50);
-    for (let run = 0; run < 7; run++) {
-      proxied.push(await speed(size, "sandbox", file));
-      direct.push(await speed(size, "network", file));
-    }
-    clearInterval(watch);
-    const [ours, theirs] = [percentile(proxied, 50), percentile(direct, 50)];
+    const proxied: number[] = [];
+    const direct: number[] = [];
+    const { peak } = await withPeak(pids, async () => {
+      for (let run = 0; run < 7; run++) {
+        proxied.push(await speed(size, "sandbox", file));
+        direct.push(await speed(size, "network", file));
+      }
+    });
+    const ours = median(proxied);
+    const theirs = median(direct);
     const share = `${((100 * ours) / theirs).toFixed(0)}% of ${theirs.toFixed(0)} MB/s`;
     print(
       `${size} MB through the proxy, to ${file}`,

@@ -3,11 +3,10 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Endpoint, type Installation, say } from "../../tests/harness/parts.ts";
-import { sessionMaker, timed } from "./daemon.ts";
-import { compare, du, percentile, print } from "./measure.ts";
+import { sessionMaker } from "./daemon.ts";
+import { compare, du, median, print, timed } from "./measure.ts";
 
 const RUNS = 21;
-const micro = (times: number[]) => times.map((ms) => ms * 1000);
 
 export async function history(horon: Installation, endpoint: Endpoint): Promise<void> {
   const make = await sessionMaker(horon, endpoint);
@@ -33,10 +32,11 @@ export async function history(horon: Installation, endpoint: Endpoint): Promise<
     client.close();
     return { copied, opening, paging, growing };
   };
-  const [usual, large] = [await measure("usual", 1_000), await measure("large", 100_000)];
-  compare("Opening 100,000 events, against 1,000", "µs", micro(large.opening), micro(usual.opening), 2);
-  compare("A history page", "µs", micro(large.paging), micro(usual.paging), 2);
-  compare("A history page while the log grows", "µs", micro(large.growing), micro(usual.growing), 2);
+  const usual = await measure("usual", 1_000);
+  const large = await measure("large", 100_000);
+  compare("Opening 100,000 events, against 1,000", "ms", large.opening, usual.opening);
+  compare("A history page", "ms", large.paging, usual.paging);
+  compare("A history page while the log grows", "ms", large.growing, usual.growing);
   print("The first opening, with no cache", `${large.copied.toFixed(0)} against ${usual.copied.toFixed(0)} ms`);
 }
 
@@ -60,9 +60,10 @@ export async function many(horon: Installation, endpoint: Endpoint): Promise<voi
     for (let run = 0; run < RUNS; run++) listing.push(...(await list()));
     return { copied, listing };
   };
-  const [usual, large] = [await measure(0, 100), await measure(100, 10_000)];
-  compare("Start-up with 10,000 sessions, against none", "µs", micro(await startUp()), micro(empty), 2);
-  compare("The first page after a start, against 100", "µs", micro(large.listing), micro(usual.listing), 2);
+  const usual = await measure(0, 100);
+  const large = await measure(100, 10_000);
+  compare("Start-up with 10,000 sessions, against none", "ms", await startUp(), empty);
+  compare("The first page after a start, against 100", "ms", large.listing, usual.listing);
   print("The first list, with no cache", `${large.copied.toFixed(0)} against ${usual.copied.toFixed(0)} ms`);
 }
 
@@ -78,8 +79,8 @@ export async function search(horon: Installation, endpoint: Endpoint): Promise<v
     await sleep(1000);
     const ours = await timed(5, () => client.call("session.search", { query: "no such words" }));
     const theirs = await timed(5, () => horon.spawn("rg", ["-ilF", "no such words", folder]).finished);
-    compare(`Search in ${size()} MB, against rg`, "ms", ours, theirs, 2);
-    print("  speed", `${(size() / percentile(ours, 50)).toFixed(1)} GB/s`);
+    compare(`Search in ${size()} MB, against rg`, "ms", ours, theirs);
+    print("  speed", `${(size() / median(ours)).toFixed(1)} GB/s`);
     client.close();
   }
 }

@@ -4,8 +4,10 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { playCalls } from "../../tests/harness/calls.ts";
 import { type Call, call, type Endpoint, type Installation, play, say } from "../../tests/harness/parts.ts";
-import { timed } from "./daemon.ts";
-import { compare, du, megabytes, print } from "./measure.ts";
+import { daemonPids, runTool } from "./daemon.ts";
+import { compare, du, megabytes, print, timed, withPeak } from "./measure.ts";
+
+const LOG_LINES = "yes '2026-01-02 12:00:00 INFO request to https://example.com/items?id=42 took 13 ms'";
 
 export async function disk(horon: Installation, endpoint: Endpoint): Promise<void> {
   horon.configure({ profile: "context_window = 2000000" });
@@ -30,18 +32,6 @@ export async function disk(horon: Installation, endpoint: Endpoint): Promise<voi
   }
 }
 
-/** How long the tool took by the daemon's own clock, and what it gave. */
-export async function runTool(horon: Installation, endpoint: Endpoint, ...tool: Call) {
-  const { client, events, prompt } = await horon.session({ mode: "workspace" });
-  endpoint.script(call(...tool), say("Done"));
-  await prompt("go");
-  const { status, output, duration_ms } = await events.next("tool_finished");
-  await events.next("turn_ended");
-  client.close();
-  if (status !== "ok") throw new Error(output);
-  return { ms: duration_ms, output };
-}
-
 export async function grep(horon: Installation, endpoint: Endpoint): Promise<void> {
   const text = Array.from({ length: 200 }, (_, n) => `fn function_${n}(value: u32) -> u32 { value * ${n} }\n`).join("");
   let files = 0;
@@ -52,7 +42,7 @@ export async function grep(horon: Installation, endpoint: Endpoint): Promise<voi
     for (let run = 0; run < 7; run++)
       ours.push((await runTool(horon, endpoint, "grep", { pattern: String.raw`needle_\d+` })).ms);
     const theirs = await timed(7, () => horon.spawn("rg", ["-n", String.raw`needle_\d+`, "."]).finished);
-    compare(`${count} files of 10 kB, against rg`, "ms", ours, theirs, 1.5);
+    compare(`${count} files of 10 kB, against rg`, "ms", ours, theirs);
   }
 }
 
@@ -80,28 +70,20 @@ export async function nearMiss(horon: Installation, endpoint: Endpoint): Promise
     }
     times.push(runs);
   }
-  compare("30,000 lines against 3,000", "ms", times[1] ?? [], times[0] ?? [], 12);
+  compare("30,000 lines against 3,000", "ms", times[1] ?? [], times[0] ?? []);
 }
 
 export async function flood(horon: Installation, endpoint: Endpoint): Promise<void> {
   horon.write(".env", `DB_PASSWORD=${randomUUID()}\n`);
-  const line = "2026-01-02 12:00:00 INFO request to https://example.com/items?id=42 took 13 ms";
   await runTool(horon, endpoint, "bash", { command: "true" });
-  const pids = [(await horon.daemonPid()) ?? 0];
+  const pids = await daemonPids(horon);
   print("Memory before", `${megabytes(pids).toFixed(1)} MB`);
   for (const size of [100, 1000]) {
-    let peak = 0;
-    const watch = setInterval(() => {
-      peak = Math.max(peak, megabytes(pids));
-    }, 50);
-    const { ms } = await runTool(horon, endpoint, "bash", {
-      command: `yes '${line}' | head -c ${size}000000`,
-      timeout: 600,
-    });
-    clearInterval(watch);
+    const command = `${LOG_LINES} | head -c ${size}000000`;
+    const { result, peak } = await withPeak(pids, () => runTool(horon, endpoint, "bash", { command, timeout: 600 }));
     print(
       `${size} MB of output, cleaned and masked`,
-      `at most ${peak.toFixed(1)} MB of memory; ${((size * 1000) / ms).toFixed(0)} MB/s`,
+      `at most ${peak.toFixed(1)} MB of memory; ${((size * 1000) / result.ms).toFixed(0)} MB/s`,
     );
   }
 }
@@ -119,21 +101,16 @@ export async function terminal(horon: Installation, endpoint: Endpoint): Promise
     return results[1].duration_ms;
   };
   await pour("true");
-  const pids = [(await horon.daemonPid()) ?? 0];
+  const pids = await daemonPids(horon);
   print("Memory before", `${megabytes(pids).toFixed(1)} MB`);
   const floods = {
-    lines: "yes '2026-01-02 12:00:00 INFO request to https://example.com/items?id=42 took 13 ms'",
+    lines: LOG_LINES,
     "one line": String.raw`tr '\0' x </dev/zero`,
     "one escape sequence": String.raw`printf '\033]0;'; tr '\0' x </dev/zero`,
   };
   for (const [name, command] of Object.entries(floods)) {
     for (const size of [2, 20]) {
-      let peak = 0;
-      const watch = setInterval(() => {
-        peak = Math.max(peak, megabytes(pids));
-      }, 50);
-      const ms = await pour(`${command} | head -c ${size}000000`);
-      clearInterval(watch);
+      const { result: ms, peak } = await withPeak(pids, () => pour(`${command} | head -c ${size}000000`));
       print(
         `${size} MB of ${name}`,
         `at most ${peak.toFixed(1)} MB of memory; ${((size * 1000) / ms).toFixed(1)} MB/s`,

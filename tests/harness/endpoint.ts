@@ -5,7 +5,6 @@ import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { buffer } from "node:stream/consumers";
 import type { PromptCache } from "./formats/cache.ts";
 import { type Api, Invalid } from "./formats/format.ts";
 import { FORMATS, Recorded } from "./recorded.ts";
@@ -133,9 +132,9 @@ export class Endpoint {
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const ended = new Promise((resolve) => response.once("close", resolve));
-    const raw = await buffer(incoming).catch(() => undefined);
-    if (!raw) return;
-    const request = new Recorded(incoming, raw, ended);
+    const pieces = await incoming.toArray().catch(() => undefined);
+    if (!pieces) return;
+    const request = new Recorded(incoming, Buffer.concat(pieces), ended);
     const step = this.#route(request);
     const answer = typeof step === "function" ? await step(request) : step;
     const { parts, status = 200, headers, cut } = this.written(answer, request);

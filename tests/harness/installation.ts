@@ -20,10 +20,15 @@ export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 /** The profile's key, in the variable `SCRIPTED_KEY`. */
 export const KEY = "scripted-key-5b1f0c7e9a";
 
-/** A binary of the debug build, unless a variable names another. */
-export function builtBinary(name: string, variable: string): string {
+/** The path of a binary in the debug build, unless a variable names another. */
+function binaryPath(name: string, variable: string): string {
   const built = resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? "target", "debug", name);
-  const path = resolve(process.env[variable] || (process.platform === "win32" ? `${built}.exe` : built));
+  return resolve(process.env[variable] || (process.platform === "win32" ? `${built}.exe` : built));
+}
+
+/** The same path, but it throws if nothing is there. */
+export function builtBinary(name: string, variable: string): string {
+  const path = binaryPath(name, variable);
   if (!existsSync(path)) throw new Error(`${path} is missing: run \`cargo build -p ${name}\` or set ${variable}.`);
   return path;
 }
@@ -55,7 +60,6 @@ export class Installation {
   readonly home = join(this.user, ".horon-agent");
   readonly project: string;
   readonly runtime = join(this.root, "run");
-  readonly binary = builtBinary("horon-agent", "HORON_AGENT_BIN");
   /** What the CLI, the clients and the window get. Change it before they start. */
   readonly env: Record<string, string | undefined> = {
     PATH: process.env.PATH,
@@ -64,7 +68,7 @@ export class Installation {
     HOME: this.user,
     HORON_AGENT_HOME: this.home,
     HORON_AGENT_RUNTIME_DIR: this.runtime,
-    HORON_AGENT_BIN: this.binary,
+    HORON_AGENT_BIN: binaryPath("horon-agent", "HORON_AGENT_BIN"),
     XDG_RUNTIME_DIR: this.runtime,
     SCRIPTED_KEY: KEY,
   };
@@ -78,6 +82,11 @@ export class Installation {
     for (const folder of [this.home, this.project, this.runtime]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeFileSync(join(this.user, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
     this.configure();
+  }
+
+  /** It need not be built until it is used, as the router runs without it. */
+  get binary(): string {
+    return builtBinary("horon-agent", "HORON_AGENT_BIN");
   }
 
   get configFile(): string {

@@ -3,9 +3,11 @@
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Endpoint, Installation, until } from "../../../tests/harness/parts.ts";
-import type { Agent } from "./agents.ts";
+import { megabytes, sum } from "../measure.ts";
+import { allProcesses, unlessEnded } from "../processes.ts";
+import type { Startable } from "./agents.ts";
 
-export class Home {
+export class Home<Agent extends Startable> {
   readonly agent: Agent;
   readonly endpoint: Endpoint;
   /** Its folders and its environment, whichever agent it is. */
@@ -24,8 +26,11 @@ export class Home {
   }
 
   /** Gives each agent a home for as long as the work takes. */
-  static async lend(agents: Agent[], work: (homes: Home[]) => Promise<void>): Promise<void> {
-    const homes: Home[] = [];
+  static async lend<Agent extends Startable>(
+    agents: Agent[],
+    work: (homes: Home<Agent>[]) => Promise<void>,
+  ): Promise<void> {
+    const homes: Home<Agent>[] = [];
     try {
       for (const agent of agents) {
         const endpoint = await Endpoint.start();
@@ -42,17 +47,29 @@ export class Home {
     }
   }
 
-  /** They are known by this home in their environment, as a daemon leaves its parent and its group. */
+  /** They are known by this home in their environment, as a daemon leaves its parent and its group. Their children count too. */
   pids(): number[] {
-    const isOurs = (pid: number) => {
+    const isMarked = (pid: number): boolean => {
       try {
         return readFileSync(`/proc/${pid}/environ`).includes(`HOME=${this.installation.user}\0`);
       } catch {
-        // It ended since the listing.
+        // It has ended since the listing, or is another user's.
         return false;
       }
     };
-    return readdirSync("/proc").map(Number).filter(Number.isInteger).filter(isOurs);
+    const all = allProcesses();
+    const ours = new Set(all.map(({ pid }) => pid).filter(isMarked));
+    for (const member of ours) {
+      for (const { pid, parent } of all) if (parent === member) ours.add(pid);
+    }
+    return [...ours];
+  }
+
+  /** The memory of all its processes. One that ends meanwhile counts for nothing. */
+  megabytes(): number {
+    const total = sum(this.pids().map((pid) => unlessEnded(() => megabytes([pid])) || 0));
+    if (total === 0) throw new Error(`No process of ${this.agent.name} is running.`);
+    return total;
   }
 
   /** Asks first, and removes the sockets that are left, so that the next start has no crash to recover from. */
@@ -81,9 +98,5 @@ export function inTurn<One>(all: One[], round: number): One[] {
 }
 
 function signal(pid: number, name: NodeJS.Signals): void {
-  try {
-    process.kill(pid, name);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ESRCH") throw error;
-  }
+  unlessEnded(() => process.kill(pid, name));
 }

@@ -5,9 +5,8 @@ import { join } from "node:path";
 import { fail, root, run } from "../../run.js";
 
 const FOLDER = join(root, "target/peers");
-const CODEX = "@openai/codex";
 
-/** They take about 800 MB, so only the benchmark asks for them. No script of theirs is run. */
+/** They take about 1 GB, so only the benchmark asks for them. No script of theirs is run. */
 export function installPeers(): void {
   if (process.platform !== "linux" || process.arch !== "x64")
     fail("The other agents are compared on x86-64 Linux only.");
@@ -15,7 +14,8 @@ export function installPeers(): void {
   const dependencies = {
     "@1jehuang/jcode-linux-x64": "1.1.0",
     "@mariozechner/pi-coding-agent": "0.73.1",
-    [CODEX]: tested.dependencies[CODEX],
+    "@openai/codex": tested.dependencies["@openai/codex"],
+    "opencode-linux-x64": tested.optionalDependencies["opencode-linux-x64-baseline"],
   };
   const wanted = JSON.stringify({ private: true, dependencies });
   const installed = join(FOLDER, "installed.txt");

@@ -7,10 +7,11 @@ import { installPeers } from "./install.ts";
 /** Installs the peers, and runs a script in namespaces of its own. No process in them outlives the script. */
 export async function withPeers(script: string): Promise<void> {
   installPeers();
-  const namespaces = ["--unshare-net", "--unshare-pid", "--die-with-parent"];
+  // bubblewrap would cover parts of its `/proc` for root, and an agent's own sandbox could then mount none.
+  const processes = ["unshare", "--map-current-user", "--pid", "--mount-proc", "--kill-child"];
   // The sockets under /run lead out, such as the resolver's.
-  const mounts = ["--dev-bind", "/", "/", "--proc", "/proc", "--tmpfs", "/run"];
-  run(["bwrap", ...namespaces, ...mounts, process.execPath, "--import", "tsx", script]);
+  const network = ["bwrap", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/run"];
+  run([...processes, ...network, process.execPath, "--import", "tsx", script]);
 }
 
 export function requireOffline(): void {

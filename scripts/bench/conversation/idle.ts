@@ -2,9 +2,9 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { say } from "../../../tests/harness/parts.ts";
-import { HORON } from "../agents/agents.ts";
 import type { Home } from "../agents/home.ts";
-import { activityBetween, megabytes, printRow, QUICK, threadActivity } from "../measure.ts";
+import { activityBetween, printRow, QUICK, threadActivity } from "../measure.ts";
+import type { Interactive } from "./editors.ts";
 import { start } from "./speed.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -14,8 +14,8 @@ const WATCH_MS = QUICK ? 2_000 : 20_000;
 const REPLY = "That is all there is to say.";
 
 /** The agents wait side by side, as each one's CPU time is its own. */
-export async function idle(homes: Home[]): Promise<void> {
-  const terminals = new Map<Home, Terminal>();
+export async function idle(homes: Home<Interactive>[]): Promise<void> {
+  const terminals = new Map<Home<Interactive>, Terminal>();
   for (const home of homes) terminals.set(home, (await start(home)).terminal);
   await watch("before a turn", terminals);
   for (const [home, terminal] of terminals) {
@@ -31,7 +31,7 @@ export async function idle(homes: Home[]): Promise<void> {
   }
 }
 
-async function watch(when: string, terminals: Map<Home, Terminal>): Promise<void> {
+async function watch(when: string, terminals: Map<Home<Interactive>, Terminal>): Promise<void> {
   await sleep(SETTLE_MS);
   const watched = [...terminals].map(async ([home, terminal]) => {
     const before = threadActivity(home.pids());
@@ -41,14 +41,12 @@ async function watch(when: string, terminals: Map<Home, Terminal>): Promise<void
     if (!terminal.isOpen || !home.agent.editor("").test(terminal.screen) || pids.length === 0) {
       throw new Error(`${home.agent.name} is no longer waiting. The terminal shows:\n${terminal.screen}`);
     }
-    return { agent: home.agent, ...activity, megabytes: megabytes(pids), processes: pids.length };
+    return { ...activity, megabytes: home.megabytes(), processes: pids.length };
   });
   const all = await Promise.all(watched);
-  const verdict = `target none: ${all.find(({ agent }) => agent === HORON)?.wakeUps === 0 ? "met" : "MISSED"}`;
   printRow(
     `CPU in ${WATCH_MS / 1000} idle seconds ${when}, ms`,
     all.map(({ cpuMs }) => cpuMs.toFixed(1)),
-    verdict,
   );
   printRow(
     "  wake-ups",

@@ -1,15 +1,15 @@
 // A conversation at a terminal, beside jcode, pi and Codex.
 
-import { FLOOR, HORON, PEERS } from "../agents/agents.ts";
 import { Home } from "../agents/home.ts";
 import { requireOffline } from "../agents/offline.ts";
 import { printRow } from "../measure.ts";
+import { FLOOR, OURS, PEERS } from "./editors.ts";
 import { idle } from "./idle.ts";
 import { resume } from "./resume.ts";
 import { echo, launch } from "./speed.ts";
 
 requireOffline();
-await Home.lend([HORON, ...PEERS, FLOOR], async (homes) => {
+await Home.lend([OURS, ...PEERS, FLOOR], async (homes) => {
   printRow(
     "",
     homes.map(({ agent }) => agent.name),
@@ -18,4 +18,4 @@ await Home.lend([HORON, ...PEERS, FLOOR], async (homes) => {
   await echo(homes);
   await idle(homes.filter(({ agent }) => agent !== FLOOR));
 });
-await Home.lend([HORON], async ([home]) => home && resume(home));
+await Home.lend([OURS], async ([home]) => home && resume(home));

@@ -2,9 +2,9 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { MODEL } from "../../../tests/harness/parts.ts";
-import { HORON, PEERS } from "../agents/agents.ts";
 import { type Home, inTurn } from "../agents/home.ts";
-import { percentile, printRow, QUICK } from "../measure.ts";
+import { figure, median, percentile, printRow, QUICK } from "../measure.ts";
+import { type Interactive, OURS, PEERS } from "./editors.ts";
 import { Terminal } from "./terminal.ts";
 
 const LAUNCHES = QUICK ? 1 : 15;
@@ -24,7 +24,7 @@ interface Launch {
 }
 
 /** Starts the agent, and types a key the moment that its editor shows. */
-export async function start(home: Home): Promise<{ terminal: Terminal; times: Launch }> {
+export async function start(home: Home<Interactive>): Promise<{ terminal: Terminal; times: Launch }> {
   const terminal = await Terminal.open(home);
   const typed = TYPED.charAt(0);
   const sightings = Promise.all([
@@ -38,7 +38,7 @@ export async function start(home: Home): Promise<{ terminal: Terminal; times: La
   return { terminal, times: { editor: editor.at - enter, key: key.at - enter, model: model.at - enter } };
 }
 
-export async function launch(homes: Home[]): Promise<void> {
+export async function launch(homes: Home<Interactive>[]): Promise<void> {
   const launches = new Map(homes.map((home) => [home, { cold: [] as Launch[], warm: [] as Launch[] }]));
   // The first round is not counted: it lets each agent furnish its home, and brings its files into the disk cache.
   for (let round = 0; round <= LAUNCHES; round++) {
@@ -56,15 +56,15 @@ export async function launch(homes: Home[]): Promise<void> {
     ["cold", "nothing running"],
     ["warm", "its daemon running"],
   ] as const) {
-    const medians = (moment: keyof Launch) => (home: Home) =>
-      percentile(launches.get(home)?.[state].map((times) => times[moment]) ?? [], 50);
+    const medians = (moment: keyof Launch) => (home: Home<Interactive>) =>
+      median(launches.get(home)?.[state].map((times) => times[moment]) ?? []);
     printRace(`First paint, ${label}, ms`, homes, medians("editor"));
     printRace("  until a key is echoed", homes, medians("key"));
     printRace("  until the model's name shows", homes, medians("model"));
   }
 }
 
-export async function echo(homes: Home[]): Promise<void> {
+export async function echo(homes: Home<Interactive>[]): Promise<void> {
   const echoes = new Map(homes.map((home) => [home, [] as number[]]));
   for (let round = 0; round < TYPINGS; round++) {
     for (const home of inTurn(homes, round)) {
@@ -82,14 +82,13 @@ export async function echo(homes: Home[]): Promise<void> {
       await home.endAll();
     }
   }
-  printRace("The echo of a key, median, ms", homes, (home) => percentile(echoes.get(home) ?? [], 50));
+  printRace("The echo of a key, median, ms", homes, (home) => median(echoes.get(home) ?? []));
   printRace("  95th percentile", homes, (home) => percentile(echoes.get(home) ?? [], 95));
 }
 
 /** Prints each agent's time, and Horon's against that of the fastest peer. */
-function printRace(what: string, homes: Home[], time: (home: Home) => number): void {
-  const ours = Math.min(...homes.filter(({ agent }) => agent === HORON).map(time));
+function printRace(what: string, homes: Home<Interactive>[], time: (home: Home<Interactive>) => number): void {
+  const ours = Math.min(...homes.filter(({ agent }) => agent === OURS).map(time));
   const fastest = Math.min(...homes.filter(({ agent }) => PEERS.includes(agent)).map(time));
-  const cells = homes.map(time).map((ms) => ms.toFixed(ms < 10 ? 2 : 1));
-  printRow(what, cells, `${(ours / fastest).toFixed(2)}× the fastest peer: ${ours < fastest ? "met" : "MISSED"}`);
+  printRow(what, homes.map(time).map(figure), `${(ours / fastest).toFixed(2)}× the fastest peer`);
 }

@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import xterm from "@xterm/xterm";
 import type { Home } from "../agents/home.ts";
+import type { Interactive } from "./editors.ts";
 
 const COLUMNS = 100;
 const ROWS = 30;
@@ -29,7 +30,7 @@ export class Terminal {
   readonly #ended: Promise<unknown>;
   readonly #watchers = new Set<(screen: string, sighting: Sighting) => void>();
 
-  private constructor({ agent, command, installation }: Home, more: string[]) {
+  private constructor({ agent, command, installation }: Home<Interactive>, more: string[]) {
     const { env, project } = installation;
     const script = `${agent.needsRawMode ? "stty -icanon -echo; " : ""}printf "$ "; read -r _; exec "$@"`;
     // The environment is given to the command alone, so that the relay is not taken for one of the agent's processes.
@@ -45,7 +46,7 @@ export class Terminal {
   }
 
   /** A shell that starts the agent at the next Enter, so that making the terminal is not timed. */
-  static async open(home: Home, more: string[] = []): Promise<Terminal> {
+  static async open(home: Home<Interactive>, more: string[] = []): Promise<Terminal> {
     const terminal = new Terminal(home, more);
     await terminal.comes(/^\$/);
     await sleep(QUIET_MS);

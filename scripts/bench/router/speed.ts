@@ -2,8 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Installation } from "../../../tests/harness/parts.ts";
-import { timed } from "../daemon.ts";
-import { cpuMs, megabytes, percentile, print, QUICK, sum } from "../measure.ts";
+import { cpuMs, median, megabytes, percentile, print, QUICK, sum, timed } from "../measure.ts";
 import { Load } from "./load.ts";
 import type { Case } from "./requests.ts";
 import { AUDIT } from "./script.ts";
@@ -15,8 +14,6 @@ const TIMED = QUICK ? 20 : 200;
 const WARM_UP = QUICK ? 3 : 30;
 const FLOOD_MS = QUICK ? 300 : 2_000;
 const CONNECTIONS = 32;
-/** How many times better than LiteLLM the router is to be. */
-const TARGET = 20;
 
 const CASES = (["chat", "messages"] as const).flatMap((api): Case[] => [
   { api, kind: "text", stream: false },
@@ -80,9 +77,7 @@ async function untilIdle({ pid }: Server): Promise<void> {
 /** `lead` is how many times better the router is. */
 function report(what: string, figures: string, lead: number): void {
   // Noise can make the router seem quicker than no proxy at all.
-  const verdict =
-    lead > 0 ? `${lead.toFixed(1)}×, target ${TARGET}×: ${lead >= TARGET ? "met" : "MISSED"}` : "within the noise";
-  print(`  ${what}`, `${figures} (${verdict})`);
+  print(`  ${what}`, `${figures} (${lead > 0 ? `${lead.toFixed(1)}×` : "within the noise"})`);
 }
 
 function reportCase(direct: Series, ours: Series, theirs: Series): void {
@@ -95,7 +90,7 @@ function reportCase(direct: Series, ours: Series, theirs: Series): void {
     const figures = `${added(ours).toFixed(2)} ms against ${added(theirs).toFixed(2)}, over ${base.toFixed(2)} direct`;
     report(`Added latency, ${name}`, figures, added(theirs) / added(ours));
   }
-  const rate = ({ rates }: Series) => percentile(rates, 50);
+  const rate = ({ rates }: Series) => median(rates);
   const rates = `${rate(ours).toFixed(0)} against ${rate(theirs).toFixed(0)}, and ${rate(direct).toFixed(0)} direct`;
   report("Requests a second", rates, rate(ours) / rate(theirs));
   print("  CPU time for one of them", `${ours.cpu("server").toFixed(0)} µs against ${theirs.cpu("server").toFixed(0)}`);
@@ -103,12 +98,13 @@ function reportCase(direct: Series, ours: Series, theirs: Series): void {
   const limits = rig > ours.cpu("server") || rate(ours) > rate(direct) / 2;
   print(
     "  The generator's and the endpoint's",
-    `${rig.toFixed(0)} µs: ${limits ? "THEY LIMIT" : "the router limits"} the router's rate`,
+    `${rig.toFixed(0)} µs: ${limits ? "they limit" : "the router limits"} the router's rate`,
   );
 }
 
 function reportMemory(when: string, ours: Server, theirs: Server): void {
-  const [router, liteLlm] = [megabytes([ours.pid]), megabytes([theirs.pid])];
+  const router = megabytes([ours.pid]);
+  const liteLlm = megabytes([theirs.pid]);
   report(when, `${router.toFixed(1)} MB against ${liteLlm.toFixed(0)}`, liteLlm / router);
 }
 

@@ -10,8 +10,6 @@ import { BURSTS, CHUNKS, label, SCRIPTS } from "./script.ts";
 import { type Server, startEndpoint, startRouter } from "./servers.ts";
 
 const STREAMS = QUICK ? 20 : 1_000;
-/** Memory counts as flat if it grows by less than this share of the text that passed. */
-const FLAT = 0.05;
 /** It only ends a hang, as that of a proxy that holds text back. */
 const PATIENCE_MS = 120_000;
 
@@ -42,7 +40,8 @@ async function measure(api: Api, router: Server, endpoint: Server): Promise<void
   const readers = Array.from({ length: STREAMS }, () => new Reader());
   const ended = Promise.all(readers.map((reader) => follow(load, reader, progress)));
   const arrival = async (bursts: number) => {
-    const [length, signal] = [lengthAfter(bursts), AbortSignal.timeout(PATIENCE_MS)];
+    const length = lengthAfter(bursts);
+    const signal = AbortSignal.timeout(PATIENCE_MS);
     for (const reader of readers) while (reader.text.length < length) await once(progress, "piece", { signal });
   };
 
@@ -58,11 +57,10 @@ async function measure(api: Api, router: Server, endpoint: Server): Promise<void
 
   const [short = 0, middle = 0, long = 0] = weights;
   const passed = (STREAMS * (lengthAfter(BURSTS) - lengthAfter(1))) / 1e6;
-  const verdict = long - short < passed * FLAT ? "flat" : "NOT FLAT";
   print(`${STREAMS} streams from a ${api} account`, `from ${idle.toFixed(1)} MB`);
   print(`  After ${CHUNKS} chunks each`, `${short.toFixed(1)} MB`);
   print(`  After ${(CHUNKS * BURSTS) / 10}`, `${middle.toFixed(1)} MB`);
-  print(`  After ${CHUNKS * BURSTS}`, `${long.toFixed(1)} MB, for ${passed.toFixed(0)} MB more of text (${verdict})`);
+  print(`  After ${CHUNKS * BURSTS}`, `${long.toFixed(1)} MB, for ${passed.toFixed(0)} MB more of text`);
   print("  As they have all ended", `${weigh().toFixed(1)} MB`);
   await setTimeout(2_000);
   print("  Two seconds later", `${weigh().toFixed(1)} MB`);
