@@ -1,25 +1,9 @@
 // A killed daemon leaves no process and no stray file.
 
-import { readdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
+import { readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { call, describe, expect, type Installation, play, say, test, until } from "../harness/index.ts";
-
-function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, "utf8");
-  } catch {
-    // The process has ended since it was listed.
-    return "";
-  }
-}
-
-/** The live processes that have this installation in their variables or their arguments. */
-function processes(horon: Installation): { pid: number; line: string }[] {
-  const all = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
-  return all
-    .map((pid) => ({ pid: Number(pid), line: readProc(`${pid}/cmdline`).replaceAll("\0", " ") }))
-    .filter(({ pid, line }) => `${line}${readProc(`${pid}/environ`)}`.includes(horon.root));
-}
+import { processes, readProc } from "../harness/processes.ts";
 
 const sleepers = (horon: Installation) => processes(horon).filter(({ line }) => line === "sleep 600 ").length;
 const allGone = (horon: Installation) => expect.poll(() => processes(horon), { timeout: 20_000 }).toEqual([]);
