@@ -1,11 +1,11 @@
-//! Tells when something that is shared, such as the daemon or a local model, has gone unused for a while.
+//! Tells when something that is shared, such as the daemon, a session or a local model, has gone unused for a while.
 
 use std::time::Duration;
 
 use tokio::sync::watch;
 
 /// Counts those who keep something from being stopped for idleness.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Users(watch::Sender<usize>);
 
 /// One of them.

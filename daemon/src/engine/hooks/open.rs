@@ -16,11 +16,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::runner::{InTurn, Occasion, Runner};
 use super::set::HookSet;
+use crate::io::idle::Users;
 use crate::io::secrets::Masker;
 use crate::io::threads::on_own_thread;
 
-/// A session has ended when two looks in a row find it unused. A client that only reconnects is back by then.
-const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
+/// A session has ended once it has gone unused for this long. A client that only reconnects is back by then.
+const UNUSED_LIMIT: Duration = Duration::from_secs(1);
 /// How long a daemon that leaves, or a client that deletes a session, waits for the hooks.
 const LAST_SECONDS: Duration = Duration::from_secs(5);
 /// The reason that hooks are given when the last client has left.
@@ -64,27 +65,28 @@ impl OpenSessions {
             let id = runner.session.id.clone();
             is_first = self.open.lock().insert(id.clone(), Runner { turn: None, ..runner.clone() }).is_none();
             if is_first {
-                tokio::spawn(self.clone().watch(id));
+                tokio::spawn(self.clone().end_when_unused(id, runner.session.users()));
             }
         }
         Ok(Joined { runner, is_first, warnings })
     }
 
-    async fn watch(self: Arc<Self>, id: SessionId) {
-        let mut was_in_use = true;
+    async fn end_when_unused(self: Arc<Self>, id: SessionId, users: Users) {
         loop {
-            tokio::time::sleep(BETWEEN_LOOKS).await;
+            users.none_for(UNUSED_LIMIT).await;
             let _ending = self.ending.read().await;
             let ended = {
                 let mut open = self.open.lock();
-                let Some(is_in_use) = open.get(&id).map(|runner| runner.session.is_in_use()) else { return };
-                let has_ended = !is_in_use && !was_in_use;
-                was_in_use = is_in_use;
-                has_ended.then(|| open.remove(&id)).flatten()
+                // A turn that has begun meanwhile may have joined already.
+                if users.count() > 0 {
+                    continue;
+                }
+                open.remove(&id)
             };
             if let Some(runner) = ended {
-                return end(runner, LEFT).await;
+                end(runner, LEFT).await;
             }
+            return;
         }
     }
 

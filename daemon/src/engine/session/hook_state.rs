@@ -5,8 +5,6 @@ use std::collections::BTreeSet;
 use base::hooks::Event;
 use session_store::record::{Body, HookRun, Prompt, Record};
 
-use super::Session;
-
 #[derive(Default)]
 pub struct HookState {
     /// The runs since the model's last reply, each with its seq.
@@ -80,13 +78,5 @@ impl HookState {
             self.have_run.insert(run.hook.clone());
             self.runs.push((seq, run.clone()));
         }
-    }
-}
-
-impl Session {
-    /// Whether a turn runs in it, or a client follows it.
-    pub fn is_in_use(&self) -> bool {
-        let state = self.state.lock();
-        state.turn.is_some() || state.subscribers.as_ref().is_some_and(|subscribers| subscribers.receiver_count() > 0)
     }
 }

@@ -65,6 +65,7 @@ use super::services::Services;
 use crate::boundary::permissions::{Boundary, Scope};
 use crate::io::environment::Environment;
 use crate::io::failure::storage;
+use crate::io::idle::{Awake, Users};
 use crate::io::secrets::Masker;
 use crate::model::context::Conversation;
 use crate::tools::client::ToolClient;
@@ -104,6 +105,8 @@ struct State {
     askers: HashMap<String, oneshot::Sender<Option<Answer>>>,
     in_flight: InFlight,
     subscribers: Option<broadcast::Sender<Update>>,
+    /// Its running turn and its subscribers.
+    users: Users,
     /// Once the session is deleted or handed to a successor, every write fails with this.
     sealed: Option<Failure>,
 }
@@ -137,6 +140,7 @@ pub struct Subscription {
     pub status: Status,
     pub in_flight: Vec<Live>,
     pub updates: broadcast::Receiver<Update>,
+    _using: Awake,
 }
 
 impl Session {
@@ -197,7 +201,12 @@ impl Session {
         let status = writer.status()?;
         let mut state = writer.state();
         let updates = state.subscribers.get_or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe();
-        Ok(Subscription { status, in_flight: state.in_flight.replay(), updates })
+        Ok(Subscription { status, in_flight: state.in_flight.replay(), updates, _using: state.users.add() })
+    }
+
+    /// Counts its running turn and the clients that follow it.
+    pub fn users(&self) -> Users {
+        self.state.lock().users.clone()
     }
 
     /// Looks at what the log has come to. It fails unless the session is loaded.

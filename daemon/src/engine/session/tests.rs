@@ -68,3 +68,18 @@ async fn a_worker_does_not_begin_once_its_parent_has_no_turn() {
     let refusal = worker.prompt(message, request).await.unwrap_err();
     assert_eq!(refusal.message, "The turn that asked for this worker has ended.");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_session_is_in_use_for_as_long_as_a_client_follows_it() {
+    let home = tempfile::tempdir().unwrap();
+    let session = sessions(home.path()).create(Created::default(), Vec::new()).unwrap();
+    let minute = Duration::from_secs(60);
+    let start = tokio::time::Instant::now();
+    let subscription = session.subscribe().unwrap();
+    let users = session.users();
+    tokio::join!(users.none_for(minute), async {
+        tokio::time::sleep(10 * minute).await;
+        drop(subscription);
+    });
+    assert_eq!(start.elapsed(), 11 * minute);
+}

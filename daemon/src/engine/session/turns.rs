@@ -14,7 +14,7 @@ use provider_core::Choice;
 use session_store::record::{Body, TurnStatus};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Conclusion, Destination, Session, TurnHandle, TurnRequest, Update, Writer};
+use super::{Conclusion, Destination, Session, State, TurnHandle, TurnRequest, Update, Writer};
 use crate::engine::services::Notice;
 use crate::io::failure;
 use crate::io::idle::Awake;
@@ -47,7 +47,8 @@ pub(super) struct Running {
     /// It is false once the turn has begun to stop its workers.
     pub takes_workers: bool,
     ended: DropGuard,
-    _awake: Awake,
+    _daemon_awake: Awake,
+    _session_in_use: Awake,
 }
 
 impl TurnHandle {
@@ -125,16 +126,18 @@ impl TurnHandle {
         self.session.sessions.keep_warm(&self.session);
     }
 
-    fn running(&self) -> Running {
-        Running {
+    /// Makes this the running turn of its session, whose state is given.
+    fn mark_running(&self, state: &mut State) {
+        state.turn = Some(Running {
             request: self.request.clone(),
             cancel: self.cancel.clone(),
             stopped_as: TurnStatus::Cancelled,
             failure: None,
             takes_workers: true,
             ended: self.ended.clone().drop_guard(),
-            _awake: self.session.services.lifecycle.stay_awake(),
-        }
+            _daemon_awake: self.session.services.lifecycle.stay_awake(),
+            _session_in_use: state.users.add(),
+        });
     }
 }
 
@@ -185,7 +188,9 @@ impl Session {
         writer.read_log()?;
         writer.withdraw_abandoned()?;
         let turn = self.inspect(|log| log.turn.is_some())?.then(|| TurnHandle::new(self.clone(), request));
-        writer.state().turn = turn.as_ref().map(TurnHandle::running);
+        if let Some(turn) = &turn {
+            turn.mark_running(&mut writer.state());
+        }
         Ok(turn)
     }
 
@@ -227,7 +232,7 @@ impl Session {
         }
         let turn = TurnHandle::new(self.clone(), request);
         writer.append_and(bodies, |state| {
-            state.turn = Some(turn.running());
+            turn.mark_running(state);
             state.holds.paused_after = None;
             turn.spawn();
         })?;
