@@ -13,7 +13,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 type Figures = Vec<(&'static str, Duration)>;
 
 fn main() -> Result {
-    let (unit, sizes) = ("kB of request", [50, 5000]);
+    let unit = "kB of request";
+    let sizes = [50, 5000];
     let [usual, large] = sizes.map(|size| step(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?.path(), size));
     println!("\n{unit:<36}{:>10}{:>10}", sizes[0], sizes[1]);
     for ((name, usual), (_, large)) in usual?.into_iter().zip(large?) {
@@ -45,7 +46,8 @@ fn exchange() -> Vec<Body> {
 fn step(home: &Path, kilobytes: usize) -> Result<Figures> {
     let store = Store::new(home);
     let mut log = store.create(Created::default())?;
-    let (ledger, mut body) = (store.ledger(Some(log.id())), "0123456789".repeat(kilobytes * 100));
+    let ledger = store.ledger(Some(log.id()));
+    let mut body = "0123456789".repeat(kilobytes * 100);
     let mut record = || {
         body.push_str(&"a step's messages ".repeat(100));
         ledger.record(Request::default(), Payload::Parts(&[body.as_bytes(), b"]}"]))

@@ -52,7 +52,7 @@ impl Blobs {
     pub fn get(&self, name: &str) -> Result<Vec<u8>> {
         let bytes = self.get_unverified(name)?;
         if sha256(&bytes) != name {
-            let path = self.owner.join(FOLDER).join(name);
+            let path = self.path(name);
             return Err(Error::Damaged { path, reason: "its content does not match its name".into() });
         }
         Ok(bytes)
@@ -62,7 +62,7 @@ impl Blobs {
         if name.len() != 64 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Err(Error::NotFound("blob by that name, which is not a SHA-256".into()));
         }
-        let path = self.owner.join(FOLDER).join(name);
+        let path = self.path(name);
         let found = match (disk::if_present(fs::read(&path)).at("read", &path)?, &self.session) {
             (None, Some(id)) if !self.owner.exists() => self.store.inline_blob(id, name)?,
             (found, _) => found,

@@ -23,7 +23,8 @@ pub struct Page {
 impl Store {
     /// The whole session, oldest first, with rewinds applied.
     pub fn records(&self, id: &SessionId) -> Result<impl Iterator<Item = Result<Record>> + Send + use<>> {
-        let (state, blobs) = (self.state(id)?, self.blobs(id));
+        let state = self.state(id)?;
+        let blobs = self.blobs(id);
         let mut reader = Some(state.reader(self)?);
         Ok(std::iter::from_fn(move || {
             let next = next_shown(reader.as_mut()?, &state).transpose()?;
@@ -35,7 +36,8 @@ impl Store {
     /// About `limit` records with a seq below `before`, with rewinds applied: more rather than part a call from its
     /// result, fewer if they are very large.
     pub fn page(&self, id: &SessionId, before: Option<u64>, limit: usize) -> Result<Page> {
-        let (state, blobs) = (self.state(id)?, self.blobs(id));
+        let state = self.state(id)?;
+        let blobs = self.blobs(id);
         let last_seq = state.fold.summary.last_seq;
         let limit = limit.max(1);
         let mut older = Backwards {
@@ -46,7 +48,8 @@ impl Store {
             ready: Vec::new(),
         };
         let mut page = Page { last_seq, ..Page::default() };
-        let (mut size, mut lacks_call) = (0, false);
+        let mut size = 0;
+        let mut lacks_call = false;
         while let Some(Entry { line, raw }) = older.next_entry()? {
             let full = page.records.len() >= limit || size >= PAGE_BYTES;
             let first = page.records.last().map(|record| record.seq);
@@ -72,8 +75,10 @@ impl Store {
     /// Up to `limit` records after `seq` as they were appended, rewinds and all; fewer if they are very large.
     /// Only an empty answer means the end.
     pub fn after(&self, id: &SessionId, seq: u64, limit: usize) -> Result<Vec<Record>> {
-        let (state, blobs) = (self.state(id)?, self.blobs(id));
-        let (mut records, mut size) = (Vec::new(), 0);
+        let state = self.state(id)?;
+        let blobs = self.blobs(id);
+        let mut records = Vec::new();
+        let mut size = 0;
         if seq >= state.fold.summary.last_seq {
             return Ok(records);
         }

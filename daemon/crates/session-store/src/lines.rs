@@ -79,7 +79,8 @@ impl Lines {
 
     /// Goes to the start, or to a sound line a little before the first value whose number is `number` or more.
     pub fn seek_before<T: Numbered>(&mut self, number: u64) -> io::Result<()> {
-        let (mut low, mut high) = (0, self.len);
+        let mut low = 0;
+        let mut high = self.len;
         while high - low > 4096 {
             let middle = low + (high - low) / 2;
             match self.first_between::<T>(middle, high)? {

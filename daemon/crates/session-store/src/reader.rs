@@ -23,20 +23,24 @@ pub(crate) struct Reader {
     ready: VecDeque<Entry>,
     /// Damaged pieces since the last sound record.
     damage: u64,
-    /// The seq and time of that record.
-    last: (u64, u64),
+    /// The seq of that record.
+    last_seq: u64,
+    last_time: u64,
 }
 
 impl Reader {
     pub fn open(store: &Store, id: &SessionId, source: Source) -> Result<Self> {
-        let (lines, path) = (store.lines(id, source)?, store.log_path(id));
-        Ok(Self { lines, path, ready: VecDeque::new(), damage: 0, last: (0, 0) })
+        let lines = store.lines(id, source)?;
+        let path = store.log_path(id);
+        Ok(Self { lines, path, ready: VecDeque::new(), damage: 0, last_seq: 0, last_time: 0 })
     }
 
     /// Goes on from the start of the line at `position`, which follows the record `seq`.
     pub fn resume(&mut self, position: u64, seq: u64) -> Result<()> {
         self.ready.clear();
-        (self.damage, self.last) = (0, (seq, 0));
+        self.damage = 0;
+        self.last_seq = seq;
+        self.last_time = 0;
         self.lines.seek(position).at("read", &self.path)
     }
 
@@ -50,7 +54,7 @@ impl Reader {
         while self.ready.is_empty() {
             let Some(bytes) = self.lines.next_line().at("read", &self.path)? else {
                 let lost = std::mem::take(&mut self.damage);
-                return Ok((lost > 0).then(|| warning(self.last.0 + lost, self.last.1)));
+                return Ok((lost > 0).then(|| warning(self.last_seq + lost, self.last_time)));
             };
             for piece in pieces::<Line>(bytes) {
                 let Piece::Value(line, raw) = piece else {
@@ -58,9 +62,10 @@ impl Reader {
                     continue;
                 };
                 if std::mem::take(&mut self.damage) > 0 {
-                    self.ready.push_back(warning((line.seq - 1).max(1), self.last.1));
+                    self.ready.push_back(warning((line.seq - 1).max(1), self.last_time));
                 }
-                self.last = (line.seq, line.time);
+                self.last_seq = line.seq;
+                self.last_time = line.time;
                 self.ready.push_back(Entry { line, raw: raw.to_vec() });
             }
         }

@@ -15,7 +15,8 @@ use crate::{Blobs, Error, Result, SessionId, Store, Summary};
 
 const QUERY_BYTES: usize = 4096;
 /// Bytes of an excerpt before and after the match.
-const AROUND: (usize, usize) = (60, 100);
+const BYTES_BEFORE: usize = 60;
+const BYTES_AFTER: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
@@ -47,9 +48,9 @@ impl Needle {
 
     fn excerpt(&self, text: &str) -> Option<String> {
         let found = self.plain.find(text)?;
-        let start = text.ceil_char_boundary(found.start().saturating_sub(AROUND.0));
-        let end = text.floor_char_boundary(found.end() + AROUND.1);
-        let words = text[start..end].split_whitespace().collect::<Vec<_>>().join(" ");
+        let start = text.ceil_char_boundary(found.start().saturating_sub(BYTES_BEFORE));
+        let end = text.floor_char_boundary(found.end() + BYTES_AFTER);
+        let words = base::text::one_line(&text[start..end]);
         Some(format!("{}{words}{}", if start > 0 { "…" } else { "" }, if end < text.len() { "…" } else { "" }))
     }
 
@@ -87,9 +88,11 @@ impl Store {
         }
         let needle = Needle::new(query)?;
         let ids: Vec<_> = self.with_rows(|rows| rows.map(|row| row.id).collect())?;
-        let (next, count) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let next = AtomicUsize::new(0);
+        let count = AtomicUsize::new(0);
         let work = || {
-            let (needle, mut searcher) = (needle.clone(), SearcherBuilder::new().line_number(false).build());
+            let needle = needle.clone();
+            let mut searcher = SearcherBuilder::new().line_number(false).build();
             let mut hits = Vec::new();
             // Sessions are taken in order and each is finished, so no earlier hit is missed.
             while count.load(Ordering::Relaxed) < limit {
@@ -120,8 +123,10 @@ impl Store {
     }
 
     fn search_one(&self, id: &SessionId, needle: &Needle, searcher: &mut Searcher) -> Result<Option<Hit>> {
-        let (path, blobs) = (self.log_path(id), self.blobs(id));
-        let (mut state, mut hit) = (None, None);
+        let path = self.log_path(id);
+        let blobs = self.blobs(id);
+        let mut state = None;
+        let mut hit = None;
         let sink = EachLine(|bytes: &[u8]| {
             for piece in pieces::<Line>(bytes) {
                 let Piece::Value(line, _) = piece else { continue };

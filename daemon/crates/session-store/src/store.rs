@@ -10,7 +10,7 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::catalog::Catalog;
 use crate::error::At;
-use crate::ledger::Ledgers;
+use crate::ledger;
 use crate::state::State;
 use crate::{Blobs, Error, Result, SessionId, Syncer, blobs, disk};
 
@@ -37,7 +37,7 @@ pub(crate) struct Shared {
     /// Held while a session that had no folder gets one.
     pub importing: Mutex<()>,
     pub catalog: Catalog,
-    pub ledgers: Ledgers,
+    pub ledgers: ledger::Writers,
 }
 
 impl std::fmt::Debug for Store {

@@ -110,8 +110,7 @@ impl Summary {
         match body {
             Body::User(prompt) if self.preview.is_empty() => {
                 let start = &prompt.text[..prompt.text.floor_char_boundary(4 * PREVIEW_CHARS)];
-                let spaced = start.split_whitespace().collect::<Vec<_>>().join(" ");
-                self.preview = spaced.chars().take(PREVIEW_CHARS).collect();
+                self.preview = base::text::one_line(start).chars().take(PREVIEW_CHARS).collect();
             }
             Body::TurnStarted { .. } => self.last_turn = None,
             Body::TurnEnded(end) => self.last_turn = Some(end.status),
@@ -124,6 +123,9 @@ impl Summary {
     }
 
     pub(crate) fn forget_conversation(&mut self) {
-        (self.preview, self.last_turn, self.context, self.plan) = Default::default();
+        self.preview.clear();
+        self.last_turn = None;
+        self.context = None;
+        self.plan.clear();
     }
 }

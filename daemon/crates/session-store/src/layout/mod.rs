@@ -132,10 +132,12 @@ impl Store {
                 .filter(|(name, _)| wanted(name))
                 .try_for_each(|(_, bytes)| blobs.put(bytes).map(drop));
         }
-        let (from, to) = (self.folder(id).join(blobs::FOLDER), folder.join(blobs::FOLDER));
+        let from = self.folder(id).join(blobs::FOLDER);
+        let to = folder.join(blobs::FOLDER);
         for name in disk::names(&from)?.iter().filter(|name| wanted(name)) {
             disk::make_folder(&to)?;
-            let (from, to) = (from.join(name), to.join(name));
+            let from = from.join(name);
+            let to = to.join(name);
             // A blob is never changed in place, so two sessions can share its file.
             if !to.exists() && fs::hard_link(&from, &to).is_err() {
                 fs::copy(&from, &to).at("copy", &from)?;

@@ -178,8 +178,10 @@ impl Converted {
 
     fn start_turn(&mut self) {
         if !std::mem::replace(&mut self.in_turn, true) {
-            let (profile, model) = (self.meta.provider_key.clone(), self.meta.model.clone());
-            let (profile, model) = (profile.unwrap_or_default(), model.unwrap_or_default());
+            let profile = self.meta.provider_key.clone();
+            let model = self.meta.model.clone();
+            let profile = profile.unwrap_or_default();
+            let model = model.unwrap_or_default();
             self.push(Body::TurnStarted { profile, model, mode: Mode::default() });
         }
     }
@@ -231,7 +233,8 @@ impl Converted {
             ..Reply::default()
         };
         for (index, block) in message.content.iter().filter(|block| block["type"] == "tool_use").enumerate() {
-            let (id, name) = (format!("older-{}-{index}", self.records.len() + 1), string(&block["name"]));
+            let id = format!("older-{}-{index}", self.records.len() + 1);
+            let name = string(&block["name"]);
             self.calls.insert(string(&block["id"]), (id.clone(), name.clone()));
             let wire_id = block["id"].as_str().map(str::to_owned);
             reply.calls.push(Call { id, wire_id, name, arguments: block["input"].to_string(), ..Call::default() });

@@ -26,14 +26,16 @@ pub(super) struct Chain {
 impl Chain {
     /// Follows `entries` from the first on. `None` unless that gives exactly the last one's body.
     pub fn replay<'a>(entries: impl Iterator<Item = &'a Stored>, blobs: &Blobs) -> Result<Option<Self>> {
-        let (mut chain, mut sha256) = (Self::default(), "");
+        let mut chain = Self::default();
+        let mut sha256 = "";
         for stored in entries {
             let Some(body) = stored.body.as_ref().filter(|_| stored.base == chain.id) else { return Ok(None) };
             if body.delta(blobs)?.apply(&mut chain.body).is_none() {
                 return Ok(None);
             }
             chain.names.apply(stored);
-            (chain.id, sha256) = (Some(stored.id), &stored.sha256);
+            chain.id = Some(stored.id);
+            sha256 = &stored.sha256;
             chain.weight = chain.weight.saturating_add(stored.weight());
         }
         Ok((chain.sha256() == sha256).then_some(chain))
@@ -48,7 +50,9 @@ impl Chain {
         self.states.truncate(same / STRIDE);
         // Starting anew now and then keeps reading a body in proportion to its size, for a quarter more disk at most.
         if self.id.is_some() && self.weight > 4 * self.body.len() as u64 + (64 << 10) {
-            (self.id, self.weight, self.names) = (None, 0, Names::default());
+            self.id = None;
+            self.weight = 0;
+            self.names = Names::default();
             return (Delta::whole(&self.body), changed);
         }
         (delta, changed)

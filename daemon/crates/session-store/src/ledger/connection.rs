@@ -1,15 +1,9 @@
 //! A command's connection has two lines in the ledger: its entry, written before it opens, and one that closes it.
 
-use std::collections::HashMap;
-use std::io;
-
 use serde::{Deserialize, Serialize};
 
-use super::Entry;
-use super::stored::Stored;
-use crate::lines::Lines;
-
-const OPENING: &[u8] = b"{\"closed\":";
+use super::amendment::Amendment;
+use super::{Entry, HostTotal};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Connection {
@@ -30,26 +24,25 @@ pub struct Closing {
     pub failure: Option<String>,
 }
 
-impl Closing {
-    pub(super) fn of(line: &[u8]) -> Option<Self> {
-        line.starts_with(OPENING).then(|| serde_json::from_slice(line).ok())?
-    }
-}
+impl Amendment for Closing {
+    const OPENING: &'static [u8] = b"{\"closed\":";
 
-/// Gives the connections among the entries what their closing lines say.
-pub(super) fn add_counts(lines: &mut Lines, entries: &mut [Entry]) -> io::Result<()> {
-    let connections = entries.iter_mut().filter(|entry| entry.connection.is_some());
-    let mut open: HashMap<u64, &mut Entry> = connections.map(|entry| (entry.id, entry)).collect();
-    let Some(first) = open.keys().min().copied() else { return Ok(()) };
-    lines.seek_before::<Stored>(first)?;
-    while let Some(line) = lines.next_line()?.filter(|_| !open.is_empty()) {
-        if let Some(closing) = Closing::of(line)
-            && let Some(Entry { bytes, connection: Some(connection), .. }) = open.remove(&closing.closed)
-        {
-            *bytes = closing.sent;
-            connection.received = Some(closing.received);
-            connection.failure = closing.failure;
-        }
+    fn entry_id(&self) -> u64 {
+        self.closed
     }
-    Ok(())
+
+    fn host(&self) -> &str {
+        &self.host
+    }
+
+    fn amend_total(&self, total: &mut HostTotal) {
+        total.bytes = total.bytes.saturating_add(self.sent);
+    }
+
+    fn amend_entry(self, entry: &mut Entry) {
+        let Some(connection) = &mut entry.connection else { return };
+        connection.received = Some(self.received);
+        connection.failure = self.failure;
+        entry.bytes = self.sent;
+    }
 }

@@ -64,7 +64,8 @@ impl<T: Clone> Delta<T> {
             [Run::Copy(0, len), ref rest @ ..] => (items.get(..len)?.len(), rest),
             ref all => (0, all),
         };
-        let (mut tail, mut new) = (Vec::new(), &self.new[..]);
+        let mut tail = Vec::new();
+        let mut new = &self.new[..];
         for step in steps {
             tail.extend_from_slice(match *step {
                 Run::Copy(start, len) => items.get(start..)?.get(..len)?,
@@ -157,14 +158,18 @@ fn match_blocks(delta: &mut Delta<u8>, old: &[u8], within: Range<usize>, new: &[
     }
     let blocks = old[within.clone()].chunks_exact(BLOCK).enumerate().rev();
     let blocks: HashMap<_, _> = blocks.map(|(index, block)| (hash_of(block), within.start + index * BLOCK)).collect();
-    let (mut done, mut at, mut hash) = (0, 0, hash_of(&new[..BLOCK]));
+    let mut done = 0;
+    let mut at = 0;
+    let mut hash = hash_of(&new[..BLOCK]);
     loop {
         if let Some(&from) = blocks.get(&hash).filter(|from| old[**from..][..BLOCK] == new[at..][..BLOCK]) {
-            let (back, on) = (common_end(&old[..from], &new[done..at]), common_start(&old[from..], &new[at..]));
+            let back = common_end(&old[..from], &new[done..at]);
+            let on = common_start(&old[from..], &new[at..]);
             let run = whole_characters(new, at - back..at + on);
             delta.take(&new[done..run.start]);
             delta.copy(from + run.start - at, run.len());
-            (done, at) = (run.end, run.end);
+            done = run.end;
+            at = run.end;
             let Some(block) = new.get(at..at + BLOCK) else { break };
             hash = hash_of(block);
         } else {

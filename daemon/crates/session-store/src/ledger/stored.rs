@@ -131,7 +131,8 @@ pub(super) fn with_bases(lines: &mut Lines, ids: Range<u64>) -> io::Result<BTree
     let mut found = read(lines, ids.clone())?;
     let mut wanted: BTreeSet<_> =
         found.values().filter_map(|stored| stored.base).filter(|id| *id < ids.start).collect();
-    let (mut near, mut near_start) = (BTreeMap::new(), ids.start);
+    let mut near = BTreeMap::new();
+    let mut near_start = ids.start;
     while let Some(id) = wanted.pop_last() {
         if id < near_start {
             near_start = id.saturating_sub(SPAN);
