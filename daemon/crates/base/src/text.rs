@@ -63,6 +63,17 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A text as one word of a POSIX shell, in quotes only if it needs them.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./=:,@+".contains(c));
+    if is_plain { text.to_owned() } else { shell_quoted(text) }
+}
+
+/// The same, always in quotes.
+pub fn shell_quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 /// Names the first `most` items, and counts the others.
 pub fn some_of(items: impl IntoIterator<Item: ToString>, most: usize) -> String {
     let mut items = items.into_iter();

@@ -18,8 +18,11 @@ impl Locations {
     /// Refuses a pipe that somebody else made. A client must ask this before it writes, or it might hand its
     /// environment to another user.
     pub fn check_owner(pipe: &impl AsHandle) -> io::Result<()> {
-        let (mut owner, mut descriptor) = (null_mut(), null_mut());
-        let (pipe, wanted, no) = (pipe.as_handle().as_raw_handle(), OWNER_SECURITY_INFORMATION, null_mut());
+        let mut owner = null_mut();
+        let mut descriptor = null_mut();
+        let pipe = pipe.as_handle().as_raw_handle();
+        let wanted = OWNER_SECURITY_INFORMATION;
+        let no = null_mut();
         // SAFETY: the handle is open, and each pointer is null or leads to a local.
         let code =
             unsafe { GetSecurityInfo(pipe, SE_KERNEL_OBJECT, wanted, &mut owner, null_mut(), no, no, &mut descriptor) };

@@ -91,7 +91,8 @@ fn arrange(picture: DynamicImage, orientation: Orientation) -> (RgbImage, String
     if columns == 1 {
         return (picture, format!("{width}×{height}"));
     }
-    let (step, part) = (picture.width() + GUTTER, picture.height().div_ceil(columns));
+    let step = picture.width() + GUTTER;
+    let part = picture.height().div_ceil(columns);
     let mut sheet = RgbImage::from_pixel(columns * step - GUTTER, part, GREY);
     for column in 0..columns {
         imageops::replace(&mut sheet, &picture, (column * step).into(), -i64::from(column * part));
@@ -118,14 +119,14 @@ fn opaque(picture: DynamicImage) -> RgbImage {
     let picture = picture.into_rgba8();
     let is_light =
         picture.as_chunks::<4>().0.iter().all(|[color @ .., alpha]| *alpha < 128 || color.iter().all(|it| *it > 200));
-    let ground = if is_light { 0 } else { 255 };
+    let background = if is_light { 0 } else { 255 };
     let mut flat = RgbImage::new(picture.width(), picture.height());
     for (to, [color @ .., alpha]) in flat.as_chunks_mut::<3>().0.iter_mut().zip(picture.as_chunks::<4>().0) {
         let share = u16::from(*alpha);
         *to = if share == 255 {
             *color
         } else {
-            color.map(|it| ((u16::from(it) * share + ground * (255 - share)) / 255) as u8)
+            color.map(|it| ((u16::from(it) * share + background * (255 - share)) / 255) as u8)
         };
     }
     flat

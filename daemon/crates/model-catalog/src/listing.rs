@@ -126,7 +126,8 @@ pub fn is_azure(profile: &Profile) -> bool {
 pub fn asking_profile(profile: &Profile) -> Profile {
     let mut profile = profile.clone();
     if profile.is_in("anthropic.com") {
-        (profile.api, profile.auth) = (Api::Messages, Auth::Header("x-api-key".into()));
+        profile.api = Api::Messages;
+        profile.auth = Auth::Header("x-api-key".into());
     }
     profile
 }
@@ -164,7 +165,8 @@ fn entry(entry: &Value) -> Option<Listed> {
 }
 
 fn reasoning(capabilities: &Value) -> Option<Reasoning> {
-    let (thinking, effort) = (&capabilities["thinking"], &capabilities["effort"]);
+    let thinking = &capabilities["thinking"];
+    let effort = &capabilities["effort"];
     if !thinking["supported"].as_bool()? {
         return Some(Reasoning::default());
     }

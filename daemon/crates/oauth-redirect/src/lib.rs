@@ -102,7 +102,8 @@ async fn visit(mut socket: impl AsyncRead + AsyncWrite + Unpin, own: Url, start:
 
 /// The path and query of a request.
 async fn read_target(socket: impl AsyncRead + Unpin) -> Option<String> {
-    let (mut socket, mut head) = (socket.take(HEAD_BYTES), Vec::new());
+    let mut socket = socket.take(HEAD_BYTES);
+    let mut head = Vec::new();
     while socket.read_buf(&mut head).await.ok()? > 0 {
         let mut headers = [httparse::EMPTY_HEADER; 100];
         let mut request = httparse::Request::new(&mut headers);

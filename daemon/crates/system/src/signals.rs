@@ -6,23 +6,32 @@ use std::io;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 #[cfg(unix)]
-pub struct Interrupts(Signal, Signal);
+pub struct Interrupts {
+    interrupt: Signal,
+    terminate: Signal,
+}
 #[cfg(windows)]
-pub struct Interrupts(tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlBreak);
+pub struct Interrupts {
+    interrupt: tokio::signal::windows::CtrlC,
+    terminate: tokio::signal::windows::CtrlBreak,
+}
 
 impl Interrupts {
     /// From here on they no longer end the process.
     pub fn catch() -> io::Result<Self> {
         #[cfg(unix)]
-        return Ok(Self(signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?));
+        return Ok(Self { interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())? });
         #[cfg(windows)]
-        return Ok(Self(tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_break()?));
+        return Ok(Self {
+            interrupt: tokio::signal::windows::ctrl_c()?,
+            terminate: tokio::signal::windows::ctrl_break()?,
+        });
     }
 
     pub async fn next(&mut self) {
         tokio::select! {
-            _ = self.0.recv() => {}
-            _ = self.1.recv() => {}
+            _ = self.interrupt.recv() => {}
+            _ = self.terminate.recv() => {}
         }
     }
 }

@@ -42,7 +42,8 @@ pub fn expand(
     let Some((path, owner)) = find(places, name, packages)? else { return Ok(None) };
     let document = places.document(&path, owner).map_err(|cause| cause.to_string())?;
     let folder = path.parent().unwrap_or(&path);
-    let (shown, root) = (folder.to_string_lossy(), places.root().to_string_lossy());
+    let shown = folder.to_string_lossy();
+    let root = places.root().to_string_lossy();
     let variables = [("CLAUDE_SKILL_DIR", &*shown), ("CLAUDE_PROJECT_DIR", &*root), ("CLAUDE_SESSION_ID", session)];
     let names = document.list("arguments").unwrap_or_default();
     let fill =

@@ -150,8 +150,11 @@ impl Document {
 
 /// Reads events rather than a tree, so that aliases are never expanded.
 fn fields(header: &str) -> Result<Fields, ScanError> {
-    let (mut parser, mut fields) = (Parser::new_from_str(header), HashMap::new());
-    let (mut depth, mut key, mut list) = (0_usize, None, None::<Vec<String>>);
+    let mut parser = Parser::new_from_str(header);
+    let mut fields = HashMap::new();
+    let mut depth = 0_usize;
+    let mut key = None;
+    let mut list = None::<Vec<String>>;
     loop {
         let value = match parser.next_token()?.0 {
             Event::StreamEnd => return Ok(fields),

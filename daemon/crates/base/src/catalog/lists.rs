@@ -131,7 +131,8 @@ impl List<'_> {
     fn where_to_look(&self) -> String {
         match self {
             Self::Skills(place, skills) if skills.iter().any(|skill| !skill.path.starts_with(place)) => {
-                let (count, place) = (skills.len(), place.display());
+                let count = skills.len();
+                let place = place.display();
                 format!(
                     "\nThere are {count} in {place}, behind links: run grep -R on its {SKILL_FILE} files for a topic."
                 )

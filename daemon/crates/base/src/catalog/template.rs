@@ -26,51 +26,38 @@ enum Placeholder<'a> {
     Word(&'a str),
 }
 
+/// The typed arguments, as placeholders take them.
+struct Arguments<'a> {
+    values: &'a Values<'a>,
+    words: Vec<String>,
+    /// For each word, whether a placeholder has taken it.
+    is_used: Vec<bool>,
+    /// The number by which the text means the first word.
+    first_number: Option<usize>,
+}
+
 /// Arguments that no placeholder has taken are added at the end. It is None if the result would be over the limit.
 pub(super) fn fill(template: &str, values: &Values<'_>) -> Option<String> {
-    let words = split(values.arguments);
-    let first = if values.names.is_empty() { first_number(template) } else { Some(0) };
-    let mut is_used = vec![false; words.len()];
+    let mut arguments = Arguments::new(template, values);
     let mut filled = String::new();
     let mut done = 0;
     for (at, _) in template.match_indices('$') {
-        let (before, rest) = (&template[..at], &template[at + 1..]);
-        let variable = |(name, value): &(&str, &str)| {
-            rest.strip_prefix('{')?.strip_prefix(name)?.starts_with('}').then(|| (name.len() + 2, value.to_string()))
-        };
-        let (length, value) = match (values.variables.iter().find_map(variable), placeholder(template, at)) {
-            (Some(found), _) => found,
-            (None, None) => continue,
-            (None, Some((length, placeholder))) => {
-                let named = |word: &str| values.names.iter().position(|name| name == word);
-                let is_known = !matches!(placeholder, Placeholder::Word(word) if named(word).is_none());
-                if before.ends_with('\\') && !before.ends_with("\\\\") {
-                    if is_known {
-                        filled += &template[done..at - 1];
-                        done = at;
-                    }
-                    continue;
+        let before = &template[..at];
+        let is_escaped = before.ends_with('\\') && !before.ends_with("\\\\");
+        let found = match (values.variable(&template[at + 1..]), placeholder(template, at)) {
+            (Some(found), _) => Some(found),
+            (None, Some((_, placeholder))) if is_escaped => {
+                // The backslash goes only where it has kept something from being filled in.
+                if !matches!(placeholder, Placeholder::Word(word) if values.index_of(word).is_none()) {
+                    filled += &template[done..at - 1];
+                    done = at;
                 }
-                let mut take = |index: usize| words.get(index).inspect(|_| is_used[index] = true).cloned();
-                let value = match placeholder {
-                    Placeholder::All => {
-                        is_used.fill(true);
-                        Some(values.arguments.into())
-                    }
-                    Placeholder::Index(index) => take(index),
-                    Placeholder::Number(number) => first.and_then(|first| number.checked_sub(first)).and_then(take),
-                    Placeholder::Word(word) => match named(word) {
-                        Some(index) => Some(take(index).unwrap_or_default()),
-                        None => {
-                            let assigns = |it: &String| it.strip_prefix(word).is_some_and(|it| it.starts_with('='));
-                            words.iter().position(assigns).and_then(take).map(|it| it[word.len() + 1..].into())
-                        }
-                    },
-                };
-                let Some(value) = value else { continue };
-                (length, value)
+                None
             }
+            (None, Some((length, placeholder))) => arguments.value_of(placeholder).map(|value| (length, value)),
+            (None, None) => None,
         };
+        let Some((length, value)) = found else { continue };
         filled += &template[done..at];
         filled += &value;
         done = at + 1 + length;
@@ -79,10 +66,57 @@ pub(super) fn fill(template: &str, values: &Values<'_>) -> Option<String> {
         }
     }
     filled += &template[done..];
-    if is_used.contains(&false) {
+    if arguments.is_used.contains(&false) {
         filled += &format!("\n\n{ALL}: {}", values.arguments);
     }
     Some(filled).filter(|filled| filled.len() <= values.limit)
+}
+
+impl Values<'_> {
+    /// The length of the `{NAME}` that a text begins with, and its value.
+    fn variable(&self, text: &str) -> Option<(usize, String)> {
+        let inside = text.strip_prefix('{')?;
+        let is_named = |name: &str| inside.strip_prefix(name).is_some_and(|rest| rest.starts_with('}'));
+        let (name, value) = self.variables.iter().find(|(name, _)| is_named(name))?;
+        Some((name.len() + 2, value.to_string()))
+    }
+
+    fn index_of(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|known| known == name)
+    }
+}
+
+impl<'a> Arguments<'a> {
+    fn new(template: &str, values: &'a Values<'a>) -> Self {
+        let words = split(values.arguments);
+        let first_number = if values.names.is_empty() { first_number(template) } else { Some(0) };
+        Self { values, is_used: vec![false; words.len()], words, first_number }
+    }
+
+    /// None if the placeholder stays as it is written.
+    fn value_of(&mut self, placeholder: Placeholder<'_>) -> Option<String> {
+        match placeholder {
+            Placeholder::All => {
+                self.is_used.fill(true);
+                Some(self.values.arguments.into())
+            }
+            Placeholder::Index(index) => self.take(index),
+            Placeholder::Number(number) => self.take(number.checked_sub(self.first_number?)?),
+            Placeholder::Word(name) if let Some(index) = self.values.index_of(name) => {
+                Some(self.take(index).unwrap_or_default())
+            }
+            Placeholder::Word(name) => {
+                let assigns = |word: &String| word.strip_prefix(name).is_some_and(|rest| rest.starts_with('='));
+                let assignment = self.take(self.words.iter().position(assigns)?)?;
+                Some(assignment[name.len() + 1..].into())
+            }
+        }
+    }
+
+    fn take(&mut self, index: usize) -> Option<String> {
+        *self.is_used.get_mut(index)? = true;
+        Some(self.words[index].clone())
+    }
 }
 
 /// What follows the `$` at this place, and its length.

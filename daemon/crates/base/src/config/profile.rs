@@ -44,22 +44,8 @@ enum Scheme {
 
 impl Table {
     pub fn profile(mut self, name: &str) -> Result<Profile, String> {
-        if let Some(model) = &self.local_model {
-            if self.base_url.is_some() || self.preset.is_some() || self.roles.image.is_some() {
-                return Err("has a local_model, which goes with no base_url, preset or image role".into());
-            }
-            let short = model.rsplit(['/', '\\']).next().unwrap_or(model).trim_end_matches(".gguf");
-            self.default_model.get_or_insert_with(|| short.into());
-            self.context_window.get_or_insert(LOCAL_WINDOW);
-            (self.base_url, self.auth) = (Some(LOCAL_URL.into()), Some(Scheme::None));
-        }
-        let preset = match &self.preset {
-            Some(named) => Some(Preset::named(named).ok_or_else(|| {
-                let names: Vec<&str> = PRESETS.iter().map(|preset| preset.name).collect();
-                format!("names the preset \"{named}\", but there are only {}", names.join(", "))
-            })?),
-            None => Preset::named(name).filter(|_| self.base_url.is_none()),
-        };
+        self.fill_in_local_model()?;
+        let preset = self.preset(name)?;
         let api = self.api.or(preset.map(|preset| preset.api)).unwrap_or_default();
         let base_url = base_url(self.base_url.as_deref(), preset, api)?;
         let is_router = preset.is_some_and(|preset| preset.is_router);
@@ -68,22 +54,8 @@ impl Table {
         if finds_router && (names_key || self.auth_header.is_some()) {
             return Err("finds the router's token by itself. For a token of your own, also set base_url".into());
         }
-        let auth = match (self.auth, self.auth_header) {
-            (Some(Scheme::None), _) => Auth::None,
-            (Some(Scheme::Bearer), _) => Auth::Bearer,
-            (None, None) => usual_auth(preset, api),
-            (Some(Scheme::Header) | None, Some(header)) => Auth::Header(header),
-            (Some(Scheme::Header), None) => return Err("needs auth_header, the name of the header for the key".into()),
-        };
-        if self.api_key_env.as_ref().is_some_and(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) {
-            return Err("needs a variable's name in api_key_env, without `$` and not the key itself".into());
-        }
-        if self.context_window.is_some_and(|tokens| tokens < SMALLEST_WINDOW) {
-            return Err(format!("needs a context_window of at least {SMALLEST_WINDOW} tokens"));
-        }
-        if let Some((model, _)) = self.prices.iter().find(|(_, price)| !is_price(price)) {
-            return Err(format!("needs prices of 0 or more for \"{model}\", in dollars for a million tokens"));
-        }
+        let auth = self.auth(preset, api)?;
+        self.check_values()?;
         let usual_variable = preset.and_then(|preset| preset.api_key_env).filter(|_| self.api_key_command.is_none());
         let api_key_env = self.api_key_env.or(usual_variable.map(str::to_owned));
         Ok(Profile {
@@ -104,6 +76,51 @@ impl Table {
             prices: self.prices,
             ..Profile::new(name, base_url)
         })
+    }
+
+    fn fill_in_local_model(&mut self) -> Result<(), String> {
+        let Some(model) = &self.local_model else { return Ok(()) };
+        if self.base_url.is_some() || self.preset.is_some() || self.roles.image.is_some() {
+            return Err("has a local_model, which goes with no base_url, preset or image role".into());
+        }
+        let short = model.rsplit(['/', '\\']).next().unwrap_or(model).trim_end_matches(".gguf");
+        self.default_model.get_or_insert_with(|| short.into());
+        self.context_window.get_or_insert(LOCAL_WINDOW);
+        self.base_url = Some(LOCAL_URL.into());
+        self.auth = Some(Scheme::None);
+        Ok(())
+    }
+
+    /// The one that it names. A table without an address may also be named after one.
+    fn preset(&self, name: &str) -> Result<Option<&'static Preset>, String> {
+        let Some(named) = &self.preset else { return Ok(Preset::named(name).filter(|_| self.base_url.is_none())) };
+        Preset::named(named).map(Some).ok_or_else(|| {
+            let names: Vec<&str> = PRESETS.iter().map(|preset| preset.name).collect();
+            format!("names the preset \"{named}\", but there are only {}", names.join(", "))
+        })
+    }
+
+    fn auth(&self, preset: Option<&Preset>, api: Api) -> Result<Auth, String> {
+        match (self.auth, &self.auth_header) {
+            (Some(Scheme::None), _) => Ok(Auth::None),
+            (Some(Scheme::Bearer), _) => Ok(Auth::Bearer),
+            (None, None) => Ok(usual_auth(preset, api)),
+            (Some(Scheme::Header) | None, Some(header)) => Ok(Auth::Header(header.clone())),
+            (Some(Scheme::Header), None) => Err("needs auth_header, the name of the header for the key".into()),
+        }
+    }
+
+    fn check_values(&self) -> Result<(), String> {
+        if self.api_key_env.as_ref().is_some_and(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) {
+            return Err("needs a variable's name in api_key_env, without `$` and not the key itself".into());
+        }
+        if self.context_window.is_some_and(|tokens| tokens < SMALLEST_WINDOW) {
+            return Err(format!("needs a context_window of at least {SMALLEST_WINDOW} tokens"));
+        }
+        if let Some((model, _)) = self.prices.iter().find(|(_, price)| !is_price(price)) {
+            return Err(format!("needs prices of 0 or more for \"{model}\", in dollars for a million tokens"));
+        }
+        Ok(())
     }
 }
 

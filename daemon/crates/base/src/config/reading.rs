@@ -38,10 +38,12 @@ pub fn read_strictly<T: DeserializeOwned>(text: &str, known: &[&str]) -> Result<
     let (value, unknown) = read_with_unknown(text)?;
     let Some(path) = unknown.iter().find(|path| !keys::is_known(path, known)) else { return Ok(value) };
     let document = DeTable::parse(text).ok();
-    let (mut table, mut offset) = (document.as_ref().map(Spanned::get_ref), 0);
+    let mut table = document.as_ref().map(Spanned::get_ref);
+    let mut offset = 0;
     for part in path {
         let Some((key, inner)) = table.and_then(|table| table.get_key_value(part.as_str())) else { break };
-        (table, offset) = (inner.get_ref().as_table(), key.span().start);
+        table = inner.get_ref().as_table();
+        offset = key.span().start;
     }
     let hint = keys::hint(path, known).unwrap_or_default();
     Err(ConfigError::at(text, offset, format!("The key {} is unknown.{hint}", path.join("."))))

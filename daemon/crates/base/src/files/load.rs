@@ -8,9 +8,13 @@ use std::path::Path;
 pub const LARGEST_EDITABLE: u64 = 128 << 20;
 
 pub fn open(path: &Path) -> io::Result<File> {
+    open_with_size(path).map(|(file, _)| file)
+}
+
+fn open_with_size(path: &Path) -> io::Result<(File, u64)> {
     // Merely opening a device can act on it, so look first.
     regular(fs::metadata(path)?.file_type())?;
-    open_seen(path).map(|(file, _)| file)
+    open_seen(path)
 }
 
 /// Opens what was just seen to be a regular file, if it still is one, and gives its size.
@@ -26,11 +30,11 @@ pub fn open_seen(path: &Path) -> io::Result<(File, u64)> {
 
 /// A file's bytes, or None if there is no such file.
 pub fn load(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
-    let file = match open(path) {
+    let (file, size) = match open_with_size(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        file => file?,
+        opened => opened?,
     };
-    let (size, mut bytes) = (file.metadata()?.len(), Vec::new());
+    let mut bytes = Vec::new();
     if size <= limit {
         bytes.reserve(size as usize + 1);
         file.take(limit + 1).read_to_end(&mut bytes)?;

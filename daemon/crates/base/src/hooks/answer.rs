@@ -75,7 +75,8 @@ struct Permission {
 impl Answer {
     /// The error says how the hook failed, and goes after "it".
     pub fn read(event: Event, code: i32, stdout: &str, stderr: &str) -> Result<Self, String> {
-        let (stdout, stderr) = (stdout.trim_start_matches('\u{feff}').trim(), stderr.trim());
+        let stdout = stdout.trim_start_matches('\u{feff}').trim();
+        let stderr = stderr.trim();
         let said = words(stderr).or_else(|| words(stdout));
         let printed = stdout.starts_with('{').then(|| serde_json::from_str::<Printed>(stdout));
         let answer = printed.map(|printed| printed.map(|printed| printed.meaning(event)));

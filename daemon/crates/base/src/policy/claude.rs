@@ -88,7 +88,8 @@ impl Settings {
         let mut anchors = vec![folder, cwd];
         anchors.dedup();
         for (path, anchor) in paths.iter().flat_map(|path| anchors.iter().map(move |anchor| (path, anchor))) {
-            let (path, anchor) = (path.clone(), anchor.to_path_buf());
+            let path = path.clone();
+            let anchor = anchor.to_path_buf();
             self.denials.push(Denial { rule: rule.clone(), path, anchor, exceptions: Vec::new() });
         }
         self.deny.push(rule);

@@ -40,8 +40,9 @@ pub fn parse(text: &str) -> Option<Line> {
     let joined = text.match_indices("\\\n").any(|(at, _)| !text[..at].ends_with([' ', '\t']));
     let mut line = Line { plain: !cfg!(windows) || reads_alike_in_powershell(text), ..Line::default() };
     let chain = chain_start(text);
-    // Where the command that reaches furthest so far ends, and its place.
-    let mut latest = (0, 0);
+    // The place of the command that reaches furthest so far, and where it ends.
+    let mut latest = 0;
+    let mut latest_end = 0;
     // Each node comes with the kind of its parent.
     let mut open = vec![(tree.root_node(), "")];
     while let Some((node, parent)) = open.pop() {
@@ -51,7 +52,10 @@ pub fn parse(text: &str) -> Option<Line> {
                 if node.start_byte() >= chain && stands_between_ands(node, text) {
                     line.awaited.push(line.commands.len());
                 }
-                latest = latest.max((node.end_byte(), line.commands.len()));
+                if node.end_byte() >= latest_end {
+                    latest = line.commands.len();
+                    latest_end = node.end_byte();
+                }
                 line.commands.push(simple(node, text));
             }
             "file_redirect" => {
@@ -60,7 +64,7 @@ pub fn parse(text: &str) -> Option<Line> {
                 let mut words = node.children_by_field_name("destination", &mut cursor).map(|word| literal(word, text));
                 line.targets.extend(words.next().flatten());
                 // The grammar gives a redirect all the words after it, and the shell gives them to the command.
-                if let Some(simple) = line.commands.get_mut(latest.1) {
+                if let Some(simple) = line.commands.get_mut(latest) {
                     simple.extend(words);
                 }
             }

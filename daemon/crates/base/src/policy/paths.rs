@@ -249,7 +249,8 @@ mod tests {
     fn a_path_is_judged_by_where_it_leads() {
         let folder = tempfile::tempdir().unwrap();
         let user = dunce::canonicalize(folder.path()).unwrap();
-        let (root, home) = (user.join("project"), user.join(".horon-agent"));
+        let root = user.join("project");
+        let home = user.join(".horon-agent");
         std::fs::create_dir(&root).unwrap();
         for (link, target) in
             [("out", ".."), ("dangling", "../new"), ("keys", "../.ssh"), ("loop", "loop"), ("h", ".git/hooks")]

@@ -15,7 +15,9 @@ fn unquoted(text: &str) -> Option<&str> {
 
 /// Splits at the commas that are not in quotes or in a glob's braces.
 fn items(list: &str) -> Vec<&str> {
-    let (mut items, mut start, mut closing) = (Vec::new(), 0, None);
+    let mut items = Vec::new();
+    let mut start = 0;
+    let mut closing = None;
     for (at, c) in list.char_indices() {
         match closing {
             Some(close) if c == close => closing = None,

@@ -202,7 +202,8 @@ fn tools(rule: &Rule) -> Vec<&str> {
 
 /// Case does not count, and an MCP server's name stands for all its tools.
 fn denies_tool(denied: &str, name: &str) -> bool {
-    let (denied, name) = (denied.to_lowercase(), name.to_lowercase());
+    let denied = denied.to_lowercase();
+    let name = name.to_lowercase();
     pattern::fits(&denied, &name) || denied.starts_with("mcp__") && pattern::fits(&format!("{denied}__*"), &name)
 }
 

@@ -32,7 +32,8 @@ pub fn parts(text: &str) -> Vec<Part> {
     let Some(tree) = syntax(text) else { return Vec::new() };
     let mut script = Script { text, variables: HashMap::new() };
     // None marks the end of a subshell.
-    let (mut parts, mut open) = (Vec::new(), vec![Some(tree.root_node())]);
+    let mut parts = Vec::new();
+    let mut open = vec![Some(tree.root_node())];
     while let Some(next) = open.pop() {
         let Some(node) = next else {
             parts.push(Part::Leave);

@@ -49,10 +49,9 @@ pub struct Listed {
 
 impl Source {
     pub fn new(computer: &Computer<'_>, agent: Agent) -> Self {
-        let data = (computer.variable)("XDG_DATA_HOME").unwrap_or_else(|| ".local/share".into());
         let folder = match agent {
             Agent::Claude | Agent::Codex => computer.folder(agent),
-            Agent::Opencode => computer.user.join(data).join("opencode"),
+            Agent::Opencode => computer.opencode_data(),
         };
         Self { agent, folder, database: (computer.variable)("OPENCODE_DB") }
     }

@@ -139,7 +139,8 @@ impl Writer {
         if calls.is_empty() {
             self.turn = Turn::Answered;
         }
-        let (seq, began) = (self.next_seq(), self.time);
+        let seq = self.next_seq();
+        let began = self.time;
         let mut reply = Reply { text, reasoning, ..Reply::default() };
         let mut results = Vec::new();
         for (position, transcript::Call { name, arguments, expected, outcome, .. }) in calls.into_iter().enumerate() {

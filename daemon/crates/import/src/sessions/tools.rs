@@ -14,8 +14,8 @@ const PATH: Argument = ("path", &["file_path", "filePath", "path"]);
 /// One of Horon's arguments, and its names elsewhere.
 type Argument = (&'static str, &'static [&'static str]);
 
-/// Horon's tool, the names of its likes, and its arguments. A call that lacks the first of those is not mapped.
-const LIKES: [(&str, &[&str], &[Argument]); 9] = [
+/// Horon's tool, the other agents' names for it, and its arguments. A call that lacks the first of those is not mapped.
+const EQUIVALENTS: [(&str, &[&str], &[Argument]); 9] = [
     (
         "bash",
         &["Bash", "bash", "exec_command", "shell", "shell_command", "local_shell", "container.exec"],
@@ -52,7 +52,7 @@ pub fn map(name: &str, input: &Value) -> Mapped {
         let arguments = json!({ "steps": steps }).to_string();
         return Mapped { name: "plan".into(), arguments, expected: Some(View::Plan { steps }) };
     }
-    let (name, arguments) = like(name, input).unwrap_or_else(|| match input {
+    let (name, arguments) = equivalent(name, input).unwrap_or_else(|| match input {
         Value::Object(_) => (name, input.to_string()),
         Value::Null => (name, "{}".into()),
         _ => (name, json!({ "input": input }).to_string()),
@@ -60,8 +60,8 @@ pub fn map(name: &str, input: &Value) -> Mapped {
     Mapped { name: name.into(), arguments, expected: None }
 }
 
-fn like(name: &str, input: &Value) -> Option<(&'static str, String)> {
-    let (own, _, arguments) = LIKES.iter().find(|(_, names, _)| names.contains(&name))?;
+fn equivalent(name: &str, input: &Value) -> Option<(&'static str, String)> {
+    let (own, _, arguments) = EQUIVALENTS.iter().find(|(_, names, _)| names.contains(&name))?;
     let mut mapped = Map::new();
     for (own, names) in *arguments {
         match names.iter().map(|name| &input[name]).find(|value| !value.is_null()) {
@@ -82,11 +82,7 @@ fn command_line(words: &[Value]) -> String {
     {
         return script.into();
     }
-    let quoted = |word: &&str| {
-        let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@+".contains(c));
-        if is_plain { (*word).to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-    };
-    words.iter().map(quoted).collect::<Vec<_>>().join(" ")
+    words.into_iter().map(base::text::shell_word).collect::<Vec<_>>().join(" ")
 }
 
 fn plan(name: &str, input: &Value) -> Option<Vec<PlanStep>> {

@@ -60,6 +60,11 @@ impl Computer<'_> {
         }
     }
 
+    /// Where opencode keeps its sessions and its sign-ins.
+    pub(crate) fn opencode_data(&self) -> PathBuf {
+        self.path_in("XDG_DATA_HOME").unwrap_or_else(|| self.user.join(".local/share")).join("opencode")
+    }
+
     /// The first of the agent's places that holds anything.
     pub fn find(&self, agent: Agent) -> Option<PathBuf> {
         self.places(agent).into_iter().find(|place| place.is_file() || !base::files::list(place).is_empty())

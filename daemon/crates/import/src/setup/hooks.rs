@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::files::pairs;
 use super::found::{Found, Hook, Label, Setup};
-use super::rules::Reach;
+use super::reach::Reach;
 use super::servers::TURNED_OFF;
 
 pub const OF_A_PROJECT: &str = "It is one project's. Put it in that project's .horon/hooks.json, and trust that.";
@@ -37,16 +37,13 @@ pub fn listed(setup: &mut Setup, events: &Value, file: &Path) -> Vec<Listed> {
         setup.leave_out(&Label::new(ImportKind::Hook, "hooks", file), "It is not an object of events.");
     }
     for (event, groups) in pairs(events) {
-        for (group, entries) in items(groups).iter().enumerate() {
+        for (group, entries) in hooks::items(groups).iter().enumerate() {
             let Some(matcher) = entries["matcher"].as_str().or(entries["matcher"].is_null().then_some("")) else {
                 setup.leave_out(&Label::new(ImportKind::Hook, event, file), "Its matcher is not a text.");
                 continue;
             };
-            for (position, handler) in
-                entries.get("hooks").map_or(std::slice::from_ref(entries), items).iter().enumerate()
-            {
-                let what =
-                    ["command", "url", "prompt"].iter().find_map(|key| handler[key].as_str()).unwrap_or_default();
+            for (position, handler) in hooks::entries(entries).iter().enumerate() {
+                let what = hooks::action(handler).unwrap_or_default();
                 let name = format!("{}: {what}", format!("{event} {matcher}").trim_end());
                 let hook = Hook { event: event.clone(), matcher: matcher.into(), handler: handler.clone() };
                 all.push(Listed { hook: Label::new(ImportKind::Hook, name, file).with(hook), group, position });
@@ -54,14 +51,6 @@ pub fn listed(setup: &mut Setup, events: &Value, file: &Path) -> Vec<Listed> {
         }
     }
     all
-}
-
-fn items(value: &Value) -> &[Value] {
-    match value {
-        Value::Null => &[],
-        Value::Array(items) => items,
-        one => std::slice::from_ref(one),
-    }
 }
 
 /// Keeps a hook that Horon can run, unless there is a `refusal`. `folder` is the project that it is for, if any.

@@ -9,6 +9,7 @@ mod files;
 mod found;
 mod hooks;
 mod opencode;
+mod reach;
 mod rules;
 mod secrets;
 mod servers;

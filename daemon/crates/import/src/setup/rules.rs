@@ -3,11 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use base::policy::{Access, Project, Rule, expand_home, fits, is_generated, is_name_character};
+use base::policy::{Access, Project, Rule, is_generated, is_name_character};
 use harness_api::ImportKind;
 
 use super::found::{Label, ScopedRule, Setup};
 use super::hooks::LostGuard;
+use super::reach::Reach;
 
 pub const NO_SUCH_TOOL: &str = "Horon has no rule for this tool.";
 const NO_ASKING: &str =
@@ -31,21 +32,7 @@ pub enum Precedence {
     Last,
 }
 
-/// What a rule is about, as a pattern in which a star stands for anything.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Reach {
-    /// It could not be read.
-    Unknown,
-    Command(String),
-    Read(String),
-    Write(String),
-    Host(String),
-    Tool(String),
-    /// Horon has no such tool.
-    Nothing,
-}
-
-/// Whose word a file is.
+/// The file that a rule is in, and how far that is trusted.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
     pub file: PathBuf,
@@ -149,84 +136,6 @@ pub fn command(pattern: &str, effect: Effect) -> Result<Rule, String> {
 /// The name that an MCP server's tool has in Horon. Stars stay.
 pub fn tool_name(server: &str, tool: &str) -> String {
     format!("mcp__{server}__{tool}").replace(|c: char| !is_name_character(c) && c != '*', "_")
-}
-
-impl Reach {
-    fn of(rule: &Rule) -> Self {
-        match rule {
-            Rule::Command(_, words) if words.is_empty() => Self::Command("*".into()),
-            Rule::Command(_, words) => Self::Command(format!("{} *", words.join(" "))),
-            Rule::Wildcard(pattern) => Self::Command(pattern.clone()),
-            Rule::Read(path) => Self::Read(path.clone()),
-            Rule::Write(path) => Self::Write(path.clone()),
-            Rule::Fetch(host) | Rule::Host(host) => Self::Host(host.clone()),
-            Rule::Tool(name) => Self::Tool(name.clone()),
-            Rule::Unusable(_) => Self::Unknown,
-        }
-    }
-
-    fn is_whole_kind(&self) -> bool {
-        let (Self::Command(it) | Self::Read(it) | Self::Write(it) | Self::Host(it) | Self::Tool(it)) = self else {
-            return false;
-        };
-        matches!(it.as_str(), "" | "*" | "mcp__*")
-    }
-
-    /// Whether something may be within both. In doubt it is.
-    fn meets(&self, other: &Self, user: &Path) -> bool {
-        let or_all = |pattern: &str| if pattern.is_empty() { "*".into() } else { pattern.to_lowercase() };
-        match (self, other) {
-            (Self::Nothing, _) | (_, Self::Nothing) => false,
-            (Self::Unknown, _) | (_, Self::Unknown) => true,
-            (Self::Command(one), Self::Command(other)) => {
-                let ended = |line: &str| if line.ends_with('*') { line.to_owned() } else { format!("{line} ") };
-                patterns_meet(&ended(one), &ended(other))
-            }
-            // A rule to write lets the file be read too.
-            (Self::Read(one) | Self::Write(one), Self::Read(other)) | (Self::Write(one), Self::Write(other)) => {
-                let (one, other) = (path_pattern(one, user), path_pattern(other, user));
-                match (Path::new(&one).has_root(), Path::new(&other).has_root()) {
-                    (true, false) => may_hold(&one, &other),
-                    (false, true) => may_hold(&other, &one),
-                    _ => patterns_meet(&one, &other),
-                }
-            }
-            (Self::Host(one), Self::Host(other)) => {
-                let name = |host: &str| or_all(host.split(':').next().unwrap_or_default());
-                patterns_meet(&name(one), &name(other))
-            }
-            (Self::Tool(one), Self::Tool(other)) => patterns_meet(&or_all(one), &or_all(other)),
-            _ => false,
-        }
-    }
-}
-
-/// A path's start up to any glob, and all below that.
-fn path_pattern(path: &str, user: &Path) -> String {
-    let path = expand_home(path.trim_start_matches("./"), Some(user)).to_string_lossy().replace('\\', "/");
-    match path.find(['*', '?', '[', '{']) {
-        Some(at) => format!("{}*", &path[..at]),
-        None if path.is_empty() || path.split('/').any(|name| matches!(name, "." | "..")) => "*".into(),
-        None => format!("{}/*", path.trim_end_matches('/')),
-    }
-}
-
-/// A relative path may start in any folder, and so also in the one that a full path names.
-fn may_hold(full: &str, relative: &str) -> bool {
-    let file = full.strip_suffix("/*").filter(|path| Path::new(path).is_file());
-    file.is_none_or(|file| fits(&format!("*/{relative}"), &format!("{file}/")))
-}
-
-/// Whether some text fits both.
-fn patterns_meet(one: &str, other: &str) -> bool {
-    let ends = |pattern: &'_ str| Some((pattern.split_once('*')?.0.to_owned(), pattern.rsplit_once('*')?.1.to_owned()));
-    match (ends(one), ends(other)) {
-        (Some((start, end)), Some((other_start, other_end))) => {
-            (start.starts_with(&other_start) || other_start.starts_with(&start))
-                && (end.ends_with(&other_end) || other_end.ends_with(&end))
-        }
-        _ => fits(one, other) || fits(other, one),
-    }
 }
 
 /// Sorts the rules, which are in the order in which the agent reads them, into those to copy and the rest.

@@ -144,7 +144,8 @@ fn glyph_names(font: &Dictionary, document: &Document) -> lopdf::Result<Vec<(u8,
         };
         return Ok(clear.split("dup ").filter_map(entry).collect());
     };
-    let (mut names, mut code) = (Vec::new(), 0);
+    let mut names = Vec::new();
+    let mut code = 0;
     for item in items(encoding.as_dict()?.get_deref(b"Differences", document)?, document) {
         match item.as_name() {
             Ok(name) => {

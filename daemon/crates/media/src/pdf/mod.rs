@@ -71,7 +71,9 @@ pub fn pages(bytes: &[u8], Wanted { first, limit, budget }: Wanted) -> Result<Pa
     if first > total {
         return Err(format!("offset {first} is past its last page, which is {total}"));
     }
-    let (mut reader, mut pages, mut used) = (page::Reader::new(&document), Vec::new(), 0);
+    let mut reader = page::Reader::new(&document);
+    let mut pages = Vec::new();
+    let mut used = 0;
     for id in all.into_iter().skip(first as usize - 1).take(limit as usize) {
         let page = reader.read(id);
         used += HEADING_BYTES + if let Page::Text(text) = &page { text.len() } else { 0 };

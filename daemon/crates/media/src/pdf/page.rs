@@ -89,8 +89,15 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(document: &'a Document) -> Self {
-        let (fonts, wordless) = Default::default();
-        Self { document, fonts, wordless, text: String::new(), end: Default::default(), expanded: 0, is_damaged: false }
+        Self {
+            document,
+            fonts: HashMap::new(),
+            wordless: HashSet::new(),
+            text: String::new(),
+            end: Default::default(),
+            expanded: 0,
+            is_damaged: false,
+        }
     }
 
     pub fn read(&mut self, page: ObjectId) -> Page {
@@ -168,7 +175,8 @@ impl<'a> Reader<'a> {
                 ("Tj" | "TJ", _) => self.show(&operands, &mut state),
                 ("T*" | "'" | "\"", _) => {
                     if let [words, letters] = numbers[..] {
-                        (state.word_spacing, state.letter_spacing) = (words, letters);
+                        state.word_spacing = words;
+                        state.letter_spacing = letters;
                     }
                     state.next_line(0.0, -state.leading);
                     self.show(&operands[numbers.len()..], &mut state);

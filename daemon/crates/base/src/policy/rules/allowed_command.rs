@@ -14,7 +14,7 @@ const OPEN_ENDED: &[&str] = &[
     "cd", "pushd",
 ];
 /// Options that make a program run another.
-const SMUGGLERS: &[(&str, &[&str])] = &[
+const RUNNING_OPTIONS: &[(&str, &[&str])] = &[
     ("find", &["-exec", "-execdir", "-ok", "-okdir", "-delete", "-fprint", "-fprint0", "-fprintf", "-fls"]),
     (
         "git",
@@ -67,22 +67,7 @@ pub fn judge(prefixes: &[&[String]], line: Option<Line>, access: Access, site: &
     if access != Access::Sandbox && runs_git(&line) && starts_in_other_repository(site) {
         return Ruling::Open(Vec::new());
     }
-    let is_confined = site.has_sandbox && access != Access::Full;
-    let plainest = |prefix: &&[String]| {
-        let words: Simple = prefix.iter().cloned().map(Some).collect();
-        stand_ins(&words, leads_down).into_iter().map(|words| words.into_iter().flatten().collect::<Vec<_>>())
-    };
-    let mut judge = Judge {
-        prefixes,
-        for_project_code: prefixes
-            .iter()
-            .flat_map(plainest)
-            .filter(|it| is_confined && runs_project_code(it))
-            .collect(),
-        is_confined,
-        furthest_cd: furthest_cd(&line, access),
-        folders: Folders::new(site),
-    };
+    let mut judge = Judge::new(prefixes, &line, access, site);
     let commands = line.commands.iter().enumerate();
     let judged: Vec<Judged> =
         commands.map(|(at, it)| judge.command(it, line.awaited.binary_search(&at).is_ok())).collect();
@@ -151,7 +136,23 @@ fn with_scripts_opened(line: Line, prefixes: &[&[String]], nesting: u32) -> Line
     opened
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    fn new(prefixes: &'a [&'a [String]], line: &Line, access: Access, site: &'a Site<'a>) -> Self {
+        let is_confined = site.has_sandbox && access != Access::Full;
+        let plainest = |prefix: &&[String]| {
+            let words: Simple = prefix.iter().cloned().map(Some).collect();
+            stand_ins(&words, leads_down).into_iter().map(|words| words.into_iter().flatten().collect::<Vec<_>>())
+        };
+        let for_project_code = prefixes.iter().flat_map(plainest).filter(|it| is_confined && runs_project_code(it));
+        Self {
+            prefixes,
+            for_project_code: for_project_code.collect(),
+            is_confined,
+            furthest_cd: furthest_cd(line, access),
+            folders: Folders::new(site),
+        }
+    }
+
     fn command(&mut self, simple: &Simple, is_awaited: bool) -> Judged {
         let words = unwrapped(simple);
         let mut is_companion = known(words).is_some_and(|words| is_harmless(&words));
@@ -194,15 +195,15 @@ fn allows(prefix: &[String], words: &[Option<String>]) -> bool {
         return false;
     };
     let Some((start, rest)) = arguments.split_at_checked(wanted.len()) else { return false };
-    let options = SMUGGLERS.iter().find(|(name, _)| program(ruled) == *name);
-    let smuggles = |word: &Option<String>| match (options, word) {
+    let options = RUNNING_OPTIONS.iter().find(|(name, _)| program(ruled) == *name);
+    let runs_another = |word: &Option<String>| match (options, word) {
         (None, _) => false,
         (Some(_), None) => true,
         (Some((_, options)), Some(word)) => options.contains(&word.split('=').next().unwrap_or(word)),
     };
     same_program(ruled, name)
         && start.iter().zip(wanted).all(|(word, wanted)| word.as_ref() == Some(wanted))
-        && !rest.iter().any(smuggles)
+        && !rest.iter().any(runs_another)
 }
 
 /// The shortest start of a command that says what it does.
@@ -225,7 +226,7 @@ fn suggest(words: &[Option<String>]) -> Option<Vec<String>> {
         _ if RUNNERS.contains(&name) || OPEN_ENDED.contains(&name) || is_python(name) => words.len(),
         Some("run" | "exec" | "compose" | "pip") if is_verb(2) => skipped + 3,
         Some(_) if is_verb(1) => skipped + 2,
-        _ if SMUGGLERS.iter().any(|(smuggler, _)| *smuggler == name) => words.len(),
+        _ if RUNNING_OPTIONS.iter().any(|(listed, _)| *listed == name) => words.len(),
         _ => skipped + 1,
     };
     known.get(..length).map(<[String]>::to_vec).filter(|prefix| allows(prefix, words))

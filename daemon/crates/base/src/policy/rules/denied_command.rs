@@ -41,7 +41,8 @@ fn fits_for_sure(text: &str, line: Option<&Line>, pattern: &str) -> Option<bool>
         let spaced = text.replace(['"', '\''], "").replace('|', " | ").replace([';', '\n'], " ; ");
         crate::text::one_line(&spaced)
     };
-    let (wanted, text) = (bare(pattern), bare(text));
+    let wanted = bare(pattern);
+    let text = bare(text);
     let words: Vec<&str> = text.split(' ').collect();
     let is_operator = |word: &str| matches!(word, ";" | "|" | "&&" | "&");
     let fits = |text: &str| pattern::fits(&wanted, text) || pattern::fits(&wanted, &format!("{text} "));
@@ -121,7 +122,8 @@ fn program_at(word: &str, at: usize) -> &str {
 
 /// Whether the word after these may name a program: since the last runner there were only options and their values.
 fn awaits_program(words: &[Option<String>]) -> bool {
-    let (mut awaits, mut after_option) = (true, false);
+    let mut awaits = true;
+    let mut after_option = false;
     for word in words.iter().flatten() {
         let is_runner = RUNNERS.contains(&program(word)) && program(word) != "find";
         let is_setting = word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || word.contains('=');

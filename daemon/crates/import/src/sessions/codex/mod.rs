@@ -36,7 +36,8 @@ pub fn list(home: &Path, listing: &mut Listing) {
     });
     for (id, (file, used)) in latest(&active) {
         let title = titles.remove(id).unwrap_or_default();
-        let (path, rollouts) = (file.clone(), rollouts.clone());
+        let path = file.clone();
+        let rollouts = rollouts.clone();
         let read = Box::new(move || read(&path, &rollouts, &title));
         listing.sessions.push(Listed { id: id.into(), file: file.clone(), used: *used, read });
     }

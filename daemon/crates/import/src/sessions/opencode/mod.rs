@@ -158,7 +158,8 @@ impl Reader<'_> {
     }
 
     fn tool(&mut self, name: &str, state: &Value) {
-        let (output, error) = (state.text("output"), state.text("error"));
+        let output = state.text("output");
+        let error = state.text("error");
         let outcome = match (state.text("status"), state["metadata"]["exit"].as_i64()) {
             ("completed", Some(code)) => Outcome::exited(code, output),
             ("completed", None) if name == "bash" && output.contains("User aborted the command") => {
@@ -183,7 +184,8 @@ impl Reader<'_> {
 
     fn end_message(&mut self) {
         let message = self.message.take();
-        let (typed, sent) = (std::mem::take(&mut self.typed), std::mem::take(&mut self.sent));
+        let typed = std::mem::take(&mut self.typed);
+        let sent = std::mem::take(&mut self.sent);
         let error = &message["error"];
         if message["role"] == "user" {
             return self.transcript.prompt(&typed, &sent, self.images.take().unwrap_or_default());
@@ -203,7 +205,8 @@ impl Reader<'_> {
 
 /// What a file tool did.
 fn change(tool: &str, state: &Value) -> Option<View> {
-    let (input, details) = (&state["input"], &state["metadata"]);
+    let input = &state["input"];
+    let details = &state["metadata"];
     let path = details["filediff"]["file"].as_str().or(details["filepath"].as_str()).unwrap_or(input.text("filePath"));
     let patched = |file: &Value| {
         let change = FileChange::between(file["type"] != "add", file["type"] != "delete");

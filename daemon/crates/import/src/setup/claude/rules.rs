@@ -6,7 +6,8 @@ use base::policy::claude::{self, Settings};
 use base::policy::{Rule, is_name_character};
 use serde_json::Value;
 
-use crate::setup::rules::{Effect, NO_SUCH_TOOL, Reach, Source, Written, command, rule};
+use crate::setup::reach::Reach;
+use crate::setup::rules::{Effect, NO_SUCH_TOOL, Source, Written, command, rule};
 
 /// `own_folder` is Claude Code's, where a path with one leading slash starts in the user's settings.
 pub fn all(permissions: &Value, source: &Source, own_folder: &Path) -> Vec<Written> {

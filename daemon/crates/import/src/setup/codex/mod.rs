@@ -32,10 +32,7 @@ pub fn read(computer: &Computer<'_>) -> Setup {
     let mut setup = Setup::default();
     let mut written = Vec::new();
     let source = Source::personal(&file);
-    let config =
-        files::toml(&file).inspect_err(|reason| written.push(Written::unreadable_file(&source, reason.clone())));
-    let config = config.unwrap_or_default();
-    setup.secrets.gather(&config);
+    let config = read_config(&source, &mut setup, &mut written);
 
     let overriding = home.join("AGENTS.override.md");
     let is_overridden = base::text::read_leniently(&overriding).is_some_and(|text| !text.trim().is_empty());
@@ -64,6 +61,7 @@ pub fn read(computer: &Computer<'_>) -> Setup {
         }
     }
     own_hooks(&mut setup, &home, &config);
+    notify_hook(&mut setup, &home, &config);
     settle(&mut setup, &written, Precedence::Strictest, computer.user);
 
     documents::commands(&mut setup, &home.join("prompts"));
@@ -76,16 +74,23 @@ pub fn read(computer: &Computer<'_>) -> Setup {
     setup
 }
 
+/// A config that cannot be read is empty, and counts among the rules as one that may have denied anything.
+fn read_config(source: &Source, setup: &mut Setup, written: &mut Vec<Written>) -> Value {
+    let config = files::toml(&source.file).unwrap_or_else(|reason| {
+        written.push(Written::unreadable_file(source, reason));
+        Value::Null
+    });
+    setup.secrets.gather(&config);
+    config
+}
+
 /// A project's own files can only add deny rules.
 fn project(setup: &mut Setup, folder: &Path) -> Vec<Written> {
     let own = folder.join(".codex");
     let file = own.join("config.toml");
     let mut written = rules::in_folder(&own.join("rules"), &|file| Source::of_project(file, folder));
     let source = Source::of_project(file.clone(), folder);
-    let config =
-        files::toml(&file).inspect_err(|reason| written.push(Written::unreadable_file(&source, reason.clone())));
-    let config = config.unwrap_or_default();
-    setup.secrets.gather(&config);
+    let config = read_config(&source, setup, &mut written);
     setup.secrets.folders.insert(folder.into());
     for (name, entry) in pairs(&config["mcp_servers"]) {
         written.extend(rules::of_server(name, entry, &source));
@@ -179,16 +184,20 @@ fn own_hooks(setup: &mut Setup, home: &Path, config: &Value) {
         }
         hooks::add(setup, listed, is_off.then_some(servers::TURNED_OFF), None);
     }
+}
+
+/// The `notify` program becomes a Stop hook.
+fn notify_hook(setup: &mut Setup, home: &Path, config: &Value) {
     let words: Vec<&str> = texts(&config["notify"]).collect();
-    if !words.is_empty() {
-        let quoted: Vec<String> =
-            words.iter().chain([&NOTICE]).map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect();
-        // What it prints, or an exit code of 2, must not keep the turn going.
-        let handler = json!({ "type": "command", "command": format!("{} >/dev/null || exit 1", quoted.join(" ")) });
-        let label = Label::new(ImportKind::Hook, format!("notify: {}", words.join(" ")), &home.join("config.toml"));
-        let label = label.noting("It runs as a Stop hook, and its argument has none of the conversation's text.");
-        setup.hooks.push(label.with(Hook { event: "Stop".into(), matcher: String::new(), handler }));
+    if words.is_empty() {
+        return;
     }
+    let quoted: Vec<String> = words.iter().chain([&NOTICE]).map(|word| base::text::shell_quoted(word)).collect();
+    // What it prints, or an exit code of 2, must not keep the turn going.
+    let handler = json!({ "type": "command", "command": format!("{} >/dev/null || exit 1", quoted.join(" ")) });
+    let label = Label::new(ImportKind::Hook, format!("notify: {}", words.join(" ")), &home.join("config.toml"));
+    let label = label.noting("It runs as a Stop hook, and its argument has none of the conversation's text.");
+    setup.hooks.push(label.with(Hook { event: "Stop".into(), matcher: String::new(), handler }));
 }
 
 fn skills_turned_off(config: &Value) -> Vec<PathBuf> {

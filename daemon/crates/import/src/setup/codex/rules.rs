@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::starlark::{self, Call};
 use crate::setup::files::{self, has_extension, pairs, texts};
-use crate::setup::rules::{Effect, Reach, Source, Written, command, rule, storable};
+use crate::setup::reach::Reach;
+use crate::setup::rules::{Effect, Source, Written, command, rule, storable};
 
 /// How many commands one pattern's alternatives may come to.
 const MOST_PREFIXES: usize = 200;

@@ -71,8 +71,7 @@ pub fn read(computer: &Computer<'_>, projects: &[PathBuf]) -> Setup {
         setup.leave_out_entries(folder, ENTRIES);
     }
     config.layers().for_each(|(file, layer)| setup.leave_out_settings(file, layer, TAKEN));
-    let data = computer.path_in("XDG_DATA_HOME").unwrap_or_else(|| computer.user.join(".local/share"));
-    setup.leave_out_entries(&data.join("opencode"), &[("auth.json", SIGN_IN), ("mcp-auth.json", SIGN_IN)]);
+    setup.leave_out_entries(&computer.opencode_data(), &[("auth.json", SIGN_IN), ("mcp-auth.json", SIGN_IN)]);
     setup
 }
 

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::config::Config;
 use crate::setup::files::pairs;
-use crate::setup::rules::{Effect, NO_SUCH_TOOL, Reach, Source, Written, command, rule, tool_name};
+use crate::setup::reach::Reach;
+use crate::setup::rules::{Effect, NO_SUCH_TOOL, Source, Written, command, rule, tool_name};
 
 /// The actions that Horon has a rule for.
 const ACTIONS: [&str; 9] =

@@ -1,21 +1,21 @@
 //! Reads Claude Code's sessions: `projects/FOLDER/ID.jsonl`. Each row names the one before it, and a rewind begins a
 //! new branch in the same file, so a first pass finds the rows that lead to the last one and a second reads those.
 
-use std::collections::{HashMap, HashSet};
+mod tree;
+
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
-use serde::Deserialize;
 use serde_json::Value;
 use session_store::record::{FileChange, ToolStatus, TurnStatus, View};
 
+use self::tree::Tree;
 use super::lines::{Fields, Lines, tagged};
 use super::transcript::{Outcome, Transcript, add_paragraph};
-use super::{Listed, Listing, invalid, tools};
+use super::{Listed, Listing, tools};
 
 const REMINDER: &str = "<system-reminder>";
-/// It bounds the memory of the first pass.
-const MOST_ROWS: usize = 500_000;
 
 pub fn list(folder: &Path, listing: &mut Listing) {
     for (file, used) in listing.files(&folder.join("projects"), 1) {
@@ -28,112 +28,9 @@ pub fn list(folder: &Path, listing: &mut Listing) {
     }
 }
 
-/// What the first pass needs of a row.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Head {
-    #[serde(rename = "type")]
-    kind: String,
-    uuid: Option<String>,
-    parent_uuid: Option<String>,
-    /// What came before a compaction, which has no parent.
-    logical_parent_uuid: Option<String>,
-    is_sidechain: bool,
-    message: Option<MessageId>,
-    #[serde(rename = "sourceToolAssistantUUID")]
-    call_row: Option<String>,
-    tool_use_result: Option<serde::de::IgnoredAny>,
-    custom_title: Option<String>,
-    ai_title: Option<String>,
-    summary: Option<Value>,
-    leaf_uuid: Option<String>,
-    explicit: bool,
-}
-
-#[derive(Deserialize)]
-struct MessageId {
-    id: Option<String>,
-}
-
-struct Row {
-    line: usize,
-    parent: Option<String>,
-    /// The id of the reply that it is a block of.
-    reply: Option<String>,
-    is_result: bool,
-}
-
-#[derive(Default)]
-struct Tree {
-    rows: Vec<Row>,
-    by_uuid: HashMap<String, usize>,
-    leaf: Option<usize>,
-    custom_title: Option<String>,
-    ai_title: Option<String>,
-    /// Earlier versions' titles, each with a row of its session. That need not be this file's.
-    summaries: Vec<(String, String)>,
-}
-
-impl Tree {
-    fn add(&mut self, head: Head, line: usize) {
-        self.custom_title = head.custom_title.or(self.custom_title.take());
-        self.ai_title = head.ai_title.or(self.ai_title.take());
-        match (head.leaf_uuid, head.summary) {
-            (Some(leaf), Some(Value::String(title))) => self.summaries.push((leaf, title)),
-            (Some(leaf), _) if head.explicit => self.leaf = self.by_uuid.get(&leaf).copied().or(self.leaf),
-            _ => {}
-        }
-        let Some(uuid) = head.uuid.filter(|uuid| !head.is_sidechain && !self.by_uuid.contains_key(uuid)) else {
-            return;
-        };
-        if matches!(&*head.kind, "user" | "assistant") {
-            self.leaf = Some(self.rows.len());
-        }
-        self.by_uuid.insert(uuid, self.rows.len());
-        self.rows.push(Row {
-            line,
-            parent: head.parent_uuid.or(head.logical_parent_uuid),
-            reply: head.message.and_then(|message| message.id),
-            is_result: head.call_row.is_some() || head.tool_use_result.is_some(),
-        });
-    }
-
-    /// The numbers of the lines that count. Calls that ran side by side and their results lie beside the branch.
-    fn branch(&self) -> HashSet<usize> {
-        let mut lines = HashSet::new();
-        let mut replies = HashSet::new();
-        let mut next = self.leaf;
-        while let Some(index) = next.filter(|index| lines.insert(self.rows[*index].line)) {
-            let row = &self.rows[index];
-            replies.extend(&row.reply);
-            // Where a parent is lost, the row before is the best guess.
-            next = row.parent.as_ref().and_then(|parent| self.by_uuid.get(parent).copied().or(index.checked_sub(1)));
-        }
-        for row in &self.rows {
-            let parent = row.parent.as_ref().and_then(|parent| self.by_uuid.get(parent));
-            let follows = parent.is_some_and(|parent| lines.contains(&self.rows[*parent].line));
-            if follows && (row.is_result || row.reply.as_ref().is_some_and(|reply| replies.contains(reply))) {
-                lines.insert(row.line);
-            }
-        }
-        lines
-    }
-
-    fn title(self) -> String {
-        let summary = self.summaries.into_iter().rfind(|(leaf, _)| self.by_uuid.contains_key(leaf));
-        self.custom_title.or(self.ai_title).or(summary.map(|(_, title)| title)).unwrap_or_default()
-    }
-}
-
 fn read(path: &Path) -> io::Result<Transcript> {
     let mut lines = Lines::open(path, None)?;
-    let mut tree = Tree::default();
-    while let Some(head) = lines.next()? {
-        tree.add(head, lines.number);
-        if tree.rows.len() + tree.summaries.len() > MOST_ROWS {
-            return Err(invalid(format!("it has more than {MOST_ROWS} records")));
-        }
-    }
+    let tree = Tree::read(&mut lines)?;
     let branch = tree.branch();
     let mut reader = Reader::default();
     reader.transcript.title = tree.title();
