@@ -72,7 +72,7 @@ impl Client {
                     Err(error) => error,
                 },
             };
-            if !error.is_passing() || attempts == ATTEMPTS {
+            if !error.is_transient() || attempts == ATTEMPTS {
                 return Err(error);
             }
             attempts += 1;

@@ -37,12 +37,14 @@ impl Cursor {
         }
         match &mut event.body {
             EventBody::ReplyStarted { reply } if self.reply.as_ref() == Some(reply) => {
-                (self.text.position, self.reasoning.position) = (0, 0);
+                self.text.position = 0;
+                self.reasoning.position = 0;
                 return None;
             }
             EventBody::ReplyStarted { reply } => {
-                (self.reply, self.text, self.reasoning) =
-                    (Some(reply.clone()), Replayable::default(), Replayable::default());
+                self.reply = Some(reply.clone());
+                self.text = Replayable::default();
+                self.reasoning = Replayable::default();
             }
             EventBody::TextDelta { text } => self.text.keep_unseen(text)?,
             EventBody::ReasoningDelta { text } => self.reasoning.keep_unseen(text)?,

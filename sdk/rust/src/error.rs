@@ -29,7 +29,7 @@ impl Error {
     }
 
     /// Whether a new connection may do better.
-    pub(crate) fn is_passing(&self) -> bool {
+    pub(crate) fn is_transient(&self) -> bool {
         *self == Self::Disconnected || self.code() == Some(ErrorCode::Reloading)
     }
 }

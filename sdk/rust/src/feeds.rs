@@ -32,7 +32,9 @@ impl Subscription {
                 let again = Subscribe { session: self.state.info.id.clone(), after: Some(self.cursor.seq()) };
                 self.line = Some(self.client.call_on_line(&again).await?.1);
             }
-            if let Some(event) = hear(&mut self.line, rpc::EVENT).await?.and_then(|event| self.cursor.advance(event)) {
+            if let Some(event) =
+                next_notification(&mut self.line, rpc::EVENT).await?.and_then(|event| self.cursor.advance(event))
+            {
                 let EventBody::SubscriptionEnded { error } = event.body else { return Ok(event) };
                 self.line = None;
                 return Err(error.into());
@@ -59,7 +61,7 @@ impl Changes {
                 *self = Self::start(self.client.clone()).await?;
                 return Ok(Change::Sessions);
             }
-            if let Some(change) = hear(&mut self.line, rpc::CHANGE).await? {
+            if let Some(change) = next_notification(&mut self.line, rpc::CHANGE).await? {
                 return Ok(change);
             }
         }
@@ -67,7 +69,7 @@ impl Changes {
 }
 
 /// The next message, if it is this notification. A line that has ended is taken away.
-async fn hear<T: DeserializeOwned>(line: &mut Option<Line>, method: &str) -> Result<Option<T>, Error> {
+async fn next_notification<T: DeserializeOwned>(line: &mut Option<Line>, method: &str) -> Result<Option<T>, Error> {
     let Some(open) = line else { return Ok(None) };
     match open.message().await {
         Ok(message) => {
@@ -76,7 +78,7 @@ async fn hear<T: DeserializeOwned>(line: &mut Option<Line>, method: &str) -> Res
         }
         Err(error) => {
             *line = None;
-            if error.is_passing() { Ok(None) } else { Err(error) }
+            if error.is_transient() { Ok(None) } else { Err(error) }
         }
     }
 }

@@ -100,7 +100,7 @@ impl Launcher {
             match self.reach(|found| &found.api_socket).await {
                 Ok(mut line) => match line.call(&hello).await {
                     Ok(welcome) => return Ok(Line { welcome, ..line }),
-                    Err(error) if error.is_passing() || error == Error::Stopped => last = error,
+                    Err(error) if error.is_transient() || error == Error::Stopped => last = error,
                     Err(error) => return Err(error),
                 },
                 Err(error) => {

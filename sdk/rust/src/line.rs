@@ -36,7 +36,7 @@ pub(crate) enum Sink {
 }
 
 #[derive(Deserialize)]
-pub(crate) struct Message {
+pub(crate) struct RpcMessage {
     pub method: Option<String>,
     pub params: Option<Box<RawValue>>,
     result: Option<Box<RawValue>>,
@@ -97,8 +97,8 @@ impl Line {
     pub(crate) async fn answer<M: Method>(&mut self) -> Result<M::Result, Error> {
         loop {
             match self.message().await? {
-                Message { error: Some(error), .. } => return Err(Failure::from(error).into()),
-                Message { result: Some(result), .. } => return Ok(serde_json::from_str(result.get())?),
+                RpcMessage { error: Some(error), .. } => return Err(Failure::from(error).into()),
+                RpcMessage { result: Some(result), .. } => return Ok(serde_json::from_str(result.get())?),
                 _ => {}
             }
         }
@@ -109,10 +109,10 @@ impl Line {
         self.answer::<M>().await
     }
 
-    pub(crate) async fn message(&mut self) -> Result<Message, Error> {
+    pub(crate) async fn message(&mut self) -> Result<RpcMessage, Error> {
         let line = self.reader.next().await.ok_or(Error::Disconnected)?;
         // A daemon that is killed can leave half a line.
-        let message: Message = serde_json::from_str(&line).map_err(|_| Error::Disconnected)?;
+        let message: RpcMessage = serde_json::from_str(&line).map_err(|_| Error::Disconnected)?;
         if let (Some(rpc::CHANGE), Some(params)) = (message.method.as_deref(), &message.params)
             && matches!(serde_json::from_str(params.get()), Ok(Change::Stopping))
         {

@@ -99,7 +99,8 @@ impl Session {
 
     /// All stored events, oldest first. [`GetHistory`] reads them by the page.
     pub async fn history(&self) -> Result<Vec<Event>, Error> {
-        let (mut events, mut before) = (Vec::new(), None);
+        let mut events = Vec::new();
+        let mut before = None;
         loop {
             let page = self.client.call(GetHistory { session: self.id.clone(), before, limit: Some(1000) }).await?;
             events.splice(..0, page.events);

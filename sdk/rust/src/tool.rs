@@ -65,7 +65,7 @@ pub(crate) async fn serve(client: Client, session: SessionId, tools: Arc<[Tool]>
     let mut running = JoinSet::new();
     loop {
         let Err(error) = serve_line(&mut line, &tools, &mut running).await;
-        if !error.is_passing() {
+        if !error.is_transient() {
             return;
         }
         // The session's next prompt offers again, and reports why if it cannot.

@@ -22,8 +22,8 @@ pub struct Turn {
     prompt: String,
     options: TurnOptions,
     stage: Stage,
-    /// Heard, and not yet given out.
-    heard: VecDeque<Event>,
+    /// The events that have arrived and are not yet given out.
+    pending: VecDeque<Event>,
     outcome: Outcome,
     /// The output limit cut the latest reply short, so the next one continues it.
     cut: bool,
@@ -78,7 +78,9 @@ impl Turn {
         if prompt.id.is_empty() {
             prompt.id = format!("{:032x}", fastrand::u128(..));
         }
-        let (session, id, options) = (prompt.session.clone(), prompt.id.clone(), prompt.options.clone());
+        let session = prompt.session.clone();
+        let id = prompt.id.clone();
+        let options = prompt.options.clone();
         let accepted = client.call(prompt).await?;
         let events = client.subscribe(session, Some(accepted.after)).await?;
         let outcome = Outcome {
@@ -98,7 +100,7 @@ impl Turn {
             prompt: id,
             options,
             stage: Stage::Queued,
-            heard: VecDeque::new(),
+            pending: VecDeque::new(),
             outcome,
             cut: false,
             approver: None,
@@ -115,7 +117,9 @@ impl Turn {
 
     pub(crate) fn stopping_after(self, timeout: Option<Duration>) -> Self {
         let Some(deadline) = timeout.and_then(|span| Instant::now().checked_add(span)) else { return self };
-        let (client, session, prompt) = (self.client.clone(), self.session().clone(), self.prompt.clone());
+        let client = self.client.clone();
+        let session = self.session().clone();
+        let prompt = self.prompt.clone();
         let stopping = tokio::spawn(async move {
             tokio::time::sleep_until(deadline).await;
             // A daemon that cannot be reached fails the wait for the turn's events too, which reports it.
@@ -131,7 +135,7 @@ impl Turn {
     /// The turn's next event, or None after its last. Dropping the future loses nothing.
     pub async fn next(&mut self) -> Result<Option<Event>, Error> {
         while matches!(self.stage, Stage::Queued | Stage::Stalled)
-            || self.stage == Stage::Running && self.heard.is_empty()
+            || self.stage == Stage::Running && self.pending.is_empty()
         {
             if self.stage == Stage::Stalled {
                 let resume =
@@ -152,7 +156,7 @@ impl Turn {
                 },
             }
         }
-        Ok(self.heard.pop_front())
+        Ok(self.pending.pop_front())
     }
 
     /// Stops the turn, or withdraws the prompt if it still waits behind another. The events go on to the end.
@@ -173,7 +177,9 @@ impl Turn {
         let Some(approver) = self.approver.clone().filter(|_| !self.questions.contains_key(&approval.id)) else {
             return;
         };
-        let (client, session, question) = (self.client.clone(), self.session().clone(), approval.clone());
+        let client = self.client.clone();
+        let session = self.session().clone();
+        let question = approval.clone();
         let asking = self.asking.spawn(async move {
             let approval = question.id.clone();
             let answer = approver(question).await;
@@ -192,58 +198,71 @@ impl Turn {
     }
 
     fn note(&mut self, event: Event) {
-        match (&self.stage, &event.body) {
-            (Stage::Running, EventBody::AssistantMessage { text, cut, .. }) => {
+        if self.stage == Stage::Running {
+            self.note_own(&event.body);
+            self.pending.push_back(event);
+        } else {
+            self.note_while_queued(event);
+        }
+    }
+
+    fn note_own(&mut self, event: &EventBody) {
+        let outcome = &mut self.outcome;
+        match event {
+            EventBody::AssistantMessage { text, cut, .. } => {
                 if !std::mem::replace(&mut self.cut, *cut) {
-                    self.outcome.text.clear();
+                    outcome.text.clear();
                 }
-                self.outcome.text.push_str(text);
+                outcome.text.push_str(text);
             }
-            (
-                Stage::Running,
-                EventBody::TurnEnded { status, error, usage, changed_files, refusals, answer, output },
-            ) => {
-                let outcome = &mut self.outcome;
-                (outcome.status, outcome.error, outcome.usage) = (*status, error.clone(), *usage);
-                (outcome.changed_files, outcome.refusals) = (changed_files.clone(), refusals.clone());
+            EventBody::TurnEnded { status, error, usage, changed_files, refusals, answer, output } => {
+                outcome.status = *status;
+                outcome.error.clone_from(error);
+                outcome.usage = *usage;
+                outcome.changed_files.clone_from(changed_files);
+                outcome.refusals.clone_from(refusals);
                 if let Some(text) = output.as_ref().or(answer.as_ref()) {
                     outcome.text.clone_from(text);
                 }
                 outcome.output = output.as_ref().and_then(|json| serde_json::from_str(json).ok());
                 self.end();
             }
-            (Stage::Running, EventBody::ApprovalRequested { approval }) => self.ask(approval),
-            (Stage::Running, EventBody::ApprovalResolved { approval, .. }) => {
+            EventBody::ApprovalRequested { approval } => self.ask(approval),
+            EventBody::ApprovalResolved { approval, .. } => {
                 if let Some(question) = self.questions.remove(approval) {
                     question.abort();
                 }
             }
-            (Stage::Running, _) => {}
-            (_, EventBody::TurnStarted { .. }) => self.heard.clear(),
-            (_, EventBody::UserMessage { id, .. }) if *id == self.prompt => {
+            _ => {}
+        }
+    }
+
+    /// Passes over the events of earlier turns. A turn's start is held until its message shows whose it is.
+    fn note_while_queued(&mut self, event: Event) {
+        match &event.body {
+            EventBody::TurnStarted { .. } => self.pending = [event].into(),
+            EventBody::UserMessage { id, .. } if *id == self.prompt => {
                 self.stage = Stage::Running;
-                let earlier = std::mem::take(&mut self.earlier);
-                earlier
-                    .iter()
-                    .filter(|open| matches!(open.subject, Subject::Host { .. }))
-                    .for_each(|open| self.ask(open));
+                for open in std::mem::take(&mut self.earlier) {
+                    if matches!(open.subject, Subject::Host { .. }) {
+                        self.ask(&open);
+                    }
+                }
+                self.pending.push_back(event);
             }
-            (_, EventBody::ApprovalRequested { approval }) => return self.earlier.push(approval.clone()),
-            (_, EventBody::ApprovalResolved { approval, .. }) => {
-                return self.earlier.retain(|open| open.id != *approval);
-            }
-            (_, EventBody::PromptWithdrawn { id }) if *id == self.prompt => {
-                self.heard.clear();
+            EventBody::ApprovalRequested { approval } => self.earlier.push(approval.clone()),
+            EventBody::ApprovalResolved { approval, .. } => self.earlier.retain(|open| open.id != *approval),
+            EventBody::PromptWithdrawn { id } if *id == self.prompt => {
+                self.pending = [event].into();
                 self.end();
             }
-            (_, EventBody::TurnEnded { status, .. }) if *status != TurnStatus::Completed => {
+            EventBody::TurnEnded { status, .. } if *status != TurnStatus::Completed => {
                 // What was replayed may be older than the state that the prompt was accepted in.
                 let waiting = self.events.state().queue.iter().any(|queued| queued.id == self.prompt);
-                return self.stage = if waiting { Stage::Stalled } else { Stage::Queued };
+                self.stage = if waiting { Stage::Stalled } else { Stage::Queued };
             }
-            _ => return,
+            _ => {}
         }
-        self.heard.push_back(event);
     }
 }
 

@@ -77,7 +77,7 @@ impl Link {
         let sink = Sink::Channel(channel.clone());
         let lines = futures_util::stream::poll_fn(move |context| {
             frames.poll_recv(context).map(|frame| match frame? {
-                Frame::Line { text, .. } => Some(blaming_age(&text, &channel.link.host).unwrap_or(text)),
+                Frame::Line { text, .. } => Some(with_update_advice(&text, &channel.link.host).unwrap_or(text)),
                 _ => None,
             })
         });
@@ -157,7 +157,7 @@ fn lock(routes: &Mutex<Routes>) -> MutexGuard<'_, Routes> {
 }
 
 /// If the line refuses what a newer daemon would do, the same refusal with the computer to update.
-fn blaming_age(line: &str, host: &str) -> Option<String> {
+fn with_update_advice(line: &str, host: &str) -> Option<String> {
     if !line.contains(r#""error":{"#) {
         return None;
     }

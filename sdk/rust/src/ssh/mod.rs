@@ -1,10 +1,12 @@
 //! Another computer, reached through the person's own `ssh`. All connections to its daemon share one SSH connection,
 //! which is made again when it is lost. The command line, the window and the other SDKs all come through here.
 
+mod diagnosis;
 mod frame;
 mod link;
 mod program;
 mod serve;
+mod stderr;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,10 +16,10 @@ use harness_api::Hello;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
+use self::diagnosis::ConnectError;
 pub use self::frame::Ran;
 pub(crate) use self::link::Channel;
 use self::link::Link;
-use self::program::Problem;
 use crate::launcher::ATTEMPTS;
 use crate::{Error, Line};
 
@@ -45,7 +47,7 @@ struct State {
     link: Option<Arc<Link>>,
     was_reached: bool,
     /// Why the last attempt failed, and when the next may be made.
-    setback: Option<(Problem, Instant)>,
+    last_failure: Option<(ConnectError, Instant)>,
     /// When the attempts began to fail.
     away_since: Option<Instant>,
     /// Attempts in a row that have failed in the same way.
@@ -112,7 +114,7 @@ impl Host {
 
     /// Cuts short the pause after a failure, for when the person asks to try again.
     pub async fn retry_now(&self) {
-        self.state.lock().await.setback = None;
+        self.state.lock().await.last_failure = None;
     }
 
     /// `env` is only for `ssh` itself.
@@ -143,7 +145,7 @@ impl Host {
                     state.learnt_of_stop = Some(Instant::now());
                     return Err(Error::Stopped);
                 }
-                Err(error) if error.is_passing() => {}
+                Err(error) if error.is_transient() => {}
                 Err(error) => return Err(error),
             }
         }
@@ -158,13 +160,13 @@ impl Host {
     async fn link(&self, env: &BTreeMap<String, String>) -> Result<Arc<Link>, Error> {
         loop {
             let mut state = self.state.lock().await;
-            let (problem, next) = match self.attempt(&mut state, env).await {
+            let (error, next) = match self.attempt(&mut state, env).await {
                 Ok(link) => return Ok(link),
-                Err(setback) => setback,
+                Err(last_failure) => last_failure,
             };
             let away = state.away_since.get_or_insert_with(Instant::now).elapsed();
-            if problem.lasts || !state.was_reached || away >= self.patience {
-                return Err(Error::Unavailable(problem.message));
+            if error.is_permanent || !state.was_reached || away >= self.patience {
+                return Err(Error::Unavailable(error.message));
             }
             drop(state);
             tokio::time::sleep_until(next).await;
@@ -175,7 +177,7 @@ impl Host {
         &self,
         state: &mut State,
         env: &BTreeMap<String, String>,
-    ) -> Result<Arc<Link>, (Problem, Instant)> {
+    ) -> Result<Arc<Link>, (ConnectError, Instant)> {
         if let Some(lost) = state.link.take_if(|link| !link.is_open()) {
             state.known_stop = state.known_stop.take().or_else(|| lost.known_stop_if_cut());
             (self.notices)(&format!("The connection to {} was lost. Its work goes on. Reconnecting …", self.name));
@@ -183,8 +185,8 @@ impl Host {
         if let Some(link) = &state.link {
             return Ok(link.clone());
         }
-        if let Some(setback) = state.setback.clone().filter(|(_, next)| Instant::now() < *next) {
-            return Err(setback);
+        if let Some(last_failure) = state.last_failure.clone().filter(|(_, next)| Instant::now() < *next) {
+            return Err(last_failure);
         }
         let host = self.clone().prompts(self.prompts && !(self.is_terminal_taken)());
         match program::connect(&host, env).await {
@@ -192,16 +194,17 @@ impl Host {
                 if std::mem::replace(&mut state.was_reached, true) {
                     (self.notices)(&format!("Connected to {} again.", self.name));
                 }
-                state.setback = None;
+                state.last_failure = None;
                 state.away_since = None;
                 Ok(state.link.insert(Link::start(self.name.clone(), input, output)).clone())
             }
-            Err(problem) => {
-                let is_same = state.setback.as_ref().is_some_and(|(before, _)| before.lasts == problem.lasts);
+            Err(error) => {
+                let is_same =
+                    state.last_failure.as_ref().is_some_and(|(before, _)| before.is_permanent == error.is_permanent);
                 state.failures = if is_same { state.failures + 1 } else { 0 };
-                let pauses: &[u64] = if problem.lasts { &REFUSAL_PAUSES } else { &OUTAGE_PAUSES };
+                let pauses: &[u64] = if error.is_permanent { &REFUSAL_PAUSES } else { &OUTAGE_PAUSES };
                 let pause = Duration::from_millis(pauses[state.failures.min(pauses.len() - 1)]);
-                Err(state.setback.insert((problem, Instant::now() + pause)).clone())
+                Err(state.last_failure.insert((error, Instant::now() + pause)).clone())
             }
         }
     }
