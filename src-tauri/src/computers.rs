@@ -12,8 +12,8 @@ use ssh2_config::{ParseRule, SshConfig};
 use tauri::async_runtime::JoinHandle;
 use tauri::{AppHandle, Manager};
 
-use crate::daemon::{self, Daemon};
-use crate::report;
+use crate::daemon::Daemon;
+use crate::{monitor, report};
 
 #[derive(Default)]
 pub struct Computers {
@@ -64,10 +64,10 @@ fn follow(app: &AppHandle, hosts: &BTreeSet<String>) {
     let mut followed = computers.followed.lock();
     for (name, following) in followed.extract_if(.., |name, _| !hosts.contains(name)) {
         following.abort();
-        tauri::async_runtime::spawn(daemon::show_none(app.clone(), Some(name)));
+        tauri::async_runtime::spawn(monitor::show_none(app.clone(), Some(name)));
     }
     for name in hosts {
-        let start = || tauri::async_runtime::spawn(daemon::follow(app.clone(), Some(name.clone())));
+        let start = || tauri::async_runtime::spawn(monitor::follow(app.clone(), Some(name.clone())));
         followed.entry(name.clone()).or_insert_with(start);
     }
 }

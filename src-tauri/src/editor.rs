@@ -3,12 +3,12 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
+use login_shell::Environment;
 use tauri::State;
 
 use crate::daemon::Daemon;
-use login_shell::Environment;
+use crate::programs;
 
 /// Editors with a window of their own, in order of preference, and their arguments.
 const EDITORS: &[(&[&str], &[&str])] = &[
@@ -30,15 +30,8 @@ pub async fn open_in_editor(daemon: State<'_, Daemon>, path: PathBuf, line: Opti
         return Err(format!("There is no file at {}.", path.display()));
     }
     let environment = daemon.environment().await;
-    let search = environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, value)| value);
-    let (program, pattern) = choose(environment, |name| which::which_in(name, search, "/").ok())?;
-    #[expect(clippy::disallowed_methods, reason = "the rule is the daemon's, and an editor is the shell's to start")]
-    let mut command = tokio::process::Command::new(&program);
-    command.args(arguments(pattern, &path, line.unwrap_or(1))).env_clear().envs(environment);
-    // CREATE_NO_WINDOW: an editor's launcher is often a batch file, which would get a console.
-    #[cfg(windows)]
-    command.creation_flags(0x0800_0000);
-    let started = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let (program, pattern) = choose(environment, |name| programs::on_path(name, environment))?;
+    let started = programs::command(&program, environment).args(arguments(pattern, &path, line.unwrap_or(1))).spawn();
     started.map(drop).map_err(|error| format!("Could not start {}: {error}", program.display()))
 }
 

@@ -17,8 +17,10 @@ mod launch;
 mod linux;
 mod login;
 mod menu;
+mod monitor;
 mod native;
 mod notification;
+mod programs;
 mod router;
 mod sign_in;
 mod tray;
@@ -114,7 +116,7 @@ fn build(inherited: Environment, launch: Launch) -> tauri::Result<tauri::App> {
             notification::open_on_click(app);
             report("could not add the tray icon", tray::add(app));
             // Only now, as the first listing of sessions needs a tray to go to.
-            tauri::async_runtime::spawn(daemon::follow(app.clone(), None));
+            tauri::async_runtime::spawn(monitor::follow(app.clone(), None));
             computers::follow_saved(app);
             show(app, launch);
             Ok(())

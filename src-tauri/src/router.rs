@@ -1,18 +1,17 @@
 //! Starts `horonrouter` at login, for a home that has its config. The router outlives the app.
 
-use std::env::consts::EXE_SUFFIX;
 use std::fs::{DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 
 use agent_sdk::api::Locations;
+use login_shell::Environment;
 use tauri::{AppHandle, Manager};
 use tokio::process::Command;
 
 use crate::daemon::Daemon;
-use crate::{notification, report};
-use login_shell::Environment;
+use crate::{notification, programs, report};
 
 const PROGRAM: &str = "horonrouter";
 
@@ -50,8 +49,8 @@ async fn serve(environment: &Environment, log: &Path) -> io::Result<()> {
         _ => {}
     }
     let output = open_log(log)?;
-    let mut server = command(&program, "serve", environment);
-    server.stdout(output.try_clone()?).stderr(output);
+    let mut server = programs::command(&program, environment);
+    server.arg("serve").stdout(output.try_clone()?).stderr(output);
     let ended = run_apart(server).await.map_err(failed)?;
     // Something else that starts at login may have started a router first.
     if ended.success() || is_running(&program, environment).await.map_err(failed)? {
@@ -61,35 +60,16 @@ async fn serve(environment: &Environment, log: &Path) -> io::Result<()> {
 }
 
 async fn is_running(program: &Path, environment: &Environment) -> io::Result<bool> {
-    Ok(command(program, "status", environment).status().await?.success())
+    Ok(programs::command(program, environment).arg("status").status().await?.success())
 }
 
 /// The one beside the app, else the one on the login shell's path.
 fn find(environment: &Environment) -> io::Result<PathBuf> {
-    let beside = std::env::current_exe()?.with_file_name(format!("{PROGRAM}{EXE_SUFFIX}"));
-    if beside.is_file() {
-        return Ok(beside);
-    }
-    // Windows spells it `Path`.
-    let search = environment.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, value)| value);
-    which::which_in(PROGRAM, search, "/").map_err(|_| {
+    programs::beside_app(PROGRAM).or_else(|| programs::on_path(PROGRAM, environment)).ok_or_else(|| {
         io::Error::other(format!(
             "{PROGRAM} is neither beside the app nor on the path. Install it, or remove router.toml."
         ))
     })
-}
-
-fn command(program: &Path, action: &str, environment: &Environment) -> Command {
-    #[expect(clippy::disallowed_methods, reason = "the rule is the daemon's, and the router is the shell's to start")]
-    let mut command = Command::new(program);
-    command.arg(action).env_clear().envs(environment);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    #[cfg(windows)]
-    {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        command.creation_flags(CREATE_NO_WINDOW);
-    }
-    command
 }
 
 /// In a session of its own, the router is spared the signals that end the app's group.

@@ -14,8 +14,9 @@ use crate::{menu, window};
 
 const ID: &str = "horon";
 const MACOS: bool = cfg!(target_os = "macos");
-/// At login the app may start before the panel does: it looks this often, at this interval.
-const LOOKS: (u32, Duration) = (10, Duration::from_millis(500));
+/// At login the app may start before the panel does, so it looks for one several times.
+const MOST_LOOKS: u32 = 10;
+const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Each computer's sessions, by its host. This computer has none, and so comes first.
 pub type Listed = Mutex<BTreeMap<Option<String>, ActiveSessions>>;
@@ -63,11 +64,11 @@ pub fn is_shown(app: &AppHandle) -> bool {
 pub fn open_window_unless_shown(app: &AppHandle) {
     let app = app.clone();
     std::thread::spawn(move || {
-        for _ in 0..LOOKS.0 {
+        for _ in 0..MOST_LOOKS {
             if is_shown(&app) {
                 return;
             }
-            std::thread::sleep(LOOKS.1);
+            std::thread::sleep(LOOK_INTERVAL);
         }
         window::open(&app);
     });
