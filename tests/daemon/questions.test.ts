@@ -251,6 +251,16 @@ describe("at a terminal", () => {
     expect(horon.exists("a.txt")).toBe(true);
   });
 
+  test("SIGTERM stops a run whose plan is open in the person's editor", async ({ horon, endpoint }) => {
+    endpoint.script(propose());
+    const run = horon.atTerminal('echo $$ > pid; exec "$HORON_AGENT_BIN" run --mode plan go', { EDITOR: "tail -f" });
+    await run.printed(/change: $/);
+    run.child.stdin.write("e\n");
+    await run.printed(/change: e\s.*1\. Add a\.txt/s);
+    process.kill(Number(horon.read("pid")), "SIGTERM");
+    expect((await run.finished).code).toBe(130);
+  });
+
   test.for(["set -m; echo go | horon run & wait $!", "horon run go </dev/null"])(
     "%s never waits for the keyboard",
     async (line, { horon, endpoint }) => {

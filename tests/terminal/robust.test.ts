@@ -1,6 +1,7 @@
 // What can befall a conversation at a terminal: resizes, signals, hostile text, and a daemon that goes away.
 
 import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { call, expect, Gate, say, test, until } from "../harness/index.ts";
 import { READY, Tmux } from "../harness/tmux.ts";
 
@@ -40,6 +41,36 @@ test.for(["C-d", "SIGTERM", "SIGINT", "SIGHUP"])("after %s the terminal is as it
   expect(await stateOf(terminal)).toEqual(before);
   await terminal.paste("unmarked\n");
   await terminal.shows(/^unmarked\ntyped <unmarked>$/m);
+});
+
+test.for(["SIGTERM", "SIGHUP"])(
+  "%s closes the person's editor, and what they saved is kept",
+  async (how, { horon }) => {
+    const script =
+      'trap "echo politely > ended; exit" TERM; echo saved > "$1"; echo editing; while sleep 0.05; do :; done';
+    const EDITOR = `sh ${horon.write(join(horon.root, "editor"), script)}`;
+    const terminal = await Tmux.converse(horon, 'horon; echo "left $?"', {
+      env: { EDITOR, VISUAL: "", TMPDIR: horon.root },
+    });
+    await terminal.type("my draft\x07");
+    await terminal.shows(/^editing$/m);
+    process.kill(await processOf(terminal), how);
+    const screen = await terminal.shows(/Not sent:\nmy draft\nleft 130$/m);
+    expect(horon.read("ended")).toBe("politely\n");
+    expect(horon.read(/saved\s+is\s+in\s+(\S+)/.exec(screen)?.[1] ?? "")).toBe("saved\n");
+  },
+);
+
+test("Ctrl-C in the person's editor leaves the conversation open", async ({ horon }) => {
+  const script = 'trap "exit 0" INT; echo saved > "$1"; echo editing; while :; do sleep 0.05; done';
+  const EDITOR = `sh ${horon.write(join(horon.root, "editor"), script)}`;
+  const terminal = await Tmux.converse(horon, "horon", { env: { EDITOR, VISUAL: "", TMPDIR: horon.root } });
+  await terminal.type("\x07");
+  await terminal.shows(/^editing$/m);
+  await terminal.press("C-c");
+  await terminal.shows("› saved");
+  await terminal.type(" and more");
+  await terminal.shows("› saved and more");
 });
 
 test("it is suspended and resumed in the middle of a turn", async ({ horon, endpoint }) => {

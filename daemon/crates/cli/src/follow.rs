@@ -25,7 +25,7 @@ pub struct Spawn {
     /// Work in a new git worktree, on a new branch
     #[arg(long)]
     worktree: bool,
-    /// The agent type, from agents/TYPE.md in Horon's home
+    /// The agent type, as `agents` lists them
     #[arg(long, value_name = "TYPE")]
     agent: Option<String>,
     #[command(flatten)]
@@ -54,7 +54,8 @@ pub struct Observe {
 
 impl Spawn {
     pub async fn perform(self, json: bool) -> Result {
-        let (cwd, settings) = (folder(self.cwd.as_deref())?, self.settings.for_daemon()?);
+        let cwd = folder(self.cwd.as_deref())?;
+        let settings = self.settings.for_daemon()?;
         let agent = harness_api::Agent { name: self.agent, ..Default::default() };
         let create =
             CreateSession { cwd, title: self.name, settings, worktree: self.worktree, agent, ..Default::default() };
@@ -119,8 +120,8 @@ impl Observe {
         let after = start.and_then(|event| event.seq).map_or(page.last_seq, |seq| seq.saturating_sub(1));
         let mut events = client.subscribe(session.clone(), Some(after)).await?;
         let state = events.state().clone();
-        let (mut progress, mut approver) =
-            (Progress::whole(json), Approver::new(client.clone(), !json && Approver::is_possible()));
+        let mut progress = Progress::whole(json);
+        let mut approver = Approver::new(client.clone(), !json && Approver::is_possible());
         let replayed = || page.events.iter().filter(|event| event.seq > Some(after));
         if self.until_idle && state.info.activity == Activity::Idle && state.info.last_seq == page.last_seq {
             replayed().try_for_each(|event| progress.show(event))?;
@@ -135,7 +136,7 @@ impl Observe {
             let event = tokio::select! {
                 event = events.next() => event?,
                 line = approver.typed() => {
-                    approver.answer(line).await?;
+                    approver.answer(line, std::future::pending()).await?;
                     continue;
                 }
             };

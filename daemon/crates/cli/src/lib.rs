@@ -16,6 +16,7 @@ mod cost;
 mod doctor;
 mod draw;
 mod egress;
+mod external_editor;
 mod folders;
 mod follow;
 mod hooks;

@@ -196,7 +196,7 @@ async fn follow(
                 continue;
             }
             line = approver.typed() => {
-                approver.answer(line).await?;
+                approver.answer(line, crate::screen::terminated()).await?;
                 continue;
             }
             () = interrupts.next() => Exit::Interrupted,

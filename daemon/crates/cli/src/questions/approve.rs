@@ -8,7 +8,7 @@ use tokio::task::JoinHandle;
 
 use super::dialogue::{Dialogue, Next, is_of_host};
 use super::prompt::prompt;
-use crate::{Result, keyboard, output};
+use crate::{Result, external_editor, keyboard, output};
 
 pub struct Approver {
     client: Client,
@@ -72,7 +72,7 @@ impl Approver {
         while self.is_asking() {
             tokio::select! {
                 event = events.next() => self.note(&event?),
-                line = self.typed() => self.answer(line).await?,
+                line = self.typed() => self.answer(line, std::future::pending()).await?,
             }
         }
         Ok(())
@@ -86,7 +86,8 @@ impl Approver {
         line
     }
 
-    pub async fn answer(&mut self, line: Option<String>) -> Result {
+    /// The line may open the person's editor, which is ended once `stop` comes.
+    pub async fn answer(&mut self, line: Option<String>, stop: impl Future<Output = ()>) -> Result {
         let Some(dialogue) = self.open.front_mut() else { return Ok(()) };
         let next = match line {
             Some(line) => dialogue.take(dialogue.menu().read(&line)),
@@ -97,7 +98,8 @@ impl Approver {
             Next::Ask => {}
             Next::Again(why) => complaint = Some(why),
             Next::Edit(plan) => {
-                dialogue.edit_plan(keyboard::edit(&plan).await).unwrap_or_else(|problem| note!("{problem}"));
+                let edited = external_editor::edit(&plan, stop).await;
+                dialogue.edit_plan(edited).unwrap_or_else(|problem| note!("{problem}"));
             }
             Next::Send(answer) => match self.client.call(*answer).await {
                 // An edited plan is kept, so that it can be shortened.

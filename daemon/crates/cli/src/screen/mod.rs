@@ -19,6 +19,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::Instant;
 
 use self::painter::{Painter, Reflow, SHOW_CURSOR};
+pub use self::signals::terminated;
 use self::signals::{Signal, Signals};
 #[cfg(unix)]
 use self::unix::{Keys, MODES_OFF, MODES_ON};
@@ -26,7 +27,7 @@ use self::unix::{Keys, MODES_OFF, MODES_ON};
 use self::windows::{Keys, MODES_OFF, MODES_ON};
 use crate::draw::{self, Line, Size, View, style};
 use crate::output::{Error, Exit};
-use crate::{Result, output};
+use crate::{Result, external_editor, output};
 
 /// The pieces of a stream are drawn together, at most this often.
 const FRAME: Duration = Duration::from_millis(16);
@@ -202,14 +203,20 @@ impl Screen {
         self.take_terminal()
     }
 
-    /// Gives the terminal back for as long as something else needs it, such as the person's editor.
-    pub async fn lend<T>(&mut self, work: impl Future<Output = T>) -> Result<T> {
+    /// Gives the terminal to the person's editor. The inner error is the editor's, after which the screen goes on. A
+    /// signal to end closes the editor, and [`Self::next`] then reports it.
+    pub async fn edit(&mut self, text: &str) -> Result<Result<String>> {
         self.give_back();
-        let done = work.await;
-        // A Ctrl-C meanwhile was meant for the other program.
-        self.signals = Signals::catch().await?;
+        let stop = async {
+            tokio::select! {
+                () = terminated() => {}
+                () = signals::hung_up() => {}
+            }
+        };
+        let edited = external_editor::edit(text, stop).await;
+        self.signals.keep_only_termination().await?;
         self.take_terminal()?;
-        Ok(done)
+        Ok(edited)
     }
 
     fn take_terminal(&mut self) -> Result {

@@ -2,6 +2,7 @@
 
 use std::io;
 
+#[cfg(not(unix))]
 use system::signals::Interrupts;
 #[cfg(unix)]
 use tokio::signal::unix::{self, SignalKind};
@@ -16,7 +17,12 @@ pub enum Signal {
 }
 
 pub struct Signals {
+    #[cfg(not(unix))]
     interrupts: Interrupts,
+    #[cfg(unix)]
+    interrupt: unix::Signal,
+    #[cfg(unix)]
+    terminate: unix::Signal,
     #[cfg(unix)]
     hang_up: unix::Signal,
     #[cfg(unix)]
@@ -33,7 +39,12 @@ impl Signals {
         // The runtime hands out a signal only when it has had a turn.
         tokio::task::yield_now().await;
         Ok(Self {
+            #[cfg(not(unix))]
             interrupts: Interrupts::catch()?,
+            #[cfg(unix)]
+            interrupt: unix::signal(SignalKind::interrupt())?,
+            #[cfg(unix)]
+            terminate: unix::signal(SignalKind::terminate())?,
             #[cfg(unix)]
             hang_up: unix::signal(SignalKind::hangup())?,
             #[cfg(unix)]
@@ -45,10 +56,24 @@ impl Signals {
         })
     }
 
+    /// Drops the signals that came while another program had the terminal, as a Ctrl-C was meant for that. SIGTERM and
+    /// SIGHUP come from no key, and are still to be heard.
+    pub async fn keep_only_termination(&mut self) -> io::Result<()> {
+        #[cfg_attr(not(unix), expect(unused_variables, reason = "Windows has only interrupts"))]
+        let before = std::mem::replace(self, Self::catch().await?);
+        #[cfg(unix)]
+        {
+            self.terminate = before.terminate;
+            self.hang_up = before.hang_up;
+        }
+        Ok(())
+    }
+
     #[cfg(unix)]
     pub async fn next(&mut self) -> Signal {
         tokio::select! {
-            () = self.interrupts.next() => Signal::Interrupt,
+            _ = self.interrupt.recv() => Signal::Interrupt,
+            _ = self.terminate.recv() => Signal::Interrupt,
             _ = self.hang_up.recv() => Signal::HangUp,
             _ = self.quit.recv() => Signal::HangUp,
             _ = self.resized.recv() => Signal::Resized,
@@ -73,6 +98,27 @@ impl Signals {
         }
         Ok(())
     }
+}
+
+/// Returns at the next SIGTERM, which other listeners hear too. Call it only where that signal is caught already: it
+/// never again ends the process by itself.
+pub async fn terminated() {
+    #[cfg(unix)]
+    if let Ok(mut signal) = unix::signal(SignalKind::terminate()) {
+        signal.recv().await;
+        return;
+    }
+    std::future::pending().await
+}
+
+/// The same for SIGHUP.
+pub async fn hung_up() {
+    #[cfg(unix)]
+    if let Ok(mut signal) = unix::signal(SignalKind::hangup()) {
+        signal.recv().await;
+        return;
+    }
+    std::future::pending().await
 }
 
 #[cfg(unix)]

@@ -7,12 +7,12 @@ use agent_sdk::{Client, Subscription};
 use crossterm::event::KeyCode;
 use harness_api::{Event, EventBody, SessionState};
 
+use crate::Result;
 use crate::draw::{Line, Size, View, style};
 use crate::output::{Error, Exit};
 use crate::questions::{Panel, Reaction};
 use crate::screen::{self, Heard, Input, Screen, width};
 use crate::transcript::{Audience, Transcript};
-use crate::{Result, keyboard};
 
 struct Watch {
     screen: Screen,
@@ -114,7 +114,7 @@ impl Watch {
         self.has_typed = false;
         match self.panel.take(input) {
             Reaction::Taken => {}
-            Reaction::Edit(text) => self.panel.edited(self.screen.lend(keyboard::edit(&text)).await?),
+            Reaction::Edit(text) => self.panel.edited(self.screen.edit(&text).await?),
             Reaction::Passed if input.is(KeyCode::Esc) => return Ok(Some(Quit::Escape)),
             Reaction::Passed if input.is_control('c') => return Ok(Some(Quit::Interrupt)),
             Reaction::Passed if input.is_control('o') => self.screen.print(self.transcript.unfold(width())),

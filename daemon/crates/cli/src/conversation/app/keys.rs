@@ -4,12 +4,12 @@ use crossterm::event::KeyCode;
 use harness_api::{Cancel, Delivery};
 
 use super::{App, Feed};
+use crate::Result;
 use crate::conversation::steps::Step;
 use crate::input::Composed;
 use crate::output::{Error, Exit};
 use crate::questions::Reaction;
 use crate::screen::{self, Heard, Input, width};
-use crate::{Result, keyboard};
 
 impl App {
     pub(super) async fn hear(&mut self, heard: Heard) -> Result {
@@ -50,7 +50,7 @@ impl App {
         }
         match self.panel.take(input) {
             Reaction::Taken => {}
-            Reaction::Edit(text) => self.panel.edited(self.screen.lend(keyboard::edit(&text)).await?),
+            Reaction::Edit(text) => self.panel.edited(self.screen.edit(&text).await?),
             Reaction::Passed if self.panel.view(screen::size()).is_some() => self.act_on(input, was_about_to_leave),
             Reaction::Passed => self.compose(input, was_about_to_leave).await?,
         }
@@ -70,7 +70,7 @@ impl App {
             Composed::Send(message) => self.steps.ask(Step::Submit(message, Delivery::Queue)),
             Composed::Steer(message) => self.steps.ask(Step::Submit(message, Delivery::Steer)),
             Composed::Edit(text) => {
-                match self.screen.lend(keyboard::edit(&text)).await? {
+                match self.screen.edit(&text).await? {
                     Ok(edited) => self.composer.set_text(&edited),
                     Err(error) => self.complain(&error.message),
                 }
