@@ -1,7 +1,7 @@
 //! Changes keys of a TOML file and leaves its comments, order and line endings alone.
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use toml_edit::{Array, DocumentMut, Item, Key, RawString, Table, TableLike, Value as Toml};
 
 /// A longer list gets a line for each item.
@@ -46,6 +46,11 @@ fn set(table: &mut dyn TableLike, key: &[String], value: &Value) -> Result<(), S
         [] => Err("the key is empty".into()),
         [name] if value.is_null() => {
             table.remove(name);
+            Ok(())
+        }
+        // An empty table gets a header, below which the person can add its keys.
+        [name] if value.as_object().is_some_and(Map::is_empty) && !table.contains_key(name) => {
+            table.insert(name, Item::Table(Table::new()));
             Ok(())
         }
         [name] => {
@@ -161,6 +166,13 @@ mod tests {
         let long = "w".repeat(60);
         let made = edited("x = ['a']\n", &[("x", json!(["a", long, long]))]).unwrap();
         assert_eq!(made, format!("x = [\n  \"a\",\n  \"{long}\",\n  \"{long}\",\n]\n"));
+    }
+
+    #[test]
+    fn an_empty_table_gets_a_header_unless_its_parent_is_inline() {
+        let enable = [("plugins/notes", json!({}))];
+        assert_eq!(edited("", &enable).unwrap(), "[plugins.notes]\n");
+        assert_eq!(edited("plugins = {}\n", &enable).unwrap(), "plugins = { notes = {} }\n");
     }
 
     #[test]
