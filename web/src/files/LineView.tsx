@@ -2,12 +2,11 @@
 
 import { memo, type ReactNode } from "react";
 import type { Span } from "../code/highlight.ts";
-import { revealHidden } from "../text/hidden.ts";
+import { HIDDEN, spelled } from "../text/hidden.ts";
 import type { Row } from "./layout.ts";
 
-/** What draws nothing or reorders its neighbours, but for the joiners that emoji and some scripts need. */
-const HIDDEN = /((?!\t)(?!(?<=\P{ASCII})[\u200c\u200d])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}])/u;
-
+/** A file may hold the joiners that emoji and some scripts need. */
+const MARKED = new RegExp(String.raw`((?!(?<=\P{ASCII})[\u200c\u200d])${HIDDEN})`, "u");
 const MOST_HANG = 20;
 
 export interface Match {
@@ -72,13 +71,13 @@ function hangOf(line: string): number {
 }
 
 function withHidden(text: string): ReactNode {
-  if (!HIDDEN.test(text)) return text;
-  return text.split(HIDDEN).map((part, index) =>
+  if (!MARKED.test(text)) return text;
+  return text.split(MARKED).map((part, index) =>
     index % 2 === 0 ? (
       part
     ) : (
       // biome-ignore lint/suspicious/noArrayIndexKey: a character is known only by its place
-      <span key={index} className="source-hidden" data-name={revealHidden(part)}>
+      <span key={index} className="source-hidden" data-name={spelled(part)}>
         {part}
       </span>
     ),
