@@ -8,6 +8,7 @@ import { useNative } from "../native/context.ts";
 import { useActions } from "../state/actions.ts";
 import { isCovered, useView } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
+import { parseUrl } from "../text/urls.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import type { SubjectOf } from "./answers.ts";
@@ -73,10 +74,6 @@ export function ServerLink({ card, subject }: { card: CardProps; subject: Subjec
 
 /** The address as a browser reads it, so that the host which is shown is the one that would be opened. */
 function pageAt(address: string): URL | undefined {
-  try {
-    const url = new URL(address);
-    return url.protocol === "https:" || url.protocol === "http:" ? url : undefined;
-  } catch {
-    return undefined;
-  }
+  const url = parseUrl(address);
+  return url?.protocol === "https:" || url?.protocol === "http:" ? url : undefined;
 }

@@ -9,10 +9,10 @@ import { Code } from "../code/Code.tsx";
 import { FileLink, withFileLinks } from "../files/FileLink.tsx";
 import { referenceInCode, referenceInLink } from "../files/references.ts";
 import { useNative } from "../native/context.ts";
+import { safeAddress } from "../text/urls.ts";
 import { CopyButton } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { parseMore, parseWhole, UNPARSED } from "./blocks.ts";
-import { safeAddress } from "./links.ts";
 import { TextLink } from "./TextLink.tsx";
 import "./markdown.css";
 

@@ -1,7 +1,7 @@
 // The abilities of a plain browser. An address that ends in `#session=ID` opens that session, on the
 // computer that `&computer=ID` names.
 
-import { safeAddress } from "../markdown/links.ts";
+import { safeAddress } from "../text/urls.ts";
 import type { Native } from "./context.ts";
 
 export const native: Native = {

@@ -6,9 +6,10 @@ import { type ReactNode, useState } from "react";
 import { useComputerInWords } from "../state/connection.ts";
 import { count, formatBytes, formatWhen } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
+import { isLoopback } from "../text/urls.ts";
 import { Button } from "../ui/Button.tsx";
 import { describeAmount } from "./connections.ts";
-import { isByGit, isLoopback, purposeOf } from "./ledger.ts";
+import { isByGit, purposeOf } from "./ledger.ts";
 
 const BARS = 48;
 const HOSTS_AT_FIRST = 5;

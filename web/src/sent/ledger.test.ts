@@ -1,6 +1,6 @@
 import type { EgressEntry } from "@horon/sdk";
 import { expect, test } from "vitest";
-import { isLoopback, itemsOf, namesByFirstRequest, neighboursOf, purposeOf } from "./ledger.ts";
+import { itemsOf, namesByFirstRequest, neighboursOf, purposeOf } from "./ledger.ts";
 
 function entry(id: number, rest: Partial<EgressEntry> = {}): EgressEntry {
   const request = {
@@ -35,11 +35,6 @@ test("stepping from request to request passes over connections, and goes on befo
     [2, 5],
     [undefined, 2],
   ]);
-});
-
-test("only a loopback address is called this computer", () => {
-  expect(["localhost", "127.0.0.1:8080", "[::1]:1"].filter(isLoopback)).toHaveLength(3);
-  expect(["localhost.example.com", "127.0.0.1.example.com", "192.168.0.2"].filter(isLoopback)).toEqual([]);
 });
 
 test("a purpose from a later daemon still has a name", () => {

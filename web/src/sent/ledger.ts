@@ -39,11 +39,6 @@ export function isByGit({ method }: Pick<EgressEntry, "method">): boolean {
   return method === "GIT";
 }
 
-/** Whether a host, with or without a port, is this computer. */
-export function isLoopback(host: string): boolean {
-  return /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i.test(host);
-}
-
 /** The requests on either side of an entry, past any connections. Before those that are held, ids are taken one by one. */
 export function neighboursOf({ entries, before }: EgressPage, id: number): { earlier?: number; later?: number } {
   const ids = entries.filter(({ connection }) => !connection).map(({ id }) => id);

@@ -3,11 +3,11 @@
 
 import { type ReactNode, useState } from "react";
 import { Code } from "../code/Code.tsx";
-import { hostOf } from "../setup/form.ts";
 import { useTelemetry } from "../setup/telemetry.ts";
 import { editConfig } from "../state/config.ts";
 import { useCall, useComputer, useComputerInWords, useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
+import { hostOf } from "../text/urls.ts";
 import { Button } from "../ui/Button.tsx";
 import { Confirm } from "../ui/Confirm.tsx";
 import { reportFailure } from "../ui/notices.ts";

@@ -1,4 +1,4 @@
-import { isLoopback } from "../sent/ledger.ts";
+import { isLoopback } from "../text/urls.ts";
 
 /** What a `host` rule covers, in words that serve for one that allows and one that denies. Undefined for other kinds. */
 export function explainHostRule(rule: string): string | undefined {

@@ -4,10 +4,10 @@ import type { Preset } from "@horon/sdk";
 import { Check, Link, Radar } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useComputerInWords, useConnection } from "../state/connection.ts";
+import { hostOf } from "../text/urls.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
-import { hostOf } from "./form.ts";
 import { Step, StepActions } from "./Step.tsx";
 
 interface ChooseProviderProps {

@@ -2,8 +2,8 @@
 
 import type { Preset } from "@horon/sdk";
 import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
-import { isLoopback } from "../sent/ledger.ts";
 import { useComputer } from "../state/connection.ts";
+import { hostOf, isLoopback, parseUrl } from "../text/urls.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
@@ -17,7 +17,6 @@ import {
   apiOf,
   type FieldErrors,
   headerOf,
-  hostOf,
   type KeyPlace,
   nameError,
   type ProfileForm,
@@ -137,7 +136,7 @@ export function Connect(props: ConnectProps): ReactNode {
   };
   // Arrow keys move through the choices of a key's source, so a field that one reveals must not take the focus.
   const keyFirst = Boolean(url) && !document.activeElement?.matches("[role=radio]");
-  const exposed = /^http:\/\/./i.test(url) && URL.canParse(url) && !isLoopback(hostOf(url));
+  const exposed = /^http:\/\/./i.test(url) && parseUrl(url) && !isLoopback(hostOf(url));
   const ownAddress = preset?.needs_base_url
     ? "Your resource's endpoint, as the provider's portal shows it."
     : undefined;

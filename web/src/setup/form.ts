@@ -1,6 +1,7 @@
 // How a profile reaches its endpoint, as a form holds it: read from the config, tidied and checked.
 
 import type { KeySource, Preset, Profile } from "@horon/sdk";
+import { parseUrl } from "../text/urls.ts";
 
 export type KeyPlace = "keychain" | "variable" | "command" | "none";
 
@@ -114,7 +115,7 @@ export function tidy(form: ProfileForm): ProfileForm {
 export function validate(form: ProfileForm, keyStored: boolean): FieldErrors {
   const { url, place, key, variable, command, header } = form;
   const errors: FieldErrors = {};
-  if (!/^https?:\/\/\S+$/i.test(url) || !URL.canParse(url)) {
+  if (!/^https?:\/\/\S+$/i.test(url) || !parseUrl(url)) {
     errors.url = "Give the whole address, starting with https:// or http://.";
   } else if (url.includes("//RESOURCE.")) errors.url = "Put your resource's name in the place of RESOURCE.";
   if (place === "keychain" && !key && !keyStored) errors.key = "Paste the key, or choose another way to get it.";
@@ -153,8 +154,4 @@ export function headerOf(form: ProfileForm, presets: Preset[]): string {
 
 export function unquoted(text: string): string {
   return text.replace(/^(["'])(.*)\1$/, "$2");
-}
-
-export function hostOf(url: string): string {
-  return URL.canParse(url) ? new URL(url).host : url;
 }

@@ -2,8 +2,8 @@
 
 import type { Telemetry } from "@horon/sdk";
 import { useCall, useConnection } from "../state/connection.ts";
+import { hostOf } from "../text/urls.ts";
 import { reportFailure } from "../ui/notices.ts";
-import { hostOf } from "./form.ts";
 
 const OPT_OUT_FILE = "no_telemetry";
 

@@ -1,6 +1,7 @@
 // The http and https addresses in a terminal's text. A link is what it reads, so no output can disguise where one leads.
 
 import type { IBufferCellPosition, ILink, Terminal } from "@xterm/xterm";
+import { parseUrl } from "../text/urls.ts";
 
 const ADDRESS = /\bhttps?:\/\/[^\s"'`<>\p{C}]*[^\s"'`<>\p{C}.,:;!?)\]}]/gu;
 /** How many rows of a wrapped line are searched on either side of the pointer. */
@@ -15,7 +16,7 @@ export function offerLinks(emulator: Terminal, open: (url: URL) => void): void {
         const [start, end] = [places[index], places[index + address.length - 1]];
         // The end of a drag that has selected some of it is no click.
         const activate = ({ button }: MouseEvent) => button === 0 && !emulator.hasSelection() && open(new URL(address));
-        if (start && end && isAddress(address)) links.push({ text: address, range: { start, end }, activate });
+        if (start && end && parseUrl(address)?.hostname) links.push({ text: address, range: { start, end }, activate });
       }
       provide(links);
     },
@@ -26,14 +27,6 @@ export function offerLinks(emulator: Terminal, open: (url: URL) => void): void {
 export function loopbackPort({ hostname, port, protocol }: URL): number | null {
   if (!/^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(hostname)) return null;
   return Number(port) || (protocol === "https:" ? 443 : 80);
-}
-
-function isAddress(text: string): boolean {
-  try {
-    return new URL(text).hostname !== "";
-  } catch {
-    return false;
-  }
 }
 
 /** The whole of a line that may have wrapped, and the cell of each of its code units. */

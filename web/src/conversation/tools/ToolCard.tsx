@@ -4,11 +4,11 @@ import { Blocks, Bot, FolderSearch, Globe, ImagePlus, ListChecks, MessagesSquare
 import { memo, type ReactNode, use } from "react";
 import { Code } from "../../code/Code.tsx";
 import { Diff } from "../../code/Diff.tsx";
-import { safeAddress } from "../../markdown/links.ts";
 import { useNative } from "../../native/context.ts";
 import { openSession } from "../../state/view.ts";
 import { count, formatDuration } from "../../text/format.ts";
 import { relativeTo } from "../../text/paths.ts";
+import { safeAddress } from "../../text/urls.ts";
 import { Button, CopyButton } from "../../ui/Button.tsx";
 import { reportFailure } from "../../ui/notices.ts";
 import { Spinner } from "../../ui/states.tsx";
