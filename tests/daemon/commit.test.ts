@@ -82,10 +82,6 @@ test.for(["files", "reftable"])("what git is in the middle of is seen with refs 
 
 const SCANNER = "#!/bin/sh\n! git diff --cached | grep forbidden\n";
 
-function hook(horon: Installation, path: string, text: string): void {
-  chmodSync(horon.write(path, text), 0o755);
-}
-
 test.for([
   ["the repository's", ".git/hooks", () => {}],
   ["a tracked", ".husky", (horon) => horon.git("config", "core.hooksPath", ".husky")],
@@ -94,7 +90,7 @@ test.for([
   "%s hook can refuse a commit, which leaves the index as it was",
   async ([, folder, enable], { horon }) => {
     horon.commitProject();
-    hook(horon, `${folder}/pre-commit`, SCANNER);
+    horon.writeProgram(`${folder}/pre-commit`, SCANNER);
     enable(horon);
     horon.write("a.txt", "staged\n");
     horon.git("add", "a.txt");
@@ -113,7 +109,10 @@ test("a project's hooks can add to the message, and get neither a key nor a way 
   horon,
 }) => {
   const outside = join(horon.user, "outside");
-  hook(horon, "hooks/commit-msg", `#!/bin/sh\ntouch ${outside}\necho noise\necho "Key: [$SCRIPTED_KEY]" >>"$1"\n`);
+  horon.writeProgram(
+    "hooks/commit-msg",
+    `#!/bin/sh\ntouch ${outside}\necho noise\necho "Key: [$SCRIPTED_KEY]" >>"$1"\n`,
+  );
   horon.commitProject();
   horon.git("config", "core.hooksPath", "hooks");
   const client = await horon.client();
@@ -126,7 +125,7 @@ test("a project's hooks can add to the message, and get neither a key nor a way 
 
 test("what a hook reformats is shown before it is committed", async ({ horon }) => {
   const commit = await show(horon);
-  hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\necho tidy >a.txt\ngit add a.txt\n");
+  horon.writeProgram(".git/hooks/pre-commit", "#!/bin/sh\necho tidy >a.txt\ngit add a.txt\n");
   await expect(commit()).rejects.toMatchObject(conflict("a.txt changed"));
   const client = await horon.client();
   const { state: shown } = await client.call("git.diff", { cwd: horon.project, with_state: true });
@@ -186,7 +185,7 @@ test.for(["all", "staged"] as const)(
   "a hook that stages more and fails on %s loses no staging",
   async (scope, { horon }) => {
     const { client, cwd } = await stagePartly(horon);
-    hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\ngit add --all\nexit 1\n");
+    horon.writeProgram(".git/hooks/pre-commit", "#!/bin/sh\ngit add --all\nexit 1\n");
     const state = () => horon.git("status", "--porcelain") + horon.git("diff", "--cached");
     const before = state();
     await expect(client.call("git.commit", { cwd, message: "Part", scope })).rejects.toMatchObject({ code: "hook" });
@@ -198,7 +197,7 @@ test("a husky hook that formats and restages has the person look again, and then
   const { preview, commit } = await stagePartly(horon);
   await horon.spawn(join(REPOSITORY, "node_modules/.bin/husky"), []).finished;
   horon.write(".husky/pre-commit", "tidy\n");
-  hook(horon, "node_modules/.bin/tidy", "#!/bin/sh\necho tidy >new.txt\ngit add new.txt\n");
+  horon.writeProgram("node_modules/.bin/tidy", "#!/bin/sh\necho tidy >new.txt\ngit add new.txt\n");
   const first = await preview();
   expect(first.hooks).toEqual([{ name: "pre-commit", sandboxed: true }]);
   await expect(commit(first.staged.state)).rejects.toMatchObject(conflict("new.txt changed while the hooks ran"));
@@ -211,7 +210,7 @@ test.for(["all", "staged"] as const)(
   "a formatter's edits to %s can go in at once, and are named",
   async (scope, { horon }) => {
     const { preview, commit } = await stagePartly(horon);
-    hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\necho tidy >new.txt\ngit add new.txt\n");
+    horon.writeProgram(".git/hooks/pre-commit", "#!/bin/sh\necho tidy >new.txt\ngit add new.txt\n");
     const made = await commit((await preview())[scope]?.state ?? expect.unreachable(), {
       scope,
       accept_hook_edits: true,
@@ -227,7 +226,7 @@ test.for([
   ["an edit while a turn runs", "echo tidy >new.txt; git add new.txt"],
 ] as const)("%s does not pass for a formatter's edit", async ([name, line], { horon, endpoint }) => {
   const { preview, commit } = await stagePartly(horon);
-  hook(horon, ".git/hooks/pre-commit", `#!/bin/sh\n${line}\n`);
+  horon.writeProgram(".git/hooks/pre-commit", `#!/bin/sh\n${line}\n`);
   if (name.includes("turn")) {
     const gate = new Gate();
     endpoint.script(say(gate.wait, "Done."));
@@ -244,8 +243,7 @@ test.for(["unstaged", "staged"])(
     horon.write(".vscode/settings.json", "old");
     horon.write("gone.txt", "old");
     // This is how lint-staged undoes the work of a formatter that has failed.
-    hook(
-      horon,
+    horon.writeProgram(
       "hooks/pre-commit",
       "#!/bin/sh\nkept=$(git stash create)\ngit reset --hard && git stash apply --index $kept\nexit 1\n",
     );
@@ -265,8 +263,8 @@ test.for(["unstaged", "staged"])(
 
 test("a formatter's work stays staged when a later hook refuses the message", async ({ horon }) => {
   const { preview, commit } = await stagePartly(horon);
-  hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\necho tidy >new.txt\ngit add new.txt\n");
-  hook(horon, ".git/hooks/commit-msg", "#!/bin/sh\nexit 1\n");
+  horon.writeProgram(".git/hooks/pre-commit", "#!/bin/sh\necho tidy >new.txt\ngit add new.txt\n");
+  horon.writeProgram(".git/hooks/commit-msg", "#!/bin/sh\nexit 1\n");
   await expect(commit((await preview()).staged.state)).rejects.toMatchObject({ code: "hook" });
   expect(horon.git("show", ":new.txt")).toBe("tidy\n");
 });
@@ -279,7 +277,7 @@ test("on a detached head a branch is made with the commit, and not without it", 
   const commit = (new_branch: string) => client.call("git.commit", { cwd: horon.project, message: "A", new_branch });
   for (const name of ["main", "main/below", "-f", "a b", "HEAD", "a..b", ""])
     await expect(commit(name), name).rejects.toMatchObject({ code: "invalid_params" });
-  hook(horon, ".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
+  horon.writeProgram(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
   await expect(commit("fix/one")).rejects.toMatchObject({ code: "hook" });
   expect(horon.git("branch", "--list", "fix/*")).toBe("");
   rmSync(join(horon.project, ".git/hooks/pre-commit"));

@@ -1,6 +1,6 @@
 // A merge with conflicts is shown, resolved, and then finished or aborted, whoever began it.
 
-import { chmodSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { ResolveConflict } from "@horon/sdk";
 import { type Call, expect, Gate, type Installation, say, test } from "../harness/index.ts";
@@ -99,7 +99,7 @@ test("a merge waits for the turn that is running in its folder", async ({ horon,
 
 test("a merge whose commit a hook refuses stays in progress, to be finished", async ({ horon }) => {
   const { merge, look, finish } = await diverge(horon, {}, { "a.txt": "a" }, { "b.txt": "b" });
-  chmodSync(horon.write(".git/hooks/pre-merge-commit", "#!/bin/sh\necho Not today\nexit 1\n"), 0o755);
+  horon.writeProgram(".git/hooks/pre-merge-commit", "#!/bin/sh\necho Not today\nexit 1\n");
   expect(await merge()).toEqual({ result: "uncommitted", warning: expect.stringContaining("Not today") });
   expect(await look()).toMatchObject({ operation: "merge", files: [] });
   await finish();

@@ -1,13 +1,13 @@
 // What `doctor` and the installers say of a computer that lacks something.
 
-import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { expect, type Installation, newUser, play, REPOSITORY, runScript, test } from "../harness/index.ts";
 
 const INSTALL = /To make the sandbox work, run:\n( {2}.*\n)* {2}.* bubblewrap\n/;
 
 /** A folder with a `git` that tells this version, and leaves a file `ran` beside itself. */
 function gitIn(horon: Installation, folder: string, version: string): string {
-  chmodSync(horon.write(`${folder}/git`, `#!/bin/sh\n: > "${folder}/ran"\necho "git version ${version}"\n`), 0o755);
+  horon.writeProgram(`${folder}/git`, `#!/bin/sh\n: > "${folder}/ran"\necho "git version ${version}"\n`);
   return folder;
 }
 

@@ -5,18 +5,14 @@ import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
 import { Editor } from "../harness/editor.ts";
 import { decides, homeHooks, KEEP, prints, runs, told } from "../harness/hooks.ts";
-import { type Call, call, expect, type Installation, KEY, play, say, test, until } from "../harness/index.ts";
+import { type Call, call, expect, KEY, play, say, test, until } from "../harness/index.ts";
 import { serverTable, startServers } from "../harness/mcp.ts";
+import { hasEnded } from "../harness/processes.ts";
 
 const bash = (command: string, rest = {}): Call => ["bash", { command, ...rest }];
 const write = (path: string, content = "x\n"): Call => ["write", { path, content }];
 const refusing = (word: string) => `if grep -q ${word}; then echo no-${word} >&2; exit 2; fi`;
 const rewriting = (filter: string) => `jq -c '{hookSpecificOutput: {updatedInput: (.tool_input | ${filter})}}'`;
-
-function hasEnded(horon: Installation, pidFile: string): boolean {
-  const stat = `/proc/${horon.read(join(horon.user, pidFile)).trim()}/stat`;
-  return !horon.exists(stat) || / Z /.test(horon.read(stat));
-}
 
 test("a guard on Bash sees commands, what is typed into a job, and a worker's commands", async ({
   horon,
@@ -223,7 +219,7 @@ test("a guard that hangs, floods, crashes or talks nonsense is ended, reported, 
   expect(runs(session).map(({ outcome }) => outcome)).toEqual([...names.map(() => "failed"), "blocked"]);
   expect(outputs.at(-1)).toMatch(/objects\. 1\n.*bytes left out.*\n100000$/s);
   expect(outputs.at(-1)?.length).toBeLessThan(10_200);
-  expect(hasEnded(horon, "child")).toBe(true);
+  expect(hasEnded(horon.read(join(horon.user, "child")))).toBe(true);
 });
 
 test("a hook gets no key, no secret and no words through a shell, and what it says is masked", async ({
@@ -259,7 +255,7 @@ test("stopping a turn ends its hook, and the call never runs", async ({ horon, e
   await session.client.call("session.cancel", { session: session.id });
   expect((await session.events.next("turn_ended")).status).toBe("cancelled");
   expect(runs(session)).toMatchObject([{ outcome: "failed", output: "It was stopped." }]);
-  await until("the hook's child to end", () => hasEnded(horon, "child"));
+  await until("the hook's child to end", () => hasEnded(horon.read(join(horon.user, "child"))));
   expect(horon.exists("made")).toBe(false);
 });
 

@@ -1,6 +1,6 @@
 // Which hooks run, and where: a project's trust, the sandbox, files that are wrong, and the list for the person.
 
-import { chmodSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Hooks } from "@horon/sdk";
 import { playCalls } from "../harness/calls.ts";
@@ -42,7 +42,7 @@ test("a project's hooks wait for trust, stay in the sandbox in every mode, and a
 
 test("a hook of the home runs the project's code only in the sandbox", async ({ horon, endpoint }) => {
   const leaving = (name: string) => `touch ${name} ../${name}`;
-  chmodSync(horon.write("check", `#!/bin/sh\n${leaving("by-script")}`), 0o755);
+  horon.writeProgram("check", `#!/bin/sh\n${leaving("by-script")}`);
   horon.write("Makefile", `all:\n\t-${leaving("by-make")}`);
   horon.write("json.py", "open('../by-python', 'w')");
   horon.write("meant.sh", leaving("meant"));

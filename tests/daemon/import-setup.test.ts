@@ -1,10 +1,11 @@
 // `import` copies another agent's set-up so that it works in Horon, allows no more than it did, and changes nothing there.
 
 import { createHash } from "node:crypto";
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { chmodSync, lstatSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { ImportItem } from "@horon/sdk";
 import { ClaudeSession } from "../harness/claude-sessions.ts";
+import { link } from "../harness/files.ts";
 import { onDisk } from "../harness/imported.ts";
 import { type Call, expect, type Installation, play, REPOSITORY, say, test } from "../harness/index.ts";
 import { serverArguments } from "../harness/mcp.ts";
@@ -19,11 +20,6 @@ const asks = expect.stringContaining("needs approval");
 function put(horon: Installation, path: string, content: string | Uint8Array | object): string {
   const isText = typeof content === "string" || content instanceof Uint8Array;
   return horon.write(join(horon.user, path), isText ? content : JSON.stringify(content, null, 2));
-}
-
-function link(target: string, path: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  symlinkSync(target, path);
 }
 
 /** Every entry below a folder, with its mode, its time and a digest of its content. */

@@ -1,6 +1,6 @@
 // Installing the command line for a user, updating it and removing it.
 
-import { chmodSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { delimiter } from "node:path";
 import { expect, filesIn, Gate, newUser, runScript, say, test, until } from "../harness/index.ts";
 import { Router, TOKEN } from "../harness/router.ts";
@@ -49,7 +49,7 @@ test("an update leaves a running router and its reply alone, and uninstalling st
   const { user, from } = newUser(horon, { "horon-agent": horon.binary, horonrouter: router.binary });
   const install = () => runScript(horon, "install", "--headless", "--from", from);
   const bin = `${user}/.local/bin`;
-  chmodSync(horon.write(`${horon.root}/early/horonrouter`, ""), 0o755);
+  horon.writeProgram(`${horon.root}/early/horonrouter`, "");
   horon.env.PATH = [`${horon.root}/early`, bin, horon.env.PATH].join(delimiter);
   const { stderr } = await install();
   expect(stderr).toMatch(/early.horonrouter comes earlier/);
@@ -86,14 +86,14 @@ test("a failed update changes nothing, and another program's files are never tou
   expect(await install()).toMatchObject(failure("horon-desktop is missing"));
   expect(filesIn(user)).toEqual([".local/bin/horon"]);
 
-  chmodSync(horon.write(`${horon.root}/early/horon-agent`, ""), 0o755);
+  horon.writeProgram(`${horon.root}/early/horon-agent`, "");
   horon.env.PATH = [`${horon.root}/early`, `${user}/.local/bin`, horon.env.PATH].join(delimiter);
   expect((await install("--headless")).stderr).toMatch(
     /horon is another program[\s\S]*early.horon-agent comes earlier/,
   );
   const installed = filesIn(user);
   rmSync(`${from}/horon-agent`);
-  chmodSync(horon.write(`${from}/horon-agent`, "#!/bin/sh\nexit 1\n"), 0o755);
+  horon.writeProgram(`${from}/horon-agent`, "#!/bin/sh\nexit 1\n");
   expect(await install("--headless")).toMatchObject(failure("could not be installed"));
   expect(filesIn(user)).toEqual(installed);
   expect((await horon.spawn(`${user}/.local/bin/horon-agent`, ["--version"]).finished).code).toBe(0);

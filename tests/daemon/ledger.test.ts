@@ -1,12 +1,11 @@
 // The door to the network: the ledger, credentials, redirects, proxies and certificates.
 
-import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { createServer } from "node:https";
-import type { AddressInfo } from "node:net";
-import { join } from "node:path";
 import { selfSigned } from "../harness/certificate.ts";
-import { test as base, call, Endpoint, expect, type Installation, KEY, refuse, say, until } from "../harness/index.ts";
+import { filesHolding } from "../harness/files.ts";
+import { test as base, call, Endpoint, expect, KEY, refuse, say, until } from "../harness/index.ts";
+import { closeServer, listen, portOf } from "../harness/loopback.ts";
 
 const test = base.extend<{ second: Endpoint }>({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads what a fixture needs from this pattern.
@@ -19,11 +18,6 @@ const test = base.extend<{ second: Endpoint }>({
 
 function received(endpoint: Endpoint) {
   return [...endpoint.turns, ...endpoint.side, ...endpoint.other];
-}
-
-function filesWith(text: string, horon: Installation): string[] {
-  const files = readdirSync(horon.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return files.map((file) => join(file.parentPath, file.name)).filter((file) => readFileSync(file).includes(text));
 }
 
 function redirect(location: string) {
@@ -70,7 +64,7 @@ test("a request that cannot be recorded is not sent", async ({ horon, endpoint }
   const session = await horon.session();
   await session.prompt("a marker");
   await session.events.next("turn_ended");
-  const ledgers = filesWith("chat/completions", horon).filter((file) => file.includes(session.id));
+  const ledgers = filesHolding(horon.home, "chat/completions").filter((file) => file.includes(session.id));
   expect(ledgers).toHaveLength(1);
   for (const ledger of ledgers) {
     rmSync(ledger);
@@ -95,7 +89,7 @@ test("a key that the server echoes is nowhere in the home or in any event", asyn
   const events = JSON.stringify(session.events.events);
   expect(events).toContain("The key [redacted] is no good.");
   expect(events).not.toContain(KEY);
-  expect(filesWith(KEY, horon)).toEqual([]);
+  expect(filesHolding(horon.home, KEY)).toEqual([]);
 });
 
 test("a redirect takes credentials along within its origin only", async ({ horon, endpoint, second }) => {
@@ -127,7 +121,7 @@ test("the proxy is the client's, and loopback has none", async ({ horon, endpoin
   expect(second.turns[0]?.path).toBe("http://model.invalid/v1/chat/completions");
   expect(second.turns[0]?.headers["proxy-authorization"]).toBe(`Basic ${btoa("me:proxy-password")}`);
   expect((await horon.cli(["run", "go"], { env })).stdout).toBe("first server\n");
-  expect(filesWith("proxy-password", horon)).toEqual([]);
+  expect(filesHolding(horon.home, "proxy-password")).toEqual([]);
 });
 
 test("SSL_CERT_FILE is the client's, and a connection is reused", async ({ horon, onTestFinished }) => {
@@ -136,9 +130,9 @@ test("SSL_CERT_FILE is the client's, and a connection is reused", async ({ horon
   const server = createServer({ key, cert }, (request, response) => {
     request.resume().on("end", () => response.end(say("secure").parts.join("")));
   }).on("secureConnection", () => connections++);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  await listen(server);
+  onTestFinished(() => closeServer(server));
+  const url = `https://127.0.0.1:${portOf(server)}/v1`;
   horon.configure({ tables: `[providers.tls]\nbase_url = "${url}"\nauth = "none"\ndefault_model = "m"` });
 
   const trusting = await horon.client({ SSL_CERT_FILE: certFile });

@@ -1,7 +1,6 @@
 // The person's own skills and rules as installers and folders of dotfiles leave them: behind links.
 
-import { mkdirSync, symlinkSync } from "node:fs";
-import { dirname } from "node:path";
+import { link } from "../harness/files.ts";
 import { call, expect, type Installation, type Recorded, reply, say } from "../harness/index.ts";
 import { test } from "../harness/turns.ts";
 
@@ -11,11 +10,6 @@ const systemOf = (request?: Recorded) => request?.texts("system")[0] ?? "";
 function skill(horon: Installation, folder: string): void {
   const name = folder.split("/").at(-1);
   horon.write(`${horon.user}/${folder}/SKILL.md`, `---\ndescription: Knows ${name}.\n---\nSteps of ${name}.`);
-}
-
-function link(path: string, target: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  symlinkSync(target, path);
 }
 
 test("linked skills can be read and run where the model is told they are", async ({ horon, endpoint }) => {
@@ -28,13 +22,13 @@ test("linked skills can be read and run where the model is told they are", async
   horon.write(`${user}/dot/claude/tone.md`, "Be brief.");
   const beside = [horon.write(`${user}/dot/private`, "PRIVATE"), horon.write(`${user}/dot/three/private`, "PRIVATE")];
   horon.git("init", `${user}/dot`);
-  link(`${user}/.agents`, "dot/agents");
-  link(`${user}/.claude`, "dot/claude");
-  link(`${user}/.claude/skills/added`, `${user}/.agents/skills/added`);
-  link(`${user}/.claude/skills/one`, "../../one");
-  link(`${home}/skills/kind/two`, `${user}/dot/two`);
-  link(`${user}/.claude/skills/three/SKILL.md`, `${user}/dot/three/SKILL.md`);
-  link(`${user}/.agents/skills/pack`, `${user}/pack/skills`);
+  link("dot/agents", `${user}/.agents`);
+  link("dot/claude", `${user}/.claude`);
+  link(`${user}/.agents/skills/added`, `${user}/.claude/skills/added`);
+  link("../../one", `${user}/.claude/skills/one`);
+  link(`${user}/dot/two`, `${home}/skills/kind/two`);
+  link(`${user}/dot/three/SKILL.md`, `${user}/.claude/skills/three/SKILL.md`);
+  link(`${user}/pack/skills`, `${user}/.agents/skills/pack`);
   endpoint.script(say("ok"));
   await horon.cli(["run", "go"]);
   expect(systemOf(endpoint.turns[0])).toContain("Be brief.");
@@ -57,13 +51,13 @@ test("a link among the skills opens nothing but a skill", async ({ horon, endpoi
   horon.write(`${user}/SKILL.md`, "The whole home.");
   const names = [".git-credentials", "papers/diary.md", "other/data", "letter"];
   const files = names.map((name) => horon.write(`${user}/${name}`, "PRIVATE"));
-  link(`${user}/.claude/skills/keys/SKILL.md`, `${user}/.git-credentials`);
-  link(`${user}/.claude/skills/papers`, `${user}/papers`);
-  link(`${user}/.claude/skills/honest/data`, `${user}/papers`);
-  link(`${user}/.claude/skills/home`, user);
+  link(`${user}/.git-credentials`, `${user}/.claude/skills/keys/SKILL.md`);
+  link(`${user}/papers`, `${user}/.claude/skills/papers`);
+  link(`${user}/papers`, `${user}/.claude/skills/honest/data`);
+  link(user, `${user}/.claude/skills/home`);
   // A command could point this one anywhere.
-  link(`${horon.project}/skill`, `${user}/other`);
-  link(`${user}/.claude/skills/swapped`, `${horon.project}/skill`);
+  link(`${user}/other`, `${horon.project}/skill`);
+  link(`${horon.project}/skill`, `${user}/.claude/skills/swapped`);
   const command = `cat ${files.join(" ")}`;
   endpoint.script(reply({ calls: files.map((path) => ["read", { path }]) }), call("bash", { command }), say("ok"));
   const { stderr } = await horon.cli(["run", "go"]);
@@ -77,7 +71,7 @@ test("each of many linked skills can be found as the prompt says", async ({ horo
   const place = `${horon.user}/.claude/skills`;
   for (let number = 0; number < 200; number++) {
     skill(horon, `dot/topic-${number}`);
-    link(`${place}/topic-${number}`, `../../dot/topic-${number}`);
+    link(`../../dot/topic-${number}`, `${place}/topic-${number}`);
   }
   const path = `${place}/topic-197/SKILL.md`;
   endpoint.script(call("bash", { command: `grep -Rl topic-197 ${place}` }), call("read", { path }), say("ok"));

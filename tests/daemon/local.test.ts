@@ -1,23 +1,10 @@
 // A model on this computer: its download, and the life of its server.
 
-import { chmodSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { onTestFinished } from "vitest";
-import {
-  Endpoint,
-  expect,
-  type Installation,
-  installServer,
-  json,
-  say,
-  serveHub,
-  test,
-  until,
-  WEIGHTS,
-} from "../harness/index.ts";
-
-const hasEnded = async (horon: Installation, pid = 0) =>
-  /^(Z.*\n)?$/.test((await horon.spawn("ps", ["-o", "stat=", "-p", `${pid}`]).finished).stdout);
+import { Endpoint, expect, installServer, json, say, serveHub, test, until, WEIGHTS } from "../harness/index.ts";
+import { hasEnded } from "../harness/processes.ts";
 
 test("from an empty home to an answer, through a download that breaks off", async ({ horon, endpoint }) => {
   rmSync(horon.configFile);
@@ -54,7 +41,7 @@ test("the server ends when idle, starts again on demand, and never outlives the 
   for (const [index, end] of ends.entries()) {
     expect((await horon.cli(["run", "go"])).stdout).toBe("Hello\n");
     await end();
-    await until("the server's end", () => hasEnded(horon, starts()[index]?.pid));
+    await until("the server's end", () => hasEnded(starts()[index]?.pid));
   }
   expect(starts()).toHaveLength(3);
 });
@@ -117,8 +104,7 @@ test("what is missing or broken is named", async ({ horon, endpoint }) => {
     expect(code).toBe(1);
     return stderr;
   };
-  const brew = horon.write(`${horon.root}/bin/brew`, "");
-  chmodSync(brew, 0o755);
+  const brew = horon.writeProgram(`${horon.root}/bin/brew`, "");
   horon.env.PATH = dirname(brew);
   expect(await failure()).toContain("brew install llama.cpp");
   serveHub(horon, endpoint);

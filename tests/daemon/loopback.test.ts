@@ -2,10 +2,12 @@
 
 import { once } from "node:events";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import { playCalls } from "../harness/calls.ts";
 import { hostOf } from "../harness/hosts.ts";
 import { type Call, type Conversation, expect, play, test, until } from "../harness/index.ts";
+import { listen, portOf } from "../harness/loopback.ts";
+import { hasEnded, readProc } from "../harness/processes.ts";
 
 const bash = (command: string, rest = {}): Call => ["bash", { command, ...rest }];
 const serve = (port: number, host = "127.0.0.1") =>
@@ -15,9 +17,9 @@ const jobs = async ({ client, id }: Conversation) => (await client.call("job.lis
 
 /** A port that this test holds on the person's side. */
 async function heldPort() {
-  const server = createServer((socket) => socket.end("HTTP/1.0 200 OK\r\n\r\nthe person's")).listen(0, "127.0.0.1");
-  await once(server.unref(), "listening");
-  return { server, port: (server.address() as AddressInfo).port };
+  const server = createServer((socket) => socket.end("HTTP/1.0 200 OK\r\n\r\nthe person's"));
+  await listen(server.unref());
+  return { server, port: portOf(server) };
 }
 
 function descendants(pid: number): number[] {
@@ -27,24 +29,7 @@ function descendants(pid: number): number[] {
     return direct.flatMap((child) => [child, ...descendants(child)]);
   } catch {
     // A thread has ended since it was listed.
-    return isAlive(pid) ? descendants(pid) : [];
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}
-
-function commandLine(pid: number): string {
-  try {
-    return readFileSync(`/proc/${pid}/cmdline`, "utf8");
-  } catch {
-    // It has ended since it was listed.
-    return "";
+    return hasEnded(pid) ? [] : descendants(pid);
   }
 }
 
@@ -183,14 +168,14 @@ test("the daemon listens on no port, and a kill -9 leaves no child and no forwar
   await session.client.call("job.open", { session: session.id, port });
   const pid = (await horon.daemonPid()) ?? Number.NaN;
   const children = descendants(pid);
-  const holders = children.filter((child) => commandLine(child) === "horon-ports\0");
+  const holders = children.filter((child) => readProc(`${child}/cmdline`) === "horon-ports\0");
   const sockets = holders.flatMap(listening).map(([, name]) => name);
   const forwarded = listening("self").filter(([, name]) => holders.flatMap(openFiles).includes(name));
   expect([holders.length, forwarded.length > 0]).toEqual([2, true]);
   expect(openFiles(pid).filter((file) => sockets.includes(file))).toEqual([]);
   session.client.close();
   await horon.killDaemon();
-  await until("the children's end", () => !children.some(isAlive));
+  await until("the children's end", () => children.every(hasEnded));
   expect(listening("self").filter(([, name]) => forwarded.some(([, own]) => own === name))).toEqual([]);
   expect(await play({ horon, endpoint }, ["ls ~/.cache/pip"])).toEqual(["a\n"]);
 });

@@ -1,9 +1,8 @@
 // MCP servers' forms and links, as questions to the person.
 
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
 import type { AnswerApproval } from "@horon/sdk";
 import { Editor } from "../harness/editor.ts";
+import { filesBelow } from "../harness/files.ts";
 import { type Call, type Conversation, call, expect, KEY, play, say, test } from "../harness/index.ts";
 import { sentToServers, serverProcesses, serverTable, startServers, tableOver } from "../harness/mcp.ts";
 
@@ -113,10 +112,7 @@ test.for([
     await session.events.next("turn_ended");
     const sent = await sentToServers(horon, session.id);
     expect(sent).toEqual(transport === "http" ? [expect.stringContaining("tools/call"), ""] : []);
-    const files = readdirSync(horon.home, { recursive: true }).map((name) => join(horon.home, String(name)));
-    const stored = files
-      .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
-      .map((it) => horon.read(it));
+    const stored = filesBelow(horon.home).map((file) => horon.read(file));
     expect(stored.join()).toContain('"topic":"form"');
     expect(stored.join()).not.toMatch(new RegExp(`${KEY}|tr0ub4dor`));
   },

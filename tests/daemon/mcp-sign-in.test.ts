@@ -1,10 +1,9 @@
 // Signing in to an MCP server: a real OAuth server that rotates refresh tokens, and a real keychain.
 
-import { once } from "node:events";
-import type { AddressInfo } from "node:net";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import type { McpServerInfo } from "@horon/sdk";
+import { filesHolding } from "../harness/files.ts";
 import { HostedMcp } from "../harness/hosted-mcp.ts";
 import {
   test as base,
@@ -19,8 +18,8 @@ import {
   startKeyring,
   until,
 } from "../harness/index.ts";
+import { listen, portOf } from "../harness/loopback.ts";
 import { Sshd } from "../harness/sshd.ts";
-import { filesHolding } from "../router/stage.ts";
 import { standIn } from "../window/steps.ts";
 
 const WHOAMI: Call = ["mcp__tracker__whoami", {}];
@@ -318,9 +317,9 @@ test("a refusal is reported, and a client is registered anew only after a browse
 
 base("a project's server signs in as the client that it names, on that client's port", async ({ horon, endpoint }) => {
   await startKeyring(horon);
-  const squatter = createServer().listen(0, "127.0.0.1");
-  await once(squatter, "listening");
-  const { port } = squatter.address() as AddressInfo;
+  const squatter = createServer();
+  await listen(squatter);
+  const port = portOf(squatter);
   horon.env.APP_SECRET = "a secret: with+signs";
   const app = {
     client_id: "app",

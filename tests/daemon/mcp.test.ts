@@ -1,8 +1,8 @@
 // The MCP pool, against the reference servers and two of our own.
 
-import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { McpServerInfo } from "@horon/sdk";
+import { filesHolding } from "../harness/files.ts";
 import { type Call, call, expect, type Installation, KEY, play, say, test, until } from "../harness/index.ts";
 import { serveOverHttp, serverArguments, serverProcesses, serverTable } from "../harness/mcp.ts";
 
@@ -293,8 +293,7 @@ test("a client's server lasts for its turn and is never written down", async ({ 
   };
   await expect.poll(() => turn({ "my editor": server })).toBe("grow got {}");
   expect(await turn({})).toContain("There is no tool");
-  const names = readdirSync(horon.home, { recursive: true, encoding: "utf8" }).map((name) => join(horon.home, name));
-  expect(names.filter((file) => statSync(file).isFile() && horon.read(file).includes(env.MARK))).toEqual([]);
+  expect(filesHolding(horon.home, env.MARK)).toEqual([]);
 });
 
 test("add and remove change the config and keep its comments", async ({ horon }) => {

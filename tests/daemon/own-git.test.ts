@@ -1,16 +1,14 @@
 // A commit runs the person's hooks, signer and filters, and nothing that the model can write runs outside the sandbox.
 
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdtempSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { mkdtempSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Commit } from "@horon/sdk";
 import { describe, expect, type Installation, test, until } from "../harness/index.ts";
 
 function script(horon: Installation, path: string, body: string, first = "#!/bin/sh"): string {
-  const file = horon.write(path, `${first}\n${body}\n`);
-  chmodSync(file, 0o755);
-  return file;
+  return horon.writeProgram(path, `${first}\n${body}\n`);
 }
 
 async function commit(horon: Installation, rest: Partial<Commit> = {}) {

@@ -1,8 +1,9 @@
 // The modes, the rules, trust and masking, as a turn meets them.
 
-import { readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Event } from "@horon/sdk";
+import { filesBelow } from "../harness/files.ts";
 import { type Call, call, expect, play, say, test } from "../harness/index.ts";
 
 /** Plays the calls, and says of each whether it ran well, needed an approval or was refused. An error stays as it is. */
@@ -118,8 +119,7 @@ test("a secret reaches neither endpoint, log nor spool, and moves only with appr
   ];
   expect(await outcomes({ horon, endpoint }, calls, ["--continue"])).toEqual(["runs", "asks"]);
   expect(horon.read(".env")).toBe(`PORT=4000\nDB_PASSWORD=${secret}\n`);
-  const kept = readdirSync(horon.home, { recursive: true, encoding: "utf8" }).map((name) => join(horon.home, name));
-  const files = kept.filter((path) => statSync(path).isFile());
+  const files = filesBelow(horon.home);
   expect(files.some((path) => path.includes("spool"))).toBe(true);
   const all = [
     ...files.map((path) => readFileSync(path)),

@@ -2,7 +2,7 @@
 // leaves a mark beside the project, where no sandboxed one could.
 
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { type Call, call, expect, Follower, type Installation, play, say, test } from "../harness/index.ts";
 import { SERVERS, serverTable } from "../harness/mcp.ts";
@@ -10,23 +10,20 @@ import { SERVERS, serverTable } from "../harness/mcp.ts";
 const real = (program: string) => execFileSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
 const mark = (horon: Installation) => join(horon.root, "ran-outside");
 
-function script(horon: Installation, path: string, text: string): string {
-  const file = horon.write(path, text);
-  chmodSync(file, 0o755);
-  return file;
-}
-
 /** Puts stand-ins into a folder, which go on to run the real programs. */
 function plant(horon: Installation, folder: string, programs = ["bwrap", "git", "bash", "node", "cat"]): void {
   for (const program of programs) {
-    script(horon, join(folder, program), `#!/bin/sh\necho ${program} >> ${mark(horon)}\nexec ${real(program)} "$@"\n`);
+    horon.writeProgram(
+      join(folder, program),
+      `#!/bin/sh\necho ${program} >> ${mark(horon)}\nexec ${real(program)} "$@"\n`,
+    );
   }
 }
 
 /** Has the daemon run a sandbox, a shell, git, a key command, and an MCP server through `env`. */
 async function runEverything(fixtures: Parameters<typeof play>[0], tables = ""): Promise<void> {
   const { horon } = fixtures;
-  const server = script(horon, `${horon.user}/server`, `#!/usr/bin/env node\nimport("${SERVERS.awkward}");`);
+  const server = horon.writeProgram(`${horon.user}/server`, `#!/usr/bin/env node\nimport("${SERVERS.awkward}");`);
   const mcp = `[mcp.own]\ncommand = "${server}"\nargs = ["${horon.project}"]\n`;
   horon.configure({ profile: 'api_key_command = "echo key | cat"', tables: `${mcp}${tables}` });
   horon.env.SCRIPTED_KEY = undefined;
@@ -40,7 +37,7 @@ async function runEverything(fixtures: Parameters<typeof play>[0], tables = ""):
 test("the project's own folders on the PATH serve its commands, and not the daemon", async ({ horon, endpoint }) => {
   horon.commitProject();
   plant(horon, ".venv/bin");
-  script(horon, ".venv/bin/tool", "#!/bin/sh\necho the project\\'s\n");
+  horon.writeProgram(".venv/bin/tool", "#!/bin/sh\necho the project\\'s\n");
   horon.env.PATH = `${horon.project}/.venv/bin:${horon.env.PATH}`;
   await runEverything({ horon, endpoint });
   const calls: (Call | string)[] = ["tool", ["bash", { command: "tool", access: "full" }]];
@@ -88,7 +85,7 @@ test("a library in the project is loaded by commands, and not by bubblewrap or g
 
 test("a key command or a server of the config that names a project's program is refused", async ({ horon }) => {
   plant(horon, "bin", ["node"]);
-  const wrapper = script(horon, `${horon.user}/wrapper`, `#!${horon.project}/bin/node\n`);
+  const wrapper = horon.writeProgram(`${horon.user}/wrapper`, `#!${horon.project}/bin/node\n`);
   const servers = [`"${horon.project}/bin/node"`, `"${wrapper}"`, `"node"\nargs = ["${horon.write("server.js", "")}"]`];
   horon.configure({
     profile: `api_key_command = "${horon.project}/bin/node -p 1"`,
@@ -113,7 +110,7 @@ test("a server of the config finds no module in the project, and `.` still means
 });
 
 test("with the home as the project, the person's programs stay read-only and in use", async ({ horon, endpoint }) => {
-  script(horon, `${horon.user}/tools/bin/key`, "#!/bin/sh\necho key\n");
+  horon.writeProgram(`${horon.user}/tools/bin/key`, "#!/bin/sh\necho key\n");
   horon.configure({ profile: 'api_key_command = "key"' });
   horon.env.SCRIPTED_KEY = undefined;
   horon.env.PATH = `${horon.user}/missing:${horon.user}/tools/bin:${horon.env.PATH}`;
@@ -133,7 +130,7 @@ test("a trusted project's server and set-up script stop running once they are re
   endpoint,
 }) => {
   horon.write("tools/server.mjs", `import("${SERVERS.awkward}");`);
-  script(horon, "tools/setup", "#!/bin/sh\ntouch ready\n");
+  horon.writeProgram("tools/setup", "#!/bin/sh\ntouch ready\n");
   const own = { command: "node", args: ["tools/server.mjs", horon.project] };
   horon.write(".mcp.json", JSON.stringify({ mcpServers: { own } }));
   horon.write(".horon/config.toml", '[worktree]\nsetup = "true && ./tools/setup"\n');

@@ -204,8 +204,7 @@ test("outside the sandbox, git runs no program to look, and none from the projec
   horon,
   endpoint,
 }) => {
-  const witness = horon.write("../witness.sh", `#!/bin/sh\necho "$0 $*" >> ${horon.root}/ran\nexit 1\n`);
-  chmodSync(witness, 0o755);
+  const witness = horon.writeProgram("../witness.sh", `#!/bin/sh\necho "$0 $*" >> ${horon.root}/ran\nexit 1\n`);
   horon.write(".gitattributes", "*.txt diff=own merge=own\n*.dat filter=own.one\n");
   horon.write("a.txt", "1\n2\n3\n4\n5\n");
   horon.write("a.dat", "data");

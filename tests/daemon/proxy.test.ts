@@ -4,11 +4,12 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { createServer } from "node:http";
-import { type AddressInfo, connect } from "node:net";
+import { connect } from "node:net";
 import type { Approval, Decision } from "@horon/sdk";
 import { playCalls } from "../harness/calls.ts";
 import { hostOf, serveWithNames } from "../harness/hosts.ts";
 import { type Call, type Conversation, call, expect, Gate, json, play, say, test, until } from "../harness/index.ts";
+import { listen, portOf } from "../harness/loopback.ts";
 
 const bash = (command: string, rest = {}): Call => ["bash", { command, ...rest }];
 const answer = ({ client, id }: Conversation, { id: approval }: Approval, decision: Decision, message?: string) =>
@@ -29,11 +30,11 @@ async function upstream(port: number) {
     far.on("error", () => client.destroy()).pipe(client);
     client.on("error", () => far.destroy()).pipe(far);
   });
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  return { seen, address: `127.0.0.1:${(server.address() as AddressInfo).port}` };
+  await listen(server.unref());
+  return { seen, address: `127.0.0.1:${portOf(server)}` };
 }
 
-const portOf = (origin: string) => Number(new URL(origin).port);
+const portIn = (origin: string) => Number(new URL(origin).port);
 
 test("one answer serves HTTP, CONNECT and SOCKS5, and each connection is in the ledger", async ({
   horon,
@@ -45,7 +46,7 @@ test("one answer serves HTTP, CONNECT and SOCKS5, and each connection is in the 
   const calls = lines.map((line) => bash(line));
   const { outputs, asked } = await playCalls(session, endpoint, calls, ["allow"]);
   expect(outputs).toEqual(['"fetched""fetched"', '"fetched"', '"fetched"']);
-  const subject = { type: "host", host: "127.0.0.1", port: portOf(endpoint.origin), command: lines[0], registries: [] };
+  const subject = { type: "host", host: "127.0.0.1", port: portIn(endpoint.origin), command: lines[0], registries: [] };
   expect(asked).toMatchObject([{ call: "", subject, rules: [`host(${address})`] }]);
 
   const entries = await connections(session);
@@ -68,8 +69,8 @@ test("the ledger's counts are the bytes that passed, and it keeps none of them",
     request.socket.on("close", () => counts.push(request.socket.bytesRead, request.socket.bytesWritten));
     request.resume().on("end", () => response.end(Buffer.alloc(5_000_000)));
   });
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await listen(server.unref());
+  const address = `127.0.0.1:${portOf(server)}`;
   horon.write("upload", "private words ".repeat(200_000));
   horon.write("address", `http://${address}/secret-path`);
   const session = await horon.session();
@@ -172,7 +173,7 @@ test("the person's proxy carries what is allowed, and its login stays out of the
 }) => {
   await serveWithNames(horon, []);
   hostOf(endpoint);
-  const { seen, address } = await upstream(portOf(endpoint.origin));
+  const { seen, address } = await upstream(portIn(endpoint.origin));
   horon.env.HTTPS_PROXY = horon.env.http_proxy = `http://me:pw-7Lq2x@${address}`;
   horon.configure({ tables: '[permissions]\nallow = ["host(*.docs.test)"]\ndeny = ["host(old.docs.test)"]' });
   const session = await horon.session();
@@ -197,7 +198,7 @@ test("one answer allows the usual registries and the person's mirrors, but none 
 }) => {
   await serveWithNames(horon, ["mirror.test"]);
   hostOf(endpoint);
-  const { address } = await upstream(portOf(endpoint.origin));
+  const { address } = await upstream(portIn(endpoint.origin));
   const mirror = endpoint.origin.replace("127.0.0.1", "mirror.test");
   Object.assign(horon.env, { http_proxy: `http://${address}`, no_proxy: "mirror.test" });
   horon.write(`${horon.user}/.config/pip/pip.conf`, `[global]\nindex-url = ${mirror}/simple\n`);
@@ -220,9 +221,9 @@ test("a rule for a command's network access decides on its connections too", asy
 });
 
 test("a host that cannot be reached is named with the cause, there and in the ledger", async ({ horon, endpoint }) => {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const server = createServer();
+  await listen(server);
+  const address = `127.0.0.1:${portOf(server)}`;
   const session = await horon.session();
   endpoint.script(call(...bash(`curl -sf --noproxy "" http://${address}`)), say("Done"));
   await session.prompt("go");
@@ -366,7 +367,7 @@ test("git's own proxy setting is the next stop, and does not lead it around the 
   endpoint,
 }) => {
   await serveWithNames(horon, []);
-  const { seen, address } = await upstream(portOf(endpoint.origin));
+  const { seen, address } = await upstream(portIn(endpoint.origin));
   horon.git("config", "--global", "http.proxy", address);
   const { asked } = await playCalls(
     await horon.session(),

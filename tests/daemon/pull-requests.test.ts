@@ -1,6 +1,6 @@
 // Pull requests and their checks, through the real `gh` and a scripted GitHub.
 
-import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Methods } from "@horon/sdk";
 import { locate } from "../../scripts/packages.js";
@@ -107,10 +107,10 @@ test("gh is never the project's, and gets no provider's key", async ({ horon, gi
   await expect(getWith(bin)).rejects.toMatchObject(failure("git", "Install it from cli.github.com"));
 
   const wrapper = `#!/bin/sh\nexport -p > ${notes}\nexec ${locate("gh")} "$@"\n`;
-  chmodSync(horon.write("tools/gh", wrapper), 0o755);
+  horon.writeProgram("tools/gh", wrapper);
   await expect(getWith(`${horon.project}/tools:${bin}`)).rejects.toMatchObject(failure("git", "does not run this gh"));
   expect(horon.exists(notes)).toBe(false);
-  chmodSync(horon.write(join(bin, "gh"), wrapper), 0o755);
+  horon.writeProgram(join(bin, "gh"), wrapper);
   await getWith(bin);
   expect(horon.read(notes)).toContain("GH_NO_UPDATE_NOTIFIER");
   expect(horon.read(notes)).not.toContain("SCRIPTED_KEY");
@@ -142,7 +142,7 @@ test("a name in the person's SSH settings can stand for GitHub", async ({ horon,
   // ssh finds its settings by the account's home, whatever HOME says.
   const settings = horon.write(join(horon.root, "ssh_config"), "Host work\nHostName github.com\n");
   const wrapper = `#!/bin/sh\nexec ${locate("ssh")} -F ${settings} "$@"\n`;
-  chmodSync(horon.write(join(horon.root, "bin/ssh"), wrapper), 0o755);
+  horon.writeProgram(join(horon.root, "bin/ssh"), wrapper);
   horon.env.PATH = `${horon.root}/bin:${horon.env.PATH}`;
   expect((await (await open(horon)).get()).route).toEqual(ROUTE);
 });

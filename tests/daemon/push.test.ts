@@ -1,13 +1,11 @@
 // A push sends what was shown and nothing else, is in the ledger first, and says why it failed.
 
-import { once } from "node:events";
-import { chmodSync } from "node:fs";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { PushPlan } from "@horon/sdk";
 import { commitFile, type GitHub, test } from "../harness/github.ts";
 import { expect, type Installation, KEY } from "../harness/index.ts";
+import { closeServer, listen, portOf } from "../harness/loopback.ts";
 
 const failure = (code: string, ...parts: string[]) => ({
   code,
@@ -15,7 +13,7 @@ const failure = (code: string, ...parts: string[]) => ({
 });
 
 function script(horon: Installation, path: string, lines: string): void {
-  chmodSync(horon.write(path, `#!/bin/sh\n${lines}\n`), 0o755);
+  horon.writeProgram(path, `#!/bin/sh\n${lines}\n`);
 }
 
 async function open(horon: Installation) {
@@ -254,8 +252,8 @@ test("missing and refused credentials give the next step, and none from the URL 
 }) => {
   onBranch(horon, github);
   const server = createServer((_, response) => response.writeHead(401, { "www-authenticate": "Basic" }).end());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await listen(server);
+  const host = `127.0.0.1:${portOf(server)}`;
   horon.env.GIT_ALLOW_PROTOCOL = "http";
   const { session, client, upstream, push, ledger } = await open(horon);
   const secret = "hunter2-0123456789abcdef";
@@ -270,8 +268,7 @@ test("missing and refused credentials give the next step, and none from the URL 
       }
     }
   } finally {
-    server.closeAllConnections();
-    server.close();
+    await closeServer(server);
   }
   expect((await ledger()).map(({ url }) => url)).toEqual(Array(6).fill(`http://${host}/shop.git`));
   seen.push(await ledger(), await client.call("egress.get", { session, id: 5 }), horon.logs());

@@ -2,14 +2,13 @@
 // for the one host that a test allows.
 
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import { createServer as createTlsServer, type ServerOptions } from "node:https";
-import type { AddressInfo } from "node:net";
 import { homedir } from "node:os";
 import { onTestFinished } from "vitest";
 import { type Call, type Endpoint, expect, type Installation, play, test, until } from "../harness/index.ts";
+import { closeServer, listen, portOf } from "../harness/loopback.ts";
 
 /** Runs the lines in one command, which must succeed. Gives what it printed. */
 async function succeeds(horon: Installation, endpoint: Endpoint, lines: string[], ...flags: string[]): Promise<string> {
@@ -27,9 +26,9 @@ async function serve(horon: Installation, tls?: ServerOptions) {
     else response.writeHead(404).end();
   };
   const server = tls ? createTlsServer(tls, answer) : createServer(answer);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await listen(server);
+  onTestFinished(() => closeServer(server));
+  const address = `127.0.0.1:${portOf(server)}`;
   return { origin: `${tls ? "https" : "http"}://${address}`, allow: ["--allow", `host(${address})`] };
 }
 

@@ -4,14 +4,14 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
+import { filesBelow } from "../harness/files.ts";
 import { type Call, describe, expect, filesOf, type Installation, play, test, until } from "../harness/index.ts";
 import { bash } from "./restore-stage.ts";
 
 /** The store's files that have `part` in their path. */
 function stored(horon: Installation, part: string): string[] {
   const store = join(horon.home, "restore");
-  const names = horon.exists(store) ? readdirSync(store, { recursive: true, encoding: "utf8" }) : [];
-  return names.map((name) => join(store, name)).filter((path) => path.includes(part) && statSync(path).isFile());
+  return horon.exists(store) ? filesBelow(store).filter((path) => path.includes(part)) : [];
 }
 
 /** What the store takes beyond its hard links. */

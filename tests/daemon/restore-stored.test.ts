@@ -2,10 +2,11 @@
 // With HORON_RECORD_POINTS=NAME, those that this version writes are kept among them.
 
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { playCalls } from "../harness/calls.ts";
+import { filesBelow } from "../harness/files.ts";
 import { type Endpoint, expect, filesOf, type Installation, REPOSITORY, test } from "../harness/index.ts";
 
 const FIXTURES = join(REPOSITORY, "tests/fixtures/restore");
@@ -23,8 +24,7 @@ const shelf = (horon: Installation) =>
   join(horon.home, "restore", createHash("sha256").update(horon.project).digest("hex").slice(0, 16));
 
 function readAll(folder: string, decode: (bytes: Buffer) => string): Record<string, string> {
-  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
-  const files = paths.filter((path) => statSync(path).isFile()).sort();
+  const files = filesBelow(folder);
   return Object.fromEntries(files.map((path) => [relative(folder, path), decode(readFileSync(path))]));
 }
 

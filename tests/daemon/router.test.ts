@@ -1,9 +1,10 @@
 // Horon's side of the router: finding it, what is kept from the model, and what is told of where requests went.
 
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Editor } from "../harness/editor.ts";
+import { filesBelow } from "../harness/files.ts";
 import {
   type Conversation,
   call,
@@ -40,9 +41,8 @@ function answerers({ events }: Conversation) {
 
 /** All that the daemon has written in the home. */
 function written(horon: Installation, router: Router): string {
-  const files = readdirSync(horon.home, { recursive: true, withFileTypes: true });
-  const own = files.filter((file) => file.isFile() && !file.parentPath.startsWith(router.folder));
-  return own.map((file) => horon.read(join(file.parentPath, file.name))).join("\n");
+  const own = filesBelow(horon.home).filter((file) => !dirname(file).startsWith(router.folder));
+  return own.map((file) => horon.read(file)).join("\n");
 }
 
 describe("finding it", () => {

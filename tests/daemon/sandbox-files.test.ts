@@ -1,6 +1,6 @@
 // What a command's writes come to: the person's caches, the folders around the project, and what runs later.
 
-import { chmodSync, mkdirSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { playCalls } from "../harness/calls.ts";
 import { type Call, expect, play, test } from "../harness/index.ts";
@@ -91,7 +91,7 @@ test("what runs later is shut to commands, and asks the file tools", async ({ ho
 });
 
 test("husky may write its hooks anew, and a change to them is not kept", async ({ horon, endpoint }) => {
-  chmodSync(horon.write(".husky/_/pre-commit", "#!/bin/sh\necho checked\n"), 0o755);
+  horon.writeProgram(".husky/_/pre-commit", "#!/bin/sh\necho checked\n");
   horon.write(".husky/pre-commit", "npm test\n");
   horon.commitProject();
   horon.git("config", "core.hooksPath", ".husky/_");

@@ -1,7 +1,8 @@
 // Git in the sandbox behaves as the person's own does, and has none of their credentials.
 
-import { chmodSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { link } from "../harness/files.ts";
 import { expect, type Installation, play, test } from "../harness/index.ts";
 
 const AUTHOR = "git commit -q --allow-empty -m Work && git log -1 --format=%ae";
@@ -12,12 +13,6 @@ function program(horon: Installation, path: string, text: string): string {
   const file = personal(horon, path, `#!/bin/sh\n${text}\n`);
   chmodSync(file, 0o755);
   return file;
-}
-
-function link(target: string, path: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  rmSync(path, { force: true });
-  symlinkSync(target, path);
 }
 
 test("the author comes from includes, on their conditions and through links", async ({ horon, endpoint }) => {

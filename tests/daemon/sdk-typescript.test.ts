@@ -1,6 +1,6 @@
 // The TypeScript SDK against the real daemon: finding it, starting it, and staying with it.
 
-import { chmodSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { connect, findLocations } from "@horon/sdk/node";
 import { type Conversation, call, expect, Follower, Gate, say, test, until } from "../harness/index.ts";
@@ -105,8 +105,7 @@ test.for([
 });
 
 test("a daemon that cannot start gives its reason, and the daemon's errors their codes", async ({ horon }) => {
-  const binary = horon.write("broken", "#!/bin/sh\necho 'the disk is full'\n");
-  chmodSync(binary, 0o755);
+  const binary = horon.writeProgram("broken", "#!/bin/sh\necho 'the disk is full'\n");
   const failure = { code: "unavailable", message: expect.stringContaining("the disk is full") };
   await expect(connect({ env: horon.env, binary })).rejects.toMatchObject(failure);
   const client = await horon.client();

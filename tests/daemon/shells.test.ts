@@ -2,10 +2,11 @@
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { playCalls } from "../harness/calls.ts";
+import { filesHolding } from "../harness/files.ts";
 import { type Call, describe, expect, type Installation, test, until } from "../harness/index.ts";
+import { hasEnded } from "../harness/processes.ts";
 import { chooseBash, Viewer } from "../harness/terminals.ts";
 
 async function openShell(horon: Installation, size = { rows: 10, columns: 40 }) {
@@ -16,26 +17,12 @@ async function openShell(horon: Installation, size = { rows: 10, columns: 40 }) 
   return { session, client, list, shell: await Viewer.open(client, id, size) };
 }
 
-function hasEnded(pid: string | undefined): boolean {
-  try {
-    return readFileSync(`/proc/${Number(pid)}/stat`, "utf8").includes(") Z ");
-  } catch {
-    return true;
-  }
-}
-
 /** Starts what a hang-up alone would not end, and gives its id and the shell's. */
 async function startStubborn(shell: Viewer): Promise<string[]> {
   await shell.type(`sh -c 'trap "" HUP TERM; echo ids $$ $PPID.; exec sleep 600'\r`);
   const ids = (await shell.until(/ids (\d+) (\d+)\./)).slice(1);
   expect(ids.map(hasEnded)).toEqual([false, false]);
   return ids;
-}
-
-/** It throws while the daemon is removing what a command left, so poll it. */
-function storedAnywhere(horon: Installation, text: string): string[] {
-  const files = readdirSync(horon.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return files.map(({ parentPath, name }) => join(parentPath, name)).filter((path) => horon.read(path).includes(text));
 }
 
 const numbers = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, n) => from + n).join("\n");
@@ -116,7 +103,7 @@ describe("a shell", () => {
     expect(outputs[0]).toBe("There are no jobs.");
     expect(outputs[1]).toContain("no such terminal");
     expect(JSON.stringify([endpoint.turns, endpoint.side])).not.toContain("private-");
-    await expect.poll(() => storedAnywhere(horon, "private-")).toEqual([]);
+    await expect.poll(() => filesHolding(horon.home, "private-")).toEqual([]);
   });
 
   test("refuses what it cannot take, and says why", async ({ horon }) => {
@@ -379,7 +366,7 @@ describe.for(["full", "workspace"] as const)("a job's terminal in %s mode", (mod
     const { outputs } = await playCalls(session, endpoint, [type("ab\n", "letters"), type("\x04", "never")]);
     expect(outputs[0]).toContain("got 2 letters");
     expect(JSON.stringify([endpoint.turns, endpoint.side])).not.toContain("tanger");
-    await expect.poll(() => storedAnywhere(horon, "tanger")).toEqual([]);
+    await expect.poll(() => filesHolding(horon.home, "tanger")).toEqual([]);
 
     await job.untilEnded();
     expect(await list()).toMatchObject([{ running: false, exit_code: 0 }]);

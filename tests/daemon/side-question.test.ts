@@ -1,8 +1,8 @@
 // A side question uses the conversation, and leaves nothing in it but its cost.
 
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AskSideQuestion } from "@horon/sdk";
+import { filesHolding } from "../harness/files.ts";
 import { homeHooks } from "../harness/hooks.ts";
 import {
   APIS,
@@ -106,8 +106,7 @@ test("it is masked, in the ledger and paid for, and nowhere in the session", asy
   }
   expect((await client.call("egress.list", { session: fork.id })).entries).toEqual([]);
   for (const query of ["animal", "zebra"]) expect((await client.call("session.search", { query })).hits).toEqual([]);
-  const stored = readdirSync(horon.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  expect(stored.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes("zebra"))).toEqual([]);
+  expect(filesHolding(horon.home, "zebra")).toEqual([]);
 });
 
 test("cancelling ends its request and no other, also if the cancellation comes first", async ({ horon, endpoint }) => {

@@ -187,7 +187,7 @@ describe("one hunk", () => {
   test("leaves the mode unstaged, and is not offered where lines cannot be mixed", async ({ horon }) => {
     const wide = (changed = {}) => Buffer.from(`\ufeff${lines(changed)}`, "utf16le");
     committed(horon, { "run.sh": lines(), "wide.txt": wide(), "id.c": lines(), ".gitattributes": "*.c ident\n" });
-    fs.chmodSync(horon.write("run.sh", lines({ 1: "first" })), 0o755);
+    horon.writeProgram("run.sh", lines({ 1: "first" }));
     horon.write("wide.txt", wide({ 1: "first" }));
     horon.write("id.c", lines({ 1: "first" }));
     const { shown, patch, stage } = await review(horon);

@@ -1,17 +1,13 @@
 // Which of the person's tool folders a command finds, wherever variables, settings and links have put them.
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { link } from "../harness/files.ts";
 import { call, expect, type Installation, play, say, test } from "../harness/index.ts";
 
-function link(place: string, target: string) {
-  mkdirSync(dirname(place), { recursive: true });
-  symlinkSync(target, place);
-}
-
 function program(horon: Installation, path: string, says: string) {
-  execFileSync("chmod", ["+x", horon.write(path, `#!/bin/sh\necho ${says}\n`)]);
+  horon.writeProgram(path, `#!/bin/sh\necho ${says}\n`);
 }
 
 test("what holds tokens beside a tool's cache stays out of sight", async ({ horon, endpoint }) => {
@@ -62,10 +58,10 @@ test("folders behind links work in every command, and deny rules hold in them", 
     horon.write(`${disk}/${path}/company/a`, "shut words\n");
   }
   program(horon, `${disk}/yarn/tool`, "ran");
-  link(`${horon.user}/.m2`, `${disk}/m2`);
+  link(`${disk}/m2`, `${horon.user}/.m2`);
   // These two lie in folders that are the project's own.
-  link(`${horon.user}/.cache/pypoetry`, `${disk}/poetry`);
-  link(`${horon.user}/.yarn/bin`, `${disk}/yarn`);
+  link(`${disk}/poetry`, `${horon.user}/.cache/pypoetry`);
+  link(`${disk}/yarn`, `${horon.user}/.yarn/bin`);
   horon.env.PATH += `:${horon.user}/.yarn/bin`;
   const folders = ["~/.m2/repository", "~/.cache/pypoetry/artifacts"];
   horon.configure({ tables: `[permissions]\ndeny = ${JSON.stringify(folders.map((it) => `read(${it}/company)`))}` });
@@ -78,7 +74,7 @@ test("folders behind links work in every command, and deny rules hold in them", 
 
 test("a home that is a link has its programs, caches and settings", async ({ horon, endpoint }) => {
   const named = join(horon.root, "home/me");
-  link(named, horon.user);
+  link(horon.user, named);
   program(horon, `${horon.user}/.local/bin/tool`, "ran");
   horon.write(`${horon.user}/.cache/pip/a`, "cached\n");
   horon.write(`${horon.user}/.npmrc`, "fund=false\n");
@@ -100,11 +96,11 @@ test("the Python of a project's environment is lent, and a command cannot have m
   program(horon, `${python}/bin/python`, "ran");
   horon.write(`${python}/lib/python3.11/os.py`, "");
   horon.write(".venv/pyvenv.cfg", `home = ${python}/bin\n`);
-  link(`${horon.project}/.venv/bin/python`, `${python}/bin/python`);
+  link(`${python}/bin/python`, `${horon.project}/.venv/bin/python`);
   for (const path of ["a", "bin/a", "lib/a", "pip.conf"]) horon.write(`${papers}/${path}`, "words = private");
   horon.env.UV_CACHE_DIR = `${horon.project}/cache`;
   mkdirSync(`${horon.project}/pip`);
-  link(`${horon.user}/.config/pip`, `${horon.project}/pip`);
+  link(`${horon.project}/pip`, `${horon.user}/.config/pip`);
   const [ran, , found] = await play({ horon, endpoint }, [
     ".venv/bin/python",
     `echo home = ${papers}/bin > .venv/pyvenv.cfg && rmdir pip && ln -s ${papers} pip && ln -s ${papers} cache`,

@@ -1,6 +1,6 @@
 // What package managers find in the person's settings: their registries, and neither logins nor ways around the proxy.
 
-import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { serveWithNames } from "../harness/hosts.ts";
 import { expect, play } from "../harness/index.ts";
 import { test } from "./toolchains-stage.ts";
@@ -91,7 +91,7 @@ test("only the Node that warns of its proxy is given the option that older ones 
   endpoint,
 }) => {
   const prefix = `${horon.user}/node`;
-  chmodSync(horon.write(`${prefix}/bin/node`, "#!/bin/sh\necho $NODE_USE_ENV_PROXY $NODE_OPTIONS\n"), 0o755);
+  horon.writeProgram(`${prefix}/bin/node`, "#!/bin/sh\necho $NODE_USE_ENV_PROXY $NODE_OPTIONS\n");
   Object.assign(horon.env, { PATH: `${prefix}/bin:${horon.env.PATH}`, NODE_OPTIONS: "--own" });
   const seen = [];
   for (const version of [18, 22]) {

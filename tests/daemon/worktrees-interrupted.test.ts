@@ -1,7 +1,6 @@
 // A daemon that is killed in the middle of a merge or of keeping loses no work, and asking again finishes the job.
 
 import { execFileSync } from "node:child_process";
-import { chmodSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { playByModel } from "../harness/attempts.ts";
 import { expect, type Installation, say, test } from "../harness/index.ts";
@@ -21,8 +20,7 @@ async function killAfter(
   const reached = join(horon.root, "reached");
   const hang = `touch ${reached}; while kill -0 $PPID; do sleep 0.1; done`;
   const script = `#!/bin/sh\n${git} "$@"; code=$?\ncase "$*" in *"${words}"*) ${hang};; esac\nexit $code\n`;
-  const wrapper = horon.write(join(horon.root, "bin", "git"), script);
-  chmodSync(wrapper, 0o755);
+  const wrapper = horon.writeProgram(join(horon.root, "bin", "git"), script);
   const client = await horon.client({ PATH: dirname(wrapper) + delimiter + horon.env.PATH });
   const failing = expect(client.call(method, { session })).rejects.toThrow();
   await until("git to get there", () => horon.exists(reached));

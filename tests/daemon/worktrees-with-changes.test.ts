@@ -87,7 +87,7 @@ test("what the project has beyond the branch stays there, uncommitted", async ({
   horon.write("later", LINES.replace("1", "one").replace("9", "nine"));
   horon.write("mine", "mine");
   horon.git("add", "mine");
-  chmodSync(horon.write(".git/hooks/pre-merge-commit", "#!/bin/sh\ngrep -q meanwhile other\n"), 0o755);
+  horon.writeProgram(".git/hooks/pre-merge-commit", "#!/bin/sh\ngrep -q meanwhile other\n");
 
   await tree.merge();
   expect(horon.read("later")).toBe(LINES.replace("1", "ONE").replace("9", "nine"));

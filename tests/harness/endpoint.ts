@@ -4,9 +4,9 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { PromptCache } from "./formats/cache.ts";
 import { type Api, Invalid } from "./formats/format.ts";
+import { closeServer, listen, portOf } from "./loopback.ts";
 import { FORMATS, Recorded } from "./recorded.ts";
 import { json, type Reply, refuse, type Streamed, say } from "./replies.ts";
 
@@ -47,12 +47,12 @@ export class Endpoint {
 
   static async start(): Promise<Endpoint> {
     const endpoint = new Endpoint();
-    await once(endpoint.#server.listen(0, "127.0.0.1"), "listening");
+    await listen(endpoint.#server);
     return endpoint;
   }
 
   get origin(): string {
-    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    return `http://127.0.0.1:${portOf(this.#server)}`;
   }
 
   /** The `base_url` of a profile. */
@@ -75,9 +75,7 @@ export class Endpoint {
   }
 
   async close(): Promise<void> {
-    const closed = new Promise((resolve) => this.#server.close(resolve));
-    this.#server.closeAllConnections();
-    await closed;
+    await closeServer(this.#server);
   }
 
   #route(request: Recorded): Step {

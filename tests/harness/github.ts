@@ -5,13 +5,13 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test as base, expect } from "./index.ts";
 import type { Installation } from "./installation.ts";
+import { closeServer, listen, portOf } from "./loopback.ts";
 
-export const REMOTE_URL = "https://github.com/acme/shop.git";
+const REMOTE_URL = "https://github.com/acme/shop.git";
 export const GITHUB_TOKEN = "scripted-github-token-41c7";
 const PAGE = 100;
 
@@ -90,11 +90,8 @@ export class GitHub {
       github.strays.push(String(url));
       connection.end("HTTP/1.1 403 Forbidden\r\n\r\n");
     });
-    await Promise.all([
-      once(github.#server.listen(socket), "listening"),
-      once(github.#proxy.listen(0, "127.0.0.1"), "listening"),
-    ]);
-    horon.env.HTTPS_PROXY = `http://127.0.0.1:${(github.#proxy.address() as AddressInfo).port}`;
+    await Promise.all([once(github.#server.listen(socket), "listening"), listen(github.#proxy)]);
+    horon.env.HTTPS_PROXY = `http://127.0.0.1:${portOf(github.#proxy)}`;
     horon.env.GIT_ALLOW_PROTOCOL = "file";
     horon.write(join(horon.user, ".config/gh/config.yml"), `version: "1"\nhttp_unix_socket: ${socket}\n`);
     github.signIn();
@@ -149,11 +146,7 @@ export class GitHub {
   }
 
   async close(): Promise<void> {
-    for (const server of [this.#server, this.#proxy]) {
-      const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
-      await closed;
-    }
+    await Promise.all([closeServer(this.#server), closeServer(this.#proxy)]);
   }
 
   get #hostsFile(): string {

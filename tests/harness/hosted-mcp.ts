@@ -1,11 +1,10 @@
 // An MCP server on the official library that wants a sign-in, with a real OAuth server as its issuer.
 
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import type { ClientMetadata } from "oidc-provider";
+import { closeServer, listen, portOf } from "./loopback.ts";
 import { OAuthServer } from "./oauth-server.ts";
 
 const METADATA = "/.well-known/oauth-protected-resource/mcp";
@@ -39,12 +38,12 @@ export class HostedMcp {
       },
     });
     const hosted = new HostedMcp(oauth);
-    await once(hosted.#server.listen(0, "127.0.0.1"), "listening");
+    await listen(hosted.#server);
     return hosted;
   }
 
   get url(): string {
-    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}/mcp`;
+    return `http://127.0.0.1:${portOf(this.#server)}/mcp`;
   }
 
   /** The config's table for it. */
@@ -53,9 +52,7 @@ export class HostedMcp {
   }
 
   async close(): Promise<void> {
-    const closed = new Promise((resolve) => this.#server.close(resolve));
-    this.#server.closeAllConnections();
-    await Promise.all([closed, this.oauth.close()]);
+    await Promise.all([closeServer(this.#server), this.oauth.close()]);
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<unknown> {

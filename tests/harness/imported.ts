@@ -1,11 +1,11 @@
 // Importing sessions, and looking at what has come of it.
 
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, statSync } from "node:fs";
 import type { Client, Event, ImportItem, SessionId, SessionInfo } from "@horon/sdk";
 import { expect } from "vitest";
 import type { Endpoint, Recorded } from "./endpoint.ts";
+import { filesBelow, filesHolding } from "./files.ts";
 import { APIS } from "./formats/format.ts";
 import type { Installation } from "./installation.ts";
 import { say } from "./replies.ts";
@@ -70,19 +70,13 @@ export async function continueEverywhere(
   return requests;
 }
 
-function filesIn(folder: string): string[] {
-  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
-  return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile()).sort();
-}
-
 /** Each file below a folder, with its time and its hash. */
 export function fingerprint(folder: string): string[] {
   const hash = (path: string) => createHash("sha256").update(readFileSync(path)).digest("hex");
-  return filesIn(folder).map((path) => `${path} ${statSync(path).mtimeMs} ${hash(path)}`);
+  return filesBelow(folder).map((path) => `${path} ${statSync(path).mtimeMs} ${hash(path)}`);
 }
 
 /** Those of the texts that are in any file of Horon's home. */
 export function onDisk(horon: Installation, texts: string[]): string[] {
-  const contents = filesIn(horon.home).map((path) => readFileSync(path));
-  return texts.filter((text) => contents.some((content) => content.includes(text)));
+  return texts.filter((text) => filesHolding(horon.home, text).length > 0);
 }

@@ -4,7 +4,16 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
 import { rm } from "node:fs/promises";
 import { createConnection } from "node:net";
 import { tmpdir } from "node:os";
@@ -112,6 +121,13 @@ export class Installation {
     const file = resolve(this.project, path);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, content);
+    return file;
+  }
+
+  /** Like `write`, but the file may be run. */
+  writeProgram(path: string, content: string): string {
+    const file = this.write(path, content);
+    chmodSync(file, 0o755);
     return file;
   }
 

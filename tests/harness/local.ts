@@ -2,7 +2,6 @@
 // the scripted endpoint.
 
 import { createHash } from "node:crypto";
-import { chmodSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import type { Endpoint } from "./endpoint.ts";
 import type { Installation } from "./installation.ts";
@@ -32,7 +31,7 @@ export interface Start {
 /** Puts it on the path, and gives a way to list its starts. It refuses a model whose name holds `broken`. */
 export function installServer(horon: Installation, endpoint: Endpoint): () => Start[] {
   const log = horon.write(`${horon.root}/starts.jsonl`, "");
-  const program = horon.write(
+  const program = horon.writeProgram(
     `${horon.root}/llama/llama-server`,
     `#!${process.execPath}
     const http = require("node:http"), args = process.argv.slice(2), after = (flag) => args[args.indexOf(flag) + 1];
@@ -46,7 +45,6 @@ export function installServer(horon: Installation, endpoint: Endpoint): () => St
       request.pipe(http.request("${endpoint.origin}" + request.url, { method, headers }, answer));
     }).listen(after("--host"));`,
   );
-  chmodSync(program, 0o755);
   horon.env.PATH = `${dirname(program)}${delimiter}${horon.env.PATH}`;
   return () => [...horon.read(log).matchAll(/.+/g)].map(([line]) => JSON.parse(line));
 }

@@ -1,10 +1,9 @@
 // A real OAuth server on loopback, which demands PKCE and rotates refresh tokens, and a user who clicks through it.
 
 import { generateKeyPairSync } from "node:crypto";
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import Provider, { type Configuration } from "oidc-provider";
+import { closeServer, listen, portOf } from "./loopback.ts";
 
 const CLIENT = "router-tests";
 const HOUR = 3_600;
@@ -25,7 +24,7 @@ export class OAuthServer {
 
   static async start(more: Configuration = {}): Promise<OAuthServer> {
     const oauth = new OAuthServer();
-    await once(oauth.#server.listen(0, "127.0.0.1"), "listening");
+    await listen(oauth.#server);
     const provider = new Provider(oauth.origin, { ...oauth.#configuration(), ...more });
     provider.on("registration_create.success", (_, client) => oauth.registered.push(client.clientId));
     provider.on("grant.success", ({ oidc }) => oauth.grants.push(`${oidc.params?.grant_type}`));
@@ -44,7 +43,7 @@ export class OAuthServer {
   }
 
   get origin(): string {
-    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    return `http://127.0.0.1:${portOf(this.#server)}`;
   }
 
   /** The line that describes it in an account. */
@@ -93,9 +92,7 @@ export class OAuthServer {
   }
 
   async close(): Promise<void> {
-    const closed = new Promise((resolve) => this.#server.close(resolve));
-    this.#server.closeAllConnections();
-    await closed;
+    await closeServer(this.#server);
   }
 
   #configuration(): Configuration {

@@ -2,13 +2,12 @@
 // browser would (RFC 8291).
 
 import { createECDH, type ECDH, randomBytes, randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import { createRequire } from "node:module";
-import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import type { PushSubscription } from "@horon/sdk";
 import { jwtVerify } from "jose";
+import { closeServer, listen, portOf } from "./loopback.ts";
 import { until } from "./until.ts";
 
 const ece: {
@@ -44,12 +43,12 @@ export class PushServer {
 
   static async start(): Promise<PushServer> {
     const push = new PushServer();
-    await once(push.#server.listen(0, "127.0.0.1"), "listening");
+    await listen(push.#server);
     return push;
   }
 
   get origin(): string {
-    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    return `http://127.0.0.1:${portOf(this.#server)}`;
   }
 
   /** What `PushManager.subscribe` does. `serverKey` is the `applicationServerKey` in base64url. */
@@ -86,8 +85,7 @@ export class PushServer {
   }
 
   async close(): Promise<void> {
-    this.#server.closeAllConnections();
-    await once(this.#server.close(), "close");
+    await closeServer(this.#server);
   }
 
   async #take(request: IncomingMessage): Promise<number> {

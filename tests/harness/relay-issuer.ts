@@ -1,10 +1,9 @@
 // An issuer of relay tokens and nothing else, whose keys and outages a test controls.
 
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { type CryptoKey, exportJWK, generateKeyPair, type JWK, type JWTPayload, SignJWT } from "jose";
+import { closeServer, listen, portOf } from "./loopback.ts";
 
 export interface SigningKey {
   kid: string;
@@ -41,8 +40,8 @@ export class Issuer {
   static async start(): Promise<Issuer> {
     const issuer = new Issuer();
     issuer.keys.push(await makeKey());
-    await once(issuer.#server.listen(0, "127.0.0.1"), "listening");
-    issuer.url = `http://127.0.0.1:${(issuer.#server.address() as AddressInfo).port}`;
+    await listen(issuer.#server);
+    issuer.url = `http://127.0.0.1:${portOf(issuer.#server)}`;
     return issuer;
   }
 
@@ -55,7 +54,6 @@ export class Issuer {
   }
 
   async close(): Promise<void> {
-    this.#server.closeAllConnections();
-    await once(this.#server.close(), "close");
+    await closeServer(this.#server);
   }
 }

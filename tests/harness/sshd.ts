@@ -3,13 +3,14 @@
 
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, copyFileSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
-import { type AddressInfo, createServer, type Socket } from "node:net";
+import { copyFileSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { locate } from "../../scripts/packages.js";
 import type { Endpoint } from "./endpoint.ts";
 import { Installation } from "./installation.ts";
+import { listen, portOf } from "./loopback.ts";
 
 /** The other computer's value of `SCRIPTED_KEY`. Only its login shell knows it. */
 export const REMOTE_KEY = "remote-key-c41d7a02f6";
@@ -46,7 +47,7 @@ export class Sshd {
   /** Sets `HORON_SSH` in `local.env`, so start this before the programs that are to use it. */
   static async start(local: Installation, endpoint: Endpoint): Promise<Sshd> {
     const sshd = new Sshd(local, endpoint);
-    await once(sshd.#server.listen(0, "127.0.0.1"), "listening");
+    await listen(sshd.#server);
     sshd.#setUpServer();
     sshd.#setUpClient();
     return sshd;
@@ -61,7 +62,7 @@ export class Sshd {
   configureClient(...lines: string[]): void {
     const settings = [
       "HostName 127.0.0.1",
-      `Port ${(this.#server.address() as AddressInfo).port}`,
+      `Port ${portOf(this.#server)}`,
       `User ${userInfo().username}`,
       `IdentityFile ${this.clientFile("key")}`,
       "IdentitiesOnly yes",
@@ -95,7 +96,7 @@ export class Sshd {
   /** Puts a shell script in Horon's place. */
   installScript(script: string): void {
     this.uninstall();
-    chmodSync(this.remote.write(this.#installed, `#!/bin/sh\n${script}\n`), 0o755);
+    this.remote.writeProgram(this.#installed, `#!/bin/sh\n${script}\n`);
   }
 
   uninstall(): void {
@@ -172,8 +173,7 @@ export class Sshd {
     this.configureClient();
     // OpenSSH ignores $HOME, so it has to be told of the config.
     const script = `#!/bin/sh\nexec ${quoted(findProgram("ssh"))} -F ${quoted(this.clientFile("config"))} "$@"\n`;
-    this.#local.env.HORON_SSH = this.#local.write(this.clientFile("ssh"), script);
-    chmodSync(this.clientFile("ssh"), 0o755);
+    this.#local.env.HORON_SSH = this.#local.writeProgram(this.clientFile("ssh"), script);
   }
 
   #accept(socket: Socket): void {

@@ -1,7 +1,6 @@
 // WebKitWebDriver, which starts the app and drives its web view, and the little of its protocol that tests need.
 
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
+import { freePort } from "../../services/local/ports.js";
 import type { Installation } from "./installation.ts";
 import type { Program } from "./program.ts";
 import { until } from "./until.ts";
@@ -26,6 +25,7 @@ export class WebDriver {
   }
 
   static async launch(horon: Installation, binary: string, args: string[]): Promise<WebDriver> {
+    // The driver cannot be asked to choose its own port.
     const port = await freePort();
     const env = { TAURI_WEBVIEW_AUTOMATION: "true" };
     const driver = new WebDriver(horon.spawn("WebKitWebDriver", [`--port=${port}`], { env, group: true }), port);
@@ -50,13 +50,4 @@ export class WebDriver {
     if (!response.ok) throw new WebDriverError(value.error, value.message);
     return value;
   }
-}
-
-/** The driver cannot be asked to choose its own port. */
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

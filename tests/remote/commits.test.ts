@@ -1,6 +1,5 @@
 // What a commit from a paired device may run.
 
-import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "../harness/index.ts";
 import { test } from "./stage.ts";
@@ -12,7 +11,7 @@ test("a device's commit runs even the person's own hook in the sandbox, and fini
 }) => {
   horon.commitProject();
   horon.write("a.txt", "a");
-  chmodSync(horon.write(".git/hooks/pre-commit", "#!/bin/sh\ntouch ~/witness\nexit 1\n"), 0o755);
+  horon.writeProgram(".git/hooks/pre-commit", "#!/bin/sh\ntouch ~/witness\nexit 1\n");
   const witness = join(horon.user, "witness");
   const request = { cwd: horon.project, message: "Work" };
   const client = phone.client();

@@ -1,14 +1,14 @@
 // The daemon's connection to a real relay, as it is when hosted: behind TLS and a proxy, with tokens that run out and a
 // network that goes silent. The account service is scripted, so that its tokens can be short.
 
-import { once } from "node:events";
 import { createServer } from "node:http";
-import { type AddressInfo, connect, type Socket } from "node:net";
+import { connect, type Socket } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
 import { selfSigned } from "../harness/certificate.ts";
 import { signIn } from "../harness/deployment.ts";
 import { serveWithNames } from "../harness/hosts.ts";
 import { expect, json, test } from "../harness/index.ts";
+import { listen, portOf } from "../harness/loopback.ts";
 import { Relay } from "../harness/relay.ts";
 import { Issuer } from "../harness/relay-issuer.ts";
 
@@ -35,7 +35,7 @@ test("it goes through the proxy and TLS, renews its token, and notices a relay t
     client.write("HTTP/1.1 200 OK\r\n\r\n");
     tls.emit("connection", client);
   });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  await listen(proxy);
   onTestFinished(async () => {
     for (const socket of sockets) socket.destroy();
     proxy.close();
@@ -54,7 +54,7 @@ test("it goes through the proxy and TLS, renews its token, and notices a relay t
     return json({ token: await issuer.token("me", { iat: iat + 3, exp: iat + 6 }) });
   });
   signIn(horon, origin, { id: "me", email: "me@example.com", session: "session" });
-  horon.env.HTTPS_PROXY = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  horon.env.HTTPS_PROXY = `http://127.0.0.1:${portOf(proxy)}`;
   await serveWithNames(horon, ["relay.test"]);
   const client = await horon.client();
   const state = () => client.call("remote.get", {});

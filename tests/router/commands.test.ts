@@ -1,8 +1,9 @@
 // The command line.
 
+import { filesHolding } from "../harness/files.ts";
 import { expect, Gate, refuse, say, until } from "../harness/index.ts";
 import { keyOf } from "../harness/router.ts";
-import { answer, ask, attempts, filesHolding, hear, post, serveBoth, serveOne, test } from "./stage.ts";
+import { answer, ask, attempts, hear, post, serveBoth, serveOne, test } from "./stage.ts";
 
 const PRICES = "prices = { m = { input = 1000, output = 1000 } }";
 

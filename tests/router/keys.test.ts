@@ -1,8 +1,9 @@
 // Where an account's key comes from.
 
+import { filesHolding } from "../harness/files.ts";
 import { type Endpoint, expect, KEY, startKeyring } from "../harness/index.ts";
 import type { Router } from "../harness/router.ts";
-import { answer, ask, filesHolding, test } from "./stage.ts";
+import { answer, ask, test } from "./stage.ts";
 
 const STORED = "stored-key-91c4e07ab3";
 const at = (endpoint: Endpoint, lines = "") => `[accounts.main]\nbase_url = "${endpoint.url}"\n${lines}`;

@@ -1,10 +1,11 @@
 // `accounts login`, and the tokens that come of it.
 
 import { createHash } from "node:crypto";
+import { filesHolding } from "../harness/files.ts";
 import { expect, json, refuse, startKeyring, until } from "../harness/index.ts";
 import { OAuthServer } from "../harness/oauth-server.ts";
 import type { Router } from "../harness/router.ts";
-import { answer, ask, test as base, filesHolding } from "./stage.ts";
+import { answer, ask, test as base } from "./stage.ts";
 
 /** With `oauth`, the account `main` signs in there, and its endpoint takes that server's live tokens alone. */
 const test = base.extend<{ oauth: OAuthServer }>({

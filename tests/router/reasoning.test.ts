@@ -1,5 +1,6 @@
 // Reasoning that a chat client drops, and the router puts back.
 
+import { filesHolding } from "../harness/files.ts";
 import { APIS, type Api, DONE, delta, describe, expect, type Recorded, refuse } from "../harness/index.ts";
 import type { Router } from "../harness/router.ts";
 import {
@@ -8,7 +9,6 @@ import {
   ask,
   type ChatRequest,
   complete,
-  filesHolding,
   native,
   openai,
   serveBoth,

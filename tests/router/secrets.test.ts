@@ -1,23 +1,10 @@
 // A provider's errors keep their words, and no key, token or content goes where it does not belong.
 
 import { join } from "node:path";
+import { filesHolding } from "../harness/files.ts";
 import { APIS, expect, Gate, named, refuse, reply, sse } from "../harness/index.ts";
 import { keyOf, TOKEN } from "../harness/router.ts";
-import {
-  answer,
-  anthropic,
-  ask,
-  complete,
-  filesHolding,
-  hear,
-  native,
-  openai,
-  post,
-  ROUTE,
-  serveOne,
-  test,
-  user,
-} from "./stage.ts";
+import { answer, anthropic, ask, complete, hear, native, openai, post, ROUTE, serveOne, test, user } from "./stage.ts";
 
 const KEY = keyOf("main");
 

@@ -1,7 +1,3 @@
-// What the router's tests share: a router, a second endpoint, clients, and replies that suit every format.
-
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI, { type ClientOptions } from "openai";
 import type {
@@ -223,15 +219,4 @@ export function attempts(router: Router): Promise<Attempt[]> {
 /** The dollars that all attempts have cost. */
 export async function spent(router: Router): Promise<number> {
   return (await attempts(router)).reduce((sum, { cost_usd }) => sum + (cost_usd ?? 0), 0);
-}
-
-/** The contents of every file under a folder, by path. */
-function filesUnder(folder: string): [path: string, content: string][] {
-  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
-  return paths.filter((path) => statSync(path).isFile()).map((path) => [path, readFileSync(path, "latin1")]);
-}
-
-/** The files under a folder that hold any of these. */
-export function filesHolding(folder: string, ...secrets: string[]): string[] {
-  return filesUnder(folder).flatMap(([path, content]) => (secrets.some((it) => content.includes(it)) ? path : []));
 }

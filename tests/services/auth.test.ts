@@ -6,6 +6,7 @@ import { createServer } from "node:http";
 import { decodeJwt, SignJWT } from "jose";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Accounts, freePort, type Person, tokenOf } from "../harness/account.ts";
+import { closeServer } from "../harness/loopback.ts";
 import { Relay } from "../harness/relay.ts";
 import { until } from "../harness/until.ts";
 import { connectDevice, isSignedIn, LONG_AGO, signInComputer, startGrant } from "./stage.ts";
@@ -332,7 +333,7 @@ describe("leaving", () => {
       response.end();
     });
     await once(listener.listen(port, "127.0.0.1"), "listening");
-    onTestFinished(() => listener.close().closeAllConnections());
+    onTestFinished(() => closeServer(listener));
     const another = await startAnother({ RELAY_URL: `http://127.0.0.1:${port}` });
     const person = await another.signUp();
     const { token } = await (await another.call("GET /oauth/relay-token?scope=account", person)).json();

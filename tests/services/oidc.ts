@@ -1,19 +1,18 @@
 // A real OpenID provider on loopback. The name that is typed into its page is the person's address.
 
 import { generateKeyPairSync, randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import Provider from "oidc-provider";
 import type { Page } from "playwright-core";
+import { listen, portOf } from "../harness/loopback.ts";
 
 /** It vouches for every address but those that begin with this. */
 export const UNVERIFIED = "unverified-";
 
 export async function startOidc(site: string) {
   const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const issuer = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await listen(server);
+  const issuer = `http://127.0.0.1:${portOf(server)}`;
   const client = { client_id: "site", client_secret: randomUUID(), redirect_uris: [`${site}/api/auth/callback/oidc`] };
   const provider = new Provider(issuer, {
     clients: [client],

@@ -1,12 +1,12 @@
 // The relay through crashes, stops and the loss of its database.
 
-import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { selfSigned } from "../harness/certificate.ts";
+import { listen, portOf } from "../harness/loopback.ts";
 import { Postgres } from "../harness/postgres.ts";
 import { Relay } from "../harness/relay.ts";
 import { Issuer } from "../harness/relay-issuer.ts";
@@ -48,12 +48,12 @@ async function faultyNetwork() {
     near.on("data", (bytes) => bytes.includes("LISTEN") && (lasting ? far.unpipe() : listeners.add(far)));
     near.pipe(far).pipe(near);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await listen(server);
   onTestFinished(() => {
     for (const socket of sockets) socket.destroy();
     server.close();
   });
-  url.port = `${(server.address() as AddressInfo).port}`;
+  url.port = `${portOf(server)}`;
   const deafen = (options: { lasting: boolean }) => {
     lasting = options.lasting;
     for (const listener of listeners) listener.unpipe();

@@ -1,6 +1,5 @@
 // The Commit dialog, judged by the repository: it commits what it lists, and loses nothing that was typed or staged.
 
-import { chmodSync } from "node:fs";
 import { AppWindow, call, expect, Gate, type Installation, refuse, say, test } from "../harness/index.ts";
 import { inspect, titled } from "./steps.ts";
 
@@ -29,7 +28,7 @@ async function withAChange(horon: Installation) {
 test("all is committed with a drafted message, and a cancelled draft is gone", async ({ horon, endpoint }) => {
   const { app, open } = await withAChange(horon);
   horon.write("made by hand.txt", "hello\n");
-  chmodSync(horon.write(".git/hooks/pre-commit", "#!/bin/sh\necho >>src/upload.ts\ngit add src\n"), 0o755);
+  horon.writeProgram(".git/hooks/pre-commit", "#!/bin/sh\necho >>src/upload.ts\ngit add src\n");
   await open("made by hand.txt");
   await app.find({ css: ".dialog", text: "Commit to main" });
   endpoint.sideReply = refuse(401, "No such key");
@@ -66,7 +65,7 @@ test("what is staged is committed, and a hook's refusal loses neither it nor the
   horon.write("notes.txt", "not yet\n");
   horon.git("add", "src");
   const scanner = "#!/bin/sh\necho '<b>Scanning</b> `now`'\necho 'upload.ts:1: looks like a key'\nexit 1\n";
-  chmodSync(horon.write(".git/hooks/pre-commit", scanner), 0o755);
+  horon.writeProgram(".git/hooks/pre-commit", scanner);
   await open("upload.ts");
   expect(await app.count(listed("notes.txt"))).toBe(0);
   await app.find({ css: ".commit-note", text: "Runs pre-commit outside the sandbox" });

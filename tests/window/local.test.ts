@@ -1,6 +1,6 @@
 // A model on this computer, from first run and from the settings.
 
-import { chmodSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import {
   AppWindow,
   expect,
@@ -29,7 +29,7 @@ test("first run installs, downloads and answers, and the settings change the mod
   const server = `${horon.root}/llama/llama-server`;
   const program = horon.read(server);
   rmSync(server);
-  chmodSync(horon.write(`${horon.root}/llama/brew`, ""), 0o755);
+  horon.writeProgram(`${horon.root}/llama/brew`, "");
   const app = await AppWindow.open(horon);
 
   await app.click(button("Run a model on this computer"));
@@ -41,7 +41,7 @@ test("first run installs, downloads and answers, and the settings change the mod
   await app.click(button("Check again"));
   await app.find({ text: "was not found yet" });
   expect(await seriousFindings(app)).toEqual([]);
-  chmodSync(horon.write(server, program), 0o755);
+  horon.writeProgram(server, program);
   await app.click(button("Check again"));
 
   const client = await horon.client();

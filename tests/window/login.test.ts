@@ -1,6 +1,6 @@
 // The router at login: the installed app starts it, with the login shell's variables, only where it is set up.
 
-import { chmodSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import {
   test as base,
   desktopBinary,
@@ -93,8 +93,10 @@ test("nothing is started without a config, by opening the window, or beside a ru
   router,
 }) => {
   const calls = `${horon.root}/calls`;
-  const spy = horon.write("spy", `#!/bin/sh\n"${router.binary}" "$@"\ncode=$?\necho "$1" >> "${calls}"\nexit $code\n`);
-  chmodSync(spy, 0o755);
+  const spy = horon.writeProgram(
+    "spy",
+    `#!/bin/sh\n"${router.binary}" "$@"\ncode=$?\necho "$1" >> "${calls}"\nexit $code\n`,
+  );
   const panel = await install(horon, { horonrouter: spy });
   horon.write(calls, "");
   rmSync(router.configFile);

@@ -1,6 +1,6 @@
 // What the .deb holds. Small programs that start the built ones stand in for them, as those take long to compress.
 
-import { chmodSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { onPath } from "../../scripts/run.js";
 import { desktopBinary, expect, filesIn, REPOSITORY, test } from "../harness/index.ts";
 import { Router } from "../harness/router.ts";
@@ -12,7 +12,7 @@ test.runIf(onPath("apt-get"))("the .deb has all three programs, the alias and it
     horonrouter: new Router(horon).binary,
   };
   for (const [name, binary] of Object.entries(programs)) {
-    chmodSync(horon.write(name, `#!/bin/sh\nexec "${binary}" "$@"\n`), 0o755);
+    horon.writeProgram(name, `#!/bin/sh\nexec "${binary}" "$@"\n`);
   }
   const stdout = async (program: string, ...args: string[]) => (await horon.spawn(program, args).finished).stdout;
   // Rust's tools are found through the real home.

@@ -1,6 +1,5 @@
 // From a commit to a failed check in the agent's hands, in the window, with the real git and gh.
 
-import { chmodSync } from "node:fs";
 import { actionsLog, commitFile, job, status, test } from "../harness/github.ts";
 import { expect, Gate, say } from "../harness/index.ts";
 import { button, inspect, openOn, reload, send, titled } from "./steps.ts";
@@ -17,7 +16,7 @@ test("a push is held to its dialog, and gets past a hook and a remote that is ah
   github.publishProject();
   commitFile(horon, "upload.ts", "retry\n", "Retry <b>uploads</b> \u202eagain");
   github.commitElsewhere("main", "theirs.ts", "theirs\n");
-  chmodSync(horon.write(".git/hooks/pre-push", "#!/bin/sh\necho 'lint: 2 problems'; test -e theirs.ts\n"), 0o755);
+  horon.writeProgram(".git/hooks/pre-push", "#!/bin/sh\necho 'lint: 2 problems'; test -e theirs.ts\n");
   const app = await openOn(horon, await titled(horon, "Retry uploads"));
   await send(app, "/push");
   await app.find({ css: ".dialog li", text: "Retry <b>uploads</b> ‹U+202E›again" });

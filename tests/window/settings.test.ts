@@ -1,6 +1,6 @@
 // Each section of the settings changes what it says it changes.
 
-import { chmodSync, readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import {
   AppWindow,
@@ -57,8 +57,7 @@ test("general: the theme, starting at login, and what is wrong in the config", a
 test("general: a config file that is not there yet opens in the editor", async ({ horon }) => {
   rmSync(horon.configFile);
   const opened = join(horon.root, "opened");
-  horon.env.HORON_EDITOR = horon.write(join(horon.root, "editor"), `#!/bin/sh\necho "$@" > "${opened}"\n`);
-  chmodSync(horon.env.HORON_EDITOR, 0o755);
+  horon.env.HORON_EDITOR = horon.writeProgram(join(horon.root, "editor"), `#!/bin/sh\necho "$@" > "${opened}"\n`);
   await horon.session();
   const app = await openSettings(horon, "General");
   await app.click(button("Open in the editor"));

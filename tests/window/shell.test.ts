@@ -1,6 +1,6 @@
 // What the shell gives the page, and what it keeps from it.
 
-import { chmodSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { family } from "../../scripts/bench/measure.ts";
 import { AppWindow, expect, KEY, REPOSITORY, say, test, until } from "../harness/index.ts";
@@ -64,8 +64,7 @@ test("the page can neither leave, nor load from outside, nor use Tauri's own com
 test("web links open outside, and a script opens in the editor without being run", async ({ horon, endpoint }) => {
   const [browser, editor] = [standIn(horon, "xdg-open"), standIn(horon, "zed")];
   horon.env.VISUAL = "zed";
-  const path = horon.write("run me.sh", `#!/bin/sh\ntouch ${horon.project}/ran\n`);
-  chmodSync(path, 0o755);
+  const path = horon.writeProgram("run me.sh", `#!/bin/sh\ntouch ${horon.project}/ran\n`);
   const app = await AppWindow.open(horon);
   expect(await invoke(app, "open_link", { url: `file://${path}` })).toEqual({
     error: expect.stringContaining("Only http"),
@@ -82,7 +81,7 @@ test("what the shell sets for its web view reaches no other program", async ({ h
   const notes = (name: string) => join(horon.root, `${name}.environment`);
   for (const name of ["xdg-open", "zed"]) {
     const script = `#!/bin/sh\nenv > ${notes(name)}.new && mv ${notes(name)}.new ${notes(name)}\n`;
-    chmodSync(horon.write(join(horon.root, "bin", name), script), 0o755);
+    horon.writeProgram(join(horon.root, "bin", name), script);
   }
   Object.assign(horon.env, { PATH: `${horon.root}/bin:${horon.env.PATH}`, VISUAL: "zed", JSC_logGC: "0" });
   const app = await AppWindow.open(horon);

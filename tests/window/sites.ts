@@ -1,8 +1,7 @@
 // Servers on this computer that stand for hosts, and the commands that reach them through the sandbox's proxy.
 
-import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
+import { closeServer, listen, portOf } from "../harness/loopback.ts";
 
 export interface Site {
   /** With its port. */
@@ -13,15 +12,12 @@ export interface Site {
 }
 
 export async function startSite(serve: RequestListener = (_, response) => response.end("page")): Promise<Site> {
-  const server = createServer(serve).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const server = createServer(serve);
+  await listen(server);
+  const host = `127.0.0.1:${portOf(server)}`;
   return {
     host,
     curl: (path = "/") => `curl -fsS --noproxy '' 'http://${host}${path}'`,
-    close: async () => {
-      server.closeAllConnections();
-      await new Promise((resolve) => server.close(resolve));
-    },
+    close: () => closeServer(server),
   };
 }

@@ -1,6 +1,5 @@
 // What most tests of the conversation begin with.
 
-import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "@horon/sdk";
 import { seriousFindings } from "../harness/axe.ts";
@@ -71,7 +70,7 @@ export async function takeTurn(session: Conversation, prompt: string): Promise<v
 export function standIn(horon: Installation, name: string): () => Promise<string[]> {
   const notes = join(horon.root, `${name}.notes`);
   const script = `#!/bin/sh\nprintf '%s\\n' "$@" > ${notes}.new && mv ${notes}.new ${notes}\n`;
-  chmodSync(horon.write(join(horon.root, "bin", name), script), 0o755);
+  horon.writeProgram(join(horon.root, "bin", name), script);
   horon.env.PATH = `${horon.root}/bin:${horon.env.PATH}`;
   return async () => (await until(name, () => horon.exists(notes) && horon.read(notes))).trim().split("\n");
 }

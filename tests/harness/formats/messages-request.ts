@@ -107,7 +107,7 @@ export class Binding {
   }
 }
 
-export function checkHeaders(headers: IncomingHttpHeaders): void {
+function checkHeaders(headers: IncomingHttpHeaders): void {
   // The official client sends its key as a bearer token, so the service takes both.
   if (!headers["x-api-key"] && !headers.authorization)
     throw new Invalid("x-api-key header is required", { status: 401 });
