@@ -1,12 +1,13 @@
 // A thin line for what is wrong with the whole app. It lies over the page, so that its coming moves nothing.
 
 import { CircleAlert } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
 import { useConfig } from "../state/config.ts";
 import { useComputer, useConnectionState } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { EditorButton } from "../ui/EditorButton.tsx";
 import { withCode } from "../ui/states.tsx";
+import { useLasting } from "../ui/useLasting.ts";
 
 /** A reload of the daemon is over sooner, and should pass unnoticed. */
 const GRACE_MS = 800;
@@ -15,13 +16,8 @@ export function Banner(): ReactNode {
   const { kind, name, connection } = useComputer();
   const { status, error } = useConnectionState();
   const { data: config, error: unreadable, reload } = useConfig();
-  const [late, setLate] = useState(false);
   const away = status !== "connected";
-  useEffect(() => {
-    setLate(false);
-    const timer = away ? setTimeout(() => setLate(true), GRACE_MS) : undefined;
-    return () => clearTimeout(timer);
-  }, [away]);
+  const late = useLasting(away, GRACE_MS);
 
   const line = (text: string, button: ReactNode) => (
     <div className="banner" role="alert">

@@ -48,13 +48,7 @@ export function Start({ folder }: { folder: string | null }): ReactNode {
       <div>
         <span className="start-place">
           {computers}
-          <Button
-            variant="ghost"
-            className="start-folder"
-            icon={Folder}
-            title="Choose another folder"
-            onClick={chooseFolder}
-          >
+          <Button variant="ghost" icon={Folder} title="Choose another folder" onClick={chooseFolder}>
             <span className="truncate">{withTilde(folder, home)}</span>
             {git?.branch && <GitBranch className="faint" />}
             {git?.branch && <span className="truncate faint">{git.branch}</span>}

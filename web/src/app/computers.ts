@@ -1,6 +1,5 @@
 // Adds computers to the page and removes them, and keeps the view in step with what happens on each.
 
-import type { HoronError } from "@horon/sdk";
 import { forgetUnsent } from "../changes/unsent.ts";
 import { draftOf, extendDraft, forgetDrafts } from "../composer/drafts.ts";
 import { type Computer, findComputer, useComputers } from "../state/computers.ts";
@@ -10,7 +9,7 @@ import { forgetPreferences } from "../state/preferences.ts";
 import { listed } from "../state/sessions.ts";
 import { forgetReading, markRead } from "../state/unread.ts";
 import { isShown, newSession, showSetup, useView } from "../state/view.ts";
-import { notify } from "../ui/notices.ts";
+import { codeOf, notify } from "../ui/notices.ts";
 
 export function addComputer(computer: Computer): void {
   if (findComputer(computer.id)) throw new Error(`${computer.name} is here already.`);
@@ -20,7 +19,7 @@ export function addComputer(computer: Computer): void {
   client.onState(({ status }) => status === "connected" && void onConnected(computer));
   sessions.store.subscribe(() => noteShown(connection));
   live.store.subscribe(({ session, error }) => {
-    if (session === null || (error as HoronError | undefined)?.code !== "not_found") return;
+    if (session === null || codeOf(error) !== "not_found") return;
     if (!sessions.get(session)) notify(`There is no session ${session}.`);
     leave(connection, session);
   });

@@ -1,6 +1,5 @@
 // The card of a side question, above the composer. It gives up its room before anything that needs the person does.
 
-import type { HoronError } from "@horon/sdk";
 import { ArrowUp, MessageCircleQuestion, MessageSquarePlus, X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
 import { extendDraft, focusComposer } from "../composer/drafts.ts";
@@ -10,6 +9,7 @@ import { Markdown } from "../markdown/Markdown.tsx";
 import { useCall, useConnection } from "../state/connection.ts";
 import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
 import { isComposing } from "../ui/keys.ts";
+import { codeOf } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { touch } from "../ui/touch.ts";
 import { sideQuestionsOf } from "./asking.ts";
@@ -123,7 +123,7 @@ export default function SideCard({ session, thread }: { session: string; thread:
           )}
           {error !== undefined && (
             <Failure title="Your question got no answer" error={error} onRetry={askDraft}>
-              <Remedy code={(error as HoronError).code} />
+              <Remedy code={codeOf(error)} />
             </Failure>
           )}
         </div>

@@ -1,6 +1,6 @@
 // All the attempts at one prompt side by side: a column for each, and a row for each thing to judge them by.
 
-import type { Attempt, HoronError, SessionInfo } from "@horon/sdk";
+import type { Attempt, SessionInfo } from "@horon/sdk";
 import { Check, Trash2, Undo2 } from "lucide-react";
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { describeCost } from "../cost/words.ts";
@@ -12,7 +12,7 @@ import { closeOverlay } from "../state/view.ts";
 import { count, formatDuration, formatTokens } from "../text/format.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
-import { reportFailure } from "../ui/notices.ts";
+import { codeOf, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
@@ -48,7 +48,7 @@ export default function Attempts({ session }: { session: SessionInfo }): ReactNo
       kept ? takeBack(connection, attempt, kept, attempts) : keep(connection, attempt, attempts, force),
     );
   };
-  const refusal = chosen && !chosen.kept ? (choice.error as HoronError | undefined)?.code : undefined;
+  const refusal = chosen && !chosen.kept ? codeOf(choice.error) : undefined;
   const footer = administer && present.length > 0 && (
     <>
       <RunCheck attempts={present} suggested={data?.test_command ?? ""} onBusy={setChecking} />

@@ -9,7 +9,7 @@ import { revealHidden } from "../text/hidden.ts";
 import { relativeTo } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useSteadyOrder } from "../ui/useSteadyOrder.ts";
+import { useSteadyOrder } from "../ui/steady.ts";
 import { Row } from "./Row.tsx";
 
 const OPEN_AT_FIRST = 4;

@@ -5,7 +5,7 @@ import { ChevronRight, MessageSquare } from "lucide-react";
 import { type ComponentProps, type ReactNode, useCallback, useId } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { Diff, DiffStat } from "../code/Diff.tsx";
-import { type DiffLine, parsePatch } from "../code/patch.ts";
+import { type DiffLine, firstChange } from "../code/patch.ts";
 import { ViewButton } from "../files/ViewButton.tsx";
 import { useConnection } from "../state/connection.ts";
 import { count } from "../text/format.ts";
@@ -49,7 +49,7 @@ export function FileRow(props: FileRowProps): ReactNode {
   );
   const shown = shownPath(session, path);
   const name = baseName(shown);
-  const line = () => firstChange(patch ?? "");
+  const line = () => firstChange(patch);
   return (
     <div className="changed-file" data-outcome={outcome}>
       <div className="changed-file-head">
@@ -106,10 +106,4 @@ export function CommentedDiff({ session: sessionId, id, diff, above }: Commented
     [session, view, id, places],
   );
   return <Diff diff={diff} onComment={comment} below={below} above={above} />;
-}
-
-function firstChange(patch: string): number | undefined {
-  const lines = parsePatch(patch)[0]?.lines ?? [];
-  const from = lines.findIndex(({ kind }) => kind !== "context");
-  return lines.slice(from).find(({ after }) => after !== null)?.after ?? undefined;
 }

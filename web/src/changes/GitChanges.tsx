@@ -6,7 +6,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { CommitButton } from "../commit/CommitButton.tsx";
 import { FILES, invalidate } from "../state/cache.ts";
 import { useCall, useConnection } from "../state/connection.ts";
-import { count } from "../text/format.ts";
+import { count, formatNumber } from "../text/format.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -126,7 +126,7 @@ function Area({ session: { id, cwd, project }, area, title, files, patches, stag
       {title && (
         <div className="changes-area-head">
           <h2>{title}</h2>
-          <span className="faint spacer">{files.length.toLocaleString("en")}</span>
+          <span className="faint spacer">{formatNumber(files.length)}</span>
           {all("revert", "Revert all…")}
           {all("stage", "Stage all")}
           {all("unstage", "Unstage all")}

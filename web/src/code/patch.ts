@@ -47,6 +47,13 @@ export function parsePatch(patch: string): Hunk[] {
   return hunks;
 }
 
+/** The line of the first change, in the file as it has become. For lines removed from its end, that is its last line. */
+export function firstChange(patch: string | null | undefined): number | undefined {
+  const lines = parsePatch(patch ?? "")[0]?.lines ?? [];
+  const first = lines.findIndex(({ kind }) => kind !== "context");
+  return (lines.slice(first).find(({ after }) => after !== null) ?? lines[first - 1])?.after ?? undefined;
+}
+
 /** Each line's spans. The two sides are highlighted apart, as each is valid code and their mixture is not. */
 export function paint(lines: DiffLine[], highlight: Highlighter): Span[][] {
   const spans = new Map<DiffLine, Span[]>();

@@ -1,7 +1,7 @@
 // Commits what is staged or everything, as it was when the dialog opened. During a merge, that finishes the merge.
 // The model drafts a message only when asked, as that sends it the diff.
 
-import type { CommitPreview, CommitScope, HoronError, SessionInfo } from "@horon/sdk";
+import type { CommitPreview, CommitScope, SessionInfo } from "@horon/sdk";
 import { PenLine } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
 import { OPERATIONS } from "../conflicts/words.ts";
@@ -13,7 +13,7 @@ import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { Field } from "../ui/Field.tsx";
 import { matchesKeys } from "../ui/keys.ts";
-import { messageOf, notify, reportFailure } from "../ui/notices.ts";
+import { codeOf, messageOf, notify, reportFailure } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { touch } from "../ui/touch.ts";
@@ -84,7 +84,7 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
     invalidate(queries, FILES);
   };
   const onKeyDown = (event: KeyboardEvent) => matchesKeys(event, COMMIT_KEYS) && commit(false);
-  const failedWith = (committing.error as HoronError | undefined)?.code;
+  const failedWith = codeOf(committing.error);
 
   const footer = (
     <>

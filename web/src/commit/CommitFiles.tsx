@@ -3,7 +3,7 @@
 import type { CommitPreview, FileDiff } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
 import { DiffStat } from "../code/Diff.tsx";
-import { count } from "../text/format.ts";
+import { count, formatNumber } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { relativeTo } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
@@ -28,7 +28,7 @@ export function CommitFiles({ root, files }: { root: string; files: FileDiff[] }
       {files.length > named && (
         <li>
           <Button small onClick={() => setNamed(files.length)}>
-            Show the other {(files.length - named).toLocaleString("en")}
+            Show the other {formatNumber(files.length - named)}
           </Button>
         </li>
       )}

@@ -1,6 +1,5 @@
 // The foot of the conversation: the composer, and above it whatever waits on the person.
 
-import type { HoronError } from "@horon/sdk";
 import { lazy, type ReactNode, useState } from "react";
 import { focusQuestion, needsMoreThanYes, useUnsentAnswer } from "../approvals/answers.ts";
 import { mayAllow } from "../approvals/rights.ts";
@@ -13,6 +12,7 @@ import { useCall, useConnection } from "../state/connection.ts";
 import { useRights } from "../state/rights.ts";
 import { useSession } from "../state/sessions.ts";
 import { Button } from "../ui/Button.tsx";
+import { codeOf } from "../ui/notices.ts";
 import { Boundary, Failure } from "../ui/states.tsx";
 import { Toasts } from "../ui/Toasts.tsx";
 import { Composer } from "./Composer.tsx";
@@ -73,7 +73,7 @@ function SendFailure({ session }: { session: string | null }): ReactNode {
   if (error === undefined) return null;
   return (
     <Failure title="Your message was not sent" error={error} onRetry={() => sendDraft(connection, "queue")}>
-      <Remedy code={(error as HoronError).code} />
+      <Remedy code={codeOf(error)} />
       {session === null && folders.length > 0 && <Button onClick={showFolders}>Added folders…</Button>}
       <Button onClick={() => noteSending(draftKey, {})}>Dismiss</Button>
     </Failure>

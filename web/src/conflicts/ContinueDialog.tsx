@@ -1,6 +1,6 @@
 // Lists what is staged for the step at which a rebase, cherry-pick or revert has stopped, and has git go on with that.
 
-import type { Conflicts, HoronError } from "@horon/sdk";
+import type { Conflicts } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
 import { CommitFiles } from "../commit/CommitFiles.tsx";
 import { GitFailure } from "../commit/GitFailure.tsx";
@@ -8,7 +8,7 @@ import { READ_ONCE, useCall, useConnection } from "../state/connection.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
-import { notify, reportFailure } from "../ui/notices.ts";
+import { codeOf, notify, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
@@ -56,7 +56,7 @@ export function ContinueDialog({ cwd, root, conflicts, onClose }: ContinueDialog
     <Dialog title={`Continue the ${noun}`} size="medium" cancel={busy ? "Close" : "Cancel"} {...{ onClose, footer }}>
       {error !== undefined && (
         <GitFailure title={`The ${noun} did not go on`} error={error}>
-          {(error as HoronError).code === "conflict" && <Button onClick={lookAgain}>Look again</Button>}
+          {codeOf(error) === "conflict" && <Button onClick={lookAgain}>Look again</Button>}
         </GitFailure>
       )}
       {!staged && <Awaited what="The staged files" error={preview.error} reload={preview.reload} />}

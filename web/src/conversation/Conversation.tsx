@@ -16,7 +16,7 @@ import { switchesIn } from "./accounts.ts";
 import { disclose } from "./disclosure.ts";
 import { Find } from "./Find.tsx";
 import { useLive } from "./live.ts";
-import { reachesTail, shownPages } from "./pages.ts";
+import { pageHolding, reachesTail, shownPages } from "./pages.ts";
 import { Place } from "./place.ts";
 import { RowView } from "./RowView.tsx";
 import { callsOf, indexOfSeq } from "./rows.ts";
@@ -66,7 +66,7 @@ function Transcript({ project }: { project: string }): ReactNode {
   const { scroller, away, setFollowing } = useScrolling(target === null);
   const [marked, setMarked] = useState<string>();
 
-  const holdsTarget = target !== null && shownPages(pages).some(({ first, end }) => first <= target && target < end);
+  const holdsTarget = target !== null && pageHolding(pages, target) !== undefined;
   // biome-ignore lint/correctness/useExhaustiveDependencies: it scrolls once for each target, not with each row
   useEffect(() => {
     if (target === null) return;

@@ -2,18 +2,18 @@
 
 import type { HistoryPage } from "@horon/sdk";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { refocusing } from "../composer/drafts.ts";
 import { useConnection } from "../state/connection.ts";
 import { useView } from "../state/view.ts";
 import { patternFor } from "../text/pattern.ts";
 import { IconButton } from "../ui/Button.tsx";
-import { isComposing } from "../ui/keys.ts";
 import { reportFailure } from "../ui/notices.ts";
+import { useFindField } from "../ui/useFindField.ts";
 import { disclose } from "./disclosure.ts";
 import { useLive } from "./live.ts";
 import { foldsHiding, mentions } from "./matches.ts";
-import { shownPages } from "./pages.ts";
+import { pageHolding } from "./pages.ts";
 import { indexOfSeq } from "./rows.ts";
 import "./find.css";
 
@@ -27,7 +27,6 @@ interface FindProps {
 const TYPING_PAUSE_MS = 150;
 
 export function Find({ session, focusRequests, onClose }: FindProps): ReactNode {
-  const input = useRef<HTMLInputElement>(null);
   const [query, setQuery] = useState("");
   const [chosen, setChosen] = useState<number>();
   const { hits, complete } = useHits(session, query);
@@ -39,26 +38,15 @@ export function Find({ session, focusRequests, onClose }: FindProps): ReactNode 
   useUnfolding(hit, query);
 
   useEffect(() => {
-    if (focusRequests === 0) return;
-    input.current?.focus();
-    input.current?.select();
-  }, [focusRequests]);
-  useEffect(() => {
     if (hit !== undefined) useView.setState({ target: hit });
   }, [hit]);
 
   const step = (by: number) => setChosen(hits.at((position + by) % hits.length));
   const close = refocusing(onClose);
-  const press = (event: KeyboardEvent) => {
-    if (isComposing(event.nativeEvent)) return;
-    if (event.key === "Enter" && event.target === input.current) step(event.shiftKey ? -1 : 1);
-    else if (event.key === "Escape") close();
-    else return;
-    event.preventDefault();
-  };
+  const { input, onKeyDown } = useFindField(focusRequests, step, close);
   const tally = hits.length > 0 ? `${position + 1} of ${hits.length}${complete ? "" : "+"}` : complete && "No match";
   return (
-    <search className="find" onKeyDown={press}>
+    <search className="find" onKeyDown={onKeyDown}>
       <input
         ref={input}
         aria-label="Find in this session"
@@ -118,9 +106,7 @@ function useHits(session: string, query: string): { hits: number[]; complete: bo
 
 /** Opens what hides the match, once its page is in memory. The calls of one reply share its `seq`. */
 function useUnfolding(hit: number | undefined, query: string): void {
-  const rows = useLive(({ pages }) =>
-    hit === undefined ? undefined : shownPages(pages).find(({ first, end }) => first <= hit && hit < end)?.rows,
-  );
+  const rows = useLive(({ pages }) => (hit === undefined ? undefined : pageHolding(pages, hit)?.rows));
   const unfold = useEffectEvent((hit: number) => {
     const nearest = rows?.[indexOfSeq(rows, hit)];
     const found = rows?.filter((row) => row.seq === hit || row === nearest) ?? [];

@@ -8,7 +8,17 @@ import { LOCAL } from "../state/computers.ts";
 import { type Connection, useConnection } from "../state/connection.ts";
 import { openSession } from "../state/view.ts";
 import { reportFailure } from "../ui/notices.ts";
-import { foldTail, NO_PAGES, type Pages, pageOf, reachesTail, shownPages, wholePage, withoutFarPage } from "./pages.ts";
+import {
+  foldTail,
+  NO_PAGES,
+  type Pages,
+  pageHolding,
+  pageOf,
+  reachesTail,
+  shownPages,
+  wholePage,
+  withoutFarPage,
+} from "./pages.ts";
 import { foldStatus, IDLE, type Status, statusOf } from "./status.ts";
 
 interface Live {
@@ -107,7 +117,7 @@ export class LiveSession {
   /** Makes sure that the event with this `seq` is among the rows. */
   async loadAround(seq: number): Promise<void> {
     const { session, pages } = this.store.getState();
-    if (session === null || shownPages(pages).some(({ first, end }) => first <= seq && seq < end)) return;
+    if (session === null || pageHolding(pages, seq)) return;
     if (seq >= pages.tail.first) return this.returnToTail();
     const end = Math.min(seq + PAGE_EVENTS / 2, pages.tail.first);
     const { events, before } = await this.#connection.call("session.history", {

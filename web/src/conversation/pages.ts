@@ -36,6 +36,11 @@ export function shownPages(pages: Pages): Page[] {
   return reachesTail(pages) ? [...pages.past, pages.tail] : pages.past;
 }
 
+/** The page on show that has the event with this `seq`, if one has. */
+export function pageHolding(pages: Pages, seq: number): Page | undefined {
+  return shownPages(pages).find(({ first, end }) => first <= seq && seq < end);
+}
+
 export function foldTail(pages: Pages, event: Event): Pages {
   let { past, tail } = pages;
   // When a reply begins, every call before it has its result.

@@ -7,7 +7,7 @@ import { ConfigHint } from "../composer/ConfigHint.tsx";
 import { useLive } from "../conversation/live.ts";
 import { useModelChoice } from "../state/settings.ts";
 import { showOverlay } from "../state/view.ts";
-import { formatTokens } from "../text/format.ts";
+import { formatNumber, formatTokens } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { Popover, PopoverAction } from "../ui/Popover.tsx";
 import { isUsed, type Spending, tokensOf } from "./spending.ts";
@@ -44,9 +44,9 @@ export function CostMeter(): ReactNode {
 function Facts({ session, turn }: Spending): ReactNode {
   const facts = [
     [turn?.open ? "This turn" : "Last turn", turn && describeCost(turn.usage)],
-    ["Input tokens", session.input_tokens.toLocaleString("en")],
+    ["Input tokens", formatNumber(session.input_tokens)],
     ["Read from the cache", describeCached(session)],
-    ["Output tokens", session.output_tokens.toLocaleString("en")],
+    ["Output tokens", formatNumber(session.output_tokens)],
   ];
   return (
     <dl>

@@ -1,10 +1,10 @@
 // Finds text in the open file, also in the rows that are not drawn.
 
 import { ChevronDown, ChevronUp, Search, X } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
+import type { ReactNode } from "react";
 import { patternFor } from "../text/pattern.ts";
 import { IconButton } from "../ui/Button.tsx";
-import { isComposing } from "../ui/keys.ts";
+import { useFindField } from "../ui/useFindField.ts";
 import type { Match } from "./LineView.tsx";
 
 const MOST_MATCHES = 10_000;
@@ -29,22 +29,10 @@ interface FindBarProps {
 }
 
 export function FindBar({ query, position, total, focusRequests, onQuery, onStep, onClose }: FindBarProps): ReactNode {
-  const input = useRef<HTMLInputElement>(null);
-  useEffect(() => {
-    if (focusRequests === 0) return;
-    input.current?.focus();
-    input.current?.select();
-  }, [focusRequests]);
-  const press = (event: KeyboardEvent) => {
-    if (isComposing(event.nativeEvent)) return;
-    if (event.key === "Enter" && event.target === input.current) onStep(event.shiftKey ? -1 : 1);
-    else if (event.key === "Escape") onClose();
-    else return;
-    event.preventDefault();
-  };
+  const { input, onKeyDown } = useFindField(focusRequests, onStep, onClose);
   const tally = total > 0 ? `${position + 1} of ${total}${total === MOST_MATCHES ? "+" : ""}` : "No match";
   return (
-    <search className="pane-bar files-field" aria-label="This file" onKeyDown={press}>
+    <search className="pane-bar files-field" aria-label="This file" onKeyDown={onKeyDown}>
       <Search className="faint" />
       <input
         ref={input}

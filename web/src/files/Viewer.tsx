@@ -5,6 +5,7 @@ import { ArrowLeft, AtSign, File, FileQuestion, FileX, Search } from "lucide-rea
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { extendDraft, focusComposer } from "../composer/drafts.ts";
 import { mention } from "../composer/editing.ts";
+import { untilRestarted } from "../state/cache.ts";
 import { type Answer, type Query, useCall, useConnection } from "../state/connection.ts";
 import { closeDrawers } from "../state/view.ts";
 import { formatBytes } from "../text/format.ts";
@@ -110,8 +111,7 @@ export function Viewer({ session, file }: { session: SessionInfo; file: OpenFile
 function useFile(session: string, path: string): Query<"files.read"> {
   const { client, queries } = useConnection();
   const queryFn = async ({ queryKey }: { queryKey: readonly unknown[] }): Promise<Answer<"files.read">> => {
-    // A call would start a daemon that was stopped on purpose. So the query waits, until connecting restarts it.
-    if (client.state.status !== "connected") return new Promise(() => {});
+    if (client.state.status !== "connected") return untilRestarted();
     const held = queries.getQueryData<Answer<"files.read">>(queryKey)?.data;
     return client.call("files.read", { session, path, known: held?.version }).then(
       (data) => ({ data: data.content.type === "unchanged" ? held : data }),

@@ -1,3 +1,5 @@
+import { fenced } from "../text/quoting.ts";
+
 /** Past this many characters, lines are only named: the model can read them itself, and the composer stays quick. */
 const LONGEST = 20_000;
 
@@ -5,7 +7,5 @@ const LONGEST = 20_000;
 export function quote(name: string, first: number, last: number, text: string, language = ""): string {
   const place = `${name}:${first === last ? first : `${first}-${last}`}`;
   if (text.length > LONGEST) return `${place} `;
-  // The fence is longer than any that the lines hold.
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return `${place}\n${fence}${language}\n${text}\n${fence}\n`;
+  return `${place}\n${fenced(text, language)}\n`;
 }

@@ -14,9 +14,9 @@ import { revealHidden } from "../text/hidden.ts";
 import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Empty, Failure } from "../ui/states.tsx";
+import { useSeen } from "../ui/steady.ts";
 import { Output } from "./Output.tsx";
 import { Ports } from "./Ports.tsx";
-import { useSeen } from "./steady.ts";
 import "./jobs.css";
 
 const POLL_MS = 500;

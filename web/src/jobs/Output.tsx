@@ -7,7 +7,7 @@ import { asPrinted } from "../conversation/tools/describe.ts";
 import { formatBytes } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
 import { EditorButton } from "../ui/EditorButton.tsx";
-import { useHeld } from "./steady.ts";
+import { useHeld } from "../ui/steady.ts";
 
 /** The daemon saves no more of one job's output. */
 const SAVED_BYTES = 64 << 20;

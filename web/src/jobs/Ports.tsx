@@ -8,8 +8,8 @@ import { useNative } from "../native/context.ts";
 import { useComputer } from "../state/connection.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
+import { useHeldUnderPointer } from "../ui/steady.ts";
 import { useAttempt } from "../ui/useAttempt.ts";
-import { useHeldUnderPointer } from "./steady.ts";
 
 export function Ports({ session, ports }: { session: string; ports: JobPort[] }): ReactNode {
   const {

@@ -11,7 +11,7 @@ import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
 import { Menu, MenuItem } from "../ui/Menu.tsx";
 import { reportFailure } from "../ui/notices.ts";
-import { useHeld, useHeldUnderPointer } from "./steady.ts";
+import { useHeld, useHeldUnderPointer } from "../ui/steady.ts";
 import "./jobs.css";
 
 const MOST_SHOWN = 2;

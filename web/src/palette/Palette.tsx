@@ -19,7 +19,7 @@ import { formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Kbd } from "../ui/Kbd.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useSteadyOrder } from "../ui/useSteadyOrder.ts";
+import { useSteadyOrder } from "../ui/steady.ts";
 import { Choice, Choices, matching, Picker } from "./Picker.tsx";
 
 const MOST_SESSIONS = 20;

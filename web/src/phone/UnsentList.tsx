@@ -1,12 +1,13 @@
 // A session's prompts that wait for its computer.
 
 import { Clock, Pencil } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
 import { useStore } from "zustand";
 import { useComputer, useConnectionState } from "../state/connection.ts";
 import { count } from "../text/format.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
+import { useLasting } from "../ui/useLasting.ts";
 import { outboxes } from "./computers.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -23,12 +24,7 @@ function List({ outbox, session }: { outbox: Outbox; session: string }): ReactNo
   const connected = useConnectionState().status === "connected";
   const unsent = useStore(outbox.store).filter(({ prompt }) => prompt.session === session);
   const any = unsent.length > 0;
-  const [late, setLate] = useState(false);
-  useEffect(() => {
-    setLate(false);
-    const timer = any ? setTimeout(() => setLate(true), GRACE_MS) : undefined;
-    return () => clearTimeout(timer);
-  }, [any]);
+  const late = useLasting(any, GRACE_MS);
   if (!any || (connected && !late)) return null;
   const waiting = connected
     ? "Sending…"

@@ -1,6 +1,6 @@
 // Writes a pull request and opens it. The model drafts its text only when asked, as that sends it the diff.
 
-import type { FoundPullRequest, HoronError, PullRequest, PullRequestText, PushPreview, SessionInfo } from "@horon/sdk";
+import type { FoundPullRequest, PullRequest, PullRequestText, PushPreview, SessionInfo } from "@horon/sdk";
 import { ArrowRight, PenLine } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useId, useRef, useState } from "react";
 import { useConnection } from "../state/connection.ts";
@@ -11,7 +11,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { Field } from "../ui/Field.tsx";
 import { matchesKeys } from "../ui/keys.ts";
 import { Select } from "../ui/Menu.tsx";
-import { messageOf, notify, reportFailure } from "../ui/notices.ts";
+import { codeOf, messageOf, notify, reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { touch } from "../ui/touch.ts";
@@ -132,7 +132,7 @@ export function PullRequestDialog(props: PullRequestDialogProps): ReactNode {
       {drafting.error !== undefined && <Failure title="No text was written" error={drafting.error} />}
       {opening.error !== undefined && (
         <Failure title="The pull request was not opened" error={opening.error}>
-          {(opening.error as HoronError).code === "conflict" && <Button onClick={lookAgain}>Look again</Button>}
+          {codeOf(opening.error) === "conflict" && <Button onClick={lookAgain}>Look again</Button>}
         </Failure>
       )}
       <Field

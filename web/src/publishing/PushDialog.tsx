@@ -1,6 +1,6 @@
 // Names a remote, a branch and its commits, and pushes exactly those.
 
-import type { HoronError, PushPlan, PushPreview, SessionInfo } from "@horon/sdk";
+import type { PushPlan, PushPreview, SessionInfo } from "@horon/sdk";
 import { ArrowRight, Info } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { GitFailure } from "../commit/GitFailure.tsx";
@@ -10,7 +10,7 @@ import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { Select } from "../ui/Menu.tsx";
-import { messageOf, notify, reportFailure } from "../ui/notices.ts";
+import { codeOf, messageOf, notify, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
@@ -76,7 +76,7 @@ export function PushDialog({ session: { id, cwd }, onPushed, onClose }: PushDial
       setMerged(`${outcome} Nothing has been pushed yet.`);
     });
 
-  const code = work === "push" ? (error as HoronError | undefined)?.code : undefined;
+  const code = work === "push" ? codeOf(error) : undefined;
   const mergeButton = preview && (
     <Button disabled={busy} onClick={() => merge(preview)}>
       {busy && work === "merge" ? "Merging…" : "Fetch and merge"}

@@ -11,7 +11,7 @@ export interface UnsentPullRequest {
   draft: boolean;
 }
 
-export const BLANK: UnsentPullRequest = { title: "", body: "", draft: false };
+const BLANK: UnsentPullRequest = { title: "", body: "", draft: false };
 
 /** By session, and then by the branch's full name. */
 export const useUnsentPullRequests = create<Record<string, Record<string, UnsentPullRequest>>>()(

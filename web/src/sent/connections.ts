@@ -1,7 +1,7 @@
 // Sums up connections: those of commands, of which one install makes hundreds, and those to the relay and to devices.
 
 import type { EgressEntry, EgressPage } from "@horon/sdk";
-import { count } from "../text/format.ts";
+import { count, formatNumber } from "../text/format.ts";
 
 export interface HostUse {
   host: string;
@@ -92,6 +92,6 @@ export function describeAmount({ entries, hosts }: EgressPage, host?: string): s
   if (held.length === 0) return count(total, "time");
   if (connections === 0) return count(total, "request");
   if (requests === 0) return count(total, "connection");
-  if (held.length < total) return `${total.toLocaleString("en")} requests and connections`;
+  if (held.length < total) return `${formatNumber(total)} requests and connections`;
   return `${count(requests, "request")} and ${count(connections, "connection")}`;
 }

@@ -1,5 +1,6 @@
 // Cuts a text into runs by what is to be marked in it: what was new, secrets' placeholders, and what was searched for.
 
+import { patternFor } from "../text/pattern.ts";
 import type { Span } from "./json.ts";
 
 export type Marks = Partial<Record<"fresh" | "secret" | "match", Span[]>>;
@@ -25,8 +26,7 @@ export function matchesIn(text: string, query: string, raw = false): Span[] {
   if (!query) return [];
   const escaped = (text: string) => JSON.stringify(text).slice(1, -1);
   const spellings = new Set(raw ? [escaped(escaped(query)), escaped(query), query] : [query]);
-  const patterns = [...spellings].map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return spansOf(text, new RegExp(patterns.join("|"), "gi"));
+  return spansOf(text, patternFor(...spellings));
 }
 
 function spansOf(text: string, pattern: RegExp): Span[] {

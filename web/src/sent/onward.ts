@@ -3,7 +3,7 @@
 import type { EgressEntry, HostTotal, Onward } from "@horon/sdk";
 import { revealHidden } from "../text/hidden.ts";
 
-export function nameOnward({ account, host }: Onward): string {
+function nameOnward({ account, host }: Onward): string {
   return revealHidden(`${account} (${host})`);
 }
 

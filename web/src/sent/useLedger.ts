@@ -2,6 +2,7 @@
 
 import type { HoronError, SessionInfo } from "@horon/sdk";
 import { useRef } from "react";
+import { untilRestarted } from "../state/cache.ts";
 import { type Answer, useCall, useConnection } from "../state/connection.ts";
 import { caughtUp, type List, withOlder } from "./reading.ts";
 
@@ -16,8 +17,7 @@ export function useLedger(owner: string | null, { activity }: SessionInfo) {
   const olderThan = useRef<number>(undefined);
   const list: List = (page) => client.call("egress.list", { session: owner, ...page });
   const queryFn = async ({ queryKey }: { queryKey: readonly unknown[] }): Promise<Answer<"egress.list">> => {
-    // As every query does, it waits for a daemon that is away, and does not start it.
-    if (client.state.status !== "connected") return new Promise(() => {});
+    if (client.state.status !== "connected") return untilRestarted();
     const held = queries.getQueryData<Answer<"egress.list">>(queryKey)?.data;
     try {
       const end = await list({ limit: 1 });

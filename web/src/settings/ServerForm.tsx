@@ -3,12 +3,12 @@
 import type { McpDefinition, SaveMcpServer } from "@horon/sdk";
 import { Globe, Terminal } from "lucide-react";
 import { type ChangeEvent, type ClipboardEvent, type ReactNode, useId, useState } from "react";
-import { codeOf } from "../setup/Diagnosis.tsx";
 import { useCall, useComputer } from "../state/connection.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
+import { codeOf } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";

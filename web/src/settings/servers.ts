@@ -1,6 +1,7 @@
 // Turns what was typed or pasted about an MCP server into its definition, and a definition into a form.
 
 import type { McpDefinition } from "@horon/sdk";
+import { unquoted } from "../text/quoting.ts";
 import { quoted, splitWords, withVariables } from "./words.ts";
 
 export interface Typed {
@@ -43,9 +44,9 @@ export function definitionOf(typed: Typed, saved?: McpDefinition): McpDefinition
   const isKept = (field: keyof Typed) => before?.kind === typed.kind && before[field] === typed[field];
   if (typed.kind === "address") {
     return {
-      url: bare(typed.target),
+      url: unquoted(typed.target),
       headers: isKept("headers") ? saved?.headers : readHeaders(typed.headers),
-      bearer_token_env: bare(typed.tokenVariable).replace(/^\$\{?(\w+)\}?$/, "$1") || null,
+      bearer_token_env: unquoted(typed.tokenVariable).replace(/^\$\{?(\w+)\}?$/, "$1") || null,
     };
   }
   const env = isKept("variables") ? saved?.env : readVariables(typed.variables);
@@ -88,9 +89,9 @@ function readVariables(text: string): Record<string, string> {
 function readHeaders(text: string): Record<string, string> {
   return readLines(text, "a name, then “:”, then the value", (line) => {
     const member = /^"([^"]+)"\s*:\s*"(.*)",?$/.exec(line);
-    const header = bare(line.replace(/^(?:-H|--header)\s+/, "").replace(/\s+\\$/, ""));
+    const header = unquoted(line.replace(/^(?:-H|--header)\s+/, "").replace(/\s+\\$/, ""));
     const [, name, value = ""] = member ?? /^([^\s:]+)\s*:\s*(.*)$/.exec(header) ?? [];
-    return name ? [name, withVariables(bare(value))] : undefined;
+    return name ? [name, withVariables(unquoted(value))] : undefined;
   });
 }
 
@@ -106,8 +107,4 @@ function readLines(
     return [pair];
   });
   return Object.fromEntries(pairs);
-}
-
-function bare(text: string): string {
-  return text.trim().replace(/^(["'])(.*)\1$/, "$2");
 }

@@ -2,10 +2,11 @@
 // settings are closed meanwhile.
 
 import type { McpServerInfo } from "@horon/sdk";
-import { useEffect, useRef, useState } from "react";
+import { useState } from "react";
 import { useNative } from "../native/context.ts";
 import { useConnection } from "../state/connection.ts";
 import { notify, reportFailure } from "../ui/notices.ts";
+import { useMounted } from "../ui/useMounted.ts";
 
 export interface SignIn {
   begin(): Promise<void>;
@@ -20,13 +21,7 @@ export function useSignIn(server: McpServerInfo, cwd: string | undefined): SignI
   const { call } = useConnection();
   const { listenForBrowser } = useNative();
   const [state, setState] = useState<Omit<SignIn, "begin">>({ busy: false });
-  const shown = useRef(false);
-  useEffect(() => {
-    shown.current = true;
-    return () => {
-      shown.current = false;
-    };
-  }, []);
+  const isShown = useMounted();
   if (!listenForBrowser) return undefined;
 
   const signIn = async () => {
@@ -40,7 +35,7 @@ export function useSignIn(server: McpServerInfo, cwd: string | undefined): SignI
       if (callback === null) return;
       setState({ busy: true });
       await call("mcp.authorize", { callback });
-      if (!shown.current) notify(`Signed in to ${server.name}.`);
+      if (!isShown()) notify(`Signed in to ${server.name}.`);
     } finally {
       await port.close();
     }
@@ -49,7 +44,7 @@ export function useSignIn(server: McpServerInfo, cwd: string | undefined): SignI
     setState({ busy: true });
     return signIn().then(
       () => setState({ busy: false }),
-      (error: unknown) => (shown.current ? setState({ busy: false, error }) : reportFailure(error)),
+      (error: unknown) => (isShown() ? setState({ busy: false, error }) : reportFailure(error)),
     );
   };
   return { ...state, begin };

@@ -8,10 +8,11 @@ import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
 import { Select } from "../ui/Menu.tsx";
+import { codeOf } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import type { Listing } from "./ChooseModel.tsx";
-import { codeOf, connectionRemedy, Diagnosis, RouterDiagnosis } from "./Diagnosis.tsx";
+import { connectionRemedy, Diagnosis, RouterDiagnosis } from "./Diagnosis.tsx";
 import { editsFor } from "./edits.ts";
 import {
   apiOf,

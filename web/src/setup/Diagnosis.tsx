@@ -3,7 +3,7 @@
 import type { HoronError } from "@horon/sdk";
 import type { ReactNode } from "react";
 import { titleFor } from "../conversation/Remedy.tsx";
-import { messageOf } from "../ui/notices.ts";
+import { codeOf, messageOf } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
 
 type Code = HoronError["code"];
@@ -14,10 +14,6 @@ const TITLES: Partial<Record<Code, string>> = {
   no_model: "No model is chosen",
   config: "The config cannot be saved",
 };
-
-export function codeOf(error: unknown): Code | undefined {
-  return (error as HoronError | undefined)?.code;
-}
 
 /** The label of the button that leads back to the address and the key, if the fault lies there. */
 export function connectionRemedy(error: unknown): string | undefined {

@@ -5,13 +5,14 @@ import { useIsFetching } from "@tanstack/react-query";
 import { type ComponentProps, type ReactNode, useState } from "react";
 import { useCall, useComputerInWords, useConnection } from "../state/connection.ts";
 import { formatBytes } from "../text/format.ts";
+import { unquoted } from "../text/quoting.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { LocalDiagnosis } from "./Diagnosis.tsx";
-import { freeName, takenNames, unquoted } from "./form.ts";
+import { freeName, takenNames } from "./form.ts";
 import { type Tested, testAndSave, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
 
@@ -89,7 +90,7 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
   const [progress, setProgress] = useState<Download>();
   const attempt = useAttempt();
   // File managers put quotes around a copied path.
-  const model = unquoted(typed.trim());
+  const model = unquoted(typed);
   const window = /^\d{1,8}$/.test(tokens.trim()) ? Number(tokens) : undefined;
   const suggested = model === machine.suggested;
 

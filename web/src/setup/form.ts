@@ -1,6 +1,7 @@
 // How a profile reaches its endpoint, as a form holds it: read from the config, tidied and checked.
 
 import type { KeySource, Preset, Profile } from "@horon/sdk";
+import { unquoted } from "../text/quoting.ts";
 import { parseUrl } from "../text/urls.ts";
 
 export type KeyPlace = "keychain" | "variable" | "command" | "none";
@@ -105,8 +106,8 @@ export function tidy(form: ProfileForm): ProfileForm {
     url: url.trim().replace(ROUTE, ""),
     api: api || chat || other || "",
     place,
-    key: unquoted(key.trim()).replace(/^Bearer\s+/i, ""),
-    variable: unquoted(variable.trim()).replace(/^\$\{?(\w+)\}?$/, "$1"),
+    key: unquoted(key).replace(/^Bearer\s+/i, ""),
+    variable: unquoted(variable).replace(/^\$\{?(\w+)\}?$/, "$1"),
     command: command.trim(),
     header: header.trim().replace(/:$/, ""),
   };
@@ -150,8 +151,4 @@ export function headerOf(form: ProfileForm, presets: Preset[]): string {
   const preset = presetOf(form, presets)?.name;
   if (apiOf(form, presets) === "messages" && [undefined, "anthropic", "azure"].includes(preset)) return "x-api-key";
   return preset === "azure" ? "api-key" : BEARER;
-}
-
-export function unquoted(text: string): string {
-  return text.replace(/^(["'])(.*)\1$/, "$2");
 }

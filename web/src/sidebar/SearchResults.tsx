@@ -9,7 +9,8 @@ import { openSession, useShownSession } from "../state/view.ts";
 import { formatWhen } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Failure } from "../ui/states.tsx";
-import { useSteadyOrder } from "../ui/useSteadyOrder.ts";
+import { useSteadyOrder } from "../ui/steady.ts";
+import { useLasting } from "../ui/useLasting.ts";
 import { Item } from "./Item.tsx";
 
 const TYPING_PAUSE_MS = 120;
@@ -26,12 +27,8 @@ export function SearchResults({ query }: { query: string }): ReactNode {
   const several = useSeveralComputers();
   const away = useConnectionState().status !== "connected";
   const open = useShownSession(id);
-  const [paused, setPaused] = useState(false);
+  const paused = useLasting(true, TYPING_PAUSE_MS);
   const [limit, setLimit] = useState(PAGE);
-  useEffect(() => {
-    const timer = setTimeout(() => setPaused(true), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, []);
   // One more than is shown tells whether there are more.
   const params = paused ? { query, limit: limit + 1 } : null;
   const { data, error, reload } = useCall("session.search", params, { placeholderData: keepPreviousData });

@@ -139,6 +139,12 @@ type Hearer = (paths: string[]) => void;
 /** What each cache does about edited paths. */
 const hearers = new WeakMap<QueryClient, Hearer[]>();
 
+/**
+ * What a query gives while the daemon is away. A call would start a daemon that was stopped on purpose, so the query
+ * waits instead, until connecting restarts it.
+ */
+export const untilRestarted = (): Promise<never> => new Promise(() => {});
+
 export function createQueries(client: Client): QueryClient {
   const ask = (queryKey: QueryKey): Promise<unknown> => {
     const [method, params] = queryKey as [Method, Methods[Method]["params"]];
@@ -151,8 +157,7 @@ export function createQueries(client: Client): QueryClient {
     return updateChanges(client, params as Methods["git.changes"]["params"], known, paths);
   };
   const queryFn = ({ queryKey }: { queryKey: QueryKey }) => {
-    // A call would start a daemon that was stopped on purpose. So the query waits, until connecting restarts it.
-    if (client.state.status !== "connected") return new Promise(() => {});
+    if (client.state.status !== "connected") return untilRestarted();
     return ask(queryKey).then(
       (data) => ({ data }),
       (error: HoronError) => ({ error }),

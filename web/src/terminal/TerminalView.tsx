@@ -1,6 +1,6 @@
 // One terminal: its screen, and below it who has the keyboard, how it has ended, and the way to the composer.
 
-import type { HoronError, Terminal } from "@horon/sdk";
+import type { Terminal } from "@horon/sdk";
 import type { Terminal as Emulator } from "@xterm/xterm";
 import emulatorStyles from "@xterm/xterm/css/xterm.css?inline";
 import { TextQuote } from "lucide-react";
@@ -12,9 +12,10 @@ import { useComputer } from "../state/connection.ts";
 import { oneAtATime } from "../state/oneAtATime.ts";
 import { closeDrawers } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
+import { fenced } from "../text/quoting.ts";
 import { Button } from "../ui/Button.tsx";
 import { describeKeys } from "../ui/keys.ts";
-import { notify, reportFailure } from "../ui/notices.ts";
+import { codeOf, notify, reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
 import { touch } from "../ui/touch.ts";
@@ -61,7 +62,7 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
   const quote = () => {
     const text = emulator?.getSelection().trimEnd();
     if (!text || !quotable) return;
-    extendDraft(connection.keyOf(session), { text: fenced(text) });
+    extendDraft(connection.keyOf(session), { text: `${fenced(text)}\n` });
     emulator?.clearSelection();
     closeDrawers();
     focusComposer();
@@ -90,7 +91,7 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
     const unlessGone = (report: (error: unknown) => void) => (error: unknown) => {
       if (signal.aborted) return;
       latest().onChange();
-      if ((error as HoronError).code !== "not_found") report(error);
+      if (codeOf(error) !== "not_found") report(error);
     };
     const relist = oneAtATime(async () => {
       await new Promise((later) => setTimeout(later, RELIST_MS));
@@ -202,11 +203,4 @@ function stateOf({ job, running, gone, exit_code, keyboard }: ListedTerminal): s
   if (!running) return `${what} has ended${exit_code ? ` with exit ${exit_code}` : ""}.`;
   if (job === null) return touch ? "" : `${describeKeys(KEYS.leave)} leaves the terminal.`;
   return keyboard === "person" ? "You have the keyboard. The agent sees the screen." : "The agent has the keyboard.";
-}
-
-/** A code block that nothing in the text can end. */
-function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${text}\n${fence}\n`;
 }

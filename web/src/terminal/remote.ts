@@ -2,6 +2,7 @@
 
 import type { Client, HoronError, TerminalColors, TerminalOutput, TerminalSize } from "@horon/sdk";
 import { oneAtATime } from "../state/oneAtATime.ts";
+import { codeOf } from "../ui/notices.ts";
 
 export interface Address {
   session: string;
@@ -21,7 +22,7 @@ export async function follow(
     try {
       output = await client.call("terminal.read", { ...address, after });
     } catch (error) {
-      if (client.state.status === "connected" && (error as HoronError).code !== "disconnected") throw error;
+      if (client.state.status === "connected" && codeOf(error) !== "disconnected") throw error;
       continue;
     }
     if (signal.aborted) return;

@@ -1,5 +1,7 @@
 // Paths as people read and type them, with either kind of separator.
 
+import { unquoted } from "./quoting.ts";
+
 export function baseName(path: string): string {
   return path.split(/[/\\]/).findLast(Boolean) ?? path;
 }
@@ -21,7 +23,7 @@ export function withTilde(path: string, home: string): string {
 
 /** Reads a path as it is typed or pasted: with spaces or quotes around it, `~`, a closing slash or as a file URL. */
 export function parseTypedPath(typed: string, home: string): string {
-  let path = typed.trim().replace(/^(["'])(.*)\1$/, "$2");
+  let path = unquoted(typed);
   if (path.startsWith("file://")) {
     const escaped = /(?:%[0-9a-f]{2})+/gi;
     const decode = (run: string) => new URLSearchParams(`path=${run}`).get("path") ?? run;

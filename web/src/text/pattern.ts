@@ -1,4 +1,6 @@
-/** Matches each place where a text holds these very characters, in any case. */
-export function patternFor(query: string): RegExp {
-  return new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
+// Patterns that find what the person has typed.
+
+/** Matches each place where a text holds one of these very strings, in any case. */
+export function patternFor(...spellings: string[]): RegExp {
+  return new RegExp(spellings.map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "giu");
 }

@@ -1,6 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import { RadioGroup } from "radix-ui";
 import type { ReactNode } from "react";
+import { formatNumber } from "../text/format.ts";
 import "./segments.css";
 
 interface SegmentsProps<Value extends string> {
@@ -26,7 +27,7 @@ export function Segments<Value extends string>(props: SegmentsProps<Value>): Rea
         <RadioGroup.Item key={value} value={value}>
           {Icon && <Icon />}
           {label}
-          {amount !== undefined && <span>{amount.toLocaleString("en")}</span>}
+          {amount !== undefined && <span>{formatNumber(amount)}</span>}
         </RadioGroup.Item>
       ))}
     </RadioGroup.Root>

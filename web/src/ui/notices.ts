@@ -1,5 +1,6 @@
 // Short messages for outcomes that have no place of their own.
 
+import type { HoronError } from "@horon/sdk";
 import { create } from "zustand";
 import { touch } from "./touch.ts";
 
@@ -51,6 +52,11 @@ export function dismiss(notice: Notice): void {
 
 export function messageOf(error: unknown): string {
   return typeof error === "object" && error !== null && "message" in error ? String(error.message) : String(error);
+}
+
+/** The daemon's code for a failure, if it has one. */
+export function codeOf(error: unknown): HoronError["code"] | undefined {
+  return (error as HoronError | undefined)?.code;
 }
 
 function show(notice: Notice): void {

@@ -1,4 +1,5 @@
-import { useEffect, useRef, useState } from "react";
+import { useState } from "react";
+import { useMounted } from "./useMounted.ts";
 
 interface Attempt {
   busy: boolean;
@@ -12,17 +13,11 @@ interface Attempt {
 /** Runs what a button starts, and keeps whether it is under way and why it failed. */
 export function useAttempt(): Attempt {
   const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false });
-  const mounted = useRef(false);
-  useEffect(() => {
-    mounted.current = true;
-    return () => {
-      mounted.current = false;
-    };
-  }, []);
+  const isMounted = useMounted();
   const run: Attempt["run"] = (work) => {
     if (state.busy) return;
     setState({ busy: true });
-    work(() => mounted.current).then(
+    work(isMounted).then(
       () => setState({ busy: false }),
       (error: unknown) => setState({ busy: false, error }),
     );

@@ -4,7 +4,7 @@ import type { Usage, UsageRow } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
 import { isUsed, tokensOf } from "../cost/spending.ts";
 import { describeCached, describeCost } from "../cost/words.ts";
-import { formatTokens } from "../text/format.ts";
+import { formatNumber, formatTokens } from "../text/format.ts";
 import { amountOf, formatDay, type Measure } from "./chart.ts";
 
 const ROWS_AT_FIRST = 5;
@@ -21,9 +21,9 @@ export function DayTable({ days }: { days: UsageRow[] }): ReactNode {
           {used.map(({ name, usage }) => (
             <tr key={name}>
               <th scope="row">{formatDay(name, true)}</th>
-              <td>{usage.input_tokens.toLocaleString("en")}</td>
+              <td>{formatNumber(usage.input_tokens)}</td>
               <td>{describeCached(usage)}</td>
-              <td>{usage.output_tokens.toLocaleString("en")}</td>
+              <td>{formatNumber(usage.output_tokens)}</td>
               <Cost usage={usage} />
             </tr>
           ))}

@@ -1,6 +1,6 @@
 // Merges a worktree into its base, and leads past what stands in the way: uncommitted work, or conflicts.
 
-import type { HoronError, SessionInfo, WorktreeInfo } from "@horon/sdk";
+import type { SessionInfo, WorktreeInfo } from "@horon/sdk";
 import { type ReactNode, useState } from "react";
 import { CommitDialog } from "../commit/CommitDialog.tsx";
 import { useCall, useConnection } from "../state/connection.ts";
@@ -9,7 +9,7 @@ import { count, nameSome } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
-import { notify, reportFailure } from "../ui/notices.ts";
+import { codeOf, notify, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useAttempt } from "../ui/useAttempt.ts";
@@ -66,7 +66,7 @@ export function MergeWorktree({ cwd, branch, session, onClose }: MergeProps): Re
       {worktree && <Outlook worktree={worktree} busy={busy} onCommit={commit} onResolve={resolve} />}
       {error !== undefined && (
         <Failure title="It was not merged" error={error}>
-          {(error as HoronError).code === "hook" && <Button onClick={() => merge(true)}>Merge without hooks</Button>}
+          {codeOf(error) === "hook" && <Button onClick={() => merge(true)}>Merge without hooks</Button>}
         </Failure>
       )}
     </Dialog>

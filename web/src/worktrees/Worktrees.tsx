@@ -16,7 +16,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { EditorButton } from "../ui/EditorButton.tsx";
 import { Awaited } from "../ui/Pane.tsx";
 import { Empty, Failure } from "../ui/states.tsx";
-import { useSteadyOrder } from "../ui/useSteadyOrder.ts";
+import { useSteadyOrder } from "../ui/steady.ts";
 import { MergeWorktree } from "./MergeWorktree.tsx";
 import { RemoveWorktree } from "./RemoveWorktree.tsx";
 import { baseOf, describeStanding } from "./standing.ts";

@@ -5,7 +5,7 @@ import { FileMinus, FilePen, FilePlus, FileText } from "lucide-react";
 import type { MouseEvent, ReactNode } from "react";
 import { Code } from "../../code/Code.tsx";
 import { Diff, DiffStat } from "../../code/Diff.tsx";
-import { parsePatch } from "../../code/patch.ts";
+import { firstChange } from "../../code/patch.ts";
 import { withFileLinks } from "../../files/FileLink.tsx";
 import { openFile } from "../../files/open.ts";
 import { ViewButton } from "../../files/ViewButton.tsx";
@@ -116,16 +116,9 @@ function isSmall({ patch, added, removed }: FileDiff): boolean {
   return patch !== null && added + removed <= SMALL_EDIT;
 }
 
-/** The line of the first change, in the file as it has become. */
-function firstChange({ patch }: FileDiff): number | undefined {
-  const lines = parsePatch(patch ?? "")[0]?.lines ?? [];
-  const first = lines.findIndex(({ kind }) => kind !== "context");
-  return (lines.slice(first).find(({ after }) => after) ?? lines[first - 1])?.after ?? undefined;
-}
-
 function changedPath(diff: FileDiff, cwd: string): ReactNode {
   if (diff.change === "deleted") return relativeTo(cwd, diff.path);
-  return <PathLink cwd={cwd} path={diff.path} line={() => firstChange(diff)} />;
+  return <PathLink cwd={cwd} path={diff.path} line={() => firstChange(diff.patch)} />;
 }
 
 /** It lies inside the button that unfolds the card, so it takes no focus. The keyboard has the card's corner. */
@@ -146,7 +139,7 @@ function Change({ diff }: { diff: FileDiff }): ReactNode {
   return (
     <>
       <Diff diff={diff} />
-      {diff.change !== "deleted" && <OpenFile path={diff.path} line={firstChange(diff)} />}
+      {diff.change !== "deleted" && <OpenFile path={diff.path} line={firstChange(diff.patch)} />}
     </>
   );
 }
