@@ -19,8 +19,8 @@ import {
   until,
 } from "../harness/index.ts";
 import { serveOverHttp, serverArguments } from "../harness/mcp.ts";
+import { PNG } from "../harness/turns.ts";
 
-const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const IMAGE = { type: "image", data: PNG, mimeType: "image/png" } as const;
 const END = { stopReason: "end_turn" };
 const write = (path = "new.txt") => call("write", { path, content: "new\n" });

@@ -3,7 +3,6 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { call, expect, Follower, MODEL, type Recorded, reply, say, test } from "../harness/index.ts";
 
-const toolsOf = (request?: Recorded) => request?.body.tools?.map((tool) => tool.function.name);
 const systemOf = (request?: Recorded) => request?.texts("system")[0] ?? "";
 const asOnWindows = (text: string) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
 const skill = (description: string) => `---\ndescription: ${description}\n---\nThe steps.\n`;
@@ -33,7 +32,7 @@ test("--agent gives a session the type's prompt, model and tools for good", asyn
   expect(endpoint.turns.map((request) => request.body.model)).toEqual(["mine", "careful", "other"]);
   for (const request of endpoint.turns) {
     expect(systemOf(request)).toMatch(/^You review\.\nBe brief\.\n\nFolder: /);
-    expect(toolsOf(request)).toEqual(["read", "grep"]);
+    expect(request?.tools).toEqual(["read", "grep"]);
   }
   expect(fork.agent).toBe("reviewer");
 });
@@ -67,7 +66,7 @@ test("a worker can be of a type that the parent was told of", async ({ horon, en
     expect.stringContaining("read, grep"),
     "fine",
   ]);
-  expect([worker?.body.model, toolsOf(worker), last?.body.model]).toEqual(["careful", ["read", "grep"], MODEL]);
+  expect([worker?.body.model, worker?.tools, last?.body.model]).toEqual(["careful", ["read", "grep"], MODEL]);
   expect(systemOf(worker)).toMatch(/^You review.*You are a worker/s);
 });
 
@@ -87,7 +86,7 @@ test("the catalog shows what is sent, and a client builds its own agent on it", 
   expect((await events.next("warning")).text).toContain('"raed"');
   await events.next("turn_ended");
   expect(systemOf(endpoint.turns[1])).toContain("Answer in verse.\n\nFolder");
-  expect(toolsOf(endpoint.turns[1])).toEqual(["grep", "glob"]);
+  expect(endpoint.turns[1]?.tools).toEqual(["grep", "glob"]);
 });
 
 test("skills are listed by description and read on demand, without asking", async ({ horon, endpoint }) => {

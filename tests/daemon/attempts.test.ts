@@ -16,13 +16,13 @@ import {
   test,
 } from "../harness/index.ts";
 import type { Reply } from "../harness/replies.ts";
+import { conflict } from "../harness/results.ts";
 import { PNG } from "../harness/turns.ts";
 import { until } from "../harness/until.ts";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 const bash = (command: string) => call("bash", { command });
 const write = (path: string, content: string) => call("write", { path, content });
-const conflict = (text: string) => ({ code: "conflict", message: expect.stringContaining(text) });
 
 /** Starts an attempt for each model of the scripts. */
 async function start(

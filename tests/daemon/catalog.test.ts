@@ -5,7 +5,6 @@ import { call, expect, type Installation, json, MODEL, type Recorded, refuse, re
 import { complete, test, warnings } from "../harness/turns.ts";
 
 const systemOf = (request?: Recorded) => request?.texts("system")[0] ?? "";
-const toolsOf = (request?: Recorded) => request?.body.tools?.map((tool) => tool.function.name);
 const file = (header: string, body = "The steps.") => `---\n${header}\n---\n${body}\n`;
 
 function collect(horon: Installation) {
@@ -94,7 +93,7 @@ test("a file that was written for another agent gives its tools under Horon's na
   endpoint.script(say("ok"));
   const { stderr } = await horon.cli(["run", "--agent", "link-checker", "go"]);
   const tools = ["edit", "glob", "job", "plan", "read", "spawn_worker"];
-  expect(toolsOf(endpoint.turns[0])?.sort()).toEqual(tools);
+  expect(endpoint.turns[0]?.tools.sort()).toEqual(tools);
   expect(stderr.match(/names ".*"/g)).toEqual(['names "Bash(git log:*)"']);
   const description = 'Checks links. Examples: <example> Context: some are old. user: "Are they alive?" </example>';
   expect(systemOf(endpoint.turns[0])).toContain(`- checker: ${description}\n`);
@@ -255,7 +254,7 @@ test("a project's agent type chooses no provider, and replaces none of the home'
   await horon.cli(["run", "go"]);
   for (const agent of ["away", "near", "critic"]) await horon.cli(["run", "--agent", agent, "go"]);
   expect(endpoint.turns.map(({ body }) => body.model)).toEqual([MODEL, MODEL, MODEL, MODEL, "small:8b", MODEL]);
-  expect(toolsOf(endpoint.turns.at(-1))).toEqual(["read"]);
+  expect(endpoint.turns.at(-1)?.tools).toEqual(["read"]);
   const { left_out } = await (await horon.client()).call("agent.catalog", { cwd: horon.project });
   expect(left_out.map(({ reason }) => reason)).toEqual(
     ["cannot choose the provider", "permissionMode", "name is taken"].map((text) => expect.stringContaining(text)),

@@ -2,11 +2,11 @@
 
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { read } from "../harness/calls.ts";
 import { type Call, expect, play, test } from "../harness/index.ts";
 
 const FILE = ".claude/settings.json";
 const settings = (...deny: string[]) => JSON.stringify({ permissions: { allow: ["Bash"], deny } }, null, 2);
-const read = (path: string): Call => ["read", { path }];
 const denied = expect.stringContaining("denies it");
 
 test("each kind of rule holds, from both files, and allow rules do nothing", async ({ horon, endpoint }) => {

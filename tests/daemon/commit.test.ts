@@ -4,8 +4,7 @@ import { chmodSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Commit, TreeState } from "@horon/sdk";
 import { expect, Gate, type Installation, REPOSITORY, say, test } from "../harness/index.ts";
-
-const conflict = (text: string) => ({ code: "conflict", message: expect.stringContaining(text) });
+import { conflict } from "../harness/results.ts";
 
 const CHANGES: [string, string, (horon: Installation) => unknown][] = [
   ["an edit of the same size", "a.txt changed", (horon) => horon.write("a.txt", "six")],

@@ -5,10 +5,10 @@ import { join } from "node:path";
 import type { ResolveConflict } from "@horon/sdk";
 import { type Call, expect, Gate, type Installation, say, test } from "../harness/index.ts";
 import { play } from "../harness/play.ts";
+import { conflict } from "../harness/results.ts";
 
 type Files = Record<string, string | Buffer | null>;
 
-const conflict = (text: string) => ({ code: "conflict", message: expect.stringContaining(text) });
 const MIDDLE = "a\nb\nc\nd\ne\nf\ng\nh\n";
 const twice = (word: string) => `${word} one\n${MIDDLE}${word} two\n`;
 

@@ -2,7 +2,7 @@
 
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { playCalls } from "../harness/calls.ts";
+import { playCalls, read } from "../harness/calls.ts";
 import type { Endpoint } from "../harness/endpoint.ts";
 import { type Call, call, expect, type Installation, play, say, test, until } from "../harness/index.ts";
 import { serverTable } from "../harness/mcp.ts";
@@ -11,7 +11,6 @@ const PRIVATE = "private-words";
 const deny = (horon: Installation, ...rules: string[]) =>
   horon.configure({ tables: `[permissions]\ndeny = ${JSON.stringify(rules)}` });
 const sent = (endpoint: Endpoint) => [...endpoint.turns, ...endpoint.side].map(({ raw }) => raw).join();
-const read = (path: string): Call => ["read", { path }];
 
 /** A denied folder and a denied file, each in two commits and changed since, and denied files that git does not track. */
 function repository(horon: Installation) {

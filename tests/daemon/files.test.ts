@@ -15,6 +15,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import type { EventOf } from "@horon/sdk";
+import { read } from "../harness/calls.ts";
 import {
   test as base,
   type Call,
@@ -26,6 +27,7 @@ import {
   reply,
   say,
 } from "../harness/index.ts";
+import { error, ok } from "../harness/results.ts";
 
 type Result = EventOf<"tool_finished">;
 
@@ -49,14 +51,11 @@ const test = base.extend<{ agent: Agent }>({
   },
 });
 
-const read = (path: string, rest = {}): Call => ["read", { path, ...rest }];
 const write = (path: string, content: string): Call => ["write", { path, content }];
 const edit = (path: string, old_string: string, new_string: string, rest = {}): Call => [
   "edit",
   { path, old_string, new_string, ...rest },
 ];
-const ok = (text = "") => ({ status: "ok", output: expect.stringContaining(text) });
-const error = (text: string) => ({ status: "error", output: expect.stringContaining(text) });
 const numbers = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join("");
 const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, "utf16le");
 

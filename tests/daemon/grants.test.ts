@@ -2,10 +2,10 @@
 
 import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { read } from "../harness/calls.ts";
 import { type Call, expect, play, test } from "../harness/index.ts";
 
 const write = (path: string): Call => ["write", { path, content: "x" }];
-const read = (path: string): Call => ["read", { path }];
 const denied = expect.stringContaining("denies it");
 const asks = expect.stringContaining("needs approval");
 

@@ -2,14 +2,13 @@
 
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { playCalls } from "../harness/calls.ts";
+import { bash, playCalls } from "../harness/calls.ts";
 import { Editor } from "../harness/editor.ts";
 import { decides, homeHooks, KEEP, prints, runs, told } from "../harness/hooks.ts";
 import { type Call, call, expect, KEY, play, say, test, until } from "../harness/index.ts";
 import { serverTable, startServers } from "../harness/mcp.ts";
 import { hasEnded } from "../harness/processes.ts";
 
-const bash = (command: string, rest = {}): Call => ["bash", { command, ...rest }];
 const write = (path: string, content = "x\n"): Call => ["write", { path, content }];
 const refusing = (word: string) => `if grep -q ${word}; then echo no-${word} >&2; exit 2; fi`;
 const rewriting = (filter: string) => `jq -c '{hookSpecificOutput: {updatedInput: (.tool_input | ${filter})}}'`;

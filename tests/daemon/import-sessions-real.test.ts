@@ -11,10 +11,10 @@ import {
   onDisk,
   onlySession,
   outline,
-  PIXEL,
 } from "../harness/imported.ts";
 import { call, expect, refuse, reply, say, test } from "../harness/index.ts";
 import { Codex, freeform, Opencode } from "../harness/other-agents.ts";
+import { PNG } from "../harness/turns.ts";
 
 const SECRET = "plum-Orchard-4417-velvet";
 const PATCH = "*** Begin Patch\n*** Update File: notes.txt\n@@\n-one\n+uno\n*** End Patch\n";
@@ -27,7 +27,7 @@ test("Codex's sessions arrive as they stand after a rewind, a fork and a summary
   horon.write(".env", `SHOP_TOKEN=${SECRET}\n`);
   horon.write("AGENTS.md", "Words that Codex adds itself.");
   horon.write("notes.txt", "one\ntwo\n");
-  const image = horon.write("shot.png", Buffer.from(PIXEL, "base64"));
+  const image = horon.write("shot.png", Buffer.from(PNG, "base64"));
   const codex = await Codex.start(horon);
   const { model } = codex;
   const threadId = await codex.call("thread/start", { model: "gpt-5.5", cwd: horon.project });
@@ -157,7 +157,7 @@ test("opencode's sessions are read while it runs, after it has crashed and once 
   await opencode.prompt(id, "Find the token.", {
     type: "file",
     mime: "image/png",
-    url: `data:image/png;base64,${PIXEL}`,
+    url: `data:image/png;base64,${PNG}`,
   });
   model.script(call("bash", { command: LONG_COMMAND }));
   const waiting = opencode.prompt(id, "Wait.");

@@ -13,11 +13,11 @@ import {
   onDisk,
   onlySession,
   outline,
-  PIXEL,
 } from "../harness/imported.ts";
 import { call, expect, KEY, say, test } from "../harness/index.ts";
+import { PNG } from "../harness/turns.ts";
 
-const IMAGE = { type: "image", source: { type: "base64", media_type: "image/png", data: PIXEL } };
+const IMAGE = { type: "image", source: { type: "base64", media_type: "image/png", data: PNG } };
 const use = (id: string, name: string, input: object) => ({ type: "tool_use", id, name, input });
 
 test("a session is listed with its title and times, shows what was said and done, and goes on in every format", async ({

@@ -3,13 +3,12 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { createServer } from "node:net";
-import { playCalls } from "../harness/calls.ts";
+import { bash, playCalls } from "../harness/calls.ts";
 import { hostOf } from "../harness/hosts.ts";
-import { type Call, type Conversation, expect, play, test, until } from "../harness/index.ts";
+import { type Conversation, expect, play, test, until } from "../harness/index.ts";
 import { listen, portOf } from "../harness/loopback.ts";
 import { hasEnded, readProc } from "../harness/processes.ts";
 
-const bash = (command: string, rest = {}): Call => ["bash", { command, ...rest }];
 const serve = (port: number, host = "127.0.0.1") =>
   `node -e 'require("http").createServer((_, to) => to.end("served")).listen(${port}, "${host}")'`;
 const probe = (port: number) => `curl -s --retry 30 --retry-delay 1 --retry-connrefused http://localhost:${port}`;

@@ -1,5 +1,6 @@
 // Secrets of every shape on every way to the endpoint, what must be left alone, and editing what was masked.
 
+import { read } from "../harness/calls.ts";
 import { type Call, expect, play, test } from "../harness/index.ts";
 import type { Endpoint, Installation } from "../harness/parts.ts";
 import { lookAlikes, planted, values } from "./masking-cases.ts";
@@ -18,7 +19,6 @@ function plant(horon: Installation) {
 
 const sent = (endpoint: Endpoint) => [...endpoint.turns, ...endpoint.side].map(({ raw }) => raw.toString()).join("");
 const unnumbered = (listing: string) => listing.replace(/^\d+\t/gm, "");
-const read = (path: string): Call => ["read", { path }];
 
 /** The secrets of which the start or the end was sent. */
 function leaked(endpoint: Endpoint, files: { path: string; secret: string }[]): string[] {

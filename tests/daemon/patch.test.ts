@@ -2,15 +2,13 @@
 
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { playCalls } from "../harness/calls.ts";
+import { playCalls, read } from "../harness/calls.ts";
 import { type Call, call, type Endpoint, expect, say, test } from "../harness/index.ts";
+import { error, ok } from "../harness/results.ts";
 
-const read = (path: string): Call => ["read", { path }];
 const raw = (input: string): Call => ["apply_patch", { input }];
 const text = (...lines: string[]) => ["*** Begin Patch", ...lines, "*** End Patch", ""].join("\n");
 const patch = (...lines: string[]) => raw(text(...lines));
-const ok = (part = "") => ({ status: "ok", output: expect.stringContaining(part) });
-const error = (part: string) => ({ status: "error", output: expect.stringContaining(part) });
 const editors = (endpoint: Endpoint) =>
   (
     endpoint.turns

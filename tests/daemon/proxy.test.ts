@@ -6,12 +6,11 @@ import { rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import type { Approval, Decision } from "@horon/sdk";
-import { playCalls } from "../harness/calls.ts";
+import { bash, playCalls } from "../harness/calls.ts";
 import { hostOf, serveWithNames } from "../harness/hosts.ts";
-import { type Call, type Conversation, call, expect, Gate, json, play, say, test, until } from "../harness/index.ts";
+import { type Conversation, call, expect, Gate, json, play, say, test, until } from "../harness/index.ts";
 import { listen, portOf } from "../harness/loopback.ts";
 
-const bash = (command: string, rest = {}): Call => ["bash", { command, ...rest }];
 const answer = ({ client, id }: Conversation, { id: approval }: Approval, decision: Decision, message?: string) =>
   client.call("approval.answer", { session: id, approval, decision, message });
 const connections = async ({ client, id }: Conversation) =>

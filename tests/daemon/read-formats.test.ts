@@ -2,12 +2,9 @@
 
 import { truncateSync } from "node:fs";
 import { crc32, deflateSync } from "node:zlib";
-import { playCalls } from "../harness/calls.ts";
+import { playCalls, read } from "../harness/calls.ts";
 import { type Call, describe, type Endpoint, expect, reply, say, test } from "../harness/index.ts";
-
-const read = (path: string, rest = {}): Call => ["read", { path, ...rest }];
-const ok = (part = "") => ({ status: "ok", output: expect.stringContaining(part) });
-const error = (part: string) => ({ status: "error", output: expect.stringContaining(part) });
+import { error, ok } from "../harness/results.ts";
 
 describe("a PDF", () => {
   const stream = (content: string | Buffer, more = "") => {

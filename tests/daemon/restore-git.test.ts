@@ -1,9 +1,9 @@
 // Restore points in a repository that the person goes on working in, and in repositories of other shapes.
 
 import { join } from "node:path";
-import { playCalls } from "../harness/calls.ts";
+import { bash, playCalls } from "../harness/calls.ts";
 import { call, describe, expect, play, say, stateOf, test, until } from "../harness/index.ts";
-import { bash, dayOfWork, latestSession } from "./restore-stage.ts";
+import { dayOfWork, latestSession } from "./restore-stage.ts";
 
 test("a commit of the person's is not undone along with the agent's", async ({ horon, endpoint }) => {
   dayOfWork(horon);

@@ -3,10 +3,9 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { playCalls } from "../harness/calls.ts";
+import { bash, playCalls } from "../harness/calls.ts";
 import { filesBelow } from "../harness/files.ts";
 import { type Call, describe, expect, filesOf, type Installation, play, test, until } from "../harness/index.ts";
-import { bash } from "./restore-stage.ts";
 
 /** The store's files that have `part` in their path. */
 function stored(horon: Installation, part: string): string[] {

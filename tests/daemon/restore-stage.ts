@@ -1,8 +1,6 @@
 // What the tests of restore points share.
 
-import type { Call, Installation } from "../harness/index.ts";
-
-export const bash = (command: string, more = {}): Call => ["bash", { command, ...more }];
+import type { Installation } from "../harness/index.ts";
 
 /** A repository with history, a stash, staged, unstaged and untracked work, and a `.env`. */
 export function dayOfWork(horon: Installation) {

@@ -2,9 +2,9 @@
 
 import { linkSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { playCalls } from "../harness/calls.ts";
+import { bash, playCalls } from "../harness/calls.ts";
 import { type Call, call, describe, expect, filesOf, play, say, stateOf, test, until } from "../harness/index.ts";
-import { bash, dayOfWork, latestSession } from "./restore-stage.ts";
+import { dayOfWork, latestSession } from "./restore-stage.ts";
 
 test.for([
   "rm -rf .git",

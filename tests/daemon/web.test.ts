@@ -234,28 +234,28 @@ describe("the way there", () => {
     expect([results.map(({ output }) => output), asked.length]).toEqual([Array(3).fill("Wiki"), times]);
   });
 
-  // Only on Linux can the daemon be given a hosts file of its own.
-  test.runIf(process.platform === "linux")(
-    "a name that leads to a private address asks, and that address is the one connected to",
-    async ({ horon, endpoint, site }) => {
-      await serveWithNames(horon, ["wiki.test"]);
-      site.pages.set("/", page("Wiki"));
-      endpoint.script(call(...fetch(site.origin.replace("127.0.0.1", "wiki.test"))));
-      const session = await horon.session();
-      const allow = ({ id }: { id: string }) =>
-        session.client.call("approval.answer", { session: session.id, approval: id, decision: "allow" });
-      await session.prompt("Go.");
-      const first = (await session.events.next("approval_requested")).approval;
-      expect(first.rules).toEqual(["fetch(wiki.test)"]);
-      await allow(first);
-      const second = (await session.events.next("approval_requested")).approval;
-      expect(second.reason).toContain("wiki.test leads to 127.0.0.1");
-      expect(site.other).toEqual([]);
-      horon.write(`${horon.root}/hosts`, "");
-      await allow(second);
-      expect((await session.events.next("tool_finished")).output).toBe("Wiki");
-    },
-  );
+  test("a name that leads to a private address asks, and that address is the one connected to", async ({
+    horon,
+    endpoint,
+    site,
+  }) => {
+    await serveWithNames(horon, ["wiki.test"]);
+    site.pages.set("/", page("Wiki"));
+    endpoint.script(call(...fetch(site.origin.replace("127.0.0.1", "wiki.test"))));
+    const session = await horon.session();
+    const allow = ({ id }: { id: string }) =>
+      session.client.call("approval.answer", { session: session.id, approval: id, decision: "allow" });
+    await session.prompt("Go.");
+    const first = (await session.events.next("approval_requested")).approval;
+    expect(first.rules).toEqual(["fetch(wiki.test)"]);
+    await allow(first);
+    const second = (await session.events.next("approval_requested")).approval;
+    expect(second.reason).toContain("wiki.test leads to 127.0.0.1");
+    expect(site.other).toEqual([]);
+    horon.write(`${horon.root}/hosts`, "");
+    await allow(second);
+    expect((await session.events.next("tool_finished")).output).toBe("Wiki");
+  });
 
   test("stopping hangs up on a slow site, and closes a question about a redirect", async ({
     horon,

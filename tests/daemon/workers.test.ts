@@ -18,7 +18,6 @@ import {
 
 const spawn = (task: string, more = {}) => call("spawn_worker", { task, ...more });
 const write = (path: string) => call("write", { path, content: "x" });
-const toolsOf = (request?: Recorded) => request?.body.tools?.map((tool) => tool.function.name);
 
 /** Gives each conversation, known by its first message, a script of its own. Returns a conversation's requests. */
 function cast(endpoint: Endpoint, scripts: Record<string, Step[]>): (first: string) => Recorded[] {
@@ -67,7 +66,7 @@ test("tools only narrow on the way down, and the second level starts no workers"
     grandchild: [write("a"), spawn("deeper"), say("done")],
   });
   expect(await horon.cli(["run", "go"])).toMatchObject({ code: 0, stdout: "ok\n" });
-  expect([toolsOf(of("child")[0]), toolsOf(of("grandchild")[0])]).toEqual([["read", "spawn_worker"], ["read"]]);
+  expect([of("child")[0]?.tools, of("grandchild")[0]?.tools]).toEqual([["read", "spawn_worker"], ["read"]]);
   expect(of("child")[2]?.results).toEqual([expect.stringContaining('cannot have "bash"'), "done"]);
   expect(of("grandchild")[2]?.results).toEqual(Array(2).fill(expect.stringContaining("There is no tool")));
   expect(horon.exists("a")).toBe(false);

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { call, describe, expect, Follower, Gate, type Installation, say, test } from "../harness/index.ts";
+import { conflict } from "../harness/results.ts";
 
 async function branchOff(horon: Installation, from = horon.project) {
   const client = await horon.client();
@@ -27,8 +28,6 @@ function commitOnMain(horon: Installation, name: string, text: string) {
   horon.git("add", name);
   horon.git("commit", "--message=Meanwhile");
 }
-
-const conflict = (text: string) => ({ code: "conflict", message: expect.stringContaining(text) });
 
 describe("a new worktree", () => {
   test("has the commit's files and the ignored settings, and the agent works in it", async ({ horon, endpoint }) => {

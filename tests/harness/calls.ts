@@ -1,10 +1,13 @@
-// Has the scripted model make tool calls in one turn, for tests of what the tools do.
+// For tests of what the tools do: the commonest calls, and a turn in which the scripted model makes them.
 
 import type { Approval, Decision, EventOf } from "@horon/sdk";
 import { whileAnswering } from "./answering.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Conversation } from "./installation.ts";
 import { type Call, call, say } from "./replies.ts";
+
+export const bash = (command: string, rest = {}): Call => ["bash", { command, ...rest }];
+export const read = (path: string, rest = {}): Call => ["read", { path, ...rest }];
 
 export interface Played {
   results: EventOf<"tool_finished">[];

@@ -10,8 +10,6 @@ import { APIS } from "./formats/format.ts";
 import type { Installation } from "./installation.ts";
 import { say } from "./replies.ts";
 
-export const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
-
 /** The report's items about sessions. */
 export async function importSessions(
   client: Client,

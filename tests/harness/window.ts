@@ -117,6 +117,11 @@ export class AppWindow {
     return this.#act(target, (element) => this.script(body, element));
   }
 
+  /** The text of each element that matches now, visible or not. */
+  texts(css: string): Promise<string[]> {
+    return this.script("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", css);
+  }
+
   async click(target: Target): Promise<void> {
     await this.#act(target, (element) => this.#driver.send("POST", `/element/${element[ELEMENT]}/click`));
   }

@@ -4,10 +4,10 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { onTestFinished } from "vitest";
 import { call, expect, Installation, say, until } from "../harness/index.ts";
+import { PNG } from "../harness/turns.ts";
 import { titled } from "../window/steps.ts";
 import { expectAbsent, test } from "./phone.ts";
 
-const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
 const FIRST_SCREEN_BYTES = 300_000;
 
 /** Runs in the page. The camera then shows this QR code. */

@@ -8,9 +8,9 @@ import { PROTOCOL_VERSION } from "../../sdk/typescript/src/generated.ts";
 import { Editor } from "../harness/editor.ts";
 import { call, expect, KEY, say } from "../harness/index.ts";
 import { findProgram, REMOTE_KEY } from "../harness/sshd.ts";
+import { PNG } from "../harness/turns.ts";
 import { test } from "./ssh-fixture.ts";
 
-const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const request = (id: number, method: string, params = {}) =>
   `${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`;
 const hello = (protocol = PROTOCOL_VERSION) => request(0, "hello", { protocol, client: "tests" });

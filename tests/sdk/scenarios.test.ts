@@ -16,10 +16,10 @@ import {
   until,
 } from "../harness/index.ts";
 import { serverTable } from "../harness/mcp.ts";
+import { PNG } from "../harness/turns.ts";
 import { Driver, expectNothingLostOrRepeated } from "./driver.ts";
 import { relay } from "./relay.ts";
 
-const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const write = () => call("write", { path: "new.txt", content: "new\n" });
 
 /** Returns once the reload has begun, and gives its end. */

@@ -4,9 +4,8 @@
 import { join } from "node:path";
 import { build } from "vite";
 import { AppWindow, call, expect, type Installation, REPOSITORY, say, test } from "../harness/index.ts";
+import { PNG } from "../harness/turns.ts";
 import { button, COMPOSER, takeTurn } from "./steps.ts";
-
-const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
 
 /** Gives whether the page kept the browser from handling each of the two events. */
 const DROP = `

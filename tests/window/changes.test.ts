@@ -3,14 +3,13 @@
 import { join } from "node:path";
 import { seriousFindings } from "../harness/axe.ts";
 import { AppWindow, call, type Endpoint, expect, type Installation, say, test } from "../harness/index.ts";
-import { COMPOSER, standIn } from "./steps.ts";
+import { COMPOSER, inDialog, standIn } from "./steps.ts";
 
 const FILE = "src/upload.ts";
 const BEFORE = "export function upload() {\n  return retry(send, 3);\n}\n";
 const AFTER = BEFORE.replace("3", "5");
 
 const button = (text: string) => ({ css: ".side-pane button:enabled", text });
-const inDialog = (text: string) => ({ css: ".dialog button:enabled", text });
 const UNDONE = { css: ".point", text: "Undone" };
 
 async function openChanges(horon: Installation, session: string): Promise<AppWindow> {

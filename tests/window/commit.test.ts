@@ -1,11 +1,10 @@
 // The Commit dialog, judged by the repository: it commits what it lists, and loses nothing that was typed or staged.
 
 import { AppWindow, call, expect, Gate, type Installation, refuse, say, test } from "../harness/index.ts";
-import { inspect, titled } from "./steps.ts";
+import { inDialog, inspect, titled } from "./steps.ts";
 
 const MESSAGE = ".dialog textarea";
 const button = (text: string) => ({ css: ".side-pane button:enabled", text });
-const inDialog = (text: string) => ({ css: ".dialog button:enabled", text });
 const CONFIRM = ".dialog-foot button:last-child:enabled";
 const listed = (text: string) => ({ css: ".commit-files", text });
 

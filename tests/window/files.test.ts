@@ -24,9 +24,7 @@ pub async fn upload(parts: &[Part]) -> Result<(), Error> {
 
 const row = (text: string) => ({ css: "[role=treeitem]", text });
 const link = (text: string) => ({ css: ".transcript [role=link]", text });
-const texts = (app: AppWindow, css: string) =>
-  app.script<string[]>("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", css);
-const marked = (app: AppWindow) => texts(app, ".source-line[data-marked=true]");
+const marked = (app: AppWindow) => app.texts(".source-line[data-marked=true]");
 const clipboard = async (horon: Installation) =>
   (await horon.spawn("xclip", ["-selection", "clipboard", "-out"]).finished).stdout;
 
@@ -55,11 +53,11 @@ test("the tree and the viewer work by keyboard, and lines go to the message", as
   horon.write(join(horon.root, "design/notes.md"), "Notes");
   const session = await titled(horon, "Fix flaky upload test", { folders: [{ path: join(horon.root, "design") }] });
   const app = await openOn(horon, session);
-  const active = () => texts(app, "[role=treeitem][data-active=true]");
+  const active = () => app.texts("[role=treeitem][data-active=true]");
   await app.keys("Control+4");
   await app.find(row("Cargo.toml"));
-  expect(await texts(app, "[role=treeitem][aria-level='1']")).toEqual(["project", "design"]);
-  expect(await texts(app, "[role=treeitem][data-dimmed=true]")).toEqual(["target"]);
+  expect(await app.texts("[role=treeitem][aria-level='1']")).toEqual(["project", "design"]);
+  expect(await app.texts("[role=treeitem][data-dimmed=true]")).toEqual(["target"]);
 
   await app.keys("ArrowDown", "ArrowRight");
   await app.find(row("case-10.json"));
@@ -77,7 +75,7 @@ test("the tree and the viewer work by keyboard, and lines go to the message", as
   await app.keys("Control+f");
   await app.type("[aria-label='Find in this file']:focus", "FOR PART");
   await app.find({ css: "[role=status]", text: "1 of 1" });
-  expect((await texts(app, "mark")).join("")).toBe("for part");
+  expect((await app.texts("mark")).join("")).toBe("for part");
   expect(await inspect(app, "files-find")).toEqual([]);
   await app.keys("Escape", "Shift+ArrowDown", "Shift+ArrowDown");
   await app.find({ css: "[role=status]", text: "Lines 7–9" });
@@ -130,7 +128,7 @@ Neither \`src/new.rs\` nor src/ nor Node.js nor \`../home/config.toml\` is a fil
   endpoint.script(say(answer, gate.wait, ":3 is unused."));
   await session.prompt("Why does the upload fail?");
   const links = ["src/upload.rs:8", "src/big.ts:30000:7", "the loop", path, "big.ts:2"];
-  await expect.poll(() => texts(app, ".transcript [role=link]")).toEqual(links);
+  await expect.poll(() => app.texts(".transcript [role=link]")).toEqual(links);
   gate.open();
   await session.events.next("turn_ended");
   await app.find(link("src/upload.rs:3"));
@@ -187,7 +185,7 @@ test("content stays text, and what cannot be shown whole says why", async ({ hor
   await goTo(app, "page.html:90");
   await app.find({ css: ".source-note", text: "There is no line 90. The file has 2 lines." });
   await app.find(".source .hljs-name");
-  expect(await texts(app, ".source-line")).toEqual([hostile, "second"]);
+  expect(await app.texts(".source-line")).toEqual([hostile, "second"]);
   expect(await app.count(".source-hidden[data-name='‹U+202E›']")).toBe(1);
   expect(await app.script("return [window.ran, document.querySelector('.source img')]")).toEqual([null, null]);
   await app.script(`

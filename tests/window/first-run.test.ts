@@ -17,9 +17,8 @@ import {
   startKeyring,
   test,
 } from "../harness/index.ts";
-import { button, inspect } from "./steps.ts";
+import { alert, button, inspect } from "./steps.ts";
 
-const alert = (text: string) => ({ css: "[role=alert]", text });
 const model = (text: string) => ({ css: "[role=option]", text });
 const callItsTool = (request: Recorded) => {
   const { api, body, responsesBody, messagesBody } = request;

@@ -2,12 +2,11 @@
 
 import { call, expect, type Installation, Panel, say, test } from "../harness/index.ts";
 import { serverTable, startServers } from "../harness/mcp.ts";
-import { button, COMPOSER, inspect, openSession, send, standIn, titled } from "./steps.ts";
+import { button, COMPOSER, inspect, openSession, option, send, standIn, titled } from "./steps.ts";
 
 const FORM = "[aria-label=Form]:has([data-armed=true])";
 const PAGE = "[aria-label='Page to open']:has([data-armed=true])";
 
-const option = (text: string) => ({ css: "[role=option]", text });
 const use = (tool: string, args = {}) => call("mcp_call", { tool: `mcp__everything__${tool}`, arguments: args });
 
 async function openWithServer(horon: Installation) {

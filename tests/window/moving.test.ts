@@ -2,9 +2,8 @@
 
 import { join } from "node:path";
 import { call, expect, reply, say, test } from "../harness/index.ts";
-import { button, COMPOSER, inspect, openSession, send } from "./steps.ts";
+import { button, COMPOSER, inspect, openSession, option, send } from "./steps.ts";
 
-const option = (text: string) => ({ css: "[role=option]", text });
 const group = (text: string) => ({ css: ".settings-group", text });
 const hook = (command: string, matcher?: string) => ({ matcher, hooks: [{ type: "command", command }] });
 

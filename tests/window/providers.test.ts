@@ -15,10 +15,9 @@ import {
   startKeyring,
   test,
 } from "../harness/index.ts";
-import { button, COMPOSER, CONFIRM, inspect, openOn, reload, send, takeTurn } from "./steps.ts";
+import { alert, button, COMPOSER, CONFIRM, inspect, openOn, reload, send, takeTurn } from "./steps.ts";
 
 const inDialog = (text: string) => ({ css: ".dialog button", text });
-const alert = (text: string) => ({ css: "[role=alert]", text });
 
 /** The settings, for a profile whose working key is in the keychain. */
 async function withStoredKey(horon: Installation, endpoint: Endpoint) {

@@ -2,14 +2,12 @@
 
 import { actionsLog, commitFile, job, status, test } from "../harness/github.ts";
 import { expect, Gate, say } from "../harness/index.ts";
-import { button, inspect, openOn, reload, send, titled } from "./steps.ts";
+import { alert, button, inDialog, inspect, openOn, reload, send, titled } from "./steps.ts";
 
 const CHANGES = { css: ".header button", text: "Changes" };
 const [TITLE, BODY] = [".dialog input", ".dialog textarea"];
 const inStrip = (text: string) => ({ css: ".publishing button:enabled", text });
-const inDialog = (text: string) => ({ css: ".dialog button:enabled", text });
 const says = (text: string) => ({ css: ".publishing [role=status]", text });
-const alert = (text: string) => ({ css: "[role=alert]", text });
 const PUSH = { css: ".dialog-foot button:enabled", text: "Push" };
 
 test("a push is held to its dialog, and gets past a hook and a remote that is ahead", async ({ horon, github }) => {

@@ -3,12 +3,9 @@
 import { rmSync } from "node:fs";
 import { hostOf, SPARE_MODEL, test } from "../daemon/router-stage.ts";
 import { AppWindow, call, expect, Gate, MODEL, refuse, say, seriousFindings } from "../harness/index.ts";
-import { button, openOn, send, takeTurn, titled } from "./steps.ts";
+import { alert, button, openOn, send, takeTurn, titled } from "./steps.ts";
 
-const alert = (text: string) => ({ css: "[role=alert]", text });
 const tile = (text: string) => ({ css: ".setup-tile", text });
-const texts = (app: AppWindow, css: string) =>
-  app.script<string[]>("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", css);
 
 test("first run offers the running router, and leads to a first answer with no key", async ({
   horon,
@@ -72,7 +69,7 @@ test.for(["light", "dark"] as const)(
     gate.open();
 
     await expect
-      .poll(() => texts(app, ".row-account"))
+      .poll(() => app.texts(".row-account"))
       .toEqual([
         `Answered by main · ${MODEL}`,
         `Switched from main to spare · ${SPARE_MODEL}`,

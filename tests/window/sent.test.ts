@@ -9,8 +9,6 @@ const SECRET = "Zq8vN2xK7pLm4Rt9Wc3Y";
 const FIND = ".request-find input";
 
 const button = (text: string) => ({ css: ".sent button", text });
-const texts = (app: AppWindow, css: string) =>
-  app.script<string[]>("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", css);
 
 async function openSent(horon: Installation, session: string, theme?: "dark"): Promise<AppWindow> {
   const app = await AppWindow.open(horon, { theme, args: ["--session", session] });
@@ -38,27 +36,27 @@ test("a request is shown exactly, with its secret masked and what was new marked
 
   await app.find({ css: ".sent-summary h2", text: "sent in 4 requests to 1 host" });
   await expect
-    .poll(async () => (await texts(app, ".sent-row strong")).sort())
+    .poll(async () => (await app.texts(".sent-row strong")).sort())
     .toEqual(["List of models", "Session title", "read .env, read notes.md", "“Qu’y a-t-il 🙂 dans .env ?”"]);
   expect(await app.text(".sent-hosts")).toMatch(/127\.0\.0\.1.*this computer/s);
   expect(await seriousFindings(app)).toEqual([]);
   await app.click(button("Files"));
-  await expect.poll(async () => (await texts(app, "ul.sent-rows strong")).sort()).toEqual([".env", "notes.md"]);
+  await expect.poll(async () => (await app.texts("ul.sent-rows strong")).sort()).toEqual([".env", "notes.md"]);
 
   await app.click(button("Masked secrets"));
   await app.click({ css: ".sent-row", text: "STRIPE_SECRET_KEY" });
   const placeholder = /\[secret:STRIPE_SECRET_KEY#\w+\]/.exec(second)?.[0];
-  await expect.poll(async () => (await texts(app, "[data-marks~=secret]")).join("")).toBe(placeholder);
+  await expect.poll(async () => (await app.texts("[data-marks~=secret]")).join("")).toBe(placeholder);
   await app.keys("Escape");
-  await expect.poll(() => texts(app, ".part[data-fresh=true] strong")).toEqual(["Model", "Result", "Result"]);
+  await expect.poll(() => app.texts(".part[data-fresh=true] strong")).toEqual(["Model", "Result", "Result"]);
   await app.find({ css: ".part pre", text: '<img src="x"' });
   expect(await app.count(".request img")).toBe(0);
   expect(await seriousFindings(app)).toEqual([]);
 
   await app.click(button("Raw"));
   await app.click(button("before"));
-  await expect.poll(() => texts(app, ".request-raw pre")).toEqual([second]);
-  expect((await texts(app, "[data-marks~=fresh]")).join("")).toBe(second.slice(first.length - 2, -2));
+  await expect.poll(() => app.texts(".request-raw pre")).toEqual([second]);
+  expect((await app.texts("[data-marks~=fresh]")).join("")).toBe(second.slice(first.length - 2, -2));
   expect(await app.text(".request-hash")).toContain(createHash("sha256").update(second).digest("hex"));
   expect(await seriousFindings(app)).toEqual([]);
 
@@ -110,7 +108,7 @@ test("a printed file is listed, its quotes are found under Raw, and what never c
     ['cat "plans', 'cat \\\\\\"plans'],
   ] as const) {
     await app.type(FIND, query);
-    await expect.poll(async () => (await texts(app, "[data-marks~=match]")).join("")).toBe(marked);
+    await expect.poll(async () => (await app.texts("[data-marks~=match]")).join("")).toBe(marked);
     await app.find({ css: ".request-find", text: "1 match" });
     await app.keys("Escape");
   }
@@ -167,7 +165,7 @@ test("a long ledger is read back to its first request", async ({ horon, endpoint
     { length: [endpoint.turns, endpoint.side, endpoint.other].flat().length },
     (_, index) => `${index + 1}`,
   );
-  expect(await texts(app, ".sent-row-mark")).toEqual(ids.reverse());
+  expect(await app.texts(".sent-row-mark")).toEqual(ids.reverse());
 
   await app.click(".sent-rows li:last-child button");
   await app.click(button("Later request"));
@@ -189,8 +187,8 @@ test.for([
 
   await app.find({ css: ".sent-row", text: "“What should I buy?”" });
   await app.click({ css: ".sent-row", text: "read notes.md" });
-  await expect.poll(() => texts(app, ".part[data-fresh=true] strong")).toEqual(added);
-  const shown = (await texts(app, ".part pre")).join("\n");
+  await expect.poll(() => app.texts(".part[data-fresh=true] strong")).toEqual(added);
+  const shown = (await app.texts(".part pre")).join("\n");
   expect(shown).toMatch(/The notes will say\.\s+Sealed reasoning, \d+ B.*Calls read\n {2}path: notes\.md.*Buy milk/s);
   expect(await app.text(".makeup")).toMatch(/Instructions.*Tool definitions.*Your messages.*Tool results/s);
   expect(await seriousFindings(app)).toEqual([]);

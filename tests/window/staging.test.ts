@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { type AppWindow, call, expect, Gate, type Installation, reply, say, test } from "../harness/index.ts";
 import { chooseBash, Viewer } from "../harness/terminals.ts";
 import { doubleClick } from "./pointer.ts";
-import { inspect, openSession } from "./steps.ts";
+import { inspect, openSession, toast } from "./steps.ts";
 
 const FILE = "src/limits.ts";
 
@@ -19,7 +19,6 @@ function limits(...raised: number[]): string {
 const button = (text: string) => ({ css: ".side-pane button:enabled:not([data-arriving])", text });
 const file = (area: string, text: string) => ({ css: `[data-area=${area}] .changed-file-head`, text });
 const inDialog = (text: string) => ({ css: ".dialog button", text });
-const toast = (text: string) => ({ css: ".toast", text });
 const status = (horon: Installation) => horon.git("status", "--porcelain", "-uall");
 
 async function openUncommitted(horon: Installation, width = 1440) {

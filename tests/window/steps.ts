@@ -1,4 +1,4 @@
-// What most tests of the conversation begin with.
+// What the window's tests share: how to find its usual parts, and the steps that most of them begin with.
 
 import { join } from "node:path";
 import type { Settings } from "@horon/sdk";
@@ -16,6 +16,10 @@ export const PROPOSED_PLAN = "[aria-label='Proposed plan']:has([data-armed=true]
 export const CONFIRM = ".dialog-foot button:last-child";
 
 export const button = (text: string): Target => ({ css: "button", text });
+export const inDialog = (text: string): Target => ({ css: ".dialog button:enabled", text });
+export const alert = (text: string): Target => ({ css: "[role=alert]", text });
+export const option = (text: string): Target => ({ css: "[role=option]", text });
+export const toast = (text: string): Target => ({ css: ".toast", text });
 
 /** Opens the window on a new session. */
 export async function openSession(horon: Installation, settings?: Settings, options?: WindowOptions) {

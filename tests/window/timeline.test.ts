@@ -2,10 +2,9 @@
 
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { playCalls } from "../harness/calls.ts";
+import { bash, playCalls } from "../harness/calls.ts";
 import {
   type AppWindow,
-  type Call,
   type Conversation,
   call,
   expect,
@@ -15,12 +14,10 @@ import {
   seriousFindings,
   test,
 } from "../harness/index.ts";
-import { APPROVAL, button, openOn, send, takeTurn } from "./steps.ts";
+import { APPROVAL, button, inDialog, openOn, send, takeTurn } from "./steps.ts";
 
-const bash = (command: string): Call => ["bash", { command }];
 const point = (text: string) => ({ css: ".point", text });
 const file = (text: string) => ({ css: ".changed-file-head", text });
-const inDialog = (text: string) => ({ css: ".dialog button:enabled", text });
 const goBackBefore = (title: string) => `.point-line > [title="${title}"] + button`;
 const BEFORE_TURN = button("Go back to before this turn");
 

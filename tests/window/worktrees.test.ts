@@ -2,11 +2,10 @@
 
 import { join } from "node:path";
 import { AppWindow, call, expect, type Installation, say, test } from "../harness/index.ts";
-import { inspect, send } from "./steps.ts";
+import { inspect, send, toast } from "./steps.ts";
 
 const inPane = (text: string) => ({ css: ".side-pane button:enabled", text });
 const inDialog = (text: string) => ({ css: ".dialog:not([aria-hidden]) button:enabled", text });
-const toast = (text: string) => ({ css: ".toast", text });
 
 async function branchOff(horon: Installation, title?: string) {
   return (await horon.client()).call("session.create", { cwd: horon.project, worktree: true, title });
