@@ -1,7 +1,7 @@
 // Commits what is staged or everything, as it was when the dialog opened. During a merge, that finishes the merge.
 // The model drafts a message only when asked, as that sends it the diff.
 
-import type { CommitPreview, CommitScope, SessionInfo } from "@horon/sdk";
+import type { CommitPreview, CommitScope, FileDiff, SessionInfo } from "@horon/sdk";
 import { PenLine } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
 import { OPERATIONS } from "../conflicts/words.ts";
@@ -137,42 +137,72 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
         <Failure title={`A ${obstacle} is in progress`} error="Continue or abort it at the top of Changes." />
       )}
       {isDetached && (
-        <div className="commit-detached">
-          <p>
-            <strong>You are not on a branch.</strong> A commit here is easily lost once you switch to one.
-          </p>
-          <Field
-            label="New branch for this commit"
-            placeholder="Leave it empty to commit without a branch"
-            readOnly={committing.busy}
-            value={newBranch}
-            onChange={({ target }) => setNewBranch(target.value)}
-            onKeyDown={onKeyDown}
-          />
-        </div>
+        <NewBranch name={newBranch} readOnly={committing.busy} onChange={setNewBranch} onKeyDown={onKeyDown} />
       )}
       {preview && !obstacle && (
-        <>
-          {preview.all && (preview.staged.files.length > 0 || scope === "staged") && (
-            <Segments
-              small
-              label="What to commit"
-              options={[
-                { value: "staged", label: "Staged", amount: preview.staged.files.length },
-                { value: "all", label: "Everything", amount: preview.all.files.length },
-              ]}
-              value={scope === "all" ? "all" : "staged"}
-              onChange={(next) => committing.busy || choose(next)}
-            />
-          )}
-          {files.length > 0 && <CommitFiles root={root} files={files} />}
-          <p className="commit-note faint" role="status">
-            {committing.busy && <Spinner />}
-            {committing.busy ? "Committing…" : describeScope(scope, files.length)} {describeHelpers(preview)}
-          </p>
-        </>
+        <Contents {...{ root, preview, scope, files }} busy={committing.busy} onScope={choose} />
       )}
     </Dialog>
+  );
+}
+
+interface NewBranchProps {
+  name: string;
+  readOnly: boolean;
+  onChange: (name: string) => void;
+  onKeyDown: (event: KeyboardEvent) => void;
+}
+
+/** Offers a branch for a commit that would be on none. */
+function NewBranch({ name, readOnly, onChange, onKeyDown }: NewBranchProps): ReactNode {
+  return (
+    <div className="commit-detached">
+      <p>
+        <strong>You are not on a branch.</strong> A commit here is easily lost once you switch to one.
+      </p>
+      <Field
+        label="New branch for this commit"
+        placeholder="Leave it empty to commit without a branch"
+        readOnly={readOnly}
+        value={name}
+        onChange={({ target }) => onChange(target.value)}
+        onKeyDown={onKeyDown}
+      />
+    </div>
+  );
+}
+
+interface ContentsProps {
+  root: string;
+  preview: CommitPreview;
+  scope: CommitScope;
+  files: FileDiff[];
+  busy: boolean;
+  onScope: (scope: "all" | "staged") => void;
+}
+
+/** What goes into the commit, and the choice between what is staged and everything. */
+function Contents({ root, preview, scope, files, busy, onScope }: ContentsProps): ReactNode {
+  return (
+    <>
+      {preview.all && (preview.staged.files.length > 0 || scope === "staged") && (
+        <Segments
+          small
+          label="What to commit"
+          options={[
+            { value: "staged", label: "Staged", amount: preview.staged.files.length },
+            { value: "all", label: "Everything", amount: preview.all.files.length },
+          ]}
+          value={scope === "all" ? "all" : "staged"}
+          onChange={(next) => busy || onScope(next)}
+        />
+      )}
+      {files.length > 0 && <CommitFiles root={root} files={files} />}
+      <p className="commit-note faint" role="status">
+        {busy && <Spinner />}
+        {busy ? "Committing…" : describeScope(scope, files.length)} {describeHelpers(preview)}
+      </p>
+    </>
   );
 }
 

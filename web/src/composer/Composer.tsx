@@ -9,12 +9,11 @@ import { useConnection } from "../state/connection.ts";
 import { relativeTo } from "../text/paths.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { touch } from "../ui/touch.ts";
-import { attachFiles, attachPasted } from "./attach.ts";
+import { attachDropped, attachPasted } from "./attach.ts";
 import { Controls } from "./Controls.tsx";
-import { changeDraft, draftOf, extendDraft, focusComposer, useDraft } from "./drafts.ts";
+import { changeDraft, draftOf, focusComposer, useDraft } from "./drafts.ts";
 import { blankIn, completionAt, type Intent, insertWords, intentOf, isEmpty, mention } from "./editing.ts";
 import { type Suggestion, useOffer } from "./offers.ts";
-import { noteOrigins } from "./origins.ts";
 import { Suggestions } from "./Suggestions.tsx";
 import { sendDraft } from "./send.ts";
 
@@ -61,14 +60,7 @@ export function Composer({ session, cwd, onAllow }: ComposerProps): ReactNode {
 
   useEffect(() =>
     native.onFilesDropped((dropped) => {
-      const files = dropped.filter((file) => "path" in file);
-      const fromBrowser = dropped.filter((file) => file instanceof File);
-      attachFiles(draftKey, fromBrowser);
-      noteOrigins(files);
-      extendDraft(draftKey, { images: files.flatMap(({ image }) => image ?? []) });
-      const paths = files
-        .filter(({ image }) => image === null)
-        .map(({ path }) => mention(relativeTo(cwd ?? "\0", path)));
+      const paths = attachDropped(draftKey, dropped).map((path) => mention(relativeTo(cwd ?? "\0", path)));
       const { text } = draftOf(draftKey);
       const at = field.current?.selectionEnd ?? text.length;
       if (paths.length > 0) write(insertWords(text, { start: at, end: at }, paths.join(" ")));

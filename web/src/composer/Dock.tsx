@@ -19,6 +19,7 @@ import { Composer } from "./Composer.tsx";
 import { noteSending, sendDraft, useSending } from "./send.ts";
 import { Tray } from "./Tray.tsx";
 import "./composer.css";
+import "./tray.css";
 
 const ApprovalCard = lazy(() => import("../approvals/ApprovalCard.tsx"));
 const QuestionCard = lazy(() => import("../approvals/QuestionCard.tsx"));

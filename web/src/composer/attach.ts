@@ -1,9 +1,10 @@
-// Images for the draft, from the clipboard or from files.
+// Images for the draft, from the clipboard, from files or from a drop.
 
-import type { Native } from "../native/context.ts";
+import type { DroppedFile, Native } from "../native/context.ts";
 import { formatBytes } from "../text/format.ts";
 import { reportFailure } from "../ui/notices.ts";
 import { extendDraft } from "./drafts.ts";
+import { noteOrigins } from "./origins.ts";
 
 export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const IMAGE_BYTES = 20 * 2 ** 20;
@@ -20,6 +21,16 @@ export function attachFiles(draftKey: string, files: Iterable<File>): void {
       reader.readAsDataURL(file);
     }
   }
+}
+
+/** Takes the images among dropped files, and gives the paths of the others. */
+export function attachDropped(draftKey: string, dropped: (DroppedFile | File)[]): string[] {
+  const files = dropped.filter((file) => "path" in file);
+  const fromBrowser = dropped.filter((file) => file instanceof File);
+  attachFiles(draftKey, fromBrowser);
+  noteOrigins(files);
+  extendDraft(draftKey, { images: files.flatMap(({ image }) => image ?? []) });
+  return files.filter(({ image }) => image === null).map(({ path }) => path);
 }
 
 /** Takes the images of a paste that has no text. WebKitGTK shows the page none, so there the shell is asked. */

@@ -2,7 +2,16 @@
 
 import type { FileBody } from "@horon/sdk";
 import { MessageSquarePlus } from "lucide-react";
-import { type KeyboardEvent, type MouseEvent, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  type MouseEvent,
+  type ReactNode,
+  type RefObject,
+  useEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { grammarFor } from "../code/grammars.ts";
 import { type Span, useHighlighter } from "../code/highlight.ts";
@@ -11,13 +20,14 @@ import { count, formatBytes } from "../text/format.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { matchesKeys } from "../ui/keys.ts";
 import { reportFailure } from "../ui/notices.ts";
-import { FindBar, matchesIn } from "./FindBar.tsx";
+import { FindBar } from "./FindBar.tsx";
 import { LineView } from "./LineView.tsx";
-import { type Block, countWhile, type Layout, layOut, type Row, rowAt, rowOfLine } from "./layout.ts";
+import { type Block, type Layout, layOut, type Row, rowOfLine } from "./layout.ts";
 import type { OpenFile } from "./open.ts";
 import { quote } from "./quote.ts";
 import { selectionIn } from "./selection.ts";
-import { usePlace } from "./usePlace.ts";
+import { useFind } from "./useFind.ts";
+import { type Marks, usePlace } from "./usePlace.ts";
 
 interface SourceProps {
   file: OpenFile;
@@ -44,48 +54,15 @@ export function Source({ file, name, bytes, body, finding, onCloseFind, onSend, 
   const layout = useMemo(() => layOut(body.text), [body.text]);
   const { rows, lines } = layout;
   const spansOf = useSpans(layout, file.path);
-  const { marks, mark, noteScroll, topRow } = usePlace(file, layout, list);
+  const place = usePlace(file, layout, list);
+  const { marks, mark, noteScroll, topRow } = place;
   const first = marks ? Math.min(marks.anchor, marks.head) : 0;
   const last = marks ? Math.max(marks.anchor, marks.head) : 0;
   const marked = useMemo(() => (first ? lines.slice(first - 1, last).join("\n") : ""), [lines, first, last]);
   useEffect(() => onLine(first || undefined), [onLine, first]);
 
-  // The rows at the ends of a selection stay drawn, or scrolling would end it.
-  const [held, setHeld] = useState<number[]>([]);
-  useEffect(() => {
-    const follow = () => {
-      const selected = selectionIn(scroller.current, layout);
-      if (selected) mark(selected.marks);
-      if (selected || held.length > 0) setHeld(selected?.rows ?? []);
-    };
-    document.addEventListener("selectionchange", follow);
-    return () => document.removeEventListener("selectionchange", follow);
-  });
-
-  const [query, setQuery] = useState("");
-  const [position, setPosition] = useState(0);
-  const matches = useMemo(() => matchesIn(layout.text, finding ? query : ""), [layout, query, finding]);
-  const currentIndex = Math.min(position, matches.length - 1);
-  const showMatch = (index: number, among = matches) => {
-    setPosition(index);
-    const match = among[index];
-    if (!match) return;
-    const row = rowAt(layout, match.from);
-    const line = rows[row]?.line ?? 1;
-    mark({ anchor: line, head: line });
-    list.current?.scrollToIndex(row, { align: "center" });
-  };
-  const seek = (query: string) => {
-    const found = matchesIn(layout.text, query);
-    const from = Math.min(matches[currentIndex]?.from ?? Infinity, rows[topRow()]?.at ?? 0);
-    setQuery(query);
-    showMatch(countWhile(found, (match) => match.from < from) % (found.length || 1), found);
-  };
-  const matchesOn = ({ at, text }: Row) => {
-    const from = countWhile(matches, (match) => match.to <= at);
-    const to = countWhile(matches, (match) => match.from < at + text.length);
-    return from < to ? matches.slice(from, to) : undefined;
-  };
+  const held = useSelection(scroller, layout, mark);
+  const find = useFind(layout, place, list, finding > 0);
 
   const send = () => onSend?.(quote(name, first, last, marked, grammarFor(name)));
   const moveTo = (line: number, extending: boolean) => {
@@ -127,9 +104,8 @@ export function Source({ file, name, bytes, body, finding, onCloseFind, onSend, 
     <>
       {finding > 0 && (
         <FindBar
-          {...{ query, position: currentIndex, total: matches.length, focusRequests: finding }}
-          onQuery={seek}
-          onStep={(by) => matches.length > 0 && showMatch((currentIndex + by + matches.length) % matches.length)}
+          find={find}
+          focusRequests={finding}
           onClose={() => {
             onCloseFind();
             scroller.current?.focus();
@@ -176,11 +152,11 @@ export function Source({ file, name, bytes, body, finding, onCloseFind, onSend, 
           onScroll={noteScroll}
         >
           {(row, index) => {
-            const found = matchesOn(row);
+            const found = find.matchesOn(row);
             return (
               <LineView
                 key={index}
-                {...{ index, row, spans: spansOf(row), matches: found, current: found && matches[currentIndex] }}
+                {...{ index, row, spans: spansOf(row), matches: found, current: found && find.current }}
                 numbered={rows[index - 1]?.line !== row.line}
                 marked={first <= row.line && row.line <= last}
               />
@@ -204,6 +180,21 @@ export function Source({ file, name, bytes, body, finding, onCloseFind, onSend, 
       </footer>
     </>
   );
+}
+
+/** Marks the selected lines, and gives the rows at their ends. Those must stay drawn, or scrolling ends the selection. */
+function useSelection(scroller: RefObject<HTMLElement | null>, layout: Layout, mark: (marks: Marks) => void): number[] {
+  const [held, setHeld] = useState<number[]>([]);
+  useEffect(() => {
+    const follow = () => {
+      const selected = selectionIn(scroller.current, layout);
+      if (selected) mark(selected.marks);
+      if (selected || held.length > 0) setHeld(selected?.rows ?? []);
+    };
+    document.addEventListener("selectionchange", follow);
+    return () => document.removeEventListener("selectionchange", follow);
+  });
+  return held;
 }
 
 /** Highlights a block when its first row is drawn, and keeps the latest few. */

@@ -34,13 +34,15 @@ export function PullRequestDialog(props: PullRequestDialogProps): ReactNode {
   const { route, bases } = found;
   const { call, keyOf } = useConnection();
   const id = useId();
-  const [owner, branch] = [keyOf(session.id), push.plan.branch];
+  const owner = keyOf(session.id);
+  const { branch } = push.plan;
   const unsent = useUnsentPullRequests((all) => unsentOf(owner, branch, all));
   const { title, body, draft } = unsent;
   const base = bases.find((name) => name === unsent.base) ?? bases[0];
   const change = (change: Partial<UnsentPullRequest>) => changeUnsent(owner, branch, change);
-  const [drafting, opening] = [useAttempt(), useAttempt()];
-  /** A draft that waits, because the person has written a description of their own. */
+  const drafting = useAttempt();
+  const opening = useAttempt();
+
   const [offered, setOffered] = useState<PullRequestText>();
   const drafted = useRef<PullRequestText>(undefined);
   const draftIsWanted = useRef(false);
@@ -108,23 +110,7 @@ export function PullRequestDialog(props: PullRequestDialogProps): ReactNode {
   );
   return (
     <Dialog title="Open a pull request" size="medium" {...{ onClose, footer }}>
-      <div className="publishing-route">
-        <code>{revealHidden(route.head)}</code>
-        <ArrowRight role="img" aria-label="into" />
-        {base !== undefined && (
-          <Select
-            small
-            label="Base branch"
-            options={bases.map((value) => ({ value, label: revealHidden(value) }))}
-            value={base}
-            disabled={drafting.busy || opening.busy}
-            onChange={(base) => change({ base })}
-          />
-        )}
-        <span className="faint">
-          of {route.host}/{route.repository}
-        </span>
-      </div>
+      <Route {...{ found, base }} disabled={drafting.busy || opening.busy} onBase={(base) => change({ base })} />
       {base === undefined && (
         <Failure error="The repository has no other branch to merge this one into. Push one first." />
       )}
@@ -156,28 +142,7 @@ export function PullRequestDialog(props: PullRequestDialogProps): ReactNode {
           onKeyDown={press}
         />
       </div>
-      {offered && !opening.busy && (
-        <section className="card publishing-offer" aria-label="The model's text">
-          <div className="card-bar">
-            <span className="spacer">The model's text</span>
-            <Button small variant="ghost" onClick={() => answerOffer({})}>
-              Discard
-            </Button>
-            <Button small variant="ghost" onClick={() => answerOffer(offered)}>
-              Replace mine
-            </Button>
-            <Button
-              small
-              onClick={() =>
-                answerOffer({ title: title || offered.title, body: `${body.trimEnd()}\n\n${offered.body}` })
-              }
-            >
-              Add below mine
-            </Button>
-          </div>
-          <p>{`${offered.title}\n\n${offered.body}`}</p>
-        </section>
-      )}
+      {offered && !opening.busy && <Offer offered={offered} own={unsent} onAnswer={answerOffer} />}
       <div className="switch-line">
         <Switch
           id={id}
@@ -189,5 +154,66 @@ export function PullRequestDialog(props: PullRequestDialogProps): ReactNode {
         <label htmlFor={id}>Open as a draft</label>
       </div>
     </Dialog>
+  );
+}
+
+interface RouteProps {
+  found: FoundPullRequest;
+  base: string | undefined;
+  disabled: boolean;
+  onBase: (base: string) => void;
+}
+
+/** Which branch would be merged into which. */
+function Route({ found: { route, bases }, base, disabled, onBase }: RouteProps): ReactNode {
+  return (
+    <div className="publishing-route">
+      <code>{revealHidden(route.head)}</code>
+      <ArrowRight role="img" aria-label="into" />
+      {base !== undefined && (
+        <Select
+          small
+          label="Base branch"
+          options={bases.map((value) => ({ value, label: revealHidden(value) }))}
+          value={base}
+          disabled={disabled}
+          onChange={onBase}
+        />
+      )}
+      <span className="faint">
+        of {route.host}/{route.repository}
+      </span>
+    </div>
+  );
+}
+
+interface OfferProps {
+  offered: PullRequestText;
+  own: PullRequestText;
+  /** Is given the parts of the person's own text that are to change. */
+  onAnswer: (change: Partial<PullRequestText>) => void;
+}
+
+/** The model's text, which waits because the person has written a description of their own. */
+function Offer({ offered, own: { title, body }, onAnswer }: OfferProps): ReactNode {
+  return (
+    <section className="card publishing-offer" aria-label="The model's text">
+      <div className="card-bar">
+        <span className="spacer">The model's text</span>
+        <Button small variant="ghost" onClick={() => onAnswer({})}>
+          Discard
+        </Button>
+        <Button small variant="ghost" onClick={() => onAnswer(offered)}>
+          Replace mine
+        </Button>
+        <Button
+          small
+          onClick={() => onAnswer({ title: title || offered.title, body: `${body.trimEnd()}\n\n${offered.body}` })}
+        >
+          Add below mine
+        </Button>
+      </div>
+      <p>{`${offered.title}\n\n${offered.body}`}</p>
+    </section>
   );
 }

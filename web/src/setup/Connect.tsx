@@ -1,8 +1,8 @@
 // A profile's address and key. Connecting asks the endpoint for its models, and saves nothing.
 
-import type { Preset } from "@horon/sdk";
+import type { Preset, Profile } from "@horon/sdk";
 import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
-import { useComputer } from "../state/connection.ts";
+import { type Connection, useComputer } from "../state/connection.ts";
 import { hostOf, isLoopback, parseUrl } from "../text/urls.ts";
 import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
@@ -25,6 +25,7 @@ import {
   tidy,
   validate,
 } from "./form.ts";
+import { KeyField } from "./KeyField.tsx";
 import { type ProfileChange, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
 
@@ -40,20 +41,6 @@ const FORMATS = [
   { value: "responses", label: "Responses format", detail: "/responses, for OpenAI's reasoning models" },
   { value: "messages", label: "Messages format", detail: "/messages, for Claude with caching and thinking" },
 ];
-
-const HINTS = {
-  keychain: "Kept in the system's keychain, never in a file of Horon's.",
-  found: "Found in your environment.",
-  variable: "Export it in your shell's profile, then start Horon again.",
-  command: "Horon runs it, and uses what it prints as the key.",
-};
-
-const hintsOn = (computer: string): typeof HINTS => ({
-  keychain: `The key is sent to ${computer}, encrypted on the way, and kept in that computer's keychain.`,
-  found: `Found in the environment on ${computer}.`,
-  variable: `Export it in your shell's profile on ${computer}, then restart the daemon there.`,
-  command: `Horon runs it on ${computer}, and uses what it prints as the key.`,
-});
 
 interface ConnectProps {
   form: ProfileForm;
@@ -85,35 +72,18 @@ export function Connect(props: ConnectProps): ReactNode {
     if (input.name === "key") input.select();
   }, [errors, code]);
 
-  const changeOf = (next: ProfileForm): ProfileChange => {
-    const profile = saved?.name ?? next.name;
-    const key = (next.place === "keychain" && next.key) || null;
-    const draft = { edits: editsFor({ ...next, name: profile }, presets, saved), key };
-    return { profile, isNew: !saved, draft, rename: next.name === profile ? undefined : next.name };
-  };
   const connect = (list: boolean) => {
     const next = tidy(form);
-    const found = validate(next, keyStored);
-    const name = nameError(next.name, profiles, saved?.name);
-    if (name) found.name = name;
-    if (saved && next.url !== tidy(saved).url && next.url.includes("redacted")) {
-      found.url = "The secret in this address is hidden. To change the address, put the secret in again.";
-    }
+    const found = errorsIn(next, props, profiles);
     onChange(next);
     setErrors(found);
     if (Object.keys(found).length > 0) return attempt.clear();
     attempt.run(async (wanted) => {
-      const change = changeOf(next);
+      const change = changeOf(next, props);
       const { profile, draft, rename } = change;
       // A keychain that is not there is better met here, where another source can be chosen, than after the test.
       await connection.call("provider.save", { profile, draft, rename, dry_run: true });
-      const ask = () =>
-        connection.call("provider.models", { profile, draft }).catch((error) => {
-          // The fault is likely to be in one of this form's fields. After any other, the model can still be typed.
-          if (connectionRemedy(error)) throw error;
-          return { models: [], error };
-        });
-      const listing = list && wanted() ? await ask() : { models: [] };
+      const listing = list && wanted() ? await listModels(connection, change) : { models: [] };
       if (wanted()) props.onConnected({ ...listing, change });
     });
   };
@@ -135,40 +105,13 @@ export function Connect(props: ConnectProps): ReactNode {
     setErrors({});
     attempt.clear();
   };
-  // Arrow keys move through the choices of a key's source, so a field that one reveals must not take the focus.
-  const keyFirst = Boolean(url) && !document.activeElement?.matches("[role=radio]");
   const exposed = /^http:\/\/./i.test(url) && parseUrl(url) && !isLoopback(hostOf(url));
   const ownAddress = preset?.needs_base_url
     ? "Your resource's endpoint, as the provider's portal shows it."
     : undefined;
-  const inEnvironment = preset?.key_in_env && form.variable === preset.api_key_env;
-  const hints = kind === "local" ? HINTS : hintsOn(computer);
   const sendsKey = kind !== "local" && place === "keychain" && form.key !== "";
   const title = saved ? `Edit ${saved.name}` : `Connect to ${preset?.label ?? "an endpoint"}`;
   const doing = `${place === "command" ? "Running the command, then asking" : "Asking"} ${hostOf(url)}…`;
-  const keyFields = {
-    keychain: {
-      ...field("key"),
-      label: "API key",
-      type: "password",
-      placeholder: keyStored ? "Leave empty to keep the stored key" : undefined,
-      hint: hints.keychain,
-    },
-    variable: {
-      ...field("variable"),
-      label: "Variable",
-      className: "mono",
-      placeholder: "MY_API_KEY",
-      hint: inEnvironment ? hints.found : hints.variable,
-    },
-    command: {
-      ...field("command"),
-      label: "Command",
-      className: "mono",
-      placeholder: "pass show llm/key",
-      hint: hints.command,
-    },
-  };
 
   if (preset?.router && presetAt(url, [preset])) {
     return (
@@ -212,7 +155,7 @@ export function Connect(props: ConnectProps): ReactNode {
         </div>
         {place !== "none" && (
           <div className="setup-pair">
-            <Field key={place} autoFocus={keyFirst} {...keyFields[place]} />
+            <KeyField key={place} {...{ form, preset, keyStored, field }} />
             {!preset && (
               <Field label="Header" placeholder={headerOf(tidy(form), presets)} hint="Optional" {...field("header")} />
             )}
@@ -238,4 +181,31 @@ export function Connect(props: ConnectProps): ReactNode {
       </Form>
     </Step>
   );
+}
+
+function errorsIn(form: ProfileForm, { saved, keyStored }: ConnectProps, profiles: Profile[]): FieldErrors {
+  const errors = validate(form, keyStored);
+  const name = nameError(form.name, profiles, saved?.name);
+  if (name) errors.name = name;
+  if (saved && form.url !== tidy(saved).url && form.url.includes("redacted")) {
+    errors.url = "The secret in this address is hidden. To change the address, put the secret in again.";
+  }
+  return errors;
+}
+
+function changeOf(form: ProfileForm, { saved, presets }: ConnectProps): ProfileChange {
+  const profile = saved?.name ?? form.name;
+  const key = (form.place === "keychain" && form.key) || null;
+  const draft = { edits: editsFor({ ...form, name: profile }, presets, saved), key };
+  return { profile, isNew: !saved, draft, rename: form.name === profile ? undefined : form.name };
+}
+
+/** It throws if the fault is likely to be in one of this form's fields. After any other, the model can still be typed. */
+async function listModels({ call }: Connection, { profile, draft }: ProfileChange): Promise<Omit<Listing, "change">> {
+  try {
+    return await call("provider.models", { profile, draft });
+  } catch (error) {
+    if (connectionRemedy(error)) throw error;
+    return { models: [], error };
+  }
 }

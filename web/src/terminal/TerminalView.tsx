@@ -6,9 +6,10 @@ import emulatorStyles from "@xterm/xterm/css/xterm.css?inline";
 import { TextQuote } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { extendDraft, focusComposer } from "../composer/drafts.ts";
-import { useNative } from "../native/context.ts";
+import { type Native, useNative } from "../native/context.ts";
 import { FILES, invalidate } from "../state/cache.ts";
-import { useComputer } from "../state/connection.ts";
+import type { Computer } from "../state/computers.ts";
+import { useComputer, useConnection } from "../state/connection.ts";
 import { oneAtATime } from "../state/oneAtATime.ts";
 import { closeDrawers } from "../state/view.ts";
 import { revealHidden } from "../text/hidden.ts";
@@ -22,14 +23,13 @@ import { touch } from "../ui/touch.ts";
 import { useChoices } from "./choices.ts";
 import { KEYS } from "./emulator.ts";
 import { loopbackPort } from "./links.ts";
+import type { ListedTerminal } from "./list.ts";
 import { showScreen } from "./screen.ts";
 import { TouchKeys } from "./TouchKeys.tsx";
 import { loadFont } from "./theme.ts";
 
 /** The list of terminals is read again this long after output, which may come from a program that has just begun. */
 const RELIST_MS = 400;
-
-export type ListedTerminal = Terminal & { gone: boolean };
 
 interface TerminalViewProps {
   session: string;
@@ -45,16 +45,17 @@ interface TerminalViewProps {
 
 export function TerminalView(props: TerminalViewProps): ReactNode {
   const { session, terminal, quotable, onChange } = props;
-  const { connection, kind, name } = useComputer();
+  const computer = useComputer();
+  const { connection } = computer;
   const { copyText, openLink } = useNative();
-  const screenReader = useChoices((choices) => choices.screenReader);
+
   const host = useRef<HTMLDivElement>(null);
   const [emulator, setEmulator] = useState<Emulator>();
   const [selected, setSelected] = useState(false);
   const [cut, setCut] = useState(false);
   const [failure, setFailure] = useState<unknown>();
-  const [linesEntered, setLinesEntered] = useState(0);
-  const [attempt, setAttempt] = useState(0);
+  const noteEnter = useFilesAfterCommands(terminal);
+  const [retries, setRetries] = useState(0);
   const running = terminal.running && !terminal.gone;
   const mine = terminal.keyboard === "person";
   const address = { session, terminal: terminal.id };
@@ -67,24 +68,15 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
     closeDrawers();
     focusComposer();
   };
-  const open = async (url: URL) => {
-    const port = loopbackPort(url);
-    if (port !== null && kind !== "local") return notify(`This address is on ${name}, and can be opened only there.`);
-    if (port !== null && terminal.job !== null) {
-      url.host = new URL((await connection.call("job.open", { session, port })).url).host;
-    }
-    // Servers print the address that means "every one", and browsers refuse it.
-    if (["0.0.0.0", "[::]"].includes(url.hostname)) url.hostname = "localhost";
-    await openLink(url.href);
-  };
+  const open = (url: URL) => openAddress(url, { computer, openLink, session, isJob: terminal.job !== null });
   const control = async (taken: boolean) => {
     await connection.call("terminal.control", { ...address, keyboard: taken ? "person" : "model" });
     onChange();
     if (taken) emulator?.focus();
   };
-  const latest = useEffectEvent(() => ({ ...props, address, running, mine, quote, open, copyText }));
+  const latest = useEffectEvent(() => ({ ...props, address, running, mine, quote, open, copyText, noteEnter }));
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a further attempt shows the screen anew
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each retry shows the screen anew
   useEffect(() => {
     const lifetime = new AbortController();
     const { signal } = lifetime;
@@ -106,7 +98,7 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
         signal,
         events: {
           typing(keys) {
-            if (keys.includes("\r")) setLinesEntered((count) => count + 1);
+            if (keys.includes("\r")) latest().noteEnter();
             const { running, mine } = latest();
             if (running && !mine) notify("The agent has this terminal's keyboard. Take over to type.");
             return running && mine;
@@ -128,28 +120,13 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
       setEmulator(shown);
     });
     return () => lifetime.abort();
-  }, [connection, attempt]);
+  }, [connection, retries]);
 
-  useEffect(() => {
-    if (!emulator) return;
-    emulator.options.screenReaderMode = screenReader;
-    const leaving = touch ? "" : ` ${describeKeys(KEYS.leave)} leaves it.`;
-    const hearing = screenReader ? "" : " To hear it, choose Follow with a screen reader in the command palette.";
-    emulator.textarea?.setAttribute("aria-label", `Terminal.${leaving}${hearing}`);
-  }, [emulator, screenReader]);
-
-  // No event tells of what the person's commands change, such as the branch. A server or tmux may run all the while.
-  const programs = terminal.programs.join();
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a program that has ended may have changed files
-  useEffect(() => {
-    if (linesEntered === 0) return;
-    const timer = setTimeout(() => invalidate(connection.queries, FILES), 2 * RELIST_MS);
-    return () => clearTimeout(timer);
-  }, [connection, programs, linesEntered]);
+  useScreenReader(emulator);
 
   const retry = () => {
     setFailure(undefined);
-    setAttempt(attempt + 1);
+    setRetries(retries + 1);
   };
   // The foot comes first for the keyboard, as Tab does not leave the screen.
   return (
@@ -194,6 +171,54 @@ export function TerminalView(props: TerminalViewProps): ReactNode {
       <div ref={host} className="terminal-screen" data-fixed={terminal.job !== null} data-ended={!running} />
     </>
   );
+}
+
+interface Origin {
+  computer: Computer;
+  openLink: Native["openLink"];
+  session: string;
+  isJob: boolean;
+}
+
+/** Opens an address that a terminal has printed. A job's port is in the sandbox, so it is forwarded first. */
+async function openAddress(url: URL, { computer, openLink, session, isJob }: Origin): Promise<void> {
+  const { kind, name, connection } = computer;
+  const port = loopbackPort(url);
+  if (port !== null && kind !== "local") return notify(`This address is on ${name}, and can be opened only there.`);
+  if (port !== null && isJob) {
+    url.host = new URL((await connection.call("job.open", { session, port })).url).host;
+  }
+  // Servers print the address that means "every one", and browsers refuse it.
+  if (["0.0.0.0", "[::]"].includes(url.hostname)) url.hostname = "localhost";
+  await openLink(url.href);
+}
+
+function useScreenReader(emulator: Emulator | undefined): void {
+  const screenReader = useChoices((choices) => choices.screenReader);
+  useEffect(() => {
+    if (!emulator) return;
+    emulator.options.screenReaderMode = screenReader;
+    const leaving = touch ? "" : ` ${describeKeys(KEYS.leave)} leaves it.`;
+    const hearing = screenReader ? "" : " To hear it, choose Follow with a screen reader in the command palette.";
+    emulator.textarea?.setAttribute("aria-label", `Terminal.${leaving}${hearing}`);
+  }, [emulator, screenReader]);
+}
+
+/**
+ * No event tells of what the person's commands change, such as the branch, and a server or tmux may run all the while.
+ * So the files are read again after each Enter, of which the returned function is told, and whenever a program ends.
+ */
+function useFilesAfterCommands(terminal: Terminal): () => void {
+  const { queries } = useConnection();
+  const [linesEntered, setLinesEntered] = useState(0);
+  const programs = terminal.programs.join();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a program that has ended may have changed files
+  useEffect(() => {
+    if (linesEntered === 0) return;
+    const timer = setTimeout(() => invalidate(queries, FILES), 2 * RELIST_MS);
+    return () => clearTimeout(timer);
+  }, [queries, programs, linesEntered]);
+  return () => setLinesEntered((count) => count + 1);
 }
 
 function stateOf({ job, running, gone, exit_code, keyboard }: ListedTerminal): string {

@@ -2,10 +2,10 @@
 
 import type { SessionInfo, Terminal, TerminalSize } from "@horon/sdk";
 import { Accessibility, Activity, Plus, SquareTerminal, Trash2 } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { type ReactNode, type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { focusComposer } from "../composer/drafts.ts";
 import { useActions } from "../state/actions.ts";
-import { type Answer, useCall, useComputerInWords, useConnection } from "../state/connection.ts";
+import { useComputerInWords, useConnection } from "../state/connection.ts";
 import { useRights } from "../state/rights.ts";
 import { useView } from "../state/view.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
@@ -14,13 +14,13 @@ import { Losses } from "../ui/Losses.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Empty, Failure } from "../ui/states.tsx";
-import { useSeen } from "../ui/steady.ts";
 import { Tabs } from "../ui/Tabs.tsx";
 import { touch } from "../ui/touch.ts";
 import { useAttempt } from "../ui/useAttempt.ts";
 import { chooseTerminal, useChoices } from "./choices.ts";
+import { identify, type ListedTerminal, useShown, useTerminals } from "./list.ts";
 import { sizeWithinLimits } from "./screen.ts";
-import { type ListedTerminal, TerminalView } from "./TerminalView.tsx";
+import { TerminalView } from "./TerminalView.tsx";
 import { colorsOf, themeAt } from "./theme.ts";
 import "./terminal.css";
 
@@ -31,7 +31,7 @@ useView.subscribe((now, before) => {
   else if (now.session !== before.session) askedFor = false;
 });
 
-const identify = ({ id, started }: Terminal) => `${id}:${started}`;
+const USUAL_PIXELS = { bars: 88, margins: 26, rowHeight: 17, columnWidth: 7.2 };
 
 export default function Terminals({ session }: { session: SessionInfo }): ReactNode {
   const computer = useComputerInWords();
@@ -53,20 +53,7 @@ function SessionTerminals({ session: { id: session, parent } }: { session: Sessi
   const opening = useAttempt();
   const root = useRef<HTMLDivElement>(null);
 
-  // The pane holds the focus until a screen is there to take it, so that no key goes to the composer or stops the turn.
-  const holdFocus = () => root.current?.focus();
-  useLayoutEffect(() => {
-    const pane = root.current;
-    const walksTabs = document.activeElement?.matches(".tab:focus-visible") && !useView.getState().narrow;
-    const take = () => askedFor && !walksTabs && (pane?.querySelector("textarea") ?? pane)?.focus();
-    take();
-    // A drawer gives the focus to its tab as it opens.
-    const frame = requestAnimationFrame(take);
-    return () => {
-      cancelAnimationFrame(frame);
-      if (pane?.contains(document.activeElement)) focusComposer();
-    };
-  }, []);
+  const holdFocus = usePaneFocus(root);
 
   const open = async () => {
     const colors = root.current && colorsOf(themeAt(root.current));
@@ -173,68 +160,59 @@ function SessionTerminals({ session: { id: session, parent } }: { session: Sessi
         </Empty>
       )}
       {closing && (
-        <Confirm
-          title="Close this terminal?"
-          action="Close and end them"
-          failureTitle="It was not closed"
-          danger
-          onConfirm={() => close(closing)}
-          onClose={() => setClosing(undefined)}
-        >
-          <Losses
-            title="This ends"
-            losses={[{ summary: "the shell, and all that is running in it", items: closing.programs }]}
-          />
-        </Confirm>
+        <CloseQuestion terminal={closing} onConfirm={() => close(closing)} onClose={() => setClosing(undefined)} />
       )}
     </div>
   );
 }
 
-/** Only the person changes which is shown. A job's terminal that appears must not replace the one that they type in. */
-function useShown(terminals: ListedTerminal[], chosen: string | null | undefined): ListedTerminal | undefined {
-  const before = useRef<string>(undefined);
-  const named = (wanted?: string | null) => terminals.findLast(({ id }) => id === wanted);
-  const shown =
-    named(chosen) ?? named(before.current) ?? terminals.findLast(({ job }) => job === null) ?? terminals.at(-1);
-  before.current = shown?.id;
-  return shown;
+interface CloseQuestionProps {
+  terminal: Terminal;
+  onConfirm: () => Promise<void>;
+  onClose: () => void;
 }
 
-/** The session's terminals. One that goes by itself keeps its tab, with its screen and the reason, until it is closed. */
-function useTerminals(session: string) {
-  const { queries } = useConnection();
-  const { data, error, reload } = useCall("terminal.list", { session });
-  const [dismissed, setDismissed] = useState<string[]>([]);
-  const queryKey = ["terminal.list", { session }];
-  const kept = useSeen(data?.terminals, identify).filter((terminal) => !dismissed.includes(identify(terminal)));
-  // Events tell of jobs, and none of terminals.
-  const ofJobs = useCall("job.list", { session })
-    .data?.jobs.map(({ terminal }) => terminal)
-    .join();
-  const relist = useEffectEvent(reload);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: it reads the list for each change among the jobs
-  useEffect(() => relist(), [ofJobs]);
-  return {
-    terminals: data || kept.length > 0 ? kept : undefined,
-    error,
-    reload,
-    opened(terminal: Terminal) {
-      void queries.cancelQueries({ queryKey });
-      queries.setQueryData<Answer<"terminal.list">>(queryKey, (listed) => ({
-        data: { terminals: [...(listed?.data?.terminals ?? []), terminal] },
-      }));
-    },
-    closed(terminal: Terminal) {
-      setDismissed((before) => [...before, identify(terminal)]);
-      reload();
-    },
-  };
+function CloseQuestion({ terminal, onConfirm, onClose }: CloseQuestionProps): ReactNode {
+  return (
+    <Confirm
+      title="Close this terminal?"
+      action="Close and end them"
+      failureTitle="It was not closed"
+      danger
+      onConfirm={onConfirm}
+      onClose={onClose}
+    >
+      <Losses
+        title="This ends"
+        losses={[{ summary: "the shell, and all that is running in it", items: terminal.programs }]}
+      />
+    </Confirm>
+  );
+}
+
+/**
+ * The pane holds the focus until a screen is there to take it, so that no key goes to the composer or stops the turn.
+ * The returned function has it do so again.
+ */
+function usePaneFocus(root: RefObject<HTMLElement | null>): () => void {
+  useLayoutEffect(() => {
+    const pane = root.current;
+    const walksTabs = document.activeElement?.matches(".tab:focus-visible") && !useView.getState().narrow;
+    const take = () => askedFor && !walksTabs && (pane?.querySelector("textarea") ?? pane)?.focus();
+    take();
+    // A drawer gives the focus to its tab as it opens.
+    const frame = requestAnimationFrame(take);
+    return () => {
+      cancelAnimationFrame(frame);
+      if (pane?.contains(document.activeElement)) focusComposer();
+    };
+  }, [root]);
+  return () => root.current?.focus();
 }
 
 /** For a shell's first prompt. Its screen measures the size once it is there. */
 function likelySize(pane: HTMLElement | null): TerminalSize | null {
-  const [bars, margins, rowHeight, columnWidth] = [88, 26, 17, 7.2];
+  const { bars, margins, rowHeight, columnWidth } = USUAL_PIXELS;
   return pane && sizeWithinLimits((pane.clientHeight - bars) / rowHeight, (pane.clientWidth - margins) / columnWidth);
 }
 
