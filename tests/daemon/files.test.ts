@@ -1,4 +1,4 @@
-// The file tools and the edit journal, through the daemon, on files as people have them.
+// Reading, writing and editing through the daemon, on files as people have them.
 
 import { execFileSync } from "node:child_process";
 import {
@@ -14,49 +14,11 @@ import {
   utimesSync,
 } from "node:fs";
 import { join } from "node:path";
-import type { EventOf } from "@horon/sdk";
 import { read } from "../harness/calls.ts";
-import {
-  test as base,
-  type Call,
-  type Conversation,
-  call,
-  describe,
-  expect,
-  Gate,
-  reply,
-  say,
-} from "../harness/index.ts";
+import { call, describe, expect, Gate, reply, say } from "../harness/index.ts";
 import { error, ok } from "../harness/results.ts";
+import { edit, numbers, test, write } from "./files-stage.ts";
 
-type Result = EventOf<"tool_finished">;
-
-interface Agent extends Conversation {
-  /** Has the model make the calls in one reply, and gives their results in that order. */
-  does<Calls extends Call[]>(...calls: Calls): Promise<{ [Index in keyof Calls]: Result }>;
-}
-
-const test = base.extend<{ agent: Agent }>({
-  agent: async ({ horon, endpoint }, use) => {
-    horon.configure({ profile: "context_window = 1000000" });
-    const session = await horon.session();
-    const does = async (...calls: Call[]) => {
-      endpoint.script(reply({ calls }), say("Done."));
-      await session.prompt("go");
-      const made = (await session.events.next("assistant_message")).calls;
-      expect((await session.events.next("turn_ended")).status).toBe("completed");
-      return made.map(({ id }) => session.events.all("tool_finished").find((result) => result.call === id));
-    };
-    await use({ ...session, does } as Agent);
-  },
-});
-
-const write = (path: string, content: string): Call => ["write", { path, content }];
-const edit = (path: string, old_string: string, new_string: string, rest = {}): Call => [
-  "edit",
-  { path, old_string, new_string, ...rest },
-];
-const numbers = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join("");
 const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, "utf16le");
 
 const SPELLINGS: Record<string, (text: string) => Buffer> = {
@@ -327,159 +289,4 @@ test("a name that looks like exactly one entry leads to it, and is judged as tha
     error("does not exist"),
     { status: "denied" },
   ]);
-});
-
-describe("searching", () => {
-  test("gives files or counts, and matches across lines", async ({ horon, agent }) => {
-    horon.write("a", "fn a(\r\n  x,\r\n)\r\nfn b(\r\n)\r\nend\r\n");
-    horon.write("b", "fn c()\n");
-    const results = await agent.does(
-      ["grep", { pattern: "fn", output: "files" }],
-      ["grep", { pattern: "fn", output: "count" }],
-      ["grep", { pattern: "fn", output: "files", limit: 1 }],
-      ["grep", { pattern: "fn", limit: 1 }],
-      ["grep", { pattern: "fn a.*?\\)", multiline: true, context: 1 }],
-      ["grep", { pattern: "\\(\\n.*?\\)$", multiline: true, output: "count" }],
-      ["grep", { pattern: "a\\(\\n" }],
-    );
-    expect(results.map(({ output }) => output.trimEnd().split("\n"))).toEqual([
-      ["a", "b"],
-      ["a:2", "b:1", "[3 in all.]"],
-      ["a", expect.stringContaining("1 of 2 files")],
-      ["a:1:fn a(", expect.stringContaining("1 of 3 matching lines")],
-      ["a:1:fn a(", "a:2:  x,", "a:3:)", "a-4-fn b("],
-      ["a:2"],
-      [expect.stringContaining("needs multiline")],
-    ]);
-  });
-
-  test("honours ignore files, and passes over links, pipes and binaries", async ({ horon, agent }) => {
-    for (const name of ["a.ts", "src/b.ts", "src/deep/c.rs", ".hidden/d.ts", "out/e.ts", "../beyond/f.ts"])
-      horon.write(name, "x\nNeedle\ny\n");
-    horon.write("binary", "\0Needle");
-    horon.write(".gitignore", "\ufeffout/\r\n");
-    horon.commitProject();
-    horon.write(".git/g.ts", "Needle");
-    symlinkSync("../beyond", join(horon.project, "link"));
-    execFileSync("mkfifo", [join(horon.project, "pipe")]);
-    const results = await agent.does(
-      ["glob", { pattern: "*.ts" }],
-      ["glob", { pattern: "src/*" }],
-      ["glob", { pattern: `${horon.project}/src/**/*.{rs,py}` }],
-      ["grep", { pattern: "Needle" }],
-      ["grep", { pattern: "needle", ignore_case: true, glob: "*.rs", context: 1 }],
-      ["grep", { pattern: "Needle", path: "out" }],
-    );
-    expect(results.map(({ output }) => output.trimEnd().split("\n"))).toEqual([
-      [".hidden/d.ts", "a.ts", "src/b.ts"],
-      ["src/b.ts"],
-      ["src/deep/c.rs"],
-      [".hidden/d.ts:2:Needle", "a.ts:2:Needle", "src/b.ts:2:Needle", "src/deep/c.rs:2:Needle"],
-      ["src/deep/c.rs-1-x", "src/deep/c.rs:2:Needle", "src/deep/c.rs-3-y"],
-      ["out/e.ts:2:Needle"],
-    ]);
-  });
-
-  test("finds a path whose name looks like a pattern", async ({ horon, agent }) => {
-    horon.write("app/[id]/page.tsx", "Needle");
-    const results = await agent.does(
-      ["glob", { pattern: "app/[id]/*.tsx" }],
-      ["grep", { pattern: "Needle", glob: "**/[id]/page.tsx" }],
-    );
-    expect(results).toMatchObject([ok("app/[id]/page.tsx"), ok("page.tsx:1:")]);
-  });
-
-  test("bounds its answer, and says what was wrong or left out", async ({ horon, agent }) => {
-    horon.write("long", numbers(1_000));
-    horon.write("minified", `${"語".repeat(100_000)}Needle${"語".repeat(100_000)}`);
-    for (let number = 0; number < 600; number++) horon.write(`many/${number}`, "");
-    const results = await agent.does(
-      ["grep", { pattern: "line" }],
-      ["grep", { pattern: "Needle" }],
-      ["glob", { pattern: "many/" }],
-      ["grep", { pattern: "absent" }],
-      ["grep", { pattern: "go(" }],
-      ["glob", { pattern: "{a" }],
-      ["grep", { pattern: "a", path: "absent" }],
-    );
-    expect(results).toMatchObject([
-      ok("200 of 1000"),
-      ok("語Needle語"),
-      ok("500 of 600"),
-      ok("No matches"),
-      error("Bad pattern"),
-      error("not a valid glob"),
-      error("does not exist"),
-    ]);
-    expect(results[1].output.length).toBeLessThan(400);
-  });
-});
-
-test("the plan is the latest list, in the words that models use for it", async ({ agent }) => {
-  const plan = async () => (await agent.client.call("session.get", { session: agent.id })).plan;
-  await agent.does(["plan", { steps: ["read", "fix"] }]);
-  expect(await plan()).toEqual([
-    { text: "read", status: "pending" },
-    { text: "fix", status: "pending" },
-  ]);
-  const [, wrong] = await agent.does(
-    [
-      "plan",
-      {
-        steps: [
-          { text: "read", status: "completed" },
-          { text: "fix", status: "in_progress" },
-        ],
-      },
-    ],
-    ["plan", { steps: [{ text: "rest", status: "later" }] }],
-  );
-  expect(wrong).toMatchObject(error("`steps[0].status` must be one of"));
-  expect(await plan()).toEqual([
-    { text: "read", status: "done" },
-    { text: "fix", status: "active" },
-  ]);
-});
-
-describe("undo", () => {
-  test("goes back call by call, and redo forward, also after a crash", async ({ horon, agent }) => {
-    const { client, id: session } = agent;
-    const a = horon.write("a", "\ufeffone\r\n");
-    await agent.does(read("a"), edit("a", "one", "two"), write("new/deep/b", "b"));
-    await client.call("session.undo", { session });
-    expect(horon.exists("new")).toBe(false);
-    expect(await client.call("session.undo", { session })).toEqual({ paths: [a], overwritten: [] });
-    expect(horon.read("a")).toBe("\ufeffone\r\n");
-    await expect(client.call("session.undo", { session })).rejects.toThrow("nothing to undo");
-    await client.call("session.redo", { session });
-    expect(horon.read("a")).toBe("\ufefftwo\r\n");
-    expect((await client.call("session.edits", { session })).edits).toMatchObject([
-      { undone: false },
-      { undone: true },
-    ]);
-    await agent.does(write("c", "c"));
-    await expect(client.call("session.redo", { session })).rejects.toThrow("nothing to redo");
-    await horon.killDaemon();
-    for (const _ of ["c", "a"]) await (await horon.client()).call("session.undo", { session });
-    expect([horon.exists("c"), horon.read("a")]).toEqual([false, "\ufeffone\r\n"]);
-  });
-
-  test("and redo refuse to overwrite the person's change, unless forced", async ({ horon, agent }) => {
-    const { client, id: session } = agent;
-    const a = horon.write("a", "one");
-    await agent.does(read("a"), write("a", "two"));
-    for (const [method, content] of [
-      ["session.undo", "one"],
-      ["session.redo", "two"],
-    ] as const) {
-      horon.write("a", "mine");
-      await expect(client.call(method, { session })).rejects.toMatchObject({
-        code: "conflict",
-        message: expect.stringContaining(a),
-      });
-      expect(horon.read("a")).toBe("mine");
-      expect(await client.call(method, { session, force: true })).toEqual({ paths: [a], overwritten: [a] });
-      expect(horon.read("a")).toBe(content);
-    }
-  });
 });
