@@ -8,7 +8,7 @@ import desktop from "./vite.config.ts";
 const root = `${import.meta.dirname}/phone`;
 
 /** What writing to a session needs, beside the entry point. All else is kept once it has been used. */
-const OFFLINE = /\/(Conversation|Queue|Meters)\.tsx$/;
+const OFFLINE = /\/(Conversation|Queue)\.tsx$/;
 const OFFLINE_ASSETS = /\.(css|svg)$|inter-latin-wght-normal/;
 
 /** The manifest and the service worker name these, so their names carry no hash. */

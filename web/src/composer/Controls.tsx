@@ -3,10 +3,11 @@
 import type { Delivery } from "@horon/sdk";
 import { ArrowUp, ChevronDown, Folders, ImagePlus, ListEnd, Square } from "lucide-react";
 import { lazy, memo, type ReactNode, useRef } from "react";
+import { useLive } from "../conversation/live.ts";
 import { turnsOf } from "../conversation/turns.ts";
 import { showFolders, useFolders } from "../folders/added.ts";
 import { useActions } from "../state/actions.ts";
-import { useConnection } from "../state/connection.ts";
+import { useComputer, useConnection } from "../state/connection.ts";
 import { useRights } from "../state/rights.ts";
 import { changeSettings, useModelChoice, useSettings } from "../state/settings.ts";
 import { showOverlay } from "../state/view.ts";
@@ -32,6 +33,9 @@ export const Controls = memo(function Controls({ session, empty, running }: Cont
   const settings = useSettings();
   const { administer } = useRights();
   const { data: choice, error } = useModelChoice();
+  // A phone may be offline and lack the meters' code, so there they wait until the session has been read.
+  const { kind } = useComputer();
+  const metered = useLive(({ ready }) => ready) || kind !== "paired";
   return (
     <div className="composer-controls">
       <Attach draftKey={connection.keyOf(session)} />
@@ -66,7 +70,7 @@ export const Controls = memo(function Controls({ session, empty, running }: Cont
       )}
       {administer && <AddedFolders />}
       <span className="spacer" />
-      <Boundary>{session && (empty || !running) && <Meters session={session} />}</Boundary>
+      <Boundary>{session && metered && (empty || !running) && <Meters session={session} />}</Boundary>
       <SendButtons session={session} empty={empty} running={running} />
     </div>
   );

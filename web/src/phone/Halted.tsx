@@ -1,14 +1,14 @@
 // Says why this device is not connected and will not connect by itself, with the way on.
 
-import { type ReactNode, useState } from "react";
+import { lazy, type ReactNode } from "react";
 import { type Reason, RemoteError } from "../relay/index.ts";
-import { count } from "../text/format.ts";
 import { Button } from "../ui/Button.tsx";
-import { Confirm } from "../ui/Confirm.tsx";
-import { ACCOUNT_PAGE, SIGN_IN, SWITCH_ACCOUNT } from "./account.ts";
-import { forget } from "./computers.ts";
-import { usePaired } from "./paired.ts";
+import { Boundary } from "../ui/states.tsx";
+import { ACCOUNT_PAGE, SIGN_IN } from "./account.ts";
 import { LinkButton, Screen } from "./Screen.tsx";
+
+/** It has a dialog, whose library the first screen does not need. */
+const OtherAccount = lazy(() => import("./OtherAccount.tsx"));
 
 const reload = (label: string) => (
   <Button variant="primary" onClick={() => location.reload()}>
@@ -28,7 +28,11 @@ export function Halted({ reason }: { reason: Reason }): ReactNode {
         </Screen>
       );
     case "other_account":
-      return <OtherAccount />;
+      return (
+        <Boundary>
+          <OtherAccount />
+        </Boundary>
+      );
     case "replaced":
       return (
         <Screen title="Horon is open in another tab">
@@ -52,29 +56,4 @@ export function Halted({ reason }: { reason: Reason }): ReactNode {
         </Screen>
       );
   }
-}
-
-function OtherAccount(): ReactNode {
-  const computers = usePaired((paired) => paired.computers);
-  const [asking, setAsking] = useState(false);
-  return (
-    <Screen title="Another account is signed in">
-      <p>This device was paired in a different account, and reaches its computers only through that one.</p>
-      <LinkButton variant="primary" href={SWITCH_ACCOUNT}>
-        Switch account
-      </LinkButton>
-      <Button onClick={() => setAsking(true)}>Start afresh with this account</Button>
-      {asking && (
-        <Confirm
-          danger
-          title={`Forget ${count(computers.length, "computer")}?`}
-          action="Forget"
-          onConfirm={() => forget(computers.map(({ id }) => id))}
-          onClose={() => setAsking(false)}
-        >
-          <p>This device's pairings, drafts and waiting messages are deleted. The sessions stay on the computers.</p>
-        </Confirm>
-      )}
-    </Screen>
-  );
 }
