@@ -1,3 +1,5 @@
+// The entry point of the desktop window's page: the app, on this computer and on the others that it knows.
+
 import "./ui/index.css";
 import { MonitorSmartphone } from "lucide-react";
 import { lazy } from "react";

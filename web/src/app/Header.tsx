@@ -1,3 +1,5 @@
+// The bar above the conversation: the session's title, where it works, and the buttons for the panes.
+
 import type { SessionInfo } from "@horon/sdk";
 import { ArrowLeft, Ellipsis, GitBranch, PanelLeft } from "lucide-react";
 import type { ReactNode } from "react";

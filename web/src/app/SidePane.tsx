@@ -1,3 +1,5 @@
+// The frame of the side panes: their tabs, their loading on demand, and the edge that resizes them.
+
 import type { SessionInfo } from "@horon/sdk";
 import { X } from "lucide-react";
 import { type KeyboardEvent, lazy, type PointerEvent, type ReactNode, useEffect, useRef } from "react";

@@ -1,3 +1,5 @@
+// The side panes by name, with their shortcuts. It imports none of their screens.
+
 import { Activity, ArrowUpFromLine, FileDiff, FolderTree, SquareTerminal } from "lucide-react";
 
 export const PANES = [

@@ -17,7 +17,7 @@ import { touch } from "../ui/touch.ts";
 import { type Answering, focusQuestion } from "./answers.ts";
 import { type CardProps, Heading } from "./Heading.tsx";
 
-interface Way {
+interface AnswerButton {
   label: ReactNode;
   /** Its name in the palette. */
   title: string;
@@ -30,9 +30,9 @@ interface FrameProps {
   label: string;
   icon: LucideIcon;
   /** `onKeys` stands in for `run` where the keys should not send yet. */
-  accept: Way & { disabled: boolean; onKeys?: () => void };
+  accept: AnswerButton & { disabled: boolean; onKeys?: () => void };
   /** With `main`, it is what the keys do. */
-  decline: Way & { main?: boolean };
+  decline: AnswerButton & { main?: boolean };
   begun: boolean;
   /** Buttons for the heading. */
   tools?: ReactNode;
@@ -130,7 +130,7 @@ export function Frame(props: FrameProps): ReactNode {
 }
 
 /** A field of one line that grows with its text. */
-export function Words({ value, ...rest }: ComponentProps<"textarea"> & { value: string }): ReactNode {
+export function GrowingField({ value, ...rest }: ComponentProps<"textarea"> & { value: string }): ReactNode {
   return (
     <div className="words" data-text={value.slice(0, MEASURED_CHARACTERS)}>
       <textarea rows={1} value={value} {...rest} />

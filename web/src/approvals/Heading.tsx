@@ -50,7 +50,10 @@ export function Heading({ approval, others, onSeen, icon: Icon, children }: Head
   );
 }
 
-/** An earlier daemon on another computer sends no title. What the evidence below leaves to the title must still be said. */
+/**
+ * A daemon that a newer one could not replace goes on serving, and may send no title. What the evidence below leaves to
+ * the title must still be said.
+ */
 function questionFor({ title, tool, subject }: Approval): string {
   if (title) return title;
   if (subject.type === "command") return `${tool} (access: ${subject.access})`;

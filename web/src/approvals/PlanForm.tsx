@@ -12,7 +12,7 @@ import { Button, IconButton } from "../ui/Button.tsx";
 import { Select } from "../ui/Menu.tsx";
 import { notify } from "../ui/notices.ts";
 import { type SubjectOf, useAnswering } from "./answers.ts";
-import { Frame, isEnter, Words } from "./Frame.tsx";
+import { Frame, GrowingField, isEnter } from "./Frame.tsx";
 import type { CardProps } from "./Heading.tsx";
 import { Scrolling } from "./Scrolling.tsx";
 
@@ -108,7 +108,7 @@ export function PlanForm({ card, subject }: { card: CardProps; subject: SubjectO
           <Markdown text={revealHidden(text)} />
         </Scrolling>
       )}
-      <Words
+      <GrowingField
         aria-label="What should change"
         placeholder="Or say what should change"
         value={note}

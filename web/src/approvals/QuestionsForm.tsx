@@ -8,7 +8,7 @@ import { useTurns } from "../conversation/turns.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { matchesKeys } from "../ui/keys.ts";
 import { useAnswering } from "./answers.ts";
-import { Frame, isEnter, useFieldInView, Words } from "./Frame.tsx";
+import { Frame, GrowingField, isEnter, useFieldInView } from "./Frame.tsx";
 import type { CardProps } from "./Heading.tsx";
 import { Scrolling } from "./Scrolling.tsx";
 
@@ -134,7 +134,7 @@ function Question({ question, place, isEntry, chosen, typed, onChoose, onType, o
           <kbd aria-hidden>{index + 1}</kbd>
         </label>
       ))}
-      <Words
+      <GrowingField
         aria-label={`Your own words${place ? `, question ${place}` : ""}`}
         placeholder={own}
         data-entry={(isEntry && choices.length === 0) || undefined}

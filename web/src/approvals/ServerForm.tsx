@@ -9,7 +9,7 @@ import { revealHidden } from "../text/hidden.ts";
 import { messageOf } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
 import { type SubjectOf, useAnswering } from "./answers.ts";
-import { Frame, isEnter, useFieldInView, Words } from "./Frame.tsx";
+import { Frame, GrowingField, isEnter, useFieldInView } from "./Frame.tsx";
 import {
   answerFor,
   choicesOf,
@@ -143,7 +143,7 @@ function Field({ field, entry, isEntry, missing, onChange, onEnter }: FieldProps
         {field.description && <p dir="auto">{revealHidden(field.description)}</p>}
       </div>
       {typeof entry === "string" ? (
-        <Words
+        <GrowingField
           name={field.name}
           aria-labelledby={id}
           aria-required={field.required}

@@ -1,3 +1,5 @@
+// A block of highlighted code.
+
 import { memo, type ReactNode } from "react";
 import { type Highlighter, type Span, useHighlighter } from "./highlight.ts";
 import "./code.css";

@@ -37,7 +37,8 @@ export function parsePatch(patch: string): Hunk[] {
     const lines = hunks.at(-1)?.lines;
     const text = line.slice(1);
     if (header) {
-      [before, after] = [Number(header[1]), Number(header[2])];
+      before = Number(header[1]);
+      after = Number(header[2]);
       hunks.push({ header: line, heading: header[3] ?? "", lines: [] });
     } else if (line[0] === "+") lines?.push({ kind: "added", text, before: null, after: after++ });
     else if (line[0] === "-") lines?.push({ kind: "removed", text, before: before++, after: null });
@@ -94,7 +95,9 @@ function* pairs(lines: DiffLine[]): Generator<[DiffLine, DiffLine]> {
 function changedWords(before: string, after: string): { removed: Range[]; added: Range[] } {
   const removed: Range[] = [];
   const added: Range[] = [];
-  let [left, right, common] = [0, 0, 0];
+  let left = 0;
+  let right = 0;
+  let common = 0;
   for (const part of diffWordsWithSpace(before, after, { maxEditLength: 60 }) ?? []) {
     const { length } = part.value;
     if (part.removed) removed.push([left, left + length]);
@@ -110,7 +113,8 @@ function changedWords(before: string, after: string): { removed: Range[]; added:
 function mark(spans: Span[], ranges: Range[]): Span[] {
   let start = 0;
   return spans.flatMap(({ text, className }) => {
-    const [from, to] = [start, start + text.length];
+    const from = start;
+    const to = start + text.length;
     start = to;
     const cuts = [...new Set([from, ...ranges.flat().filter((cut) => cut > from && cut < to)])];
     return cuts.map((cut, index) => ({

@@ -116,16 +116,16 @@ function SendButtons({ session, empty, running }: ControlsProps): ReactNode {
   const connection = useConnection();
   const { work } = useSending(connection.keyOf(session));
   const send = (delivery: Delivery) => refocusing(() => sendDraft(connection, delivery));
-  const halt = session !== null && running && refocusing(turnsOf(connection, session).stop);
+  const stop = session !== null && running && refocusing(turnsOf(connection, session).stop);
   return (
     <>
-      {halt && !empty && !work && (
+      {stop && !empty && !work && (
         <Button className="steer" keys="mod+enter" title="Join this turn at its next step" onClick={send("steer")}>
           Steer
         </Button>
       )}
-      {halt ? (
-        <IconButton variant="plain" className="stop" icon={Square} label="Stop" keys="escape" onClick={halt} />
+      {stop ? (
+        <IconButton variant="plain" className="stop" icon={Square} label="Stop" keys="escape" onClick={stop} />
       ) : (
         <span className="stop-place" />
       )}
@@ -137,8 +137,8 @@ function SendButtons({ session, empty, running }: ControlsProps): ReactNode {
       ) : (
         <IconButton
           variant="primary"
-          icon={halt ? ListEnd : ArrowUp}
-          label={halt ? "Queue for after this turn" : "Send"}
+          icon={stop ? ListEnd : ArrowUp}
+          label={stop ? "Queue for after this turn" : "Send"}
           keys="enter"
           disabled={empty}
           onClick={send("queue")}

@@ -38,8 +38,8 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
   const trust = useCall("trust.get", cwd !== null && administer ? { cwd } : null).data;
   const allow =
     armed && mayAllow(approval, administer) ? () => turnsOf(connection, session).answer(approval, "allow") : undefined;
-  const elaborate = approval !== undefined && needsMoreThanYes(approval);
-  const Card = elaborate ? QuestionCard : ApprovalCard;
+  const needsForm = approval !== undefined && needsMoreThanYes(approval);
+  const Card = needsForm ? QuestionCard : ApprovalCard;
   useUnsentAnswer(session);
   return (
     <div className="dock column">
@@ -60,7 +60,7 @@ export function Dock({ session, cwd }: { session: string | null; cwd: string | n
           <WorkerBar session={session} parent={parent} />
         </Boundary>
       ) : (
-        <Composer session={session} cwd={cwd} onAllow={elaborate ? focusQuestion : allow} />
+        <Composer session={session} cwd={cwd} onAllow={needsForm ? focusQuestion : allow} />
       )}
     </div>
   );

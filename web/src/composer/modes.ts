@@ -1,3 +1,5 @@
+// The modes as the window names and explains them.
+
 import type { Mode } from "@horon/sdk";
 import { ClipboardList, Eye, Hand, ShieldCheck, ShieldOff } from "lucide-react";
 import type { Option } from "../ui/Menu.tsx";

@@ -16,7 +16,7 @@ import { useAttempt } from "../ui/useAttempt.ts";
 import { ContinueDialog } from "./ContinueDialog.tsx";
 import { AbortDialog, ReopenDialog } from "./dialogs.tsx";
 import { ResolveDialog } from "./ResolveDialog.tsx";
-import { headline, OPERATIONS, promptFor, sidesOf, trouble } from "./words.ts";
+import { describeConflict, headline, OPERATIONS, promptFor, sidesOf } from "./words.ts";
 import "./conflicts.css";
 
 type Open = { dialog: "finish" | "continue" | "abort" } | { dialog: "resolve" | "reopen"; path: string };
@@ -90,7 +90,7 @@ function Summary({ session, root, conflicts, onOpen }: SummaryProps): ReactNode 
               <li key={path}>
                 <button type="button" onClick={() => onOpen({ dialog: "resolve", path })}>
                   <span title={name}>{name}</span>
-                  <small>{trouble(file, sides)}</small>
+                  <small>{describeConflict(file, sides)}</small>
                   <ChevronRight />
                 </button>
               </li>

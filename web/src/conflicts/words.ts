@@ -32,7 +32,7 @@ export function headline(conflicts: Conflicts): string {
 }
 
 /** What is the matter with a file, in a few words. */
-export function trouble(file: ConflictedFile, { ours, theirs }: Sides): string {
+export function describeConflict(file: ConflictedFile, { ours, theirs }: Sides): string {
   if (!file.in_ours && !file.in_theirs) return "on neither side";
   if (!file.in_ours || !file.in_theirs) return `only in ${file.in_ours ? ours : theirs}`;
   if (file.hunks.length > 0) return count(file.hunks.length, "conflict");
@@ -69,7 +69,7 @@ export function promptFor(conflicts: Conflicts, root: string): string {
   const sides = sidesOf(conflicts);
   const named = files
     .slice(0, FILES_NAMED)
-    .map((file) => `- ${revealHidden(JSON.stringify(file.path))}: ${trouble(file, sides)}`);
+    .map((file) => `- ${revealHidden(JSON.stringify(file.path))}: ${describeConflict(file, sides)}`);
   const more = files.length + unlisted - named.length;
   return [
     `${headline(conflicts)} stopped on conflicts. Resolve them in these files, below ${revealHidden(root)}:`,

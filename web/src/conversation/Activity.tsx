@@ -44,7 +44,7 @@ function describe(phase: Phase): string | null {
     case "tools":
       return null;
     case "drafting":
-      return phase.title || WORDS.working;
+      return phase.title;
     case "retrying":
       return `${phase.reason.replace(/\.?\s*$/, ".")} Trying again (${phase.attempt} of ${phase.attempts})`;
     default:

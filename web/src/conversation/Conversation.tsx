@@ -13,11 +13,11 @@ import { reportFailure } from "../ui/notices.ts";
 import { Empty } from "../ui/states.tsx";
 import { Activity } from "./Activity.tsx";
 import { switchesIn } from "./accounts.ts";
+import { RowContext } from "./context.ts";
 import { disclose } from "./disclosure.ts";
 import { Find } from "./Find.tsx";
 import { useLive } from "./live.ts";
 import { pageHolding, reachesTail, shownPages } from "./pages.ts";
-import { Place } from "./place.ts";
 import { RowView } from "./RowView.tsx";
 import { callsOf, indexOfSeq } from "./rows.ts";
 import { transcript } from "./transcript.ts";
@@ -29,16 +29,16 @@ export default function Conversation({ session }: { session: SessionInfo }): Rea
   const generation = useLive((live) => live.generation);
   const [finding, setFinding] = useState(0);
   const worker = session.parent !== null;
-  const place = useMemo(() => ({ session: session.id, cwd: session.cwd, worker }), [session.id, session.cwd, worker]);
+  const context = useMemo(() => ({ session: session.id, cwd: session.cwd, worker }), [session.id, session.cwd, worker]);
   useActions([
     { title: "Find in this session", icon: Search, keys: "mod+f", command: "find", run: () => setFinding(finding + 1) },
   ]);
 
   return (
-    <Place value={place}>
+    <RowContext value={context}>
       {ready ? <Transcript key={generation} project={session.project} /> : <Away />}
       {finding > 0 && <Find session={session.id} focusRequests={finding} onClose={() => setFinding(0)} />}
-    </Place>
+    </RowContext>
   );
 }
 

@@ -9,7 +9,7 @@ import { count } from "../text/format.ts";
 import { baseName } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure, withCode } from "../ui/states.tsx";
-import { Place } from "./place.ts";
+import { RowContext } from "./context.ts";
 import { Remedy, titleFor } from "./Remedy.tsx";
 import { useTurns } from "./turns.ts";
 
@@ -20,7 +20,7 @@ const PAUSES: Record<string, string> = {
 };
 
 export function Ending({ turn, last }: { turn: EventOf<"turn_ended">; last: boolean }): ReactNode {
-  const { resume } = useTurns(use(Place).session);
+  const { resume } = useTurns(use(RowContext).session);
   const { status, error, usage, changed_files: files } = turn;
   const pause = status === "limit" && error?.code === "cost_limit" ? withCode(error.message) : PAUSES[status];
   return (

@@ -39,11 +39,11 @@ export function HookLines({ id, runs, quiet = false }: { id: string; runs: HookR
 }
 
 function HookLine({ id, run }: { id: string; run: HookRun }): ReactNode {
-  const { event, outcome, duration_ms: took } = run;
+  const { event, outcome, verdict, duration_ms: took } = run;
   const output = run.output.trim();
   const command = revealHidden(run.command);
   const stopped = outcome === "blocked" || outcome === "failed";
-  const words = run.verdict || outcome;
+
   return (
     <div className="hook" data-outcome={outcome}>
       <Fold
@@ -51,7 +51,7 @@ function HookLine({ id, run }: { id: string; run: HookRun }): ReactNode {
         icon={<Webhook />}
         summary={
           <>
-            {event} hook <span className={stopped ? "bad" : undefined}>{words}</span>
+            {event} hook <span className={stopped ? "bad" : undefined}>{verdict}</span>
             {stopped ? ": " : " "}
             {stopped && output ? (
               <span className="subject">{output.slice(0, 300).split("\n", 1)[0]}</span>

@@ -3,11 +3,11 @@ import { ImageOff } from "lucide-react";
 import { type ReactNode, use } from "react";
 import { READ_ONCE, useCall } from "../state/connection.ts";
 import { showOverlay } from "../state/view.ts";
-import { Place } from "./place.ts";
+import { RowContext } from "./context.ts";
 
 /** A stored image, in a frame of fixed height so that its arrival moves nothing. */
 export function Picture({ image, label }: { image: Image; label: string }): ReactNode {
-  const { session } = use(Place);
+  const { session } = use(RowContext);
   const { data, error, reload } = useCall("session.blob", { session, blob: image.blob }, READ_ONCE);
   const source = data && `data:${image.media_type};base64,${data.data}`;
   const open = () => (source ? showOverlay({ type: "image", source, label }) : reload());

@@ -8,50 +8,61 @@ import { useModelChoice } from "../state/settings.ts";
 import { newSession, openSettings, showOverlay } from "../state/view.ts";
 import { Button } from "../ui/Button.tsx";
 
-type Fix = [label: string, run: () => void, needs?: "administer"];
+interface Fix {
+  label: string;
+  run: () => void;
+  /** Whether only a caller that may administer the computer can do it. */
+  administer?: boolean;
+}
 
-const providers = (label: string): Fix => [label, () => openSettings("providers"), "administer"];
-const model: Fix = ["Choose a model", () => showOverlay({ type: "model" })];
-const logs: Fix = ["Show the log", () => openSettings("logs"), "administer"];
+const settings = (section: string, label: string): Fix => ({
+  label,
+  run: () => openSettings(section),
+  administer: true,
+});
+const providers = (label: string): Fix => settings("providers", label);
+const model: Fix = { label: "Choose a model", run: () => showOverlay({ type: "model" }) };
+const fresh: Fix = { label: "New session", run: () => newSession() };
+const logs = settings("logs", "Show the log");
 
-const REMEDIES: Partial<Record<HoronError["code"], [title: string, fix?: Fix]>> = {
-  auth: ["The key is missing or was refused", providers("Set the key")],
-  keychain: ["The keychain is not available", providers("Open providers")],
-  unreachable: ["The endpoint did not answer", providers("Check the address")],
-  wrong_path: ["That address is not a chat endpoint", providers("Check the address")],
-  config: ["The config cannot be used", providers("Open providers")],
-  no_model: ["This session needs a model", model],
-  unknown_model: ["The endpoint does not know this model", model],
-  no_tool_support: ["This model does not take tools", model],
-  rate_limited: ["The endpoint asks for a pause", model],
-  quota: ["The account's quota is spent", model],
-  cost_limit: ["The limit on cost cannot be kept", providers("Change the limit")],
-  provider: ["The endpoint failed", model],
-  stuck: ["The model kept repeating itself", model],
-  output_schema: ["The answer did not fit the schema that was asked for", model],
-  context_overflow: ["The conversation is too long for this model", ["New session", () => newSession()]],
-  hook: ["A hook stopped this turn", ["Show the hooks", () => openSettings("hooks"), "administer"]],
-  storage: ["The disk refused", logs],
-  internal: ["Horon ran into a fault of its own", logs],
+const REMEDIES: Partial<Record<HoronError["code"], { title: string; fix: Fix }>> = {
+  auth: { title: "The key is missing or was refused", fix: providers("Set the key") },
+  keychain: { title: "The keychain is not available", fix: providers("Open providers") },
+  unreachable: { title: "The endpoint did not answer", fix: providers("Check the address") },
+  wrong_path: { title: "That address is not a chat endpoint", fix: providers("Check the address") },
+  config: { title: "The config cannot be used", fix: providers("Open providers") },
+  no_model: { title: "This session needs a model", fix: model },
+  unknown_model: { title: "The endpoint does not know this model", fix: model },
+  no_tool_support: { title: "This model does not take tools", fix: model },
+  rate_limited: { title: "The endpoint asks for a pause", fix: model },
+  quota: { title: "The account's quota is spent", fix: model },
+  cost_limit: { title: "The limit on cost cannot be kept", fix: providers("Change the limit") },
+  provider: { title: "The endpoint failed", fix: model },
+  stuck: { title: "The model kept repeating itself", fix: model },
+  output_schema: { title: "The answer did not fit the schema that was asked for", fix: model },
+  context_overflow: { title: "The conversation is too long for this model", fix: fresh },
+  hook: { title: "A hook stopped this turn", fix: settings("hooks", "Show the hooks") },
+  storage: { title: "The disk refused", fix: logs },
+  internal: { title: "Horon ran into a fault of its own", fix: logs },
 };
 
 /** With the router, these are mended at the router, as their messages say. */
 const AT_ROUTER: (HoronError["code"] | undefined)[] = ["auth", "unreachable", "wrong_path"];
 
 export function titleFor(code: HoronError["code"] | undefined): string | undefined {
-  return code && REMEDIES[code]?.[0];
+  return code && REMEDIES[code]?.title;
 }
 
 export function Remedy({ code, small }: { code: HoronError["code"] | undefined; small?: boolean }): ReactNode {
   const profile = useModelChoice().data?.profile;
   const isRouter = useConfig().data?.profiles.some(({ name, router }) => router && name === profile);
   const { administer } = useRights();
-  const fix = isRouter && AT_ROUTER.includes(code) ? model : code && REMEDIES[code]?.[1];
+  const fix = isRouter && AT_ROUTER.includes(code) ? model : code && REMEDIES[code]?.fix;
   return (
     fix &&
-    (administer || !fix[2]) && (
-      <Button small={small} onClick={fix[1]}>
-        {fix[0]}
+    (administer || !fix.administer) && (
+      <Button small={small} onClick={fix.run}>
+        {fix.label}
       </Button>
     )
   );

@@ -1,3 +1,5 @@
+// Draws one row of the conversation: a message, a reply, a call, a note or the end of a turn.
+
 import { Brain, FoldVertical, Pencil, TriangleAlert, Undo2, UnfoldVertical } from "lucide-react";
 import { memo, type ReactNode, use } from "react";
 import { tokensOf } from "../cost/spending.ts";
@@ -10,12 +12,12 @@ import { CopyButton, IconButton } from "../ui/Button.tsx";
 import { Boundary } from "../ui/states.tsx";
 import { Account } from "./Account.tsx";
 import { nameAccount } from "./accounts.ts";
+import { RowContext } from "./context.ts";
 import { useDisclosure } from "./disclosure.ts";
 import { Ending } from "./Ending.tsx";
 import { Fold } from "./Fold.tsx";
 import { Hooks } from "./Hooks.tsx";
 import { Picture } from "./Picture.tsx";
-import { Place } from "./place.ts";
 import type { Row, RowOf } from "./rows.ts";
 import { Reads } from "./tools/Reads.tsx";
 import { ToolCard } from "./tools/ToolCard.tsx";
@@ -36,7 +38,7 @@ const SHOWN_LINES = 14;
 const MOST_CHARACTERS = 200_000;
 
 export const RowView = memo(function RowView({ row, last, marked, switchedFrom }: RowProps): ReactNode {
-  const { worker } = use(Place);
+  const { worker } = use(RowContext);
   const { answeredBy, usage } = row;
   const namesAccount = switchedFrom !== undefined || (row.type === "reply" && row.final);
   const account = answeredBy && namesAccount && <Account by={answeredBy} switchedFrom={switchedFrom} />;
@@ -65,7 +67,7 @@ export const RowView = memo(function RowView({ row, last, marked, switchedFrom }
 });
 
 function UserMessage({ row, whole }: { row: RowOf<"user">; whole: boolean }): ReactNode {
-  const { session, worker } = use(Place);
+  const { session, worker } = use(RowContext);
   const [open, toggle] = useDisclosure(row.key, whole);
   const start = row.text.slice(0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
   const long = start.length < row.text.trimEnd().length;
@@ -159,7 +161,7 @@ function latestThought(reasoning: string): string {
 }
 
 function Note({ row }: { row: RowOf<"note"> }): ReactNode {
-  const { cwd } = use(Place);
+  const { cwd } = use(RowContext);
   if (row.kind === "warning") {
     return (
       <p className="warning">

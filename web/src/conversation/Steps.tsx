@@ -1,3 +1,5 @@
+// The steps of the model's plan, and how far it has come.
+
 import type { PlanStep } from "@horon/sdk";
 import { Circle, CircleCheck, CircleDot } from "lucide-react";
 import type { ReactNode } from "react";

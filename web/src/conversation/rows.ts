@@ -70,7 +70,7 @@ const LIVE_OUTPUT_KEPT = 16_000;
 const LEFT_OUT = "[Earlier output is not shown]\n";
 /** The daemon lists no more than these. */
 const MOST_RESTORED_PATHS = 1_000;
-/** An earlier daemon on another computer sends no words for a call. */
+/** A daemon that a newer one could not replace may send no words. The call then shows under its tool's name. */
 const UNWORDED: CallWords = { kind: "other", asked: "", doing: "", done: "", subject: "", literal: false, place: "" };
 const NO_WORDS: Words = { text: "", reasoning: "" };
 

@@ -1,3 +1,5 @@
+// Quotes lines of a file in a message.
+
 import { fenced } from "../text/quoting.ts";
 
 /** Past this many characters, lines are only named: the model can read them itself, and the composer stays quick. */

@@ -1,3 +1,5 @@
+// Changes to a list of added folders.
+
 import type { Folder } from "@horon/sdk";
 
 /** A folder that is listed already keeps its place, and takes the new access. */

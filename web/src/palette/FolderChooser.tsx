@@ -73,7 +73,7 @@ export function FolderChooser({ verb = "Open", anyComputer, onChoose }: FolderCh
     return typed && "Type the whole path, starting with / or ~.";
   };
   const failure = error ?? listing.error;
-  const turn = (computer: string) => showOverlay({ type: "folder", computer });
+  const switchComputer = (computer: string) => showOverlay({ type: "folder", computer });
   return (
     <Picker
       label="Folder"
@@ -82,7 +82,7 @@ export function FolderChooser({ verb = "Open", anyComputer, onChoose }: FolderCh
       query={query}
       onQuery={type}
       best={browsed ? (opens ? `open:${typed}` : (recent[0] ?? `in:${inside[0]}`)) : undefined}
-      beside={anyComputer && <ComputerSelect small variant="ghost" onChange={turn} />}
+      beside={anyComputer && <ComputerSelect small variant="ghost" onChange={switchComputer} />}
       footer={failure === undefined ? hint() : <Failure error={failure} />}
     >
       {opens && (

@@ -1,3 +1,5 @@
+// The command palette, which finds actions, settings and sessions, and the list of archived sessions.
+
 import type { SessionInfo } from "@horon/sdk";
 import { Archive, Search } from "lucide-react";
 import { type ReactNode, use, useState } from "react";

@@ -19,7 +19,7 @@ export function Notices(): ReactNode {
     <div className="notices">
       {computers.map((computer, index) => (
         <OnComputer key={computer.id} computer={computer}>
-          <Trouble first={index === 0} />
+          <ComputerNotice first={index === 0} />
         </OnComputer>
       ))}
       <OfferNotifications />
@@ -27,7 +27,7 @@ export function Notices(): ReactNode {
   );
 }
 
-function Trouble({ first }: { first: boolean }): ReactNode {
+function ComputerNotice({ first }: { first: boolean }): ReactNode {
   const { name, connection } = useComputer();
   const several = useSeveralComputers();
   const { error } = useConnectionState();

@@ -1,3 +1,5 @@
+// The parts of the phone's own screens, such as the one for pairing.
+
 import type { ReactNode } from "react";
 import icon from "../../../icons/icon.svg";
 import "./screens.css";

@@ -39,7 +39,7 @@ export async function showComputer({ id, publicKey, name }: PairedComputer): Pro
     name,
     kind: "paired",
     program: "horon-phone",
-    transport: patient(channelTransport(relay, identity, peer)),
+    transport: rememberingRefusal(channelTransport(relay, identity, peer)),
     prompt: (prompt) => outbox.add(prompt),
     explain: (error) => explain(findComputer(id)?.name ?? name, error),
   });
@@ -74,7 +74,7 @@ async function startInSharedProject({ id, call }: Connection): Promise<void> {
   if (computer === id && folder === null && project) useView.setState({ folder: project });
 }
 
-function patient(transport: Transport): Transport {
+function rememberingRefusal(transport: Transport): Transport {
   let refusedAt = 0;
   return {
     async open(receiver, options) {

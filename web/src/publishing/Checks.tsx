@@ -106,7 +106,8 @@ export function Checks({ session, pull, following, onNew }: ChecksProps): ReactN
             {checks.map((check) => {
               const key = keyOf(pull, check);
               const isSent = following.sent.includes(key);
-              const [name, description] = [revealHidden(check.name), revealHidden(check.description ?? "")];
+              const name = revealHidden(check.name);
+              const description = revealHidden(check.description ?? "");
               return (
                 <li key={check.name} className="checks-row">
                   <CheckMark state={check.state} />

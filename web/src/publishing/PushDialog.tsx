@@ -52,7 +52,8 @@ export function PushDialog({ session: { id, cwd }, onPushed, onClose }: PushDial
   const push = ({ plan, ahead }: PushPreview, skip_hooks = false) =>
     start("push", async (wanted) => {
       const { changed, warning } = await call("git.push", { session: id, plan, skip_hooks });
-      const [place, what] = [nameOf(plan), ahead > 0 ? count(ahead, "commit") : "the branch"];
+      const place = nameOf(plan);
+      const what = ahead > 0 ? count(ahead, "commit") : "the branch";
       notify(changed ? `Pushed ${what} to ${place}.` : `${place} had these commits already.`);
       if (warning) reportFailure(warning);
       if (changed) onPushed(plan);

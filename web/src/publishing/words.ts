@@ -18,7 +18,8 @@ export function describePush({ plan, is_new, ahead, behind }: PushPreview): stri
 
 /** The state that matters most among the checks, and a few words on it. */
 export function summarize({ checks, unlisted }: PullRequest): { state?: PullRequestCheck["state"]; text: string } {
-  const [all, having] = [checks.length, (wanted: string) => checks.filter(({ state }) => state === wanted).length];
+  const all = checks.length;
+  const having = (wanted: string) => checks.filter(({ state }) => state === wanted).length;
   for (const state of ["failed", "pending", "cancelled"] as const) {
     if (having(state) > 0) return { state, text: `${having(state)} of ${count(all + unlisted, "check")} ${state}` };
   }

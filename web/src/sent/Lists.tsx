@@ -104,7 +104,8 @@ function Requests({
   onOpen,
   showConnections,
 }: RequestsProps): ReactNode {
-  const [newFiles, newSecrets] = [namesByFirstRequest(files), namesByFirstRequest(secrets)];
+  const newFiles = namesByFirstRequest(files);
+  const newSecrets = namesByFirstRequest(secrets);
   return (
     <ol className="sent-rows" aria-label="Requests">
       {stepsOf(entries)

@@ -1,3 +1,5 @@
+// Draws a part of a request's text.
+
 import { type ReactNode, useMemo, useState } from "react";
 import { formatBytes } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";

@@ -139,7 +139,7 @@ function Contents({ request, reading, setReading, shortPath }: ContentsProps): R
         )}
         {entry.bytes > 0 && !entry.unsent && (
           <p className="request-size">
-            <strong>{formatBytes(entry.bytes)}</strong> {body !== null && novelty(new_end - new_start, entry.bytes)}
+            <strong>{formatBytes(entry.bytes)}</strong> {body !== null && describeNew(new_end - new_start, entry.bytes)}
           </p>
         )}
         {parts && <Makeup parts={parts} />}
@@ -223,7 +223,7 @@ function whyNoBody({ entry, body }: EgressRequest): string {
   return body === null ? "Of an upload, only the size and the hash are kept." : "This request had no body.";
 }
 
-function novelty(fresh: number, all: number): ReactNode {
+function describeNew(fresh: number, all: number): ReactNode {
   if (fresh === 0) return "with nothing new since the request before";
   return <span className="sent-new">{fresh === all ? "All new" : `${formatBytes(fresh)} new`}</span>;
 }

@@ -19,7 +19,9 @@ export function spanOf(text: string, start: number, end: number): Span {
 /** The places of what the array or object at `opening` holds, in valid JSON. An object's keys and values alternate. */
 export function childrenOf(json: string, opening: number): Span[] {
   const spans: Span[] = [];
-  let [depth, start, end] = [0, -1, -1];
+  let depth = 0;
+  let start = -1;
+  let end = -1;
   for (let at = opening + 1; at < json.length && depth >= 0; at++) {
     const character = json.charAt(at);
     if (depth === 0 && ",:]}".includes(character)) {

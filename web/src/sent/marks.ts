@@ -37,7 +37,8 @@ function spansOf(text: string, pattern: RegExp): Span[] {
 export function runsOf(text: string, shown: Span, marks: Marks): Run[] {
   // A cut inside a surrogate pair would draw half a character.
   const whole = (at: number) => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at - 1 : at);
-  const [from, to] = [whole(shown[0]), whole(shown[1])];
+  const from = whole(shown[0]);
+  const to = whole(shown[1]);
   const queues = Object.entries(marks).map(([name, spans]) => ({
     name,
     spans: spans.filter(([start, end]) => start < end && start < to && end > from).reverse(),

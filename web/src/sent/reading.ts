@@ -18,7 +18,9 @@ const NEAR = 20;
 
 /** `end` is the ledger's last entry, as a page of its own. */
 export async function caughtUp(list: List, held: EgressPage | undefined, end: EgressPage): Promise<EgressPage> {
-  const [first, known, last] = [held?.entries[0]?.id, held?.entries.at(-1)?.id ?? 0, end.entries[0]?.id ?? 0];
+  const first = held?.entries[0]?.id;
+  const known = held?.entries.at(-1)?.id ?? 0;
+  const last = end.entries[0]?.id ?? 0;
   if (!held || first === undefined || last < known || last - known > ENTRIES) {
     return withOlder(list, { entries: [], before: last > 0 ? last + 1 : null, hosts: end.hosts });
   }

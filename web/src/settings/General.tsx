@@ -1,3 +1,5 @@
+// The settings of the window itself, and the way to the config file.
+
 import { Monitor, Moon, Sun } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { type Native, useNative } from "../native/context.ts";

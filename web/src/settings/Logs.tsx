@@ -1,3 +1,5 @@
+// The end of the daemon's log.
+
 import { RefreshCw } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { useCall, useHome } from "../state/connection.ts";

@@ -1,3 +1,5 @@
+// How much room Horon's home takes on the disk, and where it is.
+
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { useCall, useHome } from "../state/connection.ts";

@@ -1,3 +1,5 @@
+// The frame of one step of a set-up, and the buttons at its foot.
+
 import { ArrowLeft } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "../ui/Button.tsx";

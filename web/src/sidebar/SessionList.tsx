@@ -1,3 +1,5 @@
+// One computer's sessions in the sidebar, by project.
+
 import type { SessionInfo } from "@horon/sdk";
 import { ChevronRight, Ellipsis, GitBranch, Plus } from "lucide-react";
 import { type MouseEvent, memo, type ReactNode, useMemo, useState } from "react";

@@ -1,3 +1,5 @@
+// The menu of what can be done to a session, for the sidebar and the header.
+
 import type { SessionInfo } from "@horon/sdk";
 import { type ComponentProps, Fragment, type ReactNode } from "react";
 import { useNative } from "../native/context.ts";

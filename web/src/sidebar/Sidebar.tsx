@@ -1,3 +1,5 @@
+// The sidebar: the way to a new session, the search, each computer's sessions, and the daemon's state.
+
 import { Archive, ChartColumn, Command, FolderPlus, PanelLeft, Search, Settings, SquarePen, X } from "lucide-react";
 import { type KeyboardEvent, memo, type ReactNode, use, useEffect, useRef } from "react";
 import { refocusing } from "../composer/drafts.ts";

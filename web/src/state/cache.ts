@@ -135,9 +135,9 @@ export function staleAfterChange(before: SessionInfo | undefined, after: Session
 const behind = new WeakSet<Query>();
 /** For a stale list of changed files, the paths at which it is stale. With no entry, it is read whole. */
 const stalePaths = new WeakMap<Query, string[] | "anywhere">();
-type Hearer = (paths: string[]) => void;
+type PathListener = (paths: string[]) => void;
 /** What each cache does about edited paths. */
-const hearers = new WeakMap<QueryClient, Hearer[]>();
+const pathListeners = new WeakMap<QueryClient, PathListener[]>();
 
 /**
  * What a query gives while the daemon is away. A call would start a daemon that was stopped on purpose, so the query
@@ -206,31 +206,31 @@ export function invalidateAfterEvents(queries: QueryClient, events: Event[]): vo
   invalidate(queries, events.flatMap(staleAfterEvent));
   const paths = events.flatMap((event) => pathsOf(event) ?? []);
   if (paths.length === 0) return;
-  const hear = hearers.get(queries) ?? [
-    paced(EDITS_MS, (paths) => {
+  const listeners = pathListeners.get(queries) ?? [
+    throttled(EDITS_MS, (paths) => {
       invalidatePaths(queries, paths);
       invalidate(queries, ["session.points"]);
     }),
-    paced(CONTENTS_MS, () => invalidate(queries, CONTENTS)),
+    throttled(CONTENTS_MS, () => invalidate(queries, CONTENTS)),
   ];
-  hearers.set(queries, hear);
-  for (const hearer of hear) hearer(paths);
+  pathListeners.set(queries, listeners);
+  for (const listener of listeners) listener(paths);
 }
 
 /** Passes the first paths on at once, and those that follow together, after a pause. */
-function paced(pause: number, pass: Hearer): Hearer {
+function throttled(pause: number, pass: PathListener): PathListener {
   let waiting: string[] | undefined;
-  const hear: Hearer = (paths) => {
+  const listener: PathListener = (paths) => {
     if (waiting) return void waiting.push(...paths);
     waiting = [];
     pass(paths);
     setTimeout(() => {
       const later = waiting ?? [];
       waiting = undefined;
-      if (later.length > 0) hear(later);
+      if (later.length > 0) listener(later);
     }, pause);
   };
-  return hear;
+  return listener;
 }
 
 /** A fetch that is under way may give an answer from before the change, so another follows it. */

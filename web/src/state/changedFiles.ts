@@ -24,10 +24,11 @@ export function diffsOf(view: ToolView | null | undefined): FileDiff[] | undefin
 export function pathsOf(event: Event): string[] | undefined {
   const diffs = event.type === "tool_finished" ? diffsOf(event.view) : undefined;
   const paths = event.type === "files_restored" ? event.paths : diffs?.map(({ path }) => path);
-  return paths && isLocal(paths) ? paths : undefined;
+  return paths && isSmallChange(paths) ? paths : undefined;
 }
 
-function isLocal(paths: string[]): boolean {
+/** Whether the paths are few, and git says the same of all other files as before. */
+function isSmallChange(paths: string[]): boolean {
   return paths.length > 0 && paths.length <= MOST_PATHS && !paths.some((path) => GITS_OWN.test(path));
 }
 
@@ -43,7 +44,7 @@ export async function updateChanges(
   known: GitChanges,
   paths: string[],
 ): Promise<GitChanges> {
-  const isEnough = known.unlisted === 0 && isLocal(paths) && !displaces(known.files, paths);
+  const isEnough = known.unlisted === 0 && isSmallChange(paths) && !displaces(known.files, paths);
   if (!isEnough) return client.call("git.changes", params);
   // Git takes as long to list a few files as to give their patches, so one request does for both.
   const patches =
@@ -57,6 +58,7 @@ export async function updateChanges(
 
 /** In git's order, which is the same on every system. */
 function byPath(one: GitFile, other: GitFile): number {
-  const [a, b] = [one.path.replaceAll("\\", "/"), other.path.replaceAll("\\", "/")];
+  const a = one.path.replaceAll("\\", "/");
+  const b = other.path.replaceAll("\\", "/");
   return Number(a > b) - Number(a < b);
 }

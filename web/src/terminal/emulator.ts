@@ -70,13 +70,13 @@ function routeKeys(emulator: Terminal, host: HTMLElement, handlers: Handlers, si
   };
   const ownAction = (press: KeyboardEvent) => Object.entries(own).find(([keys]) => matchesKeys(press, keys))?.[1];
   // No terminal uses macOS's Command key, so the window's shortcuts stay there.
-  const isWindows = (press: KeyboardEvent) => press.metaKey || PANES.some(({ keys }) => matchesKeys(press, keys));
+  const isAppShortcut = (press: KeyboardEvent) => press.metaKey || PANES.some(({ keys }) => matchesKeys(press, keys));
   emulator.attachCustomKeyEventHandler(
-    (press) => !ownAction(press) && !matchesKeys(press, "mod+shift+v") && (press.metaKey || !isWindows(press)),
+    (press) => !ownAction(press) && !matchesKeys(press, "mod+shift+v") && (press.metaKey || !isAppShortcut(press)),
   );
   const keep = (press: KeyboardEvent) => {
     const action = ownAction(press);
-    if (action || !isWindows(press)) press.stopPropagation();
+    if (action || !isAppShortcut(press)) press.stopPropagation();
     if (action) press.preventDefault();
     action?.();
   };

@@ -13,7 +13,8 @@ export function offerLinks(emulator: Terminal, open: (url: URL) => void): void {
       const { text, places } = lineAround(emulator, row - 1);
       const links: ILink[] = [];
       for (const { 0: address, index } of text.matchAll(ADDRESS)) {
-        const [start, end] = [places[index], places[index + address.length - 1]];
+        const start = places[index];
+        const end = places[index + address.length - 1];
         // The end of a drag that has selected some of it is no click.
         const activate = ({ button }: MouseEvent) => button === 0 && !emulator.hasSelection() && open(new URL(address));
         if (start && end && parseUrl(address)?.hostname) links.push({ text: address, range: { start, end }, activate });

@@ -1,3 +1,5 @@
+// Buttons: with words, with only an icon, and for copying a text.
+
 import { Check, Copy, type LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useState } from "react";
 import { useNative } from "../native/context.ts";

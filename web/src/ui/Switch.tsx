@@ -1,3 +1,5 @@
+// A switch that turns something on or off.
+
 import { Switch as Radix } from "radix-ui";
 import type { ReactNode } from "react";
 

@@ -1,3 +1,5 @@
+// A bar of tabs, and the content of the chosen one.
+
 import type { LucideIcon } from "lucide-react";
 import { Tabs as Radix } from "radix-ui";
 import type { ReactNode } from "react";

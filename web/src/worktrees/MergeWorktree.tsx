@@ -63,7 +63,7 @@ export function MergeWorktree({ cwd, branch, session, onClose }: MergeProps): Re
     <Dialog title={`Merge into ${base}?`} onClose={onClose} cancel="Cancel" footer={footer}>
       {!listed.data && <Awaited what="The worktree" error={listed.error} reload={listed.reload} />}
       {listed.data && !worktree && <p>This worktree has been removed.</p>}
-      {worktree && <Outlook worktree={worktree} busy={busy} onCommit={commit} onResolve={resolve} />}
+      {worktree && <MergePreview worktree={worktree} busy={busy} onCommit={commit} onResolve={resolve} />}
       {error !== undefined && (
         <Failure title="It was not merged" error={error}>
           {codeOf(error) === "hook" && <Button onClick={() => merge(true)}>Merge without hooks</Button>}
@@ -73,7 +73,7 @@ export function MergeWorktree({ cwd, branch, session, onClose }: MergeProps): Re
   );
 }
 
-interface OutlookProps {
+interface MergePreviewProps {
   worktree: WorktreeInfo;
   busy: boolean;
   onCommit: (worktree: WorktreeInfo) => void;
@@ -81,10 +81,10 @@ interface OutlookProps {
 }
 
 /** What merging would do, or what has to happen first. */
-function Outlook({ worktree, busy, onCommit, onResolve }: OutlookProps): ReactNode {
+function MergePreview({ worktree, busy, onCommit, onResolve }: MergePreviewProps): ReactNode {
   const { branch, folder, ahead, uncommitted, conflicts, unfinished, problem } = worktree;
   const base = baseOf(worktree);
-  const step = (text: string, label: string, take: OutlookProps["onCommit"]) => (
+  const step = (text: string, label: string, take: MergePreviewProps["onCommit"]) => (
     <>
       <p>{text}</p>
       <div>

@@ -13,10 +13,10 @@ import { Button, CopyButton } from "../../ui/Button.tsx";
 import { reportFailure } from "../../ui/notices.ts";
 import { Spinner } from "../../ui/states.tsx";
 import { Elapsed } from "../Activity.tsx";
+import { RowContext } from "../context.ts";
 import { Fold } from "../Fold.tsx";
 import { HookLines } from "../Hooks.tsx";
 import { Picture } from "../Picture.tsx";
-import { Place } from "../place.ts";
 import { type Call, isQuiet } from "../rows.ts";
 import { Steps } from "../Steps.tsx";
 import { type Card, Output } from "./card.tsx";
@@ -54,7 +54,7 @@ const CARDS = new Map<string, (call: Call, cwd: string) => Card>([
 ]);
 
 export const ToolCard = memo(function ToolCard({ call }: { call: Call }): ReactNode {
-  const { cwd } = use(Place);
+  const { cwd } = use(RowContext);
   const card = CARDS.get(call.name) ?? (call.name.startsWith("mcp__") ? mcpCall : generic);
   const { icon: Icon, verb = verbOf(call), subject = subjectOf(call), result, body, nested, open } = card(call, cwd);
   const running = call.state === "running";

@@ -1,4 +1,4 @@
 import { createContext } from "react";
 
 /** The session that rows belong to, the folder that their paths are shown from, and whether it is a worker. */
-export const Place = createContext({ session: "", cwd: "", worker: false });
+export const RowContext = createContext({ session: "", cwd: "", worker: false });
