@@ -5,7 +5,7 @@ import { Button } from "../../../web/src/ui/Button.tsx";
 import { Field } from "../../../web/src/ui/Field.tsx";
 import { Form } from "../../../web/src/ui/Form.tsx";
 import { Failure } from "../../../web/src/ui/states.tsx";
-import { useAttempt } from "../../../web/src/ui/useAttempt.ts";
+import { useTask } from "../../../web/src/ui/useTask.ts";
 import { query } from "./address.ts";
 import { call, codeOf, useAccount } from "./api.ts";
 import { Panel } from "./Panel.tsx";
@@ -39,7 +39,7 @@ export function Device(): ReactNode {
 
 function EnterCode({ onFound }: { onFound: (code: string) => void }): ReactNode {
   const [typed, setTyped] = useState(query.get("user_code") ?? "");
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   const submit = () => run(() => lookUp(typed).then(onFound));
   const followLink = useEffectEvent(() => typed && submit());
   useEffect(() => void followLink(), []);
@@ -66,7 +66,7 @@ function EnterCode({ onFound }: { onFound: (code: string) => void }): ReactNode 
 
 function Decide(props: { code: string; email: string; onDecided: (choice: Choice) => void }): ReactNode {
   const { code, email, onDecided } = props;
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   const decide = (choice: Choice) =>
     run(() => call(`POST /api/auth/device/${choice}`, { userCode: code }).then(() => onDecided(choice), explain));
   return (

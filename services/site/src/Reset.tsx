@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { Button } from "../../../web/src/ui/Button.tsx";
 import { Form } from "../../../web/src/ui/Form.tsx";
 import { Failure } from "../../../web/src/ui/states.tsx";
-import { useAttempt } from "../../../web/src/ui/useAttempt.ts";
+import { useTask } from "../../../web/src/ui/useTask.ts";
 import { next, onward, token } from "./address.ts";
 import { call, leave } from "./api.ts";
 import { EmailField, MailSent, Panel, PasswordField, useEmail } from "./Panel.tsx";
@@ -16,7 +16,7 @@ export function Reset(): ReactNode {
 function AskForLink(): ReactNode {
   const [email, setEmail] = useEmail();
   const [sent, setSent] = useState(false);
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   const ask = () =>
     call("POST /api/auth/request-password-reset", { email, redirectTo: next }).then(() => setSent(true));
   if (sent) {
@@ -44,7 +44,7 @@ function AskForLink(): ReactNode {
 
 function ChoosePassword(): ReactNode {
   const [newPassword, setNewPassword] = useState("");
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   const save = async () => {
     await call("POST /api/auth/reset-password", { token, newPassword });
     await leave(onward("/sign-in", { done: "reset" }));

@@ -6,7 +6,7 @@ import { claimsOf } from "../../../web/src/relay/token.ts";
 import { Button } from "../../../web/src/ui/Button.tsx";
 import { Form } from "../../../web/src/ui/Form.tsx";
 import { Failure } from "../../../web/src/ui/states.tsx";
-import { useAttempt } from "../../../web/src/ui/useAttempt.ts";
+import { useTask } from "../../../web/src/ui/useTask.ts";
 import { next, onward, query, token } from "./address.ts";
 import { call, codeOf, leave } from "./api.ts";
 import { EmailField, Panel, PasswordField, useEmail } from "./Panel.tsx";
@@ -31,17 +31,17 @@ export function SignIn(): ReactNode {
   const [email, setEmail] = useEmail(addressOfToken());
   const [password, setPassword] = useState("");
   const [tried, setTried] = useState(false);
-  const attempt = useAttempt();
+  const task = useTask();
   useEffect(skipIfSignedIn, []);
   const enter = (way: () => Promise<unknown>) => {
     setTried(true);
-    attempt.run(() => way().then(() => leave(next)));
+    task.run(() => way().then(() => leave(next)));
   };
   const withPassword = () => call("POST /api/auth/sign-in/email", { email, password, token, callbackURL: next });
 
   const refusal = tried ? null : query.get("error");
-  const stale = token && codeOf(attempt.error) === "INVALID_EMAIL_OR_PASSWORD";
-  const error = stale ? STALE_LINK : (attempt.error ?? (refusal && providerFailure(refusal)));
+  const stale = token && codeOf(task.error) === "INVALID_EMAIL_OR_PASSWORD";
+  const error = stale ? STALE_LINK : (task.error ?? (refusal && providerFailure(refusal)));
   const outcome = OUTCOMES.get(query.get("done") ?? "");
   return (
     <Panel
@@ -57,16 +57,16 @@ export function SignIn(): ReactNode {
         <EmailField value={email} onChange={setEmail} />
         <PasswordField value={password} onChange={setPassword} />
         {Boolean(error) && <Failure error={error} />}
-        <Button type="submit" variant="primary" disabled={attempt.busy}>
+        <Button type="submit" variant="primary" disabled={task.busy}>
           Sign in
         </Button>
       </Form>
       {!token && (
         <div className="other-ways">
-          <Button icon={KeyRound} disabled={attempt.busy} onClick={() => enter(signInWithPasskey)}>
+          <Button icon={KeyRound} disabled={task.busy} onClick={() => enter(signInWithPasskey)}>
             Use a passkey
           </Button>
-          <Providers attempt={attempt} />
+          <Providers task={task} />
         </div>
       )}
       <footer>

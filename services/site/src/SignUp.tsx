@@ -5,7 +5,7 @@ import { Button } from "../../../web/src/ui/Button.tsx";
 import { Field } from "../../../web/src/ui/Field.tsx";
 import { Form } from "../../../web/src/ui/Form.tsx";
 import { Failure } from "../../../web/src/ui/states.tsx";
-import { useAttempt } from "../../../web/src/ui/useAttempt.ts";
+import { useTask } from "../../../web/src/ui/useTask.ts";
 import { next, onward } from "./address.ts";
 import { call } from "./api.ts";
 import { EmailField, MailSent, Panel, PasswordField, useEmail } from "./Panel.tsx";
@@ -16,7 +16,7 @@ export function SignUp(): ReactNode {
   const [email, setEmail] = useEmail();
   const [password, setPassword] = useState("");
   const [sent, setSent] = useState(false);
-  const attempt = useAttempt();
+  const task = useTask();
   const signUp = async () => {
     await call("POST /api/auth/sign-up/email", { name, email, password, callbackURL: next });
     setSent(true);
@@ -33,7 +33,7 @@ export function SignUp(): ReactNode {
       title="Create an account"
       about="It lets your phone and your computers find each other. It holds none of your work."
     >
-      <Form onSubmit={() => attempt.run(signUp)}>
+      <Form onSubmit={() => task.run(signUp)}>
         <Field
           label="Name (optional)"
           name="name"
@@ -44,13 +44,13 @@ export function SignUp(): ReactNode {
         />
         <EmailField value={email} onChange={setEmail} />
         <PasswordField isNew value={password} onChange={setPassword} />
-        {attempt.error !== undefined && <Failure error={attempt.error} />}
-        <Button type="submit" variant="primary" disabled={attempt.busy}>
+        {task.error !== undefined && <Failure error={task.error} />}
+        <Button type="submit" variant="primary" disabled={task.busy}>
           Create account
         </Button>
       </Form>
       <div className="other-ways">
-        <Providers attempt={attempt} />
+        <Providers task={task} />
       </div>
       <footer>
         <a href={onward("/sign-in")}>Sign in instead</a>

@@ -15,7 +15,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { codeOf, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { MergeWorktree } from "../worktrees/MergeWorktree.tsx";
 import { CheckResult, RunCheck } from "./Checks.tsx";
 import { DiscardAttempts } from "./DiscardAttempts.tsx";
@@ -34,7 +34,7 @@ export default function Attempts({ session }: { session: SessionInfo }): ReactNo
   const { data, error, reload } = useComparison(session.id, checking);
   const [discarding, setDiscarding] = useState(false);
   const [merging, merge] = useState<SessionInfo>();
-  const choice = useAttempt();
+  const choice = useTask();
   const [chosen, choose] = useState<Attempt>();
   const attempts = data?.attempts ?? [];
   const present = attempts.filter(({ folder }) => folder !== null);

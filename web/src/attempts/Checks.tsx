@@ -9,7 +9,7 @@ import { Button, IconButton } from "../ui/Button.tsx";
 import { Form } from "../ui/Form.tsx";
 import { messageOf, reportFailure } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { Status } from "./Row.tsx";
 import { nameOf, verdictOf } from "./words.ts";
 
@@ -54,7 +54,7 @@ interface RunCheckProps {
 export function RunCheck({ attempts, suggested, onBusy }: RunCheckProps): ReactNode {
   const { call } = useConnection();
   const [command, setCommand] = useState(suggested);
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   const field = useRef<HTMLInputElement>(null);
   const check = async () => {
     onBusy(true);

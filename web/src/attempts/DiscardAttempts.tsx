@@ -12,14 +12,14 @@ import { Losses } from "../ui/Losses.tsx";
 import { notify, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { stopped } from "../worktrees/RemoveWorktree.tsx";
 import { goOnIn } from "./keep.ts";
 import { isAtWork, nameOf } from "./words.ts";
 
 export function DiscardAttempts({ attempts, onClose }: { attempts: Attempt[]; onClose: () => void }): ReactNode {
   const connection = useConnection();
-  const stopping = useAttempt();
+  const stopping = useTask();
   const kept = attempts.find(({ kept }) => kept)?.kept;
   const running = attempts.filter(({ session }) => isAtWork(session));
   const { id: session = "", project } = attempts[0]?.session ?? {};

@@ -17,7 +17,7 @@ import { Button, IconButton } from "../ui/Button.tsx";
 import { isComposing, matchesKeys } from "../ui/keys.ts";
 import { Failure } from "../ui/states.tsx";
 import { touch } from "../ui/touch.ts";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { type Comment, numberOf, promptOf, written } from "./review.ts";
 import { changeComments, useUnsent } from "./unsent.ts";
 
@@ -85,7 +85,7 @@ export function ReviewBar({ session: { id, cwd, activity } }: { session: Session
   const session = useConnection().keyOf(id);
   const comments = written(useUnsent(session, ({ comments }) => comments));
   const [listed, setListed] = useState(false);
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
 
   const handOver = () => {
     changeComments(session, (all) => all.filter((comment) => !comments.includes(comment)));

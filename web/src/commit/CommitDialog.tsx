@@ -17,7 +17,7 @@ import { codeOf, messageOf, notify, reportFailure } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { touch } from "../ui/touch.ts";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { CommitFiles, describeEdits, describeHelpers } from "./CommitFiles.tsx";
 import { GitFailure } from "./GitFailure.tsx";
 import { useMessage } from "./useMessage.ts";
@@ -33,8 +33,8 @@ export function CommitDialog({ session, onClose }: { session: SessionInfo; onClo
   const { data: preview, error, reload } = useCall("git.preview_commit", { cwd }, READ_ONCE);
   const [chosen, choose] = useState<"all" | "staged">();
   const [newBranch, setNewBranch] = useState("");
-  const drafting = useAttempt();
-  const committing = useAttempt();
+  const drafting = useTask();
+  const committing = useTask();
   const field = useRef<HTMLTextAreaElement>(null);
 
   const scope = preview ? scopeOf(preview, chosen) : "all";

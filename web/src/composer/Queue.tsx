@@ -12,7 +12,7 @@ import { Button, IconButton } from "../ui/Button.tsx";
 import { isComposing, matchesKeys } from "../ui/keys.ts";
 import { messageOf, notify, reportFailure } from "../ui/notices.ts";
 import { touch } from "../ui/touch.ts";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { extendDraft, focusComposer } from "./drafts.ts";
 import { hold, type QueueEdit, reportUnlessGone, saveQueueEdit, stopHolding, useQueueEdit } from "./queueEdits.ts";
 import { resourcesFor } from "./resources.ts";
@@ -24,7 +24,7 @@ export default function Queue({ session }: { session: string }): ReactNode {
   const known = useLive((live) => live.ready && live.session === session);
   const running = useLive(({ status }) => status.phase !== null);
   const edit = useQueueEdit(key);
-  const { busy, error, run, clear } = useAttempt();
+  const { busy, error, run, clear } = useTask();
   const close = () => {
     stopHolding(key);
     saveQueueEdit(key, undefined);

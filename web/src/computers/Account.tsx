@@ -16,7 +16,7 @@ import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 
 export function Account({ remote }: { remote: Remote }): ReactNode {
   const computer = useComputerInWords();
@@ -39,10 +39,10 @@ export function Account({ remote }: { remote: Remote }): ReactNode {
 function SignIn({ url, onUrl, failure }: { url: string; onUrl: (url: string) => void; failure: unknown }): ReactNode {
   const { call } = useConnection();
   const { openLink } = useNative();
-  const attempt = useAttempt();
-  const error = attempt.error ?? (attempt.busy ? undefined : failure);
+  const task = useTask();
+  const error = task.error ?? (task.busy ? undefined : failure);
   const signIn = () =>
-    attempt.run(async () => {
+    task.run(async () => {
       const { login } = await call("account.login", { url: url.trim() });
       if (login) await openLink(login.page).catch(reportFailure);
     });
@@ -55,11 +55,11 @@ function SignIn({ url, onUrl, failure }: { url: string; onUrl: (url: string) => 
           value={url}
           onChange={({ target }) => {
             onUrl(target.value);
-            attempt.clear();
+            task.clear();
           }}
         />
         <Button variant="primary" type="submit" disabled={!url.trim()}>
-          {attempt.busy && <Spinner />}
+          {task.busy && <Spinner />}
           Sign in
         </Button>
       </div>

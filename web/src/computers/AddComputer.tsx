@@ -13,7 +13,7 @@ import { Form } from "../ui/Form.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { addHost } from "./known.ts";
 import "./computers.css";
 
@@ -32,15 +32,15 @@ export default function AddComputer({ onClose }: { onClose: () => void }): React
   const [way, setWay] = useState<"ssh" | "link">(ssh ? "ssh" : "link");
   const [typed, setTyped] = useState({ ssh: "", link: "" });
   const signedOut = useCall("remote.get", {}).data?.account === null;
-  const attempt = useAttempt();
+  const task = useTask();
   const value = typed[way].trim();
   const ready = value !== "" && !(way === "link" && signedOut);
   const type = (text: string) => {
     setTyped({ ...typed, [way]: text });
-    attempt.clear();
+    task.clear();
   };
   const add = () =>
-    attempt.run(async (wanted) => {
+    task.run(async (wanted) => {
       if (way === "ssh" && ssh) await addHost(ssh, value, wanted);
       else {
         const { id } = await call("remote.join", { link: value });
@@ -60,7 +60,7 @@ export default function AddComputer({ onClose }: { onClose: () => void }): React
   );
   const field = {
     value: typed[way],
-    readOnly: attempt.busy,
+    readOnly: task.busy,
     autoFocus: !document.activeElement?.matches("[role=radio]"),
   };
   return (
@@ -72,9 +72,9 @@ export default function AddComputer({ onClose }: { onClose: () => void }): React
             options={WAYS}
             value={way}
             onChange={(way) => {
-              if (attempt.busy) return;
+              if (task.busy) return;
               setWay(way);
-              attempt.clear();
+              task.clear();
             }}
           />
         )}
@@ -99,7 +99,7 @@ export default function AddComputer({ onClose }: { onClose: () => void }): React
             onChange={({ target }) => type(target.value)}
           />
         )}
-        {way === "ssh" && ssh && !attempt.busy && <Hosts ssh={ssh} typed={value} onChoose={type} />}
+        {way === "ssh" && ssh && !task.busy && <Hosts ssh={ssh} typed={value} onChoose={type} />}
         {way === "link" && signedOut && (
           <p className="add-computer-line">
             <span className="spacer">This computer is not signed in.</span>
@@ -108,13 +108,13 @@ export default function AddComputer({ onClose }: { onClose: () => void }): React
             </Button>
           </p>
         )}
-        {attempt.busy && (
+        {task.busy && (
           <p className="add-computer-line faint" role="status">
             <Spinner />
             {way === "ssh" ? `Connecting to ${value}…` : "Pairing…"}
           </p>
         )}
-        {attempt.error !== undefined && <Failure title="The computer was not added" error={attempt.error} />}
+        {task.error !== undefined && <Failure title="The computer was not added" error={task.error} />}
       </Form>
     </Dialog>
   );

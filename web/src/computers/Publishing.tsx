@@ -13,18 +13,18 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 
 export function Publishing({ remote: { name, published, online, problem } }: { remote: Remote }): ReactNode {
   const { call } = useConnection();
   const label = `Publish ${useComputerInWords()}`;
-  const attempt = useAttempt();
-  const failure = attempt.error ?? (!online && problem);
+  const task = useTask();
+  const failure = task.error ?? (!online && problem);
   const state = online ? "Online" : problem ? "Offline" : "Connecting";
   const about = published
     ? `Paired devices reach it as “${revealHidden(name)}”. The relay carries their traffic and cannot read it.`
     : "Keeps one connection to your account's relay, through which devices that you pair can reach it.";
-  const title = attempt.error ? "That did not work" : "It is not connected to the relay";
+  const title = task.error ? "That did not work" : "It is not connected to the relay";
   return (
     <Group title="Publishing">
       <Row title={label} about={about} below={failure && <Failure title={title} error={failure} />}>
@@ -36,7 +36,7 @@ export function Publishing({ remote: { name, published, online, problem } }: { r
         <Switch
           label={label}
           checked={published}
-          onChange={(on) => attempt.run(() => call(on ? "remote.publish" : "remote.off", {}))}
+          onChange={(on) => task.run(() => call(on ? "remote.publish" : "remote.off", {}))}
         />
       </Row>
     </Group>

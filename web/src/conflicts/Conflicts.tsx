@@ -12,7 +12,7 @@ import { count } from "../text/format.ts";
 import { revealHidden } from "../text/hidden.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Failure, withCode } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { ContinueDialog } from "./ContinueDialog.tsx";
 import { AbortDialog, ReopenDialog } from "./dialogs.tsx";
 import { ResolveDialog } from "./ResolveDialog.tsx";
@@ -63,7 +63,7 @@ function Summary({ session, root, conflicts, onOpen }: SummaryProps): ReactNode 
   const { operation, files, resolved, unlisted, needs_terminal } = conflicts;
   const { administer } = useRights();
   const { prompt } = useTurns(session.id);
-  const handing = useAttempt();
+  const handing = useTask();
   const left = files.length + unlisted;
   const isWorking = session.activity !== "idle";
   const sides = sidesOf(conflicts);

@@ -11,7 +11,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { codeOf, notify, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { OPERATIONS } from "./words.ts";
 
 interface ContinueDialogProps {
@@ -26,7 +26,7 @@ export function ContinueDialog({ cwd, root, conflicts, onClose }: ContinueDialog
   const [noun] = useState(OPERATIONS[conflicts.operation ?? "rebase"]);
   const preview = useCall("git.preview_commit", { cwd }, READ_ONCE);
   const staged = preview.data?.staged;
-  const { busy, error, run, clear } = useAttempt();
+  const { busy, error, run, clear } = useTask();
 
   const goOn = () =>
     run(async (isOpen) => {

@@ -12,7 +12,7 @@ import { Button } from "../ui/Button.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { EditorButton } from "../ui/EditorButton.tsx";
 import { Empty } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { Hunk } from "./Hunk.tsx";
 import { explanation, type Sides, sidesOf } from "./words.ts";
 
@@ -33,7 +33,7 @@ interface ResolveDialogProps {
 export function ResolveDialog({ cwd, root, conflicts, path, onNext, onClose }: ResolveDialogProps): ReactNode {
   const { call, queries, keyOf } = useConnection();
   const { administer } = useRights();
-  const { busy, error, run, clear } = useAttempt();
+  const { busy, error, run, clear } = useTask();
   const { files } = conflicts;
   const file = files.find((file) => file.path === path);
   const next = files.find((other) => other.path > path) ?? files.find((other) => other !== file);

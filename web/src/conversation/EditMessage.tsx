@@ -11,7 +11,7 @@ import { matchesKeys } from "../ui/keys.ts";
 import { notify, reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { turnsOf } from "./turns.ts";
 
 const UNDO = "Also take back what edits and commands have changed since";
@@ -27,7 +27,7 @@ export function EditMessage({ session, seq, ...message }: Extract<Overlay, { typ
   const saved = useDraft(draftKey).text;
   const [text, setText] = useState(saved || message.text);
   const [undo, setUndo] = useState(false);
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   const running = useSession(session)?.activity !== "idle";
   const ready = !busy && (text.trim() !== "" || message.images.length > 0);
 

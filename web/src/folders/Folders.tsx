@@ -14,7 +14,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { Form } from "../ui/Form.tsx";
 import { Select } from "../ui/Menu.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { planFolders, useFolders } from "./added.ts";
 import { withFolder, withoutFolder } from "./list.ts";
 import "./folders.css";
@@ -33,7 +33,7 @@ export default function Folders(): ReactNode {
   const field = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState("");
   const [readOnly, setReadOnly] = useState(true);
-  const attempt = useAttempt();
+  const task = useTask();
 
   // The list is read at the last moment, as another client may have changed it while the system's dialog was open.
   const change = async (edit: (folders: Folder[]) => Folder[]) => {
@@ -59,7 +59,7 @@ export default function Folders(): ReactNode {
   const remove = (path: string) => {
     // The button is about to go, and the keyboard's place would go with it.
     field.current?.focus();
-    attempt.run(() => change((folders) => withoutFolder(folders, path)));
+    task.run(() => change((folders) => withoutFolder(folders, path)));
   };
 
   return (
@@ -68,7 +68,7 @@ export default function Folders(): ReactNode {
         The agent's tools and commands can use these beside the project, in this session only.
         {session !== null && " A job that is running keeps the folders that it started with."}
       </p>
-      <Form className="folders-new" onSubmit={() => attempt.run(() => add(parseTypedPath(typed, home)))}>
+      <Form className="folders-new" onSubmit={() => task.run(() => add(parseTypedPath(typed, home)))}>
         <input
           ref={field}
           className="input"
@@ -79,22 +79,22 @@ export default function Folders(): ReactNode {
           value={typed}
           onChange={({ target }) => {
             setTyped(target.value);
-            attempt.clear();
+            task.clear();
           }}
         />
         <Access label="Access" readOnly={readOnly} onChange={setReadOnly} />
-        {pickFolder && <Button onClick={() => attempt.run(browse)}>Browse…</Button>}
+        {pickFolder && <Button onClick={() => task.run(browse)}>Browse…</Button>}
         <Button variant="primary" type="submit" disabled={!typed.trim()}>
           Add
         </Button>
       </Form>
-      {attempt.error !== undefined && <Failure title="The folders were not changed" error={attempt.error} />}
+      {task.error !== undefined && <Failure title="The folders were not changed" error={task.error} />}
       {folders.length > 0 && (
         <ul className="folders card" aria-label="Added folders">
           {folders.map(({ path, read_only = false }) => {
             const shown = revealHidden(withTilde(path, home));
             const setAccess = (read_only: boolean) =>
-              attempt.run(() => change((folders) => withFolder(folders, { path, read_only })));
+              task.run(() => change((folders) => withFolder(folders, { path, read_only })));
             return (
               <li key={path}>
                 <FolderIcon />

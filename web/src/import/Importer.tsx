@@ -9,7 +9,7 @@ import { withTilde } from "../text/paths.ts";
 import { Button } from "../ui/Button.tsx";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { Report } from "./Report.tsx";
 import "./import.css";
 
@@ -63,12 +63,12 @@ function FromSetup({
   const { call, sessions } = useConnection();
   const home = useHome();
   const preview = useCall("import.preview", copied ? null : { agent });
-  const attempt = useAttempt();
+  const task = useTask();
   const items = copied ?? preview.data?.items;
   const amount = items?.filter(({ status }) => status === (copied ? "copied" : "new")).length ?? 0;
   const offered = !copied && amount > 0;
   const copy = () =>
-    attempt.run(async () => {
+    task.run(async () => {
       try {
         if (planOf((await call("import.preview", { agent })).items) !== planOf(items ?? [])) {
           throw new Error(`${title}'s set-up has changed since it was listed. Look through the list again, then copy.`);
@@ -83,7 +83,7 @@ function FromSetup({
       }
     });
 
-  const waiting = attempt.busy ? "Copying…" : !items && !preview.error && "Reading the set-up…";
+  const waiting = task.busy ? "Copying…" : !items && !preview.error && "Reading the set-up…";
   const outcome = copied
     ? `Copied ${count(amount, "item")}.`
     : items && amount === 0 && "There is nothing new to copy.";
@@ -105,13 +105,13 @@ function FromSetup({
           </Button>
         )}
         {offered && (
-          <Button variant="primary" disabled={attempt.busy} onClick={copy}>
+          <Button variant="primary" disabled={task.busy} onClick={copy}>
             Copy {count(amount, "item")}
           </Button>
         )}
       </div>
       {preview.error && <Failure title="The set-up could not be read" error={preview.error} onRetry={preview.reload} />}
-      {attempt.error !== undefined && <Failure title="The copy did not finish" error={attempt.error} />}
+      {task.error !== undefined && <Failure title="The copy did not finish" error={task.error} />}
       {items && <Report key={String(!copied)} items={items} done={copied !== undefined} />}
     </>
   );

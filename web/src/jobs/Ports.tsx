@@ -9,7 +9,7 @@ import { useComputer } from "../state/connection.ts";
 import { Button, CopyButton } from "../ui/Button.tsx";
 import { Failure } from "../ui/states.tsx";
 import { useHeldUnderPointer } from "../ui/steady.ts";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 
 export function Ports({ session, ports }: { session: string; ports: JobPort[] }): ReactNode {
   const {
@@ -18,10 +18,10 @@ export function Ports({ session, ports }: { session: string; ports: JobPort[] })
     connection: { call },
   } = useComputer();
   const { openLink } = useNative();
-  const attempt = useAttempt();
+  const task = useTask();
   const [numbers, holding] = useHeldUnderPointer(ports.map(({ port }) => port));
   const shown = numbers.map((port) => ({ port, url: null, ...ports.find((listed) => listed.port === port) }));
-  const open = (port: number) => attempt.run(async () => openLink((await call("job.open", { session, port })).url));
+  const open = (port: number) => task.run(async () => openLink((await call("job.open", { session, port })).url));
   if (kind !== "local") {
     return (
       <ul className="job-ports" aria-label="Ports">
@@ -36,7 +36,7 @@ export function Ports({ session, ports }: { session: string; ports: JobPort[] })
   }
   return (
     <>
-      {attempt.error !== undefined && <Failure title="The port was not opened" error={attempt.error} />}
+      {task.error !== undefined && <Failure title="The port was not opened" error={task.error} />}
       <ul className="job-ports" aria-label="Ports" {...holding}>
         {shown.map(({ port, url }) => (
           <li key={port}>

@@ -11,7 +11,7 @@ import { Button } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
 import { Boundary, Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { ACCOUNT_PAGE, SWITCH_ACCOUNT } from "./account.ts";
 import { pairWith } from "./computers.ts";
 import { joinRelay } from "./device.ts";
@@ -101,7 +101,7 @@ function AskForLink(): ReactNode {
 function UseLink({ link, invitation, relay }: Offer): ReactNode {
   const { status, devices } = useStore(relay.store);
   const [name, setName] = useState(usePaired.getState().name);
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   const { id } = invitation.computer;
   const obstacle = status === "connecting" ? undefined : relay.obstacle(id);
   const problem = obstacle ?? error;
@@ -151,7 +151,7 @@ function UseLink({ link, invitation, relay }: Offer): ReactNode {
 function InstallFirst({ link }: { link: string }): ReactNode {
   const { copyText } = useNative();
   const [copied, setCopied] = useState(false);
-  const { error, run } = useAttempt();
+  const { error, run } = useTask();
   return (
     <div className="notice">
       <p>

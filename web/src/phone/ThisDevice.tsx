@@ -11,7 +11,7 @@ import { Button } from "../ui/Button.tsx";
 import { Confirm } from "../ui/Confirm.tsx";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { ACCOUNT_PAGE } from "./account.ts";
 import { outboxes, unpair } from "./computers.ts";
 import { openPairing } from "./link.ts";
@@ -48,7 +48,7 @@ export default function ThisDevice(): ReactNode {
 
 function Notifications(): ReactNode {
   const wanted = usePaired(({ notifications }) => notifications === true);
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   const obstacle = pushObstacle();
   return (
     <Row

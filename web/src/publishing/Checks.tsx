@@ -21,7 +21,7 @@ import { revealHidden } from "../text/hidden.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import type { Following } from "./following.ts";
 import { LogDialog } from "./LogDialog.tsx";
 import { isOpen, promptOf, short } from "./words.ts";
@@ -45,7 +45,7 @@ export function Checks({ session, pull, following, onNew }: ChecksProps): ReactN
   const { call, prompt } = useConnection();
   const [reading, setReading] = useState<{ pull: PullRequest; check: PullRequestCheck }>();
   const [sending, setSending] = useState<string>();
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   // Under the pointer the list keeps its height and its order, and new checks join at its end.
   const [held, setHeld] = useState<{ names: string[]; height: number }>();
   const hold = ({ pointerType, currentTarget }: PointerEvent<HTMLElement>) =>

@@ -15,7 +15,7 @@ import { codeOf, messageOf, notify, reportFailure } from "../ui/notices.ts";
 import { Switch } from "../ui/Switch.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import { touch } from "../ui/touch.ts";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { changeUnsent, type UnsentPullRequest, unsentOf, useUnsentPullRequests } from "./unsent.ts";
 
 const OPEN_KEYS = "mod+enter";
@@ -40,8 +40,8 @@ export function PullRequestDialog(props: PullRequestDialogProps): ReactNode {
   const { title, body, draft } = unsent;
   const base = bases.find((name) => name === unsent.base) ?? bases[0];
   const change = (change: Partial<UnsentPullRequest>) => changeUnsent(owner, branch, change);
-  const drafting = useAttempt();
-  const opening = useAttempt();
+  const drafting = useTask();
+  const opening = useTask();
 
   const [offered, setOffered] = useState<PullRequestText>();
   const drafted = useRef<PullRequestText>(undefined);

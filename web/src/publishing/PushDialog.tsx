@@ -13,7 +13,7 @@ import { Select } from "../ui/Menu.tsx";
 import { codeOf, messageOf, notify, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { short } from "./words.ts";
 
 interface PushDialogProps {
@@ -29,7 +29,7 @@ export function PushDialog({ session: { id, cwd }, onPushed, onClose }: PushDial
   const shown = { cwd, remote };
   const upstream = useCall("git.upstream", shown, READ_ONCE);
   const preview = upstream.data?.push;
-  const { busy, error, run, clear } = useAttempt();
+  const { busy, error, run, clear } = useTask();
   const [work, setWork] = useState<"push" | "merge">("push");
   const [merged, setMerged] = useState<string>();
 

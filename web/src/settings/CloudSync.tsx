@@ -12,7 +12,7 @@ import { Form } from "../ui/Form.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { Group, Row } from "./layout.tsx";
 
 const KINDS = [
@@ -28,16 +28,16 @@ export function CloudSync(): ReactNode {
   const { data, error, reload } = useCall("cloud.status", {});
   const [editing, setEditing] = useState(false);
   const [synced, setSynced] = useState<CloudSynced>();
-  const attempt = useAttempt();
+  const task = useTask();
   const destination = data?.destination ?? undefined;
   const sync = () =>
-    attempt.run(async () => {
+    task.run(async () => {
       setSynced(undefined);
       setSynced(await call("cloud.sync", {}));
     });
   const edit = () => {
     setSynced(undefined);
-    attempt.clear();
+    task.clear();
     setEditing(true);
   };
   let content: ReactNode;
@@ -57,15 +57,15 @@ export function CloudSync(): ReactNode {
     const last = data.last_sync === null ? "Not synced yet." : `Last synced ${formatWhen(data.last_sync)}.`;
     const state = data.pending.files > 0 ? `To copy: ${describe(data.pending)}.` : "Nothing new to copy.";
     const copied = synced && synced.copied.files > 0 ? `Copied ${describe(synced.copied)}. ` : "";
-    const problem = attempt.error ?? (synced?.problems.join("\n") || undefined);
-    const title = attempt.error === undefined ? "Some sessions were left out" : "The sync failed";
+    const problem = task.error ?? (synced?.problems.join("\n") || undefined);
+    const title = task.error === undefined ? "Some sessions were left out" : "The sync failed";
     content = (
       <Row
         title={nameOf(destination, home)}
-        about={<span role="status">{attempt.busy ? "Copying…" : `${copied}${last} ${state}`}</span>}
+        about={<span role="status">{task.busy ? "Copying…" : `${copied}${last} ${state}`}</span>}
         below={problem !== undefined && <Failure title={title} error={problem} />}
       >
-        {attempt.busy && <Spinner />}
+        {task.busy && <Spinner />}
         <Button onClick={sync}>Sync now</Button>
         <Button onClick={edit}>Change</Button>
       </Row>
@@ -91,15 +91,15 @@ function DestinationForm({ current, onClose }: { current?: CloudDestination; onC
     region: s3?.region ?? "",
     prefix: s3?.prefix ?? "",
   });
-  const attempt = useAttempt();
+  const task = useTask();
   const field = (name: keyof typeof values) => ({
     name,
     value: values[name],
-    readOnly: attempt.busy,
+    readOnly: task.busy,
     onChange: ({ target }: { target: HTMLInputElement }) => setValues({ ...values, [name]: target.value }),
   });
   const configure = (destination: CloudDestination | null) =>
-    attempt.run(async (wanted) => {
+    task.run(async (wanted) => {
       if (destination) await call("cloud.configure", { destination, dry_run: true });
       if (wanted()) await call("cloud.configure", { destination }).then(onClose);
     });
@@ -139,11 +139,11 @@ function DestinationForm({ current, onClose }: { current?: CloudDestination; onC
           </p>
         </div>
       )}
-      {attempt.error !== undefined && <Failure title="The destination was not saved" error={attempt.error} />}
+      {task.error !== undefined && <Failure title="The destination was not saved" error={task.error} />}
       <div className="settings-controls">
         {current && <Button onClick={() => configure(null)}>Turn off</Button>}
         <span className="spacer" />
-        {attempt.busy && <Spinner />}
+        {task.busy && <Spinner />}
         <Button onClick={onClose}>Cancel</Button>
         <Button type="submit" variant="primary">
           Save

@@ -13,7 +13,7 @@ import { Button, CopyButton, IconButton } from "../ui/Button.tsx";
 import { Confirm } from "../ui/Confirm.tsx";
 import { messageOf, reportFailure } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 import { ServerForm } from "./ServerForm.tsx";
 import { useSignIn } from "./useSignIn.ts";
@@ -96,7 +96,7 @@ function ServerRow({ server, cwd, onEdit }: { server: McpServerInfo; cwd?: strin
   const { source, target, status, error, tools } = server;
   const [removing, setRemoving] = useState(false);
   const signIn = useSignIn(server, cwd);
-  const leaving = useAttempt();
+  const leaving = useTask();
   const signOut = () => connection.call("mcp.logout", { name: server.name, cwd });
   const remove = async () => {
     await editConfig(connection, { key: ["mcp", server.name], value: null });

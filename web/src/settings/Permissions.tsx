@@ -14,7 +14,7 @@ import { Form } from "../ui/Form.tsx";
 import { Select } from "../ui/Menu.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { explainHostRule } from "./hosts.ts";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 import { SandboxProblem } from "./SandboxProblem.tsx";
@@ -82,10 +82,10 @@ function Rules({ cwd }: { cwd: string }): ReactNode {
   const { data, error, reload } = useCall("rules.list", { cwd });
   const [rule, setRule] = useState("");
   const [effect, setEffect] = useState<"allow" | "deny">("allow");
-  const attempt = useAttempt();
+  const task = useTask();
   if (error) return <Failure title="The rules could not be read" error={error} onRetry={reload} />;
   const add = () =>
-    attempt.run(async () => {
+    task.run(async () => {
       await call("rules.add", { cwd, rule: rule.trim(), deny: effect === "deny" });
       setRule("");
     });
@@ -123,13 +123,13 @@ function Rules({ cwd }: { cwd: string }): ReactNode {
           value={rule}
           onChange={({ target }) => {
             setRule(target.value);
-            attempt.clear();
+            task.clear();
           }}
         />
         <Button type="submit" disabled={!rule.trim()}>
           Add the rule
         </Button>
-        {attempt.error !== undefined && <Failure title="The rule was not added" error={attempt.error} />}
+        {task.error !== undefined && <Failure title="The rule was not added" error={task.error} />}
         <dl>
           {KINDS.map(([example, meaning]) => (
             <div key={example}>

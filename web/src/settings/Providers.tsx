@@ -16,7 +16,7 @@ import { EditorButton } from "../ui/EditorButton.tsx";
 import { Menu, MenuItem } from "../ui/Menu.tsx";
 import { reportFailure } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { Cost } from "./Cost.tsx";
 import { Badge, Group, Row, Section } from "./layout.tsx";
 import { type Removal, RemoveProfile } from "./RemoveProfile.tsx";
@@ -91,19 +91,19 @@ function ProfileRow({ profile, isDefault, tested, onEdit, onRename, onRemove }: 
   const { name, base_url, api, default_model, local_model, router } = profile;
   const [passed, setPassed] = useState(tested);
   const [forgetting, setForgetting] = useState(false);
-  const attempt = useAttempt();
+  const task = useTask();
   const computer = useComputerInWords();
   // Each row asks by itself, so that one slow key command holds up no other.
   const keys = useCall("auth.status", { profile: name });
   const status = keys.data?.profiles.find((status) => status.profile === name);
   const keyStored = status?.source === "keychain";
   const test = () =>
-    attempt.run(async () => {
+    task.run(async () => {
       setPassed(undefined);
       setPassed({ profile: name, ...(await connection.call("provider.test", { profile: name })) });
     });
   // A test that has passed is later news than the status, as when the router has been started since.
-  const problem = attempt.error ?? (passed ? undefined : (status?.problem ?? keys.error)) ?? undefined;
+  const problem = task.error ?? (passed ? undefined : (status?.problem ?? keys.error)) ?? undefined;
   const variable = keyStored || profile.api_key_command ? null : profile.api_key_env;
   const format = api !== "chat" && `${api} format`;
   const place = router ? "through the router" : hostOf(base_url);
@@ -134,7 +134,7 @@ function ProfileRow({ profile, isDefault, tested, onEdit, onRename, onRemove }: 
   return (
     <Row title={title} about={facts.filter(Boolean).join(" · ")} below={below}>
       <span className="settings-passed" role="status">
-        {attempt.busy && <Spinner />}
+        {task.busy && <Spinner />}
         {passed && <Check />}
         {passed && "Works"}
       </span>

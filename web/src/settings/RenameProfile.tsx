@@ -9,7 +9,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 
 export function RenameProfile({ profile, onClose }: { profile: string; onClose: () => void }): ReactNode {
   const connection = useConnection();
@@ -17,16 +17,16 @@ export function RenameProfile({ profile, onClose }: { profile: string; onClose: 
   const form = useId();
   const [typed, setTyped] = useState(profile);
   const [error, setError] = useState<string>();
-  const attempt = useAttempt();
+  const task = useTask();
   const rename = () => {
     const name = typed.trim();
     const found = nameError(name, profiles, profile);
     setError(found);
     if (name === profile) onClose();
-    else if (!found) attempt.run(() => renameProfile(connection, profile, name).then(onClose));
+    else if (!found) task.run(() => renameProfile(connection, profile, name).then(onClose));
   };
   const footer = (
-    <Button variant="primary" type="submit" form={form} disabled={attempt.busy}>
+    <Button variant="primary" type="submit" form={form} disabled={task.busy}>
       Rename
     </Button>
   );
@@ -37,7 +37,7 @@ export function RenameProfile({ profile, onClose }: { profile: string; onClose: 
           label="Name"
           name="name"
           autoFocus
-          readOnly={attempt.busy}
+          readOnly={task.busy}
           value={typed}
           error={error}
           hint="Its key, its settings and its sessions stay with it."
@@ -48,7 +48,7 @@ export function RenameProfile({ profile, onClose }: { profile: string; onClose: 
           }}
         />
       </Form>
-      {attempt.error !== undefined && <Failure title="It was not renamed" error={attempt.error} />}
+      {task.error !== undefined && <Failure title="It was not renamed" error={task.error} />}
     </Dialog>
   );
 }

@@ -3,7 +3,7 @@ import { editConfig, useConfig } from "../state/config.ts";
 import { useCall, useConnection } from "../state/connection.ts";
 import { messageOf, reportFailure } from "../ui/notices.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { Row } from "./layout.tsx";
 import { SavedInput } from "./SavedInput.tsx";
 
@@ -22,7 +22,7 @@ export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode 
   const connection = useConnection();
   const config = useConfig().data;
   const profile = config?.profiles.find(({ name }) => name === config.default_provider);
-  const attempt = useAttempt();
+  const task = useTask();
   const list = useId();
   // The endpoint is asked only once the field is in use. Its usual list leaves out the models for images.
   const [visited, setVisited] = useState(false);
@@ -34,8 +34,8 @@ export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode 
   const isAmbiguous = (id: string) =>
     job === "worker" && config?.profiles.some(({ name }) => id.startsWith(`${name}:`));
   const save = (model: string) => {
-    if (model === saved) return attempt.clear();
-    attempt.run(async (isShown) => {
+    if (model === saved) return task.clear();
+    task.run(async (isShown) => {
       try {
         if (job === "worker" && model) await connection.call("provider.test", { profile: profile.name, model });
         await editConfig(connection, { key: ["providers", profile.name, "roles", job], value: model || null });
@@ -49,16 +49,16 @@ export function RoleModel({ job, title, otherwise }: RoleModelProps): ReactNode 
     <Row
       title={title}
       about={`From the profile “${profile.name}”.`}
-      below={attempt.error !== undefined && <Failure title="It was not saved" error={attempt.error} />}
+      below={task.error !== undefined && <Failure title="It was not saved" error={task.error} />}
     >
-      {attempt.busy && <Spinner />}
+      {task.busy && <Spinner />}
       <SavedInput
         key={profile.name}
         label={title}
         placeholder={otherwise}
         list={list}
         saved={saved}
-        readOnly={attempt.busy}
+        readOnly={task.busy}
         onFocus={() => setVisited(true)}
         onSave={save}
       />

@@ -11,7 +11,7 @@ import { Form } from "../ui/Form.tsx";
 import { codeOf } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { Group } from "./layout.tsx";
 import { formOfPasted } from "./pasted.ts";
 import { definitionOf, EMPTY, type Typed, typedOf } from "./servers.ts";
@@ -64,17 +64,17 @@ function Fields(props: ServerFormProps & { saved?: McpDefinition }): ReactNode {
   const { name, saved, taken, cwd, onSaved, onCancel } = props;
   const { kind, name: computer, connection } = useComputer();
   const [typed, setTyped] = useState(saved ? typedOf(name ?? "", saved) : EMPTY);
-  const attempt = useAttempt();
+  const task = useTask();
   const id = useId();
   const change = (part: Partial<Typed>) => {
-    if (attempt.busy) return;
+    if (task.busy) return;
     setTyped({ ...typed, ...part });
-    attempt.clear();
+    task.clear();
   };
   const bind = (name: Exclude<keyof Typed, "kind">) => ({
     name,
     value: typed[name],
-    readOnly: attempt.busy,
+    readOnly: task.busy,
     onChange: ({ target }: ChangeEvent<{ value: string }>) => change({ [name]: target.value }),
   });
   const paste = (event: ClipboardEvent) => {
@@ -84,7 +84,7 @@ function Fields(props: ServerFormProps & { saved?: McpDefinition }): ReactNode {
     change({ ...pasted, name: typed.name || pasted.name });
   };
   const save = (isTested: boolean) =>
-    attempt.run(async (wanted) => {
+    task.run(async (wanted) => {
       const definition = definitionOf(typed, saved);
       const server: SaveMcpServer = { name: name ?? typed.name.trim(), definition, replace: Boolean(saved) };
       if (isTested) await connection.call("mcp.test", { server, cwd });
@@ -93,7 +93,7 @@ function Fields(props: ServerFormProps & { saved?: McpDefinition }): ReactNode {
       onSaved(server.name);
     });
   const words = WORDS[typed.kind];
-  const clash = !saved && !attempt.busy && taken.includes(typed.name.trim());
+  const clash = !saved && !task.busy && taken.includes(typed.name.trim());
   const ready = typed.name.trim() !== "" && typed.target.trim() !== "" && !clash;
   const moves = saved?.url && typed.kind === "address" && typed.target.trim() !== saved.url;
   let hint = saved ? undefined : "Or paste the JSON or the “mcp add” command from its README.";
@@ -134,15 +134,15 @@ function Fields(props: ServerFormProps & { saved?: McpDefinition }): ReactNode {
           {kind !== "local" && ` All that you type here is sent to ${computer}, and saved in its config.`}
         </p>
       </div>
-      {attempt.error !== undefined && (
-        <Failure title={saved ? "Nothing was changed" : "The server was not added"} error={attempt.error}>
-          {codeOf(attempt.error) === "unreachable" && <Button onClick={() => save(false)}>Save it anyway</Button>}
+      {task.error !== undefined && (
+        <Failure title={saved ? "Nothing was changed" : "The server was not added"} error={task.error}>
+          {codeOf(task.error) === "unreachable" && <Button onClick={() => save(false)}>Save it anyway</Button>}
         </Failure>
       )}
       <div className="server-actions">
         <p className="server-waiting spacer" role="status">
-          {attempt.busy && <Spinner />}
-          {attempt.busy && "Starting it. It is saved once it has answered."}
+          {task.busy && <Spinner />}
+          {task.busy && "Starting it. It is saved once it has answered."}
         </p>
         <Button onClick={onCancel}>Cancel</Button>
         <Button type="submit" variant="primary" disabled={!ready}>

@@ -8,7 +8,7 @@ import { Choice, matching, Picker } from "../palette/Picker.tsx";
 import { useConnection } from "../state/connection.ts";
 import { Button } from "../ui/Button.tsx";
 import { codeOf, messageOf } from "../ui/notices.ts";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { connectionRemedy, Diagnosis, RouterDiagnosis } from "./Diagnosis.tsx";
 import { type ProfileChange, type Tested, testAndSave, useProfiles } from "./profiles.ts";
 import { Step, StepActions } from "./Step.tsx";
@@ -38,7 +38,7 @@ export function ChooseModel(props: ChooseModelProps): ReactNode {
   const current = useProfiles().find(({ name }) => name === change.profile)?.default_model;
   const [query, setQuery] = useState("");
   const [tried, setTried] = useState("");
-  const attempt = useAttempt();
+  const task = useTask();
   const typed = query.trim();
   const byId = new Map(models.map((model) => [model.id, model]));
   const known = [...new Set([...(current ? [current] : []), ...[...byId.keys()].sort()])];
@@ -47,14 +47,14 @@ export function ChooseModel(props: ChooseModelProps): ReactNode {
   if (typed && !shown.includes(typed) && !/\s/.test(typed)) shown.push(typed);
 
   const choose = (model: string) =>
-    attempt.run(async (wanted) => {
+    task.run(async (wanted) => {
       setTried(model);
       const tested = await testAndSave(connection, change, model, wanted);
       if (tested) onChosen(tested);
     });
-  const remedy = !router && connectionRemedy(attempt.error);
+  const remedy = !router && connectionRemedy(task.error);
   const Explanation = router ? RouterDiagnosis : Diagnosis;
-  const modelsFault = ["no_tool_support", "unknown_model"].includes(codeOf(attempt.error) ?? "");
+  const modelsFault = ["no_tool_support", "unknown_model"].includes(codeOf(task.error) ?? "");
   let footer: string | undefined;
   if (found.length > MOST_SHOWN) footer = `${MOST_SHOWN} of ${found.length} models. Type to narrow the list.`;
   else if (shown.length === 0 && typed) footer = "No model matches.";
@@ -91,10 +91,10 @@ export function ChooseModel(props: ChooseModelProps): ReactNode {
         </Picker>
       </div>
       {error !== undefined && !tried && <Warnings warnings={[`The models could not be listed. ${messageOf(error)}`]} />}
-      <Explanation error={attempt.error} onRetry={modelsFault ? undefined : () => choose(tried)}>
+      <Explanation error={task.error} onRetry={modelsFault ? undefined : () => choose(tried)}>
         {remedy && <Button onClick={onBack}>{remedy}</Button>}
       </Explanation>
-      <StepActions onBack={onBack} doing={attempt.busy && `Testing ${tried}…`} />
+      <StepActions onBack={onBack} doing={task.busy && `Testing ${tried}…`} />
     </Step>
   );
 }

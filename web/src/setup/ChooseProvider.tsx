@@ -7,7 +7,7 @@ import { useComputerInWords, useConnection } from "../state/connection.ts";
 import { hostOf } from "../text/urls.ts";
 import { Button } from "../ui/Button.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { Step, StepActions } from "./Step.tsx";
 
 interface ChooseProviderProps {
@@ -22,7 +22,7 @@ export function ChooseProvider({ presets, onChoose, onLocal, onBack }: ChoosePro
   const { call } = useConnection();
   const computer = useComputerInWords();
   const [running, setRunning] = useState<Preset[]>();
-  const search = useAttempt();
+  const search = useTask();
   const look = () => search.run(async () => setRunning((await call("provider.discover", {})).presets));
   const hosted = presets.filter(({ local }) => !local).sort((a, b) => +b.key_in_env - +a.key_in_env);
   // The router is found without a request, so it is known to run before any search.

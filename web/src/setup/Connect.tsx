@@ -10,7 +10,7 @@ import { Form } from "../ui/Form.tsx";
 import { Select } from "../ui/Menu.tsx";
 import { codeOf } from "../ui/notices.ts";
 import { Segments } from "../ui/Segments.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import type { Listing } from "./ChooseModel.tsx";
 import { connectionRemedy, Diagnosis, RouterDiagnosis } from "./Diagnosis.tsx";
 import { editsFor } from "./edits.ts";
@@ -60,8 +60,8 @@ export function Connect(props: ConnectProps): ReactNode {
   const profiles = useProfiles();
   const preset = presets.find(({ name }) => name === form.preset);
   const [errors, setErrors] = useState<FieldErrors>({});
-  const attempt = useAttempt();
-  const code = codeOf(attempt.error);
+  const task = useTask();
+  const code = codeOf(task.error);
   const element = useRef<HTMLFormElement>(null);
 
   useEffect(() => {
@@ -77,8 +77,8 @@ export function Connect(props: ConnectProps): ReactNode {
     const found = errorsIn(next, props, profiles);
     onChange(next);
     setErrors(found);
-    if (Object.keys(found).length > 0) return attempt.clear();
-    attempt.run(async (wanted) => {
+    if (Object.keys(found).length > 0) return task.clear();
+    task.run(async (wanted) => {
       const change = changeOf(next, props);
       const { profile, draft, rename } = change;
       // A keychain that is not there is better met here, where another source can be chosen, than after the test.
@@ -92,7 +92,7 @@ export function Connect(props: ConnectProps): ReactNode {
   ): Omit<ComponentProps<typeof Field>, "label"> => ({
     name,
     value: form[name],
-    readOnly: attempt.busy,
+    readOnly: task.busy,
     error: errors[name],
     onChange: ({ target }) => {
       onChange({ ...form, [name]: target.value });
@@ -100,10 +100,10 @@ export function Connect(props: ConnectProps): ReactNode {
     },
   });
   const choosePlace = (place: KeyPlace) => {
-    if (attempt.busy) return;
+    if (task.busy) return;
     onChange({ ...form, place });
     setErrors({});
-    attempt.clear();
+    task.clear();
   };
   const exposed = /^http:\/\/./i.test(url) && parseUrl(url) && !isLoopback(hostOf(url));
   const ownAddress = preset?.needs_base_url
@@ -121,8 +121,8 @@ export function Connect(props: ConnectProps): ReactNode {
       >
         <Form ref={element} className="setup-form" noValidate onSubmit={() => connect(true)}>
           <Field label="Name" autoFocus {...field("name")} />
-          <RouterDiagnosis error={attempt.error} />
-          <StepActions onBack={props.onBack} doing={attempt.busy && "Asking the router…"}>
+          <RouterDiagnosis error={task.error} />
+          <StepActions onBack={props.onBack} doing={task.busy && "Asking the router…"}>
             <Button type="submit" variant="primary" keys="enter">
               Connect
             </Button>
@@ -150,7 +150,7 @@ export function Connect(props: ConnectProps): ReactNode {
             label="Request format"
             options={FORMATS}
             value={apiOf(tidy(form), presets)}
-            onChange={(api) => attempt.busy || onChange({ ...form, api })}
+            onChange={(api) => task.busy || onChange({ ...form, api })}
           />
         </div>
         {place !== "none" && (
@@ -161,7 +161,7 @@ export function Connect(props: ConnectProps): ReactNode {
             )}
           </div>
         )}
-        <Diagnosis error={attempt.error} variable={place === "variable" ? form.variable : null}>
+        <Diagnosis error={task.error} variable={place === "variable" ? form.variable : null}>
           {code === "keychain" ? (
             <>
               <Button onClick={() => choosePlace("variable")}>Use a variable</Button>
@@ -173,7 +173,7 @@ export function Connect(props: ConnectProps): ReactNode {
             )
           )}
         </Diagnosis>
-        <StepActions onBack={props.onBack} doing={attempt.busy && doing}>
+        <StepActions onBack={props.onBack} doing={task.busy && doing}>
           <Button type="submit" variant="primary" keys="enter">
             {sendsKey ? `Send the key to ${computer}` : "Connect"}
           </Button>

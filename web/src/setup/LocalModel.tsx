@@ -10,7 +10,7 @@ import { Button, CopyButton } from "../ui/Button.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Form } from "../ui/Form.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { LocalDiagnosis } from "./Diagnosis.tsx";
 import { freeName, takenNames } from "./form.ts";
 import { type Tested, testAndSave, useProfiles } from "./profiles.ts";
@@ -88,7 +88,7 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
   const [tokens, setTokens] = useState(String(profile?.context_window ?? machine.context_window));
   const [submitted, setSubmitted] = useState(false);
   const [progress, setProgress] = useState<Download>();
-  const attempt = useAttempt();
+  const task = useTask();
   // File managers put quotes around a copied path.
   const model = unquoted(typed);
   const window = /^\d{1,8}$/.test(tokens.trim()) ? Number(tokens) : undefined;
@@ -97,7 +97,7 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
   const start = () => {
     setSubmitted(true);
     if (!model || window === undefined) return;
-    attempt.run(async (wanted) => {
+    task.run(async (wanted) => {
       setProgress(undefined);
       // The daemon pauses a download that is no longer asked after.
       while (wanted()) {
@@ -115,7 +115,7 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
       if (tested) onDone(tested);
     });
   };
-  const measured = attempt.busy && progress && !progress.ready && progress.total_bytes > 0 ? progress : undefined;
+  const measured = task.busy && progress && !progress.ready && progress.total_bytes > 0 ? progress : undefined;
   let doing = progress?.ready ? "Loading the model and testing it…" : "Looking for the model…";
   if (measured) doing = "Downloading…";
   const hint = suggested
@@ -131,7 +131,7 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
             name="model"
             className="mono"
             autoFocus
-            readOnly={attempt.busy}
+            readOnly={task.busy}
             placeholder={machine.suggested}
             value={typed}
             hint={hint}
@@ -142,7 +142,7 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
             label="Context"
             name="context"
             inputMode="numeric"
-            readOnly={attempt.busy}
+            readOnly={task.busy}
             value={tokens}
             hint="In tokens. More takes more memory."
             error={submitted && window === undefined ? "Give a number of tokens." : undefined}
@@ -158,9 +158,9 @@ function Choose({ profile, machine, onDone, onBack }: LocalModelProps & { machin
             </p>
           </div>
         )}
-        <LocalDiagnosis error={attempt.error} />
-        <StepActions onBack={onBack} doing={attempt.busy && doing}>
-          <Button type="submit" variant="primary" keys="enter" disabled={attempt.busy}>
+        <LocalDiagnosis error={task.error} />
+        <StepActions onBack={onBack} doing={task.busy && doing}>
+          <Button type="submit" variant="primary" keys="enter" disabled={task.busy}>
             {/^[/~]/.test(model) || model === profile?.local_model ? "Run it" : "Download and run"}
           </Button>
         </StepActions>

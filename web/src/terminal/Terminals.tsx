@@ -16,7 +16,7 @@ import { Awaited } from "../ui/Pane.tsx";
 import { Empty, Failure } from "../ui/states.tsx";
 import { Tabs } from "../ui/Tabs.tsx";
 import { touch } from "../ui/touch.ts";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { chooseTerminal, useChoices } from "./choices.ts";
 import { identify, type ListedTerminal, useShown, useTerminals } from "./list.ts";
 import { sizeWithinLimits } from "./screen.ts";
@@ -50,7 +50,7 @@ function SessionTerminals({ session: { id: session, parent } }: { session: Sessi
   const { shown: chosen, screenReader } = useChoices();
   const shown = useShown(terminals ?? [], chosen[keyOf(session)]);
   const [closing, setClosing] = useState<Terminal>();
-  const opening = useAttempt();
+  const opening = useTask();
   const root = useRef<HTMLDivElement>(null);
 
   const holdFocus = usePaneFocus(root);

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Button } from "./Button.tsx";
 import { Dialog } from "./Dialog.tsx";
 import { Failure } from "./states.tsx";
-import { useAttempt } from "./useAttempt.ts";
+import { useTask } from "./useTask.ts";
 
 interface ConfirmProps {
   title: string;
@@ -20,7 +20,7 @@ interface ConfirmProps {
 /** Asks before something that is hard to take back, and stays open with the cause if it fails. */
 export function Confirm(props: ConfirmProps): ReactNode {
   const { title, action, failureTitle, disabled, danger, size, onConfirm, onClose, children } = props;
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   const confirm = () => run(() => onConfirm().then(onClose));
   const footer = (
     <Button variant={danger ? "danger" : "primary"} disabled={disabled || busy} onClick={confirm}>

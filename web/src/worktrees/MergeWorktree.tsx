@@ -12,7 +12,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { codeOf, notify, reportFailure } from "../ui/notices.ts";
 import { Awaited } from "../ui/Pane.tsx";
 import { Failure } from "../ui/states.tsx";
-import { useAttempt } from "../ui/useAttempt.ts";
+import { useTask } from "../ui/useTask.ts";
 import { baseOf, sessionIn, type WorktreeName } from "./standing.ts";
 
 interface MergeProps extends WorktreeName {
@@ -28,7 +28,7 @@ export function MergeWorktree({ cwd, branch, session, onClose }: MergeProps): Re
   const worktree = listed.data?.worktrees[0];
   const base = worktree ? baseOf(worktree) : "its base";
   const [committing, setCommitting] = useState<SessionInfo>();
-  const { busy, error, run } = useAttempt();
+  const { busy, error, run } = useTask();
   if (committing) return <CommitDialog session={committing} onClose={() => setCommitting(undefined)} />;
 
   const merge = (skip_hooks: boolean) =>

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import { Row } from "../../../../web/src/settings/layout.tsx";
 import { Button } from "../../../../web/src/ui/Button.tsx";
 import { Failure } from "../../../../web/src/ui/states.tsx";
-import { useAttempt } from "../../../../web/src/ui/useAttempt.ts";
+import { useTask } from "../../../../web/src/ui/useTask.ts";
 import { codeOf, signOut } from "../api.ts";
 
 interface ActionProps {
@@ -23,11 +23,11 @@ const MENDED_BY_SIGNING_IN = ["SESSION_NOT_FRESH", "UNAUTHORIZED", "invalid_toke
 
 export function Action({ title, about, label, subject, confirm, run }: ActionProps): ReactNode {
   const queries = useQueryClient();
-  const attempt = useAttempt();
+  const task = useTask();
   const [asking, setAsking] = useState(false);
   const act = () => {
     setAsking(false);
-    attempt.run(() => run().then(() => queries.invalidateQueries()));
+    task.run(() => run().then(() => queries.invalidateQueries()));
   };
   const question = confirm && asking && (
     <div className="question">
@@ -38,10 +38,10 @@ export function Action({ title, about, label, subject, confirm, run }: ActionPro
       </Button>
     </div>
   );
-  const failure = attempt.error !== undefined && (
-    <Failure error={attempt.error}>
-      {MENDED_BY_SIGNING_IN.includes(codeOf(attempt.error) ?? "") && (
-        <Button onClick={() => attempt.run(() => signOut("/sign-in"))}>Sign in again</Button>
+  const failure = task.error !== undefined && (
+    <Failure error={task.error}>
+      {MENDED_BY_SIGNING_IN.includes(codeOf(task.error) ?? "") && (
+        <Button onClick={() => task.run(() => signOut("/sign-in"))}>Sign in again</Button>
       )}
     </Failure>
   );
@@ -50,7 +50,7 @@ export function Action({ title, about, label, subject, confirm, run }: ActionPro
       <Button
         aria-label={subject && `${label} ${subject}`}
         aria-expanded={confirm && asking}
-        disabled={attempt.busy}
+        disabled={task.busy}
         onClick={confirm ? () => setAsking(!asking) : act}
       >
         {label}

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { useMounted } from "./useMounted.ts";
 
-interface Attempt {
+interface Task {
   busy: boolean;
   /** Why the latest one failed. */
   error: unknown;
@@ -11,10 +11,10 @@ interface Attempt {
 }
 
 /** Runs what a button starts, and keeps whether it is under way and why it failed. */
-export function useAttempt(): Attempt {
+export function useTask(): Task {
   const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false });
   const isMounted = useMounted();
-  const run: Attempt["run"] = (work) => {
+  const run: Task["run"] = (work) => {
     if (state.busy) return;
     setState({ busy: true });
     work(isMounted).then(
