@@ -147,3 +147,13 @@ test("whoever follows a session hears that it was deleted", async ({ horon, endp
   expect(await ended).toMatchObject({ code: "not_found" });
   expect((await observer.finished).code).toBe(1);
 });
+
+test("a limit that is not a number is refused, and does not pass for no limit", async ({ horon, endpoint }) => {
+  endpoint.fallback = say("Done.");
+  const session = await (await horon.client()).createSession({ cwd: horon.project });
+  for (const limit of ["max_steps", "max_cost", "timeout"]) {
+    const refusal = { code: "invalid_params", message: expect.stringContaining(limit) };
+    await expect(session.run("Go", { [limit]: Number.NaN })).rejects.toMatchObject(refusal);
+  }
+  expect(endpoint.turns).toEqual([]);
+});

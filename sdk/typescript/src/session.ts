@@ -81,6 +81,7 @@ export class Session {
     if (typeof max_cost === "number" && !Number.isFinite(max_cost)) {
       throw new HoronError("invalid_params", "max_cost must be a finite number of dollars.");
     }
+    if (Number.isNaN(max_steps)) throw new HoronError("invalid_params", "max_steps must be a whole number.");
     if (timeout !== undefined && !(Number.isFinite(timeout) && timeout > 0)) {
       throw new HoronError("invalid_params", "timeout must be a positive number of seconds.");
     }
