@@ -22,8 +22,9 @@ const INSTALLERS = {
 
 /** @param {Purpose[]} purposes */
 export function setUp(purposes) {
-  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  if (major < 20 || (major === 20 && minor < 19)) fail(`Horon needs Node 20.19 or later; this is ${process.version}.`);
+  // The account's site is built with the window's packages.
+  const buildsPages = purposes.includes("window") || purposes.includes("services");
+  checkNode(buildsPages);
   if (!onPath("cargo")) fail("Horon needs Rust, and `cargo` is not on the path. See https://rustup.rs.");
   if (process.platform === "darwin" && !output(["xcode-select", "--print-path"])) {
     attempt(["xcode-select", "--install"]);
@@ -31,9 +32,21 @@ export function setUp(purposes) {
   }
   // Windows brings WebView2, and Rust's installer the compiler.
   if (process.platform !== "win32") installSystemPackages(PACKAGES.filter((row) => purposes.includes(row.for)));
-  // The account's site is built with the window's packages.
-  if (purposes.includes("window") || purposes.includes("services")) installNodePackages(".");
+  if (buildsPages) installNodePackages(".");
   if (purposes.includes("services")) installNodePackages("services");
+}
+
+/**
+ * Vite does not support the versions from 21 to 22.11. There npm leaves out its native part without a word.
+ * @param {boolean} buildsPages
+ */
+function checkNode(buildsPages) {
+  const version = process.versions.node;
+  const [major = 0, minor = 0] = version.split(".").map(Number);
+  if (major < 20 || (major === 20 && minor < 19)) fail(`Horon needs Node 20.19 or later; this is ${version}.`);
+  if (buildsPages && (major === 21 || (major === 22 && minor < 12))) {
+    fail(`Horon's pages cannot be built with Node ${version}. Install Node 22.12 or later.`);
+  }
 }
 
 /**
@@ -125,7 +138,10 @@ export function cargoBuild(program, profile) {
  * @returns {string}
  */
 export function targetFolder() {
-  const ask = () => JSON.parse(output(["cargo", "metadata", "--no-deps", "--format-version=1"]) ?? "").target_directory;
+  const ask = () => {
+    const metadata = output(["cargo", "metadata", "--no-deps", "--format-version=1"]);
+    return JSON.parse(metadata ?? fail("`cargo metadata --no-deps` failed: run it to see why.")).target_directory;
+  };
   process.env.CARGO_TARGET_DIR = resolve(root, process.env.CARGO_TARGET_DIR ?? ask());
   return process.env.CARGO_TARGET_DIR;
 }
