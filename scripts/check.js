@@ -28,7 +28,7 @@ runAll([
     "--cache-dir=target/mypy",
     "sdk/harbor",
   ],
-  ["node", "scripts/check-graph.js"],
+  ["node", "scripts/check/boundaries.js"],
   ["node", "scripts/generate.js", "--check"],
   ["cargo", "clippy", "--quiet", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"],
 ]);

@@ -4,10 +4,10 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { apiReference } from "./api-reference.js";
-import { pythonMethods, pythonTypes } from "./python-types.js";
+import { apiReference } from "./generate/api-reference.js";
+import { pythonMethods, pythonTypes } from "./generate/python-types.js";
+import { typescriptTypes } from "./generate/typescript-types.js";
 import { root } from "./run.js";
-import { typescriptTypes } from "./typescript-types.js";
 
 const schema = execFileSync("cargo", ["run", "--quiet", "-p", "harness-api", "--example", "schema"], {
   cwd: root,

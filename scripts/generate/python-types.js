@@ -1,8 +1,8 @@
 // Turns the harness API's JSON Schema into the Python SDK's `types.py` and `_methods.py`.
 
-import { nameOf } from "./api-reference.js";
+import { nameOf } from "./schema.js";
 
-/** @typedef {Record<string, any>} Schema */
+/** @import { Schema } from "./schema.js" */
 
 const BANNER = "Generated from the `harness-api` crate by `npm run generate`. Do not edit.";
 /** @type {Record<string, string>} */

@@ -1,7 +1,7 @@
 // Turns the harness API's JSON Schema into the TypeScript SDK's `generated.ts`.
 
 import { compile } from "json-schema-to-typescript";
-import { nameOf } from "./api-reference.js";
+import { nameOf } from "./schema.js";
 
 /** @typedef {import("json-schema-to-typescript").JSONSchema} Schema */
 /** @typedef {{ params: { $ref: string }, result: { $ref: string }, repeatable: boolean }} Method */

@@ -55,7 +55,7 @@ export function breaches(metadata) {
   const members = metadata.packages.filter(({ id }) => metadata.workspace_members.includes(id));
   return members.flatMap(({ id, name, dependencies }) => {
     const allowed = ALLOWED[name];
-    if (!allowed) return [`${name} has no row in scripts/graph.js.`];
+    if (!allowed) return [`${name} has no row in scripts/check/graph.js.`];
     const forbidden = dependencies.filter((other) => other.path && !allowed.includes(other.name));
     return [
       ...forbidden.map((other) => `${name} must not depend on ${other.name}.`),

@@ -1,6 +1,8 @@
 // Turns the harness API's JSON Schema into `docs/api-reference.md`.
 
-/** @typedef {Record<string, any>} Schema */
+import { nameOf } from "./schema.js";
+
+/** @import { Schema } from "./schema.js" */
 
 const OPENING = `# API reference
 
@@ -8,9 +10,6 @@ const OPENING = `# API reference
 
 Every method, event and error code of the daemon. [The API](api.md) explains how to use them, and
 [api.schema.json](api.schema.json) describes each field.`;
-
-/** @param {Schema} reference */
-export const nameOf = (reference) => reference.$ref.replace("#/$defs/", "");
 
 /**
  * @param {Schema} node

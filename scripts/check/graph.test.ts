@@ -48,5 +48,5 @@ test("a GUI crate deep in the daemon's tree is found, with the way to it", () =>
 });
 
 test("a new crate must be given its boundaries", () => {
-  expect(check({ extra: "" })).toEqual(["extra has no row in scripts/graph.js."]);
+  expect(check({ extra: "" })).toEqual(["extra has no row in scripts/check/graph.js."]);
 });

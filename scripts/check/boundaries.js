@@ -2,9 +2,9 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fail, output, root } from "../run.js";
 import { breaches } from "./graph.js";
 import { misplaced } from "./layers.js";
-import { fail, output, root } from "./run.js";
 
 const command = ["cargo", "metadata", "--format-version=1", "--all-features"];
 const metadata = JSON.parse(output(command) ?? fail(`\`${command.join(" ")}\` failed: run it to see why.`));
