@@ -10,7 +10,7 @@ function python(horon: Installation, source: string) {
 }
 
 test.for([
-  ["the plain face", "import horon; horon.run('Go')"],
+  ["the synchronous API", "import horon; horon.run('Go')"],
   ["asyncio", "import asyncio, horon; asyncio.run(horon.aio.run('Go'))"],
 ] as const)("Python: Ctrl+C cancels the turn in %s", async ([, source], { horon, endpoint }) => {
   const gate = new Gate();

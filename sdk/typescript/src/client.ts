@@ -2,7 +2,7 @@
 
 import { HoronError } from "./error.ts";
 import { type Change, type Event, type Folder, type Methods, UNREPEATABLE } from "./generated.ts";
-import { type Answer, Link } from "./link.ts";
+import { Link, type Pending } from "./link.ts";
 import { Listeners } from "./listeners.ts";
 import { Session, type SessionOptions } from "./session.ts";
 import { type SubscribeOptions, type Subscription, Subscriptions } from "./subscriptions.ts";
@@ -39,7 +39,7 @@ export class Client {
   readonly #watchers = new Listeners<Change>();
   readonly #stateListeners = new Listeners<ConnectionState>();
   /** Calls that wait for a connection. */
-  readonly #waiting: Answer<Link>[] = [];
+  readonly #waiting: Pending<Link>[] = [];
   #state: ConnectionState = { status: "connecting" };
   #link: Link | undefined;
   #wake: (() => void) | undefined;

@@ -13,7 +13,8 @@ import {
 } from "./generated.ts";
 import type { Connection, Transport } from "./transport.ts";
 
-export interface Answer<Result> {
+/** Somebody who waits for a result. */
+export interface Pending<Result> {
   resolve(result: Result): void;
   reject(error: HoronError): void;
 }
@@ -39,7 +40,7 @@ function tooLarge(line: string): boolean {
 export class Link {
   readonly ended: Promise<void>;
   readonly #hear: (notification: Notification) => void;
-  readonly #unanswered = new Map<number, Answer<unknown>>();
+  readonly #unanswered = new Map<number, Pending<unknown>>();
   #announceEnd = () => {};
   #connection: Connection | undefined;
   #end: HoronError | undefined;
@@ -66,7 +67,7 @@ export class Link {
   request<M extends keyof Methods>(
     method: M,
     params: Methods[M]["params"],
-    answer: Answer<Methods[M]["result"]> = { resolve() {}, reject() {} },
+    answer: Pending<Methods[M]["result"]> = { resolve() {}, reject() {} },
   ): void {
     const id = ++this.#lastId;
     const line = JSON.stringify({ jsonrpc: "2.0", id, method, params }, wellFormed);

@@ -4,7 +4,7 @@
 import { Cursor } from "./cursor.ts";
 import { HoronError } from "./error.ts";
 import type { Event, SessionState } from "./generated.ts";
-import type { Answer, Link } from "./link.ts";
+import type { Link, Pending } from "./link.ts";
 import { tell } from "./listeners.ts";
 
 /** The events of one type. */
@@ -23,7 +23,7 @@ export interface Subscription {
   close(): void;
 }
 
-interface Subscriber extends Answer<SessionState> {
+interface Subscriber extends Pending<SessionState> {
   session: string;
   cursor: Cursor | undefined;
   /** Events that come before the daemon's answer belong to an earlier subscription, and would leave a gap. */

@@ -6,7 +6,7 @@ import { deviceAuthorization } from "better-auth/plugins/device-authorization";
 import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import { jwt } from "better-auth/plugins/jwt";
 import { checkNewSession, checkNotOvertaken, LONGEST_NAME, LONGEST_USER_AGENT } from "./additions.ts";
-import { afterRoutes, beforeRoutes, dropUnconfirmed, type Visit } from "./hooks.ts";
+import { afterRoutes, beforeRoutes, dropUnconfirmed, type RequestState } from "./hooks.ts";
 import { mayMail } from "./limits.ts";
 import { logFailure } from "./log.ts";
 import { confirmationMail, existingAccountMail, type Mail, resetMail, sendMail } from "./mail.ts";
@@ -23,7 +23,7 @@ export const FRESH_SECONDS = HOUR;
 // A provider only says who someone is. Its tokens would open that person's account there, so they are not kept.
 const withoutTokens = async () => ({ data: { accessToken: null, refreshToken: null, idToken: null } });
 
-interface Surroundings {
+interface AuthOptions {
   settings: Settings;
   db: D1Database;
   /** Whether to set up the OIDC provider. That fetches its metadata, which other routes must not wait for. */
@@ -36,9 +36,9 @@ interface Surroundings {
 
 export type Auth = ReturnType<typeof createAuth>;
 
-export function createAuth({ settings, db, discover, inBackground, afterReset, handle }: Surroundings) {
+export function createAuth({ settings, db, discover, inBackground, afterReset, handle }: AuthOptions) {
   const { url, oidc, github, google } = settings;
-  const visit: Visit = { db, began: fromNow(0) };
+  const state: RequestState = { db, began: fromNow(0) };
   // The token goes after the #, which a browser sends to no server and so to no log.
   const link = (page: string, original: string, token: string) => {
     const next = new URL(original).searchParams.get("callbackURL") || "/";
@@ -81,7 +81,7 @@ export function createAuth({ settings, db, discover, inBackground, afterReset, h
         // The link came by mail, so it proves the address too.
         await db.prepare(`update "user" set "emailVerified" = 1 where "id" = ?`).bind(user.id).run();
         await afterReset(user.id);
-        visit.reset = user.email;
+        state.reset = user.email;
       },
     },
     emailVerification: {
@@ -104,18 +104,18 @@ export function createAuth({ settings, db, discover, inBackground, afterReset, h
             const linked = db.prepare(`select 1 from "account" where "userId" = ? and "providerId" = ?`);
             return (await linked.bind(userId, providerId).first()) ? false : withoutTokens();
           },
-          after: (account) => checkNotOvertaken("account", account, visit),
+          after: (account) => checkNotOvertaken("account", account, state),
         },
         update: { before: withoutTokens },
       },
       session: {
         create: {
           before: async ({ userAgent }) => ({ data: { userAgent: userAgent?.slice(0, LONGEST_USER_AGENT) } }),
-          after: (session) => checkNewSession(session, visit),
+          after: (session) => checkNewSession(session, state),
         },
       },
     },
-    hooks: { before: beforeRoutes(visit), after: afterRoutes(visit) },
+    hooks: { before: beforeRoutes(state), after: afterRoutes(state) },
     plugins: [
       passkey({ origin: url, authenticatorSelection: { residentKey: "required", userVerification: "required" } }),
       deviceAuthorization({

@@ -12,7 +12,7 @@ const LONGEST_ADDRESS = 254;
 const RESET_COOKIE = "reset";
 
 /** What the hooks know of the one request that they serve. */
-export interface Visit {
+export interface RequestState {
   db: D1Database;
   /** When it began, as the tables hold times. */
   began: string;
@@ -20,7 +20,7 @@ export interface Visit {
   reset?: string;
 }
 
-export function beforeRoutes({ db }: Visit) {
+export function beforeRoutes({ db }: RequestState) {
   return createAuthMiddleware(async ({ path, body, context, getSignedCookie }) => {
     const { email, password, token, idToken, createSession } = body ?? {};
     // The site never sends one, and an ID token that had leaked could be played again here.
@@ -64,14 +64,14 @@ export function beforeRoutes({ db }: Visit) {
   });
 }
 
-export function afterRoutes(visit: Visit) {
+export function afterRoutes(state: RequestState) {
   return createAuthMiddleware(async ({ path, context, setSignedCookie }) => {
-    if (visit.reset) {
+    if (state.reset) {
       const { name, attributes } = context.createAuthCookie(RESET_COOKIE, { maxAge: HOUR });
-      await setSignedCookie(name, `${Date.now() + HOUR * 1000} ${visit.reset}`, context.secret, attributes);
+      await setSignedCookie(name, `${Date.now() + HOUR * 1000} ${state.reset}`, context.secret, attributes);
     }
     if (path === "/passkey/verify-registration" && !(context.returned instanceof Error)) {
-      await checkNewPasskey(context.returned as Parameters<typeof checkNewPasskey>[0], visit);
+      await checkNewPasskey(context.returned as Parameters<typeof checkNewPasskey>[0], state);
     }
   });
 }

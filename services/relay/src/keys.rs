@@ -45,8 +45,8 @@ impl Keys {
     pub fn start(options: &Options, metrics: Arc<Metrics>) -> anyhow::Result<Self> {
         let issuer = Issuer::new(&options.issuer)?;
         let (publish, known) = watch::channel(Known::default());
-        let (wanted, wishes) = watch::channel(());
-        tokio::spawn(follow(issuer, options.key_refresh, wishes, publish, metrics));
+        let (wanted, requests) = watch::channel(());
+        tokio::spawn(follow(issuer, options.key_refresh, requests, publish, metrics));
         Ok(Self { known, wanted })
     }
 
@@ -75,14 +75,14 @@ impl Keys {
 async fn follow(
     issuer: Issuer,
     refresh: Duration,
-    mut wishes: watch::Receiver<()>,
+    mut requests: watch::Receiver<()>,
     publish: watch::Sender<Known>,
     metrics: Arc<Metrics>,
 ) {
-    let mut open = wishes.changed().await.is_ok();
+    let mut open = requests.changed().await.is_ok();
     let mut fetched = Instant::now();
     while open {
-        wishes.mark_unchanged();
+        requests.mark_unchanged();
         let began = Instant::now();
         let outcome = issuer.keys().await;
         let failed = outcome.is_err();
@@ -105,7 +105,7 @@ async fn follow(
         });
         sleep(PAUSE.min(refresh)).await;
         let due = began + if failed { RETRY.min(refresh) } else { refresh };
-        open = !matches!(timeout_at(due, wishes.changed()).await, Ok(Err(_)));
+        open = !matches!(timeout_at(due, requests.changed()).await, Ok(Err(_)));
     }
 }
 

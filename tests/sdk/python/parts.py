@@ -1,4 +1,4 @@
-"""What the drivers of the SDK's two faces have in common."""
+"""What the drivers of the synchronous and the asyncio API have in common."""
 
 import asyncio
 import dataclasses

@@ -1,4 +1,4 @@
-"""Does with the Python SDK's plain face what `driver.ts` in the folder above asks."""
+"""Does with the Python SDK's synchronous API what `driver.ts` in the folder above asks."""
 
 import json
 import os

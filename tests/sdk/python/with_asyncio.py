@@ -1,4 +1,4 @@
-"""Does with the Python SDK's asyncio face what `driver.ts` in the folder above asks."""
+"""Does with the Python SDK's asyncio API what `driver.ts` in the folder above asks."""
 
 import asyncio
 import json

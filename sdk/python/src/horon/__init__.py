@@ -3,7 +3,7 @@
 from . import aio, types
 from ._errors import ClosedError, DaemonError, DisconnectedError, HoronError, StoppedError, UnavailableError
 from ._options import Answer, Answers, ApprovePlan, Deny, Outcome, Values
-from ._plain import Client, Questions, Session, Subscription, Turn, run
+from ._sync import Client, Questions, Session, Subscription, Turn, run
 from ._tool import Tool
 
 __all__ = [

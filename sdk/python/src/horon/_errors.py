@@ -35,6 +35,6 @@ class ClosedError(HoronError):
     """The client was closed."""
 
 
-def is_passing(error: HoronError) -> bool:
+def is_transient(error: HoronError) -> bool:
     """Whether a new connection may do better."""
     return isinstance(error, DisconnectedError) or (isinstance(error, DaemonError) and error.code == "reloading")

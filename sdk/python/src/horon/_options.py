@@ -1,4 +1,4 @@
-"""The keyword arguments that the plain and the asyncio face share."""
+"""The keyword arguments, answers and outcome that the synchronous and the asyncio API share."""
 
 import math
 import os

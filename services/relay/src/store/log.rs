@@ -97,7 +97,11 @@ impl Session {
         let mut taken = Vec::new();
         let mut refusals = Vec::new();
         for envelope in &batch.envelopes {
-            refusals.push(admit(&mut queues, envelope, limits).map(|seq| taken.push((seq, envelope))).err());
+            let admitted = admit(&mut queues, envelope, limits);
+            if let Ok(seq) = admitted {
+                taken.push((seq, envelope));
+            }
+            refusals.push(admitted.err());
         }
         let mut rest = &taken[..];
         for count in INSERTS {

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
 
-from .._errors import HoronError, StoppedError, UnavailableError, is_passing
+from .._errors import HoronError, StoppedError, UnavailableError, is_transient
 from .._locations import OVERRIDES, SocketKind, sockets
 from .._methods import PROTOCOL_VERSION
 from .._options import ConnectOptions
@@ -58,7 +58,7 @@ class Launcher:
                 await line.call("hello", hello)
             except HoronError as error:
                 # A host tells here of a stop that happened while it was out of reach.
-                if not is_passing(error) and not (isinstance(error, StoppedError) and self.host is None):
+                if not is_transient(error) and not (isinstance(error, StoppedError) and self.host is None):
                     raise
             else:
                 return line

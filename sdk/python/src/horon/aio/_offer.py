@@ -6,7 +6,7 @@ import json
 from contextlib import suppress
 from functools import partial
 
-from .._errors import HoronError, is_passing
+from .._errors import HoronError, is_transient
 from .._options import Tools
 from .._tool import Tool
 from ..types import ToolRequest
@@ -45,7 +45,7 @@ class Offer:
                     message = await line.receive()
                 except HoronError as error:
                     line.close()
-                    if not is_passing(error):
+                    if not is_transient(error):
                         return
                     line = await self._make()
                 else:

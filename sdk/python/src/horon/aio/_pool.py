@@ -6,7 +6,7 @@ from collections.abc import Coroutine, Mapping, Sequence
 from typing import Any
 from weakref import WeakSet
 
-from .._errors import ClosedError, DisconnectedError, HoronError, is_passing
+from .._errors import ClosedError, DisconnectedError, HoronError, is_transient
 from .._methods import UNREPEATABLE, AsyncCalls
 from ..types import Folder
 from ._launcher import ATTEMPTS, Launcher
@@ -32,7 +32,7 @@ class Pool(AsyncCalls):
             except HoronError as error:
                 self._refuse_if_closed()
                 unsafe = isinstance(error, DisconnectedError) and method in UNREPEATABLE
-                if unsafe or not is_passing(error) or attempts == ATTEMPTS:
+                if unsafe or not is_transient(error) or attempts == ATTEMPTS:
                     raise
 
     async def line(self) -> Line:

@@ -3,7 +3,7 @@
 from typing import Self
 
 from .._cursor import Cursor
-from .._errors import DaemonError, HoronError, is_passing
+from .._errors import DaemonError, HoronError, is_transient
 from ..types import Approval, Event, SessionState
 from ._line import Line
 from ._pool import Pool
@@ -35,7 +35,7 @@ class Subscription:
                 message = await self._line.receive()
             except HoronError as error:
                 self._hang_up()
-                if not is_passing(error):
+                if not is_transient(error):
                     raise
             else:
                 if message.get("method") == "event":

@@ -35,7 +35,7 @@ class Turn:
         self._asking: dict[str, asyncio.Task[None]] = {}
         # The questions that are open while the turn waits to run. A job's outlasts the turn that it came in.
         self._earlier = {approval["id"]: approval for approval in events.state["approvals"]}
-        # What `approve` has been given and is still open, oldest first. The plain face asks these itself.
+        # What `approve` has been given and is still open, oldest first. The synchronous API asks these itself.
         self._open: dict[str, Approval] = {}
         self._approver_error: Exception | None = None
         # The output limit cut the latest reply short, so the next one continues it.

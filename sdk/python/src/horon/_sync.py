@@ -1,4 +1,4 @@
-"""The synchronous face. Each client runs the asyncio one on a thread of its own, so it works in a notebook too."""
+"""The synchronous API. Each client runs the asyncio one on a thread of its own, so it works in a notebook too."""
 
 import asyncio
 import threading
