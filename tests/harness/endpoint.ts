@@ -132,7 +132,7 @@ export class Endpoint {
     const ended = new Promise((resolve) => response.once("close", resolve));
     const pieces = await incoming.toArray().catch(() => undefined);
     if (!pieces) return;
-    const request = new Recorded(incoming, Buffer.concat(pieces), ended);
+    const request = new Recorded(incoming, pieces, ended);
     const step = this.#route(request);
     const answer = typeof step === "function" ? await step(request) : step;
     const { parts, status = 200, headers, cut } = this.written(answer, request);

@@ -20,6 +20,8 @@ const ROUTES: Record<string, Api | undefined> = {
 const OVERVIEW = /^<project>\n(.*?)\n<\/project>\s*/s;
 
 export class Recorded {
+  /** When its last byte came, by `performance.now`. */
+  readonly arrived = performance.now();
   readonly method: string;
   /** With the query. */
   readonly path: string;
@@ -31,13 +33,13 @@ export class Recorded {
   /** Resolves when the answer is complete or the client has hung up. */
   readonly ended: Promise<unknown>;
 
-  constructor(request: IncomingMessage, raw: Buffer, ended: Promise<unknown>) {
+  constructor(request: IncomingMessage, pieces: Buffer[], ended: Promise<unknown>) {
     this.method = request.method ?? "";
     this.path = request.url ?? "";
     this.url = new URL(this.path, "http://127.0.0.1");
     this.api = ROUTES[this.url.pathname];
     this.headers = request.headers;
-    this.raw = raw;
+    this.raw = Buffer.concat(pieces);
     this.ended = ended;
   }
 

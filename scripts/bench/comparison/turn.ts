@@ -35,17 +35,17 @@ export interface Turn {
 export async function takeTurn(home: Home<Agent>, actions: Action[], { weigh = false } = {}): Promise<Turn> {
   const { agent, endpoint } = home;
   const scripts: Streamed[] = [...actions.map(({ call }) => ({ calls: [call] })), { text: ANSWER }];
-  const arrivals: number[] = [];
+  const sentAt: number[] = [];
   let weight = Number.NaN;
   let weighingMs = 0;
   const steps = scripts.map((script, index): Step => {
     const reply = writeAhead(agent, script, index);
     return () => {
-      const arrived = performance.now();
-      arrivals.push(arrived);
+      const now = performance.now();
+      sentAt.push(now);
       if (weigh && index === actions.length) {
         weight = home.megabytes();
-        weighingMs = performance.now() - arrived;
+        weighingMs = performance.now() - now;
       }
       return reply;
     };
@@ -64,7 +64,7 @@ export async function takeTurn(home: Home<Agent>, actions: Action[], { weigh = f
   });
   return {
     ms: ms - weighingMs,
-    stepsMs: actions.map((_, index) => Number(arrivals[index + 1]) - Number(arrivals[index])),
+    stepsMs: actions.map((_, index) => Number(requests[index + 1]?.arrived) - Number(sentAt[index])),
     results,
     megabytes: weight,
     firstRequestBytes: Number(requests[0]?.raw.length),
