@@ -11,6 +11,9 @@ const WRAPPERS: &[&str] = &["sudo", "doas", "env", "command", "exec", "nohup", "
 const DESTROYERS: &str =
     "rm rimraf unlink truncate shred tee dd mv cp install ln sed perl sort rsync find xargs git sh bash";
 
+/// The long options whose values are looked at. A value may follow as the next word, or after `=`.
+const VALUED_OPTIONS: [&str; 3] = ["--output", "--target-directory", "--exclude"];
+
 /// A place that a command destroys.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -69,7 +72,7 @@ struct Arguments<'a>(Vec<&'a Word>);
 impl<'a> Arguments<'a> {
     fn has(&self, short: &[char], long: &str) -> bool {
         let is_short = |text: &str| text.starts_with('-') && !text.starts_with("--") && text.contains(short);
-        self.0.iter().any(|word| word.text == long || is_short(&word.text))
+        self.0.iter().any(|word| word.text.split('=').next() == Some(long) || is_short(&word.text))
     }
 
     fn operands(&self) -> Vec<&'a Word> {
@@ -104,7 +107,8 @@ impl Reading {
 
     fn command(&mut self, words: &[Option<Word>], nesting: u32) {
         let Some((Some(first), rest)) = words.split_first() else { return };
-        let arguments = Arguments(rest.iter().flatten().collect());
+        let known: Vec<Word> = rest.iter().flatten().flat_map(apart_from_value).collect();
+        let arguments = Arguments(known.iter().collect());
         let operands = arguments.operands();
         match program(&first.text) {
             name if WRAPPERS.contains(&name) => {
@@ -192,7 +196,8 @@ impl Reading {
     }
 
     fn git(&mut self, all: &Arguments, nesting: u32) {
-        let (folder, mut words) = (self.folder.clone(), &all.0[..]);
+        let folder = self.folder.clone();
+        let mut words = &all.0[..];
         while let [option, value, rest @ ..] = words
             && option.text.starts_with('-')
         {
@@ -259,6 +264,14 @@ impl Reading {
     }
 }
 
+/// Makes two words of `--output=file`.
+fn apart_from_value(word: &Word) -> Vec<Word> {
+    match word.text.split_once('=').filter(|(option, _)| VALUED_OPTIONS.contains(option)) {
+        Some((option, value)) => [option, value].map(|text| Word { text: text.into(), is_pattern: false }).into(),
+        None => vec![word.clone()],
+    }
+}
+
 fn removes(word: &Word) -> bool {
     ["rm", "unlink", "shred"].contains(&program(&word.text))
 }
@@ -291,6 +304,9 @@ mod tests {
                 "mv a /tmp; sed -i s/b/c/ d; sed p e",
                 &["/tmp/a File", "/tmp File", "a All", "s/b/c/ Content", "d Content"],
             ),
+            ("sed --in-place=.bak p a; sort --output=b c", &["p Content", "a Content", "b Content"]),
+            ("cp --target-directory=a b c", &["a/b Content", "a/c Content", "a Content"]),
+            ("git clean -f --exclude=keep", &[". Untracked"]),
             ("git clean -n; git restore --staged a; cd $X; rm b; echo rm -rf c", &[]),
         ] {
             assert_eq!(found(line), expected, "{line}");
