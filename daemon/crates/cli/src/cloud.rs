@@ -50,7 +50,8 @@ pub struct Configure {
 
 impl Command {
     pub async fn perform(self, json: bool) -> Result {
-        let (Self::Sessions(command), client) = (self, connect().await?);
+        let Self::Sessions(command) = self;
+        let client = connect().await?;
         let cloud = match command {
             Sessions::Status => client.call(GetCloud {}).await?,
             Sessions::Configure(configure) => {

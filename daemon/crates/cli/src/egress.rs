@@ -69,7 +69,8 @@ fn row(entry: EgressEntry) -> [String; 8] {
     let host = destination(&entry);
     let connection = connection(&entry).unwrap_or_default();
     let EgressEntry { id, time, purpose, bytes, files, masked, .. } = entry;
-    let (files, masked) = (files.len().to_string(), masked.to_string());
+    let files = files.len().to_string();
+    let masked = masked.to_string();
     [id.to_string(), output::time(time), purpose, host, bytes.to_string(), files, masked, connection]
 }
 

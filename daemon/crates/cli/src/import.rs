@@ -144,6 +144,7 @@ fn kind(kind: ImportKind) -> String {
 
 pub fn totals(items: &[ImportItem], new: ImportStatus, wording: &str) -> String {
     let count = |status: ImportStatus| items.iter().filter(|item| item.status == status).count();
-    let (present, left_out) = (count(ImportStatus::Present), count(ImportStatus::LeftOut));
+    let present = count(ImportStatus::Present);
+    let left_out = count(ImportStatus::LeftOut);
     format!("{} {wording}, {present} already in Horon or read in place, {left_out} left out.", count(new))
 }

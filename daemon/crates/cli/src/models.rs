@@ -89,7 +89,8 @@ async fn local(client: &Client, model: Option<String>, yes: bool) -> Result {
         Some(file) if is_file(&file) => folder(Some(Path::new(&file)))?,
         Some(name) => name,
         None => {
-            let (memory, size) = (gigabytes(machine.memory_bytes), gigabytes(machine.suggested_bytes));
+            let memory = gigabytes(machine.memory_bytes);
+            let size = gigabytes(machine.suggested_bytes);
             note!("With {memory} of memory, a good choice is {} (about {size}).", machine.suggested);
             if !yes && !confirm("Download it from Hugging Face?")? {
                 return Err(Error::failed("Nothing was downloaded. Name a model, or pass --yes."));
@@ -118,7 +119,8 @@ fn is_file(model: &str) -> bool {
 }
 
 async fn download(client: &Client, model: &str) -> Result {
-    let (is_terminal, mut shown) = (std::io::stderr().is_terminal(), None);
+    let is_terminal = std::io::stderr().is_terminal();
+    let mut shown = None;
     loop {
         let progress = client.call(DownloadModel { model: model.into() }).await?;
         if let Some(percent) = (progress.done_bytes * 100).checked_div(progress.total_bytes) {

@@ -54,7 +54,8 @@ pub struct Trust {
 
 impl Rules {
     pub async fn perform(self, json: bool) -> Result {
-        let (client, cwd) = (connect().await?, folder(self.cwd.as_deref())?);
+        let client = connect().await?;
+        let cwd = folder(self.cwd.as_deref())?;
         let rules = match self.action {
             None => client.call(ListRules { cwd }).await?,
             Some(Action::Allow { rule }) => client.call(AddRule { cwd, rule, deny: false }).await?,
@@ -76,7 +77,8 @@ impl Rules {
 
 impl Trust {
     pub async fn perform(self, json: bool) -> Result {
-        let (client, cwd) = (connect().await?, folder(self.folder.as_deref())?);
+        let client = connect().await?;
+        let cwd = folder(self.folder.as_deref())?;
         let mut trust = client.call(GetTrust { cwd: cwd.clone() }).await?;
         if self.revoke {
             trust = client.call(SetTrust { cwd, digest: None }).await?;

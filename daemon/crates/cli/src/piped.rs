@@ -77,7 +77,8 @@ fn is_in_pipeline() -> bool {
             .parse()
             .ok()
     };
-    let (parent, group) = (|pid: &u32| number(*pid, 1), |pid| number(pid, 2));
+    let parent = |pid: &u32| number(*pid, 1);
+    let group = |pid| number(pid, 2);
     let lineage: Vec<u32> = std::iter::successors(Some(std::process::id()), parent).collect();
     let holds_it = |pid: u32| match read_dir(format!("/proc/{pid}/fd")) {
         Ok(files) => files.flatten().any(|file| read_link(file.path()).is_ok_and(|it| it == own)),

@@ -154,7 +154,7 @@ impl Progress {
     }
 }
 
-/// A call's line, with this form of its verb. An earlier daemon on another computer sends no words.
+/// A call's line, with this form of its verb. A daemon that is not updated yet sends no words.
 pub fn describe(call: &ToolCall, verb: &str) -> String {
     let verb = if verb.is_empty() { &call.name } else { verb };
     let parts = [verb, &call.words.subject, &call.words.place];
@@ -166,7 +166,6 @@ pub fn describe_hook(run: &HookRun) -> String {
     const MOST_LINES: usize = 10;
     let verdict = match run.outcome {
         HookOutcome::Passed => String::new(),
-        outcome if run.verdict.is_empty() => format!(" {}", output::name(&outcome)),
         _ => format!(" {}", run.verdict),
     };
     let command = run.command.lines().next().unwrap_or_default();

@@ -102,7 +102,8 @@ impl Conversation {
     async fn take_turn(&self, prompt: Prompt, cancel: &CancellationToken) -> Result<Outcome, agent_sdk::Error> {
         let mut turn = self.client.prompt(prompt).await?;
         self.shared.progress.send_modify(|progress| progress.paused = false);
-        let (mut end, mut cancelled) = (0, false);
+        let mut end = 0;
+        let mut cancelled = false;
         loop {
             tokio::select! {
                 event = turn.next() => match event? {

@@ -25,7 +25,8 @@ pub fn folders(before: &[Folder], roots: &[PathBuf], flagged: &[Folder]) -> Resu
 /// Editors cut a sentence into blocks at each mention, so the blocks join as they are, and what is embedded follows them.
 /// A link becomes its path, which leaves the reading to the tools and their permissions.
 pub fn prompt(blocks: Vec<ContentBlock>) -> Result<Prompt> {
-    let (mut prompt, mut embedded) = (Prompt::default(), String::new());
+    let mut prompt = Prompt::default();
+    let mut embedded = String::new();
     let mut after_text = false;
     for block in blocks {
         let is_text = matches!(block, ContentBlock::Text(_));

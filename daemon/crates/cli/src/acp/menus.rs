@@ -52,7 +52,8 @@ impl Menus {
     }
 
     async fn follow_commands(&self, stale: &Notify) -> Result<()> {
-        let (mut shown, mut prompts) = (Vec::new(), Vec::new());
+        let mut shown = Vec::new();
+        let mut prompts = Vec::new();
         loop {
             let files = self.of_files().await.inspect_err(complain).unwrap_or_default();
             // A server may be slow to start, so the files' commands go ahead.

@@ -194,7 +194,8 @@ impl Agent {
     }
 
     async fn load(&self, request: acp::LoadSessionRequest, editor: Editor) -> Result<acp::LoadSessionResponse> {
-        let (id, servers) = (request.session_id, input::mcp_servers(request.mcp_servers)?);
+        let id = request.session_id;
+        let servers = input::mcp_servers(request.mcp_servers)?;
         self.set_folders(session_id(&id), &request.additional_directories).await?;
         let earlier = self.open.lock().remove(&id);
         if let Some(earlier) = earlier {
@@ -214,7 +215,8 @@ impl Agent {
         editor: Editor,
         servers: BTreeMap<String, McpServer>,
     ) -> Result<Vec<acp::SessionConfigOption>> {
-        let (id, pickers) = (relay.id.clone(), self.pickers().await?);
+        let id = relay.id.clone();
+        let pickers = self.pickers().await?;
         pickers.forget_empty_listings();
         let shown = pickers.of(&session_id(&id), pickers::BRIEFLY).await?;
         let menus = Menus { client: relay.client.clone(), editor, id: id.clone(), cwd: relay.cwd().into(), pickers };
@@ -264,7 +266,8 @@ impl Agent {
         request: acp::SetSessionConfigOptionRequest,
     ) -> Result<acp::SetSessionConfigOptionResponse> {
         self.conversation(&request.session_id)?;
-        let (session, pickers) = (session_id(&request.session_id), self.pickers().await?);
+        let session = session_id(&request.session_id);
+        let pickers = self.pickers().await?;
         pickers.set(session.clone(), &request).await?;
         Ok(acp::SetSessionConfigOptionResponse::new(pickers.of(&session, pickers::BRIEFLY).await?))
     }

@@ -76,7 +76,9 @@ impl Pickers {
         if self.listings.borrow().contains_key(profile) {
             return;
         }
-        let (client, listings, profile) = (self.client.clone(), self.listings.clone(), profile.to_owned());
+        let client = self.client.clone();
+        let listings = self.listings.clone();
+        let profile = profile.to_owned();
         listings.send_modify(|all| drop(all.insert(profile.clone(), None)));
         tokio::spawn(async move {
             let listed = client.call(ListModels { profile: Some(profile.clone()), ..Default::default() }).await;

@@ -167,8 +167,12 @@ impl Relay {
         if has_own_card {
             self.send(Update::ToolCall(questions::card(approval)))?;
         }
-        let (client, editor, own_turn) = (self.client.clone(), self.editor.clone(), self.own_turn);
-        let (id, asked, has_forms) = (self.id.clone(), approval.clone(), self.has_forms);
+        let client = self.client.clone();
+        let editor = self.editor.clone();
+        let own_turn = self.own_turn;
+        let id = self.id.clone();
+        let asked = approval.clone();
+        let has_forms = self.has_forms;
         let asking = tokio::spawn(async move {
             let session = session_id(&id);
             let send =

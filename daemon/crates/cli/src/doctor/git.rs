@@ -20,7 +20,7 @@ pub async fn check(home: &Path) -> Result<String, String> {
     let program = found.ok_or_else(|| format!("git is not installed. {advice}"))?;
     #[expect(
         clippy::disallowed_methods,
-        reason = "the daemon's guard is out of this crate's reach, so it is done above"
+        reason = "the guard is above: unlike the daemon's, it runs nothing if the list is unreadable"
     )]
     let mut command = tokio::process::Command::new(&program);
     // Other variables can have a program load code. Without its own, Windows starts none.

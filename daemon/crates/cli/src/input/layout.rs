@@ -81,19 +81,23 @@ impl<'a> Layout<'a> {
         for cell in self.cells(line.clone()) {
             let is_space = cell.shown.starts_with(' ');
             if is_space || cell.is_label || cell.width == 2 {
-                (word, word_width) = (cell.start, 0);
+                word = cell.start;
+                word_width = 0;
             }
             while used > 0 && used + cell.width > width + usize::from(is_space) {
                 if word <= start {
-                    (word, word_width) = (cell.start, 0);
+                    word = cell.start;
+                    word_width = 0;
                 }
                 self.rows.push(start..word);
-                (start, used) = (word, word_width);
+                start = word;
+                used = word_width;
             }
             used += cell.width;
             word_width += cell.width;
             if is_space {
-                (word, word_width) = (next_boundary(self.buffer.text(), cell.start), 0);
+                word = next_boundary(self.buffer.text(), cell.start);
+                word_width = 0;
             }
         }
         self.rows.push(start..line.end);

@@ -143,7 +143,9 @@ impl Menu {
             open.list.chosen = before;
             return false;
         }
-        (open.is_seen, open.is_pinned, open.settles) = (true, true, None);
+        open.is_seen = true;
+        open.is_pinned = true;
+        open.settles = None;
         true
     }
 
@@ -303,7 +305,8 @@ mod tests {
     async fn answer(menu: &mut Menu, query: &str, paths: &[&str]) {
         let paths = paths.iter().map(|path| path.to_string()).collect();
         let open = menu.open.as_mut().unwrap();
-        (open.files, open.sought) = (Lookup::of(async { Ok(Paths { paths }) }), query.into());
+        open.files = Lookup::of(async { Ok(Paths { paths }) });
+        open.sought = query.into();
         menu.changed(None).await;
     }
 

@@ -50,7 +50,7 @@ impl Dialogue {
                 format!("{title} (in a worker's call)")
             }
             _ if !title.is_empty() => format!("{asker}{title}"),
-            // An earlier daemon on another computer words nothing.
+            // A daemon that is not updated yet sends no title. What the subject's text leaves out must still be said.
             Subject::Command { access, .. } => format!("{asker}Run this {}?", confinement(*access)),
             Subject::Host { host, port, .. } => format!("{asker}Connect to {host}:{port}?"),
             Subject::Form { server, .. } | Subject::Link { server, .. } => format!("The MCP server {server} asks"),

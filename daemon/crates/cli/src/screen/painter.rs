@@ -89,7 +89,9 @@ impl Painter {
         }
         self.go_to_row(cursor.row, &mut out);
         write!(out, "\x1b[{}G{WRAP}{}{END}", cursor.column + 1, if is_cursor_shown { SHOW_CURSOR } else { "" }).ok();
-        (self.drawn, self.cursor, self.is_cursor_shown) = (rows, cursor, is_cursor_shown);
+        self.drawn = rows;
+        self.cursor = cursor;
+        self.is_cursor_shown = is_cursor_shown;
         out
     }
 

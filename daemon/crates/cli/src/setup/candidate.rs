@@ -2,7 +2,7 @@
 
 use harness_api::{Preset, Profile, ProfileDraft};
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 use crate::config::edit;
 
@@ -129,12 +129,7 @@ pub fn address_fault(address: &str) -> Option<&'static str> {
 
 /// Whether requests to it leave the computer unencrypted.
 pub fn is_exposed(address: &str) -> bool {
-    Url::parse(address).is_ok_and(|url| match url.host().filter(|_| url.scheme() == "http") {
-        Some(Host::Domain(name)) => name.rsplit('.').next() != Some("localhost"),
-        Some(Host::Ipv4(address)) => !address.is_loopback(),
-        Some(Host::Ipv6(address)) => !address.is_loopback(),
-        None => false,
-    })
+    Url::parse(address).is_ok_and(|url| url.scheme() == "http" && !system::http::is_loopback(&url))
 }
 
 pub fn name_fault(name: &str, profiles: &[Profile]) -> Option<String> {

@@ -1,7 +1,7 @@
 //! The list of providers to choose from, with what was found first.
 
 use harness_api::{Preset, Profile};
-use url::{Position, Url};
+use url::Url;
 
 use super::candidate::{Candidate, Origin};
 use crate::input::{Item, item};
@@ -42,7 +42,7 @@ pub fn offers(profiles: &[Profile], presets: &[Preset], running: &[Preset]) -> V
 
 /// The host and the port.
 pub fn site(address: &str) -> String {
-    Url::parse(address).map_or_else(|_| address.into(), |url| url[Position::BeforeHost..Position::AfterPort].into())
+    Url::parse(address).map_or_else(|_| address.into(), |url| system::http::host(&url))
 }
 
 #[cfg(test)]

@@ -34,9 +34,7 @@ impl Phase {
             EventBody::ReplyStarted { .. } => Self::Requesting,
             EventBody::ReasoningDelta { .. } => Self::Thinking,
             EventBody::TextDelta { .. } => Self::Writing,
-            EventBody::CallDrafting { title, name } => {
-                Self::Drafting(if title.is_empty() { name } else { title }.into())
-            }
+            EventBody::CallDrafting { title, .. } => Self::Drafting(title.clone()),
             EventBody::Retrying { delay_ms, .. } => Self::Retrying { at: event.time.saturating_add(*delay_ms) },
             EventBody::Compacting => Self::Compacting,
             EventBody::HookStarted { event, .. } => Self::Hook(event.clone()),
