@@ -197,3 +197,12 @@ test("find opens what hooks and commands hold, and follows the session", async (
   await takeTurn(session, "Again");
   await app.find({ css: ".find", text: "4 of 4" });
 });
+
+test("an approval spells out what draws nothing, or only looks like a space", async ({ horon, endpoint }) => {
+  endpoint.script(call("bash", { command: "touch a\u3164 b\u00a0# ; rm precious" }));
+  const app = await openOn(horon, await titled(horon, "Alpha", { mode: "ask" }));
+  await send(app, "Go");
+  await app.find({ css: `${APPROVAL} .code`, text: "touch a‹U+3164› b‹U+00A0›# ; rm precious" });
+  await app.find(ARMED);
+  expect(await inspect(app, "approval-hidden-characters")).toEqual([]);
+});
