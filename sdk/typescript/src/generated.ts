@@ -3329,7 +3329,7 @@ export interface GetPoint {
   point: number;
 }
 /**
- * Reads the edit journal: what the file tools wrote. It lives in the daemon's memory and is empty after a restart.
+ * Reads the edit journal: what the file tools wrote. It is empty after a restart.
  */
 export interface ListEdits {
   session: SessionId;

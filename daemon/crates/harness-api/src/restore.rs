@@ -127,7 +127,7 @@ pub struct PointChanges {
     pub files: Vec<FileDiff>,
 }
 
-/// Reads the edit journal: what the file tools wrote. It lives in the daemon's memory and is empty after a restart.
+/// Reads the edit journal: what the file tools wrote. It is empty after a restart.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ListEdits {
     pub session: SessionId,

@@ -2458,7 +2458,7 @@ class GetPoint(TypedDict):
 
 
 class ListEdits(TypedDict):
-    """Reads the edit journal: what the file tools wrote. It lives in the daemon's memory and is empty after a restart."""
+    """Reads the edit journal: what the file tools wrote. It is empty after a restart."""
     session: "SessionId"
 
 
