@@ -72,7 +72,8 @@ pub fn changed_environments(folder: &ToolFolder, since: SystemTime) -> Vec<PathB
         let is_compiled = entry.path().iter().any(|name| name == "__pycache__");
         let is_content = entry.file_type().is_some_and(|kind| !kind.is_dir())
             || entry.path().extension().is_some_and(|it| it == "dist-info");
-        is_content && !is_compiled && entry.metadata().is_ok_and(|found| changed_at(&found) >= Some(since))
+        // All removals share one mark, whose time of modification is that of the first.
+        is_content && !is_compiled && entry.metadata().is_ok_and(|found| files::changed_at(&found) >= Some(since))
     };
     let is_changed = |place: &PathBuf| !place.is_file() && walk(place, usize::MAX).take(MOST_LOOKED_AT).any(is_new);
     let changed = files::list(&folder.private).into_iter().filter(is_changed);
@@ -135,18 +136,6 @@ fn last_change(path: &Path) -> Option<SystemTime> {
         is_file && !is_compiled || entry.path().extension().is_some_and(|ending| ending == "dist-info")
     };
     walk(path, PACKAGES_DEPTH - 1).filter(is_mark).filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()
-}
-
-/// All removals share one mark, which has the time of the first as that of its last write.
-#[cfg(unix)]
-fn changed_at(found: &fs::Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    Some(SystemTime::UNIX_EPOCH + std::time::Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec() as u32))
-}
-
-#[cfg(not(unix))]
-fn changed_at(found: &fs::Metadata) -> Option<SystemTime> {
-    found.modified().ok()
 }
 
 fn walk(top: &Path, depth: usize) -> impl Iterator<Item = ignore::DirEntry> + use<> {

@@ -10,30 +10,28 @@ use harness_api::{DiffBase, ErrorCode, Failure};
 use session_store::record::{FileChange, FileDiff};
 
 use super::Repository;
-use super::command::{failed, fields};
+use super::command::fields;
+use super::differences::{Blobs, Difference, ReadLimit, fit_patch};
+use super::status::{State, paths_with};
 use crate::io::files::load;
 use crate::io::secrets::Masker;
 use crate::workspace::diff::diff;
 
 const MOST_FILES: usize = 20_000;
-/// A file that is larger, or that comes after the budget is spent, is listed without a patch.
-const LARGEST_FILE: u64 = 8 << 20;
-const READ_BUDGET: u64 = 64 << 20;
 const PATCH_BUDGET: usize = 8 << 20;
 
-const ABSENT: &str = "000000";
-const SUBMODULE: &str = "160000";
+pub struct Changes {
+    /// In the order of their paths.
+    files: Vec<Changed>,
+    /// What they held, as far as that was read.
+    before: Blobs,
+}
 
-/// The files that differ, in the order of their paths.
-pub struct Changes(Vec<Changed>);
-
-#[derive(Default)]
 struct Changed {
     path: PathBuf,
     change: FileChange,
     /// The old content's object, if it is a file's.
     object: Option<String>,
-    before: Option<Vec<u8>>,
 }
 
 impl Repository {
@@ -54,20 +52,14 @@ impl Repository {
         let arguments = ["diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty", start, "--"];
         let listing = self.git.bytes(&arguments, b"").await?;
         let mut changed = BTreeMap::new();
-        for [entry, path] in fields(&listing).collect::<Vec<_>>().as_chunks().0 {
-            let entry = entry.to_str_lossy();
-            let [was, is, object, ..] = entry.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] else {
-                continue;
-            };
-            let change = FileChange::between(was != ABSENT, is != ABSENT);
-            if differing.contains(path) {
-                let object = (![ABSENT, SUBMODULE].contains(&was)).then(|| object.to_owned());
-                changed.insert(*path, Changed { path: self.path(path), change, object, before: None });
-            }
+        for difference in Difference::parse_all(&listing).into_iter().filter(|it| differing.contains(&it.path[..])) {
+            let object = difference.before.blob().cloned();
+            let file = Changed { path: self.path(&difference.path), change: difference.change(), object };
+            changed.insert(difference.path, file);
         }
-        for untracked in uncommitted.iter().filter(|entry| entry.state == *b"??") {
-            let added = Changed { path: self.path(&untracked.path), change: FileChange::Added, ..Changed::default() };
-            changed.entry(&untracked.path).and_modify(|left| left.change = FileChange::Modified).or_insert(added);
+        for path in paths_with(&uncommitted, State::is_untracked) {
+            let added = Changed { path: self.path(path), change: FileChange::Added, object: None };
+            changed.entry(path.to_vec()).and_modify(|left| left.change = FileChange::Modified).or_insert(added);
         }
         if changed.len() > MOST_FILES {
             let message = format!(
@@ -76,9 +68,9 @@ impl Repository {
             );
             return Err(Failure::new(ErrorCode::TooLarge, message));
         }
-        let mut changed: Vec<Changed> = changed.into_values().collect();
-        self.fetch_before(&mut changed).await?;
-        Ok(Changes(changed))
+        let files: Vec<Changed> = changed.into_values().collect();
+        let before = self.blobs(files.iter().flat_map(|file| &file.object).collect(), ReadLimit::USUAL).await?;
+        Ok(Changes { files, before })
     }
 
     /// Where the branch left its base.
@@ -88,50 +80,32 @@ impl Repository {
             _ => Ok(None),
         }
     }
-
-    async fn fetch_before(&self, changed: &mut [Changed]) -> Result<(), Failure> {
-        let stored: Vec<&mut Changed> = changed.iter_mut().filter(|file| file.object.is_some()).collect();
-        let sizes = self.sizes(&objects(&stored)).await?;
-        let mut budget = READ_BUDGET;
-        let mut wanted = Vec::new();
-        for (file, size) in stored.into_iter().zip(sizes) {
-            if let Some(size) = size.filter(|size| *size <= budget.min(LARGEST_FILE)) {
-                budget -= size;
-                wanted.push(file);
-            }
-        }
-        let mut contents = self.contents(&objects(&wanted)).await?.into_iter();
-        for file in wanted {
-            let absent = || failed(format!("Git did not give the old {}.", file.path.display()));
-            file.before = Some(contents.next().ok_or_else(absent)?);
-        }
-        Ok(())
-    }
 }
 
 impl Changes {
     /// Reads the files and compares them.
     pub fn compare(self, masker: Option<&Masker>) -> Vec<FileDiff> {
+        let before = |object: &Option<String>| self.before.get(object.as_ref()?).map(Vec::as_slice);
         if let Some(masker) = masker {
             // A value may stand in a file that comes before the `.env` file that makes it a secret.
-            for file in &self.0 {
+            for file in &self.files {
                 masker.notice(&file.path);
-                masker.learn_file(&file.path, &file.before.as_deref().unwrap_or_default().to_str_lossy());
+                masker.learn_file(&file.path, &before(&file.object).unwrap_or_default().to_str_lossy());
             }
         }
-        let (mut to_read, mut to_show) = (READ_BUDGET, PATCH_BUDGET);
-        let compare = |Changed { path, change, before, .. }| {
-            let after = (change != FileChange::Deleted).then(|| content(&path, to_read.min(LARGEST_FILE))).flatten();
+        let mut to_read = ReadLimit::USUAL.total;
+        let mut to_show = PATCH_BUDGET;
+        let compare = |Changed { path, change, object }| {
+            let before = before(&object);
+            let after =
+                (change != FileChange::Deleted).then(|| content(&path, to_read.min(ReadLimit::USUAL.each))).flatten();
             to_read = to_read.saturating_sub(after.as_ref().map_or(0, Vec::len) as u64);
             if before.is_none() && change != FileChange::Added || after.is_none() && change != FileChange::Deleted {
                 return FileDiff { path, change, ..FileDiff::default() };
             }
-            let mut diff = diff(&path, before.as_deref(), after.as_deref(), masker);
-            diff.patch = diff.patch.filter(|patch| patch.len() <= to_show);
-            to_show -= diff.patch.as_ref().map_or(0, String::len);
-            diff
+            fit_patch(diff(&path, before, after.as_deref(), masker), &mut to_show)
         };
-        self.0.into_iter().map(compare).collect()
+        self.files.into_iter().map(compare).collect()
     }
 }
 
@@ -141,8 +115,4 @@ fn content(path: &Path, limit: u64) -> Option<Vec<u8>> {
         Ok(target) => Some(target.into_os_string().into_encoded_bytes()),
         Err(_) => load(path, limit).ok().flatten(),
     }
-}
-
-fn objects<'a>(files: &'a [&mut Changed]) -> Vec<&'a String> {
-    files.iter().flat_map(|file| &file.object).collect()
 }

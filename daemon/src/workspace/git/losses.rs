@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use harness_api::Failure;
 
 use super::command::{conflict, fields};
-use super::repository::Uncommitted;
+use super::status::Uncommitted;
 use super::{Repository, Worktree};
 use crate::io::files::{self, sha256, sha256_of_file};
 use crate::workspace::losses::Kind;
@@ -117,7 +117,11 @@ impl Worktree {
 impl Repository {
     async fn own_files(&self, entries: &[Uncommitted]) -> Result<Vec<Kind>, Failure> {
         let paths = |untracked: bool| -> Vec<String> {
-            entries.iter().filter(|entry| (entry.state == *b"??") == untracked).map(|entry| text(&entry.path)).collect()
+            entries
+                .iter()
+                .filter(|entry| entry.state.is_untracked() == untracked)
+                .map(|entry| text(&entry.path))
+                .collect()
         };
         let mut changed = paths(false);
         let mut submodules = Vec::new();
@@ -165,7 +169,7 @@ impl Repository {
 
 /// Whether the index holds a version that is neither the commit's nor the file's.
 fn is_staged_apart(entry: &Uncommitted) -> bool {
-    !b" ?".contains(&entry.state[0]) && entry.state[1] != b' '
+    entry.state.is_staged() && entry.state.differs_from_index()
 }
 
 /// A file that both lack is the same too.

@@ -3,8 +3,9 @@
 
 use harness_api::{Committed, Failure};
 
-use super::command::{conflict, failed, fields, line, some_of};
+use super::command::{conflict, failed, some_of};
 use super::hooks::Occasion;
+use super::merge_tree::{MERGE_TREE, MergedTree};
 use super::own::Person;
 use super::{Hooks, Repository, Worktree};
 
@@ -23,7 +24,8 @@ struct Merge<'a> {
 impl Worktree {
     /// Gives the commit that the base is then at.
     pub async fn merge(&self, person: &Person, hooks: Hooks) -> Result<Committed, Failure> {
-        let (origin, branch) = (&self.origin, &self.branch);
+        let origin = &self.origin;
+        let branch = &self.branch;
         self.require_committed(person).await?;
         let no_base = || failed(format!("{branch} has no base branch. Merge it with git."));
         let base = origin.base(Some(branch)).await?.ok_or_else(no_base)?;
@@ -75,14 +77,13 @@ impl Merge<'_> {
         let repository = site.as_ref().unwrap_or(&worktree.origin);
         repository.require_identity().await?;
         let own = repository.own(self.person).await?;
-        let arguments = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
-        let ran = own.run(&arguments, b"").await?;
-        if ran.code == Some(1) && !ran.output.is_empty() {
-            let paths = some_of(fields(&ran.output).skip(1));
+        let merged = MergedTree::read(own.run(&[&MERGE_TREE[..], &[ours, theirs]].concat(), b"").await?)?;
+        if merged.has_conflicts {
+            let paths = some_of(merged.conflicts());
             let advice = format!("Merge {base} into the worktree, resolve that there, and try again.");
             return Err(conflict(format!("{branch} and {base} conflict in {paths}, so nothing was changed. {advice}")));
         }
-        let tree = line(fields(&ran.succeeded(&arguments)?).next().unwrap_or_default());
+
         let [check, ..] = Occasion::Merge.hooks();
         if self.hooks == Hooks::Run && !own.hooks(check).await?.is_empty() {
             if site.is_none() {
@@ -97,7 +98,7 @@ impl Merge<'_> {
         }
         let message = format!("Merge branch '{branch}' into {base}");
         let message = self.hooks.check_message(&own, repository, Occasion::Merge, &message).await?;
-        own.commit_tree(&tree, &self.parents, &message).await
+        own.commit_tree(&merged.tree, &self.parents, &message).await
     }
 
     /// Moves the base forward to `merged`. Gives a warning if the hook that follows fails.

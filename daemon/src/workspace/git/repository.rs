@@ -1,4 +1,4 @@
-//! One working tree of a git repository, and what can be asked of it without changing anything.
+//! One working tree of a git repository, and the small questions and steps that the other modules share.
 
 use std::path::{Path, PathBuf};
 
@@ -6,21 +6,13 @@ use base::policy::real_path;
 use bstr::ByteSlice;
 use harness_api::Failure;
 
-use super::command::{Git, failed, fields, line};
+use super::command::{Git, failed, line};
 use crate::io::environment::Environment;
 
 #[derive(Clone)]
 pub struct Repository {
     pub root: PathBuf,
     pub(super) git: Git,
-}
-
-/// A path that is not as the last commit has it.
-pub(super) struct Uncommitted {
-    /// As in `git status --short`: how the index differs, and how the file differs from the index.
-    pub state: [u8; 2],
-    /// From the root. It ends in `/` for a repository inside this one.
-    pub path: Vec<u8>,
 }
 
 impl Repository {
@@ -95,49 +87,14 @@ impl Repository {
         Ok(self.git.text(&["rev-parse", "--absolute-git-dir"]).await?.into())
     }
 
-    /// A submodule counts only if it is at another commit.
-    pub(super) async fn uncommitted(&self) -> Result<Vec<Uncommitted>, Failure> {
-        let mut entries = self.status("--ignored=no").await?;
-        let modified = entries.iter().filter(|entry| entry.state[1] == b'M').map(|entry| &entry.path[..]);
-        let untouched = self.untouched(self.filtered(modified).await?.into_iter().collect()).await?;
-        for entry in entries.iter_mut().filter(|entry| untouched.contains_key(&entry.path)) {
-            entry.state[1] = b' ';
-        }
-        entries.retain(|entry| entry.state != *b"  ");
-        Ok(entries)
-    }
-
-    /// Those that git tracks come first.
-    pub async fn uncommitted_paths(&self) -> Result<Vec<PathBuf>, Failure> {
-        Ok(self.uncommitted().await?.iter().map(|entry| self.path(&entry.path)).collect())
-    }
-
-    /// What an ignore rule matches. A folder ends in `/`, and what it holds is left out.
-    pub(super) async fn ignored(&self) -> Result<Vec<Vec<u8>>, Failure> {
-        let entries = self.status("--ignored=matching").await?.into_iter();
-        Ok(entries.filter(|entry| entry.state == *b"!!").map(|entry| entry.path).collect())
-    }
-
-    async fn status(&self, ignored: &str) -> Result<Vec<Uncommitted>, Failure> {
-        let arguments = [
-            "status",
-            "--porcelain",
-            "-z",
-            "--no-renames",
-            "--untracked-files=all",
-            "--ignore-submodules=dirty",
-            ignored,
-        ];
-        let entry = |field: &[u8]| match field {
-            [index, file, b' ', path @ ..] => Some(Uncommitted { state: [*index, *file], path: path.to_owned() }),
-            _ => None,
-        };
-        Ok(fields(&self.git.bytes(&arguments, b"").await?).filter_map(entry).collect())
-    }
-
     /// The paths that differ between two commits, each followed by a zero byte.
     pub(super) async fn differing(&self, from: &str, to: &str) -> Result<Vec<u8>, Failure> {
         self.git.bytes(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--"], b"").await
+    }
+
+    /// Takes these `joined` paths out of the index, and leaves their files as they are.
+    pub(super) async fn remove_from_index(&self, paths: &[u8]) -> Result<(), Failure> {
+        self.git.bytes(&["update-index", "--force-remove", "-z", "--stdin"], paths).await.map(drop)
     }
 
     /// The size of each object. A partial clone may lack one.

@@ -10,7 +10,7 @@ use harness_api::{Failure, TreeState};
 
 use super::Repository;
 use super::command::{conflict, some_of};
-use crate::io::files::sha256_of_file;
+use crate::io::files::{is_executable, sha256_of_file};
 
 /// A larger file is known by its size and time, as git knows it.
 const LARGEST_HASHED: u64 = 1 << 20;
@@ -72,9 +72,5 @@ pub(super) fn fingerprint(path: &Path) -> io::Result<String> {
         ..=LARGEST_HASHED => sha256_of_file(path)?,
         size => format!("{size} {:?}", found.modified()?),
     };
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::mode(&found) & 0o100 != 0 {
-        return Ok(format!("executable {content}"));
-    }
-    Ok(content)
+    Ok(if is_executable(&found) { format!("executable {content}") } else { content })
 }

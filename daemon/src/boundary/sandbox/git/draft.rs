@@ -63,7 +63,8 @@ impl ConfigDraft {
         // It lies beside the command's folder, where the command could make no link.
         let scratch = self.copy.parent().unwrap_or(&self.copy).with_file_name("scratch");
         let settings = |bytes: &[u8]| fs::write(&scratch, bytes).and_then(|()| settings(&scratch, env));
-        let (before, after) = (settings(&self.before)?, settings(after)?);
+        let before = settings(&self.before)?;
+        let after = settings(after)?;
         let changed: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
         let changed = changed.into_iter().filter(|key| before.get(*key) != after.get(*key));
         let (safe, dropped): (Vec<_>, Vec<_>) = changed.partition(|key| is_safe(key, after.get(*key), &before));
@@ -109,7 +110,7 @@ impl ConfigDraft {
             }
         })?;
         let mut bytes = fs::read(scratch)?;
-        let mut file = open(File::options().write(true), &self.original)?;
+        let mut file = files::open_no_follow(File::options().write(true), &self.original)?;
         let length = bytes.len();
         // With empty lines over the old end, the file is whole after the one write.
         bytes.resize(length.max(file.metadata()?.len() as usize), b'\n');
@@ -118,18 +119,8 @@ impl ConfigDraft {
     }
 }
 
-/// A command may have put a link or a pipe there.
-fn open(options: &mut fs::OpenOptions, file: &Path) -> io::Result<File> {
-    #[cfg(unix)]
-    {
-        use rustix::fs::OFlags;
-        std::os::unix::fs::OpenOptionsExt::custom_flags(options, (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32);
-    }
-    options.open(file)
-}
-
 fn read(file: &Path) -> Option<Vec<u8>> {
-    let file = open(File::options().read(true), file).ok()?;
+    let file = files::open_no_follow(File::options().read(true), file).ok()?;
     file.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST)?;
     let mut bytes = Vec::new();
     file.take(LARGEST).read_to_end(&mut bytes).ok().map(|_| bytes)

@@ -11,7 +11,7 @@ use harness_api::{Commit, CommitScope, Committed, Failure, GitHook, GitOperation
 use super::command::{conflict, failed, fields, joined, some_of};
 use super::hooks::{Hooks, Occasion};
 use super::own::{OwnGit, Person};
-use super::repository::Uncommitted;
+use super::status::{State, Uncommitted, paths_with, require_no_conflicts};
 use super::{Repository, conflicts};
 use crate::io::failure::invalid;
 
@@ -94,15 +94,13 @@ impl Attempt<'_> {
     /// Makes the checks that need no change to the index.
     async fn require_possible(&self) -> Result<(), Failure> {
         let Self { repository, request, .. } = self;
-        let unmerged = some_of(self.paths(conflicts::is_unmerged));
+
         match (repository.operation().await?, request.scope) {
             (Some(GitOperation::Merge), CommitScope::Merge) | (None, CommitScope::All | CommitScope::Staged) => {}
             (None, CommitScope::Merge) => return Err(conflict("No merge is in progress any more.".into())),
             (Some(operation), _) => return Err(conflicts::in_the_middle(operation)),
         }
-        if !unmerged.is_empty() {
-            return Err(conflict(format!("Resolve the conflicts in {unmerged} first.")));
-        }
+        require_no_conflicts(&self.entries)?;
         self.require_as_shown(self.paths(|_| true)).await?;
         if request.scope == CommitScope::Merge {
             repository.require_no_markers().await?;
@@ -142,10 +140,10 @@ impl Attempt<'_> {
         let Self { repository, request, own, head, .. } = self;
         let git = &repository.git;
         if request.scope == CommitScope::All {
-            let gone = joined(self.paths(|[_, file]| file == b'D'));
-            let present = joined(self.paths(|[_, file]| !b"D ".contains(&file)));
+            let gone = joined(self.paths(State::is_deleted_on_disk));
+            let present = joined(self.paths(|state| state.differs_from_index() && !state.is_deleted_on_disk()));
             let own = own.for_paths(&present).await?;
-            git.bytes(&["update-index", "--force-remove", "-z", "--stdin"], &gone).await?;
+            repository.remove_from_index(&gone).await?;
             own.bytes(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &present).await?;
         }
         let checked = self.tree().await?;
@@ -189,7 +187,7 @@ impl Attempt<'_> {
             return self.require_as_shown(std::iter::empty()).await;
         }
         let now = self.repository.uncommitted().await?;
-        let staged = now.iter().filter(|entry| !b" ?".contains(&entry.state[0])).map(|entry| &entry.path[..]);
+        let staged = paths_with(&now, State::is_staged);
         self.require_as_shown(self.paths(|_| true).chain(staged)).await
     }
 
@@ -208,9 +206,10 @@ impl Attempt<'_> {
             return Ok(false);
         }
         let partly: BTreeSet<&[u8]> =
-            self.paths(|[_, file]| file != b' ' && self.request.scope != CommitScope::All).collect();
+            self.paths(|state| state.differs_from_index() && self.request.scope != CommitScope::All).collect();
         let now = repository.uncommitted().await?;
-        let is_still_partly = |path: &[u8]| now.iter().any(|entry| entry.path == path && entry.state[1] != b' ');
+        let is_still_partly =
+            |path: &[u8]| now.iter().any(|entry| entry.path == path && entry.state.differs_from_index());
         Ok(fields(edited).filter(|path| partly.contains(path)).all(is_still_partly))
     }
 
@@ -254,7 +253,7 @@ impl Attempt<'_> {
             return Ok(());
         }
         git.text(&["read-tree", "--reset", tree]).await?;
-        let intended = joined(self.paths(|state| state == *b" A"));
+        let intended = joined(self.paths(State::is_intent_to_add));
         if !intended.is_empty() {
             let add = ["--literal-pathspecs", "add", "--force", "-N", "--pathspec-from-file=-", "--pathspec-file-nul"];
             git.bytes(&add, &intended).await?;
@@ -272,8 +271,8 @@ impl Attempt<'_> {
         self.repository.require_as_shown(shown, &Vec::from_iter(paths)).await
     }
 
-    fn paths(&self, is_wanted: impl Fn([u8; 2]) -> bool) -> impl Iterator<Item = &[u8]> {
-        self.entries.iter().filter(move |entry| is_wanted(entry.state)).map(|entry| &entry.path[..])
+    fn paths(&self, is_wanted: impl Fn(State) -> bool) -> impl Iterator<Item = &[u8]> {
+        paths_with(&self.entries, is_wanted)
     }
 }
 

@@ -7,11 +7,11 @@ use bstr::ByteSlice;
 use harness_api::{AbortPreview, Failure, GitOperation, Loss};
 
 use super::files::is_in_tree;
-use super::is_unmerged;
 use super::series::subcommand;
 use crate::io::files::sha256;
 use crate::workspace::git::Repository;
-use crate::workspace::git::command::{conflict, failed, fields, joined, line};
+use crate::workspace::git::command::{conflict, failed, fields, joined};
+use crate::workspace::git::merge_tree::{MERGE_TREE, MergedTree};
 use crate::workspace::git::own::{OwnGit, Person};
 use crate::workspace::git::state::fingerprint;
 use crate::workspace::losses::Kind;
@@ -64,7 +64,7 @@ impl Repository {
         let is_file = |path: &&Vec<u8>| self.path(path).symlink_metadata().is_ok_and(|found| !found.is_dir());
         let (files, others): (Vec<_>, Vec<_>) = plan.discarded.iter().partition(is_file);
         let [files, others] = [files, others].map(|paths| joined(paths.into_iter().map(Vec::as_slice)));
-        self.git.bytes(&["update-index", "--force-remove", "-z", "--stdin"], &others).await?;
+        self.remove_from_index(&others).await?;
         own.bytes(&["update-index", "--add", "--replace", "-z", "--stdin"], &files).await?;
         let staged = self.staged_since_head().await?;
         let changed = joined(staged.iter().map(|file| &file.path[..]).filter(|path| plan.discarded.contains(*path)));
@@ -94,13 +94,14 @@ impl Repository {
             }
             _ => (Vec::from_iter(self.head().await?), BTreeSet::new()),
         };
-        let (mut discarded, mut kept) = (BTreeSet::new(), BTreeSet::new());
+        let mut discarded = BTreeSet::new();
+        let mut kept = BTreeSet::new();
         for entry in self.uncommitted().await? {
-            let is_lost = match (operation, entry.state) {
-                (GitOperation::Merge, state) => is_unmerged(state) || touched.contains(&entry.path),
+            let is_lost = match operation {
+                GitOperation::Merge => entry.state.is_unmerged() || touched.contains(&entry.path),
                 // A rebase ends in a hard reset, and the others in one that spares what is not staged.
-                (GitOperation::Rebase, [index, _]) => index != b'?',
-                (_, [index, _]) => !b" ?".contains(&index),
+                GitOperation::Rebase => !entry.state.is_untracked(),
+                _ => entry.state.is_staged(),
             };
             if is_lost && is_in_tree(&entry.path) { &mut discarded } else { &mut kept }.insert(entry.path);
         }
@@ -112,14 +113,10 @@ impl Repository {
     async fn touched_by_merge(&self, heads: &[String]) -> Result<BTreeSet<Vec<u8>>, Failure> {
         let mut touched: BTreeSet<Vec<u8>> = self.resolved().await?.into_iter().map(|file| file.path).collect();
         for head in heads {
-            let arguments = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
-            let arguments = [&arguments[..], &["--allow-unrelated-histories", "HEAD", head]].concat();
-            let ran = self.git.run(&arguments, b"").await?;
-            let output =
-                if ran.code == Some(1) && !ran.output.is_empty() { ran.output } else { ran.succeeded(&arguments)? };
-            let mut parts = fields(&output);
-            let tree = line(parts.next().unwrap_or_default());
-            touched.extend(parts.chain(fields(&self.differing("HEAD", &tree).await?)).map(<[u8]>::to_vec));
+            let arguments = [&MERGE_TREE[..], &["--allow-unrelated-histories", "HEAD", head]].concat();
+            let merged = MergedTree::read(self.git.run(&arguments, b"").await?)?;
+            touched.extend(fields(&self.differing("HEAD", &merged.tree).await?).map(<[u8]>::to_vec));
+            touched.extend(merged.conflicting_files);
         }
         Ok(touched)
     }

@@ -10,9 +10,10 @@ use bstr::ByteSlice;
 use harness_api::{ConflictContent, ConflictHunk, ConflictedFile, Failure, ResolvedFile};
 
 use super::markers::{self, Marked};
-use crate::io::files::{if_present, is_binary, sha256};
+use crate::io::files::{if_present, is_binary, open_no_follow, sha256};
 use crate::workspace::git::Repository;
 use crate::workspace::git::command::{fields, joined};
+use crate::workspace::git::differences::ReadLimit;
 use crate::workspace::git::state::fingerprint;
 
 pub(super) const LARGEST_FILE: u64 = 1 << 20;
@@ -44,7 +45,7 @@ impl Repository {
 
     pub(super) async fn describe_conflicts(&self, files: &[Unmerged]) -> Result<Vec<ConflictedFile>, Failure> {
         let sizes = self.marker_sizes(files.iter().map(|file| &file.path[..])).await?;
-        let originals = self.blobs(files.iter().flat_map(Unmerged::sides).collect()).await?;
+        let originals = self.blobs(files.iter().flat_map(Unmerged::sides).collect(), ReadLimit::USUAL).await?;
         let mut budget = READ_BUDGET;
         let mut described = Vec::new();
         for (file, size) in files.iter().zip(sizes) {
@@ -109,7 +110,9 @@ pub(super) fn own_conflicts(text: &[u8], size: usize, sides: &[&[u8]]) -> Vec<Ma
 fn hunks(text: &[u8], marked: &[Marked]) -> Vec<ConflictHunk> {
     let lossy = |part: &[u8]| part.to_str_lossy().into_owned();
     let mut hunks = Vec::new();
-    let (mut line, mut counted, mut previous_end) = (1, 0, 0);
+    let mut line = 1;
+    let mut counted = 0;
+    let mut previous_end = 0;
     for (at, Marked { whole, ours, theirs }) in marked.iter().enumerate() {
         line += text[counted..whole.start].find_iter("\n").count() as u64;
         let next_start = marked.get(at + 1).map_or(text.len(), |next| next.whole.start);
@@ -166,12 +169,5 @@ fn open_unlinked(path: &Path) -> io::Result<File> {
     if !path.symlink_metadata()?.is_file() || real_path(path) != path {
         return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
     }
-    let mut options = File::options();
-    #[cfg(unix)]
-    {
-        use rustix::fs::OFlags;
-        let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK;
-        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, flags.bits().cast_signed());
-    }
-    options.read(true).open(path)
+    open_no_follow(File::options().read(true), path)
 }

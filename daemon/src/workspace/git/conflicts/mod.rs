@@ -42,8 +42,3 @@ impl Repository {
         })
     }
 }
-
-/// Whether a state from `git status --short` is that of a conflict.
-pub(super) fn is_unmerged(state: [u8; 2]) -> bool {
-    matches!(&state, [b'U', _] | [_, b'U'] | b"AA" | b"DD")
-}

@@ -13,6 +13,7 @@ use crate::io::failure::{cannot, invalid};
 use crate::io::files::{self, LARGEST_EDITABLE, if_present, is_binary};
 use crate::workspace::git::Repository;
 use crate::workspace::git::command::{conflict, joined, some_of};
+use crate::workspace::git::differences::{ReadLimit, mode};
 use crate::workspace::git::own::{OwnGit, Person};
 
 const OURS: usize = 1;
@@ -45,7 +46,7 @@ impl Repository {
             own: self.own(person).await?.for_paths(&joined([&file.path[..]])).await?,
             file,
             marker_size: self.marker_sizes([&file.path[..]].into_iter()).await?.pop().unwrap_or(markers::USUAL_SIZE),
-            sides: self.blobs(file.sides().collect()).await?.into_values().collect(),
+            sides: self.blobs(file.sides().collect(), ReadLimit::USUAL).await?.into_values().collect(),
         };
         match (request.hunk, request.choice) {
             (Some(hunk), _) => resolution.replace_hunk(hunk as usize, request).await,
@@ -66,19 +67,19 @@ impl Repository {
                 self.staged_since(&head).await?.into_iter().map(|it| (it.path.clone(), it)).collect();
             staged.retain(|file| differing.contains_key(&file.path));
             for (path, file) in differing {
-                theirs.entry(path).or_default().extend(file.objects()[0].cloned());
+                theirs.entry(path).or_default().extend(file.before.blob().cloned());
             }
         }
         let sizes = self.marker_sizes(staged.iter().map(|file| &file.path[..])).await?;
         let mut marked = Vec::new();
         for (file, size) in staged.iter().zip(sizes) {
-            let [before, Some(after)] = file.objects() else { continue };
+            let Some(after) = file.after.blob() else { continue };
             let text = self.contents(&[after]).await?.pop().unwrap_or_default();
             if is_binary(&text) || markers::leftover(&text, size, &[]).is_none() {
                 continue;
             }
             let parents: Vec<&String> =
-                before.into_iter().chain(theirs.get(&file.path).into_iter().flatten()).collect();
+                file.before.blob().into_iter().chain(theirs.get(&file.path).into_iter().flatten()).collect();
             let parents = self.contents(&parents).await?;
             let line = markers::leftover(&text, size, &Vec::from_iter(parents.iter().map(Vec::as_slice)));
             marked.extend(line.map(|line| format!("{} (line {line})", file.path.as_bstr())));
@@ -141,12 +142,7 @@ impl Resolution<'_> {
             if is_in_reach && place.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
                 if_present(fs::remove_file(&place)).map_err(|error| cannot("delete", &place, error))?;
             }
-            return self
-                .repository
-                .git
-                .bytes(&["update-index", "--force-remove", "-z", "--stdin"], &path)
-                .await
-                .map(drop);
+            return self.repository.remove_from_index(&path).await;
         };
         self.check_out(side).await?;
         self.set_entries(&[(version, 0)]).await
@@ -156,7 +152,7 @@ impl Resolution<'_> {
         let path = joined([&self.file.path[..]]);
         let versions = &self.file.versions;
         let stages: Vec<_> = versions.iter().zip(1..).filter_map(|(it, stage)| Some((it.as_ref()?, stage))).collect();
-        self.repository.git.bytes(&["update-index", "--force-remove", "-z", "--stdin"], &path).await?;
+        self.repository.remove_from_index(&path).await?;
         self.set_entries(&stages).await?;
         let is_file = |side: usize| versions[side].as_ref().is_some_and(|version| version.mode.starts_with("100"));
         if is_file(OURS) && is_file(THEIRS) {
@@ -173,7 +169,7 @@ impl Resolution<'_> {
         let place = self.repository.path(&self.file.path);
         if place.is_dir() && !place.is_symlink() {
             // Git would delete the folder to make room for a file, and leaves a submodule's as it is.
-            let is_submodule = self.file.versions[side].as_ref().is_some_and(|version| version.mode == "160000");
+            let is_submodule = self.file.versions[side].as_ref().is_some_and(|version| version.mode == mode::SUBMODULE);
             let message = format!("There is a folder at {}. Move it away first.", self.file.path.as_bstr());
             return if is_submodule { Ok(()) } else { Err(conflict(message)) };
         }

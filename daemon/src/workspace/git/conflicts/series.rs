@@ -3,12 +3,13 @@
 
 use harness_api::{Continued, Failure, GitOperation, TreeState};
 
+use super::in_the_middle;
 use super::progress::nothing_in_progress;
-use super::{in_the_middle, is_unmerged};
 use crate::workspace::git::Repository;
 use crate::workspace::git::command::{conflict, failed, fields, some_of};
 use crate::workspace::git::own::{OwnGit, Person};
 use crate::workspace::git::state::require_same;
+use crate::workspace::git::status::{State, paths_with, require_no_conflicts};
 
 /// The steps of a rebase for which git opens an editor.
 const EDITING_STEPS: [&str; 8] = ["reword ", "r ", "squash ", "s ", "fixup -c ", "f -c ", "merge -c ", "m -c "];
@@ -83,20 +84,16 @@ impl Repository {
     }
 
     async fn needs_editor(&self) -> Result<bool, Failure> {
-        let (done, left) = (self.rebase_note("done").await?, self.rebase_note("git-rebase-todo").await?);
+        let done = self.rebase_note("done").await?;
+        let left = self.rebase_note("git-rebase-todo").await?;
         let mut steps = done.lines().last().into_iter().chain(left.lines());
         Ok(steps.any(|step| EDITING_STEPS.iter().any(|start| step.trim_start().starts_with(start))))
     }
 
     async fn require_ready_to_go_on(&self, operation: GitOperation) -> Result<(), Failure> {
         let entries = self.uncommitted().await?;
-        let named = |is_meant: fn([u8; 2]) -> bool| {
-            some_of(entries.iter().filter(|entry| is_meant(entry.state)).map(|entry| &entry.path[..]))
-        };
-        let (unmerged, unstaged) = (named(is_unmerged), named(|[_, file]| !b" ?".contains(&file)));
-        if !unmerged.is_empty() {
-            return Err(conflict(format!("Resolve the conflicts in {unmerged} first.")));
-        }
+        require_no_conflicts(&entries)?;
+        let unstaged = some_of(paths_with(&entries, State::has_unstaged_change));
         if operation == GitOperation::Rebase && !unstaged.is_empty() {
             return Err(conflict(format!("A rebase cannot go on over changes to {unstaged}. Stage or revert them.")));
         }

@@ -2,11 +2,12 @@
 
 use harness_api::{Commit, CommitScope, Failure, MergeOutcome, MergeResult};
 
-use super::{in_the_middle, is_unmerged};
+use super::in_the_middle;
 use crate::io::failure::invalid;
 use crate::workspace::git::command::{conflict, failed, fields, line, some_of};
 use crate::workspace::git::hooks::Occasion;
 use crate::workspace::git::own::{OwnGit, Person};
+use crate::workspace::git::status::{State, paths_with, require_no_conflicts};
 use crate::workspace::git::{Hooks, Repository};
 
 const LONGEST_NAME: usize = 1000;
@@ -54,16 +55,13 @@ impl Repository {
     ) -> Result<(), Failure> {
         own.refresh_filtered().await?;
         let entries = self.uncommitted().await?;
-        let unmerged = some_of(entries.iter().filter(|it| is_unmerged(it.state)).map(|it| &it.path[..]));
-        if !unmerged.is_empty() {
-            return Err(conflict(format!("Resolve the conflicts in {unmerged} first.")));
-        }
+        require_no_conflicts(&entries)?;
         own.require_safe_submodules().await?;
         self.require_identity().await?;
         let moves_forward = forward == "--ff"
             && self.git.run(&["merge-base", "--is-ancestor", "HEAD", revision], b"").await?.code != Some(1);
         if !moves_forward {
-            let staged = some_of(entries.iter().filter(|it| !b" ?".contains(&it.state[0])).map(|it| &it.path[..]));
+            let staged = some_of(paths_with(&entries, State::is_staged));
             if !staged.is_empty() {
                 return Err(conflict(format!(
                     "Nothing was merged, as {staged} is staged. Commit or unstage that first."

@@ -69,7 +69,7 @@ impl OwnGit {
                 let others = files::list(&self.hooks_folder().await?);
                 let mut others = others.iter().filter(|file| file.extension().is_none() && is_program(file));
                 let is_all_own = self.is_own_place(&self.hooks_folder().await?)
-                    && self.settings.without_hooks().len() == 1
+                    && self.settings.configured_hooks().next().is_none()
                     && !others.any(|file| self.is_project_code(file));
                 let mut command = git_in(&self.repository.root, if is_all_own { &self.guarded } else { &self.env })?;
                 command.args(words);

@@ -42,7 +42,7 @@ impl OwnGit {
     pub(super) async fn safeguard(&self) -> Result<Option<Safeguard>, Failure> {
         let repository = &self.repository;
         let mut changed = repository.uncommitted().await?;
-        changed.retain(|entry| entry.state != *b"??");
+        changed.retain(|entry| !entry.state.is_untracked());
         let is_protected = self.protection();
         let (protected, others): (Vec<_>, Vec<_>) = changed.iter().partition(|entry| is_protected(&entry.path));
         if protected.is_empty() {
@@ -55,7 +55,7 @@ impl OwnGit {
         let index = folder.path().join("index");
         let copies = self.for_paths(&present).await?.with_variable("GIT_INDEX_FILE", &index.to_string_lossy());
         copies.bytes(&["update-index", "--no-split-index", "--add", "-z", "--stdin"], &present).await?;
-        let unstaged = protected.iter().filter(|entry| entry.state[1] == b'M').map(|entry| &entry.path[..]);
+        let unstaged = protected.iter().filter(|entry| entry.state.is_modified_on_disk()).map(|entry| &entry.path[..]);
         Ok(Some(Safeguard {
             marks: Marks::set_on(repository, &Vec::from_iter(unstaged), &self.person.home).await?,
             copies,

@@ -189,10 +189,14 @@ impl Settings {
         overrides
     }
 
+    /// The names of the hooks that `hook.NAME.command` defines.
+    pub fn configured_hooks(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().filter_map(|it| it.key.strip_prefix("hook.")?.strip_suffix(".command"))
+    }
+
     /// The settings with which git runs no hook.
     pub fn without_hooks(&self) -> Vec<(String, String)> {
-        let named = self.all.iter().filter_map(|it| it.key.strip_prefix("hook.")?.strip_suffix(".command"));
-        let disabled = named.map(|name| (format!("hook.{name}.enabled"), "false".to_owned()));
+        let disabled = self.configured_hooks().map(|name| (format!("hook.{name}.enabled"), "false".to_owned()));
         disabled.chain([("core.hooksPath".to_owned(), "/dev/null".to_owned())]).collect()
     }
 
@@ -210,7 +214,8 @@ impl Settings {
 impl Setting {
     /// What it names a program for, and that program as a line of shell.
     fn program(&self) -> Option<(Need, String)> {
-        let (section, name) = (self.key.split('.').next()?, self.key.rsplit('.').next()?);
+        let section = self.key.split('.').next()?;
+        let name = self.key.rsplit('.').next()?;
         let value = self.value.as_str();
         let (need, line) = match (section, name) {
             _ if value.is_empty() => return None,

@@ -1,25 +1,24 @@
 //! What a pull request would hold: the pushed commits that its base lacks, their changes, and the repository's template.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use harness_api::Failure;
 use regex::bytes::Regex;
-use session_store::record::{FileChange, FileDiff};
+use session_store::record::FileDiff;
 
 use super::Publisher;
 use super::route::Route;
 use crate::io::secrets::Masker;
-use crate::workspace::diff::diff;
 use crate::workspace::git::command::fields;
+use crate::workspace::git::differences::{Difference, ReadLimit};
 use crate::workspace::git::{Repository, failed};
 
 const MOST_COMMITS: usize = 50;
 /// Any other file is listed without a patch.
 const MOST_COMPARED: usize = 200;
-const LARGEST_FILE: u64 = 1 << 20;
+const READ_LIMIT: ReadLimit = ReadLimit { each: 1 << 20, total: u64::MAX };
 
 static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)^(\.github/|docs/)?pull_request_template(\.md|\.txt|/[^/]+\.md)?$")
@@ -39,13 +38,6 @@ pub struct Proposal {
 pub struct Template {
     pub path: PathBuf,
     pub text: String,
-}
-
-/// A file that differs between two commits. A side is None where the file is absent.
-struct Changed {
-    path: PathBuf,
-    before: Option<String>,
-    after: Option<String>,
 }
 
 impl Publisher {
@@ -85,41 +77,11 @@ impl Repository {
     }
 
     async fn diffs_between(&self, from: &str, to: &str, masker: &Masker) -> Result<Vec<FileDiff>, Failure> {
-        let listing = self.git.bytes(&["diff-tree", "-r", "--raw", "-z", "--no-renames", from, to, "--"], b"").await?;
-        let mut changed = Vec::new();
-        for [entry, path] in fields(&listing).collect::<Vec<_>>().as_chunks().0 {
-            let entry = entry.to_str_lossy();
-            let object = |id: &str| id.contains(|digit| digit != '0').then(|| id.to_owned());
-            if let [_, _, before, after, ..] = entry.split(' ').collect::<Vec<_>>()[..] {
-                changed.push(Changed { path: self.path(path), before: object(before), after: object(after) });
-            }
-        }
-        let objects = changed.iter().take(MOST_COMPARED).flat_map(|file| file.before.iter().chain(&file.after));
-        let contents = self.proposed_contents(objects.collect()).await?;
-        let content = |object: &Option<String>| contents.get(object.as_ref()?).map(Vec::as_slice);
-        // A value may stand in a file that comes before the `.env` file that makes it a secret.
-        for file in &changed {
-            masker.notice(&file.path);
-            for text in [&file.before, &file.after].into_iter().filter_map(content) {
-                masker.learn_file(&file.path, &text.to_str_lossy());
-            }
-        }
-        let compare = |Changed { path, before, after }: Changed| {
-            if [&before, &after].into_iter().all(|side| side.is_none() || content(side).is_some()) {
-                return diff(&path, content(&before), content(&after), Some(masker));
-            }
-            FileDiff { path, change: FileChange::between(before.is_some(), after.is_some()), ..FileDiff::default() }
-        };
-        Ok(changed.into_iter().map(compare).collect())
-    }
-
-    /// By object. A submodule's commit is not in this repository, and so is left out like a large file.
-    async fn proposed_contents(&self, objects: Vec<&String>) -> Result<HashMap<String, Vec<u8>>, Failure> {
-        let sizes = self.sizes(&objects).await?;
-        let small = objects.into_iter().zip(sizes).filter(|(_, size)| size.is_some_and(|size| size <= LARGEST_FILE));
-        let small: Vec<&String> = small.map(|(object, _)| object).collect();
-        let contents = self.contents(&small).await?;
-        Ok(small.into_iter().cloned().zip(contents).collect())
+        let changed = self.differences(from, to).await?;
+        let blobs =
+            self.blobs(changed.iter().take(MOST_COMPARED).flat_map(Difference::blobs).collect(), READ_LIMIT).await?;
+        self.learn_secrets(&changed, &blobs, masker);
+        Ok(changed.iter().map(|file| file.compare(self.path(&file.path), &blobs, Some(masker))).collect())
     }
 
     /// It is read from a commit, where a link leads nowhere. Of a folder of templates the first is taken.
@@ -134,7 +96,7 @@ impl Repository {
         let is_in_folder = |path: &[u8]| path.to_ascii_lowercase().contains_str("template/");
         let Some((entry, path)) = templates.min_by_key(|(_, path)| is_in_folder(path)) else { return Ok(None) };
         let object = entry.rsplit_str(" ").next().unwrap_or_default().to_str_lossy().into_owned();
-        let content = self.proposed_contents(vec![&object]).await?.remove(&object);
+        let content = self.blobs(vec![&object], READ_LIMIT).await?.remove(&object);
         Ok(content.map(|bytes| Template { path: self.path(path), text: masker.mask(&bytes.to_str_lossy()).text }))
     }
 }

@@ -1,14 +1,15 @@
 //! Reads both sides of changed files, and gives each change a fingerprint of exactly what was read.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
 
 use harness_api::{Failure, GitArea, GitFileKind};
 
-use super::entries::{After, Entry, SUBMODULE, Stored};
+use super::entries::{After, Entry, Stored};
 use crate::io::files::{self, BINARY_SAMPLE, is_binary, sha256};
 use crate::workspace::git::Repository;
+use crate::workspace::git::differences::mode::SUBMODULE;
 
 const LARGEST_FILE: u64 = 8 << 20;
 /// Git is asked for about so many bytes at a time.
@@ -135,7 +136,7 @@ fn read_file(path: &Path) -> io::Result<(Content, String)> {
         let identity = format!("link {}", sha256(&target));
         return Ok((Content::Bytes(target), identity));
     }
-    let mode = if is_executable(&found) { "executable" } else { "file" };
+    let mode = if files::is_executable(&found) { "executable" } else { "file" };
     let unread = |kind| Ok((Content::Unread(kind), format!("{mode} {} {:?}", found.len(), found.modified().ok())));
     let mut file = files::open_seen(path)?.0.take(BINARY_SAMPLE as u64);
     let mut bytes = Vec::new();
@@ -150,14 +151,4 @@ fn read_file(path: &Path) -> io::Result<(Content, String)> {
     file.read_to_end(&mut bytes)?;
     let identity = format!("{mode} {}", sha256(&bytes));
     Ok((Content::Bytes(bytes), identity))
-}
-
-#[cfg(unix)]
-fn is_executable(found: &Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::mode(found) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &Metadata) -> bool {
-    false
 }

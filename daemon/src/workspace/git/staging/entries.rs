@@ -8,14 +8,11 @@ use harness_api::{DiffBase, Failure, GitArea};
 
 use crate::workspace::git::Repository;
 use crate::workspace::git::command::fields;
+use crate::workspace::git::differences::mode::ABSENT;
+use crate::workspace::git::differences::{Difference, Side};
 
 /// Git takes the paths to look at only as arguments. With more bytes of them than this, it looks at everything.
 const LONGEST_PATHSPECS: usize = 16 << 10;
-
-pub const LINK: &str = "120000";
-pub const SUBMODULE: &str = "160000";
-pub const EXECUTABLE: &str = "100755";
-const ABSENT: &str = "000000";
 
 /// What a commit or the index holds at a path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -95,13 +92,12 @@ impl Repository {
         let Some(start) = self.fork_point().await? else { return Ok(Vec::new()) };
         let arguments = ["diff-tree", "-r", "-z", "--raw", "--no-renames", &start, "HEAD", "--"];
         let listing = self.git.bytes(&[&arguments, pathspecs].concat(), b"").await?;
-        let entry = |[line, path]: &[&[u8]; 2]| {
-            let parts: Vec<&[u8]> = line.strip_prefix(b":")?.split_str(" ").collect();
-            let [old_mode, new_mode, old, new, ..] = parts[..] else { return None };
-            let after = stored(new_mode, new).map_or(After::Absent, After::Stored);
-            Some(Entry { path: path.to_vec(), area: GitArea::Branch, before: stored(old_mode, old), after })
+        let stored = |side: Side| side.exists().then_some(Stored { mode: side.mode, id: side.object });
+        let entry = |Difference { path, before, after }| {
+            let after = stored(after).map_or(After::Absent, After::Stored);
+            Entry { path, area: GitArea::Branch, before: stored(before), after }
         };
-        Ok(fields(&listing).collect::<Vec<_>>().as_chunks().0.iter().filter_map(entry).collect())
+        Ok(Difference::parse_all(&listing).into_iter().map(entry).collect())
     }
 }
 

@@ -1,20 +1,20 @@
 //! Describes changed files for the screen. A file is compared once, and again only when it has changed.
 
 use std::collections::BTreeMap;
-use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use harness_api::{DiffBase, Failure, FileChange, FilePatch, GitArea, GitChanges, GitFile, GitFileKind};
 use parking_lot::Mutex;
 
 use super::content::{Content, Sides};
 use super::conversions::{Conversion, Conversions};
-use super::entries::{After, EXECUTABLE, Entry, LINK, SUBMODULE};
+use super::entries::{After, Entry};
 use super::hunks;
-use crate::io::files::Document;
+use crate::io::files::{Document, changed_at};
 use crate::workspace::diff::diff;
 use crate::workspace::git::Repository;
+use crate::workspace::git::differences::mode::{EXECUTABLE, LINK, SUBMODULE};
 
 pub const MOST_FILES: usize = 10_000;
 const MOST_REMEMBERED: usize = 2 * MOST_FILES;
@@ -105,7 +105,7 @@ impl Repository {
             (After::Working(mode), _) if mode == SUBMODULE => return None,
             (_, found) => {
                 let found = found?;
-                let changed = last_change(&found).filter(|time| time.elapsed().is_ok_and(|age| age > SETTLED_AFTER))?;
+                let changed = changed_at(&found).filter(|time| time.elapsed().is_ok_and(|age| age > SETTLED_AFTER))?;
                 (changed, found.modified().ok(), found.len()).hash(&mut hasher);
             }
         }
@@ -113,7 +113,8 @@ impl Repository {
     }
 
     fn compare(&self, entry: &Entry, sides: &Sides) -> (Summary, Option<String>) {
-        let (before, after) = (sides.before.bytes(), sides.after.bytes());
+        let before = sides.before.bytes();
+        let after = sides.after.bytes();
         let place = self.path(&entry.path);
         let is_link = entry.modes().contains(&Some(LINK)) || entry.after == After::Untracked && place.is_symlink();
         let kind = match (&sides.before, &sides.after) {
@@ -159,17 +160,4 @@ impl Repository {
             && !matches!(file.kind, GitFileKind::Link | GitFileKind::Submodule | GitFileKind::Repository);
         Some(if is_filtered { GitFile { kind: GitFileKind::Filtered, added: 0, removed: 0, ..file } } else { file })
     }
-}
-
-/// Unlike the time of modification, no program can set this one back.
-#[cfg(unix)]
-fn last_change(found: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let since = Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
-    SystemTime::UNIX_EPOCH.checked_add(since)
-}
-
-#[cfg(not(unix))]
-fn last_change(found: &Metadata) -> Option<SystemTime> {
-    found.modified().ok()
 }

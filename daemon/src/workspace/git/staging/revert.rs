@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use harness_api::{Failure, GitArea, ShownFile};
 
-use super::entries::{After, SUBMODULE};
+use super::entries::After;
 use super::hunks::Direction;
 use super::shown::Chosen;
 use crate::io::failure::cannot;
 use crate::io::files;
 use crate::workspace::git::Repository;
 use crate::workspace::git::command::{conflict, failed, some_of};
+use crate::workspace::git::differences::mode::SUBMODULE;
 use crate::workspace::git::own::Person;
 
 /// A revert that has been checked and has changed nothing yet.

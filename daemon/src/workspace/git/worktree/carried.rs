@@ -7,9 +7,10 @@ use harness_api::Failure;
 
 use super::super::Repository;
 use super::super::command::{conflict, some_of};
+use super::super::differences::Difference;
 use super::super::own::OwnGit;
 use super::Worktree;
-use super::scratch::{Difference, Scratch, refresh, stage};
+use super::scratch::{Scratch, refresh, stage};
 use super::start::Record;
 
 type Paths = BTreeSet<Vec<u8>>;
@@ -57,14 +58,14 @@ impl Worktree {
 
         // A plain merge keeps even a change that the worktree dropped. Where it fails, the worktree has built on the change.
         let mut result = scratch.merge(ours, &now.tree, merged).await?;
-        if !result.conflicts.is_empty() {
-            let conflicts: Paths = result.conflicts.into_iter().collect();
+        if result.has_conflicts {
+            let conflicts: Paths = result.conflicts().map(<[u8]>::to_vec).collect();
             let built_on = &carried & if conflicts.is_subset(&clashing) { &conflicts } else { &clashing };
             let mut as_carried = scratch.differences(ours, &start.files).await?;
             as_carried.retain(|change| built_on.contains(&change.path));
             result = scratch.merge(&scratch.amended(ours, &as_carried).await?, &now.tree, merged).await?;
         }
-        require_none(tree, result.conflicts.into_iter().collect())?;
+        require_none(tree, result.conflicts().map(<[u8]>::to_vec).collect())?;
         let files = scratch.smudged(&now, &result.tree, own).await?;
 
         // This fails if another git holds the index, while nothing has been changed yet.

@@ -68,7 +68,7 @@ impl Worktree {
         info.subject = Some(subject.chars().take(200).collect());
         if info.behind > 0 {
             let merged = self.scratch().await?.merge_commits(&base, &tip).await?;
-            info.conflicts = merged.conflicts.iter().map(|path| path.to_str_lossy().into_owned()).collect();
+            info.conflicts = merged.conflicts().map(|path| path.to_str_lossy().into_owned()).collect();
         }
         Ok(())
     }

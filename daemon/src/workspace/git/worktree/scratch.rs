@@ -10,7 +10,9 @@ use harness_api::Failure;
 use tempfile::TempDir;
 
 use super::super::Repository;
-use super::super::command::{conflict, fields, joined, line};
+use super::super::command::{conflict, fields, joined};
+use super::super::differences::Difference;
+use super::super::merge_tree::{MERGE_TREE, MergedTree};
 use crate::io::failure::cannot;
 use crate::io::files::private_folder;
 
@@ -36,39 +38,6 @@ pub struct Snapshot {
     pub tree: String,
     /// Its index is a copy that holds `tree`.
     pub checkout: Repository,
-}
-
-/// How a path differs between two trees.
-pub struct Difference {
-    pub path: Vec<u8>,
-    pub before: Side,
-    pub after: Side,
-}
-
-pub struct Side {
-    mode: String,
-    pub object: String,
-}
-
-/// The result of a merge. With conflicts, the tree is of no use.
-pub struct Combined {
-    pub tree: String,
-    pub conflicts: Vec<Vec<u8>>,
-}
-
-impl Side {
-    pub fn exists(&self) -> bool {
-        self.mode != "000000"
-    }
-
-    pub fn is_file(&self) -> bool {
-        self.mode.starts_with("100")
-    }
-
-    /// Whether it is a file or a link, and so has content.
-    pub fn is_blob(&self) -> bool {
-        self.exists() && self.mode != "160000"
-    }
 }
 
 impl Scratch {
@@ -101,11 +70,11 @@ impl Scratch {
         let checkout = self.with_index_of(tree).await?;
         let mut entries = tree.uncommitted().await?;
         entries.retain(|entry| !entry.path.ends_with(b"/"));
-        let (gone, present): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.state[1] == b'D');
+        let (gone, present): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.state.is_deleted_on_disk());
         let in_the_way = in_the_way(tree, incoming).await?;
         let gone = joined(gone.iter().map(|entry| &entry.path[..]));
         let present = joined(present.iter().map(|entry| &entry.path).chain(&in_the_way).map(Vec::as_slice));
-        checkout.git.bytes(&["update-index", "--force-remove", "-z", "--stdin"], &gone).await?;
+        checkout.remove_from_index(&gone).await?;
         checkout.git.bytes(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &present).await?;
         Ok(Snapshot { tree: checkout.git.text(&["write-tree"]).await?, checkout })
     }
@@ -125,15 +94,7 @@ impl Scratch {
     }
 
     pub async fn differences(&self, from: &str, to: &str) -> Result<Vec<Difference>, Failure> {
-        let arguments = ["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to, "--"];
-        let listing = self.repository.git.bytes(&arguments, b"").await?;
-        let difference = |[facts, path]: &[&[u8]; 2]| {
-            let facts = facts.to_str().ok()?.trim_start_matches(':');
-            let [was, is, old, new, ..] = facts.split(' ').collect::<Vec<_>>()[..] else { return None };
-            let side = |mode: &str, object: &str| Side { mode: mode.into(), object: object.into() };
-            Some(Difference { path: path.to_vec(), before: side(was, old), after: side(is, new) })
-        };
-        Ok(fields(&listing).collect::<Vec<_>>().as_chunks().0.iter().filter_map(difference).collect())
+        self.repository.differences(from, to).await
     }
 
     /// The tree with these changes made.
@@ -150,24 +111,13 @@ impl Scratch {
     }
 
     /// Each argument is a tree or a commit.
-    pub async fn merge(&self, base: &str, ours: &str, theirs: &str) -> Result<Combined, Failure> {
+    pub async fn merge(&self, base: &str, ours: &str, theirs: &str) -> Result<MergedTree, Failure> {
         let base = self.commit(base, None).await?;
         self.merge_commits(&self.commit(ours, Some(&base)).await?, &self.commit(theirs, Some(&base)).await?).await
     }
 
-    pub async fn merge_commits(&self, ours: &str, theirs: &str) -> Result<Combined, Failure> {
-        let arguments = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
-        let ran = self.repository.git.run(&arguments, b"").await?;
-        let has_conflicts = ran.code == Some(1) && !ran.output.is_empty();
-        let output = if has_conflicts { ran.output } else { ran.succeeded(&arguments)? };
-        let mut parts = fields(&output);
-        let tree = line(parts.next().unwrap_or_default());
-        let mut conflicts: Vec<_> = parts.map(<[u8]>::to_vec).collect();
-        if has_conflicts && conflicts.is_empty() {
-            // A folder that both sides moved can conflict without any one file doing so.
-            conflicts.push(b"a renamed folder".to_vec());
-        }
-        Ok(Combined { tree, conflicts })
+    pub async fn merge_commits(&self, ours: &str, theirs: &str) -> Result<MergedTree, Failure> {
+        MergedTree::read(self.repository.git.run(&[&MERGE_TREE[..], &[ours, theirs]].concat(), b"").await?)
     }
 
     pub async fn commit(&self, tree: &str, parent: Option<&str>) -> Result<String, Failure> {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::super::Repository;
 use super::super::command::{conflict, failed, some_of};
+use super::super::status::{State, paths_with};
 use super::Worktree;
 use super::scratch::{Scratch, refresh, stage};
 use crate::io::environment::Environment;
@@ -47,7 +48,8 @@ impl Start {
         let origin = Repository::open(folder, env).await?;
         let head =
             origin.head().await?.ok_or_else(|| failed("A worktree starts from a commit. Make the first one."))?;
-        let (cwd, root) = (folder.to_owned(), origin.root.clone());
+        let cwd = folder.to_owned();
+        let root = origin.root.clone();
         let record = Record { cwd, root, files: head.clone(), staged: head.clone(), head };
         let mut start = Self { origin, home: home.to_owned(), record, scratch: None, warnings: Vec::new() };
         if with_changes {
@@ -62,8 +64,7 @@ impl Start {
         if entries.is_empty() {
             return Ok(());
         }
-        let unmerged = entries.iter().filter(|entry| matches!(&entry.state, [b'U', _] | [_, b'U'] | b"AA" | b"DD"));
-        let unmerged = some_of(unmerged.map(|entry| &entry.path[..]));
+        let unmerged = some_of(paths_with(&entries, State::is_unmerged));
         if !unmerged.is_empty() {
             return Err(conflict(format!(
                 "There are conflicts in {unmerged}. Resolve them first, or start without the uncommitted changes."

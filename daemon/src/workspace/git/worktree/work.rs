@@ -1,23 +1,23 @@
 //! The work that was done in a worktree since its start, committed or not: showing it, and bringing it into the folder that
 //! it was started from.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use harness_api::Failure;
-use session_store::record::{FileChange, FileDiff};
+use session_store::record::FileDiff;
 
 use super::super::Repository;
 use super::super::command::{conflict, failed, some_of};
+use super::super::differences::{Difference, ReadLimit, fit_patch};
+use super::super::merge_tree::MergedTree;
 use super::super::own::Person;
 use super::Worktree;
-use super::scratch::{Combined, Difference, Scratch, Side, Snapshot};
+use super::scratch::{Scratch, Snapshot};
 use super::start::Record;
-use crate::workspace::diff::diff;
 
-const LARGEST_FILE: u64 = 8 << 20;
-const READ_BUDGET: u64 = 32 << 20;
+const READ_LIMIT: ReadLimit = ReadLimit { total: 32 << 20, ..ReadLimit::USUAL };
 const PATCH_BUDGET: usize = 1 << 20;
 
 pub struct Work {
@@ -56,7 +56,7 @@ impl Worktree {
         let compare = async {
             let work = self.work().await?;
             let (before, merged) = work.merge_into(&work.target().await?).await?;
-            Ok::<_, Failure>(merged.conflicts.is_empty() && merged.tree == before.tree)
+            Ok::<_, Failure>(!merged.has_conflicts && merged.tree == before.tree)
         };
         compare.await.unwrap_or(false)
     }
@@ -73,7 +73,7 @@ impl Worktree {
             return Ok(start.files.clone());
         }
         let both = scratch.merge(&start.head, &shared, &start.files).await?;
-        Ok(if both.conflicts.is_empty() { both.tree } else { shared })
+        Ok(if both.has_conflicts { shared } else { both.tree })
     }
 }
 
@@ -85,30 +85,10 @@ impl Work {
 
     /// A file that is too large, or that comes after a budget is spent, has no patch.
     pub async fn diffs(&self) -> Result<Vec<FileDiff>, Failure> {
-        let objects = &self.scratch.repository;
-        let sides = self.changes.iter().flat_map(|change| [&change.before, &change.after]);
-        let blobs: Vec<&String> = sides.filter(|side| side.is_blob()).map(|side| &side.object).collect();
-        let mut to_read = READ_BUDGET;
-        let mut wanted = Vec::new();
-        for (blob, size) in blobs.iter().zip(objects.sizes(&blobs).await?) {
-            if let Some(size) = size.filter(|size| *size <= to_read.min(LARGEST_FILE)) {
-                to_read -= size;
-                wanted.push(*blob);
-            }
-        }
-        let contents: HashMap<_, _> = wanted.iter().copied().zip(objects.contents(&wanted).await?).collect();
-        let content = |side: &Side| contents.get(&side.object).map(Vec::as_slice);
+        let objects = self.changes.iter().flat_map(Difference::blobs).collect();
+        let blobs = self.scratch.repository.blobs(objects, READ_LIMIT).await?;
         let mut to_show = PATCH_BUDGET;
-        let compare = |(Difference { before, after, .. }, path): (&Difference, PathBuf)| {
-            if [before, after].into_iter().any(|side| side.exists() && content(side).is_none()) {
-                let change = FileChange::between(before.exists(), after.exists());
-                return FileDiff { path, change, ..FileDiff::default() };
-            }
-            let mut diff = diff(&path, content(before), content(after), None);
-            diff.patch = diff.patch.filter(|patch| patch.len() <= to_show);
-            to_show -= diff.patch.as_ref().map_or(0, String::len);
-            diff
-        };
+        let compare = |(file, path): (&Difference, PathBuf)| fit_patch(file.compare(path, &blobs, None), &mut to_show);
         Ok(self.changes.iter().zip(self.paths()).map(compare).collect())
     }
 
@@ -118,11 +98,11 @@ impl Work {
         let own = target.own(person).await?;
         own.refresh_filtered().await?;
         let (before, merged) = self.merge_into(&target).await?;
-        if !merged.conflicts.is_empty() {
+        if merged.has_conflicts {
             return Err(conflict(format!(
                 "{} changed in the project too, in ways that conflict, so nothing was changed. Revert that in the project. \
                  Or commit it and merge the attempt's worktree, where the conflict can be resolved.",
-                some_of(merged.conflicts.iter().map(Vec::as_slice))
+                some_of(merged.conflicts())
             )));
         }
         let after = self.scratch.smudged(&before, &merged.tree, &own).await?;
@@ -147,7 +127,7 @@ impl Work {
         Ok(target)
     }
 
-    async fn merge_into(&self, target: &Repository) -> Result<(Snapshot, Combined), Failure> {
+    async fn merge_into(&self, target: &Repository) -> Result<(Snapshot, MergedTree), Failure> {
         let before = self.scratch.snapshot(target, &self.changes).await?;
         let merged = self.scratch.merge(&self.base, &before.tree, &self.tree).await?;
         Ok((before, merged))
