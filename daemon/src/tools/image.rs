@@ -44,6 +44,12 @@ struct ImageCall {
     context: Arc<Context>,
 }
 
+enum Obtained {
+    Picture(Vec<u8>),
+    /// It may not be fetched from where the endpoint left it.
+    Refused(Output),
+}
+
 impl Tool for GenerateImage {
     type Input = Input;
     const NAME: &'static str = "generate_image";
@@ -51,7 +57,8 @@ impl Tool for GenerateImage {
     const CHANGES_NOTHING: bool = false;
 
     fn prepare(&self, Input { prompt, path, images }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        let (prompt, images) = (context.masker.mask(prompt.trim()).text, images.unwrap_or_default());
+        let prompt = context.masker.mask(prompt.trim()).text;
+        let images = images.unwrap_or_default();
         if prompt.is_empty() {
             return Err(ToolError::new("`prompt` must describe the image."));
         }
@@ -71,13 +78,14 @@ impl Tool for GenerateImage {
             Effect::Tool { name: Self::NAME.into(), arguments },
             Effect::Write { diff: diff.clone(), moved_secrets: Vec::new() },
         ]);
-        let (effect, cancel) = (Effect::All(effects.collect()), context.cancel.clone());
+        let effect = Effect::All(effects.collect());
+        let cancel = context.cancel.clone();
         let call = ImageCall { model: self.0.clone(), prompt, place, diff, before, originals, context };
         let run = async move {
             // Once the picture is there it is saved, so that the result never disagrees with the disk.
             match cancel.run_until_cancelled(call.obtain()).await.transpose()? {
-                Some(Ok(bytes)) => call.save(bytes),
-                Some(Err(refusal)) => Ok(refusal),
+                Some(Obtained::Picture(bytes)) => call.save(bytes),
+                Some(Obtained::Refused(refusal)) => Ok(refusal),
                 None => Ok(Output::interrupted()),
             }
         };
@@ -94,12 +102,11 @@ fn replaced(place: &Place, originals: &[Place], context: &Context) -> Result<Opt
 }
 
 impl ImageCall {
-    /// The picture, or the refusal to fetch it from where the endpoint left it.
-    async fn obtain(&self) -> Result<Result<Vec<u8>, Output>, ToolError> {
+    async fn obtain(&self) -> Result<Obtained, ToolError> {
         let Self { model, prompt, context, .. } = self;
         let originals = self.originals.iter().map(load).collect::<Result<_, _>>()?;
         let url = match model.picture(prompt, originals).await? {
-            Picture::Bytes(bytes) => return Ok(Ok(bytes)),
+            Picture::Bytes(bytes) => return Ok(Obtained::Picture(bytes)),
             Picture::At(url) => url,
         };
         let download = Download {
@@ -111,9 +118,9 @@ impl ImageCall {
             permitted: Permitted::Endpoint(&model.profile().base_url),
         };
         let cause = match download.get(url, Sources::default()).await? {
-            Reached::Refused(refusal) => return Ok(Err(refusal)),
+            Reached::Refused(refusal) => return Ok(Obtained::Refused(refusal)),
             Reached::Resource(found) if found.cut => format!("it is over {} MiB", LARGEST >> 20),
-            Reached::Resource(found) if found.status.is_success() => return Ok(Ok(found.body)),
+            Reached::Resource(found) if found.status.is_success() => return Ok(Obtained::Picture(found.body)),
             Reached::Resource(found) => format!("{} answered {}", crate::io::egress::host(&found.url), found.status),
         };
         Err(ToolError::new(format!("The image was made but could not be fetched: {cause}.")))

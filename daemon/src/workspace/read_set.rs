@@ -17,14 +17,21 @@ const SKETCHED_BYTES: usize = 32 << 10;
 
 #[derive(Default)]
 pub struct ReadSet {
-    files: Mutex<HashMap<PathBuf, (String, Vec<u16>)>>,
+    files: Mutex<HashMap<PathBuf, Content>>,
     /// The latest results of searches and commands, which often show the very lines that the model goes on to change.
     printed: Mutex<String>,
 }
 
+struct Content {
+    sha256: String,
+    sketch: Vec<u16>,
+}
+
 impl ReadSet {
     pub fn note(&self, seen: &Seen) {
-        self.files.lock().insert(seen.path.clone(), (seen.sha256.clone(), seen.sketch.clone()));
+        self.files
+            .lock()
+            .insert(seen.path.clone(), Content { sha256: seen.sha256.clone(), sketch: seen.sketch.clone() });
     }
 
     /// A file that a tool has deleted has not moved anywhere.
@@ -57,18 +64,18 @@ impl ReadSet {
 
     /// The SHA-256 of what was last seen at a real path.
     pub fn get(&self, path: &Path) -> Option<String> {
-        self.files.lock().get(path).map(|(sha256, _)| sha256.clone())
+        self.files.lock().get(path).map(|seen| seen.sha256.clone())
     }
 
     /// Whether this SHA-256 was last seen at any path, as it is for a file that has been moved or copied.
     pub fn has_content(&self, sha256: &str) -> bool {
-        self.files.lock().values().any(|(seen, _)| seen == sha256)
+        self.files.lock().values().any(|seen| seen.sha256 == sha256)
     }
 
     /// Whether a file with much this content was seen and has gone, as after a move followed by a formatter.
     pub fn has_lost_one_like(&self, bytes: &[u8]) -> bool {
         let sketch = sketch(bytes);
-        self.files.lock().iter().any(|(path, (_, seen))| are_alike(seen, &sketch) && !path.exists())
+        self.files.lock().iter().any(|(path, seen)| are_alike(&seen.sketch, &sketch) && !path.exists())
     }
 }
 
@@ -84,7 +91,8 @@ fn sketch(bytes: &[u8]) -> Vec<u16> {
     let hash = |from: u32, word: &[u8]| {
         word.iter().fold(from, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
     };
-    let (mut before, mut hashes) = (0, BTreeSet::new());
+    let mut before = 0;
+    let mut hashes = BTreeSet::new();
     for word in words.filter(|word| !word.is_empty()) {
         hashes.insert((hash(before, word).wrapping_mul(0x9e37_79b1) >> 16) as u16);
         before = hash(0x811c_9dc5, word);

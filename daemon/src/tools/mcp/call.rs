@@ -57,6 +57,11 @@ pub struct Call<'a> {
     pub questions: usize,
 }
 
+enum Reply {
+    Result(Value),
+    Refusal(rmcp::ErrorData),
+}
+
 /// What a call carries when it is sent again.
 #[derive(Default)]
 struct Round {
@@ -71,8 +76,8 @@ impl Call<'_> {
         let mut is_on_a_page = false;
         loop {
             let result = match self.send(message(request, std::mem::take(&mut round))).await? {
-                Ok(result) => result,
-                Err(refusal) => {
+                Reply::Result(result) => result,
+                Reply::Refusal(refusal) => {
                     self.open_links(refusal).await?;
                     continue;
                 }
@@ -108,7 +113,7 @@ impl Call<'_> {
     }
 
     /// Gives the server's result or its refusal, and meanwhile answers the requests that it sends for this call.
-    async fn send(&mut self, mut message: ClientRequest) -> Result<Result<Value, rmcp::ErrorData>, CallError> {
+    async fn send(&mut self, mut message: ClientRequest) -> Result<Reply, CallError> {
         let Requester { session, person, .. } = *self.requester;
         message.extensions_mut().insert(self.recording());
         let mut entry = self.calls.enter(session, person.is_some_and(Person::is_there));
@@ -140,8 +145,10 @@ impl Call<'_> {
         };
         entry.is_answered = matches!(answer, Ok(Ok(_) | Err(ServiceError::McpError(_))));
         match answer.map_err(|_| CallError::Closed)? {
-            Ok(result) => serde_json::to_value(result).map(Ok).map_err(|error| CallError::Failed(error.to_string())),
-            Err(ServiceError::McpError(refusal)) => Ok(Err(refusal)),
+            Ok(result) => {
+                serde_json::to_value(result).map(Reply::Result).map_err(|error| CallError::Failed(error.to_string()))
+            }
+            Err(ServiceError::McpError(refusal)) => Ok(Reply::Refusal(refusal)),
             Err(error) => Err(failed(error)),
         }
     }

@@ -24,7 +24,7 @@ use super::http::{self, Http};
 use super::launch::{Launch, Route};
 use super::offer::Offer;
 use super::program::Program;
-use super::standing::Standing;
+use super::standalone::Standalone;
 use crate::io::egress::Egress;
 
 pub const MESSAGE_BYTES: usize = 32 << 20;
@@ -111,7 +111,10 @@ pub async fn open(launch: &Launch, egress: &Egress, program: &mut Option<Program
             Err(failure)
         }
         Route::Http { url, headers } => {
-            let (egress, url, headers, env) = (egress.clone(), url.clone(), headers.clone(), launch.env.clone());
+            let egress = egress.clone();
+            let url = url.clone();
+            let headers = headers.clone();
+            let env = launch.env.clone();
             // The library logs its address, so it is not told the real one, which may hold a key.
             let mut config = StreamableHttpClientTransportConfig::with_uri("mcp");
             let mut resuming = FixedInterval::default();
@@ -119,7 +122,7 @@ pub async fn open(launch: &Launch, egress: &Egress, program: &mut Option<Program
             config.retry_config = Arc::new(resuming);
             let listener = Listener::default();
             let transport = StreamableHttpClientTransport::with_client(
-                Standing::new(Http {
+                Standalone::new(Http {
                     egress,
                     url,
                     headers,

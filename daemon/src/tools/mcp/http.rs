@@ -165,7 +165,7 @@ impl StreamableHttpClient for Http {
         self.send(self.request(Method::DELETE, Some(&id), more)?).await.map(drop)
     }
 
-    /// Resumes an answer that broke off, or without `last_event` opens the standing stream.
+    /// Resumes an answer that broke off, or without `last_event` opens the standalone stream.
     async fn get_stream(
         &self,
         _: Arc<str>,

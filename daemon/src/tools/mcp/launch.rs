@@ -63,41 +63,42 @@ pub struct Invocation {
     pub makes_folder: bool,
 }
 
-/// Who wants a server, and where.
-pub struct Setting<'a> {
+/// What a server's definition is resolved against.
+pub struct LaunchContext<'a> {
     pub env: &'a Environment,
     /// The variables that hold Horon's own keys.
-    pub withheld: &'a [String],
+    pub withheld: Vec<String>,
     pub folder: &'a Path,
     /// Horon's.
     pub home: &'a Path,
 }
 
 impl Launch {
-    pub fn new(server: &McpServer, origin: &Origin, setting: &Setting<'_>) -> Result<Self, String> {
-        let fill = |text: &String| if *origin == Origin::Client { Ok(text.clone()) } else { setting.expand(text) };
+    pub fn new(server: &McpServer, origin: &Origin, context: &LaunchContext<'_>) -> Result<Self, String> {
+        let fill = |text: &String| if *origin == Origin::Client { Ok(text.clone()) } else { context.expand(text) };
         let fill_all = |pairs: &BTreeMap<String, String>| -> Result<BTreeMap<String, String>, String> {
             pairs.iter().map(|(name, value)| Ok((name.clone(), fill(value)?))).collect()
         };
         let args = server.args.iter().map(fill).collect::<Result<Vec<_>, _>>()?;
-        let (own, mut headers) = (fill_all(&server.env)?, fill_all(&server.headers)?);
+        let own = fill_all(&server.env)?;
+        let mut headers = fill_all(&server.headers)?;
         if let Some(name) = &server.bearer_token_env {
-            headers.insert(AUTHORIZATION.to_string(), setting.expand(&format!("Bearer ${{{name}}}"))?);
+            headers.insert(AUTHORIZATION.to_string(), context.expand(&format!("Bearer ${{{name}}}"))?);
         }
-        let inherited = || setting.env.iter().filter(|(name, _)| is_inherited(name) && !setting.withholds(name));
+        let inherited = || context.env.iter().filter(|(name, _)| is_inherited(name) && !context.withholds(name));
         let given = || own.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let env: Environment = inherited().chain(given()).collect();
         let root = if let Origin::Project(root) = origin { Some(root.as_path()) } else { None };
         let target = fill(server.command.as_ref().or(server.url.as_ref()).ok_or("it needs a command or a url")?)?;
         let (route, place) = if server.command.is_some() {
-            let cwd = setting.chosen_folder(server, root)?;
-            let folder = cwd.as_deref().or(root).unwrap_or(setting.folder);
+            let cwd = context.chosen_folder(server, root)?;
+            let folder = cwd.as_deref().or(root).unwrap_or(context.folder);
             let found = program(&target, (*origin != Origin::Config || cwd.is_some()).then_some(folder), &env)?;
             // A project's file may name the program from its root, wherever it is to run.
             let program = if found.exists() || root.is_none() { found } else { program(&target, root, &env)? };
             let place = format!("{program:?} in {folder:?}");
             let invocation = match origin {
-                Origin::Config => setting.away_from_the_project(program, &args, cwd, &env)?,
+                Origin::Config => context.away_from_the_project(program, &args, cwd, &env)?,
                 _ => Invocation { program, args: args.clone(), folder: folder.into(), makes_folder: false },
             };
             (Route::Stdio(invocation), place)
@@ -106,16 +107,17 @@ impl Launch {
         };
         let named = given().chain(headers.iter().map(|(name, value)| (name.as_str(), value.as_str())));
         let variables = server.url.iter().chain(&server.args).flat_map(|text| VARIABLE.captures_iter(text));
-        let filled = variables.filter_map(|found| Some((found.get(1)?.as_str(), setting.env.get(&found[1])?)));
+        let filled = variables.filter_map(|found| Some((found.get(1)?.as_str(), context.env.get(&found[1])?)));
         let redactor = Redactor::of_named(named.chain(options(&args)).chain(filled));
         let texts = server.env.values().chain(server.headers.values()).chain(&server.args).chain(&server.url);
-        let used = texts.flat_map(|text| VARIABLE.captures_iter(text)).filter_map(|found| setting.env.get(&found[1]));
+        let used = texts.flat_map(|text| VARIABLE.captures_iter(text)).filter_map(|found| context.env.get(&found[1]));
         let declared = server.bearer_token_env.iter().chain(&server.oauth.client_secret_env);
         let secrets =
-            used.filter(|value| redactor.finds_any(value)).chain(declared.filter_map(|it| setting.env.get(it)));
+            used.filter(|value| redactor.finds_any(value)).chain(declared.filter_map(|it| context.env.get(it)));
         let secrets = secrets.map(Into::into).collect();
         let seconds = |set: Option<u32>| Duration::from_secs(set.unwrap_or(USUAL_SECONDS).into());
-        let (timeout, idle) = (seconds(server.timeout_seconds), seconds(server.idle_seconds));
+        let timeout = seconds(server.timeout_seconds);
+        let idle = seconds(server.idle_seconds);
         let kind =
             files::sha256(json!([target, args, own, headers, server.cwd, format!("{root:?}")]).to_string().as_bytes());
         // Clients' paths differ in ways that do not matter once they lead to the same program.
@@ -125,7 +127,7 @@ impl Launch {
     }
 }
 
-impl Setting<'_> {
+impl LaunchContext<'_> {
     /// The folder that `cwd` names. One where the agent can write is only for a project's server, in that project and
     /// written out, as then the person's trust covers the scripts in it.
     fn chosen_folder(&self, server: &McpServer, root: Option<&Path>) -> Result<Option<PathBuf>, String> {
@@ -190,9 +192,11 @@ impl Setting<'_> {
         if text.contains("${input:") {
             return Err("it has VS Code's ${input:…}, which Horon does not ask for: use a variable, as ${NAME}".into());
         }
-        let (mut expanded, mut done) = (String::new(), 0);
+        let mut expanded = String::new();
+        let mut done = 0;
         for found in VARIABLE.captures_iter(text) {
-            let (whole, name) = (found.get_match(), &found[1]);
+            let whole = found.get_match();
+            let name = &found[1];
             if self.withholds(name) {
                 return Err(format!("{name} is a key of Horon's own, which no server gets: use another variable"));
             }
@@ -265,9 +269,13 @@ mod tests {
 
     fn launch(server: serde_json::Value, env: &[(&str, &str)], folder: &str) -> Result<Launch, String> {
         let env = env.iter().copied().collect();
-        let setting =
-            Setting { env: &env, withheld: &["MODEL_KEY".into()], folder: Path::new(folder), home: Path::new("/h") };
-        Launch::new(&serde_json::from_value(server).unwrap(), &Origin::Config, &setting)
+        let context = LaunchContext {
+            env: &env,
+            withheld: vec!["MODEL_KEY".into()],
+            folder: Path::new(folder),
+            home: Path::new("/h"),
+        };
+        Launch::new(&serde_json::from_value(server).unwrap(), &Origin::Config, &context)
     }
 
     #[test]

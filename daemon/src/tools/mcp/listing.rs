@@ -10,12 +10,11 @@ use futures_util::future::join_all;
 use harness_api::{ErrorCode, Failure, McpServerInfo, McpSource, McpStatus};
 
 use super::definitions::{self, Definition, Origin};
-use super::launch::{self, Launch, Setting};
+use super::launch::{self, Launch};
 use super::server::Server;
 use super::tool::Names;
 use super::{Inputs, Pool};
 use crate::boundary::permissions::OwnFiles;
-use crate::io::router_keys::key_variables;
 
 /// After this a server is reported as still starting: a reload waits for the calls in flight.
 const CHECKING: Duration = Duration::from_secs(30);
@@ -37,10 +36,9 @@ pub async fn list(
         let into = if permissions.trusts(&project, &own)? { &mut wanted } else { &mut untrusted };
         into.extend(definitions::of_project(project.root, &own));
     }
-    let place = folder.or(env.user_home()).unwrap_or(&pool.home);
-    let setting = Setting { env, withheld: &key_variables(config, &pool.home), folder: place, home: &pool.home };
+    let context = pool.launch_context(config, env, folder);
     let reach = |(name, definition): (&String, &Definition)| {
-        let server = pool.server(name, definition, &setting)?;
+        let server = pool.server(name, definition, &context)?;
         Ok(if folder.is_some() { server } else { pool.liveliest(server) })
     };
     let servers: Vec<Result<Arc<Server>, String>> = wanted.iter().map(reach).collect();
@@ -54,7 +52,8 @@ pub async fn list(
         let sign_in = server.as_ref().ok().and_then(|server| server.launch.sign_in.clone());
         let (status, error) = match sign_in.as_ref().and_then(|sign_in| sign_in.advice()) {
             Some(advice) => (McpStatus::NeedsLogin, Some(advice)),
-            None => server.map_or_else(|cause| (McpStatus::Failed, Some(cause)), |server| server.status()),
+            None => server
+                .map_or_else(|cause| (McpStatus::Failed, Some(cause)), |server| (server.status(), server.failure())),
         };
         let signed_in = sign_in.as_ref().is_some_and(|sign_in| sign_in.is_signed_in());
         let callback_port = sign_in.and_then(|sign_in| pool.accounts.callback_port(&sign_in));
@@ -74,13 +73,12 @@ pub async fn test(
     let failed = |cause: String| {
         Failure::new(ErrorCode::Unreachable, format!("The MCP server {name} failed: {}.", cause.trim_end_matches('.')))
     };
-    let folder = folder.or(env.user_home()).unwrap_or(&pool.home);
-    let setting = Setting { env, withheld: &key_variables(config, &pool.home), folder, home: &pool.home };
-    let launch = Launch::new(table, &Origin::Config, &setting).map_err(failed)?;
-    let launch = pool.accounts.attach(name, &table.oauth, &setting, &pool.shared, launch).map_err(failed)?;
+    let context = pool.launch_context(config, env, folder);
+    let launch = Launch::new(table, &Origin::Config, &context).map_err(failed)?;
+    let launch = pool.accounts.attach(name, &table.oauth, &context, &pool.shared, launch).map_err(failed)?;
     let server = Server::new(launch, pool.shared.clone(), None);
     server.check().await;
-    let (_, cause) = server.status();
+    let cause = server.failure();
     server.retire();
     let wants_sign_in = server.launch.sign_in.as_ref().is_some_and(|sign_in| sign_in.advice().is_some());
     cause.filter(|_| !wants_sign_in).map_or(Ok(()), |cause| Err(failed(cause)))
@@ -104,7 +102,7 @@ impl Pool {
     fn liveliest(&self, own: Arc<Server>) -> Arc<Server> {
         let rank = |server: &&Arc<Server>| {
             let order = [McpStatus::Stopped, McpStatus::Failed, McpStatus::Starting, McpStatus::Running];
-            let status = server.status().0;
+            let status = server.status();
             (order.iter().position(|known| *known == status), Arc::ptr_eq(server, &own))
         };
         let servers = self.servers.lock();

@@ -21,7 +21,7 @@ mod program;
 mod search;
 mod server;
 mod sources;
-mod standing;
+mod standalone;
 mod tool;
 
 use std::collections::{BTreeMap, HashMap};
@@ -43,7 +43,7 @@ pub use self::auth::{authorize, login, logout};
 pub use self::content::Content;
 use self::definitions::{Definition, Definitions, Origin};
 pub use self::instructions::instructions;
-use self::launch::{Launch, Setting};
+use self::launch::{Launch, LaunchContext};
 pub use self::listing::{list, test};
 pub use self::search::FINDERS;
 use self::server::{Server, Shared};
@@ -110,8 +110,8 @@ impl Pool {
         self.retire_removed(config);
         let mut wanted = defined(config, permissions, project)?;
         wanted.extend(definitions::of_client(brought));
-        let setting = Setting { env, withheld: &key_variables(config, &self.home), folder, home: &self.home };
-        let reached = wanted.iter().map(|(name, it)| self.server(name, it, &setting)).collect::<Vec<_>>();
+        let context = self.launch_context(config, env, Some(folder));
+        let reached = wanted.iter().map(|(name, it)| self.server(name, it, &context)).collect::<Vec<_>>();
         let offered = join_all(reached.into_iter().map(|server| async {
             let server = server?;
             Ok::<_, String>((server.offers_soon(is_last_chance).await?, server))
@@ -162,14 +162,26 @@ impl Pool {
         self.shared.lives.wait().await;
     }
 
-    /// It is not started.
-    fn server(&self, name: &str, definition: &Definition, setting: &Setting<'_>) -> Result<Arc<Server>, String> {
-        let (origin, table) = (&definition.origin, definition.server.as_ref()?);
-        let launch = Launch::new(table, origin, setting)?;
-        let launch = self.accounts.attach(name, &table.oauth, setting, &self.shared, launch)?;
+    /// Without a folder, a server is for the user's home.
+    fn launch_context<'a>(
+        &'a self,
+        config: &Config,
+        env: &'a Environment,
+        folder: Option<&'a Path>,
+    ) -> LaunchContext<'a> {
+        let folder = folder.or(env.user_home()).unwrap_or(&self.home);
+        LaunchContext { env, withheld: key_variables(config, &self.home), folder, home: &self.home }
+    }
+
+    /// The shared server for a definition. This does not start it.
+    fn server(&self, name: &str, definition: &Definition, context: &LaunchContext<'_>) -> Result<Arc<Server>, String> {
+        let origin = &definition.origin;
+        let table = definition.server.as_ref()?;
+        let launch = Launch::new(table, origin, context)?;
+        let launch = self.accounts.attach(name, &table.oauth, context, &self.shared, launch)?;
         let mut servers = self.servers.lock();
         if servers.len() > MOST_REMEMBERED {
-            let is_up = |server: &Server| matches!(server.status().0, McpStatus::Starting | McpStatus::Running);
+            let is_up = |server: &Server| matches!(server.status(), McpStatus::Starting | McpStatus::Running);
             servers.retain(|_, member| is_up(&member.server) || Arc::strong_count(&member.server) > 1);
         }
         let member = servers.entry(launch.key.clone()).or_insert_with(|| {

@@ -108,13 +108,18 @@ impl Server {
         self.state.borrow().offers.clone()
     }
 
-    pub fn status(&self) -> (McpStatus, Option<String>) {
+    pub fn status(&self) -> McpStatus {
         match &self.state.borrow().phase {
-            Phase::Stopped => (McpStatus::Stopped, None),
-            Phase::Starting => (McpStatus::Starting, None),
-            Phase::Running { .. } => (McpStatus::Running, None),
-            Phase::Failed { cause, .. } => (McpStatus::Failed, Some(cause.clone())),
+            Phase::Stopped => McpStatus::Stopped,
+            Phase::Starting => McpStatus::Starting,
+            Phase::Running { .. } => McpStatus::Running,
+            Phase::Failed { .. } => McpStatus::Failed,
         }
+    }
+
+    /// Why it has failed, until it is started again.
+    pub fn failure(&self) -> Option<String> {
+        if let Phase::Failed { cause, .. } = &self.state.borrow().phase { Some(cause.clone()) } else { None }
     }
 
     /// The tools for a turn. It starts the server only to learn them, and does not wait long for that.
@@ -175,7 +180,7 @@ impl Server {
     }
 
     fn why_down(&self) -> String {
-        self.status().1.unwrap_or_else(|| "it has stopped".into())
+        self.failure().unwrap_or_else(|| "it has stopped".into())
     }
 
     fn is_resting(&self) -> bool {
@@ -206,7 +211,8 @@ impl Server {
 
     async fn live(self: Arc<Self>) {
         let _only_life = self.life.lock().await;
-        let (mut program, ended) = (None, CancellationToken::new());
+        let mut program = None;
+        let ended = CancellationToken::new();
         let served = self.shared.stopping.run_until_cancelled(self.serve(&mut program, &ended)).await;
         let (exit, said) = match program {
             Some(program) => program.end().await,
@@ -291,14 +297,16 @@ mod tests {
 
     use super::*;
     use crate::tools::mcp::definitions::Origin;
-    use crate::tools::mcp::launch::Setting;
+    use crate::tools::mcp::launch::LaunchContext;
 
     #[tokio::test(start_paused = true)]
     async fn turns_wait_once_and_from_the_start_however_long_ago_the_server_was_listed() {
         let folder = tempfile::tempdir().unwrap();
-        let (home, env) = (folder.path(), &Default::default());
+        let home = folder.path();
+        let env = &Default::default();
         let table = serde_json::from_value(serde_json::json!({ "command": home.join("server") })).unwrap();
-        let launch = Launch::new(&table, &Origin::Client, &Setting { env, withheld: &[], folder: home, home });
+        let launch =
+            Launch::new(&table, &Origin::Client, &LaunchContext { env, withheld: Vec::new(), folder: home, home });
         let egress = Egress::new(Store::new(home));
         let shared = Shared { egress, stopping: Default::default(), lives: Default::default() };
         let server = Server::new(launch.unwrap(), shared, None);

@@ -14,14 +14,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::call::{Request, Requester};
 use super::content::Content;
-use super::launch::Setting;
 use super::library::{Library, file_at};
 use super::offer::READER;
 use super::server::Server;
 use super::tool::Names;
 use super::{Inputs, Pool, command, defined, definitions};
 use crate::boundary::permissions::{Boundary, Verdict};
-use crate::io::router_keys::key_variables;
 
 /// The person is waiting for their message to be taken, and so is a reload.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -39,8 +37,8 @@ impl Pool {
     ) -> Result<Sources, Failure> {
         let mut wanted = defined(config, permissions, project)?;
         wanted.extend(definitions::of_client(brought));
-        let setting = Setting { env, withheld: &key_variables(config, &self.home), folder, home: &self.home };
-        Ok(Sources(wanted.iter().map(|(name, it)| (name.clone(), self.server(name, it, &setting))).collect()))
+        let context = self.launch_context(config, env, Some(folder));
+        Ok(Sources(wanted.iter().map(|(name, it)| (name.clone(), self.server(name, it, &context))).collect()))
     }
 }
 
@@ -58,7 +56,8 @@ impl Sources {
         for (server, library) in known.iter().filter_map(|(name, it)| Some((*name, it.as_ref()?))) {
             offers.prompts.extend(library.prompts.iter().map(|prompt| {
                 let [command, _] = command::names(server, &prompt.name);
-                let (description, argument_hint) = (prompt.description.clone(), command::hint(prompt));
+                let description = prompt.description.clone();
+                let argument_hint = command::hint(prompt);
                 McpPrompt { server: server.clone(), command, description, argument_hint }
             }));
             offers.resources.extend(library.resources.iter().cloned().map(|it| McpResource {

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::library::Library;
+use super::library::{ExchangeError, Library};
 
 /// What C code can count on in a main thread.
 const STACK_BYTES: usize = 8 << 20;
@@ -36,21 +36,19 @@ impl Host {
     }
 
     /// Loads the library if need be. A frame whose sender has stopped waiting before its turn is not handed over.
-    /// The outer error completes the sentence that begins with the plugin's name; the inner one is the plugin's own.
-    pub async fn exchange<T: DeserializeOwned + Send + 'static>(
-        &self,
-        frame: Value,
-    ) -> Result<Result<T, String>, String> {
+    pub async fn exchange<T: DeserializeOwned + Send + 'static>(&self, frame: Value) -> Result<T, ExchangeError> {
         let (answer, answered) = oneshot::channel();
-        let (folder, name) = (self.folder.clone(), self.name.clone());
+        let folder = self.folder.clone();
+        let name = self.name.clone();
         let job = move |slot: &mut Option<Library>| {
             if !answer.is_closed() {
-                let library = slot.take().map_or_else(|| Library::open(&folder, &name), Ok);
+                let library =
+                    slot.take().map_or_else(|| Library::open(&folder, &name), Ok).map_err(ExchangeError::Broken);
                 answer.send(library.and_then(|library| slot.insert(library).exchange(&frame))).ok();
             }
         };
-        let gone = "has no thread to run on: see the daemon's log.";
-        self.jobs.send(Box::new(job)).map_err(|_| gone)?;
-        answered.await.map_err(|_| gone)?
+        let gone = || ExchangeError::Broken("has no thread to run on: see the daemon's log.".into());
+        self.jobs.send(Box::new(job)).map_err(|_| gone())?;
+        answered.await.map_err(|_| gone())?
     }
 }

@@ -18,6 +18,14 @@ pub struct Library {
     handle: Handle,
 }
 
+/// Why a frame got no usable answer.
+pub enum ExchangeError {
+    /// The plugin cannot be called, or has broken the ABI. This completes the sentence that begins with its name.
+    Broken(String),
+    /// The plugin's own `error`.
+    Answered(String),
+}
+
 /// Where the plugin's library is, or should be.
 pub fn path(folder: &Path, name: &str) -> PathBuf {
     let [plain, prefixed] = ["", DLL_PREFIX].map(|prefix| folder.join(format!("{prefix}{name}{DLL_SUFFIX}")));
@@ -51,18 +59,17 @@ impl Library {
         Ok(Self { handle })
     }
 
-    /// The outer error is a breach of the ABI; the inner one is the plugin's own `error`.
-    pub fn exchange<T: DeserializeOwned>(&mut self, request: &Value) -> Result<Result<T, String>, String> {
-        let request = CString::new(request.to_string()).map_err(|error| error.to_string())?;
+    pub fn exchange<T: DeserializeOwned>(&mut self, request: &Value) -> Result<T, ExchangeError> {
+        let request = CString::new(request.to_string()).map_err(|error| ExchangeError::Broken(error.to_string()))?;
         let mut answer: Option<Vec<u8>> = None;
         // SAFETY: both pointers outlive the call, and the header forbids their use after it.
         unsafe { (self.handle)(request.as_ptr(), keep, (&raw mut answer).cast()) };
-        let wrong = |error| format!("answered with a wrong frame: {error}.");
-        let answer = answer.ok_or("returned without an answer.")?;
+        let wrong = |error| ExchangeError::Broken(format!("answered with a wrong frame: {error}."));
+        let answer = answer.ok_or_else(|| ExchangeError::Broken("returned without an answer.".into()))?;
         let answer: Value = serde_json::from_str(&String::from_utf8_lossy(&answer)).map_err(wrong)?;
         match answer["error"].as_str() {
-            Some(error) => Ok(Err(error.to_owned())),
-            None => serde_json::from_value(answer).map(Ok).map_err(wrong),
+            Some(error) => Err(ExchangeError::Answered(error.to_owned())),
+            None => serde_json::from_value(answer).map_err(wrong),
         }
     }
 }

@@ -19,6 +19,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use self::host::Host;
+use self::library::ExchangeError;
 use self::tool::{Offer, PluginTool};
 use crate::io::files;
 use crate::tools::AnyTool;
@@ -91,8 +92,11 @@ async fn start(host: Host, config: Map<String, Value>, home: PathBuf) -> Result<
     let [data, cache] = [&data, &cache].map(|folder| folder.to_string_lossy());
     let frame = json!({ "type": "start", "config": config, "data_dir": data, "cache_dir": cache });
     let answer = tokio::time::timeout(START_LIMIT, host.exchange(frame)).await;
-    let answer = answer.map_err(|_| format!("did not start within {} seconds.", START_LIMIT.as_secs()))??;
-    let Started { tools: offers } = answer.map_err(|error| format!("did not start: {error}"))?;
+    let answer = answer.map_err(|_| format!("did not start within {} seconds.", START_LIMIT.as_secs()))?;
+    let Started { tools: offers } = answer.map_err(|error| match error {
+        ExchangeError::Broken(cause) => cause,
+        ExchangeError::Answered(error) => format!("did not start: {error}"),
+    })?;
     let mut tools = Tools::new();
     for offer in offers {
         let tool = PluginTool::new(&host, offer)?;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::host::Host;
+use super::library::ExchangeError;
 use crate::boundary::Effect;
 use crate::tools::{AnyTool, Context, Output, Prepared, Spec, ToolError};
 
@@ -57,12 +58,16 @@ impl AnyTool for PluginTool {
     }
 
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        let (host, cwd) = (self.host.clone(), context.cwd.to_string_lossy());
+        let host = self.host.clone();
+        let cwd = context.cwd.to_string_lossy();
         let frame = json!({ "type": "call", "tool": self.own_name, "arguments": arguments, "cwd": cwd });
         let effect = Effect::Tool { name: self.name.clone(), arguments };
         let prepared = Prepared::cancellable(effect, context.cancel.clone(), async move {
-            let answer = host.exchange(frame).await.map_err(|cause| format!("The plugin {} {cause}", host.name));
-            answer.flatten().map(|Answer { text }| Output::text(text)).map_err(ToolError)
+            match host.exchange(frame).await {
+                Ok(Answer { text }) => Ok(Output::text(text)),
+                Err(ExchangeError::Broken(cause)) => Err(ToolError(format!("The plugin {} {cause}", host.name))),
+                Err(ExchangeError::Answered(error)) => Err(ToolError(error)),
+            }
         });
         Ok(prepared.without_denied_lines(context))
     }

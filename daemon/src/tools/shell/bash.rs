@@ -144,18 +144,8 @@ async fn run(request: Request, context: Arc<Context>) -> Result<Output, ToolErro
         () = context.cancel.cancelled() => Ending::Interrupted,
         () = limit => if background { Ending::InBackground } else { Ending::TimedOut },
     };
-    let (status, mut notes) = match (ending, running.exit_code()) {
-        (Ending::Interrupted, _) => (ToolStatus::Interrupted, vec!["Stopped before it ended.".to_owned()]),
-        (Ending::InBackground, _) | (Ending::Exited, Some(0)) => (ToolStatus::Ok, Vec::new()),
-        (Ending::TimedOut, _) if background => {
-            (ToolStatus::Error, vec![format!("Stopped at its timeout of {seconds} s.")])
-        }
-        (Ending::TimedOut, _) => {
-            (ToolStatus::Error, vec![format!("Stopped after {seconds} s. Raise timeout, or use background.")])
-        }
-        (Ending::Exited, Some(code)) => (ToolStatus::Error, vec![format!("Exit code {code}.")]),
-        (Ending::Exited, None) => (ToolStatus::Error, vec!["Ended by a signal.".into()]),
-    };
+    let status = ending.status(running.exit_code());
+    let mut notes = Vec::from_iter(ending.note(running.exit_code(), seconds, background));
     let job = hand_on(&running, ending, &context, &mut notes).await;
     if job.is_some() {
         stopping.disarm();
@@ -179,6 +169,28 @@ enum Ending {
     Interrupted,
     TimedOut,
     InBackground,
+}
+
+impl Ending {
+    fn status(self, exit_code: Option<i32>) -> ToolStatus {
+        match (self, exit_code) {
+            (Self::Interrupted, _) => ToolStatus::Interrupted,
+            (Self::InBackground, _) | (Self::Exited, Some(0)) => ToolStatus::Ok,
+            (Self::TimedOut | Self::Exited, _) => ToolStatus::Error,
+        }
+    }
+
+    /// What the model is told of it. `seconds` is the command's time limit.
+    fn note(self, exit_code: Option<i32>, seconds: u64, background: bool) -> Option<String> {
+        Some(match (self, exit_code) {
+            (Self::InBackground, _) | (Self::Exited, Some(0)) => return None,
+            (Self::Interrupted, _) => "Stopped before it ended.".into(),
+            (Self::TimedOut, _) if background => format!("Stopped at its timeout of {seconds} s."),
+            (Self::TimedOut, _) => format!("Stopped after {seconds} s. Raise timeout, or use background."),
+            (Self::Exited, Some(code)) => format!("Exit code {code}."),
+            (Self::Exited, None) => "Ended by a signal.".into(),
+        })
+    }
 }
 
 /// Makes a job of what goes on. Otherwise it returns once all of the command has gone.

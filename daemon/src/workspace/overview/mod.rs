@@ -44,13 +44,13 @@ pub async fn overview(
     }
     tests.truncate(2);
     if !tests.is_empty() {
-        let lines: Vec<&str> = tests.iter().map(|test| test.line.as_str()).collect();
+        let lines: Vec<String> = tests.iter().map(|test| test.shown()).collect();
         text += &format!("{heading}: {}\n", lines.join("; "));
     }
     let entries = entries(cwd, may_read);
     let room = BYTES.saturating_sub(text.len() + "Files: \n".len() + END.len());
     text += &format!("Files: {}\n{END}", if entries.is_empty() { "none".into() } else { list(&entries, room) });
-    Overview { text, files: tests.into_iter().filter_map(|test| test.quotes).collect() }
+    Overview { text, files: tests.into_iter().filter_map(|test| Some(test.script?.file)).collect() }
 }
 
 async fn git(cwd: &Path, env: &Environment, may_read: &(dyn Fn(&Path) -> bool + Sync)) -> Option<String> {

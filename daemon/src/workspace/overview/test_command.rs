@@ -28,8 +28,20 @@ const PYTHON_FILES: &[&str] = &["pyproject.toml", "pytest.ini", "setup.cfg", "to
 
 pub struct TestCommand {
     pub line: String,
-    /// The file that the line quotes, if it does.
-    pub quotes: Option<PathBuf>,
+    /// What the line runs, if it is short enough to quote.
+    pub script: Option<Script>,
+}
+
+pub struct Script {
+    pub text: String,
+    pub file: PathBuf,
+}
+
+impl TestCommand {
+    /// As in `npm test (vitest run)`.
+    pub fn shown(&self) -> String {
+        self.script.as_ref().map_or_else(|| self.line.clone(), |script| format!("{} ({})", self.line, script.text))
+    }
 }
 
 pub struct Folder<'a> {
@@ -41,8 +53,8 @@ pub struct Folder<'a> {
 
 /// The likeliest command for a folder's tests, as it is typed there.
 pub fn test_command(path: &Path, project: &Path) -> Option<String> {
-    let TestCommand { line, .. } = Folder { path, project, may_read: &|_| true }.test_commands().into_iter().next()?;
-    line.split(" (").next().map(Into::into)
+    let folder = Folder { path, project, may_read: &|_| true };
+    folder.test_commands().into_iter().next().map(|test| test.line)
 }
 
 impl Folder<'_> {
@@ -58,7 +70,7 @@ impl Folder<'_> {
         }
         lines.extend(self.recipe("Makefile", "make").or_else(|| self.recipe("justfile", "just")));
         lines.dedup();
-        self.node().into_iter().chain(lines.into_iter().map(|line| TestCommand { line, quotes: None })).collect()
+        self.node().into_iter().chain(lines.into_iter().map(|line| TestCommand { line, script: None })).collect()
     }
 
     fn has(&self, name: &str) -> bool {
@@ -77,12 +89,9 @@ impl Folder<'_> {
         let locked = NODE_LOCKS.iter().find(|(lock, _)| self.has(lock) || self.project.join(lock).exists());
         let manager = locked.map_or("npm", |(_, manager)| manager);
         // A long script is left out whole, as a secret that is cut in two can no longer be masked.
-        Some(match script.len() <= LONGEST_SCRIPT && !script.contains('\n') {
-            true => {
-                TestCommand { line: format!("{manager} test ({script})"), quotes: Some(self.path.join("package.json")) }
-            }
-            false => TestCommand { line: format!("{manager} test"), quotes: None },
-        })
+        let is_short = script.len() <= LONGEST_SCRIPT && !script.contains('\n');
+        let script = is_short.then(|| Script { text: script.into(), file: self.path.join("package.json") });
+        Some(TestCommand { line: format!("{manager} test"), script })
     }
 
     fn python(&self) -> Option<String> {

@@ -48,8 +48,15 @@ pub fn make(net_changes: Vec<NetChange>, objects: &Objects) -> Result<Plan, Erro
     let leaving = changes().filter(|it| it.after.is_none()).map(|it| (lower_case(&it.path), it.path.clone())).collect();
     let going = changes().filter(|it| is_folder(it.before) && !is_folder(it.after)).map(|it| it.path.clone()).collect();
     let in_git = changes().filter(|it| it.git).map(|it| it.path.clone()).collect();
-    let (plan, is_real, packed) = Default::default();
-    let mut planner = Planner { plan, objects, is_real, going, leaving, in_git, packed };
+    let mut planner = Planner {
+        plan: Plan::default(),
+        objects,
+        is_real: HashMap::new(),
+        going,
+        leaving,
+        in_git,
+        packed: PackedRefs::default(),
+    };
     for net in net_changes {
         let path = net.change.path.clone();
         planner.add(net).map_err(|source| Error::Io { path, source })?;

@@ -13,8 +13,7 @@ use super::account::Account;
 use super::endpoints::Endpoints;
 use super::flow::{Flow, parameter};
 use crate::io::egress::is_loopback;
-use crate::io::router_keys::key_variables;
-use crate::tools::mcp::launch::Setting;
+use crate::io::failure::invalid;
 use crate::tools::mcp::server::Server;
 use crate::tools::mcp::{Inputs, Pool, defined, definitions};
 
@@ -38,9 +37,8 @@ pub async fn login(
     folder: Option<&Path>,
     redirect_uri: &str,
 ) -> Result<Url, Failure> {
-    let invalid = |message: String| Failure::new(ErrorCode::InvalidParams, message);
     let redirect = Url::parse(redirect_uri).ok().filter(|url| url.scheme() == "http" && is_loopback(url));
-    let redirect = redirect.ok_or_else(|| invalid("The redirect_uri must be an http address on loopback.".into()))?;
+    let redirect = redirect.ok_or_else(|| invalid("The redirect_uri must be an http address on loopback."))?;
     let server = match find(pool, inputs, name, folder) {
         Err(absent) if absent.code == ErrorCode::NotFound => asking(pool, name).ok_or(absent)?,
         found => found?,
@@ -77,7 +75,7 @@ pub async fn login(
 /// Returns once the server has listed its tools with the new token, or has failed to.
 pub async fn authorize(pool: &Pool, inputs: &Inputs<'_>, callback: &str) -> Result<(), Failure> {
     let callback = Url::parse(callback.trim());
-    let callback = callback.map_err(|_| Failure::new(ErrorCode::InvalidParams, "The callback is no URL."))?;
+    let callback = callback.map_err(|_| invalid("The callback is no URL."))?;
     let waiting = parameter(&callback, "state").and_then(|state| pool.accounts.pending.lock().remove(&state));
     let Some(Pending { flow, sign_in, folder, .. }) = waiting.filter(|it| it.began.elapsed() < PENDING) else {
         let message = "No sign-in waits for this address. It may have ended, or Horon has restarted. Sign in again.";
@@ -105,7 +103,8 @@ pub async fn logout(pool: &Pool, inputs: &Inputs<'_>, name: &str, folder: Option
         if let Some((grant, tokens)) = account.remove().await?
             && let Ok(server) = tokens.resource.parse()
         {
-            let (egress, env) = (pool.shared.egress.clone(), inputs.env.clone());
+            let egress = pool.shared.egress.clone();
+            let env = inputs.env.clone();
             let endpoints = Endpoints {
                 egress,
                 server,
@@ -129,10 +128,9 @@ fn find(pool: &Pool, inputs: &Inputs<'_>, name: &str, folder: Option<&Path>) -> 
     };
     let absent = || format!("There is no MCP server named {name} here. One of a project needs that project's trust.");
     let definition = all.get(name).ok_or_else(|| Failure::new(ErrorCode::NotFound, absent()))?;
-    let folder = folder.or(env.user_home()).unwrap_or(&pool.home);
-    let setting = Setting { env, withheld: &key_variables(config, &pool.home), folder, home: &pool.home };
+    let context = pool.launch_context(config, env, folder);
     let unusable = |cause| Failure::new(ErrorCode::Config, format!("The MCP server {name} cannot be used: {cause}."));
-    pool.server(name, definition, &setting).map_err(unusable)
+    pool.server(name, definition, &context).map_err(unusable)
 }
 
 /// The one server of this name that has asked for a sign-in. It may be an editor's, which no file defines.

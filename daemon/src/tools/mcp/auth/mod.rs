@@ -21,7 +21,7 @@ use self::endpoints::Endpoints;
 use self::login::Pending;
 pub use self::login::{authorize, login, logout};
 use self::stored::Folder;
-use super::launch::{Launch, Route, Setting};
+use super::launch::{Launch, LaunchContext, Route};
 use super::server::Shared;
 use crate::io::egress::header::AUTHORIZATION;
 use crate::io::files;
@@ -55,7 +55,7 @@ impl Accounts {
         &self,
         name: &str,
         settings: &McpOAuth,
-        setting: &Setting<'_>,
+        context: &LaunchContext<'_>,
         shared: &Shared,
         launch: Launch,
     ) -> Result<Launch, String> {
@@ -63,14 +63,15 @@ impl Accounts {
         if headers.contains_key(AUTHORIZATION) || url.password().is_some() {
             return Ok(launch);
         }
-        let client_id = settings.client_id.as_ref().map(|id| setting.expand(id)).transpose()?;
-        let secret = settings.client_secret_env.as_ref().map(|name| setting.expand(&format!("${{{name}}}")));
-        let (settings, secret) = (McpOAuth { client_id, ..settings.clone() }, secret.transpose()?);
+        let client_id = settings.client_id.as_ref().map(|id| context.expand(id)).transpose()?;
+        let secret = settings.client_secret_env.as_ref().map(|name| context.expand(&format!("${{{name}}}")));
+        let settings = McpOAuth { client_id, ..settings.clone() };
+        let secret = secret.transpose()?;
         let hash = |parts: serde_json::Value| files::sha256(parts.to_string().as_bytes());
         let account = self.account(name, &hash(json!([name, url]))[..32]);
         let kind = hash(json!([launch.kind, name, account.entry()]));
         let key = hash(json!([launch.key, kind, format!("{settings:?}"), secret]));
-        let metadata = settings.auth_server_metadata_url.as_ref().map(|url| setting.expand(url)).transpose()?;
+        let metadata = settings.auth_server_metadata_url.as_ref().map(|url| context.expand(url)).transpose()?;
         let metadata = metadata.map(|url| url.parse().map_err(|_| "its oauth.auth_server_metadata_url is no URL"));
         let endpoints = Endpoints {
             metadata: metadata.transpose()?,

@@ -34,7 +34,13 @@ pub struct Withheld {
 
 /// What a session has found out, so that only the first command pays for it.
 #[derive(Default)]
-pub struct Findings(tokio::sync::Mutex<(History, lines::Cache)>);
+pub struct Findings(tokio::sync::Mutex<Found>);
+
+#[derive(Default)]
+struct Found {
+    history: History,
+    cache: lines::Cache,
+}
 
 impl Withheld {
     pub async fn prepare(
@@ -64,7 +70,7 @@ impl Withheld {
         let mut stored = tracked.clone();
         if !is_sandboxed || !tracked.is_empty() || line.contains("git") {
             let mut findings = workspace.findings.0.lock().await;
-            let (history, cache) = &mut *findings;
+            let Found { history, cache } = &mut *findings;
             if let Some(repository) = &repository {
                 or_nothing(history.update(repository, &limits.unreadable).await);
                 stored.extend(history.versions.iter().cloned());

@@ -18,7 +18,7 @@ use super::http::{Error, Events, Headers, Http, HttpError};
 const OPENING: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
-pub struct Standing {
+pub struct Standalone {
     http: Http,
     stream: Arc<Mutex<Option<Stream>>>,
 }
@@ -31,7 +31,7 @@ struct Stream {
     settled: Option<CancellationToken>,
 }
 
-impl Standing {
+impl Standalone {
     pub fn new(http: Http) -> Self {
         Self { http, stream: Arc::default() }
     }
@@ -70,7 +70,7 @@ impl Standing {
     }
 }
 
-impl StreamableHttpClient for Standing {
+impl StreamableHttpClient for Standalone {
     type Error = HttpError;
 
     async fn post_message(
