@@ -54,7 +54,8 @@ pub fn escape_raw(arguments: &str) -> Option<String> {
         return None;
     }
     let mut escaped = String::with_capacity(arguments.len());
-    let (mut in_string, mut after_backslash) = (false, false);
+    let mut in_string = false;
+    let mut after_backslash = false;
     for c in arguments.chars() {
         match c {
             '\0'..' ' if in_string && !after_backslash => {
@@ -136,7 +137,8 @@ fn fit(value: Value, schema: &Value, place: &str) -> Result<Value, String> {
 fn fit_fields(given: Map<String, Value>, schema: &Value, place: &str) -> Result<Map<String, Value>, String> {
     let Some(known) = schema["properties"].as_object() else { return Ok(given) };
     let inside = |name: &str| if place.is_empty() { name.to_owned() } else { format!("{place}.{name}") };
-    let (mut fields, mut unknown) = (Map::new(), Vec::new());
+    let mut fields = Map::new();
+    let mut unknown = Vec::new();
     let exact: Vec<String> = given.keys().filter(|name| known.contains_key(*name)).cloned().collect();
     for (name, value) in given {
         let meant = known.get_key_value(&name).or_else(|| {
@@ -180,7 +182,8 @@ fn choose(text: String, schema: &Value) -> Result<Value, String> {
 
 /// Whether a model that writes `given` means our field or choice `ours`.
 pub(super) fn means(given: &str, ours: &str) -> bool {
-    let (given, ours) = (plain(given), plain(ours));
+    let given = plain(given);
+    let ours = plain(ours);
     given == ours || ALIASES.contains(&(&given, &ours))
 }
 

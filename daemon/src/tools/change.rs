@@ -65,7 +65,8 @@ pub fn destination(named: &str, context: &Context) -> Result<(Place, String), To
 /// `quoted` are the file's lines that the change names.
 pub fn load(place: &Place, quoted: &[&str], context: &Context) -> Result<(Option<Vec<u8>>, Known), ToolError> {
     let read_set = &context.workspace.read_set;
-    let (seen, is_open) = (read_set.get(&place.real), place.is_open(context));
+    let seen = read_set.get(&place.real);
+    let is_open = place.is_open(context);
     if seen.is_none() && !is_open || place.is_denied(context) {
         return Ok((None, Known::Present));
     }
@@ -230,7 +231,10 @@ pub fn prepare_all(
     context: Arc<Context>,
     output: impl FnOnce(Vec<FileDiff>) -> Output + Send + 'static,
 ) -> Prepared {
-    let (mut effects, mut writes, mut conflicts, mut seen) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut effects = Vec::new();
+    let mut writes = Vec::new();
+    let mut conflicts = Vec::new();
+    let mut seen = Vec::new();
     for Proposal { place, before, after, known, moved_secrets, permissions } in proposals {
         let diff = diff(&place.real, before.as_deref(), after.as_deref(), Some(&context.masker));
         effects.push(Effect::Write { diff: diff.clone(), moved_secrets });

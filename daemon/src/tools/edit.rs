@@ -35,7 +35,8 @@ impl Tool for Edit {
         let (Some(before), known) = change::load(&place, &quoted, &context)? else {
             return Err(change::missing(&place, " Use write to create it.", &context));
         };
-        let (mut report, mut moved_secrets) = (String::new(), Vec::new());
+        let mut report = String::new();
+        let mut moved_secrets = Vec::new();
         let after = change::revise(&place, &before, &context, |text, secrets, allowed| {
             if input.old_string.is_empty() && !text.is_empty() {
                 return Err(ToolError::new(

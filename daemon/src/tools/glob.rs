@@ -31,9 +31,11 @@ impl Tool for Glob {
         let (folder, pattern) = split(&input.pattern);
         let path = std::path::Path::new(input.path.as_deref().unwrap_or_default());
         let folder = if folder.starts_with('~') { folder.into() } else { path.join(folder) };
-        let (root, pattern) = (Place::or_cwd(folder.to_str(), &context)?, Pattern::new(&pattern)?);
+        let root = Place::or_cwd(folder.to_str(), &context)?;
+        let pattern = Pattern::new(&pattern)?;
         Ok(Prepared::new(root.reading(), async move {
-            let (found, cwd) = (Mutex::new(Vec::new()), base::policy::real_path(&context.cwd));
+            let found = Mutex::new(Vec::new());
+            let cwd = base::policy::real_path(&context.cwd);
             walk::walk(&root, Some(&pattern), &context, || |entry| found.lock().push(walk::shown(entry.path(), &cwd)))?;
             Ok(if context.cancel.is_cancelled() {
                 Output::interrupted()
@@ -57,7 +59,8 @@ fn split(pattern: &str) -> (&str, String) {
 fn report(mut found: Vec<String>, cap: usize) -> Output {
     // If some are left out, those nearest the top say the most about a tree.
     found.sort_by_cached_key(|path| (path.matches(std::path::is_separator).count(), path.clone()));
-    let (count, mut room) = (found.len(), cap.saturating_sub(100));
+    let count = found.len();
+    let mut room = cap.saturating_sub(100);
     found.truncate(MOST_FILES);
     found.retain(|path| room.checked_sub(path.len() + 1).inspect(|left| room = *left).is_some());
     found.sort();

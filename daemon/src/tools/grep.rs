@@ -148,8 +148,9 @@ fn count(root: &Place, names: Option<&Pattern>, query: &Query, context: &Arc<Con
     let counts = Mutex::new(Counts::default());
     walk::walk(root, names, context, || {
         // A token of its own, as looking at one takes its lock.
-        let (mut searcher, query, cancel) =
-            (query.searcher().line_number(false).build(), query.clone(), context.cancel.child_token());
+        let mut searcher = query.searcher().line_number(false).build();
+        let query = query.clone();
+        let cancel = context.cancel.child_token();
         let counts = &counts;
         move |entry| {
             if entry.file_type().is_some_and(|kind| kind.is_file()) {
@@ -183,8 +184,10 @@ fn count_in(path: &Path, searcher: &mut Searcher, query: &Query, cancel: &Cancel
 }
 
 fn report_files(counts: &mut Counts, query: &Query, context: &Context) -> Output {
-    let (cwd, files) = (base::policy::real_path(&context.cwd), &counts.files);
-    let (mut text, mut shown) = (String::new(), 0);
+    let cwd = base::policy::real_path(&context.cwd);
+    let files = &counts.files;
+    let mut text = String::new();
+    let mut shown = 0;
     for (path, count) in files.iter().take(query.limit as usize) {
         let name = walk::shown(path, &cwd);
         let line = if query.shown == Shown::Count { format!("{name}:{count}\n") } else { name + "\n" };
@@ -218,7 +221,9 @@ fn report_lines(Counts { files, unreadable }: &mut Counts, query: &Query, contex
             break;
         }
     }
-    let (count, shown, masked) = (files.iter().map(|(_, count)| count).sum(), printer.matches, printer.listing.masked);
+    let count = files.iter().map(|(_, count)| count).sum();
+    let shown = printer.matches;
+    let masked = printer.listing.masked;
     let mut text = masked.text;
     if shown < count {
         text += &format!(
@@ -271,7 +276,8 @@ struct Lines<'a, 'p> {
 
 impl Lines<'_, '_> {
     fn add(&mut self, bytes: &[u8], offset: u64, number: Option<u64>, mark: char) -> bool {
-        let (printer, alone) = (&mut *self.printer, String::from_utf8_lossy(bytes));
+        let printer = &mut *self.printer;
+        let alone = String::from_utf8_lossy(bytes);
         let line = alone.trim_end_matches(['\r', '\n']);
         let (text, start) = self.whole.map_or((line, 0), |whole| (whole, offset as usize));
         let focus = start + printer.query.matcher.find(line.as_bytes()).ok().flatten().map_or(0, |found| found.start());

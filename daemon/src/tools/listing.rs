@@ -35,7 +35,8 @@ impl Listing {
         let start = focus.saturating_sub(self.width / 4).min(line.end.saturating_sub(self.width)).max(line.start);
         let start = text.floor_char_boundary(start);
         let end = text.floor_char_boundary(line.end.min(start + self.width));
-        let (length, names) = (self.masked.text.len(), self.masked.secrets.len());
+        let length = self.masked.text.len();
+        let names = self.masked.secrets.len();
         self.masked.text += label;
         if start > line.start {
             self.masked.text += &format!("[{} bytes cut]…", start - line.start);

@@ -146,7 +146,8 @@ impl Draft<'_> {
         let context = self.context;
         let source = self.file(self.existing(from)?, &[])?;
         let bytes = take(source, context)?;
-        let (known, path) = (source.known, source.place.real.clone());
+        let known = source.known;
+        let path = source.place.real.clone();
         let permissions: Option<Permissions> =
             source.permissions.clone().or_else(|| path.metadata().ok().map(|it| it.permissions()));
         let mut secrets = std::mem::take(&mut source.moved_secrets);
@@ -156,7 +157,8 @@ impl Draft<'_> {
         }
         if let Some(document) = Document::decode(&bytes).filter(|_| target.place.real != path) {
             // Under another name, such as one that git does not ignore, a secret is as good as copied.
-            let (text, mut masked) = (document.text(), Masked::default());
+            let text = document.text();
+            let mut masked = Masked::default();
             context.masker.learn_file(&path, text);
             context.masker.find(text, 0..text.len()).show(0..text.len(), &mut masked);
             secrets.extend(masked.secrets);

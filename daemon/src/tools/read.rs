@@ -152,7 +152,8 @@ impl Reading<'_> {
         let size = file.metadata()?.len();
         let decoded = DecodeReaderBytes::new(Cancellable(file, &self.context.cancel));
         let mut reader = BufReader::with_capacity(2 * LEAD_IN, decoded);
-        let (mut lead_in, mut to_skip) = (VecDeque::new(), self.first - 1);
+        let mut lead_in = VecDeque::new();
+        let mut to_skip = self.first - 1;
         loop {
             let chunk = reader.fill_buf()?;
             if lead_in.is_empty() && chunk.contains(&0) {

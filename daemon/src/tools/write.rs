@@ -26,7 +26,8 @@ impl Tool for Write {
 
     fn prepare(&self, Input { path, content }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
         let (place, remark) = change::destination(&path, &context)?;
-        let (before, mut moved_secrets) = (change::current(&place, &context)?, Vec::new());
+        let before = change::current(&place, &context)?;
+        let mut moved_secrets = Vec::new();
         let (after, lines) = bytes(&place, before.as_deref(), &content, &mut moved_secrets, &context)?;
         let verb = if before.is_some() { "Wrote" } else { "Created" };
         let report = format!("{verb} {place} ({lines} line{}).{remark}", if lines == 1 { "" } else { "s" });

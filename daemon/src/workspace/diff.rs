@@ -25,7 +25,8 @@ pub fn diff(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>, masker: Op
         }
         let (start, same_end) = unchanged_ends(texts[0].as_bytes(), texts[1].as_bytes());
         let [before, after] = texts.map(|text| {
-            let (part, mut masked) = (start..text.len() - same_end, Default::default());
+            let part = start..text.len() - same_end;
+            let mut masked = Default::default();
             let Some(masker) = masker else { return text[part].to_owned() };
             masker.find(text, part.clone()).show(part, &mut masked);
             masked.text

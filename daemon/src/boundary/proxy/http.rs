@@ -33,7 +33,8 @@ pub async fn read(client: &mut Socket, first: u8) -> io::Result<Request> {
     let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
     let mut parsed = httparse::Request::new(&mut headers);
     parsed.parse(&bytes).map_err(io::Error::other)?;
-    let (method, place) = (parsed.method.unwrap_or_default(), parsed.path.unwrap_or_default());
+    let method = parsed.method.unwrap_or_default();
+    let place = parsed.path.unwrap_or_default();
     if method == "CONNECT" {
         let (name, port) = place.rsplit_once(':').unwrap_or_default();
         return Ok(Request { target: target(name, port.parse().unwrap_or(0))?, protocol: Protocol::Connect, early });

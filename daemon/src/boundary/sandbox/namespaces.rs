@@ -120,7 +120,8 @@ impl Namespaces {
         new: &[PathBuf],
     ) -> io::Result<(Namespace, Vec<bool>)> {
         let texts = |folders: &[PathBuf]| folders.iter().map(|folder| text(folder)).collect::<io::Result<Vec<_>>>();
-        let (mounted, folders) = (texts(mounted)?, texts(new)?);
+        let mounted = texts(mounted)?;
+        let folders = texts(new)?;
         let mount = move || {
             if earlier.is_some() { Namespace::join(&earlier) } else { unshare_mounts() }?;
             let flags = MountFlags::NOSUID | MountFlags::NODEV;
@@ -187,7 +188,8 @@ fn detach_link(link: &CStr) -> io::Result<OwnedFd> {
     let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC | OpenTreeFlags::AT_SYMLINK_NOFOLLOW;
     let mount = rustix::mount::open_tree(CWD, link, flags)?;
     let attributes = [READ_ONLY_NO_SUID_NO_DEVICES, 0, 0, 0];
-    let (file, size) = (mount.as_raw_fd(), size_of_val(&attributes));
+    let file = mount.as_raw_fd();
+    let size = size_of_val(&attributes);
     // SAFETY: the four numbers are the kernel's `struct mount_attr`, which it only reads.
     let done =
         unsafe { libc::syscall(libc::SYS_mount_setattr, file, c"".as_ptr(), libc::AT_EMPTY_PATH, &attributes, size) };

@@ -121,7 +121,9 @@ impl Sandbox {
             let mounts = layers.as_ref().and_then(|layers| layers.namespace());
             namespaces.enter(&mut command, Entry { mounts, network, links })?;
         }
-        let (cwd, user, env) = (cwd.to_owned(), limits.paths.user.clone(), env.clone());
+        let cwd = cwd.to_owned();
+        let user = limits.paths.user.clone();
+        let env = env.clone();
         let report = Arc::new(Report { plan, reach, cwd, user, env, connections, dropped: Default::default() });
         let environments = folders.into_iter().filter(|it| it.kind == Kind::Environment && it.lent.is_some()).collect();
         let confinement =

@@ -198,7 +198,8 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn of_two_requests_that_could_be_either_calls_one_gives_way_and_the_other_finds_its_own() {
         let calls = Calls::default();
-        let (_a, b) = (enter(&calls, "a", true), enter(&calls, "b", true));
+        let _a = enter(&calls, "a", true);
+        let b = enter(&calls, "b", true);
         let mut first = Box::pin(calls.by_elimination());
         assert_eq!(found(&mut first), None);
         assert_eq!(found(calls.by_elimination()).unwrap(), UNCLEAR);
@@ -210,7 +211,8 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_request_that_could_be_a_stopped_calls_goes_to_no_other_session() {
         let calls = Calls::default();
-        let (_a, b) = (enter(&calls, "a", true), enter(&calls, "b", true));
+        let _a = enter(&calls, "a", true);
+        let b = enter(&calls, "b", true);
         let mut waiting = Box::pin(calls.by_elimination());
         assert_eq!(found(&mut waiting), None);
         drop(b);

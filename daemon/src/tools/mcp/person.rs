@@ -89,7 +89,8 @@ impl<'a> Person<'a> {
         }
         let redactor = &self.tool.server.launch.redactor;
         let mask = |text: &str| self.context.masker.mask(&redactor.text(text)).text;
-        let (tool, server) = (self.tool.name.clone(), self.tool.server_name.clone());
+        let tool = self.tool.name.clone();
+        let server = self.tool.server_name.clone();
         let message = mask(params["message"].as_str().unwrap_or_default());
         if params["mode"] == "url" {
             let url = params["url"].as_str().and_then(|url| Url::parse(url).ok());

@@ -26,7 +26,8 @@ static CALL: LazyLock<Value> = LazyLock::new(|| {
 /// Both are listed only while some tool is not.
 pub fn tools(all: &[Remote]) -> [Arc<dyn AnyTool>; 2] {
     let servers: BTreeSet<&str> = all.iter().filter(|tool| !tool.listed).map(|tool| &*tool.server_name).collect();
-    let (listed, servers) = (!servers.is_empty(), Vec::from_iter(servers).join(", "));
+    let listed = !servers.is_empty();
+    let servers = Vec::from_iter(servers).join(", ");
     let description = format!("Find more tools, with their parameters. They come from: {servers}.");
     let all: Arc<[Remote]> = all.into();
     [Arc::new(Search { all: all.clone(), description, listed }), Arc::new(Call { all, listed })]
@@ -83,7 +84,8 @@ fn find(all: &[Remote], query: &str) -> String {
     let lower = query.to_lowercase();
     let words: Vec<&str> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let score = |tool: &Remote| {
-        let (name, description) = (tool.name.to_lowercase(), tool.offer().description.to_lowercase());
+        let name = tool.name.to_lowercase();
+        let description = tool.offer().description.to_lowercase();
         let weigh = |word: &&str| 3 * usize::from(name.contains(word)) + usize::from(description.contains(word));
         (query == tool.name || query == tool.offer().name, words.iter().map(weigh).sum::<usize>())
     };

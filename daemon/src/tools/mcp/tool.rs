@@ -76,7 +76,8 @@ impl AnyTool for Remote {
     }
 
     fn prepare(&self, arguments: Value, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        let (tool, fields) = (self.clone(), arguments.as_object().cloned().unwrap_or_default());
+        let tool = self.clone();
+        let fields = arguments.as_object().cloned().unwrap_or_default();
         let own = context.clone();
         let run = async move { tool.run(fields, &context).await };
         let effect = Effect::Tool { name: self.name.clone(), arguments };
@@ -118,13 +119,14 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..ProptestConfig::default() })]
-        #[test]
-        fn any_names_come_to_fit_and_differ(tools in prop::collection::vec(("[a_ ]{0,2}", "[a.é]{0,2}|.{0,90}"), 0..40)) {
-            let (mut names, pattern) = (Names::default(), regex::Regex::new("^[A-Za-z0-9_-]{1,64}$").unwrap());
-            let given: HashSet<String> = tools.iter().map(|(server, tool)| names.next(server, tool)).collect();
-            prop_assert_eq!(given.len(), tools.len());
-            prop_assert!(given.iter().all(|name| pattern.is_match(name)));
+            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..ProptestConfig::default() })]
+            #[test]
+            fn any_names_come_to_fit_and_differ(tools in prop::collection::vec(("[a_ ]{0,2}", "[a.é]{0,2}|.{0,90}"), 0..40)) {
+                let mut names = Names::default();
+    let pattern = regex::Regex::new("^[A-Za-z0-9_-]{1,64}$").unwrap();
+                let given: HashSet<String> = tools.iter().map(|(server, tool)| names.next(server, tool)).collect();
+                prop_assert_eq!(given.len(), tools.len());
+                prop_assert!(given.iter().all(|name| pattern.is_match(name)));
+            }
         }
-    }
 }

@@ -49,7 +49,8 @@ pub async fn image(place: &Place, original: &Original, context: &Context) -> io:
     let Fitted { bytes, media_type, note } =
         decoder::fit_image_from(original.content()).await.map_err(io::Error::other)?;
     let blob = context.workspace.blobs.put(&bytes).map_err(io::Error::other)?;
-    let (path, image) = (place.real.clone(), Image { blob, media_type: media_type.into() });
+    let path = place.real.clone();
+    let image = Image { blob, media_type: media_type.into() };
     Ok(Output {
         view: Some(View::Image { path: path.clone(), image: image.clone() }),
         images: vec![image],

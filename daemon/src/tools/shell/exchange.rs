@@ -72,7 +72,8 @@ pub async fn type_in<'a>(
     let mut since = job.writes();
     let mut done = 0;
     let mut is_paced = false;
-    let (mut last, mut mark) = (input, job.mark());
+    let mut last = input;
+    let mut mark = job.mark();
     let mut awaited_prompt = None;
     let prompt = console.shows_prompt().then(|| mark.last_line().to_owned()).filter(|prompt| !prompt.is_empty());
     for line in input.split_inclusive(['\n', '\x03', '\x04']) {

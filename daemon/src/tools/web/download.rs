@@ -120,7 +120,8 @@ impl Download<'_> {
 
     async fn read(&self, url: &Url, mut response: Response) -> Result<Resource, ToolError> {
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let (content_type, coding) = (header(CONTENT_TYPE).to_owned(), header(CONTENT_ENCODING).to_ascii_lowercase());
+        let content_type = header(CONTENT_TYPE).to_owned();
+        let coding = header(CONTENT_ENCODING).to_ascii_lowercase();
         if matches!(coding.as_str(), "gzip" | "deflate" | "br" | "zstd") {
             return Err(ToolError::new(format!("{url} is only served compressed ({coding}). Use curl --compressed.")));
         }

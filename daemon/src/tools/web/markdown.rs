@@ -31,7 +31,8 @@ fn link(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
     };
     let words = base::text::one_line(&text);
     let url = url.replace('(', "%28").replace(')', "%29").replace(' ', "%20");
-    let (before, after) = (&text[..text.len() - text.trim_start().len()], &text[text.trim_end().len()..]);
+    let before = &text[..text.len() - text.trim_start().len()];
+    let after = &text[text.trim_end().len()..];
     (!words.is_empty()).then(|| format!("{before}{mark}[{words}]({url}){after}").into())
 }
 

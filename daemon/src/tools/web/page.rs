@@ -87,12 +87,14 @@ impl Writer {
     fn element(&mut self, node: &Node<'_>, tag: &str, depth: usize, in_content: bool) {
         let link =
             |name| self.base.join(&node.attr(name)?).ok().filter(|url| !matches!(url.scheme(), "javascript" | "data"));
-        let (mut tag, mut attributes) = (tag, String::new());
+        let mut tag = tag;
+        let mut attributes = String::new();
         match tag {
             _ if depth >= DEEPEST => return self.html += &escape(&text(node)),
             "pre" => {
                 let class = language(node).map(|name| format!(" class=\"language-{}\"", escape(&name)));
-                let (class, code) = (class.unwrap_or_default(), escape(&text(node)));
+                let class = class.unwrap_or_default();
+                let code = escape(&text(node));
                 return self.html += &format!("<pre><code{class}>{code}</code></pre>");
             }
             "code" => return self.html += &format!("<code>{}</code>", escape(&text(node))),

@@ -54,8 +54,8 @@ impl Tool for Search {
     const CHANGES_NOTHING: bool = false;
 
     fn prepare(&self, Input { query, count }: Input, context: Arc<Context>) -> Result<Prepared, ToolError> {
-        let (query, count) =
-            (context.masker.mask(query.trim()).text, count.filter(|count| *count > 0).unwrap_or(USUAL_COUNT));
+        let query = context.masker.mask(query.trim()).text;
+        let count = count.filter(|count| *count > 0).unwrap_or(USUAL_COUNT);
         if count > MOST {
             return Err(ToolError::new(format!("`count` can be {MOST} at most.")));
         }

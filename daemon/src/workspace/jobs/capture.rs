@@ -95,7 +95,8 @@ impl Capture {
     pub fn take_new(&mut self, cap: usize, shorten: impl FnOnce(&mut Unread<'_>) -> Option<String>) -> Masked {
         let shortened = shorten(&mut Unread(self));
         let from = std::mem::replace(&mut self.taken, self.total);
-        let (new, room) = (self.total - from, room(cap));
+        let new = self.total - from;
+        let room = room(cap);
         let text = match shortened {
             Some(text) if text.len() <= room => text,
             Some(text) => {

@@ -192,7 +192,8 @@ impl<'a> Apply<'a> {
                 fs::rename(staged, path)?;
             }
             Staged::InPlace(new) => {
-                let (old, new) = (fs::read(path)?, new.clone());
+                let old = fs::read(path)?;
+                let new = new.clone();
                 let folder = path.parent().unwrap_or(path);
                 files::replace(path, &old, &new, folder)?;
                 reversals.push(Box::new(move || files::replace(path, &new, &old, folder)));

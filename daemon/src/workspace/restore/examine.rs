@@ -84,7 +84,8 @@ fn read(path: &Path, stat: &Stat) -> io::Result<Vec<u8>> {
 }
 
 fn describe(path: &Path, stat: &Stat, content: &[u8], is_index: bool) -> Node {
-    let (id, mode) = (ContentId::of(content), stat.mode);
+    let id = ContentId::of(content);
+    let mode = stat.mode;
     match is_index.then(|| Index::read(path)).flatten() {
         _ if stat.kind == Kind::Link => Node::Link { id },
         Some(index) => Node::Index { id, mode, staged: index.staged() },

@@ -32,7 +32,9 @@ pub fn is_index(path: &Path) -> bool {
 /// For a file that git names by its content and never changes, its path among the store's objects.
 pub fn object_name(path: &Path) -> Option<PathBuf> {
     let mut parts = path.iter().rev().map(|part| part.to_str().unwrap_or_default());
-    let (name, parent, above) = (parts.next()?, parts.next()?, parts.next()?);
+    let name = parts.next()?;
+    let parent = parts.next()?;
+    let above = parts.next()?;
     let is_hex = |text: &str, lengths: &[usize]| {
         lengths.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
     };

@@ -203,7 +203,8 @@ fn holds(pack: &Bundle, id: ContentId) -> bool {
 }
 
 fn unpack(pack: &Bundle, id: ContentId) -> Option<Vec<u8>> {
-    let (mut buffer, mut inflate) = (Vec::new(), gix_zlib::Inflate::default());
+    let mut buffer = Vec::new();
+    let mut inflate = gix_zlib::Inflate::default();
     let found = pack.find(&gix_hash::ObjectId::from(id.0), &mut buffer, &mut inflate, &mut gix_pack::cache::Never);
     Some(found.ok()??.0.data.to_vec())
 }

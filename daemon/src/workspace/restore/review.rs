@@ -69,7 +69,9 @@ impl Points {
                 node.content().and_then(|id| self.journal.content(id).or_else(|| locked.objects.read(id))).map(Some)
             }
         };
-        let (mut compared, mut shown, mut diffs) = (0, 0, Vec::new());
+        let mut compared = 0;
+        let mut shown = 0;
+        let mut diffs = Vec::new();
         for change in changes.iter().filter(|change| change.is_of_a_file()).take(MOST_FILES) {
             let has_room = compared < MOST_COMPARED && shown < MOST_SHOWN;
             let diff = match has_room.then(|| content(change.before).zip(content(change.after))).flatten() {

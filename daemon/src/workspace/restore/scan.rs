@@ -80,7 +80,8 @@ impl<'a> Scan<'a> {
     }
 
     pub fn finish(self) -> Findings {
-        let (mut changes, mut uncovered) = (self.changes.into_inner(), self.uncovered.into_inner());
+        let mut changes = self.changes.into_inner();
+        let mut uncovered = self.uncovered.into_inner();
         changes.sort_by(|one, other| one.path.cmp(&other.path));
         uncovered.sort_by(|one, other| (one.reason, &one.path).cmp(&(other.reason, &other.path)));
         Findings {
@@ -223,7 +224,8 @@ impl<'a> Scan<'a> {
     fn all_gone(&self, folder: &Path, in_git: bool, entries: Vec<Entry>) {
         for Entry { name, item } in entries {
             let Some(before) = item.node() else { continue };
-            let (path, git) = (folder.join(name.to_path_lossy()), in_git || &name[..] == b".git");
+            let path = folder.join(name.to_path_lossy());
+            let git = in_git || &name[..] == b".git";
             self.rules_changed.fetch_or(is_a_rule(&name, in_git), Relaxed);
             if let Item::Folder(below) = item {
                 self.all_gone(&path, git, below.entries);

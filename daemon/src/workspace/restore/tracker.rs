@@ -167,7 +167,8 @@ impl Tracker {
         if self.is_too_large {
             return None;
         }
-        let (scan, tree) = (Scan::new(objects, &self.home, purpose), self.tree.get_or_insert_default());
+        let scan = Scan::new(objects, &self.home, purpose);
+        let tree = self.tree.get_or_insert_default();
         match self.scope.git_outside() {
             Some(git) => scan.top(git, true, tree.git.get_or_insert_default()),
             None => tree.git = None,

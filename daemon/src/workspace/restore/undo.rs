@@ -159,7 +159,9 @@ fn select(timeline: &Timeline, to: &RestoreTo) -> Result<Option<Selection>, Erro
         RestoreTo::Redo => Action::Redo { of },
         RestoreTo::Point(id) => Action::Restore { to: *id },
     };
-    let (mut changes, mut edited, mut damaged) = (Vec::new(), HashSet::new(), Vec::new());
+    let mut changes = Vec::new();
+    let mut edited = HashSet::new();
+    let mut damaged = Vec::new();
     for point in points {
         match timeline.changes(point.id) {
             Ok(own) if point.action != Action::Damaged => {

@@ -13,7 +13,8 @@ pub struct UndoStack<'a> {
 
 impl<'a> UndoStack<'a> {
     pub fn of(points: &'a [Header]) -> Self {
-        let (mut done, mut undone) = (Vec::<&Header>::new(), Vec::new());
+        let mut done = Vec::<&Header>::new();
+        let mut undone = Vec::new();
         let shift = |ids: &[u64], from: &mut Vec<&'a Header>, to: &mut Vec<&'a Header>| {
             let moved: Vec<_> = from.extract_if(.., |point| ids.contains(&point.id)).collect();
             to.extend(moved.into_iter().rev());
@@ -64,7 +65,8 @@ impl<'a> UndoStack<'a> {
 
     /// The points whose changes are in the files now, as far as the timeline knows.
     pub fn in_effect(&self) -> HashSet<u64> {
-        let (mut found, mut decided) = (HashSet::new(), HashMap::new());
+        let mut found = HashSet::new();
+        let mut decided = HashMap::new();
         let mut restored_to: Option<&Header> = None;
         for point in self.points.iter().rev() {
             if restored_to.is_some_and(|target| is_taken_back(point, target)) {

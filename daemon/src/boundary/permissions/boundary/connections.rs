@@ -35,7 +35,8 @@ impl Boundary {
     pub fn connection(&self, connection: &Connection<'_>) -> Verdict {
         let Connection { line, wanted, configured } = *connection;
         let Wanted { target, private, .. } = wanted;
-        let (host, port) = (target.host.to_string(), target.port);
+        let host = target.host.to_string();
+        let port = target.port;
         let place = private.as_ref().map(Host::to_string);
         let is_mirror = configured.mirrors.contains(&(host.clone(), port));
         let is_registry = is_mirror || USUAL.contains(&host.as_str()) && matches!(port, 80 | 443);

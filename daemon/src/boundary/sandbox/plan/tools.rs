@@ -16,7 +16,8 @@ use crate::io::process::writable;
 
 impl Planner<'_> {
     pub(super) fn toolchains(&mut self) {
-        let (limits, env) = (self.inputs.limits, self.inputs.env);
+        let limits = self.inputs.limits;
+        let env = self.inputs.env;
         if let Some(named) = env.user_home() {
             self.lay_route(named);
         }
@@ -123,7 +124,8 @@ impl Planner<'_> {
     }
 
     pub(super) fn git(&mut self) -> io::Result<()> {
-        let (needs, caches) = (self.inputs.git, &self.inputs.limits.caches);
+        let needs = self.inputs.git;
+        let caches = &self.inputs.limits.caches;
         for named in &needs.lent {
             let real = self.lay_route(named);
             self.lend(&real);

@@ -115,7 +115,8 @@ impl Account {
 
     /// The file stays, so that the next sign-in asks for the same scopes.
     async fn run_out(&self, grant: Grant) {
-        let (ended, file) = (Grant { entry: None, ..grant.clone() }, self.file.clone());
+        let ended = Grant { entry: None, ..grant.clone() };
+        let file = self.file.clone();
         *self.state.lock() = State { grant: Some(ended.clone()), ..State::default() };
         if let Err(failure) = blocking(move || ended.write(&file)).await {
             tracing::warn!(%failure, "the end of an MCP server's sign-in is not recorded");
@@ -137,7 +138,9 @@ impl SignIn {
         if fresh.is_some() || !self.is_signed_in() {
             return Ok(fresh);
         }
-        let (this, refused, asked) = (self.clone(), refused.map(str::to_owned), Instant::now());
+        let this = self.clone();
+        let refused = refused.map(str::to_owned);
+        let asked = Instant::now();
         // A daemon that stops or reloads waits for this task, and a call that is cancelled does not end it.
         let task = self.shared.lives.spawn(async move {
             let _changing = this.account.changing.lock().await;
@@ -242,7 +245,8 @@ impl SignIn {
     async fn renew(&self, grant: &Grant, old: &Tokens, refresh: &str) -> Result<Option<Tokens>, String> {
         let fields = [("grant_type", "refresh_token"), ("refresh_token", refresh), ("resource", &old.resource)];
         let answer = self.endpoints.post(&grant.token_endpoint, grant, self.secret_for(grant, old), &fields).await?;
-        let (status, body) = (answer.status(), serde_json::from_slice::<Value>(answer.body()).unwrap_or_default());
+        let status = answer.status();
+        let body = serde_json::from_slice::<Value>(answer.body()).unwrap_or_default();
         let text = |name: &str| body[name].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         if let Some(access) = text("access_token").filter(|_| status.is_success()) {
             return Ok(Some(Tokens {

@@ -196,7 +196,8 @@ mod tests {
             let mut words = text.split(' ');
             (words.next().unwrap().parse().unwrap(), words.map(|word| word.parse().unwrap()).collect())
         };
-        let (server, named) = (read(server), read(named));
+        let server = read(server);
+        let named = read(named);
         objection((&server.0, &server.1), (&named.0, &named.1))
     }
 

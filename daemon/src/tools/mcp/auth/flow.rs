@@ -85,7 +85,8 @@ impl Flow {
     /// `callback` has this flow's `state`.
     pub async fn finish(self, callback: &Url) -> Result<(Grant, Tokens), Failure> {
         let given = |name| parameter(callback, name);
-        let (state, issuer) = (given("state").unwrap_or_default(), given("iss"));
+        let state = given("state").unwrap_or_default();
+        let issuer = given("iss");
         if issuer.as_ref().is_some_and(|issuer| *issuer != self.grant.issuer) {
             return Err(self.requests.failure("the answer comes from another issuer than the one that was asked"));
         }
@@ -122,7 +123,8 @@ pub fn parameter(url: &Url, name: &str) -> Option<String> {
 
 impl Issuer {
     async fn find(sign_in: &SignIn) -> Result<Self, Failure> {
-        let (endpoints, server_name) = (sign_in.endpoints.clone(), sign_in.account.name.clone());
+        let endpoints = sign_in.endpoints.clone();
+        let server_name = sign_in.account.name.clone();
         let requests = Arc::new(Requests { endpoints, server_name, broken: Mutex::default() });
         let failed = |error| requests.explain(error);
         // A query may hold a key, and this address can become the resource that the issuer is told of.

@@ -89,7 +89,8 @@ impl Repository {
                 [here, names.join(", ")]
             }
             Some(GitOperation::Rebase) => {
-                let (onto, moved) = (self.rebase_note("onto").await?, self.rebase_note("head-name").await?);
+                let onto = self.rebase_note("onto").await?;
+                let moved = self.rebase_note("head-name").await?;
                 let moved = moved.strip_prefix("refs/heads/").unwrap_or("the rebased commits");
                 [if is_object(&onto) { self.branch_at(&onto, "").await? } else { here }, moved.into()]
             }

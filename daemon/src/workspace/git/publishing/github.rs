@@ -149,7 +149,8 @@ impl Publisher {
         let arguments = ["for-each-ref", "--sort=-committerdate", "--format=%(refname)", &prefix];
         let listing = self.repository.git.text(&arguments).await?;
         let known: Vec<&str> = listing.lines().filter_map(|name| name.strip_prefix(&prefix)).collect();
-        let (settings, branch) = (&route.destination.settings, &route.destination.branch);
+        let settings = &route.destination.settings;
+        let branch = &route.destination.branch;
         let chosen = settings.get(&format!("branch.{branch}.gh-merge-base"));
         let origin = settings.get(&base_key(branch)).filter(|name| known.contains(name));
         let own = route.fork_owner.is_none().then_some(&*route.destination.remote_branch);

@@ -176,7 +176,8 @@ impl Publisher {
 
     /// For the ledger: the commits as text, and the files whose content they carry.
     async fn describe(&self, destination: &Destination, commit: &str) -> Result<(String, Vec<String>), Failure> {
-        let (repository, range) = (&self.repository, destination.range(commit));
+        let repository = &self.repository;
+        let range = destination.range(commit);
         let most = format!("-{MOST_RECORDED}");
         let naming = ["log", "-z", "--format=", "--name-only", "--no-renames", "--root", "--diff-filter=d", &most];
         let (count, commits, names) = tokio::try_join!(

@@ -38,7 +38,8 @@ pub fn carry(
         Direction::Reverse => (after, before, new_start, old_start, b'+', b'-'),
     };
     let mut result = if target.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.to_vec() } else { Vec::new() };
-    let (target, source) = (lines(target), lines(source));
+    let target = lines(target);
+    let source = lines(source);
     // Where the two sides end their lines in different ways throughout, that is not a part of the hunk.
     let ending = match sole_ending(&target) {
         _ if normalises && !target.iter().any(|line| line.ends_with(b"\r\n")) => Some("\n"),

@@ -12,7 +12,8 @@ use crate::workspace::git::own::Person;
 impl Repository {
     pub async fn stage(&self, shown: &[ShownFile], person: &Person) -> Result<(), Failure> {
         let chosen = self.choose(shown, GitArea::Unstaged, Direction::Apply).await?;
-        let (mut known, mut from_disk) = (Vec::new(), Vec::new());
+        let mut known = Vec::new();
+        let mut from_disk = Vec::new();
         for it in &chosen {
             match (&it.hunk, &it.entry.before) {
                 (Some(hunk), Some(staged)) => {

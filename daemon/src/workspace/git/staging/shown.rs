@@ -51,7 +51,8 @@ impl Repository {
         for entry in entries {
             found.insert(self.fingerprint(&entry).await, entry);
         }
-        let (mut chosen, mut changed) = (Vec::new(), Vec::new());
+        let mut chosen = Vec::new();
+        let mut changed = Vec::new();
         for file in shown {
             let Some(entry) = found.remove(&file.fingerprint) else {
                 changed.push(file.path.strip_prefix(&*self.root.to_string_lossy()).unwrap_or(&file.path));
