@@ -3,6 +3,7 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Change, Client, Decision, Methods } from "@horon/sdk";
+import { projectHooks } from "../harness/hooks.ts";
 import { type Call, call, expect, Gate, REPOSITORY, say, until } from "../harness/index.ts";
 import { test } from "./stage.ts";
 
@@ -82,6 +83,48 @@ test("every method is closed to a device but those that are listed, and none rea
   expect(JSON.stringify(seen)).not.toMatch(new RegExp(`hidden|needle|session_removed|${id}`));
   expect(JSON.stringify(await desk.call("usage.get", {}))).toContain("hidden");
   expect(await client.call("folders.list", { path: horon.project })).toMatchObject({ parent: null });
+});
+
+test.for(["a plain folder", "a repository"])(
+  "the deny rules of a shared folder hold when a device starts in %s inside it",
+  async (kind, { horon, endpoint, desk, phone }) => {
+    horon.configure({ tables: '[permissions]\ndeny = ["read(team/salaries.csv)"]' });
+    horon.write(".claude/settings.json", JSON.stringify({ permissions: { deny: ["Read(./team/reviews.md)"] } }));
+    const denied = ["salaries.csv", "reviews.md"];
+    for (const name of denied) horon.write(`team/${name}`, "confidential");
+    const cwd = dirname(horon.write("team/open.md", "public"));
+    if (kind === "a repository") horon.git("init", "team");
+    const client = phone.client();
+    const { id: session } = await client.call("session.create", { cwd });
+
+    for (const path of denied) expect(await outcome(client, "files.read", { session, path }), path).toBe("forbidden");
+    expect((await client.call("files.find", { cwd, query: "" })).paths).toEqual(["open.md"]);
+    endpoint.script(...[...denied, "open.md"].map((path) => call("read", { path })), say("Done."));
+    await (await client.openSession(session)).run("Read them all.");
+    const results = endpoint.turns.at(-1)?.texts("tool").join();
+    expect(results).toContain("public");
+    expect(results).not.toContain("confidential");
+
+    const sources = async () => (await desk.call("rules.list", { cwd })).rules.map(({ source }) => source);
+    expect(await sources()).toContain("claude");
+    await desk.call("remote.share", { cwd: horon.project, shared: false });
+    expect(await sources()).not.toContain("claude");
+  },
+);
+
+test("a device cannot leave a shared project's guards behind by starting in a folder inside it", async ({
+  horon,
+  desk,
+  phone,
+}) => {
+  const cwd = dirname(horon.write("team/open.md", ""));
+  await projectHooks(horon, ["PreToolUse", "exit 2"]);
+  const client = phone.client();
+  await expect(client.call("session.create", { cwd })).rejects.toThrow("guard hooks");
+  client.close();
+  expect(await outcome(desk, "session.create", { cwd })).toBe("done");
+  await desk.call("remote.share", { cwd, shared: true });
+  expect(await outcome(phone.client(), "session.create", { cwd })).toBe("done");
 });
 
 test("a device cannot widen what the agent may do", async ({ horon, desk, phone }) => {

@@ -16,14 +16,21 @@ pub struct SettingsFile {
     pub settings: Settings,
 }
 
-/// The files that have deny rules, from the session's folder up to the outermost repository around it.
-pub fn read_all(project: &Project, cwd: &Path, user: Option<&Path>) -> Result<Vec<SettingsFile>, Failure> {
+/// The files that have deny rules, from the session's folder up to the outermost repository or `shared` folder around it.
+pub fn read_all(
+    project: &Project,
+    shared: &[PathBuf],
+    cwd: &Path,
+    user: Option<&Path>,
+) -> Result<Vec<SettingsFile>, Failure> {
     let top = project.roots(user).last().unwrap_or(&project.root);
-    let around = cwd.ancestors().take_while(|folder| folder.starts_with(top));
+    let is_shared = |folder: &&Path| shared.iter().any(|around| folder.starts_with(around));
+    let around = cwd.ancestors().take_while(|folder| folder.starts_with(top) || is_shared(folder));
     let mut folders: Vec<(&Path, &Path)> = around.map(|folder| (folder, folder)).collect();
     if project.main != project.root {
         // The local file is not in git, so a worktree may lack it.
         folders.push((&project.main, &project.root));
+        folders.extend(project.main.ancestors().skip(1).take_while(is_shared).map(|folder| (folder, folder)));
     }
     let mut files = Vec::new();
     for (home, folder) in folders {

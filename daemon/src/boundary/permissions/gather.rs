@@ -55,8 +55,14 @@ impl Permissions {
         // A rule such as `read(.env)` means the same in a folder that is worked on beside the project.
         trees.extend(added.iter().map(|folder| folder.path.as_path()));
         gathered.add(RuleSource::Saved, saved.rules, &trees);
+        let shared = self.shared_around(project);
         let mut roots: Vec<&Path> = project.roots(user).collect();
         roots.extend(&trees[1..]);
+        for folder in &shared {
+            if !roots.contains(&folder.as_path()) {
+                roots.push(folder);
+            }
+        }
         gathered.add(RuleSource::Config, config.permissions.clone(), &roots);
         gathered.add(RuleSource::Project, own, &trees);
         let is_in_added = |root: &Path| added.iter().any(|it| it.path.starts_with(root) || root.starts_with(&it.path));

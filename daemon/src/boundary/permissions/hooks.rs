@@ -1,6 +1,8 @@
 //! The trust in a project's own hooks. Its guards are like deny rules: they hold on when the trust lapses, as the model
 //! can make it lapse.
 
+use std::path::Path;
+
 use base::hooks::{Hook, Hooks, PROJECT_FILE};
 use base::policy::Project;
 use harness_api::{ErrorCode, Failure};
@@ -30,6 +32,11 @@ impl Permissions {
             Some(_) => ProjectHooks::Gone,
             None => ProjectHooks::None,
         })
+    }
+
+    /// Whether the person has trusted guards of the project with this main folder.
+    pub fn has_guards(&self, main: &Path) -> Result<bool, Failure> {
+        Ok(self.saved.of(main)?.trusted_guards.is_some())
     }
 
     /// A script that a project's guard names, and that the person has not trusted as it is now.

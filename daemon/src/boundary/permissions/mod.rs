@@ -13,12 +13,13 @@ mod saved;
 mod trust;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::config::{Config, Edit};
 use base::policy::{Paths, Project, Rule, Rules, resolve};
 use harness_api::{ErrorCode, Failure, Locations, RuleSource};
+use parking_lot::Mutex;
 use session_store::record::{Folder, Mode};
 
 use self::boundary::DeniedPaths;
@@ -38,6 +39,8 @@ pub struct Permissions {
     locations: Locations,
     saved: Saved,
     sandbox: Arc<Sandbox>,
+    /// The folders that are shared with paired devices.
+    shared: Mutex<Vec<PathBuf>>,
 }
 
 /// Who acts, and where.
@@ -60,7 +63,18 @@ pub struct Scope<'a> {
 impl Permissions {
     pub fn new(locations: &Locations) -> Self {
         let sandbox = Arc::default();
-        Self { saved: Saved::new(&locations.home), sandbox, locations: locations.clone() }
+        Self { saved: Saved::new(&locations.home), sandbox, locations: locations.clone(), shared: Mutex::default() }
+    }
+
+    /// A device can name any folder in a shared one as its project. So a shared folder counts as a project around all that
+    /// is in it, as a repository does, and the deny rules that start there hold throughout.
+    pub fn set_shared_folders(&self, folders: Vec<PathBuf>) {
+        *self.shared.lock() = folders;
+    }
+
+    fn shared_around(&self, project: &Project) -> Vec<PathBuf> {
+        let is_around = |folder: &&PathBuf| project.root.starts_with(folder) || project.main.starts_with(folder);
+        self.shared.lock().iter().filter(is_around).cloned().collect()
     }
 
     pub fn boundary(&self, scope: Scope<'_>) -> Result<Arc<Boundary>, Failure> {
@@ -82,7 +96,8 @@ impl Permissions {
         let Scope { project, cwd, spool, settings, turn, mode, folders, config, allow, env } = scope;
         let mut paths = self.paths(project, spool, env);
         let user = paths.user.as_deref();
-        let settings = settings.with(claude::read_all(&paths.project, cwd, user)?, turn, cwd)?;
+        let shared = self.shared_around(&paths.project);
+        let settings = settings.with(claude::read_all(&paths.project, &shared, cwd, user)?, turn, cwd)?;
         let gathered = self.gather(&paths.project, cwd, folders, config, env, &settings)?;
         let mut rules = Rules { allow: check_rules(allow)?, deny: Vec::new() };
         gathered.by_source.into_iter().for_each(|(_, more)| rules.extend(more));
@@ -121,7 +136,7 @@ impl Permissions {
     pub fn rules(&self, cwd: &Path, config: &Config, env: &Environment) -> Result<Vec<(RuleSource, Rules)>, Failure> {
         let project = Project::find(cwd);
         let user = env.user_home().map(|user| resolve(cwd, user));
-        let settings = claude::read_all(&project, cwd, user.as_deref())?;
+        let settings = claude::read_all(&project, &self.shared_around(&project), cwd, user.as_deref())?;
         Ok(self.gather(&project, cwd, &[], config, env, &settings)?.by_source)
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use base::policy::Project;
 use harness_api::{ErrorCode, Failure};
 use session_store::record::{Access, Approval, Mode, Subject, Topic};
 
@@ -14,6 +15,24 @@ use crate::engine::session::Session;
 pub fn boundary(caller: &Caller, session: &Session) -> Result<Option<Arc<Boundary>>, Failure> {
     let find = || session.boundary(Mode::Workspace, &*caller.config()?, &[], &caller.env);
     (caller.scope < Scope::Administer).then(find).transpose()
+}
+
+/// A project's hooks run only in its own sessions, so a project inside a shared one would be a way round its guards.
+pub fn require_guards_hold(caller: &Caller, project: &Project) -> Result<(), Failure> {
+    let shared = caller.shared_projects().unwrap_or_default();
+    // The nearest one decides, so that the person can open an inner project by sharing it too.
+    let nearest = project.main.ancestors().find(|folder| shared.iter().any(|it| it == folder));
+    let Some(around) = nearest.filter(|around| *around != project.main) else { return Ok(()) };
+    if !caller.services.permissions.has_guards(around)? {
+        return Ok(());
+    }
+    let message = format!(
+        "The guard hooks of {} would not run in {}, which is a project of its own. Start the session in the first, or \
+         share the second at the computer.",
+        around.display(),
+        project.main.display()
+    );
+    Err(Failure::new(ErrorCode::Forbidden, message))
 }
 
 /// Whoever tells the model what to do has all the rights of its session.

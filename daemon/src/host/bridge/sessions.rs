@@ -11,7 +11,7 @@ use provider_core::ModelSpec;
 use session_store::record::{Body, Created, Folder, Settings};
 use session_store::{Query, Summary};
 
-use super::{Caller, Scope, agents, page_size};
+use super::{Caller, Scope, agents, confinement, page_size};
 use crate::engine::session::{Changes, Status};
 use crate::engine::worktrees;
 use crate::host::daemon::Daemon;
@@ -48,6 +48,7 @@ pub(super) async fn prepare(caller: &Caller, params: CreateSession) -> Result<(C
     check_settings(caller, &params.settings)?;
     let cwd = folder(&params.cwd)?;
     let project = Project::find(&cwd);
+    confinement::require_guards_hold(caller, &project)?;
     let mut settings = wire::stored_settings(&Settings::default(), caller.unambiguous(params.settings))?;
     settings.folders = added_folders(caller, project.clone(), &[], settings.folders)?;
     let agent = agents::resolve(caller, &cwd, params.agent, &mut settings).await?;

@@ -73,7 +73,7 @@ impl Remote {
             saved.account.session = Session::File { token: token.expose_secret().into() };
         }
         saved.write(&self.file)?;
-        *self.saved.lock() = Some(Arc::new(saved));
+        self.put_in_force(&mut self.saved.lock(), Some(saved));
         self.live.lock().token = Some(token);
         Ok(())
     }
@@ -105,7 +105,7 @@ impl Remote {
     fn forget_all(&self) -> Result<(), Failure> {
         let mut saved = self.saved.lock();
         files::if_present(std::fs::remove_file(&self.file)).map_err(|error| cannot("remove", &self.file, error))?;
-        *saved = None;
+        self.put_in_force(&mut saved, None);
         Ok(())
     }
 

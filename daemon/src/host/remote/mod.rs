@@ -138,13 +138,20 @@ impl Remote {
     fn saved_if_any(&self) -> Result<Option<Arc<Saved>>, Failure> {
         let mut saved = self.saved.lock();
         if saved.is_none() {
-            *saved = Saved::read(&self.file)?.map(Arc::new);
+            self.put_in_force(&mut saved, Saved::read(&self.file)?);
         }
         Ok(saved.clone())
     }
 
     fn saved(&self) -> Result<Arc<Saved>, Failure> {
         self.saved_if_any()?.ok_or_else(signed_out)
+    }
+
+    /// Every write to `self.saved` goes through this, so that the permissions know a shared folder before any device does.
+    fn put_in_force(&self, slot: &mut Option<Arc<Saved>>, saved: Option<Saved>) {
+        let shared = saved.as_ref().map(|saved| saved.projects.clone()).unwrap_or_default();
+        self.services.permissions.set_shared_folders(shared);
+        *slot = saved.map(Arc::new);
     }
 
     /// Nothing changes unless it is on disk. Devices lose at once what the change takes from them.
@@ -154,7 +161,7 @@ impl Remote {
         let mut changed = saved.as_deref().ok_or_else(signed_out)?.clone();
         change(&mut changed);
         changed.write(&self.file)?;
-        *saved = Some(Arc::new(changed));
+        self.put_in_force(&mut saved, Some(changed));
         drop(saved);
         self.cut_outdated_visits();
         self.services.announce(Notice::Remote);
