@@ -25,11 +25,11 @@ const MOST_UNCLAIMED: usize = 64;
 
 /// The side questions that have a name. Calls run side by side, so a cancellation may come before its question.
 #[derive(Default)]
-pub struct SideQuestions(Mutex<VecDeque<Arc<Asking>>>);
+pub struct SideQuestions(Mutex<VecDeque<Arc<Pending>>>);
 
 type Name = (SessionId, String);
 
-struct Asking {
+struct Pending {
     name: Name,
     token: CancellationToken,
     so_far: Arc<Mutex<String>>,
@@ -38,34 +38,37 @@ struct Asking {
 impl SideQuestions {
     /// `work` keeps its answer so far in what it is given. This gives None if it was cancelled.
     pub async fn run<F: Future>(&self, name: Name, work: impl FnOnce(Arc<Mutex<String>>) -> F) -> Option<F::Output> {
-        let asking = self.entry(&name);
+        let pending = self.entry(&name);
         let _forget = scopeguard::guard((), |()| self.0.lock().retain(|other| other.name != name));
-        asking.token.run_until_cancelled(work(asking.so_far.clone())).await
+        pending.token.run_until_cancelled(work(pending.so_far.clone())).await
     }
 
     pub fn so_far(&self, name: &Name) -> String {
         let all = self.0.lock();
-        all.iter().find(|asking| asking.name == *name).map(|asking| asking.so_far.lock().clone()).unwrap_or_default()
+        all.iter()
+            .find(|pending| pending.name == *name)
+            .map(|pending| pending.so_far.lock().clone())
+            .unwrap_or_default()
     }
 
     pub fn cancel(&self, name: &Name) {
         self.entry(name).token.cancel();
         let mut all = self.0.lock();
-        if all.iter().filter(|asking| asking.token.is_cancelled()).count() > MOST_UNCLAIMED
-            && let Some(oldest) = all.iter().position(|asking| asking.token.is_cancelled())
+        if all.iter().filter(|pending| pending.token.is_cancelled()).count() > MOST_UNCLAIMED
+            && let Some(oldest) = all.iter().position(|pending| pending.token.is_cancelled())
         {
             all.remove(oldest);
         }
     }
 
-    fn entry(&self, name: &Name) -> Arc<Asking> {
+    fn entry(&self, name: &Name) -> Arc<Pending> {
         let mut all = self.0.lock();
-        if let Some(asking) = all.iter().find(|asking| asking.name == *name) {
-            return asking.clone();
+        if let Some(pending) = all.iter().find(|pending| pending.name == *name) {
+            return pending.clone();
         }
-        let asking = Arc::new(Asking { name: name.clone(), token: CancellationToken::new(), so_far: Arc::default() });
-        all.push_back(asking.clone());
-        asking
+        let pending = Arc::new(Pending { name: name.clone(), token: CancellationToken::new(), so_far: Arc::default() });
+        all.push_back(pending.clone());
+        pending
     }
 }
 
@@ -76,10 +79,7 @@ pub async fn ask(
     question: &str,
     so_far: Arc<Mutex<String>>,
 ) -> Result<SideAnswer, Failure> {
-    let choice = session.destination(&*session.services.config.get()?)?.choice;
-    let effort = session.status()?.summary.settings.effort;
-    let model = session.services.providers.model(choice, effort, env.clone(), Some(session.id.clone()));
-    let model = model.metered(session.clone());
+    let model = session.model(session.status()?.summary.settings.effort, env)?;
     // A key from a command or the keychain is first known once a request has needed it.
     model.look_up().await;
     let masker = Arc::new(session.masker(env)?);

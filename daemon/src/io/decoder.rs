@@ -12,7 +12,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::Semaphore;
 
 use crate::io::environment::Environment;
-use crate::io::{files, process};
+use crate::io::{files, process, procfs};
 
 /// The child is this same program, started with this as its only argument.
 const ARGUMENT: &str = "--decode-standard-input";
@@ -60,9 +60,7 @@ pub async fn pdf_text(file: impl Read, wanted: Wanted) -> Result<Pages, String> 
 async fn run<T: DeserializeOwned>(task: &Task, mut file: impl Read) -> Result<T, String> {
     let _turn = RUNNING.acquire().await;
     let exchange = async {
-        // On Linux this path leads to the running program even after an update has replaced its file.
-        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let mut command = process::command(program, &Environment::default());
+        let mut command = process::command(procfs::own_program()?, &Environment::default());
         let mut child =
             command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let task = postcard::to_stdvec(task).map_err(io::Error::other)?;

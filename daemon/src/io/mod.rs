@@ -8,6 +8,7 @@ pub mod files;
 pub mod idle;
 pub mod keyed;
 pub mod ports;
+mod procfs;
 pub mod relay;
 pub mod router_keys;
 pub mod secrets;

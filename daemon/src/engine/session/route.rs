@@ -1,6 +1,8 @@
 //! Keeps a session with its provider. The config chooses one for the first turn; from then on only the person does,
 //! since every request carries the whole history.
 
+use std::sync::Arc;
+
 use base::advice;
 use base::config::Config;
 use harness_api::{ErrorCode, Failure};
@@ -12,7 +14,8 @@ use url::Url;
 use super::Session;
 use crate::io::config::unchosen;
 use crate::io::egress;
-use crate::model::provider;
+use crate::io::environment::Environment;
+use crate::model::provider::{self, Model};
 
 /// The model that a session's next request goes to.
 pub struct Destination {
@@ -24,6 +27,12 @@ impl Session {
     pub fn destination(&self, config: &Config) -> Result<Destination, Failure> {
         let summary = self.status()?.summary;
         Destination::find(&config.profiles, &summary.settings, &summary.routing)
+    }
+
+    /// The session's model, for a request that belongs to no turn. What it costs counts for the session.
+    pub fn model(self: &Arc<Self>, effort: Option<String>, env: &Environment) -> Result<Model, Failure> {
+        let choice = self.destination(&*self.services.config.get()?)?.choice;
+        Ok(self.services.providers.model(choice, effort, env.clone(), Some(self.id.clone())).metered(self.clone()))
     }
 
     /// The record of where `wanted` settings take the session. `named` says that the person named a provider, which

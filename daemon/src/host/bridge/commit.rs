@@ -1,36 +1,20 @@
 //! Commits, and merges and rebases that have conflicts.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use base::policy::Project;
 use harness_api::*;
 use session_store::record;
 
-use super::sessions::folder;
 use super::{Caller, Scope};
-use crate::engine::commit_message;
+use crate::engine::drafts::commit_message;
 use crate::host::wire;
-use crate::workspace::git::own::Person;
 use crate::workspace::git::{self, Repository};
-
-/// The caller, as one for whom their own git runs.
-pub fn person(caller: &Caller) -> Result<Person, Failure> {
-    let config = caller.config()?;
-    let env = caller.env.without(&caller.services.key_variables(&config));
-    let (services, for_sandbox) = (caller.services.clone(), env.clone());
-    let sandbox = move |root: &Path| services.permissions.for_hooks(Project::find(root), &config, &for_sandbox);
-    let home = caller.services.locations.home.clone();
-    Ok(Person { env, confines_all_hooks: caller.scope < Scope::Administer, sandbox: Arc::new(sandbox), home })
-}
 
 pub async fn draft_message(caller: &Caller, params: DraftCommitMessage) -> Result<Text, Failure> {
     Ok(Text { text: commit_message::draft(&caller.session(&params.session)?, &caller.env, params.scope).await? })
 }
 
 pub async fn preview(caller: &Caller, params: PreviewCommit) -> Result<CommitPreview, Failure> {
-    let repository = open(caller, &params.cwd).await?;
-    let own = repository.own(&person(caller)?).await?;
+    let repository = caller.repository(&params.cwd).await?;
+    let own = repository.own(&caller.person()?).await?;
     // While a change is under way, the index is its alone.
     if let Ok(_changing) = git::change_lock(&repository.root).try_lock() {
         own.refresh_filtered().await?;
@@ -58,53 +42,45 @@ pub async fn commit(caller: &Caller, mut params: Commit) -> Result<Committed, Fa
     if params.scope == CommitScope::Merge {
         caller.require(Scope::Administer, "finish a merge")?;
     }
-    let repository = open(caller, &params.cwd).await?;
-    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    let repository = caller.repository_to_change(&params.cwd).await?;
     // A hook that restages a file would also take in what a turn has written there meanwhile.
     params.accept_hook_edits &= require_idle(caller, &repository).is_ok();
-    repository.commit(&person(caller)?, &params).await
+    repository.commit(&caller.person()?, &params).await
 }
 
 pub async fn merge(caller: &Caller, params: StartMerge) -> Result<MergeOutcome, Failure> {
-    let repository = open(caller, &params.cwd).await?;
-    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    let repository = caller.repository_to_change(&params.cwd).await?;
     require_idle(caller, &repository)?;
-    repository.merge_in(&person(caller)?, &params.branch).await
+    repository.merge_in(&caller.person()?, &params.branch).await
 }
 
 pub async fn conflicts(caller: &Caller, params: GetConflicts) -> Result<Conflicts, Failure> {
-    let Some(repository) = Repository::find(&folder(&params.cwd)?, &caller.env).await? else {
+    let Some(repository) = caller.find_repository(&params.cwd).await? else {
         return Ok(Conflicts::default());
     };
     let mut conflicts = repository.conflicts().await?;
     if let Some(operation) = conflicts.operation.filter(|operation| *operation != GitOperation::Merge) {
-        conflicts.needs_terminal = repository.why_terminal(&repository.own(&person(caller)?).await?, operation).await?;
+        conflicts.needs_terminal =
+            repository.why_terminal(&repository.own(&caller.person()?).await?, operation).await?;
     }
     Ok(conflicts)
 }
 
 pub async fn resolve(caller: &Caller, params: ResolveConflict) -> Result<Empty, Failure> {
-    let repository = open(caller, &params.cwd).await?;
-    let _changing = git::change_lock(&repository.root).lock_owned().await;
-    repository.resolve(&person(caller)?, &params).await.map(|()| Empty {})
+    let repository = caller.repository_to_change(&params.cwd).await?;
+    repository.resolve(&caller.person()?, &params).await.map(|()| Empty {})
 }
 
 pub async fn abort(caller: &Caller, params: AbortMerge) -> Result<Empty, Failure> {
-    let repository = open(caller, &params.cwd).await?;
-    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    let repository = caller.repository_to_change(&params.cwd).await?;
     require_idle(caller, &repository)?;
-    repository.abort(&person(caller)?, params.shown.as_deref()).await.map(|()| Empty {})
+    repository.abort(&caller.person()?, params.shown.as_deref()).await.map(|()| Empty {})
 }
 
 pub async fn go_on(caller: &Caller, params: ContinueOperation) -> Result<Continued, Failure> {
-    let repository = open(caller, &params.cwd).await?;
-    let _changing = git::change_lock(&repository.root).lock_owned().await;
+    let repository = caller.repository_to_change(&params.cwd).await?;
     require_idle(caller, &repository)?;
-    repository.go_on(&person(caller)?, params.shown.as_ref()).await
-}
-
-async fn open(caller: &Caller, cwd: &str) -> Result<Repository, Failure> {
-    Repository::open(&folder(cwd)?, &caller.env).await
+    repository.go_on(&caller.person()?, params.shown.as_ref()).await
 }
 
 /// A merge changes many files at once, which must not happen under a turn that is working on them.

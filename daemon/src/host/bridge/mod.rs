@@ -31,6 +31,7 @@ mod prompts;
 mod providers;
 mod pull_request;
 mod remote;
+mod repository;
 mod restore;
 mod routes;
 mod rules;

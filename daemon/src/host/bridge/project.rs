@@ -11,7 +11,6 @@ use crate::host::wire;
 use crate::io::failure::invalid;
 use crate::workspace::browse::kept_from_devices;
 use crate::workspace::find;
-use crate::workspace::git::Repository;
 
 const QUERY_BYTES: usize = 1000;
 
@@ -28,7 +27,7 @@ pub async fn find(caller: &Caller, params: FindFiles) -> Result<Paths, Failure> 
 }
 
 pub async fn status(caller: &Caller, params: GetGitStatus) -> Result<GitStatus, Failure> {
-    let Some(repository) = Repository::find(&folder(&params.cwd)?, &caller.env).await? else {
+    let Some(repository) = caller.find_repository(&params.cwd).await? else {
         return Ok(GitStatus::default());
     };
     let branch = repository.branch().await?;
@@ -36,7 +35,7 @@ pub async fn status(caller: &Caller, params: GetGitStatus) -> Result<GitStatus, 
 }
 
 pub async fn diff(caller: &Caller, params: GetGitDiff) -> Result<GitDiff, Failure> {
-    let repository = Repository::open(&folder(&params.cwd)?, &caller.env).await?;
+    let repository = caller.repository(&params.cwd).await?;
     // The state is noted first, so that it is never newer than what is shown.
     let state = if params.with_state { Some(repository.state().await?) } else { None };
     let changes = repository.changes(params.against).await?;

@@ -6,15 +6,12 @@ use harness_api::{
 };
 
 use super::Caller;
-use super::commit::person;
-use super::sessions::folder;
-use crate::engine::pull_request;
-use crate::workspace::git::Repository;
+use crate::engine::drafts::pull_request;
 use crate::workspace::git::publishing::Publisher;
 
 pub async fn upstream(caller: &Caller, params: GetUpstream) -> Result<Upstream, Failure> {
-    match Repository::find(&folder(&params.cwd)?, &caller.env).await? {
-        Some(repository) => repository.upstream(params.remote.as_deref(), &person(caller)?).await,
+    match caller.find_repository(&params.cwd).await? {
+        Some(repository) => repository.upstream(params.remote.as_deref(), &caller.person()?).await,
         None => Ok(Upstream::default()),
     }
 }
@@ -46,9 +43,9 @@ pub async fn log(caller: &Caller, params: GetCheckLog) -> Result<CheckLog, Failu
 
 async fn publisher(caller: &Caller, session: &SessionId) -> Result<Publisher, Failure> {
     let session = caller.session(session)?;
-    let repository = Repository::open(&folder(&session.created.cwd.to_string_lossy())?, &caller.env).await?;
+    let repository = caller.repository(&session.created.cwd.to_string_lossy()).await?;
     Ok(Publisher {
-        git: repository.own(&person(caller)?).await?,
+        git: repository.own(&caller.person()?).await?,
         ledger: caller.services.egress.for_programs(&session.id),
         masker: session.masker(&caller.env)?,
         repository,

@@ -12,7 +12,7 @@ use harness_api::{
 };
 
 pub use self::attempts::{attempt_losses, attempts, check_attempt, keep_attempt, start_attempts};
-use super::{Caller, commit, sessions};
+use super::{Caller, sessions};
 use crate::engine::worktrees::{self, Accepted};
 use crate::io::failure::invalid;
 use crate::workspace::git::worktree::branch_of;
@@ -72,7 +72,7 @@ pub async fn merge(caller: &Caller, params: MergeWorktree) -> Result<Committed, 
     let _changing = change_lock(&name.project).lock_owned().await;
     let worktree = name.find(caller).await?;
     worktrees::require_idle(&caller.sessions, &worktree)?;
-    worktree.merge(&commit::person(caller)?, Hooks::unless(params.skip_hooks)).await
+    worktree.merge(&caller.person()?, Hooks::unless(params.skip_hooks)).await
 }
 
 pub async fn losses(caller: &Caller, params: GetWorktreeLosses) -> Result<WorktreeLosses, Failure> {

@@ -22,7 +22,7 @@ use self::s3::Bucket;
 pub use self::settings::configure;
 use crate::io::egress::Egress;
 use crate::io::environment::Environment;
-use crate::io::failure::storage;
+use crate::io::failure::{cannot, storage};
 use crate::io::threads::blocking;
 
 const SESSIONS_AT_ONCE: usize = 4;
@@ -200,8 +200,4 @@ fn read(path: &Path, range: Range<u64>) -> Result<Vec<u8>, Failure> {
 
 fn make_folders(path: &Path) -> Result<(), Failure> {
     crate::io::files::private_folder(path).map_err(|error| cannot("create", path, error))
-}
-
-fn cannot(action: &str, path: &Path, error: io::Error) -> Failure {
-    Failure::new(ErrorCode::Storage, format!("Cannot {action} {}: {error}", path.display()))
 }

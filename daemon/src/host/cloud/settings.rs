@@ -1,7 +1,6 @@
 //! `cloud_sessions.json`. A destination is checked alike whether a client gave it or a person wrote the file.
 
 use std::fs;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use harness_api::{CloudDestination, ErrorCode, Failure};
@@ -9,8 +8,8 @@ use rusty_s3::{Bucket, UrlStyle};
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::cannot;
-use crate::io::failure::invalid;
+use crate::io::failure::{cannot, invalid};
+use crate::io::files;
 
 const FILE: &str = "cloud_sessions.json";
 
@@ -24,10 +23,7 @@ pub struct Location {
 pub fn configure(home: &Path, destination: Option<&CloudDestination>) -> Result<(), Failure> {
     let file = home.join(FILE);
     let Some(destination) = destination else {
-        return match fs::remove_file(&file) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(cannot("remove", &file, error)),
-            _ => Ok(()),
-        };
+        return files::if_present(fs::remove_file(&file)).map(drop).map_err(|error| cannot("remove", &file, error));
     };
     check(home, destination)?;
     if let CloudDestination::Folder { path } = destination {
@@ -35,15 +31,13 @@ pub fn configure(home: &Path, destination: Option<&CloudDestination>) -> Result<
     }
     let mut fields = fields(destination);
     fields.retain(|_, value| !value.is_null());
-    crate::io::files::write_private(&file, format!("{:#}\n", Value::Object(fields)).as_bytes())
+    files::write_private(&file, format!("{:#}\n", Value::Object(fields)).as_bytes())
 }
 
 pub fn load(home: &Path) -> Result<Option<CloudDestination>, Failure> {
     let file = home.join(FILE);
-    let bytes = match fs::read(&file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        read => read.map_err(|error| cannot("read", &file, error))?,
-    };
+    let read = files::if_present(fs::read(&file)).map_err(|error| cannot("read", &file, error))?;
+    let Some(bytes) = read else { return Ok(None) };
     let unusable = |why: String| Failure::new(ErrorCode::Config, format!("{} cannot be used: {why}", file.display()));
     let destination = parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(unusable)?;
     check(home, &destination).map_err(|failure| unusable(failure.message))?;

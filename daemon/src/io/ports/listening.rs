@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::io::files;
+use crate::io::procfs::{self, process, read};
 
 /// The state of a listening socket in the kernel's tables.
 const LISTEN: &str = "0A";
@@ -19,7 +20,7 @@ struct Row {
 
 /// The ports that are listened on at the person's own side, where the daemon runs.
 pub fn outside() -> BTreeSet<u16> {
-    sockets(Path::new("/proc/self")).into_iter().filter(|row| row.listens).map(|row| row.port).collect()
+    sockets(&process("self")).into_iter().filter(|row| row.listens).map(|row| row.port).collect()
 }
 
 /// The ports that a process or one below it listens on.
@@ -33,17 +34,12 @@ pub fn connects_from(top: u32, port: u16) -> bool {
 }
 
 fn held(top: u32, is_meant: impl Fn(&Row) -> bool) -> BTreeSet<u16> {
-    let folder = |process: &str| Path::new("/proc").join(process);
-    let meant: Vec<Row> = sockets(&folder(&top.to_string())).into_iter().filter(is_meant).collect();
-    let mut open = if meant.is_empty() { Vec::new() } else { vec![folder(&top.to_string())] };
-    let mut names: HashSet<PathBuf> = HashSet::new();
-    for _ in 0..MOST_PROCESSES {
-        let Some(process) = open.pop() else { break };
-        names.extend(files::list(&process.join("fd")).iter().filter_map(|file| file.read_link().ok()));
-        for thread in files::list(&process.join("task")) {
-            open.extend(read(&thread.join("children")).split_whitespace().map(folder));
-        }
+    let meant: Vec<Row> = sockets(&process(top)).into_iter().filter(is_meant).collect();
+    if meant.is_empty() {
+        return BTreeSet::new();
     }
+    let open_files = procfs::tree(process(top)).take(MOST_PROCESSES).flat_map(|it| files::list(&it.join("fd")));
+    let names: HashSet<PathBuf> = open_files.filter_map(|file| file.read_link().ok()).collect();
     meant.into_iter().filter(|row| names.contains(&row.name)).map(|row| row.port).collect()
 }
 
@@ -58,9 +54,4 @@ fn sockets(process: &Path) -> Vec<Row> {
         Some(Row { port, listens: state == LISTEN, name: format!("socket:[{inode}]").into() })
     };
     tables.lines().filter_map(socket).collect()
-}
-
-/// A process can end at any moment, and then has nothing.
-fn read(file: &Path) -> String {
-    std::fs::read_to_string(file).unwrap_or_default()
 }

@@ -22,8 +22,8 @@ use tokio::sync::mpsc;
 
 use self::channel::Channel;
 use crate::io::environment::Environment;
-use crate::io::process;
 use crate::io::relay::Socket;
+use crate::io::{process, procfs};
 
 /// The child is this same program, started under this name.
 const CHILD_NAME: &str = "horon-ports";
@@ -49,9 +49,7 @@ pub fn serve_if_child() -> Option<ExitCode> {
 impl Ports {
     /// `place` can move the child into a namespace.
     pub fn start(place: impl FnOnce(&mut Command)) -> io::Result<Arc<Self>> {
-        // On Linux this path leads to the running program even after an update has replaced its file.
-        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let mut command = process::command(program, &Environment::default());
+        let mut command = process::command(procfs::own_program()?, &Environment::default());
         place(&mut command);
         Ok(Arc::new(Self(Channel::start(command)?)))
     }

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::io::files;
+use crate::io::procfs::{self, process, read};
 
 const MOST_PROCESSES: usize = 64;
 #[cfg(target_os = "linux")]
@@ -22,28 +22,18 @@ pub enum Activity {
 
 /// Of a process and those below it.
 pub fn activity(leader: i32) -> Activity {
-    let mut open = vec![process(leader)];
-    let mut found = Activity::Unknown;
-    for _ in 0..MOST_PROCESSES {
-        let Some(folder) = open.pop() else { break };
-        for thread in files::list(&folder.join("task")) {
-            found = found.max(of_thread(&thread));
-            open.extend(read(&thread.join("children")).split_whitespace().map(process));
-        }
-    }
-    found
+    let threads = procfs::tree(process(leader)).take(MOST_PROCESSES).flat_map(|it| procfs::threads(&it));
+    threads.map(|thread| of_thread(&thread)).max().unwrap_or(Activity::Unknown)
 }
 
 /// The names of a process's children that are still running.
 pub fn children(parent: u32) -> Vec<String> {
-    let threads = files::list(&process(parent).join("task"));
-    let ids: String = threads.iter().map(|thread| read(&thread.join("children"))).collect();
-    let name = |id: &str| {
-        let stat = read(&process(id).join("stat"));
+    let name = |child: PathBuf| {
+        let stat = read(&child.join("stat"));
         let (name, rest) = stat.split_once(" (")?.1.rsplit_once(") ")?;
         (!rest.starts_with('Z')).then(|| name.to_owned())
     };
-    ids.split_whitespace().take(MOST_PROCESSES).filter_map(name).collect()
+    procfs::children(&process(parent)).into_iter().take(MOST_PROCESSES).filter_map(name).collect()
 }
 
 pub fn folder(leader: i32) -> Option<PathBuf> {
@@ -61,13 +51,4 @@ fn of_thread(thread: &Path) -> Activity {
     let file = descriptor.and_then(|number| thread.join(format!("fd/{number}")).read_link().ok());
     let is_terminal = file.is_some_and(|file| file.starts_with("/dev/pts") || file == Path::new("/dev/tty"));
     if is_terminal { Activity::Reading } else { Activity::Unknown }
-}
-
-fn process(id: impl ToString) -> PathBuf {
-    Path::new("/proc").join(id.to_string())
-}
-
-/// A process can end at any moment, and then has nothing.
-fn read(file: &Path) -> String {
-    std::fs::read_to_string(file).unwrap_or_default()
 }

@@ -14,7 +14,7 @@ use crate::engine::attempts::progress::Progress;
 use crate::engine::attempts::{self, check, discard, keep};
 use crate::engine::session::Session;
 use crate::engine::worktrees::{self, Opened};
-use crate::host::bridge::{Caller, Scope, commit, prompts, sessions};
+use crate::host::bridge::{Caller, Scope, prompts, sessions};
 use crate::host::wire;
 use crate::io::failure::invalid;
 use crate::workspace::git::Worktree;
@@ -130,7 +130,7 @@ pub async fn attempt_losses(caller: &Caller, params: GetAttemptLosses) -> Result
 pub async fn keep_attempt(caller: &Caller, params: KeepAttempt) -> Result<Kept, Failure> {
     let session = caller.recovered(&params.session).await?;
     let Some(shown) = params.discard else {
-        return keep::keep(&caller.sessions, &session, &commit::person(caller)?, params.force).await;
+        return keep::keep(&caller.sessions, &session, &caller.person()?, params.force).await;
     };
     Ok(Kept { warnings: discard::discard(&caller.sessions, &session, &shown, &caller.env).await?, ..Kept::default() })
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use harness_api::{ErrorCode, Failure, PullRequestText};
 
-use super::commit_message::{clean, files_and_patches};
-use super::session::Session;
+use super::{clean, files_and_patches};
+use crate::engine::session::Session;
 use crate::io::environment::Environment;
 use crate::io::secrets::names_in;
 use crate::model::context::clip;
@@ -26,9 +26,7 @@ pub async fn draft(
     publisher: &Publisher,
     base: &str,
 ) -> Result<PullRequestText, Failure> {
-    let choice = session.destination(&*session.services.config.get()?)?.choice;
-    let model = session.services.providers.model(choice, None, env.clone(), Some(session.id.clone()));
-    let model = model.metered(session.clone());
+    let model = session.model(None, env)?;
     let boundary = session.client_boundary(env)?;
     let Proposal { messages, earlier, mut diffs, template } = publisher.proposal(base).await?;
     diffs.retain(|diff| boundary.withholds(&diff.path).is_none());

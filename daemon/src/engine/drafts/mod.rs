@@ -1,55 +1,23 @@
-//! Has a model draft a commit message. The request carries no tools, and a diff that is masked, bounded and
-//! without the files that deny rules cover.
+//! Texts that a model drafts for the person from a diff. This is what they share: the diff as the model gets it, and
+//! the answer without its wrapping.
+
+pub mod commit_message;
+pub mod pull_request;
 
 use std::path::Path;
-use std::sync::Arc;
 
-use harness_api::{CommitScope, DiffBase, ErrorCode, Failure};
 use session_store::record::{FileChange, FileDiff, Sources};
 
-use super::session::Session;
-use crate::io::environment::Environment;
 use crate::io::secrets::{Masker, names_in};
 use crate::model::context::clip;
-use crate::workspace::git::{Repository, failed};
 
-const INSTRUCTIONS: &str = "Write a git commit message for the given changes, in the style and language of the recent \
-subjects: one line of at most 72 characters, and only if that leaves something important unsaid, a blank line and a \
-short body. Reply with the message alone.";
 /// With the list of files, this fits the smallest windows in use.
 const PATCH_TOKENS: u64 = 4000;
 const MOST_PATCHES: usize = 30;
 const MOST_LISTED: usize = 80;
 
-pub async fn draft(session: &Arc<Session>, env: &Environment, scope: CommitScope) -> Result<String, Failure> {
-    let repository = Repository::open(&session.created.cwd, env).await?;
-    let choice = session.destination(&*session.services.config.get()?)?.choice;
-    let model = session.services.providers.model(choice, None, env.clone(), Some(session.id.clone()));
-    let model = model.metered(session.clone());
-    let masker = session.masker(env)?;
-    let boundary = session.client_boundary(env)?;
-    let mut diffs = match scope {
-        CommitScope::All => repository.changes(DiffBase::Head).await?.compare(Some(&masker)),
-        CommitScope::Staged | CommitScope::Merge => repository.staged_diffs(Some(&masker)).await?,
-    };
-    let first = diffs.first().ok_or_else(|| failed("There is nothing to commit."))?;
-    let reason = boundary.withholds(&first.path).unwrap_or_default();
-    diffs.retain(|diff| boundary.withholds(&diff.path).is_none());
-    if diffs.is_empty() {
-        return Err(failed(format!("No changed file may go to the model. {reason} Write the message yourself.")));
-    }
-    let subjects = masker.mask(&repository.subjects().await?).text;
-    let (files, mut sources) = files_and_patches(&repository.root, &diffs, &masker);
-    let request = format!("<recent-subjects>\n{}\n</recent-subjects>\n{files}", clip(&subjects, 300));
-    sources.secrets = names_in(&request);
-    model.look_up().await;
-    let answer = model.side_request("commit", INSTRUCTIONS, &request, sources).await?;
-    clean(&answer)
-        .ok_or_else(|| Failure::new(ErrorCode::Provider, "The model gave no message. Try again, or write one."))
-}
-
 /// The list of the files and as much of their patches as fits, with what the ledger says of them.
-pub(super) fn files_and_patches(root: &Path, diffs: &[FileDiff], masker: &Masker) -> (String, Sources) {
+fn files_and_patches(root: &Path, diffs: &[FileDiff], masker: &Masker) -> (String, Sources) {
     let name =
         |diff: &FileDiff| masker.mask(&diff.path.strip_prefix(root).unwrap_or(&diff.path).to_string_lossy()).text;
     let mut text = String::from("<files>\n");
@@ -82,7 +50,7 @@ pub(super) fn files_and_patches(root: &Path, diffs: &[FileDiff], masker: &Masker
 }
 
 /// Takes away the preamble and the fence that models put around a message.
-pub(super) fn clean(answer: &str) -> Option<String> {
+fn clean(answer: &str) -> Option<String> {
     let mut text = answer.trim();
     if let Some((first, rest)) = text.split_once('\n')
         && first.trim_end().ends_with(':')
