@@ -37,18 +37,18 @@ pub async fn keep(sessions: &Arc<Sessions>, attempt: &Session, person: &Person, 
     let landing = worktree.work().await?.landing(person).await?;
     let files = landing.files();
 
-    let sequel = continue_in(sessions, own, &landing.folder())?;
-    let Reverted { point, not_covered: mut warnings, failure, .. } = match land(&sequel, landing, force).await {
+    let continuation = continue_in(sessions, own, &landing.folder())?;
+    let Reverted { point, not_covered: mut warnings, failure, .. } = match land(&continuation, landing, force).await {
         Ok(landed) => landed,
         Err(failure) => {
-            if let Err(failure) = sessions.delete(&sequel.id).await {
-                tracing::warn!(%failure, session = %sequel.id, "an unused session is left");
+            if let Err(failure) = sessions.delete(&continuation.id).await {
+                tracing::warn!(%failure, session = %continuation.id, "an unused session is left");
             }
             return Err(failure);
         }
     };
-    sessions.services.announce(Notice::Session(sequel.id.clone()));
-    attempt.record(Body::Tagged { name: KEPT.into(), value: Some(format!("{} {point}", sequel.id)) })?;
+    sessions.services.announce(Notice::Session(continuation.id.clone()));
+    attempt.record(Body::Tagged { name: KEPT.into(), value: Some(format!("{} {point}", continuation.id)) })?;
     if let Some(Failure { code, message, .. }) = failure {
         return Err(Failure::new(code, format!("{message} Some files were changed before that, which can be undone.")));
     }
@@ -56,7 +56,7 @@ pub async fn keep(sessions: &Arc<Sessions>, attempt: &Session, person: &Person, 
     for member in group.iter().filter(|member| member.open_turn.is_none() || member.id == own.id) {
         warnings.extend(archive(sessions, member).await.err().map(|failure| failure.message));
     }
-    Ok(Kept { kept: Some(KeptAttempt { session: SessionId(sequel.id.to_string()), point }), files, warnings })
+    Ok(Kept { kept: Some(KeptAttempt { session: SessionId(continuation.id.to_string()), point }), files, warnings })
 }
 
 /// None unless the attempt has been kept, and that has not been undone.

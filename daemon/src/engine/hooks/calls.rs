@@ -3,66 +3,16 @@
 
 use std::path::{Path, PathBuf};
 
-use base::hooks::{Hook, Subject, first_line};
+use base::hooks::Subject;
 use base::policy::{Site, expand_home, tidied};
 use serde_json::{Map, Value, json};
 use session_store::record::{FileChange, FileDiff};
 
+use super::names::{Fields, counterpart, renamed, to_ours};
 use super::set::Entry;
 use crate::boundary::Effect;
 use crate::io::files::patch::{self, Action, Hunk, Mark, Section};
 use crate::tools::Context;
-
-type Fields = &'static [(&'static str, &'static str)];
-
-/// Each of Horon's tools with its name there, and each argument with its name there.
-const TOOLS: [(&str, &str, Fields); 12] = [
-    (
-        "bash",
-        "Bash",
-        &[
-            ("command", "command"),
-            ("timeout", "timeout"),
-            ("reason", "description"),
-            ("description", "description"),
-            ("background", "run_in_background"),
-            ("access", "dangerouslyDisableSandbox"),
-        ],
-    ),
-    ("read", "Read", &[("path", "file_path"), ("offset", "offset"), ("limit", "limit")]),
-    ("write", "Write", &[("path", "file_path"), ("content", "content")]),
-    (
-        "edit",
-        "Edit",
-        &[
-            ("path", "file_path"),
-            ("old_string", "old_string"),
-            ("new_string", "new_string"),
-            ("replace_all", "replace_all"),
-        ],
-    ),
-    ("glob", "Glob", &[("pattern", "pattern"), ("path", "path")]),
-    (
-        "grep",
-        "Grep",
-        &[
-            ("pattern", "pattern"),
-            ("path", "path"),
-            ("glob", "glob"),
-            ("ignore_case", "-i"),
-            ("context", "-C"),
-            ("output", "output_mode"),
-            ("multiline", "multiline"),
-            ("limit", "head_limit"),
-        ],
-    ),
-    ("fetch_url", "WebFetch", &[("url", "url"), ("offset", "offset")]),
-    ("brave_search", "WebSearch", &[("query", "query")]),
-    ("spawn_worker", "Agent", &[("task", "prompt"), ("agent", "subagent_type")]),
-    ("plan", "TodoWrite", &[("steps", "todos")]),
-    ("ask_user", "AskUserQuestion", &[("questions", "questions")]),
-    ("propose_plan", "ExitPlanMode", &[("plan", "plan")]),
-];
 
 #[derive(Clone)]
 pub struct ShownCall {
@@ -109,8 +59,8 @@ pub fn show(tool: &str, is_own: bool, arguments: &Value, effect: &Effect, contex
         url: None,
         form: Form::Same,
     };
-    if let Some((_, name, names)) = TOOLS.iter().find(|(ours, ..)| is_own && *ours == tool) {
-        (shown.name, shown.input, shown.form) = ((*name).into(), renamed(name, names, arguments), Form::Renamed(names));
+    if let Some((name, names)) = counterpart(tool).filter(|_| is_own) {
+        shown.show_as(name, renamed(name, names, arguments), Form::Renamed(names));
     }
     let diffs = diffs(effect);
     match effect {
@@ -128,14 +78,14 @@ pub fn show(tool: &str, is_own: bool, arguments: &Value, effect: &Effect, contex
         }
         Effect::Command { command, cwd, typing: Some(typing), .. } => {
             let is_whole = typing.keys == *command && arguments["input"] == *command;
-            shown.input =
-                fields(&json!({ "command": command.trim_end(), "description": format!("Typed into {}", typing.job) }));
-            (shown.name, shown.cwd, shown.form) = ("Bash".into(), Some(cwd.clone()), Form::Typed { is_whole });
+            let input = json!({ "command": command.trim_end(), "description": format!("Typed into {}", typing.job) });
+            shown.show_as("Bash", fields(&input), Form::Typed { is_whole });
+            shown.cwd = Some(cwd.clone());
         }
         Effect::Command { cwd, .. } => shown.cwd = Some(cwd.clone()),
         Effect::Fetch { url, .. } => shown.url = Some(url.clone()),
         Effect::Tool { name, arguments } if name != tool => {
-            (shown.name, shown.input, shown.form) = (name.clone(), fields(arguments), Form::Wrapped);
+            shown.show_as(name, fields(arguments), Form::Wrapped);
         }
         _ if matches!(shown.form, Form::Renamed(_)) && matches!(tool, "read" | "write" | "edit" | "glob" | "grep") => {
             let named = named(arguments["path"].as_str().unwrap_or("."), context);
@@ -149,28 +99,6 @@ pub fn show(tool: &str, is_own: bool, arguments: &Value, effect: &Effect, contex
         _ => {}
     }
     vec![shown]
-}
-
-/// A sentence for a hook whose matcher takes none of Horon's tools, and is not for those of a server or a plugin. It stays
-/// in force all the same, as a client may bring such a tool.
-pub(super) fn misses_all_tools(hook: &Hook) -> Option<String> {
-    let matcher = hook
-        .matcher
-        .text()
-        .filter(|text| hook.event.is_for_calls() && !text.contains("mcp") && !text.contains("__"))?;
-    let takes = |names: &[&str]| hook.matcher.matches(names);
-    let is_met = TOOLS.iter().any(|(ours, theirs, _)| takes(&[theirs, ours]))
-        || ["Task", "apply_patch", "job", "generate_image"].iter().any(|name| takes(&[name]));
-    let name = format!("{} hook `{}`", hook.event, first_line(&hook.command));
-    (!is_met).then(|| format!("The {name} runs for none of Horon's tools: check its matcher, {matcher:?}."))
-}
-
-/// A call's name there, and its arguments, as far as they can be told without looking at the project.
-pub(super) fn usual_name(tool: &str, arguments: Value) -> (&str, Value) {
-    match TOOLS.iter().find(|(ours, ..)| *ours == tool) {
-        Some((_, name, fields)) => (name, renamed(name, fields, &arguments).into()),
-        None => (tool, arguments),
-    }
 }
 
 impl ShownCall {
@@ -239,6 +167,12 @@ impl ShownCall {
         self.input.get(name).and_then(Value::as_str).unwrap_or_default()
     }
 
+    fn show_as(&mut self, name: &str, input: Map<String, Value>, form: Form) {
+        self.name = name.into();
+        self.input = input;
+        self.form = form;
+    }
+
     /// A guard may know a file by either name.
     fn at(self, real: PathBuf, named: PathBuf) -> Vec<Self> {
         let under = |path: PathBuf, is_for_guards| {
@@ -301,52 +235,4 @@ fn lines(hunks: &[Hunk], left_out: Mark) -> String {
 /// The absolute path, with its links as they are.
 fn named(path: impl AsRef<Path>, context: &Context) -> PathBuf {
     tidied(&context.cwd.join(expand_home(&path.as_ref().to_string_lossy(), context.env.user_home())))
-}
-
-fn renamed(tool: &str, fields: Fields, arguments: &Value) -> Map<String, Value> {
-    let given = fields.iter().filter(|(ours, _)| !arguments[ours].is_null());
-    let mut input: Map<_, _> =
-        given.map(|(ours, theirs)| ((*theirs).into(), to_theirs(theirs, &arguments[ours]))).collect();
-    let more = match tool {
-        "Bash" if arguments["terminal"] == true => ("run_in_background", true.into()),
-        "WebFetch" => ("prompt", "".into()),
-        "Agent" => ("description", first_line(arguments["task"].as_str().unwrap_or_default()).into()),
-        _ => return input,
-    };
-    input.insert(more.0.into(), more.1);
-    input
-}
-
-fn to_theirs(name: &str, value: &Value) -> Value {
-    let each = |convert: fn(&Value) -> Value| value.as_array().into_iter().flatten().map(convert).collect();
-    match (name, value.as_str()) {
-        // A number beyond the hour that `bash` takes is in milliseconds already.
-        ("timeout", _) => value.as_u64().map(|time| if time > 3600 { time } else { time * 1000 }).into(),
-        ("dangerouslyDisableSandbox", access) => (access != Some("sandbox")).into(),
-        ("output_mode", Some("lines")) => "content".into(),
-        ("output_mode", Some("files")) => "files_with_matches".into(),
-        ("todos", _) => each(|step| {
-            let status = match step["status"].as_str() {
-                Some("active") => "in_progress",
-                Some("done") => "completed",
-                _ => "pending",
-            };
-            json!({ "content": step["text"], "status": status, "activeForm": step["text"] })
-        }),
-        ("questions", _) => each(|item| {
-            let choices = item["choices"].as_array().into_iter().flatten();
-            let options: Value = choices.map(|label| json!({ "label": label, "description": "" })).collect();
-            json!({ "question": item["question"], "header": "", "options": options, "multiSelect": item["multiple"] == true })
-        }),
-        _ => value.clone(),
-    }
-}
-
-/// The tools themselves know Claude Code's names for choices and for the fields of items.
-fn to_ours(name: &str, value: &Value) -> Value {
-    match (name, value.as_u64()) {
-        ("timeout", Some(milliseconds)) => milliseconds.div_ceil(1000).into(),
-        ("dangerouslyDisableSandbox", _) => (if *value == true { "full" } else { "sandbox" }).into(),
-        _ => value.clone(),
-    }
 }

@@ -8,7 +8,7 @@ use base::policy::Project;
 use base::policy::claude::FILES;
 use harness_api::{self as api, Failure, LeftOut};
 
-use super::calls::misses_all_tools;
+use super::names::misses_all_tools;
 use super::placement::wants_sandbox;
 use super::set::{self, Entry, HookSet};
 use crate::boundary::permissions::ProjectHooks;

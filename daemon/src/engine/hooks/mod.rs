@@ -5,6 +5,7 @@ mod calls;
 mod interpreters;
 mod launch;
 mod listing;
+mod names;
 mod open;
 mod placement;
 mod process;

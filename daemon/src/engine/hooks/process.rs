@@ -60,25 +60,38 @@ pub async fn run(launch: Launch, stop: CancellationToken) -> Result<Exited, Stri
     let ended = run_with(Launch { env, ..launch }, &stop).await;
     let filter = withheld.filter.clone();
     withheld.release().await;
-    let (code, [stdout, stderr]) = ended.map_err(|error| format!("did not start: {error}."))??;
+    let Printed { code, stdout, stderr } = ended.map_err(|NoExit(cause)| cause)?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ok(Exited { code, stdout: text(&stdout), stderr: text(&stderr), filter })
 }
 
-/// Its exit code and its two outputs, or why it has none.
-type Ended = Result<(i32, [Vec<u8>; 2]), String>;
+struct Printed {
+    code: i32,
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+}
 
-async fn run_with(mut launch: Launch, stop: &CancellationToken) -> io::Result<Ended> {
+/// Why a hook has no exit code, in words that go after "it".
+struct NoExit(String);
+
+impl From<io::Error> for NoExit {
+    fn from(error: io::Error) -> Self {
+        Self(format!("did not start: {error}."))
+    }
+}
+
+async fn run_with(mut launch: Launch, stop: &CancellationToken) -> Result<Printed, NoExit> {
     let watchdog = Watchdog::start()?;
     let input = std::mem::take(&mut launch.input);
     let timeout = launch.timeout;
     let (command, mut confinement) = command(launch).await?;
     let (mut group, mut stdin, stdout, stderr) = Group::start_piped_on(watchdog, command)?;
     confinement.iter().for_each(|confinement| confinement.started_as(group.id()));
-    let mut printed = [Vec::new(), Vec::new()];
+    let mut out = Vec::new();
+    let mut errors = Vec::new();
     let exit = {
-        let [out, errors] = &mut printed;
-        let mut reading = Box::pin(async { tokio::try_join!(keep(stdout, out), keep(stderr, errors)).map(drop) });
+        let mut reading =
+            Box::pin(async { tokio::try_join!(keep(stdout, &mut out), keep(stderr, &mut errors)).map(drop) });
         let mut is_read = false;
         // A hook need not read its input.
         let mut writing = Box::pin(async move {
@@ -115,7 +128,7 @@ async fn run_with(mut launch: Launch, stop: &CancellationToken) -> io::Result<En
     if exit.is_ok() {
         group.release();
     }
-    Ok(exit.map(|code| (code, printed)))
+    exit.map(|code| Printed { code, stdout: out, stderr: errors }).map_err(NoExit)
 }
 
 async fn keep(mut output: impl AsyncRead + Unpin, kept: &mut Vec<u8>) -> Result<(), String> {

@@ -50,12 +50,7 @@ impl Runner {
             self.tidy(parts.join("\n").trim(), filter, &mut secrets)
         };
         let told = joined(&[&answer.reason.clone().filter(|_| is_refusal), &answer.context]);
-        let note = match entry.event {
-            Event::Stop | Event::SubagentStop => sends_back.then(|| format!("The user's hook sends you back. {told}")),
-            Event::PostToolUse if is_refusal => Some(format!("The user's hook objects. {told}")),
-            Event::PreCompact | Event::PostCompact | Event::SessionEnd => None,
-            _ => (!is_refusal && !told.is_empty()).then(|| format!("The user's hook adds: {told}")),
-        };
+        let note = note_for_model(entry.event, &told, is_refusal, sends_back);
         let input =
             answer.input.filter(|_| !is_refusal).map(|input| self.masked(input, &occasion.fields["tool_input"]));
         let changed = input.as_ref().map(|input| format!("The arguments are now {}", json!(input)));
@@ -129,5 +124,15 @@ impl Runner {
             }
         }
         input
+    }
+}
+
+/// What the model is told of an answer, if anything. `told` is the hook's own words for it.
+fn note_for_model(event: Event, told: &str, is_refusal: bool, sends_back: bool) -> Option<String> {
+    match event {
+        Event::Stop | Event::SubagentStop => sends_back.then(|| format!("The user's hook sends you back. {told}")),
+        Event::PostToolUse if is_refusal => Some(format!("The user's hook objects. {told}")),
+        Event::PreCompact | Event::PostCompact | Event::SessionEnd => None,
+        _ => (!is_refusal && !told.is_empty()).then(|| format!("The user's hook adds: {told}")),
     }
 }

@@ -7,7 +7,7 @@ use base::hooks::{Event, FILE, Hook, Hooks, PROJECT_FILE, first_line};
 use base::policy::Project;
 use harness_api::{ErrorCode, Failure};
 
-use super::calls::misses_all_tools;
+use super::names::misses_all_tools;
 use crate::boundary::permissions::ProjectHooks;
 use crate::engine::services::Services;
 use crate::io::files;

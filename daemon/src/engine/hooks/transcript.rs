@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use session_store::record::{Body, Record, ToolStatus};
 
-use super::calls::usual_name;
+use super::names::usual_name;
 use crate::engine::session::Session;
 
 const BATCH: usize = 500;

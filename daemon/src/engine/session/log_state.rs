@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use session_store::record::{
-    Answer, Body, Call, Mode, OfferedTool, Prompt, Question, Record, Settings, ToolResult, ToolStatus, TurnEnd,
-    TurnError, TurnStatus,
+    Answer, Body, Call, Mode, OfferedTool, Prompt, Question, Record, Reply, Settings, Snapshot, ToolResult, ToolStatus,
+    TurnEnd, TurnError, TurnStatus,
 };
 
 use super::hook_state::HookState;
@@ -75,15 +75,7 @@ impl LogState {
         self.hooks.apply(record, &mut self.owes_reply, &mut self.first_prompt);
         self.count(|turn| turn.usage += record.body.turn_usage().unwrap_or_default());
         match &record.body {
-            Body::Configured(settings) => {
-                if settings.mode != self.settings.mode {
-                    self.mode = settings.mode;
-                }
-                if settings.mode != Mode::Plan {
-                    self.mode_before_plan = settings.mode;
-                }
-                self.settings = settings.clone();
-            }
+            Body::Configured(settings) => self.apply_settings(settings),
             Body::TurnStarted { mode, .. } => {
                 self.mode = *mode;
                 self.turn = Some(TurnStats { seq: record.seq, ..TurnStats::default() });
@@ -94,94 +86,121 @@ impl LogState {
                 self.open_calls.clear();
                 self.questions.clear();
             }
-            Body::Snapshot(snapshot) => {
-                self.told = Some(self.in_force());
-                let names = snapshot.tools.iter().filter_map(|tool| tool["function"]["name"].as_str());
-                self.told_tools = names.map(str::to_owned).collect();
-                self.told_mcp = crate::tools::mcp::digest(&snapshot.tools);
-                self.told_files.clone_from(&snapshot.sources.files);
-            }
+            Body::Snapshot(snapshot) => self.apply_snapshot(snapshot),
             Body::Warning { text } => drop(self.warnings.insert(text.clone())),
             Body::Compacted(compaction) => {
                 self.told = None;
                 self.count(|turn| turn.knows_schema &= compaction.summary.is_none());
                 self.instructed.retain(|_, seq| compaction.summary.is_none() || *seq >= compaction.keep_from);
             }
-            Body::Offered { tools } => (self.offered, self.told) = (tools.clone(), None),
+            Body::Offered { tools } => {
+                self.offered = tools.clone();
+                self.told = None;
+            }
             Body::Instructions { sources, left_out, .. } => {
                 self.instructed.extend(sources.files.iter().chain(left_out).map(|file| (file.clone(), record.seq)));
             }
             Body::Overview { .. } => self.has_begun = true,
-            Body::Note { text } => {
-                self.count(|turn| turn.count_note(text));
-                self.owes_reply = true;
-                if let Some(told) = self.told.as_mut().filter(|_| text.starts_with(MODE_CHANGED)) {
-                    told.mode = self.mode;
-                }
-                if let Some(told) = self.told.as_mut().filter(|_| text.starts_with(FOLDERS_CHANGED)) {
-                    told.folders.clone_from(&self.settings.folders);
-                }
-            }
+            Body::Note { text } => self.apply_note(text),
             Body::Queued { prompt, .. } => {
                 self.prompts.entry(prompt.id.clone()).or_insert(record.seq);
             }
-            Body::User(prompt) => {
-                // A prompt that starts a turn directly follows that turn's first record.
-                let opening = self.turn.as_ref().map(|turn| turn.seq).filter(|seq| seq + 1 == record.seq);
-                self.prompts.entry(prompt.id.clone()).or_insert(opening.unwrap_or(record.seq));
-                self.count(|turn| {
-                    turn.prompts.push(prompt.id.clone());
-                    turn.repeats.start_over();
-                    turn.first_answer = None;
-                });
-                self.first_prompt.get_or_insert_with(|| prompt.clone());
-                self.owes_reply = true;
-            }
-            Body::Assistant(reply) => {
-                let open = |call: &Call| OpenCall { call: call.clone(), cut: reply.cut, started: false, worker: None };
-                self.touched.clear();
-                self.questions.clear();
-                self.open_calls = reply.calls.iter().map(open).collect();
-                self.owes_reply = reply.cut || !reply.calls.is_empty();
-                self.has_begun = true;
-                self.count(|turn| turn.count_reply(reply));
-            }
+            Body::User(prompt) => self.apply_prompt(record.seq, prompt),
+            Body::Assistant(reply) => self.apply_reply(reply),
             Body::QuestionAsked(question) if question.call.is_some() => self.questions.push((question.clone(), None)),
             Body::QuestionAnswered { id, answer: None } => self.questions.retain(|(question, _)| question.id != *id),
-            Body::QuestionAnswered { id, answer } => {
-                // The settings may have had this mode already, if the turn's prompt was queued in plan mode.
-                if let Some(Answer::Plan { mode, .. }) = answer {
-                    self.mode = *mode;
-                }
-                if let Some((_, given)) = self.questions.iter_mut().find(|(question, _)| question.id == *id) {
-                    given.clone_from(answer);
-                }
-            }
+            Body::QuestionAnswered { id, answer: Some(answer) } => self.apply_answer(id, answer),
             Body::ToolStarted { call, .. } => {
                 self.open_calls.iter_mut().filter(|open| open.call.id == *call).for_each(|open| open.started = true);
             }
-            Body::WorkerStarted { call, worker } => {
-                let served = self.open_calls.iter_mut().find(|open| open.call.id == *call);
-                if let (Some(open), Some(turn)) = (served, &mut self.turn) {
-                    open.worker = Some(worker.clone());
-                    turn.workers += 1;
-                }
-            }
+            Body::WorkerStarted { call, worker } => self.apply_worker(call, worker),
             Body::WorkerEdited { path, .. } => self.count(|turn| turn.changed_files.extend([path.clone()])),
             Body::FilesChanged { call, paths, .. } => self.count(|turn| {
                 turn.changed_files.extend(paths.iter().cloned());
                 turn.repeats.changer = Some(call.clone());
             }),
             Body::Refused { refusal } => self.count(|turn| turn.refusals.push(refusal.clone())),
-            Body::ToolFinished(result) => {
-                let files = result.seen.iter().map(|seen| &seen.path).chain(result.written());
-                self.touched.extend(files.cloned());
-                let position = self.open_calls.iter().position(|open| open.call.id == result.call);
-                if let (Some(open), Some(turn)) = (position.map(|at| self.open_calls.remove(at)), &mut self.turn) {
-                    turn.count(open.call, result);
-                }
-            }
+            Body::ToolFinished(result) => self.apply_result(result),
             _ => {}
+        }
+    }
+
+    fn apply_settings(&mut self, settings: &Settings) {
+        if settings.mode != self.settings.mode {
+            self.mode = settings.mode;
+        }
+        if settings.mode != Mode::Plan {
+            self.mode_before_plan = settings.mode;
+        }
+        self.settings = settings.clone();
+    }
+
+    fn apply_snapshot(&mut self, snapshot: &Snapshot) {
+        self.told = Some(self.in_force());
+        let names = snapshot.tools.iter().filter_map(|tool| tool["function"]["name"].as_str());
+        self.told_tools = names.map(str::to_owned).collect();
+        self.told_mcp = crate::tools::mcp::digest(&snapshot.tools);
+        self.told_files.clone_from(&snapshot.sources.files);
+    }
+
+    fn apply_note(&mut self, text: &str) {
+        self.count(|turn| turn.count_note(text));
+        self.owes_reply = true;
+        if let Some(told) = self.told.as_mut().filter(|_| text.starts_with(MODE_CHANGED)) {
+            told.mode = self.mode;
+        }
+        if let Some(told) = self.told.as_mut().filter(|_| text.starts_with(FOLDERS_CHANGED)) {
+            told.folders.clone_from(&self.settings.folders);
+        }
+    }
+
+    fn apply_prompt(&mut self, seq: u64, prompt: &Prompt) {
+        // A prompt that starts a turn directly follows that turn's first record.
+        let opening = self.turn.as_ref().map(|turn| turn.seq).filter(|start| start + 1 == seq);
+        self.prompts.entry(prompt.id.clone()).or_insert(opening.unwrap_or(seq));
+        self.count(|turn| {
+            turn.prompts.push(prompt.id.clone());
+            turn.repeats.start_over();
+            turn.first_answer = None;
+        });
+        self.first_prompt.get_or_insert_with(|| prompt.clone());
+        self.owes_reply = true;
+    }
+
+    fn apply_reply(&mut self, reply: &Reply) {
+        let open = |call: &Call| OpenCall { call: call.clone(), cut: reply.cut, started: false, worker: None };
+        self.touched.clear();
+        self.questions.clear();
+        self.open_calls = reply.calls.iter().map(open).collect();
+        self.owes_reply = reply.cut || !reply.calls.is_empty();
+        self.has_begun = true;
+        self.count(|turn| turn.count_reply(reply));
+    }
+
+    fn apply_answer(&mut self, id: &str, answer: &Answer) {
+        // The settings may have had this mode already, if the turn's prompt was queued in plan mode.
+        if let Answer::Plan { mode, .. } = answer {
+            self.mode = *mode;
+        }
+        if let Some((_, given)) = self.questions.iter_mut().find(|(question, _)| question.id == id) {
+            *given = Some(answer.clone());
+        }
+    }
+
+    fn apply_worker(&mut self, call: &str, worker: &str) {
+        let served = self.open_calls.iter_mut().find(|open| open.call.id == call);
+        if let (Some(open), Some(turn)) = (served, &mut self.turn) {
+            open.worker = Some(worker.into());
+            turn.workers += 1;
+        }
+    }
+
+    fn apply_result(&mut self, result: &ToolResult) {
+        let files = result.seen.iter().map(|seen| &seen.path).chain(result.written());
+        self.touched.extend(files.cloned());
+        let position = self.open_calls.iter().position(|open| open.call.id == result.call);
+        if let (Some(open), Some(turn)) = (position.map(|at| self.open_calls.remove(at)), &mut self.turn) {
+            turn.count(open.call, result);
         }
     }
 
@@ -244,7 +263,6 @@ fn withdrawal((question, answer): &(Question, Option<Answer>)) -> Option<Body> {
 
 #[cfg(test)]
 mod tests {
-    use session_store::record::Reply;
 
     use super::*;
 

@@ -12,7 +12,7 @@ use crate::io::failure::invalid;
 impl Session {
     /// Waits for the answer, which is None if the question is withdrawn. The caller must not hold a `Working`
     /// meanwhile, or it would hold up a reload.
-    pub async fn ask(&self, call: Option<&str>, topic: Topic) -> Result<Option<Answer>, Failure> {
+    pub async fn ask(&self, call: &str, topic: Topic) -> Result<Option<Answer>, Failure> {
         let (asker, answer) = oneshot::channel();
         self.writer().ask(call, topic, asker)?;
         Ok(answer.await.ok().flatten())
@@ -102,26 +102,24 @@ impl Session {
 
 impl Writer<'_> {
     /// A call that a successor takes up asks again, and then finds its question, and perhaps the answer, in the log.
-    fn ask(&mut self, call: Option<&str>, topic: Topic, asker: oneshot::Sender<Option<Answer>>) -> Result<(), Failure> {
-        let mut bodies = Vec::new();
-        if let Some(call) = call {
-            let mut state = self.state();
-            let log = state.log_state()?;
-            if !log.open_calls.iter().any(|open| open.call.id == call) {
-                return Ok(());
-            }
-            let earlier = log.questions_of(call).find(|(question, _)| question.topic == topic).cloned();
-            // After a reload the call may have come to mean something else, as when its file has changed.
-            bodies = log.withdrawing(call, |question| !state.askers.contains_key(&question.id));
-            if let Some((question, answer)) = earlier {
-                match answer {
-                    Some(answer) => drop(asker.send(Some(answer))),
-                    None => drop(state.askers.insert(question.id, asker)),
-                }
-                return Ok(());
+    fn ask(&mut self, call: &str, topic: Topic, asker: oneshot::Sender<Option<Answer>>) -> Result<(), Failure> {
+        let mut state = self.state();
+        let log = state.log_state()?;
+        if !log.open_calls.iter().any(|open| open.call.id == call) {
+            return Ok(());
+        }
+        let earlier = log.questions_of(call).find(|(question, _)| question.topic == topic).cloned();
+        match earlier {
+            Some((_, Some(answer))) => drop(asker.send(Some(answer))),
+            Some((question, None)) => drop(state.askers.insert(question.id, asker)),
+            None => {
+                // After a reload the call may have come to mean something else, as when its file has changed.
+                let withdrawals = log.withdrawing(call, |question| !state.askers.contains_key(&question.id));
+                drop(state);
+                self.ask_anew(Some(call), topic, withdrawals, asker)?;
             }
         }
-        self.ask_anew(call, topic, bodies, asker).map(drop)
+        Ok(())
     }
 
     /// Appends a question after `bodies`, and gives its id.

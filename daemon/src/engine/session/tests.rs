@@ -35,8 +35,8 @@ fn open_ids(session: &Session) -> Vec<String> {
 async fn questions_without_a_call_stay_open_side_by_side_and_each_gets_its_own_answer() {
     let home = tempfile::tempdir().unwrap();
     let session = sessions(home.path()).create(Created::default(), Vec::new()).unwrap();
-    let mut first = Box::pin(session.ask(None, fetching("https://a.test")));
-    let mut second = Box::pin(session.ask(None, fetching("https://b.test")));
+    let mut first = Box::pin(session.ask_until(fetching("https://a.test"), std::future::pending::<()>()));
+    let mut second = Box::pin(session.ask_until(fetching("https://b.test"), std::future::pending::<()>()));
     assert!((&mut first).now_or_never().is_none() && (&mut second).now_or_never().is_none());
     session.record(Body::TurnEnded(TurnEnd::default())).unwrap();
     let [first_id, second_id] = &open_ids(&session)[..] else { panic!("two are open") };

@@ -61,7 +61,7 @@ impl ActiveCall {
         if !may_ask {
             return Ok(None);
         }
-        let answer = turn.session.ask(Some(&self.call.id), topic).await?;
+        let answer = turn.session.ask(&self.call.id, topic).await?;
         Ok(Some(answer.map_or_else(Output::interrupted, result)))
     }
 }

@@ -21,9 +21,9 @@ const LARGEST_COMPARED: u64 = 4 << 20;
 /// How much of a changed call's arguments the model is shown.
 const ARGUMENT_CHARACTERS: usize = 1000;
 
-/// A call as it was admitted.
+/// What the hooks after a call need to know of it, taken before it runs.
 #[derive(Default)]
-pub struct Followed {
+pub struct AdmittedCall {
     /// It is empty if there are no hooks to follow it.
     shown: Vec<ShownCall>,
     can_change: bool,
@@ -32,18 +32,18 @@ pub struct Followed {
 }
 
 impl ActiveCall {
-    pub(super) fn followed(&self, call: &Call, effect: &Effect, context: &Context) -> Followed {
+    pub(super) fn admitted(&self, call: &Call, effect: &Effect, context: &Context) -> AdmittedCall {
         let changed = (call.arguments != self.call.arguments).then(|| call.arguments.clone());
         if !self.step.turn.hooks.set.has(Event::PostToolUse) {
-            return Followed { changed, ..Followed::default() };
+            return AdmittedCall { changed, ..AdmittedCall::default() };
         }
-        Followed { shown: self.shown(call, effect, context), can_change: self.can_change(effect, context), changed }
+        AdmittedCall { shown: self.shown(call, effect, context), can_change: self.can_change(effect, context), changed }
     }
 
     /// The call keeps its hold on a reload until its result is recorded, so that no successor comes between the two.
-    pub(super) async fn follow(
+    pub(super) async fn run_post_hooks(
         &self,
-        call: Followed,
+        call: AdmittedCall,
         output: &mut Output,
         took: Duration,
         context: &Context,

@@ -16,37 +16,36 @@ use crate::boundary::permissions::Verdict;
 use crate::engine::hooks::{self, Entry, Occasion, ShownCall};
 use crate::tools::{Context, Output};
 
-/// What one event's hooks have said of a call that none of them has refused.
+/// What one event's hooks have decided on a call that none of them has refused.
 #[derive(Default)]
-struct Said {
+struct Decisions {
     /// For each way in which the call is shown, whether a hook has allowed it so.
     allowed: Vec<bool>,
     /// Why a hook wants the person to be asked.
-    doubt: Option<String>,
+    reason_to_ask: Option<String>,
 }
 
 impl ActiveCall {
     pub(super) async fn pass_guards(
         self: &Arc<Self>,
-        call: Classified,
+        mut call: Classified,
         context: &Arc<Context>,
     ) -> Result<Admission<Classified>, Failure> {
-        let mut call = call;
-        let mut is_doubted = false;
+        let mut must_ask = false;
         for event in [Event::PreToolUse, Event::PermissionRequest] {
             let is_due = || event == Event::PreToolUse || call.judged.iter().any(|part| self.would_ask(part));
             if !self.step.turn.hooks.set.has(event) || call.is_denied() || !is_due() {
                 continue;
             }
-            let said;
-            (call, said) = match self.hear(event, call, context).await? {
-                Admission::Admitted(heard) => heard,
+            let decisions;
+            (call, decisions) = match self.run_guards(event, call, context).await? {
+                Admission::Admitted(passed) => passed,
                 Admission::Settled(output) => return Ok(Admission::Settled(output)),
             };
-            if let Some(doubt) = said.doubt {
-                is_doubted = true;
-                self.doubt(&mut call, &doubt);
-            } else if !is_doubted && !said.allowed.is_empty() && said.allowed.iter().all(|allowed| *allowed) {
+            if let Some(reason) = decisions.reason_to_ask {
+                must_ask = true;
+                self.force_question(&mut call, &reason);
+            } else if !must_ask && !decisions.allowed.is_empty() && decisions.allowed.iter().all(|allowed| *allowed) {
                 self.approve(event, &mut call.judged, context)?;
             }
         }
@@ -73,32 +72,32 @@ impl ActiveCall {
         Occasion { key: format!("{call} {position}"), fields, call: Some(call.clone()), ..Occasion::default() }
     }
 
-    async fn hear(
+    async fn run_guards(
         self: &Arc<Self>,
         event: Event,
         call: Classified,
         context: &Arc<Context>,
-    ) -> Result<Admission<(Classified, Said)>, Failure> {
+    ) -> Result<Admission<(Classified, Decisions)>, Failure> {
         let turn = &self.step.turn;
         let shown = self.shown(&call.call, &call.prepared.effect, context);
         if !turn.hooks.set.of(event).any(|entry| shown.iter().any(|shown| shown.concerns(entry, context))) {
-            return Ok(Admission::Admitted((call, Said::default())));
+            return Ok(Admission::Admitted((call, Decisions::default())));
         }
         let work = turn.begin_work().await;
         let change = self.can_change(&call.prepared.effect, context).then(|| self.call.id.clone());
-        turn.hooks.tracking(event, change, self.hear_each(event, call, shown, context, &work.hurry)).await
+        turn.hooks.tracking(event, change, self.run_each_guard(event, call, shown, context, &work.hurry)).await
     }
 
-    async fn hear_each(
+    async fn run_each_guard(
         self: &Arc<Self>,
         event: Event,
         mut call: Classified,
         mut shown: Vec<ShownCall>,
         context: &Arc<Context>,
         hurry: &CancellationToken,
-    ) -> Result<Admission<(Classified, Said)>, Failure> {
+    ) -> Result<Admission<(Classified, Decisions)>, Failure> {
         let runner = &self.step.turn.hooks;
-        let mut said = Said { allowed: vec![false; shown.len()], doubt: None };
+        let mut decisions = Decisions { allowed: vec![false; shown.len()], reason_to_ask: None };
         for entry in self.in_order(event) {
             let concerned: Vec<_> =
                 shown.iter().cloned().enumerate().filter(|(_, it)| it.concerns(entry, context)).collect();
@@ -110,19 +109,21 @@ impl ActiveCall {
                 let is_allowed = run.decision == Some(HookDecision::Allow);
                 match run.decision {
                     Some(HookDecision::Block) => return Ok(Admission::Settled(refusal(&run))),
-                    Some(HookDecision::Ask) => said.doubt = Some(run.output),
-                    _ => said.allowed[position] |= is_allowed,
+                    Some(HookDecision::Ask) => decisions.reason_to_ask = Some(run.output),
+                    _ => decisions.allowed[position] |= is_allowed,
                 }
                 // No guard would see what a hook in the sandbox made of the call at this point.
                 let may_change = event == Event::PreToolUse || is_allowed;
                 let Some(input) = run.input.filter(|input| may_change && one.differs_from(input)) else { continue };
                 call = match self.with_input(&call.call, &one, &input, context).await {
-                    Ok(changed) if changed.is_denied() => return Ok(Admission::Admitted((changed, Said::default()))),
+                    Ok(changed) if changed.is_denied() => {
+                        return Ok(Admission::Admitted((changed, Decisions::default())));
+                    }
                     Ok(changed) => changed,
                     Err(output) => return Ok(Admission::Settled(output)),
                 };
                 shown = self.shown(&call.call, &call.prepared.effect, context);
-                said.allowed = vec![is_allowed; shown.len()];
+                decisions.allowed = vec![is_allowed; shown.len()];
                 break;
             }
         }
@@ -133,7 +134,7 @@ impl ActiveCall {
                 Err(mistake) => return Ok(Admission::Settled(Output::error(mistake))),
             };
         }
-        Ok(Admission::Admitted((call, said)))
+        Ok(Admission::Admitted((call, decisions)))
     }
 
     /// Each hook sees the call as those before it have left it, so the person's own guards come last.
@@ -162,7 +163,7 @@ impl ActiveCall {
     }
 
     /// Has the person asked about the call, whatever the mode and the allow rules say.
-    fn doubt(&self, call: &mut Classified, doubt: &str) {
+    fn force_question(&self, call: &mut Classified, why: &str) {
         for (effect, verdict) in &mut call.judged {
             if *effect == Effect::None {
                 let arguments = self.step.toolbox.arguments(&call.call).unwrap_or_default();
@@ -173,7 +174,7 @@ impl ActiveCall {
                 Verdict::Ask { reason, .. } => reason,
                 Verdict::Allow => "",
             };
-            let reason = format!("Your hook wants you to decide. {doubt} {besides}").trim_end().into();
+            let reason = format!("Your hook wants you to decide. {why} {besides}").trim_end().into();
             *verdict = Verdict::Ask { reason, rules: Vec::new() };
         }
     }
@@ -198,7 +199,7 @@ impl ActiveCall {
             };
             if is_allowed {
                 part.1 = Verdict::Allow;
-                self.guard_unkept(std::slice::from_mut(part), context);
+                self.ask_before_loss(std::slice::from_mut(part), context);
             }
         }
         Ok(())

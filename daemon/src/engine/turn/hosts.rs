@@ -99,15 +99,7 @@ impl HostGate {
         let Ok(_open) = answers.open.try_acquire() else {
             return Ok(Err(format!("{MOST_OPEN} questions about hosts are open already.")));
         };
-        let subject = Subject::Host {
-            host: target.host.to_string(),
-            port: target.port,
-            command: self.command.shown.clone(),
-            registries: connection.registries(&rules),
-        };
-        let model_reason = self.model_reason.clone();
-        let topic = Topic::Approval(Approval { tool: "bash".into(), subject, reason, model_reason, rules });
-        let answer = match session.root().ask_until(topic, over()).await? {
+        let answer = match session.root().ask_until(self.question(connection, reason, rules), over()).await? {
             Some(Answer::Approval { decision: Decision::Allow | Decision::Always, .. }) => Ok(()),
             Some(Answer::Approval { message: Some(words), .. }) => Err(format!("the user said no.\nThey add: {words}")),
             Some(_) => Err("the user said no.\nDo not work around this.".into()),
@@ -117,6 +109,18 @@ impl HostGate {
             }
         };
         Ok(known.insert(answer).clone())
+    }
+
+    fn question(&self, connection: &Connection<'_>, reason: String, rules: Vec<String>) -> Topic {
+        let target = &connection.wanted.target;
+        let subject = Subject::Host {
+            host: target.host.to_string(),
+            port: target.port,
+            command: self.command.shown.clone(),
+            registries: connection.registries(&rules),
+        };
+        let model_reason = self.model_reason.clone();
+        Topic::Approval(Approval { tool: "bash".into(), subject, reason, model_reason, rules })
     }
 
     /// Words a refusal, and adds its first line to those of the turn.

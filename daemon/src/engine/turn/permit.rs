@@ -100,7 +100,7 @@ impl ActiveCall {
             reason.push_str(" You are asked once in this session.");
         }
         let approval = Approval { tool: tool.into(), subject, reason, model_reason: self.model_reason(), rules };
-        let refusal = match turn.session.ask(Some(&self.call.id), Topic::Approval(approval)).await? {
+        let refusal = match turn.session.ask(&self.call.id, Topic::Approval(approval)).await? {
             Some(Answer::Approval { decision: Decision::Allow | Decision::Always, .. }) => None,
             Some(Answer::Approval { message: Some(words), .. }) => Some(format!("They add: {words}")),
             _ => Some("Do not work around this.".into()),

@@ -12,7 +12,7 @@ use session_store::record::{Body, Call, ToolResult, ToolStatus, View};
 use tokio_util::sync::CancellationToken;
 
 use super::Turn;
-use super::call_hooks::Followed;
+use super::call_hooks::AdmittedCall;
 use super::hosts::HostGate;
 use super::step::Step;
 use crate::boundary::Effect;
@@ -90,11 +90,11 @@ async fn run_call(step: &Arc<Step>, open: &OpenCall, cap: usize) -> Result<(), F
     let turn = &step.turn;
     let active = Arc::new(ActiveCall { step: step.clone(), call: open.call.clone(), work: Mutex::default() });
     let context = active.context(cap);
-    let mut followed = Followed::default();
+    let mut admitted = AdmittedCall::default();
     if open.worker.is_some() {
-        followed = active.followed(&open.call, &Effect::None, &context);
+        admitted = active.admitted(&open.call, &Effect::None, &context);
     } else {
-        let Some(admission) = turn.cancel.run_until_cancelled(active.admit(open, &context, &mut followed)).await else {
+        let Some(admission) = turn.cancel.run_until_cancelled(active.admit(open, &context, &mut admitted)).await else {
             return Ok(());
         };
         let (output, took) = match admission? {
@@ -105,13 +105,13 @@ async fn run_call(step: &Arc<Step>, open: &OpenCall, cap: usize) -> Result<(), F
             },
         };
         if output.status != ToolStatus::Ok || active.worker()?.is_none() {
-            return active.finish(followed, output, took, &context).await;
+            return active.finish(admitted, output, took, &context).await;
         }
         // A reload waits for the worker's own steps instead.
         active.work.lock().take();
     }
     match turn.cancel.run_until_cancelled(active.worker_result()).await {
-        Some((output, took)) => active.finish(followed, output, took, &context).await,
+        Some((output, took)) => active.finish(admitted, output, took, &context).await,
         None => Ok(()),
     }
 }
@@ -138,7 +138,7 @@ impl ActiveCall {
         self: &Arc<Self>,
         open: &OpenCall,
         context: &Arc<Context>,
-        followed: &mut Followed,
+        admitted: &mut AdmittedCall,
     ) -> Result<Admission, Failure> {
         if open.started {
             return Ok(Admission::Settled(reloaded(Output::interrupted())));
@@ -155,7 +155,7 @@ impl ActiveCall {
             Admission::Admitted(passed) => passed,
             Admission::Settled(refusal) => return Ok(Admission::Settled(refusal)),
         };
-        *followed = self.followed(&call, &prepared.effect, context);
+        *admitted = self.admitted(&call, &prepared.effect, context);
         let mut settled = self.check(judged).await?;
         if let Some(asking) = prepared.asking.take().filter(|_| settled.is_none()) {
             settled = self.ask(asking).await?;
@@ -178,7 +178,7 @@ impl ActiveCall {
                 Some(ban) => vec![(Effect::Tool { name: call.name.clone(), arguments: Default::default() }, ban)],
                 None => context.boundary.judge_parts(&prepared.effect),
             };
-            active.guard_unkept(&mut judged, &context);
+            active.ask_before_loss(&mut judged, &context);
             Ok(Classified { call, prepared, judged })
         };
         blocking(move || Ok(classify())).await?
@@ -221,12 +221,12 @@ impl ActiveCall {
 
     async fn finish(
         &self,
-        call: Followed,
+        call: AdmittedCall,
         mut output: Output,
         took: Duration,
         context: &Context,
     ) -> Result<(), Failure> {
-        self.follow(call, &mut output, took, context).await?;
+        self.run_post_hooks(call, &mut output, took, context).await?;
         // A job or an abandoned tool may hold on to the call for longer.
         let _work = self.work.lock().take();
         let Output { status, text, view, images, seen, mut sources } = output;

@@ -10,9 +10,9 @@ use crate::model::provider::{Progress, Replied, Unusable};
 use crate::tools::words;
 
 /// How often one request may be refused as too long and compacted.
-const OVERFLOWS: u32 = 3;
+const MOST_OVERFLOWS: u32 = 3;
 /// How often the model is asked for one reply while it gives none that can be used.
-const ASKINGS: u32 = 4;
+const MOST_ATTEMPTS: u32 = 4;
 
 impl Step {
     pub async fn reply(&self, conversation: &mut Conversation) -> Result<(), Failure> {
@@ -36,7 +36,7 @@ impl Step {
         let mut dropped = Vec::new();
         let mut reply = loop {
             match self.model.reply(conversation, &mut |progress| self.show(progress)).await {
-                Err(error) if error.is_too_long && overflows < OVERFLOWS => {
+                Err(error) if error.is_too_long && overflows < MOST_OVERFLOWS => {
                     overflows += 1;
                     let is_lowered = std::mem::replace(&mut window, self.model.known_window()) > window;
                     let is_shorter = self.compact(conversation, Reason::Overflow).await?
@@ -76,11 +76,11 @@ impl Step {
     /// Tells the model, once, what was wrong with its reply. It fails if the model has been asked often enough.
     fn ask_again(&self, unusable: Unusable, earlier: &[Unusable]) -> Result<(), Failure> {
         let attempt = earlier.len() as u32 + 2;
-        if attempt > ASKINGS {
-            return Err(unusable.failure(self.model.name(), ASKINGS));
+        if attempt > MOST_ATTEMPTS {
+            return Err(unusable.failure(self.model.name(), MOST_ATTEMPTS));
         }
         let reason = unusable.cause(self.model.name());
-        self.turn.emit(EventBody::Retrying { attempt, max_attempts: ASKINGS, delay_ms: 0, reason });
+        self.turn.emit(EventBody::Retrying { attempt, max_attempts: MOST_ATTEMPTS, delay_ms: 0, reason });
         if earlier.iter().any(|told| told.note() == unusable.note()) {
             return Ok(());
         }

@@ -16,7 +16,7 @@ const LONGEST_LABEL: usize = 400;
 
 impl ActiveCall {
     /// Turns a command's verdict into a question if it has to be one. An allow rule does not know what is at stake.
-    pub fn guard_unkept(&self, judged: &mut [(Effect, Verdict)], context: &Context) {
+    pub fn ask_before_loss(&self, judged: &mut [(Effect, Verdict)], context: &Context) {
         for (effect, verdict) in judged {
             let Effect::Command { command, access, cwd, .. } = effect else { continue };
             let is_settled = matches!(verdict, Verdict::Deny { .. }) || context.boundary.mode() == Mode::Full;

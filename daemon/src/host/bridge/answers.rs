@@ -5,54 +5,28 @@ use session_store::record::{Answer, Decision, Mode, Topic};
 
 use super::confinement::{require_may_allow, require_may_direct};
 use super::{Caller, Scope};
+use crate::engine::session::Session;
 use crate::host::wire;
 use crate::io::failure::invalid;
 use crate::tools::mcp::form::{self, Values};
 
 /// All of an answer has to fit in a tool's result.
 const ANSWER_BYTES: usize = 40_000;
+const DENIAL: Answer = Answer::Approval { decision: Decision::Deny, message: None };
 
 pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Failure> {
     let decision = wire::stored_decision(params.decision)?;
     let session = caller.session(&params.session)?;
     let topic = session.open_question(&params.approval)?.topic;
     check_parts(&params, decision, &topic)?;
-    // The person's words reach the model, just as a prompt does.
-    let words = |text: &str| -> Result<String, Failure> {
-        require_may_direct(caller, &session)?;
-        Ok(session.masker(&caller.env)?.mask(text.trim()).text)
-    };
-    let is_given = |text: &&String| !text.trim().is_empty();
     let answer = match (&topic, decision) {
         _ if params.dismissed => Answer::Dismissed,
-        (_, Decision::Deny) => Answer::Approval {
-            decision,
-            message: params.message.as_ref().filter(is_given).map(|it| words(it)).transpose()?,
-        },
-        (Topic::Questions { questions }, _) => {
-            let given = params.answers.unwrap_or_else(|| vec![Vec::new(); questions.len()]);
-            let each = |answer: &Vec<String>| answer.iter().filter(is_given).map(|it| words(it)).collect();
-            let answers: Vec<Vec<String>> = given.iter().map(each).collect::<Result<_, _>>()?;
-            match answers.iter().all(Vec::is_empty) {
-                true => Answer::Approval { decision: Decision::Deny, message: None },
-                false => Answer::Questions { answers },
-            }
+        (_, Decision::Deny) => {
+            let message = params.message.as_ref().filter(is_given);
+            Answer::Approval { decision, message: message.map(|it| words(caller, &session, it)).transpose()? }
         }
-        (Topic::Plan { plan: proposed, mode }, _) => {
-            // The person may have left plan mode by hand while the plan was open.
-            let usual = Some(session.root_settings()?.mode).filter(|now| *now != Mode::Plan).unwrap_or(*mode);
-            let chosen = params.mode.map(wire::stored_mode).transpose()?;
-            match chosen {
-                Some(Mode::Plan | Mode::ReadOnly) => {
-                    return Err(invalid("A plan goes on in the mode ask, workspace or full."));
-                }
-                Some(Mode::Full) => caller.require(Scope::Administer, "choose the full mode")?,
-                Some(Mode::Ask | Mode::Workspace) | None => {}
-            }
-            require_may_direct(caller, &session)?;
-            let plan = params.plan.map(|plan| words(&plan.replace("\r\n", "\n"))).transpose()?;
-            Answer::Plan { plan: plan.filter(|plan| plan != proposed), mode: chosen.unwrap_or(usual) }
-        }
+        (Topic::Questions { .. }, _) => to_questions(caller, &session, &params.answers.unwrap_or_default())?,
+        (Topic::Plan { plan, mode }, _) => to_plan(caller, &session, &params, plan, *mode)?,
         (Topic::Form { schema, .. }, _) => {
             require_may_direct(caller, &session)?;
             let is_bare = params.values.is_none();
@@ -63,7 +37,7 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
                     return answering.await.map(|()| Empty {});
                 }
                 // A client that allows whatever it is asked would leave the form open for ever.
-                Err(_) if is_bare => Answer::Approval { decision: Decision::Deny, message: None },
+                Err(_) if is_bare => DENIAL,
                 Err(complaints) => return Err(invalid(complaints)),
             }
         }
@@ -78,6 +52,44 @@ pub async fn answer(caller: &Caller, params: AnswerApproval) -> Result<Empty, Fa
         }
     };
     session.answer(&params.approval, answer).await.map(|()| Empty {})
+}
+
+/// To answer none of the questions is to deny them.
+fn to_questions(caller: &Caller, session: &Session, given: &[Vec<String>]) -> Result<Answer, Failure> {
+    let each = |answer: &Vec<String>| answer.iter().filter(is_given).map(|it| words(caller, session, it)).collect();
+    let answers: Vec<Vec<String>> = given.iter().map(each).collect::<Result<_, _>>()?;
+    Ok(if answers.iter().all(Vec::is_empty) { DENIAL } else { Answer::Questions { answers } })
+}
+
+/// Approves the `proposed` plan, which was to go on in the mode `next`.
+fn to_plan(
+    caller: &Caller,
+    session: &Session,
+    params: &AnswerApproval,
+    proposed: &str,
+    next: Mode,
+) -> Result<Answer, Failure> {
+    // The person may have left plan mode by hand while the plan was open.
+    let usual = Some(session.root_settings()?.mode).filter(|now| *now != Mode::Plan).unwrap_or(next);
+    let chosen = params.mode.map(wire::stored_mode).transpose()?;
+    match chosen {
+        Some(Mode::Plan | Mode::ReadOnly) => return Err(invalid("A plan goes on in the mode ask, workspace or full.")),
+        Some(Mode::Full) => caller.require(Scope::Administer, "choose the full mode")?,
+        Some(Mode::Ask | Mode::Workspace) | None => {}
+    }
+    require_may_direct(caller, session)?;
+    let plan = params.plan.as_ref().map(|plan| words(caller, session, &plan.replace("\r\n", "\n"))).transpose()?;
+    Ok(Answer::Plan { plan: plan.filter(|plan| plan != proposed), mode: chosen.unwrap_or(usual) })
+}
+
+/// The person's words reach the model, so they need the same right and the same masking as a prompt.
+fn words(caller: &Caller, session: &Session, text: &str) -> Result<String, Failure> {
+    require_may_direct(caller, session)?;
+    Ok(session.masker(&caller.env)?.mask(text.trim()).text)
+}
+
+fn is_given(text: &&String) -> bool {
+    !text.trim().is_empty()
 }
 
 fn check_parts(params: &AnswerApproval, decision: Decision, topic: &Topic) -> Result<(), Failure> {

@@ -103,13 +103,13 @@ impl Bucket {
                 let message = format!("{} did not answer in time.", self.place.bucket.base_url());
                 return Err(Failure::new(ErrorCode::Unreachable, message));
             };
-            let passing = match &answer {
+            let is_transient = match &answer {
                 Ok((response, _)) => {
                     response.status().is_server_error() || response.status() == StatusCode::TOO_MANY_REQUESTS
                 }
                 other => matches!(other, Err(egress::Error::Broken { .. })),
             };
-            let Some(wait) = waits.next().filter(|_| passing) else {
+            let Some(wait) = waits.next().filter(|_| is_transient) else {
                 let (response, body) = answer?;
                 return if response.status().is_success() { Ok(body) } else { Err(self.refusal(&response, &body)) };
             };

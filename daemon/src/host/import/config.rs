@@ -29,7 +29,7 @@ pub async fn copy(
     let rules = rules::plan(progress, &config, rules, &clashes, guards).await?;
     save_for_projects(progress, &rules, true)?;
 
-    added.into_iter().for_each(|(label, detail, key)| progress.add(&label, detail, &key, ""));
+    added.into_iter().for_each(|server| progress.add(&server.label, server.detail, &server.key, ""));
     for (key, deny) in [("deny", true), ("allow", false)] {
         let more: Vec<&Added> = rules.iter().filter(|it| it.rule.project.is_none() && it.rule.deny == deny).collect();
         if !more.is_empty() {

@@ -11,6 +11,7 @@ use import::setup::{Found, Label, ScopedRule, tool_name};
 
 use super::hooks::Guards;
 use super::progress::Progress;
+use super::servers::Clash;
 use crate::workspace::git;
 
 pub struct Added {
@@ -29,12 +30,11 @@ impl Added {
     }
 }
 
-/// `clashes` are the names of servers that mean another one in Horon.
 pub async fn plan(
     progress: &mut Progress<'_>,
     config: &Config,
     mut all: Vec<Found<ScopedRule>>,
-    clashes: &[(String, Option<PathBuf>)],
+    clashes: &[Clash],
     guards: Guards,
 ) -> Result<Vec<Added>, Failure> {
     let mut known: HashMap<Option<PathBuf>, Rules> = [(None, config.permissions.clone())].into();
@@ -92,9 +92,9 @@ async fn why_distrusted(progress: &Progress<'_>, label: &Label) -> Option<String
 }
 
 /// A rule for one server must not pass to another that has its name.
-fn namesake(scoped: &ScopedRule, clashes: &[(String, Option<PathBuf>)]) -> Option<String> {
+fn namesake(scoped: &ScopedRule, clashes: &[Clash]) -> Option<String> {
     let Rule::Tool(pattern) = &scoped.rule else { return None };
-    let (name, _) = clashes.iter().find(|(name, project)| {
+    let Clash { name, .. } = clashes.iter().find(|Clash { name, project }| {
         let prefix = tool_name(name, "");
         let shares_a_project = project.is_none() || scoped.project.is_none() || *project == scoped.project;
         shares_a_project && (pattern.starts_with(&prefix) || fits(pattern, &prefix))

@@ -15,10 +15,22 @@ use crate::tools::mcp;
 #[derive(Default)]
 pub struct Plan {
     pub edits: Vec<Edit>,
-    /// What to report once the edits are about to be written, each with its key.
-    pub added: Vec<(Label, String, String)>,
-    /// The names that mean another server in Horon, each with the project in which they were meant, if in only one.
-    pub clashes: Vec<(String, Option<PathBuf>)>,
+    /// What to report once the edits are about to be written.
+    pub added: Vec<Added>,
+    pub clashes: Vec<Clash>,
+}
+
+pub struct Added {
+    pub label: Label,
+    pub detail: String,
+    pub key: String,
+}
+
+/// A name that means another server in Horon than in the set-up.
+pub struct Clash {
+    pub name: String,
+    /// The project in which the set-up means it, if in only one.
+    pub project: Option<PathBuf>,
 }
 
 pub async fn plan(progress: &mut Progress<'_>, config: &Config, all: Vec<Found<Server>>) -> Result<Plan, Failure> {
@@ -26,7 +38,7 @@ pub async fn plan(progress: &mut Progress<'_>, config: &Config, all: Vec<Found<S
     let mut servers = config.mcp.clone();
     let mut plan = Plan::default();
     let only_horons = config.mcp.keys().filter(|name| all.iter().all(|found| found.label.name != **name));
-    plan.clashes.extend(only_horons.map(|name| (name.clone(), None)));
+    plan.clashes.extend(only_horons.map(|name| Clash { name: name.clone(), project: None }));
     for Found { label, value: Server { table, project } } in all {
         let name = label.name.clone();
         let wanted =
@@ -37,7 +49,7 @@ pub async fn plan(progress: &mut Progress<'_>, config: &Config, all: Vec<Found<S
             let whose = project.as_ref().map(|it| format!(", which is for {},", it.display())).unwrap_or_default();
             let reason = format!("Another server {holder} has this name. Add this one{whose} by hand under another.");
             progress.leave_out(&label, reason);
-            plan.clashes.push((name, project));
+            plan.clashes.push(Clash { name, project });
             continue;
         }
         let listed = project.as_ref().map(|project| project.to_string_lossy().into_owned());
@@ -68,11 +80,11 @@ pub async fn plan(progress: &mut Progress<'_>, config: &Config, all: Vec<Found<S
             projects.push(listed);
             plan.edits.push(edit(("projects".into(), json!(projects))));
         }
-        plan.added.push((label, detail, key));
+        plan.added.push(Added { label, detail, key });
     }
     if !plan.added.is_empty() {
         let problems = problems(progress, &plan.edits).await?;
-        for (label, ..) in &mut plan.added {
+        for Added { label, .. } in &mut plan.added {
             label.notes.extend(problems.get(&label.name).map(|problem| format!("It cannot start yet: {problem}.")));
         }
     }

@@ -25,7 +25,7 @@ const GATHERING: Duration = Duration::from_millis(25);
 /// How long the last pieces wait for their reader once the other end has closed.
 const DRAIN_LIMIT: Duration = Duration::from_secs(1);
 
-/// Both ends have proved their keys.
+/// A channel whose two ends have proved their keys.
 pub struct Channel {
     sealer: Sealer,
     opener: Opener,
@@ -43,12 +43,12 @@ fn info(exchange: ExchangeId, device: &PublicKey, computer: &PublicKey) -> Vec<u
 impl Channel {
     /// The device's side of the handshake.
     pub async fn open(exchange: &mut Exchange, own: &KeyPair, computer: &PublicKey) -> Result<Self, Reason> {
-        let passing = KeyPair::generate();
-        exchange.sender.send(Kind::Open, passing.public.bytes()).await?;
+        let ephemeral = KeyPair::generate();
+        exchange.sender.send(Kind::Open, ephemeral.public.bytes()).await?;
         let accept = exchange.receiver.expect(Kind::Accept).await?;
         let (theirs, sealed) = PublicKey::split(&accept)?;
-        let purpose = Purpose { info: &info(exchange.sender.id, &passing.public, &theirs), secret: None };
-        let (_, opener) = passing.open(computer, purpose, sealed)?;
+        let purpose = Purpose { info: &info(exchange.sender.id, &ephemeral.public, &theirs), secret: None };
+        let (_, opener) = ephemeral.open(computer, purpose, sealed)?;
         let (start, sealer) = own.seal(&theirs, purpose, &[])?;
         exchange.sender.send(Kind::Start, start).await?;
         Ok(Self { sealer, opener })
@@ -62,11 +62,11 @@ impl Channel {
         device: &PublicKey,
     ) -> Result<Self, Reason> {
         let (theirs, _) = PublicKey::split(open)?;
-        let passing = KeyPair::generate();
-        let purpose = Purpose { info: &info(exchange.sender.id, &theirs, &passing.public), secret: None };
+        let ephemeral = KeyPair::generate();
+        let purpose = Purpose { info: &info(exchange.sender.id, &theirs, &ephemeral.public), secret: None };
         let (sealed, sealer) = own.seal(&theirs, purpose, &[])?;
-        exchange.sender.send(Kind::Accept, [passing.public.bytes(), sealed].concat()).await?;
-        let (_, opener) = passing.open(device, purpose, &exchange.receiver.expect(Kind::Start).await?)?;
+        exchange.sender.send(Kind::Accept, [ephemeral.public.bytes(), sealed].concat()).await?;
+        let (_, opener) = ephemeral.open(device, purpose, &exchange.receiver.expect(Kind::Start).await?)?;
         Ok(Self { sealer, opener })
     }
 

@@ -62,7 +62,7 @@ pub struct RelayToken {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Refusal {
+struct ErrorBody {
     error: String,
     #[serde(alias = "message")]
     error_description: String,
@@ -161,7 +161,7 @@ impl Deployment {
                 Err(failure) if failure.code == ErrorCode::Unreachable => continue,
                 answer => answer?,
             };
-            match answer.refusal().error.as_str() {
+            match answer.error_body().error.as_str() {
                 "authorization_pending" => {}
                 "expired_token" => break,
                 "access_denied" => return Err(Failure::new(ErrorCode::Auth, "The sign-in was denied in the browser.")),
@@ -231,7 +231,7 @@ async fn send(egress: &Egress, mut request: Request) -> Result<Answer, Failure> 
 }
 
 impl Answer {
-    fn refusal(&self) -> Refusal {
+    fn error_body(&self) -> ErrorBody {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 
@@ -242,7 +242,7 @@ impl Answer {
             StatusCode::TOO_MANY_REQUESTS => ErrorCode::RateLimited,
             _ => ErrorCode::Unreachable,
         };
-        let said = self.refusal().error_description;
+        let said = self.error_body().error_description;
         let message = format!("{} answered {}. {said:.200}", egress::host(&self.url), self.status);
         Err(Failure::new(code, message.trim_end()))
     }

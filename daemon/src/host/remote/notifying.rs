@@ -19,7 +19,7 @@ use super::saved::Device;
 use super::sealing::DeviceId;
 use crate::engine::services::Notice;
 
-/// Somebody at the computer has answered by then.
+/// Devices are told of a question only after this long, as somebody at the computer may answer it first.
 const PATIENCE: Duration = Duration::from_secs(5);
 const RETRIES: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(60)];
 const SEND_LIMIT: Duration = Duration::from_secs(30);

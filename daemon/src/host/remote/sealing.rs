@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 /// The length of a public key, and of an encapsulated one.
 pub const KEY_BYTES: usize = 65;
 
-/// Why is not told, as that would only help whoever tries.
+/// A message did not open. The cause is not told, as that would only help an attacker.
 #[derive(Debug)]
 pub struct Broken;
 

@@ -55,7 +55,7 @@ enum Notice {
     Other,
 }
 
-enum Heard {
+enum Incoming {
     Notice(Notice),
     Frame { seq: u64, from: DeviceId, frame: Option<Frame> },
 }
@@ -113,7 +113,7 @@ impl Remote {
         let Some(first) = stop.run_until_cancelled(reader.next(WELCOME_LIMIT)).await.transpose()? else {
             return Ok(());
         };
-        let Heard::Notice(Notice::Welcome { devices, heartbeat_ms }) = first else {
+        let Incoming::Notice(Notice::Welcome { devices, heartbeat_ms }) = first else {
             return Err(lost("it sent no welcome"));
         };
         let heartbeat = Duration::from_millis(heartbeat_ms.max(100).into());
@@ -177,12 +177,12 @@ impl Reader<'_> {
     ) -> Result<Infallible, Failure> {
         loop {
             match self.next(silence).await? {
-                Heard::Notice(Notice::Presence { device }) => host.link.note(device),
-                Heard::Notice(Notice::Removed { id }) => host.link.forget(id),
+                Incoming::Notice(Notice::Presence { device }) => host.link.note(device),
+                Incoming::Notice(Notice::Removed { id }) => host.link.forget(id),
                 // Its stream now has a gap.
-                Heard::Notice(Notice::Refused { to }) => host.link.hang_up(to),
-                Heard::Notice(_) => {}
-                Heard::Frame { seq, from, frame } => {
+                Incoming::Notice(Notice::Refused { to }) => host.link.hang_up(to),
+                Incoming::Notice(_) => {}
+                Incoming::Frame { seq, from, frame } => {
                     if let Some(frame) = frame {
                         timeout(HANDLING_LIMIT, host.take(from, frame)).await.map_err(|_| lost("it is stuck"))??;
                     }
@@ -192,7 +192,7 @@ impl Reader<'_> {
         }
     }
 
-    async fn next(&mut self, silence: Duration) -> Result<Heard, Failure> {
+    async fn next(&mut self, silence: Duration) -> Result<Incoming, Failure> {
         let message = timeout(silence, self.socket.next()).await.map_err(|_| lost("it has gone silent"))?;
         let message = message.ok_or_else(|| lost("it was closed"))?.map_err(lost)?;
         self.recorded.received.add(message.len());
@@ -205,20 +205,20 @@ impl Reader<'_> {
                     Notice::Error { message, .. } => {
                         Err(Failure::new(ErrorCode::Unreachable, format!("The relay says: {message:.300}")))
                     }
-                    notice => Ok(Heard::Notice(notice)),
+                    notice => Ok(Incoming::Notice(notice)),
                 }
             }
             Message::Binary(bytes) => addressed(&bytes).ok_or_else(|| lost("it sent a message without a sender")),
-            _ => Ok(Heard::Notice(Notice::Other)),
+            _ => Ok(Incoming::Notice(Notice::Other)),
         }
     }
 }
 
-fn addressed(bytes: &Bytes) -> Option<Heard> {
+fn addressed(bytes: &Bytes) -> Option<Incoming> {
     let (seq, rest) = bytes.split_first_chunk()?;
     let (from, payload) = rest.split_first_chunk()?;
     let frame = Frame::parse(&bytes.slice_ref(payload));
-    Some(Heard::Frame { seq: u64::from_be_bytes(*seq), from: DeviceId(*from), frame })
+    Some(Incoming::Frame { seq: u64::from_be_bytes(*seq), from: DeviceId(*from), frame })
 }
 
 impl Writer<'_> {

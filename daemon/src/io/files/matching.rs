@@ -183,7 +183,8 @@ fn is_ordered(levels: &mut Vec<(&str, &str)>) -> bool {
 /// The file's indentation for one of the model's: that of the nearest known level, and as many steps in or out.
 fn translate(depth: &str, levels: &[(&str, &str)]) -> Option<String> {
     let &(from, to) = levels.iter().rev().find(|(old, _)| old.len() <= depth.len()).or(levels.first())?;
-    let step = match *levels {
+    // A step is so many of the model's characters, and this text in the file.
+    let (width, step) = match *levels {
         [(a, x), (b, y), ..] if b.len() > a.len() && y.len() > x.len() => (b.len() - a.len(), &y[x.len()..]),
         // One level gives a step only between tabs and spaces. Otherwise it is a shift.
         _ if to.ends_with('\t') && !depth.contains('\t') => (even_step(from.len(), to.len()), "\t"),
@@ -194,9 +195,9 @@ fn translate(depth: &str, levels: &[(&str, &str)]) -> Option<String> {
     };
     let distance = depth.len().abs_diff(from.len());
     if depth.len() >= from.len() {
-        Some(format!("{to}{}{}", step.1.repeat(distance / step.0), " ".repeat(distance % step.0)))
+        Some(format!("{to}{}{}", step.repeat(distance / width), " ".repeat(distance % width)))
     } else {
-        to.len().checked_sub(distance.div_ceil(step.0) * step.1.len()).map(|length| to[..length].to_owned())
+        to.len().checked_sub(distance.div_ceil(width) * step.len()).map(|length| to[..length].to_owned())
     }
 }
 

@@ -7,7 +7,7 @@ pub fn shared(earlier: &[u8], line: &[u8]) -> (usize, usize) {
     let digits = |text: &[u8]| text.iter().take_while(|b| b.is_ascii_digit()).count();
     let (mut first, mut second) = (0, 0);
     loop {
-        let step = match (&earlier[first..], &line[second..]) {
+        let (in_earlier, in_line) = match (&earlier[first..], &line[second..]) {
             (a @ [b'0'..=b'9', ..], b @ [b'0'..=b'9', ..]) => (digits(a), digits(b)),
             // A number that is aligned on the right grows into the space before it.
             ([b' ', b'0'..=b'9', ..], [b'0'..=b'9', ..]) => (1, 0),
@@ -16,8 +16,8 @@ pub fn shared(earlier: &[u8], line: &[u8]) -> (usize, usize) {
             ([a, ..], [b, ..]) if a == b => (1, 1),
             _ => return (first, second),
         };
-        first += step.0;
-        second += step.1;
+        first += in_earlier;
+        second += in_line;
     }
 }
 

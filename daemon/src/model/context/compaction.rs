@@ -119,7 +119,7 @@ impl<'a> Plan<'a> {
 fn first_kept(entries: &[Entry], share: u64) -> usize {
     let is_prompt = |entry: &Entry| matches!(entry.kind, Kind::Message(Message { author: Author::Person, .. }));
     let unanswered = entries.iter().rposition(|entry| is_prompt(entry) || entry.step().is_some()).filter(|at| {
-        is_prompt(&entries[*at]) || (entries[*at].outcomes().count() > 0 && entries[*at].size.total() <= 2 * share)
+        is_prompt(&entries[*at]) || (entries[*at].results().count() > 0 && entries[*at].size.total() <= 2 * share)
     });
     let mut used = 0;
     let fitting = entries.iter().rev().take_while(|entry| {
@@ -134,7 +134,7 @@ fn first_uncleared(history: &History, share: u64) -> u64 {
     let mut first = history.last_seq + 1;
     let mut used = 0;
     for (age, entry) in history.entries.iter().rev().filter(|entry| entry.step().is_some()).enumerate() {
-        used += entry.outcomes().map(|outcome| outcome.size().total()).sum::<u64>();
+        used += entry.results().map(|result| result.size().total()).sum::<u64>();
         if age > 0 && used > share {
             break;
         }

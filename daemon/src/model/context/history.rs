@@ -2,6 +2,7 @@
 //! lives with its call, and an empty reply is nothing.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use session_store::record::{Body, Compaction, Image, Record, Reply, Snapshot, Sources, ToolResult, ToolStatus};
 
@@ -94,39 +95,25 @@ pub enum Altered {
 impl History {
     pub fn apply(&mut self, record: &Record) -> Altered {
         self.last_seq = self.last_seq.max(record.seq);
-        let note =
-            |text: String| Message { author: Author::Horon, text, images: Vec::new(), sources: Sources::default() };
         match &record.body {
-            Body::Snapshot(snapshot) => {
-                let tools = serde_json::Value::from(snapshot.tools.clone()).to_string();
-                self.snapshot_size = Size::of(&snapshot.system, 0) + Size::of(&tools, 0);
-                if self
-                    .snapshot
-                    .as_ref()
-                    .is_some_and(|old| old.system != snapshot.system || old.tools != snapshot.tools)
-                {
-                    self.prefix_from = record.seq;
-                }
-                self.snapshot = Some(snapshot.clone());
-                Altered::All
-            }
+            Body::Snapshot(snapshot) => self.set_snapshot(record.seq, snapshot),
             Body::User(prompt) => {
                 let text = prompt.sent().to_owned();
                 let (images, sources) = (prompt.images.clone(), prompt.sources.clone());
                 let altered = self.add_message(record.seq, Message { author: Author::Person, text, images, sources });
                 self.fit_images(&prompt.images, altered)
             }
-            Body::Note { text } => self.add_message(record.seq, note(text.clone())),
+            Body::Note { text } => self.add_message(record.seq, Message::note(text.clone())),
             Body::HookRan(run) if !run.withholds.is_empty() => {
                 self.entries.retain(|entry| !run.withholds.contains(&entry.seq));
-                self.entries_size = self.entries.iter().fold(Size::default(), |sum, entry| sum + entry.size);
+                self.recount();
                 Altered::All
             }
             Body::HookRan(run) if let Some(text) = run.message() => {
-                self.add_message(record.seq, Message { sources: run.sources.clone(), ..note(text.into()) })
+                self.add_message(record.seq, Message { sources: run.sources.clone(), ..Message::note(text.into()) })
             }
             Body::Overview { text, sources } => {
-                self.add_message(record.seq, Message { sources: sources.clone(), ..note(text.clone()) });
+                self.add_message(record.seq, Message { sources: sources.clone(), ..Message::note(text.clone()) });
                 // The task is best read last. Entries stay in the order of their seqs.
                 if let Some(first) = self.entries.first().map(|entry| entry.seq) {
                     self.entries.rotate_right(1);
@@ -135,29 +122,17 @@ impl History {
                 Altered::All
             }
             Body::Instructions { text, sources, .. } => {
-                self.add_message(record.seq, Message { sources: sources.clone(), ..note(text.clone()) })
+                self.add_message(record.seq, Message { sources: sources.clone(), ..Message::note(text.clone()) })
             }
             Body::WorkerEdited { path, .. } => {
                 self.retained.note_change(path);
                 Altered::None
             }
             Body::Restored { paths, .. } if paths.is_empty() => Altered::None,
-            Body::Restored { paths, redo } => {
-                let (named, rest) = paths.split_at(paths.len().min(MOST_RESTORED_NAMED));
-                let mut paths = named.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
-                if !rest.is_empty() {
-                    paths += " and more files";
-                }
-                // It may be the person's own change, or a revert of theirs, so it is not called the model's.
-                let done = if *redo { "redid" } else { "undid" };
-                self.add_message(
-                    record.seq,
-                    note(format!("The user {done} a change to {paths}. Read it again before you rely on it.")),
-                )
-            }
+            Body::Restored { paths, redo } => self.add_message(record.seq, Message::note(restored(paths, *redo))),
             Body::Assistant(reply) if reply.stopped && !reply.text.trim().is_empty() => {
                 let change = self.reply(record.seq, reply);
-                self.add_message(record.seq, note(STOPPED.into()));
+                self.add_message(record.seq, Message::note(STOPPED.into()));
                 change
             }
             Body::Assistant(reply) => self.reply(record.seq, reply),
@@ -182,13 +157,27 @@ impl History {
         self.correction.real(self.size().total())
     }
 
+    fn recount(&mut self) {
+        self.entries_size = self.entries.iter().fold(Size::default(), |sum, entry| sum + entry.size);
+    }
+
+    fn set_snapshot(&mut self, seq: u64, snapshot: &Snapshot) -> Altered {
+        let tools = serde_json::Value::from(snapshot.tools.clone()).to_string();
+        self.snapshot_size = Size::of(&snapshot.system, 0) + Size::of(&tools, 0);
+        if self.snapshot.as_ref().is_some_and(|old| old.system != snapshot.system || old.tools != snapshot.tools) {
+            self.prefix_from = seq;
+        }
+        self.snapshot = Some(snapshot.clone());
+        Altered::All
+    }
+
     /// Makes room for the images that the latest record has `added`.
     fn fit_images(&mut self, added: &[Image], altered: Altered) -> Altered {
         if added.is_empty() || !super::images::drop_oldest(&mut self.entries) {
             return altered;
         }
         self.entries.iter_mut().for_each(|entry| entry.size = entry.kind.size());
-        self.entries_size = self.entries.iter().fold(Size::default(), |sum, entry| sum + entry.size);
+        self.recount();
         self.correction.keep_scale();
         self.prefix_from = self.last_seq;
         Altered::All
@@ -236,7 +225,7 @@ impl History {
         let Some((_, place)) = places.find(|(call, place)| call.id == result.call && place.is_none()) else {
             return Altered::None;
         };
-        let outcome = CallResult {
+        let kept = CallResult {
             decision: decision(result),
             seq,
             failed: result.status != ToolStatus::Ok,
@@ -244,10 +233,10 @@ impl History {
             images: result.images.clone(),
             sources: result.sources.clone(),
         };
-        let added = outcome.size();
+        let added = kept.size();
         *size += added;
         self.entries_size += added;
-        *place = Some(outcome);
+        *place = Some(kept);
         Altered::From(position)
     }
 
@@ -259,17 +248,32 @@ impl History {
         self.retained.skills.fit(room);
         if let Some(summary) = &compaction.summary {
             let dropped = self.entries.iter().take_while(|entry| entry.seq < compaction.keep_from).count();
-            let kept_results = self.entries[dropped..].iter().flat_map(Entry::outcomes);
-            let results_from = kept_results.map(|outcome| outcome.seq).min().unwrap_or(u64::MAX);
+            let kept_results = self.entries[dropped..].iter().flat_map(Entry::results);
+            let results_from = kept_results.map(|result| result.seq).min().unwrap_or(u64::MAX);
             let message = self.retained.restate(self.entries.drain(..dropped), results_from, summary, room);
             self.entries.insert(0, Entry::new(0, Kind::Message(message)));
         }
         for entry in &mut self.entries {
             entry.clear_before(compaction.clear_before, &self.retained.skills);
         }
-        self.entries_size = self.entries.iter().fold(Size::default(), |sum, entry| sum + entry.size);
+        self.recount();
         self.correction.keep_scale();
         self.compacted_to = self.tokens();
+    }
+}
+
+/// Tells the model of an undo or a redo. It may be of the person's own change, so that is not called the model's.
+fn restored(paths: &[PathBuf], redo: bool) -> String {
+    let (named, rest) = paths.split_at(paths.len().min(MOST_RESTORED_NAMED));
+    let named = named.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
+    let more = if rest.is_empty() { "" } else { " and more files" };
+    let done = if redo { "redid" } else { "undid" };
+    format!("The user {done} a change to {named}{more}. Read it again before you rely on it.")
+}
+
+impl Message {
+    fn note(text: String) -> Self {
+        Self { author: Author::Horon, text, images: Vec::new(), sources: Sources::default() }
     }
 }
 
@@ -285,29 +289,27 @@ impl Entry {
         }
     }
 
-    pub fn outcomes(&self) -> impl Iterator<Item = &CallResult> {
+    pub fn results(&self) -> impl Iterator<Item = &CallResult> {
         self.step().into_iter().flat_map(|step| step.results.iter().flatten())
     }
 
     pub fn has_images(&self, from: u64) -> bool {
         match &self.kind {
             Kind::Message(message) => self.seq >= from && !message.images.is_empty(),
-            Kind::Step(_) => self.outcomes().any(|outcome| outcome.seq >= from && !outcome.images.is_empty()),
+            Kind::Step(_) => self.results().any(|result| result.seq >= from && !result.images.is_empty()),
         }
     }
 
     fn clear_before(&mut self, seq: u64, skills: &Skills) {
         let Kind::Step(step) = &mut self.kind else { return };
-        for outcome in
-            step.results.iter_mut().flatten().filter(|outcome| outcome.seq < seq && outcome.decision.is_none())
-        {
-            if let Some(skill) = skills.iter().find(|skill| skill.seq == outcome.seq) {
-                outcome.text.clone_from(&skill.text);
-            } else if outcome.text.len() > SHORT_RESULT || !outcome.images.is_empty() {
-                *outcome = CallResult {
+        for result in step.results.iter_mut().flatten().filter(|result| result.seq < seq && result.decision.is_none()) {
+            if let Some(skill) = skills.iter().find(|skill| skill.seq == result.seq) {
+                result.text.clone_from(&skill.text);
+            } else if result.text.len() > SHORT_RESULT || !result.images.is_empty() {
+                *result = CallResult {
                     text: CLEARED.into(),
-                    seq: outcome.seq,
-                    failed: outcome.failed,
+                    seq: result.seq,
+                    failed: result.failed,
                     ..CallResult::default()
                 };
             }
@@ -321,7 +323,7 @@ impl Kind {
         match self {
             Self::Message(message) => Size::of(&message.text, message.images.len()),
             Self::Step(step) => {
-                step.results.iter().flatten().fold(Size::of_reply(&step.reply), |sum, outcome| sum + outcome.size())
+                step.results.iter().flatten().fold(Size::of_reply(&step.reply), |sum, result| sum + result.size())
             }
         }
     }

@@ -53,13 +53,13 @@ impl Retained {
         room: u64,
     ) -> Message {
         for entry in dropped {
-            for outcome in entry.outcomes() {
-                let Some(text) = outcome.decision.clone() else { continue };
+            for result in entry.results() {
+                let Some(text) = result.decision.clone() else { continue };
                 self.messages.push(Message {
                     author: Author::Person,
                     text,
                     images: Vec::new(),
-                    sources: outcome.sources.clone(),
+                    sources: result.sources.clone(),
                 });
             }
             if let Kind::Message(message @ Message { author: Author::Person, .. }) = entry.kind {

@@ -25,7 +25,8 @@ pub struct SkillRead {
     pub path: PathBuf,
     pub text: String,
     pub sources: Sources,
-    lines: (u64, u64),
+    first_line: u64,
+    last_line: u64,
 }
 
 impl Skills {
@@ -36,10 +37,17 @@ impl Skills {
             return;
         };
         if path.ends_with(SKILL_FILE) {
-            let lines = (*first_line, *last_line);
-            self.0.retain(|read| read.path != *path || read.lines.0 < lines.0 || read.lines.1 > lines.1);
-            let (path, text, sources) = (path.clone(), result.output.clone(), result.sources.clone());
-            self.0.push(SkillRead { seq, path, text, sources, lines });
+            let is_read_again =
+                |read: &SkillRead| read.path == *path && *first_line <= read.first_line && read.last_line <= *last_line;
+            self.0.retain(|read| !is_read_again(read));
+            self.0.push(SkillRead {
+                seq,
+                path: path.clone(),
+                text: result.output.clone(),
+                sources: result.sources.clone(),
+                first_line: *first_line,
+                last_line: *last_line,
+            });
             self.0.drain(..self.0.len().saturating_sub(MOST_SKILLS));
         }
     }

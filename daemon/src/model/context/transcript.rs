@@ -28,8 +28,8 @@ pub fn write(summary: &str, entries: &[Entry], budget: u64) -> (String, Sources)
             Kind::Message(message) if message.author != Author::Summary => Some(&message.sources),
             _ => None,
         };
-        let results = entry.outcomes().filter(|outcome| outcome.images.is_empty());
-        results.map(|outcome| &outcome.sources).chain(message).for_each(|more| sources.extend(more));
+        let results = entry.results().filter(|result| result.images.is_empty());
+        results.map(|result| &result.sources).chain(message).for_each(|more| sources.extend(more));
     }
     if !earlier.is_empty() {
         passages.push(format!("Summary of what came before:\n{earlier}\n\n"));
@@ -54,7 +54,7 @@ fn passage(entry: &Entry, result_limit: u64) -> String {
                 text += &format!("Agent: {}\n", step.reply.text);
             }
             for (call, result) in step.reply.calls.iter().zip(&step.results) {
-                let result = result.as_ref().map_or("(interrupted)", |outcome| &outcome.text);
+                let result = result.as_ref().map_or("(interrupted)", |result| &result.text);
                 let (arguments, result) = (clip(&call.arguments, ARGUMENT_TOKENS), clip(result, result_limit));
                 text += &format!("Agent calls {} {arguments}\nResult: {result}\n", call.name);
             }

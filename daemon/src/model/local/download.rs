@@ -18,6 +18,7 @@ use crate::io::files;
 use crate::io::threads::on_own_thread;
 
 const HUB: &str = "https://huggingface.co";
+/// A download pauses once nobody has asked for its progress for this long.
 const UNWATCHED: Duration = Duration::from_secs(10);
 const SILENCE: Duration = Duration::from_secs(60);
 const LISTING_BYTES: usize = 8 << 20;
@@ -34,18 +35,18 @@ pub struct Transfer {
 struct State {
     progress: Result<Download, Failure>,
     asked: Instant,
-    /// Nobody asked any more, or it is complete.
-    over: bool,
+    /// The download is complete, or was paused because nobody asked for its progress any more.
+    stopped: bool,
 }
 
 impl Transfer {
     pub fn start(hub: Hub, folder: PathBuf, egress: Egress, env: Environment) -> Arc<Self> {
-        let state = Mutex::new(State { progress: Ok(Download::default()), asked: Instant::now(), over: false });
+        let state = Mutex::new(State { progress: Ok(Download::default()), asked: Instant::now(), stopped: false });
         let transfer = Arc::new(Self { hub, folder, egress, env, state });
         let running = transfer.clone();
         tokio::spawn(on_own_thread(async move {
             match running.run().await {
-                Ok(()) => running.state.lock().over = true,
+                Ok(()) => running.state.lock().stopped = true,
                 Err(failure) => running.state.lock().progress = Err(failure),
             }
         }));
@@ -58,8 +59,8 @@ impl Transfer {
         state.progress.clone()
     }
 
-    pub fn is_paused(&self) -> bool {
-        self.state.lock().over
+    pub fn has_stopped(&self) -> bool {
+        self.state.lock().stopped
     }
 
     async fn run(&self) -> Result<(), Failure> {
@@ -136,7 +137,7 @@ impl Transfer {
         Ok(true)
     }
 
-    /// Says whether anybody still cares.
+    /// Counts bytes that have arrived, and says whether a client still follows the progress.
     fn advance(&self, bytes: u64) -> bool {
         let mut state = self.state.lock();
         if let Ok(progress) = &mut state.progress {

@@ -10,14 +10,32 @@ use crate::io::process;
 
 const GB: u64 = 1_000_000_000;
 
-/// The least memory, an open model that is trained to call tools, its size, and a window whose cache fits beside it.
-/// The larger two are mixtures of experts, which stay quick without a GPU.
-const SUGGESTIONS: [(u64, &str, u64, u64); 4] = [
-    (31 * GB, "unsloth/Qwen3-Coder-30B-A3B-Instruct-GGUF:Q4_K_M", 19 * GB, 32_768),
-    (22 * GB, "ggml-org/gpt-oss-20b-GGUF:MXFP4", 12 * GB, 32_768),
-    (15 * GB, "Qwen/Qwen3-8B-GGUF:Q4_K_M", 5 * GB, 24_576),
-    (0, "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M", 5 * GB / 2, 12_288),
+/// An open model that is trained to call tools.
+struct Suggestion {
+    least_memory: u64,
+    model: &'static str,
+    bytes: u64,
+    /// A window whose cache fits into the memory beside the model.
+    window: u64,
+}
+
+/// The first two are mixtures of experts, which stay quick without a GPU.
+const LARGER: [Suggestion; 3] = [
+    Suggestion {
+        least_memory: 31 * GB,
+        model: "unsloth/Qwen3-Coder-30B-A3B-Instruct-GGUF:Q4_K_M",
+        bytes: 19 * GB,
+        window: 32_768,
+    },
+    Suggestion { least_memory: 22 * GB, model: "ggml-org/gpt-oss-20b-GGUF:MXFP4", bytes: 12 * GB, window: 32_768 },
+    Suggestion { least_memory: 15 * GB, model: "Qwen/Qwen3-8B-GGUF:Q4_K_M", bytes: 5 * GB, window: 24_576 },
 ];
+const SMALLEST: Suggestion = Suggestion {
+    least_memory: 0,
+    model: "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M",
+    bytes: 5 * GB / 2,
+    window: 12_288,
+};
 
 const WITH_HOMEBREW: &str = "brew install llama.cpp";
 const FROM_SOURCE: &str = "git clone --depth 1 https://github.com/ggml-org/llama.cpp ~/.local/src/llama.cpp && \
@@ -40,16 +58,15 @@ pub enum Missing {
 pub fn survey(env: &Environment) -> Local {
     let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     let memory_bytes = System::new_with_specifics(memory).total_memory();
-    let fitting = SUGGESTIONS.into_iter().find(|(least, ..)| memory_bytes >= *least);
-    let (_, suggested, suggested_bytes, context_window) = fitting.unwrap_or_default();
+    let suggestion = LARGER.into_iter().find(|it| memory_bytes >= it.least_memory).unwrap_or(SMALLEST);
     let missing = server(env).err();
     Local {
         install: if let Some(Missing::Server(install)) = missing { Some(install.into()) } else { None },
         problem: missing.map(|missing| missing.to_string()),
         memory_bytes,
-        suggested: suggested.into(),
-        suggested_bytes,
-        context_window,
+        suggested: suggestion.model.into(),
+        suggested_bytes: suggestion.bytes,
+        context_window: suggestion.window,
     }
 }
 

@@ -59,7 +59,7 @@ impl LocalModels {
             let done = transfers.remove(name).and_then(|transfer| transfer.progress().ok());
             return Ok(Download { ready: true, ..done.unwrap_or_default() });
         };
-        if let Some(transfer) = transfers.get(name).filter(|transfer| !transfer.is_paused()) {
+        if let Some(transfer) = transfers.get(name).filter(|transfer| !transfer.has_stopped()) {
             return transfer.progress().inspect_err(|_| drop(transfers.remove(name)));
         }
         let transfer = Transfer::start(hub.clone(), hub.folder(&self.folder), self.egress.clone(), env.clone());

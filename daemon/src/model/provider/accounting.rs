@@ -6,7 +6,7 @@ use harness_api::Failure;
 use model_catalog::Tokens;
 use session_store::record::{Call, ContextUse, Reply, Spend, Usage};
 
-use super::exchange::{Answer, Heard};
+use super::exchange::{Answer, Received};
 use super::{Model, Observer, Progress};
 use crate::model::context::{self, Conversation};
 
@@ -28,7 +28,7 @@ pub trait Meter: Send + Sync {
 /// A reply that has begun is paid for. Unless it is told that the reply ended, this has the cost recorded when it is
 /// dropped, whether the stream broke or the turn was stopped.
 pub struct Unfinished<'a> {
-    pub heard: Option<Heard>,
+    pub received: Option<Received>,
     model: &'a Model,
     /// As estimated, for an endpoint that reports the input only at the end.
     input: Tokens,
@@ -37,13 +37,13 @@ pub struct Unfinished<'a> {
 impl<'a> Unfinished<'a> {
     pub fn new(model: &'a Model, conversation: &Conversation) -> Self {
         let cached = conversation.cache.likely_cached(Instant::now());
-        Self { heard: None, model, input: Tokens { input: conversation.tokens(), cached, ..Tokens::default() } }
+        Self { received: None, model, input: Tokens { input: conversation.tokens(), cached, ..Tokens::default() } }
     }
 }
 
 impl Drop for Unfinished<'_> {
     fn drop(&mut self) {
-        let Some(Heard { usage, bytes }) = self.heard else { return };
+        let Some(Received { usage, bytes }) = self.received else { return };
         let input = if usage.input > 0 { usage.into() } else { self.input };
         let output = usage.output.max(bytes as u64 / BYTES_IN_A_TOKEN);
         self.model.spend("unfinished", self.model.price(Tokens { output, ..input }, usage.cost_usd));

@@ -52,24 +52,24 @@ impl From<RequestError> for Failure {
     }
 }
 
-/// What one request's refusals have taught.
+/// How one request has been changed after its refusals.
 #[derive(Default)]
-struct Lessons {
+struct Adaptations {
     count: u32,
     /// Those that made a difference.
     quirks: Vec<Quirk>,
-    /// The words of the latest refusal, if it taught the last of those.
+    /// The words of the latest refusal, if it led to the last of those.
     refusal: Option<String>,
 }
 
-impl Lessons {
-    fn note(&mut self, lesson: &Adaptation, refusal: &Refusal) {
+impl Adaptations {
+    fn note(&mut self, change: &Adaptation, refusal: &Refusal) {
         self.count += 1;
         // Leaving a parameter out did nothing if the very same refusal came back.
         if self.refusal.take().is_some_and(|words| words == refusal.text) {
             self.quirks.pop_if(|quirk| matches!(quirk, Quirk::Omit { .. }));
         }
-        if let Adaptation::Quirk(quirk) = lesson {
+        if let Adaptation::Quirk(quirk) = change {
             self.quirks.push(quirk.clone());
             self.refusal = Some(refusal.text.clone());
         }
@@ -85,7 +85,7 @@ impl Model {
     ) -> Result<Answer, RequestError> {
         let profile = &self.choice.profile;
         let mut dialect = self.dialect(options);
-        let mut lessons = Lessons::default();
+        let mut adaptations = Adaptations::default();
         let mut headers = self.providers.headers(profile, &self.env).await?;
         let server = self.providers.local.serve(profile, &self.env).await?;
         let mut may_renew_key = true;
@@ -104,7 +104,7 @@ impl Model {
                 api: profile.api,
                 most_bytes: options.most_bytes,
                 clock: &mut clock,
-                heard: &mut unfinished.heard,
+                received: &mut unfinished.received,
             };
             let sent = async {
                 let request = self.providers.addressed(profile, request).ok_or(AttemptError::NoRouter)?;
@@ -113,8 +113,8 @@ impl Model {
             let error = match sent.await {
                 Ok(mut answer) => {
                     answer.reply.cut |= parameters.is_used_up_by(answer.reply.usage.output);
-                    unfinished.heard = None;
-                    self.remember(&lessons.quirks);
+                    unfinished.received = None;
+                    self.remember(&adaptations.quirks);
                     self.warn_of_losses(options, &dialect, &parameters, conversation, report);
                     return Ok(answer);
                 }
@@ -134,9 +134,10 @@ impl Model {
                 }
                 let (tools, has_images) = (conversation.tools(), conversation.has_images());
                 let sent = Sent { dialect: &dialect, parameters: &parameters, tools, has_images, has_reasoning };
-                if let Some(lesson) = adaptation::learn(refusal, &sent).filter(|_| lessons.count < MOST_ADAPTATIONS) {
-                    lessons.note(&lesson, refusal);
-                    adapt(lesson, refusal, &mut dialect, conversation, report);
+                if let Some(change) = adaptation::learn(refusal, &sent).filter(|_| adaptations.count < MOST_ADAPTATIONS)
+                {
+                    adaptations.note(&change, refusal);
+                    adapt(change, refusal, &mut dialect, conversation, report);
                     continue;
                 }
                 self.lower_window(refusal, report).await;
@@ -269,13 +270,13 @@ impl Model {
 
 /// Makes the next request another one.
 fn adapt(
-    lesson: Adaptation,
+    change: Adaptation,
     refusal: &Refusal,
     dialect: &mut Dialect,
     conversation: &mut Conversation,
     report: &mut Observer<'_>,
 ) {
-    let rewrites_history = match lesson {
+    let rewrites_history = match change {
         Adaptation::Quirk(quirk) => {
             let rewrites =
                 matches!(quirk, Quirk::NoImages | Quirk::PlainSchemas | Quirk::WithoutTool(_) | Quirk::ShortIds);

@@ -54,7 +54,7 @@ pub struct Answer {
 
 /// How far a reply has come, which is paid for whether or not it ends.
 #[derive(Clone, Copy)]
-pub struct Heard {
+pub struct Received {
     pub usage: Usage,
     pub bytes: usize,
 }
@@ -65,13 +65,13 @@ pub struct Attempt<'a> {
     pub most_bytes: usize,
     pub clock: &'a mut Clock,
     /// It is kept current, as the attempt may be dropped at any moment.
-    pub heard: &'a mut Option<Heard>,
+    pub received: &'a mut Option<Received>,
 }
 
 pub async fn attempt(
     egress: &Egress,
     request: egress::Request,
-    Attempt { api, most_bytes, clock, heard }: Attempt<'_>,
+    Attempt { api, most_bytes, clock, received }: Attempt<'_>,
     show: &mut Observer<'_>,
 ) -> Result<Answer, AttemptError> {
     show(Progress::Started);
@@ -94,10 +94,10 @@ pub async fn attempt(
         };
         let before = (reader.written(), reader.has_stopped(), reader.may_pause());
         let pushed = reader.push(&bytes, &mut |piece| show(Progress::Piece(piece)));
-        *heard = reader.has_begun().then(|| Heard { usage: reader.so_far().usage, bytes: reader.written() });
+        *received = reader.has_begun().then(|| Received { usage: reader.so_far().usage, bytes: reader.written() });
         // A refusal before any output costs nothing, unless it counts tokens. Messages counts them before it begins.
         if matches!(pushed, Err(StreamError::Refused(_))) {
-            heard.take_if(|heard| heard.bytes == 0 && (heard.usage.input == 0 || api == Api::Messages));
+            received.take_if(|received| received.bytes == 0 && (received.usage.input == 0 || api == Api::Messages));
         }
         pushed.map_err(|error| attempt_error(error, &response))?;
         if (reader.written(), reader.has_stopped(), reader.may_pause()) != before {

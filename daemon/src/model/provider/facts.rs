@@ -30,7 +30,7 @@ pub struct Facts {
     pub tariff: Option<Tariff>,
     /// Those that they were worked out from.
     profile: Arc<Profile>,
-    said: Said,
+    reported: Reported,
 }
 
 #[derive(Clone, Copy)]
@@ -39,9 +39,9 @@ pub struct Window {
     pub guessed: bool,
 }
 
-/// What the endpoint has said of the model.
+/// What the endpoint has reported of the model.
 #[derive(Clone, Default)]
-struct Said {
+struct Reported {
     /// When its list last answered. It is None while that is still to be asked.
     listed_at: Option<Instant>,
     listed: Listed,
@@ -54,10 +54,10 @@ struct Said {
 pub struct FactsCache(Mutex<HashMap<(String, String), Arc<Facts>>>);
 
 impl Facts {
-    fn new(profile: &Arc<Profile>, model: &str, said: Said) -> Self {
-        let listed = &said.listed;
+    fn new(profile: &Arc<Profile>, model: &str, reported: Reported) -> Self {
+        let listed = &reported.listed;
         let known = router::known(profile, model, listed);
-        let told = match said.loaded {
+        let told = match reported.loaded {
             Some(Loaded::With(tokens)) => Some(profile.context_window.map_or(tokens, |own| own.min(tokens))),
             Some(Loaded::NotYet) => profile.context_window,
             Some(Loaded::Unknown) | None => profile.context_window.or(listed.window),
@@ -68,7 +68,7 @@ impl Facts {
             abilities: known.abilities,
             tariff: known.tariff,
             profile: profile.clone(),
-            said,
+            reported,
         }
     }
 
@@ -99,7 +99,7 @@ impl Model {
     pub(super) async fn in_role(&self, model: Option<&str>) -> Self {
         let other = self.renamed(model);
         let facts = self.known_facts();
-        if facts.said.listed.price.is_some() || facts.said.listed.base_model.is_some() {
+        if facts.reported.listed.price.is_some() || facts.reported.listed.base_model.is_some() {
             other.look_up_with(true).await;
         }
         other
@@ -108,8 +108,8 @@ impl Model {
     async fn look_up_with(&self, wants_list: bool) {
         if self.facts.get().is_none() {
             let known = self.known_facts();
-            let facts = match self.ask_endpoint(&known.said, wants_list).await {
-                Some(said) => self.keep_facts(said),
+            let facts = match self.ask_endpoint(&known.reported, wants_list).await {
+                Some(reported) => self.keep_facts(reported),
                 None => known,
             };
             self.facts.get_or_init(|| facts);
@@ -121,8 +121,8 @@ impl Model {
         let facts = self.known_facts();
         if self.window_by(&facts).tokens < WORKABLE_WINDOW {
             self.forget_facts();
-        } else if facts.said.loaded.is_some() {
-            self.keep_facts(Said { loaded: None, ..facts.said.clone() });
+        } else if facts.reported.loaded.is_some() {
+            self.keep_facts(Reported { loaded: None, ..facts.reported.clone() });
         }
     }
 
@@ -130,7 +130,7 @@ impl Model {
     pub async fn window_warning(&self) -> Option<String> {
         let tokens =
             Some(self.window().await).filter(|window| window.tokens < WORKABLE_WINDOW && !window.guessed)?.tokens;
-        let next = match LocalServer::of(self.profile(), &self.known_facts().said.listed) {
+        let next = match LocalServer::of(self.profile(), &self.known_facts().reported.listed) {
             _ if self.profile().context_window == Some(tokens) => "Raise context_window in the profile.",
             Some(LocalServer::Ollama) => {
                 "Raise the context length in Ollama's settings, or start it with OLLAMA_CONTEXT_LENGTH=32768."
@@ -164,13 +164,13 @@ impl Model {
         let cached = self.providers.facts.0.lock().get(&self.facts_key()).cloned();
         match cached {
             Some(facts) if facts.profile == self.choice.profile => facts,
-            cached => self.keep_facts(cached.map(|facts| facts.said.clone()).unwrap_or_default()),
+            cached => self.keep_facts(cached.map(|facts| facts.reported.clone()).unwrap_or_default()),
         }
     }
 
     /// The server may have been restarted with another window.
     pub(super) fn forget_facts(&self) {
-        self.keep_facts(Said { listed_at: None, loaded: None, ..self.known_facts().said.clone() });
+        self.keep_facts(Reported { listed_at: None, loaded: None, ..self.known_facts().reported.clone() });
     }
 
     /// Less than the facts say, if a refusal has named less.
@@ -201,25 +201,25 @@ impl Model {
     }
 
     /// None if there was nothing to ask.
-    async fn ask_endpoint(&self, known: &Said, wants_list: bool) -> Option<Said> {
+    async fn ask_endpoint(&self, known: &Reported, wants_list: bool) -> Option<Reported> {
         let is_stale = known.listed_at.is_none_or(|time| time.elapsed() > FRESH);
         let mut changed = None;
         if is_stale
             && wants_list
             && let Some(listed) = self.listed(&known.listed).await
         {
-            changed = Some(Said { listed_at: Some(Instant::now()), listed, ..known.clone() });
+            changed = Some(Reported { listed_at: Some(Instant::now()), listed, ..known.clone() });
         }
-        let said = changed.as_ref().unwrap_or(known);
-        let server = LocalServer::of(self.profile(), &said.listed);
-        if let Some(server) = server.filter(|_| matches!(said.loaded, None | Some(Loaded::NotYet))) {
-            changed = Some(Said { loaded: Some(self.loaded(server).await), ..said.clone() });
+        let reported = changed.as_ref().unwrap_or(known);
+        let server = LocalServer::of(self.profile(), &reported.listed);
+        if let Some(server) = server.filter(|_| matches!(reported.loaded, None | Some(Loaded::NotYet))) {
+            changed = Some(Reported { loaded: Some(self.loaded(server).await), ..reported.clone() });
         }
         changed
     }
 
-    fn keep_facts(&self, said: Said) -> Arc<Facts> {
-        let facts = Arc::new(Facts::new(&self.choice.profile, self.name(), said));
+    fn keep_facts(&self, reported: Reported) -> Arc<Facts> {
+        let facts = Arc::new(Facts::new(&self.choice.profile, self.name(), reported));
         self.providers.facts.0.lock().insert(self.facts_key(), facts.clone());
         facts
     }
