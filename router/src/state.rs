@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use system::environment::Environment;
 use tokio_util::sync::CancellationToken;
 
-use crate::accounts::{Account, Outside};
+use crate::accounts::{Account, Egress};
 use crate::config::{Client, Config, ConfigFile, HORON, Sources};
 use crate::digest::{self, Digest};
 use crate::records::Records;
@@ -19,7 +19,7 @@ pub struct Router {
     /// That of the client `horon`.
     pub token: String,
     pub stop: CancellationToken,
-    outside: Arc<Outside>,
+    egress: Arc<Egress>,
     live: Mutex<Live>,
 }
 
@@ -43,12 +43,12 @@ pub struct Setup {
 
 impl Router {
     pub fn new(file: ConfigFile, env: Environment, records: Arc<Records>) -> anyhow::Result<Self> {
-        let outside = Arc::new(Outside::new(file.home.clone(), env));
+        let egress = Arc::new(Egress::new(file.home.clone(), env));
         let token = digest::new_token();
         let (config, sources) = file.read();
-        let setup = Setup::new(config.map_err(anyhow::Error::msg)?, &token, &outside, None);
+        let setup = Setup::new(config.map_err(anyhow::Error::msg)?, &token, &egress, None);
         let live = Mutex::new(Live { sources, setup: setup.into(), problem: None, listen_problem: None });
-        Ok(Self { file, records, token, stop: CancellationToken::new(), outside, live })
+        Ok(Self { file, records, token, stop: CancellationToken::new(), egress, live })
     }
 
     pub fn setup(&self) -> Arc<Setup> {
@@ -63,7 +63,7 @@ impl Router {
             live.sources = sources;
             live.problem = config.as_ref().err().cloned();
             match config {
-                Ok(config) => live.setup = Setup::new(config, &self.token, &self.outside, Some(&live.setup)).into(),
+                Ok(config) => live.setup = Setup::new(config, &self.token, &self.egress, Some(&live.setup)).into(),
                 Err(problem) => note!("{problem}\nThe last good config stays in force."),
             }
         }
@@ -86,12 +86,12 @@ impl Router {
 }
 
 impl Setup {
-    fn new(config: Config, own_token: &str, outside: &Arc<Outside>, before: Option<&Self>) -> Self {
+    fn new(config: Config, own_token: &str, egress: &Arc<Egress>, before: Option<&Self>) -> Self {
         let accounts = config.accounts.iter().map(|(name, account)| {
             let kept = before.and_then(|before| before.accounts.get(name)).filter(|kept| kept.config == *account);
-            (name.clone(), kept.cloned().unwrap_or_else(|| Account::new(account.clone(), outside.clone()).into()))
+            (name.clone(), kept.cloned().unwrap_or_else(|| Account::new(account.clone(), egress.clone()).into()))
         });
-        let (mut tokens, warnings) = tokens(&config, &outside.env);
+        let (mut tokens, warnings) = tokens(&config, &egress.env);
         tokens.insert(digest::sha256(own_token.as_bytes()), HORON.into());
         for warning in warnings.iter().filter(|new| before.is_none_or(|before| !before.warnings.contains(new))) {
             note!("{warning}");

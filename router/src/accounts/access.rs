@@ -89,23 +89,25 @@ impl Account {
         let profile = &self.config.profile;
         let (key, lasts) = match &self.config.oauth {
             Some(oauth) => {
-                let (token, lasts) = self.outside.refresher.access_token(&self.config, oauth, &self.outside).await?;
+                let (token, lasts) = self.egress.refresher.access_token(&self.config, oauth, &self.egress).await?;
                 (Some(token), lasts.unwrap_or(FRESH))
             }
             None => (self.key().await?, FRESH),
         };
         key.iter().try_for_each(|key| check_terms(key.expose_secret()))?;
         let headers = credentials::headers(profile, key.as_ref()).map_err(|failure| anyhow!(failure.message))?;
-        let redactor = Redactor::of(&profile.base_url, &headers, &self.outside.env);
+        let redactor = Redactor::of(&profile.base_url, &headers, &self.egress.env);
         Ok((Access { key, headers, redactor }, lasts))
     }
 
     async fn key(&self) -> anyhow::Result<Option<SecretString>> {
-        let (name, profile, env) = (&self.config.name, &self.config.profile, &self.outside.env);
+        let name = &self.config.name;
+        let profile = &self.config.profile;
+        let env = &self.egress.env;
         let in_variable = profile.api_key_env.as_ref().and_then(|variable| env.get(variable));
         let is_own_variable = in_variable.is_some() && self.config.has_own_variable();
         if self.config.is_horons || is_own_variable || profile.api_key_command.is_some() || profile.auth == Auth::None {
-            system::process::writable::keep_in(&self.outside.home);
+            system::process::writable::keep_in(&self.egress.home);
             let found = Credentials::default().find(profile, env).await;
             return Ok(found.map_err(|failure| anyhow!(failure.message))?.1);
         }

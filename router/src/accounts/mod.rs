@@ -1,30 +1,30 @@
 //! An account while the router runs: its key, what is known of its models, and whether it rests.
 
 mod access;
+mod egress;
 mod models;
 pub mod oauth;
-mod outside;
 mod rest;
 
 use std::sync::Arc;
 
 pub use self::access::{Access, check_terms};
+pub use self::egress::Egress;
 pub use self::models::Model;
-pub use self::outside::Outside;
 pub use self::rest::{Rest, Rests};
 use crate::config::AccountConfig;
 
 pub struct Account {
     pub config: AccountConfig,
     pub rests: Rests,
-    pub outside: Arc<Outside>,
+    pub egress: Arc<Egress>,
     access: access::Cache,
     models: models::Cache,
 }
 
 impl Account {
-    pub fn new(config: AccountConfig, outside: Arc<Outside>) -> Self {
-        Self { config, outside, rests: Rests::default(), access: Default::default(), models: Default::default() }
+    pub fn new(config: AccountConfig, egress: Arc<Egress>) -> Self {
+        Self { config, egress, rests: Rests::default(), access: Default::default(), models: Default::default() }
     }
 
     /// For when its key has been replaced, so that nothing that was learned with the old one holds.

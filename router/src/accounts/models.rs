@@ -11,7 +11,7 @@ use model_wire::Quirk;
 use parking_lot::Mutex;
 use system::credentials;
 
-use super::{Account, Outside};
+use super::{Account, Egress};
 use crate::digest::Digest;
 
 const FRESH: Duration = Duration::from_secs(60 * 60);
@@ -113,8 +113,8 @@ impl Account {
         let headers = credentials::headers(&listing::asking_profile(&self.config.profile), access.key.as_ref()).ok()?;
         let mut pages = Pages::of(&self.config.profile);
         while let Some(url) = pages.next.take() {
-            let request = self.outside.request(Method::GET, url).await.ok()?.headers(headers.clone());
-            let page = Outside::fetch(request.timeout(PAGE_TIME_LIMIT), listing::MAX_BYTES).await.ok()?;
+            let request = self.egress.request(Method::GET, url).await.ok()?.headers(headers.clone());
+            let page = Egress::fetch(request.timeout(PAGE_TIME_LIMIT), listing::MAX_BYTES).await.ok()?;
             pages.add(&serde_json::from_slice(&access.conceal(page.into_body().into())).ok()?)?;
         }
         Some(pages.models)

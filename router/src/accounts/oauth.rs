@@ -18,7 +18,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use system::credentials::keychain;
 
-use super::Outside;
+use super::Egress;
 use crate::config::{AccountConfig, OAuth};
 
 pub const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -52,7 +52,7 @@ impl Refresher {
         &self,
         account: &AccountConfig,
         oauth: &OAuth,
-        outside: &Outside,
+        egress: &Egress,
     ) -> anyhow::Result<(SecretString, Option<Duration>)> {
         let again = format!("Run `horonrouter accounts login {}`.", account.name);
         let entry = account.keychain_entry();
@@ -67,7 +67,7 @@ impl Refresher {
             Err(_) => return Err(anyhow!("Its entry in the keychain is damaged. {again}")),
         };
         let tokens =
-            app(oauth).exchange_refresh_token(&refresh_token).request_async(outside).await.map_err(|error| {
+            app(oauth).exchange_refresh_token(&refresh_token).request_async(egress).await.map_err(|error| {
                 let is_refusal = matches!(error, RequestTokenError::ServerResponse(_));
                 let cause = explain(error).replace(refresh_token.secret(), "[redacted]");
                 anyhow!("Its sign-in could not be renewed: {cause}. {}", if is_refusal { &again } else { "Try again." })
@@ -99,7 +99,7 @@ pub fn to_store(tokens: &BasicTokenResponse) -> SecretString {
     serde_json::json!(stored).to_string().into()
 }
 
-impl<'a> AsyncHttpClient<'a> for Outside {
+impl<'a> AsyncHttpClient<'a> for Egress {
     type Error = io::Error;
     type Future = BoxFuture<'a, io::Result<HttpResponse>>;
 

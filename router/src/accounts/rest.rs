@@ -14,7 +14,12 @@ const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// By model. None stands for the whole account.
 #[derive(Default)]
-pub struct Rests(Mutex<BTreeMap<Option<String>, (Instant, &'static str)>>);
+pub struct Rests(Mutex<BTreeMap<Option<String>, Period>>);
+
+struct Period {
+    until: Instant,
+    cause: &'static str,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Rest {
@@ -43,7 +48,7 @@ impl Rests {
     }
 
     pub fn is_resting(&self, model: &str) -> bool {
-        self.0.lock().iter().any(|(resting, (until, _))| covers(resting, model) && *until > Instant::now())
+        self.0.lock().iter().any(|(resting, period)| covers(resting, model) && period.until > Instant::now())
     }
 
     /// The model has answered.
@@ -57,7 +62,7 @@ impl Rests {
 
     pub fn list(&self) -> Vec<Rest> {
         let rests = self.0.lock();
-        let listed = rests.iter().filter_map(|(model, (until, cause))| {
+        let listed = rests.iter().filter_map(|(model, Period { until, cause })| {
             let left = until.checked_duration_since(Instant::now())?;
             Some(Rest { model: model.clone(), cause: (*cause).into(), seconds_left: left.as_secs() + 1 })
         });
@@ -67,8 +72,8 @@ impl Rests {
     fn add(&self, model: Option<String>, length: Duration, cause: &'static str) {
         let now = Instant::now();
         let mut rests = self.0.lock();
-        rests.retain(|_, (until, _)| *until > now);
-        rests.insert(model, (now + length.min(LONGEST), cause));
+        rests.retain(|_, period| period.until > now);
+        rests.insert(model, Period { until: now + length.min(LONGEST), cause });
     }
 }
 

@@ -42,7 +42,8 @@ pub fn encode(document: &Document, dialect: &Dialect, reasoning: Reasoning<'_>) 
         let parsed = document.raw(name).map(|json| model_wire::parse_loosely::<Vec<Value>>(json)).transpose();
         parsed.map(Option::unwrap_or_default).map_err(|error| format!("`{name}` cannot be read: {error}"))
     };
-    let (messages, tools) = (list("messages")?, list("tools")?);
+    let messages = list("messages")?;
+    let tools = list("tools")?;
     if messages.is_empty() {
         return Err("it has no `messages`".into());
     }
@@ -126,7 +127,8 @@ impl History<'_> {
         let sent_back = if dialect.api == Api::Chat { Memory::in_message(message) } else { None };
         let memory = self.reasoning.memories.get(&at).or(sent_back.as_ref()).filter(|_| is_echoed);
         self.has_reasoning |= memory.is_some();
-        let (text, nothing) = (text(message), Map::new());
+        let text = text(message);
+        let nothing = Map::new();
         let items = memory.map(|memory| memory.items_for(&text)).unwrap_or_default();
         let exchanges = written.iter().map(|(id, call, arguments, result)| Exchange {
             id: self.wire_id(id),

@@ -1,8 +1,8 @@
 //! What a model needs back with its calls, and chat clients have no place for or drop.
 
 use bytes::Bytes;
-use model_wire::Reply;
 use model_wire::request::{Private, is_opaque};
+use model_wire::{REASONING_FIELDS, Reply};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -10,7 +10,6 @@ use crate::digest::{self, Digest};
 use crate::records::CallKey;
 use crate::request::Document;
 
-const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
 const PRIVATE_FIELDS: [&str; 3] = ["reasoning_details", "extra_content", "reasoning_opaque"];
 /// A shorter id may be a counter.
 const SHORTEST_RANDOM_ID: usize = 16;

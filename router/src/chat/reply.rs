@@ -23,7 +23,8 @@ pub struct ReplyWriter {
 
 impl ReplyWriter {
     pub fn new(model: &str) -> Self {
-        let (id, created) = (format!("chatcmpl-{}", hex::encode(digest::random::<12>())), Timestamp::now().as_second());
+        let id = format!("chatcmpl-{}", hex::encode(digest::random::<12>()));
+        let created = Timestamp::now().as_second();
         let opening = format!(
             r#"data: {{"id":"{id}","object":"chat.completion.chunk","created":{created},"model":{},"choices":["#,
             json!(model)
@@ -110,7 +111,8 @@ impl ReplyWriter {
         if !std::mem::replace(&mut self.has_begun, true) {
             delta["role"] = "assistant".into();
         }
-        let (opening, reason) = (&self.opening, json!(finish_reason));
+        let opening = &self.opening;
+        let reason = json!(finish_reason);
         let written = write!(out, "{opening}{{\"index\":0,\"delta\":{delta},\"finish_reason\":{reason}}}]}}\n\n");
         written.expect("memory can be written to");
     }

@@ -13,7 +13,7 @@ use system::environment::Environment;
 
 use super::output::{self, Spent};
 use super::{Budgets, Format, edit, login, settings};
-use crate::accounts::{Outside, check_terms};
+use crate::accounts::{Egress, check_terms};
 use crate::config::{AccountConfig, ConfigFile, Target};
 use crate::records::report::Report;
 use crate::server::control;
@@ -88,7 +88,7 @@ impl Command {
                 let preset = (!exists).then(|| preset.unwrap_or(name.clone()));
                 let edits = settings("accounts", &name, [("preset", json!(preset))]);
                 let account = planned(file, &name, &edits)?;
-                let secret = login::sign_in(&account, &Outside::new(file.home.clone(), env), !no_browser).await?;
+                let secret = login::sign_in(&account, &Egress::new(file.home.clone(), env), !no_browser).await?;
                 save(file, &account, &edits, Some(secret)).await?;
                 output::line(format!("The account \"{name}\" is signed in."))
             }
@@ -179,7 +179,7 @@ async fn save(
         file.edit(edits)?;
     }
     if is_new_key {
-        let told = control::order(&file.home, Method::POST, &format!("new-key/{}", account.name)).await;
+        let told = control::send(&file.home, Method::POST, &format!("new-key/{}", account.name)).await;
         told.context("The key is stored, but restart the router to use it")?;
     }
     Ok(())
@@ -206,14 +206,15 @@ async fn remove(file: &ConfigFile, name: &str) -> anyhow::Result<()> {
         lines.push(format!("{cause}. If it holds a key, that is still there as {}.", account.keychain_entry()));
     }
     // A router that missed the removal would keep the key for an account that is added again.
-    if let Err(error) = control::order(&file.home, Method::POST, &format!("new-key/{name}")).await {
+    if let Err(error) = control::send(&file.home, Method::POST, &format!("new-key/{name}")).await {
         lines.push(format!("{error:#}. Restart it, so that it forgets the key."));
     }
     output::line(lines.join("\n"))
 }
 
 fn list(file: &ConfigFile, format: Format) -> anyhow::Result<()> {
-    let (config, spending) = (file.load()?, Report::open(&file.home)?.spending()?);
+    let config = file.load()?;
+    let spending = Report::open(&file.home)?.spending()?;
     let rows = Vec::from_iter(config.accounts.values().map(|account| Row {
         name: &account.name,
         host: account.host(),

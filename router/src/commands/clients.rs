@@ -75,7 +75,8 @@ fn add(file: &ConfigFile, name: &str, token_env: Option<String>, budgets: &Budge
 }
 
 fn list(file: &ConfigFile, format: Format) -> anyhow::Result<()> {
-    let (config, spending) = (file.load()?, Report::open(&file.home)?.spending()?);
+    let config = file.load()?;
+    let spending = Report::open(&file.home)?.spending()?;
     let rows = Vec::from_iter(config.clients.values().map(|Client { name, token_env, token_sha256, budget }| Row {
         name,
         token: match (token_env, token_sha256) {

@@ -12,13 +12,14 @@ use system::credentials::keychain;
 use url::Url;
 
 use super::output;
-use crate::accounts::{Outside, oauth};
+use crate::accounts::{Egress, oauth};
 use crate::config::{AccountConfig, OAuth};
 use crate::digest;
 
 /// Gives what the keychain should hold for the account.
-pub async fn sign_in(account: &AccountConfig, outside: &Outside, opens_browser: bool) -> anyhow::Result<SecretString> {
-    let (name, profile) = (&account.name, &account.profile);
+pub async fn sign_in(account: &AccountConfig, egress: &Egress, opens_browser: bool) -> anyhow::Result<SecretString> {
+    let name = &account.name;
+    let profile = &account.profile;
     let is_openrouter = profile.is_at("openrouter", "openrouter.ai");
     if account.oauth.is_none() && (!is_openrouter || account.is_horons || profile.api_key_command.is_some()) {
         bail!(
@@ -28,12 +29,12 @@ pub async fn sign_in(account: &AccountConfig, outside: &Outside, opens_browser: 
     }
     keychain::get(&account.keychain_entry()).await.map_err(|cause| anyhow!("{cause}, and a sign-in is kept there."))?;
     match &account.oauth {
-        Some(app) => standard(app, outside, opens_browser).await,
-        None => openrouter(account, outside, opens_browser).await,
+        Some(app) => standard(app, egress, opens_browser).await,
+        None => openrouter(account, egress, opens_browser).await,
     }
 }
 
-async fn standard(app: &OAuth, outside: &Outside, opens_browser: bool) -> anyhow::Result<SecretString> {
+async fn standard(app: &OAuth, egress: &Egress, opens_browser: bool) -> anyhow::Result<SecretString> {
     let callback = listen("127.0.0.1", app.redirect_port, "callback").await?;
     let client = oauth::app(app).set_redirect_uri(RedirectUrl::from_url(callback.url().clone()));
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
@@ -44,12 +45,12 @@ async fn standard(app: &OAuth, outside: &Outside, opens_browser: bool) -> anyhow
     }
     let (url, _) = request.add_scopes(app.scopes.iter().cloned().map(Scope::new)).url();
     let code = AuthorizationCode::new(code_after(callback, &url, opens_browser).await?);
-    let tokens = client.exchange_code(code).set_pkce_verifier(verifier).request_async(outside).await;
+    let tokens = client.exchange_code(code).set_pkce_verifier(verifier).request_async(egress).await;
     Ok(oauth::to_store(&tokens.map_err(|error| anyhow!("The sign-in failed: {}.", oauth::explain(error)))?))
 }
 
 /// OpenRouter has no client ids, and exchanges the code for a lasting API key.
-async fn openrouter(account: &AccountConfig, outside: &Outside, opens_browser: bool) -> anyhow::Result<SecretString> {
+async fn openrouter(account: &AccountConfig, egress: &Egress, opens_browser: bool) -> anyhow::Result<SecretString> {
     let callback = listen("localhost", 0, &format!("callback/{}", hex::encode(digest::random::<16>()))).await?;
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
     let mut url = account.profile.base_url.join("/auth")?;
@@ -60,9 +61,9 @@ async fn openrouter(account: &AccountConfig, outside: &Outside, opens_browser: b
     ]);
     let code = code_after(callback, &url, opens_browser).await?;
     let body = json!({"code": code, "code_verifier": verifier.secret(), "code_challenge_method": "S256"});
-    let request = outside.request(Method::POST, account.profile.url("auth/keys")).await?;
+    let request = egress.request(Method::POST, account.profile.url("auth/keys")).await?;
     let request = request.header(CONTENT_TYPE, "application/json").body(body.to_string()).timeout(oauth::TIME_LIMIT);
-    let answer = Outside::fetch(request, oauth::MAX_ANSWER_BYTES).await.context("The sign-in failed")?;
+    let answer = Egress::fetch(request, oauth::MAX_ANSWER_BYTES).await.context("The sign-in failed")?;
     if !answer.status().is_success() {
         let refusal = Refusal::new(
             answer.status().as_u16(),

@@ -46,9 +46,17 @@ fn write(text: &str) -> anyhow::Result<()> {
 
 impl Spent {
     pub fn of<'a>(spending: impl Iterator<Item = &'a Spending>, budget: Budget) -> Self {
-        let (today_usd, this_month_usd) =
-            spending.fold((0.0, 0.0), |sums, it| (sums.0 + it.today, sums.1 + it.this_month));
-        Self { today_usd, this_month_usd, daily_budget_usd: budget.daily, monthly_budget_usd: budget.monthly }
+        let mut spent = Self {
+            today_usd: 0.0,
+            this_month_usd: 0.0,
+            daily_budget_usd: budget.daily,
+            monthly_budget_usd: budget.monthly,
+        };
+        for Spending { today, this_month, .. } in spending {
+            spent.today_usd += today;
+            spent.this_month_usd += this_month;
+        }
+        spent
     }
 
     pub fn today(&self) -> String {

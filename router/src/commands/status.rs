@@ -12,7 +12,7 @@ use super::{Format, output};
 use crate::server::{GRACE, control};
 
 pub async fn show(home: &Path, format: Format) -> anyhow::Result<ExitCode> {
-    let Some((running, status)) = control::order(home, Method::GET, "status").await? else {
+    let Some((running, status)) = control::send(home, Method::GET, "status").await? else {
         if format.json {
             output::json(&json!({"running": false}))?;
         } else {
@@ -43,7 +43,7 @@ pub async fn show(home: &Path, format: Format) -> anyhow::Result<ExitCode> {
 
 /// It returns once the process has gone, so that another can start.
 pub async fn stop(home: &Path) -> anyhow::Result<()> {
-    if control::order(home, Method::POST, "stop").await?.is_none() && !base::router::is_claimed(home) {
+    if control::send(home, Method::POST, "stop").await?.is_none() && !base::router::is_claimed(home) {
         return output::line("No router is running.");
     }
     let deadline = Instant::now() + GRACE + Duration::from_secs(5);

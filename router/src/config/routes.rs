@@ -61,7 +61,8 @@ impl Routes {
 impl Target {
     fn parse(text: &str, accounts: &Accounts) -> Result<Self, String> {
         let (account, model) = text.split_once(':').unwrap_or((text, ""));
-        let (account, model) = (account.trim(), model.trim());
+        let account = account.trim();
+        let model = model.trim();
         let found = accounts.get(account).ok_or_else(|| {
             format!("names the account \"{account}\", which does not exist. Each entry is \"ACCOUNT:MODEL\"")
         })?;

@@ -12,8 +12,8 @@ use system::http::root_cause;
 use tokio::time::Instant;
 
 use super::content_log::ContentLog;
+use super::error::AttemptError;
 use super::meter::Meter;
-use super::miss::Miss;
 use super::{stream, whole};
 use crate::accounts::Access;
 use crate::chat::memory::{Memory, Scope};
@@ -35,7 +35,7 @@ pub struct Answer {
     pub access: Arc<Access>,
     pub meter: Meter,
     pub log: Option<ContentLog>,
-    pub keeping: Keeping,
+    pub retention: Retention,
     pub target: Target,
     /// The account's format.
     pub api: Api,
@@ -44,7 +44,7 @@ pub struct Answer {
 }
 
 /// What is kept of a reply for its conversation's next request.
-pub struct Keeping {
+pub struct Retention {
     pub records: Arc<Records>,
     /// With the number of replies before this one.
     pub reasoning: Option<(Scope, usize)>,
@@ -54,11 +54,11 @@ pub struct Keeping {
 
 impl Answer {
     /// It returns once the client is certain to get this reply, so an error leaves the way to another account open.
-    pub async fn relay(mut self, request: &Request, first_byte_by: Instant) -> Result<Response, Miss> {
+    pub async fn relay(mut self, request: &Request, first_byte_by: Instant) -> Result<Response, AttemptError> {
         let status = self.upstream.status();
         if status.is_redirection() {
             self.meter.settle(Outcome::Refused(status.as_u16()));
-            return Err(Miss::Failed(
+            return Err(AttemptError::Failed(
                 self.failure("redirects the request, which is not followed. Correct its base_url"),
             ));
         }
@@ -70,7 +70,7 @@ impl Answer {
             match self.next(first_byte_by.saturating_duration_since(Instant::now())).await {
                 Ok(Some(bytes)) if bytes.trim_ascii().is_empty() => {}
                 Ok(bytes) => break bytes.unwrap_or_default(),
-                Err(failure) => return Err(self.broke(failure)),
+                Err(failure) => return Err(self.connection_failed(failure)),
             }
         };
         let start = first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&first).trim_ascii_start();
@@ -102,7 +102,7 @@ impl Answer {
     }
 
     /// Whatever becomes of an error's body, its status stands.
-    async fn refusal(mut self) -> Miss {
+    async fn refusal(mut self) -> AttemptError {
         self.meter.settle(Outcome::Refused(self.upstream.status().as_u16()));
         let mut body = Vec::new();
         let read = async {
@@ -114,7 +114,7 @@ impl Answer {
         };
         tokio::time::timeout(TRAILER_LIMIT, read).await.ok();
         ContentLog::add(&mut self.log, self.access.redact(&body).as_bytes());
-        Miss::refused(self.upstream.status(), self.upstream.headers(), &body, &self.access)
+        AttemptError::refused(self.upstream.status(), self.upstream.headers(), &body, &self.access)
     }
 
     pub fn failure(&self, cause: &str) -> Failure {
@@ -123,18 +123,18 @@ impl Answer {
     }
 
     /// Settles an attempt whose connection failed.
-    pub fn broke(&mut self, failure: Failure) -> Miss {
+    pub fn connection_failed(&mut self, failure: Failure) -> AttemptError {
         self.meter.settle(Outcome::Broken);
-        Miss::Failed(failure)
+        AttemptError::Failed(failure)
     }
 
     /// Settles an attempt whose body is no whole reply.
-    pub fn miss(&mut self, error: StreamError) -> Miss {
+    pub fn stream_failed(&mut self, error: StreamError) -> AttemptError {
         let cause = match error {
             StreamError::Refused(envelope) => {
-                let miss = Miss::in_body(&envelope, self.upstream.headers(), &self.access);
-                self.meter.settle(Outcome::Refused(miss.status().as_u16()));
-                return miss;
+                let error = AttemptError::in_body(&envelope, self.upstream.headers(), &self.access);
+                self.meter.settle(Outcome::Refused(error.status().as_u16()));
+                return error;
             }
             StreamError::Broken(cause) => format!("gave no whole reply: {cause}"),
             StreamError::NotAReply(start) => {
@@ -143,12 +143,12 @@ impl Answer {
             }
             StreamError::TooLarge => "gave a reply that is too large".into(),
         };
-        self.broke(self.failure(&cause))
+        self.connection_failed(self.failure(&cause))
     }
 
     /// Settles a reply that has ended. `call_id` is that of its first call, as the client has it.
     pub fn conclude(&mut self, reply: Option<Reply>, call_id: Option<&str>, response_id: Option<&str>) {
-        let Keeping { records, reasoning, pins_for } = &self.keeping;
+        let Retention { records, reasoning, pins_for } = &self.retention;
         if let (Some((scope, before)), Some(id), Some(memory)) = (reasoning, call_id, reply.and_then(Memory::of)) {
             records
                 .remember(scope.key(*before, id), serde_json::to_vec(&memory).expect("JSON can be written to memory"));

@@ -12,18 +12,18 @@ use model_wire::refusal::{Cause, Kind};
 use system::http::root_cause;
 use tokio::time::Instant;
 
-use super::answer::{Answer, Keeping, SILENCE_LIMIT};
+use super::adaptations::Adaptations;
+use super::answer::{Answer, Retention, SILENCE_LIMIT};
 use super::content_log::ContentLog;
-use super::lessons::Lessons;
+use super::error::AttemptError;
 use super::limit::OutputLimit;
 use super::meter::{Meter, Sent};
-use super::miss::Miss;
 use super::quote::{likely_input, most_input, quote};
 use super::writer::{RequestWriter, Written};
 use crate::accounts::{Access, Account, Model};
 use crate::config::Target;
 use crate::failure::{Failure, Response};
-use crate::records::{self, Hold, Outcome, Payer, Quote};
+use crate::records::{self, Outcome, Payer, Quote, Reservation};
 use crate::request::{Operation, Request};
 use crate::state::Router;
 
@@ -44,61 +44,71 @@ pub struct Attempts<'a> {
 }
 
 impl Attempts<'_> {
-    pub async fn run(&mut self) -> Result<Response, Miss> {
-        let (request, account, name) = (self.request, self.account, self.target.model.as_str());
+    pub async fn run(&mut self) -> Result<Response, AttemptError> {
+        let request = self.request;
+        let account = self.account;
+        let name = self.target.model.as_str();
         self.check_fit()?;
         let mut access = account.access().await.map_err(|cause| {
             account.rests.rest_without_key();
-            self.unfit(StatusCode::SERVICE_UNAVAILABLE, "account_unusable", format!("cannot be used. {cause}"))
+            self.not_sent(StatusCode::SERVICE_UNAVAILABLE, "account_unusable", format!("cannot be used. {cause}"))
         })?;
         let model = self.model().await;
         let writer =
             RequestWriter { request, profile: &account.config.profile, model: name, abilities: &model.known.abilities };
-        let mut lessons = Lessons::recall(&self.router.records, request, account, name, self.has_choice);
-        let mut limit = OutputLimit::new(writer.asked_limit(), &model, lessons.output_limit());
+        let mut adaptations = Adaptations::recall(&self.router.records, request, account, name, self.has_choice);
+        let mut limit = OutputLimit::new(writer.asked_limit(), &model, adaptations.output_limit());
         let mut may_renew_key = true;
         loop {
-            let quote = self.quote(&model, lessons.memory_bytes, limit)?;
-            let hold = self.reserve(quote).await?;
-            let paid = hold.tokens.filter(|_| quote.is_some_and(|quote| quote.usd_per_token > 0.0));
+            let quote = self.quote(&model, adaptations.memory_bytes, limit)?;
+            let reservation = self.reserve(quote).await?;
+            let paid = reservation.tokens.filter(|_| quote.is_some_and(|quote| quote.usd_per_token > 0.0));
             let room = || Some(model.window?.saturating_sub(likely_input(request) * 5 / 4));
             let imposed = paid.and_then(|paid| limit.imposed(paid, room));
-            let written = writer.write(&lessons, imposed).map_err(|cause| {
-                self.unfit(StatusCode::BAD_REQUEST, "invalid_request", format!("cannot be sent this request: {cause}."))
+            let written = writer.write(&adaptations, imposed).map_err(|cause| {
+                self.not_sent(
+                    StatusCode::BAD_REQUEST,
+                    "invalid_request",
+                    format!("cannot be sent this request: {cause}."),
+                )
             })?;
-            let miss = match self.send(&written, &access, hold, self.keeping(&lessons)).await {
+            let error = match self.send(&written, &access, reservation, self.retention(&adaptations)).await {
                 Ok(response) => {
                     if request.operation != Operation::CountTokens {
-                        lessons.keep(&self.router.records);
+                        adaptations.keep(&self.router.records);
                     }
                     return Ok(response);
                 }
-                Err(miss) => miss,
+                Err(error) => error,
             };
-            let Some(refusal) = miss.refusal() else { return Err(miss) };
+            let Some(refusal) = error.refusal() else { return Err(error) };
             if refusal.kind() == Kind::Final(Cause::Auth)
                 && std::mem::take(&mut may_renew_key)
                 && let Some(renewed) = account.renew(&access).await
             {
                 access = renewed;
-            } else if !(lessons.take(refusal, &written) || limit.fall_back(imposed, refusal, &mut lessons.learned)) {
-                return Err(miss);
+            } else if !(adaptations.take(refusal, &written)
+                || limit.fall_back(imposed, refusal, &mut adaptations.learned))
+            {
+                return Err(error);
             }
         }
     }
 
-    fn check_fit(&self) -> Result<(), Miss> {
-        let (client, spoken) = (&self.request.client.name, self.account.config.profile.api);
+    fn check_fit(&self) -> Result<(), AttemptError> {
+        let client = &self.request.client.name;
+        let spoken = self.account.config.profile.api;
         if !self.account.config.serves(client) {
             let cause = format!("does not serve the client \"{client}\". See its `clients` in router.toml.");
-            return Err(self.unfit(StatusCode::FORBIDDEN, "client_not_served", cause));
+            return Err(self.not_sent(StatusCode::FORBIDDEN, "client_not_served", cause));
         }
         if ![Api::Chat, spoken].contains(&self.request.api) {
-            let (format, route) = (spoken.name(), self.request.api.route());
+            let format = spoken.name();
+            let route = self.request.api.route();
             let cause = format!(
                 "speaks the {format} format, so it cannot take /{route}. /chat/completions reaches every account."
             );
-            return Err(self.unfit(StatusCode::BAD_REQUEST, "wrong_format", cause));
+            return Err(self.not_sent(StatusCode::BAD_REQUEST, "wrong_format", cause));
         }
         Ok(())
     }
@@ -116,7 +126,7 @@ impl Attempts<'_> {
     }
 
     /// None where no budget applies.
-    fn quote(&self, model: &Model, added_bytes: usize, limit: OutputLimit) -> Result<Option<Quote>, Miss> {
+    fn quote(&self, model: &Model, added_bytes: usize, limit: OutputLimit) -> Result<Option<Quote>, AttemptError> {
         if !self.has_budget() {
             return Ok(None);
         }
@@ -126,25 +136,26 @@ impl Attempts<'_> {
                  router.toml.",
                 self.target.model
             );
-            self.unfit(StatusCode::BAD_REQUEST, "unknown_price", cause)
+            self.not_sent(StatusCode::BAD_REQUEST, "unknown_price", cause)
         })?;
         Ok(Some(quote(self.request, most_input(self.request, added_bytes, model.window), tariff, limit)))
     }
 
-    async fn reserve(&self, quote: Option<Quote>) -> Result<Hold, Miss> {
-        let (client, account) = (&self.request.client, &self.account.config);
+    async fn reserve(&self, quote: Option<Quote>) -> Result<Reservation, AttemptError> {
+        let client = &self.request.client;
+        let account = &self.account.config;
         let payers = [
             (Payer::Client(client.name.clone()), client.budget),
             (Payer::Account(account.name.clone()), account.budget),
         ];
-        self.router.records.reserve(payers, quote, self.request.arrived).await.map_err(Miss::Unfit)
+        self.router.records.reserve(payers, quote, self.request.arrived).await.map_err(AttemptError::NotSent)
     }
 
-    fn keeping(&self, lessons: &Lessons<'_>) -> Keeping {
+    fn retention(&self, adaptations: &Adaptations<'_>) -> Retention {
         let Request { api, client, model, has_tools, outline, .. } = self.request;
-        Keeping {
+        Retention {
             records: self.router.records.clone(),
-            reasoning: (*api == Api::Chat && *has_tools).then_some((lessons.scope, outline.replies.len())),
+            reasoning: (*api == Api::Chat && *has_tools).then_some((adaptations.scope, outline.replies.len())),
             pins_for: (*api == Api::Responses && self.has_choice).then(|| (client.name.clone(), model.clone())),
         }
     }
@@ -153,46 +164,54 @@ impl Attempts<'_> {
         &mut self,
         written: &Written,
         access: &Arc<Access>,
-        hold: Hold,
-        keeping: Keeping,
-    ) -> Result<Response, Miss> {
-        let (request, config) = (self.request, &self.account.config);
+        reservation: Reservation,
+        retention: Retention,
+    ) -> Result<Response, AttemptError> {
+        let request = self.request;
+        let config = &self.account.config;
         let api = config.profile.api;
         let outgoing =
-            self.account.outside.request(Method::POST, config.profile.url(request.operation.route(api))).await;
+            self.account.egress.request(Method::POST, config.profile.url(request.operation.route(api))).await;
         let outgoing = outgoing.map_err(|error| self.failed(format!("cannot be reached. {error}")))?;
         let is_streamed = request.is_streamed || request.api != api;
-        let (mut meter, log) = self.record(written, hold, is_streamed)?;
+        let (mut meter, log) = self.record(written, reservation, is_streamed)?;
         let patience = if is_streamed && self.has_next { config.first_byte } else { SILENCE_LIMIT };
         let first_byte_by = Instant::now() + patience;
         let sent = outgoing.headers(self.headers(access)).body(written.body.clone()).send();
         let upstream = tokio::time::timeout_at(first_byte_by, sent).await;
         let is_unreached = matches!(&upstream, Ok(Err(error)) if error.is_connect() || error.is_builder());
         self.has_sent |= !is_unreached;
-        let miss = match upstream {
+        let error = match upstream {
             Ok(Ok(upstream)) => {
-                let (access, target, silent_limit) = (access.clone(), self.target.clone(), written.silent_limit());
-                let answer = Answer { upstream, access, meter, log, keeping, target, api, silent_limit };
+                let access = access.clone();
+                let target = self.target.clone();
+                let silent_limit = written.silent_limit();
+                let answer = Answer { upstream, access, meter, log, retention, target, api, silent_limit };
                 return answer.relay(request, first_byte_by).await;
             }
             Ok(Err(error)) => {
                 let cause = access.redactor.text(&root_cause(&error.without_url()));
                 self.failed(format!("got no answer from {}: {cause}.", config.host()))
             }
-            Err(_) => Miss::Failed(Failure::silence(&self.target.account)),
+            Err(_) => AttemptError::Failed(Failure::silence(&self.target.account)),
         };
         meter.settle(if is_unreached { Outcome::Unreached } else { Outcome::Broken });
-        Err(miss)
+        Err(error)
     }
 
-    fn record(&self, written: &Written, hold: Hold, is_streamed: bool) -> Result<(Meter, Option<ContentLog>), Miss> {
+    fn record(
+        &self,
+        written: &Written,
+        reservation: Reservation,
+        is_streamed: bool,
+    ) -> Result<(Meter, Option<ContentLog>), AttemptError> {
         let unrecorded = |error: &dyn Display| {
             let message = format!("The request was not sent, because it could not be recorded first: {error}.");
-            Miss::Unfit(Failure::new(StatusCode::SERVICE_UNAVAILABLE, "storage", message))
+            AttemptError::NotSent(Failure::new(StatusCode::SERVICE_UNAVAILABLE, "storage", message))
         };
         let Target { account, model } = self.target;
         let attempt = records::Attempt { client: &self.request.client.name, account, model };
-        let ticket = self.router.records.begin(&attempt, hold).map_err(|error| unrecorded(&error))?;
+        let ticket = self.router.records.begin(&attempt, reservation).map_err(|error| unrecorded(&error))?;
         let log = self.logs_content.then(|| ContentLog::begin(&self.router.file.home, ticket.id, &written.body));
         let sent = Sent { likely_input: likely_input(self.request), is_streamed };
         let mut meter = Meter::new(ticket, self.account.clone(), model, sent);
@@ -220,11 +239,11 @@ impl Attempts<'_> {
         headers
     }
 
-    fn unfit(&self, status: StatusCode, code: &'static str, cause: String) -> Miss {
-        Miss::Unfit(Failure::new(status, code, format!("The account \"{}\" {cause}", self.target.account)))
+    fn not_sent(&self, status: StatusCode, code: &'static str, cause: String) -> AttemptError {
+        AttemptError::NotSent(Failure::new(status, code, format!("The account \"{}\" {cause}", self.target.account)))
     }
 
-    fn failed(&self, cause: String) -> Miss {
-        Miss::Failed(Failure::upstream(format!("The account \"{}\" {cause}", self.target.account)))
+    fn failed(&self, cause: String) -> AttemptError {
+        AttemptError::Failed(Failure::upstream(format!("The account \"{}\" {cause}", self.target.account)))
     }
 }

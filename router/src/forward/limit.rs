@@ -40,16 +40,18 @@ impl OutputLimit {
         Some(paid.min(self.ceiling).min(room.map_or(u64::MAX, |room| room.max(LEAST_TOKENS))))
     }
 
-    /// Goes lower if it was the router's own limit that was refused. The lesson is for other requests too, unless it was
+    /// Goes lower if it was the router's own limit that was refused. The lower limit is learned for other requests too, unless it was
     /// this one's length that left no room.
-    pub fn fall_back(&mut self, imposed: Option<u64>, refusal: &Refusal, lessons: &mut Vec<Quirk>) -> bool {
+    pub fn fall_back(&mut self, imposed: Option<u64>, refusal: &Refusal, learned: &mut Vec<Quirk>) -> bool {
         let is_overflow = refusal.kind() == Kind::Final(Cause::ContextOverflow);
         let is_meant = !self.is_asked && (is_overflow || refusal.says(&OUTPUT_FIELDS));
         let lower = FALLBACKS.into_iter().find(|tokens| is_meant && imposed.is_some_and(|imposed| *tokens < imposed));
         let Some(lower) = lower else { return false };
-        (self.tokens, self.ceiling, self.is_in_force) = (lower, lower, false);
+        self.tokens = lower;
+        self.ceiling = lower;
+        self.is_in_force = false;
         if !is_overflow {
-            lessons.push(Quirk::OutputLimit(lower));
+            learned.push(Quirk::OutputLimit(lower));
         }
         true
     }

@@ -52,19 +52,19 @@ impl Meter {
     }
 
     /// The reader may have begun in the middle of the stream, and so know less of the input than is known already.
-    pub fn hear(&mut self, reader: &Reader) {
-        let heard = reader.so_far().usage;
-        self.usage = if heard.input > 0 {
-            heard
+    pub fn update(&mut self, reader: &Reader) {
+        let reported = reader.so_far().usage;
+        self.usage = if reported.input > 0 {
+            reported
         } else {
             Usage {
-                output: heard.output.max(self.usage.output),
-                cost_usd: heard.cost_usd.or(self.usage.cost_usd),
+                output: reported.output.max(self.usage.output),
+                cost_usd: reported.cost_usd.or(self.usage.cost_usd),
                 ..self.usage
             }
         };
         self.output_bytes = self.output_bytes.max(reader.written());
-        self.is_final = reader.has_stopped() && heard.output > 0;
+        self.is_final = reader.has_stopped() && reported.output > 0;
     }
 
     pub fn usage(&self) -> Usage {
@@ -88,10 +88,11 @@ impl Meter {
         let is_abandoned = outcome == Outcome::Cancelled;
         if !self.is_final && (is_abandoned || (outcome == Outcome::Broken && self.output_bytes > 0)) {
             let by_time = self.began.elapsed().as_secs() * TOKENS_A_SECOND;
-            tokens.output = tokens.output.max(by_time.min(ticket.hold.tokens.unwrap_or(USUAL_OUTPUT)));
+            tokens.output = tokens.output.max(by_time.min(ticket.reservation.tokens.unwrap_or(USUAL_OUTPUT)));
         }
-        let reserved = ticket.hold.usd.filter(|_| is_abandoned && !self.sent.is_streamed);
-        let (cost_usd, is_estimated) = (reserved.or(self.price(&tokens)), !self.is_final || self.usage.input == 0);
+        let reserved = ticket.reservation.usd.filter(|_| is_abandoned && !self.sent.is_streamed);
+        let cost_usd = reserved.or(self.price(&tokens));
+        let is_estimated = !self.is_final || self.usage.input == 0;
         ticket.settle(&Settlement { outcome, tokens, cost_usd, is_estimated });
     }
 
@@ -103,10 +104,10 @@ impl Meter {
     }
 
     fn tokens(&self) -> Tokens {
-        let heard = (self.output_bytes as u64).div_ceil(BYTES_IN_A_TOKEN);
+        let by_bytes = (self.output_bytes as u64).div_ceil(BYTES_IN_A_TOKEN);
         Tokens {
             input: if self.usage.input > 0 { self.usage.input } else { self.sent.likely_input },
-            output: if self.is_final { self.usage.output } else { self.usage.output.max(heard) },
+            output: if self.is_final { self.usage.output } else { self.usage.output.max(by_bytes) },
             ..self.usage.into()
         }
     }

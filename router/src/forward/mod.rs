@@ -1,13 +1,13 @@
 //! Tries the accounts of a request's route until one answers.
 
+mod adaptations;
 mod answer;
 mod attempt;
 mod content_log;
-mod lessons;
+mod error;
 mod limit;
 mod meter;
-mod miss;
-mod passing;
+mod passthrough;
 mod quote;
 mod stream;
 mod whole;
@@ -19,7 +19,7 @@ use hyper::header::HeaderValue;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use self::attempt::Attempts;
-use self::miss::Miss;
+use self::error::AttemptError;
 use crate::config::Target;
 use crate::digest::{self, Digest};
 use crate::failure::{Failure, Response};
@@ -36,18 +36,15 @@ pub async fn forward(router: &Router, setup: &Setup, request: Request) -> Respon
     let name = request.previous_response.as_ref().map_or(&request.conversation[..], String::as_bytes);
     let conversation = pin_key(&request.client.name, &request.model, name);
     let pinned = if has_choice && !request.is_new { router.records.noted(&conversation) } else { None };
-    let pinned = targets.iter().find(|target| pinned == Some(target.to_string())).cloned();
-    if let (Some(pinned), Some(_)) = (&pinned, &request.previous_response) {
-        targets = vec![pinned.clone()];
-    }
-    let own = pinned.unwrap_or_else(|| targets[0].clone());
-    targets.sort_by_key(|target| (setup.accounts[&target.account].rests.is_resting(&target.model), *target != own));
+    let own = put_in_order(&mut targets, pinned.as_deref(), setup, &request);
     // A count of tokens says nothing of an account, or of where a conversation is.
     let is_reply = request.operation != Operation::CountTokens;
-    let (mut misses, mut sent_to) = (Vec::new(), Vec::new());
+    let mut errors = Vec::new();
+    let mut sent_to = Vec::new();
     for (position, target) in targets.iter().enumerate() {
         let account = &setup.accounts[&target.account];
-        let (has_next, logs_content) = (position + 1 < targets.len(), setup.config.log_content);
+        let has_next = position + 1 < targets.len();
+        let logs_content = setup.config.log_content;
         let mut attempts = Attempts {
             router,
             request: &request,
@@ -68,22 +65,35 @@ pub async fn forward(router: &Router, setup: &Setup, request: Request) -> Respon
                 if is_reply && has_choice {
                     router.records.note(&conversation, &target.to_string());
                 }
-                return signed(response, Some(target), &sent_to);
+                return with_route_headers(response, Some(target), &sent_to);
             }
             // What a spare refuses, as one with a smaller window, may be fine for the conversation's own account.
-            Err(miss) if miss.is_about_request() && *target == own => {
-                return signed(miss.response(), Some(target), &sent_to);
+            Err(error) if error.is_about_request() && *target == own => {
+                return with_route_headers(error.response(), Some(target), &sent_to);
             }
-            Err(miss) => {
+            Err(error) => {
                 if is_reply {
-                    miss.rest(&account.rests, &target.model);
+                    error.rest(&account.rests, &target.model);
                 }
-                misses.push((target, miss));
+                errors.push((target, error));
             }
         }
     }
-    let (target, miss) = Miss::most_telling(misses);
-    signed(miss.response(), target, &sent_to)
+    let (target, error) = AttemptError::most_useful(errors);
+    with_route_headers(error.response(), target, &sent_to)
+}
+
+/// Puts the conversation's own target first, and those that rest last. Gives the own one: the one that the conversation
+/// is `pinned` to, else the route's first.
+fn put_in_order(targets: &mut Vec<Target>, pinned: Option<&str>, setup: &Setup, request: &Request) -> Target {
+    let pinned = pinned.and_then(|pinned| targets.iter().find(|target| target.to_string() == pinned)).cloned();
+    // No other account has the stored response that the request goes on from.
+    if let (Some(pinned), Some(_)) = (&pinned, &request.previous_response) {
+        *targets = vec![pinned.clone()];
+    }
+    let own = pinned.unwrap_or_else(|| targets[0].clone());
+    targets.sort_by_key(|target| (setup.accounts[&target.account].rests.is_resting(&target.model), *target != own));
+    own
 }
 
 /// Stands for a conversation of one client on one route.
@@ -92,7 +102,7 @@ fn pin_key(client: &str, route: &str, conversation: &[u8]) -> Digest {
 }
 
 /// Adds who answered, and where the request went.
-fn signed(mut response: Response, target: Option<&Target>, sent_to: &[String]) -> Response {
+fn with_route_headers(mut response: Response, target: Option<&Target>, sent_to: &[String]) -> Response {
     let headers = [
         (ACCOUNT_HEADER, target.map(|target| target.account.clone())),
         (MODEL_HEADER, target.map(|target| utf8_percent_encode(&target.model, ESCAPED).to_string())),

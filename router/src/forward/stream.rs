@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::answer::{Answer, MAX_BYTES, SILENCE_LIMIT, TRAILER_LIMIT};
-use super::miss::{Miss, passed_headers};
+use super::error::{AttemptError, passed_headers};
 use crate::chat::reply::{self, ReplyWriter};
 use crate::failure::Response;
 use crate::request::{Document, Request};
@@ -47,8 +47,8 @@ struct Relay {
     is_over: bool,
 }
 
-pub async fn relay(answer: Answer, first: Bytes, request: &Request) -> Result<Response, Miss> {
-    let keep = if answer.keeping.reasoning.is_some() { Keep::Reasoning } else { Keep::Outcome };
+pub async fn relay(answer: Answer, first: Bytes, request: &Request) -> Result<Response, AttemptError> {
+    let keep = if answer.retention.reasoning.is_some() { Keep::Reasoning } else { Keep::Outcome };
     let mut relay = Box::new(Relay {
         reader: Some(Reader::keeping(answer.api, keep)),
         writer: (answer.api != request.api).then(|| ReplyWriter::new(&answer.target.model)),
@@ -76,7 +76,7 @@ pub async fn relay(answer: Answer, first: Bytes, request: &Request) -> Result<Re
 
 impl Relay {
     /// Providers accept a request with 200, and may then refuse it in the stream's first or second event.
-    async fn begin(&mut self, first: &[u8]) -> Result<(), Miss> {
+    async fn begin(&mut self, first: &[u8]) -> Result<(), AttemptError> {
         self.take(first)?;
         let deadline = Instant::now() + QUIET;
         while self.reader.as_ref().is_some_and(|it| it.written() == 0 && !it.has_stopped())
@@ -90,8 +90,8 @@ impl Relay {
 
     async fn next(&mut self) -> Option<Bytes> {
         while self.out.is_empty() && !self.is_over {
-            if let Err(miss) = self.step().await {
-                self.end_with(miss);
+            if let Err(error) = self.step().await {
+                self.end_with(error);
             } else if self.out.is_empty() && self.writer.is_some() && !self.is_over && self.last_sent.elapsed() > QUIET
             {
                 self.out.extend(b":\n\n");
@@ -103,12 +103,12 @@ impl Relay {
     }
 
     /// Waits for more of the stream, and takes it in.
-    async fn step(&mut self) -> Result<(), Miss> {
+    async fn step(&mut self) -> Result<(), AttemptError> {
         let has_stopped = self.reader.as_ref().map(|reader| reader.has_stopped() && self.has_one_choice);
         let limit = has_stopped.map_or(TRAILER_LIMIT, |has| if has { AFTER_STOP_LIMIT } else { SILENCE_LIMIT });
         match self.answer.next(limit).await {
             Ok(Some(bytes)) => self.take(&bytes),
-            Err(failure) if has_stopped == Some(false) => Err(self.answer.broke(failure)),
+            Err(failure) if has_stopped == Some(false) => Err(self.answer.connection_failed(failure)),
             _ => {
                 self.is_over = true;
                 let rest = std::mem::take(&mut self.line);
@@ -123,12 +123,12 @@ impl Relay {
         }
     }
 
-    fn take(&mut self, bytes: &[u8]) -> Result<(), Miss> {
+    fn take(&mut self, bytes: &[u8]) -> Result<(), AttemptError> {
         if let Some(writer) = &mut self.writer {
             let Some(reader) = &mut self.reader else { return Ok(()) };
             let pushed = reader.push(bytes, &mut |piece| writer.piece(piece, &mut self.out));
-            self.answer.meter.hear(reader);
-            pushed.map_err(|error| self.answer.miss(error))?;
+            self.answer.meter.update(reader);
+            pushed.map_err(|error| self.answer.stream_failed(error))?;
             return if reader.is_done() { self.finish() } else { Ok(()) };
         }
         for part in bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
@@ -141,10 +141,10 @@ impl Relay {
                 self.pass_line(&line)?;
             }
         }
-        if self.line.len() > MAX_BYTES { Err(self.answer.miss(StreamError::TooLarge)) } else { Ok(()) }
+        if self.line.len() > MAX_BYTES { Err(self.answer.stream_failed(StreamError::TooLarge)) } else { Ok(()) }
     }
 
-    fn pass_line(&mut self, line: &[u8]) -> Result<(), Miss> {
+    fn pass_line(&mut self, line: &[u8]) -> Result<(), AttemptError> {
         let Some(reader) = &mut self.reader else {
             self.out.extend_from_slice(line);
             return Ok(());
@@ -154,20 +154,21 @@ impl Relay {
         match reader.push(line, &mut |_| {}) {
             Ok(()) => {}
             Err(error @ StreamError::Refused(_)) => {
-                self.answer.meter.hear(reader);
+                self.answer.meter.update(reader);
                 // The provider's own event stays as it is, but for any key in it.
                 let (field, payload) = line.split_once_str(":").unwrap_or((b"data", line));
                 let payload = self.answer.access.redact(payload.trim_ascii());
                 self.out.extend([field, b": ", payload.as_bytes(), b"\n\n"].concat());
-                return Err(self.answer.miss(error));
+                return Err(self.answer.stream_failed(error));
             }
             // A reader that keeps nothing still finds the usage at the end.
             Err(StreamError::TooLarge) => *reader = Reader::keeping(self.api, Keep::Outcome),
             // The client may make sense of an event that the router cannot.
             Err(_) => {}
         }
-        self.answer.meter.hear(reader);
-        let (has_usage, is_done) = (reader.so_far().usage != before, reader.is_done());
+        self.answer.meter.update(reader);
+        let has_usage = reader.so_far().usage != before;
+        let is_done = reader.is_done();
         let is_usage_chunk =
             self.api == Api::Chat && (has_usage || (reader.has_stopped() && line.contains_str("\"usage\"")));
         if !is_usage_chunk || self.pass_usage(line).is_none() {
@@ -186,20 +187,21 @@ impl Relay {
         Some(())
     }
 
-    fn finish(&mut self) -> Result<(), Miss> {
+    fn finish(&mut self) -> Result<(), AttemptError> {
         let Some(reader) = self.reader.take() else { return Ok(()) };
-        let (has_stopped, response_id) = (reader.has_stopped(), reader.response_id().map(str::to_owned));
+        let has_stopped = reader.has_stopped();
+        let response_id = reader.response_id().map(str::to_owned);
         let Some(writer) = &mut self.writer else {
             // How a reply ended is for the client to judge, as long as the provider ended it.
             let reply = match reader.finish(&mut |_| {}) {
-                Err(error) if !has_stopped => return Err(self.answer.miss(error)),
+                Err(error) if !has_stopped => return Err(self.answer.stream_failed(error)),
                 reply => reply.ok(),
             };
             self.answer.conclude_passed(reply, response_id.as_deref());
             return Ok(());
         };
         let reply = reader.finish(&mut |piece| writer.piece(piece, &mut self.out));
-        let mut reply = reply.map_err(|error| self.answer.miss(error))?;
+        let mut reply = reply.map_err(|error| self.answer.stream_failed(error))?;
         self.answer.mark_if_cut(&mut reply);
         let usage = reply::usage(reply.usage, self.answer.meter.cost()).filter(|_| self.wants_usage);
         writer.end(&reply, usage, &mut self.out);
@@ -208,12 +210,13 @@ impl Relay {
     }
 
     /// Once the client has had some of a reply, all that is left is to tell it that the rest will not come.
-    fn end_with(&mut self, miss: Miss) {
-        (self.is_over, self.reader) = (true, None);
-        miss.rest(&self.answer.meter.account.rests, &self.answer.target.model);
-        match miss {
-            Miss::Refused(_) if self.writer.is_none() => {}
-            Miss::Refused(refused) => {
+    fn end_with(&mut self, error: AttemptError) {
+        self.is_over = true;
+        self.reader = None;
+        error.rest(&self.answer.meter.account.rests, &self.answer.target.model);
+        match error {
+            AttemptError::Refused(_) if self.writer.is_none() => {}
+            AttemptError::Refused(refused) => {
                 let envelope: Value = serde_json::from_str(&refused.body).unwrap_or_default();
                 let mut error = Some(envelope["error"].clone())
                     .filter(Value::is_object)
@@ -223,7 +226,7 @@ impl Relay {
                 }
                 self.out.extend(format!("data: {}\n\n", json!({"error": error})).bytes());
             }
-            Miss::Unfit(failure) | Miss::Failed(failure) => {
+            AttemptError::NotSent(failure) | AttemptError::Failed(failure) => {
                 // The name of an event whose data never came gives way to that of the error.
                 self.out.extend(self.is_mid_event.then_some(b'\n'));
                 self.out.extend(failure.event(self.api).bytes());

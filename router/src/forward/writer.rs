@@ -6,8 +6,8 @@ use model_wire::{Api, Quirk};
 use provider_core::Profile;
 use serde_json::{Map, Value, json};
 
-use super::lessons::Lessons;
-use super::passing;
+use super::adaptations::Adaptations;
+use super::passthrough;
 use crate::chat::history::{self, Encoded, Reasoning};
 use crate::chat::memory::Memory;
 use crate::chat::parameters::{Translated, translate};
@@ -48,38 +48,39 @@ pub enum Form {
 impl RequestWriter<'_> {
     /// The output limit that the account's `extra_body` names, or else the request.
     pub fn asked_limit(&self) -> Option<u64> {
-        let fields = passing::limit_fields(self.request.api);
+        let fields = passthrough::limit_fields(self.request.api);
         self.own_limit().or_else(|| highest(fields.iter().filter_map(|field| self.request.document.get(field))))
     }
 
     /// `limit` is an output limit that the request must name. The error says why the format cannot express it.
-    pub fn write(&self, lessons: &Lessons<'_>, limit: Option<u64>) -> Result<Written, String> {
-        if lessons.is_translated() {
-            return self.encoded(self.translated(lessons, limit)?, lessons);
+    pub fn write(&self, adaptations: &Adaptations<'_>, limit: Option<u64>) -> Result<Written, String> {
+        if adaptations.is_translated() {
+            return self.encoded(self.translated(adaptations, limit)?, adaptations);
         }
-        let dialect = &lessons.dialect;
+        let dialect = &adaptations.dialect;
         let mut document = self.request.document.clone();
         self.profile.extra_body.iter().for_each(|(name, value)| document.set(name, value));
         document.set("model", self.model);
         if let Some(tokens) = limit.or(self.own_limit()) {
-            passing::set_limit(&mut document, dialect.api, tokens);
+            passthrough::set_limit(&mut document, dialect.api, tokens);
         }
         if dialect.api == Api::Chat {
-            passing::adapt_chat(&mut document, dialect, self.request.is_streamed, || self.cache_key());
-            let needs_rewriting = lessons.reasoning_from > 0
+            passthrough::adapt_chat(&mut document, dialect, self.request.is_streamed, || self.cache_key());
+            let needs_rewriting = adaptations.reasoning_from > 0
                 || REWRITING.iter().any(|quirk| dialect.has(quirk))
-                || lessons.memories.values().any(Memory::is_in_content);
+                || adaptations.memories.values().any(Memory::is_in_content);
             if needs_rewriting {
-                return self.encoded(Parameters { fields: document.parameters(), ..Parameters::default() }, lessons);
+                return self
+                    .encoded(Parameters { fields: document.parameters(), ..Parameters::default() }, adaptations);
             }
-            passing::restore_reasoning(&mut document, &lessons.memories);
+            passthrough::restore_reasoning(&mut document, &adaptations.memories);
             if dialect.marks_cache() && !self.request.has_cache_marks() {
-                passing::mark_cache(&mut document, &self.request.outline);
+                passthrough::mark_cache(&mut document, &self.request.outline);
             }
-        } else if lessons.reasoning_from > 0 {
-            passing::strip_reasoning(&mut document, dialect.api, lessons.reasoning_from);
+        } else if adaptations.reasoning_from > 0 {
+            passthrough::strip_reasoning(&mut document, dialect.api, adaptations.reasoning_from);
         }
-        if lessons.pauses_thinking {
+        if adaptations.pauses_thinking {
             document.set("thinking", &json!({"type": "disabled"}));
         }
         Ok(Written { body: document.to_bytes(), form: Form::Passed(document) })
@@ -94,14 +95,14 @@ impl RequestWriter<'_> {
         hex::encode(&crate::digest::of_parts(&[b"cache", &self.request.conversation])[..16])
     }
 
-    fn translated(&self, lessons: &Lessons<'_>, limit: Option<u64>) -> Result<Parameters, String> {
-        let api = lessons.dialect.api;
+    fn translated(&self, adaptations: &Adaptations<'_>, limit: Option<u64>) -> Result<Parameters, String> {
+        let api = adaptations.dialect.api;
         let Translated { mut fields, effort } = translate(self.request.document.parameters(), api)?;
         fields.extend(self.profile.extra_body.clone());
         fields.retain(|name, _| !OUTPUT_FIELDS.contains(&name.as_str()) && name != "model");
         if let Some(tokens) = limit.or(self.asked_limit()) {
             // A chat client does not know the model behind a route, and so may allow more than it can write.
-            let tokens = lessons.output_limit().into_iter().chain(self.abilities.max_output).fold(tokens, u64::min);
+            let tokens = adaptations.output_limit().into_iter().chain(self.abilities.max_output).fold(tokens, u64::min);
             let least = if api == Api::Responses { LEAST_FOR_RESPONSES } else { 1 };
             fields.insert("max_tokens".into(), tokens.max(least).into());
         }
@@ -116,18 +117,18 @@ impl RequestWriter<'_> {
             extra: &fields,
             reasons: effort.is_some() || (self.request.reasons && !rules_out_reasoning(&fields)),
             effort: effort.as_deref(),
-            thinking_paused: lessons.pauses_thinking,
+            thinking_paused: adaptations.pauses_thinking,
             has_tools: self.request.has_tools,
             room: u64::MAX,
             cache_key: Some(&self.cache_key()),
         };
-        Ok(request::parameters(&options, &lessons.dialect))
+        Ok(request::parameters(&options, &adaptations.dialect))
     }
 
-    fn encoded(&self, parameters: Parameters, lessons: &Lessons<'_>) -> Result<Written, String> {
-        let reasoning = Reasoning { memories: &lessons.memories, from: lessons.reasoning_from };
+    fn encoded(&self, parameters: Parameters, adaptations: &Adaptations<'_>) -> Result<Written, String> {
+        let reasoning = Reasoning { memories: &adaptations.memories, from: adaptations.reasoning_from };
         let Encoded { segments, tools, has_reasoning } =
-            history::encode(&self.request.document, &lessons.dialect, reasoning)?;
+            history::encode(&self.request.document, &adaptations.dialect, reasoning)?;
         let body = request::body(&parameters, segments).concat().into();
         Ok(Written { body, form: Form::Encoded { parameters, tools, has_reasoning } })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use model_catalog::Tokens;
 use rusqlite::{Connection, params};
 
-use super::{Hold, Records};
+use super::{Records, Reservation};
 
 pub struct Attempt<'a> {
     pub client: &'a str,
@@ -36,18 +36,24 @@ pub struct Settlement {
 /// An attempt that is in the log, and not yet settled.
 pub struct Ticket {
     pub id: i64,
-    pub hold: Hold,
+    pub reservation: Reservation,
 }
 
 impl Records {
-    pub fn begin(self: &Arc<Self>, attempt: &Attempt<'_>, hold: Hold) -> rusqlite::Result<Ticket> {
+    pub fn begin(self: &Arc<Self>, attempt: &Attempt<'_>, reservation: Reservation) -> rusqlite::Result<Ticket> {
         let id = self.write(|database| {
             let mut insert = database.prepare_cached(
                 "INSERT INTO attempts (at, client, account, model, outcome, cost_usd) VALUES (?, ?, ?, ?, 'open', ?)",
             )?;
-            insert.insert(params![hold.at.as_millisecond(), attempt.client, attempt.account, attempt.model, hold.usd])
+            insert.insert(params![
+                reservation.at.as_millisecond(),
+                attempt.client,
+                attempt.account,
+                attempt.model,
+                reservation.usd
+            ])
         })?;
-        Ok(Ticket { id, hold })
+        Ok(Ticket { id, reservation })
     }
 }
 
@@ -62,7 +68,7 @@ impl Ticket {
             Outcome::Cancelled => ("cancelled", None),
         };
         let [input, cached, output] = [tokens.input, tokens.cached, tokens.output].map(u64::cast_signed);
-        let written = self.hold.records.write(|database| {
+        let written = self.reservation.records.write(|database| {
             let mut update = database.prepare_cached(
                 "UPDATE attempts SET outcome = ?, status = ?, input_tokens = ?, cached_tokens = ?, output_tokens = ?,
                  cost_usd = ?, estimated = ? WHERE id = ?",
@@ -72,7 +78,7 @@ impl Ticket {
         if let Err(error) = written {
             note!("Attempt {} could not be settled, and stays at what was reserved for it: {error}.", self.id);
         }
-        self.hold.charge(cost_usd.unwrap_or_default());
+        self.reservation.charge(cost_usd.unwrap_or_default());
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Quote {
 }
 
 /// Money that is set aside, until this is charged or dropped.
-pub struct Hold {
+pub struct Reservation {
     /// The output limit that it covers, if a budget applies.
     pub tokens: Option<u64>,
     pub usd: Option<f64>,
@@ -58,7 +58,7 @@ pub struct Budgets {
 struct Tallies {
     periods: Periods,
     by_payer: HashMap<Payer, Tally>,
-    holds_ended: u64,
+    reservations_ended: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -66,7 +66,7 @@ struct Tally {
     today: f64,
     this_month: f64,
     held: f64,
-    holds: u32,
+    reservations: u32,
 }
 
 /// What one budget has left.
@@ -96,7 +96,7 @@ impl Budgets {
                 tally.this_month += spent.this_month;
             }
         }
-        Ok(Self { tallies: Mutex::new(Tallies { periods, by_payer, holds_ended: 0 }), released: Notify::new() })
+        Ok(Self { tallies: Mutex::new(Tallies { periods, by_payer, reservations_ended: 0 }), released: Notify::new() })
     }
 }
 
@@ -107,7 +107,7 @@ impl Records {
         payers: [(Payer, Budget); 2],
         quote: Option<Quote>,
         arrived: Instant,
-    ) -> Result<Hold, Failure> {
+    ) -> Result<Reservation, Failure> {
         let deadline = arrived + LONGEST_WAIT;
         loop {
             let released = self.budgets.released.notified();
@@ -121,7 +121,11 @@ impl Records {
         }
     }
 
-    fn try_reserve(self: &Arc<Self>, payers: &[(Payer, Budget); 2], quote: Option<Quote>) -> Result<Hold, Failure> {
+    fn try_reserve(
+        self: &Arc<Self>,
+        payers: &[(Payer, Budget); 2],
+        quote: Option<Quote>,
+    ) -> Result<Reservation, Failure> {
         let at = Timestamp::now();
         let mut tallies = self.budgets.tallies.lock();
         tallies.move_to(at);
@@ -143,23 +147,28 @@ impl Records {
         for payer in &payers {
             let tally = tallies.by_payer.entry(payer.clone()).or_default();
             tally.held += usd.unwrap_or_default();
-            tally.holds += 1;
+            tally.reservations += 1;
         }
-        Ok(Hold { tokens, usd, at, records: self.clone(), payers })
+        Ok(Reservation { tokens, usd, at, records: self.clone(), payers })
     }
 
     pub fn attempts_ended(&self) -> u64 {
-        self.budgets.tallies.lock().holds_ended
+        self.budgets.tallies.lock().reservations_ended
     }
 
     /// The attempts that are under way.
     pub fn open_attempts(&self) -> u32 {
         let tallies = self.budgets.tallies.lock();
-        tallies.by_payer.iter().filter(|(payer, _)| matches!(payer, Payer::Client(_))).map(|(_, it)| it.holds).sum()
+        tallies
+            .by_payer
+            .iter()
+            .filter(|(payer, _)| matches!(payer, Payer::Client(_)))
+            .map(|(_, it)| it.reservations)
+            .sum()
     }
 }
 
-impl Hold {
+impl Reservation {
     /// An attempt counts for the day on which it began.
     pub(super) fn charge(self, usd: f64) {
         let mut tallies = self.records.budgets.tallies.lock();
@@ -172,16 +181,16 @@ impl Hold {
     }
 }
 
-impl Drop for Hold {
+impl Drop for Reservation {
     fn drop(&mut self) {
         let mut tallies = self.records.budgets.tallies.lock();
         for payer in &self.payers {
             let Some(tally) = tallies.by_payer.get_mut(payer) else { continue };
-            tally.holds -= 1;
+            tally.reservations -= 1;
             // Rounding must leave nothing behind that a request would wait for.
-            tally.held = if tally.holds == 0 { 0.0 } else { tally.held - self.usd.unwrap_or_default() };
+            tally.held = if tally.reservations == 0 { 0.0 } else { tally.held - self.usd.unwrap_or_default() };
         }
-        tallies.holds_ended += 1;
+        tallies.reservations_ended += 1;
         self.records.budgets.released.notify_waiters();
     }
 }
@@ -248,8 +257,10 @@ impl Room<'_> {
     }
 
     fn spent_failure(&self, quote: &Quote) -> Failure {
-        let (left, needed) = (dollars(self.unspent), dollars(quote.usd(quote.least_tokens)));
-        let (name, period) = (self.name(), self.period);
+        let left = dollars(self.unspent);
+        let needed = dollars(quote.usd(quote.least_tokens));
+        let name = self.name();
+        let period = self.period;
         let message = format!(
             "{name} has {left} left, and this request could cost {needed}. Raise {period}_budget_usd in router.toml, \
              or wait until the budget starts anew."
@@ -276,7 +287,8 @@ mod tests {
         let payer = Payer::Client("a".into());
         let at = |time: &str| time.parse::<Timestamp>().unwrap();
         let by_payer = HashMap::from([(payer.clone(), Tally { today: 1.0, this_month: 3.0, ..Tally::default() })]);
-        let mut tallies = Tallies { periods: Periods::around(at("2026-03-10T12:00Z")), by_payer, holds_ended: 0 };
+        let mut tallies =
+            Tallies { periods: Periods::around(at("2026-03-10T12:00Z")), by_payer, reservations_ended: 0 };
         let mut spent = |time: &str| {
             tallies.move_to(at(time));
             (tallies.by_payer[&payer].today, tallies.by_payer[&payer].this_month)

@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 
 pub use self::attempts::{Attempt, Outcome, Settlement, Ticket};
-pub use self::budget::{Hold, Payer, Quote};
+pub use self::budget::{Payer, Quote, Reservation};
 pub use self::conversations::CallKey;
 
 const VERSION: u32 = 1;
@@ -70,7 +70,8 @@ impl Records {
             let budgets = budget::Budgets::load(&database)?;
             let (written, writes) = mpsc::sync_channel(1);
             let records = Arc::new(Self { database: Mutex::new(database), budgets, written });
-            let (weak, own) = (Arc::downgrade(&records), Connection::open(&path)?);
+            let weak = Arc::downgrade(&records);
+            let own = Connection::open(&path)?;
             own.execute_batch("PRAGMA cache_size = -256")?;
             std::thread::Builder::new().name("records".into()).spawn(move || maintain(&weak, &own, &writes))?;
             records.written.try_send(()).ok();

@@ -40,7 +40,8 @@ impl Document {
 
     /// The items of a field that is a list.
     pub fn items(&self, name: &str) -> Option<Vec<Bytes>> {
-        let (json, items) = (self.raw(name)?, self.get::<Vec<&RawValue>>(name)?);
+        let json = self.raw(name)?;
+        let items = self.get::<Vec<&RawValue>>(name)?;
         Some(items.into_iter().map(|item| json.slice_ref(item.get().as_bytes())).collect())
     }
 

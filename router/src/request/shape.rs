@@ -7,7 +7,9 @@ const MOST_VALUES: usize = 1_000_000;
 
 /// Whether it is JSON at all is left to the parser.
 pub fn check(json: &[u8]) -> Result<(), Failure> {
-    let (mut at, mut levels, mut values) = (0, 0usize, 0);
+    let mut at = 0;
+    let mut levels = 0usize;
+    let mut values = 0;
     while let Some(byte) = json.get(at) {
         at += 1;
         match byte {

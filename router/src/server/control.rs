@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use system::environment::Environment;
 use system::http::{Clients, Destination};
 
-use crate::accounts::{Outside, Rest};
+use crate::accounts::{Egress, Rest};
 use crate::failure::{Response, json_response};
 use crate::state::{Router, Setup};
 
@@ -32,13 +32,13 @@ pub struct AccountStatus {
     pub rests: Vec<Rest>,
 }
 
-/// None for an order that does not exist. Each is answered with the status.
-pub fn obey(router: &Router, setup: &Setup, method: &Method, order: &str) -> Option<Response> {
-    match (method, order) {
+/// None for a command that does not exist. Each is answered with the status.
+pub fn handle(router: &Router, setup: &Setup, method: &Method, command: &str) -> Option<Response> {
+    match (method, command) {
         (&Method::GET, "status") => {}
         (&Method::POST, "stop") => router.stop.cancel(),
         (&Method::POST, _) => {
-            if let Some(account) = setup.accounts.get(order.strip_prefix("new-key/")?) {
+            if let Some(account) = setup.accounts.get(command.strip_prefix("new-key/")?) {
                 account.start_over();
             }
         }
@@ -56,19 +56,19 @@ pub fn obey(router: &Router, setup: &Setup, method: &Method, order: &str) -> Opt
     Some(json_response(StatusCode::OK, serde_json::json!(status).to_string()))
 }
 
-/// Gives an order to the home's router. None if none runs.
-pub async fn order(
+/// Sends a command to the home's router. None if none runs.
+pub async fn send(
     home: &Path,
     method: Method,
-    order: &str,
+    command: &str,
 ) -> anyhow::Result<Option<(base::router::Running, Status)>> {
     let Some(running) = base::router::find(home) else { return Ok(None) };
-    let url = format!("{}/control/{order}", running.base_url).parse()?;
+    let url = format!("{}/control/{command}", running.base_url).parse()?;
     let destination =
         Destination { url: &url, env: &Environment::default(), addresses: None, socket: running.socket.as_deref() };
     let client = Clients::default().get(destination).await.map_err(anyhow::Error::msg)?;
     let request = client.request(method, url).bearer_auth(&running.token).timeout(TIME_LIMIT);
-    let answer = Outside::fetch(request, 1 << 20).await.context("The running router does not answer")?;
+    let answer = Egress::fetch(request, 1 << 20).await.context("The running router does not answer")?;
     if !answer.status().is_success() {
         bail!("The running router answered {}.", answer.status());
     }

@@ -49,7 +49,7 @@ async fn answer(router: &Router, head: Parts, body: &mut Incoming) -> Result<Res
     }
     let found = match (&head.method, route.strip_prefix("control/")) {
         (&Method::GET, None) if route == "models" => Some(models::list(&setup, client).await),
-        (method, Some(order)) if client.name == HORON => control::obey(router, &setup, method, order),
+        (method, Some(command)) if client.name == HORON => control::handle(router, &setup, method, command),
         _ => None,
     };
     found.ok_or_else(|| {

@@ -29,7 +29,8 @@ pub async fn list(setup: &Setup, client: &Client) -> Response {
         entries.extend(entry(route, &Vec::from_iter(models)));
     }
     for (account, listed) in accounts.into_iter().zip(lists) {
-        let (name, profile) = (&account.config.name, &account.config.profile);
+        let name = &account.config.name;
+        let profile = &account.config.profile;
         let own = profile.prices.keys().chain(&profile.default_model).map(String::as_str);
         let named = BTreeSet::from_iter(own.chain(routes.models_of(name)));
         let others = listed.iter().map(|listed| listed.id.as_str()).filter(|id| !named.contains(id));

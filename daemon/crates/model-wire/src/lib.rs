@@ -16,4 +16,4 @@ pub use provider_core::Api;
 
 pub use self::dialect::{Dialect, Quirk};
 pub use self::json::{number, parse_loosely};
-pub use self::reply::{Call, CallPiece, Piece, Reply, Usage};
+pub use self::reply::{Call, CallPiece, Piece, REASONING_FIELDS, Reply, Usage};

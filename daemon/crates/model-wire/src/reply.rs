@@ -2,6 +2,9 @@
 
 use serde_json::{Map, Value};
 
+/// The fields of a chat message in which endpoints give the reasoning.
+pub const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
     pub text: String,

@@ -59,16 +59,7 @@ impl<'a> Rewriter<'a> {
         if depth > DEEPEST || self.parts > MOST_PARTS {
             return Object::new();
         }
-        let mut plain = Object::new();
-        if let Some(reference) = schema["$ref"].as_str().filter(|reference| !self.within.contains(reference))
-            && let Some(target) = reference.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer))
-        {
-            self.within.push(reference);
-            plain = self.rewrite(target, depth + 1);
-            self.within.pop();
-        } else if self.is_minimal && schema["$ref"].is_string() {
-            plain.insert("type".into(), "object".into());
-        }
+        let mut plain = self.referenced(schema, depth);
         for part in list(&schema["allOf"]) {
             merge(&mut plain, self.rewrite(part, depth + 1));
         }
@@ -86,15 +77,7 @@ impl<'a> Rewriter<'a> {
             [] => {}
             _ => choices = types.iter().map(|kind| self.of_type(kind, schema, depth)).collect(),
         }
-        if choices.len() == 1 || self.is_minimal && !choices.is_empty() && !plain.contains_key("type") {
-            merge(&mut plain, choices.remove(0));
-        } else if !choices.is_empty() && !plain.contains_key("type") {
-            plain.insert("anyOf".into(), choices.into());
-        } else {
-            // A type cannot stand beside a choice.
-            choices.iter_mut().for_each(|choice| choice.retain(|key, _| key == "properties"));
-            choices.into_iter().for_each(|choice| merge(&mut plain, choice));
-        }
+        self.add_choices(&mut plain, choices);
         let is_nullable = !nulls.is_empty() || named.iter().any(|name| name == "null") || schema["nullable"] == true;
         if is_nullable && !self.is_minimal {
             plain.insert("nullable".into(), true.into());
@@ -103,17 +86,35 @@ impl<'a> Rewriter<'a> {
             let most = if self.is_minimal { text.len() } else { DESCRIPTION_BYTES };
             plain.insert("description".into(), text[..text.floor_char_boundary(most)].into());
         }
-        let fields = plain.get("properties").cloned().unwrap_or_default();
-        let mut required = plain.remove("required").as_ref().map(list).unwrap_or_default().to_vec();
-        for name in list(&schema["required"]) {
-            if name.as_str().is_some_and(|name| fields.get(name).is_some()) && !required.contains(name) {
-                required.push(name.clone());
-            }
-        }
-        if !required.is_empty() {
-            plain.insert("required".into(), required.into());
+        add_required(&mut plain, schema);
+        plain
+    }
+
+    /// What the schema's `$ref` leads to.
+    fn referenced(&mut self, schema: &'a Value, depth: usize) -> Object {
+        let mut plain = Object::new();
+        if let Some(reference) = schema["$ref"].as_str().filter(|reference| !self.within.contains(reference))
+            && let Some(target) = reference.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer))
+        {
+            self.within.push(reference);
+            plain = self.rewrite(target, depth + 1);
+            self.within.pop();
+        } else if self.is_minimal && schema["$ref"].is_string() {
+            plain.insert("type".into(), "object".into());
         }
         plain
+    }
+
+    fn add_choices(&self, plain: &mut Object, mut choices: Vec<Object>) {
+        if choices.len() == 1 || self.is_minimal && !choices.is_empty() && !plain.contains_key("type") {
+            merge(plain, choices.remove(0));
+        } else if !choices.is_empty() && !plain.contains_key("type") {
+            plain.insert("anyOf".into(), choices.into());
+        } else {
+            // A type cannot stand beside a choice.
+            choices.iter_mut().for_each(|choice| choice.retain(|key, _| key == "properties"));
+            choices.into_iter().for_each(|choice| merge(plain, choice));
+        }
     }
 
     fn of_type(&mut self, kind: &str, schema: &'a Value, depth: usize) -> Object {
@@ -152,6 +153,20 @@ impl<'a> Rewriter<'a> {
             keep("default", schema["default"].clone());
         }
         plain
+    }
+}
+
+/// Adds the schema's required fields, as far as `plain` has them.
+fn add_required(plain: &mut Object, schema: &Value) {
+    let fields = plain.get("properties").cloned().unwrap_or_default();
+    let mut required = plain.remove("required").as_ref().map(list).unwrap_or_default().to_vec();
+    for name in list(&schema["required"]) {
+        if name.as_str().is_some_and(|name| fields.get(name).is_some()) && !required.contains(name) {
+            required.push(name.clone());
+        }
+    }
+    if !required.is_empty() {
+        plain.insert("required".into(), required.into());
     }
 }
 

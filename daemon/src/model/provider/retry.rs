@@ -47,7 +47,7 @@ impl Retries {
             _ if error.lacks_account_key() => return None,
             AttemptError::Refused(refusal, _) => match refusal.kind() {
                 Kind::Busy => (8, 1000),
-                Kind::Passing => (6, 500),
+                Kind::Transient => (6, 500),
                 Kind::Final(_) => return None,
             },
             _ if is_absent && !self.was_reached => (3, 400),

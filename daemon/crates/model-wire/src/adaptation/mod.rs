@@ -115,62 +115,83 @@ pub fn presumed(profile: &Profile, model: &str, goes_on: bool) -> Vec<Quirk> {
     presumed.into_iter().filter_map(|(quirk, holds)| holds.then_some(quirk)).collect()
 }
 
+impl Sent<'_> {
+    /// The kind of thinking that a Messages request asked for.
+    fn thinking(&self) -> Option<&str> {
+        self.parameters.fields.get("thinking")?["type"].as_str()
+    }
+}
+
 /// Never a quirk that the dialect has already, so each is tried once.
 pub fn learn(refusal: &Refusal, sent: &Sent<'_>) -> Option<Adaptation> {
-    let Sent { dialect, parameters: Parameters { fields, .. }, .. } = sent;
-    if !matches!(refusal.kind(), Kind::Passing | Kind::Final(Cause::Provider)) {
+    let dialect = sent.dialect;
+    if !matches!(refusal.kind(), Kind::Transient | Kind::Final(Cause::Provider)) {
         return None;
     }
-    let thinking = fields.get("thinking").and_then(|thinking| thinking["type"].as_str());
     let wants_all_thinking = dialect.api == Api::Messages && refusal.says(&["must be passed back"]);
     if wants_all_thinking && !dialect.has(&Quirk::ReasoningRequired) {
         return Some(Adaptation::Quirk(Quirk::ReasoningRequired));
     }
     if wants_all_thinking || refusal.says(&["must start with a thinking block", "expected `thinking`"]) {
-        return (thinking != Some("disabled")).then_some(Adaptation::PauseThinking);
+        return (sent.thinking() != Some("disabled")).then_some(Adaptation::PauseThinking);
     }
     if refusal.is_about_stale_reasoning() {
         return sent.has_reasoning.then_some(Adaptation::StaleReasoning);
     }
-    if sent.has_images && !dialect.has(&Quirk::NoImages) {
-        if refusal.says(&["image", "multimodal", "vision"]) {
-            let one_image =
-                refusal.says(&["format", "size", "large", "dimension", "decode", "unsupported image", "at most"]);
-            let is_blind = refusal.says(BLIND) && !one_image;
-            return Some(if is_blind { Adaptation::Quirk(Quirk::NoImages) } else { Adaptation::BadImage });
-        }
-        if refusal.says(&["content"]) && refusal.says(&["string"]) {
-            return Some(Adaptation::Quirk(Quirk::NoImages));
-        }
+    if let Some(adaptation) = images(refusal, sent) {
+        return Some(adaptation);
     }
-    let table = match dialect.api {
+    let mut candidates = from_table(refusal, sent)
+        .chain(efforts(refusal, sent))
+        .chain(output_limit(refusal, sent))
+        .chain(omissions(refusal, sent))
+        .chain(schemas(refusal, sent));
+    let is_about_reply = refusal.says(&["thinking", "reasoning", "thought", "encrypted", ".content.", "input["]);
+    let last_resort = sent.has_reasoning && is_about_reply && refusal.kind() != Kind::Transient;
+    let quirk = candidates.find(|quirk| !dialect.has(quirk));
+    quirk.map(Adaptation::Quirk).or(last_resort.then_some(Adaptation::StaleReasoning))
+}
+
+/// Tells a model that takes no images from one that dislikes one of them.
+fn images(refusal: &Refusal, sent: &Sent<'_>) -> Option<Adaptation> {
+    if !sent.has_images || sent.dialect.has(&Quirk::NoImages) {
+        return None;
+    }
+    if refusal.says(&["image", "multimodal", "vision"]) {
+        let one_image =
+            refusal.says(&["format", "size", "large", "dimension", "decode", "unsupported image", "at most"]);
+        let is_blind = refusal.says(BLIND) && !one_image;
+        return Some(if is_blind { Adaptation::Quirk(Quirk::NoImages) } else { Adaptation::BadImage });
+    }
+    (refusal.says(&["content"]) && refusal.says(&["string"])).then_some(Adaptation::Quirk(Quirk::NoImages))
+}
+
+/// The quirks in the format's table whose phrases the refusal holds.
+fn from_table(refusal: &Refusal, sent: &Sent<'_>) -> impl Iterator<Item = Quirk> {
+    let table = match sent.dialect.api {
         Api::Chat => CHAT,
         Api::Responses => RESPONSES,
         Api::Messages => MESSAGES,
     };
-    let tabled = table.iter().filter(|(_, groups)| groups.iter().all(|phrases| refusal.says(phrases)));
+    let fitting = table.iter().filter(|(_, groups)| groups.iter().all(|phrases| refusal.says(phrases)));
     // Advice on one way of thinking says nothing against another that was not tried.
-    let tabled = tabled.filter(|(quirk, _)| match quirk {
-        Quirk::ThinkingBudget => thinking == Some("adaptive"),
-        Quirk::AdaptiveThinking => thinking == Some("enabled"),
+    fitting.map(|(quirk, _)| quirk.clone()).filter(|quirk| match quirk {
+        Quirk::ThinkingBudget => sent.thinking() == Some("adaptive"),
+        Quirk::AdaptiveThinking => sent.thinking() == Some("enabled"),
         _ => true,
-    });
-    let limits = efforts(refusal, sent).into_iter().chain(output_limit(refusal, sent));
-    let is_needed =
-        |name: &str| INDISPENSABLE.contains(&name) || (name == "max_tokens" && dialect.api == Api::Messages);
-    let named = fields.iter().filter(|(name, _)| !is_needed(name) && refusal.says(UNWANTED) && names(refusal, name));
+    })
+}
+
+/// The parameters that the refusal names, and that the request can do without.
+fn omissions(refusal: &Refusal, sent: &Sent<'_>) -> impl Iterator<Item = Quirk> {
+    let api = sent.dialect.api;
     // A block of the history can have the name of a parameter.
-    let is_about_history =
-        dialect.api != Api::Chat && (refusal.text.starts_with("messages.") || refusal.says(&["input["]));
-    let omitted = named
-        .filter(|_| !is_about_history)
-        .map(|(name, value)| Quirk::Omit { name: name.clone(), value: value.clone() });
-    let mut candidates =
-        tabled.map(|(quirk, _)| quirk.clone()).chain(limits).chain(omitted).chain(schemas(refusal, sent));
-    let is_about_reply = refusal.says(&["thinking", "reasoning", "thought", "encrypted", ".content.", "input["]);
-    let last_resort = sent.has_reasoning && is_about_reply && refusal.kind() != Kind::Passing;
-    let quirk = candidates.find(|quirk| !dialect.has(quirk));
-    quirk.map(Adaptation::Quirk).or(last_resort.then_some(Adaptation::StaleReasoning))
+    let is_about_history = api != Api::Chat && (refusal.text.starts_with("messages.") || refusal.says(&["input["]));
+    let is_about_parameter = refusal.says(UNWANTED) && !is_about_history;
+    let is_needed = move |name: &str| INDISPENSABLE.contains(&name) || (name == "max_tokens" && api == Api::Messages);
+    let fields = sent.parameters.fields.iter();
+    let named = fields.filter(move |(name, _)| is_about_parameter && !is_needed(name) && names(refusal, name));
+    named.map(|(name, value)| Quirk::Omit { name: name.clone(), value: value.clone() })
 }
 
 /// The levels that a refusal lists in place of the one that was sent.

@@ -114,7 +114,8 @@ pub fn parse(mut markup: &str) -> (Vec<Call>, &str) {
             }
         } else if let Some((more, after)) = described(markup).or_else(|| headed(markup)) {
             calls.extend(more);
-            (markup, rest) = (after, after);
+            markup = after;
+            rest = after;
         } else {
             return (calls, rest);
         }

@@ -95,7 +95,8 @@ impl Preview {
             show(Shown::Piece(Piece::Reasoning(unshown)));
         }
         self.text = self.text[answer..].trim_start().to_owned();
-        (self.shown, self.stage) = (0, if self.text.is_empty() { Stage::Gap } else { Stage::Answer });
+        self.shown = 0;
+        self.stage = if self.text.is_empty() { Stage::Gap } else { Stage::Answer };
     }
 }
 

@@ -54,7 +54,8 @@ fn without_list_markers(mut line: &str) -> &str {
 fn leaves_marks_open(line: &str) -> bool {
     let mut awaited = None;
     for (at, mark) in line.char_indices() {
-        let (before, after) = (&line[..at], &line[at + mark.len_utf8()..]);
+        let before = &line[..at];
+        let after = &line[at + mark.len_utf8()..];
         let is_in_a_word = matches!(mark, '\'' | '’') && after.starts_with(char::is_alphanumeric);
         awaited = match (awaited, mark) {
             (Some(closing), _) => (mark != closing || is_in_a_word).then_some(closing),

@@ -50,7 +50,8 @@ pub(super) fn split(text: &str) -> Option<Split> {
     let closers = closers();
     let (at, _) = first_of(text, &closers)?;
     let (opener, closer) = MARKS.iter().find(|(_, closer)| text[at..].starts_with(closer))?;
-    let (before, after) = (&text[..at], &text[at + closer.len()..]);
+    let before = &text[..at];
+    let after = &text[at + closer.len()..];
     let opened = before.trim_start().strip_prefix(opener);
     // Several templates end any message with this token, so alone it says nothing.
     let needs_opener = *closer == "<|end|>";

@@ -96,7 +96,7 @@ pub enum Kind {
     /// It asks for patience: a rate limit, overload, a model that is loading.
     Busy,
     /// A fault of the server's that may pass.
-    Passing,
+    Transient,
     /// The same request would be refused again.
     Final(Cause),
 }
@@ -123,7 +123,8 @@ impl Refusal {
     pub fn new(status: u16, headers: &HeaderMap, body: &[u8], now: Timestamp, redact: &Redact<'_>) -> Self {
         let body = String::from_utf8_lossy(body);
         let envelope = serde_json::from_str(&body).unwrap_or(Value::Null);
-        let (mut spoken, mut coded) = (Vec::new(), Vec::new());
+        let mut spoken = Vec::new();
+        let mut coded = Vec::new();
         gather(&envelope, &mut spoken, &mut coded);
         spoken.dedup();
         let words = match (spoken.join(": "), body.split_once("<title>")) {
@@ -195,9 +196,9 @@ impl Refusal {
             _ if self.says(&overflow::LIKELY) && !self.says(&overflow::ABOUT_RATE) => Cause::ContextOverflow,
             _ if self.says(&overflow::LIKELY) && self.says(&["wait", "throttl"]) => return Kind::Busy,
             // The model wrote a call that the server could not read. It may do better next time.
-            _ if self.says(&["tool_use_failed"]) => return Kind::Passing,
+            _ if self.says(&["tool_use_failed"]) => return Kind::Transient,
             ..300 if self.says(&["invalid_request", "invalid_prompt", "invalid_image", "_policy"]) => Cause::Provider,
-            ..300 | 408 | 409 | 425 | 500 | 502 | 504 | 506.. => return Kind::Passing,
+            ..300 | 408 | 409 | 425 | 500 | 502 | 504 | 506.. => return Kind::Transient,
             _ => Cause::Provider,
         })
     }

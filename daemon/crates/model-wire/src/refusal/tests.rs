@@ -24,7 +24,7 @@ fn recorded(name: &str) -> Refusal {
 #[test]
 fn recorded_llama_cpp_errors_are_classified() {
     let kinds = ["503-loading", "bad-key", "context-overflow", "bad-history-args"].map(|name| recorded(name).kind());
-    assert_eq!(kinds, [Kind::Busy, Kind::Final(Auth), Kind::Final(ContextOverflow), Kind::Passing]);
+    assert_eq!(kinds, [Kind::Busy, Kind::Final(Auth), Kind::Final(ContextOverflow), Kind::Transient]);
     assert_eq!(recorded("context-overflow").window, Some(4096));
 }
 
@@ -93,8 +93,8 @@ fn the_words_decide_before_the_status() {
         (200, "Unexpected endpoint or method. (POST /chat/completions)", Kind::Final(WrongPath)),
         (500, "tools param requires --jinja flag", Kind::Final(NoToolSupport)),
         (200, "Overloaded", Kind::Busy),
-        (200, "upstream fell over", Kind::Passing),
-        (502, "", Kind::Passing),
+        (200, "upstream fell over", Kind::Transient),
+        (502, "", Kind::Transient),
         (413, "Request too large for m on tokens per minute (TPM): Limit 6000, Requested 9000", Kind::Final(OverRate)),
         (429, "Rate limit reached on tokens per minute (TPM): Limit 6000, Used 5000, Requested 2000", Kind::Busy),
         (429, "Quota exceeded for metric: requests, limit: 0, model: m. Please retry in 9s.", Kind::Final(Quota)),

@@ -43,7 +43,8 @@ pub fn assistant(step: &Step<'_>) -> Vec<Value> {
     let written = items.into_iter().filter_map(|item| match item {
         Item::Text(text, place) => Some(message(text, id(place), place.get("phase"))),
         Item::Call(call, place) => {
-            let (name, arguments) = (call.name(), call.arguments());
+            let name = call.name();
+            let arguments = call.arguments();
             let mut written =
                 json!({"type": "function_call", "call_id": call.id, "name": name, "arguments": arguments});
             if let Some(id) = id(place) {

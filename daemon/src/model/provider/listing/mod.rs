@@ -96,7 +96,7 @@ impl Model {
                 Some(named.or(only.map(|one| Listed { price: None, ..one.clone() })).unwrap_or_default())
             }
             Err(AttemptError::Transport(_) | AttemptError::NoRouter) => None,
-            Err(AttemptError::Refused(refusal, _)) if matches!(refusal.kind(), Kind::Busy | Kind::Passing) => None,
+            Err(AttemptError::Refused(refusal, _)) if matches!(refusal.kind(), Kind::Busy | Kind::Transient) => None,
             Err(_) => Some(known.clone()),
         }
     }

@@ -10,10 +10,9 @@ use serde_json::{Map, Value};
 use self::calls::Calls;
 use self::think::Think;
 use super::{Draft, Format, Keep, Show, StreamError, usage};
-use crate::Piece;
 use crate::json::{is_set, list};
+use crate::{Piece, REASONING_FIELDS};
 
-const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
 /// Fields of a message that its endpoint wants back as they came.
 const PRIVATE_FIELDS: [&str; 2] = ["extra_content", "reasoning_opaque"];
 

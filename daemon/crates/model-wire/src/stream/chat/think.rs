@@ -29,7 +29,8 @@ impl Think {
         if let State::Opening = self.state {
             let start = self.held.trim_start();
             if let Some((rest, closing)) = TAGS.iter().find_map(|(tag, end)| Some((start.strip_prefix(tag)?, *end))) {
-                (self.held, self.state) = (rest.to_owned(), State::Inside { closing });
+                self.held = rest.to_owned();
+                self.state = State::Inside { closing };
             } else if !TAGS.iter().any(|(tag, _)| tag.starts_with(start)) {
                 self.state = State::Text;
             }
@@ -37,7 +38,8 @@ impl Think {
         if let State::Inside { closing } = self.state {
             if let Some((thought, rest)) = self.held.split_once(closing) {
                 sink(Piece::Reasoning(thought));
-                (self.held, self.state) = (rest.to_owned(), State::Closed);
+                self.held = rest.to_owned();
+                self.state = State::Closed;
             } else {
                 let partial = self.held.rfind('<').filter(|at| closing.starts_with(&self.held[*at..]));
                 let rest = self.held.split_off(partial.unwrap_or(self.held.len()));

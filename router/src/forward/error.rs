@@ -15,9 +15,9 @@ use crate::failure::{Failure, Response, json_response};
 const PASSED_HEADERS: [&str; 6] =
     ["content-type", "retry-after", "request-id", "x-request-id", "x-ratelimit-", "anthropic-ratelimit-"];
 
-pub enum Miss {
+pub enum AttemptError {
     /// The request was not sent.
-    Unfit(Failure),
+    NotSent(Failure),
     /// The provider could not be reached, or what it sent was no reply.
     Failed(Failure),
     Refused(Box<Refused>),
@@ -31,7 +31,7 @@ pub struct Refused {
     pub body: String,
 }
 
-impl Miss {
+impl AttemptError {
     pub fn refused(status: StatusCode, headers: &HeaderMap, body: &[u8], access: &Access) -> Self {
         let body = body.trim_ascii();
         let body = access.redact(body.strip_prefix(b"data:").unwrap_or(body));
@@ -57,7 +57,7 @@ impl Miss {
 
     pub fn status(&self) -> StatusCode {
         match self {
-            Self::Unfit(failure) | Self::Failed(failure) => failure.status,
+            Self::NotSent(failure) | Self::Failed(failure) => failure.status,
             Self::Refused(refused) => refused.status,
         }
     }
@@ -78,18 +78,18 @@ impl Miss {
             // Its words may be quoted from the request.
             (_, StatusCode::BAD_REQUEST) => {}
             (Some(Kind::Busy), _) => rests.rest_model(model, wait, "is rate-limited or overloaded"),
-            (Some(Kind::Passing), _) => rests.rest_model(model, wait, "is failing"),
+            (Some(Kind::Transient), _) => rests.rest_model(model, wait, "is failing"),
             (None, StatusCode::GATEWAY_TIMEOUT) => rests.rest_stalled(model),
             (None, _) if matches!(self, Self::Failed(_)) => rests.rest_model(model, None, "gives no reply"),
             _ => {}
         }
     }
 
-    /// Of a route's misses, which are never none: the first that is worth a retry, else a provider's refusal of the
+    /// Of a route's errors, of which there is at least one: the first that is worth a retry, else a provider's refusal of the
     /// request, else any of a provider's, else all of the router's own. It comes with the target whose words they are.
-    pub fn most_telling(mut misses: Vec<(&Target, Self)>) -> (Option<&Target>, Self) {
-        let rank = |miss: &Self| match miss {
-            Self::Refused(_) if miss.is_about_request() => 1,
+    pub fn most_useful(mut errors: Vec<(&Target, Self)>) -> (Option<&Target>, Self) {
+        let rank = |error: &Self| match error {
+            Self::Refused(_) if error.is_about_request() => 1,
             Self::Refused(refused) => {
                 if matches!(refused.refusal.kind(), Kind::Final(_)) {
                     2
@@ -97,14 +97,14 @@ impl Miss {
                     0
                 }
             }
-            Self::Failed(_) | Self::Unfit(Failure { retry_after: Some(_), .. }) => 0,
-            Self::Unfit(failure) => 3 + u8::from(failure.status != StatusCode::PAYMENT_REQUIRED),
+            Self::Failed(_) | Self::NotSent(Failure { retry_after: Some(_), .. }) => 0,
+            Self::NotSent(failure) => 3 + u8::from(failure.status != StatusCode::PAYMENT_REQUIRED),
         };
-        misses.sort_by_key(|(_, miss)| rank(miss));
-        let (target, mut first) = misses.remove(0);
-        let (Self::Unfit(failure) | Self::Failed(failure)) = &mut first else { return (Some(target), first) };
-        for (_, other) in misses {
-            if let Self::Unfit(other) | Self::Failed(other) = other
+        errors.sort_by_key(|(_, error)| rank(error));
+        let (target, mut first) = errors.remove(0);
+        let (Self::NotSent(failure) | Self::Failed(failure)) = &mut first else { return (Some(target), first) };
+        for (_, other) in errors {
+            if let Self::NotSent(other) | Self::Failed(other) = other
                 && !failure.message.contains(&other.message)
             {
                 failure.message.extend([" ", &other.message]);
@@ -115,7 +115,7 @@ impl Miss {
 
     pub fn response(self) -> Response {
         match self {
-            Self::Unfit(failure) | Self::Failed(failure) => failure.response(),
+            Self::NotSent(failure) | Self::Failed(failure) => failure.response(),
             Self::Refused(refused) => {
                 let mut response = json_response(refused.status, refused.body);
                 response.headers_mut().extend(refused.headers);
@@ -137,7 +137,7 @@ pub fn passed_headers(all: &HeaderMap, access: &Access) -> HeaderMap {
 fn status_of(kind: Kind) -> StatusCode {
     match kind {
         Kind::Busy | Kind::Final(Cause::Quota | Cause::OverRate) => StatusCode::TOO_MANY_REQUESTS,
-        Kind::Passing | Kind::Final(Cause::WrongPath) => StatusCode::BAD_GATEWAY,
+        Kind::Transient | Kind::Final(Cause::WrongPath) => StatusCode::BAD_GATEWAY,
         Kind::Final(Cause::Auth) => StatusCode::UNAUTHORIZED,
         Kind::Final(Cause::UnknownModel) => StatusCode::NOT_FOUND,
         Kind::Final(_) => StatusCode::BAD_REQUEST,

@@ -12,14 +12,14 @@ use url::Url;
 
 use super::oauth::Refresher;
 
-pub struct Outside {
+pub struct Egress {
     pub home: PathBuf,
     pub env: Environment,
     pub refresher: Refresher,
     clients: Clients,
 }
 
-impl Outside {
+impl Egress {
     pub fn new(home: PathBuf, env: Environment) -> Self {
         Self { home, env, refresher: Refresher::default(), clients: Clients::default() }
     }

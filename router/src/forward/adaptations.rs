@@ -1,5 +1,5 @@
 //! What a conversation has taught about one account's model: before a request, from the records, and then from its
-//! refusals. No lesson is taken that would cost the client something that it asked for; that refusal is for it to read.
+//! refusals. No adaptation is made that would cost the client something that it asked for; that refusal is for it to read.
 
 use std::collections::HashMap;
 
@@ -30,7 +30,7 @@ const REASONING_KEYS: [&str; 7] = [
     "\"extra_content\"",
 ];
 
-pub struct Lessons<'a> {
+pub struct Adaptations<'a> {
     pub dialect: Dialect,
     /// The reasoning that is remembered, by the place of its message.
     pub memories: HashMap<usize, Memory>,
@@ -49,7 +49,7 @@ pub struct Lessons<'a> {
     account: &'a Account,
 }
 
-impl<'a> Lessons<'a> {
+impl<'a> Adaptations<'a> {
     pub fn recall(
         records: &Records,
         request: &'a Request,
@@ -57,7 +57,9 @@ impl<'a> Lessons<'a> {
         model: &str,
         may_have_moved: bool,
     ) -> Self {
-        let (name, profile, outline) = (&account.config.name, &account.config.profile, &request.outline);
+        let name = &account.config.name;
+        let profile = &account.config.profile;
+        let outline = &request.outline;
         let origin = [&request.client.name, name, model, profile.base_url.as_str(), profile.api.name()];
         let scope = Scope { origin: digest::of_parts(&origin.map(str::as_bytes)), conversation: request.conversation };
         let mut quirks = [account.quirks(&scope.origin), account.quirks(&own_key(scope))].concat();
@@ -66,7 +68,8 @@ impl<'a> Lessons<'a> {
         let recorded_from = recorded.and_then(|text| text.parse().ok()).unwrap_or_default();
         // A history that has become shorter was compacted, and its places are others.
         let reasoning_from = if recorded_from <= outline.length { recorded_from } else { 0 };
-        let (mut memories, mut memory_bytes) = (HashMap::new(), 0);
+        let mut memories = HashMap::new();
+        let mut memory_bytes = 0;
         for (before, reply) in outline.replies.iter().enumerate().filter(|(_, reply)| reply.index >= reasoning_from) {
             let Some(json) = reply.call_id.as_ref().and_then(|id| records.recall(scope.key(before, id))) else {
                 continue;
@@ -103,13 +106,14 @@ impl<'a> Lessons<'a> {
 
     /// Whether the next request will be another one.
     pub fn take(&mut self, refusal: &Refusal, written: &Written) -> bool {
-        let passed;
+        let passed_parameters;
+        let passed_tools;
         let (parameters, tools, has_reasoning) = match &written.form {
             Form::Encoded { parameters, tools, has_reasoning } => (parameters, tools, *has_reasoning),
             Form::Passed(document) => {
-                let tools = document.get("tools").filter(|_| self.request.api == Api::Chat).unwrap_or_default();
-                passed = (Parameters { fields: document.parameters(), ..Parameters::default() }, tools);
-                (&passed.0, &passed.1, REASONING_KEYS.iter().any(|key| written.body.contains_str(key)))
+                passed_parameters = Parameters { fields: document.parameters(), ..Parameters::default() };
+                passed_tools = document.get("tools").filter(|_| self.request.api == Api::Chat).unwrap_or_default();
+                (&passed_parameters, &passed_tools, REASONING_KEYS.iter().any(|key| written.body.contains_str(key)))
             }
         };
         let has_images = self.request.attachments().images > 0;
@@ -171,7 +175,7 @@ impl<'a> Lessons<'a> {
     }
 }
 
-/// Stands for one conversation with one model.
+/// Stands for one conversation with one model. The records hold these keys, so the label must not change.
 fn own_key(scope: Scope) -> Digest {
     digest::of_parts(&[b"lessons", &scope.origin, &scope.conversation])
 }
