@@ -1,6 +1,8 @@
 //! Where a path really leads, and what kind of place that is. The file tools and the sandbox both go by this.
 
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf, Prefix};
+use std::sync::OnceLock;
 
 use super::Project;
 
@@ -93,7 +95,10 @@ pub enum Zone {
 pub struct Paths {
     pub project: Project,
     pub user: Option<PathBuf>,
-    pub hidden: Vec<PathBuf>,
+    /// Horon's home and the places of the user's sockets, as they were named.
+    private: Vec<PathBuf>,
+    /// They are found at the first need, as a request to the model has none.
+    hidden: OnceLock<Vec<PathBuf>>,
     pub lent: Vec<PathBuf>,
     /// The files of other agents whose deny rules hold here.
     pub settings: Vec<PathBuf>,
@@ -106,12 +111,21 @@ impl Paths {
     pub fn new(project: Project, user: Option<&Path>, private: &[&Path], lent: &[&Path]) -> Self {
         let real = |path: &Path| resolve(&project.root, path);
         let user = user.map(real);
-        let keys = user.iter().flat_map(|user| KEY_PLACES.iter().map(|place| resolve_below(user, Path::new(place))));
-        let others = SYSTEM_KEY_PLACES.iter().map(PathBuf::from).chain(private.iter().copied().map(real));
-        // Whoever opens a project in such a place means to show that much of it.
-        let hidden = keys.chain(others).filter(|hidden| !project.root.starts_with(hidden)).collect();
         let lent = lent.iter().copied().map(real).collect();
-        Self { hidden, lent, user, project, settings: Vec::new(), writable: Vec::new() }
+        let private = private.iter().map(PathBuf::from).collect();
+        Self { private, hidden: OnceLock::new(), lent, user, project, settings: Vec::new(), writable: Vec::new() }
+    }
+
+    /// The places of keys and sockets, and Horon's home.
+    pub fn hidden(&self) -> &[PathBuf] {
+        self.hidden.get_or_init(|| {
+            let root = &self.project.root;
+            let users = self.user.iter().flat_map(|user| KEY_PLACES.iter().map(|it| resolve_below(user, it.as_ref())));
+            let systems = SYSTEM_KEY_PLACES.iter().map(PathBuf::from);
+            let private = self.private.iter().map(|path| resolve(root, path));
+            // Whoever opens a project in such a place means to show that much of it.
+            users.chain(systems).chain(private).filter(|hidden| !root.starts_with(hidden)).collect()
+        })
     }
 
     /// The real path of a place that a rule or the config opens. It fails with the link on the way that a command could
@@ -141,7 +155,7 @@ impl Paths {
 
     /// Where the hidden zone begins.
     pub fn hidden_places(&self) -> impl Iterator<Item = &Path> {
-        self.hidden.iter().map(PathBuf::as_path).chain([Path::new("/proc")])
+        self.hidden().iter().map(PathBuf::as_path).chain([Path::new("/proc")])
     }
 }
 
@@ -170,6 +184,10 @@ pub fn resolve(cwd: &Path, path: &Path) -> PathBuf {
     let start = path.components().next();
     if is_share(start) && start != cwd.components().next() {
         return path;
+    }
+    // Linux gives a name as it was asked for, so following the links is all that there is to do.
+    if cfg!(target_os = "linux") && path.is_absolute() {
+        return resolve_below(Path::new(""), &path);
     }
     dunce::canonicalize(&path).unwrap_or_else(|_| {
         let found = resolve_below(Path::new(""), &path);
@@ -222,16 +240,30 @@ fn resolve_below(real: &Path, path: &Path) -> PathBuf {
 
 /// Walks a path from a real folder, and notes each link that it follows.
 fn follow(mut real: PathBuf, path: &Path, links: &mut Vec<PathBuf>) -> PathBuf {
+    // How many of the last names do not exist. Nothing below them can be a link.
+    let mut missing = 0_usize;
     for component in path.components() {
         match component {
+            Component::Prefix(_) | Component::RootDir => real.push(component),
             Component::CurDir => {}
-            Component::ParentDir => drop(real.pop()),
-            other => {
-                real.push(other);
-                if let (Ok(target), ..MOST_LINKS) = (real.read_link(), links.len()) {
-                    links.push(real.clone());
-                    real.pop();
-                    real = follow(real, &target, links);
+            Component::ParentDir => {
+                real.pop();
+                missing = missing.saturating_sub(1);
+            }
+            Component::Normal(name) if missing > 0 => {
+                real.push(name);
+                missing += 1;
+            }
+            Component::Normal(name) => {
+                real.push(name);
+                match real.read_link() {
+                    Ok(target) if links.len() < MOST_LINKS => {
+                        links.push(real.clone());
+                        real.pop();
+                        real = follow(real, &target, links);
+                    }
+                    Err(error) if error.kind() == ErrorKind::NotFound => missing = 1,
+                    _ => {}
                 }
             }
         }
@@ -264,6 +296,7 @@ mod tests {
             ("out/project/.gitignore", Zone::Project),
             ("missing/../../a", Zone::Outside),
             ("missing/../out/a", Zone::Outside),
+            ("missing/too/../../keys/id", Zone::Hidden),
             ("../project-two/a", Zone::Outside),
             ("dangling", Zone::Outside),
             ("h/pre-commit", Zone::Protected),

@@ -74,7 +74,7 @@ impl Planner<'_> {
                 .fixed
                 .extend(denied::fixed_folders(path, unwritable).filter(|_| path.exists()).map(PathBuf::from));
         }
-        for path in &paths.hidden {
+        for path in paths.hidden() {
             if self.shows(path) {
                 self.put(path, Mount::Hidden);
             }
