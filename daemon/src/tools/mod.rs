@@ -28,9 +28,11 @@ pub mod words;
 mod worker;
 mod write;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use model_wire::schema;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use session_store::record::Call;
 
@@ -78,21 +80,13 @@ impl<'a> Spec<'a> {
 }
 
 struct Typed<T> {
-    schema: OnceLock<Value>,
+    schema: OnceLock<Arc<Value>>,
     tool: T,
 }
 
 impl<T: Tool> AnyTool for Typed<T> {
     fn spec(&self) -> Spec<'_> {
-        let schema = self.schema.get_or_init(|| {
-            let mut schema = schema::minimal(schemars::schema_for!(T::Input).as_value());
-            // Every tool takes a reason, but the first request has room to say so only where most approvals come from.
-            if T::NAME == shell::Bash::NAME {
-                schema["properties"]["reason"] =
-                    json!({ "type": "string", "description": "Shown if the user is asked" });
-            }
-            schema
-        });
+        let schema = self.schema.get_or_init(|| own_schema(T::NAME, || schemars::schema_for!(T::Input)));
         Spec { changes_nothing: T::CHANGES_NOTHING, is_own: true, ..Spec::new(T::NAME, T::DESCRIPTION, schema) }
     }
 
@@ -101,6 +95,20 @@ impl<T: Tool> AnyTool for Typed<T> {
             .map_err(|error| ToolError::new(format!("Wrong arguments for {}: {error}.", T::NAME)))?;
         self.tool.prepare(input, context)
     }
+}
+
+/// Some tools are made anew for each step, so their schemas are kept here.
+fn own_schema(name: &'static str, derive: fn() -> schemars::Schema) -> Arc<Value> {
+    static SCHEMAS: Mutex<BTreeMap<&str, Arc<Value>>> = Mutex::new(BTreeMap::new());
+    let make = || {
+        let mut schema = schema::minimal(derive().as_value());
+        // Every tool takes a reason, but the first request has room to say so only where most approvals come from.
+        if name == shell::Bash::NAME {
+            schema["properties"]["reason"] = json!({ "type": "string", "description": "Shown if the user is asked" });
+        }
+        Arc::new(schema)
+    };
+    SCHEMAS.lock().entry(name).or_insert_with(make).clone()
 }
 
 pub fn typed<T: Tool + 'static>(tool: T) -> Arc<dyn AnyTool> {
