@@ -7,6 +7,7 @@ use super::output::{self, Error};
 use super::{Result, connect};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Sign in at a deployment of Horon's services, for reaching this computer from a phone
     Login {

@@ -6,6 +6,7 @@ use harness_api::{GetAuthStatus, KeySource, KeyStatus, RemoveKey, SetKey};
 use super::{Result, connect, output};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Store a profile's key. It is asked for, or read from piped input
     Set {

@@ -9,6 +9,7 @@ use super::output::{self, Error};
 use super::{Result, computer, connect, folder};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Copy sessions to an S3-compatible bucket or a folder, only when asked
     #[command(subcommand)]
@@ -16,6 +17,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Sessions {
     /// Choose where to. Nothing is sent
     Configure(Configure),

@@ -9,6 +9,7 @@ use super::output::{self, Error};
 use super::{Result, connect};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List a session's requests and its commands' connections, oldest first. Without a session, the daemon's own
     List { session: Option<String> },

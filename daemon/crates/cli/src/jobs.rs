@@ -11,6 +11,7 @@ use super::output::{self, Error};
 use super::{Result, computer, connect};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List a session's jobs and the ports that they listen on
     List {

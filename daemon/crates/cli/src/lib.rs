@@ -82,6 +82,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     #[command(skip)]
     Open(conversation::Open),

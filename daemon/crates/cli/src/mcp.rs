@@ -13,6 +13,7 @@ use super::output::{self, Error, Exit};
 use super::{Result, computer, connect, folder};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Add a server to the config: `add NAME -- PROGRAM ARGUMENTS` or `add NAME --url URL`
     Add(Add),

@@ -30,6 +30,7 @@ pub struct Models {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run a model on this computer, as the profile `local`
     Local {

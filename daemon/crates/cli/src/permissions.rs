@@ -31,6 +31,7 @@ pub struct Rules {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Action {
     /// Save an allow rule, such as 'host(pypi.org)', 'host(*.example.com)' or 'full(docker ps)'
     Allow { rule: String },

@@ -8,6 +8,7 @@ use super::output::{self, Error};
 use super::{Result, connect};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the libraries in the home's plugins/, and the plugins that the config names
     List,

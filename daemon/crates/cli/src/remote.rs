@@ -19,6 +19,7 @@ use super::{Result, connect, folder};
 const MARGIN: usize = 2;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Let paired devices reach this computer, and share the projects of these folders
     Publish {

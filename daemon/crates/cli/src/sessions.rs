@@ -16,6 +16,7 @@ use super::questions::approve::{Approver, confirm};
 use super::{Result, computer, connect, cost, folder, latest, output, trajectory};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List sessions, the latest first
     List {

@@ -6,6 +6,7 @@ use harness_api::{GetTelemetry, SetTelemetry, Telemetry};
 use super::{Result, connect, output};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show whether anything is sent, and where to
     Status,

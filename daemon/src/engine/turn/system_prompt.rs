@@ -81,7 +81,8 @@ impl Step {
         if created.parent.is_some() {
             opening = format!("{opening}\n\n{}", prompt::WORKER);
         }
-        let today = jiff::ZonedDateTime::now().date().to_string();
+        // To find the system's zone, jiff first lists all the zones that there are.
+        let today = chrono::Local::now().date_naive().to_string();
         let setting = Setting { today: &today, shell: Shell::find(&turn.request.env).name };
         let mut prompt = prompt::system(&opening, setting, &self.places(), self.reader());
         prompt.files.extend(created.agent.file.clone());

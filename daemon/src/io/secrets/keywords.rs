@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 
 use super::name::STEMS;
-use super::scan::Scan;
+use super::scan::{self, Scan};
 use super::{kubernetes, login, named};
 
 #[derive(Clone, Copy)]
@@ -38,8 +38,7 @@ pub fn search(scan: &mut Scan<'_>) {
         let names = STEMS.iter().flat_map(cases).map(|stem| (stem, Rule::Name));
         let others = OTHERS.iter().flat_map(|(rule, words)| words.iter().map(|word| (word.to_string(), *rule)));
         let (words, rules): (Vec<_>, Vec<_>) = names.chain(others).unzip();
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
-        (finder.expect("the words are few and short"), rules)
+        (scan::finder(words), rules)
     });
     let (finder, rules) = &*FINDER;
     let known = scan.known;

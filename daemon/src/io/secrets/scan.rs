@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use aho_corasick::{AhoCorasick, Input};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use bstr::ByteSlice;
 
 use super::cursor::Cursor;
@@ -85,6 +85,14 @@ fn scan<'a>(text: &'a [u8], from: usize, known: &'a Known, open: bool) -> Scan<'
     scan.spans.retain(|span| span.basis == Basis::Value || !stays(&span.range));
     scan.merge();
     scan
+}
+
+/// A search for a few short strings. The library's vector search does nearly all of it, so the automaton behind that is
+/// of the kind that is quickest to build.
+pub fn finder(patterns: impl IntoIterator<Item = impl AsRef<[u8]>>) -> AhoCorasick {
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::ContiguousNFA));
+    builder.build(patterns).expect("the patterns are few and short")
 }
 
 impl<'a> Scan<'a> {

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 
 use super::cursor::Cursor;
-use super::scan::{Basis, Scan};
+use super::scan::{self, Basis, Scan};
 use super::{login, private_key};
 
 enum Shape {
@@ -50,9 +50,8 @@ pub fn patterns() -> impl Iterator<Item = &'static str> {
 
 pub fn search(scan: &mut Scan<'_>) {
     static FINDER: LazyLock<(AhoCorasick, Vec<&Shape>)> = LazyLock::new(|| {
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns());
         let shapes = SHAPES.iter().flat_map(|(prefixes, shape)| prefixes.iter().map(move |_| shape));
-        (finder.expect("the prefixes are few and short"), shapes.collect())
+        (scan::finder(patterns()), shapes.collect())
     });
     let (finder, shapes) = &*FINDER;
     scan.each(finder, scan.from, |pattern, cursor| match *shapes[pattern] {
