@@ -355,7 +355,8 @@ fn images(images: Vec<stored::Image>) -> Vec<api::Image> {
 
 pub fn usage(used: stored::Usage) -> api::Usage {
     let stored::Usage { input_tokens, cached_tokens, output_tokens, .. } = used;
-    let (cost_usd, known_cost_usd) = (used.cost_usd(), used.known_cost_usd());
+    let cost_usd = used.cost_usd();
+    let known_cost_usd = used.known_cost_usd();
     api::Usage { input_tokens, cached_tokens, output_tokens, cost_usd, known_cost_usd }
 }
 

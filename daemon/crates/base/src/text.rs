@@ -63,6 +63,11 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// The same for a stranger's text, in which a control character counts as a space too.
+pub fn printable_line(text: &str) -> String {
+    one_line(&text.replace(char::is_control, " "))
+}
+
 /// A text as one word of a POSIX shell, in quotes only if it needs them.
 pub fn shell_word(text: &str) -> String {
     let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./=:,@+".contains(c));

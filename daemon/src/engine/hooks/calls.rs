@@ -198,7 +198,8 @@ impl ShownCall {
         if own.is_empty() {
             own.extend(sections);
         }
-        let (mut old, mut new) = (String::new(), String::new());
+        let mut old = String::new();
+        let mut new = String::new();
         for section in &own {
             match &section.action {
                 Action::Add(content) => new += content,

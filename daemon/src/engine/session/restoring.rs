@@ -101,7 +101,8 @@ impl Session {
                 undone here, so nothing was touched.";
             return Err(Failure::new(ErrorCode::NotFound, message));
         }
-        let (points, to) = (&self.workspace.points, RestoreTo::Rewind { from, calls });
+        let points = &self.workspace.points;
+        let to = RestoreTo::Rewind { from, calls };
         self.require_within(&to, rewind.within)?;
         let restored =
             if is_trial { points.dry_run(&to).map(|()| Restored::default()) } else { points.restore(&to, from, false) };

@@ -38,7 +38,8 @@ impl TurnHandle {
         let spent = self.session.root().inspect(|log| log.turn.as_ref().map(|turn| turn.usage.known_cost_usd()))?;
         Ok(spent.filter(|spent| *spent >= limit).map(|spent| {
             let setting = if self.request.options.max_cost.is_some() { "its limit" } else { "max_turn_cost" };
-            let (spent, limit) = (money::dollars(spent), money::price(limit));
+            let spent = money::dollars(spent);
+            let limit = money::price(limit);
             let message = format!(
                 "The turn has cost {spent}, and {setting} is {limit}. Nothing is lost: continue the session to let it \
                  spend as much again."

@@ -37,7 +37,8 @@ pub struct Shared {
 
 impl Gate for HostGate {
     fn permit<'a>(&'a self, wanted: Wanted, ended: &'a CancellationToken) -> BoxFuture<'a, Result<(), String>> {
-        let (gate, ended) = (self.clone(), ended.clone());
+        let gate = self.clone();
+        let ended = ended.clone();
         let deciding = on_own_thread(async move {
             let Connecting { line, configured, .. } = &gate.command;
             let connection = Connection { line, wanted: &wanted, configured };

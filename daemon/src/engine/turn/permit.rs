@@ -20,8 +20,7 @@ impl ActiveCall {
         let Step { turn, toolbox, .. } = &*self.step;
         let said = || turn.stats(|stats| stats.answer.trim_end().lines().next_back().map(String::from)).ok().flatten();
         let masked = turn.masker.mask(&toolbox.reason(&self.call).or_else(said)?).text;
-        let words = masked.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-        let line = words.collect::<Vec<_>>().join(" ");
+        let line = base::text::printable_line(&masked);
         let start: String = line.chars().take(REASON_CHARACTERS).collect();
         (!line.is_empty()).then(|| if start.len() < line.len() { start + "…" } else { start })
     }

@@ -102,7 +102,8 @@ impl Step {
         if self.model.has_price().await {
             return Ok(());
         }
-        let (model, profile) = (self.model.name(), &self.model.profile().name);
+        let model = self.model.name();
+        let profile = &self.model.profile().name;
         let message = format!(
             "No price is known for {model}, so the turn cannot be kept to ${limit}. Give its dollars for a million tokens \
              under [providers.{profile}], as in prices = {{ {model:?} = {{ input = 3, cached = 0.3, output = 15 }} }}, or \

@@ -53,8 +53,16 @@ struct Fold {
 
 impl Fold {
     fn new(blobs: Blobs) -> Self {
-        let (steps, workers, tools) = Default::default();
-        Self { blobs, steps, workers, snapshot: None, tools, effort: None, forked_at: 0, usage: Usage::default() }
+        Self {
+            blobs,
+            steps: Vec::new(),
+            workers: Vec::new(),
+            snapshot: None,
+            tools: Vec::new(),
+            effort: None,
+            forked_at: 0,
+            usage: Usage::default(),
+        }
     }
 
     fn apply(&mut self, Record { time, body, .. }: Record) {

@@ -29,7 +29,8 @@ pub async fn get(caller: &Caller, params: GetEgress) -> Result<EgressRequest, Fa
         Ok(text) => (text, false),
         Err(binary) => (Some(BASE64_STANDARD.encode(binary.as_bytes())), true),
     };
-    let (new_start, new_end) = (sent.new.start, sent.new.end);
+    let new_start = sent.new.start;
+    let new_end = sent.new.end;
     Ok(EgressRequest { entry: entry(caller, sent.entry), body, base64, sha256: sent.sha256, new_start, new_end })
 }
 

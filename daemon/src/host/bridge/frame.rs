@@ -21,7 +21,9 @@ pub fn parse(line: &[u8]) -> Result<Request, String> {
     })?;
     let nested = depth(&message);
     let mut take = |name: &str| message.as_object_mut().and_then(|object| object.swap_remove(name));
-    let (id, method, params) = (take("id"), take("method"), take("params"));
+    let id = take("id");
+    let method = take("method");
+    let params = take("params");
     let failure = match (method, &id) {
         _ if nested > limits::JSON_DEPTH => too_deep(),
         (Some(Value::String(method)), None | Some(Value::Null | Value::Number(_) | Value::String(_))) => {

@@ -86,7 +86,8 @@ impl Subscriber {
 
     async fn replay(&mut self, until: u64) -> Result<(), Failure> {
         while self.sent < until {
-            let (session, after) = (self.session.clone(), self.sent);
+            let session = self.session.clone();
+            let after = self.sent;
             let read = move || session.services.store.after(&session.id, after, REPLAY_RECORDS).map_err(storage);
             for record in blocking(read).await?.into_iter().take_while(|record| record.seq <= until) {
                 self.stored(record).await?;

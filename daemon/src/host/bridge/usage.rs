@@ -32,7 +32,9 @@ pub async fn get(caller: &Caller, params: GetUsage) -> Result<UsageReport, Failu
 
     let mut days: Sums =
         first.series(1.day()).take(count as usize).map(|day| (day.to_string(), Usage::default())).collect();
-    let (mut total, mut models, mut projects) = (Usage::default(), Sums::new(), Sums::new());
+    let mut total = Usage::default();
+    let mut models = Sums::new();
+    let mut projects = Sums::new();
     let spending = caller.services.store.spending(since).map_err(storage)?;
     for (project, slots) in spending.into_iter().filter(|(project, _)| caller.may_see(project)) {
         let project = wire::path(&project);

@@ -72,7 +72,8 @@ impl Target {
 pub fn status(home: &Path, store: &Store) -> Result<Cloud, Failure> {
     let Some(destination) = settings::load(home)? else { return Ok(Cloud::default()) };
     let (last_sync, there) = Receipt::load(home, &destination).map(|receipt| (receipt.time, receipt.sizes)).unzip();
-    let (there, mut pending) = (there.unwrap_or_default(), CloudAmount::default());
+    let there = there.unwrap_or_default();
+    let mut pending = CloudAmount::default();
     for id in store.ids().map_err(storage)? {
         count(&mut pending, &differing(store, &id, &there).unwrap_or_default());
     }
@@ -104,7 +105,8 @@ pub async fn sync(home: &Path, store: &Store, egress: &Egress, env: &Environment
         bucket => Target::Bucket(Box::new(Bucket::new(settings::place(bucket)?, egress, env)?)),
     };
     let there = target.list().await?;
-    let (mut synced, mut sizes) = (CloudSynced::default(), there.clone());
+    let mut synced = CloudSynced::default();
+    let mut sizes = there.clone();
     let copies = stream::iter(ids).map(|id| copy(store, id, &target, &there));
     let mut copies = copies.buffer_unordered(SESSIONS_AT_ONCE);
     while let Some(outcome) = copies.next().await {

@@ -35,7 +35,8 @@ impl Bucket {
             let message = || format!("{name} is not set, so nothing was sent. The bucket's keys come from there.");
             env.get(name).map(str::trim).ok_or_else(|| Failure::new(ErrorCode::Auth, message()))
         };
-        let (key, secret) = (variable("AWS_ACCESS_KEY_ID")?, variable("AWS_SECRET_ACCESS_KEY")?);
+        let key = variable("AWS_ACCESS_KEY_ID")?;
+        let secret = variable("AWS_SECRET_ACCESS_KEY")?;
         let credentials = match variable("AWS_SESSION_TOKEN") {
             Ok(token) => Credentials::new_with_token(key, secret, token),
             Err(_) => Credentials::new(key, secret),
@@ -45,7 +46,8 @@ impl Bucket {
 
     pub async fn list(&self) -> Result<Sizes, Failure> {
         let Location { bucket, prefix } = &self.place;
-        let (mut sizes, mut token) = (Sizes::new(), None::<String>);
+        let mut sizes = Sizes::new();
+        let mut token = None::<String>;
         loop {
             let mut action = bucket.list_objects_v2(Some(&self.credentials));
             action.with_prefix(prefix);

@@ -54,9 +54,20 @@ impl<'a> Progress<'a> {
             base::json::parse::<Option<_>>(&text.unwrap_or_default()).map_err(broken)?.unwrap_or_default();
         let masker = masker(services, env, &secrets, home, home)?;
         secrets.folders.iter().for_each(|folder| masker.notice(&folder.join(".env")));
-        let (items, pending) = Default::default();
         let receipt = earlier.clone();
-        Ok(Self { services, env, home, writes, foreign, secrets, masker, items, earlier, receipt, pending })
+        Ok(Self {
+            services,
+            env,
+            home,
+            writes,
+            foreign,
+            secrets,
+            masker,
+            items: Vec::new(),
+            earlier,
+            receipt,
+            pending: BTreeMap::new(),
+        })
     }
 
     /// A new masker for a session in this folder.

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use base::policy::{Project, real_path};
+use base::text::printable_line;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_api::{Failure, ImportItem, ImportKind, ImportStatus};
 use import::sessions::{Conversation, Listed, Listing, Source};
@@ -116,10 +117,11 @@ impl Import<'_> {
         let project = Project::find(&cwd);
         let masker = progress.masker(&project.root, &cwd)?;
         masking::learn(&mut conversation, &masker, &cwd);
-        let as_name = |text: &str| one_line(&masker.mask(text).text);
+        let as_name = |text: &str| format!("{:.TITLE_CHARS$}", printable_line(&masker.mask(text).text));
         conversation.title = conversation.title.as_deref().map(as_name);
         let name = conversation.title.clone().unwrap_or_else(|| as_name(first_words(&conversation.records)));
-        let (key, version) = (format!("session {} {}", self.from, listed.id), format!("{until} {last_seq}"));
+        let key = format!("session {} {}", self.from, listed.id);
+        let version = format!("{until} {last_seq}");
         if copies.is_empty() && progress.earlier(&key) == Some(&version) {
             let detail =
                 "You deleted it after an earlier import. To have it again, delete imported.json in Horon's home.";
@@ -225,11 +227,6 @@ fn first_words(records: &[Record]) -> &str {
         _ => None,
     });
     first.unwrap_or("Untitled")
-}
-
-fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    words.flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1).take(TITLE_CHARS).collect()
 }
 
 fn name_of(copy: &Summary) -> &str {

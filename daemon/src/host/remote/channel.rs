@@ -92,7 +92,8 @@ impl Channel {
             reason = cut => reason,
             Err(reason) = self.carry(&mut exchange, stream) => reason,
         };
-        let (sent, received) = (exchange.sender.sent.get() as usize, exchange.receiver.received.get() as usize);
+        let sent = exchange.sender.sent.get() as usize;
+        let received = exchange.receiver.received.get() as usize;
         exchange.close(reason).await;
         recorded.sent.add(sent);
         recorded.received.add(received);

@@ -79,7 +79,8 @@ impl Remote {
     }
 
     fn spawn(self: &Arc<Self>, published: bool) -> Running {
-        let (remote, stop) = (self.clone(), CancellationToken::new());
+        let remote = self.clone();
+        let stop = CancellationToken::new();
         let stopped = stop.clone();
         let notices = self.services.notices.subscribe();
         let awake = published.then(|| self.services.lifecycle.stay_awake());

@@ -20,7 +20,8 @@ impl Remote {
         let Invitation { app, computer: key, secret } = Invitation::parse(link)?;
         let saved = self.saved()?;
         if app.origin() != saved.account.url.origin() {
-            let (theirs, own) = (app.origin().ascii_serialization(), &saved.account.url);
+            let theirs = app.origin().ascii_serialization();
+            let own = &saved.account.url;
             return Err(invalid(format!("That link is for {theirs}, and this computer is signed in at {own}.")));
         }
         if key == saved.private_key.public {
@@ -63,7 +64,8 @@ impl Remote {
         let opening = timeout(HANDSHAKE_LIMIT, Channel::open(&mut exchange, &saved.private_key, &key));
         let channel = opening.await.unwrap_or(Err(Reason::Done)).map_err(|reason| refusal(reason, &name))?;
         let (near, far) = channel::stream();
-        let (link, egress) = (exchange.sender.link.clone(), self.services.egress.clone());
+        let link = exchange.sender.link.clone();
+        let egress = self.services.egress.clone();
         link.channels.spawn(async move {
             let _guest = guest;
             channel.run(exchange, near, &egress, &name, std::future::pending()).await;

@@ -72,7 +72,8 @@ impl Host {
 
     fn has_room(&mut self, sender: Option<DeviceId>) -> bool {
         if self.counted_since.elapsed() > SPAN {
-            (self.attempts, self.counted_since) = (HashMap::new(), Instant::now());
+            self.attempts = HashMap::new();
+            self.counted_since = Instant::now();
         }
         let attempts = self.attempts.entry(sender).or_default();
         *attempts = attempts.saturating_add(1);

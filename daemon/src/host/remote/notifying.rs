@@ -85,7 +85,8 @@ impl Remote {
     async fn tell(&self, summary: &Summary, kind: &str, body: &str) {
         let Ok(saved) = self.saved() else { return };
         let title = summary.tags.get("title").unwrap_or(&summary.preview);
-        let (title, body) = (format!("{title:.80}"), format!("{body:.200}"));
+        let title = format!("{title:.80}");
+        let body = format!("{body:.200}");
         let text = json!({ "computer": saved.id(), "session": summary.id, "kind": kind, "title": title, "body": body });
         let text = text.to_string();
         join_all(saved.devices.iter().map(|device| self.tell_device(device, summary, &text))).await;
@@ -99,8 +100,8 @@ impl Remote {
             if !self.visitor(id).is_some_and(|visitor| visitor.may_see(&summary.created.project)) {
                 return Ok(());
             }
-            let (recipient, env) =
-                (Recipient::new(subscription, &self.saved()?.account.url)?, self.environment().await);
+            let recipient = Recipient::new(subscription, &self.saved()?.account.url)?;
+            let env = self.environment().await;
             let sent = tokio::time::timeout(SEND_LIMIT, recipient.send(&self.services.egress, &summary.id, &env, text));
             sent.await.map_err(|_| Failure::new(ErrorCode::Unreachable, "The push service did not answer in time."))?
         };

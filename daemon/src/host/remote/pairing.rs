@@ -91,7 +91,8 @@ impl Remote {
             return if saved.device(from).is_some() { Reason::Paired } else { Reason::BadCode };
         };
         let name = Some(short_name(&introduction.name)).filter(|name| !name.is_empty()).unwrap_or("Unnamed".into());
-        let (platform, paired) = (short_name(&introduction.platform), session_store::now());
+        let platform = short_name(&introduction.platform);
+        let paired = session_store::now();
         let added = self.change(|saved| {
             // No letter from before an earlier revocation may count.
             let last_letter = saved.device(from).map_or(paired, |before| before.last_letter);

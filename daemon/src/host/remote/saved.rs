@@ -66,9 +66,17 @@ pub struct Computer {
 
 impl Saved {
     pub fn new(account: Account, name: String) -> Self {
-        let (projects, devices, computers) = Default::default();
         let private_key = KeyPair::generate();
-        Self { format: FORMAT, account, private_key, name, published: false, projects, devices, computers }
+        Self {
+            format: FORMAT,
+            account,
+            private_key,
+            name,
+            published: false,
+            projects: Vec::new(),
+            devices: Vec::new(),
+            computers: Vec::new(),
+        }
     }
 
     pub fn read(file: &Path) -> Result<Option<Self>, Failure> {
@@ -125,8 +133,7 @@ fn find<'a>(
 
 /// Another device's words, cut to one short line.
 pub fn short_name(name: &str) -> String {
-    let words = name.split(|it: char| it.is_whitespace() || it.is_control()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ").chars().take(NAME_CHARS).collect()
+    base::text::printable_line(name).chars().take(NAME_CHARS).collect()
 }
 
 /// A name that the person has typed.

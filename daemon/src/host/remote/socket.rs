@@ -103,7 +103,8 @@ impl Remote {
         stop: &CancellationToken,
     ) -> Result<(), Failure> {
         let (writer, reader) = socket.split();
-        let (mut writer, mut reader) = (Writer { socket: writer, recorded }, Reader { socket: reader, recorded });
+        let mut writer = Writer { socket: writer, recorded };
+        let mut reader = Reader { socket: reader, recorded };
         let saved = self.saved()?;
         let capabilities = Vec::from_iter(saved.published.then_some("host"));
         let platform = std::env::consts::OS;

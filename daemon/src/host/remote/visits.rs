@@ -85,7 +85,9 @@ impl Remote {
 
 fn visitor(saved: &Saved, id: DeviceId) -> Option<Arc<Visitor>> {
     let device = saved.device(id).filter(|_| saved.published)?;
-    let (name, administer, projects) = (device.name.clone(), device.administer, saved.projects.clone());
+    let name = device.name.clone();
+    let administer = device.administer;
+    let projects = saved.projects.clone();
     Some(Arc::new(Visitor { id, name, administer, projects, cut: CancellationToken::new() }))
 }
 

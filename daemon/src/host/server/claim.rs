@@ -62,7 +62,8 @@ impl StartLock {
 impl Claim {
     /// Writes `servers.json`. Without it only clients with the same runtime folder find the daemon, so it is not vital.
     pub fn announce(&self, locations: &Locations) {
-        let (socket, api_socket) = (locations.daemon_socket.clone(), locations.api_socket.clone());
+        let socket = locations.daemon_socket.clone();
+        let api_socket = locations.api_socket.clone();
         let servers = [Server { pid: std::process::id(), socket, api_socket }];
         let fill = |file: &mut File| file.write_all(&serde_json::to_vec(&servers)?);
         if let Err(error) = files::write_atomically(&locations.home.join("servers.json"), fill) {

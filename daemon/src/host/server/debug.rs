@@ -14,7 +14,8 @@ pub async fn serve(daemon: Arc<Daemon>, mut trace: Receiver<Vec<u8>>, mut stream
     let running: Vec<_> = daemon.sessions.running().iter().map(|session| session.id.clone()).collect();
     let sessions: Vec<_> = (daemon.sessions.all().into_iter())
         .map(|session| {
-            let (running, loaded) = (running.contains(&session.id), session.inspect(|_| ()).is_ok());
+            let running = running.contains(&session.id);
+            let loaded = session.inspect(|_| ()).is_ok();
             json!({ "id": session.id.as_str(), "running": running, "loaded": loaded })
         })
         .collect();

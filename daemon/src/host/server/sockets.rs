@@ -32,7 +32,8 @@ pub struct Sockets {
 impl Sockets {
     /// With a `trace`, there is a debug socket too.
     pub fn new(daemon: Arc<Daemon>, trace: Option<Trace>, is_successor: bool) -> Self {
-        let (clients, controls) = (TaskTracker::new(), TaskTracker::new());
+        let clients = TaskTracker::new();
+        let controls = TaskTracker::new();
         let closing = watch::Sender::new(None);
         Self { daemon, trace, is_successor, started: Instant::now(), listeners: Vec::new(), clients, controls, closing }
     }
@@ -40,7 +41,9 @@ impl Sockets {
     /// Binds each socket that is not there.
     pub fn listen(&mut self) -> Result<(), String> {
         let locations = self.daemon.services.locations.clone();
-        let (daemon, clients, closing) = (self.daemon.clone(), self.clients.clone(), self.closing.clone());
+        let daemon = self.daemon.clone();
+        let clients = self.clients.clone();
+        let closing = self.closing.clone();
         self.bind(&locations.api_socket, move |stream| {
             clients.spawn(bridge::serve(Caller::local(daemon.clone()), stream, closing.subscribe()));
         })?;
@@ -59,7 +62,9 @@ impl Sockets {
 
     /// Serves the paired devices that come through the relay.
     pub fn receive_devices(&self) {
-        let (daemon, clients, closing) = (self.daemon.clone(), self.clients.clone(), self.closing.clone());
+        let daemon = self.daemon.clone();
+        let clients = self.clients.clone();
+        let closing = self.closing.clone();
         tokio::spawn(async move {
             while let Some(visit) = daemon.remote.next_visit().await {
                 clients.spawn(bridge::receive(daemon.clone(), visit, closing.subscribe()));

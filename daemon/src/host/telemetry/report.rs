@@ -84,8 +84,10 @@ impl Counts {
 impl Report {
     /// `reported` is the version that last sent one.
     pub fn new(reported: Option<&str>, counts: &Counts, shared_turns: usize) -> Self {
-        let (installed, upgraded) = (reported.is_none(), reported.is_some_and(|version| version != VERSION));
-        let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
+        let installed = reported.is_none();
+        let upgraded = reported.is_some_and(|version| version != VERSION);
+        let os = std::env::consts::OS;
+        let arch = std::env::consts::ARCH;
         Self { version: VERSION, os, arch, installed, upgraded, counts: counts.clone(), shared_turns }
     }
 }

@@ -142,7 +142,8 @@ impl Route {
         };
         let opened = tokio::time::timeout(CONNECT_LIMIT, opening).await.unwrap_or_else(|_| Err(late()));
         if let Err(error) = &opened {
-            let (host, cause) = (recorded.host.clone(), error.to_string());
+            let host = recorded.host.clone();
+            let cause = error.to_string();
             super::take_back(recorded.ledger.clone(), ledger::Unsent { unsent: recorded.id, host, bytes: 0, cause })
                 .await;
         }
@@ -160,12 +161,12 @@ impl Route {
 
 impl Recorded {
     async fn enter(ledger: Ledger, request: ledger::Request, by: String) -> Result<Self, Error> {
-        let (writer, host) = (ledger.clone(), request.host.clone());
+        let writer = ledger.clone();
+        let host = request.host.clone();
         let written = tokio::task::spawn_blocking(move || writer.record(request, ledger::Payload::Connection(&by)));
         let written = written.await.map_err(|error| Error::Ledger(error.to_string()))?;
         let id = written.map_err(|error| Error::Ledger(error.to_string()))?;
-        let (sent, received) = Default::default();
-        Ok(Self { ledger, id, host, sent, received })
+        Ok(Self { ledger, id, host, sent: Counter::default(), received: Counter::default() })
     }
 
     pub async fn close(self, failure: Option<String>) {

@@ -119,7 +119,8 @@ impl Egress {
             request.hidden = Redactor::of(&request.url, &request.headers, &request.env).and(&request.hidden);
         }
         let redactor = request.hidden.clone();
-        let (addresses, socket) = (request.addresses.as_deref(), request.socket.as_deref());
+        let addresses = request.addresses.as_deref();
+        let socket = request.socket.as_deref();
         let client = self.clients.get(Destination { url: &request.url, env: &request.env, addresses, socket }).await?;
         let id = self.record(request, &redactor).await?;
         let outgoing = client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());
@@ -290,7 +291,8 @@ fn attach(outgoing: reqwest::RequestBuilder, request: &Request) -> reqwest::Requ
 
 fn transport_error(error: reqwest::Error, url: &Url, redactor: &Redactor) -> Error {
     let error = error.without_url();
-    let (url, cause) = (redactor.url(url), redactor.text(&root_cause(&error)));
+    let url = redactor.url(url);
+    let cause = redactor.text(&root_cause(&error));
     if !error.is_connect() {
         Error::Broken { url, cause }
     } else if error.is_timeout() {

@@ -47,7 +47,8 @@ impl<'a> Document<'a> {
         if is_binary(text.as_bytes()) {
             return None;
         }
-        let (mut crlf, mut cr) = (Vec::new(), false);
+        let mut crlf = Vec::new();
+        let mut cr = false;
         if text.contains('\r') {
             crlf = text.match_indices("\r\n").enumerate().map(|(earlier, (at, _))| at - earlier).collect();
             cr = !text.contains('\n');
@@ -68,11 +69,13 @@ impl<'a> Document<'a> {
     /// common with its part keeps its bytes, and new lines end like the line that they are put at.
     pub fn splice(&self, changes: &[(Range<usize>, String)]) -> Result<Vec<u8>, Unwritable> {
         let mut out = Vec::with_capacity(self.bytes.len());
-        let (mut position, mut copied) = (Position { text: 0, byte: self.bom }, 0);
+        let mut position = Position { text: 0, byte: self.bom };
+        let mut copied = 0;
         let deadline = Instant::now() + Duration::from_secs(2);
         for (part, new) in changes {
             for (range, new) in differences(&self.text[part.clone()], new, deadline) {
-                let (start, end) = (part.start + range.start, part.start + range.end);
+                let start = part.start + range.start;
+                let end = part.start + range.end;
                 out.extend(&self.bytes[copied..self.advance(&mut position, start)]);
                 if self.damaged && new.contains(char::REPLACEMENT_CHARACTER) {
                     return Err(Unwritable::Damage);
@@ -173,17 +176,22 @@ pub(super) fn differences<'n>(old: &str, new: &'n str, deadline: Instant) -> Vec
     let (new_lines, new_starts) = lines(new);
     let mut found = Vec::new();
     let mut add = |from: Range<usize>, to: Range<usize>| {
-        let (start, end) = (old_starts[from.start], old_starts[from.end]);
-        let (was, is) = (&old[start..end], &new[new_starts[to.start]..new_starts[to.end]]);
+        let start = old_starts[from.start];
+        let end = old_starts[from.end];
+        let was = &old[start..end];
+        let is = &new[new_starts[to.start]..new_starts[to.end]];
         let head = shared(was.chars(), is.chars());
         let tail = shared(was[head..].chars().rev(), is[head..].chars().rev());
         found.push((start + head..end - tail, &is[head..is.len() - tail]));
     };
-    let (mut old_line, mut new_line) = (0, 0);
+    let mut old_line = 0;
+    let mut new_line = 0;
     for step in capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, Some(deadline)) {
         let (tag, from, to) = step.as_tag_tuple();
-        let (from, to) = (old_line..old_line + from.len(), new_line..new_line + to.len());
-        (old_line, new_line) = (from.end, to.end);
+        let from = old_line..old_line + from.len();
+        let to = new_line..new_line + to.len();
+        old_line = from.end;
+        new_line = to.end;
         if tag == DiffTag::Replace && from.len() == to.len() {
             from.zip(to).for_each(|(from, to)| add(from..from + 1, to..to + 1));
         } else if tag != DiffTag::Equal {

@@ -25,7 +25,8 @@ pub struct Lines {
 impl Lines {
     /// A line may come with its line break or without.
     pub fn new<'a>(lines: impl IntoIterator<Item = &'a str>, tolerance: Tolerance) -> Self {
-        let (mut text, mut breaks) = (String::from('\n'), vec![0]);
+        let mut text = String::from('\n');
+        let mut breaks = vec![0];
         for line in lines {
             match tolerance {
                 Tolerance::None => text += line.strip_suffix('\n').unwrap_or(line),

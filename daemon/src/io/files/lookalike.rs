@@ -48,7 +48,8 @@ pub struct Folded {
 
 impl Folded {
     pub fn new(original: &str) -> Self {
-        let (mut text, mut changed) = (String::with_capacity(original.len()), Vec::new());
+        let mut text = String::with_capacity(original.len());
+        let mut changed = Vec::new();
         let mut characters = original.char_indices().peekable();
         while let Some((start, first)) = characters.next() {
             while first != '\n' && characters.next_if(|(_, c)| is_attached(*c)).is_some() {}

@@ -73,7 +73,9 @@ fn occurrences(
     all: bool,
     accept: impl Fn(Range<usize>) -> Option<Range<usize>>,
 ) -> Vec<Range<usize>> {
-    let (finder, mut found, mut from) = (Finder::new(old), Vec::new(), 0);
+    let finder = Finder::new(old);
+    let mut found = Vec::new();
+    let mut from = 0;
     while (all || found.len() <= MOST_LISTED)
         && let Some(distance) = text.as_bytes().get(from..).and_then(|rest| finder.find(rest))
     {
@@ -128,10 +130,12 @@ fn loosely(text: &str, old: &str, new: &str, allowed: &impl Fn(&Range<usize>) ->
 /// Models wrap both strings in line breaks that the file may not have.
 fn without_shared_blank_ends<'a>(mut old: &'a str, mut new: &'a str) -> (&'a str, &'a str) {
     while let (Some(shorter_old), Some(shorter_new)) = (old.strip_prefix('\n'), new.strip_prefix('\n')) {
-        (old, new) = (shorter_old, shorter_new);
+        old = shorter_old;
+        new = shorter_new;
     }
     while let (Some(shorter_old), Some(shorter_new)) = (old.strip_suffix('\n'), new.strip_suffix('\n')) {
-        (old, new) = (shorter_old, shorter_new);
+        old = shorter_old;
+        new = shorter_new;
     }
     (old, new)
 }

@@ -79,11 +79,13 @@ impl<'a> Notebook<'a> {
 
     /// None if it is no notebook with cells. Outputs pass through `mask` before they are cut.
     pub fn parse(json: &'a str, mask: impl Fn(&str) -> String) -> Option<Self> {
-        let (mut text, mut cells) = (String::new(), Vec::new());
+        let mut text = String::new();
+        let mut cells = Vec::new();
         for (number, cell) in (1..).zip(serde_json::from_str::<Stored<'a>>(json).ok()?.cells) {
             let whole = cell.get();
             let cell: StoredCell<'a> = serde_json::from_str(whole).ok()?;
-            let (heading, source) = (text.len(), joined(cell.source, "")?);
+            let heading = text.len();
+            let source = joined(cell.source, "")?;
             text += &format!("[cell {number}: {:.20}]\n", cell.cell_type);
             let start = text.len();
             text += &source;
@@ -133,9 +135,11 @@ impl<'a> Notebook<'a> {
     /// The replacements in the JSON that make these in the text. A new heading in a source begins a new cell. None if
     /// one changes anything else.
     pub fn replacements(&self, changes: &[Replacement]) -> Option<Vec<Replacement>> {
-        let (mut changes, mut in_json) = (changes.iter().peekable(), Vec::new());
+        let mut changes = changes.iter().peekable();
+        let mut in_json = Vec::new();
         for cell in &self.cells {
-            let (mut new, mut at) = (String::new(), cell.heading);
+            let mut new = String::new();
+            let mut at = cell.heading;
             while let Some((part, put)) = changes.next_if(|(part, _)| part.end <= cell.shown.end) {
                 new.extend([self.text.get(at..part.start)?, put]);
                 at = part.end;
@@ -161,7 +165,8 @@ impl<'a> Notebook<'a> {
         let start = self.offset(after.whole);
         let gap = &self.json[self.json[..start].trim_end().len()..start];
         let inner = &after.whole[1..after.whole.len() - after.whole[1..].trim_start().len()];
-        let (end, mut put) = (start + after.whole.len(), String::new());
+        let end = start + after.whole.len();
+        let mut put = String::new();
         for (kind, source) in added {
             let lines: Vec<&str> = source.trim_end_matches('\n').split_inclusive('\n').collect();
             let mut cell = json!({ "cell_type": kind, "metadata": {}, "source": lines });
@@ -175,7 +180,8 @@ impl<'a> Notebook<'a> {
             cell.sort_all_objects();
             let text = match inner.strip_prefix(gap).filter(|_| gap.contains('\n')) {
                 Some(step) => {
-                    let (mut bytes, layout) = (Vec::new(), PrettyFormatter::with_indent(step.as_bytes()));
+                    let mut bytes = Vec::new();
+                    let layout = PrettyFormatter::with_indent(step.as_bytes());
                     cell.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, layout)).ok()?;
                     String::from_utf8(bytes).ok()?.replace('\n', gap)
                 }
@@ -231,7 +237,9 @@ impl<'a> Notebook<'a> {
 /// further cell. None if a heading is that of an output or of no known type.
 fn split<'t>(text: &'t str, old: &str) -> Option<(&'t str, Vec<(&'t str, &'t str)>)> {
     let is_number = |text: &str| text.len() <= 8 && text.chars().all(|c| c.is_ascii_alphanumeric() || " .".contains(c));
-    let (mut added, mut at, mut end) = (Vec::new(), text.len(), text.len());
+    let mut added = Vec::new();
+    let mut at = text.len();
+    let mut end = text.len();
     for whole in text.split_inclusive('\n').rev() {
         at -= whole.len();
         let line = whole.trim_end();

@@ -140,7 +140,8 @@ fn is_frame(line: &str) -> bool {
 
 /// Marks the value in `NAME=value`, `NAME: "value"`, `"NAME" = 'value'` and their like.
 fn assignment(cursor: &mut Cursor<'_>, name: &str, values: &BTreeSet<String>) {
-    let (quote, space) = (|b| b"\"'`".contains(&b), |b| b == b' ' || b == b'\t');
+    let quote = |b| b"\"'`".contains(&b);
+    let space = |b| b == b' ' || b == b'\t';
     cursor.skip(1, quote);
     cursor.skip(64, space);
     if cursor.skip(1, |b| b == b'=' || b == b':') == 0 {

@@ -159,7 +159,8 @@ fn password(cursor: &mut Cursor<'_>, value: Range<usize>) {
 
 /// Finds the lines of a `.pgpass`, `host:port:database:user:password`, by their port.
 pub fn search(scan: &mut Scan<'_>) {
-    let (text, from) = (scan.text, scan.from);
+    let text = scan.text;
+    let from = scan.from;
     for colon in text[from..].find_iter(":").map(|at| from + at) {
         if let [b'*', b':', ..] | [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', ..] = text[colon + 1..] {
             scan.run(colon..colon + 1, pgpass);

@@ -5,7 +5,8 @@ use super::cursor::Cursor;
 /// The lengths of the start that two lines have in common, but for their numbers and their signs in a diff.
 pub fn shared(earlier: &[u8], line: &[u8]) -> (usize, usize) {
     let digits = |text: &[u8]| text.iter().take_while(|b| b.is_ascii_digit()).count();
-    let (mut first, mut second) = (0, 0);
+    let mut first = 0;
+    let mut second = 0;
     loop {
         let (in_earlier, in_line) = match (&earlier[first..], &line[second..]) {
             (a @ [b'0'..=b'9', ..], b @ [b'0'..=b'9', ..]) => (digits(a), digits(b)),

@@ -174,10 +174,13 @@ impl Masker {
                 && spans.binary_search_by_key(&next, |span| span.range.start).is_err()
                 && word.is_some_and(judge::is_random)
         };
-        let (mut kept, mut in_joined, mut next) = (String::new(), 0, 0);
+        let mut kept = String::new();
+        let mut in_joined = 0;
+        let mut next = 0;
         for line in text.split_inclusive('\n') {
             let bare = line.trim_end_matches('\n');
-            (in_joined, next) = (in_joined + bare.len(), next + line.len());
+            in_joined += bare.len();
+            next += line.len();
             kept += if inside.contains(&in_joined) || goes_on(next) { bare } else { line };
         }
         kept

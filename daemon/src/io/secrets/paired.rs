@@ -69,7 +69,8 @@ pub fn after_name(cursor: &mut Cursor<'_>, name: &Name<'_>) {
 
 /// Finds the records whose value comes first, and their name after it.
 pub fn search(scan: &mut Scan<'_>) {
-    let (text, from) = (scan.text, scan.from.saturating_sub(keywords::LONGEST));
+    let text = scan.text;
+    let from = scan.from.saturating_sub(keywords::LONGEST);
     for end in text[from..].find_iter("alue").map(|at| from + at + "alue".len()) {
         if end >= "value".len() && matches!(text.get(end), None | Some(b':' | b'=' | b'"' | b'\\')) {
             scan.run(end - "value".len()..end, before_name);

@@ -33,9 +33,11 @@ pub fn after_header(cursor: &mut Cursor<'_>) {
     if !names_a_private_key(cursor) {
         return;
     }
-    let (mut last_end, mut begun) = (cursor.at, false);
+    let mut last_end = cursor.at;
+    let mut begun = false;
     // The last run on the line after a full one, which is the key's short last line if it has one.
-    let (mut short, mut breaks) = (None, 0);
+    let mut short = None;
+    let mut breaks = 0;
     while cursor.at - last_end <= GAP && cursor.at - cursor.start < LONGEST_KEY && !cursor.take("-----END ") {
         let Some(byte) = cursor.peek() else { break };
         if cursor.take("\n") || cursor.take("\\n") {
@@ -46,7 +48,10 @@ pub fn after_header(cursor: &mut Cursor<'_>) {
             let run = line_run(cursor);
             if run.len() >= FULL_LINE {
                 cursor.mark(run, NAME, Basis::Value);
-                (last_end, begun, short, breaks) = (cursor.at, true, None, 0);
+                last_end = cursor.at;
+                begun = true;
+                short = None;
+                breaks = 0;
             } else if begun && breaks <= 1 && run.len() > 1 {
                 short = Some(run);
             }
@@ -86,7 +91,8 @@ pub fn possible_tail(text: &[u8], from: usize) -> usize {
 
 /// The last lines of `text`, last first, that are full lines of base64 and perhaps one shorter after them.
 fn tail(text: &[u8], floor: usize) -> Vec<Range<usize>> {
-    let (mut lines, mut end) = (Vec::new(), text.len());
+    let mut lines = Vec::new();
+    let mut end = text.len();
     while lines.len() < TAIL_LINES && end > floor && text[end - 1] == b'\n' {
         end -= if text[..end].ends_with(b"\r\n") { 2 } else { 1 };
         let length = text[..end].iter().rev().take(77).take_while(|b| is_base64(**b)).count();

@@ -99,7 +99,8 @@ impl History {
             Body::Snapshot(snapshot) => self.set_snapshot(record.seq, snapshot),
             Body::User(prompt) => {
                 let text = prompt.sent().to_owned();
-                let (images, sources) = (prompt.images.clone(), prompt.sources.clone());
+                let images = prompt.images.clone();
+                let sources = prompt.sources.clone();
                 let altered = self.add_message(record.seq, Message { author: Author::Person, text, images, sources });
                 self.fit_images(&prompt.images, altered)
             }

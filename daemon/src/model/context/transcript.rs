@@ -55,7 +55,8 @@ fn passage(entry: &Entry, result_limit: u64) -> String {
             }
             for (call, result) in step.reply.calls.iter().zip(&step.results) {
                 let result = result.as_ref().map_or("(interrupted)", |result| &result.text);
-                let (arguments, result) = (clip(&call.arguments, ARGUMENT_TOKENS), clip(result, result_limit));
+                let arguments = clip(&call.arguments, ARGUMENT_TOKENS);
+                let result = clip(result, result_limit);
                 text += &format!("Agent calls {} {arguments}\nResult: {result}\n", call.name);
             }
             text

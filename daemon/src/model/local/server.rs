@@ -146,7 +146,8 @@ async fn is_healthy(socket: &Path) -> io::Result<bool> {
 }
 
 async fn last_lines(pipe: impl AsyncRead + Unpin) -> String {
-    let (mut lines, mut last) = (BufReader::new(pipe).split(b'\n'), VecDeque::new());
+    let mut lines = BufReader::new(pipe).split(b'\n');
+    let mut last = VecDeque::new();
     while let Ok(Some(line)) = lines.next_segment().await {
         last.push_back(String::from_utf8_lossy(&line).into_owned());
         last.drain(..last.len().saturating_sub(LAST_LINES));

@@ -115,7 +115,8 @@ impl Model {
         conversation: &mut Conversation,
         report: &mut Observer<'_>,
     ) -> ContextUse {
-        let (read, least) = (reported.input, conversation.certain_tokens());
+        let read = reported.input;
+        let least = conversation.certain_tokens();
         let is_short = read < least / 2;
         if is_short && read > 0 && least - read > TRUNCATION_SLACK && conversation.first_warning(&self.origin) {
             report(Progress::Warning(format!(

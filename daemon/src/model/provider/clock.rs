@@ -20,7 +20,8 @@ impl Clock {
         let mut work = pin!(work);
         loop {
             let slice = limit.checked_sub(self.waited).filter(|left| !left.is_zero())?.min(SLICE);
-            let (steady, wall) = (Instant::now(), SystemTime::now());
+            let steady = Instant::now();
+            let wall = SystemTime::now();
             let outcome = timeout(slice, &mut work).await;
             self.count(slice, steady.elapsed(), wall.elapsed().unwrap_or_default());
             if let Ok(value) = outcome {

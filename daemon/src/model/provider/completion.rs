@@ -132,7 +132,8 @@ impl Model {
                         continue;
                     }
                 }
-                let (tools, has_images) = (conversation.tools(), conversation.has_images());
+                let tools = conversation.tools();
+                let has_images = conversation.has_images();
                 let sent = Sent { dialect: &dialect, parameters: &parameters, tools, has_images, has_reasoning };
                 if let Some(change) = adaptation::learn(refusal, &sent).filter(|_| adaptations.count < MOST_ADAPTATIONS)
                 {

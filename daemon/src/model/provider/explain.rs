@@ -101,7 +101,8 @@ fn refuser(error: &AttemptError) -> Option<&str> {
 
 fn advice(code: ErrorCode, error: &AttemptError, profile: &Profile) -> String {
     use egress::Error;
-    let (name, base_url) = (&profile.name, Redactor::default().url(&profile.base_url));
+    let name = &profile.name;
+    let base_url = Redactor::default().url(&profile.base_url);
     match (code, error) {
         (_, AttemptError::Transport(Error::Ledger(_) | Error::Setup(_))) => String::new(),
         (ErrorCode::Unreachable, _) if egress::is_loopback(&profile.base_url) => {

@@ -90,7 +90,8 @@ fn failure(error: &AttemptError, profile: &Profile) -> Failure {
 
 fn tokens_in(usage: &Value) -> Tokens {
     let count = |place: &str| usage.pointer(place).and_then(model_wire::number);
-    let (input, output) = (count("/input_tokens").unwrap_or(0), count("/output_tokens").unwrap_or(0));
+    let input = count("/input_tokens").unwrap_or(0);
+    let output = count("/output_tokens").unwrap_or(0);
     let image_input = count("/input_tokens_details/image_tokens").unwrap_or(0).min(input);
     let image_output = count("/output_tokens_details/image_tokens").unwrap_or(output).min(output);
     Tokens { input, image_input, output, image_output, ..Tokens::default() }

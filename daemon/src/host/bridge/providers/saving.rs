@@ -19,7 +19,8 @@ static ONE_AT_A_TIME: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(())
 
 pub async fn save(caller: &Caller, params: SaveProvider) -> Result<Empty, Failure> {
     let _turn = ONE_AT_A_TIME.lock().await;
-    let (live, credentials) = (&caller.services.config, &caller.services.credentials);
+    let live = &caller.services.config;
+    let credentials = &caller.services.credentials;
     let pasted = params.draft.key.as_deref().map(auth::checked).transpose()?;
     let mut edits = config::checked(params.draft.edits)?;
     let drafted = live.preview(&edits)?;

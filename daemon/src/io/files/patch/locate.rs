@@ -102,7 +102,8 @@ impl File<'_> {
 
     /// The line at which each hunk starts.
     fn place_all(&self, hunks: &[Hunk]) -> Result<Vec<usize>, Unplaced> {
-        let (mut starts, mut from) = (Vec::new(), 0);
+        let mut starts = Vec::new();
+        let mut from = 0;
         for (number, hunk) in hunks.iter().enumerate() {
             let unplaced = |why| Unplaced { hunk: number, why };
             let (fit, must_be_only) = match self.fit_after(hunks, number, from) {
@@ -142,7 +143,8 @@ impl File<'_> {
 
     /// Where one of the hunks fits, given that the one before it ends at `from`.
     fn fit_after(&self, hunks: &[Hunk], number: usize, from: usize) -> Result<Fit, Why> {
-        let (hunk, lead) = (&hunks[number], lead(hunks, number));
+        let hunk = &hunks[number];
+        let lead = lead(hunks, number);
         if !hunk.anchors.is_empty() || hunk.ends_file {
             return self.fit(hunk, from);
         }
@@ -213,7 +215,8 @@ impl File<'_> {
 
     /// The line of the innermost anchor, and that of the next place where all the anchors stand again.
     fn anchored(&self, hunk: &Hunk, from: usize) -> Result<(usize, Option<usize>), Why> {
-        let (mut lines, mut next) = (Vec::new(), from);
+        let mut lines = Vec::new();
+        let mut next = from;
         for anchor in &hunk.anchors {
             next = self.anchor(anchor, next).ok_or_else(|| Why::NoAnchor(anchor.clone()))? + 1;
             lines.push(next - 1);
@@ -268,7 +271,9 @@ impl File<'_> {
             let nests_otherwise = Why::Absent(Some(self.offsets[start]..self.offsets[start + old.len()]));
             new = matching::reindent(&new, &old.join("\n"), &have.join("\n")).ok_or(nests_otherwise)?;
         }
-        let (mut new, mut line, mut changes) = (new.split('\n'), 0, Vec::new());
+        let mut new = new.split('\n');
+        let mut line = 0;
+        let mut changes = Vec::new();
         for run in hunk.lines.chunk_by(|one, next| (one.0 == Mark::Kept) == (next.0 == Mark::Kept)) {
             let count = |but: Mark| run.iter().filter(|(mark, _)| *mark != but).count();
             let put: String = new.by_ref().take(count(Mark::Removed)).flat_map(|text| [text, "\n"]).collect();
