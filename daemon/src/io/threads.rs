@@ -2,6 +2,7 @@
 //! Whatever may touch a file gets a thread of its own, where a stalled mount holds up nobody else.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use harness_api::{ErrorCode, Failure};
 use tokio::runtime::{Builder, Handle, Runtime};
@@ -10,6 +11,8 @@ use tokio_util::sync::CancellationToken;
 const RUNTIME_THREADS: usize = 2;
 /// The others start only when needed. There may be so many that those which hang on a mount cannot use them up.
 const MOST_THREADS: usize = 10_000;
+/// A thread that has no work ends after this, and its stack goes with it.
+const SPARE_FOR: Duration = Duration::from_secs(2);
 
 thread_local! {
     static IS_RUNTIME: Cell<bool> = const { Cell::new(false) };
@@ -17,7 +20,7 @@ thread_local! {
 
 pub fn runtime() -> std::io::Result<Runtime> {
     let mut builder = Builder::new_multi_thread();
-    builder.worker_threads(RUNTIME_THREADS).max_blocking_threads(MOST_THREADS);
+    builder.worker_threads(RUNTIME_THREADS).max_blocking_threads(MOST_THREADS).thread_keep_alive(SPARE_FOR);
     builder.on_thread_park(|| IS_RUNTIME.set(true)).enable_all().build()
 }
 
@@ -61,6 +64,25 @@ pub fn in_own_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         Ok(pool) => pool.install(work),
         Err(_) => work(),
     }
+}
+
+/// Shares the items out among the cores, at least `fewest` to each, and joins the results in the items' order. Unlike a
+/// pool, it starts no thread for little work.
+pub fn across_cores<I: Sync, T: Send>(items: &[I], fewest: usize, work: impl Fn(&[I]) -> Vec<T> + Sync) -> Vec<T> {
+    if items.len() < 2 * fewest {
+        return work(items);
+    }
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(items.len() / fewest);
+    let mut shares = items.chunks(items.len().div_ceil(threads));
+    let own = shares.next().unwrap_or_default();
+    std::thread::scope(|scope| {
+        let others: Vec<_> = shares.map(|share| scope.spawn(|| work(share))).collect();
+        let mut results = work(own);
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    })
 }
 
 fn shutting_down() -> Failure {

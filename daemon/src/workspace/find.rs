@@ -1,13 +1,20 @@
 //! Finds a project's files by a fuzzy match on their paths or by how those end, and the folders that may be its packages.
 
+mod file_list;
+mod kept;
+mod score;
+mod stamp;
+
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use ignore::WalkBuilder;
-use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
-use nucleo_matcher::{Config, Matcher, Utf32Str};
+
+use self::file_list::{FOLDERS_A_THREAD, Folder};
+use self::score::Query;
+use crate::io::threads::across_cores;
 
 /// Somebody is typing, so a vast folder gets the best of what was reached by then.
 const TIME_LIMIT: Duration = Duration::from_secs(3);
@@ -37,26 +44,59 @@ pub fn packages(root: &Path, cwd: &Path) -> Vec<PathBuf> {
     folders
 }
 
+/// A file that matches. The better one is the lesser.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Found {
+    rank: Rank,
+    path: String,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    score: Reverse<i32>,
+    name_score: Reverse<Option<i32>>,
+    length: usize,
+}
+
 /// Paths relative to `folder`, best first. Among equals, one whose name matches comes first, and then the shorter.
-pub fn find(folder: &Path, query: &str, limit: usize, is_shown: impl Fn(&Path) -> bool) -> Vec<String> {
-    let pattern = Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
-    let (mut matcher, mut characters) = (Matcher::new(Config::DEFAULT.match_paths()), Vec::new());
-    let mut score = |text: &str| pattern.score(Utf32Str::new(text, &mut characters), &mut matcher);
-    let mut best = BinaryHeap::new();
-    visit_files(folder, |path| {
-        let Some(whole) = score(&path) else { return };
-        let name = score(path.rsplit('/').next().unwrap_or_default());
-        let found = (Reverse((whole, name)), path.len(), path);
-        // Judging a file is slow, so only one that would be among the best is judged.
-        let is_good = best.len() < limit || best.peek().is_some_and(|worst| found < *worst);
-        if is_good && is_shown(&folder.join(&found.2)) {
-            best.push(found);
-        }
-        if best.len() > limit {
-            best.pop();
-        }
+pub fn find(folder: &Path, query: &str, limit: usize, is_shown: impl Fn(&Path) -> bool + Sync) -> Vec<String> {
+    let query = Query::new(query);
+    let is_shown = |path: &str| is_shown(&folder.join(path));
+    let mut found = kept::with_list(folder, |list| {
+        across_cores(&list.folders, FOLDERS_A_THREAD, |folders| best_in(folders, &query, limit, is_shown))
     });
-    best.into_sorted_vec().into_iter().map(|(.., path)| path).collect()
+    found.sort();
+    found.into_iter().take(limit).map(|found| found.path).collect()
+}
+
+fn best_in(folders: &[Folder], query: &Query, limit: usize, is_shown: impl Fn(&str) -> bool) -> Vec<Found> {
+    let start = query.start();
+    let mut in_folder = query.start();
+    let mut in_name = query.start();
+    let mut best = BinaryHeap::<Found>::new();
+    let started = Instant::now();
+    for folder in folders.iter().take_while(|_| started.elapsed() < TIME_LIMIT) {
+        in_folder.read_after(&start, &folder.path);
+        for name in folder.names() {
+            let to_beat = best.peek().filter(|_| best.len() >= limit);
+            let score = in_name.read_after(&in_folder, name).score().map(Reverse);
+            let Some(score) = score.filter(|score| to_beat.is_none_or(|it| *score <= it.rank.score)) else { continue };
+            let name_score = Reverse(in_name.read_after(&start, name).score());
+            let rank = Rank { score, name_score, length: folder.path.len() + name.len() };
+            if to_beat.is_some_and(|it| rank > it.rank) {
+                continue;
+            }
+            let found = Found { rank, path: [&folder.path, name].concat() };
+            // Judging a file is slow, so only one that would be among the best is judged.
+            if to_beat.is_none_or(|it| found < *it) && is_shown(&found.path) {
+                best.push(found);
+            }
+            if best.len() > limit {
+                best.pop();
+            }
+        }
+    }
+    best.into_vec()
 }
 
 /// For each of these endings that the path of exactly one file has, that path, relative to `folder`. An ending is one
@@ -64,31 +104,16 @@ pub fn find(folder: &Path, query: &str, limit: usize, is_shown: impl Fn(&Path) -
 pub fn by_ending<'a>(folder: &Path, endings: &[&'a str]) -> HashMap<&'a str, String> {
     let mut found: HashMap<&str, (usize, String)> =
         endings.iter().map(|ending| (*ending, Default::default())).collect();
-    let saw_all = visit_files(folder, |path| {
-        for start in [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at + 1)) {
-            if let Some((count, latest)) = found.get_mut(&path[start..]) {
-                *count += 1;
-                latest.clone_from(&path);
+    let saw_all = kept::with_list(folder, |list| {
+        for path in list.folders.iter().flat_map(|it| it.names().map(|name| [&it.path, name].concat())) {
+            for start in [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at + 1)) {
+                if let Some((count, latest)) = found.get_mut(&path[start..]) {
+                    *count += 1;
+                    latest.clone_from(&path);
+                }
             }
         }
+        list.is_complete
     });
     found.into_iter().filter(|(_, (count, _))| saw_all && *count == 1).map(|(end, (_, path))| (end, path)).collect()
-}
-
-/// Visits the files that git does not ignore, by their relative paths with `/`. Says whether there was time for all.
-fn visit_files(folder: &Path, mut visit: impl FnMut(String)) -> bool {
-    let walk = WalkBuilder::new(folder)
-        .hidden(false)
-        .require_git(false)
-        .filter_entry(|entry| entry.file_name() != ".git")
-        .build();
-    let started = Instant::now();
-    for entry in walk.take_while(|_| started.elapsed() < TIME_LIMIT).flatten() {
-        let is_file =
-            entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file());
-        if let Some(path) = entry.path().strip_prefix(folder).ok().and_then(Path::to_str).filter(|_| is_file) {
-            visit(path.replace(std::path::MAIN_SEPARATOR, "/"));
-        }
-    }
-    started.elapsed() < TIME_LIMIT
 }
