@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::{OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock, mpsc, oneshot};
+use tokio::sync::{Notify, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock, mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::io::idle::{Awake, Users};
@@ -18,6 +18,7 @@ pub struct Lifecycle {
     /// Fires when the daemon takes no more calls. One that only waits for news then returns.
     pub leaving: CancellationToken,
     awake: Users,
+    used: Notify,
     work: Gate,
     calls: Gate,
     reloads: mpsc::UnboundedSender<Reload>,
@@ -55,6 +56,7 @@ impl Default for Lifecycle {
             stopped: CancellationToken::new(),
             leaving: CancellationToken::new(),
             awake: Users::default(),
+            used: Notify::new(),
             work: Gate::default(),
             calls: Gate::default(),
             reloads,
@@ -72,6 +74,16 @@ impl Lifecycle {
     /// Returns once nothing has kept the daemon awake for `span`.
     pub async fn idle_for(&self, span: Duration) {
         self.awake.none_for(span).await;
+    }
+
+    /// Says that something has ended which may have left memory to give back.
+    pub fn note_use(&self) {
+        self.used.notify_one();
+    }
+
+    /// Returns once a use has been noted since it last returned.
+    pub async fn next_use(&self) {
+        self.used.notified().await;
     }
 
     /// Waits out a pause. If the pause ends in a reload, this never returns and the successor carries on from the log.

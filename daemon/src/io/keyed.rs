@@ -17,4 +17,8 @@ impl<K: Ord, V: Default> Keyed<K, V> {
     pub fn get(&self, key: K) -> Arc<V> {
         self.0.lock().entry(key).or_default().clone()
     }
+
+    pub fn any(&self, test: impl Fn(&V) -> bool) -> bool {
+        self.0.lock().values().any(|value| test(value))
+    }
 }

@@ -29,7 +29,7 @@ use crate::boundary::sandbox::Enclosure;
 use crate::io::keyed::Keyed;
 use crate::io::secrets::Vault;
 
-/// What a session's tools keep between calls. It stays in memory when the idle session itself is dropped.
+/// What a session's tools keep between calls. It may stay in memory when the idle session itself is dropped.
 pub struct Workspace {
     pub read_set: ReadSet,
     pub points: Arc<Points>,
@@ -64,6 +64,14 @@ impl Workspace {
             home: home.to_owned(),
             spool: home.join("cache").join("spool").join(session.as_str()),
         }
+    }
+
+    /// Whether it holds a restore point that the disk refused, an approval, or the secret behind a placeholder.
+    pub fn holds_unstored(&self) -> bool {
+        self.points.has_unsaved()
+            || !self.host_answers.is_empty()
+            || self.grants.any(|grant| grant.try_lock().is_ok_and(|is_granted| *is_granted))
+            || self.secrets.has_masked()
     }
 
     /// A worker's changes are undone from its parent, and a placeholder or an approved host means the same to both.

@@ -63,6 +63,8 @@ pub(crate) struct Catalog {
     table: Mutex<Option<Arc<Vec<u8>>>>,
     /// Held throughout a sweep.
     sweeping: Mutex<()>,
+    /// Whether the last sweep failed to save the table, so that it is in memory only.
+    is_unsaved: AtomicBool,
     /// Whether this process has swept since it started, or since it was told of a change.
     verified: AtomicBool,
     sweep_started: AtomicBool,
@@ -165,6 +167,15 @@ impl Store {
     /// Has the next listing check the whole folder.
     pub fn refresh(&self) {
         self.0.catalog.verified.store(false, Ordering::SeqCst);
+    }
+
+    /// Frees a large table, which the next listing reads again.
+    pub fn shrink(&self) {
+        let catalog = &self.0.catalog;
+        let Some(_no_sweep) = catalog.sweeping.try_lock() else { return };
+        if !catalog.is_unsaved.load(Ordering::SeqCst) {
+            catalog.table.lock().take_if(|table| table.len() > SMALL && Arc::strong_count(table) == 1);
+        }
     }
 
     /// Hands all sessions to `read`, in order.
@@ -279,9 +290,10 @@ impl Store {
         table.extend(format!("{}\n", table.len()).bytes());
         // A home without sessions gets no cache, so that a deleted one stays deleted.
         let persist = self.sessions().exists();
-        let saved =
-            persist && (table == *old && self.cache(TABLE).exists() || disk::write_cache(&self.cache(TABLE), &table));
+        let is_on_disk = table == *old && !catalog.is_unsaved.load(Ordering::SeqCst) && self.cache(TABLE).exists();
+        let saved = persist && (is_on_disk || disk::write_cache(&self.cache(TABLE), &table));
         *catalog.table.lock() = Some(Arc::new(table));
+        catalog.is_unsaved.store(!saved, Ordering::SeqCst);
 
         let mut journal = self.journal();
         journal.changed.retain(|id, noted| *noted > began || self.is_claimed(id));

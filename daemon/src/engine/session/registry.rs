@@ -1,6 +1,5 @@
 //! The sessions that are in memory. A session stays there while a turn, a subscriber or a call holds it, and for a short
-//! while after its last use. Its workspace outlives it for as long as it has running jobs, allowed hosts, or edits
-//! that are kept only in its log.
+//! while after its last use. Its workspace outlives it if that holds something which is stored nowhere else.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -19,10 +18,13 @@ use super::{Session, TurnHandle, TurnLoop, TurnRequest};
 use crate::engine::services::{Notice, Services};
 use crate::io::failure::storage;
 use crate::io::threads::on_own_thread;
+use crate::model::context::Conversation;
 use crate::workspace::Workspace;
 
 /// How many idle sessions keep their history in memory.
 const WARM_SESSIONS: usize = 4;
+/// How many sessions that have edited files keep their workspaces, since the person is likely to come back to them.
+const EDITING_SESSIONS: usize = 16;
 /// Session folders can be edited by hand, into a circle too.
 const MOST_ANCESTORS: usize = 8;
 
@@ -34,6 +36,8 @@ pub struct Sessions {
     keep_warm: Duration,
     entries: Mutex<HashMap<SessionId, Entry>>,
     warm: Mutex<VecDeque<Warm>>,
+    /// The latest sessions with edits to have left memory. It is locked after `entries`.
+    editing: Mutex<VecDeque<SessionId>>,
 }
 
 struct Entry {
@@ -60,8 +64,15 @@ pub struct Handover {
 impl Sessions {
     /// `keep_warm` is how long an idle session's history stays in memory.
     pub fn new(services: Arc<Services>, keep_warm: Duration, turn_loop: TurnLoop) -> Arc<Self> {
-        let closing = Mutex::default();
-        Arc::new(Self { closing, turn_loop, services, keep_warm, entries: Mutex::default(), warm: Mutex::default() })
+        Arc::new(Self {
+            closing: Mutex::default(),
+            turn_loop,
+            services,
+            keep_warm,
+            entries: Mutex::default(),
+            warm: Mutex::default(),
+            editing: Mutex::default(),
+        })
     }
 
     /// Makes a session whose log begins with `opening`.
@@ -251,6 +262,7 @@ impl Sessions {
 
     /// Keeps a session's history in memory for a while, at the cost of the one that was used longest ago.
     pub(super) fn keep_warm(self: &Arc<Self>, session: &Arc<Session>) {
+        self.services.lifecycle.note_use();
         if session.created.parent.is_some() {
             // A worker has one turn only.
             return drop(tokio::spawn(on_own_thread(session.clone().unload())));
@@ -260,6 +272,7 @@ impl Sessions {
         let timer = AbortOnDropHandle::new(tokio::spawn(async move {
             tokio::time::sleep(sessions.keep_warm).await;
             sessions.cool(&id);
+            sessions.services.lifecycle.note_use();
         }));
         let mut warm = self.warm.lock();
         warm.retain(|other| other.session.id != session.id);
@@ -280,16 +293,48 @@ impl Sessions {
         }
     }
 
+    /// Frees what idle sessions hold only to be quick, where that is large.
+    pub fn shrink(&self) {
+        for session in self.all() {
+            // A running turn has taken the conversation out.
+            let mut state = session.state.lock();
+            let conversation = state.loaded.as_mut().and_then(|loaded| loaded.conversation.as_mut());
+            let was_large = conversation.is_some_and(Conversation::shrink);
+            drop(state);
+            if was_large {
+                self.services.store.release(&session.id);
+            }
+        }
+        self.entries.lock().shrink_to_fit();
+    }
+
+    /// To be called when a session has left memory.
     pub(super) fn forget(&self, id: &SessionId) {
         let mut entries = self.entries.lock();
-        let unused = |entry: &Entry| {
-            entry.session.strong_count() == 0
-                && (entry.is_worker || !entry.workspace.points.is_needed())
-                && (entry.is_worker || entry.workspace.host_answers.is_empty())
-                && !entry.workspace.jobs.any_running()
-        };
-        if entries.get(id).is_some_and(unused) {
-            entries.remove(id);
+        let Some(entry) = entries.get_mut(id).filter(|entry| entry.session.strong_count() == 0) else { return };
+        // A weak pointer would keep the session's own bytes allocated.
+        entry.session = Weak::new();
+        if !entry.is_worker {
+            entry.workspace.secrets.forget_listings();
         }
+        let mut editing = self.editing.lock();
+        editing.retain(|other| other != id);
+        let leaving = if entry.is_worker || entry.workspace.points.journal.is_empty() {
+            Some(id.clone())
+        } else {
+            editing.push_back(id.clone());
+            (editing.len() > EDITING_SESSIONS).then(|| editing.pop_front()).flatten()
+        };
+        if let Some(id) = leaving.filter(|id| entries.get(id).is_some_and(|entry| !entry.is_needed())) {
+            entries.remove(&id);
+        }
+    }
+}
+
+impl Entry {
+    fn is_needed(&self) -> bool {
+        self.session.strong_count() > 0
+            || self.workspace.jobs.any_running()
+            || !self.is_worker && self.workspace.holds_unstored()
     }
 }

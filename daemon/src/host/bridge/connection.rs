@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::BytesMut;
 use futures_util::{FutureExt, StreamExt};
 use harness_api::{
     AttachComputer, Cancel, Change, Empty, ErrorCode, Failure, Hello, Method, OfferTools, Subscribe, Unsubscribe,
@@ -32,6 +33,8 @@ const OUTBOX_LINES: usize = 64;
 const CALLS_AT_ONCE: usize = 256;
 /// If none of them ends for this long, as on a stalled mount, further calls are refused so that a cancel can be read.
 const SLOT_WAIT: Duration = Duration::from_secs(5);
+const READ_BYTES: usize = 8 << 10;
+const LONG_LINE: usize = 64 << 10;
 
 /// Why the daemon closes its connections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +123,9 @@ pub async fn as_call<T: Send + 'static>(
     let call = daemon.services.lifecycle.begin_call().ok_or_else(reloading)?;
     // Not `reloading`, which tells a client that nothing was done and the call can be repeated.
     let cut = || Failure::new(ErrorCode::Conflict, "The daemon had to restart before this was finished.");
-    call.hurry.run_until_cancelled(on_own_thread(work)).await.ok_or_else(cut)??
+    let done = call.hurry.run_until_cancelled(on_own_thread(work)).await;
+    daemon.services.lifecycle.note_use();
+    done.ok_or_else(cut)??
 }
 
 async fn attach(caller: &Caller, mut params: Value) -> Result<DuplexStream, Failure> {
@@ -137,7 +142,15 @@ impl Connection {
         let calls = Arc::new(Semaphore::new(CALLS_AT_ONCE));
         let mut has_greeted = false;
         let mut is_jammed = false;
+        let mut has_grown = false;
         while let Some(line) = lines.next().await {
+            // The buffer would keep the size of the longest line. One that is too long has left it by the next line.
+            has_grown |= !line.as_ref().is_ok_and(|line| line.len() < LONG_LINE);
+            if line.is_ok() && std::mem::take(&mut has_grown) {
+                let mut smaller = BytesMut::with_capacity(READ_BYTES);
+                smaller.extend_from_slice(lines.read_buffer());
+                *lines.read_buffer_mut() = smaller;
+            }
             let request = match line {
                 Ok(line) if line.trim_ascii().is_empty() => continue,
                 Ok(line) => frame::parse(&line),

@@ -1,9 +1,7 @@
 //! What a session did to its files: seeing it, and taking it back.
 
-use std::sync::Arc;
-
 use harness_api::{
-    Edit, Edits, Failure, GetPoint, ListEdits, ListPoints, Point, PointChanges, PointKind, Points, Redo, Restore,
+    Edit, Edits, ErrorCode, Failure, GetPoint, ListEdits, ListPoints, Point, PointChanges, PointKind, Points, Redo, Restore,
     Restored, SessionId, Undo,
 };
 
@@ -41,8 +39,9 @@ pub async fn edits(caller: &Caller, params: ListEdits) -> Result<Edits, Failure>
     let session = caller.session(&params.session)?;
     let points = &session.workspace.points;
     let undone = points.undone_calls();
-    let edits = points.journal.edits().into_iter().map(|edit| Edit {
-        files: edit.files.into_iter().map(|file| wire::diff(Arc::unwrap_or_clone(file.diff))).collect(),
+    let unreadable = |error| Failure::new(ErrorCode::Storage, format!("The edit journal cannot be read: {error}."));
+    let edits = points.journal.edits().map_err(unreadable)?.into_iter().map(|edit| Edit {
+        files: edit.diffs.into_iter().map(wire::diff).collect(),
         undone: undone.contains(&edit.call),
         call: edit.call,
         turn: edit.turn,

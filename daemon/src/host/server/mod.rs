@@ -112,6 +112,7 @@ async fn serve_until_stopped(
 ) -> Result<(), String> {
     let rebind_wanted = tokio::sync::Notify::new();
     let mut watching = std::pin::pin!(watch::home(daemon, &rebind_wanted).fuse());
+    tokio::spawn(tidy::memory(daemon.clone()));
     tokio::spawn(tidy::spools(daemon.clone()));
     tokio::spawn(tidy::restore_points(daemon.clone(), options.idle_seconds.map(Duration::from_secs)));
     tokio::spawn(on_own_thread(crate::workspace::git::clear_stale_marks(daemon.services.locations.home.clone())));

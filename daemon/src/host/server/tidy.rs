@@ -1,5 +1,5 @@
 //! Removes the spooled output and the temporary files of sessions that have long been left alone, old restore
-//! points, and the files that a daemon was writing when it crashed.
+//! points, and the files that a daemon was writing when it crashed. It also gives back the memory that work has left.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,6 +13,8 @@ use crate::io::files;
 /// So that a daemon that is started for one prompt has better things to do.
 const DELAY: Duration = Duration::from_secs(60);
 const BETWEEN_ROUNDS: Duration = Duration::from_secs(6 * 60 * 60);
+/// It is longer than a spare thread lives, so what those held is free by then.
+const AFTER_USE: Duration = Duration::from_secs(5);
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 const KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -35,6 +37,23 @@ pub async fn restore_points(daemon: Arc<Daemon>, idle: Option<Duration>) {
         let is_gone = |store: &Store, id: &str| matches!(store.resolve(id), Err(session_store::Error::NotFound { .. }));
         tokio::task::spawn_blocking(move || daemon.services.restore.tidy(|id| !is_gone(&daemon.services.store, id)));
         tokio::time::sleep(BETWEEN_ROUNDS).await;
+    }
+}
+
+/// Gives memory back a little after each use of the daemon. A daemon that is not used has no timer for it.
+pub async fn memory(daemon: Arc<Daemon>) {
+    loop {
+        daemon.services.lifecycle.next_use().await;
+        tokio::time::sleep(AFTER_USE).await;
+        let daemon = daemon.clone();
+        let shrink = move || {
+            daemon.sessions.shrink();
+            daemon.services.store.shrink();
+            daemon.services.restore.spill_journals();
+            crate::io::memory::give_back();
+            tracing::debug!("memory is given back");
+        };
+        tokio::task::spawn_blocking(shrink).await.ok();
     }
 }
 

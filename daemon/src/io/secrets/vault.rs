@@ -31,6 +31,17 @@ impl Vault {
         Self { key_file: home.join("placeholder.key"), ..Self::default() }
     }
 
+    pub fn has_masked(&self) -> bool {
+        !self.shown.lock().is_empty()
+    }
+
+    /// Frees what only saves reading the project's folders again. It never waits for a look at them that is under way.
+    pub fn forget_listings(&self) {
+        if let Some(mut watch) = self.watch.try_lock() {
+            watch.forget_listings();
+        }
+    }
+
     /// The hash is keyed, so that nobody who sees a tag can test guesses of a weak password against it.
     pub(super) fn tag(&self, value: &str) -> String {
         let key = self.key.get_or_init(|| {

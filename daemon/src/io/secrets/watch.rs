@@ -57,6 +57,10 @@ impl Watch {
         }
     }
 
+    pub fn forget_listings(&mut self) {
+        self.folders = HashMap::new();
+    }
+
     /// Learns from the files in one folder that have changed, and gives the folders in it.
     fn visit(&mut self, folder: &Path, learn: &mut Learn<'_>) -> &[PathBuf] {
         let listing = self.folders.entry(folder.to_owned()).or_default();

@@ -126,6 +126,14 @@ impl Conversation {
         self.warned.insert(subject.to_owned())
     }
 
+    /// Frees the written request if it is large, as it is with images, and says whether it did. The next request is
+    /// written anew from the history, and is the same.
+    pub fn shrink(&mut self) -> bool {
+        let Some(wire) = self.wire.as_mut().filter(|wire| wire.is_large()) else { return false };
+        wire.start_over(&self.history);
+        true
+    }
+
     /// The request for the model that `origin` names. Only what is new since the last call is serialised.
     pub fn render(&mut self, origin: &str, dialect: &Dialect) -> Rendered {
         self.wire.take_if(|wire| !wire.is_for(origin, dialect));

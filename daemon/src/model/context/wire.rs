@@ -14,6 +14,8 @@ use sha2::{Digest, Sha256};
 use super::history::{Entry, History, Kind, Step};
 
 const NO_RESULT: &str = "The call was interrupted. It may or may not have taken effect.";
+/// A request of so many bytes is not worth keeping between turns.
+const LARGE: usize = 128 << 10;
 
 pub struct Rendered {
     /// All of a body that follows its parameters.
@@ -29,6 +31,8 @@ pub struct Wire {
     encoder: Encoder,
     /// How many entries are written.
     entries: usize,
+    /// The bytes in the latest request.
+    length: usize,
     has_reasoning: bool,
     files: BTreeSet<PathBuf>,
     secrets: BTreeSet<String>,
@@ -47,10 +51,19 @@ impl Wire {
             origin: origin.into(),
             encoder: Encoder::new(dialect.clone(), &snapshot.system, &snapshot.tools),
             entries: 0,
+            length: 0,
             has_reasoning: false,
             files: snapshot.sources.files.iter().cloned().collect(),
             secrets: snapshot.sources.secrets.iter().cloned().collect(),
         }
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.length >= LARGE
+    }
+
+    pub fn start_over(&mut self, history: &History) {
+        *self = Self::new(history, &self.origin, self.encoder.dialect());
     }
 
     pub fn is_for(&self, origin: &str, dialect: &Dialect) -> bool {
@@ -71,7 +84,9 @@ impl Wire {
         self.entries = history.entries.len();
         let (files, secrets) = (self.files.iter().cloned().collect(), self.secrets.iter().cloned().collect());
         let sources = Sources { files, secrets };
-        Rendered { segments: self.encoder.render(), sources, has_reasoning: self.has_reasoning }
+        let segments = self.encoder.render();
+        self.length = segments.iter().map(Bytes::len).sum();
+        Rendered { segments, sources, has_reasoning: self.has_reasoning }
     }
 
     fn entry(&mut self, entry: &Entry, history: &History, blobs: Option<&Blobs>) {

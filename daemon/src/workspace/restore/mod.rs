@@ -76,7 +76,7 @@ impl Store {
     /// `main` is the main working tree, so that worktrees share what is kept.
     pub fn points(self: &Arc<Self>, main: &Path, session: &str) -> Points {
         let project = self.project(self.home.join("restore").join(files::name_for(main)));
-        let journal = self.journals.open(self.home.join("cache").join("backups"));
+        let journal = self.journals.open(session);
         let timeline = project.timeline(session);
         Points { journal, scratch: Default::default(), store: self.clone(), timeline, project }
     }
@@ -86,6 +86,13 @@ impl Store {
         for project in self.projects().iter().filter(|project| !files::list(&project.open_folder()).is_empty()) {
             drop(project.lock());
             crate::io::memory::give_back();
+        }
+    }
+
+    /// Moves the edit journals out of memory, if restore points could take as much room.
+    pub fn spill_journals(&self) {
+        if let Err(error) = self.journals.spill(&self.home.join("cache"), || self.budget.room()) {
+            tracing::warn!(%error, "the edit journal stays in memory");
         }
     }
 

@@ -17,7 +17,8 @@ use super::span::{Report, Span};
 use super::timeline::Timeline;
 use super::tracker::Scope;
 use super::undo_stack::UndoStack;
-use crate::workspace::journal::{self, FileEdit, Journal, WriteError};
+use crate::workspace::content_id::ContentId;
+use crate::workspace::journal::{self, Edit, FileEdit, Journal, Listed, WriteError};
 
 /// A job that ends by itself so soon after its turn still counts as part of it.
 const AFTERMATH: Duration = Duration::from_secs(60);
@@ -48,28 +49,34 @@ impl Points {
 
     /// Makes a file tool's changes and records them as one point. Gives what the person should be told.
     pub fn edit(&self, origin: Origin, writes: Vec<journal::FileWrite>) -> Result<Option<String>, WriteError> {
-        let edit = self.journal.prepare(origin.call.clone().unwrap_or_default(), origin.turn, writes);
-        let keep = |locked: &Locked, content: &journal::Content| match content.bytes.len() as u64 {
-            ..=LARGEST_FILE => (!locked.objects.keep(content.id, &content.bytes)).then_some(Reason::NoRoom),
-            _ => Some(Reason::TooLarge),
-        };
+        let edit = Edit::new(writes);
         let mut lost = Vec::new();
+        let mut unkept = HashSet::new();
         let mut locked = self.with_room(|locked| {
             lost.clear();
+            unkept.clear();
+            let mut keep = |content: &journal::Content| {
+                let refusal = match content.bytes.len() as u64 {
+                    ..=LARGEST_FILE => (!locked.objects.keep(content.id, &content.bytes)).then_some(Reason::NoRoom),
+                    _ => Some(Reason::TooLarge),
+                };
+                unkept.extend(refusal.as_ref().map(|_| content.id));
+                refusal
+            };
             for file in &edit.files {
-                let unkept = file.before.as_ref().and_then(|before| keep(locked, before));
-                lost.extend(unkept.map(|reason| Uncovered { path: file.diff.path.clone(), reason }));
-                file.after.as_ref().and_then(|after| keep(locked, after));
+                let refusal = file.before.as_ref().and_then(&mut keep);
+                lost.extend(refusal.map(|reason| Uncovered { path: file.diff.path.clone(), reason }));
+                file.after.as_ref().and_then(&mut keep);
             }
         });
         locked.settle(&HashSet::new());
-        let files = edit.files.clone();
         // A file that goes has no mode afterwards.
-        let modes: Vec<Option<u16>> = files.iter().map(|file| mode(&file.diff.path)).collect();
+        let modes: Vec<Option<u16>> = edit.files.iter().map(|file| mode(&file.diff.path)).collect();
         let began = disk::now() - disk::CLOCK_LAG;
-        let folders = self.journal.apply(edit)?;
+        let folders = edit.apply(&self.store.home.join("cache").join("backups"))?;
         self.scratch.note(began);
-        let changes = edit_changes(&files, &modes, &folders);
+        let changes = edit_changes(&edit.files, &modes, &folders);
+        self.add_to_journal(&origin, edit, &unkept);
         let header = Header::new(self.timeline.next_id(), Action::Edit, origin, &changes, &[]);
         let saved = self.timeline.add(header, changes.clone());
         locked.settle(&changes.iter().map(|change| &*change.path).collect());
@@ -86,15 +93,26 @@ impl Points {
         UndoStack::of(&self.timeline.headers()).next_undo().last().map(|point| point.origin.clone())
     }
 
-    /// Whether something would be lost if this were dropped.
-    pub fn is_needed(&self) -> bool {
-        !self.journal.is_empty() || self.timeline.has_unsaved()
+    /// Whether a point is held in memory only.
+    pub fn has_unsaved(&self) -> bool {
+        self.timeline.has_unsaved()
     }
 
     /// Frees the memory that following the project takes.
     pub fn unload(&self, root: &Path) {
         self.project.lock().unload(root);
         crate::io::memory::give_back();
+    }
+
+    /// The journal gets only the contents that the store has not kept.
+    fn add_to_journal(&self, origin: &Origin, edit: Edit, unkept: &HashSet<ContentId>) {
+        let mut listed = Listed { call: origin.call.clone().unwrap_or_default(), turn: origin.turn, diffs: Vec::new() };
+        let mut contents = Vec::new();
+        for FileEdit { diff, before, after, .. } in edit.files {
+            listed.diffs.push(diff);
+            contents.extend(before.into_iter().chain(after).filter(|content| unkept.contains(&content.id)));
+        }
+        self.journal.add(&listed, contents);
     }
 
     /// The project's store, with all kept that is covered now. The error says why nothing is.

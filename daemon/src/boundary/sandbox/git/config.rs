@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use bstr::ByteSlice;
 use parking_lot::Mutex;
-use regex::Regex;
+use regex::{Regex, bytes};
 
 use crate::io::environment::Environment;
 use crate::io::process::{self, programs};
@@ -21,10 +21,14 @@ static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a fixed pattern")
 });
 /// A login in a URL, or a literal credential in a command line. `ssh://git@host` and `password=$TOKEN` are neither.
-static SECRET_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+static SECRET_TEXT: LazyLock<bytes::Regex> = LazyLock::new(|| {
     let login = r"https?://[^/\s$]+@|://[^/\s:]*:[^/\s$]+@";
-    Regex::new(&format!(r#"(?i){login}|(password=|token=|bearer |authorization: *\w+ )["']?[\w+/]"#))
-        .expect("a fixed pattern")
+    // All beyond ASCII counts as a letter. Unicode's classes would take 50 kB for each thread that searches.
+    let letter = r"\w\x80-\xff";
+    bytes::Regex::new(&format!(
+        r#"(?i-u){login}|(password=|token=|bearer |authorization: *[{letter}]+ )["']?[{letter}+/]"#
+    ))
+    .expect("a fixed pattern")
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,7 +132,7 @@ impl Setting {
             return false;
         }
         let is_named_so = self.section != "alias" && self.name != "askpass" && SECRET_NAME.is_match(&self.name);
-        is_named_so || self.subsection.iter().chain(&self.value).any(|text| SECRET_TEXT.is_match(text))
+        is_named_so || self.subsection.iter().chain(&self.value).any(|text| SECRET_TEXT.is_match(text.as_bytes()))
     }
 
     fn text(&self) -> String {
