@@ -3,8 +3,10 @@
 import { withPeers } from "./agents/offline.ts";
 import { builds } from "./builds.ts";
 import { oneShot } from "./comparison/baseline.ts";
+import { find } from "./find.ts";
 import { formats } from "./formats.ts";
 import { dependencies, mask } from "./masking.ts";
+import { afterEdits, afterImages, afterSessions } from "./memory.ts";
 import { inInstallation, runParts, withDaemon } from "./parts.ts";
 import { relay } from "./relay.ts";
 import { restore10k, restore100k } from "./restore.ts";
@@ -29,6 +31,10 @@ await runParts({
   idle: withDaemon(idle),
   streaming: withDaemon(streaming),
   cycles: withDaemon(cycles),
+  afterImages: withDaemon(afterImages),
+  afterEdits: withDaemon(afterEdits),
+  afterSessions: withDaemon(afterSessions),
+  find: withDaemon(find),
   formats: withDaemon(formats),
   disk: withDaemon(disk),
   grep: withDaemon(grep, ["rg"]),

@@ -6,7 +6,7 @@ import { call, type Endpoint, Follower, Gate, type Installation, Line, say } fro
 import { show, weigh } from "./daemon.ts";
 import { cpuMs, print } from "./measure.ts";
 
-/** Longer than the daemon keeps a spare thread. */
+/** The daemon gives memory back within ten seconds of its last use. */
 const SETTLE_MS = 12_000;
 /** The daemon tidies its folders a minute after its start, and then not for hours. */
 const TIDIED_MS = 70_000;
@@ -22,7 +22,7 @@ async function takeTurns(horon: Installation, endpoint: Endpoint, count: number)
 }
 
 export async function idle(horon: Installation, endpoint: Endpoint): Promise<void> {
-  // An edit to undo is what keeps a session in memory.
+  // Each session leaves an entry in the edit journal.
   let files = 0;
   endpoint.fallback = ({ results }) =>
     results.length > 0 ? say("Done") : call("write", { path: `f${files++}`, content: "x" });
@@ -39,7 +39,7 @@ export async function idle(horon: Installation, endpoint: Endpoint): Promise<voi
     await sleep(SETTLE_MS);
     const after = await weigh(horon);
     const each = ((after.megabytes - before.megabytes) * 1000) / all;
-    print(`With ${all} more idle sessions`, `${show(after)} (${each.toFixed(1)} kB each, target 50)`);
+    print(`With ${all} more idle sessions`, `${show(after)} (${each.toFixed(1)} kB each)`);
   }
   const pids = [(await horon.daemonPid()) ?? 0];
   await tidied;
