@@ -1,8 +1,8 @@
 //! What a session did to its files: seeing it, and taking it back.
 
 use harness_api::{
-    Edit, Edits, ErrorCode, Failure, GetPoint, ListEdits, ListPoints, Point, PointChanges, PointKind, Points, Redo, Restore,
-    Restored, SessionId, Undo,
+    Edit, Edits, ErrorCode, Failure, GetPoint, ListEdits, ListPoints, Point, PointChanges, PointKind, Points, Redo,
+    Restore, Restored, SessionId, Undo,
 };
 
 use super::{Caller, confinement};
