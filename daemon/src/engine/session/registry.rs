@@ -24,7 +24,7 @@ use crate::workspace::Workspace;
 /// How many idle sessions keep their history in memory.
 const WARM_SESSIONS: usize = 4;
 /// How many sessions that have edited files keep their workspaces, since the person is likely to come back to them.
-const EDITING_SESSIONS: usize = 16;
+const EDITING_SESSIONS: usize = 4;
 /// Session folders can be edited by hand, into a circle too.
 const MOST_ANCESTORS: usize = 8;
 
