@@ -106,6 +106,20 @@ test("a progress bar keeps its carriage returns while it runs, and the model get
   expect(shown.join("")).toBe("1 of 2\r2 of 2\ndone\n");
 });
 
+test("a job's progress bar is listed as one line, and the model gets each state", async ({ horon, endpoint }) => {
+  const { id, client, events, prompt } = await horon.session({ mode: "full" });
+  const command = String.raw`printf 'begun\n1 of 2\r2 of 2\r\ndone\n'; sleep 600`;
+  endpoint.script(call("bash", { command, background: true }), say("Started."), call("job", { id: 1 }), say("Done."));
+  await prompt("start");
+  await events.next("turn_ended");
+  const output = async () => (await client.call("job.list", { session: id })).jobs[0]?.output ?? "";
+  await until("its output", async () => (await output()).includes("done"));
+  expect(await output()).toBe("begun\n2 of 2\ndone\n");
+  await prompt("look");
+  await events.next("turn_ended");
+  expect(endpoint.turns.at(-1)?.results.join("")).toContain("1 of 2\n2 of 2\n");
+});
+
 test("what a command leaves running becomes a job, which ends with the daemon", async ({ horon, endpoint }) => {
   const [result = ""] = await play({ horon, endpoint }, ["sleep 600 & echo $!"], FULL);
   expect(result).toMatch(/^\d+\n\[It goes on as job 1\.\]$/);

@@ -1,5 +1,6 @@
 //! A command's output on its way to the model: bounded in memory, and spooled when it is too long for a result.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 use base::text::{elide, end};
 use regex::Regex;
 
+use super::cleaner::Returns;
 use crate::io::files;
 use crate::io::secrets::Masked;
 
@@ -23,6 +25,8 @@ pub struct Capture {
     head: String,
     tail: String,
     total: u64,
+    /// The offsets of the latest line feeds that stand for carriage returns, in order.
+    returns: VecDeque<u64>,
     /// Up to where the model has been told.
     taken: u64,
     secrets: Vec<String>,
@@ -72,9 +76,15 @@ impl Capture {
         Self { folder, threshold: room(cap), ..Self::default() }
     }
 
-    pub fn push(&mut self, Masked { text, secrets }: &Masked) {
+    pub fn push(&mut self, Masked { text, secrets }: &Masked, returns: &Returns) {
         let offset = self.total;
         self.total += text.len() as u64;
+        if returns.completes_line && self.returns.back().is_some_and(|at| at + 1 == offset) {
+            self.returns.pop_back();
+        }
+        self.returns.extend(returns.offsets_in(text).into_iter().map(|at| offset + at as u64));
+        let forgotten = self.returns.partition_point(|at| at + (KEPT as u64) < self.total);
+        self.returns.drain(..forgotten);
         if (self.total > self.threshold as u64 || self.spool.is_some()) && offset < SPOOL_BYTES {
             self.write(text);
         }
@@ -158,6 +168,26 @@ impl Capture {
         whole_lines.filter(|_| self.total > latest.len() as u64).unwrap_or(latest)
     }
 
+    /// [`Self::latest`] for a person: a line that was drawn again, as a progress bar is, has only its last state.
+    pub fn latest_as_drawn(&self) -> String {
+        let latest = self.latest();
+        let mut offset = self.total - latest.len() as u64;
+        let mut drawn = String::new();
+        let mut line_start = 0;
+        for piece in latest.split_inclusive('\n') {
+            offset += piece.len() as u64;
+            let state = piece.trim_end_matches('\n');
+            if !state.is_empty() {
+                drawn.replace_range(line_start.., state);
+            }
+            if piece.ends_with('\n') && self.returns.binary_search(&(offset - 1)).is_err() {
+                drawn.push('\n');
+                line_start = drawn.len();
+            }
+        }
+        drawn
+    }
+
     /// How many bytes came before [`Self::latest`], and the file that has them.
     pub fn omitted(&self) -> (u64, Option<PathBuf>) {
         let bytes = self.total - self.latest().len() as u64;
@@ -183,6 +213,36 @@ fn room(cap: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::workspace::jobs::cleaner::{Cleaned, Cleaner};
+
+    fn captured<'a>(folder: &tempfile::TempDir, pieces: impl IntoIterator<Item = &'a [u8]>) -> Capture {
+        let mut capture = Capture::new(folder.path().into(), 2000);
+        let mut cleaner = Cleaner::default();
+        for piece in pieces {
+            let Cleaned { text, returns } = cleaner.push(piece);
+            capture.push(&Masked { text, secrets: Vec::new() }, &returns);
+        }
+        capture
+    }
+
+    #[test]
+    fn a_line_that_is_drawn_again_has_its_last_state_wherever_the_output_is_split() {
+        let folder = tempfile::tempdir().unwrap();
+        let bytes = b"a\r\n\r10%\r50%\r100%\r\n\nb\r\r\n1 of 3\r2 of 3\r";
+        for at in 0..bytes.len() {
+            let capture = captured(&folder, [&bytes[..at], &bytes[at..]]);
+            assert_eq!(capture.latest_as_drawn(), "a\n100%\n\nb\n2 of 3", "at {at}");
+        }
+    }
+
+    #[test]
+    fn only_the_returns_in_the_latest_output_are_remembered() {
+        let folder = tempfile::tempdir().unwrap();
+        let states: Vec<String> = (0..100_000).map(|number| format!("\r{number}")).collect();
+        let capture = captured(&folder, states.iter().map(String::as_bytes));
+        assert_eq!(capture.latest_as_drawn(), "99999");
+        assert!(capture.returns.len() <= KEPT / 6 + 1);
+    }
 
     #[test]
     fn long_output_keeps_its_start_and_end_and_the_spool_has_all() {
@@ -190,14 +250,14 @@ mod tests {
         let mut capture = Capture::new(folder.path().into(), 2000);
         let lines: Vec<String> = (0..40_000).map(|number| format!("lïne {number}\n")).collect();
         for line in &lines {
-            capture.push(&Masked { text: line.clone(), secrets: Vec::new() });
+            capture.push(&Masked { text: line.clone(), secrets: Vec::new() }, &Returns::default());
         }
         let text = capture.take_new(2000, |_| None).text;
         assert!(text.len() <= 2000 && text.starts_with("lïne 0\n") && text.ends_with("lïne 39999\n"), "{text}");
         let path = text.split_once("read or grep ").unwrap().1.split_once("]\n").unwrap().0;
         assert_eq!(std::fs::read_to_string(path).unwrap(), lines.concat());
         assert!(capture.tail.len() <= 4 * KEPT);
-        capture.push(&Masked { text: "more".into(), secrets: Vec::new() });
+        capture.push(&Masked { text: "more".into(), secrets: Vec::new() }, &Returns::default());
         assert_eq!(capture.take_new(2000, |_| None).text, "more");
     }
 }

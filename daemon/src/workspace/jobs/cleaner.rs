@@ -17,7 +17,7 @@ pub struct Returns {
     /// The character that ended each line. It is empty if all were line feeds.
     line_ends: Vec<char>,
     /// The piece began with the line feed to a carriage return that ended the piece before.
-    completes_line: bool,
+    pub completes_line: bool,
 }
 
 impl Returns {
@@ -25,7 +25,7 @@ impl Returns {
     /// replaced them, the lines cannot be matched, and all end in line feeds.
     pub fn put_back<'a>(&self, masked: &'a str) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(masked);
-        if !self.line_ends.is_empty() && masked.matches('\n').count() == self.line_ends.len() {
+        if self.fits(masked) {
             let mut ends = self.line_ends.iter().copied();
             text = masked.chars().map(|c| if c == '\n' { ends.next().unwrap_or(c) } else { c }).collect();
         }
@@ -33,6 +33,19 @@ impl Returns {
             text.to_mut().insert(0, '\n');
         }
         text
+    }
+
+    /// The offsets of the line feeds in such a piece that stand for carriage returns.
+    pub fn offsets_in(&self, masked: &str) -> Vec<usize> {
+        if !self.fits(masked) {
+            return Vec::new();
+        }
+        let ends = masked.match_indices('\n').zip(&self.line_ends);
+        ends.filter(|(_, end)| **end == '\r').map(|((offset, _), _)| offset).collect()
+    }
+
+    fn fits(&self, masked: &str) -> bool {
+        !self.line_ends.is_empty() && masked.matches('\n').count() == self.line_ends.len()
     }
 }
 

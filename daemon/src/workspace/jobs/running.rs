@@ -258,7 +258,7 @@ impl Running {
         // This comes first, so that a job that is said to have ended has all its output.
         let running = self.stage() != Stage::Gone;
         let (output, (omitted_bytes, file)) =
-            self.with_screen(|capture, screen| (format!("{}{}", capture.latest(), screen.text), capture.omitted()));
+            self.with_screen(|capture, screen| (capture.latest_as_drawn() + &screen.text, capture.omitted()));
         harness_api::Job {
             id,
             command: self.command.clone(),
@@ -337,7 +337,7 @@ impl Running {
     fn read(&self, source: Source) {
         let keep = |masked: Masked, returns: &Returns| {
             self.writes.fetch_add(1, Ordering::Relaxed);
-            self.capture.lock().push(&masked);
+            self.capture.lock().push(&masked, returns);
             if let Some(live) = &mut *self.live.lock() {
                 live.push(&returns.put_back(&masked.text));
             }
