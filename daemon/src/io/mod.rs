@@ -5,6 +5,7 @@ pub mod decoder;
 pub mod egress;
 pub mod failure;
 pub mod files;
+pub mod global_ignore;
 pub mod idle;
 pub mod keyed;
 pub mod ports;

@@ -6,12 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobMatcher};
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use ignore::{DirEntry, WalkState};
 use tokio_util::sync::CancellationToken;
 
 use super::place::Place;
 use super::{Context, ToolError};
 use crate::io::files::lookalike;
+use crate::io::global_ignore::{GlobalIgnore, repository_root};
 
 /// A pattern for paths below a folder. One without a slash matches names at any depth, and `!` turns it round.
 pub struct Pattern {
@@ -58,14 +59,9 @@ pub fn walk<V: FnMut(&DirEntry) + Send>(
 ) -> Result<(), ToolError> {
     root.confirm()?;
     root.real.metadata().map_err(|error| root.failed("search", &error))?;
-    let mut builder = WalkBuilder::new(&root.real);
+    let mut builder = GlobalIgnore::of(&context.env).walk(&root.real);
     // In a repository, the ignore files above it do not count. Outside one, a .gitignore still does.
-    let in_repository = root.real.ancestors().any(|folder| folder.join(".git").exists());
-    // The library would find the global ignore file by the daemon's environment, not the session's.
-    builder.hidden(false).git_global(false).require_git(in_repository).current_dir(&root.real);
-    if let Some(global) = context.env.git_config_folder().map(|git| git.join("ignore")).filter(|file| file.is_file()) {
-        builder.add_ignore(global);
-    }
+    builder.hidden(false).require_git(repository_root(&root.real).is_some());
     let boundary = context.boundary.clone();
     let is_hidden = boundary.hidden_in(&root.real);
     builder.filter_entry(move |entry| entry.file_name() != ".git" && !is_hidden(&boundary, entry.path()));

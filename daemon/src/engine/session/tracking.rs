@@ -11,7 +11,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::Session;
 use crate::io::environment::Environment;
 use crate::io::threads::blocking;
-use crate::workspace::restore::{Origin, Report, Watch};
+use crate::workspace::restore::{Origin, Report, Scope, Watch};
 
 /// How often a running command's note is touched, which tells after a crash when the daemon died.
 const PULSE: Duration = Duration::from_millis(250);
@@ -31,10 +31,13 @@ impl TrackedCall {
     pub async fn begin(session: Arc<Session>, env: Environment, origin: Origin) -> Result<Option<Self>, Failure> {
         let call = origin.call.clone().unwrap_or_default();
         // The first scan of a large project takes seconds, and Stop must not wait for it.
-        blocking(move || match session.workspace.points.watch(&session.project().into(), env.user_home(), origin) {
-            Ok(watch) => Ok(Some(Self::new(session, call, watch))),
-            Err(why) => {
-                session.warn_once(format!("Undo cannot take back what commands do here: {why}.")).map(|()| None)
+        blocking(move || {
+            let scope = Scope::new(session.project(), &env);
+            match session.workspace.points.watch(&scope, env.user_home(), origin) {
+                Ok(watch) => Ok(Some(Self::new(session, call, watch))),
+                Err(why) => {
+                    session.warn_once(format!("Undo cannot take back what commands do here: {why}.")).map(|()| None)
+                }
             }
         })
         .await

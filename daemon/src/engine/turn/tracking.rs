@@ -27,7 +27,7 @@ impl ActiveCall {
             if targets.is_empty() {
                 continue;
             }
-            let scope = Scope::from(self.step.turn.session.project());
+            let scope = Scope::new(self.step.turn.session.project(), &context.env);
             if let Some(risk) = context.workspace.points.at_risk(&scope, context.env.user_home(), cwd, &targets) {
                 let reason = if let Verdict::Ask { reason, .. } = verdict { format!("{reason} {risk}") } else { risk };
                 *verdict = Verdict::Ask { reason, rules: Vec::new() };

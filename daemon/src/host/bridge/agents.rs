@@ -30,7 +30,7 @@ pub async fn catalog(caller: &Caller, params: GetCatalog) -> Result<Catalog, Fai
     let config = caller.config().unwrap_or_default();
     let boundary = caller.services.permissions.preview(&cwd, &config, &caller.env)?;
     let places = boundary.places(&caller.services.locations.home, &config, None);
-    let packages = find::packages(places.root(), &cwd);
+    let packages = find::packages(places.root(), &cwd, &caller.env);
 
     let mut instructions = Instructions::new(&places, u64::MAX, &|_| false);
     instructions.add_standing();

@@ -44,7 +44,7 @@ fn browser(caller: &Caller, session: &Session) -> Result<Browser, Failure> {
         cwd: session.created.cwd.clone(),
         project: session.project(),
         added: added.filter(|folder| caller.may_see(folder)).collect(),
-        user: caller.env.user_home().map(Into::into),
+        env: caller.env.clone(),
         boundary: caller.device.as_ref().map(|_| session.client_boundary(&caller.env)).transpose()?,
     })
 }

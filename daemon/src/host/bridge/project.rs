@@ -23,7 +23,7 @@ pub async fn find(caller: &Caller, params: FindFiles) -> Result<Paths, Failure> 
     let boundary = caller.device.as_ref().map(preview).transpose()?;
     let is_shown =
         |path: &Path| boundary.as_ref().is_none_or(|it| kept_from_devices(it, path, &real_path(path)).is_none());
-    Ok(Paths { paths: find::find(&cwd, &params.query, page_size(params.limit, 20), is_shown) })
+    Ok(Paths { paths: find::find(&cwd, &caller.env, &params.query, page_size(params.limit, 20), is_shown) })
 }
 
 pub async fn status(caller: &Caller, params: GetGitStatus) -> Result<GitStatus, Failure> {

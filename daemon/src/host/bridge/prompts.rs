@@ -119,7 +119,7 @@ fn expand(caller: &Caller, session: &Session, message: &mut Message) -> Result<(
     let config = caller.config()?;
     let boundary = session.client_boundary(&caller.env)?;
     let places = boundary.places(&caller.services.locations.home, &config, None);
-    let packages = || find::packages(places.root(), places.cwd);
+    let packages = || find::packages(places.root(), places.cwd, &caller.env);
     let expansion = catalog::expand(&places, &message.text, session.id.as_str(), packages, limits::MESSAGE_BYTES);
     if let Some(catalog::Expansion { text, files }) = expansion.map_err(invalid)? {
         message.expanded = Some(text);

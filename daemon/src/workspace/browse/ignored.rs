@@ -6,6 +6,7 @@ use base::policy::Project;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::io::files;
+use crate::io::global_ignore::GlobalIgnore;
 
 const LARGEST: u64 = 1 << 20;
 
@@ -18,10 +19,11 @@ pub struct IgnoreRules {
 
 impl IgnoreRules {
     /// Those that hold in `folder`, which lies in `root`.
-    pub fn of(root: &Path, folder: &Path) -> Self {
+    pub fn of(root: &Path, folder: &Path, global: &GlobalIgnore) -> Self {
         let project = Project::find(root);
         let top = if folder.starts_with(&project.root) { &project.root } else { root };
-        let mut rules = Self { files: vec![GitignoreBuilder::new(top).build_global().0], covers_all: false };
+        let mut rules = Self { files: Vec::new(), covers_all: false };
+        rules.files.extend(global.file(top).and_then(|file| read(top, &file)));
         rules.files.extend(project.git.as_ref().and_then(|git| read(top, &git.common.join("info/exclude"))));
         let mut way: Vec<&Path> = folder.ancestors().take_while(|above| above.starts_with(top)).collect();
         while let Some(next) = way.pop() {

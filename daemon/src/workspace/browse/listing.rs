@@ -6,6 +6,7 @@ use harness_api::{Failure, FileEntries, FileEntry, FileEntryKind};
 
 use super::ignored::IgnoreRules;
 use super::{Browser, unreadable};
+use crate::io::global_ignore::GlobalIgnore;
 
 const MOST_ENTRIES: usize = 50_000;
 /// Numbers in names are compared as if they had this many digits.
@@ -38,7 +39,7 @@ impl Browser {
         unlisted += entries.len().saturating_sub(MOST_ENTRIES) as u64;
         entries.truncate(MOST_ENTRIES);
         let root = self.folders().find(|root| folder.starts_with(root)).unwrap_or(&folder);
-        let rules = IgnoreRules::of(root, &folder);
+        let rules = IgnoreRules::of(root, &folder, &GlobalIgnore::of(&self.env));
         for entry in &mut entries {
             entry.ignored =
                 rules.ignores(&folder.join(&entry.name), entry.kind == FileEntryKind::Folder && !entry.link);

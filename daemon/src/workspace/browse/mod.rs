@@ -14,6 +14,7 @@ use harness_api::{ErrorCode, Failure};
 
 use super::find;
 use crate::boundary::permissions::Boundary;
+use crate::io::environment::Environment;
 use crate::io::failure::invalid;
 
 const PATH_BYTES: usize = 4096;
@@ -22,8 +23,8 @@ pub struct Browser {
     pub cwd: PathBuf,
     pub project: Project,
     pub added: Vec<PathBuf>,
-    /// The person's home, for which `~` stands.
-    pub user: Option<PathBuf>,
+    /// The caller's, which says what `~` stands for and what git ignores.
+    pub env: Environment,
     /// It is given for a paired device, which gets only what the model could read unasked, with its secrets masked.
     pub boundary: Option<Arc<Boundary>>,
 }
@@ -41,7 +42,7 @@ impl Browser {
         if endings.is_empty() {
             return direct;
         }
-        let only = find::by_ending(root, &endings);
+        let only = find::by_ending(root, &self.env, &endings);
         let searched = |name: &str| file(root, only.get(name)?);
         named.iter().zip(direct).map(|(name, found)| found.or_else(|| searched(name))).collect()
     }
@@ -55,7 +56,7 @@ impl Browser {
         if named.is_empty() || named.contains('\0') || named.len() > PATH_BYTES {
             return Err(invalid(format!("A path needs 1 to {PATH_BYTES} bytes, none of them zero.")));
         }
-        self.admit_path(&start.join(expand_home(named, self.user.as_deref())))
+        self.admit_path(&start.join(expand_home(named, self.env.user_home())))
     }
 
     fn admit_path(&self, path: &Path) -> Result<PathBuf, Failure> {

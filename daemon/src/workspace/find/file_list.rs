@@ -2,15 +2,19 @@
 //! folders that have changed and those on the way to them.
 
 use std::collections::HashSet;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, Instant, SystemTime};
 
-use ignore::{DirEntry, WalkBuilder};
+use base::policy::real_path;
+use ignore::DirEntry;
 
 use super::TIME_LIMIT;
 use super::stamp::Stamp;
+use crate::io::environment::Environment;
+use crate::io::global_ignore::GlobalIgnore;
 use crate::io::threads::across_cores;
+use crate::workspace::restore::disk::{self, OpenFolder, Stat};
 
 /// A list with fewer entries is read afresh in a few milliseconds, so it need not rely on the file system's times.
 const FEW_ENTRIES: usize = 2000;
@@ -20,6 +24,15 @@ const SLOW: Duration = Duration::from_millis(15);
 const RELIED_ON: Duration = Duration::from_secs(1);
 /// A thread is worth starting for this many folders.
 pub const FOLDERS_A_THREAD: usize = 500;
+/// For this many folders side by side it pays to open the one above, so that the system need not walk each whole path.
+const FEWEST_SIBLINGS: usize = 4;
+
+/// What a list is of. Clients with different global ignore files see different files in one folder.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Root {
+    folder: PathBuf,
+    global: GlobalIgnore,
+}
 
 #[derive(Default)]
 pub struct FileList {
@@ -55,17 +68,23 @@ enum Change {
     Rules,
 }
 
+impl Root {
+    pub fn new(folder: &Path, env: &Environment) -> Self {
+        Self { folder: real_path(folder), global: GlobalIgnore::of(env) }
+    }
+}
+
 impl FileList {
-    pub fn update(&mut self, root: &Path) {
+    pub fn update(&mut self, root: &Root) {
         let started = Instant::now();
         if self.relied_on_until.is_some_and(|until| started < until) {
             return;
         }
         let now = SystemTime::now();
-        let rules_above = Stamp::of_rules_above(root, now);
+        let rules_above = Stamp::of_rules_above(&root.folder, &root.global, now);
         let has_same_rules = self.rules_above.replace(rules_above).is_some_and(|known| known.is_same(rules_above));
         let changed = if self.is_complete && has_same_rules && self.is_large() {
-            self.find_changes(root, now)
+            self.find_changes(&root.folder, now)
         } else {
             self.folders.clear();
             vec![String::new()]
@@ -84,7 +103,8 @@ impl FileList {
     /// Gives the sorted paths of the folders that have changed, and forgets those whose rules are no longer the same.
     fn find_changes(&mut self, root: &Path, now: SystemTime) -> Vec<String> {
         let changes = across_cores(&self.folders, FOLDERS_A_THREAD, |folders| {
-            folders.iter().filter_map(|it| it.change(root, now).map(|change| (it.path.clone(), change))).collect()
+            let siblings = folders.chunk_by(|one, other| one.parent() == other.parent());
+            siblings.flat_map(|siblings| changes_among(siblings, root, now)).collect()
         });
         let new_rules = changes.iter().filter(|(_, change)| matches!(change, Change::Rules));
         let new_rules = outermost(new_rules.map(|(path, _)| path));
@@ -95,14 +115,14 @@ impl FileList {
     }
 
     /// Walks from the root, and passes by each known folder that has nothing of `changed` in it.
-    fn read(&mut self, root: &Path, changed: &[String], now: SystemTime) {
+    fn read(&mut self, root: &Root, changed: &[String], now: SystemTime) {
         let holds_change = |path: &String| {
             changed.get(changed.partition_point(|other| other < path)).is_some_and(|next| next.starts_with(path))
         };
         let unchanged = outermost(self.folders.iter().map(|folder| &folder.path).filter(|path| !holds_change(path)));
         let unchanged: HashSet<String> = unchanged.into_iter().collect();
         let (pass_by, passed) = mpsc::channel();
-        let top = root.to_owned();
+        let top = root.folder.clone();
         let is_entered = move |entry: &DirEntry| match folder_path(&top, entry) {
             _ if entry.file_name() == ".git" => false,
             Some(path) if unchanged.contains(&path) => {
@@ -112,9 +132,9 @@ impl FileList {
             Some(_) => true,
             None => entry.file_name().to_str().is_some(),
         };
-        let walk = WalkBuilder::new(root).hidden(false).require_git(false).filter_entry(is_entered).build();
+        let walk = root.global.walk(&root.folder).hidden(false).filter_entry(is_entered).build();
         let started = Instant::now();
-        let read = gather(root, walk.take_while(|_| started.elapsed() < TIME_LIMIT).flatten(), now);
+        let read = gather(&root.folder, walk.take_while(|_| started.elapsed() < TIME_LIMIT).flatten(), now);
         self.is_complete = started.elapsed() < TIME_LIMIT;
 
         let mut passed: Vec<String> = passed.try_iter().collect();
@@ -132,7 +152,7 @@ impl Folder {
     }
 
     fn new(path: String, on_disk: &Path, now: SystemTime) -> Self {
-        let stamp = Stamp::of(&[on_disk], now);
+        let stamp = Stamp::of_folder(disk::stat(on_disk).ok(), now);
         Self { path, names: String::new(), files: 0, links: Vec::new(), stamp, rules: Stamp::of_rules_in(on_disk, now) }
     }
 
@@ -148,10 +168,21 @@ impl Folder {
         }
     }
 
-    fn change(&self, root: &Path, now: SystemTime) -> Option<Change> {
-        let on_disk = root.join(self.path.trim_end_matches('/'));
-        let has_same_entries = self.stamp.is_same(Stamp::of(&[&on_disk], now))
-            && self.links.iter().all(|link| on_disk.join(&link.name).is_file() == link.is_file);
+    /// The path of the folder above, in the same form. The root has none.
+    fn parent(&self) -> Option<&str> {
+        let own = self.path.strip_suffix('/')?;
+        Some(&own[..own.rfind('/').map_or(0, |at| at + 1)])
+    }
+
+    /// `found` is the folder as it is now.
+    fn change(&self, root: &Path, found: Option<Stat>, now: SystemTime) -> Option<Change> {
+        let is_untouched = self.stamp.fits(found);
+        if is_untouched && self.links.is_empty() && self.rules.is_none() {
+            return None;
+        }
+        let on_disk = on_disk(root, &self.path);
+        let has_same_entries =
+            is_untouched && self.links.iter().all(|link| on_disk.join(&link.name).is_file() == link.is_file);
         if has_same_entries && self.rules.is_none() {
             return None;
         }
@@ -161,6 +192,22 @@ impl Folder {
         };
         if has_same_rules { (!has_same_entries).then_some(Change::Entries) } else { Some(Change::Rules) }
     }
+}
+
+/// Those of these folders that have changed. All lie in the same one.
+fn changes_among(siblings: &[Folder], root: &Path, now: SystemTime) -> Vec<(String, Change)> {
+    let parent = siblings.first().and_then(Folder::parent).filter(|_| siblings.len() >= FEWEST_SIBLINGS);
+    let opened = parent.and_then(|parent| OpenFolder::new(&on_disk(root, parent)).ok());
+    let stat = |path: &str| match parent.zip(opened.as_ref()) {
+        Some((parent, opened)) => opened.stat(&path.as_bytes()[parent.len()..path.len() - 1]),
+        None => disk::stat(&on_disk(root, path)),
+    };
+    let change = |it: &Folder| it.change(root, stat(&it.path).ok(), now).map(|change| (it.path.clone(), change));
+    siblings.iter().filter_map(change).collect()
+}
+
+fn on_disk(root: &Path, folder: &str) -> PathBuf {
+    root.join(folder.trim_end_matches('/'))
 }
 
 /// Sorts the entries of a depth-first walk into their folders.

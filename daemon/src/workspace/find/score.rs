@@ -22,6 +22,22 @@ pub struct Query {
     word_ends: Vec<usize>,
     /// For each ASCII character, its class and the letters that it matches.
     ascii: Vec<(Class, Vec<usize>)>,
+    /// For each byte, the letters that it may match.
+    by_byte: [LetterSet; 256],
+}
+
+/// Some of a query's letters, with a bit for each. Beyond the 64th they share bits.
+#[derive(Clone, Copy)]
+pub struct LetterSet(u64);
+
+impl LetterSet {
+    fn of(positions: impl Iterator<Item = usize>) -> Self {
+        Self(positions.fold(0, |bits, at| bits | 1 << (at % 64)))
+    }
+
+    pub fn covers(self, other: Self) -> bool {
+        other.0 & !self.0 == 0
+    }
 }
 
 struct Letter {
@@ -70,7 +86,21 @@ impl Query {
             word_ends.extend(letters.len().checked_sub(1));
         }
         let describe = |character| (Class::of(character), matched_by(character, &letters));
-        Self { ascii: ('\0'..='\x7f').map(describe).collect(), letters, word_ends }
+        let ascii: Vec<_> = ('\0'..='\x7f').map(describe).collect();
+        let by_byte = std::array::from_fn(|byte| match ascii.get(byte) {
+            Some((_, matched)) => LetterSet::of(matched.iter().copied()),
+            None => LetterSet(u64::MAX),
+        });
+        Self { letters, word_ends, ascii, by_byte }
+    }
+
+    /// The letters that may occur in a text, in any order. This is far quicker to find than a score.
+    pub fn letters_in(&self, text: &str) -> LetterSet {
+        let mut bits = 0;
+        for byte in text.as_bytes() {
+            bits |= self.by_byte[usize::from(*byte)].0;
+        }
+        LetterSet(bits)
     }
 
     pub fn start(&self) -> Progress<'_> {
@@ -124,6 +154,11 @@ impl Progress<'_> {
             at += 1;
         }
         self
+    }
+
+    /// The letters that have no match yet. Only a text that has them all can complete the query.
+    pub fn missing(&self) -> LetterSet {
+        LetterSet::of((0..self.matches.len()).filter(|at| self.matches[*at].column == 0))
     }
 
     /// None unless every word has occurred.
@@ -190,7 +225,10 @@ mod tests {
 
     fn score(query: &str, folder: &str, name: &str) -> Option<i32> {
         let query = Query::new(query);
-        query.start().read_after(query.start().read_after(&query.start(), folder), name).score()
+        let mut in_folder = query.start();
+        in_folder.read_after(&query.start(), folder);
+        let score = query.start().read_after(&in_folder, name).score();
+        score.filter(|_| query.letters_in(name).covers(in_folder.missing()))
     }
 
     proptest! {

@@ -7,6 +7,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base::policy::Project;
 
+use crate::io::global_ignore::{GlobalIgnore, repository_root};
+use crate::workspace::restore::disk::Stat;
+
 /// Two changes that are this close may get the same time.
 const TICK: Duration = Duration::from_millis(20);
 /// The same on a file system that keeps only whole seconds.
@@ -30,6 +33,16 @@ impl Stamp {
         Self(Some(hasher.finish()))
     }
 
+    pub fn of_folder(found: Option<Stat>, read_from: SystemTime) -> Self {
+        let is_settled = |found: &Stat| !is_recent(Duration::from_nanos(found.changed.unsigned_abs()), read_from);
+        Self(found.filter(is_settled).map(|found| found.stamp()))
+    }
+
+    /// Whether the folder that this was taken of is as it was then.
+    pub fn fits(self, found: Option<Stat>) -> bool {
+        self.is_same(Self(found.map(|found| found.stamp())))
+    }
+
     pub fn is_same(self, other: Self) -> bool {
         self.0.is_some() && self.0 == other.0
     }
@@ -41,10 +54,11 @@ impl Stamp {
     }
 
     /// That of the ignore files above a folder, and of the person's global one.
-    pub fn of_rules_above(folder: &Path, read_from: SystemTime) -> Self {
+    pub fn of_rules_above(folder: &Path, global: &GlobalIgnore, read_from: SystemTime) -> Self {
         let real = base::policy::real_path(folder);
         let above = real.ancestors().skip(1).flat_map(rule_files);
-        Self::of(&above.chain(ignore::gitignore::gitconfig_excludes_path()).collect::<Vec<_>>(), read_from)
+        let global = global.file(repository_root(folder).unwrap_or(folder));
+        Self::of(&above.chain(global).collect::<Vec<_>>(), read_from)
     }
 }
 

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::git::{self, Index};
 use super::node::Reason;
 use crate::io::files;
+use crate::io::global_ignore::GlobalIgnore;
 
 pub const LARGEST_FILE: u64 = 50_000_000;
 const LARGEST_IGNORED_FILE: u64 = 10_000_000;
@@ -47,10 +48,10 @@ const BUILT_ENDINGS: &str = "o obj a so dylib dll exe class pyc pyo tsbuildinfo 
     coverage egg-info";
 
 /// A folder on the way down a project.
-#[derive(Default)]
 pub struct Level<'a> {
     pub path: PathBuf,
     pub in_git: bool,
+    global: &'a GlobalIgnore,
     parent: Option<&'a Level<'a>>,
     depth: usize,
     is_repository: OnceLock<bool>,
@@ -61,13 +62,24 @@ pub struct Level<'a> {
 }
 
 impl<'a> Level<'a> {
-    pub fn top(path: PathBuf, in_git: bool) -> Self {
-        Self { path, in_git, ..Self::default() }
+    pub fn top(path: PathBuf, in_git: bool, global: &'a GlobalIgnore) -> Self {
+        Self {
+            path,
+            in_git,
+            global,
+            parent: None,
+            depth: 0,
+            is_repository: OnceLock::new(),
+            is_ignored: OnceLock::new(),
+            rules: OnceLock::new(),
+            index: OnceLock::new(),
+            ignored_bytes: AtomicU64::new(0),
+        }
     }
 
     pub fn below(&'a self, path: PathBuf) -> Self {
         let in_git = self.in_git || path.ends_with(".git");
-        Self { parent: Some(self), depth: self.depth + 1, ..Self::top(path, in_git) }
+        Self { parent: Some(self), depth: self.depth + 1, ..Self::top(path, in_git, self.global) }
     }
 
     /// Why this folder is not covered, if it is not.
@@ -136,7 +148,7 @@ impl<'a> Level<'a> {
         self.rules.get_or_init(|| {
             let mut files = Vec::new();
             if self.is_repository() {
-                files.extend(gitconfig_excludes_path().into_iter().chain([git::exclude_file(&self.path)]));
+                files.extend(self.global.file(&self.path).into_iter().chain([git::exclude_file(&self.path)]));
             }
             files.push(self.path.join(".gitignore"));
             files.retain(|file| file.is_file());

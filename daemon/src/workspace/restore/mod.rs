@@ -7,7 +7,7 @@
 mod apply;
 mod budget;
 mod coverage;
-mod disk;
+pub(super) mod disk;
 mod examine;
 mod git;
 mod net_change;

@@ -93,7 +93,7 @@ impl<'a> Locked<'a> {
         let file = self.project.tree_file(&scope.root);
         let new = || Tracker::new(scope.clone(), file.clone(), self.project.home.clone());
         let tracker = self.trackers.entry(file.clone()).or_insert_with(new);
-        tracker.widen(scope);
+        tracker.adopt(scope);
         (tracker, &self.objects)
     }
 

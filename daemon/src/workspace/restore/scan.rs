@@ -17,6 +17,7 @@ use super::objects::Objects;
 use super::tree::{Entry, Folder, Item, Leaf};
 use crate::boundary::sandbox;
 use crate::io::files;
+use crate::io::global_ignore::GlobalIgnore;
 use crate::io::threads::in_own_pool;
 
 pub const MOST_ENTRIES: usize = 500_000;
@@ -35,6 +36,7 @@ pub struct Scan<'a> {
     objects: &'a Objects<'a>,
     /// Horon's home, which a project may hold.
     home: &'a Path,
+    global: &'a GlobalIgnore,
     purpose: Purpose,
     entries: AtomicUsize,
     is_altered: AtomicBool,
@@ -54,10 +56,11 @@ pub struct Findings {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(objects: &'a Objects<'a>, home: &'a Path, purpose: Purpose) -> Self {
+    pub fn new(objects: &'a Objects<'a>, home: &'a Path, global: &'a GlobalIgnore, purpose: Purpose) -> Self {
         Self {
             objects,
             home,
+            global,
             purpose,
             entries: AtomicUsize::new(0),
             is_altered: AtomicBool::new(false),
@@ -68,7 +71,7 @@ impl<'a> Scan<'a> {
     }
 
     pub fn top(&self, path: &Path, in_git: bool, folder: &mut Folder) {
-        let level = Level::top(path.to_owned(), in_git);
+        let level = Level::top(path.to_owned(), in_git, self.global);
         match files::if_present(disk::stat(path)) {
             Ok(Some(stat)) if stat.kind == Kind::Folder => in_own_pool(|| self.folder(&level, folder, &stat)),
             Ok(_) => {

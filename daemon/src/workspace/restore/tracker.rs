@@ -17,6 +17,8 @@ use super::span::{self, ScanFacts, Span};
 use super::tree::{Leaf, Tree};
 use super::worktrees::{Owner, Sharing};
 use super::{disk, git, point};
+use crate::io::environment::Environment;
+use crate::io::global_ignore::GlobalIgnore;
 
 const FRESH: Duration = Duration::from_millis(20);
 
@@ -26,15 +28,16 @@ pub struct Scope {
     pub root: PathBuf,
     /// The working tree's own git folder, and the one that it shares with others.
     git: Option<(PathBuf, PathBuf)>,
-}
-
-impl From<Project> for Scope {
-    fn from(project: Project) -> Self {
-        Self { root: project.root, git: project.git.map(|git| (git.own, git.common)) }
-    }
+    #[serde(default)]
+    global_ignore: GlobalIgnore,
 }
 
 impl Scope {
+    pub fn new(project: Project, env: &Environment) -> Self {
+        let git = project.git.map(|git| (git.own, git.common));
+        Self { root: project.root, git, global_ignore: GlobalIgnore::of(env) }
+    }
+
     pub fn git_outside(&self) -> Option<&Path> {
         self.git.as_ref().map(|(_, common)| common.as_path()).filter(|common| !common.starts_with(&self.root))
     }
@@ -65,8 +68,14 @@ impl Tracker {
         Self { scope, file, home, ..Self::default() }
     }
 
-    /// A git folder stays covered even when a command has made it unrecognizable.
-    pub fn widen(&mut self, scope: &Scope) {
+    /// Takes on the scope of the next command. A git folder stays covered even when a command has made it
+    /// unrecognizable, and the rules do not change under an attended command.
+    pub fn adopt(&mut self, scope: &Scope) {
+        if self.scope.global_ignore != scope.global_ignore && !self.spans.iter().any(|span| span.is_attended()) {
+            self.scope.global_ignore.clone_from(&scope.global_ignore);
+            self.needs_judging = true;
+            self.checked = None;
+        }
         if self.spans.is_empty() && scope.git.is_some() {
             self.scope.git.clone_from(&scope.git);
         }
@@ -167,7 +176,7 @@ impl Tracker {
         if self.is_too_large {
             return None;
         }
-        let scan = Scan::new(objects, &self.home, purpose);
+        let scan = Scan::new(objects, &self.home, &self.scope.global_ignore, purpose);
         let tree = self.tree.get_or_insert_default();
         match self.scope.git_outside() {
             Some(git) => scan.top(git, true, tree.git.get_or_insert_default()),

@@ -12,7 +12,9 @@ use ignore::WalkBuilder;
 use super::stored::Tracked;
 use super::topmost;
 use crate::boundary::permissions::Boundary;
+use crate::io::environment::Environment;
 use crate::io::files::{self, Document};
+use crate::io::global_ignore::GlobalIgnore;
 use crate::workspace::git::Repository;
 use crate::workspace::git::command::fields;
 
@@ -141,11 +143,12 @@ impl Cache {
         stored: &[Tracked],
         on_disk: &BTreeSet<PathBuf>,
         boundary: &Boundary,
+        env: &Environment,
     ) -> Result<Filter, Failure> {
         let files = on_disk.iter().flat_map(|place| files_in(place)).collect();
         let sources = Sources { objects: objects_of(stored, boundary), files };
         if sources != self.sources {
-            let lines = learn(repository, &sources, boundary).await?;
+            let lines = learn(repository, &sources, boundary, env).await?;
             let filter = Filter { lines: (!lines.whole.is_empty()).then(|| Arc::new(lines)), held: String::new() };
             *self = Self { sources, filter };
         }
@@ -176,7 +179,12 @@ fn objects_of(stored: &[Tracked], boundary: &Boundary) -> BTreeSet<String> {
 }
 
 /// The lines of the denied files, less those that the project's other files have too.
-async fn learn(repository: Option<&Repository>, sources: &Sources, boundary: &Boundary) -> Result<Lines, Failure> {
+async fn learn(
+    repository: Option<&Repository>,
+    sources: &Sources,
+    boundary: &Boundary,
+    env: &Environment,
+) -> Result<Lines, Failure> {
     let mut lines = Lines::default();
     let mut tracked = None;
     if let Some(repository) = repository {
@@ -187,7 +195,7 @@ async fn learn(repository: Option<&Repository>, sources: &Sources, boundary: &Bo
     if !lines.whole.is_empty() {
         // Without git, the files that no ignore file leaves out count.
         let open = tracked.unwrap_or_else(|| {
-            let walk = WalkBuilder::new(&boundary.paths().project.root).hidden(false).require_git(false).build();
+            let walk = GlobalIgnore::of(env).walk(&boundary.paths().project.root).hidden(false).build();
             walk.flatten().take(MOST_OPEN_FILES).map(ignore::DirEntry::into_path).collect()
         });
         let open = open.into_iter().filter(|file| boundary.withholds(file).is_none());

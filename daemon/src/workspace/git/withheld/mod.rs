@@ -75,7 +75,7 @@ impl Withheld {
                 or_nothing(history.update(repository, &limits.unreadable).await);
                 stored.extend(history.versions.iter().cloned());
             }
-            withheld.filter = cache.filter(repository.as_ref(), &stored, &on_disk, boundary).await?;
+            withheld.filter = cache.filter(repository.as_ref(), &stored, &on_disk, boundary, env).await?;
         }
         if let Some(repository) = repository.filter(|_| is_sandboxed) {
             let mut places = on_disk;
