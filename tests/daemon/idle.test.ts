@@ -1,6 +1,8 @@
 // What must still work once the daemon has given back the memory of idle sessions.
 
 import { randomBytes } from "node:crypto";
+import { rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { findLocations } from "@horon/sdk/node";
 import { playCalls } from "../harness/calls.ts";
 import {
@@ -82,4 +84,21 @@ test("a session that has left memory keeps its approvals and the secrets that it
   expect(outputs).toEqual([expect.stringMatching(/It was .*SERVICE_TOKEN.* then/)]);
   const { asked, results } = await playCalls(await comeBack(horon, fetcher), endpoint, [fetch]);
   expect([asked, results[0]?.status]).toEqual([[], "ok"]);
+});
+
+test("a session that has left memory keeps the deny rules that a link once led to", async ({ horon, endpoint }) => {
+  await horon.start(["serve", "--debug-socket", "--idle-seconds=1"]).printed(/Listening/, "stderr");
+  horon.write("shared/settings.json", JSON.stringify({ permissions: { deny: ["Read(vault)"] } }));
+  horon.write("vault", "private words");
+  symlinkSync("shared", join(horon.project, ".claude"));
+  const read: Call = ["read", { path: "vault" }];
+  const denied = [expect.stringContaining("denies it")];
+  const session = await horon.session({ mode: "workspace" });
+  expect((await playCalls(session, endpoint, [read])).outputs).toEqual(denied);
+  rmSync(join(horon.project, ".claude"));
+  // This one keeps the daemon from leaving too.
+  await horon.client();
+  session.client.close();
+  await until("it to leave", async () => JSON.parse(await (await openTrace(horon)).read()).sessions.length === 0);
+  expect((await playCalls(await comeBack(horon, session), endpoint, [read])).outputs).toEqual(denied);
 });

@@ -59,8 +59,13 @@ fn read(named: PathBuf, folder: &Path, cwd: &Path) -> Result<Option<SettingsFile
 pub struct SeenSettings(Mutex<(Option<u64>, Vec<SettingsFile>)>);
 
 impl SeenSettings {
+    /// Whether a link led to one of the files. Nothing else remembers such a file once the link has gone.
+    pub fn has_linked(&self) -> bool {
+        self.0.lock().1.iter().any(|file| file.real != file.named)
+    }
+
     /// Adds what the files said earlier in this turn, as nothing guards them outside the sandbox. A link cannot be
-    /// guarded even inside it, so a file that one led to counts for as long as the session is open.
+    /// guarded even inside it, so a file that one led to counts until the daemon stops.
     pub fn with(
         &self,
         mut files: Vec<SettingsFile>,
