@@ -2,7 +2,7 @@
 
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { playCalls, read } from "../harness/calls.ts";
+import { bash, playCalls, read } from "../harness/calls.ts";
 import type { Endpoint } from "../harness/endpoint.ts";
 import { type Call, call, expect, type Installation, play, say, test, until } from "../harness/index.ts";
 import { serverTable } from "../harness/mcp.ts";
@@ -97,6 +97,40 @@ test("a glob takes nothing from installed packages but what a command would prin
   horon.write(authorities, "one\n");
   const lines = ["node node_modules/parser/tokenize.js", `wc -l < ${authorities}`, `cat ${authorities}`];
   expect(await play({ horon, endpoint }, lines)).toEqual(["parsed\n", "1\n", expect.stringContaining("denies")]);
+});
+
+test.for(["a plain folder", "a repository"])(
+  "the config's relative rules also start at the repositories inside %s",
+  async (kind, { horon, endpoint }) => {
+    deny(horon, "read(secret.csv)", "write(conf/fixed)");
+    if (kind === "a repository") horon.git("init");
+    horon.git("init", "team/inner");
+    horon.write("team/inner/secret.csv", `${PRIVATE}\n`);
+    horon.write("team/inner/conf/fixed", "as it was\n");
+    horon.write("team/secret.csv", "open words\n");
+    const { outputs } = await playCalls(await horon.session(), endpoint, [
+      read("team/inner/secret.csv"),
+      ["grep", { pattern: "words" }],
+      bash("cat team/*.csv team/*/*.csv; echo changed > team/inner/conf/fixed; mv team moved; cat moved/*/*.csv"),
+    ]);
+    expect(outputs).toEqual([
+      expect.stringContaining("read(secret.csv) denies"),
+      expect.stringContaining("open words"),
+      expect.stringContaining("open words"),
+    ]);
+    expect(sent(endpoint)).not.toContain(PRIVATE);
+    expect(horon.read("team/inner/conf/fixed")).toBe("as it was\n");
+  },
+);
+
+test("commands run among many repositories that lack the denied files", async ({ horon, endpoint }) => {
+  const numbers = [...Array(40).keys()];
+  deny(horon, ...numbers.map((number) => `read(secret-${number})`));
+  for (const number of numbers) horon.write(`inner-${number}/.git/HEAD`, "ref: refs/heads/main\n");
+  horon.write("inner-7/secret-7", PRIVATE);
+  const [result] = await play({ horon, endpoint }, ["cat */secret-*; echo ran"]);
+  expect(result).toMatch(/^ran$/m);
+  expect(result).not.toContain(PRIVATE);
 });
 
 test("a switch that would change a denied file is refused whole", async ({ horon, endpoint }) => {

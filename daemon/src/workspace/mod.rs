@@ -24,7 +24,7 @@ use self::host_answers::HostAnswers;
 use self::jobs::Jobs;
 use self::read_set::ReadSet;
 use self::restore::Points;
-use crate::boundary::permissions::SeenSettings;
+use crate::boundary::permissions::{SeenRepositories, SeenSettings};
 use crate::boundary::sandbox::Enclosure;
 use crate::io::keyed::Keyed;
 use crate::io::secrets::Vault;
@@ -41,6 +41,7 @@ pub struct Workspace {
     pub host_answers: Arc<HostAnswers>,
     pub enclosure: Arc<Enclosure>,
     pub settings: Arc<SeenSettings>,
+    pub repositories: Arc<SeenRepositories>,
     pub findings: Arc<git::Findings>,
     /// Horon's home.
     pub home: PathBuf,
@@ -60,18 +61,21 @@ impl Workspace {
             host_answers: Arc::default(),
             enclosure: Arc::default(),
             settings: Arc::default(),
+            repositories: Arc::default(),
             findings: Arc::default(),
             home: home.to_owned(),
             spool: home.join("cache").join("spool").join(session.as_str()),
         }
     }
 
-    /// Whether it holds a restore point that the disk refused, an approval, or the secret behind a placeholder.
+    /// Whether it holds a restore point that the disk refused, an approval, the secret behind a placeholder, or deny
+    /// rules that a link led to.
     pub fn holds_unstored(&self) -> bool {
         self.points.has_unsaved()
             || !self.host_answers.is_empty()
             || self.grants.any(|grant| grant.try_lock().is_ok_and(|is_granted| *is_granted))
             || self.secrets.has_masked()
+            || self.settings.has_linked()
     }
 
     /// A worker's changes are undone from its parent, and a placeholder or an approved host means the same to both.
@@ -87,6 +91,7 @@ impl Workspace {
             host_answers: self.host_answers.clone(),
             enclosure: self.enclosure.clone(),
             settings: self.settings.clone(),
+            repositories: self.repositories.clone(),
             findings: self.findings.clone(),
             home: self.home.clone(),
             spool: self.spool.with_file_name(worker.as_str()),

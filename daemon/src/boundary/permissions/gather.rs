@@ -29,6 +29,14 @@ impl Gathered {
         self.denials.extend(anchors.iter().flat_map(|anchor| rules.denials(anchor)));
         self.by_source.push((source, rules));
     }
+
+    /// Keeps the copies of unreadable files in worktrees unreadable too.
+    pub fn deny_copies(&mut self, project: &Project, env: &Environment, user: Option<&Path>) {
+        if self.denials.iter().any(|denial| matches!(denial.rule, Rule::Read(_))) {
+            let for_copies = Denial::for_copies(&self.denials, &worktrees(project, env), user);
+            self.denials.extend(for_copies);
+        }
+    }
 }
 
 impl Permissions {
@@ -38,11 +46,9 @@ impl Permissions {
         cwd: &Path,
         added: &[Folder],
         config: &Config,
-        env: &Environment,
+        user: Option<&Path>,
         settings: &[SettingsFile],
     ) -> Result<Gathered, Failure> {
-        let user = env.user_home().map(|user| resolve(&project.root, user));
-        let user = user.as_deref();
         let mut gathered = Gathered::default();
         let mut entries = self.saved.all()?;
         let saved = entries.remove(&project.main).unwrap_or_default();
@@ -50,10 +56,7 @@ impl Permissions {
             Some(files) => files.config()?.permissions,
             None => denying(saved.trusted_deny),
         };
-        let mut trees = vec![project.root.as_path(), &project.main];
-        trees.dedup();
-        // A rule such as `read(.env)` means the same in a folder that is worked on beside the project.
-        trees.extend(added.iter().map(|folder| folder.path.as_path()));
+        let trees = trees(project, added);
         gathered.add(RuleSource::Saved, saved.rules, &trees);
         let shared = self.shared_around(project);
         let mut roots: Vec<&Path> = project.roots(user).collect();
@@ -82,12 +85,16 @@ impl Permissions {
             }
             gathered.by_source.push((RuleSource::Claude, denying(file.settings.deny.clone())));
         }
-        if gathered.denials.iter().any(|denial| matches!(denial.rule, Rule::Read(_))) {
-            let for_copies = Denial::for_copies(&gathered.denials, &worktrees(project, env), user);
-            gathered.denials.extend(for_copies);
-        }
         Ok(gathered)
     }
+}
+
+/// The folders that a session works on, the project's root first. A rule such as `read(.env)` means the same in each.
+pub fn trees<'a>(project: &'a Project, added: &'a [Folder]) -> Vec<&'a Path> {
+    let mut trees = vec![project.root.as_path(), &project.main];
+    trees.dedup();
+    trees.extend(added.iter().map(|folder| folder.path.as_path()));
+    trees
 }
 
 /// The project's worktrees, and all that Horon has made of any project. A session can read each of them, and they hold

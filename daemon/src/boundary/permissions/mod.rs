@@ -7,6 +7,7 @@ mod folders;
 mod gather;
 mod generated;
 mod hooks;
+mod inner;
 mod named_programs;
 mod namesakes;
 mod saved;
@@ -26,6 +27,7 @@ use self::boundary::DeniedPaths;
 pub use self::boundary::{Boundary, Connection, Terms, Verdict};
 pub use self::claude::SeenSettings;
 pub use self::hooks::ProjectHooks;
+pub use self::inner::SeenRepositories;
 pub use self::namesakes::NamedServer;
 use self::saved::{Entry, Saved};
 pub use self::trust::OwnFiles;
@@ -50,6 +52,7 @@ pub struct Scope<'a> {
     /// The session's own folder for long output and temporary files.
     pub spool: &'a Path,
     pub settings: &'a SeenSettings,
+    pub repositories: &'a SeenRepositories,
     /// The seq at which the root session's turn began, if one is running.
     pub turn: Option<u64>,
     pub mode: Mode,
@@ -86,19 +89,32 @@ impl Permissions {
 
     /// The boundary that a new session in this folder would have. Nothing may be run within it.
     pub fn preview(&self, cwd: &Path, config: &Config, env: &Environment) -> Result<Boundary, Failure> {
-        let (spool, settings) = (&self.locations.home.join("skills"), &SeenSettings::default());
-        let (project, mode) = (Project::find(cwd), Mode::ReadOnly);
-        self.unlisted(Scope { project, cwd, spool, settings, turn: None, mode, folders: &[], config, allow: &[], env })
+        self.unlisted(Scope {
+            project: Project::find(cwd),
+            cwd,
+            spool: &self.locations.home.join("skills"),
+            settings: &SeenSettings::default(),
+            repositories: &SeenRepositories::default(),
+            turn: None,
+            mode: Mode::ReadOnly,
+            folders: &[],
+            config,
+            allow: &[],
+            env,
+        })
     }
 
     /// A boundary whose writable places are not yet listed as such.
     fn unlisted(&self, scope: Scope<'_>) -> Result<Boundary, Failure> {
-        let Scope { project, cwd, spool, settings, turn, mode, folders, config, allow, env } = scope;
+        let Scope { project, cwd, spool, settings, repositories, turn, mode, folders, config, allow, env } = scope;
         let mut paths = self.paths(project, spool, env);
         let user = paths.user.as_deref();
         let shared = self.shared_around(&paths.project);
         let settings = settings.with(claude::read_all(&paths.project, &shared, cwd, user)?, turn, cwd)?;
-        let gathered = self.gather(&paths.project, cwd, folders, config, env, &settings)?;
+        let mut gathered = self.gather(&paths.project, cwd, folders, config, user, &settings)?;
+        let trees = gather::trees(&paths.project, folders);
+        gathered.denials.extend(repositories.denials(&config.permissions, &trees, turn));
+        gathered.deny_copies(&paths.project, env, user);
         let mut rules = Rules { allow: check_rules(allow)?, deny: Vec::new() };
         gathered.by_source.into_iter().for_each(|(_, more)| rules.extend(more));
         let for_commands = DeniedPaths::new(&gathered.denials, user)?;
@@ -137,7 +153,7 @@ impl Permissions {
         let project = Project::find(cwd);
         let user = env.user_home().map(|user| resolve(cwd, user));
         let settings = claude::read_all(&project, &self.shared_around(&project), cwd, user.as_deref())?;
-        Ok(self.gather(&project, cwd, &[], config, env, &settings)?.by_source)
+        Ok(self.gather(&project, cwd, &[], config, user.as_deref(), &settings)?.by_source)
     }
 
     /// The rules that have been saved for a project.

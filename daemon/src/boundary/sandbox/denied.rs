@@ -96,6 +96,11 @@ pub fn fixed_folders<'a>(path: &'a Path, denied: &'a Denied) -> impl Iterator<It
 }
 
 pub fn check_count(places: &BTreeSet<PathBuf>, denied: &Denied) -> io::Result<()> {
+    if places.len() <= MOST_PLACES {
+        return Ok(());
+    }
+    // A rule names its file in each repository, and most may have none.
+    let places: Vec<&PathBuf> = places.iter().filter(|place| place.exists()).collect();
     match places.iter().skip(MOST_PLACES).find_map(|place| denied.names(place)) {
         None => Ok(()),
         Some(rule) => Err(io::Error::other(format!(

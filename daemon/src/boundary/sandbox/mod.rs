@@ -51,6 +51,7 @@ use self::layers::Layers;
 pub use self::loopback::{Forward, Loopback, Proxying};
 use self::namespaces::Namespaces;
 use self::plan::{Inputs, Plan};
+pub use self::protected::repositories_inside;
 pub use self::reserved::is_placeholder;
 pub use self::start::{Network, Request};
 use crate::io::environment::Environment;

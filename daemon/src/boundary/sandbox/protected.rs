@@ -48,6 +48,20 @@ pub fn is_repository(place: &Path) -> bool {
 }
 
 pub fn nested(top: &Path) -> Nested {
+    let mut places = search(top);
+    // Git runs what a repository names without asking, as soon as an editor or a prompt looks at it.
+    places.sort_by_key(|place| !place.ends_with(".git"));
+    let overflows = places.len() > MOST_FOUND;
+    places.truncate(MOST_FOUND);
+    Nested { places, overflows }
+}
+
+/// The roots of the repositories, submodules and worktrees below a folder.
+pub fn repositories_inside(top: &Path) -> Vec<PathBuf> {
+    search(top).iter().filter(|place| place.ends_with(".git")).filter_map(|git| Some(git.parent()?.into())).collect()
+}
+
+fn search(top: &Path) -> Vec<PathBuf> {
     let mut places = Vec::new();
     let mut folders = VecDeque::from([top.to_owned()]);
     let mut room = MOST_SEEN;
@@ -63,9 +77,5 @@ pub fn nested(top: &Path) -> Nested {
             }
         }
     }
-    // Git runs what a repository names without asking, as soon as an editor or a prompt looks at it.
-    places.sort_by_key(|place| !place.ends_with(".git"));
-    let overflows = places.len() > MOST_FOUND;
-    places.truncate(MOST_FOUND);
-    Nested { places, overflows }
+    places
 }

@@ -165,11 +165,12 @@ impl Session {
         allow: &[String],
         env: &Environment,
     ) -> Result<Arc<Boundary>, Failure> {
-        let Workspace { spool, settings, .. } = &*self.workspace;
+        let Workspace { spool, settings, repositories, .. } = &*self.workspace;
         let turn = self.root().inspect(|log| Some(log.turn.as_ref()?.seq)).ok().flatten();
         let cwd = &self.created.cwd;
         let folders = &self.root_settings()?.folders;
-        let scope = Scope { project: self.project(), cwd, spool, settings, turn, mode, folders, config, allow, env };
+        let project = self.project();
+        let scope = Scope { project, cwd, spool, settings, repositories, turn, mode, folders, config, allow, env };
         self.services.permissions.boundary(scope)
     }
 
@@ -239,8 +240,9 @@ impl Session {
         self.services.store.release(&self.id);
         drop(writer);
         drop(command);
-        if self.parent.is_none() {
-            self.workspace.points.unload(&self.project().root);
+        let root = self.project().root;
+        if self.parent.is_none() && !self.sessions.is_warm_in(&root) {
+            self.workspace.points.unload(&root);
         }
     }
 }

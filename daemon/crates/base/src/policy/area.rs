@@ -1,6 +1,7 @@
 //! The files that a rule's path stands for, once it is known where the path starts.
 
 use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
@@ -18,7 +19,7 @@ pub struct Area {
 impl Area {
     /// `special` are the characters that make a name a glob. A glob without a slash matches at any depth.
     fn new(path: &str, special: &[char], anchor: &Path, user: Option<&Path>) -> Self {
-        let anywhere = if !path.trim_end_matches('/').contains('/') && path.contains('*') { "**/" } else { "" };
+        let anywhere = if is_name_glob(path) { "**/" } else { "" };
         let path = format!("{anywhere}{path}");
         let path = path.trim_end_matches('/').trim_end_matches("/**");
         let (base, glob) = match path.find(special) {
@@ -64,6 +65,10 @@ impl Area {
     }
 }
 
+fn is_name_glob(path: &str) -> bool {
+    !path.trim_end_matches('/').contains('/') && path.contains('*')
+}
+
 /// None if a link is in the way that a command could have made.
 pub fn granted_area(granted: &str, paths: &Paths) -> Option<Area> {
     let area = Area::new(granted, &['*'], &paths.project.root, paths.user.as_deref());
@@ -96,6 +101,14 @@ pub struct Denial {
 }
 
 impl Denial {
+    /// Whether it names a place inside its anchor, and so would miss the same place in a folder further down.
+    pub fn is_anchored(&self) -> bool {
+        let is_downwards = |step: Component<'_>| matches!(step, Component::CurDir | Component::Normal(_));
+        let path = Path::new(&self.path);
+        let is_inside = !self.path.is_empty() && !path.starts_with("~") && path.components().all(is_downwards);
+        is_inside && !path.starts_with("**") && !is_name_glob(&self.path)
+    }
+
     /// A worktree has copies of its main tree's files, which a rule with an absolute path would miss. This gives the further
     /// denials that keep the copy of an unreadable file unreadable.
     pub fn for_copies(denials: &[Self], worktrees: &[Project], user: Option<&Path>) -> Vec<Self> {
@@ -152,6 +165,8 @@ fn globs_below(glob: &str, names: &[&OsStr]) -> Vec<String> {
 pub struct Denied {
     entries: Vec<Entry>,
     everything: Option<Rule>,
+    /// The positions of the entries without a glob, by their path.
+    literals: HashMap<PathBuf, Vec<usize>>,
     globs: GlobSet,
     /// For each glob, the position of its entry.
     owners: Vec<usize>,
@@ -175,6 +190,9 @@ impl Denied {
             let exception = |path: &String| Denial { path: path.clone(), exceptions: Vec::new(), ..denial.clone() };
             let exceptions: Vec<Denial> = denial.exceptions.iter().map(exception).collect();
             for area in areas(denial, user) {
+                if area.glob.is_none() {
+                    denied.literals.entry(area.base.clone()).or_default().push(denied.entries.len());
+                }
                 for glob in area.globs() {
                     globs.add(glob);
                     denied.owners.push(denied.entries.len());
@@ -200,7 +218,7 @@ impl Denied {
 
     /// The rule that names this very path. That is enough for a walk, which has asked about the folders above.
     pub fn names(&self, path: &Path) -> Option<&Rule> {
-        let literal = self.entries.iter().filter(|entry| entry.area.glob.is_none() && entry.area.base == path);
+        let literal = self.literals.get(path).into_iter().flatten().map(|position| &self.entries[*position]);
         let matched = self.globs.matches(path).into_iter().map(|glob| &self.entries[self.owners[glob]]);
         let holds = |entry: &&Entry| entry.exceptions.as_ref().is_none_or(|left_out| left_out.names(path).is_none());
         literal.chain(matched).find(holds).map(|entry| &entry.rule).or(self.everything.as_ref())
@@ -280,6 +298,16 @@ mod tests {
                 assert_eq!(copy, original, "{rule} {file}");
             }
         }
+    }
+
+    #[test]
+    fn only_a_path_that_leads_down_from_its_start_is_anchored() {
+        let is_anchored = |path: &&str| {
+            let rules = Rules { allow: Vec::new(), deny: vec![format!("read({path})").parse().unwrap()] };
+            rules.denials(Path::new("/no-place")).iter().any(Denial::is_anchored)
+        };
+        assert!([".env", "./*.pem", "keys/*.pem", "vault/", "a/**/b"].iter().all(is_anchored));
+        assert!(!["*.pem", "**/secrets", "~/notes", "$HOME", "/etc", "/", "../up"].iter().any(is_anchored));
     }
 
     #[test]
