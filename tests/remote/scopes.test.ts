@@ -112,6 +112,17 @@ test.for(["a plain folder", "a repository"])(
   },
 );
 
+test("a device is not shown a denied folder's name", async ({ horon, desk, phone }) => {
+  horon.configure({ tables: '[permissions]\ndeny = ["read(layoffs)"]' });
+  const denied = dirname(dirname(horon.write("layoffs/sales/names.md", "")));
+  const open = dirname(horon.write("team/open.md", ""));
+  const listed = async (client: Client, path: string) => (await client.call("folders.list", { path })).folders;
+  expect(await listed(desk, horon.project)).toEqual([denied, open]);
+  const client = phone.client();
+  expect(await listed(client, horon.project)).toEqual([open]);
+  expect(await listed(client, denied)).toEqual([]);
+});
+
 test("a device cannot leave a shared project's guards behind by starting in a folder inside it", async ({
   horon,
   desk,

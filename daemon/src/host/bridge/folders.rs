@@ -21,6 +21,10 @@ pub async fn list(caller: &Caller, params: ListFolders) -> Result<Folders, Failu
     };
     let entries = real.read_dir().map_err(|error| cannot("list", &real, error))?.flatten().map(|entry| entry.path());
     let mut folders: Vec<PathBuf> = entries.filter(|path| path.to_str().is_some() && path.is_dir()).collect();
+    if caller.device.is_some() {
+        let boundary = caller.services.permissions.preview(&real, &*caller.config()?, &caller.env)?;
+        folders.retain(|folder| boundary.withholds(folder).is_none());
+    }
     folders.sort_by_cached_key(|path| path.to_string_lossy().to_lowercase());
     let (listed, unlisted) = folders.split_at(folders.len().min(PAGE_MOST as usize));
     Ok(Folders {
