@@ -136,3 +136,16 @@ test("a trajectory marks compactions, failures and a fork's copies, and lacks wh
   const copied = said((await exported(horon, fork.id)).steps).map((step) => step.is_copied_context ?? false);
   expect(copied).toEqual([...Array(5).fill(true), false, false]);
 });
+
+test("a log that names its own session as a worker is still exported", async ({ horon, endpoint }) => {
+  endpoint.script(call("spawn_worker", { task: "Look." }), say("Seen."), say("Done."));
+  const session = await horon.session();
+  await complete(session, "Go.");
+  const [worker] = (await exported(horon, session.id)).subagent_trajectories;
+  await horon.cli(["stop"]);
+  const log = resolve(horon.home, "sessions", session.id, "events.jsonl");
+  horon.write(log, horon.read(log).replaceAll(worker.trajectory_id, session.id));
+  const trajectory = await exported(horon, session.id);
+  expect(trajectory.subagent_trajectories ?? []).toEqual([]);
+  expect(trajectory.steps.at(-1)).toMatchObject({ message: "Done." });
+});

@@ -14,22 +14,26 @@ const NOTES: &str = "The token totals are those of this trajectory's own steps. 
 final_metrics.extra.all_requests also count workers, titles, summaries, dropped replies and what a rewind took back.";
 
 pub fn trajectory(store: &Store, id: &SessionId, version: &str) -> Result<Value, Failure> {
-    let written = write(store, id, version)?;
+    let written = write(store, id, &[], version)?;
     written.ok_or_else(|| invalid("This session has no messages, and a trajectory needs a step. Run a turn first."))
 }
 
-/// None for a session without any step.
-fn write(store: &Store, id: &SessionId, version: &str) -> Result<Option<Value>, Failure> {
+/// None for a session without any step. `above` are the sessions that it is embedded in.
+fn write(store: &Store, id: &SessionId, above: &[&SessionId], version: &str) -> Result<Option<Value>, Failure> {
     let summary = store.summary(id).map_err(storage)?;
     let mut fold = Fold::new(store.blobs(id));
     for record in store.records(id).map_err(storage)? {
         fold.apply(record.map_err(storage)?);
     }
+    let lineage = [above, &[id]].concat();
     let mut workers = Vec::new();
     for (call, worker) in std::mem::take(&mut fold.workers) {
         // A fork names the workers of its original, which are deleted with that.
         let Ok(worker) = store.resolve(&worker) else { continue };
-        if let Some(trajectory) = write(store, &worker, version)? {
+        // A damaged log could lead in a circle.
+        if !lineage.contains(&&worker)
+            && let Some(trajectory) = write(store, &worker, &lineage, version)?
+        {
             fold.refer(&call, &worker);
             workers.push(trajectory);
         }
