@@ -11,7 +11,7 @@ const WRAPPERS: &[&str] = &["sudo", "doas", "env", "command", "exec", "nohup", "
 const DESTROYERS: &str =
     "rm rimraf unlink truncate shred tee dd mv cp install ln sed perl sort rsync find xargs git sh bash";
 
-/// The long options whose values are looked at. A value may follow as the next word, or after `=`.
+/// The long options that are known to take a value. It may follow as the next word, or after `=`.
 const VALUED_OPTIONS: [&str; 3] = ["--output", "--target-directory", "--exclude"];
 
 /// A place that a command destroys.
@@ -76,9 +76,22 @@ impl<'a> Arguments<'a> {
     }
 
     fn operands(&self) -> Vec<&'a Word> {
-        let end = self.0.iter().position(|word| word.text == "--").unwrap_or(self.0.len());
-        let before = self.0[..end].iter().filter(|word| !word.text.starts_with('-'));
-        before.chain(self.0.iter().skip(end + 1)).copied().collect()
+        self.operands_given(&[])
+    }
+
+    /// `valued` are the program's short options that take the next word as their value.
+    fn operands_given(&self, valued: &[&str]) -> Vec<&'a Word> {
+        let mut operands = Vec::new();
+        let mut words = self.0.iter().copied();
+        while let Some(word) = words.next() {
+            match word.text.as_str() {
+                "--" => operands.extend(words.by_ref()),
+                option if VALUED_OPTIONS.contains(&option) || valued.contains(&option) => drop(words.next()),
+                option if option.starts_with('-') => {}
+                _ => operands.push(word),
+            }
+        }
+        operands
     }
 
     fn value_of(&self, names: &[&str]) -> Option<&'a Word> {
@@ -160,12 +173,11 @@ impl Reading {
     }
 
     fn transfer(&mut self, name: &str, arguments: &Arguments) {
-        let mut sources = arguments.operands();
+        let mut sources = arguments.operands_given(&["-t"]);
         let folder = arguments.value_of(&["-t", "--target-directory"]);
         let Some(to) = folder.or_else(|| sources.pop()).filter(|_| !arguments.has(&['n'], "--no-clobber")) else {
             return;
         };
-        sources.retain(|source| Some(*source) != folder);
         let reaches = if name == "cp" { Reaches::Content } else { Reaches::File };
         let merges = name == "cp" && arguments.has(&['r', 'R', 'a'], "--recursive");
         for source in &sources {
@@ -210,8 +222,7 @@ impl Reading {
         let operands = arguments.operands();
         match words.first().map_or("", |verb| &verb.text) {
             "clean" if !arguments.has(&['n'], "--dry-run") => {
-                let excluded = arguments.value_of(&["-e", "--exclude"]);
-                let paths: Vec<&Word> = operands.into_iter().filter(|word| Some(*word) != excluded).collect();
+                let paths = arguments.operands_given(&["-e"]);
                 let reaches =
                     if arguments.has(&['x', 'X'], "-x") { Reaches::UntrackedAndIgnored } else { Reaches::Untracked };
                 self.add_or_here(&paths, reaches);
@@ -306,7 +317,9 @@ mod tests {
             ),
             ("sed --in-place=.bak p a; sort --output=b c", &["p Content", "a Content", "b Content"]),
             ("cp --target-directory=a b c", &["a/b Content", "a/c Content", "a Content"]),
-            ("git clean -f --exclude=keep", &[". Untracked"]),
+            ("git clean -f --exclude=keep --exclude=too -e a -e b", &[". Untracked"]),
+            ("rsync -a --delete a b --exclude=c --exclude d", &["b All"]),
+            ("mv -t a b", &["a/b File", "a File"]),
             ("git clean -n; git restore --staged a; cd $X; rm b; echo rm -rf c", &[]),
         ] {
             assert_eq!(found(line), expected, "{line}");
