@@ -13,9 +13,10 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
+use super::errors::{error, refusal};
 use super::menus::Menus;
 use super::relay::{Relay, Shared};
-use super::{error, refusal, session_id};
+use super::session_id;
 
 pub struct Conversation {
     client: Client,

@@ -8,7 +8,8 @@ use agent_client_protocol::v1::schema::{self as acp, ContentBlock, EmbeddedResou
 use harness_api::{ErrorCode, Folder, ImageData, McpServer, Prompt};
 
 use super::cards::fenced;
-use super::{complain, error, folder};
+use super::errors::{complain, error};
+use super::folder;
 use crate::{computer, folders};
 
 /// A session's added folders, once the editor has named its `roots`. The protocol knows no folder that is only for

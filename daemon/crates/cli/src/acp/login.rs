@@ -5,7 +5,7 @@ use agent_client_protocol::v1::schema as acp;
 use agent_sdk::Client;
 use harness_api::{ChooseModel, ErrorCode, GetAuthStatus, GetConfig};
 
-use super::{error, refusal};
+use super::errors::{error, refusal};
 use crate::computer;
 
 const CONFIGURED: &str = "configured";

@@ -10,8 +10,9 @@ use agent_sdk::Client;
 use harness_api::{GetCatalog, ListMcpOffers};
 use tokio::sync::Notify;
 
+use super::errors::{complain, refusal};
 use super::pickers::Pickers;
-use super::{Editor, complain, refusal, session_id};
+use super::{Editor, session_id};
 
 /// Each tells that a menu may have changed.
 #[derive(Default)]

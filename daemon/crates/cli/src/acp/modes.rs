@@ -5,6 +5,8 @@ use agent_client_protocol::v1::schema as acp;
 use harness_api::{ErrorCode, Mode};
 use serde_json::json;
 
+use super::errors::error;
+
 const MODES: [(Mode, &str, &str); 5] = [
     (Mode::ReadOnly, "Read only", "Reads, and changes nothing"),
     (Mode::Plan, "Plan", "Reads, then proposes a plan for you to approve"),
@@ -19,7 +21,7 @@ pub fn id(mode: Mode) -> acp::SessionModeId {
 
 pub fn parse(id: &acp::SessionModeId) -> Result<Mode> {
     serde_json::from_value(json!(id))
-        .map_err(|cause| super::error(ErrorCode::InvalidParams, format!("There is no such mode: {cause}.")))
+        .map_err(|cause| error(ErrorCode::InvalidParams, format!("There is no such mode: {cause}.")))
 }
 
 pub fn state(current: Mode) -> acp::SessionModeState {

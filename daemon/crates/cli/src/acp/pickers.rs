@@ -14,7 +14,8 @@ use harness_api::{
 };
 use tokio::sync::watch;
 
-use super::{complain, error, modes, refusal};
+use super::errors::{complain, error, refusal};
+use super::modes;
 
 /// The value for a setting that is left to the model or the config.
 const UNSET: &str = "default";

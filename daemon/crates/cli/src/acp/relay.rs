@@ -11,11 +11,12 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::errors::{complain, refusal};
 use super::forms::{Form, Refused, ServerForm};
 use super::menus::Stale;
 use super::meter::Meter;
 use super::updates::{self, Updates};
-use super::{Editor, complain, questions, refusal, session_id};
+use super::{Editor, questions, session_id};
 
 /// What a relay and the editor's prompts tell each other.
 #[derive(Default)]

@@ -195,10 +195,7 @@ impl SignIn {
     /// What to tell the person while the server wants a sign-in.
     pub fn advice(&self) -> Option<String> {
         let lacking = self.account.demand()?.lacking;
-        let name = &self.account.name;
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-        let word = if is_plain { name.clone() } else { format!("'{}'", name.replace('\'', r"'\''")) };
-        let step = base::advice::MCP_SIGN_IN.with(&[&word]);
+        let step = base::advice::MCP_SIGN_IN.with(&[&base::text::shell_word(&self.account.name)]);
         let scopes = readable(&lacking.join(" "));
         let is_limited =
             !self.settings.scopes.is_empty() && lacking.iter().any(|it| !self.settings.scopes.contains(it));

@@ -255,7 +255,7 @@ impl Form {
     fn line(self, value: &str) -> String {
         match self {
             Self::Line => value.to_owned(),
-            Self::Path => format!("'{}'", value.replace('\'', r"'\''")),
+            Self::Path => base::text::shell_quoted(value),
         }
     }
 }
