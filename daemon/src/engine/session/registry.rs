@@ -23,6 +23,8 @@ use crate::workspace::Workspace;
 
 /// How many idle sessions keep their history in memory.
 const WARM_SESSIONS: usize = 4;
+/// A log with fewer records is read again in a few milliseconds, so only the latest such session stays for long.
+const SHORT_LOG: u64 = 100;
 /// How many sessions that have edited files keep their workspaces, since the person is likely to come back to them.
 const EDITING_SESSIONS: usize = 4;
 /// Session folders can be edited by hand, into a circle too.
@@ -293,8 +295,15 @@ impl Sessions {
         }
     }
 
-    /// Frees what idle sessions hold only to be quick, where that is large.
-    pub fn shrink(&self) {
+    /// Frees what idle sessions hold only to be quick, where that is large or quickly made again.
+    pub async fn shrink(&self) {
+        let earlier: Vec<_> = self.warm.lock().iter().rev().skip(1).map(|warm| warm.session.clone()).collect();
+        for session in earlier {
+            if session.status().is_ok_and(|status| !status.running && status.summary.last_seq < SHORT_LOG) {
+                self.warm.lock().retain(|warm| warm.session.id != session.id);
+                session.unload().await;
+            }
+        }
         for session in self.all() {
             // A running turn has taken the conversation out.
             let mut state = session.state.lock();
@@ -306,6 +315,11 @@ impl Sessions {
             }
         }
         self.entries.lock().shrink_to_fit();
+    }
+
+    /// Whether a session in this working tree is kept in memory.
+    pub fn is_warm_in(&self, root: &Path) -> bool {
+        self.warm.lock().iter().any(|warm| warm.session.created.cwd.starts_with(root))
     }
 
     /// To be called when a session has left memory.

@@ -9,6 +9,7 @@ use session_store::Store;
 
 use crate::host::daemon::Daemon;
 use crate::io::files;
+use crate::io::threads::on_own_thread;
 
 /// So that a daemon that is started for one prompt has better things to do.
 const DELAY: Duration = Duration::from_secs(60);
@@ -46,14 +47,14 @@ pub async fn memory(daemon: Arc<Daemon>) {
         daemon.services.lifecycle.next_use().await;
         tokio::time::sleep(AFTER_USE).await;
         let daemon = daemon.clone();
-        let shrink = move || {
-            daemon.sessions.shrink();
+        let shrink = async move {
+            daemon.sessions.shrink().await;
             daemon.services.store.shrink();
             daemon.services.restore.spill_journals();
             crate::io::memory::give_back();
             tracing::debug!("memory is given back");
         };
-        tokio::task::spawn_blocking(shrink).await.ok();
+        on_own_thread(shrink).await.ok();
     }
 }
 
