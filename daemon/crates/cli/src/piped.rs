@@ -14,7 +14,7 @@ const SILENCE: Duration = Duration::from_secs(5);
 
 /// `is_needed` says that there is no prompt without it.
 pub async fn read(is_needed: bool, timeout: Option<Duration>) -> Result<String> {
-    if io::stdin().is_terminal() {
+    if io::stdin().is_terminal() || is_null() {
         return Ok(String::new());
     }
     let reading = read_to_end(is_needed, timeout.map_or(SILENCE, |timeout| SILENCE.min(timeout / 2)));
@@ -56,6 +56,18 @@ async fn read_to_end(is_needed: bool, mut patience: Duration) -> Result<String> 
         }
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// Whether the input is `/dev/null`, which is not worth a thread.
+#[cfg(unix)]
+fn is_null() -> bool {
+    let identity = |file: rustix::fs::Stat| (file.st_dev, file.st_ino);
+    rustix::fs::fstat(io::stdin()).is_ok_and(|input| rustix::fs::stat("/dev/null").map(identity) == Ok(identity(input)))
+}
+
+#[cfg(not(unix))]
+fn is_null() -> bool {
+    false
 }
 
 /// Whether the input is another command's output, as in `make | horon-agent run …`, which may be silent for minutes. An input

@@ -15,6 +15,9 @@ use crate::record::{Body, Record};
 use crate::spending::{self, Spending};
 use crate::{Blobs, Error, FORMAT, Result, SessionId, Store, Summary};
 
+/// A log that is shorter than this is read as quickly as its checkpoint would be, and gets none.
+const SHORT_LOG: u64 = 1024;
+
 #[derive(Clone, Debug)]
 pub(crate) struct State {
     pub source: Source,
@@ -103,6 +106,10 @@ impl State {
     }
 
     pub fn save(&self, store: &Store, reader: &mut Reader) -> Result<()> {
+        *store.0.latest.lock() = Some(self.clone());
+        if self.source.stamp.len < SHORT_LOG {
+            return Ok(());
+        }
         let tail = reader.lines.bytes_before(self.source.stamp.len).at("read", &reader.path)?;
         checkpoint::save(&store.checkpoint_path(&self.fold.summary.id), self.source.stamp, &tail, &self.fold);
         Ok(())
@@ -112,6 +119,10 @@ impl State {
     pub fn load(store: &Store, id: &SessionId) -> Result<Self> {
         let source = store.locate(id)?;
         let stamp = source.stamp;
+        let is_current = |latest: &&Self| latest.fold.summary.id == *id && latest.source.stamp == stamp;
+        if let Some(latest) = store.0.latest.lock().as_ref().filter(is_current) {
+            return Ok(Self { source, fold: latest.fold.clone() });
+        }
         let known = Checkpoint::<Fold>::load(&store.checkpoint_path(id)).filter(|known| known.fold.summary.id == *id);
         let known = match known {
             Some(known) if known.stamp == stamp => return Ok(Self { source, fold: known.fold }),

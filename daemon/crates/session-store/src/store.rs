@@ -30,6 +30,8 @@ pub(crate) struct Shared {
     sessions: PathBuf,
     /// The sessions that have a writer, each as of its last append.
     writers: Mutex<HashMap<SessionId, Option<Arc<State>>>>,
+    /// The state that was last worked out or saved. One call asks for it several times, and a prompt follows a new session.
+    pub latest: Mutex<Option<State>>,
     /// Apart from the writers, as blobs and ledger entries are also written while no log is open.
     syncers: Mutex<HashMap<SessionId, Syncer>>,
     /// Read-locked by whoever has a folder in transit.

@@ -152,14 +152,17 @@ impl Egress {
             router: request.recipient == Recipient::Router,
         };
         let body = request.body.clone();
-        let written = tokio::task::spawn_blocking(move || match &body {
+        let write = move || match &body {
             Body::Parts(parts) => {
                 let parts: Vec<&[u8]> = parts.iter().map(AsRef::as_ref).collect();
                 ledger.record(entry, ledger::Payload::Parts(&parts))
             }
             Body::Upload(bytes) => ledger.record(entry, ledger::Payload::HashOnly(bytes)),
-        });
-        let written = written.await.map_err(|error| Error::Ledger(error.to_string()))?;
+        };
+        let written = match crate::io::threads::is_runtime() {
+            true => tokio::task::spawn_blocking(write).await.map_err(|error| Error::Ledger(error.to_string()))?,
+            false => write(),
+        };
         written.map_err(|error| Error::Ledger(error.to_string()))
     }
 
