@@ -8,20 +8,27 @@ use std::process::Command;
 
 /// The first version that reads packed relocations. Unpacked, they are 0.9 MB that each start pages in.
 const GLIBC: (u32, u32) = (2, 36);
-const LAYOUT: &str = "seldom-run.ld";
+const LAYOUT: &str = "layout.ld";
+/// `npm run layout` names a file here, and gets the map of a program in which every function has a place of its own.
+const MAP_VARIABLE: &str = "HORON_LINK_MAP";
 const FOLD_IDENTICAL_CODE: &str = "-Wl,--icf=all";
+/// It spares each start the loading of `libgcc_s`.
+const OWN_UNWINDER: &str = "-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state";
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rerun-if-changed={LAYOUT}");
+    println!("cargo::rerun-if-env-changed={MAP_VARIABLE}");
     let target = var("TARGET").unwrap_or_default();
     let native = target.ends_with("linux-gnu") && var("HOST").as_ref() == Ok(&target);
     if native && glibc().is_some_and(|version| version >= GLIBC) {
         link_with("-Wl,-z,pack-relative-relocs");
     }
-    if target.contains("linux") && var("PROFILE").is_ok_and(|profile| profile == "release") {
+    if let Ok(map) = var(MAP_VARIABLE) {
+        link_with(&format!("-Wl,-Map={map}"));
+    } else if target.contains("linux") && var("PROFILE").is_ok_and(|profile| profile == "release") {
+        println!("cargo::rerun-if-changed={LAYOUT}");
         let layout = Path::new(&var("CARGO_MANIFEST_DIR").unwrap_or_default()).join(LAYOUT);
-        for argument in [&format!("-T{}", layout.display()), FOLD_IDENTICAL_CODE] {
+        for argument in [&format!("-T{}", layout.display()), FOLD_IDENTICAL_CODE, OWN_UNWINDER] {
             if linker_takes(argument, &target) {
                 link_with(argument);
             }
@@ -39,7 +46,7 @@ fn glibc() -> Option<(u32, u32)> {
     Some((parts.next()?.parse().ok()?, parts.next()?.parse().ok()?))
 }
 
-/// Links an empty program to find out. Rust's own `lld` takes both arguments, and other linkers one or neither.
+/// Links an empty program to find out. Rust's own `lld` takes all the arguments, and other linkers some or none.
 fn linker_takes(argument: &str, target: &str) -> bool {
     let (Ok(rustc), Ok(folder)) = (var("RUSTC"), var("OUT_DIR")) else { return false };
     let source = Path::new(&folder).join("empty.rs");
