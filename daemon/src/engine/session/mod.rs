@@ -85,6 +85,8 @@ pub struct Session {
     parent: Option<Arc<Session>>,
     /// It is held while a turn's workers are counted and one is added, so that two calls cannot both take the last place.
     adding_worker: Mutex<()>,
+    /// It is held while the model is asked for a title, so that quick turns do not each pay for one.
+    pub naming: tokio::sync::Mutex<()>,
     commands: tokio::sync::Mutex<()>,
     /// The log stays open while the session is loaded. Otherwise it is opened for each write.
     log: Mutex<Option<Log>>,

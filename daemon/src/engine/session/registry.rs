@@ -128,6 +128,7 @@ impl Sessions {
                 sessions: self.clone(),
                 parent: parent.clone(),
                 adding_worker: Default::default(),
+                naming: Default::default(),
                 commands: Default::default(),
                 log: Default::default(),
                 state: Default::default(),

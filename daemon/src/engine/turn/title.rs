@@ -7,6 +7,7 @@ use futures_util::FutureExt;
 use harness_api::Failure;
 
 use super::step::Step;
+use crate::engine::session::Session;
 use crate::io::threads::on_own_thread;
 use crate::model::provider;
 
@@ -18,14 +19,20 @@ const DELAY: Duration = Duration::from_millis(20);
 impl Step {
     pub fn title_if_due(&self) -> Result<(), Failure> {
         let session = self.turn.session.clone();
-        if self.turn.stats(|stats| stats.replies)? != 1 || session.status()?.summary.tags.contains_key("title") {
+        if self.turn.stats(|stats| stats.replies)? != 1 || has_title(&session)? {
             return Ok(());
         }
         let first = session.inspect(|log| log.first_prompt.clone().filter(|_| log.prompts.len() <= TRIES))?;
         let Some(first) = first else { return Ok(()) };
         let model = self.model.clone().metered(session.clone());
         let naming = on_own_thread(async move {
-            let titled = async { session.suggest_title(provider::title(&model, &first).await?) };
+            let _alone = session.naming.lock().await;
+            let titled = async {
+                if has_title(&session)? {
+                    return Ok(());
+                }
+                session.suggest_title(provider::title(&model, &first).await?)
+            };
             if let Err(failure) = titled.await {
                 tracing::info!(session = %session.id, %failure, "no title");
             }
@@ -33,4 +40,8 @@ impl Step {
         tokio::spawn(tokio::time::sleep(DELAY).then(|()| naming));
         Ok(())
     }
+}
+
+fn has_title(session: &Session) -> Result<bool, Failure> {
+    Ok(session.status()?.summary.tags.contains_key("title"))
 }
