@@ -176,8 +176,7 @@ enum Command {
 
 /// `serve` runs the daemon, which this crate cannot see.
 pub fn main(serve: fn(ServeOptions) -> ExitCode) -> ExitCode {
-    let Arguments { command, json, host, open } = words::parse(std::env::args_os().collect());
-    let command = command.unwrap_or(Command::Open(open));
+    let words::Invocation { command, json, host } = words::parse(std::env::args_os().collect());
     if let (&Command::Serve(options), None) = (&command, &host) {
         return serve(options);
     }

@@ -3,15 +3,45 @@
 
 use std::ffi::OsString;
 
+use agent_sdk::Host;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 
 use super::output::{self, Exit};
-use super::{Arguments, Command, keyboard, screen};
+use super::{Arguments, Command, ServeOptions, keyboard, run, screen};
+
+/// A command with the flags that all commands have.
+pub(crate) struct Invocation {
+    pub(super) command: Command,
+    pub json: bool,
+    pub host: Option<Host>,
+}
+
+/// The commands that a script waits for at each prompt. Building the syntax of all the others would slow their start.
+#[derive(Parser)]
+#[command(defer = true)]
+enum Frequent {
+    Run(run::Run),
+    Serve(ServeOptions),
+}
+
+/// None unless the words are plainly one of those commands, without a global flag.
+fn parse_frequent(words: &[OsString]) -> Option<Command> {
+    if words.iter().any(|word| word.to_str().is_some_and(is_prose)) {
+        return None;
+    }
+    Some(match Frequent::try_parse_from(words).ok()? {
+        Frequent::Run(run) => Command::Run(run),
+        Frequent::Serve(options) => Command::Serve(options),
+    })
+}
 
 /// Ends the process at wrong usage.
-pub fn parse(words: Vec<OsString>) -> Arguments {
+pub fn parse(words: Vec<OsString>) -> Invocation {
+    if let Some(command) = parse_frequent(&words) {
+        return Invocation { command, json: false, host: None };
+    }
     let mut syntax = Arguments::command();
     let is_literal = words.iter().any(|word| word == "--");
     let words = protect_prose(&syntax, words);
@@ -23,7 +53,8 @@ pub fn parse(words: Vec<OsString>) -> Arguments {
     let complaint = match misplaced(&syntax, &matches).or_else(slip) {
         Some(complaint) => complaint,
         None if !is_conversation || !arguments.json && screen::can_draw() && keyboard::can_be_read(false) => {
-            return arguments;
+            let Arguments { command, json, host, open } = arguments;
+            return Invocation { command: command.unwrap_or(Command::Open(open)), json, host };
         }
         None if is_bare => {
             output::to_stderr(&syntax.render_help().to_string(), false);
@@ -64,9 +95,6 @@ fn with_advice(mut error: clap::Error, words: &[OsString]) -> clap::Error {
 /// A prompt may begin with a dash, as a list or a header does. No flag has a space in its name, so such a word is given a
 /// leading space, which hides it from the parser and is trimmed later.
 fn protect_prose(syntax: &clap::Command, mut words: Vec<OsString>) -> Vec<OsString> {
-    let is_prose = |word: &str| {
-        word.starts_with('-') && word.split('=').next().is_some_and(|name| name.contains(char::is_whitespace))
-    };
     let is_command = |word: &str| syntax.find_subcommand(word).is_some();
     let mut given = words.iter().skip(1).filter_map(|word| word.to_str());
     let has_prompt_first = given.find(|word| is_prose(word) || is_command(word)).is_some_and(is_prose);
@@ -75,6 +103,10 @@ fn protect_prose(syntax: &clap::Command, mut words: Vec<OsString>) -> Vec<OsStri
         *word = format!(" {}", word.display()).into();
     }
     words
+}
+
+fn is_prose(word: &str) -> bool {
+    word.starts_with('-') && word.split('=').next().is_some_and(|name| name.contains(char::is_whitespace))
 }
 
 /// A conversation's flag before a command, where it would count for nothing.
@@ -125,6 +157,16 @@ mod tests {
             assert_eq!(complaint(line), None, "{line}");
         }
         assert_eq!(complaint("horon --cwd a run go").unwrap(), "--cwd must come after the command run");
+    }
+
+    #[test]
+    fn all_but_a_plain_run_or_serve_is_left_to_the_whole_syntax() {
+        let is_frequent =
+            |words: &[&str]| parse_frequent(&words.iter().map(OsString::from).collect::<Vec<_>>()).is_some();
+        assert!(is_frequent(&["horon", "run", "--mode", "full", "go"]) && is_frequent(&["horon", "serve"]));
+        for rest in [&["run", "--json", "go"][..], &["run", "-m is wrong"], &["run", "--help"], &["status"], &[]] {
+            assert!(!is_frequent(&[&["horon"], rest].concat()), "{rest:?}");
+        }
     }
 
     #[test]

@@ -120,7 +120,7 @@ impl Paths {
     pub fn hidden(&self) -> &[PathBuf] {
         self.hidden.get_or_init(|| {
             let root = &self.project.root;
-            let users = self.user.iter().flat_map(|user| KEY_PLACES.iter().map(|it| resolve_below(user, it.as_ref())));
+            let users = self.user.iter().flat_map(|user| key_places(user));
             let systems = SYSTEM_KEY_PLACES.iter().map(PathBuf::from);
             let private = self.private.iter().map(|path| resolve(root, path));
             // Whoever opens a project in such a place means to show that much of it.
@@ -157,6 +157,19 @@ impl Paths {
     pub fn hidden_places(&self) -> impl Iterator<Item = &Path> {
         self.hidden().iter().map(PathBuf::as_path).chain([Path::new("/proc")])
     }
+}
+
+/// Where [`KEY_PLACES`] lead in this home. Most homes lack most of them, so a missing folder is asked about only once.
+fn key_places(user: &Path) -> Vec<PathBuf> {
+    let top = |place: &'static str| place.split_once('/').map_or(place, |(top, _)| top);
+    let mut places = Vec::new();
+    for group in KEY_PLACES.chunk_by(|one, next| top(one) == top(next)) {
+        let is_missing = group.len() > 1
+            && user.join(top(group[0])).symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        let real = |place: &&str| if is_missing { user.join(place) } else { resolve_below(user, Path::new(place)) };
+        places.extend(group.iter().map(real));
+    }
+    places
 }
 
 /// Whether a path below a folder that is worked on leads into one of [`RUN_LATER`].

@@ -56,7 +56,8 @@ impl Project {
 }
 
 fn is_root(folder: &Path) -> bool {
-    folder.join(".git/HEAD").exists() || folder.join(".git").is_file()
+    let dot = folder.join(".git");
+    dot.metadata().is_ok_and(|found| found.is_file() || dot.join("HEAD").exists())
 }
 
 impl Git {
