@@ -110,6 +110,7 @@ test("search finds what was said, and an export holds it with its fences whole",
   const session = await horon.session();
   const { client, id } = session;
   await talk(session, "go");
+  await until("the title", async () => (await client.call("session.get", { session: id })).info.title);
   expect((await client.call("session.search", { query: '"NAÏVE"' })).hits).toMatchObject([{ session: { id } }]);
   const markdown = (await client.call("session.export", { session: id })).text;
   expect(markdown).toMatch(/## You\n\ngo\n\n## Horon\n.*````text\n.*\n````\n\nThe "naïve" way\n$/s);

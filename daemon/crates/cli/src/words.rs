@@ -22,7 +22,7 @@ pub(crate) struct Invocation {
 #[derive(Parser)]
 #[command(defer = true)]
 enum Frequent {
-    Run(run::Run),
+    Run(Box<run::Run>),
     Serve(ServeOptions),
 }
 
@@ -32,7 +32,7 @@ fn parse_frequent(words: &[OsString]) -> Option<Command> {
         return None;
     }
     Some(match Frequent::try_parse_from(words).ok()? {
-        Frequent::Run(run) => Command::Run(run),
+        Frequent::Run(run) => Command::Run(*run),
         Frequent::Serve(options) => Command::Serve(options),
     })
 }

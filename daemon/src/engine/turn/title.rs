@@ -1,9 +1,6 @@
 //! Names a session in the background. It waits for the first reply, so that a server with one slot answers the person
 //! first and a wrong key is tried once.
 
-use std::time::Duration;
-
-use futures_util::FutureExt;
 use harness_api::Failure;
 
 use super::step::Step;
@@ -13,8 +10,6 @@ use crate::model::provider;
 
 /// A session that is still untitled after this many prompts stays so.
 const TRIES: usize = 3;
-/// The reply is shown, and its turn goes on or ends, before the title takes a share of the cores.
-const DELAY: Duration = Duration::from_millis(20);
 
 impl Step {
     pub fn title_if_due(&self) -> Result<(), Failure> {
@@ -25,7 +20,7 @@ impl Step {
         let first = session.inspect(|log| log.first_prompt.clone().filter(|_| log.prompts.len() <= TRIES))?;
         let Some(first) = first else { return Ok(()) };
         let model = self.model.clone().metered(session.clone());
-        let naming = on_own_thread(async move {
+        tokio::spawn(on_own_thread(async move {
             let _alone = session.naming.lock().await;
             let titled = async {
                 if has_title(&session)? {
@@ -36,8 +31,7 @@ impl Step {
             if let Err(failure) = titled.await {
                 tracing::info!(session = %session.id, %failure, "no title");
             }
-        });
-        tokio::spawn(tokio::time::sleep(DELAY).then(|()| naming));
+        }));
         Ok(())
     }
 }
